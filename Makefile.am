@@ -1,0 +1,26 @@
+# One make for the whole tree. Each folder lists its own files in a local.mk.
+
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir) -I$(top_builddir) $(ELFUTILS_CFLAGS)
+AM_CFLAGS = -std=gnu11 -pthread $(WARNING_CFLAGS)
+LDADD = libptap.a $(ELFUTILS_LIBS)
+
+bin_PROGRAMS =
+check_PROGRAMS =
+noinst_LIBRARIES = libptap.a
+libptap_a_SOURCES =
+BUILT_SOURCES =
+CLEANFILES =
+EXTRA_DIST = LICENSE README.md
+
+include support/local.mk
+include binary/local.mk
+include translator/local.mk
+include runtime/local.mk
+include runner/local.mk
+include cli/local.mk
+include tester/local.mk
+include tapset/local.mk
+include man/local.mk
+include examples/local.mk
+include testsuite/local.mk
+include bench/local.mk

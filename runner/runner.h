@@ -1,0 +1,44 @@
+/* Runs a built module. */
+#ifndef PTAP_RUNNER_RUNNER_H
+#define PTAP_RUNNER_RUNNER_H
+
+#include "support/failure.h"
+
+#include <stdint.h>
+#include <sys/types.h>
+
+enum runner_overflow {
+    RUNNER_OVERFLOW_DEFAULT, /* wait under -c, otherwise drop */
+    RUNNER_OVERFLOW_DROP,
+    RUNNER_OVERFLOW_WAIT,
+};
+
+struct runner_options {
+    const char *module_path;
+    const char *module_name;
+    char *const *command;        /* -c, as words that end with NULL; or NULL */
+    pid_t target;                /* -x, or 0 */
+    const char *output_path;     /* -o, or NULL */
+    uint64_t output_file_size;   /* -S, in bytes; or 0 */
+    unsigned output_file_count;  /* -S, or 0 */
+    uint64_t buffer_size;        /* -s, in bytes; or 0 */
+    uint64_t time_limit;         /* -T, in milliseconds; or 0 */
+    const char *const *settings; /* -G: "NAME=VALUE", ending with NULL; or NULL */
+    enum runner_overflow overflow;
+    int verbosity;
+    bool no_warnings; /* -w */
+    bool color;
+};
+
+/* Runs the module to its end, reports on stderr whatever goes wrong, and returns the command's exit
+   status. It forks: call it with no other thread running and no output buffered. */
+int runner_run(const struct runner_options *options);
+
+/* Whether this user could trace the process now; if not, why, and what would help. It does not
+   touch the process. */
+bool runner_check_target(pid_t pid, struct failure *failure);
+
+/* Whether the file is a built module rather than a script. */
+bool runner_is_module(const char *path);
+
+#endif

@@ -1,0 +1,30 @@
+# The runtime is compiled once, here, and each module links what it uses of it. Its flags are its
+# own: a packager's hardening or sanitizer flags would make it need libc.
+
+RUNTIME_CFLAGS = -std=gnu11 -O2 -ffreestanding -fPIE -fvisibility=hidden -mgeneral-regs-only \
+	-fno-stack-protector -fno-stack-clash-protection -fcf-protection=none -fno-strict-aliasing \
+	-fwrapv -fno-asynchronous-unwind-tables -ffunction-sections -fdata-sections -U_FORTIFY_SOURCE
+
+runtime_sources =
+runtime_headers = runtime/abi.h
+
+include runtime/core/local.mk
+include runtime/user/local.mk
+
+runtime_objects = $(addsuffix .module.o,$(basename $(runtime_sources)))
+runtime_compile = $(MKDIR_P) $(@D) && $(CC) $(RUNTIME_CFLAGS) $(WARNING_CFLAGS) -I$(top_srcdir) \
+	-I$(top_srcdir)/runtime/user -c -o $@ $<
+
+%.module.o: %.c $(runtime_headers)
+	$(AM_V_CC)$(runtime_compile)
+
+%.module.o: %.S $(runtime_headers)
+	$(AM_V_CC)$(runtime_compile)
+
+runtime/libptap-user.a: $(runtime_objects)
+	$(AM_V_AR)rm -f $@ && $(MKDIR_P) $(@D) && $(AR) crsD $@ $(runtime_objects)
+
+runtimelibdir = $(pkglibdir)
+runtimelib_DATA = runtime/libptap-user.a
+nobase_dist_pkgdata_DATA = $(runtime_headers) $(runtime_sources)
+CLEANFILES += runtime/libptap-user.a $(runtime_objects)

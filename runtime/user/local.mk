@@ -1,0 +1,1 @@
+runtime_headers += runtime/user/host.h runtime/user/x86_64.h

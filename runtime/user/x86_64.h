@@ -1,0 +1,83 @@
+/* x86-64 for the user host: the saved registers, and reads that may fault. */
+#ifndef PTAP_RUNTIME_USER_X86_64_H
+#define PTAP_RUNTIME_USER_X86_64_H
+
+#include "runtime/abi.h"
+
+/* In DWARF's numbering, with the flags after them. */
+enum ptap_register {
+    PTAP_RAX,
+    PTAP_RDX,
+    PTAP_RCX,
+    PTAP_RBX,
+    PTAP_RSI,
+    PTAP_RDI,
+    PTAP_RBP,
+    PTAP_RSP,
+    PTAP_R8,
+    PTAP_R9,
+    PTAP_R10,
+    PTAP_R11,
+    PTAP_R12,
+    PTAP_R13,
+    PTAP_R14,
+    PTAP_R15,
+    PTAP_RIP,
+    PTAP_REGISTERS,
+    PTAP_SP = PTAP_RSP,
+    PTAP_PC = PTAP_RIP,
+};
+
+/* A fault at `instruction` goes on at `recovery`. Each is relative to its own field. */
+struct ptap_fixup {
+    int32_t instruction, recovery;
+};
+
+#define PTAP_MAY_FAULT(instruction, recovery)                                                      \
+    "1: " instruction "\n"                                                                         \
+    ".pushsection ptap_fixups, \"a?\"\n"                                                           \
+    ".balign 4\n"                                                                                  \
+    ".long 1b - ., %l[" #recovery "] - .\n"                                                        \
+    ".popsection\n"
+
+/* Loads 1, 2, 4 or 8 bytes, zero-extended. */
+static inline __attribute__((always_inline)) bool ptap_machine_load(uint64_t address, unsigned size,
+                                                                    uint64_t *value)
+{
+    uint64_t loaded;
+    if (size == 1)
+        __asm__ volatile goto(PTAP_MAY_FAULT("movzbl (%1), %k0", fault)
+                              : "=r"(loaded)
+                              : "r"(address)
+                              :
+                              : fault);
+    else if (size == 2)
+        __asm__ volatile goto(PTAP_MAY_FAULT("movzwl (%1), %k0", fault)
+                              : "=r"(loaded)
+                              : "r"(address)
+                              :
+                              : fault);
+    else if (size == 4)
+        __asm__ volatile goto(PTAP_MAY_FAULT("movl (%1), %k0", fault)
+                              : "=r"(loaded)
+                              : "r"(address)
+                              :
+                              : fault);
+    else
+        __asm__ volatile goto(PTAP_MAY_FAULT("movq (%1), %0", fault)
+                              : "=r"(loaded)
+                              : "r"(address)
+                              :
+                              : fault);
+    *value = loaded;
+    return true;
+fault:
+    return false;
+}
+
+static inline uint64_t ptap_machine_cycles(void)
+{
+    return __builtin_ia32_rdtsc();
+}
+
+#endif

@@ -1,0 +1,47 @@
+/* A growing array of any type. A zeroed vector is empty. A vector lives either on the heap
+   (VECTOR_PUSH, VECTOR_RELEASE) or in an arena (VECTOR_PUSH_IN), never both. Growing moves the
+   items. The macros evaluate `vector`, which is a pointer, more than once. */
+#ifndef PTAP_SUPPORT_VECTOR_H
+#define PTAP_SUPPORT_VECTOR_H
+
+#include "support/arena.h"
+
+#include <stdlib.h>
+
+#define VECTOR(type)                                                                               \
+    struct {                                                                                       \
+        __typeof__(type) *items;                                                                   \
+        size_t count, capacity;                                                                    \
+    }
+
+#define VECTOR_PUSH_IN(arena, vector, ...)                                                         \
+    do {                                                                                           \
+        __typeof__(*(vector)->items) pushed_ = __VA_ARGS__;                                        \
+        (vector)->items = vector_make_room(arena, (vector)->items, (vector)->count,                \
+                                           &(vector)->capacity, sizeof pushed_);                   \
+        (vector)->items[(vector)->count++] = pushed_;                                              \
+    } while (0)
+
+#define VECTOR_PUSH(vector, ...) VECTOR_PUSH_IN(NULL, vector, __VA_ARGS__)
+
+/* Declares `item`, a pointer to each item in turn. */
+#define VECTOR_EACH(item, vector)                                                                  \
+    for (__typeof__((vector)->items)(item) = (vector)->items;                                      \
+         (item) && (item) < (vector)->items + (vector)->count; (item)++)
+
+#define VECTOR_LAST(vector) ((vector)->items[(vector)->count - 1])
+
+/* Puts the last item in the place of the one that `item` points to. */
+#define VECTOR_DROP(vector, item) (*(item) = (vector)->items[--(vector)->count])
+
+#define VECTOR_SORT(vector, compare)                                                               \
+    ((vector)->count ? qsort((vector)->items, (vector)->count, sizeof *(vector)->items, compare)   \
+                     : (void)0)
+
+#define VECTOR_RELEASE(vector)                                                                     \
+    (free((vector)->items), (vector)->items = NULL, (vector)->count = (vector)->capacity = 0)
+
+void *vector_make_room(struct arena *arena, void *items, size_t count, size_t *capacity,
+                       size_t size) __attribute__((returns_nonnull));
+
+#endif
