@@ -1,7 +1,26 @@
 libptap_a_SOURCES += \
 	support/arena.c support/arena.h \
+	support/cache.c support/cache.h \
+	support/clock.h \
+	support/digest.c support/digest.h \
 	support/failure.c support/failure.h \
+	support/file.c support/file.h \
+	support/installation.c support/installation.h \
 	support/memory.c support/memory.h \
+	support/near.c support/near.h \
+	support/program.c support/program.h \
 	support/table.c support/table.h \
 	support/text.c support/text.h \
 	support/vector.c support/vector.h
+
+# What only make knows. The file is left alone while it is right, so that nothing is rebuilt.
+configured.h: Makefile
+	$(AM_V_at)printf '#define CONFIGURED_%s "%s"\n' PROGRAMS '$(bindir)' DATA '$(pkgdatadir)' \
+		LIBRARIES '$(pkglibdir)' RUNTIME_CFLAGS '$(RUNTIME_CFLAGS)' >$@.new && \
+		if cmp -s $@.new $@; then rm $@.new; else mv $@.new $@; fi
+
+ptap.uninstalled: Makefile
+	$(AM_V_GEN)echo '$(top_srcdir)' >$@
+
+BUILT_SOURCES += configured.h ptap.uninstalled
+CLEANFILES += configured.h ptap.uninstalled

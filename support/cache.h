@@ -1,0 +1,26 @@
+/* The user's cache: bytes by kind and key, in $PTAP_CACHE_DIR, $XDG_CACHE_HOME/ptap or
+   ~/.cache/ptap. It never fails: what is missing, damaged or open to another user's writing is a
+   miss, and what cannot be stored is dropped. The entries used longest ago make way at
+   $PTAP_CACHE_MB megabytes (256). It keeps no descriptor open, and any thread may use it. */
+#ifndef PTAP_SUPPORT_CACHE_H
+#define PTAP_SUPPORT_CACHE_H
+
+#include "support/digest.h"
+
+#include <stdbool.h>
+
+/* A read-only mapping, aligned to a page. */
+struct cache_entry {
+    const void *bytes;
+    size_t size;
+};
+
+/* `kind` is a word in lower case, such as "unwind". Put a format's version in its keys. */
+bool cache_get(const char *kind, struct digest key, struct cache_entry *entry);
+void cache_release(struct cache_entry *entry);
+void cache_put(const char *kind, struct digest key, const void *bytes, size_t size);
+
+/* From now on this process and its forks neither read nor write the cache. */
+void cache_disable(void);
+
+#endif

@@ -1,0 +1,15 @@
+/* The time, for measuring how long things take. */
+#ifndef PTAP_SUPPORT_CLOCK_H
+#define PTAP_SUPPORT_CLOCK_H
+
+#include <stdint.h>
+#include <time.h>
+
+static inline uint64_t clock_nanoseconds(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * 1000000000ULL + now.tv_nsec;
+}
+
+#endif

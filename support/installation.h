@@ -1,0 +1,13 @@
+/* Where ptap's own files lie, whether it runs from its build folder, from where it was installed,
+   or from an installed tree that was moved as a whole. The paths are absolute and last for ever. */
+#ifndef PTAP_SUPPORT_INSTALLATION_H
+#define PTAP_SUPPORT_INSTALLATION_H
+
+/* Holds ptap and ptap-test. */
+const char *installation_programs(void);
+/* Holds tapset/ and runtime/, as in the source tree. */
+const char *installation_data(void);
+/* Holds libptap-user.a. */
+const char *installation_libraries(void);
+
+#endif
