@@ -1,0 +1,56 @@
+/* The state of one translation, and the services that probe families and translator/values/ use. */
+#ifndef PTAP_TRANSLATOR_TRANSLATION_H
+#define PTAP_TRANSLATOR_TRANSLATION_H
+
+#include "translator/program.h"
+#include "translator/translator.h"
+
+typedef VECTOR(struct script *) script_list;
+
+struct translation {
+    const struct translator_options *options;
+    struct arena arena;
+    struct diagnostics diagnostics;
+    struct program program;
+    bool listing; /* -l or -L: no program will be run */
+
+    /* The rest is for passes 1 and 2 alone. */
+    VECTOR(struct source *) sources;
+    script_list scripts, tapsets;
+    struct syntax *syntax;
+    struct elaboration *elaboration;
+    struct table states;
+};
+
+/* A zeroed block of `size` bytes that is made at the first call with this `name`, for caches such
+   as open binaries. `release`, if not NULL, gets it when the translation ends, newest first. */
+void *translation_state(struct translation *translation, const char *name, size_t size,
+                        void (*release)(void *state));
+
+/* Whether --compatible names a version before this one. */
+bool translation_is_before(const struct translation *translation, const char *version);
+
+/* In pass 2: parses globals, functions and top-level embedded C and adds them to the program;
+   what nothing uses is dropped later. Names should start with "__". Errors in the text, and at run
+   time, are reported at `location`. */
+bool translation_add_text(struct translation *translation, const char *text,
+                          struct location location);
+/* Parses one expression, or statements (into a NODE_BLOCK). In the text, @N stands for a copy of
+   `arguments[N - 1]`, which may be any expression. Embedded C is allowed. */
+struct node *translation_parse_expression(struct translation *translation, const char *text,
+                                          struct node *const *arguments, size_t count,
+                                          struct location location);
+struct node *translation_parse_statements(struct translation *translation, const char *text,
+                                          struct node *const *arguments, size_t count,
+                                          struct location location);
+
+/* In pass 2: a copy of a site that belongs to no handler yet. */
+struct site *translation_copy_site(struct translation *translation, const struct site *site);
+/* In pass 2: adds a handler on new sites, as for the entry half of @entry. It shares `beside`'s
+   probe, with its condition. Its target values are expanded later, as any handler's. The caller may
+   add to `body` until its own handler has been expanded. */
+struct handler *translation_add_handler(struct translation *translation,
+                                        const struct handler *beside, struct site *const *sites,
+                                        size_t count, struct node *body);
+
+#endif
