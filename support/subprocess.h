@@ -1,27 +1,27 @@
 /* Finding other programs, and running them without a shell. */
-#ifndef PTAP_SUPPORT_PROGRAM_H
-#define PTAP_SUPPORT_PROGRAM_H
+#ifndef PTAP_SUPPORT_SUBPROCESS_H
+#define PTAP_SUPPORT_SUBPROCESS_H
 
 #include "support/failure.h"
 #include "support/text.h"
 
 /* The path of an executable file, for free(), or NULL. As in a shell, PATH is searched unless the
    name has a slash. */
-char *program_find(const char *name);
+char *subprocess_find(const char *name);
 /* The C compiler: $PTAP_CC, or else cc, gcc or clang. The failure says what to install. */
-char *program_find_compiler(struct failure *failure);
+char *subprocess_find_compiler(struct failure *failure);
 
-struct program {
+struct subprocess {
     const char *const *words;     /* the program and its arguments, ending with NULL */
     const char *const *variables; /* "NAME=VALUE" to add to the environment, likewise; or NULL */
     const char *folder;           /* where it runs, or NULL */
     const char *input;            /* a string for its standard input, or NULL for none */
     /* In milliseconds, or 0. With a limit the program leads a process group, and what remains of
-       that is killed at the limit, at the program's exit, or by program_kill_running(). */
+       that is killed at the limit, at the program's exit, or by subprocess_kill_running(). */
     unsigned time_limit;
 };
 
-struct program_result {
+struct subprocess_result {
     struct text output, errors;
     int status; /* the exit status, or 128 plus `signal` */
     int signal; /* that killed it, or 0 */
@@ -31,11 +31,11 @@ struct program_result {
 
 /* Runs the program to its end. False means that it could not be started: look at `status` for the
    rest. Release the result in either case. */
-bool program_run(const struct program *program, struct program_result *result,
-                 struct failure *failure);
-void program_result_release(struct program_result *result);
+bool subprocess_run(const struct subprocess *program, struct subprocess_result *result,
+                    struct failure *failure);
+void subprocess_result_release(struct subprocess_result *result);
 
 /* For a signal handler: kills the process group of the program that is running with a limit. */
-void program_kill_running(void);
+void subprocess_kill_running(void);
 
 #endif

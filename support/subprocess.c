@@ -1,5 +1,5 @@
 /* Finding other programs, and running them without a shell. */
-#include "support/program.h"
+#include "support/subprocess.h"
 
 #include "support/clock.h"
 #include "support/file.h"
@@ -27,7 +27,7 @@ static bool is_executable(const char *path)
     return file_is_regular(path) && access(path, X_OK) == 0;
 }
 
-char *program_find(const char *name)
+char *subprocess_find(const char *name)
 {
     if (strchr(name, '/'))
         return is_executable(name) ? memory_string(name) : NULL;
@@ -46,11 +46,11 @@ char *program_find(const char *name)
     }
 }
 
-char *program_find_compiler(struct failure *failure)
+char *subprocess_find_compiler(struct failure *failure)
 {
     const char *chosen = getenv("PTAP_CC");
     if (chosen && *chosen) {
-        char *path = program_find(chosen);
+        char *path = subprocess_find(chosen);
         if (!path)
             failure_set(failure, "no C compiler: PTAP_CC names '%s', which is not a program",
                         chosen);
@@ -58,7 +58,7 @@ char *program_find_compiler(struct failure *failure)
     }
     static const char *const names[] = {"cc", "gcc", "clang"};
     for (size_t i = 0; i < COUNT_OF(names); i++) {
-        char *path = program_find(names[i]);
+        char *path = subprocess_find(names[i]);
         if (path)
             return path;
     }
@@ -90,7 +90,7 @@ static char **make_environment(const char *const *variables)
 }
 
 /* Returns 0 or an errno. */
-static int spawn(const struct program *program, const int streams[3], pid_t *pid)
+static int spawn(const struct subprocess *program, const int streams[3], pid_t *pid)
 {
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
@@ -163,7 +163,7 @@ static bool has_exited(pid_t pid)
 /* Reads until the program has exited and its pipes are empty. What it left running may hold them
    open for ever. Without pidfds the exit is found by looking now and then. */
 static void collect(pid_t pid, unsigned time_limit, struct pollfd watched[3],
-                    struct program_result *result)
+                    struct subprocess_result *result)
 {
     uint64_t deadline = clock_nanoseconds() + time_limit * 1000000ULL;
     for (;;) {
@@ -184,7 +184,7 @@ static void collect(pid_t pid, unsigned time_limit, struct pollfd watched[3],
     }
 }
 
-static void finish(pid_t pid, bool leads_group, struct program_result *result)
+static void finish(pid_t pid, bool leads_group, struct subprocess_result *result)
 {
     if (leads_group)
         kill(-pid, SIGKILL);
@@ -197,10 +197,10 @@ static void finish(pid_t pid, bool leads_group, struct program_result *result)
     result->status = result->signal ? 128 + result->signal : WEXITSTATUS(status);
 }
 
-bool program_run(const struct program *program, struct program_result *result,
-                 struct failure *failure)
+bool subprocess_run(const struct subprocess *program, struct subprocess_result *result,
+                    struct failure *failure)
 {
-    *result = (struct program_result){.status = 127};
+    *result = (struct subprocess_result){.status = 127};
     int input = open_input(program->input), output[2] = {-1, -1}, errors[2] = {-1, -1};
     pid_t pid = 0;
     bool opened = input >= 0 && pipe2(output, O_CLOEXEC) == 0 && pipe2(errors, O_CLOEXEC) == 0;
@@ -223,13 +223,13 @@ bool program_run(const struct program *program, struct program_result *result,
     return !error || fail(failure, "cannot run %s: %s", program->words[0], strerror(error));
 }
 
-void program_result_release(struct program_result *result)
+void subprocess_result_release(struct subprocess_result *result)
 {
     text_release(&result->output);
     text_release(&result->errors);
 }
 
-void program_kill_running(void)
+void subprocess_kill_running(void)
 {
     if (running_group)
         kill(-running_group, SIGKILL);
