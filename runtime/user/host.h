@@ -19,7 +19,7 @@ struct ptap_host_context {
     const struct ptap_site *site;       /* the one that fired */
     uint64_t bias;                      /* the load bias of its object */
     uint64_t stack_limit;               /* the lowest address of the handler's stack */
-    uint64_t read_limit;
+    uint64_t *readable;     /* pages that were readable when last asked: see ptap_host_load() */
     uint32_t id;            /* never 0, and unique among live contexts: the owner of a lock */
     uint32_t has_registers; /* 0 in begin, end, error and timer handlers */
 };
@@ -42,13 +42,17 @@ bool ptap_host_write(struct ptap_context *context, uint64_t address, const void 
 int64_t ptap_host_read_string(struct ptap_context *context, char *to, uint64_t address,
                               size_t size);
 
-#define PTAP_LOWEST_ADDRESS 4096
+#define PTAP_PAGE_SIZE 4096
+#define PTAP_READABLE_PAGES 32768
 
-/* Reads 1, 2, 4 or 8 bytes, zero-extended, at the cost of one load. */
+/* Reads 1, 2, 4 or 8 bytes, zero-extended. A fault would need the runner, and in a thread that
+   blocks SIGSEGV it would reset the program's handler. So the kernel is asked about each page once,
+   and only a page that has gone since then can fault. */
 static inline __attribute__((always_inline)) bool
 ptap_host_load(struct ptap_context *context, uint64_t address, unsigned size, uint64_t *value)
 {
-    if (__builtin_expect(address - PTAP_LOWEST_ADDRESS < ptap_host(context)->read_limit, 1))
+    uint64_t known = ptap_host(context)->readable[address / PTAP_PAGE_SIZE % PTAP_READABLE_PAGES];
+    if (__builtin_expect(known == ((address + size - 1) | (PTAP_PAGE_SIZE - 1)), 1))
         return ptap_machine_load(address, size, value);
     uint64_t loaded = 0;
     bool read = ptap_host_read(context, &loaded, address, size);

@@ -1,0 +1,143 @@
+/* Who and when. What a program can change by itself is asked of the kernel, where that is safe;
+   otherwise the answer is the one that the runner last read from /proc. */
+#include "runtime/user/internal.h"
+
+enum {
+    PR_GET_NAME = 16,
+};
+
+static bool may_ask_kernel(const struct ptap_thread *thread)
+{
+    return thread->place == PTAP_PLACE_TARGET && thread->process->may_ask_kernel;
+}
+
+static int64_t current(const struct ptap_thread *thread, enum ptap_call call, int64_t last_known)
+{
+    return may_ask_kernel(thread) ? ptap_call_kernel(call, 0, 0, 0, 0) : last_known;
+}
+
+/* The process whose vDSO is at hand. The first is the helper. */
+static const struct ptap_process *running_process(const struct ptap_thread *thread)
+{
+    return thread->place == PTAP_PLACE_TARGET ? thread->process : ptap_user_host.processes;
+}
+
+static int64_t current_cpu(const struct ptap_thread *thread)
+{
+    unsigned cpu = 0;
+    if (running_process(thread)->getcpu)
+        running_process(thread)->getcpu(&cpu, NULL, NULL);
+    return cpu;
+}
+
+int64_t ptap_host_fact(struct ptap_context *context, enum ptap_fact fact)
+{
+    const struct ptap_thread *thread = ptap_thread(context);
+    const struct ptap_process *process = thread->process;
+    switch (fact) {
+    case PTAP_FACT_PID:
+        return thread->pid;
+    case PTAP_FACT_TID:
+        return thread->tid;
+    case PTAP_FACT_PPID:
+        return current(thread, PTAP_CALL_GETPPID, process->ppid);
+    case PTAP_FACT_PGRP:
+        return current(thread, PTAP_CALL_GETPGRP, process->pgrp);
+    case PTAP_FACT_SID:
+        return current(thread, PTAP_CALL_GETSID, process->sid);
+    case PTAP_FACT_UID:
+        return current(thread, PTAP_CALL_GETUID, process->uid);
+    case PTAP_FACT_EUID:
+        return current(thread, PTAP_CALL_GETEUID, process->euid);
+    case PTAP_FACT_GID:
+        return current(thread, PTAP_CALL_GETGID, process->gid);
+    case PTAP_FACT_EGID:
+        return current(thread, PTAP_CALL_GETEGID, process->egid);
+    case PTAP_FACT_CPU:
+        return current_cpu(thread);
+    case PTAP_FACT_CPU_COUNT:
+        return ptap_user_host.cpu_count;
+    case PTAP_FACT_TARGET:
+        return ptap_user_host.target;
+    case PTAP_FACT_TRACER:
+        return ptap_user_host.tracer;
+    case PTAP_FACT_TRACER_UID:
+        return ptap_user_host.tracer_uid;
+    case PTAP_FACT_SEED:
+        return ptap_user_host.seed;
+    case PTAP_FACT_ZONE_OFFSET:
+        return ptap_user_host.zone_offset;
+    case PTAP_FACT_ARGUMENTS:
+        return (int64_t)process->arguments;
+    case PTAP_FACT_ARGUMENTS_END:
+        return (int64_t)process->arguments_end;
+    case PTAP_FACT_ENVIRONMENT:
+        return (int64_t)process->environment;
+    case PTAP_FACT_ENVIRONMENT_END:
+        return (int64_t)process->environment_end;
+    case PTAP_FACT_ADDRESS_SPACE:
+        return (int64_t)process->address_space;
+    }
+    return 0;
+}
+
+const char *ptap_host_name(struct ptap_context *context, enum ptap_name name)
+{
+    struct ptap_thread *thread = ptap_thread(context);
+    switch (name) {
+    case PTAP_NAME_EXECNAME:
+        if (may_ask_kernel(thread))
+            ptap_call_kernel(PTAP_CALL_PRCTL, PR_GET_NAME, (long)thread->name, 0, 0);
+        return thread->name;
+    case PTAP_NAME_PARENT_EXECNAME:
+        return thread->process->parent_name;
+    case PTAP_NAME_EXECUTABLE:
+        return thread->process->executable;
+    case PTAP_NAME_ZONE:
+        return ptap_user_host.zone;
+    case PTAP_NAME_MODULE:
+        return ptap_user_host.module_name;
+    }
+    return "";
+}
+
+const char *ptap_host_name_of(struct ptap_context *context, int64_t pid)
+{
+    const struct ptap_user_host *host = &ptap_user_host;
+    if (pid == ptap_thread(context)->tid)
+        return ptap_host_name(context, PTAP_NAME_EXECNAME);
+    for (uint32_t index = 0; pid && index < host->thread_count; index++) {
+        const struct ptap_thread *thread =
+            ptap_thread((struct ptap_context *)(host->threads + index * host->thread_stride));
+        if (thread->tid == pid)
+            return thread->name;
+    }
+    return "";
+}
+
+bool ptap_host_in_target_set(struct ptap_context *context, int64_t pid)
+{
+    const struct ptap_user_host *host = &ptap_user_host;
+    if (pid == ptap_thread(context)->pid)
+        return ptap_thread(context)->process->in_target_set;
+    for (uint32_t index = 0; index < host->process_count; index++)
+        if (host->processes[index].pid == pid && host->processes[index].in_target_set)
+            return true;
+    return pid && pid == host->target;
+}
+
+const struct ptap_image *ptap_host_image(struct ptap_context *context)
+{
+    return LOAD(&ptap_thread(context)->process->image);
+}
+
+int64_t ptap_host_nanoseconds(struct ptap_context *context, enum ptap_clock clock)
+{
+    const struct ptap_process *process = running_process(ptap_thread(context));
+    int64_t time[2] = {0, 0};
+    if (process->clock_gettime)
+        process->clock_gettime(clock, time);
+    else
+        ptap_call_kernel(PTAP_CALL_CLOCK_GETTIME, clock, (long)time, 0, 0);
+    return time[0] * 1000000000 + time[1];
+}

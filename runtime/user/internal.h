@@ -1,0 +1,36 @@
+/* What the files of the user host share among themselves. */
+#ifndef PTAP_RUNTIME_USER_INTERNAL_H
+#define PTAP_RUNTIME_USER_INTERNAL_H
+
+#include "runtime/user/kernel_x86_64.h"
+#include "runtime/user/shared.h"
+
+#define HIDDEN __attribute__((visibility("hidden")))
+#define LOAD(place) __atomic_load_n(place, __ATOMIC_ACQUIRE)
+#define STORE(place, value) __atomic_store_n(place, value, __ATOMIC_RELEASE)
+
+extern struct ptap_user_host ptap_user_host;
+extern const struct ptap_module ptap_module;
+
+/* Called by the trampoline. */
+HIDDEN void ptap_hit(struct ptap_context *context, const struct ptap_placement *placement);
+HIDDEN void ptap_follow_return(struct ptap_context *context, const struct ptap_placement *placement,
+                               const struct ptap_action *action);
+HIDDEN void ptap_survey_signals(struct ptap_thread *thread);
+
+/* Whether there is still a runner that wants this thread's events. */
+HIDDEN bool ptap_is_attended(const struct ptap_thread *thread);
+/* Waits for the supervisor's answer; 0 if none is to come. */
+HIDDEN uint32_t ptap_ask(struct ptap_context *context, enum ptap_request request, uint64_t address);
+HIDDEN void ptap_sleep_on(uint32_t *word, uint32_t value, long nanoseconds);
+HIDDEN void ptap_wake(uint32_t *word);
+
+static inline void ptap_run_site(struct ptap_context *context, const struct ptap_site *site)
+{
+    if (__builtin_expect(LOAD(&ptap_module.status->phase) == PTAP_PHASE_RUNNING, 1)) {
+        ptap_host(context)->site = site;
+        site->handler(context);
+    }
+}
+
+#endif

@@ -1,0 +1,117 @@
+/* The target's memory, a page at a time: directly, once the kernel has said that the page can be
+   read, or from the helper through a descriptor. */
+#include "runtime/user/internal.h"
+
+enum {
+    WORD = sizeof(uint64_t),
+    BAD_HOW = -1,
+    INVALID_ARGUMENT = -22,
+};
+
+void ptap_survey_signals(struct ptap_thread *thread)
+{
+    static const int signals[] = PTAP_FORCED_SIGNALS;
+    thread->survey_due = 0;
+    ptap_call_kernel(PTAP_CALL_RT_SIGPROCMASK, 0, 0, (long)&thread->blocked, WORD);
+    for (unsigned index = 0; index < PTAP_FORCED_SIGNAL_COUNT; index++) {
+        uint64_t action[4] = {0};
+        ptap_call_kernel(PTAP_CALL_RT_SIGACTION, signals[index], 0, (long)action, WORD);
+        thread->handlers[index] = action[0];
+    }
+}
+
+static uint64_t *readable_entry(struct ptap_context *context, uint64_t address)
+{
+    return &ptap_host(context)->readable[address / PTAP_PAGE_SIZE % PTAP_READABLE_PAGES];
+}
+
+/* rt_sigprocmask reads its set before it looks at `how`, and so tests an address to no effect. */
+static bool page_is_readable(struct ptap_context *context, uint64_t address)
+{
+    uint64_t *entry = readable_entry(context, address), last = address | (PTAP_PAGE_SIZE - 1);
+    if (*entry == last)
+        return true;
+    if (address < PTAP_PAGE_SIZE ||
+        ptap_call_kernel(PTAP_CALL_RT_SIGPROCMASK, BAD_HOW, (long)(last + 1 - WORD), 0, WORD) !=
+            INVALID_ARGUMENT)
+        return false;
+    *entry = last;
+    return true;
+}
+
+static bool copy_directly(char *to, uint64_t address, size_t size)
+{
+    uint64_t value;
+    size_t done = 0;
+    for (; done + WORD <= size; done += WORD) {
+        if (!ptap_machine_load(address + done, WORD, &value))
+            return false;
+        __builtin_memcpy(to + done, &value, WORD);
+    }
+    for (; done < size; done++) {
+        if (!ptap_machine_load(address + done, 1, &value))
+            return false;
+        to[done] = (char)value;
+    }
+    return true;
+}
+
+static bool read_in_page(struct ptap_context *context, char *to, uint64_t address, size_t size)
+{
+    const struct ptap_thread *thread = ptap_thread(context);
+    if (thread->place != PTAP_PLACE_TARGET)
+        return ptap_call_kernel(PTAP_CALL_PREAD, thread->memory, (long)to, (long)size,
+                                (long)address) == (long)size;
+    if (page_is_readable(context, address) && copy_directly(to, address, size))
+        return true;
+    *readable_entry(context, address) = 0;
+    return false;
+}
+
+static size_t within_page(uint64_t address, size_t size)
+{
+    size_t room = PTAP_PAGE_SIZE - address % PTAP_PAGE_SIZE;
+    return size < room ? size : room;
+}
+
+bool ptap_host_read(struct ptap_context *context, void *to, uint64_t address, size_t size)
+{
+    for (size_t done = 0, piece; done < size; done += piece) {
+        piece = within_page(address + done, size - done);
+        if (!read_in_page(context, (char *)to + done, address + done, piece))
+            return false;
+    }
+    return true;
+}
+
+int64_t ptap_host_read_string(struct ptap_context *context, char *to, uint64_t address, size_t size)
+{
+    size_t length = 0;
+    for (size_t step = 32; length + 1 < size; step *= 2) {
+        size_t left = size - 1 - length;
+        size_t piece = within_page(address + length, left < step ? left : step);
+        if (!read_in_page(context, to + length, address + length, piece)) {
+            to[length] = 0;
+            return -1;
+        }
+        for (size_t end = length + piece; length < end; length++)
+            if (!to[length])
+                return (int64_t)length;
+    }
+    if (size)
+        to[length] = 0;
+    return (int64_t)length;
+}
+
+bool ptap_host_write(struct ptap_context *context, uint64_t address, const void *from, size_t size)
+{
+    const struct ptap_thread *thread = ptap_thread(context);
+    if (thread->place != PTAP_PLACE_TARGET)
+        return ptap_call_kernel(PTAP_CALL_PWRITE, thread->memory, (long)from, (long)size,
+                                (long)address) == (long)size;
+    for (size_t done = 0; done < size; done++)
+        if (!page_is_readable(context, address + done) ||
+            !ptap_machine_store(address + done, ((const uint8_t *)from)[done]))
+            return false;
+    return true;
+}

@@ -1,0 +1,214 @@
+/* Return probes. They sit on a function's exits and never change a return address.
+
+   A `ret` is simple. At a jump that may leave the function, the call is noted under its return
+   slot, and the caller's return site is patched; the note is run when control arrives there with
+   the stack just above that slot. Notes go by stack and not by thread, so fibres may move between
+   threads. A note that longjmp or an exception left behind is dropped at the next call from there.
+ */
+#include "runtime/user/internal.h"
+
+enum {
+    WORD = sizeof(uint64_t),
+    SEARCH = 8, /* how many places of a table may hold a key */
+    ADDRESS_BITS = 48,
+    UNLOAD_MASK = 0x7fff,
+};
+
+#define SITE_FAILED (1ULL << 63)
+
+/* Names a return slot in a way that lasts for the whole call. Never 0. */
+static uint64_t frame_key(struct ptap_context *context, const struct ptap_action *action,
+                          uint64_t slot)
+{
+    uint64_t goroutine = ptap_host(context)->registers[PTAP_GOROUTINE], top;
+    if (!(action->flags & PTAP_ACTION_GO) ||
+        !ptap_host_load(context, goroutine + PTAP_GOROUTINE_STACK_TOP, WORD, &top))
+        return slot;
+    return (goroutine << 24) + (top - slot) + 1;
+}
+
+/* Frames near each other get places near each other, so that few pages are touched. */
+static uint64_t first_place(uint64_t key)
+{
+    return (key >> 4) + ((key >> 20) * 0x9e3779b97f4a7c15ULL >> 40);
+}
+
+static uint64_t *find_key(uint64_t key, uint64_t wanted)
+{
+    uint64_t *keys = ptap_user_host.private_memory->tail_keys, first = first_place(key);
+    for (uint64_t place = first; place < first + SEARCH; place++)
+        if (LOAD(&keys[place % PTAP_TAIL_FRAMES]) == wanted)
+            return &keys[place % PTAP_TAIL_FRAMES];
+    return NULL;
+}
+
+static struct ptap_tail_frame *frame_of(const uint64_t *place)
+{
+    struct ptap_private *memory = ptap_user_host.private_memory;
+    return &memory->tail_frames[place - memory->tail_keys];
+}
+
+/* Only the thread that runs on a stack touches that stack's frames. */
+static struct ptap_tail_frame *claim_frame(uint64_t key, uint64_t return_address)
+{
+    uint64_t *place = find_key(key, key);
+    if (place && frame_of(place)->return_address == return_address)
+        return frame_of(place);
+    while (!place) {
+        uint64_t vacant = 0;
+        place = find_key(key, 0);
+        if (!place)
+            return NULL;
+        if (!__atomic_compare_exchange_n(place, &vacant, key, false, __ATOMIC_ACQUIRE,
+                                         __ATOMIC_RELAXED))
+            place = NULL;
+    }
+    frame_of(place)->return_address = return_address;
+    frame_of(place)->link_count = 0;
+    return frame_of(place);
+}
+
+static struct ptap_tail_link *find_link(struct ptap_tail_frame *frame, const struct ptap_site *site)
+{
+    for (uint64_t index = 0; index < frame->link_count; index++)
+        if (frame->links[index].site == site - ptap_module.sites)
+            return &frame->links[index];
+    return NULL;
+}
+
+static struct ptap_tail_link *noted_link(struct ptap_context *context,
+                                         const struct ptap_action *action, uint64_t slot)
+{
+    if (!(action->flags & PTAP_ACTION_HAS_TAILS))
+        return NULL;
+    uint64_t key = frame_key(context, action, slot), *place = find_key(key, key);
+    return place ? find_link(frame_of(place), action->site) : NULL;
+}
+
+/* Has the supervisor patch a return site, once. What is remembered lapses when code is unloaded. */
+static bool watch_return_site(struct ptap_context *context, const struct ptap_action *action,
+                              uint64_t address)
+{
+    uint64_t *known = ptap_user_host.private_memory->return_sites;
+    uint64_t unloads = ptap_thread(context)->process->unloads & UNLOAD_MASK;
+    uint64_t entry = address | unloads << ADDRESS_BITS;
+    uint64_t first = address * 0x9e3779b97f4a7c15ULL >> 40;
+    uint64_t *vacant = &known[first % PTAP_RETURN_SITES];
+    for (uint64_t index = first; index < first + SEARCH; index++) {
+        uint64_t *place = &known[index % PTAP_RETURN_SITES], found = LOAD(place);
+        if ((found & ~SITE_FAILED) == entry)
+            return !(found & SITE_FAILED);
+        if (!found || (found >> ADDRESS_BITS & UNLOAD_MASK) != unloads) {
+            vacant = place;
+            break;
+        }
+    }
+    bool go = action->flags & PTAP_ACTION_GO;
+    bool patched =
+        ptap_ask(context, go ? PTAP_REQUEST_RETURN_SITE_GO : PTAP_REQUEST_RETURN_SITE, address);
+    STORE(vacant, patched ? entry : entry | SITE_FAILED);
+    return patched;
+}
+
+static bool note_tail_jump(struct ptap_context *context, const struct ptap_action *action,
+                           uint64_t slot)
+{
+    uint64_t return_address;
+    if (!ptap_host_load(context, slot, WORD, &return_address) ||
+        !watch_return_site(context, action, return_address))
+        return false;
+    struct ptap_tail_frame *frame = claim_frame(frame_key(context, action, slot), return_address);
+    if (!frame)
+        return false;
+    struct ptap_tail_link *link = find_link(frame, action->site);
+    if (!link) {
+        if (frame->link_count == PTAP_TAIL_LINKS)
+            return false;
+        link = &frame->links[frame->link_count++];
+        *link = (struct ptap_tail_link){.bias = ptap_host(context)->bias,
+                                        .site = action->site - ptap_module.sites};
+    }
+    link->open = 1;
+    return true;
+}
+
+static void run_noted_returns(struct ptap_context *context, const struct ptap_tail_frame *frame,
+                              const struct ptap_placement *placement)
+{
+    struct ptap_host_context *host = ptap_host(context);
+    host->registers[PTAP_SP] -= WORD;
+    /* The last to jump is the first to return; sites of one function keep the script's order. */
+    for (uint64_t end = frame->link_count, start; end > 0; end = start) {
+        uint64_t function = ptap_module.sites[frame->links[end - 1].site].address;
+        for (start = end - 1; start > 0; start--)
+            if (ptap_module.sites[frame->links[start - 1].site].address != function)
+                break;
+        for (const struct ptap_tail_link *link = &frame->links[start]; link < &frame->links[end];
+             link++) {
+            host->bias = link->bias;
+            for (uint32_t calls = link->calls + link->open; calls > 0; calls--)
+                ptap_run_site(context, &ptap_module.sites[link->site]);
+        }
+    }
+    host->registers[PTAP_SP] += WORD;
+    host->bias = placement->bias;
+}
+
+static void visit_call_site(struct ptap_context *context, const struct ptap_placement *placement,
+                            const struct ptap_action *action, uint64_t slot)
+{
+    uint64_t key = frame_key(context, action, slot), *place = find_key(key, key);
+    if (!place)
+        return;
+    if (action->kind == PTAP_ACTION_RETURNED &&
+        frame_of(place)->return_address == placement->address)
+        run_noted_returns(context, frame_of(place), placement);
+    STORE(place, 0);
+}
+
+static bool is_old(const struct ptap_thread *thread, uint64_t slot)
+{
+    return slot >= thread->old_frames && slot < thread->old_frames_end;
+}
+
+static void run_return(struct ptap_context *context, const struct ptap_placement *placement,
+                       const struct ptap_action *action, uint64_t slot)
+{
+    uint64_t *registers = ptap_host(context)->registers;
+    struct ptap_tail_link *link = noted_link(context, action, slot);
+    if (link)
+        link->open = 0;
+    if (ptap_machine_load(slot, WORD, &registers[PTAP_PC]))
+        ptap_run_site(context, action->site);
+    registers[PTAP_PC] = placement->address;
+}
+
+void ptap_follow_return(struct ptap_context *context, const struct ptap_placement *placement,
+                        const struct ptap_action *action)
+{
+    struct ptap_thread *thread = ptap_thread(context);
+    uint64_t stack = ptap_host(context)->registers[PTAP_SP];
+    struct ptap_tail_link *link;
+    switch (action->kind) {
+    case PTAP_ACTION_ENTERED:
+        if (is_old(thread, stack))
+            thread->old_frames = stack + WORD;
+        link = noted_link(context, action, stack);
+        if (link) {
+            link->calls += link->open;
+            link->open = 0;
+        }
+        break;
+    case PTAP_ACTION_RETURN:
+        if (!is_old(thread, stack))
+            run_return(context, placement, action, stack);
+        break;
+    case PTAP_ACTION_TAIL:
+        if (!is_old(thread, stack) && !note_tail_jump(context, action, stack) &&
+            ptap_is_attended(thread))
+            __atomic_fetch_add(&ptap_user_host.lost_returns, 1, __ATOMIC_RELAXED);
+        break;
+    default:
+        visit_call_site(context, placement, action, stack - WORD);
+    }
+}

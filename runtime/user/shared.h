@@ -1,0 +1,199 @@
+/* What the user host and the runner share, beyond runtime/abi.h. The target can write all of it:
+   the runner checks what it reads here, and keeps its own copy of what it wrote. */
+#ifndef PTAP_RUNTIME_USER_SHARED_H
+#define PTAP_RUNTIME_USER_SHARED_H
+
+#include "runtime/user/host.h"
+#include "runtime/user/layout.h"
+
+/* What happens at a patched instruction, in the order in which it happens. */
+enum ptap_action_kind {
+    PTAP_ACTION_RETURNED, /* a call has come back here: run the returns that tail jumps left */
+    PTAP_ACTION_ENTERED,  /* the function of a RETURN site begins */
+    PTAP_ACTION_ENTRY,
+    PTAP_ACTION_STATEMENT,
+    PTAP_ACTION_LOADER,  /* the loader has changed its list of objects */
+    PTAP_ACTION_CALLING, /* the call before a RETURNED: what is noted for its slot is stale */
+    PTAP_ACTION_TAIL,    /* this jump may leave the function for good */
+    PTAP_ACTION_RETURN,
+};
+
+enum ptap_action_flag {
+    PTAP_ACTION_HAS_TAILS = 1, /* the site's function has a TAIL action */
+    PTAP_ACTION_GO = 2,
+};
+
+struct ptap_action {
+    const struct ptap_site *site;
+    uint16_t kind, flags;
+    int32_t pid; /* the only process in which it applies, or 0 */
+};
+
+/* It lies in the stub that calls the trampoline. */
+struct ptap_placement {
+    uint64_t address, bias;
+    uint32_t action_count;
+    uint16_t backward; /* the direction flag may be set here */
+    uint16_t simple;   /* it is not, and there is one action, an ENTRY or a STATEMENT */
+    struct ptap_action actions[];
+};
+
+enum ptap_request {
+    PTAP_REQUEST_NONE,
+    PTAP_REQUEST_ARM,
+    PTAP_REQUEST_LOADER,
+    PTAP_REQUEST_RETURN_SITE,
+    PTAP_REQUEST_RETURN_SITE_GO,
+};
+
+#define PTAP_TASK_NAME_SIZE 16
+#define PTAP_PATH_SIZE 512
+
+struct ptap_process {
+    const struct ptap_image *image;
+    int (*clock_gettime)(int clock, void *time); /* the vDSO's, or NULL */
+    int (*getcpu)(unsigned *cpu, unsigned *node, void *unused);
+    uint64_t address_space;
+    uint64_t arguments, arguments_end, environment, environment_end;
+    int32_t pid, ppid, pgrp, sid;
+    uint32_t uid, euid, gid, egid;
+    uint32_t may_ask_kernel; /* no filter or namespace comes between it and the true facts */
+    uint32_t unloads;        /* how many times code has been unmapped */
+    uint32_t leaving;        /* the runner is detaching: wait for nothing */
+    uint32_t in_target_set;
+    char parent_name[PTAP_TASK_NAME_SIZE];
+    char executable[PTAP_PATH_SIZE];
+};
+
+/* Where a context's handlers run. */
+enum ptap_place {
+    PTAP_PLACE_TARGET,
+    PTAP_PLACE_HELPER, /* for no thread: begin, end and timers */
+    PTAP_PLACE_REMOTE, /* in the helper, for a thread that the runner holds stopped */
+};
+
+/* The signals that a probe can raise: SIGILL, SIGTRAP, SIGBUS and SIGSEGV. */
+#define PTAP_FORCED_SIGNALS                                                                        \
+    {                                                                                              \
+        4, 5, 7, 11                                                                                \
+    }
+#define PTAP_FORCED_SIGNAL_COUNT 4
+
+/* It lies just below its context, and the handler's stack just below it. */
+struct ptap_thread {
+    struct ptap_context *self; /* NULL: pass through every site */
+    uint64_t resume;           /* where the trampoline returns to */
+    uint32_t flags;            /* as lahf and seto leave them */
+    uint32_t attention;        /* on leaving the handler, set the signal mask to `mask` */
+    uint64_t mask;
+    void (*finish)(void); /* called instead, when the helper finishes a dead thread's handler */
+    uint32_t survey_due;  /* the runner wants `blocked` and `handlers` brought up to date */
+    int32_t pid;
+    /* Frames in this stretch of stack were there before the probes were: their returns are not
+       reported, since their entries were not. */
+    uint64_t old_frames, old_frames_end;
+    struct ptap_process *process;
+    int32_t tid;
+    uint32_t place;
+    uint32_t request;
+    uint32_t answer;
+    uint64_t request_address;
+    uint64_t backward;
+    /* Kept so that the runner can undo what the kernel does when a blocked signal is forced. */
+    uint64_t blocked, handlers[PTAP_FORCED_SIGNAL_COUNT];
+    char name[PTAP_TASK_NAME_SIZE];
+    /* For PTAP_PLACE_REMOTE. */
+    int32_t memory; /* the helper's descriptor for the process's memory, or -1 */
+    int64_t syscall_number;
+    uint64_t remote_flags, remote_thread_pointer;
+    uint8_t vectors[512] __attribute__((aligned(16)));
+} __attribute__((aligned(PTAP_THREAD_SIZE)));
+
+#define PTAP_CHECK_OFFSET(field, offset)                                                           \
+    _Static_assert((long)offsetof(struct ptap_thread, field) - PTAP_THREAD_SIZE == (offset), #field)
+_Static_assert(sizeof(struct ptap_thread) == PTAP_THREAD_SIZE, "size");
+PTAP_CHECK_OFFSET(self, PTAP_THREAD_SELF);
+PTAP_CHECK_OFFSET(resume, PTAP_THREAD_RESUME);
+PTAP_CHECK_OFFSET(flags, PTAP_THREAD_FLAGS);
+PTAP_CHECK_OFFSET(attention, PTAP_THREAD_ATTENTION);
+PTAP_CHECK_OFFSET(mask, PTAP_THREAD_MASK);
+PTAP_CHECK_OFFSET(finish, PTAP_THREAD_FINISH);
+
+static inline struct ptap_thread *ptap_thread(struct ptap_context *context)
+{
+    return (struct ptap_thread *)context - 1;
+}
+
+/* Output. Writers take turns under the lock; a writer that dies leaves `head` as it was. */
+struct ptap_ring {
+    struct ptap_lock lock;
+    uint64_t head;
+    uint8_t *bytes;
+    uint64_t size;  /* a power of two */
+    uint32_t waits; /* a writer that finds no room waits for it */
+    uint64_t lost_records, lost_bytes;
+    uint64_t tail __attribute__((aligned(64)));
+    uint32_t reader_asleep, writers_asleep; /* futexes */
+};
+
+/* The last bytes of the ring are kept for warnings and errors. */
+#define PTAP_RING_RESERVE (64 * 1024)
+
+#define PTAP_TAIL_FRAMES (1 << 17)
+#define PTAP_TAIL_LINKS 15
+#define PTAP_RETURN_SITES (1 << 16)
+
+/* The probed calls that share one return slot, because each ended in a jump to the next. */
+struct ptap_tail_frame {
+    uint64_t return_address;
+    uint64_t link_count;
+    struct ptap_tail_link {
+        uint64_t bias;
+        uint32_t site;
+        uint32_t calls : 31; /* that have certainly left */
+        uint32_t open : 1;   /* one more has, unless it reaches a `ret` of its own */
+    } links[PTAP_TAIL_LINKS];
+};
+
+/* Each process's own memory, which fork copies. Only a module with RETURN sites maps all of it. */
+struct ptap_private {
+    uint64_t readable[PTAP_READABLE_PAGES];
+    uint64_t return_sites[PTAP_RETURN_SITES];
+    uint64_t tail_keys[PTAP_TAIL_FRAMES];
+    struct ptap_tail_frame tail_frames[PTAP_TAIL_FRAMES];
+};
+
+/* A module has one, named ptap_user_host. */
+struct ptap_user_host {
+    /* A robust futex that the supervisor holds. When it dies the kernel sets a bit of the top byte,
+       and from then on every site passes straight through. */
+    uint32_t gate;
+
+    /* The trampoline's landmarks, for telling what a stopped thread was doing. */
+    const char *first, *enter, *committed, *leave, *attended, *end;
+    const struct ptap_fixup *fixups, *fixups_end;
+
+    struct ptap_private *private_memory;
+    uint8_t *heap;
+    uint64_t heap_size;
+    uint8_t *threads; /* the first context, and the distance between two */
+    uint64_t thread_stride;
+    struct ptap_process *processes;
+    int32_t target, tracer;
+    uint32_t tracer_uid, cpu_count;
+    uint32_t reads_segment_base; /* the kernel allows rdfsbase */
+    int64_t seed, zone_offset;
+    char zone[16], module_name[64];
+
+    uint32_t thread_count __attribute__((aligned(64))); /* the slots that have ever been used */
+    uint32_t process_count;
+    uint32_t bell;       /* a futex: the supervisor has something to look at */
+    uint32_t timer_bell; /* a futex: the helper's timers have */
+    uint32_t arm_wanted; /* by a handler that could not wait for it */
+    uint64_t heap_used;
+    uint64_t lost_returns; /* through tail calls that could not be followed */
+
+    struct ptap_ring ring;
+};
+
+#endif

@@ -1,0 +1,113 @@
+/* From a stub to ptap_hit() and back, with every register and flag kept. A stub calls it so:
+
+       lea -128(%rsp), %rsp
+       call *trampoline(%rip)
+       nopl PLACEMENT(%rax)       PLACEMENT is the distance from this instruction
+       lea 128(%rsp), %rsp
+
+   The program's stack:                    The thread's slot, found through the GS base:
+
+       sp       its own frames                 context     registers first
+       sp-128   its red zone                   -1024       struct ptap_thread
+       sp-136   the way back to the stub       below       the handler's stack
+       sp-144   rcx, for a moment
+
+   Before ptap_committed nothing but rcx is touched: once the supervisor has died, new threads share
+   their creator's slot. From ptap_leave on, the slot has all that is needed to finish, so the
+   supervisor can take a stopped thread out without running it. */
+#include "runtime/user/layout.h"
+
+/* The registers other than rax, rcx and rsp, with their DWARF numbers. */
+.macro each_register operation
+	\operation rdx, 1
+	\operation rsi, 4
+	\operation rdi, 5
+	\operation rbp, 6
+	.irp number, 8, 9, 10, 11, 12, 13, 14, 15
+	\operation r\number, \number
+	.endr
+.endm
+
+.macro save register, number
+	mov %\register, 8 * \number(%rcx)
+.endm
+
+.macro restore register, number
+	mov 8 * \number(%rbx), %\register
+.endm
+
+.macro landmark name
+	.globl \name
+	.hidden \name
+\name:
+.endm
+
+	.text
+	.balign 64
+.Lpass:	landmark ptap_enter_first
+	pop %rcx
+	ret
+
+	.balign 16
+	landmark ptap_enter
+	push %rcx
+	movzbl ptap_user_host + 3(%rip), %ecx	/* the gate */
+	jrcxz 1f
+	jmp .Lpass
+1:	mov %gs:PTAP_THREAD_SELF, %rcx
+	jrcxz .Lpass
+
+	landmark ptap_committed
+	save rax, 0
+	lahf
+	seto %al
+	mov %eax, PTAP_THREAD_FLAGS(%rcx)
+	pop %rax
+	save rax, 2
+	save rbx, 3
+	each_register save
+	lea 8 + PTAP_RED_ZONE(%rsp), %rax
+	save rax, 7
+	mov (%rsp), %rsi
+	mov %rsi, PTAP_THREAD_RESUME(%rcx)
+	movslq 3(%rsi), %rax
+	add %rax, %rsi
+	mov %rcx, %rdi
+	mov %rcx, %rbx
+	mov %rsp, %rbp
+	lea -PTAP_THREAD_SIZE(%rcx), %rsp
+	call ptap_hit
+	cmpl $0, PTAP_THREAD_ATTENTION(%rbx)
+
+	landmark ptap_leave
+	jne .Lattend
+.Lrestore:
+	mov %rbp, %rsp
+	mov PTAP_THREAD_FLAGS(%rbx), %eax
+	add $127, %al				/* the overflow flag */
+	sahf
+	restore rax, 0
+	restore rcx, 2
+	each_register restore
+	restore rbx, 3
+	ret
+
+/* The supervisor has blocked the thread's signals and waits for this system call. Should it have
+   died since, the call gives the thread its mask back. */
+.Lattend:
+	mov PTAP_THREAD_FINISH(%rbx), %rax
+	test %rax, %rax
+	jz 1f
+	call *%rax
+1:	movl $0, PTAP_THREAD_ATTENTION(%rbx)
+	mov $14, %eax				/* rt_sigprocmask */
+	mov $2, %edi				/* SIG_SETMASK */
+	lea PTAP_THREAD_MASK(%rbx), %rsi
+	xor %edx, %edx
+	mov $8, %r10d
+	syscall
+	landmark ptap_attended
+	jmp .Lrestore
+	landmark ptap_enter_end
+
+	.section .note.GNU-stack, "", @progbits

@@ -1,0 +1,90 @@
+/* Waiting for the runner and for other threads. Every wait ends if the runner goes away. */
+#include "runtime/user/internal.h"
+
+enum {
+    FUTEX_WAIT = 0,
+    FUTEX_WAKE = 1,
+    EVERYONE = 0x7fffffff,
+    OWNER_DIED = 0x40000000,
+    ANSWER_POLL = 20 * 1000 * 1000,
+    /* A lock is waited for by spinning, then yielding, then sleeping: some five seconds in all. */
+    SPIN_ROUNDS = 64,
+    YIELD_ROUNDS = SPIN_ROUNDS + 16,
+    SLEEP_ROUNDS = YIELD_ROUNDS + 32 * 1000,
+    SLEEP_NANOSECONDS = 100 * 1000,
+};
+
+void ptap_sleep_on(uint32_t *word, uint32_t value, long nanoseconds)
+{
+    long limit[2] = {0, nanoseconds};
+    ptap_call_kernel(PTAP_CALL_FUTEX, (long)word, FUTEX_WAIT, value, (long)limit);
+}
+
+void ptap_wake(uint32_t *word)
+{
+    ptap_call_kernel(PTAP_CALL_FUTEX, (long)word, FUTEX_WAKE, EVERYONE, 0);
+}
+
+static void ring(uint32_t *bell)
+{
+    __atomic_fetch_add(bell, 1, __ATOMIC_SEQ_CST);
+    ptap_wake(bell);
+}
+
+static bool has_runner(const struct ptap_thread *thread)
+{
+    return !(LOAD(&ptap_user_host.gate) & OWNER_DIED) && !LOAD(&thread->process->leaving);
+}
+
+bool ptap_is_attended(const struct ptap_thread *thread)
+{
+    return has_runner(thread) && LOAD(&ptap_module.status->phase) == PTAP_PHASE_RUNNING;
+}
+
+uint32_t ptap_ask(struct ptap_context *context, enum ptap_request request, uint64_t address)
+{
+    struct ptap_thread *thread = ptap_thread(context);
+    thread->answer = 0;
+    thread->request_address = address;
+    STORE(&thread->request, request);
+    ring(&ptap_user_host.bell);
+    while (LOAD(&thread->request) && ptap_is_attended(thread) && !thread->finish)
+        ptap_sleep_on(&thread->request, request, ANSWER_POLL);
+    return thread->answer;
+}
+
+void ptap_host_arm(struct ptap_context *context)
+{
+    /* The thread of a remote handler is held until the sites are in place. */
+    if (ptap_thread(context)->place == PTAP_PLACE_REMOTE)
+        STORE(&ptap_user_host.arm_wanted, 1);
+    else
+        ptap_ask(context, PTAP_REQUEST_ARM, 0);
+}
+
+void ptap_host_stop(struct ptap_context *context)
+{
+    (void)context;
+    uint32_t *phase = &ptap_module.status->phase, seen = LOAD(phase);
+    while (seen < PTAP_PHASE_STOPPING &&
+           !__atomic_compare_exchange_n(phase, &seen, PTAP_PHASE_STOPPING, false, __ATOMIC_SEQ_CST,
+                                        __ATOMIC_SEQ_CST))
+        continue;
+    ring(&ptap_user_host.bell);
+}
+
+bool ptap_host_pause(struct ptap_context *context, uint32_t round)
+{
+    if (round < SPIN_ROUNDS) {
+        for (uint32_t spin = 0; spin <= round / 8; spin++)
+            ptap_machine_relax();
+        return true;
+    }
+    uint32_t never = 0;
+    if (round < YIELD_ROUNDS)
+        ptap_call_kernel(PTAP_CALL_SCHED_YIELD, 0, 0, 0, 0);
+    else
+        ptap_sleep_on(&never, 0, SLEEP_NANOSECONDS);
+    (void)context;
+    return round < SLEEP_ROUNDS && !(LOAD(&ptap_user_host.gate) & OWNER_DIED);
+}
