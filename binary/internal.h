@@ -1,0 +1,114 @@
+/* What the files of binary/ share about an open binary. Each part is filled on first use. */
+#ifndef PTAP_BINARY_INTERNAL_H
+#define PTAP_BINARY_INTERNAL_H
+
+#include "binary/debuginfo.h"
+#include "binary/symbols.h"
+#include "support/table.h"
+#include "support/text.h"
+
+#include <gelf.h>
+
+struct elf_file {
+    int descriptor;
+    Elf *elf; /* NULL if it is not open */
+    const char *path;
+};
+
+/* A frame description entry. */
+struct frame_entry {
+    uint64_t start, end;
+    const struct frame_common *common;
+    const uint8_t *program, *program_end;
+};
+
+struct unit_range {
+    uint64_t start, end;
+    size_t unit;
+};
+
+struct binary {
+    struct arena arena;
+    struct elf_file file;
+    const char *root, *identity;
+    const uint8_t *image;
+    size_t image_size;
+    VECTOR(struct binary_segment) segments;
+
+    struct symbol_list own_symbols, all_symbols;
+    bool read_own_symbols, read_all_symbols;
+    Elf *mini_elf; /* MiniDebugInfo, and its bytes */
+    struct text mini_image;
+
+    VECTOR(struct frame_entry) frames;
+    bool read_frames;
+    Dwarf_CFI *eh_frame;
+
+    struct elf_file debug_file, shared_file; /* the latter is what dwz factored out */
+    bool searched_folders, asked_servers;
+    struct text refusals; /* sentences on debug files that would not do */
+    Dwarf *dwarf, *shared_dwarf;
+    bool dwarf_is_unusable;
+    VECTOR(Dwarf_Die) units;
+    VECTOR(struct unit_range) unit_ranges;
+    bool read_units, read_unit_ranges;
+
+    struct table full_paths; /* by the address of a file name in a line table */
+    struct function_index *functions;
+};
+
+/* binary.c */
+
+bool elf_file_open(struct elf_file *file, const char *path, struct arena *arena);
+void elf_file_close(struct elf_file *file);
+/* A section that has contents, or NULL. `header` may be NULL. */
+Elf_Scn *elf_section_named(Elf *elf, const char *name, GElf_Shdr *header);
+/* The contents of ".debug_SUFFIX", decompressed; or NULL. */
+Elf_Data *elf_debug_section(Elf *elf, const char *suffix);
+bool elf_has_dwarf(Elf *elf);
+/* In hexadecimal; NULL if there is none. */
+const char *elf_build_id(Elf *elf, struct arena *arena);
+const char *hexadecimal(const uint8_t *bytes, size_t size, struct arena *arena);
+bool binary_program_header(const struct binary *binary, uint32_t type, GElf_Phdr *header);
+/* NULL unless the file has all `size` bytes. */
+const void *binary_object(const struct binary *binary, uint64_t address, size_t size);
+bool binary_is_code(const struct binary *binary, uint64_t address);
+
+/* debug_file.c */
+
+/* The separate debug file, or NULL. Servers are asked only if `download`. */
+Elf *binary_debug_file(struct binary *binary, bool download);
+/* Opens `shared_file`, which the debuginfo in `holder` names. */
+bool binary_find_shared_file(struct binary *binary, const struct elf_file *holder, const char *name,
+                             const char *build_id, bool download);
+Elf *binary_mini_debuginfo(struct binary *binary);
+void binary_explain_no_debuginfo(struct binary *binary, struct failure *failure);
+
+/* package.c */
+
+/* The Debian package that installed the file, or NULL. */
+const char *binary_package(struct binary *binary);
+
+/* debuginfo.c */
+
+/* As binary_dwarf(), but it asks no server: a stopped target may be waiting. */
+Dwarf *binary_local_dwarf(struct binary *binary);
+
+/* The functions behind binary_compile_table(). Each leaves `table` empty if it has nothing. */
+
+void compile_unwind_table(struct binary *binary, struct text *table);
+void compile_symbol_table(struct binary *binary, struct text *table);
+void compile_line_table(struct binary *binary, struct text *table);
+
+/* Orders two numbers for qsort(). */
+#define COMPARE(left, right) (((left) > (right)) - ((left) < (right)))
+
+/* How many items of a vector that is sorted by the uint64_t `field` have it at or below `key`. */
+#define COUNT_UP_TO(vector, field, key)                                                            \
+    ((vector)->count                                                                               \
+         ? count_up_to(&(vector)->items->field, (vector)->count, sizeof *(vector)->items, key)     \
+         : 0)
+
+size_t count_up_to(const uint64_t *first, size_t count, size_t stride, uint64_t key);
+
+#endif

@@ -1,0 +1,81 @@
+/* The tables that the runtime reads: compiles the symbol table, and caches those that are slow to
+   make. */
+#include "runtime/core/tables.h"
+
+#include "binary/internal.h"
+
+#include <string.h>
+
+struct symbol_compiler {
+    VECTOR(struct ptap_symbol) pieces;
+    VECTOR(struct ptap_symbol) open; /* those that reach past `done`, outermost first */
+    uint32_t done;
+    struct text names;
+};
+
+/* Gives all that lies below `limit` to the innermost open symbol that covers it. */
+static void cover_up_to(struct symbol_compiler *compiler, uint32_t limit)
+{
+    while (compiler->open.count && compiler->done < limit) {
+        struct ptap_symbol piece = VECTOR_LAST(&compiler->open);
+        if (piece.end <= limit)
+            compiler->open.count--;
+        else
+            piece.end = limit;
+        piece.offset = compiler->done;
+        if (piece.offset < piece.end) {
+            VECTOR_PUSH(&compiler->pieces, piece);
+            compiler->done = piece.end;
+        }
+    }
+    compiler->done = limit;
+}
+
+void compile_symbol_table(struct binary *binary, struct text *table)
+{
+    const struct binary_segment *last = &VECTOR_LAST(&binary->segments);
+    struct ptap_symbol_table header = {.base = binary->segments.items->address};
+    header.size = last->address + last->memory_size - header.base;
+    struct symbol_compiler compiler = {0};
+    struct symbol_list *list = binary_symbols(binary);
+    VECTOR_EACH (symbol, &list->symbols) {
+        uint64_t start = symbol->address - header.base;
+        uint64_t end = symbol_end(binary, list, symbol) - header.base;
+        bool is_alias = symbol > list->symbols.items && symbol[-1].address == symbol->address;
+        if (is_alias || symbol->type == STT_TLS || start >= end || end > UINT32_MAX)
+            continue;
+        cover_up_to(&compiler, start);
+        if (!symbol->size && compiler.open.count)
+            continue;
+        const char *name = symbol_shown_name(binary, symbol);
+        VECTOR_PUSH(&compiler.open, {start, end, start, symbol->size, compiler.names.length});
+        text_add_bytes(&compiler.names, name, strlen(name) + 1);
+    }
+    cover_up_to(&compiler, UINT32_MAX);
+    header.count = compiler.pieces.count;
+    if (header.count) {
+        text_add_bytes(table, &header, sizeof header);
+        text_add_bytes(table, compiler.pieces.items, header.count * sizeof *header.symbols);
+        text_add_bytes(table, compiler.names.bytes, compiler.names.length);
+    }
+    VECTOR_RELEASE(&compiler.pieces);
+    VECTOR_RELEASE(&compiler.open);
+    text_release(&compiler.names);
+}
+
+static const struct {
+    const char *name;
+    void (*compile)(struct binary *binary, struct text *table);
+} kinds[] = {
+    [BINARY_UNWIND_TABLE] = {"unwind", compile_unwind_table},
+    [BINARY_SYMBOL_TABLE] = {"symbols", compile_symbol_table},
+    [BINARY_LINE_TABLE] = {"lines", compile_line_table},
+};
+
+void *binary_compile_table(struct binary *binary, enum binary_table table, size_t *size)
+{
+    struct text bytes = {0};
+    kinds[table].compile(binary, &bytes);
+    *size = bytes.length;
+    return bytes.bytes;
+}
