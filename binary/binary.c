@@ -132,6 +132,7 @@ void binary_close(struct binary *binary)
     VECTOR_RELEASE(&binary->frames);
     text_release(&binary->mini_image);
     text_release(&binary->refusals);
+    text_release(&binary->unwind_table);
     table_release(&binary->full_paths);
     arena_release(&binary->arena);
     free(binary);

@@ -51,6 +51,15 @@ bool binary_code_around(struct binary *binary, uint64_t address, uint64_t *start
 uint64_t binary_next_code(struct binary *binary, uint64_t address);
 bool binary_line_at(struct binary *binary, uint64_t address, const char **file, unsigned *line);
 
+enum binary_frame {
+    BINARY_FRAME_UNKNOWN,
+    BINARY_FRAME_EMPTY, /* the stack pointer points to the return address */
+    BINARY_FRAME_IN_USE,
+};
+
+/* The state of the function's frame when the instruction at `address` is about to run. */
+enum binary_frame binary_frame_at(struct binary *binary, uint64_t address);
+
 enum binary_table {
     BINARY_UNWIND_TABLE, /* struct ptap_unwind_table */
     BINARY_SYMBOL_TABLE, /* struct ptap_symbol_table */

@@ -88,7 +88,8 @@ static bool try_link(const struct search *search, const char *link)
     const char *folder = folder_of(search->binary->file.path, arena);
     return try_path(search, arena_format(arena, "%s/%s", folder, link)) ||
            try_path(search, arena_format(arena, "%s/.debug/%s", folder, link)) ||
-           try_debug_folders(search, arena_format(arena, "%s/%s", folder + (*folder == '/'), link)) ||
+           try_debug_folders(search,
+                             arena_format(arena, "%s/%s", folder + (*folder == '/'), link)) ||
            try_debug_folders(search, link);
 }
 
@@ -158,15 +159,16 @@ static bool try_servers(const struct search *search)
 
 Elf *binary_debug_file(struct binary *binary, bool download)
 {
-    if (binary->debug_file.elf || (binary->searched_folders && (!download || binary->asked_servers)))
+    if (binary->debug_file.elf ||
+        (binary->searched_folders && (!download || binary->asked_servers)))
         return binary->debug_file.elf;
     struct search search = {binary, &binary->debug_file,
                             elf_build_id(binary->file.elf, &binary->arena), 0};
     const char *link = dwelf_elf_gnu_debuglink(binary->file.elf, &search.checksum);
     bool needed = !elf_has_dwarf(binary->file.elf), found = false;
     if (needed && !binary->searched_folders)
-        found = try_build_id(&search) || (link && try_link(&search, link)) ||
-                try_client_cache(&search);
+        found =
+            try_build_id(&search) || (link && try_link(&search, link)) || try_client_cache(&search);
     if (needed && !found && download && try_servers(&search))
         binary->read_all_symbols = false;
     binary->searched_folders = true;

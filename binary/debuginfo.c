@@ -1,4 +1,5 @@
-/* Opens a binary's DWARF, lists its compilation units, and finds the unit and line of an address. */
+/* Opens a binary's DWARF, lists its compilation units, and finds the unit and line of an address.
+ */
 #include "binary/internal.h"
 
 #include <dwarf.h>
@@ -64,7 +65,8 @@ static void read_units(struct binary *binary)
     while (dwarf_get_units(binary->dwarf, unit, &unit, NULL, &type, &top, &split) == 0) {
         if (type == DW_UT_skeleton && split.addr)
             top = split;
-        if (type == DW_UT_skeleton || (type == DW_UT_compile && dwarf_tag(&top) != DW_TAG_partial_unit))
+        if (type == DW_UT_skeleton ||
+            (type == DW_UT_compile && dwarf_tag(&top) != DW_TAG_partial_unit))
             VECTOR_PUSH_IN(&binary->arena, &binary->units, top);
     }
     binary->read_units = true;
@@ -111,7 +113,7 @@ bool binary_unit_at(struct binary *binary, uint64_t address, Dwarf_Die *unit)
     return true;
 }
 
-Dwarf_Frame *binary_frame_at(struct binary *binary, uint64_t address)
+Dwarf_Frame *binary_frame_rules(struct binary *binary, uint64_t address)
 {
     Dwarf_Frame *frame;
     if (!binary->eh_frame)

@@ -22,6 +22,6 @@ bool binary_unit_at(struct binary *binary, uint64_t address, Dwarf_Die *unit);
 
 /* The call frame rules at `address`, from .eh_frame or else .debug_frame; or NULL. The caller
    frees it. */
-Dwarf_Frame *binary_frame_at(struct binary *binary, uint64_t address);
+Dwarf_Frame *binary_frame_rules(struct binary *binary, uint64_t address);
 
 #endif

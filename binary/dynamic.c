@@ -84,7 +84,8 @@ const Elf64_Sym *dynamic_symbols(const struct binary *binary, size_t *count)
     uint64_t gnu_hash = dynamic_value(binary, DT_GNU_HASH);
     const uint32_t *words = hash ? binary_object(binary, hash, 2 * sizeof *words) : NULL;
     *count = words ? words[1] : gnu_hash ? count_by_gnu_hash(binary, gnu_hash) : 0;
-    const Elf64_Sym *symbols = table ? binary_object(binary, table, *count * sizeof *symbols) : NULL;
+    const Elf64_Sym *symbols =
+        table ? binary_object(binary, table, *count * sizeof *symbols) : NULL;
     if (!symbols)
         *count = 0;
     return symbols;

@@ -1,4 +1,5 @@
-/* Call frame information: the entries of .eh_frame and .debug_frame, and the rules that they give. */
+/* Call frame information: the entries of .eh_frame and .debug_frame, and the rules that they give.
+ */
 #ifndef PTAP_BINARY_FRAMES_H
 #define PTAP_BINARY_FRAMES_H
 

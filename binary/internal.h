@@ -43,6 +43,8 @@ struct binary {
     VECTOR(struct frame_entry) frames;
     bool read_frames;
     Dwarf_CFI *eh_frame;
+    struct text unwind_table;
+    bool compiled_unwind_table;
 
     struct elf_file debug_file, shared_file; /* the latter is what dwz factored out */
     bool searched_folders, asked_servers;

@@ -176,11 +176,10 @@ static bool restore_dynamic(int copy, const Elf64_Phdr *segment, uint64_t bias)
          at += sizeof entry) {
         if (pread(copy, &entry, sizeof entry, at) != sizeof entry)
             return false;
-        bool is_address = entry.d_tag == DT_HASH || entry.d_tag == DT_GNU_HASH ||
-                          entry.d_tag == DT_STRTAB || entry.d_tag == DT_SYMTAB ||
-                          entry.d_tag == DT_VERSYM || entry.d_tag == DT_VERDEF ||
-                          entry.d_tag == DT_RELA || entry.d_tag == DT_JMPREL ||
-                          entry.d_tag == DT_PLTGOT;
+        bool is_address =
+            entry.d_tag == DT_HASH || entry.d_tag == DT_GNU_HASH || entry.d_tag == DT_STRTAB ||
+            entry.d_tag == DT_SYMTAB || entry.d_tag == DT_VERSYM || entry.d_tag == DT_VERDEF ||
+            entry.d_tag == DT_RELA || entry.d_tag == DT_JMPREL || entry.d_tag == DT_PLTGOT;
         if (is_address && entry.d_un.d_ptr >= bias)
             entry.d_un.d_ptr -= bias;
         if (pwrite(copy, &entry, sizeof entry, at) != sizeof entry)

@@ -5,8 +5,8 @@
 #include <string.h>
 
 static const char *const copy_words[] = {
-    "cold", "isra", "constprop", "part",  "lto_priv",    "localalias",
-    "llvm", "clone", "__uniq",   "specialized", "argelim",
+    "cold", "isra",  "constprop", "part",        "lto_priv", "localalias",
+    "llvm", "clone", "__uniq",    "specialized", "argelim",
 };
 
 /* Go's names have dots of their own, so a suffix is only known words and numbers. */

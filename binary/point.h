@@ -11,7 +11,7 @@ enum point_kind {
     POINT_RETURN,    /* the `ret` of the function that is entered at `address` */
 };
 
-struct point {
+struct code_point {
     struct binary *binary;
     enum point_kind kind;
     /* For Go, a POINT_ENTRY or POINT_RETURN has the address that follows the stack check; the
@@ -34,6 +34,6 @@ struct point {
 
 /* Fills `unit`, `function` and `subprogram`, if it has not been done. False, with the cause and
    what to install, if no DWARF covers the point. */
-bool point_describe(struct point *point, struct failure *failure);
+bool point_describe(struct code_point *point, struct failure *failure);
 
 #endif

@@ -3,6 +3,7 @@
 #include "runtime/core/tables.h"
 
 #include "binary/internal.h"
+#include "support/cache.h"
 
 #include <string.h>
 
@@ -72,10 +73,57 @@ static const struct {
     [BINARY_LINE_TABLE] = {"lines", compile_line_table},
 };
 
+enum {
+    /* Up to this size a table is compiled about as fast as it is stored. */
+    LEAST_CACHED_SIZE = 128 * 1024,
+};
+
+/* One build id may come stripped or not, and with or without its debug file. */
+static struct digest table_key(struct binary *binary)
+{
+    struct digest key = {0};
+    digest_add_number(&key, PTAP_TABLES_VERSION);
+    digest_add(&key, binary_identity(binary));
+    digest_add_number(&key, binary->image_size);
+    if (binary_debug_file(binary, false))
+        digest_add_file_stamp(&key, binary->debug_file.path);
+    if (!elf_build_id(binary->file.elf, &binary->arena))
+        digest_add_bytes(&key, binary->image, binary->image_size);
+    return key;
+}
+
+static void get_table(struct binary *binary, enum binary_table table, struct text *bytes)
+{
+    struct digest key = table_key(binary);
+    struct cache_entry entry;
+    if (cache_get(kinds[table].name, key, &entry)) {
+        text_add_bytes(bytes, entry.bytes, entry.size);
+        cache_release(&entry);
+        return;
+    }
+    kinds[table].compile(binary, bytes);
+    if (bytes->length >= LEAST_CACHED_SIZE)
+        cache_put(kinds[table].name, key, bytes->bytes, bytes->length);
+}
+
 void *binary_compile_table(struct binary *binary, enum binary_table table, size_t *size)
 {
     struct text bytes = {0};
-    kinds[table].compile(binary, &bytes);
+    get_table(binary, table, &bytes);
     *size = bytes.length;
     return bytes.bytes;
+}
+
+enum binary_frame binary_frame_at(struct binary *binary, uint64_t address)
+{
+    if (!binary->compiled_unwind_table)
+        get_table(binary, BINARY_UNWIND_TABLE, &binary->unwind_table);
+    binary->compiled_unwind_table = true;
+    const struct ptap_unwind_rule *rule =
+        ptap_unwind_rule_at((const void *)binary->unwind_table.bytes, address);
+    if (!rule || rule->quick.kind == PTAP_RULE_NONE || rule->quick.kind == PTAP_RULE_LOST)
+        return BINARY_FRAME_UNKNOWN;
+    if (rule->quick.kind == PTAP_RULE_FROM_STACK && rule->quick.frame_size == sizeof(uint64_t))
+        return BINARY_FRAME_EMPTY;
+    return rule->quick.kind == PTAP_RULE_GENERAL ? BINARY_FRAME_UNKNOWN : BINARY_FRAME_IN_USE;
 }

@@ -114,4 +114,20 @@ static inline const void *ptap_table_find(const void *items, size_t count, size_
     return item;
 }
 
+static inline const struct ptap_unwind_rule *
+ptap_unwind_rules(const struct ptap_unwind_table *table)
+{
+    return (const struct ptap_unwind_rule *)(table->rows + table->row_count);
+}
+
+/* The rule at an address of the file, or NULL. So may the table be. */
+static inline const struct ptap_unwind_rule *
+ptap_unwind_rule_at(const struct ptap_unwind_table *table, uint64_t address)
+{
+    const struct ptap_unwind_row *row =
+        table ? ptap_table_find(table->rows, table->row_count, sizeof *row, address - table->base)
+              : NULL;
+    return row ? ptap_unwind_rules(table) + row->rule : NULL;
+}
+
 #endif
