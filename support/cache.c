@@ -146,6 +146,18 @@ void cache_release(struct cache_entry *entry)
     *entry = (struct cache_entry){0};
 }
 
+char *cache_path(const char *kind, struct digest key)
+{
+    struct cache_entry entry;
+    if (!cache_get(kind, key, &entry))
+        return NULL;
+    cache_release(&entry);
+    char *folder = folder_path();
+    char *path = folder ? memory_format("%s/%s.%s", folder, digest_name(key).text, kind) : NULL;
+    free(folder);
+    return path;
+}
+
 static uint64_t size_limit(void)
 {
     const char *chosen = getenv("PTAP_CACHE_MB");

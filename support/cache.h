@@ -19,6 +19,8 @@ struct cache_entry {
 bool cache_get(const char *kind, struct digest key, struct cache_entry *entry);
 void cache_release(struct cache_entry *entry);
 void cache_put(const char *kind, struct digest key, const void *bytes, size_t size);
+/* The file of an entry that is there, for free(), or NULL. A few bytes follow the entry's own. */
+char *cache_path(const char *kind, struct digest key);
 
 /* From now on this process and its forks neither read nor write the cache. */
 void cache_disable(void);

@@ -82,3 +82,10 @@ const char *installation_libraries(void)
     find_once();
     return libraries;
 }
+
+bool installation_has_tapset(const char *path)
+{
+    size_t length = strlen(installation_data());
+    return strncmp(path, data, length) == 0 &&
+           strncmp(path + length, "/tapset/", strlen("/tapset/")) == 0;
+}

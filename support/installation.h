@@ -3,11 +3,16 @@
 #ifndef PTAP_SUPPORT_INSTALLATION_H
 #define PTAP_SUPPORT_INSTALLATION_H
 
+#include <stdbool.h>
+
 /* Holds ptap and ptap-test. */
 const char *installation_programs(void);
 /* Holds tapset/ and runtime/, as in the source tree. */
 const char *installation_data(void);
 /* Holds libptap-user.a. */
 const char *installation_libraries(void);
+
+/* Whether the path is that of a tapset that came with ptap. */
+bool installation_has_tapset(const char *path);
 
 #endif
