@@ -1,0 +1,13 @@
+bin_PROGRAMS += ptap
+ptap_SOURCES = \
+	cli/command.c cli/command.h \
+	cli/compiler.c cli/compiler.h \
+	cli/main.c \
+	cli/message.c cli/message.h \
+	cli/options.c cli/options.h \
+	cli/passes.c cli/passes.h \
+	cli/usage.c cli/usage.h \
+	cli/user_scripts.c cli/user_scripts.h \
+	cli/values.c cli/values.h
+# Lets the early passes be used while the later ones are incomplete.
+ptap_LDFLAGS = -no-pie -Wl,--unresolved-symbols=ignore-in-object-files

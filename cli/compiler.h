@@ -1,0 +1,31 @@
+/* Pass 4: generated C becomes a module, by way of the cache or the C compiler. */
+#ifndef PTAP_CLI_COMPILER_H
+#define PTAP_CLI_COMPILER_H
+
+#include "support/digest.h"
+#include "support/text.h"
+
+#include <stdbool.h>
+
+struct compilation {
+    const struct text *source;
+    bool has_user_c;    /* so the compiler's errors may be the user's to mend */
+    bool has_includes;  /* which the cache's key does not cover */
+    bool has_macros;    /* -D */
+    bool keep;          /* -k */
+    bool ignore_cached; /* --poison-cache */
+    int verbosity;
+};
+
+struct built_module {
+    struct text bytes;
+    struct digest key;
+    bool was_cached;
+};
+
+#define MODULE_CACHE_KIND "so"
+
+/* False after reporting why. */
+bool compiler_build(const struct compilation *compilation, struct built_module *module);
+
+#endif

@@ -1,0 +1,55 @@
+/* The command line, read and checked. */
+#ifndef PTAP_CLI_OPTIONS_H
+#define PTAP_CLI_OPTIONS_H
+
+#include "runner/runner.h"
+#include "support/vector.h"
+#include "translator/emit/emit.h"
+#include "translator/translator.h"
+
+enum pass {
+    PASS_PARSE = 1,
+    PASS_ELABORATE,
+    PASS_TRANSLATE,
+    PASS_COMPILE,
+    PASS_RUN,
+};
+
+enum action {
+    ACTION_SCRIPT,
+    ACTION_MODULE, /* `file` is a module that was built earlier */
+    ACTION_LIST,
+    ACTION_LIST_VARIABLES,
+    ACTION_DUMP_PROBE_TYPES,
+    ACTION_DUMP_PROBE_ALIASES,
+    ACTION_DUMP_FUNCTIONS,
+    ACTION_HELP,
+    ACTION_VERSION,
+};
+
+typedef VECTOR(const char *) word_list;
+
+struct options {
+    struct arena arena;
+    enum action action;
+    const char *file;    /* the script or module; "-" for stdin; NULL with -e */
+    const char *script;  /* -e */
+    const char *points;  /* -l, -L */
+    const char *command; /* -c, as typed */
+    const char *module_name;
+    const char *coverage_path;
+    word_list extra_scripts, tapset_path, arguments, definitions, settings;
+    enum pass last_pass;
+    int verbosity[PASS_RUN + 1];
+    bool keep, disable_cache, poison_cache;
+
+    /* What each part is to be given. Their lists are those above. */
+    struct translator_options translator;
+    struct emit_options emit;
+    struct runner_options runner;
+};
+
+/* False after reporting what is wrong. Release `options->arena` in either case. */
+bool options_read(struct options *options, int count, char **words);
+
+#endif
