@@ -1,0 +1,13 @@
+# ptap-test finds the tests by their names, so none is listed. To run a few:
+#     make check TESTS_TO_RUN=../testsuite/cli TEST_FLAGS=-v
+
+TESTS_TO_RUN = $(srcdir)/testsuite $(srcdir)/examples
+TEST_FLAGS =
+
+# The cache starts empty and is not the user's, and no debuginfo is fetched.
+check-local:
+	@cache=$$(mktemp -d) && trap 'rm -rf "$$cache"' EXIT && \
+		PTAP_CACHE_DIR=$$cache PTAP_TAPSET_PATH= DEBUGINFOD_URLS= MAKEFLAGS= \
+		./ptap-test $(TEST_FLAGS) $(TESTS_TO_RUN)
+
+EXTRA_DIST += testsuite

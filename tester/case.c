@@ -1,0 +1,120 @@
+/* Runs one case: saves its files, builds its target, runs ptap and judges the result. */
+#include "tester/case.h"
+
+#include "tester/expectation.h"
+#include "tester/scratch.h"
+#include "tester/target.h"
+#include "tester/update.h"
+
+#include <string.h>
+#include <unistd.h>
+
+struct run {
+    const struct job *job;
+    const struct test_case *test;
+    const struct settings *settings;
+    unsigned time_limit;
+    struct arena arena;
+    struct text details;
+};
+
+static bool is_present(const char *name)
+{
+    char *path = subprocess_find(name);
+    bool present = path || (strchr(name, '/') && access(name, R_OK) == 0);
+    free(path);
+    return present;
+}
+
+/* Sets `missing` to the first thing that is needed and absent. */
+static bool find_missing(struct run *run, const char **missing)
+{
+    line_list needs = {0};
+    if (!scratch_add_words(run->test, SECTION_REQUIRES, &run->arena, &needs, &run->details))
+        return false;
+    const char *compiler = target_optional_compiler(run->test, &run->arena);
+    if (compiler)
+        VECTOR_PUSH_IN(&run->arena, &needs, compiler);
+    VECTOR_EACH (need, &needs)
+        if (!*missing && !is_present(*need))
+            *missing = *need;
+    return true;
+}
+
+static bool prepare(struct run *run)
+{
+    if (!scratch_save_files(run->test, &run->details) ||
+        !target_provide(run->test, run->settings->work_folder, run->time_limit, &run->details))
+        return false;
+    const struct section *setup = test_case_section(run->test, SECTION_SETUP);
+    return !setup || job_run_step((const char *[]){"/bin/sh", "-ec", setup->text, NULL},
+                                  run->time_limit, &run->details);
+}
+
+/* The text of -c, or NULL. */
+static const char *command_of(struct run *run)
+{
+    const struct section *command = test_case_section(run->test, SECTION_COMMAND);
+    if (!command)
+        return test_case_section(run->test, SECTION_TARGET) ? "./target" : NULL;
+    size_t length = strlen(command->text);
+    return length ? arena_copy(&run->arena, command->text, length - 1) : NULL;
+}
+
+static bool make_words(struct run *run, line_list *words)
+{
+    struct arena *arena = &run->arena;
+    VECTOR_PUSH_IN(arena, words, run->settings->ptap);
+    VECTOR_EACH (folder, &run->settings->tapset_path)
+        VECTOR_PUSH_IN(arena, words, arena_format(arena, "-I%s", *folder));
+    const char *command = command_of(run);
+    if (command)
+        VECTOR_PUSH_IN(arena, words, arena_format(arena, "-c%s", command));
+    if (run->settings->coverage)
+        VECTOR_PUSH_IN(arena, words,
+                       arena_format(arena, "--coverage=%s/" JOB_COVERAGE, run->job->folder));
+    if (test_case_section(run->test, SECTION_SCRIPT))
+        VECTOR_PUSH_IN(arena, words, SCRIPT_NAME);
+    bool split = scratch_add_words(run->test, SECTION_OPTIONS, arena, words, &run->details);
+    VECTOR_PUSH_IN(arena, words, NULL);
+    return split;
+}
+
+static bool judge(struct run *run, const struct subprocess_result *result)
+{
+    if (run->settings->update && update_propose(run->job, result, &run->details))
+        return true;
+    return expectations_hold(run->test, result, &run->details);
+}
+
+static bool run_ptap(struct run *run)
+{
+    line_list words = {0};
+    if (!make_words(run, &words))
+        return false;
+    struct subprocess_result result;
+    bool ended = job_run_program(words.items, run->time_limit, &result, &run->details);
+    if (!ended) {
+        details_add_output(&run->details, "stdout", &result.output);
+        details_add_output(&run->details, "stderr", &result.errors);
+    }
+    bool passed = ended && judge(run, &result);
+    subprocess_result_release(&result);
+    return passed;
+}
+
+void case_run(const struct job *job, const struct settings *settings, struct text *outcome)
+{
+    struct run run = {.job = job, .test = job->test, .settings = settings};
+    run.time_limit = test_case_number(job->test, SECTION_TIMEOUT, settings->time_limit);
+    const char *missing = NULL;
+    bool is_sound = find_missing(&run, &missing);
+    if (missing)
+        outcome_add_skip(outcome, arena_format(&run.arena, "needs %s", missing));
+    else if (is_sound && prepare(&run) && run_ptap(&run))
+        text_add(outcome, "ok\n");
+    else
+        outcome_add_failure(outcome, "", text_string(&run.details));
+    text_release(&run.details);
+    arena_release(&run.arena);
+}
