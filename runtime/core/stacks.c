@@ -1,0 +1,190 @@
+/* Turns stacks into records and strings, and strings back into stacks. */
+#include "runtime/core/stacks.h"
+
+#include "runtime/core/output.h"
+#include "runtime/core/strings.h"
+#include "runtime/core/symbols.h"
+
+#define MOST_FRAMES ((PTAP_RECORD_MAX - sizeof(struct ptap_stack_record)) / sizeof(uint64_t))
+#define CUT_MARK "... "
+#define BROKEN_MARK "? "
+
+static uint32_t frame_limit(void)
+{
+    uint32_t limit = ptap_limits.backtrace;
+    return limit > MOST_FRAMES ? MOST_FRAMES : limit ? limit : 1;
+}
+
+static int digit_value(char character)
+{
+    if (character >= '0' && character <= '9')
+        return character - '0';
+    character |= 'a' - 'A';
+    return character >= 'a' && character <= 'f' ? character - 'a' + 10 : -1;
+}
+
+static void parse_stack(struct ptap_context *context, const char *text, struct ptap_stack *stack)
+{
+    stack->count = 0;
+    stack->end = PTAP_STACK_COMPLETE;
+    while (*text && stack->end == PTAP_STACK_COMPLETE) {
+        if (digit_value(*text) < 0) {
+            if (*text == *CUT_MARK || *text == *BROKEN_MARK)
+                stack->end = *text == *CUT_MARK ? PTAP_STACK_CUT : PTAP_STACK_BROKEN;
+            text++;
+            continue;
+        }
+        uint64_t address = 0;
+        for (text += text[0] == '0' && text[1] == 'x' ? 2 : 0; digit_value(*text) >= 0; text++)
+            address = address << 4 | digit_value(*text);
+        if (stack->count == stack->capacity)
+            stack->end = PTAP_STACK_CUT;
+        else
+            stack->frames[stack->count++] = ptap_frame_address(address);
+    }
+    ptap_mark_returns(context, stack);
+}
+
+static void print(struct ptap_context *context, const char *text,
+                  const struct ptap_stack_start *start, enum ptap_stack_style style)
+{
+    struct ptap_stack_record *record =
+        ptap_output_reserve(context, sizeof *record + frame_limit() * sizeof *record->frames);
+    struct ptap_stack stack = {.frames = record->frames, .capacity = frame_limit()};
+    if (text)
+        parse_stack(context, text, &stack);
+    else
+        ptap_unwind(context, start, &stack);
+    if (!stack.count)
+        return;
+    const struct ptap_image *image = ptap_host_image(context);
+    record->image = image ? image->id : 0;
+    record->style = style;
+    record->end = stack.end;
+    ptap_output_commit(context, PTAP_RECORD_STACK,
+                       sizeof *record + stack.count * sizeof *record->frames);
+}
+
+void ptap_print_stack(struct ptap_context *context, const struct ptap_stack_start *start,
+                      enum ptap_stack_style style)
+{
+    print(context, NULL, start, style);
+}
+
+void ptap_print_stack_text(struct ptap_context *context, const char *text)
+{
+    print(context, text, NULL, PTAP_STACK_FULL);
+}
+
+/* The frames last until this context's next call. */
+static struct ptap_stack get_stack(struct ptap_context *context, const char *text, uint64_t most)
+{
+    static struct ptap_state_key key;
+    struct ptap_stack stack = {.capacity = most && most < frame_limit() ? most : frame_limit()};
+    stack.frames = ptap_state(context, &key, frame_limit() * sizeof *stack.frames);
+    if (stack.frames && text)
+        parse_stack(context, text, &stack);
+    else if (stack.frames)
+        ptap_unwind(context, NULL, &stack);
+    return stack;
+}
+
+/* Eight hexadecimal digits at once, the first of them in the lowest byte. */
+static inline uint64_t eight_digits(uint32_t number)
+{
+    uint64_t spread = number;
+    spread = (spread | spread << 16) & 0x0000ffff0000ffffULL;
+    spread = (spread | spread << 8) & 0x00ff00ff00ff00ffULL;
+    spread = (spread | spread << 4) & 0x0f0f0f0f0f0f0f0fULL;
+    uint64_t letters = (spread + 0x0606060606060606ULL) >> 4 & 0x0101010101010101ULL;
+    return __builtin_bswap64(spread + 0x3030303030303030ULL + letters * ('a' - '0' - 10));
+}
+
+enum {
+    LONGEST_ADDRESS = sizeof "0x0123456789abcdef " - 1,
+};
+
+/* Needs room for LONGEST_ADDRESS bytes. Returns the end of what it wrote. */
+static inline char *write_address(char *at, uint64_t address)
+{
+    unsigned unused = __builtin_clzll(address | 1) / 4;
+    address <<= 4 * unused;
+    uint64_t digits[] = {eight_digits(address >> 32), eight_digits(address)};
+    __builtin_memcpy(at, "0x", 2);
+    __builtin_memcpy(at + 2, digits, sizeof digits);
+    at += 2 + sizeof digits - unused;
+    *at = ' ';
+    return at + 1;
+}
+
+/* Returns the length. The stack is cut where the room ends, leaving enough for the mark. */
+static size_t write_addresses(char *place, struct ptap_stack *stack)
+{
+    char *at = place;
+    for (uint32_t index = 0; index < stack->count; index++) {
+        if (at - place + LONGEST_ADDRESS + sizeof CUT_MARK > ptap_limits.string_size) {
+            stack->end = PTAP_STACK_CUT;
+            break;
+        }
+        at = write_address(at, ptap_frame_address(stack->frames[index]));
+    }
+    *at = 0;
+    return at - place;
+}
+
+void ptap_stack_addresses(struct ptap_context *context, char *place)
+{
+    struct ptap_stack stack = get_stack(context, NULL, 0);
+    write_addresses(place, &stack);
+    if (stack.end != PTAP_STACK_COMPLETE)
+        ptap_string_append(place, stack.end == PTAP_STACK_CUT ? CUT_MARK : BROKEN_MARK);
+}
+
+void ptap_stack_first_addresses(struct ptap_context *context, char *place, uint64_t count)
+{
+    struct ptap_stack stack = get_stack(context, NULL, count);
+    size_t length = write_addresses(place, &stack);
+    place[length ? length - 1 : 0] = 0;
+}
+
+static void add_simple_line(struct ptap_frame_text *text, struct ptap_frame_facts *facts)
+{
+    for (const char *at = facts->object; at && *at; at++)
+        if (*at == '/')
+            facts->object = at + 1;
+    if (facts->symbol)
+        ptap_frame_add_symbol(text, facts, false);
+    else
+        ptap_frame_add_number(text, "0x", facts->address, 16);
+    ptap_frame_add_object(text, facts);
+    ptap_frame_add(text, "\n");
+}
+
+void ptap_stack_lines(struct ptap_context *context, char *place, const char *text, bool simple)
+{
+    static const char too_long[] = " (stack cut: longer than MAXSTRINGLEN)\n";
+    struct ptap_stack stack = get_stack(context, text, 0);
+    struct ptap_frame_text lines = {place, ptap_limits.string_size, 0};
+    size_t marked_length = 0; /* of the whole lines after which the note would fit */
+    for (uint32_t index = 0; index < stack.count && lines.length + 1 < lines.size; index++) {
+        struct ptap_frame_facts facts;
+        ptap_describe(context, stack.frames[index], &facts);
+        if (simple)
+            add_simple_line(&lines, &facts);
+        else
+            ptap_frame_add_line(&lines, &facts, PTAP_STACK_FULL);
+        if (lines.length + sizeof too_long <= lines.size)
+            marked_length = lines.length;
+    }
+    ptap_frame_add(&lines, ptap_stack_end_line(stack.end));
+    if (lines.length + 1 == lines.size) {
+        lines.length = marked_length;
+        ptap_frame_add(&lines, too_long);
+    }
+}
+
+uint64_t ptap_stack_frame(struct ptap_context *context, uint64_t level)
+{
+    struct ptap_stack stack = get_stack(context, NULL, level + 1);
+    return level < stack.count ? stack.frames[level] : 0;
+}

@@ -1,0 +1,57 @@
+/* The unwinder: from a thread's registers to the addresses of its callers. */
+#ifndef PTAP_RUNTIME_CORE_UNWIND_H
+#define PTAP_RUNTIME_CORE_UNWIND_H
+
+#include "runtime/core/context.h"
+
+/* A frame is an address, with PTAP_FRAME_RETURNS if a call has left it there. */
+static inline uint64_t ptap_frame_address(uint64_t frame)
+{
+    return frame & ~PTAP_FRAME_RETURNS;
+}
+
+/* The address to look up for it: a call may be the last instruction of its function. */
+static inline uint64_t ptap_frame_inside(uint64_t frame)
+{
+    return ptap_frame_address(frame) - (frame & PTAP_FRAME_RETURNS ? 1 : 0);
+}
+
+/* The frame in which the handler's event happened; 0 if it has no registers. */
+static inline uint64_t ptap_top_frame(struct ptap_context *context)
+{
+    const struct ptap_host_context *host = ptap_host(context);
+    if (!host->has_registers)
+        return 0;
+    return host->registers[PTAP_PC] |
+           (host->site->kind == PTAP_SITE_RETURN ? PTAP_FRAME_RETURNS : 0);
+}
+
+/* The stack pointer of that frame. A return site fires before the `ret` has popped anything. */
+static inline uint64_t ptap_top_stack_pointer(struct ptap_context *context)
+{
+    const struct ptap_host_context *host = ptap_host(context);
+    return host->registers[PTAP_SP] + (host->site->kind == PTAP_SITE_RETURN ? sizeof(uint64_t) : 0);
+}
+
+struct ptap_stack {
+    uint64_t *frames;
+    uint32_t count, capacity; /* the capacity is at least 1 */
+    enum ptap_stack_end end;
+};
+
+/* Where to start, for a stack other than the running one. */
+struct ptap_stack_start {
+    uint64_t pc, stack_pointer, frame_pointer;
+};
+
+/* Fills the stack, innermost frame first. `start` may be NULL for the handler's own event. */
+void ptap_unwind(struct ptap_context *context, const struct ptap_stack_start *start,
+                 struct ptap_stack *stack);
+
+/* Sets PTAP_FRAME_RETURNS in frames that have lost it, as they do in text. */
+void ptap_mark_returns(struct ptap_context *context, struct ptap_stack *stack);
+
+/* The mapping whose code holds `address`, or NULL. So may the image be. */
+const struct ptap_mapping *ptap_mapping_at(const struct ptap_image *image, uint64_t address);
+
+#endif
