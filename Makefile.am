@@ -3,6 +3,8 @@
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir) -I$(top_builddir) $(ELFUTILS_CFLAGS)
 AM_CFLAGS = -std=gnu11 -pthread $(WARNING_CFLAGS)
 LDADD = libptap.a $(ELFUTILS_LIBS)
+ARFLAGS = cr
+AM_MAKEFLAGS = --no-print-directory
 
 bin_PROGRAMS =
 check_PROGRAMS =
@@ -10,7 +12,7 @@ noinst_LIBRARIES = libptap.a
 libptap_a_SOURCES =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = LICENSE README.md
+EXTRA_DIST = LICENSE README.md bootstrap docs examples .ci .clang-format .clang-tidy
 
 include support/local.mk
 include binary/local.mk
@@ -22,5 +24,6 @@ include tester/local.mk
 include tapset/local.mk
 include man/local.mk
 include examples/local.mk
+include examples/demo/local.mk
 include testsuite/local.mk
 include bench/local.mk

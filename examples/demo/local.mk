@@ -1,0 +1,6 @@
+# The demo's flags are its own: it is to be optimised, with debuginfo and no frame pointers.
+examples/demo/shop: examples/demo/shop.c
+	$(AM_V_CC)$(MKDIR_P) $(@D) && $(CC) -O2 -g -fomit-frame-pointer -pthread $(WARNING_CFLAGS) \
+		-o $@ $(srcdir)/examples/demo/shop.c
+
+CLEANFILES += examples/demo/shop
