@@ -1,0 +1,175 @@
+/* Searching, cutting, splitting and escaping of script strings. */
+#include "runtime/library/text.h"
+
+#include "runtime/core/format.h"
+
+#define ESCAPE_SIZE sizeof "\\U0010FFFF"
+#define CUT_ENDING "\"..."
+
+size_t ptap_text_length_within(const char *text, size_t most)
+{
+    size_t length = 0;
+    while (length < most && text[length])
+        length++;
+    return length;
+}
+
+void ptap_text_part(char *place, const char *text, int64_t start, int64_t length)
+{
+    if (start < 0 || length <= 0)
+        return;
+    text += ptap_text_length_within(text, start);
+    ptap_string_from_bytes(place, text, ptap_text_length_within(text, length));
+}
+
+int64_t ptap_text_find(const char *text, const char *part)
+{
+    for (int64_t offset = 0;; offset++) {
+        size_t same = 0;
+        while (part[same] && part[same] == text[offset + same])
+            same++;
+        if (!part[same])
+            return offset;
+        if (!text[offset + same])
+            return -1;
+    }
+}
+
+/* Adds what fits of `size` bytes to the `length` that are in `place`, and returns the new length.
+ */
+static size_t add(char *place, size_t length, const char *bytes, size_t size)
+{
+    size_t room = ptap_limits.string_size - 1 - length;
+    size = size < room ? size : room;
+    memcpy(place + length, bytes, size);
+    place[length + size] = '\0';
+    return length + size;
+}
+
+void ptap_text_replace(char *place, const char *text, const char *part, const char *replacement)
+{
+    size_t length = 0, part_length = ptap_string_length(part);
+    size_t replacement_length = ptap_string_length(replacement);
+    for (int64_t found; part_length && (found = ptap_text_find(text, part)) >= 0;) {
+        length = add(place, length, text, found);
+        length = add(place, length, replacement, replacement_length);
+        text += found + part_length;
+    }
+    add(place, length, text, ptap_string_length(text));
+}
+
+/* The value of a hexadecimal digit, or more than any base. */
+static uint32_t digit_value(char character)
+{
+    char lower = (char)(character | 0x20);
+    if (character >= '0' && character <= '9')
+        return character - '0';
+    return lower >= 'a' && lower <= 'f' ? (uint32_t)(lower - 'a' + 10) : ~0U;
+}
+
+int64_t ptap_text_to_number(const char *text, uint32_t base)
+{
+    bool negative = *text == '-';
+    text += negative;
+    bool prefixed = text[0] == '0' && (text[1] == 'x' || text[1] == 'X');
+    if (base == 0)
+        base = prefixed ? 16 : *text == '0' ? 8 : 10;
+    if (base == 16 && prefixed)
+        text += 2;
+    uint64_t number = 0;
+    for (; digit_value(*text) < base; text++)
+        number = number * base + digit_value(*text);
+    return (int64_t)(negative ? -number : number);
+}
+
+struct tokenizer {
+    size_t next;
+    char text[];
+};
+
+static bool is_among(char character, const char *set)
+{
+    while (*set && *set != character)
+        set++;
+    return *set;
+}
+
+void ptap_text_token(struct ptap_context *context, char *place, const char *text,
+                     const char *delimiters)
+{
+    static struct ptap_state_key key;
+    struct tokenizer *state = ptap_state(context, &key, sizeof *state + ptap_limits.string_size);
+    if (!state)
+        return;
+    if (*text) {
+        ptap_string_copy(state->text, text);
+        state->next = 0;
+    }
+    const char *start = state->text + state->next;
+    while (is_among(*start, delimiters))
+        start++;
+    const char *end = start;
+    while (*end && !is_among(*end, delimiters))
+        end++;
+    ptap_string_from_bytes(place, start, end - start);
+    state->next = end - state->text + (*end != '\0');
+}
+
+/* The length of the valid UTF-8 sequence of several bytes that starts here, or 0. */
+static size_t decode(const uint8_t *bytes, size_t size, uint32_t *code)
+{
+    static const uint32_t least[] = {[2] = 0x80, 0x800, 0x10000};
+    size_t length = bytes[0] >= 0xf0 ? 4 : bytes[0] >= 0xe0 ? 3 : 2;
+    if (bytes[0] < 0xc0 || bytes[0] >= 0xf8 || length > size)
+        return 0;
+    *code = bytes[0] & 0x7f >> length;
+    for (size_t i = 1; i < length; i++) {
+        if ((bytes[i] & 0xc0) != 0x80)
+            return 0;
+        *code = *code << 6 | (bytes[i] & 0x3f);
+    }
+    return *code >= least[length] && ptap_text_is_character(*code) ? length : 0;
+}
+
+/* Spells the character at `*next` and moves past it. Returns the length of the spelling. */
+static size_t spell(char spelling[ESCAPE_SIZE], const uint8_t **next, const uint8_t *end)
+{
+    uint32_t code;
+    size_t length = decode(*next, end - *next, &code);
+    if (length) {
+        *next += length;
+        return code > 0xffff ? ptap_format(spelling, ESCAPE_SIZE, "\\U%08X", code)
+                             : ptap_format(spelling, ESCAPE_SIZE, "\\u%04X", code);
+    }
+    uint8_t byte = *(*next)++;
+    if (byte >= ' ' && byte <= '~') {
+        if (byte == '"' || byte == '\\')
+            spelling[length++] = '\\';
+        spelling[length++] = (char)byte;
+        return length;
+    }
+    if (byte >= '\a' && byte <= '\r')
+        return ptap_format(spelling, ESCAPE_SIZE, "\\%c", "abtnvfr"[byte - '\a']);
+    return ptap_format(spelling, ESCAPE_SIZE, "\\%0*o", byte ? 3 : 1, byte);
+}
+
+void ptap_text_escape(char *place, const char *bytes, size_t size, int64_t most, bool quoted)
+{
+    if (most <= 0 || most >= ptap_limits.string_size)
+        most = ptap_limits.string_size - 1;
+    const uint8_t *next = (const uint8_t *)bytes, *end = next + size;
+    size_t length = add(place, 0, "\"", quoted), cut_length = length;
+    while (next < end) {
+        char spelling[ESCAPE_SIZE];
+        size_t count = spell(spelling, &next, end);
+        if (length + count + quoted > (size_t)most) {
+            if (quoted)
+                add(place, cut_length, CUT_ENDING, sizeof CUT_ENDING - 1);
+            return;
+        }
+        length = add(place, length, spelling, count);
+        if (length + sizeof CUT_ENDING - 1 <= (size_t)most)
+            cut_length = length;
+    }
+    add(place, length, "\"", quoted);
+}

@@ -1,0 +1,172 @@
+/* Strings and buffers in the traced process, and the messages for those that cannot be reached. */
+#include "runtime/library/user_memory.h"
+
+#include "runtime/library/text.h"
+
+#define STRING_FAULT "user string copy fault -14 at 0x%llx" PTAP_FAULT_NOTE /* -14 is -EFAULT */
+
+static size_t within(int64_t wanted, size_t most)
+{
+    return wanted < 0 ? 0 : (uint64_t)wanted < most ? (size_t)wanted : most;
+}
+
+static void copy_fault(struct ptap_context *context, const char *type, unsigned long long address)
+{
+    ptap_error(context, "user %s copy fault at 0x%llx" PTAP_FAULT_NOTE, type, address);
+}
+
+void ptap_user_string(struct ptap_context *context, char *place, uint64_t address, int64_t most,
+                      enum ptap_on_fault on_fault, const char *otherwise)
+{
+    size_t length = within(most, ptap_limits.string_size - 1);
+    if (!length || ptap_host_read_string(context, place, address, length + 1) >= 0)
+        return;
+    ptap_string_copy(place, otherwise);
+    if (on_fault == PTAP_FAULT_WARNS)
+        ptap_warning(context, STRING_FAULT, (unsigned long long)address);
+    else if (on_fault == PTAP_FAULT_FAILS)
+        ptap_error(context, STRING_FAULT, (unsigned long long)address);
+}
+
+static uint32_t read_unit(struct ptap_context *context, uint64_t address, unsigned size)
+{
+    uint64_t unit;
+    if (ptap_host_load(context, address, size, &unit))
+        return (uint32_t)unit;
+    copy_fault(context, "string", address);
+    return 0;
+}
+
+/* Reads the character at `*address` and moves past it. Returns 0 at the end, or after an error. */
+static uint32_t read_character(struct ptap_context *context, uint64_t *address, unsigned size)
+{
+    uint32_t code = read_unit(context, *address, size);
+    if (size == 2 && code >> 10 == 0xd800 >> 10) {
+        uint32_t low = read_unit(context, *address + size, size);
+        if (low >> 10 == 0xdc00 >> 10) {
+            code = 0x10000 + ((code & 0x3ff) << 10 | (low & 0x3ff));
+            *address += size;
+        }
+    }
+    if (!ptap_text_is_character(code)) {
+        ptap_error(context, "invalid UTF-%u character U+%X at 0x%llx", 8 * size, code,
+                   (unsigned long long)*address);
+        return 0;
+    }
+    *address += size;
+    return code;
+}
+
+void ptap_user_wide_string(struct ptap_context *context, char *place, uint64_t address,
+                           unsigned unit_size)
+{
+    static const uint8_t leads[] = {0, 0xc0, 0xe0, 0xf0};
+    const char *last = place + ptap_limits.string_size - 1;
+    for (uint32_t code; (code = read_character(context, &address, unit_size));) {
+        int following = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
+        if (following >= last - place)
+            break;
+        *place++ = (char)(leads[following] | code >> 6 * following);
+        while (following-- > 0)
+            *place++ = (char)(0x80 | (code >> 6 * following & 0x3f));
+    }
+    *place = '\0';
+}
+
+bool ptap_user_quoted_buffer(struct ptap_context *context, char *place, uint64_t address,
+                             int64_t size, int64_t most)
+{
+    static struct ptap_state_key key;
+    char *bytes = ptap_state(context, &key, ptap_limits.string_size);
+    size_t count = within(size, ptap_limits.string_size);
+    if (!bytes || (count && !ptap_host_read(context, bytes, address, count)))
+        return false;
+    if (most > 0)
+        ptap_text_escape(place, bytes, count, most, true);
+    return true;
+}
+
+void ptap_user_poke(struct ptap_context *context, uint64_t address, uint64_t value, unsigned size,
+                    const char *type)
+{
+    _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the low bytes must come first");
+    if (!ptap_host_write(context, address, &value, size))
+        copy_fault(context, type, address);
+}
+
+void ptap_user_poke_string(struct ptap_context *context, uint64_t address, const char *text,
+                           int64_t most, enum ptap_on_fault on_fault)
+{
+    size_t length = within(most, ptap_string_length(text));
+    if ((!length || ptap_host_write(context, address, text, length)) &&
+        ptap_host_write(context, address + length, "", 1))
+        return;
+    if (on_fault == PTAP_FAULT_WARNS)
+        ptap_warning(context, "unable to write %s to 0x%llx", text, (unsigned long long)address);
+    else if (on_fault == PTAP_FAULT_FAILS)
+        copy_fault(context, "string", address);
+}
+
+/* Strings that lie end to end in the process, each with its zero. */
+struct list {
+    struct ptap_context *context;
+    uint64_t next, end;
+};
+
+/* Copies what fits of the next string, and moves past all of it. Returns false at the end. */
+static bool take(struct list *list, char *buffer, size_t size)
+{
+    char rest[256];
+    int64_t length;
+    if (list->next >= list->end)
+        return false;
+    do {
+        length = ptap_host_read_string(list->context, buffer, list->next, size);
+        if (length < 0) {
+            *buffer = '\0';
+            return false;
+        }
+        bool ended = (size_t)length < size - 1;
+        list->next += length + ended;
+        if (ended)
+            break;
+        buffer = rest;
+        size = sizeof rest;
+    } while (list->next < list->end);
+    return true;
+}
+
+void ptap_user_arguments(struct ptap_context *context, char *place, int64_t first, int64_t last,
+                         const char *delimiter)
+{
+    struct list list = {context, ptap_host_fact(context, PTAP_FACT_ARGUMENTS),
+                        ptap_host_fact(context, PTAP_FACT_ARGUMENTS_END)};
+    char skipped[256];
+    int64_t number = 0;
+    while (number < first && take(&list, skipped, sizeof skipped))
+        number++;
+    for (bool opening = true; list.next < list.end && (last < 0 || number <= last); number++) {
+        size_t length = ptap_string_append(place, opening ? "" : delimiter);
+        if (!take(&list, place + length, ptap_limits.string_size - length))
+            return;
+        if (!place[length] && first != last)
+            ptap_string_append(place, "\"\"");
+        opening = false;
+    }
+}
+
+void ptap_user_environment(struct ptap_context *context, char *place, const char *name)
+{
+    struct list list = {context, ptap_host_fact(context, PTAP_FACT_ENVIRONMENT),
+                        ptap_host_fact(context, PTAP_FACT_ENVIRONMENT_END)};
+    size_t length = ptap_string_length(name);
+    for (uint64_t start = list.next; take(&list, place, ptap_limits.string_size);
+         start = list.next) {
+        if (length && ptap_text_find(place, name) == 0 && place[length] == '=') {
+            ptap_user_string(context, place, start + length + 1, ptap_limits.string_size,
+                             PTAP_FAULT_IGNORED, "");
+            return;
+        }
+    }
+    *place = '\0';
+}

@@ -1,0 +1,67 @@
+/* Numbers and strings in the traced process. A `place` is as in runtime/core/strings.h. */
+#ifndef PTAP_RUNTIME_LIBRARY_USER_MEMORY_H
+#define PTAP_RUNTIME_LIBRARY_USER_MEMORY_H
+
+#include "runtime/core/strings.h"
+
+#define PTAP_FAULT_NOTE " [man error::fault]"
+
+/* Each of these three reads 1, 2, 4 or 8 bytes, and gives 0 at a bad address. */
+
+static inline __attribute__((always_inline)) uint64_t
+ptap_user_peek(struct ptap_context *context, uint64_t address, unsigned size)
+{
+    uint64_t value;
+    return ptap_host_load(context, address, size, &value) ? value : 0;
+}
+
+static inline __attribute__((always_inline)) uint64_t
+ptap_user_peek_or_fail(struct ptap_context *context, uint64_t address, unsigned size)
+{
+    uint64_t value;
+    if (ptap_host_load(context, address, size, &value))
+        return value;
+    ptap_read_fault(context, address);
+    return 0;
+}
+
+static inline __attribute__((always_inline)) uint64_t
+ptap_user_peek_or_warn(struct ptap_context *context, uint64_t address, unsigned size,
+                       const char *warning)
+{
+    uint64_t value;
+    if (ptap_host_load(context, address, size, &value))
+        return value;
+    ptap_warning(context, "user %s 0x%llx" PTAP_FAULT_NOTE, warning, (unsigned long long)address);
+    return 0;
+}
+
+enum ptap_on_fault {
+    PTAP_FAULT_IGNORED,
+    PTAP_FAULT_WARNS,
+    PTAP_FAULT_FAILS,
+};
+
+/* Reads a string of at most `most` bytes. At a bad address the result is `otherwise`. */
+void ptap_user_string(struct ptap_context *context, char *place, uint64_t address, int64_t most,
+                      enum ptap_on_fault on_fault, const char *otherwise);
+/* Reads UTF-16 or UTF-32, by `unit_size`, as UTF-8. Raises an error if it cannot. */
+void ptap_user_wide_string(struct ptap_context *context, char *place, uint64_t address,
+                           unsigned unit_size);
+/* Reads `size` bytes and quotes them in `most` characters. Returns false at a bad address. */
+bool ptap_user_quoted_buffer(struct ptap_context *context, char *place, uint64_t address,
+                             int64_t size, int64_t most);
+
+/* Writes the low `size` bytes of `value`, or raises an error that names the `type`. */
+void ptap_user_poke(struct ptap_context *context, uint64_t address, uint64_t value, unsigned size,
+                    const char *type);
+/* Writes at most `most` bytes of `text`, and then a zero. */
+void ptap_user_poke_string(struct ptap_context *context, uint64_t address, const char *text,
+                           int64_t most, enum ptap_on_fault on_fault);
+
+/* The process's arguments from `first` to `last`, or to the end if that is negative. */
+void ptap_user_arguments(struct ptap_context *context, char *place, int64_t first, int64_t last,
+                         const char *delimiter);
+void ptap_user_environment(struct ptap_context *context, char *place, const char *name);
+
+#endif
