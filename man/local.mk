@@ -1,0 +1,1 @@
+dist_man_MANS = man/ptap.1 man/ptap-test.1

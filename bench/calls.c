@@ -1,0 +1,52 @@
+/* calls ordinary|pushing|trampoline COUNT: calls one function COUNT times and prints the time for
+   a call. It times itself, so a tracer's start and end are no part of the figure. */
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+long ordinary(long a, long b);
+long pushing(long a, long b);
+long probed(long a, long b);
+void handler(const long *registers);
+
+static _Thread_local volatile bool in_handler;
+static volatile long trampoline_hits;
+
+void handler(const long *registers)
+{
+    (void)registers;
+    if (in_handler)
+        return;
+    in_handler = true;
+    trampoline_hits++;
+    in_handler = false;
+}
+
+static double nanoseconds(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * 1e9 + now.tv_nsec;
+}
+
+int main(int count, char **words)
+{
+    if (count != 3)
+        return EXIT_FAILURE;
+    long (*function)(long, long) = strcmp(words[1], "ordinary") == 0  ? ordinary
+                                   : strcmp(words[1], "pushing") == 0 ? pushing
+                                                                      : probed;
+    long calls = strtol(words[2], NULL, 10), sum = 0;
+    double start = nanoseconds();
+    for (long i = 0; i < calls; i++)
+        sum = function(sum, 3);
+    double elapsed = nanoseconds() - start;
+    if (sum != 3 * calls)
+        return EXIT_FAILURE;
+    printf("nanoseconds: %.3f\n", elapsed / calls);
+    if (function == probed)
+        printf("@hits: %ld\n", trampoline_hits);
+    return EXIT_SUCCESS;
+}

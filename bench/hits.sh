@@ -1,0 +1,62 @@
+# shellcheck shell=bash disable=SC2154 # bench/run sets $ptap and $repeats.
+# What a probe adds to each call. Every tracer's count must equal the number of calls.
+
+# sample_calls SERIES HITS COMMAND...
+sample_calls() {
+    local series=$1 hits=$2
+    shift 2
+    capture "$@"
+    expect_line '^nanoseconds: '
+    ((hits == 0)) || expect_line "^@hits: $hits\$"
+    sed -n 's/^nanoseconds: //p' output >>"$series.samples"
+}
+
+sample_counting() {
+    local name=$1 many=20000000 few=200000
+    sample_calls "$name-bare" 0 ./calls "$name" $many
+    sample_calls "$name-ptap" $many "$ptap" -c "./calls $name $many" -e '
+        global hits
+        probe process.function(@1) { hits++ }
+        probe end { printf("@hits: %d\n", hits) }' "$name"
+    has_bpftrace || return 0
+    sample_calls "$name-bpftrace" $few bpftrace -c "$PWD/calls $name $few" \
+        -e "uprobe:$PWD/calls:$name { @hits = count() }"
+}
+
+sample_latency() {
+    local many=5000000 few=200000
+    sample_calls latency-ptap $many "$ptap" -c "./calls ordinary $many" -e '
+        global latency
+        probe process.function("ordinary").return {
+            latency <<< gettimeofday_ns() - @entry(gettimeofday_ns())
+        }
+        probe end { printf("@hits: %d\n", @count(latency)); print(@hist_log(latency)) }'
+    has_bpftrace || return 0
+    # The histogram's own buckets give the count, so bpftrace does no more work than ptap.
+    sample_calls latency-bpftrace 0 bpftrace -c "$PWD/calls ordinary $few" -e "
+        uprobe:$PWD/calls:ordinary { @start[tid] = nsecs }
+        uretprobe:$PWD/calls:ordinary { @latency = hist(nsecs - @start[tid]); delete(@start[tid]) }"
+    [[ $(awk -F'[])]' '/^\[/ { sum += $2 } END { print sum }' output) == "$few" ]] ||
+        die "wrong result: bpftrace's histogram does not hold $few calls"
+}
+
+bench_hits() {
+    heading 'Time added to a call'
+    local round
+    for ((round = 0; round < repeats; round++)); do
+        sample_counting ordinary
+        sample_counting pushing
+        sample_calls trampoline 20000000 ./calls trampoline 20000000
+        sample_latency
+    done
+    local counting
+    counting=$(median_above ordinary-ptap ordinary-bare)
+    row 'counting entry probe' ns "$counting" \
+        bpftrace "$(median_above ordinary-bpftrace ordinary-bare)" 1/50
+    row 'counting entry probe' ns "$counting" \
+        'bare trampoline' "$(median_above trampoline ordinary-bare)" 4
+    row 'the same, on a function that opens with push' ns "$(median_above pushing-ptap pushing-bare)" \
+        bpftrace "$(median_above pushing-bpftrace pushing-bare)"
+    row 'entry and return, with a latency histogram' ns "$(median_above latency-ptap ordinary-bare)" \
+        bpftrace "$(median_above latency-bpftrace ordinary-bare)" 1/30
+}

@@ -1,0 +1,34 @@
+# shellcheck shell=bash disable=SC2154 # bench/run sets $ptap and $repeats.
+# The time from command to exit. Cold means that ptap's cache is empty, so the C compiler runs.
+
+# sample_start SERIES EXPECTED PTAP-SCRIPT BPFTRACE-SCRIPT [OPTION...]
+sample_start() {
+    local series=$1 expected=$2 ours=$3 theirs=$4 state
+    shift 4
+    empty_cache
+    for state in cold cached; do
+        sample_time "$series-$state" "$ptap" "$@" -e "$ours"
+        expect_line "$expected"
+    done
+    has_bpftrace || return 0
+    sample_time "$series-bpftrace" bpftrace "$@" -e "$theirs"
+    expect_line "$expected"
+}
+
+bench_start() {
+    heading 'From command to exit'
+    local round
+    for ((round = 0; round < repeats; round++)); do
+        sample_start hello '^hello world$' 'probe begin { println("hello world"); exit() }' \
+            'BEGIN { printf("hello world\n"); exit() }'
+        sample_start stack 'ordinary\+0|^ +0x[0-9a-f]+$' \
+            'probe process.function("ordinary") { print_ubacktrace() }' \
+            "uprobe:$PWD/calls:ordinary { print(ustack) }" -c "$PWD/calls ordinary 1"
+    done
+    row 'hello world, cold' ms "$(median hello-cold)" bpftrace "$(median hello-bpftrace)" 1/2
+    row 'hello world, cached' ms "$(median hello-cached)" bpftrace "$(median hello-bpftrace)" 1/10
+    row 'a backtrace from a function, cold' ms "$(median stack-cold)" \
+        bpftrace "$(median stack-bpftrace)" 1/2
+    row 'a backtrace from a function, cached' ms "$(median stack-cached)" \
+        bpftrace "$(median stack-bpftrace)"
+}
