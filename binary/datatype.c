@@ -1,6 +1,8 @@
 /* Reads type DIEs. Every walk is bounded, since damaged DWARF can have cycles. */
 #include "binary/datatype.h"
 
+#include "support/text.h"
+
 #include <dwarf.h>
 #include <string.h>
 
@@ -155,6 +157,15 @@ bool datatype_is_character(struct datatype type)
     unsigned encoding = datatype_encoding(type);
     return tag_of(datatype_strip(type)) == DW_TAG_base_type &&
            (encoding == DW_ATE_signed_char || encoding == DW_ATE_unsigned_char);
+}
+
+bool datatype_is_long_double(struct datatype type)
+{
+    type = datatype_strip(type);
+    const char *name = tag_of(type) == DW_TAG_base_type ? dwarf_diename(&type.die) : NULL;
+    if (name && strcmp(name, "complex") == 0) /* clang's name for them all */
+        return dwarf_bytesize(&type.die) == 32;
+    return name && (strstr(name, "long double") || strstr(name, "_Float64x"));
 }
 
 bool datatype_is_incomplete(struct datatype type)
@@ -335,9 +346,13 @@ static void add_name(struct text *text, struct datatype type, unsigned depth)
     }
 }
 
-void datatype_add_name(struct text *text, struct datatype type)
+const char *datatype_name(struct arena *arena, struct datatype type)
 {
-    add_name(text, type, 0);
+    struct text text = {0};
+    add_name(&text, type, 0);
+    const char *name = arena_string(arena, text_string(&text));
+    text_release(&text);
+    return name;
 }
 
 static void find_member_offset(struct member *member)

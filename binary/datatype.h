@@ -3,7 +3,7 @@
 #define PTAP_BINARY_DATATYPE_H
 
 #include "binary/debuginfo.h"
-#include "support/text.h"
+#include "support/arena.h"
 
 /* A zeroed one is void. */
 struct datatype {
@@ -48,6 +48,8 @@ uint64_t datatype_alignment(struct datatype type);
 unsigned datatype_encoding(struct datatype type);
 bool datatype_is_signed(struct datatype type);
 bool datatype_is_character(struct datatype type);
+/* The x87's type, or its complex, as against a quadruple of the same size. */
+bool datatype_is_long_double(struct datatype type);
 /* Whether it is declared and not defined. */
 bool datatype_is_incomplete(struct datatype type);
 /* What a pointer or reference points to, or an array's element. */
@@ -57,8 +59,8 @@ bool datatype_range(struct datatype type, Dwarf_Die *range);
 /* The number of an array's elements, if that is a constant. */
 bool datatype_length(struct datatype type, uint64_t *length);
 
-/* Adds the name as SystemTap spells it: "char const*", "struct point", "int[]". */
-void datatype_add_name(struct text *text, struct datatype type);
+/* The name as SystemTap spells it: "char const*", "struct point", "int[]". */
+const char *datatype_name(struct arena *arena, struct datatype type);
 
 /* A part of a record. */
 struct member {

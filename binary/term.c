@@ -165,6 +165,13 @@ const struct term *term_load(struct terms *terms, const struct term *address, un
                        term_with_number(terms, PTAP_OP_SHIFT_LEFT, high, first * 8));
 }
 
+const struct term *term_store(struct terms *terms, const struct term *address,
+                              const struct term *value, unsigned size)
+{
+    return intern(terms, (struct term){
+                             .operation = PTAP_OP_STORE, .number = size, .operands = {address, value}});
+}
+
 const struct term *term_base(const struct term *term, int64_t *offset)
 {
     bool added = term->operation == PTAP_OP_ADD && is_constant(term->operands[1]);

@@ -44,6 +44,8 @@ const struct term *term_extend(struct terms *terms, const struct term *term, uns
                                bool is_signed);
 /* `size` is 1 to 8. */
 const struct term *term_load(struct terms *terms, const struct term *address, unsigned size);
+const struct term *term_store(struct terms *terms, const struct term *address,
+                              const struct term *value, unsigned size);
 
 /* What is left of `term` without a constant that is added to it. */
 const struct term *term_base(const struct term *term, int64_t *offset);

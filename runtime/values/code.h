@@ -11,7 +11,6 @@
 
 #define PTAP_VALUE_DEPTH 32    /* of the deepest tree */
 #define PTAP_VALUE_ARGUMENTS 16 /* the most that one tree can use */
-#define PTAP_VALUE_NESTING 16  /* of PTAP_SHOW_CALL */
 
 enum ptap_operation {
     PTAP_OP_END,
@@ -31,6 +30,7 @@ enum ptap_operation {
     PTAP_OP_LOAD,        /* [size in bytes]: zero-extended */
     PTAP_OP_ZERO_EXTEND, /* [bits] */
     PTAP_OP_SIGN_EXTEND, /* [bits] */
+    PTAP_OP_SET_REGISTER, /* [number]; yields 0 */
     PTAP_OP_WIDEN,       /* a float to a double */
     PTAP_OP_NARROW,      /* a double to a float */
     PTAP_OP_FROM_INTEGER,
@@ -39,6 +39,7 @@ enum ptap_operation {
     /* Two operands. */
     PTAP_OP_ENTRY_REGISTER, /* [number], as it was when the call began. The operands are the stack
                                pointer of that moment and the function's address. */
+    PTAP_OP_STORE, /* [size in bytes]: to an address, a value; yields 0 */
     PTAP_OP_FROM_EXTENDED,  /* the two halves of a long double to a double */
     PTAP_OP_FLOAT_ADD,
     PTAP_OP_FLOAT_MULTIPLY,
@@ -65,15 +66,17 @@ enum ptap_operation {
     PTAP_OP_CHOICE,
     PTAP_OP_SKIP, /* [length] */
 
-    /* Code that makes a string is a run of these, and PTAP_OP_END. Each [value] is a length, and
-       that much code which ends with PTAP_OP_END. */
-    PTAP_SHOW_TEXT,     /* [text] */
-    PTAP_SHOW_SIGNED,   /* [value] */
-    PTAP_SHOW_UNSIGNED, /* [value] */
-    PTAP_SHOW_HEX,      /* [value] */
+    /* Code that makes a string is a run of these, and PTAP_OP_END. Each [value] is the code of a
+       tree, and PTAP_OP_END. */
+    PTAP_SHOW_TEXT,      /* [text] */
+    PTAP_SHOW_SIGNED,    /* [value] */
+    PTAP_SHOW_UNSIGNED,  /* [value] */
+    PTAP_SHOW_HEX,       /* [value] */
     PTAP_SHOW_CHARACTER, /* [value] */
-    PTAP_SHOW_STRING,   /* [value: its address] [value: the most bytes that it can have] */
-    PTAP_SHOW_CALL,     /* [value: the argument] [the offset of more such code] */
+    PTAP_SHOW_STRING,    /* [value: its address] [number: the most bytes that it can have] */
+    PTAP_SHOW_WHEN,      /* [value] [length]: skips that much if the value is 0 */
+    PTAP_SHOW_GROUP,     /* [text: to show instead at an error] [length], and a run */
+    PTAP_SHOW_CALL,      /* [value: the argument] [number: where in the whole code a run is] */
 };
 
 static inline uint64_t ptap_zero_extend(uint64_t value, unsigned bits)

@@ -1,0 +1,15 @@
+/* DWARF's location lists and expressions, worked out at a frame's point. */
+#ifndef PTAP_BINARY_EXPRESSION_H
+#define PTAP_BINARY_EXPRESSION_H
+
+#include "binary/place.h"
+
+/* The place that a location attribute gives. `object`, if not NULL, is pushed first. */
+bool expression_place(struct frame *frame, Dwarf_Attribute *attribute, const struct term *object,
+                      struct place *place);
+/* The number that an expression computes, or NULL. */
+const struct term *expression_value(struct frame *frame, Dwarf_Attribute *attribute,
+                                    const struct term *object);
+bool attribute_is_list(Dwarf_Attribute *attribute);
+
+#endif

@@ -1,0 +1,217 @@
+/* The values of a function's own variables. DWARF often gives one location for a whole function,
+   though it holds only once the prologue has run. A parameter at the entry is then found by reading
+   the prologue, or failing that by the calling convention. */
+#include "binary/expression.h"
+#include "binary/machine.h"
+#include "binary/scope.h"
+
+#include <dwarf.h>
+
+static bool term_holds_at_entry(const struct frame *frame, const struct term *term)
+{
+    if (term->operation == PTAP_OP_LOAD && machine_is_in_new_frame(term->operands[0]))
+        return false;
+    if (term->operation == PTAP_OP_REGISTER && !machine_carries_arguments(frame, term->number))
+        return false;
+    for (size_t i = 0; i < COUNT_OF(term->operands) && term->operands[i]; i++)
+        if (!term_holds_at_entry(frame, term->operands[i]))
+            return false;
+    return true;
+}
+
+static bool holds_at_entry(const struct frame *frame, const struct place *place)
+{
+    VECTOR_EACH (piece, &place->pieces) {
+        if (piece->kind == PIECE_REGISTER && !machine_carries_arguments(frame, piece->number))
+            return false;
+        if (piece->kind == PIECE_MEMORY && machine_is_in_new_frame(piece->term))
+            return false;
+        if (piece->term && !term_holds_at_entry(frame, piece->term))
+            return false;
+    }
+    return true;
+}
+
+static bool has_list(Dwarf_Die *variable)
+{
+    Dwarf_Attribute attribute;
+    return dwarf_attr(variable, DW_AT_location, &attribute) && attribute_is_list(&attribute);
+}
+
+static bool uses_registers(const struct place *place)
+{
+    VECTOR_EACH (piece, &place->pieces)
+        if (piece->kind == PIECE_REGISTER || (piece->term && term_find(piece->term, PTAP_OP_REGISTER)))
+            return true;
+    return false;
+}
+
+/* Succeeds only if the prologue accounts for every scalar in the value. */
+static bool trace_through_prologue(struct frame *frame, Dwarf_Die *parameter, struct value *value)
+{
+    uint64_t size;
+    frame->prologue = machine_prologue(frame);
+    bool is_found = value_of_variable(frame, parameter, value) && value->place.pieces.count == 1 &&
+                    value->place.pieces.items->kind == PIECE_MEMORY &&
+                    datatype_size(catalog_complete(frame->catalog, value->type), &size);
+    if (is_found)
+        value->place = machine_prologue_source(frame, value->place.pieces.items->term, size);
+    frame->prologue = NULL;
+    struct leaves leaves;
+    if (!is_found || place_is_absent(&value->place))
+        return false;
+    if (!datatype_leaves(frame, value->type, &leaves))
+        return true;
+    for (const struct leaf *leaf = leaves.items; leaf < leaves.items + leaves.count; leaf++)
+        if (leaf->bits && !place_read(frame, &value->place, leaf->offset, leaf->bits > 64 ? 64 : leaf->bits))
+            return false;
+    return true;
+}
+
+/* The types of the locals of one kind, up to and with `last`. */
+static struct datatype *types_up_to(struct frame *frame, const local_list *locals,
+                                    const struct local *last, size_t *count)
+{
+    struct datatype *types = arena_allocate(frame->arena, locals->count * sizeof *types);
+    *count = 0;
+    for (struct local *local = locals->items; local <= last; local++) {
+        if (local->kind != last->kind || (local->is_hidden && local->kind == LOCAL_RESULT))
+            continue;
+        struct datatype type = datatype_of(&local->die);
+        types[(*count)++] = local->is_escaped ? datatype_target(type) : type;
+    }
+    return types;
+}
+
+/* The abstract form of a constructor has parameters that each real one does without. */
+static local_list passed_parameters(struct frame *frame, const local_list *locals,
+                                    const struct local *last)
+{
+    local_list passed = {0};
+    for (struct local *local = locals->items; local <= last; local++)
+        if (local == last || !passed.count || !die_flag(&local->die, DW_AT_artificial) ||
+            dwarf_hasattr(&local->die, DW_AT_location))
+            if (local->kind == LOCAL_PARAMETER)
+                VECTOR_PUSH_IN(frame->arena, &passed, *local);
+    return passed;
+}
+
+static bool parameter_at_entry(struct frame *frame, const local_list *locals,
+                               const struct local *local, struct value *value)
+{
+    Dwarf_Die die = local->die;
+    struct compilation compilation = scope_compilation(frame);
+    bool is_conventional = compilation.keeps_convention && compilation.language == LANGUAGE_C;
+    bool is_found = value_of_variable(frame, &die, value);
+    if (is_found && holds_at_entry(frame, &value->place) &&
+        (has_list(&die) || compilation.is_optimised || !is_conventional ||
+         !uses_registers(&value->place)))
+        return true;
+    if (!dwarf_hasattr(&die, DW_AT_location))
+        return false;
+    if (!compilation.is_optimised && !has_list(&die) && trace_through_prologue(frame, &die, value))
+        return true;
+    if (!is_conventional)
+        return frame_absent(frame, "the debuginfo does not say where it is at the function's entry");
+    size_t count;
+    local_list passed = passed_parameters(frame, locals, local);
+    struct datatype *types = types_up_to(frame, &passed, &VECTOR_LAST(&passed), &count);
+    *value = (struct value){.type = datatype_of(&die), .is_whole = true};
+    return machine_parameter(frame, types, count, &value->place);
+}
+
+/* Unoptimised code has its whole prologue in the first row of the line table. */
+static bool is_in_prologue(struct frame *frame)
+{
+    struct code_point *point = frame->point;
+    if (point->address - point->entry > 256 || scope_compilation(frame).is_optimised)
+        return false;
+    Dwarf_Line *line = dwarf_getsrc_die(&point->unit, point->address);
+    Dwarf_Addr start;
+    return line && dwarf_lineaddr(line, &start) == 0 && start == point->entry;
+}
+
+static bool variable_value(struct frame *frame, const struct local *local, struct value *value)
+{
+    Dwarf_Die die = local->die, unit;
+    /* Link-time optimisation can define a function's static variable apart from the function. */
+    if (local->kind == LOCAL_VARIABLE && dwarf_diecu(&die, &unit, NULL, NULL) &&
+        unit.addr != frame->point->unit.addr && !dwarf_hasattr(&die, DW_AT_const_value))
+        catalog_define(frame->catalog, &die);
+    bool is_found = value_of_variable(frame, &die, value);
+    bool is_early;
+    if (has_list(&die) || !dwarf_hasattr(&die, DW_AT_location))
+        is_early = false;
+    else if (frame_is_at_entry(frame))
+        is_early = !is_found || !holds_at_entry(frame, &value->place) ||
+                   (frame->point->kind != POINT_INLINE && uses_registers(&value->place));
+    else
+        is_early = is_found && uses_registers(&value->place) && is_in_prologue(frame);
+    return is_early ? frame_absent(frame, "it has no value until the function's prologue has run")
+                    : is_found;
+}
+
+bool scope_value(struct frame *frame, const local_list *locals, const struct local *local,
+                 struct value *value)
+{
+    const struct code_point *point = frame->point;
+    bool is_found = local->kind == LOCAL_PARAMETER && frame_is_at_entry(frame) &&
+                            point->function.addr == point->subprogram.addr
+                        ? parameter_at_entry(frame, locals, local, value)
+                        : variable_value(frame, local, value);
+    return is_found && (!local->is_escaped || value_follow(frame, value));
+}
+
+static const struct local *first_result(const local_list *locals)
+{
+    VECTOR_EACH (local, locals)
+        if (local->kind == LOCAL_RESULT)
+            return local;
+    return NULL;
+}
+
+struct datatype scope_result_type(struct frame *frame, const local_list *locals)
+{
+    const struct local *result = first_result(locals);
+    size_t count;
+    return result ? *types_up_to(frame, locals, result, &count)
+                  : datatype_of(&frame->point->subprogram);
+}
+
+/* rustc does not say whether it optimised, but without that a function has no location list. */
+static bool has_optimised_variables(struct frame *frame)
+{
+    DIE_EACH_CHILD (child, &frame->point->subprogram)
+        if (has_list(&child))
+            return true;
+    return false;
+}
+
+/* An optimiser that sees every call can drop a result that none of them uses. */
+static bool is_result_made(struct frame *frame, const struct place *place)
+{
+    struct compilation compilation = scope_compilation(frame);
+    if (compilation.language == LANGUAGE_RUST ? !has_optimised_variables(frame)
+                                              : compilation.keeps_convention)
+        return true;
+    VECTOR_EACH (piece, &place->pieces)
+        if (piece->kind != PIECE_REGISTER || machine_result_is_used(frame, piece->number))
+            return true;
+    return frame_absent(frame, "no caller uses the result, so it may have been optimised out");
+}
+
+bool scope_result(struct frame *frame, const local_list *locals, const struct local *local,
+                  struct value *value)
+{
+    struct datatype only = datatype_of(&frame->point->subprogram), *types = &only;
+    size_t count = 1;
+    if (!local)
+        local = first_result(locals);
+    if (local)
+        types = types_up_to(frame, locals, local, &count);
+    *value = (struct value){.type = types[count - 1], .is_whole = true};
+    if (datatype_kind(value->type) == DATATYPE_VOID)
+        return frame_fail(frame, "the function returns nothing");
+    return machine_result(frame, types, count, &value->place) &&
+           (local || is_result_made(frame, &value->place));
+}

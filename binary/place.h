@@ -1,0 +1,74 @@
+/* Where a value lies at one point of a program: in pieces of memory, registers and computed
+   values. Also the frame, which is the setting in which places are worked out. */
+#ifndef PTAP_BINARY_PLACE_H
+#define PTAP_BINARY_PLACE_H
+
+#include "binary/catalog.h"
+#include "binary/point.h"
+#include "binary/term.h"
+
+enum piece_kind {
+    PIECE_ABSENT,
+    PIECE_MEMORY,   /* at the address `term` */
+    PIECE_REGISTER, /* `number` */
+    PIECE_VALUE,    /* `term` itself */
+    PIECE_BYTES,    /* `number` constant `bytes` */
+    PIECE_POINTER,  /* a pointer that was optimised out, to byte `number` of the variable `target` */
+};
+
+#define PIECE_WHOLE (1ULL << 62) /* the size of a piece that is all of its place */
+
+struct piece {
+    enum piece_kind kind;
+    uint64_t bits;
+    uint64_t skip; /* the bits of the source that come before the piece */
+    const struct term *term;
+    uint64_t number;
+    const uint8_t *bytes;
+    Dwarf_Die target;
+};
+
+struct place {
+    VECTOR(struct piece) pieces;
+};
+
+struct frame {
+    struct terms *terms;
+    struct arena *arena; /* for places */
+    struct catalog *catalog;
+    const struct term *bias; /* of the catalog's binary */
+    struct code_point *point;     /* described, and in that binary; or NULL */
+    /* While this is set, places are worked out as they will be after the prologue. */
+    const struct prologue *prologue;
+    unsigned nesting;
+
+    /* Why the last call failed. */
+    struct failure failure;
+    bool is_absent; /* the value exists in the source, but cannot be had here */
+    struct near_names near;
+};
+
+#define frame_fail(frame, ...) fail(&(frame)->failure, __VA_ARGS__)
+#define frame_absent(frame, ...) ((frame)->is_absent = true, frame_fail(frame, __VA_ARGS__))
+
+/* Whether no instruction of the machine function has run. A return point stands for its entry. */
+bool frame_is_at_entry(const struct frame *frame);
+
+struct place place_whole(struct frame *frame, struct piece piece);
+struct place place_in_memory(struct frame *frame, const struct term *address);
+void place_add(struct frame *frame, struct place *place, struct piece piece);
+/* The pieces of `bits` bits from `offset` on. What the place lacks is absent. */
+struct place place_slice(struct frame *frame, const struct place *place, uint64_t offset,
+                         uint64_t bits);
+bool place_is_absent(const struct place *place);
+
+/* These return NULL on failure. `bits` is 1 to 64. */
+const struct term *place_read(struct frame *frame, const struct place *place, uint64_t offset,
+                              unsigned bits);
+const struct term *place_address(struct frame *frame, const struct place *place, uint64_t offset,
+                                 uint64_t bits);
+/* A term that stores the low `bits` of `value`. */
+const struct term *place_write(struct frame *frame, const struct place *place, uint64_t offset,
+                               unsigned bits, const struct term *value);
+
+#endif

@@ -1,0 +1,391 @@
+/* x86-64: its registers, and where calls put arguments and results. C and C++ follow the System V
+   ABI, and Go its own. Rust's is not specified, so only what cannot be otherwise is assumed. */
+#include "binary/machine.h"
+#include "binary/scope.h"
+#include "binary/x86_64_registers.h"
+
+#include <dwarf.h>
+#include <string.h>
+
+static const unsigned c_arguments[] = {RDI, RSI, RDX, RCX, R8, R9};
+static const unsigned c_results[] = {RAX, RDX};
+static const unsigned go_registers[] = {RAX, RBX, RCX, RDI, RSI, R8, R9, R10, R11};
+
+#define C_VECTOR_ARGUMENTS 8
+#define GO_VECTORS 15
+#define NESTING_MOST 32
+
+const struct term *machine_register(struct terms *terms, unsigned number, unsigned word)
+{
+    if (number <= RIP)
+        return word ? NULL : term_leaf(terms, PTAP_OP_REGISTER, number);
+    return number <= ST7 && word < 2 ? term_leaf(terms, PTAP_OP_VECTOR, number * 2 + word) : NULL;
+}
+
+const char *machine_register_name(unsigned number)
+{
+    static const char *const names[] = {"RAX", "RDX", "RCX", "RBX", "RSI", "RDI", "RBP", "RSP", "R8",
+                                        "R9",  "R10", "R11", "R12", "R13", "R14", "R15", "RIP"};
+    return names[number];
+}
+
+const struct term *machine_entry_stack(struct terms *terms, const struct term *frame_address)
+{
+    return term_offset(terms, frame_address, -8);
+}
+
+const struct term *machine_entry_frame_address(struct terms *terms)
+{
+    return term_offset(terms, machine_register(terms, RSP, 0), 8);
+}
+
+bool machine_is_frame_pointer(unsigned number)
+{
+    return number == RBP;
+}
+
+bool machine_carries_arguments(const struct frame *frame, unsigned number)
+{
+    return frame->point->go || (number != RBX && number != RBP && number != RAX &&
+                                (number < R10 || number > R15) &&
+                                (number < XMM0 + C_VECTOR_ARGUMENTS));
+}
+
+bool machine_is_in_new_frame(const struct term *address)
+{
+    int64_t offset;
+    const struct term *base = term_base(address, &offset);
+    return base->operation == PTAP_OP_REGISTER && base->number == RSP && offset < 8;
+}
+
+const struct term *machine_syscall_argument(struct terms *terms, unsigned number)
+{
+    static const unsigned registers[] = {RDI, RSI, RDX, R10, R8, R9};
+    return machine_register(terms, registers[number - 1], 0);
+}
+
+const struct term *machine_syscall_result(struct terms *terms)
+{
+    return machine_register(terms, RAX, 0);
+}
+
+/* In the order in which the classes of two fields in one eightbyte yield to each other. */
+enum class {
+    CLASS_NONE,
+    CLASS_SSE_UPPER,
+    CLASS_SSE,
+    CLASS_INTEGER,
+    CLASS_X87,
+    CLASS_MEMORY,
+    CLASS_REFERENCE, /* a C++ object that must stay where it is */
+};
+
+struct classes {
+    enum class words[2];
+    uint64_t size;
+};
+
+static bool is_same_record(struct datatype first, struct datatype second)
+{
+    first = datatype_strip(first);
+    const char *name = first.die.addr ? dwarf_diename(&first.die) : NULL;
+    return first.die.addr == second.die.addr ||
+           (name && dwarf_diename(&second.die) && strcmp(name, dwarf_diename(&second.die)) == 0);
+}
+
+/* A destructor, or a copy or move constructor, that the programmer wrote. */
+static bool is_special_method(Dwarf_Die *method, struct datatype record)
+{
+    const char *name = dwarf_diename(method), *own = dwarf_diename(&record.die);
+    uint64_t defaulted = DW_DEFAULTED_no;
+    die_number(method, DW_AT_defaulted, &defaulted);
+    if (!name || defaulted == DW_DEFAULTED_in_class || die_flag(method, DW_AT_artificial) ||
+        die_flag(method, DW_AT_deleted))
+        return false;
+    if (name[0] == '~')
+        return true;
+    size_t length = strlen(name);
+    if (!own || strncmp(name, own, length) != 0 || (own[length] && own[length] != '<'))
+        return false;
+    unsigned count = 0;
+    bool takes_own = false;
+    DIE_EACH_CHILD (parameter, method) {
+        struct datatype type = datatype_of(&parameter);
+        if (dwarf_tag(&parameter) == DW_TAG_formal_parameter && ++count == 2)
+            takes_own = datatype_kind(type) == DATATYPE_REFERENCE &&
+                        is_same_record(datatype_target(type), record);
+    }
+    return takes_own && count == 2;
+}
+
+/* clang says so; for gcc it must be worked out. */
+static bool is_passed_by_reference(struct frame *frame, struct datatype type, unsigned depth)
+{
+    if (depth == NESTING_MOST)
+        return false;
+    if (datatype_kind(type) == DATATYPE_ARRAY)
+        return is_passed_by_reference(frame, datatype_target(type), depth + 1);
+    type = datatype_strip(catalog_complete(frame->catalog, type));
+    if (datatype_kind(type) != DATATYPE_RECORD)
+        return false;
+    uint64_t number;
+    if (die_number(&type.die, DW_AT_calling_convention, &number))
+        return number == DW_CC_pass_by_reference;
+    DIE_EACH_CHILD (child, &type.die) {
+        struct member member;
+        if (die_number(&child, DW_AT_virtuality, &number) && number != DW_VIRTUALITY_none)
+            return true;
+        if (dwarf_tag(&child) == DW_TAG_subprogram && is_special_method(&child, type))
+            return true;
+        if (member_describe(&child, &member) && !member.is_static &&
+            is_passed_by_reference(frame, member.type, depth + 1))
+            return true;
+    }
+    return false;
+}
+
+static enum class class_of(const struct leaf *leaf)
+{
+    enum datatype_kind kind = datatype_kind(leaf->type);
+    if (datatype_is_long_double(leaf->type))
+        return CLASS_X87;
+    bool is_vector = kind == DATATYPE_ARRAY || datatype_encoding(leaf->type) == DW_ATE_decimal_float;
+    return kind == DATATYPE_FLOAT || kind == DATATYPE_COMPLEX || is_vector ? CLASS_SSE
+                                                                           : CLASS_INTEGER;
+}
+
+static void merge_leaf(struct classes *classes, const struct leaf *leaf)
+{
+    enum class class = class_of(leaf);
+    uint64_t size = 0, first = leaf->offset / 64, last = (leaf->offset + leaf->bits - 1) / 64;
+    datatype_size(leaf->type, &size);
+    bool is_misplaced = leaf->bits == size * 8 && leaf->offset % (datatype_alignment(leaf->type) * 8);
+    for (uint64_t i = first; i <= last && i < 2; i++) {
+        enum class *word = &classes->words[i];
+        enum class own = class == CLASS_SSE && i > first ? CLASS_SSE_UPPER : class;
+        if (is_misplaced || (*word && *word != own && (*word == CLASS_X87 || own == CLASS_X87)))
+            own = CLASS_MEMORY;
+        *word = own > *word ? own : *word;
+    }
+}
+
+static bool classify(struct frame *frame, struct datatype type, struct classes *classes)
+{
+    *classes = (struct classes){0};
+    struct leaves leaves;
+    if (is_passed_by_reference(frame, type, 0)) {
+        classes->words[0] = CLASS_REFERENCE;
+        return true;
+    }
+    type = catalog_complete(frame->catalog, type);
+    bool is_known = datatype_size(type, &classes->size);
+    bool has_leaves = is_known && datatype_leaves(frame, type, &leaves);
+    /* Whether a wide vector is in a register depends on options that DWARF does not record. */
+    if (!is_known || (classes->size <= 16 && !has_leaves) ||
+        (has_leaves && leaves.count == 1 && leaves.items[0].bits > 128))
+        return frame_absent(frame, "how '%s' is passed is not known",
+                            datatype_name(frame->arena, type));
+    for (size_t i = 0; classes->size <= 16 && i < leaves.count; i++)
+        if (leaves.items[i].bits)
+            merge_leaf(classes, &leaves.items[i]);
+    if (classes->size > 16 || classes->words[1] == CLASS_MEMORY)
+        classes->words[0] = CLASS_MEMORY;
+    if (classes->words[1] == CLASS_SSE_UPPER && classes->words[0] != CLASS_SSE)
+        classes->words[1] = CLASS_SSE;
+    return true;
+}
+
+struct supply {
+    const unsigned *integers;
+    unsigned integer_count, vector_count;
+    unsigned integers_used, vectors_used;
+};
+
+static bool take_register(struct supply *supply, bool is_vector, unsigned *number)
+{
+    if (is_vector ? supply->vectors_used == supply->vector_count
+                  : supply->integers_used == supply->integer_count)
+        return false;
+    *number = is_vector ? XMM0 + supply->vectors_used++ : supply->integers[supply->integers_used++];
+    return true;
+}
+
+/* Takes all the registers that a value needs, or none. */
+static bool take_registers(struct frame *frame, struct supply *supply, const struct classes *classes,
+                           struct place *place)
+{
+    struct supply trial = *supply;
+    unsigned number = 0;
+    *place = (struct place){0};
+    for (size_t i = 0; i < 2; i++) {
+        enum class class = classes->words[i];
+        struct piece piece = {.kind = class ? PIECE_REGISTER : PIECE_ABSENT, .bits = 64};
+        if (class == CLASS_SSE_UPPER)
+            piece.skip = 64;
+        else if (class && !take_register(&trial, class == CLASS_SSE, &number))
+            return false;
+        piece.number = number;
+        place_add(frame, place, piece);
+    }
+    *supply = trial;
+    return true;
+}
+
+static bool is_returned_in_memory(const struct classes *classes, struct datatype type)
+{
+    return classes->words[0] >= CLASS_MEMORY && !datatype_is_long_double(type);
+}
+
+/* A function defined in the old style gets its floats as doubles. */
+static bool is_promoted(struct frame *frame, struct datatype type, const struct classes *classes)
+{
+    int language = dwarf_srclang(&frame->point->unit);
+    return datatype_kind(type) == DATATYPE_FLOAT && classes->size == 4 &&
+           (language == DW_LANG_C89 || language == DW_LANG_C99 || language == DW_LANG_C11) &&
+           !die_flag(&frame->point->subprogram, DW_AT_prototyped);
+}
+
+static void demote(struct frame *frame, struct place *place)
+{
+    const struct term *wide = place_read(frame, place, 0, 64);
+    *place = place_whole(frame, (struct piece){.kind = PIECE_VALUE,
+                                               .term = term_unary(frame->terms, PTAP_OP_NARROW, wide, 0)});
+}
+
+bool machine_parameter(struct frame *frame, const struct datatype *parameters, size_t count,
+                       struct place *place)
+{
+    struct supply supply = {.integers = c_arguments,
+                            .integer_count = COUNT_OF(c_arguments),
+                            .vector_count = C_VECTOR_ARGUMENTS};
+    struct datatype result = datatype_of(&frame->point->subprogram);
+    struct classes classes = {0};
+    if (datatype_kind(result) != DATATYPE_VOID && !classify(frame, result, &classes))
+        return false;
+    supply.integers_used = is_returned_in_memory(&classes, result);
+    uint64_t stack = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (!classify(frame, parameters[i], &classes))
+            return false;
+        bool is_reference = classes.words[0] == CLASS_REFERENCE;
+        if (is_reference)
+            classes = (struct classes){{CLASS_INTEGER}, 8};
+        if (classes.words[0] >= CLASS_X87 || !take_registers(frame, &supply, &classes, place)) {
+            uint64_t alignment = is_reference ? 8 : datatype_alignment(parameters[i]);
+            alignment = alignment < 8 ? 8 : alignment;
+            stack = (stack + alignment - 1) / alignment * alignment;
+            *place = place_in_memory(
+                frame, term_offset(frame->terms, machine_entry_frame_address(frame->terms), stack));
+            stack += classes.size;
+        }
+        if (is_reference)
+            *place = place_in_memory(frame, place_read(frame, place, 0, 64));
+        else if (is_promoted(frame, parameters[i], &classes))
+            demote(frame, place);
+    }
+    return true;
+}
+
+/* Gives each scalar a register of its own, or else takes none. */
+static bool spread(struct frame *frame, struct supply *supply, const struct leaves *leaves,
+                   struct place *place)
+{
+    struct supply trial = *supply;
+    uint64_t end = 0;
+    *place = (struct place){0};
+    for (const struct leaf *leaf = leaves->items; leaf < leaves->items + leaves->count; leaf++) {
+        unsigned number;
+        if (leaf->offset < end || leaf->bits > 64 ||
+            !take_register(&trial, class_of(leaf) == CLASS_SSE, &number))
+            return false;
+        if (leaf->offset > end)
+            place_add(frame, place, (struct piece){.bits = leaf->offset - end});
+        place_add(frame, place,
+                  (struct piece){.kind = PIECE_REGISTER, .bits = leaf->bits, .number = number});
+        end = leaf->offset + leaf->bits;
+    }
+    *supply = trial;
+    return true;
+}
+
+static bool has_long_array(struct datatype type, unsigned depth)
+{
+    uint64_t length;
+    type = datatype_strip(type);
+    if (datatype_kind(type) == DATATYPE_ARRAY)
+        return !datatype_length(type, &length) || length > 1 ||
+               (length && depth < NESTING_MOST && has_long_array(datatype_target(type), depth + 1));
+    if (datatype_kind(type) != DATATYPE_RECORD || depth == NESTING_MOST)
+        return false;
+    DIE_EACH_CHILD (member, &type.die)
+        if (has_long_array(datatype_of(&member), depth + 1))
+            return true;
+    return false;
+}
+
+static bool go_result(struct frame *frame, const struct datatype *results, size_t count,
+                      struct place *place)
+{
+    Dwarf_Attribute attribute;
+    const char *producer = dwarf_formstring(dwarf_attr(&frame->point->unit, DW_AT_producer, &attribute));
+    struct supply supply = {.integers = go_registers,
+                            .integer_count = COUNT_OF(go_registers),
+                            .vector_count = GO_VECTORS};
+    bool is_in_registers = false;
+    for (size_t i = 0; producer && strstr(producer, "regabi") && i < count; i++) {
+        struct leaves leaves;
+        is_in_registers = !has_long_array(results[i], 0) &&
+                          datatype_leaves(frame, results[i], &leaves) &&
+                          spread(frame, &supply, &leaves, place);
+    }
+    return is_in_registers ||
+           frame_absent(frame, "it is returned on the stack, at a place that Go does not record");
+}
+
+static int compare_leaves(const void *left, const void *right)
+{
+    const struct leaf *first = left, *second = right;
+    return (first->offset > second->offset) - (first->offset < second->offset);
+}
+
+/* These are the cases in which Rust's own convention and that of `extern "C"` agree. */
+static bool rust_result(struct frame *frame, struct datatype type, struct supply *supply,
+                        struct place *place)
+{
+    uint64_t size = 0;
+    struct leaves leaves;
+    if (datatype_size(type, &size) && size > 16 && datatype_alignment(type) <= 8) {
+        *place = place_in_memory(frame, machine_register(frame->terms, RAX, 0));
+        return true;
+    }
+    if (datatype_leaves(frame, type, &leaves) && !has_long_array(type, 0)) {
+        qsort(leaves.items, leaves.count, sizeof *leaves.items, compare_leaves);
+        if ((leaves.count == 1 || (leaves.count == 2 && leaves.items[1].offset == 64)) &&
+            spread(frame, supply, &leaves, place))
+            return true;
+    }
+    return frame_absent(frame, "Rust does not specify where '%s' is returned",
+                        datatype_name(frame->arena, type));
+}
+
+bool machine_result(struct frame *frame, const struct datatype *results, size_t count,
+                    struct place *place)
+{
+    struct supply supply = {
+        .integers = c_results, .integer_count = COUNT_OF(c_results), .vector_count = 2};
+    enum language language = scope_compilation(frame).language;
+    if (language == LANGUAGE_GO)
+        return go_result(frame, results, count, place);
+    if (language == LANGUAGE_RUST)
+        return rust_result(frame, results[0], &supply, place);
+    struct classes classes;
+    if (!classify(frame, results[0], &classes))
+        return false;
+    if (is_returned_in_memory(&classes, results[0]))
+        *place = place_in_memory(frame, machine_register(frame->terms, RAX, 0));
+    else if (classes.words[0] >= CLASS_X87)
+        *place = place_whole(frame, (struct piece){.kind = PIECE_REGISTER, .number = ST0});
+    else
+        take_registers(frame, &supply, &classes, place);
+    return true;
+}

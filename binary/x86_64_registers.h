@@ -1,0 +1,60 @@
+/* x86-64's registers in DWARF's numbering, and decoding for the files that read its code. */
+#ifndef PTAP_BINARY_X86_64_REGISTERS_H
+#define PTAP_BINARY_X86_64_REGISTERS_H
+
+#include "binary/binary.h"
+
+#include <Zydis/Zydis.h>
+
+enum x86_64_register {
+    RAX,
+    RDX,
+    RCX,
+    RBX,
+    RSI,
+    RDI,
+    RBP,
+    RSP,
+    R8,
+    R9,
+    R10,
+    R11,
+    R15 = 15,
+    RIP,
+    XMM0,
+    ST0 = XMM0 + 16,
+    ST7 = ST0 + 7,
+    NO_REGISTER,
+};
+
+struct x86_64_decoded {
+    ZydisDecodedInstruction instruction;
+    ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
+};
+
+static inline bool x86_64_decode_at(const struct binary *binary, uint64_t address,
+                                    struct x86_64_decoded *decoded)
+{
+    size_t size;
+    const uint8_t *bytes = binary_bytes(binary, address, &size);
+    ZydisDecoder decoder;
+    ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+    return bytes && ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, bytes, size, &decoded->instruction,
+                                                        decoded->operands));
+}
+
+/* The general or vector register of which `part` is a part, or NO_REGISTER. */
+static inline unsigned x86_64_register_number(ZydisRegister part)
+{
+    static const unsigned first_eight[] = {RAX, RCX, RDX, RBX, RSP, RBP, RSI, RDI};
+    ZydisRegister whole = ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, part);
+    if (whole >= ZYDIS_REGISTER_RAX && whole <= ZYDIS_REGISTER_RDI)
+        return first_eight[whole - ZYDIS_REGISTER_RAX];
+    if (whole >= ZYDIS_REGISTER_R8 && whole <= ZYDIS_REGISTER_R15)
+        return R8 + (whole - ZYDIS_REGISTER_R8);
+    if (whole >= ZYDIS_REGISTER_ZMM0 && whole <= ZYDIS_REGISTER_ZMM15)
+        return XMM0 + (whole - ZYDIS_REGISTER_ZMM0);
+    return NO_REGISTER;
+}
+
+#endif
