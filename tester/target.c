@@ -38,11 +38,13 @@ static const struct language *language_of(const struct test_case *test)
 const char *target_optional_compiler(const struct test_case *test, struct arena *arena)
 {
     const struct language *language = language_of(test);
-    const struct section *chosen = test_case_section(test, SECTION_COMPILER);
-    if (!language || !chosen)
+    if (!language || !test_case_section(test, SECTION_COMPILER))
         return language && language != &languages[0] ? language->compiler[0] : NULL;
-    const char *name = chosen->text + strspn(chosen->text, " \t\n");
-    return arena_copy(arena, name, strcspn(name, " \t\n"));
+    line_list words = {0};
+    struct text ignored = {0};
+    scratch_add_words(test, SECTION_COMPILER, arena, &words, &ignored);
+    text_release(&ignored);
+    return words.count ? words.items[0] : NULL;
 }
 
 static bool add_chosen_or(const struct test_case *test, enum section_kind kind,
