@@ -18,6 +18,7 @@ struct ptap_limits {
     uint32_t string_size; /* MAXSTRINGLEN, which counts the final zero */
     uint32_t backtrace;   /* MAXBACKTRACE */
     uint32_t state_size;  /* of a context's `state` */
+    uint32_t regex_size;  /* the most workspace that a regular expression needs */
     uint32_t suppress_errors;
     uint64_t errors;  /* MAXERRORS */
     uint64_t skipped; /* MAXSKIPPED */
@@ -47,9 +48,9 @@ struct ptap_context {
     uint32_t text_open; /* the offset of the last record's bytes, if it is text; else 0 */
     uint32_t nesting;
     uint32_t must_arm;
+    uint32_t shard;          /* which copy of a sharded global this handler adds to; see locks.h */
     int64_t actions;         /* left of MAXACTION */
     const char *error_place; /* "operator '/' at file:line:column", or NULL */
-    struct ptap_iteration *iterations;
     char message[PTAP_MESSAGE_SIZE];
     char stage[PTAP_STAGE_SIZE] __attribute__((aligned(8)));
     char state[] __attribute__((aligned(64)));
@@ -75,6 +76,8 @@ void ptap_abort(struct ptap_context *context);
 /* Names one piece of per-context state. Define it static and zeroed. */
 struct ptap_state_key {
     uint32_t offset; /* in struct ptap_context, or 0 before the first use */
+    size_t size;
+    struct ptap_state_key *next;
 };
 
 void *ptap_state_reserve(struct ptap_context *context, struct ptap_state_key *key, size_t size);

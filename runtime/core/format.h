@@ -5,8 +5,8 @@
 #include "runtime/core/context.h"
 
 /* For C code. The directives are C's %d %i %u %o %x %X %p %c %s, with flags, width, precision and
-   the sizes h, l, ll and z. ptap_format() cuts what does not fit in `size`, which is at least 1, and
-   returns the length of what it wrote: unlike snprintf(), always less than `size`. */
+   the sizes h, l, ll and z. ptap_format() cuts what does not fit in `size`, which is at least 1,
+   and returns the length of what it wrote: unlike snprintf(), always less than `size`. */
 size_t ptap_format(char *buffer, size_t size, const char *format, ...) PTAP_PRINTF_LIKE(3, 4);
 size_t ptap_format_list(char *buffer, size_t size, const char *format, va_list arguments)
     PTAP_PRINTF_LIKE(3, 0);

@@ -12,7 +12,7 @@ int ptap_string_compare(const char *left, const char *right);
 /* Each of these fills a place, and returns the length of the string that it then holds. */
 
 size_t ptap_string_copy(char *place, const char *string);
-/* `string` must not lie in `place`. */
+
 size_t ptap_string_append(char *place, const char *string);
 size_t ptap_string_from_bytes(char *place, const void *bytes, size_t size);
 

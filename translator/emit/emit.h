@@ -10,6 +10,7 @@ struct program;
 struct emit_options {
     const char *const *macros; /* -D: "NAME" or "NAME=VALUE", ending with NULL; or NULL */
     bool timing;               /* -t */
+    bool coverage;             /* the module ends by saying what ran */
     bool suppress_handler_errors;
     bool suppress_time_limits;
 };

@@ -1,0 +1,131 @@
+/* What generated code alone uses: the operators that C lacks, and the way out of an error. */
+#ifndef PTAP_RUNTIME_CORE_HANDLER_H
+#define PTAP_RUNTIME_CORE_HANDLER_H
+
+#include "runtime/core/embedded.h"
+
+enum ptap_fault {
+    PTAP_DIVISION_BY_ZERO,
+    PTAP_EMPTY_AGGREGATE,
+    PTAP_NO_SUCH_BUCKET,
+    PTAP_NO_OVERLOAD_LEFT,
+    PTAP_TOO_DEEP,
+    PTAP_OUT_OF_STACK,
+    PTAP_TOO_MANY_ACTIONS,
+};
+
+void ptap_raise(struct ptap_context *context, enum ptap_fault fault) PTAP_COLD;
+/* Gives the error its place, unless it has one. Code in tapsets passes NULL, so that the place is
+   the innermost in the user's own script. */
+void ptap_locate(struct ptap_context *context, const char *place) PTAP_COLD;
+/* Ends the error, if it can be caught, and copies its message unless that is NULL. */
+bool ptap_catch(struct ptap_context *context, char *message);
+void ptap_settle(struct ptap_context *context);
+/* Counts a hit that gave up waiting for a lock. */
+void ptap_skip(struct ptap_context *context) PTAP_COLD;
+
+/* Leaves for `label` if what ran last has failed. */
+#define PTAP_CHECK(label, place)                                                                   \
+    do {                                                                                           \
+        if (PTAP_UNLIKELY(context->unwinding)) {                                                   \
+            ptap_locate(context, place);                                                           \
+            goto label;                                                                            \
+        }                                                                                          \
+    } while (0)
+
+#define PTAP_FAIL_IF(condition, fault, label, place)                                               \
+    do {                                                                                           \
+        if (PTAP_UNLIKELY(condition)) {                                                            \
+            ptap_raise(context, fault);                                                            \
+            ptap_locate(context, place);                                                           \
+            goto label;                                                                            \
+        }                                                                                          \
+    } while (0)
+
+#define PTAP_SPEND(count, label, place)                                                            \
+    PTAP_FAIL_IF((context->actions -= (count)) < 0, PTAP_TOO_MANY_ACTIONS, label, place)
+
+/* Reports the handler's error, if it has one, and sends its output. */
+static inline void ptap_finish(struct ptap_context *context)
+{
+    if (context->unwinding | context->staged)
+        ptap_settle(context);
+}
+
+/* Whether the function just called passed the call on. */
+static inline bool ptap_passed_on(struct ptap_context *context)
+{
+    if (context->unwinding != PTAP_UNWINDING_NEXT)
+        return false;
+    context->unwinding = PTAP_GOING_ON;
+    return true;
+}
+
+static inline bool ptap_stack_is_short(struct ptap_context *context, uint64_t needed)
+{
+    return (uintptr_t)__builtin_frame_address(0) < context->host.stack_limit + needed;
+}
+
+/* The divisor is not 0. The least number divided by -1 wraps, where the machine would trap. */
+static inline int64_t ptap_divide(int64_t left, int64_t right)
+{
+    return right == -1 ? (int64_t)(0 - (uint64_t)left) : left / right;
+}
+
+static inline int64_t ptap_remainder(int64_t left, int64_t right)
+{
+    return right == -1 ? 0 : left % right;
+}
+
+static inline int64_t ptap_shift_left(int64_t left, int64_t right)
+{
+    return (int64_t)((uint64_t)left << (right & 63));
+}
+
+static inline int64_t ptap_shift_right(int64_t left, int64_t right)
+{
+    return left >> (right & 63);
+}
+
+static inline int64_t ptap_shift_right_unsigned(int64_t left, int64_t right)
+{
+    return (int64_t)((uint64_t)left >> (right & 63));
+}
+
+/* A string among the keys of an array or the values of a format, and back. */
+#define PTAP_CELL(string) ((int64_t)(uintptr_t)(string))
+#define PTAP_STRING(cell) ((const char *)(uintptr_t)(cell))
+
+void ptap_enable_probes(struct ptap_probe_state *states, size_t count);
+
+/* Publishes the value of a probe's condition, by the protocol in abi.h. */
+static inline void ptap_set_condition(struct ptap_context *context, struct ptap_probe_state *state,
+                                      bool enabled)
+{
+    if (state->enabled == enabled)
+        return;
+    __atomic_store_n(&state->enabled, enabled, __ATOMIC_RELAXED);
+    if (!enabled)
+        return;
+    __atomic_store_n(&state->wanted, 1, __ATOMIC_RELAXED);
+    __atomic_thread_fence(__ATOMIC_SEQ_CST);
+    context->must_arm |= __atomic_load_n(&state->disarmed, __ATOMIC_RELAXED);
+}
+
+static inline bool ptap_is_enabled(const struct ptap_probe_state *state)
+{
+    return __atomic_load_n(&state->enabled, __ATOMIC_RELAXED);
+}
+
+static inline void ptap_arm_if_asked(struct ptap_context *context)
+{
+    if (PTAP_UNLIKELY(context->must_arm)) {
+        context->must_arm = 0;
+        ptap_host_arm(context);
+    }
+}
+
+/* For -t: counts a hit that began at `start` cycles. */
+void ptap_count_hit(struct ptap_probe_state *state, uint64_t start);
+
+#endif

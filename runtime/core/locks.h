@@ -1,0 +1,69 @@
+/* The locks that make a handler atomic over its globals.
+
+   A group of globals has one lock, or it is sharded. Where frequent events only read some globals
+   and add to others, each thread adds to a copy of its own under a lock of its own. Any other
+   handler takes all the group's locks and first folds the copies into copy 0. */
+#ifndef PTAP_RUNTIME_CORE_LOCKS_H
+#define PTAP_RUNTIME_CORE_LOCKS_H
+
+#include "runtime/core/context.h"
+
+/* The first contexts have a shard each, and the others share the rest. */
+#define PTAP_OWN_SHARDS 32
+#define PTAP_SHARDS 64
+
+struct ptap_sharded_long {
+    int64_t value;
+} __attribute__((aligned(64)));
+
+/* These return false, having counted the hit as skipped, if they gave up. */
+bool ptap_lock_slowly(struct ptap_context *context, struct ptap_lock *lock);
+/* Takes, in order, the ranges of `locks` given as pairs of a first index and a count. */
+bool ptap_lock_ranges(struct ptap_context *context, struct ptap_lock *locks, const uint32_t *ranges,
+                      size_t range_count);
+void ptap_unlock_ranges(struct ptap_lock *locks, const uint32_t *ranges, size_t range_count);
+
+static inline bool ptap_try_lock(struct ptap_context *context, struct ptap_lock *lock)
+{
+    uint32_t nobody = 0;
+    return __atomic_compare_exchange_n(&lock->owner, &nobody, context->host.id, false,
+                                       __ATOMIC_ACQUIRE, __ATOMIC_RELAXED);
+}
+
+static inline bool ptap_lock(struct ptap_context *context, struct ptap_lock *lock)
+{
+    return PTAP_LIKELY(ptap_try_lock(context, lock)) || ptap_lock_slowly(context, lock);
+}
+
+static inline void ptap_unlock(struct ptap_lock *lock)
+{
+    __atomic_store_n(&lock->owner, 0, __ATOMIC_RELEASE);
+}
+
+/* Whether the run was ended while this hit waited: nothing may follow the handler that exits. */
+static inline bool ptap_is_stopping(void)
+{
+    return PTAP_UNLIKELY(__atomic_load_n(&ptap_status.phase, __ATOMIC_RELAXED) >=
+                         PTAP_PHASE_STOPPING);
+}
+
+/* Chooses the context's shard, from 1, and returns its lock among the group's. */
+static inline struct ptap_lock *ptap_choose_shard(struct ptap_context *context,
+                                                  struct ptap_lock *locks)
+{
+    uint32_t shard = context->host.id;
+    if (PTAP_UNLIKELY(shard > PTAP_OWN_SHARDS))
+        shard = PTAP_OWN_SHARDS + 1 + shard % (PTAP_SHARDS - PTAP_OWN_SHARDS);
+    context->shard = shard;
+    return &locks[shard - 1];
+}
+
+/* In a group that only begin, end and error handlers fold, a shard of one's own needs no lock. */
+static inline bool ptap_owns_shard(const struct ptap_context *context)
+{
+    return PTAP_LIKELY(context->host.id <= PTAP_OWN_SHARDS);
+}
+
+void ptap_fold_longs(struct ptap_sharded_long *copies);
+
+#endif

@@ -1,0 +1,116 @@
+/* Stages a handler's records. Text that follows text joins its record. */
+#include "runtime/core/output.h"
+
+#include "runtime/core/sink.h"
+
+_Static_assert(PTAP_STAGE_SIZE <= PTAP_OUTPUT_MAX, "the stage is sent at once");
+
+static uint32_t padded(uint32_t size)
+{
+    return (size + 7) & ~7U;
+}
+
+static struct ptap_record *record_at(struct ptap_context *context, uint32_t offset)
+{
+    return (struct ptap_record *)(context->stage + offset);
+}
+
+void ptap_output_flush(struct ptap_context *context)
+{
+    if (context->staged)
+        ptap_host_output(context, context->stage, padded(context->staged));
+    context->staged = 0;
+    context->text_open = 0;
+}
+
+void *ptap_output_reserve(struct ptap_context *context, size_t size)
+{
+    if (padded(context->staged) + sizeof(struct ptap_record) + size > PTAP_STAGE_SIZE)
+        ptap_output_flush(context);
+    return record_at(context, padded(context->staged)) + 1;
+}
+
+void ptap_output_commit(struct ptap_context *context, enum ptap_record_kind kind, size_t size)
+{
+    uint32_t offset = padded(context->staged);
+    *record_at(context, offset) = (struct ptap_record){kind, size};
+    context->staged = offset + sizeof(struct ptap_record) + size;
+    context->text_open = 0;
+}
+
+void ptap_output_record(struct ptap_context *context, enum ptap_record_kind kind, const void *bytes,
+                        size_t size)
+{
+    if (size > PTAP_RECORD_MAX)
+        size = PTAP_RECORD_MAX;
+    ptap_copy(ptap_output_reserve(context, size), bytes, size);
+    ptap_output_commit(context, kind, size);
+}
+
+void ptap_sink_to_output(struct ptap_sink *sink, struct ptap_context *context)
+{
+    sink->next =
+        context->text_open ? context->stage + context->staged : ptap_output_reserve(context, 1);
+    sink->end = context->stage + PTAP_STAGE_SIZE;
+    sink->output = context;
+}
+
+void ptap_sink_close(struct ptap_sink *sink)
+{
+    struct ptap_context *context = sink->output;
+    if (!context) {
+        *sink->next = '\0';
+        return;
+    }
+    uint32_t start = context->text_open;
+    if (!start)
+        start = padded(context->staged) + sizeof(struct ptap_record);
+    uint32_t end = sink->next - context->stage;
+    if (end == start)
+        return;
+    record_at(context, start)[-1] = (struct ptap_record){PTAP_RECORD_TEXT, end - start};
+    context->text_open = start;
+    context->staged = end;
+}
+
+/* Returns how many of `wanted` bytes fit now: 0 only once a buffer is full. */
+static size_t make_room(struct ptap_sink *sink, size_t wanted)
+{
+    if (sink->next == sink->end && sink->output) {
+        ptap_sink_close(sink);
+        ptap_output_flush(sink->output);
+        ptap_sink_to_output(sink, sink->output);
+    }
+    size_t room = sink->end - sink->next;
+    return wanted < room ? wanted : room;
+}
+
+void ptap_sink_overflow(struct ptap_sink *sink, const char *bytes, size_t size)
+{
+    for (size_t part; size && (part = make_room(sink, size)); size -= part) {
+        memcpy(sink->next, bytes, part);
+        sink->next += part;
+        bytes += part;
+    }
+}
+
+void ptap_sink_repeat(struct ptap_sink *sink, char byte, int64_t count)
+{
+    for (size_t part; count > 0 && (part = make_room(sink, count)); count -= part) {
+        memset(sink->next, byte, part);
+        sink->next += part;
+    }
+}
+
+void ptap_output_text(struct ptap_context *context, const void *bytes, size_t size)
+{
+    struct ptap_sink sink;
+    ptap_sink_to_output(&sink, context);
+    ptap_sink_add(&sink, bytes, size);
+    ptap_sink_close(&sink);
+}
+
+void ptap_output_string(struct ptap_context *context, const char *string)
+{
+    ptap_output_text(context, string, ptap_measure(string));
+}

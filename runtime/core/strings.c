@@ -1,0 +1,52 @@
+/* Script strings. */
+#include "runtime/core/strings.h"
+
+#include "runtime/core/words.h"
+
+size_t ptap_string_length(const char *string)
+{
+    return ptap_measure(string);
+}
+
+int ptap_string_compare(const char *left, const char *right)
+{
+    while (*left && *left == *right) {
+        left++;
+        right++;
+    }
+    return (unsigned char)*left - (unsigned char)*right;
+}
+
+static size_t fill(char *buffer, size_t size, const char *bytes, size_t length)
+{
+    if (length >= size)
+        length = size - 1;
+    if (PTAP_UNLIKELY((uintptr_t)bytes - (uintptr_t)buffer < length))
+        memmove(buffer, bytes, length);
+    else
+        ptap_copy(buffer, bytes, length);
+    buffer[length] = '\0';
+    return length;
+}
+
+size_t ptap_string_copy_within(char *buffer, size_t size, const char *string)
+{
+    return fill(buffer, size, string, ptap_measure(string));
+}
+
+size_t ptap_string_copy(char *place, const char *string)
+{
+    return fill(place, ptap_limits.string_size, string, ptap_measure(string));
+}
+
+size_t ptap_string_append(char *place, const char *string)
+{
+    size_t length = ptap_measure(place);
+    return length +
+           ptap_string_copy_within(place + length, ptap_limits.string_size - length, string);
+}
+
+size_t ptap_string_from_bytes(char *place, const void *bytes, size_t size)
+{
+    return fill(place, ptap_limits.string_size, bytes, size);
+}

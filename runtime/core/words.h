@@ -1,0 +1,52 @@
+/* Strings are scanned a word at a time. An aligned word never crosses a page, so it is safe to read
+   one that holds any byte of the string. This assumes a little-endian machine. */
+#ifndef PTAP_RUNTIME_CORE_WORDS_H
+#define PTAP_RUNTIME_CORE_WORDS_H
+
+#include "host.h"
+
+static inline uint64_t ptap_word_at(const void *bytes)
+{
+    uint64_t word;
+    __builtin_memcpy(&word, bytes, sizeof word);
+    return word;
+}
+
+/* Not 0 if the word has a zero byte; the lowest bit that is set lies in the first. */
+static inline uint64_t ptap_zero_bytes(uint64_t word)
+{
+    return (word - 0x0101010101010101ULL) & ~word & 0x8080808080808080ULL;
+}
+
+static inline size_t ptap_measure(const char *string)
+{
+    size_t skew = (uintptr_t)string & 7;
+    const char *word = (const char *)((uintptr_t)string - skew);
+    uint64_t zeros = ptap_zero_bytes(ptap_word_at(word) | ((1ULL << (8 * skew)) - 1));
+    while (!zeros) {
+        word += 8;
+        zeros = ptap_zero_bytes(ptap_word_at(word));
+    }
+    return word + __builtin_ctzll(zeros) / 8 - string;
+}
+
+/* As memcpy(), with no call for the short runs that are usual. */
+static inline void ptap_copy(char *to, const char *from, size_t size)
+{
+    if (size > 64) {
+        memcpy(to, from, size);
+    } else if (size >= 8) {
+        for (size_t i = 0; i < size - 8; i += 8)
+            __builtin_memcpy(to + i, from + i, 8);
+        __builtin_memcpy(to + size - 8, from + size - 8, 8);
+    } else if (size >= 4) {
+        __builtin_memcpy(to, from, 4);
+        __builtin_memcpy(to + size - 4, from + size - 4, 4);
+    } else if (size) {
+        to[0] = from[0];
+        to[size / 2] = from[size / 2];
+        to[size - 1] = from[size - 1];
+    }
+}
+
+#endif

@@ -1,0 +1,270 @@
+/* The C functions: one for each function, condition and handler of the script. */
+#include "translator/emit/emitter.h"
+
+#include <inttypes.h>
+
+#define FRAME_OVERHEAD 256
+/* The optimiser's time grows faster than a function does. Past this much C it is turned off. */
+#define OPTIMIZED_SIZE_MAX (40 * 1024)
+
+static void begin_body(struct emitter *emitter, struct body *body, const variable_list *locals)
+{
+    static const variable_list none;
+    *body = (struct body){.locals = locals ? locals : &none, .depth = 1, .failure = "out"};
+    emitter->body = body;
+}
+
+static uint64_t string_bytes(const struct emitter *emitter, uint64_t count)
+{
+    return count * (emitter->limits.values[LIMIT_STRING] + 32);
+}
+
+static void add_declarations(struct emitter *emitter, struct text *output)
+{
+    struct body *body = emitter->body;
+    VECTOR_EACH (local, body->locals) {
+        const char *name = variable_text(emitter, *local);
+        if ((*local)->type == TYPE_STRING)
+            text_add_format(output, "    char %s[MAXSTRINGLEN];\n    %s[0] = '\\0';\n", name, name);
+        else
+            text_add_format(output, "    int64_t %s = 0;\n", name);
+    }
+    for (unsigned i = 1; i <= body->strings_most; i++)
+        text_add_format(output, "    char s%u[MAXSTRINGLEN];\n", i);
+    if (body->cells_most)
+        text_add_format(output, "    int64_t cells[%u];\n", body->cells_most);
+}
+
+static uint64_t frame_size(const struct emitter *emitter)
+{
+    const struct body *body = emitter->body;
+    uint64_t strings = body->strings_most;
+    VECTOR_EACH (local, body->locals)
+        strings += (*local)->type == TYPE_STRING;
+    uint64_t words = body->names + body->cells_most + body->locals->count;
+    if (body->function)
+        words += body->function->parameters.count;
+    return FRAME_OVERHEAD + 2 * BYTES_PER_CELL * words + string_bytes(emitter, strings) +
+           body->other_bytes;
+}
+
+/* Adds the finished function to `output`, and returns the size of its frame. */
+static uint64_t end_body(struct emitter *emitter, struct text *output, const char *signature)
+{
+    struct body *body = emitter->body;
+    uint64_t frame = frame_size(emitter);
+    if (body->code.length > OPTIMIZED_SIZE_MAX)
+        text_add(output, "PTAP_UNOPTIMIZED ");
+    else if (body->function && frame > string_bytes(emitter, 1) + FRAME_OVERHEAD)
+        text_add(output, "PTAP_NOT_INLINED ");
+    text_add_format(output, "%s\n{\n", signature);
+    add_declarations(emitter, output);
+    text_add_format(output, "%s}\n", text_string(&body->code));
+    text_release(&body->code);
+    emitter->body = NULL;
+    return frame;
+}
+
+struct search {
+    const struct variable *variable;
+    bool found;
+};
+
+static bool names(const struct node *node, const struct variable *variable)
+{
+    return node && node->kind == NODE_VARIABLE && node->variable == variable;
+}
+
+static bool find_store(struct node *node, void *data)
+{
+    struct search *search = data;
+    if (node->kind == NODE_ASSIGN || node->kind == NODE_DELETE)
+        search->found |= names(node->left, search->variable);
+    if (node->kind == NODE_FOREACH || node->kind == NODE_TRY)
+        search->found |= names(node->value, search->variable);
+    if (node->kind == NODE_FOREACH)
+        VECTOR_EACH (key, &node->keys->items)
+            search->found |= names(*key, search->variable);
+    return !search->found;
+}
+
+/* A string is passed by address, and copied only by a function that may change it. */
+static bool is_copied(const struct function *function, const struct variable *parameter)
+{
+    if (parameter->type != TYPE_STRING)
+        return false;
+    if (function->embedded)
+        return users_location(function->location).source &&
+               !function->embedded->unmodified_arguments;
+    struct search search = {parameter, false};
+    node_walk(function->body, find_store, &search);
+    return search.found;
+}
+
+static const char *function_signature(struct emitter *emitter, const struct function *function)
+{
+    const char *result = function->embedded ? "ptap_result" : "result";
+    bool returns_long = function->type == TYPE_LONG && !function->embedded;
+    struct text text = {0};
+    text_add_format(&text, "static %s f_%s(struct ptap_context *context",
+                    returns_long ? "int64_t" : "void", function->identifier);
+    if (function->type != TYPE_NONE && !returns_long)
+        text_add_format(&text, ", %s *%s", function->type == TYPE_LONG ? "int64_t" : "char",
+                        result);
+    VECTOR_EACH (parameter, &function->parameters)
+        text_add_format(&text, ", %s%s_%s",
+                        (*parameter)->type == TYPE_STRING ? "const char *" : "int64_t ",
+                        is_copied(function, *parameter) ? "given" : "l", (*parameter)->identifier);
+    const char *signature = c_format(emitter, "%s)", text_string(&text));
+    text_release(&text);
+    return signature;
+}
+
+static void copy_parameters(struct emitter *emitter, const struct function *function)
+{
+    VECTOR_EACH (parameter, &function->parameters) {
+        if (!is_copied(function, *parameter))
+            continue;
+        const char *name = (*parameter)->identifier;
+        line(emitter, "char l_%s[MAXSTRINGLEN];", name);
+        line(emitter, "ptap_string_copy(l_%s, given_%s);", name, name);
+        emitter->body->other_bytes += string_bytes(emitter, 1);
+    }
+}
+
+static void emit_script_body(struct emitter *emitter, const struct function *function)
+{
+    if (function->type != TYPE_NONE)
+        line(emitter, function->type == TYPE_LONG ? "int64_t result = 0;" : "result[0] = '\\0';");
+    bool nests = function->is_recursive || (emitter->limits.given[LIMIT_NESTING] &&
+                                            users_location(function->location).source);
+    if (nests)
+        fail_if(emitter, "context->nesting++ >= MAXNESTING", "PTAP_TOO_DEEP", NULL);
+    if (function->is_recursive)
+        fail_if(emitter, "ptap_stack_is_short(context, STACK_MARGIN)", "PTAP_OUT_OF_STACK", NULL);
+    emit_counted(emitter, function->body, emitter->functions[function->index].counts_actions);
+    label(emitter, "out");
+    if (nests)
+        line(emitter, "context->nesting--;");
+    if (function->type == TYPE_LONG)
+        line(emitter, "return result;");
+}
+
+static void add_function(struct emitter *emitter, struct text *output,
+                         const struct function *function)
+{
+    struct body body;
+    begin_body(emitter, &body, &function->locals);
+    body.function = function;
+    cover(emitter, "function", function->name, function->location);
+    copy_parameters(emitter, function);
+    if (function->embedded)
+        emit_embedded_body(emitter, function);
+    else
+        emit_script_body(emitter, function);
+    text_add(output, "\n");
+    add_line_directive(emitter, output, function->location);
+    struct function_plan *plan = &emitter->functions[function->index];
+    plan->frame = end_body(emitter, output, function_signature(emitter, function));
+    plan->depth = plan->frame + body.callee_depth;
+}
+
+/* The probe is on for as long as its condition, evaluated after each change, is true. */
+static void add_condition(struct emitter *emitter, struct text *output, const struct probe *probe)
+{
+    struct body body;
+    begin_body(emitter, &body, NULL);
+    mark_line(emitter, probe->condition->location);
+    line(emitter, "ptap_set_condition(context, &probe_states[%" PRIu32 "], %s != 0);", probe->index,
+         emit_value(emitter, probe->condition).text);
+    if (body.must_finish) {
+        label(emitter, "out");
+        line(emitter, "ptap_finish(context);");
+    }
+    text_add_format(output, "\n/* The condition of %s */\n", c_comment(emitter, probe->name));
+    uint64_t frame = end_body(
+        emitter, output,
+        c_format(emitter, "static void condition_%" PRIu32 "(struct ptap_context *context)",
+                 probe->index));
+    if (frame + body.callee_depth > emitter->condition_depth)
+        emitter->condition_depth = frame + body.callee_depth;
+}
+
+/* Writes the script's part of a handler. Whether actions are counted is known only afterwards. */
+static void emit_handler_body(struct emitter *emitter, const struct handler *handler)
+{
+    struct body *body = emitter->body;
+    struct text before = body->code;
+    body->code = (struct text){0};
+    cover(emitter, "handler", handler->probe->name, handler->probe->location);
+    emit_folds(emitter, handler);
+    emit_counted(emitter, handler->body, false);
+    struct text script = body->code;
+    body->code = before;
+    if (body->spends_actions)
+        line(emitter, "context->actions = %s;",
+             limit_name(handler_company(handler) == COMPANY_NONE ? LIMIT_ACTIONS_ALONE
+                                                                 : LIMIT_ACTIONS));
+    text_add(&body->code, text_string(&script));
+    text_release(&script);
+    label(emitter, "out");
+    if (body->must_finish)
+        line(emitter, "ptap_finish(context);");
+    VECTOR_EACH (probe, &handler->affected)
+        line(emitter, "condition_%" PRIu32 "(context);", (*probe)->index);
+}
+
+static void emit_handler(struct emitter *emitter, const struct handler *handler)
+{
+    const char *state = c_format(emitter, "&probe_states[%" PRIu32 "]", handler->probe->index);
+    if (handler->probe->condition) {
+        line(emitter, "if (!ptap_is_enabled(%s))", state);
+        line(emitter, "    return;");
+    }
+    if (emitter->options->timing)
+        line(emitter, "uint64_t started = ptap_machine_cycles();");
+    bool is_locked = emit_lock(emitter, handler);
+    if (is_locked) {
+        line(emitter, "if (ptap_is_stopping()%s)",
+             handler->probe->condition ? c_format(emitter, " || !ptap_is_enabled(%s)", state) : "");
+        line(emitter, "    goto unlock;");
+    }
+    emit_handler_body(emitter, handler);
+    if (emitter->options->timing)
+        line(emitter, "ptap_count_hit(%s, started);", state);
+    if (is_locked) {
+        label(emitter, "unlock");
+        emit_unlock(emitter, handler);
+    }
+    if (handler->affected.count)
+        line(emitter, "ptap_arm_if_asked(context);");
+}
+
+static void add_handler(struct emitter *emitter, struct text *output, const struct handler *handler)
+{
+    struct body body;
+    begin_body(emitter, &body, &handler->locals);
+    emit_handler(emitter, handler);
+    text_add_format(output, "\n/* probe %s */\n", c_comment(emitter, handler->probe->name));
+    add_line_directive(emitter, output, handler->probe->location);
+    uint64_t frame =
+        end_body(emitter, output,
+                 c_format(emitter, "static void handler_%" PRIu32 "(struct ptap_context *context)",
+                          handler->index));
+    if (frame + body.callee_depth > emitter->handler_depth)
+        emitter->handler_depth = frame + body.callee_depth;
+}
+
+void add_bodies(struct emitter *emitter, struct text *output)
+{
+    VECTOR_EACH (function, &emitter->callees_first)
+        if ((*function)->is_recursive)
+            text_add_format(output, "\n%s;\n", function_signature(emitter, *function));
+    VECTOR_EACH (function, &emitter->callees_first)
+        add_function(emitter, output, *function);
+    VECTOR_EACH (probe, &emitter->program->probes)
+        if ((*probe)->condition)
+            add_condition(emitter, output, *probe);
+    VECTOR_EACH (handler, &emitter->program->handlers)
+        add_handler(emitter, output, *handler);
+}

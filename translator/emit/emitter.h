@@ -1,0 +1,205 @@
+/* What the files of pass 3 share. */
+#ifndef PTAP_TRANSLATOR_EMIT_EMITTER_H
+#define PTAP_TRANSLATOR_EMIT_EMITTER_H
+
+#include "translator/emit/emit.h"
+#include "translator/emit/limits.h"
+#include "translator/program.h"
+
+#define BYTES_PER_CELL 8
+#define SHARDS 64 /* PTAP_SHARDS, as the generated C asserts */
+
+struct global_plan {
+    uint32_t group; /* of locks, or PTAP_NONE if it needs none */
+    bool is_sorted; /* by some foreach, which changes the order of its entries */
+    bool is_sharded;
+};
+
+/* See runtime/core/locks.h. */
+struct lock_group {
+    uint32_t first_lock;
+    bool is_sharded;
+    bool has_rare_users;
+};
+
+struct function_plan {
+    function_list callees;
+    uint64_t weight; /* about how many statements it can run without counting any */
+    uint64_t frame;  /* bytes of stack, without and */
+    uint64_t depth;  /* with what it calls, leaving recursion aside */
+    bool counts_actions;
+};
+
+/* With what a handler can run at the same time. */
+enum company {
+    COMPANY_NONE,     /* begin, end and error */
+    COMPANY_RARE,     /* timers, and the starts and ends of processes and threads */
+    COMPANY_FREQUENT, /* events in the target's code */
+};
+
+struct loop {
+    const char *step_label; /* NULL if C's `continue` will do */
+    bool is_continued;
+};
+
+/* The C function that is being written. Its declarations are known only once its code is. */
+struct body {
+    const struct function *function; /* NULL in a handler or a condition */
+    const variable_list *locals;
+    struct text code;
+    unsigned depth;                 /* of indentation */
+    unsigned names;                 /* temporaries and labels so far */
+    unsigned strings, strings_most; /* temporary strings in use */
+    unsigned cells_most;
+    uint64_t other_bytes;  /* of stack, for arrays */
+    const char *failure;   /* the label for errors */
+    struct loop *loop;     /* the innermost, or NULL */
+    struct location line;  /* of the last #line */
+    uint64_t callee_depth; /* the most stack that a callee needs */
+    bool must_finish;      /* it can fail or print */
+    bool spends_actions;
+};
+
+struct emitter {
+    const struct program *program;
+    const struct emit_options *options;
+    struct limits limits;
+    struct arena *arena;
+
+    struct global_plan *globals;     /* by index */
+    struct function_plan *functions; /* by index */
+    function_list callees_first;
+    VECTOR(struct lock_group) groups;
+    uint32_t lock_count;
+    bool keeps_groups; /* of regular expressions */
+    bool has_embedded;
+    VECTOR(const char *) users_code; /* the embedded C that is not a tapset's */
+
+    struct text regexes;      /* their tables */
+    struct table regex_names; /* by pattern */
+    size_t regex_size;
+    VECTOR(const char *) coverage;           /* a line for each point */
+    uint64_t handler_depth, condition_depth; /* the most stack that one needs */
+    struct body *body;
+};
+
+/* A C expression with no effects, which holds once the lines written so far have run. */
+struct value {
+    const char *text;
+    bool is_string;
+    bool is_stable;    /* no later code can change it */
+    bool is_global;    /* a string that lies in a global */
+    bool is_temporary; /* a string that its user may change */
+};
+
+/* writer.c */
+
+const char *c_format(struct emitter *emitter, const char *format, ...) PRINTF_LIKE(2, 3);
+const char *c_string(struct emitter *emitter, const char *string);
+const char *c_number(struct emitter *emitter, int64_t number);
+/* Text that is safe inside a comment. */
+const char *c_comment(struct emitter *emitter, const char *string);
+/* A line that starts with "}" or ends with "{" changes the indentation. */
+void line(struct emitter *emitter, const char *format, ...) PRINTF_LIKE(2, 3);
+void label(struct emitter *emitter, const char *name);
+void add_line_directive(struct emitter *emitter, struct text *text, struct location location);
+void mark_line(struct emitter *emitter, struct location location);
+const char *new_name(struct emitter *emitter, const char *prefix);
+struct value new_long(struct emitter *emitter, const char *initial);
+/* It is in use until `strings` is set back. */
+struct value new_string(struct emitter *emitter);
+/* The place in the user's script from which `location` came; its source is NULL if there is none.
+ */
+struct location users_location(struct location location);
+/* These write the way out, for an error that `node` has raised or is to raise. */
+void check(struct emitter *emitter, const struct node *node);
+void fail_if(struct emitter *emitter, const char *condition, const char *fault,
+             const struct node *node);
+void spend_actions(struct emitter *emitter, size_t count, const struct node *node);
+/* Writes code that notes, under --coverage, that this point ran. */
+void cover(struct emitter *emitter, const char *kind, const char *name, struct location location);
+
+/* survey.c and locking.c */
+
+void survey_program(struct emitter *emitter);
+void plan_locks(struct emitter *emitter);
+enum company handler_company(const struct handler *handler);
+/* Returns false, having written nothing, if the handler needs no lock. */
+bool emit_lock(struct emitter *emitter, const struct handler *handler);
+void emit_unlock(struct emitter *emitter, const struct handler *handler);
+void emit_folds(struct emitter *emitter, const struct handler *handler);
+
+/* expressions.c */
+
+struct value emit_value(struct emitter *emitter, const struct node *node);
+void emit_discarded(struct emitter *emitter, const struct node *node);
+/* Evaluates from left to right. `later`, which may be NULL, is evaluated next by the caller. A
+   wildcard has no text. */
+struct value *emit_values(struct emitter *emitter, const node_list *nodes,
+                          const struct node *later);
+struct value stabilize(struct emitter *emitter, struct value value);
+/* Applies an operator on longs, with the check that it needs. */
+struct value emit_arithmetic(struct emitter *emitter, const struct node *node,
+                             enum operator_kind operation, struct value left, struct value right);
+/* Whether evaluating it can change a variable. */
+bool changes_variables(const struct node *node);
+bool callees_write_globals(const struct node *call);
+/* Cut to MAXSTRINGLEN. */
+const char *string_literal(struct emitter *emitter, const char *string);
+/* Puts the values in `cells`, for the very next call. */
+void fill_cells(struct emitter *emitter, const struct value *values, size_t count);
+const char *as_cell(struct emitter *emitter, struct value value);
+
+/* variables.c */
+
+/* The C lvalue: of a scalar, a struct ptap_map or a struct ptap_statistic. */
+const char *variable_text(struct emitter *emitter, const struct variable *variable);
+/* "&map, &type" */
+const char *map_arguments(struct emitter *emitter, const struct variable *map);
+/* A bit for each item that is not a wildcard. */
+unsigned given_keys(const node_list *items);
+struct value emit_variable(struct emitter *emitter, const struct variable *variable);
+void emit_store(struct emitter *emitter, const struct variable *variable, struct value value);
+struct value emit_element(struct emitter *emitter, const struct node *node);
+/* Each is given a NODE_VARIABLE or NODE_INDEX. A statistic is a pointer, which may be NULL. */
+const struct variable *named_variable(const struct node *node);
+const char *emit_statistic(struct emitter *emitter, const struct node *node);
+struct value emit_membership(struct emitter *emitter, const struct node *node);
+/* An assignment, `++` or `--`. */
+struct value emit_change(struct emitter *emitter, const struct node *node, bool is_wanted);
+void emit_delete(struct emitter *emitter, const struct node *target);
+
+/* statistics.c */
+
+uint32_t bucket_count(const struct histogram *histogram);
+const char *extractor_name(enum extractor extractor, const struct variable *variable);
+void fail_if_empty(struct emitter *emitter, const char *statistic, const struct node *node);
+struct value emit_extraction(struct emitter *emitter, const struct node *node);
+struct value emit_bucket(struct emitter *emitter, const struct node *node);
+
+/* printing.c, regexes.c, calls.c, statements.c */
+
+struct value emit_print(struct emitter *emitter, const struct node *node);
+struct value emit_match(struct emitter *emitter, const struct node *node);
+struct value emit_call(struct emitter *emitter, const struct node *node);
+void emit_statement(struct emitter *emitter, const struct node *node);
+/* As emit_statement(), counting its statements as actions if `always` or the user set the limit. */
+void emit_counted(struct emitter *emitter, const struct node *node, bool always);
+
+/* embedded.c */
+
+struct value emit_embedded_value(struct emitter *emitter, const struct node *node);
+void emit_embedded_body(struct emitter *emitter, const struct function *function);
+/* The -D macros, and the top-level C. */
+void add_embedded_prelude(struct emitter *emitter, struct text *output);
+void add_embedded_postlude(struct emitter *emitter, struct text *output);
+
+/* bodies.c, globals.c, tables.c */
+
+/* Every function, condition and handler. */
+void add_bodies(struct emitter *emitter, struct text *output);
+void add_globals(struct emitter *emitter, struct text *output);
+uint64_t heap_size(const struct emitter *emitter);
+void add_description(struct emitter *emitter, struct text *output, uint64_t stack_size);
+
+#endif

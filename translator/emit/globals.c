@@ -1,0 +1,137 @@
+/* The script's globals as C globals, and the heap that its arrays can need. */
+#include "translator/emit/emitter.h"
+
+#include <inttypes.h>
+
+#define MEGABYTE ((uint64_t)1024 * 1024)
+/* The heap is only address space until it is used. An array whose strings are all as long as they
+   can be would want too much even of that. */
+#define STRINGS_SIZE_MAX (1024 * MEGABYTE)
+#define HEAP_SIZE_MAX (16 * 1024 * MEGABYTE)
+
+static int64_t entry_limit(const struct emitter *emitter, const struct variable *map)
+{
+    if (!map->size)
+        return emitter->limits.values[LIMIT_MAP_ENTRIES];
+    return map->size < INT32_MAX ? map->size : INT32_MAX;
+}
+
+static void add_shape(struct emitter *emitter, struct text *output, const struct variable *global)
+{
+    text_add_format(output, "static const struct ptap_shape shape_%s = {.buckets = %" PRIu32,
+                    global->identifier, bucket_count(&global->histogram));
+    if (global->histogram.kind == HISTOGRAM_LINEAR)
+        text_add_format(output, ", .low = %s, .step = %s", c_number(emitter, global->histogram.low),
+                        c_number(emitter, global->histogram.step));
+    if (global->extractors & 1U << EXTRACTOR_VARIANCE)
+        text_add_format(output, ", .has_variance = true, .shift = %d", global->variance_shift);
+    text_add(output, "};\n");
+}
+
+static unsigned string_keys(const struct variable *map)
+{
+    unsigned mask = 0;
+    for (unsigned i = 0; i < map->key_count; i++)
+        mask |= (unsigned)(map->key_types[i] == TYPE_STRING) << i;
+    return mask;
+}
+
+static void add_map_type(struct emitter *emitter, struct text *output, const struct variable *map)
+{
+    const char *name = map->identifier;
+    bool is_sharded = emitter->globals[map->index].is_sharded;
+    if (is_sharded)
+        text_add_format(output, "static uint64_t serial_%s;\n", name);
+    text_add_format(output,
+                    "static const struct ptap_map_type type_%s = {\n"
+                    "    .key_count = %u, .string_keys = %#x, .values = %s, .limit = %" PRId64 ",",
+                    name, map->key_count, string_keys(map),
+                    map->type == TYPE_STATISTIC ? "PTAP_STATISTICS"
+                    : map->type == TYPE_STRING  ? "PTAP_STRINGS"
+                                                : "PTAP_LONGS",
+                    entry_limit(emitter, map));
+    if (map->size)
+        text_add(output, " .is_sized = true,");
+    if (map->wraps)
+        text_add(output, " .wraps = true,");
+    if (map->type == TYPE_STATISTIC)
+        text_add_format(output, " .shape = &shape_%s,", name);
+    if (is_sharded)
+        text_add_format(output, " .serial = &serial_%s,", name);
+    text_add(output, "\n};\n");
+}
+
+static void add_statistic(struct text *output, const struct variable *global, const char *copies)
+{
+    text_add(output, "static struct {\n    struct ptap_statistic statistic;\n");
+    if (global->histogram.kind != HISTOGRAM_NONE)
+        text_add_format(output, "    int64_t buckets[%" PRIu32 "];\n",
+                        bucket_count(&global->histogram));
+    text_add_format(output, "} __attribute__((aligned(64))) g_%s%s;\n", global->identifier, copies);
+}
+
+static void add_scalar(struct emitter *emitter, struct text *output, const struct variable *global)
+{
+    const struct node *initial = global->initial;
+    const char *name = global->identifier;
+    if (global->type == TYPE_STRING) {
+        text_add_format(output, "static char g_%s[MAXSTRINGLEN] = %s;\n", name,
+                        string_literal(emitter, initial ? initial->string : ""));
+        return;
+    }
+    const char *number = c_number(emitter, initial ? initial->number : 0);
+    if (emitter->globals[global->index].is_sharded)
+        text_add_format(output, "static struct ptap_sharded_long g_%s[1 + PTAP_SHARDS] = {{%s}};\n",
+                        name, number);
+    else
+        text_add_format(output, "static int64_t g_%s = %s;\n", name, number);
+}
+
+void add_globals(struct emitter *emitter, struct text *output)
+{
+    VECTOR_EACH (item, &emitter->program->globals) {
+        const struct variable *global = *item;
+        const char *copies = emitter->globals[global->index].is_sharded ? "[1 + PTAP_SHARDS]" : "";
+        if (global->type == TYPE_STATISTIC)
+            add_shape(emitter, output, global);
+        if (global->key_count) {
+            add_map_type(emitter, output, global);
+            text_add_format(output, "static struct ptap_map g_%s%s;\n", global->identifier, copies);
+        } else if (global->type == TYPE_STATISTIC) {
+            add_statistic(output, global, copies);
+        } else {
+            add_scalar(emitter, output, global);
+        }
+    }
+}
+
+static uint64_t least(uint64_t first, uint64_t second)
+{
+    return first < second ? first : second;
+}
+
+static uint64_t map_size(const struct emitter *emitter, const struct variable *map)
+{
+    /* Its links, the buckets that lead to it, its keys and its value. */
+    uint64_t cells = 4 + 8 + map->key_count + 1;
+    if (map->type == TYPE_STATISTIC)
+        cells += 5 + bucket_count(&map->histogram);
+    uint64_t entries = entry_limit(emitter, map) + 1;
+    uint64_t strings = __builtin_popcount(string_keys(map)) + (map->type == TYPE_STRING);
+    uint64_t size = least(entries * cells * BYTES_PER_CELL * 5 / 4, HEAP_SIZE_MAX) + MEGABYTE;
+    /* A block that was freed serves only strings of about its own length. */
+    size += least(8 * entries * strings * (emitter->limits.values[LIMIT_STRING] + 16),
+                  STRINGS_SIZE_MAX);
+    return emitter->globals[map->index].is_sharded ? 4 * size + SHARDS * MEGABYTE : size;
+}
+
+uint64_t heap_size(const struct emitter *emitter)
+{
+    if (emitter->limits.given[LIMIT_MEMORY])
+        return emitter->limits.values[LIMIT_MEMORY] * 1024;
+    uint64_t size = emitter->has_embedded ? 16 * MEGABYTE : 0;
+    VECTOR_EACH (global, &emitter->program->globals)
+        if ((*global)->key_count)
+            size += map_size(emitter, *global);
+    return least(size, HEAP_SIZE_MAX);
+}

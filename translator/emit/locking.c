@@ -1,0 +1,251 @@
+/* Decides which locks there are, and writes the code that takes them.
+
+   A global needs none if only begin, end and error handlers change it. The others fall into groups,
+   such that a frequent handler takes one lock, which is one atomic instruction; a rare handler
+   takes as many as it needs, in order. runtime/core/locks.h says what a sharded group is. */
+#include "translator/emit/emitter.h"
+
+#include <inttypes.h>
+
+#define SHARDED_BUCKETS_MAX 1024
+
+enum company handler_company(const struct handler *handler)
+{
+    if (!handler->sites.count)
+        return COMPANY_NONE;
+    switch (handler->sites.items[0]->kind) {
+    case PTAP_SITE_BEGIN:
+    case PTAP_SITE_END:
+    case PTAP_SITE_ERROR:
+        return COMPANY_NONE;
+    case PTAP_SITE_TIMER:
+    case PTAP_SITE_PROCESS_BEGIN:
+    case PTAP_SITE_PROCESS_END:
+    case PTAP_SITE_THREAD_BEGIN:
+    case PTAP_SITE_THREAD_END:
+        return COMPANY_RARE;
+    default:
+        return COMPANY_FREQUENT;
+    }
+}
+
+/* How handlers use one global, as enum access. The globals of a group form a tree. */
+struct usage {
+    unsigned frequent, rare;
+    uint32_t parent;
+};
+
+static uint32_t root_of(struct usage *usages, uint32_t index)
+{
+    while (usages[index].parent != index)
+        index = usages[index].parent = usages[usages[index].parent].parent;
+    return index;
+}
+
+static bool needs_lock(const struct usage *usage)
+{
+    return (usage->frequent | usage->rare) & ~ACCESS_READ;
+}
+
+static void gather_usages(const struct emitter *emitter, struct usage *usages)
+{
+    VECTOR_EACH (handler, &emitter->program->handlers) {
+        enum company company = handler_company(*handler);
+        VECTOR_EACH (use, &(*handler)->effects.globals) {
+            uint32_t index = use->global->index;
+            unsigned access = use->access;
+            if (access & ACCESS_READ && emitter->globals[index].is_sorted)
+                access |= ACCESS_WRITE;
+            if (company == COMPANY_FREQUENT)
+                usages[index].frequent |= access;
+            else if (company == COMPANY_RARE)
+                usages[index].rare |= access;
+        }
+    }
+}
+
+static void join(struct usage *usages, uint32_t *first, uint32_t index)
+{
+    if (*first == PTAP_NONE)
+        *first = index;
+    usages[root_of(usages, index)].parent = root_of(usages, *first);
+}
+
+/* Joins the globals of each frequent handler, and all those that only rare handlers use. */
+static void join_globals(const struct program *program, struct usage *usages)
+{
+    uint32_t first_rare = PTAP_NONE;
+    for (uint32_t index = 0; index < program->globals.count; index++) {
+        usages[index].parent = index;
+        if (!usages[index].frequent && needs_lock(&usages[index]))
+            join(usages, &first_rare, index);
+    }
+    VECTOR_EACH (handler, &program->handlers) {
+        if (handler_company(*handler) != COMPANY_FREQUENT)
+            continue;
+        uint32_t first = PTAP_NONE;
+        VECTOR_EACH (use, &(*handler)->effects.globals)
+            if (needs_lock(&usages[use->global->index]))
+                join(usages, &first, use->global->index);
+    }
+}
+
+/* An array with a limit of the user's must overflow or wrap exactly there, so it has one copy. */
+static bool can_be_sharded(const struct emitter *emitter, const struct variable *global,
+                           unsigned access)
+{
+    if (access != ACCESS_ADD && access != ACCESS_SAMPLE)
+        return false;
+    if (global->extractors & 1U << EXTRACTOR_VARIANCE ||
+        bucket_count(&global->histogram) > SHARDED_BUCKETS_MAX)
+        return false;
+    return !global->key_count ||
+           (!global->size && !global->wraps && !emitter->limits.given[LIMIT_MAP_ENTRIES] &&
+            !emitter->limits.given[LIMIT_MEMORY]);
+}
+
+static void make_groups(struct emitter *emitter, struct usage *usages)
+{
+    const variable_list *globals = &emitter->program->globals;
+    for (uint32_t index = 0; index < globals->count; index++)
+        emitter->globals[index].group = PTAP_NONE;
+    for (uint32_t index = 0; index < globals->count; index++) {
+        const struct usage *usage = &usages[index];
+        if (!needs_lock(usage))
+            continue;
+        struct global_plan *root = &emitter->globals[root_of(usages, index)];
+        if (root->group == PTAP_NONE) {
+            root->group = emitter->groups.count;
+            VECTOR_PUSH_IN(emitter->arena, &emitter->groups,
+                           (struct lock_group){.is_sharded = true});
+        }
+        emitter->globals[index].group = root->group;
+        struct lock_group *group = &emitter->groups.items[root->group];
+        group->has_rare_users |= usage->rare != 0;
+        group->is_sharded &= usage->frequent == ACCESS_READ ||
+                             can_be_sharded(emitter, globals->items[index], usage->frequent);
+    }
+}
+
+static uint32_t group_size(const struct lock_group *group)
+{
+    return group->is_sharded ? SHARDS : 1;
+}
+
+void plan_locks(struct emitter *emitter)
+{
+    size_t count = emitter->program->globals.count;
+    struct usage *usages = arena_allocate(emitter->arena, (count + 1) * sizeof *usages);
+    gather_usages(emitter, usages);
+    join_globals(emitter->program, usages);
+    make_groups(emitter, usages);
+    VECTOR_EACH (group, &emitter->groups) {
+        group->first_lock = emitter->lock_count;
+        emitter->lock_count += group_size(group);
+    }
+    for (size_t index = 0; index < count; index++) {
+        struct global_plan *plan = &emitter->globals[index];
+        plan->is_sharded = plan->group != PTAP_NONE &&
+                           emitter->groups.items[plan->group].is_sharded &&
+                           usages[index].frequent != ACCESS_READ;
+    }
+}
+
+typedef VECTOR(const struct lock_group *) group_list;
+
+static int compare_groups(const void *left, const void *right)
+{
+    uint32_t first = (*(const struct lock_group *const *)left)->first_lock;
+    uint32_t second = (*(const struct lock_group *const *)right)->first_lock;
+    return (first > second) - (first < second);
+}
+
+static group_list groups_of(struct emitter *emitter, const struct handler *handler)
+{
+    group_list groups = {0};
+    if (handler_company(handler) == COMPANY_NONE)
+        return groups;
+    VECTOR_EACH (use, &handler->effects.globals) {
+        uint32_t group = emitter->globals[use->global->index].group;
+        if (group != PTAP_NONE)
+            VECTOR_PUSH_IN(emitter->arena, &groups, &emitter->groups.items[group]);
+    }
+    VECTOR_SORT(&groups, compare_groups);
+    size_t distinct = 0;
+    VECTOR_EACH (group, &groups)
+        if (!distinct || *group != groups.items[distinct - 1])
+            groups.items[distinct++] = *group;
+    groups.count = distinct;
+    return groups;
+}
+
+static void lock_ranges(struct emitter *emitter, const group_list *groups)
+{
+    struct text ranges = {0};
+    VECTOR_EACH (group, groups)
+        text_add_format(&ranges, "%s%" PRIu32 ", %" PRIu32, ranges.length ? ", " : "",
+                        (*group)->first_lock, group_size(*group));
+    line(emitter, "static const uint32_t lock_ranges[] = {%s};", text_string(&ranges));
+    text_release(&ranges);
+    line(emitter, "if (!ptap_lock_ranges(context, locks, lock_ranges, %zu))", groups->count);
+}
+
+static bool may_own_shard(const struct lock_group *group)
+{
+    return group->is_sharded && !group->has_rare_users;
+}
+
+bool emit_lock(struct emitter *emitter, const struct handler *handler)
+{
+    group_list groups = groups_of(emitter, handler);
+    if (!groups.count)
+        return false;
+    const struct lock_group *group = groups.items[0];
+    if (handler_company(handler) == COMPANY_RARE) {
+        lock_ranges(emitter, &groups);
+    } else {
+        line(emitter,
+             group->is_sharded ? "struct ptap_lock *lock = ptap_choose_shard(context, &locks[%u]);"
+                               : "struct ptap_lock *lock = &locks[%u];",
+             group->first_lock);
+        line(emitter, "if (%s!ptap_lock(context, lock))",
+             may_own_shard(group) ? "!ptap_owns_shard(context) && " : "");
+    }
+    line(emitter, "    return;");
+    return true;
+}
+
+void emit_unlock(struct emitter *emitter, const struct handler *handler)
+{
+    if (handler_company(handler) == COMPANY_RARE)
+        line(emitter, "ptap_unlock_ranges(locks, lock_ranges, %zu);",
+             groups_of(emitter, handler).count);
+    else
+        line(emitter, "ptap_unlock(lock);");
+}
+
+void emit_folds(struct emitter *emitter, const struct handler *handler)
+{
+    if (handler_company(handler) == COMPANY_FREQUENT)
+        return;
+    bool has_begun = false;
+    VECTOR_EACH (use, &handler->effects.globals) {
+        const struct variable *global = use->global;
+        if (!emitter->globals[global->index].is_sharded)
+            continue;
+        if (!has_begun)
+            line(emitter, "context->shard = 0;");
+        has_begun = true;
+        const char *name = global->identifier;
+        if (global->key_count) {
+            line(emitter, "ptap_fold_maps(context, g_%s, &type_%s);", name, name);
+            check(emitter, &(struct node){NODE_VARIABLE, .location = global->location,
+                                          .name = global->name});
+        } else if (global->type == TYPE_STATISTIC) {
+            line(emitter, "ptap_fold_statistics(&g_%s->statistic, sizeof *g_%s, &shape_%s);", name,
+                 name, name);
+        } else {
+            line(emitter, "ptap_fold_longs(g_%s);", name);
+        }
+    }
+}

@@ -1,0 +1,94 @@
+/* What the emitter must know of the whole program before it writes any of it: who calls whom, which
+   arrays are sorted, and what the embedded C asks for. */
+#include "translator/emit/emitter.h"
+
+#include <string.h>
+
+/* Calls that fan out can take for ever without a loop. Past this weight they are counted. */
+#define UNCOUNTED_WEIGHT_MAX 10000
+
+struct survey {
+    struct emitter *emitter;
+    struct function_plan *plan; /* NULL in a handler */
+};
+
+static void note_embedded(struct emitter *emitter, const struct embedded *embedded)
+{
+    emitter->has_embedded = true;
+    if (strstr(embedded->code, "ptap_regex_group"))
+        emitter->keeps_groups = true;
+    if (users_location(embedded->location).source)
+        VECTOR_PUSH_IN(emitter->arena, &emitter->users_code, embedded->code);
+}
+
+static bool note_node(struct node *node, void *data)
+{
+    struct survey *survey = data;
+    struct emitter *emitter = survey->emitter;
+    if (node->kind == NODE_EMBEDDED)
+        note_embedded(emitter, node->embedded);
+    if (node->kind == NODE_FOREACH && node->sort.direction && node->base->kind == NODE_VARIABLE)
+        emitter->globals[node->base->variable->index].is_sorted = true;
+    if (node->kind == NODE_CALL && survey->plan)
+        VECTOR_EACH (callee, &node->callees)
+            VECTOR_PUSH_IN(emitter->arena, &survey->plan->callees, *callee);
+    return true;
+}
+
+static void weigh(struct emitter *emitter, struct function *function)
+{
+    struct function_plan *plan = &emitter->functions[function->index];
+    plan->weight = 1;
+    VECTOR_EACH (callee, &plan->callees)
+        plan->weight += emitter->functions[(*callee)->index].weight;
+    /* The weight stays, up to a bound, so that the callers count too. */
+    if (plan->weight > UNCOUNTED_WEIGHT_MAX)
+        plan->weight = UNCOUNTED_WEIGHT_MAX;
+    plan->counts_actions = function->is_recursive || plan->weight == UNCOUNTED_WEIGHT_MAX;
+    VECTOR_PUSH_IN(emitter->arena, &emitter->callees_first, function);
+}
+
+/* A depth-first walk on a stack of its own: a chain of calls can be as long as the script. */
+static void order_functions(struct emitter *emitter)
+{
+    size_t count = emitter->program->functions.count;
+    size_t *visits = arena_allocate(emitter->arena, (count + 1) * sizeof *visits);
+    function_list path = {0};
+    VECTOR_EACH (root, &emitter->program->functions) {
+        if (!visits[(*root)->index])
+            VECTOR_PUSH_IN(emitter->arena, &path, *root);
+        while (path.count) {
+            struct function *function = VECTOR_LAST(&path);
+            const function_list *callees = &emitter->functions[function->index].callees;
+            size_t next = visits[function->index]++;
+            if (next == callees->count) {
+                weigh(emitter, function);
+                path.count--;
+            } else if (!visits[callees->items[next]->index]) {
+                VECTOR_PUSH_IN(emitter->arena, &path, callees->items[next]);
+            }
+        }
+    }
+}
+
+void survey_program(struct emitter *emitter)
+{
+    const struct program *program = emitter->program;
+    emitter->globals =
+        arena_allocate(emitter->arena, (program->globals.count + 1) * sizeof *emitter->globals);
+    emitter->functions =
+        arena_allocate(emitter->arena, (program->functions.count + 1) * sizeof *emitter->functions);
+    VECTOR_EACH (embedded, &program->embedded)
+        note_embedded(emitter, *embedded);
+    VECTOR_EACH (function, &program->functions) {
+        if ((*function)->embedded)
+            note_embedded(emitter, (*function)->embedded);
+        node_walk((*function)->body, note_node,
+                  &(struct survey){emitter, &emitter->functions[(*function)->index]});
+    }
+    VECTOR_EACH (handler, &program->handlers)
+        node_walk((*handler)->body, note_node, &(struct survey){emitter, NULL});
+    VECTOR_EACH (probe, &program->probes)
+        node_walk((*probe)->condition, note_node, &(struct survey){emitter, NULL});
+    order_functions(emitter);
+}
