@@ -18,7 +18,8 @@ static void copy_fault(struct ptap_context *context, const char *type, unsigned 
 void ptap_user_string(struct ptap_context *context, char *place, uint64_t address, int64_t most,
                       enum ptap_on_fault on_fault, const char *otherwise)
 {
-    size_t length = within(most, ptap_limits.string_size - 1);
+    /* SystemTap stops one byte short of a full string, and scripts print what it cuts. */
+    size_t length = within(most, ptap_limits.string_size - 2);
     if (!length || ptap_host_read_string(context, place, address, length + 1) >= 0)
         return;
     ptap_string_copy(place, otherwise);
