@@ -1,6 +1,6 @@
 /* Opening an ELF file, and what its headers say: identity, segments and sections. */
 #include "binary/dynamic.h"
-#include "binary/internal.h"
+#include "binary/functions.h"
 
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>
@@ -100,6 +100,7 @@ struct binary *binary_open_descriptor(int descriptor, const char *path, const ch
     struct binary *binary = memory_allocate(sizeof *binary);
     binary->file = (struct elf_file){descriptor, elf, arena_string(&binary->arena, path)};
     binary->root = root ? arena_string(&binary->arena, root) : NULL;
+    binary->is_go = elf_section_named(elf, ".go.buildinfo", NULL);
     if (check_kind(binary, failure) && read_segments(binary, failure))
         return binary;
     binary_close(binary);
@@ -134,6 +135,9 @@ void binary_close(struct binary *binary)
     text_release(&binary->refusals);
     text_release(&binary->unwind_table);
     table_release(&binary->full_paths);
+    table_release(&binary->cold_parts);
+    function_index_release(binary->functions);
+    binary_close(binary->vdso);
     arena_release(&binary->arena);
     free(binary);
 }
@@ -277,6 +281,11 @@ bool elf_has_dwarf(Elf *elf)
 {
     return elf_section_named(elf, ".debug_info", NULL) ||
            elf_section_named(elf, ".zdebug_info", NULL);
+}
+
+int compare_first_address(const void *left, const void *right)
+{
+    return COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
 }
 
 size_t count_up_to(const uint64_t *first, size_t count, size_t stride, uint64_t key)

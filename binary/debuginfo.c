@@ -80,12 +80,6 @@ const Dwarf_Die *binary_units(struct binary *binary, size_t *count)
     return binary->units.items;
 }
 
-static int compare_unit_ranges(const void *left, const void *right)
-{
-    return COMPARE(((const struct unit_range *)left)->start,
-                   ((const struct unit_range *)right)->start);
-}
-
 /* From the units themselves, since clang writes no .debug_aranges. */
 static void read_unit_ranges(struct binary *binary)
 {
@@ -96,7 +90,7 @@ static void read_unit_ranges(struct binary *binary)
             if (start < end && binary_is_code(binary, start))
                 VECTOR_PUSH_IN(&binary->arena, &binary->unit_ranges, {start, end, i});
     }
-    VECTOR_SORT(&binary->unit_ranges, compare_unit_ranges);
+    VECTOR_SORT(&binary->unit_ranges, compare_first_address);
     binary->read_unit_ranges = true;
 }
 

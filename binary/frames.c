@@ -197,12 +197,6 @@ static void add_debug_frame(struct binary *binary)
         add_section(&(struct frame_section){.binary = binary, .data = *data});
 }
 
-static int compare_entries(const void *left, const void *right)
-{
-    return COMPARE(((const struct frame_entry *)left)->start,
-                   ((const struct frame_entry *)right)->start);
-}
-
 void binary_read_frames(struct binary *binary)
 {
     if (binary->read_frames)
@@ -210,7 +204,7 @@ void binary_read_frames(struct binary *binary)
     binary->read_frames = true;
     add_eh_frame(binary);
     add_debug_frame(binary);
-    VECTOR_SORT(&binary->frames, compare_entries);
+    VECTOR_SORT(&binary->frames, compare_first_address);
     size_t kept = 0;
     VECTOR_EACH (entry, &binary->frames)
         if (!kept || entry->start >= binary->frames.items[kept - 1].end)

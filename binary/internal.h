@@ -57,6 +57,10 @@ struct binary {
 
     struct table full_paths; /* by the address of a file name in a line table */
     struct function_index *functions;
+    struct table cold_parts; /* by the name of the function */
+    bool read_cold_parts;
+    bool is_go;
+    struct binary *vdso;
 };
 
 /* binary.c */
@@ -75,6 +79,16 @@ bool binary_program_header(const struct binary *binary, uint32_t type, GElf_Phdr
 /* NULL unless the file has all `size` bytes. */
 const void *binary_object(const struct binary *binary, uint64_t address, size_t size);
 bool binary_is_code(const struct binary *binary, uint64_t address);
+
+static inline bool binary_is_go(const struct binary *binary)
+{
+    return binary->is_go;
+}
+
+/* loaded.c */
+
+/* This kernel's vDSO, which is closed with `owner`; or NULL. */
+struct binary *binary_vdso(struct binary *owner);
 
 /* debug_file.c */
 
@@ -111,6 +125,8 @@ void compile_line_table(struct binary *binary, struct text *table);
          ? count_up_to(&(vector)->items->field, (vector)->count, sizeof *(vector)->items, key)     \
          : 0)
 
+/* For qsort(), of items whose first member is a uint64_t. */
+int compare_first_address(const void *left, const void *right);
 size_t count_up_to(const uint64_t *first, size_t count, size_t stride, uint64_t key);
 
 #endif

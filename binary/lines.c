@@ -19,12 +19,14 @@ struct line_row line_reader_row(const struct line_reader *reader, size_t index)
 {
     Dwarf_Line *line = dwarf_onesrcline(reader->lines, index);
     struct line_row row = {.file = dwarf_linesrc(line, NULL, NULL) ?: ""};
-    int number = 0;
+    int number = 0, column = 0;
     dwarf_lineaddr(line, &row.address);
     dwarf_lineno(line, &number);
     dwarf_linebeginstatement(line, &row.statement);
     dwarf_lineendsequence(line, &row.ends_sequence);
+    dwarf_linecol(line, &column);
     row.line = number;
+    row.column = column;
     return row;
 }
 
@@ -41,13 +43,21 @@ size_t line_reader_seek(const struct line_reader *reader, uint64_t address)
     return low;
 }
 
-const char *unit_full_path(Dwarf_Die *unit, const char *file, struct arena *arena)
+static const char *unit_full_path(Dwarf_Die *unit, const char *file, struct arena *arena)
 {
     Dwarf_Attribute attribute;
     const char *folder = dwarf_formstring(dwarf_attr_integrate(unit, DW_AT_comp_dir, &attribute));
     if (file[0] == '/' || !folder || folder[0] != '/')
         return file;
     return arena_format(arena, "%s/%s", folder, file + (strncmp(file, "./", 2) == 0 ? 2 : 0));
+}
+
+const char *binary_full_path(struct binary *binary, Dwarf_Die *unit, const char *file)
+{
+    void **known = table_place_bytes(&binary->full_paths, &file, sizeof file);
+    if (!*known)
+        *known = (void *)unit_full_path(unit, file, &binary->arena);
+    return *known;
 }
 
 /* Of the rows at one address, which end before `next`, the last statement, as gdb chooses. */
@@ -74,10 +84,7 @@ bool binary_line_at(struct binary *binary, uint64_t address, const char **file, 
     struct line_row row = choose_row(&reader, next);
     if (row.ends_sequence || !row.line)
         return false;
-    void **known = table_place_bytes(&binary->full_paths, &row.file, sizeof row.file);
-    if (!*known)
-        *known = (void *)unit_full_path(&unit, row.file, &binary->arena);
-    *file = *known;
+    *file = binary_full_path(binary, &unit, row.file);
     *line = row.line;
     return true;
 }
@@ -88,7 +95,6 @@ struct line_compiler {
     VECTOR(struct ptap_line) rows;
     struct table offsets; /* of the file names, plus one */
     struct text names;
-    struct arena arena;
 };
 
 static uint32_t name_offset(struct line_compiler *compiler, const char *path)
@@ -119,7 +125,7 @@ static void compile_unit(struct line_compiler *compiler, Dwarf_Die unit)
         else if (!binary_is_code(compiler->binary, address))
             continue;
         if (row.file != file)
-            line.file = name_offset(compiler, unit_full_path(&unit, row.file, &compiler->arena));
+            line.file = name_offset(compiler, binary_full_path(compiler->binary, &unit, row.file));
         file = row.file;
         if (line.line != last.line || line.file != last.file)
             VECTOR_PUSH(&compiler->rows, line);
@@ -151,5 +157,4 @@ void compile_line_table(struct binary *binary, struct text *table)
     VECTOR_RELEASE(&compiler.rows);
     table_release(&compiler.offsets);
     text_release(&compiler.names);
-    arena_release(&compiler.arena);
 }

@@ -7,8 +7,8 @@
 
 struct line_row {
     uint64_t address;
-    const char *file; /* as the unit has it: see unit_full_path() */
-    unsigned line;
+    const char *file; /* as the unit has it: see binary_full_path() */
+    unsigned line, column;
     bool statement, ends_sequence;
 };
 
@@ -24,6 +24,6 @@ struct line_row line_reader_row(const struct line_reader *reader, size_t index);
 size_t line_reader_seek(const struct line_reader *reader, uint64_t address);
 
 /* `file`, made absolute by the folder in which the unit was compiled, if that is known. */
-const char *unit_full_path(Dwarf_Die *unit, const char *file, struct arena *arena);
+const char *binary_full_path(struct binary *binary, Dwarf_Die *unit, const char *file);
 
 #endif

@@ -268,6 +268,18 @@ struct binary *loaded_open_executable(pid_t task, struct failure *failure)
     return open_for_task(task, descriptor, path, failure);
 }
 
+struct binary *binary_vdso(struct binary *owner)
+{
+    struct loaded_map map;
+    if (owner->vdso || !loaded_map_read(getpid(), &map, NULL))
+        return owner->vdso;
+    VECTOR_EACH (region, &map.regions)
+        if (strcmp(region->path, "[vdso]") == 0)
+            owner->vdso = loaded_open(getpid(), &map, region, NULL);
+    loaded_map_release(&map);
+    return owner->vdso;
+}
+
 bool loaded_bias(const struct binary *binary, const struct loaded_region *region, uint64_t *bias)
 {
     VECTOR_EACH (segment, &binary->segments) {

@@ -1,5 +1,6 @@
 /* Reads and merges a binary's symbol tables, and looks symbols up by name and by address. */
 #include "binary/dynamic.h"
+#include "binary/instruction.h"
 #include "binary/internal.h"
 
 #include <string.h>
@@ -122,22 +123,42 @@ struct symbol_list *binary_own_symbols(struct binary *binary)
     return &binary->own_symbols;
 }
 
+static void add_stubs(struct binary *binary, struct symbol_list *list)
+{
+    import_list stubs = {0};
+    binary_plt_stubs(binary, &stubs);
+    VECTOR_EACH (stub, &stubs) {
+        const char *name = name_demangle(stub->name, false, &binary->arena);
+        uint64_t size = stub->end - stub->start;
+        /* A lazy stub goes on after its jump, up to the next multiple of 16. */
+        if (stub->start % 16 == 0 &&
+            (stub == &VECTOR_LAST(&stubs) || stub[1].start >= stub->start + 16))
+            size = 16;
+        VECTOR_PUSH(&list->symbols, {.address = stub->start,
+                                     .size = size,
+                                     .type = STT_FUNC,
+                                     .name = arena_format(&binary->arena, "%s@plt", name),
+                                     .code = true,
+                                     .stub = true});
+    }
+    VECTOR_RELEASE(&stubs);
+}
+
 struct symbol_list *binary_symbols(struct binary *binary)
 {
+    struct symbol_list *list = &binary->all_symbols;
     if (binary->read_all_symbols)
-        return binary->all_symbols.symbols.count ? &binary->all_symbols
-                                                 : binary_own_symbols(binary);
+        return list;
     Elf *more = binary_debug_file(binary, false);
     if (!elf_section_named(more, ".symtab", NULL))
         more = binary_mini_debuginfo(binary);
     binary->read_all_symbols = true;
-    if (!more)
-        return binary_own_symbols(binary);
-    binary->all_symbols.symbols.count = 0;
-    add_own_symbols(binary, &binary->all_symbols);
-    add_static_symbols(binary, &binary->all_symbols, more);
-    sort_symbols(&binary->all_symbols);
-    return &binary->all_symbols;
+    list->symbols.count = 0;
+    add_own_symbols(binary, list);
+    add_static_symbols(binary, list, more);
+    add_stubs(binary, list);
+    sort_symbols(list);
+    return list;
 }
 
 const char *symbol_shown_name(struct binary *binary, struct symbol *symbol)

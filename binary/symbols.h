@@ -13,6 +13,7 @@ struct symbol {
     uint8_t type, binding;  /* STT_ and STB_ */
     bool old_version;       /* name@VERSION rather than name@@VERSION */
     bool code;              /* a function, an IFUNC resolver or a label in code */
+    bool stub;              /* "puts@plt": it is in no table, but gdb shows it so */
     bool exported;          /* global or weak */
 };
 

@@ -188,3 +188,22 @@ uint64_t ptap_stack_frame(struct ptap_context *context, uint64_t level)
     struct ptap_stack stack = get_stack(context, NULL, level + 1);
     return level < stack.count ? stack.frames[level] : 0;
 }
+
+bool ptap_called_from_site(struct ptap_context *context)
+{
+    extern const struct ptap_module ptap_module;
+    const struct ptap_site *site = ptap_host(context)->site;
+    uint32_t range_count = (uint32_t)site->spread, depth = site->spread >> 32;
+    if (!range_count)
+        return true;
+    /* At an inlined callee or a return, the top frame may be the caller's already. */
+    struct ptap_stack stack = get_stack(context, NULL, depth + (site->kind != PTAP_SITE_RETURN));
+    const struct ptap_range *ranges = ptap_module.ranges + site->parameter;
+    for (uint32_t level = site->kind == PTAP_SITE_ENTRY; level < stack.count; level++) {
+        uint64_t address = ptap_frame_inside(stack.frames[level]) - ptap_host(context)->bias;
+        for (uint32_t index = 0; index < range_count; index++)
+            if (ranges[index].start <= address && address < ranges[index].end)
+                return true;
+    }
+    return false;
+}

@@ -22,4 +22,9 @@ void ptap_stack_lines(struct ptap_context *context, char *place, const char *tex
 /* The frame `level` calls out from the event's own, or 0 if the stack is not that deep. */
 uint64_t ptap_stack_frame(struct ptap_context *context, uint64_t level);
 
+/* For a callee's site: whether the call came from the code that the site names. Its `parameter` is
+   the first of the module's ranges, and its `spread` their count plus, times 2^32, how many frames
+   up to look. A site that names no code always passes. */
+bool ptap_called_from_site(struct ptap_context *context);
+
 #endif

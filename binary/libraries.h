@@ -1,0 +1,24 @@
+/* The shared libraries that a program would load, found as the loader finds them but without
+   running it. */
+#ifndef PTAP_BINARY_LIBRARIES_H
+#define PTAP_BINARY_LIBRARIES_H
+
+#include "binary/binary.h"
+#include "support/vector.h"
+
+struct library {
+    const char *name; /* as it is asked for: "libc.so.6" */
+    const char *path;
+};
+
+typedef VECTOR(struct library) library_list;
+
+/* Each adds to a list in `arena`. */
+
+/* What is loaded at the start: LD_PRELOAD, all that the program needs, and the loader. */
+void libraries_needed(struct binary *program, library_list *libraries, struct arena *arena);
+/* What dlopen() would find under the names that fit a wildcard. `program` may be NULL. */
+void libraries_available(struct binary *program, const char *pattern, library_list *libraries,
+                         struct arena *arena);
+
+#endif

@@ -1,0 +1,164 @@
+/* What `process` and `library` mean in a probe point: which files, in which processes. Also the
+   probes on a process's life and system calls, which need nothing more. */
+#include "translator/probes/process.h"
+
+#include "runner/runner.h"
+#include "translator/probes/process_files.h"
+
+#include <inttypes.h>
+#include <limits.h>
+
+#define NEEDS_A_TARGET                                                                             \
+    "give -c COMMAND or -x PID, or use --runtime=kernel to trace every process on the machine"
+
+const char *process_quote(struct arena *arena, const char *string)
+{
+    struct text text = {0};
+    for (const unsigned char *at = (const unsigned char *)string; *at; at++)
+        text_add_format(&text,
+                        *at == '"' || *at == '\\' ? "\\%c"
+                        : *at < ' '               ? "\\%03o"
+                                                  : "%c",
+                        *at);
+    string = arena_format(arena, "\"%s\"", text_string(&text));
+    text_release(&text);
+    return string;
+}
+
+uint32_t process_object(struct translation *translation, struct binary *binary)
+{
+    return program_object(&translation->program, binary_path(binary), binary_identity(binary),
+                          binary_is_executable(binary));
+}
+
+static bool may_trace_any(const struct translation *translation)
+{
+    const struct translator_options *options = translation->options;
+    return options->target || options->command_path || options->kernel_runtime ||
+           translation->listing;
+}
+
+static bool check_pid(const struct translation *translation, int64_t pid, struct failure *failure)
+{
+    if (pid <= 0 || pid > INT_MAX)
+        return fail(failure, "no such process: %" PRId64, pid);
+    return translation->listing || translation->options->kernel_runtime ||
+           runner_check_target(pid, failure);
+}
+
+static binary_list find_programs(struct resolution *resolution, int64_t *pid,
+                                 struct failure *failure)
+{
+    struct translation *translation = resolution->translation;
+    const char *name = point_string(resolution->point, "process");
+    if (name)
+        return files_programs(translation, name, translation->options->target, failure);
+    struct binary *program = NULL;
+    if (point_number(resolution->point, "process", pid))
+        program = check_pid(translation, *pid, failure)
+                      ? files_executable(translation, *pid, failure)
+                      : NULL;
+    else if (translation->options->target || translation->options->command_path)
+        program = files_target(translation, failure);
+    else
+        failure_set(failure, "a bare `process` needs a target: " NEEDS_A_TARGET);
+    binary_list programs = {0};
+    if (program)
+        VECTOR_PUSH_IN(&translation->arena, &programs, program);
+    return programs;
+}
+
+static void add_targets(struct resolution *resolution, struct binary *program, pid_t pid,
+                        process_target_list *targets, struct failure *failure)
+{
+    struct translation *translation = resolution->translation;
+    struct arena *arena = &translation->arena;
+    bool is_executable = binary_is_executable(program);
+    if (!pid && !is_executable && !may_trace_any(translation)) {
+        failure_set(failure, "%s is a shared library, which any process may load: " NEEDS_A_TARGET,
+                    binary_path(program));
+        return;
+    }
+    uint32_t executable = is_executable && !pid ? process_object(translation, program) : PTAP_NONE;
+    uint32_t scope = program_scope(&translation->program, pid, executable);
+    const char *prefix =
+        arena_format(arena, "process(%s)", process_quote(arena, binary_path(program)));
+    const char *pattern = point_string(resolution->point, "library");
+    if (!pattern) {
+        VECTOR_PUSH_IN(arena, targets, {program, scope, prefix});
+        return;
+    }
+    if (!pid && translation->options->target && files_target(translation, NULL) == program)
+        pid = translation->options->target;
+    binary_list libraries = files_libraries(translation, program, pattern, pid, failure);
+    VECTOR_EACH (library, &libraries)
+        VECTOR_PUSH_IN(arena, targets,
+                       {*library, scope,
+                        arena_format(arena, "%s.library(%s)", prefix,
+                                     process_quote(arena, binary_path(*library)))});
+}
+
+process_target_list process_find_targets(struct resolution *resolution)
+{
+    struct failure failure;
+    int64_t pid = 0;
+    process_target_list targets = {0};
+    binary_list programs = find_programs(resolution, &pid, &failure);
+    VECTOR_EACH (program, &programs)
+        add_targets(resolution, *program, pid, &targets, &failure);
+    const struct component *culprit =
+        programs.count ? point_find(resolution->point, "library") : NULL;
+    if (!targets.count)
+        resolution_fail(resolution, culprit ?: point_find(resolution->point, "process"), "%s",
+                        failure.message);
+    return targets;
+}
+
+static const struct event {
+    const char *first, *second; /* components that tell it from those below */
+    const char *suffix;
+    enum ptap_site_kind kind;
+} events[] = {
+    {"thread", "begin", ".thread.begin", PTAP_SITE_THREAD_BEGIN},
+    {"thread", "end", ".thread.end", PTAP_SITE_THREAD_END},
+    {"process", "begin", ".begin", PTAP_SITE_PROCESS_BEGIN},
+    {"process", "end", ".end", PTAP_SITE_PROCESS_END},
+    {"syscall", "return", ".syscall.return", PTAP_SITE_SYSCALL_RETURN},
+    {"process", "syscall", ".syscall", PTAP_SITE_SYSCALL},
+};
+
+/* With a bare `process` these follow the target into whatever it executes. */
+static void resolve_event(struct resolution *resolution)
+{
+    struct translation *translation = resolution->translation;
+    const struct point *point = resolution->point;
+    const struct event *event = events;
+    while (!point_find(point, event->first) || !point_find(point, event->second))
+        event++;
+    if (!point_find(point, "process")->argument && may_trace_any(translation)) {
+        resolution_add_site(resolution, event->kind)->scope =
+            program_scope(&translation->program, 0, PTAP_NONE);
+        return;
+    }
+    bool is_named = point_string(point, "process");
+    process_target_list targets = process_find_targets(resolution);
+    VECTOR_EACH (target, &targets) {
+        if (is_named && !binary_is_executable(target->binary)) {
+            resolution_fail(resolution, point_find(point, "process"),
+                            "%s is a shared library, but %s needs a program",
+                            binary_path(target->binary), event->suffix);
+            continue;
+        }
+        struct site *site = resolution_add_site(resolution, event->kind);
+        site->scope = target->scope;
+        if (is_named)
+            site->point = arena_format(&translation->arena, "%s%s", target->prefix, event->suffix);
+    }
+}
+
+const struct probe_family process_event_family = {
+    .name = "process events",
+    .patterns = (const char *const[]){PROCESS_PATTERN "{,.thread}.{begin,end}",
+                                      PROCESS_PATTERN ".syscall{,.return}", NULL},
+    .resolve = resolve_event,
+};

@@ -1,0 +1,352 @@
+/* Probes on a process's code: functions, their returns and callees, statements, labels and PLT
+   stubs. binary/search.h finds the places, and this file makes sites of them. */
+#include "binary/search.h"
+#include "translator/probes/process.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum {
+    DEEPEST_CALLEES = 64,
+};
+
+/* One point, in one of the files that it names. */
+struct request {
+    struct resolution *resolution;
+    const struct point *point;
+    struct arena *arena;
+    const struct process_target *target;
+    const struct component *subject; /* function, statement or plt */
+    struct source_pattern pattern;   /* its name is NULL for an address */
+    bool returns;
+    struct search search;
+    const struct found_point *inlined; /* a copy that was left out for having no return */
+};
+
+static bool has(const struct request *request, const char *name)
+{
+    return point_find(request->point, name);
+}
+
+static const char *modifier(const struct request *request)
+{
+    static const char *const modifiers[] = {".return", ".call", ".inline", ".exported", ".nearest"};
+    for (size_t i = 0; i < COUNT_OF(modifiers); i++)
+        if (has(request, modifiers[i] + 1))
+            return modifiers[i];
+    return "";
+}
+
+static const char *place_text(const struct request *request, const struct found_point *found)
+{
+    const char *name = found->point.name;
+    return process_quote(request->arena, found->file ? arena_format(request->arena, "%s@%s:%u",
+                                                                    name, found->file, found->line)
+                                                     : name);
+}
+
+static const char *point_text(const struct request *request, const struct found_point *found,
+                              const struct found_point *caller)
+{
+    struct arena *arena = request->arena;
+    const char *place = place_text(request, caller ?: found), *detail = "";
+    if (!request->pattern.name && (has(request, "statement") || !found->copy))
+        place = arena_format(arena, "%#" PRIx64, found->site);
+    if (caller)
+        detail = arena_format(arena, ".callee(%s)", place_text(request, found));
+    else if (found->label)
+        detail = arena_format(arena, ".label(%s)", process_quote(arena, found->label));
+    return arena_format(arena, "%s.%s(%s)%s%s", request->target->prefix, request->subject->name,
+                        place, detail, modifier(request));
+}
+
+static void set_ranges(const struct request *request, struct site *site,
+                       const struct found_point *found)
+{
+    struct program *program = &request->resolution->translation->program;
+    struct ptap_range jump = {found->site, found->jump_end};
+    site->range_count = found->at_jump ? 1 : found->ranges.count;
+    site->first_range = program_add_ranges(program, found->at_jump ? &jump : found->ranges.items,
+                                           site->range_count);
+}
+
+static bool is_wanted(struct request *request, const struct found_point *found)
+{
+    bool is_inlined = found->point.kind == POINT_INLINE;
+    if (is_inlined && request->returns)
+        request->inlined = found;
+    if (has(request, "exported"))
+        return found->exported;
+    if (has(request, "inline"))
+        return is_inlined;
+    return !is_inlined || !(request->returns || has(request, "call"));
+}
+
+static struct site *add_site(struct request *request, struct found_point *found,
+                             const struct found_point *caller)
+{
+    if (!is_wanted(request, found))
+        return NULL;
+    enum ptap_site_kind kind = request->returns                   ? PTAP_SITE_RETURN
+                               : found->point.kind == POINT_ENTRY ? PTAP_SITE_ENTRY
+                                                                  : PTAP_SITE_STATEMENT;
+    struct site *site = resolution_add_site(request->resolution, kind);
+    site->scope = request->target->scope;
+    site->object = process_object(request->resolution->translation, found->point.binary);
+    site->address = found->site;
+    site->flags = found->point.go ? PTAP_SITE_GO : 0;
+    site->point = point_text(request, found, caller);
+    site->function = found->point.name;
+    site->payload = &found->point;
+    if (kind != PTAP_SITE_STATEMENT)
+        set_ranges(request, site, found);
+    if (request->returns)
+        found->point.kind = POINT_RETURN;
+    return site;
+}
+
+static bool is_defined(const struct translation *translation, const char *name)
+{
+    for (const char *const *each = translation->options->definitions; each && *each; each++)
+        if (strcspn(*each, "=") == strlen(name) && strncmp(*each, name, strlen(name)) == 0)
+            return true;
+    return false;
+}
+
+/* A callee's site lists its caller's code, which ptap_called_from_site() looks for on the stack. */
+static void add_callees(struct request *request, const struct found_point *caller)
+{
+    struct translation *translation = request->resolution->translation;
+    int64_t depth = 1;
+    point_number(request->point, "callees", &depth);
+    depth = depth < DEEPEST_CALLEES ? depth : DEEPEST_CALLEES;
+    const char *name = point_string(request->point, "callee") ?: "*";
+    struct search callees = {.binary = caller->point.binary, .arena = request->arena};
+    search_callees(&callees, caller, arena_copy(request->arena, name, strcspn(name, "@")), depth);
+    uint32_t first =
+        program_add_ranges(&translation->program, caller->ranges.items, caller->ranges.count);
+    VECTOR_EACH (found, &callees.points) {
+        bool is_certain = (*found)->at_jump || is_defined(translation, "STAP_CALLEE_MATCHALL");
+        struct site *site = add_site(request, *found, caller);
+        if (site && !is_certain) {
+            site->parameter = first;
+            site->spread = depth << 32 | caller->ranges.count;
+        }
+    }
+    request->resolution->guard = "if (!_called_from_site()) next";
+    failure_set(&request->search.failure, "%s makes no direct call to \"%s\" within %s",
+                caller->point.name, name, binary_path(caller->point.binary));
+}
+
+static void search(struct request *request)
+{
+    struct search *search = &request->search;
+    const char *label = point_string(request->point, "label");
+    int64_t address;
+    if (has(request, "plt"))
+        search_imports(search, request->pattern.name);
+    else if (point_number(request->point, "function", &address))
+        search_function_at(search, address);
+    else if (point_number(request->point, "statement", &address))
+        search_instruction_at(search, address);
+    else if (has(request, "statement"))
+        search_statements(search, &request->pattern, has(request, "nearest"));
+    else if (label)
+        search_labels(search, &request->pattern, label);
+    else
+        search_functions(search, &request->pattern);
+}
+
+static void explain_unknown_function(struct request *request)
+{
+    struct binary *binary = request->search.binary;
+    const char *name = request->pattern.name;
+    struct diagnostic *problem =
+        resolution_fail(request->resolution, request->subject, "no function \"%s\" in %s", name,
+                        binary_path(binary));
+    if (request->point->optional)
+        return;
+    struct near_names near = {.wanted = name};
+    struct text names = {0};
+    search_offer_functions(binary, &near);
+    near_describe(&near, &names);
+    if (near.count)
+        diagnostic_note(problem, NOWHERE, "did you mean %s?", text_string(&names));
+    text_release(&names);
+    struct search imports = {.binary = binary, .arena = request->arena};
+    struct failure failure;
+    search_imports(&imports, name);
+    if (imports.points.count)
+        diagnostic_note(
+            problem, NOWHERE,
+            "it is in a library: use .library(\"NAME\").function(\"%s\") or .plt(\"%s\")", name,
+            name);
+    else if (!binary_dwarf(binary, &failure))
+        diagnostic_note(problem, NOWHERE, "%s", failure.message);
+}
+
+static const char *why_none_is_wanted(const struct request *request)
+{
+    if (has(request, "exported"))
+        return "is not exported";
+    if (has(request, "inline"))
+        return "is not inlined anywhere";
+    return request->returns ? "is inlined everywhere, so it has no return to probe"
+                            : "is inlined everywhere, so it is never called";
+}
+
+static void explain(struct request *request)
+{
+    struct search *search = &request->search;
+    struct resolution *resolution = request->resolution;
+    const char *path = binary_path(search->binary), *name = request->pattern.name;
+    bool needs_dwarf = request->pattern.file || has(request, "label") || has(request, "inline");
+    if ((needs_dwarf && !binary_dwarf(search->binary, &search->failure)) ||
+        *search->failure.message) {
+        resolution_fail(resolution, request->subject, "%s", search->failure.message);
+        return;
+    }
+    if (search->points.count) {
+        resolution_fail(resolution, request->subject, "%s %s",
+                        name ?: search->points.items[0]->point.name, why_none_is_wanted(request));
+        return;
+    }
+    if (has(request, "plt")) {
+        resolution_fail(resolution, request->subject, "%s calls no \"%s\" through its PLT or GOT",
+                        path, name);
+        return;
+    }
+    if (request->pattern.file)
+        search_functions(search, &(struct source_pattern){.name = name});
+    if (!search->points.count) {
+        explain_unknown_function(request);
+        return;
+    }
+    const struct found_point *found = search->points.items[0];
+    struct diagnostic *problem =
+        resolution_fail(resolution, request->subject, "nothing in %s matches \"%s\"", path,
+                        point_string(request->point, request->subject->name));
+    if (found->file && !pattern_has_wildcard(name))
+        diagnostic_note(problem, NOWHERE, "%s is at %s:%u", name, found->file, found->line);
+}
+
+/* Under a wildcard nobody expects every copy; under one name, a count that falls short misleads. */
+static void warn_of_missed_calls(const struct request *request)
+{
+    struct translation *translation = request->resolution->translation;
+    const char *name = request->pattern.name;
+    if (!name || pattern_has_wildcard(name) || translation->listing)
+        return;
+    const struct found_point *first = request->search.points.items[0];
+    if (request->inlined)
+        report_warning(&translation->diagnostics, request->subject->location,
+                       "%s is also inlined, and those copies have no return to probe",
+                       request->inlined->point.name);
+    else if (first->fragment && !strstr(name, ".part."))
+        report_warning(
+            &translation->diagnostics, request->subject->location,
+            "the start of %s is inlined, and without debuginfo only the calls that reach "
+            "the rest of it are seen",
+            name);
+}
+
+static void resolve_in(struct request *request, const struct process_target *target)
+{
+    size_t before = request->resolution->sites.count;
+    request->target = target;
+    request->inlined = NULL;
+    request->search = (struct search){.binary = target->binary, .arena = request->arena};
+    search(request);
+    VECTOR_EACH (found, &request->search.points) {
+        if (has(request, "callee") || has(request, "callees"))
+            add_callees(request, *found);
+        else
+            add_site(request, *found, NULL);
+    }
+    if (request->resolution->sites.count > before)
+        warn_of_missed_calls(request);
+}
+
+static void resolve_absolute(struct request *request, const struct process_target *process)
+{
+    struct translation *translation = request->resolution->translation;
+    int64_t pid, absolute;
+    point_number(request->point, "process", &pid);
+    point_number(request->point, "statement", &absolute);
+    uint64_t address = absolute;
+    struct search *search = &request->search;
+    request->target = process;
+    search->arena = request->arena;
+    if (translation->options->guru)
+        search->binary = process_file_at(translation, pid, &address, &search->failure);
+    else
+        failure_set(&search->failure, "an absolute address needs -g");
+    if (search->binary)
+        search_instruction_at(search, address);
+    if (search->points.count)
+        add_site(request, search->points.items[0], NULL)->point = arena_format(
+            request->arena, "process(%" PRId64 ").statement(%#" PRIx64 ").absolute", pid, absolute);
+    else
+        resolution_fail(request->resolution, request->subject, "%s", search->failure.message);
+}
+
+static bool read_request(struct request *request)
+{
+    const struct point *point = request->point;
+    struct failure failure;
+    int64_t number;
+    request->subject =
+        point_find(point, "function") ?: point_find(point, "statement") ?: point_find(point, "plt");
+    request->returns = has(request, "return");
+    const char *text = point_string(point, request->subject->name);
+    if (has(request, "plt")) {
+        request->pattern.name = text ?: "*";
+    } else if (text && !source_pattern_parse(text, &request->pattern, request->arena, &failure)) {
+        resolution_fail(request->resolution, request->subject, "%s", failure.message);
+        return false;
+    }
+    if (point_number(point, "callees", &number) && number < 1) {
+        resolution_fail(request->resolution, point_find(point, "callees"),
+                        "the depth must be at least 1");
+        return false;
+    }
+    return true;
+}
+
+static void resolve(struct resolution *resolution)
+{
+    struct request request = {.resolution = resolution,
+                              .point = resolution->point,
+                              .arena = &resolution->translation->arena};
+    if (!read_request(&request))
+        return;
+    process_target_list targets = process_find_targets(resolution);
+    if (targets.count && has(&request, "absolute")) {
+        resolve_absolute(&request, targets.items);
+        return;
+    }
+    VECTOR_EACH (target, &targets)
+        resolve_in(&request, target);
+    if (targets.count == 1 && !resolution->sites.count)
+        explain(&request);
+    else if (targets.count && !resolution->sites.count)
+        resolution_fail(resolution, request.subject, "nothing matches in any of the %zu files",
+                        targets.count);
+}
+
+const struct probe_family process_code_family = {
+    .name = "process code",
+    .patterns =
+        (const char *const[]){
+            LIBRARY_PATTERN ".function{(number),(string)}{,.call,.inline,.exported,.return}",
+            LIBRARY_PATTERN ".function{(number),(string)}.return.maxactive(number)",
+            LIBRARY_PATTERN ".function(string).callee(string){,.call,.return}",
+            LIBRARY_PATTERN ".function(string).callees{,(number)}",
+            LIBRARY_PATTERN ".function(string).label(string)",
+            LIBRARY_PATTERN ".statement{(number),(string)}{,.nearest}",
+            LIBRARY_PATTERN ".plt{,(string)}{,.return}",
+            "process(number).statement(number).absolute",
+            NULL,
+        },
+    .resolve = resolve,
+};

@@ -1,0 +1,307 @@
+/* From the names of programs and libraries in a script to open files. */
+#include "translator/probes/process_files.h"
+
+#include "binary/dynamic.h"
+#include "binary/libraries.h"
+#include "binary/loaded.h"
+#include "binary/search.h"
+#include "support/file.h"
+#include "support/subprocess.h"
+
+#include <fnmatch.h>
+#include <glob.h>
+#include <inttypes.h>
+#include <string.h>
+
+enum {
+    MOST_INTERPRETERS = 4, /* in a row, as in the kernel */
+    LONGEST_FIRST_LINE = 256,
+};
+
+struct open_files {
+    struct table by_key; /* "PATH" on disk, or "PID:PATH" as mapped */
+    VECTOR(struct binary *) all;
+};
+
+static void release_files(void *state)
+{
+    struct open_files *files = state;
+    VECTOR_EACH (binary, &files->all)
+        binary_close(*binary);
+    VECTOR_RELEASE(&files->all);
+    table_release(&files->by_key);
+}
+
+static struct open_files *open_files(struct translation *translation)
+{
+    return translation_state(translation, "process files", sizeof(struct open_files),
+                             release_files);
+}
+
+/* A file that is reached in two ways is kept once, so that its debuginfo is read once. */
+static struct binary *keep(struct translation *translation, const char *key, struct binary *binary)
+{
+    struct open_files *files = open_files(translation);
+    if (!binary)
+        return NULL;
+    VECTOR_EACH (known, &files->all) {
+        if (strcmp(binary_path(*known), binary_path(binary)) == 0 &&
+            strcmp(binary_identity(*known), binary_identity(binary)) == 0) {
+            binary_close(binary);
+            return *table_place(&files->by_key, key) = *known;
+        }
+    }
+    VECTOR_PUSH(&files->all, binary);
+    return *table_place(&files->by_key, key) = binary;
+}
+
+static const char *real_path(struct translation *translation, const char *path)
+{
+    char *real = realpath(path, NULL);
+    path = arena_string(&translation->arena, real ?: path);
+    free(real);
+    return path;
+}
+
+static struct binary *open_path(struct translation *translation, const char *path,
+                                struct failure *failure)
+{
+    path = real_path(translation, path);
+    return table_get(&open_files(translation)->by_key, path)
+               ?: keep(translation, path, binary_open(path, failure));
+}
+
+static struct binary *open_region(struct translation *translation, pid_t pid,
+                                  const struct loaded_map *map, const struct loaded_region *region,
+                                  struct failure *failure)
+{
+    const char *key =
+        arena_format(&translation->arena, "%d:%" PRIu64 ":%s", pid, region->inode, region->path);
+    return table_get(&open_files(translation)->by_key, key)
+               ?: keep(translation, key, loaded_open(pid, map, region, failure));
+}
+
+struct binary *files_executable(struct translation *translation, pid_t pid, struct failure *failure)
+{
+    const char *key = arena_format(&translation->arena, "%d", pid);
+    return table_get(&open_files(translation)->by_key, key)
+               ?: keep(translation, key, loaded_open_executable(pid, failure));
+}
+
+/* The program that a script's first line names, past `env`; or NULL. For free(). */
+static char *find_interpreter(const char *path)
+{
+    char line[LONGEST_FIRST_LINE], *rest;
+    FILE *file = file_is_regular(path) ? fopen(path, "re") : NULL;
+    bool is_script = file && fgets(line, sizeof line, file) && strncmp(line, "#!", 2) == 0;
+    if (file)
+        fclose(file);
+    const char *word = is_script ? strtok_r(line + 2, " \t\r\n", &rest) : NULL;
+    if (word && strcmp(file_name(word), "env") == 0)
+        while ((word = strtok_r(NULL, " \t\r\n", &rest)) && (*word == '-' || strchr(word, '=')))
+            continue;
+    return word ? subprocess_find(word) : NULL;
+}
+
+static struct binary *open_program(struct translation *translation, const char *path,
+                                   struct failure *failure)
+{
+    char *interpreter;
+    for (int i = 0; i < MOST_INTERPRETERS && (interpreter = find_interpreter(path)); i++) {
+        path = arena_string(&translation->arena, interpreter);
+        free(interpreter);
+    }
+    return open_path(translation, path, failure);
+}
+
+struct binary *files_target(struct translation *translation, struct failure *failure)
+{
+    const struct translator_options *options = translation->options;
+    if (options->target)
+        return files_executable(translation, options->target, failure);
+    if (options->command_path)
+        return open_program(translation, options->command_path, failure);
+    failure_set(failure, "there is no target: give -c COMMAND or -x PID");
+    return NULL;
+}
+
+static void add_binary(struct translation *translation, binary_list *list, struct binary *binary)
+{
+    VECTOR_EACH (known, list)
+        if (*known == binary)
+            return;
+    if (binary)
+        VECTOR_PUSH_IN(&translation->arena, list, binary);
+}
+
+static bool fits(const char *pattern, const char *text)
+{
+    return text && (strcmp(pattern, text) == 0 || fnmatch(pattern, text, 0) == 0);
+}
+
+/* A library is mapped under its real name, libz.so.1.2.13, and known by another, libz.so.1. */
+static void add_mapped(struct translation *translation, pid_t pid, const char *pattern,
+                       bool libraries_only, binary_list *list)
+{
+    struct loaded_map map;
+    if (!pid || !loaded_map_read(pid, &map, NULL))
+        return;
+    bool is_path = strchr(pattern, '/');
+    const char *real = is_path ? real_path(translation, pattern) : pattern;
+    VECTOR_EACH (region, &map.regions) {
+        if (!region->executable || region->shared || !region->inode)
+            continue;
+        bool named = is_path ? fits(pattern, region->path) || fits(real, region->path)
+                             : fits(pattern, file_name(region->path));
+        struct binary *binary =
+            named || !is_path ? open_region(translation, pid, &map, region, NULL) : NULL;
+        if (binary && (named || fits(pattern, dynamic_tag_string(binary, DT_SONAME))) &&
+            !(libraries_only && binary_is_executable(binary)))
+            add_binary(translation, list, binary);
+    }
+    loaded_map_release(&map);
+}
+
+static void add_paths(struct translation *translation, const char *pattern, binary_list *list,
+                      struct failure *failure)
+{
+    if (!pattern_has_wildcard(pattern) || file_is_regular(pattern)) {
+        add_binary(translation, list, open_program(translation, pattern, failure));
+        return;
+    }
+    glob_t found;
+    failure_set(failure, "no executable or library matches \"%s\"", pattern);
+    if (glob(pattern, GLOB_BRACE, NULL, &found) != 0)
+        return;
+    for (size_t i = 0; i < found.gl_pathc; i++)
+        add_binary(translation, list, open_path(translation, found.gl_pathv[i], NULL));
+    globfree(&found);
+}
+
+static void add_by_name(struct translation *translation, const char *name, binary_list *list,
+                        struct failure *failure)
+{
+    const char *command = translation->options->command_path;
+    char *path = command && strcmp(file_name(command), name) == 0 ? memory_string(command)
+                                                                  : subprocess_find(name);
+    if (path || file_is_regular(name)) {
+        add_binary(translation, list, open_program(translation, path ?: name, failure));
+    } else {
+        if (strstr(name, ".so"))
+            *list = files_libraries(translation, files_target(translation, NULL), name, 0, NULL);
+        failure_set(failure, "there is no program \"%s\" in PATH; give its path", name);
+    }
+    free(path);
+}
+
+binary_list files_programs(struct translation *translation, const char *name, pid_t pid,
+                           struct failure *failure)
+{
+    binary_list list = {0};
+    bool has_wildcard = pattern_has_wildcard(name);
+    if (!has_wildcard)
+        add_mapped(translation, pid, name, false, &list);
+    if (!list.count && (has_wildcard || strchr(name, '/')))
+        add_paths(translation, name, &list, failure);
+    else if (!list.count)
+        add_by_name(translation, name, &list, failure);
+    return list;
+}
+
+static void add_libraries(struct translation *translation, const library_list *libraries,
+                          const char *pattern, binary_list *list)
+{
+    VECTOR_EACH (library, libraries) {
+        const char *real = real_path(translation, library->path);
+        if (strchr(pattern, '/') ? fits(pattern, library->path) || fits(pattern, real)
+                                 : fits(pattern, library->name) || fits(pattern, file_name(real)))
+            add_binary(translation, list, open_path(translation, library->path, NULL));
+    }
+}
+
+static void explain_no_library(struct binary *program, const library_list *needed,
+                               const char *pattern, struct failure *failure)
+{
+    struct text names = {0};
+    VECTOR_EACH (library, needed)
+        text_add_format(&names, "%s%s", names.length ? ", " : "", library->name);
+    if (needed->count)
+        failure_set(failure,
+                    "no library matches \"%s\"; give the path of one that is loaded later. "
+                    "%s loads %s",
+                    pattern, binary_path(program), text_string(&names));
+    else
+        failure_set(failure, "no library matches \"%s\"%s", pattern,
+                    program ? ", and the program is linked statically" : "");
+    text_release(&names);
+}
+
+/* What is loaded comes before what might be, and the name as given before "libz" for libz.so.1. */
+binary_list files_libraries(struct translation *translation, struct binary *program,
+                            const char *pattern, pid_t pid, struct failure *failure)
+{
+    struct arena *arena = &translation->arena;
+    binary_list list = {0};
+    library_list needed = {0};
+    if (program)
+        libraries_needed(program, &needed, arena);
+    bool is_path = strchr(pattern, '/');
+    const char *spellings[] = {pattern, arena_format(arena, "%s[.-]*", pattern),
+                               arena_format(arena, "lib%s.so*", pattern)};
+    for (size_t i = 0; i < (is_path ? 1 : COUNT_OF(spellings)) && !list.count; i++) {
+        add_mapped(translation, pid, spellings[i], true, &list);
+        if (!list.count)
+            add_libraries(translation, &needed, spellings[i], &list);
+    }
+    if (!list.count && (is_path || file_is_regular(pattern))) {
+        add_paths(translation, pattern, &list, failure);
+        return list;
+    }
+    for (size_t i = 0; i < COUNT_OF(spellings) && !list.count && strcmp(pattern, "*") != 0; i++) {
+        library_list available = {0};
+        libraries_available(program, spellings[i], &available, arena);
+        add_libraries(translation, &available, "*", &list);
+    }
+    if (!list.count)
+        explain_no_library(program, &needed, pattern, failure);
+    return list;
+}
+
+struct binary *process_find_module(struct translation *translation, const char *name,
+                                   struct failure *failure)
+{
+    if (!name)
+        return files_target(translation, failure);
+    const char *key = arena_format(&translation->arena, "module %s", name);
+    struct binary *known = table_get(&open_files(translation)->by_key, key);
+    if (known)
+        return known;
+    pid_t pid = translation->options->target;
+    binary_list list = files_programs(translation, name, pid, failure);
+    if (!list.count && !strchr(name, '/')) {
+        list = files_libraries(translation, files_target(translation, NULL), name, pid, NULL);
+        failure_set(failure, "there is no program or library \"%s\"; give its path", name);
+    }
+    return list.count ? *table_place(&open_files(translation)->by_key, key) = list.items[0] : NULL;
+}
+
+struct binary *process_file_at(struct translation *translation, pid_t pid, uint64_t *address,
+                               struct failure *failure)
+{
+    struct loaded_map map;
+    if (!loaded_map_read(pid, &map, failure))
+        return NULL;
+    struct binary *binary = NULL;
+    uint64_t bias = 0;
+    failure_set(failure, "process %d has no file's code at %#" PRIx64, pid, *address);
+    VECTOR_EACH (region, &map.regions) {
+        if (!region->executable || *address < region->start || *address >= region->end)
+            continue;
+        binary = open_region(translation, pid, &map, region, failure);
+        if (binary && !loaded_bias(binary, region, &bias))
+            binary = NULL;
+    }
+    loaded_map_release(&map);
+    *address -= bias;
+    return binary;
+}

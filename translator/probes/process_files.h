@@ -1,0 +1,24 @@
+/* Finds and opens the files that process probes name. Each stays open until the translation ends.
+   `pid`, if not 0, is a process whose own copy of a file counts, whatever is now at its path. */
+#ifndef PTAP_TRANSLATOR_PROBES_PROCESS_FILES_H
+#define PTAP_TRANSLATOR_PROBES_PROCESS_FILES_H
+
+#include "translator/probes/process.h"
+
+/* In the translation's arena. */
+typedef VECTOR(struct binary *) binary_list;
+
+struct binary *files_executable(struct translation *translation, pid_t pid,
+                                struct failure *failure);
+/* That of -c or -x. */
+struct binary *files_target(struct translation *translation, struct failure *failure);
+
+/* What process("NAME") means: a path, a wildcard for paths, or a program in PATH. A script stands
+   for its interpreter. */
+binary_list files_programs(struct translation *translation, const char *name, pid_t pid,
+                           struct failure *failure);
+/* What library("PATTERN") means for a program, which may be NULL. */
+binary_list files_libraries(struct translation *translation, struct binary *program,
+                            const char *pattern, pid_t pid, struct failure *failure);
+
+#endif
