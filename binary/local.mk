@@ -5,12 +5,26 @@ libptap_a_SOURCES += \
 	binary/dynamic.c binary/dynamic.h \
 	binary/frame_program.c \
 	binary/frames.c binary/frames.h \
+	binary/functions.c binary/functions.h \
+	binary/inference.c binary/inference.h \
+	binary/instruction.h \
+	binary/internal.h \
+	binary/libraries.c binary/libraries.h \
 	binary/lines.c binary/lines.h \
 	binary/loaded.c binary/loaded.h \
 	binary/names.c \
 	binary/package.c \
+	binary/pattern.c \
+	binary/point.h \
+	binary/search.h \
+	binary/search_calls.c \
+	binary/search_functions.c \
+	binary/search_internal.h \
+	binary/search_lines.c \
+	binary/search_points.c \
 	binary/symbols.c binary/symbols.h \
 	binary/tables.c \
 	binary/unwind_table.c \
-	binary/internal.h binary/point.h
-
+	binary/x86_64_imports.c \
+	binary/x86_64_instruction.c binary/x86_64_instruction.h \
+	binary/x86_64_shapes.c

@@ -114,8 +114,8 @@ static void reach_from(struct callee_search *callees, const struct found_point *
 void search_callees(struct search *search, const struct found_point *caller, const char *callee,
                     unsigned depth)
 {
-    struct callee_search callees = {
-        search, {.binary = search->binary, .arena = search->arena}, {0}};
+    struct callee_search callees = {search,
+                                    .reached = {.binary = search->binary, .arena = search->arena}};
     reach_from(&callees, caller, true);
     for (size_t level = 1, done = 0; level < depth && done < callees.reached.points.count; level++)
         for (size_t end = callees.reached.points.count; done < end; done++)

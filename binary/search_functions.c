@@ -260,7 +260,7 @@ static void add_fragments(struct function_search *functions)
 
 void search_functions(struct search *search, const struct source_pattern *pattern)
 {
-    struct function_search functions = {search, pattern, .taken = {0}};
+    struct function_search functions = {.search = search, .pattern = pattern};
     size_t before = search->points.count;
     binary_functions(search->binary); /* It may download symbols, so it comes first. */
     add_symbols(&functions, true);

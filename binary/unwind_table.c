@@ -1,6 +1,6 @@
 /* Compiles call frame information into a struct ptap_unwind_table: rows sorted by address, each
    naming one of a few hundred distinct rules. */
-#include "binary/frames.h"
+#include "binary/inference.h"
 
 #include <string.h>
 
@@ -96,16 +96,37 @@ static void write_table(const struct unwind_builder *builder, struct text *table
     text_add_bytes(table, text_string(&builder->expressions), header.expression_size);
 }
 
+static void add_rows(struct binary *binary, struct unwind_builder *builder)
+{
+    inferred_rows inferred = infer_frames(binary);
+    uint64_t done = 0;
+    for (size_t next = 0, i = 0; i <= binary->frames.count; i++) {
+        const struct frame_entry *entry =
+            i < binary->frames.count ? &binary->frames.items[i] : NULL;
+        uint64_t limit = entry ? entry->start : UINT64_MAX;
+        for (; next < inferred.count && inferred.items[next].start < limit; next++) {
+            const struct inferred_row *row = &inferred.items[next];
+            if (row->start >= done && row->end <= limit) {
+                unwind_add_inferred(builder, row);
+                done = row->end;
+            }
+        }
+        if (entry) {
+            frame_run_program(entry, builder);
+            unwind_add_gap(builder, entry->end, false);
+            done = entry->end;
+        }
+    }
+    VECTOR_RELEASE(&inferred);
+}
+
 void compile_unwind_table(struct binary *binary, struct text *table)
 {
     struct unwind_builder builder = {.base = binary->segments.items->address};
     VECTOR_PUSH(&builder.rules, {.quick.kind = PTAP_RULE_NONE});
     VECTOR_PUSH(&builder.rules, {.quick.kind = PTAP_RULE_LOST});
     binary_read_frames(binary);
-    VECTOR_EACH (entry, &binary->frames) {
-        frame_run_program(entry, &builder);
-        unwind_add_gap(&builder, entry->end, false);
-    }
+    add_rows(binary, &builder);
     if (builder.steps.count)
         write_table(&builder, table);
     VECTOR_RELEASE(&builder.rows);
