@@ -13,6 +13,7 @@ struct resolution {
     const struct probe_family *family;
     site_list sites;
     struct diagnostic *problem;
+    const char *guard; /* script statements to run before the handler, or NULL */
 };
 
 struct probe_family {
