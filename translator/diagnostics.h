@@ -3,6 +3,7 @@
 #ifndef PTAP_TRANSLATOR_DIAGNOSTICS_H
 #define PTAP_TRANSLATOR_DIAGNOSTICS_H
 
+#include "support/near.h"
 #include "support/table.h"
 
 #include <stdbool.h>
@@ -19,6 +20,7 @@ struct source {
     const char *text; /* lines end in "\n" */
     size_t size;
     enum source_kind kind;
+    bool is_shipped; /* one of ptap's own tapsets */
 };
 
 struct location {
@@ -56,26 +58,35 @@ struct diagnostics {
     bool color, no_warnings, warnings_are_errors;
     const char *phase;            /* "parse" or "semantic" */
     const struct origin *aliases; /* of the probe being worked on; shown after each report */
-    unsigned error_count;
+    bool muted;                   /* nothing is shown or counted */
+    unsigned error_count;         /* with repeats */
+    unsigned errors_seen, warnings_seen;
     struct table reported; /* a repeat is dropped */
 };
 
 /* Makes an error, and does not report it. */
 struct diagnostic *diagnostic_new(struct diagnostics *diagnostics, struct location location,
                                   const char *format, ...) PRINTF_LIKE(3, 4);
+struct diagnostic *diagnostic_new_list(struct diagnostics *diagnostics, struct location location,
+                                       const char *format, va_list arguments) PRINTF_LIKE(3, 0);
 /* `location` may be NOWHERE. */
 void diagnostic_note(struct diagnostic *diagnostic, struct location location, const char *format,
                      ...) PRINTF_LIKE(3, 4);
 /* Notes those of `names` that are nearest to `name`, if any is near. */
 void diagnostic_suggest(struct diagnostic *diagnostic, const char *name, const char *const *names,
                         size_t count);
+void diagnostic_suggest_near(struct diagnostic *diagnostic, const struct near_names *near);
 void diagnostic_report(struct diagnostics *diagnostics, const struct diagnostic *diagnostic);
+/* Whether so many errors have been shown that no more will be. */
+bool diagnostics_saturated(const struct diagnostics *diagnostics);
 
 void report_error(struct diagnostics *diagnostics, struct location location, const char *format,
                   ...) PRINTF_LIKE(3, 4);
 void report_warning(struct diagnostics *diagnostics, struct location location, const char *format,
                     ...) PRINTF_LIKE(3, 4);
 
+/* The use of the outermost macro through which it came, or else the location itself. */
+struct location location_in_file(struct location location);
 /* "file:line:column" */
 const char *location_text(struct arena *arena, struct location location);
 

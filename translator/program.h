@@ -48,9 +48,11 @@ struct handler {
     struct effects effects;
     /* The probes whose conditions read a global that it can change. */
     VECTOR(struct probe *) affected;
-    void *values;                /* translator/values/'s own */
-    struct handler_facts *facts; /* the passes' own */
+    void *values;       /* translator/values/'s own */
+    struct body *facts; /* the passes' own */
 };
+
+typedef VECTOR(struct handler *) handler_list;
 
 /* -D NAME=VALUE; the value of a bare NAME is "1". */
 struct definition {
@@ -61,7 +63,7 @@ struct program {
     variable_list globals;
     function_list functions;
     VECTOR(struct probe *) probes;
-    VECTOR(struct handler *) handlers;
+    handler_list handlers;
     site_list sites; /* in the order in which they run at one place */
     VECTOR(struct ptap_object) objects;
     VECTOR(struct ptap_scope) scopes;
@@ -70,6 +72,7 @@ struct program {
     VECTOR(struct definition) definitions;
     unsigned needs; /* enum ptap_need: of all handlers, and PTAP_NEEDS_TIMING under -t */
     const struct translator_options *options;
+    struct table places; /* finds equal objects and scopes */
     struct arena *arena; /* of all the above */
 };
 

@@ -46,11 +46,14 @@ struct node *translation_parse_statements(struct translation *translation, const
 
 /* In pass 2: a copy of a site that belongs to no handler yet. */
 struct site *translation_copy_site(struct translation *translation, const struct site *site);
-/* In pass 2: adds a handler on new sites, as for the entry half of @entry. It shares `beside`'s
-   probe, with its condition. Its target values are expanded later, as any handler's. The caller may
-   add to `body` until its own handler has been expanded. */
+/* In pass 2: adds a handler on new sites, as for the entry half of @entry. Its probe has
+   the name of `beside`'s, and no condition. Its target values are expanded later, as any handler's.
+   The caller may add to `body` until its own handler has been expanded. */
 struct handler *translation_add_handler(struct translation *translation,
                                         const struct handler *beside, struct site *const *sites,
                                         size_t count, struct node *body);
+/* In pass 2: puts a statement at the very start of a handler that is being expanded. */
+void translation_add_prologue(struct translation *translation, struct handler *handler,
+                              struct node *statement);
 
 #endif

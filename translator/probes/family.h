@@ -10,6 +10,7 @@
 struct resolution {
     struct translation *translation;
     const struct point *point; /* it fits one of the family's patterns exactly */
+    const char *text;          /* of the point */
     const struct probe_family *family;
     site_list sites;
     struct diagnostic *problem;
@@ -42,5 +43,8 @@ const struct component *point_find(const struct point *point, const char *name);
 /* Its argument; NULL or false if it is absent or has another type. */
 const char *point_string(const struct point *point, const char *name);
 bool point_number(const struct point *point, const char *name, int64_t *number);
+
+/* Why a point that no family knows cannot be had, if SystemTap has it; else NULL. */
+const char *point_refusal(const struct point *point);
 
 #endif

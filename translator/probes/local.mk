@@ -1,1 +1,9 @@
+libptap_a_SOURCES += \
+	translator/probes/families.c \
+	translator/probes/family.c \
+	translator/probes/family.h \
+	translator/probes/refusals.c \
+	translator/probes/session.c \
+	translator/probes/timer.c
+
 include translator/probes/process.mk

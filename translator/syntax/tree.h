@@ -15,7 +15,7 @@ typedef VECTOR(struct variable *) variable_list;
 typedef VECTOR(struct function *) function_list;
 
 enum type {
-    TYPE_NONE, /* unknown; after pass 2: no value (a statement, printf, a function without one) */
+    TYPE_NONE, /* unknown; after pass 2: no value (a statement, a function without one) */
     TYPE_LONG,
     TYPE_STRING,
     TYPE_STATISTIC,
@@ -38,7 +38,8 @@ enum node_kind {
     NODE_TERNARY,   /* condition ? then : otherwise */
     NODE_MATCH,     /* operand =~ string (OPERATOR_EQUAL) or !~ (OPERATOR_UNEQUAL) */
     NODE_CALL,      /* name(items), callees */
-    NODE_PRINT,     /* name(items), print. A NODE_HISTOGRAM can be the only item. */
+    NODE_PRINT,     /* name(items), print. A NODE_HISTOGRAM can be the only item.
+                       One that does not make a string has the value 0. */
     NODE_EXTRACT,   /* extractor(operand); number is @variance's shift */
     NODE_HISTOGRAM, /* operand, histogram. Here and above, operand is a NODE_VARIABLE or _INDEX. */
     NODE_EMBEDDED,  /* embedded, as an expression; also what @const("X") becomes */
@@ -189,6 +190,8 @@ struct node {
     };
     const struct type_detail *detail; /* pass 2 */
     struct diagnostic *problem;       /* reported unless the node turns out to be dead code */
+    bool is_synthetic;                /* the translator wrote it, so it gets no warning */
+    bool is_examined;                 /* by the removal of dead code */
     uint32_t depth;                   /* of the tree below, as parsed */
 };
 
@@ -260,7 +263,7 @@ struct function {
     bool has_next;     /* it can pass the call on to the next overload */
     bool is_recursive; /* it can be called while it runs */
     const struct type_detail *detail;
-    struct function_facts *facts; /* the passes' own */
+    struct body *facts; /* the passes' own */
 };
 
 /* `function("main")` in process.function("main").call */
@@ -306,20 +309,32 @@ struct node *node_number(struct arena *arena, int64_t number, struct location lo
 struct node *node_string(struct arena *arena, const char *string, struct location location);
 struct node *node_call(struct arena *arena, const char *name, struct node *const *arguments,
                        size_t count, struct location location);
+struct node *node_binary(struct arena *arena, struct node *left, enum operator_kind operation,
+                         struct node *right, struct location location);
 /* A deep copy, with no variable or function bound. NULL gives NULL. */
 struct node *node_copy(struct arena *arena, const struct node *node);
 
 /* Declares `place`, which points to each child that is there, so that it can be replaced. */
-#define NODE_EACH_CHILD(place, node)                                                               \
-    for (struct node * *(place) = node_next_child(node, NULL); (place);                            \
-         (place) = node_next_child(node, place))
+#define NODE_EACH_CHILD(place, parent)                                                             \
+    for (struct node * *(place) = node_next_child(parent, NULL); (place);                          \
+         (place) = node_next_child(parent, place))
 
 struct node **node_next_child(struct node *node, struct node **previous);
 
 /* Calls `visit` on a node (unless it is NULL) and then, if that returns true, on all below it. */
 void node_walk(struct node *node, bool (*visit)(struct node *node, void *data), void *data);
 
+/* Whether translator/values/ must rewrite it. */
 bool node_is_target_value(const struct node *node);
+/* Whether `items` is a path. */
+bool node_has_path(const struct node *node);
+/* Whether it is an assignment, ++ or --, which changes `left`. */
+bool node_is_update(const struct node *node);
+
+bool operator_compares(enum operator_kind kind);
+/* The result of a comparison, given the sign of the difference between its operands. */
+bool operator_accepts_order(enum operator_kind kind, int order);
+
 /* As the script spells them: "+", "long", "@count". */
 const char *operator_text(enum operator_kind kind);
 const char *type_text(enum type type);
@@ -328,6 +343,12 @@ const char *extractor_text(enum extractor extractor);
 /* These add script text that parses to the same thing. */
 void print_node(struct text *text, const struct node *node);
 void print_point(struct text *text, const struct point *point);
+void print_function_header(struct text *text, const struct function *function);
+void print_function(struct text *text, const struct function *function);
+void print_global(struct text *text, const struct variable *global);
+void print_script(struct text *text, const struct script *script);
+/* Without `?`, `!` and the condition. */
+void print_components(struct text *text, const struct point *point);
 void print_string_literal(struct text *text, const char *string);
 
 #endif

@@ -1,0 +1,12 @@
+/* Every probe family. */
+#include "translator/probes/family.h"
+#include "translator/probes/process.h"
+
+extern const struct probe_family session_family;
+extern const struct probe_family never_family;
+extern const struct probe_family timer_family;
+
+const struct probe_family *const probe_families[] = {
+    &session_family,      &never_family,         &timer_family,
+    &process_code_family, &process_event_family, NULL,
+};

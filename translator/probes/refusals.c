@@ -1,0 +1,57 @@
+/* SystemTap's probe points that ptap does not have, so that a script that uses one is told why
+   rather than offered near names. A family or an alias of the same name comes first. */
+#include "translator/probes/family.h"
+
+#include <fnmatch.h>
+#include <string.h>
+
+#define KERNEL_ONLY "is kernel-only, and ptap traces user-space programs"
+
+static const struct {
+    const char *patterns; /* for the names of the first components, apart by spaces */
+    const char *reason;
+} refusals[] = {
+    {"syscall* nd_syscall* tp_syscall* dw_syscall*",
+     KERNEL_ONLY "; process.syscall fires at a program's system calls"},
+    {"kernel module kprobe kprocess perf procfs netfilter netdev scheduler vm vfs generic ioblock* "
+     "ioscheduler* irq_handler softirq workqueue signal socket tcp tcpmib udp ipmib linuxmib nfs "
+     "nfsd sunrpc scsi tty input hcall sysenter",
+     KERNEL_ONLY},
+    {"java python2 python3 stap staprun stapio json_data prometheus",
+     "is not one of ptap's probe points"},
+    {"timer.profile* process.insn* process.itrace process.btrace process.mark process.provider",
+     "is not supported by this version of ptap"},
+};
+
+static bool matches_any(const char *patterns, const char *name)
+{
+    for (const char *cursor = patterns; *cursor; cursor += strspn(cursor, " ")) {
+        char pattern[32];
+        int length = (int)strcspn(cursor, " ");
+        snprintf(pattern, sizeof pattern, "%.*s", length, cursor);
+        if (fnmatch(pattern, name, 0) == 0)
+            return true;
+        cursor += length;
+    }
+    return false;
+}
+
+static bool is_refused(const char *patterns, const struct point *point)
+{
+    const char *first = point->components.items[0].name;
+    VECTOR_EACH (component, &point->components) {
+        char name[128];
+        snprintf(name, sizeof name, "%s.%s", first, component->name);
+        if (matches_any(patterns, component == point->components.items ? first : name))
+            return true;
+    }
+    return false;
+}
+
+const char *point_refusal(const struct point *point)
+{
+    for (size_t index = 0; index < COUNT_OF(refusals); index++)
+        if (is_refused(refusals[index].patterns, point))
+            return refusals[index].reason;
+    return NULL;
+}

@@ -1,0 +1,289 @@
+/* Follows a probe's points through wildcards and aliases down to the families, and makes a handler
+   for each point that has sites: the probe's body inside the prologues and epilogues of its
+   aliases, under all of their conditions. */
+#include "translator/semantics/point_tree.h"
+
+#include <string.h>
+
+/* One step from a probe towards its sites. */
+struct step {
+    const struct probe_definition *definition; /* the probe, or an alias */
+    const struct point *name;                  /* of the alias */
+    const struct point *point;                 /* one of the definition's, as written */
+    const struct point *matched;               /* what it was taken for */
+    const struct step *outer;
+    const struct origin *origin;
+    const struct match *suffix_from; /* or NULL */
+    bool optional;
+    unsigned depth;
+};
+
+static size_t derive_points(struct elaboration *elaboration, struct step step);
+
+static const char *point_text(struct arena *arena, const struct point *point)
+{
+    struct text text = {0};
+    print_components(&text, point);
+    const char *result = arena_string(arena, text_string(&text));
+    text_release(&text);
+    return result;
+}
+
+struct search {
+    const char *name;
+    bool found;
+};
+
+static bool find_write(struct node *node, void *data)
+{
+    struct search *search = data;
+    const struct node *left = node_is_update(node) ? node->left : NULL;
+    if (left && left->kind == NODE_INDEX)
+        left = left->base;
+    if (left && (left->kind == NODE_VARIABLE || left->kind == NODE_TARGET))
+        search->found |= strcmp(left->name, search->name) == 0;
+    return !search->found;
+}
+
+/* `data` is the code that the alias surrounds. An alias sets variables that a probe need not use,
+   so they get no warnings. */
+static bool adapt_alias_node(struct node *node, void *data)
+{
+    if (node->kind == NODE_ASSIGN)
+        node->is_synthetic = true;
+    if (node->kind == NODE_PROBEWRITE) {
+        struct search search = {node->name, false};
+        node_walk(data, find_write, &search);
+        *node = (struct node){.kind = NODE_NUMBER, .type = TYPE_LONG, .location = node->location};
+        node->number = search.found;
+    }
+    return true;
+}
+
+static struct node *compose_body(struct elaboration *elaboration, const struct step *step)
+{
+    if (!step->outer)
+        return copy_code(elaboration, step->definition->body);
+    struct node *inner = compose_body(elaboration, step->outer);
+    struct node *block = node_new(elaboration->arena, NODE_BLOCK, inner->location);
+    struct node *parts[] = {copy_code(elaboration, step->definition->body), inner,
+                            copy_code(elaboration, step->definition->epilogue)};
+    for (size_t index = 0; index < COUNT_OF(parts); index++) {
+        if (parts[index] != inner)
+            node_walk(parts[index], adapt_alias_node, inner);
+        if (parts[index])
+            VECTOR_PUSH_IN(elaboration->arena, &block->items, parts[index]);
+    }
+    return block;
+}
+
+static struct node *conjoin(struct elaboration *elaboration, struct node *first,
+                            const struct point *point)
+{
+    struct node *second = point ? copy_code(elaboration, point->condition) : NULL;
+    if (!first || !second)
+        return first ? first : second;
+    return node_binary(elaboration->arena, first, OPERATOR_AND, second, second->location);
+}
+
+static struct node *compose_condition(struct elaboration *elaboration, const struct step *step)
+{
+    struct node *outer = step->outer ? compose_condition(elaboration, step->outer) : NULL;
+    return conjoin(elaboration, conjoin(elaboration, outer, step->name), step->point);
+}
+
+struct handler *new_handler(struct elaboration *elaboration, struct probe *probe, site_list sites,
+                            struct node *body)
+{
+    struct handler *handler = ARENA_NEW(elaboration->arena, struct handler);
+    handler->probe = probe;
+    handler->sites = sites;
+    handler->body = body;
+    VECTOR_EACH (site, &sites)
+        (*site)->handler = handler;
+    handler->facts = ARENA_NEW(elaboration->arena, struct body);
+    *handler->facts = (struct body){.root = &handler->body,
+                                    .locals = &handler->locals,
+                                    .handler = handler,
+                                    .aliases = probe->aliases,
+                                    .effects = &handler->effects};
+    return handler;
+}
+
+struct handler *add_handler(struct elaboration *elaboration, const struct probe *model,
+                            site_list sites, struct node *body)
+{
+    struct probe *probe = arena_copy(elaboration->arena, model, sizeof *model);
+    struct handler *handler = new_handler(elaboration, probe, sites, body);
+    VECTOR_PUSH_IN(elaboration->arena, &elaboration->derived, handler);
+    if (probe->condition) {
+        struct body *condition = ARENA_NEW(elaboration->arena, struct body);
+        *condition = (struct body){.root = &probe->condition,
+                                   .handler = handler,
+                                   .aliases = probe->aliases,
+                                   .effects = &probe->condition_effects};
+        VECTOR_PUSH_IN(elaboration->arena, &elaboration->conditions, condition);
+        bind_code(elaboration, condition, probe->condition);
+    }
+    elaboration->site_count += sites.count;
+    if (elaboration->site_count > SITES_MAX)
+        report_overflow(elaboration, probe->location, SITES_MAX, "sites");
+    return handler;
+}
+
+static size_t derive_family(struct elaboration *elaboration, const struct step *step,
+                            const struct probe_family *family, struct diagnostic **problem)
+{
+    struct resolution resolution = {.translation = elaboration->translation,
+                                    .point = step->matched,
+                                    .text = point_text(elaboration->arena, step->matched),
+                                    .family = family};
+    elaboration->diagnostics->aliases = step->origin;
+    family->resolve(&resolution);
+    if (!resolution.sites.count && !family->needs_no_site) {
+        if (!*problem)
+            *problem = resolution.problem;
+        return 0;
+    }
+    const struct step *outermost = step;
+    while (outermost->outer)
+        outermost = outermost->outer;
+    struct probe probe = {.name = point_text(elaboration->arena, outermost->matched),
+                          .location = outermost->point->location,
+                          .point = step->matched,
+                          .aliases = step->origin,
+                          .condition = compose_condition(elaboration, step)};
+    struct node *body = compose_body(elaboration, step);
+    struct node *guard =
+        resolution.guard ? translation_parse_statements(elaboration->translation, resolution.guard,
+                                                        NULL, 0, probe.location)
+                         : NULL;
+    if (guard) {
+        VECTOR_PUSH_IN(elaboration->arena, &guard->items, body);
+        body = guard;
+    }
+    add_handler(elaboration, &probe, resolution.sites, body);
+    return 1;
+}
+
+/* The chain of origins goes on through the macros of the use, and then the outer aliases. */
+static struct location followed_by(struct arena *arena, struct location location,
+                                   const struct origin *outer)
+{
+    if (!location.origin) {
+        location.origin = outer;
+        return location;
+    }
+    struct origin *macro = arena_copy(arena, location.origin, sizeof *macro);
+    macro->location = followed_by(arena, macro->location, outer);
+    location.origin = macro;
+    return location;
+}
+
+static size_t derive_alias(struct elaboration *elaboration, const struct step *step,
+                           const struct alias *alias, const struct match *match)
+{
+    const char *name = point_text(elaboration->arena, alias->name);
+    elaboration->diagnostics->aliases = step->origin;
+    for (const struct step *outer = step; outer; outer = outer->outer) {
+        if (outer->name == alias->name) {
+            report_error(elaboration->diagnostics, step->point->location,
+                         "the alias '%s' is defined in terms of itself", name);
+            return 0;
+        }
+    }
+    if (step->depth >= ALIAS_DEPTH_MAX) {
+        report_overflow(elaboration, step->point->location, ALIAS_DEPTH_MAX, "levels of aliases");
+        return 0;
+    }
+    bool has_suffix = match->length < match->point->components.count;
+    struct origin *origin = ARENA_NEW(elaboration->arena, struct origin);
+    *origin = (struct origin){"alias", name,
+                              followed_by(elaboration->arena, step->point->location, step->origin)};
+    size_t count = derive_points(
+        elaboration, (struct step){.definition = alias->definition,
+                                   .name = alias->name,
+                                   .outer = step,
+                                   .origin = origin,
+                                   .suffix_from = has_suffix ? match : NULL,
+                                   .optional = step->optional || step->point->optional ||
+                                               (match->by_wildcard &&
+                                                (has_suffix || elaboration->translation->listing)),
+                                   .depth = step->depth + 1});
+    if (count)
+        use_script(elaboration, alias->definition->script);
+    return count;
+}
+
+static const struct point *with_suffix(struct arena *arena, const struct step *step)
+{
+    const struct match *match = step->suffix_from;
+    if (!match)
+        return step->point;
+    struct point *point = ARENA_NEW(arena, struct point);
+    point->location = step->point->location;
+    VECTOR_EACH (component, &step->point->components)
+        VECTOR_PUSH_IN(arena, &point->components, *component);
+    for (size_t index = match->length; index < match->point->components.count; index++)
+        VECTOR_PUSH_IN(arena, &point->components, match->point->components.items[index]);
+    return point;
+}
+
+static size_t derive_match(struct elaboration *elaboration, struct step step,
+                           const struct match *match, struct diagnostic **problem)
+{
+    size_t count = 0;
+    step.matched = match->point;
+    if (++elaboration->match_count > PROBES_MAX)
+        report_overflow(elaboration, step.point->location, PROBES_MAX, "probe points");
+    if (elaboration->overflowed)
+        return 0;
+    VECTOR_EACH (family, &match->tree->families)
+        if (match->length == match->point->components.count)
+            count += derive_family(elaboration, &step, *family, problem);
+    VECTOR_EACH (alias, &match->tree->aliases)
+        count += derive_alias(elaboration, &step, alias, match);
+    return count;
+}
+
+static size_t derive_point(struct elaboration *elaboration, struct step step)
+{
+    struct diagnostics *diagnostics = elaboration->diagnostics;
+    const struct point *point = with_suffix(elaboration->arena, &step);
+    match_list matches = point_tree_match(elaboration, point);
+    struct diagnostic *problem = NULL;
+    unsigned errors = diagnostics->error_count;
+    size_t count = 0;
+    VECTOR_EACH (match, &matches)
+        count += derive_match(elaboration, step, match, &problem);
+    if (count || step.optional || step.point->optional || diagnostics->error_count > errors ||
+        elaboration->overflowed || diagnostics_saturated(diagnostics))
+        return count;
+
+    if (!matches.count)
+        problem = point_tree_explain(elaboration, point);
+    else if (!problem)
+        problem = diagnostic_new(diagnostics, point->location, "no probe point matches %s",
+                                 point_text(elaboration->arena, point));
+    diagnostics->aliases = step.origin;
+    diagnostic_report(diagnostics, problem);
+    return 0;
+}
+
+static size_t derive_points(struct elaboration *elaboration, struct step step)
+{
+    size_t total = 0;
+    VECTOR_EACH (point, &step.definition->points) {
+        step.point = *point;
+        size_t count = derive_point(elaboration, step);
+        total += count;
+        if (elaboration->overflowed || (count && step.point->sufficient))
+            break;
+    }
+    return total;
+}
+
+void derive_probe(struct elaboration *elaboration, const struct probe_definition *definition)
+{
+    derive_points(elaboration, (struct step){.definition = definition});
+}

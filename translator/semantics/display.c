@@ -1,0 +1,97 @@
+/* A script's globals that are written and never read are printed when it ends. Each gets an end
+   probe, written here as script. */
+#include "translator/semantics/elaboration.h"
+#include "translator/syntax/syntax.h"
+
+void choose_displayed_globals(struct elaboration *elaboration)
+{
+    VECTOR_EACH (global, &elaboration->program->globals) {
+        struct variable_facts *facts = (*global)->facts;
+        facts->is_displayed =
+            (*global)->script->source->kind == SOURCE_USER && facts->writes && !facts->reads;
+    }
+}
+
+static const char *conversion(enum type type, const char *number)
+{
+    return type == TYPE_STRING ? "\\\"%#s\\\"" : number;
+}
+
+/* Adds "k1, k2", or their conversions. */
+static void add_keys(struct text *text, const struct variable *global, bool as_conversions)
+{
+    for (unsigned index = 0; index < global->key_count; index++) {
+        text_add(text, index ? "," : "");
+        if (as_conversions)
+            text_add(text, conversion(global->key_types[index], "%#d"));
+        else
+            text_add_format(text, "__key%u", index);
+    }
+}
+
+static void add_indexed(struct text *text, const struct variable *global, bool as_conversions)
+{
+    text_add_format(text, "%s%s", global->name, global->key_count ? "[" : "");
+    add_keys(text, global, as_conversions);
+    text_add(text, global->key_count ? "]" : "");
+}
+
+static void add_printf(struct text *text, const struct variable *global, bool in_hexadecimal)
+{
+    bool is_statistic = global->type == TYPE_STATISTIC;
+    text_add(text, "printf(\"");
+    add_indexed(text, global, true);
+    if (!is_statistic)
+        text_add_format(text, "=%s", conversion(global->type, in_hexadecimal ? "%#x" : "%d"));
+    static const enum extractor shown[] = {EXTRACTOR_COUNT, EXTRACTOR_MIN, EXTRACTOR_MAX,
+                                           EXTRACTOR_SUM, EXTRACTOR_AVG};
+    for (size_t index = 0; is_statistic && index < COUNT_OF(shown); index++)
+        text_add_format(text, " %s=%s", extractor_text(shown[index]),
+                        in_hexadecimal ? "%#x" : "%#d");
+    text_add(text, global->key_count ? "\\n\", " : "\\n\"");
+    add_keys(text, global, false);
+    if (!is_statistic)
+        text_add_format(text, ", %s", global->key_count ? "__value" : global->name);
+    for (size_t index = 0; is_statistic && index < COUNT_OF(shown); index++) {
+        text_add_format(text, ", %s(", extractor_text(shown[index]));
+        add_indexed(text, global, false);
+        text_add(text, ")");
+    }
+    text_add(text, ")");
+}
+
+static void add_display(struct elaboration *elaboration, const struct variable *global)
+{
+    struct text text = {0};
+    text_add(&text, "probe end { ");
+    if (global->key_count) {
+        text_add(&text, global->type == TYPE_STATISTIC ? "foreach ([" : "foreach (__value = [");
+        add_keys(&text, global, false);
+        text_add_format(&text, "] in %s-) ", global->name);
+    } else if (global->type == TYPE_STATISTIC) {
+        text_add_format(&text, "if (@count(%s) == 0) printf(\"%s @count=0x0\\n\") else ",
+                        global->name, global->name);
+    }
+    add_printf(&text, global, translation_is_before(elaboration->translation, "4.1"));
+    text_add(&text, " }");
+    struct script *script =
+        parse_synthetic(elaboration->translation, text_string(&text), NULL, 0, global->location);
+    text_release(&text);
+    if (script)
+        derive_probe(elaboration, script->probes.items[0]);
+}
+
+void add_display_probes(struct elaboration *elaboration)
+{
+    const handler_list *handlers = &elaboration->program->handlers;
+    size_t first = handlers->count, global_count = elaboration->program->globals.count;
+    for (size_t index = 0; index < global_count; index++) {
+        struct variable *global = elaboration->program->globals.items[index];
+        settle_variable(global);
+        if (global->facts->is_displayed && global->type && global->name[0] != '$')
+            add_display(elaboration, global);
+    }
+    expand_program(elaboration);
+    for (size_t index = first; index < handlers->count; index++)
+        infer_body(elaboration, handlers->items[index]->facts);
+}

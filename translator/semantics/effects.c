@@ -1,0 +1,129 @@
+/* Which globals each body can read and change, with all that it calls, and which probes'
+   conditions a handler can affect. */
+#include "translator/semantics/elaboration.h"
+
+struct gathering {
+    variable_list globals; /* those whose `access` is set */
+    unsigned needs;
+};
+
+static void add_access(struct gathering *gathering, struct variable *global, unsigned access)
+{
+    if (!global->facts->access)
+        VECTOR_PUSH(&gathering->globals, global);
+    global->facts->access |= access;
+}
+
+static void add_use(struct variable *variable, enum use use, struct location location, void *data)
+{
+    static const unsigned accesses[] = {
+        [USE_READ] = ACCESS_READ,
+        [USE_STORE] = ACCESS_WRITE,
+        [USE_SAMPLE] = ACCESS_SAMPLE,
+        [USE_ADD] = ACCESS_ADD,
+        [USE_MODIFY] = ACCESS_READ | ACCESS_WRITE,
+        [USE_EXCHANGE] = ACCESS_READ | ACCESS_WRITE,
+        [USE_DELETE] = ACCESS_WRITE,
+    };
+    (void)location;
+    variable->is_read |= (accesses[use] & ACCESS_READ) != 0;
+    variable->is_written |= use != USE_READ;
+    if (variable->scope == VARIABLE_GLOBAL)
+        add_access(data, variable, accesses[use]);
+}
+
+static void add_effects(struct gathering *gathering, const struct effects *effects)
+{
+    gathering->needs |= effects->needs;
+    VECTOR_EACH (use, &effects->globals)
+        add_access(gathering, use->global, use->access);
+}
+
+static bool add_needs(struct node *node, void *data)
+{
+    if (node->kind == NODE_EMBEDDED)
+        ((struct gathering *)data)->needs |= node->embedded->needs;
+    return true;
+}
+
+static int compare_indexes(const void *left, const void *right)
+{
+    uint32_t first = (*(struct variable *const *)left)->index;
+    uint32_t second = (*(struct variable *const *)right)->index;
+    return (first > second) - (first < second);
+}
+
+/* Leaves the gathering empty. */
+static struct effects take_effects(struct arena *arena, struct gathering *gathering)
+{
+    struct effects effects = {.needs = gathering->needs};
+    VECTOR_SORT(&gathering->globals, compare_indexes);
+    VECTOR_EACH (global, &gathering->globals) {
+        VECTOR_PUSH_IN(arena, &effects.globals, {*global, (*global)->facts->access});
+        (*global)->facts->access = 0;
+    }
+    VECTOR_RELEASE(&gathering->globals);
+    gathering->needs = 0;
+    return effects;
+}
+
+static void gather_body(struct gathering *gathering, const struct body *body)
+{
+    each_use_in_body(body, add_use, gathering);
+    node_walk(*body->root, add_needs, gathering);
+    if (body->function && body->function->embedded)
+        gathering->needs |= body->function->embedded->needs;
+    VECTOR_EACH (callee, &body->callees) {
+        if ((*callee)->component == body->component)
+            body->function->is_recursive = true;
+        else
+            add_effects(gathering, (*callee)->effects);
+    }
+}
+
+void find_effects(struct elaboration *elaboration)
+{
+    struct gathering gathering = {0};
+    for (size_t first = 0, count; first < elaboration->live.count; first += count) {
+        struct body *const *bodies = elaboration->live.items + first;
+        count = component_size(elaboration, first);
+        for (size_t index = 0; index < count; index++)
+            gather_body(&gathering, bodies[index]);
+        struct effects effects = take_effects(elaboration->arena, &gathering);
+        for (size_t index = 0; index < count; index++)
+            *bodies[index]->effects = effects;
+    }
+}
+
+/* `last_affecter` has, for each probe, the last handler that was found to affect it. */
+static void find_affected(struct elaboration *elaboration, struct handler *handler,
+                          const struct handler **last_affecter)
+{
+    struct gathering gathering = {0};
+    add_effects(&gathering, &handler->effects);
+    add_effects(&gathering, &handler->probe->condition_effects);
+    VECTOR_EACH (use, &handler->effects.globals) {
+        if (use->access == ACCESS_READ)
+            continue;
+        VECTOR_EACH (probe, &use->global->facts->watchers) {
+            if (last_affecter[(*probe)->index] == handler)
+                continue;
+            last_affecter[(*probe)->index] = handler;
+            VECTOR_PUSH_IN(elaboration->arena, &handler->affected, *probe);
+            add_effects(&gathering, &(*probe)->condition_effects);
+        }
+    }
+    handler->effects = take_effects(elaboration->arena, &gathering);
+}
+
+void find_affected_probes(struct elaboration *elaboration)
+{
+    struct program *program = elaboration->program;
+    VECTOR_EACH (probe, &program->probes)
+        VECTOR_EACH (use, &(*probe)->condition_effects.globals)
+            VECTOR_PUSH_IN(elaboration->arena, &use->global->facts->watchers, *probe);
+    const struct handler **last_affecter =
+        arena_allocate(elaboration->arena, (program->probes.count + 1) * sizeof *last_affecter);
+    VECTOR_EACH (handler, &program->handlers)
+        find_affected(elaboration, *handler, last_affecter);
+}

@@ -1,0 +1,225 @@
+/* Pass 2. The order of the steps decides which scripts are accepted, and follows SystemTap's:
+   unknown names are errors even in dead code; code with no effect goes before types are inferred;
+   branches that constants rule out go after it, but before unknown types and unavailable target
+   values are reported. */
+#include "translator/semantics/elaboration.h"
+
+#include "translator/semantics/point_tree.h"
+#include "translator/syntax/syntax.h"
+
+#include <string.h>
+
+struct elaboration *elaboration_start(struct translation *translation)
+{
+    struct elaboration *elaboration = ARENA_NEW(&translation->arena, struct elaboration);
+    translation->elaboration = elaboration;
+    translation->diagnostics.phase = "semantic";
+    elaboration->translation = translation;
+    elaboration->arena = &translation->arena;
+    elaboration->diagnostics = &translation->diagnostics;
+    elaboration->program = &translation->program;
+    point_tree_start(elaboration);
+    VECTOR_EACH (script, &translation->scripts)
+        index_script(elaboration, *script);
+    VECTOR_EACH (script, &translation->tapsets)
+        index_script(elaboration, *script);
+    if (translation->syntax->argument_script)
+        index_script(elaboration, translation->syntax->argument_script);
+    return elaboration;
+}
+
+void elaboration_release(struct elaboration *elaboration)
+{
+    if (!elaboration)
+        return;
+    table_release(&elaboration->functions);
+    table_release(&elaboration->globals);
+    table_release(&elaboration->scoped);
+    VECTOR_RELEASE(&elaboration->live);
+}
+
+void **scoped_place(struct elaboration *elaboration, const void *owner, const char *name)
+{
+    char small[128];
+    size_t size = sizeof owner + strlen(name);
+    char *key = size <= sizeof small ? small : memory_allocate(size);
+    memcpy(key, &owner, sizeof owner);
+    memcpy(key + sizeof owner, name, size - sizeof owner);
+    void **place = table_place_bytes(&elaboration->scoped, key, size);
+    if (key != small)
+        free(key);
+    return place;
+}
+
+void report_overflow(struct elaboration *elaboration, struct location location, int limit,
+                     const char *what)
+{
+    if (!elaboration->overflowed)
+        report_error(elaboration->diagnostics, location, "the script expands to more than %d %s",
+                     limit, what);
+    elaboration->overflowed = true;
+}
+
+static bool count_node(struct node *node, void *data)
+{
+    (void)node;
+    ++*(size_t *)data;
+    return true;
+}
+
+struct node *copy_code(struct elaboration *elaboration, const struct node *node)
+{
+    struct node *copy = node_copy(elaboration->arena, node);
+    node_walk(copy, count_node, &elaboration->copied_nodes);
+    if (node && elaboration->copied_nodes > COPIED_NODES_MAX)
+        report_overflow(elaboration, node->location, COPIED_NODES_MAX, "operations");
+    return copy;
+}
+
+bool deserves_warning(const struct node *node)
+{
+    const struct source *source = node->location.source;
+    return !node->is_synthetic && source && source->kind == SOURCE_USER;
+}
+
+void enter_body(struct elaboration *elaboration, const struct body *body)
+{
+    elaboration->diagnostics->aliases = body ? body->aliases : NULL;
+}
+
+/* Does one piece of the waiting work. False if there is none. */
+static bool expand_next(struct elaboration *elaboration)
+{
+    if (elaboration->scripts_derived < elaboration->used.count) {
+        struct script *script = elaboration->used.items[elaboration->scripts_derived++];
+        VECTOR_EACH (probe, &script->probes)
+            if (!elaboration->translation->listing)
+                derive_probe(elaboration, *probe);
+    } else if (elaboration->handlers_expanded < elaboration->derived.count) {
+        expand_handler(elaboration, elaboration->derived.items[elaboration->handlers_expanded++]);
+    } else if (elaboration->functions_expanded < elaboration->reached.count) {
+        expand_function(elaboration, elaboration->reached.items[elaboration->functions_expanded++]);
+    } else {
+        return expand_waiting(elaboration, false) || expand_waiting(elaboration, true);
+    }
+    return true;
+}
+
+void expand_program(struct elaboration *elaboration)
+{
+    while (!elaboration->overflowed && expand_next(elaboration))
+        enter_body(elaboration, NULL);
+}
+
+static void keep_functions(struct elaboration *elaboration, const struct script *script)
+{
+    VECTOR_EACH (function, &script->functions) {
+        reach_function(elaboration, *function);
+        bind_code(elaboration, (*function)->facts, NULL);
+        if (!(*function)->facts->needs_probe)
+            VECTOR_PUSH_IN(elaboration->arena, &elaboration->roots, (*function)->facts);
+    }
+}
+
+static void use_own_scripts(struct elaboration *elaboration)
+{
+    struct translation *translation = elaboration->translation;
+    VECTOR_EACH (script, &translation->scripts) {
+        use_script(elaboration, *script);
+        VECTOR_EACH (global, &(*script)->globals)
+            reach_global(elaboration, *global);
+    }
+    VECTOR_EACH (script, &translation->scripts)
+        if (translation->options->unoptimized)
+            keep_functions(elaboration, *script);
+}
+
+static void require_probes(struct elaboration *elaboration)
+{
+    if (elaboration->derived.count || elaboration->diagnostics->error_count)
+        return;
+    struct diagnostic *error = diagnostic_new(elaboration->diagnostics, NOWHERE, "no probes found");
+    VECTOR_EACH (script, &elaboration->translation->scripts)
+        if ((*script)->probes.count && !error->notes.count)
+            diagnostic_note(error, (*script)->probes.items[0]->points.items[0]->location,
+                            "every probe point is optional, and none matched; "
+                            "take away a '?' or '!' to see why");
+    diagnostic_report(elaboration->diagnostics, error);
+}
+
+static void warn_of_unused_arguments(struct elaboration *elaboration)
+{
+    const struct syntax *syntax = elaboration->translation->syntax;
+    if (!syntax->argument_script || syntax->argument_script->is_used)
+        return;
+    for (size_t index = 0; index < syntax->argument_count; index++)
+        if (!syntax->argument_used[index])
+            report_warning(elaboration->diagnostics, NOWHERE,
+                           "the script does not use its argument %zu, '%s'", index + 1,
+                           elaboration->translation->options->arguments[index]);
+}
+
+static void resolve_names(struct elaboration *elaboration)
+{
+    use_own_scripts(elaboration);
+    expand_program(elaboration);
+    require_probes(elaboration);
+}
+
+static void examine_uses(struct elaboration *elaboration)
+{
+    find_live_bodies(elaboration);
+    check_details(elaboration);
+    count_uses(elaboration);
+    warn_of_unassigned(elaboration);
+    warn_of_unused_arguments(elaboration);
+    choose_displayed_globals(elaboration);
+}
+
+static void prune_and_infer(struct elaboration *elaboration)
+{
+    bool optimizes = !elaboration->translation->options->unoptimized;
+    if (optimizes)
+        remove_dead_code(elaboration, false);
+    infer_types(elaboration);
+    if (optimizes)
+        remove_dead_code(elaboration, true);
+    report_problems(elaboration);
+}
+
+static void finish_types(struct elaboration *elaboration)
+{
+    add_display_probes(elaboration);
+    find_live_bodies(elaboration);
+    settle_types(elaboration);
+    find_effects(elaboration);
+    check_statements(elaboration);
+}
+
+void elaborate(struct elaboration *elaboration)
+{
+    static void (*const steps[])(struct elaboration *) = {
+        resolve_names, examine_uses, prune_and_infer, finish_types, assemble_program,
+    };
+    for (size_t index = 0; index < COUNT_OF(steps); index++) {
+        steps[index](elaboration);
+        enter_body(elaboration, NULL);
+        if (elaboration->diagnostics->error_count)
+            return;
+    }
+}
+
+void type_library(struct elaboration *elaboration)
+{
+    elaboration->translation->listing = true;
+    VECTOR_EACH (script, &elaboration->translation->tapsets)
+        keep_functions(elaboration, *script);
+    elaboration->roots = elaboration->reached;
+    find_live_bodies(elaboration);
+    infer_types(elaboration);
+    VECTOR_EACH (body, &elaboration->reached) {
+        (*body)->function->type = cell_type(&(*body)->result);
+        VECTOR_EACH (parameter, &(*body)->function->parameters)
+            settle_variable(*parameter);
+    }
+}

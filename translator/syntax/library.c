@@ -1,0 +1,120 @@
+/* Finds and parses the tapsets: first every macro library, then every script. */
+#include "support/file.h"
+#include "support/installation.h"
+#include "translator/syntax/syntax.h"
+
+#include <string.h>
+#include <sys/stat.h>
+
+struct library {
+    struct translation *translation;
+    VECTOR(struct source *) sources;
+    struct table files; /* by device and inode */
+};
+
+/* False for a file that has been seen, under any name. */
+static bool is_new_file(struct library *library, const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return true;
+    uint64_t key[] = {status.st_dev, status.st_ino};
+    void **place = table_place_bytes(&library->files, key, sizeof key);
+    bool is_new = !*place;
+    *place = library;
+    return is_new;
+}
+
+/* Libraries keep what is specific to a processor in a folder named for it. */
+static bool is_for_another_machine(const char *relative_path)
+{
+    static const char *const folders[] = {"arm/",  "arm64/",   "i386/",  "ia64/",
+                                          "mips/", "powerpc/", "riscv/", "s390/"};
+    for (size_t index = 0; index < COUNT_OF(folders); index++) {
+        const char *found = strstr(relative_path, folders[index]);
+        if (found && (found == relative_path || found[-1] == '/'))
+            return true;
+    }
+    return false;
+}
+
+static void read_file(struct library *library, const char *path)
+{
+    struct translation *translation = library->translation;
+    struct text text = {0};
+    struct failure failure;
+    if (file_read(path, &text, &failure)) {
+        struct source *source =
+            source_new(&translation->arena, path, text_string(&text), text.length, SOURCE_TAPSET);
+        source->is_shipped = installation_has_tapset(path);
+        VECTOR_PUSH(&library->sources, source);
+    } else {
+        report_warning(&translation->diagnostics, NOWHERE, "%s", failure.message);
+    }
+    text_release(&text);
+}
+
+static void read_folder(struct library *library, const char *folder)
+{
+    struct translation *translation = library->translation;
+    struct failure failure;
+    file_list files = {0};
+    if (!file_is_folder(folder))
+        return;
+    if (!folder_list(folder, &translation->arena, &files, &failure))
+        report_warning(&translation->diagnostics, NOWHERE, "%s", failure.message);
+    VECTOR_EACH (path, &files)
+        if ((file_has_suffix(*path, ".stp") || file_has_suffix(*path, ".stpm")) &&
+            !is_for_another_machine(*path + strlen(folder)) && is_new_file(library, *path))
+            read_file(library, *path);
+}
+
+/* The tapset that gives scripts argc, argv[N] and argv_N. */
+static struct script *argument_script(struct translation *translation)
+{
+    enum {
+        NAMED_ARGUMENTS = 32
+    };
+    size_t count = translation->syntax->argument_count;
+    const char *const *arguments = translation->options->arguments;
+    struct text text = {0};
+    text_add_format(&text, "global argc = %zu, argv", count);
+    for (size_t index = 0; index < NAMED_ARGUMENTS; index++) {
+        text_add_format(&text, ", argv_%zu = ", index + 1);
+        print_string_literal(&text, index < count ? arguments[index] : "");
+    }
+    text_add(&text, "\nprobe begin(-9223372036854775808) {\n  if (0) argv[0] = \"\"\n");
+    for (size_t index = 0; index < count; index++) {
+        text_add_format(&text, "  argv[%zu] = ", index + 1);
+        print_string_literal(&text, arguments[index]);
+        text_add_character(&text, '\n');
+    }
+    text_add(&text, "}\n");
+    struct source *source = source_new(&translation->arena, "<arguments>", text_string(&text),
+                                       text.length, SOURCE_SYNTHETIC);
+    source->is_shipped = true;
+    text_release(&text);
+    return parse_script(translation, source);
+}
+
+void library_load(struct translation *translation)
+{
+    struct library library = {.translation = translation};
+    VECTOR_EACH (source, &translation->sources)
+        is_new_file(&library, (*source)->name);
+    for (const char *const *folder = translation->options->tapset_path; folder && *folder; folder++)
+        read_folder(&library, *folder);
+
+    VECTOR_EACH (source, &library.sources)
+        if (file_has_suffix((*source)->name, ".stpm"))
+            parse_macro_library(translation, *source);
+    VECTOR_EACH (source, &library.sources) {
+        struct script *script =
+            file_has_suffix((*source)->name, ".stp") ? parse_script(translation, *source) : NULL;
+        if (script)
+            VECTOR_PUSH_IN(&translation->arena, &translation->tapsets, script);
+    }
+    translation->syntax->argument_script = argument_script(translation);
+    VECTOR_RELEASE(&library.sources);
+    table_release(&library.files);
+}

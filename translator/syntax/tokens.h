@@ -1,0 +1,35 @@
+/* What the rules of lexer.l do with the text that they match. */
+#ifndef PTAP_TRANSLATOR_SYNTAX_TOKENS_H
+#define PTAP_TRANSLATOR_SYNTAX_TOKENS_H
+
+#include "translator/syntax/parser.h"
+
+struct scan {
+    struct parser *parser;
+    struct location location; /* of the text just matched */
+    uint32_t line, column;    /* of what follows it */
+    bool pasted;              /* the text is a script argument, and `location` its use */
+    bool spaced;
+    const char *comment;
+    const char *text;
+    size_t length;
+};
+
+/* Runs the lexer over the text. */
+void scan_text(struct scan *scan, const char *text, size_t size);
+
+/* Precedes each of the calls below. */
+void scan_advance(struct scan *scan, const char *text, size_t length);
+
+struct token *scan_token(struct scan *scan, int kind);
+void scan_operator(struct scan *scan, int kind, enum operator_kind operation);
+void scan_keyword(struct scan *scan, int kind);
+void scan_comment(struct scan *scan);
+void scan_number(struct scan *scan);
+void scan_string(struct scan *scan);
+void scan_embedded(struct scan *scan);
+void scan_argument(struct scan *scan);
+void scan_argument_count(struct scan *scan);
+void scan_junk(struct scan *scan, const char *format, ...) PRINTF_LIKE(2, 3);
+
+#endif
