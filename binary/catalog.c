@@ -294,8 +294,8 @@ static bool are_rivals(struct entry *first, struct entry *second)
         return true;
     uint64_t one, other;
     if (dwarf_tag(&first->answer.die) == DW_TAG_enumerator)
-        return die_number(&first->answer.die, DW_AT_const_value, &one) &&
-               die_number(&second->answer.die, DW_AT_const_value, &other) && one != other;
+        return die_constant(&first->answer.die, DW_AT_const_value, &one) &&
+               die_constant(&second->answer.die, DW_AT_const_value, &other) && one != other;
     return first->unit != second->unit && is_static(first) && is_static(second);
 }
 
@@ -444,7 +444,8 @@ static Dwarf_Die *find_namesake(struct catalog *catalog, enum catalog_space spac
         if (entry->answer.die.addr == declaration->addr)
             prefix = entry->prefix;
     for (struct entry *entry = list ? list->first : NULL; entry; entry = entry->next) {
-        Dwarf_Die *found = strcmp(entry->prefix, prefix) ? NULL : accept(catalog, &entry->answer.die);
+        Dwarf_Die *found =
+            strcmp(entry->prefix, prefix) ? NULL : accept(catalog, &entry->answer.die);
         if (found)
             return found;
     }

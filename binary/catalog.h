@@ -37,7 +37,8 @@ struct catalog_answer {
     Dwarf_Die enumeration; /* of an enumerator */
 };
 
-/* Prefers a definition to a declaration. `failure` is left empty if there is merely no such name. */
+/* Prefers a definition to a declaration. `failure` is left empty if there is merely no such name.
+ */
 bool catalog_find(struct catalog *catalog, const struct catalog_query *query,
                   struct catalog_answer *answer, struct failure *failure);
 /* Offers all names that have been indexed. */

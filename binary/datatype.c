@@ -22,7 +22,7 @@ bool attribute_number(Dwarf_Attribute *attribute, uint64_t *number)
     return dwarf_formudata(attribute, number) == 0;
 }
 
-bool die_number(Dwarf_Die *die, unsigned name, uint64_t *number)
+bool die_constant(Dwarf_Die *die, unsigned name, uint64_t *number)
 {
     Dwarf_Attribute attribute;
     return dwarf_attr_integrate(die, name, &attribute) && attribute_number(&attribute, number);
@@ -83,7 +83,7 @@ static unsigned enumeration_encoding(Dwarf_Die *enumeration)
 {
     DIE_EACH_CHILD (enumerator, enumeration) {
         uint64_t value;
-        if (die_number(&enumerator, DW_AT_const_value, &value) && (int64_t)value < 0)
+        if (die_constant(&enumerator, DW_AT_const_value, &value) && (int64_t)value < 0)
             return DW_ATE_signed;
     }
     return DW_ATE_unsigned;
@@ -101,7 +101,7 @@ unsigned datatype_encoding(struct datatype type)
             type = underlying;
     }
     if (type.die.addr)
-        die_number(&type.die, DW_AT_encoding, &encoding);
+        die_constant(&type.die, DW_AT_encoding, &encoding);
     return encoding;
 }
 
@@ -202,11 +202,11 @@ bool datatype_length(struct datatype type, uint64_t *length)
     Dwarf_Die range;
     if (!datatype_range(type, &range))
         return false;
-    if (die_number(&range, DW_AT_count, length))
+    if (die_constant(&range, DW_AT_count, length))
         return (int64_t)*length >= 0;
     uint64_t lower = 0;
-    die_number(&range, DW_AT_lower_bound, &lower);
-    if (!die_number(&range, DW_AT_upper_bound, length))
+    die_constant(&range, DW_AT_lower_bound, &lower);
+    if (!die_constant(&range, DW_AT_upper_bound, length))
         return false;
     *length += 1 - lower;
     return true;
@@ -224,7 +224,7 @@ bool datatype_size(struct datatype type, uint64_t *size)
     }
     type = datatype_strip(type);
     enum datatype_kind kind = datatype_kind(type);
-    if (!type.die.addr || !die_number(&type.die, DW_AT_byte_size, size)) {
+    if (!type.die.addr || !die_constant(&type.die, DW_AT_byte_size, size)) {
         if (kind != DATATYPE_POINTER && kind != DATATYPE_REFERENCE && kind != DATATYPE_INTEGER)
             return false;
         bool is_method = tag_of(type) == DW_TAG_ptr_to_member_type &&
@@ -246,7 +246,7 @@ static uint64_t record_alignment(struct datatype type, uint64_t size, unsigned d
         if (!member_describe(&child, &member) || member.is_static)
             continue;
         uint64_t alignment = alignment_of(member.type, depth + 1);
-        die_number(&child, DW_AT_alignment, &alignment);
+        die_constant(&child, DW_AT_alignment, &alignment);
         if (!alignment || (!member.bit_size && member.bit_offset / 8 % alignment))
             return 1;
         most = alignment > most ? alignment : most;
@@ -260,7 +260,7 @@ static uint64_t alignment_of(struct datatype type, unsigned depth)
     type = datatype_strip(type);
     if (!type.die.addr || depth > DEPTH_MOST)
         return 1;
-    if (die_number(&type.die, DW_AT_alignment, &alignment) && alignment)
+    if (die_constant(&type.die, DW_AT_alignment, &alignment) && alignment)
         return alignment;
     enum datatype_kind kind = datatype_kind(type);
     if (kind == DATATYPE_ARRAY && !die_flag(&type.die, DW_AT_GNU_vector))
@@ -361,7 +361,7 @@ static void find_member_offset(struct member *member)
     Dwarf_Op *operations;
     size_t count;
     uint64_t offset = 0;
-    if (die_number(&member->die, DW_AT_data_bit_offset, &member->bit_offset))
+    if (die_constant(&member->die, DW_AT_data_bit_offset, &member->bit_offset))
         return;
     if (dwarf_attr(&member->die, DW_AT_data_member_location, &attribute) &&
         !attribute_number(&attribute, &offset)) {
@@ -375,8 +375,8 @@ static void find_member_offset(struct member *member)
 
     /* Before DWARF 5 a bit field is counted from the top bit of its storage unit. */
     uint64_t from_top, unit;
-    if (member->bit_size && die_number(&member->die, DW_AT_bit_offset, &from_top) &&
-        (die_number(&member->die, DW_AT_byte_size, &unit) || datatype_size(member->type, &unit)))
+    if (member->bit_size && die_constant(&member->die, DW_AT_bit_offset, &from_top) &&
+        (die_constant(&member->die, DW_AT_byte_size, &unit) || datatype_size(member->type, &unit)))
         member->bit_offset += unit * 8 - from_top - member->bit_size;
 }
 
@@ -386,7 +386,7 @@ bool member_describe(Dwarf_Die *die, struct member *member)
     if (tag != DW_TAG_member && tag != DW_TAG_inheritance && tag != DW_TAG_variable)
         return false;
     uint64_t bit_size = 0;
-    die_number(die, DW_AT_bit_size, &bit_size);
+    die_constant(die, DW_AT_bit_size, &bit_size);
     *member = (struct member){
         .die = *die,
         .name = tag == DW_TAG_inheritance ? NULL : dwarf_diename(die),

@@ -5,6 +5,12 @@
 #include "binary/debuginfo.h"
 #include "support/arena.h"
 
+/* The attributes that Go adds. */
+enum {
+    DW_AT_GO_KIND = 0x2900,
+    DW_AT_GO_EMBEDDED_FIELD = 0x2903,
+};
+
 /* A zeroed one is void. */
 struct datatype {
     Dwarf_Die die;
@@ -26,7 +32,7 @@ enum datatype_kind {
 
 /* Attributes, also those inherited from a declaration or an abstract origin. */
 bool die_reference(Dwarf_Die *die, unsigned name, Dwarf_Die *target);
-bool die_number(Dwarf_Die *die, unsigned name, uint64_t *number);
+bool die_constant(Dwarf_Die *die, unsigned name, uint64_t *number);
 bool die_flag(Dwarf_Die *die, unsigned name);
 /* As dwarf_getlocation() or the attribute's form has it: negative only if the form is signed. */
 bool attribute_number(Dwarf_Attribute *attribute, uint64_t *number);

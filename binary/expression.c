@@ -152,7 +152,8 @@ static bool push_entry_value(struct evaluation *evaluation, struct path *path,
     Dwarf_Op *inner;
     size_t count;
     unsigned number;
-    if (!frame->point || dwarf_getlocation_attr(evaluation->attribute, operation, &attribute) != 0 ||
+    if (!frame->point ||
+        dwarf_getlocation_attr(evaluation->attribute, operation, &attribute) != 0 ||
         dwarf_getlocation(&attribute, &inner, &count) != 0 || count != 1 ||
         !(register_of(inner, &number) || is_typed_register(inner)))
         return false;
@@ -161,8 +162,8 @@ static bool push_entry_value(struct evaluation *evaluation, struct path *path,
         const struct term *address = frame_address(frame);
         if (!address)
             return false;
-        value = term_entry_register(frame->terms, number,
-                                    machine_entry_stack(frame->terms, address), frame->point->entry);
+        value = term_entry_register(
+            frame->terms, number, machine_entry_stack(frame->terms, address), frame->point->entry);
     }
     struct evaluation nested = {.frame = frame, .attribute = &attribute};
     return is_typed_register(inner) ? push_typed(&nested, path, inner, value) : push(path, value);

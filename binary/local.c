@@ -41,7 +41,8 @@ static bool has_list(Dwarf_Die *variable)
 static bool uses_registers(const struct place *place)
 {
     VECTOR_EACH (piece, &place->pieces)
-        if (piece->kind == PIECE_REGISTER || (piece->term && term_find(piece->term, PTAP_OP_REGISTER)))
+        if (piece->kind == PIECE_REGISTER ||
+            (piece->term && term_find(piece->term, PTAP_OP_REGISTER)))
             return true;
     return false;
 }
@@ -63,7 +64,8 @@ static bool trace_through_prologue(struct frame *frame, Dwarf_Die *parameter, st
     if (!datatype_leaves(frame, value->type, &leaves))
         return true;
     for (const struct leaf *leaf = leaves.items; leaf < leaves.items + leaves.count; leaf++)
-        if (leaf->bits && !place_read(frame, &value->place, leaf->offset, leaf->bits > 64 ? 64 : leaf->bits))
+        if (leaf->bits &&
+            !place_read(frame, &value->place, leaf->offset, leaf->bits > 64 ? 64 : leaf->bits))
             return false;
     return true;
 }
@@ -112,7 +114,8 @@ static bool parameter_at_entry(struct frame *frame, const local_list *locals,
     if (!compilation.is_optimised && !has_list(&die) && trace_through_prologue(frame, &die, value))
         return true;
     if (!is_conventional)
-        return frame_absent(frame, "the debuginfo does not say where it is at the function's entry");
+        return frame_absent(frame,
+                            "the debuginfo does not say where it is at the function's entry");
     size_t count;
     local_list passed = passed_parameters(frame, locals, local);
     struct datatype *types = types_up_to(frame, &passed, &VECTOR_LAST(&passed), &count);

@@ -28,3 +28,4 @@ libptap_a_SOURCES += \
 	binary/x86_64_imports.c \
 	binary/x86_64_instruction.c binary/x86_64_instruction.h \
 	binary/x86_64_shapes.c
+include binary/values.mk

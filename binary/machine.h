@@ -37,7 +37,8 @@ const struct prologue *machine_prologue(struct frame *frame);
 /* The value that the prologue leaves in a register that points into the frame, or NULL. */
 const struct term *machine_prologue_register(struct frame *frame, unsigned number);
 /* Where, at the entry, the `size` bytes are that the prologue will store at `address`. */
-struct place machine_prologue_source(struct frame *frame, const struct term *address, uint64_t size);
+struct place machine_prologue_source(struct frame *frame, const struct term *address,
+                                     uint64_t size);
 
 /* The address of the byte at `offset` in the thread-local block of the frame's binary. */
 const struct term *machine_thread_local(struct frame *frame, const struct term *offset);

@@ -40,11 +40,11 @@ static const struct term *variant_test(struct terms *terms, const struct term *t
                                        Dwarf_Die *part, Dwarf_Die *variant)
 {
     uint64_t number;
-    if (die_number(variant, DW_AT_discr_value, &number))
+    if (die_constant(variant, DW_AT_discr_value, &number))
         return term_with_number(terms, PTAP_OP_EQUAL, tag, ptap_zero_extend(number, bits));
     const struct term *other = term_constant(terms, 0);
     DIE_EACH_CHILD (sibling, part)
-        if (die_number(&sibling, DW_AT_discr_value, &number))
+        if (die_constant(&sibling, DW_AT_discr_value, &number))
             other = term_binary(terms, PTAP_OP_OR, other,
                                 variant_test(terms, tag, bits, part, &sibling));
     return term_with_number(terms, PTAP_OP_EQUAL, other, 0);
@@ -111,7 +111,6 @@ static enum outcome find_own(struct frame *frame, struct value *value, Dwarf_Die
 
 static bool is_embedded_in_go(Dwarf_Die *die)
 {
-    enum { DW_AT_GO_EMBEDDED_FIELD = 0x2903 };
     return die_flag(die, DW_AT_GO_EMBEDDED_FIELD) &&
            datatype_kind(datatype_of(die)) == DATATYPE_RECORD;
 }
@@ -171,7 +170,8 @@ static void list_members(struct frame *frame, Dwarf_Die *parent, struct listing 
         if (member.name && !die_flag(&child, DW_AT_artificial)) {
             near_offer(&frame->near, member.name);
             if (++listing->count <= 12)
-                text_add_format(&listing->text, "%s%s", listing->count > 1 ? ", " : "", member.name);
+                text_add_format(&listing->text, "%s%s", listing->count > 1 ? ", " : "",
+                                member.name);
         } else if (depth < NESTING_MOST && datatype_kind(inner) == DATATYPE_RECORD) {
             list_members(frame, &inner.die, listing, depth + 1);
         }
@@ -185,10 +185,9 @@ static bool explain_missing(struct frame *frame, struct datatype type, const cha
     frame->is_absent = false;
     frame->near = (struct near_names){.wanted = name};
     list_members(frame, &record.die, &listing, 0);
-    (void)frame_fail(frame, "'%s' has no member '%s'; it has %s%s",
-                     datatype_name(frame->arena, type), name,
-                     listing.count ? text_string(&listing.text) : "none",
-                     listing.count > 12 ? ", ..." : "");
+    (void)frame_fail(
+        frame, "'%s' has no member '%s'; it has %s%s", datatype_name(frame->arena, type), name,
+        listing.count ? text_string(&listing.text) : "none", listing.count > 12 ? ", ..." : "");
     text_release(&listing.text);
     return false;
 }

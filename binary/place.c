@@ -105,7 +105,8 @@ static const struct term *read_piece(struct frame *frame, const struct piece *pi
         return NULL;
     low = shift(frame, PTAP_OP_SHIFT_RIGHT, low, skip);
     if (high)
-        low = term_binary(terms, PTAP_OP_OR, low, shift(frame, PTAP_OP_SHIFT_LEFT, high, 64 - skip));
+        low =
+            term_binary(terms, PTAP_OP_OR, low, shift(frame, PTAP_OP_SHIFT_LEFT, high, 64 - skip));
     return term_extend(terms, low, piece->bits, false);
 }
 
@@ -149,7 +150,8 @@ const struct term *place_address(struct frame *frame, const struct place *place,
     const struct term *address = piece_address(frame, slice.pieces.items);
     uint64_t done = 0;
     VECTOR_EACH (piece, &slice.pieces) {
-        if (address && piece_address(frame, piece) == term_offset(frame->terms, address, done / 8)) {
+        if (address &&
+            piece_address(frame, piece) == term_offset(frame->terms, address, done / 8)) {
             done += piece->bits;
             continue;
         }

@@ -13,7 +13,7 @@ enum piece_kind {
     PIECE_REGISTER, /* `number` */
     PIECE_VALUE,    /* `term` itself */
     PIECE_BYTES,    /* `number` constant `bytes` */
-    PIECE_POINTER,  /* a pointer that was optimised out, to byte `number` of the variable `target` */
+    PIECE_POINTER, /* a pointer that was optimised out, to byte `number` of the variable `target` */
 };
 
 #define PIECE_WHOLE (1ULL << 62) /* the size of a piece that is all of its place */
@@ -36,8 +36,8 @@ struct frame {
     struct terms *terms;
     struct arena *arena; /* for places */
     struct catalog *catalog;
-    const struct term *bias; /* of the catalog's binary */
-    struct code_point *point;     /* described, and in that binary; or NULL */
+    const struct term *bias;  /* of the catalog's binary */
+    struct code_point *point; /* described, and in that binary; or NULL */
     /* While this is set, places are worked out as they will be after the prologue. */
     const struct prologue *prologue;
     unsigned nesting;

@@ -174,8 +174,8 @@ bool scope_global_value(struct frame *frame, Dwarf_Die *variable, struct value *
     Dwarf_Attribute attribute;
     Dwarf_Die definition = *variable;
     bool is_defined = catalog_define(frame->catalog, &definition);
-    const char *symbol = dwarf_formstring(
-        dwarf_attr_integrate(&definition, DW_AT_linkage_name, &attribute));
+    const char *symbol =
+        dwarf_formstring(dwarf_attr_integrate(&definition, DW_AT_linkage_name, &attribute));
     if (!symbol)
         symbol = dwarf_diename(&definition);
 
@@ -314,7 +314,7 @@ struct compilation scope_compilation(struct frame *frame)
         compilation.is_optimised = dwarf_hasattr(function, DW_AT_call_all_calls) ||
                                    dwarf_hasattr(function, DW_AT_GNU_all_call_sites);
     uint64_t convention = DW_CC_normal;
-    die_number(function, DW_AT_calling_convention, &convention);
+    die_constant(function, DW_AT_calling_convention, &convention);
     compilation.keeps_convention =
         !point->clone && convention == DW_CC_normal &&
         (compilation.is_gcc || !compilation.is_optimised || die_flag(function, DW_AT_external));

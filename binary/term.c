@@ -168,8 +168,9 @@ const struct term *term_load(struct terms *terms, const struct term *address, un
 const struct term *term_store(struct terms *terms, const struct term *address,
                               const struct term *value, unsigned size)
 {
-    return intern(terms, (struct term){
-                             .operation = PTAP_OP_STORE, .number = size, .operands = {address, value}});
+    return intern(
+        terms,
+        (struct term){.operation = PTAP_OP_STORE, .number = size, .operands = {address, value}});
 }
 
 const struct term *term_base(const struct term *term, int64_t *offset)

@@ -123,7 +123,8 @@ static unsigned scalar_bits(struct frame *frame, const struct value *value)
     datatype_size(value->type, &size);
     uint64_t bits = value->bit_size ? value->bit_size : size * 8;
     const char *name = datatype_name(frame->arena, value->type);
-    if (kind == DATATYPE_FLOAT && (bits == 32 || bits == 64 || datatype_is_long_double(value->type)))
+    if (kind == DATATYPE_FLOAT &&
+        (bits == 32 || bits == 64 || datatype_is_long_double(value->type)))
         return bits;
     if (kind == DATATYPE_INTEGER || kind == DATATYPE_POINTER || kind == DATATYPE_REFERENCE) {
         if (bits && bits <= 64)
@@ -266,7 +267,8 @@ static bool choose_element(struct frame *frame, struct value *value, const struc
 /* A Go or Rust slice, or a Go string: a pointer and a length. */
 static bool open_slice(struct frame *frame, struct value *value, const struct term *index)
 {
-    static const char *const shapes[][2] = {{"array", "len"}, {"str", "len"}, {"data_ptr", "length"}};
+    static const char *const shapes[][2] = {
+        {"array", "len"}, {"str", "len"}, {"data_ptr", "length"}};
     for (size_t i = 0; i < COUNT_OF(shapes); i++) {
         struct value pointer = *value, length = *value;
         if (!value_member(frame, &pointer, shapes[i][0]) ||
@@ -318,7 +320,8 @@ bool value_element(struct frame *frame, struct value *value, const struct term *
     const struct term *distance = term_binary(frame->terms, PTAP_OP_MULTIPLY, index, size);
     const struct term *start = place_address(frame, &value->place, value->offset, 8);
     if (start && value->place.pieces.count == 1) {
-        value->place = place_in_memory(frame, term_binary(frame->terms, PTAP_OP_ADD, start, distance));
+        value->place =
+            place_in_memory(frame, term_binary(frame->terms, PTAP_OP_ADD, start, distance));
         value->offset = 0;
         return true;
     }
@@ -353,9 +356,9 @@ static bool add_member_leaves(struct frame *frame, struct datatype type, uint64_
         if (!member_describe(&child, &member) || member.is_static)
             continue;
         struct leaf field = {member.type, offset + member.bit_offset, member.bit_size};
-        if (member.is_computed || !(field.bits ? add_leaf(leaves, field)
-                                               : add_leaves(frame, field.type, field.offset, leaves,
-                                                            depth + 1)))
+        if (member.is_computed ||
+            !(field.bits ? add_leaf(leaves, field)
+                         : add_leaves(frame, field.type, field.offset, leaves, depth + 1)))
             return false;
     }
     return true;

@@ -24,8 +24,9 @@ const struct term *machine_register(struct terms *terms, unsigned number, unsign
 
 const char *machine_register_name(unsigned number)
 {
-    static const char *const names[] = {"RAX", "RDX", "RCX", "RBX", "RSI", "RDI", "RBP", "RSP", "R8",
-                                        "R9",  "R10", "R11", "R12", "R13", "R14", "R15", "RIP"};
+    static const char *const names[] = {"RAX", "RDX", "RCX", "RBX", "RSI", "RDI",
+                                        "RBP", "RSP", "R8",  "R9",  "R10", "R11",
+                                        "R12", "R13", "R14", "R15", "RIP"};
     return names[number];
 }
 
@@ -46,9 +47,9 @@ bool machine_is_frame_pointer(unsigned number)
 
 bool machine_carries_arguments(const struct frame *frame, unsigned number)
 {
-    return frame->point->go || (number != RBX && number != RBP && number != RAX &&
-                                (number < R10 || number > R15) &&
-                                (number < XMM0 + C_VECTOR_ARGUMENTS));
+    return frame->point->go ||
+           (number != RBX && number != RBP && number != RAX && (number < R10 || number > R15) &&
+            (number < XMM0 + C_VECTOR_ARGUMENTS));
 }
 
 bool machine_is_in_new_frame(const struct term *address)
@@ -98,7 +99,7 @@ static bool is_special_method(Dwarf_Die *method, struct datatype record)
 {
     const char *name = dwarf_diename(method), *own = dwarf_diename(&record.die);
     uint64_t defaulted = DW_DEFAULTED_no;
-    die_number(method, DW_AT_defaulted, &defaulted);
+    die_constant(method, DW_AT_defaulted, &defaulted);
     if (!name || defaulted == DW_DEFAULTED_in_class || die_flag(method, DW_AT_artificial) ||
         die_flag(method, DW_AT_deleted))
         return false;
@@ -129,11 +130,11 @@ static bool is_passed_by_reference(struct frame *frame, struct datatype type, un
     if (datatype_kind(type) != DATATYPE_RECORD)
         return false;
     uint64_t number;
-    if (die_number(&type.die, DW_AT_calling_convention, &number))
+    if (die_constant(&type.die, DW_AT_calling_convention, &number))
         return number == DW_CC_pass_by_reference;
     DIE_EACH_CHILD (child, &type.die) {
         struct member member;
-        if (die_number(&child, DW_AT_virtuality, &number) && number != DW_VIRTUALITY_none)
+        if (die_constant(&child, DW_AT_virtuality, &number) && number != DW_VIRTUALITY_none)
             return true;
         if (dwarf_tag(&child) == DW_TAG_subprogram && is_special_method(&child, type))
             return true;
@@ -144,14 +145,13 @@ static bool is_passed_by_reference(struct frame *frame, struct datatype type, un
     return false;
 }
 
-static enum class class_of(const struct leaf *leaf)
-{
+static enum class class_of(const struct leaf *leaf) {
     enum datatype_kind kind = datatype_kind(leaf->type);
-    if (datatype_is_long_double(leaf->type))
-        return CLASS_X87;
-    bool is_vector = kind == DATATYPE_ARRAY || datatype_encoding(leaf->type) == DW_ATE_decimal_float;
-    return kind == DATATYPE_FLOAT || kind == DATATYPE_COMPLEX || is_vector ? CLASS_SSE
-                                                                           : CLASS_INTEGER;
+        if (datatype_is_long_double(leaf->type)) return CLASS_X87;
+        bool is_vector =
+            kind == DATATYPE_ARRAY || datatype_encoding(leaf->type) == DW_ATE_decimal_float;
+        return kind == DATATYPE_FLOAT || kind == DATATYPE_COMPLEX || is_vector ? CLASS_SSE
+                                                                               : CLASS_INTEGER;
 }
 
 static void merge_leaf(struct classes *classes, const struct leaf *leaf)
@@ -159,7 +159,8 @@ static void merge_leaf(struct classes *classes, const struct leaf *leaf)
     enum class class = class_of(leaf);
     uint64_t size = 0, first = leaf->offset / 64, last = (leaf->offset + leaf->bits - 1) / 64;
     datatype_size(leaf->type, &size);
-    bool is_misplaced = leaf->bits == size * 8 && leaf->offset % (datatype_alignment(leaf->type) * 8);
+    bool is_misplaced =
+        leaf->bits == size * 8 && leaf->offset % (datatype_alignment(leaf->type) * 8);
     for (uint64_t i = first; i <= last && i < 2; i++) {
         enum class *word = &classes->words[i];
         enum class own = class == CLASS_SSE && i > first ? CLASS_SSE_UPPER : class;
@@ -211,8 +212,8 @@ static bool take_register(struct supply *supply, bool is_vector, unsigned *numbe
 }
 
 /* Takes all the registers that a value needs, or none. */
-static bool take_registers(struct frame *frame, struct supply *supply, const struct classes *classes,
-                           struct place *place)
+static bool take_registers(struct frame *frame, struct supply *supply,
+                           const struct classes *classes, struct place *place)
 {
     struct supply trial = *supply;
     unsigned number = 0;
@@ -248,8 +249,9 @@ static bool is_promoted(struct frame *frame, struct datatype type, const struct 
 static void demote(struct frame *frame, struct place *place)
 {
     const struct term *wide = place_read(frame, place, 0, 64);
-    *place = place_whole(frame, (struct piece){.kind = PIECE_VALUE,
-                                               .term = term_unary(frame->terms, PTAP_OP_NARROW, wide, 0)});
+    *place = place_whole(frame,
+                         (struct piece){.kind = PIECE_VALUE,
+                                        .term = term_unary(frame->terms, PTAP_OP_NARROW, wide, 0)});
 }
 
 bool machine_parameter(struct frame *frame, const struct datatype *parameters, size_t count,
@@ -327,7 +329,8 @@ static bool go_result(struct frame *frame, const struct datatype *results, size_
                       struct place *place)
 {
     Dwarf_Attribute attribute;
-    const char *producer = dwarf_formstring(dwarf_attr(&frame->point->unit, DW_AT_producer, &attribute));
+    const char *producer =
+        dwarf_formstring(dwarf_attr(&frame->point->unit, DW_AT_producer, &attribute));
     struct supply supply = {.integers = go_registers,
                             .integer_count = COUNT_OF(go_registers),
                             .vector_count = GO_VECTORS};

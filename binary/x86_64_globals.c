@@ -84,13 +84,14 @@ static const struct term *block_of_module(struct frame *frame, const struct term
 {
     struct terms *terms = frame->terms;
     bool is_glibc = slots_of(frame->catalog)->is_glibc;
-    const struct term *vector = term_load(terms, from_thread_pointer(terms, term_constant(terms, 8)), 8);
+    const struct term *vector =
+        term_load(terms, from_thread_pointer(terms, term_constant(terms, 8)), 8);
     const struct term *index = term_with_number(terms, PTAP_OP_MULTIPLY, module, is_glibc ? 16 : 8);
     const struct term *block = term_load(terms, term_binary(terms, PTAP_OP_ADD, vector, index), 8);
     if (!is_glibc)
         return block;
-    const struct term *unused =
-        term_text(terms, PTAP_OP_FAIL, "this thread has not used the library's thread-local storage");
+    const struct term *unused = term_text(
+        terms, PTAP_OP_FAIL, "this thread has not used the library's thread-local storage");
     const struct term *length = term_load(terms, term_offset(terms, vector, -16), 8);
     const struct term *is_there = term_binary(terms, PTAP_OP_LESS, term_constant(terms, 0), block);
     return term_choice(terms, term_binary(terms, PTAP_OP_LESS_UNSIGNED, length, module), unused,
@@ -160,7 +161,8 @@ const struct term *machine_thread_local(struct frame *frame, const struct term *
                                    : library_block(frame);
     if (block)
         return term_binary(frame->terms, PTAP_OP_ADD, block, offset);
-    (void)frame_absent(frame, "it is thread-local, and its file has no code that uses such storage");
+    (void)frame_absent(frame,
+                       "it is thread-local, and its file has no code that uses such storage");
     return NULL;
 }
 

@@ -17,7 +17,11 @@ struct source {
 
 /* An address in the stack: from the entry's stack pointer, or from where that was realigned to. */
 struct pointer {
-    enum { POINTER_NONE, POINTER_ENTRY, POINTER_ALIGNED } base;
+    enum {
+        POINTER_NONE,
+        POINTER_ENTRY,
+        POINTER_ALIGNED
+    } base;
     int64_t offset;
 };
 
@@ -47,7 +51,8 @@ static struct source stored_at(const struct prologue *prologue, struct pointer a
     return found;
 }
 
-static struct pointer address_of(const struct prologue *prologue, const ZydisDecodedOperand *operand)
+static struct pointer address_of(const struct prologue *prologue,
+                                 const ZydisDecodedOperand *operand)
 {
     unsigned base = x86_64_register_number(operand->mem.base);
     if (base >= RIP || operand->mem.index != ZYDIS_REGISTER_NONE)
@@ -141,7 +146,8 @@ static bool move_pointer(struct prologue *prologue, const struct x86_64_decoded 
         prologue->pointers[RSP].offset -= 8;
         return true;
     }
-    unsigned number = decoded->instruction.operand_count_visible == 2 ? register_in(to) : NO_REGISTER;
+    unsigned number =
+        decoded->instruction.operand_count_visible == 2 ? register_in(to) : NO_REGISTER;
     if (number >= RIP || to->size != 64)
         return false;
     struct pointer pointer = prologue->pointers[number];

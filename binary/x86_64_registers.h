@@ -39,8 +39,8 @@ static inline bool x86_64_decode_at(const struct binary *binary, uint64_t addres
     const uint8_t *bytes = binary_bytes(binary, address, &size);
     ZydisDecoder decoder;
     ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-    return bytes && ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, bytes, size, &decoded->instruction,
-                                                        decoded->operands));
+    return bytes && ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, bytes, size,
+                                                        &decoded->instruction, decoded->operands));
 }
 
 /* The general or vector register of which `part` is a part, or NO_REGISTER. */

@@ -10,6 +10,7 @@ runtime_headers = runtime/abi.h
 
 include runtime/core/local.mk
 include runtime/library/local.mk
+include runtime/values/local.mk
 include runtime/user/local.mk
 
 runtime_objects = $(addsuffix .module.o,$(basename $(runtime_sources)))

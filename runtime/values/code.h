@@ -9,37 +9,37 @@
 
 #include "runtime/abi.h"
 
-#define PTAP_VALUE_DEPTH 32    /* of the deepest tree */
+#define PTAP_VALUE_DEPTH 32     /* of the deepest tree */
 #define PTAP_VALUE_ARGUMENTS 16 /* the most that one tree can use */
 
 enum ptap_operation {
     PTAP_OP_END,
 
     /* No operand. */
-    PTAP_OP_CONSTANT,       /* [number] */
-    PTAP_OP_REGISTER,       /* [number], as DWARF has it */
-    PTAP_OP_VECTOR,         /* [twice the register's number, plus 1 for its upper half] */
-    PTAP_OP_ARGUMENT,       /* [number]: a value that the script supplies */
-    PTAP_OP_BIAS,           /* the load bias of the site's object */
-    PTAP_OP_OBJECT_BIAS,    /* [text: an object's identity, a space and its path] */
+    PTAP_OP_CONSTANT,    /* [number] */
+    PTAP_OP_REGISTER,    /* [number], as DWARF has it */
+    PTAP_OP_VECTOR,      /* [twice the register's number, plus 1 for its upper half] */
+    PTAP_OP_ARGUMENT,    /* [number]: a value that the script supplies */
+    PTAP_OP_BIAS,        /* the load bias of the site's object */
+    PTAP_OP_OBJECT_BIAS, /* [text: an object's identity, a space and its path] */
     PTAP_OP_THREAD_POINTER,
-    PTAP_OP_SYSCALL,        /* the system call's number */
-    PTAP_OP_FAIL,           /* [text]: raises that error */
+    PTAP_OP_SYSCALL, /* the system call's number */
+    PTAP_OP_FAIL,    /* [text]: raises that error */
 
     /* One operand. */
-    PTAP_OP_LOAD,        /* [size in bytes]: zero-extended */
-    PTAP_OP_ZERO_EXTEND, /* [bits] */
-    PTAP_OP_SIGN_EXTEND, /* [bits] */
+    PTAP_OP_LOAD,         /* [size in bytes]: zero-extended */
+    PTAP_OP_ZERO_EXTEND,  /* [bits] */
+    PTAP_OP_SIGN_EXTEND,  /* [bits] */
     PTAP_OP_SET_REGISTER, /* [number]; yields 0 */
-    PTAP_OP_WIDEN,       /* a float to a double */
-    PTAP_OP_NARROW,      /* a double to a float */
+    PTAP_OP_WIDEN,        /* a float to a double */
+    PTAP_OP_NARROW,       /* a double to a float */
     PTAP_OP_FROM_INTEGER,
     PTAP_OP_TO_INTEGER,
 
     /* Two operands. */
     PTAP_OP_ENTRY_REGISTER, /* [number], as it was when the call began. The operands are the stack
                                pointer of that moment and the function's address. */
-    PTAP_OP_STORE, /* [size in bytes]: to an address, a value; yields 0 */
+    PTAP_OP_STORE,          /* [size in bytes]: to an address, a value; yields 0 */
     PTAP_OP_FROM_EXTENDED,  /* the two halves of a long double to a double */
     PTAP_OP_FLOAT_ADD,
     PTAP_OP_FLOAT_MULTIPLY,
@@ -62,7 +62,8 @@ enum ptap_operation {
     PTAP_OP_LESS_UNSIGNED,
 
     /* Three operands, of which the first chooses the one that is computed. In code it follows the
-       first alone: [the length of the second], the second, which ends with a skip, and the third. */
+       first alone: [the length of the second], the second, which ends with a skip, and the third.
+     */
     PTAP_OP_CHOICE,
     PTAP_OP_SKIP, /* [length] */
 
@@ -73,11 +74,19 @@ enum ptap_operation {
     PTAP_SHOW_UNSIGNED,  /* [value] */
     PTAP_SHOW_HEX,       /* [value] */
     PTAP_SHOW_CHARACTER, /* [value] */
-    PTAP_SHOW_STRING,    /* [value: its address] [number: the most bytes that it can have] */
+    PTAP_SHOW_STRING,    /* [value: its address] [value: the most bytes that it can have] */
+    PTAP_SHOW_BYTES,     /* [value: their address] [value: how many] */
     PTAP_SHOW_WHEN,      /* [value] [length]: skips that much if the value is 0 */
     PTAP_SHOW_GROUP,     /* [text: to show instead at an error] [length], and a run */
     PTAP_SHOW_CALL,      /* [value: the argument] [number: where in the whole code a run is] */
 };
+
+static inline bool ptap_has_number(enum ptap_operation operation)
+{
+    return (operation >= PTAP_OP_CONSTANT && operation <= PTAP_OP_ARGUMENT) ||
+           (operation >= PTAP_OP_LOAD && operation <= PTAP_OP_SET_REGISTER) ||
+           operation == PTAP_OP_ENTRY_REGISTER || operation == PTAP_OP_STORE;
+}
 
 static inline uint64_t ptap_zero_extend(uint64_t value, unsigned bits)
 {

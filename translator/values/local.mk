@@ -1,0 +1,9 @@
+libptap_a_SOURCES += \
+	translator/values/encode.c translator/values/encode.h \
+	translator/values/entry.c \
+	translator/values/fetcher.c \
+	translator/values/modules.c \
+	translator/values/resolve.c \
+	translator/values/show.c translator/values/show.h \
+	translator/values/types.c \
+	translator/values/values.c translator/values/values.h

@@ -1,0 +1,181 @@
+/* The probes that run at a function's entry on behalf of others: one for each return handler that
+   uses @entry, and those that save a register for DWARF's entry values. See runtime/values/entry.h.
+
+   An error at the entry is kept, and raised where the value is used, so that `try` works there. */
+#include "binary/machine.h"
+#include "translator/values/encode.h"
+#include "translator/values/values.h"
+
+#include <string.h>
+
+#define INCLUDES "%%{\n#include \"runtime/values/access.h\"\n#include \"runtime/values/entry.h\"\n"
+
+/* The entry half of a return handler. */
+struct entry_half {
+    unsigned number;
+    struct node *body;
+    struct node *cell_count;
+};
+
+static struct site *entry_site_for(struct values *values, const struct site *site)
+{
+    struct site *entry = translation_copy_site(values->translation, site);
+    struct code_point *point =
+        arena_copy(&values->translation->arena, point_of(site), sizeof *point);
+    point->kind = POINT_ENTRY;
+    entry->kind = PTAP_SITE_ENTRY;
+    entry->payload = point;
+    entry->data = NULL;
+    entry->group = 0;
+    return entry;
+}
+
+static struct node *statements(struct values *values, struct location location,
+                               struct node *argument, const char *text)
+{
+    return translation_parse_statements(values->translation, text, &argument, argument != NULL,
+                                        location);
+}
+
+static void add_store(struct values *values, unsigned number, struct location location)
+{
+    struct arena *arena = &values->translation->arena;
+    translation_add_text(
+        values->translation,
+        arena_format(
+            arena,
+            INCLUDES
+            "static struct ptap_entry_store entries_%1$u;\n%%}\n"
+            "function __entry_begin_%1$u:long(cells:long) %%{\n"
+            "    STAP_RETVALUE = ptap_entry_begin(CONTEXT, &entries_%1$u, STAP_ARG_cells);\n%%}\n"
+            "function __entry_fail_%1$u(cell:long, message:string) %%{\n"
+            "    ptap_entry_put_failure(CONTEXT, STAP_ARG_cell, STAP_ARG_message);\n%%}\n"
+            "function __entry_commit_%1$u() %%{\n    ptap_entry_commit(CONTEXT);\n%%}\n"
+            "function __entry_take_%1$u:long() %%{\n"
+            "    STAP_RETVALUE = ptap_entry_take(CONTEXT, &entries_%1$u);\n%%}\n",
+            number),
+        location);
+}
+
+static bool find_number(struct node *node, void *found)
+{
+    if (node->kind == NODE_NUMBER)
+        *(struct node **)found = node;
+    return true;
+}
+
+static struct entry_half *entry_half_of(struct values *values, struct handler *handler,
+                                        struct location location)
+{
+    if (handler->values)
+        return handler->values;
+    struct translation *translation = values->translation;
+    struct arena *arena = &translation->arena;
+    struct entry_half *half = handler->values = ARENA_NEW(arena, struct entry_half);
+    half->number = ++values->serial;
+    add_store(values, half->number, location);
+    half->body =
+        statements(values, location, NULL,
+                   arena_format(arena, "if (!__entry_begin_%1$u(0)) next; __entry_commit_%1$u()",
+                                half->number));
+    node_walk(half->body, find_number, &half->cell_count);
+    site_list sites = {0};
+    VECTOR_EACH (site, &handler->sites)
+        VECTOR_PUSH_IN(arena, &sites, entry_site_for(values, *site));
+    translation_add_handler(translation, handler, sites.items, sites.count, half->body);
+    translation_add_prologue(
+        translation, handler,
+        statements(values, location, NULL,
+                   arena_format(arena, "if (!__entry_take_%u()) next", half->number)));
+    return half;
+}
+
+/* The conditional never chooses its second branch, but gives the two functions one type. */
+struct node *entry_capture(struct values *values, struct handler *handler, struct node *expression)
+{
+    struct location location = expression->location;
+    struct arena *arena = &values->translation->arena;
+    struct entry_half *half = entry_half_of(values, handler, location);
+    unsigned cell = half->cell_count->number++, serial = ++values->serial;
+    translation_add_text(
+        values->translation,
+        arena_format(arena,
+                     INCLUDES "%%}\n"
+                              "function __entry_put_%1$u(value) %%{\n"
+                              "    PTAP_ENTRY_PUT(%2$u, STAP_ARG_value);\n%%}\n"
+                              "function __entry_get_%1$u() %%{\n"
+                              "    /* pure */\n    PTAP_ENTRY_GET(%2$u, STAP_RETVALUE);\n%%}\n",
+                     serial, cell),
+        location);
+    struct node *save = statements(
+        values, location, expression,
+        arena_format(arena,
+                     "try { __entry_put_%1$u(%%{ /* pure */ 1 %%} ? @1 : __entry_get_%1$u()) }"
+                     " catch (__message) { __entry_fail_%2$u(%3$u, __message) }",
+                     serial, half->number, cell));
+    struct node *commit = VECTOR_LAST(&half->body->items);
+    VECTOR_LAST(&half->body->items) = save;
+    VECTOR_PUSH_IN(arena, &half->body->items, commit);
+    return node_call(arena, arena_format(arena, "__entry_get_%u", serial), NULL, 0, location);
+}
+
+static struct site *function_entry_for(struct values *values, const struct site *site)
+{
+    struct site *entry = entry_site_for(values, site);
+    struct code_point *point = entry->payload;
+    VECTOR(struct ptap_range) ranges = {0};
+    Dwarf_Addr base, start, end;
+    for (ptrdiff_t offset = 0;
+         (offset = dwarf_ranges(&point->subprogram, offset, &base, &start, &end)) > 0;)
+        VECTOR_PUSH(&ranges, (struct ptap_range){start, end});
+    point->function = point->subprogram;
+    entry->address = point->address = point->entry;
+    entry->first_range =
+        program_add_ranges(&values->translation->program, ranges.items, ranges.count);
+    entry->range_count = ranges.count;
+    VECTOR_RELEASE(&ranges);
+    return entry;
+}
+
+static void add_saver(struct values *values, struct handler *handler, unsigned number,
+                      const site_list *sites, struct location location)
+{
+    const struct term *value = machine_register(&values->terms, number, 0);
+    unsigned serial = ++values->serial;
+    struct text text = {0};
+    text_add_format(&text, INCLUDES "%%}\nfunction __entry_save_%u() %%{\n%s", serial,
+                    value->operation == PTAP_OP_VECTOR ? "    /* pragma:needs:vectors */\n" : "");
+    text_add_format(&text, "    ptap_entry_save_register(CONTEXT, %u, ", number);
+    write_term(&text, value);
+    text_add(&text, ");\n%}\n");
+    translation_add_text(values->translation, text_string(&text), location);
+    text_release(&text);
+    const char *call = arena_format(&values->translation->arena, "__entry_save_%u()", serial);
+    translation_add_handler(values->translation, handler, sites->items, sites->count,
+                            statements(values, location, NULL, call));
+}
+
+void entry_save_registers(struct values *values, struct handler *handler, const uint64_t *masks,
+                          size_t count, struct location location)
+{
+    uint64_t wanted = 0;
+    for (size_t i = 0; i < count; i++)
+        wanted |= masks[i];
+    for (; wanted; wanted &= wanted - 1) {
+        unsigned number = __builtin_ctzll(wanted);
+        site_list sites = {0};
+        for (size_t i = 0; i < count; i++) {
+            const struct site *site = handler->sites.items[i];
+            if (!(masks[i] >> number & 1))
+                continue;
+            uint64_t key[] = {site->scope, site->object, point_of(site)->entry, number};
+            void **place = table_place_bytes(&values->saved, key, sizeof key);
+            if (!*place)
+                VECTOR_PUSH_IN(&values->translation->arena, &sites,
+                               function_entry_for(values, site));
+            *place = values;
+        }
+        if (sites.count)
+            add_saver(values, handler, number, &sites, location);
+    }
+}

@@ -1,0 +1,98 @@
+/* What the files of translator/values/ share. Each value in a script is resolved at each site to a
+   term (binary/term.h). One function in embedded C, the fetcher, then holds the distinct terms, so
+   that a probe needs more than one handler only where its sites differ in what is defined. */
+#ifndef PTAP_TRANSLATOR_VALUES_VALUES_H
+#define PTAP_TRANSLATOR_VALUES_VALUES_H
+
+#include "binary/scope.h"
+#include "translator/semantics/target_values.h"
+
+/* One for a translation. */
+struct values {
+    struct translation *translation;
+    struct terms terms;
+    struct arena scratch;  /* for the site that is being worked on */
+    struct table catalogs; /* by the address of their binary */
+    struct table modules;  /* by name */
+    struct table details;  /* by layout, and by DIE */
+    struct table fetchers; /* their names, by their text */
+    struct table saved;    /* the functions and registers whose entry values are saved */
+    VECTOR(struct binary *) headers;
+    unsigned serial; /* for names */
+};
+
+/* A script's long that points to something of a known type. */
+struct type_detail {
+    struct catalog *catalog;
+    struct datatype type;
+    bool is_address;    /* of a `type`; otherwise `type` is the pointer's own */
+    const char *layout; /* the same pointer for types that can stand for each other */
+};
+
+/* One value at one site. It is valid until `scratch` is released. */
+struct resolved {
+    struct frame frame;
+    struct value value;
+    local_list locals;
+    const struct local *local; /* the variable at the start of the path, if it is one */
+    const struct term *term;   /* to read it, unless it is to be shown */
+    bool is_unknown;           /* there is nothing of that name */
+    bool is_of_return;         /* at a return: it is not one to save at the entry */
+    bool is_type_unknown;
+};
+
+/* values.c */
+
+/* The sites at which a node must be resolved: all of the handler's, or a single NULL. */
+size_t sites_that_matter(const struct handler *handler, const struct node *node);
+const struct site *site_at(const struct handler *handler, const struct node *node, size_t index);
+
+/* resolve.c */
+
+/* `site` may be NULL. False if the value cannot be read there; then the frame says why. */
+bool resolve(struct values *values, const struct site *site, const struct node *node,
+             struct resolved *resolved);
+struct diagnostic *resolve_problem(struct values *values, const struct site *site,
+                                   const struct node *node, struct resolved *resolved,
+                                   const char *verb);
+/* Starts a frame at a site, with its locals. False if it has no code that DWARF describes. */
+bool resolve_site(struct values *values, const struct site *site, struct resolved *resolved);
+struct code_point *point_of(const struct site *site);
+/* The expressions that a value's terms take as their arguments. */
+node_list resolve_arguments(struct values *values, const struct node *node);
+/* $$vars, $$parms, $$locals or $$return. */
+bool node_is_variable_set(const struct node *node);
+
+/* types.c */
+
+/* NULL if nothing can be reached through the value. */
+const struct type_detail *detail_of_resolved(struct values *values, const struct node *node,
+                                             const struct resolved *resolved);
+
+/* modules.c */
+
+struct catalog *catalog_of(struct values *values, struct binary *binary);
+/* A program or library by name, or "<header.h>". NULL names the program of -c or -x. */
+struct catalog *module_named(struct values *values, const char *name, struct failure *failure);
+/* The site's own binary, or else that of the program that it is about. */
+struct catalog *module_of_site(struct values *values, const struct site *site,
+                               struct failure *failure);
+
+/* fetcher.c */
+
+/* A call that reads `node`, or stores `stored` in it if that is not NULL. */
+struct node *fetcher_call(struct values *values, struct handler *handler, struct node *node,
+                          struct node *stored, struct diagnostic **problem);
+/* A call to a function with this body in C, which reads `arguments` as STAP_ARG_argument0... */
+struct node *fetcher_of_text(struct values *values, const struct node *node, const char *type,
+                             const char *body, const node_list *arguments);
+
+/* entry.c */
+
+/* What stands for `expression`, as it was at the entry, in a return handler. */
+struct node *entry_capture(struct values *values, struct handler *handler, struct node *expression);
+/* Adds the probes that save registers at the entry: `masks` has a bit for each, for each site. */
+void entry_save_registers(struct values *values, struct handler *handler, const uint64_t *masks,
+                          size_t count, struct location location);
+
+#endif
