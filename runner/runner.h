@@ -24,6 +24,7 @@ struct runner_options {
     uint64_t buffer_size;        /* -s, in bytes; or 0 */
     uint64_t time_limit;         /* -T, in milliseconds; or 0 */
     const char *const *settings; /* -G: "NAME=VALUE", ending with NULL; or NULL */
+    const char *coverage_path;   /* or NULL */
     enum runner_overflow overflow;
     int verbosity;
     bool no_warnings; /* -w */

@@ -55,8 +55,7 @@ enum ptap_site_kind {
 };
 
 enum ptap_site_flag {
-    PTAP_SITE_GO = 1,    /* Go code: the stack can move, and r14 holds the goroutine */
-    PTAP_SITE_IFUNC = 2, /* `address` is an IFUNC resolver: the site is at what it returns */
+    PTAP_SITE_GO = 1, /* Go code: the stack can move, and r14 holds the goroutine */
 };
 
 /* One event that runs one handler. Sites at one address run by kind, then in table order. */
@@ -180,6 +179,7 @@ enum ptap_record_kind {
     PTAP_RECORD_STACK,       /* a struct ptap_stack_record, which the runner prints with names */
     PTAP_RECORD_SYSTEM,      /* a shell command */
     PTAP_RECORD_SWITCH_FILE, /* empty: go on to the next output file */
+    PTAP_RECORD_COVERAGE,    /* bytes for the coverage file */
 };
 
 /* `size` bytes follow, with no final zero, and then padding to a multiple of 8. */

@@ -22,8 +22,6 @@ static __attribute__((noinline)) void run_actions(struct ptap_context *context,
     struct ptap_thread *thread = ptap_thread(context);
     if (placement->backward)
         thread->backward = ptap_machine_go_forward();
-    if (thread->survey_due)
-        ptap_survey_signals(thread);
     for (uint32_t index = 0; index < placement->action_count; index++) {
         const struct ptap_action *action = &placement->actions[index];
         if (action->pid && action->pid != thread->pid)
@@ -47,7 +45,7 @@ void ptap_hit(struct ptap_context *context, const struct ptap_placement *placeme
     const struct ptap_action *action = placement->actions;
     ptap_host(context)->registers[PTAP_PC] = placement->address;
     ptap_host(context)->bias = placement->bias;
-    if (!placement->simple || thread->survey_due || (action->pid && action->pid != thread->pid))
+    if (!placement->simple || (action->pid && action->pid != thread->pid))
         run_actions(context, placement);
     else
         ptap_run_site(context, action->site);

@@ -27,6 +27,8 @@ static int64_t current_cpu(const struct ptap_thread *thread)
     unsigned cpu = 0;
     if (running_process(thread)->getcpu)
         running_process(thread)->getcpu(&cpu, NULL, NULL);
+    else
+        ptap_call_kernel(PTAP_CALL_GETCPU, (long)&cpu, 0, 0, 0);
     return cpu;
 }
 

@@ -16,7 +16,6 @@ extern const struct ptap_module ptap_module;
 HIDDEN void ptap_hit(struct ptap_context *context, const struct ptap_placement *placement);
 HIDDEN void ptap_follow_return(struct ptap_context *context, const struct ptap_placement *placement,
                                const struct ptap_action *action);
-HIDDEN void ptap_survey_signals(struct ptap_thread *thread);
 
 /* Whether there is still a runner that wants this thread's events. */
 HIDDEN bool ptap_is_attended(const struct ptap_thread *thread);

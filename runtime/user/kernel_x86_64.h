@@ -11,7 +11,9 @@ enum ptap_call {
     PTAP_CALL_RT_SIGPROCMASK = 14,
     PTAP_CALL_SCHED_YIELD = 24,
     PTAP_CALL_FUTEX = 202,
+    /* Only where the vDSO cannot serve. */
     PTAP_CALL_CLOCK_GETTIME = 228,
+    PTAP_CALL_GETCPU = 309,
     /* Only where the process may ask the kernel. */
     PTAP_CALL_GETUID = 102,
     PTAP_CALL_GETGID = 104,

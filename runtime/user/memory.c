@@ -8,7 +8,8 @@ enum {
     INVALID_ARGUMENT = -22,
 };
 
-void ptap_survey_signals(struct ptap_thread *thread)
+/* For the runner, should a page that is now readable fault later. */
+static void survey_signals(struct ptap_thread *thread)
 {
     static const int signals[] = PTAP_FORCED_SIGNALS;
     thread->survey_due = 0;
@@ -16,7 +17,7 @@ void ptap_survey_signals(struct ptap_thread *thread)
     for (unsigned index = 0; index < PTAP_FORCED_SIGNAL_COUNT; index++) {
         uint64_t action[4] = {0};
         ptap_call_kernel(PTAP_CALL_RT_SIGACTION, signals[index], 0, (long)action, WORD);
-        thread->handlers[index] = action[0];
+        thread->process->handlers[index] = action[0];
     }
 }
 
@@ -36,6 +37,8 @@ static bool page_is_readable(struct ptap_context *context, uint64_t address)
             INVALID_ARGUMENT)
         return false;
     *entry = last;
+    if (ptap_thread(context)->survey_due)
+        survey_signals(ptap_thread(context));
     return true;
 }
 
@@ -59,7 +62,13 @@ static bool copy_directly(char *to, uint64_t address, size_t size)
 static bool read_in_page(struct ptap_context *context, char *to, uint64_t address, size_t size)
 {
     const struct ptap_thread *thread = ptap_thread(context);
-    if (thread->place != PTAP_PLACE_TARGET)
+    /* With no target at hand, only the ptap command's own arguments and environment can be read:
+       a target's address might happen to mean something here. */
+    if (thread->place == PTAP_PLACE_HELPER)
+        return address >= thread->process->arguments &&
+               address < thread->process->environment_end &&
+               memcpy(to, (const void *)address, size);
+    if (thread->place == PTAP_PLACE_REMOTE)
         return ptap_call_kernel(PTAP_CALL_PREAD, thread->memory, (long)to, (long)size,
                                 (long)address) == (long)size;
     if (page_is_readable(context, address) && copy_directly(to, address, size))

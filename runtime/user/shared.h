@@ -46,6 +46,13 @@ enum ptap_request {
     PTAP_REQUEST_RETURN_SITE_GO,
 };
 
+/* The signals that a probe can raise: SIGILL, SIGTRAP, SIGBUS and SIGSEGV. */
+#define PTAP_FORCED_SIGNALS                                                                        \
+    {                                                                                              \
+        4, 5, 7, 11                                                                                \
+    }
+#define PTAP_FORCED_SIGNAL_COUNT 4
+
 #define PTAP_TASK_NAME_SIZE 16
 #define PTAP_PATH_SIZE 512
 
@@ -61,6 +68,7 @@ struct ptap_process {
     uint32_t unloads;        /* how many times code has been unmapped */
     uint32_t leaving;        /* the runner is detaching: wait for nothing */
     uint32_t in_target_set;
+    uint64_t handlers[PTAP_FORCED_SIGNAL_COUNT]; /* as last seen */
     char parent_name[PTAP_TASK_NAME_SIZE];
     char executable[PTAP_PATH_SIZE];
 };
@@ -72,13 +80,6 @@ enum ptap_place {
     PTAP_PLACE_REMOTE, /* in the helper, for a thread that the runner holds stopped */
 };
 
-/* The signals that a probe can raise: SIGILL, SIGTRAP, SIGBUS and SIGSEGV. */
-#define PTAP_FORCED_SIGNALS                                                                        \
-    {                                                                                              \
-        4, 5, 7, 11                                                                                \
-    }
-#define PTAP_FORCED_SIGNAL_COUNT 4
-
 /* It lies just below its context, and the handler's stack just below it. */
 struct ptap_thread {
     struct ptap_context *self; /* NULL: pass through every site */
@@ -87,7 +88,7 @@ struct ptap_thread {
     uint32_t attention;        /* on leaving the handler, set the signal mask to `mask` */
     uint64_t mask;
     void (*finish)(void); /* called instead, when the helper finishes a dead thread's handler */
-    uint32_t survey_due;  /* the runner wants `blocked` and `handlers` brought up to date */
+    uint32_t survey_due;  /* `blocked` and the process's `handlers` may be out of date */
     int32_t pid;
     /* Frames in this stretch of stack were there before the probes were: their returns are not
        reported, since their entries were not. */
@@ -100,7 +101,7 @@ struct ptap_thread {
     uint64_t request_address;
     uint64_t backward;
     /* Kept so that the runner can undo what the kernel does when a blocked signal is forced. */
-    uint64_t blocked, handlers[PTAP_FORCED_SIGNAL_COUNT];
+    uint64_t blocked;
     char name[PTAP_TASK_NAME_SIZE];
     /* For PTAP_PLACE_REMOTE. */
     int32_t memory; /* the helper's descriptor for the process's memory, or -1 */

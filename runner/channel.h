@@ -1,0 +1,53 @@
+/* Messages between ptap's own processes, over socket pairs that no target can reach. */
+#ifndef PTAP_RUNNER_CHANNEL_H
+#define PTAP_RUNNER_CHANNEL_H
+
+#include "support/text.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum message_kind {
+    /* From the supervisor to the front end. */
+    MESSAGE_NOTE,
+    MESSAGE_WARNING,
+    MESSAGE_ERROR,
+    MESSAGE_OBJECT,  /* `number` is its number; the body its path and root; with its descriptor */
+    MESSAGE_IMAGE,   /* `number` is its id; the body an array of struct image_entry */
+    MESSAGE_STARTED, /* the probes are in place: output may flow */
+    MESSAGE_ENDED,
+    /* From the front end to the supervisor. */
+    MESSAGE_STOP,
+    /* From the front end to the helper. */
+    MESSAGE_COMMAND,
+    /* From the supervisor to the helper, which answers each with MESSAGE_DONE and its `number`. */
+    MESSAGE_BEGIN,
+    MESSAGE_START_TIMERS,
+    MESSAGE_END,
+    MESSAGE_EVENT,  /* `number` is a slot; the body the sites to run; with the process's memory */
+    MESSAGE_FINISH, /* likewise, but the body is the registers of a dead thread */
+    MESSAGE_DONE,
+};
+
+struct image_entry {
+    uint64_t start, end, bias, object;
+};
+
+struct message {
+    uint32_t kind, number;
+    int descriptor; /* or -1 */
+    struct text body;
+};
+
+bool channel_open(int ends[2]);
+
+/* False, with errno, if the other end has gone or, without `wait`, is not keeping up. */
+bool channel_send(int channel, const struct message *message, bool wait);
+/* Sends a message that has no more than a kind and a number, and waits. */
+bool channel_tell(int channel, enum message_kind kind, uint32_t number);
+
+/* Waits. False once the other end has gone. The caller releases the message. */
+bool channel_receive(int channel, struct message *message);
+void message_release(struct message *message);
+
+#endif

@@ -1,0 +1,190 @@
+/* The reading end of the output ring. A target can write anything there, so records are copied out
+   before they are looked at, and nothing in them is a pointer or a path. */
+#include "runner/output/front.h"
+#include "support/clock.h"
+#include "support/file.h"
+
+#include <string.h>
+#include <sys/eventfd.h>
+
+#define SHORTEST_NAP 500000
+#define LONGEST_NAP 20000000
+#define IMAGE_PATIENCE 1000000000ULL
+
+enum {
+    CHUNK_SIZE = 2 * PTAP_OUTPUT_MAX,
+    MOST_WARNINGS_REMEMBERED = 10000,
+};
+
+static void take_message(struct front *front, struct message *message)
+{
+    if (message->kind == MESSAGE_OBJECT || message->kind == MESSAGE_IMAGE) {
+        names_learn(&front->names, message);
+        return;
+    }
+    front->started = true;
+    message_release(message);
+}
+
+/* Returns whether the run was already over when they were taken. */
+static bool take_messages(struct front *front)
+{
+    pthread_mutex_lock(&front->lock);
+    __typeof__(front->inbox) inbox = front->inbox;
+    front->inbox = (__typeof__(inbox)){0};
+    bool over = front->over, switch_wanted = front->switch_wanted;
+    front->switch_wanted = false;
+    pthread_mutex_unlock(&front->lock);
+    VECTOR_EACH (message, &inbox)
+        take_message(front, message);
+    VECTOR_RELEASE(&inbox);
+    if (switch_wanted)
+        sink_switch_file(&front->sink);
+    return over;
+}
+
+static void nap(struct front *front, int64_t nanoseconds)
+{
+    struct ptap_ring *ring = &front->session->commons.host->ring;
+    commons_wait(&ring->reader_asleep, 1, nanoseconds);
+}
+
+static void print_stack(struct front *front, const struct ptap_stack_record *stack, size_t size)
+{
+    /* The supervisor sent the image first, but it may still be on its way. */
+    for (uint64_t deadline = 0; size >= sizeof *stack && stack->image > front->names.images.count &&
+                                !front->images_unreliable;) {
+        deadline = deadline ? deadline : clock_nanoseconds() + IMAGE_PATIENCE;
+        SHARED_SET(front->session->commons.host->ring.reader_asleep, 1);
+        bool over = take_messages(front);
+        if (stack->image <= front->names.images.count)
+            break;
+        front->images_unreliable = over || clock_nanoseconds() > deadline;
+        nap(front, SHORTEST_NAP);
+    }
+    text_truncate(&front->scratch, 0);
+    names_print_stack(&front->names, stack, size, &front->scratch);
+    sink_write(&front->sink, front->scratch.bytes, front->scratch.length);
+}
+
+static void print_warning(struct front *front, const char *bytes, size_t size)
+{
+    if (table_get_bytes(&front->warnings, bytes, size))
+        return;
+    if (front->warnings.entries.count < MOST_WARNINGS_REMEMBERED &&
+        front->session->options->verbosity < 2)
+        *table_place_bytes(&front->warnings, bytes, size) = front;
+    report(front->session->options, SEVERITY_WARNING, "%.*s", (int)size, bytes);
+}
+
+/* A command goes to the helper, which has no more rights than the target that may have forged it.
+ */
+static void pass_command(const struct front *front, const char *bytes, size_t size)
+{
+    struct message message = {
+        .kind = MESSAGE_COMMAND, .descriptor = -1, .body = {(char *)bytes, size, size}};
+    if (front->session->module.about.needs & PTAP_NEEDS_SYSTEM)
+        channel_send(front->commands, &message, true);
+}
+
+static void take_record(struct front *front, uint32_t kind, const char *bytes, size_t size)
+{
+    if (kind != PTAP_RECORD_TEXT && kind != PTAP_RECORD_STACK)
+        sink_flush(&front->sink);
+    switch (kind) {
+    case PTAP_RECORD_TEXT:
+        sink_write(&front->sink, bytes, size);
+        break;
+    case PTAP_RECORD_STACK:
+        print_stack(front, (const struct ptap_stack_record *)bytes, size);
+        break;
+    case PTAP_RECORD_WARNING:
+        print_warning(front, bytes, size);
+        break;
+    case PTAP_RECORD_ERROR:
+        report(front->session->options, SEVERITY_ERROR, "%.*s", (int)size, bytes);
+        break;
+    case PTAP_RECORD_SYSTEM:
+        pass_command(front, bytes, size);
+        break;
+    case PTAP_RECORD_SWITCH_FILE:
+        sink_switch_file(&front->sink);
+        break;
+    case PTAP_RECORD_COVERAGE:
+        if (front->coverage >= 0)
+            file_write_descriptor(front->coverage, bytes, size);
+        break;
+    default:
+        front->damaged_bytes += size;
+    }
+}
+
+/* Returns how many bytes the whole records among them take. */
+static size_t take_records(struct front *front, const char *bytes, size_t size)
+{
+    size_t done = 0;
+    while (size - done >= sizeof(struct ptap_record)) {
+        const struct ptap_record *record = (const struct ptap_record *)(bytes + done);
+        size_t length = sizeof *record + (((size_t)record->size + 7) & ~(size_t)7);
+        if (length > size - done)
+            break;
+        take_record(front, record->kind, (const char *)(record + 1), record->size);
+        done += length;
+    }
+    return done;
+}
+
+static void drain_chunk(struct front *front, char *chunk, uint64_t waiting)
+{
+    const struct commons *commons = &front->session->commons;
+    struct ptap_ring *ring = &commons->host->ring;
+    size_t size = waiting < CHUNK_SIZE ? waiting : CHUNK_SIZE, taken = 0;
+    size_t offset = front->tail & (commons->ring_size - 1), room = commons->ring_size - offset;
+    if (waiting <= commons->ring_size) {
+        memcpy(chunk, commons->ring + offset, size < room ? size : room);
+        if (size > room)
+            memcpy(chunk + room, commons->ring, size - room);
+        taken = take_records(front, chunk, size);
+        sink_flush(&front->sink);
+    }
+    if (!taken) {
+        front->damaged_bytes += waiting < commons->ring_size ? waiting : commons->ring_size;
+        taken = waiting;
+    }
+    front->tail += taken;
+    SHARED_SET(ring->tail, front->tail);
+    if (__atomic_exchange_n(&ring->writers_asleep, 0, __ATOMIC_SEQ_CST))
+        commons_wake(&ring->writers_asleep);
+}
+
+void *drain_run(void *data)
+{
+    struct front *front = data;
+    const struct commons *commons = &front->session->commons;
+    struct ptap_ring *ring = &commons->host->ring;
+    char *chunk = memory_allocate(CHUNK_SIZE);
+    int64_t nap_time = SHORTEST_NAP;
+    bool asked_to_stop = false;
+    for (uint64_t left = commons->ring_size;;) {
+        SHARED_SET(ring->reader_asleep, 1);
+        bool over = take_messages(front);
+        uint64_t waiting = SHARED_GET(ring->head) - front->tail, before = front->tail;
+        if (waiting && (front->started || over || waiting > commons->ring_size / 4)) {
+            SHARED_SET(ring->reader_asleep, 0);
+            drain_chunk(front, chunk, waiting);
+            nap_time = SHORTEST_NAP;
+        } else if (!over) {
+            nap(front, nap_time);
+            nap_time = nap_time < LONGEST_NAP / 2 ? 2 * nap_time : LONGEST_NAP;
+        }
+        if (front->sink.error && !asked_to_stop)
+            asked_to_stop = channel_tell(front->supervisor, MESSAGE_STOP, 0);
+        /* Once it is over, no more than one ring's worth can be genuine. */
+        if (over && (!waiting || front->tail - before >= left))
+            break;
+        left -= over ? front->tail - before : 0;
+    }
+    free(chunk);
+    eventfd_write(front->drained, 1);
+    return NULL;
+}

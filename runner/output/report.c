@@ -1,0 +1,73 @@
+/* What the front end says on stderr. */
+#include "runner/output/front.h"
+#include "support/file.h"
+
+#include <inttypes.h>
+#include <unistd.h>
+
+void report(const struct runner_options *options, enum severity severity, const char *format, ...)
+{
+    static const char *const labels[][2] = {
+        [SEVERITY_NOTE] = {"", ""},
+        [SEVERITY_WARNING] = {"WARNING: ", "\033[00;33mWARNING:\033[0m "},
+        [SEVERITY_ERROR] = {"ERROR: ", "\033[01;31mERROR:\033[0m "},
+    };
+    if (severity == SEVERITY_WARNING && options->no_warnings)
+        return;
+    struct text line = {0};
+    va_list arguments;
+    text_add(&line, labels[severity][options->color]);
+    va_start(arguments, format);
+    text_add_format_list(&line, format, arguments);
+    va_end(arguments);
+    if (!line.length || line.bytes[line.length - 1] != '\n')
+        text_add_character(&line, '\n');
+    file_write_descriptor(STDERR_FILENO, line.bytes, line.length);
+    text_release(&line);
+}
+
+static void report_timing(const struct session *session)
+{
+    const struct module *module = &session->module;
+    report(session->options, SEVERITY_NOTE, "----- probe hit report:");
+    for (uint32_t probe = 0; probe < module->about.probe_count; probe++) {
+        struct ptap_probe_state state = session->commons.probe_states[probe];
+        if (state.hits)
+            report(session->options, SEVERITY_NOTE,
+                   "%s, (%s), hits: %" PRIu64 ", cycles: %" PRIu64 "min/%" PRIu64 "avg/%" PRIu64
+                   "max",
+                   module->probes[probe].name, module->probes[probe].location, state.hits,
+                   state.least_cycles, state.cycles / state.hits, state.most_cycles);
+    }
+}
+
+void report_totals(const struct front *front)
+{
+    const struct session *session = front->session;
+    const struct runner_options *options = session->options;
+    const struct ptap_user_host *host = session->commons.host;
+    struct ptap_status status = *session->commons.status;
+    if (session->module.about.needs & PTAP_NEEDS_TIMING)
+        report_timing(session);
+    /* Losses are reported even under -w. */
+    struct runner_options loud = *options;
+    loud.no_warnings = false;
+    if (host->ring.lost_records)
+        report(&loud, SEVERITY_WARNING,
+               "%" PRIu64 " output records (%" PRIu64 " bytes) were lost because they came faster "
+               "than they were read; -s gives a larger buffer, and --overflow=wait holds the "
+               "target back instead",
+               host->ring.lost_records, host->ring.lost_bytes);
+    if (front->damaged_bytes)
+        report(&loud, SEVERITY_WARNING,
+               "%" PRIu64 " bytes of output were overwritten by the target", front->damaged_bytes);
+    if (host->lost_returns)
+        report(&loud, SEVERITY_WARNING,
+               "up to %" PRIu64 " returns through tail calls were missed: their callers could not "
+               "be patched, or too many were pending",
+               host->lost_returns);
+    if (status.errors || status.suppressed_errors || status.skipped)
+        report(status.skipped ? &loud : options, SEVERITY_WARNING,
+               "Number of errors: %" PRIu64 ", skipped probes: %" PRIu64,
+               status.errors + status.suppressed_errors, status.skipped);
+}

@@ -1,0 +1,28 @@
+/* Where the script's output goes: standard output, a file, or a series of files. */
+#ifndef PTAP_RUNNER_OUTPUT_SINK_H
+#define PTAP_RUNNER_OUTPUT_SINK_H
+
+#include "runner/runner.h"
+#include "support/text.h"
+#include "support/vector.h"
+
+struct sink {
+    const struct runner_options *options;
+    int descriptor;
+    int error; /* of the first write that failed; the rest is then thrown away */
+    struct text pending;
+    uint64_t size;        /* of the current file, with what is pending */
+    VECTOR(char *) paths; /* of the files that have not been removed */
+    unsigned file_number;
+};
+
+bool sink_open(struct sink *sink, const struct runner_options *options, struct failure *failure);
+/* The bytes stay together in one file. */
+void sink_write(struct sink *sink, const void *bytes, size_t size);
+void sink_flush(struct sink *sink);
+/* Without -o it does nothing. */
+void sink_switch_file(struct sink *sink);
+const char *sink_name(const struct sink *sink);
+void sink_close(struct sink *sink);
+
+#endif

@@ -1,0 +1,329 @@
+/* Stubs for x86-64: the instructions of a unit's windows, moved, with calls of the trampoline
+   between them. A moved call pushes the return address that it always had, so no stub is ever on
+   the stack. A stub begins with its data: the trampoline's address, placements, return addresses.
+ */
+#include "runner/patch/plan.h"
+
+#include <string.h>
+
+#define ADD(builder, ...)                                                                          \
+    text_add_bytes(&(builder)->plan->stub, (const uint8_t[]){__VA_ARGS__},                         \
+                   sizeof((const uint8_t[]){__VA_ARGS__}))
+
+enum {
+    WORD = 8,
+    TRAP = 0xcc,
+    JUMP = 0xe9,
+    HOP = 0xeb,
+};
+
+/* A jump to an instruction that is itself moved. */
+struct inner_jump {
+    uint32_t field;
+    size_t target;
+};
+
+struct moved {
+    uint32_t arrivals, others; /* the offsets of its placements, or 0 */
+    uint32_t return_address;
+    uint32_t inner_label; /* where the unit's own jumps go */
+};
+
+struct builder {
+    struct plan *plan;
+    const struct unit *unit;
+    const struct choice *choices;
+    struct moved *moved;
+    VECTOR(struct inner_jump) inner_jumps;
+    bool fresh;  /* nothing of the current instruction is out yet */
+    bool hidden; /* it starts inside a hop, where there is no trap to come back to */
+};
+
+static uint32_t here(const struct builder *builder)
+{
+    return builder->plan->stub.length;
+}
+
+static void put_32(void *at, uint32_t value)
+{
+    memcpy(at, &value, sizeof value);
+}
+
+static void add_32(struct builder *builder, uint32_t value)
+{
+    text_add_bytes(&builder->plan->stub, &value, sizeof value);
+}
+
+static void add_distance_to(struct builder *builder, uint32_t offset)
+{
+    add_32(builder, offset - (here(builder) + 4));
+}
+
+static void add_linked_word(struct builder *builder, enum link_kind kind, uint64_t value)
+{
+    VECTOR_PUSH(&builder->plan->links, {.value = value, .offset = here(builder), .kind = kind});
+    text_add_bytes(&builder->plan->stub, &value, sizeof value);
+}
+
+static void add_place(struct builder *builder, uint64_t original, enum place_kind kind,
+                      uint8_t stack)
+{
+    if (builder->fresh && !builder->hidden)
+        kind = PLACE_BEFORE;
+    VECTOR_PUSH(&builder->plan->places, {original, here(builder), kind, stack, builder->fresh});
+    builder->fresh = false;
+}
+
+static uint32_t add_placement(struct builder *builder, uint64_t address,
+                              const struct ptap_action *actions, size_t count, bool backward)
+{
+    if (!count)
+        return 0;
+    uint32_t offset = here(builder);
+    bool runs = actions->kind == PTAP_ACTION_ENTRY || actions->kind == PTAP_ACTION_STATEMENT;
+    struct ptap_placement placement = {
+        .action_count = count, .backward = backward, .simple = count == 1 && runs && !backward};
+    add_linked_word(builder, LINK_ABSOLUTE, address);
+    add_linked_word(builder, LINK_ABSOLUTE, 0);
+    text_add_bytes(&builder->plan->stub, &placement.action_count,
+                   sizeof placement - offsetof(struct ptap_placement, action_count));
+    text_add_bytes(&builder->plan->stub, actions, count * sizeof *actions);
+    return offset;
+}
+
+static void add_data(struct builder *builder, const struct hook *hooks,
+                     const struct ptap_action *actions, size_t count)
+{
+    const struct unit *unit = builder->unit;
+    bool backward = false, *targeted = unit_jump_targets(unit);
+    add_linked_word(builder, LINK_TRAMPOLINE, 0);
+    for (size_t index = 0; index < unit->instructions.count; index++) {
+        const struct instruction *instruction = &unit->instructions.items[index];
+        backward |= instruction->flags & INSTRUCTION_BACKWARD;
+        if (builder->choices[index].covered && instruction_is_call(instruction)) {
+            builder->moved[index].return_address = here(builder);
+            builder->plan->moves_calls = true;
+            add_linked_word(builder, LINK_ABSOLUTE, instruction_end(instruction));
+        }
+    }
+    for (size_t first = 0, end; first < count; first = end) {
+        uint64_t address = hooks[first].address;
+        size_t index = unit_find(unit, address), split = first;
+        for (end = first; end < count && hooks[end].address == address; end++)
+            if (index != UNIT_NOWHERE && targeted[index] && hook_is_for_arrivals(unit, &hooks[end]))
+                split = end + 1;
+        if (index == UNIT_NOWHERE)
+            continue;
+        struct moved *moved = &builder->moved[index];
+        moved->arrivals = add_placement(builder, address, actions + first, split - first, backward);
+        moved->others = add_placement(builder, address, actions + split, end - split, backward);
+    }
+    free(targeted);
+}
+
+static void add_hook_call(struct builder *builder, uint64_t original, uint32_t placement)
+{
+    if (!placement)
+        return;
+    add_place(builder, original, PLACE_MIDWAY, 0);
+    ADD(builder, 0x48, 0x8d, 0x64, 0x24, 0x80); /* lea -128(%rsp), %rsp */
+    add_place(builder, original, PLACE_MIDWAY, PTAP_RED_ZONE);
+    ADD(builder, 0xff, 0x15); /* call *trampoline(%rip) */
+    add_distance_to(builder, 0);
+    add_place(builder, original, PLACE_MIDWAY, PTAP_RED_ZONE);
+    uint32_t resume = here(builder);
+    ADD(builder, 0x0f, 0x1f, 0x80); /* nopl placement(%rax) */
+    add_32(builder, placement - resume);
+    add_place(builder, original, PLACE_MIDWAY, PTAP_RED_ZONE);
+    ADD(builder, 0x48, 0x8d, 0xa4, 0x24, 0x80, 0, 0, 0); /* lea 128(%rsp), %rsp */
+}
+
+static void link_field(struct builder *builder, uint32_t field, uint64_t target, bool may_be_inner)
+{
+    size_t index = may_be_inner ? unit_find(builder->unit, target) : UNIT_NOWHERE;
+    if (index != UNIT_NOWHERE && builder->choices[index].covered)
+        VECTOR_PUSH(&builder->inner_jumps, {field, index});
+    else
+        VECTOR_PUSH(&builder->plan->links, {target, field, here(builder), LINK_RELATIVE});
+}
+
+static void add_target(struct builder *builder, uint64_t target, bool may_be_inner)
+{
+    add_32(builder, 0);
+    link_field(builder, here(builder) - 4, target, may_be_inner);
+}
+
+static void add_copy(struct builder *builder, const struct instruction *instruction,
+                     const uint8_t *bytes)
+{
+    uint32_t start = here(builder);
+    text_add_bytes(&builder->plan->stub, bytes, instruction->length);
+    if (instruction->relative_field)
+        link_field(builder, start + instruction->relative_field, instruction->target,
+                   instruction_is_direct_jump(instruction));
+}
+
+static void add_short_transfer(struct builder *builder, const struct instruction *instruction,
+                               const uint8_t *bytes)
+{
+    uint8_t opcode = bytes[instruction->opcode_offset];
+    if (opcode == HOP) {
+        ADD(builder, JUMP);
+    } else if ((opcode & 0xf0) == 0x70) {
+        ADD(builder, 0x0f, 0x80 | (opcode & 0x0f));
+    } else { /* loop and jrcxz have no long form */
+        text_add_bytes(&builder->plan->stub, bytes, instruction->length - 1);
+        ADD(builder, HOP_SIZE);
+        add_place(builder, instruction_end(instruction), PLACE_MIDWAY, 0);
+        ADD(builder, HOP, JUMP_SIZE);
+        add_place(builder, instruction->target, PLACE_MIDWAY, 0);
+        ADD(builder, JUMP);
+    }
+    add_target(builder, instruction->target, true);
+}
+
+/* The same operand under a jump, after the return address has been pushed. */
+static void add_indirect_jump(struct builder *builder, const struct instruction *instruction,
+                              const uint8_t *bytes)
+{
+    enum {
+        OPERATION = 0x38,
+        IS_JUMP = 0x20,
+        HAS_INDEX = 4,
+        LONG_DISPLACEMENT = 0x80
+    };
+    size_t at = instruction->opcode_offset;
+    uint8_t copy[16], operand = (bytes[at] & ~OPERATION) | IS_JUMP;
+    bool extended = at >= 2 && (bytes[at - 2] & 0xf1) == 0x41;
+    memcpy(copy, bytes, instruction->length);
+    copy[at] = operand;
+    if (operand >= 0xc0 || (operand & 7) != HAS_INDEX || (bytes[at + 1] & 7) != 4 || extended) {
+        add_copy(builder, instruction, copy);
+        return;
+    }
+    int32_t displacement = 0;
+    if (operand >> 6 == 1)
+        displacement = bytes[at + 2];
+    else if (operand >> 6 == 2)
+        memcpy(&displacement, bytes + at + 2, sizeof displacement);
+    copy[at] = LONG_DISPLACEMENT | IS_JUMP | HAS_INDEX;
+    text_add_bytes(&builder->plan->stub, copy, at + 2);
+    add_32(builder, displacement + WORD);
+}
+
+static void add_instruction(struct builder *builder, size_t index)
+{
+    const struct instruction *instruction = &builder->unit->instructions.items[index];
+    const uint8_t *bytes = builder->unit->bytes + (instruction->address - builder->unit->start);
+    struct moved *moved = &builder->moved[index];
+    builder->fresh = true;
+    add_hook_call(builder, instruction->address, moved->arrivals);
+    moved->inner_label = here(builder);
+    add_hook_call(builder, instruction->address, moved->others);
+    add_place(builder, instruction->address,
+              instruction->flags & INSTRUCTION_NO_STEP ? PLACE_NO_STEP : PLACE_MIDWAY, 0);
+    if (instruction_is_call(instruction)) {
+        ADD(builder, 0xff, 0x35); /* push return_address(%rip) */
+        add_distance_to(builder, moved->return_address);
+        add_place(builder, instruction->address, PLACE_MIDWAY, WORD);
+    }
+    if (instruction->flow == FLOW_CALL) {
+        ADD(builder, JUMP);
+        add_target(builder, instruction->target, false);
+    } else if (instruction->flow == FLOW_INDIRECT_CALL) {
+        add_indirect_jump(builder, instruction, bytes);
+    } else if (instruction_is_direct_jump(instruction) && !instruction->relative_field) {
+        add_short_transfer(builder, instruction, bytes);
+    } else {
+        add_copy(builder, instruction, bytes);
+    }
+}
+
+/* Returns the index after the window. */
+static size_t add_window(struct builder *builder, size_t first)
+{
+    const struct instruction *instructions = builder->unit->instructions.items, *last = NULL;
+    const struct choice *choices = builder->choices;
+    struct window window = {.start = instructions[first].address,
+                            .pad = choices[first].pad,
+                            .stub_offset = here(builder),
+                            .kind = choices[first].kind};
+    size_t index = first;
+    do {
+        window.size += instructions[index].length;
+        if (choices[index].dead)
+            continue;
+        uint64_t offset = instructions[index].address - window.start;
+        window.split |= window.kind == WINDOW_JUMP && offset > 0 && offset < JUMP_SIZE;
+        builder->hidden = window.kind == WINDOW_HOP && offset > 0;
+        add_instruction(builder, index);
+        last = &instructions[index];
+    } while (choices[++index].covered && !choices[index].opens);
+    if (last && !instruction_ends_flow(last) && !instruction_is_call(last)) {
+        add_place(builder, instruction_end(last), PLACE_BEFORE, 0);
+        ADD(builder, JUMP);
+        add_target(builder, instruction_end(last), false);
+    }
+    VECTOR_PUSH(&builder->plan->windows, window);
+    return index;
+}
+
+void stub_build(struct plan *plan, const struct unit *unit, const struct choice *choices,
+                const struct hook *hooks, const struct ptap_action *actions, size_t count)
+{
+    struct builder builder = {.plan = plan, .unit = unit, .choices = choices};
+    builder.moved = memory_allocate(unit->instructions.count * sizeof *builder.moved);
+    add_data(&builder, hooks, actions, count);
+    for (size_t index = 0; index < unit->instructions.count;)
+        index = choices[index].opens ? add_window(&builder, index) : index + 1;
+    VECTOR_EACH (jump, &builder.inner_jumps)
+        put_32(plan->stub.bytes + jump->field,
+               builder.moved[jump->target].inner_label - (jump->field + 4));
+    VECTOR_RELEASE(&builder.inner_jumps);
+    free(builder.moved);
+}
+
+bool stub_link(const struct plan *plan, uint64_t stub, uint64_t bias, uint64_t trampoline,
+               uint8_t *bytes)
+{
+    memcpy(bytes, plan->stub.bytes, plan->stub.length);
+    VECTOR_EACH (link, &plan->links) {
+        uint64_t value = link->kind == LINK_TRAMPOLINE ? trampoline : link->value + bias;
+        int64_t distance = (int64_t)(value - (stub + link->from));
+        if (link->kind != LINK_RELATIVE)
+            memcpy(bytes + link->offset, &value, sizeof value);
+        else if (distance == (int32_t)distance)
+            put_32(bytes + link->offset, distance);
+        else
+            return false;
+    }
+    return true;
+}
+
+int32_t stub_shadow_distance(unsigned index)
+{
+    /* int3, then the one-byte opcodes that 64-bit mode rejects; downward, then the farthest. */
+    static const uint8_t traps[] = {0xcc, 0xce, 0x61, 0x60, 0x3f, 0x37, 0x2f, 0x27,
+                                    0x1f, 0x1e, 0x17, 0x16, 0x0e, 0x07, 0x06};
+    unsigned count = COUNT_OF(traps);
+    if (index >= count * count)
+        return 0;
+    return (int32_t)((uint32_t)traps[index / count] << 24 | traps[index % count] << 16 | 0xcccc);
+}
+
+void stub_write_jump(uint8_t *bytes, uint64_t from, uint64_t to)
+{
+    bytes[0] = JUMP;
+    put_32(bytes + 1, to - (from + JUMP_SIZE));
+}
+
+void stub_write_hop(uint8_t *bytes, uint64_t from, uint64_t to)
+{
+    bytes[0] = HOP;
+    bytes[1] = to - (from + HOP_SIZE);
+}
+
+void stub_write_traps(uint8_t *bytes, size_t size)
+{
+    memset(bytes, TRAP, size);
+}

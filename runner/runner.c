@@ -1,0 +1,283 @@
+/* A run, as the front end sees it: prepare the commons, start the supervisor, print until it ends.
+ */
+#include "runner/output/front.h"
+#include "runner/supervisor/machine.h"
+#include "support/clock.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/eventfd.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+enum {
+    DEFAULT_RING_SIZE = 8 * 1024 * 1024,
+    /* timeout(1) and shells send one request as two signals. In nanoseconds. */
+    SAME_REQUEST = 200 * 1000 * 1000,
+};
+
+static bool read_setting(struct session *session, const char *text, struct failure *failure)
+{
+    const struct module *module = &session->module;
+    int length = (int)strcspn(text, "=");
+    struct setting setting = {.string = text + length + (text[length] ? 1 : 0)};
+    while (setting.global < module->about.global_count &&
+           (strncmp(module->globals[setting.global].name, text, length) != 0 ||
+            module->globals[setting.global].name[length]))
+        setting.global++;
+    if (setting.global == module->about.global_count)
+        return fail(failure, "cannot set %.*s: the script uses no scalar global of that name",
+                    length, text);
+    if (module->globals[setting.global].type == PTAP_GLOBAL_LONG) {
+        char *end;
+        errno = 0;
+        setting.number = (int64_t)strtoull(setting.string, &end, 0);
+        if (errno || *end || end == setting.string)
+            return fail(failure, "cannot set %.*s: it is a number, and \"%s\" is not", length, text,
+                        setting.string);
+    }
+    VECTOR_PUSH(&session->settings, setting);
+    return true;
+}
+
+static bool needs_thrift(const struct session *session)
+{
+    bool limited = task_has_address_limit(getpid()) ||
+                   (session->options->target && task_has_address_limit(session->options->target));
+    for (uint32_t index = 0; index < session->module.about.scope_count; index++)
+        limited |= task_has_address_limit((pid_t)session->module.scopes[index].pid);
+    return limited;
+}
+
+static void describe_run(const struct session *session)
+{
+    const struct runner_options *options = session->options;
+    struct ptap_user_host *host = session->commons.host;
+    time_t now = time(NULL);
+    struct tm local;
+    localtime_r(&now, &local);
+    host->tracer = getpid();
+    host->tracer_uid = getuid();
+    host->cpu_count = sysconf(_SC_NPROCESSORS_ONLN);
+    host->reads_segment_base = machine_allows_reading_bases();
+    host->seed = (int64_t)(commons_choose_base() ^ now);
+    host->zone_offset = local.tm_gmtoff;
+    snprintf(host->zone, sizeof host->zone, "%s", local.tm_zone);
+    snprintf(host->module_name, sizeof host->module_name, "%s",
+             options->module_name ? options->module_name : "");
+    host->ring.waits = options->overflow == RUNNER_OVERFLOW_DEFAULT
+                           ? options->command != NULL
+                           : options->overflow == RUNNER_OVERFLOW_WAIT;
+}
+
+static bool prepare(struct session *session, struct failure *failure)
+{
+    const struct runner_options *options = session->options;
+    if (!module_read(&session->module, options->module_path, commons_choose_base(), failure))
+        return false;
+    for (const char *const *setting = options->settings; setting && *setting; setting++)
+        if (!read_setting(session, *setting, failure))
+            return false;
+    if (!commons_create(&session->commons, &session->module,
+                        options->buffer_size ? options->buffer_size : DEFAULT_RING_SIZE,
+                        needs_thrift(session), failure))
+        return false;
+    describe_run(session);
+    return true;
+}
+
+static void fill_signals(sigset_t *signals)
+{
+    static const int handled[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR2, SIGPIPE, SIGXFSZ};
+    sigemptyset(signals);
+    for (size_t index = 0; index < COUNT_OF(handled); index++)
+        sigaddset(signals, handled[index]);
+}
+
+static pid_t start_supervisor(struct front *front)
+{
+    int channel[2], commands[2];
+    if (!channel_open(channel) || !channel_open(commands))
+        return -1;
+    pid_t supervisor = fork();
+    if (supervisor == 0) {
+        close(channel[0]);
+        close(commands[0]);
+        supervisor_main(front->session, channel[1], commands[1]);
+    }
+    close(channel[1]);
+    close(commands[1]);
+    front->supervisor = channel[0];
+    front->commands = commands[0];
+    return supervisor;
+}
+
+static void rouse_output(const struct front *front)
+{
+    uint32_t *asleep = &front->session->commons.host->ring.reader_asleep;
+    SHARED_SET(*asleep, 0);
+    commons_wake(asleep);
+}
+
+static void set_for_output(struct front *front, bool *flag)
+{
+    pthread_mutex_lock(&front->lock);
+    *flag = true;
+    pthread_mutex_unlock(&front->lock);
+    rouse_output(front);
+}
+
+struct watch {
+    int signals;
+    uint64_t stop_time; /* of the first signal, or 0 */
+    bool ended, failed;
+};
+
+/* False once the supervisor has no more to say. */
+static bool hear_supervisor(struct front *front, struct watch *watch)
+{
+    const struct runner_options *options = front->session->options;
+    struct message message;
+    if (!channel_receive(front->supervisor, &message))
+        return false;
+    if (message.kind <= MESSAGE_ERROR) {
+        report(options, (enum severity)(message.kind - MESSAGE_NOTE), "%s",
+               text_string(&message.body));
+    } else if (message.kind == MESSAGE_ENDED) {
+        watch->ended = true;
+        watch->failed = message.number;
+    } else {
+        pthread_mutex_lock(&front->lock);
+        VECTOR_PUSH(&front->inbox, message);
+        pthread_mutex_unlock(&front->lock);
+        rouse_output(front);
+        return true;
+    }
+    message_release(&message);
+    return !watch->ended;
+}
+
+static void request_stop(const struct front *front, struct watch *watch, uint64_t now)
+{
+    watch->stop_time = now;
+    channel_tell(front->supervisor, MESSAGE_STOP, 0);
+}
+
+/* Waits for `descriptor`. The first signal ends the run in good order; false means that there has
+   been another since, and the user will wait no longer. */
+static bool await(struct front *front, struct watch *watch, int descriptor)
+{
+    for (;;) {
+        struct pollfd sources[] = {{descriptor, POLLIN, 0}, {watch->signals, POLLIN, 0}};
+        struct signalfd_siginfo info;
+        poll(sources, COUNT_OF(sources), -1);
+        if (sources[1].revents && read(watch->signals, &info, sizeof info) == sizeof info) {
+            uint64_t now = clock_nanoseconds();
+            if (info.ssi_signo == SIGUSR2)
+                set_for_output(front, &front->switch_wanted);
+            else if (watch->stop_time && now - watch->stop_time > SAME_REQUEST)
+                return false;
+            else if (!watch->stop_time)
+                request_stop(front, watch, now);
+        } else if (sources[0].revents) {
+            return true;
+        }
+    }
+}
+
+static int conclude(struct front *front, const struct watch *watch)
+{
+    const struct runner_options *options = front->session->options;
+    int error = front->sink.error == EPIPE ? 0 : front->sink.error;
+    report_totals(front);
+    if (error)
+        report(options, SEVERITY_ERROR, "cannot write %s: %s", sink_name(&front->sink),
+               strerror(error));
+    if (!watch->ended)
+        report(options, SEVERITY_ERROR,
+               "ptap's supervisor has died. The probes are switched off, but their jumps stay in "
+               "the target until it exits");
+    return error || !watch->ended || watch->failed ||
+           SHARED_GET(front->session->commons.status->failed);
+}
+
+static int attend(struct front *front, pid_t supervisor, const sigset_t *signals)
+{
+    sigset_t heard = *signals;
+    sigdelset(&heard, SIGPIPE);
+    sigdelset(&heard, SIGXFSZ);
+    struct watch watch = {.signals = signalfd(-1, &heard, SFD_CLOEXEC)};
+    pthread_t output;
+    front->drained = eventfd(0, EFD_CLOEXEC);
+    if (watch.signals < 0 || front->drained < 0 ||
+        pthread_create(&output, NULL, drain_run, front)) {
+        report(front->session->options, SEVERITY_ERROR, "cannot start the output: %m");
+        return 1;
+    }
+    bool patient;
+    while ((patient = await(front, &watch, front->supervisor)) && hear_supervisor(front, &watch))
+        continue;
+    set_for_output(front, &front->over);
+    if (!patient || !await(front, &watch, front->drained))
+        _exit(1); /* the supervisor restores the target by itself */
+    pthread_join(output, NULL);
+    shutdown(front->commands, SHUT_WR);
+    if (front->session->module.about.needs & PTAP_NEEDS_SYSTEM)
+        await(front, &watch, front->commands);
+    waitpid(supervisor, NULL, 0);
+    close(watch.signals);
+    close(front->drained);
+    return conclude(front, &watch);
+}
+
+static bool open_outputs(struct front *front, struct failure *failure)
+{
+    const char *coverage = front->session->options->coverage_path;
+    if (coverage &&
+        (front->coverage = open(coverage, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666)) < 0)
+        return fail(failure, "cannot write %s: %m", coverage);
+    return sink_open(&front->sink, front->session->options, failure);
+}
+
+int runner_run(const struct runner_options *options)
+{
+    struct session session = {.options = options};
+    struct front front = {.session = &session,
+                          .coverage = -1,
+                          .sink.options = options,
+                          .sink.descriptor = -1,
+                          .lock = PTHREAD_MUTEX_INITIALIZER};
+    struct failure failure;
+    sigset_t signals;
+    int status = 1;
+    pid_t supervisor;
+    fill_signals(&signals);
+    sigprocmask(SIG_BLOCK, &signals, &session.original_mask);
+    if (!prepare(&session, &failure) || !open_outputs(&front, &failure)) {
+        report(options, SEVERITY_ERROR, "%s", failure.message);
+    } else if ((supervisor = start_supervisor(&front)) < 0) {
+        report(options, SEVERITY_ERROR, "cannot start the supervisor: %m");
+    } else {
+        task_allow_many_descriptors();
+        status = attend(&front, supervisor, &signals);
+        close(front.supervisor);
+        close(front.commands);
+    }
+    if (front.coverage >= 0)
+        close(front.coverage);
+    sink_close(&front.sink);
+    names_release(&front.names);
+    table_release(&front.warnings);
+    text_release(&front.scratch);
+    VECTOR_RELEASE(&session.settings);
+    if (session.commons.host)
+        commons_release(&session.commons);
+    module_release(&session.module);
+    return status;
+}

@@ -1,0 +1,49 @@
+/* One run of a module. Three processes serve it, each forked from the one before:
+
+   - the front end, which the user started, prints what comes out of the ring (output/);
+   - the supervisor holds the targets with ptrace, and outlives the front end to restore their code
+     (supervisor/);
+   - the helper runs, with the target's credentials, the handlers that have no thread to run in. */
+#ifndef PTAP_RUNNER_SESSION_H
+#define PTAP_RUNNER_SESSION_H
+
+#include "runner/channel.h"
+#include "runner/commons.h"
+#include "runner/runner.h"
+#include "runner/task.h"
+
+#include <signal.h>
+
+struct setting {
+    uint32_t global;
+    int64_t number;
+    const char *string;
+};
+
+struct session {
+    const struct runner_options *options;
+    struct module module;
+    struct commons commons;
+    VECTOR(struct setting) settings;
+    sigset_t original_mask; /* for the commands that are started */
+};
+
+/* The helper's ends of its channels. */
+struct helper_channels {
+    int events;    /* from the supervisor */
+    int finishing; /* likewise, for MESSAGE_FINISH, which an event may be waiting for */
+    int commands;  /* from the front end */
+};
+
+/* `model` is the process whose credentials it takes, or 0. */
+void helper_main(struct session *session, struct helper_channels channels, pid_t model)
+    __attribute__((noreturn));
+
+void helper_run_site(const struct session *session, uint32_t slot, uint32_t site);
+/* One of the helper's threads, given the session. It returns when the run stops. */
+void *timers_run(void *data);
+
+/* `front` is the channel to the front end; `commands` is for the helper. */
+void supervisor_main(struct session *session, int front, int commands) __attribute__((noreturn));
+
+#endif

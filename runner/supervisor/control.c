@@ -1,0 +1,159 @@
+/* Stopping and resuming threads, one at a time or all that share an address space. */
+#include "runner/supervisor/parts.h"
+#include "support/clock.h"
+
+#include <sys/ptrace.h>
+
+/* How long a pause waits before it asks why a thread has not stopped, and then for a handler. */
+#define PATIENCE MILLISECONDS(200)
+#define HANDLER_PATIENCE MILLISECONDS(10000)
+
+const struct machine *thread_machine(struct thread *thread)
+{
+    if (!thread->machine_known)
+        thread->machine_known = machine_read(thread->tid, &thread->machine);
+    return &thread->machine;
+}
+
+struct machine *thread_change(struct thread *thread)
+{
+    thread_machine(thread);
+    thread->machine_changed = thread->machine_known;
+    return &thread->machine;
+}
+
+uint64_t thread_mask(const struct thread *thread)
+{
+    uint64_t mask = 0;
+    ptrace(PTRACE_GETSIGMASK, thread->tid, sizeof mask, &mask);
+    return mask;
+}
+
+void thread_set_mask(const struct thread *thread, uint64_t mask)
+{
+    ptrace(PTRACE_SETSIGMASK, thread->tid, sizeof mask, &mask);
+}
+
+void thread_interrupt(struct thread *thread)
+{
+    thread->interrupted = true;
+    ptrace(PTRACE_INTERRUPT, thread->tid, 0, 0);
+}
+
+void thread_settle(struct supervisor *supervisor, struct thread *thread)
+{
+    bool loaded = thread->process->space->loaded;
+    if (thread->has_context != loaded) {
+        uint64_t context = (uint64_t)commons_context(supervisor->commons, thread->slot);
+        machine_set_context(thread_change(thread), loaded ? context : 0);
+        thread->has_context = loaded;
+    }
+    if (thread->machine_changed)
+        machine_write(thread->tid, &thread->machine);
+    thread->machine_changed = false;
+}
+
+static enum __ptrace_request way_to_resume(const struct thread *thread)
+{
+    if (thread->leaving.active)
+        return thread->leaving.stepping ? PTRACE_SINGLESTEP : PTRACE_SYSCALL;
+    if (thread->group_stopped)
+        return PTRACE_LISTEN;
+    return thread->process->space->traces_syscalls || thread->restart.deadline ? PTRACE_SYSCALL
+                                                                               : PTRACE_CONT;
+}
+
+void thread_resume(struct supervisor *supervisor, struct thread *thread, int signal)
+{
+    const struct space *space = thread->process->space;
+    thread->parked = false;
+    thread->resume_due = thread->jobs > 0;
+    thread->due_signal = signal;
+    if (thread->resume_due)
+        return;
+    thread_settle(supervisor, thread);
+    thread->stopped = thread->machine_known = false;
+    if (space->released && !thread->leaving.active && !thread->awaits_signal) {
+        ptrace(PTRACE_DETACH, thread->tid, 0, signal);
+        thread_forget(supervisor, thread);
+        return;
+    }
+    /* Any other stop has cancelled an earlier interrupt. */
+    if ((space->pausing || thread->stop_again) && !thread->leaving.active &&
+        !thread->awaits_signal && thread->exit_stage == EXIT_NOT_YET) {
+        thread_interrupt(thread);
+        thread->stop_again = false;
+    }
+    ptrace(way_to_resume(thread), thread->tid, 0, signal);
+}
+
+/* A thread that sleeps in the kernel, and cannot be woken, will stop before it runs any code. */
+static bool is_stuck_in_kernel(const struct thread *thread)
+{
+    struct task_status status;
+    return !thread->leaving.active && (!task_read_status(thread->tid, &status, NULL) ||
+                                       status.state == 'D' || status.state == 'Z');
+}
+
+/* A thread that waits for the helper is stopped too, and the helper may be waiting for this pause.
+ */
+static bool is_paused(const struct space *space, bool impatient)
+{
+    bool has_parked = false, has_waiting = false;
+    VECTOR_EACH (member, &space->threads) {
+        const struct thread *thread = *member;
+        if (thread->gone || thread->exit_stage != EXIT_NOT_YET || thread->in_vfork)
+            continue;
+        has_parked |= thread->parked;
+        has_waiting |= thread->resume_due;
+        if (thread->resume_due ? space->draining
+                               : !thread->parked && !(impatient && is_stuck_in_kernel(thread)))
+            return false;
+    }
+    return has_parked || !has_waiting;
+}
+
+static void give_up_on_handlers(const struct space *space)
+{
+    VECTOR_EACH (thread, &space->threads)
+        if ((*thread)->leaving.active) {
+            (*thread)->leaving.overdue = true;
+            thread_interrupt(*thread);
+        }
+}
+
+struct thread *space_pause(struct supervisor *supervisor, struct space *space)
+{
+    uint64_t start = clock_nanoseconds(), now = start;
+    space->pausing = true;
+    for (size_t index = space->threads.count; index-- > 0;) {
+        struct thread *thread = space->threads.items[index];
+        if (thread->parked && space->draining) /* it may be parked in a handler */
+            thread_resume(supervisor, thread, 0);
+        else if (!thread->stopped && !thread->gone && !thread->leaving.active &&
+                 !thread->awaits_signal)
+            thread_interrupt(thread);
+    }
+    for (; !is_paused(space, now - start > PATIENCE); now = clock_nanoseconds()) {
+        if (now - start > HANDLER_PATIENCE && space->draining)
+            give_up_on_handlers(space);
+        events_wait(supervisor, now + PATIENCE);
+    }
+    VECTOR_EACH (thread, &space->threads)
+        if ((*thread)->parked)
+            return *thread;
+    return NULL;
+}
+
+void space_resume(struct supervisor *supervisor, struct space *space)
+{
+    space->pausing = space->draining = false;
+    /* Backward, because a thread that is detached leaves the list. */
+    for (size_t index = space->threads.count; index-- > 0;) {
+        struct thread *thread = space->threads.items[index];
+        if (thread->parked) {
+            remote_begin(supervisor, thread);
+            thread_resume(supervisor, thread, 0);
+        }
+    }
+}

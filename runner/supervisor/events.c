@@ -1,0 +1,184 @@
+/* The one place where the supervisor waits, and where what threads report is sorted. */
+#include "runner/supervisor/parts.h"
+#include "support/clock.h"
+
+#include <poll.h>
+#include <string.h>
+#include <sys/ptrace.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum {
+    SYSCALL_STOP = SIGTRAP | 0x80,
+    /* Reports handled in one go, so that a busy target cannot keep the main loop from its turn. */
+    BATCH = 64,
+};
+
+/* The thread was interrupted, has just been created, or has been stopped by job control. */
+static void on_rest(struct supervisor *supervisor, struct thread *thread, bool by_job_control)
+{
+    const struct space *space = thread->process->space;
+    thread->stop_again = false;
+    restart_if_cut_short(thread);
+    if (thread->leaving.overdue && is_in_handler(supervisor, thread)) {
+        say_warning(supervisor, "a handler in thread %d did not end, and was cut short",
+                    thread->tid);
+        leave_handler_undone(supervisor, thread);
+    }
+    /* A trap or fault of ptap's making must be dealt with before its cause can go away. */
+    thread->awaits_signal = space->loaded && space->pausing && !thread->leaving.active &&
+                            has_forced_signal_pending(thread);
+    /* Stopped in a handler, it would keep its locks. */
+    if (thread->leaving.active || thread->awaits_signal ||
+        ((by_job_control || space->draining) && !leave_now(supervisor, thread))) {
+        thread->stop_again = by_job_control;
+        thread_resume(supervisor, thread, 0);
+        return;
+    }
+    thread->group_stopped = by_job_control;
+    if (space->pausing && !space->released) {
+        thread->parked = true;
+        return;
+    }
+    if (!space->attached || !space->update_due)
+        remote_begin(supervisor, thread);
+    thread_resume(supervisor, thread, 0);
+}
+
+static void on_syscall(struct supervisor *supervisor, struct thread *thread)
+{
+    struct __ptrace_syscall_info info = {0};
+    ptrace(PTRACE_GET_SYSCALL_INFO, thread->tid, sizeof info, &info);
+    bool entering = info.op == PTRACE_SYSCALL_INFO_ENTRY;
+    if (thread->leaving.active) {
+        leave_on_syscall(supervisor, thread);
+    } else if (!is_in_handler(supervisor, thread)) {
+        restart_on_syscall(thread, entering);
+        remote_on_syscall(supervisor, thread, entering);
+    }
+    thread_resume(supervisor, thread, 0);
+}
+
+static void on_stop(struct supervisor *supervisor, struct thread *thread, int status)
+{
+    int signal = WSTOPSIG(status), event = status >> 16;
+    thread->stopped = true;
+    thread->parked = thread->group_stopped = thread->awaits_signal = thread->in_vfork = false;
+    thread->machine_known = thread->machine_changed = false;
+    if (event == PTRACE_EVENT_STOP)
+        on_rest(supervisor, thread, signal != SIGTRAP);
+    else if (event == PTRACE_EVENT_EXIT)
+        on_exit_stop(supervisor, thread);
+    else if (event == PTRACE_EVENT_VFORK_DONE)
+        thread_resume(supervisor, thread, 0);
+    else if (event)
+        on_clone(supervisor, thread, event);
+    else if (signal == SYSCALL_STOP)
+        on_syscall(supervisor, thread);
+    else
+        on_signal(supervisor, thread, signal);
+}
+
+static void on_report(struct supervisor *supervisor, pid_t tid, int status)
+{
+    struct thread *thread = thread_find(supervisor, tid);
+    if (!WIFSTOPPED(status)) {
+        if (tid == supervisor->target && supervisor->options->command)
+            launch_on_exit(supervisor, status);
+        if (thread)
+            on_death(supervisor, thread);
+    } else if (status >> 16 == PTRACE_EVENT_EXEC) {
+        on_exec(supervisor, tid);
+    } else if (thread) {
+        on_stop(supervisor, thread, status);
+    } else if (status >> 16 == PTRACE_EVENT_EXIT) {
+        ptrace(PTRACE_DETACH, tid, 0, 0);
+    } else {
+        VECTOR_PUSH(&supervisor->strays, {tid, status, clock_nanoseconds()});
+    }
+}
+
+static bool next_report(struct supervisor *supervisor, struct report *report)
+{
+    if (supervisor->postponed.count) {
+        *report = supervisor->postponed.items[0];
+        memmove(supervisor->postponed.items, supervisor->postponed.items + 1,
+                --supervisor->postponed.count * sizeof *report);
+        return true;
+    }
+    report->tid = waitpid(-1, &report->status, __WALL | WNOHANG);
+    return report->tid > 0;
+}
+
+static bool take_reports(struct supervisor *supervisor)
+{
+    struct report report;
+    int count = 0;
+    for (; count < BATCH && next_report(supervisor, &report); count++)
+        on_report(supervisor, report.tid, report.status);
+    return count > 0;
+}
+
+static void on_front_readable(struct supervisor *supervisor)
+{
+    struct message message;
+    if (!channel_receive(supervisor->front, &message)) {
+        close(supervisor->front);
+        supervisor->front = -1;
+    }
+    message_release(&message);
+    stop_running(supervisor);
+}
+
+static void on_signals_readable(struct supervisor *supervisor)
+{
+    struct signalfd_siginfo infos[4];
+    ssize_t size = read(supervisor->signals, infos, sizeof infos);
+    for (ssize_t index = 0; index < size / (ssize_t)sizeof *infos; index++)
+        if (infos[index].ssi_signo != SIGCHLD)
+            stop_running(supervisor);
+}
+
+void events_wait(struct supervisor *supervisor, uint64_t deadline)
+{
+    enum {
+        SIGNALS,
+        FRONT,
+        DOORBELL,
+        OPENINGS,
+        EVENTS,
+        FINISHING,
+        SOURCES
+    };
+    bool busy = take_reports(supervisor);
+    uint64_t now = clock_nanoseconds(), wait = busy || deadline < now ? 0 : deadline - now;
+    struct pollfd sources[SOURCES] = {
+        [SIGNALS] = {supervisor->signals, POLLIN, 0},
+        [FRONT] = {supervisor->front, POLLIN | (supervisor->outbox.count ? POLLOUT : 0), 0},
+        [DOORBELL] = {supervisor->doorbell, POLLIN, 0},
+        [OPENINGS] = {supervisor->openings, POLLIN, 0},
+        [EVENTS] = {supervisor->helper_events, POLLIN, 0},
+        [FINISHING] = {supervisor->helper_finishing, POLLIN, 0},
+    };
+    if (ppoll(sources, SOURCES, &(struct timespec){wait / 1000000000, wait % 1000000000}, NULL) <=
+        0)
+        return;
+    uint64_t rings;
+    if (sources[SIGNALS].revents) {
+        on_signals_readable(supervisor);
+        take_reports(supervisor);
+    }
+    if (sources[FRONT].revents & POLLOUT)
+        outbox_flush(supervisor, false);
+    if (sources[FRONT].revents & ~POLLOUT)
+        on_front_readable(supervisor);
+    if (sources[DOORBELL].revents && read(supervisor->doorbell, &rings, sizeof rings) > 0)
+        supervisor->rung = true;
+    if (sources[OPENINGS].revents)
+        watch_on_readable(supervisor);
+    if (sources[EVENTS].revents)
+        helper_on_readable(supervisor, supervisor->helper_events);
+    if (sources[FINISHING].revents && supervisor->helper_finishing >= 0)
+        helper_on_readable(supervisor, supervisor->helper_finishing);
+}

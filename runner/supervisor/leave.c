@@ -1,0 +1,148 @@
+/* Getting a thread out of ptap's code. A signal handler must see the program's own registers and
+   stack, and nothing may return into a stub after a detach. A thread between two moved instructions
+   is just put back. One in a handler runs to the end of it, with signals blocked, and reports with
+   a system call; then the instruction that was hooked is stepped, so that its probes do not fire
+   twice. */
+#include "runner/supervisor/parts.h"
+
+#include <sys/ptrace.h>
+
+/* Blocking one of these and then raising it would cost the program its handler. */
+#define FORCED (BIT(SIGILL) | BIT(SIGTRAP) | BIT(SIGBUS) | BIT(SIGFPE) | BIT(SIGSEGV))
+
+static bool is_between(uint64_t address, const char *start, const char *end)
+{
+    return address >= (uint64_t)start && address < (uint64_t)end;
+}
+
+static bool is_in_module(const struct supervisor *supervisor, uint64_t address)
+{
+    return address - supervisor->module->base < supervisor->module->code_size;
+}
+
+bool is_in_handler(const struct supervisor *supervisor, struct thread *thread)
+{
+    if (!thread->has_context)
+        return false;
+    const struct ptap_user_host *marks = &supervisor->module->marks;
+    const struct machine *machine = thread_machine(thread);
+    uint64_t pc = machine_pc(machine);
+    /* On its own stack it may be in the vDSO. */
+    return (is_in_module(supervisor, pc) && !is_between(pc, marks->first, marks->committed)) ||
+           commons_on_stack(supervisor->commons, thread->slot, machine_sp(machine));
+}
+
+static void finish_trampoline(struct supervisor *supervisor, struct thread *thread)
+{
+    struct ptap_thread *shared = shared_thread(supervisor, thread);
+    machine_leave_trampoline(thread_change(thread),
+                             commons_context(supervisor->commons, thread->slot),
+                             shared->resume + STUB_RESUME_DISTANCE);
+    shared->attention = 0;
+}
+
+static void go_back(struct thread *thread, const struct place *place)
+{
+    machine_move(thread_change(thread), place->original,
+                 machine_sp(thread_machine(thread)) + place->stack);
+}
+
+static void start_leaving(struct supervisor *supervisor, struct thread *thread, bool stepping)
+{
+    struct leaving *leaving = &thread->leaving;
+    struct ptap_thread *shared = shared_thread(supervisor, thread);
+    bool first = !leaving->active;
+    if (first)
+        *leaving = (struct leaving){.active = true, .mask = thread_mask(thread)};
+    leaving->stepping = stepping;
+    if (!stepping) {
+        shared->mask = leaving->mask;
+        SHARED_SET(shared->attention, 1);
+    }
+    if (first)
+        thread_set_mask(thread, ~FORCED);
+}
+
+bool leave_now(struct supervisor *supervisor, struct thread *thread)
+{
+    if (!thread->has_context || !thread->process->space->loaded)
+        return true;
+    const struct ptap_user_host *marks = &supervisor->module->marks;
+    struct place place;
+    if (is_between(machine_pc(thread_machine(thread)), marks->leave, marks->end)) {
+        finish_trampoline(supervisor, thread);
+    } else if (is_in_handler(supervisor, thread)) {
+        start_leaving(supervisor, thread, false);
+        return false;
+    }
+    uint64_t pc = machine_pc(thread_machine(thread));
+    bool in_stub = patches_place(thread->process->space, pc, &place);
+    if (in_stub ? place.kind == PLACE_MIDWAY : is_in_module(supervisor, pc)) {
+        start_leaving(supervisor, thread, true);
+        return false;
+    }
+    if (in_stub)
+        go_back(thread, &place);
+    return true;
+}
+
+/* Returns the signal that was held back, now set up for delivery; or 0. */
+static int stop_leaving(struct thread *thread)
+{
+    struct leaving *leaving = &thread->leaving;
+    if (!leaving->active)
+        return 0;
+    thread_set_mask(thread, leaving->mask);
+    leaving->active = leaving->overdue = false;
+    for (int signal = 1; signal < SIGRTMIN; signal++)
+        if (leaving->resend & BIT(signal))
+            tgkill(thread->process->pid, thread->tid, signal);
+    if (leaving->held.si_signo)
+        ptrace(PTRACE_SETSIGINFO, thread->tid, 0, &leaving->held);
+    return leaving->held.si_signo;
+}
+
+void leave_on_step(struct supervisor *supervisor, struct thread *thread)
+{
+    thread_resume(supervisor, thread, leave_now(supervisor, thread) ? stop_leaving(thread) : 0);
+}
+
+/* The trampoline's call would unblock signals: it is turned into a query, and stepped, which ends
+   in the kind of stop at which a signal can be delivered. */
+void leave_on_syscall(struct supervisor *supervisor, struct thread *thread)
+{
+    if (machine_pc(thread_machine(thread)) == (uint64_t)supervisor->module->marks.attended) {
+        machine_set_call_argument(thread_change(thread), 1, 0);
+        thread->leaving.stepping = true;
+    }
+}
+
+int leave_after_fault(struct supervisor *supervisor, struct thread *thread, siginfo_t *info)
+{
+    const struct space *space = thread->process->space;
+    uint64_t pc = machine_pc(thread_machine(thread)), sp = machine_sp(thread_machine(thread));
+    uint64_t caller;
+    struct place place;
+    /* The stack has run out at the trampoline's one push. */
+    if (pc == (uint64_t)supervisor->module->marks.enter &&
+        space_read(space, sp, &caller, sizeof caller))
+        machine_move(thread_change(thread), caller, sp + sizeof caller);
+    if (patches_place(space, machine_pc(thread_machine(thread)), &place)) {
+        go_back(thread, &place);
+        if ((uint64_t)info->si_addr == pc) {
+            info->si_addr = (void *)place.original;
+            ptrace(PTRACE_SETSIGINFO, thread->tid, 0, info);
+        }
+    }
+    /* If another signal is due, the fault can wait: it will happen again. */
+    int held = stop_leaving(thread);
+    return held ? held : info->si_signo;
+}
+
+void leave_handler_undone(struct supervisor *supervisor, struct thread *thread)
+{
+    finish_trampoline(supervisor, thread);
+    thread->spoilt = true;
+    thread_reopen_slot(supervisor, thread);
+    thread->leaving.stepping = true;
+}

@@ -1,0 +1,190 @@
+/* Following clone, fork, vfork, exec and exit. */
+#include "runner/supervisor/parts.h"
+
+#include <sched.h>
+#include <sys/ptrace.h>
+
+static pid_t event_task(pid_t tid)
+{
+    unsigned long task = 0;
+    ptrace(PTRACE_GETEVENTMSG, tid, 0, &task);
+    return (pid_t)task;
+}
+
+static bool names_pids(const struct module *module)
+{
+    for (uint32_t index = 0; index < module->about.scope_count; index++)
+        if (module->scopes[index].pid)
+            return true;
+    return false;
+}
+
+static struct space *fork_space(struct supervisor *supervisor, const struct space *parent,
+                                pid_t pid)
+{
+    struct space *space = space_add(supervisor, pid, pid, parent);
+    space->release_due |= !may_matter(supervisor, pid);
+    if (names_pids(supervisor->module)) {
+        VECTOR_EACH (mapping, &space->mappings)
+            mapping->arming = 0;
+        space->update_due = true;
+    }
+    /* It must not run with patches that are out of date. */
+    space->pausing = space->update_due || space->release_due;
+    return space;
+}
+
+static struct process *fork_process(struct supervisor *supervisor, const struct process *parent,
+                                    pid_t pid, bool shares_memory)
+{
+    struct space *space =
+        shares_memory ? parent->space : fork_space(supervisor, parent->space, pid);
+    struct process *process = process_add(supervisor, space, pid);
+    process->in_target_set = parent->in_target_set;
+    *shared_process(supervisor, process) = *shared_process(supervisor, parent);
+    shared_process(supervisor, process)->pid = pid;
+    process_describe(supervisor, process, pid);
+    return process;
+}
+
+static void adopt(struct supervisor *supervisor, struct thread *creator, pid_t tid)
+{
+    uint64_t flags = machine_clone_flags(thread_machine(creator), creator->process->space->memory);
+    struct task_status status;
+    if (!task_read_status(tid, &status, NULL) || !status.tracer)
+        return; /* killed at birth, and already reported */
+    struct process *process =
+        status.pid == creator->process->pid
+            ? creator->process
+            : fork_process(supervisor, creator->process, tid, flags & CLONE_VM);
+    struct thread *thread = thread_add(supervisor, process, tid);
+    /* It has inherited its creator's context, and must get its own or none. */
+    thread->has_context = creator->has_context && !process->space->loaded;
+    if (thread->slot != SLOT_PASS_THROUGH) {
+        struct ptap_thread *shared = shared_thread(supervisor, thread);
+        const struct ptap_thread *source = shared_thread(supervisor, creator);
+        shared->old_frames = source->old_frames;
+        shared->old_frames_end = source->old_frames_end;
+        shared->blocked = source->blocked;
+    }
+    VECTOR_EACH (stray, &supervisor->strays)
+        if (stray->tid == tid) {
+            VECTOR_PUSH(&supervisor->postponed, *stray);
+            VECTOR_DROP(&supervisor->strays, stray);
+            break;
+        }
+}
+
+void on_clone(struct supervisor *supervisor, struct thread *thread, int event)
+{
+    pid_t tid = event_task(thread->tid);
+    if (tid && !thread_find(supervisor, tid))
+        adopt(supervisor, thread, tid);
+    /* It cannot be stopped until its child execs, and by then the stubs may be gone. */
+    thread->in_vfork = event == PTRACE_EVENT_VFORK && leave_now(supervisor, thread);
+    thread_resume(supervisor, thread, 0);
+}
+
+/* A new thread whose creator was killed before it could say so has nobody to be like. */
+void strays_let_go(struct supervisor *supervisor, uint64_t before)
+{
+    for (size_t index = supervisor->strays.count; index-- > 0;) {
+        struct report *stray = &supervisor->strays.items[index];
+        struct machine machine;
+        if (stray->time >= before)
+            continue;
+        if (machine_read(stray->tid, &machine) &&
+            machine_context(&machine) - supervisor->commons->base < supervisor->commons->size) {
+            machine_set_context(&machine,
+                                (uint64_t)commons_context(supervisor->commons, SLOT_PASS_THROUGH));
+            machine_write(stray->tid, &machine);
+        }
+        ptrace(PTRACE_DETACH, stray->tid, 0, 0);
+        VECTOR_DROP(&supervisor->strays, stray);
+    }
+}
+
+void exec_advance(struct supervisor *supervisor, struct thread *thread)
+{
+    struct process *process = thread->process;
+    struct space *space = space_add(supervisor, process->pid, thread->tid, NULL);
+    space->released = process->space->released;
+    space->traces_syscalls = process->space->traces_syscalls;
+    space->release_due = !may_matter(supervisor, process->pid);
+    space->pausing = true;
+    process_move(supervisor, thread, space);
+    thread->exec_due = thread->has_context = false;
+    thread->begin_due = true;
+    thread->restart.deadline = 0;
+    thread_reopen_slot(supervisor, thread);
+    thread_resume(supervisor, thread, 0);
+}
+
+/* Whichever thread made the call now has the process's id, and the others are gone. */
+void on_exec(struct supervisor *supervisor, pid_t pid)
+{
+    struct thread *thread = thread_find(supervisor, event_task(pid));
+    struct thread *leader = thread_find(supervisor, pid);
+    if (!thread) {
+        ptrace(PTRACE_CONT, pid, 0, 0);
+        return;
+    }
+    if (leader != thread) {
+        if (leader)
+            on_death(supervisor, leader);
+        thread_rename(supervisor, thread, pid);
+    }
+    thread->stopped = thread->exec_due = true;
+    thread->machine_known = thread->machine_changed = false;
+    if (!thread->begin_due)
+        remote_fire(supervisor, thread, PTAP_SITE_PROCESS_END);
+    if (!thread->jobs)
+        exec_advance(supervisor, thread);
+}
+
+void exit_advance(struct supervisor *supervisor, struct thread *thread)
+{
+    if (thread->jobs || thread->exit_stage == EXIT_REPORTED)
+        return;
+    if (thread->exit_stage == EXIT_SEEN) {
+        thread->exit_stage = EXIT_FINISHED;
+        if (thread->spoilt && thread->stopped)
+            remote_finish(supervisor, thread);
+        if (thread->jobs)
+            return;
+    }
+    thread->exit_stage = EXIT_REPORTED;
+    if (thread->spoilt)
+        thread_reopen_slot(supervisor, thread);
+    if (thread->begin_due)
+        return;
+    if (thread->tid != thread->process->pid)
+        remote_fire(supervisor, thread, PTAP_SITE_THREAD_END);
+    if (thread->last)
+        remote_fire(supervisor, thread, PTAP_SITE_PROCESS_END);
+}
+
+static void note_exit(struct supervisor *supervisor, struct thread *thread, bool in_handler)
+{
+    if (thread->exit_stage == EXIT_NOT_YET) {
+        thread->exit_stage = EXIT_SEEN;
+        thread->last = --thread->process->running_count == 0;
+        thread->spoilt = in_handler && thread->slot != SLOT_PASS_THROUGH;
+        thread->leaving.active = thread->exec_due = false;
+        thread->restart.deadline = 0;
+    }
+    exit_advance(supervisor, thread);
+}
+
+void on_exit_stop(struct supervisor *supervisor, struct thread *thread)
+{
+    note_exit(supervisor, thread, is_in_handler(supervisor, thread));
+    thread_resume(supervisor, thread, 0);
+}
+
+void on_death(struct supervisor *supervisor, struct thread *thread)
+{
+    thread->stopped = false;
+    note_exit(supervisor, thread, true);
+    thread_forget(supervisor, thread);
+}

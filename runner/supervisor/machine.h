@@ -1,0 +1,74 @@
+/* A stopped thread's registers, as ptrace has them. All that the supervisor knows of the
+   architecture is behind this header. */
+#ifndef PTAP_RUNNER_SUPERVISOR_MACHINE_H
+#define PTAP_RUNNER_SUPERVISOR_MACHINE_H
+
+#include "runtime/user/shared.h"
+
+#include <sys/types.h>
+#include <sys/user.h>
+
+struct machine {
+    struct user_regs_struct registers;
+};
+
+enum {
+    MACHINE_CALL_ARGUMENTS = 6,
+    MACHINE_TRAP_SIZE = 1, /* how far the program counter is past a breakpoint */
+};
+
+bool machine_read(pid_t thread, struct machine *machine);
+bool machine_write(pid_t thread, const struct machine *machine);
+
+bool machine_is_native(const struct machine *machine);
+uint64_t machine_pc(const struct machine *machine);
+uint64_t machine_sp(const struct machine *machine);
+void machine_move(struct machine *machine, uint64_t pc, uint64_t sp);
+
+/* The register through which the trampoline finds a thread's context. */
+uint64_t machine_context(const struct machine *machine);
+void machine_set_context(struct machine *machine, uint64_t context);
+bool machine_allows_reading_bases(void);
+
+/* The system call that the thread is in, or -1. */
+long machine_call_number(const struct machine *machine);
+uint64_t machine_call_argument(const struct machine *machine, unsigned index);
+void machine_set_call_argument(struct machine *machine, unsigned index, uint64_t value);
+long machine_call_result(const struct machine *machine);
+void machine_set_call_result(struct machine *machine, long result);
+/* For a thread that stopped in clone, clone3, fork or vfork. */
+uint64_t machine_clone_flags(const struct machine *machine, int memory);
+
+/* Gives the thread the registers that the trampoline saved, and puts it at `pc`. */
+void machine_leave_trampoline(struct machine *machine, struct ptap_context *context, uint64_t pc);
+/* For a handler that the helper runs on the thread's behalf, and the other way for its changes. */
+void machine_export(const struct machine *machine, pid_t thread, bool vectors,
+                    struct ptap_context *context);
+void machine_import(struct machine *machine, struct ptap_context *context);
+/* Makes a signal handler's ucontext_t go on where the thread stopped. */
+void machine_continue_in(const struct machine *machine, void *signal_context);
+
+/* Injection. The code makes one system call and then puts the thread back as it was, signal mask
+   too, from a frame on its stack. So the thread recovers by itself if the supervisor dies. */
+extern const uint8_t machine_injected_code[], machine_injected_end[];
+
+enum {
+    MACHINE_SCRATCH_SIZE = 256,
+};
+
+struct machine_frame {
+    uint64_t mask, registers[11];
+    uint8_t scratch[MACHINE_SCRATCH_SIZE];
+};
+
+/* Returns where the frame goes. */
+uint64_t machine_make_frame(const struct machine *machine, uint64_t mask,
+                            struct machine_frame *frame);
+/* With a negative number, the thread is set just to recover. */
+void machine_prepare_call(struct machine *machine, uint64_t code, uint64_t frame, long number,
+                          const uint64_t arguments[MACHINE_CALL_ARGUMENTS]);
+
+/* As seccomp knows this architecture. */
+extern const uint32_t machine_audit_number;
+
+#endif

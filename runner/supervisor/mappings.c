@@ -1,0 +1,173 @@
+/* Keeping up with what an address space has loaded, and telling handlers and the front end. */
+#include "runner/supervisor/parts.h"
+
+#include <string.h>
+
+#define COPY_VECTOR(to, from)                                                                      \
+    do {                                                                                           \
+        size_t size_ = (from)->count * sizeof *(from)->items;                                      \
+        (to)->items = size_ ? memcpy(memory_allocate(size_), (from)->items, size_) : NULL;         \
+        (to)->capacity = (from)->count;                                                            \
+    } while (0)
+
+void mapping_copy(struct mapping *copy, const struct mapping *mapping)
+{
+    *copy = *mapping;
+    COPY_VECTOR(&copy->active, &mapping->active);
+    COPY_VECTOR(&copy->stubs, &mapping->stubs);
+    COPY_VECTOR(&copy->return_sites, &mapping->return_sites);
+    COPY_VECTOR(&copy->changed_units, &mapping->changed_units);
+    COPY_VECTOR(&copy->regions, &mapping->regions);
+}
+
+void mapping_release(struct mapping *mapping)
+{
+    VECTOR_RELEASE(&mapping->active);
+    VECTOR_RELEASE(&mapping->stubs);
+    VECTOR_RELEASE(&mapping->return_sites);
+    VECTOR_RELEASE(&mapping->changed_units);
+    VECTOR_RELEASE(&mapping->regions);
+}
+
+struct mapping *mapping_at(const struct space *space, uint64_t address)
+{
+    VECTOR_EACH (mapping, &space->mappings)
+        if (address - mapping->bias >= mapping->object->code_start &&
+            address - mapping->bias < mapping->object->code_end)
+            return mapping;
+    return NULL;
+}
+
+static void *vdso_function(const struct mapping *mapping, const char *name)
+{
+    struct binary_symbol symbol;
+    return binary_own_symbol(mapping->object->binary, name, &symbol)
+               ? (void *)(mapping->bias + symbol.address)
+               : NULL;
+}
+
+void mappings_publish(struct supervisor *supervisor, const struct process *process)
+{
+    struct ptap_process *shared = shared_process(supervisor, process);
+    const struct space *space = process->space;
+    SHARED_SET(shared->image, space->image);
+    VECTOR_EACH (mapping, &space->mappings)
+        /* A handler must never reach a probe. */
+        if (mapping->object->is_vdso && !mapping->object->hooks.count) {
+            shared->clock_gettime = vdso_function(mapping, "__vdso_clock_gettime");
+            shared->getcpu = vdso_function(mapping, "__vdso_getcpu");
+        }
+    /* End probes name addresses as the target last saw them, or else as any probed process did. */
+    bool is_probed = false;
+    VECTOR_EACH (mapping, &space->mappings)
+        is_probed |= mapping->object->in_module != PTAP_NONE;
+    int rank = 2 * is_probed + (process->pid == supervisor->target);
+    if (space->image && rank >= supervisor->own_image_rank) {
+        supervisor->own_image_rank = rank;
+        SHARED_SET(supervisor->commons->processes[SLOT_OWN].image, space->image);
+    }
+}
+
+static void make_image(struct supervisor *supervisor, struct space *space, pid_t task)
+{
+    struct ptap_image header = {++supervisor->last_image_id, space->mappings.count};
+    struct message message = {.kind = MESSAGE_IMAGE, .number = header.id, .descriptor = -1};
+    struct text image = {0};
+    text_add_bytes(&image, &header, sizeof header);
+    VECTOR_EACH (mapping, &space->mappings) {
+        struct object *object = mapping->object;
+        object_announce(supervisor, object, task);
+        struct ptap_mapping shared = object->tables;
+        shared.bias = mapping->bias;
+        shared.start = mapping->bias + object->code_start;
+        shared.end = mapping->bias + object->code_end;
+        struct image_entry entry = {mapping->bias + object->start, mapping->bias + object->end,
+                                    mapping->bias, object->number};
+        text_add_bytes(&image, &shared, sizeof shared);
+        text_add_bytes(&message.body, &entry, sizeof entry);
+    }
+    outbox_add(supervisor, message);
+    space->image = commons_add_table(supervisor->commons, image.bytes, image.length);
+    if (!space->image)
+        say_warning(supervisor, "no room to describe more processes: they have no stacks or names");
+    text_release(&image);
+}
+
+static bool may_be_object(const struct loaded_region *region)
+{
+    return region->executable && !region->shared &&
+           (region->inode || strcmp(region->path, "[vdso]") == 0);
+}
+
+/* Moves the mapping out of the space's list if it is there. */
+static struct mapping take_mapping(struct space *space, struct object *object, uint64_t bias,
+                                   bool *is_new)
+{
+    VECTOR_EACH (known, &space->mappings)
+        if (known->object == object && known->bias == bias) {
+            struct mapping mapping = *known;
+            VECTOR_DROP(&space->mappings, known);
+            return mapping;
+        }
+    *is_new = true;
+    return (struct mapping){.object = object, .bias = bias};
+}
+
+static void forget_unloaded(struct supervisor *supervisor, struct space *space)
+{
+    VECTOR_EACH (mapping, &space->mappings) {
+        VECTOR_EACH (region, &mapping->regions)
+            VECTOR_PUSH(&space->unused_regions, *region);
+        mapping_release(mapping);
+    }
+    if (space->mappings.count)
+        VECTOR_EACH (thread, &space->threads)
+            shared_process(supervisor, (*thread)->process)->unloads++;
+    VECTOR_RELEASE(&space->mappings);
+}
+
+/* Where the program is run by naming its loader, /proc/PID/exe is not it. */
+static void find_executable(struct space *space)
+{
+    VECTOR_EACH (mapping, &space->mappings)
+        if (space->executable == PTAP_NONE && mapping->object->in_module != PTAP_NONE &&
+            binary_is_executable(mapping->object->binary))
+            space->executable = mapping->object->in_module;
+}
+
+bool mappings_refresh(struct supervisor *supervisor, struct space *space)
+{
+    pid_t task = space_task(space);
+    struct loaded_map map = {0};
+    if (!task || !loaded_map_read(task, &map, NULL) || !map.regions.count) {
+        loaded_map_release(&map);
+        return false;
+    }
+    loaded_map_release(&space->map);
+    space->map = map;
+    space->map_changed = false;
+    __typeof__(space->mappings) current = {0};
+    bool changed = false;
+    VECTOR_EACH (region, &map.regions) {
+        uint64_t bias;
+        struct object *object =
+            may_be_object(region) ? object_for(supervisor, task, &map, region) : NULL;
+        if (object && loaded_bias(object->binary, region, &bias) &&
+            !(current.count && VECTOR_LAST(&current).object == object &&
+              VECTOR_LAST(&current).bias == bias))
+            VECTOR_PUSH(&current, take_mapping(space, object, bias, &changed));
+    }
+    changed |= space->mappings.count > 0;
+    forget_unloaded(supervisor, space);
+    space->mappings = current;
+    if (!changed)
+        return false;
+    find_executable(space);
+    if (supervisor->module->about.needs & MODULE_TABLE_NEEDS && space_matters(supervisor, space))
+        make_image(supervisor, space, task);
+    const struct process *published = NULL;
+    VECTOR_EACH (thread, &space->threads)
+        if ((*thread)->process != published)
+            mappings_publish(supervisor, published = (*thread)->process);
+    return true;
+}

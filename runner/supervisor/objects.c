@@ -1,0 +1,210 @@
+/* The ELF files that traced processes have mapped: each is opened, matched with the module, given
+   its hooks and planned once, however many processes map it. */
+#include "runner/supervisor/parts.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+
+static uint64_t modification_time(const struct binary *binary)
+{
+    struct stat file = {0};
+    fstat(binary_descriptor(binary), &file);
+    return file.st_mtim.tv_sec * 1000000000ULL + file.st_mtim.tv_nsec;
+}
+
+static void measure(struct object *object)
+{
+    size_t count;
+    const struct binary_segment *segments = binary_segments(object->binary, &count);
+    object->start = object->code_start = UINT64_MAX;
+    for (const struct binary_segment *segment = segments; segment < segments + count; segment++) {
+        if (segment->address < object->start)
+            object->start = segment->address;
+        object->end = segment->address + segment->memory_size;
+        if (segment->executable && segment->address < object->code_start)
+            object->code_start = segment->address;
+        if (segment->executable)
+            object->code_end = object->end;
+    }
+}
+
+static void match_with_module(struct supervisor *supervisor, struct object *object)
+{
+    const struct module *module = supervisor->module;
+    const char *path = binary_path(object->binary);
+    bool is_namesake = false;
+    for (uint32_t index = 0; index < module->about.object_count; index++) {
+        if (strcmp(module->objects[index].identity, binary_identity(object->binary)) == 0) {
+            object->in_module = index;
+            return;
+        }
+        is_namesake |= strcmp(module->objects[index].path, path) == 0;
+    }
+    if (is_namesake)
+        say_warning(supervisor,
+                    "the %s that is running (build id %s) is not the one that the script was built "
+                    "for, so it is not probed; name the process with -x or process(PID)",
+                    path, binary_identity(object->binary));
+}
+
+/* The loader's changes matter to sites in libraries, to stacks, and to return sites. */
+static bool follows_loader(const struct module *module)
+{
+    for (uint32_t index = 0; index < module->about.object_count; index++)
+        if (!module->objects[index].executable)
+            return true;
+    return module->about.needs & MODULE_TABLE_NEEDS ||
+           module->site_kinds & MODULE_KIND(PTAP_SITE_RETURN);
+}
+
+uint32_t object_unit_at(struct object *object, uint64_t address)
+{
+    struct hooked_unit unit = {0};
+    unit_bounds(object->binary, address, &unit.start, &unit.end);
+    void **number = table_place_bytes(&object->unit_numbers, &unit.start, sizeof unit.start);
+    if (!*number) {
+        VECTOR_PUSH(&object->units, unit);
+        *number = (void *)object->units.count;
+    }
+    return (uintptr_t)*number - 1;
+}
+
+static void find_hooks(struct supervisor *supervisor, struct object *object)
+{
+    const struct module *module = supervisor->module;
+    for (uint32_t index = 0; object->in_module != PTAP_NONE && index < module->about.site_count;
+         index++) {
+        const struct ptap_site *site = &module->sites[index];
+        if (site->object == object->in_module && MODULE_KIND(site->kind) & MODULE_CODE_KINDS)
+            hooks_add_site(&object->hooks, object->binary, module, index);
+    }
+    if (follows_loader(module))
+        hooks_add_loader(&object->hooks, object->binary);
+    hooks_sort(&object->hooks);
+    for (size_t index = 0; index < object->hooks.count; index++) {
+        uint32_t number = object_unit_at(object, object->hooks.items[index].address);
+        struct hooked_unit *unit = &object->units.items[number];
+        if (!unit->hook_count)
+            unit->first_hook = index;
+        unit->hook_count = index + 1 - unit->first_hook;
+    }
+}
+
+static const void *share(struct supervisor *supervisor, const void *bytes, size_t size)
+{
+    const void *copy = commons_add_table(supervisor->commons, bytes, size);
+    if (!copy)
+        say_warning(supervisor, "no room for more symbol and unwind tables: stacks may be cut");
+    return copy;
+}
+
+static const void *share_table(struct supervisor *supervisor, const struct object *object,
+                               enum ptap_need need, enum binary_table kind)
+{
+    size_t size;
+    void *table = supervisor->module->about.needs & need
+                      ? binary_compile_table(object->binary, kind, &size)
+                      : NULL;
+    const void *copy = table ? share(supervisor, table, size) : NULL;
+    free(table);
+    return copy;
+}
+
+static const char *share_string(struct supervisor *supervisor, const char *string)
+{
+    const char *copy = share(supervisor, string, strlen(string) + 1);
+    return copy ? copy : (const char *)supervisor->commons->tables;
+}
+
+void object_announce(struct supervisor *supervisor, struct object *object, pid_t task)
+{
+    if (object->announced)
+        return;
+    object->announced = true;
+    object->tables = (struct ptap_mapping){
+        .path = share_string(supervisor, binary_path(object->binary)),
+        .identity = share_string(supervisor, binary_identity(object->binary)),
+        .unwind = share_table(supervisor, object, PTAP_NEEDS_UNWIND, BINARY_UNWIND_TABLE),
+        .symbols = share_table(supervisor, object, PTAP_NEEDS_SYMBOLS, BINARY_SYMBOL_TABLE),
+        .lines = share_table(supervisor, object, PTAP_NEEDS_LINES, BINARY_LINE_TABLE)};
+    struct message message = {.kind = MESSAGE_OBJECT,
+                              .number = object->number,
+                              .descriptor =
+                                  fcntl(binary_descriptor(object->binary), F_DUPFD_CLOEXEC, 0)};
+    text_add(&message.body, binary_path(object->binary));
+    text_add_character(&message.body, 0);
+    if (!task_shares_namespace(task, "mnt"))
+        text_add_format(&message.body, "/proc/%d/root", task);
+    outbox_add(supervisor, message);
+}
+
+struct object *object_for(struct supervisor *supervisor, pid_t task, const struct loaded_map *map,
+                          const struct loaded_region *region)
+{
+    bool is_vdso = strcmp(region->path, "[vdso]") == 0;
+    uint64_t key[] = {region->device, region->inode, is_vdso ? region->end - region->start : 0};
+    struct object *object = table_get_bytes(&supervisor->objects_by_file, key, sizeof key);
+    if (object && object->modified == modification_time(object->binary))
+        return object;
+    struct binary *binary = loaded_open(task, map, region, NULL);
+    if (!binary)
+        return NULL;
+    object = memory_allocate(sizeof *object);
+    *object = (struct object){.binary = binary,
+                              .number = supervisor->objects.count,
+                              .in_module = PTAP_NONE,
+                              .modified = modification_time(binary),
+                              .is_vdso = is_vdso};
+    VECTOR_PUSH(&supervisor->objects, object);
+    *table_place_bytes(&supervisor->objects_by_file, key, sizeof key) = object;
+    measure(object);
+    match_with_module(supervisor, object);
+    find_hooks(supervisor, object);
+    return object;
+}
+
+static struct ptap_action action_for(const struct module *module, const struct hook *hook)
+{
+    struct ptap_action action = {.kind = hook->kind, .flags = hook->flags};
+    if (hook->site == PTAP_NONE)
+        return action;
+    uint32_t scope = module->sites[hook->site].scope;
+    action.site = module->about.sites + hook->site;
+    action.pid = scope == PTAP_NONE ? 0 : (int32_t)module->scopes[scope].pid;
+    return action;
+}
+
+static void warn_of_unplaced(struct supervisor *supervisor, const struct object *object,
+                             const struct plan *plan, const struct hooks *hooks)
+{
+    VECTOR_EACH (address, &plan->unplaced)
+        VECTOR_EACH (hook, hooks)
+            if (hook->address == *address && hook->site != PTAP_NONE)
+                say_warning(supervisor,
+                            "%s will not fire at %#llx in %s: no instruction that can be moved "
+                            "starts there",
+                            supervisor->module->sites[hook->site].point,
+                            (unsigned long long)*address, binary_path(object->binary));
+}
+
+uint32_t object_plan(struct supervisor *supervisor, struct object *object,
+                     const struct hooks *hooks)
+{
+    if (!hooks->count)
+        return 0;
+    void **number =
+        table_place_bytes(&object->plan_numbers, hooks->items, hooks->count * sizeof *hooks->items);
+    if (*number)
+        return (uintptr_t)*number;
+    struct ptap_action *actions = memory_allocate(hooks->count * sizeof *actions);
+    for (size_t index = 0; index < hooks->count; index++)
+        actions[index] = action_for(supervisor->module, &hooks->items[index]);
+    struct plan *plan =
+        plan_make(object->binary, &object->crossings, hooks->items, actions, hooks->count);
+    free(actions);
+    warn_of_unplaced(supervisor, object, plan, hooks);
+    VECTOR_PUSH(&object->plans, plan);
+    *number = (void *)object->plans.count;
+    return object->plans.count;
+}

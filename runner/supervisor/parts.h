@@ -1,0 +1,247 @@
+/* What the supervisor's files offer each other.
+
+   events_wait() handles what threads report, and never pauses a process. Whatever needs a pause is
+   marked on the space and done from the main loop. Spaces are freed only there, too. */
+#ifndef PTAP_RUNNER_SUPERVISOR_PARTS_H
+#define PTAP_RUNNER_SUPERVISOR_PARTS_H
+
+#include "runner/supervisor/state.h"
+
+/* outbox.c: messages to the front end, which never block the supervisor. */
+
+/* Takes over the message. */
+void outbox_add(struct supervisor *supervisor, struct message message);
+void outbox_flush(struct supervisor *supervisor, bool wait);
+void say_note(struct supervisor *supervisor, const char *format, ...) PRINTF_LIKE(2, 3);
+void say_warning(struct supervisor *supervisor, const char *format, ...) PRINTF_LIKE(2, 3);
+/* Also ends the run, with a failure. */
+void say_error(struct supervisor *supervisor, const char *format, ...) PRINTF_LIKE(2, 3);
+void stop_running(struct supervisor *supervisor);
+
+/* tracees.c: the records of threads, processes and spaces. */
+
+struct thread *thread_find(const struct supervisor *supervisor, pid_t tid);
+struct thread *thread_add(struct supervisor *supervisor, struct process *process, pid_t tid);
+void thread_rename(struct supervisor *supervisor, struct thread *thread, pid_t tid);
+/* Gives the thread a clean context in its slot. */
+void thread_reopen_slot(struct supervisor *supervisor, struct thread *thread);
+/* It is no longer traced. The record lasts until the helper is done with it. */
+void thread_forget(struct supervisor *supervisor, struct thread *thread);
+void thread_free(struct supervisor *supervisor, struct thread *thread);
+struct process *process_add(struct supervisor *supervisor, struct space *space, pid_t pid);
+/* Brings the facts that handlers read up to date. */
+void process_describe(struct supervisor *supervisor, struct process *process, pid_t task);
+void process_move(struct supervisor *supervisor, struct thread *thread, struct space *space);
+/* `parent` is the space that it was forked from, or NULL. */
+struct space *space_add(struct supervisor *supervisor, pid_t owner, pid_t task,
+                        const struct space *parent);
+/* A thread through which /proc shows the space, or 0. */
+pid_t space_task(const struct space *space);
+bool space_read(const struct space *space, uint64_t address, void *bytes, size_t size);
+bool space_write(const struct space *space, uint64_t address, const void *bytes, size_t size);
+void spaces_sweep(struct supervisor *supervisor);
+
+/* control.c: stopping and resuming. */
+
+/* The registers of a stopped thread; from the second, to be written back when it goes on. */
+const struct machine *thread_machine(struct thread *thread);
+struct machine *thread_change(struct thread *thread);
+uint64_t thread_mask(const struct thread *thread);
+void thread_set_mask(const struct thread *thread, uint64_t mask);
+void thread_interrupt(struct thread *thread);
+/* Writes its registers back, with a context if the commons is loaded and without if not. */
+void thread_settle(struct supervisor *supervisor, struct thread *thread);
+void thread_resume(struct supervisor *supervisor, struct thread *thread, int signal);
+/* Returns one of the parked threads, or NULL if there is none. */
+struct thread *space_pause(struct supervisor *supervisor, struct space *space);
+void space_resume(struct supervisor *supervisor, struct space *space);
+
+/* events.c */
+
+/* Handles what has happened, after waiting for something at most until `deadline`. */
+void events_wait(struct supervisor *supervisor, uint64_t deadline);
+
+/* lifecycle.c: threads and processes that come and go. */
+
+void on_clone(struct supervisor *supervisor, struct thread *thread, int event);
+void on_exec(struct supervisor *supervisor, pid_t pid);
+void on_exit_stop(struct supervisor *supervisor, struct thread *thread);
+void on_death(struct supervisor *supervisor, struct thread *thread);
+/* Takes an exiting thread as far as it can go without an answer from the helper. */
+void exit_advance(struct supervisor *supervisor, struct thread *thread);
+/* Gives a thread that has called exec its new space, once the old one has had its last event. */
+void exec_advance(struct supervisor *supervisor, struct thread *thread);
+void strays_let_go(struct supervisor *supervisor, uint64_t before);
+
+/* leave.c: getting a thread out of ptap's code. */
+
+bool is_in_handler(const struct supervisor *supervisor, struct thread *thread);
+/* True if the thread is in the program's own code, or could be moved there. Otherwise it is set up
+   to get there, and is to be resumed. */
+bool leave_now(struct supervisor *supervisor, struct thread *thread);
+/* After a step, or a system call, of a thread that is leaving. */
+void leave_on_step(struct supervisor *supervisor, struct thread *thread);
+void leave_on_syscall(struct supervisor *supervisor, struct thread *thread);
+/* Puts a thread whose stub faulted back at the program's instruction. Returns the signal to
+   deliver. */
+int leave_after_fault(struct supervisor *supervisor, struct thread *thread, siginfo_t *info);
+/* Cuts short the handler that the thread is in. */
+void leave_handler_undone(struct supervisor *supervisor, struct thread *thread);
+
+/* signals.c */
+
+void on_signal(struct supervisor *supervisor, struct thread *thread, int signal);
+bool has_forced_signal_pending(const struct thread *thread);
+
+/* restart.c: system calls that fail with EINTR when a tracer so much as looks. */
+
+void restart_if_cut_short(struct thread *thread);
+void restart_on_syscall(struct thread *thread, bool entering);
+/* Interrupts the calls whose time is up. Returns the next deadline. */
+uint64_t restart_expire(struct supervisor *supervisor, uint64_t now);
+
+/* remote.c: handlers that the helper runs. */
+
+bool helper_start(struct supervisor *supervisor, int commands, pid_t model);
+/* Waits for the helper's answer. */
+void helper_ask(struct supervisor *supervisor, enum message_kind kind);
+void helper_on_readable(struct supervisor *supervisor, int channel);
+void remote_fire(struct supervisor *supervisor, struct thread *thread, enum ptap_site_kind kind);
+void remote_begin(struct supervisor *supervisor, struct thread *thread);
+void remote_finish(struct supervisor *supervisor, struct thread *thread);
+void remote_on_syscall(struct supervisor *supervisor, struct thread *thread, bool entering);
+
+/* targets.c: which processes are traced. */
+
+bool scope_has(const struct supervisor *supervisor, uint32_t scope, const struct space *space,
+               pid_t pid);
+/* Whether a site could ever fire in this process or in one that it starts. */
+bool may_matter(const struct supervisor *supervisor, pid_t pid);
+/* The kinds of site, as bits, that could fire in the program that the space is running. */
+uint32_t space_matters(const struct supervisor *supervisor, const struct space *space);
+bool has_process_sites(const struct module *module);
+bool target_attach(struct supervisor *supervisor, pid_t pid, struct failure *failure);
+/* Attaches to what -x and the script name by pid. */
+bool targets_attach(struct supervisor *supervisor, struct failure *failure);
+/* The process whose user the run is to serve, or 0. */
+pid_t targets_first(struct supervisor *supervisor);
+/* Looks at each process again: its user, its name, its filters. */
+void targets_review(struct supervisor *supervisor);
+bool serves_user_of(const struct supervisor *supervisor, const struct task_status *status);
+
+/* launch.c: -c. */
+
+bool launch_prepare(struct supervisor *supervisor, struct failure *failure);
+void launch_go(struct supervisor *supervisor);
+void launch_on_exit(struct supervisor *supervisor, int status);
+
+/* watch.c: processes that the script names by their executable. */
+
+bool watch_start(struct supervisor *supervisor, struct failure *failure);
+void watch_find(struct supervisor *supervisor, struct pids *found);
+void watch_attach(struct supervisor *supervisor);
+void watch_on_readable(struct supervisor *supervisor);
+
+/* objects.c and mappings.c: what is loaded where. */
+
+struct object *object_for(struct supervisor *supervisor, pid_t task, const struct loaded_map *map,
+                          const struct loaded_region *region);
+/* Gives its tables to handlers and its file to the front end, once. */
+void object_announce(struct supervisor *supervisor, struct object *object, pid_t task);
+uint32_t object_unit_at(struct object *object, uint64_t address);
+/* The plan for these hooks, which are those of one unit; its number plus one. */
+uint32_t object_plan(struct supervisor *supervisor, struct object *object,
+                     const struct hooks *hooks);
+/* Reads the space's map again. True if the objects in it have changed. */
+bool mappings_refresh(struct supervisor *supervisor, struct space *space);
+struct mapping *mapping_at(const struct space *space, uint64_t address);
+void mapping_copy(struct mapping *copy, const struct mapping *mapping);
+void mapping_release(struct mapping *mapping);
+/* Tells a process's handlers what its space has loaded. */
+void mappings_publish(struct supervisor *supervisor, const struct process *process);
+
+/* inject.c: system calls made in the target. */
+
+struct injection {
+    struct supervisor *supervisor;
+    struct thread *thread; /* NULL if it has died meanwhile */
+    bool begun;
+    uint64_t mask, code, frame;
+    uint8_t saved_code[128];
+    struct machine_frame saved_stack;
+};
+
+/* Nothing is done to the thread until the first call. Returns what the kernel does. */
+long inject_call(struct injection *injection, long number,
+                 const uint64_t arguments[MACHINE_CALL_ARGUMENTS]);
+#define INJECT(injection, number, ...)                                                             \
+    inject_call(injection, number, (const uint64_t[MACHINE_CALL_ARGUMENTS]){__VA_ARGS__})
+/* The address of MACHINE_SCRATCH_SIZE bytes in the target, for a call's data; or 0. */
+uint64_t inject_scratch(struct injection *injection);
+void inject_end(struct injection *injection);
+
+/* load.c and seccomp.c: the commons in a target. */
+
+bool load_commons(struct injection *injection, struct failure *failure);
+void unload_commons(struct injection *injection);
+/* Whether the thread's filters let it make the calls that ptap needs. It must be stopped. */
+bool seccomp_allows(const struct thread *thread, const struct task_status *status,
+                    struct failure *failure);
+
+/* regions.c: memory within a jump's reach. */
+
+/* Makes sure that the mapping has room for `count` stubs of `size` bytes in all. */
+bool regions_reserve(struct injection *injection, struct space *space, struct mapping *mapping,
+                     size_t size, size_t count);
+/* 0 if there is no room. */
+uint64_t regions_take(struct mapping *mapping, size_t size);
+void regions_add_shadow(struct injection *injection, struct space *space, struct mapping *mapping);
+void regions_drop_unused(struct injection *injection, struct space *space);
+
+/* patches.c: writing and removing jumps. */
+
+struct change {
+    struct mapping *mapping;
+    uint32_t unit, plan; /* the plan's number plus one, or 0 for none */
+};
+
+struct changes {
+    struct change *items;
+    size_t count, capacity;
+};
+
+/* Maps the memory that the changes need; then, with the injection ended, makes them. */
+void patches_reserve(struct injection *injection, struct space *space,
+                     const struct changes *changes);
+void patches_apply(struct supervisor *supervisor, struct space *space,
+                   const struct changes *changes);
+void patches_remove(struct supervisor *supervisor, struct space *space);
+/* For -v: how many instructions got a jump, a hop and a trap. */
+void patches_report(struct supervisor *supervisor, const struct space *space,
+                    const struct mapping *mapping);
+
+/* whereabouts.c: where a thread is among the patches. */
+
+/* Where a thread goes on that has arrived at a patched instruction; or 0. */
+uint64_t patches_label(const struct space *space, uint64_t address);
+/* Whether `address` is that of a window's second jump, and if so of which window. */
+bool patches_detour(const struct space *space, uint64_t address, uint64_t *window);
+/* Whether `address` is in a stub or on the way to one. `original` is made absolute. */
+bool patches_place(const struct space *space, uint64_t address, struct place *place);
+
+/* update.c: bringing a space in line with what is loaded and armed. */
+
+void space_update(struct supervisor *supervisor, struct space *space);
+/* Leaves it as it was found, and detaches. */
+void space_release(struct supervisor *supervisor, struct space *space);
+
+/* requests.c: conditions, and what handlers ask for. */
+
+void arming_start(struct supervisor *supervisor);
+void arming_retire(struct supervisor *supervisor);
+bool syscalls_are_armed(const struct supervisor *supervisor, const struct space *space);
+void requests_serve(struct supervisor *supervisor);
+/* Updates, releases and frees whichever spaces are due. */
+void spaces_attend(struct supervisor *supervisor);
+
+#endif

@@ -1,0 +1,148 @@
+/* Memory for stubs, within a jump's reach of an object and out of the program's way.
+
+   The shadow serves windows whose jump must consist of bytes that trap. All of an object's such
+   jumps span the same distance, so they land in a sparse copy of its code's layout, where a second
+   jump goes on to the stub. */
+#include "runner/supervisor/parts.h"
+
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+
+#define IN_PAGE ((uint64_t)PTAP_PAGE_SIZE - 1)
+#define LOWEST_ADDRESS 0x10000ULL
+#define HIGHEST_ADDRESS 0x7ffffffff000ULL
+#define LEAST_STACK_ROOM (128ULL << 20)
+#define MOST_STACK_ROOM (64ULL << 30)
+
+enum {
+    STUB_ALIGNMENT = 16,
+    SPARE_STUB_ROOM = 64 * 1024,
+};
+
+static uint64_t stack_room(const struct space *space)
+{
+    struct rlimit limit = {0};
+    prlimit(space->owner, RLIMIT_STACK, NULL, &limit);
+    return limit.rlim_cur < LEAST_STACK_ROOM  ? LEAST_STACK_ROOM
+           : limit.rlim_cur > MOST_STACK_ROOM ? MOST_STACK_ROOM
+                                              : limit.rlim_cur + LEAST_STACK_ROOM;
+}
+
+/* The free stretch before region `index`, or after the last. */
+static struct ptap_range gap_before(const struct space *space, size_t index)
+{
+    const struct loaded_region *regions = space->map.regions.items;
+    struct ptap_range gap = {index ? regions[index - 1].end : LOWEST_ADDRESS, HIGHEST_ADDRESS};
+    if (index < space->map.regions.count && regions[index].start < gap.end)
+        gap.end = regions[index].start;
+    if (index < space->map.regions.count && strcmp(regions[index].path, "[stack]") == 0)
+        gap.end -= stack_room(space);
+    return gap;
+}
+
+static bool is_free(const struct space *space, uint64_t start, uint64_t size)
+{
+    for (size_t index = 0; index <= space->map.regions.count; index++) {
+        struct ptap_range gap = gap_before(space, index);
+        if (start >= gap.start && start < gap.end && size <= gap.end - start)
+            return true;
+    }
+    return false;
+}
+
+static bool map_region(struct injection *injection, struct space *space, struct mapping *mapping,
+                       struct region region)
+{
+    if (INJECT(injection, SYS_mmap, region.start, region.size, PROT_READ | PROT_EXEC,
+               MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED_NOREPLACE, -1,
+               0) != (long)region.start)
+        return false;
+    VECTOR_PUSH(&mapping->regions, region);
+    struct loaded_map map = {0};
+    if (loaded_map_read(space_task(space), &map, NULL)) {
+        loaded_map_release(&space->map);
+        space->map = map;
+    }
+    return true;
+}
+
+static size_t aligned(size_t size)
+{
+    return (size + STUB_ALIGNMENT - 1) & -(size_t)STUB_ALIGNMENT;
+}
+
+static struct region *region_with_room(const struct mapping *mapping, size_t size)
+{
+    VECTOR_EACH (region, &mapping->regions)
+        if (region->size - region->used >= size)
+            return region;
+    return NULL;
+}
+
+/* As near below the object as can be; failing that as far above, to leave the heap room to grow. */
+static uint64_t choose_place(const struct space *space, const struct mapping *mapping, size_t size)
+{
+    uint64_t start = mapping->bias + mapping->object->start;
+    uint64_t end = mapping->bias + mapping->object->end;
+    uint64_t lowest = end > STUB_REACH ? end - STUB_REACH : 0;
+    uint64_t highest = (start + STUB_REACH) & ~IN_PAGE, below = 0, above = 0;
+    for (size_t index = 0; index <= space->map.regions.count; index++) {
+        struct ptap_range gap = gap_before(space, index);
+        uint64_t top = gap.end < highest ? gap.end : highest;
+        if (top > size && top - size >= gap.start && top - size >= lowest)
+            *(top <= end ? &below : &above) = top - size;
+    }
+    return below ? below : above;
+}
+
+bool regions_reserve(struct injection *injection, struct space *space, struct mapping *mapping,
+                     size_t size, size_t count)
+{
+    size += count * STUB_ALIGNMENT;
+    if (region_with_room(mapping, size))
+        return true;
+    size_t roomy = size + SPARE_STUB_ROOM;
+    VECTOR_EACH (region, &mapping->regions)
+        roomy += region->used < region->size ? region->size : 0;
+    for (int attempt = 0; attempt < 2; attempt++) {
+        struct region region = {.size = ((attempt ? size : roomy) + IN_PAGE) & ~IN_PAGE};
+        region.start = choose_place(space, mapping, region.size);
+        if (region.start && map_region(injection, space, mapping, region))
+            return true;
+    }
+    return false;
+}
+
+uint64_t regions_take(struct mapping *mapping, size_t size)
+{
+    struct region *region = region_with_room(mapping, aligned(size));
+    if (!region)
+        return 0;
+    region->used += aligned(size);
+    return region->start + region->used - aligned(size);
+}
+
+void regions_add_shadow(struct injection *injection, struct space *space, struct mapping *mapping)
+{
+    int32_t distance;
+    for (unsigned index = 0; !mapping->shadow && !mapping->lacks_shadow; index++) {
+        mapping->lacks_shadow = !(distance = stub_shadow_distance(index));
+        uint64_t start = mapping->bias + mapping->object->code_start + distance;
+        uint64_t end = mapping->bias + mapping->object->code_end + distance + 2 * JUMP_SIZE;
+        struct region region = {.start = start & ~IN_PAGE};
+        region.used = region.size = ((end + IN_PAGE) & ~IN_PAGE) - region.start;
+        if (distance && is_free(space, region.start, region.size)) {
+            mapping->lacks_shadow = !map_region(injection, space, mapping, region);
+            mapping->shadow = mapping->lacks_shadow ? 0 : distance;
+        }
+    }
+}
+
+void regions_drop_unused(struct injection *injection, struct space *space)
+{
+    VECTOR_EACH (region, &space->unused_regions)
+        INJECT(injection, SYS_munmap, region->start, region->size);
+    space->unused_regions.count = 0;
+}

@@ -1,0 +1,165 @@
+/* What handlers wait for the supervisor to do: arm a probe whose condition has come true, look at
+   what the loader has changed, patch a return site. And the opposite of the first, at leisure. */
+#include "runner/supervisor/parts.h"
+
+void spaces_attend(struct supervisor *supervisor)
+{
+    /* Pausing one space can bring news that makes another due, or adds one. */
+    for (bool again = true; again;) {
+        again = false;
+        for (size_t index = 0; index < supervisor->spaces.count; index++) {
+            struct space *space = supervisor->spaces.items[index];
+            if (space->released || !space->threads.count ||
+                !(space->release_due || space->update_due))
+                continue;
+            if (space->release_due || !is_running(supervisor))
+                space_release(supervisor, space);
+            else
+                space_update(supervisor, space);
+            again = true;
+        }
+    }
+    spaces_sweep(supervisor);
+}
+
+static void rearm_spaces(struct supervisor *supervisor)
+{
+    supervisor->arming++;
+    VECTOR_EACH (space, &supervisor->spaces)
+        (*space)->update_due |= !(*space)->launching;
+    spaces_attend(supervisor);
+}
+
+void arming_start(struct supervisor *supervisor)
+{
+    const struct module *module = supervisor->module;
+    for (uint32_t probe = 0; probe < module->about.probe_count; probe++) {
+        struct ptap_probe_state *state = &supervisor->commons->probe_states[probe];
+        supervisor->armed[probe] = !module->probes[probe].conditional || SHARED_GET(state->enabled);
+        SHARED_SET(state->disarmed, !supervisor->armed[probe]);
+    }
+}
+
+/* A probe goes once its condition has been false from one call of this to the next. */
+void arming_retire(struct supervisor *supervisor)
+{
+    const struct module *module = supervisor->module;
+    bool changed = false;
+    for (uint32_t probe = 0; probe < module->about.probe_count; probe++) {
+        struct ptap_probe_state *state = &supervisor->commons->probe_states[probe];
+        if (!module->probes[probe].conditional || !supervisor->armed[probe])
+            continue;
+        if (__atomic_exchange_n(&state->wanted, SHARED_GET(state->enabled), __ATOMIC_SEQ_CST))
+            continue;
+        SHARED_SET(state->disarmed, 1);
+        supervisor->armed[probe] = SHARED_GET(state->enabled) || SHARED_GET(state->wanted);
+        SHARED_SET(state->disarmed, !supervisor->armed[probe]);
+        changed |= !supervisor->armed[probe];
+    }
+    if (changed)
+        rearm_spaces(supervisor);
+}
+
+static void arm_wanted_probes(struct supervisor *supervisor)
+{
+    const struct module *module = supervisor->module;
+    struct ptap_probe_state *states = supervisor->commons->probe_states;
+    bool changed = false;
+    SHARED_SET(supervisor->commons->host->arm_wanted, 0);
+    for (uint32_t probe = 0; probe < module->about.probe_count; probe++)
+        if (!supervisor->armed[probe] &&
+            (SHARED_GET(states[probe].enabled) || SHARED_GET(states[probe].wanted)))
+            changed = supervisor->armed[probe] = true;
+    if (!changed)
+        return;
+    /* Calls have been entered unseen, so it can no longer be told which frames are old. */
+    VECTOR_EACH (thread, &supervisor->threads)
+        shared_thread(supervisor, *thread)->old_frames_end = 0;
+    rearm_spaces(supervisor);
+    for (uint32_t probe = 0; probe < module->about.probe_count; probe++)
+        SHARED_SET(states[probe].disarmed, !supervisor->armed[probe]);
+    __atomic_fetch_add(&supervisor->commons->host->timer_bell, 1, __ATOMIC_SEQ_CST);
+    commons_wake(&supervisor->commons->host->timer_bell);
+}
+
+bool syscalls_are_armed(const struct supervisor *supervisor, const struct space *space)
+{
+    const struct module *module = supervisor->module;
+    if (!(module->site_kinds & MODULE_SYSCALL_KINDS))
+        return false;
+    for (uint32_t index = 0; index < module->about.site_count; index++) {
+        const struct ptap_site *site = &module->sites[index];
+        if (MODULE_KIND(site->kind) & MODULE_SYSCALL_KINDS && supervisor->armed[site->probe] &&
+            scope_has(supervisor, site->scope, space, space->owner))
+            return true;
+    }
+    return false;
+}
+
+static bool add_return_site(struct supervisor *supervisor, struct space *space, uint64_t address,
+                            uint16_t flags)
+{
+    if (!mapping_at(space, address))
+        mappings_refresh(supervisor, space);
+    struct mapping *mapping = mapping_at(space, address);
+    if (!mapping || mapping->object->is_vdso ||
+        !hooks_add_return_site(&mapping->return_sites, mapping->object->binary,
+                               address - mapping->bias, flags))
+        return false;
+    hooks_sort(&mapping->return_sites);
+    VECTOR_PUSH(&mapping->changed_units, object_unit_at(mapping->object, address - mapping->bias));
+    return true;
+}
+
+struct request {
+    uint32_t slot, kind;
+    pid_t tid;
+    uint64_t address;
+};
+
+static void prepare(struct supervisor *supervisor, struct request *request)
+{
+    const struct thread *thread = thread_find(supervisor, request->tid);
+    if (!thread || request->kind == PTAP_REQUEST_ARM)
+        return;
+    struct space *space = thread->process->space;
+    space->update_due = true;
+    if (request->kind == PTAP_REQUEST_LOADER)
+        space->map_changed = true;
+    else if (!add_return_site(supervisor, space, request->address,
+                              request->kind == PTAP_REQUEST_RETURN_SITE_GO ? PTAP_ACTION_GO : 0))
+        request->address = 0;
+}
+
+static void answer(struct supervisor *supervisor, const struct request *request)
+{
+    const struct thread *thread = thread_find(supervisor, request->tid);
+    struct ptap_thread *shared = ptap_thread(commons_context(supervisor->commons, request->slot));
+    if (!thread && request->slot >= SLOT_FIRST_FREE)
+        return;
+    shared->answer =
+        thread && request->address && patches_label(thread->process->space, request->address);
+    SHARED_SET(shared->request, PTAP_REQUEST_NONE);
+    commons_wake(&shared->request);
+}
+
+void requests_serve(struct supervisor *supervisor)
+{
+    VECTOR(struct request) requests = {0};
+    supervisor->rung = false;
+    for (uint32_t slot = 0; slot < SLOT_FIRST_FREE || slot < supervisor->by_slot.count; slot++) {
+        const struct thread *thread =
+            slot >= SLOT_FIRST_FREE ? supervisor->by_slot.items[slot] : NULL;
+        struct ptap_thread *shared = ptap_thread(commons_context(supervisor->commons, slot));
+        uint32_t kind = SHARED_GET(shared->request);
+        if (kind)
+            VECTOR_PUSH(&requests, {slot, kind, thread ? thread->tid : 0, shared->request_address});
+    }
+    VECTOR_EACH (request, &requests)
+        prepare(supervisor, request);
+    arm_wanted_probes(supervisor);
+    spaces_attend(supervisor);
+    VECTOR_EACH (request, &requests)
+        answer(supervisor, request);
+    VECTOR_RELEASE(&requests);
+}

@@ -1,0 +1,160 @@
+/* A seccomp filter can kill a process for a system call that ptap makes in it. The filters are read
+   and run here first, on each call that ptap may make. */
+#include "runner/supervisor/parts.h"
+
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/ptrace.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#define CALL(name, ...)                                                                            \
+    {                                                                                              \
+#name, SYS_##name,                                                                         \
+        {                                                                                          \
+            __VA_ARGS__                                                                            \
+        }                                                                                          \
+    }
+
+/* With the arguments that filters are known to look at. */
+static const struct call {
+    const char *name;
+    int number;
+    uint64_t arguments[MACHINE_CALL_ARGUMENTS];
+} calls[] = {
+    CALL(openat, 0),
+    CALL(socketpair, AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC),
+    CALL(recvmsg, 0),
+    CALL(close, 0),
+    CALL(mmap, 0, 0, PROT_READ | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE),
+    CALL(mmap, 0, 0, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED),
+    CALL(mprotect, 0, 0, PROT_READ | PROT_EXEC),
+    CALL(madvise, 0, 0, MADV_DONTDUMP),
+    CALL(munmap, 0),
+    CALL(rt_sigaction, SIGSEGV),
+    CALL(rt_sigprocmask, -1),
+    CALL(sched_yield, 0),
+    CALL(futex, 0, 0),
+    CALL(futex, 0, 1),
+};
+
+static uint32_t calculate(uint16_t code, uint32_t left, uint32_t right)
+{
+    switch (BPF_OP(code)) {
+    case BPF_ADD:
+        return left + right;
+    case BPF_SUB:
+        return left - right;
+    case BPF_MUL:
+        return left * right;
+    case BPF_DIV:
+        return right ? left / right : 0;
+    case BPF_AND:
+        return left & right;
+    case BPF_OR:
+        return left | right;
+    case BPF_XOR:
+        return left ^ right;
+    case BPF_LSH:
+        return left << (right & 31);
+    case BPF_RSH:
+        return left >> (right & 31);
+    default:
+        return -left;
+    }
+}
+
+static uint32_t jump_distance(const struct sock_filter *step, uint32_t left, uint32_t right)
+{
+    int operation = BPF_OP(step->code);
+    if (operation == BPF_JA)
+        return step->k;
+    bool holds = operation == BPF_JEQ   ? left == right
+                 : operation == BPF_JGT ? left > right
+                 : operation == BPF_JGE ? left >= right
+                                        : (left & right) != 0;
+    return holds ? step->jt : step->jf;
+}
+
+static uint32_t fetch(const struct sock_filter *step, const struct seccomp_data *data,
+                      const uint32_t *memory)
+{
+    uint32_t value = step->k;
+    if (BPF_MODE(step->code) == BPF_MEM)
+        value = memory[step->k % BPF_MEMWORDS];
+    else if (BPF_MODE(step->code) == BPF_LEN)
+        value = sizeof *data;
+    else if (BPF_MODE(step->code) == BPF_ABS && step->k <= sizeof *data - sizeof value)
+        memcpy(&value, (const char *)data + step->k, sizeof value);
+    return value;
+}
+
+static uint32_t run_filter(const struct sock_filter *steps, size_t count,
+                           const struct seccomp_data *data)
+{
+    uint32_t accumulator = 0, index = 0, memory[BPF_MEMWORDS] = {0};
+    for (size_t at = 0; at < count; at++) {
+        const struct sock_filter *step = &steps[at];
+        uint32_t operand = BPF_SRC(step->code) == BPF_X ? index : step->k;
+        switch (BPF_CLASS(step->code)) {
+        case BPF_LD:
+            accumulator = fetch(step, data, memory);
+            break;
+        case BPF_LDX:
+            index = fetch(step, data, memory);
+            break;
+        case BPF_ST:
+        case BPF_STX:
+            memory[step->k % BPF_MEMWORDS] = BPF_CLASS(step->code) == BPF_ST ? accumulator : index;
+            break;
+        case BPF_ALU:
+            accumulator = calculate(step->code, accumulator, operand);
+            break;
+        case BPF_JMP:
+            at += jump_distance(step, accumulator, operand);
+            break;
+        case BPF_RET:
+            return BPF_RVAL(step->code) == BPF_A ? accumulator : step->k;
+        default:
+            accumulator = index = BPF_MISCOP(step->code) == BPF_TAX ? accumulator : index;
+        }
+    }
+    return SECCOMP_RET_KILL_PROCESS;
+}
+
+static bool check_filter(const struct sock_filter *steps, size_t count, struct failure *failure)
+{
+    for (const struct call *call = calls; call < calls + COUNT_OF(calls); call++) {
+        struct seccomp_data data = {.nr = call->number, .arch = machine_audit_number};
+        memcpy(data.args, call->arguments, sizeof data.args);
+        uint32_t action = run_filter(steps, count, &data) & SECCOMP_RET_ACTION_FULL;
+        if (action != SECCOMP_RET_ALLOW && action != SECCOMP_RET_LOG && action != SECCOMP_RET_ERRNO)
+            return fail(failure, "its seccomp filter would stop it at %s, which ptap needs to call",
+                        call->name);
+    }
+    return true;
+}
+
+bool seccomp_allows(const struct thread *thread, const struct task_status *status,
+                    struct failure *failure)
+{
+    static struct sock_filter steps[BPF_MAXINSNS];
+    struct task_status own;
+    if (status->seccomp_mode == SECCOMP_MODE_DISABLED)
+        return true;
+    if (status->seccomp_mode == SECCOMP_MODE_STRICT)
+        return fail(failure, "it is in strict seccomp mode, which would kill it");
+    long count, index = 0;
+    for (; (count = ptrace(PTRACE_SECCOMP_GET_FILTER, thread->tid, index, steps)) > 0; index++)
+        if (!check_filter(steps, count, failure))
+            return false;
+    /* In one container both have the container's filter, and ptap has come this far under it. */
+    if (index > 0 || (task_read_status(getpid(), &own, NULL) && own.seccomp_mode &&
+                      own.seccomp_filters == status->seccomp_filters))
+        return true;
+    return fail(failure, "it has a seccomp filter that might kill it, and reading the filter to "
+                         "find out takes CAP_SYS_ADMIN");
+}

@@ -1,0 +1,214 @@
+/* All that the supervisor knows: the traced threads, their processes, the address spaces that they
+   run in, and the objects that those have mapped. */
+#ifndef PTAP_RUNNER_SUPERVISOR_STATE_H
+#define PTAP_RUNNER_SUPERVISOR_STATE_H
+
+#include "binary/loaded.h"
+#include "runner/patch/hooks.h"
+#include "runner/session.h"
+#include "runner/supervisor/machine.h"
+#include "support/table.h"
+
+#define MILLISECONDS(count) ((count)*1000000ULL)
+#define BIT(signal) (1ULL << ((signal)-1))
+
+typedef VECTOR(uint32_t) numbers;
+typedef VECTOR(uint64_t) addresses;
+
+/* A unit that has hooks, and which of its object's those are. */
+struct hooked_unit {
+    uint64_t start, end;
+    size_t first_hook, hook_count;
+};
+
+/* One ELF file, in however many processes. */
+struct object {
+    struct binary *binary;
+    uint32_t number;
+    uint32_t in_module; /* its index among the module's objects, or PTAP_NONE */
+    uint64_t modified;
+    uint64_t code_start, code_end, start, end;
+    bool is_vdso;
+    bool announced;
+    struct ptap_mapping tables; /* all but the addresses */
+    struct hooks hooks;
+    VECTOR(struct hooked_unit) units;
+    struct table unit_numbers; /* by start; each plus one */
+    VECTOR(struct plan *) plans;
+    struct table plan_numbers; /* by hooks; each plus one */
+    struct crossings crossings;
+};
+
+/* Memory that was mapped into a target for stubs. */
+struct region {
+    uint64_t start, size, used;
+};
+
+/* An object in one address space. */
+struct mapping {
+    struct object *object;
+    uint64_t bias;
+    numbers active;  /* by unit: the plan that is applied, plus one */
+    addresses stubs; /* by plan: where its stub is, or 0 */
+    struct hooks return_sites;
+    numbers changed_units;
+    uint64_t arming; /* the supervisor's `arming` for which all its units are right */
+    VECTOR(struct region) regions;
+    int32_t shadow; /* the distance from a split window to its second jump; or 0 */
+    bool lacks_shadow, lacks_room;
+};
+
+struct space {
+    pid_t owner;
+    int memory;
+    uint64_t id;
+    VECTOR(struct thread *) threads;
+    struct loaded_map map;
+    VECTOR(struct mapping) mappings;
+    VECTOR(struct region) unused_regions; /* of objects that have been unloaded */
+    const struct ptap_image *image;
+    uint32_t executable; /* its index among the module's objects, or PTAP_NONE */
+    bool map_changed;    /* or may have */
+    bool update_due;     /* its patches may not be what they should be */
+    bool updated;        /* at least once */
+    bool release_due;    /* it is to be let go */
+    bool attached;       /* it was running before ptap came */
+    bool launching;      /* it is the command, before its exec */
+    bool loaded;         /* the commons is mapped there */
+    bool has_leftovers;  /* of a ptap that was killed */
+    bool pausing;        /* its threads are to be parked */
+    bool draining;       /* and outside ptap's code */
+    bool released;       /* each thread is detached when it next stops */
+    bool traces_syscalls;
+    bool shadow_stack;
+};
+
+struct process {
+    pid_t pid;
+    struct space *space;
+    uint32_t slot;                        /* or PTAP_NONE */
+    unsigned thread_count, running_count; /* all; and those that have not begun to exit */
+    bool in_target_set;
+};
+
+/* A thread on its way out of ptap's code, with its signals blocked. */
+struct leaving {
+    bool active, stepping;
+    bool overdue; /* its handler is to be cut short */
+    uint64_t mask;
+    uint64_t resend; /* signals that came while one was held */
+    siginfo_t held;  /* si_signo is 0 if there is none */
+};
+
+/* A system call with a time limit that has been made to start again. */
+struct restart {
+    uint64_t deadline; /* or 0 */
+    long call;
+};
+
+enum exit_stage {
+    EXIT_NOT_YET,
+    EXIT_SEEN, /* a handler that it was in is still to be finished */
+    EXIT_FINISHED,
+    EXIT_REPORTED,
+};
+
+struct thread {
+    pid_t tid;
+    struct process *process;
+    uint32_t slot; /* or SLOT_PASS_THROUGH */
+    struct machine machine;
+    bool machine_known, machine_changed;
+    bool stopped;       /* by ptrace, now */
+    bool parked;        /* and for a pause, in a state in which it can make system calls */
+    bool group_stopped; /* and by job control */
+    bool stop_again;    /* it must be interrupted when it goes on */
+    bool interrupted;   /* its system call may have been cut short by the supervisor */
+    bool repeats_call;  /* and was: the next entry is no new one */
+    bool awaits_signal; /* it runs only to take a signal that is pending */
+    bool in_vfork;
+    bool has_context;
+    bool begin_due, exec_due;
+    bool resume_due, gone;
+    bool spoilt; /* its context was left in the middle of a handler */
+    bool last;   /* of its process, to exit */
+    enum exit_stage exit_stage;
+    unsigned jobs; /* that the helper has not answered */
+    int due_signal;
+    struct leaving leaving;
+    struct restart restart;
+};
+
+struct report {
+    pid_t tid;
+    int status;
+    uint64_t time;
+};
+
+struct watched {
+    const char *path;
+    uint64_t device, inode;
+};
+
+struct supervisor {
+    struct session *session;
+    const struct module *module;
+    struct commons *commons;
+    const struct runner_options *options;
+
+    int front; /* or -1 once it has gone */
+    VECTOR(struct message) outbox;
+    struct table warnings;
+    bool failed;
+    int signals, doorbell, openings; /* descriptors to poll */
+
+    pid_t helper;
+    int helper_events, helper_finishing;
+    bool helper_busy;
+    uid_t user; /* the only one whose processes may share the commons */
+
+    pid_t target; /* -c or -x, or 0 */
+    int launch;   /* writing here lets the command run; or -1 */
+    bool target_ended, command_failed;
+    VECTOR(struct watched) watched;
+    struct pids seen;
+    uint64_t eager_until;
+
+    VECTOR(struct thread *) threads; /* by tid */
+    VECTOR(struct thread *) by_slot;
+    VECTOR(struct space *) spaces;
+    VECTOR(struct report) postponed; /* heard of in the middle of something else */
+    VECTOR(struct report) strays;    /* new threads whose creator has not reported them yet */
+    numbers free_slots, free_process_slots;
+    uint32_t process_slots; /* that have ever been used */
+    uint64_t last_space_id;
+
+    VECTOR(struct object *) objects;
+    struct table objects_by_file;
+    uint32_t last_image_id;
+    int own_image_rank; /* how good a claim the image has that the helper sees */
+
+    bool *armed;     /* by probe */
+    uint64_t arming; /* counts the changes to `armed`, from 1 */
+    bool rung;       /* a handler may have asked for something */
+};
+
+static inline struct ptap_thread *shared_thread(const struct supervisor *supervisor,
+                                                const struct thread *thread)
+{
+    return ptap_thread(commons_context(supervisor->commons, thread->slot));
+}
+
+static inline struct ptap_process *shared_process(const struct supervisor *supervisor,
+                                                  const struct process *process)
+{
+    return &supervisor->commons
+                ->processes[process->slot == PTAP_NONE ? SLOT_PASS_THROUGH : process->slot];
+}
+
+static inline bool is_running(const struct supervisor *supervisor)
+{
+    return SHARED_GET(supervisor->commons->status->phase) < PTAP_PHASE_STOPPING;
+}
+
+#endif

@@ -1,0 +1,212 @@
+/* The supervisor's life: set up, begin probes, patch, serve until it is over, restore, end probes.
+ */
+#include "runner/supervisor/parts.h"
+#include "support/clock.h"
+
+#include <linux/futex.h>
+#include <pthread.h>
+#include <sys/eventfd.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define TICK MILLISECONDS(100)
+#define EAGER_TICK MILLISECONDS(1)
+#define LAST_WAIT MILLISECONDS(1000)
+
+/* The kernel marks the gate when this process dies, however it dies. */
+static bool hold_gate(uint32_t *gate)
+{
+    static struct robust_list entry;
+    static struct robust_list_head head;
+    head.list.next = &entry;
+    entry.next = &head.list;
+    head.futex_offset = (long)((uintptr_t)gate - (uintptr_t)&entry);
+    *gate = gettid();
+    return syscall(SYS_set_robust_list, &head, sizeof head) == 0;
+}
+
+/* Targets hold no descriptor of ours, so they ring a futex; this turns that into something to poll.
+ */
+static void *listen_for_bell(void *data)
+{
+    const struct supervisor *supervisor = data;
+    uint32_t *bell = &supervisor->commons->host->bell;
+    for (uint32_t heard = 0;;) {
+        commons_wait(bell, heard, -1);
+        heard = SHARED_GET(*bell);
+        eventfd_write(supervisor->doorbell, 1);
+    }
+    return NULL;
+}
+
+static bool open_sources(struct supervisor *supervisor)
+{
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGCHLD);
+    sigaddset(&signals, SIGINT);
+    sigaddset(&signals, SIGTERM);
+    sigaddset(&signals, SIGHUP);
+    sigprocmask(SIG_BLOCK, &signals, NULL);
+    supervisor->signals = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
+    supervisor->doorbell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    pthread_t listener;
+    return supervisor->signals >= 0 && supervisor->doorbell >= 0 &&
+           pthread_create(&listener, NULL, listen_for_bell, supervisor) == 0;
+}
+
+static bool set_up(struct supervisor *supervisor, int commands, struct failure *failure)
+{
+    struct task_status status;
+    if (supervisor->options->command && !launch_prepare(supervisor, failure))
+        return false;
+    /* Out of the terminal's reach: Ctrl-C and Ctrl-Z are for the front end and the command. */
+    setpgid(0, 0);
+    prctl(PR_SET_NAME, "ptap-supervisor");
+    signal(SIGCHLD, SIG_DFL);
+    task_allow_many_descriptors();
+    supervisor->commons->host->target = supervisor->target;
+    commons_add_table(supervisor->commons, "", 1);
+    if (!watch_start(supervisor, failure))
+        return false;
+    pid_t model = targets_first(supervisor);
+    if (model && !runner_check_target(model, NULL))
+        model = 0;
+    supervisor->user = model && task_read_status(model, &status, NULL) ? status.uids[0] : getuid();
+    if (!helper_start(supervisor, commands, model) ||
+        !hold_gate(&supervisor->commons->host->gate) || !open_sources(supervisor))
+        return fail(failure, "cannot set up the supervisor: %m");
+    return targets_attach(supervisor, failure);
+}
+
+static void start(struct supervisor *supervisor)
+{
+    uint32_t starting = PTAP_PHASE_STARTING;
+    helper_ask(supervisor, MESSAGE_BEGIN);
+    arming_start(supervisor);
+    if (__atomic_compare_exchange_n(&supervisor->commons->status->phase, &starting,
+                                    PTAP_PHASE_RUNNING, false, __ATOMIC_SEQ_CST,
+                                    __ATOMIC_SEQ_CST)) {
+        watch_attach(supervisor);
+        spaces_attend(supervisor);
+    }
+    /* So whoever sees the begin probes' output knows that the probes are in place. */
+    outbox_add(supervisor, (struct message){.kind = MESSAGE_STARTED, .descriptor = -1});
+    if (is_running(supervisor) && supervisor->module->site_kinds & MODULE_KIND(PTAP_SITE_TIMER))
+        helper_ask(supervisor, MESSAGE_START_TIMERS);
+    if (is_running(supervisor) && supervisor->launch >= 0)
+        launch_go(supervisor);
+}
+
+/* As in SystemTap, timers go on after the process of -x has gone. */
+static bool has_more_to_do(const struct supervisor *supervisor)
+{
+    if (supervisor->options->command)
+        return !supervisor->target_ended;
+    return supervisor->spaces.count || supervisor->watched.count ||
+           !has_process_sites(supervisor->module) ||
+           supervisor->module->site_kinds & MODULE_KIND(PTAP_SITE_TIMER);
+}
+
+static uint64_t earlier(uint64_t left, uint64_t right)
+{
+    return left < right ? left : right;
+}
+
+static void serve(struct supervisor *supervisor)
+{
+    uint64_t now = clock_nanoseconds(), tick = now + TICK, limit = UINT64_MAX;
+    if (supervisor->options->time_limit)
+        limit = now + MILLISECONDS(supervisor->options->time_limit);
+    while (is_running(supervisor) && has_more_to_do(supervisor) && now < limit) {
+        uint64_t deadline = earlier(earlier(tick, limit), restart_expire(supervisor, now));
+        if (now < supervisor->eager_until)
+            deadline = earlier(deadline, now + EAGER_TICK);
+        events_wait(supervisor, supervisor->rung ? 0 : deadline);
+        now = clock_nanoseconds();
+        if (now >= tick || now < supervisor->eager_until)
+            watch_attach(supervisor);
+        if (now >= tick) {
+            tick = now + TICK;
+            targets_review(supervisor);
+            strays_let_go(supervisor, now - LAST_WAIT);
+            arming_retire(supervisor);
+        }
+        if (supervisor->rung)
+            requests_serve(supervisor);
+        spaces_attend(supervisor);
+    }
+}
+
+static bool has_live_threads(const struct supervisor *supervisor)
+{
+    VECTOR_EACH (thread, &supervisor->by_slot)
+        if (*thread && ((*thread)->jobs || (*thread)->exit_stage == EXIT_NOT_YET))
+            return true;
+    return false;
+}
+
+static void let_everything_go(struct supervisor *supervisor)
+{
+    stop_running(supervisor);
+    for (uint64_t deadline = 0;;) {
+        VECTOR_EACH (space, &supervisor->spaces)
+            (*space)->release_due = true;
+        spaces_attend(supervisor);
+        /* A few are detached only when they next stop: the parent in a vfork, for one. */
+        uint64_t now = clock_nanoseconds();
+        deadline = deadline ? deadline : now + LAST_WAIT;
+        if (now >= deadline || !has_live_threads(supervisor))
+            break;
+        events_wait(supervisor, deadline);
+    }
+    strays_let_go(supervisor, UINT64_MAX);
+}
+
+void supervisor_main(struct session *session, int front, int commands)
+{
+    static struct supervisor supervisor;
+    struct failure failure;
+    supervisor = (struct supervisor){
+        .session = session,
+        .module = &session->module,
+        .commons = &session->commons,
+        .options = session->options,
+        .front = front,
+        .signals = -1,
+        .doorbell = -1,
+        .openings = -1,
+        .helper_events = -1,
+        .helper_finishing = -1,
+        .target = session->options->target,
+        .launch = -1,
+        .process_slots = SLOT_FIRST_FREE,
+        .armed = memory_allocate(session->module.about.probe_count),
+        .arming = 1,
+    };
+    bool began = set_up(&supervisor, commands, &failure);
+    if (began) {
+        start(&supervisor);
+        serve(&supervisor);
+    } else {
+        say_error(&supervisor, "%s", failure.message);
+    }
+    let_everything_go(&supervisor);
+    /* A script that ends in its begin probe still has its command run. */
+    if (supervisor.launch >= 0 && !supervisor.failed &&
+        !SHARED_GET(session->commons.status->failed) && supervisor.front >= 0)
+        launch_go(&supervisor);
+    if (supervisor.failed)
+        SHARED_SET(session->commons.status->failed, 1);
+    if (began && supervisor.front >= 0)
+        helper_ask(&supervisor, MESSAGE_END);
+    outbox_add(&supervisor,
+               (struct message){.kind = MESSAGE_ENDED,
+                                .number = supervisor.failed || supervisor.command_failed,
+                                .descriptor = -1});
+    outbox_flush(&supervisor, true);
+    _exit(0);
+}

@@ -1,0 +1,260 @@
+/* The records of threads, processes and address spaces, and their slots in the commons. */
+#include "runner/supervisor/parts.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+static size_t thread_position(const struct supervisor *supervisor, pid_t tid)
+{
+    size_t low = 0, high = supervisor->threads.count;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (supervisor->threads.items[middle]->tid < tid)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+struct thread *thread_find(const struct supervisor *supervisor, pid_t tid)
+{
+    size_t at = thread_position(supervisor, tid);
+    return at < supervisor->threads.count && supervisor->threads.items[at]->tid == tid
+               ? supervisor->threads.items[at]
+               : NULL;
+}
+
+static void enlist(struct supervisor *supervisor, struct thread *thread)
+{
+    size_t at = thread_position(supervisor, thread->tid);
+    VECTOR_PUSH(&supervisor->threads, thread);
+    struct thread **items = supervisor->threads.items;
+    memmove(items + at + 1, items + at, (supervisor->threads.count - 1 - at) * sizeof *items);
+    items[at] = thread;
+}
+
+static void delist(struct supervisor *supervisor, const struct thread *thread)
+{
+    size_t at = thread_position(supervisor, thread->tid);
+    struct thread **items = supervisor->threads.items;
+    memmove(items + at, items + at + 1, (--supervisor->threads.count - at) * sizeof *items);
+}
+
+static void leave_space(struct thread *thread)
+{
+    struct space *space = thread->process->space;
+    VECTOR_EACH (member, &space->threads)
+        if (*member == thread) {
+            VECTOR_DROP(&space->threads, member);
+            break;
+        }
+}
+
+static uint32_t take_slot(struct supervisor *supervisor, struct thread *thread)
+{
+    while (supervisor->by_slot.count < SLOT_FIRST_FREE)
+        VECTOR_PUSH(&supervisor->by_slot, NULL);
+    if (!supervisor->free_slots.count) {
+        if (supervisor->by_slot.count == supervisor->commons->slot_count) {
+            say_warning(supervisor, "more than %u threads at once: probes do not fire in the rest",
+                        supervisor->commons->slot_count - SLOT_FIRST_FREE);
+            return SLOT_PASS_THROUGH;
+        }
+        VECTOR_PUSH(&supervisor->free_slots, supervisor->by_slot.count);
+        VECTOR_PUSH(&supervisor->by_slot, NULL);
+    }
+    uint32_t slot = supervisor->free_slots.items[--supervisor->free_slots.count];
+    supervisor->by_slot.items[slot] = thread;
+    return slot;
+}
+
+void thread_reopen_slot(struct supervisor *supervisor, struct thread *thread)
+{
+    if (thread->slot == SLOT_PASS_THROUGH)
+        return;
+    char name[PTAP_TASK_NAME_SIZE];
+    memcpy(name, shared_thread(supervisor, thread)->name, sizeof name);
+    commons_free_locks(supervisor->commons, supervisor->module, thread->slot);
+    struct ptap_thread *shared =
+        commons_open_slot(supervisor->commons, thread->slot,
+                          shared_process(supervisor, thread->process), thread->spoilt);
+    thread->spoilt = false;
+    shared->pid = thread->process->pid;
+    shared->tid = thread->tid;
+    memcpy(shared->name, name, sizeof name);
+    if (!thread->gone && supervisor->module->about.needs & PTAP_NEEDS_EXECNAME)
+        task_read_name(thread->tid, shared->name);
+}
+
+struct thread *thread_add(struct supervisor *supervisor, struct process *process, pid_t tid)
+{
+    struct thread *thread = memory_allocate(sizeof *thread);
+    *thread = (struct thread){.tid = tid, .process = process, .begin_due = true};
+    thread->slot = process->slot == PTAP_NONE ? SLOT_PASS_THROUGH : take_slot(supervisor, thread);
+    process->thread_count++;
+    process->running_count++;
+    enlist(supervisor, thread);
+    VECTOR_PUSH(&process->space->threads, thread);
+    thread_reopen_slot(supervisor, thread);
+    return thread;
+}
+
+void thread_rename(struct supervisor *supervisor, struct thread *thread, pid_t tid)
+{
+    delist(supervisor, thread);
+    thread->tid = tid;
+    enlist(supervisor, thread);
+}
+
+void thread_forget(struct supervisor *supervisor, struct thread *thread)
+{
+    if (!thread->gone)
+        delist(supervisor, thread);
+    thread->gone = true;
+    thread->stopped = thread->parked = false;
+    if (!thread->jobs)
+        thread_free(supervisor, thread);
+}
+
+void thread_free(struct supervisor *supervisor, struct thread *thread)
+{
+    struct process *process = thread->process;
+    if (thread->slot != SLOT_PASS_THROUGH) {
+        thread_reopen_slot(supervisor, thread);
+        shared_thread(supervisor, thread)->tid = 0;
+        supervisor->by_slot.items[thread->slot] = NULL;
+        VECTOR_PUSH(&supervisor->free_slots, thread->slot);
+    }
+    leave_space(thread);
+    free(thread);
+    if (--process->thread_count)
+        return;
+    if (process->slot != PTAP_NONE) {
+        shared_process(supervisor, process)->pid = 0;
+        VECTOR_PUSH(&supervisor->free_process_slots, process->slot);
+    }
+    free(process);
+}
+
+static uint32_t take_process_slot(struct supervisor *supervisor)
+{
+    if (supervisor->free_process_slots.count)
+        return supervisor->free_process_slots.items[--supervisor->free_process_slots.count];
+    if (supervisor->process_slots == supervisor->commons->slot_count)
+        return PTAP_NONE;
+    supervisor->commons->host->process_count = supervisor->process_slots + 1;
+    return supervisor->process_slots++;
+}
+
+struct process *process_add(struct supervisor *supervisor, struct space *space, pid_t pid)
+{
+    struct process *process = memory_allocate(sizeof *process);
+    *process = (struct process){.pid = pid, .space = space, .slot = take_process_slot(supervisor)};
+    if (process->slot == PTAP_NONE)
+        say_warning(supervisor, "too many processes at once: probes do not fire in the rest");
+    *shared_process(supervisor, process) = (struct ptap_process){.pid = pid};
+    return process;
+}
+
+void process_describe(struct supervisor *supervisor, struct process *process, pid_t task)
+{
+    struct ptap_process *shared = shared_process(supervisor, process);
+    task_describe(task, shared);
+    shared->address_space = process->space->id;
+    shared->in_target_set = process->in_target_set;
+}
+
+void process_move(struct supervisor *supervisor, struct thread *thread, struct space *space)
+{
+    struct process *process = thread->process;
+    for (size_t index = process->space->threads.count; index-- > 0;) {
+        struct thread *member = process->space->threads.items[index];
+        if (member->process == process) {
+            leave_space(member);
+            VECTOR_PUSH(&space->threads, member);
+        }
+    }
+    process->space = space;
+    *shared_process(supervisor, process) = (struct ptap_process){.pid = process->pid};
+    process_describe(supervisor, process, thread->tid);
+}
+
+static void inherit(struct space *space, const struct space *parent)
+{
+    VECTOR_EACH (mapping, &parent->mappings) {
+        VECTOR_PUSH(&space->mappings, {0});
+        mapping_copy(&VECTOR_LAST(&space->mappings), mapping);
+    }
+    VECTOR_EACH (region, &parent->unused_regions)
+        VECTOR_PUSH(&space->unused_regions, *region);
+    space->image = parent->image;
+    space->executable = parent->executable;
+    space->map_changed = parent->map_changed;
+    space->update_due = parent->update_due;
+    space->release_due = parent->release_due;
+    space->loaded = parent->loaded;
+    space->has_leftovers = parent->has_leftovers;
+    space->released = parent->released;
+    space->traces_syscalls = parent->traces_syscalls;
+    space->shadow_stack = parent->shadow_stack;
+}
+
+struct space *space_add(struct supervisor *supervisor, pid_t owner, pid_t task,
+                        const struct space *parent)
+{
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%d/mem", task);
+    struct space *space = memory_allocate(sizeof *space);
+    *space = (struct space){.owner = owner,
+                            .memory = open(path, O_RDWR | O_CLOEXEC),
+                            .id = ++supervisor->last_space_id,
+                            .executable = PTAP_NONE,
+                            .map_changed = true,
+                            .update_due = true};
+    if (parent)
+        inherit(space, parent);
+    VECTOR_PUSH(&supervisor->spaces, space);
+    return space;
+}
+
+pid_t space_task(const struct space *space)
+{
+    pid_t found = 0;
+    VECTOR_EACH (thread, &space->threads)
+        if (!(*thread)->gone && (*thread)->exit_stage == EXIT_NOT_YET &&
+            (!found || (*thread)->tid == space->owner))
+            found = (*thread)->tid;
+    return found;
+}
+
+bool space_read(const struct space *space, uint64_t address, void *bytes, size_t size)
+{
+    return pread(space->memory, bytes, size, (off_t)address) == (ssize_t)size;
+}
+
+bool space_write(const struct space *space, uint64_t address, const void *bytes, size_t size)
+{
+    return pwrite(space->memory, bytes, size, (off_t)address) == (ssize_t)size;
+}
+
+void spaces_sweep(struct supervisor *supervisor)
+{
+    for (size_t index = supervisor->spaces.count; index-- > 0;) {
+        struct space *space = supervisor->spaces.items[index];
+        if (space->threads.count)
+            continue;
+        VECTOR_EACH (mapping, &space->mappings)
+            mapping_release(mapping);
+        VECTOR_RELEASE(&space->mappings);
+        VECTOR_RELEASE(&space->unused_regions);
+        VECTOR_RELEASE(&space->threads);
+        loaded_map_release(&space->map);
+        if (space->memory >= 0)
+            close(space->memory);
+        free(space);
+        VECTOR_DROP(&supervisor->spaces, &supervisor->spaces.items[index]);
+    }
+}

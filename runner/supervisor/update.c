@@ -1,0 +1,179 @@
+/* Bringing an address space in line with what it has loaded and what is armed, and letting it go.
+   All the reading and planning is done while the target runs; it is paused only to be written. */
+#include "runner/supervisor/parts.h"
+#include "support/clock.h"
+
+static bool is_wanted(const struct supervisor *supervisor, const struct space *space,
+                      const struct hook *hook)
+{
+    if (hook->site == PTAP_NONE)
+        return true;
+    const struct ptap_site *site = &supervisor->module->sites[hook->site];
+    return supervisor->armed[site->probe] &&
+           scope_has(supervisor, site->scope, space, space->owner);
+}
+
+static void plan_unit(struct supervisor *supervisor, const struct space *space,
+                      struct mapping *mapping, uint32_t number, struct changes *changes)
+{
+    struct object *object = mapping->object;
+    struct hooked_unit unit = object->units.items[number];
+    struct hooks hooks = {0};
+    for (size_t index = unit.first_hook; index < unit.first_hook + unit.hook_count; index++)
+        if (is_wanted(supervisor, space, &object->hooks.items[index]))
+            VECTOR_PUSH(&hooks, object->hooks.items[index]);
+    VECTOR_EACH (hook, &mapping->return_sites)
+        if (hook->address >= unit.start && hook->address < unit.end)
+            VECTOR_PUSH(&hooks, *hook);
+    hooks_sort(&hooks);
+    uint32_t plan = object_plan(supervisor, object, &hooks);
+    if (plan != (number < mapping->active.count ? mapping->active.items[number] : 0))
+        VECTOR_PUSH(changes, {mapping, number, plan});
+    VECTOR_RELEASE(&hooks);
+}
+
+static void plan_changes(struct supervisor *supervisor, const struct space *space,
+                         struct changes *changes)
+{
+    changes->count = 0;
+    if (!space->loaded && !(space_matters(supervisor, space) & MODULE_CODE_KINDS))
+        return;
+    VECTOR_EACH (mapping, &space->mappings)
+        if (mapping->arming != supervisor->arming)
+            for (uint32_t unit = 0; unit < mapping->object->units.count; unit++)
+                plan_unit(supervisor, space, mapping, unit, changes);
+        else
+            VECTOR_EACH (unit, &mapping->changed_units)
+                plan_unit(supervisor, space, mapping, *unit, changes);
+}
+
+/* A process that the user named must be traced; any other is worth a warning. */
+static void give_up(struct supervisor *supervisor, struct space *space, const char *reason)
+{
+    space->release_due = true;
+    if (!task_live_thread(space->owner))
+        return;
+    if (space->owner == supervisor->target || (space->attached && !supervisor->watched.count))
+        say_error(supervisor, "cannot trace process %d: %s", space->owner, reason);
+    else
+        say_warning(supervisor, "process %d is not traced: %s", space->owner, reason);
+}
+
+static void write_changes(struct supervisor *supervisor, struct space *space, struct thread *parked,
+                          const struct changes *changes)
+{
+    struct injection injection = {.supervisor = supervisor, .thread = parked};
+    struct failure failure;
+    if (!space->loaded && !load_commons(&injection, &failure)) {
+        inject_end(&injection);
+        give_up(supervisor, space, failure.message);
+        return;
+    }
+    regions_drop_unused(&injection, space);
+    patches_reserve(&injection, space, changes);
+    inject_end(&injection);
+    if (injection.thread)
+        patches_apply(supervisor, space, changes);
+}
+
+static bool has_begins_due(const struct supervisor *supervisor, const struct space *space)
+{
+    uint32_t kinds = ~(MODULE_CODE_KINDS | MODULE_OWN_KINDS);
+    return space->attached && !space->updated && supervisor->module->site_kinds & kinds;
+}
+
+static void note_done(struct supervisor *supervisor, struct space *space)
+{
+    space->updated = true;
+    space->update_due = false;
+    VECTOR_EACH (mapping, &space->mappings) {
+        if (!mapping->arming && supervisor->options->verbosity > 0)
+            patches_report(supervisor, space, mapping);
+        mapping->arming = supervisor->arming;
+        mapping->changed_units.count = 0;
+    }
+}
+
+void space_update(struct supervisor *supervisor, struct space *space)
+{
+    struct changes changes = {0};
+    if (space->memory < 0) {
+        give_up(supervisor, space, "it is not dumpable, so its memory is closed to ptap");
+        return;
+    }
+    if (space->map_changed)
+        mappings_refresh(supervisor, space);
+    plan_changes(supervisor, space, &changes);
+    bool traces_syscalls = syscalls_are_armed(supervisor, space), first = !space->loaded;
+    uint64_t start = clock_nanoseconds();
+    if (changes.count || space->pausing || traces_syscalls > space->traces_syscalls ||
+        has_begins_due(supervisor, space)) {
+        struct thread *parked = space_pause(supervisor, space);
+        /* The program has run since, and may have mapped anything. */
+        if (changes.count) {
+            mappings_refresh(supervisor, space);
+            plan_changes(supervisor, space, &changes);
+        }
+        if (parked && changes.count)
+            write_changes(supervisor, space, parked, &changes);
+    }
+    space->traces_syscalls = traces_syscalls;
+    if (!space->release_due)
+        space_resume(supervisor, space);
+    if (first && space->loaded && space->attached)
+        say_note(supervisor, "process %d: paused for %llu us", space->owner,
+                 (unsigned long long)(clock_nanoseconds() - start) / 1000);
+    note_done(supervisor, space);
+    VECTOR_RELEASE(&changes);
+}
+
+static bool is_all_parked(const struct space *space)
+{
+    VECTOR_EACH (member, &space->threads) {
+        const struct thread *thread = *member;
+        if (!thread->parked && !thread->in_vfork && !thread->gone &&
+            thread->exit_stage == EXIT_NOT_YET)
+            return false;
+    }
+    return true;
+}
+
+static void take_everything_out(struct supervisor *supervisor, struct space *space,
+                                struct thread *parked)
+{
+    struct injection injection = {.supervisor = supervisor, .thread = parked};
+    struct task_status status;
+    mappings_refresh(supervisor, space);
+    patches_remove(supervisor, space);
+    space->loaded = false;
+    VECTOR_EACH (thread, &space->threads)
+        if ((*thread)->stopped)
+            thread_settle(supervisor, *thread);
+    /* A thread that is stuck in the kernel might come back into a stub, and a filter might have
+       been installed since. Then the memory stays, unused. */
+    if (!is_all_parked(space) || !task_read_status(parked->tid, &status, NULL) ||
+        !seccomp_allows(parked, &status, NULL))
+        return;
+    VECTOR_EACH (mapping, &space->mappings)
+        VECTOR_EACH (region, &mapping->regions)
+            VECTOR_PUSH(&space->unused_regions, *region);
+    regions_drop_unused(&injection, space);
+    unload_commons(&injection);
+    inject_end(&injection);
+}
+
+void space_release(struct supervisor *supervisor, struct space *space)
+{
+    space->release_due = space->draining = true;
+    VECTOR_EACH (thread, &space->threads) {
+        SHARED_SET(shared_process(supervisor, (*thread)->process)->leaving, 1);
+        if (SHARED_GET(shared_thread(supervisor, *thread)->request))
+            commons_wake(&shared_thread(supervisor, *thread)->request);
+    }
+    commons_wake(&supervisor->commons->host->ring.writers_asleep);
+    struct thread *parked = space_pause(supervisor, space);
+    if (parked && space->loaded)
+        take_everything_out(supervisor, space, parked);
+    space->released = true;
+    space_resume(supervisor, space);
+}

@@ -1,0 +1,85 @@
+/* From an address in a target to what it means: a patched instruction, a second jump, a stub. */
+#include "runner/supervisor/parts.h"
+
+/* The number of the applied plan that covers an address of the object's, or PTAP_NONE. */
+static uint32_t active_plan_at(const struct mapping *mapping, uint64_t address)
+{
+    VECTOR_EACH (active, &mapping->active) {
+        const struct plan *plan = *active ? mapping->object->plans.items[*active - 1] : NULL;
+        if (plan && address >= plan->start && address < plan->end)
+            return *active - 1;
+    }
+    return PTAP_NONE;
+}
+
+uint64_t patches_label(const struct space *space, uint64_t address)
+{
+    const struct mapping *mapping = mapping_at(space, address);
+    uint32_t number = mapping ? active_plan_at(mapping, address - mapping->bias) : PTAP_NONE;
+    if (number == PTAP_NONE)
+        return 0;
+    const struct place *label =
+        plan_label(mapping->object->plans.items[number], address - mapping->bias);
+    return label ? mapping->stubs.items[number] + label->offset : 0;
+}
+
+static bool is_pad(const struct mapping *mapping, uint64_t address, uint64_t *start)
+{
+    uint32_t number = active_plan_at(mapping, address - mapping->bias);
+    if (number == PTAP_NONE)
+        return false;
+    VECTOR_EACH (window, &mapping->object->plans.items[number]->windows)
+        if (window->kind == WINDOW_HOP && window->pad == address - mapping->bias) {
+            *start = mapping->bias + window->start;
+            return true;
+        }
+    return false;
+}
+
+bool patches_detour(const struct space *space, uint64_t address, uint64_t *window)
+{
+    VECTOR_EACH (mapping, &space->mappings) {
+        *window = address - mapping->shadow - JUMP_SIZE;
+        if (mapping->shadow && *window - mapping->bias >= mapping->object->code_start &&
+            *window - mapping->bias < mapping->object->code_end)
+            return true;
+    }
+    const struct mapping *mapping = mapping_at(space, address);
+    return mapping && is_pad(mapping, address, window);
+}
+
+static bool is_in_regions(const struct mapping *mapping, uint64_t address)
+{
+    VECTOR_EACH (region, &mapping->regions)
+        if (address - region->start < region->used)
+            return true;
+    return false;
+}
+
+static const struct place *place_in_stubs(const struct mapping *mapping, uint64_t address)
+{
+    for (size_t number = 0; number < mapping->stubs.count; number++) {
+        uint64_t stub = mapping->stubs.items[number];
+        const struct plan *plan = mapping->object->plans.items[number];
+        if (stub && address >= stub && address - stub < plan->stub.length)
+            return plan_place_at(plan, address - stub);
+    }
+    return NULL;
+}
+
+bool patches_place(const struct space *space, uint64_t address, struct place *place)
+{
+    *place = (struct place){.kind = PLACE_BEFORE};
+    if (patches_detour(space, address, &place->original))
+        return true;
+    VECTOR_EACH (mapping, &space->mappings) {
+        const struct place *found =
+            is_in_regions(mapping, address) ? place_in_stubs(mapping, address) : NULL;
+        if (found) {
+            *place = *found;
+            place->original += mapping->bias;
+            return true;
+        }
+    }
+    return false;
+}

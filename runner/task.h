@@ -1,0 +1,56 @@
+/* What /proc says about a process or thread. */
+#ifndef PTAP_RUNNER_TASK_H
+#define PTAP_RUNNER_TASK_H
+
+#include "runtime/user/shared.h"
+#include "support/failure.h"
+#include "support/vector.h"
+
+#include <sys/types.h>
+
+struct task_status {
+    char name[PTAP_TASK_NAME_SIZE];
+    char state;
+    pid_t pid, parent, tracer;
+    uid_t uids[3]; /* real, effective, saved */
+    gid_t gids[3];
+    uint64_t capabilities;    /* effective */
+    uint64_t handled_signals; /* caught or ignored */
+    unsigned seccomp_mode, seccomp_filters;
+    bool nested; /* it is in a pid namespace below ptap's */
+    bool shadow_stack;
+    bool kernel_thread;
+    bool locks_memory;
+};
+
+struct pids {
+    pid_t *items;
+    size_t count, capacity;
+};
+
+struct gids {
+    gid_t *items;
+    size_t count, capacity;
+};
+
+/* Each returns false if the task has gone. `groups` may be NULL. */
+bool task_read_status(pid_t task, struct task_status *status, struct gids *groups);
+bool task_read_name(pid_t task, char name[PTAP_TASK_NAME_SIZE]);
+/* Fills in the facts that a handler may ask about. */
+bool task_describe(pid_t task, struct ptap_process *process);
+
+/* Add to the list, which the caller releases. */
+void task_list_threads(pid_t pid, struct pids *threads);
+void task_list_processes(struct pids *processes);
+
+/* A thread of the process that has not ended, or 0. */
+pid_t task_live_thread(pid_t pid);
+bool task_shares_namespace(pid_t task, const char *kind);
+bool task_has_address_limit(pid_t pid);
+/* For this process, which keeps every traced object's file open. */
+void task_allow_many_descriptors(void);
+
+/* Why ptrace refuses this process, and what would help. Always false. */
+bool task_explain_refusal(pid_t pid, struct failure *failure);
+
+#endif
