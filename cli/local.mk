@@ -9,5 +9,3 @@ ptap_SOURCES = \
 	cli/usage.c cli/usage.h \
 	cli/user_scripts.c cli/user_scripts.h \
 	cli/values.c cli/values.h
-# Lets the early passes be used while the later ones are incomplete.
-ptap_LDFLAGS = -no-pie -Wl,--unresolved-symbols=ignore-in-object-files

@@ -156,7 +156,7 @@ static bool apply(struct options *options, int option, const char *value)
         options->translator.compatible = value;
         return value_check_version(value);
     case OPTION_COVERAGE:
-        options->coverage_path = value;
+        runner->coverage_path = value;
         return true;
     case OPTION_DUMP_FUNCTIONS:
         return set_action(options, ACTION_DUMP_FUNCTIONS, NULL);
@@ -276,6 +276,7 @@ static const char *flag_that_needs_script(const struct options *options)
         {options->module_name, "-m"},
         {options->last_pass != PASS_RUN, "-p"},
         {translator->timing, "-t"},
+        {options->runner.coverage_path, "--coverage"},
         {translator->skip_bad_variables, "--skip-badvars"},
         {translator->suppress_handler_errors, "--suppress-handler-errors"},
         {translator->suppress_time_limits, "--suppress-time-limits"},
@@ -372,6 +373,7 @@ static void share_out(struct options *options)
     translator->verbosity = parse > elaborate ? parse : elaborate;
 
     options->emit.macros = translator->definitions;
+    options->emit.coverage = options->runner.coverage_path;
     options->emit.timing = translator->timing;
     options->emit.suppress_handler_errors = translator->suppress_handler_errors;
     options->emit.suppress_time_limits = translator->suppress_time_limits;

@@ -37,7 +37,6 @@ struct options {
     const char *points;  /* -l, -L */
     const char *command; /* -c, as typed */
     const char *module_name;
-    const char *coverage_path;
     word_list extra_scripts, tapset_path, arguments, definitions, settings;
     enum pass last_pass;
     int verbosity[PASS_RUN + 1];

@@ -77,7 +77,8 @@ static bool start_coverage(struct job *job)
     struct text lines = {0};
     user_scripts_list_coverage(job->translation, &lines);
     struct failure failure;
-    bool written = file_write(job->options->coverage_path, lines.bytes, lines.length, &failure);
+    bool written =
+        file_write(job->options->runner.coverage_path, lines.bytes, lines.length, &failure);
     text_release(&lines);
     return written || refuse("%s", failure.message);
 }
@@ -104,7 +105,7 @@ static bool parse(struct job *job)
         arena_format(&job->options->arena, "parsed user script and %zu library scripts", tapsets));
     if (options->last_pass == PASS_PARSE && options->action == ACTION_SCRIPT)
         translator_print_parsed(job->translation, stdout);
-    return !options->coverage_path || start_coverage(job);
+    return !options->runner.coverage_path || start_coverage(job);
 }
 
 static bool list(struct job *job)
