@@ -88,17 +88,25 @@ static bool is_dead_store(struct pruner *pruner, struct node *node, bool is_void
     return true;
 }
 
-/* `x && 0` and `x || 1`, where x has no effect. */
-static bool fold_right_operand(struct pruner *pruner, struct node **place)
+/* Whether the operand alone gives the result: a 0 in `*`, `&` or `&&`, or a true one in `||`. */
+static bool absorbs(enum operator_kind operation, const struct node *operand)
+{
+    int64_t value;
+    bool by_zero = operation == OPERATOR_AND || operation == OPERATOR_BIT_AND ||
+                   operation == OPERATOR_MULTIPLY;
+    return (by_zero || operation == OPERATOR_OR) && constant_value(operand, &value) &&
+           by_zero == !value;
+}
+
+static bool fold_absorbed(struct pruner *pruner, struct node **place)
 {
     struct node *node = *place;
-    int64_t value;
     if (node->kind != NODE_BINARY ||
-        (node->operation != OPERATOR_AND && node->operation != OPERATOR_OR) ||
-        !constant_value(node->right, &value) ||
-        node->operation != (value ? OPERATOR_OR : OPERATOR_AND) || !is_pure(node->left))
+        (!absorbs(node->operation, node->right) && !absorbs(node->operation, node->left)) ||
+        !is_pure(node))
         return false;
-    *place = node_number(pruner->elaboration->arena, value != 0, node->location);
+    *place =
+        node_number(pruner->elaboration->arena, node->operation == OPERATOR_OR, node->location);
     return true;
 }
 
@@ -115,8 +123,7 @@ static void prune_expression(struct pruner *pruner, struct node **place, bool is
     struct node *node = *place;
     NODE_EACH_CHILD (child, node)
         prune_expression(pruner, child, false);
-    if (pruner->fold &&
-        (fold_branch(pruner->elaboration, place) || fold_right_operand(pruner, place)))
+    if (pruner->fold && (fold_branch(pruner->elaboration, place) || fold_absorbed(pruner, place)))
         pruner->changed = true;
 }
 

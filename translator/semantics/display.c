@@ -36,18 +36,17 @@ static void add_indexed(struct text *text, const struct variable *global, bool a
     text_add(text, global->key_count ? "]" : "");
 }
 
-static void add_printf(struct text *text, const struct variable *global, bool in_hexadecimal)
+static void add_printf(struct text *text, const struct variable *global)
 {
     bool is_statistic = global->type == TYPE_STATISTIC;
     text_add(text, "printf(\"");
     add_indexed(text, global, true);
     if (!is_statistic)
-        text_add_format(text, "=%s", conversion(global->type, in_hexadecimal ? "%#x" : "%d"));
+        text_add_format(text, "=%s", conversion(global->type, "%d"));
     static const enum extractor shown[] = {EXTRACTOR_COUNT, EXTRACTOR_MIN, EXTRACTOR_MAX,
                                            EXTRACTOR_SUM, EXTRACTOR_AVG};
     for (size_t index = 0; is_statistic && index < COUNT_OF(shown); index++)
-        text_add_format(text, " %s=%s", extractor_text(shown[index]),
-                        in_hexadecimal ? "%#x" : "%#d");
+        text_add_format(text, " %s=%%#d", extractor_text(shown[index]));
     text_add(text, global->key_count ? "\\n\", " : "\\n\"");
     add_keys(text, global, false);
     if (!is_statistic)
@@ -72,13 +71,21 @@ static void add_display(struct elaboration *elaboration, const struct variable *
         text_add_format(&text, "if (@count(%s) == 0) printf(\"%s @count=0x0\\n\") else ",
                         global->name, global->name);
     }
-    add_printf(&text, global, translation_is_before(elaboration->translation, "4.1"));
+    add_printf(&text, global);
     text_add(&text, " }");
     struct script *script =
         parse_synthetic(elaboration->translation, text_string(&text), NULL, 0, global->location);
     text_release(&text);
     if (script)
         derive_probe(elaboration, script->probes.items[0]);
+}
+
+static bool is_typed(const struct variable *global)
+{
+    for (unsigned index = 0; index < global->key_count; index++)
+        if (!global->key_types[index])
+            return false;
+    return global->type;
 }
 
 void add_display_probes(struct elaboration *elaboration)
@@ -88,7 +95,7 @@ void add_display_probes(struct elaboration *elaboration)
     for (size_t index = 0; index < global_count; index++) {
         struct variable *global = elaboration->program->globals.items[index];
         settle_variable(global);
-        if (global->facts->is_displayed && global->type && global->name[0] != '$')
+        if (global->facts->is_displayed && is_typed(global))
             add_display(elaboration, global);
     }
     expand_program(elaboration);

@@ -176,15 +176,37 @@ static void examine_uses(struct elaboration *elaboration)
     choose_displayed_globals(elaboration);
 }
 
+static bool has_code(const struct handler *handler)
+{
+    return handler->body->kind != NODE_BLOCK || handler->body->items.count;
+}
+
+static const struct handler *first_with_code(const struct elaboration *elaboration)
+{
+    VECTOR_EACH (handler, &elaboration->program->handlers)
+        if (has_code(*handler))
+            return *handler;
+    return NULL;
+}
+
 static void prune_and_infer(struct elaboration *elaboration)
 {
-    bool optimizes = !elaboration->translation->options->unoptimized;
-    if (optimizes)
-        remove_dead_code(elaboration, false);
+    const struct translator_options *options = elaboration->translation->options;
+    if (options->unoptimized)
+        return infer_types(elaboration);
+    const struct handler *written = first_with_code(elaboration);
+    /* A function has its types checked even if every call to it is dropped. */
+    VECTOR_EACH (body, &elaboration->live)
+        if ((*body)->function)
+            VECTOR_PUSH_IN(elaboration->arena, &elaboration->roots, *body);
+    remove_dead_code(elaboration, false);
     infer_types(elaboration);
-    if (optimizes)
-        remove_dead_code(elaboration, true);
-    report_problems(elaboration);
+    elaboration->roots.count = 0;
+    remove_dead_code(elaboration, true);
+    if (written && !written->probe->aliases && !first_with_code(elaboration) && !options->timing &&
+        !elaboration->diagnostics->error_count)
+        report_error(elaboration->diagnostics, written->probe->location,
+                     "no probes found that have any effect: nothing is printed or kept");
 }
 
 static void finish_types(struct elaboration *elaboration)
@@ -199,7 +221,8 @@ static void finish_types(struct elaboration *elaboration)
 void elaborate(struct elaboration *elaboration)
 {
     static void (*const steps[])(struct elaboration *) = {
-        resolve_names, examine_uses, prune_and_infer, finish_types, assemble_program,
+        resolve_names,   examine_uses, prune_and_infer,
+        report_problems, finish_types, assemble_program,
     };
     for (size_t index = 0; index < COUNT_OF(steps); index++) {
         steps[index](elaboration);

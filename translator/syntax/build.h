@@ -22,6 +22,8 @@ struct node *build_string(struct parser *parser, const struct token *token);
 struct node *build_variable(struct parser *parser, const struct token *name);
 struct node *build_operation(struct parser *parser, enum node_kind kind, const struct token *symbol,
                              struct node *left, struct node *right);
+struct node *build_assignment(struct parser *parser, struct node *left, const struct token *symbol,
+                              struct node *right);
 struct node *build_match(struct parser *parser, struct node *operand, const struct token *symbol,
                          const struct token *pattern);
 struct node *build_index(struct parser *parser, struct node *base, struct node *keys);

@@ -153,6 +153,8 @@ static const char *misfit(char letter, const struct node *argument)
         return "a literal number";
     if ((letter == 'S' || letter == 's') && argument->kind != NODE_STRING)
         return "a literal string";
+    if (letter == 'S' && !*argument->string)
+        return "a string that is not empty";
     if (letter == 'V' && argument->kind != NODE_VARIABLE && argument->kind != NODE_TARGET)
         return "the name of a variable";
     return NULL;

@@ -81,6 +81,16 @@ struct node *build_operation(struct parser *parser, enum node_kind kind, const s
     return node;
 }
 
+/* Up to version 3.3, `a ? b : c = d` assigned to c. */
+struct node *build_assignment(struct parser *parser, struct node *left, const struct token *symbol,
+                              struct node *right)
+{
+    if (left->kind != NODE_TERNARY || !translation_is_before(parser->translation, "4.0"))
+        return build_operation(parser, NODE_ASSIGN, symbol, left, right);
+    left->otherwise = build_assignment(parser, left->otherwise, symbol, right);
+    return build_finish(parser, left);
+}
+
 struct node *build_match(struct parser *parser, struct node *operand, const struct token *symbol,
                          const struct token *pattern)
 {

@@ -12,7 +12,7 @@ struct context {
 
 static bool is_word(const struct token *token)
 {
-    return token->kind == TOKEN_NAME || token_is_keyword(token);
+    return token->kind == TOKEN_NAME || token->kind == TOKEN_TARGET || token_is_keyword(token);
 }
 
 static bool is_comparison(const struct token *token, enum operator_kind operation)
@@ -27,7 +27,7 @@ static bool is_string(const struct token *token)
 
 static bool continues_component(const struct token *token)
 {
-    return !token->spaced && (is_word(token) || token->kind == '*' || token->kind == TOKEN_NUMBER);
+    return !token->spaced && (is_word(token) || token->kind == '*');
 }
 
 /* Moves one token to the output, with the text of all that `continues` it. */
@@ -62,7 +62,7 @@ static void take(struct context *context)
     if (kind == TOKEN_RETURN && context->next[1].kind == '}')
         return take_as(context, TOKEN_BARE_RETURN);
     take_as(context, kind);
-    if (kind == TOKEN_ARROW && (is_word(context->next) || context->next->kind == TOKEN_TARGET))
+    if (kind == TOKEN_ARROW && is_word(context->next))
         take_as(context, TOKEN_NAME);
 }
 

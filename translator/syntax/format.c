@@ -27,6 +27,11 @@ static bool refuse_conversion(const char *start, const char *cursor, struct fail
     if (!*cursor)
         return fail(failure, "the format ends inside the conversion '%s'; '%%%%' prints a '%%'",
                     start);
+    if (strchr("hjlLqtz", *cursor))
+        return fail(
+            failure,
+            "invalid conversion '%.*s': every number has 64 bits, so write no size, as in '%%d'",
+            (int)(cursor + 1 - start), start);
     if (strchr("aAeEfFgG", *cursor))
         return fail(failure,
                     "invalid conversion '%.*s': scripts have no floating-point type; "
@@ -51,8 +56,7 @@ static bool parse_conversion(struct arena *arena, const char **place, struct for
         cursor++;
         piece.precision = parse_field(&cursor, format);
     }
-    for (int count = 0; count < 2 && *cursor == 'l'; count++)
-        cursor++;
+    cursor += *cursor == 'l';
     if (!*cursor || !strchr("bcdimMopsuxX", *cursor))
         return refuse_conversion(start, cursor, failure);
     piece.conversion = *cursor == 'i' ? 'd' : *cursor;

@@ -147,7 +147,7 @@ optional_type
     ;
 
 optional_priority: %empty { $$ = NULL; } | ':' literal { $$ = $2; } ;
-parameters: %empty { $$ = NULL; } | parameter_list ;
+parameters: %empty { $$ = NULL; } | parameter_list | parameter_list ',' ;
 
 parameter_list
     : parameter { $$ = build_declarations(parser, NULL, $1); }
@@ -250,15 +250,14 @@ optional_expression: %empty { $$ = NULL; } | expression ;
 
 expression
     : ternary
-    | logical assignment_operator expression
-        { $$ = build_operation(parser, NODE_ASSIGN, $2, $1, $3); }
+    | ternary assignment_operator expression { $$ = build_assignment(parser, $1, $2, $3); }
     ;
 
 assignment_operator: '=' | PLUS_ASSIGN | ASSIGNMENT ;
 
 ternary
     : logical
-    | logical '?' expression ':' expression { $$ = build_node(parser, NODE_TERNARY, $2, $1, $3, $5); }
+    | logical '?' expression ':' ternary { $$ = build_node(parser, NODE_TERNARY, $2, $1, $3, $5); }
     ;
 
 logical

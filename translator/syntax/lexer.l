@@ -29,7 +29,7 @@ CURLY       \xe2\x80[\x98-\x9f]
 [ \t\n\r\f\v]+              yyextra->spaced = true;
 ("#"|"//").*                yyextra->spaced = true;
 "/*"{IN_COMMENT}*\*+"/"     scan_comment(yyextra);
-"/*"{IN_COMMENT}*\**        JUNK("this comment has no closing '*/'");
+"/*"{IN_COMMENT}*\**        scan_open_comment(yyextra);
 "%{"{IN_EMBEDDED}*%+"}"     scan_embedded(yyextra);
 "%{"{IN_EMBEDDED}*%*        JUNK("this embedded C has no closing '%%}'");
 \"{IN_STRING}*\"            scan_string(yyextra);

@@ -65,6 +65,12 @@ void scan_comment(struct scan *scan)
         scan->comment = arena_copy(scan->parser->arena, scan->text, scan->length);
 }
 
+void scan_open_comment(struct scan *scan)
+{
+    report_warning(&scan->parser->translation->diagnostics, scan->location,
+                   "this comment has no closing '*/', so it hides the rest of the file");
+}
+
 void scan_junk(struct scan *scan, const char *format, ...)
 {
     va_list arguments;

@@ -25,6 +25,7 @@ struct token *scan_token(struct scan *scan, int kind);
 void scan_operator(struct scan *scan, int kind, enum operator_kind operation);
 void scan_keyword(struct scan *scan, int kind);
 void scan_comment(struct scan *scan);
+void scan_open_comment(struct scan *scan);
 void scan_number(struct scan *scan);
 void scan_string(struct scan *scan);
 void scan_embedded(struct scan *scan);
