@@ -65,8 +65,8 @@ static const char *const protocols[] = {
 };
 
 static const char *const message_flags[] = {
-    "OOB", "PEEK", "DONTROUTE", "CTRUNC", "PROBE", "TRUNC", "DONTWAIT", "EOR", "WAITALL", "FIN",
-    "SYN", "CONFIRM", "RST", "ERRQUEUE", "NOSIGNAL", "MORE",
+    "OOB", "PEEK", "DONTROUTE|TRYHARD", "CTRUNC", "PROBE", "TRUNC", "DONTWAIT", "EOR",
+    "WAITALL", "FIN", "SYN", "CONFIRM", "RST", "ERRQUEUE", "NOSIGNAL", "MORE",
 };
 // clang-format on
 
