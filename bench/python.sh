@@ -28,14 +28,15 @@ sample_wildcard() {
     cp errors "$1.patching"
 }
 
-# patched SERIES entries|exits jump|trap
+# patched SERIES KINDS MEANS: how many sites -v reports, for patterns such as exits and 'jump|hop'.
 patched() {
-    grep -Eo "[0-9]+ $2 by $3" "$1.patching" | awk '{ sum += $1 } END { print sum + 0 }'
+    awk -v kinds="^process [0-9]+: ($2) " -v means="^($3),?$" '
+        $0 ~ kinds { for (i = 3; i <= NF; i++) if ($i ~ means && $(i - 1) == "by") sum += $(i - 2) }
+        END { print sum + 0 }' "$1.patching"
 }
 
 sites() {
-    echo $(($(patched "$1" entries jump) + $(patched "$1" entries trap) +
-        $(patched "$1" exits jump) + $(patched "$1" exits trap)))
+    patched "$1" 'entries|exits' 'jump|hop|trap'
 }
 
 # for_each_site SERIES SUFFIX: what a site adds to the run with one function, times 1000.
@@ -45,7 +46,7 @@ for_each_site() {
 
 row_of_jumps() {
     local jumps traps share
-    jumps=$(patched all "$1" jump) traps=$(patched all "$1" trap)
+    jumps=$(patched all "$1" 'jump|hop') traps=$(patched all "$1" trap)
     ((jumps + traps > 0)) || die "ptap -v did not say how it patched $1"
     share=$(calculate "100 * $jumps / ($jumps + $traps)")
     row_alone "  of its $((jumps + traps)) $1, reached by a jump" "${share%??} %" '99 %' "$share >= 99"
