@@ -49,6 +49,7 @@ static void add_store(struct values *values, unsigned number, struct location lo
             "function __entry_begin_%1$u:long(cells:long) %%{\n"
             "    STAP_RETVALUE = ptap_entry_begin(CONTEXT, &entries_%1$u, STAP_ARG_cells);\n%%}\n"
             "function __entry_fail_%1$u(cell:long, message:string) %%{\n"
+            "    /* unmodified-fnargs */\n"
             "    ptap_entry_put_failure(CONTEXT, STAP_ARG_cell, STAP_ARG_message);\n%%}\n"
             "function __entry_commit_%1$u() %%{\n    ptap_entry_commit(CONTEXT);\n%%}\n"
             "function __entry_take_%1$u:long() %%{\n"
@@ -102,6 +103,7 @@ struct node *entry_capture(struct values *values, struct handler *handler, struc
         arena_format(arena,
                      INCLUDES "%%}\n"
                               "function __entry_put_%1$u(value) %%{\n"
+                              "    /* unmodified-fnargs */\n"
                               "    PTAP_ENTRY_PUT(%2$u, STAP_ARG_value);\n%%}\n"
                               "function __entry_get_%1$u() %%{\n"
                               "    /* pure */\n    PTAP_ENTRY_GET(%2$u, STAP_RETVALUE);\n%%}\n",
