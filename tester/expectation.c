@@ -124,6 +124,7 @@ bool expectation_of_error_holds(const struct test_case *test, const struct text 
     line_list parts = lines_split(section->text, strlen(section->text), &arena);
     bool holds = true;
     VECTOR_EACH (part, &parts) {
+        *part = line_trimmed(*part, &arena);
         if (!memmem(text_string(errors), errors->length, *part, strlen(*part))) {
             difference_add_line(details, "stderr lacks: ", *part);
             holds = false;

@@ -36,10 +36,13 @@ struct reader {
 #define MALFORMED(reader, line, format, ...)                                                       \
     fail((reader)->failure, "%s:%u: " format, (reader)->file->path, (unsigned)(line), ##__VA_ARGS__)
 
+static bool is_blank(const char *line)
+{
+    return !line[strspn(line, BLANKS)];
+}
+
 line_list lines_split(const char *text, size_t size, struct arena *arena)
 {
-    while (size && text[size - 1] == '\n')
-        size--;
     line_list lines = {0};
     struct text line = {0};
     for (size_t i = 0; size && i <= size; i++) {
@@ -53,6 +56,8 @@ line_list lines_split(const char *text, size_t size, struct arena *arena)
         }
     }
     text_release(&line);
+    while (lines.count && is_blank(VECTOR_LAST(&lines)))
+        lines.count--;
     return lines;
 }
 
@@ -71,7 +76,7 @@ bool test_file_needs_escape(const char *line)
     return is_heading(line + strspn(line, "\\"));
 }
 
-static const char *trimmed(const char *text, struct arena *arena)
+const char *line_trimmed(const char *text, struct arena *arena)
 {
     text += strspn(text, BLANKS);
     size_t length = strlen(text);
@@ -138,10 +143,10 @@ static bool stays_in_folder(const char *name, struct arena *arena)
 
 static bool read_heading(struct reader *reader, struct section *section)
 {
-    const char *title = trimmed(peek(reader) + 3, reader->arena);
+    const char *title = line_trimmed(peek(reader) + 3, reader->arena);
     section->line = ++reader->next;
     const char *word = arena_copy(reader->arena, title, strcspn(title, BLANKS));
-    const char *rest = trimmed(title + strlen(word), reader->arena);
+    const char *rest = line_trimmed(title + strlen(word), reader->arena);
     const struct heading *heading = headings;
     while (strcmp(heading->word, word) != 0)
         if (++heading == headings + COUNT_OF(headings))
@@ -166,7 +171,7 @@ static void read_text(struct reader *reader, struct section *section)
     for (const char *line; (line = peek(reader)) && !is_heading(line);) {
         reader->next++;
         text_add_format(&text, "%s\n", line + test_file_needs_escape(line));
-        if (*line) {
+        if (!is_blank(line)) {
             kept = text.length;
             section->line_count = reader->next - section->line;
         }
@@ -188,7 +193,7 @@ static bool check_section(struct reader *reader, const struct section *section)
         return MALFORMED(reader, section->line, "'status' takes a number from 0 to 255");
     if (section->kind == SECTION_TIMEOUT && !is_number_within(section->text, 1, 86400))
         return MALFORMED(reader, section->line, "'timeout' takes seconds, from 1 to 86400");
-    if (section->kind == SECTION_ERROR && !section->text[strspn(section->text, BLANKS "\n")])
+    if (section->kind == SECTION_ERROR && !section->line_count)
         return MALFORMED(reader, section->line, "'error' takes some text of the message");
     if (!section->has_patterns)
         return true;
@@ -240,7 +245,7 @@ static bool add_case(struct reader *reader, struct test_case *test)
 static bool read_case(struct reader *reader, const struct test_case *shared)
 {
     struct test_case test = {.file = reader->file};
-    test.name = trimmed(peek(reader) + 3, reader->arena);
+    test.name = line_trimmed(peek(reader) + 3, reader->arena);
     test.line = test.last_line = ++reader->next;
     if (!*test.name)
         return MALFORMED(reader, test.line, "this case has no name");

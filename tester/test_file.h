@@ -30,7 +30,7 @@ struct section {
     const char *name; /* of the file that it is saved as, or NULL */
     bool has_patterns;
     bool is_shared;
-    const char *text;    /* whole lines, without the empty ones at the end */
+    const char *text;    /* whole lines, without the blank ones at the end */
     unsigned line;       /* of its heading, from 1 */
     unsigned line_count; /* of `text` */
 };
@@ -65,7 +65,9 @@ unsigned test_case_number(const struct test_case *test, enum section_kind kind, 
 /* Whether a line of a section must be written with a backslash before it. */
 bool test_file_needs_escape(const char *line);
 
-/* Splits at "\n", and drops the empty lines at the end. A zero byte becomes "\0". */
+/* Splits at "\n", and drops the blank lines at the end. A zero byte becomes "\0". */
 line_list lines_split(const char *text, size_t size, struct arena *arena);
+/* Without the spaces and tabs around it. */
+const char *line_trimmed(const char *text, struct arena *arena);
 
 #endif
