@@ -31,7 +31,7 @@ void ptap_write_fault(struct ptap_context *context, uint64_t address)
     ptap_error(context, "write fault at 0x%llx", (unsigned long long)address);
 }
 
-void ptap_raise(struct ptap_context *context, enum ptap_fault fault)
+void ptap_raise(struct ptap_context *context, enum ptap_fault fault, const char *place)
 {
     static const char *const messages[] = {
         [PTAP_DIVISION_BY_ZERO] = "division by 0",
@@ -43,6 +43,7 @@ void ptap_raise(struct ptap_context *context, enum ptap_fault fault)
         [PTAP_TOO_MANY_ACTIONS] = "MAXACTION exceeded",
     };
     ptap_error(context, "%s", messages[fault]);
+    ptap_locate(context, place);
     if (fault == PTAP_TOO_MANY_ACTIONS)
         context->unwinding = PTAP_UNWINDING_FATAL;
 }

@@ -14,33 +14,35 @@ enum ptap_fault {
     PTAP_TOO_MANY_ACTIONS,
 };
 
-void ptap_raise(struct ptap_context *context, enum ptap_fault fault) PTAP_COLD;
 /* Gives the error its place, unless it has one. Code in tapsets passes NULL, so that the place is
    the innermost in the user's own script. */
 void ptap_locate(struct ptap_context *context, const char *place) PTAP_COLD;
+void ptap_raise(struct ptap_context *context, enum ptap_fault fault, const char *place) PTAP_COLD;
 /* Ends the error, if it can be caught, and copies its message unless that is NULL. */
 bool ptap_catch(struct ptap_context *context, char *message);
 void ptap_settle(struct ptap_context *context);
 /* Counts a hit that gave up waiting for a lock. */
 void ptap_skip(struct ptap_context *context) PTAP_COLD;
 
-/* Leaves for `label` if what ran last has failed. */
+static inline bool ptap_failed_at(struct ptap_context *context, const char *place)
+{
+    if (PTAP_LIKELY(!context->unwinding))
+        return false;
+    ptap_locate(context, place);
+    return true;
+}
+
+/* These leave for `label`: if what ran last has failed, and after raising `fault`. */
+
 #define PTAP_CHECK(label, place)                                                                   \
-    do {                                                                                           \
-        if (PTAP_UNLIKELY(context->unwinding)) {                                                   \
-            ptap_locate(context, place);                                                           \
-            goto label;                                                                            \
-        }                                                                                          \
-    } while (0)
+    if (ptap_failed_at(context, place))                                                            \
+    goto label
 
 #define PTAP_FAIL_IF(condition, fault, label, place)                                               \
-    do {                                                                                           \
-        if (PTAP_UNLIKELY(condition)) {                                                            \
-            ptap_raise(context, fault);                                                            \
-            ptap_locate(context, place);                                                           \
-            goto label;                                                                            \
-        }                                                                                          \
-    } while (0)
+    if (condition) {                                                                               \
+        ptap_raise(context, fault, place);                                                         \
+        goto label;                                                                                \
+    }
 
 #define PTAP_SPEND(count, label, place)                                                            \
     PTAP_FAIL_IF((context->actions -= (count)) < 0, PTAP_TOO_MANY_ACTIONS, label, place)

@@ -18,6 +18,7 @@ runtime_headers += \
 runtime_sources += \
 	runtime/core/c_library.c \
 	runtime/core/context.c \
+	runtime/core/coverage.c \
 	runtime/core/format.c \
 	runtime/core/histogram.c \
 	runtime/core/locks.c \

@@ -4,8 +4,12 @@
 #include <inttypes.h>
 
 #define FRAME_OVERHEAD 256
-/* The optimiser's time grows faster than a function does. Past this much C it is turned off. */
-#define OPTIMIZED_SIZE_MAX (40 * 1024)
+
+/* How much C is optimised: in one function, where the time that it takes grows faster than the
+   function; in all that frequent events run; and in all the rest. */
+#define OPTIMIZED_FUNCTION_MAX (40 * 1024)
+#define OPTIMIZED_FREQUENT_MAX (512 * 1024)
+#define OPTIMIZED_OTHER_MAX (48 * 1024)
 
 static void begin_body(struct emitter *emitter, struct body *body, const variable_list *locals)
 {
@@ -48,12 +52,21 @@ static uint64_t frame_size(const struct emitter *emitter)
            body->other_bytes;
 }
 
+static bool is_optimized(struct emitter *emitter)
+{
+    const struct body *body = emitter->body;
+    if (body->code.length > OPTIMIZED_FUNCTION_MAX)
+        return false;
+    size_t size = emitter->optimized[body->is_frequent] += body->code.length;
+    return size <= (body->is_frequent ? OPTIMIZED_FREQUENT_MAX : OPTIMIZED_OTHER_MAX);
+}
+
 /* Adds the finished function to `output`, and returns the size of its frame. */
 static uint64_t end_body(struct emitter *emitter, struct text *output, const char *signature)
 {
     struct body *body = emitter->body;
     uint64_t frame = frame_size(emitter);
-    if (body->code.length > OPTIMIZED_SIZE_MAX)
+    if (!is_optimized(emitter))
         text_add(output, "PTAP_UNOPTIMIZED ");
     else if (body->function && frame > string_bytes(emitter, 1) + FRAME_OVERHEAD)
         text_add(output, "PTAP_NOT_INLINED ");
@@ -155,7 +168,9 @@ static void add_function(struct emitter *emitter, struct text *output,
 {
     struct body body;
     begin_body(emitter, &body, &function->locals);
+    struct function_plan *plan = &emitter->functions[function->index];
     body.function = function;
+    body.is_frequent = plan->is_frequent;
     cover(emitter, "function", function->name, function->location);
     copy_parameters(emitter, function);
     if (function->embedded)
@@ -164,7 +179,6 @@ static void add_function(struct emitter *emitter, struct text *output,
         emit_script_body(emitter, function);
     text_add(output, "\n");
     add_line_directive(emitter, output, function->location);
-    struct function_plan *plan = &emitter->functions[function->index];
     plan->frame = end_body(emitter, output, function_signature(emitter, function));
     plan->depth = plan->frame + body.callee_depth;
 }
@@ -174,6 +188,7 @@ static void add_condition(struct emitter *emitter, struct text *output, const st
 {
     struct body body;
     begin_body(emitter, &body, NULL);
+    body.is_frequent = true;
     mark_line(emitter, probe->condition->location);
     line(emitter, "ptap_set_condition(context, &probe_states[%" PRIu32 "], %s != 0);", probe->index,
          emit_value(emitter, probe->condition).text);
@@ -244,6 +259,7 @@ static void add_handler(struct emitter *emitter, struct text *output, const stru
 {
     struct body body;
     begin_body(emitter, &body, &handler->locals);
+    body.is_frequent = handler_company(handler) == COMPANY_FREQUENT;
     emit_handler(emitter, handler);
     text_add_format(output, "\n/* probe %s */\n", c_comment(emitter, handler->probe->name));
     add_line_directive(emitter, output, handler->probe->location);

@@ -104,6 +104,7 @@ struct value emit_embedded_value(struct emitter *emitter, const struct node *nod
         "));");
     label(emitter, "out");
     line(emitter, "}");
+    emitter->body->other_bytes += INLINED_BYTES;
     check(emitter, node);
     return result;
 }

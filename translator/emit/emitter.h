@@ -7,7 +7,8 @@
 #include "translator/program.h"
 
 #define BYTES_PER_CELL 8
-#define SHARDS 64 /* PTAP_SHARDS, as the generated C asserts */
+#define INLINED_BYTES 128 /* of stack, for each use of C that is always inlined */
+#define SHARDS 64         /* PTAP_SHARDS, as the generated C asserts */
 
 struct global_plan {
     uint32_t group; /* of locks, or PTAP_NONE if it needs none */
@@ -28,6 +29,7 @@ struct function_plan {
     uint64_t frame;  /* bytes of stack, without and */
     uint64_t depth;  /* with what it calls, leaving recursion aside */
     bool counts_actions;
+    bool is_frequent; /* a frequent handler can reach it */
 };
 
 /* With what a handler can run at the same time. */
@@ -51,13 +53,14 @@ struct body {
     unsigned names;                 /* temporaries and labels so far */
     unsigned strings, strings_most; /* temporary strings in use */
     unsigned cells_most;
-    uint64_t other_bytes;  /* of stack, for arrays */
+    uint64_t other_bytes;  /* of stack */
     const char *failure;   /* the label for errors */
     struct loop *loop;     /* the innermost, or NULL */
     struct location line;  /* of the last #line */
     uint64_t callee_depth; /* the most stack that a callee needs */
     bool must_finish;      /* it can fail or print */
     bool spends_actions;
+    bool is_frequent;
 };
 
 struct emitter {
@@ -80,6 +83,7 @@ struct emitter {
     size_t regex_size;
     VECTOR(const char *) coverage;           /* a line for each point */
     uint64_t handler_depth, condition_depth; /* the most stack that one needs */
+    size_t optimized[2];                     /* bytes of C so far, by `is_frequent` */
     struct body *body;
 };
 

@@ -1,6 +1,8 @@
 /* Statements. Loops are C's own; `try`, `return` and `next` are jumps. */
 #include "translator/emit/emitter.h"
 
+#define SCOPE_STATEMENTS_MAX 64
+
 static const char *emit_condition(struct emitter *emitter, const struct node *node)
 {
     unsigned strings = emitter->body->strings;
@@ -229,11 +231,24 @@ static void emit_simple(struct emitter *emitter, const struct node *node)
     }
 }
 
+/* The C compiler checks each goto against each declaration in scope, so a long block is cut into
+   short ones. */
+static void emit_block(struct emitter *emitter, const node_list *items)
+{
+    bool is_cut = items->count > SCOPE_STATEMENTS_MAX;
+    for (size_t i = 0; i < items->count; i++) {
+        if (is_cut && i % SCOPE_STATEMENTS_MAX == 0)
+            line(emitter, i ? "} {" : "{");
+        emit_statement(emitter, items->items[i]);
+    }
+    if (is_cut)
+        line(emitter, "}");
+}
+
 void emit_statement(struct emitter *emitter, const struct node *node)
 {
     if (node->kind == NODE_BLOCK) {
-        VECTOR_EACH (item, &node->items)
-            emit_statement(emitter, *item);
+        emit_block(emitter, &node->items);
         return;
     }
     mark_line(emitter, node->location);

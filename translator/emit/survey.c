@@ -10,6 +10,7 @@
 struct survey {
     struct emitter *emitter;
     struct function_plan *plan; /* NULL in a handler */
+    bool is_frequent;
 };
 
 static void note_embedded(struct emitter *emitter, const struct embedded *embedded)
@@ -29,9 +30,13 @@ static bool note_node(struct node *node, void *data)
         note_embedded(emitter, node->embedded);
     if (node->kind == NODE_FOREACH && node->sort.direction && node->base->kind == NODE_VARIABLE)
         emitter->globals[node->base->variable->index].is_sorted = true;
-    if (node->kind == NODE_CALL && survey->plan)
-        VECTOR_EACH (callee, &node->callees)
+    if (node->kind != NODE_CALL)
+        return true;
+    VECTOR_EACH (callee, &node->callees) {
+        emitter->functions[(*callee)->index].is_frequent |= survey->is_frequent;
+        if (survey->plan)
             VECTOR_PUSH_IN(emitter->arena, &survey->plan->callees, *callee);
+    }
     return true;
 }
 
@@ -71,6 +76,16 @@ static void order_functions(struct emitter *emitter)
     }
 }
 
+static void spread_frequency(struct emitter *emitter)
+{
+    for (size_t i = emitter->callees_first.count; i--;) {
+        const struct function_plan *plan =
+            &emitter->functions[emitter->callees_first.items[i]->index];
+        VECTOR_EACH (callee, &plan->callees)
+            emitter->functions[(*callee)->index].is_frequent |= plan->is_frequent;
+    }
+}
+
 void survey_program(struct emitter *emitter)
 {
     const struct program *program = emitter->program;
@@ -84,11 +99,13 @@ void survey_program(struct emitter *emitter)
         if ((*function)->embedded)
             note_embedded(emitter, (*function)->embedded);
         node_walk((*function)->body, note_node,
-                  &(struct survey){emitter, &emitter->functions[(*function)->index]});
+                  &(struct survey){emitter, .plan = &emitter->functions[(*function)->index]});
     }
     VECTOR_EACH (handler, &program->handlers)
-        node_walk((*handler)->body, note_node, &(struct survey){emitter, NULL});
+        node_walk((*handler)->body, note_node,
+                  &(struct survey){emitter, NULL, handler_company(*handler) == COMPANY_FREQUENT});
     VECTOR_EACH (probe, &program->probes)
-        node_walk((*probe)->condition, note_node, &(struct survey){emitter, NULL});
+        node_walk((*probe)->condition, note_node, &(struct survey){emitter, NULL, true});
     order_functions(emitter);
+    spread_frequency(emitter);
 }

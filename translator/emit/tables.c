@@ -3,6 +3,8 @@
 
 #include <inttypes.h>
 
+#define OPTIMIZED_SETTERS_MAX 16
+
 /* `rows` is released. C has no empty arrays, so a table without rows is a null pointer. */
 static void add_table(struct text *output, const char *type, const char *name, struct text *rows)
 {
@@ -124,12 +126,12 @@ static bool add_start(struct emitter *emitter, struct text *output, size_t probe
     if (has_conditions)
         text_add_format(
             output,
-            "\nPTAP_UNOPTIMIZED static void evaluate_conditions(struct ptap_context *context)\n"
+            "\nPTAP_NOT_INLINED static void evaluate_conditions(struct ptap_context *context)\n"
             "{\n%s    context->must_arm = 0;\n}\n",
             text_string(&calls));
     text_release(&calls);
     text_add_format(output,
-                    "\nPTAP_UNOPTIMIZED static void start_module(struct ptap_context *context)\n{\n"
+                    "\nstatic void start_module(struct ptap_context *context)\n{\n"
                     "    ptap_enable_probes(probe_states, %zu);\n%s}\n",
                     probe_count, has_conditions ? "    evaluate_conditions(context);\n" : "");
     return has_conditions;
@@ -154,8 +156,9 @@ static size_t add_setters(struct emitter *emitter, struct text *output, bool has
             continue;
         bool is_string = global->type == TYPE_STRING;
         text_add_format(output,
-                        "\nPTAP_UNOPTIMIZED static void set_%s(struct ptap_context *context, "
+                        "\n%sstatic void set_%s(struct ptap_context *context, "
                         "int64_t number, const char *string)\n{\n",
+                        count < OPTIMIZED_SETTERS_MAX ? "" : "PTAP_UNOPTIMIZED ",
                         global->identifier);
         text_add_format(output,
                         is_string ? "    ptap_string_copy(%s, string);\n" : "    %s = number;\n",

@@ -158,6 +158,7 @@ static struct value change_statistic(struct emitter *emitter, const struct chang
     struct value sample = change->is_wanted ? stabilize(emitter, change->right) : change->right;
     line(emitter, "ptap_sample(&%s, &shape_%s, %s);", emit_place(emitter, change),
          change->variable->identifier, sample.text);
+    emitter->body->other_bytes += INLINED_BYTES;
     return sample;
 }
 
