@@ -131,7 +131,12 @@ static size_t decode(const uint8_t *bytes, size_t size, uint32_t *code)
     return *code >= least[length] && ptap_text_is_character(*code) ? length : 0;
 }
 
-/* Spells the character at `*next` and moves past it. Returns the length of the spelling. */
+static bool is_plain(uint8_t byte)
+{
+    return byte >= ' ' && byte <= '~' && byte != '"' && byte != '\\';
+}
+
+/* Spells the character at `*next`, which is not plain, and moves past it. Returns the length. */
 static size_t spell(char spelling[ESCAPE_SIZE], const uint8_t **next, const uint8_t *end)
 {
     uint32_t code;
@@ -142,12 +147,8 @@ static size_t spell(char spelling[ESCAPE_SIZE], const uint8_t **next, const uint
                              : ptap_format(spelling, ESCAPE_SIZE, "\\u%04X", code);
     }
     uint8_t byte = *(*next)++;
-    if (byte >= ' ' && byte <= '~') {
-        if (byte == '"' || byte == '\\')
-            spelling[length++] = '\\';
-        spelling[length++] = (char)byte;
-        return length;
-    }
+    if (byte == '"' || byte == '\\')
+        return ptap_format(spelling, ESCAPE_SIZE, "\\%c", byte);
     if (byte >= '\a' && byte <= '\r')
         return ptap_format(spelling, ESCAPE_SIZE, "\\%c", "abtnvfr"[byte - '\a']);
     return ptap_format(spelling, ESCAPE_SIZE, "\\%0*o", byte ? 3 : 1, byte);
@@ -161,13 +162,18 @@ void ptap_text_escape(char *place, const char *bytes, size_t size, int64_t most,
     size_t length = add(place, 0, "\"", quoted), cut_length = length;
     while (next < end) {
         char spelling[ESCAPE_SIZE];
-        size_t count = spell(spelling, &next, end);
+        size_t count = 1;
+        if (is_plain(*next))
+            spelling[0] = (char)*next++;
+        else
+            count = spell(spelling, &next, end);
         if (length + count + quoted > (size_t)most) {
-            if (quoted)
-                add(place, cut_length, CUT_ENDING, sizeof CUT_ENDING - 1);
+            add(place, quoted ? cut_length : length, CUT_ENDING,
+                quoted ? sizeof CUT_ENDING - 1 : 0);
             return;
         }
-        length = add(place, length, spelling, count);
+        for (size_t i = 0; i < count; i++)
+            place[length++] = spelling[i];
         if (length + sizeof CUT_ENDING - 1 <= (size_t)most)
             cut_length = length;
     }

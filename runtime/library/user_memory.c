@@ -150,7 +150,7 @@ void ptap_user_arguments(struct ptap_context *context, char *place, int64_t firs
         size_t length = ptap_string_append(place, opening ? "" : delimiter);
         if (!take(&list, place + length, ptap_limits.string_size - length))
             return;
-        if (!place[length] && first != last)
+        if (!place[length] && !opening)
             ptap_string_append(place, "\"\"");
         opening = false;
     }
