@@ -476,6 +476,9 @@ static bool find_at_start(Dwarf_Attribute *attribute, uint64_t address, Dwarf_Op
 static bool find_expression(struct frame *frame, Dwarf_Attribute *attribute, Dwarf_Op **operations,
                             size_t *count)
 {
+    /* Go writes expressions as blocks, which libdw refuses after DWARF 3. Short ones read alike. */
+    if (attribute->form == DW_FORM_block1 && *attribute->valp < 0x80)
+        attribute->form = DW_FORM_exprloc;
     if (!attribute_is_list(attribute))
         return dwarf_getlocation(attribute, operations, count) == 0;
     const struct code_point *point = frame->point;

@@ -106,6 +106,7 @@ static bool parameter_at_entry(struct frame *frame, const local_list *locals,
     bool is_conventional = compilation.keeps_convention && compilation.language == LANGUAGE_C;
     bool is_found = value_of_variable(frame, &die, value);
     if (is_found && holds_at_entry(frame, &value->place) &&
+        !(is_conventional && scope_is_promoted(frame, value->type)) &&
         (has_list(&die) || compilation.is_optimised || !is_conventional ||
          !uses_registers(&value->place)))
         return true;

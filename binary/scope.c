@@ -320,3 +320,12 @@ struct compilation scope_compilation(struct frame *frame)
         (compilation.is_gcc || !compilation.is_optimised || die_flag(function, DW_AT_external));
     return compilation;
 }
+
+bool scope_is_promoted(struct frame *frame, struct datatype type)
+{
+    int language = dwarf_srclang(&frame->point->unit);
+    uint64_t size;
+    return datatype_kind(type) == DATATYPE_FLOAT && datatype_size(type, &size) && size == 4 &&
+           (language == DW_LANG_C89 || language == DW_LANG_C99 || language == DW_LANG_C11) &&
+           !die_flag(&frame->point->subprogram, DW_AT_prototyped);
+}

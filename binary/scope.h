@@ -53,5 +53,8 @@ struct compilation {
 };
 
 struct compilation scope_compilation(struct frame *frame);
+/* Whether a parameter of this type is a float that arrives as a double, as it does in a function
+   that is defined in the old style. */
+bool scope_is_promoted(struct frame *frame, struct datatype type);
 
 #endif

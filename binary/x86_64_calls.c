@@ -237,15 +237,6 @@ static bool is_returned_in_memory(const struct classes *classes, struct datatype
     return classes->words[0] >= CLASS_MEMORY && !datatype_is_long_double(type);
 }
 
-/* A function defined in the old style gets its floats as doubles. */
-static bool is_promoted(struct frame *frame, struct datatype type, const struct classes *classes)
-{
-    int language = dwarf_srclang(&frame->point->unit);
-    return datatype_kind(type) == DATATYPE_FLOAT && classes->size == 4 &&
-           (language == DW_LANG_C89 || language == DW_LANG_C99 || language == DW_LANG_C11) &&
-           !die_flag(&frame->point->subprogram, DW_AT_prototyped);
-}
-
 static void demote(struct frame *frame, struct place *place)
 {
     const struct term *wide = place_read(frame, place, 0, 64);
@@ -282,7 +273,7 @@ bool machine_parameter(struct frame *frame, const struct datatype *parameters, s
         }
         if (is_reference)
             *place = place_in_memory(frame, place_read(frame, place, 0, 64));
-        else if (is_promoted(frame, parameters[i], &classes))
+        else if (scope_is_promoted(frame, parameters[i]))
             demote(frame, place);
     }
     return true;

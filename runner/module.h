@@ -26,7 +26,8 @@ struct module {
     uint32_t site_kinds; /* a bit for each kind that it has */
 };
 
-#define MODULE_TABLE_NEEDS (PTAP_NEEDS_UNWIND | PTAP_NEEDS_SYMBOLS | PTAP_NEEDS_LINES)
+#define MODULE_TABLE_NEEDS                                                                         \
+    (PTAP_NEEDS_UNWIND | PTAP_NEEDS_SYMBOLS | PTAP_NEEDS_LINES | PTAP_NEEDS_IMAGE)
 
 #define MODULE_KIND(kind) (1U << (kind))
 #define MODULE_CODE_KINDS                                                                          \

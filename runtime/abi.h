@@ -129,6 +129,7 @@ enum ptap_need {
     PTAP_NEEDS_TIMING = 16,   /* -t */
     PTAP_NEEDS_VECTORS = 32,  /* a handler reads xmm or x87 registers */
     PTAP_NEEDS_EXECNAME = 64, /* a handler asks for the thread's name */
+    PTAP_NEEDS_IMAGE = 128,   /* the mappings, even with none of their tables */
 };
 
 /* A module defines one, named ptap_module, with default visibility. */

@@ -70,7 +70,8 @@ struct program {
     VECTOR(struct ptap_range) ranges;
     VECTOR(struct embedded *) embedded; /* the top-level C of the files in use, tapsets first */
     VECTOR(struct definition) definitions;
-    unsigned needs; /* enum ptap_need: of all handlers, and PTAP_NEEDS_TIMING under -t */
+    unsigned needs;        /* enum ptap_need: of all handlers, and PTAP_NEEDS_TIMING under -t */
+    uint64_t heap_reserve; /* bytes that the runtime may allocate, besides those of arrays */
     const struct translator_options *options;
     struct table places; /* finds equal objects and scopes */
     struct arena *arena; /* of all the above */

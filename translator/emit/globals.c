@@ -129,7 +129,7 @@ uint64_t heap_size(const struct emitter *emitter)
 {
     if (emitter->limits.given[LIMIT_MEMORY])
         return emitter->limits.values[LIMIT_MEMORY] * 1024;
-    uint64_t size = emitter->has_embedded ? 16 * MEGABYTE : 0;
+    uint64_t size = emitter->program->heap_reserve + (emitter->has_embedded ? 16 * MEGABYTE : 0);
     VECTOR_EACH (global, &emitter->program->globals)
         if ((*global)->key_count)
             size += map_size(emitter, *global);

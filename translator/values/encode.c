@@ -11,6 +11,7 @@
 void demands_add(struct demands *demands, const struct term *term)
 {
     demands->vectors |= term->operation == PTAP_OP_VECTOR;
+    demands->image |= term->operation == PTAP_OP_OBJECT_BIAS;
     if (term->operation == PTAP_OP_ENTRY_REGISTER)
         demands->entry_registers |= 1ULL << term->number;
     for (size_t i = 0; i < COUNT_OF(term->operands) && term->operands[i]; i++)

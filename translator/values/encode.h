@@ -7,7 +7,7 @@
 
 /* What terms ask of their probe. */
 struct demands {
-    bool vectors;
+    bool vectors, image;
     uint64_t entry_registers; /* a bit for each */
 };
 

@@ -10,6 +10,9 @@
 
 #define INCLUDES "%%{\n#include \"runtime/values/access.h\"\n#include \"runtime/values/entry.h\"\n"
 
+/* Address space for a full store; only the part in use takes memory. */
+#define STORE_RESERVE (256ULL << 20)
+
 /* The entry half of a return handler. */
 struct entry_half {
     unsigned number;
@@ -74,6 +77,7 @@ static struct entry_half *entry_half_of(struct values *values, struct handler *h
     struct arena *arena = &translation->arena;
     struct entry_half *half = handler->values = ARENA_NEW(arena, struct entry_half);
     half->number = ++values->serial;
+    translation->program.heap_reserve += STORE_RESERVE;
     add_store(values, half->number, location);
     half->body =
         statements(values, location, NULL,
@@ -163,6 +167,8 @@ void entry_save_registers(struct values *values, struct handler *handler, const 
     uint64_t wanted = 0;
     for (size_t i = 0; i < count; i++)
         wanted |= masks[i];
+    if (wanted && !values->saved.entries.count)
+        values->translation->program.heap_reserve += STORE_RESERVE;
     for (; wanted; wanted &= wanted - 1) {
         unsigned number = __builtin_ctzll(wanted);
         site_list sites = {0};

@@ -13,7 +13,7 @@ struct fetcher {
     struct values *values;
     const struct node *node;
     node_list arguments;
-    bool is_string, is_store, uses_vectors;
+    bool is_string, is_store, uses_vectors, uses_image;
     size_t site_count;
     uint32_t *choices; /* for each site: an index in `terms`, or an offset in `showing` */
     uint64_t *entry_registers;
@@ -66,6 +66,7 @@ static bool add_site(struct fetcher *fetcher, size_t index, const struct site *s
         demands_add(&demands, term);
     }
     fetcher->uses_vectors |= demands.vectors;
+    fetcher->uses_image |= demands.image;
     fetcher->entry_registers[index] = demands.entry_registers;
     const struct type_detail *detail = detail_of_resolved(fetcher->values, fetcher->node, resolved);
     fetcher->detail = !index || values_same_detail(detail, fetcher->detail) ? detail : NULL;
@@ -216,6 +217,7 @@ static struct node *make_call(struct fetcher *fetcher, struct handler *handler)
                            fetcher->node->location);
     text_add(body, fetcher->is_store ? "" : "    /* pure */\n");
     text_add(body, fetcher->uses_vectors ? "    /* pragma:needs:vectors */\n" : "");
+    text_add(body, fetcher->uses_image ? "    /* pragma:needs:image */\n" : "");
     if (fetcher->is_string || fetcher->terms.entries.count > CASES_MOST)
         write_code(fetcher, handler);
     else
