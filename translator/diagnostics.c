@@ -211,8 +211,11 @@ void diagnostic_report(struct diagnostics *diagnostics, const struct diagnostic 
     add_message(diagnostics, &out, diagnostic->location, diagnostic->is_warning ? MAGENTA : RED,
                 diagnostic->is_warning ? "warning" : label, diagnostic->message);
     add_origins(diagnostics, &out, diagnostic->location.origin);
-    VECTOR_EACH (note, &diagnostic->notes)
+    VECTOR_EACH (note, &diagnostic->notes) {
         add_message(diagnostics, &out, note->location, CYAN, "note", note->message);
+        if (note->location.origin != diagnostic->location.origin)
+            add_origins(diagnostics, &out, note->location.origin);
+    }
     add_origins(diagnostics, &out, diagnostics->aliases);
     fputs(text_string(&out), diagnostics->stream);
     text_release(&out);

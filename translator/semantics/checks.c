@@ -18,6 +18,7 @@ void report_problems(struct elaboration *elaboration)
 }
 
 struct checker {
+    struct elaboration *elaboration;
     struct diagnostics *diagnostics;
     unsigned loops, iterations; /* that enclose the node: all loops, and foreach over arrays */
     const char *callee;         /* that makes the change, or NULL */
@@ -44,7 +45,7 @@ static void check_call(struct checker *checker, const struct node *call)
 {
     checker->callee = call->name;
     VECTOR_EACH (callee, &call->callees)
-        VECTOR_EACH (use, &(*callee)->effects.globals)
+        VECTOR_EACH (use, &whole_effects(checker->elaboration, (*callee)->facts)->globals)
             if (use->access != ACCESS_READ)
                 check_change(use->global, USE_STORE, call->location, checker);
     checker->callee = NULL;
@@ -79,7 +80,7 @@ static void check_node(struct checker *checker, struct node *node)
 
 void check_statements(struct elaboration *elaboration)
 {
-    struct checker checker = {.diagnostics = elaboration->diagnostics};
+    struct checker checker = {.elaboration = elaboration, .diagnostics = elaboration->diagnostics};
     VECTOR_EACH (body, &elaboration->live) {
         enter_body(elaboration, *body);
         if (*(*body)->root)

@@ -6,6 +6,7 @@
 struct pruner {
     struct elaboration *elaboration;
     bool fold;
+    bool keeps; /* -u: stores, calls and loops stay */
     bool changed;
 };
 
@@ -49,9 +50,9 @@ static void find_global_write(struct variable *variable, enum use use, struct lo
 }
 
 /* Functions that call each other are pure if none of them does anything else. */
-static void find_purity(struct body *const *bodies, size_t count)
+static void find_purity(const struct pruner *pruner, struct body *const *bodies, size_t count)
 {
-    bool has_effect = false;
+    bool has_effect = pruner->keeps;
     for (size_t index = 0; index < count; index++)
         bodies[index]->is_pure = true;
     for (size_t index = 0; index < count && bodies[index]->function; index++) {
@@ -75,12 +76,19 @@ static struct node *nothing(struct pruner *pruner, const struct node *replaced)
     return node_new(pruner->elaboration->arena, NODE_BLOCK, replaced->location);
 }
 
+/* The script's own globals can also be printed at the end, or looked at from outside. */
+static bool is_observed(const struct variable *variable)
+{
+    return variable->facts->reads ||
+           (variable->scope == VARIABLE_GLOBAL && variable->script->source->kind == SOURCE_USER);
+}
+
 static bool is_dead_store(struct pruner *pruner, struct node *node, bool is_void)
 {
     const struct variable *variable = node->kind == NODE_ASSIGN ? variable_of(node->left) : NULL;
     bool yields_right = node->operation == OPERATOR_NONE || node->operation == OPERATOR_SAMPLE;
-    if (!variable || variable->facts->reads || variable->facts->is_displayed ||
-        (!is_void && !yields_right) || !is_pure(node->left))
+    if (!variable || pruner->keeps || is_observed(variable) || (!is_void && !yields_right) ||
+        !is_pure(node->left))
         return false;
     if (deserves_warning(node) && !pruner->fold)
         report_warning(pruner->elaboration->diagnostics, node->left->location,
@@ -167,7 +175,8 @@ static struct node *effects_of(struct pruner *pruner, struct node *expression)
 static void prune_expression_statement(struct pruner *pruner, struct node **place)
 {
     struct node *statement = *place;
-    if (deserves_warning(statement) && !statement->is_examined && is_pure(statement->operand))
+    if (!pruner->keeps && deserves_warning(statement) && !statement->is_examined &&
+        is_pure(statement->operand))
         report_warning(pruner->elaboration->diagnostics, statement->location,
                        "this expression has no effect");
     statement->is_examined = true;
@@ -237,16 +246,11 @@ static void prune_for(struct pruner *pruner, struct node **place)
     prune_clause(pruner, &node->initial);
     bool never_runs =
         pruner->fold && node->condition && constant_value(node->condition, &value) && !value;
-    if (never_runs || (is_empty(node->body) && !node->step && is_pure(node->condition))) {
+    if (never_runs ||
+        (!pruner->keeps && is_empty(node->body) && !node->step && is_pure(node->condition))) {
         *place = node->initial ? effects_of(pruner, node->initial) : nothing(pruner, node);
         pruner->changed = true;
     }
-}
-
-static bool sets_what_is_read(const struct node *variable)
-{
-    return variable &&
-           (variable->variable->facts->reads || variable->variable->facts->is_displayed);
 }
 
 static void prune_foreach(struct pruner *pruner, struct node **place)
@@ -256,9 +260,10 @@ static void prune_foreach(struct pruner *pruner, struct node **place)
     prune_expression(pruner, &node->limit, false);
     VECTOR_EACH (key, &node->items)
         prune_expression(pruner, key, false);
-    bool needed = !is_empty(node->body) || !is_pure(node) || sets_what_is_read(node->value);
+    bool needed = pruner->keeps || !is_empty(node->body) || !is_pure(node) ||
+                  (node->value && is_observed(node->value->variable));
     VECTOR_EACH (key, &node->keys->items)
-        needed |= sets_what_is_read(*key);
+        needed |= is_observed((*key)->variable);
     if (!needed)
         *place = nothing(pruner, node);
 }
@@ -292,14 +297,14 @@ static void prune_statement(struct pruner *pruner, struct node **place)
 
 static void prune_component(struct pruner *pruner, struct body *const *bodies, size_t count)
 {
-    find_purity(bodies, count);
+    find_purity(pruner, bodies, count);
     for (size_t index = 0; index < count; index++) {
         if (bodies[index]->locals)
             prune_statement(pruner, bodies[index]->root);
         else
             prune_expression(pruner, bodies[index]->root, false);
     }
-    find_purity(bodies, count);
+    find_purity(pruner, bodies, count);
 }
 
 void remove_dead_code(struct elaboration *elaboration, bool fold)
@@ -308,7 +313,8 @@ void remove_dead_code(struct elaboration *elaboration, bool fold)
     enum {
         ROUNDS_MAX = 50
     };
-    struct pruner pruner = {elaboration, fold, true};
+    struct pruner pruner = {elaboration, fold, elaboration->translation->options->unoptimized,
+                            true};
     enter_body(elaboration, NULL);
     for (int round = 0; pruner.changed && round < ROUNDS_MAX; round++) {
         pruner.changed = false;

@@ -1,6 +1,13 @@
 /* Which globals each body can read and change, with all that it calls, and which probes'
-   conditions a handler can affect. */
+   conditions a handler can affect.
+
+   Whole sets for every function of a long chain would take quadratic room. So a function with a
+   large set keeps only a sample of it, and whoever needs the whole set walks its callees. */
 #include "translator/semantics/elaboration.h"
+
+enum {
+    SAMPLE_SIZE = 64
+};
 
 struct gathering {
     variable_list globals; /* those whose `access` is set */
@@ -67,32 +74,94 @@ static struct effects take_effects(struct arena *arena, struct gathering *gather
     return effects;
 }
 
-static void gather_body(struct gathering *gathering, const struct body *body)
+static void gather_own(struct gathering *gathering, const struct body *body)
 {
     each_use_in_body(body, add_use, gathering);
     node_walk(*body->root, add_needs, gathering);
     if (body->function && body->function->embedded)
         gathering->needs |= body->function->embedded->needs;
-    VECTOR_EACH (callee, &body->callees) {
-        if ((*callee)->component == body->component)
-            body->function->is_recursive = true;
-        else
-            add_effects(gathering, (*callee)->effects);
+}
+
+static void gather_whole(struct gathering *gathering, struct body *body, uint32_t mark)
+{
+    if (body->mark == mark)
+        return;
+    body->mark = mark;
+    if (!body->has_sample)
+        return add_effects(gathering, body->effects);
+    gather_own(gathering, body);
+    VECTOR_EACH (callee, &body->callees)
+        gather_whole(gathering, *callee, mark);
+}
+
+const struct effects *whole_effects(struct elaboration *elaboration, struct body *body)
+{
+    if (body->has_sample) {
+        struct gathering gathering = {0};
+        gather_whole(&gathering, body, ++elaboration->mark);
+        *body->effects = take_effects(elaboration->arena, &gathering);
+        body->has_sample = false;
     }
+    return body->effects;
+}
+
+/* The sample has a global that is changed, if there is any. */
+static void cut_to_sample(struct gathering *gathering)
+{
+    struct variable **globals = gathering->globals.items;
+    while (gathering->globals.count > SAMPLE_SIZE) {
+        struct variable *dropped = globals[--gathering->globals.count];
+        if (globals[0]->facts->access == ACCESS_READ) {
+            globals[0]->facts->access = 0;
+            globals[0] = dropped;
+        } else {
+            dropped->facts->access = 0;
+        }
+    }
+}
+
+static void find_component_effects(struct elaboration *elaboration, struct body *const *bodies,
+                                   size_t count)
+{
+    struct gathering gathering = {0};
+    bool has_sample = false;
+    for (size_t index = 0; index < count; index++) {
+        gather_own(&gathering, bodies[index]);
+        VECTOR_EACH (callee, &bodies[index]->callees) {
+            if ((*callee)->component == bodies[index]->component)
+                bodies[index]->function->is_recursive = true;
+            add_effects(&gathering, (*callee)->effects);
+            has_sample |= (*callee)->has_sample;
+        }
+    }
+    has_sample |= gathering.globals.count > SAMPLE_SIZE;
+    cut_to_sample(&gathering);
+    struct effects effects = take_effects(elaboration->arena, &gathering);
+    for (size_t index = 0; index < count; index++) {
+        *bodies[index]->effects = effects;
+        bodies[index]->has_sample = has_sample;
+    }
+}
+
+static void count_dependencies(struct elaboration *elaboration, const struct body *body,
+                               size_t count)
+{
+    elaboration->dependencies += count;
+    if (elaboration->dependencies > DEPENDENCIES_MAX)
+        report_overflow(elaboration, body->handler->probe->location, DEPENDENCIES_MAX,
+                        "pairs of a handler and a global or a condition");
 }
 
 void find_effects(struct elaboration *elaboration)
 {
-    struct gathering gathering = {0};
     for (size_t first = 0, count; first < elaboration->live.count; first += count) {
-        struct body *const *bodies = elaboration->live.items + first;
         count = component_size(elaboration, first);
-        for (size_t index = 0; index < count; index++)
-            gather_body(&gathering, bodies[index]);
-        struct effects effects = take_effects(elaboration->arena, &gathering);
-        for (size_t index = 0; index < count; index++)
-            *bodies[index]->effects = effects;
+        find_component_effects(elaboration, elaboration->live.items + first, count);
     }
+    VECTOR_EACH (body, &elaboration->live)
+        if (!(*body)->function && !elaboration->overflowed)
+            count_dependencies(elaboration, *body,
+                               whole_effects(elaboration, *body)->globals.count);
 }
 
 /* `last_affecter` has, for each probe, the last handler that was found to affect it. */
@@ -114,6 +183,7 @@ static void find_affected(struct elaboration *elaboration, struct handler *handl
         }
     }
     handler->effects = take_effects(elaboration->arena, &gathering);
+    count_dependencies(elaboration, handler->facts, handler->affected.count);
 }
 
 void find_affected_probes(struct elaboration *elaboration)
@@ -125,5 +195,6 @@ void find_affected_probes(struct elaboration *elaboration)
     const struct handler **last_affecter =
         arena_allocate(elaboration->arena, (program->probes.count + 1) * sizeof *last_affecter);
     VECTOR_EACH (handler, &program->handlers)
-        find_affected(elaboration, *handler, last_affecter);
+        if (!elaboration->overflowed)
+            find_affected(elaboration, *handler, last_affecter);
 }

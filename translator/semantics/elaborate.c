@@ -111,16 +111,6 @@ void expand_program(struct elaboration *elaboration)
         enter_body(elaboration, NULL);
 }
 
-static void keep_functions(struct elaboration *elaboration, const struct script *script)
-{
-    VECTOR_EACH (function, &script->functions) {
-        reach_function(elaboration, *function);
-        bind_code(elaboration, (*function)->facts, NULL);
-        if (!(*function)->facts->needs_probe)
-            VECTOR_PUSH_IN(elaboration->arena, &elaboration->roots, (*function)->facts);
-    }
-}
-
 static void use_own_scripts(struct elaboration *elaboration)
 {
     struct translation *translation = elaboration->translation;
@@ -129,9 +119,6 @@ static void use_own_scripts(struct elaboration *elaboration)
         VECTOR_EACH (global, &(*script)->globals)
             reach_global(elaboration, *global);
     }
-    VECTOR_EACH (script, &translation->scripts)
-        if (translation->options->unoptimized)
-            keep_functions(elaboration, *script);
 }
 
 static void require_probes(struct elaboration *elaboration)
@@ -192,8 +179,7 @@ static const struct handler *first_with_code(const struct elaboration *elaborati
 static void prune_and_infer(struct elaboration *elaboration)
 {
     const struct translator_options *options = elaboration->translation->options;
-    if (options->unoptimized)
-        return infer_types(elaboration);
+
     const struct handler *written = first_with_code(elaboration);
     /* A function has its types checked even if every call to it is dropped. */
     VECTOR_EACH (body, &elaboration->live)
@@ -203,8 +189,9 @@ static void prune_and_infer(struct elaboration *elaboration)
     infer_types(elaboration);
     elaboration->roots.count = 0;
     remove_dead_code(elaboration, true);
+    report_problems(elaboration);
     if (written && !written->probe->aliases && !first_with_code(elaboration) && !options->timing &&
-        !elaboration->diagnostics->error_count)
+        !options->unoptimized && !elaboration->diagnostics->error_count)
         report_error(elaboration->diagnostics, written->probe->location,
                      "no probes found that have any effect: nothing is printed or kept");
 }
@@ -221,8 +208,7 @@ static void finish_types(struct elaboration *elaboration)
 void elaborate(struct elaboration *elaboration)
 {
     static void (*const steps[])(struct elaboration *) = {
-        resolve_names,   examine_uses, prune_and_infer,
-        report_problems, finish_types, assemble_program,
+        resolve_names, examine_uses, prune_and_infer, finish_types, assemble_program,
     };
     for (size_t index = 0; index < COUNT_OF(steps); index++) {
         steps[index](elaboration);
@@ -236,7 +222,9 @@ void type_library(struct elaboration *elaboration)
 {
     elaboration->translation->listing = true;
     VECTOR_EACH (script, &elaboration->translation->tapsets)
-        keep_functions(elaboration, *script);
+        VECTOR_EACH (function, &(*script)->functions)
+            reach_function(elaboration, *function);
+    bind_code(elaboration, NULL, NULL);
     elaboration->roots = elaboration->reached;
     find_live_bodies(elaboration);
     infer_types(elaboration);

@@ -11,6 +11,7 @@ enum {
     FUNCTIONS_MAX = 50000,
     SITES_MAX = 2000000,
     COPIED_NODES_MAX = 4000000,
+    DEPENDENCIES_MAX = 4000000,
     BUCKETS_MAX = 10000,
 };
 
@@ -41,6 +42,7 @@ struct body {
     body_list callees;
     uint32_t order, lowest, component; /* see calls.c */
     bool is_pure;
+    bool has_sample; /* see effects.c */
     struct cell result;
 };
 
@@ -73,7 +75,7 @@ struct elaboration {
     body_list roots; /* functions that stay though nothing calls them */
     body_list live;  /* callees before their callers */
     size_t scripts_derived, handlers_expanded, functions_bound, functions_expanded;
-    size_t match_count, site_count, copied_nodes, suggestions;
+    size_t match_count, site_count, copied_nodes, dependencies, suggestions;
     uint32_t mark;
     bool overflowed;                    /* a limit was passed, and has been reported */
     VECTOR(struct node *) dereferenced; /* operands whose `detail` was relied on */
@@ -185,6 +187,7 @@ void check_statements(struct elaboration *elaboration);
 
 /* effects.c */
 void find_effects(struct elaboration *elaboration);
+const struct effects *whole_effects(struct elaboration *elaboration, struct body *body);
 void find_affected_probes(struct elaboration *elaboration);
 
 /* assemble.c: numbers and names all that is live, in the program. */

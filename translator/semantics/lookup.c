@@ -77,13 +77,24 @@ struct variable *find_global(struct elaboration *elaboration, const struct body 
     return found;
 }
 
-static bool can_see(const struct node *call, const struct function *function)
+/* One of ptap's own functions that is given a priority is there to be replaced. */
+static bool invites_replacement(const function_list *overloads)
+{
+    VECTOR_EACH (function, overloads)
+        if ((*function)->script->source->is_shipped && (*function)->priority > 1)
+            return true;
+    return false;
+}
+
+static bool can_see(const struct node *call, const function_list *overloads,
+                    const struct function *function)
 {
     const struct source *source = function->script->source;
     const struct source *home = location_in_file(call->location).source;
     if (call->is_synthetic)
         return source->kind != SOURCE_USER && !function->is_private;
-    if (home && home->is_shipped && !source->is_shipped && source->kind != SOURCE_SYNTHETIC)
+    if (home && home->is_shipped && !source->is_shipped && source->kind != SOURCE_SYNTHETIC &&
+        !invites_replacement(overloads))
         return false;
     return !function->is_private || is_in_file(function->script, call->location);
 }
@@ -115,7 +126,7 @@ static struct diagnostic *unknown_function(struct elaboration *elaboration, cons
     for (size_t index = 0; index < COUNT_OF(built_in); index++)
         near_offer(&near, built_in[index]);
     TABLE_EACH (entry, &elaboration->functions)
-        if (can_see(call, ((function_list *)entry->value)->items[0]) &&
+        if (can_see(call, entry->value, ((function_list *)entry->value)->items[0]) &&
             (entry->key[0] != '_' || call->name[0] == '_'))
             near_offer(&near, entry->key);
     diagnostic_suggest_near(error, &near);
@@ -128,7 +139,7 @@ static struct diagnostic *no_overload(struct elaboration *elaboration, const str
     size_t count = call->items.count;
     struct diagnostic *error = NULL;
     VECTOR_EACH (function, candidates) {
-        if (!can_see(call, *function))
+        if (!can_see(call, candidates, *function))
             continue;
         if (!error)
             error = diagnostic_new(elaboration->diagnostics, call->location,
@@ -190,7 +201,7 @@ void find_callees(struct elaboration *elaboration, struct node *call)
     function_list private = {0}, public = {0};
     for (size_t index = 0; candidates && index < candidates->count; index++) {
         struct function *function = candidates->items[index];
-        if (function->parameters.count == call->items.count && can_see(call, function))
+        if (function->parameters.count == call->items.count && can_see(call, candidates, function))
             insert_by_priority(elaboration->arena, function->is_private ? &private : &public,
                                function);
     }

@@ -232,8 +232,7 @@ void settle_types(struct elaboration *elaboration)
         bool is_users = (*global)->script->source->kind == SOURCE_USER;
         bool is_settable =
             !(*global)->key_count && (*global)->facts->shape && cell_type(&(*global)->facts->value);
-        if ((is_users && (is_settable || elaboration->translation->options->unoptimized)) ||
-            setting_of(elaboration, *global))
+        if ((is_users && is_settable) || setting_of(elaboration, *global))
             check_variable(&typing, *global, (*global)->location);
     }
 }

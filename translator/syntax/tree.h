@@ -259,9 +259,9 @@ struct function {
     const char *identifier; /* letters, digits and _; unique among functions */
     uint32_t index;         /* in program.functions */
     variable_list locals;   /* without the parameters */
-    struct effects effects;
-    bool has_next;     /* it can pass the call on to the next overload */
-    bool is_recursive; /* it can be called while it runs */
+    struct effects effects; /* of very many globals only some, with one that it changes if any */
+    bool has_next;          /* it can pass the call on to the next overload */
+    bool is_recursive;      /* it can be called while it runs */
     const struct type_detail *detail;
     struct body *facts; /* the passes' own */
 };
