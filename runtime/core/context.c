@@ -21,14 +21,15 @@ void ptap_error(struct ptap_context *context, const char *format, ...)
     context->error_place = NULL;
 }
 
+/* A script can catch these two and print them, so the words are SystemTap's. */
 void ptap_read_fault(struct ptap_context *context, uint64_t address)
 {
-    ptap_error(context, "read fault at 0x%llx", (unsigned long long)address);
+    ptap_error(context, "read fault [man error::fault] at 0x%llx", (unsigned long long)address);
 }
 
 void ptap_write_fault(struct ptap_context *context, uint64_t address)
 {
-    ptap_error(context, "write fault at 0x%llx", (unsigned long long)address);
+    ptap_error(context, "write fault [man error::fault] at 0x%llx", (unsigned long long)address);
 }
 
 void ptap_raise(struct ptap_context *context, enum ptap_fault fault, const char *place)

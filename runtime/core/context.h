@@ -20,8 +20,9 @@ struct ptap_limits {
     uint32_t state_size;  /* of a context's `state` */
     uint32_t regex_size;  /* the most workspace that a regular expression needs */
     uint32_t suppress_errors;
-    uint64_t errors;  /* MAXERRORS */
-    uint64_t skipped; /* MAXSKIPPED */
+    uint64_t errors;      /* MAXERRORS */
+    uint64_t skipped;     /* MAXSKIPPED */
+    uint32_t lock_rounds; /* MAXTRYLOCK */
     uint32_t histogram_width, histogram_elision;
 };
 

@@ -5,7 +5,8 @@
 
 bool ptap_lock_slowly(struct ptap_context *context, struct ptap_lock *lock)
 {
-    for (uint32_t round = 0; ptap_host_pause(context, round); round++)
+    for (uint32_t round = 0; round < ptap_limits.lock_rounds && ptap_host_pause(context, round);
+         round++)
         if (!__atomic_load_n(&lock->owner, __ATOMIC_RELAXED) && ptap_try_lock(context, lock))
             return true;
     if (!ptap_is_stopping())

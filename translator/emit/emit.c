@@ -60,6 +60,7 @@ static void add_limits(struct emitter *emitter, struct text *output, uint64_t st
                     "    .suppress_errors = %d,\n"
                     "    .errors = MAXERRORS,\n"
                     "    .skipped = MAXSKIPPED,\n"
+                    "    .lock_rounds = MAXTRYLOCK,\n"
                     "    .histogram_width = HIST_WIDTH,\n"
                     "    .histogram_elision = HIST_ELISION,\n"
                     "};\n\n",

@@ -15,7 +15,8 @@ enum limit {
     LIMIT_ACTIONS_ALONE, /* in begin, end and error handlers */
     LIMIT_ERRORS,
     LIMIT_SKIPPED,
-    LIMIT_MEMORY, /* in kB; 0 for no limit */
+    LIMIT_LOCK_ROUNDS, /* usually the host gives up first */
+    LIMIT_MEMORY,      /* in kB; 0 for no limit */
     LIMIT_HISTOGRAM_WIDTH,
     LIMIT_HISTOGRAM_ELISION,
     LIMIT_COUNT

@@ -2,6 +2,8 @@
 #include "translator/emit/emitter.h"
 
 #define SCOPE_STATEMENTS_MAX 64
+/* Past this depth an `else` is a jump, since clang would refuse a long chain of nested ones. */
+#define NESTED_ELSE_MAX 12
 
 static const char *emit_condition(struct emitter *emitter, const struct node *node)
 {
@@ -30,6 +32,14 @@ static void emit_if(struct emitter *emitter, const struct node *node)
 {
     line(emitter, "if (%s) {", emit_condition(emitter, node->condition));
     emit_counted(emitter, node->then, false);
+    if (node->otherwise && emitter->body->depth > NESTED_ELSE_MAX) {
+        const char *end = new_name(emitter, "end_if");
+        line(emitter, "goto %s;", end);
+        line(emitter, "}");
+        emit_counted(emitter, node->otherwise, false);
+        label(emitter, end);
+        return;
+    }
     if (node->otherwise) {
         line(emitter, "} else {");
         emit_counted(emitter, node->otherwise, false);
