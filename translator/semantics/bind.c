@@ -17,10 +17,10 @@ static void bind_node(struct binder *binder, struct node *node);
 static void add_facts(struct arena *arena, struct variable *variable)
 {
     variable->facts = ARENA_NEW(arena, struct variable_facts);
-    variable->facts->value = (struct cell){NULL, variable->type, &variable->location};
+    variable->facts->value = (struct cell){.type = variable->type, .evidence = &variable->location};
     if (variable->initial) {
-        variable->facts->value =
-            (struct cell){NULL, variable->initial->type, &variable->initial->location};
+        variable->facts->value = (struct cell){.type = variable->initial->type,
+                                               .evidence = &variable->initial->location};
         variable->facts->shape = &variable->initial->location;
     }
 }
@@ -44,7 +44,7 @@ void reach_function(struct elaboration *elaboration, struct function *function)
     body->locals = &function->locals;
     body->function = function;
     body->effects = &function->effects;
-    body->result = (struct cell){NULL, function->type, &function->location};
+    body->result = (struct cell){.type = function->type, .evidence = &function->location};
     VECTOR_EACH (parameter, &function->parameters) {
         add_facts(elaboration->arena, *parameter);
         *scoped_place(elaboration, body, (*parameter)->name) = *parameter;
@@ -205,12 +205,6 @@ static void check_update(struct binder *binder, const struct node *node)
         refuse(binder, node, "only a variable or an array's element can be assigned to");
 }
 
-static bool is_users_code(const struct node *node)
-{
-    const struct source *source = node->location.source;
-    return !node->is_synthetic && source && source->kind == SOURCE_USER;
-}
-
 static void bind_call(struct binder *binder, struct node *call)
 {
     struct elaboration *elaboration = binder->elaboration;
@@ -273,7 +267,8 @@ static void examine(struct binder *binder, struct node *node)
     if (node->kind == NODE_TARGET || node->kind == NODE_ENTRY ||
         ((node->kind == NODE_AT_VAR || node->kind == NODE_CAST) && !node->module))
         mark_needs_probe(binder->body);
-    if (!binder->body->locals && node_is_target_value(node))
+    if (!binder->body->locals && (node_is_target_value(node) || node->kind == NODE_DEFINED ||
+                                  node->kind == NODE_KERNEL_ONLY))
         refuse(binder, node, "a probe's condition can only read globals, not the target's values");
 
     if (node->kind == NODE_CALL) {

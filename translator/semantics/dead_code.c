@@ -90,7 +90,7 @@ static bool is_dead_store(struct pruner *pruner, struct node *node, bool is_void
     if (!variable || pruner->keeps || is_observed(variable) || (!is_void && !yields_right) ||
         !is_pure(node->left))
         return false;
-    if (deserves_warning(node) && !pruner->fold)
+    if (is_users_code(node) && !pruner->fold)
         report_warning(pruner->elaboration->diagnostics, node->left->location,
                        "'%s' is never read, so this assignment is dropped", variable->name);
     return true;
@@ -175,7 +175,7 @@ static struct node *effects_of(struct pruner *pruner, struct node *expression)
 static void prune_expression_statement(struct pruner *pruner, struct node **place)
 {
     struct node *statement = *place;
-    if (!pruner->keeps && deserves_warning(statement) && !statement->is_examined &&
+    if (!pruner->keeps && is_users_code(statement) && !statement->is_examined &&
         is_pure(statement->operand))
         report_warning(pruner->elaboration->diagnostics, statement->location,
                        "this expression has no effect");

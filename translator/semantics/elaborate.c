@@ -76,7 +76,7 @@ struct node *copy_code(struct elaboration *elaboration, const struct node *node)
     return copy;
 }
 
-bool deserves_warning(const struct node *node)
+bool is_users_code(const struct node *node)
 {
     const struct source *source = node->location.source;
     return !node->is_synthetic && source && source->kind == SOURCE_USER;

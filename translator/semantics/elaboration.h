@@ -21,6 +21,7 @@ typedef VECTOR(struct body *) body_list;
 struct cell {
     struct cell *parent;
     enum type type;
+    bool is_reported;                /* as unknown */
     const struct location *evidence; /* for the type */
 };
 
@@ -95,8 +96,8 @@ void report_overflow(struct elaboration *elaboration, struct location location, 
                      const char *what);
 /* node_copy(), counted against COPIED_NODES_MAX. */
 struct node *copy_code(struct elaboration *elaboration, const struct node *node);
-/* Whether a warning about the node would help the user. */
-bool deserves_warning(const struct node *node);
+/* Whether the user wrote it, rather than a tapset or the translator. */
+bool is_users_code(const struct node *node);
 /* Makes diagnostics name the aliases through which the body came. */
 void enter_body(struct elaboration *elaboration, const struct body *body);
 
@@ -174,6 +175,8 @@ void remove_dead_code(struct elaboration *elaboration, bool fold);
 void infer_types(struct elaboration *elaboration);
 void infer_body(struct elaboration *elaboration, struct body *body);
 enum type cell_type(struct cell *cell);
+/* True at the first call for the cell's set, so that one unknown type gets one error. */
+bool cell_is_news(struct cell *cell);
 void settle_variable(struct variable *variable);
 void settle_types(struct elaboration *elaboration);
 

@@ -23,10 +23,18 @@ enum type cell_type(struct cell *cell)
     return find_root(cell)->type;
 }
 
+bool cell_is_news(struct cell *cell)
+{
+    struct cell *root = find_root(cell);
+    bool is_news = !root->is_reported;
+    root->is_reported = true;
+    return is_news;
+}
+
 static struct cell *new_cell(struct inference *inference, enum type type, const struct node *node)
 {
     struct cell *cell = ARENA_NEW(inference->elaboration->arena, struct cell);
-    *cell = (struct cell){NULL, type, &node->location};
+    *cell = (struct cell){.type = type, .evidence = &node->location};
     return cell;
 }
 
@@ -98,7 +106,7 @@ static void require(struct inference *inference, enum type type, struct node *no
     if (!node)
         return;
     struct cell *found = find_root(infer(inference, node));
-    struct cell wanted = {NULL, type, &user->location};
+    struct cell wanted = {.type = type, .evidence = &user->location};
     if (!found->type)
         *found = wanted;
     else if (found->type != type)
@@ -286,7 +294,8 @@ static void infer_from_setting(const struct elaboration *elaboration, struct var
         return;
     char *end;
     (void)strtoull(value, &end, 0);
-    *root = (struct cell){NULL, *value && !*end ? TYPE_LONG : TYPE_STRING, &global->location};
+    *root = (struct cell){.type = *value && !*end ? TYPE_LONG : TYPE_STRING,
+                          .evidence = &global->location};
 }
 
 void infer_types(struct elaboration *elaboration)

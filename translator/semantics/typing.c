@@ -35,14 +35,16 @@ static void check_variable(struct typing *typing, struct variable *variable,
     if (variable->type == TYPE_STATISTIC && variable->scope != VARIABLE_GLOBAL)
         report_error(diagnostics, location,
                      "'%s' is used as a statistic, and only a global can be one", variable->name);
-    else if (!variable->type)
+    else if (!variable->type && cell_is_news(&facts->value))
         report_error(diagnostics, location,
                      "cannot tell the type of '%s': nothing gives it a number or a string",
                      variable->name);
-    else if (key < variable->key_count)
-        report_error(diagnostics, location, "cannot tell the type of key %u of '%s'", key + 1,
-                     variable->name);
-    else if (!facts->shape && (variable->size || variable->wraps))
+    else if (key < variable->key_count && cell_is_news(&facts->keys[key]))
+        report_error(diagnostics, location,
+                     variable->key_types[key] ? "key %u of '%s' cannot be a statistic"
+                                              : "cannot tell the type of key %u of '%s'",
+                     key + 1, variable->name);
+    else if (variable->type && !facts->shape && (variable->size || variable->wraps))
         report_error(diagnostics, location, "cannot tell the keys of '%s'", variable->name);
 }
 
