@@ -1,9 +1,24 @@
 /* Opens a binary's DWARF, lists its compilation units, and finds the unit and line of an address.
  */
-#include "binary/internal.h"
+#include "binary/split_package.h"
 
 #include <dwarf.h>
 #include <elfutils/libdwelf.h>
+#include <string.h>
+
+/* When only strings are shared, libdw takes the file for one without DWARF. So in this process's
+   copy the build id's note, which has served its purpose, gets the name of a section that is never
+   read from such a file. */
+static Dwarf *begin_shared(Elf *elf)
+{
+    static const char disguise[] = ".debug_frame";
+    GElf_Shdr header;
+    size_t names;
+    if (!elf_has_dwarf(elf) && elf_section_named(elf, ".note.gnu.build-id", &header) &&
+        elf_getshdrstrndx(elf, &names) == 0)
+        memcpy(elf_strptr(elf, names, header.sh_name), disguise, sizeof disguise);
+    return dwarf_begin_elf(elf, DWARF_C_READ, NULL);
+}
 
 static bool attach_shared_file(struct binary *binary, const struct elf_file *holder, bool download)
 {
@@ -14,7 +29,7 @@ static bool attach_shared_file(struct binary *binary, const struct elf_file *hol
         return true;
     if (binary_find_shared_file(binary, holder, name, hexadecimal(id, size, &binary->arena),
                                 download))
-        binary->shared_dwarf = dwarf_begin_elf(binary->shared_file.elf, DWARF_C_READ, NULL);
+        binary->shared_dwarf = begin_shared(binary->shared_file.elf);
     if (!binary->shared_dwarf) {
         text_add_format(&binary->refusals, "; %s needs %s, made by dwz, which is missing",
                         holder->path, name);
@@ -59,17 +74,35 @@ Dwarf *binary_dwarf(struct binary *binary, struct failure *failure)
 
 static void read_units(struct binary *binary)
 {
+    struct split_package package;
+    split_package_open(binary, &package);
     Dwarf_CU *unit = NULL;
-    Dwarf_Die top, split;
+    Dwarf_Die top;
     uint8_t type;
-    while (dwarf_get_units(binary->dwarf, unit, &unit, NULL, &type, &top, &split) == 0) {
-        if (type == DW_UT_skeleton && split.addr)
-            top = split;
-        if (type == DW_UT_skeleton ||
-            (type == DW_UT_compile && dwarf_tag(&top) != DW_TAG_partial_unit))
+    while (dwarf_get_units(binary->dwarf, unit, &unit, NULL, &type, &top, NULL) == 0) {
+        if (type == DW_UT_skeleton) {
+            Dwarf_Die split = split_unit_of(&package, &top);
+            if (!split.addr && !binary->missing_split_file)
+                binary->missing_split_file = split_file_name(&top);
+            VECTOR_PUSH_IN(&binary->arena, &binary->units, split.addr ? split : top);
+        } else if (type == DW_UT_compile && dwarf_tag(&top) != DW_TAG_partial_unit) {
             VECTOR_PUSH_IN(&binary->arena, &binary->units, top);
+        }
     }
+    split_package_close(&package);
     binary->read_units = true;
+}
+
+bool binary_dwarf_is_whole(struct binary *binary, struct failure *failure)
+{
+    size_t count;
+    if (!binary_dwarf(binary, failure))
+        return false;
+    binary_units(binary, &count);
+    return !binary->missing_split_file ||
+           fail(failure,
+                "part of the debuginfo of %s is in %s, which is missing or from another build",
+                binary->file.path, binary->missing_split_file);
 }
 
 const Dwarf_Die *binary_units(struct binary *binary, size_t *count)

@@ -14,6 +14,9 @@ Elf *binary_elf(const struct binary *binary);
    Without any it returns NULL, and `failure` says what was refused and what to install. */
 Dwarf *binary_dwarf(struct binary *binary, struct failure *failure);
 
+/* False, with the cause, if there is no debuginfo or a split part of it is missing. */
+bool binary_dwarf_is_whole(struct binary *binary, struct failure *failure);
+
 /* The top DIE of each compilation unit; for split DWARF, that of the split unit. Partial units are
    left out: they are reached through DW_TAG_imported_unit. */
 const Dwarf_Die *binary_units(struct binary *binary, size_t *count);

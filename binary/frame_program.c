@@ -1,6 +1,6 @@
 /* Runs the program of a frame description entry from start to end, giving a row at each change.
    libdw would run it anew for each address, which is quadratic. */
-#include "binary/frames.h"
+#include "binary/inference.h"
 
 #include <dwarf.h>
 
@@ -9,6 +9,7 @@ enum {
 };
 
 struct machine {
+    const struct binary *binary;
     const struct frame_entry *entry;
     struct unwind_builder *builder;
     struct byte_reader reader;
@@ -17,14 +18,46 @@ struct machine {
     size_t depth;
 };
 
+static void restore(struct machine *machine, uint64_t number, const struct frame_state *from)
+{
+    if (number >= PTAP_UNWIND_REGISTERS)
+        return;
+    uint32_t bit = 1U << number;
+    machine->state.steps[number] = from->steps[number];
+    machine->state.changed = (machine->state.changed & ~bit) | (from->changed & bit);
+}
+
+/* In a realigned frame gcc finds saved registers through the frame pointer, and does not say when
+   the epilogue has restored that. By then all the others are restored too. */
+static void mend_realigned_epilogue(struct machine *machine, uint64_t end)
+{
+    const struct ptap_unwind_step *steps = machine->state.steps;
+    if (steps[PTAP_UNWIND_FRAME_POINTER].kind != PTAP_STEP_SAVED_EXPRESSION ||
+        steps[PTAP_UNWIND_CFA].kind != PTAP_STEP_REGISTER || machine->state.is_signal_frame)
+        return;
+    struct frame_shape shape = {.from_frame = 1};
+    struct instruction instruction = {.next = machine->address};
+    while (shape.from_frame)
+        if (instruction.next >= end ||
+            !shape_after(machine->binary, instruction.next, &instruction, &shape))
+            return;
+    for (unsigned number = 0; number < PTAP_UNWIND_PC; number++)
+        if (steps[number].kind == PTAP_STEP_SAVED_EXPRESSION)
+            restore(machine, number, &machine->initial);
+    unwind_add_row(machine->builder, instruction.next, &machine->state);
+}
+
 static void advance_to(struct machine *machine, uint64_t address)
 {
     if (address < machine->address) {
         machine->reader.failed = true;
         return;
     }
-    if (address > machine->address && machine->address < machine->entry->end)
+    if (address > machine->address && machine->address < machine->entry->end) {
         unwind_add_row(machine->builder, machine->address, &machine->state);
+        mend_realigned_epilogue(machine,
+                                address < machine->entry->end ? address : machine->entry->end);
+    }
     machine->address = address;
 }
 
@@ -48,15 +81,6 @@ static void set_register(struct machine *machine, uint64_t number, enum ptap_ste
 {
     if (number < PTAP_UNWIND_REGISTERS)
         set_step(machine, number, kind, source, operand);
-}
-
-static void restore(struct machine *machine, uint64_t number, const struct frame_state *from)
-{
-    if (number >= PTAP_UNWIND_REGISTERS)
-        return;
-    uint32_t bit = 1U << number;
-    machine->state.steps[number] = from->steps[number];
-    machine->state.changed = (machine->state.changed & ~bit) | (from->changed & bit);
 }
 
 static int32_t read_expression(struct machine *machine, uint64_t *size)
@@ -199,9 +223,11 @@ static bool run(struct machine *machine, const uint8_t *program, const uint8_t *
     return true;
 }
 
-void frame_run_program(const struct frame_entry *entry, struct unwind_builder *builder)
+void frame_run_program(const struct binary *binary, const struct frame_entry *entry,
+                       struct unwind_builder *builder)
 {
     struct machine machine; /* not zeroed as a whole: it is large, and there are many entries */
+    machine.binary = binary;
     machine.entry = entry;
     machine.builder = builder;
     machine.address = entry->start;

@@ -2,6 +2,8 @@
    code start and end, even in a stripped file. */
 #include "binary/frames.h"
 
+#include "binary/go_table.h"
+
 #include <dwarf.h>
 #include <string.h>
 
@@ -203,7 +205,8 @@ void binary_read_frames(struct binary *binary)
         return;
     binary->read_frames = true;
     add_eh_frame(binary);
-    add_debug_frame(binary);
+    if (!binary_has_go_table(binary)) /* That tells more: where a stack ends, or is switched. */
+        add_debug_frame(binary);
     VECTOR_SORT(&binary->frames, compare_first_address);
     size_t kept = 0;
     VECTOR_EACH (entry, &binary->frames)

@@ -58,6 +58,7 @@ void unwind_add_gap(struct unwind_builder *builder, uint64_t address, bool lost)
 int32_t unwind_add_expression(struct unwind_builder *builder, const uint8_t *bytes, size_t size);
 
 /* Adds the rows that an entry's program describes. */
-void frame_run_program(const struct frame_entry *entry, struct unwind_builder *builder);
+void frame_run_program(const struct binary *binary, const struct frame_entry *entry,
+                       struct unwind_builder *builder);
 
 #endif

@@ -311,15 +311,10 @@ bool point_describe(struct code_point *point, struct failure *failure)
     if (point->has_function)
         return true;
     point->described = true;
-    if (!binary_dwarf(binary, failure))
-        return false;
     if (point->plt)
         return fail(failure, "a PLT stub has no debuginfo; use int_arg() and its family");
-    Dwarf_Die unit;
-    if (binary_unit_at(binary, point->address, &unit) && die_string(&unit, DW_AT_dwo_name) &&
-        dwarf_tag(&unit) == DW_TAG_skeleton_unit)
-        return fail(failure, "the debuginfo of %s is in %s, which is missing or from another build",
-                    point->name, die_string(&unit, DW_AT_dwo_name));
+    if (!binary_dwarf_is_whole(binary, failure))
+        return false;
     return fail(failure, "the debuginfo of %s does not cover %s; build its source file with -g",
                 binary->file.path, point->name);
 }

@@ -7,6 +7,7 @@
 #include "binary/inference.h"
 
 #include "binary/dynamic.h"
+#include "binary/go_table.h"
 
 #include <string.h>
 
@@ -163,7 +164,9 @@ static void add_known_entries(struct inference *inference)
 inferred_rows infer_frames(struct binary *binary)
 {
     struct inference inference = {.binary = binary};
-    add_known_entries(&inference);
+    go_table_add_frames(binary, &inference.rows);
+    if (!inference.rows.count)
+        add_known_entries(&inference);
     for (int i = 0; i < LIKELIHOODS && inference.rows.count < MOST_INSTRUCTIONS;) {
         start_list *starts = &inference.starts[i++];
         if (starts->count) {

@@ -51,6 +51,7 @@ struct binary {
     struct text refusals; /* sentences on debug files that would not do */
     Dwarf *dwarf, *shared_dwarf;
     bool dwarf_is_unusable;
+    const char *missing_split_file; /* the first */
     VECTOR(Dwarf_Die) units;
     VECTOR(struct unit_range) unit_ranges;
     bool read_units, read_unit_ranges;

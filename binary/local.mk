@@ -6,6 +6,7 @@ libptap_a_SOURCES += \
 	binary/frame_program.c \
 	binary/frames.c binary/frames.h \
 	binary/functions.c binary/functions.h \
+	binary/go_table.c binary/go_table.h \
 	binary/inference.c binary/inference.h \
 	binary/instruction.h \
 	binary/internal.h \
@@ -22,10 +23,12 @@ libptap_a_SOURCES += \
 	binary/search_internal.h \
 	binary/search_lines.c \
 	binary/search_points.c \
+	binary/split_package.c binary/split_package.h \
 	binary/symbols.c binary/symbols.h \
 	binary/tables.c \
 	binary/unwind_table.c \
 	binary/x86_64_imports.c \
 	binary/x86_64_instruction.c binary/x86_64_instruction.h \
 	binary/x86_64_shapes.c
+
 include binary/values.mk

@@ -175,18 +175,31 @@ static bool spans_hold(const struct source_pattern *pattern, unsigned line)
     return false;
 }
 
-/* The line that opens a function stands for its entry, where its arguments can be found. */
+/* The lines that declare and open a function stand for its entry, where arguments can be found. */
+static bool is_entry(const struct body *body, const struct statement *statement)
+{
+    return statement == body->statements.items && statement->owner == body->machine &&
+           statement->address == copy_entry(body->binary, body->machine);
+}
+
 static void add_statement(struct line_search *lines, struct body *body,
                           const struct statement *statement)
 {
     const char *name = chosen_name(&lines->chosen, statement->owner);
-    bool is_entry = statement == body->statements.items && statement->owner == body->machine &&
-                    statement->address == copy_entry(body->binary, body->machine);
-    struct found_point *found = is_entry ? search_add_copy(lines->search, statement->owner, name)
-                                         : search_add(lines->search, POINT_STATEMENT,
-                                                      statement->address, statement->owner, name);
+    struct found_point *found = is_entry(body, statement)
+                                    ? search_add_copy(lines->search, statement->owner, name)
+                                    : search_add(lines->search, POINT_STATEMENT, statement->address,
+                                                 statement->owner, name);
     found->file = statement->file;
     found->line = statement->line;
+}
+
+/* Whether the next line starts at the same address. gcc can leave the empty last statement of a
+   macro on a path that skips the macro. */
+static bool is_empty(struct body *body, const struct statement *statement)
+{
+    return !pass_statements(body, statement, statement->address,
+                            statement - body->statements.items + 1);
 }
 
 /* `group` is all the statements of one line in one copy, by address. */
@@ -203,9 +216,13 @@ static void add_line(struct line_search *lines, struct body *body, struct statem
     for (size_t i = 0; i < count; i++)
         if (group[i]->column == column && !group[i]->continues)
             mark_continuations(body, group[i]);
+    bool is_macro = false;
+    for (size_t i = 0; i < count; i++)
+        is_macro |= group[i]->column == column && group[i]->continues;
     uint64_t last = 0;
     for (size_t i = 0; i < count; i++) {
-        if (group[i]->column == column && !group[i]->continues && group[i]->address != last) {
+        if (group[i]->column == column && !group[i]->continues && group[i]->address != last &&
+            !(is_macro && is_empty(body, group[i]))) {
             last = group[i]->address;
             add_statement(lines, body, group[i]);
         }
@@ -231,7 +248,9 @@ static void search_body(struct line_search *lines, struct body *body)
             !pattern_fits_file(lines->pattern.file, statement->file))
             continue;
         VECTOR_PUSH(&lines->lines_with_code, statement->line - base);
-        if (spans_hold(&lines->pattern, statement->line - base))
+        if (spans_hold(&lines->pattern, statement->line - base) ||
+            (is_entry(body, statement) &&
+             spans_hold(&lines->pattern, statement->owner->source->line - base)))
             VECTOR_PUSH(&wanted, statement);
     }
     VECTOR_SORT(&wanted, compare_by_line);

@@ -1,7 +1,6 @@
 /* Reads and merges a binary's symbol tables, and looks symbols up by name and by address. */
 #include "binary/dynamic.h"
-#include "binary/instruction.h"
-#include "binary/internal.h"
+#include "binary/go_table.h"
 
 #include <string.h>
 
@@ -156,6 +155,8 @@ struct symbol_list *binary_symbols(struct binary *binary)
     list->symbols.count = 0;
     add_own_symbols(binary, list);
     add_static_symbols(binary, list, more);
+    if (!more && !elf_section_named(binary->file.elf, ".symtab", NULL))
+        go_table_add_symbols(binary, list);
     add_stubs(binary, list);
     sort_symbols(list);
     return list;

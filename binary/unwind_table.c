@@ -112,7 +112,7 @@ static void add_rows(struct binary *binary, struct unwind_builder *builder)
             }
         }
         if (entry) {
-            frame_run_program(entry, builder);
+            frame_run_program(binary, entry, builder);
             unwind_add_gap(builder, entry->end, false);
             done = entry->end;
         }

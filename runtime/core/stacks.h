@@ -27,4 +27,8 @@ uint64_t ptap_stack_frame(struct ptap_context *context, uint64_t level);
    up to look. A site that names no code always passes. */
 bool ptap_called_from_site(struct ptap_context *context);
 
+/* For a statement site that follows a call: whether the call has just returned, rather than that a
+   branch has led here. A return site always passes. */
+bool ptap_call_has_returned(struct ptap_context *context);
+
 #endif

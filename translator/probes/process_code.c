@@ -87,9 +87,9 @@ static struct site *add_site(struct request *request, struct found_point *found,
 {
     if (!is_wanted(request, found))
         return NULL;
-    enum ptap_site_kind kind = request->returns                   ? PTAP_SITE_RETURN
-                               : found->point.kind == POINT_ENTRY ? PTAP_SITE_ENTRY
-                                                                  : PTAP_SITE_STATEMENT;
+    enum ptap_site_kind kind = request->returns && !found->at_call ? PTAP_SITE_RETURN
+                               : found->point.kind == POINT_ENTRY  ? PTAP_SITE_ENTRY
+                                                                   : PTAP_SITE_STATEMENT;
     struct site *site = resolution_add_site(request->resolution, kind);
     site->scope = request->target->scope;
     site->object = process_object(request->resolution->translation, found->point.binary);
@@ -102,6 +102,10 @@ static struct site *add_site(struct request *request, struct found_point *found,
         set_ranges(request, site, found);
     if (request->returns)
         found->point.kind = POINT_RETURN;
+    if (request->returns && found->at_call) {
+        site->address = found->ranges.items[0].end;
+        request->resolution->guard = "if (!_call_has_returned()) next";
+    }
     return site;
 }
 
@@ -181,7 +185,7 @@ static void explain_unknown_function(struct request *request)
             problem, NOWHERE,
             "it is in a library: use .library(\"NAME\").function(\"%s\") or .plt(\"%s\")", name,
             name);
-    else if (!binary_dwarf(binary, &failure))
+    else if (!binary_dwarf_is_whole(binary, &failure))
         diagnostic_note(problem, NOWHERE, "%s", failure.message);
 }
 
@@ -201,7 +205,7 @@ static void explain(struct request *request)
     struct resolution *resolution = request->resolution;
     const char *path = binary_path(search->binary), *name = request->pattern.name;
     bool needs_dwarf = request->pattern.file || has(request, "label") || has(request, "inline");
-    if ((needs_dwarf && !binary_dwarf(search->binary, &search->failure)) ||
+    if ((needs_dwarf && !binary_dwarf_is_whole(search->binary, &search->failure)) ||
         *search->failure.message) {
         resolution_fail(resolution, request->subject, "%s", search->failure.message);
         return;

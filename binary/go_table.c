@@ -1,0 +1,139 @@
+/* Reads the names and the frame sizes of a Go program's functions. */
+#include "binary/go_table.h"
+
+#include <string.h>
+
+#define MAGIC_1_18 0xfffffff0U
+#define MAGIC_1_20 0xfffffff1U
+
+enum {
+    IS_TOP_FRAME = 1,
+    SWITCHES_STACK = 2,
+};
+
+/* The last five are offsets from the header. */
+struct go_header {
+    uint32_t magic;
+    uint8_t padding[2], instruction_unit, pointer_size;
+    uint64_t function_count, file_count, text;
+    uint64_t names, units, files, programs, functions;
+};
+
+/* From 1.20 the line of the function's start follows; then a kind and the flags, a byte each. */
+struct go_record {
+    uint32_t entry, name, arguments, defer_return, stack_program, file_program, line_program;
+    uint32_t program_count, unit;
+    uint8_t rest[6];
+} __attribute__((packed));
+
+struct go_table {
+    const struct go_header *header;
+    uint64_t size, text;
+};
+
+struct go_function {
+    const char *name;
+    uint64_t start, end;
+    struct byte_reader stack_program;
+    unsigned flags;
+};
+
+static bool open_table(const struct binary *binary, struct go_table *table)
+{
+    GElf_Shdr section;
+    Elf *elf = binary->file.elf;
+    if (!binary_is_go(binary) || (!elf_section_named(elf, ".gopclntab", &section) &&
+                                  !elf_section_named(elf, ".data.rel.ro.gopclntab", &section)))
+        return false;
+    const struct go_header *header = binary_object(binary, section.sh_addr, section.sh_size);
+    if (!header || section.sh_size < sizeof *header ||
+        (header->magic != MAGIC_1_18 && header->magic != MAGIC_1_20))
+        return false;
+    *table = (struct go_table){header, section.sh_size, header->text};
+    if (!table->text && elf_section_named(elf, ".text", &section))
+        table->text = section.sh_addr;
+    return header->names < table->size && header->programs < table->size &&
+           header->functions < table->size &&
+           header->function_count < (table->size - header->functions) / (2 * sizeof(uint32_t));
+}
+
+bool binary_has_go_table(const struct binary *binary)
+{
+    struct go_table table;
+    return open_table(binary, &table);
+}
+
+static bool read_function(const struct go_table *table, size_t number, struct go_function *function)
+{
+    const struct go_header *header = table->header;
+    const uint8_t *bytes = (const uint8_t *)header;
+    uint32_t line[3]; /* its entry, its record, and the next one's entry */
+    memcpy(line, bytes + header->functions + 2 * sizeof *line * number, sizeof line);
+    if (header->functions + line[1] + sizeof(struct go_record) > table->size || line[0] >= line[2])
+        return false;
+    const struct go_record *record =
+        (const struct go_record *)(bytes + header->functions + line[1]);
+    uint64_t name = header->names + record->name,
+             program = header->programs + record->stack_program;
+    if (name >= table->size || !memchr(bytes + name, 0, table->size - name) ||
+        program >= table->size)
+        return false;
+    *function = (struct go_function){
+        (const char *)bytes + name,
+        table->text + line[0],
+        table->text + line[2],
+        {bytes + program, record->stack_program ? bytes + table->size : bytes + program, false},
+        record->rest[header->magic == MAGIC_1_18 ? 1 : 5]};
+    return true;
+}
+
+void go_table_add_symbols(const struct binary *binary, struct symbol_list *list)
+{
+    struct go_table table;
+    struct go_function function;
+    if (!open_table(binary, &table))
+        return;
+    for (size_t i = 0; i < table.header->function_count; i++)
+        if (read_function(&table, i, &function) && binary_is_code(binary, function.start))
+            VECTOR_PUSH(&list->symbols, {.address = function.start,
+                                         .size = function.end - function.start,
+                                         .name = function.name,
+                                         .type = STT_FUNC,
+                                         .code = true});
+}
+
+/* The program is pairs of a change in the stack's depth, with its sign in the lowest bit, and the
+   length of code for which the result holds. */
+static void add_frames(struct go_function *function, inferred_rows *rows)
+{
+    if (function->flags & (IS_TOP_FRAME | SWITCHES_STACK)) {
+        VECTOR_PUSH(
+            rows,
+            {function->start, function->end, {.is_outermost = function->flags & IS_TOP_FRAME}});
+        return;
+    }
+    uint32_t depth = -1;
+    for (uint64_t start = function->start; start < function->end;) {
+        uint64_t change = read_unsigned(&function->stack_program);
+        uint64_t length = change ? read_unsigned(&function->stack_program) : 0;
+        if (!length || length > function->end - start)
+            return;
+        depth += change & 1 ? ~(change >> 1) : change >> 1;
+        struct frame_shape shape = {.from_stack = depth + sizeof(uint64_t)};
+        if (depth)
+            shape.saved[PTAP_UNWIND_FRAME_POINTER] = -2 * (int32_t)sizeof(uint64_t);
+        VECTOR_PUSH(rows, {start, start + length, shape});
+        start += length;
+    }
+}
+
+void go_table_add_frames(const struct binary *binary, inferred_rows *rows)
+{
+    struct go_table table;
+    struct go_function function;
+    if (!open_table(binary, &table))
+        return;
+    for (size_t i = 0; i < table.header->function_count; i++)
+        if (read_function(&table, i, &function))
+            add_frames(&function, rows);
+}

@@ -1,0 +1,13 @@
+/* The table of functions that a Go program (1.18 or later) keeps for its own runtime. Stripping
+   leaves it in. */
+#ifndef PTAP_BINARY_GO_TABLE_H
+#define PTAP_BINARY_GO_TABLE_H
+
+#include "binary/inference.h"
+
+bool binary_has_go_table(const struct binary *binary);
+/* Each adds nothing if there is no table. */
+void go_table_add_symbols(const struct binary *binary, struct symbol_list *list);
+void go_table_add_frames(const struct binary *binary, inferred_rows *rows);
+
+#endif
