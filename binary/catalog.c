@@ -83,6 +83,14 @@ struct arena *catalog_arena(struct catalog *catalog)
     return &catalog->arena;
 }
 
+bool catalog_thread_block(struct catalog *catalog, GElf_Phdr *block)
+{
+    for (int i = 0; gelf_getphdr(binary_elf(catalog->binary), i, block); i++)
+        if (block->p_type == PT_TLS)
+            return true;
+    return false;
+}
+
 /* What follows the last "::" or "." outside brackets. */
 static const char *last_part(const char *name)
 {

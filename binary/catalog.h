@@ -8,6 +8,8 @@
 #include "binary/datatype.h"
 #include "support/near.h"
 
+#include <gelf.h>
+
 struct catalog;
 
 struct catalog *catalog_new(struct binary *binary);
@@ -16,6 +18,8 @@ struct binary *catalog_binary(const struct catalog *catalog);
 /* Room for something that is slow to find out about the binary: `size` bytes, zero at first. */
 void *catalog_note(struct catalog *catalog, const char *key, size_t size);
 struct arena *catalog_arena(struct catalog *catalog);
+/* The binary's PT_TLS segment. */
+bool catalog_thread_block(struct catalog *catalog, GElf_Phdr *block);
 
 enum catalog_space {
     CATALOG_TYPES,

@@ -35,6 +35,13 @@ bool die_flag(Dwarf_Die *die, unsigned name)
     return dwarf_formflag(dwarf_attr_integrate(die, name, &attribute), &flag) == 0 && flag;
 }
 
+const char *unit_producer(Dwarf_Die *unit)
+{
+    Dwarf_Attribute attribute;
+    const char *producer = dwarf_formstring(dwarf_attr(unit, DW_AT_producer, &attribute));
+    return producer ? producer : "";
+}
+
 struct datatype datatype_of(Dwarf_Die *die)
 {
     struct datatype type = {0};

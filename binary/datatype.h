@@ -37,6 +37,9 @@ bool die_flag(Dwarf_Die *die, unsigned name);
 /* As dwarf_getlocation() or the attribute's form has it: negative only if the form is signed. */
 bool attribute_number(Dwarf_Attribute *attribute, uint64_t *number);
 
+/* The compiler and its options, or "". */
+const char *unit_producer(Dwarf_Die *unit);
+
 /* Declares `child`, a DIE. */
 #define DIE_EACH_CHILD(child, parent)                                                              \
     for (Dwarf_Die child, *more_ = dwarf_child(parent, &(child)) == 0 ? &(child) : NULL; more_;    \

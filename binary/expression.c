@@ -7,6 +7,7 @@
 #include "binary/value.h"
 
 #include <dwarf.h>
+#include <string.h>
 
 #define STACK_MOST 24
 #define STEPS_MOST 2000
@@ -185,6 +186,22 @@ static bool push_address(struct evaluation *evaluation, struct path *path, uint6
     return push(path, term_offset(frame->terms, frame->bias, (int64_t)address));
 }
 
+/* In split DWARF, gcc 12 gives a thread-local variable's address in the file for its offset. */
+static bool mend_thread_offset(struct evaluation *evaluation, uint64_t *offset)
+{
+    GElf_Phdr block;
+    Dwarf_Die unit;
+    if (!dwarf_cu_die(evaluation->attribute->cu, &unit, NULL, NULL, NULL, NULL, NULL, NULL) ||
+        strncmp(unit_producer(&unit), "GNU ", 4) != 0 ||
+        !catalog_thread_block(evaluation->frame->catalog, &block) ||
+        *offset - block.p_vaddr >= block.p_memsz)
+        return true;
+    if (*offset < block.p_memsz)
+        return frame_absent(evaluation->frame, "its offset in split DWARF can be read in two ways");
+    *offset -= block.p_vaddr;
+    return true;
+}
+
 /* An operand that is kept outside the expression, in .debug_addr or in a block. */
 static bool push_indirect(struct evaluation *evaluation, struct path *path,
                           const Dwarf_Op *operation)
@@ -199,6 +216,8 @@ static bool push_indirect(struct evaluation *evaluation, struct path *path,
         return dwarf_formaddr(&attribute, &number) == 0 && push_address(evaluation, path, number);
     if (operation->atom == DW_OP_constx || operation->atom == DW_OP_GNU_const_index)
         return dwarf_formudata(&attribute, &number) == 0 &&
+               (!is_thread_local(evaluation, path->next) ||
+                mend_thread_offset(evaluation, &number)) &&
                push(path, term_constant(terms, number));
     if (dwarf_formblock(&attribute, &block) != 0 || block.length > 8)
         return false;

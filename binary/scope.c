@@ -302,11 +302,10 @@ struct compilation scope_compilation(struct frame *frame)
 {
     struct code_point *point = frame->point;
     Dwarf_Die *function = &point->subprogram;
-    Dwarf_Attribute attribute;
-    const char *producer = dwarf_formstring(dwarf_attr(&point->unit, DW_AT_producer, &attribute));
+    const char *producer = unit_producer(&point->unit);
     struct compilation compilation = {
         .language = language_of(&point->unit),
-        .is_gcc = producer && strncmp(producer, "GNU ", 4) == 0,
+        .is_gcc = strncmp(producer, "GNU ", 4) == 0,
     };
     if (compilation.is_gcc)
         compilation.is_optimised = gcc_optimises(producer);

@@ -319,14 +319,12 @@ static bool has_long_array(struct datatype type, unsigned depth)
 static bool go_result(struct frame *frame, const struct datatype *results, size_t count,
                       struct place *place)
 {
-    Dwarf_Attribute attribute;
-    const char *producer =
-        dwarf_formstring(dwarf_attr(&frame->point->unit, DW_AT_producer, &attribute));
+    const char *producer = unit_producer(&frame->point->unit);
     struct supply supply = {.integers = go_registers,
                             .integer_count = COUNT_OF(go_registers),
                             .vector_count = GO_VECTORS};
     bool is_in_registers = false;
-    for (size_t i = 0; producer && strstr(producer, "regabi") && i < count; i++) {
+    for (size_t i = 0; strstr(producer, "regabi") && i < count; i++) {
         struct leaves leaves;
         is_in_registers = !has_long_array(results[i], 0) &&
                           datatype_leaves(frame, results[i], &leaves) &&

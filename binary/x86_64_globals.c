@@ -130,14 +130,11 @@ static const struct term *address_by_slot(struct frame *frame, const struct slot
 static const struct term *executable_block(struct frame *frame)
 {
     GElf_Phdr header;
-    for (int i = 0; gelf_getphdr(binary_elf(catalog_binary(frame->catalog)), i, &header); i++) {
-        if (header.p_type != PT_TLS)
-            continue;
-        uint64_t mask = header.p_align ? header.p_align - 1 : 0;
-        uint64_t size = header.p_memsz + (-(header.p_vaddr + header.p_memsz) & mask);
-        return from_thread_pointer(frame->terms, term_constant(frame->terms, -size));
-    }
-    return NULL;
+    if (!catalog_thread_block(frame->catalog, &header))
+        return NULL;
+    uint64_t mask = header.p_align ? header.p_align - 1 : 0;
+    uint64_t size = header.p_memsz + (-(header.p_vaddr + header.p_memsz) & mask);
+    return from_thread_pointer(frame->terms, term_constant(frame->terms, -size));
 }
 
 /* A slot without a symbol is preferred, since another object can take a symbol over. */
