@@ -94,10 +94,34 @@ bool operand_unary(struct terms *terms, struct operand *operand, const Dwarf_Op 
     return true;
 }
 
+static bool is_comparison(unsigned atom)
+{
+    return atom >= DW_OP_eq && atom <= DW_OP_ne;
+}
+
+/* A NaN is neither less nor greater nor equal. */
+static const struct term *compare_floats(struct terms *terms, const struct term *left,
+                                         const struct term *right, unsigned atom)
+{
+    const struct term *equal = term_binary(terms, PTAP_OP_FLOAT_EQUAL, left, right);
+    if (atom == DW_OP_eq || atom == DW_OP_ne)
+        return term_with_number(terms, PTAP_OP_XOR, equal, atom == DW_OP_ne);
+    const struct term *strict = atom == DW_OP_lt || atom == DW_OP_le
+                                    ? term_binary(terms, PTAP_OP_FLOAT_LESS, left, right)
+                                    : term_binary(terms, PTAP_OP_FLOAT_LESS, right, left);
+    return atom == DW_OP_lt || atom == DW_OP_gt ? strict
+                                                : term_binary(terms, PTAP_OP_OR, strict, equal);
+}
+
 static bool float_binary(struct terms *terms, struct operand *left, const struct operand *right,
                          unsigned atom)
 {
     const struct term *second = as_double(terms, right);
+    if (is_comparison(atom)) {
+        *left = (struct operand){
+            .term = compare_floats(terms, as_double(terms, left), second, atom), .bits = 64};
+        return true;
+    }
     if (atom == DW_OP_minus)
         second = term_with_number(terms, PTAP_OP_XOR, second, 1ULL << 63);
     else if (atom != DW_OP_plus && atom != DW_OP_mul && atom != DW_OP_div)
@@ -159,7 +183,7 @@ bool operand_binary(struct terms *terms, struct operand *left, const struct oper
 {
     if (left->kind == OPERAND_FLOAT || right->kind == OPERAND_FLOAT)
         return left->kind == right->kind && float_binary(terms, left, right, atom);
-    if (atom >= DW_OP_eq && atom <= DW_OP_ne) {
+    if (is_comparison(atom)) {
         compare(terms, left, right, atom);
         return true;
     }

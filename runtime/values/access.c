@@ -82,6 +82,10 @@ static uint64_t compute_float(enum ptap_operation operation, uint64_t left, uint
         return from_extended(left, right);
     case PTAP_OP_FLOAT_ADD:
         return ptap_float_add(left, right);
+    case PTAP_OP_FLOAT_EQUAL:
+        return ptap_float_equal(left, right);
+    case PTAP_OP_FLOAT_LESS:
+        return ptap_float_less(left, right);
     case PTAP_OP_FLOAT_MULTIPLY:
         return ptap_float_multiply(left, right);
     default:

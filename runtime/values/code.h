@@ -44,6 +44,8 @@ enum ptap_operation {
     PTAP_OP_FLOAT_ADD,
     PTAP_OP_FLOAT_MULTIPLY,
     PTAP_OP_FLOAT_DIVIDE,
+    PTAP_OP_FLOAT_EQUAL,
+    PTAP_OP_FLOAT_LESS,
     PTAP_OP_DIVIDE, /* these four raise an error at zero */
     PTAP_OP_DIVIDE_UNSIGNED,
     PTAP_OP_REMAINDER,
