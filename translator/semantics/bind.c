@@ -166,8 +166,8 @@ static void bind_foreach(struct binder *binder, struct node *node)
     if (node->base->kind == NODE_HISTOGRAM && (key_count > 1 || node->items.count))
         refuse(binder, node->base, "a histogram has one key, the bucket, and cannot be sliced");
     else if (node->items.count && node->items.count != key_count)
-        refuse(binder, node->base, "this slice has %zu keys, but the foreach names %zu",
-               node->items.count, key_count);
+        refuse(binder, node->base, "the slice needs as many keys as the foreach names: %zu",
+               key_count);
     bind_node(binder, node->value);
     bind_node(binder, node->keys);
     bind_keyed(binder, node, key_count, true);

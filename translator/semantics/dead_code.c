@@ -79,16 +79,15 @@ static struct node *nothing(struct pruner *pruner, const struct node *replaced)
 /* The script's own globals can also be printed at the end, or looked at from outside. */
 static bool is_observed(const struct variable *variable)
 {
-    return variable->facts->reads ||
+    return variable->facts->reads || variable->facts->updates ||
            (variable->scope == VARIABLE_GLOBAL && variable->script->source->kind == SOURCE_USER);
 }
 
-static bool is_dead_store(struct pruner *pruner, struct node *node, bool is_void)
+static bool is_dead_store(struct pruner *pruner, struct node *node)
 {
     const struct variable *variable = node->kind == NODE_ASSIGN ? variable_of(node->left) : NULL;
-    bool yields_right = node->operation == OPERATOR_NONE || node->operation == OPERATOR_SAMPLE;
-    if (!variable || pruner->keeps || is_observed(variable) || (!is_void && !yields_right) ||
-        !is_pure(node->left))
+    bool is_plain = node->operation == OPERATOR_NONE || node->operation == OPERATOR_SAMPLE;
+    if (!variable || pruner->keeps || is_observed(variable) || !is_plain || !is_pure(node->left))
         return false;
     if (is_users_code(node) && !pruner->fold)
         report_warning(pruner->elaboration->diagnostics, node->left->location,
@@ -118,11 +117,11 @@ static bool fold_absorbed(struct pruner *pruner, struct node **place)
     return true;
 }
 
-static void prune_expression(struct pruner *pruner, struct node **place, bool is_void)
+static void prune_expression(struct pruner *pruner, struct node **place)
 {
     if (!*place)
         return;
-    while (is_dead_store(pruner, *place, is_void)) {
+    while (is_dead_store(pruner, *place)) {
         forget_uses((*place)->left, false);
         variable_of((*place)->left)->facts->reads = 0;
         *place = (*place)->right;
@@ -130,7 +129,7 @@ static void prune_expression(struct pruner *pruner, struct node **place, bool is
     }
     struct node *node = *place;
     NODE_EACH_CHILD (child, node)
-        prune_expression(pruner, child, false);
+        prune_expression(pruner, child);
     if (pruner->fold && (fold_branch(pruner->elaboration, place) || fold_absorbed(pruner, place)))
         pruner->changed = true;
 }
@@ -180,7 +179,7 @@ static void prune_expression_statement(struct pruner *pruner, struct node **plac
         report_warning(pruner->elaboration->diagnostics, statement->location,
                        "this expression has no effect");
     statement->is_examined = true;
-    prune_expression(pruner, &statement->operand, true);
+    prune_expression(pruner, &statement->operand);
     if (acts(statement->operand) || node_is_update(statement->operand))
         return;
     *place = effects_of(pruner, statement->operand);
@@ -216,7 +215,7 @@ static void prune_if(struct pruner *pruner, struct node **place)
     struct node *node = *place;
     prune_statement(pruner, &node->otherwise);
     prune_statement(pruner, &node->then);
-    prune_expression(pruner, &node->condition, false);
+    prune_expression(pruner, &node->condition);
     if (is_empty(node->otherwise))
         node->otherwise = NULL;
     if (is_empty(node->then) && !node->otherwise)
@@ -228,7 +227,7 @@ static void prune_if(struct pruner *pruner, struct node **place)
 
 static void prune_clause(struct pruner *pruner, struct node **place)
 {
-    prune_expression(pruner, place, true);
+    prune_expression(pruner, place);
     if (*place && is_pure(*place)) {
         forget_uses(*place, true);
         *place = NULL;
@@ -242,7 +241,7 @@ static void prune_for(struct pruner *pruner, struct node **place)
     int64_t value;
     prune_clause(pruner, &node->step);
     prune_statement(pruner, &node->body);
-    prune_expression(pruner, &node->condition, false);
+    prune_expression(pruner, &node->condition);
     prune_clause(pruner, &node->initial);
     bool never_runs =
         pruner->fold && node->condition && constant_value(node->condition, &value) && !value;
@@ -257,9 +256,9 @@ static void prune_foreach(struct pruner *pruner, struct node **place)
 {
     struct node *node = *place;
     prune_statement(pruner, &node->body);
-    prune_expression(pruner, &node->limit, false);
+    prune_expression(pruner, &node->limit);
     VECTOR_EACH (key, &node->items)
-        prune_expression(pruner, key, false);
+        prune_expression(pruner, key);
     bool needed = pruner->keeps || !is_empty(node->body) || !is_pure(node) ||
                   (node->value && is_observed(node->value->variable));
     VECTOR_EACH (key, &node->keys->items)
@@ -291,7 +290,7 @@ static void prune_statement(struct pruner *pruner, struct node **place)
             *place = nothing(pruner, node);
         return;
     default:
-        return prune_expression(pruner, &node->operand, false);
+        return prune_expression(pruner, &node->operand);
     }
 }
 
@@ -302,7 +301,7 @@ static void prune_component(struct pruner *pruner, struct body *const *bodies, s
         if (bodies[index]->locals)
             prune_statement(pruner, bodies[index]->root);
         else
-            prune_expression(pruner, bodies[index]->root, false);
+            prune_expression(pruner, bodies[index]->root);
     }
     find_purity(pruner, bodies, count);
 }

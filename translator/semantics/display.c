@@ -83,7 +83,7 @@ static void add_display(struct elaboration *elaboration, const struct variable *
 static bool is_typed(const struct variable *global)
 {
     for (unsigned index = 0; index < global->key_count; index++)
-        if (!global->key_types[index])
+        if (global->key_types[index] != TYPE_LONG && global->key_types[index] != TYPE_STRING)
             return false;
     return global->type;
 }

@@ -168,10 +168,10 @@ static bool has_code(const struct handler *handler)
     return handler->body->kind != NODE_BLOCK || handler->body->items.count;
 }
 
-static const struct handler *first_with_code(const struct elaboration *elaboration)
+static const struct handler *first_with_code(const struct elaboration *elaboration, bool in_aliases)
 {
     VECTOR_EACH (handler, &elaboration->program->handlers)
-        if (has_code(*handler))
+        if (has_code(*handler) && (in_aliases || !(*handler)->probe->aliases))
             return *handler;
     return NULL;
 }
@@ -180,7 +180,7 @@ static void prune_and_infer(struct elaboration *elaboration)
 {
     const struct translator_options *options = elaboration->translation->options;
 
-    const struct handler *written = first_with_code(elaboration);
+    const struct handler *written = first_with_code(elaboration, false);
     /* A function has its types checked even if every call to it is dropped. */
     VECTOR_EACH (body, &elaboration->live)
         if ((*body)->function)
@@ -190,7 +190,7 @@ static void prune_and_infer(struct elaboration *elaboration)
     elaboration->roots.count = 0;
     remove_dead_code(elaboration, true);
     report_problems(elaboration);
-    if (written && !written->probe->aliases && !first_with_code(elaboration) && !options->timing &&
+    if (written && !first_with_code(elaboration, true) && !options->timing &&
         !options->unoptimized && !elaboration->diagnostics->error_count)
         report_error(elaboration->diagnostics, written->probe->location,
                      "no probes found that have any effect: nothing is printed or kept");

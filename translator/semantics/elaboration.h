@@ -52,6 +52,7 @@ struct variable_facts {
     const struct location *shape; /* where it first showed as a scalar or an array, or NULL */
     const struct location *histogram, *variance; /* where each was first asked for */
     size_t reads, writes;
+    size_t updates;    /* compound assignments whose value is not used */
     bool is_displayed; /* at the end, because nothing reads it */
     bool is_mentioned, is_reported;
     unsigned access;                 /* while the effects of one body are gathered */

@@ -84,6 +84,8 @@ static void count_use(struct variable *variable, enum use use, struct location l
     size_t amount = *(int *)data;
     if (use == USE_READ || use == USE_EXCHANGE || use == USE_DELETE)
         variable->facts->reads += amount;
+    if (use == USE_ADD || use == USE_MODIFY)
+        variable->facts->updates += amount;
     if (use != USE_READ)
         variable->facts->writes += amount;
 }
@@ -91,7 +93,7 @@ static void count_use(struct variable *variable, enum use use, struct location l
 static void clear_counts(const variable_list *variables)
 {
     VECTOR_EACH (variable, variables)
-        (*variable)->facts->reads = (*variable)->facts->writes = 0;
+        (*variable)->facts->reads = (*variable)->facts->writes = (*variable)->facts->updates = 0;
 }
 
 void count_uses(struct elaboration *elaboration)

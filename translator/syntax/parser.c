@@ -117,6 +117,8 @@ static const char *summarize(struct parser *parser, const struct expected *expec
                                           : "a statement";
     if (expects(expected, "'~'"))
         return "an expression";
+    if (expects(expected, "an @operator") && expects(expected, "a string"))
+        return "a variable";
     if (expects(expected, "a probe point"))
         return "a probe point";
     if (expects(expected, "'<'"))
@@ -148,6 +150,10 @@ static void add_hint(struct parser *parser, struct diagnostic *problem, const st
         diagnostic_note(problem, found[-1].location, "this ';' ends the 'if'");
     else if (open && (ends_item || (open->kind != '{' && expects(expected, "OR"))))
         diagnostic_note(problem, open->location, "this '%s' is still open", open->text);
+    else if (open && open->kind == '{' && open[1].kind == TOKEN_COMPONENT)
+        diagnostic_note(
+            problem, open->location,
+            "a probe point is missing before this '{', so it was taken to start a list of them");
     else if (found->kind == TOKEN_NAME && expects(expected, "'probe'"))
         diagnostic_suggest(problem, found->text,
                            (const char *[]){"probe", "global", "private", "function"}, 4);
