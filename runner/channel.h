@@ -18,6 +18,10 @@ enum message_kind {
     MESSAGE_ENDED,
     /* From the front end to the supervisor. */
     MESSAGE_STOP,
+    /* These two come with a channel, which gets MESSAGE_DONE, or MESSAGE_ERROR with the reason, and
+       is closed once the request has taken effect. */
+    MESSAGE_CONTROL, /* the body, and that of the answer, is a struct ptap_control */
+    MESSAGE_SWITCH,  /* the body has a bit for each site, set if it is to be off */
     /* From the front end to the helper. */
     MESSAGE_COMMAND,
     /* From the supervisor to the helper, which answers each with MESSAGE_DONE and its `number`. */

@@ -199,6 +199,14 @@ static pthread_t start_thread(const struct session *session, void *(*run)(void *
     return thread;
 }
 
+static void answer_control(const struct session *session, const struct message *request)
+{
+    struct ptap_control *control = (struct ptap_control *)request->body.bytes;
+    if (session->module.about.control(commons_context(&session->commons, SLOT_OWN), control))
+        channel_send(request->descriptor, &(struct message){MESSAGE_DONE, 0, -1, request->body},
+                     true);
+}
+
 static void serve(struct helper *helper, int channel)
 {
     struct message message;
@@ -212,6 +220,8 @@ static void serve(struct helper *helper, int channel)
             run_event(helper->session, &message);
         } else if (message.kind == MESSAGE_FINISH) {
             finish_handler(helper->session, &message);
+        } else if (message.kind == MESSAGE_CONTROL) {
+            answer_control(helper->session, &message);
         } else if (message.kind == MESSAGE_END) {
             end(helper);
         }

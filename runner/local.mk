@@ -3,6 +3,7 @@ libptap_a_SOURCES += \
 	runner/channel.h \
 	runner/commons.c \
 	runner/commons.h \
+	runner/control/control.h \
 	runner/helper.c \
 	runner/module.c \
 	runner/module.h \
@@ -47,9 +48,11 @@ libptap_a_SOURCES += \
 	runner/supervisor/requests.c \
 	runner/supervisor/restart.c \
 	runner/supervisor/seccomp.c \
+	runner/supervisor/semaphores.c \
 	runner/supervisor/signals.c \
 	runner/supervisor/state.h \
 	runner/supervisor/supervisor.c \
+	runner/supervisor/switches.c \
 	runner/supervisor/targets.c \
 	runner/supervisor/tracees.c \
 	runner/supervisor/update.c \

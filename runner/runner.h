@@ -27,6 +27,7 @@ struct runner_options {
     const char *coverage_path;   /* or NULL */
     enum runner_overflow overflow;
     int verbosity;
+    bool sites_off;   /* --sites-off */
     bool no_warnings; /* -w */
     bool color;
 };

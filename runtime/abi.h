@@ -56,6 +56,9 @@ enum ptap_site_kind {
 
 enum ptap_site_flag {
     PTAP_SITE_GO = 1, /* Go code: the stack can move, and r14 holds the goroutine */
+    PTAP_SITE_MARKER = 2,
+    PTAP_SITE_TRACE = 4,    /* `parameter` counts its arguments; `spread` is 1 if it has strings */
+    PTAP_SITE_INTERNAL = 8, /* it serves another site, as for @entry: live control leaves it on */
 };
 
 /* One event that runs one handler. Sites at one address run by kind, then in table order. */
@@ -70,6 +73,10 @@ struct ptap_site {
     const char *point;    /* pp() */
     const char *function; /* ppfunc(), or "" */
     const void *data;     /* the generated code's own */
+    /* A marker's uint16_t in the object, which is 1 higher while the site is armed; or 0. */
+    uint64_t semaphore;
+    /* A marker's provider and name, or a trace site's file, line and format; otherwise NULL. */
+    const char *provider, *name, *format;
 };
 
 /* A probe point as the script has it, with its condition; it may have many sites. */
@@ -98,6 +105,28 @@ struct ptap_global {
     const char *name;
     uint32_t type;
     void (*set)(struct ptap_context *context, int64_t number, const char *string);
+    const void *place; /* these two are the module's own */
+    uint32_t is_sharded;
+};
+
+enum ptap_control_operation {
+    PTAP_CONTROL_OBSERVE, /* fills `hits`, for the sites from `index` on */
+    PTAP_CONTROL_GET,     /* fills `number` or `string` from the global `index` */
+    PTAP_CONTROL_SET,     /* sets it first; the runner then arms what has become enabled */
+};
+
+#define PTAP_CONTROL_SITES 8192
+#define PTAP_CONTROL_UNMET (1ULL << 63) /* in `hits`: the condition of the site's probe is false   \
+                                         */
+
+/* A request of live control, and its answer. */
+struct ptap_control {
+    uint32_t operation, index;
+    int64_t number;
+    union {
+        uint64_t hits[PTAP_CONTROL_SITES];
+        char string[8 * PTAP_CONTROL_SITES];
+    };
 };
 
 enum ptap_phase {
@@ -154,6 +183,8 @@ struct ptap_module {
     /* Runs first: gives globals their initial values and evaluates every condition. A global's
        `set` evaluates again those that read it. */
     void (*start)(struct ptap_context *context);
+    /* For any idle context, beside running handlers. False if it is invalid, or found no lock. */
+    bool (*control)(struct ptap_context *context, struct ptap_control *request);
 };
 
 /* One loaded object's code, with the tables that the module needs (NULL if there is none). */
@@ -181,6 +212,7 @@ enum ptap_record_kind {
     PTAP_RECORD_SYSTEM,      /* a shell command */
     PTAP_RECORD_SWITCH_FILE, /* empty: go on to the next output file */
     PTAP_RECORD_COVERAGE,    /* bytes for the coverage file */
+    PTAP_RECORD_TRACE,       /* see runtime/library/trace.h */
 };
 
 /* `size` bytes follow, with no final zero, and then padding to a multiple of 8. */

@@ -28,7 +28,9 @@ struct site {
     int64_t parameter, spread;
     const char *point;    /* pp(), and the line of -l; it starts as the point's own text */
     const char *function; /* ppfunc(); it starts as "" */
-    void *payload;        /* the family's own */
+    uint64_t semaphore;
+    const char *provider, *name, *format;
+    void *payload; /* the family's own */
     const struct probe_family *family;
     const char *data; /* a constant C expression for ptap_site.data, or NULL */
     uint32_t group;   /* see values_partition() */

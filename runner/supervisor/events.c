@@ -126,6 +126,9 @@ static void on_front_readable(struct supervisor *supervisor)
     if (!channel_receive(supervisor->front, &message)) {
         close(supervisor->front);
         supervisor->front = -1;
+    } else if (message.kind != MESSAGE_STOP) {
+        VECTOR_PUSH(&supervisor->controls, message);
+        return;
     }
     message_release(&message);
     stop_running(supervisor);

@@ -18,6 +18,7 @@ void mapping_copy(struct mapping *copy, const struct mapping *mapping)
     COPY_VECTOR(&copy->return_sites, &mapping->return_sites);
     COPY_VECTOR(&copy->changed_units, &mapping->changed_units);
     COPY_VECTOR(&copy->regions, &mapping->regions);
+    COPY_VECTOR(&copy->raised, &mapping->raised);
 }
 
 void mapping_release(struct mapping *mapping)
@@ -27,6 +28,7 @@ void mapping_release(struct mapping *mapping)
     VECTOR_RELEASE(&mapping->return_sites);
     VECTOR_RELEASE(&mapping->changed_units);
     VECTOR_RELEASE(&mapping->regions);
+    VECTOR_RELEASE(&mapping->raised);
 }
 
 struct mapping *mapping_at(const struct space *space, uint64_t address)

@@ -105,6 +105,7 @@ uint64_t restart_expire(struct supervisor *supervisor, uint64_t now);
 bool helper_start(struct supervisor *supervisor, int commands, pid_t model);
 /* Waits for the helper's answer. */
 void helper_ask(struct supervisor *supervisor, enum message_kind kind);
+void helper_ask_for(struct supervisor *supervisor, const struct message *request);
 void helper_on_readable(struct supervisor *supervisor, int channel);
 void remote_fire(struct supervisor *supervisor, struct thread *thread, enum ptap_site_kind kind);
 void remote_begin(struct supervisor *supervisor, struct thread *thread);
@@ -229,6 +230,19 @@ bool patches_detour(const struct space *space, uint64_t address, uint64_t *windo
 /* Whether `address` is in a stub or on the way to one. `original` is made absolute. */
 bool patches_place(const struct space *space, uint64_t address, struct place *place);
 
+/* semaphores.c: those of markers. The last two need the space paused. */
+
+/* Whether one that had to wait for its memory can now be raised. */
+bool semaphores_are_due(const struct supervisor *supervisor, const struct space *space);
+void semaphores_update(const struct supervisor *supervisor, struct space *space);
+void semaphores_restore(struct space *space);
+
+/* switches.c: live control. */
+
+/* Whether the site is armed, switched on and meant for the space. */
+bool site_is_wanted(const struct supervisor *supervisor, const struct space *space, uint32_t index);
+void switches_serve(struct supervisor *supervisor);
+
 /* update.c: bringing a space in line with what is loaded and armed. */
 
 void space_update(struct supervisor *supervisor, struct space *space);
@@ -239,6 +253,8 @@ void space_release(struct supervisor *supervisor, struct space *space);
 
 void arming_start(struct supervisor *supervisor);
 void arming_retire(struct supervisor *supervisor);
+/* After a change in which sites are wanted. */
+void rearm_spaces(struct supervisor *supervisor);
 bool syscalls_are_armed(const struct supervisor *supervisor, const struct space *space);
 void requests_serve(struct supervisor *supervisor);
 /* Updates, releases and frees whichever spaces are due. */

@@ -31,7 +31,12 @@ bool helper_start(struct supervisor *supervisor, int commands, pid_t model)
 
 void helper_ask(struct supervisor *supervisor, enum message_kind kind)
 {
-    supervisor->helper_busy = channel_tell(supervisor->helper_events, kind, SLOT_OWN);
+    helper_ask_for(supervisor, &(struct message){kind, SLOT_OWN, .descriptor = -1});
+}
+
+void helper_ask_for(struct supervisor *supervisor, const struct message *request)
+{
+    supervisor->helper_busy = channel_send(supervisor->helper_events, request, true);
     while (supervisor->helper_busy && supervisor->front >= 0)
         events_wait(supervisor, clock_nanoseconds() + MILLISECONDS(100));
 }

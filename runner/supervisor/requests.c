@@ -22,7 +22,7 @@ void spaces_attend(struct supervisor *supervisor)
     spaces_sweep(supervisor);
 }
 
-static void rearm_spaces(struct supervisor *supervisor)
+void rearm_spaces(struct supervisor *supervisor)
 {
     supervisor->arming++;
     VECTOR_EACH (space, &supervisor->spaces)

@@ -56,6 +56,8 @@ struct mapping {
     VECTOR(struct region) regions;
     int32_t shadow; /* the distance from a split window to its second jump; or 0 */
     bool lacks_shadow, lacks_room;
+    addresses raised; /* semaphores, sorted */
+    bool awaits_data; /* a semaphore that is wanted is not mapped yet */
 };
 
 struct space {
@@ -191,6 +193,10 @@ struct supervisor {
     bool *armed;     /* by probe */
     uint64_t arming; /* counts the changes to `armed`, from 1 */
     bool rung;       /* a handler may have asked for something */
+
+    VECTOR(struct message) controls; /* requests of live control, for the main loop */
+    struct text switches;            /* the body of the last MESSAGE_SWITCH */
+    uint64_t pauses;
 };
 
 static inline struct ptap_thread *shared_thread(const struct supervisor *supervisor,

@@ -135,6 +135,7 @@ static void serve(struct supervisor *supervisor)
             strays_let_go(supervisor, now - LAST_WAIT);
             arming_retire(supervisor);
         }
+        switches_serve(supervisor);
         if (supervisor->rung)
             requests_serve(supervisor);
         spaces_attend(supervisor);

@@ -3,16 +3,6 @@
 #include "runner/supervisor/parts.h"
 #include "support/clock.h"
 
-static bool is_wanted(const struct supervisor *supervisor, const struct space *space,
-                      const struct hook *hook)
-{
-    if (hook->site == PTAP_NONE)
-        return true;
-    const struct ptap_site *site = &supervisor->module->sites[hook->site];
-    return supervisor->armed[site->probe] &&
-           scope_has(supervisor, site->scope, space, space->owner);
-}
-
 static void plan_unit(struct supervisor *supervisor, const struct space *space,
                       struct mapping *mapping, uint32_t number, struct changes *changes)
 {
@@ -20,7 +10,8 @@ static void plan_unit(struct supervisor *supervisor, const struct space *space,
     struct hooked_unit unit = object->units.items[number];
     struct hooks hooks = {0};
     for (size_t index = unit.first_hook; index < unit.first_hook + unit.hook_count; index++)
-        if (is_wanted(supervisor, space, &object->hooks.items[index]))
+        if (object->hooks.items[index].site == PTAP_NONE ||
+            site_is_wanted(supervisor, space, object->hooks.items[index].site))
             VECTOR_PUSH(&hooks, object->hooks.items[index]);
     VECTOR_EACH (hook, &mapping->return_sites)
         if (hook->address >= unit.start && hook->address < unit.end)
@@ -107,7 +98,8 @@ void space_update(struct supervisor *supervisor, struct space *space)
     bool traces_syscalls = syscalls_are_armed(supervisor, space), first = !space->loaded;
     uint64_t start = clock_nanoseconds();
     if (changes.count || space->pausing || traces_syscalls > space->traces_syscalls ||
-        has_begins_due(supervisor, space)) {
+        has_begins_due(supervisor, space) || semaphores_are_due(supervisor, space)) {
+        supervisor->pauses++;
         struct thread *parked = space_pause(supervisor, space);
         /* The program has run since, and may have mapped anything. */
         if (changes.count) {
@@ -116,6 +108,8 @@ void space_update(struct supervisor *supervisor, struct space *space)
         }
         if (parked && changes.count)
             write_changes(supervisor, space, parked, &changes);
+        if (parked && space->loaded)
+            semaphores_update(supervisor, space);
     }
     space->traces_syscalls = traces_syscalls;
     if (!space->release_due)
@@ -145,6 +139,7 @@ static void take_everything_out(struct supervisor *supervisor, struct space *spa
     struct task_status status;
     mappings_refresh(supervisor, space);
     patches_remove(supervisor, space);
+    semaphores_restore(space);
     space->loaded = false;
     VECTOR_EACH (thread, &space->threads)
         if ((*thread)->stopped)

@@ -1,6 +1,7 @@
 runtime_headers += \
 	runtime/core/c_library.h \
 	runtime/core/context.h \
+	runtime/core/control.h \
 	runtime/core/embedded.h \
 	runtime/core/format.h \
 	runtime/core/handler.h \
@@ -18,6 +19,7 @@ runtime_headers += \
 runtime_sources += \
 	runtime/core/c_library.c \
 	runtime/core/context.c \
+	runtime/core/control.c \
 	runtime/core/coverage.c \
 	runtime/core/format.c \
 	runtime/core/histogram.c \

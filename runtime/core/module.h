@@ -2,6 +2,7 @@
 #ifndef PTAP_RUNTIME_CORE_MODULE_H
 #define PTAP_RUNTIME_CORE_MODULE_H
 
+#include "runtime/core/control.h"
 #include "runtime/core/handler.h"
 #include "runtime/core/locks.h"
 #include "runtime/core/map.h"

@@ -236,6 +236,8 @@ static void emit_handler(struct emitter *emitter, const struct handler *handler)
         line(emitter, "if (!ptap_is_enabled(%s))", state);
         line(emitter, "    return;");
     }
+    if (handler->sites.count && handler->sites.items[0]->object != PTAP_NONE)
+        line(emitter, "ptap_count_site(context);");
     if (emitter->options->timing)
         line(emitter, "uint64_t started = ptap_machine_cycles();");
     bool is_locked = emit_lock(emitter, handler);

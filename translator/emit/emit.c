@@ -67,6 +67,17 @@ static void add_limits(struct emitter *emitter, struct text *output, uint64_t st
                     emitter->regex_size, emitter->options->suppress_handler_errors);
 }
 
+/* With very many sites fewer contexts get a row of their own, to keep the module small. */
+static void add_hit_counts(const struct emitter *emitter, struct text *output)
+{
+    size_t length = (emitter->program->sites.count + 2 + 7) / 8 * 8;
+    size_t own = length <= 2048 ? 32 : length <= 16384 ? 12 : 6, shared = own / 2;
+    text_add_format(output,
+                    "static uint64_t hit_counts[%zu] __attribute__((aligned(64)));\n"
+                    "const struct ptap_hits ptap_hits = {hit_counts, %zu, %zu, %zu};\n",
+                    (own + shared) * length, length, own, shared);
+}
+
 /* Each array has a spare item, since C has no empty ones. */
 static void add_state(struct emitter *emitter, struct text *output)
 {
@@ -75,6 +86,7 @@ static void add_state(struct emitter *emitter, struct text *output)
                     "static struct ptap_lock locks[%" PRIu32 " + 1];\n"
                     "static struct ptap_probe_state probe_states[%zu + 1];\n",
                     SHARDS, emitter->lock_count, emitter->program->probes.count);
+    add_hit_counts(emitter, output);
     if (emitter->options->coverage)
         text_add_format(output, "static bool covered[%zu + 1];\n", emitter->coverage.count);
     text_add(output, "\n");

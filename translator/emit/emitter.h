@@ -204,6 +204,8 @@ void add_embedded_postlude(struct emitter *emitter, struct text *output);
 void add_bodies(struct emitter *emitter, struct text *output);
 void add_globals(struct emitter *emitter, struct text *output);
 uint64_t heap_size(const struct emitter *emitter);
+/* Whether -G and live control can reach the global. */
+bool is_settable(const struct variable *global);
 void add_description(struct emitter *emitter, struct text *output, uint64_t stack_size);
 
 #endif

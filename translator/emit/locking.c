@@ -56,6 +56,10 @@ static void gather_usages(const struct emitter *emitter, struct usage *usages)
             unsigned access = use->access;
             if (access & ACCESS_READ && emitter->globals[index].is_sorted)
                 access |= ACCESS_WRITE;
+            /* Live control can set it at any time, and a string does not change at one stroke. */
+            if (company != COMPANY_NONE && use->global->type == TYPE_STRING &&
+                is_settable(use->global))
+                usages[index].rare |= ACCESS_WRITE;
             if (company == COMPANY_FREQUENT)
                 usages[index].frequent |= access;
             else if (company == COMPANY_RARE)

@@ -71,6 +71,13 @@ static void add_site(struct emitter *emitter, struct text *rows, const struct si
         text_add_format(rows, " .parameter = %s,", c_number(emitter, site->parameter));
     if (site->spread)
         text_add_format(rows, " .spread = %s,", c_number(emitter, site->spread));
+    if (site->semaphore)
+        text_add_format(rows, " .semaphore = %#" PRIx64 ",", site->semaphore);
+    if (site->provider)
+        text_add_format(rows, " .provider = %s, .name = %s,", c_string(emitter, site->provider),
+                        c_string(emitter, site->name));
+    if (site->format)
+        text_add_format(rows, " .format = %s,", c_string(emitter, site->format));
     if (site->data)
         text_add_format(rows, " .data = %s,", site->data);
     text_add_format(rows, " .function = %s, .point = %s},\n", c_string(emitter, site->function),
@@ -137,7 +144,7 @@ static bool add_start(struct emitter *emitter, struct text *output, size_t probe
     return has_conditions;
 }
 
-static bool is_settable(const struct variable *global)
+bool is_settable(const struct variable *global)
 {
     if (global->key_count || global->type == TYPE_STATISTIC)
         return false;
@@ -164,8 +171,10 @@ static size_t add_setters(struct emitter *emitter, struct text *output, bool has
                         is_string ? "    ptap_string_copy(%s, string);\n" : "    %s = number;\n",
                         variable_text(emitter, global));
         text_add(output, has_conditions ? "    evaluate_conditions(context);\n}\n" : "}\n");
-        text_add_format(&rows, "    {%s, %s, set_%s},\n", c_string(emitter, global->name),
-                        is_string ? "PTAP_GLOBAL_STRING" : "PTAP_GLOBAL_LONG", global->identifier);
+        text_add_format(&rows, "    {%s, %s, set_%s, &g_%s, %d},\n",
+                        c_string(emitter, global->name),
+                        is_string ? "PTAP_GLOBAL_STRING" : "PTAP_GLOBAL_LONG", global->identifier,
+                        global->identifier, emitter->globals[global->index].is_sharded);
         count++;
     }
     add_table(output, "ptap_global", "module_globals", &rows);
@@ -208,6 +217,7 @@ void add_description(struct emitter *emitter, struct text *output, uint64_t stac
                     "    .lock_count = %" PRIu32 ",\n"
                     "    .status = &ptap_status,\n"
                     "    .start = start_module,\n"
+                    "    .control = ptap_control,\n"
                     "};\n",
                     emitter->lock_count);
 }

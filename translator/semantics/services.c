@@ -47,6 +47,7 @@ struct site *translation_copy_site(struct translation *translation, const struct
     struct site *copy = arena_copy(&translation->arena, site, sizeof *site);
     copy->handler = NULL;
     copy->group = 0;
+    copy->flags |= PTAP_SITE_INTERNAL;
     return copy;
 }
 
