@@ -131,15 +131,56 @@ bool pattern_fits_name(const char *pattern, const char *name)
     return fitting;
 }
 
-bool pattern_fits_file(const char *pattern, const char *path)
+/* Without "./" and "name/../", and without any "../" at its start. For free(). */
+static char *tidy_path(const char *path)
 {
-    bool has_wildcard = pattern_has_wildcard(pattern);
-    if (fits(pattern, has_wildcard, path))
-        return true;
-    while (strncmp(pattern, "./", 2) == 0)
-        pattern += 2;
+    char *tidy = memory_allocate(strlen(path) + 1), *first = tidy + (*path == '/'), *end = first;
+    *tidy = *path == '/' ? '/' : 0;
+    for (size_t length; *(path += strspn(path, "/")); path += length) {
+        length = strcspn(path, "/");
+        if (length == 2 && path[0] == '.' && path[1] == '.') {
+            while (end > first && *--end != '/')
+                continue;
+        } else if (length != 1 || path[0] != '.') {
+            if (end > first)
+                *end++ = '/';
+            end = mempcpy(end, path, length);
+        }
+    }
+    *end = 0;
+    return tidy;
+}
+
+static bool fits_end_of_path(const char *pattern, bool has_wildcard, const char *path)
+{
     for (const char *rest = path; rest; rest = strchr(rest, '/') ? strchr(rest, '/') + 1 : NULL)
         if (fits(pattern, has_wildcard, rest))
             return true;
     return false;
+}
+
+/* Distributions build with folders made relative, and in one program not always alike. */
+static bool fits_path(const char *pattern, bool has_wildcard, const char *path)
+{
+    if (fits(pattern, has_wildcard, path))
+        return true;
+    if (!has_wildcard && strcmp(basename(pattern), basename(path)) != 0)
+        return false;
+    char *tidy_pattern = tidy_path(pattern), *tidy = tidy_path(path);
+    bool fitting =
+        fits_end_of_path(tidy_pattern, has_wildcard, tidy) ||
+        (*tidy_pattern == '/' && *tidy != '/' && fits_end_of_path(tidy, false, tidy_pattern));
+    free(tidy_pattern);
+    free(tidy);
+    return fitting;
+}
+
+bool pattern_fits_file(const char *pattern, const char *path)
+{
+    return fits_path(pattern, pattern_has_wildcard(pattern), path);
+}
+
+bool same_source_file(const char *left, const char *right)
+{
+    return left == right || fits_path(left, false, right);
 }

@@ -46,10 +46,10 @@ static void offer_owner(struct body *body, struct function_copy *copy, uint64_t 
         struct statement *statement = &body->statements.items[i];
         const struct source_function *rival = statement->owner->source;
         bool rival_fits = rival->file && rival->line <= statement->line &&
-                          strcmp(rival->file, statement->file) == 0;
+                          same_source_file(rival->file, statement->file);
         if (source->file && source->line <= statement->line &&
             (!rival_fits || source->line >= rival->line) &&
-            strcmp(source->file, statement->file) == 0)
+            same_source_file(source->file, statement->file))
             statement->owner = copy;
     }
 }
@@ -383,7 +383,7 @@ static unsigned last_line(struct binary *binary, struct source_function *source)
         read_body(&body, binary, &binary->functions->copies.items[copy->machine]);
         VECTOR_EACH (statement, &body.statements)
             if (statement->owner->source == source && statement->line > source->last_line &&
-                strcmp(statement->file, source->file) == 0)
+                same_source_file(statement->file, source->file))
                 source->last_line = statement->line;
         VECTOR_RELEASE(&body.statements);
     }

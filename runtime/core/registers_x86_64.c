@@ -125,8 +125,10 @@ static uint64_t *find_argument(struct ptap_context *context, int64_t position, u
 {
     struct ptap_host_context *host = ptap_host(context);
     *address = 0;
-    if (!has_registers(context))
+    if (!host->has_registers) {
+        ptap_error(context, "cannot access function args in this context");
         return NULL;
+    }
     const struct convention *convention = convention_at(host->site);
     if (position >= 1 && position <= convention->count)
         return &host->registers[convention->registers[position - 1]];
@@ -161,7 +163,10 @@ void ptap_set_argument(struct ptap_context *context, int64_t position, int64_t v
 
 int64_t ptap_return_value(struct ptap_context *context)
 {
-    return has_registers(context) ? ptap_host(context)->registers[PTAP_RAX] : 0;
+    const struct ptap_host_context *host = ptap_host(context);
+    if (!host->has_registers)
+        ptap_error(context, "returnval() not defined in this context %s", host->site->point);
+    return host->has_registers ? host->registers[PTAP_RAX] : 0;
 }
 
 void ptap_set_return_value(struct ptap_context *context, int64_t value)
