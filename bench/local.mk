@@ -6,4 +6,5 @@ bench: all
 
 .PHONY: bench
 
-EXTRA_DIST += bench
+# Naming the folder would name the target above.
+EXTRA_DIST += $(wildcard $(srcdir)/bench/*)

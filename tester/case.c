@@ -26,9 +26,12 @@ static bool is_present(const char *name)
     return present;
 }
 
-/* Sets `missing` to the first thing that is needed and absent. */
-static bool find_missing(struct run *run, const char **missing)
+/* Sets `reason` if the case is to be skipped. */
+static bool find_obstacle(struct run *run, const char **reason)
 {
+    const struct section *user_only = test_case_section(run->test, SECTION_USER_ONLY);
+    if (user_only && run->settings->kernel_runtime)
+        *reason = line_trimmed(section_as_line(user_only, &run->arena), &run->arena);
     line_list needs = {0};
     if (!scratch_add_words(run->test, SECTION_REQUIRES, &run->arena, &needs, &run->details))
         return false;
@@ -36,8 +39,8 @@ static bool find_missing(struct run *run, const char **missing)
     if (compiler)
         VECTOR_PUSH_IN(&run->arena, &needs, compiler);
     VECTOR_EACH (need, &needs)
-        if (!*missing && !is_present(*need))
-            *missing = *need;
+        if (!*reason && !is_present(*need))
+            *reason = arena_format(&run->arena, "needs %s", *need);
     return true;
 }
 
@@ -65,6 +68,8 @@ static bool make_words(struct run *run, line_list *words)
 {
     struct arena *arena = &run->arena;
     VECTOR_PUSH_IN(arena, words, run->settings->ptap);
+    if (run->settings->kernel_runtime)
+        VECTOR_PUSH_IN(arena, words, "--runtime=kernel");
     VECTOR_EACH (folder, &run->settings->tapset_path)
         VECTOR_PUSH_IN(arena, words, arena_format(arena, "-I%s", *folder));
     const char *command = command_of(run);
@@ -107,10 +112,10 @@ void case_run(const struct job *job, const struct settings *settings, struct tex
 {
     struct run run = {.job = job, .test = job->test, .settings = settings};
     run.time_limit = test_case_number(job->test, SECTION_TIMEOUT, settings->time_limit);
-    const char *missing = NULL;
-    bool is_sound = find_missing(&run, &missing);
-    if (missing)
-        outcome_add_skip(outcome, arena_format(&run.arena, "needs %s", missing));
+    const char *reason = NULL;
+    bool is_sound = find_obstacle(&run, &reason);
+    if (reason)
+        outcome_add_skip(outcome, reason);
     else if (is_sound && prepare(&run) && run_ptap(&run))
         text_add(outcome, "ok\n");
     else

@@ -17,6 +17,7 @@ struct settings {
     const char *work_folder; /* holds the jobs' folders and the built targets */
     line_list tapset_path;   /* absolute */
     const char *filter;      /* what the name of a case must contain, or NULL */
+    bool kernel_runtime;
     unsigned jobs;
     unsigned time_limit; /* in seconds */
     bool tap, verbose, update, coverage, keep;

@@ -33,11 +33,8 @@ bool scratch_add_words(const struct test_case *test, enum section_kind kind, str
     const struct section *section = test_case_section(test, kind);
     if (!section)
         return true;
-    char *line = arena_string(arena, section->text);
-    for (char *newline = line; (newline = strchr(newline, '\n'));)
-        *newline = ' ';
     wordexp_t expansion;
-    int problem = wordexp(line, &expansion, WRDE_NOCMD);
+    int problem = wordexp(section_as_line(section, arena), &expansion, WRDE_NOCMD);
     if (problem) {
         text_add_format(details, "%s:%u: cannot split this section into words: %s\n",
                         test->file->path, section->line,

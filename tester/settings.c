@@ -11,6 +11,7 @@
 #include <getopt.h>
 #include <sched.h>
 #include <stdio.h>
+#include <string.h>
 
 enum {
     DEFAULT_TIME_LIMIT = 60,
@@ -31,6 +32,7 @@ static const char help[] =
     "      --tap              print TAP\n"
     "      --update           rewrite exact stdout and stderr sections with what was printed\n"
     "      --coverage         list the handlers, functions and lines that never ran\n"
+    "      --runtime=kernel   run the cases on the kernel runtime, but for the user-only ones\n"
     "      --ptap=PROGRAM     the ptap to test (default: the one beside ptap-test)\n"
     "  -h, --help             print this\n"
     "  -V, --version          print the version\n"
@@ -38,12 +40,19 @@ static const char help[] =
     "The manual is ptap-test(1).\n";
 
 static const struct option long_options[] = {
-    {"coverage", no_argument, NULL, 'C'},   {"help", no_argument, NULL, 'h'},
-    {"jobs", required_argument, NULL, 'j'}, {"keep", no_argument, NULL, 'k'},
-    {"name", required_argument, NULL, 'n'}, {"ptap", required_argument, NULL, 'P'},
-    {"tap", no_argument, NULL, 'T'},        {"timeout", required_argument, NULL, 't'},
-    {"update", no_argument, NULL, 'U'},     {"verbose", no_argument, NULL, 'v'},
-    {"version", no_argument, NULL, 'V'},    {0},
+    {"coverage", no_argument, NULL, 'C'},
+    {"help", no_argument, NULL, 'h'},
+    {"jobs", required_argument, NULL, 'j'},
+    {"keep", no_argument, NULL, 'k'},
+    {"name", required_argument, NULL, 'n'},
+    {"ptap", required_argument, NULL, 'P'},
+    {"runtime", required_argument, NULL, 'R'},
+    {"tap", no_argument, NULL, 'T'},
+    {"timeout", required_argument, NULL, 't'},
+    {"update", no_argument, NULL, 'U'},
+    {"verbose", no_argument, NULL, 'v'},
+    {"version", no_argument, NULL, 'V'},
+    {0},
 };
 
 static unsigned read_count(const char *flag, const char *text, unsigned most)
@@ -105,6 +114,11 @@ static void apply(struct settings *settings, int option, struct arena *arena)
         break;
     case 'P':
         settings->ptap = optarg;
+        break;
+    case 'R':
+        settings->kernel_runtime = strcmp(optarg, "kernel") == 0;
+        if (!settings->kernel_runtime && strcmp(optarg, "user") != 0)
+            error(EXIT_USAGE, 0, "--runtime takes user or kernel, not '%s'", optarg);
         break;
     case 'T':
         settings->tap = true;

@@ -14,16 +14,16 @@ static const struct heading {
     const char *word;
     enum section_kind kind;
 } headings[] = {
-    {"script", SECTION_SCRIPT},         {"options", SECTION_OPTIONS},
-    {"command", SECTION_COMMAND},       {"target.c", SECTION_TARGET},
-    {"target.cc", SECTION_TARGET},      {"target.go", SECTION_TARGET},
-    {"target.rs", SECTION_TARGET},      {"cflags", SECTION_CFLAGS},
-    {"compiler", SECTION_COMPILER},     {"file", SECTION_FILE},
-    {"setup", SECTION_SETUP},           {"requires", SECTION_REQUIRES},
-    {"timeout", SECTION_TIMEOUT},       {"stdout", SECTION_STDOUT},
-    {"stdout-matches", SECTION_STDOUT}, {"stderr", SECTION_STDERR},
-    {"stderr-matches", SECTION_STDERR}, {"error", SECTION_ERROR},
-    {"status", SECTION_STATUS},
+    {"script", SECTION_SCRIPT},       {"options", SECTION_OPTIONS},
+    {"command", SECTION_COMMAND},     {"target.c", SECTION_TARGET},
+    {"target.cc", SECTION_TARGET},    {"target.go", SECTION_TARGET},
+    {"target.rs", SECTION_TARGET},    {"cflags", SECTION_CFLAGS},
+    {"compiler", SECTION_COMPILER},   {"file", SECTION_FILE},
+    {"setup", SECTION_SETUP},         {"requires", SECTION_REQUIRES},
+    {"user-only", SECTION_USER_ONLY}, {"timeout", SECTION_TIMEOUT},
+    {"stdout", SECTION_STDOUT},       {"stdout-matches", SECTION_STDOUT},
+    {"stderr", SECTION_STDERR},       {"stderr-matches", SECTION_STDERR},
+    {"error", SECTION_ERROR},         {"status", SECTION_STATUS},
 };
 
 struct reader {
@@ -195,6 +195,8 @@ static bool check_section(struct reader *reader, const struct section *section)
         return MALFORMED(reader, section->line, "'timeout' takes seconds, from 1 to 86400");
     if (section->kind == SECTION_ERROR && !section->line_count)
         return MALFORMED(reader, section->line, "'error' takes some text of the message");
+    if (section->kind == SECTION_USER_ONLY && !section->line_count)
+        return MALFORMED(reader, section->line, "'user-only' takes the reason");
     if (!section->has_patterns)
         return true;
     line_list patterns = lines_split(section->text, strlen(section->text), reader->arena);
@@ -311,4 +313,12 @@ unsigned test_case_number(const struct test_case *test, enum section_kind kind, 
 {
     const struct section *section = test_case_section(test, kind);
     return section ? strtoul(section->text, NULL, 10) : otherwise;
+}
+
+const char *section_as_line(const struct section *section, struct arena *arena)
+{
+    char *line = arena_string(arena, section->text);
+    for (char *newline = line; (newline = strchr(newline, '\n'));)
+        *newline = ' ';
+    return line;
 }

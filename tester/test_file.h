@@ -18,6 +18,7 @@ enum section_kind {
     SECTION_FILE,
     SECTION_SETUP,
     SECTION_REQUIRES,
+    SECTION_USER_ONLY,
     SECTION_TIMEOUT,
     SECTION_STDOUT, /* with `has_patterns`, stdout-matches */
     SECTION_STDERR,
@@ -61,6 +62,8 @@ const struct section *test_case_section(const struct test_case *test, enum secti
 const struct section *test_case_file(const struct test_case *test, const char *name);
 /* The value of a status or timeout section. */
 unsigned test_case_number(const struct test_case *test, enum section_kind kind, unsigned otherwise);
+/* The section's text, with spaces for its newlines. */
+const char *section_as_line(const struct section *section, struct arena *arena);
 
 /* Whether a line of a section must be written with a backslash before it. */
 bool test_file_needs_escape(const char *line);

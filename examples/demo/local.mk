@@ -4,3 +4,7 @@ examples/demo/shop: examples/demo/shop.c
 		-o $@ $(srcdir)/examples/demo/shop.c
 
 CLEANFILES += examples/demo/shop
+
+# examples/ is distributed whole, so what was built there must be taken out.
+dist-hook:
+	rm -f $(distdir)/examples/demo/shop
