@@ -4,7 +4,7 @@ AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir) -I$(top_builddir) $(ELFUTILS_CFLAGS)
 AM_CFLAGS = -std=gnu11 -pthread $(WARNING_CFLAGS)
 LDADD = libptap.a $(ELFUTILS_LIBS)
 ARFLAGS = cr
-MAKEFLAGS += --no-print-directory
+AM_MAKEFLAGS = --no-print-directory
 
 bin_PROGRAMS =
 check_PROGRAMS =
