@@ -16,7 +16,7 @@
 
 /* Loading the linker's plugin, which only LTO needs, would be a tenth of a small build. */
 static const char flags[] = CONFIGURED_RUNTIME_CFLAGS
-    " -pipe -w -Werror=implicit-function-declaration -shared -nostdlib -fno-use-linker-plugin"
+    " -pipe -Werror=implicit-function-declaration -shared -nostdlib -fno-use-linker-plugin"
     " -Wl,-Bsymbolic,--gc-sections,-z,defs,-z,norelro,-z,noexecstack,-u,ptap_user_host";
 
 struct build {
