@@ -3,24 +3,28 @@
    are followed only when a rule turns out to need one, and then the walk starts again. */
 #include "runtime/core/unwind_walk.h"
 
-#define CACHE_BITS 13
+#define WORD sizeof(uint64_t)
+#define CACHE_WORDS 32768
+#define CACHE_STARTS 4096
 #define SPREAD 0x9e3779b97f4a7c15ULL /* 2^64 over the golden ratio */
 
-/* All threads and processes share the cache, with no lock: `check` is the key exclusive-or the
-   rule, so an entry that is half written matches nothing. A key covers the image's id, so entries
-   for code that has been unloaded are never found again. */
-static struct cached_rule {
-    uint64_t check, rule;
-} cache[1 << CACHE_BITS] __attribute__((aligned(64)));
+/* All threads and processes share the cache, with no lock. An entry is two words: a rule, and the
+   key exclusive-or that rule, so one that is half overwritten matches nothing. A key covers the
+   image's id, so entries for code that has been unloaded are never found again.
 
-static inline uint64_t image_key(const struct ptap_image *image)
-{
-    return image ? image->id * SPREAD : 0;
-}
+   Each frame waits for its entry's address, so that is one operation from the frame's own: its low
+   bits index words, from a start that depends on the image. No call is shorter than two bytes. */
+static uint64_t cache[CACHE_WORDS + CACHE_STARTS];
 
-static inline struct cached_rule *cache_entry(uint64_t key)
+struct cache_view {
+    uint64_t *start;
+    uint64_t salt;
+};
+
+static inline struct cache_view view_for(const struct ptap_image *image)
 {
-    return &cache[key * SPREAD >> (64 - CACHE_BITS)];
+    uint64_t salt = image ? image->id * SPREAD : 0;
+    return (struct cache_view){cache + salt % CACHE_STARTS, salt};
 }
 
 const struct ptap_mapping *ptap_mapping_at(const struct ptap_image *image, uint64_t address)
@@ -38,60 +42,75 @@ const struct ptap_mapping *ptap_mapping_at(const struct ptap_image *image, uint6
     return NULL;
 }
 
-static __attribute__((noinline)) union ptap_quick_rule look_up(const struct ptap_image *image,
-                                                               uint64_t frame)
+static __attribute__((noinline, cold)) union ptap_quick_rule look_up(const struct ptap_image *image,
+                                                                     uint64_t frame)
 {
-    uint64_t address = ptap_frame_inside(frame), key = frame ^ image_key(image);
+    uint64_t address = ptap_frame_inside(frame);
     const struct ptap_unwind_rule *rule = ptap_rule_in(ptap_mapping_at(image, address), address);
     union ptap_quick_rule quick = {.word = rule ? rule->quick.word : 0};
-    __atomic_store_n(&cache_entry(key)->check, key ^ quick.word, __ATOMIC_RELAXED);
-    __atomic_store_n(&cache_entry(key)->rule, quick.word, __ATOMIC_RELAXED);
+    struct cache_view view = view_for(image);
+    uint64_t *entry = view.start + frame % CACHE_WORDS;
+    __atomic_store_n(&entry[0], quick.word, __ATOMIC_RELAXED);
+    __atomic_store_n(&entry[1], quick.word ^ frame ^ view.salt, __ATOMIC_RELAXED);
     return quick;
 }
 
-static inline union ptap_quick_rule quick_rule(const struct ptap_image *image, uint64_t salt,
-                                               uint64_t frame)
+/* `index` is the frame modulo CACHE_WORDS. */
+static inline bool find_cached(struct cache_view view, uint64_t index, uint64_t frame,
+                               union ptap_quick_rule *quick)
 {
-    const struct cached_rule *entry = cache_entry(frame ^ salt);
-    union ptap_quick_rule quick = {.word = __atomic_load_n(&entry->rule, __ATOMIC_RELAXED)};
-    uint64_t check = __atomic_load_n(&entry->check, __ATOMIC_RELAXED);
-    return PTAP_LIKELY((check ^ quick.word) == (frame ^ salt)) ? quick : look_up(image, frame);
+    quick->word = __atomic_load_n(&view.start[index], __ATOMIC_RELAXED);
+    return (__atomic_load_n(&view.start[index + 1], __ATOMIC_RELAXED) ^ quick->word) ==
+           (frame ^ view.salt);
+}
+
+/* What cannot be read becomes 0, through which no frame can be found. */
+static inline __attribute__((always_inline)) void read_saved(struct ptap_context *context,
+                                                             uint64_t *address, uint64_t *value)
+{
+    if (*address && !ptap_host_load(context, *address, sizeof *value, value))
+        *value = 0;
+    *address = 0;
 }
 
 /* Records and leaves frames while their rules are quick and there is room. Returns the kind of the
-   rule at which it stopped. */
-static enum ptap_rule_kind walk_quickly(struct ptap_walk *walk, struct ptap_stack *stack)
+   rule at which it stopped. A saved frame pointer is read only once something needs it. */
+static __attribute__((noinline)) enum ptap_rule_kind walk_quickly(struct ptap_walk *walk,
+                                                                  struct ptap_stack *stack)
 {
     struct ptap_context *context = walk->context;
-    const struct ptap_image *image = walk->image;
-    uint64_t salt = image_key(image), frame = walk->frame;
-    uint64_t stack_pointer = walk->registers[PTAP_UNWIND_STACK_POINTER];
-    uint64_t frame_pointer = walk->registers[PTAP_UNWIND_FRAME_POINTER];
+    struct cache_view view = view_for(walk->image);
+    uint64_t frame = walk->frame, index = frame % CACHE_WORDS, saved_at = 0;
+    uint64_t slot = walk->registers[PTAP_UNWIND_STACK_POINTER] - WORD; /* of the return address */
+    uint64_t *frame_pointer = &walk->registers[PTAP_UNWIND_FRAME_POINTER];
     uint64_t *next = stack->frames + stack->count, *last = stack->frames + stack->capacity - 1;
     union ptap_quick_rule rule;
     for (;;) {
-        uint64_t cfa, caller, saved = frame_pointer;
-        rule = quick_rule(image, salt, frame);
-        if (rule.kind != PTAP_RULE_FROM_STACK && rule.kind != PTAP_RULE_FROM_FRAME)
+        if (PTAP_UNLIKELY(!find_cached(view, index, frame, &rule)))
+            rule = look_up(walk->image, frame);
+        uint64_t next_slot = slot + rule.frame_size, caller;
+        if (PTAP_UNLIKELY(rule.kind != PTAP_RULE_FROM_STACK)) {
+            if (rule.kind != PTAP_RULE_FROM_FRAME)
+                break;
+            read_saved(context, &saved_at, frame_pointer);
+            next_slot = *frame_pointer + rule.frame_size - WORD;
+            if (next_slot == slot)
+                break;
+        }
+        if (PTAP_UNLIKELY(next == last || !ptap_host_load(context, next_slot, WORD, &caller)))
             break;
-        cfa = (rule.kind == PTAP_RULE_FROM_STACK ? stack_pointer : frame_pointer) + rule.frame_size;
-        if (PTAP_UNLIKELY(next == last || cfa == stack_pointer ||
-                          !ptap_host_load(context, cfa - sizeof caller, sizeof caller, &caller)))
-            break;
-        if (rule.saved_frame_pointer &&
-            !ptap_host_load(context, cfa + rule.saved_frame_pointer, sizeof saved, &saved))
-            break;
+        slot = next_slot;
+        saved_at = rule.saved_frame_pointer ? slot + WORD + rule.saved_frame_pointer : saved_at;
         *next++ = frame;
+        index = caller % CACHE_WORDS;
         frame = caller | PTAP_FRAME_RETURNS;
-        stack_pointer = cfa;
-        frame_pointer = saved;
     }
     if (next != stack->frames + stack->count) {
+        read_saved(context, &saved_at, frame_pointer);
         stack->count = next - stack->frames;
         walk->frame = frame;
         walk->registers[PTAP_UNWIND_PC] = ptap_frame_address(frame);
-        walk->registers[PTAP_UNWIND_STACK_POINTER] = stack_pointer;
-        walk->registers[PTAP_UNWIND_FRAME_POINTER] = frame_pointer;
+        walk->registers[PTAP_UNWIND_STACK_POINTER] = slot + WORD;
         walk->known = PTAP_WALK_BASICS;
     }
     return rule.kind;
@@ -184,7 +203,10 @@ void ptap_mark_returns(struct ptap_context *context, struct ptap_stack *stack)
     bool interrupted = true;
     for (uint32_t index = 0; index < stack->count; index++) {
         uint64_t frame = stack->frames[index] | PTAP_FRAME_RETURNS;
-        bool is_signal = quick_rule(image, image_key(image), frame).kind == PTAP_RULE_SIGNAL;
+        union ptap_quick_rule rule;
+        if (!find_cached(view_for(image), frame % CACHE_WORDS, frame, &rule))
+            rule = look_up(image, frame);
+        bool is_signal = rule.kind == PTAP_RULE_SIGNAL;
         if (!interrupted && !is_signal)
             stack->frames[index] = frame;
         interrupted = is_signal;
