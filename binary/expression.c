@@ -166,8 +166,19 @@ static bool push_entry_value(struct evaluation *evaluation, struct path *path,
         value = term_entry_register(
             frame->terms, number, machine_entry_stack(frame->terms, address), frame->point->entry);
     }
-    struct evaluation nested = {.frame = frame, .attribute = &attribute};
-    return is_typed_register(inner) ? push_typed(&nested, path, inner, value) : push(path, value);
+    return is_typed_register(inner) ? push_typed(evaluation, path, inner, value)
+                                    : push(path, value);
+}
+
+static bool push_dropped_parameter(struct evaluation *evaluation, struct path *path,
+                                   const Dwarf_Op *operation)
+{
+    struct frame *frame = evaluation->frame;
+    const struct term *address = frame_address(frame);
+    Dwarf_Die parameter;
+    return (address && dwarf_getlocation_die(evaluation->attribute, operation, &parameter) == 0 &&
+            push(path, call_site_value(frame, &parameter, address))) ||
+           frame_absent(frame, "it was optimised out");
 }
 
 static bool is_thread_local(const struct evaluation *evaluation, size_t index)
@@ -381,7 +392,7 @@ static bool step(struct evaluation *evaluation, struct path *path, const Dwarf_O
     case DW_OP_GNU_implicit_pointer:
         return describe_piece(evaluation, path, operation);
     case DW_OP_GNU_parameter_ref:
-        return frame_absent(frame, "it was optimised out, and only the caller knew it");
+        return push_dropped_parameter(evaluation, path, operation);
     case DW_OP_GNU_uninit:
         return frame_absent(frame, "it has not been given a value yet");
     default:

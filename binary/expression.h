@@ -12,4 +12,8 @@ const struct term *expression_value(struct frame *frame, Dwarf_Attribute *attrib
                                     const struct term *object);
 bool attribute_is_list(Dwarf_Attribute *attribute);
 
+/* What the caller passed for a parameter that the frame's function does not get; or NULL. */
+const struct term *call_site_value(struct frame *frame, Dwarf_Die *parameter,
+                                   const struct term *frame_address);
+
 #endif

@@ -32,6 +32,13 @@ static bool holds_at_entry(const struct frame *frame, const struct place *place)
     return true;
 }
 
+/* What call_site_value() makes reads the return address and the caller's registers. */
+static bool is_from_caller(const struct place *place)
+{
+    const struct piece *piece = place->pieces.items;
+    return piece->kind == PIECE_VALUE && term_find(piece->term, PTAP_OP_FAIL);
+}
+
 static bool has_list(Dwarf_Die *variable)
 {
     Dwarf_Attribute attribute;
@@ -105,7 +112,7 @@ static bool parameter_at_entry(struct frame *frame, const local_list *locals,
     struct compilation compilation = scope_compilation(frame);
     bool is_conventional = compilation.keeps_convention && compilation.language == LANGUAGE_C;
     bool is_found = value_of_variable(frame, &die, value);
-    if (is_found && holds_at_entry(frame, &value->place) &&
+    if (is_found && (is_from_caller(&value->place) || holds_at_entry(frame, &value->place)) &&
         !(is_conventional && scope_is_promoted(frame, value->type)) &&
         (has_list(&die) || compilation.is_optimised || !is_conventional ||
          !uses_registers(&value->place)))
@@ -199,7 +206,8 @@ static bool is_result_made(struct frame *frame, const struct place *place)
                                               : compilation.keeps_convention)
         return true;
     VECTOR_EACH (piece, &place->pieces)
-        if (piece->kind != PIECE_REGISTER || machine_result_is_used(frame, piece->number))
+        if (piece->kind == PIECE_MEMORY ||
+            (piece->kind == PIECE_REGISTER && machine_result_is_used(frame, piece->number)))
             return true;
     return frame_absent(frame, "no caller uses the result, so it may have been optimised out");
 }

@@ -12,7 +12,11 @@ const char *machine_register_name(unsigned number);
 /* The stack pointer at a function's entry, given its canonical frame address, and the reverse. */
 const struct term *machine_entry_stack(struct terms *terms, const struct term *frame_address);
 const struct term *machine_entry_frame_address(struct terms *terms);
+const struct term *machine_return_address(struct terms *terms, const struct term *frame_address);
+bool machine_is_stack_pointer(unsigned number);
 bool machine_is_frame_pointer(unsigned number);
+/* Whether a call leaves the register as it was. */
+bool machine_is_preserved(unsigned number);
 /* Whether the register can hold an argument at the entry of the frame's function. */
 bool machine_carries_arguments(const struct frame *frame, unsigned number);
 /* Whether, at the entry, `address` lies in the frame that the function has yet to make. */
@@ -25,6 +29,8 @@ bool machine_parameter(struct frame *frame, const struct datatype *parameters, s
 /* Likewise for results, at the `ret`. Only Go has more than one. */
 bool machine_result(struct frame *frame, const struct datatype *results, size_t count,
                     struct place *place);
+/* Gives those of up to `most` direct calls to the frame's function, and returns their number. */
+size_t machine_return_addresses(struct frame *frame, uint64_t *addresses, size_t most);
 /* False if the frame's function is called directly, and no such caller can use the register. */
 bool machine_result_is_used(struct frame *frame, unsigned number);
 

@@ -10,7 +10,7 @@ void terms_release(struct terms *terms)
     arena_release(&terms->arena);
 }
 
-static const struct term *intern(struct terms *terms, struct term term)
+const struct term *term_intern(struct terms *terms, struct term term)
 {
     uint64_t key[] = {term.operation,
                       term.number,
@@ -39,7 +39,7 @@ static bool is_constant(const struct term *term)
 
 const struct term *term_leaf(struct terms *terms, enum ptap_operation operation, uint64_t number)
 {
-    return intern(terms, (struct term){.operation = operation, .number = number});
+    return term_intern(terms, (struct term){.operation = operation, .number = number});
 }
 
 const struct term *term_constant(struct terms *terms, uint64_t number)
@@ -52,14 +52,14 @@ const struct term *term_text(struct terms *terms, enum ptap_operation operation,
     void **place = table_place(&terms->texts, text);
     if (!*place)
         *place = arena_string(&terms->arena, text);
-    return intern(terms, (struct term){.operation = operation, .text = *place});
+    return term_intern(terms, (struct term){.operation = operation, .text = *place});
 }
 
 const struct term *term_unary(struct terms *terms, enum ptap_operation operation,
                               const struct term *operand, uint64_t number)
 {
-    return intern(terms,
-                  (struct term){.operation = operation, .number = number, .operands = {operand}});
+    return term_intern(
+        terms, (struct term){.operation = operation, .number = number, .operands = {operand}});
 }
 
 static bool zero_changes_nothing(enum ptap_operation operation)
@@ -98,7 +98,8 @@ const struct term *term_binary(struct terms *terms, enum ptap_operation operatio
 {
     const struct term *folded = fold(terms, operation, left, right);
     return folded ? folded
-                  : intern(terms, (struct term){.operation = operation, .operands = {left, right}});
+                  : term_intern(terms,
+                                (struct term){.operation = operation, .operands = {left, right}});
 }
 
 const struct term *term_with_number(struct terms *terms, enum ptap_operation operation,
@@ -114,17 +115,17 @@ const struct term *term_choice(struct terms *terms, const struct term *condition
         return condition->number ? then : otherwise;
     if (then == otherwise)
         return then;
-    return intern(terms, (struct term){.operation = PTAP_OP_CHOICE,
-                                       .operands = {condition, then, otherwise}});
+    return term_intern(terms, (struct term){.operation = PTAP_OP_CHOICE,
+                                            .operands = {condition, then, otherwise}});
 }
 
 const struct term *term_entry_register(struct terms *terms, unsigned number,
                                        const struct term *stack_pointer, uint64_t function)
 {
-    return intern(terms,
-                  (struct term){.operation = PTAP_OP_ENTRY_REGISTER,
-                                .number = number,
-                                .operands = {stack_pointer, term_constant(terms, function)}});
+    return term_intern(terms,
+                       (struct term){.operation = PTAP_OP_ENTRY_REGISTER,
+                                     .number = number,
+                                     .operands = {stack_pointer, term_constant(terms, function)}});
 }
 
 const struct term *term_offset(struct terms *terms, const struct term *term, int64_t offset)
@@ -168,7 +169,7 @@ const struct term *term_load(struct terms *terms, const struct term *address, un
 const struct term *term_store(struct terms *terms, const struct term *address,
                               const struct term *value, unsigned size)
 {
-    return intern(
+    return term_intern(
         terms,
         (struct term){.operation = PTAP_OP_STORE, .number = size, .operands = {address, value}});
 }

@@ -24,6 +24,8 @@ struct terms {
 
 void terms_release(struct terms *terms);
 
+/* The one term that equals `term`, which is not simplified. */
+const struct term *term_intern(struct terms *terms, struct term term);
 const struct term *term_constant(struct terms *terms, uint64_t number);
 const struct term *term_leaf(struct terms *terms, enum ptap_operation operation, uint64_t number);
 const struct term *term_text(struct terms *terms, enum ptap_operation operation, const char *text);

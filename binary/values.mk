@@ -1,5 +1,6 @@
 libptap_a_SOURCES += \
 	binary/arithmetic.c binary/arithmetic.h \
+	binary/call_site.c \
 	binary/catalog.c binary/catalog.h \
 	binary/datatype.c binary/datatype.h \
 	binary/expression.c binary/expression.h \

@@ -1,5 +1,6 @@
 /* Tells whether a function's callers use its result. Where none does, an optimiser may have made
    the function return nothing, and DWARF still describes the result of the source. */
+#include "binary/functions.h"
 #include "binary/machine.h"
 #include "binary/x86_64_registers.h"
 
@@ -12,6 +13,7 @@
 
 struct call {
     uint64_t target, address;
+    bool is_jump;
 };
 
 struct calls {
@@ -22,7 +24,9 @@ struct calls {
 static int compare_calls(const void *left, const void *right)
 {
     const struct call *first = left, *second = right;
-    return (first->target > second->target) - (first->target < second->target);
+    if (first->target != second->target)
+        return first->target > second->target ? 1 : -1;
+    return (first->address > second->address) - (first->address < second->address);
 }
 
 /* Bytes that only look like a call almost never lead to the start of a function. */
@@ -36,7 +40,8 @@ static void find_calls(struct binary *binary, const struct binary_segment *segme
             continue;
         int32_t distance;
         memcpy(&distance, bytes + i + 1, sizeof distance);
-        struct call call = {segment->address + i + BRANCH_SIZE + distance, segment->address + i};
+        struct call call = {segment->address + i + BRANCH_SIZE + distance, segment->address + i,
+                            bytes[i] == JUMP};
         if (call.target - segment->address < size)
             VECTOR_PUSH_IN(arena, &calls->all, call);
     }
@@ -60,10 +65,9 @@ static const struct calls *calls_of(struct catalog *catalog)
 /* For a caller that leaves the register as it is, and returns. */
 static bool passes_result_on(const struct code_point *callee, uint64_t address)
 {
-    struct code_point caller = {
-        .binary = callee->binary, .kind = POINT_STATEMENT, .address = address};
-    return point_describe(&caller, NULL) && caller.subprogram.addr != callee->subprogram.addr &&
-           datatype_kind(datatype_of(&caller.subprogram)) != DATATYPE_VOID;
+    struct function_copy *caller = machine_function_at(callee->binary, address);
+    return caller && caller->die.addr != callee->subprogram.addr &&
+           datatype_kind(datatype_of(&caller->die)) != DATATYPE_VOID;
 }
 
 enum use {
@@ -126,26 +130,44 @@ static bool is_used_from(const struct code_point *callee, uint64_t address, unsi
     return false;
 }
 
-bool machine_result_is_used(struct frame *frame, unsigned number)
+static const struct call *calls_to(struct frame *frame, size_t *count)
 {
-    const struct code_point *point = frame->point;
     const struct calls *calls = calls_of(frame->catalog);
+    uint64_t entry = frame->point->entry;
     size_t low = 0, high = calls->all.count;
     while (low < high) {
         size_t middle = low + (high - low) / 2;
-        if (calls->all.items[middle].target < point->entry)
+        if (calls->all.items[middle].target < entry)
             low = middle + 1;
         else
             high = middle;
     }
-    for (; high < calls->all.count && calls->all.items[high].target == point->entry; high++) {
-        uint64_t address = calls->all.items[high].address;
-        size_t size;
+    while (high < calls->all.count && calls->all.items[high].target == entry)
+        high++;
+    *count = high - low;
+    return *count ? &calls->all.items[low] : NULL;
+}
+
+size_t machine_return_addresses(struct frame *frame, uint64_t *addresses, size_t most)
+{
+    size_t count, found = 0;
+    const struct call *calls = calls_to(frame, &count);
+    for (size_t i = 0; i < count && found < most; i++)
+        if (!calls[i].is_jump)
+            addresses[found++] = calls[i].address + BRANCH_SIZE;
+    return found;
+}
+
+bool machine_result_is_used(struct frame *frame, unsigned number)
+{
+    size_t count;
+    const struct call *calls = calls_to(frame, &count);
+    for (size_t i = 0; i < count; i++) {
         unsigned budget = INSTRUCTIONS_MOST;
-        if (*binary_bytes(point->binary, address, &size) == JUMP
-                ? passes_result_on(point, address)
-                : is_used_from(point, address + BRANCH_SIZE, number, &budget))
+        if (calls[i].is_jump
+                ? passes_result_on(frame->point, calls[i].address)
+                : is_used_from(frame->point, calls[i].address + BRANCH_SIZE, number, &budget))
             return true;
     }
-    return high == low || number >= ST0;
+    return !count || number >= ST0;
 }

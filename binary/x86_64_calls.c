@@ -40,6 +40,21 @@ const struct term *machine_entry_frame_address(struct terms *terms)
     return term_offset(terms, machine_register(terms, RSP, 0), 8);
 }
 
+const struct term *machine_return_address(struct terms *terms, const struct term *frame_address)
+{
+    return term_load(terms, machine_entry_stack(terms, frame_address), 8);
+}
+
+bool machine_is_stack_pointer(unsigned number)
+{
+    return number == RSP;
+}
+
+bool machine_is_preserved(unsigned number)
+{
+    return number == RBX || number == RBP || (number > R11 && number <= R15);
+}
+
 bool machine_is_frame_pointer(unsigned number)
 {
     return number == RBP;

@@ -83,13 +83,18 @@ static void add_operation(struct printer *printer, enum ptap_operation operation
     }
 }
 
-/* Whether a value that was saved at the entry is there is known only at run time. */
+/* Whether a value that comes from the entry or the caller is there is known only at run time. */
+static bool may_be_absent(const struct term *term)
+{
+    return term_find(term, PTAP_OP_ENTRY_REGISTER) || term_find(term, PTAP_OP_FAIL);
+}
+
 static void add_field(struct printer *printer, enum ptap_operation style, const struct term *term,
                       const struct term *length)
 {
     if (!is_usable(term)) {
         add_text(printer, "?");
-    } else if (term_find(term, PTAP_OP_ENTRY_REGISTER)) {
+    } else if (may_be_absent(term)) {
         struct printer part = open_part(printer);
         add_operation(&part, style, term, length);
         close_group(printer, &part, "?");
@@ -303,7 +308,7 @@ static void show_pointee(struct printer *printer, struct value value, const stru
         uint32_t run = run_for_type(printer, datatype_target(value.type));
         add_operation(&part, PTAP_SHOW_CALL, address, NULL);
         encode_number(&part.code, run);
-        close_group(printer, &part, term_find(address, PTAP_OP_ENTRY_REGISTER) ? "?" : "ERROR");
+        close_group(printer, &part, may_be_absent(address) ? "?" : "ERROR");
     } else if (value_follow(printer->frame, &value)) {
         show(printer, value, true);
     } else {
