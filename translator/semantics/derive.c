@@ -131,6 +131,13 @@ struct handler *add_handler(struct elaboration *elaboration, const struct probe 
     return handler;
 }
 
+/* pp() ends with the `?` or `!` of the point that the family resolved. */
+static void add_marks(struct arena *arena, const struct point *point, const site_list *sites)
+{
+    VECTOR_EACH (site, sites)
+        (*site)->point = arena_format(arena, "%s%c", (*site)->point, point->sufficient ? '!' : '?');
+}
+
 static size_t derive_family(struct elaboration *elaboration, const struct step *step,
                             const struct probe_family *family, struct diagnostic **problem)
 {
@@ -145,6 +152,8 @@ static size_t derive_family(struct elaboration *elaboration, const struct step *
             *problem = resolution.problem;
         return 0;
     }
+    if (step->point->optional && !elaboration->translation->listing)
+        add_marks(elaboration->arena, step->point, &resolution.sites);
     const struct step *outermost = step;
     while (outermost->outer)
         outermost = outermost->outer;
