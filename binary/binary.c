@@ -29,9 +29,8 @@ static bool is_regular(int descriptor)
     return fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode);
 }
 
-bool elf_file_open(struct elf_file *file, const char *path, struct arena *arena)
+bool elf_file_adopt(struct elf_file *file, int descriptor, const char *path)
 {
-    int descriptor = open_for_reading(path);
     if (descriptor < 0)
         return false;
     Elf *elf = is_regular(descriptor) ? begin_elf(descriptor) : NULL;
@@ -40,8 +39,13 @@ bool elf_file_open(struct elf_file *file, const char *path, struct arena *arena)
         close(descriptor);
         return false;
     }
-    *file = (struct elf_file){descriptor, elf, arena_string(arena, path)};
+    *file = (struct elf_file){descriptor, elf, path};
     return true;
+}
+
+bool elf_file_open(struct elf_file *file, const char *path, struct arena *arena)
+{
+    return elf_file_adopt(file, open_for_reading(path), arena_string(arena, path));
 }
 
 void elf_file_close(struct elf_file *file)
@@ -125,6 +129,7 @@ void binary_close(struct binary *binary)
     dwarf_end(binary->dwarf);
     dwarf_end(binary->shared_dwarf);
     elf_end(binary->mini_elf);
+    elf_file_close(&binary->expanded_file);
     elf_file_close(&binary->shared_file);
     elf_file_close(&binary->debug_file);
     elf_file_close(&binary->file);

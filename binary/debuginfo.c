@@ -47,6 +47,8 @@ static Dwarf *open_dwarf(struct binary *binary, bool download)
         binary_debug_file(binary, download) ? &binary->debug_file : &binary->file;
     if (!elf_has_dwarf(holder->elf))
         return NULL;
+    if (elf_file_adopt(&binary->expanded_file, elf_expand_zstd(holder->elf), holder->path))
+        holder = &binary->expanded_file;
     binary->dwarf = dwarf_begin_elf(holder->elf, DWARF_C_READ, NULL);
     if (!binary->dwarf)
         text_add_format(&binary->refusals, "; the DWARF in %s cannot be read: %s", holder->path,

@@ -157,7 +157,7 @@ static void add_known_entries(struct inference *inference)
     VECTOR_RELEASE(&stubs);
     add_start(inference, CERTAIN, dynamic_value(binary, DT_INIT), &shape_at_entry);
     add_start(inference, CERTAIN, dynamic_value(binary, DT_FINI), &shape_at_entry);
-    if (binary_is_executable(binary))
+    if (binary_is_executable(binary) || !dynamic_value(binary, DT_NEEDED)) /* or the loader */
         add_start(inference, CERTAIN, first, &(struct frame_shape){.is_outermost = true});
 }
 

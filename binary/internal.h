@@ -47,6 +47,7 @@ struct binary {
     bool compiled_unwind_table;
 
     struct elf_file debug_file, shared_file; /* the latter is what dwz factored out */
+    struct elf_file expanded_file;
     bool searched_folders, asked_servers;
     struct text refusals; /* sentences on debug files that would not do */
     Dwarf *dwarf, *shared_dwarf;
@@ -67,6 +68,8 @@ struct binary {
 /* binary.c */
 
 bool elf_file_open(struct elf_file *file, const char *path, struct arena *arena);
+/* Takes over the descriptor, which may be -1. */
+bool elf_file_adopt(struct elf_file *file, int descriptor, const char *path);
 void elf_file_close(struct elf_file *file);
 /* A section that has contents, or NULL. `header` may be NULL. */
 Elf_Scn *elf_section_named(Elf *elf, const char *name, GElf_Shdr *header);
@@ -100,6 +103,11 @@ bool binary_find_shared_file(struct binary *binary, const struct elf_file *holde
                              const char *build_id, bool download);
 Elf *binary_mini_debuginfo(struct binary *binary);
 void binary_explain_no_debuginfo(struct binary *binary, struct failure *failure);
+
+/* zstd_sections.c */
+
+/* A descriptor of a copy with such sections expanded; -1 if there are none, or it fails. */
+int elf_expand_zstd(Elf *elf);
 
 /* package.c */
 

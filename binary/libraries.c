@@ -165,4 +165,6 @@ void libraries_available(struct binary *program, const char *pattern, library_li
 {
     struct finder finder = new_finder(program, libraries, arena);
     search(&finder, pattern, program);
+    if (!libraries->count) /* where a program is likely to keep its plugins */
+        search_folders(&finder, "$ORIGIN:.", pattern, program);
 }

@@ -17,7 +17,8 @@ typedef VECTOR(struct library) library_list;
 
 /* What is loaded at the start: LD_PRELOAD, all that the program needs, and the loader. */
 void libraries_needed(struct binary *program, library_list *libraries, struct arena *arena);
-/* What dlopen() would find under the names that fit a wildcard. `program` may be NULL. */
+/* What dlopen() would find under the names that fit a wildcard; failing that, what lies beside the
+ * program or in the current folder. `program` may be NULL. */
 void libraries_available(struct binary *program, const char *pattern, library_list *libraries,
                          struct arena *arena);
 

@@ -29,6 +29,7 @@ libptap_a_SOURCES += \
 	binary/unwind_table.c \
 	binary/x86_64_imports.c \
 	binary/x86_64_instruction.c binary/x86_64_instruction.h \
-	binary/x86_64_shapes.c
+	binary/x86_64_shapes.c \
+	binary/zstd_sections.c
 
 include binary/values.mk

@@ -49,6 +49,8 @@ static const char *point_text(const struct request *request, const struct found_
                               const struct found_point *caller)
 {
     struct arena *arena = request->arena;
+    if (!request->resolution->translation->listing) /* SystemTap's pp() names the callee alone. */
+        caller = NULL;
     const char *place = place_text(request, caller ?: found), *detail = "";
     if (!request->pattern.name && (has(request, "statement") || !found->copy))
         place = arena_format(arena, "%#" PRIx64, found->site);
