@@ -15,9 +15,9 @@ libptap_a_SOURCES += \
 
 # What only make knows. The file is left alone while it is right, so that nothing is rebuilt.
 configured.h: Makefile
-	$(AM_V_at)printf '#define CONFIGURED_%s "%s"\n' PROGRAMS '$(bindir)' DATA '$(pkgdatadir)' \
-		LIBRARIES '$(pkglibdir)' RUNTIME_CFLAGS '$(RUNTIME_CFLAGS)' >$@.new && \
-		if cmp -s $@.new $@; then rm $@.new; else mv $@.new $@; fi
+	$(AM_V_at)text=$$(printf '#define CONFIGURED_%s "%s"\n' PROGRAMS '$(bindir)' \
+		DATA '$(pkgdatadir)' LIBRARIES '$(pkglibdir)' RUNTIME_CFLAGS '$(RUNTIME_CFLAGS)') && \
+		{ test "$$text" = "$$(cat $@ 2>/dev/null)" || printf '%s\n' "$$text" >$@; }
 
 ptap.uninstalled: Makefile
 	$(AM_V_GEN)echo '$(top_srcdir)' >$@
