@@ -18,6 +18,8 @@ libptap_a_SOURCES += \
 	runner/patch/hooks.c \
 	runner/patch/hooks.h \
 	runner/patch/instruction.h \
+	runner/patch/padding.c \
+	runner/patch/padding.h \
 	runner/patch/plan.c \
 	runner/patch/plan.h \
 	runner/patch/stub_x86_64.c \

@@ -44,6 +44,6 @@ enum severity {
 void report(const struct runner_options *options, enum severity severity, const char *format, ...)
     PRINTF_LIKE(3, 4);
 /* What was lost or skipped, and the table of -t. */
-void report_totals(const struct front *front);
+void report_totals(struct front *front);
 
 #endif

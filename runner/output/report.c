@@ -26,29 +26,34 @@ void report(const struct runner_options *options, enum severity severity, const 
     text_release(&line);
 }
 
-static void report_timing(const struct session *session)
+/* Into the script's output, as in SystemTap. */
+static void report_timing(const struct session *session, struct sink *sink)
 {
+    struct text table = {0};
     const struct module *module = &session->module;
-    report(session->options, SEVERITY_NOTE, "----- probe hit report:");
+    text_add(&table, "----- probe hit report: \n");
     for (uint32_t probe = 0; probe < module->about.probe_count; probe++) {
         struct ptap_probe_state state = session->commons.probe_states[probe];
         if (state.hits)
-            report(session->options, SEVERITY_NOTE,
-                   "%s, (%s), hits: %" PRIu64 ", cycles: %" PRIu64 "min/%" PRIu64 "avg/%" PRIu64
-                   "max",
-                   module->probes[probe].name, module->probes[probe].location, state.hits,
-                   state.least_cycles, state.cycles / state.hits, state.most_cycles);
+            text_add_format(&table,
+                            "%s, (%s), hits: %" PRIu64 ", cycles: %" PRIu64 "min/%" PRIu64
+                            "avg/%" PRIu64 "max\n",
+                            module->probes[probe].name, module->probes[probe].location, state.hits,
+                            state.least_cycles, state.cycles / state.hits, state.most_cycles);
     }
+    sink_write(sink, table.bytes, table.length);
+    sink_flush(sink);
+    text_release(&table);
 }
 
-void report_totals(const struct front *front)
+void report_totals(struct front *front)
 {
     const struct session *session = front->session;
     const struct runner_options *options = session->options;
     const struct ptap_user_host *host = session->commons.host;
     struct ptap_status status = *session->commons.status;
     if (session->module.about.needs & PTAP_NEEDS_TIMING)
-        report_timing(session);
+        report_timing(session, &front->sink);
     /* Losses are reported even under -w. */
     struct runner_options loud = *options;
     loud.no_warnings = false;

@@ -21,16 +21,17 @@ static void find_extent(struct plan *plan)
     }
 }
 
-struct plan *plan_make(struct binary *binary, struct crossings *crossings, const struct hook *hooks,
-                       const struct ptap_action *actions, size_t count)
+struct plan *plan_make(struct padding *padding, struct crossings *crossings,
+                       const struct hook *hooks, const struct ptap_action *actions, size_t count)
 {
     struct plan *plan = memory_allocate(sizeof *plan);
+    struct binary *binary = padding->binary;
     struct unit unit;
     if (unit_decode(binary, hooks->address, &unit)) {
         bool *entered = memory_allocate(unit.instructions.count + 1);
         struct choice *choices = memory_allocate((unit.instructions.count + 1) * sizeof *choices);
         unit_find_entrances(&unit, binary, crossings, entered);
-        windows_choose(&unit, entered, hooks, count, choices);
+        windows_choose(&unit, entered, padding, hooks, count, choices);
         stub_build(plan, &unit, choices, hooks, actions, count);
         find_extent(plan);
         free(choices);

@@ -4,7 +4,7 @@
 #ifndef PTAP_RUNNER_PATCH_PLAN_H
 #define PTAP_RUNNER_PATCH_PLAN_H
 
-#include "runner/patch/unit.h"
+#include "runner/patch/padding.h"
 #include "runtime/user/shared.h"
 #include "support/text.h"
 
@@ -17,7 +17,7 @@ struct hook {
 
 enum window_kind {
     WINDOW_JUMP,
-    WINDOW_HOP, /* a short jump to `pad`, in padding, which has the jump */
+    WINDOW_HOP, /* a short jump to `pad`, five spare bytes that have the jump */
     WINDOW_TRAP,
 };
 
@@ -78,15 +78,15 @@ struct choice {
 };
 
 /* Fills in `choices`, one for each instruction, so that every hook that can be is covered. */
-void windows_choose(const struct unit *unit, const bool *entered, const struct hook *hooks,
-                    size_t count, struct choice *choices);
+void windows_choose(const struct unit *unit, const bool *entered, struct padding *padding,
+                    const struct hook *hooks, size_t count, struct choice *choices);
 
 /* Whether the hook is for arrivals from outside, so that the unit's own jumps must bypass it. */
 bool hook_is_for_arrivals(const struct unit *unit, const struct hook *hook);
 
 /* `actions` has one entry for each hook. */
-struct plan *plan_make(struct binary *binary, struct crossings *crossings, const struct hook *hooks,
-                       const struct ptap_action *actions, size_t count);
+struct plan *plan_make(struct padding *padding, struct crossings *crossings,
+                       const struct hook *hooks, const struct ptap_action *actions, size_t count);
 void plan_free(struct plan *plan);
 
 const struct window *plan_window_at(const struct plan *plan, uint64_t address);

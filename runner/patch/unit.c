@@ -1,10 +1,11 @@
 /* Decoding a unit, and finding the ways into it that cannot be redirected. */
 #include "runner/patch/unit.h"
 
+#include "runner/patch/padding.h"
+
 #include <string.h>
 
 enum {
-    MOST_PADDING = 64,
     /* Scanning a binary once for each unit is cheaper than an index, up to this many. */
     DIRECT_QUERIES = 6,
     MOST_TABLE_ENTRIES = 4096,
@@ -23,16 +24,14 @@ bool unit_bounds(struct binary *binary, uint64_t address, uint64_t *start, uint6
     return false;
 }
 
-static uint64_t decode_until(struct unit *unit, uint64_t address, uint64_t end, bool padding)
+static uint64_t decode_code(struct unit *unit)
 {
     struct instruction instruction;
-    while (address < end &&
-           instruction_decode(unit->bytes + (address - unit->start), end - address, address,
-                              &instruction) &&
-           (!padding || instruction.flags & INSTRUCTION_FILLER)) {
+    uint64_t address = unit->start;
+    for (; address < unit->end && instruction_decode(unit->bytes + (address - unit->start),
+                                                     unit->end - address, address, &instruction);
+         address += instruction.length)
         VECTOR_PUSH(&unit->instructions, instruction);
-        address += instruction.length;
-    }
     return address;
 }
 
@@ -50,15 +49,15 @@ bool unit_decode(struct binary *binary, uint64_t address, struct unit *unit)
     if (!unit->bytes)
         return false;
     unit->end = least(unit->end, unit->start + size);
-    uint64_t reached = decode_until(unit, unit->start, unit->end, false);
+    uint64_t reached = decode_code(unit);
     unit->code_count = unit->instructions.count;
     if (!unit->code_count)
         return false;
     if (unit->known && reached == unit->end &&
-        instruction_ends_flow(&VECTOR_LAST(&unit->instructions))) {
-        uint64_t limit = least(binary_next_code(binary, unit->end), unit->start + size);
-        decode_until(unit, reached, least(limit, reached + MOST_PADDING), true);
-    }
+        instruction_ends_flow(&VECTOR_LAST(&unit->instructions)))
+        for (size_t left = padding_length(binary, reached); left > 0; left--)
+            VECTOR_PUSH(&unit->instructions,
+                        {.address = reached++, .length = 1, .flags = INSTRUCTION_FILLER});
     return true;
 }
 
@@ -263,7 +262,7 @@ void unit_find_entrances(const struct unit *unit, struct binary *binary,
     }
     if (!unit->known)
         return;
-    uint64_t end = instruction_end(&VECTOR_LAST(&unit->instructions));
+    uint64_t end = unit->end;
     mark_crossings(&search, crossings, end);
     mark_neighbours(&search, unit->start - HOP_REACH - HOP_SIZE, end);
     mark_neighbours(&search, unit->end, end);

@@ -13,7 +13,7 @@ struct unit {
     uint64_t start, end; /* without the padding */
     const uint8_t *bytes;
     VECTOR(struct instruction) instructions;
-    size_t code_count; /* the instructions after these are padding */
+    size_t code_count; /* after these comes the padding, as one instruction a byte */
     bool known;        /* false: nothing says where it begins or what leads into it */
 };
 

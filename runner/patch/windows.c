@@ -1,7 +1,8 @@
 /* Choosing the windows: runs of whole instructions, long enough for a jump, that control enters
    only at the top. A jump of the unit's own into the middle of a window is allowed if that jump is
    moved too, so covering one instruction can lead to covering others. What cannot get a jump gets
-   a hop through padding, and failing that a trap. */
+   a hop to a pad, and failing that a trap. A pad is five bytes that nothing runs: padding, or the
+   inside of a long instruction that is moved, if need be for no other reason. */
 #include "runner/patch/plan.h"
 
 #include <string.h>
@@ -21,6 +22,9 @@ struct change {
 };
 
 struct chooser {
+    const struct unit *unit;
+    struct padding *padding;
+    VECTOR(uint64_t) pads;
     const struct instruction *instructions;
     size_t count;
     struct choice *choices;
@@ -144,21 +148,84 @@ static bool is_free_padding(const struct chooser *chooser, size_t index)
            !chooser->choices[index].covered && !chooser->taken[index];
 }
 
-/* Takes JUMP_SIZE bytes of padding that a hop at `from` reaches. */
-static uint64_t take_pad(struct chooser *chooser, size_t near, uint64_t from)
+static bool overlaps_pad(const struct chooser *chooser, uint64_t start, size_t size)
 {
-    size_t first = near > HOP_REACH ? near - HOP_REACH : 0;
-    for (; first < chooser->count && first <= near + HOP_REACH; first++) {
-        uint64_t pad = chooser->instructions[first].address;
-        if (pad + HOP_REACH < from + HOP_SIZE || pad > from + HOP_SIZE + HOP_REACH)
-            continue;
-        for (size_t last = first; is_free_padding(chooser, last); last++)
-            if (instruction_end(&chooser->instructions[last]) - pad >= JUMP_SIZE) {
-                memset(chooser->taken + first, true, last + 1 - first);
-                return pad;
-            }
-    }
+    VECTOR_EACH (pad, &chooser->pads)
+        if (start < *pad + JUMP_SIZE && *pad < start + size)
+            return true;
+    return false;
+}
+
+static uint64_t pad_in_padding(struct chooser *chooser, size_t first)
+{
+    uint64_t pad = chooser->instructions[first].address;
+    for (size_t last = first; is_free_padding(chooser, last); last++)
+        if (instruction_end(&chooser->instructions[last]) - pad >= JUMP_SIZE) {
+            memset(chooser->taken + first, true, last + 1 - first);
+            return pad;
+        }
     return 0;
+}
+
+/* The last bytes of an instruction in a window, if they come after the window's jump. Its first
+   byte stays a trap. */
+static uint64_t pad_in_window(struct chooser *chooser, size_t index)
+{
+    const struct instruction *instruction = &chooser->instructions[index];
+    uint64_t pad = instruction_end(instruction) - JUMP_SIZE;
+    size_t first = index;
+    if (!chooser->choices[index].covered || instruction->length <= JUMP_SIZE)
+        return 0;
+    while (!chooser->choices[first].opens)
+        first--;
+    return pad >= chooser->instructions[first].address + JUMP_SIZE &&
+                   !overlaps_pad(chooser, pad, JUMP_SIZE)
+               ? pad
+               : 0;
+}
+
+static uint64_t pad_by_eviction(struct chooser *chooser, size_t index)
+{
+    const struct instruction *instruction = &chooser->instructions[index];
+    size_t first = index;
+    if (instruction->length <= JUMP_SIZE || !can_move(chooser, index) ||
+        chooser->choices[index].covered || chooser->choices[index].dead)
+        return 0;
+    while (instruction_end(instruction) - chooser->instructions[first].address < 2 * JUMP_SIZE)
+        if (chooser->barrier[first] || !can_move(chooser, --first) || chooser->choices[first].dead)
+            return 0;
+    chooser->attempts = 0;
+    chooser->journal.count = 0;
+    if (cost_of(chooser, first, index) < NO_STEP_COST &&
+        try_candidate(chooser, &(struct candidate){first, index, 0}, 0))
+        return pad_in_window(chooser, index);
+    undo(chooser, 0);
+    return 0;
+}
+
+/* Takes a pad that a hop from instruction `near` reaches. */
+static uint64_t take_pad(struct chooser *chooser, size_t near)
+{
+    static uint64_t (*const ways[])(struct chooser *, size_t) = {pad_in_padding, pad_in_window,
+                                                                 pad_by_eviction};
+    uint64_t from = chooser->instructions[near].address + HOP_SIZE, pad = 0;
+    uint64_t lowest = from > HOP_REACH ? from - HOP_REACH : 0, highest = from + HOP_REACH;
+    for (size_t way = 0; way < COUNT_OF(ways) && !pad; way++)
+        for (size_t index = near > HOP_REACH ? near - HOP_REACH : 0;
+             index < chooser->count && !pad &&
+             instruction_end(&chooser->instructions[index]) <= highest;
+             index++)
+            if (chooser->instructions[index].address >= lowest)
+                pad = ways[way](chooser, index);
+    while (!pad && chooser->unit->known &&
+           (pad = padding_borrow(chooser->padding, chooser->unit, lowest, highest)) &&
+           overlaps_pad(chooser, pad, JUMP_SIZE)) {
+        lowest = pad + JUMP_SIZE;
+        pad = 0;
+    }
+    if (pad)
+        VECTOR_PUSH(&chooser->pads, pad);
+    return pad;
 }
 
 static void take_window(struct chooser *chooser, size_t first, size_t last, enum window_kind kind,
@@ -191,9 +258,9 @@ static bool hop(struct chooser *chooser, size_t index)
         else
             return false;
     }
-    chooser->taken[last] = true;
-    uint64_t pad = take_pad(chooser, first, chooser->instructions[first].address);
-    chooser->taken[last] = false;
+    chooser->taken[first] = chooser->taken[last] = true;
+    uint64_t pad = take_pad(chooser, first);
+    chooser->taken[first] = chooser->taken[last] = false;
     if (pad)
         take_window(chooser, first, last, WINDOW_HOP, pad);
     return pad;
@@ -218,11 +285,13 @@ static void find_sources_and_padding(struct chooser *chooser, const struct unit 
                                         instruction_ends_flow(&chooser->instructions[index - 1]));
 }
 
-void windows_choose(const struct unit *unit, const bool *entered, const struct hook *hooks,
-                    size_t count, struct choice *choices)
+void windows_choose(const struct unit *unit, const bool *entered, struct padding *padding,
+                    const struct hook *hooks, size_t count, struct choice *choices)
 {
     size_t size = unit->instructions.count;
-    struct chooser chooser = {.instructions = unit->instructions.items,
+    struct chooser chooser = {.unit = unit,
+                              .padding = padding,
+                              .instructions = unit->instructions.items,
                               .count = size,
                               .choices = choices,
                               .barrier = memcpy(memory_allocate(size), entered, size),
@@ -230,6 +299,8 @@ void windows_choose(const struct unit *unit, const bool *entered, const struct h
                               .first_source = memory_allocate(size * sizeof(size_t)),
                               .next_source = memory_allocate(size * sizeof(size_t))};
     find_sources_and_padding(&chooser, unit, entered);
+    for (size_t index = unit->code_count; index < size; index++)
+        chooser.taken[index] = !padding_is_free(padding, unit, chooser.instructions[index].address);
     VECTOR(size_t) needed = {0};
     for (const struct hook *hook = hooks; hook < hooks + count; hook++) {
         size_t index = unit_find(unit, hook->address);
@@ -252,6 +323,11 @@ void windows_choose(const struct unit *unit, const bool *entered, const struct h
     VECTOR_EACH (index, &needed)
         if (!choices[*index].covered && can_move(&chooser, *index) && !hop(&chooser, *index))
             take_window(&chooser, *index, *index, WINDOW_TRAP, 0);
+    for (size_t index = unit->code_count; index < size; index++)
+        if (choices[index].covered ||
+            overlaps_pad(&chooser, chooser.instructions[index].address, 1))
+            padding_claim(padding, unit, chooser.instructions[index].address);
+    VECTOR_RELEASE(&chooser.pads);
     VECTOR_RELEASE(&needed);
     VECTOR_RELEASE(&chooser.journal);
     free(chooser.barrier);

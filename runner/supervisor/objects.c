@@ -152,6 +152,7 @@ struct object *object_for(struct supervisor *supervisor, pid_t task, const struc
         return NULL;
     object = memory_allocate(sizeof *object);
     *object = (struct object){.binary = binary,
+                              .padding.binary = binary,
                               .number = supervisor->objects.count,
                               .in_module = PTAP_NONE,
                               .modified = modification_time(binary),
@@ -201,7 +202,7 @@ uint32_t object_plan(struct supervisor *supervisor, struct object *object,
     for (size_t index = 0; index < hooks->count; index++)
         actions[index] = action_for(supervisor->module, &hooks->items[index]);
     struct plan *plan =
-        plan_make(object->binary, &object->crossings, hooks->items, actions, hooks->count);
+        plan_make(&object->padding, &object->crossings, hooks->items, actions, hooks->count);
     free(actions);
     warn_of_unplaced(supervisor, object, plan, hooks);
     VECTOR_PUSH(&object->plans, plan);

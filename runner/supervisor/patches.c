@@ -72,13 +72,16 @@ static void draw(const struct mapping *mapping, uint32_t number, uint8_t *code, 
         uint8_t *bytes = code + (window->start - base);
         uint64_t from = mapping->bias + window->start, to = stub + window->stub_offset;
         stub_write_traps(bytes, window->size);
-        if (window->kind == WINDOW_HOP) {
+        if (window->kind == WINDOW_HOP)
             stub_write_hop(bytes, window->start, window->pad);
-            stub_write_jump(code + (window->pad - base), mapping->bias + window->pad, to);
-        } else if (!is_trap(mapping, window, stub)) {
+        else if (!is_trap(mapping, window, stub))
             stub_write_jump(bytes, from, window->split ? shadow_of(mapping, window) : to);
-        }
     }
+    /* Last, since a pad may lie in a window. */
+    VECTOR_EACH (window, &plan_of(mapping, number)->windows)
+        if (window->kind == WINDOW_HOP)
+            stub_write_jump(code + (window->pad - base), mapping->bias + window->pad,
+                            stub + window->stub_offset);
 }
 
 static bool write_stub(const struct supervisor *supervisor, const struct space *space,
@@ -190,8 +193,10 @@ static bool rewrite(struct supervisor *supervisor, const struct space *space,
     if (change->plan)
         draw(mapping, change->plan, after, extent.start);
     bool done = space_read(space, mapping->bias + extent.start, code, size);
-    if (done && space->has_leftovers && !old)
-        memcpy(code, before, size);
+    const struct hooked_unit *unit = &mapping->object->units.items[change->unit];
+    for (size_t at = 0; space->has_leftovers && !old && at < size; at++)
+        if (before[at] != after[at] || extent.start + at - unit->start < unit->end - unit->start)
+            code[at] = before[at];
     done = done && carry_over(code, before, after, size);
     if (done && change->plan) {
         write_shadow(space, mapping, change->plan);

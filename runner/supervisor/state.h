@@ -37,6 +37,7 @@ struct object {
     VECTOR(struct plan *) plans;
     struct table plan_numbers; /* by hooks; each plus one */
     struct crossings crossings;
+    struct padding padding;
 };
 
 /* Memory that was mapped into a target for stubs. */

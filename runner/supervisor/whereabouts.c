@@ -1,38 +1,40 @@
 /* From an address in a target to what it means: a patched instruction, a second jump, a stub. */
 #include "runner/supervisor/parts.h"
 
-/* The number of the applied plan that covers an address of the object's, or PTAP_NONE. */
-static uint32_t active_plan_at(const struct mapping *mapping, uint64_t address)
+/* The plan `active`, as mapping->active has it, if it changes code near an address of the object's.
+   Plans interleave where one has borrowed another's padding. */
+static const struct plan *plan_near(const struct mapping *mapping, uint32_t active,
+                                    uint64_t address)
 {
-    VECTOR_EACH (active, &mapping->active) {
-        const struct plan *plan = *active ? mapping->object->plans.items[*active - 1] : NULL;
-        if (plan && address >= plan->start && address < plan->end)
-            return *active - 1;
-    }
-    return PTAP_NONE;
+    const struct plan *plan = active ? mapping->object->plans.items[active - 1] : NULL;
+    return plan && address >= plan->start && address < plan->end ? plan : NULL;
 }
 
 uint64_t patches_label(const struct space *space, uint64_t address)
 {
     const struct mapping *mapping = mapping_at(space, address);
-    uint32_t number = mapping ? active_plan_at(mapping, address - mapping->bias) : PTAP_NONE;
-    if (number == PTAP_NONE)
+    if (!mapping)
         return 0;
-    const struct place *label =
-        plan_label(mapping->object->plans.items[number], address - mapping->bias);
-    return label ? mapping->stubs.items[number] + label->offset : 0;
+    VECTOR_EACH (active, &mapping->active) {
+        const struct plan *plan = plan_near(mapping, *active, address - mapping->bias);
+        const struct place *label = plan ? plan_label(plan, address - mapping->bias) : NULL;
+        if (label)
+            return mapping->stubs.items[*active - 1] + label->offset;
+    }
+    return 0;
 }
 
 static bool is_pad(const struct mapping *mapping, uint64_t address, uint64_t *start)
 {
-    uint32_t number = active_plan_at(mapping, address - mapping->bias);
-    if (number == PTAP_NONE)
-        return false;
-    VECTOR_EACH (window, &mapping->object->plans.items[number]->windows)
-        if (window->kind == WINDOW_HOP && window->pad == address - mapping->bias) {
+    VECTOR_EACH (active, &mapping->active) {
+        const struct plan *plan = plan_near(mapping, *active, address - mapping->bias);
+        for (size_t index = 0; plan && index < plan->windows.count; index++) {
+            const struct window *window = &plan->windows.items[index];
             *start = mapping->bias + window->start;
-            return true;
+            if (window->kind == WINDOW_HOP && window->pad == address - mapping->bias)
+                return true;
         }
+    }
     return false;
 }
 

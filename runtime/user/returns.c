@@ -160,8 +160,11 @@ static void visit_call_site(struct ptap_context *context, const struct ptap_plac
     uint64_t key = frame_key(context, action, slot), *place = find_key(key, key);
     if (!place)
         return;
+    /* A catch block may jump here too, but its calls have overwritten the slot. */
+    uint64_t in_slot;
     if (action->kind == PTAP_ACTION_RETURNED &&
-        frame_of(place)->return_address == placement->address)
+        frame_of(place)->return_address == placement->address &&
+        ptap_machine_load(slot, WORD, &in_slot) && in_slot == placement->address)
         run_noted_returns(context, frame_of(place), placement);
     STORE(place, 0);
 }

@@ -50,7 +50,8 @@ children_of() { cat "/proc/$1/task/$1/children"; }
 fingerprint() {
     local range mode start end
     while read -r range mode _; do
-        [[ $mode == r?x? || $mode == ???s ]] || continue
+        [[ $mode != ???s ]] || echo "$range $mode"
+        [[ $mode == r?xp ]] || continue
         start=$((16#${range%-*})) end=$((16#${range#*-}))
         echo "$range $mode $(dd if="/proc/$1/mem" bs=4096 skip=$((start / 4096)) \
             count=$(((end - start) / 4096)) status=none | cksum)"
