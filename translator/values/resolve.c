@@ -197,7 +197,7 @@ static bool start_at_target(struct values *values, const struct site *site, cons
     bool is_result = strcmp(node->name, "$return") == 0 || strcmp(node->name, "$$return") == 0;
     resolved->is_of_return = is_result;
     if (is_result && (!site || site->kind != PTAP_SITE_RETURN))
-        return frame_fail(frame, "only a .return probe has it");
+        return frame_fail(frame, "only a .return probe has it, outside @entry");
     if (node_is_variable_set(node)) {
         if (node->items.count || node->address_of)
             return frame_fail(frame, "it is a string, with no members or address");
