@@ -57,17 +57,17 @@ static bool uses_registers(const struct place *place)
 /* Succeeds only if the prologue accounts for every scalar in the value. */
 static bool trace_through_prologue(struct frame *frame, Dwarf_Die *parameter, struct value *value)
 {
-    uint64_t size;
-    frame->prologue = machine_prologue(frame);
+    uint64_t size = 0;
+    frame->prologue = machine_prologue(frame, 0);
     bool is_found = value_of_variable(frame, parameter, value) && value->place.pieces.count == 1 &&
-                    value->place.pieces.items->kind == PIECE_MEMORY &&
-                    datatype_size(catalog_complete(frame->catalog, value->type), &size);
+                    value->place.pieces.items->kind == PIECE_MEMORY;
+    bool is_empty = datatype_size(catalog_complete(frame->catalog, value->type), &size) && !size;
     if (is_found)
         value->place = machine_prologue_source(frame, value->place.pieces.items->term, size);
     frame->prologue = NULL;
     struct leaves leaves;
     if (!is_found || place_is_absent(&value->place))
-        return false;
+        return is_empty;
     if (!datatype_leaves(frame, value->type, &leaves))
         return true;
     for (const struct leaf *leaf = leaves.items; leaf < leaves.items + leaves.count; leaf++)
@@ -75,6 +75,25 @@ static bool trace_through_prologue(struct frame *frame, Dwarf_Die *parameter, st
             !place_read(frame, &value->place, leaf->offset, leaf->bits > 64 ? 64 : leaf->bits))
             return false;
     return true;
+}
+
+/* LLVM starts the list of a large parameter, passed by its address, only after the prologue. */
+static bool trace_from_first_range(struct frame *frame, Dwarf_Die *parameter, struct value *value)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Addr base, end;
+    Dwarf_Op *operations;
+    size_t count;
+    struct code_point point = *frame->point;
+    struct frame later = *frame;
+    later.point = &point;
+    return dwarf_getlocations(dwarf_attr(parameter, DW_AT_location, &attribute), 0, &base,
+                              &point.address, &end, &operations, &count) > 0 &&
+           (later.prologue = machine_prologue(frame, point.address)) != NULL &&
+           value_of_variable(&later, parameter, value) && value->place.pieces.count == 1 &&
+           value->place.pieces.items->kind == PIECE_MEMORY &&
+           !term_find(value->place.pieces.items->term, PTAP_OP_FAIL) &&
+           holds_at_entry(frame, &value->place);
 }
 
 /* The types of the locals of one kind, up to and with `last`. */
@@ -119,7 +138,8 @@ static bool parameter_at_entry(struct frame *frame, const local_list *locals,
         return true;
     if (!dwarf_hasattr(&die, DW_AT_location))
         return false;
-    if (!compilation.is_optimised && !has_list(&die) && trace_through_prologue(frame, &die, value))
+    if (!compilation.is_optimised &&
+        (has_list(&die) ? trace_from_first_range : trace_through_prologue)(frame, &die, value))
         return true;
     if (!is_conventional)
         return frame_absent(frame,

@@ -38,9 +38,10 @@ bool machine_result_is_used(struct frame *frame, unsigned number);
 const struct term *machine_syscall_argument(struct terms *terms, unsigned number);
 const struct term *machine_syscall_result(struct terms *terms);
 
-/* What the start of the frame's function stores in its frame. It lives in the frame's arena. */
-const struct prologue *machine_prologue(struct frame *frame);
-/* The value that the prologue leaves in a register that points into the frame, or NULL. */
+/* What the start of the frame's function does, up to the address `until` or, if that is 0, as far
+   as can be told. It lives in the frame's arena. NULL if `until` is not reached. */
+const struct prologue *machine_prologue(struct frame *frame, uint64_t until);
+/* The value that the prologue leaves in a register, in terms of the entry's; or NULL. */
 const struct term *machine_prologue_register(struct frame *frame, unsigned number);
 /* Where, at the entry, the `size` bytes are that the prologue will store at `address`. */
 struct place machine_prologue_source(struct frame *frame, const struct term *address,

@@ -92,6 +92,16 @@ static void add_block(struct frame *frame, Dwarf_Die *block, local_list *locals,
         VECTOR_PUSH_IN(frame->arena, locals, *local);
 }
 
+/* A Go parameter that escapes is listed again, and lives on the heap once the call has begun. */
+static void hide(struct frame *frame, struct local *inner, struct local *outer)
+{
+    outer->is_hidden = true;
+    if (outer->is_escaped && inner->kind == LOCAL_PARAMETER && !frame_is_at_entry(frame)) {
+        inner->die = outer->die;
+        inner->is_escaped = true;
+    }
+}
+
 local_list scope_locals(struct frame *frame)
 {
     local_list found = {0}, locals = {0};
@@ -100,7 +110,8 @@ local_list scope_locals(struct frame *frame)
         if (!local->die.addr)
             continue;
         VECTOR_EACH (inner, &locals)
-            local->is_hidden |= local->name && inner->name && strcmp(local->name, inner->name) == 0;
+            if (local->name && inner->name && strcmp(local->name, inner->name) == 0)
+                hide(frame, inner, local);
         VECTOR_PUSH_IN(frame->arena, &locals, *local);
     }
     return locals;

@@ -35,6 +35,7 @@ struct prologue {
     struct pointer pointers[RIP];
     struct pointer made[RIP]; /* `pointers` once the frame was made */
     bool is_made;
+    bool is_exact; /* it stops at a given instruction */
     VECTOR(struct stored) stores;
     struct arena *arena;
 };
@@ -201,10 +202,11 @@ static bool ends_run(const struct x86_64_decoded *decoded)
            category == ZYDIS_CATEGORY_STRINGOP;
 }
 
-const struct prologue *machine_prologue(struct frame *frame)
+const struct prologue *machine_prologue(struct frame *frame, uint64_t until)
 {
     struct prologue *prologue = ARENA_NEW(frame->arena, struct prologue);
     prologue->arena = frame->arena;
+    prologue->is_exact = until != 0;
     for (unsigned number = 0; number < ST0; number++)
         for (unsigned i = 0; number != RSP && i < (number < XMM0 ? 8 : REGISTER_BYTES); i++)
             prologue->registers[number][i] = (struct source){true, number, i};
@@ -212,14 +214,15 @@ const struct prologue *machine_prologue(struct frame *frame)
     uint64_t address = frame->point->entry;
     struct x86_64_decoded decoded;
     for (unsigned count = 0; count < INSTRUCTIONS_MOST; count++) {
-        for (unsigned number = 0; !prologue->is_made && number < RIP; number++)
+        for (unsigned number = 0; (until || !prologue->is_made) && number < RIP; number++)
             prologue->made[number] = prologue->pointers[number];
-        if (!x86_64_decode_at(frame->point->binary, address, &decoded) || ends_run(&decoded))
+        if (address == until || !x86_64_decode_at(frame->point->binary, address, &decoded) ||
+            ends_run(&decoded))
             break;
         run_instruction(prologue, &decoded);
         address += decoded.instruction.length;
     }
-    return prologue;
+    return !until || address == until ? prologue : NULL;
 }
 
 /* A realigned stack pointer has a stand-in, which machine_prologue_source() knows. */
@@ -229,10 +232,26 @@ static const struct term *base_term(struct terms *terms, int base)
                                  : term_text(terms, PTAP_OP_FAIL, "the frame is not set up");
 }
 
+static const struct term *copied_register(struct frame *frame, unsigned number)
+{
+    const struct source *bytes = frame->prologue->registers[number];
+    for (unsigned i = 0; i < 8; i++)
+        if (!bytes[i].is_known || bytes[i].holder != bytes[0].holder ||
+            bytes[i].index != bytes[0].index + i)
+            return NULL;
+    if (bytes->holder != CALLERS_FRAME)
+        return bytes->index ? NULL : machine_register(frame->terms, bytes->holder, 0);
+    return term_load(
+        frame->terms,
+        term_offset(frame->terms, machine_register(frame->terms, RSP, 0), bytes->index), 8);
+}
+
 const struct term *machine_prologue_register(struct frame *frame, unsigned number)
 {
-    if (number >= RIP || !frame->prologue->made[number].base)
+    if (number >= RIP)
         return NULL;
+    if (!frame->prologue->made[number].base)
+        return frame->prologue->is_exact ? copied_register(frame, number) : NULL;
     struct pointer pointer = frame->prologue->made[number];
     return term_offset(frame->terms, base_term(frame->terms, pointer.base), pointer.offset);
 }
