@@ -96,6 +96,9 @@ static int spawn(const struct subprocess *program, const int streams[3], pid_t *
     posix_spawn_file_actions_init(&actions);
     for (int i = 0; i < 3; i++)
         posix_spawn_file_actions_adddup2(&actions, streams[i], i);
+#if __GLIBC_PREREQ(2, 34)
+    posix_spawn_file_actions_addclosefrom_np(&actions, 3);
+#endif
     if (program->folder)
         posix_spawn_file_actions_addchdir_np(&actions, program->folder);
 
