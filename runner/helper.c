@@ -265,11 +265,11 @@ static void run_command(const struct session *session, char *command)
 
 /* Commands run in the background, but all have ended by the time ptap does, unless it is told to
    hurry: the front end waits for this channel to close. */
-static void serve_commands(const struct helper *helper)
+void helper_serve_commands(const struct session *session, int commands)
 {
     struct message message;
-    while (channel_receive(helper->channels.commands, &message)) {
-        run_command(helper->session, message.body.bytes);
+    while (channel_receive(commands, &message)) {
+        run_command(session, message.body.bytes);
         message_release(&message);
         while (waitpid(-1, NULL, WNOHANG) > 0)
             continue;
@@ -298,6 +298,6 @@ void helper_main(struct session *session, struct helper_channels channels, pid_t
         start_thread(session, serve_finishing, &helper);
     start_thread(session, serve_events, &helper);
     /* The front end keeps this channel open to its last moment, so the helper ends with it. */
-    serve_commands(&helper);
+    helper_serve_commands(session, channels.commands);
     _exit(0);
 }

@@ -171,13 +171,9 @@ static bool adopt_tables(struct module *module)
     return sound;
 }
 
-static bool read_elf(struct module *module, Elf *elf, struct failure *failure)
+bool module_describe(struct module *module, uint64_t about, uint64_t host, struct failure *failure)
 {
-    uint64_t about = find_symbol(elf, "ptap_module"), host = find_symbol(elf, "ptap_user_host");
-    if (!about || !host)
-        return fail(failure, "it is not a ptap module, or it is cut short");
-    if (!copy_segments(module, elf) || !relocate(module, elf) ||
-        !copy_out(module, about, &module->about, offsetof(struct ptap_module, needs)) ||
+    if (!copy_out(module, about, &module->about, offsetof(struct ptap_module, needs)) ||
         module->about.magic != PTAP_MAGIC)
         return fail(failure, "it is damaged; build it again");
     if (module->about.abi_version != PTAP_ABI_VERSION)
@@ -189,6 +185,16 @@ static bool read_elf(struct module *module, Elf *elf, struct failure *failure)
         !copy_out(module, host, &module->marks, sizeof module->marks) || !adopt_tables(module))
         return fail(failure, "it is damaged; build it again");
     return true;
+}
+
+static bool read_elf(struct module *module, Elf *elf, struct failure *failure)
+{
+    uint64_t about = find_symbol(elf, "ptap_module"), host = find_symbol(elf, "ptap_user_host");
+    if (!about || !host)
+        return fail(failure, "it is not a ptap module, or it is cut short");
+    if (!copy_segments(module, elf) || !relocate(module, elf))
+        return fail(failure, "it is damaged; build it again");
+    return module_describe(module, about, host, failure);
 }
 
 bool module_read(struct module *module, const char *path, uint64_t base, struct failure *failure)

@@ -24,6 +24,7 @@ struct module {
     struct ptap_fixup *fixups;
     size_t fixup_count;
     uint32_t site_kinds; /* a bit for each kind that it has */
+    bool is_kernel;      /* a .ko: the image only describes it, and no code in it can run here */
 };
 
 #define MODULE_TABLE_NEEDS                                                                         \
@@ -40,6 +41,8 @@ struct module {
      MODULE_KIND(PTAP_SITE_TIMER))
 
 bool module_read(struct module *module, const char *path, uint64_t base, struct failure *failure);
+/* Fills in the rest, given an image and the offsets in it of ptap_module and ptap_user_host. */
+bool module_describe(struct module *module, uint64_t about, uint64_t host, struct failure *failure);
 void module_release(struct module *module);
 
 /* Where a fault at `address` goes on, or 0 if none is expected there. */

@@ -39,6 +39,8 @@ struct helper_channels {
 void helper_main(struct session *session, struct helper_channels channels, pid_t model)
     __attribute__((noreturn));
 
+/* Runs the commands of system() until the channel closes. */
+void helper_serve_commands(const struct session *session, int commands);
 void helper_run_site(const struct session *session, uint32_t slot, uint32_t site);
 /* One of the helper's threads, given the session. It returns when the run stops. */
 void *timers_run(void *data);

@@ -51,6 +51,8 @@ enum ptap_site_kind {
     PTAP_SITE_THREAD_END,
     PTAP_SITE_SYSCALL,
     PTAP_SITE_SYSCALL_RETURN,
+    PTAP_SITE_KPROBE, /* at the kernel's `function`; the registers are the kernel's */
+    PTAP_SITE_KPROBE_RETURN,
     PTAP_SITE_KINDS
 };
 

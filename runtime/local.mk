@@ -6,7 +6,7 @@ RUNTIME_CFLAGS = -std=gnu11 -O2 -ffreestanding -fPIE -fvisibility=hidden -mgener
 	-fwrapv -fno-asynchronous-unwind-tables -ffunction-sections -fdata-sections -U_FORTIFY_SOURCE
 
 runtime_sources =
-runtime_headers = runtime/abi.h
+runtime_headers = runtime/abi.h runtime/services.h
 
 include runtime/core/local.mk
 include runtime/library/local.mk

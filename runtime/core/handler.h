@@ -45,7 +45,8 @@ static inline bool ptap_failed_at(struct ptap_context *context, const char *plac
     }
 
 #define PTAP_SPEND(count, label, place)                                                            \
-    PTAP_FAIL_IF((context->actions -= (count)) < 0, PTAP_TOO_MANY_ACTIONS, label, place)
+    PTAP_FAIL_IF((context->actions -= (count)) < 0 || ptap_host_is_overdue(context),               \
+                 PTAP_TOO_MANY_ACTIONS, label, place)
 
 /* Reports the handler's error, if it has one, and sends its output. */
 static inline void ptap_finish(struct ptap_context *context)

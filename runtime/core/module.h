@@ -25,17 +25,17 @@
 #pragma clang diagnostic ignored "-Wparentheses"
 #pragma clang diagnostic ignored "-Wself-assign"
 #pragma clang diagnostic ignored "-Wsometimes-uninitialized"
-#define PTAP_UNOPTIMIZED __attribute__((optnone, noinline))
+#define PTAP_UNOPTIMIZED __attribute__((optnone, __noinline__))
 #else
 #pragma GCC diagnostic ignored "-Wbool-compare"
 #pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
 #pragma GCC diagnostic ignored "-Woverflow"
 #pragma GCC diagnostic ignored "-Wtype-limits"
-#define PTAP_UNOPTIMIZED __attribute__((optimize("O0"), noinline))
+#define PTAP_UNOPTIMIZED __attribute__((optimize("O0"), __noinline__))
 #endif
 
 /* For a function with a large frame, which would otherwise add to that of each caller. */
-#define PTAP_NOT_INLINED __attribute__((noinline))
+#define PTAP_NOT_INLINED __attribute__((__noinline__))
 
 /* Sends one line for each point: `lines` with its "?" made 0 or 1. */
 void ptap_report_coverage(struct ptap_context *context, const char *const *lines, const bool *ran,
