@@ -62,21 +62,21 @@ uint64_t padding_borrow(struct padding *padding, const struct unit *unit, uint64
 {
     struct binary *binary = padding->binary;
     struct instruction last;
-    uint64_t start, end;
     size_t size;
     for (uint64_t at = sure_start(binary, lowest); at <= highest;) {
         const uint8_t *bytes = binary_bytes(binary, at, &size);
         if (!bytes || !instruction_decode(bytes, size, at, &last))
             break;
         at = instruction_end(&last);
-        if (!instruction_ends_flow(&last) || binary_code_around(binary, at, &start, &end))
+        if (!instruction_ends_flow(&last))
             continue;
-        bool is_own = at == unit->end;
+        bool is_own = at > unit->start && at <= unit->end;
         size_t length = padding_length(binary, at);
         at += length;
         /* The far end: its own unit may need the near one. */
-        if (!is_own && length >= JUMP_SIZE && at - JUMP_SIZE >= lowest &&
-            at - JUMP_SIZE <= highest && claim_jump(padding, unit, at - JUMP_SIZE))
+        if (!is_own && length >= JUMP_SIZE && binary_next_code(binary, at) == at &&
+            at - JUMP_SIZE >= lowest && at - JUMP_SIZE <= highest &&
+            claim_jump(padding, unit, at - JUMP_SIZE))
             return at - JUMP_SIZE;
     }
     return 0;

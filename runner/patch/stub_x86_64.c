@@ -264,6 +264,11 @@ static size_t add_window(struct builder *builder, size_t first)
         ADD(builder, JUMP);
         add_target(builder, instruction_end(last), false);
     }
+    for (uint64_t at = window.pad + 1; window.kind == WINDOW_HOP && at < window.pad + JUMP_SIZE;
+         at++) {
+        size_t inside = unit_find(builder->unit, at);
+        window.split |= inside != UNIT_NOWHERE && !choices[inside].dead;
+    }
     VECTOR_PUSH(&builder->plan->windows, window);
     return index;
 }

@@ -2,7 +2,7 @@
    only at the top. A jump of the unit's own into the middle of a window is allowed if that jump is
    moved too, so covering one instruction can lead to covering others. What cannot get a jump gets
    a hop to a pad, and failing that a trap. A pad is five bytes that nothing runs: padding, or the
-   inside of a long instruction that is moved, if need be for no other reason. */
+   far end of a long window, made if need be for no other reason. */
 #include "runner/patch/plan.h"
 
 #include <string.h>
@@ -12,6 +12,7 @@ enum {
     DEEPEST = 3,
     MOST_SOURCES = 32,
     ATTEMPTS = 2000, /* for one hook, over all depths */
+    PAD_SEARCH = 24, /* a pad starts within this many bytes of where the search for it does */
     REDIRECT_COST = 16,
     NO_STEP_COST = 8,
 };
@@ -167,53 +168,69 @@ static uint64_t pad_in_padding(struct chooser *chooser, size_t first)
     return 0;
 }
 
-/* The last bytes of an instruction in a window, if they come after the window's jump. Its first
-   byte stays a trap. */
+/* Five bytes of a window, after its own jump, that start inside instruction `index`. */
 static uint64_t pad_in_window(struct chooser *chooser, size_t index)
 {
-    const struct instruction *instruction = &chooser->instructions[index];
-    uint64_t pad = instruction_end(instruction) - JUMP_SIZE;
-    size_t first = index;
-    if (!chooser->choices[index].covered || instruction->length <= JUMP_SIZE)
+    const struct choice *choices = chooser->choices;
+    size_t first = index, last = index;
+    if (!choices[index].covered)
         return 0;
-    while (!chooser->choices[first].opens)
+    while (!choices[first].opens)
         first--;
-    return pad >= chooser->instructions[first].address + JUMP_SIZE &&
-                   !overlaps_pad(chooser, pad, JUMP_SIZE)
-               ? pad
-               : 0;
+    while (choices[last + 1].covered && !choices[last + 1].opens && last < index + JUMP_SIZE)
+        last++;
+    for (uint64_t pad = chooser->instructions[index].address + 1;
+         pad < instruction_end(&chooser->instructions[index]); pad++)
+        if (choices[first].kind == WINDOW_JUMP &&
+            pad >= chooser->instructions[first].address + JUMP_SIZE &&
+            pad + JUMP_SIZE <= instruction_end(&chooser->instructions[last]) &&
+            !overlaps_pad(chooser, pad, JUMP_SIZE))
+            return pad;
+    return 0;
 }
 
-static uint64_t pad_by_eviction(struct chooser *chooser, size_t index)
+/* Makes a window from `first` on, just for the pad in it. */
+static uint64_t pad_by_eviction(struct chooser *chooser, size_t first, unsigned most_cost)
 {
-    const struct instruction *instruction = &chooser->instructions[index];
-    size_t first = index;
-    if (instruction->length <= JUMP_SIZE || !can_move(chooser, index) ||
-        chooser->choices[index].covered || chooser->choices[index].dead)
+    uint64_t start = chooser->instructions[first].address, pad = 0;
+    size_t last = first;
+    if (!can_move(chooser, first) || chooser->choices[first].dead)
         return 0;
-    while (instruction_end(instruction) - chooser->instructions[first].address < 2 * JUMP_SIZE)
-        if (chooser->barrier[first] || !can_move(chooser, --first) || chooser->choices[first].dead)
+    while (instruction_end(&chooser->instructions[last]) - start <= 2 * JUMP_SIZE)
+        if (++last == chooser->count || chooser->barrier[last] || !can_move(chooser, last))
             return 0;
     chooser->attempts = 0;
     chooser->journal.count = 0;
-    if (cost_of(chooser, first, index) < NO_STEP_COST &&
-        try_candidate(chooser, &(struct candidate){first, index, 0}, 0))
-        return pad_in_window(chooser, index);
-    undo(chooser, 0);
-    return 0;
+    if (cost_of(chooser, first, last) <= most_cost &&
+        try_candidate(chooser, &(struct candidate){first, last, 0}, 0))
+        for (size_t index = first; index <= last && !pad; index++)
+            pad = pad_in_window(chooser, index);
+    if (!pad)
+        undo(chooser, 0);
+    return pad;
+}
+
+static uint64_t pad_by_cheap_eviction(struct chooser *chooser, size_t first)
+{
+    return pad_by_eviction(chooser, first, NO_STEP_COST);
+}
+
+static uint64_t pad_by_any_eviction(struct chooser *chooser, size_t first)
+{
+    return pad_by_eviction(chooser, first, 2 * REDIRECT_COST);
 }
 
 /* Takes a pad that a hop from instruction `near` reaches. */
 static uint64_t take_pad(struct chooser *chooser, size_t near)
 {
-    static uint64_t (*const ways[])(struct chooser *, size_t) = {pad_in_padding, pad_in_window,
-                                                                 pad_by_eviction};
+    static uint64_t (*const ways[])(struct chooser *, size_t) = {
+        pad_in_padding, pad_in_window, pad_by_cheap_eviction, pad_by_any_eviction};
     uint64_t from = chooser->instructions[near].address + HOP_SIZE, pad = 0;
     uint64_t lowest = from > HOP_REACH ? from - HOP_REACH : 0, highest = from + HOP_REACH;
     for (size_t way = 0; way < COUNT_OF(ways) && !pad; way++)
         for (size_t index = near > HOP_REACH ? near - HOP_REACH : 0;
              index < chooser->count && !pad &&
-             instruction_end(&chooser->instructions[index]) <= highest;
+             chooser->instructions[index].address + PAD_SEARCH <= highest;
              index++)
             if (chooser->instructions[index].address >= lowest)
                 pad = ways[way](chooser, index);
@@ -285,6 +302,27 @@ static void find_sources_and_padding(struct chooser *chooser, const struct unit 
                                         instruction_ends_flow(&chooser->instructions[index - 1]));
 }
 
+static void respect_borrowed_padding(struct chooser *chooser)
+{
+    for (size_t index = 0; index < chooser->count; index++) {
+        const struct instruction *filler = &chooser->instructions[index];
+        for (uint64_t at = filler->address;
+             chooser->choices[index].dead && at < instruction_end(filler); at++)
+            chooser->taken[index] |= !padding_is_free(chooser->padding, chooser->unit, at);
+    }
+}
+
+static void claim_used_padding(const struct chooser *chooser)
+{
+    for (size_t index = 0; index < chooser->count; index++) {
+        const struct instruction *filler = &chooser->instructions[index];
+        for (uint64_t at = filler->address;
+             filler->flags & INSTRUCTION_FILLER && at < instruction_end(filler); at++)
+            if (chooser->choices[index].covered || overlaps_pad(chooser, at, 1))
+                padding_claim(chooser->padding, chooser->unit, at);
+    }
+}
+
 void windows_choose(const struct unit *unit, const bool *entered, struct padding *padding,
                     const struct hook *hooks, size_t count, struct choice *choices)
 {
@@ -299,8 +337,7 @@ void windows_choose(const struct unit *unit, const bool *entered, struct padding
                               .first_source = memory_allocate(size * sizeof(size_t)),
                               .next_source = memory_allocate(size * sizeof(size_t))};
     find_sources_and_padding(&chooser, unit, entered);
-    for (size_t index = unit->code_count; index < size; index++)
-        chooser.taken[index] = !padding_is_free(padding, unit, chooser.instructions[index].address);
+    respect_borrowed_padding(&chooser);
     VECTOR(size_t) needed = {0};
     for (const struct hook *hook = hooks; hook < hooks + count; hook++) {
         size_t index = unit_find(unit, hook->address);
@@ -323,10 +360,7 @@ void windows_choose(const struct unit *unit, const bool *entered, struct padding
     VECTOR_EACH (index, &needed)
         if (!choices[*index].covered && can_move(&chooser, *index) && !hop(&chooser, *index))
             take_window(&chooser, *index, *index, WINDOW_TRAP, 0);
-    for (size_t index = unit->code_count; index < size; index++)
-        if (choices[index].covered ||
-            overlaps_pad(&chooser, chooser.instructions[index].address, 1))
-            padding_claim(padding, unit, chooser.instructions[index].address);
+    claim_used_padding(&chooser);
     VECTOR_RELEASE(&chooser.pads);
     VECTOR_RELEASE(&needed);
     VECTOR_RELEASE(&chooser.journal);

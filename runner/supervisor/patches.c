@@ -43,12 +43,16 @@ void patches_reserve(struct injection *injection, struct space *space,
     }
 }
 
+static uint64_t jump_of(const struct mapping *mapping, const struct window *window)
+{
+    return mapping->bias + (window->kind == WINDOW_HOP ? window->pad : window->start);
+}
+
 /* Where the window's second jump is, if it has one in the shadow. */
 static uint64_t shadow_of(const struct mapping *mapping, const struct window *window)
 {
-    return window->split && mapping->shadow
-               ? mapping->bias + window->start + JUMP_SIZE + mapping->shadow
-               : 0;
+    return window->split && mapping->shadow ? jump_of(mapping, window) + JUMP_SIZE + mapping->shadow
+                                            : 0;
 }
 
 static bool reaches(uint64_t from, uint64_t to)
@@ -68,20 +72,18 @@ static bool is_trap(const struct mapping *mapping, const struct window *window, 
 static void draw(const struct mapping *mapping, uint32_t number, uint8_t *code, uint64_t base)
 {
     uint64_t stub = mapping->stubs.items[number - 1];
-    VECTOR_EACH (window, &plan_of(mapping, number)->windows) {
-        uint8_t *bytes = code + (window->start - base);
-        uint64_t from = mapping->bias + window->start, to = stub + window->stub_offset;
-        stub_write_traps(bytes, window->size);
-        if (window->kind == WINDOW_HOP)
-            stub_write_hop(bytes, window->start, window->pad);
-        else if (!is_trap(mapping, window, stub))
-            stub_write_jump(bytes, from, window->split ? shadow_of(mapping, window) : to);
-    }
-    /* Last, since a pad may lie in a window. */
+    /* First, since a pad may lie in another window. */
     VECTOR_EACH (window, &plan_of(mapping, number)->windows)
+        stub_write_traps(code + (window->start - base), window->size);
+    VECTOR_EACH (window, &plan_of(mapping, number)->windows) {
+        uint64_t jump = jump_of(mapping, window);
+        if (is_trap(mapping, window, stub))
+            continue;
         if (window->kind == WINDOW_HOP)
-            stub_write_jump(code + (window->pad - base), mapping->bias + window->pad,
-                            stub + window->stub_offset);
+            stub_write_hop(code + (window->start - base), window->start, window->pad);
+        stub_write_jump(code + (jump - mapping->bias - base), jump,
+                        window->split ? shadow_of(mapping, window) : stub + window->stub_offset);
+    }
 }
 
 static bool write_stub(const struct supervisor *supervisor, const struct space *space,

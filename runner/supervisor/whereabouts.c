@@ -30,9 +30,10 @@ static bool is_pad(const struct mapping *mapping, uint64_t address, uint64_t *st
         const struct plan *plan = plan_near(mapping, *active, address - mapping->bias);
         for (size_t index = 0; plan && index < plan->windows.count; index++) {
             const struct window *window = &plan->windows.items[index];
-            *start = mapping->bias + window->start;
-            if (window->kind == WINDOW_HOP && window->pad == address - mapping->bias)
+            if (window->kind == WINDOW_HOP && window->pad == address - mapping->bias) {
+                *start = mapping->bias + window->start;
                 return true;
+            }
         }
     }
     return false;
@@ -43,8 +44,10 @@ bool patches_detour(const struct space *space, uint64_t address, uint64_t *windo
     VECTOR_EACH (mapping, &space->mappings) {
         *window = address - mapping->shadow - JUMP_SIZE;
         if (mapping->shadow && *window - mapping->bias >= mapping->object->code_start &&
-            *window - mapping->bias < mapping->object->code_end)
+            *window - mapping->bias < mapping->object->code_end) {
+            is_pad(mapping, *window, window);
             return true;
+        }
     }
     const struct mapping *mapping = mapping_at(space, address);
     return mapping && is_pad(mapping, address, window);

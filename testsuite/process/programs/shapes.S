@@ -32,7 +32,7 @@ function hopper
 	.cfi_adjust_cfa_offset -8
 	ret
 1:	mov $1, %eax
-	ret
+	ud2
 	.nops 8
 end hopper
 
