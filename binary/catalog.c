@@ -315,7 +315,7 @@ static void consider(struct search *search, struct entry *entry)
     if (!search->is_marked_only && !search->query->any_static && is_static(entry))
         return;
     rank = rank * 4 + !is_static(entry) * 2 + is_definition(&entry->answer.die);
-    if (rank > search->best_rank) {
+    if (!search->best || rank > search->best_rank) {
         search->best = entry;
         search->best_rank = rank;
         search->rival = NULL;
@@ -493,11 +493,11 @@ static Dwarf_Die *accept_external(struct catalog *catalog, Dwarf_Die *die)
 
 bool catalog_define(struct catalog *catalog, Dwarf_Die *variable)
 {
-    Dwarf_Die *found = definition_of(catalog, variable);
-    if (!found) {
-        index_all(catalog);
-        found = definition_of(catalog, variable);
-    }
+    if (has_value(variable))
+        return true;
+    index_all(catalog);
+    Dwarf_Die *found =
+        table_get_bytes(&catalog->definitions, &variable->addr, sizeof variable->addr);
     if (!found && die_flag(variable, DW_AT_external))
         found = find_namesake(catalog, CATALOG_VALUES, variable, accept_external);
     if (found)

@@ -333,9 +333,7 @@ static void add_name(struct text *text, struct datatype type, unsigned depth)
     }
     const char *name = dwarf_diename(&type.die);
     struct datatype inner = datatype_of(&type.die);
-    if (tag == DW_TAG_subroutine_type && !name) {
-        add_function_name(text, type, "", depth);
-    } else if (tag == DW_TAG_subprogram) {
+    if ((tag == DW_TAG_subroutine_type && !name) || tag == DW_TAG_subprogram) {
         add_function_name(text, type, "", depth);
     } else if (name || *keyword_of(tag)) {
         text_add_format(text, "%s%s", keyword_of(tag), name ? name : "{...}");

@@ -11,6 +11,8 @@ bool expression_place(struct frame *frame, Dwarf_Attribute *attribute, const str
 const struct term *expression_value(struct frame *frame, Dwarf_Attribute *attribute,
                                     const struct term *object);
 bool attribute_is_list(Dwarf_Attribute *attribute);
+bool expression_find(struct frame *frame, Dwarf_Attribute *attribute, Dwarf_Op **operations,
+                     size_t *count);
 
 /* What the caller passed for a parameter that the frame's function does not get; or NULL. */
 const struct term *call_site_value(struct frame *frame, Dwarf_Die *parameter,

@@ -5,6 +5,7 @@ libptap_a_SOURCES += \
 	binary/datatype.c binary/datatype.h \
 	binary/expression.c binary/expression.h \
 	binary/local.c \
+	binary/location_list.c \
 	binary/machine.h \
 	binary/member.c \
 	binary/place.c binary/place.h \
