@@ -147,7 +147,8 @@ static void type_alias_variables(struct elaboration *elaboration)
     elaboration->diagnostics->muted = true;
     expand_program(elaboration);
     find_live_bodies(elaboration);
-    infer_types(elaboration);
+    if (!elaboration->overflowed)
+        infer_types(elaboration);
     elaboration->diagnostics->muted = false;
 }
 

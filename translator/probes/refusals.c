@@ -8,7 +8,7 @@
 #define KERNEL_ONLY "is kernel-only, and ptap traces user-space programs"
 
 static const struct {
-    const char *patterns; /* for the names of the first components, apart by spaces */
+    const char *patterns; /* for FIRST, or FIRST.UNKNOWN; apart by spaces */
     const char *reason;
 } refusals[] = {
     {"syscall* nd_syscall* tp_syscall* dw_syscall*",
@@ -36,22 +36,14 @@ static bool matches_any(const char *patterns, const char *name)
     return false;
 }
 
-static bool is_refused(const char *patterns, const struct point *point)
+const char *point_refusal(const struct point *point, const struct component *unknown)
 {
-    const char *first = point->components.items[0].name;
-    VECTOR_EACH (component, &point->components) {
-        char name[128];
-        snprintf(name, sizeof name, "%s.%s", first, component->name);
-        if (matches_any(patterns, component == point->components.items ? first : name))
-            return true;
-    }
-    return false;
-}
-
-const char *point_refusal(const struct point *point)
-{
+    const struct component *first = point->components.items;
+    char name[128];
+    snprintf(name, sizeof name, "%s%s%s", first->name, unknown == first ? "" : ".",
+             unknown == first ? "" : unknown->name);
     for (size_t index = 0; index < COUNT_OF(refusals); index++)
-        if (is_refused(refusals[index].patterns, point))
+        if (matches_any(refusals[index].patterns, name))
             return refusals[index].reason;
     return NULL;
 }

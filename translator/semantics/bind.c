@@ -184,12 +184,14 @@ static bool is_stored(const struct node *node)
 static void bind_delete(struct binder *binder, struct node *node)
 {
     struct node *operand = node->operand;
-    if (!is_stored(operand))
+    if (!is_stored(operand)) {
         refuse(binder, operand, "only a variable, an array or its elements can be deleted");
-    else if (operand->kind == NODE_VARIABLE)
+        bind_node(binder, operand);
+    } else if (operand->kind == NODE_VARIABLE) {
         bind_variable(binder, operand, ANY_SHAPE);
-    else
+    } else {
         bind_keyed(binder, operand, operand->items.count, true);
+    }
 }
 
 static void check_update(struct binder *binder, const struct node *node)

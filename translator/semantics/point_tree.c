@@ -256,17 +256,18 @@ struct diagnostic *point_tree_explain(struct elaboration *elaboration, const str
     print_components(&text, point);
     const char *name = arena_string(elaboration->arena, text_string(&text));
     text_release(&text);
-    const char *refusal = point_refusal(point);
-    if (refusal)
-        return diagnostic_new(diagnostics, point->location, "the probe point %s %s", name, refusal);
 
     const struct point_tree *tree = elaboration->points;
     VECTOR_EACH (component, &point->components) {
+        const struct point_tree *child =
+            *child_place(elaboration, tree, component->name, argument_of(component));
+        const char *refusal = child ? NULL : point_refusal(point, component);
+        if (refusal)
+            return diagnostic_new(diagnostics, point->location, "the probe point %s %s", name,
+                                  refusal);
         if (strchr(component->name, '*'))
             return diagnostic_new(diagnostics, component->location, "no probe point matches %s",
                                   name);
-        const struct point_tree *child =
-            *child_place(elaboration, tree, component->name, argument_of(component));
         if (!child) {
             struct diagnostic *problem =
                 diagnostic_new(diagnostics, component->location, "unknown probe point %s", name);

@@ -187,7 +187,7 @@ static void check_value(struct typing *typing, const struct node *node, bool is_
                "the statistic '%s' has no value of its own; read it with @count, "
                "@sum, @min, @max, @avg or a histogram",
                variable_of(node)->name);
-    if (node->kind == NODE_RETURN && !node->operand && function->type)
+    if (node->kind == NODE_RETURN && !node->operand && function && function->type)
         refuse(typing, node, "this 'return' needs a value: '%s' returns a %s", function->name,
                type_text(function->type));
 }

@@ -19,7 +19,13 @@
 #define YYMAXDEPTH (10L * NESTING_MAX)
 }
 
+%code requires {
+#include "translator/syntax/parser.h"
+/* NOLINTBEGIN(bugprone-macro-parentheses): bison writes these macros. */
+}
+
 %code provides {
+/* NOLINTEND(bugprone-macro-parentheses) */
 int grammar_lex(GRAMMAR_STYPE *value, struct parser *parser);
 void grammar_error(struct parser *parser, const char *message);
 /* `names` are those of the tokens that could have come instead. */
