@@ -65,6 +65,24 @@ const char *ptap_host_name(struct ptap_context *context, enum ptap_name name);
 const char *ptap_host_name_of(struct ptap_context *context, int64_t pid);
 /* Whether `pid` is the target or was seen to descend from it. */
 bool ptap_host_in_target_set(struct ptap_context *context, int64_t pid);
+/* The member of that set with the least pid above `after`, with its parent; or 0. */
+int64_t ptap_host_next_in_target_set(struct ptap_context *context, int64_t after, int64_t *parent);
+/* Sends a signal to the traced thread, which takes it after the handler. False if it cannot. */
+bool ptap_host_raise(struct ptap_context *context, int64_t signal);
+
+enum ptap_usage {
+    PTAP_USAGE_SIZE, /* a process's pages, as /proc/PID/statm counts them */
+    PTAP_USAGE_RESIDENT,
+    PTAP_USAGE_SHARED,
+    PTAP_USAGE_TEXT,
+    PTAP_USAGE_DATA,
+    PTAP_USAGE_USER_TIME, /* a thread's nanoseconds */
+    PTAP_USAGE_SYSTEM_TIME,
+    PTAP_USAGES
+};
+
+/* 0 if there is no such task. */
+int64_t ptap_host_usage(struct ptap_context *context, int64_t task, enum ptap_usage usage);
 
 enum ptap_clock {
     PTAP_CLOCK_REAL = 0,

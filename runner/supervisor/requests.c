@@ -1,6 +1,7 @@
 /* What handlers wait for the supervisor to do: arm a probe whose condition has come true, look at
    what the loader has changed, patch a return site. And the opposite of the first, at leisure. */
 #include "runner/supervisor/parts.h"
+#include "runtime/user/usage.h"
 
 void spaces_attend(struct supervisor *supervisor)
 {
@@ -120,7 +121,7 @@ struct request {
 static void prepare(struct supervisor *supervisor, struct request *request)
 {
     const struct thread *thread = thread_find(supervisor, request->tid);
-    if (!thread || request->kind == PTAP_REQUEST_ARM)
+    if (!thread || request->kind == PTAP_REQUEST_ARM || request->kind == PTAP_REQUEST_USAGE)
         return;
     struct space *space = thread->process->space;
     space->update_due = true;
@@ -131,14 +132,27 @@ static void prepare(struct supervisor *supervisor, struct request *request)
         request->address = 0;
 }
 
+/* The supervisor may see more of /proc than the target may, so it tells only of traced tasks. */
+static uint32_t usage_answer(struct supervisor *supervisor, uint64_t question)
+{
+    pid_t task = (pid_t)(question / PTAP_USAGES);
+    VECTOR_EACH (thread, &supervisor->threads)
+        if ((*thread)->tid == task || (*thread)->process->pid == task)
+            return ptap_usage_read(task, question % PTAP_USAGES);
+    return 0;
+}
+
 static void answer(struct supervisor *supervisor, const struct request *request)
 {
     const struct thread *thread = thread_find(supervisor, request->tid);
     struct ptap_thread *shared = ptap_thread(commons_context(supervisor->commons, request->slot));
     if (!thread && request->slot >= SLOT_FIRST_FREE)
         return;
-    shared->answer =
-        thread && request->address && patches_label(thread->process->space, request->address);
+    if (request->kind == PTAP_REQUEST_USAGE)
+        shared->answer = usage_answer(supervisor, request->address);
+    else
+        shared->answer =
+            thread && request->address && patches_label(thread->process->space, request->address);
     SHARED_SET(shared->request, PTAP_REQUEST_NONE);
     commons_wake(&shared->request);
 }

@@ -1,6 +1,7 @@
 /* Who and when. What a program can change by itself is asked of the kernel, where that is safe;
    otherwise the answer is the one that the runner last read from /proc. */
 #include "runtime/user/internal.h"
+#include "runtime/user/usage.h"
 
 enum {
     PR_GET_NAME = 16,
@@ -126,6 +127,38 @@ bool ptap_host_in_target_set(struct ptap_context *context, int64_t pid)
         if (host->processes[index].pid == pid && host->processes[index].in_target_set)
             return true;
     return pid && pid == host->target;
+}
+
+int64_t ptap_host_next_in_target_set(struct ptap_context *context, int64_t after, int64_t *parent)
+{
+    (void)context;
+    int64_t next = 0;
+    for (uint32_t index = 0; index < ptap_user_host.process_count; index++) {
+        const struct ptap_process *process = &ptap_user_host.processes[index];
+        if (process->in_target_set && process->pid > after && (!next || process->pid < next)) {
+            next = process->pid;
+            *parent = process->ppid;
+        }
+    }
+    return next;
+}
+
+bool ptap_host_raise(struct ptap_context *context, int64_t signal)
+{
+    const struct ptap_thread *thread = ptap_thread(context);
+    return (may_ask_kernel(thread) || thread->place == PTAP_PLACE_REMOTE) &&
+           signal == (int)signal &&
+           ptap_call_kernel(PTAP_CALL_TGKILL, thread->pid, thread->tid, signal, 0) == 0;
+}
+
+int64_t ptap_host_usage(struct ptap_context *context, int64_t task, enum ptap_usage usage)
+{
+    if (task <= 0 || task != (int32_t)task)
+        return 0;
+    int64_t count = ptap_thread(context)->place == PTAP_PLACE_TARGET
+                        ? ptap_ask(context, PTAP_REQUEST_USAGE, task * PTAP_USAGES + usage)
+                        : ptap_usage_read(task, usage);
+    return usage >= PTAP_USAGE_USER_TIME ? count * PTAP_USAGE_TICK : count;
 }
 
 const struct ptap_image *ptap_host_image(struct ptap_context *context)

@@ -24,10 +24,15 @@ enum ptap_call {
     PTAP_CALL_GETSID = 124,
     PTAP_CALL_PRCTL = 157,
     PTAP_CALL_ARCH_PRCTL = 158,
+    PTAP_CALL_TGKILL = 234,
     /* Only in the helper. */
+    PTAP_CALL_OPEN = 2,
+    PTAP_CALL_CLOSE = 3,
     PTAP_CALL_PREAD = 17,
     PTAP_CALL_PWRITE = 18,
 };
+
+#define PTAP_OPEN_TO_READ 02000000 /* O_RDONLY | O_CLOEXEC */
 
 static inline long ptap_call_kernel(long number, long first, long second, long third, long fourth)
 {

@@ -4,6 +4,7 @@ runtime_headers += \
 	runtime/user/kernel_x86_64.h \
 	runtime/user/layout.h \
 	runtime/user/shared.h \
+	runtime/user/usage.h \
 	runtime/user/x86_64.h
 
 runtime_sources += \

@@ -44,6 +44,7 @@ enum ptap_request {
     PTAP_REQUEST_LOADER,
     PTAP_REQUEST_RETURN_SITE,
     PTAP_REQUEST_RETURN_SITE_GO,
+    PTAP_REQUEST_USAGE, /* the address is a task's id times PTAP_USAGES, plus an enum ptap_usage */
 };
 
 /* The signals that a probe can raise: SIGILL, SIGTRAP, SIGBUS and SIGSEGV. */
