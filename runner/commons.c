@@ -1,19 +1,22 @@
 /* Laying out the commons and handing out its parts. */
 #include "runner/commons.h"
 
+#include "binary/loaded.h"
+
 #include <fcntl.h>
 #include <limits.h>
 #include <linux/futex.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/random.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
 #define MEBIBYTE (1ULL << 20)
 #define LOWEST_BASE 0x550000000000ULL
-#define BASE_CHOICES 0x1000000000ULL
+#define HIGHEST_BASE 0x555000000000ULL
+#define BASE_ALIGNMENT (2 * MEBIBYTE)
+#define BASE_CHOICES 32768
 
 enum {
     /* For the host's own frames, and for a signal that arrives after the supervisor has died. */
@@ -34,10 +37,18 @@ static uint64_t clamp(uint64_t value, uint64_t least, uint64_t most)
 
 uint64_t commons_choose_base(void)
 {
-    uint64_t random = 0;
-    if (getrandom(&random, sizeof random, GRND_NONBLOCK) < 0)
-        random = (uint64_t)getpid() << 21;
-    return LOWEST_BASE + round_up(random % BASE_CHOICES, 2 * MEBIBYTE);
+    return LOWEST_BASE + arc4random_uniform(BASE_CHOICES) * BASE_ALIGNMENT;
+}
+
+uint64_t commons_base_above(pid_t pid, uint64_t base)
+{
+    struct loaded_map map = {0};
+    if (pid && loaded_map_read(pid, &map, NULL))
+        VECTOR_EACH (region, &map.regions)
+            if (region->end > base && region->end < HIGHEST_BASE)
+                base = round_up(region->end, BASE_ALIGNMENT);
+    loaded_map_release(&map);
+    return base;
 }
 
 static void *claim(struct commons *commons, uint64_t size)

@@ -7,6 +7,8 @@
 
 #include "runner/module.h"
 
+#include <sys/types.h>
+
 struct commons {
     int descriptor;
     uint64_t base, size;
@@ -34,6 +36,8 @@ enum {
 
 /* A random address in a stretch that programs, sanitized ones too, leave free. */
 uint64_t commons_choose_base(void);
+/* Moves it past whatever the process has in that stretch, such as what a killed ptap left. */
+uint64_t commons_base_above(pid_t pid, uint64_t base);
 
 /* `thrifty` keeps the mapping small, for a process whose address space is limited. */
 bool commons_create(struct commons *commons, const struct module *module, uint64_t ring_size,

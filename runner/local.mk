@@ -14,6 +14,8 @@ libptap_a_SOURCES += \
 	runner/output/report.c \
 	runner/output/sink.c \
 	runner/output/sink.h \
+	runner/patch/crossings.c \
+	runner/patch/crossings.h \
 	runner/patch/decode_x86_64.c \
 	runner/patch/hooks.c \
 	runner/patch/hooks.h \

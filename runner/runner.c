@@ -66,7 +66,7 @@ static void describe_run(const struct session *session)
     host->tracer_uid = getuid();
     host->cpu_count = sysconf(_SC_NPROCESSORS_ONLN);
     host->reads_segment_base = machine_allows_reading_bases();
-    host->seed = (int64_t)(commons_choose_base() ^ now);
+    host->seed = (int64_t)((uint64_t)arc4random() << 32 | arc4random());
     host->zone_offset = local.tm_gmtoff;
     snprintf(host->zone, sizeof host->zone, "%s", local.tm_zone);
     snprintf(host->module_name, sizeof host->module_name, "%s",
@@ -76,10 +76,26 @@ static void describe_run(const struct session *session)
                            : options->overflow == RUNNER_OVERFLOW_WAIT;
 }
 
+/* Where it can lie depends on the processes that it names, so it may have to be read twice. */
+static bool read_module(struct session *session, struct failure *failure)
+{
+    struct module *module = &session->module;
+    const char *path = session->options->module_path;
+    uint64_t base = commons_base_above(session->options->target, commons_choose_base());
+    if (!module_read(module, path, base, failure))
+        return false;
+    for (uint32_t index = 0; index < module->about.scope_count; index++)
+        base = commons_base_above((pid_t)module->scopes[index].pid, base);
+    if (base == module->base)
+        return true;
+    module_release(module);
+    return module_read(module, path, base, failure);
+}
+
 static bool prepare(struct session *session, struct failure *failure)
 {
     const struct runner_options *options = session->options;
-    if (!module_read(&session->module, options->module_path, commons_choose_base(), failure))
+    if (!read_module(session, failure))
         return false;
     for (const char *const *setting = options->settings; setting && *setting; setting++)
         if (!read_setting(session, *setting, failure))

@@ -7,7 +7,10 @@ enum {
 
 struct function {
     struct binary *binary;
+    struct crossings *crossings;
+    uint64_t entry;
     VECTOR(struct ptap_range) ranges;
+    bool is_shared;
     uint32_t site;
     uint16_t flags;
 };
@@ -64,12 +67,37 @@ static void add_exits_in(struct hooks *hooks, struct function *function, struct 
     }
 }
 
-static void add_returns(struct hooks *hooks, struct binary *binary, const struct module *module,
-                        uint32_t index)
+static void note_crossing(void *data, uint64_t source, uint64_t target)
+{
+    struct function *function = data;
+    function->is_shared |= target != function->entry && !contains(function, source) &&
+                           binary_frame_at(function->binary, source) == BINARY_FRAME_EMPTY &&
+                           crossings_confirm(function->crossings, source, target);
+}
+
+/* Where other functions jump into this one, as mempcpy does into memmove, its exits are theirs too.
+   Its calls are then noted as they begin, as if each were at once to leave by a jump. */
+static void mind_shared_exits(struct hooks *hooks, struct function *function, size_t first)
+{
+    VECTOR_EACH (range, &function->ranges)
+        crossings_find(function->crossings, range->start, range->end, note_crossing, function);
+    if (!function->is_shared)
+        return;
+    hooks->count = first + 1;
+    VECTOR_PUSH(hooks, {function->entry, function->site, PTAP_ACTION_TAIL, 0});
+    function->flags |= PTAP_ACTION_HAS_TAILS;
+}
+
+static void add_returns(struct hooks *hooks, struct crossings *crossings,
+                        const struct module *module, uint32_t index)
 {
     const struct ptap_site *site = &module->sites[index];
-    struct function function = {
-        .binary = binary, .site = index, .flags = site->flags & PTAP_SITE_GO ? PTAP_ACTION_GO : 0};
+    struct binary *binary = crossings->binary;
+    struct function function = {.binary = binary,
+                                .crossings = crossings,
+                                .entry = site->address,
+                                .site = index,
+                                .flags = site->flags & PTAP_SITE_GO ? PTAP_ACTION_GO : 0};
     for (uint32_t range = 0; range < site->range_count; range++)
         if (module->ranges[site->first_range + range].end >
             module->ranges[site->first_range + range].start)
@@ -83,17 +111,18 @@ static void add_returns(struct hooks *hooks, struct binary *binary, const struct
     VECTOR_PUSH(hooks, {site->address, index, PTAP_ACTION_ENTERED, 0});
     for (size_t range = 0; range < function.ranges.count; range++)
         add_exits_in(hooks, &function, function.ranges.items[range]);
+    mind_shared_exits(hooks, &function, first);
     for (size_t hook = first; hook < hooks->count; hook++)
         hooks->items[hook].flags = function.flags;
     VECTOR_RELEASE(&function.ranges);
 }
 
-void hooks_add_site(struct hooks *hooks, struct binary *binary, const struct module *module,
+void hooks_add_site(struct hooks *hooks, struct crossings *crossings, const struct module *module,
                     uint32_t index)
 {
     const struct ptap_site *site = &module->sites[index];
     if (site->kind == PTAP_SITE_RETURN)
-        add_returns(hooks, binary, module, index);
+        add_returns(hooks, crossings, module, index);
     else
         VECTOR_PUSH(hooks,
                     {site->address, index,

@@ -10,7 +10,7 @@ struct hooks {
     size_t count, capacity;
 };
 
-void hooks_add_site(struct hooks *hooks, struct binary *binary, const struct module *module,
+void hooks_add_site(struct hooks *hooks, struct crossings *crossings, const struct module *module,
                     uint32_t index);
 
 /* Adds the hook by which the loader announces its changes, if `binary` has a loader. */

@@ -30,7 +30,7 @@ struct plan *plan_make(struct padding *padding, struct crossings *crossings,
     if (unit_decode(binary, hooks->address, &unit)) {
         bool *entered = memory_allocate(unit.instructions.count + 1);
         struct choice *choices = memory_allocate((unit.instructions.count + 1) * sizeof *choices);
-        unit_find_entrances(&unit, binary, crossings, entered);
+        unit_find_entrances(&unit, crossings, entered);
         windows_choose(&unit, entered, padding, hooks, count, choices);
         stub_build(plan, &unit, choices, hooks, actions, count);
         find_extent(plan);

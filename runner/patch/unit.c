@@ -6,15 +6,32 @@
 #include <string.h>
 
 enum {
-    /* Scanning a binary once for each unit is cheaper than an index, up to this many. */
-    DIRECT_QUERIES = 6,
     MOST_TABLE_ENTRIES = 4096,
 };
 
+/* A symbol may span code that has a frame description and code that has none, as clone's does.
+   Units must not overlap. */
+static void leave_out_described_code(struct binary *binary, uint64_t address, uint64_t *start,
+                                     uint64_t *end)
+{
+    uint64_t inner_start, inner_end;
+    for (uint64_t at = *start; at < *end; at = binary_next_code(binary, at + 1)) {
+        if (!binary_code_around(binary, at, &inner_start, &inner_end))
+            continue;
+        if (inner_end <= address)
+            *start = inner_end;
+        else if (inner_start > address)
+            *end = inner_start;
+    }
+}
+
 bool unit_bounds(struct binary *binary, uint64_t address, uint64_t *start, uint64_t *end)
 {
-    if (binary_code_around(binary, address, start, end))
+    if (binary_code_around(binary, address, start, end)) {
+        if (binary_frame_at(binary, address) == BINARY_FRAME_UNKNOWN)
+            leave_out_described_code(binary, address, start, end);
         return true;
+    }
     size_t size;
     struct instruction only;
     const uint8_t *bytes = binary_bytes(binary, address, &size);
@@ -117,85 +134,11 @@ static bool is_outside(const struct unit *unit, uint64_t address)
     return address < unit->start || address >= unit->end;
 }
 
-static void mark_long_transfer(void *data, uint64_t source, uint64_t target)
+static void mark_crossing(void *data, uint64_t source, uint64_t target)
 {
     const struct search *search = data;
     if (is_outside(search->unit, source))
         mark(search, target);
-}
-
-/* Two bytes look like a short jump too often to be believed without decoding. */
-static void mark_short_transfer(void *data, uint64_t source, uint64_t target)
-{
-    const struct search *search = data;
-    size_t index = unit_find(search->unit, target);
-    struct unit other;
-    if (index == UNIT_NOWHERE || search->entered[index] || !is_outside(search->unit, source))
-        return;
-    if (unit_decode(search->binary, source, &other) && other.known &&
-        unit_find(&other, source) != UNIT_NOWHERE)
-        search->entered[index] = true;
-    unit_release(&other);
-}
-
-static void remember_transfer(void *data, uint64_t source, uint64_t target)
-{
-    struct crossings *crossings = data;
-    VECTOR_PUSH(&crossings->transfers, {source, target});
-}
-
-static int compare_targets(const void *left, const void *right)
-{
-    const struct transfer *first = left, *second = right;
-    return (first->target > second->target) - (first->target < second->target);
-}
-
-/* Scans all code for transfers into [start, end), or with `end` 0 into the same segment. */
-static void scan_code(struct binary *binary, uint64_t start, uint64_t end, instruction_found *found,
-                      void *data)
-{
-    size_t count, size;
-    const struct binary_segment *segments = binary_segments(binary, &count);
-    for (const struct binary_segment *segment = segments; segment < segments + count; segment++) {
-        const uint8_t *bytes = binary_bytes(binary, segment->address, &size);
-        if (segment->executable && bytes)
-            instruction_scan_long(bytes, size, segment->address, end ? start : segment->address,
-                                  end ? end : segment->address + size, found, data);
-    }
-}
-
-static void mark_crossings(struct search *search, struct crossings *crossings, uint64_t end)
-{
-    uint64_t start = search->unit->start;
-    if (++crossings->queries <= DIRECT_QUERIES) {
-        scan_code(search->binary, start, end, mark_long_transfer, search);
-        return;
-    }
-    if (!crossings->indexed) {
-        scan_code(search->binary, 0, 0, remember_transfer, crossings);
-        VECTOR_SORT(&crossings->transfers, compare_targets);
-        crossings->indexed = true;
-    }
-    const struct transfer *transfers = crossings->transfers.items;
-    size_t low = 0, high = crossings->transfers.count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (transfers[middle].target <= start)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    for (; low < crossings->transfers.count && transfers[low].target < end; low++)
-        mark_long_transfer(search, transfers[low].source, transfers[low].target);
-}
-
-static void mark_neighbours(struct search *search, uint64_t from, uint64_t end)
-{
-    size_t size;
-    const uint8_t *bytes = binary_bytes(search->binary, from, &size);
-    if (bytes)
-        instruction_scan_short(bytes, least(size, HOP_REACH + HOP_SIZE), from, search->unit->start,
-                               end, mark_short_transfer, search);
 }
 
 static bool is_code(struct binary *binary, uint64_t address)
@@ -250,10 +193,9 @@ static void mark_orphans(const struct search *search)
     free(targeted);
 }
 
-void unit_find_entrances(const struct unit *unit, struct binary *binary,
-                         struct crossings *crossings, bool *entered)
+void unit_find_entrances(const struct unit *unit, struct crossings *crossings, bool *entered)
 {
-    struct search search = {unit, binary, entered};
+    struct search search = {unit, crossings->binary, entered};
     entered[0] = true;
     for (size_t index = 1; index < unit->instructions.count; index++) {
         const struct instruction *instruction = &unit->instructions.items[index];
@@ -262,10 +204,7 @@ void unit_find_entrances(const struct unit *unit, struct binary *binary,
     }
     if (!unit->known)
         return;
-    uint64_t end = unit->end;
-    mark_crossings(&search, crossings, end);
-    mark_neighbours(&search, unit->start - HOP_REACH - HOP_SIZE, end);
-    mark_neighbours(&search, unit->end, end);
+    crossings_find(crossings, unit->start, unit->end, mark_crossing, &search);
     mark_mentions(&search);
     mark_orphans(&search);
 }

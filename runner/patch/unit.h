@@ -3,9 +3,7 @@
 #ifndef PTAP_RUNNER_PATCH_UNIT_H
 #define PTAP_RUNNER_PATCH_UNIT_H
 
-#include "binary/binary.h"
-#include "runner/patch/instruction.h"
-#include "support/vector.h"
+#include "runner/patch/crossings.h"
 
 #define UNIT_NOWHERE SIZE_MAX
 
@@ -15,17 +13,6 @@ struct unit {
     VECTOR(struct instruction) instructions;
     size_t code_count; /* after these comes the padding, as one instruction a byte */
     bool known;        /* false: nothing says where it begins or what leads into it */
-};
-
-struct transfer {
-    uint64_t source, target;
-};
-
-/* What may jump across the units of one binary. It starts zeroed. */
-struct crossings {
-    VECTOR(struct transfer) transfers; /* by target, once `indexed` */
-    unsigned queries;
-    bool indexed;
 };
 
 /* The bounds that unit_decode() gives to the unit around `address`. */
@@ -43,7 +30,6 @@ bool *unit_jump_targets(const struct unit *unit);
 
 /* Sets `entered[i]` for each instruction that control may reach other than from the one before it
    or by one of the unit's own direct jumps. */
-void unit_find_entrances(const struct unit *unit, struct binary *binary,
-                         struct crossings *crossings, bool *entered);
+void unit_find_entrances(const struct unit *unit, struct crossings *crossings, bool *entered);
 
 #endif

@@ -77,7 +77,7 @@ static void find_hooks(struct supervisor *supervisor, struct object *object)
          index++) {
         const struct ptap_site *site = &module->sites[index];
         if (site->object == object->in_module && MODULE_KIND(site->kind) & MODULE_CODE_KINDS)
-            hooks_add_site(&object->hooks, object->binary, module, index);
+            hooks_add_site(&object->hooks, &object->crossings, module, index);
     }
     if (follows_loader(module))
         hooks_add_loader(&object->hooks, object->binary);
@@ -153,6 +153,7 @@ struct object *object_for(struct supervisor *supervisor, pid_t task, const struc
     object = memory_allocate(sizeof *object);
     *object = (struct object){.binary = binary,
                               .padding.binary = binary,
+                              .crossings.binary = binary,
                               .number = supervisor->objects.count,
                               .in_module = PTAP_NONE,
                               .modified = modification_time(binary),
