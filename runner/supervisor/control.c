@@ -53,6 +53,14 @@ void thread_settle(struct supervisor *supervisor, struct thread *thread)
     thread->machine_changed = false;
 }
 
+/* A thread on its way out of a handler can be paused, and must be: the handler may be waiting for
+   what the pause is to do. */
+bool thread_must_run(const struct thread *thread)
+{
+    return thread->awaits_signal || (thread->leaving.active && (thread->leaving.stepping ||
+                                                                thread->process->space->draining));
+}
+
 static enum __ptrace_request way_to_resume(const struct thread *thread)
 {
     if (thread->leaving.active)
@@ -79,10 +87,10 @@ void thread_resume(struct supervisor *supervisor, struct thread *thread, int sig
         return;
     }
     /* Any other stop has cancelled an earlier interrupt. */
-    if ((space->pausing || thread->stop_again) && !thread->leaving.active &&
-        !thread->awaits_signal && thread->exit_stage == EXIT_NOT_YET) {
+    if ((space->pausing || (thread->stop_again && !thread->leaving.active)) &&
+        !thread_must_run(thread) && thread->exit_stage == EXIT_NOT_YET) {
         thread_interrupt(thread);
-        thread->stop_again = false;
+        thread->stop_again &= thread->leaving.active;
     }
     ptrace(way_to_resume(thread), thread->tid, 0, signal);
 }
@@ -130,8 +138,7 @@ struct thread *space_pause(struct supervisor *supervisor, struct space *space)
         struct thread *thread = space->threads.items[index];
         if (thread->parked && space->draining) /* it may be parked in a handler */
             thread_resume(supervisor, thread, 0);
-        else if (!thread->stopped && !thread->gone && !thread->leaving.active &&
-                 !thread->awaits_signal)
+        else if (!thread->stopped && !thread->gone && !thread_must_run(thread))
             thread_interrupt(thread);
     }
     for (; !is_paused(space, now - start > PATIENCE); now = clock_nanoseconds()) {

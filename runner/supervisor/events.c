@@ -19,7 +19,6 @@ enum {
 static void on_rest(struct supervisor *supervisor, struct thread *thread, bool by_job_control)
 {
     const struct space *space = thread->process->space;
-    thread->stop_again = false;
     restart_if_cut_short(thread);
     if (thread->leaving.overdue && is_in_handler(supervisor, thread)) {
         say_warning(supervisor, "a handler in thread %d did not end, and was cut short",
@@ -27,16 +26,16 @@ static void on_rest(struct supervisor *supervisor, struct thread *thread, bool b
         leave_handler_undone(supervisor, thread);
     }
     /* A trap or fault of ptap's making must be dealt with before its cause can go away. */
-    thread->awaits_signal = space->loaded && space->pausing && !thread->leaving.active &&
-                            has_forced_signal_pending(thread);
+    thread->awaits_signal = space->loaded && space->pausing && has_forced_signal_pending(thread);
     /* Stopped in a handler, it would keep its locks. */
-    if (thread->leaving.active || thread->awaits_signal ||
-        ((by_job_control || space->draining) && !leave_now(supervisor, thread))) {
-        thread->stop_again = by_job_control;
+    if (!thread->leaving.active && !thread->awaits_signal && (by_job_control || space->draining))
+        leave_now(supervisor, thread);
+    thread->group_stopped = by_job_control && !thread->leaving.active && !thread->awaits_signal;
+    thread->stop_again = by_job_control && !thread->group_stopped;
+    if (thread_must_run(thread)) {
         thread_resume(supervisor, thread, 0);
         return;
     }
-    thread->group_stopped = by_job_control;
     if (space->pausing && !space->released) {
         thread->parked = true;
         return;

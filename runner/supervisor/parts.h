@@ -48,6 +48,8 @@ const struct machine *thread_machine(struct thread *thread);
 struct machine *thread_change(struct thread *thread);
 uint64_t thread_mask(const struct thread *thread);
 void thread_set_mask(const struct thread *thread, uint64_t mask);
+/* Whether it has to get somewhere before it can be parked. */
+bool thread_must_run(const struct thread *thread);
 void thread_interrupt(struct thread *thread);
 /* Writes its registers back, with a context if the commons is loaded and without if not. */
 void thread_settle(struct supervisor *supervisor, struct thread *thread);
