@@ -172,9 +172,9 @@ const char *hexadecimal(const uint8_t *bytes, size_t size, struct arena *arena)
 
 const char *elf_build_id(Elf *elf, struct arena *arena)
 {
-    const void *bytes;
+    const void *bytes = NULL;
     ssize_t size = dwelf_elf_gnu_build_id(elf, &bytes);
-    return size > 1 ? hexadecimal(bytes, size, arena) : NULL;
+    return size > 1 && bytes ? hexadecimal(bytes, size, arena) : NULL;
 }
 
 const char *binary_identity(struct binary *binary)

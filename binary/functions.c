@@ -17,7 +17,8 @@ struct walk {
     struct binary *binary;
     struct function_index *index;
     uint32_t unit;
-    bool has_methods; /* In C no type holds a function, so types are passed over. */
+    struct table starts; /* of machine functions */
+    bool has_methods;    /* In C no type holds a function, so types are passed over. */
 };
 
 static const char *die_string(Dwarf_Die *die, unsigned name)
@@ -67,7 +68,8 @@ static uint32_t add_copy(struct walk *walk, Dwarf_Die *die, uint32_t parent)
     return number;
 }
 
-/* False for a declaration, an abstract instance, and a function that the linker discarded. */
+/* False for a declaration, an abstract instance, and a function that the linker discarded. Also for
+   a repeat: each unit that uses a C++ inline function may describe the one copy that was kept. */
 static bool add_machine_ranges(struct walk *walk, Dwarf_Die *die)
 {
     if (!dwarf_hasattr(die, DW_AT_low_pc) && !dwarf_hasattr(die, DW_AT_ranges))
@@ -77,6 +79,13 @@ static bool add_machine_ranges(struct walk *walk, Dwarf_Die *die)
     for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;)
         if (start < end && binary_is_code(walk->binary, start))
             VECTOR_PUSH(&walk->index->ranges, {start, end, walk->index->copies.count});
+    if (walk->index->ranges.count == before)
+        return false;
+    void **known =
+        table_place_bytes(&walk->starts, &walk->index->ranges.items[before].start, sizeof start);
+    if (*known)
+        walk->index->ranges.count = before;
+    *known = walk;
     return walk->index->ranges.count > before;
 }
 
@@ -159,7 +168,8 @@ struct function_index *binary_functions(struct binary *binary)
 {
     if (binary->functions)
         return binary->functions;
-    struct walk walk = {binary, ARENA_NEW(&binary->arena, struct function_index), 0, false};
+    struct walk walk = {.binary = binary,
+                        .index = ARENA_NEW(&binary->arena, struct function_index)};
     binary->functions = walk.index;
     size_t count = 0;
     const Dwarf_Die *units = binary_dwarf(binary, NULL) ? binary_units(binary, &count) : NULL;
@@ -168,6 +178,7 @@ struct function_index *binary_functions(struct binary *binary)
         walk.has_methods = has_methods(&unit);
         walk_scope(&walk, &unit, NULL, 0);
     }
+    table_release(&walk.starts);
     VECTOR_SORT(&walk.index->ranges, compare_first_address);
     VECTOR_SORT(&walk.index->scopes, compare_first_address);
     return walk.index;

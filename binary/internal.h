@@ -36,33 +36,30 @@ struct binary {
     VECTOR(struct binary_segment) segments;
 
     struct symbol_list own_symbols, all_symbols;
-    bool read_own_symbols, read_all_symbols;
     Elf *mini_elf; /* MiniDebugInfo, and its bytes */
     struct text mini_image;
 
     VECTOR(struct frame_entry) frames;
-    bool read_frames;
     Dwarf_CFI *eh_frame;
     struct text unwind_table;
-    bool compiled_unwind_table;
 
     struct elf_file debug_file, shared_file; /* the latter is what dwz factored out */
     struct elf_file expanded_file;
-    bool searched_folders, asked_servers;
     struct text refusals; /* sentences on debug files that would not do */
     Dwarf *dwarf, *shared_dwarf;
-    bool dwarf_is_unusable;
     const char *missing_split_file; /* the first */
     VECTOR(Dwarf_Die) units;
     VECTOR(struct unit_range) unit_ranges;
-    bool read_units, read_unit_ranges;
 
     struct table full_paths; /* by the address of a file name in a line table */
     struct function_index *functions;
     struct table cold_parts; /* by the name of the function */
-    bool read_cold_parts;
-    bool is_go;
     struct binary *vdso;
+
+    bool is_go, searched_folders, asked_servers, dwarf_is_unusable;
+    /* Which parts have been filled. */
+    bool read_own_symbols, read_all_symbols, read_frames, compiled_unwind_table, read_units,
+        read_unit_ranges, read_cold_parts;
 };
 
 /* binary.c */

@@ -24,6 +24,7 @@ libptap_a_SOURCES += \
 	binary/search_lines.c \
 	binary/search_points.c \
 	binary/split_package.c binary/split_package.h \
+	binary/statements.c binary/statements.h \
 	binary/symbols.c binary/symbols.h \
 	binary/tables.c \
 	binary/unwind_table.c \

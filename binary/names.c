@@ -38,7 +38,7 @@ const char *name_copy_suffix(const char *name)
 static void remove_abi_tags(char *name)
 {
     for (char *tag, *end; (tag = strstr(name, "[abi:")) && (end = strchr(tag, ']'));)
-        memmove(tag, end + 1, strlen(end));
+        memmove(tag, end + 1, strlen(end + 1) + 1);
 }
 
 const char *name_demangle(const char *name, bool with_parameters, struct arena *arena)

@@ -16,7 +16,8 @@ struct source_pattern {
     const char *name;
     const char *file;               /* or NULL. It may also be the version of a symbol. */
     VECTOR(struct line_span) lines; /* none if it has no such part */
-    bool relative;                  /* "+N": from the line of the function's declaration */
+    bool only_calls; /* inlined copies need not be looked for; never set by the parser */
+    bool relative;   /* "+N": from the line of the function's declaration */
 };
 
 bool source_pattern_parse(const char *text, struct source_pattern *pattern, struct arena *arena,

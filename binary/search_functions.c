@@ -2,6 +2,7 @@
    inlined copy, clone, version and IFUNC implementation, but no part that a call reaches later. */
 #include "binary/frames.h"
 #include "binary/search_internal.h"
+#include "binary/statements.h"
 
 #include <dwarf.h>
 #include <fnmatch.h>
@@ -209,11 +210,9 @@ static void add_symbols(struct function_search *functions, bool only_ifuncs)
 }
 
 /* Go makes a wrapper, under the same name, for calls between its two calling conventions. */
-static bool is_wrapper(struct binary *binary, struct function_copy *copy, uint64_t entry)
+static bool is_wrapper(struct function_copy *copy, const struct symbol *symbol)
 {
-    const struct symbol *symbol = symbol_starting_at(binary_symbols(binary), entry);
-    return copy->parent == NO_COPY && dwarf_hasattr(&copy->die, DW_AT_trampoline) && symbol &&
-           strstr(symbol->name, ".abi0");
+    return symbol && strstr(symbol->name, ".abi0") && dwarf_hasattr(&copy->die, DW_AT_trampoline);
 }
 
 static bool place_fits(struct function_search *functions, struct function_copy *copy)
@@ -226,24 +225,79 @@ static bool place_fits(struct function_search *functions, struct function_copy *
            (!pattern->lines.count || copy_spans_lines(functions->search, copy, pattern));
 }
 
+static void add_machine_function(struct function_search *functions, struct function_copy *copy,
+                                 const char *name)
+{
+    struct binary *binary = functions->search->binary;
+    uint64_t entry = copy_entry(binary, copy);
+    const struct symbol *symbol = symbol_starting_at(binary_symbols(binary), entry);
+    if (!(symbol && is_later_part(symbol, "")) && take(functions, entry, NULL) &&
+        !is_wrapper(copy, symbol))
+        search_add_copy(functions->search, copy, name);
+}
+
+/* The place of a continuation is taken too, so that its mark is not thought a duplicate's. */
+static void add_inlined(struct function_search *functions, struct function_copy *copy,
+                        const char *name)
+{
+    struct binary *binary = functions->search->binary;
+    if (take(functions, copy_entry(binary, copy), copy->source) &&
+        !copy_is_continuation(binary, copy))
+        search_add_copy(functions->search, copy, name);
+}
+
+/* If the DWARF's entry has no mark, a mark elsewhere may be that very entry and not a duplicate. */
+static bool entry_is_marked(const struct body *body, struct function_copy *copy)
+{
+    uint64_t entry = copy_entry(body->binary, copy);
+    for (size_t i = entry ? COUNT_UP_TO(&body->statements, address, entry) : 0;
+         i && body->statements.items[i - 1].address == entry; i--)
+        if (body->statements.items[i - 1].line == copy->source->line)
+            return true;
+    return false;
+}
+
+static void add_duplicates(struct function_search *functions, struct function_copy *machine,
+                           const struct chosen_functions *chosen)
+{
+    struct binary *binary = functions->search->binary;
+    struct body body;
+    body_read(&body, binary, machine);
+    VECTOR_EACH (mark, &body.statements) {
+        struct function_copy *copy = mark->owner;
+        const char *name = statement_marks_entry(&body, mark) ? chosen_name(chosen, copy) : NULL;
+        if (!name || copy_is_continuation(binary, copy) || !place_fits(functions, copy) ||
+            !entry_is_marked(&body, copy) ||
+            (mark->address == copy_entry(binary, machine) && copy->source == machine->source) ||
+            !take(functions, mark->address, copy->source))
+            continue;
+        struct found_point *found = search_add_copy(functions->search, copy, name);
+        found->site = found->point.address = mark->address;
+    }
+    VECTOR_RELEASE(&body.statements);
+}
+
 static void add_copies(struct function_search *functions)
 {
     struct binary *binary = functions->search->binary;
     struct chosen_functions chosen = {0};
     choose_functions(binary, functions->pattern->name, &chosen);
-    VECTOR_EACH (copy, &binary_functions(binary)->copies) {
+    struct function_copy *copies = binary_functions(binary)->copies.items;
+    bool has_inlined = false;
+    VECTOR_EACH (copy, &binary->functions->copies) {
         const char *name = chosen_name(&chosen, copy);
-        if (!name || copy_is_continuation(binary, copy) || !place_fits(functions, copy))
-            continue;
-        uint64_t entry = copy_entry(binary, copy);
-        bool is_inlined = copy->parent != NO_COPY;
-        const struct symbol *symbol =
-            is_inlined ? NULL : symbol_starting_at(binary_symbols(binary), entry);
-        if (!(symbol && is_later_part(symbol, "")) && !is_wrapper(binary, copy, entry) &&
-            take(functions, entry, is_inlined ? copy->source : NULL))
-            search_add_copy(functions->search, copy, name);
-        else if (is_wrapper(binary, copy, entry))
-            take(functions, entry, NULL);
+        bool is_wanted = name && place_fits(functions, copy);
+        if (is_wanted && copy->parent == NO_COPY) {
+            add_machine_function(functions, copy, name);
+        } else if (is_wanted && !functions->pattern->only_calls) {
+            add_inlined(functions, copy, name);
+            has_inlined = true;
+        }
+        if (has_inlined &&
+            (copy == &VECTOR_LAST(&binary->functions->copies) || copy[1].parent == NO_COPY)) {
+            add_duplicates(functions, &copies[copy->machine], &chosen);
+            has_inlined = false;
+        }
     }
     table_release(&chosen.names);
 }

@@ -6,159 +6,12 @@
  */
 #include "binary/lines.h"
 #include "binary/search_internal.h"
+#include "binary/statements.h"
 
 #include <dwarf.h>
 #include <fnmatch.h>
 #include <limits.h>
 #include <string.h>
-
-/* A row of the line table that begins a statement. */
-struct statement {
-    uint64_t address;
-    const char *file;
-    unsigned line, column;
-    uint32_t order; /* in the table: one address can hold several statements */
-    struct function_copy *owner;
-    bool continues; /* it is reached from an earlier one of its line with no other line between */
-};
-
-/* The statements of one machine function, by address. */
-struct body {
-    struct binary *binary;
-    struct function_copy *machine;
-    VECTOR(struct statement) statements;
-    bool marks_every_statement;
-};
-
-static int compare_statements(const void *left_item, const void *right_item)
-{
-    const struct statement *left = left_item, *right = right_item;
-    return COMPARE(left->address, right->address) ?: COMPARE(left->order, right->order);
-}
-
-/* Of the copies that hold an address, a line belongs to the one whose source starts closest above
-   it; ranges alone do not tell, since a caller's statement may share its callee's first address. */
-static void offer_owner(struct body *body, struct function_copy *copy, uint64_t start, uint64_t end)
-{
-    const struct source_function *source = source_locate(body->binary, copy->source);
-    for (size_t i = start ? COUNT_UP_TO(&body->statements, address, start - 1) : 0;
-         i < body->statements.count && body->statements.items[i].address < end; i++) {
-        struct statement *statement = &body->statements.items[i];
-        const struct source_function *rival = statement->owner->source;
-        bool rival_fits = rival->file && rival->line <= statement->line &&
-                          same_source_file(rival->file, statement->file);
-        if (source->file && source->line <= statement->line &&
-            (!rival_fits || source->line >= rival->line) &&
-            same_source_file(source->file, statement->file))
-            statement->owner = copy;
-    }
-}
-
-static void find_owners(struct body *body)
-{
-    struct function_copy *end_of_copies = machine_function_end(body->binary, body->machine);
-    source_locate(body->binary, body->machine->source);
-    for (struct function_copy *copy = body->machine + 1; copy < end_of_copies; copy++) {
-        Dwarf_Addr base, start, end, entry = copy_entry(body->binary, copy);
-        /* A statement with no code of its own may lie at the very end of a range. */
-        for (ptrdiff_t at = 0; (at = dwarf_ranges(&copy->die, at, &base, &start, &end)) > 0;)
-            offer_owner(body, copy, start, end + 1);
-        if (entry)
-            offer_owner(body, copy, entry, entry + 1);
-    }
-}
-
-static bool is_from_gcc(Dwarf_Die *unit)
-{
-    Dwarf_Attribute attribute;
-    const char *producer = dwarf_formstring(dwarf_attr_integrate(unit, DW_AT_producer, &attribute));
-    return producer && strncmp(producer, "GNU ", strlen("GNU ")) == 0;
-}
-
-static void read_body(struct body *body, struct binary *binary, struct function_copy *machine)
-{
-    *body = (struct body){.binary = binary, .machine = machine};
-    Dwarf_Die unit = binary->units.items[machine->unit];
-    struct line_reader reader;
-    if (!line_reader_open(&reader, &unit))
-        return;
-    Dwarf_Addr base, start, end;
-    for (ptrdiff_t at = 0; (at = dwarf_ranges(&machine->die, at, &base, &start, &end)) > 0;) {
-        for (size_t i = line_reader_seek(&reader, start); i < reader.count; i++) {
-            struct line_row row = line_reader_row(&reader, i);
-            if (row.address >= end)
-                break;
-            body->marks_every_statement |= !row.statement && !row.ends_sequence;
-            if (row.statement && row.line && !row.ends_sequence)
-                VECTOR_PUSH(&body->statements,
-                            {row.address, binary_full_path(binary, &unit, row.file), row.line,
-                             row.column, i, machine, false});
-        }
-    }
-    body->marks_every_statement = body->marks_every_statement && is_from_gcc(&unit);
-    VECTOR_SORT(&body->statements, compare_statements);
-    find_owners(body);
-}
-
-static bool same_line(const struct statement *left, const struct statement *right)
-{
-    return left->line == right->line && left->owner == right->owner &&
-           strcmp(left->file, right->file) == 0;
-}
-
-static bool is_inlined_in(const struct body *body, const struct function_copy *copy,
-                          const struct function_copy *outer)
-{
-    while (copy > outer && copy->parent != NO_COPY)
-        if ((copy = &body->binary->functions->copies.items[copy->parent]) == outer)
-            return true;
-    return false;
-}
-
-/* Passes the statements at `address`, from `index` on. False where the line of `origin` ends. */
-static bool pass_statements(struct body *body, const struct statement *origin, uint64_t address,
-                            size_t index)
-{
-    for (; index < body->statements.count && body->statements.items[index].address == address;
-         index++) {
-        struct statement *statement = &body->statements.items[index];
-        if (statement == origin)
-            return false;
-        if (same_line(statement, origin))
-            statement->continues = true;
-        else if (!is_inlined_in(body, statement->owner, origin->owner))
-            return false;
-    }
-    return true;
-}
-
-/* Follows the code from a statement until other lines start. One macro can hold many statements. */
-static void mark_continuations(struct body *body, const struct statement *origin)
-{
-    VECTOR(uint64_t) pending = {0};
-    struct table seen = {0};
-    if (pass_statements(body, origin, origin->address, origin - body->statements.items + 1))
-        VECTOR_PUSH(&pending, origin->address);
-    struct instruction instruction;
-    while (pending.count) {
-        if (!instruction_at(body->binary, pending.items[--pending.count], &instruction))
-            continue;
-        bool goes_on = instruction.flow != FLOW_JUMP && instruction.flow != FLOW_END;
-        uint64_t successors[] = {goes_on ? instruction.next : 0,
-                                 instruction.flow == FLOW_CALL ? 0 : instruction.target};
-        for (size_t i = 0; i < COUNT_OF(successors); i++) {
-            uint64_t next = successors[i];
-            void **visited = table_place_bytes(&seen, &next, sizeof next);
-            if (!*visited && machine_function_at(body->binary, next) == body->machine &&
-                pass_statements(body, origin, next,
-                                COUNT_UP_TO(&body->statements, address, next - 1)))
-                VECTOR_PUSH(&pending, next);
-            *visited = body;
-        }
-    }
-    VECTOR_RELEASE(&pending);
-    table_release(&seen);
-}
 
 struct line_search {
     struct search *search;
@@ -194,14 +47,6 @@ static void add_statement(struct line_search *lines, struct body *body,
     found->line = statement->line;
 }
 
-/* Whether the next line starts at the same address. gcc can leave the empty last statement of a
-   macro on a path that skips the macro. */
-static bool is_empty(struct body *body, const struct statement *statement)
-{
-    return !pass_statements(body, statement, statement->address,
-                            statement - body->statements.items + 1);
-}
-
 /* `group` is all the statements of one line in one copy, by address. */
 static void add_line(struct line_search *lines, struct body *body, struct statement **group,
                      size_t count)
@@ -215,14 +60,14 @@ static void add_line(struct line_search *lines, struct body *body, struct statem
         column = group[i]->column < column ? group[i]->column : column;
     for (size_t i = 0; i < count; i++)
         if (group[i]->column == column && !group[i]->continues)
-            mark_continuations(body, group[i]);
+            body_mark_continuations(body, group[i]);
     bool is_macro = false;
     for (size_t i = 0; i < count; i++)
         is_macro |= group[i]->column == column && group[i]->continues;
     uint64_t last = 0;
     for (size_t i = 0; i < count; i++) {
         if (group[i]->column == column && !group[i]->continues && group[i]->address != last &&
-            !(is_macro && is_empty(body, group[i]))) {
+            !(is_macro && statement_is_empty(body, group[i]))) {
             last = group[i]->address;
             add_statement(lines, body, group[i]);
         }
@@ -255,7 +100,8 @@ static void search_body(struct line_search *lines, struct body *body)
     }
     VECTOR_SORT(&wanted, compare_by_line);
     for (size_t first = 0, next = 0; first < wanted.count; first = next) {
-        while (next < wanted.count && same_line(wanted.items[next], wanted.items[first]))
+        while (next < wanted.count &&
+               statements_share_line(wanted.items[next], wanted.items[first]))
             next++;
         add_line(lines, body, wanted.items + first, next - first);
     }
@@ -291,11 +137,10 @@ static void search_bodies(struct line_search *lines)
         last_machine = copy->machine;
         last_unit = copy->unit;
         struct function_copy *machine = &binary->functions->copies.items[copy->machine];
-        /* Each unit that uses a C++ inline function describes the one copy that was kept. */
-        if (!has_file || machine_function_at(binary, copy_entry(binary, machine)) != machine)
+        if (!has_file)
             continue;
         struct body body;
-        read_body(&body, binary, machine);
+        body_read(&body, binary, machine);
         search_body(lines, &body);
         VECTOR_RELEASE(&body.statements);
     }
@@ -362,7 +207,7 @@ void search_statements(struct search *search, const struct source_pattern *patte
     search_bodies(&lines);
     if (lines.lines_with_code.count && nearest)
         search_nearest(&lines);
-    if (lines.lines_with_code.count && search->points.count == before)
+    if (lines.lines_with_code.count && lines.pattern.lines.count && search->points.count == before)
         explain_no_code(&lines);
     VECTOR_RELEASE(&lines.lines_with_code);
     table_release(&lines.chosen.names);
@@ -380,7 +225,7 @@ static unsigned last_line(struct binary *binary, struct source_function *source)
             continue;
         last_machine = copy->machine;
         struct body body;
-        read_body(&body, binary, &binary->functions->copies.items[copy->machine]);
+        body_read(&body, binary, &binary->functions->copies.items[copy->machine]);
         VECTOR_EACH (statement, &body.statements)
             if (statement->owner->source == source && statement->line > source->last_line &&
                 same_source_file(statement->file, source->file))

@@ -241,7 +241,8 @@ static void warn_of_missed_calls(const struct request *request)
 {
     struct translation *translation = request->resolution->translation;
     const char *name = request->pattern.name;
-    if (!name || pattern_has_wildcard(name) || translation->listing)
+    if (!name || pattern_has_wildcard(name) || translation->listing ||
+        !request->search.points.count)
         return;
     const struct found_point *first = request->search.points.items[0];
     if (request->inlined)
@@ -261,6 +262,11 @@ static void resolve_in(struct request *request, const struct process_target *tar
     size_t before = request->resolution->sites.count;
     request->target = target;
     request->inlined = NULL;
+    /* Under one name the inlined copies serve to explain a failure, or for a warning. */
+    request->pattern.only_calls =
+        request->pattern.name && pattern_has_wildcard(request->pattern.name) &&
+        !has(request, "callee") &&
+        (request->returns || has(request, "call") || has(request, "exported"));
     request->search = (struct search){.binary = target->binary, .arena = request->arena};
     search(request);
     VECTOR_EACH (found, &request->search.points) {
