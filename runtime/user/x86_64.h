@@ -26,6 +26,7 @@ enum ptap_register {
     PTAP_REGISTERS,
     PTAP_SP = PTAP_RSP,
     PTAP_PC = PTAP_RIP,
+    PTAP_GOROUTINE = PTAP_R14, /* in Go code */
 };
 
 /* A fault at `instruction` goes on at `recovery`. Each is relative to its own field. */

@@ -8,8 +8,7 @@
 
 #include "runtime/core/strings.h"
 
-#define WAYS 8
-#define FIRST_BUCKET_BITS 7
+#define FIRST_LEVEL_BITS 10
 #define LEVEL_BITS 3
 #define LINE 64
 #define BEING_MADE ((char *)1)
@@ -70,8 +69,8 @@ static inline struct key key_of_call(struct ptap_context *context)
                       host->bias + host->site->address};
     uint64_t top;
     if (PTAP_UNLIKELY(host->site->flags & PTAP_SITE_GO) &&
-        ptap_host_load(context, host->registers[PTAP_R14] + sizeof top, sizeof top, &top)) {
-        key.task = host->registers[PTAP_R14];
+        ptap_host_load(context, host->registers[PTAP_GOROUTINE] + sizeof top, sizeof top, &top)) {
+        key.task = host->registers[PTAP_GOROUTINE];
         key.frame = top - key.frame;
     }
     return key;
@@ -91,9 +90,16 @@ static inline bool holds(const struct slot *slot, uint32_t state, const struct k
            slot->key.task == key->task;
 }
 
-static unsigned bucket_bits(unsigned level)
+static inline unsigned slot_bits(unsigned level)
 {
-    return FIRST_BUCKET_BITS + level * LEVEL_BITS;
+    return FIRST_LEVEL_BITS + level * LEVEL_BITS;
+}
+
+/* The last level's buckets are wide, so that none overflows until the level is more than half full.
+ */
+static inline unsigned ways_of(unsigned level)
+{
+    return level == PTAP_ENTRY_LEVELS - 1 ? 64 : 8;
 }
 
 /* NULL if the level has not been made. */
@@ -102,7 +108,7 @@ static inline char *bucket_of(struct ptap_entry_store *store, unsigned level, ui
     char *slots = __atomic_load_n(&store->levels[level], __ATOMIC_ACQUIRE);
     if ((uintptr_t)slots <= (uintptr_t)BEING_MADE)
         return NULL;
-    return slots + (hash >> (64 - bucket_bits(level))) * WAYS * store->slot_size;
+    return slots + (hash >> (64 - slot_bits(level)) & -(uint64_t)ways_of(level)) * store->slot_size;
 }
 
 static inline struct slot *slot_of(const struct ptap_entry_store *store, char *bucket, unsigned way)
@@ -117,7 +123,7 @@ static PTAP_COLD void make_level(struct ptap_context *context, struct ptap_entry
     if (__atomic_compare_exchange_n(&store->levels[level], &seen, BEING_MADE, false,
                                     __ATOMIC_ACQUIRE, __ATOMIC_ACQUIRE)) {
         store->slot_size = (sizeof(struct slot) + cells * sizeof(struct cell) + LINE - 1) & -LINE;
-        char *slots = ptap_host_allocate((size_t)store->slot_size * WAYS << bucket_bits(level));
+        char *slots = ptap_host_allocate((size_t)store->slot_size << slot_bits(level));
         __atomic_store_n(&store->levels[level], slots, __ATOMIC_RELEASE);
         return;
     }
@@ -130,11 +136,18 @@ static uint32_t coarse_time(void)
     return ptap_machine_cycles() >> 16;
 }
 
-static PTAP_COLD struct slot *claim_oldest(const struct ptap_entry_store *store, char *bucket)
+static PTAP_COLD struct slot *claim_oldest(struct ptap_context *context,
+                                           struct ptap_entry_store *store, char *bucket,
+                                           unsigned ways)
 {
     struct slot *oldest = NULL;
     uint32_t now = coarse_time(), seen = 0;
-    for (unsigned way = 0; way < WAYS; way++) {
+    if (store != &registers && !__atomic_exchange_n(&store->has_overflowed, true, __ATOMIC_RELAXED))
+        ptap_warning(context,
+                     "%s: too many calls are in progress or were abandoned; the oldest lose their "
+                     "entry values, and their returns are skipped",
+                     ptap_host(context)->site->point);
+    for (unsigned way = 0; way < ways; way++) {
         struct slot *slot = slot_of(store, bucket, way);
         uint32_t state = __atomic_load_n(&slot->state, __ATOMIC_RELAXED);
         if ((state & STATE_MASK) != STATE_HELD &&
@@ -155,14 +168,15 @@ static inline struct slot *claim_for(struct ptap_context *context, struct ptap_e
 {
     uint64_t hash = hash_of(key);
     char *last = NULL;
-    for (unsigned level = 0; level < PTAP_ENTRY_LEVELS; level++) {
+    unsigned level = 0;
+    for (; level < PTAP_ENTRY_LEVELS; level++) {
         char *bucket = bucket_of(store, level, hash);
         if (PTAP_UNLIKELY(!bucket)) {
             make_level(context, store, level, cells);
             if (!(bucket = bucket_of(store, level, hash)))
                 break;
         }
-        for (unsigned way = 0; way < WAYS; way++) {
+        for (unsigned way = 0; way < ways_of(level); way++) {
             struct slot *slot = slot_of(store, bucket, way);
             uint32_t state = __atomic_load_n(&slot->state, __ATOMIC_ACQUIRE);
             if (((state & STATE_MASK) != STATE_FREE && !holds(slot, state, key)) ||
@@ -174,7 +188,7 @@ static inline struct slot *claim_for(struct ptap_context *context, struct ptap_e
         }
         last = bucket;
     }
-    return last ? claim_oldest(store, last) : NULL;
+    return last ? claim_oldest(context, store, last, ways_of(level - 1)) : NULL;
 }
 
 static inline struct slot *find(struct ptap_entry_store *store, const struct key *key,
@@ -184,7 +198,7 @@ static inline struct slot *find(struct ptap_entry_store *store, const struct key
     char *bucket;
     for (unsigned level = 0; level < PTAP_ENTRY_LEVELS && (bucket = bucket_of(store, level, hash));
          level++) {
-        for (unsigned way = 0; way < WAYS; way++) {
+        for (unsigned way = 0; way < ways_of(level); way++) {
             struct slot *slot = slot_of(store, bucket, way);
             *state = __atomic_load_n(&slot->state, __ATOMIC_ACQUIRE);
             if (holds(slot, *state, key))

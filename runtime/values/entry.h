@@ -14,6 +14,7 @@
 struct ptap_entry_store {
     char *levels[PTAP_ENTRY_LEVELS];
     uint32_t slot_size;
+    bool has_overflowed;
 };
 
 /* False if there is no room. A store always has the same number of cells. */

@@ -55,6 +55,9 @@ static bool add_site(struct fetcher *fetcher, size_t index, const struct site *s
     const struct term *term = fetcher->is_store ? store_term(fetcher, resolved) : resolved->term;
     if (fetcher->is_store && !term)
         return false;
+    if (resolved->lacks_debuginfo)
+        report_warning(&fetcher->values->translation->diagnostics, fetcher->node->location,
+                       "%s is empty: %s", fetcher->node->name, resolved->frame.failure.message);
     if (fetcher->is_string) {
         fetcher->choices[index] =
             show_resolved(&fetcher->showing, site, fetcher->node, resolved, &demands);

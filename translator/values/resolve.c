@@ -201,10 +201,12 @@ static bool start_at_target(struct values *values, const struct site *site, cons
     if (node_is_variable_set(node)) {
         if (node->items.count || node->address_of)
             return frame_fail(frame, "it is a string, with no members or address");
-        /* Among the functions of a program with debuginfo, a few have none. */
+        /* A function without debuginfo has no variables; a whole file without is worth a word. */
         const struct code_point *point = point_of(site);
-        return point &&
-               (is_described || point->plt || binary_dwarf(point->binary, &frame->failure));
+        resolved->lacks_debuginfo = point && !is_described && !point->plt &&
+                                    binary_path(point->binary)[0] != '[' &&
+                                    !binary_dwarf(point->binary, &frame->failure);
+        return point != NULL;
     }
     if (!is_described)
         return false;

@@ -39,6 +39,7 @@ struct resolved {
     bool is_unknown;           /* there is nothing of that name */
     bool is_of_return;         /* at a return: it is not one to save at the entry */
     bool is_type_unknown;
+    bool lacks_debuginfo; /* a set of variables is empty, and the frame says why */
 };
 
 /* values.c */
