@@ -64,7 +64,7 @@ static uint32_t add_copy(struct walk *walk, Dwarf_Die *die, uint32_t parent)
 {
     uint32_t number = walk->index->copies.count;
     uint32_t machine = parent == NO_COPY ? number : walk->index->copies.items[parent].machine;
-    VECTOR_PUSH(&walk->index->copies, {source_of(walk, die), *die, walk->unit, parent, machine});
+    VECTOR_PUSH(&walk->index->copies, {source_of(walk, die), *die, 0, walk->unit, parent, machine});
     return number;
 }
 
@@ -191,6 +191,7 @@ void function_index_release(struct function_index *index)
     VECTOR_RELEASE(&index->copies);
     VECTOR_RELEASE(&index->ranges);
     VECTOR_RELEASE(&index->scopes);
+    VECTOR_RELEASE(&index->flow);
     table_release(&index->sources);
 }
 
@@ -228,7 +229,7 @@ static bool is_cold_part(struct binary *binary, uint64_t address)
     return symbol && strstr(name_copy_suffix(symbol->name), ".cold");
 }
 
-uint64_t copy_entry(struct binary *binary, struct function_copy *copy)
+static uint64_t find_entry(struct binary *binary, struct function_copy *copy)
 {
     Dwarf_Attribute attribute;
     Dwarf_Addr entry = 0, base, start, end;
@@ -241,6 +242,9 @@ uint64_t copy_entry(struct binary *binary, struct function_copy *copy)
     for (ptrdiff_t at = 0; !entry && (at = dwarf_ranges(&copy->die, at, &base, &start, &end)) > 0;)
         if (copy->parent != NO_COPY || (start < end && !is_cold_part(binary, start)))
             entry = start;
+    if (entry && copy->parent != NO_COPY && dwarf_hasattr(&copy->die, DW_AT_ranges) &&
+        !dwarf_hasattr(&copy->die, DW_AT_entry_pc))
+        entry = copy_first_reached(binary, copy, entry);
     entry += offset;
     /* gcc can leave the entry of a copy that has no code at the very end of the function. */
     struct function_copy *machine = &binary->functions->copies.items[copy->machine];
@@ -248,16 +252,33 @@ uint64_t copy_entry(struct binary *binary, struct function_copy *copy)
     return is_within && binary_is_code(binary, entry) ? entry : 0;
 }
 
-/* gcc gives the call of the second part the place of the function's own declaration. */
+uint64_t copy_entry(struct binary *binary, struct function_copy *copy)
+{
+    if (!copy->entry)
+        copy->entry = find_entry(binary, copy);
+    return copy->entry;
+}
+
+static bool is_declared_at(Dwarf_Die *die, uint64_t line, uint64_t column)
+{
+    return line == die_number(die, DW_AT_decl_line) && column == die_number(die, DW_AT_decl_column);
+}
+
+/* gcc gives the call of the second part the place of the function's own declaration. Functions with
+   like second parts may share one. A true call has that place only if one macro defines both ends.
+ */
 bool copy_is_continuation(struct binary *binary, struct function_copy *copy)
 {
-    if (copy->parent == NO_COPY ||
-        binary->functions->copies.items[copy->parent].source != copy->source)
+    if (copy->parent == NO_COPY)
         return false;
+    struct function_copy *parent = &binary->functions->copies.items[copy->parent];
     uint64_t line = die_number(&copy->die, DW_AT_call_line);
     uint64_t column = die_number(&copy->die, DW_AT_call_column);
-    return !line || (line == die_number(&copy->die, DW_AT_decl_line) &&
-                     column == die_number(&copy->die, DW_AT_decl_column));
+    if (parent->source == copy->source)
+        return !line || is_declared_at(&copy->die, line, column);
+    return column && is_declared_at(&copy->die, line, column) &&
+           die_number(&copy->die, DW_AT_call_file) == die_number(&copy->die, DW_AT_decl_file) &&
+           line != die_number(&parent->die, DW_AT_decl_line);
 }
 
 /* A function with internal linkage has no mangled name in the DWARF. */

@@ -21,6 +21,7 @@ struct source_function {
 struct function_copy {
     struct source_function *source;
     Dwarf_Die die;
+    uint64_t entry; /* see copy_entry() */
     uint32_t unit;
     uint32_t parent;  /* NO_COPY for a machine function */
     uint32_t machine; /* the machine function, which may be the copy itself */
@@ -41,6 +42,8 @@ struct function_index {
     VECTOR(struct function_copy) copies;
     VECTOR(struct machine_range) ranges;
     VECTOR(struct naming_scope) scopes;
+    VECTOR(struct flow_step) flow; /* of one machine function: see inline_entry.c */
+    const struct function_copy *flow_machine;
     struct table sources; /* by where the origin lies in memory */
 };
 
@@ -57,6 +60,8 @@ struct function_copy *innermost_copy_at(struct binary *binary, uint64_t address)
 
 /* Where a call enters the copy, or 0. */
 uint64_t copy_entry(struct binary *binary, struct function_copy *copy);
+/* For an inlined copy with several ranges, of which `lowest` starts the first. */
+uint64_t copy_first_reached(struct binary *binary, struct function_copy *copy, uint64_t lowest);
 /* Whether an inlined copy is only the rest of the copy around it: gcc splits a function in two,
    and may then inline the second part again. */
 bool copy_is_continuation(struct binary *binary, struct function_copy *copy);

@@ -8,6 +8,7 @@ libptap_a_SOURCES += \
 	binary/functions.c binary/functions.h \
 	binary/go_table.c binary/go_table.h \
 	binary/inference.c binary/inference.h \
+	binary/inline_entry.c \
 	binary/instruction.h \
 	binary/internal.h \
 	binary/libraries.c binary/libraries.h \

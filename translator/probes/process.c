@@ -136,8 +136,13 @@ static void resolve_event(struct resolution *resolution)
     while (!point_find(point, event->first) || !point_find(point, event->second))
         event++;
     if (!point_find(point, "process")->argument && may_trace_any(translation)) {
-        resolution_add_site(resolution, event->kind)->scope =
-            program_scope(&translation->program, 0, PTAP_NONE);
+        struct site *site = resolution_add_site(resolution, event->kind);
+        struct binary *program = files_target(translation, NULL);
+        site->scope = program_scope(&translation->program, 0, PTAP_NONE);
+        if (program)
+            site->point = arena_format(&translation->arena, "process(%s)%s",
+                                       process_quote(&translation->arena, binary_path(program)),
+                                       event->suffix);
         return;
     }
     bool is_named = point_string(point, "process");
