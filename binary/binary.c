@@ -4,6 +4,7 @@
 
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -174,7 +175,7 @@ const char *elf_build_id(Elf *elf, struct arena *arena)
 {
     const void *bytes = NULL;
     ssize_t size = dwelf_elf_gnu_build_id(elf, &bytes);
-    return size > 1 && bytes ? hexadecimal(bytes, size, arena) : NULL;
+    return size > 1 ? hexadecimal(bytes, size, arena) : NULL;
 }
 
 const char *binary_identity(struct binary *binary)
@@ -191,7 +192,8 @@ const char *binary_identity(struct binary *binary)
             digest = XXH3_128bits_withSeed(binary->image + segment->offset + skipped,
                                            segment->file_size - skipped, digest.low64);
     }
-    binary->identity = hexadecimal((const uint8_t *)&digest, sizeof digest, &binary->arena);
+    binary->identity =
+        arena_format(&binary->arena, "%016" PRIx64 "%016" PRIx64, digest.high64, digest.low64);
     return binary->identity;
 }
 

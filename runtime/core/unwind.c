@@ -42,8 +42,8 @@ const struct ptap_mapping *ptap_mapping_at(const struct ptap_image *image, uint6
     return NULL;
 }
 
-static __attribute__((noinline, cold)) union ptap_quick_rule look_up(const struct ptap_image *image,
-                                                                     uint64_t frame)
+static __attribute__((__noinline__, __cold__)) union ptap_quick_rule
+look_up(const struct ptap_image *image, uint64_t frame)
 {
     uint64_t address = ptap_frame_inside(frame);
     const struct ptap_unwind_rule *rule = ptap_rule_in(ptap_mapping_at(image, address), address);
@@ -65,8 +65,8 @@ static inline bool find_cached(struct cache_view view, uint64_t index, uint64_t 
 }
 
 /* What cannot be read becomes 0, through which no frame can be found. */
-static inline __attribute__((always_inline)) void read_saved(struct ptap_context *context,
-                                                             uint64_t *address, uint64_t *value)
+static inline __attribute__((__always_inline__)) void read_saved(struct ptap_context *context,
+                                                                 uint64_t *address, uint64_t *value)
 {
     if (*address && !ptap_host_load(context, *address, sizeof *value, value))
         *value = 0;
@@ -75,8 +75,8 @@ static inline __attribute__((always_inline)) void read_saved(struct ptap_context
 
 /* Records and leaves frames while their rules are quick and there is room. Returns the kind of the
    rule at which it stopped. A saved frame pointer is read only once something needs it. */
-static __attribute__((noinline)) enum ptap_rule_kind walk_quickly(struct ptap_walk *walk,
-                                                                  struct ptap_stack *stack)
+static __attribute__((__noinline__)) enum ptap_rule_kind walk_quickly(struct ptap_walk *walk,
+                                                                      struct ptap_stack *stack)
 {
     struct ptap_context *context = walk->context;
     struct cache_view view = view_for(walk->image);
