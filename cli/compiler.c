@@ -24,6 +24,7 @@ struct build {
     struct arena arena;
     const char *compiler, *library;
     const char *folder, *source_path, *module_path;
+    struct kernel_build kernel;
 };
 
 static bool digest_add_file(struct digest *digest, const char *path)
@@ -108,6 +109,11 @@ static void explain_failure(const struct build *build, const struct subprocess_r
         message_error("the C compiler %s failed: %s", build->compiler, cause);
     else if (compilation->has_user_c)
         message_error("the script's embedded C does not compile");
+    else if (compilation->kernel)
+        message_error("kbuild failed in %s; it needs the compiler that built that kernel, and "
+                      "Linux 6.1 or later:\n%s",
+                      build->kernel.tree,
+                      compilation->verbosity > 1 ? "" : text_string(&result->errors));
     else
         message_error("%s could not compile the generated C. This is a fault in ptap%s, not in "
                       "the script; -k --vp 0002 keeps the C and shows the compiler's messages",
@@ -133,8 +139,13 @@ static bool compile_in_folder(struct build *build, const sigset_t *interruptions
         return refuse("%s", failure.message);
 
     const char *variables[] = {arena_format(&build->arena, "TMPDIR=%s", build->folder), "LC_ALL=C",
-                               NULL};
-    struct subprocess compiler = {.words = make_command(build), .variables = variables};
+                               "MAKEFLAGS=", NULL};
+    struct subprocess compiler = {.variables = variables};
+    compiler.words = build->compilation->kernel
+                         ? kernel_build_prepare(&build->kernel, build->folder, &failure)
+                         : make_command(build);
+    if (!compiler.words)
+        return refuse("%s", failure.message);
     if (build->compilation->verbosity > 1)
         print_command(compiler.words);
     struct subprocess_result result;
@@ -142,6 +153,10 @@ static bool compile_in_folder(struct build *build, const sigset_t *interruptions
     if (built && result.status != 0 && !is_interrupted(interruptions))
         explain_failure(build, &result);
     built = built && result.status == 0;
+    if (built && build->compilation->kernel) {
+        build->module_path = kernel_build_finish(&build->kernel, build->folder);
+        fputs(build->compilation->verbosity > 1 ? text_string(&result.errors) : "", stderr);
+    }
     subprocess_result_release(&result);
     return built &&
            (file_read(build->module_path, module, &failure) || refuse("%s", failure.message));
@@ -176,8 +191,7 @@ static bool fetch_or_compile(struct build *build, struct built_module *module)
     const struct compilation *compilation = build->compilation;
     struct cache_entry entry;
     module->was_cached = !compilation->keep && !compilation->ignore_cached &&
-                         !compilation->has_includes &&
-                         cache_get(MODULE_CACHE_KIND, module->key, &entry);
+                         !compilation->has_includes && cache_get(module->kind, module->key, &entry);
     if (module->was_cached) {
         text_add_bytes(&module->bytes, entry.bytes, entry.size);
         cache_release(&entry);
@@ -185,12 +199,30 @@ static bool fetch_or_compile(struct build *build, struct built_module *module)
     }
     if (!compile(build, &module->bytes))
         return false;
-    cache_put(MODULE_CACHE_KIND, module->key, module->bytes.bytes, module->bytes.length);
+    cache_put(module->kind, module->key, module->bytes.bytes, module->bytes.length);
     return true;
+}
+
+static bool build_for_kernel(const struct compilation *compilation, struct built_module *module)
+{
+    struct failure failure;
+    struct build build = {.compilation = compilation, .compiler = "of kbuild"};
+    build.kernel = (struct kernel_build){compilation->kernel, &build.arena,
+                                         .ignores_cache = compilation->ignore_cached,
+                                         .has_includes = compilation->has_includes};
+    digest_add(&module->key, text_string(compilation->source));
+    bool built = (kernel_build_start(&build.kernel, &module->key, &failure) ||
+                  refuse("%s", failure.message)) &&
+                 fetch_or_compile(&build, module);
+    arena_release(&build.arena);
+    return built;
 }
 
 bool compiler_build(const struct compilation *compilation, struct built_module *module)
 {
+    module->kind = compilation->kernel ? "ko" : "so";
+    if (compilation->kernel)
+        return build_for_kernel(compilation, module);
     struct failure failure;
     char *compiler = subprocess_find_compiler(&failure);
     if (!compiler)

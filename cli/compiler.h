@@ -2,6 +2,7 @@
 #ifndef PTAP_CLI_COMPILER_H
 #define PTAP_CLI_COMPILER_H
 
+#include "cli/kernel_build.h"
 #include "support/digest.h"
 #include "support/text.h"
 
@@ -9,21 +10,21 @@
 
 struct compilation {
     const struct text *source;
-    bool has_user_c;    /* so the compiler's errors may be the user's to mend */
-    bool has_includes;  /* which the cache's key does not cover */
-    bool has_macros;    /* -D */
-    bool keep;          /* -k */
-    bool ignore_cached; /* --poison-cache */
+    const struct kernel_options *kernel; /* NULL for the user runtime */
+    bool has_user_c;                     /* so the compiler's errors may be the user's to mend */
+    bool has_includes;                   /* which the cache's key does not cover */
+    bool has_macros;                     /* -D */
+    bool keep;                           /* -k */
+    bool ignore_cached;                  /* --poison-cache */
     int verbosity;
 };
 
 struct built_module {
     struct text bytes;
     struct digest key;
+    const char *kind; /* "so" or "ko": its suffix, and its kind in the cache */
     bool was_cached;
 };
-
-#define MODULE_CACHE_KIND "so"
 
 /* False after reporting why. */
 bool compiler_build(const struct compilation *compilation, struct built_module *module);

@@ -2,6 +2,7 @@ bin_PROGRAMS += ptap
 ptap_SOURCES = \
 	cli/command.c cli/command.h \
 	cli/compiler.c cli/compiler.h \
+	cli/kernel_build.c cli/kernel_build.h \
 	cli/main.c \
 	cli/message.c cli/message.h \
 	cli/options.c cli/options.h \

@@ -21,8 +21,11 @@ static bool prepare_target(struct options *options, struct failure *failure)
 {
     bool runs = options->action == ACTION_MODULE ||
                 (options->action == ACTION_SCRIPT && options->last_pass == PASS_RUN);
+    bool is_kernel = options->translator.kernel_runtime;
+    if (runs && is_kernel && !runner_check_kernel(options->runner.target, failure))
+        return false;
     if (options->runner.target)
-        return !runs || runner_check_target(options->runner.target, failure);
+        return !runs || is_kernel || runner_check_target(options->runner.target, failure);
     if (!options->command)
         return true;
     struct command command;

@@ -115,6 +115,8 @@ static bool apply(struct options *options, int option, const char *value)
 {
     struct runner_options *runner = &options->runner;
     switch (option) {
+    case 'B':
+        return add_word(options, &options->make_flags, value);
     case 'c':
         return set_once(&options->command, value, 'c');
     case 'D':
@@ -138,6 +140,8 @@ static bool apply(struct options *options, int option, const char *value)
         return *value || refuse("-o takes the name of a file, and this one is empty");
     case 'p':
         return value_read_pass(value, &options->last_pass);
+    case 'r':
+        return set_once(&options->kernel.tree, value, 'r');
     case 'S':
         return value_read_file_limits(value, &runner->output_file_size, &runner->output_file_count);
     case 's':
@@ -169,13 +173,13 @@ static bool apply(struct options *options, int option, const char *value)
     case OPTION_PASS_VERBOSITY:
         return value_add_verbosity(value, options->verbosity);
     case OPTION_RUNTIME:
-        return value_check_runtime(value);
+        return value_read_runtime(value, &options->translator.kernel_runtime);
     case 'd':
     case 'P':
     case OPTION_NEVER_NEEDED:
         return true;
     default:
-        return refuse("-%c is for SystemTap's kernel runtime, which is not available", option);
+        return refuse("-%c is an option of SystemTap's that ptap does not have", option);
     }
 }
 
@@ -274,6 +278,8 @@ static const char *flag_that_needs_script(const struct options *options)
         {options->definitions.count, "-D"},
         {options->extra_scripts.count, "-E"},
         {options->module_name, "-m"},
+        {options->kernel.tree, "-r"},
+        {options->make_flags.count, "-B"},
         {options->last_pass != PASS_RUN, "-p"},
         {translator->timing, "-t"},
         {options->runner.coverage_path, "--coverage"},
@@ -290,6 +296,7 @@ static const char *flag_that_needs_script(const struct options *options)
 static bool read_module_operands(struct options *options, char **operands)
 {
     options->action = ACTION_MODULE;
+    options->translator.kernel_runtime = runner_is_kernel_module(options->file);
     const char *flag = flag_that_needs_script(options);
     if (flag)
         return refuse("%s is a built module, so it is too late for %s", options->file, flag);
@@ -330,6 +337,9 @@ static bool check_combinations(const struct options *options)
         return refuse("-w and -W cannot be given together");
     if (options->translator.suppress_time_limits && !options->translator.guru)
         return refuse("--suppress-time-limits needs guru mode (-g)");
+    if ((options->kernel.tree || options->make_flags.count) && !options->translator.kernel_runtime)
+        return refuse("-%c is for the kernel runtime: add --runtime=kernel",
+                      options->kernel.tree ? 'r' : 'B');
     if (options->runner.output_file_size && !options->runner.output_path)
         return refuse("-S needs an output file (-o)");
     return true;
@@ -378,6 +388,9 @@ static void share_out(struct options *options)
     options->emit.suppress_handler_errors = translator->suppress_handler_errors;
     options->emit.suppress_time_limits = translator->suppress_time_limits;
 
+    options->kernel.make_flags = ended(options, &options->make_flags);
+    options->kernel.module_name = options->module_name;
+
     options->runner.settings = translator->settings;
     options->runner.verbosity = options->verbosity[PASS_RUN];
     options->runner.no_warnings = translator->no_warnings;
@@ -399,5 +412,8 @@ bool options_read(struct options *options, int count, char **words)
     complete_tapset_path(options);
     share_out(options);
     struct failure failure;
+    if (options->kernel.tree && !(options->translator.kernel_release = kernel_release(
+                                      options->kernel.tree, &options->arena, &failure)))
+        return refuse("%s", failure.message);
     return emit_check_options(&options->emit, &failure) || refuse("%s", failure.message);
 }

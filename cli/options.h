@@ -2,6 +2,7 @@
 #ifndef PTAP_CLI_OPTIONS_H
 #define PTAP_CLI_OPTIONS_H
 
+#include "cli/kernel_build.h"
 #include "runner/runner.h"
 #include "support/vector.h"
 #include "translator/emit/emit.h"
@@ -37,7 +38,7 @@ struct options {
     const char *points;  /* -l, -L */
     const char *command; /* -c, as typed */
     const char *module_name;
-    word_list extra_scripts, tapset_path, arguments, definitions, settings;
+    word_list extra_scripts, tapset_path, arguments, definitions, settings, make_flags;
     enum pass last_pass;
     int verbosity[PASS_RUN + 1];
     bool keep, disable_cache, poison_cache;
@@ -45,6 +46,7 @@ struct options {
     /* What each part is to be given. Their lists are those above. */
     struct translator_options translator;
     struct emit_options emit;
+    struct kernel_options kernel;
     struct runner_options runner;
 };
 

@@ -154,11 +154,11 @@ static bool save_module(struct job *job)
     bool is_last = options->last_pass == PASS_COMPILE;
     if (!is_last && !options->module_name)
         return true;
-    char *path = options->module_name ? NULL : cache_path(MODULE_CACHE_KIND, job->module.key);
+    char *path = options->module_name ? NULL : cache_path(job->module.kind, job->module.key);
     struct failure failure;
     bool saved = true;
     if (!path) {
-        path = memory_format("%s.so", options->runner.module_name);
+        path = memory_format("%s.%s", options->runner.module_name, job->module.kind);
         saved = file_replace(path, job->module.bytes.bytes, job->module.bytes.length, &failure);
     }
     if (saved && is_last)
@@ -173,6 +173,7 @@ static bool compile(struct job *job)
     bool has_user_c = user_scripts_contain(job->translation, "%{");
     struct compilation compilation = {
         .source = &job->source,
+        .kernel = options->translator.kernel_runtime ? &options->kernel : NULL,
         .has_user_c = has_user_c || user_scripts_contain(job->translation, "@const"),
         .has_includes = has_user_c && user_scripts_contain(job->translation, "include"),
         .has_macros = options->definitions.count,
@@ -187,8 +188,9 @@ static bool compile(struct job *job)
         name = arena_format(&options->arena, "ptap_%.16s", digest_name(job->module.key).text);
     options->runner.module_name = name;
     end_pass(job, PASS_COMPILE,
-             arena_format(&options->arena, "%s \"%s.so\"",
-                          job->module.was_cached ? "using cached" : "compiled C into", name));
+             arena_format(&options->arena, "%s \"%s.%s\"",
+                          job->module.was_cached ? "using cached" : "compiled C into", name,
+                          job->module.kind));
     return save_module(job);
 }
 

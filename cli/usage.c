@@ -49,11 +49,14 @@ static const char help[] =
     "The passes (1 parse, 2 elaborate, 3 translate, 4 compile, 5 run):\n"
     "  -p PASS           stop after this pass and print its result\n"
     "  -v, --vp DIGITS   say more about every pass; or about each, as in --vp 00020\n"
-    "  -m NAME           name the module, and save it here as NAME.so\n"
+    "  -m NAME           name the module, and save it here as NAME.so or NAME.ko\n"
     "  -k                keep the temporary folder, with the generated C\n"
     "  --disable-cache   neither read nor write the cache\n"
     "  --poison-cache    compile anew, and replace the cached module\n"
     "  --runtime=user    run handlers inside the target (the default)\n"
+    "  --runtime=kernel  run them in a kernel module, which can trace every process\n"
+    "  -r RELEASE|DIR    build that module for this kernel\n"
+    "  -B NAME=VALUE     pass this to the make that builds it\n"
     "\n"
     "  -h, --help        print this\n"
     "  -V, --version     print the version\n"
@@ -71,6 +74,6 @@ void usage_print_help(void)
 void usage_print_version(void)
 {
     printf("ptap %s (SystemTap language version %s)\n", PACKAGE_VERSION, LANGUAGE_VERSION);
-    printf("runtimes: user\n");
+    printf("runtimes: user kernel\n");
     printf("tapsets: %s/tapset\n", installation_data());
 }

@@ -139,10 +139,9 @@ bool value_check_version(const char *text)
            refuse("--compatible takes a SystemTap version, such as 4.0, not '%s'", text);
 }
 
-bool value_check_runtime(const char *text)
+bool value_read_runtime(const char *text, bool *is_kernel)
 {
-    if (strcmp(text, "kernel") == 0)
-        return refuse("the kernel runtime is not available; leave out --runtime to run "
-                      "handlers inside the target");
-    return strcmp(text, "user") == 0 || refuse("--runtime takes user, not '%s'", text);
+    *is_kernel = strcmp(text, "kernel") == 0;
+    return *is_kernel || strcmp(text, "user") == 0 ||
+           refuse("--runtime takes user or kernel, not '%s'", text);
 }

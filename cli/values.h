@@ -16,6 +16,6 @@ bool value_read_module_name(const char *text, struct arena *arena, const char **
 bool value_add_verbosity(const char *text, int verbosity[PASS_RUN + 1]);
 bool value_check_setting(const char *text);
 bool value_check_version(const char *text);
-bool value_check_runtime(const char *text);
+bool value_read_runtime(const char *text, bool *is_kernel);
 
 #endif

@@ -65,3 +65,5 @@ libptap_a_SOURCES += \
 	runner/task.c \
 	runner/task.h \
 	runner/timers.c
+
+include runner/kernel/local.mk

@@ -2,7 +2,7 @@
    loading it is a copy and some additions. */
 #include "runner/module.h"
 
-#include "runner/runner.h"
+#include "runner/kernel/kernel.h"
 
 #include <fcntl.h>
 #include <gelf.h>
@@ -205,7 +205,8 @@ bool module_read(struct module *module, const char *path, uint64_t base, struct 
         return fail(failure, "cannot read the module %s: %m", path);
     elf_version(EV_CURRENT);
     Elf *elf = elf_begin(descriptor, ELF_C_READ_MMAP, NULL);
-    bool read = read_elf(module, elf, failure);
+    bool read =
+        (runner_is_kernel_module(path) ? kernel_read_module : read_elf)(module, elf, failure);
     elf_end(elf);
     close(descriptor);
     if (read)

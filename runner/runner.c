@@ -1,5 +1,6 @@
 /* A run, as the front end sees it: prepare the commons, start the supervisor, print until it ends.
  */
+#include "runner/kernel/kernel.h"
 #include "runner/output/front.h"
 #include "runner/supervisor/machine.h"
 #include "support/clock.h"
@@ -125,6 +126,8 @@ static pid_t start_supervisor(struct front *front)
     if (supervisor == 0) {
         close(channel[0]);
         close(commands[0]);
+        if (front->session->module.is_kernel)
+            kernel_supervisor_main(front->session, channel[1], commands[1]);
         supervisor_main(front->session, channel[1], commands[1]);
     }
     close(channel[1]);

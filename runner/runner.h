@@ -43,4 +43,10 @@ bool runner_check_target(pid_t pid, struct failure *failure);
 /* Whether the file is a built module rather than a script. */
 bool runner_is_module(const char *path);
 
+/* Whether a built module is a .ko. */
+bool runner_is_kernel_module(const char *path);
+/* Whether this user could load a kernel module now, for that process or 0; if not, what would help.
+ */
+bool runner_check_kernel(pid_t target, struct failure *failure);
+
 #endif

@@ -29,4 +29,5 @@ runtime/libptap-user.a: $(runtime_objects)
 runtimelibdir = $(pkglibdir)
 runtimelib_DATA = runtime/libptap-user.a
 nobase_dist_pkgdata_DATA = $(runtime_headers) $(runtime_sources)
+include runtime/kernel/local.mk
 CLEANFILES += runtime/libptap-user.a $(runtime_objects)

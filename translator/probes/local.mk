@@ -2,6 +2,7 @@ libptap_a_SOURCES += \
 	translator/probes/families.c \
 	translator/probes/family.c \
 	translator/probes/family.h \
+	translator/probes/kprobe.c \
 	translator/probes/refusals.c \
 	translator/probes/session.c \
 	translator/probes/timer.c

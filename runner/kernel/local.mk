@@ -1,0 +1,10 @@
+libptap_a_SOURCES += \
+	runner/kernel/description.c \
+	runner/kernel/kernel.h \
+	runner/kernel/loader.c \
+	runner/kernel/parts.h \
+	runner/kernel/records.c \
+	runner/kernel/requests.c \
+	runner/kernel/sites.c \
+	runner/kernel/supervisor.c \
+	runner/kernel/uprobe_x86_64.c

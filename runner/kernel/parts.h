@@ -1,0 +1,69 @@
+/* What the files of the kernel runtime's supervisor share. */
+#ifndef PTAP_RUNNER_KERNEL_PARTS_H
+#define PTAP_RUNNER_KERNEL_PARTS_H
+
+#include "runner/kernel/kernel.h"
+#include "runner/supervisor/parts.h"
+#include "runtime/kernel/control.h"
+
+enum {
+    KERNEL_NAME_SIZE = 56, /* of a module's name, with its zero */
+};
+
+struct kernel_run {
+    struct supervisor base;      /* for its messages and its command */
+    char name[KERNEL_NAME_SIZE]; /* of the loaded module, or "" */
+    int control;
+    struct ptap_progress progress;
+    char *records; /* read, and not yet passed on */
+    size_t record_bytes;
+    VECTOR(uint32_t) image_ids; /* the front end's, by the module's */
+    uint32_t image_count;
+    VECTOR(struct binary *) files; /* by the module's numbers; NULL until asked about */
+};
+
+/* description.c: in the bytes of a .ko. Each is NULL if it is not there. */
+
+const char *kernel_module_information(const struct text *file, const char *key);
+char *kernel_module_name_field(struct text *file);
+
+/* loader.c */
+
+/* Loads the module and opens its control file. */
+bool kernel_load(struct kernel_run *run, struct failure *failure);
+void kernel_unload(struct kernel_run *run);
+
+/* sites.c */
+
+/* Finds the files of the module's objects, and gives the module the hooks in them. */
+bool kernel_place_sites(struct kernel_run *run, struct failure *failure);
+bool kernel_place_return_site(struct kernel_run *run, struct binary *binary, uint64_t offset,
+                              bool is_go);
+
+/* uprobe_x86_64.c: about the instruction that the bytes start with. */
+
+/* Whether the kernel can run it correctly after a uprobe. */
+bool uprobe_can_step(const uint8_t *bytes, size_t size);
+/* Whether it is marked as a jump within its function. */
+bool uprobe_is_switch(const uint8_t *bytes, size_t size);
+/* For struct ptap_hook. */
+uint8_t uprobe_jump_condition(const uint8_t *bytes, size_t size);
+
+/* requests.c */
+
+void kernel_serve_requests(struct kernel_run *run);
+/* Serves a request of live control. */
+void kernel_serve_control(struct kernel_run *run, const struct message *request);
+void kernel_switch_all_off(struct kernel_run *run);
+
+/* records.c */
+
+enum kernel_flow {
+    KERNEL_FLOW_DRAINED,
+    KERNEL_FLOW_MORE,
+    KERNEL_FLOW_BLOCKED, /* the front end's ring is full */
+};
+
+enum kernel_flow kernel_pass_records(struct kernel_run *run);
+
+#endif

@@ -1,0 +1,240 @@
+/* The life of the kernel runtime's supervisor: load, configure, start, serve until the module has
+   finished, unload. The module runs every handler by itself. */
+#include "runner/kernel/parts.h"
+#include "support/clock.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <poll.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* In milliseconds. */
+enum {
+    IDLE_WAIT = 20,
+    BUSY_WAIT = 1,
+};
+
+/* system() has a process of its own, which must not hold the module's control file. */
+static void start_commands(const struct kernel_run *run, int commands)
+{
+    if (run->base.module->about.needs & PTAP_NEEDS_SYSTEM && fork() == 0) {
+        close(run->base.front);
+        prctl(PR_SET_NAME, "ptap-helper");
+        helper_serve_commands(run->base.session, commands);
+        _exit(0);
+    }
+    close(commands);
+}
+
+static bool configure(struct kernel_run *run, struct failure *failure)
+{
+    const struct supervisor *base = &run->base;
+    const struct ptap_user_host *host = base->commons->host;
+    struct ptap_configuration configuration = {.version = PTAP_CONTROL_VERSION,
+                                               .tracer = host->tracer,
+                                               .target = base->target,
+                                               .launches = base->launch >= 0,
+                                               .waits = host->ring.waits,
+                                               .ring_size = base->commons->ring_size,
+                                               .seed = host->seed,
+                                               .zone_offset = host->zone_offset};
+    memcpy(configuration.zone, host->zone, sizeof configuration.zone);
+    memcpy(configuration.module_name, host->module_name, sizeof configuration.module_name);
+    if (ioctl(run->control, PTAP_CONFIGURE, &configuration) == 0)
+        return true;
+    if (errno == ENOMEM)
+        return fail(failure,
+                    "the kernel has no memory for the script's buffer (%" PRIu64
+                    " MiB) and its stack (%" PRIu64 " kB): lower -s, MAXNESTING or MAXSTRINGLEN",
+                    configuration.ring_size >> 20, base->module->about.stack_size >> 10);
+    if (errno == ESRCH)
+        return fail(failure, "no such process: %d", base->target);
+    return fail(failure, "the module was built by another version of ptap; build it again");
+}
+
+static bool set_globals(const struct kernel_run *run, struct failure *failure)
+{
+    VECTOR_EACH (setting, &run->base.session->settings)
+        if (ioctl(run->control, PTAP_SET,
+                  &(struct ptap_setting){setting->global, setting->number, setting->string}) != 0)
+            return fail(failure, "cannot set %s: %m",
+                        run->base.module->globals[setting->global].name);
+    return true;
+}
+
+static bool check_named_processes(const struct module *module, struct failure *failure)
+{
+    for (uint32_t scope = 0; scope < module->about.scope_count; scope++)
+        if (module->scopes[scope].pid &&
+            !runner_check_kernel((pid_t)module->scopes[scope].pid, failure))
+            return false;
+    return true;
+}
+
+static bool set_up(struct kernel_run *run, int commands, struct failure *failure)
+{
+    struct supervisor *base = &run->base;
+    sigset_t signals;
+    start_commands(run, commands);
+    if (base->options->command && !launch_prepare(base, failure))
+        return false;
+    /* Out of the terminal's reach: Ctrl-C and Ctrl-Z are for the front end and the command. */
+    setpgid(0, 0);
+    prctl(PR_SET_NAME, "ptap-supervisor");
+    signal(SIGCHLD, SIG_DFL);
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGCHLD);
+    sigaddset(&signals, SIGTERM);
+    sigprocmask(SIG_BLOCK, &signals, NULL);
+    base->signals = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
+    task_allow_many_descriptors();
+    if (!check_named_processes(base->module, failure) || !kernel_load(run, failure) ||
+        !configure(run, failure) || !set_globals(run, failure) || !kernel_place_sites(run, failure))
+        return false;
+    if (base->options->sites_off)
+        kernel_switch_all_off(run);
+    return ioctl(run->control, PTAP_START) == 0 || fail(failure, "cannot start the module: %m");
+}
+
+static void hear_front(struct kernel_run *run)
+{
+    struct message message;
+    if (!channel_receive(run->base.front, &message)) {
+        run->base.front = -1;
+        return;
+    }
+    if (message.kind == MESSAGE_STOP)
+        ioctl(run->control, PTAP_STOP);
+    else if (is_running(&run->base))
+        kernel_serve_control(run, &message);
+    message_release(&message);
+}
+
+static void hear_signals(struct kernel_run *run)
+{
+    struct supervisor *base = &run->base;
+    int status;
+    for (struct signalfd_siginfo info; read(base->signals, &info, sizeof info) == sizeof info;)
+        if (info.ssi_signo == SIGTERM)
+            ioctl(run->control, PTAP_STOP);
+    if (base->options->command && !base->target_ended &&
+        waitpid(base->target, &status, WNOHANG) > 0)
+        launch_on_exit(base, status);
+}
+
+static void learn_progress(struct kernel_run *run)
+{
+    ioctl(run->control, PTAP_GET_PROGRESS, &run->progress);
+    *run->base.commons->status = run->progress.status;
+}
+
+static void await_news(struct kernel_run *run, enum kernel_flow flow)
+{
+    struct supervisor *base = &run->base;
+    struct pollfd sources[] = {
+        {base->front, base->outbox.count ? POLLIN | POLLOUT : POLLIN, 0},
+        {base->signals, POLLIN, 0},
+        {run->control, flow == KERNEL_FLOW_DRAINED ? POLLIN | POLLPRI : POLLPRI, 0},
+    };
+    poll(sources, COUNT_OF(sources),
+         flow == KERNEL_FLOW_DRAINED   ? IDLE_WAIT
+         : flow == KERNEL_FLOW_BLOCKED ? BUSY_WAIT
+                                       : 0);
+    learn_progress(run);
+    if (sources[2].revents & POLLPRI)
+        kernel_serve_requests(run);
+    if (sources[1].revents)
+        hear_signals(run);
+    if (sources[0].revents & ~POLLOUT)
+        hear_front(run);
+    if (base->front >= 0)
+        outbox_flush(base, false);
+}
+
+/* As in SystemTap, timers and kprobes go on after the process of -x has gone. */
+static bool has_more_to_do(const struct kernel_run *run)
+{
+    const uint32_t lasting = MODULE_KIND(PTAP_SITE_TIMER) | MODULE_KIND(PTAP_SITE_KPROBE) |
+                             MODULE_KIND(PTAP_SITE_KPROBE_RETURN);
+    if (run->base.options->command)
+        return !run->base.target_ended;
+    return run->progress.process_count || !has_process_sites(run->base.module) ||
+           run->base.module->site_kinds & lasting;
+}
+
+/* A script that ends in its begin probe still has its command run. */
+static void announce_start(struct kernel_run *run)
+{
+    outbox_add(&run->base, (struct message){.kind = MESSAGE_STARTED, .descriptor = -1});
+    if (run->base.launch >= 0 && !run->progress.status.failed)
+        launch_go(&run->base);
+}
+
+static void serve(struct kernel_run *run)
+{
+    uint64_t limit = UINT64_MAX, time_limit = run->base.options->time_limit;
+    for (bool has_started = false; run->base.front >= 0;) {
+        /* What was sent before this stage was reached is read next. */
+        enum ptap_stage stage = run->progress.stage;
+        enum kernel_flow flow = kernel_pass_records(run);
+        bool has_begun_output = flow == KERNEL_FLOW_DRAINED || run->base.commons->host->ring.head >
+                                                                   run->base.commons->ring_size / 4;
+        if (!has_started && stage != PTAP_STAGE_PREPARING && has_begun_output) {
+            has_started = true;
+            limit = time_limit ? clock_nanoseconds() + MILLISECONDS(time_limit) : limit;
+            announce_start(run);
+        }
+        if (stage == PTAP_STAGE_FINISHED && flow == KERNEL_FLOW_DRAINED)
+            return;
+        if (has_started && is_running(&run->base) &&
+            (!has_more_to_do(run) || clock_nanoseconds() >= limit))
+            ioctl(run->control, PTAP_STOP);
+        await_news(run, flow);
+    }
+}
+
+static void hand_over_totals(struct kernel_run *run)
+{
+    struct commons *commons = run->base.commons;
+    commons->host->ring.lost_records = run->progress.lost_records;
+    commons->host->ring.lost_bytes = run->progress.lost_bytes;
+    commons->host->lost_returns = run->progress.lost_returns;
+    ioctl(run->control, PTAP_GET_PROBE_STATES, commons->probe_states);
+    if (run->progress.missed)
+        say_warning(
+            &run->base,
+            "%" PRIu64
+            " hits were missed: kprobes inside a handler, or events for which there was no memory",
+            run->progress.missed);
+}
+
+void kernel_supervisor_main(struct session *session, int front, int commands)
+{
+    static struct kernel_run run;
+    struct failure failure;
+    run = (struct kernel_run){.base = {.session = session,
+                                       .module = &session->module,
+                                       .commons = &session->commons,
+                                       .options = session->options,
+                                       .front = front,
+                                       .target = session->options->target,
+                                       .launch = -1},
+                              .control = -1};
+    if (set_up(&run, commands, &failure)) {
+        serve(&run);
+        hand_over_totals(&run);
+    } else {
+        say_error(&run.base, "%s", failure.message);
+    }
+    kernel_unload(&run);
+    outbox_add(&run.base, (struct message){.kind = MESSAGE_ENDED,
+                                           .number = run.base.failed || run.base.command_failed,
+                                           .descriptor = -1});
+    outbox_flush(&run.base, true);
+    _exit(0);
+}

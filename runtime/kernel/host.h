@@ -1,0 +1,76 @@
+/* The kernel host: with services.h, all that runtime/core/ and generated code may ask of the place
+   where they run. It includes little of the kernel, whose headers take longer to compile than a
+   script does. A handler runs on its context's own stack, as it does under the user host. */
+#ifndef PTAP_RUNTIME_KERNEL_HOST_H
+#define PTAP_RUNTIME_KERNEL_HOST_H
+
+#include "runtime/services.h"
+#include "runtime/user/x86_64.h"
+
+#include <linux/limits.h>
+#include <linux/stdarg.h>
+#include <linux/stddef.h>
+
+/* To the runtime's own files this is an attribute, and not the kernel's macro. */
+#ifdef PTAP_PORTABLE_FILE
+#undef noinline
+#endif
+
+#define INT16_MAX 0x7fff
+#define INT16_MIN (-INT16_MAX - 1)
+#define INT32_MAX 0x7fffffff
+#define INT32_MIN (-INT32_MAX - 1)
+#define INT64_MAX 0x7fffffffffffffffLL
+#define INT64_MIN (-INT64_MAX - 1)
+#define UINT8_MAX 0xff
+#define UINT16_MAX 0xffff
+#define UINT32_MAX 0xffffffffU
+#define UINT64_MAX 0xffffffffffffffffULL
+
+#define PTAP_PAGE_SIZE 4096
+
+struct ptap_host_context {
+    uint64_t registers[PTAP_REGISTERS];
+    const struct ptap_site *site;
+    uint64_t bias;
+    uint64_t stack_limit;
+    uint32_t id;
+    uint32_t has_registers;
+    uint8_t rounds; /* of loops, since the handler last looked up from its work */
+};
+
+static inline struct ptap_host_context *ptap_host(struct ptap_context *context)
+{
+    return (struct ptap_host_context *)context;
+}
+
+#ifndef _LINUX_STRING_H_
+void *memcpy(void *to, const void *from, size_t size);
+void *memmove(void *to, const void *from, size_t size);
+void *memset(void *to, int byte, size_t size);
+int memcmp(const void *left, const void *right, size_t size);
+#endif
+
+/* Reads 1, 2, 4 or 8 bytes, zero-extended. */
+bool ptap_host_load(struct ptap_context *context, uint64_t address, unsigned size, uint64_t *value);
+
+bool ptap_host_look_up(struct ptap_context *context);
+
+/* Asked in loops, so that a long one lets other tasks run, or ends if it cannot. */
+static inline bool ptap_host_is_overdue(struct ptap_context *context)
+{
+    return __builtin_expect(!++ptap_host(context)->rounds, 0) && ptap_host_look_up(context);
+}
+
+/* The rest is this host's alone. */
+
+static inline bool ptap_host_is_in_kernel(struct ptap_context *context)
+{
+    unsigned kind = ptap_host(context)->site->kind;
+    return kind == PTAP_SITE_KPROBE || kind == PTAP_SITE_KPROBE_RETURN;
+}
+
+/* Where the running task left user space: its program counter, stack pointer and frame pointer. */
+bool ptap_host_user_frame(uint64_t *pc, uint64_t *stack_pointer, uint64_t *frame_pointer);
+
+#endif

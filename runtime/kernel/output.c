@@ -1,0 +1,136 @@
+/* The output ring: one for all processors, so that records keep the order in which they were sent.
+ */
+#include "runtime/kernel/internal.h"
+
+/* The last bytes of the ring are kept for the records that matter most. */
+#define RING_RESERVE (256 * 1024)
+
+static DEFINE_RAW_SPINLOCK(ring_lock);
+static char *ring_bytes;
+static uint64_t ring_size, ring_head, ring_tail;
+
+int ptap_ring_start(void)
+{
+    ring_size = ptap_run.configuration.ring_size;
+    if (!is_power_of_2(ring_size) || ring_size < 2 * (RING_RESERVE + PTAP_OUTPUT_MAX))
+        return -EINVAL;
+    if (ring_size / PAGE_SIZE <= totalram_pages() / 4)
+        ring_bytes = __vmalloc(ring_size, PTAP_GFP);
+    return ring_bytes ? 0 : -ENOMEM;
+}
+
+void ptap_ring_release(void)
+{
+    vfree(ring_bytes);
+}
+
+static uint64_t ring_filled(void)
+{
+    uint64_t tail = smp_load_acquire(&ring_tail);
+    return smp_load_acquire(&ring_head) - tail;
+}
+
+bool ptap_ring_has_records(void)
+{
+    return ring_filled();
+}
+
+ssize_t ptap_ring_read(char __user *to, size_t size)
+{
+    uint64_t offset = ring_tail & (ring_size - 1);
+    size = min3((uint64_t)size, ring_filled(), ring_size - offset);
+    if (copy_to_user(to, ring_bytes + offset, size))
+        return -EFAULT;
+    smp_store_release(&ring_tail, ring_tail + size);
+    if (size && wq_has_sleeper(&ptap_run.waits))
+        wake_up_all(&ptap_run.waits);
+    return size;
+}
+
+static bool has_room(size_t size)
+{
+    return ring_filled() + size <= ring_size;
+}
+
+static bool try_to_write(const char *records, size_t size, uint64_t reserve)
+{
+    unsigned long flags;
+    raw_spin_lock_irqsave(&ring_lock, flags);
+    bool fits = has_room(size + reserve);
+    if (fits) {
+        uint64_t offset = ring_head & (ring_size - 1),
+                 first = min_t(uint64_t, size, ring_size - offset);
+        memcpy(ring_bytes + offset, records, first);
+        if (size > first)
+            memcpy(ring_bytes, records + first, size - first);
+        smp_store_release(&ring_head, ring_head + size);
+    }
+    raw_spin_unlock_irqrestore(&ring_lock, flags);
+    return fits;
+}
+
+static bool may_wait_for_room(const struct ptap_event *event)
+{
+    uint32_t phase = READ_ONCE(ptap_status.phase);
+    if (READ_ONCE(ptap_run.abandoned) || fatal_signal_pending(current))
+        return false;
+    /* The runner reads to the end, so what an exit() leaves unsent need not be lost. */
+    return ptap_run.configuration.waits || (event->is_own && phase != PTAP_PHASE_RUNNING);
+}
+
+static bool await_room(struct ptap_event *event, size_t size)
+{
+    if (!may_wait_for_room(event) || !ptap_sleep_begin(event))
+        return false;
+    wake_up(&ptap_run.news);
+    wait_event_killable_timeout(ptap_run.waits, has_room(size) || !may_wait_for_room(event), HZ);
+    ptap_sleep_end(event);
+    return true;
+}
+
+static void keep_what_matters(const char *records, size_t size)
+{
+    for (size_t offset = 0, length; offset < size; offset += length) {
+        const struct ptap_record *record = (const void *)(records + offset);
+        length = sizeof *record + ALIGN(record->size, 8);
+        bool is_message = record->kind == PTAP_RECORD_WARNING || record->kind == PTAP_RECORD_ERROR;
+        if ((is_message || record->kind == PTAP_RECORD_IMAGE) &&
+            try_to_write(records + offset, length, 0))
+            continue;
+        atomic64_inc(&ptap_run.lost_records);
+        atomic64_add(record->size, &ptap_run.lost_bytes);
+    }
+}
+
+void ptap_host_output(struct ptap_context *context, const void *records, size_t size)
+{
+    struct ptap_event *event = ptap_event(context);
+    while (!try_to_write(records, size, RING_RESERVE)) {
+        if (!await_room(event, size + RING_RESERVE)) {
+            keep_what_matters(records, size);
+            return;
+        }
+    }
+    if (event->mode != PTAP_MODE_ATOMIC && (event->is_own || ring_filled() > ring_size / 4) &&
+        wq_has_sleeper(&ptap_run.news))
+        wake_up(&ptap_run.news);
+}
+
+void ptap_report(enum ptap_record_kind kind, const char *format, ...)
+{
+    struct ptap_event event = ptap_own_event();
+    if (ptap_event_begin(&event)) {
+        char *text = ptap_output_reserve(event.context, PTAP_MESSAGE_SIZE);
+        va_list arguments;
+        va_start(arguments, format);
+        ptap_output_commit(event.context, kind,
+                           ptap_format_list(text, PTAP_MESSAGE_SIZE, format, arguments));
+        va_end(arguments);
+        ptap_output_flush(event.context);
+        ptap_event_end(&event);
+    }
+    if (kind == PTAP_RECORD_ERROR) {
+        WRITE_ONCE(ptap_status.failed, 1);
+        ptap_stop_running();
+    }
+}

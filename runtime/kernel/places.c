@@ -1,0 +1,257 @@
+/* Uprobes. A place is one instruction of one file, with all that is to happen there. Only the
+   keeper changes the list of places, or before it has started and after it has ended, the director.
+ */
+#include "runtime/kernel/internal.h"
+
+#include <linux/llist.h>
+#include <linux/workqueue.h>
+
+/* One registration of a place. The kernel may still read it for a while after it has ended. */
+struct attachment {
+    struct uprobe_consumer consumer;
+    struct place *place;
+    void *handle;
+    struct llist_node link;
+};
+
+struct place {
+    struct llist_node link;
+    struct ptap_file *file;
+    struct attachment *attachment;
+    uint64_t semaphore;
+    /* Removing a uprobe waits for its handlers, and a handler may wait for the keeper. So a place
+       is removed only while no handler is `active`, and none begins while it is `leaving`. */
+    atomic_t active;
+    bool leaving, has_failed;
+    uint32_t hook_count;
+    struct ptap_hook hooks[];
+};
+
+static LLIST_HEAD(places);
+static LLIST_HEAD(ended_attachments);
+
+#define EACH_HOOK(hook, place)                                                                     \
+    for (const struct ptap_hook *hook = (place)->hooks;                                            \
+         hook < (place)->hooks + (place)->hook_count; hook++)
+
+static const struct ptap_site *site_of(const struct ptap_hook *hook)
+{
+    return hook->site == PTAP_NONE ? NULL : &ptap_module.sites[hook->site];
+}
+
+/* A site in a program's own code needs no test of which program this is. */
+static bool applies(const struct ptap_site *site, const struct ptap_process *process)
+{
+    if (!site || site->scope == PTAP_NONE)
+        return true;
+    const struct ptap_scope *scope = &ptap_module.scopes[site->scope];
+    return (!scope->pid && scope->executable == site->object) ||
+           ptap_scope_has(site->scope, process);
+}
+
+static void run_hooks(const struct place *place, struct ptap_event *event)
+{
+    bool has_looped = place->hooks->flags & PTAP_HOOK_HAS_LOOPS && ptap_has_looped(event);
+    EACH_HOOK(hook, place)
+    {
+        if (!applies(site_of(hook), event->process) ||
+            (has_looped && (hook->kind == PTAP_HOOK_ENTERED || hook->kind == PTAP_HOOK_ENTRY)))
+            continue;
+        if (!event->context && !ptap_event_begin(event))
+            return;
+        ptap_host(event->context)->bias = instruction_pointer(event->registers) - hook->address;
+        if (hook->kind == PTAP_HOOK_ENTRY || hook->kind == PTAP_HOOK_STATEMENT)
+            ptap_event_run(event, site_of(hook));
+        else
+            ptap_follow_hook(event, hook);
+    }
+    if (event->context)
+        ptap_event_end(event);
+}
+
+static PTAP_UPROBE_HANDLER(on_uprobe)
+{
+    struct place *place = container_of(consumer, struct attachment, consumer)->place;
+    struct ptap_event event = {.task = current, .registers = registers};
+    if (!ptap_is_running() || !(event.process = ptap_process_of(current)) ||
+        event.process->launching)
+        return 0;
+    atomic_inc_return(&place->active);
+    if (!READ_ONCE(place->leaving) && &READ_ONCE(place->attachment)->consumer == consumer)
+        run_hooks(place, &event);
+    atomic_dec(&place->active);
+    return 0;
+}
+
+/* A process for which this says no keeps its code as it is, and pays nothing. */
+static PTAP_UPROBE_FILTER(filter_uprobe)
+{
+    const struct place *place = container_of(consumer, struct attachment, consumer)->place;
+    EACH_HOOK(hook, place)
+    if (ptap_site_may_fire_in(site_of(hook), memory))
+        return true;
+    return false;
+}
+
+static bool is_sound(const struct ptap_hook *hook)
+{
+    return hook->site == PTAP_NONE
+               ? hook->kind == PTAP_HOOK_RETURNED || hook->kind == PTAP_HOOK_CALLING
+               : hook->site < ptap_module.site_count && hook->kind <= PTAP_HOOK_RETURN;
+}
+
+static long add_place(struct ptap_file *file, const struct ptap_hook *hooks, size_t count)
+{
+    struct place *place = kvzalloc(struct_size(place, hooks, count), PTAP_GFP);
+    if (!place)
+        return -ENOMEM;
+    place->file = file;
+    for (const struct ptap_hook *hook = hooks; hook < hooks + count; hook++) {
+        if (!is_sound(hook)) {
+            kvfree(place);
+            return -EINVAL;
+        }
+        place->hooks[place->hook_count++] = *hook;
+        place->hooks->flags |= hook->flags & PTAP_HOOK_HAS_LOOPS;
+        place->semaphore = place->semaphore ?: hook->semaphore;
+    }
+    llist_add(&place->link, &places);
+    return 0;
+}
+
+static long add_places(struct ptap_file *file, const struct ptap_hook *hooks, size_t count)
+{
+    long error = 0;
+    for (size_t first = 0, end = 0; !error && first < count; first = end) {
+        while (end < count && hooks[end].offset == hooks[first].offset)
+            end++;
+        error = add_place(file, hooks + first, end - first);
+    }
+    return error;
+}
+
+long ptap_places_add(const struct ptap_hooks *wanted)
+{
+    if (wanted->count > INT_MAX / sizeof *wanted->hooks ||
+        READ_ONCE(ptap_status.phase) > PTAP_PHASE_RUNNING)
+        return -EINVAL;
+    struct file *opened = fget(wanted->descriptor);
+    if (!opened)
+        return -EBADF;
+    struct ptap_file *file = ptap_file_for(opened);
+    fput(opened);
+    if (!file)
+        return -ENOMEM;
+    if (wanted->object != PTAP_NONE && xchg(&file->object, wanted->object) != PTAP_NONE)
+        return -EEXIST;
+    struct ptap_hook *hooks = vmemdup_user(wanted->hooks, wanted->count * sizeof *hooks);
+    if (IS_ERR(hooks))
+        return PTR_ERR(hooks);
+    long error = add_places(file, hooks, wanted->count);
+    kvfree(hooks);
+    return error;
+}
+
+static void report_failure(struct place *place, long error)
+{
+    const char *reason = error == -ENOTSUPP || error == -ENOEXEC
+                             ? "the kernel cannot probe that instruction"
+                         : error == -EIO || error == -EINVAL ? "the kernel cannot probe that file"
+                                                             : "the kernel refused";
+    place->has_failed = true;
+    EACH_HOOK(hook, place)
+    if (site_of(hook))
+        ptap_report(PTAP_RECORD_WARNING, "%s will not fire at 0x%llx: %s (error %ld)",
+                    site_of(hook)->point, hook->address, reason, -error);
+}
+
+static void attach_place(struct place *place)
+{
+    struct attachment *attachment = kzalloc(sizeof *attachment, PTAP_GFP);
+    void *handle = ERR_PTR(-ENOMEM);
+    if (attachment) {
+        *attachment = (struct attachment){
+            .consumer = {.handler = on_uprobe, .filter = filter_uprobe}, .place = place};
+        smp_store_mb(place->attachment, attachment);
+        handle = attachment->handle = ptap_uprobe_attach(place->file->inode, place->hooks->offset,
+                                                         place->semaphore, &attachment->consumer);
+    }
+    if (!IS_ERR(handle))
+        return;
+    WRITE_ONCE(place->attachment, NULL);
+    kfree(attachment);
+    report_failure(place, PTR_ERR(handle));
+}
+
+static void detach_place(struct place *place)
+{
+    struct attachment *attachment = xchg(&place->attachment, NULL);
+    ptap_uprobe_detach(attachment->handle, place->file->inode, place->hooks->offset,
+                       &attachment->consumer);
+    llist_add(&attachment->link, &ended_attachments);
+}
+
+static void free_ended_attachments(struct work_struct *work)
+{
+    struct llist_node *ended = llist_del_all(&ended_attachments);
+    struct attachment *attachment, *next;
+    if (ended)
+        ptap_uprobes_settle();
+    llist_for_each_entry_safe(attachment, next, ended, link) kfree(attachment);
+}
+
+/* It waits for every handler, so the keeper cannot do it. */
+static DECLARE_WORK(freeing_work, free_ended_attachments);
+
+static bool try_to_detach(struct place *place)
+{
+    smp_store_mb(place->leaving, true);
+    bool is_idle = !atomic_read(&place->active);
+    if (is_idle)
+        detach_place(place);
+    WRITE_ONCE(place->leaving, false);
+    return is_idle;
+}
+
+static bool is_place_wanted(const struct place *place)
+{
+    EACH_HOOK(hook, place)
+    if (!site_of(hook) || ptap_is_armed(site_of(hook)))
+        return !place->has_failed;
+    return false;
+}
+
+bool ptap_places_update(void)
+{
+    bool is_complete = true;
+    struct place *place;
+    llist_for_each_entry(place, smp_load_acquire(&places.first), link)
+    {
+        bool wanted = is_place_wanted(place);
+        if (READ_ONCE(ptap_status.phase) > PTAP_PHASE_RUNNING)
+            break;
+        if (wanted && !place->attachment)
+            attach_place(place);
+        else if (!wanted && place->attachment)
+            is_complete &= try_to_detach(place);
+        cond_resched();
+    }
+    if (!llist_empty(&ended_attachments))
+        queue_work(system_long_wq, &freeing_work);
+    return is_complete;
+}
+
+void ptap_places_remove(void)
+{
+    struct llist_node *all = llist_del_all(&places);
+    struct place *place, *next;
+    llist_for_each_entry(place, all, link)
+    {
+        if (place->attachment)
+            detach_place(place);
+        cond_resched();
+    }
+    flush_work(&freeing_work);
+    free_ended_attachments(NULL);
+    llist_for_each_entry_safe(place, next, all, link) kvfree(place);
+}

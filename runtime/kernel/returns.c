@@ -1,0 +1,274 @@
+/* Return probes. As under the user host they sit on a function's exits, and never change a return
+   address: so Go, exceptions and longjmp keep working, and a stack always reads as it is.
+
+   At a jump that may leave the function, the call is noted under its return slot, and the caller's
+   return site is probed. The note is run when control arrives there with the stack just above that
+   slot. A jump back to a function's first instruction leaves a note too, so that it is no call. */
+#include "runtime/kernel/internal.h"
+
+enum {
+    SLOT_SIZE = sizeof(uint64_t),
+    MOST_LINKS = 15,
+    MOST_NOTES = 128 * 1024,
+    GOROUTINE_STACK_TOP = 8,
+};
+
+#define LOOP_KEY (1ULL << 63)
+
+/* The probed calls that share one return slot, because each ended in a jump to the next. Only the
+   thread that runs on a stack touches that stack's notes. */
+struct note {
+    struct hlist_node link;
+    uint64_t key, address;
+    unsigned call_count;
+    struct noted_call {
+        uint64_t bias;
+        uint32_t site;
+        uint32_t count : 31; /* that have certainly left */
+        uint32_t open : 1;   /* one more has, unless it reaches a `ret` of its own */
+    } calls[MOST_LINKS];
+};
+
+static struct note *find_note(struct ptap_process *process, uint64_t key)
+{
+    struct note *note;
+    if (!READ_ONCE(process->note_count))
+        return NULL;
+    spin_lock(&process->lock);
+    hash_for_each_possible(process->notes, note, link, key) if (note->key == key) break;
+    spin_unlock(&process->lock);
+    return note;
+}
+
+static void drop_note(struct ptap_process *process, struct note *note)
+{
+    spin_lock(&process->lock);
+    hash_del(&note->link);
+    process->note_count--;
+    spin_unlock(&process->lock);
+    kfree(note);
+}
+
+static struct note *claim_note(struct ptap_process *process, uint64_t key, uint64_t address)
+{
+    struct note *note = find_note(process, key);
+    if (!note && process->note_count < MOST_NOTES &&
+        (note = kzalloc(sizeof *note, GFP_NOWAIT | __GFP_NOWARN))) {
+        note->key = key;
+        spin_lock(&process->lock);
+        hash_add(process->notes, &note->link, key);
+        process->note_count++;
+        spin_unlock(&process->lock);
+    }
+    if (note && note->address != address) {
+        note->address = address;
+        note->call_count = 0;
+    }
+    return note;
+}
+
+void ptap_notes_copy(struct ptap_process *child, struct ptap_process *parent)
+{
+    struct note *note;
+    unsigned bucket;
+    spin_lock(&parent->lock);
+    hash_for_each(parent->notes, bucket, note, link)
+    {
+        struct note *copy = kmemdup(note, sizeof *note, GFP_NOWAIT | __GFP_NOWARN);
+        if (copy) {
+            hash_add(child->notes, &copy->link, copy->key);
+            child->note_count++;
+        }
+    }
+    spin_unlock(&parent->lock);
+}
+
+void ptap_notes_release(struct ptap_process *process)
+{
+    struct note *note;
+    struct hlist_node *next;
+    unsigned bucket;
+    hash_for_each_safe(process->notes, bucket, next, note, link) drop_note(process, note);
+}
+
+/* Names a return slot in a way that lasts for the whole call, though a goroutine's stack moves. */
+static uint64_t key_of_slot(struct ptap_event *event, const struct ptap_hook *hook, uint64_t slot)
+{
+    uint64_t goroutine = ptap_host(event->context)->registers[PTAP_R14], top;
+    if (hook->flags & PTAP_HOOK_GO &&
+        ptap_host_load(event->context, goroutine + GOROUTINE_STACK_TOP, sizeof top, &top))
+        return ((goroutine << 24) + (top - slot) + 1) & ~LOOP_KEY;
+    return slot;
+}
+
+static struct noted_call *find_call(struct note *note, uint32_t site)
+{
+    for (unsigned index = 0; note && index < note->call_count; index++)
+        if (note->calls[index].site == site)
+            return &note->calls[index];
+    return NULL;
+}
+
+static struct noted_call *call_at(struct ptap_event *event, const struct ptap_hook *hook,
+                                  uint64_t slot)
+{
+    if (!(hook->flags & PTAP_HOOK_HAS_TAILS))
+        return NULL;
+    return find_call(find_note(event->process, key_of_slot(event, hook, slot)), hook->site);
+}
+
+static struct ptap_file *file_at(uint64_t address, uint64_t *offset)
+{
+    struct ptap_file *file = NULL;
+    if (mmap_read_lock_killable(current->mm))
+        return NULL;
+    struct vm_area_struct *area = vma_lookup(current->mm, address);
+    if (area && area->vm_file && (area->vm_flags & (VM_EXEC | VM_WRITE | VM_SHARED)) == VM_EXEC) {
+        file = ptap_file_for(area->vm_file);
+        *offset = address - area->vm_start + ((uint64_t)area->vm_pgoff << PAGE_SHIFT);
+    }
+    mmap_read_unlock(current->mm);
+    return file;
+}
+
+static struct ptap_request *return_site_request(uint64_t address, bool is_go)
+{
+    uint64_t offset;
+    struct ptap_file *file = file_at(address, &offset);
+    struct ptap_request *request = file ? xa_load(&file->return_sites, offset) : NULL;
+    if (request || !file || !(request = kzalloc(sizeof *request, PTAP_GFP)))
+        return request;
+    *request =
+        (struct ptap_request){.file = file,
+                              .kind = is_go ? PTAP_WANTS_GO_RETURN_SITE : PTAP_WANTS_RETURN_SITE,
+                              .offset = offset};
+    if (xa_insert(&file->return_sites, offset, request, PTAP_GFP))
+        kfree(request);
+    return xa_load(&file->return_sites, offset);
+}
+
+/* The runner decodes the caller, so a slot that holds no return address harms nothing. */
+static bool watch_return_site(struct ptap_event *event, uint64_t address, bool is_go)
+{
+    if (!ptap_sleep_begin(event))
+        return false;
+    struct ptap_request *request = return_site_request(address, is_go);
+    if (request && !READ_ONCE(request->armed)) {
+        ptap_request_send(request);
+        if (ptap_request_await(request) && ptap_arming_await())
+            WRITE_ONCE(request->armed, true);
+    }
+    ptap_sleep_end(event);
+    return request && READ_ONCE(request->armed);
+}
+
+static bool note_tail_jump(struct ptap_event *event, const struct ptap_hook *hook, uint64_t slot)
+{
+    uint64_t address;
+    if (!ptap_host_load(event->context, slot, SLOT_SIZE, &address) ||
+        !watch_return_site(event, address, hook->flags & PTAP_HOOK_GO))
+        return false;
+    struct note *note = claim_note(event->process, key_of_slot(event, hook, slot), address);
+    struct noted_call *call = find_call(note, hook->site);
+    if (!call && note && note->call_count < MOST_LINKS) {
+        call = &note->calls[note->call_count++];
+        *call = (struct noted_call){.bias = ptap_host(event->context)->bias, .site = hook->site};
+    }
+    if (call)
+        call->open = 1;
+    return call;
+}
+
+static uint64_t function_of(const struct noted_call *call)
+{
+    return call->bias + ptap_module.sites[call->site].address;
+}
+
+/* The last to jump is the first to return; the sites of one function keep the script's order. */
+static void run_noted_calls(struct ptap_event *event, const struct note *note)
+{
+    struct ptap_host_context *host = ptap_host(event->context);
+    host->registers[PTAP_SP] -= SLOT_SIZE;
+    for (const struct noted_call *end = note->calls + note->call_count, *first; end > note->calls;
+         end = first) {
+        for (first = end - 1; first > note->calls && function_of(first - 1) == function_of(first);)
+            first--;
+        for (const struct noted_call *call = first; call < end; call++) {
+            host->bias = call->bias;
+            for (uint32_t left = call->count + call->open; left && ptap_is_running(); left--) {
+                ptap_event_run(event, &ptap_module.sites[call->site]);
+                if (ptap_sleep_begin(event)) {
+                    cond_resched();
+                    ptap_sleep_end(event);
+                }
+            }
+        }
+    }
+    host->registers[PTAP_SP] += SLOT_SIZE;
+}
+
+/* A jump can lead to a return site too, after an exception: but then the slot has been used again.
+ */
+static void visit_call_site(struct ptap_event *event, const struct ptap_hook *hook, uint64_t slot)
+{
+    struct note *note = find_note(event->process, key_of_slot(event, hook, slot));
+    uint64_t address;
+    if (!note)
+        return;
+    if (hook->kind == PTAP_HOOK_RETURNED &&
+        note->address == instruction_pointer(event->registers) &&
+        ptap_host_load(event->context, slot, SLOT_SIZE, &address) && address == note->address)
+        run_noted_calls(event, note);
+    drop_note(event->process, note);
+}
+
+static void run_return(struct ptap_event *event, const struct ptap_hook *hook, uint64_t slot)
+{
+    uint64_t *registers = ptap_host(event->context)->registers;
+    struct noted_call *call = call_at(event, hook, slot);
+    if (call)
+        call->open = 0;
+    if (ptap_host_load(event->context, slot, SLOT_SIZE, &registers[PTAP_PC]))
+        ptap_event_run(event, &ptap_module.sites[hook->site]);
+    registers[PTAP_PC] = instruction_pointer(event->registers);
+}
+
+bool ptap_has_looped(struct ptap_event *event)
+{
+    struct note *note = find_note(event->process, user_stack_pointer(event->registers) | LOOP_KEY);
+    bool has_looped = note && note->address == instruction_pointer(event->registers);
+    if (note)
+        drop_note(event->process, note);
+    return has_looped;
+}
+
+void ptap_follow_hook(struct ptap_event *event, const struct ptap_hook *hook)
+{
+    const struct ptap_host_context *host = ptap_host(event->context);
+    uint64_t stack = host->registers[PTAP_SP];
+    struct noted_call *call;
+    switch (hook->kind) {
+    case PTAP_HOOK_ENTERED:
+        call = call_at(event, hook, stack);
+        if (call) {
+            call->count += call->open;
+            call->open = 0;
+        }
+        break;
+    case PTAP_HOOK_LOOP:
+        if (ptap_machine_jumps(event->registers, hook->condition))
+            claim_note(event->process, stack | LOOP_KEY,
+                       host->bias + ptap_module.sites[hook->site].address);
+        break;
+    case PTAP_HOOK_TAIL:
+        if (ptap_machine_jumps(event->registers, hook->condition) &&
+            !note_tail_jump(event, hook, stack) && ptap_is_running())
+            atomic64_inc(&ptap_run.lost_returns);
+        break;
+    case PTAP_HOOK_RETURN:
+        run_return(event, hook, stack);
+        break;
+    default:
+        visit_call_site(event, hook, stack - SLOT_SIZE);
+    }
+}

@@ -1,0 +1,85 @@
+/* kprobe.function("name") and its .return, under --runtime=kernel. They need no debuginfo, and so
+   have registers but no variables. Names are looked up only if the module is for the running
+   kernel; otherwise loading it is what finds a wrong one. */
+#include "support/file.h"
+#include "translator/probes/family.h"
+#include "translator/probes/process.h"
+
+#include <fnmatch.h>
+#include <string.h>
+#include <sys/utsname.h>
+
+static void add_kprobe(struct resolution *resolution, const char *name, bool is_one_of_many)
+{
+    struct arena *arena = &resolution->translation->arena;
+    bool returns = point_find(resolution->point, "return");
+    struct site *site =
+        resolution_add_site(resolution, returns ? PTAP_SITE_KPROBE_RETURN : PTAP_SITE_KPROBE);
+    site->function = arena_string(arena, name);
+    site->point = arena_format(arena, "kprobe.function(%s)%s", process_quote(arena, name),
+                               returns ? ".return" : "");
+    site->parameter = is_one_of_many;
+}
+
+static bool read_symbols(const struct translator_options *options, struct text *symbols)
+{
+    struct utsname system;
+    return uname(&system) == 0 &&
+           (!options->kernel_release || strcmp(options->kernel_release, system.release) == 0) &&
+           file_read("/proc/kallsyms", symbols, NULL) && symbols->length;
+}
+
+/* Padding before a function, and a function's cold part, have symbols too. */
+static bool is_function(const char *name)
+{
+    return strncmp(name, "__pfx_", strlen("__pfx_")) != 0 && !strstr(name, ".cold");
+}
+
+/* A line is "address type name", and perhaps a tab and a module. */
+static void add_matches(struct resolution *resolution, const char *pattern, char *lines,
+                        bool is_wild)
+{
+    struct table seen = {0};
+    for (char *line; (line = strtok_r(lines, "\n", &lines));) {
+        char *type = strchr(line, ' ');
+        if (!type || strlen(type) <= strlen(" t ") || !strchr("tTwW", type[1]))
+            continue;
+        char *name = type + strlen(" t ");
+        name[strcspn(name, "\t")] = 0;
+        if (fnmatch(pattern, name, 0) == 0 && is_function(name) && !table_get(&seen, name)) {
+            *table_place(&seen, name) = resolution;
+            add_kprobe(resolution, name, is_wild);
+        }
+    }
+    table_release(&seen);
+}
+
+static void resolve_kprobe(struct resolution *resolution)
+{
+    const struct translator_options *options = resolution->translation->options;
+    const struct component *function = point_find(resolution->point, "function");
+    const char *pattern = point_string(resolution->point, "function");
+    bool is_wild = strpbrk(pattern, "*?[");
+    struct text symbols = {0};
+    if (!options->kernel_runtime) {
+        resolution_fail(resolution, NULL, "a kprobe is kernel-only: it needs --runtime=kernel");
+    } else if (read_symbols(options, &symbols)) {
+        add_matches(resolution, pattern, symbols.bytes, is_wild);
+        if (!resolution->sites.count)
+            resolution_fail(resolution, function,
+                            "the running kernel has no function %s (see /proc/kallsyms)", pattern);
+    } else if (is_wild) {
+        resolution_fail(resolution, function,
+                        "a wildcard needs /proc/kallsyms, so the module must be built on the "
+                        "kernel that it is for");
+    } else {
+        add_kprobe(resolution, pattern, false);
+    }
+    text_release(&symbols);
+}
+
+const struct probe_family kprobe_family = {
+    .name = "kprobe",
+    .patterns = (const char *const[]){"kprobe.function(string){,.call,.return}", NULL},
+    .resolve = resolve_kprobe,
+};
