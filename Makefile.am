@@ -16,10 +16,12 @@ EXTRA_DIST = LICENSE README.md bootstrap docs examples .ci .clang-format .clang-
 
 include support/local.mk
 include binary/local.mk
+include index/local.mk
 include translator/local.mk
 include runtime/local.mk
 include runner/local.mk
 include cli/local.mk
+include ctl/local.mk
 include tester/local.mk
 include tapset/local.mk
 include man/local.mk

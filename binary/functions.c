@@ -2,6 +2,8 @@
    read, only for those that someone asks about. */
 #include "binary/functions.h"
 
+#include "binary/markers.h"
+
 #include "binary/lines.h"
 #include "binary/point.h"
 
@@ -340,6 +342,8 @@ struct source_function *source_locate(struct binary *binary, struct source_funct
 bool point_describe(struct code_point *point, struct failure *failure)
 {
     struct binary *binary = point->binary;
+    if (point->marker && !point->described)
+        marker_find_function(point);
     if (point->has_function)
         return true;
     point->described = true;

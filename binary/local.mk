@@ -14,6 +14,7 @@ libptap_a_SOURCES += \
 	binary/libraries.c binary/libraries.h \
 	binary/lines.c binary/lines.h \
 	binary/loaded.c binary/loaded.h \
+	binary/markers.c binary/markers.h \
 	binary/names.c \
 	binary/package.c \
 	binary/pattern.c \
@@ -31,6 +32,7 @@ libptap_a_SOURCES += \
 	binary/unwind_table.c \
 	binary/x86_64_imports.c \
 	binary/x86_64_instruction.c binary/x86_64_instruction.h \
+	binary/x86_64_operands.c \
 	binary/x86_64_shapes.c \
 	binary/zstd_sections.c
 

@@ -23,6 +23,7 @@ struct code_point {
     bool ifunc; /* `address` is a resolver's, and the probe fires in an unknown implementation */
     bool plt;   /* `address` is a stub that jumps to the function `name` */
     bool clone; /* an .isra, .constprop or .part copy: the ABI does not say where arguments are */
+    const struct marker *marker; /* or NULL */
     /* The rest is filled by point_describe(), since most probes need no DWARF. */
     bool described, has_function;
     Dwarf_Die unit;

@@ -26,6 +26,7 @@ enum long_option {
     OPTION_PASS_VERBOSITY,
     OPTION_POISON_CACHE,
     OPTION_RUNTIME,
+    OPTION_SITES_OFF,
     OPTION_SKIP_BAD_VARIABLES,
     OPTION_SUPPRESS_HANDLER_ERRORS,
     OPTION_SUPPRESS_TIME_LIMITS,
@@ -49,6 +50,7 @@ static const struct option long_options[] = {
     {"poison-cache", no_argument, NULL, OPTION_POISON_CACHE},
     {"prologue-searching", optional_argument, NULL, OPTION_NEVER_NEEDED},
     {"runtime", required_argument, NULL, OPTION_RUNTIME},
+    {"sites-off", no_argument, NULL, OPTION_SITES_OFF},
     {"skip-badvars", no_argument, NULL, OPTION_SKIP_BAD_VARIABLES},
     {"suppress-handler-errors", no_argument, NULL, OPTION_SUPPRESS_HANDLER_ERRORS},
     {"suppress-time-limits", no_argument, NULL, OPTION_SUPPRESS_TIME_LIMITS},
@@ -170,6 +172,8 @@ static bool apply(struct options *options, int option, const char *value)
         return set_action(options, ACTION_DUMP_PROBE_TYPES, NULL);
     case OPTION_OVERFLOW:
         return value_read_overflow(value, &runner->overflow);
+    case OPTION_SITES_OFF:
+        return runner->sites_off = true;
     case OPTION_PASS_VERBOSITY:
         return value_add_verbosity(value, options->verbosity);
     case OPTION_RUNTIME:

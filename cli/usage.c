@@ -42,6 +42,7 @@ static const char help[] =
     "  -s SIZE           buffer this many megabytes of output\n"
     "  --overflow=drop|wait\n"
     "                    when the buffer is full; the default is wait with -c, else drop\n"
+    "  --sites-off       start with every site off, for ptap-ctl to switch on\n"
     "  -t                report each probe's hits and cost\n"
     "  --coverage=FILE   record which handlers, functions and lines ran\n"
     "  --color[=always|never|auto]\n"

@@ -6,10 +6,6 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-enum {
-    LONGEST_BODY = 128 * 1024,
-};
-
 union rights {
     struct cmsghdr header;
     char room[CMSG_SPACE(sizeof(int))];
@@ -23,7 +19,8 @@ bool channel_open(int ends[2])
 bool channel_send(int channel, const struct message *message, bool wait)
 {
     uint32_t header[2] = {message->kind, message->number};
-    size_t size = message->body.length < LONGEST_BODY ? message->body.length : LONGEST_BODY;
+    size_t size =
+        message->body.length < CHANNEL_LONGEST_BODY ? message->body.length : CHANNEL_LONGEST_BODY;
     struct iovec parts[2] = {{header, sizeof header}, {message->body.bytes, size}};
     struct msghdr packet = {.msg_iov = parts, .msg_iovlen = 2};
     union rights rights = {.room = {0}};
@@ -48,7 +45,7 @@ bool channel_tell(int channel, enum message_kind kind, uint32_t number)
 bool channel_receive(int channel, struct message *message)
 {
     uint32_t header[2];
-    char body[LONGEST_BODY];
+    char body[CHANNEL_LONGEST_BODY];
     union rights rights;
     struct iovec parts[2] = {{header, sizeof header}, {body, sizeof body}};
     struct msghdr packet = {

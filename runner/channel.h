@@ -7,6 +7,10 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+enum {
+    CHANNEL_LONGEST_BODY = 128 * 1024,
+};
+
 enum message_kind {
     /* From the supervisor to the front end. */
     MESSAGE_NOTE,

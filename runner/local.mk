@@ -3,7 +3,13 @@ libptap_a_SOURCES += \
 	runner/channel.h \
 	runner/commons.c \
 	runner/commons.h \
+	runner/control/commands.c \
+	runner/control/commands.h \
 	runner/control/control.h \
+	runner/control/server.c \
+	runner/control/socket.c \
+	runner/control/socket.h \
+	runner/control/tree.c \
 	runner/helper.c \
 	runner/module.c \
 	runner/module.h \
@@ -16,6 +22,7 @@ libptap_a_SOURCES += \
 	runner/output/sink.h \
 	runner/patch/crossings.c \
 	runner/patch/crossings.h \
+	runner/output/trace.c \
 	runner/patch/decode_x86_64.c \
 	runner/patch/hooks.c \
 	runner/patch/hooks.h \

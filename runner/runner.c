@@ -1,5 +1,6 @@
 /* A run, as the front end sees it: prepare the commons, start the supervisor, print until it ends.
  */
+#include "runner/control/control.h"
 #include "runner/kernel/kernel.h"
 #include "runner/output/front.h"
 #include "runner/supervisor/machine.h"
@@ -284,7 +285,11 @@ int runner_run(const struct runner_options *options)
         report(options, SEVERITY_ERROR, "cannot start the supervisor: %m");
     } else {
         task_allow_many_descriptors();
+        struct control *control = control_start(&session, front.supervisor);
+        if (!control)
+            report(options, SEVERITY_WARNING, "ptap-ctl cannot reach this run: %m");
         status = attend(&front, supervisor, &signals);
+        control_stop(control);
         close(front.supervisor);
         close(front.commands);
     }

@@ -118,8 +118,9 @@ enum ptap_control_operation {
 };
 
 #define PTAP_CONTROL_SITES 8192
-#define PTAP_CONTROL_UNMET (1ULL << 63) /* in `hits`: the condition of the site's probe is false   \
-                                         */
+#define PTAP_CONTROL_UNMET                                                                         \
+    (1ULL << 63) /* in `hits`: the condition of the site's probe is false                          \
+                  */
 
 /* A request of live control, and its answer. */
 struct ptap_control {
@@ -214,7 +215,7 @@ enum ptap_record_kind {
     PTAP_RECORD_SYSTEM,      /* a shell command */
     PTAP_RECORD_SWITCH_FILE, /* empty: go on to the next output file */
     PTAP_RECORD_COVERAGE,    /* bytes for the coverage file */
-    PTAP_RECORD_TRACE,       /* see runtime/library/trace.h */
+    PTAP_RECORD_TRACE,       /* see runtime/library/trace_format.h */
 };
 
 /* `size` bytes follow, with no final zero, and then padding to a multiple of 8. */

@@ -67,7 +67,7 @@ static char *folder_below_account_home(void)
                                                    : NULL;
 }
 
-static char *folder_path(void)
+char *cache_folder(void)
 {
     const char *chosen = getenv("PTAP_CACHE_DIR");
     if (chosen && *chosen)
@@ -80,7 +80,7 @@ static char *folder_path(void)
 
 static int open_folder(bool make)
 {
-    char *path = disabled ? NULL : folder_path();
+    char *path = disabled ? NULL : cache_folder();
     if (!path)
         return -1;
     if (make)
@@ -152,7 +152,7 @@ char *cache_path(const char *kind, struct digest key)
     if (!cache_get(kind, key, &entry))
         return NULL;
     cache_release(&entry);
-    char *folder = folder_path();
+    char *folder = cache_folder();
     char *path = folder ? memory_format("%s/%s.%s", folder, digest_name(key).text, kind) : NULL;
     free(folder);
     return path;

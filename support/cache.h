@@ -22,6 +22,9 @@ void cache_put(const char *kind, struct digest key, const void *bytes, size_t si
 /* The file of an entry that is there, for free(), or NULL. A few bytes follow the entry's own. */
 char *cache_path(const char *kind, struct digest key);
 
+/* Where it is or would be, for free(); NULL if the user has no home. */
+char *cache_folder(void);
+
 /* From now on this process and its forks neither read nor write the cache. */
 void cache_disable(void);
 

@@ -8,6 +8,7 @@ libptap_a_SOURCES += \
 	support/installation.c support/installation.h \
 	support/memory.c support/memory.h \
 	support/near.c support/near.h \
+	support/site_path.c support/site_path.h \
 	support/subprocess.c support/subprocess.h \
 	support/table.c support/table.h \
 	support/text.c support/text.h \

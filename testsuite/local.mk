@@ -7,7 +7,8 @@ TEST_FLAGS =
 # The cache starts empty and is not the user's, and no debuginfo is fetched.
 check-local:
 	@cache=$$(mktemp -d) && trap 'rm -rf "$$cache"' EXIT && \
-		PTAP_CACHE_DIR=$$cache PTAP_TAPSET_PATH= DEBUGINFOD_URLS= MAKEFLAGS= \
+		PTAP_CACHE_DIR=$$cache PTAP_SYSTEM_INDEX_DIR=$$cache/system \
+		PTAP_TAPSET_PATH= DEBUGINFOD_URLS= MAKEFLAGS= \
 		./ptap-test $(TEST_FLAGS) $(TESTS_TO_RUN)
 
 EXTRA_DIST += testsuite

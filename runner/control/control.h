@@ -24,4 +24,10 @@ static inline bool control_is_off(const struct text *switches, uint32_t site)
     return site / 8 < switches->length && switches->bytes[site / 8] >> site % 8 & 1;
 }
 
+static inline void control_set_off(struct text *switches, uint32_t site, bool is_off)
+{
+    uint8_t *byte = (uint8_t *)switches->bytes + site / 8;
+    *byte = (*byte & ~(1U << site % 8)) | (unsigned)is_off << site % 8;
+}
+
 #endif

@@ -89,7 +89,7 @@ static void pass_command(const struct front *front, const char *bytes, size_t si
 
 static void take_record(struct front *front, uint32_t kind, const char *bytes, size_t size)
 {
-    if (kind != PTAP_RECORD_TEXT && kind != PTAP_RECORD_STACK)
+    if (kind != PTAP_RECORD_TEXT && kind != PTAP_RECORD_STACK && kind != PTAP_RECORD_TRACE)
         sink_flush(&front->sink);
     switch (kind) {
     case PTAP_RECORD_TEXT:
@@ -97,6 +97,9 @@ static void take_record(struct front *front, uint32_t kind, const char *bytes, s
         break;
     case PTAP_RECORD_STACK:
         print_stack(front, (const struct ptap_stack_record *)bytes, size);
+        break;
+    case PTAP_RECORD_TRACE:
+        trace_print(front, bytes, size);
         break;
     case PTAP_RECORD_WARNING:
         print_warning(front, bytes, size);

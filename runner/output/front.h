@@ -33,6 +33,8 @@ struct front {
 
 /* The output thread, given the front end. */
 void *drain_run(void *data);
+/* Prints a PTAP_RECORD_TRACE. */
+void trace_print(struct front *front, const void *bytes, size_t size);
 
 enum severity {
     SEVERITY_NOTE,

@@ -1,5 +1,6 @@
 /* Every probe family. */
 #include "translator/probes/family.h"
+#include "translator/probes/marker.h"
 #include "translator/probes/process.h"
 
 extern const struct probe_family session_family;
@@ -8,6 +9,7 @@ extern const struct probe_family timer_family;
 extern const struct probe_family kprobe_family;
 
 const struct probe_family *const probe_families[] = {
-    &session_family,       &never_family,  &timer_family, &process_code_family,
-    &process_event_family, &kprobe_family, NULL,
+    &session_family,      &never_family,         &timer_family,
+    &process_code_family, &process_event_family, &mark_family,
+    &trace_family,        &kprobe_family,        NULL,
 };

@@ -14,7 +14,8 @@ struct resolution {
     const struct probe_family *family;
     site_list sites;
     struct diagnostic *problem;
-    const char *guard; /* script statements to run before the handler, or NULL */
+    const char *guard;    /* script statements to run before the handler, or NULL */
+    const char *if_empty; /* statements that stand for a handler that has none, or NULL */
 };
 
 struct probe_family {

@@ -19,7 +19,7 @@ static const struct {
      KERNEL_ONLY},
     {"java python2 python3 stap staprun stapio json_data prometheus",
      "is not one of ptap's probe points"},
-    {"timer.profile* process.insn* process.itrace process.btrace process.mark process.provider",
+    {"timer.profile* process.insn* process.itrace process.btrace",
      "is not supported by this version of ptap"},
 };
 

@@ -138,6 +138,14 @@ static void add_marks(struct arena *arena, const struct point *point, const site
         (*site)->point = arena_format(arena, "%s%c", (*site)->point, point->sufficient ? '!' : '?');
 }
 
+static bool has_no_statement(const struct node *node)
+{
+    VECTOR_EACH (item, &node->items)
+        if (!has_no_statement(*item))
+            return false;
+    return node->kind == NODE_BLOCK;
+}
+
 static size_t derive_family(struct elaboration *elaboration, const struct step *step,
                             const struct probe_family *family, struct diagnostic **problem)
 {
@@ -163,6 +171,8 @@ static size_t derive_family(struct elaboration *elaboration, const struct step *
                           .aliases = step->origin,
                           .condition = compose_condition(elaboration, step)};
     struct node *body = compose_body(elaboration, step);
+    if (resolution.if_empty && !elaboration->translation->listing && has_no_statement(body))
+        resolution.guard = resolution.if_empty;
     struct node *guard =
         resolution.guard ? translation_parse_statements(elaboration->translation, resolution.guard,
                                                         NULL, 0, probe.location)

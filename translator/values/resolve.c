@@ -1,7 +1,7 @@
 /* From a node of the script to a value at one site: finds what its path starts from, takes the
    steps, and explains a failure. */
 #include "binary/machine.h"
-#include "translator/values/values.h"
+#include "translator/values/markers.h"
 
 #include <dwarf.h>
 #include <string.h>
@@ -376,6 +376,8 @@ bool resolve(struct values *values, const struct site *site, const struct node *
     start(values, resolved);
     if (node->kind == NODE_TARGET && is_syscall(site))
         return resolve_syscall(site, node, resolved);
+    if (marker_has(site, node))
+        return marker_resolve(values, site, node, resolved);
     if (!find_value(values, site, node, resolved))
         return false;
     if (node->pretty || node_is_variable_set(node))

@@ -4,6 +4,7 @@
 #include "translator/values/show.h"
 
 #include "binary/machine.h"
+#include "translator/values/markers.h"
 
 #include <dwarf.h>
 #include <string.h>
@@ -440,6 +441,15 @@ static void show_syscall(struct printer *printer, const struct site *site, const
     }
 }
 
+static void show_marker(struct printer *printer, const struct site *site, const struct node *node)
+{
+    for (unsigned i = 0; i < marker_of(site)->operand_count; i++) {
+        add_name(printer, arena_format(printer->frame->arena, "$arg%u", i + 1));
+        show_number(printer, marker_argument(site, i, printer->frame),
+                    node->pretty ? PTAP_SHOW_SIGNED : PTAP_SHOW_HEX);
+    }
+}
+
 uint32_t show_resolved(struct showing *showing, const struct site *site, const struct node *node,
                        struct resolved *resolved, struct demands *demands)
 {
@@ -451,6 +461,8 @@ uint32_t show_resolved(struct showing *showing, const struct site *site, const s
         add_field(&printer, PTAP_SHOW_SIGNED, resolved->term, NULL);
     else if (!node_is_variable_set(node))
         show_guarded(&printer, resolved->value);
+    else if (marker_has(site, node))
+        show_marker(&printer, site, node);
     else if (!point_of(site))
         show_syscall(&printer, site, node);
     else if (strcmp(node->name, "$$return") != 0)

@@ -3,6 +3,7 @@
 #include "translator/values/values.h"
 
 #include "binary/machine.h"
+#include "translator/values/markers.h"
 
 #include <string.h>
 
@@ -249,6 +250,9 @@ struct node *values_read(struct translation *translation, struct handler *handle
         return read_at_entry(values, handler, node, problem);
     if (!has_path(node))
         return read_raw(values, node, problem);
+    struct node *of_marker = marker_string(values, handler, node);
+    if (of_marker)
+        return of_marker;
     if (is_name(node) && has_name(handler))
         return node_call(&translation->arena, "ppfunc", NULL, 0, node->location);
     if (is_return(handler) && (node->kind == NODE_TARGET || node->kind == NODE_AT_VAR)) {
@@ -303,6 +307,8 @@ void values_list(struct translation *translation, const struct site *site, struc
         for (int i = 1; i <= 6; i++)
             text_add_format(text, " $arg%d:long", i);
         text_add(text, site->kind == PTAP_SITE_SYSCALL ? "" : " $return:long");
+    } else if (marker_of(site)) {
+        marker_list_values(site, &values->scratch, text);
     } else if (resolve_site(values, site, &resolved)) {
         if (site->kind == PTAP_SITE_RETURN &&
             scope_result(&resolved.frame, &resolved.locals, NULL, &result))

@@ -1,0 +1,17 @@
+/* The probe families of static markers and of trace sites. The payload of their sites is a struct
+   code_point with a `marker`. */
+#ifndef PTAP_TRANSLATOR_PROBES_MARKER_H
+#define PTAP_TRANSLATOR_PROBES_MARKER_H
+
+#include "binary/markers.h"
+#include "translator/probes/process.h"
+
+extern const struct probe_family mark_family, trace_family;
+
+/* Fills in all but the site's `point` and what tells the two families apart. */
+struct site *marker_add_site(struct resolution *resolution, const struct process_target *target,
+                             const struct marker *marker);
+/* For a message: the path of the one file, or "any of the 3 files". */
+const char *marker_place(struct arena *arena, const process_target_list *targets);
+
+#endif
