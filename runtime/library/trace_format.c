@@ -69,22 +69,21 @@ static void take_flags(struct ptap_trace_reader *reader, struct ptap_conversion 
 
 static unsigned take_size(struct ptap_trace_reader *reader)
 {
-    if (take(reader, 'h'))
-        return take(reader, 'h') ? 8 : 16;
-    unsigned bits = 32;
-    while (take(reader, 'l') || take(reader, 'z') || take(reader, 'j') || take(reader, 't') ||
-           take(reader, 'q') || take(reader, 'L') || take(reader, 'Z'))
-        bits = 64;
-    return bits;
+    for (unsigned bits = 32;; reader->cursor++) {
+        char size = *reader->cursor;
+        if (size == 'h')
+            bits = bits == 16 ? 8 : 16;
+        else if (size == 'l' || size == 'z' || size == 'j' || size == 't' || size == 'q' ||
+                 size == 'L' || size == 'Z')
+            bits = 64;
+        else
+            return bits;
+    }
 }
 
-bool ptap_trace_next(struct ptap_trace_reader *reader, struct ptap_conversion *conversion)
+/* All that can come between the percent sign and the size. */
+static void take_layout(struct ptap_trace_reader *reader, struct ptap_conversion *conversion)
 {
-    while (*reader->cursor && *reader->cursor != '%')
-        reader->cursor++;
-    *conversion = (struct ptap_conversion){.start = reader->cursor, .precision = -1};
-    if (!take(reader, '%'))
-        return false;
     conversion->argument = take_position(reader);
     take_flags(reader, conversion);
     int width = take_amount(reader);
@@ -92,6 +91,19 @@ bool ptap_trace_next(struct ptap_trace_reader *reader, struct ptap_conversion *c
     conversion->width = width < 0 ? -width : width;
     if (take(reader, '.'))
         conversion->precision = take_amount(reader);
+}
+
+bool ptap_trace_next(struct ptap_trace_reader *reader, struct ptap_conversion *conversion)
+{
+    const char *start = reader->cursor;
+    while (*start && *start != '%')
+        start++;
+    *conversion = (struct ptap_conversion){.start = start, .precision = -1, .argument = PTAP_NONE};
+    reader->cursor = *start ? start + 1 : start;
+    if (!*start)
+        return false;
+    if (*reader->cursor < 'a')
+        take_layout(reader, conversion);
     conversion->bits = take_size(reader);
     char letter = *reader->cursor;
     reader->cursor += letter != '\0';
@@ -106,8 +118,11 @@ bool ptap_trace_next(struct ptap_trace_reader *reader, struct ptap_conversion *c
 
 static void put_bytes(struct ptap_trace_text *text, const char *start, const char *end)
 {
-    while (start < end)
-        ptap_trace_put(text, *start++);
+    size_t count = end - start, room = text->length < text->size ? text->size - text->length : 0;
+    char *to = text->bytes + text->size - room;
+    for (size_t i = 0; i < count && i < room; i++)
+        to[i] = start[i];
+    text->length += count;
 }
 
 static void put_string(struct ptap_trace_text *text, const char *string)
@@ -127,6 +142,10 @@ static int64_t open_field(struct ptap_trace_text *text, const struct ptap_conver
                           const char *prefix, size_t length, bool pads_with_zeros)
 {
     int64_t padding = conversion->width - (int64_t)length;
+    if (padding <= 0) {
+        put_string(text, prefix);
+        return 0;
+    }
     for (const char *each = prefix; *each; each++)
         padding--;
     repeat(text, ' ', conversion->left || pads_with_zeros ? 0 : padding);
@@ -153,9 +172,13 @@ static char *write_digits(char *end, uint64_t value, char letter)
 {
     const char *symbols = letter == 'X' ? "0123456789ABCDEF" : "0123456789abcdef";
     unsigned bits = letter == 'b' || letter == 'B' ? 1 : letter == 'o' ? 3 : 4;
-    if (letter == 'd' || letter == 'i' || letter == 'u')
-        for (; value; value /= 10)
-            *--end = symbols[value % 10];
+    if (letter == 'd' || letter == 'i' || letter == 'u') {
+        for (; value >= 10; value /= 100) {
+            unsigned pair = value % 100;
+            *--end = (char)('0' + pair % 10);
+            *--end = (char)('0' + pair / 10);
+        }
+    }
     for (; value; value >>= bits)
         *--end = symbols[value & ((1U << bits) - 1)];
     return end;
