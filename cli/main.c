@@ -4,6 +4,7 @@
 #include "cli/passes.h"
 #include "cli/usage.h"
 #include "support/cache.h"
+#include "support/task.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -25,7 +26,7 @@ static bool prepare_target(struct options *options, struct failure *failure)
     if (runs && is_kernel && !runner_check_kernel(options->runner.target, failure))
         return false;
     if (options->runner.target)
-        return !runs || is_kernel || runner_check_target(options->runner.target, failure);
+        return !runs || is_kernel || task_check_traceable(options->runner.target, failure);
     if (!options->command)
         return true;
     struct command command;

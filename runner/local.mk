@@ -10,6 +10,7 @@ libptap_a_SOURCES += \
 	runner/control/socket.c \
 	runner/control/socket.h \
 	runner/control/tree.c \
+	runner/facts.c \
 	runner/helper.c \
 	runner/module.c \
 	runner/module.h \
@@ -35,7 +36,6 @@ libptap_a_SOURCES += \
 	runner/patch/unit.c \
 	runner/patch/unit.h \
 	runner/patch/windows.c \
-	runner/permission.c \
 	runner/runner.c \
 	runner/runner.h \
 	runner/session.h \
@@ -69,8 +69,6 @@ libptap_a_SOURCES += \
 	runner/supervisor/update.c \
 	runner/supervisor/watch.c \
 	runner/supervisor/whereabouts.c \
-	runner/task.c \
-	runner/task.h \
 	runner/timers.c
 
 include runner/kernel/local.mk

@@ -36,10 +36,6 @@ struct runner_options {
    status. It forks: call it with no other thread running and no output buffered. */
 int runner_run(const struct runner_options *options);
 
-/* Whether this user could trace the process now; if not, why, and what would help. It does not
-   touch the process. */
-bool runner_check_target(pid_t pid, struct failure *failure);
-
 /* Whether the file is a built module rather than a script. */
 bool runner_is_module(const char *path);
 

@@ -10,7 +10,7 @@
 #include "runner/channel.h"
 #include "runner/commons.h"
 #include "runner/runner.h"
-#include "runner/task.h"
+#include "support/task.h"
 
 #include <signal.h>
 
@@ -34,6 +34,9 @@ struct helper_channels {
     int finishing; /* likewise, for MESSAGE_FINISH, which an event may be waiting for */
     int commands;  /* from the front end */
 };
+
+/* Fills in the facts that a handler may ask about. False if the task has gone. */
+bool task_describe(pid_t task, struct ptap_process *process);
 
 /* `model` is the process whose credentials it takes, or 0. */
 void helper_main(struct session *session, struct helper_channels channels, pid_t model)

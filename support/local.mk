@@ -8,9 +8,11 @@ libptap_a_SOURCES += \
 	support/installation.c support/installation.h \
 	support/memory.c support/memory.h \
 	support/near.c support/near.h \
+	support/permission.c \
 	support/site_path.c support/site_path.h \
 	support/subprocess.c support/subprocess.h \
 	support/table.c support/table.h \
+	support/task.c support/task.h \
 	support/text.c support/text.h \
 	support/vector.c support/vector.h
 

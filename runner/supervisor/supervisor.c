@@ -73,7 +73,7 @@ static bool set_up(struct supervisor *supervisor, int commands, struct failure *
     if (!watch_start(supervisor, failure))
         return false;
     pid_t model = targets_first(supervisor);
-    if (model && !runner_check_target(model, NULL))
+    if (model && !task_check_traceable(model, NULL))
         model = 0;
     supervisor->user = model && task_read_status(model, &status, NULL) ? status.uids[0] : getuid();
     if (!helper_start(supervisor, commands, model) ||

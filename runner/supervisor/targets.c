@@ -94,7 +94,7 @@ bool target_attach(struct supervisor *supervisor, pid_t pid, struct failure *fai
     struct process *process = NULL;
     if (thread_find(supervisor, pid))
         return true;
-    if (!runner_check_target(pid, failure))
+    if (!task_check_traceable(pid, failure))
         return false;
     if (task_read_status(pid, &status, NULL) && !serves_user_of(supervisor, &status))
         return fail(failure,

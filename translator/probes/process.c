@@ -2,7 +2,7 @@
    probes on a process's life and system calls, which need nothing more. */
 #include "translator/probes/process.h"
 
-#include "runner/runner.h"
+#include "support/task.h"
 #include "translator/probes/process_files.h"
 
 #include <inttypes.h>
@@ -43,7 +43,7 @@ static bool check_pid(const struct translation *translation, int64_t pid, struct
     if (pid <= 0 || pid > INT_MAX)
         return fail(failure, "no such process: %" PRId64, pid);
     return translation->listing || translation->options->kernel_runtime ||
-           runner_check_target(pid, failure);
+           task_check_traceable(pid, failure);
 }
 
 static binary_list find_programs(struct resolution *resolution, int64_t *pid,

@@ -1,7 +1,6 @@
 /* Whether a process may be traced, and if not, what would change that. */
-#include "runner/runner.h"
-#include "runner/task.h"
 #include "support/file.h"
+#include "support/task.h"
 
 #include <elf.h>
 #include <fcntl.h>
@@ -43,7 +42,7 @@ static bool belongs_to(const struct task_status *target, const struct task_statu
 
 static bool explain_tracer(const struct task_status *target, struct failure *failure)
 {
-    char name[PTAP_TASK_NAME_SIZE] = "?";
+    char name[TASK_NAME_SIZE] = "?";
     task_read_name(target->tracer, name);
     return fail(failure,
                 "process %d is already traced by %s (pid %d), and a process can have only one "
@@ -94,7 +93,7 @@ static bool is_32_bit(pid_t task)
     return narrow;
 }
 
-bool runner_check_target(pid_t pid, struct failure *failure)
+bool task_check_traceable(pid_t pid, struct failure *failure)
 {
     struct task_status status;
     if (pid <= 0 || !task_read_status(pid, &status, NULL))

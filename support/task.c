@@ -1,5 +1,5 @@
 /* Reading /proc. */
-#include "runner/task.h"
+#include "support/task.h"
 
 #include "support/file.h"
 
@@ -12,15 +12,9 @@
 
 enum {
     PATH_SIZE = 64,
-    /* Fields of /proc/PID/stat. */
-    STAT_STATE = 3,
-    STAT_GROUP = 5,
-    STAT_SESSION = 6,
-    STAT_ARGUMENTS = 48,
-    STAT_FIELDS = 52,
 };
 
-static bool read_entry(pid_t task, const char *name, struct text *text)
+bool task_read_entry(pid_t task, const char *name, struct text *text)
 {
     char path[PATH_SIZE];
     snprintf(path, sizeof path, "/proc/%d/%s", task, name);
@@ -56,7 +50,7 @@ bool task_read_status(pid_t task, struct task_status *status, struct gids *group
 {
     struct text text = {0};
     *status = (struct task_status){0};
-    if (!read_entry(task, "status", &text))
+    if (!task_read_entry(task, "status", &text))
         return false;
     sscanf(text.bytes, "Name:\t%15[^\n]", status->name);
     sscanf(field(&text, "State"), " %c", &status->state);
@@ -79,54 +73,13 @@ bool task_read_status(pid_t task, struct task_status *status, struct gids *group
     return true;
 }
 
-bool task_read_name(pid_t task, char name[PTAP_TASK_NAME_SIZE])
+bool task_read_name(pid_t task, char name[TASK_NAME_SIZE])
 {
     struct text text = {0};
-    if (!read_entry(task, "comm", &text))
+    if (!task_read_entry(task, "comm", &text))
         return false;
-    snprintf(name, PTAP_TASK_NAME_SIZE, "%.*s", (int)text.length - 1, text.bytes);
+    snprintf(name, TASK_NAME_SIZE, "%.*s", (int)text.length - 1, text.bytes);
     text_release(&text);
-    return true;
-}
-
-static bool read_stat(pid_t task, uint64_t fields[STAT_FIELDS])
-{
-    struct text text = {0};
-    if (!read_entry(task, "stat", &text))
-        return false;
-    /* The name comes second, in brackets, and may hold anything. */
-    const char *at = strrchr(text.bytes, ')');
-    for (int index = STAT_STATE; index < STAT_FIELDS && at && (at = strchr(at, ' ')); index++)
-        fields[index] = strtoull(++at, NULL, 10);
-    text_release(&text);
-    return true;
-}
-
-bool task_describe(pid_t task, struct ptap_process *process)
-{
-    struct task_status status;
-    uint64_t fields[STAT_FIELDS] = {0};
-    char path[PATH_SIZE], executable[PTAP_PATH_SIZE] = "";
-    if (!task_read_status(task, &status, NULL) || !read_stat(task, fields))
-        return false;
-    process->pid = status.pid;
-    process->ppid = status.parent;
-    process->pgrp = fields[STAT_GROUP];
-    process->sid = fields[STAT_SESSION];
-    process->uid = status.uids[0];
-    process->euid = status.uids[1];
-    process->gid = status.gids[0];
-    process->egid = status.gids[1];
-    process->arguments = fields[STAT_ARGUMENTS];
-    process->arguments_end = fields[STAT_ARGUMENTS + 1];
-    process->environment = fields[STAT_ARGUMENTS + 2];
-    process->environment_end = fields[STAT_ARGUMENTS + 3];
-    process->may_ask_kernel =
-        !status.seccomp_mode && !status.nested && task_shares_namespace(task, "user");
-    task_read_name(status.parent, process->parent_name);
-    snprintf(path, sizeof path, "/proc/%d/exe", task);
-    if (readlink(path, executable, sizeof executable - 1) > 0)
-        memcpy(process->executable, executable, sizeof executable);
     return true;
 }
 
@@ -179,7 +132,7 @@ bool task_shares_namespace(pid_t task, const char *kind)
 bool task_has_address_limit(pid_t pid)
 {
     struct text text = {0};
-    if (!read_entry(pid, "limits", &text))
+    if (!task_read_entry(pid, "limits", &text))
         return false;
     static const char label[] = "Max address space";
     const char *line = strstr(text.bytes, label);

@@ -1,15 +1,18 @@
 /* What /proc says about a process or thread. */
-#ifndef PTAP_RUNNER_TASK_H
-#define PTAP_RUNNER_TASK_H
+#ifndef PTAP_SUPPORT_TASK_H
+#define PTAP_SUPPORT_TASK_H
 
-#include "runtime/user/shared.h"
 #include "support/failure.h"
+#include "support/text.h"
 #include "support/vector.h"
 
+#include <stdint.h>
 #include <sys/types.h>
 
+#define TASK_NAME_SIZE 16
+
 struct task_status {
-    char name[PTAP_TASK_NAME_SIZE];
+    char name[TASK_NAME_SIZE];
     char state;
     pid_t pid, parent, tracer;
     uid_t uids[3]; /* real, effective, saved */
@@ -35,9 +38,8 @@ struct gids {
 
 /* Each returns false if the task has gone. `groups` may be NULL. */
 bool task_read_status(pid_t task, struct task_status *status, struct gids *groups);
-bool task_read_name(pid_t task, char name[PTAP_TASK_NAME_SIZE]);
-/* Fills in the facts that a handler may ask about. */
-bool task_describe(pid_t task, struct ptap_process *process);
+bool task_read_name(pid_t task, char name[TASK_NAME_SIZE]);
+bool task_read_entry(pid_t task, const char *name, struct text *text);
 
 /* Add to the list, which the caller releases. */
 void task_list_threads(pid_t pid, struct pids *threads);
@@ -50,6 +52,9 @@ bool task_has_address_limit(pid_t pid);
 /* For this process, which keeps every traced object's file open. */
 void task_allow_many_descriptors(void);
 
+/* Whether this user could trace the process now; if not, why, and what would help. It does not
+   touch the process. */
+bool task_check_traceable(pid_t pid, struct failure *failure);
 /* Why ptrace refuses this process, and what would help. Always false. */
 bool task_explain_refusal(pid_t pid, struct failure *failure);
 
