@@ -78,6 +78,12 @@ static bool map_here(struct commons *commons, const struct module *module, struc
            fail(failure, "this system does not let the module's code be made executable: %m");
 }
 
+static uint64_t cache_size(void)
+{
+    const char *setting = getenv("PTAP_CODE_CACHE_MB");
+    return clamp(setting ? strtoull(setting, NULL, 10) : 64, 1, 1024) * MEBIBYTE;
+}
+
 bool commons_create(struct commons *commons, const struct module *module, uint64_t ring_size,
                     bool thrifty, struct failure *failure)
 {
@@ -93,9 +99,13 @@ bool commons_create(struct commons *commons, const struct module *module, uint64
     commons->slot_count =
         clamp((thrifty ? 0 : 4096 * MEBIBYTE) / commons->slot_size, FEWEST_SLOTS, MOST_SLOTS);
     commons->tables_size = (has_tables ? 1024 : 256) * MEBIBYTE / (thrifty ? 32 : 1);
-    commons->private_size = module->site_kinds & MODULE_KIND(PTAP_SITE_RETURN)
-                                ? sizeof(struct ptap_private)
-                                : offsetof(struct ptap_private, return_sites);
+    bool traces = module->site_kinds & MODULE_TRACE_KINDS;
+    commons->cache_size = traces ? cache_size() : 0;
+    commons->private_size =
+        commons->cache_size + (module->site_kinds & MODULE_KIND(PTAP_SITE_RETURN)
+                                   ? sizeof(struct ptap_private)
+                               : traces ? offsetof(struct ptap_private, return_sites)
+                                        : offsetof(struct ptap_private, blocks));
 
     claim(commons, module->size);
     uint8_t *heap = claim(commons, heap_size);
@@ -103,6 +113,7 @@ bool commons_create(struct commons *commons, const struct module *module, uint64
     commons->processes = claim(commons, commons->slot_count * sizeof *commons->processes);
     commons->slots = claim(commons, commons->slot_count * commons->slot_size);
     commons->tables = claim(commons, commons->tables_size);
+    commons->cache = commons->base + commons->size + commons->private_size - commons->cache_size;
     if (!map_here(commons, module, failure))
         return false;
 

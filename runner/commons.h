@@ -12,7 +12,8 @@
 struct commons {
     int descriptor;
     uint64_t base, size;
-    uint64_t private_size;
+    uint64_t private_size; /* with the code cache, which is its last part */
+    uint64_t cache, cache_size;
     struct ptap_user_host *host;
     struct ptap_status *status;
     struct ptap_probe_state *probe_states;

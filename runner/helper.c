@@ -294,7 +294,7 @@ void helper_main(struct session *session, struct helper_channels channels, pid_t
         _exit(1);
     }
     describe_self(session);
-    if (session->module.site_kinds & MODULE_CODE_KINDS)
+    if (session->module.site_kinds & (MODULE_CODE_KINDS | MODULE_TRACE_KINDS))
         start_thread(session, serve_finishing, &helper);
     start_thread(session, serve_events, &helper);
     /* The front end keeps this channel open to its last moment, so the helper ends with it. */

@@ -1,4 +1,6 @@
 libptap_a_SOURCES += \
+	runner/cache/block.h \
+	runner/cache/block_x86_64.c \
 	runner/channel.c \
 	runner/channel.h \
 	runner/commons.c \
@@ -21,6 +23,7 @@ libptap_a_SOURCES += \
 	runner/output/report.c \
 	runner/output/sink.c \
 	runner/output/sink.h \
+	runner/patch/assembly_x86_64.h \
 	runner/patch/crossings.c \
 	runner/patch/crossings.h \
 	runner/output/trace.c \
@@ -39,6 +42,7 @@ libptap_a_SOURCES += \
 	runner/runner.c \
 	runner/runner.h \
 	runner/session.h \
+	runner/supervisor/code_cache.c \
 	runner/supervisor/control.c \
 	runner/supervisor/events.c \
 	runner/supervisor/inject.c \
@@ -66,6 +70,7 @@ libptap_a_SOURCES += \
 	runner/supervisor/switches.c \
 	runner/supervisor/targets.c \
 	runner/supervisor/tracees.c \
+	runner/supervisor/tracing.c \
 	runner/supervisor/update.c \
 	runner/supervisor/watch.c \
 	runner/supervisor/whereabouts.c \

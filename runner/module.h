@@ -34,6 +34,7 @@ struct module {
 #define MODULE_CODE_KINDS                                                                          \
     (MODULE_KIND(PTAP_SITE_ENTRY) | MODULE_KIND(PTAP_SITE_STATEMENT) |                             \
      MODULE_KIND(PTAP_SITE_RETURN))
+#define MODULE_TRACE_KINDS (MODULE_KIND(PTAP_SITE_ITRACE) | MODULE_KIND(PTAP_SITE_BTRACE))
 #define MODULE_SYSCALL_KINDS                                                                       \
     (MODULE_KIND(PTAP_SITE_SYSCALL) | MODULE_KIND(PTAP_SITE_SYSCALL_RETURN))
 #define MODULE_OWN_KINDS                                                                           \

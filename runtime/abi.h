@@ -53,6 +53,8 @@ enum ptap_site_kind {
     PTAP_SITE_SYSCALL_RETURN,
     PTAP_SITE_KPROBE, /* at the kernel's `function`; the registers are the kernel's */
     PTAP_SITE_KPROBE_RETURN,
+    PTAP_SITE_ITRACE, /* before every instruction */
+    PTAP_SITE_BTRACE, /* before the first instruction after a taken branch, call or return */
     PTAP_SITE_KINDS
 };
 
@@ -61,6 +63,7 @@ enum ptap_site_flag {
     PTAP_SITE_MARKER = 2,
     PTAP_SITE_TRACE = 4,    /* `parameter` counts its arguments; `spread` is 1 if it has strings */
     PTAP_SITE_INTERNAL = 8, /* it serves another site, as for @entry: live control leaves it on */
+    PTAP_SITE_CHOSEN = 16,  /* ITRACE and BTRACE: only in threads that have been switched on */
 };
 
 /* One event that runs one handler. Sites at one address run by kind, then in table order. */
@@ -154,14 +157,15 @@ struct ptap_lock {
 } __attribute__((aligned(64)));
 
 enum ptap_need {
-    PTAP_NEEDS_UNWIND = 1,    /* each mapping's unwind table */
-    PTAP_NEEDS_SYMBOLS = 2,   /* each mapping's symbol table */
-    PTAP_NEEDS_LINES = 4,     /* each mapping's line table */
-    PTAP_NEEDS_SYSTEM = 8,    /* PTAP_RECORD_SYSTEM is to be obeyed */
-    PTAP_NEEDS_TIMING = 16,   /* -t */
-    PTAP_NEEDS_VECTORS = 32,  /* a handler reads xmm or x87 registers */
-    PTAP_NEEDS_EXECNAME = 64, /* a handler asks for the thread's name */
-    PTAP_NEEDS_IMAGE = 128,   /* the mappings, even with none of their tables */
+    PTAP_NEEDS_UNWIND = 1,        /* each mapping's unwind table */
+    PTAP_NEEDS_SYMBOLS = 2,       /* each mapping's symbol table */
+    PTAP_NEEDS_LINES = 4,         /* each mapping's line table */
+    PTAP_NEEDS_SYSTEM = 8,        /* PTAP_RECORD_SYSTEM is to be obeyed */
+    PTAP_NEEDS_TIMING = 16,       /* -t */
+    PTAP_NEEDS_VECTORS = 32,      /* a handler reads xmm or x87 registers */
+    PTAP_NEEDS_EXECNAME = 64,     /* a handler asks for the thread's name */
+    PTAP_NEEDS_IMAGE = 128,       /* the mappings, even with none of their tables */
+    PTAP_NEEDS_DISASSEMBLY = 256, /* a handler asks for an instruction's text */
 };
 
 /* A module defines one, named ptap_module, with default visibility. */

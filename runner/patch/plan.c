@@ -76,18 +76,17 @@ static int compare_place(const void *key, const void *item)
     return (offset > place->offset) - (offset < place->offset);
 }
 
-const struct place *plan_place_at(const struct plan *plan, uint64_t offset)
+const struct place *places_find(const struct places *places, uint64_t offset)
 {
-    if (!plan->places.count)
+    if (!places->count)
         return NULL;
-    return bsearch(&offset, plan->places.items, plan->places.count, sizeof(struct place),
-                   compare_place);
+    return bsearch(&offset, places->items, places->count, sizeof(struct place), compare_place);
 }
 
 const struct place *plan_label(const struct plan *plan, uint64_t original)
 {
     const struct window *window = plan_window_at(plan, original);
-    const struct place *place = window ? plan_place_at(plan, window->stub_offset) : NULL;
+    const struct place *place = window ? places_find(&plan->places, window->stub_offset) : NULL;
     for (; place && place < plan->places.items + plan->places.count; place++)
         if (place->label && place->original >= original)
             return place->original == original ? place : NULL;

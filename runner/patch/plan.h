@@ -36,14 +36,32 @@ enum place_kind {
     PLACE_MIDWAY,
 };
 
-/* One instruction of a stub. With `stack` added to its stack pointer, a thread there is as it was
-   on reaching `original`. */
+/* What a place's `original` counts from. */
+enum place_base {
+    PLACE_FIXED,
+    PLACE_FROM_NEXT, /* these are fields of struct ptap_thread */
+    PLACE_FROM_AFTER_CALL,
+};
+
+/* One instruction of a stub or of the code cache. With `stack` added to its stack pointer, and any
+   borrowed register given back, a thread there is as it was on reaching `original`. */
 struct place {
     uint64_t original;
     uint32_t offset;
-    uint8_t kind, stack;
-    bool label; /* where a thread that arrives at `original` is to go on */
+    uint8_t stack;
+    uint8_t spilled; /* the borrowed register's number plus one, or 0 */
+    uint8_t kind : 2, base : 2;
+    bool label : 1; /* where a thread that arrives at `original` is to go on */
+    bool body : 1;  /* where one does whose hooks have run */
 };
+
+/* By offset. */
+struct places {
+    struct place *items;
+    size_t count, capacity;
+};
+
+const struct place *places_find(const struct places *places, uint64_t offset);
 
 enum link_kind {
     LINK_RELATIVE,   /* 32 bits: from `from` in the stub to the binary's address `value` */
@@ -61,7 +79,7 @@ struct link {
 struct plan {
     uint64_t start, end; /* from the first byte that it changes to the last */
     VECTOR(struct window) windows;
-    VECTOR(struct place) places; /* by offset */
+    struct places places;
     VECTOR(struct link) links;
     struct text stub;
     VECTOR(uint64_t) unplaced; /* hooks that are on no instruction that can be moved */
@@ -90,7 +108,6 @@ struct plan *plan_make(struct padding *padding, struct crossings *crossings,
 void plan_free(struct plan *plan);
 
 const struct window *plan_window_at(const struct plan *plan, uint64_t address);
-const struct place *plan_place_at(const struct plan *plan, uint64_t offset);
 const struct place *plan_label(const struct plan *plan, uint64_t original);
 
 /* The rest is the architecture's. */

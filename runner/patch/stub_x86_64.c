@@ -2,13 +2,11 @@
    between them. A moved call pushes the return address that it always had, so no stub is ever on
    the stack. A stub begins with its data: the trampoline's address, placements, return addresses.
  */
-#include "runner/patch/plan.h"
+#include "runner/patch/assembly_x86_64.h"
 
 #include <string.h>
 
-#define ADD(builder, ...)                                                                          \
-    text_add_bytes(&(builder)->plan->stub, (const uint8_t[]){__VA_ARGS__},                         \
-                   sizeof((const uint8_t[]){__VA_ARGS__}))
+#define ADD(builder, ...) ADD_BYTES(&(builder)->plan->stub, __VA_ARGS__)
 
 enum {
     WORD = 8,
@@ -49,14 +47,9 @@ static void put_32(void *at, uint32_t value)
     memcpy(at, &value, sizeof value);
 }
 
-static void add_32(struct builder *builder, uint32_t value)
-{
-    text_add_bytes(&builder->plan->stub, &value, sizeof value);
-}
-
 static void add_distance_to(struct builder *builder, uint32_t offset)
 {
-    add_32(builder, offset - (here(builder) + 4));
+    add_32(&builder->plan->stub, offset - (here(builder) + 4));
 }
 
 static void add_linked_word(struct builder *builder, enum link_kind kind, uint64_t value)
@@ -65,13 +58,21 @@ static void add_linked_word(struct builder *builder, enum link_kind kind, uint64
     text_add_bytes(&builder->plan->stub, &value, sizeof value);
 }
 
+static struct place next_place(struct builder *builder, uint64_t original, enum place_kind kind)
+{
+    struct place place = {.original = original,
+                          .offset = here(builder),
+                          .kind = builder->fresh && !builder->hidden ? PLACE_BEFORE : kind,
+                          .label = builder->fresh};
+    builder->fresh = false;
+    return place;
+}
+
 static void add_place(struct builder *builder, uint64_t original, enum place_kind kind,
                       uint8_t stack)
 {
-    if (builder->fresh && !builder->hidden)
-        kind = PLACE_BEFORE;
-    VECTOR_PUSH(&builder->plan->places, {original, here(builder), kind, stack, builder->fresh});
-    builder->fresh = false;
+    VECTOR_PUSH(&builder->plan->places, next_place(builder, original, kind));
+    VECTOR_LAST(&builder->plan->places).stack = stack;
 }
 
 static uint32_t add_placement(struct builder *builder, uint64_t address,
@@ -125,17 +126,9 @@ static void add_hook_call(struct builder *builder, uint64_t original, uint32_t p
 {
     if (!placement)
         return;
-    add_place(builder, original, PLACE_MIDWAY, 0);
-    ADD(builder, 0x48, 0x8d, 0x64, 0x24, 0x80); /* lea -128(%rsp), %rsp */
-    add_place(builder, original, PLACE_MIDWAY, PTAP_RED_ZONE);
-    ADD(builder, 0xff, 0x15); /* call *trampoline(%rip) */
-    add_distance_to(builder, 0);
-    add_place(builder, original, PLACE_MIDWAY, PTAP_RED_ZONE);
-    uint32_t resume = here(builder);
-    ADD(builder, 0x0f, 0x1f, 0x80); /* nopl placement(%rax) */
-    add_32(builder, placement - resume);
-    add_place(builder, original, PLACE_MIDWAY, PTAP_RED_ZONE);
-    ADD(builder, 0x48, 0x8d, 0xa4, 0x24, 0x80, 0, 0, 0); /* lea 128(%rsp), %rsp */
+    hook_call_add_places(&builder->plan->places, here(builder),
+                         next_place(builder, original, PLACE_MIDWAY));
+    hook_call_add(&builder->plan->stub, here(builder), 0, placement);
 }
 
 static void link_field(struct builder *builder, uint32_t field, uint64_t target, bool may_be_inner)
@@ -149,7 +142,7 @@ static void link_field(struct builder *builder, uint32_t field, uint64_t target,
 
 static void add_target(struct builder *builder, uint64_t target, bool may_be_inner)
 {
-    add_32(builder, 0);
+    add_32(&builder->plan->stub, 0);
     link_field(builder, here(builder) - 4, target, may_be_inner);
 }
 
@@ -208,7 +201,7 @@ static void add_indirect_jump(struct builder *builder, const struct instruction 
         memcpy(&displacement, bytes + at + 2, sizeof displacement);
     copy[at] = LONG_DISPLACEMENT | IS_JUMP | HAS_INDEX;
     text_add_bytes(&builder->plan->stub, copy, at + 2);
-    add_32(builder, displacement + WORD);
+    add_32(&builder->plan->stub, displacement + WORD);
 }
 
 static void add_instruction(struct builder *builder, size_t index)
@@ -222,6 +215,7 @@ static void add_instruction(struct builder *builder, size_t index)
     add_hook_call(builder, instruction->address, moved->others);
     add_place(builder, instruction->address,
               instruction->flags & INSTRUCTION_NO_STEP ? PLACE_NO_STEP : PLACE_MIDWAY, 0);
+    VECTOR_LAST(&builder->plan->places).body = true;
     if (instruction_is_call(instruction)) {
         ADD(builder, 0xff, 0x35); /* push return_address(%rip) */
         add_distance_to(builder, moved->return_address);

@@ -67,8 +67,10 @@ static enum __ptrace_request way_to_resume(const struct thread *thread)
         return thread->leaving.stepping ? PTRACE_SINGLESTEP : PTRACE_SYSCALL;
     if (thread->group_stopped)
         return PTRACE_LISTEN;
-    return thread->process->space->traces_syscalls || thread->restart.deadline ? PTRACE_SYSCALL
-                                                                               : PTRACE_CONT;
+    return thread->process->space->traces_syscalls || thread->restart.deadline ||
+                   thread->sigreturn_due
+               ? PTRACE_SYSCALL
+               : PTRACE_CONT;
 }
 
 void thread_resume(struct supervisor *supervisor, struct thread *thread, int signal)
@@ -79,6 +81,8 @@ void thread_resume(struct supervisor *supervisor, struct thread *thread, int sig
     thread->due_signal = signal;
     if (thread->resume_due)
         return;
+    thread_settle(supervisor, thread);
+    tracing_before_resume(supervisor, thread, signal);
     thread_settle(supervisor, thread);
     thread->stopped = thread->machine_known = false;
     if (space->released && !thread->leaving.active && !thread->awaits_signal) {

@@ -53,6 +53,8 @@ static void on_syscall(struct supervisor *supervisor, struct thread *thread)
     if (thread->leaving.active) {
         leave_on_syscall(supervisor, thread);
     } else if (!is_in_handler(supervisor, thread)) {
+        leave_if_at_rest(supervisor, thread);
+        tracing_on_syscall(supervisor, thread, entering);
         restart_on_syscall(thread, entering);
         remote_on_syscall(supervisor, thread, entering);
     }

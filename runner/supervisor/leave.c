@@ -41,10 +41,39 @@ static void finish_trampoline(struct supervisor *supervisor, struct thread *thre
     shared->attention = 0;
 }
 
-static void go_back(struct thread *thread, const struct place *place)
+/* Whether `address` is in a stub or in the code cache. `original` is made absolute. */
+static bool find_place(const struct supervisor *supervisor, const struct thread *thread,
+                       uint64_t address, struct place *place)
 {
+    const struct ptap_thread *shared = shared_thread(supervisor, thread);
+    const struct place *cached = code_cache_place(supervisor, thread->process->space, address);
+    if (!cached)
+        return patches_place(thread->process->space, address, place);
+    *place = *cached;
+    if (place->base != PLACE_FIXED)
+        place->original += place->base == PLACE_FROM_NEXT ? shared->next : shared->after_call;
+    return true;
+}
+
+static void go_back(struct supervisor *supervisor, struct thread *thread, const struct place *place)
+{
+    struct ptap_thread *shared = shared_thread(supervisor, thread);
     machine_move(thread_change(thread), place->original,
                  machine_sp(thread_machine(thread)) + place->stack);
+    if (place->spilled)
+        machine_set_register(thread_change(thread), place->spilled - 1, shared->spill);
+    shared->in_cache = false;
+}
+
+bool leave_if_at_rest(struct supervisor *supervisor, struct thread *thread)
+{
+    struct place place;
+    if (!thread->has_context ||
+        !find_place(supervisor, thread, machine_pc(thread_machine(thread)), &place))
+        return true;
+    if (place.kind == PLACE_BEFORE)
+        go_back(supervisor, thread, &place);
+    return place.kind == PLACE_BEFORE;
 }
 
 static void start_leaving(struct supervisor *supervisor, struct thread *thread, bool stepping)
@@ -76,13 +105,13 @@ bool leave_now(struct supervisor *supervisor, struct thread *thread)
         return false;
     }
     uint64_t pc = machine_pc(thread_machine(thread));
-    bool in_stub = patches_place(thread->process->space, pc, &place);
+    bool in_stub = find_place(supervisor, thread, pc, &place);
     if (in_stub ? place.kind == PLACE_MIDWAY : is_in_module(supervisor, pc)) {
         start_leaving(supervisor, thread, true);
         return false;
     }
     if (in_stub)
-        go_back(thread, &place);
+        go_back(supervisor, thread, &place);
     return true;
 }
 
@@ -127,9 +156,14 @@ int leave_after_fault(struct supervisor *supervisor, struct thread *thread, sigi
     if (pc == (uint64_t)supervisor->module->marks.enter &&
         space_read(space, sp, &caller, sizeof caller))
         machine_move(thread_change(thread), caller, sp + sizeof caller);
-    if (patches_place(space, machine_pc(thread_machine(thread)), &place)) {
-        go_back(thread, &place);
-        if ((uint64_t)info->si_addr == pc) {
+    bool is_cached = code_cache_place(supervisor, space, machine_pc(thread_machine(thread)));
+    if (find_place(supervisor, thread, machine_pc(thread_machine(thread)), &place)) {
+        /* A thread may well run without a stack, as musl's do at their end. It goes on untraced. */
+        thread->stackless |= is_cached && place.stack == PTAP_RED_ZONE;
+        if (is_cached && place.stack == PTAP_RED_ZONE)
+            info->si_signo = 0;
+        go_back(supervisor, thread, &place);
+        if (info->si_signo && (uint64_t)info->si_addr == pc) {
             info->si_addr = (void *)place.original;
             ptrace(PTRACE_SETSIGINFO, thread->tid, 0, info);
         }

@@ -66,6 +66,9 @@ static void adopt(struct supervisor *supervisor, struct thread *creator, pid_t t
         shared->old_frames = source->old_frames;
         shared->old_frames_end = source->old_frames_end;
         shared->blocked = source->blocked;
+        shared->after_call = source->after_call;
+        shared->in_cache = source->in_cache;
+        shared->chosen = source->chosen && process != creator->process;
     }
     VECTOR_EACH (stray, &supervisor->strays)
         if (stray->tid == tid) {
@@ -113,7 +116,7 @@ void exec_advance(struct supervisor *supervisor, struct thread *thread)
     space->release_due = !may_matter(supervisor, process->pid);
     space->pausing = true;
     process_move(supervisor, thread, space);
-    thread->exec_due = thread->has_context = false;
+    thread->exec_due = thread->has_context = thread->sigreturn_due = thread->stackless = false;
     thread->begin_due = true;
     thread->restart.deadline = 0;
     thread_reopen_slot(supervisor, thread);

@@ -114,19 +114,13 @@ static long map_commons(struct injection *injection, long descriptor, bool locks
         result = protect(injection, base, data, PROT_READ | PROT_EXEC);
     if (result >= 0)
         result = protect(injection, tables, end, PROT_READ);
+    if (result >= 0 && commons->cache_size)
+        result = protect(injection, commons->cache, base + size, PROT_READ | PROT_EXEC);
     if (result < 0)
         INJECT(injection, SYS_munmap, base, size);
     else
         INJECT(injection, SYS_madvise, base, size, MADV_DONTDUMP);
     return result;
-}
-
-static const struct loaded_region *region_at(const struct space *space, uint64_t address)
-{
-    VECTOR_EACH (region, &space->map.regions)
-        if (address >= region->start && address < region->end)
-            return region;
-    return NULL;
 }
 
 static bool is_commons(const struct loaded_region *region)
@@ -144,7 +138,8 @@ static bool check_threads(struct space *space, struct failure *failure)
         const struct machine *machine = thread_machine(*thread);
         if (!machine_is_native(machine))
             return fail(failure, "it is a 32-bit program; ptap traces only 64-bit x86-64");
-        if (machine_context(machine) && !is_commons(region_at(space, machine_context(machine))))
+        if (machine_context(machine) &&
+            !is_commons(space_region_at(space, machine_context(machine))))
             return fail(failure, "it uses the GS segment register, which ptap needs");
     }
     return true;
@@ -161,7 +156,7 @@ static void survey(struct injection *injection, const struct space *space, uint6
             continue;
         struct ptap_thread *shared = shared_thread(supervisor, thread);
         uint64_t sp = machine_sp(thread_machine(thread));
-        const struct loaded_region *stack = region_at(space, sp);
+        const struct loaded_region *stack = space_region_at(space, sp);
         shared->blocked = thread == injection->thread ? injection->mask : thread_mask(thread);
         shared->old_frames = sp;
         shared->old_frames_end = stack && space->attached ? stack->end : 0;
@@ -187,6 +182,9 @@ bool load_commons(struct injection *injection, struct failure *failure)
     if (!check_threads(space, failure) || !seccomp_allows(injection->thread, &status, failure))
         return false;
     space->shadow_stack = status.shadow_stack;
+    const struct supervisor *supervisor = injection->supervisor;
+    if (status.shadow_stack && supervisor->trace_sites.count)
+        return fail(failure, "it has a shadow stack, which itrace and btrace would upset");
     long result = give_descriptor(injection, &status), descriptor = result;
     if (descriptor >= 0) {
         result = map_commons(injection, descriptor, status.locks_memory);
@@ -195,6 +193,8 @@ bool load_commons(struct injection *injection, struct failure *failure)
     if (result < 0)
         return fail(failure, "it could not %s the module: %s", descriptor < 0 ? "open" : "map",
                     strerror((int)-result));
+    space_write(space, supervisor->commons->cache, supervisor->prologue_bytes.bytes,
+                supervisor->prologue_bytes.length);
     space->loaded = true;
     survey(injection, space, status.handled_signals);
     return true;

@@ -24,6 +24,8 @@ bool machine_is_native(const struct machine *machine);
 uint64_t machine_pc(const struct machine *machine);
 uint64_t machine_sp(const struct machine *machine);
 void machine_move(struct machine *machine, uint64_t pc, uint64_t sp);
+/* `number` is DWARF's. */
+void machine_set_register(struct machine *machine, unsigned number, uint64_t value);
 
 /* The register through which the trampoline finds a thread's context. */
 uint64_t machine_context(const struct machine *machine);

@@ -76,6 +76,11 @@ void machine_move(struct machine *machine, uint64_t pc, uint64_t sp)
     machine->registers.rsp = sp;
 }
 
+void machine_set_register(struct machine *machine, unsigned number, uint64_t value)
+{
+    *at(machine, by_dwarf_number[number].offset) = value;
+}
+
 uint64_t machine_context(const struct machine *machine)
 {
     return machine->registers.gs_base;

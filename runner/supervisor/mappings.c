@@ -53,6 +53,8 @@ void mappings_publish(struct supervisor *supervisor, const struct process *proce
     struct ptap_process *shared = shared_process(supervisor, process);
     const struct space *space = process->space;
     SHARED_SET(shared->image, space->image);
+    if (supervisor->trace_sites.count)
+        tracing_describe(supervisor, process);
     VECTOR_EACH (mapping, &space->mappings)
         /* A handler must never reach a probe. */
         if (mapping->object->is_vdso && !mapping->object->hooks.count) {
@@ -122,9 +124,11 @@ static void forget_unloaded(struct supervisor *supervisor, struct space *space)
             VECTOR_PUSH(&space->unused_regions, *region);
         mapping_release(mapping);
     }
-    if (space->mappings.count)
+    if (space->mappings.count) {
+        code_cache_forget_blocks(supervisor, space);
         VECTOR_EACH (thread, &space->threads)
             shared_process(supervisor, (*thread)->process)->unloads++;
+    }
     VECTOR_RELEASE(&space->mappings);
 }
 

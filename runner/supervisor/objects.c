@@ -166,7 +166,7 @@ struct object *object_for(struct supervisor *supervisor, pid_t task, const struc
     return object;
 }
 
-static struct ptap_action action_for(const struct module *module, const struct hook *hook)
+struct ptap_action hook_action(const struct module *module, const struct hook *hook)
 {
     struct ptap_action action = {.kind = hook->kind, .flags = hook->flags};
     if (hook->site == PTAP_NONE)
@@ -201,7 +201,7 @@ uint32_t object_plan(struct supervisor *supervisor, struct object *object,
         return (uintptr_t)*number;
     struct ptap_action *actions = memory_allocate(hooks->count * sizeof *actions);
     for (size_t index = 0; index < hooks->count; index++)
-        actions[index] = action_for(supervisor->module, &hooks->items[index]);
+        actions[index] = hook_action(supervisor->module, &hooks->items[index]);
     struct plan *plan =
         plan_make(&object->padding, &object->crossings, hooks->items, actions, hooks->count);
     free(actions);

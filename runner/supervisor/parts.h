@@ -37,6 +37,8 @@ struct space *space_add(struct supervisor *supervisor, pid_t owner, pid_t task,
                         const struct space *parent);
 /* A thread through which /proc shows the space, or 0. */
 pid_t space_task(const struct space *space);
+/* From the map as it was last read; or NULL. */
+const struct loaded_region *space_region_at(const struct space *space, uint64_t address);
 bool space_read(const struct space *space, uint64_t address, void *bytes, size_t size);
 bool space_write(const struct space *space, uint64_t address, const void *bytes, size_t size);
 void spaces_sweep(struct supervisor *supervisor);
@@ -81,6 +83,8 @@ bool is_in_handler(const struct supervisor *supervisor, struct thread *thread);
 /* True if the thread is in the program's own code, or could be moved there. Otherwise it is set up
    to get there, and is to be resumed. */
 bool leave_now(struct supervisor *supervisor, struct thread *thread);
+/* As leave_now(), but a thread that cannot be moved is left as it is. */
+bool leave_if_at_rest(struct supervisor *supervisor, struct thread *thread);
 /* After a step, or a system call, of a thread that is leaving. */
 void leave_on_step(struct supervisor *supervisor, struct thread *thread);
 void leave_on_syscall(struct supervisor *supervisor, struct thread *thread);
@@ -152,6 +156,7 @@ struct object *object_for(struct supervisor *supervisor, pid_t task, const struc
 /* Gives its tables to handlers and its file to the front end, once. */
 void object_announce(struct supervisor *supervisor, struct object *object, pid_t task);
 uint32_t object_unit_at(struct object *object, uint64_t address);
+struct ptap_action hook_action(const struct module *module, const struct hook *hook);
 /* The plan for these hooks, which are those of one unit; its number plus one. */
 uint32_t object_plan(struct supervisor *supervisor, struct object *object,
                      const struct hooks *hooks);
@@ -227,6 +232,10 @@ void patches_report(struct supervisor *supervisor, const struct space *space,
 
 /* Where a thread goes on that has arrived at a patched instruction; or 0. */
 uint64_t patches_label(const struct space *space, uint64_t address);
+/* Likewise for one whose hooks have run; `address` itself if it is not patched. */
+uint64_t patches_body(const struct space *space, uint64_t address);
+/* Puts the file's bytes back in a copy of the code from `address` on. */
+void patches_undraw(const struct mapping *mapping, uint64_t address, uint8_t *bytes, size_t size);
 /* Whether `address` is that of a window's second jump, and if so of which window. */
 bool patches_detour(const struct space *space, uint64_t address, uint64_t *window);
 /* Whether `address` is in a stub or on the way to one. `original` is made absolute. */
@@ -247,9 +256,31 @@ void switches_serve(struct supervisor *supervisor);
 
 /* update.c: bringing a space in line with what is loaded and armed. */
 
+/* Adds the hooks that a unit should now have, sorted. */
+void update_find_hooks(const struct supervisor *supervisor, const struct space *space,
+                       const struct mapping *mapping, uint32_t number, struct hooks *hooks);
 void space_update(struct supervisor *supervisor, struct space *space);
 /* Leaves it as it was found, and detaches. */
 void space_release(struct supervisor *supervisor, struct space *space);
+
+/* code_cache.c and tracing.c: itrace and btrace. */
+
+void code_cache_prepare(struct supervisor *supervisor);
+/* The offset of the block for `address`, 0 if there can be none, or PTAP_ANSWER_LATER. */
+uint32_t code_cache_find_block(struct supervisor *supervisor, struct space *space, uint64_t address,
+                               bool has_changed);
+void code_cache_forget_blocks(struct supervisor *supervisor, struct space *space);
+const struct place *code_cache_place(const struct supervisor *supervisor, const struct space *space,
+                                     uint64_t address);
+void code_cache_release(struct code_cache *cache);
+void tracing_prepare(struct supervisor *supervisor);
+/* Tells a process's handlers which sites apply to it. */
+void tracing_describe(struct supervisor *supervisor, const struct process *process);
+void tracing_before_resume(struct supervisor *supervisor, struct thread *thread, int signal);
+void tracing_on_syscall(struct supervisor *supervisor, struct thread *thread, bool entering);
+/* Interrupts the threads that should be in the cache and are not. True while a condition can switch
+   tracing on without the supervisor's being told, so that this must be called often. */
+bool tracing_gather(struct supervisor *supervisor);
 
 /* requests.c: conditions, and what handlers ask for. */
 

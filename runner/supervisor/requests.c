@@ -121,7 +121,9 @@ struct request {
 static void prepare(struct supervisor *supervisor, struct request *request)
 {
     const struct thread *thread = thread_find(supervisor, request->tid);
-    if (!thread || request->kind == PTAP_REQUEST_ARM || request->kind == PTAP_REQUEST_USAGE)
+    if (!thread ||
+        (request->kind != PTAP_REQUEST_LOADER && request->kind != PTAP_REQUEST_RETURN_SITE &&
+         request->kind != PTAP_REQUEST_RETURN_SITE_GO))
         return;
     struct space *space = thread->process->space;
     space->update_due = true;
@@ -142,17 +144,37 @@ static uint32_t usage_answer(struct supervisor *supervisor, uint64_t question)
     return 0;
 }
 
+static uint32_t answer_for(struct supervisor *supervisor, struct thread *thread,
+                           const struct request *request)
+{
+    if (request->kind == PTAP_REQUEST_USAGE)
+        return usage_answer(supervisor, request->address);
+    if (!thread)
+        return 0;
+    switch (request->kind) {
+    case PTAP_REQUEST_BLOCK:
+    case PTAP_REQUEST_CHANGED_BLOCK:
+        return supervisor->trace_sites.count
+                   ? code_cache_find_block(supervisor, thread->process->space, request->address,
+                                           request->kind == PTAP_REQUEST_CHANGED_BLOCK)
+                   : 0;
+    case PTAP_REQUEST_SIGRETURN:
+        /* It goes on from the stop with its system calls watched. */
+        thread->sigreturn_due = true;
+        thread_interrupt(thread);
+        return 0;
+    default:
+        return request->address && patches_label(thread->process->space, request->address);
+    }
+}
+
 static void answer(struct supervisor *supervisor, const struct request *request)
 {
-    const struct thread *thread = thread_find(supervisor, request->tid);
+    struct thread *thread = thread_find(supervisor, request->tid);
     struct ptap_thread *shared = ptap_thread(commons_context(supervisor->commons, request->slot));
     if (!thread && request->slot >= SLOT_FIRST_FREE)
         return;
-    if (request->kind == PTAP_REQUEST_USAGE)
-        shared->answer = usage_answer(supervisor, request->address);
-    else
-        shared->answer =
-            thread && request->address && patches_label(thread->process->space, request->address);
+    shared->answer = answer_for(supervisor, thread, request);
     SHARED_SET(shared->request, PTAP_REQUEST_NONE);
     commons_wake(&shared->request);
 }

@@ -4,6 +4,7 @@
 #define PTAP_RUNNER_SUPERVISOR_STATE_H
 
 #include "binary/loaded.h"
+#include "runner/cache/block.h"
 #include "runner/patch/hooks.h"
 #include "runner/session.h"
 #include "runner/supervisor/machine.h"
@@ -61,7 +62,16 @@ struct mapping {
     bool awaits_data; /* a semaphore that is wanted is not mapped yet */
 };
 
+struct code_cache {
+    struct table blocks; /* offsets, by the address in the program */
+    struct places places[2];
+    unsigned half;
+    uint32_t used; /* of that half */
+    uint32_t generation;
+};
+
 struct space {
+    struct code_cache cache;
     pid_t owner;
     int memory;
     uint64_t id;
@@ -130,6 +140,10 @@ struct thread {
     bool repeats_call;  /* and was: the next entry is no new one */
     bool awaits_signal; /* it runs only to take a signal that is pending */
     bool in_vfork;
+    bool sigreturn_due, in_sigreturn;
+    bool stackless;  /* it has no stack on which to call the trampoline */
+    uint8_t arrival; /* how it has come to where it is, for when it enters the code cache */
+    uint64_t source;
     bool has_context;
     bool begin_due, exec_due;
     bool resume_due, gone;
@@ -190,6 +204,12 @@ struct supervisor {
     struct table objects_by_file;
     uint32_t last_image_id;
     int own_image_rank; /* how good a claim the image has that the helper sees */
+
+    numbers trace_sites;
+    struct table trace_site_lists;
+    struct cache_prologue prologue;
+    struct places prologue_places;
+    struct text prologue_bytes;
 
     bool *armed;     /* by probe */
     uint64_t arming; /* counts the changes to `armed`, from 1 */

@@ -14,6 +14,7 @@
 
 #define TICK MILLISECONDS(100)
 #define EAGER_TICK MILLISECONDS(1)
+#define GATHERING_TICK MILLISECONDS(2)
 #define LAST_WAIT MILLISECONDS(1000)
 
 /* The kernel marks the gate when this process dies, however it dies. */
@@ -70,6 +71,7 @@ static bool set_up(struct supervisor *supervisor, int commands, struct failure *
     task_allow_many_descriptors();
     supervisor->commons->host->target = supervisor->target;
     commons_add_table(supervisor->commons, "", 1);
+    tracing_prepare(supervisor);
     if (!watch_start(supervisor, failure))
         return false;
     pid_t model = targets_first(supervisor);
@@ -118,11 +120,18 @@ static uint64_t earlier(uint64_t left, uint64_t right)
 
 static void serve(struct supervisor *supervisor)
 {
-    uint64_t now = clock_nanoseconds(), tick = now + TICK, limit = UINT64_MAX;
+    uint64_t now = clock_nanoseconds(), tick = now + TICK, limit = UINT64_MAX, gathering = 0,
+             arming = 0;
     if (supervisor->options->time_limit)
         limit = now + MILLISECONDS(supervisor->options->time_limit);
     while (is_running(supervisor) && has_more_to_do(supervisor) && now < limit) {
         uint64_t deadline = earlier(earlier(tick, limit), restart_expire(supervisor, now));
+        if (now >= gathering || arming != supervisor->arming) {
+            arming = supervisor->arming;
+            bool is_armed = tracing_gather(supervisor);
+            gathering = now + (is_armed ? GATHERING_TICK : TICK);
+        }
+        deadline = earlier(deadline, gathering);
         if (now < supervisor->eager_until)
             deadline = earlier(deadline, now + EAGER_TICK);
         events_wait(supervisor, supervisor->rung ? 0 : deadline);

@@ -165,6 +165,8 @@ void process_describe(struct supervisor *supervisor, struct process *process, pi
     task_describe(task, shared);
     shared->address_space = process->space->id;
     shared->in_target_set = process->in_target_set;
+    if (supervisor->trace_sites.count)
+        tracing_describe(supervisor, process);
 }
 
 void process_move(struct supervisor *supervisor, struct thread *thread, struct space *space)
@@ -190,6 +192,7 @@ static void inherit(struct space *space, const struct space *parent)
     }
     VECTOR_EACH (region, &parent->unused_regions)
         VECTOR_PUSH(&space->unused_regions, *region);
+    space->cache.generation = parent->cache.generation + 1;
     space->image = parent->image;
     space->executable = parent->executable;
     space->map_changed = parent->map_changed;
@@ -212,6 +215,7 @@ struct space *space_add(struct supervisor *supervisor, pid_t owner, pid_t task,
                             .memory = open(path, O_RDWR | O_CLOEXEC),
                             .id = ++supervisor->last_space_id,
                             .executable = PTAP_NONE,
+                            .cache.generation = 1,
                             .map_changed = true,
                             .update_due = true};
     if (parent)
@@ -228,6 +232,14 @@ pid_t space_task(const struct space *space)
             (!found || (*thread)->tid == space->owner))
             found = (*thread)->tid;
     return found;
+}
+
+const struct loaded_region *space_region_at(const struct space *space, uint64_t address)
+{
+    VECTOR_EACH (region, &space->map.regions)
+        if (address >= region->start && address < region->end)
+            return region;
+    return NULL;
 }
 
 bool space_read(const struct space *space, uint64_t address, void *bytes, size_t size)
@@ -251,6 +263,7 @@ void spaces_sweep(struct supervisor *supervisor)
         VECTOR_RELEASE(&space->mappings);
         VECTOR_RELEASE(&space->unused_regions);
         VECTOR_RELEASE(&space->threads);
+        code_cache_release(&space->cache);
         loaded_map_release(&space->map);
         if (space->memory >= 0)
             close(space->memory);

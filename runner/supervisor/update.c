@@ -3,20 +3,30 @@
 #include "runner/supervisor/parts.h"
 #include "support/clock.h"
 
+void update_find_hooks(const struct supervisor *supervisor, const struct space *space,
+                       const struct mapping *mapping, uint32_t number, struct hooks *hooks)
+{
+    const struct object *object = mapping->object;
+    const struct hooked_unit *unit = &object->units.items[number];
+    for (size_t index = unit->first_hook; index < unit->first_hook + unit->hook_count; index++)
+        if (object->hooks.items[index].site == PTAP_NONE ||
+            site_is_wanted(supervisor, space, object->hooks.items[index].site))
+            VECTOR_PUSH(hooks, object->hooks.items[index]);
+    VECTOR_EACH (hook, &mapping->return_sites)
+        if (hook->address >= unit->start && hook->address < unit->end)
+            VECTOR_PUSH(hooks, *hook);
+    /* Any handler may switch tracing on. */
+    for (size_t index = supervisor->trace_sites.count ? hooks->count : 0; index-- > 0;)
+        VECTOR_PUSH(hooks, {hooks->items[index].address, PTAP_NONE, PTAP_ACTION_TRACE, 0});
+    hooks_sort(hooks);
+}
+
 static void plan_unit(struct supervisor *supervisor, const struct space *space,
                       struct mapping *mapping, uint32_t number, struct changes *changes)
 {
     struct object *object = mapping->object;
-    struct hooked_unit unit = object->units.items[number];
     struct hooks hooks = {0};
-    for (size_t index = unit.first_hook; index < unit.first_hook + unit.hook_count; index++)
-        if (object->hooks.items[index].site == PTAP_NONE ||
-            site_is_wanted(supervisor, space, object->hooks.items[index].site))
-            VECTOR_PUSH(&hooks, object->hooks.items[index]);
-    VECTOR_EACH (hook, &mapping->return_sites)
-        if (hook->address >= unit.start && hook->address < unit.end)
-            VECTOR_PUSH(&hooks, *hook);
-    hooks_sort(&hooks);
+    update_find_hooks(supervisor, space, mapping, number, &hooks);
     uint32_t plan = object_plan(supervisor, object, &hooks);
     if (plan != (number < mapping->active.count ? mapping->active.items[number] : 0))
         VECTOR_PUSH(changes, {mapping, number, plan});
@@ -27,7 +37,8 @@ static void plan_changes(struct supervisor *supervisor, const struct space *spac
                          struct changes *changes)
 {
     changes->count = 0;
-    if (!space->loaded && !(space_matters(supervisor, space) & MODULE_CODE_KINDS))
+    if (!space->loaded &&
+        !(space_matters(supervisor, space) & (MODULE_CODE_KINDS | MODULE_TRACE_KINDS)))
         return;
     VECTOR_EACH (mapping, &space->mappings)
         if (mapping->arming != supervisor->arming)
@@ -65,6 +76,7 @@ static void write_changes(struct supervisor *supervisor, struct space *space, st
     inject_end(&injection);
     if (injection.thread)
         patches_apply(supervisor, space, changes);
+    code_cache_forget_blocks(supervisor, space);
 }
 
 static bool has_begins_due(const struct supervisor *supervisor, const struct space *space)
@@ -96,9 +108,11 @@ void space_update(struct supervisor *supervisor, struct space *space)
         mappings_refresh(supervisor, space);
     plan_changes(supervisor, space, &changes);
     bool traces_syscalls = syscalls_are_armed(supervisor, space), first = !space->loaded;
+    bool needs_cache = first && space_matters(supervisor, space) & MODULE_TRACE_KINDS;
     uint64_t start = clock_nanoseconds();
-    if (changes.count || space->pausing || traces_syscalls > space->traces_syscalls ||
-        has_begins_due(supervisor, space) || semaphores_are_due(supervisor, space)) {
+    if (changes.count || needs_cache || space->pausing ||
+        traces_syscalls > space->traces_syscalls || has_begins_due(supervisor, space) ||
+        semaphores_are_due(supervisor, space)) {
         supervisor->pauses++;
         struct thread *parked = space_pause(supervisor, space);
         /* The program has run since, and may have mapped anything. */
@@ -106,7 +120,7 @@ void space_update(struct supervisor *supervisor, struct space *space)
             mappings_refresh(supervisor, space);
             plan_changes(supervisor, space, &changes);
         }
-        if (parked && changes.count)
+        if (parked && (changes.count || needs_cache))
             write_changes(supervisor, space, parked, &changes);
         if (parked && space->loaded)
             semaphores_update(supervisor, space);

@@ -10,18 +10,48 @@ static const struct plan *plan_near(const struct mapping *mapping, uint32_t acti
     return plan && address >= plan->start && address < plan->end ? plan : NULL;
 }
 
-uint64_t patches_label(const struct space *space, uint64_t address)
+static uint64_t find_in_stubs(const struct space *space, uint64_t address, bool wants_body)
 {
     const struct mapping *mapping = mapping_at(space, address);
     if (!mapping)
         return 0;
     VECTOR_EACH (active, &mapping->active) {
         const struct plan *plan = plan_near(mapping, *active, address - mapping->bias);
-        const struct place *label = plan ? plan_label(plan, address - mapping->bias) : NULL;
-        if (label)
-            return mapping->stubs.items[*active - 1] + label->offset;
+        const struct place *place = plan ? plan_label(plan, address - mapping->bias) : NULL;
+        while (place && wants_body && !place->body)
+            place++;
+        if (place)
+            return mapping->stubs.items[*active - 1] + place->offset;
     }
     return 0;
+}
+
+uint64_t patches_label(const struct space *space, uint64_t address)
+{
+    return find_in_stubs(space, address, false);
+}
+
+uint64_t patches_body(const struct space *space, uint64_t address)
+{
+    uint64_t body = find_in_stubs(space, address, true);
+    return body ? body : address;
+}
+
+void patches_undraw(const struct mapping *mapping, uint64_t address, uint8_t *bytes, size_t size)
+{
+    uint64_t start = address - mapping->bias;
+    size_t available = 0;
+    const uint8_t *original = binary_bytes(mapping->object->binary, start, &available);
+    VECTOR_EACH (active, &mapping->active) {
+        const struct plan *plan = *active ? mapping->object->plans.items[*active - 1] : NULL;
+        if (!plan || !original || plan->end <= start || plan->start >= start + size)
+            continue;
+        VECTOR_EACH (window, &plan->windows)
+            for (size_t at = 0; at < size && at < available; at++)
+                if (start + at - window->start < window->size ||
+                    (window->kind == WINDOW_HOP && start + at - window->pad < JUMP_SIZE))
+                    bytes[at] = original[at];
+    }
 }
 
 static bool is_pad(const struct mapping *mapping, uint64_t address, uint64_t *start)
@@ -67,7 +97,7 @@ static const struct place *place_in_stubs(const struct mapping *mapping, uint64_
         uint64_t stub = mapping->stubs.items[number];
         const struct plan *plan = mapping->object->plans.items[number];
         if (stub && address >= stub && address - stub < plan->stub.length)
-            return plan_place_at(plan, address - stub);
+            return places_find(&plan->places, address - stub);
     }
     return NULL;
 }

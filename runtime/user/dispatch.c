@@ -16,23 +16,42 @@ __attribute__((visibility("default"))) struct ptap_user_host ptap_user_host = {
     .fixups_end = __stop_ptap_fixups,
 };
 
-static __attribute__((noinline)) void run_actions(struct ptap_context *context,
-                                                  const struct ptap_placement *placement)
+void ptap_run_actions(struct ptap_context *context, const struct ptap_placement *placement,
+                      uint32_t first)
+{
+    bool may_trace = false;
+    ptap_host(context)->bias = placement->bias;
+    for (uint32_t index = first; index < placement->action_count; index++) {
+        const struct ptap_action *action = &placement->actions[index];
+        if (action->pid && action->pid != ptap_thread(context)->pid)
+            continue;
+        if (action->kind == PTAP_ACTION_ENTRY || action->kind == PTAP_ACTION_STATEMENT) {
+            ptap_run_site(context, action->site);
+        } else if (action->kind == PTAP_ACTION_LOADER) {
+            ptap_ask(context, PTAP_REQUEST_LOADER, 0);
+        } else if (action->kind == PTAP_ACTION_TRACE) {
+            ptap_trace_action(context, placement);
+            may_trace = true;
+        } else {
+            ptap_follow_return(context, placement, action);
+        }
+    }
+    if (may_trace && placement->role == PTAP_ROLE_SITE)
+        ptap_trace_after_site(context, placement);
+}
+
+static __attribute__((noinline)) void run_placement(struct ptap_context *context,
+                                                    const struct ptap_placement *placement)
 {
     struct ptap_thread *thread = ptap_thread(context);
     if (placement->backward)
         thread->backward = ptap_machine_go_forward();
-    for (uint32_t index = 0; index < placement->action_count; index++) {
-        const struct ptap_action *action = &placement->actions[index];
-        if (action->pid && action->pid != thread->pid)
-            continue;
-        if (action->kind == PTAP_ACTION_ENTRY || action->kind == PTAP_ACTION_STATEMENT)
-            ptap_run_site(context, action->site);
-        else if (action->kind == PTAP_ACTION_LOADER)
-            ptap_ask(context, PTAP_REQUEST_LOADER, 0);
-        else
-            ptap_follow_return(context, placement, action);
-    }
+    if (placement->role == PTAP_ROLE_SITE)
+        ptap_run_actions(context, placement, 0);
+    else if (placement->role == PTAP_ROLE_STEP)
+        ptap_trace_step(context, placement);
+    else
+        ptap_trace_exit(context, placement);
     if (thread->backward) {
         thread->backward = 0;
         ptap_machine_go_backward();
@@ -46,7 +65,7 @@ void ptap_hit(struct ptap_context *context, const struct ptap_placement *placeme
     ptap_host(context)->registers[PTAP_PC] = placement->address;
     ptap_host(context)->bias = placement->bias;
     if (!placement->simple || (action->pid && action->pid != thread->pid))
-        run_actions(context, placement);
+        run_placement(context, placement);
     else
         ptap_run_site(context, action->site);
 }

@@ -16,6 +16,15 @@ extern const struct ptap_module ptap_module;
 HIDDEN void ptap_hit(struct ptap_context *context, const struct ptap_placement *placement);
 HIDDEN void ptap_follow_return(struct ptap_context *context, const struct ptap_placement *placement,
                                const struct ptap_action *action);
+HIDDEN void ptap_run_actions(struct ptap_context *context, const struct ptap_placement *placement,
+                             uint32_t first);
+
+HIDDEN void ptap_trace_step(struct ptap_context *context, const struct ptap_placement *step);
+HIDDEN void ptap_trace_exit(struct ptap_context *context, const struct ptap_placement *exit);
+HIDDEN void ptap_trace_action(struct ptap_context *context, const struct ptap_placement *placement);
+/* Takes a thread that is now to be traced from a stub into the code cache. */
+HIDDEN void ptap_trace_after_site(struct ptap_context *context,
+                                  const struct ptap_placement *placement);
 
 /* Whether there is still a runner that wants this thread's events. */
 HIDDEN bool ptap_is_attended(const struct ptap_thread *thread);

@@ -9,6 +9,7 @@
 enum ptap_call {
     PTAP_CALL_RT_SIGACTION = 13,
     PTAP_CALL_RT_SIGPROCMASK = 14,
+    PTAP_CALL_RT_SIGRETURN = 15, /* only the program's own */
     PTAP_CALL_SCHED_YIELD = 24,
     PTAP_CALL_FUTEX = 202,
     /* Only where the vDSO cannot serve. */
@@ -33,6 +34,10 @@ enum ptap_call {
 };
 
 #define PTAP_OPEN_TO_READ 02000000 /* O_RDONLY | O_CLOEXEC */
+
+/* Where a system call has its number, and where it leaves the address that follows it. */
+#define PTAP_CALL_NUMBER PTAP_RAX
+#define PTAP_CALL_RETURN PTAP_RCX
 
 static inline long ptap_call_kernel(long number, long first, long second, long third, long fourth)
 {

@@ -1,4 +1,5 @@
-/* The offsets that the trampoline uses, from a context's address. shared.h checks them. */
+/* The offsets that the trampoline and the code cache use, from a context's address. shared.h checks
+ * them. */
 #ifndef PTAP_RUNTIME_USER_LAYOUT_H
 #define PTAP_RUNTIME_USER_LAYOUT_H
 
@@ -9,6 +10,9 @@
 #define PTAP_THREAD_ATTENTION (20 - PTAP_THREAD_SIZE)
 #define PTAP_THREAD_MASK (24 - PTAP_THREAD_SIZE)
 #define PTAP_THREAD_FINISH (32 - PTAP_THREAD_SIZE)
+#define PTAP_THREAD_NEXT (40 - PTAP_THREAD_SIZE)
+#define PTAP_THREAD_AFTER_CALL (48 - PTAP_THREAD_SIZE)
+#define PTAP_THREAD_SPILL (56 - PTAP_THREAD_SIZE)
 
 #define PTAP_RED_ZONE 128
 

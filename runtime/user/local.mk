@@ -5,6 +5,7 @@ runtime_headers += \
 	runtime/user/layout.h \
 	runtime/user/shared.h \
 	runtime/user/usage.h \
+	runtime/user/tracing.h \
 	runtime/user/x86_64.h
 
 runtime_sources += \
@@ -16,5 +17,6 @@ runtime_sources += \
 	runtime/user/output.c \
 	runtime/user/registers_x86_64.c \
 	runtime/user/returns.c \
+	runtime/user/tracing.c \
 	runtime/user/trampoline_x86_64.S \
 	runtime/user/waiting.c

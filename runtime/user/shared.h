@@ -5,6 +5,7 @@
 
 #include "runtime/user/host.h"
 #include "runtime/user/layout.h"
+#include "runtime/user/tracing.h"
 
 /* What happens at a patched instruction, in the order in which it happens. */
 enum ptap_action_kind {
@@ -13,6 +14,7 @@ enum ptap_action_kind {
     PTAP_ACTION_ENTRY,
     PTAP_ACTION_STATEMENT,
     PTAP_ACTION_LOADER,  /* the loader has changed its list of objects */
+    PTAP_ACTION_TRACE,   /* btrace and itrace, if they are on */
     PTAP_ACTION_CALLING, /* the call before a RETURNED: what is noted for its slot is stale */
     PTAP_ACTION_TAIL,    /* this jump may leave the function for good */
     PTAP_ACTION_RETURN,
@@ -29,14 +31,44 @@ struct ptap_action {
     int32_t pid; /* the only process in which it applies, or 0 */
 };
 
-/* It lies in the stub that calls the trampoline. */
+/* Why the trampoline is called. All but the first come from the code cache. */
+enum ptap_role {
+    PTAP_ROLE_SITE,  /* a patched instruction */
+    PTAP_ROLE_BLOCK, /* the actions at a block's first instruction */
+    PTAP_ROLE_STEP,  /* an instruction, `detail` bytes long */
+    PTAP_ROLE_EXIT,  /* to `address`, or if that is 0 to the thread's `next`; `detail` is how */
+    PTAP_ROLE_SYSTEM_CALL, /* at `source`, going on at `address` */
+    PTAP_ROLE_ENTRANCE,    /* after a system call, or from the supervisor */
+};
+
+/* It lies near the code that calls the trampoline. */
 struct ptap_placement {
-    uint64_t address, bias;
+    uint64_t address;
+    union {
+        uint64_t bias, source;
+        const char *text;
+    };
     uint32_t action_count;
-    uint16_t backward; /* the direction flag may be set here */
-    uint16_t simple;   /* it is not, and there is one action, an ENTRY or a STATEMENT */
+    uint8_t backward; /* the direction flag may be set here */
+    uint8_t simple;   /* it is not, and there is one action, an ENTRY or a STATEMENT */
+    uint8_t role, detail;
     struct ptap_action actions[];
 };
+
+/* A block in the code cache. Blocks are named by their offsets there. */
+struct ptap_block {
+    uint64_t body;        /* where to go on, once the probes at its first instruction have run, */
+    uint64_t native_body; /* and where to do so in the program's own code */
+    const struct ptap_placement *step, *hooks;
+    struct ptap_range unit; /* a jump from in here bypasses the first `arrival_count` hooks */
+    uint32_t arrival_count;
+    uint32_t generation;
+    uint32_t made_with; /* another block that the same request brought, or 0 */
+    uint32_t checked_size;
+    uint8_t checked[]; /* the bytes that it was made from */
+};
+
+#define PTAP_ANSWER_LATER 1 /* to a request for a block */
 
 enum ptap_request {
     PTAP_REQUEST_NONE,
@@ -44,6 +76,9 @@ enum ptap_request {
     PTAP_REQUEST_LOADER,
     PTAP_REQUEST_RETURN_SITE,
     PTAP_REQUEST_RETURN_SITE_GO,
+    PTAP_REQUEST_BLOCK,
+    PTAP_REQUEST_CHANGED_BLOCK,
+    PTAP_REQUEST_SIGRETURN, /* the next system call is one, and leads out of the cache */
     PTAP_REQUEST_USAGE, /* the address is a task's id times PTAP_USAGES, plus an enum ptap_usage */
 };
 
@@ -69,6 +104,8 @@ struct ptap_process {
     uint32_t unloads;        /* how many times code has been unmapped */
     uint32_t leaving;        /* the runner is detaching: wait for nothing */
     uint32_t in_target_set;
+    uint32_t cache_generation;                   /* blocks of any other have been forgotten */
+    const struct ptap_site *const *trace_sites;  /* ending with NULL */
     uint64_t handlers[PTAP_FORCED_SIGNAL_COUNT]; /* as last seen */
     char parent_name[PTAP_TASK_NAME_SIZE];
     char executable[PTAP_PATH_SIZE];
@@ -89,7 +126,13 @@ struct ptap_thread {
     uint32_t attention;        /* on leaving the handler, set the signal mask to `mask` */
     uint64_t mask;
     void (*finish)(void); /* called instead, when the helper finishes a dead thread's handler */
-    uint32_t survey_due;  /* `blocked` and the process's `handlers` may be out of date */
+    /* The code cache's: where to go on, where to after a system call, and a borrowed register. */
+    uint64_t next, after_call, spill;
+    const struct ptap_block *block;
+    const struct ptap_placement *step;
+    uint64_t source;
+    uint8_t arrival, in_cache, chosen;
+    uint32_t survey_due; /* `blocked` and the process's `handlers` may be out of date */
     int32_t pid;
     /* Frames in this stretch of stack were there before the probes were: their returns are not
        reported, since their entries were not. */
@@ -120,6 +163,9 @@ PTAP_CHECK_OFFSET(flags, PTAP_THREAD_FLAGS);
 PTAP_CHECK_OFFSET(attention, PTAP_THREAD_ATTENTION);
 PTAP_CHECK_OFFSET(mask, PTAP_THREAD_MASK);
 PTAP_CHECK_OFFSET(finish, PTAP_THREAD_FINISH);
+PTAP_CHECK_OFFSET(next, PTAP_THREAD_NEXT);
+PTAP_CHECK_OFFSET(after_call, PTAP_THREAD_AFTER_CALL);
+PTAP_CHECK_OFFSET(spill, PTAP_THREAD_SPILL);
 
 static inline struct ptap_thread *ptap_thread(struct ptap_context *context)
 {
@@ -134,7 +180,8 @@ struct ptap_ring {
     uint64_t size;  /* a power of two */
     uint32_t waits; /* a writer that finds no room waits for it */
     uint64_t lost_records, lost_bytes;
-    uint64_t tail __attribute__((aligned(64)));
+    uint64_t apart[3]; /* keeps the reader's fields out of the writers' cache line */
+    uint64_t tail;
     uint32_t reader_asleep, writers_asleep; /* futexes */
 };
 
@@ -143,6 +190,7 @@ struct ptap_ring {
 
 #define PTAP_TAIL_FRAMES (1 << 17)
 #define PTAP_TAIL_LINKS 15
+#define PTAP_CACHED_BLOCKS (1 << 17)
 #define PTAP_RETURN_SITES (1 << 16)
 
 /* The probed calls that share one return slot, because each ended in a jump to the next. */
@@ -157,9 +205,11 @@ struct ptap_tail_frame {
     } links[PTAP_TAIL_LINKS];
 };
 
-/* Each process's own memory, which fork copies. Only a module with RETURN sites maps all of it. */
+/* Each process's own memory, which fork copies. Only a module with RETURN sites maps all of it.
+   The code cache follows it. */
 struct ptap_private {
     uint64_t readable[PTAP_READABLE_PAGES];
+    uint64_t blocks[PTAP_CACHED_BLOCKS]; /* a generation above an offset */
     uint64_t return_sites[PTAP_RETURN_SITES];
     uint64_t tail_keys[PTAP_TAIL_FRAMES];
     struct ptap_tail_frame tail_frames[PTAP_TAIL_FRAMES];
@@ -176,6 +226,8 @@ struct ptap_user_host {
     const struct ptap_fixup *fixups, *fixups_end;
 
     struct ptap_private *private_memory;
+    const uint8_t *cache;
+    uint64_t cache_system_call, cache_entrance, cache_way_on;
     uint8_t *heap;
     uint64_t heap_size;
     uint8_t *threads; /* the first context, and the distance between two */

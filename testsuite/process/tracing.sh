@@ -1,14 +1,15 @@
 # shellcheck shell=bash
-# What the checks of this folder share: targets that run until told to stop, and ptap in the
+# For checks that attach: targets that run until told to stop, and ptap in the
 # background.
 
 # shellcheck source=testsuite/lib.sh
 . "$(dirname "$0")/../lib.sh"
 
 ordinary=()
+programs=$top/testsuite/process/programs
 
 # program NAME [FLAG...]: builds programs/NAME.c as ./NAME.
-program() { build "$@" -D_GNU_SOURCE -I"$here/programs" <"$here/programs/$1.c"; }
+program() { build "$@" -D_GNU_SOURCE -I"$programs" <"$programs/$1.c"; }
 
 # start_target COMMAND...: returns once it has printed "ready" in target.out. Sets $target.
 start_target() {

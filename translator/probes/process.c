@@ -127,22 +127,20 @@ static const struct event {
     {"process", "syscall", ".syscall", PTAP_SITE_SYSCALL},
 };
 
-/* With a bare `process` these follow the target into whatever it executes. */
-static void resolve_event(struct resolution *resolution)
+void process_add_event(struct resolution *resolution, enum ptap_site_kind kind, uint16_t flags,
+                       const char *suffix)
 {
     struct translation *translation = resolution->translation;
     const struct point *point = resolution->point;
-    const struct event *event = events;
-    while (!point_find(point, event->first) || !point_find(point, event->second))
-        event++;
     if (!point_find(point, "process")->argument && may_trace_any(translation)) {
-        struct site *site = resolution_add_site(resolution, event->kind);
+        struct site *site = resolution_add_site(resolution, kind);
+        site->flags = flags;
         struct binary *program = files_target(translation, NULL);
         site->scope = program_scope(&translation->program, 0, PTAP_NONE);
         if (program)
-            site->point = arena_format(&translation->arena, "process(%s)%s",
-                                       process_quote(&translation->arena, binary_path(program)),
-                                       event->suffix);
+            site->point =
+                arena_format(&translation->arena, "process(%s)%s",
+                             process_quote(&translation->arena, binary_path(program)), suffix);
         return;
     }
     bool is_named = point_string(point, "process");
@@ -151,14 +149,24 @@ static void resolve_event(struct resolution *resolution)
         if (is_named && !binary_is_executable(target->binary)) {
             resolution_fail(resolution, point_find(point, "process"),
                             "%s is a shared library, but %s needs a program",
-                            binary_path(target->binary), event->suffix);
+                            binary_path(target->binary), suffix);
             continue;
         }
-        struct site *site = resolution_add_site(resolution, event->kind);
+        struct site *site = resolution_add_site(resolution, kind);
+        site->flags = flags;
         site->scope = target->scope;
         if (is_named)
-            site->point = arena_format(&translation->arena, "%s%s", target->prefix, event->suffix);
+            site->point = arena_format(&translation->arena, "%s%s", target->prefix, suffix);
     }
+}
+
+static void resolve_event(struct resolution *resolution)
+{
+    const struct event *event = events;
+    while (!point_find(resolution->point, event->first) ||
+           !point_find(resolution->point, event->second))
+        event++;
+    process_add_event(resolution, event->kind, 0, event->suffix);
 }
 
 const struct probe_family process_event_family = {

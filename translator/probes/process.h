@@ -23,6 +23,10 @@ typedef VECTOR(struct process_target) process_target_list;
 
 /* In the translation's arena. If there is none, the resolution has been told why. */
 process_target_list process_find_targets(struct resolution *resolution);
+/* Adds the sites of a point that names processes and no code. With a bare `process` they follow the
+   target into whatever it executes. */
+void process_add_event(struct resolution *resolution, enum ptap_site_kind kind, uint16_t flags,
+                       const char *suffix);
 /* The index of a file among the program's objects. */
 uint32_t process_object(struct translation *translation, struct binary *binary);
 

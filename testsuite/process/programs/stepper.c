@@ -19,6 +19,7 @@ int main(int count, char **words)
         execv(words[3], words + 3);
         _exit(127);
     }
+    setvbuf(stderr, NULL, _IOFBF, BUFSIZ);
     int status;
     while (waitpid(child, &status, 0) == child && WIFSTOPPED(status)) {
         struct user_regs_struct registers;

@@ -1,0 +1,53 @@
+/* Translating a block of a program's code for the code cache (see runtime/user/tracing.c). A block
+   runs on past branches that are not taken. Calls push the return addresses that they always had.
+ */
+#ifndef PTAP_RUNNER_CACHE_BLOCK_H
+#define PTAP_RUNNER_CACHE_BLOCK_H
+
+#include "runner/patch/plan.h"
+
+enum {
+    BLOCK_READ_SIZE = 80, /* of the program's code, at most, for one block */
+    BLOCK_MOST_SIZE = 16 * 1024,
+};
+
+struct block_source {
+    uint64_t address;
+    const uint8_t *bytes;  /* as the program has them, without ptap's patches */
+    const uint8_t *actual; /* as they are in memory; NULL if the program cannot read them */
+    size_t size;
+    uint64_t stop; /* no instruction after the first starts at or above this */
+    bool steps;    /* each instruction is an event */
+    bool disassembles;
+    struct ptap_block
+        header; /* its `native_body`, `unit`, `arrival_count`, `generation`, `made_with` */
+    uint64_t bias;
+    const struct ptap_action *actions; /* at its first instruction */
+    size_t action_count;
+};
+
+/* Bytes for the cache from `address` on, and a place for each instruction in them. Offsets count
+   from the start of the cache. */
+struct block_output {
+    uint64_t cache, address;
+    struct text bytes;
+    struct places *places;
+    VECTOR(uint64_t) successors;
+};
+
+/* The cache's first bytes, which never change. */
+struct cache_prologue {
+    uint64_t system_call; /* makes one, and goes on at the entrance */
+    uint64_t entrance;    /* goes on at the thread's `after_call` */
+    uint64_t way_on;      /* for the trampoline to return to; goes on at `next` */
+};
+
+/* These are the architecture's. */
+
+struct cache_prologue block_add_prologue(struct block_output *output, uint64_t trampoline);
+
+/* Returns the block's offset. If its first instruction cannot be moved, its `body` is its
+   `native_body`, and `moved` is false. */
+uint32_t block_add(struct block_output *output, const struct block_source *source, bool *moved);
+
+#endif

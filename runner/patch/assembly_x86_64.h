@@ -1,0 +1,49 @@
+/* Writing x86-64 code: what stubs and the code cache have in common. */
+#ifndef PTAP_RUNNER_PATCH_ASSEMBLY_X86_64_H
+#define PTAP_RUNNER_PATCH_ASSEMBLY_X86_64_H
+
+#include "runner/patch/plan.h"
+
+#define ADD_BYTES(text, ...)                                                                       \
+    text_add_bytes(text, (const uint8_t[]){__VA_ARGS__}, sizeof((const uint8_t[]){__VA_ARGS__}))
+
+/* Offsets within a call of the trampoline. */
+enum {
+    HOOK_CALL_CALL = 5,
+    HOOK_CALL_RETURN = 11,
+    HOOK_CALL_LAST = 18,
+};
+
+static inline void add_32(struct text *text, uint32_t value)
+{
+    text_add_bytes(text, &value, sizeof value);
+}
+
+/* `start` is where the code goes, `trampoline` where that one's address is kept, and `placement`
+   what it is given; all count from one origin. */
+static inline void hook_call_add(struct text *text, uint32_t start, uint32_t trampoline,
+                                 uint32_t placement)
+{
+    ADD_BYTES(text, 0x48, 0x8d, 0x64, 0x24, 0x80); /* lea -128(%rsp), %rsp */
+    ADD_BYTES(text, 0xff, 0x15);                   /* call *trampoline(%rip) */
+    add_32(text, trampoline - (start + HOOK_CALL_RETURN));
+    ADD_BYTES(text, 0x0f, 0x1f, 0x80); /* nopl placement(%rax) */
+    add_32(text, placement - (start + HOOK_CALL_RETURN));
+    ADD_BYTES(text, 0x48, 0x8d, 0xa4, 0x24, 0x80, 0, 0, 0); /* lea 128(%rsp), %rsp */
+}
+
+/* `place` is that of its first instruction. */
+static inline void hook_call_add_places(struct places *places, uint32_t start, struct place place)
+{
+    static const uint8_t offsets[] = {0, HOOK_CALL_CALL, HOOK_CALL_RETURN, HOOK_CALL_LAST};
+    for (size_t index = 0; index < COUNT_OF(offsets); index++) {
+        place.offset = start + offsets[index];
+        VECTOR_PUSH(places, place);
+        place = (struct place){.original = place.original,
+                               .base = place.base,
+                               .kind = PLACE_MIDWAY,
+                               .stack = PTAP_RED_ZONE};
+    }
+}
+
+#endif

@@ -1,0 +1,210 @@
+/* itrace and btrace. A traced thread runs from the code cache, where the runner has copied its
+   instructions a block at a time, with a call of the trampoline before each (for itrace) and at
+   every way out. Each way out is an event anyway, so blocks are not linked: this file finds the
+   next one, runs the probes at its first instruction, and sends the thread on, into the cache or
+   back to the program's own code. */
+#include "runtime/user/internal.h"
+
+enum {
+    WORD = sizeof(uint64_t),
+    WAYS = 2,
+    RETRY_NANOSECONDS = 1000 * 1000,
+};
+
+static bool is_on(const struct ptap_thread *thread, const struct ptap_site *site)
+{
+    return LOAD(&ptap_module.probe_states[site->probe].enabled) &&
+           (thread->chosen || !(site->flags & PTAP_SITE_CHOSEN));
+}
+
+static bool is_traced(const struct ptap_thread *thread)
+{
+    for (const struct ptap_site *const *site = thread->process->trace_sites; *site; site++)
+        if (is_on(thread, *site))
+            return LOAD(&ptap_module.status->phase) == PTAP_PHASE_RUNNING;
+    return false;
+}
+
+/* The list has the btrace sites first. */
+void ptap_trace_step(struct ptap_context *context, const struct ptap_placement *step)
+{
+    struct ptap_thread *thread = ptap_thread(context);
+    thread->step = step;
+    for (const struct ptap_site *const *site = thread->process->trace_sites; *site; site++)
+        if (((*site)->kind == PTAP_SITE_ITRACE || thread->arrival) && is_on(thread, *site))
+            ptap_run_site(context, *site);
+    thread->arrival = PTAP_ARRIVAL_NONE;
+}
+
+static uint64_t *ways_for(uint64_t address)
+{
+    uint64_t set = (address ^ address >> 16) % (PTAP_CACHED_BLOCKS / WAYS);
+    return &ptap_user_host.private_memory->blocks[set * WAYS];
+}
+
+static const struct ptap_block *block_at(uint32_t offset)
+{
+    return (const struct ptap_block *)(ptap_user_host.cache + offset);
+}
+
+static void remember(uint32_t offset)
+{
+    const struct ptap_block *block = block_at(offset);
+    uint64_t *ways = ways_for(block->step->address);
+    STORE(&ways[1], LOAD(&ways[0]));
+    STORE(&ways[0], (uint64_t)block->generation << 32 | offset);
+}
+
+/* Code can be rewritten or replaced at any time, and only looking tells. */
+static bool is_current(const struct ptap_block *block, uint64_t address)
+{
+    uint32_t size = block->checked_size;
+    uint64_t found, expected;
+    for (uint32_t at = 0; size >= WORD && at < size; at += WORD) {
+        uint32_t from = at + WORD <= size ? at : size - WORD;
+        __builtin_memcpy(&expected, block->checked + from, WORD);
+        if (!ptap_machine_load(address + from, WORD, &found) || found != expected)
+            return false;
+    }
+    for (uint32_t at = 0; size < WORD && at < size; at++)
+        if (!ptap_machine_load(address + at, 1, &found) || found != block->checked[at])
+            return false;
+    return true;
+}
+
+/* Makes the trampoline return to the cache's own way on, which jumps to `next`. */
+static void return_by_way_of_cache(struct ptap_context *context)
+{
+    uint64_t *return_address =
+        (uint64_t *)(ptap_host(context)->registers[PTAP_SP] - PTAP_RED_ZONE - WORD);
+    *return_address = ptap_thread(context)->resume = ptap_user_host.cache_way_on;
+}
+
+static __attribute__((noinline)) const struct ptap_block *
+ask_for_block(struct ptap_context *context, enum ptap_request request, uint64_t address)
+{
+    struct ptap_thread *thread = ptap_thread(context);
+    uint32_t offset, never = 0;
+    /* The runner may need the room of the block that this thread has come from. */
+    if (thread->in_cache)
+        return_by_way_of_cache(context);
+    thread->block = NULL;
+    while ((offset = ptap_ask(context, request, address)) == PTAP_ANSWER_LATER)
+        ptap_sleep_on(&never, 0, RETRY_NANOSECONDS);
+    for (uint32_t other = offset; other; other = block_at(other)->made_with)
+        remember(other);
+    return offset ? block_at(offset) : NULL;
+}
+
+static const struct ptap_block *find_block(struct ptap_context *context, uint64_t address)
+{
+    const uint64_t *ways = ways_for(address);
+    uint32_t generation = LOAD(&ptap_thread(context)->process->cache_generation);
+    for (unsigned way = 0; way < WAYS; way++) {
+        uint64_t entry = LOAD(&ways[way]);
+        const struct ptap_block *block = block_at((uint32_t)entry);
+        if (entry >> 32 == generation && block->step->address == address)
+            return is_current(block, address)
+                       ? block
+                       : ask_for_block(context, PTAP_REQUEST_CHANGED_BLOCK, address);
+    }
+    return ask_for_block(context, PTAP_REQUEST_BLOCK, address);
+}
+
+static void go_on(struct ptap_thread *thread, const struct ptap_block *block)
+{
+    thread->in_cache = is_traced(thread) && block->body != block->native_body;
+    thread->next = thread->in_cache ? block->body : block->native_body;
+}
+
+/* A system call is made in one place that never moves, since a thread may stay in it for long. */
+static void go_to_system_call(struct ptap_context *context, const struct ptap_placement *exit)
+{
+    struct ptap_thread *thread = ptap_thread(context);
+    thread->after_call = exit->address;
+    thread->source = exit->source;
+    return_by_way_of_cache(context);
+    if (ptap_host(context)->registers[PTAP_CALL_NUMBER] == PTAP_CALL_RT_SIGRETURN)
+        ptap_ask(context, PTAP_REQUEST_SIGRETURN, 0);
+    thread->next = ptap_user_host.cache_system_call;
+}
+
+static bool is_inner_jump(const struct ptap_thread *thread, const struct ptap_block *block)
+{
+    return (thread->arrival == PTAP_ARRIVAL_BRANCH || thread->arrival == PTAP_ARRIVAL_JUMP) &&
+           thread->source >= block->unit.start && thread->source < block->unit.end;
+}
+
+void ptap_trace_exit(struct ptap_context *context, const struct ptap_placement *exit)
+{
+    struct ptap_thread *thread = ptap_thread(context);
+    uint64_t *registers = ptap_host(context)->registers;
+    if (exit->role == PTAP_ROLE_SYSTEM_CALL) {
+        go_to_system_call(context, exit);
+        return;
+    }
+    uint64_t address = exit->address ? exit->address : thread->next;
+    if (exit->role == PTAP_ROLE_EXIT) {
+        thread->arrival = exit->detail;
+        thread->source = exit->source;
+    } else if (registers[PTAP_CALL_RETURN] == ptap_user_host.cache_entrance) {
+        registers[PTAP_CALL_RETURN] = address;
+    }
+    registers[PTAP_PC] = address;
+    const struct ptap_block *block = thread->block = find_block(context, address);
+    if (!block) {
+        thread->in_cache = false;
+        return;
+    }
+    if (block->hooks)
+        ptap_run_actions(context, block->hooks,
+                         is_inner_jump(thread, block) ? block->arrival_count : 0);
+    else
+        ptap_trace_step(context, block->step);
+    go_on(thread, block);
+}
+
+/* At a patched instruction, which the thread may have reached in the program's own code. */
+void ptap_trace_action(struct ptap_context *context, const struct ptap_placement *placement)
+{
+    struct ptap_thread *thread = ptap_thread(context);
+    if (placement->role == PTAP_ROLE_SITE) {
+        thread->in_cache = false;
+        thread->block = is_traced(thread) ? find_block(context, placement->address) : NULL;
+        thread->arrival = placement->actions->kind == PTAP_ACTION_ENTRY ||
+                                  placement->actions->kind == PTAP_ACTION_ENTERED
+                              ? PTAP_ARRIVAL_CALL
+                              : PTAP_ARRIVAL_NONE;
+        thread->source = 0;
+    }
+    if (thread->block)
+        ptap_trace_step(context, thread->block->step);
+}
+
+void ptap_trace_after_site(struct ptap_context *context, const struct ptap_placement *placement)
+{
+    struct ptap_thread *thread = ptap_thread(context);
+    if (!is_traced(thread) || !(thread->block = find_block(context, placement->address)))
+        return;
+    go_on(thread, thread->block);
+    return_by_way_of_cache(context);
+}
+
+bool ptap_host_instruction(struct ptap_context *context,
+                           struct ptap_traced_instruction *instruction)
+{
+    const struct ptap_thread *thread = ptap_thread(context);
+    uint16_t kind = ptap_host(context)->site->kind;
+    if (kind != PTAP_SITE_ITRACE && kind != PTAP_SITE_BTRACE)
+        return false;
+    *instruction = (struct ptap_traced_instruction){thread->step->text ? thread->step->text : "",
+                                                    thread->step->detail, thread->arrival,
+                                                    thread->arrival ? thread->source : 0};
+    return true;
+}
+
+bool ptap_host_choose_thread(struct ptap_context *context, bool chosen)
+{
+    ptap_thread(context)->chosen = chosen;
+    return ptap_thread(context)->place != PTAP_PLACE_HELPER;
+}
