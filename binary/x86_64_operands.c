@@ -130,7 +130,7 @@ static const struct term *symbol_address(struct parser *parser, const char *name
             &frame->failure, "its operand, \"%s\", names %s, %s", parser->operand, name,
             is_shared ? "which several source files define; debuginfo would tell which"
             : strncmp(name, ".L", 2) == 0
-                ? "a constant whose address is not kept; build with -Wa,-L -Wl,--discard-none"
+                ? "a constant whose address is not kept; build with -DSTAP_SDT_ARG_CONSTRAINT=nr"
                 : "which is in no symbol table; install the debuginfo");
     return address;
 }

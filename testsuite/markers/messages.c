@@ -36,14 +36,16 @@ static void real(double value)
 int main(int count, char **words)
 {
     static const long longs[] = {0, 1, -1, 255, 123456, INT32_MIN, INT64_MIN, INT64_MAX};
-    static const double doubles[] = {0,    -0.0,   0.5,     1.5,   2.5,   0.125,    9.9999999, 1e-5,
-                                     1e-4, 123456, 1234567, 1e300, 5e-324, INFINITY, NAN};
+    static const double doubles[] = {0,       -0.0,      0.5,    1.5,      2.5,
+                                     0.125,   9.9999999, 1e-5,   1e-4,     123456,
+                                     1234567, 1e300,     5e-324, INFINITY, NAN};
     struct {
         unsigned field : 3;
         char text[4];
     } odd = {5, {'f', 'u', 'l', 'l'}};
     BOTH("no arguments, 100%% \"quoted\" \\ \t{a|b} \xc3\xa9");
-    BOTH("%s|%8s|%-8s|%.2s|%.*s|%.0s|%c%3c", words[0], "ab", "cd", "efg", 4, odd.text, "x", 'y', 'z');
+    BOTH("%s|%8s|%-8s|%.2s|%.*s|%.0s|%c%3c", words[0], "ab", "cd", "efg", 4, odd.text, "x", 'y',
+         'z');
     BOTH("%d %d", odd.field, count > 0);
     BOTH("%d %d %d %d %d %d %d %d %d %d %d %d", count, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, count + 11);
     for (size_t i = 0; i < sizeof longs / sizeof *longs; i++)
