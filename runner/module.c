@@ -182,7 +182,9 @@ bool module_describe(struct module *module, uint64_t about, uint64_t host, struc
                     module->about.abi_version, PTAP_ABI_VERSION);
     module->host_address = module->base + host;
     if (!copy_out(module, about, &module->about, sizeof module->about) ||
-        !copy_out(module, host, &module->marks, sizeof module->marks) || !adopt_tables(module))
+        !copy_out(module, host + offsetof(struct ptap_user_host, marks), &module->marks,
+                  sizeof module->marks) ||
+        !adopt_tables(module))
         return fail(failure, "it is damaged; build it again");
     return true;
 }

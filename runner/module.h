@@ -13,7 +13,7 @@ struct module {
     size_t code_size;            /* its first pages, which are executable and not writable */
     uint64_t host_address;       /* of ptap_user_host */
     struct ptap_module about;    /* its pointers are addresses from `base` on */
-    struct ptap_user_host marks; /* likewise: as the file has it, for the trampoline's landmarks */
+    struct ptap_landmarks marks; /* likewise */
     /* Tables that point into `image`, as do their strings. Handlers stay addresses. */
     struct ptap_object *objects;
     struct ptap_scope *scopes;

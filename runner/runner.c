@@ -232,6 +232,9 @@ static int attend(struct front *front, pid_t supervisor, const sigset_t *signals
     sigset_t heard = *signals;
     sigdelset(&heard, SIGPIPE);
     sigdelset(&heard, SIGXFSZ);
+    struct sigaction hangup;
+    if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler == SIG_IGN) /* under nohup */
+        sigdelset(&heard, SIGHUP);
     struct watch watch = {.signals = signalfd(-1, &heard, SFD_CLOEXEC)};
     pthread_t output;
     front->drained = eventfd(0, EFD_CLOEXEC);

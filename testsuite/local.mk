@@ -12,3 +12,9 @@ check-local:
 		./ptap-test $(TEST_FLAGS) $(TESTS_TO_RUN)
 
 EXTRA_DIST += testsuite
+
+# The long version of the attach and detach rounds.
+stress: all
+	ROUNDS=1000 ./ptap-test --timeout=3600 $(srcdir)/testsuite/process/rounds.check
+
+.PHONY: stress

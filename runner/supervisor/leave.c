@@ -24,7 +24,7 @@ bool is_in_handler(const struct supervisor *supervisor, struct thread *thread)
 {
     if (!thread->has_context)
         return false;
-    const struct ptap_user_host *marks = &supervisor->module->marks;
+    const struct ptap_landmarks *marks = &supervisor->module->marks;
     const struct machine *machine = thread_machine(thread);
     uint64_t pc = machine_pc(machine);
     /* On its own stack it may be in the vDSO. */
@@ -96,7 +96,7 @@ bool leave_now(struct supervisor *supervisor, struct thread *thread)
 {
     if (!thread->has_context || !thread->process->space->loaded)
         return true;
-    const struct ptap_user_host *marks = &supervisor->module->marks;
+    const struct ptap_landmarks *marks = &supervisor->module->marks;
     struct place place;
     if (is_between(machine_pc(thread_machine(thread)), marks->leave, marks->end)) {
         finish_trampoline(supervisor, thread);

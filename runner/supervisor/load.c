@@ -179,7 +179,8 @@ bool load_commons(struct injection *injection, struct failure *failure)
         return fail(failure, "it has exited");
     if (!serves_user_of(injection->supervisor, &status))
         return fail(failure, "it has become user %u", status.uids[0]);
-    if (!check_threads(space, failure) || !seccomp_allows(injection->thread, &status, failure))
+    space->filters = status.seccomp_mode + status.seccomp_filters;
+    if (!check_threads(space, failure))
         return false;
     space->shadow_stack = status.shadow_stack;
     const struct supervisor *supervisor = injection->supervisor;

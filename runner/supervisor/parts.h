@@ -193,8 +193,7 @@ void inject_end(struct injection *injection);
 bool load_commons(struct injection *injection, struct failure *failure);
 void unload_commons(struct injection *injection);
 /* Whether the thread's filters let it make the calls that ptap needs. It must be stopped. */
-bool seccomp_allows(const struct thread *thread, const struct task_status *status,
-                    struct failure *failure);
+bool seccomp_allows(const struct thread *thread, struct failure *failure);
 
 /* regions.c: memory within a jump's reach. */
 

@@ -138,14 +138,15 @@ static bool check_filter(const struct sock_filter *steps, size_t count, struct f
     return true;
 }
 
-bool seccomp_allows(const struct thread *thread, const struct task_status *status,
-                    struct failure *failure)
+bool seccomp_allows(const struct thread *thread, struct failure *failure)
 {
     static struct sock_filter steps[BPF_MAXINSNS];
-    struct task_status own;
-    if (status->seccomp_mode == SECCOMP_MODE_DISABLED)
+    struct task_status status, own;
+    if (!task_read_status(thread->tid, &status, NULL))
+        return fail(failure, "it has exited");
+    if (status.seccomp_mode == SECCOMP_MODE_DISABLED)
         return true;
-    if (status->seccomp_mode == SECCOMP_MODE_STRICT)
+    if (status.seccomp_mode == SECCOMP_MODE_STRICT)
         return fail(failure, "it is in strict seccomp mode, which would kill it");
     long count, index = 0;
     for (; (count = ptrace(PTRACE_SECCOMP_GET_FILTER, thread->tid, index, steps)) > 0; index++)
@@ -153,7 +154,7 @@ bool seccomp_allows(const struct thread *thread, const struct task_status *statu
             return false;
     /* In one container both have the container's filter, and ptap has come this far under it. */
     if (index > 0 || (task_read_status(getpid(), &own, NULL) && own.seccomp_mode &&
-                      own.seccomp_filters == status->seccomp_filters))
+                      own.seccomp_filters == status.seccomp_filters))
         return true;
     return fail(failure, "it has a seccomp filter that might kill it, and reading the filter to "
                          "find out takes CAP_SYS_ADMIN");

@@ -94,6 +94,8 @@ struct space {
     bool released;       /* each thread is detached when it next stops */
     bool traces_syscalls;
     bool shadow_stack;
+    bool filters_changed;
+    unsigned filters; /* grows with each change to its seccomp mode */
 };
 
 struct process {

@@ -161,6 +161,10 @@ static void review(struct supervisor *supervisor, struct thread *thread, bool wh
         task_read_name(thread->tid, shared_thread(supervisor, thread)->name);
     if (!whole_process || !task_read_status(thread->tid, &status, NULL))
         return;
+    if (space->loaded && space->filters != status.seccomp_mode + status.seccomp_filters) {
+        space->filters = status.seccomp_mode + status.seccomp_filters;
+        space->filters_changed = space->update_due = true;
+    }
     if (!serves_user_of(supervisor, &status)) {
         say_warning(supervisor, "process %d has become user %u, and is no longer traced",
                     status.pid, status.uids[0]);

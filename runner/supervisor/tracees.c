@@ -203,6 +203,7 @@ static void inherit(struct space *space, const struct space *parent)
     space->released = parent->released;
     space->traces_syscalls = parent->traces_syscalls;
     space->shadow_stack = parent->shadow_stack;
+    space->filters = parent->filters;
 }
 
 struct space *space_add(struct supervisor *supervisor, pid_t owner, pid_t task,

@@ -66,7 +66,8 @@ static void write_changes(struct supervisor *supervisor, struct space *space, st
 {
     struct injection injection = {.supervisor = supervisor, .thread = parked};
     struct failure failure;
-    if (!space->loaded && !load_commons(&injection, &failure)) {
+    if (!seccomp_allows(parked, &failure) ||
+        (!space->loaded && !load_commons(&injection, &failure))) {
         inject_end(&injection);
         give_up(supervisor, space, failure.message);
         return;
@@ -88,7 +89,7 @@ static bool has_begins_due(const struct supervisor *supervisor, const struct spa
 static void note_done(struct supervisor *supervisor, struct space *space)
 {
     space->updated = true;
-    space->update_due = false;
+    space->update_due = space->filters_changed = false;
     VECTOR_EACH (mapping, &space->mappings) {
         if (!mapping->arming && supervisor->options->verbosity > 0)
             patches_report(supervisor, space, mapping);
@@ -110,7 +111,7 @@ void space_update(struct supervisor *supervisor, struct space *space)
     bool traces_syscalls = syscalls_are_armed(supervisor, space), first = !space->loaded;
     bool needs_cache = first && space_matters(supervisor, space) & MODULE_TRACE_KINDS;
     uint64_t start = clock_nanoseconds();
-    if (changes.count || needs_cache || space->pausing ||
+    if (changes.count || needs_cache || space->filters_changed || space->pausing ||
         traces_syscalls > space->traces_syscalls || has_begins_due(supervisor, space) ||
         semaphores_are_due(supervisor, space)) {
         supervisor->pauses++;
@@ -120,7 +121,7 @@ void space_update(struct supervisor *supervisor, struct space *space)
             mappings_refresh(supervisor, space);
             plan_changes(supervisor, space, &changes);
         }
-        if (parked && (changes.count || needs_cache))
+        if (parked && (changes.count || needs_cache || space->filters_changed))
             write_changes(supervisor, space, parked, &changes);
         if (parked && space->loaded)
             semaphores_update(supervisor, space);
@@ -150,7 +151,6 @@ static void take_everything_out(struct supervisor *supervisor, struct space *spa
                                 struct thread *parked)
 {
     struct injection injection = {.supervisor = supervisor, .thread = parked};
-    struct task_status status;
     mappings_refresh(supervisor, space);
     patches_remove(supervisor, space);
     semaphores_restore(space);
@@ -160,8 +160,7 @@ static void take_everything_out(struct supervisor *supervisor, struct space *spa
             thread_settle(supervisor, *thread);
     /* A thread that is stuck in the kernel might come back into a stub, and a filter might have
        been installed since. Then the memory stays, unused. */
-    if (!is_all_parked(space) || !task_read_status(parked->tid, &status, NULL) ||
-        !seccomp_allows(parked, &status, NULL))
+    if (!is_all_parked(space) || !seccomp_allows(parked, NULL))
         return;
     VECTOR_EACH (mapping, &space->mappings)
         VECTOR_EACH (region, &mapping->regions)

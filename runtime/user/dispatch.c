@@ -6,14 +6,8 @@ extern const char ptap_enter_first[] HIDDEN, ptap_enter[] HIDDEN, ptap_committed
 extern const struct ptap_fixup __start_ptap_fixups[] HIDDEN, __stop_ptap_fixups[] HIDDEN;
 
 __attribute__((visibility("default"))) struct ptap_user_host ptap_user_host = {
-    .first = ptap_enter_first,
-    .enter = ptap_enter,
-    .committed = ptap_committed,
-    .leave = ptap_leave,
-    .attended = ptap_attended,
-    .end = ptap_enter_end,
-    .fixups = __start_ptap_fixups,
-    .fixups_end = __stop_ptap_fixups,
+    .marks = {ptap_enter_first, ptap_enter, ptap_committed, ptap_leave, ptap_attended,
+              ptap_enter_end, __start_ptap_fixups, __stop_ptap_fixups},
 };
 
 void ptap_run_actions(struct ptap_context *context, const struct ptap_placement *placement,

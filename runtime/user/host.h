@@ -30,10 +30,12 @@ static inline struct ptap_host_context *ptap_host(struct ptap_context *context)
     return (struct ptap_host_context *)context;
 }
 
+#if !__STDC_HOSTED__
 void *memcpy(void *to, const void *from, size_t size);
 void *memmove(void *to, const void *from, size_t size);
 void *memset(void *to, int byte, size_t size);
 int memcmp(const void *left, const void *right, size_t size);
+#endif
 
 #define PTAP_PAGE_SIZE 4096
 #define PTAP_READABLE_PAGES 32768

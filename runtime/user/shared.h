@@ -215,15 +215,20 @@ struct ptap_private {
     struct ptap_tail_frame tail_frames[PTAP_TAIL_FRAMES];
 };
 
+/* For telling what a stopped thread was doing: places in the trampoline, and reads that may fault.
+ */
+struct ptap_landmarks {
+    const char *first, *enter, *committed, *leave, *attended, *end;
+    const struct ptap_fixup *fixups, *fixups_end;
+};
+
 /* A module has one, named ptap_user_host. */
 struct ptap_user_host {
     /* A robust futex that the supervisor holds. When it dies the kernel sets a bit of the top byte,
        and from then on every site passes straight through. */
     uint32_t gate;
 
-    /* The trampoline's landmarks, for telling what a stopped thread was doing. */
-    const char *first, *enter, *committed, *leave, *attended, *end;
-    const struct ptap_fixup *fixups, *fixups_end;
+    struct ptap_landmarks marks;
 
     struct ptap_private *private_memory;
     const uint8_t *cache;
@@ -239,15 +244,15 @@ struct ptap_user_host {
     int64_t seed, zone_offset;
     char zone[16], module_name[64];
 
-    uint32_t thread_count __attribute__((aligned(64))); /* the slots that have ever been used */
+    struct ptap_ring ring;
+
+    uint32_t thread_count; /* the slots that have ever been used */
     uint32_t process_count;
     uint32_t bell;       /* a futex: the supervisor has something to look at */
     uint32_t timer_bell; /* a futex: the helper's timers have */
     uint32_t arm_wanted; /* by a handler that could not wait for it */
     uint64_t heap_used;
     uint64_t lost_returns; /* through tail calls that could not be followed */
-
-    struct ptap_ring ring;
 };
 
 #endif

@@ -1,4 +1,5 @@
-/* A program under a seccomp filter that kills it for the system call whose number it is given. */
+/* A program under a seccomp filter that kills it for the system call whose number it is given.
+   With a word before that, it installs the filter only once the file "go" exists. */
 #include "target.h"
 
 #include <linux/filter.h>
@@ -18,6 +19,9 @@ int main(int count, char **words)
         BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
         BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
     };
+    if (count > 2)
+        for (announce(); access("go", F_OK) != 0;)
+            step();
     prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
     EXPECT(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){4, steps}) == 0);
     announce();
