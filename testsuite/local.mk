@@ -11,6 +11,15 @@ check-local:
 		PTAP_TAPSET_PATH= DEBUGINFOD_URLS= MAKEFLAGS= \
 		./ptap-test $(TEST_FLAGS) $(TESTS_TO_RUN)
 
+# The kernel runtime, in guests of two kernels: all tests, or a representative set.
+check-kernel: all
+	@MAKEFLAGS= $(srcdir)/testsuite/kernel/run ./ptap
+
+check-kernel-brief: all
+	@MAKEFLAGS= $(srcdir)/testsuite/kernel/run --brief ./ptap
+
+.PHONY: check-kernel check-kernel-brief
+
 EXTRA_DIST += testsuite
 
 # The long version of the attach and detach rounds.
