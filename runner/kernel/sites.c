@@ -161,11 +161,14 @@ static void consider_process(struct search *search, pid_t pid)
     loaded_map_release(&map);
 }
 
-static bool explain_absence(const struct ptap_object *object, struct failure *failure)
+static bool explain_absence(struct kernel_run *run, const struct ptap_object *object,
+                            struct failure *failure)
 {
-    if (strcmp(object->path, "[vdso]") == 0)
-        return fail(failure,
-                    "the vDSO is no file, so uprobes cannot probe it; the user runtime can");
+    if (strcmp(object->path, "[vdso]") == 0) {
+        say_warning(&run->base,
+                    "probes in the vDSO will not fire: it is no file, so uprobes cannot reach it");
+        return true;
+    }
     struct binary *binary = binary_open(object->path, failure);
     if (!binary)
         return fail(failure, "the module probes %s: %s", object->path, failure->message);
@@ -197,7 +200,8 @@ bool kernel_place_sites(struct kernel_run *run, struct failure *failure)
     bool is_done = !search.error ||
                    fail(failure, "the module cannot take its probes: %s", strerror(search.error));
     for (uint32_t object = 0; is_done && object < module->about.object_count; object++)
-        is_done = search.is_placed[object] || explain_absence(&module->objects[object], failure);
+        is_done =
+            search.is_placed[object] || explain_absence(run, &module->objects[object], failure);
     free(search.is_placed);
     return is_done;
 }

@@ -56,11 +56,10 @@ static bool add_worker(void)
     return memory;
 }
 
-/* A kprobe cannot wait for a worker to be made. */
+/* Not every event can wait for a worker to be made. */
 int ptap_workers_start(void)
 {
-    bool may_be_atomic = ptap_run.kinds & PTAP_KPROBE_KINDS ||
-                         (!PTAP_TRACEPOINTS_CAN_BE_HELD && ptap_run.kinds & ~PTAP_OWN_KINDS);
+    bool may_be_atomic = ptap_run.kinds & PTAP_UNSLEEPING_KINDS;
     for (unsigned wanted = may_be_atomic ? 2 * num_online_cpus() + 2 : 1; wanted && add_worker();)
         wanted--;
     return worker_count ? 0 : -ENOMEM;
@@ -95,8 +94,9 @@ static void unpin(struct ptap_event *event)
 }
 
 /* A tracepoint turns preemption off only to keep its list of callbacks from being freed. That list
-   also outlives every reader of the tracepoints' SRCU, so a callback that is such a reader, and is
-   last in the list, may sleep. It must stay a reader until the tracepoint has seen the list's end.
+   also outlives every reader of the tracepoints' SRCU, so a callback that is such a reader may
+   sleep. It must stay one until the tracepoint has seen the list's end; and it must be last in the
+   list, since a reader who came later, such as another run's, would not keep the same list alive.
  */
 struct ptap_tracepoint_hold {
     struct rcu_head rcu;
@@ -115,7 +115,8 @@ static bool hold_tracepoint(struct ptap_event *event)
     if (!PTAP_TRACEPOINTS_CAN_BE_HELD || irqs_disabled() || rcu_preempt_depth() ||
         preempt_count() != 2 * PREEMPT_DISABLE_OFFSET)
         return false;
-    if (!event->hold && (event->hold = kmalloc(sizeof *event->hold, GFP_ATOMIC | __GFP_NOWARN)))
+    if (!event->hold && ptap_tracepoint_is_last(event->tracepoint) &&
+        (event->hold = kmalloc(sizeof *event->hold, GFP_ATOMIC | __GFP_NOWARN)))
         event->hold->index = __srcu_read_lock(PTAP_TRACEPOINT_READERS);
     return event->hold;
 }
@@ -174,12 +175,10 @@ static bool is_inside_handler(const struct ptap_event *event)
     return ptap_pinned_event();
 }
 
-static void let_go(struct ptap_event *event)
+void ptap_tracepoint_end(struct ptap_event *event)
 {
     if (event->hold)
         call_rcu(&event->hold->rcu, end_hold);
-    event->hold = NULL;
-    unpin(event);
 }
 
 bool ptap_event_begin(struct ptap_event *event)
@@ -191,7 +190,7 @@ bool ptap_event_begin(struct ptap_event *event)
     pin(event);
     if (!take_worker(event) && !await_worker(event)) {
         atomic64_inc(&ptap_run.missed);
-        let_go(event);
+        unpin(event);
         return false;
     }
     struct ptap_host_context *host = ptap_host(event->context);
@@ -223,7 +222,7 @@ void ptap_event_end(struct ptap_event *event)
     event->context = NULL;
     worker->owner = NULL;
     smp_store_release(&worker->event, NULL);
-    let_go(event);
+    unpin(event);
 }
 
 void ptap_event_fire(struct ptap_event *event, enum ptap_site_kind kind)

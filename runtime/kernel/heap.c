@@ -17,7 +17,7 @@ static atomic64_t heap_used;
 
 static size_t chunk_size(void)
 {
-    return (ptap_run.kinds & PTAP_KPROBE_KINDS ? SZ_16M : SZ_256K) - sizeof(struct chunk);
+    return (ptap_run.kinds & PTAP_UNSLEEPING_KINDS ? SZ_16M : SZ_256K) - sizeof(struct chunk);
 }
 
 /* It leaves the machine a quarter of its memory. */
@@ -83,8 +83,7 @@ void *ptap_host_allocate(size_t size)
 
 void ptap_heap_top_up(void)
 {
-    bool is_needed = ptap_run.kinds & PTAP_KPROBE_KINDS || !PTAP_TRACEPOINTS_CAN_BE_HELD;
-    if (is_needed && ptap_module.heap_size && !READ_ONCE(spare_chunk))
+    if (ptap_run.kinds & PTAP_UNSLEEPING_KINDS && ptap_module.heap_size && !READ_ONCE(spare_chunk))
         smp_store_release(&spare_chunk, make_chunk(chunk_size()));
 }
 

@@ -22,6 +22,9 @@
 #define PTAP_KIND(kind) (1U << PTAP_SITE_##kind)
 #define PTAP_KPROBE_KINDS (PTAP_KIND(KPROBE) | PTAP_KIND(KPROBE_RETURN))
 #define PTAP_OWN_KINDS (PTAP_KIND(BEGIN) | PTAP_KIND(END) | PTAP_KIND(ERROR) | PTAP_KIND(TIMER))
+/* Those whose handlers may find that they cannot sleep. */
+#define PTAP_UNSLEEPING_KINDS                                                                      \
+    ~(PTAP_OWN_KINDS | PTAP_KIND(ENTRY) | PTAP_KIND(STATEMENT) | PTAP_KIND(RETURN))
 #define PTAP_IMAGE_NEEDS                                                                           \
     (PTAP_NEEDS_UNWIND | PTAP_NEEDS_SYMBOLS | PTAP_NEEDS_LINES | PTAP_NEEDS_IMAGE)
 /* Better an error in the script than the out-of-memory killer. */
@@ -108,6 +111,7 @@ enum ptap_mode {
 /* Whoever has an event fills in the first part. */
 struct ptap_event {
     enum ptap_mode mode;
+    const void *tracepoint; /* the `data` of its callback */
     struct task_struct *task;
     struct ptap_process *process; /* or NULL */
     struct pt_regs *registers;    /* or NULL */
@@ -155,6 +159,8 @@ struct ptap_event *ptap_pinned_event(void);
 /* What may sleep goes between these two. If the first says no, the second is not called. */
 bool ptap_sleep_begin(struct ptap_event *event);
 void ptap_sleep_end(struct ptap_event *event);
+/* A tracepoint's callback has one event, and calls this last. */
+void ptap_tracepoint_end(struct ptap_event *event);
 
 static inline struct ptap_event ptap_own_event(void)
 {
@@ -248,6 +254,7 @@ void ptap_notes_copy(struct ptap_process *child, struct ptap_process *parent);
 void ptap_notes_release(struct ptap_process *process);
 
 bool ptap_tracepoints_start(void);
+bool ptap_tracepoint_is_last(const void *data);
 void ptap_tracepoints_update(void);
 void ptap_tracepoints_remove(void);
 

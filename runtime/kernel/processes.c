@@ -259,9 +259,11 @@ void ptap_processes_release(void)
     }
 }
 
-static struct ptap_event event_of(struct task_struct *task, struct ptap_process *process)
+static struct ptap_event event_of(void *data, struct task_struct *task,
+                                  struct ptap_process *process)
 {
     return (struct ptap_event){.mode = PTAP_MODE_TRACEPOINT,
+                               .tracepoint = data,
                                .task = task,
                                .process = process,
                                .registers = task_pt_regs(task)};
@@ -281,33 +283,40 @@ void ptap_on_fork(void *data, struct task_struct *parent, struct task_struct *ch
         WRITE_ONCE(process->image, ptap_image_share(creator));
         ptap_notes_copy(process, creator);
     }
-    struct ptap_event event = event_of(child, process);
+    struct ptap_event event = event_of(data, child, process);
     if (is_thread)
         ptap_event_fire(&event, PTAP_SITE_THREAD_BEGIN);
     else if (ptap_is_running() && !xchg(&process->begun, true))
         ptap_event_fire(&event, PTAP_SITE_PROCESS_BEGIN);
+    ptap_tracepoint_end(&event);
 }
 
-/* The old program's memory has gone by now. */
+/* The old program's memory and registers have gone by now. */
+static void end_program(struct ptap_event *event)
+{
+    struct ptap_process *process = event->process;
+    event->name = process->name;
+    event->has_no_memory = true;
+    event->registers = NULL;
+    ptap_event_fire(event, PTAP_SITE_PROCESS_END);
+    event->name = NULL;
+    event->has_no_memory = false;
+    event->registers = task_pt_regs(event->task);
+    forget_address_space(process);
+    learn_program(process, event->task);
+    process->launching = false;
+}
+
 void ptap_on_exec(void *data, struct task_struct *task, pid_t old_pid, struct linux_binprm *program)
 {
-    struct ptap_process *process = ptap_process_of(task);
-    if (process) {
-        struct ptap_event end = {.mode = PTAP_MODE_TRACEPOINT,
-                                 .task = task,
-                                 .process = process,
-                                 .name = process->name,
-                                 .has_no_memory = true};
-        ptap_event_fire(&end, PTAP_SITE_PROCESS_END);
-        forget_address_space(process);
-        learn_program(process, task);
-        process->launching = false;
-    } else if (!is_chosen(task) || !(process = add_process(task, false))) {
+    struct ptap_event event = event_of(data, task, ptap_process_of(task));
+    if (event.process)
+        end_program(&event);
+    else if (!is_chosen(task) || !(event.process = add_process(task, false)))
         return;
-    }
-    struct ptap_event begin = event_of(task, process);
-    process->begun = ptap_is_running();
-    ptap_event_fire(&begin, PTAP_SITE_PROCESS_BEGIN);
+    event.process->begun = ptap_is_running();
+    ptap_event_fire(&event, PTAP_SITE_PROCESS_BEGIN);
+    ptap_tracepoint_end(&event);
 }
 
 /* Whether no thread has yet to come here. The kernel counts a thread as dead a little before it
@@ -356,7 +365,7 @@ PTAP_EXIT_CALLBACK(ptap_on_exit)
     struct ptap_process *process = hold_process(task);
     if (!process)
         return;
-    struct ptap_event event = event_of(task, process);
+    struct ptap_event event = event_of(data, task, process);
     if (!thread_group_leader(task))
         ptap_event_fire(&event, PTAP_SITE_THREAD_END);
     if (note_exit(process, task)) {
@@ -365,4 +374,5 @@ PTAP_EXIT_CALLBACK(ptap_on_exit)
         atomic_dec(&process_count);
     }
     put_process(process);
+    ptap_tracepoint_end(&event);
 }

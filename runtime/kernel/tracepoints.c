@@ -4,10 +4,11 @@
 
 #include <linux/compat.h>
 
-static struct ptap_event syscall_event(struct pt_regs *registers)
+static struct ptap_event syscall_event(void *data, struct pt_regs *registers)
 {
     return (struct ptap_event){.mode = PTAP_SYSCALL_TRACEPOINTS_SLEEP ? PTAP_MODE_TASK
                                                                       : PTAP_MODE_TRACEPOINT,
+                               .tracepoint = data,
                                .task = current,
                                .process = in_compat_syscall() ? NULL : ptap_process_of(current),
                                .registers = registers,
@@ -24,18 +25,20 @@ static bool prepares_images(void)
 
 static void on_syscall(void *data, struct pt_regs *registers, long number)
 {
-    struct ptap_event event = syscall_event(registers);
+    struct ptap_event event = syscall_event(data, registers);
     if (event.process)
         ptap_event_fire(&event, PTAP_SITE_SYSCALL);
+    ptap_tracepoint_end(&event);
 }
 
 static void on_syscall_return(void *data, struct pt_regs *registers, long result)
 {
-    struct ptap_event event = syscall_event(registers);
+    struct ptap_event event = syscall_event(data, registers);
     if (event.process && prepares_images() && ptap_is_running() && ptap_event_begin(&event))
         ptap_event_end(&event);
     if (event.process)
         ptap_event_fire(&event, PTAP_SITE_SYSCALL_RETURN);
+    ptap_tracepoint_end(&event);
 }
 
 static struct tracepoint_use {
@@ -65,16 +68,25 @@ static void consider_tracepoint(struct tracepoint *tracepoint, void *data)
         use->tracepoint = tracepoint;
 }
 
+bool ptap_tracepoint_is_last(const void *data)
+{
+    const struct tracepoint_use *use = data;
+    const struct tracepoint_func *last = rcu_dereference_raw(use->tracepoint->funcs);
+    while (last && last[1].func)
+        last++;
+    return last && last->data == use;
+}
+
 /* The lowest priority puts a callback last, as ptap_sleep_begin() needs. */
 static bool set_tracepoint(struct tracepoint_use *use, bool wanted)
 {
     if (use->is_registered == wanted)
         return true;
     if (!wanted)
-        tracepoint_probe_unregister(use->tracepoint, use->callback, NULL);
+        tracepoint_probe_unregister(use->tracepoint, use->callback, use);
     use->is_registered =
         wanted && use->tracepoint &&
-        !tracepoint_probe_register_prio(use->tracepoint, use->callback, NULL, INT_MIN);
+        !tracepoint_probe_register_prio(use->tracepoint, use->callback, use, INT_MIN);
     if (use->is_registered != wanted)
         ptap_report(PTAP_RECORD_ERROR,
                     "the kernel's tracepoint %s cannot be used; it needs CONFIG_TRACEPOINTS and "

@@ -37,7 +37,7 @@ is_unloaded() {
 
 run_halves() {
     if [[ ${1-} == --inside ]]; then
-        cd "$2" && inside
+        cd "$2" && inside | tee /dev/kmsg # so the console shows how far it came
         exit 0
     elif [[ -z ${PTAP_GUEST-} ]]; then
         skip "${0##*/}" "${PTAP_GUEST_ABSENCE:-needs the guest of make check-kernel}"
