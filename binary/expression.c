@@ -77,7 +77,7 @@ static const struct term *number_of(struct frame *frame, const struct place *pla
     return piece->kind == PIECE_MEMORY || piece->kind == PIECE_VALUE ? piece->term : NULL;
 }
 
-static const struct term *frame_address(struct frame *frame)
+const struct term *expression_frame_address(struct frame *frame)
 {
     if (!frame->point)
         return NULL;
@@ -104,7 +104,7 @@ static bool is_frame_made(struct frame *frame, const struct term *base)
         return frame->prologue || base == machine_entry_frame_address(frame->terms);
     if (base->operation != PTAP_OP_REGISTER || !machine_is_frame_pointer(base->number))
         return true;
-    const struct term *address = frame_address(frame);
+    const struct term *address = expression_frame_address(frame);
     int64_t offset;
     return !address || term_base(address, &offset) == base ||
            term_find(address, PTAP_OP_LOAD); /* a realigned frame */
@@ -160,7 +160,7 @@ static bool push_entry_value(struct evaluation *evaluation, struct path *path,
         return false;
     const struct term *value = machine_register(frame->terms, number, 0);
     if (value && !frame_is_at_entry(frame)) {
-        const struct term *address = frame_address(frame);
+        const struct term *address = expression_frame_address(frame);
         if (!address)
             return false;
         value = term_entry_register(
@@ -174,7 +174,7 @@ static bool push_dropped_parameter(struct evaluation *evaluation, struct path *p
                                    const Dwarf_Op *operation)
 {
     struct frame *frame = evaluation->frame;
-    const struct term *address = frame_address(frame);
+    const struct term *address = expression_frame_address(frame);
     Dwarf_Die parameter;
     return (address && dwarf_getlocation_die(evaluation->attribute, operation, &parameter) == 0 &&
             push(path, call_site_value(frame, &parameter, address))) ||
@@ -378,7 +378,7 @@ static bool step(struct evaluation *evaluation, struct path *path, const Dwarf_O
     case DW_OP_fbreg:
         return push_sum(frame, path, frame_base(frame), operation->number);
     case DW_OP_call_frame_cfa:
-        return evaluation->attribute && push(path, frame_address(frame));
+        return evaluation->attribute && push(path, expression_frame_address(frame));
     case DW_OP_regval_type:
     case DW_OP_GNU_regval_type:
         return push_typed(evaluation, path, operation, register_value(frame, operation->number));

@@ -10,6 +10,8 @@ bool expression_place(struct frame *frame, Dwarf_Attribute *attribute, const str
 /* The number that an expression computes, or NULL. */
 const struct term *expression_value(struct frame *frame, Dwarf_Attribute *attribute,
                                     const struct term *object);
+/* The canonical frame address, or NULL. */
+const struct term *expression_frame_address(struct frame *frame);
 bool attribute_is_list(Dwarf_Attribute *attribute);
 bool expression_find(struct frame *frame, Dwarf_Attribute *attribute, Dwarf_Op **operations,
                      size_t *count);

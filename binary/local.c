@@ -6,6 +6,7 @@
 #include "binary/scope.h"
 
 #include <dwarf.h>
+#include <stdlib.h>
 
 static bool term_holds_at_entry(const struct frame *frame, const struct term *term)
 {
@@ -162,6 +163,32 @@ static bool is_in_prologue(struct frame *frame)
     return line && dwarf_lineaddr(line, &start) == 0 && start == point->entry;
 }
 
+/* The slot that a local has after the prologue, if that lies at a fixed place in the frame. */
+static bool find_future_slot(struct frame *frame, Dwarf_Die *variable, struct value *value)
+{
+    if (!frame->takes_unset || !frame_is_at_entry(frame))
+        return false;
+    struct code_point point = *frame->point;
+    struct frame later = *frame;
+    Dwarf_Addr *after_prologue = NULL;
+    later.point = &point;
+    if (dwarf_entry_breakpoints(&point.subprogram, &after_prologue) > 0)
+        point.address = after_prologue[0];
+    point.kind = POINT_STATEMENT;
+    free(after_prologue);
+    const struct term *top = expression_frame_address(&later);
+    int64_t top_offset, offset;
+    if (!top || !value_of_variable(&later, variable, value) || value->place.pieces.count != 1 ||
+        value->place.pieces.items->kind != PIECE_MEMORY ||
+        term_base(value->place.pieces.items->term, &offset) != term_base(top, &top_offset))
+        return false;
+    const struct term *slot =
+        term_offset(frame->terms, machine_entry_frame_address(frame->terms), offset - top_offset);
+    value->place = place_in_memory(frame, slot);
+    frame->is_unset = machine_is_in_new_frame(slot);
+    return frame->is_unset;
+}
+
 static bool variable_value(struct frame *frame, const struct local *local, struct value *value)
 {
     Dwarf_Die die = local->die, unit;
@@ -178,8 +205,10 @@ static bool variable_value(struct frame *frame, const struct local *local, struc
                    (frame->point->kind != POINT_INLINE && uses_registers(&value->place));
     else
         is_early = is_found && uses_registers(&value->place) && is_in_prologue(frame);
-    return is_early ? frame_absent(frame, "it has no value until the function's prologue has run")
-                    : is_found;
+    if (!is_early)
+        return is_found;
+    return (!local->is_escaped && find_future_slot(frame, &die, value)) ||
+           frame_absent(frame, "it has no value until the function's prologue has run");
 }
 
 bool scope_value(struct frame *frame, const local_list *locals, const struct local *local,

@@ -41,6 +41,8 @@ struct frame {
     /* While this is set, places are worked out as they will be after the prologue. */
     const struct prologue *prologue;
     unsigned nesting;
+    bool takes_unset; /* a local at the entry may be given the slot that it is about to have */
+    bool is_unset;    /* that was done */
 
     /* Why the last call failed. */
     struct failure failure;

@@ -37,6 +37,8 @@ static const struct term *store_term(struct fetcher *fetcher, struct resolved *r
         term_leaf(frame->terms, PTAP_OP_ARGUMENT, fetcher->arguments.count - 1);
     if (fetcher->is_string || fetcher->node->address_of)
         (void)frame_fail(frame, "only a variable, a member or an element can be assigned to");
+    else if (frame->is_unset)
+        (void)frame_absent(frame, "it has no place until the function's prologue has run");
     else if (frame->catalog)
         return value_write(frame, &resolved->value, stored);
     else if (resolved->term->operation == PTAP_OP_REGISTER)
@@ -58,6 +60,11 @@ static bool add_site(struct fetcher *fetcher, size_t index, const struct site *s
     if (resolved->lacks_debuginfo)
         report_warning(&fetcher->values->translation->diagnostics, fetcher->node->location,
                        "%s is empty: %s", fetcher->node->name, resolved->frame.failure.message);
+    if (resolved_is_junk(resolved))
+        report_warning(&fetcher->values->translation->diagnostics, fetcher->node->location,
+                       "$%s has not been set at the function's entry, so this is whatever its "
+                       "place on the stack holds; a .statement probe can read its value",
+                       resolved->local->name);
     if (fetcher->is_string) {
         fetcher->choices[index] =
             show_resolved(&fetcher->showing, site, fetcher->node, resolved, &demands);

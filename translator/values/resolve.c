@@ -179,8 +179,12 @@ static bool find_variable(const struct site *site, const struct node *node, cons
         resolved->is_of_return = true;
         return scope_result(frame, &resolved->locals, local, value);
     }
-    if (local)
-        return scope_value(frame, &resolved->locals, local, value);
+    if (local) {
+        frame->takes_unset = true;
+        bool is_found = scope_value(frame, &resolved->locals, local, value);
+        frame->takes_unset = false;
+        return is_found;
+    }
     if (find_member_of_this(resolved, name))
         return scope_value(frame, &resolved->locals, resolved->local, value) &&
                value_member(frame, value, name);
@@ -388,6 +392,11 @@ bool resolve(struct values *values, const struct site *site, const struct node *
         return frame_fail(frame,
                           "it takes too many steps: keep a pointer part of the way in a variable");
     return resolved->term != NULL;
+}
+
+bool resolved_is_junk(const struct resolved *resolved)
+{
+    return resolved->frame.is_unset && (!resolved->term || term_find(resolved->term, PTAP_OP_LOAD));
 }
 
 static void note_locals(struct resolved *resolved, struct diagnostic *problem)

@@ -78,8 +78,9 @@ void values_partition(struct translation *translation, const site_list *sites,
             bool is_defined = resolve(values, sites->items[i], *use, &resolved);
             const struct type_detail *detail =
                 is_defined && types_matter ? detail_of_resolved(values, *use, &resolved) : NULL;
-            text_add_format(&signature, "%d%d%p,", is_defined, is_defined && resolved.is_of_return,
-                            detail ? detail->layout : NULL);
+            text_add_format(&signature, "%d%d%d%p,", is_defined,
+                            is_defined && resolved_is_junk(&resolved),
+                            is_defined && resolved.is_of_return, detail ? detail->layout : NULL);
         }
         arena_release(&values->scratch);
         void **group = table_place(&groups, text_string(&signature));
@@ -110,7 +111,7 @@ static bool has_name(const struct handler *handler)
 
 /* What is known of a value without making anything of it. */
 struct survey {
-    bool is_defined, is_of_return;
+    bool is_defined, is_of_return, is_junk;
     const struct type_detail *detail;
 };
 
@@ -133,6 +134,7 @@ static struct survey survey_sites(struct values *values, struct handler *handler
         struct resolved resolved;
         const struct site *site = site_at(handler, node, i);
         survey.is_defined = resolve(values, site, node, &resolved);
+        survey.is_junk |= survey.is_defined && resolved_is_junk(&resolved);
         survey.is_of_return = resolved.is_of_return;
         if (!survey.is_defined && problem)
             *problem = resolve_problem(values, site, node, &resolved, "read");
@@ -167,7 +169,8 @@ static struct survey survey_of(struct values *values, struct handler *handler, s
 
 bool values_defined(struct translation *translation, struct handler *handler, struct node *node)
 {
-    return survey_of(values_of(translation), handler, node, NULL).is_defined;
+    struct survey survey = survey_of(values_of(translation), handler, node, NULL);
+    return survey.is_defined && !survey.is_junk;
 }
 
 static struct node *refuse(struct values *values, const struct node *node,

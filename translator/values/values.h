@@ -56,6 +56,8 @@ bool resolve(struct values *values, const struct site *site, const struct node *
 struct diagnostic *resolve_problem(struct values *values, const struct site *site,
                                    const struct node *node, struct resolved *resolved,
                                    const char *verb);
+/* Whether it comes from the slot of a local that has not been set. Its address is no junk. */
+bool resolved_is_junk(const struct resolved *resolved);
 /* Starts a frame at a site, with its locals. False if it has no code that DWARF describes. */
 bool resolve_site(struct values *values, const struct site *site, struct resolved *resolved);
 struct code_point *point_of(const struct site *site);
