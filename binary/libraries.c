@@ -32,7 +32,8 @@ struct finder {
     struct binary *program; /* or NULL */
     library_list *libraries;
     struct arena *arena;
-    const char *musl; /* its loader, which is also its C library; or NULL */
+    const char *musl;   /* its loader, which is also its C library; or NULL */
+    bool by_name_alone; /* files are not opened, and several may have one name */
 };
 
 static bool has_library(const library_list *libraries, const char *name)
@@ -46,6 +47,12 @@ static bool has_library(const library_list *libraries, const char *name)
 /* Like the loader, it passes over what is for another processor, or is a linker script. */
 static void offer(struct finder *finder, const char *name, const char *path)
 {
+    if (finder->by_name_alone) {
+        if (strstr(name, ".so"))
+            VECTOR_PUSH_IN(finder->arena, finder->libraries,
+                           {arena_string(finder->arena, name), arena_string(finder->arena, path)});
+        return;
+    }
     struct binary *binary = has_library(finder->libraries, name) ? NULL : binary_open(path, NULL);
     if (binary)
         VECTOR_PUSH_IN(finder->arena, finder->libraries,
@@ -125,7 +132,7 @@ static struct finder new_finder(struct binary *program, library_list *libraries,
 {
     const char *loader = program ? dynamic_interpreter(program) : NULL;
     return (struct finder){program, libraries, arena,
-                           loader && strstr(loader, "ld-musl") ? loader : NULL};
+                           loader && strstr(loader, "ld-musl") ? loader : NULL, false};
 }
 
 static void add_needs(struct finder *finder, struct binary *asker)
@@ -167,4 +174,24 @@ void libraries_available(struct binary *program, const char *pattern, library_li
     search(&finder, pattern, program);
     if (!libraries->count) /* where a program is likely to keep its plugins */
         search_folders(&finder, "$ORIGIN:.", pattern, program);
+}
+
+void libraries_for_later(struct binary *program, const char *pattern, library_list *own,
+                         library_list *common, struct arena *arena)
+{
+    struct finder finder = new_finder(program, own, arena);
+    finder.by_name_alone = true;
+    if (strchr(pattern, '/')) {
+        search_folders(&finder, *pattern == '/' ? "/" : ".", pattern, program);
+        return;
+    }
+    const char *places[] = {dynamic_tag_string(program, DT_RPATH), getenv("LD_LIBRARY_PATH"),
+                            dynamic_tag_string(program, DT_RUNPATH), "$ORIGIN:."};
+    for (size_t i = 0; i < COUNT_OF(places); i++)
+        search_folders(&finder, places[i], pattern, program);
+    finder.libraries = common;
+    if (!finder.musl)
+        search_cache(&finder, pattern);
+    if (!common->count)
+        search_folders(&finder, finder.musl ? MUSL_FOLDERS : SYSTEM_FOLDERS, pattern, NULL);
 }

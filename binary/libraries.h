@@ -21,5 +21,10 @@ void libraries_needed(struct binary *program, library_list *libraries, struct ar
  * program or in the current folder. `program` may be NULL. */
 void libraries_available(struct binary *program, const char *pattern, library_list *libraries,
                          struct arena *arena);
+/* The libraries that fit a wildcard, of which none is opened: in the program's own places (its run
+   paths, LD_LIBRARY_PATH, its folder and the current one, or the wildcard's if it is a path); and
+   in those that all programs have in common. */
+void libraries_for_later(struct binary *program, const char *pattern, library_list *own,
+                         library_list *common, struct arena *arena);
 
 #endif

@@ -14,7 +14,7 @@ uint32_t program_object(struct program *program, const char *path, const char *i
                         bool executable)
 {
     struct arena *arena = program->arena;
-    char *key = memory_format("object %s", identity);
+    char *key = memory_format("object %s %s", identity, *identity ? "" : path);
     uint32_t index = index_for(program, key, program->objects.count);
     free(key);
     if (index == program->objects.count)

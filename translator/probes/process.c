@@ -2,11 +2,13 @@
    probes on a process's life and system calls, which need nothing more. */
 #include "translator/probes/process.h"
 
+#include "support/file.h"
 #include "support/task.h"
 #include "translator/probes/process_files.h"
 
 #include <inttypes.h>
 #include <limits.h>
+#include <string.h>
 
 #define NEEDS_A_TARGET                                                                             \
     "give -c COMMAND or -x PID, or use --runtime=kernel to trace every process on the machine"
@@ -68,6 +70,23 @@ static binary_list find_programs(struct resolution *resolution, int64_t *pid,
     return programs;
 }
 
+/* The runner warns of a library that fits the pattern and is not among the module's objects. */
+static void watch_for_others(struct translation *translation, const char *pattern,
+                             const binary_list *libraries)
+{
+    if (translation->options->kernel_runtime)
+        return;
+    char *folder = strchr(pattern, '/') ? file_folder(pattern) : NULL;
+    char *real = folder ? realpath(folder, NULL) : NULL;
+    if (real)
+        pattern = arena_format(&translation->arena, "%s/%s", real, file_name(pattern));
+    free(real);
+    free(folder);
+    program_object(&translation->program, pattern, "", false);
+    VECTOR_EACH (library, libraries)
+        process_object(translation, *library);
+}
+
 static void add_targets(struct resolution *resolution, struct binary *program, pid_t pid,
                         process_target_list *targets, struct failure *failure)
 {
@@ -91,6 +110,8 @@ static void add_targets(struct resolution *resolution, struct binary *program, p
     if (!pid && translation->options->target && files_target(translation, NULL) == program)
         pid = translation->options->target;
     binary_list libraries = files_libraries(translation, program, pattern, pid, failure);
+    files_add_later_libraries(translation, program, pattern, &libraries);
+    watch_for_others(translation, pattern, &libraries);
     VECTOR_EACH (library, &libraries)
         VECTOR_PUSH_IN(arena, targets,
                        {*library, scope,

@@ -16,6 +16,8 @@
 enum {
     MOST_INTERPRETERS = 4, /* in a row, as in the kernel */
     LONGEST_FIRST_LINE = 256,
+    MOST_OWN_LIBRARIES = 256,
+    MOST_COMMON_LIBRARIES = 16,
 };
 
 struct open_files {
@@ -265,6 +267,29 @@ binary_list files_libraries(struct translation *translation, struct binary *prog
     if (!list.count)
         explain_no_library(program, &needed, pattern, failure);
     return list;
+}
+
+static void add_unless_many(struct translation *translation, const library_list *libraries,
+                            size_t most, binary_list *list)
+{
+    VECTOR_EACH (library, libraries) {
+        struct binary *binary =
+            libraries->count <= most ? open_path(translation, library->path, NULL) : NULL;
+        if (binary && !binary_is_executable(binary))
+            add_binary(translation, list, binary);
+    }
+}
+
+/* A pattern such as "lib*" is not to bring in every library on the machine. */
+void files_add_later_libraries(struct translation *translation, struct binary *program,
+                               const char *pattern, binary_list *list)
+{
+    library_list own = {0}, common = {0};
+    if (!pattern_has_wildcard(pattern) || !binary_is_executable(program))
+        return;
+    libraries_for_later(program, pattern, &own, &common, &translation->arena);
+    add_unless_many(translation, &own, MOST_OWN_LIBRARIES, list);
+    add_unless_many(translation, &common, MOST_COMMON_LIBRARIES, list);
 }
 
 struct binary *process_find_module(struct translation *translation, const char *name,

@@ -20,5 +20,8 @@ binary_list files_programs(struct translation *translation, const char *name, pi
 /* What library("PATTERN") means for a program, which may be NULL. */
 binary_list files_libraries(struct translation *translation, struct binary *program,
                             const char *pattern, pid_t pid, struct failure *failure);
+/* Adds those that fit a wildcard and that the program could load later. */
+void files_add_later_libraries(struct translation *translation, struct binary *program,
+                               const char *pattern, binary_list *list);
 
 #endif
