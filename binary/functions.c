@@ -2,9 +2,10 @@
    read, only for those that someone asks about. */
 #include "binary/functions.h"
 
-#include "binary/markers.h"
-
+#include "binary/flow.h"
+#include "binary/inline_entry.h"
 #include "binary/lines.h"
+#include "binary/markers.h"
 #include "binary/point.h"
 
 #include <dwarf.h>
@@ -119,7 +120,9 @@ static void walk_definition(struct walk *walk, Dwarf_Die *die, const char *scope
 static void walk_function(struct walk *walk, Dwarf_Die *die, const char *scope, int depth)
 {
     uint32_t copy = add_machine_ranges(walk, die) ? add_copy(walk, die, NO_COPY) : NO_COPY;
-    if (copy == NO_COPY && dwarf_hasattr(die, DW_AT_declaration))
+    if (copy != NO_COPY)
+        VECTOR_LAST(&walk->index->copies).source->code = VECTOR_LAST(&walk->index->ranges).start;
+    else if (dwarf_hasattr(die, DW_AT_declaration))
         return;
     die_list put_off = {0};
     walk_body(walk, die, copy, &put_off, depth + 1);
@@ -193,7 +196,7 @@ void function_index_release(struct function_index *index)
     VECTOR_RELEASE(&index->copies);
     VECTOR_RELEASE(&index->ranges);
     VECTOR_RELEASE(&index->scopes);
-    VECTOR_RELEASE(&index->flow);
+    flow_release(index->flow);
     table_release(&index->sources);
 }
 
@@ -231,6 +234,11 @@ static bool is_cold_part(struct binary *binary, uint64_t address)
     return symbol && strstr(name_copy_suffix(symbol->name), ".cold");
 }
 
+bool copy_lacks_entry(struct function_copy *copy)
+{
+    return copy->parent != NO_COPY && !dwarf_hasattr(&copy->die, DW_AT_entry_pc);
+}
+
 static uint64_t find_entry(struct binary *binary, struct function_copy *copy)
 {
     Dwarf_Attribute attribute;
@@ -244,9 +252,12 @@ static uint64_t find_entry(struct binary *binary, struct function_copy *copy)
     for (ptrdiff_t at = 0; !entry && (at = dwarf_ranges(&copy->die, at, &base, &start, &end)) > 0;)
         if (copy->parent != NO_COPY || (start < end && !is_cold_part(binary, start)))
             entry = start;
-    if (entry && copy->parent != NO_COPY && dwarf_hasattr(&copy->die, DW_AT_ranges) &&
-        !dwarf_hasattr(&copy->die, DW_AT_entry_pc))
-        entry = copy_first_reached(binary, copy, entry);
+    if (entry && copy_lacks_entry(copy) && dwarf_hasattr(&copy->die, DW_AT_ranges)) {
+        address_list starts = {0};
+        inline_starts(binary, copy, &starts);
+        entry = starts.count ? starts.items[0] : entry;
+        VECTOR_RELEASE(&starts);
+    }
     entry += offset;
     /* gcc can leave the entry of a copy that has no code at the very end of the function. */
     struct function_copy *machine = &binary->functions->copies.items[copy->machine];
@@ -333,8 +344,12 @@ const char *die_declared_at(struct binary *binary, Dwarf_Die *die, unsigned *lin
 
 struct source_function *source_locate(struct binary *binary, struct source_function *source)
 {
-    if (!source->located)
-        source->file = die_declared_at(binary, &source->origin, &source->line);
+    if (source->located)
+        return source;
+    source->file = die_declared_at(binary, &source->origin, &source->line);
+    /* Go before 1.20 records no declaration, but gives its line to the stack check. */
+    if (!source->line && source->code && binary_is_go(binary))
+        binary_line_at(binary, source->code, &source->file, &source->line);
     source->located = true;
     return source;
 }

@@ -13,6 +13,7 @@ struct source_function {
     const char *file;         /* see source_locate() */
     unsigned line, last_line; /* the latter is 0 until it is needed */
     bool located;
+    uint64_t code; /* where a machine function of it starts, or 0 */
 };
 
 #define NO_COPY UINT32_MAX
@@ -42,9 +43,8 @@ struct function_index {
     VECTOR(struct function_copy) copies;
     VECTOR(struct machine_range) ranges;
     VECTOR(struct naming_scope) scopes;
-    VECTOR(struct flow_step) flow; /* of one machine function: see inline_entry.c */
-    const struct function_copy *flow_machine;
-    struct table sources; /* by where the origin lies in memory */
+    struct flow_graph *flow; /* see flow_of_machine() */
+    struct table sources;    /* by where the origin lies in memory */
 };
 
 /* Built at the first call, by one pass over the DWARF. It is empty if there is none. */
@@ -60,8 +60,8 @@ struct function_copy *innermost_copy_at(struct binary *binary, uint64_t address)
 
 /* Where a call enters the copy, or 0. */
 uint64_t copy_entry(struct binary *binary, struct function_copy *copy);
-/* For an inlined copy with several ranges, of which `lowest` starts the first. */
-uint64_t copy_first_reached(struct binary *binary, struct function_copy *copy, uint64_t lowest);
+/* Whether it is inlined, and the DWARF says where its code lies but not where that is entered. */
+bool copy_lacks_entry(struct function_copy *copy);
 /* Whether an inlined copy is only the rest of the copy around it: gcc splits a function in two,
    and may then inline the second part again. */
 bool copy_is_continuation(struct binary *binary, struct function_copy *copy);

@@ -19,6 +19,7 @@ struct instruction {
     uint64_t target;    /* of a direct call, jump or branch; or 0 */
     uint64_t reference; /* the fixed address that it computes or reads; or 0 */
     bool takes_address; /* it only computes `reference` */
+    bool is_nop;
 };
 
 bool instruction_at(const struct binary *binary, uint64_t address, struct instruction *instruction);

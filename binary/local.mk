@@ -4,11 +4,12 @@ libptap_a_SOURCES += \
 	binary/debuginfo.c binary/debuginfo.h \
 	binary/dynamic.c binary/dynamic.h \
 	binary/frame_program.c \
+	binary/flow.c binary/flow.h \
 	binary/frames.c binary/frames.h \
 	binary/functions.c binary/functions.h \
 	binary/go_table.c binary/go_table.h \
 	binary/inference.c binary/inference.h \
-	binary/inline_entry.c \
+	binary/inline_entry.c binary/inline_entry.h \
 	binary/instruction.h \
 	binary/internal.h \
 	binary/libraries.c binary/libraries.h \

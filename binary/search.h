@@ -42,6 +42,7 @@ struct found_point {
     bool at_call; /* `site` is a call instruction that leads to the function */
     bool at_jump; /* `site` is a jump to the function, from the end of another */
     uint64_t jump_end;
+    bool at_loop_head;          /* jumps to `site` only go round a loop, and are not to fire */
     bool fragment;              /* a part split off a function, which some calls never reach */
     struct function_copy *copy; /* or NULL */
 };
@@ -51,6 +52,7 @@ struct search {
     struct binary *binary;
     struct arena *arena;
     VECTOR(struct found_point *) points;
+    bool has_doubtful_copy; /* an inlined one that calls may enter at more places than were found */
     struct failure failure; /* why nothing was found, if there is more to say than that */
 };
 

@@ -1,6 +1,7 @@
 /* Finds the entries of the functions that a name stands for, so that each call fires once: every
    inlined copy, clone, version and IFUNC implementation, but no part that a call reaches later. */
 #include "binary/frames.h"
+#include "binary/inline_entry.h"
 #include "binary/search_internal.h"
 #include "binary/statements.h"
 
@@ -236,14 +237,44 @@ static void add_machine_function(struct function_search *functions, struct funct
         search_add_copy(functions->search, copy, name);
 }
 
+static struct found_point *add_inlined_site(struct search *search, struct function_copy *copy,
+                                            const char *name, uint64_t start, uint64_t site)
+{
+    struct found_point *found = search_add(search, POINT_INLINE, start, copy, name);
+    found->site = site;
+    search_add_ranges(search, found);
+    return found;
+}
+
+/* If the copy starts with a loop, its probe goes on the ways into the loop. */
+static void add_inlined_start(struct search *search, struct function_copy *copy, const char *name,
+                              uint64_t start)
+{
+    struct loop_ways ways;
+    bool loops = inline_starts_with_loop(search->binary, copy, start, &ways);
+    if (!loops || ways.falls_in)
+        add_inlined_site(search, copy, name, start, start)->at_loop_head = loops;
+    VECTOR_EACH (site, &ways.before)
+        add_inlined_site(search, copy, name, start, *site);
+    VECTOR_RELEASE(&ways.before);
+}
+
 /* The place of a continuation is taken too, so that its mark is not thought a duplicate's. */
 static void add_inlined(struct function_search *functions, struct function_copy *copy,
                         const char *name)
 {
     struct binary *binary = functions->search->binary;
-    if (take(functions, copy_entry(binary, copy), copy->source) &&
-        !copy_is_continuation(binary, copy))
-        search_add_copy(functions->search, copy, name);
+    address_list starts = {0};
+    if (!copy_entry(binary, copy))
+        return;
+    if (copy_lacks_entry(copy) && !inline_starts(binary, copy, &starts))
+        functions->search->has_doubtful_copy = true;
+    if (!starts.count)
+        VECTOR_PUSH(&starts, copy->entry);
+    VECTOR_EACH (start, &starts)
+        if (take(functions, *start, copy->source) && !copy_is_continuation(binary, copy))
+            add_inlined_start(functions->search, copy, name, *start);
+    VECTOR_RELEASE(&starts);
 }
 
 /* If the DWARF's entry has no mark, a mark elsewhere may be that very entry and not a duplicate. */
@@ -271,8 +302,7 @@ static void add_duplicates(struct function_search *functions, struct function_co
             (mark->address == copy_entry(binary, machine) && copy->source == machine->source) ||
             !take(functions, mark->address, copy->source))
             continue;
-        struct found_point *found = search_add_copy(functions->search, copy, name);
-        found->site = found->point.address = mark->address;
+        add_inlined_start(functions->search, copy, name, mark->address);
     }
     VECTOR_RELEASE(&body.statements);
 }

@@ -9,6 +9,8 @@
 /* Adds a point at `address`, in `copy` if that is not NULL. */
 struct found_point *search_add(struct search *search, enum point_kind kind, uint64_t address,
                                struct function_copy *copy, const char *name);
+/* Gives a point the ranges of its copy. */
+void search_add_ranges(struct search *search, struct found_point *found);
 /* Adds the entry of a copy, or returns NULL if it has none. `name` may be NULL for its own. */
 struct found_point *search_add_copy(struct search *search, struct function_copy *copy,
                                     const char *name);

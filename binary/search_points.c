@@ -37,6 +37,8 @@ struct found_point *search_add(struct search *search, enum point_kind kind, uint
             point->entry = copy_entry(binary, machine);
         found->file = source_locate(binary, copy->source)->file;
         found->line = copy->source->line;
+        if (!found->line)
+            binary_line_at(binary, address, &found->file, &found->line);
     }
     const struct symbol *symbol = symbol_starting_at(binary_symbols(binary), point->entry);
     const char *suffix = symbol ? name_copy_suffix(symbol->name) : "";
@@ -51,6 +53,14 @@ struct found_point *search_add(struct search *search, enum point_kind kind, uint
     return found;
 }
 
+void search_add_ranges(struct search *search, struct found_point *found)
+{
+    Dwarf_Addr base, start, end;
+    for (ptrdiff_t at = 0; (at = dwarf_ranges(&found->copy->die, at, &base, &start, &end)) > 0;)
+        if (start < end && binary_is_code(search->binary, start))
+            VECTOR_PUSH_IN(search->arena, &found->ranges, {start, end});
+}
+
 struct found_point *search_add_copy(struct search *search, struct function_copy *copy,
                                     const char *name)
 {
@@ -60,10 +70,7 @@ struct found_point *search_add_copy(struct search *search, struct function_copy 
     struct found_point *found =
         search_add(search, copy->parent == NO_COPY ? POINT_ENTRY : POINT_INLINE, entry, copy,
                    name ?: source_shown_name(search->binary, copy));
-    Dwarf_Addr base, start, end;
-    for (ptrdiff_t at = 0; (at = dwarf_ranges(&copy->die, at, &base, &start, &end)) > 0;)
-        if (start < end && binary_is_code(search->binary, start))
-            VECTOR_PUSH_IN(search->arena, &found->ranges, {start, end});
+    search_add_ranges(search, found);
     return found;
 }
 

@@ -41,7 +41,8 @@ struct instruction x86_summarize(const struct binary *binary, const struct x86_i
                                  uint64_t address)
 {
     const ZydisDecodedInstruction *details = &decoded->details;
-    struct instruction summary = {address, address + details->length, .flow = flow_of(details)};
+    struct instruction summary = {address, address + details->length, .flow = flow_of(details),
+                                  .is_nop = details->mnemonic == ZYDIS_MNEMONIC_NOP};
     for (size_t i = 0; i < details->operand_count_visible; i++) {
         const ZydisDecodedOperand *operand = &decoded->operands[i];
         bool is_constant = operand->type == ZYDIS_OPERAND_TYPE_IMMEDIATE;

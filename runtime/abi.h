@@ -17,7 +17,8 @@
 
 struct ptap_context;
 
-/* An ELF file that has sites in it. */
+/* An ELF file in which sites were looked for. One whose identity is "" is a pattern of .library, in
+   `path`: a library that fits it and is no other object has been missed. */
 struct ptap_object {
     const char *path;     /* for messages, and to find running instances of an executable */
     const char *identity; /* binary_identity(): the build id, or a digest if there is none */
@@ -64,6 +65,7 @@ enum ptap_site_flag {
     PTAP_SITE_TRACE = 4,    /* `parameter` counts its arguments; `spread` is 1 if it has strings */
     PTAP_SITE_INTERNAL = 8, /* it serves another site, as for @entry: live control leaves it on */
     PTAP_SITE_CHOSEN = 16,  /* ITRACE and BTRACE: only in threads that have been switched on */
+    PTAP_SITE_LOOP_HEAD = 32, /* a STATEMENT that fires when it is fallen into, not jumped to */
 };
 
 /* One event that runs one handler. Sites at one address run by kind, then in table order. */

@@ -123,6 +123,8 @@ void hooks_add_site(struct hooks *hooks, struct crossings *crossings, const stru
     const struct ptap_site *site = &module->sites[index];
     if (site->kind == PTAP_SITE_RETURN)
         add_returns(hooks, crossings, module, index);
+    else if (site->flags & PTAP_SITE_LOOP_HEAD)
+        VECTOR_PUSH(hooks, {site->address, index, PTAP_ACTION_ENTRY, PTAP_ACTION_LOOP_HEAD});
     else
         VECTOR_PUSH(hooks,
                     {site->address, index,

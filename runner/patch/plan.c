@@ -3,7 +3,7 @@
 
 bool hook_is_for_arrivals(const struct unit *unit, const struct hook *hook)
 {
-    return hook->kind == PTAP_ACTION_RETURNED ||
+    return hook->kind == PTAP_ACTION_RETURNED || hook->flags & PTAP_ACTION_LOOP_HEAD ||
            (hook->kind <= PTAP_ACTION_ENTRY && hook->address == unit->start);
 }
 

@@ -23,6 +23,7 @@ enum ptap_action_kind {
 enum ptap_action_flag {
     PTAP_ACTION_HAS_TAILS = 1, /* the site's function has a TAIL action */
     PTAP_ACTION_GO = 2,
+    PTAP_ACTION_LOOP_HEAD = 4, /* an ENTRY in the midst of a unit, which jumps bypass */
 };
 
 struct ptap_action {

@@ -96,7 +96,8 @@ static struct site *add_site(struct request *request, struct found_point *found,
     site->scope = request->target->scope;
     site->object = process_object(request->resolution->translation, found->point.binary);
     site->address = found->site;
-    site->flags = found->point.go ? PTAP_SITE_GO : 0;
+    site->flags =
+        (found->point.go ? PTAP_SITE_GO : 0) | (found->at_loop_head ? PTAP_SITE_LOOP_HEAD : 0);
     site->point = point_text(request, found, caller);
     site->function = found->point.name;
     site->payload = &found->point;
@@ -249,6 +250,12 @@ static void warn_of_missed_calls(const struct request *request)
         report_warning(&translation->diagnostics, request->subject->location,
                        "%s is also inlined, and those copies have no return to probe",
                        request->inlined->point.name);
+    else if (request->search.has_doubtful_copy && !has(request, "call") &&
+             !has(request, "exported"))
+        report_warning(&translation->diagnostics, request->subject->location,
+                       "an inlined copy of %s may hold several calls that the debuginfo does not "
+                       "tell apart, so some calls may be missed",
+                       name);
     else if (first->fragment && !strstr(name, ".part."))
         report_warning(
             &translation->diagnostics, request->subject->location,
