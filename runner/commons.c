@@ -185,14 +185,6 @@ static uint32_t *lock_owner(const struct commons *commons, const struct module *
                                             : &commons->host->ring.lock.owner;
 }
 
-bool commons_holds_lock(const struct commons *commons, const struct module *module, uint32_t slot)
-{
-    for (uint32_t index = 0; index <= module->about.lock_count; index++)
-        if (SHARED_GET(*lock_owner(commons, module, index)) == slot + 1)
-            return true;
-    return false;
-}
-
 void commons_free_locks(struct commons *commons, const struct module *module, uint32_t slot)
 {
     for (uint32_t index = 0; index <= module->about.lock_count; index++)

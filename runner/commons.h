@@ -55,7 +55,6 @@ bool commons_on_stack(const struct commons *commons, uint32_t slot, uint64_t add
 /* A copy among the tables, or NULL if they are full. */
 void *commons_add_table(struct commons *commons, const void *bytes, size_t size);
 
-bool commons_holds_lock(const struct commons *commons, const struct module *module, uint32_t slot);
 void commons_free_locks(struct commons *commons, const struct module *module, uint32_t slot);
 
 /* Futexes. A negative time is no limit. */

@@ -164,8 +164,11 @@ void remote_begin(struct supervisor *supervisor, struct thread *thread)
 void remote_finish(struct supervisor *supervisor, struct thread *thread)
 {
     const struct machine *machine = thread_machine(thread);
-    if (machine_pc(machine) - supervisor->module->base >= supervisor->module->code_size ||
-        !commons_holds_lock(supervisor->commons, supervisor->module, thread->slot))
+    const struct ptap_landmarks *marks = &supervisor->module->marks;
+    uint64_t pc = machine_pc(machine);
+    /* In the trampoline or the vDSO it is in the middle of nothing. */
+    if (pc - supervisor->module->base >= supervisor->module->code_size ||
+        (pc >= (uint64_t)marks->first && pc < (uint64_t)marks->end))
         return;
     struct text registers = {0};
     text_add_bytes(&registers, machine, sizeof *machine);

@@ -52,7 +52,7 @@ static bool may_wait(const struct ptap_thread *thread)
     if (thread->place == PTAP_PLACE_HELPER &&
         LOAD(&ptap_module.status->phase) != PTAP_PHASE_RUNNING)
         return LOAD(&ptap_module.status->phase) != PTAP_PHASE_STOPPING;
-    return ptap_user_host.ring.waits && ptap_is_attended(thread);
+    return ptap_user_host.ring.waits && !thread->finish && ptap_is_attended(thread);
 }
 
 static void keep_what_matters(struct ptap_context *context, const char *records, size_t size)

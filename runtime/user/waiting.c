@@ -80,11 +80,13 @@ bool ptap_host_pause(struct ptap_context *context, uint32_t round)
             ptap_machine_relax();
         return true;
     }
+    /* Dead threads are finished one by one, and the lock's owner may be next in line. */
+    if (ptap_thread(context)->finish && round >= YIELD_ROUNDS)
+        ptap_thread(context)->finish();
     uint32_t never = 0;
     if (round < YIELD_ROUNDS)
         ptap_call_kernel(PTAP_CALL_SCHED_YIELD, 0, 0, 0, 0);
     else
         ptap_sleep_on(&never, 0, SLEEP_NANOSECONDS);
-    (void)context;
     return round < SLEEP_ROUNDS && !(LOAD(&ptap_user_host.gate) & OWNER_DIED);
 }
