@@ -71,6 +71,7 @@ void ptap_map_set_string(struct ptap_context *context, struct ptap_map *map,
 void ptap_map_delete(struct ptap_map *map, const struct ptap_map_type *type, const int64_t *keys);
 void ptap_map_remove(struct ptap_map *map, const struct ptap_map_type *type,
                      struct ptap_entry *entry);
+/* Leaves every entry with no `next`, so that a foreach that stands on one ends. */
 void ptap_map_clear(struct ptap_map *map, const struct ptap_map_type *type);
 
 /* Slices. `given` has a bit for each key that is not a `*`. */

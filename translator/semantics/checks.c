@@ -1,5 +1,6 @@
 /* What is wrong only if it is in live code: target values that cannot be had, `break` and
-   `continue` outside a loop, and changes to an array inside its own foreach. */
+   `continue` outside a loop, and changes to an array inside its own foreach. Emptying the whole
+   array is allowed there, and ends the loop. */
 #include "translator/semantics/elaboration.h"
 
 static bool report_problem(struct node *node, void *data)
@@ -28,7 +29,7 @@ static void check_change(struct variable *variable, enum use use, struct locatio
                          void *data)
 {
     const struct checker *checker = data;
-    if (use == USE_READ || !variable->facts->iterator)
+    if (use == USE_READ || use == USE_CLEAR || !variable->facts->iterator)
         return;
     struct diagnostic *error =
         checker->callee
@@ -46,7 +47,7 @@ static void check_call(struct checker *checker, const struct node *call)
     checker->callee = call->name;
     VECTOR_EACH (callee, &call->callees)
         VECTOR_EACH (use, &whole_effects(checker->elaboration, (*callee)->facts)->globals)
-            if (use->access != ACCESS_READ)
+            if (use->access & ~(ACCESS_READ | ACCESS_CLEAR))
                 check_change(use->global, USE_STORE, call->location, checker);
     checker->callee = NULL;
 }
@@ -61,7 +62,9 @@ static void check_node(struct checker *checker, struct node *node)
     if (checker->iterations && node->kind == NODE_EMBEDDED)
         each_use(node, false, check_change, checker);
     if ((node_is_update(node) || node->kind == NODE_DELETE) && variable_of(node->left))
-        check_change(variable_of(node->left), USE_STORE, node->left->location, checker);
+        check_change(variable_of(node->left),
+                     node->kind == NODE_DELETE ? use_of_delete(node) : USE_STORE,
+                     node->left->location, checker);
 
     bool is_loop = node->kind == NODE_FOR || node->kind == NODE_FOREACH;
     struct variable *array = node->kind == NODE_FOREACH ? variable_of(node->base) : NULL;

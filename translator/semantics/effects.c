@@ -31,6 +31,7 @@ static void add_use(struct variable *variable, enum use use, struct location loc
         [USE_MODIFY] = ACCESS_READ | ACCESS_WRITE,
         [USE_EXCHANGE] = ACCESS_READ | ACCESS_WRITE,
         [USE_DELETE] = ACCESS_WRITE,
+        [USE_CLEAR] = ACCESS_CLEAR,
     };
     (void)location;
     variable->is_read |= (accesses[use] & ACCESS_READ) != 0;

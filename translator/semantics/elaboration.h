@@ -149,12 +149,14 @@ enum use {
     USE_ADD,      /* ++, --, += or -= whose value is not used */
     USE_MODIFY,   /* another compound assignment whose value is not used */
     USE_EXCHANGE, /* any of those whose value is used */
-    USE_DELETE,
+    USE_DELETE,   /* of elements */
+    USE_CLEAR,    /* `delete` of the whole variable */
 };
 typedef void use_visitor(struct variable *variable, enum use use, struct location location,
                          void *data);
 void each_use(struct node *node, bool is_void, use_visitor *visit, void *data);
 void each_use_in_body(const struct body *body, use_visitor *visit, void *data);
+enum use use_of_delete(const struct node *node);
 /* The variable of a NODE_VARIABLE or of an array's NODE_INDEX; else NULL. */
 struct variable *variable_of(const struct node *node);
 /* Sets every `reads` and `writes` from the live bodies. */

@@ -31,6 +31,11 @@ static enum use use_of_update(const struct node *node, bool is_void)
                                                                                    : USE_MODIFY;
 }
 
+enum use use_of_delete(const struct node *node)
+{
+    return node->operand->kind == NODE_VARIABLE ? USE_CLEAR : USE_DELETE;
+}
+
 static void use_embedded(const struct embedded *embedded, use_visitor *visit, void *data)
 {
     VECTOR_EACH (global, &embedded->globals) {
@@ -49,7 +54,7 @@ void each_use(struct node *node, bool is_void, use_visitor *visit, void *data)
     if (variable_of(node))
         return use_place(node, USE_READ, visit, data);
     if (node->kind == NODE_DELETE)
-        return use_place(node->operand, USE_DELETE, visit, data);
+        return use_place(node->operand, use_of_delete(node), visit, data);
     if (node->kind == NODE_EMBEDDED)
         return use_embedded(node->embedded, visit, data);
     if (node_is_update(node)) {
@@ -82,7 +87,7 @@ static void count_use(struct variable *variable, enum use use, struct location l
 {
     (void)location;
     size_t amount = *(int *)data;
-    if (use == USE_READ || use == USE_EXCHANGE || use == USE_DELETE)
+    if (use == USE_READ || use == USE_EXCHANGE || use == USE_DELETE || use == USE_CLEAR)
         variable->facts->reads += amount;
     if (use == USE_ADD || use == USE_MODIFY)
         variable->facts->updates += amount;

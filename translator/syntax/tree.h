@@ -227,9 +227,10 @@ struct variable {
 
 enum access {
     ACCESS_READ = 1,
-    ACCESS_WRITE = 2,  /* any change but the two below */
+    ACCESS_WRITE = 2,  /* any change but those below */
     ACCESS_SAMPLE = 4, /* <<< */
     ACCESS_ADD = 8,    /* ++, --, += or -= whose value is not used */
+    ACCESS_CLEAR = 16, /* `delete` of the whole variable */
 };
 
 struct global_use {
