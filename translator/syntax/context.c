@@ -71,7 +71,7 @@ static bool starts_item(const struct token *token)
 {
     while (token->kind == TOKEN_EMBEDDED)
         token++;
-    return !token->kind || (token->kind >= TOKEN_PROBE && token->kind <= TOKEN_FUNCTION);
+    return !token->kind || token_starts_item(token);
 }
 
 static void take_angle_body(struct context *context)

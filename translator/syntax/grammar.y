@@ -88,22 +88,11 @@ void grammar_unexpected(struct parser *parser, const char *const *names, size_t 
 script
     : %empty
     | script item
-    | script error resumed_item
-    ;
-
-/* After an error, parsing resumes at a keyword: embedded C could be part of the broken item. */
-resumed_item
-    : keyword_item
-    | YYEOF { YYACCEPT; }
     ;
 
 item
-    : keyword_item
-    | EMBEDDED { script_add_embedded(parser, $1); }
-    ;
-
-keyword_item
-    : GLOBAL globals optional_semicolon { script_add_globals(parser, $2, false); }
+    : EMBEDDED { script_add_embedded(parser, $1); }
+    | GLOBAL globals optional_semicolon { script_add_globals(parser, $2, false); }
     | PRIVATE GLOBAL globals optional_semicolon { script_add_globals(parser, $3, true); }
     | PRIVATE globals optional_semicolon { script_add_globals(parser, $2, true); }
     | function_start function_header block { script_add_function(parser, $1, $2, $3, NULL); }
@@ -191,6 +180,7 @@ block: '{' statements '}' { $$ = build_block(parser, $1, $2); } ;
 statements
     : %empty { $$ = build_list(parser, NULL, NULL); }
     | statements statement { $$ = build_list(parser, $1, $2); }
+    | statements error { if (!resume_at_statement(parser)) YYABORT; yyclearin; yyerrok; }
     ;
 
 statement

@@ -19,6 +19,7 @@ libptap_a_SOURCES += \
 	translator/syntax/parser.c \
 	translator/syntax/parser.h \
 	translator/syntax/print.c \
+	translator/syntax/recovery.c \
 	translator/syntax/syntax.h \
 	translator/syntax/tokens.c \
 	translator/syntax/tokens.h \

@@ -131,7 +131,7 @@ static const struct token *open_bracket(const struct parser *parser, const struc
 {
     for (int depth = 0; token-- > parser->tokens.items;) {
         int kind = token->kind;
-        if (kind >= TOKEN_PROBE && kind <= TOKEN_FUNCTION)
+        if (token_starts_item(token))
             break;
         depth += kind == ')' || kind == ']' || kind == '}';
         if ((kind == '(' || kind == '[' || kind == '{' || kind == TOKEN_OPEN_ANGLE) && !depth--)
@@ -144,7 +144,7 @@ static void add_hint(struct parser *parser, struct diagnostic *problem, const st
                      const struct expected *expected)
 {
     int previous = found > parser->tokens.items ? found[-1].kind : 0;
-    bool ends_item = !found->kind || (found->kind >= TOKEN_PROBE && found->kind <= TOKEN_FUNCTION);
+    bool ends_item = !found->kind || token_starts_item(found);
     const struct token *open = open_bracket(parser, found);
     if (found->kind == TOKEN_ELSE && previous == ';')
         diagnostic_note(problem, found[-1].location, "this ';' ends the 'if'");
@@ -161,7 +161,7 @@ static void add_hint(struct parser *parser, struct diagnostic *problem, const st
 
 void grammar_unexpected(struct parser *parser, const char *const *names, size_t count)
 {
-    if (diagnostics_saturated(&parser->translation->diagnostics))
+    if (diagnostics_saturated(&parser->translation->diagnostics) || error_is_echo(parser))
         return;
     const struct token *found = &parser->tokens.items[parser->position - 1];
     struct expected expected = {names, count};
@@ -233,8 +233,11 @@ static struct script *run_parser(struct parser *parser)
     scan_source(parser);
     if (preprocess(parser, false)) {
         apply_context(parser);
-        if (grammar_parse(parser) != 0)
+        while (grammar_parse(parser) != 0) {
             parser->failed = true;
+            if (!resume_at_item(parser))
+                break;
+        }
     }
     VECTOR_RELEASE(&parser->tokens);
     table_release(&parser->global_names);

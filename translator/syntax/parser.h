@@ -48,6 +48,7 @@ struct parser {
 
     token_list tokens;
     size_t position; /* of the next token for the grammar */
+    size_t resumed;  /* the position at which the grammar last went on after an error, or 0 */
     struct table global_names;
 };
 
@@ -64,6 +65,14 @@ void scan_source(struct parser *parser);
 bool preprocess(struct parser *parser, bool is_library);
 void apply_context(struct parser *parser);
 
+/* recovery.c. After an error at the token last read, these move to the next statement of its block,
+   or to the next top-level item. False if there is none. */
+bool resume_at_statement(struct parser *parser);
+bool resume_at_item(struct parser *parser);
+/* Whether the error at the token last read probably comes of resuming. */
+bool error_is_echo(const struct parser *parser);
+
+bool token_starts_item(const struct token *token);
 bool token_is_keyword(const struct token *token);
 /* Whether "@name" is built in. */
 bool is_builtin_operator(const char *name);
