@@ -96,9 +96,9 @@ static const char *shape_text(struct arena *arena, unsigned key_count)
                      : "as a scalar";
 }
 
-static void refuse_local_array(struct binder *binder, const struct node *node)
+void refuse_local_array(struct elaboration *elaboration, const struct body *body,
+                        const struct node *node)
 {
-    struct elaboration *elaboration = binder->elaboration;
     if (node->variable->facts->is_reported || diagnostics_saturated(elaboration->diagnostics))
         return;
     node->variable->facts->is_reported = true;
@@ -107,7 +107,7 @@ static void refuse_local_array(struct binder *binder, const struct node *node)
                        "'%s' is used as an array, and arrays must be global: declare 'global %s'",
                        node->name, node->name);
     struct near_names near = {.wanted = node->name};
-    offer_variables(elaboration, binder->body, &near);
+    offer_variables(elaboration, body, &near);
     diagnostic_suggest_near(error, &near);
     diagnostic_report(elaboration->diagnostics, error);
 }
@@ -122,7 +122,7 @@ static void set_shape(struct binder *binder, const struct node *node, unsigned k
     if (key_count > KEYS_MAX) {
         refuse(binder, node, "an array can have at most %d keys", KEYS_MAX);
     } else if (key_count && variable->scope != VARIABLE_GLOBAL) {
-        refuse_local_array(binder, node);
+        refuse_local_array(binder->elaboration, binder->body, node);
     } else if (facts->shape ? variable->key_count != key_count : declared_array && !key_count) {
         struct diagnostic *error =
             diagnostic_new(diagnostics, node->location, "'%s' is used %s here", node->name,
@@ -289,10 +289,45 @@ static void examine(struct binder *binder, struct node *node)
     }
 }
 
+/* Whether it is `name[index]` on a local or a parameter, which can only mean a pointer's element.
+ */
+static bool indexes_local(struct binder *binder, const struct node *node)
+{
+    return node->kind == NODE_INDEX && node->base->kind == NODE_VARIABLE &&
+           node->items.count == 1 &&
+           *scoped_place(binder->elaboration, binder->body, node->base->name);
+}
+
+/* Makes the index the first step of the path of `owner`, which may be the index itself. */
+static void index_to_path(struct arena *arena, struct node *owner, const struct node *index)
+{
+    struct node *step = node_new(arena, NODE_SUBSCRIPT, index->location);
+    step->operand = index->items.items[0];
+    node_list path = {0};
+    VECTOR_PUSH_IN(arena, &path, step);
+    for (size_t place = 0; owner != index && place < owner->items.count; place++)
+        VECTOR_PUSH_IN(arena, &path, owner->items.items[place]);
+    owner->kind = NODE_DEREFERENCE;
+    owner->operand = index->base;
+    owner->items = path;
+    owner->was_index = true;
+}
+
+static void find_pointer_index(struct binder *binder, struct node *node)
+{
+    const struct node *index = node->kind == NODE_DEREFERENCE ? node->operand : node;
+    if (indexes_local(binder, index))
+        index_to_path(binder->elaboration->arena, node, index);
+}
+
 static void bind_node(struct binder *binder, struct node *node)
 {
     if (!node)
         return;
+    find_pointer_index(binder, node);
+    if (node->kind == NODE_ASSIGN && node->operation == OPERATOR_SAMPLE &&
+        indexes_local(binder, node->left))
+        return bind_keyed(binder, node->left, 1, false);
     switch (node->kind) {
     case NODE_VARIABLE:
         return bind_variable(binder, node, 0);

@@ -115,6 +115,9 @@ void offer_variables(struct elaboration *elaboration, const struct body *body,
 /* bind.c: ties names to variables and functions, and checks what needs no types. */
 void reach_function(struct elaboration *elaboration, struct function *function);
 void reach_global(struct elaboration *elaboration, struct variable *global);
+/* `node` is the variable. */
+void refuse_local_array(struct elaboration *elaboration, const struct body *body,
+                        const struct node *node);
 /* Also binds each function that this reaches. `node` may be NULL. */
 void bind_code(struct elaboration *elaboration, struct body *body, struct node *node);
 

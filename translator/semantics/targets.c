@@ -81,6 +81,8 @@ static bool prepare(struct expansion *expansion, struct node *node)
     if (!detail) {
         bool waits = !expansion->last_chance && !node->operand->problem;
         expansion->body->is_waiting |= waits;
+        if (!waits && node->was_index)
+            refuse_local_array(expansion->elaboration, expansion->body, node->operand);
         return !waits;
     }
     struct elaboration *elaboration = expansion->elaboration;

@@ -191,6 +191,7 @@ struct node {
     const struct type_detail *detail; /* pass 2 */
     struct diagnostic *problem;       /* reported unless the node turns out to be dead code */
     bool is_synthetic;                /* the translator wrote it, so it gets no warning */
+    bool was_index;                   /* a NODE_DEREFERENCE that was written local[index] */
     bool is_examined;                 /* by the removal of dead code */
     uint32_t depth;                   /* of the tree below, as parsed */
 };
