@@ -259,8 +259,11 @@ static void prune_foreach(struct pruner *pruner, struct node **place)
     prune_expression(pruner, &node->limit);
     VECTOR_EACH (key, &node->items)
         prune_expression(pruner, key);
-    bool needed = pruner->keeps || !is_empty(node->body) || !is_pure(node) ||
-                  (node->value && is_observed(node->value->variable));
+    /* A loop over an array that nothing fills stays, for its unknown types to be reported. */
+    const struct variable *array = variable_of(node->base);
+    bool is_unfilled = array && !array->facts->writes;
+    bool needed = pruner->keeps || (is_unfilled && is_users_code(node)) || !is_empty(node->body) ||
+                  !is_pure(node) || (node->value && is_observed(node->value->variable));
     VECTOR_EACH (key, &node->keys->items)
         needed |= is_observed((*key)->variable);
     if (!needed)

@@ -176,11 +176,35 @@ static const struct handler *first_with_code(const struct elaboration *elaborati
     return NULL;
 }
 
+static bool is_session_family(const char *name)
+{
+    static const char *const names[] = {"begin", "end", "error", "never", "timer"};
+    for (size_t index = 0; index < COUNT_OF(names); index++)
+        if (strcmp(name, names[index]) == 0)
+            return true;
+    return false;
+}
+
+/* The first handler, if all are empty and none is in a target.
+   Empty probes in a process are still worth running: they show what a probe costs. */
+static const struct handler *first_of_idle(const struct elaboration *elaboration)
+{
+    const handler_list *handlers = &elaboration->program->handlers;
+    VECTOR_EACH (handler, handlers) {
+        const char *family = (*handler)->probe->point->components.items[0].name;
+        if ((*handler)->probe->aliases || has_code(*handler) || !is_session_family(family))
+            return NULL;
+    }
+    return handlers->count ? handlers->items[0] : NULL;
+}
+
 static void prune_and_infer(struct elaboration *elaboration)
 {
     const struct translator_options *options = elaboration->translation->options;
 
     const struct handler *written = first_with_code(elaboration, false);
+    if (!written && !options->command_path && !options->target)
+        written = first_of_idle(elaboration);
     /* A function has its types checked even if every call to it is dropped. */
     VECTOR_EACH (body, &elaboration->live)
         if ((*body)->function)
