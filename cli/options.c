@@ -21,10 +21,12 @@ enum long_option {
     OPTION_DUMP_FUNCTIONS,
     OPTION_DUMP_PROBE_ALIASES,
     OPTION_DUMP_PROBE_TYPES,
+    OPTION_HIDE_GLOBALS,
     OPTION_NEVER_NEEDED,
     OPTION_OVERFLOW,
     OPTION_PASS_VERBOSITY,
     OPTION_POISON_CACHE,
+    OPTION_PRIVILEGE,
     OPTION_RUNTIME,
     OPTION_SITES_OFF,
     OPTION_SKIP_BAD_VARIABLES,
@@ -36,24 +38,31 @@ static const char short_options[] = ":a:B:bc:D:d:E:e:FG:ghI:kL:l:m:o:Pp:r:S:s:T:
 
 static const struct option long_options[] = {
     {"all-modules", no_argument, NULL, OPTION_NEVER_NEEDED},
+    {"check-version", no_argument, NULL, OPTION_NEVER_NEEDED},
     {"color", optional_argument, NULL, OPTION_COLOR},
     {"colour", optional_argument, NULL, OPTION_COLOR},
     {"compatible", required_argument, NULL, OPTION_COMPATIBLE},
     {"coverage", required_argument, NULL, OPTION_COVERAGE},
     {"disable-cache", no_argument, NULL, OPTION_DISABLE_CACHE},
+    {"download-debuginfo", optional_argument, NULL, OPTION_NEVER_NEEDED},
     {"dump-functions", no_argument, NULL, OPTION_DUMP_FUNCTIONS},
     {"dump-probe-aliases", no_argument, NULL, OPTION_DUMP_PROBE_ALIASES},
     {"dump-probe-types", no_argument, NULL, OPTION_DUMP_PROBE_TYPES},
+    {"dyninst", no_argument, NULL, OPTION_NEVER_NEEDED},
     {"help", no_argument, NULL, 'h'},
     {"ldd", no_argument, NULL, OPTION_NEVER_NEEDED},
+    {"no-global-var-display", no_argument, NULL, OPTION_HIDE_GLOBALS},
     {"overflow", required_argument, NULL, OPTION_OVERFLOW},
     {"poison-cache", no_argument, NULL, OPTION_POISON_CACHE},
+    {"privilege", required_argument, NULL, OPTION_PRIVILEGE},
     {"prologue-searching", optional_argument, NULL, OPTION_NEVER_NEEDED},
     {"runtime", required_argument, NULL, OPTION_RUNTIME},
+    {"save-uprobes", no_argument, NULL, OPTION_NEVER_NEEDED},
     {"sites-off", no_argument, NULL, OPTION_SITES_OFF},
     {"skip-badvars", no_argument, NULL, OPTION_SKIP_BAD_VARIABLES},
     {"suppress-handler-errors", no_argument, NULL, OPTION_SUPPRESS_HANDLER_ERRORS},
     {"suppress-time-limits", no_argument, NULL, OPTION_SUPPRESS_TIME_LIMITS},
+    {"unprivileged", no_argument, NULL, OPTION_PRIVILEGE},
     {"version", no_argument, NULL, 'V'},
     {"vp", required_argument, NULL, OPTION_PASS_VERBOSITY},
     {0},
@@ -100,6 +109,8 @@ static bool *switch_of(struct options *options, int option)
         return &options->translator.no_warnings;
     case OPTION_DISABLE_CACHE:
         return &options->disable_cache;
+    case OPTION_HIDE_GLOBALS:
+        return &options->translator.hide_globals;
     case OPTION_POISON_CACHE:
         return &options->poison_cache;
     case OPTION_SKIP_BAD_VARIABLES:
@@ -117,6 +128,8 @@ static bool apply(struct options *options, int option, const char *value)
 {
     struct runner_options *runner = &options->runner;
     switch (option) {
+    case 'a':
+        return strcmp(value, "x86_64") == 0 || refuse("-a takes only x86_64, not '%s'", value);
     case 'B':
         return add_word(options, &options->make_flags, value);
     case 'c':
@@ -178,6 +191,13 @@ static bool apply(struct options *options, int option, const char *value)
         return value_add_verbosity(value, options->verbosity);
     case OPTION_RUNTIME:
         return value_read_runtime(value, &options->translator.kernel_runtime);
+    case OPTION_PRIVILEGE:
+        options->translator.privilege = value ? value : "stapusr";
+        return value_check_privilege(options->translator.privilege);
+    case 'F':
+        return refuse("-F, SystemTap's flight recorder, is an option that ptap does not have; "
+                      "run ptap in the background, with -o and -S");
+    case 'b':
     case 'd':
     case 'P':
     case OPTION_NEVER_NEEDED:
@@ -287,6 +307,7 @@ static const char *flag_that_needs_script(const struct options *options)
         {options->last_pass != PASS_RUN, "-p"},
         {translator->timing, "-t"},
         {options->runner.coverage_path, "--coverage"},
+        {translator->hide_globals, "--no-global-var-display"},
         {translator->skip_bad_variables, "--skip-badvars"},
         {translator->suppress_handler_errors, "--suppress-handler-errors"},
         {translator->suppress_time_limits, "--suppress-time-limits"},
@@ -341,9 +362,11 @@ static bool check_combinations(const struct options *options)
         return refuse("-w and -W cannot be given together");
     if (options->translator.suppress_time_limits && !options->translator.guru)
         return refuse("--suppress-time-limits needs guru mode (-g)");
-    if ((options->kernel.tree || options->make_flags.count) && !options->translator.kernel_runtime)
-        return refuse("-%c is for the kernel runtime: add --runtime=kernel",
-                      options->kernel.tree ? 'r' : 'B');
+    const char *privilege = options->translator.privilege;
+    if (options->translator.guru && privilege && strcmp(privilege, "stapdev") != 0)
+        return refuse("-g cannot be given with the privilege %s", privilege);
+    if (options->make_flags.count && !options->translator.kernel_runtime)
+        return refuse("-B is for the kernel runtime: add --runtime=kernel");
     if (options->runner.output_file_size && !options->runner.output_path)
         return refuse("-S needs an output file (-o)");
     return true;

@@ -45,6 +45,8 @@ static const char help[] =
     "  --sites-off       start with every site off, for ptap-ctl to switch on\n"
     "  -t                report each probe's hits and cost\n"
     "  --coverage=FILE   record which handlers, functions and lines ran\n"
+    "  --no-global-var-display\n"
+    "                    do not print unread globals at the end\n"
     "  --color[=always|never|auto]\n"
     "\n"
     "The passes (1 parse, 2 elaborate, 3 translate, 4 compile, 5 run):\n"
@@ -63,7 +65,8 @@ static const char help[] =
     "  -V, --version     print the version\n"
     "  --                what follows is not an option\n"
     "\n"
-    "Accepted and never needed: -d FILE, --ldd, --all-modules, -P, --prologue-searching.\n"
+    "Accepted and never needed: -d FILE, --ldd, --all-modules, -P, --prologue-searching,\n"
+    "-b, -a x86_64, --dyninst, --check-version, --download-debuginfo, --save-uprobes.\n"
     "The manual is ptap(1).\n";
 
 void usage_print_help(void)

@@ -142,6 +142,13 @@ bool value_check_version(const char *text)
 bool value_read_runtime(const char *text, bool *is_kernel)
 {
     *is_kernel = strcmp(text, "kernel") == 0;
-    return *is_kernel || strcmp(text, "user") == 0 ||
+    return *is_kernel || strcmp(text, "user") == 0 || strcmp(text, "dyninst") == 0 ||
            refuse("--runtime takes user or kernel, not '%s'", text);
+}
+
+bool value_check_privilege(const char *text)
+{
+    return strcmp(text, "stapdev") == 0 || strcmp(text, "stapsys") == 0 ||
+           strcmp(text, "stapusr") == 0 ||
+           refuse("--privilege takes stapdev, stapsys or stapusr, not '%s'", text);
 }

@@ -15,6 +15,7 @@ bool value_read_module_name(const char *text, struct arena *arena, const char **
 /* `text` has a digit for each pass, from the first. */
 bool value_add_verbosity(const char *text, int verbosity[PASS_RUN + 1]);
 bool value_check_setting(const char *text);
+bool value_check_privilege(const char *text);
 bool value_check_version(const char *text);
 bool value_read_runtime(const char *text, bool *is_kernel);
 

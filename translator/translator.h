@@ -24,6 +24,7 @@ struct translator_options {
     const char *command_path;       /* the executable that -c will run, or NULL */
     const char *compatible;         /* --compatible, or NULL */
     const char *kernel_release;     /* -r, or NULL for the running kernel's */
+    const char *privilege;          /* --privilege, or NULL */
     bool kernel_runtime;            /* --runtime=kernel */
     bool guru;                      /* -g */
     bool unoptimized;               /* -u */
@@ -31,6 +32,7 @@ struct translator_options {
     bool warnings_are_errors;       /* -W */
     bool timing;                    /* -t */
     bool skip_bad_variables;        /* --skip-badvars */
+    bool hide_globals;              /* --no-global-var-display */
     bool suppress_handler_errors;
     bool suppress_time_limits;
     bool color;

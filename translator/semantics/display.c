@@ -5,6 +5,8 @@
 
 void choose_displayed_globals(struct elaboration *elaboration)
 {
+    if (elaboration->translation->options->hide_globals)
+        return;
     VECTOR_EACH (global, &elaboration->program->globals) {
         struct variable_facts *facts = (*global)->facts;
         facts->is_displayed =

@@ -93,7 +93,10 @@ static const char *setting_named(struct parser *parser, const char *name)
         return arena_string(parser->arena, system.machine);
     if (strcmp(name, "runtime") == 0)
         return parser->translation->options->kernel_runtime ? "kernel" : "user";
-    return strcmp(name, "systemtap_privilege") == 0 ? "stapdev" : NULL;
+    if (strcmp(name, "systemtap_privilege") != 0)
+        return NULL;
+    const char *privilege = parser->translation->options->privilege;
+    return privilege ? privilege : "stapdev";
 }
 
 static bool tests_equality(const struct comparison *test)
