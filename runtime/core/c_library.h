@@ -1,9 +1,13 @@
 /* The few functions of the C library, and of SystemTap's runtime, that scripts' own embedded C is
-   apt to call. snprintf() returns the length of what it wrote. */
+   apt to call, and the error numbers. snprintf() returns the length of what it wrote. */
 #ifndef PTAP_RUNTIME_CORE_C_LIBRARY_H
 #define PTAP_RUNTIME_CORE_C_LIBRARY_H
 
 #include "runtime/core/embedded.h"
+
+#if __has_include(<asm-generic/errno.h>)
+#include <asm-generic/errno.h>
+#endif
 
 size_t strlen(const char *string);
 int strcmp(const char *left, const char *right);
