@@ -35,7 +35,7 @@ struct go_function {
     const char *name;
     uint64_t start, end;
     struct byte_reader stack_program;
-    unsigned flags;
+    unsigned flags, argument_size;
 };
 
 static bool open_table(const struct binary *binary, struct go_table *table)
@@ -83,8 +83,26 @@ static bool read_function(const struct go_table *table, size_t number, struct go
         table->text + line[0],
         table->text + line[2],
         {bytes + program, record->stack_program ? bytes + table->size : bytes + program, false},
-        record->rest[header->magic == MAGIC_1_18 ? 1 : 5]};
+        record->rest[header->magic == MAGIC_1_18 ? 1 : 5],
+        record->arguments};
     return true;
+}
+
+bool go_table_argument_size(const struct binary *binary, uint64_t entry, uint64_t *size)
+{
+    struct go_table table;
+    struct go_function function;
+    size_t low = 0, high = open_table(binary, &table) ? table.header->function_count : 0;
+    while (low < high && read_function(&table, low + (high - low) / 2, &function)) {
+        *size = function.argument_size;
+        if (function.start == entry)
+            return true;
+        if (function.start < entry)
+            low += (high - low) / 2 + 1;
+        else
+            high = low + (high - low) / 2;
+    }
+    return false;
 }
 
 void go_table_add_symbols(const struct binary *binary, struct symbol_list *list)

@@ -254,11 +254,18 @@ static bool is_result_made(struct frame *frame, const struct place *place)
     if (compilation.language == LANGUAGE_RUST ? !has_optimised_variables(frame)
                                               : compilation.keeps_convention)
         return true;
-    VECTOR_EACH (piece, &place->pieces)
-        if (piece->kind == PIECE_MEMORY ||
-            (piece->kind == PIECE_REGISTER && machine_result_is_used(frame, piece->number)))
-            return true;
-    return frame_absent(frame, "no caller uses the result, so it may have been optimised out");
+    bool is_any_used = false, is_any_unused = false;
+    VECTOR_EACH (piece, &place->pieces) {
+        bool is_used =
+            piece->kind == PIECE_MEMORY ||
+            (piece->kind == PIECE_REGISTER && machine_result_is_used(frame, piece->number));
+        is_any_used |= is_used;
+        is_any_unused |= piece->kind == PIECE_REGISTER && !is_used;
+    }
+    /* LLVM can drop one half of a pair, and then moves the other into its register. */
+    return (is_any_used && (compilation.is_gcc || !is_any_unused)) ||
+           frame_absent(frame, "no caller uses %s result, so it may have been optimised out",
+                        is_any_used ? "all of the" : "the");
 }
 
 bool scope_result(struct frame *frame, const local_list *locals, const struct local *local,

@@ -9,6 +9,7 @@ libptap_a_SOURCES += \
 	binary/machine.h \
 	binary/member.c \
 	binary/place.c binary/place.h \
+	binary/rust_layout.c binary/rust_layout.h \
 	binary/scope.c binary/scope.h \
 	binary/term.c binary/term.h \
 	binary/value.c binary/value.h \

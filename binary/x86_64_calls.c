@@ -1,6 +1,8 @@
 /* x86-64: its registers, and where calls put arguments and results. C and C++ follow the System V
    ABI, and Go its own. Rust's is not specified, so only what cannot be otherwise is assumed. */
+#include "binary/go_table.h"
 #include "binary/machine.h"
+#include "binary/rust_layout.h"
 #include "binary/scope.h"
 #include "binary/x86_64_registers.h"
 
@@ -260,6 +262,11 @@ static void demote(struct frame *frame, struct place *place)
                                         .term = term_unary(frame->terms, PTAP_OP_NARROW, wide, 0)});
 }
 
+static uint64_t round_up(uint64_t size, uint64_t unit)
+{
+    return (size + unit - 1) / unit * unit;
+}
+
 bool machine_parameter(struct frame *frame, const struct datatype *parameters, size_t count,
                        struct place *place)
 {
@@ -281,7 +288,7 @@ bool machine_parameter(struct frame *frame, const struct datatype *parameters, s
         if (classes.words[0] >= CLASS_X87 || !take_registers(frame, &supply, &classes, place)) {
             uint64_t alignment = is_reference ? 8 : datatype_alignment(parameters[i]);
             alignment = alignment < 8 ? 8 : alignment;
-            stack = (stack + alignment - 1) / alignment * alignment;
+            stack = round_up(stack, alignment);
             *place = place_in_memory(
                 frame, term_offset(frame->terms, machine_entry_frame_address(frame->terms), stack));
             stack += classes.size;
@@ -331,48 +338,140 @@ static bool has_long_array(struct datatype type, unsigned depth)
     return false;
 }
 
+static struct supply go_supply(void)
+{
+    return (struct supply){.integers = go_registers,
+                           .integer_count = COUNT_OF(go_registers),
+                           .vector_count = GO_VECTORS};
+}
+
+static bool go_takes_registers(struct frame *frame, struct supply *supply, struct datatype type,
+                               struct place *place)
+{
+    struct leaves leaves;
+    return !has_long_array(type, 0) && datatype_leaves(frame, type, &leaves) &&
+           spread(frame, supply, &leaves, place);
+}
+
+/* Above the return address lie the arguments that are on the stack, such results, and room for the
+   other arguments. The debuginfo leaves out blank parameters, so the sum is checked against the
+   size that Go's own table has. */
+static bool go_stack_result(struct frame *frame, size_t number, struct place *place)
+{
+    enum {
+        ARGUMENTS,
+        RESULTS,
+        SPILLED,
+        AREAS
+    };
+    uint64_t sizes[AREAS] = {0}, offset = 0, recorded, total = 0;
+    struct supply supplies[] = {go_supply(), go_supply()};
+    local_list locals = scope_locals(frame);
+    size_t results = 0;
+    VECTOR_EACH (local, &locals) {
+        bool is_result = local->kind == LOCAL_RESULT;
+        if (is_result ? local->is_hidden : local->kind != LOCAL_PARAMETER)
+            continue;
+        struct datatype type = datatype_of(&local->die);
+        type = local->is_escaped ? datatype_target(type) : type;
+        bool in_registers = go_takes_registers(frame, &supplies[is_result], type, place);
+        uint64_t size = 0, *area = &sizes[is_result ? RESULTS : in_registers ? SPILLED : ARGUMENTS];
+        if (datatype_size(type, &size) && !(is_result && in_registers))
+            *area = round_up(*area, datatype_alignment(type)) + size;
+        if (is_result && results++ == number)
+            offset = *area - size;
+    }
+    for (size_t i = 0; i < AREAS; i++)
+        total += round_up(sizes[i], 8);
+    if (!go_table_argument_size(frame->point->binary, frame->point->entry, &recorded) ||
+        recorded != total)
+        return frame_absent(frame,
+                            "it is returned on the stack, at a place that Go does not record");
+    *place =
+        place_in_memory(frame, term_offset(frame->terms, machine_entry_frame_address(frame->terms),
+                                           (int64_t)(round_up(sizes[ARGUMENTS], 8) + offset)));
+    return true;
+}
+
 static bool go_result(struct frame *frame, const struct datatype *results, size_t count,
                       struct place *place)
 {
-    const char *producer = unit_producer(&frame->point->unit);
-    struct supply supply = {.integers = go_registers,
-                            .integer_count = COUNT_OF(go_registers),
-                            .vector_count = GO_VECTORS};
+    if (!strstr(unit_producer(&frame->point->unit), "regabi"))
+        return frame_absent(frame, "results can be read from Go 1.17 on");
+    struct supply supply = go_supply();
     bool is_in_registers = false;
-    for (size_t i = 0; strstr(producer, "regabi") && i < count; i++) {
-        struct leaves leaves;
-        is_in_registers = !has_long_array(results[i], 0) &&
-                          datatype_leaves(frame, results[i], &leaves) &&
-                          spread(frame, &supply, &leaves, place);
-    }
-    return is_in_registers ||
-           frame_absent(frame, "it is returned on the stack, at a place that Go does not record");
+    for (size_t i = 0; i < count; i++)
+        is_in_registers = go_takes_registers(frame, &supply, results[i], place);
+    return is_in_registers || go_stack_result(frame, count - 1, place);
 }
 
-static int compare_leaves(const void *left, const void *right)
+/* A result in memory is where the first argument pointed. The ABI has that returned in rax as well,
+   but LLVM does not if it sees every call. */
+static struct place result_in_memory(struct frame *frame)
 {
-    const struct leaf *first = left, *second = right;
-    return (first->offset > second->offset) - (first->offset < second->offset);
+    struct compilation compilation = scope_compilation(frame);
+    struct terms *terms = frame->terms;
+    if (compilation.is_gcc || (compilation.keeps_convention && compilation.language == LANGUAGE_C))
+        return place_in_memory(frame, machine_register(terms, RAX, 0));
+    return place_in_memory(frame, term_entry_register(terms, RDI, machine_register(terms, RSP, 0),
+                                                      frame->point->entry));
 }
 
-/* These are the cases in which Rust's own convention and that of `extern "C"` agree. */
+static void spread_scalars(struct frame *frame, struct supply *supply,
+                           const struct rust_layout *layout, struct place *place)
+{
+    uint64_t end = 0;
+    *place = (struct place){0};
+    for (size_t i = 0; i < (layout->form == RUST_PAIR ? 2U : 1U); i++) {
+        const struct rust_scalar *scalar = &layout->scalars[i];
+        unsigned number = 0;
+        uint64_t bits = scalar->is_truth ? 1 : scalar->bits;
+        take_register(supply, scalar->is_float, &number);
+        if (scalar->offset > end)
+            place_add(frame, place, (struct piece){.bits = scalar->offset - end});
+        place_add(frame, place,
+                  (struct piece){.kind = PIECE_REGISTER, .bits = bits, .number = number});
+        if (bits < scalar->bits)
+            place_add(frame, place,
+                      (struct piece){.kind = PIECE_VALUE,
+                                     .bits = scalar->bits - bits,
+                                     .term = term_constant(frame->terms, 0)});
+        end = scalar->offset + scalar->bits;
+    }
+}
+
+static bool has_floats(struct frame *frame, struct datatype type)
+{
+    struct leaves leaves;
+    if (!datatype_leaves(frame, type, &leaves))
+        return true;
+    for (size_t i = 0; i < leaves.count; i++)
+        if (class_of(&leaves.items[i]) != CLASS_INTEGER)
+            return true;
+    return false;
+}
+
+/* The debuginfo does not say whether a function is `extern "C"`, so for a type that C has too, the
+   two conventions must agree. */
 static bool rust_result(struct frame *frame, struct datatype type, struct supply *supply,
                         struct place *place)
 {
     uint64_t size = 0;
-    struct leaves leaves;
-    if (datatype_size(type, &size) && size > 16 && datatype_alignment(type) <= 8) {
-        *place = place_in_memory(frame, machine_register(frame->terms, RAX, 0));
-        return true;
-    }
-    if (datatype_leaves(frame, type, &leaves) && !has_long_array(type, 0)) {
-        qsort(leaves.items, leaves.count, sizeof *leaves.items, compare_leaves);
-        if ((leaves.count == 1 || (leaves.count == 2 && leaves.items[1].offset == 64)) &&
-            spread(frame, supply, &leaves, place))
-            return true;
-    }
-    return frame_absent(frame, "Rust does not specify where '%s' is returned",
-                        datatype_name(frame->arena, type));
+    struct rust_layout layout = rust_layout_of(type);
+    Dwarf_Attribute attribute;
+    bool is_native = layout.is_rust_only && dwarf_attr_integrate(&frame->point->subprogram,
+                                                                 DW_AT_linkage_name, &attribute);
+    if (datatype_size(type, &size) && size > 16 && datatype_alignment(type) <= 8)
+        *place = result_in_memory(frame);
+    else if (layout.form == RUST_SCALAR ||
+             (layout.form == RUST_PAIR && (is_native || layout.scalars[1].offset == 64)))
+        spread_scalars(frame, supply, &layout, place);
+    else if (layout.form == RUST_BYTES && size <= 8 && (is_native || !has_floats(frame, type)))
+        *place = place_whole(frame, (struct piece){.kind = PIECE_REGISTER, .number = RAX});
+    else
+        return frame_absent(frame, "Rust does not specify where '%s' is returned",
+                            datatype_name(frame->arena, type));
+    return true;
 }
 
 bool machine_result(struct frame *frame, const struct datatype *results, size_t count,
@@ -389,7 +488,7 @@ bool machine_result(struct frame *frame, const struct datatype *results, size_t 
     if (!classify(frame, results[0], &classes))
         return false;
     if (is_returned_in_memory(&classes, results[0]))
-        *place = place_in_memory(frame, machine_register(frame->terms, RAX, 0));
+        *place = result_in_memory(frame);
     else if (classes.words[0] >= CLASS_X87)
         *place = place_whole(frame, (struct piece){.kind = PIECE_REGISTER, .number = ST0});
     else
