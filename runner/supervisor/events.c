@@ -100,6 +100,15 @@ static void on_report(struct supervisor *supervisor, pid_t tid, int status)
     }
 }
 
+/* Until a stop has been collected, the kernel delivers its signal by itself if the tracer dies. So
+   the program's signals are only looked at; resuming the thread ends the report. */
+static bool can_stay_uncollected(const struct supervisor *supervisor, const siginfo_t *info)
+{
+    const struct thread *thread = thread_find(supervisor, info->si_pid);
+    return info->si_code == CLD_TRAPPED && info->si_status < NSIG &&
+           !(FORCED & BIT(info->si_status)) && thread && !thread->jobs;
+}
+
 static bool next_report(struct supervisor *supervisor, struct report *report)
 {
     if (supervisor->postponed.count) {
@@ -108,8 +117,12 @@ static bool next_report(struct supervisor *supervisor, struct report *report)
                 --supervisor->postponed.count * sizeof *report);
         return true;
     }
-    report->tid = waitpid(-1, &report->status, __WALL | WNOHANG);
-    return report->tid > 0;
+    siginfo_t info = {0};
+    if (waitid(P_ALL, 0, &info, WEXITED | __WALL | WNOHANG | WNOWAIT) != 0 || !info.si_pid)
+        return false;
+    *report = (struct report){.tid = info.si_pid, .status = W_STOPCODE(info.si_status)};
+    return can_stay_uncollected(supervisor, &info) ||
+           waitpid(info.si_pid, &report->status, __WALL | WNOHANG) > 0;
 }
 
 static bool take_reports(struct supervisor *supervisor)

@@ -7,9 +7,6 @@
 
 #include <sys/ptrace.h>
 
-/* Blocking one of these and then raising it would cost the program its handler. */
-#define FORCED (BIT(SIGILL) | BIT(SIGTRAP) | BIT(SIGBUS) | BIT(SIGFPE) | BIT(SIGSEGV))
-
 static bool is_between(uint64_t address, const char *start, const char *end)
 {
     return address >= (uint64_t)start && address < (uint64_t)end;

@@ -10,9 +10,7 @@
 /* Raised by the instruction that the thread was running, rather than sent. */
 static bool is_forced(const siginfo_t *info)
 {
-    int signal = info->si_signo;
-    return info->si_code > 0 && (signal == SIGILL || signal == SIGTRAP || signal == SIGBUS ||
-                                 signal == SIGFPE || signal == SIGSEGV);
+    return info->si_code > 0 && FORCED & BIT(info->si_signo);
 }
 
 bool has_forced_signal_pending(const struct thread *thread)

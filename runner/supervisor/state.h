@@ -12,6 +12,9 @@
 
 #define MILLISECONDS(count) ((count)*1000000ULL)
 #define BIT(signal) (1ULL << ((signal)-1))
+/* The signals that instructions raise. Raised while it is blocked, one costs the program its
+   handler. */
+#define FORCED (BIT(SIGILL) | BIT(SIGTRAP) | BIT(SIGBUS) | BIT(SIGFPE) | BIT(SIGSEGV))
 
 typedef VECTOR(uint32_t) numbers;
 typedef VECTOR(uint64_t) addresses;
