@@ -3,15 +3,43 @@
 #include "translator/semantics/elaboration.h"
 #include "translator/syntax/syntax.h"
 
+#include <string.h>
+
+static void choose(struct variable *variable, enum use use, struct location location, void *data)
+{
+    (void)use;
+    (void)location;
+    struct elaboration *elaboration = data;
+    struct variable_facts *facts = variable->facts;
+    if (variable->scope != VARIABLE_GLOBAL || variable->script->source->kind != SOURCE_USER ||
+        facts->reads || facts->is_displayed)
+        return;
+    facts->is_displayed = true;
+    VECTOR_PUSH_IN(elaboration->arena, &elaboration->displayed, variable);
+}
+
+static int compare_names(const void *left, const void *right)
+{
+    const struct body *first = *(struct body *const *)left, *second = *(struct body *const *)right;
+    int order = strcmp(first->function->name, second->function->name);
+    return order ? order : (first->order > second->order) - (first->order < second->order);
+}
+
+/* In SystemTap's order: by first use, in the probes and then in the functions by name. */
 void choose_displayed_globals(struct elaboration *elaboration)
 {
     if (elaboration->translation->options->hide_globals)
         return;
-    VECTOR_EACH (global, &elaboration->program->globals) {
-        struct variable_facts *facts = (*global)->facts;
-        facts->is_displayed =
-            (*global)->script->source->kind == SOURCE_USER && facts->writes && !facts->reads;
-    }
+    VECTOR_EACH (handler, &elaboration->program->handlers)
+        each_use_in_body((*handler)->facts, choose, elaboration);
+    body_list functions = {0};
+    VECTOR_EACH (body, &elaboration->live)
+        if ((*body)->function)
+            VECTOR_PUSH(&functions, *body);
+    VECTOR_SORT(&functions, compare_names);
+    VECTOR_EACH (body, &functions)
+        each_use_in_body(*body, choose, elaboration);
+    VECTOR_RELEASE(&functions);
 }
 
 static const char *conversion(enum type type, const char *number)
@@ -93,13 +121,12 @@ static bool is_typed(const struct variable *global)
 void add_display_probes(struct elaboration *elaboration)
 {
     const handler_list *handlers = &elaboration->program->handlers;
-    size_t first = handlers->count, global_count = elaboration->program->globals.count;
-    for (size_t index = 0; index < global_count; index++) {
-        struct variable *global = elaboration->program->globals.items[index];
-        settle_variable(global);
-        if (global->facts->is_displayed && is_typed(global))
-            add_display(elaboration, global);
-    }
+    size_t first = handlers->count;
+    VECTOR_EACH (global, &elaboration->program->globals)
+        settle_variable(*global);
+    VECTOR_EACH (global, &elaboration->displayed)
+        if (is_typed(*global))
+            add_display(elaboration, *global);
     expand_program(elaboration);
     for (size_t index = first; index < handlers->count; index++)
         infer_body(elaboration, handlers->items[index]->facts);

@@ -74,8 +74,9 @@ struct elaboration {
     handler_list derived;
     body_list reached; /* functions */
     body_list conditions;
-    body_list roots; /* functions that stay though nothing calls them */
-    body_list live;  /* callees before their callers */
+    body_list roots;         /* functions that stay though nothing calls them */
+    body_list live;          /* callees before their callers */
+    variable_list displayed; /* at the end, in this order */
     size_t scripts_derived, handlers_expanded, functions_bound, functions_expanded;
     size_t match_count, site_count, copied_nodes, dependencies, suggestions;
     uint32_t mark;
