@@ -171,7 +171,8 @@ static void add_function(struct emitter *emitter, struct text *output,
     struct function_plan *plan = &emitter->functions[function->index];
     body.function = function;
     body.is_frequent = plan->is_frequent;
-    cover(emitter, "function", function->name, function->location);
+    if (function->script->source->kind != SOURCE_SYNTHETIC)
+        cover(emitter, "function", function->name, function->location);
     copy_parameters(emitter, function);
     if (function->embedded)
         emit_embedded_body(emitter, function);
