@@ -19,6 +19,7 @@ struct preprocessor {
     struct expander expander;
     VECTOR(struct conditional) open;
     token_list output;
+    const struct token *remainder; /* a %( being read that looks like `x%(y)`, or NULL */
 };
 
 struct comparison {
@@ -27,8 +28,13 @@ struct comparison {
 
 static bool expected(struct preprocessor *state, const struct token *found, const char *what)
 {
-    if (!state->expander.failed)
-        parser_expected(state->parser, found, what);
+    if (state->expander.failed)
+        return false;
+    struct diagnostic *problem = parser_expectation(state->parser, found, what);
+    if (state->remainder)
+        diagnostic_note(problem, state->remainder->location,
+                        "'%%(' opens a conditional; for a remainder, write '%% ('");
+    parser_report(state->parser, problem);
     return false;
 }
 
@@ -232,7 +238,13 @@ static bool take_directive(struct preprocessor *state, const struct token *token
 {
     if (token->kind == TOKEN_OPEN_CONDITIONAL) {
         struct conditional conditional = {.location = token->location};
-        if (!read_condition(state, &conditional.taken))
+        int before = state->output.count ? VECTOR_LAST(&state->output).kind : 0;
+        bool follows_value = before == TOKEN_NAME || before == TOKEN_TARGET ||
+                             before == TOKEN_NUMBER || before == ')' || before == ']';
+        state->remainder = follows_value ? token : NULL;
+        bool is_valid = read_condition(state, &conditional.taken);
+        state->remainder = NULL;
+        if (!is_valid)
             return false;
         VECTOR_PUSH(&state->open, conditional);
     } else if (!state->open.count) {

@@ -41,7 +41,7 @@ static const char *describe(struct parser *parser, const struct token *token)
                         token_is_keyword(token) ? "the reserved word " : "", token->text);
 }
 
-static struct diagnostic *expectation(struct parser *parser, const struct token *found,
+struct diagnostic *parser_expectation(struct parser *parser, const struct token *found,
                                       const char *what)
 {
     if (found->kind == TOKEN_JUNK)
@@ -52,7 +52,7 @@ static struct diagnostic *expectation(struct parser *parser, const struct token 
 
 void parser_expected(struct parser *parser, const struct token *found, const char *what)
 {
-    parser_report(parser, expectation(parser, found, what));
+    parser_report(parser, parser_expectation(parser, found, what));
 }
 
 int grammar_lex(GRAMMAR_STYPE *value, struct parser *parser)
@@ -165,7 +165,7 @@ void grammar_unexpected(struct parser *parser, const char *const *names, size_t 
         return;
     const struct token *found = &parser->tokens.items[parser->position - 1];
     struct expected expected = {names, count};
-    struct diagnostic *problem = expectation(parser, found, summarize(parser, &expected));
+    struct diagnostic *problem = parser_expectation(parser, found, summarize(parser, &expected));
     if (found->kind != TOKEN_JUNK)
         add_hint(parser, problem, found, &expected);
     parser_report(parser, problem);

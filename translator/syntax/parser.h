@@ -58,6 +58,9 @@ struct diagnostic *parser_problem(struct parser *parser, struct location locatio
 void parser_report(struct parser *parser, struct diagnostic *problem);
 #define parser_error(parser, ...) parser_report(parser, parser_problem(parser, __VA_ARGS__))
 /* "expected WHAT, found ...", or the token's own problem if it is junk. */
+struct diagnostic *parser_expectation(struct parser *parser, const struct token *found,
+                                      const char *what);
+/* Reports that. */
 void parser_expected(struct parser *parser, const struct token *found, const char *what);
 
 /* Each replaces parser->tokens, which always end with a token of kind 0. */
