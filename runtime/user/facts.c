@@ -115,7 +115,11 @@ const char *ptap_host_name_of(struct ptap_context *context, int64_t pid)
         if (thread->tid == pid)
             return thread->name;
     }
-    return "";
+    struct ptap_thread *own = ptap_thread(context);
+    if (own->place == PTAP_PLACE_TARGET || pid <= 0 || pid != (int32_t)pid)
+        return "";
+    ptap_usage_read_name(pid, own->other_name, sizeof own->other_name);
+    return own->other_name;
 }
 
 bool ptap_host_in_target_set(struct ptap_context *context, int64_t pid)

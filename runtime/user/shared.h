@@ -152,6 +152,7 @@ struct ptap_thread {
     int32_t memory; /* the helper's descriptor for the process's memory, or -1 */
     int64_t syscall_number;
     uint64_t remote_flags, remote_thread_pointer;
+    char other_name[PTAP_TASK_NAME_SIZE]; /* ptap_host_name_of()'s, outside a target */
     uint8_t vectors[512] __attribute__((aligned(16)));
 } __attribute__((aligned(PTAP_THREAD_SIZE)));
 

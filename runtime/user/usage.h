@@ -1,5 +1,6 @@
-/* A task's memory and processor time, from /proc. This opens a file, which a target must never be
-   seen to do: the helper calls it for its own handlers, and the supervisor for the others. */
+/* A task's name, memory and processor time, from /proc. This opens a file, which a target must
+   never be seen to do: the helper calls it for its own handlers, and the supervisor for the others.
+ */
 #ifndef PTAP_RUNTIME_USER_USAGE_H
 #define PTAP_RUNTIME_USER_USAGE_H
 
@@ -38,6 +39,26 @@ static inline uint32_t ptap_usage_field(const char *text, int spaces)
     return number;
 }
 
+/* Reads at most `size` bytes of the file that `pattern` names for `task`. Returns how many. */
+static inline long ptap_usage_read_file(const char *pattern, uint32_t task, char *text, long size)
+{
+    char path[64];
+    ptap_usage_path(path, pattern, task);
+    long file = ptap_call_kernel(PTAP_CALL_OPEN, (long)path, PTAP_OPEN_TO_READ, 0, 0);
+    if (file < 0)
+        return 0;
+    long length = ptap_call_kernel(PTAP_CALL_PREAD, file, (long)text, size, 0);
+    ptap_call_kernel(PTAP_CALL_CLOSE, file, 0, 0, 0);
+    return length < 0 ? 0 : length;
+}
+
+/* "" if there is no such task. The file ends with a newline, whose place the final zero takes. */
+static inline void ptap_usage_read_name(uint32_t task, char *name, long size)
+{
+    long length = ptap_usage_read_file("/proc/#/comm", task, name, size);
+    name[length ? length - 1 : 0] = '\0';
+}
+
 /* Pages or ticks; 0 if there is no such task. */
 static inline uint32_t ptap_usage_read(uint32_t task, enum ptap_usage usage)
 {
@@ -46,14 +67,10 @@ static inline uint32_t ptap_usage_read(uint32_t task, enum ptap_usage usage)
         [PTAP_USAGE_TEXT] = 3,         [PTAP_USAGE_DATA] = 5,     [PTAP_USAGE_USER_TIME] = 12,
         [PTAP_USAGE_SYSTEM_TIME] = 13,
     };
-    char path[64], text[512] = "";
+    char text[512] = "";
     bool is_time = usage >= PTAP_USAGE_USER_TIME;
-    ptap_usage_path(path, is_time ? "/proc/#/task/#/stat" : "/proc/#/statm", task);
-    long file = ptap_call_kernel(PTAP_CALL_OPEN, (long)path, PTAP_OPEN_TO_READ, 0, 0);
-    if (file < 0)
-        return 0;
-    ptap_call_kernel(PTAP_CALL_PREAD, file, (long)text, sizeof text - 1, 0);
-    ptap_call_kernel(PTAP_CALL_CLOSE, file, 0, 0, 0);
+    ptap_usage_read_file(is_time ? "/proc/#/task/#/stat" : "/proc/#/statm", task, text,
+                         sizeof text - 1);
     return ptap_usage_field(text, fields[usage]);
 }
 
