@@ -2,6 +2,7 @@
    though it holds only once the prologue has run. A parameter at the entry is then found by reading
    the prologue, or failing that by the calling convention. */
 #include "binary/expression.h"
+#include "binary/instruction.h"
 #include "binary/machine.h"
 #include "binary/scope.h"
 
@@ -97,6 +98,51 @@ static bool trace_from_first_range(struct frame *frame, Dwarf_Die *parameter, st
            holds_at_entry(frame, &value->place);
 }
 
+static bool has_no_frame(struct code_point *point)
+{
+    Dwarf_Addr base, start, end;
+    for (ptrdiff_t at = 0; (at = dwarf_ranges(&point->subprogram, at, &base, &start, &end)) > 0;)
+        INSTRUCTION_EACH (each, point->binary, start, end)
+            if (binary_frame_at(point->binary, each.address) != BINARY_FRAME_EMPTY)
+                return false;
+    return true;
+}
+
+/* An address at which the function's frame is complete, or 0. */
+static uint64_t after_prologue(struct code_point *point)
+{
+    Dwarf_Addr *addresses = NULL;
+    struct instruction first;
+    uint64_t address = dwarf_entry_breakpoints(&point->subprogram, &addresses) > 0 ? *addresses : 0;
+    free(addresses);
+    if (address && binary_frame_at(point->binary, address) == BINARY_FRAME_IN_USE)
+        return address;
+    return has_no_frame(point) && instruction_at(point->binary, point->entry, &first) ? first.next
+                                                                                      : 0;
+}
+
+/* At the entry, for a variable that has one fixed place on the stack once the prologue has run. */
+static bool find_slot(struct frame *frame, Dwarf_Die *variable, struct value *value)
+{
+    struct code_point point = *frame->point;
+    struct frame later = *frame;
+    later.point = &point;
+    if (!scope_compilation(frame).is_gcc) { /* gcc counts from the frame address, everywhere */
+        point.kind = POINT_STATEMENT;
+        point.address = after_prologue(&point);
+    }
+    const struct term *top = point.address ? expression_frame_address(&later) : NULL;
+    int64_t top_offset, offset;
+    if (!top || !value_of_variable(&later, variable, value) || value->place.pieces.count != 1 ||
+        value->place.pieces.items->kind != PIECE_MEMORY ||
+        term_base(value->place.pieces.items->term, &offset) != term_base(top, &top_offset))
+        return false;
+    value->place =
+        place_in_memory(frame, term_offset(frame->terms, machine_entry_frame_address(frame->terms),
+                                           offset - top_offset));
+    return true;
+}
+
 /* The types of the locals of one kind, up to and with `last`. */
 static struct datatype *types_up_to(struct frame *frame, const local_list *locals,
                                     const struct local *last, size_t *count)
@@ -143,7 +189,9 @@ static bool parameter_at_entry(struct frame *frame, const local_list *locals,
         (has_list(&die) ? trace_from_first_range : trace_through_prologue)(frame, &die, value))
         return true;
     if (!is_conventional)
-        return frame_absent(frame,
+        return (find_slot(frame, &die, value) &&
+                !machine_is_in_new_frame(value->place.pieces.items->term)) ||
+               frame_absent(frame,
                             "the debuginfo does not say where it is at the function's entry");
     size_t count;
     local_list passed = passed_parameters(frame, locals, local);
@@ -163,29 +211,11 @@ static bool is_in_prologue(struct frame *frame)
     return line && dwarf_lineaddr(line, &start) == 0 && start == point->entry;
 }
 
-/* The slot that a local has after the prologue, if that lies at a fixed place in the frame. */
 static bool find_future_slot(struct frame *frame, Dwarf_Die *variable, struct value *value)
 {
-    if (!frame->takes_unset || !frame_is_at_entry(frame))
-        return false;
-    struct code_point point = *frame->point;
-    struct frame later = *frame;
-    Dwarf_Addr *after_prologue = NULL;
-    later.point = &point;
-    if (dwarf_entry_breakpoints(&point.subprogram, &after_prologue) > 0)
-        point.address = after_prologue[0];
-    point.kind = POINT_STATEMENT;
-    free(after_prologue);
-    const struct term *top = expression_frame_address(&later);
-    int64_t top_offset, offset;
-    if (!top || !value_of_variable(&later, variable, value) || value->place.pieces.count != 1 ||
-        value->place.pieces.items->kind != PIECE_MEMORY ||
-        term_base(value->place.pieces.items->term, &offset) != term_base(top, &top_offset))
-        return false;
-    const struct term *slot =
-        term_offset(frame->terms, machine_entry_frame_address(frame->terms), offset - top_offset);
-    value->place = place_in_memory(frame, slot);
-    frame->is_unset = machine_is_in_new_frame(slot);
+    frame->is_unset = frame->takes_unset && frame_is_at_entry(frame) &&
+                      find_slot(frame, variable, value) &&
+                      machine_is_in_new_frame(value->place.pieces.items->term);
     return frame->is_unset;
 }
 

@@ -349,8 +349,11 @@ static void resolve(struct resolution *resolution)
     if (targets.count == 1 && !resolution->sites.count)
         explain(&request);
     else if (targets.count && !resolution->sites.count)
-        resolution_fail(resolution, request.subject, "nothing matches in any of the %zu files",
-                        targets.count);
+        resolution_fail(resolution, request.subject, "nothing matches in any of the %zu files%s",
+                        targets.count,
+                        has(&request, "library") ? "; for a library that is loaded later from "
+                                                   "another folder, put that folder in the pattern"
+                                                 : "");
 }
 
 const struct probe_family process_code_family = {
