@@ -24,6 +24,7 @@ include cli/local.mk
 include ctl/local.mk
 include tester/local.mk
 include tapset/local.mk
+include tools/local.mk
 include man/local.mk
 include examples/local.mk
 include examples/demo/local.mk

@@ -51,6 +51,17 @@ bool binary_code_around(struct binary *binary, uint64_t address, uint64_t *start
 uint64_t binary_next_code(struct binary *binary, uint64_t address);
 bool binary_line_at(struct binary *binary, uint64_t address, const char **file, unsigned *line);
 
+/* A function that was inlined, and the place of the call. */
+struct binary_inlined {
+    const char *name;
+    const char *call_file; /* or NULL */
+    unsigned call_line;
+};
+
+/* Fills in those whose code is at `address`, innermost first, and returns their number. */
+size_t binary_inlined_at(struct binary *binary, uint64_t address, struct binary_inlined *calls,
+                         size_t most);
+
 enum binary_frame {
     BINARY_FRAME_UNKNOWN,
     BINARY_FRAME_EMPTY, /* the stack pointer points to the return address */

@@ -11,6 +11,7 @@ libptap_a_SOURCES += \
 	binary/inference.c binary/inference.h \
 	binary/inline_entry.c binary/inline_entry.h \
 	binary/instruction.h \
+	binary/inlined.c \
 	binary/internal.h \
 	binary/libraries.c binary/libraries.h \
 	binary/lines.c binary/lines.h \

@@ -7,6 +7,8 @@ ptap_SOURCES = \
 	cli/message.c cli/message.h \
 	cli/options.c cli/options.h \
 	cli/passes.c cli/passes.h \
+	cli/tools.c \
+	cli/tools.h \
 	cli/usage.c cli/usage.h \
 	cli/user_scripts.c cli/user_scripts.h \
 	cli/values.c cli/values.h

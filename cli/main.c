@@ -2,6 +2,7 @@
 #include "cli/command.h"
 #include "cli/message.h"
 #include "cli/passes.h"
+#include "cli/tools.h"
 #include "cli/usage.h"
 #include "support/cache.h"
 #include "support/task.h"
@@ -43,6 +44,8 @@ static int act(struct options *options)
         (options->action == ACTION_HELP ? usage_print_help : usage_print_version)();
         return EXIT_SUCCESS;
     }
+    if (options->action == ACTION_LIST_TOOLS)
+        return tools_list(&options->arena) ? EXIT_SUCCESS : EXIT_FAILURE;
     struct failure failure;
     if (!prepare_target(options, &failure)) {
         message_error("%s", failure.message);

@@ -3,6 +3,7 @@
 #include "cli/options.h"
 
 #include "cli/message.h"
+#include "cli/tools.h"
 #include "cli/values.h"
 #include "support/file.h"
 #include "support/installation.h"
@@ -22,6 +23,7 @@ enum long_option {
     OPTION_DUMP_PROBE_ALIASES,
     OPTION_DUMP_PROBE_TYPES,
     OPTION_HIDE_GLOBALS,
+    OPTION_FORMAT,
     OPTION_NEVER_NEEDED,
     OPTION_OVERFLOW,
     OPTION_PASS_VERBOSITY,
@@ -32,6 +34,7 @@ enum long_option {
     OPTION_SKIP_BAD_VARIABLES,
     OPTION_SUPPRESS_HANDLER_ERRORS,
     OPTION_SUPPRESS_TIME_LIMITS,
+    OPTION_TOOL,
 };
 
 static const char short_options[] = ":a:B:bc:D:d:E:e:FG:ghI:kL:l:m:o:Pp:r:S:s:T:tuVvWwx:";
@@ -49,6 +52,7 @@ static const struct option long_options[] = {
     {"dump-probe-aliases", no_argument, NULL, OPTION_DUMP_PROBE_ALIASES},
     {"dump-probe-types", no_argument, NULL, OPTION_DUMP_PROBE_TYPES},
     {"dyninst", no_argument, NULL, OPTION_NEVER_NEEDED},
+    {"format", required_argument, NULL, OPTION_FORMAT},
     {"help", no_argument, NULL, 'h'},
     {"ldd", no_argument, NULL, OPTION_NEVER_NEEDED},
     {"no-global-var-display", no_argument, NULL, OPTION_HIDE_GLOBALS},
@@ -63,6 +67,7 @@ static const struct option long_options[] = {
     {"suppress-handler-errors", no_argument, NULL, OPTION_SUPPRESS_HANDLER_ERRORS},
     {"suppress-time-limits", no_argument, NULL, OPTION_SUPPRESS_TIME_LIMITS},
     {"unprivileged", no_argument, NULL, OPTION_PRIVILEGE},
+    {"tool", required_argument, NULL, OPTION_TOOL},
     {"version", no_argument, NULL, 'V'},
     {"vp", required_argument, NULL, OPTION_PASS_VERBOSITY},
     {0},
@@ -183,6 +188,14 @@ static bool apply(struct options *options, int option, const char *value)
         return set_action(options, ACTION_DUMP_PROBE_ALIASES, NULL);
     case OPTION_DUMP_PROBE_TYPES:
         return set_action(options, ACTION_DUMP_PROBE_TYPES, NULL);
+    case OPTION_FORMAT:
+        runner->format = value;
+        return true;
+    case OPTION_TOOL:
+        if (options->tool)
+            return refuse("--tool can be given only once");
+        options->tool = value;
+        return strcmp(value, "list") != 0 || set_action(options, ACTION_LIST_TOOLS, NULL);
     case OPTION_OVERFLOW:
         return value_read_overflow(value, &runner->overflow);
     case OPTION_SITES_OFF:
@@ -340,7 +353,9 @@ static bool read_operands(struct options *options, char **operands)
 {
     if (options->action != ACTION_SCRIPT && options->script)
         return refuse("-e cannot be given with a listing; -E can");
-    if (options->action == ACTION_SCRIPT && !options->script) {
+    if (options->tool && options->script)
+        return refuse("-e cannot be given with --tool; -E can");
+    if (options->action == ACTION_SCRIPT && !options->script && !options->tool) {
         if (!*operands)
             return refuse("no script: give a file, - for standard input, or -e SCRIPT "
                           "(see ptap --help)");
@@ -351,7 +366,7 @@ static bool read_operands(struct options *options, char **operands)
     }
     for (; *operands; operands++)
         add_word(options, &options->arguments, *operands);
-    return true;
+    return !options->tool || options->action != ACTION_SCRIPT || tools_choose(options);
 }
 
 static bool check_combinations(const struct options *options)
@@ -369,7 +384,8 @@ static bool check_combinations(const struct options *options)
         return refuse("-B is for the kernel runtime: add --runtime=kernel");
     if (options->runner.output_file_size && !options->runner.output_path)
         return refuse("-S needs an output file (-o)");
-    return true;
+    struct failure failure;
+    return runner_check_format(&options->runner, &failure) || refuse("%s", failure.message);
 }
 
 static void complete_tapset_path(struct options *options)

@@ -24,6 +24,7 @@ enum action {
     ACTION_DUMP_PROBE_TYPES,
     ACTION_DUMP_PROBE_ALIASES,
     ACTION_DUMP_FUNCTIONS,
+    ACTION_LIST_TOOLS,
     ACTION_HELP,
     ACTION_VERSION,
 };
@@ -37,6 +38,7 @@ struct options {
     const char *script;  /* -e */
     const char *points;  /* -l, -L */
     const char *command; /* -c, as typed */
+    const char *tool;
     const char *module_name;
     word_list extra_scripts, tapset_path, arguments, definitions, settings, make_flags;
     enum pass last_pass;

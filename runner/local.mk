@@ -20,6 +20,8 @@ libptap_a_SOURCES += \
 	runner/output/front.h \
 	runner/output/names.c \
 	runner/output/names.h \
+	runner/output/perf_map.c \
+	runner/output/perf_map.h \
 	runner/output/report.c \
 	runner/output/sink.c \
 	runner/output/sink.h \
@@ -62,6 +64,7 @@ libptap_a_SOURCES += \
 	runner/supervisor/remote.c \
 	runner/supervisor/requests.c \
 	runner/supervisor/restart.c \
+	runner/supervisor/samples.c \
 	runner/supervisor/seccomp.c \
 	runner/supervisor/semaphores.c \
 	runner/supervisor/signals.c \
@@ -77,3 +80,4 @@ libptap_a_SOURCES += \
 	runner/timers.c
 
 include runner/kernel/local.mk
+include runner/views/local.mk

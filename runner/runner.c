@@ -223,7 +223,7 @@ static int conclude(struct front *front, const struct watch *watch)
         report(options, SEVERITY_ERROR,
                "ptap's supervisor has died. The probes are switched off, but their jumps stay in "
                "the target until it exits");
-    return error || !watch->ended || watch->failed ||
+    return error || front->view_failed || !watch->ended || watch->failed ||
            SHARED_GET(front->session->commons.status->failed);
 }
 
@@ -265,7 +265,8 @@ static bool open_outputs(struct front *front, struct failure *failure)
     if (coverage &&
         (front->coverage = open(coverage, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666)) < 0)
         return fail(failure, "cannot write %s: %m", coverage);
-    return sink_open(&front->sink, front->session->options, failure);
+    return sink_open(&front->sink, front->session->options, failure) &&
+           view_open(&front->view, &front->sink, &front->names, failure);
 }
 
 int runner_run(const struct runner_options *options)
@@ -301,7 +302,7 @@ int runner_run(const struct runner_options *options)
     sink_close(&front.sink);
     names_release(&front.names);
     table_release(&front.warnings);
-    text_release(&front.scratch);
+    view_release(&front.view);
     VECTOR_RELEASE(&session.settings);
     if (session.commons.host)
         commons_release(&session.commons);

@@ -19,6 +19,7 @@ struct runner_options {
     char *const *command;        /* -c, as words that end with NULL; or NULL */
     pid_t target;                /* -x, or 0 */
     const char *output_path;     /* -o, or NULL */
+    const char *format;          /* --format: "NAME" or "NAME:METRIC"; or NULL */
     uint64_t output_file_size;   /* -S, in bytes; or 0 */
     unsigned output_file_count;  /* -S, or 0 */
     uint64_t buffer_size;        /* -s, in bytes; or 0 */
@@ -35,6 +36,9 @@ struct runner_options {
 /* Runs the module to its end, reports on stderr whatever goes wrong, and returns the command's exit
    status. It forks: call it with no other thread running and no output buffered. */
 int runner_run(const struct runner_options *options);
+
+/* Whether there is such a format, and it goes with the other options. Ask before running. */
+bool runner_check_format(const struct runner_options *options, struct failure *failure);
 
 /* Whether the file is a built module rather than a script. */
 bool runner_is_module(const char *path);

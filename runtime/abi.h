@@ -54,8 +54,9 @@ enum ptap_site_kind {
     PTAP_SITE_SYSCALL_RETURN,
     PTAP_SITE_KPROBE, /* at the kernel's `function`; the registers are the kernel's */
     PTAP_SITE_KPROBE_RETURN,
-    PTAP_SITE_ITRACE, /* before every instruction */
-    PTAP_SITE_BTRACE, /* before the first instruction after a taken branch, call or return */
+    PTAP_SITE_ITRACE,  /* before every instruction */
+    PTAP_SITE_BTRACE,  /* before the first instruction after a taken branch, call or return */
+    PTAP_SITE_PROFILE, /* in a running thread, every `parameter` nanoseconds of its CPU time */
     PTAP_SITE_KINDS
 };
 
@@ -222,6 +223,8 @@ enum ptap_record_kind {
     PTAP_RECORD_SWITCH_FILE, /* empty: go on to the next output file */
     PTAP_RECORD_COVERAGE,    /* bytes for the coverage file */
     PTAP_RECORD_TRACE,       /* see runtime/library/trace_format.h */
+    PTAP_RECORD_STACK_DEFINITION, /* a struct ptap_stack_record, to be kept by its `serial` */
+    PTAP_RECORD_EVENT,            /* a struct ptap_event_record */
 };
 
 /* `size` bytes follow, with no final zero, and then padding to a multiple of 8. */
@@ -249,7 +252,32 @@ enum ptap_stack_end {
 struct ptap_stack_record {
     uint32_t image;
     uint16_t style, end;
+    uint32_t
+        serial; /* if not 0, a PTAP_RECORD_STACK has only this and `style`: see the definition */
+    uint32_t pid;
     uint64_t frames[];
+};
+
+#define PTAP_KNOWN_STACKS_SIZE (256ULL << 20) /* of the heap, for interned stacks */
+
+enum ptap_event_kind {
+    PTAP_EVENT_STACK, /* adds `value` to a stack; the name is a metric, and the detail its unit */
+    PTAP_EVENT_SPAN,  /* from `time`, for `value` nanoseconds */
+    PTAP_EVENT_BEGIN,
+    PTAP_EVENT_END,
+    PTAP_EVENT_INSTANT,
+    PTAP_EVENT_COUNTER,
+    PTAP_EVENT_KINDS
+};
+
+#define PTAP_EVENT_STRINGS 3
+
+/* Three strings follow, each with its zero: a name, a detail, and a stack of names. */
+struct ptap_event_record {
+    uint32_t kind;
+    uint32_t stack; /* a defined stack's serial number, or 0 */
+    uint32_t pid, tid;
+    int64_t time, value;
 };
 
 #endif

@@ -97,8 +97,9 @@ int64_t ptap_host_nanoseconds(struct ptap_context *context, enum ptap_clock cloc
 void *ptap_host_allocate(size_t size);
 
 /* Sends whole records, padded, which stay together and in order. If there is no room they wait or
-   are counted as lost, as the user chose; warnings and errors have room of their own. */
-void ptap_host_output(struct ptap_context *context, const void *records, size_t size);
+   are counted as lost, as the user chose; warnings and errors have room of their own. False if any
+   may have been lost. */
+bool ptap_host_output(struct ptap_context *context, const void *records, size_t size);
 
 /* One round of waiting for a lock, with `round` counting from 0. False means give up. */
 bool ptap_host_pause(struct ptap_context *context, uint32_t round);

@@ -139,7 +139,7 @@ become_ordinary() {
     ((EUID == 0)) || return 0
     local copy=$scratch/.ptap
     mkdir -p "$copy/runtime"
-    cp -r "$top/runtime" "$top/tapset" "$PTAP" "$copy"
+    cp -r "$top/runtime" "$top/tapset" "$top/tools" "$PTAP" "$copy"
     cp "${PTAP%/*}/runtime/libptap-user.a" "$copy/runtime"
     echo . >"$copy/ptap.uninstalled"
     chown -R 65534:65534 "$scratch"

@@ -39,7 +39,7 @@ static bool take_messages(struct front *front)
         take_message(front, message);
     VECTOR_RELEASE(&inbox);
     if (switch_wanted)
-        sink_switch_file(&front->sink);
+        view_switch_file(&front->view);
     return over;
 }
 
@@ -49,11 +49,11 @@ static void nap(struct front *front, int64_t nanoseconds)
     commons_wait(&ring->reader_asleep, 1, nanoseconds);
 }
 
-static void print_stack(struct front *front, const struct ptap_stack_record *stack, size_t size)
+static void await_image(struct front *front, const struct ptap_stack_record *stack)
 {
     /* The supervisor sent the image first, but it may still be on its way. */
-    for (uint64_t deadline = 0; size >= sizeof *stack && stack->image > front->names.images.count &&
-                                !front->images_unreliable;) {
+    for (uint64_t deadline = 0;
+         stack->image > front->names.images.count && !front->images_unreliable;) {
         deadline = deadline ? deadline : clock_nanoseconds() + IMAGE_PATIENCE;
         SHARED_SET(front->session->commons.host->ring.reader_asleep, 1);
         bool over = take_messages(front);
@@ -62,9 +62,25 @@ static void print_stack(struct front *front, const struct ptap_stack_record *sta
         front->images_unreliable = over || clock_nanoseconds() > deadline;
         nap(front, SHORTEST_NAP);
     }
-    text_truncate(&front->scratch, 0);
-    names_print_stack(&front->names, stack, size, &front->scratch);
-    sink_write(&front->sink, front->scratch.bytes, front->scratch.length);
+}
+
+/* False if the record is damaged. */
+static bool take_stack(struct front *front, uint32_t kind, const char *bytes, size_t size)
+{
+    const struct ptap_stack_record *stack = (const struct ptap_stack_record *)bytes;
+    if (size < sizeof *stack)
+        return false;
+    enum ptap_stack_style style = stack->style;
+    await_image(front, stack);
+    if (kind == PTAP_RECORD_STACK_DEFINITION) {
+        names_define_stack(&front->names, stack, size);
+        return true;
+    }
+    if (stack->serial)
+        stack = names_known_stack(&front->names, stack->serial, &size);
+    if (stack)
+        view_stack(&front->view, stack, size, style);
+    return stack;
 }
 
 static void print_warning(struct front *front, const char *bytes, size_t size)
@@ -89,14 +105,18 @@ static void pass_command(const struct front *front, const char *bytes, size_t si
 
 static void take_record(struct front *front, uint32_t kind, const char *bytes, size_t size)
 {
-    if (kind != PTAP_RECORD_TEXT && kind != PTAP_RECORD_STACK && kind != PTAP_RECORD_TRACE)
+    if (kind == PTAP_RECORD_WARNING || kind == PTAP_RECORD_ERROR || kind == PTAP_RECORD_SYSTEM)
         sink_flush(&front->sink);
     switch (kind) {
     case PTAP_RECORD_TEXT:
-        sink_write(&front->sink, bytes, size);
+        view_text(&front->view, bytes, size);
         break;
     case PTAP_RECORD_STACK:
-        print_stack(front, (const struct ptap_stack_record *)bytes, size);
+    case PTAP_RECORD_STACK_DEFINITION:
+        front->damaged_bytes += take_stack(front, kind, bytes, size) ? 0 : size;
+        break;
+    case PTAP_RECORD_EVENT:
+        front->damaged_bytes += view_event(&front->view, bytes, size) ? 0 : size;
         break;
     case PTAP_RECORD_TRACE:
         trace_print(front, bytes, size);
@@ -111,7 +131,7 @@ static void take_record(struct front *front, uint32_t kind, const char *bytes, s
         pass_command(front, bytes, size);
         break;
     case PTAP_RECORD_SWITCH_FILE:
-        sink_switch_file(&front->sink);
+        view_switch_file(&front->view);
         break;
     case PTAP_RECORD_COVERAGE:
         if (front->coverage >= 0)
@@ -188,6 +208,7 @@ void *drain_run(void *data)
         left -= over ? front->tail - before : 0;
     }
     free(chunk);
+    front->view_failed = !view_finish(&front->view);
     eventfd_write(front->drained, 1);
     return NULL;
 }

@@ -4,9 +4,8 @@
 #ifndef PTAP_RUNNER_OUTPUT_FRONT_H
 #define PTAP_RUNNER_OUTPUT_FRONT_H
 
-#include "runner/output/names.h"
-#include "runner/output/sink.h"
 #include "runner/session.h"
+#include "runner/views/view.h"
 
 #include <pthread.h>
 
@@ -23,10 +22,10 @@ struct front {
     /* The output thread's. */
     struct sink sink;
     struct names names;
+    struct view view;
     struct table warnings;
     int coverage;
-    struct text scratch;
-    bool started, images_unreliable;
+    bool started, images_unreliable, view_failed;
     uint64_t tail;
     uint64_t damaged_bytes;
 };

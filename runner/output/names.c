@@ -3,12 +3,15 @@
 #include "runner/output/names.h"
 
 #include "runtime/core/frame_text.h"
+#include "support/file.h"
 
+#include <inttypes.h>
 #include <string.h>
 #include <unistd.h>
 
 enum {
     LONGEST_LINE = 16 * 1024,
+    MOST_INLINED = 128,
     MOST_LINES = 200 * 1000,
 };
 
@@ -47,58 +50,160 @@ static const struct image_entry *entry_at(const struct names *names, uint32_t id
     return NULL;
 }
 
-static void find_facts(struct names *names, const struct ptap_stack_record *stack, uint64_t frame,
-                       struct ptap_frame_facts *facts)
+void names_define_stack(struct names *names, const struct ptap_stack_record *stack, size_t size)
 {
+    void **place = table_place_bytes(&names->stacks, &stack->serial, sizeof stack->serial);
+    if (*place)
+        return;
+    struct text *known = *place = arena_allocate(&names->arena, sizeof *known);
+    known->bytes = memcpy(arena_allocate(&names->arena, size), stack, size);
+    known->length = size;
+}
+
+const struct ptap_stack_record *names_known_stack(const struct names *names, uint32_t serial,
+                                                  size_t *size)
+{
+    const struct text *known = table_get_bytes(&names->stacks, &serial, sizeof serial);
+    *size = known ? known->length : 0;
+    return known ? (const struct ptap_stack_record *)known->bytes : NULL;
+}
+
+/* All that is known of a frame: its own facts, and the calls that are inlined in it. */
+struct place {
+    struct ptap_frame_facts facts;
+    struct ptap_frame_facts inlined[MOST_INLINED];
+    size_t inlined_count;
+};
+
+/* The line table gives the innermost function's line; each call gives that of the next. */
+static void find_source(struct binary *binary, uint64_t address, struct place *place)
+{
+    struct ptap_frame_facts *facts = &place->facts;
+    struct binary_inlined calls[MOST_INLINED];
+    if (!binary_line_at(binary, address, &facts->file, &facts->line)) {
+        facts->file = NULL;
+        return;
+    }
+    place->inlined_count = binary_inlined_at(binary, address, calls, COUNT_OF(calls));
+    for (size_t index = 0; index < place->inlined_count; index++) {
+        place->inlined[index] = *facts;
+        place->inlined[index].symbol = calls[index].name;
+        facts->file = calls[index].call_file;
+        facts->line = calls[index].call_line;
+    }
+}
+
+static void find_place(struct names *names, const struct ptap_stack_record *stack, uint64_t frame,
+                       bool with_source, struct place *place)
+{
+    struct ptap_frame_facts *facts = &place->facts;
     *facts = (struct ptap_frame_facts){.address = frame & ~PTAP_FRAME_RETURNS};
+    place->inlined_count = 0;
     uint64_t inside = facts->address - (frame & PTAP_FRAME_RETURNS ? 1 : 0);
     const struct image_entry *entry = entry_at(names, stack->image, inside);
-    if (!entry)
-        return;
-    struct named_object *object = &names->objects.items[entry->object];
-    struct binary *binary = binary_of(object);
+    uint64_t bias = entry ? entry->bias : 0;
+    struct binary *binary = entry ? binary_of(&names->objects.items[entry->object]) : NULL;
     struct binary_symbol symbol;
-    facts->object = object->paths.bytes;
-    facts->file_address = facts->address - entry->bias;
-    if (binary && binary_symbol_at(binary, inside - entry->bias, &symbol)) {
+    facts->object = entry ? names->objects.items[entry->object].paths.bytes : NULL;
+    facts->file_address = facts->address - bias;
+    if (entry ? binary && binary_symbol_at(binary, inside - bias, &symbol)
+              : perf_map_symbol_at(&names->perf_maps, stack->pid, inside, &symbol)) {
         facts->symbol = symbol.name;
         facts->offset = facts->file_address - symbol.address;
         facts->size = symbol.size;
     }
-    if (binary && stack->style == PTAP_STACK_FILELINE &&
-        !binary_line_at(binary, inside - entry->bias, &facts->file, &facts->line))
-        facts->file = NULL;
+    if (binary && with_source)
+        find_source(binary, inside - bias, place);
 }
 
-static const char *line_for(struct names *names, const struct ptap_stack_record *stack,
-                            uint64_t frame)
+static char *make_lines(struct names *names, const struct place *place, enum ptap_stack_style style)
+{
+    struct text lines = {0};
+    for (size_t index = 0; index < place->inlined_count; index++) {
+        const struct ptap_frame_facts *facts = &place->inlined[index];
+        text_add_format(&lines, " 0x%" PRIx64 " : %s", facts->address, facts->symbol);
+        if (facts->file)
+            text_add_format(&lines, " at %s:%u", facts->file, facts->line);
+        text_add(&lines, " (inlined)\n");
+    }
+    char bytes[LONGEST_LINE];
+    struct ptap_frame_text text = {bytes, sizeof bytes, 0};
+    ptap_frame_add_line(&text, &place->facts, style);
+    bytes[text.length - 1] = '\n';
+    text_add(&lines, bytes);
+    char *made = arena_string(&names->line_memory, lines.bytes);
+    text_release(&lines);
+    return made;
+}
+
+static const char *lines_for(struct names *names, const struct ptap_stack_record *stack,
+                             uint64_t frame, enum ptap_stack_style style)
 {
     if (names->lines.entries.count > MOST_LINES) {
         table_release(&names->lines);
         arena_release(&names->line_memory);
     }
-    uint64_t key[] = {frame, (uint64_t)stack->image << 16 | stack->style};
-    void **line = table_place_bytes(&names->lines, key, sizeof key);
-    if (!*line) {
-        char bytes[LONGEST_LINE];
-        struct ptap_frame_text text = {bytes, sizeof bytes, 0};
-        struct ptap_frame_facts facts;
-        find_facts(names, stack, frame, &facts);
-        ptap_frame_add_line(&text, &facts, stack->style);
-        bytes[text.length - 1] = '\n';
-        *line = arena_string(&names->line_memory, bytes);
+    uint64_t key[] = {frame, (uint64_t)stack->image << 16 | style, stack->pid};
+    void **lines = table_place_bytes(&names->lines, key, sizeof key);
+    if (!*lines) {
+        struct place place;
+        find_place(names, stack, frame, style == PTAP_STACK_FILELINE, &place);
+        *lines = make_lines(names, &place, style);
     }
-    return *line;
+    return *lines;
+}
+
+static size_t frame_count(size_t size)
+{
+    return (size - sizeof(struct ptap_stack_record)) / sizeof(uint64_t);
 }
 
 void names_print_stack(struct names *names, const struct ptap_stack_record *stack, size_t size,
-                       struct text *text)
+                       enum ptap_stack_style style, struct text *text)
 {
-    if (size < sizeof *stack)
-        return;
-    for (size_t index = 0; index < (size - sizeof *stack) / sizeof *stack->frames; index++)
-        text_add(text, line_for(names, stack, stack->frames[index]));
+    for (size_t index = 0; index < frame_count(size); index++)
+        text_add(text, lines_for(names, stack, stack->frames[index], style));
     text_add(text, ptap_stack_end_line(stack->end));
+}
+
+static void add_frame(struct names *names, frame_list *frames, const struct ptap_frame_facts *facts,
+                      bool is_inlined)
+{
+    const char *name = facts->symbol, *object = facts->object;
+    if (!name && object)
+        name = *object == '[' ? object : arena_format(&names->arena, "[%s]", file_name(object));
+    VECTOR_PUSH_IN(&names->arena, frames,
+                   {name ? name : "[unknown]", object, facts->file, facts->address,
+                    facts->file_address, facts->line, is_inlined});
+}
+
+static const frame_list *frames_for(struct names *names, const struct ptap_stack_record *stack,
+                                    uint64_t frame)
+{
+    uint64_t key[] = {frame, (uint64_t)stack->image << 32 | stack->pid};
+    void **frames = table_place_bytes(&names->frames, key, sizeof key);
+    if (!*frames) {
+        struct place place;
+        find_place(names, stack, frame, true, &place);
+        *frames = arena_allocate(&names->arena, sizeof(frame_list));
+        for (size_t index = 0; index < place.inlined_count; index++)
+            add_frame(names, *frames, &place.inlined[index], true);
+        add_frame(names, *frames, &place.facts, false);
+    }
+    return *frames;
+}
+
+void names_list_frames(struct names *names, const struct ptap_stack_record *stack, size_t size,
+                       frame_list *frames)
+{
+    for (size_t index = 0; index < frame_count(size); index++) {
+        const frame_list *known = frames_for(names, stack, stack->frames[index]);
+        VECTOR_EACH (frame, known)
+            VECTOR_PUSH(frames, *frame);
+    }
+    if (stack->end != PTAP_STACK_COMPLETE)
+        VECTOR_PUSH(frames,
+                    {.name = stack->end == PTAP_STACK_CUT ? "[stack cut]" : "[stack broken]"});
 }
 
 void names_release(struct names *names)
@@ -116,4 +221,8 @@ void names_release(struct names *names)
     VECTOR_RELEASE(&names->images);
     table_release(&names->lines);
     arena_release(&names->line_memory);
+    table_release(&names->stacks);
+    table_release(&names->frames);
+    perf_maps_release(&names->perf_maps);
+    arena_release(&names->arena);
 }

@@ -5,6 +5,7 @@
 
 #include "binary/binary.h"
 #include "runner/channel.h"
+#include "runner/output/perf_map.h"
 #include "runtime/abi.h"
 #include "support/table.h"
 
@@ -14,18 +15,40 @@ struct named_object {
     struct binary *binary;
 };
 
+struct named_frame {
+    const char *name;          /* never NULL: code with no symbol is named after its file */
+    const char *object, *file; /* or NULL */
+    uint64_t address, file_address;
+    unsigned line;
+    bool is_inlined; /* in the frame that follows */
+};
+
+typedef VECTOR(struct named_frame) frame_list;
+
 struct names {
     VECTOR(struct named_object) objects;
     VECTOR(struct text) images; /* by id, less one */
     struct table lines;
     struct arena line_memory;
+    struct table stacks; /* the text of each definition, by its serial number */
+    struct table frames; /* a frame_list for each address */
+    struct perf_maps perf_maps;
+    struct arena arena;
 };
 
 /* Takes over a MESSAGE_OBJECT or MESSAGE_IMAGE. */
 void names_learn(struct names *names, struct message *message);
+/* Keeps a PTAP_RECORD_STACK_DEFINITION. */
+void names_define_stack(struct names *names, const struct ptap_stack_record *stack, size_t size);
+/* NULL if no stack has that serial number. */
+const struct ptap_stack_record *names_known_stack(const struct names *names, uint32_t serial,
+                                                  size_t *size);
+/* Adds a stack's frames, innermost first. Their strings last as long as the names. */
+void names_list_frames(struct names *names, const struct ptap_stack_record *stack, size_t size,
+                       frame_list *frames);
 /* Adds the text of a stack record of `size` bytes, which came from a target. */
 void names_print_stack(struct names *names, const struct ptap_stack_record *stack, size_t size,
-                       struct text *text);
+                       enum ptap_stack_style style, struct text *text);
 void names_release(struct names *names);
 
 #endif

@@ -27,7 +27,7 @@ void report(const struct runner_options *options, enum severity severity, const 
 }
 
 /* Into the script's output, as in SystemTap. */
-static void report_timing(const struct session *session, struct sink *sink)
+static void report_timing(const struct session *session, struct view *view)
 {
     struct text table = {0};
     const struct module *module = &session->module;
@@ -41,8 +41,8 @@ static void report_timing(const struct session *session, struct sink *sink)
                             module->probes[probe].name, module->probes[probe].location, state.hits,
                             state.least_cycles, state.cycles / state.hits, state.most_cycles);
     }
-    sink_write(sink, table.bytes, table.length);
-    sink_flush(sink);
+    view_text(view, table.bytes, table.length);
+    sink_flush(view->sink);
     text_release(&table);
 }
 
@@ -53,7 +53,7 @@ void report_totals(struct front *front)
     const struct ptap_user_host *host = session->commons.host;
     struct ptap_status status = *session->commons.status;
     if (session->module.about.needs & PTAP_NEEDS_TIMING)
-        report_timing(session, &front->sink);
+        report_timing(session, &front->view);
     /* Losses are reported even under -w. */
     struct runner_options loud = *options;
     loud.no_warnings = false;

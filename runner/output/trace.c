@@ -21,5 +21,5 @@ void trace_print(struct front *front, const void *bytes, size_t size)
     size_t length = text.length < text.size ? text.length : text.size;
     if (!length || message[length - 1] != '\n')
         message[length++] = '\n';
-    sink_write(&front->sink, message, length);
+    view_text(&front->view, message, length);
 }

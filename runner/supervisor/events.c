@@ -42,6 +42,7 @@ static void on_rest(struct supervisor *supervisor, struct thread *thread, bool b
     }
     if (!space->attached || !space->update_due)
         remote_begin(supervisor, thread);
+    samples_take(supervisor, thread);
     thread_resume(supervisor, thread, 0);
 }
 

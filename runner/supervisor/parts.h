@@ -118,6 +118,14 @@ void remote_begin(struct supervisor *supervisor, struct thread *thread);
 void remote_finish(struct supervisor *supervisor, struct thread *thread);
 void remote_on_syscall(struct supervisor *supervisor, struct thread *thread, bool entering);
 
+/* samples.c: timer.profile. */
+
+/* Interrupts the threads that are due a sample. Returns when to ask again. */
+uint64_t samples_request(struct supervisor *supervisor, uint64_t now);
+/* For a thread that has come to rest and is about to be resumed. */
+void samples_take(struct supervisor *supervisor, struct thread *thread);
+bool sample_is_for(const struct supervisor *supervisor, const struct thread *thread, uint32_t site);
+
 /* targets.c: which processes are traced. */
 
 bool scope_has(const struct supervisor *supervisor, uint32_t scope, const struct space *space,

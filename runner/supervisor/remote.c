@@ -141,6 +141,7 @@ void remote_fire(struct supervisor *supervisor, struct thread *thread, enum ptap
     struct text sites = {0};
     for (uint32_t index = 0; index < module->about.site_count; index++)
         if (module->sites[index].kind == kind &&
+            (kind != PTAP_SITE_PROFILE || sample_is_for(supervisor, thread, index)) &&
             scope_has(supervisor, module->sites[index].scope, process->space, process->pid))
             text_add_bytes(&sites, &index, sizeof index);
     if (!sites.length)

@@ -124,6 +124,13 @@ struct restart {
     long call;
 };
 
+/* For timer.profile, in nanoseconds of the thread's CPU time. */
+struct sampling {
+    uint64_t paid_until;   /* what it uses beyond this earns a sample */
+    uint64_t sampled_time; /* that its samples stand for */
+    bool is_due;           /* it has been interrupted for one */
+};
+
 enum exit_stage {
     EXIT_NOT_YET,
     EXIT_SEEN, /* a handler that it was in is still to be finished */
@@ -159,6 +166,7 @@ struct thread {
     int due_signal;
     struct leaving leaving;
     struct restart restart;
+    struct sampling sampling;
 };
 
 struct report {
@@ -223,6 +231,7 @@ struct supervisor {
     VECTOR(struct message) controls; /* requests of live control, for the main loop */
     struct text switches;            /* the body of the last MESSAGE_SWITCH */
     uint64_t pauses;
+    uint64_t sample_period, next_sampling;
 };
 
 static inline struct ptap_thread *shared_thread(const struct supervisor *supervisor,

@@ -132,6 +132,7 @@ static void serve(struct supervisor *supervisor)
             gathering = now + (is_armed ? GATHERING_TICK : TICK);
         }
         deadline = earlier(deadline, gathering);
+        deadline = earlier(deadline, samples_request(supervisor, now));
         if (now < supervisor->eager_until)
             deadline = earlier(deadline, now + EAGER_TICK);
         events_wait(supervisor, supervisor->rung ? 0 : deadline);

@@ -45,22 +45,33 @@ static void parse_stack(struct ptap_context *context, const char *text, struct p
     ptap_mark_returns(context, stack);
 }
 
+/* A stack goes out in full the first time, and from then on as its number. */
 static void print(struct ptap_context *context, const char *text,
                   const struct ptap_stack_start *start, enum ptap_stack_style style)
 {
     struct ptap_stack_record *record =
         ptap_output_reserve(context, sizeof *record + frame_limit() * sizeof *record->frames);
     struct ptap_stack stack = {.frames = record->frames, .capacity = frame_limit()};
-    if (text)
-        parse_stack(context, text, &stack);
-    else
-        ptap_unwind(context, start, &stack);
-    if (!stack.count)
+    struct ptap_known_stack *known = text ? ptap_stack_of_key(text) : NULL;
+    if (!known) {
+        if (text)
+            parse_stack(context, text, &stack);
+        else
+            ptap_unwind(context, start, &stack);
+        if (!stack.count)
+            return;
+        known = ptap_stack_intern(context, &stack);
+    }
+    *record = (struct ptap_stack_record){.style = style, .end = stack.end};
+    if (known) {
+        record->serial = known->record.serial;
+        if (ptap_stack_introduce(context, known))
+            ptap_output_commit(context, PTAP_RECORD_STACK, sizeof *record);
         return;
+    }
     const struct ptap_image *image = ptap_host_image(context);
     record->image = image ? image->id : 0;
-    record->style = style;
-    record->end = stack.end;
+    record->pid = ptap_host_fact(context, PTAP_FACT_PID);
     ptap_output_commit(context, PTAP_RECORD_STACK,
                        sizeof *record + stack.count * sizeof *record->frames);
 }
@@ -132,12 +143,51 @@ static size_t write_addresses(char *place, struct ptap_stack *stack)
     return at - place;
 }
 
-void ptap_stack_addresses(struct ptap_context *context, char *place)
+static void write_stack(char *place, struct ptap_stack stack)
 {
-    struct ptap_stack stack = get_stack(context, NULL, 0);
     write_addresses(place, &stack);
     if (stack.end != PTAP_STACK_COMPLETE)
         ptap_string_append(place, stack.end == PTAP_STACK_CUT ? CUT_MARK : BROKEN_MARK);
+}
+
+void ptap_stack_addresses(struct ptap_context *context, char *place)
+{
+    write_stack(place, get_stack(context, NULL, 0));
+}
+
+static struct ptap_stack frames_of(struct ptap_known_stack *known)
+{
+    return (struct ptap_stack){known->record.frames, known->count, known->count, known->record.end};
+}
+
+void ptap_stack_key(struct ptap_context *context, char *place)
+{
+    struct ptap_stack stack = get_stack(context, NULL, 0);
+    bool is_worth_it = stack.count && ptap_limits.string_size >= PTAP_STACK_KEY_SIZE;
+    struct ptap_known_stack *known = is_worth_it ? ptap_stack_intern(context, &stack) : NULL;
+    if (known)
+        ptap_stack_write_key(known, place);
+    else
+        write_stack(place, stack);
+}
+
+void ptap_stack_key_text(struct ptap_context *context, char *place, const char *key)
+{
+    struct ptap_known_stack *known = ptap_stack_of_key(key);
+    (void)context;
+    if (known)
+        write_stack(place, frames_of(known));
+    else
+        ptap_string_copy(place, key);
+}
+
+struct ptap_known_stack *ptap_stack_of_text(struct ptap_context *context, const char *text)
+{
+    struct ptap_known_stack *known = ptap_stack_of_key(text);
+    if (known)
+        return known;
+    struct ptap_stack stack = get_stack(context, text, 0);
+    return stack.frames ? ptap_stack_intern(context, &stack) : NULL;
 }
 
 void ptap_stack_first_addresses(struct ptap_context *context, char *place, uint64_t count)
@@ -163,12 +213,15 @@ static void add_simple_line(struct ptap_frame_text *text, struct ptap_frame_fact
 void ptap_stack_lines(struct ptap_context *context, char *place, const char *text, bool simple)
 {
     static const char too_long[] = " (stack cut: longer than MAXSTRINGLEN)\n";
-    struct ptap_stack stack = get_stack(context, text, 0);
+    struct ptap_known_stack *known = text ? ptap_stack_of_key(text) : NULL;
+    struct ptap_stack stack = known ? frames_of(known) : get_stack(context, text, 0);
+    const struct ptap_image *image =
+        known && known->image ? known->image : ptap_host_image(context);
     struct ptap_frame_text lines = {place, ptap_limits.string_size, 0};
     size_t marked_length = 0; /* of the whole lines after which the note would fit */
     for (uint32_t index = 0; index < stack.count && lines.length + 1 < lines.size; index++) {
         struct ptap_frame_facts facts;
-        ptap_describe(context, stack.frames[index], &facts);
+        ptap_describe_in(image, stack.frames[index], &facts);
         if (simple)
             add_simple_line(&lines, &facts);
         else

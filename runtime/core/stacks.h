@@ -1,10 +1,10 @@
 /* Stacks as scripts have them: printed, or in strings of addresses ("0x401136 0x40105e ") that end
    with "... " if the stack was cut and "? " if it was broken. A `text` of NULL means the stack of
-   the handler's own event. */
+   the handler's own event; it may also be the key of a known stack. */
 #ifndef PTAP_RUNTIME_CORE_STACKS_H
 #define PTAP_RUNTIME_CORE_STACKS_H
 
-#include "runtime/core/unwind.h"
+#include "runtime/core/known_stacks.h"
 
 /* These send addresses, to which the runner adds names. `start` is as for ptap_unwind(). */
 void ptap_print_stack(struct ptap_context *context, const struct ptap_stack_start *start,
@@ -14,10 +14,17 @@ void ptap_print_stack_text(struct ptap_context *context, const char *text);
 /* These fill a string's place with as many whole frames as fit. */
 
 void ptap_stack_addresses(struct ptap_context *context, char *place);
+/* The translator puts these two where a script only keeps a stack, and where it then looks at one.
+   With no room to intern the stack, its key is its addresses. */
+void ptap_stack_key(struct ptap_context *context, char *place);
+void ptap_stack_key_text(struct ptap_context *context, char *place, const char *key);
 /* At most `count` addresses, and nothing after the last. */
 void ptap_stack_first_addresses(struct ptap_context *context, char *place, uint64_t count);
 /* Lines as they are printed, or with `simple` as "foo+0x4 [prog]". */
 void ptap_stack_lines(struct ptap_context *context, char *place, const char *text, bool simple);
+
+/* NULL if there is no room to intern it. */
+struct ptap_known_stack *ptap_stack_of_text(struct ptap_context *context, const char *text);
 
 /* The frame `level` calls out from the event's own, or 0 if the stack is not that deep. */
 uint64_t ptap_stack_frame(struct ptap_context *context, uint64_t level);

@@ -3,9 +3,8 @@
 
 #include "runtime/core/tables.h"
 
-const struct ptap_mapping *ptap_object_at(struct ptap_context *context, uint64_t address)
+static const struct ptap_mapping *object_in(const struct ptap_image *image, uint64_t address)
 {
-    const struct ptap_image *image = ptap_host_image(context);
     const struct ptap_mapping *mapping = ptap_mapping_at(image, address);
     for (uint32_t index = 0; !mapping && image && index < image->mapping_count; index++) {
         const struct ptap_symbol_table *table = image->mappings[index].symbols;
@@ -13,6 +12,11 @@ const struct ptap_mapping *ptap_object_at(struct ptap_context *context, uint64_t
             mapping = &image->mappings[index];
     }
     return mapping;
+}
+
+const struct ptap_mapping *ptap_object_at(struct ptap_context *context, uint64_t address)
+{
+    return object_in(ptap_host_image(context), address);
 }
 
 static void find_symbol(const struct ptap_symbol_table *table, uint64_t inside,
@@ -40,8 +44,14 @@ static void find_line(const struct ptap_line_table *table, uint64_t inside,
 
 void ptap_describe(struct ptap_context *context, uint64_t frame, struct ptap_frame_facts *facts)
 {
+    ptap_describe_in(ptap_host_image(context), frame, facts);
+}
+
+void ptap_describe_in(const struct ptap_image *image, uint64_t frame,
+                      struct ptap_frame_facts *facts)
+{
     *facts = (struct ptap_frame_facts){.address = ptap_frame_address(frame)};
-    const struct ptap_mapping *mapping = ptap_object_at(context, ptap_frame_inside(frame));
+    const struct ptap_mapping *mapping = object_in(image, ptap_frame_inside(frame));
     if (!mapping)
         return;
     facts->object = mapping->path;

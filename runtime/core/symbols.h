@@ -11,6 +11,8 @@ const struct ptap_mapping *ptap_object_at(struct ptap_context *context, uint64_t
 
 /* All that is known of a frame, or of any address. */
 void ptap_describe(struct ptap_context *context, uint64_t frame, struct ptap_frame_facts *facts);
+void ptap_describe_in(const struct ptap_image *image, uint64_t frame,
+                      struct ptap_frame_facts *facts);
 
 enum ptap_description {
     PTAP_DESCRIBE_NAME,      /* "foo" */

@@ -102,18 +102,19 @@ static void keep_what_matters(const char *records, size_t size)
     }
 }
 
-void ptap_host_output(struct ptap_context *context, const void *records, size_t size)
+bool ptap_host_output(struct ptap_context *context, const void *records, size_t size)
 {
     struct ptap_event *event = ptap_event(context);
     while (!try_to_write(records, size, RING_RESERVE)) {
         if (!await_room(event, size + RING_RESERVE)) {
             keep_what_matters(records, size);
-            return;
+            return false;
         }
     }
     if (event->mode != PTAP_MODE_ATOMIC && (event->is_own || ring_filled() > ring_size / 4) &&
         wq_has_sleeper(&ptap_run.news))
         wake_up(&ptap_run.news);
+    return true;
 }
 
 void ptap_report(enum ptap_record_kind kind, const char *format, ...)

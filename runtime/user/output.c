@@ -69,15 +69,16 @@ static void keep_what_matters(struct ptap_context *context, const char *records,
     }
 }
 
-void ptap_host_output(struct ptap_context *context, const void *records, size_t size)
+bool ptap_host_output(struct ptap_context *context, const void *records, size_t size)
 {
     struct ptap_ring *ring = &ptap_user_host.ring;
     while (!try_to_write(context, records, size, PTAP_RING_RESERVE)) {
         if (!may_wait(ptap_thread(context))) {
             keep_what_matters(context, records, size);
-            return;
+            return false;
         }
         STORE(&ring->writers_asleep, 1);
         ptap_sleep_on(&ring->writers_asleep, 1, ROOM_POLL);
     }
+    return true;
 }

@@ -46,7 +46,7 @@ static bool may_pass_on(const struct function *function)
 
 struct value emit_call(struct emitter *emitter, const struct node *node)
 {
-    enum type type = TYPE_NONE;
+    enum type type = node->callees.count ? TYPE_NONE : node->type;
     VECTOR_EACH (callee, &node->callees)
         type = type ? type : (*callee)->type;
     struct value result = {"0", .is_stable = true};
@@ -56,6 +56,8 @@ struct value emit_call(struct emitter *emitter, const struct node *node)
     const char *arguments = emit_arguments(emitter, node);
     if (type == TYPE_LONG)
         result = new_long(emitter, "0");
+    if (!node->callees.count) /* see stack_keys.c */
+        line(emitter, "%s(context, %s%s);", node->name, result.text, arguments);
     VECTOR_EACH (callee, &node->callees) {
         bool is_first = callee == node->callees.items;
         if (!is_first)

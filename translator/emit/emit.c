@@ -99,6 +99,7 @@ bool emit_program(const struct program *program, const struct emit_options *opti
     struct emitter emitter = {program, options, .arena = &arena};
     if (!limits_read(options, &emitter.limits, failure))
         return false;
+    use_stack_keys(program);
     survey_program(&emitter);
     plan_locks(&emitter);
     struct text bodies = {0};

@@ -126,6 +126,9 @@ void cover(struct emitter *emitter, const char *kind, const char *name, struct l
 /* survey.c and locking.c */
 
 void survey_program(struct emitter *emitter);
+
+/* stack_keys.c: rewrites the trees, so it comes before all else. */
+void use_stack_keys(const struct program *program);
 void plan_locks(struct emitter *emitter);
 enum company handler_company(const struct handler *handler);
 /* Returns false, having written nothing, if the handler needs no lock. */

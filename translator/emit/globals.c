@@ -130,6 +130,8 @@ uint64_t heap_size(const struct emitter *emitter)
     if (emitter->limits.given[LIMIT_MEMORY])
         return emitter->limits.values[LIMIT_MEMORY] * 1024;
     uint64_t size = emitter->program->heap_reserve + (emitter->has_embedded ? 16 * MEGABYTE : 0);
+    if (emitter->program->needs & PTAP_NEEDS_UNWIND)
+        size += PTAP_KNOWN_STACKS_SIZE;
     VECTOR_EACH (global, &emitter->program->globals)
         if ((*global)->key_count)
             size += map_size(emitter, *global);

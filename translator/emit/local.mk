@@ -12,6 +12,7 @@ libptap_a_SOURCES += \
 	translator/emit/locking.c \
 	translator/emit/printing.c \
 	translator/emit/regexes.c \
+	translator/emit/stack_keys.c \
 	translator/emit/statements.c \
 	translator/emit/statistics.c \
 	translator/emit/survey.c \

@@ -19,6 +19,7 @@ enum company handler_company(const struct handler *handler)
     case PTAP_SITE_ERROR:
         return COMPANY_NONE;
     case PTAP_SITE_TIMER:
+    case PTAP_SITE_PROFILE:
     case PTAP_SITE_PROCESS_BEGIN:
     case PTAP_SITE_PROCESS_END:
     case PTAP_SITE_THREAD_BEGIN:

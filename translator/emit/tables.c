@@ -50,7 +50,7 @@ static const char *kind_text(struct emitter *emitter, enum ptap_site_kind kind)
         NAMED(PTAP_SITE_THREAD_END),     NAMED(PTAP_SITE_SYSCALL),
         NAMED(PTAP_SITE_SYSCALL_RETURN), NAMED(PTAP_SITE_KPROBE),
         NAMED(PTAP_SITE_ITRACE),         NAMED(PTAP_SITE_BTRACE),
-        NAMED(PTAP_SITE_KPROBE_RETURN),
+        NAMED(PTAP_SITE_KPROBE_RETURN),  NAMED(PTAP_SITE_PROFILE),
     };
     return names[kind] ? names[kind] : c_format(emitter, "%d", kind);
 }

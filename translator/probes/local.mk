@@ -6,6 +6,7 @@ libptap_a_SOURCES += \
 	translator/probes/mark.c \
 	translator/probes/marker.h \
 	translator/probes/trace.c \
+	translator/probes/profile.c \
 	translator/probes/refusals.c \
 	translator/probes/session.c \
 	translator/probes/timer.c

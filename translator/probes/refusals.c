@@ -19,7 +19,6 @@ static const struct {
      KERNEL_ONLY},
     {"java python2 python3 stap staprun stapio json_data prometheus",
      "is not one of ptap's probe points"},
-    {"timer.profile*", "is not supported by this version of ptap"},
 };
 
 static bool matches_any(const char *patterns, const char *name)

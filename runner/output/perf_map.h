@@ -1,0 +1,18 @@
+/* Names for generated code, from the /tmp/perf-PID.map that a JIT compiler writes. */
+#ifndef PTAP_RUNNER_OUTPUT_PERF_MAP_H
+#define PTAP_RUNNER_OUTPUT_PERF_MAP_H
+
+#include "binary/binary.h"
+#include "support/table.h"
+
+struct perf_maps {
+    struct table by_pid;
+    struct arena arena;
+};
+
+/* The name lasts as long as the maps. */
+bool perf_map_symbol_at(struct perf_maps *maps, uint32_t pid, uint64_t address,
+                        struct binary_symbol *symbol);
+void perf_maps_release(struct perf_maps *maps);
+
+#endif

@@ -1,0 +1,92 @@
+/* --format=text: a line for each span and counter, and at the end the heaviest stacks. */
+#include "runner/views/escape.h"
+#include "runner/views/view.h"
+
+#include <inttypes.h>
+
+enum {
+    STACKS_SHOWN = 10,
+    DEEPEST_INDENT = 100,
+};
+
+static void write_event(struct view *view, const struct event *event)
+{
+    static const char *const marks[PTAP_EVENT_KINDS] = {[PTAP_EVENT_SPAN] = "",
+                                                        [PTAP_EVENT_BEGIN] = "-> ",
+                                                        [PTAP_EVENT_END] = "<- ",
+                                                        [PTAP_EVENT_INSTANT] = "",
+                                                        [PTAP_EVENT_COUNTER] = ""};
+    const struct ptap_event_record *record = &event->record;
+    if (record->kind == PTAP_EVENT_STACK) {
+        profile_add(view, event);
+        return;
+    }
+    int indent = 2 * (int)(event->depth < DEEPEST_INDENT ? event->depth : DEEPEST_INDENT);
+    text_add_format(&view->out, "%" PRId64 ".%06" PRId64 " %u: %*s%s", record->time / 1000000000,
+                    record->time / 1000 % 1000000, record->tid, indent, "", marks[record->kind]);
+    escape_plain(&view->out, event->name);
+    text_add(&view->out, *event->detail ? " " : "");
+    escape_plain(&view->out, event->detail);
+    if (record->kind == PTAP_EVENT_COUNTER)
+        text_add_format(&view->out, " = %" PRId64, record->value);
+    else if (record->kind == PTAP_EVENT_SPAN || record->kind == PTAP_EVENT_END)
+        text_add_format(&view->out, " [%.3f us]", (double)record->value / 1000);
+    text_add_character(&view->out, '\n');
+}
+
+static void write_stack(struct view *view, struct stack stack)
+{
+    const frame_list *frames = view_frames(view, stack);
+    VECTOR_EACH (frame, frames) {
+        text_add(&view->out, "    ");
+        escape_plain(&view->out, frame->name);
+        if (frame->file) {
+            text_add(&view->out, " at ");
+            escape_plain(&view->out, frame->file);
+            text_add_format(&view->out, ":%u", frame->line);
+        }
+        text_add(&view->out, frame->is_inlined ? " (inlined)\n" : "\n");
+    }
+}
+
+static int compare_weights(const void *left_item, const void *right_item)
+{
+    const struct weight *left = left_item, *right = right_item;
+    return (left->value < right->value) - (left->value > right->value);
+}
+
+static void write_metric(struct view *view, const struct metric *metric)
+{
+    weight_list weights = {0};
+    uint64_t total = 0;
+    TABLE_EACH (entry, &metric->weights) {
+        const struct weight *weight = entry->value;
+        total += weight->value;
+        if (weight->value)
+            VECTOR_PUSH(&weights, *weight);
+    }
+    VECTOR_SORT(&weights, compare_weights);
+    text_add_character(&view->out, '\n');
+    escape_plain(&view->out, metric->name);
+    text_add(&view->out, " (");
+    escape_plain(&view->out, metric->unit);
+    text_add_format(&view->out, "): %" PRId64 " in %zu stack%s\n", (int64_t)total, weights.count,
+                    weights.count == 1 ? "" : "s");
+    for (size_t index = 0; index < weights.count && index < STACKS_SHOWN; index++) {
+        text_add_format(&view->out, "  %" PRId64 "\n", weights.items[index].value);
+        write_stack(view, weights.items[index].stack);
+    }
+    if (weights.count > STACKS_SHOWN)
+        text_add_format(&view->out, "  and %zu more, which the other formats show\n",
+                        weights.count - STACKS_SHOWN);
+    VECTOR_RELEASE(&weights);
+}
+
+static void finish(struct view *view)
+{
+    VECTOR_EACH (metric, &view->metrics)
+        write_metric(view, metric);
+}
+
+const struct format_operations text_format = {
+    .name = "text", .event = write_event, .finish = finish};

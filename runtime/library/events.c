@@ -1,0 +1,56 @@
+/* Builds the records of the emit_ functions. */
+#include "runtime/library/events.h"
+
+#include "runtime/core/output.h"
+#include "runtime/core/stacks.h"
+#include "runtime/core/strings.h"
+
+#define STRING_ROOM ((PTAP_RECORD_MAX - sizeof(struct ptap_event_record)) / PTAP_EVENT_STRINGS)
+
+static void send(struct ptap_context *context, struct ptap_event_record event,
+                 const char *const strings[PTAP_EVENT_STRINGS])
+{
+    size_t sizes[PTAP_EVENT_STRINGS], size = sizeof event;
+    for (unsigned index = 0; index < PTAP_EVENT_STRINGS; index++) {
+        size_t length = ptap_string_length(strings[index]);
+        sizes[index] = length < STRING_ROOM ? length + 1 : STRING_ROOM;
+        size += sizes[index];
+    }
+    event.pid = ptap_host_fact(context, PTAP_FACT_PID);
+    event.tid = ptap_host_fact(context, PTAP_FACT_TID);
+    event.time = ptap_host_nanoseconds(context, PTAP_CLOCK_MONOTONIC);
+    if (event.kind == PTAP_EVENT_SPAN) {
+        int64_t start = event.value < event.time ? event.value : event.time;
+        event.value = event.time - start;
+        event.time = start;
+    }
+    struct ptap_event_record *record = ptap_output_reserve(context, size);
+    char *next = (char *)(record + 1);
+    *record = event;
+    for (unsigned index = 0; index < PTAP_EVENT_STRINGS; index++) {
+        memcpy(next, strings[index], sizes[index] - 1);
+        next += sizes[index];
+        next[-1] = 0;
+    }
+    ptap_output_commit(context, PTAP_RECORD_EVENT, size);
+}
+
+void ptap_emit(struct ptap_context *context, enum ptap_event_kind kind, int64_t value,
+               const char *name, const char *detail, const char *frames)
+{
+    send(context, (struct ptap_event_record){.kind = kind, .value = value},
+         (const char *[]){name, detail, frames});
+}
+
+void ptap_emit_stack(struct ptap_context *context, const char *stack, int64_t value,
+                     const char *metric, const char *unit)
+{
+    struct ptap_known_stack *known = ptap_stack_of_text(context, stack);
+    if (!known)
+        ptap_error(context, "no room for another distinct stack");
+    else if (ptap_stack_introduce(context, known))
+        send(context,
+             (struct ptap_event_record){
+                 .kind = PTAP_EVENT_STACK, .stack = known->record.serial, .value = value},
+             (const char *[]){metric, unit, ""});
+}

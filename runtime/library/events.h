@@ -1,0 +1,14 @@
+/* Weighted stacks, spans and counters, which the runner writes in the chosen --format. */
+#ifndef PTAP_RUNTIME_LIBRARY_EVENTS_H
+#define PTAP_RUNTIME_LIBRARY_EVENTS_H
+
+#include "runtime/core/context.h"
+
+/* The arguments are as struct ptap_event_record describes them; a span is given its start. */
+void ptap_emit(struct ptap_context *context, enum ptap_event_kind kind, int64_t value,
+               const char *name, const char *detail, const char *frames);
+/* `stack` is a string of addresses, or the key of a known stack. */
+void ptap_emit_stack(struct ptap_context *context, const char *stack, int64_t value,
+                     const char *metric, const char *unit);
+
+#endif
