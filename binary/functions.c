@@ -7,6 +7,7 @@
 #include "binary/lines.h"
 #include "binary/markers.h"
 #include "binary/point.h"
+#include "binary/search.h"
 
 #include <dwarf.h>
 #include <string.h>
@@ -272,6 +273,32 @@ uint64_t copy_entry(struct binary *binary, struct function_copy *copy)
     return copy->entry;
 }
 
+/* dwarf_decl_file() takes file 0 for no file, though DWARF 5 uses it and clang does. */
+static const char *die_file(struct binary *binary, Dwarf_Die *die, unsigned name)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Word number;
+    Dwarf_Die unit;
+    Dwarf_Half version;
+    Dwarf_Files *files;
+    size_t count;
+    if (dwarf_formudata(dwarf_attr_integrate(die, name, &attribute), &number) != 0 ||
+        !dwarf_cu_die(attribute.cu, &unit, &version, NULL, NULL, NULL, NULL, NULL) ||
+        dwarf_getsrcfiles(&unit, &files, &count) != 0 || number >= count ||
+        (!number && version < 5))
+        return NULL;
+    const char *file = dwarf_filesrc(files, number, NULL, NULL);
+    return file ? binary_full_path(binary, &unit, file) : NULL;
+}
+
+/* After link-time optimisation the two numbers are those of different units. */
+static bool is_called_in_own_file(struct binary *binary, Dwarf_Die *die)
+{
+    const char *call = die_file(binary, die, DW_AT_call_file);
+    const char *declaration = die_file(binary, die, DW_AT_decl_file);
+    return call && declaration && same_source_file(call, declaration);
+}
+
 static bool is_declared_at(Dwarf_Die *die, uint64_t line, uint64_t column)
 {
     return line == die_number(die, DW_AT_decl_line) && column == die_number(die, DW_AT_decl_column);
@@ -290,7 +317,7 @@ bool copy_is_continuation(struct binary *binary, struct function_copy *copy)
     if (parent->source == copy->source)
         return !line || is_declared_at(&copy->die, line, column);
     return column && is_declared_at(&copy->die, line, column) &&
-           die_number(&copy->die, DW_AT_call_file) == die_number(&copy->die, DW_AT_decl_file) &&
+           is_called_in_own_file(binary, &copy->die) &&
            line != die_number(&parent->die, DW_AT_decl_line);
 }
 
@@ -323,23 +350,10 @@ const char *source_shown_name(struct binary *binary, struct function_copy *copy)
     return source->shown;
 }
 
-/* dwarf_decl_file() takes file 0 for no file, though DWARF 5 uses it and clang does. */
 const char *die_declared_at(struct binary *binary, Dwarf_Die *die, unsigned *line)
 {
-    Dwarf_Attribute attribute;
-    Dwarf_Word number;
-    Dwarf_Die unit;
-    Dwarf_Half version;
-    Dwarf_Files *files;
-    size_t count;
     *line = die_number(die, DW_AT_decl_line);
-    if (dwarf_formudata(dwarf_attr_integrate(die, DW_AT_decl_file, &attribute), &number) != 0 ||
-        !dwarf_cu_die(attribute.cu, &unit, &version, NULL, NULL, NULL, NULL, NULL) ||
-        dwarf_getsrcfiles(&unit, &files, &count) != 0 || number >= count ||
-        (!number && version < 5))
-        return NULL;
-    const char *file = dwarf_filesrc(files, number, NULL, NULL);
-    return file ? binary_full_path(binary, &unit, file) : NULL;
+    return die_file(binary, die, DW_AT_decl_file);
 }
 
 struct source_function *source_locate(struct binary *binary, struct source_function *source)
