@@ -80,17 +80,18 @@ bool resume_at_item(struct parser *parser)
     return false;
 }
 
-/* The keyword at which an item resumed may lie in a body, as in `{ global x }`. */
+/* The keyword at which an item resumed may lie in a body, as in `{ global x }`, and a `}` that was
+   an error may have been meant for something else, as in `f(})`. */
 bool error_is_echo(const struct parser *parser)
 {
-    if (!parser->resumed || !token_starts_item(&parser->tokens.items[parser->resumed]))
-        return false;
+    const struct token *start = &parser->tokens.items[parser->resumed];
+    if (!parser->resumed || !token_starts_item(start))
+        return start->kind == '}' && parser->resumed && last_read(parser) == start + 1;
     int braces = 0;
-    for (const struct token *token = &parser->tokens.items[parser->resumed]; token->kind; token++) {
+    for (const struct token *token = start; token->kind; token++) {
         if (token > last_read(parser) && token_starts_item(token))
             break;
         braces += (token->kind == '{') - (token->kind == '}');
     }
-    const struct token *before = &parser->tokens.items[parser->resumed - 1];
-    return braces < 0 && before->kind != '}';
+    return braces < 0 && start[-1].kind != '}';
 }
