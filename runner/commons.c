@@ -182,7 +182,7 @@ static uint32_t *lock_owner(const struct commons *commons, const struct module *
                             uint32_t index)
 {
     return index < module->about.lock_count ? &module->about.locks[index].owner
-                                            : &commons->host->ring.lock.owner;
+                                            : &commons->host->ring.writer;
 }
 
 void commons_free_locks(struct commons *commons, const struct module *module, uint32_t slot)

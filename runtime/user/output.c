@@ -9,8 +9,8 @@ static bool lock_ring(struct ptap_context *context, struct ptap_ring *ring)
 {
     for (uint32_t round = 0;; round++) {
         uint32_t nobody = 0;
-        if (!LOAD(&ring->lock.owner) &&
-            __atomic_compare_exchange_n(&ring->lock.owner, &nobody, ptap_host(context)->id, false,
+        if (!LOAD(&ring->writer) &&
+            __atomic_compare_exchange_n(&ring->writer, &nobody, ptap_host(context)->id, false,
                                         __ATOMIC_ACQUIRE, __ATOMIC_RELAXED))
             return true;
         if (!ptap_host_pause(context, round))
@@ -41,7 +41,7 @@ static bool try_to_write(struct ptap_context *context, const void *records, size
             memcpy(ring->bytes, (const char *)records + room, size - room);
         STORE(&ring->head, head + size);
     }
-    STORE(&ring->lock.owner, 0);
+    STORE(&ring->writer, 0);
     if (filled > ring->size / 4 || ptap_thread(context)->place == PTAP_PLACE_HELPER)
         wake_reader(ring);
     return fits;

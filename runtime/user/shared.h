@@ -176,13 +176,14 @@ static inline struct ptap_thread *ptap_thread(struct ptap_context *context)
 
 /* Output. Writers take turns under the lock; a writer that dies leaves `head` as it was. */
 struct ptap_ring {
-    struct ptap_lock lock;
+    uint64_t before[8]; /* the writers' fields have cache lines to themselves */
+    uint32_t writer;    /* the lock: its owner's id, or 0 */
+    uint32_t waits;     /* a writer that finds no room waits for it */
     uint64_t head;
     uint8_t *bytes;
-    uint64_t size;  /* a power of two */
-    uint32_t waits; /* a writer that finds no room waits for it */
+    uint64_t size; /* a power of two */
     uint64_t lost_records, lost_bytes;
-    uint64_t apart[3]; /* keeps the reader's fields out of the writers' cache line */
+    uint64_t after[8];
     uint64_t tail;
     uint32_t reader_asleep, writers_asleep; /* futexes */
 };
