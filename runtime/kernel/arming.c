@@ -79,6 +79,7 @@ static bool apply_choice(void)
     bool is_complete = ptap_places_update();
     ptap_tracepoints_update();
     ptap_kprobes_update();
+    ptap_stepping_update();
     for (uint32_t probe = 0; probe < ptap_module.probe_count; probe++)
         smp_store_mb(ptap_module.probe_states[probe].disarmed, !armed_probes[probe]);
     smp_store_release(&arming_changes, arming_changes + 1);
@@ -138,7 +139,7 @@ bool ptap_arming_start(void)
         ptap_processes_start();
     }
     ptap_heap_top_up();
-    if (!ptap_kprobes_start())
+    if (!ptap_kprobes_start() || !ptap_stepping_start())
         return false;
     apply_choice();
     return start_keeper();
@@ -150,6 +151,7 @@ void ptap_arming_finish(void)
         kthread_stop(keeper);
     ptap_kprobes_remove();
     ptap_places_remove();
+    ptap_stepping_finish();
     ptap_tracepoints_remove();
     kvfree(armed_probes);
 }

@@ -83,6 +83,14 @@ static inline void ptap_uprobes_settle(void)
 #define PTAP_EXIT_CALLBACK(name) void name(void *data, struct task_struct *task)
 #endif
 
+/* Threads of a process that never run its code. */
+
+#if PTAP_SINCE(6, 4)
+#define PTAP_WORKER_FLAGS (PF_KTHREAD | PF_IO_WORKER | PF_USER_WORKER)
+#else
+#define PTAP_WORKER_FLAGS (PF_KTHREAD | PF_IO_WORKER)
+#endif
+
 /* Files. */
 
 static inline struct file *ptap_executable_of(struct mm_struct *memory)

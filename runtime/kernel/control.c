@@ -242,6 +242,7 @@ static int on_release(struct inode *inode, struct file *file)
         put_task_struct(director);
     }
     ptap_places_remove();
+    ptap_stepping_release();
     ptap_processes_release();
     ptap_images_release();
     ptap_files_release();

@@ -216,6 +216,7 @@ void ptap_event_end(struct ptap_event *event)
     struct ptap_worker *worker = ptap_worker(event->context);
     if (event->registers && event->mode != PTAP_MODE_ATOMIC)
         ptap_machine_export(ptap_host(event->context)->registers, event->registers);
+    ptap_stepping_notice(event);
     if (event->image)
         ptap_image_put(event->image);
     event->image = NULL;

@@ -262,6 +262,18 @@ bool ptap_kprobes_start(void);
 void ptap_kprobes_update(void);
 void ptap_kprobes_remove(void);
 
+/* stepping.c: itrace and btrace. */
+
+bool ptap_stepping_start(void);
+void ptap_stepping_update(void);
+/* Once no other probe can fire. */
+void ptap_stepping_finish(void);
+void ptap_stepping_release(void);
+/* Runs them at a uprobe's instruction, in an event that has begun. */
+void ptap_stepping_visit(struct ptap_event *event, bool is_call);
+/* The event's handlers may have switched them on. */
+void ptap_stepping_notice(struct ptap_event *event);
+
 /* arming.c, director.c */
 
 /* Puts the probes in place. False after reporting why not. */

@@ -21,4 +21,9 @@ nobase_dist_pkgdata_DATA += \
 	runtime/kernel/returns.c \
 	runtime/kernel/stacks.c \
 	runtime/kernel/stacks.h \
+	runtime/kernel/stepping.c \
+	runtime/kernel/stepping.h \
+	runtime/kernel/stepping_decoder.h \
+	runtime/kernel/stepping_decoder_x86_64.c \
+	runtime/kernel/stepping_traps.c \
 	runtime/kernel/tracepoints.c

@@ -52,6 +52,7 @@ static bool applies(const struct ptap_site *site, const struct ptap_process *pro
 static void run_hooks(const struct place *place, struct ptap_event *event)
 {
     bool has_looped = place->hooks->flags & PTAP_HOOK_HAS_LOOPS && ptap_has_looped(event);
+    bool is_call = false, has_stepped = false;
     EACH_HOOK(hook, place)
     {
         if (!applies(site_of(hook), event->process) ||
@@ -59,12 +60,19 @@ static void run_hooks(const struct place *place, struct ptap_event *event)
             continue;
         if (!event->context && !ptap_event_begin(event))
             return;
+        is_call |= hook->kind == PTAP_HOOK_ENTERED || hook->kind == PTAP_HOOK_ENTRY;
+        if (hook->kind > PTAP_HOOK_STATEMENT && !has_stepped) {
+            ptap_stepping_visit(event, is_call);
+            has_stepped = true;
+        }
         ptap_host(event->context)->bias = instruction_pointer(event->registers) - hook->address;
         if (hook->kind == PTAP_HOOK_ENTRY || hook->kind == PTAP_HOOK_STATEMENT)
             ptap_event_run(event, site_of(hook));
         else
             ptap_follow_hook(event, hook);
     }
+    if (event->context && !has_stepped)
+        ptap_stepping_visit(event, is_call);
     if (event->context)
         ptap_event_end(event);
 }

@@ -7,12 +7,6 @@ static void resolve_tracing(struct resolution *resolution)
     const struct point *point = resolution->point;
     bool by_block = point_find(point, "btrace") || point_find(point, "block");
     bool is_chosen = point_find(point, "thread");
-    if (resolution->translation->options->kernel_runtime) {
-        resolution_fail(
-            resolution, point_find(point, "process"),
-            "itrace and btrace need the user runtime's code cache; leave out --runtime=kernel");
-        return;
-    }
     const char *suffix = arena_format(&resolution->translation->arena, "%s.%s",
                                       is_chosen ? ".thread" : "", by_block ? "btrace" : "itrace");
     process_add_event(resolution, by_block ? PTAP_SITE_BTRACE : PTAP_SITE_ITRACE,
