@@ -64,10 +64,13 @@ static bool read_in_page(struct ptap_context *context, char *to, uint64_t addres
     const struct ptap_thread *thread = ptap_thread(context);
     /* With no target at hand, only the ptap command's own arguments and environment can be read:
        a target's address might happen to mean something here. */
-    if (thread->place == PTAP_PLACE_HELPER)
-        return address >= thread->process->arguments &&
-               address < thread->process->environment_end &&
-               memcpy(to, (const void *)address, size);
+    if (thread->place == PTAP_PLACE_HELPER) {
+        bool is_own =
+            address >= thread->process->arguments && address < thread->process->environment_end;
+        if (is_own)
+            memcpy(to, (const void *)address, size);
+        return is_own;
+    }
     if (thread->place == PTAP_PLACE_REMOTE)
         return ptap_call_kernel(PTAP_CALL_PREAD, thread->memory, (long)to, (long)size,
                                 (long)address) == (long)size;
