@@ -29,7 +29,7 @@ build_both() {
     [[ $script != *backtrace* ]] || more=(--ldd)
     sample_time "$1-ptap" "$ptap" --runtime=kernel -r "$tree" -p4 -e "$script"
     cp "$(<output)" "ptap_$2.ko"
-    sample_time "$1-stap" stap -r "$tree" -R "$PWD/stap-runtime" -p4 "${more[@]}" -e "$script"
+    sample_time "$1-stap" stap -r "$tree" -R "$PWD/stap-runtime" -D STP_NO_OVERLOAD -p4 "${more[@]}" -e "$script"
     mkdir -p "stap-$2" && rm -f "stap-$2"/* && cp "$(<output)" "stap-$2"
 }
 
