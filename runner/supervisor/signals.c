@@ -113,19 +113,15 @@ void on_signal(struct supervisor *supervisor, struct thread *thread, int signal)
         return;
     }
     restart_if_cut_short(thread);
-    if (signal == SIGSTOP) {
+    /* SIGSTOP runs no handler, and the stop that follows takes the thread out of ptap's code. */
+    if (signal == SIGSTOP || (!thread->leaving.active && leave_now(supervisor, thread))) {
         thread_resume(supervisor, thread, signal);
-    } else if (thread->leaving.active) {
-        /* One of the few that stay unblocked. */
-        if (!thread->leaving.held.si_signo)
-            thread->leaving.held = info;
-        else
-            thread->leaving.resend |= BIT(signal);
-        thread_resume(supervisor, thread, 0);
-    } else if (leave_now(supervisor, thread)) {
-        thread_resume(supervisor, thread, signal);
-    } else {
-        thread->leaving.held = info;
-        thread_resume(supervisor, thread, 0);
+        return;
     }
+    /* A second one is among the few that stay unblocked. */
+    if (thread->leaving.held.si_signo)
+        thread->leaving.resend |= BIT(signal);
+    else
+        thread->leaving.held = info;
+    thread_resume(supervisor, thread, 0);
 }

@@ -7,8 +7,8 @@
 #define SECOND 1000000000LL
 #define SHORTEST (SECOND / 10000)
 #define LONGEST (SECOND * 86400)
-#define JIFFY (SECOND / 250) /* a process cannot ask for the kernel's tick; this is the usual one  \
-                              */
+/* A process cannot ask for the kernel's tick; this is the usual one. */
+#define JIFFY (SECOND / 250)
 #define JIFFIES_MAX 1000000
 
 static int64_t nanoseconds_in(const char *unit)
