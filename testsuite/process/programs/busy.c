@@ -52,7 +52,7 @@ static void *work(void *rounds)
     for (; rounds ? count < (long)rounds : !stopping; count++) {
         errno = 77;
         EXPECT(keeps_vectors(count) == count + 1 && tail(count) == 3 * count + 3 && errno == 77);
-        void *volatile block = malloc(count % 1000);
+        void *volatile block = malloc(count % 1000 + 1);
         free(block);
         if (count % 4096 == 0)
             check_places();
