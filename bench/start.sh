@@ -11,6 +11,7 @@ sample_start() {
         expect_line "$expected"
     done
     has_bpftrace || return 0
+        # bpftrace 0.17 can abort while naming the frames of a process that has exited.
     sample_time "$series-bpftrace" bpftrace "$@" -e "$theirs"
     expect_line "$expected"
 }
@@ -21,9 +22,9 @@ bench_start() {
     for ((round = 0; round < repeats; round++)); do
         sample_start hello '^hello world$' 'probe begin { println("hello world"); exit() }' \
             'BEGIN { printf("hello world\n"); exit() }'
-        sample_start stack 'ordinary\+0|^ +0x[0-9a-f]+$' \
+        sample_start stack 'ordinary\+0x0/|^called$' \
             'probe process.function("ordinary") { print_ubacktrace() }' \
-            "uprobe:$PWD/calls:ordinary { print(ustack) }" -c "$PWD/calls ordinary 1"
+            "uprobe:$PWD/calls:ordinary { printf(\"called\n\") }" -c "$PWD/calls ordinary 1"
     done
     row 'hello world, cold' ms "$(median hello-cold)" bpftrace "$(median hello-bpftrace)" 1/2
     row 'hello world, cached' ms "$(median hello-cached)" bpftrace "$(median hello-bpftrace)" 1/10
