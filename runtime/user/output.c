@@ -3,6 +3,7 @@
 
 enum {
     ROOM_POLL = 10 * 1000 * 1000,
+    MOST_LATE_POLLS = 200,
 };
 
 static bool lock_ring(struct ptap_context *context, struct ptap_ring *ring)
@@ -47,12 +48,15 @@ static bool try_to_write(struct ptap_context *context, const void *records, size
     return fits;
 }
 
-static bool may_wait(const struct ptap_thread *thread)
+/* What a handler prints after it has called exit() still counts, but then a thread of the target
+   waits only so long, since the detach waits for it. */
+static bool may_wait(const struct ptap_thread *thread, unsigned *late_polls)
 {
     if (thread->place == PTAP_PLACE_HELPER &&
         LOAD(&ptap_module.status->phase) != PTAP_PHASE_RUNNING)
-        return LOAD(&ptap_module.status->phase) != PTAP_PHASE_STOPPING;
-    return ptap_user_host.ring.waits && !thread->finish && ptap_is_attended(thread);
+        return true;
+    return ptap_user_host.ring.waits && !thread->finish &&
+           (ptap_is_attended(thread) || ++*late_polls <= MOST_LATE_POLLS);
 }
 
 static void keep_what_matters(struct ptap_context *context, const char *records, size_t size)
@@ -72,8 +76,9 @@ static void keep_what_matters(struct ptap_context *context, const char *records,
 bool ptap_host_output(struct ptap_context *context, const void *records, size_t size)
 {
     struct ptap_ring *ring = &ptap_user_host.ring;
+    unsigned late_polls = 0;
     while (!try_to_write(context, records, size, PTAP_RING_RESERVE)) {
-        if (!may_wait(ptap_thread(context))) {
+        if (!may_wait(ptap_thread(context), &late_polls)) {
             keep_what_matters(context, records, size);
             return false;
         }
