@@ -56,6 +56,11 @@ require() {
     done
 }
 
+# `make stress` runs every check that uses one of these two, with STRESS=1.
+# is_stress: whether this is the long run. by_effort SHORT LONG: prints the one that applies.
+is_stress() { [[ -n ${STRESS:-} ]]; }
+by_effort() { if is_stress; then echo "$2"; else echo "$1"; fi; }
+
 # run COMMAND...: sets $status, $stdout and $stderr.
 run() {
     "$@" >"$scratch/.stdout" 2>"$scratch/.stderr"

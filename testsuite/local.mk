@@ -5,11 +5,12 @@ TESTS_TO_RUN = $(srcdir)/testsuite $(srcdir)/examples
 TEST_FLAGS =
 
 # The cache starts empty and is not the user's, and no debuginfo is fetched.
+apart = cache=$$(mktemp -d) && trap 'rm -rf "$$cache"' EXIT && \
+	PTAP_CACHE_DIR=$$cache PTAP_SYSTEM_INDEX_DIR=$$cache/system \
+	PTAP_TAPSET_PATH= DEBUGINFOD_URLS= MAKEFLAGS=
+
 check-local:
-	@cache=$$(mktemp -d) && trap 'rm -rf "$$cache"' EXIT && \
-		PTAP_CACHE_DIR=$$cache PTAP_SYSTEM_INDEX_DIR=$$cache/system \
-		PTAP_TAPSET_PATH= DEBUGINFOD_URLS= MAKEFLAGS= \
-		./ptap-test $(TEST_FLAGS) $(TESTS_TO_RUN)
+	@$(apart) ./ptap-test $(TEST_FLAGS) $(TESTS_TO_RUN)
 
 # The kernel runtime, in guests of two kernels: all tests, or a representative set.
 check-kernel: all
@@ -22,8 +23,8 @@ check-kernel-brief: all
 
 EXTRA_DIST += testsuite
 
-# The long version of the attach and detach rounds.
+# The long version of every check that has one, or of those in CHECKS.
 stress: all
-	ROUNDS=1000 ./ptap-test --timeout=3600 $(srcdir)/testsuite/process/rounds.check
+	@$(apart) $(srcdir)/testsuite/stress . $(CHECKS)
 
 .PHONY: stress
