@@ -15,6 +15,7 @@ runtime_headers += \
 	runtime/core/sink.h \
 	runtime/core/statistics.h \
 	runtime/core/strings.h \
+	runtime/core/tail_calls.h \
 	runtime/core/words.h
 runtime_sources += \
 	runtime/core/c_library.c \

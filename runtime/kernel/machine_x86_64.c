@@ -5,14 +5,6 @@
 #include <asm/msr.h>
 #include <asm/unwind.h>
 
-enum {
-    FIRST_XMM = 17,
-    FIRST_X87 = 33,
-    END_OF_X87 = 41,
-    FXSAVE_X87 = 32,
-    FXSAVE_XMM = 160,
-};
-
 #define EACH_GENERAL_REGISTER(apply)                                                               \
     apply(RAX, ax) apply(RDX, dx) apply(RCX, cx) apply(RBX, bx) apply(RSI, si) apply(RDI, di)      \
         apply(RBP, bp) apply(R8, r8) apply(R9, r9) apply(R10, r10) apply(R11, r11) apply(R12, r12) \
@@ -118,8 +110,8 @@ bool ptap_host_vector(struct ptap_context *context, unsigned number, uint8_t val
 {
     const struct ptap_event *event = ptap_event(context);
     struct ptap_worker *worker = ptap_worker(context);
-    if (!event->registers || event->task != current || event->mode == PTAP_MODE_ATOMIC ||
-        number < FIRST_XMM || number >= END_OF_X87)
+    unsigned offset = ptap_machine_vector_offset(number);
+    if (!event->registers || event->task != current || event->mode == PTAP_MODE_ATOMIC || !offset)
         return false;
     /* If the task has slept since it entered the kernel, the registers are another's by now. */
     fpregs_lock();
@@ -127,8 +119,6 @@ bool ptap_host_vector(struct ptap_context *context, unsigned number, uint8_t val
         switch_fpu_return();
     asm volatile("fxsave64 %0" : "=m"(worker->vectors));
     fpregs_unlock();
-    unsigned offset = number < FIRST_X87 ? FXSAVE_XMM + 16 * (number - FIRST_XMM)
-                                         : FXSAVE_X87 + 16 * (number - FIRST_X87);
     memcpy(value, worker->vectors + offset, 16);
     return true;
 }

@@ -6,27 +6,20 @@
    slot. A jump back to a function's first instruction leaves a note too, so that it is no call. */
 #include "runtime/kernel/internal.h"
 
+/* After the kernel's headers. */
+#include "runtime/core/tail_calls.h"
+
 enum {
     SLOT_SIZE = sizeof(uint64_t),
-    MOST_LINKS = 15,
     MOST_NOTES = 128 * 1024,
-    GOROUTINE_STACK_TOP = 8,
 };
 
 #define LOOP_KEY (1ULL << 63)
 
-/* The probed calls that share one return slot, because each ended in a jump to the next. Only the
-   thread that runs on a stack touches that stack's notes. */
 struct note {
     struct hlist_node link;
-    uint64_t key, address;
-    unsigned call_count;
-    struct noted_call {
-        uint64_t bias;
-        uint32_t site;
-        uint32_t count : 31; /* that have certainly left */
-        uint32_t open : 1;   /* one more has, unless it reaches a `ret` of its own */
-    } calls[MOST_LINKS];
+    uint64_t key;
+    struct ptap_tail_frame frame; /* a loop's has only its address */
 };
 
 static struct note *find_note(struct ptap_process *process, uint64_t key)
@@ -60,10 +53,8 @@ static struct note *claim_note(struct ptap_process *process, uint64_t key, uint6
         process->note_count++;
         spin_unlock(&process->lock);
     }
-    if (note && note->address != address) {
-        note->address = address;
-        note->call_count = 0;
-    }
+    if (note && note->frame.return_address != address)
+        ptap_tail_reset(&note->frame, address);
     return note;
 }
 
@@ -91,30 +82,18 @@ void ptap_notes_release(struct ptap_process *process)
     hash_for_each_safe(process->notes, bucket, next, note, link) drop_note(process, note);
 }
 
-/* Names a return slot in a way that lasts for the whole call, though a goroutine's stack moves. */
 static uint64_t key_of_slot(struct ptap_event *event, const struct ptap_hook *hook, uint64_t slot)
 {
-    uint64_t goroutine = ptap_host(event->context)->registers[PTAP_R14], top;
-    if (hook->flags & PTAP_HOOK_GO &&
-        ptap_host_load(event->context, goroutine + GOROUTINE_STACK_TOP, sizeof top, &top))
-        return ((goroutine << 24) + (top - slot) + 1) & ~LOOP_KEY;
-    return slot;
+    return ptap_tail_key(event->context, hook->flags & PTAP_HOOK_GO, slot) & ~LOOP_KEY;
 }
 
-static struct noted_call *find_call(struct note *note, uint32_t site)
-{
-    for (unsigned index = 0; note && index < note->call_count; index++)
-        if (note->calls[index].site == site)
-            return &note->calls[index];
-    return NULL;
-}
-
-static struct noted_call *call_at(struct ptap_event *event, const struct ptap_hook *hook,
-                                  uint64_t slot)
+static struct ptap_tail_frame *frame_at(struct ptap_event *event, const struct ptap_hook *hook,
+                                        uint64_t slot)
 {
     if (!(hook->flags & PTAP_HOOK_HAS_TAILS))
         return NULL;
-    return find_call(find_note(event->process, key_of_slot(event, hook, slot)), hook->site);
+    struct note *note = find_note(event->process, key_of_slot(event, hook, slot));
+    return note ? &note->frame : NULL;
 }
 
 static struct ptap_file *file_at(uint64_t address, uint64_t *offset)
@@ -169,42 +148,18 @@ static bool note_tail_jump(struct ptap_event *event, const struct ptap_hook *hoo
         !watch_return_site(event, address, hook->flags & PTAP_HOOK_GO))
         return false;
     struct note *note = claim_note(event->process, key_of_slot(event, hook, slot), address);
-    struct noted_call *call = find_call(note, hook->site);
-    if (!call && note && note->call_count < MOST_LINKS) {
-        call = &note->calls[note->call_count++];
-        *call = (struct noted_call){.bias = ptap_host(event->context)->bias, .site = hook->site};
-    }
-    if (call)
-        call->open = 1;
-    return call;
+    return note && ptap_tail_jumped(&note->frame, hook->site, ptap_host(event->context)->bias);
 }
 
-static uint64_t function_of(const struct noted_call *call)
+/* A function that jumps to itself can have left any number of calls. */
+static void run_noted_call(struct ptap_context *context, const struct ptap_site *site)
 {
-    return call->bias + ptap_module.sites[call->site].address;
-}
-
-/* The last to jump is the first to return; the sites of one function keep the script's order. */
-static void run_noted_calls(struct ptap_event *event, const struct note *note)
-{
-    struct ptap_host_context *host = ptap_host(event->context);
-    host->registers[PTAP_SP] -= SLOT_SIZE;
-    for (const struct noted_call *end = note->calls + note->call_count, *first; end > note->calls;
-         end = first) {
-        for (first = end - 1; first > note->calls && function_of(first - 1) == function_of(first);)
-            first--;
-        for (const struct noted_call *call = first; call < end; call++) {
-            host->bias = call->bias;
-            for (uint32_t left = call->count + call->open; left && ptap_is_running(); left--) {
-                ptap_event_run(event, &ptap_module.sites[call->site]);
-                if (ptap_sleep_begin(event)) {
-                    cond_resched();
-                    ptap_sleep_end(event);
-                }
-            }
-        }
+    struct ptap_event *event = ptap_event(context);
+    ptap_event_run(event, site);
+    if (need_resched() && ptap_sleep_begin(event)) {
+        cond_resched();
+        ptap_sleep_end(event);
     }
-    host->registers[PTAP_SP] += SLOT_SIZE;
 }
 
 /* A jump can lead to a return site too, after an exception: but then the slot has been used again.
@@ -216,18 +171,17 @@ static void visit_call_site(struct ptap_event *event, const struct ptap_hook *ho
     if (!note)
         return;
     if (hook->kind == PTAP_HOOK_RETURNED &&
-        note->address == instruction_pointer(event->registers) &&
-        ptap_host_load(event->context, slot, SLOT_SIZE, &address) && address == note->address)
-        run_noted_calls(event, note);
+        note->frame.return_address == instruction_pointer(event->registers) &&
+        ptap_host_load(event->context, slot, SLOT_SIZE, &address) &&
+        address == note->frame.return_address)
+        ptap_tail_run(event->context, &note->frame, ptap_module.sites, run_noted_call);
     drop_note(event->process, note);
 }
 
 static void run_return(struct ptap_event *event, const struct ptap_hook *hook, uint64_t slot)
 {
     uint64_t *registers = ptap_host(event->context)->registers;
-    struct noted_call *call = call_at(event, hook, slot);
-    if (call)
-        call->open = 0;
+    ptap_tail_returned(frame_at(event, hook, slot), hook->site);
     if (ptap_host_load(event->context, slot, SLOT_SIZE, &registers[PTAP_PC]))
         ptap_event_run(event, &ptap_module.sites[hook->site]);
     registers[PTAP_PC] = instruction_pointer(event->registers);
@@ -236,7 +190,7 @@ static void run_return(struct ptap_event *event, const struct ptap_hook *hook, u
 bool ptap_has_looped(struct ptap_event *event)
 {
     struct note *note = find_note(event->process, user_stack_pointer(event->registers) | LOOP_KEY);
-    bool has_looped = note && note->address == instruction_pointer(event->registers);
+    bool has_looped = note && note->frame.return_address == instruction_pointer(event->registers);
     if (note)
         drop_note(event->process, note);
     return has_looped;
@@ -246,14 +200,9 @@ void ptap_follow_hook(struct ptap_event *event, const struct ptap_hook *hook)
 {
     const struct ptap_host_context *host = ptap_host(event->context);
     uint64_t stack = host->registers[PTAP_SP];
-    struct noted_call *call;
     switch (hook->kind) {
     case PTAP_HOOK_ENTERED:
-        call = call_at(event, hook, stack);
-        if (call) {
-            call->count += call->open;
-            call->open = 0;
-        }
+        ptap_tail_entered(frame_at(event, hook, stack), hook->site);
         break;
     case PTAP_HOOK_LOOP:
         if (ptap_machine_jumps(event->registers, hook->condition))

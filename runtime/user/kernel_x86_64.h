@@ -90,8 +90,4 @@ static inline uint64_t ptap_machine_flags(uint32_t saved)
     return (saved >> 8 & 0xff) | (saved & 1) << 11;
 }
 
-/* Go keeps the running goroutine here, and the top of its stack in that one's second word. */
-#define PTAP_GOROUTINE PTAP_R14
-#define PTAP_GOROUTINE_STACK_TOP 8
-
 #endif

@@ -5,11 +5,6 @@
 enum {
     INTERRUPT_FLAG = 0x200,
     ARCH_GET_FS = 0x1003,
-    FIRST_XMM = 17,
-    FIRST_X87 = 33,
-    END_OF_X87 = 41,
-    FXSAVE_X87 = 32,
-    FXSAVE_XMM = 160,
 };
 
 bool ptap_host_flags(struct ptap_context *context, uint64_t *value)
@@ -39,12 +34,11 @@ bool ptap_host_thread_pointer(struct ptap_context *context, uint64_t *value)
 bool ptap_host_vector(struct ptap_context *context, unsigned number, uint8_t value[16])
 {
     struct ptap_thread *thread = ptap_thread(context);
-    if (!ptap_host(context)->has_registers || number < FIRST_XMM || number >= END_OF_X87)
+    unsigned offset = ptap_machine_vector_offset(number);
+    if (!ptap_host(context)->has_registers || !offset)
         return false;
     if (thread->place == PTAP_PLACE_TARGET)
         __asm__ volatile("fxsave64 %0" : "=m"(thread->vectors));
-    unsigned offset = number < FIRST_X87 ? FXSAVE_XMM + 16 * (number - FIRST_XMM)
-                                         : FXSAVE_X87 + 16 * (number - FIRST_X87);
     memcpy(value, thread->vectors + offset, 16);
     return true;
 }

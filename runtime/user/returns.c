@@ -16,15 +16,15 @@ enum {
 
 #define SITE_FAILED (1ULL << 63)
 
-/* Names a return slot in a way that lasts for the whole call. Never 0. */
 static uint64_t frame_key(struct ptap_context *context, const struct ptap_action *action,
                           uint64_t slot)
 {
-    uint64_t goroutine = ptap_host(context)->registers[PTAP_GOROUTINE], top;
-    if (!(action->flags & PTAP_ACTION_GO) ||
-        !ptap_host_load(context, goroutine + PTAP_GOROUTINE_STACK_TOP, WORD, &top))
-        return slot;
-    return (goroutine << 24) + (top - slot) + 1;
+    return ptap_tail_key(context, action->flags & PTAP_ACTION_GO, slot);
+}
+
+static uint32_t site_number(const struct ptap_action *action)
+{
+    return action->site - ptap_module.sites;
 }
 
 /* Frames near each other get places near each other, so that few pages are touched. */
@@ -48,7 +48,6 @@ static struct ptap_tail_frame *frame_of(const uint64_t *place)
     return &memory->tail_frames[place - memory->tail_keys];
 }
 
-/* Only the thread that runs on a stack touches that stack's frames. */
 static struct ptap_tail_frame *claim_frame(uint64_t key, uint64_t return_address)
 {
     uint64_t *place = find_key(key, key);
@@ -63,26 +62,17 @@ static struct ptap_tail_frame *claim_frame(uint64_t key, uint64_t return_address
                                          __ATOMIC_RELAXED))
             place = NULL;
     }
-    frame_of(place)->return_address = return_address;
-    frame_of(place)->link_count = 0;
+    ptap_tail_reset(frame_of(place), return_address);
     return frame_of(place);
 }
 
-static struct ptap_tail_link *find_link(struct ptap_tail_frame *frame, const struct ptap_site *site)
-{
-    for (uint64_t index = 0; index < frame->link_count; index++)
-        if (frame->links[index].site == site - ptap_module.sites)
-            return &frame->links[index];
-    return NULL;
-}
-
-static struct ptap_tail_link *noted_link(struct ptap_context *context,
-                                         const struct ptap_action *action, uint64_t slot)
+static struct ptap_tail_frame *noted_frame(struct ptap_context *context,
+                                           const struct ptap_action *action, uint64_t slot)
 {
     if (!(action->flags & PTAP_ACTION_HAS_TAILS))
         return NULL;
     uint64_t key = frame_key(context, action, slot), *place = find_key(key, key);
-    return place ? find_link(frame_of(place), action->site) : NULL;
+    return place ? frame_of(place) : NULL;
 }
 
 /* Has the supervisor patch a return site, once. What is remembered lapses when code is unloaded. */
@@ -118,40 +108,7 @@ static bool note_tail_jump(struct ptap_context *context, const struct ptap_actio
         !watch_return_site(context, action, return_address))
         return false;
     struct ptap_tail_frame *frame = claim_frame(frame_key(context, action, slot), return_address);
-    if (!frame)
-        return false;
-    struct ptap_tail_link *link = find_link(frame, action->site);
-    if (!link) {
-        if (frame->link_count == PTAP_TAIL_LINKS)
-            return false;
-        link = &frame->links[frame->link_count++];
-        *link = (struct ptap_tail_link){.bias = ptap_host(context)->bias,
-                                        .site = action->site - ptap_module.sites};
-    }
-    link->open = 1;
-    return true;
-}
-
-static void run_noted_returns(struct ptap_context *context, const struct ptap_tail_frame *frame,
-                              const struct ptap_placement *placement)
-{
-    struct ptap_host_context *host = ptap_host(context);
-    host->registers[PTAP_SP] -= WORD;
-    /* The last to jump is the first to return; sites of one function keep the script's order. */
-    for (uint64_t end = frame->link_count, start; end > 0; end = start) {
-        uint64_t function = ptap_module.sites[frame->links[end - 1].site].address;
-        for (start = end - 1; start > 0; start--)
-            if (ptap_module.sites[frame->links[start - 1].site].address != function)
-                break;
-        for (const struct ptap_tail_link *link = &frame->links[start]; link < &frame->links[end];
-             link++) {
-            host->bias = link->bias;
-            for (uint32_t calls = link->calls + link->open; calls > 0; calls--)
-                ptap_run_site(context, &ptap_module.sites[link->site]);
-        }
-    }
-    host->registers[PTAP_SP] += WORD;
-    host->bias = placement->bias;
+    return ptap_tail_jumped(frame, site_number(action), ptap_host(context)->bias);
 }
 
 static void visit_call_site(struct ptap_context *context, const struct ptap_placement *placement,
@@ -165,7 +122,7 @@ static void visit_call_site(struct ptap_context *context, const struct ptap_plac
     if (action->kind == PTAP_ACTION_RETURNED &&
         frame_of(place)->return_address == placement->address &&
         ptap_machine_load(slot, WORD, &in_slot) && in_slot == placement->address)
-        run_noted_returns(context, frame_of(place), placement);
+        ptap_tail_run(context, frame_of(place), ptap_module.sites, ptap_run_site);
     STORE(place, 0);
 }
 
@@ -178,9 +135,7 @@ static void run_return(struct ptap_context *context, const struct ptap_placement
                        const struct ptap_action *action, uint64_t slot)
 {
     uint64_t *registers = ptap_host(context)->registers;
-    struct ptap_tail_link *link = noted_link(context, action, slot);
-    if (link)
-        link->open = 0;
+    ptap_tail_returned(noted_frame(context, action, slot), site_number(action));
     if (ptap_machine_load(slot, WORD, &registers[PTAP_PC]))
         ptap_run_site(context, action->site);
     registers[PTAP_PC] = placement->address;
@@ -191,16 +146,11 @@ void ptap_follow_return(struct ptap_context *context, const struct ptap_placemen
 {
     struct ptap_thread *thread = ptap_thread(context);
     uint64_t stack = ptap_host(context)->registers[PTAP_SP];
-    struct ptap_tail_link *link;
     switch (action->kind) {
     case PTAP_ACTION_ENTERED:
         if (is_old(thread, stack))
             thread->old_frames = stack + WORD;
-        link = noted_link(context, action, stack);
-        if (link) {
-            link->calls += link->open;
-            link->open = 0;
-        }
+        ptap_tail_entered(noted_frame(context, action, stack), site_number(action));
         break;
     case PTAP_ACTION_RETURN:
         if (!is_old(thread, stack))

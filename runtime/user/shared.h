@@ -7,6 +7,9 @@
 #include "runtime/user/layout.h"
 #include "runtime/user/tracing.h"
 
+/* After the host's header. */
+#include "runtime/core/tail_calls.h"
+
 /* What happens at a patched instruction, in the order in which it happens. */
 enum ptap_action_kind {
     PTAP_ACTION_RETURNED, /* a call has come back here: run the returns that tail jumps left */
@@ -192,21 +195,8 @@ struct ptap_ring {
 #define PTAP_RING_RESERVE (64 * 1024)
 
 #define PTAP_TAIL_FRAMES (1 << 17)
-#define PTAP_TAIL_LINKS 15
 #define PTAP_CACHED_BLOCKS (1 << 17)
 #define PTAP_RETURN_SITES (1 << 16)
-
-/* The probed calls that share one return slot, because each ended in a jump to the next. */
-struct ptap_tail_frame {
-    uint64_t return_address;
-    uint64_t link_count;
-    struct ptap_tail_link {
-        uint64_t bias;
-        uint32_t site;
-        uint32_t calls : 31; /* that have certainly left */
-        uint32_t open : 1;   /* one more has, unless it reaches a `ret` of its own */
-    } links[PTAP_TAIL_LINKS];
-};
 
 /* Each process's own memory, which fork copies. Only a module with RETURN sites maps all of it.
    The code cache follows it. */

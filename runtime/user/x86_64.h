@@ -29,6 +29,26 @@ enum ptap_register {
     PTAP_GOROUTINE = PTAP_R14, /* in Go code */
 };
 
+/* A goroutine has the top of its stack in its second word. */
+#define PTAP_GOROUTINE_STACK_TOP 8
+
+/* Where fxsave puts the register with that DWARF number: xmm0 to xmm15, or st0 to st7. 0 for any
+   other. */
+static inline unsigned ptap_machine_vector_offset(unsigned number)
+{
+    enum {
+        FIRST_XMM = 17,
+        FIRST_X87 = 33,
+        END_OF_X87 = 41,
+        FXSAVE_X87 = 32,
+        FXSAVE_XMM = 160
+    };
+    if (number < FIRST_XMM || number >= END_OF_X87)
+        return 0;
+    return number < FIRST_X87 ? FXSAVE_XMM + 16 * (number - FIRST_XMM)
+                              : FXSAVE_X87 + 16 * (number - FIRST_X87);
+}
+
 /* A fault at `instruction` goes on at `recovery`. Each is relative to its own field. */
 struct ptap_fixup {
     int32_t instruction, recovery;
