@@ -3,8 +3,24 @@
 
 #include "support/text.h"
 
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
+
+/* AddressSanitizer is told where each allocation ends, and a gap follows it. */
+#ifdef __has_feature
+#if __has_feature(address_sanitizer)
+#define __SANITIZE_ADDRESS__ 1
+#endif
+#endif
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+#define GAP 16
+#else
+#define ASAN_POISON_MEMORY_REGION(start, size) ((void)0)
+#define ASAN_UNPOISON_MEMORY_REGION(start, size) ((void)0)
+#define GAP 0
+#endif
 
 enum {
     BLOCK_SIZE = 64 * 1024,
@@ -18,7 +34,8 @@ struct arena_block {
 
 static void *add_block(struct arena *arena, size_t size)
 {
-    struct arena_block *block = memory_allocate(sizeof *block + size);
+    struct arena_block *block =
+        memory_allocate(size < SIZE_MAX - sizeof *block ? sizeof *block + size : SIZE_MAX);
     block->next = arena->blocks;
     arena->blocks = block;
     return block->bytes;
@@ -26,16 +43,18 @@ static void *add_block(struct arena *arena, size_t size)
 
 void *arena_allocate(struct arena *arena, size_t size)
 {
-    size = size ? (size + ALIGNMENT - 1) & -(size_t)ALIGNMENT : ALIGNMENT;
     if (size > BLOCK_SIZE / 4)
         return add_block(arena, size);
-    if (size > arena->room) {
+    size_t taken = GAP + (size ? (size + ALIGNMENT - 1) & -(size_t)ALIGNMENT : ALIGNMENT);
+    if (taken > arena->room) {
         arena->next = add_block(arena, BLOCK_SIZE);
         arena->room = BLOCK_SIZE;
+        ASAN_POISON_MEMORY_REGION(arena->next, BLOCK_SIZE);
     }
     void *result = arena->next;
-    arena->next += size;
-    arena->room -= size;
+    ASAN_UNPOISON_MEMORY_REGION(result, size);
+    arena->next += taken;
+    arena->room -= taken;
     return result;
 }
 
