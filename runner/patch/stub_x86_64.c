@@ -81,7 +81,8 @@ static uint32_t add_placement(struct builder *builder, uint64_t address,
     if (!count)
         return 0;
     uint32_t offset = here(builder);
-    bool runs = actions->kind == PTAP_ACTION_ENTRY || actions->kind == PTAP_ACTION_STATEMENT;
+    bool runs = (actions->kind == PTAP_ACTION_ENTRY || actions->kind == PTAP_ACTION_STATEMENT) &&
+                !actions->pid;
     struct ptap_placement placement = {
         .action_count = count, .backward = backward, .simple = count == 1 && runs && !backward};
     add_linked_word(builder, LINK_ABSOLUTE, address);

@@ -49,6 +49,7 @@ struct ptap_context {
     uint32_t text_open; /* the offset of the last record's bytes, if it is text; else 0 */
     uint32_t nesting;
     uint32_t must_arm;
+    uint64_t *hit_row;       /* its own row of ptap_hits, once it is known to have one */
     uint32_t shard;          /* which copy of a sharded global this handler adds to; see locks.h */
     int64_t actions;         /* left of MAXACTION */
     const char *error_place; /* "operator '/' at file:line:column", or NULL */

@@ -5,6 +5,16 @@
 #include "runtime/core/handler.h"
 #include "runtime/core/locks.h"
 
+void ptap_count_site_slowly(struct ptap_context *context, size_t site)
+{
+    size_t row = context->host.id - 1;
+    if (row < ptap_hits.own_rows)
+        context->hit_row = ptap_hits.counts + row * ptap_hits.row_length;
+    else
+        row = ptap_hits.own_rows + row % ptap_hits.shared_rows;
+    __atomic_fetch_add(&ptap_hits.counts[row * ptap_hits.row_length + site], 1, __ATOMIC_RELAXED);
+}
+
 static bool observe(struct ptap_control *request)
 {
     uint32_t first = request->index, count = 0;

@@ -16,16 +16,14 @@ struct ptap_hits {
 /* The generated code defines it. */
 extern const struct ptap_hits ptap_hits;
 
-static inline void ptap_count_site(struct ptap_context *context)
+void ptap_count_site_slowly(struct ptap_context *context, size_t site) PTAP_COLD;
+
+static inline void ptap_count_site(struct ptap_context *context, size_t site)
 {
-    uint64_t *column = ptap_hits.counts + (context->host.site - ptap_module.sites);
-    size_t row = context->host.id - 1;
-    if (PTAP_LIKELY(row < ptap_hits.own_rows)) {
-        column[row * ptap_hits.row_length]++;
-        return;
-    }
-    row = ptap_hits.own_rows + row % ptap_hits.shared_rows;
-    __atomic_fetch_add(&column[row * ptap_hits.row_length], 1, __ATOMIC_RELAXED);
+    if (PTAP_LIKELY(context->hit_row))
+        context->hit_row[site]++;
+    else
+        ptap_count_site_slowly(context, site);
 }
 
 /* A module's `control`. */

@@ -14,6 +14,17 @@ bool ptap_lock_slowly(struct ptap_context *context, struct ptap_lock *lock)
     return false;
 }
 
+struct ptap_lock *ptap_lock_shard(struct ptap_context *context, struct ptap_lock *locks)
+{
+    struct ptap_lock *lock = ptap_choose_shard(context, locks);
+    if (!ptap_lock(context, lock))
+        return NULL;
+    if (!ptap_is_stopping())
+        return lock;
+    ptap_unlock(lock);
+    return NULL;
+}
+
 static void unlock_range(struct ptap_lock *locks, uint32_t count)
 {
     for (uint32_t i = 0; i < count; i++)

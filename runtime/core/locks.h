@@ -61,8 +61,11 @@ static inline struct ptap_lock *ptap_choose_shard(struct ptap_context *context,
 /* In a group that only begin, end and error handlers fold, a shard of one's own needs no lock. */
 static inline bool ptap_owns_shard(const struct ptap_context *context)
 {
-    return PTAP_LIKELY(context->host.id <= PTAP_OWN_SHARDS);
+    return PTAP_LIKELY(context->shard - 1 < PTAP_OWN_SHARDS);
 }
+
+/* Chooses the shard and takes its lock. NULL if the hit is to be left out. */
+struct ptap_lock *ptap_lock_shard(struct ptap_context *context, struct ptap_lock *locks) PTAP_COLD;
 
 void ptap_fold_longs(struct ptap_sharded_long *copies);
 

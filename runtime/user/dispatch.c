@@ -14,7 +14,6 @@ void ptap_run_actions(struct ptap_context *context, const struct ptap_placement 
                       uint32_t first)
 {
     bool may_trace = false;
-    ptap_host(context)->bias = placement->bias;
     for (uint32_t index = first; index < placement->action_count; index++) {
         const struct ptap_action *action = &placement->actions[index];
         if (action->pid && action->pid != ptap_thread(context)->pid)
@@ -34,8 +33,7 @@ void ptap_run_actions(struct ptap_context *context, const struct ptap_placement 
         ptap_trace_after_site(context, placement);
 }
 
-static __attribute__((noinline)) void run_placement(struct ptap_context *context,
-                                                    const struct ptap_placement *placement)
+void ptap_hit(struct ptap_context *context, const struct ptap_placement *placement)
 {
     struct ptap_thread *thread = ptap_thread(context);
     if (placement->backward)
@@ -50,16 +48,4 @@ static __attribute__((noinline)) void run_placement(struct ptap_context *context
         thread->backward = 0;
         ptap_machine_go_backward();
     }
-}
-
-void ptap_hit(struct ptap_context *context, const struct ptap_placement *placement)
-{
-    const struct ptap_thread *thread = ptap_thread(context);
-    const struct ptap_action *action = placement->actions;
-    ptap_host(context)->registers[PTAP_PC] = placement->address;
-    ptap_host(context)->bias = placement->bias;
-    if (!placement->simple || (action->pid && action->pid != thread->pid))
-        run_placement(context, placement);
-    else
-        ptap_run_site(context, action->site);
 }

@@ -14,6 +14,17 @@
 #define PTAP_THREAD_AFTER_CALL (48 - PTAP_THREAD_SIZE)
 #define PTAP_THREAD_SPILL (56 - PTAP_THREAD_SIZE)
 
+#define PTAP_CONTEXT_SITE 136
+#define PTAP_CONTEXT_BIAS 144
+
+/* From a placement's address. */
+#define PTAP_PLACEMENT_ADDRESS 0
+#define PTAP_PLACEMENT_BIAS 8
+#define PTAP_PLACEMENT_SIMPLE 21
+#define PTAP_PLACEMENT_SITE 24
+
+#define PTAP_RUNNING 1        /* PTAP_PHASE_RUNNING */
+#define PTAP_GATE_CLOSED 0x40 /* the top byte of a robust futex whose owner has died */
 #define PTAP_RED_ZONE 128
 
 #endif

@@ -54,7 +54,7 @@ struct ptap_placement {
     };
     uint32_t action_count;
     uint8_t backward; /* the direction flag may be set here */
-    uint8_t simple;   /* it is not, and there is one action, an ENTRY or a STATEMENT */
+    uint8_t simple;   /* it is not, and there is one action: an ENTRY or STATEMENT, for any pid */
     uint8_t role, detail;
     struct ptap_action actions[];
 };
@@ -171,6 +171,17 @@ PTAP_CHECK_OFFSET(finish, PTAP_THREAD_FINISH);
 PTAP_CHECK_OFFSET(next, PTAP_THREAD_NEXT);
 PTAP_CHECK_OFFSET(after_call, PTAP_THREAD_AFTER_CALL);
 PTAP_CHECK_OFFSET(spill, PTAP_THREAD_SPILL);
+_Static_assert(offsetof(struct ptap_host_context, site) == PTAP_CONTEXT_SITE &&
+                   offsetof(struct ptap_host_context, bias) == PTAP_CONTEXT_BIAS,
+               "context");
+_Static_assert(offsetof(struct ptap_placement, address) == PTAP_PLACEMENT_ADDRESS &&
+                   offsetof(struct ptap_placement, bias) == PTAP_PLACEMENT_BIAS &&
+                   offsetof(struct ptap_placement, simple) == PTAP_PLACEMENT_SIMPLE &&
+                   offsetof(struct ptap_placement, actions[0].site) == PTAP_PLACEMENT_SITE,
+               "placement");
+_Static_assert(!offsetof(struct ptap_site, handler) && !offsetof(struct ptap_status, phase) &&
+                   PTAP_PHASE_RUNNING == PTAP_RUNNING,
+               "the trampoline calls a simple placement's handler");
 
 static inline struct ptap_thread *ptap_thread(struct ptap_context *context)
 {

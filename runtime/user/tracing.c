@@ -156,11 +156,13 @@ void ptap_trace_exit(struct ptap_context *context, const struct ptap_placement *
         thread->in_cache = false;
         return;
     }
-    if (block->hooks)
+    if (block->hooks) {
+        ptap_host(context)->bias = block->hooks->bias;
         ptap_run_actions(context, block->hooks,
                          is_inner_jump(thread, block) ? block->arrival_count : 0);
-    else
+    } else {
         ptap_trace_step(context, block->step);
+    }
     go_on(thread, block);
 }
 

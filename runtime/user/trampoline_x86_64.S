@@ -1,4 +1,5 @@
-/* From a stub to ptap_hit() and back, with every register and flag kept. A stub calls it so:
+/* From a stub to a handler, or to ptap_hit() if there is more to do, and back, with every register
+   and flag kept. A stub calls it so:
 
        lea -128(%rsp), %rsp
        call *trampoline(%rip)
@@ -52,9 +53,9 @@
 	landmark ptap_enter
 	push %rcx
 	movzbl ptap_user_host + 3(%rip), %ecx	/* the gate */
-	jrcxz 1f
-	jmp .Lpass
-1:	mov %gs:PTAP_THREAD_SELF, %rcx
+	lea -PTAP_GATE_CLOSED(%rcx), %ecx
+	jrcxz .Lpass
+	mov %gs:PTAP_THREAD_SELF, %rcx
 	jrcxz .Lpass
 
 	landmark ptap_committed
@@ -72,11 +73,22 @@
 	mov %rsi, PTAP_THREAD_RESUME(%rcx)
 	movslq 3(%rsi), %rax
 	add %rax, %rsi
+	mov PTAP_PLACEMENT_ADDRESS(%rsi), %rax
+	save rax, 16
+	mov PTAP_PLACEMENT_BIAS(%rsi), %rax
+	mov %rax, PTAP_CONTEXT_BIAS(%rcx)
 	mov %rcx, %rdi
 	mov %rcx, %rbx
 	mov %rsp, %rbp
 	lea -PTAP_THREAD_SIZE(%rcx), %rsp
-	call ptap_hit
+	cmpb $0, PTAP_PLACEMENT_SIMPLE(%rsi)
+	je .Lelaborate
+	cmpl $PTAP_RUNNING, ptap_status(%rip)
+	jne .Lhandled
+	mov PTAP_PLACEMENT_SITE(%rsi), %rax
+	mov %rax, PTAP_CONTEXT_SITE(%rcx)
+	call *(%rax)				/* the site's handler */
+.Lhandled:
 	cmpl $0, PTAP_THREAD_ATTENTION(%rbx)
 
 	landmark ptap_leave
@@ -109,5 +121,9 @@
 	landmark ptap_attended
 	jmp .Lrestore
 	landmark ptap_enter_end
+
+.Lelaborate:
+	call ptap_hit
+	jmp .Lhandled
 
 	.section .note.GNU-stack, "", @progbits

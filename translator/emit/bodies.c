@@ -230,6 +230,12 @@ static void emit_handler_body(struct emitter *emitter, const struct handler *han
         line(emitter, "condition_%" PRIu32 "(context);", (*probe)->index);
 }
 
+static const char *site_number(struct emitter *emitter, const struct handler *handler)
+{
+    return handler->sites.count == 1 ? c_format(emitter, "%zu", emitter->sites_passed)
+                                     : "context->host.site - ptap_module.sites";
+}
+
 static void emit_handler(struct emitter *emitter, const struct handler *handler)
 {
     const char *state = c_format(emitter, "&probe_states[%" PRIu32 "]", handler->probe->index);
@@ -238,13 +244,12 @@ static void emit_handler(struct emitter *emitter, const struct handler *handler)
         line(emitter, "    return;");
     }
     if (handler->sites.count && handler->sites.items[0]->object != PTAP_NONE)
-        line(emitter, "ptap_count_site(context);");
+        line(emitter, "ptap_count_site(context, %s);", site_number(emitter, handler));
     if (emitter->options->timing)
         line(emitter, "uint64_t started = ptap_machine_cycles();");
     bool is_locked = emit_lock(emitter, handler);
-    if (is_locked) {
-        line(emitter, "if (ptap_is_stopping()%s)",
-             handler->probe->condition ? c_format(emitter, " || !ptap_is_enabled(%s)", state) : "");
+    if (is_locked && handler->probe->condition) {
+        line(emitter, "if (!ptap_is_enabled(%s))", state);
         line(emitter, "    goto unlock;");
     }
     emit_handler_body(emitter, handler);
@@ -284,6 +289,8 @@ void add_bodies(struct emitter *emitter, struct text *output)
     VECTOR_EACH (probe, &emitter->program->probes)
         if ((*probe)->condition)
             add_condition(emitter, output, *probe);
-    VECTOR_EACH (handler, &emitter->program->handlers)
+    VECTOR_EACH (handler, &emitter->program->handlers) {
         add_handler(emitter, output, *handler);
+        emitter->sites_passed += (*handler)->sites.count;
+    }
 }

@@ -208,25 +208,34 @@ bool emit_lock(struct emitter *emitter, const struct handler *handler)
     const struct lock_group *group = groups.items[0];
     if (handler_company(handler) == COMPANY_RARE) {
         lock_ranges(emitter, &groups);
+    } else if (may_own_shard(group)) {
+        line(emitter, "struct ptap_lock *lock = NULL;");
+        line(emitter,
+             "if (!ptap_owns_shard(context) && !(lock = ptap_lock_shard(context, &locks[%u])))",
+             group->first_lock);
+        line(emitter, "    return;");
+        return true;
     } else {
         line(emitter,
              group->is_sharded ? "struct ptap_lock *lock = ptap_choose_shard(context, &locks[%u]);"
                                : "struct ptap_lock *lock = &locks[%u];",
              group->first_lock);
-        line(emitter, "if (%s!ptap_lock(context, lock))",
-             may_own_shard(group) ? "!ptap_owns_shard(context) && " : "");
+        line(emitter, "if (!ptap_lock(context, lock))");
     }
     line(emitter, "    return;");
+    line(emitter, "if (ptap_is_stopping())");
+    line(emitter, "    goto unlock;");
     return true;
 }
 
 void emit_unlock(struct emitter *emitter, const struct handler *handler)
 {
+    group_list groups = groups_of(emitter, handler);
     if (handler_company(handler) == COMPANY_RARE)
-        line(emitter, "ptap_unlock_ranges(locks, lock_ranges, %zu);",
-             groups_of(emitter, handler).count);
+        line(emitter, "ptap_unlock_ranges(locks, lock_ranges, %zu);", groups.count);
     else
-        line(emitter, "ptap_unlock(lock);");
+        line(emitter, "%sptap_unlock(lock);",
+             may_own_shard(groups.items[0]) ? "if (PTAP_UNLIKELY(lock)) " : "");
 }
 
 void emit_folds(struct emitter *emitter, const struct handler *handler)
