@@ -68,6 +68,7 @@ static void describe_run(const struct session *session)
     host->tracer_uid = getuid();
     host->cpu_count = sysconf(_SC_NPROCESSORS_ONLN);
     host->reads_segment_base = machine_allows_reading_bases();
+    host->has_steady_cycles = machine_clock_counts_cycles();
     host->seed = (int64_t)((uint64_t)arc4random() << 32 | arc4random());
     host->zone_offset = local.tm_gmtoff;
     snprintf(host->zone, sizeof host->zone, "%s", local.tm_zone);

@@ -31,6 +31,8 @@ void machine_set_register(struct machine *machine, unsigned number, uint64_t val
 uint64_t machine_context(const struct machine *machine);
 void machine_set_context(struct machine *machine, uint64_t context);
 bool machine_allows_reading_bases(void);
+/* Whether the kernel trusts the cycle counter enough to keep time by it. */
+bool machine_clock_counts_cycles(void);
 
 /* The system call that the thread is in, or -1. */
 long machine_call_number(const struct machine *machine);

@@ -2,10 +2,12 @@
 #include "runner/supervisor/machine.h"
 
 #include "runtime/user/kernel_x86_64.h"
+#include "support/file.h"
 
 #include <asm/hwcap2.h>
 #include <linux/audit.h>
 #include <sched.h>
+#include <string.h>
 #include <sys/auxv.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
@@ -94,6 +96,17 @@ void machine_set_context(struct machine *machine, uint64_t context)
 bool machine_allows_reading_bases(void)
 {
     return getauxval(AT_HWCAP2) & HWCAP2_FSGSBASE;
+}
+
+bool machine_clock_counts_cycles(void)
+{
+    struct text name = {0};
+    struct failure failure;
+    bool counts = file_read("/sys/devices/system/clocksource/clocksource0/current_clocksource",
+                            &name, &failure) &&
+                  strcmp(text_string(&name), "tsc\n") == 0;
+    text_release(&name);
+    return counts;
 }
 
 long machine_call_number(const struct machine *machine)

@@ -2,6 +2,7 @@
    from; both get SystemTap's rendering, in which 0 has a prefix too ("0x0"). */
 #include "runtime/core/format.h"
 
+#include "runtime/core/format_plain.h"
 #include "runtime/core/handler.h"
 #include "runtime/core/sink.h"
 
@@ -106,16 +107,6 @@ static void put_number(struct ptap_sink *sink, const struct directive *directive
         ptap_sink_repeat(sink, '0', zeros);
     ptap_sink_add(sink, first, end - first);
     pad_after(sink, directive, length, ' ');
-}
-
-static void put_decimal(struct ptap_sink *sink, int64_t value)
-{
-    char text[24];
-    char *end = text + sizeof text;
-    char *first = decimal_digits(end, value < 0 ? 0 - (uint64_t)value : (uint64_t)value);
-    if (value < 0)
-        *--first = '-';
-    ptap_sink_add(sink, first, end - first);
 }
 
 static void put_character(struct ptap_sink *sink, const struct directive *directive,
@@ -303,12 +294,8 @@ static bool format_for_script(struct ptap_context *context, struct ptap_sink *si
                               const char *format, const int64_t *values)
 {
     struct source source = {.cells = values};
-    while ((format = put_literal(sink, format))) {
-        if (*format == 'd') {
-            put_decimal(sink, *source.cells++);
-            format++;
-            continue;
-        }
+    while (*(format = ptap_format_plainly(sink, format, &source.cells)) &&
+           (format = put_literal(sink, format))) {
         struct directive directive;
         int64_t value;
         format = read_directive(format, &source, &directive, &value);

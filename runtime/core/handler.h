@@ -51,8 +51,10 @@ static inline bool ptap_failed_at(struct ptap_context *context, const char *plac
 /* Reports the handler's error, if it has one, and sends its output. */
 static inline void ptap_finish(struct ptap_context *context)
 {
-    if (context->unwinding | context->staged)
+    if (PTAP_UNLIKELY(context->unwinding))
         ptap_settle(context);
+    else if (context->staged)
+        ptap_output_flush(context);
 }
 
 /* Whether the function just called passed the call on. */

@@ -4,6 +4,7 @@ runtime_headers += \
 	runtime/core/control.h \
 	runtime/core/embedded.h \
 	runtime/core/format.h \
+	runtime/core/format_plain.h \
 	runtime/core/handler.h \
 	runtime/core/locks.h \
 	runtime/core/map.h \

@@ -14,30 +14,15 @@
 struct query {
     const int64_t *keys;
     uint32_t hash;
-    uint32_t lengths[KEYS_MAX];
+    /* Of each string: how many words come before its last, and that one, padded with zeros. */
+    size_t whole_words[KEYS_MAX];
+    uint64_t last_words[KEYS_MAX];
 };
 
 ALWAYS_INLINE uint64_t mix(uint64_t hash, uint64_t word)
 {
     hash = (hash ^ word) * GOLDEN_RATIO;
     return hash ^ hash >> 32;
-}
-
-/* All of a run of fewer than 8 bytes, or the last 8 of a longer one. */
-ALWAYS_INLINE uint64_t last_word(const char *bytes, size_t length)
-{
-    if (length >= 8)
-        return ptap_word_at(bytes + length - 8);
-    if (length >= 4) {
-        uint32_t low, high;
-        __builtin_memcpy(&low, bytes, 4);
-        __builtin_memcpy(&high, bytes + length - 4, 4);
-        return low | (uint64_t)high << 32;
-    }
-    if (!length)
-        return 0;
-    const unsigned char *few = (const unsigned char *)bytes;
-    return few[0] | few[length / 2] << 8 | few[length - 1] << 16;
 }
 
 ALWAYS_INLINE void prepare(struct query *query, const int64_t *keys, unsigned count,
@@ -50,27 +35,26 @@ ALWAYS_INLINE void prepare(struct query *query, const int64_t *keys, unsigned co
             continue;
         }
         const char *string = PTAP_STRING(keys[key]);
-        size_t length = ptap_measure(string);
-        if (PTAP_UNLIKELY(length >= ptap_limits.string_size))
-            length = ptap_limits.string_size - 1;
-        query->lengths[key] = length;
-        hash += length * GOLDEN_RATIO;
-        for (size_t i = 0; i + 8 < length; i += 8)
-            hash = mix(hash, ptap_word_at(string + i));
-        hash = mix(hash, last_word(string, length));
+        size_t whole = 0;
+        uint64_t word, zeros;
+        for (; !(zeros = ptap_zero_bytes(word = ptap_string_word(string + 8 * whole))); whole++)
+            hash = mix(hash, word);
+        word &= (zeros ^ (zeros - 1)) >> 8;
+        hash = mix(hash, word);
+        query->whole_words[key] = whole;
+        query->last_words[key] = word;
     }
     query->keys = keys;
     query->hash = hash * GOLDEN_RATIO >> 32;
 }
 
-ALWAYS_INLINE bool same_string(const char *stored, const char *string, size_t length)
+/* A stored string is padded too. If it is the shorter, its last word differs. */
+ALWAYS_INLINE bool same_string(const uint64_t *stored, const struct query *query, unsigned key)
 {
-    if (((const uint32_t *)stored)[-1] != length)
-        return false;
-    for (size_t i = 0; i + 8 < length; i += 8)
-        if (ptap_word_at(stored + i) != ptap_word_at(string + i))
+    for (size_t i = 0; i < query->whole_words[key]; i++)
+        if (stored[i] != ptap_word_at(PTAP_STRING(query->keys[key]) + 8 * i))
             return false;
-    return last_word(stored, length) == last_word(string, length);
+    return stored[query->whole_words[key]] == query->last_words[key];
 }
 
 ALWAYS_INLINE bool same_keys(const struct ptap_entry *entry, const struct query *query,
@@ -79,10 +63,9 @@ ALWAYS_INLINE bool same_keys(const struct ptap_entry *entry, const struct query 
     if (strings && entry->hash != query->hash)
         return false;
     for (unsigned key = 0; key < count; key++) {
-        int64_t stored = entry->keys[key], wanted = query->keys[key];
-        if (strings >> key & 1
-                ? !same_string(PTAP_STRING(stored), PTAP_STRING(wanted), query->lengths[key])
-                : stored != wanted)
+        int64_t stored = entry->keys[key];
+        if (strings >> key & 1 ? !same_string((const uint64_t *)(uintptr_t)stored, query, key)
+                               : stored != query->keys[key])
             return false;
     }
     return true;
@@ -105,8 +88,6 @@ static __attribute__((noinline)) struct ptap_entry *search_any(struct ptap_map *
                                                                struct query *query,
                                                                const int64_t *keys)
 {
-    if (type->key_count == 1)
-        return search(map, query, keys, 1, 1);
     if (!type->string_keys)
         return search(map, query, keys, type->key_count, 0);
     return search(map, query, keys, type->key_count, type->string_keys);
@@ -115,9 +96,9 @@ static __attribute__((noinline)) struct ptap_entry *search_any(struct ptap_map *
 ALWAYS_INLINE struct ptap_entry *look_up(struct ptap_map *map, const struct ptap_map_type *type,
                                          struct query *query, const int64_t *keys)
 {
-    if (type->key_count == 1 && !type->string_keys)
-        return search(map, query, keys, 1, 0);
-    return search_any(map, type, query, keys);
+    if (type->key_count > 1)
+        return search_any(map, type, query, keys);
+    return type->string_keys ? search(map, query, keys, 1, 1) : search(map, query, keys, 1, 0);
 }
 
 void *ptap_map_find(struct ptap_map *map, const struct ptap_map_type *type, const int64_t *keys)
@@ -159,17 +140,12 @@ static size_t value_size(const struct ptap_map_type *type)
     return type->values == PTAP_STATISTICS ? ptap_statistic_size(type->shape) : sizeof(int64_t);
 }
 
-static size_t stored_size(size_t length)
-{
-    return (sizeof(uint32_t) + length + 1 + 3) & ~(size_t)3;
-}
-
 static size_t entry_size(const struct ptap_map_type *type, const struct query *query)
 {
     size_t size = sizeof(struct ptap_entry) + type->key_count * sizeof(int64_t) + value_size(type);
     for (unsigned key = 0; key < type->key_count; key++)
         if (type->string_keys >> key & 1)
-            size += stored_size(query->lengths[key]);
+            size += 8 * (query->whole_words[key] + 1);
     return size;
 }
 
@@ -181,18 +157,15 @@ static void fill_entry(struct ptap_entry *entry, const struct ptap_map_type *typ
         memset(value, 0, value_size(type));
     else
         *(int64_t *)value = 0;
-    char *room = value + value_size(type);
+    uint64_t *room = (uint64_t *)(value + value_size(type));
     for (unsigned key = 0; key < type->key_count; key++) {
         entry->keys[key] = query->keys[key];
         if (!(type->string_keys >> key & 1))
             continue;
-        uint32_t length = query->lengths[key];
-        char *string = room + sizeof length;
-        *(uint32_t *)room = length;
-        ptap_copy(string, PTAP_STRING(query->keys[key]), length);
-        string[length] = '\0';
-        entry->keys[key] = PTAP_CELL(string);
-        room += stored_size(length);
+        entry->keys[key] = PTAP_CELL(room);
+        for (size_t i = 0; i < query->whole_words[key]; i++)
+            *room++ = ptap_word_at(PTAP_STRING(query->keys[key]) + 8 * i);
+        *room++ = query->last_words[key];
     }
     entry->hash = query->hash;
     if (type->serial)

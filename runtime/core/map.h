@@ -1,7 +1,7 @@
 /* Arrays: hash tables that grow, with their entries also in a list. The list is in the order of
    insertion until a sorted foreach reorders it, for good, as in SystemTap.
 
-   Keys are given as cells: a number, or PTAP_CELL() of a string. */
+   Keys are given as cells: a number, or PTAP_CELL() of a string that fits MAXSTRINGLEN. */
 #ifndef PTAP_RUNTIME_CORE_MAP_H
 #define PTAP_RUNTIME_CORE_MAP_H
 
@@ -24,7 +24,7 @@ struct ptap_map_type {
     uint64_t *serial; /* of a sharded map: numbers new entries, to keep their order in a fold */
 };
 
-/* The keys are followed by the value, and that by the length and bytes of each string key. */
+/* The keys are followed by the value, and that by the bytes of each string key, in whole words. */
 struct ptap_entry {
     struct ptap_entry *chain, *next, *previous;
     uint32_t hash;

@@ -17,8 +17,9 @@ static struct ptap_record *record_at(struct ptap_context *context, uint32_t offs
 
 void ptap_output_flush(struct ptap_context *context)
 {
-    if (context->staged)
-        ptap_host_output(context, context->stage, padded(context->staged));
+    uint32_t size = padded(context->staged);
+    if (size)
+        ptap_host_output(context, context->stage, size);
     context->staged = 0;
     context->text_open = 0;
 }

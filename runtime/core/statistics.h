@@ -54,8 +54,10 @@ ptap_sample(struct ptap_statistic *statistic, const struct ptap_shape *shape, in
     if (PTAP_UNLIKELY(!statistic->count++))
         statistic->min = statistic->max = value;
     statistic->sum += value;
-    statistic->min = value < statistic->min ? value : statistic->min;
-    statistic->max = value > statistic->max ? value : statistic->max;
+    if (PTAP_UNLIKELY(value < statistic->min))
+        statistic->min = value;
+    if (PTAP_UNLIKELY(value > statistic->max))
+        statistic->max = value;
     if (shape->has_variance)
         ptap_sample_variance(statistic, shape->shift, value);
     if (shape->buckets)

@@ -36,7 +36,12 @@ size_t ptap_string_copy_within(char *buffer, size_t size, const char *string)
 
 size_t ptap_string_copy(char *place, const char *string)
 {
-    return fill(place, ptap_limits.string_size, string, ptap_measure(string));
+    int64_t length = (uintptr_t)string - (uintptr_t)place >= ptap_limits.string_size
+                         ? ptap_copy_words(place, string, ptap_limits.string_size)
+                         : -1;
+    return PTAP_LIKELY(length >= 0)
+               ? (size_t)length
+               : ptap_string_copy_within(place, ptap_limits.string_size, string);
 }
 
 size_t ptap_string_append(char *place, const char *string)

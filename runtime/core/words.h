@@ -30,6 +30,30 @@ static inline size_t ptap_measure(const char *string)
     return word + __builtin_ctzll(zeros) / 8 - string;
 }
 
+/* The next 8 bytes of a string. Those after its end may be anything. */
+static inline uint64_t ptap_string_word(const char *string)
+{
+    if (__builtin_expect((uintptr_t)string % PTAP_PAGE_SIZE <= PTAP_PAGE_SIZE - 8, 1))
+        return ptap_word_at(string);
+    uint64_t word = 0;
+    for (unsigned i = 0; i < 8 && string[i]; i++)
+        word |= (uint64_t)(unsigned char)string[i] << 8 * i;
+    return word;
+}
+
+/* Copies whole words, so that the string can be read back by words at once; a load that spans two
+   recent stores is slow. Returns the length, or -1 if those words do not fit in `room`. */
+static inline int64_t ptap_copy_words(char *to, const char *string, size_t room)
+{
+    for (size_t done = 0; done + 8 <= room; done += 8) {
+        uint64_t word = ptap_string_word(string + done), zeros = ptap_zero_bytes(word);
+        __builtin_memcpy(to + done, &word, 8);
+        if (zeros)
+            return (int64_t)(done + __builtin_ctzll(zeros) / 8);
+    }
+    return -1;
+}
+
 /* As memcpy(), with no call for the short runs that are usual. */
 static inline void ptap_copy(char *to, const char *from, size_t size)
 {

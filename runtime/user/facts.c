@@ -1,4 +1,4 @@
-/* Who and when. What a program can change by itself is asked of the kernel, where that is safe;
+/* Who and where. What a program can change by itself is asked of the kernel, where that is safe;
    otherwise the answer is the one that the runner last read from /proc. */
 #include "runtime/user/internal.h"
 #include "runtime/user/usage.h"
@@ -17,17 +17,11 @@ static int64_t current(const struct ptap_thread *thread, enum ptap_call call, in
     return may_ask_kernel(thread) ? ptap_call_kernel(call, 0, 0, 0, 0) : last_known;
 }
 
-/* The process whose vDSO is at hand. The first is the helper. */
-static const struct ptap_process *running_process(const struct ptap_thread *thread)
-{
-    return thread->place == PTAP_PLACE_TARGET ? thread->process : ptap_user_host.processes;
-}
-
 static int64_t current_cpu(const struct ptap_thread *thread)
 {
     unsigned cpu = 0;
-    if (running_process(thread)->getcpu)
-        running_process(thread)->getcpu(&cpu, NULL, NULL);
+    if (ptap_running_process(thread)->getcpu)
+        ptap_running_process(thread)->getcpu(&cpu, NULL, NULL);
     else
         ptap_call_kernel(PTAP_CALL_GETCPU, (long)&cpu, 0, 0, 0);
     return cpu;
@@ -168,15 +162,4 @@ int64_t ptap_host_usage(struct ptap_context *context, int64_t task, enum ptap_us
 const struct ptap_image *ptap_host_image(struct ptap_context *context)
 {
     return LOAD(&ptap_thread(context)->process->image);
-}
-
-int64_t ptap_host_nanoseconds(struct ptap_context *context, enum ptap_clock clock)
-{
-    const struct ptap_process *process = running_process(ptap_thread(context));
-    int64_t time[2] = {0, 0};
-    if (process->clock_gettime)
-        process->clock_gettime(clock, time);
-    else
-        ptap_call_kernel(PTAP_CALL_CLOCK_GETTIME, clock, (long)time, 0, 0);
-    return time[0] * 1000000000 + time[1];
 }

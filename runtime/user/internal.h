@@ -33,6 +33,12 @@ HIDDEN uint32_t ptap_ask(struct ptap_context *context, enum ptap_request request
 HIDDEN void ptap_sleep_on(uint32_t *word, uint32_t value, long nanoseconds);
 HIDDEN void ptap_wake(uint32_t *word);
 
+/* The process whose vDSO is at hand. The first is the helper. */
+static inline const struct ptap_process *ptap_running_process(const struct ptap_thread *thread)
+{
+    return thread->place == PTAP_PLACE_TARGET ? thread->process : ptap_user_host.processes;
+}
+
 static inline void ptap_run_site(struct ptap_context *context, const struct ptap_site *site)
 {
     if (__builtin_expect(LOAD(&ptap_module.status->phase) == PTAP_PHASE_RUNNING, 1)) {

@@ -10,6 +10,7 @@ runtime_headers += \
 
 runtime_sources += \
 	runtime/user/bytes.c \
+	runtime/user/clock.c \
 	runtime/user/dispatch.c \
 	runtime/user/facts.c \
 	runtime/user/heap.c \

@@ -4,19 +4,24 @@
 enum {
     ROOM_POLL = 10 * 1000 * 1000,
     MOST_LATE_POLLS = 200,
+    WORD = sizeof(uint64_t),
+    PREFETCH_DISTANCE = 512,
 };
 
-static bool lock_ring(struct ptap_context *context, struct ptap_ring *ring)
+static bool try_to_lock(struct ptap_context *context, struct ptap_ring *ring)
 {
-    for (uint32_t round = 0;; round++) {
-        uint32_t nobody = 0;
-        if (!LOAD(&ring->writer) &&
-            __atomic_compare_exchange_n(&ring->writer, &nobody, ptap_host(context)->id, false,
-                                        __ATOMIC_ACQUIRE, __ATOMIC_RELAXED))
+    uint32_t nobody = 0;
+    return __atomic_compare_exchange_n(&ring->writer, &nobody, ptap_host(context)->id, false,
+                                       __ATOMIC_ACQUIRE, __ATOMIC_RELAXED);
+}
+
+static __attribute__((noinline)) bool wait_for_lock(struct ptap_context *context,
+                                                    struct ptap_ring *ring)
+{
+    for (uint32_t round = 0; ptap_host_pause(context, round); round++)
+        if (!LOAD(&ring->writer) && try_to_lock(context, ring))
             return true;
-        if (!ptap_host_pause(context, round))
-            return false;
-    }
+    return false;
 }
 
 static void wake_reader(struct ptap_ring *ring)
@@ -27,19 +32,21 @@ static void wake_reader(struct ptap_ring *ring)
     }
 }
 
-static bool try_to_write(struct ptap_context *context, const void *records, size_t size,
-                         uint64_t reserve)
+static inline __attribute__((always_inline)) bool
+try_to_write(struct ptap_context *context, const void *records, size_t size, uint64_t reserve)
 {
     struct ptap_ring *ring = &ptap_user_host.ring;
-    if (!lock_ring(context, ring))
+    if (!try_to_lock(context, ring) && !wait_for_lock(context, ring))
         return false;
     uint64_t head = ring->head, filled = head - LOAD(&ring->tail) + size;
     bool fits = filled + reserve <= ring->size;
     if (fits) {
-        uint64_t offset = head & (ring->size - 1), room = ring->size - offset;
-        memcpy(ring->bytes + offset, records, size < room ? size : room);
-        if (size > room)
-            memcpy(ring->bytes, (const char *)records + room, size - room);
+        uint8_t *bytes = ring->bytes;
+        uint64_t mask = ring->size - 1;
+        /* The reader's processor had these lines last. */
+        __builtin_prefetch(bytes + ((head + PREFETCH_DISTANCE) & mask), 1);
+        for (size_t done = 0; done < size; done += WORD)
+            __builtin_memcpy(bytes + ((head + done) & mask), (const char *)records + done, WORD);
         STORE(&ring->head, head + size);
     }
     STORE(&ring->writer, 0);
@@ -73,17 +80,24 @@ static void keep_what_matters(struct ptap_context *context, const char *records,
     }
 }
 
-bool ptap_host_output(struct ptap_context *context, const void *records, size_t size)
+static __attribute__((noinline)) bool write_when_there_is_room(struct ptap_context *context,
+                                                               const void *records, size_t size)
 {
     struct ptap_ring *ring = &ptap_user_host.ring;
     unsigned late_polls = 0;
-    while (!try_to_write(context, records, size, PTAP_RING_RESERVE)) {
+    do {
         if (!may_wait(ptap_thread(context), &late_polls)) {
             keep_what_matters(context, records, size);
             return false;
         }
         STORE(&ring->writers_asleep, 1);
         ptap_sleep_on(&ring->writers_asleep, 1, ROOM_POLL);
-    }
+    } while (!try_to_write(context, records, size, PTAP_RING_RESERVE));
     return true;
+}
+
+bool ptap_host_output(struct ptap_context *context, const void *records, size_t size)
+{
+    return try_to_write(context, records, size, PTAP_RING_RESERVE) ||
+           write_when_there_is_room(context, records, size);
 }

@@ -122,6 +122,20 @@ enum ptap_place {
     PTAP_PLACE_REMOTE, /* in the helper, for a thread that the runner holds stopped */
 };
 
+/* What a thread knows of one clock: see clock.c. */
+struct ptap_clock_reading {
+    uint64_t cycles;
+    int64_t nanoseconds;
+};
+
+struct ptap_thread_clock {
+    struct ptap_clock_reading anchor, reference;
+    uint64_t span;  /* of cycles after the anchor, in which it serves; or 0 */
+    uint64_t rate;  /* nanoseconds in 2^32 cycles */
+    int64_t latest; /* the last answer */
+    bool is_steady; /* the last two rates agreed */
+};
+
 /* It lies just below its context, and the handler's stack just below it. */
 struct ptap_thread {
     struct ptap_context *self; /* NULL: pass through every site */
@@ -151,6 +165,7 @@ struct ptap_thread {
     /* Kept so that the runner can undo what the kernel does when a blocked signal is forced. */
     uint64_t blocked;
     char name[PTAP_TASK_NAME_SIZE];
+    struct ptap_thread_clock clocks[PTAP_CLOCK_MONOTONIC + 1];
     /* For PTAP_PLACE_REMOTE. */
     int32_t memory; /* the helper's descriptor for the process's memory, or -1 */
     int64_t syscall_number;
@@ -245,6 +260,7 @@ struct ptap_user_host {
     int32_t target, tracer;
     uint32_t tracer_uid, cpu_count;
     uint32_t reads_segment_base; /* the kernel allows rdfsbase */
+    uint32_t has_steady_cycles;  /* its clocks go by the cycle counter */
     int64_t seed, zone_offset;
     char zone[16], module_name[64];
 

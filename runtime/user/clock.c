@@ -1,0 +1,79 @@
+/* The time. The kernel's answer, even from the vDSO, costs three times a look at the cycle counter.
+   So a thread that asks often gets that answer once in some 20 microseconds, and counts on from it
+   in between, at the rate that its own earlier answers show. The error is that of one reading, some
+   ten nanoseconds, and does not add up. */
+#include "runtime/user/internal.h"
+
+enum {
+    SPAN = 1 << 16,
+    /* A reading that took longer was interrupted, and cannot be placed. */
+    SLOWEST_READING = 1 << 9,
+    /* Between the two readings that give a rate. */
+    LEAST_BASELINE = 1 << 21,
+    GREATEST_BASELINE = 1 << 30,
+    RATE_TOLERANCE_BITS = 12,
+    RATE_BITS = 32,
+    /* The clock was set, if it goes back by more. */
+    GREATEST_CORRECTION = 1000,
+};
+
+static int64_t ask_kernel(const struct ptap_thread *thread, enum ptap_clock clock)
+{
+    const struct ptap_process *process = ptap_running_process(thread);
+    int64_t time[2] = {0, 0};
+    if (process->clock_gettime)
+        process->clock_gettime(clock, time);
+    else
+        ptap_call_kernel(PTAP_CALL_CLOCK_GETTIME, clock, (long)time, 0, 0);
+    return time[0] * 1000000000 + time[1];
+}
+
+static void revise_rate(struct ptap_thread_clock *clock)
+{
+    uint64_t cycles = clock->anchor.cycles - clock->reference.cycles;
+    uint64_t nanoseconds = clock->anchor.nanoseconds - clock->reference.nanoseconds;
+    if (cycles < LEAST_BASELINE)
+        return;
+    uint64_t rate = cycles <= GREATEST_BASELINE && !(nanoseconds >> RATE_BITS)
+                        ? (nanoseconds << RATE_BITS) / cycles
+                        : 0;
+    uint64_t change = rate > clock->rate ? rate - clock->rate : clock->rate - rate;
+    clock->is_steady = change < rate >> RATE_TOLERANCE_BITS;
+    clock->rate = rate;
+    clock->reference = clock->anchor;
+}
+
+static int64_t without_going_back(struct ptap_thread_clock *clock, int64_t time)
+{
+    if (__builtin_expect((uint64_t)(clock->latest - time) > GREATEST_CORRECTION, 1))
+        clock->latest = time;
+    return clock->latest;
+}
+
+static __attribute__((noinline)) int64_t anchor(struct ptap_thread *thread, enum ptap_clock which,
+                                                uint64_t before)
+{
+    struct ptap_thread_clock *clock = &thread->clocks[which];
+    int64_t time = ask_kernel(thread, which);
+    uint64_t took = ptap_machine_cycles() - before;
+    clock->span = 0;
+    if (took <= SLOWEST_READING) {
+        clock->anchor = (struct ptap_clock_reading){before + took / 2, time};
+        revise_rate(clock);
+        clock->span = clock->is_steady ? SPAN : 0;
+    }
+    return without_going_back(clock, time);
+}
+
+int64_t ptap_host_nanoseconds(struct ptap_context *context, enum ptap_clock which)
+{
+    struct ptap_thread *thread = ptap_thread(context);
+    if (which > PTAP_CLOCK_MONOTONIC || !ptap_user_host.has_steady_cycles)
+        return ask_kernel(thread, which);
+    struct ptap_thread_clock *clock = &thread->clocks[which];
+    uint64_t now = ptap_machine_cycles(), passed = now - clock->anchor.cycles;
+    if (passed >= clock->span)
+        return anchor(thread, which, now);
+    return without_going_back(clock, clock->anchor.nanoseconds +
+                                         (int64_t)(passed * clock->rate >> RATE_BITS));
+}
