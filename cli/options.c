@@ -364,6 +364,9 @@ static bool read_operands(struct options *options, char **operands)
             runner_is_module(options->file))
             return read_module_operands(options, operands);
     }
+    struct failure failure;
+    if (!installation_check_whole(&failure))
+        return refuse("%s", failure.message);
     for (; *operands; operands++)
         add_word(options, &options->arguments, *operands);
     return !options->tool || options->action != ACTION_SCRIPT || tools_choose(options);

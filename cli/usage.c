@@ -36,6 +36,8 @@ static const char help[] =
     "                    let a handler run for any time (needs -g)\n"
     "  --compatible=VERSION\n"
     "                    follow the language of an older SystemTap\n"
+    "  --privilege=stapdev|stapsys|stapusr, --unprivileged\n"
+    "                    set systemtap_privilege; below stapdev, -g is refused\n"
     "\n"
     "Output:\n"
     "  -o FILE           write to FILE, whose name may hold strftime formats\n"
@@ -70,7 +72,7 @@ static const char help[] =
     "\n"
     "Accepted and never needed: -d FILE, --ldd, --all-modules, -P, --prologue-searching,\n"
     "-b, -a x86_64, --dyninst, --check-version, --download-debuginfo, --save-uprobes.\n"
-    "The manual is ptap(1).\n";
+    "The manual is ptap(1); start with ptap-tutorial(7).\n";
 
 void usage_print_help(void)
 {
@@ -82,5 +84,9 @@ void usage_print_version(void)
 {
     printf("ptap %s (SystemTap language version %s)\n", PACKAGE_VERSION, LANGUAGE_VERSION);
     printf("runtimes: user kernel\n");
-    printf("tapsets: %s/tapset\n", installation_data());
+    struct failure failure;
+    if (installation_check_whole(&failure))
+        printf("tapsets: %s/tapset\n", installation_data());
+    else
+        printf("tapsets: none; this installation runs only built modules\n");
 }

@@ -3,6 +3,8 @@
 #ifndef PTAP_SUPPORT_INSTALLATION_H
 #define PTAP_SUPPORT_INSTALLATION_H
 
+#include "support/failure.h"
+
 #include <stdbool.h>
 
 /* Holds ptap and ptap-test. */
@@ -11,6 +13,9 @@ const char *installation_programs(void);
 const char *installation_data(void);
 /* Holds libptap-user.a. */
 const char *installation_libraries(void);
+
+/* Fails, and says what to do, if only what runs built modules is installed. */
+bool installation_check_whole(struct failure *failure);
 
 /* Whether the path is that of a tapset that came with ptap. */
 bool installation_has_tapset(const char *path);
