@@ -26,7 +26,14 @@ include tester/local.mk
 include tapset/local.mk
 include tools/local.mk
 include man/local.mk
-include examples/local.mk
+include completion/local.mk
 include examples/demo/local.mk
 include testsuite/local.mk
 include bench/local.mk
+include debian/local.mk
+
+# automake leaves folders behind. These are ptap's alone.
+uninstall-hook:
+	for folder in "$(pkgdatadir)" "$(pkglibdir)" "$(pkgincludedir)" "$(docdir)"; do \
+		test ! -d "$(DESTDIR)$$folder" || find "$(DESTDIR)$$folder" -type d -empty -delete; \
+	done

@@ -1,29 +1,15 @@
 # Writes the manual page ptap-tapset(3) from tapset files. The `#` lines that open a file become a
 # section, and each /** comment */ an entry for the function, alias or macro on the next line. A
 # file that has no entries appears only if it has a public global that does not start with _.
+# It goes with roff.awk.
 
-function replaced(text, old, new,    at, done) {
-    while ((at = index(text, old)) > 0) {
-        done = done substr(text, 1, at - 1) new
-        text = substr(text, at + length(old))
-    }
-    return done text
-}
-
-# Prints text in short lines, with what is in backquotes in italics.
-function paragraph(text,    parts, count, i, line) {
-    count = split(replaced(replaced(text, "\\", "\\e"), " -", " \\-"), parts, "`")
+# Prints text with what is in backquotes in italics.
+function paragraph(text,    parts, count, i) {
+    count = split(text, parts, "`")
     text = ""
     for (i = 1; i <= count; i++)
-        text = text (i % 2 ? parts[i] : "\\fI" parts[i] "\\fR")
-    count = split(text, parts, " ")
-    for (i = 1; i <= count; i++) {
-        line = line (line == "" ? (parts[i] ~ /^[.']/ ? "\\&" : "") : " ") parts[i]
-        if (i == count || parts[i] ~ /\.$/ || length(line parts[i + 1]) > 76) {
-            print line
-            line = ""
-        }
-    }
+        text = text (i % 2 ? prose(parts[i]) : "\\fI" code(parts[i]) "\\fR")
+    fill(text)
 }
 
 function open_section() {
@@ -52,9 +38,7 @@ function entry(header,    kind) {
 }
 
 BEGIN {
-    print ".TH PTAP-TAPSET 3 2026-12-25 ptap"
-    print ".SH NAME"
-    print "ptap-tapset \\- the functions, macros and probe aliases that ptap scripts can use"
+    open_page("ptap-tapset", 3, "the functions, macros and probe aliases that ptap scripts can use")
     print ".SH DESCRIPTION"
     paragraph("A script calls these without declaring them. Each entry gives the name, the type " \
         "of the result if there is one, and the arguments. A name with several entries is " \
@@ -94,5 +78,6 @@ comment != "" {
 END {
     print ".SH SEE ALSO"
     print ".BR ptap (1),"
-    print ".BR ptap-test (1)"
+    print ".BR ptap-language (7),"
+    print ".BR ptap-tapsets (7)"
 }
