@@ -35,6 +35,7 @@ enum long_option {
     OPTION_SUPPRESS_HANDLER_ERRORS,
     OPTION_SUPPRESS_TIME_LIMITS,
     OPTION_TOOL,
+    OPTION_UNWIND,
 };
 
 static const char short_options[] = ":a:B:bc:D:d:E:e:FG:ghI:kL:l:m:o:Pp:r:S:s:T:tuVvWwx:";
@@ -68,6 +69,7 @@ static const struct option long_options[] = {
     {"suppress-time-limits", no_argument, NULL, OPTION_SUPPRESS_TIME_LIMITS},
     {"unprivileged", no_argument, NULL, OPTION_PRIVILEGE},
     {"tool", required_argument, NULL, OPTION_TOOL},
+    {"unwind", required_argument, NULL, OPTION_UNWIND},
     {"version", no_argument, NULL, 'V'},
     {"vp", required_argument, NULL, OPTION_PASS_VERBOSITY},
     {0},
@@ -196,6 +198,8 @@ static bool apply(struct options *options, int option, const char *value)
             return refuse("--tool can be given only once");
         options->tool = value;
         return strcmp(value, "list") != 0 || set_action(options, ACTION_LIST_TOOLS, NULL);
+    case OPTION_UNWIND:
+        return value_read_unwind(value, &options->translator.snapshot_bytes);
     case OPTION_OVERFLOW:
         return value_read_overflow(value, &runner->overflow);
     case OPTION_SITES_OFF:
@@ -319,6 +323,7 @@ static const char *flag_that_needs_script(const struct options *options)
         {options->make_flags.count, "-B"},
         {options->last_pass != PASS_RUN, "-p"},
         {translator->timing, "-t"},
+        {translator->snapshot_bytes, "--unwind"},
         {options->runner.coverage_path, "--coverage"},
         {translator->hide_globals, "--no-global-var-display"},
         {translator->skip_bad_variables, "--skip-badvars"},

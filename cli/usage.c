@@ -29,6 +29,8 @@ static const char help[] =
     "  -g                guru mode: allow embedded C and writes to the target\n"
     "  -u                keep dead code\n"
     "  -w, -W            hide warnings; make them errors\n"
+    "  --unwind=probe|snapshot[:BYTES]\n"
+    "                    walk stacks in the probe (the default), or copy them out to ptap\n"
     "  --skip-badvars    take 0 for a $variable that cannot be had\n"
     "  --suppress-handler-errors\n"
     "                    count run-time errors and carry on\n"

@@ -2,6 +2,7 @@
 #include "cli/values.h"
 
 #include "cli/message.h"
+#include "runtime/abi.h"
 #include "support/file.h"
 
 #include <limits.h>
@@ -13,6 +14,8 @@
 
 enum {
     MOST_BUFFER_MEGABYTES = 4095,
+    LEAST_SNAPSHOT_BYTES = 8,
+    USUAL_SNAPSHOT_BYTES = 32768,
     LONGEST_MODULE_NAME = 55, /* as the kernel has it */
 };
 
@@ -102,6 +105,23 @@ bool value_read_overflow(const char *text, enum runner_overflow *overflow)
         *overflow = RUNNER_OVERFLOW_WAIT;
     else
         return refuse("--overflow takes drop or wait, not '%s'", text);
+    return true;
+}
+
+bool value_read_unwind(const char *text, unsigned *snapshot_bytes)
+{
+    static const char sized[] = "snapshot:";
+    uint64_t bytes = strcmp(text, "snapshot") == 0 ? USUAL_SNAPSHOT_BYTES : 0;
+    if (strncmp(text, sized, strlen(sized)) == 0) {
+        const char *size = text + strlen(sized);
+        if (!read_whole_count(size, PTAP_MOST_SNAPSHOT_BYTES, &bytes) ||
+            bytes < LEAST_SNAPSHOT_BYTES)
+            return refuse("--unwind=snapshot takes bytes from %d to %d, not '%s'",
+                          LEAST_SNAPSHOT_BYTES, PTAP_MOST_SNAPSHOT_BYTES, size);
+    } else if (!bytes && strcmp(text, "probe") != 0) {
+        return refuse("--unwind takes probe, snapshot or snapshot:BYTES, not '%s'", text);
+    }
+    *snapshot_bytes = bytes;
     return true;
 }
 

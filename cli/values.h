@@ -11,6 +11,8 @@ bool value_read_file_limits(const char *text, uint64_t *bytes, unsigned *count);
 bool value_read_time_limit(const char *text, uint64_t *milliseconds);
 bool value_read_color(const char *text, bool *color);
 bool value_read_overflow(const char *text, enum runner_overflow *overflow);
+/* `snapshot_bytes` becomes 0 for the usual method. */
+bool value_read_unwind(const char *text, unsigned *snapshot_bytes);
 bool value_read_module_name(const char *text, struct arena *arena, const char **name);
 /* `text` has a digit for each pass, from the first. */
 bool value_add_verbosity(const char *text, int verbosity[PASS_RUN + 1]);

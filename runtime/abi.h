@@ -225,6 +225,7 @@ enum ptap_record_kind {
     PTAP_RECORD_TRACE,       /* see runtime/library/trace_format.h */
     PTAP_RECORD_STACK_DEFINITION, /* a struct ptap_stack_record, to be kept by its `serial` */
     PTAP_RECORD_EVENT,            /* a struct ptap_event_record */
+    PTAP_RECORD_SNAPSHOT,         /* see struct ptap_snapshot */
 };
 
 /* `size` bytes follow, with no final zero, and then padding to a multiple of 8. */
@@ -242,8 +243,9 @@ enum ptap_stack_style {
 
 enum ptap_stack_end {
     PTAP_STACK_COMPLETE,
-    PTAP_STACK_CUT,    /* at MAXBACKTRACE */
-    PTAP_STACK_BROKEN, /* no rule for the last frame, or its stack could not be read */
+    PTAP_STACK_CUT,        /* at MAXBACKTRACE */
+    PTAP_STACK_BROKEN,     /* no rule for the last frame, or its stack could not be read */
+    PTAP_STACK_NOT_COPIED, /* the rest is not in the snapshot */
 };
 
 /* Set in a frame that is a return address: its name is that of the byte before it. */
@@ -256,6 +258,21 @@ struct ptap_stack_record {
         serial; /* if not 0, a PTAP_RECORD_STACK has only this and `style`: see the definition */
     uint32_t pid;
     uint64_t frames[];
+};
+
+#define PTAP_SNAPSHOT_REGISTERS 17
+#define PTAP_MOST_SNAPSHOT_BYTES 65000
+
+/* It follows a struct ptap_stack_record that has no frames. The stack that it leads to is printed,
+   unless the bytes of a PTAP_RECORD_EVENT follow: then it is that event's. */
+struct ptap_snapshot {
+    uint64_t registers[PTAP_SNAPSHOT_REGISTERS]; /* in DWARF's numbering */
+    uint64_t address;                            /* of `stack` */
+    uint32_t size;                               /* likewise; a multiple of 8 */
+    uint16_t most_frames;
+    uint16_t kind; /* the site's; PTAP_SITE_KINDS if only pc, stack and frame pointer are known */
+    uint8_t code[16]; /* from the byte before the pc, if that is in no file */
+    uint8_t stack[];
 };
 
 #define PTAP_KNOWN_STACKS_SIZE (256ULL << 20) /* of the heap, for interned stacks */

@@ -25,6 +25,7 @@ struct translator_options {
     const char *compatible;         /* --compatible, or NULL */
     const char *kernel_release;     /* -r, or NULL for the running kernel's */
     const char *privilege;          /* --privilege, or NULL */
+    unsigned snapshot_bytes;        /* --unwind=snapshot, or 0 */
     bool kernel_runtime;            /* --runtime=kernel */
     bool guru;                      /* -g */
     bool unoptimized;               /* -u */

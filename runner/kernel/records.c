@@ -35,7 +35,8 @@ static bool pass_record(struct kernel_run *run, struct ptap_record *record, size
     }
     if (ring->head - SHARED_GET(ring->tail) + length > commons->ring_size)
         return false;
-    if (record->kind == PTAP_RECORD_STACK || record->kind == PTAP_RECORD_STACK_DEFINITION) {
+    if (record->kind == PTAP_RECORD_STACK || record->kind == PTAP_RECORD_STACK_DEFINITION ||
+        record->kind == PTAP_RECORD_SNAPSHOT) {
         uint32_t *id = &((struct ptap_stack_record *)(record + 1))->image;
         *id = *id < run->image_ids.count ? run->image_ids.items[*id] : 0;
     }

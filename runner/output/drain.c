@@ -1,6 +1,7 @@
 /* The reading end of the output ring. A target can write anything there, so records are copied out
    before they are looked at, and nothing in them is a pointer or a path. */
 #include "runner/output/front.h"
+#include "runner/snapshots/snapshots.h"
 #include "support/clock.h"
 #include "support/file.h"
 
@@ -72,6 +73,8 @@ static bool take_stack(struct front *front, uint32_t kind, const char *bytes, si
         return false;
     enum ptap_stack_style style = stack->style;
     await_image(front, stack);
+    if (kind == PTAP_RECORD_SNAPSHOT)
+        return snapshots_take(&front->view, bytes, size);
     if (kind == PTAP_RECORD_STACK_DEFINITION) {
         names_define_stack(&front->names, stack, size);
         return true;
@@ -113,6 +116,7 @@ static void take_record(struct front *front, uint32_t kind, const char *bytes, s
         break;
     case PTAP_RECORD_STACK:
     case PTAP_RECORD_STACK_DEFINITION:
+    case PTAP_RECORD_SNAPSHOT:
         front->damaged_bytes += take_stack(front, kind, bytes, size) ? 0 : size;
         break;
     case PTAP_RECORD_EVENT:

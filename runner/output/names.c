@@ -27,8 +27,9 @@ void names_learn(struct names *names, struct message *message)
         (struct named_object){.descriptor = message->descriptor, .paths = message->body};
 }
 
-static struct binary *binary_of(struct named_object *object)
+struct binary *names_binary(struct names *names, uint64_t number)
 {
+    struct named_object *object = &names->objects.items[number];
     if (object->descriptor >= 0) {
         const char *path = object->paths.bytes, *root = path + strlen(path) + 1;
         object->binary =
@@ -38,13 +39,19 @@ static struct binary *binary_of(struct named_object *object)
     return object->binary;
 }
 
-static const struct image_entry *entry_at(const struct names *names, uint32_t id, uint64_t address)
+const struct image_entry *names_image(const struct names *names, uint32_t id, size_t *count)
 {
-    if (id == 0 || id > names->images.count)
-        return NULL;
-    const struct text *image = &names->images.items[id - 1];
-    const struct image_entry *entries = (const struct image_entry *)image->bytes;
-    for (size_t index = 0; index < image->length / sizeof *entries; index++)
+    const struct text *image =
+        id && id <= names->images.count ? &names->images.items[id - 1] : NULL;
+    *count = image ? image->length / sizeof(struct image_entry) : 0;
+    return image ? (const struct image_entry *)image->bytes : NULL;
+}
+
+const struct image_entry *names_entry_at(const struct names *names, uint32_t id, uint64_t address)
+{
+    size_t count;
+    const struct image_entry *entries = names_image(names, id, &count);
+    for (size_t index = 0; index < count; index++)
         if (address >= entries[index].start && address < entries[index].end)
             return &entries[index];
     return NULL;
@@ -100,9 +107,9 @@ static void find_place(struct names *names, const struct ptap_stack_record *stac
     *facts = (struct ptap_frame_facts){.address = frame & ~PTAP_FRAME_RETURNS};
     place->inlined_count = 0;
     uint64_t inside = facts->address - (frame & PTAP_FRAME_RETURNS ? 1 : 0);
-    const struct image_entry *entry = entry_at(names, stack->image, inside);
+    const struct image_entry *entry = names_entry_at(names, stack->image, inside);
     uint64_t bias = entry ? entry->bias : 0;
-    struct binary *binary = entry ? binary_of(&names->objects.items[entry->object]) : NULL;
+    struct binary *binary = entry ? names_binary(names, entry->object) : NULL;
     struct binary_symbol symbol;
     facts->object = entry ? names->objects.items[entry->object].paths.bytes : NULL;
     facts->file_address = facts->address - bias;
@@ -203,7 +210,7 @@ void names_list_frames(struct names *names, const struct ptap_stack_record *stac
     }
     if (stack->end != PTAP_STACK_COMPLETE)
         VECTOR_PUSH(frames,
-                    {.name = stack->end == PTAP_STACK_CUT ? "[stack cut]" : "[stack broken]"});
+                    {.name = stack->end == PTAP_STACK_BROKEN ? "[stack broken]" : "[stack cut]"});
 }
 
 void names_release(struct names *names)

@@ -38,6 +38,11 @@ struct names {
 
 /* Takes over a MESSAGE_OBJECT or MESSAGE_IMAGE. */
 void names_learn(struct names *names, struct message *message);
+/* What the image holds, by address; nothing if it is unknown. */
+const struct image_entry *names_image(const struct names *names, uint32_t id, size_t *count);
+const struct image_entry *names_entry_at(const struct names *names, uint32_t id, uint64_t address);
+/* The file of an entry's object, or NULL. */
+struct binary *names_binary(struct names *names, uint64_t number);
 /* Keeps a PTAP_RECORD_STACK_DEFINITION. */
 void names_define_stack(struct names *names, const struct ptap_stack_record *stack, size_t size);
 /* NULL if no stack has that serial number. */

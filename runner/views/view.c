@@ -2,6 +2,7 @@
 #include "runner/views/view.h"
 
 #include "runner/output/front.h"
+#include "runner/snapshots/snapshots.h"
 #include "support/file.h"
 
 #include <string.h>
@@ -160,7 +161,7 @@ static void take_event(struct view *view, struct event *event)
     deliver(view, event);
 }
 
-bool view_event(struct view *view, const char *bytes, size_t size)
+bool view_event_with(struct view *view, const char *bytes, size_t size, const struct stack *stack)
 {
     struct event event = {0};
     const char *strings[PTAP_EVENT_STRINGS];
@@ -175,7 +176,9 @@ bool view_event(struct view *view, const char *bytes, size_t size)
     event.name = strings[0];
     event.detail = strings[1];
     event.stack = (struct stack){strings[2], strlen(strings[2]), true};
-    if (event.record.stack) {
+    if (stack) {
+        event.stack = *stack;
+    } else if (event.record.stack) {
         event.stack.bytes =
             (const char *)names_known_stack(view->names, event.record.stack, &event.stack.size);
         event.stack.is_named = false;
@@ -184,6 +187,11 @@ bool view_event(struct view *view, const char *bytes, size_t size)
         return false;
     take_event(view, &event);
     return true;
+}
+
+bool view_event(struct view *view, const char *bytes, size_t size)
+{
+    return view_event_with(view, bytes, size, NULL);
 }
 
 void view_switch_file(struct view *view)
@@ -264,6 +272,7 @@ void view_release(struct view *view)
     VECTOR_RELEASE(&view->frames);
     table_release(&view->spans);
     table_release(&view->words);
+    snapshots_release(view->snapshots);
     text_release(&view->out);
     text_release(&view->line);
     arena_release(&view->arena);

@@ -43,6 +43,7 @@ struct view {
     struct table spans; /* those that are open, by thread */
     uint64_t written;   /* the format's own count */
     VECTOR(struct metric) metrics;
+    struct snapshots *snapshots; /* once one has come */
     struct arena arena;
 };
 
@@ -70,6 +71,8 @@ void view_stack(struct view *view, const struct ptap_stack_record *stack, size_t
                 enum ptap_stack_style style);
 /* False if the record is damaged. */
 bool view_event(struct view *view, const char *bytes, size_t size);
+/* Likewise, for an event whose stack has come another way. */
+bool view_event_with(struct view *view, const char *bytes, size_t size, const struct stack *stack);
 void view_switch_file(struct view *view);
 /* Writes what is left. False if the metric that was asked for is not among the script's. */
 bool view_finish(struct view *view);

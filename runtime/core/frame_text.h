@@ -90,9 +90,16 @@ static inline void ptap_frame_add_line(struct ptap_frame_text *text,
 /* The line that follows the last frame, or "". */
 static inline const char *ptap_stack_end_line(enum ptap_stack_end end)
 {
-    return end == PTAP_STACK_CUT      ? " (stack cut: more frames than MAXBACKTRACE)\n"
-           : end == PTAP_STACK_BROKEN ? " (stack broken: the caller of this frame is unknown)\n"
-                                      : "";
+    switch (end) {
+    case PTAP_STACK_CUT:
+        return " (stack cut: more frames than MAXBACKTRACE)\n";
+    case PTAP_STACK_BROKEN:
+        return " (stack broken: the caller of this frame is unknown)\n";
+    case PTAP_STACK_NOT_COPIED:
+        return " (stack cut: the rest is not in the snapshot)\n";
+    default:
+        return "";
+    }
 }
 
 #endif

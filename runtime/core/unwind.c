@@ -184,15 +184,8 @@ static void walk_stack(struct ptap_walk *walk, const struct ptap_stack_start *st
 void ptap_unwind(struct ptap_context *context, const struct ptap_stack_start *start,
                  struct ptap_stack *stack)
 {
-    bool has_stack = start || ptap_host(context)->has_registers;
-#ifdef __KERNEL__
     struct ptap_stack_start user;
-    if (!start && has_stack && ptap_host_is_in_kernel(context)) {
-        has_stack = ptap_host_user_frame(&user.pc, &user.stack_pointer, &user.frame_pointer);
-        start = &user;
-    }
-#endif
-    if (!has_stack) {
+    if (!ptap_find_start(context, &start, &user)) {
         stack->count = 0;
         stack->end = PTAP_STACK_COMPLETE;
         return;

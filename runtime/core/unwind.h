@@ -44,6 +44,22 @@ struct ptap_stack_start {
     uint64_t pc, stack_pointer, frame_pointer;
 };
 
+/* False if the handler's event has no user stack. For one in the kernel, a NULL `start` becomes
+   `user`: where the task left user space. */
+static inline bool ptap_find_start(struct ptap_context *context,
+                                   const struct ptap_stack_start **start,
+                                   struct ptap_stack_start *user)
+{
+#ifdef __KERNEL__
+    if (!*start && ptap_host(context)->has_registers && ptap_host_is_in_kernel(context)) {
+        *start = user;
+        return ptap_host_user_frame(&user->pc, &user->stack_pointer, &user->frame_pointer);
+    }
+#endif
+    (void)user;
+    return *start || ptap_host(context)->has_registers;
+}
+
 /* Fills the stack, innermost frame first. `start` may be NULL for the handler's own event. */
 void ptap_unwind(struct ptap_context *context, const struct ptap_stack_start *start,
                  struct ptap_stack *stack);

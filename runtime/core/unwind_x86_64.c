@@ -35,6 +35,10 @@ static unsigned indirect_call_size(unsigned modrm, unsigned sib)
 bool ptap_follows_call(struct ptap_context *context, uint64_t address)
 {
     uint8_t code[LONGEST_CALL + 1] = {0};
+#ifdef PTAP_HOST_LACKS_GENERATED_CODE
+    if (ptap_host_is_generated_code(context, address - 1))
+        return true;
+#endif
     /* The call may be the first thing in its mapping. */
     for (unsigned size = LONGEST_CALL; size >= 2; size--)
         if (ptap_host_read(context, code + LONGEST_CALL - size, address - size, size))

@@ -7,15 +7,24 @@
 
 #define STRING_ROOM ((PTAP_RECORD_MAX - sizeof(struct ptap_event_record)) / PTAP_EVENT_STRINGS)
 
-static void send(struct ptap_context *context, struct ptap_event_record event,
-                 const char *const strings[PTAP_EVENT_STRINGS])
+static size_t string_size(const char *string)
 {
-    size_t sizes[PTAP_EVENT_STRINGS], size = sizeof event;
-    for (unsigned index = 0; index < PTAP_EVENT_STRINGS; index++) {
-        size_t length = ptap_string_length(strings[index]);
-        sizes[index] = length < STRING_ROOM ? length + 1 : STRING_ROOM;
-        size += sizes[index];
-    }
+    size_t length = ptap_string_length(string);
+    return length < STRING_ROOM ? length + 1 : STRING_ROOM;
+}
+
+static size_t event_size(const char *const strings[PTAP_EVENT_STRINGS])
+{
+    size_t size = sizeof(struct ptap_event_record);
+    for (unsigned index = 0; index < PTAP_EVENT_STRINGS; index++)
+        size += string_size(strings[index]);
+    return size;
+}
+
+/* Returns the size. */
+static size_t fill(struct ptap_context *context, struct ptap_event_record *record,
+                   struct ptap_event_record event, const char *const strings[PTAP_EVENT_STRINGS])
+{
     event.pid = ptap_host_fact(context, PTAP_FACT_PID);
     event.tid = ptap_host_fact(context, PTAP_FACT_TID);
     event.time = ptap_host_nanoseconds(context, PTAP_CLOCK_MONOTONIC);
@@ -24,15 +33,22 @@ static void send(struct ptap_context *context, struct ptap_event_record event,
         event.value = event.time - start;
         event.time = start;
     }
-    struct ptap_event_record *record = ptap_output_reserve(context, size);
     char *next = (char *)(record + 1);
     *record = event;
     for (unsigned index = 0; index < PTAP_EVENT_STRINGS; index++) {
-        memcpy(next, strings[index], sizes[index] - 1);
-        next += sizes[index];
+        size_t size = string_size(strings[index]);
+        memcpy(next, strings[index], size - 1);
+        next += size;
         next[-1] = 0;
     }
-    ptap_output_commit(context, PTAP_RECORD_EVENT, size);
+    return next - (char *)record;
+}
+
+static void send(struct ptap_context *context, struct ptap_event_record event,
+                 const char *const strings[PTAP_EVENT_STRINGS])
+{
+    void *record = ptap_output_reserve(context, event_size(strings));
+    ptap_output_commit(context, PTAP_RECORD_EVENT, fill(context, record, event, strings));
 }
 
 void ptap_emit(struct ptap_context *context, enum ptap_event_kind kind, int64_t value,
@@ -53,4 +69,16 @@ void ptap_emit_stack(struct ptap_context *context, const char *stack, int64_t va
              (struct ptap_event_record){
                  .kind = PTAP_EVENT_STACK, .stack = known->record.serial, .value = value},
              (const char *[]){metric, unit, ""});
+}
+
+void ptap_emit_snapshot(struct ptap_context *context, size_t most, int64_t value,
+                        const char *metric, const char *unit)
+{
+    const char *strings[] = {metric, unit, ""};
+    struct ptap_event_record event = {.kind = PTAP_EVENT_STACK, .value = value};
+    void *record = ptap_stage_snapshot(context, NULL, PTAP_STACK_FULL, most, event_size(strings));
+    if (record)
+        fill(context, record, event, strings);
+    else
+        send(context, event, strings);
 }

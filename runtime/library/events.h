@@ -2,7 +2,7 @@
 #ifndef PTAP_RUNTIME_LIBRARY_EVENTS_H
 #define PTAP_RUNTIME_LIBRARY_EVENTS_H
 
-#include "runtime/core/context.h"
+#include "runtime/core/snapshots.h"
 
 /* The arguments are as struct ptap_event_record describes them; a span is given its start. */
 void ptap_emit(struct ptap_context *context, enum ptap_event_kind kind, int64_t value,
@@ -10,5 +10,15 @@ void ptap_emit(struct ptap_context *context, enum ptap_event_kind kind, int64_t 
 /* `stack` is a string of addresses, or the key of a known stack. */
 void ptap_emit_stack(struct ptap_context *context, const char *stack, int64_t value,
                      const char *metric, const char *unit);
+/* The same for the event's own stack, of which it sends up to `most` bytes. */
+void ptap_emit_snapshot(struct ptap_context *context, size_t most, int64_t value,
+                        const char *metric, const char *unit);
+
+#ifdef PTAP_SNAPSHOT_BYTES
+#define ptap_emit_stack(context, text, value, metric, unit)                                        \
+    (*(text) == *PTAP_SNAPSHOT_MARK                                                                \
+         ? ptap_emit_snapshot(context, PTAP_SNAPSHOT_BYTES, value, metric, unit)                   \
+         : ptap_emit_stack(context, text, value, metric, unit))
+#endif
 
 #endif

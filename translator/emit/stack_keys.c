@@ -5,6 +5,7 @@
    taken to hold keys until something else is seen to flow into it. In embedded C, the comment MAKES
    marks a function that returns the stack, and TAKES one whose first argument may be a key. */
 #include "translator/emit/emitter.h"
+#include "translator/translator.h"
 
 #include <string.h>
 
@@ -210,7 +211,7 @@ void use_stack_keys(const struct program *program)
     bool has_stacks = false;
     VECTOR_EACH (function, &program->functions)
         has_stacks |= has_marker(*function, MAKES);
-    if (!has_stacks)
+    if (!has_stacks || program->options->snapshot_bytes)
         return;
     struct flow flow = {.arena = program->arena};
     size_t known;

@@ -200,6 +200,9 @@ void find_effects(struct elaboration *elaboration);
 const struct effects *whole_effects(struct elaboration *elaboration, struct body *body);
 void find_affected_probes(struct elaboration *elaboration);
 
+/* snapshots.c: checks and adapts the assembled program, under --unwind=snapshot. */
+void use_snapshots(struct elaboration *elaboration);
+
 /* assemble.c: numbers and names all that is live, in the program. */
 void assemble_program(struct elaboration *elaboration);
 

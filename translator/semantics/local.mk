@@ -16,6 +16,7 @@ libptap_a_SOURCES += \
 	translator/semantics/point_tree.c \
 	translator/semantics/point_tree.h \
 	translator/semantics/services.c \
+	translator/semantics/snapshots.c \
 	translator/semantics/target_values.h \
 	translator/semantics/targets.c \
 	translator/semantics/typing.c \
