@@ -31,4 +31,9 @@ typedef VECTOR(struct inferred_row) inferred_rows;
 inferred_rows infer_frames(struct binary *binary);
 void unwind_add_inferred(struct unwind_builder *builder, const struct inferred_row *row);
 
+/* Adds the rule for a clone system call at `address`, if one is there and ends by `limit`. Returns
+   the end of what it has covered. */
+uint64_t unwind_add_clone(struct binary *binary, struct unwind_builder *builder, uint64_t address,
+                          uint64_t limit);
+
 #endif

@@ -32,6 +32,7 @@ libptap_a_SOURCES += \
 	binary/symbols.c binary/symbols.h \
 	binary/tables.c \
 	binary/unwind_table.c \
+	binary/x86_64_clone.c \
 	binary/x86_64_imports.c \
 	binary/x86_64_instruction.c binary/x86_64_instruction.h \
 	binary/x86_64_operands.c \

@@ -104,6 +104,8 @@ static void add_rows(struct binary *binary, struct unwind_builder *builder)
         const struct frame_entry *entry =
             i < binary->frames.count ? &binary->frames.items[i] : NULL;
         uint64_t limit = entry ? entry->start : UINT64_MAX;
+        if (i)
+            done = unwind_add_clone(binary, builder, done, limit);
         for (; next < inferred.count && inferred.items[next].start < limit; next++) {
             const struct inferred_row *row = &inferred.items[next];
             if (row->start >= done && row->end <= limit) {
