@@ -10,6 +10,7 @@
 #define PTAP_LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define PTAP_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define PTAP_PRINTF_LIKE(string, first) __attribute__((format(printf, string, first)))
+#define PTAP_INLINED static inline __attribute__((always_inline))
 #define PTAP_COLD __attribute__((cold))
 
 /* The runtime is compiled before any script is, so limits reach it as data. Generated code and

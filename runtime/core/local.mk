@@ -8,6 +8,7 @@ runtime_headers += \
 	runtime/core/handler.h \
 	runtime/core/locks.h \
 	runtime/core/map.h \
+	runtime/core/map_search.h \
 	runtime/core/module.h \
 	runtime/core/output.h \
 	runtime/core/pool.h \

@@ -1,109 +1,31 @@
 /* Finding, adding and removing the entries of an array. */
-#include "runtime/core/map.h"
+#include "runtime/core/map_search.h"
 
-#include "runtime/core/handler.h"
-#include "runtime/core/words.h"
-
-#define KEYS_MAX 9
 #define FIRST_SHIFT 26
-#define GOLDEN_RATIO 0x9e3779b97f4a7c15ULL
-#define ALWAYS_INLINE static inline __attribute__((always_inline))
-
-/* Keys, with what has been worked out from them. The functions that take `count` and `strings`
-   are inlined, so that the usual kinds of key get code of their own. */
-struct query {
-    const int64_t *keys;
-    uint32_t hash;
-    /* Of each string: how many words come before its last, and that one, padded with zeros. */
-    size_t whole_words[KEYS_MAX];
-    uint64_t last_words[KEYS_MAX];
-};
-
-ALWAYS_INLINE uint64_t mix(uint64_t hash, uint64_t word)
-{
-    hash = (hash ^ word) * GOLDEN_RATIO;
-    return hash ^ hash >> 32;
-}
-
-ALWAYS_INLINE void prepare(struct query *query, const int64_t *keys, unsigned count,
-                           unsigned strings)
-{
-    uint64_t hash = 0;
-    for (unsigned key = 0; key < count; key++) {
-        if (!(strings >> key & 1)) {
-            hash = mix(hash, keys[key]);
-            continue;
-        }
-        const char *string = PTAP_STRING(keys[key]);
-        size_t whole = 0;
-        uint64_t word, zeros;
-        for (; !(zeros = ptap_zero_bytes(word = ptap_string_word(string + 8 * whole))); whole++)
-            hash = mix(hash, word);
-        word &= (zeros ^ (zeros - 1)) >> 8;
-        hash = mix(hash, word);
-        query->whole_words[key] = whole;
-        query->last_words[key] = word;
-    }
-    query->keys = keys;
-    query->hash = hash * GOLDEN_RATIO >> 32;
-}
-
-/* A stored string is padded too. If it is the shorter, its last word differs. */
-ALWAYS_INLINE bool same_string(const uint64_t *stored, const struct query *query, unsigned key)
-{
-    for (size_t i = 0; i < query->whole_words[key]; i++)
-        if (stored[i] != ptap_word_at(PTAP_STRING(query->keys[key]) + 8 * i))
-            return false;
-    return stored[query->whole_words[key]] == query->last_words[key];
-}
-
-ALWAYS_INLINE bool same_keys(const struct ptap_entry *entry, const struct query *query,
-                             unsigned count, unsigned strings)
-{
-    if (strings && entry->hash != query->hash)
-        return false;
-    for (unsigned key = 0; key < count; key++) {
-        int64_t stored = entry->keys[key];
-        if (strings >> key & 1 ? !same_string((const uint64_t *)(uintptr_t)stored, query, key)
-                               : stored != query->keys[key])
-            return false;
-    }
-    return true;
-}
-
-ALWAYS_INLINE struct ptap_entry *search(struct ptap_map *map, struct query *query,
-                                        const int64_t *keys, unsigned count, unsigned strings)
-{
-    prepare(query, keys, count, strings);
-    if (PTAP_UNLIKELY(!map->buckets))
-        return NULL;
-    struct ptap_entry *entry = map->buckets[query->hash >> map->shift];
-    while (entry && !same_keys(entry, query, count, strings))
-        entry = entry->chain;
-    return entry;
-}
+#define SPARSE_BUCKETS 16384
 
 static __attribute__((noinline)) struct ptap_entry *search_any(struct ptap_map *map,
                                                                const struct ptap_map_type *type,
-                                                               struct query *query,
+                                                               struct ptap_query *query,
                                                                const int64_t *keys)
 {
     if (!type->string_keys)
-        return search(map, query, keys, type->key_count, 0);
-    return search(map, query, keys, type->key_count, type->string_keys);
+        return ptap_map_search(map, type, query, keys, type->key_count, 0);
+    return ptap_map_search(map, type, query, keys, type->key_count, type->string_keys);
 }
 
-ALWAYS_INLINE struct ptap_entry *look_up(struct ptap_map *map, const struct ptap_map_type *type,
-                                         struct query *query, const int64_t *keys)
+PTAP_INLINED struct ptap_entry *look_up(struct ptap_map *map, const struct ptap_map_type *type,
+                                        struct ptap_query *query, const int64_t *keys)
 {
     if (type->key_count > 1)
         return search_any(map, type, query, keys);
-    return type->string_keys ? search(map, query, keys, 1, 1) : search(map, query, keys, 1, 0);
+    return type->string_keys ? ptap_map_search(map, type, query, keys, 1, 1)
+                             : ptap_map_search(map, type, query, keys, 1, 0);
 }
 
 void *ptap_map_find(struct ptap_map *map, const struct ptap_map_type *type, const int64_t *keys)
 {
-    struct query query;
+    struct ptap_query query;
     struct ptap_entry *entry = look_up(map, type, &query, keys);
     return entry ? ptap_entry_value(entry, type) : NULL;
 }
@@ -118,6 +40,14 @@ static void chain(struct ptap_map *map, struct ptap_entry *entry)
     struct ptap_entry **bucket = &map->buckets[entry->hash >> map->shift];
     entry->chain = *bucket;
     *bucket = entry;
+}
+
+/* A second entry in a chain costs a mispredicted branch. Spare buckets cost less than that for as
+   long as they fit in the processor's cache. */
+static bool is_crowded(const struct ptap_map *map)
+{
+    size_t buckets = bucket_count(map->shift);
+    return map->shift && map->count >= buckets / (buckets < SPARSE_BUCKETS ? 8 : 2);
 }
 
 /* If there is no memory for more buckets, the chains just get longer. */
@@ -135,14 +65,10 @@ static void grow(struct ptap_map *map)
         chain(map, entry);
 }
 
-static size_t value_size(const struct ptap_map_type *type)
+static size_t entry_size(const struct ptap_map_type *type, const struct ptap_query *query)
 {
-    return type->values == PTAP_STATISTICS ? ptap_statistic_size(type->shape) : sizeof(int64_t);
-}
-
-static size_t entry_size(const struct ptap_map_type *type, const struct query *query)
-{
-    size_t size = sizeof(struct ptap_entry) + type->key_count * sizeof(int64_t) + value_size(type);
+    size_t size =
+        sizeof(struct ptap_entry) + type->key_count * sizeof(int64_t) + ptap_value_size(type);
     for (unsigned key = 0; key < type->key_count; key++)
         if (type->string_keys >> key & 1)
             size += 8 * (query->whole_words[key] + 1);
@@ -150,14 +76,14 @@ static size_t entry_size(const struct ptap_map_type *type, const struct query *q
 }
 
 static void fill_entry(struct ptap_entry *entry, const struct ptap_map_type *type,
-                       const struct query *query)
+                       const struct ptap_query *query)
 {
     char *value = ptap_entry_value(entry, type);
     if (type->values == PTAP_STATISTICS)
-        memset(value, 0, value_size(type));
+        memset(value, 0, ptap_value_size(type));
     else
         *(int64_t *)value = 0;
-    uint64_t *room = (uint64_t *)(value + value_size(type));
+    uint64_t *room = (uint64_t *)(value + ptap_value_size(type));
     for (unsigned key = 0; key < type->key_count; key++) {
         entry->keys[key] = query->keys[key];
         if (!(type->string_keys >> key & 1))
@@ -180,7 +106,7 @@ static void *out_of_memory(struct ptap_context *context)
 
 static __attribute__((noinline)) void *insert(struct ptap_context *context, struct ptap_map *map,
                                               const struct ptap_map_type *type,
-                                              const struct query *query)
+                                              const struct ptap_query *query)
 {
     if (map->count >= type->limit && !type->wraps) {
         if (type->is_sized)
@@ -189,7 +115,7 @@ static __attribute__((noinline)) void *insert(struct ptap_context *context, stru
             ptap_error(context, "Array overflow, check MAXMAPENTRIES");
         return NULL;
     }
-    if (!map->buckets || (map->count >= bucket_count(map->shift) / 2 && map->shift))
+    if (!map->buckets || is_crowded(map))
         grow(map);
     unsigned grade = ptap_pool_grade(entry_size(type, query));
     struct ptap_entry *entry = map->buckets ? ptap_pool_take(&map->pool, grade) : NULL;
@@ -209,7 +135,7 @@ static __attribute__((noinline)) void *insert(struct ptap_context *context, stru
 void *ptap_map_add(struct ptap_context *context, struct ptap_map *map,
                    const struct ptap_map_type *type, const int64_t *keys)
 {
-    struct query query;
+    struct ptap_query query;
     struct ptap_entry *entry = look_up(map, type, &query, keys);
     return PTAP_LIKELY(entry) ? ptap_entry_value(entry, type) : insert(context, map, type, &query);
 }
@@ -268,7 +194,7 @@ void ptap_map_remove(struct ptap_map *map, const struct ptap_map_type *type,
 
 void ptap_map_delete(struct ptap_map *map, const struct ptap_map_type *type, const int64_t *keys)
 {
-    struct query query;
+    struct ptap_query query;
     struct ptap_entry *entry = look_up(map, type, &query, keys);
     if (entry)
         ptap_map_remove(map, type, entry);

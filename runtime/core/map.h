@@ -46,6 +46,11 @@ static inline void *ptap_entry_value(struct ptap_entry *entry, const struct ptap
     return entry->keys + type->key_count;
 }
 
+static inline size_t ptap_value_size(const struct ptap_map_type *type)
+{
+    return type->values == PTAP_STATISTICS ? ptap_statistic_size(type->shape) : sizeof(int64_t);
+}
+
 /* Given a string's value, or NULL. The result is valid until the map changes. */
 static inline const char *ptap_value_string(const void *value)
 {

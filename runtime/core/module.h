@@ -5,7 +5,7 @@
 #include "runtime/core/control.h"
 #include "runtime/core/handler.h"
 #include "runtime/core/locks.h"
-#include "runtime/core/map.h"
+#include "runtime/core/map_search.h"
 #include "runtime/core/regex.h"
 
 /* A script may leave things unused, or compute the obvious. That is for the translator to say. */

@@ -48,8 +48,8 @@ static inline uint32_t ptap_bucket_of(const struct ptap_shape *shape, int64_t va
 void ptap_sample_variance(struct ptap_statistic *statistic, unsigned shift, int64_t value);
 
 /* Inline, so that a constant shape leaves only the work that it needs. */
-static inline __attribute__((always_inline)) void
-ptap_sample(struct ptap_statistic *statistic, const struct ptap_shape *shape, int64_t value)
+PTAP_INLINED void ptap_sample(struct ptap_statistic *statistic, const struct ptap_shape *shape,
+                              int64_t value)
 {
     if (PTAP_UNLIKELY(!statistic->count++))
         statistic->min = statistic->max = value;

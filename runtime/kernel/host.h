@@ -54,6 +54,12 @@ int memcmp(const void *left, const void *right, size_t size);
 /* Reads 1, 2, 4 or 8 bytes, zero-extended. */
 bool ptap_host_load(struct ptap_context *context, uint64_t address, unsigned size, uint64_t *value);
 
+/* Here no read is cheap. */
+static inline bool ptap_host_peek(struct ptap_context *context, uint64_t address, uint64_t *word)
+{
+    return false;
+}
+
 bool ptap_host_look_up(struct ptap_context *context);
 
 /* Asked in loops, so that a long one lets other tasks run, or ends if it cannot. */

@@ -15,8 +15,8 @@ static void copy_fault(struct ptap_context *context, const char *type, unsigned 
     ptap_error(context, "user %s copy fault at 0x%llx" PTAP_FAULT_NOTE, type, address);
 }
 
-void ptap_user_string(struct ptap_context *context, char *place, uint64_t address, int64_t most,
-                      enum ptap_on_fault on_fault, const char *otherwise)
+void ptap_user_string_slowly(struct ptap_context *context, char *place, uint64_t address,
+                             int64_t most, enum ptap_on_fault on_fault, const char *otherwise)
 {
     /* SystemTap stops one byte short of a full string, and scripts print what it cuts. */
     size_t length = within(most, ptap_limits.string_size - 2);

@@ -3,6 +3,7 @@
 #define PTAP_RUNTIME_LIBRARY_USER_MEMORY_H
 
 #include "runtime/core/strings.h"
+#include "runtime/core/words.h"
 
 #define PTAP_FAULT_NOTE " [man error::fault]"
 
@@ -43,8 +44,24 @@ enum ptap_on_fault {
 };
 
 /* Reads a string of at most `most` bytes. At a bad address the result is `otherwise`. */
-void ptap_user_string(struct ptap_context *context, char *place, uint64_t address, int64_t most,
-                      enum ptap_on_fault on_fault, const char *otherwise);
+void ptap_user_string_slowly(struct ptap_context *context, char *place, uint64_t address,
+                             int64_t most, enum ptap_on_fault on_fault, const char *otherwise);
+
+/* The same, with a short cut. */
+static inline void ptap_user_string(struct ptap_context *context, char *place, uint64_t address,
+                                    int64_t most, enum ptap_on_fault on_fault,
+                                    const char *otherwise)
+{
+    int64_t room = most < ptap_limits.string_size - 2 ? most : ptap_limits.string_size - 2;
+    uint64_t word;
+    for (int64_t done = 0; done + 8 <= room && ptap_host_peek(context, address + done, &word);
+         done += 8) {
+        __builtin_memcpy(place + done, &word, 8);
+        if (ptap_zero_bytes(word))
+            return;
+    }
+    ptap_user_string_slowly(context, place, address, most, on_fault, otherwise);
+}
 /* Reads UTF-16 or UTF-32, by `unit_size`, as UTF-8. Raises an error if it cannot. */
 void ptap_user_wide_string(struct ptap_context *context, char *place, uint64_t address,
                            unsigned unit_size);

@@ -55,6 +55,19 @@ ptap_host_load(struct ptap_context *context, uint64_t address, unsigned size, ui
     return read;
 }
 
+/* Reads the next 8 bytes of a string, if that is cheap. False says nothing about the address. */
+static inline __attribute__((always_inline)) bool ptap_host_peek(struct ptap_context *context,
+                                                                 uint64_t address, uint64_t *word)
+{
+    uint64_t *known = &ptap_host(context)->readable[address / PTAP_PAGE_SIZE % PTAP_READABLE_PAGES];
+    if (__builtin_expect(*known != ((address + sizeof *word - 1) | (PTAP_PAGE_SIZE - 1)), 0))
+        return false;
+    if (ptap_machine_load(address, sizeof *word, word))
+        return true;
+    *known = 0;
+    return false;
+}
+
 /* Asked in loops: whether the handler has run for longer than its place allows, and has an error.
  */
 static inline bool ptap_host_is_overdue(struct ptap_context *context)

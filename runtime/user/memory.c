@@ -1,6 +1,5 @@
 /* The target's memory, a page at a time: directly, once the kernel has said that the page can be
    read, or from the helper through a descriptor. */
-#include "runtime/core/words.h"
 #include "runtime/user/internal.h"
 
 enum {
@@ -97,10 +96,9 @@ bool ptap_host_read(struct ptap_context *context, void *to, uint64_t address, si
     return true;
 }
 
-static __attribute__((noinline)) int64_t read_rest_of_string(struct ptap_context *context, char *to,
-                                                             uint64_t address, size_t size,
-                                                             size_t length)
+int64_t ptap_host_read_string(struct ptap_context *context, char *to, uint64_t address, size_t size)
 {
+    size_t length = 0;
     for (size_t step = 32; length + 1 < size; step *= 2) {
         size_t left = size - 1 - length;
         size_t piece = within_page(address + length, left < step ? left : step);
@@ -115,23 +113,6 @@ static __attribute__((noinline)) int64_t read_rest_of_string(struct ptap_context
     if (size)
         to[length] = 0;
     return (int64_t)length;
-}
-
-int64_t ptap_host_read_string(struct ptap_context *context, char *to, uint64_t address, size_t size)
-{
-    bool is_known = *readable_entry(context, address) == (address | (PTAP_PAGE_SIZE - 1));
-    size_t length = 0, reach = is_known ? within_page(address, size) : 0;
-    for (uint64_t word; length + WORD <= reach; length += WORD) {
-        if (!ptap_machine_load(address + length, WORD, &word)) {
-            *readable_entry(context, address) = 0;
-            break;
-        }
-        __builtin_memcpy(to + length, &word, WORD);
-        if (ptap_zero_bytes(word))
-            return (int64_t)(length + __builtin_ctzll(ptap_zero_bytes(word)) / 8);
-    }
-    return read_rest_of_string(context, to, address, size,
-                               length && length == size ? length - 1 : length);
 }
 
 bool ptap_host_write(struct ptap_context *context, uint64_t address, const void *from, size_t size)

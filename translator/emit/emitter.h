@@ -84,6 +84,7 @@ struct emitter {
     VECTOR(const char *) coverage;           /* a line for each point */
     uint64_t handler_depth, condition_depth; /* the most stack that one needs */
     size_t optimized[2];                     /* bytes of C so far, by `is_frequent` */
+    unsigned inlined_searches;
     size_t sites_passed; /* the program lists its sites in the order of their handlers */
     struct body *body;
 };

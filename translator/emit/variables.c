@@ -2,6 +2,8 @@
    its keys, then its right side, and only then looks at what it changes. */
 #include "translator/emit/emitter.h"
 
+#define INLINED_SEARCHES_MAX 12
+
 /* In a frequent handler only additions reach a sharded global. In any other the shard is 0. */
 static const char *copy_text(struct emitter *emitter, const struct variable *variable, bool adds)
 {
@@ -51,11 +53,22 @@ void emit_store(struct emitter *emitter, const struct variable *variable, struct
          variable_text(emitter, variable), value.text);
 }
 
+/* What ends the name of the runtime's function: inline C is faster, but slow to compile. */
+static const char *search_suffix(struct emitter *emitter)
+{
+    if (!emitter->body->is_frequent || emitter->inlined_searches == INLINED_SEARCHES_MAX)
+        return "";
+    emitter->inlined_searches++;
+    emitter->body->other_bytes += 4 * INLINED_BYTES;
+    return "_inline";
+}
+
 static const char *find(struct emitter *emitter, const struct variable *map,
                         const struct value *keys)
 {
     fill_cells(emitter, keys, map->key_count);
-    return c_format(emitter, "ptap_map_find(%s, cells)", map_arguments(emitter, map));
+    return c_format(emitter, "ptap_map_find%s(%s, cells)", search_suffix(emitter),
+                    map_arguments(emitter, map));
 }
 
 static struct value read_element(struct emitter *emitter, const struct variable *map,
@@ -127,9 +140,9 @@ static const char *emit_place(struct emitter *emitter, const struct change *chan
         return text;
     fill_cells(emitter, change->keys, variable->key_count);
     const char *name = new_name(emitter, "t");
-    line(emitter, "%s *%s = ptap_map_add(context, &%s, &type_%s, cells);",
-         variable->type == TYPE_LONG ? "int64_t" : "struct ptap_statistic", name, text,
-         variable->identifier);
+    line(emitter, "%s *%s = ptap_map_add%s(context, &%s, &type_%s, cells);",
+         variable->type == TYPE_LONG ? "int64_t" : "struct ptap_statistic", name,
+         search_suffix(emitter), text, variable->identifier);
     check(emitter, change->target->base);
     return c_format(emitter, "(*%s)", name);
 }
