@@ -294,16 +294,3 @@ int compare_first_address(const void *left, const void *right)
 {
     return COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
 }
-
-size_t count_up_to(const uint64_t *first, size_t count, size_t stride, uint64_t key)
-{
-    size_t low = 0;
-    while (low < count) {
-        size_t middle = low + (count - low) / 2;
-        if (*(const uint64_t *)((const char *)first + middle * stride) <= key)
-            low = middle + 1;
-        else
-            count = middle;
-    }
-    return low;
-}

@@ -125,14 +125,7 @@ void compile_line_table(struct binary *binary, struct text *table);
 /* Orders two numbers for qsort(). */
 #define COMPARE(left, right) (((left) > (right)) - ((left) < (right)))
 
-/* How many items of a vector that is sorted by the uint64_t `field` have it at or below `key`. */
-#define COUNT_UP_TO(vector, field, key)                                                            \
-    ((vector)->count                                                                               \
-         ? count_up_to(&(vector)->items->field, (vector)->count, sizeof *(vector)->items, key)     \
-         : 0)
-
 /* For qsort(), of items whose first member is a uint64_t. */
 int compare_first_address(const void *left, const void *right);
-size_t count_up_to(const uint64_t *first, size_t count, size_t stride, uint64_t key);
 
 #endif

@@ -32,15 +32,7 @@ struct line_row line_reader_row(const struct line_reader *reader, size_t index)
 
 size_t line_reader_seek(const struct line_reader *reader, uint64_t address)
 {
-    size_t low = 0, high = reader->count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (line_reader_row(reader, middle).address < address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return COUNT_WHILE(row, reader->count, line_reader_row(reader, row).address < address);
 }
 
 static const char *unit_full_path(Dwarf_Die *unit, const char *file, struct arena *arena)

@@ -134,17 +134,8 @@ static const struct call *calls_to(struct frame *frame, size_t *count)
 {
     const struct calls *calls = calls_of(frame->catalog);
     uint64_t entry = frame->point->entry;
-    size_t low = 0, high = calls->all.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (calls->all.items[middle].target < entry)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    while (high < calls->all.count && calls->all.items[high].target == entry)
-        high++;
-    *count = high - low;
+    size_t low = COUNT_BELOW(&calls->all, target, entry);
+    *count = COUNT_UP_TO(&calls->all, target, entry) - low;
     return *count ? &calls->all.items[low] : NULL;
 }
 

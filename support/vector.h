@@ -38,6 +38,27 @@
     ((vector)->count ? qsort((vector)->items, (vector)->count, sizeof *(vector)->items, compare)   \
                      : (void)0)
 
+/* A binary search: for how many values of `index` below `count` the condition holds, given that it
+   holds for those first. */
+#define COUNT_WHILE(index, count, condition)                                                       \
+    ({                                                                                             \
+        size_t low_ = 0;                                                                           \
+        for (size_t high_ = (count); low_ < high_;) {                                              \
+            size_t(index) = low_ + (high_ - low_) / 2;                                             \
+            if (condition)                                                                         \
+                low_ = (index) + 1;                                                                \
+            else                                                                                   \
+                high_ = (index);                                                                   \
+        }                                                                                          \
+        low_;                                                                                      \
+    })
+
+/* How many items of a vector that is sorted by `field` have it at or below `key`; or below. */
+#define COUNT_UP_TO(vector, field, key)                                                            \
+    COUNT_WHILE(at_, (vector)->count, (vector)->items[at_].field <= (key))
+#define COUNT_BELOW(vector, field, key)                                                            \
+    COUNT_WHILE(at_, (vector)->count, (vector)->items[at_].field < (key))
+
 #define VECTOR_RELEASE(vector)                                                                     \
     (free((vector)->items), (vector)->items = NULL, (vector)->count = (vector)->capacity = 0)
 

@@ -82,15 +82,8 @@ static void look_up(struct crossings *crossings, struct query *query)
         crossings->indexed = true;
     }
     const struct transfer *transfers = crossings->transfers.items;
-    size_t low = 0, high = crossings->transfers.count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (transfers[middle].target <= query->start)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    for (; low < crossings->transfers.count && transfers[low].target < query->end; low++)
+    for (size_t low = COUNT_UP_TO(&crossings->transfers, target, query->start);
+         low < crossings->transfers.count && transfers[low].target < query->end; low++)
         pass_on(query, transfers[low].source, transfers[low].target);
 }
 

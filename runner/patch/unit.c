@@ -85,17 +85,9 @@ void unit_release(struct unit *unit)
 
 size_t unit_find(const struct unit *unit, uint64_t address)
 {
-    size_t low = 0, high = unit->instructions.count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (unit->instructions.items[middle].address == address)
-            return middle;
-        if (unit->instructions.items[middle].address < address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return UNIT_NOWHERE;
+    size_t count = COUNT_UP_TO(&unit->instructions, address, address);
+    return count && unit->instructions.items[count - 1].address == address ? count - 1
+                                                                           : UNIT_NOWHERE;
 }
 
 size_t unit_jump_target(const struct unit *unit, const struct instruction *instruction)

@@ -116,14 +116,7 @@ static const struct loaded_region *code_region_at(const struct space *space, uin
 /* An instruction with hooks is always the first of a block, whether or not they are armed. */
 static uint64_t next_hook(const struct hooks *hooks, uint64_t address)
 {
-    size_t low = 0, high = hooks->count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (hooks->items[middle].address < address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low = COUNT_BELOW(hooks, address, address);
     return low < hooks->count ? hooks->items[low].address : UINT64_MAX;
 }
 

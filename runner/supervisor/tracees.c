@@ -8,15 +8,7 @@
 
 static size_t thread_position(const struct supervisor *supervisor, pid_t tid)
 {
-    size_t low = 0, high = supervisor->threads.count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (supervisor->threads.items[middle]->tid < tid)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return COUNT_WHILE(at, supervisor->threads.count, supervisor->threads.items[at]->tid < tid);
 }
 
 struct thread *thread_find(const struct supervisor *supervisor, pid_t tid)
