@@ -30,6 +30,7 @@ libptap_a_SOURCES += \
 	runner/patch/crossings.h \
 	runner/output/trace.c \
 	runner/patch/decode_x86_64.c \
+	runner/patch/far_x86_64.c \
 	runner/patch/hooks.c \
 	runner/patch/hooks.h \
 	runner/patch/instruction.h \
@@ -44,6 +45,7 @@ libptap_a_SOURCES += \
 	runner/runner.c \
 	runner/runner.h \
 	runner/session.h \
+	runner/supervisor/canvas.c \
 	runner/supervisor/code_cache.c \
 	runner/supervisor/control.c \
 	runner/supervisor/events.c \

@@ -10,20 +10,14 @@
 
 enum {
     WORD = 8,
-    LONGEST_INSTRUCTION = 15,
     MOST_INSTRUCTIONS = 48,
     SYSCALL_SIZE = 2,
-    /* As the instruction set numbers them, which for the last three DWARF does not. */
     RAX = 0,
-    RBX = 3,
-    RSI = 6,
-    RDI = 7,
 };
 
 struct decoded {
     struct instruction plain;
     ZydisDecodedInstruction full;
-    uint8_t spare;                /* a register that it does not use */
     uint32_t step, exit, literal; /* the offsets of its records */
 };
 
@@ -155,20 +149,6 @@ struct cache_prologue block_add_prologue(struct block_output *output, uint64_t t
     return prologue;
 }
 
-static bool uses_register(const struct decoded *decoded, const ZydisDecodedOperand *operands,
-                          ZydisRegister wanted)
-{
-    for (size_t index = 0; index < decoded->full.operand_count; index++) {
-        const ZydisDecodedOperand *operand = &operands[index];
-        ZydisRegister used = operand->type == ZYDIS_OPERAND_TYPE_REGISTER ? operand->reg.value
-                             : operand->type == ZYDIS_OPERAND_TYPE_MEMORY ? operand->mem.base
-                                                                          : ZYDIS_REGISTER_NONE;
-        if (ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, used) == wanted)
-            return true;
-    }
-    return false;
-}
-
 static bool can_move(const struct decoded *decoded)
 {
     const ZydisDecodedInstruction *full = &decoded->full;
@@ -247,9 +227,6 @@ static bool take_instruction(struct translator *translator, uint64_t address)
         decoded->step = add_record(output, &step);
     if (!is_valid || !can_move(decoded))
         return false;
-    decoded->spare = !uses_register(decoded, operands, ZYDIS_REGISTER_RSI)   ? RSI
-                     : !uses_register(decoded, operands, ZYDIS_REGISTER_RDI) ? RDI
-                                                                             : RBX;
     if ((decoded->plain.flow != FLOW_NEXT && decoded->plain.flow != FLOW_HALT) ||
         is_system_call(decoded))
         decoded->exit = add_exit_record(output, decoded);
@@ -277,30 +254,18 @@ static void add_place_within(struct translator *translator, const struct decoded
 static void add_with_spare_register(struct translator *translator, const struct decoded *decoded,
                                     const uint8_t *original)
 {
-    static const uint8_t in_dwarf[] = {[RBX] = PTAP_RBX, [RSI] = PTAP_RSI, [RDI] = PTAP_RDI};
-    const ZydisDecodedInstructionRaw *raw = &decoded->full.raw;
-    uint8_t copy[LONGEST_INSTRUCTION], spilled = in_dwarf[decoded->spare] + 1;
-    memcpy(copy, original, decoded->plain.length);
-    copy[raw->modrm.offset] = 0x80 | (copy[raw->modrm.offset] & 0x38) | decoded->spare;
-    memset(copy + raw->disp.offset, 0, sizeof(int32_t));
-    /* The bit that extends the base register meant nothing, and now must be off. */
-    if (decoded->full.encoding == ZYDIS_INSTRUCTION_ENCODING_EVEX)
-        copy[raw->evex.offset + 1] |= 0x20;
-    else if (decoded->full.encoding == ZYDIS_INSTRUCTION_ENCODING_XOP)
-        copy[raw->xop.offset + 1] |= 0x20;
-    else if (decoded->full.encoding == ZYDIS_INSTRUCTION_ENCODING_VEX)
-        copy[raw->vex.offset + 1] |= raw->vex.size == 3 ? 0x20 : 0;
-    else if (decoded->full.attributes & ZYDIS_ATTRIB_HAS_REX)
-        copy[raw->rex.offset] &= ~1;
-    add_store(translator->bytes, decoded->spare, PTAP_THREAD_SPILL);
+    struct rebased rebased;
+    instruction_rebase(original, decoded->plain.length, &rebased);
+    uint8_t spilled = rebased.base_in_dwarf + 1;
+    add_store(translator->bytes, rebased.base, PTAP_THREAD_SPILL);
     add_place_within(translator, decoded, spilled);
-    add_constant(translator->bytes, decoded->spare, decoded->plain.target);
+    add_constant(translator->bytes, rebased.base, decoded->plain.target);
     add_place_within(translator, decoded, spilled);
-    text_add_bytes(translator->bytes, copy, decoded->plain.length);
+    text_add_bytes(translator->bytes, rebased.bytes, decoded->plain.length);
     add_place(translator->output, (struct place){.original = instruction_end(&decoded->plain),
                                                  .kind = PLACE_BEFORE,
                                                  .spilled = spilled});
-    add_load(translator->bytes, decoded->spare, PTAP_THREAD_SPILL);
+    add_load(translator->bytes, rebased.base, PTAP_THREAD_SPILL);
 }
 
 static void add_ordinary(struct translator *translator, const struct decoded *decoded,

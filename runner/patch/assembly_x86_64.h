@@ -14,6 +14,16 @@ enum {
     HOOK_CALL_LAST = 18,
 };
 
+/* An instruction that had an operand relative to its own address, and now takes that operand's
+   address from a register for which it has no other use. */
+struct rebased {
+    uint8_t bytes[16];
+    uint8_t base, base_in_dwarf;
+    bool uses_stack;
+};
+
+void instruction_rebase(const uint8_t *bytes, size_t length, struct rebased *rebased);
+
 static inline void add_32(struct text *text, uint32_t value)
 {
     text_add_bytes(text, &value, sizeof value);

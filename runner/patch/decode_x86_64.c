@@ -1,5 +1,5 @@
 /* Decoding x86-64, with Zydis. */
-#include "runner/patch/instruction.h"
+#include "runner/patch/assembly_x86_64.h"
 
 #include <Zydis/Zydis.h>
 #include <string.h>
@@ -112,6 +112,60 @@ bool instruction_decode(const uint8_t *bytes, size_t size, uint64_t address,
                                         .flags = flags_of(&decoded)};
     find_target(&decoded, instruction);
     return true;
+}
+
+static bool uses_register(const ZydisDecodedOperand *operands, size_t count, ZydisRegister wanted)
+{
+    for (const ZydisDecodedOperand *operand = operands; operand < operands + count; operand++) {
+        ZydisRegister used = operand->type == ZYDIS_OPERAND_TYPE_REGISTER ? operand->reg.value
+                             : operand->type == ZYDIS_OPERAND_TYPE_MEMORY ? operand->mem.base
+                                                                          : ZYDIS_REGISTER_NONE;
+        if (ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, used) == wanted)
+            return true;
+    }
+    return false;
+}
+
+/* The bit that extends the base register meant nothing, and now must be off. */
+static void clear_base_extension(const ZydisDecodedInstruction *decoded, uint8_t *bytes)
+{
+    const ZydisDecodedInstructionRaw *raw = &decoded->raw;
+    if (decoded->encoding == ZYDIS_INSTRUCTION_ENCODING_EVEX)
+        bytes[raw->evex.offset + 1] |= 0x20;
+    else if (decoded->encoding == ZYDIS_INSTRUCTION_ENCODING_XOP)
+        bytes[raw->xop.offset + 1] |= 0x20;
+    else if (decoded->encoding == ZYDIS_INSTRUCTION_ENCODING_VEX)
+        bytes[raw->vex.offset + 1] |= raw->vex.size == 3 ? 0x20 : 0;
+    else if (decoded->attributes & ZYDIS_ATTRIB_HAS_REX)
+        bytes[raw->rex.offset] &= ~1;
+}
+
+void instruction_rebase(const uint8_t *bytes, size_t length, struct rebased *rebased)
+{
+    static const struct spare {
+        ZydisRegister name;
+        uint8_t in_dwarf;
+    } spares[] = {{ZYDIS_REGISTER_RSI, PTAP_RSI},
+                  {ZYDIS_REGISTER_RDI, PTAP_RDI},
+                  {ZYDIS_REGISTER_RBX, PTAP_RBX}};
+    ZydisDecoder decoder;
+    ZydisDecodedInstruction decoded;
+    ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
+    ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+    ZydisDecoderDecodeFull(&decoder, bytes, length, &decoded, operands);
+    const struct spare *spare = spares;
+    while (spare + 1 < spares + COUNT_OF(spares) &&
+           uses_register(operands, decoded.operand_count, spare->name))
+        spare++;
+    *rebased = (struct rebased){
+        .base = ZydisRegisterGetId(spare->name),
+        .base_in_dwarf = spare->in_dwarf,
+        .uses_stack = uses_register(operands, decoded.operand_count, ZYDIS_REGISTER_RSP)};
+    uint8_t *copy = memcpy(rebased->bytes, bytes, length),
+            *operand = copy + decoded.raw.modrm.offset;
+    *operand = 0x80 | (*operand & 0x38) | rebased->base;
+    memset(copy + decoded.raw.disp.offset, 0, sizeof(int32_t));
+    clear_base_extension(&decoded, copy);
 }
 
 void instruction_scan_long(const uint8_t *bytes, size_t size, uint64_t address, uint64_t start,

@@ -51,8 +51,9 @@ struct place {
     uint8_t stack;
     uint8_t spilled; /* the borrowed register's number plus one, or 0 */
     uint8_t kind : 2, base : 2;
-    bool label : 1; /* where a thread that arrives at `original` is to go on */
-    bool body : 1;  /* where one does whose hooks have run */
+    bool pushed : 1; /* the borrowed register is on top of the stack, not in the thread's slot */
+    bool label : 1;  /* where a thread that arrives at `original` is to go on */
+    bool body : 1;   /* where one does whose hooks have run */
 };
 
 /* By offset. */
@@ -115,6 +116,10 @@ const struct place *plan_label(const struct plan *plan, uint64_t original);
 /* Fills in the plan's windows, places, links and stub. */
 void stub_build(struct plan *plan, const struct unit *unit, const struct choice *choices,
                 const struct hook *hooks, const struct ptap_action *actions, size_t count);
+
+/* Rewrites a stub so that it can lie anywhere. Only an instruction that has both the stack pointer
+   and a relative address for operands still needs it near. */
+void stub_make_far(struct plan *plan);
 
 /* Makes the stub's bytes for the address `stub`. False if something is out of reach from there. */
 bool stub_link(const struct plan *plan, uint64_t stub, uint64_t bias, uint64_t trampoline,

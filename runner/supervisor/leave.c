@@ -55,10 +55,12 @@ static bool find_place(const struct supervisor *supervisor, const struct thread 
 static void go_back(struct supervisor *supervisor, struct thread *thread, const struct place *place)
 {
     struct ptap_thread *shared = shared_thread(supervisor, thread);
-    machine_move(thread_change(thread), place->original,
-                 machine_sp(thread_machine(thread)) + place->stack);
+    uint64_t sp = machine_sp(thread_machine(thread)), borrowed = shared->spill;
+    if (place->pushed)
+        space_read(thread->process->space, sp, &borrowed, sizeof borrowed);
+    machine_move(thread_change(thread), place->original, sp + place->stack);
     if (place->spilled)
-        machine_set_register(thread_change(thread), place->spilled - 1, shared->spill);
+        machine_set_register(thread_change(thread), place->spilled - 1, borrowed);
     shared->in_cache = false;
 }
 

@@ -15,6 +15,7 @@ void mapping_copy(struct mapping *copy, const struct mapping *mapping)
     *copy = *mapping;
     COPY_VECTOR(&copy->active, &mapping->active);
     COPY_VECTOR(&copy->stubs, &mapping->stubs);
+    COPY_VECTOR(&copy->stub_starts, &mapping->stub_starts);
     COPY_VECTOR(&copy->return_sites, &mapping->return_sites);
     COPY_VECTOR(&copy->changed_units, &mapping->changed_units);
     COPY_VECTOR(&copy->regions, &mapping->regions);
@@ -25,6 +26,7 @@ void mapping_release(struct mapping *mapping)
 {
     VECTOR_RELEASE(&mapping->active);
     VECTOR_RELEASE(&mapping->stubs);
+    VECTOR_RELEASE(&mapping->stub_starts);
     VECTOR_RELEASE(&mapping->return_sites);
     VECTOR_RELEASE(&mapping->changed_units);
     VECTOR_RELEASE(&mapping->regions);
@@ -141,23 +143,54 @@ static void find_executable(struct space *space)
             space->executable = mapping->object->in_module;
 }
 
-bool mappings_refresh(struct supervisor *supervisor, struct space *space)
+static bool has_same_objects(const struct loaded_map *old, const struct loaded_map *new)
+{
+    size_t at = 0;
+    VECTOR_EACH (region, &new->regions) {
+        if (!may_be_object(region))
+            continue;
+        while (at < old->regions.count && !may_be_object(&old->regions.items[at]))
+            at++;
+        if (at == old->regions.count)
+            return false;
+        const struct loaded_region *other = &old->regions.items[at++];
+        if (other->start != region->start || other->offset != region->offset ||
+            other->device != region->device || other->inode != region->inode)
+            return false;
+    }
+    while (at < old->regions.count && !may_be_object(&old->regions.items[at]))
+        at++;
+    return at == old->regions.count;
+}
+
+/* False if the space has gone. */
+static bool read_map(struct space *space, bool *is_same)
 {
     pid_t task = space_task(space);
     struct loaded_map map = {0};
-    if (!task || !loaded_map_read(task, &map, NULL) || !map.regions.count) {
-        loaded_map_release(&map);
-        return false;
+    bool is_there = task && loaded_map_read(task, &map, NULL) && map.regions.count;
+    if (is_there) {
+        struct loaded_map old = space->map;
+        *is_same = has_same_objects(&old, &map);
+        space->map = map;
+        map = old;
     }
-    loaded_map_release(&space->map);
-    space->map = map;
-    space->map_changed = false;
+    loaded_map_release(&map);
+    return is_there;
+}
+
+static bool follow_map(struct supervisor *supervisor, struct space *space, bool opens_files)
+{
+    pid_t task = space_task(space);
     __typeof__(space->mappings) current = {0};
     bool changed = false;
-    VECTOR_EACH (region, &map.regions) {
+    space->map_changed = !opens_files;
+    VECTOR_EACH (region, &space->map.regions) {
         uint64_t bias;
-        struct object *object =
-            may_be_object(region) ? object_for(supervisor, task, &map, region) : NULL;
+        if (!may_be_object(region))
+            continue;
+        struct object *object = opens_files ? object_for(supervisor, task, &space->map, region)
+                                            : object_known(supervisor, region);
         if (object && loaded_bias(object->binary, region, &bias) &&
             !(current.count && VECTOR_LAST(&current).object == object &&
               VECTOR_LAST(&current).bias == bias))
@@ -175,5 +208,20 @@ bool mappings_refresh(struct supervisor *supervisor, struct space *space)
     VECTOR_EACH (thread, &space->threads)
         if ((*thread)->process != published)
             mappings_publish(supervisor, published = (*thread)->process);
+    return true;
+}
+
+bool mappings_refresh(struct supervisor *supervisor, struct space *space)
+{
+    bool is_same;
+    return read_map(space, &is_same) && follow_map(supervisor, space, true);
+}
+
+bool mappings_confirm(struct supervisor *supervisor, struct space *space)
+{
+    bool is_same;
+    if (!read_map(space, &is_same) || is_same)
+        return false;
+    follow_map(supervisor, space, false);
     return true;
 }

@@ -82,16 +82,25 @@ static bool follows_loader(const struct module *module)
            module->site_kinds & MODULE_KIND(PTAP_SITE_RETURN);
 }
 
+void locations_add(struct locations *locations, uint64_t address, uint32_t number)
+{
+    size_t at = COUNT_UP_TO(locations, address, address);
+    VECTOR_PUSH(locations, {0});
+    struct located *place = locations->items + at;
+    memmove(place + 1, place, (locations->count - 1 - at) * sizeof *place);
+    *place = (struct located){address, number};
+}
+
 uint32_t object_unit_at(struct object *object, uint64_t address)
 {
     struct hooked_unit unit = {0};
     unit_bounds(object->binary, address, &unit.start, &unit.end);
-    void **number = table_place_bytes(&object->unit_numbers, &unit.start, sizeof unit.start);
-    if (!*number) {
-        VECTOR_PUSH(&object->units, unit);
-        *number = (void *)object->units.count;
-    }
-    return (uintptr_t)*number - 1;
+    size_t count = COUNT_UP_TO(&object->unit_starts, address, unit.start);
+    if (count && object->unit_starts.items[count - 1].address == unit.start)
+        return object->unit_starts.items[count - 1].number;
+    locations_add(&object->unit_starts, unit.start, object->units.count);
+    VECTOR_PUSH(&object->units, unit);
+    return object->units.count - 1;
 }
 
 static void find_hooks(struct supervisor *supervisor, struct object *object)
@@ -163,13 +172,29 @@ void object_announce(struct supervisor *supervisor, struct object *object, pid_t
     outbox_add(supervisor, message);
 }
 
+struct file_key {
+    uint64_t device, inode, size;
+};
+
+static struct file_key key_of(const struct loaded_region *region)
+{
+    return (struct file_key){region->device, region->inode,
+                             region->inode ? 0 : region->end - region->start};
+}
+
+struct object *object_known(const struct supervisor *supervisor, const struct loaded_region *region)
+{
+    struct file_key key = key_of(region);
+    struct object *object = table_get_bytes(&supervisor->objects_by_file, &key, sizeof key);
+    return object && object->modified == modification_time(object->binary) ? object : NULL;
+}
+
 struct object *object_for(struct supervisor *supervisor, pid_t task, const struct loaded_map *map,
                           const struct loaded_region *region)
 {
-    bool is_vdso = strcmp(region->path, "[vdso]") == 0;
-    uint64_t key[] = {region->device, region->inode, is_vdso ? region->end - region->start : 0};
-    struct object *object = table_get_bytes(&supervisor->objects_by_file, key, sizeof key);
-    if (object && object->modified == modification_time(object->binary))
+    struct file_key key = key_of(region);
+    struct object *object = object_known(supervisor, region);
+    if (object)
         return object;
     struct binary *binary = loaded_open(task, map, region, NULL);
     if (!binary)
@@ -181,9 +206,9 @@ struct object *object_for(struct supervisor *supervisor, pid_t task, const struc
                               .number = supervisor->objects.count,
                               .in_module = PTAP_NONE,
                               .modified = modification_time(binary),
-                              .is_vdso = is_vdso};
+                              .is_vdso = !region->inode};
     VECTOR_PUSH(&supervisor->objects, object);
-    *table_place_bytes(&supervisor->objects_by_file, key, sizeof key) = object;
+    *table_place_bytes(&supervisor->objects_by_file, &key, sizeof key) = object;
     measure(object);
     match_with_module(supervisor, object);
     find_hooks(supervisor, object);
@@ -215,12 +240,12 @@ static void warn_of_unplaced(struct supervisor *supervisor, const struct object 
 }
 
 uint32_t object_plan(struct supervisor *supervisor, struct object *object,
-                     const struct hooks *hooks)
+                     const struct hooks *hooks, bool is_far)
 {
     if (!hooks->count)
         return 0;
-    void **number =
-        table_place_bytes(&object->plan_numbers, hooks->items, hooks->count * sizeof *hooks->items);
+    void **number = table_place_bytes(is_far ? &object->far_plan_numbers : &object->plan_numbers,
+                                      hooks->items, hooks->count * sizeof *hooks->items);
     if (*number)
         return (uintptr_t)*number;
     struct ptap_action *actions = memory_allocate(hooks->count * sizeof *actions);
@@ -229,6 +254,8 @@ uint32_t object_plan(struct supervisor *supervisor, struct object *object,
     struct plan *plan =
         plan_make(&object->padding, &object->crossings, hooks->items, actions, hooks->count);
     free(actions);
+    if (is_far)
+        stub_make_far(plan);
     warn_of_unplaced(supervisor, object, plan, hooks);
     VECTOR_PUSH(&object->plans, plan);
     *number = (void *)object->plans.count;

@@ -161,15 +161,22 @@ void watch_on_readable(struct supervisor *supervisor);
 
 struct object *object_for(struct supervisor *supervisor, pid_t task, const struct loaded_map *map,
                           const struct loaded_region *region);
+/* The same, but only if it has been opened already. */
+struct object *object_known(const struct supervisor *supervisor,
+                            const struct loaded_region *region);
 /* Gives its tables to handlers and its file to the front end, once. */
 void object_announce(struct supervisor *supervisor, struct object *object, pid_t task);
+void locations_add(struct locations *locations, uint64_t address, uint32_t number);
 uint32_t object_unit_at(struct object *object, uint64_t address);
 struct ptap_action hook_action(const struct module *module, const struct hook *hook);
 /* The plan for these hooks, which are those of one unit; its number plus one. */
 uint32_t object_plan(struct supervisor *supervisor, struct object *object,
-                     const struct hooks *hooks);
+                     const struct hooks *hooks, bool is_far);
 /* Reads the space's map again. True if the objects in it have changed. */
 bool mappings_refresh(struct supervisor *supervisor, struct space *space);
+/* Likewise for a paused space, whose map was read just before. No file is opened: if it returns
+   true, `map_changed` stays set. If not, pointers to mappings are still good. */
+bool mappings_confirm(struct supervisor *supervisor, struct space *space);
 struct mapping *mapping_at(const struct space *space, uint64_t address);
 void mapping_copy(struct mapping *copy, const struct mapping *mapping);
 void mapping_release(struct mapping *mapping);
@@ -205,13 +212,34 @@ bool seccomp_allows(const struct thread *thread, struct failure *failure);
 
 /* regions.c: memory within a jump's reach. */
 
-/* Makes sure that the mapping has room for `count` stubs of `size` bytes in all. */
+/* Makes sure that the mapping has room for `count` stubs of `size` bytes in all: within reach,
+   unless it is far. */
 bool regions_reserve(struct injection *injection, struct space *space, struct mapping *mapping,
                      size_t size, size_t count);
 /* 0 if there is no room. */
 uint64_t regions_take(struct mapping *mapping, size_t size);
 void regions_add_shadow(struct injection *injection, struct space *space, struct mapping *mapping);
 void regions_drop_unused(struct injection *injection, struct space *space);
+
+/* canvas.c: many small changes to a paused space's memory, made with few system calls. */
+
+/* All but `space` and `first` starts zeroed. */
+struct canvas {
+    const struct space *space;
+    struct canvas *first; /* one whose changes must reach the space before this one's; or NULL */
+    uint64_t start;
+    size_t size, changed_start, changed_end;
+    uint8_t *bytes;
+    bool has_failed;
+};
+
+/* A copy of that memory, which lasts until the next call; or NULL. */
+uint8_t *canvas_view(struct canvas *canvas, uint64_t address, size_t size);
+/* Says that part of the last view has been changed. */
+void canvas_touch(struct canvas *canvas, uint64_t address, size_t size);
+void canvas_write(struct canvas *canvas, uint64_t address, const void *bytes, size_t size);
+/* Writes what is left. False if anything could not be written. */
+bool canvas_finish(struct canvas *canvas);
 
 /* patches.c: writing and removing jumps. */
 
@@ -225,9 +253,11 @@ struct changes {
     size_t count, capacity;
 };
 
-/* Maps the memory that the changes need; then, with the injection ended, makes them. */
-void patches_reserve(struct injection *injection, struct space *space,
+/* Maps the memory that the changes need. False if a mapping has turned out to be far, and they must
+   be planned again. */
+bool patches_reserve(struct injection *injection, struct space *space,
                      const struct changes *changes);
+/* With the injection ended. */
 void patches_apply(struct supervisor *supervisor, struct space *space,
                    const struct changes *changes);
 void patches_remove(struct supervisor *supervisor, struct space *space);

@@ -17,30 +17,45 @@ static void make_room(struct mapping *mapping)
         VECTOR_PUSH(&mapping->stubs, 0);
 }
 
-void patches_reserve(struct injection *injection, struct space *space,
+static bool reserve_for(struct injection *injection, struct space *space, struct mapping *mapping,
+                        const struct changes *changes)
+{
+    size_t size = 0, count = 0;
+    bool split = false;
+    make_room(mapping);
+    VECTOR_EACH (change, changes) {
+        if (change->mapping != mapping || !change->plan || mapping->stubs.items[change->plan - 1])
+            continue;
+        size += plan_of(mapping, change->plan)->stub.length;
+        count++;
+        VECTOR_EACH (window, &plan_of(mapping, change->plan)->windows)
+            split |= window->split;
+    }
+    if (size && !regions_reserve(injection, space, mapping, size, count))
+        return false;
+    if (split && !mapping->is_far)
+        regions_add_shadow(injection, space, mapping);
+    return true;
+}
+
+bool patches_reserve(struct injection *injection, struct space *space,
                      const struct changes *changes)
 {
     VECTOR_EACH (mapping, &space->mappings) {
-        size_t size = 0, count = 0;
-        bool split = false;
-        make_room(mapping);
-        VECTOR_EACH (change, changes) {
-            if (change->mapping != mapping || !change->plan ||
-                mapping->stubs.items[change->plan - 1])
-                continue;
-            size += plan_of(mapping, change->plan)->stub.length;
-            count++;
-            VECTOR_EACH (window, &plan_of(mapping, change->plan)->windows)
-                split |= window->split;
+        if (reserve_for(injection, space, mapping, changes) || !injection->thread)
+            continue;
+        say_warning(injection->supervisor,
+                    mapping->is_far
+                        ? "process %d has no room for the probes in %s: they will not fire"
+                        : "process %d has no room for code within 2 GiB of %s: probes there are "
+                          "reached by traps, which are slow",
+                    space->owner, binary_path(mapping->object->binary));
+        if (!mapping->is_far) {
+            mapping->is_far = true;
+            return false;
         }
-        if (size && !regions_reserve(injection, space, mapping, size, count) && injection->thread)
-            say_warning(injection->supervisor,
-                        "process %d has no room for code within 2 GiB of %s: probes there will "
-                        "not fire",
-                        space->owner, binary_path(mapping->object->binary));
-        else if (split)
-            regions_add_shadow(injection, space, mapping);
     }
+    return true;
 }
 
 static uint64_t jump_of(const struct mapping *mapping, const struct window *window)
@@ -64,8 +79,8 @@ static bool reaches(uint64_t from, uint64_t to)
 static bool is_trap(const struct mapping *mapping, const struct window *window, uint64_t stub)
 {
     uint64_t shadow = shadow_of(mapping, window);
-    return window->kind == WINDOW_TRAP ||
-           (window->split && !(shadow && reaches(shadow, stub + window->stub_offset)));
+    return window->kind == WINDOW_TRAP || (window->split && !shadow) ||
+           !reaches(shadow ? shadow : jump_of(mapping, window), stub + window->stub_offset);
 }
 
 /* Draws the plan's windows over `code`, which is the object's from `base` on. */
@@ -86,23 +101,29 @@ static void draw(const struct mapping *mapping, uint32_t number, uint8_t *code, 
     }
 }
 
-static bool write_stub(const struct supervisor *supervisor, const struct space *space,
-                       struct mapping *mapping, uint32_t number)
+/* One set of changes on its way into a space. */
+struct writer {
+    struct supervisor *supervisor;
+    struct space *space;
+    struct canvas stubs, shadows, code;
+};
+
+static void write_stub(struct writer *writer, struct mapping *mapping, uint32_t number)
 {
     const struct plan *plan = plan_of(mapping, number);
-    if (mapping->stubs.items[number - 1])
-        return true;
+    if (!plan || !plan->windows.count || mapping->stubs.items[number - 1])
+        return;
     uint64_t stub = regions_take(mapping, plan->stub.length);
-    uint8_t *bytes = memory_allocate(plan->stub.length);
-    if (stub &&
-        stub_link(plan, stub, mapping->bias, (uint64_t)supervisor->module->marks.enter, bytes) &&
-        space_write(space, stub, bytes, plan->stub.length))
-        mapping->stubs.items[number - 1] = stub;
-    free(bytes);
-    return mapping->stubs.items[number - 1];
+    uint8_t *bytes = stub ? canvas_view(&writer->stubs, stub, plan->stub.length) : NULL;
+    if (!bytes || !stub_link(plan, stub, mapping->bias,
+                             (uint64_t)writer->supervisor->module->marks.enter, bytes))
+        return;
+    canvas_touch(&writer->stubs, stub, plan->stub.length);
+    mapping->stubs.items[number - 1] = stub;
+    locations_add(&mapping->stub_starts, stub, number);
 }
 
-static void write_shadow(const struct space *space, const struct mapping *mapping, uint32_t number)
+static void write_shadow(struct writer *writer, const struct mapping *mapping, uint32_t number)
 {
     uint64_t stub = mapping->stubs.items[number - 1];
     VECTOR_EACH (window, &plan_of(mapping, number)->windows) {
@@ -110,7 +131,7 @@ static void write_shadow(const struct space *space, const struct mapping *mappin
         if (!window->split || is_trap(mapping, window, stub))
             continue;
         stub_write_jump(jump, shadow_of(mapping, window), stub + window->stub_offset);
-        space_write(space, shadow_of(mapping, window), jump, sizeof jump);
+        canvas_write(&writer->shadows, shadow_of(mapping, window), jump, sizeof jump);
     }
 }
 
@@ -123,7 +144,8 @@ static void move_threads_in(struct supervisor *supervisor, const struct space *s
             continue;
         const struct machine *machine = thread_machine(*thread);
         uint64_t pc = machine_pc(machine) - mapping->bias;
-        const struct window *window = plan_window_at(plan, pc);
+        const struct window *window =
+            pc >= plan->start && pc < plan->end ? plan_window_at(plan, pc) : NULL;
         const struct place *label = window && window->start != pc ? plan_label(plan, pc) : NULL;
         if (label) {
             machine_move(thread_change(*thread), mapping->stubs.items[number - 1] + label->offset,
@@ -177,40 +199,44 @@ static struct ptap_range extent_of(const struct space *space, const struct chang
 
 /* Only bytes that are what they should be are changed: the code may have been changed by its own
    program or by a kernel probe, or replaced. Where a killed ptap has been, the file decides. */
-static bool rewrite(struct supervisor *supervisor, const struct space *space,
-                    const struct change *change)
+static bool rewrite(struct writer *writer, const struct change *change)
 {
+    const struct space *space = writer->space;
     const struct mapping *mapping = change->mapping;
     struct ptap_range extent = extent_of(space, change);
     uint32_t old = mapping->active.items[change->unit];
     size_t size = extent.end - extent.start, available = 0;
     const uint8_t *original = binary_bytes(mapping->object->binary, extent.start, &available);
-    if (!original || available < size)
+    uint8_t *code = original && available >= size
+                        ? canvas_view(&writer->code, mapping->bias + extent.start, size)
+                        : NULL;
+    if (!code)
         return false;
-    uint8_t *code = memory_allocate(3 * size), *before = code + size, *after = before + size;
+    uint8_t *before = memory_allocate(2 * size), *after = before + size;
     memcpy(before, original, size);
     memcpy(after, original, size);
     if (old)
         draw(mapping, old, before, extent.start);
     if (change->plan)
         draw(mapping, change->plan, after, extent.start);
-    bool done = space_read(space, mapping->bias + extent.start, code, size);
     const struct hooked_unit *unit = &mapping->object->units.items[change->unit];
     for (size_t at = 0; space->has_leftovers && !old && at < size; at++)
         if (before[at] != after[at] || extent.start + at - unit->start < unit->end - unit->start)
             code[at] = before[at];
-    done = done && carry_over(code, before, after, size);
+    bool done = carry_over(code, before, after, size);
     if (done && change->plan) {
-        write_shadow(space, mapping, change->plan);
-        move_threads_in(supervisor, space, mapping, change->plan);
+        write_shadow(writer, mapping, change->plan);
+        move_threads_in(writer->supervisor, space, mapping, change->plan);
     }
-    done = done && space_write(space, mapping->bias + extent.start, code, size);
-    free(code);
+    if (done)
+        canvas_touch(&writer->code, mapping->bias + extent.start, size);
+    free(before);
     return done;
 }
 
-static void apply(struct supervisor *supervisor, const struct space *space, struct change change)
+static void apply(struct writer *writer, struct change change)
 {
+    const struct space *space = writer->space;
     struct mapping *mapping = change.mapping;
     const struct plan *plan = plan_of(mapping, change.plan);
     const char *problem = NULL;
@@ -218,11 +244,10 @@ static void apply(struct supervisor *supervisor, const struct space *space, stru
         change.plan = 0;
     else if (plan && plan->moves_calls && space->shadow_stack)
         problem = "it needs a call moved, which a shadow stack does not allow";
-    else if (plan && !write_stub(supervisor, space, mapping, change.plan))
+    else if (plan && (!mapping->stubs.items[change.plan - 1] || writer->stubs.has_failed))
         problem = "there is no room for its stub within reach";
-    if (!problem && change.plan != mapping->active.items[change.unit] &&
-        !rewrite(supervisor, space, &change))
-        problem = "its code cannot be written, or is not what its file has";
+    if (!problem && change.plan != mapping->active.items[change.unit] && !rewrite(writer, &change))
+        problem = "its code is not what its file has";
     if (!problem || !change.plan)
         mapping->active.items[change.unit] = change.plan;
     struct binary_symbol symbol = {.name = "the code"};
@@ -230,24 +255,46 @@ static void apply(struct supervisor *supervisor, const struct space *space, stru
     if (!problem || !change.plan || !task_live_thread(space->owner))
         return;
     binary_symbol_at(mapping->object->binary, start, &symbol);
-    say_warning(supervisor, "cannot probe %s at %#llx in %s: %s", symbol.name,
+    say_warning(writer->supervisor, "cannot probe %s at %#llx in %s: %s", symbol.name,
                 (unsigned long long)start, binary_path(mapping->object->binary), problem);
+}
+
+static void write_all(struct supervisor *supervisor, struct space *space,
+                      const struct changes *changes)
+{
+    struct writer writer = {supervisor,
+                            space,
+                            {.space = space},
+                            {.space = space},
+                            {.space = space, .first = &writer.shadows}};
+    VECTOR_EACH (change, changes)
+        write_stub(&writer, change->mapping, change->plan);
+    canvas_finish(&writer.stubs);
+    VECTOR_EACH (change, changes)
+        apply(&writer, *change);
+    canvas_finish(&writer.shadows);
+    if (!canvas_finish(&writer.code) && task_live_thread(space->owner))
+        say_warning(supervisor,
+                    "the code of process %d cannot be written: probes there will not fire",
+                    space->owner);
 }
 
 void patches_apply(struct supervisor *supervisor, struct space *space,
                    const struct changes *changes)
 {
     move_threads_back(supervisor, space);
-    VECTOR_EACH (change, changes)
-        apply(supervisor, space, *change);
+    write_all(supervisor, space, changes);
 }
 
 void patches_remove(struct supervisor *supervisor, struct space *space)
 {
+    struct changes changes = {0};
     VECTOR_EACH (mapping, &space->mappings)
         for (uint32_t unit = 0; unit < mapping->active.count; unit++)
             if (mapping->active.items[unit])
-                apply(supervisor, space, (struct change){mapping, unit, 0});
+                VECTOR_PUSH(&changes, {mapping, unit, 0});
+    write_all(supervisor, space, &changes);
+    VECTOR_RELEASE(&changes);
 }
 
 void patches_report(struct supervisor *supervisor, const struct space *space,

@@ -44,27 +44,37 @@ static struct ptap_range gap_before(const struct space *space, size_t index)
 
 static bool is_free(const struct space *space, uint64_t start, uint64_t size)
 {
-    for (size_t index = 0; index <= space->map.regions.count; index++) {
-        struct ptap_range gap = gap_before(space, index);
-        if (start >= gap.start && start < gap.end && size <= gap.end - start)
-            return true;
-    }
-    return false;
+    struct ptap_range gap = gap_before(space, COUNT_UP_TO(&space->map.regions, start, start));
+    return start >= gap.start && start < gap.end && size <= gap.end - start;
 }
 
+/* Reading the whole map again would lengthen the pause. */
+static void add_to_map(struct space *space, const struct region *region)
+{
+    size_t at = COUNT_BELOW(&space->map.regions, start, region->start);
+    VECTOR_PUSH(&space->map.regions, {0});
+    struct loaded_region *place = space->map.regions.items + at;
+    memmove(place + 1, place, (space->map.regions.count - 1 - at) * sizeof *place);
+    *place = (struct loaded_region){.start = region->start,
+                                    .end = region->start + region->size,
+                                    .readable = true,
+                                    .executable = true,
+                                    .path = ""};
+}
+
+/* With no start, it goes where the kernel likes. */
 static bool map_region(struct injection *injection, struct space *space, struct mapping *mapping,
                        struct region region)
 {
-    if (INJECT(injection, SYS_mmap, region.start, region.size, PROT_READ | PROT_EXEC,
-               MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED_NOREPLACE, -1,
-               0) != (long)region.start)
+    long start = INJECT(injection, SYS_mmap, region.start, region.size, PROT_READ | PROT_EXEC,
+                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE |
+                            (region.start ? MAP_FIXED_NOREPLACE : 0),
+                        -1, 0);
+    if (start < 0)
         return false;
+    region.start = start;
     VECTOR_PUSH(&mapping->regions, region);
-    struct loaded_map map = {0};
-    if (loaded_map_read(space_task(space), &map, NULL)) {
-        loaded_map_release(&space->map);
-        space->map = map;
-    }
+    add_to_map(space, &region);
     return true;
 }
 
@@ -109,7 +119,7 @@ bool regions_reserve(struct injection *injection, struct space *space, struct ma
     for (int attempt = 0; attempt < 2; attempt++) {
         struct region region = {.size = ((attempt ? size : roomy) + IN_PAGE) & ~IN_PAGE};
         region.start = choose_place(space, mapping, region.size);
-        if (region.start && map_region(injection, space, mapping, region))
+        if ((region.start || mapping->is_far) && map_region(injection, space, mapping, region))
             return true;
     }
     return false;

@@ -25,6 +25,17 @@ struct hooked_unit {
     size_t first_hook, hook_count;
 };
 
+/* An entry of an index by address. */
+struct located {
+    uint64_t address;
+    uint32_t number;
+};
+
+struct locations {
+    struct located *items;
+    size_t count, capacity;
+};
+
 /* One ELF file, in however many processes. */
 struct object {
     struct binary *binary;
@@ -37,9 +48,9 @@ struct object {
     struct ptap_mapping tables; /* all but the addresses */
     struct hooks hooks;
     VECTOR(struct hooked_unit) units;
-    struct table unit_numbers; /* by start; each plus one */
+    struct locations unit_starts;
     VECTOR(struct plan *) plans;
-    struct table plan_numbers; /* by hooks; each plus one */
+    struct table plan_numbers, far_plan_numbers; /* by hooks; each plus one */
     struct crossings crossings;
     struct padding padding;
 };
@@ -55,12 +66,14 @@ struct mapping {
     uint64_t bias;
     numbers active;  /* by unit: the plan that is applied, plus one */
     addresses stubs; /* by plan: where its stub is, or 0 */
+    struct locations stub_starts;
     struct hooks return_sites;
     numbers changed_units;
     uint64_t arming; /* the supervisor's `arming` for which all its units are right */
     VECTOR(struct region) regions;
     int32_t shadow; /* the distance from a split window to its second jump; or 0 */
-    bool lacks_shadow, lacks_room;
+    bool lacks_shadow;
+    bool is_far;      /* there is no more room for stubs within reach of it */
     addresses raised; /* semaphores, sorted */
     bool awaits_data; /* a semaphore that is wanted is not mapped yet */
 };

@@ -27,7 +27,7 @@ static void plan_unit(struct supervisor *supervisor, const struct space *space,
     struct object *object = mapping->object;
     struct hooks hooks = {0};
     update_find_hooks(supervisor, space, mapping, number, &hooks);
-    uint32_t plan = object_plan(supervisor, object, &hooks);
+    uint32_t plan = object_plan(supervisor, object, &hooks, mapping->is_far);
     if (plan != (number < mapping->active.count ? mapping->active.items[number] : 0))
         VECTOR_PUSH(changes, {mapping, number, plan});
     VECTOR_RELEASE(&hooks);
@@ -62,7 +62,7 @@ static void give_up(struct supervisor *supervisor, struct space *space, const ch
 }
 
 static void write_changes(struct supervisor *supervisor, struct space *space, struct thread *parked,
-                          const struct changes *changes)
+                          struct changes *changes)
 {
     struct injection injection = {.supervisor = supervisor, .thread = parked};
     struct failure failure;
@@ -73,7 +73,8 @@ static void write_changes(struct supervisor *supervisor, struct space *space, st
         return;
     }
     regions_drop_unused(&injection, space);
-    patches_reserve(&injection, space, changes);
+    while (!patches_reserve(&injection, space, changes))
+        plan_changes(supervisor, space, changes);
     inject_end(&injection);
     if (injection.thread)
         patches_apply(supervisor, space, changes);
@@ -82,20 +83,52 @@ static void write_changes(struct supervisor *supervisor, struct space *space, st
 
 static bool has_begins_due(const struct supervisor *supervisor, const struct space *space)
 {
-    uint32_t kinds = ~(MODULE_CODE_KINDS | MODULE_OWN_KINDS);
+    uint32_t kinds = ~(MODULE_CODE_KINDS | MODULE_TRACE_KINDS | MODULE_OWN_KINDS);
     return space->attached && !space->updated && supervisor->module->site_kinds & kinds;
 }
 
-static void note_done(struct supervisor *supervisor, struct space *space)
+static void note_done(struct supervisor *supervisor, struct space *space, bool is_stale)
 {
     space->updated = true;
-    space->update_due = space->filters_changed = false;
+    space->update_due = is_stale;
+    space->filters_changed = false;
     VECTOR_EACH (mapping, &space->mappings) {
         if (!mapping->arming && supervisor->options->verbosity > 0)
             patches_report(supervisor, space, mapping);
         mapping->arming = supervisor->arming;
         mapping->changed_units.count = 0;
     }
+}
+
+static bool needs_writing(const struct supervisor *supervisor, const struct space *space,
+                          const struct changes *changes)
+{
+    return changes->count || space->filters_changed ||
+           (!space->loaded && space_matters(supervisor, space) & MODULE_TRACE_KINDS);
+}
+
+/* Threads must stop, too, for their system calls to be watched or their begin probes to run. */
+static bool needs_pause(const struct supervisor *supervisor, const struct space *space)
+{
+    return space->pausing || syscalls_are_armed(supervisor, space) > space->traces_syscalls ||
+           has_begins_due(supervisor, space) || semaphores_are_due(supervisor, space);
+}
+
+/* The program has run since the plans were made. True if it has loaded or unloaded something, which
+   is then left for another update. */
+static bool pause_and_write(struct supervisor *supervisor, struct space *space,
+                            struct changes *changes, bool writes)
+{
+    supervisor->pauses++;
+    struct thread *parked = space_pause(supervisor, space);
+    bool is_stale = changes->count && mappings_confirm(supervisor, space);
+    if (is_stale)
+        plan_changes(supervisor, space, changes);
+    if (parked && writes)
+        write_changes(supervisor, space, parked, changes);
+    if (parked && space->loaded)
+        semaphores_update(supervisor, space);
+    return is_stale;
 }
 
 void space_update(struct supervisor *supervisor, struct space *space)
@@ -108,31 +141,17 @@ void space_update(struct supervisor *supervisor, struct space *space)
     if (space->map_changed)
         mappings_refresh(supervisor, space);
     plan_changes(supervisor, space, &changes);
-    bool traces_syscalls = syscalls_are_armed(supervisor, space), first = !space->loaded;
-    bool needs_cache = first && space_matters(supervisor, space) & MODULE_TRACE_KINDS;
+    bool writes = needs_writing(supervisor, space, &changes), first = !space->loaded;
+    bool pauses = writes || needs_pause(supervisor, space);
     uint64_t start = clock_nanoseconds();
-    if (changes.count || needs_cache || space->filters_changed || space->pausing ||
-        traces_syscalls > space->traces_syscalls || has_begins_due(supervisor, space) ||
-        semaphores_are_due(supervisor, space)) {
-        supervisor->pauses++;
-        struct thread *parked = space_pause(supervisor, space);
-        /* The program has run since, and may have mapped anything. */
-        if (changes.count) {
-            mappings_refresh(supervisor, space);
-            plan_changes(supervisor, space, &changes);
-        }
-        if (parked && (changes.count || needs_cache || space->filters_changed))
-            write_changes(supervisor, space, parked, &changes);
-        if (parked && space->loaded)
-            semaphores_update(supervisor, space);
-    }
-    space->traces_syscalls = traces_syscalls;
+    bool is_stale = pauses && pause_and_write(supervisor, space, &changes, writes);
+    space->traces_syscalls = syscalls_are_armed(supervisor, space);
     if (!space->release_due)
         space_resume(supervisor, space);
     if (first && space->loaded && space->attached)
         say_note(supervisor, "process %d: paused for %llu us", space->owner,
                  (unsigned long long)(clock_nanoseconds() - start) / 1000);
-    note_done(supervisor, space);
+    note_done(supervisor, space, is_stale);
     VECTOR_RELEASE(&changes);
 }
 
@@ -151,7 +170,7 @@ static void take_everything_out(struct supervisor *supervisor, struct space *spa
                                 struct thread *parked)
 {
     struct injection injection = {.supervisor = supervisor, .thread = parked};
-    mappings_refresh(supervisor, space);
+    mappings_confirm(supervisor, space);
     patches_remove(supervisor, space);
     semaphores_restore(space);
     space->loaded = false;

@@ -1,13 +1,43 @@
 /* From an address in a target to what it means: a patched instruction, a second jump, a stub. */
 #include "runner/supervisor/parts.h"
 
-/* The plan `active`, as mapping->active has it, if it changes code near an address of the object's.
-   Plans interleave where one has borrowed another's padding. */
-static const struct plan *plan_near(const struct mapping *mapping, uint32_t active,
-                                    uint64_t address)
+enum {
+    /* How far from its unit a plan may change code: by a hop, or in the padding. */
+    PLAN_REACH = 2 * HOP_REACH,
+};
+
+/* The plans that are applied within reach of a stretch of the object's code. Plans interleave where
+   one has borrowed another's padding. */
+struct neighbours {
+    const struct mapping *mapping;
+    uint64_t start, end;
+    size_t left;
+    uint32_t number; /* of the last one, as mapping->active has it */
+};
+
+static struct neighbours neighbours_of(const struct mapping *mapping, uint64_t address, size_t size)
 {
-    const struct plan *plan = active ? mapping->object->plans.items[active - 1] : NULL;
-    return plan && address >= plan->start && address < plan->end ? plan : NULL;
+    uint64_t start = address - mapping->bias;
+    return (struct neighbours){
+        mapping, start, start + size,
+        COUNT_UP_TO(&mapping->object->unit_starts, address, start + size + PLAN_REACH), 0};
+}
+
+static const struct plan *next_neighbour(struct neighbours *neighbours)
+{
+    const struct mapping *mapping = neighbours->mapping;
+    const struct object *object = mapping->object;
+    while (neighbours->left) {
+        uint32_t unit = object->unit_starts.items[--neighbours->left].number;
+        if (object->units.items[unit].end + PLAN_REACH < neighbours->start)
+            break;
+        neighbours->number = unit < mapping->active.count ? mapping->active.items[unit] : 0;
+        const struct plan *plan =
+            neighbours->number ? object->plans.items[neighbours->number - 1] : NULL;
+        if (plan && plan->start < neighbours->end && plan->end > neighbours->start)
+            return plan;
+    }
+    return NULL;
 }
 
 static uint64_t find_in_stubs(const struct space *space, uint64_t address, bool wants_body)
@@ -15,13 +45,13 @@ static uint64_t find_in_stubs(const struct space *space, uint64_t address, bool 
     const struct mapping *mapping = mapping_at(space, address);
     if (!mapping)
         return 0;
-    VECTOR_EACH (active, &mapping->active) {
-        const struct plan *plan = plan_near(mapping, *active, address - mapping->bias);
-        const struct place *place = plan ? plan_label(plan, address - mapping->bias) : NULL;
+    struct neighbours neighbours = neighbours_of(mapping, address, 1);
+    for (const struct plan *plan; (plan = next_neighbour(&neighbours));) {
+        const struct place *place = plan_label(plan, neighbours.start);
         while (place && wants_body && !place->body)
             place++;
         if (place)
-            return mapping->stubs.items[*active - 1] + place->offset;
+            return mapping->stubs.items[neighbours.number - 1] + place->offset;
     }
     return 0;
 }
@@ -42,10 +72,8 @@ void patches_undraw(const struct mapping *mapping, uint64_t address, uint8_t *by
     uint64_t start = address - mapping->bias;
     size_t available = 0;
     const uint8_t *original = binary_bytes(mapping->object->binary, start, &available);
-    VECTOR_EACH (active, &mapping->active) {
-        const struct plan *plan = *active ? mapping->object->plans.items[*active - 1] : NULL;
-        if (!plan || !original || plan->end <= start || plan->start >= start + size)
-            continue;
+    struct neighbours neighbours = neighbours_of(mapping, address, size);
+    for (const struct plan *plan; original && (plan = next_neighbour(&neighbours));) {
         VECTOR_EACH (window, &plan->windows)
             for (size_t at = 0; at < size && at < available; at++)
                 if (start + at - window->start < window->size ||
@@ -56,16 +84,13 @@ void patches_undraw(const struct mapping *mapping, uint64_t address, uint8_t *by
 
 static bool is_pad(const struct mapping *mapping, uint64_t address, uint64_t *start)
 {
-    VECTOR_EACH (active, &mapping->active) {
-        const struct plan *plan = plan_near(mapping, *active, address - mapping->bias);
-        for (size_t index = 0; plan && index < plan->windows.count; index++) {
-            const struct window *window = &plan->windows.items[index];
-            if (window->kind == WINDOW_HOP && window->pad == address - mapping->bias) {
+    struct neighbours neighbours = neighbours_of(mapping, address, 1);
+    for (const struct plan *plan; (plan = next_neighbour(&neighbours));)
+        VECTOR_EACH (window, &plan->windows)
+            if (window->kind == WINDOW_HOP && window->pad == neighbours.start) {
                 *start = mapping->bias + window->start;
                 return true;
             }
-        }
-    }
     return false;
 }
 
@@ -83,23 +108,14 @@ bool patches_detour(const struct space *space, uint64_t address, uint64_t *windo
     return mapping && is_pad(mapping, address, window);
 }
 
-static bool is_in_regions(const struct mapping *mapping, uint64_t address)
-{
-    VECTOR_EACH (region, &mapping->regions)
-        if (address - region->start < region->used)
-            return true;
-    return false;
-}
-
 static const struct place *place_in_stubs(const struct mapping *mapping, uint64_t address)
 {
-    for (size_t number = 0; number < mapping->stubs.count; number++) {
-        uint64_t stub = mapping->stubs.items[number];
-        const struct plan *plan = mapping->object->plans.items[number];
-        if (stub && address >= stub && address - stub < plan->stub.length)
-            return places_find(&plan->places, address - stub);
-    }
-    return NULL;
+    size_t count = COUNT_UP_TO(&mapping->stub_starts, address, address);
+    if (!count)
+        return NULL;
+    const struct located *stub = &mapping->stub_starts.items[count - 1];
+    return places_find(&mapping->object->plans.items[stub->number - 1]->places,
+                       address - stub->address);
 }
 
 bool patches_place(const struct space *space, uint64_t address, struct place *place)
@@ -108,8 +124,7 @@ bool patches_place(const struct space *space, uint64_t address, struct place *pl
     if (patches_detour(space, address, &place->original))
         return true;
     VECTOR_EACH (mapping, &space->mappings) {
-        const struct place *found =
-            is_in_regions(mapping, address) ? place_in_stubs(mapping, address) : NULL;
+        const struct place *found = place_in_stubs(mapping, address);
         if (found) {
             *place = *found;
             place->original += mapping->bias;

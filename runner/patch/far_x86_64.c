@@ -1,0 +1,160 @@
+/* Stubs that lie more than 2 GiB from their code. Whatever in a stub counts on reaching the program
+   is sent through a few more instructions at the stub's end, which have the whole address. Those
+   borrow a register, and keep it on the stack beyond the red zone. */
+#include "runner/patch/assembly_x86_64.h"
+
+#include <string.h>
+
+enum {
+    WORD = 8,
+    BEYOND = PTAP_RED_ZONE + WORD, /* a word that is free to use */
+};
+
+/* An instruction of the stub that has a relative link. */
+struct detour {
+    struct plan *plan;
+    struct place place;
+    struct instruction instruction;
+    uint64_t target;
+};
+
+/* The next instruction is part of the moved one, with the stack this much lower. */
+static void add_step(const struct detour *detour, uint8_t stack)
+{
+    VECTOR_PUSH(&detour->plan->places, {.original = detour->place.original,
+                                        .offset = detour->plan->stub.length,
+                                        .stack = detour->place.stack + stack,
+                                        .kind = PLACE_MIDWAY});
+}
+
+/* The next instruction may fault, with this register pushed. */
+static void add_access(const struct detour *detour, uint8_t stack, uint8_t in_dwarf)
+{
+    add_step(detour, stack);
+    VECTOR_LAST(&detour->plan->places).spilled = in_dwarf + 1;
+    VECTOR_LAST(&detour->plan->places).pushed = true;
+}
+
+static void add_target(const struct detour *detour)
+{
+    struct text *stub = &detour->plan->stub;
+    VECTOR_PUSH(&detour->plan->links,
+                {.value = detour->target, .offset = stub->length, .kind = LINK_ABSOLUTE});
+    text_add_bytes(stub, &detour->target, WORD);
+}
+
+static void add_stack_change(const struct detour *detour, int32_t distance)
+{
+    ADD_BYTES(&detour->plan->stub, 0x48, 0x8d, 0xa4, 0x24); /* lea distance(%rsp), %rsp */
+    add_32(&detour->plan->stub, distance);
+}
+
+static void add_way_back(const struct detour *detour, uint8_t stack)
+{
+    struct text *stub = &detour->plan->stub;
+    add_step(detour, stack + PTAP_RED_ZONE);
+    add_stack_change(detour, PTAP_RED_ZONE);
+    add_step(detour, stack);
+    ADD_BYTES(stub, 0xe9);
+    add_32(stub, detour->place.offset + detour->instruction.length - (stub->length + 4));
+}
+
+static void add_far_jump(const struct detour *detour)
+{
+    VECTOR_PUSH(
+        &detour->plan->places,
+        {.original = detour->target, .offset = detour->plan->stub.length, .kind = PLACE_BEFORE});
+    ADD_BYTES(&detour->plan->stub, 0xff, 0x25, 0, 0, 0, 0); /* jmp *0(%rip) */
+    add_target(detour);
+}
+
+/* Copies the word at the target to `depth` bytes below where the stack pointer was, and leaves
+   that pointer at BEYOND. */
+static void add_word_copy(const struct detour *detour, uint8_t depth)
+{
+    struct text *stub = &detour->plan->stub;
+    add_step(detour, 0);
+    add_stack_change(detour, -BEYOND);
+    add_step(detour, BEYOND);
+    ADD_BYTES(stub, 0x50); /* push %rax */
+    add_step(detour, BEYOND + WORD);
+    ADD_BYTES(stub, 0x48, 0xa1); /* movabs target, %rax */
+    add_target(detour);
+    add_access(detour, BEYOND + WORD, PTAP_RAX);
+    ADD_BYTES(stub, 0x48, 0x89, 0x84, 0x24); /* mov %rax, distance(%rsp) */
+    add_32(stub, BEYOND + WORD - depth);
+    add_access(detour, BEYOND + WORD, PTAP_RAX);
+    ADD_BYTES(stub, 0x58); /* pop %rax */
+}
+
+static void add_far_indirect_jump(const struct detour *detour)
+{
+    add_word_copy(detour, BEYOND);
+    add_step(detour, BEYOND);
+    ADD_BYTES(&detour->plan->stub, 0xc2, PTAP_RED_ZONE, 0); /* ret $128 */
+    detour->plan->moves_calls = true;
+}
+
+static void add_far_operand(const struct detour *detour, const struct rebased *rebased)
+{
+    struct text *stub = &detour->plan->stub;
+    add_step(detour, 0);
+    add_stack_change(detour, -PTAP_RED_ZONE);
+    add_step(detour, PTAP_RED_ZONE);
+    ADD_BYTES(stub, 0x50 | rebased->base); /* push */
+    add_step(detour, BEYOND);
+    ADD_BYTES(stub, 0x48, 0xb8 | rebased->base); /* movabs $target */
+    add_target(detour);
+    add_access(detour, BEYOND, rebased->base_in_dwarf);
+    text_add_bytes(stub, rebased->bytes, detour->instruction.length);
+    add_access(detour, BEYOND, rebased->base_in_dwarf);
+    ADD_BYTES(stub, 0x58 | rebased->base); /* pop */
+    add_way_back(detour, 0);
+}
+
+/* False if the instruction has no far form. */
+static bool add_far_access(const struct detour *detour, const uint8_t *bytes)
+{
+    struct rebased rebased;
+    if (detour->instruction.flow == FLOW_INDIRECT_JUMP) {
+        add_far_indirect_jump(detour);
+    } else if (bytes[0] == 0xff && bytes[1] == 0x35) { /* push target(%rip) */
+        add_word_copy(detour, WORD);
+        add_way_back(detour, WORD);
+    } else {
+        instruction_rebase(bytes, detour->instruction.length, &rebased);
+        if (rebased.uses_stack)
+            return false;
+        add_far_operand(detour, &rebased);
+    }
+    return true;
+}
+
+static bool reroute(struct plan *plan, struct link link)
+{
+    struct detour detour = {plan,
+                            plan->places.items[COUNT_UP_TO(&plan->places, offset, link.offset) - 1],
+                            .target = link.value};
+    uint32_t start = detour.place.offset, way = plan->stub.length;
+    const uint8_t *bytes = (const uint8_t *)plan->stub.bytes + start;
+    if (!instruction_decode(bytes, link.from - start, 0, &detour.instruction))
+        return false;
+    if (instruction_is_direct_jump(&detour.instruction)) {
+        uint32_t distance = way - link.from;
+        add_far_jump(&detour);
+        memcpy(plan->stub.bytes + link.offset, &distance, sizeof distance);
+        return true;
+    }
+    if (!add_far_access(&detour, bytes))
+        return false;
+    stub_write_jump((uint8_t *)plan->stub.bytes + start, start, way);
+    return true;
+}
+
+void stub_make_far(struct plan *plan)
+{
+    for (size_t index = plan->links.count; index-- > 0;)
+        if (plan->links.items[index].kind == LINK_RELATIVE &&
+            reroute(plan, plan->links.items[index]))
+            VECTOR_DROP(&plan->links, &plan->links.items[index]);
+}
