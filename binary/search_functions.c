@@ -29,7 +29,7 @@ static bool linkage_name_fits(struct binary *binary, const char *name, const cha
     return pattern_fits_name(pattern, name_demangle(name, true, &binary->arena));
 }
 
-bool symbol_fits(struct binary *binary, struct symbol *symbol, const char *pattern)
+static bool symbol_fits(struct binary *binary, struct symbol *symbol, const char *pattern)
 {
     return pattern_fits_name(pattern, symbol_source_name(binary, symbol)) ||
            linkage_name_fits(binary, symbol->name, pattern);

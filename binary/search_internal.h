@@ -29,7 +29,6 @@ const char *chosen_name(const struct chosen_functions *chosen, const struct func
 
 /* A symbol's name without a compiler's suffix, demangled. */
 const char *symbol_source_name(struct binary *binary, struct symbol *symbol);
-bool symbol_fits(struct binary *binary, struct symbol *symbol, const char *pattern);
 
 /* Whether any of the pattern's lines lies within the source of the function. */
 bool copy_spans_lines(struct search *search, struct function_copy *copy,

@@ -2,6 +2,8 @@ libptap_a_SOURCES += \
 	binary/arithmetic.c binary/arithmetic.h \
 	binary/call_site.c \
 	binary/catalog.c binary/catalog.h \
+	binary/catalog_index.h \
+	binary/catalog_search.c \
 	binary/datatype.c binary/datatype.h \
 	binary/expression.c binary/expression.h \
 	binary/local.c \
@@ -17,4 +19,4 @@ libptap_a_SOURCES += \
 	binary/x86_64_calls.c \
 	binary/x86_64_globals.c \
 	binary/x86_64_prologue.c \
-	binary/x86_64_registers.h
+	binary/x86_64_registers.c binary/x86_64_registers.h

@@ -1,5 +1,5 @@
-/* x86-64: its registers, and where calls put arguments and results. C and C++ follow the System V
-   ABI, and Go its own. Rust's is not specified, so only what cannot be otherwise is assumed. */
+/* Where calls put arguments and results on x86-64. C and C++ follow the System V ABI, and Go its
+   own. Rust's is not specified, so only what cannot be otherwise is assumed. */
 #include "binary/go_table.h"
 #include "binary/machine.h"
 #include "binary/rust_layout.h"
@@ -17,51 +17,6 @@ static const unsigned go_registers[] = {RAX, RBX, RCX, RDI, RSI, R8, R9, R10, R1
 #define GO_VECTORS 15
 #define NESTING_MOST 32
 
-const struct term *machine_register(struct terms *terms, unsigned number, unsigned word)
-{
-    if (number <= RIP)
-        return word ? NULL : term_leaf(terms, PTAP_OP_REGISTER, number);
-    return number <= ST7 && word < 2 ? term_leaf(terms, PTAP_OP_VECTOR, number * 2 + word) : NULL;
-}
-
-const char *machine_register_name(unsigned number)
-{
-    static const char *const names[] = {"RAX", "RDX", "RCX", "RBX", "RSI", "RDI",
-                                        "RBP", "RSP", "R8",  "R9",  "R10", "R11",
-                                        "R12", "R13", "R14", "R15", "RIP"};
-    return names[number];
-}
-
-const struct term *machine_entry_stack(struct terms *terms, const struct term *frame_address)
-{
-    return term_offset(terms, frame_address, -8);
-}
-
-const struct term *machine_entry_frame_address(struct terms *terms)
-{
-    return term_offset(terms, machine_register(terms, RSP, 0), 8);
-}
-
-const struct term *machine_return_address(struct terms *terms, const struct term *frame_address)
-{
-    return term_load(terms, machine_entry_stack(terms, frame_address), 8);
-}
-
-bool machine_is_stack_pointer(unsigned number)
-{
-    return number == RSP;
-}
-
-bool machine_is_preserved(unsigned number)
-{
-    return number == RBX || number == RBP || (number > R11 && number <= R15);
-}
-
-bool machine_is_frame_pointer(unsigned number)
-{
-    return number == RBP;
-}
-
 bool machine_carries_arguments(const struct frame *frame, unsigned number)
 {
     return frame->point->go ||
@@ -69,26 +24,8 @@ bool machine_carries_arguments(const struct frame *frame, unsigned number)
             (number < XMM0 + C_VECTOR_ARGUMENTS));
 }
 
-bool machine_is_in_new_frame(const struct term *address)
-{
-    int64_t offset;
-    const struct term *base = term_base(address, &offset);
-    return base->operation == PTAP_OP_REGISTER && base->number == RSP && offset < 8;
-}
-
-const struct term *machine_syscall_argument(struct terms *terms, unsigned number)
-{
-    static const unsigned registers[] = {RDI, RSI, RDX, R10, R8, R9};
-    return machine_register(terms, registers[number - 1], 0);
-}
-
-const struct term *machine_syscall_result(struct terms *terms)
-{
-    return machine_register(terms, RAX, 0);
-}
-
 /* In the order in which the classes of two fields in one eightbyte yield to each other. */
-enum class {
+enum word_class {
     CLASS_NONE,
     CLASS_SSE_UPPER,
     CLASS_SSE,
@@ -99,7 +36,7 @@ enum class {
 };
 
 struct classes {
-    enum class words[2];
+    enum word_class words[2];
     uint64_t size;
 };
 
@@ -162,25 +99,27 @@ static bool is_passed_by_reference(struct frame *frame, struct datatype type, un
     return false;
 }
 
-static enum class class_of(const struct leaf *leaf) {
+static enum word_class class_of(const struct leaf *leaf)
+{
     enum datatype_kind kind = datatype_kind(leaf->type);
-        if (datatype_is_long_double(leaf->type)) return CLASS_X87;
-        bool is_vector =
-            kind == DATATYPE_ARRAY || datatype_encoding(leaf->type) == DW_ATE_decimal_float;
-        return kind == DATATYPE_FLOAT || kind == DATATYPE_COMPLEX || is_vector ? CLASS_SSE
-                                                                               : CLASS_INTEGER;
+    if (datatype_is_long_double(leaf->type))
+        return CLASS_X87;
+    bool is_vector =
+        kind == DATATYPE_ARRAY || datatype_encoding(leaf->type) == DW_ATE_decimal_float;
+    return kind == DATATYPE_FLOAT || kind == DATATYPE_COMPLEX || is_vector ? CLASS_SSE
+                                                                           : CLASS_INTEGER;
 }
 
 static void merge_leaf(struct classes *classes, const struct leaf *leaf)
 {
-    enum class class = class_of(leaf);
+    enum word_class class = class_of(leaf);
     uint64_t size = 0, first = leaf->offset / 64, last = (leaf->offset + leaf->bits - 1) / 64;
     datatype_size(leaf->type, &size);
     bool is_misplaced =
         leaf->bits == size * 8 && leaf->offset % (datatype_alignment(leaf->type) * 8);
     for (uint64_t i = first; i <= last && i < 2; i++) {
-        enum class *word = &classes->words[i];
-        enum class own = class == CLASS_SSE && i > first ? CLASS_SSE_UPPER : class;
+        enum word_class *word = &classes->words[i];
+        enum word_class own = class == CLASS_SSE && i > first ? CLASS_SSE_UPPER : class;
         if (is_misplaced || (*word && *word != own && (*word == CLASS_X87 || own == CLASS_X87)))
             own = CLASS_MEMORY;
         *word = own > *word ? own : *word;
@@ -236,7 +175,7 @@ static bool take_registers(struct frame *frame, struct supply *supply,
     unsigned number = 0;
     *place = (struct place){0};
     for (size_t i = 0; i < 2; i++) {
-        enum class class = classes->words[i];
+        enum word_class class = classes->words[i];
         struct piece piece = {.kind = class ? PIECE_REGISTER : PIECE_ABSENT, .bits = 64};
         if (class == CLASS_SSE_UPPER)
             piece.skip = 64;

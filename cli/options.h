@@ -54,5 +54,7 @@ struct options {
 
 /* False after reporting what is wrong. Release `options->arena` in either case. */
 bool options_read(struct options *options, int count, char **words);
+/* Always true. */
+bool options_add_word(struct options *options, word_list *list, const char *word);
 
 #endif

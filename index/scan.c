@@ -38,7 +38,7 @@ struct walk {
     struct table visited;
 };
 
-uint64_t scan_stamp(const struct stat *status)
+static uint64_t scan_stamp(const struct stat *status)
 {
     if (!status)
         return 0;

@@ -36,8 +36,7 @@ struct scan {
 /* Links are not followed. What cannot be read is passed over. */
 void scan_folders(struct scan *scan, const file_list *folders);
 
-/* Differs after any change to the file or its permissions. It is even, and 0 for NULL. */
-uint64_t scan_stamp(const struct stat *status);
+/* Differs after any change to the file or its permissions. It is even, and 0 if it is not there. */
 uint64_t scan_stamp_of(const char *path);
 
 #endif

@@ -5,10 +5,12 @@ libptap_a_SOURCES += \
 	translator/probes/kprobe.c \
 	translator/probes/mark.c \
 	translator/probes/marker.h \
-	translator/probes/trace.c \
+	translator/probes/process.c translator/probes/process.h \
+	translator/probes/process_code.c \
+	translator/probes/process_files.c translator/probes/process_files.h \
 	translator/probes/profile.c \
 	translator/probes/refusals.c \
 	translator/probes/session.c \
-	translator/probes/timer.c
-
-include translator/probes/process.mk
+	translator/probes/timer.c \
+	translator/probes/trace.c \
+	translator/probes/tracing.c

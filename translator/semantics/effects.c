@@ -34,8 +34,6 @@ static void add_use(struct variable *variable, enum use use, struct location loc
         [USE_CLEAR] = ACCESS_CLEAR,
     };
     (void)location;
-    variable->is_read |= (accesses[use] & ACCESS_READ) != 0;
-    variable->is_written |= use != USE_READ;
     if (variable->scope == VARIABLE_GLOBAL)
         add_access(data, variable, accesses[use]);
 }

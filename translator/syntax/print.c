@@ -303,7 +303,7 @@ void print_function_header(struct text *text, const struct function *function)
     text_add_character(text, ')');
 }
 
-void print_function(struct text *text, const struct function *function)
+static void print_function(struct text *text, const struct function *function)
 {
     text_add(text, function->is_private ? "private function " : "function ");
     print_function_header(text, function);
@@ -315,7 +315,7 @@ void print_function(struct text *text, const struct function *function)
         print_between(text, " ", function->body, "\n");
 }
 
-void print_global(struct text *text, const struct variable *global)
+static void print_global(struct text *text, const struct variable *global)
 {
     text_add_format(text, "%sglobal %s%s", global->is_private ? "private " : "", global->name,
                     global->wraps ? "%" : "");

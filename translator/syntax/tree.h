@@ -221,7 +221,6 @@ struct variable {
     unsigned extractors; /* of a statistic: 1 << enum extractor, for each that is used */
     struct histogram histogram;
     int variance_shift;
-    bool is_read, is_written; /* anywhere in the program */
     const struct type_detail *detail;
     struct variable_facts *facts; /* the passes' own */
 };
@@ -346,8 +345,6 @@ const char *extractor_text(enum extractor extractor);
 void print_node(struct text *text, const struct node *node);
 void print_point(struct text *text, const struct point *point);
 void print_function_header(struct text *text, const struct function *function);
-void print_function(struct text *text, const struct function *function);
-void print_global(struct text *text, const struct variable *global);
 void print_script(struct text *text, const struct script *script);
 /* Without `?`, `!` and the condition. */
 void print_components(struct text *text, const struct point *point);

@@ -23,7 +23,8 @@ struct printer {
     unsigned fields, depth;
 };
 
-uint32_t showing_add(struct showing *showing, const struct text *run)
+/* The offset of a run of code, which is added unless it is there already. */
+static uint32_t showing_add(struct showing *showing, const struct text *run)
 {
     void **place = table_place_bytes(&showing->runs, text_string(run), run->length);
     if (!*place) {

@@ -12,8 +12,6 @@ struct showing {
     struct table types; /* likewise, by the type that they show */
 };
 
-/* The offset of a run of code, which is added unless it is there already. */
-uint32_t showing_add(struct showing *showing, const struct text *run);
 void showing_release(struct showing *showing);
 
 /* Returns the offset of the run that shows a resolved value. */
