@@ -40,6 +40,20 @@ sample_latency() {
         die "wrong result: bpftrace's histogram does not hold $few calls"
 }
 
+# The probe's first hit makes its condition false, and the time includes the wait until it is out.
+sample_switched_off() {
+    local many=1000000000
+    sample_calls off-bare 0 ./calls ordinary $many
+    sample_calls off-ptap 1 "$ptap" -c "./calls ordinary $many" -e '
+        global hits
+        probe process.function("ordinary") if (!hits) { hits++ }
+        probe end { printf("@hits: %d\n", hits) }'
+    sample_calls never-ptap 0 "$ptap" -c "./calls ordinary $many" -e '
+        global wanted
+        probe process.function("ordinary") if (wanted) { println("hit") }
+        probe timer.s(1000) { wanted = 1 }'
+}
+
 bench_hits() {
     heading 'Time added to a call'
     local round
@@ -48,15 +62,18 @@ bench_hits() {
         sample_counting pushing
         sample_calls trampoline 20000000 ./calls trampoline 20000000
         sample_latency
+        sample_switched_off
     done
     local counting
     counting=$(median_above ordinary-ptap ordinary-bare)
     row 'counting entry probe' ns "$counting" \
-        bpftrace "$(median_above ordinary-bpftrace ordinary-bare)" 1/50
+        bpftrace "$(median_above ordinary-bpftrace ordinary-bare)" 1/100
     row 'counting entry probe' ns "$counting" \
-        'bare trampoline' "$(median_above trampoline ordinary-bare)" 4
+        'bare trampoline' "$(median_above trampoline ordinary-bare)" 2
     row 'the same, on a function that opens with push' ns "$(median_above pushing-ptap pushing-bare)" \
         bpftrace "$(median_above pushing-bpftrace pushing-bare)"
     row 'entry and return, with a latency histogram' ns "$(median_above latency-ptap ordinary-bare)" \
         bpftrace "$(median_above latency-bpftrace ordinary-bare)" 1/30
+    row 'a whole call, if the condition is false' ns "$(median never-ptap)" untraced "$(median off-bare)" 1.02
+    row 'the same, in the 2 s after it became false' ns "$(median off-ptap)" untraced "$(median off-bare)"
 }

@@ -72,7 +72,7 @@ heading() {
 row() {
     awk -v format="$row_format" -v what="$1" -v unit="$2" -v ours="$3" -v peer="$4" \
         -v theirs="$5" -v goal="${6:-}" '
-        function figure(x) { return sprintf(x < 100 ? "%.1f %s" : "%.0f %s", x, unit) }
+        function figure(x) { return sprintf(x < 5 ? "%.2f %s" : x < 100 ? "%.1f %s" : "%.0f %s", x, unit) }
         BEGIN {
             if (theirs == "" || theirs <= 0 || ours <= 0) {
                 printf format, what, figure(ours), peer, "-", "-", goal, "not measured"
@@ -80,7 +80,7 @@ row() {
             }
             ratio = ours / theirs
             most = split(goal, part, "/") == 2 ? part[1] / part[2] : goal + 0
-            shown = ratio < 0.5 || goal ~ "/" ? sprintf("1/%.1f", 1 / ratio) : sprintf("%.2f", ratio)
+            shown = ratio < 0.5 || goal ~ "/" ? sprintf("1/%.1f", 1 / ratio) : sprintf("%.3g", ratio)
             verdict = goal == "" ? "" : ratio <= most ? "met" : "MISSED"
             printf format, what, figure(ours), peer, figure(theirs), shown, goal, verdict
         }' | sed 's/ *$//'
