@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034 # The checks read what these set.
 # For checks that attach: targets that run until told to stop, and ptap in the
 # background.
 
@@ -58,3 +58,43 @@ fingerprint() {
             count=$(((end - start) / 4096)) status=none | cksum)"
     done <"/proc/$1/maps"
 }
+
+# run_attached COMMAND ARGUMENT...: as `run ptap -c COMMAND ARGUMENT...`, but ptap attaches to the
+# program, which has programs/hold.c in it. $status has the program's and ptap's, $printed the
+# program's output, and $stdout ptap's.
+run_attached() {
+    # shellcheck disable=SC2086 # The command is words.
+    start "${ordinary[@]}" env HOLD=1 $1 >target.out
+    target=$started
+    shift
+    wait_until has_state "$target" T
+    start_tracer -x "$target" "$@"
+    kill -CONT "$target"
+    wait "$target"
+    status=$?
+    wait "$tracer"
+    status+=" $?" printed=$(<target.out) stdout=$(tail -n +2 tracer.out) stderr=$(<tracer.err)
+}
+
+# is_alive PID; has_gone PID...: a zombie has.
+is_alive() { has_state "$1" '^ZX' 2>/dev/null; }
+has_gone() {
+    local pid
+    for pid; do
+        ! is_alive "$pid" || return 1
+    done
+}
+
+# kill_tracer: SIGKILL for the front end alone. Returns once the supervisor has let $target go.
+kill_tracer() {
+    local supervisor
+    kill -STOP "$tracer" # so that it starts nothing more
+    wait_until has_state "$tracer" TZ
+    supervisor=$(children_of "$tracer")
+    kill -KILL "$tracer"
+    wait "$tracer" 2>/dev/null
+    # shellcheck disable=SC2086 # It is a number, or nothing.
+    wait_until has_gone $supervisor && is_untraced "$target"
+}
+
+mapping_count() { wc -l <"/proc/$1/maps"; }

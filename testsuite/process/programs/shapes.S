@@ -59,6 +59,19 @@ function neighbour
 	jmp .Lside
 end neighbour
 
+/* Its cold part comes back to its second instruction, and then it leaves through a pointer. */
+function chilled
+	inc %edi
+.Lwarm:	inc %edi
+	test $1, %dil
+	jnz chilled.cold
+	jmp *onward(%rip)
+end chilled
+function chilled.cold
+	add $2, %edi
+	jmp .Lwarm
+end chilled.cold
+
 /* Entered in the middle by a computed address, which no analysis can foresee. */
 function surprised
 	inc %edi
@@ -105,6 +118,13 @@ function relative
 	movl $5, cell(%rip)
 	addb $2, cell(%rip)
 	add cell(%rip), %eax
+	push pointer(%rip)
+	pop %rsi
+	sub pointer(%rip), %rsi
+	movd cell(%rip), %xmm0
+	movd %xmm0, %ecx
+	add %esi, %eax
+	add %ecx, %eax
 	mov $3, %ecx
 1:	inc %eax
 	loop 1b
@@ -121,7 +141,8 @@ end relative
 
 /* Keeps values in the red zone, in the flags and in the direction flag. */
 function careful
-	.irp offset, 8, 16, 64, 120, 128
+	imul $0x01010101, %rdi, %rdi
+	.irp offset, 8, 16, 24, 32, 40, 48, 56, 64, 72, 80, 88, 96, 104, 112, 120, 128
 	mov %rdi, -\offset(%rsp)
 	.endr
 	mov $0x7fffffff, %eax
@@ -140,9 +161,12 @@ function careful
 	add %rdx, %rax
 	sub %rsp, %rsi
 	add %rsi, %rax
-	.irp offset, 64, 120, 128
+	.irp offset, 8, 16, 24, 32, 40, 48, 56, 64, 72, 80, 88, 96, 104, 112, 120, 128
 	add -\offset(%rsp), %rax
 	.endr
+	mov %rax, %rdx
+	shr $32, %rdx
+	add %edx, %eax
 	ret
 end careful
 
@@ -159,5 +183,6 @@ end caller_of_kernel
 table:	.long .L0 - table, .L1 - table, .L2 - table, .L3 - table
 	.data
 pointer: .quad 0
+onward:	.quad tiny_3
 cell:	.long 0
 	.section .note.GNU-stack, "", @progbits

@@ -4,12 +4,12 @@
 typedef int shape(long value, long zero);
 
 shape tiny_3, tiny_4, hopper, looper, entered, neighbour, surprised, surpriser, switcher, relative,
-    careful, caller_of_kernel;
+    careful, caller_of_kernel, chilled;
 void tiny_1(void);
 
-static shape *const shapes[] = {tiny_3,   tiny_4,    hopper,    looper,
-                                entered,  neighbour, surprised, surpriser,
-                                switcher, relative,  careful,   caller_of_kernel};
+static shape *const shapes[] = {tiny_3,    tiny_4,           hopper,    looper,   entered,
+                                neighbour, surprised,        surpriser, switcher, relative,
+                                careful,   caller_of_kernel, chilled};
 
 int main(void)
 {
