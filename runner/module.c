@@ -193,6 +193,9 @@ bool module_describe(struct module *module, uint64_t about, uint64_t host, struc
 static bool read_elf(struct module *module, Elf *elf, struct failure *failure)
 {
     uint64_t about = find_symbol(elf, "ptap_module"), host = find_symbol(elf, "ptap_user_host");
+    GElf_Ehdr header;
+    if (!about && gelf_getehdr(elf, &header) && header.e_entry)
+        return fail(failure, "it is a program, and not a script or a module; to trace it, use -c");
     if (!about || !host)
         return fail(failure, "it is not a ptap module, or it is cut short");
     if (!copy_segments(module, elf) || !relocate(module, elf))
