@@ -8,10 +8,13 @@
 #include <string.h>
 
 #define FORMAT_LINE "\n# Format: "
+#define FORMAT_GLOBAL "\nglobal format "
+#define DIGITS "0123456789"
 
 struct tool {
     const char *path, *usage, *summary;
     const char *format, *output; /* or NULL */
+    bool asks_for_format;        /* it has a global that is to hold the name of the format */
 };
 
 typedef VECTOR(struct tool) tool_list;
@@ -33,6 +36,7 @@ static bool read_tool(const char *path, struct arena *arena, tool_list *tools,
     bool is_read = file_read(path, &text, failure);
     const char *cursor = text_string(&text), *format = strstr(cursor, FORMAT_LINE);
     struct tool tool = {.path = path, .usage = take(&cursor, "\n", arena)};
+    tool.asks_for_format = strstr(cursor, FORMAT_GLOBAL);
     tool.summary = take(&cursor, "\n", arena);
     if (format) {
         format += strlen(FORMAT_LINE);
@@ -76,12 +80,34 @@ static bool takes_arguments(const struct tool *tool, size_t count)
     return count >= least && count <= most;
 }
 
+/* The arguments that a usage line calls HZ and MS are numbers. */
+static bool check_argument(const char *name, const char *argument)
+{
+    size_t whole = strspn(argument, DIGITS);
+    size_t fraction = argument[whole] == '.' ? strspn(argument + whole + 1, DIGITS) : 0;
+    name += *name == '[';
+    if (strncmp(name, "HZ", 2) == 0 && (!whole || argument[whole] || *argument == '0'))
+        return refuse("HZ is a number of samples a second, such as 199, not '%s'", argument);
+    if (strncmp(name, "MS", 2) == 0 &&
+        (!(whole + fraction) || whole > 9 || argument[whole + (fraction ? fraction + 1 : 0)]))
+        return refuse("MS is a number of milliseconds, such as 10 or 0.5, not '%s'", argument);
+    return true;
+}
+
 static bool use_tool(struct options *options, const struct tool *tool)
 {
     struct runner_options *runner = &options->runner;
     if (!takes_arguments(tool, options->arguments.count) || (!options->command && !runner->target))
         return refuse("usage: ptap --tool %s -c COMMAND | -x PID", tool->usage);
+    const char *name = tool->usage;
+    VECTOR_EACH (argument, &options->arguments)
+        if (!check_argument(name = strchr(name, ' ') + 1, *argument))
+            return false;
     options->file = tool->path;
+    if (tool->asks_for_format && runner->format)
+        VECTOR_PUSH_IN(&options->arena, &options->settings,
+                       arena_format(&options->arena, "format=%.*s",
+                                    (int)strcspn(runner->format, ":"), runner->format));
     if (runner->format || !tool->format)
         return true;
     runner->format = tool->format;

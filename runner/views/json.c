@@ -20,8 +20,10 @@ void json_add_frames(struct view *view, struct stack stack)
         escape_json(out, frame->name);
         if (frame->address)
             text_add_format(out, ",\"address\":\"0x%" PRIx64 "\"", frame->address);
-        if (frame->object)
+        if (frame->object) {
             add_member(out, "object", frame->object);
+            text_add_format(out, ",\"object_address\":\"0x%" PRIx64 "\"", frame->file_address);
+        }
         if (frame->file) {
             add_member(out, "file", frame->file);
             text_add_format(out, ",\"line\":%u", frame->line);

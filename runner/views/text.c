@@ -40,6 +40,8 @@ static void write_stack(struct view *view, struct stack stack)
     VECTOR_EACH (frame, frames) {
         text_add(&view->out, "    ");
         escape_plain(&view->out, frame->name);
+        if (frame->object && *frame->name == '[')
+            text_add_format(&view->out, " +0x%" PRIx64, frame->file_address);
         if (frame->file) {
             text_add(&view->out, " at ");
             escape_plain(&view->out, frame->file);
@@ -55,23 +57,33 @@ static int compare_weights(const void *left_item, const void *right_item)
     return (left->value < right->value) - (left->value > right->value);
 }
 
-static void write_metric(struct view *view, const struct metric *metric)
+static void write_total(struct view *view, const struct metric *metric)
 {
-    weight_list weights = {0};
     uint64_t total = 0;
+    size_t count = 0;
     TABLE_EACH (entry, &metric->weights) {
         const struct weight *weight = entry->value;
         total += weight->value;
+        count += weight->value != 0;
+    }
+    escape_plain(&view->out, metric->name);
+    text_add(&view->out, " (");
+    escape_plain(&view->out, metric->unit);
+    text_add_format(&view->out, "): %" PRId64 " in %zu stack%s\n", (int64_t)total, count,
+                    count == 1 ? "" : "s");
+}
+
+static void write_metric(struct view *view, const struct metric *metric)
+{
+    weight_list weights = {0};
+    TABLE_EACH (entry, &metric->weights) {
+        const struct weight *weight = entry->value;
         if (weight->value)
             VECTOR_PUSH(&weights, *weight);
     }
     VECTOR_SORT(&weights, compare_weights);
     text_add_character(&view->out, '\n');
-    escape_plain(&view->out, metric->name);
-    text_add(&view->out, " (");
-    escape_plain(&view->out, metric->unit);
-    text_add_format(&view->out, "): %" PRId64 " in %zu stack%s\n", (int64_t)total, weights.count,
-                    weights.count == 1 ? "" : "s");
+    write_total(view, metric);
     for (size_t index = 0; index < weights.count && index < STACKS_SHOWN; index++) {
         text_add_format(&view->out, "  %" PRId64 "\n", weights.items[index].value);
         write_stack(view, weights.items[index].stack);
@@ -86,6 +98,14 @@ static void finish(struct view *view)
 {
     VECTOR_EACH (metric, &view->metrics)
         write_metric(view, metric);
+    if (view->metrics.count < 2)
+        return;
+    /* By now the first totals have scrolled away. */
+    text_add(&view->out, "\nIn all:\n");
+    VECTOR_EACH (metric, &view->metrics) {
+        text_add(&view->out, "  ");
+        write_total(view, metric);
+    }
 }
 
 const struct format_operations text_format = {
