@@ -1,6 +1,7 @@
 /* A target of 16 threads that sleep, as a server's pool does. It prints a line once they exist, and
-   then calls one function every millisecond. */
+   then calls one function every millisecond for as long as its parent lives. */
 #include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <sys/prctl.h>
 #include <unistd.h>
@@ -27,6 +28,7 @@ int main(void)
 {
     pthread_t thread;
     prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
     for (int count = 1; count < THREADS; count++)
         pthread_create(&thread, NULL, sleep_for_good, NULL);
     puts("ready");

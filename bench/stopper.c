@@ -1,5 +1,5 @@
-/* stopper PID: attaches to each thread, then stops all and resumes all, and nothing else. Prints the
-   microseconds from the first request to stop to the last resumption. */
+/* stopper PID: attaches to each thread, then stops all and resumes all, and nothing else. Prints
+   the microseconds from the first request to stop to the last resumption. */
 #include <dirent.h>
 #include <stdio.h>
 #include <stdlib.h>
