@@ -44,16 +44,6 @@ struct plan *plan_make(struct padding *padding, struct crossings *crossings,
     return plan;
 }
 
-void plan_free(struct plan *plan)
-{
-    VECTOR_RELEASE(&plan->windows);
-    VECTOR_RELEASE(&plan->places);
-    VECTOR_RELEASE(&plan->links);
-    VECTOR_RELEASE(&plan->unplaced);
-    text_release(&plan->stub);
-    free(plan);
-}
-
 static int compare_window(const void *key, const void *item)
 {
     uint64_t address = *(const uint64_t *)key;

@@ -106,7 +106,6 @@ bool hook_is_for_arrivals(const struct unit *unit, const struct hook *hook);
 /* `actions` has one entry for each hook. */
 struct plan *plan_make(struct padding *padding, struct crossings *crossings,
                        const struct hook *hooks, const struct ptap_action *actions, size_t count);
-void plan_free(struct plan *plan);
 
 const struct window *plan_window_at(const struct plan *plan, uint64_t address);
 const struct place *plan_label(const struct plan *plan, uint64_t original);

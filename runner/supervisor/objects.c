@@ -55,15 +55,16 @@ static void match_with_module(struct supervisor *supervisor, struct object *obje
             object->in_module = index;
             return;
         }
-        is_namesake |=
-            strcmp(module->objects[index].path, path) == 0 && *module->objects[index].identity;
+        is_namesake |= strcmp(file_name(module->objects[index].path), file_name(path)) == 0 &&
+                       *module->objects[index].identity;
         if (fits_library_pattern(&module->objects[index], object->binary))
             pattern = module->objects[index].path;
     }
     if (is_namesake)
         say_warning(supervisor,
                     "the %s that is running (build id %s) is not the one that the script was built "
-                    "for, so it is not probed; name the process with -x or process(PID)",
+                    "for, so it is not probed; build the module again, or name the process with -x "
+                    "or process(PID)",
                     path, binary_identity(object->binary));
     else if (pattern)
         say_warning(supervisor,
