@@ -22,6 +22,7 @@ enum {
     DEFAULT_RING_SIZE = 8 * 1024 * 1024,
     /* timeout(1) and shells send one request as two signals. In nanoseconds. */
     SAME_REQUEST = 200 * 1000 * 1000,
+    LAST_SECONDS = 2, /* after a second request */
 };
 
 static bool read_setting(struct session *session, const char *text, struct failure *failure)
@@ -156,8 +157,9 @@ static void set_for_output(struct front *front, bool *flag)
 
 struct watch {
     int signals;
+    pthread_t output;
     uint64_t stop_time; /* of the first signal, or 0 */
-    bool ended, failed;
+    bool ended, failed, is_drained;
 };
 
 /* False once the supervisor has no more to say. */
@@ -190,9 +192,35 @@ static void request_stop(const struct front *front, struct watch *watch, uint64_
     channel_tell(front->supervisor, MESSAGE_STOP, 0);
 }
 
-/* Waits for `descriptor`. The first signal ends the run in good order; false means that there has
-   been another since, and the user will wait no longer. */
-static bool await(struct front *front, struct watch *watch, int descriptor)
+static void on_hurrying_signal(int signal)
+{
+    if (signal == SIGALRM)
+        _exit(1); /* the supervisor restores the target by itself */
+}
+
+/* SIGURG wakes the output's thread from a write. */
+static void prepare_to_hurry(void)
+{
+    struct sigaction action = {.sa_handler = on_hurrying_signal};
+    sigaction(SIGALRM, &action, NULL);
+    sigaction(SIGURG, &action, NULL);
+    sigaddset(&action.sa_mask, SIGALRM);
+    sigaddset(&action.sa_mask, SIGURG);
+    sigprocmask(SIG_UNBLOCK, &action.sa_mask, NULL);
+}
+
+/* The rest of the output is counted instead of written. */
+static void hurry(struct front *front, const struct watch *watch)
+{
+    if (!__atomic_exchange_n(&front->sink.is_abandoned, true, __ATOMIC_SEQ_CST))
+        alarm(LAST_SECONDS);
+    if (!watch->is_drained)
+        pthread_kill(watch->output, SIGURG);
+}
+
+/* Waits for `descriptor`. The first signal ends the run in good order; a second means that the user
+   will wait no longer. */
+static void await(struct front *front, struct watch *watch, int descriptor)
 {
     for (;;) {
         struct pollfd sources[] = {{descriptor, POLLIN, 0}, {watch->signals, POLLIN, 0}};
@@ -203,11 +231,11 @@ static bool await(struct front *front, struct watch *watch, int descriptor)
             if (info.ssi_signo == SIGUSR2)
                 set_for_output(front, &front->switch_wanted);
             else if (watch->stop_time && now - watch->stop_time > SAME_REQUEST)
-                return false;
+                hurry(front, watch);
             else if (!watch->stop_time)
                 request_stop(front, watch, now);
         } else if (sources[0].revents) {
-            return true;
+            return;
         }
     }
 }
@@ -224,8 +252,8 @@ static int conclude(struct front *front, const struct watch *watch)
         report(options, SEVERITY_ERROR,
                "ptap's supervisor has died. The probes are switched off, but their jumps stay in "
                "the target until it exits");
-    return error || front->view_failed || !watch->ended || watch->failed ||
-           SHARED_GET(front->session->commons.status->failed);
+    return error || front->sink.is_abandoned || front->view_failed || !watch->ended ||
+           watch->failed || SHARED_GET(front->session->commons.status->failed);
 }
 
 static int attend(struct front *front, pid_t supervisor, const sigset_t *signals)
@@ -237,20 +265,19 @@ static int attend(struct front *front, pid_t supervisor, const sigset_t *signals
     if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler == SIG_IGN) /* under nohup */
         sigdelset(&heard, SIGHUP);
     struct watch watch = {.signals = signalfd(-1, &heard, SFD_CLOEXEC)};
-    pthread_t output;
+    prepare_to_hurry();
     front->drained = eventfd(0, EFD_CLOEXEC);
     if (watch.signals < 0 || front->drained < 0 ||
-        pthread_create(&output, NULL, drain_run, front)) {
+        pthread_create(&watch.output, NULL, drain_run, front)) {
         report(front->session->options, SEVERITY_ERROR, "cannot start the output: %m");
         return 1;
     }
-    bool patient;
-    while ((patient = await(front, &watch, front->supervisor)) && hear_supervisor(front, &watch))
-        continue;
+    do
+        await(front, &watch, front->supervisor);
+    while (hear_supervisor(front, &watch));
     set_for_output(front, &front->over);
-    if (!patient || !await(front, &watch, front->drained))
-        _exit(1); /* the supervisor restores the target by itself */
-    pthread_join(output, NULL);
+    await(front, &watch, front->drained);
+    watch.is_drained = pthread_join(watch.output, NULL) == 0;
     shutdown(front->commands, SHUT_WR);
     if (front->session->module.about.needs & PTAP_NEEDS_SYSTEM)
         await(front, &watch, front->commands);

@@ -2,6 +2,7 @@
 #include "runner/output/front.h"
 #include "support/file.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <unistd.h>
 
@@ -63,6 +64,10 @@ void report_totals(struct front *front)
                "than they were read; -s gives a larger buffer, and --overflow=wait holds the "
                "target back instead",
                host->ring.lost_records, host->ring.lost_bytes);
+    /* A reader that closes its pipe, as head does, has asked for no more. */
+    if (front->sink.unwritten && (front->sink.error != EPIPE || options->verbosity > 0))
+        report(&loud, SEVERITY_WARNING, "%" PRIu64 " bytes of output were not delivered",
+               front->sink.unwritten);
     if (front->damaged_bytes)
         report(&loud, SEVERITY_WARNING,
                "%" PRIu64 " bytes of output were overwritten by the target", front->damaged_bytes);

@@ -6,6 +6,7 @@
 #include <limits.h>
 #include <poll.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -47,9 +48,19 @@ const char *sink_name(const struct sink *sink)
     return sink->paths.count ? VECTOR_LAST(&sink->paths) : "the output";
 }
 
+static void note_error(struct sink *sink, int error)
+{
+    int unread;
+    sink->error = error;
+    if (error == EPIPE && ioctl(sink->descriptor, FIONREAD, &unread) == 0)
+        sink->unwritten += unread;
+}
+
 void sink_flush(struct sink *sink)
 {
-    for (size_t done = 0; done < sink->pending.length && !sink->error;) {
+    size_t done = 0;
+    while (done < sink->pending.length && !sink->error &&
+           !__atomic_load_n(&sink->is_abandoned, __ATOMIC_SEQ_CST)) {
         ssize_t size =
             write(sink->descriptor, sink->pending.bytes + done, sink->pending.length - done);
         if (size >= 0)
@@ -57,8 +68,9 @@ void sink_flush(struct sink *sink)
         else if (errno == EAGAIN)
             poll(&(struct pollfd){sink->descriptor, POLLOUT, 0}, 1, -1);
         else if (errno != EINTR)
-            sink->error = errno;
+            note_error(sink, errno);
     }
+    sink->unwritten += sink->pending.length - done;
     text_truncate(&sink->pending, 0);
 }
 

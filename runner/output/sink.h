@@ -9,7 +9,9 @@
 struct sink {
     const struct runner_options *options;
     int descriptor;
-    int error; /* of the first write that failed; the rest is then thrown away */
+    int error;          /* of the first write that failed; the rest is then thrown away */
+    bool is_abandoned;  /* set by another thread: write no more */
+    uint64_t unwritten; /* bytes thrown away, with those that a reader left in its pipe */
     struct text pending;
     uint64_t size;        /* of the current file, with what is pending */
     VECTOR(char *) paths; /* of the files that have not been removed */
