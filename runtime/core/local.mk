@@ -25,6 +25,7 @@ runtime_sources += \
 	runtime/core/control.c \
 	runtime/core/coverage.c \
 	runtime/core/format.c \
+	runtime/core/format_plain.c \
 	runtime/core/histogram.c \
 	runtime/core/locks.c \
 	runtime/core/map.c \

@@ -3,6 +3,7 @@
 #define PTAP_RUNTIME_CORE_MODULE_H
 
 #include "runtime/core/control.h"
+#include "runtime/core/format_plain.h"
 #include "runtime/core/handler.h"
 #include "runtime/core/locks.h"
 #include "runtime/core/map_search.h"

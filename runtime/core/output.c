@@ -5,11 +5,6 @@
 
 _Static_assert(PTAP_STAGE_SIZE <= PTAP_OUTPUT_MAX, "the stage is sent at once");
 
-static uint32_t padded(uint32_t size)
-{
-    return (size + 7) & ~7U;
-}
-
 static struct ptap_record *record_at(struct ptap_context *context, uint32_t offset)
 {
     return (struct ptap_record *)(context->stage + offset);
@@ -17,7 +12,7 @@ static struct ptap_record *record_at(struct ptap_context *context, uint32_t offs
 
 void ptap_output_flush(struct ptap_context *context)
 {
-    uint32_t size = padded(context->staged);
+    uint32_t size = ptap_padded(context->staged);
     if (size)
         ptap_host_output(context, context->stage, size);
     context->staged = 0;
@@ -26,14 +21,14 @@ void ptap_output_flush(struct ptap_context *context)
 
 void *ptap_output_reserve(struct ptap_context *context, size_t size)
 {
-    if (padded(context->staged) + sizeof(struct ptap_record) + size > PTAP_STAGE_SIZE)
+    if (ptap_padded(context->staged) + sizeof(struct ptap_record) + size > PTAP_STAGE_SIZE)
         ptap_output_flush(context);
-    return record_at(context, padded(context->staged)) + 1;
+    return record_at(context, ptap_padded(context->staged)) + 1;
 }
 
 void ptap_output_commit(struct ptap_context *context, enum ptap_record_kind kind, size_t size)
 {
-    uint32_t offset = padded(context->staged);
+    uint32_t offset = ptap_padded(context->staged);
     *record_at(context, offset) = (struct ptap_record){kind, size};
     context->staged = offset + sizeof(struct ptap_record) + size;
     context->text_open = 0;
@@ -50,28 +45,17 @@ void ptap_output_record(struct ptap_context *context, enum ptap_record_kind kind
 
 void ptap_sink_to_output(struct ptap_sink *sink, struct ptap_context *context)
 {
-    sink->next =
-        context->text_open ? context->stage + context->staged : ptap_output_reserve(context, 1);
+    sink->next = ptap_text_open(context, 1);
     sink->end = context->stage + PTAP_STAGE_SIZE;
     sink->output = context;
 }
 
 void ptap_sink_close(struct ptap_sink *sink)
 {
-    struct ptap_context *context = sink->output;
-    if (!context) {
+    if (sink->output)
+        ptap_text_close(sink->output, sink->next);
+    else
         *sink->next = '\0';
-        return;
-    }
-    uint32_t start = context->text_open;
-    if (!start)
-        start = padded(context->staged) + sizeof(struct ptap_record);
-    uint32_t end = sink->next - context->stage;
-    if (end == start)
-        return;
-    record_at(context, start)[-1] = (struct ptap_record){PTAP_RECORD_TEXT, end - start};
-    context->text_open = start;
-    context->staged = end;
 }
 
 /* Returns how many of `wanted` bytes fit now: 0 only once a buffer is full. */

@@ -11,11 +11,12 @@
 
 extern struct ptap_user_host ptap_user_host;
 extern const struct ptap_module ptap_module;
+extern HIDDEN struct ptap_status ptap_status;
 
 /* Called by the trampoline. */
 HIDDEN void ptap_hit(struct ptap_context *context, const struct ptap_placement *placement);
-HIDDEN void ptap_follow_return(struct ptap_context *context, const struct ptap_placement *placement,
-                               const struct ptap_action *action);
+HIDDEN void ptap_follow_tails(struct ptap_context *context, const struct ptap_placement *placement,
+                              const struct ptap_action *action);
 HIDDEN void ptap_run_actions(struct ptap_context *context, const struct ptap_placement *placement,
                              uint32_t first);
 
@@ -33,6 +34,11 @@ HIDDEN uint32_t ptap_ask(struct ptap_context *context, enum ptap_request request
 HIDDEN void ptap_sleep_on(uint32_t *word, uint32_t value, long nanoseconds);
 HIDDEN void ptap_wake(uint32_t *word);
 
+static inline bool ptap_is_old(const struct ptap_thread *thread, uint64_t slot)
+{
+    return slot < thread->old_frames_end && slot >= thread->old_frames;
+}
+
 /* The process whose vDSO is at hand. The first is the helper. */
 static inline const struct ptap_process *ptap_running_process(const struct ptap_thread *thread)
 {
@@ -41,7 +47,7 @@ static inline const struct ptap_process *ptap_running_process(const struct ptap_
 
 static inline void ptap_run_site(struct ptap_context *context, const struct ptap_site *site)
 {
-    if (__builtin_expect(LOAD(&ptap_module.status->phase) == PTAP_PHASE_RUNNING, 1)) {
+    if (__builtin_expect(LOAD(&ptap_status.phase) == PTAP_PHASE_RUNNING, 1)) {
         ptap_host(context)->site = site;
         site->handler(context);
     }

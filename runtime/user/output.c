@@ -44,7 +44,7 @@ try_to_write(struct ptap_context *context, const void *records, size_t size, uin
         uint8_t *bytes = ring->bytes;
         uint64_t mask = ring->size - 1;
         /* The reader's processor had these lines last. */
-        __builtin_prefetch(bytes + ((head + PREFETCH_DISTANCE) & mask), 1);
+        ptap_machine_prepare_to_write(bytes + ((head + PREFETCH_DISTANCE) & mask));
         for (size_t done = 0; done < size; done += WORD)
             __builtin_memcpy(bytes + ((head + done) & mask), (const char *)records + done, WORD);
         STORE(&ring->head, head + size);

@@ -1,9 +1,10 @@
 /* Return probes. They sit on a function's exits and never change a return address.
 
-   A `ret` is simple. At a jump that may leave the function, the call is noted under its return
-   slot, and the caller's return site is patched; the note is run when control arrives there with
-   the stack just above that slot. Notes go by stack and not by thread, so fibres may move between
-   threads. A note that longjmp or an exception left behind is dropped at the next call from there.
+   A `ret` is simple, and is left to dispatch.c. At a jump that may leave the function, the call is
+   noted under its return slot, and the caller's return site is patched; the note is run when
+   control arrives there with the stack just above that slot. Notes go by stack and not by thread,
+   so fibres may move between threads. A note that longjmp or an exception left behind is dropped at
+   the next call from there.
  */
 #include "runtime/user/internal.h"
 
@@ -126,38 +127,20 @@ static void visit_call_site(struct ptap_context *context, const struct ptap_plac
     STORE(place, 0);
 }
 
-static bool is_old(const struct ptap_thread *thread, uint64_t slot)
-{
-    return slot >= thread->old_frames && slot < thread->old_frames_end;
-}
-
-static void run_return(struct ptap_context *context, const struct ptap_placement *placement,
-                       const struct ptap_action *action, uint64_t slot)
-{
-    uint64_t *registers = ptap_host(context)->registers;
-    ptap_tail_returned(noted_frame(context, action, slot), site_number(action));
-    if (ptap_machine_load(slot, WORD, &registers[PTAP_PC]))
-        ptap_run_site(context, action->site);
-    registers[PTAP_PC] = placement->address;
-}
-
-void ptap_follow_return(struct ptap_context *context, const struct ptap_placement *placement,
-                        const struct ptap_action *action)
+void ptap_follow_tails(struct ptap_context *context, const struct ptap_placement *placement,
+                       const struct ptap_action *action)
 {
     struct ptap_thread *thread = ptap_thread(context);
     uint64_t stack = ptap_host(context)->registers[PTAP_SP];
     switch (action->kind) {
     case PTAP_ACTION_ENTERED:
-        if (is_old(thread, stack))
-            thread->old_frames = stack + WORD;
         ptap_tail_entered(noted_frame(context, action, stack), site_number(action));
         break;
     case PTAP_ACTION_RETURN:
-        if (!is_old(thread, stack))
-            run_return(context, placement, action, stack);
+        ptap_tail_returned(noted_frame(context, action, stack), site_number(action));
         break;
     case PTAP_ACTION_TAIL:
-        if (!is_old(thread, stack) && !note_tail_jump(context, action, stack) &&
+        if (!ptap_is_old(thread, stack) && !note_tail_jump(context, action, stack) &&
             ptap_is_attended(thread))
             __atomic_fetch_add(&ptap_user_host.lost_returns, 1, __ATOMIC_RELAXED);
         break;

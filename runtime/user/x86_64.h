@@ -96,6 +96,11 @@ fault:
     return false;
 }
 
+static inline void ptap_machine_prepare_to_write(const void *place)
+{
+    __asm__("prefetchw (%0)" : : "r"(place));
+}
+
 static inline uint64_t ptap_machine_cycles(void)
 {
     return __builtin_ia32_rdtsc();

@@ -81,10 +81,10 @@ struct emitter {
     struct text regexes;      /* their tables */
     struct table regex_names; /* by pattern */
     size_t regex_size;
-    VECTOR(const char *) coverage;           /* a line for each point */
-    uint64_t handler_depth, condition_depth; /* the most stack that one needs */
-    size_t optimized[2];                     /* bytes of C so far, by `is_frequent` */
-    unsigned inlined_searches;
+    VECTOR(const char *) coverage;             /* a line for each point */
+    uint64_t handler_depth, condition_depth;   /* the most stack that one needs */
+    size_t optimized[2];                       /* bytes of C so far, by `is_frequent` */
+    unsigned inlined_searches, inlined_prints; /* these are slow to compile, so they are rationed */
     size_t sites_passed; /* the program lists its sites in the order of their handlers */
     struct body *body;
 };
