@@ -18,7 +18,8 @@ struct detour {
     uint64_t target;
 };
 
-/* The next instruction is part of the moved one, with the stack this much lower. */
+/* A thread at the next instruction can be put back at the moved one, with this added to its stack.
+ */
 static void add_step(const struct detour *detour, uint8_t stack)
 {
     VECTOR_PUSH(&detour->plan->places, {.original = detour->place.original,
@@ -27,7 +28,7 @@ static void add_step(const struct detour *detour, uint8_t stack)
                                         .kind = PLACE_MIDWAY});
 }
 
-/* The next instruction may fault, with this register pushed. */
+/* Likewise, with this register pushed. */
 static void add_access(const struct detour *detour, uint8_t stack, uint8_t in_dwarf)
 {
     add_step(detour, stack);
@@ -107,9 +108,11 @@ static void add_far_operand(const struct detour *detour, const struct rebased *r
     add_target(detour);
     add_access(detour, BEYOND, rebased->base_in_dwarf);
     text_add_bytes(stub, rebased->bytes, detour->instruction.length);
-    add_access(detour, BEYOND, rebased->base_in_dwarf);
+    struct detour done = *detour;
+    done.place.original += detour->instruction.length;
+    add_access(&done, BEYOND, rebased->base_in_dwarf);
     ADD_BYTES(stub, 0x58 | rebased->base); /* pop */
-    add_way_back(detour, 0);
+    add_way_back(&done, 0);
 }
 
 /* False if the instruction has no far form. */

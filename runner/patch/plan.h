@@ -134,6 +134,8 @@ void stub_write_traps(uint8_t *bytes, size_t size);
 enum {
     /* From the trampoline's return address to the instruction that was hooked. */
     STUB_RESUME_DISTANCE = 15,
+    /* What the trampoline pushes before anything else. */
+    STUB_BORROWED_REGISTER = PTAP_RCX,
     /* A stub must be this near to all of its binary. */
     STUB_REACH = 0x7f000000,
 };

@@ -2,7 +2,8 @@
    stack, and nothing may return into a stub after a detach. A thread between two moved instructions
    is just put back. One in a handler runs to the end of it, with signals blocked, and reports with
    a system call; then the instruction that was hooked is stepped, so that its probes do not fire
-   twice. */
+   twice. A detach steps nothing, since the probes are about to go, and a thread that is being
+   stepped would not survive the supervisor. */
 #include "runner/supervisor/parts.h"
 
 #include <sys/ptrace.h>
@@ -91,6 +92,26 @@ static void start_leaving(struct supervisor *supervisor, struct thread *thread, 
         thread_set_mask(thread, ~FORCED);
 }
 
+/* From where the trampoline has done no more than borrow a register, to the code that called it. */
+static void abandon_trampoline(const struct ptap_landmarks *marks, struct thread *thread)
+{
+    const struct space *space = thread->process->space;
+    uint64_t pc = machine_pc(thread_machine(thread)), sp = machine_sp(thread_machine(thread)), word;
+    if ((pc == (uint64_t)marks->first || pc > (uint64_t)marks->enter) &&
+        space_read(space, sp, &word, sizeof word)) {
+        machine_set_register(thread_change(thread), STUB_BORROWED_REGISTER, word);
+        sp += sizeof word;
+    }
+    if (space_read(space, sp, &word, sizeof word))
+        machine_move(thread_change(thread), word, sp + sizeof word);
+}
+
+/* Whether a thread may be put back in front of hooks that it has run. */
+static bool may_repeat_hooks(const struct supervisor *supervisor, const struct thread *thread)
+{
+    return thread->process->space->draining && !supervisor->trace_sites.count;
+}
+
 bool leave_now(struct supervisor *supervisor, struct thread *thread)
 {
     if (!thread->has_context || !thread->process->space->loaded)
@@ -102,10 +123,14 @@ bool leave_now(struct supervisor *supervisor, struct thread *thread)
     } else if (is_in_handler(supervisor, thread)) {
         start_leaving(supervisor, thread, false);
         return false;
+    } else if (may_repeat_hooks(supervisor, thread) &&
+               is_between(machine_pc(thread_machine(thread)), marks->first, marks->committed)) {
+        abandon_trampoline(marks, thread);
     }
     uint64_t pc = machine_pc(thread_machine(thread));
     bool in_stub = find_place(supervisor, thread, pc, &place);
-    if (in_stub ? place.kind == PLACE_MIDWAY : is_in_module(supervisor, pc)) {
+    if (in_stub ? place.kind == PLACE_MIDWAY && !may_repeat_hooks(supervisor, thread)
+                : is_in_module(supervisor, pc)) {
         start_leaving(supervisor, thread, true);
         return false;
     }
@@ -136,10 +161,15 @@ void leave_on_step(struct supervisor *supervisor, struct thread *thread)
 }
 
 /* The trampoline's call would unblock signals: it is turned into a query, and stepped, which ends
-   in the kind of stop at which a signal can be delivered. */
+   in the kind of stop at which a signal can be delivered. With no signal to deliver it can stand.
+ */
 void leave_on_syscall(struct supervisor *supervisor, struct thread *thread)
 {
-    if (machine_pc(thread_machine(thread)) == (uint64_t)supervisor->module->marks.attended) {
+    if (machine_pc(thread_machine(thread)) != (uint64_t)supervisor->module->marks.attended)
+        return;
+    if (may_repeat_hooks(supervisor, thread) && !thread->leaving.held.si_signo) {
+        stop_leaving(thread);
+    } else {
         machine_set_call_argument(thread_change(thread), 1, 0);
         thread->leaving.stepping = true;
     }
@@ -148,13 +178,11 @@ void leave_on_syscall(struct supervisor *supervisor, struct thread *thread)
 int leave_after_fault(struct supervisor *supervisor, struct thread *thread, siginfo_t *info)
 {
     const struct space *space = thread->process->space;
-    uint64_t pc = machine_pc(thread_machine(thread)), sp = machine_sp(thread_machine(thread));
-    uint64_t caller;
+    uint64_t pc = machine_pc(thread_machine(thread));
     struct place place;
     /* The stack has run out at the trampoline's one push. */
-    if (pc == (uint64_t)supervisor->module->marks.enter &&
-        space_read(space, sp, &caller, sizeof caller))
-        machine_move(thread_change(thread), caller, sp + sizeof caller);
+    if (pc == (uint64_t)supervisor->module->marks.enter)
+        abandon_trampoline(&supervisor->module->marks, thread);
     bool is_cached = code_cache_place(supervisor, space, machine_pc(thread_machine(thread)));
     if (find_place(supervisor, thread, machine_pc(thread_machine(thread)), &place)) {
         /* A thread may well run without a stack, as musl's do at their end. It goes on untraced. */
