@@ -71,7 +71,7 @@ static size_t entry_size(const struct ptap_map_type *type, const struct ptap_que
         sizeof(struct ptap_entry) + type->key_count * sizeof(int64_t) + ptap_value_size(type);
     for (unsigned key = 0; key < type->key_count; key++)
         if (type->string_keys >> key & 1)
-            size += 8 * (query->whole_words[key] + 1);
+            size += (query->whole_blocks[key] + 1) * sizeof(struct ptap_key_block);
     return size;
 }
 
@@ -83,15 +83,15 @@ static void fill_entry(struct ptap_entry *entry, const struct ptap_map_type *typ
         memset(value, 0, ptap_value_size(type));
     else
         *(int64_t *)value = 0;
-    uint64_t *room = (uint64_t *)(value + ptap_value_size(type));
+    struct ptap_key_block *room = (struct ptap_key_block *)(value + ptap_value_size(type));
     for (unsigned key = 0; key < type->key_count; key++) {
         entry->keys[key] = query->keys[key];
         if (!(type->string_keys >> key & 1))
             continue;
         entry->keys[key] = PTAP_CELL(room);
-        for (size_t i = 0; i < query->whole_words[key]; i++)
-            *room++ = ptap_word_at(PTAP_STRING(query->keys[key]) + 8 * i);
-        *room++ = query->last_words[key];
+        for (size_t i = 0; i < query->whole_blocks[key]; i++)
+            *room++ = ptap_block_at(PTAP_STRING(query->keys[key]) + i * sizeof *room);
+        *room++ = query->last_blocks[key];
     }
     entry->hash = query->hash;
     if (type->serial)

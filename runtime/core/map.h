@@ -24,7 +24,7 @@ struct ptap_map_type {
     uint64_t *serial; /* of a sharded map: numbers new entries, to keep their order in a fold */
 };
 
-/* The keys are followed by the value, and that by the bytes of each string key, in whole words. */
+/* The keys are followed by the value, and that by the bytes of each string key, padded. */
 struct ptap_entry {
     struct ptap_entry *chain, *next, *previous;
     uint32_t hash;

@@ -8,43 +8,71 @@
 #include "runtime/core/words.h"
 
 #define PTAP_KEYS_MAX 9
+#define PTAP_ROOT_OF_TWO 0xb504f333f9de6484ULL
 #define PTAP_GOLDEN_RATIO 0x9e3779b97f4a7c15ULL
+
+/* A string key is taken, and stored, in blocks; the last is padded with zeros. Most keys have one,
+   and then no branch depends on their length. */
+struct ptap_key_block {
+    uint64_t first, second;
+};
 
 /* Keys, with what has been worked out from them. */
 struct ptap_query {
     const int64_t *keys;
     uint32_t hash;
-    /* Of each string: how many words come before its last, and that one, padded with zeros. */
-    size_t whole_words[PTAP_KEYS_MAX];
-    uint64_t last_words[PTAP_KEYS_MAX];
+    /* Of each string: how many blocks come before its last, and that one. */
+    size_t whole_blocks[PTAP_KEYS_MAX];
+    struct ptap_key_block last_blocks[PTAP_KEYS_MAX];
 };
 
-PTAP_INLINED uint64_t ptap_mix(uint64_t hash, uint64_t word)
+PTAP_INLINED uint64_t ptap_mix(uint64_t hash, uint64_t first, uint64_t second)
 {
-    unsigned __int128 product = (unsigned __int128)(hash ^ word) * PTAP_GOLDEN_RATIO;
+    unsigned __int128 product =
+        (unsigned __int128)(hash ^ first ^ PTAP_ROOT_OF_TWO) * (second ^ PTAP_GOLDEN_RATIO);
     return (uint64_t)product ^ (uint64_t)(product >> 64);
+}
+
+PTAP_INLINED struct ptap_key_block ptap_block_at(const char *string)
+{
+    if (PTAP_LIKELY((uintptr_t)string % PTAP_PAGE_SIZE <=
+                    PTAP_PAGE_SIZE - sizeof(struct ptap_key_block)))
+        return (struct ptap_key_block){ptap_word_at(string), ptap_word_at(string + 8)};
+    uint64_t first = ptap_string_word(string);
+    return (struct ptap_key_block){first,
+                                   ptap_zero_bytes(first) ? 0 : ptap_string_word(string + 8)};
 }
 
 PTAP_INLINED uint64_t ptap_mix_string(uint64_t hash, struct ptap_query *query, unsigned key)
 {
     const char *string = PTAP_STRING(query->keys[key]);
-    size_t whole = 0;
-    uint64_t word, zeros;
-    for (; !(zeros = ptap_zero_bytes(word = ptap_string_word(string + 8 * whole))); whole++)
-        hash = ptap_mix(hash, word);
-    query->whole_words[key] = whole;
-    query->last_words[key] = word & (zeros ^ (zeros - 1));
-    return ptap_mix(hash, query->last_words[key]);
+    for (size_t whole = 0;; whole++) {
+        struct ptap_key_block block = ptap_block_at(string + whole * sizeof block);
+        uint64_t early = ptap_zero_bytes(block.first), late = ptap_zero_bytes(block.second);
+        if (PTAP_LIKELY(early | late)) {
+            block.first &= early ^ (early - 1);
+            block.second &= (late ^ (late - 1)) & -(uint64_t)!early;
+            query->whole_blocks[key] = whole;
+            query->last_blocks[key] = block;
+            return ptap_mix(hash, block.first, block.second);
+        }
+        hash = ptap_mix(hash, block.first, block.second);
+    }
 }
 
-/* A stored string is padded too. If it is the shorter, its last word differs. */
-PTAP_INLINED bool ptap_is_stored_as(const uint64_t *stored, const struct ptap_query *query,
-                                    unsigned key)
+/* If the stored string is the shorter, its last block differs, and nothing past it is read. */
+PTAP_INLINED bool ptap_is_stored_as(const struct ptap_key_block *stored,
+                                    const struct ptap_query *query, unsigned key)
 {
-    for (size_t i = 0; i < query->whole_words[key]; i++)
-        if (stored[i] != ptap_word_at(PTAP_STRING(query->keys[key]) + 8 * i))
+    const char *string = PTAP_STRING(query->keys[key]);
+    for (size_t left = query->whole_blocks[key]; PTAP_UNLIKELY(left); left--) {
+        if (stored->first != ptap_word_at(string) || stored->second != ptap_word_at(string + 8))
             return false;
-    return stored[query->whole_words[key]] == query->last_words[key];
+        stored++;
+        string += sizeof *stored;
+    }
+    return stored->first == query->last_blocks[key].first &&
+           stored->second == query->last_blocks[key].second;
 }
 
 PTAP_INLINED bool ptap_has_keys(struct ptap_entry *entry, const struct ptap_map_type *type,
@@ -53,12 +81,13 @@ PTAP_INLINED bool ptap_has_keys(struct ptap_entry *entry, const struct ptap_map_
     if (strings && count > 1 && entry->hash != query->hash)
         return false;
     /* Where each string lies is known without waiting for a load of its address. */
-    const uint64_t *stored = (const uint64_t *)(entry->keys + count) + ptap_value_size(type) / 8;
+    const struct ptap_key_block *stored =
+        (const void *)((const char *)(entry->keys + count) + ptap_value_size(type));
     for (unsigned key = 0; key < count; key++) {
         if (strings >> key & 1 ? !ptap_is_stored_as(stored, query, key)
                                : entry->keys[key] != query->keys[key])
             return false;
-        stored += strings >> key & 1 ? query->whole_words[key] + 1 : 0;
+        stored += strings >> key & 1 ? query->whole_blocks[key] + 1 : 0;
     }
     return true;
 }
@@ -74,7 +103,7 @@ PTAP_INLINED struct ptap_entry *ptap_map_search(struct ptap_map *map,
     /* Numbers are often evenly spaced, and one multiplication leaves some spacings in clumps. */
     for (unsigned key = 0; key < count; key++)
         hash = strings >> key & 1 ? ptap_mix_string(hash, query, key)
-                                  : ptap_mix(hash, keys[key]) * PTAP_GOLDEN_RATIO;
+                                  : ptap_mix(hash, keys[key], 0) * PTAP_GOLDEN_RATIO;
     query->hash = hash >> 32;
     if (PTAP_UNLIKELY(!map->buckets))
         return NULL;

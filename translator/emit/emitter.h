@@ -150,8 +150,6 @@ struct value stabilize(struct emitter *emitter, struct value value);
 /* Applies an operator on longs, with the check that it needs. */
 struct value emit_arithmetic(struct emitter *emitter, const struct node *node,
                              enum operator_kind operation, struct value left, struct value right);
-/* Whether evaluating it can change a variable. */
-bool changes_variables(const struct node *node);
 bool callees_write_globals(const struct node *call);
 /* Cut to MAXSTRINGLEN. */
 const char *string_literal(struct emitter *emitter, const char *string);
@@ -191,8 +189,7 @@ struct value emit_bucket(struct emitter *emitter, const struct node *node);
 struct value emit_print(struct emitter *emitter, const struct node *node);
 struct value emit_match(struct emitter *emitter, const struct node *node);
 struct value emit_call(struct emitter *emitter, const struct node *node);
-void emit_statement(struct emitter *emitter, const struct node *node);
-/* As emit_statement(), counting its statements as actions if `always` or the user set the limit. */
+/* A statement, whose own statements count as actions if `always` or the user set the limit. */
 void emit_counted(struct emitter *emitter, const struct node *node, bool always);
 
 /* embedded.c */

@@ -33,7 +33,7 @@ static bool find_change(struct node *node, void *data)
     return !*found;
 }
 
-bool changes_variables(const struct node *node)
+static bool changes_variables(const struct node *node)
 {
     bool found = false;
     node_walk((struct node *)node, find_change, &found);

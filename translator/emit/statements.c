@@ -5,6 +5,8 @@
 /* Past this depth an `else` is a jump, since clang would refuse a long chain of nested ones. */
 #define NESTED_ELSE_MAX 12
 
+static void emit_statement(struct emitter *emitter, const struct node *node);
+
 static const char *emit_condition(struct emitter *emitter, const struct node *node)
 {
     unsigned strings = emitter->body->strings;
@@ -255,7 +257,7 @@ static void emit_block(struct emitter *emitter, const node_list *items)
         line(emitter, "}");
 }
 
-void emit_statement(struct emitter *emitter, const struct node *node)
+static void emit_statement(struct emitter *emitter, const struct node *node)
 {
     if (node->kind == NODE_BLOCK) {
         emit_block(emitter, &node->items);
