@@ -1,6 +1,8 @@
 libptap_a_SOURCES += \
 	runner/cache/block.h \
 	runner/cache/block_x86_64.c \
+	runner/cache/text.h \
+	runner/cache/text_x86_64.c \
 	runner/channel.c \
 	runner/channel.h \
 	runner/commons.c \
@@ -58,6 +60,8 @@ libptap_a_SOURCES += \
 	runner/supervisor/machine.h \
 	runner/supervisor/machine_x86_64.c \
 	runner/supervisor/mappings.c \
+	runner/supervisor/matching.c \
+	runner/supervisor/matching.h \
 	runner/supervisor/objects.c \
 	runner/supervisor/outbox.c \
 	runner/supervisor/parts.h \

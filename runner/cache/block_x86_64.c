@@ -2,6 +2,7 @@
    program for relative operands, so those borrow a register; the thread's slot, by way of GS, holds
    that register meanwhile, and the address at which to go on. */
 #include "runner/cache/block.h"
+#include "runner/cache/text.h"
 
 #include "runner/patch/assembly_x86_64.h"
 
@@ -159,22 +160,12 @@ static bool can_move(const struct decoded *decoded)
              full->address_width != 64);
 }
 
-static uint32_t add_text(struct block_output *output, const struct decoded *decoded,
-                         const ZydisDecodedOperand *operands)
+static uint32_t add_text(struct block_output *output, const uint8_t *bytes,
+                         const struct instruction *instruction)
 {
-    char text[256] = "";
+    char text[256];
     uint32_t offset = here(output);
-    ZydisFormatter formatter;
-    ZydisFormatterInit(&formatter, ZYDIS_FORMATTER_STYLE_ATT);
-    ZydisFormatterSetProperty(&formatter, ZYDIS_FORMATTER_PROP_HEX_UPPERCASE, ZYAN_FALSE);
-    ZydisFormatterSetProperty(&formatter, ZYDIS_FORMATTER_PROP_ADDR_PADDING_ABSOLUTE,
-                              ZYDIS_PADDING_DISABLED);
-    ZydisFormatterSetProperty(&formatter, ZYDIS_FORMATTER_PROP_DISP_PADDING,
-                              ZYDIS_PADDING_DISABLED);
-    ZydisFormatterSetProperty(&formatter, ZYDIS_FORMATTER_PROP_IMM_PADDING, ZYDIS_PADDING_DISABLED);
-    ZydisFormatterFormatInstruction(&formatter, &decoded->full, operands,
-                                    decoded->full.operand_count_visible, text, sizeof text,
-                                    decoded->plain.address, NULL);
+    instruction_text(bytes, instruction->length, instruction->address, text, sizeof text);
     text_add_bytes(&output->bytes, text, strlen(text) + 1);
     align(output);
     return offset;
@@ -221,7 +212,8 @@ static bool take_instruction(struct translator *translator, uint64_t address)
         ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, source->bytes + at, source->size - at,
                                             &decoded->full, operands));
     if (is_valid && source->disassembles)
-        step.text = (const char *)(output->cache + add_text(output, decoded, operands));
+        step.text =
+            (const char *)(output->cache + add_text(output, source->bytes + at, &decoded->plain));
     step.detail = is_valid ? decoded->plain.length : 0;
     if (source->steps || !translator->count)
         decoded->step = add_record(output, &step);

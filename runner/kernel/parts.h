@@ -3,6 +3,7 @@
 #define PTAP_RUNNER_KERNEL_PARTS_H
 
 #include "runner/kernel/kernel.h"
+#include "runner/patch/hooks.h"
 #include "runner/supervisor/parts.h"
 #include "runtime/kernel/control.h"
 
@@ -20,6 +21,7 @@ struct kernel_run {
     VECTOR(uint32_t) image_ids; /* the front end's, by the module's */
     uint32_t image_count;
     VECTOR(struct binary *) files; /* by the module's numbers; NULL until asked about */
+    struct table loaders;          /* the files that have been searched for one */
 };
 
 /* description.c: in the bytes of a .ko. Each is NULL if it is not there. */
@@ -37,8 +39,23 @@ void kernel_unload(struct kernel_run *run);
 
 /* Finds the files of the module's objects, and gives the module the hooks in them. */
 bool kernel_place_sites(struct kernel_run *run, struct failure *failure);
+/* The same for a file that a target has loaded since, if it is a copy of an object. */
+void kernel_place_sites_in(struct kernel_run *run, struct binary *binary);
+/* Gives the module the hooks, and releases them. Returns how many it took, or -1 with errno. */
+ssize_t kernel_send_hooks(struct kernel_run *run, struct binary *binary, uint32_t object,
+                          struct hooks *found);
 bool kernel_place_return_site(struct kernel_run *run, struct binary *binary, uint64_t offset,
                               bool is_go);
+
+/* Adds the file to the table. */
+bool kernel_is_new_file(struct table *seen, const struct binary *binary);
+
+/* libraries.c */
+
+bool kernel_watches_libraries(const struct kernel_run *run);
+/* If the run does, these add the hooks: in a file that has a loader, or in a program's loader. */
+void kernel_watch_loader_in(struct kernel_run *run, struct binary *binary);
+void kernel_watch_loader_of(struct kernel_run *run, const char *program);
 
 /* uprobe_x86_64.c: about the instruction that the bytes start with. */
 
@@ -46,6 +63,7 @@ bool kernel_place_return_site(struct kernel_run *run, struct binary *binary, uin
 bool uprobe_can_step(const uint8_t *bytes, size_t size);
 /* Whether it is marked as a jump within its function. */
 bool uprobe_is_switch(const uint8_t *bytes, size_t size);
+bool uprobe_only_returns(const uint8_t *bytes, size_t size);
 /* For struct ptap_hook. */
 uint8_t uprobe_jump_condition(const uint8_t *bytes, size_t size);
 

@@ -1,6 +1,7 @@
 /* Answering the module, which asks for the tables of the files that processes map and for probes on
    return sites; and answering live control. */
 #include "binary/loaded.h"
+#include "runner/cache/text.h"
 #include "runner/control/control.h"
 #include "runner/kernel/parts.h"
 #include "support/file.h"
@@ -94,20 +95,39 @@ static void send_tables(struct kernel_run *run, struct binary *binary, uint32_t 
     free((void *)answer.lines.bytes);
 }
 
+static void send_text(const struct kernel_run *run, const struct ptap_request_for_runner *request)
+{
+    char text[PTAP_TEXT_SIZE];
+    instruction_text(request->code.bytes, request->code.length, request->offset, text, sizeof text);
+    ioctl(run->control, PTAP_ANSWER,
+          &(struct ptap_answer){.succeeded = true, .path = {text, strlen(text)}});
+}
+
+static void serve_about_file(struct kernel_run *run, const struct ptap_request_for_runner *request)
+{
+    struct binary *binary = file_of(run, request);
+    if (binary && request->kind == PTAP_WANTS_TABLES) {
+        if (request->object == PTAP_NONE && request->descriptor >= 0 &&
+            kernel_watches_libraries(run))
+            kernel_place_sites_in(run, binary);
+        send_tables(run, binary, request->file);
+        return;
+    }
+    struct ptap_answer answer = {
+        .succeeded =
+            binary && kernel_place_return_site(run, binary, request->offset,
+                                               request->kind == PTAP_WANTS_GO_RETURN_SITE)};
+    ioctl(run->control, PTAP_ANSWER, &answer);
+}
+
 void kernel_serve_requests(struct kernel_run *run)
 {
     for (struct ptap_request_for_runner request;
          ioctl(run->control, PTAP_TAKE_REQUEST, &request) == 0;) {
-        struct binary *binary = file_of(run, &request);
-        if (binary && request.kind == PTAP_WANTS_TABLES) {
-            send_tables(run, binary, request.file);
-            continue;
-        }
-        struct ptap_answer answer = {
-            .succeeded =
-                binary && kernel_place_return_site(run, binary, request.offset,
-                                                   request.kind == PTAP_WANTS_GO_RETURN_SITE)};
-        ioctl(run->control, PTAP_ANSWER, &answer);
+        if (request.kind == PTAP_WANTS_TEXT)
+            send_text(run, &request);
+        else
+            serve_about_file(run, &request);
     }
 }
 

@@ -2,12 +2,13 @@
    are to be probed. A function's exits are found as they are for the user runtime. */
 #include "binary/loaded.h"
 #include "runner/kernel/parts.h"
-#include "runner/patch/hooks.h"
+#include "runner/supervisor/matching.h"
 #include "support/subprocess.h"
 
 #include <errno.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/stat.h>
 
 typedef VECTOR(struct ptap_hook) hook_list;
 
@@ -42,22 +43,26 @@ static void add_hook(struct kernel_run *run, hook_list *hooks, struct binary *bi
     }
     if (site && site->semaphore && !find_offset(binary, site->semaphore, &hook.semaphore))
         hook.semaphore = 0;
+    if (hook.kind == PTAP_HOOK_RETURN && uprobe_only_returns(bytes, size))
+        hook.flags |= PTAP_HOOK_ONLY_RETURNS;
     hook.condition = uprobe_jump_condition(bytes, size);
     VECTOR_PUSH(hooks, hook);
 }
 
-/* Adds a hook for each of the function's own jumps to its first instruction. */
-static bool add_loops(struct kernel_run *run, hook_list *hooks, struct binary *binary,
-                      const struct hook *entry)
+/* Adds a hook of that kind at each of the function's own jumps to the action's instruction. */
+static bool add_at_jumps(struct kernel_run *run, hook_list *hooks, struct binary *binary,
+                         const struct hook *action, struct ptap_hook hook)
 {
     struct unit unit;
     size_t before = hooks->count;
-    if (unit_decode(binary, entry->address, &unit) && unit.start == entry->address)
+    if (unit_decode(binary, action->address, &unit) &&
+        (unit.start == action->address || action->flags & PTAP_ACTION_LOOP_HEAD ||
+         action->kind == PTAP_ACTION_RETURNED))
         VECTOR_EACH (instruction, &unit.instructions)
-            if (instruction_is_direct_jump(instruction) && instruction->target == entry->address)
-                add_hook(run, hooks, binary,
-                         (struct ptap_hook){instruction->address, .site = entry->site,
-                                            .kind = PTAP_HOOK_LOOP});
+            if (instruction_is_direct_jump(instruction) && instruction->target == action->address) {
+                hook.address = instruction->address;
+                add_hook(run, hooks, binary, hook);
+            }
     unit_release(&unit);
     return hooks->count > before;
 }
@@ -72,15 +77,14 @@ static int compare_hooks(const void *left, const void *right)
     return (first->site > second->site) - (first->site < second->site);
 }
 
-/* Gives the module the hooks, and releases them. */
-static bool send_hooks(struct kernel_run *run, struct binary *binary, uint32_t object,
-                       struct hooks *found)
+ssize_t kernel_send_hooks(struct kernel_run *run, struct binary *binary, uint32_t object,
+                          struct hooks *found)
 {
     static const uint8_t kinds[] = {
         [PTAP_ACTION_RETURNED] = PTAP_HOOK_RETURNED, [PTAP_ACTION_ENTERED] = PTAP_HOOK_ENTERED,
         [PTAP_ACTION_ENTRY] = PTAP_HOOK_ENTRY,       [PTAP_ACTION_STATEMENT] = PTAP_HOOK_STATEMENT,
         [PTAP_ACTION_CALLING] = PTAP_HOOK_CALLING,   [PTAP_ACTION_TAIL] = PTAP_HOOK_TAIL,
-        [PTAP_ACTION_RETURN] = PTAP_HOOK_RETURN,
+        [PTAP_ACTION_RETURN] = PTAP_HOOK_RETURN,     [PTAP_ACTION_LOADER] = PTAP_HOOK_LOADER,
     };
     hook_list hooks = {0};
     hooks_sort(found);
@@ -92,18 +96,22 @@ static bool send_hooks(struct kernel_run *run, struct binary *binary, uint32_t o
         if (hook.kind == PTAP_HOOK_ENTERED && !(hook.flags & PTAP_HOOK_HAS_TAILS))
             continue;
         if ((hook.kind == PTAP_HOOK_ENTERED || hook.kind == PTAP_HOOK_ENTRY) &&
-            add_loops(run, &hooks, binary, action))
+            add_at_jumps(run, &hooks, binary, action,
+                         (struct ptap_hook){.site = hook.site, .kind = PTAP_HOOK_LOOP}))
             hook.flags |= PTAP_HOOK_HAS_LOOPS;
+        /* After a longjmp the caller may jump to a return site, with the slot as the call left it.
+         */
+        if (hook.kind == PTAP_HOOK_RETURNED)
+            add_at_jumps(run, &hooks, binary, action,
+                         (struct ptap_hook){
+                             .site = PTAP_NONE, .kind = PTAP_HOOK_CALLING, .flags = hook.flags});
         add_hook(run, &hooks, binary, hook);
     }
     VECTOR_SORT(&hooks, compare_hooks);
     struct ptap_hooks request = {binary_descriptor(binary), object, hooks.count, hooks.items};
-    bool sent = ioctl(run->control, PTAP_ADD_HOOKS, &request) == 0;
-    if (sent && object != PTAP_NONE)
+    ssize_t sent = ioctl(run->control, PTAP_ADD_HOOKS, &request) == 0 ? (ssize_t)hooks.count : -1;
+    if (sent >= 0 && object != PTAP_NONE)
         say_note(&run->base, "%zu hooks in %s", hooks.count, binary_path(binary));
-    sent = sent ? object != PTAP_NONE ||
-                      (hooks.count && VECTOR_LAST(&hooks).kind == PTAP_HOOK_RETURNED)
-                : errno == EEXIST;
     VECTOR_RELEASE(&hooks);
     VECTOR_RELEASE(found);
     return sent;
@@ -115,37 +123,80 @@ bool kernel_place_return_site(struct kernel_run *run, struct binary *binary, uin
     struct loaded_region region = {.start = offset, .end = offset + 1, .offset = offset};
     struct hooks found = {0};
     uint64_t bias;
-    return loaded_bias(binary, &region, &bias) &&
-           hooks_add_return_site(&found, binary, offset - bias, is_go ? PTAP_ACTION_GO : 0) &&
-           send_hooks(run, binary, PTAP_NONE, &found);
+    if (!loaded_bias(binary, &region, &bias) ||
+        !hooks_add_return_site(&found, binary, offset - bias, is_go ? PTAP_ACTION_GO : 0))
+        return false;
+    size_t size = 0;
+    const uint8_t *bytes = binary_bytes(binary, offset - bias, &size);
+    return kernel_send_hooks(run, binary, PTAP_NONE, &found) > 0 && uprobe_can_step(bytes, size);
+}
+
+/* Returns 0, or the number of the error. */
+static int place_object(struct kernel_run *run, struct binary *binary, uint32_t object)
+{
+    const struct module *module = run->base.module;
+    struct hooks found = {0};
+    struct crossings crossings = {.binary = binary};
+    for (uint32_t index = 0; index < module->about.site_count; index++)
+        if (module->sites[index].object == object &&
+            MODULE_KIND(module->sites[index].kind) & MODULE_CODE_KINDS)
+            hooks_add_site(&found, &crossings, module, index);
+    VECTOR_RELEASE(&crossings.transfers);
+    return kernel_send_hooks(run, binary, object, &found) >= 0 || errno == EEXIST ? 0 : errno;
+}
+
+/* The module itself warns of a file that has been written in place. */
+void kernel_place_sites_in(struct kernel_run *run, struct binary *binary)
+{
+    uint32_t object = match_with_module(&run->base, binary);
+    int error = object == PTAP_NONE ? 0 : place_object(run, binary, object);
+    if (error && error != ESTALE && error != EINVAL)
+        say_warning(&run->base, "%s is not probed: %s", binary_path(binary), strerror(error));
 }
 
 struct search {
     struct kernel_run *run;
-    bool *is_placed; /* by object */
+    bool *is_placed;    /* by object */
+    struct table files; /* that have been probed */
     int error;
 };
 
-/* Probes the file if it is one of the module's objects, and closes it. */
-static void consider(struct search *search, struct binary *binary)
+static uint32_t object_with_identity(const struct module *module, struct binary *binary)
 {
-    const struct module *module = search->run->base.module;
-    for (uint32_t object = 0; binary && object < module->about.object_count; object++) {
-        if (strcmp(module->objects[object].identity, binary_identity(binary)) != 0)
-            continue;
-        struct hooks found = {0};
-        struct crossings crossings = {.binary = binary};
-        for (uint32_t index = 0; index < module->about.site_count; index++)
-            if (module->sites[index].object == object &&
-                MODULE_KIND(module->sites[index].kind) & MODULE_CODE_KINDS)
-                hooks_add_site(&found, &crossings, module, index);
-        VECTOR_RELEASE(&crossings.transfers);
-        if (!send_hooks(search->run, binary, object, &found))
-            search->error = errno;
+    for (uint32_t object = 0; object < module->about.object_count; object++)
+        if (strcmp(module->objects[object].identity, binary_identity(binary)) == 0)
+            return object;
+    return PTAP_NONE;
+}
+
+/* Probes the file if it is one of the module's objects, and closes it. */
+static void consider(struct search *search, struct binary *binary, bool is_loaded)
+{
+    struct kernel_run *run = search->run;
+    if (!binary)
+        return;
+    uint32_t object = is_loaded ? match_with_module(&run->base, binary)
+                                : object_with_identity(run->base.module, binary);
+    if (object != PTAP_NONE && kernel_is_new_file(&search->files, binary)) {
+        int error = place_object(run, binary, object);
+        search->error = error ? error : search->error;
         search->is_placed[object] = true;
     }
-    if (binary)
-        binary_close(binary);
+    if (is_loaded)
+        kernel_watch_loader_in(run, binary);
+    binary_close(binary);
+}
+
+bool kernel_is_new_file(struct table *seen, const struct binary *binary)
+{
+    struct stat file;
+    if (fstat(binary_descriptor(binary), &file) != 0)
+        return true;
+    uint64_t key[] = {file.st_dev, file.st_ino};
+    void **mark = table_place_bytes(seen, key, sizeof key);
+    bool is_new = !*mark;
+    *mark = seen;
+    return is_new;
 }
 
 /* What a process runs may have been replaced or deleted since, or lie in a container. */
@@ -157,8 +208,21 @@ static void consider_process(struct search *search, pid_t pid)
         return;
     VECTOR_EACH (region, &map.regions)
         if (region->executable && region->inode)
-            consider(search, loaded_open(task, &map, region, NULL));
+            consider(search, loaded_open(task, &map, region, NULL), true);
     loaded_map_release(&map);
+}
+
+/* One with no identity is a pattern, and no file. */
+static void consider_object(struct search *search, uint32_t index)
+{
+    const struct ptap_object *object = &search->run->base.module->objects[index];
+    if (!*object->identity) {
+        search->is_placed[index] = true;
+        return;
+    }
+    consider(search, binary_open(object->path, NULL), false);
+    if (object->executable)
+        kernel_watch_loader_of(search->run, object->path);
 }
 
 static bool explain_absence(struct kernel_run *run, const struct ptap_object *object,
@@ -185,12 +249,16 @@ bool kernel_place_sites(struct kernel_run *run, struct failure *failure)
     const struct runner_options *options = run->base.options;
     if (!module->about.object_count)
         return true;
-    struct search search = {run, memory_allocate(module->about.object_count), 0};
+    struct search search = {.run = run, .is_placed = memory_allocate(module->about.object_count)};
     for (uint32_t object = 0; object < module->about.object_count; object++)
-        consider(&search, binary_open(module->objects[object].path, NULL));
+        consider_object(&search, object);
     char *program = options->command ? subprocess_find(options->command[0]) : NULL;
-    if (program)
-        consider(&search, binary_open(program, NULL));
+    if (program) {
+        consider(&search, binary_open(program, NULL), false);
+        kernel_watch_loader_of(run, program);
+    }
+    /* A command may be a script, and what a target starts is likely to have ptap's own loader. */
+    kernel_watch_loader_of(run, "/proc/self/exe");
     free(program);
     if (options->target)
         consider_process(&search, options->target);
@@ -203,5 +271,6 @@ bool kernel_place_sites(struct kernel_run *run, struct failure *failure)
         is_done =
             search.is_placed[object] || explain_absence(run, &module->objects[object], failure);
     free(search.is_placed);
+    table_release(&search.files);
     return is_done;
 }

@@ -40,6 +40,12 @@ bool uprobe_is_switch(const uint8_t *bytes, size_t size)
     return decode(bytes, size, &instruction) && instruction.attributes & ZYDIS_ATTRIB_HAS_NOTRACK;
 }
 
+/* `ret`, or the `rep ret` of older compilers. */
+bool uprobe_only_returns(const uint8_t *bytes, size_t size)
+{
+    return (size > 0 && bytes[0] == 0xc3) || (size > 1 && bytes[0] == 0xf3 && bytes[1] == 0xc3);
+}
+
 uint8_t uprobe_jump_condition(const uint8_t *bytes, size_t size)
 {
     ZydisDecodedInstruction instruction;

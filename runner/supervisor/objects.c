@@ -2,11 +2,10 @@
    its hooks and planned once, however many processes map it. */
 #include "runner/supervisor/parts.h"
 
-#include "binary/dynamic.h"
+#include "runner/supervisor/matching.h"
 #include "support/file.h"
 
 #include <fcntl.h>
-#include <fnmatch.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -31,46 +30,6 @@ static void measure(struct object *object)
         if (segment->executable)
             object->code_end = object->end;
     }
-}
-
-static bool fits_library_pattern(const struct ptap_object *pattern, struct binary *binary)
-{
-    const char *path = binary_path(binary), *name = dynamic_tag_string(binary, DT_SONAME);
-    if (*pattern->identity || binary_is_executable(binary) || *path != '/')
-        return false;
-    if (strchr(pattern->path, '/'))
-        return fnmatch(pattern->path, path, 0) == 0;
-    return fnmatch(pattern->path, file_name(path), 0) == 0 ||
-           (name && fnmatch(pattern->path, name, 0) == 0);
-}
-
-static void match_with_module(struct supervisor *supervisor, struct object *object)
-{
-    const struct module *module = supervisor->module;
-    const char *path = binary_path(object->binary);
-    const char *pattern = NULL;
-    bool is_namesake = false;
-    for (uint32_t index = 0; index < module->about.object_count; index++) {
-        if (strcmp(module->objects[index].identity, binary_identity(object->binary)) == 0) {
-            object->in_module = index;
-            return;
-        }
-        is_namesake |= strcmp(file_name(module->objects[index].path), file_name(path)) == 0 &&
-                       *module->objects[index].identity;
-        if (fits_library_pattern(&module->objects[index], object->binary))
-            pattern = module->objects[index].path;
-    }
-    if (is_namesake)
-        say_warning(supervisor,
-                    "the %s that is running (build id %s) is not the one that the script was built "
-                    "for, so it is not probed; build the module again, or name the process with -x "
-                    "or process(PID)",
-                    path, binary_identity(object->binary));
-    else if (pattern)
-        say_warning(supervisor,
-                    "%s fits .library(\"%s\"), but is not probed: it was not among the files found "
-                    "when the script was built; give its path",
-                    path, pattern);
 }
 
 /* The loader's changes matter to sites in libraries, to stacks, and to return sites. */
@@ -211,7 +170,7 @@ struct object *object_for(struct supervisor *supervisor, pid_t task, const struc
     VECTOR_PUSH(&supervisor->objects, object);
     *table_place_bytes(&supervisor->objects_by_file, &key, sizeof key) = object;
     measure(object);
-    match_with_module(supervisor, object);
+    object->in_module = match_with_module(supervisor, binary);
     find_hooks(supervisor, object);
     return object;
 }

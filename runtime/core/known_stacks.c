@@ -84,7 +84,9 @@ static PTAP_COLD struct ptap_known_stack *make(struct ptap_context *context,
     }
     known->hash = hash;
     known->objects = hash_objects(context, image, stack);
-#ifndef __KERNEL__
+#ifdef __KERNEL__
+    known->image = ptap_host_keep_image(image);
+#else
     known->image = image;
 #endif
     known->count = stack->count;

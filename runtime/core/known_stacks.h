@@ -10,7 +10,7 @@ struct ptap_known_stack {
     struct ptap_known_stack *next;
     uint64_t hash;
     uint64_t objects;               /* a hash of the files that its frames lie in */
-    const struct ptap_image *image; /* NULL where images do not last */
+    const struct ptap_image *image; /* NULL if it could not be kept */
     uint32_t checked_image;         /* the id of the last in which those files were the same */
     uint16_t count, is_sent;
     struct ptap_record header; /* from here on it is a PTAP_RECORD_STACK_DEFINITION */

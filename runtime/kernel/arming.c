@@ -79,6 +79,7 @@ static bool apply_choice(void)
     bool is_complete = ptap_places_update();
     ptap_tracepoints_update();
     ptap_kprobes_update();
+    ptap_samples_update();
     ptap_stepping_update();
     for (uint32_t probe = 0; probe < ptap_module.probe_count; probe++)
         smp_store_mb(ptap_module.probe_states[probe].disarmed, !armed_probes[probe]);
@@ -106,6 +107,7 @@ static int keep(void *unused)
         if (is_due || !ptap_is_running())
             wake_up_all(&ptap_run.waits);
         ptap_heap_top_up();
+        ptap_files_report_changes();
     }
     return 0;
 }
@@ -139,7 +141,8 @@ bool ptap_arming_start(void)
         ptap_processes_start();
     }
     ptap_heap_top_up();
-    if (!ptap_kprobes_start() || !ptap_stepping_start())
+    if (!ptap_deferrals_start() || !ptap_samples_start() || !ptap_kprobes_start() ||
+        !ptap_stepping_start())
         return false;
     apply_choice();
     return start_keeper();
@@ -150,8 +153,11 @@ void ptap_arming_finish(void)
     if (keeper)
         kthread_stop(keeper);
     ptap_kprobes_remove();
+    ptap_samples_remove();
     ptap_places_remove();
+    ptap_deferrals_finish();
     ptap_stepping_finish();
     ptap_tracepoints_remove();
+    ptap_files_report_changes();
     kvfree(armed_probes);
 }

@@ -4,6 +4,7 @@
 
 #include <linux/file.h>
 #include <linux/fs.h>
+#include <linux/hrtimer.h>
 #include <linux/mm.h>
 #include <linux/srcu.h>
 #include <linux/tracepoint.h>
@@ -63,6 +64,16 @@ static inline void ptap_uprobes_settle(void)
 #endif
 }
 
+/* Whether the processor checks this thread's returns against a shadow stack. */
+static inline bool ptap_has_shadow_stack(void)
+{
+#ifdef CONFIG_X86_USER_SHADOW_STACK
+    return current->thread.features;
+#else
+    return false;
+#endif
+}
+
 /* Tracepoints. From 6.13 on those at system calls may sleep. Until then none may, but what they
    need is only that their list of callbacks stays in memory, and a reader of tracepoint_srcu keeps
    it there: see ptap_sleep_begin(). */
@@ -91,7 +102,40 @@ static inline void ptap_uprobes_settle(void)
 #define PTAP_WORKER_FLAGS (PF_KTHREAD | PF_IO_WORKER)
 #endif
 
+/* Where a task's floating-point and vector registers are saved. */
+static inline struct fpu *ptap_task_fpu(struct task_struct *task)
+{
+#if PTAP_SINCE(6, 16)
+    return (struct fpu *)(task + 1);
+#else
+    return &task->thread.fpu;
+#endif
+}
+
+/* Timers. */
+
+static inline void ptap_hrtimer_setup(struct hrtimer *timer,
+                                      enum hrtimer_restart (*function)(struct hrtimer *timer),
+                                      enum hrtimer_mode mode)
+{
+#if PTAP_SINCE(6, 13)
+    hrtimer_setup(timer, function, CLOCK_MONOTONIC, mode);
+#else
+    hrtimer_init(timer, CLOCK_MONOTONIC, mode);
+    timer->function = function;
+#endif
+}
+
 /* Files. */
+
+static inline struct timespec64 ptap_modification_time(const struct inode *inode)
+{
+#if PTAP_SINCE(6, 7)
+    return inode_get_mtime(inode);
+#else
+    return inode->i_mtime;
+#endif
+}
 
 static inline struct file *ptap_executable_of(struct mm_struct *memory)
 {

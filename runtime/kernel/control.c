@@ -246,6 +246,7 @@ static int on_release(struct inode *inode, struct file *file)
     ptap_processes_release();
     ptap_images_release();
     ptap_files_release();
+    ptap_texts_release();
     ptap_workers_release();
     ptap_heap_release();
     ptap_ring_release();

@@ -11,7 +11,7 @@
 #include <linux/ioctl.h>
 
 /* Change it with any layout or meaning here. */
-#define PTAP_CONTROL_VERSION 1
+#define PTAP_CONTROL_VERSION 2
 #define PTAP_CONTROL_PREFIX "ptap-"
 
 struct ptap_configuration {
@@ -36,16 +36,19 @@ enum ptap_hook_kind {
     PTAP_HOOK_ENTERED,  /* a function that has a TAIL begins */
     PTAP_HOOK_ENTRY,
     PTAP_HOOK_STATEMENT,
-    PTAP_HOOK_CALLING, /* the call before a RETURNED: what is noted for its slot is stale */
+    PTAP_HOOK_CALLING, /* the call before a RETURNED, or a jump there: a note for its slot is stale
+                        */
     PTAP_HOOK_LOOP,    /* this jump leads back to the site's address, and is no new call */
     PTAP_HOOK_TAIL,    /* this jump may leave the function for good */
     PTAP_HOOK_RETURN,
+    PTAP_HOOK_LOADER, /* it has changed its list of objects */
 };
 
 enum ptap_hook_flag {
     PTAP_HOOK_HAS_TAILS = 1,
     PTAP_HOOK_HAS_LOOPS = 2,
     PTAP_HOOK_GO = 4,
+    PTAP_HOOK_ONLY_RETURNS = 8, /* the instruction pops an address and goes there */
 };
 
 #define PTAP_ALWAYS 0xff
@@ -70,13 +73,23 @@ enum ptap_need_kind {
     PTAP_WANTS_TABLES,      /* of the file, or of the vDSO if there is none */
     PTAP_WANTS_RETURN_SITE, /* hooks that catch a return to `offset` in the file */
     PTAP_WANTS_GO_RETURN_SITE,
+    PTAP_WANTS_TEXT, /* of the instruction in `code`, which lies at the address `offset` */
+};
+
+#define PTAP_TEXT_SIZE 128
+
+/* The bytes past `length` are zero. */
+struct ptap_code {
+    uint8_t length, bytes[15];
 };
 
 struct ptap_request_for_runner {
     uint32_t kind;
     uint32_t file;      /* its number, from 0 */
     int32_t descriptor; /* a new one, or -1 */
+    uint32_t object;    /* the module's that the file is known to be, or PTAP_NONE */
     uint64_t offset;
+    struct ptap_code code;
 };
 
 struct ptap_bytes {
@@ -86,7 +99,8 @@ struct ptap_bytes {
 
 #define PTAP_MOST_SEGMENTS 8
 
-/* To the request last taken. For a return site only `succeeded` matters. */
+/* To the request last taken. For a return site only `succeeded` matters, and for a text `path`,
+   which holds it, too. */
 struct ptap_answer {
     uint32_t succeeded;
     uint32_t segment_count;

@@ -20,6 +20,7 @@ enum {
 };
 
 #define LONGEST_WITHOUT_SLEEP (200 * NSEC_PER_MSEC)
+#define LONGEST_WHEN_KILLED (2 * NSEC_PER_SEC)
 
 static struct ptap_worker *workers[MOST_WORKERS];
 static unsigned worker_count;
@@ -164,15 +165,19 @@ static bool await_worker(struct ptap_event *event)
     return event->context;
 }
 
+bool ptap_is_in_handler(void)
+{
+    for (unsigned index = smp_load_acquire(&worker_count); index--;)
+        if (READ_ONCE(workers[index]->owner) == current)
+            return true;
+    return false;
+}
+
 /* Whether this is a kprobe in what a handler has called, or in an interrupt of one. */
 static bool is_inside_handler(const struct ptap_event *event)
 {
-    if (event->mode != PTAP_MODE_ATOMIC)
-        return false;
-    for (unsigned index = smp_load_acquire(&worker_count); in_task() && index--;)
-        if (READ_ONCE(workers[index]->owner) == current)
-            return true;
-    return ptap_pinned_event();
+    return event->mode == PTAP_MODE_ATOMIC &&
+           ((in_task() && ptap_is_in_handler()) || ptap_pinned_event());
 }
 
 void ptap_tracepoint_end(struct ptap_event *event)
@@ -255,11 +260,24 @@ bool ptap_host_pause(struct ptap_context *context, uint32_t round)
     return round < SPIN_ROUNDS + SLEEP_ROUNDS && !READ_ONCE(ptap_run.abandoned);
 }
 
+/* The time counts from the first call in an event. */
+static bool is_past_deadline(struct ptap_event *event, uint64_t allowance)
+{
+    uint64_t now = ktime_get_mono_fast_ns();
+    event->deadline = event->deadline ?: now + allowance;
+    return now >= event->deadline;
+}
+
 bool ptap_host_look_up(struct ptap_context *context)
 {
     struct ptap_event *event = ptap_event(context);
     if (READ_ONCE(ptap_run.abandoned)) {
         ptap_error(context, "ptap has gone");
+        return true;
+    }
+    if (event->mode != PTAP_MODE_ATOMIC && !event->is_own && fatal_signal_pending(current) &&
+        is_past_deadline(event, LONGEST_WHEN_KILLED)) {
+        ptap_error(context, "the handler's thread has been killed, and the handler does not end");
         return true;
     }
     if (event->mode != PTAP_MODE_ATOMIC && !need_resched())
@@ -269,9 +287,7 @@ bool ptap_host_look_up(struct ptap_context *context)
         ptap_sleep_end(event);
         return false;
     }
-    uint64_t now = ktime_get_mono_fast_ns();
-    event->deadline = event->deadline ?: now + LONGEST_WITHOUT_SLEEP;
-    if (now < event->deadline)
+    if (!is_past_deadline(event, LONGEST_WITHOUT_SLEEP))
         return false;
     ptap_error(context, "a handler that cannot sleep has run for %ld ms",
                LONGEST_WITHOUT_SLEEP / NSEC_PER_MSEC);

@@ -3,6 +3,7 @@
 
 #include <linux/cred.h>
 #include <linux/sched/clock.h>
+#include <linux/sched/cputime.h>
 
 static int64_t number_of(struct task_struct *task, enum pid_type type)
 {
@@ -91,12 +92,13 @@ static const char *path_of_program(struct ptap_context *context)
     if (!current->fs || !ptap_sleep_begin(event))
         return "";
     struct mm_struct *memory = event->is_own ? get_task_mm(event->task) : NULL;
-    struct file *own = memory ? ptap_executable_of(memory) : NULL;
-    struct file *program = event->process ? event->process->program : own;
+    struct file *program = event->process ? ptap_process_program(event->process)
+                           : memory       ? ptap_executable_of(memory)
+                                          : NULL;
     const char *path =
         program ? d_path(ptap_path_of(program), ptap_worker(context)->path, PATH_MAX) : "";
-    if (own)
-        fput(own);
+    if (program)
+        fput(program);
     if (memory)
         mmput(memory);
     ptap_sleep_end(event);
@@ -180,6 +182,17 @@ static int64_t page_usage(struct mm_struct *memory, enum ptap_usage usage)
     }
 }
 
+/* As getrusage() has them: the ticks, scaled to the time that the task has run. That takes a lock,
+   which a kprobe may be inside. */
+static int64_t time_usage(const struct ptap_event *event, struct task_struct *task,
+                          enum ptap_usage usage)
+{
+    u64 user = task->utime, system = task->stime;
+    if (event->mode != PTAP_MODE_ATOMIC)
+        task_cputime_adjusted(task, &user, &system);
+    return usage == PTAP_USAGE_USER_TIME ? user : system;
+}
+
 /* A kprobe may be inside any task's lock, so it sees only its own task's pages. */
 int64_t ptap_host_usage(struct ptap_context *context, int64_t number, enum ptap_usage usage)
 {
@@ -187,7 +200,7 @@ int64_t ptap_host_usage(struct ptap_context *context, int64_t number, enum ptap_
     rcu_read_lock();
     struct task_struct *task = task_numbered(number);
     if (task && usage >= PTAP_USAGE_USER_TIME) {
-        value = usage == PTAP_USAGE_USER_TIME ? task->utime : task->stime;
+        value = time_usage(ptap_event(context), task, usage);
     } else if (task && task->signal == current->signal) {
         value = current->mm ? page_usage(current->mm, usage) : 0;
     } else if (task && ptap_event(context)->mode != PTAP_MODE_ATOMIC) {

@@ -14,15 +14,54 @@ static LIST_HEAD(requests);
 static struct ptap_request *taken_request;
 static bool is_runner_late;
 
+bool ptap_file_has_changed(const struct ptap_file *file)
+{
+    if (!file->inode)
+        return false;
+    struct timespec64 modified = ptap_modification_time(file->inode);
+    return file->size != i_size_read(file->inode) || !timespec64_equal(&file->modified, &modified);
+}
+
+bool ptap_file_has_stale_places(const struct ptap_file *file)
+{
+    const struct ptap_file *other;
+    rcu_read_lock();
+    hash_for_each_possible_rcu(files, other, link, (unsigned long)file->inode)
+    {
+        if (other != file && other->inode == file->inode && other->has_places)
+            break;
+    }
+    rcu_read_unlock();
+    return other;
+}
+
+/* No file leaves the table before the run has ended. */
+void ptap_files_report_changes(void)
+{
+    struct ptap_file *file;
+    unsigned bucket;
+    hash_for_each(files, bucket, file, link)
+    {
+        if (!READ_ONCE(file->was_refused) || file->was_reported || file->object == PTAP_NONE)
+            continue;
+        file->was_reported = true;
+        ptap_report(PTAP_RECORD_WARNING,
+                    "%s has been written to since the run began, so processes that load it from "
+                    "now on are not probed; start ptap again",
+                    ptap_module.objects[file->object].path);
+    }
+}
+
 static struct ptap_file *find_file(const struct inode *inode)
 {
     struct ptap_file *file;
     rcu_read_lock();
     /* A file that was written again in place is another file. */
-    hash_for_each_possible_rcu(
-        files, file, link,
-        (unsigned long)inode) if (file->inode == inode &&
-                                  (!inode || file->size == i_size_read(inode))) break;
+    hash_for_each_possible_rcu(files, file, link, (unsigned long)inode)
+    {
+        if (file->inode == inode && !ptap_file_has_changed(file))
+            break;
+    }
     rcu_read_unlock();
     return file;
 }
@@ -41,6 +80,7 @@ static struct ptap_file *add_file(struct file *opened, struct inode *inode)
     file->file = opened ? get_file(opened) : NULL;
     file->inode = inode ? igrab(inode) : NULL;
     file->size = inode ? i_size_read(inode) : 0;
+    file->modified = inode ? ptap_modification_time(inode) : (struct timespec64){0};
     file->number = file_count++;
     file->object = PTAP_NONE;
     file->tables_request = (struct ptap_request){.file = file, .kind = PTAP_WANTS_TABLES};
@@ -126,10 +166,14 @@ long ptap_request_take(struct ptap_request_for_runner __user *to)
         if (!taken_request)
             return -EAGAIN;
         struct ptap_request_for_runner request;
-        struct file *file = taken_request->file->file;
+        struct file *file = taken_request->file ? taken_request->file->file : NULL;
         memset(&request, 0, sizeof request);
         request.kind = taken_request->kind;
-        request.file = taken_request->file->number;
+        if (taken_request->file) {
+            request.file = taken_request->file->number;
+            request.object = taken_request->file->object;
+        }
+        request.code = taken_request->code;
         request.offset = taken_request->offset;
         request.descriptor = file ? open_for_runner(file) : -1;
         if (!file || request.descriptor >= 0)
@@ -166,6 +210,11 @@ long ptap_request_answer(const struct ptap_answer *answer)
                                       &tables->symbols, &tables->lines};
         for (size_t index = 0; index < ARRAY_SIZE(parts); index++)
             is_whole &= adopt_bytes(parts[index]);
+    }
+    if (answer->succeeded && taken_request->kind == PTAP_WANTS_TEXT) {
+        char *text = strndup_user(answer->path.bytes, PTAP_TEXT_SIZE);
+        is_whole = !IS_ERR(text);
+        taken_request->text = is_whole ? text : NULL;
     }
     settle_request(answer->succeeded && is_whole);
     return is_whole ? 0 : -ENOMEM;

@@ -17,6 +17,8 @@ struct code_region {
 struct ptap_counted_image {
     struct rcu_head rcu;
     refcount_t references;
+    struct llist_node link; /* once it is kept */
+    bool is_kept;
     unsigned long executable_pages;
     unsigned region_count;
     struct code_region *regions; /* they follow the mappings */
@@ -28,6 +30,8 @@ static atomic_t last_image_id;
 static struct ptap_counted_image *own_image;
 static int own_image_rank;
 static DEFINE_SPINLOCK(own_image_lock);
+static LLIST_HEAD(kept_images);
+static atomic_long_t kept_bytes;
 
 void ptap_image_put(struct ptap_counted_image *image)
 {
@@ -61,8 +65,29 @@ static void store_image(struct ptap_counted_image **place, spinlock_t *lock,
         ptap_image_put(old);
 }
 
+/* Those that are kept get no more than a sixteenth of the machine's memory. */
+const struct ptap_image *ptap_host_keep_image(const struct ptap_image *wanted)
+{
+    if (!wanted)
+        return NULL;
+    struct ptap_counted_image *image = container_of(wanted, struct ptap_counted_image, image);
+    size_t size = (char *)(image->regions + image->region_count) - (char *)image;
+    if (READ_ONCE(image->is_kept))
+        return wanted;
+    if (atomic_long_add_return(size, &kept_bytes) / PAGE_SIZE > totalram_pages() / 16 ||
+        !refcount_inc_not_zero(&image->references))
+        return NULL;
+    if (xchg(&image->is_kept, true))
+        refcount_dec(&image->references);
+    else
+        llist_add(&image->link, &kept_images);
+    return wanted;
+}
+
 void ptap_images_release(void)
 {
+    struct ptap_counted_image *image, *next;
+    llist_for_each_entry_safe(image, next, llist_del_all(&kept_images), link) ptap_image_put(image);
     if (own_image)
         ptap_image_put(own_image);
 }
@@ -155,7 +180,7 @@ static void add_mapping(struct ptap_image *image, struct ptap_image_record *reco
 }
 
 /* Returns whether the runner has answered for every file, so that the image is worth keeping. */
-static bool await_tables(struct ptap_counted_image *image)
+static bool await_tables(struct ptap_event *event, struct ptap_counted_image *image)
 {
     bool is_complete = true;
     for (unsigned index = 0; index < image->region_count; index++)
@@ -163,6 +188,13 @@ static bool await_tables(struct ptap_counted_image *image)
     for (unsigned index = 0; index < image->region_count; index++) {
         struct ptap_request *request = &image->regions[index].file->tables_request;
         is_complete &= ptap_request_await(request) || request->state == PTAP_REQUEST_FAILED;
+    }
+    /* The runner may have found a file to be a copy of one of the module's objects. */
+    ptap_process_review(event->process);
+    for (unsigned index = 0; index < image->region_count; index++) {
+        struct ptap_file *file = image->regions[index].file;
+        if (file->object != PTAP_NONE && !READ_ONCE(file->is_armed) && ptap_arming_await())
+            WRITE_ONCE(file->is_armed, true);
     }
     return is_complete;
 }
@@ -203,7 +235,7 @@ static struct ptap_counted_image *survey(struct ptap_event *event)
     }
     if (memory && event->task != current)
         mmput(memory);
-    if (image && !await_tables(image)) {
+    if (image && !await_tables(event, image)) {
         ptap_image_put(image);
         return NULL;
     }
@@ -229,6 +261,12 @@ static void check_image(struct ptap_event *event)
     kfree(header);
     if (image)
         ptap_image_put(image);
+}
+
+void ptap_image_check(struct ptap_event *event)
+{
+    if (!event->image)
+        check_image(event);
 }
 
 void ptap_image_prepare(struct ptap_event *event)

@@ -8,6 +8,7 @@
 #include <linux/hashtable.h>
 #include <linux/sched/mm.h>
 #include <linux/sched/signal.h>
+#include <linux/sched/task_stack.h>
 #include <linux/slab.h>
 #include <linux/string.h>
 #include <linux/uaccess.h>
@@ -92,6 +93,10 @@ void ptap_processes_greet(void);
 void ptap_processes_release(void);
 unsigned ptap_process_count(void);
 struct ptap_process *ptap_process_of(struct task_struct *task);
+/* The process's program, with a reference; or NULL. */
+struct file *ptap_process_program(struct ptap_process *process);
+/* Its program may have turned out to be one of the module's objects. */
+void ptap_process_review(struct ptap_process *process);
 bool ptap_scope_has(uint32_t scope, const struct ptap_process *process);
 /* Whether a site might fire in that address space. NULL stands for any site. */
 bool ptap_site_may_fire_in(const struct ptap_site *site, struct mm_struct *memory);
@@ -156,6 +161,8 @@ void ptap_event_end(struct ptap_event *event);
 void ptap_event_fire(struct ptap_event *event, enum ptap_site_kind kind);
 /* The event that this processor is held for, or NULL if the caller may sleep. */
 struct ptap_event *ptap_pinned_event(void);
+/* Whether this task is in a handler, or an interrupt has found it in one. */
+bool ptap_is_in_handler(void);
 /* What may sleep goes between these two. If the first says no, the second is not called. */
 bool ptap_sleep_begin(struct ptap_event *event);
 void ptap_sleep_end(struct ptap_event *event);
@@ -174,9 +181,36 @@ void ptap_machine_export(const uint64_t *registers, struct pt_regs *saved);
 void ptap_machine_call(struct ptap_context *context, void (*handler)(struct ptap_context *),
                        void *stack_top);
 bool ptap_machine_jumps(const struct pt_regs *saved, unsigned condition);
+/* At a uprobe on a plain `ret`: spares the thread the trap of stepping it, if that is safe. */
+void ptap_machine_hasten_return(struct pt_regs *saved);
 unsigned long ptap_machine_vdso(const struct mm_struct *memory);
 /* Returns how many frames it found. */
 unsigned ptap_machine_kernel_stack(struct pt_regs *saved, uint64_t *frames, unsigned capacity);
+
+/* deferred.c */
+
+struct ptap_deferral;
+typedef void ptap_deferred_function(struct ptap_deferral *deferral, struct pt_regs *registers);
+
+struct ptap_deferral {
+    struct callback_head work;
+    struct task_struct *task; /* NULL while it is free */
+    ptap_deferred_function *run;
+    const struct ptap_site *site; /* or NULL */
+    uint64_t value;
+} ____cacheline_aligned;
+
+bool ptap_deferrals_start(void);
+/* Once nothing can defer any more. */
+void ptap_deferrals_finish(void);
+/* Has this thread call `run` before it next runs code of its own. False if there is no room. */
+bool ptap_defer(ptap_deferred_function *run, const struct ptap_site *site, uint64_t value);
+/* What this thread has yet to finish for the site, or NULL. */
+struct ptap_deferral *ptap_deferral_for(const struct ptap_site *site);
+/* False if the task is exiting. */
+bool ptap_work_push(struct task_struct *task, struct callback_head *work);
+/* The caller holds the task's pi_lock, for which the task waits before it runs what it took. */
+bool ptap_work_withdraw(struct task_struct *task, struct callback_head *work);
 
 /* heap.c, output.c */
 
@@ -201,11 +235,13 @@ enum ptap_request_state {
 
 struct ptap_request {
     struct list_head link;
-    struct ptap_file *file;
+    struct ptap_file *file; /* NULL for a text */
     enum ptap_need_kind kind;
     uint64_t offset;
     enum ptap_request_state state;
     bool armed;
+    struct ptap_code code;
+    char *text;
 };
 
 struct ptap_file {
@@ -213,6 +249,9 @@ struct ptap_file {
     struct file *file;   /* NULL for the vDSO */
     struct inode *inode; /* the one that is mapped, under any overlay */
     loff_t size;
+    struct timespec64 modified;
+    bool has_places, is_armed;      /* the second once the keeper has seen them */
+    bool was_refused, was_reported; /* it has been written since, and a process has mapped it */
     uint32_t number, object;
     struct ptap_request tables_request;
     struct ptap_answer tables; /* with pointers into the kernel */
@@ -221,6 +260,12 @@ struct ptap_file {
 
 /* Finds or adds the file. NULL if there is no memory. */
 struct ptap_file *ptap_file_for(struct file *file);
+/* Whether the file has been written in place, so that what is known of it is stale. */
+bool ptap_file_has_changed(const struct ptap_file *file);
+/* Whether earlier contents of the same inode have places. */
+bool ptap_file_has_stale_places(const struct ptap_file *file);
+/* Warns of each object that a process has mapped after it changed. */
+void ptap_files_report_changes(void);
 /* The module's object that the inode is, or PTAP_NONE. */
 uint32_t ptap_object_of(const struct inode *inode);
 /* Asks the runner, unless it has been asked. */
@@ -232,15 +277,24 @@ long ptap_request_take(struct ptap_request_for_runner __user *to);
 long ptap_request_answer(const struct ptap_answer *answer);
 void ptap_files_release(void);
 
+/* texts.c */
+
+/* NULL if the runner does not answer, or there is no memory. */
+const char *ptap_text_of(struct ptap_event *event, uint64_t address, const struct ptap_code *code);
+void ptap_texts_release(void);
+
 /* images.c */
 
 /* Brings the image up to date if it is plainly stale, before the handler has taken any lock. */
 void ptap_image_prepare(struct ptap_event *event);
+/* Brings it up to date for certain. */
+void ptap_image_check(struct ptap_event *event);
 struct ptap_counted_image *ptap_image_share(struct ptap_process *process);
 void ptap_image_put(struct ptap_counted_image *image);
 void ptap_images_release(void);
 
-/* places.c, returns.c, tracepoints.c, kprobes.c: what `ptap_arming_*` switch on and off. */
+/* places.c, returns.c, tracepoints.c, kprobes.c, samples.c: what `ptap_arming_*` switch on and off.
+ */
 
 long ptap_places_add(const struct ptap_hooks *hooks);
 /* Returns false if it should be called again later. */
@@ -261,6 +315,10 @@ void ptap_tracepoints_remove(void);
 bool ptap_kprobes_start(void);
 void ptap_kprobes_update(void);
 void ptap_kprobes_remove(void);
+
+bool ptap_samples_start(void);
+void ptap_samples_update(void);
+void ptap_samples_remove(void);
 
 /* stepping.c: itrace and btrace. */
 

@@ -4,6 +4,7 @@ nobase_dist_pkgdata_DATA += \
 	runtime/kernel/compatibility.h \
 	runtime/kernel/control.c \
 	runtime/kernel/control.h \
+	runtime/kernel/deferred.c \
 	runtime/kernel/director.c \
 	runtime/kernel/events.c \
 	runtime/kernel/facts.c \
@@ -19,6 +20,7 @@ nobase_dist_pkgdata_DATA += \
 	runtime/kernel/places.c \
 	runtime/kernel/processes.c \
 	runtime/kernel/returns.c \
+	runtime/kernel/samples.c \
 	runtime/kernel/stacks.c \
 	runtime/kernel/stacks.h \
 	runtime/kernel/stepping.c \
@@ -26,4 +28,5 @@ nobase_dist_pkgdata_DATA += \
 	runtime/kernel/stepping_decoder.h \
 	runtime/kernel/stepping_decoder_x86_64.c \
 	runtime/kernel/stepping_traps.c \
+	runtime/kernel/texts.c \
 	runtime/kernel/tracepoints.c

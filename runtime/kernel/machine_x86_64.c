@@ -61,6 +61,34 @@ bool ptap_machine_jumps(const struct pt_regs *saved, unsigned condition)
     return condition == PTAP_ALWAYS || holds[condition / 2 % ARRAY_SIZE(holds)] != (condition & 1);
 }
 
+/* By now uprobes have pointed the thread at a copy of the `ret`, and set the trap flag. This does
+   what that `ret` and its trap would, and uprobes then end the step as usual. Works also run just
+   before a signal is taken, where a step must not be found ended; there the flag that asks for
+   them is still set. */
+static void finish_return(struct ptap_deferral *deferral, struct pt_regs *saved)
+{
+    struct uprobe_task *step = current->utask;
+    unsigned long address;
+    if (test_thread_flag(TIF_NOTIFY_RESUME) || !step || !step->active_uprobe ||
+        step->state != UTASK_SSTEP || saved->ip != step->xol_vaddr ||
+        step->vaddr != deferral->value || step->autask.saved_tf ||
+        get_user(address, (unsigned long __user *)saved->sp) || address >= TASK_SIZE_MAX)
+        return;
+    saved->ip = address;
+    saved->sp += sizeof address;
+    step->state = UTASK_SSTEP_ACK;
+    set_thread_flag(TIF_UPROBE);
+}
+
+/* The kernel emulates jumps and calls, but steps a `ret`. Other tools' handlers at this uprobe have
+   yet to see the registers, so nothing changes here. Work that is queued already may be that of a
+   stepper, which needs the trap. */
+void ptap_machine_hasten_return(struct pt_regs *saved)
+{
+    if (!READ_ONCE(current->task_works) && user_64bit_mode(saved) && !ptap_has_shadow_stack())
+        ptap_defer(finish_return, NULL, saved->ip);
+}
+
 unsigned long ptap_machine_vdso(const struct mm_struct *memory)
 {
     return (unsigned long)memory->context.vdso;
@@ -106,6 +134,19 @@ bool ptap_host_thread_pointer(struct ptap_context *context, uint64_t *value)
     return event->registers;
 }
 
+/* If the task has slept since it entered the kernel, its registers are in memory. There xsave
+   leaves out a set that is all zero. */
+static void copy_saved_vectors(uint8_t *vectors, unsigned offset)
+{
+    const union fpregs_state *saved = &ptap_task_fpu(current)->fpstate->regs;
+    uint64_t set =
+        offset < offsetof(struct fxregs_state, xmm_space) ? XFEATURE_MASK_FP : XFEATURE_MASK_SSE;
+    if (boot_cpu_has(X86_FEATURE_XSAVE) && !(saved->xsave.header.xfeatures & set))
+        memset(vectors, 0, sizeof saved->fxsave);
+    else
+        memcpy(vectors, &saved->fxsave, sizeof saved->fxsave);
+}
+
 bool ptap_host_vector(struct ptap_context *context, unsigned number, uint8_t value[16])
 {
     const struct ptap_event *event = ptap_event(context);
@@ -113,11 +154,11 @@ bool ptap_host_vector(struct ptap_context *context, unsigned number, uint8_t val
     unsigned offset = ptap_machine_vector_offset(number);
     if (!event->registers || event->task != current || event->mode == PTAP_MODE_ATOMIC || !offset)
         return false;
-    /* If the task has slept since it entered the kernel, the registers are another's by now. */
     fpregs_lock();
     if (test_thread_flag(TIF_NEED_FPU_LOAD))
-        switch_fpu_return();
-    asm volatile("fxsave64 %0" : "=m"(worker->vectors));
+        copy_saved_vectors(worker->vectors, offset);
+    else
+        asm volatile("fxsave64 %0" : "=m"(worker->vectors));
     fpregs_unlock();
     memcpy(value, worker->vectors + offset, 16);
     return true;

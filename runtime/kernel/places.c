@@ -68,6 +68,8 @@ static void run_hooks(const struct place *place, struct ptap_event *event)
         ptap_host(event->context)->bias = instruction_pointer(event->registers) - hook->address;
         if (hook->kind == PTAP_HOOK_ENTRY || hook->kind == PTAP_HOOK_STATEMENT)
             ptap_event_run(event, site_of(hook));
+        else if (hook->kind == PTAP_HOOK_LOADER)
+            ptap_image_check(event);
         else
             ptap_follow_hook(event, hook);
     }
@@ -87,24 +89,35 @@ static PTAP_UPROBE_HANDLER(on_uprobe)
     atomic_inc_return(&place->active);
     if (!READ_ONCE(place->leaving) && &READ_ONCE(place->attachment)->consumer == consumer)
         run_hooks(place, &event);
+    if (place->hooks->flags & PTAP_HOOK_ONLY_RETURNS)
+        ptap_machine_hasten_return(registers);
     atomic_dec(&place->active);
     return 0;
 }
 
-/* A process for which this says no keeps its code as it is, and pays nothing. */
+/* A process for which this says no keeps its code as it is, and pays nothing. In a file that has
+   been written in place a breakpoint could land anywhere. */
 static PTAP_UPROBE_FILTER(filter_uprobe)
 {
     const struct place *place = container_of(consumer, struct attachment, consumer)->place;
     EACH_HOOK(hook, place)
-    if (ptap_site_may_fire_in(site_of(hook), memory))
-        return true;
+    {
+        if (!ptap_site_may_fire_in(site_of(hook), memory))
+            continue;
+        if (!ptap_file_has_changed(place->file))
+            return true;
+        WRITE_ONCE(place->file->was_refused, true);
+    }
     return false;
 }
 
 static bool is_sound(const struct ptap_hook *hook)
 {
+    if (hook->flags & PTAP_HOOK_ONLY_RETURNS && !(ptap_run.kinds & PTAP_KIND(RETURN)))
+        return false;
     return hook->site == PTAP_NONE
-               ? hook->kind == PTAP_HOOK_RETURNED || hook->kind == PTAP_HOOK_CALLING
+               ? hook->kind == PTAP_HOOK_RETURNED || hook->kind == PTAP_HOOK_CALLING ||
+                     hook->kind == PTAP_HOOK_LOADER
                : hook->site < ptap_module.site_count && hook->kind <= PTAP_HOOK_RETURN;
 }
 
@@ -120,7 +133,7 @@ static long add_place(struct ptap_file *file, const struct ptap_hook *hooks, siz
             return -EINVAL;
         }
         place->hooks[place->hook_count++] = *hook;
-        place->hooks->flags |= hook->flags & PTAP_HOOK_HAS_LOOPS;
+        place->hooks->flags |= hook->flags & (PTAP_HOOK_HAS_LOOPS | PTAP_HOOK_ONLY_RETURNS);
         place->semaphore = place->semaphore ?: hook->semaphore;
     }
     llist_add(&place->link, &places);
@@ -150,8 +163,15 @@ long ptap_places_add(const struct ptap_hooks *wanted)
     fput(opened);
     if (!file)
         return -ENOMEM;
-    if (wanted->object != PTAP_NONE && xchg(&file->object, wanted->object) != PTAP_NONE)
+    if (ptap_file_has_stale_places(file))
+        return -ESTALE;
+    if (wanted->object != PTAP_NONE && file->object != PTAP_NONE)
         return -EEXIST;
+    if (wanted->object != PTAP_NONE) {
+        WRITE_ONCE(file->is_armed, !ptap_is_running());
+        WRITE_ONCE(file->object, wanted->object);
+    }
+    file->has_places = true;
     struct ptap_hook *hooks = vmemdup_user(wanted->hooks, wanted->count * sizeof *hooks);
     if (IS_ERR(hooks))
         return PTR_ERR(hooks);

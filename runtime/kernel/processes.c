@@ -106,23 +106,42 @@ bool ptap_site_may_fire_in(const struct ptap_site *site, struct mm_struct *memor
 static void learn_program(struct ptap_process *process, struct task_struct *task)
 {
     struct task_struct *thread;
-    if (process->program)
-        fput(process->program);
-    process->program = NULL;
+    struct file *program = NULL;
     rcu_read_lock();
     for_each_thread(task, thread)
     {
         task_lock(thread);
         if (thread->mm)
-            process->program = ptap_executable_of(thread->mm);
+            program = ptap_executable_of(thread->mm);
         task_unlock(thread);
-        if (process->program)
+        if (program)
             break;
     }
     rcu_read_unlock();
-    process->executable = object_run_by(process->program);
+    spin_lock(&process->lock);
+    process->executable = object_run_by(program);
+    swap(process->program, program);
+    spin_unlock(&process->lock);
+    if (program)
+        fput(program);
     process->address_space = atomic64_inc_return(&last_address_space);
     memcpy(process->name, task->comm, sizeof process->name);
+}
+
+struct file *ptap_process_program(struct ptap_process *process)
+{
+    spin_lock(&process->lock);
+    struct file *program = process->program ? get_file(process->program) : NULL;
+    spin_unlock(&process->lock);
+    return program;
+}
+
+void ptap_process_review(struct ptap_process *process)
+{
+    spin_lock(&process->lock);
+    if (process->executable == PTAP_NONE)
+        process->executable = object_run_by(process->program);
+    spin_unlock(&process->lock);
 }
 
 static void forget_address_space(struct ptap_process *process)

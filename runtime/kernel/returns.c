@@ -16,11 +16,24 @@ enum {
 
 #define LOOP_KEY (1ULL << 63)
 
+static atomic_long_t all_notes;
+
 struct note {
     struct hlist_node link;
     uint64_t key;
     struct ptap_tail_frame frame; /* a loop's has only its address */
 };
+
+/* Those of all processes get no more than a sixteenth of the machine's memory. */
+static struct note *make_note(void)
+{
+    bool fits = atomic_long_inc_return(&all_notes) * sizeof(struct note) / PAGE_SIZE <
+                totalram_pages() / 32; /* the allocator rounds each up to nearly twice its size */
+    struct note *note = fits ? kzalloc(sizeof *note, GFP_NOWAIT | __GFP_NOWARN) : NULL;
+    if (!note)
+        atomic_long_dec(&all_notes);
+    return note;
+}
 
 static struct note *find_note(struct ptap_process *process, uint64_t key)
 {
@@ -40,13 +53,13 @@ static void drop_note(struct ptap_process *process, struct note *note)
     process->note_count--;
     spin_unlock(&process->lock);
     kfree(note);
+    atomic_long_dec(&all_notes);
 }
 
 static struct note *claim_note(struct ptap_process *process, uint64_t key, uint64_t address)
 {
     struct note *note = find_note(process, key);
-    if (!note && process->note_count < MOST_NOTES &&
-        (note = kzalloc(sizeof *note, GFP_NOWAIT | __GFP_NOWARN))) {
+    if (!note && process->note_count < MOST_NOTES && (note = make_note())) {
         note->key = key;
         spin_lock(&process->lock);
         hash_add(process->notes, &note->link, key);
@@ -65,8 +78,9 @@ void ptap_notes_copy(struct ptap_process *child, struct ptap_process *parent)
     spin_lock(&parent->lock);
     hash_for_each(parent->notes, bucket, note, link)
     {
-        struct note *copy = kmemdup(note, sizeof *note, GFP_NOWAIT | __GFP_NOWARN);
+        struct note *copy = make_note();
         if (copy) {
+            *copy = *note;
             hash_add(child->notes, &copy->link, copy->key);
             child->note_count++;
         }
@@ -162,16 +176,16 @@ static void run_noted_call(struct ptap_context *context, const struct ptap_site 
     }
 }
 
-/* A jump can lead to a return site too, after an exception: but then the slot has been used again.
- */
+/* The hook's kind does not matter: where one call follows another, the CALLING of the second may
+   run before the RETURNED of the first. An indirect jump can lead to a return site too, after an
+   exception: but then the slot has been used again. */
 static void visit_call_site(struct ptap_event *event, const struct ptap_hook *hook, uint64_t slot)
 {
     struct note *note = find_note(event->process, key_of_slot(event, hook, slot));
     uint64_t address;
     if (!note)
         return;
-    if (hook->kind == PTAP_HOOK_RETURNED &&
-        note->frame.return_address == instruction_pointer(event->registers) &&
+    if (note->frame.return_address == instruction_pointer(event->registers) &&
         ptap_host_load(event->context, slot, SLOT_SIZE, &address) &&
         address == note->frame.return_address)
         ptap_tail_run(event->context, &note->frame, ptap_module.sites, run_noted_call);

@@ -92,6 +92,9 @@ static void decode_step(struct ptap_stepper *stepper)
     if (!stepper->decoded.length && size && size < sizeof bytes)
         stepper->decoded =
             ptap_decode(bytes, size + read_code(bytes + size, address + size, sizeof bytes - size));
+    stepper->code = (struct ptap_code){min_t(size_t, stepper->decoded.length, sizeof bytes)};
+    memcpy(stepper->code.bytes, bytes, stepper->code.length);
+    stepper->text = NULL;
 }
 
 static void begin_step(struct ptap_stepper *stepper, const struct ptap_process *process,
@@ -105,14 +108,31 @@ static void begin_step(struct ptap_stepper *stepper, const struct ptap_process *
     decode_step(stepper);
 }
 
+/* It may wait for the runner, so it comes before the handler has taken any lock. */
+static bool find_text_of_step(struct ptap_stepper *stepper, struct ptap_event *event)
+{
+    if (!stepper->text)
+        stepper->text = ptap_module.needs & PTAP_NEEDS_DISASSEMBLY
+                            ? ptap_text_of(event, stepper->step.address, &stepper->code)
+                            : "";
+    return stepper->text;
+}
+
 static void run_trace_sites(struct ptap_stepper *stepper, struct ptap_event *event, uint32_t kinds)
 {
     if (!stepper->step.arrival)
         kinds &= ~PTAP_KIND(BTRACE);
     EACH_TRACE_SITE(site)
-    if (kinds & 1U << (*site)->kind && ptap_is_running() &&
-        is_on_for(*site, event->process, stepper) && (event->context || ptap_event_begin(event)))
-        ptap_event_run(event, *site);
+    {
+        if (!(kinds & 1U << (*site)->kind) || !ptap_is_running() ||
+            !is_on_for(*site, event->process, stepper) ||
+            (!event->context && !ptap_event_begin(event)))
+            continue;
+        if (find_text_of_step(stepper, event))
+            ptap_event_run(event, *site);
+        else if (ptap_is_running() && !fatal_signal_pending(current))
+            atomic64_inc(&ptap_run.missed);
+    }
 }
 
 static void fire_step(struct ptap_stepper *stepper, struct ptap_process *process,
@@ -338,7 +358,7 @@ bool ptap_host_instruction(struct ptap_context *context,
     if (!(STEPPING_KINDS & 1U << ptap_host(context)->site->kind))
         return false;
     const struct ptap_stepper *stepper = ptap_stepper_of(current);
-    *instruction = (struct ptap_traced_instruction){"", stepper->decoded.length,
+    *instruction = (struct ptap_traced_instruction){stepper->text, stepper->decoded.length,
                                                     stepper->step.arrival, stepper->step.source};
     return true;
 }

@@ -37,6 +37,8 @@ struct ptap_stepper {
     uint64_t followed_in; /* the address space of `step`, or 0 if there is no step */
     struct ptap_step step;
     struct ptap_decoded decoded;
+    struct ptap_code code;
+    const char *text; /* NULL until a handler may want it */
     bool is_under_breakpoint;
     struct pt_regs before;
     /* Steps that a signal came before, oldest first. */

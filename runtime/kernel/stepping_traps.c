@@ -6,7 +6,6 @@
 #include <asm/debugreg.h>
 #include <linux/delay.h>
 #include <linux/kdebug.h>
-#include <linux/resume_user_mode.h>
 
 static DEFINE_HASHTABLE(steppers, 10);
 static DEFINE_SPINLOCK(steppers_lock);
@@ -75,32 +74,6 @@ struct ptap_stepper *ptap_stepper_for(struct task_struct *task)
     return stepper;
 }
 
-/* Few kernels export task_work_add(), and none a way to cancel. Anyone may push onto a task's list
-   until the task closes it, which is after it has set PF_EXITING. */
-static bool push_work(struct task_struct *task, struct callback_head *work)
-{
-    do {
-        work->next = smp_load_acquire(&task->task_works);
-        if (READ_ONCE(task->flags) & PF_EXITING)
-            return false;
-    } while (cmpxchg(&task->task_works, work->next, work) != work->next);
-    set_notify_resume(task);
-    return true;
-}
-
-/* The caller holds the task's pi_lock, for which the task waits before it runs what it took. */
-static bool withdraw_work(struct task_struct *task, struct callback_head *work)
-{
-    struct callback_head **link = &task->task_works;
-    for (struct callback_head *found; (found = READ_ONCE(*link));) {
-        if (found != work)
-            link = &found->next;
-        else if (cmpxchg(link, work, work->next) == work)
-            return true;
-    }
-    return false;
-}
-
 void ptap_stepper_summon(struct ptap_stepper *stepper)
 {
     rcu_read_lock();
@@ -108,7 +81,7 @@ void ptap_stepper_summon(struct ptap_stepper *stepper)
         if (!READ_ONCE(has_summoned))
             WRITE_ONCE(has_summoned, true);
         WRITE_ONCE(stepper->is_active, true);
-        if (!push_work(stepper->task, &stepper->work))
+        if (!ptap_work_push(stepper->task, &stepper->work))
             smp_store_release(&stepper->is_queued, 0);
     }
     rcu_read_unlock();
@@ -276,7 +249,7 @@ static bool try_to_release(struct ptap_stepper *stepper)
 {
     struct task_struct *task = stepper->task;
     raw_spin_lock_irq(&task->pi_lock);
-    if (withdraw_work(task, &stepper->work))
+    if (ptap_work_withdraw(task, &stepper->work))
         stepper->is_queued = 0;
     bool is_idle = !smp_load_acquire(&stepper->is_queued);
     if (is_idle && !(READ_ONCE(task->flags) & PF_EXITING) && is_blocked(task))

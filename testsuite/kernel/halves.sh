@@ -6,13 +6,18 @@ kernel_tests=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd -P)
 # shellcheck source=testsuite/lib.sh
 . "$kernel_tests/../lib.sh"
 
-# module NAME SCRIPT [OPTION...]: builds NAME.ko for the guest's kernel, or ends the check.
-module() {
+# module_from NAME ARGUMENT...: builds NAME.ko for the guest's kernel, or ends the check.
+module_from() {
     local said
-    said=$("$PTAP" --runtime=kernel -r "$PTAP_GUEST_TREE" -p4 -m "$1" -e "$2" "${@:3}" 2>&1) || {
+    said=$("$PTAP" --runtime=kernel -r "$PTAP_GUEST_TREE" -p4 -m "$@" 2>&1) || {
         fail "building $1.ko" "$said"
         exit 1
     }
+}
+
+# module NAME SCRIPT [OPTION...]
+module() {
+    module_from "$1" -e "${@:2}"
 }
 
 # launch OUTPUT ARGUMENT...: starts ptap, sets $tracer, and waits until it has printed "ready".

@@ -1,9 +1,11 @@
 /* A program to trace. It counts its own calls, and can see whether its code has a breakpoint. */
 #include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ptrace.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -51,6 +53,36 @@ static const char *state_of_step(void)
     return *(volatile unsigned char *)step == BREAKPOINT ? "armed" : "clean";
 }
 
+/* How many bytes of its code differ from its file. */
+static long count_breakpoints(void)
+{
+    extern const unsigned char start[] __asm__("__executable_start"), end[] __asm__("etext");
+    FILE *file = fopen("/proc/self/exe", "r");
+    long count = 0;
+    for (const unsigned char *byte = start; file && byte != end; byte++)
+        count += getc(file) != *byte;
+    return file && fclose(file) == 0 ? count : -1;
+}
+
+static volatile sig_atomic_t signal_count;
+
+static void count_signal(int number)
+{
+    signal_count += number == SIGALRM;
+}
+
+/* Prints how many calls it made, if each gave the right result. */
+static void step_among_signals(void)
+{
+    long calls = 0;
+    signal(SIGALRM, count_signal);
+    setitimer(ITIMER_REAL, &(struct itimerval){{0, 500}, {0, 500}}, NULL);
+    while (signal_count < 1000 && step(calls, 1) == calls + 1)
+        calls++;
+    signal(SIGALRM, SIG_IGN);
+    printf("%ld\n", signal_count < 1000 ? -1 : calls);
+}
+
 static void switch_probe(void)
 {
     for (int round = 0; round < 2; round++) {
@@ -86,6 +118,10 @@ int main(int count, char **words)
         step_while_traced();
     else if (strcmp(task, "look") == 0)
         puts(state_of_step());
+    else if (strcmp(task, "breakpoints") == 0)
+        printf("%ld\n", count_breakpoints());
+    else if (strcmp(task, "signals") == 0)
+        step_among_signals();
     else if (strcmp(task, "group") == 0)
         printf("%d\n", getpgid(0) > 0 ? getpgid(1234567) : 0);
     else if (strcmp(task, "lines") == 0)

@@ -74,8 +74,6 @@ static binary_list find_programs(struct resolution *resolution, int64_t *pid,
 static void watch_for_others(struct translation *translation, const char *pattern,
                              const binary_list *libraries)
 {
-    if (translation->options->kernel_runtime)
-        return;
     char *folder = strchr(pattern, '/') ? file_folder(pattern) : NULL;
     char *real = folder ? realpath(folder, NULL) : NULL;
     if (real)

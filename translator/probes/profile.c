@@ -14,13 +14,11 @@ static void resolve_profile(struct resolution *resolution)
     if (rate < 1 || rate > HIGHEST_RATE) {
         resolution_fail(resolution, point_find(resolution->point, "hz"),
                         "the argument of hz() must be from 1 to %d", HIGHEST_RATE);
-    } else if (options->kernel_runtime) {
+    } else if (!options->target && !options->command_path && !options->kernel_runtime &&
+               !translation->listing) {
         resolution_fail(resolution, NULL,
-                        "timer.profile needs --runtime=user: the kernel runtime has no way to "
-                        "interrupt a thread for a sample");
-    } else if (!options->target && !options->command_path && !translation->listing) {
-        resolution_fail(resolution, NULL,
-                        "timer.profile samples a target's threads: give -c COMMAND or -x PID");
+                        "timer.profile samples a target's threads: give -c COMMAND or -x PID, "
+                        "or use --runtime=kernel to sample every process");
     } else {
         struct site *site = resolution_add_site(resolution, PTAP_SITE_PROFILE);
         site->scope = program_scope(&translation->program, 0, PTAP_NONE);

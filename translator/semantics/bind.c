@@ -220,12 +220,6 @@ static void bind_call(struct binder *binder, struct node *call)
         if (callee->embedded && callee->embedded->guru && is_users_code(call) &&
             !elaboration->translation->options->guru)
             refuse(binder, call, "the function '%s' needs guru mode (-g)", call->name);
-        if (callee->embedded && callee->embedded->needs & PTAP_NEEDS_DISASSEMBLY &&
-            elaboration->translation->options->kernel_runtime)
-            refuse(binder, call,
-                   "the function '%s' needs a disassembler, and a kernel module has none; leave "
-                   "out --runtime=kernel",
-                   call->name);
         reach_function(elaboration, callee);
         VECTOR_PUSH_IN(elaboration->arena, &callee->facts->callers, binder->body);
         if (callee->facts->needs_probe)

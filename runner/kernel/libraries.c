@@ -1,0 +1,68 @@
+/* Watching a target's loader, so that the module has each library looked at before its code runs:
+   a copy of a probed one is probed too, and one that the script has missed is warned of. */
+#include "binary/dynamic.h"
+#include "runner/kernel/parts.h"
+
+struct announcements {
+    struct binary *binary;
+    struct hooks found;
+};
+
+bool kernel_watches_libraries(const struct kernel_run *run)
+{
+    const struct module *module = run->base.module;
+    bool has_target = run->base.options->command || run->base.options->target, has_library = false;
+    for (uint32_t scope = 0; scope < module->about.scope_count; scope++)
+        has_target |= module->scopes[scope].pid != 0;
+    for (uint32_t object = 0; object < module->about.object_count; object++)
+        has_library |= !module->objects[object].executable;
+    return has_target && has_library;
+}
+
+static void add_announcement(void *data, uint64_t source, uint64_t target)
+{
+    struct announcements *announcements = data;
+    struct unit unit;
+    size_t index = unit_decode(announcements->binary, source, &unit) && unit.known
+                       ? unit_find(&unit, source)
+                       : UNIT_NOWHERE;
+    if (index != UNIT_NOWHERE && unit.instructions.items[index].target == target)
+        VECTOR_PUSH(&announcements->found, {source, PTAP_NONE, PTAP_ACTION_LOADER, 0});
+    unit_release(&unit);
+}
+
+/* The hooks sit on the calls of the function by which the loader announces a change. Debuggers stop
+   in that function, and a uprobe there would swallow their breakpoint in every process. */
+static void watch_loader(struct kernel_run *run, struct binary *binary)
+{
+    struct hooks function = {0};
+    struct crossings crossings = {.binary = binary};
+    struct announcements announcements = {binary, {0}};
+    hooks_add_loader(&function, binary);
+    VECTOR_EACH (hook, &function)
+        crossings_find(&crossings, hook->address - 1, hook->address + 1, add_announcement,
+                       &announcements);
+    if (announcements.found.count)
+        kernel_send_hooks(run, binary, PTAP_NONE, &announcements.found);
+    VECTOR_RELEASE(&crossings.transfers);
+    VECTOR_RELEASE(&function);
+}
+
+void kernel_watch_loader_in(struct kernel_run *run, struct binary *binary)
+{
+    if (kernel_watches_libraries(run) && kernel_is_new_file(&run->loaders, binary))
+        watch_loader(run, binary);
+}
+
+void kernel_watch_loader_of(struct kernel_run *run, const char *program)
+{
+    struct binary *binary = kernel_watches_libraries(run) ? binary_open(program, NULL) : NULL;
+    const char *path = binary ? dynamic_interpreter(binary) : NULL;
+    struct binary *loader = path ? binary_open(path, NULL) : NULL;
+    if (loader) {
+        kernel_watch_loader_in(run, loader);
+        binary_close(loader);
+    }
+    if (binary)
+        binary_close(binary);
+}
