@@ -29,11 +29,12 @@ static void add_arguments(struct view *view, const struct event *event)
     text_add_character(out, '}');
 }
 
+/* Perfetto takes an instant as "i" or "I", and DevTools only as "I". */
 static void write_event(struct view *view, const struct event *event)
 {
     static const char phases[PTAP_EVENT_KINDS] = {
-        [PTAP_EVENT_STACK] = 'i', [PTAP_EVENT_SPAN] = 'X',    [PTAP_EVENT_BEGIN] = 'B',
-        [PTAP_EVENT_END] = 'E',   [PTAP_EVENT_INSTANT] = 'i', [PTAP_EVENT_COUNTER] = 'C',
+        [PTAP_EVENT_STACK] = 'I', [PTAP_EVENT_SPAN] = 'X',    [PTAP_EVENT_BEGIN] = 'B',
+        [PTAP_EVENT_END] = 'E',   [PTAP_EVENT_INSTANT] = 'I', [PTAP_EVENT_COUNTER] = 'C',
     };
     const struct ptap_event_record *record = &event->record;
     struct text *out = &view->out;
@@ -51,7 +52,7 @@ static void write_event(struct view *view, const struct event *event)
     add_microseconds(out, "ts", record->time);
     if (record->kind == PTAP_EVENT_SPAN)
         add_microseconds(out, "dur", record->value);
-    if (phases[record->kind] == 'i')
+    if (phases[record->kind] == 'I')
         text_add(out, ",\"s\":\"t\"");
     add_arguments(view, event);
     text_add_character(out, '}');
