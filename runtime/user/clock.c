@@ -1,13 +1,13 @@
 /* The time. The kernel's answer, even from the vDSO, costs three times a look at the cycle counter.
    So a thread that asks often gets that answer once in some 20 microseconds, and counts on from it
-   in between, at the rate that its own earlier answers show. The error is that of one reading, some
-   ten nanoseconds, and does not add up. */
+   in between, at the rate that its own earlier answers show. The error is at most half the time
+   that a reading took, and does not add up. */
 #include "runtime/user/internal.h"
 
 enum {
     SPAN = 1 << 16,
     /* A reading that took longer was interrupted, and cannot be placed. */
-    SLOWEST_READING = 1 << 9,
+    SLOWEST_READING = 320,
     /* Between the two readings that give a rate. */
     LEAST_BASELINE = 1 << 21,
     GREATEST_BASELINE = 1 << 30,
