@@ -5,6 +5,7 @@
 #include "binary/internal.h"
 #include "support/cache.h"
 
+#include <dwarf.h>
 #include <string.h>
 
 struct symbol_compiler {
@@ -114,16 +115,32 @@ void *binary_compile_table(struct binary *binary, enum binary_table table, size_
     return bytes.bytes;
 }
 
+/* A frame that is found by another register has been realigned, or left behind as longjmp's is. */
+static bool is_found_by_stack_pointer(const struct ptap_unwind_table *table,
+                                      const struct ptap_unwind_rule *rule)
+{
+    const struct ptap_unwind_step *steps =
+        (const void *)(ptap_unwind_rules(table) + table->rule_count);
+    const struct ptap_unwind_step *step = &steps[rule->first_step];
+    const uint8_t *expressions = (const uint8_t *)(steps + table->step_count);
+    return step->kind == PTAP_STEP_REGISTER
+               ? step->source == PTAP_UNWIND_STACK_POINTER
+               : step->kind != PTAP_STEP_EXPRESSION ||
+                     expressions[step->operand] == DW_OP_breg0 + PTAP_UNWIND_STACK_POINTER;
+}
+
 enum binary_frame binary_frame_at(struct binary *binary, uint64_t address)
 {
     if (!binary->compiled_unwind_table)
         get_table(binary, BINARY_UNWIND_TABLE, &binary->unwind_table);
     binary->compiled_unwind_table = true;
-    const struct ptap_unwind_rule *rule =
-        ptap_unwind_rule_at((const void *)binary->unwind_table.bytes, address);
+    const struct ptap_unwind_table *table = (const void *)binary->unwind_table.bytes;
+    const struct ptap_unwind_rule *rule = ptap_unwind_rule_at(table, address);
     if (!rule || rule->quick.kind == PTAP_RULE_NONE || rule->quick.kind == PTAP_RULE_LOST)
         return BINARY_FRAME_UNKNOWN;
     if (rule->quick.kind == PTAP_RULE_FROM_STACK && rule->quick.frame_size == sizeof(uint64_t))
         return BINARY_FRAME_EMPTY;
-    return rule->quick.kind == PTAP_RULE_GENERAL ? BINARY_FRAME_UNKNOWN : BINARY_FRAME_IN_USE;
+    return rule->quick.kind == PTAP_RULE_GENERAL && is_found_by_stack_pointer(table, rule)
+               ? BINARY_FRAME_UNKNOWN
+               : BINARY_FRAME_IN_USE;
 }

@@ -34,13 +34,14 @@ static void add_part_at(struct function *function, uint64_t address)
         VECTOR_PUSH(&function->ranges, part);
 }
 
-static bool may_leave(struct function *function, const struct instruction *instruction)
+/* `is_padding` says that it is filler which nothing runs into. */
+static bool may_leave(struct function *function, const struct instruction *instruction,
+                      bool is_padding)
 {
     bool jumps_out =
         instruction_is_direct_jump(instruction) && !contains(function, instruction->target);
     bool falls_out = !instruction_ends_flow(instruction) && !instruction_is_call(instruction) &&
-                     !(instruction->flags & INSTRUCTION_FILLER) &&
-                     !contains(function, instruction_end(instruction));
+                     !is_padding && !contains(function, instruction_end(instruction));
     if (!jumps_out && !falls_out && instruction->flow != FLOW_INDIRECT_JUMP)
         return false;
     if (binary_frame_at(function->binary, instruction->address) != BINARY_FRAME_IN_USE)
@@ -55,12 +56,16 @@ static void add_exits_in(struct hooks *hooks, struct function *function, struct 
     size_t size = 0;
     const uint8_t *bytes = binary_bytes(function->binary, range.start, &size);
     struct instruction instruction;
+    bool has_ended = false;
     for (uint64_t at = 0; bytes && at < size && range.start + at < range.end &&
                           instruction_decode(bytes + at, size - at, range.start + at, &instruction);
          at += instruction.length) {
+        bool is_padding = has_ended && instruction.flags & INSTRUCTION_FILLER;
+        has_ended =
+            is_padding || instruction_ends_flow(&instruction) || instruction_is_call(&instruction);
         if (instruction.flow == FLOW_RETURN) {
             VECTOR_PUSH(hooks, {instruction.address, function->site, PTAP_ACTION_RETURN, 0});
-        } else if (may_leave(function, &instruction)) {
+        } else if (may_leave(function, &instruction, is_padding)) {
             VECTOR_PUSH(hooks, {instruction.address, function->site, PTAP_ACTION_TAIL, 0});
             function->flags |= PTAP_ACTION_HAS_TAILS;
         }
