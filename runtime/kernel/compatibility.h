@@ -88,6 +88,12 @@ static inline bool ptap_has_shadow_stack(void)
 #define PTAP_TRACEPOINT_READERS (&tracepoint_srcu)
 #endif
 
+/* Later kernels leave preemption on in the others too, since they read that list under an SRCU. */
+static inline bool ptap_tracepoint_may_sleep(void)
+{
+    return PTAP_SINCE(6, 13) && preemptible() && !rcu_preempt_depth();
+}
+
 #if PTAP_SINCE(6, 16)
 #define PTAP_EXIT_CALLBACK(name) void name(void *data, struct task_struct *task, bool group_dead)
 #else

@@ -281,7 +281,8 @@ void ptap_processes_release(void)
 static struct ptap_event event_of(void *data, struct task_struct *task,
                                   struct ptap_process *process)
 {
-    return (struct ptap_event){.mode = PTAP_MODE_TRACEPOINT,
+    return (struct ptap_event){.mode = ptap_tracepoint_may_sleep() ? PTAP_MODE_TASK
+                                                                   : PTAP_MODE_TRACEPOINT,
                                .tracepoint = data,
                                .task = task,
                                .process = process,
