@@ -58,9 +58,9 @@ static bool add_script_file(struct translation *translation, const char *path)
     struct text text = {0};
     struct failure failure;
     bool is_input = strcmp(path, "-") == 0;
-    bool read = is_input ? file_read_descriptor(STDIN_FILENO, &text) ||
+    bool read = is_input ? file_read_descriptor_within(STDIN_FILENO, SOURCE_SIZE_MAX, &text) ||
                                fail(&failure, "cannot read standard input: %m")
-                         : file_read(path, &text, &failure);
+                         : file_read_within(path, SOURCE_SIZE_MAX, &text, &failure);
     if (read)
         translator_add_script(translation, is_input ? "<input>" : path, text_string(&text),
                               text.length);

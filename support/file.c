@@ -5,15 +5,16 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-bool file_read_descriptor(int descriptor, struct text *contents)
+bool file_read_descriptor_within(int descriptor, size_t most, struct text *contents)
 {
     char block[65536];
-    for (;;) {
+    while (contents->length <= most) {
         ssize_t size = read(descriptor, block, sizeof block);
         if (size < 0 && errno == EINTR)
             continue;
@@ -21,17 +22,28 @@ bool file_read_descriptor(int descriptor, struct text *contents)
             return false;
         text_add_bytes(contents, block, size);
         if (size == 0)
-            return true;
+            break;
     }
+    return true;
+}
+
+bool file_read_descriptor(int descriptor, struct text *contents)
+{
+    return file_read_descriptor_within(descriptor, SIZE_MAX, contents);
 }
 
 bool file_read(const char *path, struct text *contents, struct failure *failure)
 {
+    return file_read_within(path, SIZE_MAX, contents, failure);
+}
+
+bool file_read_within(const char *path, size_t most, struct text *contents, struct failure *failure)
+{
     int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
     if (descriptor < 0)
         return fail(failure, "cannot read %s: %m", path);
-    bool done =
-        file_read_descriptor(descriptor, contents) || fail(failure, "cannot read %s: %m", path);
+    bool done = file_read_descriptor_within(descriptor, most, contents) ||
+                fail(failure, "cannot read %s: %m", path);
     close(descriptor);
     return done;
 }

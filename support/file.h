@@ -9,6 +9,10 @@
 /* These add to `contents`, and also read pipes and /proc. The second leaves the cause in errno. */
 bool file_read(const char *path, struct text *contents, struct failure *failure);
 bool file_read_descriptor(int descriptor, struct text *contents);
+/* These stop once `contents` has more than `most` bytes, since a stream may have no end. */
+bool file_read_within(const char *path, size_t most, struct text *contents,
+                      struct failure *failure);
+bool file_read_descriptor_within(int descriptor, size_t most, struct text *contents);
 
 bool file_write(const char *path, const void *bytes, size_t size, struct failure *failure);
 bool file_write_descriptor(int descriptor, const void *bytes, size_t size);

@@ -10,6 +10,9 @@
 /* The version of SystemTap whose language this is. */
 #define LANGUAGE_VERSION "4.8"
 
+/* No more of a script need be read than one byte past this. */
+#define SOURCE_SIZE_MAX (16 << 20)
+
 struct program;
 struct script;
 struct translation;

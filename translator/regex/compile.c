@@ -7,6 +7,7 @@
 #include <string.h>
 
 #define STEPS_MAX 20000
+#define WORK_MAX (10 * (size_t)STEPS_MAX) /* with the steps that a repetition replaces */
 #define GROUPS_MAX 100
 #define NESTING_MAX 200
 #define UNBOUNDED (-1)
@@ -23,6 +24,7 @@ struct compiler {
     VECTOR(struct step) steps;
     VECTOR(struct ptap_regex_set) sets;
     int group_count, nesting;
+    size_t work;
 };
 
 static bool reject(struct compiler *compiler, const char *reason)
@@ -217,11 +219,12 @@ static bool repeat(struct compiler *compiler, int start, int least, int most)
 {
     int length = here(compiler) - start;
     int copies = most != UNBOUNDED ? most : least ? least : 1;
-    if (start + (int64_t)copies * (length + 1) > STEPS_MAX)
+    if (start + (int64_t)copies * (length + 1) > STEPS_MAX || compiler->work > WORK_MAX)
         return reject(compiler, "too large once its repetitions are written out");
     const struct step *original =
         arena_copy(compiler->arena, compiler->steps.items + start, length * sizeof *original);
     compiler->steps.count = start;
+    compiler->work += length;
     for (int copy = 0; copy < copies; copy++) {
         if (copy >= least)
             add_step(compiler, PTAP_REGEX_SPLIT, 1,
@@ -294,21 +297,30 @@ static struct regex *finish(struct compiler *compiler)
     return regex;
 }
 
-struct regex *regex_compile(struct arena *arena, const char *pattern, struct failure *failure)
+static bool compile(struct compiler *compiler)
 {
-    struct compiler compiler = {arena, pattern, pattern, failure, .group_count = 1};
-    add_step(&compiler, PTAP_REGEX_SAVE, 0, 0);
-    if (!alternatives(&compiler))
-        return NULL;
-    add_step(&compiler, PTAP_REGEX_SAVE, 1, 0);
-    add_step(&compiler, PTAP_REGEX_MATCH, 0, 0);
-    return finish(&compiler);
+    compiler->next = compiler->pattern;
+    compiler->group_count = 1;
+    add_step(compiler, PTAP_REGEX_SAVE, 0, 0);
+    if (!alternatives(compiler))
+        return false;
+    add_step(compiler, PTAP_REGEX_SAVE, 1, 0);
+    add_step(compiler, PTAP_REGEX_MATCH, 0, 0);
+    return true;
 }
 
-bool regex_check(const char *pattern, struct failure *failure)
+struct regex *regex_compile(struct arena *arena, const char *pattern, struct failure *failure)
+{
+    struct compiler compiler = {arena, pattern, .failure = failure};
+    return compile(&compiler) ? finish(&compiler) : NULL;
+}
+
+bool regex_check(const char *pattern, size_t *work, struct failure *failure)
 {
     struct arena arena = {0};
-    bool compiles = regex_compile(&arena, pattern, failure);
+    struct compiler compiler = {&arena, pattern, .failure = failure};
+    bool compiles = compile(&compiler);
+    *work = compiler.work + compiler.steps.count;
     arena_release(&arena);
     return compiles;
 }

@@ -12,8 +12,9 @@ struct regex {
     size_t set_count, state_count;
 };
 
-/* Whether the pattern, the value of the script's string, compiles; if not, why. */
-bool regex_check(const char *pattern, struct failure *failure);
+/* Whether the pattern, the value of the script's string, compiles; if not, why. `work` gets
+   the number of steps that were made. */
+bool regex_check(const char *pattern, size_t *work, struct failure *failure);
 /* Makes the steps, or returns NULL. */
 struct regex *regex_compile(struct arena *arena, const char *pattern, struct failure *failure);
 /* Adds the automaton, unless it would be too large. */

@@ -260,10 +260,18 @@ static void check_embedded_expression(struct binder *binder, const struct node *
         refuse(binder, node, "this embedded C needs guru mode (-g)");
 }
 
+static void check_pattern(struct binder *binder, const struct node *match)
+{
+    struct failure failure;
+    size_t work = 0;
+    if (!binder->elaboration->overflowed && !regex_check(match->string, &work, &failure))
+        refuse(binder, match, "invalid regular expression: %s", failure.message);
+    count_operations(binder->elaboration, work, match->location);
+}
+
 /* All but the binding of the node's children. */
 static void examine(struct binder *binder, struct node *node)
 {
-    struct failure failure;
     if (node_is_update(node))
         check_update(binder, node);
     if (node->kind == NODE_TARGET || node->kind == NODE_ENTRY ||
@@ -280,8 +288,8 @@ static void examine(struct binder *binder, struct node *node)
         bind_embedded(binder, node->embedded);
     } else if (node->kind == NODE_WILDCARD) {
         refuse(binder, node, "'*' can stand for a key only in 'delete', 'in' and 'foreach'");
-    } else if (node->kind == NODE_MATCH && !regex_check(node->string, &failure)) {
-        refuse(binder, node, "invalid regular expression: %s", failure.message);
+    } else if (node->kind == NODE_MATCH) {
+        check_pattern(binder, node);
     } else if (node->kind == NODE_PROBEWRITE) {
         refuse(binder, node, "@probewrite can only be used in the body of an alias");
     } else if (node->kind == NODE_PRINT && !binder->body->locals && !node->print.to_string) {

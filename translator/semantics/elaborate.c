@@ -60,19 +60,18 @@ void report_overflow(struct elaboration *elaboration, struct location location, 
     elaboration->overflowed = true;
 }
 
-static bool count_node(struct node *node, void *data)
+void count_operations(struct elaboration *elaboration, size_t count, struct location location)
 {
-    (void)node;
-    ++*(size_t *)data;
-    return true;
+    elaboration->copied_nodes += count;
+    if (elaboration->copied_nodes > COPIED_NODES_MAX)
+        report_overflow(elaboration, location, COPIED_NODES_MAX, "operations");
 }
 
 struct node *copy_code(struct elaboration *elaboration, const struct node *node)
 {
     struct node *copy = node_copy(elaboration->arena, node);
-    node_walk(copy, count_node, &elaboration->copied_nodes);
-    if (node && elaboration->copied_nodes > COPIED_NODES_MAX)
-        report_overflow(elaboration, node->location, COPIED_NODES_MAX, "operations");
+    if (copy)
+        count_operations(elaboration, node_weight(copy), node->location);
     return copy;
 }
 

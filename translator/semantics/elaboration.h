@@ -9,6 +9,7 @@ enum {
     ALIAS_DEPTH_MAX = 100,
     PROBES_MAX = 200000,
     FUNCTIONS_MAX = 50000,
+    OVERLOADS_MAX = 1000,
     SITES_MAX = 2000000,
     COPIED_NODES_MAX = 4000000,
     DEPENDENCIES_MAX = 4000000,
@@ -96,7 +97,9 @@ void **scoped_place(struct elaboration *elaboration, const void *owner, const ch
 /* Reports, once, that there are more than `limit` of `what`. */
 void report_overflow(struct elaboration *elaboration, struct location location, int limit,
                      const char *what);
-/* node_copy(), counted against COPIED_NODES_MAX. */
+/* Counts against COPIED_NODES_MAX. */
+void count_operations(struct elaboration *elaboration, size_t count, struct location location);
+/* node_copy(), counted in that way. */
 struct node *copy_code(struct elaboration *elaboration, const struct node *node);
 /* Whether the user wrote it, rather than a tapset or the translator. */
 bool is_users_code(const struct node *node);

@@ -199,6 +199,12 @@ void find_callees(struct elaboration *elaboration, struct node *call)
 {
     const function_list *candidates = table_get(&elaboration->functions, call->name);
     function_list private = {0}, public = {0};
+    if (candidates && candidates->count > OVERLOADS_MAX)
+        report_overflow(elaboration, call->location, OVERLOADS_MAX, "functions of one name");
+    else if (candidates)
+        count_operations(elaboration, candidates->count - 1, call->location);
+    if (elaboration->overflowed)
+        return;
     for (size_t index = 0; candidates && index < candidates->count; index++) {
         struct function *function = candidates->items[index];
         if (function->parameters.count == call->items.count && can_see(call, candidates, function))

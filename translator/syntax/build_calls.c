@@ -210,9 +210,12 @@ static void complete_operator(struct parser *parser, struct node *node, const st
         node->module = count > 1 && *items[1]->string ? items[1]->string : NULL;
         break;
     case NODE_TERNARY:
-        node->condition =
-            build_node(parser, NODE_DEFINED, name, node_copy(parser->arena, items[0]), NULL, NULL);
         node->then = items[0];
+        if (parser->copies > PARSED_COPIES_MAX ||
+            !parser_may_copy(parser, node_weight(node->then), name->location))
+            node->then = node_number(parser->arena, 0, name->location);
+        node->condition = build_node(parser, NODE_DEFINED, name,
+                                     node_copy(parser->arena, node->then), NULL, NULL);
         node->otherwise = items[1];
         break;
     case NODE_EMBEDDED:

@@ -153,6 +153,8 @@ static bool can_continue(struct parser *parser, const struct point *head)
 
 point_list *build_point_product(struct parser *parser, point_list *heads, const point_list *tails)
 {
+    if (parser->failed) /* No tree will be used, and the same error need not be made again. */
+        return heads;
     if (heads->count * tails->count > BRACE_POINTS_MAX) {
         parser_error(parser, heads->items[0]->location,
                      "these braces expand to more than %d probe points", BRACE_POINTS_MAX);
@@ -163,8 +165,12 @@ point_list *build_point_product(struct parser *parser, point_list *heads, const 
     VECTOR_EACH (head, heads) {
         if (!can_continue(parser, *head))
             return heads;
-        VECTOR_EACH (tail, tails)
+        VECTOR_EACH (tail, tails) {
+            size_t size = (*head)->components.count + (*tail)->components.count;
+            if (!parser_may_copy(parser, size, (*head)->location))
+                return heads;
             VECTOR_PUSH_IN(parser->arena, points, join_points(parser, *head, *tail));
+        }
     }
     return points;
 }

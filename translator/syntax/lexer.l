@@ -10,7 +10,7 @@
 %option 8bit never-interactive nodefault noinput nounput noyywrap warn
 
 %{
-#define YY_USER_ACTION scan_advance(yyextra, yytext, yyleng);
+#define YY_USER_ACTION if (!scan_advance(yyextra, yytext, yyleng)) return 0;
 #define TOKEN(kind) scan_token(yyextra, kind)
 #define KEYWORD(kind) scan_keyword(yyextra, kind)
 #define ASSIGNMENT(operation) scan_operator(yyextra, TOKEN_ASSIGNMENT, operation)

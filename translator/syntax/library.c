@@ -43,7 +43,7 @@ static void read_file(struct library *library, const char *path)
     struct translation *translation = library->translation;
     struct text text = {0};
     struct failure failure;
-    if (file_read(path, &text, &failure)) {
+    if (file_read_within(path, SOURCE_SIZE_MAX, &text, &failure)) {
         struct source *source =
             source_new(&translation->arena, path, text_string(&text), text.length, SOURCE_TAPSET);
         source->is_shipped = installation_has_tapset(path);

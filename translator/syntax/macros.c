@@ -77,6 +77,10 @@ static bool read_parameters(struct expander *expander, struct macro *macro)
         const struct token *name = expect(expander, TOKEN_NAME, "the name of a parameter");
         if (!name)
             return false;
+        if (macro->parameters.count == MACRO_PARAMETERS_MAX)
+            return give_up(expander, parser_problem(expander->parser, name->location,
+                                                    "a macro can have at most %d parameters",
+                                                    MACRO_PARAMETERS_MAX));
         VECTOR_PUSH_IN(expander->parser->arena, &macro->parameters, name->text);
     } while (accept(expander, ','));
     return expect(expander, ')', "',' or ')'");
@@ -152,6 +156,8 @@ static void push(struct expander *expander, struct run run, const struct invocat
 {
     struct parser *parser = expander->parser;
     expander->expanded += run.end - run.next + 1;
+    for (const struct token *token = run.next; token < run.end; token++)
+        expander->expanded_bytes += strlen(token->text);
     if (expander->top->depth >= MACRO_DEPTH_MAX) {
         give_up(expander,
                 parser_problem(parser, use->location,
@@ -160,6 +166,10 @@ static void push(struct expander *expander, struct run run, const struct invocat
     } else if (expander->expanded > MACRO_TOKENS_MAX) {
         give_up(expander, parser_problem(parser, location_in_file(use->location),
                                          "macros expand to more than %d tokens", MACRO_TOKENS_MAX));
+    } else if (expander->expanded_bytes > SOURCE_SIZE_MAX) {
+        give_up(expander,
+                parser_problem(parser, location_in_file(use->location),
+                               "macros expand to more than %d MB", SOURCE_SIZE_MAX >> 20));
     } else {
         struct activation *activation = memory_allocate(sizeof *activation);
         *activation = (struct activation){run, scope, expander->top, expander->top->depth + 1};

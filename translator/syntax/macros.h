@@ -11,7 +11,7 @@ struct expander {
     bool is_library;
     bool skipping; /* in a branch that is not taken, where a definition has no effect */
     bool failed;   /* it has reported an error, and gives only the end from then on */
-    size_t expanded;
+    size_t expanded, expanded_bytes;
     struct token end;
 };
 

@@ -55,6 +55,17 @@ void parser_expected(struct parser *parser, const struct token *found, const cha
     parser_report(parser, parser_expectation(parser, found, what));
 }
 
+bool parser_may_copy(struct parser *parser, size_t count, struct location location)
+{
+    if (parser->copies > PARSED_COPIES_MAX)
+        return false;
+    parser->copies += count;
+    if (parser->copies > PARSED_COPIES_MAX)
+        parser_error(parser, location, "braces and @choose_defined expand to more than %d items",
+                     PARSED_COPIES_MAX);
+    return parser->copies <= PARSED_COPIES_MAX;
+}
+
 int grammar_lex(GRAMMAR_STYPE *value, struct parser *parser)
 {
     if (parser->position < parser->tokens.count)
@@ -174,10 +185,11 @@ void grammar_unexpected(struct parser *parser, const char *const *names, size_t 
 struct source *source_new(struct arena *arena, const char *name, const char *text, size_t size,
                           enum source_kind kind)
 {
-    size_t skipped = size >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+    bool is_whole = size <= SOURCE_SIZE_MAX; /* One that may have been cut must stay too large. */
+    size_t skipped = is_whole && size >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
     size -= skipped;
     char *copy = arena_copy(arena, text + skipped, size);
-    if (memchr(copy, '\r', size)) {
+    if (is_whole && memchr(copy, '\r', size)) {
         bool has_newlines = memchr(copy, '\n', size);
         size_t kept = 0;
         for (size_t index = 0; index < size; index++)
@@ -230,8 +242,7 @@ static struct script *run_parser(struct parser *parser)
     parser->script->source = parser->source;
     if (!check_text(parser))
         return NULL;
-    scan_source(parser);
-    if (preprocess(parser, false)) {
+    if (scan_source(parser) && preprocess(parser, false)) {
         apply_context(parser);
         while (grammar_parse(parser) != 0) {
             parser->failed = true;
@@ -269,8 +280,7 @@ void parse_macro_library(struct translation *translation, const struct source *s
     struct parser parser = new_parser(translation, source);
     if (!check_text(&parser))
         return;
-    scan_source(&parser);
-    if (preprocess(&parser, true) && parser.tokens.items[0].kind)
+    if (scan_source(&parser) && preprocess(&parser, true) && parser.tokens.items[0].kind)
         parser_expected(&parser, parser.tokens.items, "only '@define' in a macro library");
     VECTOR_RELEASE(&parser.tokens);
 }

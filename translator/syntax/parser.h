@@ -11,11 +11,13 @@
 
 /* Far above real use. They bound time, memory and the depth of every recursive pass. */
 enum {
-    SOURCE_SIZE_MAX = 16 << 20,
+    TOKENS_MAX = 2000000,
     NESTING_MAX = 2000,
+    MACRO_PARAMETERS_MAX = 100,
     MACRO_DEPTH_MAX = 200,
     MACRO_TOKENS_MAX = 2000000,
     BRACE_POINTS_MAX = 10000,
+    PARSED_COPIES_MAX = 2000000,
 };
 
 struct token {
@@ -50,6 +52,7 @@ struct parser {
     size_t position; /* of the next token for the grammar */
     size_t resumed;  /* the position at which the grammar last went on after an error, or 0 */
     struct table global_names;
+    size_t copies; /* of nodes and of the components of probe points */
 };
 
 /* Makes an error without reporting it. */
@@ -63,8 +66,11 @@ struct diagnostic *parser_expectation(struct parser *parser, const struct token 
 /* Reports that. */
 void parser_expected(struct parser *parser, const struct token *found, const char *what);
 
+/* Counts copies that are about to be made. False, after an error, once they are too many. */
+bool parser_may_copy(struct parser *parser, size_t count, struct location location);
+
 /* Each replaces parser->tokens, which always end with a token of kind 0. */
-void scan_source(struct parser *parser);
+bool scan_source(struct parser *parser);
 bool preprocess(struct parser *parser, bool is_library);
 void apply_context(struct parser *parser);
 

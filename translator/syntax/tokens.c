@@ -9,18 +9,21 @@
 #include <errno.h>
 #include <string.h>
 
-void scan_advance(struct scan *scan, const char *text, size_t length)
+bool scan_advance(struct scan *scan, const char *text, size_t length)
 {
     scan->text = text;
     scan->length = length;
+    if (scan->parser->tokens.count > TOKENS_MAX)
+        return false;
     if (scan->pasted || scan->parser->synthetic)
-        return;
+        return true;
     scan->location =
         (struct location){scan->parser->source, scan->line, scan->column, length, NULL};
     for (size_t index = 0; index < length; index++) {
         scan->line += text[index] == '\n';
         scan->column = text[index] == '\n' ? 1 : scan->column + 1;
     }
+    return true;
 }
 
 static struct token *add_token(struct scan *scan, int kind, const char *text)
@@ -185,11 +188,15 @@ void scan_argument(struct scan *scan)
     }
 }
 
-void scan_source(struct parser *parser)
+bool scan_source(struct parser *parser)
 {
     struct scan scan = {
         .parser = parser, .location = parser->synthetic_location, .line = 1, .column = 1};
     scan_text(&scan, parser->source->text, parser->source->size);
+    if (parser->tokens.count > TOKENS_MAX) {
+        parser_error(parser, scan.location, "the script has more than %d tokens", TOKENS_MAX);
+        return false;
+    }
     /* The end is shown just after the last token, where something is missing. */
     if (!parser->synthetic && parser->tokens.count) {
         scan.location = VECTOR_LAST(&parser->tokens).location;
@@ -197,4 +204,5 @@ void scan_source(struct parser *parser)
         scan.location.length = 1;
     }
     add_token(&scan, 0, "");
+    return true;
 }

@@ -18,8 +18,8 @@ struct scan {
 /* Runs the lexer over the text. */
 void scan_text(struct scan *scan, const char *text, size_t size);
 
-/* Precedes each of the calls below. */
-void scan_advance(struct scan *scan, const char *text, size_t length);
+/* Precedes each of the calls below. False if there are too many tokens. */
+bool scan_advance(struct scan *scan, const char *text, size_t length);
 
 struct token *scan_token(struct scan *scan, int kind);
 void scan_operator(struct scan *scan, int kind, enum operator_kind operation);

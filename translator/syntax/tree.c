@@ -1,6 +1,10 @@
 /* Making, copying and walking nodes. */
 #include "translator/syntax/tree.h"
 
+#include <string.h>
+
+#define BYTES_PER_NODE 32
+
 struct node *node_new(struct arena *arena, enum node_kind kind, struct location location)
 {
     struct node *node = ARENA_NEW(arena, struct node);
@@ -63,6 +67,22 @@ struct node *node_copy(struct arena *arena, const struct node *node)
     NODE_EACH_CHILD (place, copy)
         *place = node_copy(arena, *place);
     return copy;
+}
+
+static bool add_weight(struct node *node, void *weight)
+{
+    const char *text = node->kind == NODE_EMBEDDED                      ? node->embedded->code
+                       : node->kind == NODE_PRINT && node->print.format ? node->print.format->text
+                                                                        : node->string;
+    *(size_t *)weight += 1 + (text ? strlen(text) / BYTES_PER_NODE : 0);
+    return true;
+}
+
+size_t node_weight(struct node *node)
+{
+    size_t weight = 0;
+    node_walk(node, add_weight, &weight);
+    return weight;
 }
 
 struct node **node_next_child(struct node *node, struct node **previous)

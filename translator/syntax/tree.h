@@ -314,6 +314,8 @@ struct node *node_binary(struct arena *arena, struct node *left, enum operator_k
                          struct node *right, struct location location);
 /* A deep copy, with no variable or function bound. NULL gives NULL. */
 struct node *node_copy(struct arena *arena, const struct node *node);
+/* What a copy costs in all passes: the number of nodes, and more for long text. */
+size_t node_weight(struct node *node);
 
 /* Declares `place`, which points to each child that is there, so that it can be replaced. */
 #define NODE_EACH_CHILD(place, parent)                                                             \
