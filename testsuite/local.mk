@@ -19,12 +19,24 @@ check-kernel: all
 check-kernel-brief: all
 	@MAKEFLAGS= $(srcdir)/testsuite/kernel/run --brief ./ptap
 
-.PHONY: check-kernel check-kernel-brief
+# A second build, under ASan and UBSan, and a representative set of tests with it.
+check-sanitized:
+	@$(apart) $(srcdir)/testsuite/sanitized/run sanitized
+
+distclean-local: remove-sanitized
+remove-sanitized:
+	rm -rf sanitized
+
+.PHONY: check-kernel check-kernel-brief check-sanitized remove-sanitized
+
+include testsuite/fuzz/local.mk
 
 EXTRA_DIST += testsuite
 
-# The long version of every check that has one, or of those in CHECKS.
+# The long version of every check that has one, or of those in CHECKS; then, without CHECKS, all
+# tests under the sanitizers.
 stress: all
 	@$(apart) $(srcdir)/testsuite/stress . $(CHECKS)
+	@test -n '$(CHECKS)' || { $(apart) $(srcdir)/testsuite/sanitized/run --all sanitized; }
 
 .PHONY: stress

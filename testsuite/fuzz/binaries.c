@@ -1,0 +1,143 @@
+/* What a traced program's file holds. Most targets put the input in one section of a small file. */
+#include "testsuite/fuzz/fuzz.h"
+
+#include "binary/dynamic.h"
+#include "binary/go_table.h"
+#include "runtime/core/unwind.h"
+#include "testsuite/fuzz/image.h"
+#include "testsuite/fuzz/runtime.h"
+
+#include <dwarf.h>
+#include <string.h>
+
+static void look_around(struct binary *binary, uint64_t address)
+{
+    struct binary_symbol symbol;
+    struct binary_inlined calls[4];
+    const char *file;
+    unsigned line;
+    uint64_t start, end;
+    binary_symbol_at(binary, address, &symbol);
+    binary_line_at(binary, address, &file, &line);
+    binary_inlined_at(binary, address, calls, COUNT_OF(calls));
+    binary_frame_at(binary, address);
+    go_table_argument_size(binary, address, &end);
+    if (binary_code_around(binary, address, &start, &end))
+        DEMAND(start <= address && address < end);
+}
+
+static void read_tables(void)
+{
+    struct binary *binary = binary_open(PROGRAM, NULL);
+    if (!binary)
+        return;
+    size_t size;
+    binary_is_executable(binary);
+    for (enum binary_table table = BINARY_UNWIND_TABLE; table <= BINARY_LINE_TABLE; table++)
+        free(binary_compile_table(binary, table, &size));
+    uint64_t address = 0;
+    for (int i = 0; i < 16 && (address = binary_next_code(binary, address + 1)) != UINT64_MAX; i++)
+        look_around(binary, address);
+    binary_close(binary);
+}
+
+/* A whole file. */
+void fuzz_program(struct input *input)
+{
+    write_file(PROGRAM, input->bytes, input->size);
+    read_tables();
+    translate("probe process.function(\"*\")?, process.statement(\"*@*:*\")?,"
+              "  process.function(\"*\").label(\"*\")?, process.function(\"main\").callees?"
+              "  { println($$vars$$, @defined($shared) ? $shared$$ : \"\") }"
+              "probe process.function(\"*\").return? { println($$return$, $$parms) }"
+              "probe process.mark(\"*\")?, process.trace(\"*\")? { println($$parms) }"
+              "probe process.plt(\"*\")?, begin { println(1) }");
+}
+
+void fuzz_operands(struct input *input)
+{
+    image_write_sample((struct sample){.operands = take_until(input, '\0')});
+    translate("probe process.mark(\"m\") { println($$parms, $arg1) }");
+}
+
+/* Each use has a probe of its own, since an error in one would hide the rest. */
+void fuzz_location(struct input *input)
+{
+    image_write_sample((struct sample){input->bytes, input->size, NULL});
+    translate("probe process.statement(0x10c), process.function(\"f\") { println($$vars$$) }"
+              "probe process.statement(0x10c) { if (@defined($n)) println($n, $s->c, $p->b) }"
+              "probe process.statement(0x10c) { if (@defined(&$s->b)) $s->b = $p->a = 1 }");
+}
+
+/* The input is also the target's memory: its stack, and its code. */
+static void unwind(struct input *input, const struct ptap_unwind_table *table)
+{
+    static uint32_t id;
+    struct ptap_image *image =
+        arena_allocate(input->arena, sizeof *image + sizeof *image->mappings);
+    *image = (struct ptap_image){++id, 1};
+    image->mappings[0] = (struct ptap_mapping){CODE_START, CODE_START + CODE_SIZE, .unwind = table};
+    for (uint64_t pc = CODE_START; pc <= CODE_START + CODE_SIZE; pc += 4) {
+        struct ptap_context *context =
+            fuzz_context((struct fuzz_host){input->bytes, input->size, image});
+        for (unsigned number = 0; number < PTAP_REGISTERS; number++)
+            context->host.registers[number] = MEMORY_START + number;
+        context->host.registers[PTAP_PC] = pc;
+        uint64_t frames[8];
+        struct ptap_stack stack = {.frames = frames, .capacity = COUNT_OF(frames)};
+        ptap_unwind(context, NULL, &stack);
+        DEMAND(stack.count >= 1 && stack.count <= stack.capacity && frames[0] == pc);
+    }
+}
+
+/* The input is .eh_frame, and .debug_frame too. */
+void fuzz_frames(struct input *input)
+{
+    const struct image_section sections[] = {{".eh_frame", input->bytes, input->size},
+                                             {".debug_frame", input->bytes, input->size}};
+    image_write(PROGRAM, sections, COUNT_OF(sections));
+    struct binary *binary = binary_open(PROGRAM, NULL);
+    size_t size;
+    struct ptap_unwind_table *table = binary_compile_table(binary, BINARY_UNWIND_TABLE, &size);
+    for (uint32_t i = 0; table && i < table->row_count; i++)
+        DEMAND(table->rows[i].rule < table->rule_count &&
+               (!i || table->rows[i - 1].offset < table->rows[i].offset));
+    unwind(input, table);
+    free(table);
+    binary_close(binary);
+}
+
+void fuzz_go_table(struct input *input)
+{
+    const struct image_section sections[] = {{".go.buildinfo", "", 1},
+                                             {".gopclntab", input->bytes, input->size}};
+    image_write(PROGRAM, sections, COUNT_OF(sections));
+    read_tables();
+}
+
+/* The input is the index of a package, in which a skeleton looks for the unit with the id 1. */
+void fuzz_package(struct input *input)
+{
+    /* clang-format off */
+    static const uint8_t skeleton[] = {21, 0, 0, 0, 5, 0, DW_UT_skeleton, 8, 0, 0, 0, 0,
+                                       1, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0};
+    static const uint8_t split[] = {17, 0, 0, 0, 5, 0, DW_UT_split_compile, 8, 0, 0, 0, 0,
+                                    1, 0, 0, 0, 0, 0, 0, 0, 1};
+    /* clang-format on */
+    static const uint8_t names_file[] = {
+        1, DW_TAG_skeleton_unit, 0, DW_AT_dwo_name, DW_FORM_strp, 0, 0, 0};
+    static const uint8_t plain[] = {1, DW_TAG_compile_unit, 0, 0, 0, 0};
+    const struct image_section program[] = {{".debug_info", skeleton, sizeof skeleton},
+                                            {".debug_abbrev", names_file, sizeof names_file},
+                                            {".debug_str", "a.dwo", sizeof "a.dwo"}};
+    const struct image_section package[] = {{".debug_info.dwo", split, sizeof split},
+                                            {".debug_abbrev.dwo", plain, sizeof plain},
+                                            {".debug_cu_index", input->bytes, input->size}};
+    image_write(PROGRAM, program, COUNT_OF(program));
+    image_write(PROGRAM ".dwp", package, COUNT_OF(package));
+    struct binary *binary = binary_open(PROGRAM, NULL);
+    size_t count;
+    binary_units(binary, &count);
+    DEMAND(count == 1);
+    binary_close(binary);
+}

@@ -1,0 +1,38 @@
+# The fuzz targets. `replay` runs kept inputs in any build; `fuzzer` needs that of testsuite/sanitized/.
+
+check_LIBRARIES = testsuite/fuzz/libtargets.a
+testsuite_fuzz_libtargets_a_CPPFLAGS = $(AM_CPPFLAGS) -I$(top_srcdir)/runtime/user -include string.h
+testsuite_fuzz_libtargets_a_CFLAGS = $(AM_CFLAGS) -fwrapv -fno-strict-aliasing $(FUZZ_CFLAGS)
+testsuite_fuzz_libtargets_a_SHORTNAME = fuzz
+testsuite_fuzz_libtargets_a_SOURCES = \
+	testsuite/fuzz/binaries.c \
+	testsuite/fuzz/files.c \
+	testsuite/fuzz/fuzz.c testsuite/fuzz/fuzz.h \
+	testsuite/fuzz/image.c testsuite/fuzz/image.h \
+	testsuite/fuzz/records.c \
+	testsuite/fuzz/runtime.c testsuite/fuzz/runtime.h \
+	testsuite/fuzz/scripts.c \
+	testsuite/fuzz/texts.c \
+	runtime/core/context.c \
+	runtime/core/format.c \
+	runtime/core/output.c \
+	runtime/core/regex.c \
+	runtime/core/strings.c \
+	runtime/core/unwind.c \
+	runtime/core/unwind_rules.c \
+	runtime/core/unwind_x86_64.c \
+	tester/difference.c \
+	tester/expectation.c \
+	tester/test_file.c
+
+fuzz_wraps = -Wl,--wrap=binary_open,--wrap=loaded_map_read,--wrap=loaded_open_executable \
+	-Wl,--wrap=subprocess_run,--wrap=glob
+
+check_PROGRAMS += testsuite/fuzz/replay
+testsuite_fuzz_replay_LDADD = testsuite/fuzz/libtargets.a $(LDADD)
+testsuite_fuzz_replay_LDFLAGS = $(fuzz_wraps)
+
+EXTRA_PROGRAMS = testsuite/fuzz/fuzzer
+testsuite_fuzz_fuzzer_SOURCES =
+testsuite_fuzz_fuzzer_LDADD = testsuite/fuzz/libtargets.a $(LDADD)
+testsuite_fuzz_fuzzer_LDFLAGS = $(fuzz_wraps) -fsanitize=fuzzer

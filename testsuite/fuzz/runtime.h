@@ -1,0 +1,21 @@
+/* A host for the parts of the runtime that are fuzzed, in which the target has one run of memory.
+ */
+#ifndef PTAP_TESTSUITE_FUZZ_RUNTIME_H
+#define PTAP_TESTSUITE_FUZZ_RUNTIME_H
+
+#include "runtime/core/context.h"
+
+#define STRING_SIZE 512
+#define REGEX_SIZE (1 << 20)
+#define MEMORY_START 0x10000
+
+struct fuzz_host {
+    const void *memory; /* the target's, from MEMORY_START */
+    size_t size;
+    const struct ptap_image *image;
+};
+
+/* A context with no error and no output. */
+struct ptap_context *fuzz_context(struct fuzz_host host);
+
+#endif

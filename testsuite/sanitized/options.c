@@ -1,0 +1,34 @@
+/* Linked into every program of the sanitized build. A report goes to a file of its own in REPORTS,
+   so it is seen whichever process makes it, and whatever a test does with that process's stderr and
+   environment. */
+#include <fcntl.h>
+#include <sanitizer/asan_interface.h>
+#include <sanitizer/lsan_interface.h>
+#include <string.h>
+#include <unistd.h>
+
+const char *__ubsan_default_options(void);
+
+/* Handlers run on stacks of ptap's own, and a fault in one is the supervisor's to see. */
+const char *__asan_default_options(void)
+{
+    return "log_path='" REPORTS "/report':handle_abort=1:handle_sigill=1:"
+           "allocator_may_return_null=1:quarantine_size_mb=64";
+}
+
+const char *__ubsan_default_options(void)
+{
+    return "log_path='" REPORTS "/report':print_stacktrace=1";
+}
+
+/* LeakSanitizer stops threads with ptrace, which it cannot do in a process that a test traces. */
+int __lsan_is_turned_off(void)
+{
+    char status[1024] = "";
+    int descriptor = open("/proc/self/status", O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return 1;
+    ssize_t size = read(descriptor, status, sizeof status - 1);
+    close(descriptor);
+    return size <= 0 || !strstr(status, "TracerPid:\t0\n");
+}
