@@ -19,11 +19,11 @@ struct block_source {
     uint64_t stop; /* no instruction after the first starts at or above this */
     bool steps;    /* each instruction is an event */
     bool disassembles;
-    struct ptap_block
-        header; /* its `native_body`, `unit`, `arrival_count`, `generation`, `made_with` */
     uint64_t bias;
     const struct ptap_action *actions; /* at its first instruction */
     size_t action_count;
+    /* Its `native_body`, `unit`, `arrival_count`, `generation` and `made_with`. */
+    struct ptap_block header;
 };
 
 /* Bytes for the cache from `address` on, and a place for each instruction in them. Offsets count

@@ -186,12 +186,12 @@ static void put_value(struct ptap_sink *sink, const struct directive *directive,
         put_number(sink, directive, value);
 }
 
-/* In a script a 0 is a flag only if it is the first. */
+/* In a script the flag 0 has an effect only if it is the first. */
 static const char *read_flags(const char *format, struct directive *directive, bool in_script)
 {
     for (const char *first = format;; format++) {
-        if (*format == '0' && (!in_script || format == first))
-            directive->zero = true;
+        if (*format == '0')
+            directive->zero |= !in_script || format == first;
         else if (*format == '+')
             directive->plus = true;
         else if (*format == ' ')

@@ -3,12 +3,11 @@
 
 #include "binary/dynamic.h"
 #include "binary/go_table.h"
-#include "runtime/core/unwind.h"
 #include "testsuite/fuzz/image.h"
-#include "testsuite/fuzz/runtime.h"
 
 #include <dwarf.h>
-#include <string.h>
+
+#define STACK_START 0x10000
 
 static void look_around(struct binary *binary, uint64_t address)
 {
@@ -69,25 +68,26 @@ void fuzz_location(struct input *input)
               "probe process.statement(0x10c) { if (@defined(&$s->b)) $s->b = $p->a = 1 }");
 }
 
-/* The input is also the target's memory: its stack, and its code. */
-static void unwind(struct input *input, const struct ptap_unwind_table *table)
+/* Walks from several places in the code, with the input as the stack. */
+static void unwind(const struct input *input)
 {
-    static uint32_t id;
-    struct ptap_image *image =
-        arena_allocate(input->arena, sizeof *image + sizeof *image->mappings);
-    *image = (struct ptap_image){++id, 1};
-    image->mappings[0] = (struct ptap_mapping){CODE_START, CODE_START + CODE_SIZE, .unwind = table};
-    for (uint64_t pc = CODE_START; pc <= CODE_START + CODE_SIZE; pc += 4) {
-        struct ptap_context *context =
-            fuzz_context((struct fuzz_host){input->bytes, input->size, image});
-        for (unsigned number = 0; number < PTAP_REGISTERS; number++)
-            context->host.registers[number] = MEMORY_START + number;
-        context->host.registers[PTAP_PC] = pc;
-        uint64_t frames[8];
-        struct ptap_stack stack = {.frames = frames, .capacity = COUNT_OF(frames)};
-        ptap_unwind(context, NULL, &stack);
-        DEMAND(stack.count >= 1 && stack.count <= stack.capacity && frames[0] == pc);
+    struct ptap_snapshot snapshot = {
+        .address = STACK_START, .most_frames = 8, .kind = PTAP_SITE_STATEMENT};
+    snapshot.size = input->size % 1024 & ~7U;
+    struct ptap_stack_record stack = {.image = 1};
+    struct ptap_record record = {PTAP_RECORD_SNAPSHOT,
+                                 sizeof stack + sizeof snapshot + snapshot.size};
+    struct text ring = {0};
+    for (uint64_t pc = CODE_START; pc <= CODE_START + 16; pc += 4) {
+        for (size_t number = 0; number < COUNT_OF(snapshot.registers); number++)
+            snapshot.registers[number] = number == PTAP_UNWIND_PC ? pc : STACK_START + 8 * number;
+        text_add_bytes(&ring, &record, sizeof record);
+        text_add_bytes(&ring, &stack, sizeof stack);
+        text_add_bytes(&ring, &snapshot, sizeof snapshot);
+        text_add_bytes(&ring, input->bytes, snapshot.size);
     }
+    print_records("text", ring.bytes, ring.length);
+    text_release(&ring);
 }
 
 /* The input is .eh_frame, and .debug_frame too. */
@@ -102,9 +102,9 @@ void fuzz_frames(struct input *input)
     for (uint32_t i = 0; table && i < table->row_count; i++)
         DEMAND(table->rows[i].rule < table->rule_count &&
                (!i || table->rows[i - 1].offset < table->rows[i].offset));
-    unwind(input, table);
     free(table);
     binary_close(binary);
+    unwind(input);
 }
 
 void fuzz_go_table(struct input *input)

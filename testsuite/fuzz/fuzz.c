@@ -3,6 +3,7 @@
 #include "testsuite/fuzz/fuzz.h"
 
 #include "binary/loaded.h"
+#include "runner/output/perf_map.h"
 #include "support/cache.h"
 #include "support/file.h"
 #include "support/subprocess.h"
@@ -86,6 +87,7 @@ __typeof__(loaded_map_read) __wrap_loaded_map_read;
 __typeof__(loaded_open_executable) __wrap_loaded_open_executable;
 __typeof__(subprocess_run) __wrap_subprocess_run;
 __typeof__(glob) __wrap_glob;
+__typeof__(perf_map_symbol_at) __real_perf_map_symbol_at, __wrap_perf_map_symbol_at;
 
 struct binary *__wrap_binary_open(const char *path, struct failure *failure)
 {
@@ -118,6 +120,12 @@ int __wrap_glob(const char *pattern, int flags, int (*on_error)(const char *, in
 {
     (void)pattern, (void)flags, (void)on_error, (void)found;
     return GLOB_NOMATCH;
+}
+
+bool __wrap_perf_map_symbol_at(struct perf_maps *maps, uint32_t pid, uint64_t address,
+                               struct binary_symbol *symbol)
+{
+    return pid == (uint32_t)getpid() && __real_perf_map_symbol_at(maps, pid, address, symbol);
 }
 
 static void remove_scratch(void)

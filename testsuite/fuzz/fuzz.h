@@ -49,5 +49,7 @@ void write_file(const char *path, const void *bytes, size_t size);
 
 /* Passes 1 to 3, without the tapsets, with PROGRAM as the target. */
 void translate(const char *script);
+/* Prints what an output ring holds, for a target that has PROGRAM loaded. */
+void print_records(const char *format, const void *bytes, size_t size);
 
 #endif

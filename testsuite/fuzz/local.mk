@@ -1,7 +1,9 @@
 # The fuzz targets. `replay` runs kept inputs in any build; `fuzzer` needs that of testsuite/sanitized/.
 
+# The library has a ptap_host_read() of its own, for the unwinder.
 check_LIBRARIES = testsuite/fuzz/libtargets.a
-testsuite_fuzz_libtargets_a_CPPFLAGS = $(AM_CPPFLAGS) -I$(top_srcdir)/runtime/user -include string.h
+testsuite_fuzz_libtargets_a_CPPFLAGS = -I$(top_srcdir)/runtime/user $(AM_CPPFLAGS) \
+	-include string.h -Dptap_host_read=fuzz_host_read
 testsuite_fuzz_libtargets_a_CFLAGS = $(AM_CFLAGS) -fwrapv -fno-strict-aliasing $(FUZZ_CFLAGS)
 testsuite_fuzz_libtargets_a_SHORTNAME = fuzz
 testsuite_fuzz_libtargets_a_SOURCES = \
@@ -15,18 +17,16 @@ testsuite_fuzz_libtargets_a_SOURCES = \
 	testsuite/fuzz/texts.c \
 	runtime/core/context.c \
 	runtime/core/format.c \
+	runtime/core/format_plain.c \
 	runtime/core/output.c \
 	runtime/core/regex.c \
 	runtime/core/strings.c \
-	runtime/core/unwind.c \
-	runtime/core/unwind_rules.c \
-	runtime/core/unwind_x86_64.c \
 	tester/difference.c \
 	tester/expectation.c \
 	tester/test_file.c
 
 fuzz_wraps = -Wl,--wrap=binary_open,--wrap=loaded_map_read,--wrap=loaded_open_executable \
-	-Wl,--wrap=subprocess_run,--wrap=glob
+	-Wl,--wrap=subprocess_run,--wrap=glob,--wrap=perf_map_symbol_at
 
 check_PROGRAMS += testsuite/fuzz/replay
 testsuite_fuzz_replay_LDADD = testsuite/fuzz/libtargets.a $(LDADD)

@@ -15,10 +15,6 @@
 
 static void learn_sample(struct names *names)
 {
-    static bool has_program;
-    if (!has_program)
-        image_write_sample((struct sample){0});
-    has_program = true;
     struct message object = {.kind = MESSAGE_OBJECT, .descriptor = open(PROGRAM, O_RDONLY)};
     struct message image = {.kind = MESSAGE_IMAGE, .number = 1, .descriptor = -1};
     struct image_entry entry = {.start = CODE_START, .end = CODE_START + CODE_SIZE};
@@ -67,24 +63,30 @@ static void drain(struct session *session, uint64_t tail)
     view_release(&front.view);
 }
 
-void fuzz_records(struct input *input)
+void print_records(const char *format, const void *bytes, size_t size)
 {
-    static const char *const formats[] = {"text",       "json",   "folded",
-                                          "flamegraph", "chrome", "pprof"};
     static struct ptap_user_host host;
     static uint8_t ring[RING_SIZE];
     struct ptap_site site = {
         .flags = PTAP_SITE_TRACE, .parameter = 3, .format = "%s: %*d\n", .point = ""};
-    struct runner_options options = {.output_path = "output",
-                                     .format = formats[take_number(input, 1) % COUNT_OF(formats)]};
+    struct runner_options options = {.output_path = "output", .format = format};
     struct session session = {
         .options = &options,
         .module = {.about.site_count = 1, .sites = &site},
         .commons = {.host = &host, .ring = ring, .ring_size = RING_SIZE},
     };
     uint64_t tail = RING_SIZE - 40;
-    for (size_t i = 0; i < input->size; i++)
-        ring[(tail + i) % RING_SIZE] = input->bytes[i];
-    host.ring.head = tail + input->size;
+    for (size_t i = 0; i < size; i++)
+        ring[(tail + i) % RING_SIZE] = ((const uint8_t *)bytes)[i];
+    host.ring.head = tail + size;
     drain(&session, tail);
+}
+
+void fuzz_records(struct input *input)
+{
+    static const char *const formats[] = {"text",       "json",   "folded",
+                                          "flamegraph", "chrome", "pprof"};
+    const char *format = formats[take_number(input, 1) % COUNT_OF(formats)];
+    image_write_sample((struct sample){0});
+    print_records(format, input->bytes, input->size);
 }

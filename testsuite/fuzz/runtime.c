@@ -1,4 +1,4 @@
-/* The services that the formatter, the matcher and the unwinder ask of a host. */
+/* The services that the formatter and the matcher ask of a host. */
 #include "testsuite/fuzz/runtime.h"
 
 #include <string.h>
@@ -6,35 +6,22 @@
 const struct ptap_limits ptap_limits = {
     .string_size = STRING_SIZE, .state_size = 2 * REGEX_SIZE, .regex_size = REGEX_SIZE};
 
-static struct fuzz_host current;
-
-struct ptap_context *fuzz_context(struct fuzz_host host)
+struct ptap_context *fuzz_context(void)
 {
-    static const struct ptap_site site = {.kind = PTAP_SITE_STATEMENT};
-    static uint64_t no_pages[PTAP_READABLE_PAGES];
-    static _Alignas(struct ptap_context) char room[sizeof(struct ptap_context) + 2 * REGEX_SIZE];
+    static _Alignas(
+        struct ptap_context) char room[sizeof(struct ptap_context) + 2 * (size_t)REGEX_SIZE];
     struct ptap_context *context = (void *)room;
-    current = host;
-    context->host =
-        (struct ptap_host_context){.site = &site, .readable = no_pages, .has_registers = true};
     context->unwinding = context->staged = context->text_open = 0;
     return context;
 }
 
 bool ptap_host_read(struct ptap_context *context, void *to, uint64_t address, size_t size)
 {
-    (void)context;
+    static const char memory[1024] = "some bytes";
     uint64_t offset = address - MEMORY_START;
-    if (offset >= current.size || size > current.size - offset)
-        return false;
-    memcpy(to, (const char *)current.memory + offset, size);
-    return true;
-}
-
-const struct ptap_image *ptap_host_image(struct ptap_context *context)
-{
     (void)context;
-    return current.image;
+    return offset < sizeof memory && size <= sizeof memory - offset &&
+           memcpy(to, memory + offset, size);
 }
 
 bool ptap_host_output(struct ptap_context *context, const void *records, size_t size)

@@ -9,13 +9,7 @@
 #define REGEX_SIZE (1 << 20)
 #define MEMORY_START 0x10000
 
-struct fuzz_host {
-    const void *memory; /* the target's, from MEMORY_START */
-    size_t size;
-    const struct ptap_image *image;
-};
-
-/* A context with no error and no output. */
-struct ptap_context *fuzz_context(struct fuzz_host host);
+/* A context with no error and no output. The target's memory is some text at MEMORY_START. */
+struct ptap_context *fuzz_context(void);
 
 #endif

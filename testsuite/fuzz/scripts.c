@@ -55,10 +55,7 @@ void translate(const char *script)
 /* The script's length picks the options. */
 static void run_script(struct input *input, const char *const *tapset_path)
 {
-    static bool has_program;
-    if (!has_program)
-        image_write_sample((struct sample){0});
-    has_program = true;
+    image_write_sample((struct sample){0});
     struct translator_options options = {
         .tapset_path = tapset_path,
         .arguments = (const char *const[]){"7", "a \"word\"", NULL},

@@ -20,7 +20,7 @@ void fuzz_regex(struct input *input)
         return;
     struct ptap_regex steps = regex->program;
     regex_add_automaton(input->arena, regex);
-    struct ptap_context *context = fuzz_context((struct fuzz_host){0});
+    struct ptap_context *context = fuzz_context();
     for (int round = 0; round < 4; round++) {
         const char *subject = take_until(input, '\n');
         char whole[STRING_SIZE], part[STRING_SIZE];
@@ -55,12 +55,10 @@ void fuzz_format(struct input *input)
             values[count++] = (int64_t)take_number(input, 8) + MEMORY_START;
     }
     DEMAND(count == format->argument_count);
-    static const char memory[1024] = "some bytes";
-    struct fuzz_host host = {memory, sizeof memory, NULL};
     char place[STRING_SIZE];
-    ptap_sprintf(fuzz_context(host), place, format->text, values);
+    ptap_sprintf(fuzz_context(), place, format->text, values);
     DEMAND(memchr(place, '\0', sizeof place));
-    struct ptap_context *context = fuzz_context(host);
+    struct ptap_context *context = fuzz_context();
     ptap_printf(context, format->text, values);
     DEMAND(context->staged <= PTAP_STAGE_SIZE);
 }
