@@ -57,11 +57,31 @@ const struct image_entry *names_entry_at(const struct names *names, uint32_t id,
     return NULL;
 }
 
+static size_t frame_count(size_t size)
+{
+    return (size - sizeof(struct ptap_stack_record)) / sizeof(uint64_t);
+}
+
+/* Its frames may not be named until the run is over. */
+static void hold_perf_map(struct names *names, const struct ptap_stack_record *stack, size_t size)
+{
+    for (size_t index = 0; index < frame_count(size); index++)
+        if (!names_entry_at(names, stack->image, stack->frames[index] & ~PTAP_FRAME_RETURNS)) {
+            perf_map_hold(&names->perf_maps, stack->pid);
+            return;
+        }
+}
+
+/* A module has room for only so many, so any more are forged. */
 void names_define_stack(struct names *names, const struct ptap_stack_record *stack, size_t size)
 {
+    if (names->stack_bytes > PTAP_KNOWN_STACKS_SIZE)
+        return;
     void **place = table_place_bytes(&names->stacks, &stack->serial, sizeof stack->serial);
     if (*place)
         return;
+    names->stack_bytes += size + sizeof(struct text);
+    hold_perf_map(names, stack, size);
     struct text *known = *place = arena_allocate(&names->arena, sizeof *known);
     known->bytes = memcpy(arena_allocate(&names->arena, size), stack, size);
     known->length = size;
@@ -123,21 +143,33 @@ static void find_place(struct names *names, const struct ptap_stack_record *stac
         find_source(binary, inside - bias, place);
 }
 
+/* A name cannot break its line, or command a terminal. */
+static void end_line(struct text *lines, size_t start)
+{
+    for (size_t index = start; index < lines->length; index++)
+        if ((unsigned char)lines->bytes[index] < ' ')
+            lines->bytes[index] = ' ';
+    text_add_character(lines, '\n');
+}
+
 static char *make_lines(struct names *names, const struct place *place, enum ptap_stack_style style)
 {
     struct text lines = {0};
     for (size_t index = 0; index < place->inlined_count; index++) {
         const struct ptap_frame_facts *facts = &place->inlined[index];
+        size_t start = lines.length;
         text_add_format(&lines, " 0x%" PRIx64 " : %s", facts->address, facts->symbol);
         if (facts->file)
             text_add_format(&lines, " at %s:%u", facts->file, facts->line);
-        text_add(&lines, " (inlined)\n");
+        text_add(&lines, " (inlined)");
+        end_line(&lines, start);
     }
     char bytes[LONGEST_LINE];
     struct ptap_frame_text text = {bytes, sizeof bytes, 0};
     ptap_frame_add_line(&text, &place->facts, style);
-    bytes[text.length - 1] = '\n';
-    text_add(&lines, bytes);
+    size_t start = lines.length;
+    text_add_bytes(&lines, bytes, text.length - 1);
+    end_line(&lines, start);
     char *made = arena_string(&names->line_memory, lines.bytes);
     text_release(&lines);
     return made;
@@ -158,11 +190,6 @@ static const char *lines_for(struct names *names, const struct ptap_stack_record
         *lines = make_lines(names, &place, style);
     }
     return *lines;
-}
-
-static size_t frame_count(size_t size)
-{
-    return (size - sizeof(struct ptap_stack_record)) / sizeof(uint64_t);
 }
 
 void names_print_stack(struct names *names, const struct ptap_stack_record *stack, size_t size,

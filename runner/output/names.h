@@ -31,6 +31,7 @@ struct names {
     struct table lines;
     struct arena line_memory;
     struct table stacks; /* the text of each definition, by its serial number */
+    size_t stack_bytes;
     struct table frames; /* a frame_list for each address */
     struct perf_maps perf_maps;
     struct arena arena;

@@ -1,62 +1,129 @@
 /* A perf map has a line "START SIZE NAME" for each piece of code, with hexadecimal numbers. It only
-   grows, so each look-up reads what is new; where code has been replaced, the last line counts. */
+   grows, so each look-up reads what is new; where code has been replaced, the last line counts.
+
+   Anyone can write in /tmp, and a target can forge the number of a process. So a map counts only if
+   it is a plain file of root, of this user or of that process's, and only so much is read. */
 #include "runner/output/perf_map.h"
 
+#include "support/task.h"
+
 #include <fcntl.h>
+#include <linux/openat2.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
-struct perf_map {
-    VECTOR(struct binary_symbol) symbols;
-    off_t done;
+#define OPEN_FLAGS (O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK)
+
+enum {
+    MOST_MAPS = 4096,
+    MOST_BYTES = 512 << 20, /* of all maps */
+    CHUNK_SIZE = 64 * 1024,
 };
 
-/* Anyone can write in /tmp, so a link or a pipe there is not followed. */
-static FILE *open_if_grown(uint32_t pid, off_t done)
+struct perf_map {
+    int descriptor;
+    off_t done;
+    VECTOR(struct binary_symbol) symbols;
+};
+
+/* The number by which a process knows itself. */
+static unsigned long inner_pid(uint32_t pid)
 {
-    char path[64];
-    struct stat status;
-    snprintf(path, sizeof path, "/tmp/perf-%u.map", pid);
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
-    if (descriptor < 0)
-        return NULL;
-    bool has_more = fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode) &&
-                    status.st_size > done && lseek(descriptor, done, SEEK_SET) == done;
-    FILE *file = has_more ? fdopen(descriptor, "r") : NULL;
-    if (!file)
-        close(descriptor);
-    return file;
+    struct text status = {0};
+    unsigned long number = pid;
+    char *at = task_read_entry((pid_t)pid, "status", &status)
+                   ? strstr(text_string(&status), "\nNSpid:\t")
+                   : NULL;
+    for (at = at ? strchr(at, '\t') : NULL; at && *at == '\t';)
+        number = strtoul(at, &at, 10);
+    text_release(&status);
+    return number;
 }
 
-static void read_new_lines(struct perf_map *map, uint32_t pid, struct arena *arena)
+/* A process in a container has a /tmp of its own, and links there must not lead out of it. */
+static int open_as_seen_by(uint32_t pid)
 {
-    FILE *file = open_if_grown(pid, map->done);
-    if (!file)
-        return;
-    char *line = NULL, *rest;
-    size_t room = 0;
-    for (ssize_t length; (length = getline(&line, &room, file)) > 0 && line[length - 1] == '\n';) {
-        map->done += length;
-        uint64_t address = strtoull(line, &rest, 16), size = strtoull(rest, &rest, 16);
-        rest += strspn(rest, " \t");
-        size_t name_length = strcspn(rest, "\r\n");
-        if (size && name_length)
-            VECTOR_PUSH(&map->symbols, {arena_copy(arena, rest, name_length), address, size});
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%u/root", pid);
+    int root = open(path, O_PATH | O_CLOEXEC);
+    if (root < 0)
+        return -1;
+    struct open_how how = {.flags = OPEN_FLAGS, .resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS};
+    snprintf(path, sizeof path, "tmp/perf-%lu.map", inner_pid(pid));
+    int descriptor = (int)syscall(SYS_openat2, root, path, &how, sizeof how);
+    close(root);
+    return descriptor;
+}
+
+static bool is_trusted(int descriptor, uint32_t pid)
+{
+    struct stat file;
+    struct task_status process;
+    return fstat(descriptor, &file) == 0 && S_ISREG(file.st_mode) &&
+           (file.st_uid == 0 || file.st_uid == geteuid() ||
+            (task_read_status((pid_t)pid, &process, NULL) && file.st_uid == process.uids[1]));
+}
+
+static struct perf_map *map_of(struct perf_maps *maps, uint32_t pid)
+{
+    struct perf_map *map = table_get_bytes(&maps->by_pid, &pid, sizeof pid);
+    if (map || maps->by_pid.entries.count == MOST_MAPS)
+        return map;
+    char path[64];
+    snprintf(path, sizeof path, "/tmp/perf-%u.map", pid);
+    int descriptor = open_as_seen_by(pid);
+    descriptor = descriptor < 0 ? open(path, OPEN_FLAGS) : descriptor;
+    if (descriptor >= 0 && is_trusted(descriptor, pid)) {
+        map = *table_place_bytes(&maps->by_pid, &pid, sizeof pid) = memory_allocate(sizeof *map);
+        map->descriptor = descriptor;
+    } else if (descriptor >= 0) {
+        close(descriptor);
     }
-    free(line);
-    fclose(file);
+    return map;
+}
+
+void perf_map_hold(struct perf_maps *maps, uint32_t pid)
+{
+    map_of(maps, pid);
+}
+
+static void add_line(struct perf_map *map, const char *line, struct arena *arena)
+{
+    char *rest;
+    uint64_t address = strtoull(line, &rest, 16), size = strtoull(rest, &rest, 16);
+    rest += strspn(rest, " \t");
+    size_t length = strcspn(rest, "\r");
+    if (size && length)
+        VECTOR_PUSH(&map->symbols, {arena_copy(arena, rest, length), address, size});
+}
+
+/* False if there was no new line. A line that fills a chunk is taken in pieces. */
+static bool read_chunk(struct perf_maps *maps, struct perf_map *map)
+{
+    char chunk[CHUNK_SIZE], *line = chunk;
+    ssize_t size = pread(map->descriptor, chunk, sizeof chunk, map->done);
+    if (size == sizeof chunk && !memchr(chunk, '\n', size))
+        chunk[size - 1] = '\n';
+    for (char *end; size > 0 && (end = memchr(line, '\n', chunk + size - line)); line = end + 1) {
+        *end = 0;
+        add_line(map, line, &maps->arena);
+    }
+    map->done += line - chunk;
+    maps->bytes_read += line - chunk;
+    return line > chunk;
 }
 
 bool perf_map_symbol_at(struct perf_maps *maps, uint32_t pid, uint64_t address,
                         struct binary_symbol *symbol)
 {
-    void **place = table_place_bytes(&maps->by_pid, &pid, sizeof pid);
-    if (!*place)
-        *place = memory_allocate(sizeof(struct perf_map));
-    struct perf_map *map = *place;
-    read_new_lines(map, pid, &maps->arena);
+    struct perf_map *map = map_of(maps, pid);
+    if (!map)
+        return false;
+    while (maps->bytes_read < MOST_BYTES && read_chunk(maps, map))
+        continue;
     for (size_t index = map->symbols.count; index-- > 0;)
         if (address - map->symbols.items[index].address < map->symbols.items[index].size) {
             *symbol = map->symbols.items[index];
@@ -69,6 +136,7 @@ void perf_maps_release(struct perf_maps *maps)
 {
     TABLE_EACH (entry, &maps->by_pid) {
         struct perf_map *map = entry->value;
+        close(map->descriptor);
         VECTOR_RELEASE(&map->symbols);
         free(map);
     }

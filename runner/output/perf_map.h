@@ -7,9 +7,12 @@
 
 struct perf_maps {
     struct table by_pid;
+    size_t bytes_read;
     struct arena arena;
 };
 
+/* Opens the process's map, if it has one: later the process, or the file, may be gone. */
+void perf_map_hold(struct perf_maps *maps, uint32_t pid);
 /* The name lasts as long as the maps. */
 bool perf_map_symbol_at(struct perf_maps *maps, uint32_t pid, uint64_t address,
                         struct binary_symbol *symbol);

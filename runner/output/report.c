@@ -55,6 +55,9 @@ void report_totals(struct front *front)
     struct ptap_status status = *session->commons.status;
     if (session->module.about.needs & PTAP_NEEDS_TIMING)
         report_timing(session, &front->view);
+    if (options->verbosity >= 2)
+        report(options, SEVERITY_NOTE, "%" PRIu64 " bytes passed through the output buffer",
+               front->tail);
     /* Losses are reported even under -w. */
     struct runner_options loud = *options;
     loud.no_warnings = false;
