@@ -48,8 +48,10 @@ bool channel_receive(int channel, struct message *message)
     char body[CHANNEL_LONGEST_BODY];
     union rights rights;
     struct iovec parts[2] = {{header, sizeof header}, {body, sizeof body}};
-    struct msghdr packet = {
-        .msg_iov = parts, .msg_iovlen = 2, .msg_control = &rights, .msg_controllen = sizeof rights};
+    struct msghdr packet = {.msg_iov = parts,
+                            .msg_iovlen = 2,
+                            .msg_control = &rights,
+                            .msg_controllen = CMSG_LEN(sizeof(int))};
     *message = (struct message){.descriptor = -1};
     ssize_t size;
     /* A peer that left with messages unread causes one ECONNRESET, ahead of its last words. */

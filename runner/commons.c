@@ -23,6 +23,7 @@ enum {
     STACK_MARGIN = 48 * 1024,
     MOST_SLOTS = 16384,
     FEWEST_SLOTS = 128,
+    SLOTS_AT_ONCE = 16,
 };
 
 static uint64_t round_up(uint64_t size, uint64_t unit)
@@ -58,12 +59,25 @@ static void *claim(struct commons *commons, uint64_t size)
     return start;
 }
 
+/* A target can make the file longer too, but nobody can make it shorter. */
+bool commons_provide_slot(struct commons *commons, uint32_t slot)
+{
+    uint32_t count = round_up(slot + 1, SLOTS_AT_ONCE);
+    off_t size = (off_t)((uint64_t)commons->slots - commons->base + count * commons->slot_size);
+    if (slot < commons->provided_slots)
+        return true;
+    if (ftruncate(commons->descriptor, size) != 0 && lseek(commons->descriptor, 0, SEEK_END) < size)
+        return false;
+    commons->provided_slots = count;
+    return true;
+}
+
 static bool map_here(struct commons *commons, const struct module *module, struct failure *failure)
 {
     void *base = (void *)commons->base, *private_memory = (void *)(commons->base + commons->size);
     commons->descriptor = memfd_create("ptap", MFD_CLOEXEC | MFD_ALLOW_SEALING);
-    if (commons->descriptor < 0 || ftruncate(commons->descriptor, (off_t)commons->size) != 0 ||
-        fcntl(commons->descriptor, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) != 0 ||
+    if (commons->descriptor < 0 || !commons_provide_slot(commons, SLOT_FIRST_FREE) ||
+        fcntl(commons->descriptor, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_SEAL) != 0 ||
         mmap(base, commons->size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED_NOREPLACE,
              commons->descriptor, 0) != base ||
         mmap(private_memory, commons->private_size, PROT_READ,
@@ -111,8 +125,8 @@ bool commons_create(struct commons *commons, const struct module *module, uint64
     uint8_t *heap = claim(commons, heap_size);
     commons->ring = claim(commons, commons->ring_size);
     commons->processes = claim(commons, commons->slot_count * sizeof *commons->processes);
-    commons->slots = claim(commons, commons->slot_count * commons->slot_size);
     commons->tables = claim(commons, commons->tables_size);
+    commons->slots = claim(commons, commons->slot_count * commons->slot_size);
     commons->cache = commons->base + commons->size + commons->private_size - commons->cache_size;
     if (!map_here(commons, module, failure))
         return false;

@@ -1,7 +1,8 @@
 /* The commons: the one mapping that ptap's processes and every traced process share, at one address
-   in all of them. In order it holds the module, its heap, the output ring, a slot for each process
-   and for each thread, and tables, which a target can only read. It is sparse: a page costs memory
-   once it is used. Each process's private memory follows it. */
+   in all of them. In order it holds the module, its heap, the output ring, a slot for each process,
+   tables, and a slot for each thread. It is sparse: a page costs memory once it is used, and the
+   slots that no thread has needed lie past the end of the file, where nothing can fill them. Each
+   process's private memory follows it. */
 #ifndef PTAP_RUNNER_COMMONS_H
 #define PTAP_RUNNER_COMMONS_H
 
@@ -23,6 +24,7 @@ struct commons {
     uint8_t *slots;
     uint64_t slot_size, stack_size;
     uint32_t slot_count; /* for threads, and as many for processes */
+    uint32_t provided_slots;
     uint8_t *tables;
     uint64_t tables_size, tables_used;
 };
@@ -45,6 +47,8 @@ bool commons_create(struct commons *commons, const struct module *module, uint64
                     bool thrifty, struct failure *failure);
 void commons_release(struct commons *commons);
 
+/* Makes the file long enough for a thread's slot. */
+bool commons_provide_slot(struct commons *commons, uint32_t slot);
 struct ptap_context *commons_context(const struct commons *commons, uint32_t slot);
 /* Makes a slot ready for a thread. A `spoilt` one was left in the middle of a handler. */
 struct ptap_thread *commons_open_slot(struct commons *commons, uint32_t slot,

@@ -10,32 +10,17 @@ _Static_assert(TASK_NAME_SIZE == PTAP_TASK_NAME_SIZE, "names are read straight i
 enum {
     PATH_SIZE = 64,
     /* Fields of /proc/PID/stat. */
-    STAT_STATE = 3,
     STAT_GROUP = 5,
     STAT_SESSION = 6,
     STAT_ARGUMENTS = 48,
-    STAT_FIELDS = 52,
 };
-
-static bool read_stat(pid_t task, uint64_t fields[STAT_FIELDS])
-{
-    struct text text = {0};
-    if (!task_read_entry(task, "stat", &text))
-        return false;
-    /* The name comes second, in brackets, and may hold anything. */
-    const char *at = strrchr(text.bytes, ')');
-    for (int index = STAT_STATE; index < STAT_FIELDS && at && (at = strchr(at, ' ')); index++)
-        fields[index] = strtoull(++at, NULL, 10);
-    text_release(&text);
-    return true;
-}
 
 bool task_describe(pid_t task, struct ptap_process *process)
 {
     struct task_status status;
-    uint64_t fields[STAT_FIELDS] = {0};
+    uint64_t fields[TASK_STAT_FIELDS] = {0};
     char path[PATH_SIZE], executable[PTAP_PATH_SIZE] = "";
-    if (!task_read_status(task, &status, NULL) || !read_stat(task, fields))
+    if (!task_read_status(task, &status, NULL) || !task_read_stat(task, fields))
         return false;
     process->pid = status.pid;
     process->ppid = status.parent;

@@ -1,12 +1,11 @@
 /* The helper: it runs the handlers that have no thread of the target to run in, and the commands of
    system(). It shares the module's memory with the target, which can therefore make it do anything;
-   so it has the target's credentials, and no descriptors but its channels. */
+   so it has the target's credentials and namespaces, and no descriptors but its channels. */
 #include "runner/session.h"
 #include "runner/supervisor/machine.h"
 
 #include <dlfcn.h>
 #include <fcntl.h>
-#include <grp.h>
 #include <pthread.h>
 #include <setjmp.h>
 #include <spawn.h>
@@ -31,33 +30,55 @@ struct helper {
 static const struct machine *unfinished;
 static sigjmp_buf finished;
 
-static void close_all_but(const struct helper_channels *channels, bool keeps_output)
+static bool is_kept(int descriptor, const struct helper_channels *channels,
+                    const struct credentials *credentials)
 {
+    for (size_t index = 0; index < CREDENTIALS_NAMESPACES; index++)
+        if (descriptor == credentials->namespaces[index])
+            return true;
+    return descriptor == credentials->root || descriptor == channels->events ||
+           descriptor == channels->finishing || descriptor == channels->commands;
+}
+
+static void close_all_but(const struct helper_channels *channels,
+                          const struct credentials *credentials, bool keeps_output)
+{
+    /* The channels to the supervisor were opened last. */
     int highest = channels->events > channels->finishing ? channels->events : channels->finishing;
     highest = channels->commands > highest ? channels->commands : highest;
     int nothing = open("/dev/null", O_RDWR);
     for (int standard = 0; standard <= (keeps_output ? STDIN_FILENO : STDERR_FILENO); standard++)
         dup2(nothing, standard);
     for (int descriptor = STDERR_FILENO + 1; descriptor < highest; descriptor++)
-        if (descriptor != channels->events && descriptor != channels->finishing &&
-            descriptor != channels->commands)
+        if (!is_kept(descriptor, channels, credentials))
             close(descriptor);
     closefrom(highest + 1);
 }
 
-static bool take_credentials(pid_t model)
+static bool sees_own_task(void)
 {
-    struct task_status status;
-    struct gids groups = {0};
-    if (!model || !task_read_status(model, &status, &groups) || status.uids[0] == getuid()) {
-        VECTOR_RELEASE(&groups);
-        return true;
-    }
-    bool taken = setgroups(groups.count, groups.items) == 0 &&
-                 setresgid(status.gids[0], status.gids[0], status.gids[0]) == 0 &&
-                 setresuid(status.uids[0], status.uids[0], status.uids[0]) == 0;
-    VECTOR_RELEASE(&groups);
-    return taken;
+    char link[16] = "";
+    return readlink("/proc/self", link, sizeof link - 1) > 0 && strtol(link, NULL, 10) == getpid();
+}
+
+/* No target has the commons before the helper has answered its first message. */
+static bool give_up_powers(struct session *session, const struct helper_channels *channels,
+                           const struct credentials *credentials, struct failure *failure)
+{
+    struct ptap_process *own = &session->commons.processes[SLOT_OWN];
+    bool runs_commands = session->module.about.needs & PTAP_NEEDS_SYSTEM;
+    close_all_but(channels, credentials, runs_commands);
+    if (runs_commands && credentials->is_lesser && !relay_start(channels))
+        return fail(failure, "cannot set up the output of system(): %m");
+    if (!credentials_take(credentials, failure))
+        return false;
+    credentials_close(credentials);
+    own->uid = getuid();
+    own->euid = geteuid();
+    own->gid = getgid();
+    own->egid = getegid();
+    session->commons.host->helper_is_apart = !sees_own_task();
+    return true;
 }
 
 static void describe_self(struct session *session)
@@ -278,22 +299,20 @@ void helper_serve_commands(const struct session *session, int commands)
         continue;
 }
 
-void helper_main(struct session *session, struct helper_channels channels, pid_t model)
+void helper_main(struct session *session, struct helper_channels channels,
+                 const struct credentials *credentials)
 {
+    struct failure failure;
     static struct helper helper;
     helper = (struct helper){.session = session, .channels = channels};
     prctl(PR_SET_NAME, "ptap-helper");
-    close_all_but(&channels, session->module.about.needs & PTAP_NEEDS_SYSTEM);
-    if (!take_credentials(model)) {
+    describe_self(session);
+    if (!give_up_powers(session, &channels, credentials, &failure)) {
         struct message message = {.kind = MESSAGE_ERROR, .descriptor = -1};
-        text_add_format(&message.body,
-                        "cannot take the credentials of process %d (%m): tracing another user's "
-                        "process needs CAP_SETUID and CAP_SETGID as well as CAP_SYS_PTRACE",
-                        model);
+        text_add(&message.body, failure.message);
         channel_send(channels.events, &message, true);
         _exit(1);
     }
-    describe_self(session);
     if (session->module.site_kinds & (MODULE_CODE_KINDS | MODULE_TRACE_KINDS))
         start_thread(session, serve_finishing, &helper);
     start_thread(session, serve_events, &helper);

@@ -14,6 +14,8 @@ libptap_a_SOURCES += \
 	runner/control/socket.c \
 	runner/control/socket.h \
 	runner/control/tree.c \
+	runner/credentials.c \
+	runner/credentials.h \
 	runner/facts.c \
 	runner/helper.c \
 	runner/module.c \
@@ -28,6 +30,8 @@ libptap_a_SOURCES += \
 	runner/output/sink.c \
 	runner/output/sink.h \
 	runner/patch/assembly_x86_64.h \
+	runner/patch/calls.h \
+	runner/patch/calls_x86_64.c \
 	runner/patch/crossings.c \
 	runner/patch/crossings.h \
 	runner/output/trace.c \
@@ -44,9 +48,11 @@ libptap_a_SOURCES += \
 	runner/patch/unit.c \
 	runner/patch/unit.h \
 	runner/patch/windows.c \
+	runner/relay.c \
 	runner/runner.c \
 	runner/runner.h \
 	runner/session.h \
+	runner/supervisor/calls.c \
 	runner/supervisor/canvas.c \
 	runner/supervisor/code_cache.c \
 	runner/supervisor/control.c \
@@ -57,6 +63,7 @@ libptap_a_SOURCES += \
 	runner/supervisor/leave.c \
 	runner/supervisor/lifecycle.c \
 	runner/supervisor/load.c \
+	runner/supervisor/locking.c \
 	runner/supervisor/machine.h \
 	runner/supervisor/machine_x86_64.c \
 	runner/supervisor/mappings.c \
@@ -74,12 +81,14 @@ libptap_a_SOURCES += \
 	runner/supervisor/seccomp.c \
 	runner/supervisor/semaphores.c \
 	runner/supervisor/signals.c \
+	runner/supervisor/sleepers.c \
 	runner/supervisor/state.h \
 	runner/supervisor/supervisor.c \
 	runner/supervisor/switches.c \
 	runner/supervisor/targets.c \
 	runner/supervisor/tracees.c \
 	runner/supervisor/tracing.c \
+	runner/supervisor/transfers.c \
 	runner/supervisor/update.c \
 	runner/supervisor/watch.c \
 	runner/supervisor/whereabouts.c \

@@ -9,6 +9,7 @@
 
 #include "runner/channel.h"
 #include "runner/commons.h"
+#include "runner/credentials.h"
 #include "runner/runner.h"
 #include "support/task.h"
 
@@ -38,9 +39,11 @@ struct helper_channels {
 /* Fills in the facts that a handler may ask about. False if the task has gone. */
 bool task_describe(pid_t task, struct ptap_process *process);
 
-/* `model` is the process whose credentials it takes, or 0. */
-void helper_main(struct session *session, struct helper_channels channels, pid_t model)
-    __attribute__((noreturn));
+void helper_main(struct session *session, struct helper_channels channels,
+                 const struct credentials *credentials) __attribute__((noreturn));
+
+/* Makes the helper's stdout and stderr pipes, which lead to what they were. */
+bool relay_start(const struct helper_channels *channels);
 
 /* Runs the commands of system() until the channel closes. */
 void helper_serve_commands(const struct session *session, int commands);

@@ -169,6 +169,7 @@ enum ptap_need {
     PTAP_NEEDS_EXECNAME = 64,     /* a handler asks for the thread's name */
     PTAP_NEEDS_IMAGE = 128,       /* the mappings, even with none of their tables */
     PTAP_NEEDS_DISASSEMBLY = 256, /* a handler asks for an instruction's text */
+    PTAP_NEEDS_FILES = 512,       /* PTAP_RECORD_SWITCH_FILE is to be obeyed */
 };
 
 /* A module defines one, named ptap_module, with default visibility. */

@@ -8,6 +8,7 @@
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 enum {
@@ -61,14 +62,33 @@ bool task_read_status(pid_t task, struct task_status *status, struct gids *group
     read_numbers(field(&text, "Gid"), status->gids, COUNT_OF(status->gids), NULL);
     read_numbers(field(&text, "Groups"), NULL, 0, groups);
     status->capabilities = strtoull(field(&text, "CapEff"), NULL, 16);
-    status->handled_signals =
-        strtoull(field(&text, "SigCgt"), NULL, 16) | strtoull(field(&text, "SigIgn"), NULL, 16);
+    status->permitted = strtoull(field(&text, "CapPrm"), NULL, 16);
+    status->bounding = strtoull(field(&text, "CapBnd"), NULL, 16);
+    status->no_new_privileges = strtoul(field(&text, "NoNewPrivs"), NULL, 10);
+    status->caught_signals = strtoull(field(&text, "SigCgt"), NULL, 16);
+    status->handled_signals = status->caught_signals | strtoull(field(&text, "SigIgn"), NULL, 16);
+    status->pending_signals =
+        (strtoull(field(&text, "SigPnd"), NULL, 16) | strtoull(field(&text, "ShdPnd"), NULL, 16)) &
+        ~strtoull(field(&text, "SigBlk"), NULL, 16);
     status->seccomp_mode = strtoul(field(&text, "Seccomp"), NULL, 10);
     status->seccomp_filters = strtoul(field(&text, "Seccomp_filters"), NULL, 10);
     status->nested = read_numbers(field(&text, "NSpid"), NULL, 0, NULL) > 1;
     status->shadow_stack = strncmp(field(&text, "x86_Thread_features"), "\tshstk", 6) == 0;
     status->kernel_thread = !*field(&text, "VmSize") && status->state != 'Z';
     status->locks_memory = strtoul(field(&text, "VmLck"), NULL, 10) > 0;
+    text_release(&text);
+    return true;
+}
+
+bool task_read_stat(pid_t task, uint64_t fields[TASK_STAT_FIELDS])
+{
+    struct text text = {0};
+    if (!task_read_entry(task, "stat", &text))
+        return false;
+    /* The name comes second, in brackets, and may hold anything. */
+    const char *at = strrchr(text.bytes, ')');
+    for (int index = 3; index < TASK_STAT_FIELDS && at && (at = strchr(at, ' ')); index++)
+        fields[index] = strtoull(++at, NULL, 10);
     text_release(&text);
     return true;
 }
@@ -129,16 +149,48 @@ bool task_shares_namespace(pid_t task, const char *kind)
     return stat(own_path, &own) != 0 || (stat(path, &other) == 0 && own.st_ino == other.st_ino);
 }
 
-bool task_has_address_limit(pid_t pid)
+static bool has_line_of(const struct text *text, const struct text *other, const char *word)
+{
+    const char *line = strstr(text_string(text), word), *twin = strstr(text_string(other), word);
+    return !line || (twin && strncmp(line, twin, strcspn(line, "\n") + 1) == 0);
+}
+
+bool task_shares_traffic_class(pid_t task)
+{
+    struct text own = {0}, other = {0};
+    task_read_entry(getpid(), "cgroup", &own);
+    task_read_entry(task, "cgroup", &other);
+    bool shares = has_line_of(&own, &other, "net_cls") && has_line_of(&own, &other, "net_prio");
+    text_release(&own);
+    text_release(&other);
+    return shares;
+}
+
+int task_borrow_descriptor(pid_t pid, int descriptor)
+{
+    int process = (int)syscall(SYS_pidfd_open, pid, 0);
+    if (process < 0)
+        return -1;
+    int borrowed = (int)syscall(SYS_pidfd_getfd, process, descriptor, 0);
+    close(process);
+    return borrowed;
+}
+
+uint64_t task_limit(pid_t pid, const char *label)
 {
     struct text text = {0};
-    if (!task_read_entry(pid, "limits", &text))
-        return false;
-    static const char label[] = "Max address space";
-    const char *line = strstr(text.bytes, label);
-    bool limited = line && strtoull(line + strlen(label), NULL, 10) > 0;
+    char *line = task_read_entry(pid, "limits", &text) ? strstr(text.bytes, label) : NULL;
+    char *end = NULL;
+    uint64_t limit = line ? strtoull(line + strlen(label), &end, 10) : 0;
+    if (!line || end == line + strlen(label))
+        limit = UINT64_MAX;
     text_release(&text);
-    return limited;
+    return limit;
+}
+
+bool task_has_address_limit(pid_t pid)
+{
+    return task_limit(pid, "Max address space") != UINT64_MAX;
 }
 
 void task_allow_many_descriptors(void)

@@ -10,6 +10,7 @@
 #include <sys/types.h>
 
 #define TASK_NAME_SIZE 16
+#define TASK_STAT_FIELDS 52
 
 struct task_status {
     char name[TASK_NAME_SIZE];
@@ -17,8 +18,12 @@ struct task_status {
     pid_t pid, parent, tracer;
     uid_t uids[3]; /* real, effective, saved */
     gid_t gids[3];
-    uint64_t capabilities;    /* effective */
-    uint64_t handled_signals; /* caught or ignored */
+    uint64_t capabilities;        /* effective */
+    uint64_t handled_signals;     /* caught or ignored */
+    uint64_t permitted, bounding; /* capabilities */
+    uint64_t caught_signals;
+    uint64_t pending_signals; /* and not blocked */
+    bool no_new_privileges;
     unsigned seccomp_mode, seccomp_filters;
     bool nested; /* it is in a pid namespace below ptap's */
     bool shadow_stack;
@@ -39,6 +44,8 @@ struct gids {
 /* Each returns false if the task has gone. `groups` may be NULL. */
 bool task_read_status(pid_t task, struct task_status *status, struct gids *groups);
 bool task_read_name(pid_t task, char name[TASK_NAME_SIZE]);
+/* The numbers, counted from 1 as in proc(5). */
+bool task_read_stat(pid_t task, uint64_t fields[TASK_STAT_FIELDS]);
 bool task_read_entry(pid_t task, const char *name, struct text *text);
 
 /* Add to the list, which the caller releases. */
@@ -48,6 +55,12 @@ void task_list_processes(struct pids *processes);
 /* A thread of the process that has not ended, or 0. */
 pid_t task_live_thread(pid_t pid);
 bool task_shares_namespace(pid_t task, const char *kind);
+bool task_shares_traffic_class(pid_t task);
+/* A copy of one of its descriptors, or -1. */
+int task_borrow_descriptor(pid_t pid, int descriptor);
+/* The soft limit on the line of /proc/PID/limits that has this label; UINT64_MAX if there is none.
+ */
+uint64_t task_limit(pid_t pid, const char *label);
 bool task_has_address_limit(pid_t pid);
 /* For this process, which keeps every traced object's file open. */
 void task_allow_many_descriptors(void);

@@ -135,7 +135,8 @@ static void take_record(struct front *front, uint32_t kind, const char *bytes, s
         pass_command(front, bytes, size);
         break;
     case PTAP_RECORD_SWITCH_FILE:
-        view_switch_file(&front->view);
+        if (front->session->module.about.needs & PTAP_NEEDS_FILES)
+            view_switch_file(&front->view);
         break;
     case PTAP_RECORD_COVERAGE:
         if (front->coverage >= 0)

@@ -54,6 +54,8 @@ static uint8_t flags_of(const ZydisDecodedInstruction *decoded)
     case ZYDIS_MNEMONIC_INT:
     case ZYDIS_MNEMONIC_PUSHFQ:
     case ZYDIS_MNEMONIC_POPFQ:
+    case ZYDIS_MNEMONIC_RDGSBASE:
+    case ZYDIS_MNEMONIC_WRGSBASE:
         return INSTRUCTION_NO_STEP;
     case ZYDIS_MNEMONIC_ENDBR64:
         return INSTRUCTION_LANDING;

@@ -1,6 +1,8 @@
 /* Making a plan, and finding one's way about in it. */
 #include "runner/patch/plan.h"
 
+#include <string.h>
+
 bool hook_is_for_arrivals(const struct unit *unit, const struct hook *hook)
 {
     return hook->kind == PTAP_ACTION_RETURNED || hook->flags & PTAP_ACTION_LOOP_HEAD ||
@@ -21,6 +23,18 @@ static void find_extent(struct plan *plan)
     }
 }
 
+/* Then each window is one instruction, and the search for ways into the unit can be saved. */
+static bool has_only_roomy_calls(const struct unit *unit, const struct hook *hooks, size_t count)
+{
+    for (const struct hook *hook = hooks; hook < hooks + count; hook++) {
+        size_t index = unit_find(unit, hook->address);
+        if (hook->kind != PTAP_ACTION_CALL || index == UNIT_NOWHERE ||
+            unit->instructions.items[index].length < JUMP_SIZE)
+            return false;
+    }
+    return true;
+}
+
 struct plan *plan_make(struct padding *padding, struct crossings *crossings,
                        const struct hook *hooks, const struct ptap_action *actions, size_t count)
 {
@@ -30,7 +44,10 @@ struct plan *plan_make(struct padding *padding, struct crossings *crossings,
     if (unit_decode(binary, hooks->address, &unit)) {
         bool *entered = memory_allocate(unit.instructions.count + 1);
         struct choice *choices = memory_allocate((unit.instructions.count + 1) * sizeof *choices);
-        unit_find_entrances(&unit, crossings, entered);
+        if (has_only_roomy_calls(&unit, hooks, count))
+            memset(entered, true, unit.instructions.count);
+        else
+            unit_find_entrances(&unit, crossings, entered);
         windows_choose(&unit, entered, padding, hooks, count, choices);
         stub_build(plan, &unit, choices, hooks, actions, count);
         find_extent(plan);

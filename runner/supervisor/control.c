@@ -4,9 +4,9 @@
 
 #include <sys/ptrace.h>
 
-/* How long a pause waits before it asks why a thread has not stopped, and then for a handler. */
+/* How long a pause waits before it asks why a thread has not stopped. */
 #define PATIENCE MILLISECONDS(200)
-#define HANDLER_PATIENCE MILLISECONDS(10000)
+#define LAST_PATIENCE MILLISECONDS(2000) /* with a thread whose handler has been cut short */
 
 const struct machine *thread_machine(struct thread *thread)
 {
@@ -68,7 +68,7 @@ static enum __ptrace_request way_to_resume(const struct thread *thread)
     if (thread->group_stopped)
         return PTRACE_LISTEN;
     return thread->process->space->traces_syscalls || thread->restart.deadline ||
-                   thread->sigreturn_due
+                   thread->sigreturn_due || thread->call.due || thread->transfer.under_way
                ? PTRACE_SYSCALL
                : PTRACE_CONT;
 }
@@ -83,6 +83,9 @@ void thread_resume(struct supervisor *supervisor, struct thread *thread, int sig
         return;
     thread_settle(supervisor, thread);
     tracing_before_resume(supervisor, thread, signal);
+    transfer_before_resume(thread, signal);
+    if (space->released)
+        restart_before_detach(thread);
     thread_settle(supervisor, thread);
     thread->stopped = thread->machine_known = false;
     if (space->released && !thread->leaving.active && !thread->awaits_signal) {
@@ -125,10 +128,11 @@ static bool is_paused(const struct space *space, bool impatient)
     return has_parked || !has_waiting;
 }
 
-static void give_up_on_handlers(const struct space *space)
+static void give_up_on_handlers(const struct space *space, bool for_good)
 {
     VECTOR_EACH (thread, &space->threads)
-        if ((*thread)->leaving.active) {
+        if ((*thread)->leaving.active && thread_must_run(*thread)) {
+            (*thread)->astray |= for_good;
             (*thread)->leaving.overdue = true;
             thread_interrupt(*thread);
         }
@@ -146,8 +150,8 @@ struct thread *space_pause(struct supervisor *supervisor, struct space *space)
             thread_interrupt(thread);
     }
     for (; !is_paused(space, now - start > PATIENCE); now = clock_nanoseconds()) {
-        if (now - start > HANDLER_PATIENCE && space->draining)
-            give_up_on_handlers(space);
+        if (now - start > supervisor->patience)
+            give_up_on_handlers(space, now - start > supervisor->patience + LAST_PATIENCE);
         events_wait(supervisor, now + PATIENCE);
     }
     VECTOR_EACH (thread, &space->threads)

@@ -20,6 +20,8 @@ static void on_rest(struct supervisor *supervisor, struct thread *thread, bool b
 {
     const struct space *space = thread->process->space;
     restart_if_cut_short(thread);
+    if (thread->astray)
+        leave_no_more(thread);
     if (thread->leaving.overdue && is_in_handler(supervisor, thread)) {
         say_warning(supervisor, "a handler in thread %d did not end, and was cut short",
                     thread->tid);
@@ -57,7 +59,14 @@ static void on_syscall(struct supervisor *supervisor, struct thread *thread)
         leave_if_at_rest(supervisor, thread);
         tracing_on_syscall(supervisor, thread, entering);
         restart_on_syscall(thread, entering);
-        remote_on_syscall(supervisor, thread, entering);
+        /* A script sees the program's own call, not one that stands in for it. */
+        if (entering)
+            remote_on_syscall(supervisor, thread, entering);
+        calls_on_syscall(supervisor, thread, entering);
+        if (!thread->stopped)
+            return;
+        if (!entering)
+            remote_on_syscall(supervisor, thread, entering);
     }
     thread_resume(supervisor, thread, 0);
 }
@@ -169,6 +178,7 @@ void events_wait(struct supervisor *supervisor, uint64_t deadline)
         FINISHING,
         SOURCES
     };
+    helper_check(supervisor);
     bool busy = take_reports(supervisor);
     uint64_t now = clock_nanoseconds(), wait = busy || deadline < now ? 0 : deadline - now;
     struct pollfd sources[SOURCES] = {

@@ -26,4 +26,27 @@ machine_injected_code:
 	ret $256 + 128
 machine_injected_end:
 
+/* The code that moves the rest of a transfer. It changes no flag. The stack:
+
+       sp       the bytes that had been moved before
+       sp+8     rdi rsi rdx r10
+       sp+40    where the thread was
+       sp+48    its stack pointer
+       sp+56    the call's data, and then the red zone */
+	.globl machine_rest_code, machine_rest_end
+machine_rest_code:
+	syscall
+	mov %rax, %rcx
+	bswap %rcx
+	movzbl %cl, %ecx
+	jrcxz 1f
+	mov $0, %eax		/* an error: it is for the next call to report */
+1:	pop %rcx
+	lea (%rax,%rcx), %rax
+	.irp register, rdi, rsi, rdx, r10, rcx, rsp
+	pop %\register
+	.endr
+	jmp *%rcx
+machine_rest_end:
+
 	.section .note.GNU-stack, "", @progbits

@@ -20,7 +20,7 @@ static bool is_in_module(const struct supervisor *supervisor, uint64_t address)
 
 bool is_in_handler(const struct supervisor *supervisor, struct thread *thread)
 {
-    if (!thread->has_context)
+    if (!thread->has_context || thread->astray)
         return false;
     const struct ptap_landmarks *marks = &supervisor->module->marks;
     const struct machine *machine = thread_machine(thread);
@@ -114,7 +114,7 @@ static bool may_repeat_hooks(const struct supervisor *supervisor, const struct t
 
 bool leave_now(struct supervisor *supervisor, struct thread *thread)
 {
-    if (!thread->has_context || !thread->process->space->loaded)
+    if (!thread->has_context || thread->astray || !thread->process->space->loaded)
         return true;
     const struct ptap_landmarks *marks = &supervisor->module->marks;
     struct place place;
@@ -153,6 +153,11 @@ static int stop_leaving(struct thread *thread)
     if (leaving->held.si_signo)
         ptrace(PTRACE_SETSIGINFO, thread->tid, 0, &leaving->held);
     return leaving->held.si_signo;
+}
+
+void leave_no_more(struct thread *thread)
+{
+    stop_leaving(thread);
 }
 
 void leave_on_step(struct supervisor *supervisor, struct thread *thread)

@@ -41,6 +41,7 @@ static struct process *fork_process(struct supervisor *supervisor, const struct 
         shares_memory ? parent->space : fork_space(supervisor, parent->space, pid);
     struct process *process = process_add(supervisor, space, pid);
     process->in_target_set = parent->in_target_set;
+    process->filtering = parent->filtering;
     *shared_process(supervisor, process) = *shared_process(supervisor, parent);
     shared_process(supervisor, process)->pid = pid;
     process_describe(supervisor, process, pid);
@@ -58,6 +59,8 @@ static void adopt(struct supervisor *supervisor, struct thread *creator, pid_t t
             ? creator->process
             : fork_process(supervisor, creator->process, tid, flags & CLONE_VM);
     struct thread *thread = thread_add(supervisor, process, tid);
+    thread->filters = creator->filters;
+    thread->filtered = creator->filtered;
     /* It has inherited its creator's context, and must get its own or none. */
     thread->has_context = creator->has_context && !process->space->loaded;
     if (thread->slot != SLOT_PASS_THROUGH) {
@@ -113,11 +116,14 @@ void exec_advance(struct supervisor *supervisor, struct thread *thread)
     struct space *space = space_add(supervisor, process->pid, thread->tid, NULL);
     space->released = process->space->released;
     space->traces_syscalls = process->space->traces_syscalls;
-    space->release_due = !may_matter(supervisor, process->pid);
+    space->release_due =
+        !may_matter(supervisor, process->pid) || !targets_keep_after_exec(supervisor, thread);
     space->pausing = true;
     process_move(supervisor, thread, space);
     thread->exec_due = thread->has_context = thread->sigreturn_due = thread->stackless = false;
     thread->begin_due = true;
+    thread->astray = false;
+    thread->call = (struct watched_call){0};
     thread->restart.deadline = 0;
     thread_reopen_slot(supervisor, thread);
     thread_resume(supervisor, thread, 0);

@@ -51,6 +51,17 @@ static long receive_descriptor(struct injection *injection, const struct space *
     return descriptor;
 }
 
+/* Which descriptor it is, is the target's word; and what ptap sends bears ptap's credentials. */
+static bool is_own_socket(int descriptor, pid_t pid)
+{
+    struct ucred peer = {0};
+    int domain = 0;
+    getsockopt(descriptor, SOL_SOCKET, SO_DOMAIN, &domain, &(socklen_t){sizeof domain});
+    getsockopt(descriptor, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer});
+    errno = ENOTSOCK;
+    return domain == AF_UNIX && peer.pid == pid;
+}
+
 /* The target makes a socket pair and the supervisor borrows one end, which works across users and
    namespaces. */
 static long pass_through_socket(struct injection *injection, const struct space *space)
@@ -61,16 +72,14 @@ static long pass_through_socket(struct injection *injection, const struct space 
     long result = INJECT(injection, SYS_socketpair, AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0, scratch);
     if (result < 0 || !space_read(space, scratch, ends, sizeof ends))
         return result < 0 ? result : -EFAULT;
-    int process = (int)syscall(SYS_pidfd_open, pid, 0);
-    int borrowed = process < 0 ? -1 : (int)syscall(SYS_pidfd_getfd, process, ends[0], 0);
+    int borrowed = task_borrow_descriptor(pid, ends[0]);
     struct message message = {.descriptor = injection->supervisor->commons->descriptor};
-    result = borrowed >= 0 && channel_send(borrowed, &message, false)
-                 ? receive_descriptor(injection, space, ends[1])
-                 : -errno;
+    result =
+        borrowed >= 0 && is_own_socket(borrowed, pid) && channel_send(borrowed, &message, false)
+            ? receive_descriptor(injection, space, ends[1])
+            : -errno;
     if (borrowed >= 0)
         close(borrowed);
-    if (process >= 0)
-        close(process);
     INJECT(injection, SYS_close, ends[0]);
     INJECT(injection, SYS_close, ends[1]);
     return result;
@@ -92,28 +101,44 @@ static long protect(struct injection *injection, uint64_t start, uint64_t end, i
     return INJECT(injection, SYS_mprotect, start, end - start, protection);
 }
 
-/* It is mapped inaccessible at first, so that mlockall() in the target does not fill it. */
+/* After mlockall(MCL_FUTURE) a new mapping is filled, and counts as locked memory. So it starts as
+   one page, which is unlocked and then grown. */
+static long map_unlocked(struct injection *injection, uint64_t start, uint64_t size, int protection,
+                         long descriptor, bool locks_memory)
+{
+    int flags = (descriptor < 0 ? MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE : MAP_SHARED) |
+                MAP_FIXED_NOREPLACE;
+    long result = INJECT(injection, SYS_mmap, start, locks_memory ? PTAP_PAGE_SIZE : size,
+                         protection, flags, descriptor, 0);
+    if (result < 0 || !locks_memory)
+        return result;
+    INJECT(injection, SYS_munlock, start, PTAP_PAGE_SIZE);
+    result = INJECT(injection, SYS_mremap, start, PTAP_PAGE_SIZE, size, 0);
+    if (result < 0)
+        INJECT(injection, SYS_munmap, start, PTAP_PAGE_SIZE);
+    return result;
+}
+
+/* A process may lock what it maps in future and have nothing locked yet, which /proc does not show.
+   So the commons is inaccessible at first, and then cannot be filled. Only the private memory
+   counts against RLIMIT_DATA and strict overcommit. */
 static long map_commons(struct injection *injection, long descriptor, bool locks_memory)
 {
     const struct commons *commons = injection->supervisor->commons;
     uint64_t base = commons->base, size = commons->size + commons->private_size;
-    uint64_t data = base + injection->supervisor->module->code_size;
-    uint64_t tables = (uint64_t)commons->tables, end = base + commons->size;
-    int first = locks_memory ? PROT_NONE : PROT_READ | PROT_WRITE;
-    long result = INJECT(injection, SYS_mmap, base, size, first,
-                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED_NOREPLACE, -1, 0);
+    uint64_t data = base + injection->supervisor->module->code_size, end = base + commons->size;
+    long result = map_unlocked(injection, base, commons->size, PROT_NONE, descriptor, locks_memory);
     if (result < 0)
         return result;
-    result = INJECT(injection, SYS_mmap, base, commons->size, first, MAP_SHARED | MAP_FIXED,
-                    descriptor, 0);
-    if (result >= 0 && locks_memory) {
-        INJECT(injection, SYS_munlock, base, size);
-        result = protect(injection, data, base + size, PROT_READ | PROT_WRITE);
+    result = map_unlocked(injection, end, commons->private_size, PROT_READ | PROT_WRITE, -1,
+                          locks_memory);
+    if (result < 0) {
+        INJECT(injection, SYS_munmap, base, commons->size);
+        return result;
     }
+    result = protect(injection, base, data, PROT_READ | PROT_EXEC);
     if (result >= 0)
-        result = protect(injection, base, data, PROT_READ | PROT_EXEC);
-    if (result >= 0)
-        result = protect(injection, tables, end, PROT_READ);
+        result = protect(injection, data, end, PROT_READ | PROT_WRITE);
     if (result >= 0 && commons->cache_size)
         result = protect(injection, commons->cache, base + size, PROT_READ | PROT_EXEC);
     if (result < 0)
@@ -140,7 +165,8 @@ static bool check_threads(struct space *space, struct failure *failure)
             return fail(failure, "it is a 32-bit program; ptap traces only 64-bit x86-64");
         if (machine_context(machine) &&
             !is_commons(space_region_at(space, machine_context(machine))))
-            return fail(failure, "it uses the GS segment register, which ptap needs");
+            return fail(failure, REFUSAL_OF_GS);
+        calls_expect_if_past_hook(*thread);
     }
     return true;
 }
@@ -177,10 +203,14 @@ bool load_commons(struct injection *injection, struct failure *failure)
     struct task_status status;
     if (!task_read_status(injection->thread->tid, &status, NULL))
         return fail(failure, "it has exited");
-    if (!serves_user_of(injection->supervisor, &status))
-        return fail(failure, "it has become user %u", status.uids[0]);
-    space->filters = status.seccomp_mode + status.seccomp_filters;
-    if (!check_threads(space, failure))
+    if (!credentials_match(&injection->supervisor->served, injection->thread->tid, &status,
+                           failure))
+        return fail(failure, "it has become %s", failure->message);
+    injection->thread->filters = status.seccomp_mode + status.seccomp_filters;
+    if (!seccomp_check(injection->thread, &status, SECCOMP_TRACING, failure) ||
+        (status.locks_memory &&
+         !seccomp_check(injection->thread, &status, SECCOMP_LOCKING, failure)) ||
+        !seccomp_allows_others(injection->thread, failure) || !check_threads(space, failure))
         return false;
     space->shadow_stack = status.shadow_stack;
     const struct supervisor *supervisor = injection->supervisor;
@@ -189,6 +219,9 @@ bool load_commons(struct injection *injection, struct failure *failure)
     long result = give_descriptor(injection, &status), descriptor = result;
     if (descriptor >= 0) {
         result = map_commons(injection, descriptor, status.locks_memory);
+        if (result == -EAGAIN && !status.locks_memory && injection->thread &&
+            seccomp_check(injection->thread, &status, SECCOMP_LOCKING, NULL))
+            result = map_commons(injection, descriptor, true);
         INJECT(injection, SYS_close, descriptor);
     }
     if (result < 0)

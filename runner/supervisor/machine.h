@@ -17,6 +17,14 @@ enum {
     MACHINE_TRAP_SIZE = 1, /* how far the program counter is past a breakpoint */
 };
 
+/* The kernel's own results for a system call, which make it run the call again. */
+enum machine_restart {
+    MACHINE_RESTART_IF_ASKED = -512, /* unless a handler without SA_RESTART runs */
+    MACHINE_RESTART_ALWAYS = -513,
+    MACHINE_RESTART_UNLESS_HANDLED = -514,
+    MACHINE_RESTART_WITH_BLOCK = -516, /* likewise, but as restart_syscall */
+};
+
 bool machine_read(pid_t thread, struct machine *machine);
 bool machine_write(pid_t thread, const struct machine *machine);
 
@@ -36,6 +44,10 @@ bool machine_clock_counts_cycles(void);
 
 /* The system call that the thread is in, or -1. */
 long machine_call_number(const struct machine *machine);
+void machine_set_call_number(struct machine *machine, long number);
+bool machine_call_will_restart(const struct machine *machine);
+/* Whether the call reads or sets the register of machine_context(). */
+bool machine_call_uses_context(const struct machine *machine);
 uint64_t machine_call_argument(const struct machine *machine, unsigned index);
 void machine_set_call_argument(struct machine *machine, unsigned index, uint64_t value);
 long machine_call_result(const struct machine *machine);
@@ -71,6 +83,24 @@ uint64_t machine_make_frame(const struct machine *machine, uint64_t mask,
 /* With a negative number, the thread is set just to recover. */
 void machine_prepare_call(struct machine *machine, uint64_t code, uint64_t frame, long number,
                           const uint64_t arguments[MACHINE_CALL_ARGUMENTS]);
+
+/* Finishing a transfer. The code makes a system call, adds what had been done before to its result,
+   and goes on where the thread was, from a frame on its stack. It needs no supervisor. */
+extern const uint8_t machine_rest_code[], machine_rest_end[];
+
+struct machine_rest {
+    uint64_t done, arguments[4], pc, sp;
+};
+
+/* For a thread at the end of a call: fills in the frame, and has the call made again from `code`.
+ */
+void machine_begin_rest(struct machine *machine, uint64_t code, uint64_t frame,
+                        struct machine_rest *rest);
+/* Whether the thread is just before that call or at its end, with the frame at its stack pointer.
+ */
+bool machine_is_in_rest(const struct machine *machine, uint64_t code);
+/* Puts it at the end of its own call, with all that has been moved as the result. */
+void machine_end_rest(struct machine *machine, uint64_t code, const struct machine_rest *rest);
 
 /* As seccomp knows this architecture. */
 extern const uint32_t machine_audit_number;

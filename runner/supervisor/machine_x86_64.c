@@ -5,6 +5,7 @@
 #include "support/file.h"
 
 #include <asm/hwcap2.h>
+#include <asm/prctl.h>
 #include <linux/audit.h>
 #include <sched.h>
 #include <string.h>
@@ -19,10 +20,6 @@ enum {
     ARITHMETIC_FLAGS = 0x8d5,
     TRAP_FLAG = 0x100,
     SYSCALL_SIZE = 2,
-    /* The kernel's own results, which make it run a call again. */
-    FIRST_RESTART = -514,
-    LAST_RESTART = -512,
-    RESTART_WITH_BLOCK = -516,
 };
 
 #define AT(name) offsetof(struct user_regs_struct, name)
@@ -114,6 +111,26 @@ long machine_call_number(const struct machine *machine)
     return (long)machine->registers.orig_rax;
 }
 
+void machine_set_call_number(struct machine *machine, long number)
+{
+    machine->registers.orig_rax = number;
+}
+
+bool machine_call_will_restart(const struct machine *machine)
+{
+    long result = machine_call_result(machine);
+    return machine_call_number(machine) >= 0 &&
+           ((result >= MACHINE_RESTART_UNLESS_HANDLED && result <= MACHINE_RESTART_IF_ASKED) ||
+            result == MACHINE_RESTART_WITH_BLOCK);
+}
+
+bool machine_call_uses_context(const struct machine *machine)
+{
+    int operation = (int)machine->registers.rdi;
+    return machine_call_number(machine) == SYS_arch_prctl &&
+           (operation == ARCH_SET_GS || operation == ARCH_GET_GS);
+}
+
 uint64_t machine_call_argument(const struct machine *machine, unsigned index)
 {
     return *at(machine, argument_offsets[index]);
@@ -194,9 +211,8 @@ uint64_t machine_make_frame(const struct machine *machine, uint64_t mask,
     uint64_t rax = from->rax, pc = from->rip;
     long result = machine_call_result(machine);
     /* The frame must do by itself what the kernel would have done on the way out. */
-    if (machine_call_number(machine) >= 0 &&
-        ((result >= FIRST_RESTART && result <= LAST_RESTART) || result == RESTART_WITH_BLOCK)) {
-        rax = result == RESTART_WITH_BLOCK ? SYS_restart_syscall : from->orig_rax;
+    if (machine_call_will_restart(machine)) {
+        rax = result == MACHINE_RESTART_WITH_BLOCK ? SYS_restart_syscall : from->orig_rax;
         pc -= SYSCALL_SIZE;
     }
     *frame = (struct machine_frame){.mask = mask,
@@ -214,4 +230,32 @@ void machine_prepare_call(struct machine *machine, uint64_t code, uint64_t frame
     machine->registers.rax = number;
     for (unsigned index = 0; index < MACHINE_CALL_ARGUMENTS; index++)
         machine_set_call_argument(machine, index, arguments[index]);
+}
+
+void machine_begin_rest(struct machine *machine, uint64_t code, uint64_t frame,
+                        struct machine_rest *rest)
+{
+    struct user_regs_struct *from = &machine->registers;
+    *rest = (struct machine_rest){
+        from->rax, {from->rdi, from->rsi, from->rdx, from->r10}, from->rip, from->rsp};
+    machine_move(machine, code, frame);
+    from->rax = from->orig_rax;
+    from->orig_rax = -1;
+}
+
+bool machine_is_in_rest(const struct machine *machine, uint64_t code)
+{
+    return machine_pc(machine) == code + (machine_call_number(machine) >= 0 ? SYSCALL_SIZE : 0);
+}
+
+void machine_end_rest(struct machine *machine, uint64_t code, const struct machine_rest *rest)
+{
+    struct user_regs_struct *to = &machine->registers;
+    bool has_moved_more = to->rip != code && machine_call_result(machine) > 0;
+    if (to->rip == code)
+        to->orig_rax = to->rax;
+    to->rax = rest->done + (has_moved_more ? to->rax : 0);
+    for (unsigned index = 0; index < sizeof rest->arguments / sizeof *rest->arguments; index++)
+        machine_set_call_argument(machine, index, rest->arguments[index]);
+    machine_move(machine, to->rcx = rest->pc, rest->sp);
 }

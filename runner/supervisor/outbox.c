@@ -73,4 +73,5 @@ void stop_running(struct supervisor *supervisor)
 {
     if (is_running(supervisor))
         SHARED_SET(supervisor->commons->status->phase, PTAP_PHASE_STOPPING);
+    supervisor->stopping = true;
 }

@@ -93,6 +93,8 @@ void leave_on_syscall(struct supervisor *supervisor, struct thread *thread);
 int leave_after_fault(struct supervisor *supervisor, struct thread *thread, siginfo_t *info);
 /* Cuts short the handler that the thread is in. */
 void leave_handler_undone(struct supervisor *supervisor, struct thread *thread);
+/* For a thread that has gone astray. */
+void leave_no_more(struct thread *thread);
 
 /* signals.c */
 
@@ -105,10 +107,40 @@ void restart_if_cut_short(struct thread *thread);
 void restart_on_syscall(struct thread *thread, bool entering);
 /* Interrupts the calls whose time is up. Returns the next deadline. */
 uint64_t restart_expire(struct supervisor *supervisor, uint64_t now);
+void restart_before_detach(struct thread *thread);
+bool restart_may_have_limit(long number);
+
+/* sleepers.c: when waits began. */
+
+/* Before the threads are interrupted. */
+void sleepers_note(const struct space *space);
+/* Afterwards; 0 if it is not known. */
+uint64_t sleepers_start_of_wait(struct thread *thread);
+
+/* transfers.c: writes that a stop has cut short. */
+
+void transfer_on_stop(struct thread *thread);
+void transfer_on_exit(struct thread *thread);
+void transfer_before_resume(struct thread *thread, int signal);
+
+/* calls.c and locking.c: system calls that change what ptap may do in a process. */
+
+void calls_expect(struct thread *thread);
+/* For a thread that is about to get its first patches. */
+void calls_expect_if_past_hook(struct thread *thread);
+void calls_on_use_of_gs(struct supervisor *supervisor, struct space *space);
+void calls_on_syscall(struct supervisor *supervisor, struct thread *thread, bool entering);
+/* Whether ptap has to stand in for mlockall with these flags. */
+bool locking_is_for_ptap(const struct supervisor *supervisor, const struct thread *thread,
+                         uint64_t flags);
+/* Sets the call's result, or else gives the space up. */
+void locking_stand_in(struct supervisor *supervisor, struct thread *thread, uint64_t flags);
 
 /* remote.c: handlers that the helper runs. */
 
-bool helper_start(struct supervisor *supervisor, int commands, pid_t model);
+bool helper_start(struct supervisor *supervisor, int commands);
+/* Ends a helper that a target may have brought to a halt. */
+void helper_check(struct supervisor *supervisor);
 /* Waits for the helper's answer. */
 void helper_ask(struct supervisor *supervisor, enum message_kind kind);
 void helper_ask_for(struct supervisor *supervisor, const struct message *request);
@@ -142,7 +174,10 @@ bool targets_attach(struct supervisor *supervisor, struct failure *failure);
 pid_t targets_first(struct supervisor *supervisor);
 /* Looks at each process again: its user, its name, its filters. */
 void targets_review(struct supervisor *supervisor);
-bool serves_user_of(const struct supervisor *supervisor, const struct task_status *status);
+/* Likewise for one thread, now. */
+void targets_review_thread(struct supervisor *supervisor, struct thread *thread, bool may_let_go);
+/* Whether a thread that has called exec may go on being traced. It says why not. */
+bool targets_keep_after_exec(struct supervisor *supervisor, struct thread *thread);
 
 /* launch.c: -c. */
 
@@ -207,8 +242,16 @@ void inject_end(struct injection *injection);
 
 bool load_commons(struct injection *injection, struct failure *failure);
 void unload_commons(struct injection *injection);
-/* Whether the thread's filters let it make the calls that ptap needs. It must be stopped. */
+/* Whether its filters, and the other parked threads', allow the calls that ptap needs. It must be
+ * stopped. */
 bool seccomp_allows(const struct thread *thread, struct failure *failure);
+bool seccomp_allows_others(const struct thread *thread, struct failure *failure);
+bool seccomp_allows_locking(const struct thread *thread, struct failure *failure);
+bool seccomp_allows_restarting(const struct thread *thread);
+bool seccomp_check(const struct thread *thread, const struct task_status *status,
+                   enum seccomp_purpose purpose, struct failure *failure);
+/* Likewise for the struct sock_fprog at `address`, which it is about to install. */
+bool seccomp_allows_new(struct thread *thread, uint64_t address, struct failure *failure);
 
 /* regions.c: memory within a jump's reach. */
 
@@ -297,6 +340,8 @@ void switches_serve(struct supervisor *supervisor);
 void update_find_hooks(const struct supervisor *supervisor, const struct space *space,
                        const struct mapping *mapping, uint32_t number, struct hooks *hooks);
 void space_update(struct supervisor *supervisor, struct space *space);
+/* Says why it cannot be traced, and marks it to be let go. */
+void space_give_up(struct supervisor *supervisor, struct space *space, const char *reason);
 /* Leaves it as it was found, and detaches. */
 void space_release(struct supervisor *supervisor, struct space *space);
 

@@ -3,30 +3,61 @@
 #include "runner/supervisor/parts.h"
 #include "support/clock.h"
 
+#include <errno.h>
+#include <poll.h>
 #include <sys/mman.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
-enum {
-    /* The kernel's results for a call that is to start again. */
-    FIRST_RESTART = -516,
-    LAST_RESTART = -512,
-};
-
-bool helper_start(struct supervisor *supervisor, int commands, pid_t model)
+bool helper_start(struct supervisor *supervisor, int commands)
 {
     int events[2], finishing[2];
     if (!channel_open(events) || !channel_open(finishing) || (supervisor->helper = fork()) < 0)
         return false;
     if (supervisor->helper == 0)
         helper_main(supervisor->session,
-                    (struct helper_channels){events[1], finishing[1], commands}, model);
+                    (struct helper_channels){events[1], finishing[1], commands},
+                    &supervisor->served);
+    credentials_close(&supervisor->served);
+    /* A send must not wait for ever. */
+    setsockopt(events[0], SOL_SOCKET, SO_SNDTIMEO, &(struct timeval){1, 0}, sizeof(struct timeval));
+    setsockopt(finishing[0], SOL_SOCKET, SO_SNDTIMEO, &(struct timeval){1, 0},
+               sizeof(struct timeval));
     close(events[1]);
     close(finishing[1]);
     close(commands);
     supervisor->helper_events = events[0];
     supervisor->helper_finishing = finishing[0];
     return true;
+}
+
+/* A target that has ptap's own rights could as well stop the supervisor, so then there is no limit.
+   Nor does time count in which the helper may be waiting for the output to be read. */
+static bool is_helper_overdue(struct supervisor *supervisor)
+{
+    uint64_t now = clock_nanoseconds();
+    if (!supervisor->served.is_lesser || !supervisor->helper_debts ||
+        now + supervisor->patience / 2 < supervisor->helper_deadline)
+        return false;
+    if (poll(&(struct pollfd){STDOUT_FILENO, POLLOUT, 0}, 1, 0) == 0)
+        supervisor->helper_deadline = now + supervisor->patience;
+    return now > supervisor->helper_deadline;
+}
+
+/* False if the helper has gone. One that is overdue owes an answer all the same. */
+static bool send_to_helper(struct supervisor *supervisor, int channel,
+                           const struct message *message)
+{
+    bool sent;
+    if (!supervisor->helper_debts++)
+        supervisor->helper_deadline = clock_nanoseconds() + supervisor->patience;
+    while (!(sent = channel_send(channel, message, true)) && errno == EAGAIN)
+        if (is_helper_overdue(supervisor))
+            return true;
+    supervisor->helper_debts -= !sent;
+    return sent;
 }
 
 void helper_ask(struct supervisor *supervisor, enum message_kind kind)
@@ -36,7 +67,7 @@ void helper_ask(struct supervisor *supervisor, enum message_kind kind)
 
 void helper_ask_for(struct supervisor *supervisor, const struct message *request)
 {
-    supervisor->helper_busy = channel_send(supervisor->helper_events, request, true);
+    supervisor->helper_busy = send_to_helper(supervisor, supervisor->helper_events, request);
     while (supervisor->helper_busy && supervisor->front >= 0)
         events_wait(supervisor, clock_nanoseconds() + MILLISECONDS(100));
 }
@@ -64,13 +95,14 @@ static void on_job_done(struct supervisor *supervisor, struct thread *thread)
         thread_resume(supervisor, thread, thread->due_signal);
 }
 
-static void on_helper_lost(struct supervisor *supervisor)
+static void on_helper_lost(struct supervisor *supervisor, const char *reason)
 {
     close(supervisor->helper_events);
     close(supervisor->helper_finishing);
     supervisor->helper_events = supervisor->helper_finishing = -1;
     supervisor->helper_busy = false;
-    say_error(supervisor, "the process that runs begin, end and timer handlers has died");
+    supervisor->helper_debts = 0;
+    say_error(supervisor, "%s", reason);
     for (size_t slot = 0; slot < SLOT_FIRST_FREE; slot++)
         commons_free_locks(supervisor->commons, supervisor->module, slot);
     for (size_t slot = 0; slot < supervisor->by_slot.count; slot++) {
@@ -83,22 +115,39 @@ static void on_helper_lost(struct supervisor *supervisor)
     }
 }
 
+void helper_check(struct supervisor *supervisor)
+{
+    if (!is_helper_overdue(supervisor))
+        return;
+    /* If it has been reaped, its id may be another's. */
+    if (waitid(P_PID, supervisor->helper, &(siginfo_t){0}, WEXITED | WNOHANG | WNOWAIT) == 0)
+        kill(supervisor->helper, SIGKILL);
+    on_helper_lost(supervisor,
+                   "the process that runs begin, end and timer handlers does not answer, "
+                   "and has been ended (PTAP_PATIENCE gives it more seconds)");
+}
+
+/* The helper is trusted no more than a target. */
 void helper_on_readable(struct supervisor *supervisor, int channel)
 {
     struct message message;
     if (!channel_receive(channel, &message)) {
-        on_helper_lost(supervisor);
+        on_helper_lost(supervisor, "the process that runs begin, end and timer handlers has died");
         return;
     }
     struct thread *thread = message.number < supervisor->by_slot.count
                                 ? supervisor->by_slot.items[message.number]
                                 : NULL;
-    if (message.kind == MESSAGE_ERROR)
-        say_error(supervisor, "%s", text_string(&message.body));
-    else if (message.number == SLOT_OWN)
-        supervisor->helper_busy = false;
-    else if (thread && thread->jobs)
-        on_job_done(supervisor, thread);
+    if (message.kind == MESSAGE_ERROR) {
+        on_helper_lost(supervisor, text_string(&message.body));
+    } else if (message.number == SLOT_OWN ? supervisor->helper_busy : thread && thread->jobs) {
+        supervisor->helper_debts--;
+        supervisor->helper_deadline = clock_nanoseconds() + supervisor->patience;
+        if (thread)
+            on_job_done(supervisor, thread);
+        else
+            supervisor->helper_busy = false;
+    }
     message_release(&message);
 }
 
@@ -107,7 +156,7 @@ static void submit(struct supervisor *supervisor, struct thread *thread, enum me
 {
     struct message message = {kind, thread->slot, thread->process->space->memory, body};
     int channel = kind == MESSAGE_FINISH ? supervisor->helper_finishing : supervisor->helper_events;
-    thread->jobs += channel_send(channel, &message, true);
+    thread->jobs += send_to_helper(supervisor, channel, &message);
     text_release(&body);
 }
 
@@ -116,7 +165,12 @@ static void prepare_context(struct supervisor *supervisor, struct thread *thread
     uint32_t needs = supervisor->module->about.needs;
     struct ptap_context *context = commons_context(supervisor->commons, thread->slot);
     struct space *space = thread->process->space;
+    struct task_status status;
     if (thread->jobs || !thread->stopped)
+        return;
+    /* After an exec the registers may be those of a privileged program. */
+    if (thread->exec_due && !(task_read_status(thread->tid, &status, NULL) &&
+                              credentials_match(&supervisor->served, thread->tid, &status, NULL)))
         return;
     machine_export(thread_machine(thread), thread->tid, needs & PTAP_NEEDS_VECTORS, context);
     ptap_thread(context)->syscall_number =
@@ -180,11 +234,12 @@ void remote_on_syscall(struct supervisor *supervisor, struct thread *thread, boo
 {
     struct space *space = thread->process->space;
     const struct machine *machine = thread_machine(thread);
-    long result = machine_call_result(machine), number = machine_call_number(machine);
+    long number = machine_call_number(machine);
     bool repeated = thread->repeats_call;
     /* A call that only the supervisor's interrupt cut short is one call to the script. */
     thread->repeats_call =
-        !entering && thread->interrupted && result >= FIRST_RESTART && result <= LAST_RESTART;
+        !entering && (thread->transfer.unfinished ||
+                      (thread->interrupted && machine_call_will_restart(machine)));
     thread->interrupted = false;
     if (!entering && (number == SYS_munmap ||
                       (number == SYS_mmap && machine_call_argument(machine, 2) & PROT_EXEC)))

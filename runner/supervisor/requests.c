@@ -121,6 +121,8 @@ struct request {
 static void prepare(struct supervisor *supervisor, struct request *request)
 {
     const struct thread *thread = thread_find(supervisor, request->tid);
+    if (thread && request->kind == PTAP_REQUEST_GS && !thread->process->space->release_due)
+        calls_on_use_of_gs(supervisor, thread->process->space);
     if (!thread ||
         (request->kind != PTAP_REQUEST_LOADER && request->kind != PTAP_REQUEST_RETURN_SITE &&
          request->kind != PTAP_REQUEST_RETURN_SITE_GO))
@@ -158,6 +160,10 @@ static uint32_t answer_for(struct supervisor *supervisor, struct thread *thread,
                    ? code_cache_find_block(supervisor, thread->process->space, request->address,
                                            request->kind == PTAP_REQUEST_CHANGED_BLOCK)
                    : 0;
+    case PTAP_REQUEST_CALL:
+        calls_expect(thread);
+        thread_interrupt(thread);
+        return 0;
     case PTAP_REQUEST_SIGRETURN:
         /* It goes on from the stop with its system calls watched. */
         thread->sigreturn_due = true;

@@ -2,83 +2,166 @@
    not, and fail with EINTR: when ptap attaches, and for every signal that the program ignores,
    since a traced process is sent those too. They are given the result that asks the kernel to start
    again unless a handler runs. The kernel starts their time limit afresh, so the supervisor ends a
-   call itself when the time that it had at its first interruption is up. */
+   call itself when its time is up, and shortens the limit of one that it leaves behind. */
+#include "binary/dynamic.h"
 #include "runner/supervisor/parts.h"
 #include "support/clock.h"
 
 #include <errno.h>
+#include <linux/io_uring.h>
+#include <string.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
-
-enum {
-    RESTART_UNLESS_HANDLED = -514,
-};
+#include <unistd.h>
 
 enum limit_kind {
     LIMIT_NONE,
     LIMIT_MILLISECONDS,
     LIMIT_TIMESPEC,
+    LIMIT_URING,
+    LIMIT_RECEIVE, /* these two are a socket's own */
+    LIMIT_SEND,
 };
 
+#define CALL(name, ...)                                                                            \
+    {                                                                                              \
+#name, SYS_##name, __VA_ARGS__                                                             \
+    }
+
 static const struct call {
+    const char *name;
     long number;
     enum limit_kind limit;
     unsigned argument;
     long timed_out;
 } calls[] = {
-    {SYS_epoll_wait, LIMIT_MILLISECONDS, 3, 0},
-    {SYS_epoll_pwait, LIMIT_MILLISECONDS, 3, 0},
-    {SYS_epoll_pwait2, LIMIT_TIMESPEC, 3, 0},
-    {SYS_semtimedop, LIMIT_TIMESPEC, 3, -EAGAIN},
-    {SYS_rt_sigtimedwait, LIMIT_TIMESPEC, 2, -EAGAIN},
-    {SYS_io_getevents, LIMIT_TIMESPEC, 4, 0},
-    {.number = SYS_semop},
-    {.number = SYS_io_uring_enter},
-    /* On a socket with a time limit of its own. */
-    {.number = SYS_read},
-    {.number = SYS_readv},
-    {.number = SYS_write},
-    {.number = SYS_writev},
-    {.number = SYS_accept},
-    {.number = SYS_accept4},
-    {.number = SYS_connect},
-    {.number = SYS_recvfrom},
-    {.number = SYS_recvmsg},
-    {.number = SYS_recvmmsg},
-    {.number = SYS_sendto},
-    {.number = SYS_sendmsg},
-    {.number = SYS_sendmmsg},
-    {.number = SYS_sendfile},
+    CALL(epoll_wait, LIMIT_MILLISECONDS, 3, 0),
+    CALL(epoll_pwait, LIMIT_MILLISECONDS, 3, 0),
+    CALL(epoll_pwait2, LIMIT_TIMESPEC, 3, 0),
+    CALL(semtimedop, LIMIT_TIMESPEC, 3, -EAGAIN),
+    CALL(rt_sigtimedwait, LIMIT_TIMESPEC, 2, -EAGAIN),
+    CALL(io_getevents, LIMIT_TIMESPEC, 4, 0),
+    CALL(semop, LIMIT_NONE, 0, 0),
+    CALL(io_uring_enter, LIMIT_URING, 4, -ETIME),
+    CALL(read, LIMIT_RECEIVE, 0, -EAGAIN),
+    CALL(readv, LIMIT_RECEIVE, 0, -EAGAIN),
+    CALL(accept, LIMIT_RECEIVE, 0, -EAGAIN),
+    CALL(accept4, LIMIT_RECEIVE, 0, -EAGAIN),
+    CALL(recvfrom, LIMIT_RECEIVE, 0, -EAGAIN),
+    CALL(recvmsg, LIMIT_RECEIVE, 0, -EAGAIN),
+    CALL(recvmmsg, LIMIT_RECEIVE, 0, -EAGAIN),
+    CALL(connect, LIMIT_NONE, 0, 0),
+    CALL(write, LIMIT_SEND, 0, -EAGAIN),
+    CALL(writev, LIMIT_SEND, 0, -EAGAIN),
+    CALL(sendto, LIMIT_SEND, 0, -EAGAIN),
+    CALL(sendmsg, LIMIT_SEND, 0, -EAGAIN),
+    CALL(sendmmsg, LIMIT_SEND, 0, -EAGAIN),
+    CALL(sendfile, LIMIT_SEND, 0, -EAGAIN),
 };
 
-static const struct call *cut_short_call(const struct machine *machine)
+static const struct call *call_numbered(long number)
 {
-    long result = machine_call_result(machine);
-    if (!machine_is_native(machine) || (result != -EINTR && result != RESTART_UNLESS_HANDLED))
-        return NULL;
     for (const struct call *call = calls; call < calls + COUNT_OF(calls); call++)
-        if (call->number == machine_call_number(machine))
+        if (call->number == number)
             return call;
     return NULL;
 }
 
+static const struct call *cut_short_call(const struct machine *machine)
+{
+    long result = machine_call_result(machine);
+    return machine_is_native(machine) &&
+                   (result == -EINTR || result == MACHINE_RESTART_UNLESS_HANDLED)
+               ? call_numbered(machine_call_number(machine))
+               : NULL;
+}
+
+bool restart_may_have_limit(long number)
+{
+    const struct call *call = call_numbered(number);
+    return call && call->limit != LIMIT_NONE;
+}
+
+static bool read_timespec(const struct space *space, uint64_t address, uint64_t *nanoseconds)
+{
+    struct timespec limit;
+    if (!address || !space_read(space, address, &limit, sizeof limit) || limit.tv_sec >= INT32_MAX)
+        return false;
+    *nanoseconds = MILLISECONDS(limit.tv_sec * 1000) + limit.tv_nsec;
+    return true;
+}
+
+static bool read_uring_limit(const struct space *space, const struct machine *machine,
+                             uint64_t address, uint64_t *nanoseconds)
+{
+    enum {
+        RELATIVE = IORING_ENTER_EXT_ARG,
+        OTHER_FORMS = 3 << 5, /* an absolute time, or arguments that were registered */
+    };
+    struct io_uring_getevents_arg arguments;
+    return (machine_call_argument(machine, 3) & (RELATIVE | OTHER_FORMS)) == RELATIVE &&
+           space_read(space, address, &arguments, sizeof arguments) &&
+           read_timespec(space, arguments.ts, nanoseconds);
+}
+
+static bool read_socket_limit(const struct thread *thread, int descriptor, int option,
+                              uint64_t *nanoseconds)
+{
+    struct timeval limit = {0};
+    /* Borrowing a socket moves it to the borrower's traffic class. */
+    int borrowed = task_shares_traffic_class(thread->tid)
+                       ? task_borrow_descriptor(thread->process->pid, descriptor)
+                       : -1;
+    if (borrowed < 0)
+        return false;
+    getsockopt(borrowed, SOL_SOCKET, option, &limit, &(socklen_t){sizeof limit});
+    close(borrowed);
+    *nanoseconds = MILLISECONDS(limit.tv_sec * 1000) + limit.tv_usec * 1000;
+    return *nanoseconds && limit.tv_sec < INT32_MAX;
+}
+
+static bool read_limit(struct thread *thread, const struct call *call, uint64_t *nanoseconds)
+{
+    const struct space *space = thread->process->space;
+    uint64_t argument = machine_call_argument(thread_machine(thread), call->argument);
+    switch (call->limit) {
+    case LIMIT_MILLISECONDS:
+        *nanoseconds = MILLISECONDS((int)argument);
+        return (int)argument >= 0;
+    case LIMIT_TIMESPEC:
+        return read_timespec(space, argument, nanoseconds);
+    case LIMIT_URING:
+        return read_uring_limit(space, thread_machine(thread), argument, nanoseconds);
+    case LIMIT_RECEIVE:
+    case LIMIT_SEND:
+        return read_socket_limit(thread, (int)argument,
+                                 call->limit == LIMIT_SEND ? SO_SNDTIMEO : SO_RCVTIMEO,
+                                 nanoseconds);
+    default:
+        return false;
+    }
+}
+
+/* A wait that seems to be over already has ended by itself, and this is the next. */
 static uint64_t deadline_of(struct thread *thread, const struct call *call)
 {
-    uint64_t argument = machine_call_argument(thread_machine(thread), call->argument);
-    struct timespec limit;
-    if (call->limit == LIMIT_MILLISECONDS && (int)argument >= 0)
-        return clock_nanoseconds() + MILLISECONDS((int)argument);
-    if (call->limit == LIMIT_TIMESPEC && argument &&
-        space_read(thread->process->space, argument, &limit, sizeof limit) &&
-        limit.tv_sec < INT32_MAX)
-        return clock_nanoseconds() + MILLISECONDS(limit.tv_sec * 1000) + limit.tv_nsec;
-    return 0;
+    uint64_t limit, now = clock_nanoseconds();
+    if (!read_limit(thread, call, &limit))
+        return 0;
+    uint64_t start = sleepers_start_of_wait(thread);
+    return (start && start + limit > now ? start : now) + limit;
 }
 
 void restart_if_cut_short(struct thread *thread)
 {
+    transfer_on_stop(thread);
     const struct machine *machine = thread_machine(thread);
     const struct call *call = cut_short_call(machine);
     struct restart *restart = &thread->restart;
+    if (machine_call_will_restart(machine) &&
+        machine_call_result(machine) == MACHINE_RESTART_WITH_BLOCK &&
+        !seccomp_allows_restarting(thread))
+        machine_set_call_result(thread_change(thread), MACHINE_RESTART_UNLESS_HANDLED);
     if (!call)
         return;
     if (restart->deadline && clock_nanoseconds() >= restart->deadline) {
@@ -86,13 +169,48 @@ void restart_if_cut_short(struct thread *thread)
         restart->deadline = 0;
         return;
     }
-    machine_set_call_result(thread_change(thread), RESTART_UNLESS_HANDLED);
+    machine_set_call_result(thread_change(thread), MACHINE_RESTART_UNLESS_HANDLED);
     if (!restart->deadline)
         *restart = (struct restart){deadline_of(thread, call), machine_call_number(machine)};
 }
 
+/* The C library's function for a call has no use for the arguments afterwards. Other code may. */
+static bool is_in_wrapper(const struct space *space, uint64_t pc, const struct call *call)
+{
+    const struct mapping *mapping = mapping_at(space, pc);
+    struct binary_symbol symbol;
+    if (!mapping)
+        return false;
+    struct binary *binary = mapping->object->binary;
+    const char *library = dynamic_tag_string(binary, DT_SONAME);
+    const char *name = call->name + (call->number == SYS_rt_sigtimedwait ? strlen("rt_") : 0);
+    return (library && strncmp(library, "libc.", strlen("libc.")) == 0) ||
+           (binary_own_symbol(binary, name, &symbol) &&
+            pc - mapping->bias - symbol.address < symbol.size);
+}
+
+void restart_before_detach(struct thread *thread)
+{
+    const struct call *call = thread->restart.deadline ? cut_short_call(thread_machine(thread)) : 0;
+    const struct space *space = thread->process->space;
+    if (!call || !is_in_wrapper(space, machine_pc(thread_machine(thread)), call))
+        return;
+    uint64_t now = clock_nanoseconds(), second = MILLISECONDS(1000);
+    uint64_t left = thread->restart.deadline > now ? thread->restart.deadline - now : 0;
+    struct timespec limit = {(time_t)(left / second), (long)(left % second)};
+    /* Only a signal handler could overwrite this, and after one the call does not start again. */
+    uint64_t place = machine_sp(thread_machine(thread)) - PTAP_RED_ZONE - sizeof limit;
+    if (call->limit == LIMIT_MILLISECONDS)
+        machine_set_call_argument(thread_change(thread), call->argument,
+                                  (left + MILLISECONDS(1) - 1) / MILLISECONDS(1));
+    else if (call->limit == LIMIT_TIMESPEC && space_write(space, place, &limit, sizeof limit))
+        machine_set_call_argument(thread_change(thread), call->argument, place);
+}
+
 void restart_on_syscall(struct thread *thread, bool entering)
 {
+    if (!entering)
+        transfer_on_exit(thread);
     const struct machine *machine = thread_machine(thread);
     if (!entering && cut_short_call(machine)) {
         restart_if_cut_short(thread);

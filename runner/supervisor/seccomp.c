@@ -1,5 +1,6 @@
 /* A seccomp filter can kill a process for a system call that ptap makes in it. The filters are read
-   and run here first, on each call that ptap may make. */
+   and run here first, on each call that ptap may make: those that a thread has, and each one that
+   it is about to add. */
 #include "runner/supervisor/parts.h"
 
 #include <linux/filter.h>
@@ -9,6 +10,7 @@
 #include <sys/ptrace.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
+#include <time.h>
 #include <unistd.h>
 
 #define CALL(name, ...)                                                                            \
@@ -24,22 +26,46 @@ static const struct call {
     const char *name;
     int number;
     uint64_t arguments[MACHINE_CALL_ARGUMENTS];
-} calls[] = {
-    CALL(openat, 0),
-    CALL(socketpair, AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC),
-    CALL(recvmsg, 0),
-    CALL(close, 0),
-    CALL(mmap, 0, 0, PROT_READ | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE),
-    CALL(mmap, 0, 0, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED),
-    CALL(mprotect, 0, 0, PROT_READ | PROT_EXEC),
-    CALL(madvise, 0, 0, MADV_DONTDUMP),
-    CALL(munmap, 0),
-    CALL(rt_sigaction, SIGSEGV),
-    CALL(rt_sigprocmask, -1),
-    CALL(sched_yield, 0),
-    CALL(futex, 0, 0),
-    CALL(futex, 0, 1),
+} usual_calls[] =
+    {
+        CALL(openat, 0),
+        CALL(socketpair, AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC),
+        CALL(recvmsg, 0),
+        CALL(close, 0),
+        CALL(mmap, 0, 0, PROT_READ | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE),
+        CALL(mmap, 0, 0, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED_NOREPLACE),
+        CALL(mprotect, 0, 0, PROT_READ | PROT_EXEC),
+        CALL(madvise, 0, 0, MADV_DONTDUMP),
+        CALL(munmap, 0),
+        CALL(rt_sigaction, SIGSEGV),
+        CALL(rt_sigprocmask, -1),
+        CALL(sched_yield, 0),
+        CALL(futex, 0, 0),
+        CALL(futex, 0, 1),
+        CALL(clock_gettime, CLOCK_MONOTONIC),
+},
+  locking_calls[] =
+      {
+          CALL(mlock2, 0),
+          CALL(munlock, 0),
+          CALL(munlockall, 0),
+          CALL(mremap, 0),
+},
+  restarting_calls[] = {
+      CALL(restart_syscall, 0),
 };
+
+static const struct purpose {
+    const struct call *calls;
+    size_t count;
+    bool may_fail;
+} purposes[SECCOMP_PURPOSES] = {
+    [SECCOMP_TRACING] = {usual_calls, COUNT_OF(usual_calls), true},
+    [SECCOMP_LOCKING] = {locking_calls, COUNT_OF(locking_calls), false},
+    [SECCOMP_RESTARTING] = {restarting_calls, COUNT_OF(restarting_calls), false},
+};
+
+static struct sock_filter filter[BPF_MAXINSNS];
 
 static uint32_t calculate(uint16_t code, uint32_t left, uint32_t right)
 {
@@ -125,37 +151,94 @@ static uint32_t run_filter(const struct sock_filter *steps, size_t count,
     return SECCOMP_RET_KILL_PROCESS;
 }
 
-static bool check_filter(const struct sock_filter *steps, size_t count, struct failure *failure)
+static bool check_filter(size_t count, enum seccomp_purpose which, struct failure *failure)
 {
-    for (const struct call *call = calls; call < calls + COUNT_OF(calls); call++) {
+    const struct purpose *purpose = &purposes[which];
+    for (const struct call *call = purpose->calls; call < purpose->calls + purpose->count; call++) {
         struct seccomp_data data = {.nr = call->number, .arch = machine_audit_number};
         memcpy(data.args, call->arguments, sizeof data.args);
-        uint32_t action = run_filter(steps, count, &data) & SECCOMP_RET_ACTION_FULL;
-        if (action != SECCOMP_RET_ALLOW && action != SECCOMP_RET_LOG && action != SECCOMP_RET_ERRNO)
+        uint32_t action = run_filter(filter, count, &data) & SECCOMP_RET_ACTION_FULL;
+        if (action != SECCOMP_RET_ALLOW && action != SECCOMP_RET_LOG &&
+            !(action == SECCOMP_RET_ERRNO && purpose->may_fail))
             return fail(failure, "its seccomp filter would stop it at %s, which ptap needs to call",
                         call->name);
     }
     return true;
 }
 
-bool seccomp_allows(const struct thread *thread, struct failure *failure)
+bool seccomp_check(const struct thread *thread, const struct task_status *status,
+                   enum seccomp_purpose purpose, struct failure *failure)
 {
-    static struct sock_filter steps[BPF_MAXINSNS];
-    struct task_status status, own;
-    if (!task_read_status(thread->tid, &status, NULL))
-        return fail(failure, "it has exited");
-    if (status.seccomp_mode == SECCOMP_MODE_DISABLED)
+    const struct filtering *filtering = &thread->process->filtering;
+    struct task_status own;
+    if (status->seccomp_mode == SECCOMP_MODE_DISABLED)
         return true;
-    if (status.seccomp_mode == SECCOMP_MODE_STRICT)
+    if (status->seccomp_mode == SECCOMP_MODE_STRICT)
         return fail(failure, "it is in strict seccomp mode, which would kill it");
     long count, index = 0;
-    for (; (count = ptrace(PTRACE_SECCOMP_GET_FILTER, thread->tid, index, steps)) > 0; index++)
-        if (!check_filter(steps, count, failure))
+    for (; (count = ptrace(PTRACE_SECCOMP_GET_FILTER, thread->tid, index, filter)) > 0; index++)
+        if (!check_filter(count, purpose, failure))
             return false;
+    if (index > 0)
+        return true;
+    if (filtering->forbids[purpose])
+        return fail(failure, "its seccomp filter would stop it at a call that ptap needs to make");
     /* In one container both have the container's filter, and ptap has come this far under it. */
-    if (index > 0 || (task_read_status(getpid(), &own, NULL) && own.seccomp_mode &&
-                      own.seccomp_filters == status.seccomp_filters))
+    if (task_read_status(getpid(), &own, NULL) && (own.seccomp_mode || filtering->seen) &&
+        status->seccomp_filters - own.seccomp_filters <= filtering->seen)
         return true;
     return fail(failure, "it has a seccomp filter that might kill it, and reading the filter to "
                          "find out takes CAP_SYS_ADMIN");
+}
+
+static bool allows(const struct thread *thread, enum seccomp_purpose purpose,
+                   struct failure *failure)
+{
+    struct task_status status;
+    return task_read_status(thread->tid, &status, NULL)
+               ? seccomp_check(thread, &status, purpose, failure)
+               : fail(failure, "it has exited");
+}
+
+bool seccomp_allows_others(const struct thread *thread, struct failure *failure)
+{
+    VECTOR_EACH (other, &thread->process->space->threads)
+        if (*other != thread && (*other)->filtered && (*other)->parked &&
+            !allows(*other, SECCOMP_TRACING, failure))
+            return false;
+    return true;
+}
+
+bool seccomp_allows(const struct thread *thread, struct failure *failure)
+{
+    return allows(thread, SECCOMP_TRACING, failure) && seccomp_allows_others(thread, failure);
+}
+
+bool seccomp_allows_locking(const struct thread *thread, struct failure *failure)
+{
+    return allows(thread, SECCOMP_LOCKING, failure);
+}
+
+bool seccomp_allows_restarting(const struct thread *thread)
+{
+    return !thread->filtered || allows(thread, SECCOMP_RESTARTING, NULL);
+}
+
+bool seccomp_allows_new(struct thread *thread, uint64_t address, struct failure *failure)
+{
+    const struct space *space = thread->process->space;
+    struct filtering *filtering = &thread->process->filtering;
+    struct sock_fprog program;
+    if (!space_read(space, address, &program, sizeof program) || !program.len ||
+        program.len > COUNT_OF(filter) ||
+        !space_read(space, (uint64_t)program.filter, filter, program.len * sizeof *filter))
+        return true;
+    for (enum seccomp_purpose purpose = 0; purpose < SECCOMP_PURPOSES; purpose++)
+        filtering->forbids[purpose] |= !check_filter(program.len, purpose, NULL);
+    filtering->seen++;
+    filtering->any = true;
+    /* It may go to all of them. */
+    VECTOR_EACH (other, &space->threads)
+        (*other)->filtered |= (*other)->process == thread->process;
+    return check_filter(program.len, SECCOMP_TRACING, failure);
 }

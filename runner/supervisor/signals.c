@@ -90,12 +90,13 @@ static void on_forced_signal(struct supervisor *supervisor, struct thread *threa
         if (undo_forcing(supervisor, thread, info->si_signo))
             thread_resume(supervisor, thread, 0);
     } else if (is_in_handler(supervisor, thread)) {
-        say_error(
-            supervisor,
-            "a handler crashed in thread %d (%s, at module offset %#llx); the "
-            "thread goes on without it",
-            thread->tid, strsignal(info->si_signo),
-            (unsigned long long)(machine_pc(thread_machine(thread)) - supervisor->module->base));
+        if (!supervisor->failed)
+            say_error(supervisor,
+                      "a handler crashed in thread %d (%s, at module offset %#llx); the "
+                      "thread goes on without it",
+                      thread->tid, strsignal(info->si_signo),
+                      (unsigned long long)(machine_pc(thread_machine(thread)) -
+                                           supervisor->module->base));
         leave_handler_undone(supervisor, thread);
         if (undo_forcing(supervisor, thread, info->si_signo))
             thread_resume(supervisor, thread, 0);

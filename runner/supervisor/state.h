@@ -16,6 +16,8 @@
    handler. */
 #define FORCED (BIT(SIGILL) | BIT(SIGTRAP) | BIT(SIGBUS) | BIT(SIGFPE) | BIT(SIGSEGV))
 
+#define REFUSAL_OF_GS "it uses the GS segment register, which ptap needs"
+
 typedef VECTOR(uint32_t) numbers;
 typedef VECTOR(uint64_t) addresses;
 
@@ -111,7 +113,21 @@ struct space {
     bool traces_syscalls;
     bool shadow_stack;
     bool filters_changed;
-    unsigned filters; /* grows with each change to its seccomp mode */
+    bool has_rest_code; /* that this run has put there */
+};
+
+enum seccomp_purpose {
+    SECCOMP_TRACING,
+    SECCOMP_LOCKING, /* keeping the commons out of locked memory */
+    SECCOMP_RESTARTING,
+    SECCOMP_PURPOSES
+};
+
+/* A process's seccomp filters, as far as they were seen on their way in. */
+struct filtering {
+    bool any; /* seen or not */
+    unsigned seen;
+    bool forbids[SECCOMP_PURPOSES];
 };
 
 struct process {
@@ -120,6 +136,7 @@ struct process {
     uint32_t slot;                        /* or PTAP_NONE */
     unsigned thread_count, running_count; /* all; and those that have not begun to exit */
     bool in_target_set;
+    struct filtering filtering;
 };
 
 /* A thread on its way out of ptap's code, with its signals blocked. */
@@ -135,6 +152,31 @@ struct leaving {
 struct restart {
     uint64_t deadline; /* or 0 */
     long call;
+};
+
+/* Where a thread was asleep before a pause: since when, and its context switches so far. */
+struct sleep {
+    uint64_t since, switches;
+};
+
+/* A write, or the like, that has been cut short. */
+struct transfer_state {
+    bool unfinished; /* the thread is stopped at its end */
+    bool under_way;  /* it is moving the rest */
+};
+
+enum call_stage {
+    CALL_NOT_ENTERED,
+    CALL_ENTERED,
+    CALL_PUT_OFF,
+    CALL_LOCKING,
+};
+
+/* System calls that hooks have announced. */
+struct watched_call {
+    unsigned due, patience;
+    enum call_stage stage;
+    long number;
 };
 
 /* For timer.profile, in nanoseconds of the thread's CPU time. */
@@ -178,7 +220,13 @@ struct thread {
     unsigned jobs; /* that the helper has not answered */
     int due_signal;
     struct leaving leaving;
+    bool astray; /* it will not come out of ptap's code, and is no longer expected to */
+    bool filtered;
+    unsigned filters; /* grows with each change to its seccomp mode */
     struct restart restart;
+    struct sleep sleep;
+    struct transfer_state transfer;
+    struct watched_call call;
     struct sampling sampling;
 };
 
@@ -203,12 +251,16 @@ struct supervisor {
     VECTOR(struct message) outbox;
     struct table warnings;
     bool failed;
+    bool stopping;                   /* whatever a target writes over the phase */
+    uint64_t patience;               /* with a handler, once something waits for it */
     int signals, doorbell, openings; /* descriptors to poll */
 
     pid_t helper;
     int helper_events, helper_finishing;
     bool helper_busy;
-    uid_t user; /* the only one whose processes may share the commons */
+    unsigned helper_debts;     /* messages that it has not answered */
+    uint64_t helper_deadline;  /* for the next answer */
+    struct credentials served; /* of the only processes that may share the commons */
 
     pid_t target; /* -c or -x, or 0 */
     int launch;   /* writing here lets the command run; or -1 */
@@ -262,7 +314,8 @@ static inline struct ptap_process *shared_process(const struct supervisor *super
 
 static inline bool is_running(const struct supervisor *supervisor)
 {
-    return SHARED_GET(supervisor->commons->status->phase) < PTAP_PHASE_STOPPING;
+    return !supervisor->stopping &&
+           SHARED_GET(supervisor->commons->status->phase) < PTAP_PHASE_STOPPING;
 }
 
 #endif

@@ -61,7 +61,6 @@ static bool open_sources(struct supervisor *supervisor)
 
 static bool set_up(struct supervisor *supervisor, int commands, struct failure *failure)
 {
-    struct task_status status;
     if (supervisor->options->command && !launch_prepare(supervisor, failure))
         return false;
     /* Out of the terminal's reach: Ctrl-C and Ctrl-Z are for the front end and the command. */
@@ -75,11 +74,11 @@ static bool set_up(struct supervisor *supervisor, int commands, struct failure *
     if (!watch_start(supervisor, failure))
         return false;
     pid_t model = targets_first(supervisor);
-    if (model && !task_check_traceable(model, NULL))
-        model = 0;
-    supervisor->user = model && task_read_status(model, &status, NULL) ? status.uids[0] : getuid();
-    if (!helper_start(supervisor, commands, model) ||
-        !hold_gate(&supervisor->commons->host->gate) || !open_sources(supervisor))
+    if (!model || !task_check_traceable(model, NULL) ||
+        !credentials_read(&supervisor->served, model))
+        credentials_read(&supervisor->served, getpid());
+    if (!helper_start(supervisor, commands) || !hold_gate(&supervisor->commons->host->gate) ||
+        !open_sources(supervisor))
         return fail(failure, "cannot set up the supervisor: %m");
     return targets_attach(supervisor, failure);
 }
@@ -177,6 +176,13 @@ static void let_everything_go(struct supervisor *supervisor)
     strays_let_go(supervisor, UINT64_MAX);
 }
 
+static uint64_t patience(void)
+{
+    const char *setting = getenv("PTAP_PATIENCE");
+    uint32_t seconds = setting ? strtoul(setting, NULL, 10) : 0;
+    return (seconds ? seconds : 10) * MILLISECONDS(1000);
+}
+
 void supervisor_main(struct session *session, int front, int commands)
 {
     static struct supervisor supervisor;
@@ -197,6 +203,7 @@ void supervisor_main(struct session *session, int front, int commands)
         .process_slots = SLOT_FIRST_FREE,
         .armed = memory_allocate(session->module.about.probe_count),
         .arming = 1,
+        .patience = patience(),
     };
     bool began = set_up(&supervisor, commands, &failure);
     if (began) {

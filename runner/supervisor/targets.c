@@ -2,7 +2,9 @@
 #include "runner/supervisor/parts.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <sys/ptrace.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum {
@@ -49,17 +51,22 @@ uint32_t space_matters(const struct supervisor *supervisor, const struct space *
     return kinds & ~MODULE_OWN_KINDS;
 }
 
-bool serves_user_of(const struct supervisor *supervisor, const struct task_status *status)
-{
-    return status->uids[0] == supervisor->user;
-}
-
 /* A thread that is ours already was made by one that we hold, and will be reported. */
 static bool is_beyond_seizing(pid_t tid)
 {
     struct task_status status;
     return !task_read_status(tid, &status, NULL) || status.state == 'Z' || status.state == 'X' ||
            status.tracer == getpid();
+}
+
+/* Returns whether they have changed. */
+static bool note_filters(struct thread *thread, const struct task_status *status)
+{
+    unsigned before = thread->filters;
+    thread->filters = status->seccomp_mode + status->seccomp_filters;
+    thread->filtered = status->seccomp_mode;
+    thread->process->filtering.any |= thread->filtered;
+    return thread->filters != before;
 }
 
 /* Returns how many threads it seized, or -1. */
@@ -81,7 +88,10 @@ static int seize_new_threads(struct supervisor *supervisor, pid_t pid, struct pr
             (*process)->in_target_set = pid == supervisor->target;
             process_describe(supervisor, *process, *tid);
         }
-        thread_add(supervisor, *process, *tid);
+        struct task_status status;
+        struct thread *thread = thread_add(supervisor, *process, *tid);
+        if (task_read_status(*tid, &status, NULL))
+            note_filters(thread, &status);
         count++;
     }
     VECTOR_RELEASE(&threads);
@@ -96,16 +106,26 @@ bool target_attach(struct supervisor *supervisor, pid_t pid, struct failure *fai
         return true;
     if (!task_check_traceable(pid, failure))
         return false;
-    if (task_read_status(pid, &status, NULL) && !serves_user_of(supervisor, &status))
+    struct failure difference;
+    pid_t task = task_live_thread(pid);
+    if (task_read_status(task, &status, NULL) &&
+        !credentials_admit(&supervisor->served, task, &status, &difference))
         return fail(failure,
-                    "process %d belongs to user %u, and this run serves user %u: the script's "
-                    "state is shared by all that it traces, so use one run for each user",
-                    pid, status.uids[0], supervisor->user);
+                    "process %d belongs to %s, and this run serves user %u as process %d has it: "
+                    "the script's state is shared by all that it traces, so use one run for each "
+                    "user",
+                    pid, difference.message, supervisor->served.status.uids[0],
+                    supervisor->served.status.pid);
     int seized;
     while ((seized = seize_new_threads(supervisor, pid, &process)) > 0)
         continue;
-    if (process && seized == 0)
+    if (process && seized == 0) {
+        /* From now on a signal can cut a write short, and finishing that takes a place for code. */
+        if (!supervisor->options->command || pid != supervisor->target)
+            mappings_refresh(supervisor, process->space);
+        process->space->map_changed = true;
         return true;
+    }
     if (process)
         process->space->release_due = true;
     return task_explain_refusal(pid, failure);
@@ -149,37 +169,86 @@ pid_t targets_first(struct supervisor *supervisor)
     return first;
 }
 
-static void review(struct supervisor *supervisor, struct thread *thread, bool whole_process)
+static bool is_served(struct supervisor *supervisor, const struct thread *thread,
+                      const struct task_status *status)
 {
-    struct ptap_process *shared = shared_process(supervisor, thread->process);
-    struct space *space = thread->process->space;
-    struct task_status status;
-    if (thread->slot == SLOT_PASS_THROUGH || space->released)
-        return;
-    shared_thread(supervisor, thread)->survey_due = 1;
-    if (supervisor->module->about.needs & PTAP_NEEDS_EXECNAME && !shared->may_ask_kernel)
-        task_read_name(thread->tid, shared_thread(supervisor, thread)->name);
-    if (!whole_process || !task_read_status(thread->tid, &status, NULL))
-        return;
-    if (space->loaded && space->filters != status.seccomp_mode + status.seccomp_filters) {
-        space->filters = status.seccomp_mode + status.seccomp_filters;
-        space->filters_changed = space->update_due = true;
-    }
-    if (!serves_user_of(supervisor, &status)) {
-        say_warning(supervisor, "process %d has become user %u, and is no longer traced",
-                    status.pid, status.uids[0]);
-        space->release_due = true;
-    } else if (status.seccomp_mode || !shared->may_ask_kernel || !space->loaded) {
-        process_describe(supervisor, thread->process, thread->tid);
-    }
+    struct failure difference;
+    if (credentials_match(&supervisor->served, thread->tid, status, &difference))
+        return true;
+    say_warning(supervisor, "process %d has become %s, and is no longer traced", status->pid,
+                difference.message);
+    return false;
 }
 
+static void review_name(const struct supervisor *supervisor, const struct thread *thread)
+{
+    if (supervisor->module->about.needs & PTAP_NEEDS_EXECNAME)
+        task_read_name(thread->tid, shared_thread(supervisor, thread)->name);
+}
+
+/* Returns false if the thread has gone. */
+static bool review_status(struct supervisor *supervisor, struct thread *thread, bool may_let_go)
+{
+    struct space *space = thread->process->space;
+    struct task_status status;
+    if (!task_read_status(thread->tid, &status, NULL))
+        return false;
+    if (note_filters(thread, &status) && space->loaded && may_let_go)
+        space->filters_changed = space->update_due = true;
+    if (may_let_go && !is_served(supervisor, thread, &status))
+        space->release_due = true;
+    return true;
+}
+
+void targets_review_thread(struct supervisor *supervisor, struct thread *thread, bool may_let_go)
+{
+    struct space *space = thread->process->space;
+    bool was_due = space->update_due, had_changed = space->filters_changed;
+    if (thread->slot == SLOT_PASS_THROUGH || !review_status(supervisor, thread, may_let_go))
+        return;
+    /* A new filter has been seen on its way in. */
+    space->update_due = was_due;
+    space->filters_changed = had_changed;
+    review_name(supervisor, thread);
+    process_describe(supervisor, thread->process, thread->tid);
+}
+
+bool targets_keep_after_exec(struct supervisor *supervisor, struct thread *thread)
+{
+    struct task_status status;
+    struct stat file;
+    char path[64];
+    if (!task_read_status(thread->tid, &status, NULL))
+        return true;
+    snprintf(path, sizeof path, "/proc/%d/exe", thread->tid);
+    if (!status.no_new_privileges && stat(path, &file) == 0 &&
+        ((file.st_mode & S_ISUID && file.st_uid != status.uids[1]) ||
+         (file.st_mode & S_ISGID && file.st_gid != status.gids[1])))
+        say_warning(supervisor,
+                    "process %d (%s) is setuid or setgid, but runs without that privilege, as it "
+                    "does under any tracer that is not root",
+                    status.pid, status.name);
+    return is_served(supervisor, thread, &status);
+}
+
+/* For what no hook has seen: calls from generated code, and processes that have no hooks. */
 void targets_review(struct supervisor *supervisor)
 {
-    VECTOR_EACH (space, &supervisor->spaces) {
-        pid_t task = space_task(*space);
-        VECTOR_EACH (thread, &(*space)->threads)
-            if (!(*thread)->gone && !(*thread)->exec_due)
-                review(supervisor, *thread, (*thread)->tid == task);
+    VECTOR_EACH (member, &supervisor->spaces) {
+        struct space *space = *member;
+        pid_t task = space_task(space);
+        size_t turn = space->threads.count ? arc4random_uniform(space->threads.count) : 0;
+        VECTOR_EACH (other, &space->threads) {
+            struct thread *thread = *other;
+            if (thread->gone || thread->exec_due || thread->slot == SLOT_PASS_THROUGH ||
+                space->released)
+                continue;
+            shared_thread(supervisor, thread)->survey_due = 1;
+            review_name(supervisor, thread);
+            if (thread->tid == task && review_status(supervisor, thread, true))
+                process_describe(supervisor, thread->process, task);
+            else if (other == space->threads.items + turn && thread->process->pid == space->owner)
+                review_status(supervisor, thread, true);
+        }
     }
 }

@@ -50,9 +50,10 @@ static uint32_t take_slot(struct supervisor *supervisor, struct thread *thread)
     while (supervisor->by_slot.count < SLOT_FIRST_FREE)
         VECTOR_PUSH(&supervisor->by_slot, NULL);
     if (!supervisor->free_slots.count) {
-        if (supervisor->by_slot.count == supervisor->commons->slot_count) {
-            say_warning(supervisor, "more than %u threads at once: probes do not fire in the rest",
-                        supervisor->commons->slot_count - SLOT_FIRST_FREE);
+        if (supervisor->by_slot.count == supervisor->commons->slot_count ||
+            !commons_provide_slot(supervisor->commons, supervisor->by_slot.count)) {
+            say_warning(supervisor, "more than %zu threads at once: probes do not fire in the rest",
+                        supervisor->by_slot.count - SLOT_FIRST_FREE);
             return SLOT_PASS_THROUGH;
         }
         VECTOR_PUSH(&supervisor->free_slots, supervisor->by_slot.count);
@@ -154,7 +155,10 @@ struct process *process_add(struct supervisor *supervisor, struct space *space, 
 void process_describe(struct supervisor *supervisor, struct process *process, pid_t task)
 {
     struct ptap_process *shared = shared_process(supervisor, process);
-    task_describe(task, shared);
+    /* Where a privileged program has its stack is nobody else's business. */
+    if (!process->space->release_due)
+        task_describe(task, shared);
+    shared->may_ask_kernel &= !process->filtering.any;
     shared->address_space = process->space->id;
     shared->in_target_set = process->in_target_set;
     if (supervisor->trace_sites.count)
@@ -195,7 +199,6 @@ static void inherit(struct space *space, const struct space *parent)
     space->released = parent->released;
     space->traces_syscalls = parent->traces_syscalls;
     space->shadow_stack = parent->shadow_stack;
-    space->filters = parent->filters;
 }
 
 struct space *space_add(struct supervisor *supervisor, pid_t owner, pid_t task,

@@ -50,7 +50,7 @@ static void plan_changes(struct supervisor *supervisor, const struct space *spac
 }
 
 /* A process that the user named must be traced; any other is worth a warning. */
-static void give_up(struct supervisor *supervisor, struct space *space, const char *reason)
+void space_give_up(struct supervisor *supervisor, struct space *space, const char *reason)
 {
     space->release_due = true;
     if (!task_live_thread(space->owner))
@@ -66,10 +66,9 @@ static void write_changes(struct supervisor *supervisor, struct space *space, st
 {
     struct injection injection = {.supervisor = supervisor, .thread = parked};
     struct failure failure;
-    if (!seccomp_allows(parked, &failure) ||
-        (!space->loaded && !load_commons(&injection, &failure))) {
+    if (space->loaded ? !seccomp_allows(parked, &failure) : !load_commons(&injection, &failure)) {
         inject_end(&injection);
-        give_up(supervisor, space, failure.message);
+        space_give_up(supervisor, space, failure.message);
         return;
     }
     regions_drop_unused(&injection, space);
@@ -135,7 +134,7 @@ void space_update(struct supervisor *supervisor, struct space *space)
 {
     struct changes changes = {0};
     if (space->memory < 0) {
-        give_up(supervisor, space, "it is not dumpable, so its memory is closed to ptap");
+        space_give_up(supervisor, space, "it is not dumpable, so its memory is closed to ptap");
         return;
     }
     if (space->map_changed)
@@ -143,6 +142,8 @@ void space_update(struct supervisor *supervisor, struct space *space)
     plan_changes(supervisor, space, &changes);
     bool writes = needs_writing(supervisor, space, &changes), first = !space->loaded;
     bool pauses = writes || needs_pause(supervisor, space);
+    if (pauses)
+        sleepers_note(space);
     uint64_t start = clock_nanoseconds();
     bool is_stale = pauses && pause_and_write(supervisor, space, &changes, writes);
     space->traces_syscalls = syscalls_are_armed(supervisor, space);
@@ -191,6 +192,7 @@ static void take_everything_out(struct supervisor *supervisor, struct space *spa
 
 void space_release(struct supervisor *supervisor, struct space *space)
 {
+    sleepers_note(space);
     space->release_due = space->draining = true;
     VECTOR_EACH (thread, &space->threads) {
         SHARED_SET(shared_process(supervisor, (*thread)->process)->leaving, 1);

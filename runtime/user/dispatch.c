@@ -49,6 +49,8 @@ void ptap_run_actions(struct ptap_context *context, const struct ptap_placement 
             run_return(context, placement, action);
         } else if (action->kind == PTAP_ACTION_LOADER) {
             ptap_ask(context, PTAP_REQUEST_LOADER, 0);
+        } else if (action->kind == PTAP_ACTION_CALL) {
+            ptap_announce_call(context, action);
         } else if (action->kind == PTAP_ACTION_TRACE) {
             ptap_trace_action(context, placement);
             may_trace = true;

@@ -98,6 +98,11 @@ const char *ptap_host_name(struct ptap_context *context, enum ptap_name name)
     return "";
 }
 
+static bool may_read_proc(const struct ptap_thread *thread)
+{
+    return thread->place != PTAP_PLACE_TARGET && !ptap_user_host.helper_is_apart;
+}
+
 const char *ptap_host_name_of(struct ptap_context *context, int64_t pid)
 {
     const struct ptap_user_host *host = &ptap_user_host;
@@ -110,7 +115,7 @@ const char *ptap_host_name_of(struct ptap_context *context, int64_t pid)
             return thread->name;
     }
     struct ptap_thread *own = ptap_thread(context);
-    if (own->place == PTAP_PLACE_TARGET || pid <= 0 || pid != (int32_t)pid)
+    if (!may_read_proc(own) || pid <= 0 || pid != (int32_t)pid)
         return "";
     ptap_usage_read_name(pid, own->other_name, sizeof own->other_name);
     return own->other_name;
@@ -153,7 +158,7 @@ int64_t ptap_host_usage(struct ptap_context *context, int64_t task, enum ptap_us
 {
     if (task <= 0 || task != (int32_t)task)
         return 0;
-    int64_t count = ptap_thread(context)->place == PTAP_PLACE_TARGET
+    int64_t count = !may_read_proc(ptap_thread(context))
                         ? ptap_ask(context, PTAP_REQUEST_USAGE, task * PTAP_USAGES + usage)
                         : ptap_usage_read(task, usage);
     return usage >= PTAP_USAGE_USER_TIME ? count * PTAP_USAGE_TICK : count;

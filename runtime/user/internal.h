@@ -20,6 +20,8 @@ HIDDEN void ptap_follow_tails(struct ptap_context *context, const struct ptap_pl
 HIDDEN void ptap_run_actions(struct ptap_context *context, const struct ptap_placement *placement,
                              uint32_t first);
 
+HIDDEN void ptap_announce_call(struct ptap_context *context, const struct ptap_action *action);
+
 HIDDEN void ptap_trace_step(struct ptap_context *context, const struct ptap_placement *step);
 HIDDEN void ptap_trace_exit(struct ptap_context *context, const struct ptap_placement *exit);
 HIDDEN void ptap_trace_action(struct ptap_context *context, const struct ptap_placement *placement);

@@ -1,4 +1,5 @@
 runtime_headers += \
+	runtime/user/calls.h \
 	runtime/user/host.h \
 	runtime/user/internal.h \
 	runtime/user/kernel_x86_64.h \
@@ -10,6 +11,7 @@ runtime_headers += \
 
 runtime_sources += \
 	runtime/user/bytes.c \
+	runtime/user/calls.c \
 	runtime/user/clock.c \
 	runtime/user/dispatch.c \
 	runtime/user/facts.c \

@@ -17,6 +17,7 @@ enum ptap_action_kind {
     PTAP_ACTION_ENTRY,
     PTAP_ACTION_STATEMENT,
     PTAP_ACTION_LOADER,  /* the loader has changed its list of objects */
+    PTAP_ACTION_CALL,    /* a system call follows that may have to be watched: see calls.h */
     PTAP_ACTION_TRACE,   /* btrace and itrace, if they are on */
     PTAP_ACTION_CALLING, /* the call before a RETURNED: what is noted for its slot is stale */
     PTAP_ACTION_TAIL,    /* this jump may leave the function for good */
@@ -83,6 +84,8 @@ enum ptap_request {
     PTAP_REQUEST_BLOCK,
     PTAP_REQUEST_CHANGED_BLOCK,
     PTAP_REQUEST_SIGRETURN, /* the next system call is one, and leads out of the cache */
+    PTAP_REQUEST_CALL,      /* a system call is coming that is to be watched */
+    PTAP_REQUEST_GS,        /* the program is about to use the GS register */
     PTAP_REQUEST_USAGE, /* the address is a task's id times PTAP_USAGES, plus an enum ptap_usage */
 };
 
@@ -261,6 +264,7 @@ struct ptap_user_host {
     uint32_t tracer_uid, cpu_count;
     uint32_t reads_segment_base; /* the kernel allows rdfsbase */
     uint32_t has_steady_cycles;  /* its clocks go by the cycle counter */
+    uint32_t helper_is_apart;    /* its /proc, if it has one, shows other tasks than ptap's */
     int64_t seed, zone_offset;
     char zone[16], module_name[64];
 

@@ -41,6 +41,16 @@ bool ptap_is_attended(const struct ptap_thread *thread)
     return has_runner(thread) && LOAD(&ptap_module.status->phase) == PTAP_PHASE_RUNNING;
 }
 
+/* Some things a thread must not go on to do even while the run is ending, until the supervisor has
+   hold of it. */
+static bool may_be_answered(const struct ptap_thread *thread, enum ptap_request request)
+{
+    if (request != PTAP_REQUEST_CALL && request != PTAP_REQUEST_GS)
+        return ptap_is_attended(thread);
+    return has_runner(thread) ||
+           (!(LOAD(&ptap_user_host.gate) & OWNER_DIED) && !LOAD(&thread->attention));
+}
+
 uint32_t ptap_ask(struct ptap_context *context, enum ptap_request request, uint64_t address)
 {
     struct ptap_thread *thread = ptap_thread(context);
@@ -48,7 +58,7 @@ uint32_t ptap_ask(struct ptap_context *context, enum ptap_request request, uint6
     thread->request_address = address;
     STORE(&thread->request, request);
     ring(&ptap_user_host.bell);
-    while (LOAD(&thread->request) && ptap_is_attended(thread) && !thread->finish)
+    while (LOAD(&thread->request) && may_be_answered(thread, request) && !thread->finish)
         ptap_sleep_on(&thread->request, request, ANSWER_POLL);
     return thread->answer;
 }

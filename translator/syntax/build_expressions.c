@@ -141,10 +141,15 @@ static void read_pragma(struct parser *parser, struct embedded *embedded, const 
         const char *name;
         enum ptap_need need;
     } needs[] = {
-        {"unwind", PTAP_NEEDS_UNWIND},   {"symbols", PTAP_NEEDS_SYMBOLS},
-        {"lines", PTAP_NEEDS_LINES},     {"system", PTAP_NEEDS_SYSTEM},
-        {"vectors", PTAP_NEEDS_VECTORS}, {"execname", PTAP_NEEDS_EXECNAME},
-        {"image", PTAP_NEEDS_IMAGE},     {"disassembly", PTAP_NEEDS_DISASSEMBLY},
+        {"unwind", PTAP_NEEDS_UNWIND},
+        {"symbols", PTAP_NEEDS_SYMBOLS},
+        {"lines", PTAP_NEEDS_LINES},
+        {"system", PTAP_NEEDS_SYSTEM},
+        {"files", PTAP_NEEDS_FILES},
+        {"vectors", PTAP_NEEDS_VECTORS},
+        {"execname", PTAP_NEEDS_EXECNAME},
+        {"image", PTAP_NEEDS_IMAGE},
+        {"disassembly", PTAP_NEEDS_DISASSEMBLY},
     };
     if (strncmp(marker, "read:", 5) == 0) {
         VECTOR_PUSH_IN(parser->arena, &embedded->reads, marker + 5);

@@ -1,0 +1,15 @@
+/* The places where a binary may make a system call that ptap must see coming (see
+   ptap_call_is_watched()), or use the register through which handlers find their context. */
+#ifndef PTAP_RUNNER_PATCH_CALLS_H
+#define PTAP_RUNNER_PATCH_CALLS_H
+
+#include "runner/patch/hooks.h"
+
+/* Adds a PTAP_ACTION_CALL at or shortly before each. The answer is cached. */
+void calls_add_hooks(struct hooks *hooks, struct binary *binary);
+
+enum {
+    CALLS_MOST_LEAD = 64, /* how many bytes a hook may lie before its system call */
+};
+
+#endif

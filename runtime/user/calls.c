@@ -1,0 +1,16 @@
+/* The hook before a system call that may have to be watched. */
+#include "runtime/user/calls.h"
+
+#include "runtime/user/internal.h"
+
+void ptap_announce_call(struct ptap_context *context, const struct ptap_action *action)
+{
+    const uint64_t *registers = ptap_host(context)->registers;
+    long number = action->flags >> PTAP_CALL_SHIFT;
+    if (number == PTAP_CALL_USES_GS)
+        ptap_ask(context, PTAP_REQUEST_GS, 0);
+    else if (ptap_call_is_watched(
+                 number == PTAP_CALL_ANY ? (int)registers[PTAP_CALL_NUMBER] : number,
+                 action->flags & PTAP_CALL_HAS_ARGUMENT, (long)registers[PTAP_RDI]))
+        ptap_ask(context, PTAP_REQUEST_CALL, 0);
+}
