@@ -2,7 +2,6 @@
    its hooks and planned once, however many processes map it. */
 #include "runner/supervisor/parts.h"
 
-#include "binary/dynamic.h"
 #include "runner/patch/calls.h"
 #include "runner/supervisor/matching.h"
 #include "support/file.h"
@@ -34,236 +33,184 @@ static void measure(struct object *object)
     }
 }
 
-/* The loader's changes matter to sites in libraries, to stacks, and to return sites. */
-static bool follows_loader(const struct module *module)
+void locations_add(struct locations *locations, uint64_t address, uint32_t number)
 {
-    for (uint32_t index = 0; index < module->about.object_count; index++)
-        if (!module->objects[index].executable)
-            return true;
-    return module->about.needs & MODULE_TABLE_NEEDS ||
-           module->site_kinds & MODULE_KIND(PTAP_SITE_RETURN);
-    static bool fits_library_pattern(const struct ptap_object *pattern, struct binary *binary)
-    {
-        const char *path = binary_path(binary), *name = dynamic_tag_string(binary, DT_SONAME);
-        if (*pattern->identity || binary_is_executable(binary) || *path != '/')
-            return false;
-        if (strchr(pattern->path, '/'))
-            return fnmatch(pattern->path, path, 0) == 0;
-        return fnmatch(pattern->path, file_name(path), 0) == 0 ||
-               (name && fnmatch(pattern->path, name, 0) == 0);
+    size_t at = COUNT_UP_TO(locations, address, address);
+    VECTOR_PUSH(locations, {0});
+    struct located *place = locations->items + at;
+    memmove(place + 1, place, (locations->count - 1 - at) * sizeof *place);
+    *place = (struct located){address, number};
+}
+
+uint32_t object_unit_at(struct object *object, uint64_t address)
+{
+    struct hooked_unit unit = {0};
+    unit_bounds(object->binary, address, &unit.start, &unit.end);
+    size_t count = COUNT_UP_TO(&object->unit_starts, address, unit.start);
+    if (count && object->unit_starts.items[count - 1].address == unit.start)
+        return object->unit_starts.items[count - 1].number;
+    locations_add(&object->unit_starts, unit.start, object->units.count);
+    VECTOR_PUSH(&object->units, unit);
+    return object->units.count - 1;
+}
+
+static void find_hooks(struct supervisor *supervisor, struct object *object)
+{
+    const struct module *module = supervisor->module;
+    for (uint32_t index = 0; object->in_module != PTAP_NONE && index < module->about.site_count;
+         index++) {
+        const struct ptap_site *site = &module->sites[index];
+        if (site->object == object->in_module && MODULE_KIND(site->kind) & MODULE_CODE_KINDS)
+            hooks_add_site(&object->hooks, &object->crossings, module, index);
     }
-
-    static void match_with_module(struct supervisor * supervisor, struct object * object)
-    {
-        const struct module *module = supervisor->module;
-        const char *path = binary_path(object->binary);
-        const char *pattern = NULL;
-        bool is_namesake = false;
-        for (uint32_t index = 0; index < module->about.object_count; index++) {
-            if (strcmp(module->objects[index].identity, binary_identity(object->binary)) == 0) {
-                object->in_module = index;
-                return;
-            }
-            is_namesake |= strcmp(file_name(module->objects[index].path), file_name(path)) == 0 &&
-                           *module->objects[index].identity;
-            if (fits_library_pattern(&module->objects[index], object->binary))
-                pattern = module->objects[index].path;
-        }
-        if (is_namesake)
-            say_warning(
-                supervisor,
-                "the %s that is running (build id %s) is not the one that the script was built "
-                "for, so it is not probed; build the module again, or name the process with -x "
-                "or process(PID)",
-                path, binary_identity(object->binary));
-        else if (pattern)
-            say_warning(
-                supervisor,
-                "%s fits .library(\"%s\"), but is not probed: it was not among the files found "
-                "when the script was built; give its path",
-                path, pattern);
+    if (module->site_kinds & (MODULE_CODE_KINDS | MODULE_TRACE_KINDS) && !object->is_vdso) {
+        hooks_add_loader(&object->hooks, object->binary);
+        calls_add_hooks(&object->hooks, object->binary);
     }
-
-    void locations_add(struct locations * locations, uint64_t address, uint32_t number)
-    {
-        size_t at = COUNT_UP_TO(locations, address, address);
-        VECTOR_PUSH(locations, {0});
-        struct located *place = locations->items + at;
-        memmove(place + 1, place, (locations->count - 1 - at) * sizeof *place);
-        *place = (struct located){address, number};
+    hooks_sort(&object->hooks);
+    for (size_t index = 0; index < object->hooks.count; index++) {
+        uint32_t number = object_unit_at(object, object->hooks.items[index].address);
+        struct hooked_unit *unit = &object->units.items[number];
+        if (!unit->hook_count)
+            unit->first_hook = index;
+        unit->hook_count = index + 1 - unit->first_hook;
     }
+}
 
-    uint32_t object_unit_at(struct object * object, uint64_t address)
-    {
-        struct hooked_unit unit = {0};
-        unit_bounds(object->binary, address, &unit.start, &unit.end);
-        size_t count = COUNT_UP_TO(&object->unit_starts, address, unit.start);
-        if (count && object->unit_starts.items[count - 1].address == unit.start)
-            return object->unit_starts.items[count - 1].number;
-        locations_add(&object->unit_starts, unit.start, object->units.count);
-        VECTOR_PUSH(&object->units, unit);
-        return object->units.count - 1;
-    }
+static const void *share(struct supervisor *supervisor, const void *bytes, size_t size)
+{
+    const void *copy = commons_add_table(supervisor->commons, bytes, size);
+    if (!copy)
+        say_warning(supervisor, "no room for more symbol and unwind tables: stacks may be cut");
+    return copy;
+}
 
-    static void find_hooks(struct supervisor * supervisor, struct object * object)
-    {
-        const struct module *module = supervisor->module;
-        for (uint32_t index = 0; object->in_module != PTAP_NONE && index < module->about.site_count;
-             index++) {
-            const struct ptap_site *site = &module->sites[index];
-            if (site->object == object->in_module && MODULE_KIND(site->kind) & MODULE_CODE_KINDS)
-                hooks_add_site(&object->hooks, &object->crossings, module, index);
-        }
-        if (module->site_kinds & (MODULE_CODE_KINDS | MODULE_TRACE_KINDS) && !object->is_vdso) {
-            hooks_add_loader(&object->hooks, object->binary);
-            calls_add_hooks(&object->hooks, object->binary);
-        }
-        hooks_sort(&object->hooks);
-        for (size_t index = 0; index < object->hooks.count; index++) {
-            uint32_t number = object_unit_at(object, object->hooks.items[index].address);
-            struct hooked_unit *unit = &object->units.items[number];
-            if (!unit->hook_count)
-                unit->first_hook = index;
-            unit->hook_count = index + 1 - unit->first_hook;
-        }
-    }
+static const void *share_table(struct supervisor *supervisor, const struct object *object,
+                               enum ptap_need need, enum binary_table kind)
+{
+    size_t size;
+    void *table = supervisor->module->about.needs & need
+                      ? binary_compile_table(object->binary, kind, &size)
+                      : NULL;
+    const void *copy = table ? share(supervisor, table, size) : NULL;
+    free(table);
+    return copy;
+}
 
-    static const void *share(struct supervisor * supervisor, const void *bytes, size_t size)
-    {
-        const void *copy = commons_add_table(supervisor->commons, bytes, size);
-        if (!copy)
-            say_warning(supervisor, "no room for more symbol and unwind tables: stacks may be cut");
-        return copy;
-    }
+static const char *share_string(struct supervisor *supervisor, const char *string)
+{
+    const char *copy = share(supervisor, string, strlen(string) + 1);
+    return copy ? copy : (const char *)supervisor->commons->tables;
+}
 
-    static const void *share_table(struct supervisor * supervisor, const struct object *object,
-                                   enum ptap_need need, enum binary_table kind)
-    {
-        size_t size;
-        void *table = supervisor->module->about.needs & need
-                          ? binary_compile_table(object->binary, kind, &size)
-                          : NULL;
-        const void *copy = table ? share(supervisor, table, size) : NULL;
-        free(table);
-        return copy;
-    }
+void object_announce(struct supervisor *supervisor, struct object *object, pid_t task)
+{
+    if (object->announced)
+        return;
+    object->announced = true;
+    object->tables = (struct ptap_mapping){
+        .path = share_string(supervisor, binary_path(object->binary)),
+        .identity = share_string(supervisor, binary_identity(object->binary)),
+        .unwind = share_table(supervisor, object, PTAP_NEEDS_UNWIND, BINARY_UNWIND_TABLE),
+        .symbols = share_table(supervisor, object, PTAP_NEEDS_SYMBOLS, BINARY_SYMBOL_TABLE),
+        .lines = share_table(supervisor, object, PTAP_NEEDS_LINES, BINARY_LINE_TABLE)};
+    struct message message = {.kind = MESSAGE_OBJECT,
+                              .number = object->number,
+                              .descriptor =
+                                  fcntl(binary_descriptor(object->binary), F_DUPFD_CLOEXEC, 0)};
+    text_add(&message.body, binary_path(object->binary));
+    text_add_character(&message.body, 0);
+    if (!task_shares_namespace(task, "mnt"))
+        text_add_format(&message.body, "/proc/%d/root", task);
+    outbox_add(supervisor, message);
+}
 
-    static const char *share_string(struct supervisor * supervisor, const char *string)
-    {
-        const char *copy = share(supervisor, string, strlen(string) + 1);
-        return copy ? copy : (const char *)supervisor->commons->tables;
-    }
+struct file_key {
+    uint64_t device, inode, size;
+};
 
-    void object_announce(struct supervisor * supervisor, struct object * object, pid_t task)
-    {
-        if (object->announced)
-            return;
-        object->announced = true;
-        object->tables = (struct ptap_mapping){
-            .path = share_string(supervisor, binary_path(object->binary)),
-            .identity = share_string(supervisor, binary_identity(object->binary)),
-            .unwind = share_table(supervisor, object, PTAP_NEEDS_UNWIND, BINARY_UNWIND_TABLE),
-            .symbols = share_table(supervisor, object, PTAP_NEEDS_SYMBOLS, BINARY_SYMBOL_TABLE),
-            .lines = share_table(supervisor, object, PTAP_NEEDS_LINES, BINARY_LINE_TABLE)};
-        struct message message = {.kind = MESSAGE_OBJECT,
-                                  .number = object->number,
-                                  .descriptor =
-                                      fcntl(binary_descriptor(object->binary), F_DUPFD_CLOEXEC, 0)};
-        text_add(&message.body, binary_path(object->binary));
-        text_add_character(&message.body, 0);
-        if (!task_shares_namespace(task, "mnt"))
-            text_add_format(&message.body, "/proc/%d/root", task);
-        outbox_add(supervisor, message);
-    }
+static struct file_key key_of(const struct loaded_region *region)
+{
+    return (struct file_key){region->device, region->inode,
+                             region->inode ? 0 : region->end - region->start};
+}
 
-    struct file_key {
-        uint64_t device, inode, size;
-    };
+struct object *object_known(const struct supervisor *supervisor, const struct loaded_region *region)
+{
+    struct file_key key = key_of(region);
+    struct object *object = table_get_bytes(&supervisor->objects_by_file, &key, sizeof key);
+    return object && object->modified == modification_time(object->binary) ? object : NULL;
+}
 
-    static struct file_key key_of(const struct loaded_region *region)
-    {
-        return (struct file_key){region->device, region->inode,
-                                 region->inode ? 0 : region->end - region->start};
-    }
-
-    struct object *object_known(const struct supervisor *supervisor,
-                                const struct loaded_region *region)
-    {
-        struct file_key key = key_of(region);
-        struct object *object = table_get_bytes(&supervisor->objects_by_file, &key, sizeof key);
-        return object && object->modified == modification_time(object->binary) ? object : NULL;
-    }
-
-    struct object *object_for(struct supervisor * supervisor, pid_t task,
-                              const struct loaded_map *map, const struct loaded_region *region)
-    {
-        struct file_key key = key_of(region);
-        struct object *object = object_known(supervisor, region);
-        if (object)
-            return object;
-        struct binary *binary = loaded_open(task, map, region, NULL);
-        if (!binary)
-            return NULL;
-        object = memory_allocate(sizeof *object);
-        *object = (struct object){.binary = binary,
-                                  .padding.binary = binary,
-                                  .crossings.binary = binary,
-                                  .number = supervisor->objects.count,
-                                  .in_module = PTAP_NONE,
-                                  .modified = modification_time(binary),
-                                  .is_vdso = !region->inode};
-        VECTOR_PUSH(&supervisor->objects, object);
-        *table_place_bytes(&supervisor->objects_by_file, &key, sizeof key) = object;
-        measure(object);
-        object->in_module = match_with_module(supervisor, binary);
-        find_hooks(supervisor, object);
+struct object *object_for(struct supervisor *supervisor, pid_t task, const struct loaded_map *map,
+                          const struct loaded_region *region)
+{
+    struct file_key key = key_of(region);
+    struct object *object = object_known(supervisor, region);
+    if (object)
         return object;
-    }
+    struct binary *binary = loaded_open(task, map, region, NULL);
+    if (!binary)
+        return NULL;
+    object = memory_allocate(sizeof *object);
+    *object = (struct object){.binary = binary,
+                              .padding.binary = binary,
+                              .crossings.binary = binary,
+                              .number = supervisor->objects.count,
+                              .in_module = PTAP_NONE,
+                              .modified = modification_time(binary),
+                              .is_vdso = !region->inode};
+    VECTOR_PUSH(&supervisor->objects, object);
+    *table_place_bytes(&supervisor->objects_by_file, &key, sizeof key) = object;
+    measure(object);
+    object->in_module = match_with_module(supervisor, binary);
+    find_hooks(supervisor, object);
+    return object;
+}
 
-    struct ptap_action hook_action(const struct module *module, const struct hook *hook)
-    {
-        struct ptap_action action = {.kind = hook->kind, .flags = hook->flags};
-        if (hook->site == PTAP_NONE)
-            return action;
-        uint32_t scope = module->sites[hook->site].scope;
-        action.site = module->about.sites + hook->site;
-        action.pid = scope == PTAP_NONE ? 0 : (int32_t)module->scopes[scope].pid;
+struct ptap_action hook_action(const struct module *module, const struct hook *hook)
+{
+    struct ptap_action action = {.kind = hook->kind, .flags = hook->flags};
+    if (hook->site == PTAP_NONE)
         return action;
-    }
+    uint32_t scope = module->sites[hook->site].scope;
+    action.site = module->about.sites + hook->site;
+    action.pid = scope == PTAP_NONE ? 0 : (int32_t)module->scopes[scope].pid;
+    return action;
+}
 
-    static void warn_of_unplaced(struct supervisor * supervisor, const struct object *object,
-                                 const struct plan *plan, const struct hooks *hooks)
-    {
-        VECTOR_EACH (address, &plan->unplaced)
-            VECTOR_EACH (hook, hooks)
-                if (hook->address == *address && hook->site != PTAP_NONE)
-                    say_warning(supervisor,
-                                "%s will not fire at %#llx in %s: no instruction that can be moved "
-                                "starts there",
-                                supervisor->module->sites[hook->site].point,
-                                (unsigned long long)*address, binary_path(object->binary));
-    }
+static void warn_of_unplaced(struct supervisor *supervisor, const struct object *object,
+                             const struct plan *plan, const struct hooks *hooks)
+{
+    VECTOR_EACH (address, &plan->unplaced)
+        VECTOR_EACH (hook, hooks)
+            if (hook->address == *address && hook->site != PTAP_NONE)
+                say_warning(supervisor,
+                            "%s will not fire at %#llx in %s: no instruction that can be moved "
+                            "starts there",
+                            supervisor->module->sites[hook->site].point,
+                            (unsigned long long)*address, binary_path(object->binary));
+}
 
-    uint32_t object_plan(struct supervisor * supervisor, struct object * object,
-                         const struct hooks *hooks, bool is_far)
-    {
-        if (!hooks->count)
-            return 0;
-        void **number =
-            table_place_bytes(is_far ? &object->far_plan_numbers : &object->plan_numbers,
-                              hooks->items, hooks->count * sizeof *hooks->items);
-        if (*number)
-            return (uintptr_t)*number;
-        struct ptap_action *actions = memory_allocate(hooks->count * sizeof *actions);
-        for (size_t index = 0; index < hooks->count; index++)
-            actions[index] = hook_action(supervisor->module, &hooks->items[index]);
-        struct plan *plan =
-            plan_make(&object->padding, &object->crossings, hooks->items, actions, hooks->count);
-        free(actions);
-        if (is_far)
-            stub_make_far(plan);
-        warn_of_unplaced(supervisor, object, plan, hooks);
-        VECTOR_PUSH(&object->plans, plan);
-        *number = (void *)object->plans.count;
-        return object->plans.count;
-    }
+uint32_t object_plan(struct supervisor *supervisor, struct object *object,
+                     const struct hooks *hooks, bool is_far)
+{
+    if (!hooks->count)
+        return 0;
+    void **number = table_place_bytes(is_far ? &object->far_plan_numbers : &object->plan_numbers,
+                                      hooks->items, hooks->count * sizeof *hooks->items);
+    if (*number)
+        return (uintptr_t)*number;
+    struct ptap_action *actions = memory_allocate(hooks->count * sizeof *actions);
+    for (size_t index = 0; index < hooks->count; index++)
+        actions[index] = hook_action(supervisor->module, &hooks->items[index]);
+    struct plan *plan =
+        plan_make(&object->padding, &object->crossings, hooks->items, actions, hooks->count);
+    free(actions);
+    if (is_far)
+        stub_make_far(plan);
+    warn_of_unplaced(supervisor, object, plan, hooks);
+    VECTOR_PUSH(&object->plans, plan);
+    *number = (void *)object->plans.count;
+    return object->plans.count;
+}
