@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static void reserve(struct text *text, size_t more)
+void text_reserve(struct text *text, size_t more)
 {
     if (text->bytes && text->length + more < text->capacity)
         return;
@@ -13,34 +13,31 @@ static void reserve(struct text *text, size_t more)
     text->bytes = memory_resize(text->bytes, text->capacity, 1);
 }
 
-void text_add_bytes(struct text *text, const void *bytes, size_t size)
+void text_add_number(struct text *text, int64_t number, unsigned decimals)
 {
-    reserve(text, size);
-    if (size)
-        memcpy(text->bytes + text->length, bytes, size);
-    text->length += size;
-    text->bytes[text->length] = 0;
-}
-
-void text_add(struct text *text, const char *string)
-{
-    text_add_bytes(text, string, strlen(string));
-}
-
-void text_add_character(struct text *text, char character)
-{
-    text_add_bytes(text, &character, 1);
+    char digits[24], *end = digits + sizeof digits, *first = end;
+    uint64_t rest = number < 0 ? 0 - (uint64_t)number : (uint64_t)number;
+    for (unsigned place = 0; place < decimals; place++, rest /= 10)
+        *--first = (char)('0' + rest % 10);
+    if (decimals)
+        *--first = '.';
+    do
+        *--first = (char)('0' + rest % 10);
+    while (rest /= 10);
+    if (number < 0)
+        *--first = '-';
+    text_add_bytes(text, first, end - first);
 }
 
 void text_add_format_list(struct text *text, const char *format, va_list arguments)
 {
     va_list again;
     va_copy(again, arguments);
-    reserve(text, 0);
+    text_reserve(text, 0);
     size_t room = text->capacity - text->length;
     int size = vsnprintf(text->bytes + text->length, room, format, arguments);
     if (size > 0 && (size_t)size >= room) {
-        reserve(text, size);
+        text_reserve(text, size);
         vsnprintf(text->bytes + text->length, (size_t)size + 1, format, again);
     }
     va_end(again);

@@ -24,10 +24,21 @@ static size_t character_length(const unsigned char *bytes, size_t size)
     return code < least[length] || code > 0x10ffff || is_reserved ? 0 : length;
 }
 
+/* It stands for itself in every format. */
+static bool is_ordinary(signed char character)
+{
+    return character >= ' ' && character != '"' && character != '\\' && character != '&' &&
+           character != '\'' && character != '<' && character != '>';
+}
+
 static void escape(struct text *text, const char *bytes, size_t size,
                    void (*add_ascii)(struct text *text, char character))
 {
-    for (size_t done = 0, length; done < size; done += length ? length : 1) {
+    size_t done = 0;
+    while (done < size && is_ordinary((signed char)bytes[done]))
+        done++;
+    text_add_bytes(text, bytes, done);
+    for (size_t length; done < size; done += length ? length : 1) {
         const unsigned char *next = (const unsigned char *)bytes + done;
         length = *next < 0x80 ? 1 : character_length(next, size - done);
         if (length == 1)

@@ -4,9 +4,22 @@
 
 #include <inttypes.h>
 
+static void add_name(struct text *out, const char *name)
+{
+    text_add(out, ",\"");
+    text_add(out, name);
+    text_add(out, "\":");
+}
+
+void json_add_number(struct text *out, const char *name, int64_t value, unsigned decimals)
+{
+    add_name(out, name);
+    text_add_number(out, value, decimals);
+}
+
 static void add_member(struct text *out, const char *name, const char *value)
 {
-    text_add_format(out, ",\"%s\":", name);
+    add_name(out, name);
     escape_json(out, value);
 }
 
@@ -26,7 +39,7 @@ void json_add_frames(struct view *view, struct stack stack)
         }
         if (frame->file) {
             add_member(out, "file", frame->file);
-            text_add_format(out, ",\"line\":%u", frame->line);
+            json_add_number(out, "line", frame->line, 0);
         }
         text_add(out, frame->is_inlined ? ",\"inlined\":true}" : "}");
     }
@@ -54,15 +67,18 @@ static void write_event(struct view *view, const struct event *event)
     };
     const struct ptap_event_record *record = &event->record;
     struct text *out = &view->out;
-    text_add_format(out, "{\"type\":\"%s\"", members[record->kind].type);
-    if (record->time)
-        text_add_format(out, ",\"time\":%" PRId64 ",\"pid\":%u,\"tid\":%u", record->time,
-                        record->pid, record->tid);
+    text_add(out, "{\"type\":");
+    escape_json(out, members[record->kind].type);
+    if (record->time) {
+        json_add_number(out, "time", record->time, 0);
+        json_add_number(out, "pid", record->pid, 0);
+        json_add_number(out, "tid", record->tid, 0);
+    }
     add_member(out, members[record->kind].name, event->name);
     if (members[record->kind].detail)
         add_member(out, members[record->kind].detail, event->detail);
     if (members[record->kind].value)
-        text_add_format(out, ",\"%s\":%" PRId64, members[record->kind].value, record->value);
+        json_add_number(out, members[record->kind].value, record->value, 0);
     if (record->kind == PTAP_EVENT_STACK) {
         text_add(out, ",\"frames\":");
         json_add_frames(view, event->stack);

@@ -21,16 +21,24 @@ static void write_event(struct view *view, const struct event *event)
         profile_add(view, event);
         return;
     }
-    int indent = 2 * (int)(event->depth < DEEPEST_INDENT ? event->depth : DEEPEST_INDENT);
-    text_add_format(&view->out, "%" PRId64 ".%06" PRId64 " %u: %*s%s", record->time / 1000000000,
-                    record->time / 1000 % 1000000, record->tid, indent, "", marks[record->kind]);
+    text_add_number(&view->out, record->time / 1000, 6);
+    text_add_character(&view->out, ' ');
+    text_add_number(&view->out, record->tid, 0);
+    text_add(&view->out, ": ");
+    for (size_t level = 0; level < event->depth && level < DEEPEST_INDENT; level++)
+        text_add(&view->out, "  ");
+    text_add(&view->out, marks[record->kind]);
     escape_plain(&view->out, event->name);
     text_add(&view->out, *event->detail ? " " : "");
     escape_plain(&view->out, event->detail);
-    if (record->kind == PTAP_EVENT_COUNTER)
-        text_add_format(&view->out, " = %" PRId64, record->value);
-    else if (record->kind == PTAP_EVENT_SPAN || record->kind == PTAP_EVENT_END)
-        text_add_format(&view->out, " [%.3f us]", (double)record->value / 1000);
+    if (record->kind == PTAP_EVENT_COUNTER) {
+        text_add(&view->out, " = ");
+        text_add_number(&view->out, record->value, 0);
+    } else if (record->kind == PTAP_EVENT_SPAN || record->kind == PTAP_EVENT_END) {
+        text_add(&view->out, " [");
+        text_add_number(&view->out, record->value, 3);
+        text_add(&view->out, " us]");
+    }
     text_add_character(&view->out, '\n');
 }
 
