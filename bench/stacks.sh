@@ -66,10 +66,10 @@ bench_methods() {
     row "  the module's code and data" kB "$(median snapshot-size)" --unwind=probe "$(median probe-size)"
 }
 
-# Prints the proportional set size of a process and of all below it, in kB.
+# Prints the kB that a process and all below it have, of the kinds that $kinds matches.
 memory_below() {
     local child sum
-    sum=$(awk '$1 == "Pss_Anon:" || $1 == "Pss_Shmem:" { sum += $2 } END { print sum + 0 }' "/proc/$1/smaps_rollup")
+    sum=$(awk -v kinds="^Pss_($kinds):" '$1 ~ kinds { sum += $2 } END { print sum + 0 }' "/proc/$1/smaps_rollup")
     for child in $(pgrep -P "$1"); do
         sum=$((sum + $(memory_below "$child")))
     done
@@ -95,7 +95,7 @@ footprint() {
 bench_memory() {
     heading 'Memory, of ptap and the program'
     cc -O2 -o footprint "$bench/footprint.c"
-    local few many live stacks
+    local few many live stacks kinds='Anon|Shmem'
     local emitting=(-e 'probe process.library("libc.so.6").function("malloc").call { emit_stack(ubacktrace(), 1) }')
     footprint '1 0 0' "${emitting[@]}" >/dev/null # Translating and compiling are not counted.
     few=$(footprint '1000000 4 0' "${emitting[@]}")
@@ -109,6 +109,9 @@ bench_memory() {
     row '--tool heap, 10 million allocations' kB "$many" '1 million' "$few" 1.05
     row '  a live allocation' B "$(((live - few) * 1024 / 1000000))" 'the block itself' 32
     row '  a distinct stack' B "$(((stacks - few) * 1024 / 65520))" 'its 21 addresses' 168
+    kinds=Shmem
+    row 'shared with the target, --unwind=snapshot' kB "$(footprint '1 0 0' --unwind=snapshot "${emitting[@]}")" \
+        --unwind=probe "$(footprint '1 0 0' "${emitting[@]}")"
 }
 
 bench_stacks() {

@@ -45,59 +45,77 @@ static void parse_stack(struct ptap_context *context, const char *text, struct p
     ptap_mark_returns(context, stack);
 }
 
-/* A stack goes out in full the first time, and from then on as its number. */
-static void print(struct ptap_context *context, const char *text,
-                  const struct ptap_stack_start *start, enum ptap_stack_style style)
+/* An empty stack, whose frames last until this context's next call. They are NULL after an error.
+ */
+static struct ptap_stack new_stack(struct ptap_context *context, uint64_t most)
 {
-    struct ptap_stack_record *record =
-        ptap_output_reserve(context, sizeof *record + frame_limit() * sizeof *record->frames);
-    struct ptap_stack stack = {.frames = record->frames, .capacity = frame_limit()};
-    struct ptap_known_stack *known = text ? ptap_stack_of_key(text) : NULL;
-    if (!known) {
-        if (text)
-            parse_stack(context, text, &stack);
-        else
-            ptap_unwind(context, start, &stack);
-        if (!stack.count)
-            return;
-        known = ptap_stack_intern(context, &stack);
-    }
-    *record = (struct ptap_stack_record){.style = style, .end = stack.end};
+    static struct ptap_state_key key;
+    struct ptap_stack stack = {.capacity = most && most < frame_limit() ? most : frame_limit()};
+    stack.frames = ptap_state(context, &key, frame_limit() * sizeof *stack.frames);
+    return stack;
+}
+
+static struct ptap_stack walk(struct ptap_context *context, const struct ptap_stack_start *start,
+                              uint64_t most)
+{
+    struct ptap_stack stack = new_stack(context, most);
+    if (stack.frames)
+        ptap_unwind(context, start, &stack);
+    return stack;
+}
+
+/* It is apart from walk(), so that a module that only sends snapshots has no unwinder. */
+static struct ptap_stack read_stack(struct ptap_context *context, const char *text)
+{
+    struct ptap_stack stack = new_stack(context, 0);
+    if (stack.frames)
+        parse_stack(context, text, &stack);
+    return stack;
+}
+
+/* A stack goes out in full the first time, and from then on as its number. */
+static void print_known(struct ptap_context *context, struct ptap_known_stack *known,
+                        enum ptap_stack_style style)
+{
+    if (!ptap_stack_introduce(context, known))
+        return;
+    struct ptap_stack_record *record = ptap_output_reserve(context, sizeof *record);
+    *record = (struct ptap_stack_record){.style = style, .serial = known->record.serial};
+    ptap_output_commit(context, PTAP_RECORD_STACK, sizeof *record);
+}
+
+static void print(struct ptap_context *context, struct ptap_stack stack,
+                  enum ptap_stack_style style)
+{
+    if (!stack.count)
+        return;
+    struct ptap_known_stack *known = ptap_stack_intern(context, &stack);
     if (known) {
-        record->serial = known->record.serial;
-        if (ptap_stack_introduce(context, known))
-            ptap_output_commit(context, PTAP_RECORD_STACK, sizeof *record);
+        print_known(context, known, style);
         return;
     }
     const struct ptap_image *image = ptap_host_image(context);
-    record->image = image ? image->id : 0;
-    record->pid = ptap_host_fact(context, PTAP_FACT_PID);
-    ptap_output_commit(context, PTAP_RECORD_STACK,
-                       sizeof *record + stack.count * sizeof *record->frames);
+    size_t size = stack.count * sizeof *stack.frames;
+    struct ptap_stack_record *record = ptap_output_reserve(context, sizeof *record + size);
+    *record = (struct ptap_stack_record){image ? image->id : 0, style, stack.end, 0,
+                                         ptap_host_fact(context, PTAP_FACT_PID)};
+    memcpy(record->frames, stack.frames, size);
+    ptap_output_commit(context, PTAP_RECORD_STACK, sizeof *record + size);
 }
 
 void ptap_print_stack(struct ptap_context *context, const struct ptap_stack_start *start,
                       enum ptap_stack_style style)
 {
-    print(context, NULL, start, style);
+    print(context, walk(context, start, 0), style);
 }
 
 void ptap_print_stack_text(struct ptap_context *context, const char *text)
 {
-    print(context, text, NULL, PTAP_STACK_FULL);
-}
-
-/* The frames last until this context's next call. */
-static struct ptap_stack get_stack(struct ptap_context *context, const char *text, uint64_t most)
-{
-    static struct ptap_state_key key;
-    struct ptap_stack stack = {.capacity = most && most < frame_limit() ? most : frame_limit()};
-    stack.frames = ptap_state(context, &key, frame_limit() * sizeof *stack.frames);
-    if (stack.frames && text)
-        parse_stack(context, text, &stack);
-    else if (stack.frames)
-        ptap_unwind(context, NULL, &stack);
-    return stack;
+    struct ptap_known_stack *known = ptap_stack_of_key(text);
+    if (known)
+        print_known(context, known, PTAP_STACK_FULL);
+    else
+        print(context, read_stack(context, text), PTAP_STACK_FULL);
 }
 
 /* Eight hexadecimal digits at once, the first of them in the lowest byte. */
@@ -152,7 +170,7 @@ static void write_stack(char *place, struct ptap_stack stack)
 
 void ptap_stack_addresses(struct ptap_context *context, char *place)
 {
-    write_stack(place, get_stack(context, NULL, 0));
+    write_stack(place, walk(context, NULL, 0));
 }
 
 static struct ptap_stack frames_of(struct ptap_known_stack *known)
@@ -162,7 +180,7 @@ static struct ptap_stack frames_of(struct ptap_known_stack *known)
 
 void ptap_stack_key(struct ptap_context *context, char *place)
 {
-    struct ptap_stack stack = get_stack(context, NULL, 0);
+    struct ptap_stack stack = walk(context, NULL, 0);
     bool is_worth_it = stack.count && ptap_limits.string_size >= PTAP_STACK_KEY_SIZE;
     struct ptap_known_stack *known = is_worth_it ? ptap_stack_intern(context, &stack) : NULL;
     if (known)
@@ -186,13 +204,13 @@ struct ptap_known_stack *ptap_stack_of_text(struct ptap_context *context, const 
     struct ptap_known_stack *known = ptap_stack_of_key(text);
     if (known)
         return known;
-    struct ptap_stack stack = get_stack(context, text, 0);
+    struct ptap_stack stack = read_stack(context, text);
     return stack.frames ? ptap_stack_intern(context, &stack) : NULL;
 }
 
 void ptap_stack_first_addresses(struct ptap_context *context, char *place, uint64_t count)
 {
-    struct ptap_stack stack = get_stack(context, NULL, count);
+    struct ptap_stack stack = walk(context, NULL, count);
     size_t length = write_addresses(place, &stack);
     place[length ? length - 1 : 0] = 0;
 }
@@ -214,7 +232,9 @@ void ptap_stack_lines(struct ptap_context *context, char *place, const char *tex
 {
     static const char too_long[] = " (stack cut: longer than MAXSTRINGLEN)\n";
     struct ptap_known_stack *known = text ? ptap_stack_of_key(text) : NULL;
-    struct ptap_stack stack = known ? frames_of(known) : get_stack(context, text, 0);
+    struct ptap_stack stack = known  ? frames_of(known)
+                              : text ? read_stack(context, text)
+                                     : walk(context, NULL, 0);
     const struct ptap_image *image =
         known && known->image ? known->image : ptap_host_image(context);
     struct ptap_frame_text lines = {place, ptap_limits.string_size, 0};
@@ -238,7 +258,7 @@ void ptap_stack_lines(struct ptap_context *context, char *place, const char *tex
 
 uint64_t ptap_stack_frame(struct ptap_context *context, uint64_t level)
 {
-    struct ptap_stack stack = get_stack(context, NULL, level + 1);
+    struct ptap_stack stack = walk(context, NULL, level + 1);
     return level < stack.count ? stack.frames[level] : 0;
 }
 
@@ -250,7 +270,7 @@ bool ptap_called_from_site(struct ptap_context *context)
     if (!range_count)
         return true;
     /* At an inlined callee or a return, the top frame may be the caller's already. */
-    struct ptap_stack stack = get_stack(context, NULL, depth + (site->kind != PTAP_SITE_RETURN));
+    struct ptap_stack stack = walk(context, NULL, depth + (site->kind != PTAP_SITE_RETURN));
     const struct ptap_range *ranges = ptap_module.ranges + site->parameter;
     for (uint32_t level = site->kind == PTAP_SITE_ENTRY; level < stack.count; level++) {
         uint64_t address = ptap_frame_inside(stack.frames[level]) - ptap_host(context)->bias;
