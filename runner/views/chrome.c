@@ -5,12 +5,6 @@
 
 #include <inttypes.h>
 
-static void add_microseconds(struct text *out, const char *name, uint64_t nanoseconds)
-{
-    text_add_format(out, ",\"%s\":%" PRIu64 ".%03" PRIu64, name, nanoseconds / 1000,
-                    nanoseconds % 1000);
-}
-
 static void add_arguments(struct view *view, const struct event *event)
 {
     struct text *out = &view->out;
@@ -46,12 +40,16 @@ static void write_event(struct view *view, const struct event *event)
         text_release(&lines);
         return;
     }
-    text_add_format(out, "%s\n{\"ph\":\"%c\",\"cat\":\"ptap\",\"pid\":%u,\"tid\":%u,\"name\":",
-                    view->written++ ? "," : "[", phases[record->kind], record->pid, record->tid);
+    text_add(out, view->written++ ? ",\n{\"ph\":\"" : "[\n{\"ph\":\"");
+    text_add_character(out, phases[record->kind]);
+    text_add(out, "\",\"cat\":\"ptap\"");
+    json_add_number(out, "pid", record->pid, 0);
+    json_add_number(out, "tid", record->tid, 0);
+    text_add(out, ",\"name\":");
     escape_json(out, event->name);
-    add_microseconds(out, "ts", record->time);
+    json_add_number(out, "ts", record->time, 3);
     if (record->kind == PTAP_EVENT_SPAN)
-        add_microseconds(out, "dur", record->value);
+        json_add_number(out, "dur", record->value, 3);
     if (phases[record->kind] == 'I')
         text_add(out, ",\"s\":\"t\"");
     add_arguments(view, event);

@@ -94,6 +94,8 @@ const struct metric *profile_metric(const struct view *view);
 weight_list profile_fold(struct view *view, const struct metric *metric);
 
 /* json.c: adds an array of the stack's frames. */
+/* A comma and a member. `decimals` is as for text_add_number(). */
+void json_add_number(struct text *out, const char *name, int64_t value, unsigned decimals);
 void json_add_frames(struct view *view, struct stack stack);
 
 #endif
