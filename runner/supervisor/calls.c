@@ -84,13 +84,20 @@ static void put_off(struct thread *thread, enum call_stage stage)
     machine_set_call_number(thread_change(thread), SYS_sched_yield);
 }
 
+static bool is_watched(struct thread *thread)
+{
+    const struct machine *machine = thread_machine(thread);
+    return machine_is_native(machine) &&
+           ptap_call_is_watched(machine_call_number(machine), false, 0);
+}
+
 static void on_entry(struct supervisor *supervisor, struct thread *thread)
 {
     const struct machine *machine = thread_machine(thread);
     struct watched_call *call = &thread->call;
     struct failure failure;
     call->number = machine_call_number(machine);
-    if (!machine_is_native(machine) || !ptap_call_is_watched(call->number, false, 0)) {
+    if (!is_watched(thread)) {
         call->due = --call->patience ? call->due : 0;
         return;
     }
@@ -111,27 +118,36 @@ static void on_entry(struct supervisor *supervisor, struct thread *thread)
     }
 }
 
-static void on_exit_from(struct supervisor *supervisor, struct thread *thread)
+/* A space that is to be let go is paused from now, so the thread runs nothing more before that. */
+static void review(struct supervisor *supervisor, struct thread *thread)
 {
     struct space *space = thread->process->space;
+    if (!space->release_due)
+        targets_review_thread(supervisor, thread, !is_lodger(thread));
+    space->pausing |= space->release_due && !space->released;
+}
+
+static void on_exit_from(struct supervisor *supervisor, struct thread *thread)
+{
     enum call_stage stage = thread->call.stage;
     thread->call.stage = CALL_NOT_ENTERED;
     thread->call.due--;
-    if (stage == CALL_ENTERED) {
-        targets_review_thread(supervisor, thread, !is_lodger(thread));
-    } else {
+    if (stage != CALL_ENTERED) {
         machine_set_call_number(thread_change(thread), thread->call.number);
         machine_set_call_result(thread_change(thread), MACHINE_RESTART_ALWAYS);
     }
     if (stage == CALL_LOCKING)
         locking_stand_in(supervisor, thread, machine_call_argument(thread_machine(thread), 0));
-    space->pausing |= space->release_due && !space->released;
+    if (thread->stopped)
+        review(supervisor, thread);
 }
 
 void calls_on_syscall(struct supervisor *supervisor, struct thread *thread, bool entering)
 {
     if (!entering && thread->call.stage != CALL_NOT_ENTERED)
         on_exit_from(supervisor, thread);
+    else if (!entering && !thread->process->space->loaded && is_watched(thread))
+        review(supervisor, thread);
     else if (entering && !thread->process->space->loaded)
         thread->call.due = 0;
     else if (entering && thread->call.due)

@@ -1,6 +1,7 @@
 /* Making a stopped thread run system calls. It needs nothing of the target, no libc and no loader:
    a few bytes of code go in the unused end of some executable page, and are taken out again. */
 #include "runner/supervisor/parts.h"
+#include "support/clock.h"
 
 #include <errno.h>
 #include <sys/ptrace.h>
@@ -48,6 +49,22 @@ static bool begin(struct injection *injection)
     return injection->begun = true;
 }
 
+/* Another thread of the target can change the injected code, so that it never stops by itself. */
+static bool await_report(struct injection *injection, struct report *report)
+{
+    uint64_t deadline = clock_nanoseconds() + injection->supervisor->patience;
+    sigset_t children;
+    sigemptyset(&children);
+    sigaddset(&children, SIGCHLD);
+    while ((report->tid = waitpid(-1, &report->status, __WALL | WNOHANG)) == 0)
+        if (sigtimedwait(&children, NULL, &(struct timespec){1, 0}) < 0 &&
+            clock_nanoseconds() > deadline) {
+            ptrace(PTRACE_INTERRUPT, injection->thread->tid, 0, 0);
+            injection->overdue = true;
+        }
+    return report->tid > 0;
+}
+
 /* Resumes the thread and waits for it, putting aside what others report. Returns its status, or -1
    if it is dying. */
 static int advance(struct injection *injection, enum __ptrace_request request, int signal)
@@ -58,7 +75,7 @@ static int advance(struct injection *injection, enum __ptrace_request request, i
     VECTOR_EACH (earlier, &injection->supervisor->postponed)
         resumed &= earlier->tid != thread->tid;
     resumed = resumed && ptrace(request, thread->tid, 0, signal) == 0;
-    while (resumed && (report.tid = waitpid(-1, &report.status, __WALL)) > 0) {
+    while (resumed && await_report(injection, &report)) {
         bool ends = !WIFSTOPPED(report.status) || report.status >> 16 == PTRACE_EVENT_EXIT;
         if (report.tid == thread->tid && !ends)
             return report.status;
@@ -83,6 +100,7 @@ long inject_call(struct injection *injection, long number,
         return injection->thread ? -EFAULT : -ESRCH;
     pid_t tid = injection->thread->tid;
     struct machine machine = injection->thread->machine;
+    injection->overdue = false;
     machine_prepare_call(&machine, injection->code, injection->frame, number, arguments);
     machine_write(tid, &machine);
     for (int stops = 0, signal = 0; stops < 2;) {
@@ -92,7 +110,7 @@ long inject_call(struct injection *injection, long number,
         signal = signal_to_pass(status);
         if (WSTOPSIG(status) == (SIGTRAP | 0x80))
             stops++;
-        else if (status >> 16 == 0 && !signal)
+        else if (injection->overdue || (status >> 16 == 0 && !signal))
             return -EPERM;
     }
     return machine_read(tid, &machine) ? machine_call_result(&machine) : -ESRCH;

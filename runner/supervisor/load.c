@@ -148,7 +148,7 @@ static long map_commons(struct injection *injection, long descriptor, bool locks
     return result;
 }
 
-static bool is_commons(const struct loaded_region *region)
+bool load_is_commons(const struct loaded_region *region)
 {
     return region && strcmp(region->path, "/memfd:ptap") == 0;
 }
@@ -156,7 +156,7 @@ static bool is_commons(const struct loaded_region *region)
 static bool check_threads(struct space *space, struct failure *failure)
 {
     VECTOR_EACH (region, &space->map.regions)
-        space->has_leftovers |= is_commons(region);
+        space->has_leftovers |= load_is_commons(region);
     VECTOR_EACH (thread, &space->threads) {
         if (!(*thread)->stopped)
             continue;
@@ -164,7 +164,7 @@ static bool check_threads(struct space *space, struct failure *failure)
         if (!machine_is_native(machine))
             return fail(failure, "it is a 32-bit program; ptap traces only 64-bit x86-64");
         if (machine_context(machine) &&
-            !is_commons(space_region_at(space, machine_context(machine))))
+            !load_is_commons(space_region_at(space, machine_context(machine))))
             return fail(failure, REFUSAL_OF_GS);
         calls_expect_if_past_hook(*thread);
     }

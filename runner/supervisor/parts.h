@@ -141,6 +141,8 @@ void locking_stand_in(struct supervisor *supervisor, struct thread *thread, uint
 bool helper_start(struct supervisor *supervisor, int commands);
 /* Ends a helper that a target may have brought to a halt. */
 void helper_check(struct supervisor *supervisor);
+/* Kills it, and ends the run with that error. */
+void helper_end(struct supervisor *supervisor, const char *reason);
 /* Waits for the helper's answer. */
 void helper_ask(struct supervisor *supervisor, enum message_kind kind);
 void helper_ask_for(struct supervisor *supervisor, const struct message *request);
@@ -176,6 +178,8 @@ pid_t targets_first(struct supervisor *supervisor);
 void targets_review(struct supervisor *supervisor);
 /* Likewise for one thread, now. */
 void targets_review_thread(struct supervisor *supervisor, struct thread *thread, bool may_let_go);
+/* For a space that is paused, and about to run untraced. */
+void targets_on_release(struct supervisor *supervisor, const struct space *space);
 /* Whether a thread that has called exec may go on being traced. It says why not. */
 bool targets_keep_after_exec(struct supervisor *supervisor, struct thread *thread);
 
@@ -223,7 +227,7 @@ void mappings_publish(struct supervisor *supervisor, const struct process *proce
 struct injection {
     struct supervisor *supervisor;
     struct thread *thread; /* NULL if it has died meanwhile */
-    bool begun;
+    bool begun, overdue;
     uint64_t mask, code, frame;
     uint8_t saved_code[128];
     struct machine_frame saved_stack;
@@ -241,6 +245,7 @@ void inject_end(struct injection *injection);
 /* load.c and seccomp.c: the commons in a target. */
 
 bool load_commons(struct injection *injection, struct failure *failure);
+bool load_is_commons(const struct loaded_region *region);
 void unload_commons(struct injection *injection);
 /* Whether its filters, and the other parked threads', allow the calls that ptap needs. It must be
  * stopped. */

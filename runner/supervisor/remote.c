@@ -115,14 +115,18 @@ static void on_helper_lost(struct supervisor *supervisor, const char *reason)
     }
 }
 
-void helper_check(struct supervisor *supervisor)
+void helper_end(struct supervisor *supervisor, const char *reason)
 {
-    if (!is_helper_overdue(supervisor))
-        return;
     /* If it has been reaped, its id may be another's. */
     if (waitid(P_PID, supervisor->helper, &(siginfo_t){0}, WEXITED | WNOHANG | WNOWAIT) == 0)
         kill(supervisor->helper, SIGKILL);
-    on_helper_lost(supervisor,
+    on_helper_lost(supervisor, reason);
+}
+
+void helper_check(struct supervisor *supervisor)
+{
+    if (is_helper_overdue(supervisor))
+        helper_end(supervisor,
                    "the process that runs begin, end and timer handlers does not answer, "
                    "and has been ended (PTAP_PATIENCE gives it more seconds)");
 }

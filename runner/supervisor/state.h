@@ -113,6 +113,7 @@ struct space {
     bool traces_syscalls;
     bool shadow_stack;
     bool filters_changed;
+    bool is_stranger;   /* it has become another user's */
     bool has_rest_code; /* that this run has put there */
 };
 

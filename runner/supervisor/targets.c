@@ -196,8 +196,22 @@ static bool review_status(struct supervisor *supervisor, struct thread *thread, 
     if (note_filters(thread, &status) && space->loaded && may_let_go)
         space->filters_changed = space->update_due = true;
     if (may_let_go && !is_served(supervisor, thread, &status))
-        space->release_due = true;
+        space->release_due = space->is_stranger = true;
     return true;
+}
+
+/* A filter, or a thread that is stuck in the kernel, can keep the commons from being taken out. */
+void targets_on_release(struct supervisor *supervisor, const struct space *space)
+{
+    struct loaded_map map = {0};
+    bool has_commons = false;
+    if (space->is_stranger && loaded_map_read(space_task(space), &map, NULL))
+        VECTOR_EACH (region, &map.regions)
+            has_commons |= region->start == supervisor->commons->base && load_is_commons(region);
+    loaded_map_release(&map);
+    if (has_commons)
+        helper_end(supervisor, "a process that has changed user cannot be parted from the script's "
+                               "memory, so the run ends here, without its end probes");
 }
 
 void targets_review_thread(struct supervisor *supervisor, struct thread *thread, bool may_let_go)

@@ -203,6 +203,7 @@ void space_release(struct supervisor *supervisor, struct space *space)
     struct thread *parked = space_pause(supervisor, space);
     if (parked && space->loaded)
         take_everything_out(supervisor, space, parked);
+    targets_on_release(supervisor, space);
     space->released = true;
     space_resume(supervisor, space);
 }

@@ -58,12 +58,12 @@ static long kilobytes(const char *field)
     return size;
 }
 
-static void forbid(long number, int flags)
+static void refuse(long number, int flags, unsigned action)
 {
     struct sock_filter filter[] = {
         BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
         BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, number, 0, 1),
-        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
+        BPF_STMT(BPF_RET | BPF_K, action),
         BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
     };
     struct sock_fprog program = {4, filter};
@@ -73,6 +73,11 @@ static void forbid(long number, int flags)
                 : prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program)) == 0);
     steps();
     EXPECT(flags == 0 || kilobytes("Seccomp_filters:") == before + 1);
+}
+
+static void forbid(long number, int flags)
+{
+    refuse(number, flags, SECCOMP_RET_KILL_PROCESS);
 }
 
 static void *keep_stepping(void *unused)
@@ -155,6 +160,23 @@ static void change_user_of_all_threads(void)
     change_user();
 }
 
+static void change_user_and_cling(void)
+{
+    refuse(SYS_munmap, 0, SECCOMP_RET_ERRNO | EPERM);
+    EXPECT(setuid(NOBODY) == 0);
+}
+
+/* A stop makes the kernel go on with the sleep by a call of another name. */
+static void sleep_without_restart(void)
+{
+    forbid(SYS_restart_syscall, 0);
+    if (fork() == 0) {
+        usleep(20000);
+        _exit(0);
+    }
+    EXPECT(usleep(100000) == 0 && wait(NULL) > 0);
+}
+
 static void change_effective_user(void)
 {
     EXPECT(seteuid(NOBODY) == 0 && prctl(PR_SET_NAME, "renamed") == 0);
@@ -195,6 +217,8 @@ static const struct {
     {"gs", use_gs},
     {"user", change_user},
     {"user-threads", change_user_of_all_threads},
+    {"user-clings", change_user_and_cling},
+    {"sleep", sleep_without_restart},
     {"effective-user", change_effective_user},
     {"lock", lock_memory},
     {"locked", stay_small},
