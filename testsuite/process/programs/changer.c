@@ -133,6 +133,14 @@ static void be_strict(void)
     syscall(SYS_exit, write(STDOUT_FILENO, "ok\n", 3) != 3);
 }
 
+static void wait_strictly(void)
+{
+    int never[2];
+    prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
+    EXPECT(pipe(never) == 0 && prctl(PR_SET_SECCOMP, SECCOMP_MODE_STRICT) == 0);
+    EXPECT(write(STDOUT_FILENO, "ready\n", 6) < 0 || read(never[0], pages, 1) == 1);
+}
+
 static void use_gs(void)
 {
     static long own[1024] = {[512] = 42};
@@ -231,6 +239,8 @@ int main(int count, char **words)
     raw = strcmp(words[2], "raw") == 0;
     if (strcmp(words[1], "locked") == 0)
         EXPECT(mlockall(raw ? MCL_FUTURE : MCL_CURRENT | MCL_FUTURE) == 0);
+    if (strcmp(words[1], "strict-early") == 0)
+        wait_strictly();
     for (announce(); access("go", F_OK) != 0;)
         usleep(1000);
     for (size_t index = 0; index < sizeof changes / sizeof *changes; index++)
