@@ -4,18 +4,19 @@
 array_statements=('m[$number]++' 'm[$number] <<< $number' 'm[user_string($name)]++'
     'm[user_string($name)] <<< $number')
 array_names=('m[number]++' 's[number] <<< v' 'm[string]++' 's[string] <<< v')
-shared_statements=('m++' 'm <<< $number' "${array_statements[@]:0:2}")
-shared_names=('n++' 's <<< v' "${array_names[@]:0:2}")
+shared_statements=('m++' 'm <<< $number' "${array_statements[@]:0:2}"
+    'began[tid()] = $number; m <<< began[tid()]; delete began[tid()]')
+shared_names=('n++' 's <<< v' "${array_names[@]:0:2}" 'began[tid()] set, sampled and deleted')
 
 # sample_statement SERIES STATEMENT COUNT KEYS USED THREADS
 sample_statement() {
     local series=$1 statement=$2 total=m
     shift 2
-    [[ $statement != *'['* ]] || total='m[key]'
+    [[ $statement != *'m['* ]] || total='m[key]'
     [[ $statement != *'<<<'* ]] || total="@count($total)"
     total="hits += $total"
-    [[ $statement != *'['* ]] || total="foreach (key in m) $total"
-    sample_calls "$series" $(($1 * $4 + $2)) "$ptap" -c "./keys $*" -e "global m
+    [[ $statement != *'m['* ]] || total="foreach (key in m) $total"
+    sample_calls "$series" $(($1 * $4 + $2)) "$ptap" -c "./keys $*" -e "global m, began
         probe process.function(\"keyed\") { $statement }
         probe end { $total; printf(\"@hits: %d\\n\", hits) }"
 }

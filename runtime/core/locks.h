@@ -2,7 +2,8 @@
 
    A group of globals has one lock, or it is sharded. Where frequent events only read some globals
    and add to others, each thread adds to a copy of its own under a lock of its own. Any other
-   handler takes all the group's locks and first folds the copies into copy 0. */
+   handler takes all the group's locks and first folds the copies into copy 0. An array of which
+   each thread uses only its own elements is sharded too, and never folded. */
 #ifndef PTAP_RUNTIME_CORE_LOCKS_H
 #define PTAP_RUNTIME_CORE_LOCKS_H
 
@@ -66,6 +67,18 @@ static inline bool ptap_owns_shard(const struct ptap_context *context)
 
 /* Chooses the shard and takes its lock. NULL if the hit is to be left out. */
 struct ptap_lock *ptap_lock_shard(struct ptap_context *context, struct ptap_lock *locks) PTAP_COLD;
+
+/* In a group with an array that is keyed by a task's id, that id chooses the shard. The handler
+   puts the context's own back at its end. NULL if the hit is to be left out. */
+static inline struct ptap_lock *ptap_lock_shard_of(struct ptap_context *context,
+                                                   struct ptap_lock *locks, enum ptap_fact task)
+{
+    uint32_t index = (uint32_t)ptap_host_fact(context, task) % PTAP_SHARDS;
+    if (!ptap_lock(context, &locks[index]))
+        return NULL;
+    context->shard = index + 1;
+    return &locks[index];
+}
 
 void ptap_fold_longs(struct ptap_sharded_long *copies);
 

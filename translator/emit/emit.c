@@ -101,6 +101,7 @@ bool emit_program(const struct program *program, const struct emit_options *opti
         return false;
     use_stack_keys(program);
     survey_program(&emitter);
+    find_thread_keys(&emitter);
     plan_locks(&emitter);
     struct text bodies = {0};
     add_bodies(&emitter, &bodies);

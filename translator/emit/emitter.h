@@ -10,10 +10,18 @@
 #define INLINED_BYTES 128 /* of stack, for each use of C that is always inlined */
 #define SHARDS 64         /* PTAP_SHARDS, as the generated C asserts */
 
+enum task_kind {
+    TASK_NONE,
+    TASK_THREAD,
+    TASK_PROCESS,
+    TASK_KINDS
+};
+
 struct global_plan {
     uint32_t group; /* of locks, or PTAP_NONE if it needs none */
     bool is_sorted; /* by some foreach, which changes the order of its entries */
     bool is_sharded;
+    enum task_kind keyed_by; /* see thread_keys.c; TASK_NONE unless its shards go by that id */
 };
 
 /* See runtime/core/locks.h. */
@@ -21,6 +29,7 @@ struct lock_group {
     uint32_t first_lock;
     bool is_sharded;
     bool has_rare_users;
+    enum task_kind keyed_by;
 };
 
 struct function_plan {
@@ -125,12 +134,13 @@ void spend_actions(struct emitter *emitter, size_t count, const struct node *nod
 /* Writes code that notes, under --coverage, that this point ran. */
 void cover(struct emitter *emitter, const char *kind, const char *name, struct location location);
 
-/* survey.c and locking.c */
+/* survey.c, thread_keys.c and locking.c */
 
 void survey_program(struct emitter *emitter);
 
 /* stack_keys.c: rewrites the trees, so it comes before all else. */
 void use_stack_keys(const struct program *program);
+void find_thread_keys(struct emitter *emitter);
 void plan_locks(struct emitter *emitter);
 enum company handler_company(const struct handler *handler);
 /* Returns false, having written nothing, if the handler needs no lock. */

@@ -39,8 +39,9 @@ static unsigned string_keys(const struct variable *map)
 static void add_map_type(struct emitter *emitter, struct text *output, const struct variable *map)
 {
     const char *name = map->identifier;
-    bool is_sharded = emitter->globals[map->index].is_sharded;
-    if (is_sharded)
+    const struct global_plan *plan = &emitter->globals[map->index];
+    bool is_folded = plan->is_sharded && !plan->keyed_by;
+    if (is_folded)
         text_add_format(output, "static uint64_t serial_%s;\n", name);
     text_add_format(output,
                     "static const struct ptap_map_type type_%s = {\n"
@@ -56,7 +57,7 @@ static void add_map_type(struct emitter *emitter, struct text *output, const str
         text_add(output, " .wraps = true,");
     if (map->type == TYPE_STATISTIC)
         text_add_format(output, " .shape = &shape_%s,", name);
-    if (is_sharded)
+    if (is_folded)
         text_add_format(output, " .serial = &serial_%s,", name);
     text_add(output, "\n};\n");
 }

@@ -96,17 +96,34 @@ static void join_globals(const struct program *program, struct usage *usages)
 }
 
 /* An array with a limit of the user's must overflow or wrap exactly there, so it has one copy. */
-static bool can_be_sharded(const struct emitter *emitter, const struct variable *global,
-                           unsigned access)
+static bool may_have_copies(const struct emitter *emitter, const struct variable *global)
 {
-    if (access != ACCESS_ADD && access != ACCESS_SAMPLE)
+    return bucket_count(&global->histogram) <= SHARDED_BUCKETS_MAX &&
+           (!global->key_count ||
+            (!global->size && !global->wraps && !emitter->limits.given[LIMIT_MAP_ENTRIES] &&
+             !emitter->limits.given[LIMIT_MEMORY]));
+}
+
+static bool can_be_folded(const struct variable *global, unsigned access)
+{
+    return (access == ACCESS_ADD || access == ACCESS_SAMPLE) &&
+           !(global->extractors & 1U << EXTRACTOR_VARIANCE);
+}
+
+/* Whether the group can still be sharded with this global in it. */
+static bool admit(struct emitter *emitter, struct lock_group *group, const struct variable *global,
+                  unsigned access)
+{
+    struct global_plan *plan = &emitter->globals[global->index];
+    if (access == ACCESS_READ)
+        return true;
+    if (can_be_folded(global, access))
+        plan->keyed_by = TASK_NONE;
+    else if (plan->keyed_by && (!group->keyed_by || group->keyed_by == plan->keyed_by))
+        group->keyed_by = plan->keyed_by;
+    else
         return false;
-    if (global->extractors & 1U << EXTRACTOR_VARIANCE ||
-        bucket_count(&global->histogram) > SHARDED_BUCKETS_MAX)
-        return false;
-    return !global->key_count ||
-           (!global->size && !global->wraps && !emitter->limits.given[LIMIT_MAP_ENTRIES] &&
-            !emitter->limits.given[LIMIT_MEMORY]);
+    return may_have_copies(emitter, global);
 }
 
 static void make_groups(struct emitter *emitter, struct usage *usages)
@@ -127,8 +144,7 @@ static void make_groups(struct emitter *emitter, struct usage *usages)
         emitter->globals[index].group = root->group;
         struct lock_group *group = &emitter->groups.items[root->group];
         group->has_rare_users |= usage->rare != 0;
-        group->is_sharded &= usage->frequent == ACCESS_READ ||
-                             can_be_sharded(emitter, globals->items[index], usage->frequent);
+        group->is_sharded &= admit(emitter, group, globals->items[index], usage->frequent);
     }
 }
 
@@ -153,6 +169,8 @@ void plan_locks(struct emitter *emitter)
         plan->is_sharded = plan->group != PTAP_NONE &&
                            emitter->groups.items[plan->group].is_sharded &&
                            usages[index].frequent != ACCESS_READ;
+        if (!plan->is_sharded)
+            plan->keyed_by = TASK_NONE;
     }
 }
 
@@ -195,9 +213,14 @@ static void lock_ranges(struct emitter *emitter, const group_list *groups)
     line(emitter, "if (!ptap_lock_ranges(context, locks, lock_ranges, %zu))", groups->count);
 }
 
+static bool is_keyed(const struct lock_group *group)
+{
+    return group->is_sharded && group->keyed_by;
+}
+
 static bool may_own_shard(const struct lock_group *group)
 {
-    return group->is_sharded && !group->has_rare_users;
+    return group->is_sharded && !group->has_rare_users && !group->keyed_by;
 }
 
 bool emit_lock(struct emitter *emitter, const struct handler *handler)
@@ -208,6 +231,11 @@ bool emit_lock(struct emitter *emitter, const struct handler *handler)
     const struct lock_group *group = groups.items[0];
     if (handler_company(handler) == COMPANY_RARE) {
         lock_ranges(emitter, &groups);
+    } else if (is_keyed(group)) {
+        line(emitter, "uint32_t own_shard = context->shard;");
+        line(emitter, "struct ptap_lock *lock = ptap_lock_shard_of(context, &locks[%u], %s);",
+             group->first_lock, group->keyed_by == TASK_THREAD ? "PTAP_FACT_TID" : "PTAP_FACT_PID");
+        line(emitter, "if (!lock)");
     } else if (may_own_shard(group)) {
         line(emitter, "struct ptap_lock *lock = NULL;");
         line(emitter,
@@ -231,6 +259,8 @@ bool emit_lock(struct emitter *emitter, const struct handler *handler)
 void emit_unlock(struct emitter *emitter, const struct handler *handler)
 {
     group_list groups = groups_of(emitter, handler);
+    if (handler_company(handler) == COMPANY_FREQUENT && is_keyed(groups.items[0]))
+        line(emitter, "context->shard = own_shard;");
     if (handler_company(handler) == COMPANY_RARE)
         line(emitter, "ptap_unlock_ranges(locks, lock_ranges, %zu);", groups.count);
     else

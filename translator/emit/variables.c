@@ -4,13 +4,15 @@
 
 #define INLINED_SEARCHES_MAX 12
 
-/* In a frequent handler only additions reach a sharded global. In any other the shard is 0. */
+/* In a frequent handler only additions reach a sharded global, unless it is keyed by a task. In any
+   other the shard is 0. */
 static const char *copy_text(struct emitter *emitter, const struct variable *variable, bool adds)
 {
     if (variable->scope != VARIABLE_GLOBAL)
         return c_format(emitter, "l_%s", variable->identifier);
     bool is_sharded = emitter->globals[variable->index].is_sharded;
-    const char *copy = !is_sharded ? "" : adds ? "[context->shard]" : "[0]";
+    bool is_own = adds || emitter->globals[variable->index].keyed_by;
+    const char *copy = !is_sharded ? "" : is_own ? "[context->shard]" : "[0]";
     const char *member = "";
     if (!variable->key_count)
         member = variable->type == TYPE_STATISTIC ? ".statistic" : is_sharded ? ".value" : "";
