@@ -1,121 +1,22 @@
-/* Turns stacks into records and strings, and strings back into stacks. */
+/* What scripts do with the stack of their event, and stacks as strings. */
 #include "runtime/core/stacks.h"
 
-#include "runtime/core/output.h"
 #include "runtime/core/strings.h"
 #include "runtime/core/symbols.h"
-
-#define MOST_FRAMES ((PTAP_RECORD_MAX - sizeof(struct ptap_stack_record)) / sizeof(uint64_t))
-#define CUT_MARK "... "
-#define BROKEN_MARK "? "
-
-static uint32_t frame_limit(void)
-{
-    uint32_t limit = ptap_limits.backtrace;
-    return limit > MOST_FRAMES ? MOST_FRAMES : limit ? limit : 1;
-}
-
-static int digit_value(char character)
-{
-    if (character >= '0' && character <= '9')
-        return character - '0';
-    character |= 'a' - 'A';
-    return character >= 'a' && character <= 'f' ? character - 'a' + 10 : -1;
-}
-
-static void parse_stack(struct ptap_context *context, const char *text, struct ptap_stack *stack)
-{
-    stack->count = 0;
-    stack->end = PTAP_STACK_COMPLETE;
-    while (*text && stack->end == PTAP_STACK_COMPLETE) {
-        if (digit_value(*text) < 0) {
-            if (*text == *CUT_MARK || *text == *BROKEN_MARK)
-                stack->end = *text == *CUT_MARK ? PTAP_STACK_CUT : PTAP_STACK_BROKEN;
-            text++;
-            continue;
-        }
-        uint64_t address = 0;
-        for (text += text[0] == '0' && text[1] == 'x' ? 2 : 0; digit_value(*text) >= 0; text++)
-            address = address << 4 | digit_value(*text);
-        if (stack->count == stack->capacity)
-            stack->end = PTAP_STACK_CUT;
-        else
-            stack->frames[stack->count++] = ptap_frame_address(address);
-    }
-    ptap_mark_returns(context, stack);
-}
-
-/* An empty stack, whose frames last until this context's next call. They are NULL after an error.
- */
-static struct ptap_stack new_stack(struct ptap_context *context, uint64_t most)
-{
-    static struct ptap_state_key key;
-    struct ptap_stack stack = {.capacity = most && most < frame_limit() ? most : frame_limit()};
-    stack.frames = ptap_state(context, &key, frame_limit() * sizeof *stack.frames);
-    return stack;
-}
 
 static struct ptap_stack walk(struct ptap_context *context, const struct ptap_stack_start *start,
                               uint64_t most)
 {
-    struct ptap_stack stack = new_stack(context, most);
+    struct ptap_stack stack = ptap_stack_new(context, most);
     if (stack.frames)
         ptap_unwind(context, start, &stack);
     return stack;
 }
 
-/* It is apart from walk(), so that a module that only sends snapshots has no unwinder. */
-static struct ptap_stack read_stack(struct ptap_context *context, const char *text)
-{
-    struct ptap_stack stack = new_stack(context, 0);
-    if (stack.frames)
-        parse_stack(context, text, &stack);
-    return stack;
-}
-
-/* A stack goes out in full the first time, and from then on as its number. */
-static void print_known(struct ptap_context *context, struct ptap_known_stack *known,
-                        enum ptap_stack_style style)
-{
-    if (!ptap_stack_introduce(context, known))
-        return;
-    struct ptap_stack_record *record = ptap_output_reserve(context, sizeof *record);
-    *record = (struct ptap_stack_record){.style = style, .serial = known->record.serial};
-    ptap_output_commit(context, PTAP_RECORD_STACK, sizeof *record);
-}
-
-static void print(struct ptap_context *context, struct ptap_stack stack,
-                  enum ptap_stack_style style)
-{
-    if (!stack.count)
-        return;
-    struct ptap_known_stack *known = ptap_stack_intern(context, &stack);
-    if (known) {
-        print_known(context, known, style);
-        return;
-    }
-    const struct ptap_image *image = ptap_host_image(context);
-    size_t size = stack.count * sizeof *stack.frames;
-    struct ptap_stack_record *record = ptap_output_reserve(context, sizeof *record + size);
-    *record = (struct ptap_stack_record){image ? image->id : 0, style, stack.end, 0,
-                                         ptap_host_fact(context, PTAP_FACT_PID)};
-    memcpy(record->frames, stack.frames, size);
-    ptap_output_commit(context, PTAP_RECORD_STACK, sizeof *record + size);
-}
-
 void ptap_print_stack(struct ptap_context *context, const struct ptap_stack_start *start,
                       enum ptap_stack_style style)
 {
-    print(context, walk(context, start, 0), style);
-}
-
-void ptap_print_stack_text(struct ptap_context *context, const char *text)
-{
-    struct ptap_known_stack *known = ptap_stack_of_key(text);
-    if (known)
-        print_known(context, known, PTAP_STACK_FULL);
-    else
-        print(context, read_stack(context, text), PTAP_STACK_FULL);
+    ptap_stack_send(context, walk(context, start, 0), style);
 }
 
 /* Eight hexadecimal digits at once, the first of them in the lowest byte. */
@@ -151,7 +52,7 @@ static size_t write_addresses(char *place, struct ptap_stack *stack)
 {
     char *at = place;
     for (uint32_t index = 0; index < stack->count; index++) {
-        if (at - place + LONGEST_ADDRESS + sizeof CUT_MARK > ptap_limits.string_size) {
+        if (at - place + LONGEST_ADDRESS + sizeof PTAP_CUT_MARK > ptap_limits.string_size) {
             stack->end = PTAP_STACK_CUT;
             break;
         }
@@ -165,7 +66,7 @@ static void write_stack(char *place, struct ptap_stack stack)
 {
     write_addresses(place, &stack);
     if (stack.end != PTAP_STACK_COMPLETE)
-        ptap_string_append(place, stack.end == PTAP_STACK_CUT ? CUT_MARK : BROKEN_MARK);
+        ptap_string_append(place, stack.end == PTAP_STACK_CUT ? PTAP_CUT_MARK : PTAP_BROKEN_MARK);
 }
 
 void ptap_stack_addresses(struct ptap_context *context, char *place)
@@ -199,15 +100,6 @@ void ptap_stack_key_text(struct ptap_context *context, char *place, const char *
         ptap_string_copy(place, key);
 }
 
-struct ptap_known_stack *ptap_stack_of_text(struct ptap_context *context, const char *text)
-{
-    struct ptap_known_stack *known = ptap_stack_of_key(text);
-    if (known)
-        return known;
-    struct ptap_stack stack = read_stack(context, text);
-    return stack.frames ? ptap_stack_intern(context, &stack) : NULL;
-}
-
 void ptap_stack_first_addresses(struct ptap_context *context, char *place, uint64_t count)
 {
     struct ptap_stack stack = walk(context, NULL, count);
@@ -233,7 +125,7 @@ void ptap_stack_lines(struct ptap_context *context, char *place, const char *tex
     static const char too_long[] = " (stack cut: longer than MAXSTRINGLEN)\n";
     struct ptap_known_stack *known = text ? ptap_stack_of_key(text) : NULL;
     struct ptap_stack stack = known  ? frames_of(known)
-                              : text ? read_stack(context, text)
+                              : text ? ptap_stack_read(context, text)
                                      : walk(context, NULL, 0);
     const struct ptap_image *image =
         known && known->image ? known->image : ptap_host_image(context);

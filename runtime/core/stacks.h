@@ -6,9 +6,20 @@
 
 #include "runtime/core/known_stacks.h"
 
+#define PTAP_CUT_MARK "... "
+#define PTAP_BROKEN_MARK "? "
+
+/* An empty stack with room for `most` frames, or for MAXBACKTRACE if that is 0. The frames last
+   until this context's next call, and are NULL after an error. */
+struct ptap_stack ptap_stack_new(struct ptap_context *context, uint64_t most);
+/* Likewise, filled from a string of addresses. */
+struct ptap_stack ptap_stack_read(struct ptap_context *context, const char *text);
+
 /* These send addresses, to which the runner adds names. `start` is as for ptap_unwind(). */
 void ptap_print_stack(struct ptap_context *context, const struct ptap_stack_start *start,
                       enum ptap_stack_style style);
+void ptap_stack_send(struct ptap_context *context, struct ptap_stack stack,
+                     enum ptap_stack_style style);
 void ptap_print_stack_text(struct ptap_context *context, const char *text);
 
 /* These fill a string's place with as many whole frames as fit. */

@@ -27,21 +27,6 @@ static inline struct cache_view view_for(const struct ptap_image *image)
     return (struct cache_view){cache + salt % CACHE_STARTS, salt};
 }
 
-const struct ptap_mapping *ptap_mapping_at(const struct ptap_image *image, uint64_t address)
-{
-    for (uint32_t low = 0, high = image ? image->mapping_count : 0; low < high;) {
-        uint32_t middle = low + (high - low) / 2;
-        const struct ptap_mapping *mapping = &image->mappings[middle];
-        if (address < mapping->start)
-            high = middle;
-        else if (address >= mapping->end)
-            low = middle + 1;
-        else
-            return mapping;
-    }
-    return NULL;
-}
-
 static __attribute__((__noinline__, __cold__)) union ptap_quick_rule
 look_up(const struct ptap_image *image, uint64_t frame)
 {
@@ -196,20 +181,4 @@ void ptap_unwind(struct ptap_context *context, const struct ptap_stack_start *st
     walk_stack(&walk, start, stack, false);
     if (PTAP_UNLIKELY(walk.lacked_register))
         walk_stack(&walk, start, stack, true);
-}
-
-void ptap_mark_returns(struct ptap_context *context, struct ptap_stack *stack)
-{
-    const struct ptap_image *image = ptap_host_image(context);
-    bool interrupted = true;
-    for (uint32_t index = 0; index < stack->count; index++) {
-        uint64_t frame = stack->frames[index] | PTAP_FRAME_RETURNS;
-        union ptap_quick_rule rule;
-        if (!find_cached(view_for(image), frame % CACHE_WORDS, frame, &rule))
-            rule = look_up(image, frame);
-        bool is_signal = rule.kind == PTAP_RULE_SIGNAL;
-        if (!interrupted && !is_signal)
-            stack->frames[index] = frame;
-        interrupted = is_signal;
-    }
 }

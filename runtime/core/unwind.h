@@ -64,10 +64,21 @@ static inline bool ptap_find_start(struct ptap_context *context,
 void ptap_unwind(struct ptap_context *context, const struct ptap_stack_start *start,
                  struct ptap_stack *stack);
 
-/* Sets PTAP_FRAME_RETURNS in frames that have lost it, as they do in text. */
-void ptap_mark_returns(struct ptap_context *context, struct ptap_stack *stack);
-
 /* The mapping whose code holds `address`, or NULL. So may the image be. */
-const struct ptap_mapping *ptap_mapping_at(const struct ptap_image *image, uint64_t address);
+static inline const struct ptap_mapping *ptap_mapping_at(const struct ptap_image *image,
+                                                         uint64_t address)
+{
+    for (uint32_t low = 0, high = image ? image->mapping_count : 0; low < high;) {
+        uint32_t middle = low + (high - low) / 2;
+        const struct ptap_mapping *mapping = &image->mappings[middle];
+        if (address < mapping->start)
+            high = middle;
+        else if (address >= mapping->end)
+            low = middle + 1;
+        else
+            return mapping;
+    }
+    return NULL;
+}
 
 #endif
