@@ -18,6 +18,7 @@ enum message_kind {
     MESSAGE_ERROR,
     MESSAGE_OBJECT,  /* `number` is its number; the body its path and root; with its descriptor */
     MESSAGE_IMAGE,   /* `number` is its id; the body an array of struct image_entry */
+    MESSAGE_USER,    /* the targets are those of user `number`, who is not ptap's */
     MESSAGE_STARTED, /* the probes are in place: output may flow */
     MESSAGE_ENDED,
     /* From the front end to the supervisor. */

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <poll.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -22,6 +23,15 @@ void add_quoted(struct text *output, const char *string)
     text_add_character(output, '"');
 }
 
+/* The helper has the other end, and is not trusted to close it. */
+static bool receive_unless_stopped(const struct control *control, int channel,
+                                   struct message *answer)
+{
+    struct pollfd sources[] = {{channel, POLLIN, 0}, {control->listener, 0, 0}};
+    poll(sources, COUNT_OF(sources), -1);
+    return sources[0].revents && channel_receive(channel, answer);
+}
+
 /* Returns once the request has taken effect. `body` is then that of the answer. */
 static bool ask(const struct control *control, enum message_kind kind, void *body, size_t size,
                 struct failure *failure)
@@ -33,7 +43,9 @@ static bool ask(const struct control *control, enum message_kind kind, void *bod
                  true);
     close(ends[1]);
     bool is_done = fail(failure, "the script did not answer: it is ending, or a handler is stuck");
-    for (struct message answer; channel_receive(ends[0], &answer); message_release(&answer)) {
+    struct message answer;
+    for (int count = 0; count < 2 && receive_unless_stopped(control, ends[0], &answer);
+         count++, message_release(&answer)) {
         is_done = answer.kind == MESSAGE_DONE;
         if (!is_done)
             failure_set(failure, "%s", text_string(&answer.body));

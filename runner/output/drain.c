@@ -23,7 +23,10 @@ static void take_message(struct front *front, struct message *message)
         names_learn(&front->names, message);
         return;
     }
-    front->started = true;
+    if (message->kind == MESSAGE_USER)
+        perf_maps_restrict(&front->names.perf_maps, message->number);
+    else
+        front->started = true;
     message_release(message);
 }
 

@@ -67,6 +67,24 @@ static bool is_trusted(int descriptor, uint32_t pid)
             (task_read_status((pid_t)pid, &process, NULL) && file.st_uid == process.uids[1]));
 }
 
+void perf_maps_restrict(struct perf_maps *maps, uint32_t user)
+{
+    maps->is_restricted = true;
+    maps->user = user;
+}
+
+/* If the process has gone, the file in this /tmp is all that there is to go by. */
+static bool is_within_reach(const struct perf_maps *maps, uint32_t pid, const char *path)
+{
+    struct task_status process;
+    struct stat file;
+    if (!maps->is_restricted)
+        return true;
+    return task_read_status((pid_t)pid, &process, NULL)
+               ? process.uids[0] == maps->user
+               : lstat(path, &file) == 0 && file.st_uid == maps->user;
+}
+
 static struct perf_map *map_of(struct perf_maps *maps, uint32_t pid)
 {
     struct perf_map *map = table_get_bytes(&maps->by_pid, &pid, sizeof pid);
@@ -74,6 +92,8 @@ static struct perf_map *map_of(struct perf_maps *maps, uint32_t pid)
         return map;
     char path[64];
     snprintf(path, sizeof path, "/tmp/perf-%u.map", pid);
+    if (!is_within_reach(maps, pid, path))
+        return NULL;
     int descriptor = open_as_seen_by(pid);
     descriptor = descriptor < 0 ? open(path, OPEN_FLAGS) : descriptor;
     if (descriptor >= 0 && is_trusted(descriptor, pid)) {

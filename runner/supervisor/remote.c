@@ -30,6 +30,9 @@ bool helper_start(struct supervisor *supervisor, int commands)
     close(commands);
     supervisor->helper_events = events[0];
     supervisor->helper_finishing = finishing[0];
+    uid_t user = supervisor->served.status.uids[0];
+    if (user != getuid())
+        outbox_add(supervisor, (struct message){MESSAGE_USER, user, .descriptor = -1});
     return true;
 }
 

@@ -131,13 +131,26 @@ static void keep_asking(void)
     }
 }
 
-static void forge(uint32_t kind, const char *text)
+static void forge_bytes(uint32_t kind, const void *text, size_t size)
 {
     struct ptap_ring *ring = &find_host()->ring;
-    struct ptap_record record = {kind, strlen(text)};
+    struct ptap_record record = {kind, size};
     memcpy(ring->bytes + ring->head, &record, sizeof record);
     memcpy(ring->bytes + ring->head + sizeof record, text, record.size);
     __atomic_fetch_add(&ring->head, sizeof record + (record.size + 7) / 8 * 8, __ATOMIC_SEQ_CST);
+}
+
+static void forge(uint32_t kind, const char *text)
+{
+    forge_bytes(kind, text, strlen(text));
+}
+
+static void forge_stack(uint32_t pid)
+{
+    uint64_t room[sizeof(struct ptap_stack_record) / sizeof(uint64_t) + 1] = {0};
+    memcpy(room, &(struct ptap_stack_record){.pid = pid}, sizeof(struct ptap_stack_record));
+    room[sizeof room / sizeof *room - 1] = PAGE;
+    forge_bytes(PTAP_RECORD_STACK, room, sizeof room);
 }
 
 /* Every handler then sleeps for ever, wherever it is entered. */
@@ -195,6 +208,8 @@ int main(int count, char **words)
         sit_on_handler_stack();
     else if (strcmp(words[1], "deny") == 0)
         deny_the_end();
+    forge_stack(getpid());
+    forge_stack(getppid());
     forge(PTAP_RECORD_SWITCH_FILE, "");
     forge(PTAP_RECORD_SYSTEM, words[2]);
     forge(PTAP_RECORD_TEXT, "forged\n");
