@@ -28,52 +28,52 @@ static int64_t ask_kernel(const struct ptap_thread *thread, enum ptap_clock cloc
     return time[0] * 1000000000 + time[1];
 }
 
-static void revise_rate(struct ptap_thread_clock *clock)
+static void revise_rate(struct ptap_thread_clock *known)
 {
-    uint64_t cycles = clock->anchor.cycles - clock->reference.cycles;
-    uint64_t nanoseconds = clock->anchor.nanoseconds - clock->reference.nanoseconds;
+    uint64_t cycles = known->anchor.cycles - known->reference.cycles;
+    uint64_t nanoseconds = known->anchor.nanoseconds - known->reference.nanoseconds;
     if (cycles < LEAST_BASELINE)
         return;
     uint64_t rate = cycles <= GREATEST_BASELINE && !(nanoseconds >> RATE_BITS)
                         ? (nanoseconds << RATE_BITS) / cycles
                         : 0;
-    uint64_t change = rate > clock->rate ? rate - clock->rate : clock->rate - rate;
-    clock->is_steady = change < rate >> RATE_TOLERANCE_BITS;
-    clock->rate = rate;
-    clock->reference = clock->anchor;
+    uint64_t change = rate > known->rate ? rate - known->rate : known->rate - rate;
+    known->is_steady = change < rate >> RATE_TOLERANCE_BITS;
+    known->rate = rate;
+    known->reference = known->anchor;
 }
 
-static int64_t without_going_back(struct ptap_thread_clock *clock, int64_t time)
+static int64_t without_going_back(struct ptap_thread_clock *known, int64_t time)
 {
-    if (__builtin_expect((uint64_t)(clock->latest - time) > GREATEST_CORRECTION, 1))
-        clock->latest = time;
-    return clock->latest;
+    if (__builtin_expect((uint64_t)(known->latest - time) > GREATEST_CORRECTION, 1))
+        known->latest = time;
+    return known->latest;
 }
 
-static __attribute__((noinline)) int64_t anchor(struct ptap_thread *thread, enum ptap_clock which,
+static __attribute__((noinline)) int64_t anchor(struct ptap_thread *thread, enum ptap_clock clock,
                                                 uint64_t before)
 {
-    struct ptap_thread_clock *clock = &thread->clocks[which];
-    int64_t time = ask_kernel(thread, which);
+    struct ptap_thread_clock *known = &thread->clocks[clock];
+    int64_t time = ask_kernel(thread, clock);
     uint64_t took = ptap_machine_cycles() - before;
-    clock->span = 0;
+    known->span = 0;
     if (took <= SLOWEST_READING) {
-        clock->anchor = (struct ptap_clock_reading){before + took / 2, time};
-        revise_rate(clock);
-        clock->span = clock->is_steady ? SPAN : 0;
+        known->anchor = (struct ptap_clock_reading){before + took / 2, time};
+        revise_rate(known);
+        known->span = known->is_steady ? SPAN : 0;
     }
-    return without_going_back(clock, time);
+    return without_going_back(known, time);
 }
 
-int64_t ptap_host_nanoseconds(struct ptap_context *context, enum ptap_clock which)
+int64_t ptap_host_nanoseconds(struct ptap_context *context, enum ptap_clock clock)
 {
     struct ptap_thread *thread = ptap_thread(context);
-    if (which > PTAP_CLOCK_MONOTONIC || !ptap_user_host.has_steady_cycles)
-        return ask_kernel(thread, which);
-    struct ptap_thread_clock *clock = &thread->clocks[which];
-    uint64_t now = ptap_machine_cycles(), passed = now - clock->anchor.cycles;
-    if (passed >= clock->span)
-        return anchor(thread, which, now);
-    return without_going_back(clock, clock->anchor.nanoseconds +
-                                         (int64_t)(passed * clock->rate >> RATE_BITS));
+    if (clock > PTAP_CLOCK_MONOTONIC || !ptap_user_host.has_steady_cycles)
+        return ask_kernel(thread, clock);
+    struct ptap_thread_clock *known = &thread->clocks[clock];
+    uint64_t now = ptap_machine_cycles(), passed = now - known->anchor.cycles;
+    if (passed >= known->span)
+        return anchor(thread, clock, now);
+    return without_going_back(known, known->anchor.nanoseconds +
+                                         (int64_t)(passed * known->rate >> RATE_BITS));
 }

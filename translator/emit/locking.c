@@ -259,13 +259,16 @@ bool emit_lock(struct emitter *emitter, const struct handler *handler)
 void emit_unlock(struct emitter *emitter, const struct handler *handler)
 {
     group_list groups = groups_of(emitter, handler);
-    if (handler_company(handler) == COMPANY_FREQUENT && is_keyed(groups.items[0]))
-        line(emitter, "context->shard = own_shard;");
-    if (handler_company(handler) == COMPANY_RARE)
+    if (handler_company(handler) == COMPANY_RARE) {
         line(emitter, "ptap_unlock_ranges(locks, lock_ranges, %zu);", groups.count);
-    else
+        return;
+    }
+    VECTOR_EACH (group, &groups) {
+        if (is_keyed(*group))
+            line(emitter, "context->shard = own_shard;");
         line(emitter, "%sptap_unlock(lock);",
-             may_own_shard(groups.items[0]) ? "if (PTAP_UNLIKELY(lock)) " : "");
+             may_own_shard(*group) ? "if (PTAP_UNLIKELY(lock)) " : "");
+    }
 }
 
 void emit_folds(struct emitter *emitter, const struct handler *handler)
