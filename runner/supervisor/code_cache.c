@@ -123,7 +123,7 @@ static uint64_t next_hook(const struct hooks *hooks, uint64_t address)
 static uint64_t next_hook_in(const struct mapping *mapping, uint64_t address)
 {
     uint64_t fixed = next_hook(&mapping->object->hooks, address - mapping->bias);
-    uint64_t added = next_hook(&mapping->return_sites, address - mapping->bias);
+    uint64_t added = next_hook(&mapping->object->return_sites, address - mapping->bias);
     uint64_t next = fixed < added ? fixed : added;
     return next == UINT64_MAX ? next : next + mapping->bias;
 }

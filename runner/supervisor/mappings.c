@@ -16,8 +16,6 @@ void mapping_copy(struct mapping *copy, const struct mapping *mapping)
     COPY_VECTOR(&copy->active, &mapping->active);
     COPY_VECTOR(&copy->stubs, &mapping->stubs);
     COPY_VECTOR(&copy->stub_starts, &mapping->stub_starts);
-    COPY_VECTOR(&copy->return_sites, &mapping->return_sites);
-    COPY_VECTOR(&copy->changed_units, &mapping->changed_units);
     COPY_VECTOR(&copy->regions, &mapping->regions);
     COPY_VECTOR(&copy->raised, &mapping->raised);
 }
@@ -27,8 +25,6 @@ void mapping_release(struct mapping *mapping)
     VECTOR_RELEASE(&mapping->active);
     VECTOR_RELEASE(&mapping->stubs);
     VECTOR_RELEASE(&mapping->stub_starts);
-    VECTOR_RELEASE(&mapping->return_sites);
-    VECTOR_RELEASE(&mapping->changed_units);
     VECTOR_RELEASE(&mapping->regions);
     VECTOR_RELEASE(&mapping->raised);
 }
@@ -50,7 +46,8 @@ static void *vdso_function(const struct mapping *mapping, const char *name)
                : NULL;
 }
 
-void mappings_publish(struct supervisor *supervisor, const struct process *process)
+/* Tells a process's handlers what its space has loaded. */
+static void publish(struct supervisor *supervisor, const struct process *process)
 {
     struct ptap_process *shared = shared_process(supervisor, process);
     const struct space *space = process->space;
@@ -207,7 +204,7 @@ static bool follow_map(struct supervisor *supervisor, struct space *space, bool 
     const struct process *published = NULL;
     VECTOR_EACH (thread, &space->threads)
         if ((*thread)->process != published)
-            mappings_publish(supervisor, published = (*thread)->process);
+            publish(supervisor, published = (*thread)->process);
     return true;
 }
 

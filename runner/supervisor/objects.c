@@ -54,6 +54,20 @@ uint32_t object_unit_at(struct object *object, uint64_t address)
     return object->units.count - 1;
 }
 
+bool object_add_return_site(struct object *object, uint64_t address, uint16_t flags)
+{
+    struct hooks *sites = &object->return_sites;
+    size_t at = COUNT_BELOW(sites, address, address);
+    if (at < sites->count && sites->items[at].address == address &&
+        sites->items[at].kind == PTAP_ACTION_RETURNED)
+        return true;
+    if (object->is_vdso || !hooks_add_return_site(sites, object->binary, address, flags))
+        return false;
+    hooks_sort(sites);
+    VECTOR_PUSH(&object->return_units, object_unit_at(object, address));
+    return true;
+}
+
 static void find_hooks(struct supervisor *supervisor, struct object *object)
 {
     const struct module *module = supervisor->module;

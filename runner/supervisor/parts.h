@@ -27,7 +27,6 @@ void thread_rename(struct supervisor *supervisor, struct thread *thread, pid_t t
 void thread_reopen_slot(struct supervisor *supervisor, struct thread *thread);
 /* It is no longer traced. The record lasts until the helper is done with it. */
 void thread_forget(struct supervisor *supervisor, struct thread *thread);
-void thread_free(struct supervisor *supervisor, struct thread *thread);
 struct process *process_add(struct supervisor *supervisor, struct space *space, pid_t pid);
 /* Brings the facts that handlers read up to date. */
 void process_describe(struct supervisor *supervisor, struct process *process, pid_t task);
@@ -207,6 +206,8 @@ struct object *object_known(const struct supervisor *supervisor,
 void object_announce(struct supervisor *supervisor, struct object *object, pid_t task);
 void locations_add(struct locations *locations, uint64_t address, uint32_t number);
 uint32_t object_unit_at(struct object *object, uint64_t address);
+/* False if nothing can return there. */
+bool object_add_return_site(struct object *object, uint64_t address, uint16_t flags);
 struct ptap_action hook_action(const struct module *module, const struct hook *hook);
 /* The plan for these hooks, which are those of one unit; its number plus one. */
 uint32_t object_plan(struct supervisor *supervisor, struct object *object,
@@ -219,8 +220,6 @@ bool mappings_confirm(struct supervisor *supervisor, struct space *space);
 struct mapping *mapping_at(const struct space *space, uint64_t address);
 void mapping_copy(struct mapping *copy, const struct mapping *mapping);
 void mapping_release(struct mapping *mapping);
-/* Tells a process's handlers what its space has loaded. */
-void mappings_publish(struct supervisor *supervisor, const struct process *process);
 
 /* inject.c: system calls made in the target. */
 

@@ -103,13 +103,7 @@ static bool add_return_site(struct supervisor *supervisor, struct space *space, 
     if (!mapping_at(space, address))
         mappings_refresh(supervisor, space);
     struct mapping *mapping = mapping_at(space, address);
-    if (!mapping || mapping->object->is_vdso ||
-        !hooks_add_return_site(&mapping->return_sites, mapping->object->binary,
-                               address - mapping->bias, flags))
-        return false;
-    hooks_sort(&mapping->return_sites);
-    VECTOR_PUSH(&mapping->changed_units, object_unit_at(mapping->object, address - mapping->bias));
-    return true;
+    return mapping && object_add_return_site(mapping->object, address - mapping->bias, flags);
 }
 
 struct request {

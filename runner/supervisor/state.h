@@ -49,6 +49,9 @@ struct object {
     bool announced;
     struct ptap_mapping tables; /* all but the addresses */
     struct hooks hooks;
+    /* What one process has asked for, the others get without a pause for each. */
+    struct hooks return_sites;
+    numbers return_units; /* in the order in which they got one */
     VECTOR(struct hooked_unit) units;
     struct locations unit_starts;
     VECTOR(struct plan *) plans;
@@ -69,9 +72,8 @@ struct mapping {
     numbers active;  /* by unit: the plan that is applied, plus one */
     addresses stubs; /* by plan: where its stub is, or 0 */
     struct locations stub_starts;
-    struct hooks return_sites;
-    numbers changed_units;
-    uint64_t arming; /* the supervisor's `arming` for which all its units are right */
+    size_t return_sites_seen; /* how many of its object's `return_units` are right */
+    uint64_t arming;          /* the supervisor's `arming` for which all its units are right */
     VECTOR(struct region) regions;
     int32_t shadow; /* the distance from a split window to its second jump; or 0 */
     bool lacks_shadow;

@@ -102,17 +102,7 @@ void thread_rename(struct supervisor *supervisor, struct thread *thread, pid_t t
     enlist(supervisor, thread);
 }
 
-void thread_forget(struct supervisor *supervisor, struct thread *thread)
-{
-    if (!thread->gone)
-        delist(supervisor, thread);
-    thread->gone = true;
-    thread->stopped = thread->parked = false;
-    if (!thread->jobs)
-        thread_free(supervisor, thread);
-}
-
-void thread_free(struct supervisor *supervisor, struct thread *thread)
+static void thread_free(struct supervisor *supervisor, struct thread *thread)
 {
     struct process *process = thread->process;
     if (thread->slot != SLOT_PASS_THROUGH) {
@@ -130,6 +120,16 @@ void thread_free(struct supervisor *supervisor, struct thread *thread)
         VECTOR_PUSH(&supervisor->free_process_slots, process->slot);
     }
     free(process);
+}
+
+void thread_forget(struct supervisor *supervisor, struct thread *thread)
+{
+    if (!thread->gone)
+        delist(supervisor, thread);
+    thread->gone = true;
+    thread->stopped = thread->parked = false;
+    if (!thread->jobs)
+        thread_free(supervisor, thread);
 }
 
 static uint32_t take_process_slot(struct supervisor *supervisor)

@@ -12,9 +12,10 @@ void update_find_hooks(const struct supervisor *supervisor, const struct space *
         if (object->hooks.items[index].site == PTAP_NONE ||
             site_is_wanted(supervisor, space, object->hooks.items[index].site))
             VECTOR_PUSH(hooks, object->hooks.items[index]);
-    VECTOR_EACH (hook, &mapping->return_sites)
-        if (hook->address >= unit->start && hook->address < unit->end)
-            VECTOR_PUSH(hooks, *hook);
+    for (size_t index = COUNT_BELOW(&object->return_sites, address, unit->start),
+                end = COUNT_BELOW(&object->return_sites, address, unit->end);
+         index < end; index++)
+        VECTOR_PUSH(hooks, object->return_sites.items[index]);
     /* Any handler may switch tracing on. */
     for (size_t index = supervisor->trace_sites.count ? hooks->count : 0; index-- > 0;)
         VECTOR_PUSH(hooks, {hooks->items[index].address, PTAP_NONE, PTAP_ACTION_TRACE, 0});
@@ -45,8 +46,10 @@ static void plan_changes(struct supervisor *supervisor, const struct space *spac
             for (uint32_t unit = 0; unit < mapping->object->units.count; unit++)
                 plan_unit(supervisor, space, mapping, unit, changes);
         else
-            VECTOR_EACH (unit, &mapping->changed_units)
-                plan_unit(supervisor, space, mapping, *unit, changes);
+            for (size_t index = mapping->return_sites_seen;
+                 index < mapping->object->return_units.count; index++)
+                plan_unit(supervisor, space, mapping, mapping->object->return_units.items[index],
+                          changes);
 }
 
 /* A process that the user named must be traced; any other is worth a warning. */
@@ -95,7 +98,7 @@ static void note_done(struct supervisor *supervisor, struct space *space, bool i
         if (!mapping->arming && supervisor->options->verbosity > 0)
             patches_report(supervisor, space, mapping);
         mapping->arming = supervisor->arming;
-        mapping->changed_units.count = 0;
+        mapping->return_sites_seen = mapping->object->return_units.count;
     }
 }
 
