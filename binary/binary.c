@@ -224,11 +224,12 @@ const uint8_t *binary_bytes(const struct binary *binary, uint64_t address, size_
     return NULL;
 }
 
-const void *binary_object(const struct binary *binary, uint64_t address, size_t size)
+const void *binary_object(const struct binary *binary, uint64_t address, size_t size,
+                          size_t alignment)
 {
     size_t available;
     const uint8_t *bytes = binary_bytes(binary, address, &available);
-    return available >= size ? bytes : NULL;
+    return available >= size && (uintptr_t)bytes % alignment == 0 ? bytes : NULL;
 }
 
 /* Address 0 is where a linker puts the debuginfo of the functions that it discards. */

@@ -15,7 +15,7 @@ const Elf64_Dyn *dynamic_entries(const struct binary *binary, size_t *count)
     *count = 0;
     if (!binary_program_header(binary, PT_DYNAMIC, &header))
         return NULL;
-    const Elf64_Dyn *entries = binary_object(binary, header.p_vaddr, header.p_filesz);
+    const Elf64_Dyn *entries = BINARY_OBJECT(binary, header.p_vaddr, header.p_filesz, Elf64_Dyn);
     while (entries && *count < header.p_filesz / sizeof *entries && entries[*count].d_tag)
         ++*count;
     return entries;
@@ -61,7 +61,8 @@ const char *dynamic_interpreter(const struct binary *binary)
 static size_t count_by_gnu_hash(const struct binary *binary, uint64_t address)
 {
     size_t size;
-    const uint32_t *words = (const uint32_t *)binary_bytes(binary, address, &size);
+    binary_bytes(binary, address, &size);
+    const uint32_t *words = BINARY_OBJECT(binary, address, size, uint32_t);
     if (!words || size < 4 * sizeof *words)
         return 0;
     size_t word_count = size / sizeof *words, first_hashed = words[1];
@@ -82,10 +83,10 @@ const Elf64_Sym *dynamic_symbols(const struct binary *binary, size_t *count)
 {
     uint64_t table = dynamic_value(binary, DT_SYMTAB), hash = dynamic_value(binary, DT_HASH);
     uint64_t gnu_hash = dynamic_value(binary, DT_GNU_HASH);
-    const uint32_t *words = hash ? binary_object(binary, hash, 2 * sizeof *words) : NULL;
+    const uint32_t *words = hash ? BINARY_OBJECT(binary, hash, 2 * sizeof *words, uint32_t) : NULL;
     *count = words ? words[1] : gnu_hash ? count_by_gnu_hash(binary, gnu_hash) : 0;
     const Elf64_Sym *symbols =
-        table ? binary_object(binary, table, *count * sizeof *symbols) : NULL;
+        table ? BINARY_OBJECT(binary, table, *count * sizeof *symbols, Elf64_Sym) : NULL;
     if (!symbols)
         *count = 0;
     return symbols;
@@ -95,17 +96,19 @@ const char *dynamic_version(const struct binary *binary, size_t symbol, bool *ol
 {
     uint64_t address = dynamic_value(binary, DT_VERDEF);
     uint64_t numbers = address ? dynamic_value(binary, DT_VERSYM) : 0;
-    const uint16_t *number = numbers ? binary_object(binary, numbers + 2 * symbol, 2) : NULL;
+    const uint16_t *number =
+        numbers ? BINARY_OBJECT(binary, numbers + 2 * symbol, 2, uint16_t) : NULL;
     *old = number && *number & VERSION_IS_OLD;
     if (!number || (*number & ~VERSION_IS_OLD) <= VER_NDX_GLOBAL)
         return NULL;
     for (;;) {
-        const Elf64_Verdef *definition = binary_object(binary, address, sizeof *definition);
+        const Elf64_Verdef *definition =
+            BINARY_OBJECT(binary, address, sizeof *definition, Elf64_Verdef);
         if (!definition)
             return NULL;
         if (definition->vd_ndx == (*number & ~VERSION_IS_OLD)) {
             const Elf64_Verdaux *name =
-                binary_object(binary, address + definition->vd_aux, sizeof *name);
+                BINARY_OBJECT(binary, address + definition->vd_aux, sizeof *name, Elf64_Verdaux);
             return name ? dynamic_string(binary, name->vda_name) : NULL;
         }
         if (!definition->vd_next)

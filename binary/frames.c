@@ -168,7 +168,7 @@ static uint64_t eh_frame_by_index(const struct binary *binary)
     GElf_Phdr header;
     if (!binary_program_header(binary, PT_GNU_EH_FRAME, &header))
         return 0;
-    const uint8_t *index = binary_object(binary, header.p_vaddr, header.p_filesz);
+    const uint8_t *index = BINARY_OBJECT(binary, header.p_vaddr, header.p_filesz, uint8_t);
     if (!index || header.p_filesz < 8)
         return 0;
     struct byte_reader reader = {index + 4, index + header.p_filesz, false};

@@ -45,7 +45,8 @@ static bool open_table(const struct binary *binary, struct go_table *table)
     if (!binary_is_go(binary) || (!elf_section_named(elf, ".gopclntab", &section) &&
                                   !elf_section_named(elf, ".data.rel.ro.gopclntab", &section)))
         return false;
-    const struct go_header *header = binary_object(binary, section.sh_addr, section.sh_size);
+    const struct go_header *header =
+        BINARY_OBJECT(binary, section.sh_addr, section.sh_size, struct go_header);
     if (!header || section.sh_size < sizeof *header ||
         (header->magic != MAGIC_1_18 && header->magic != MAGIC_1_20))
         return false;

@@ -77,8 +77,12 @@ bool elf_has_dwarf(Elf *elf);
 const char *elf_build_id(Elf *elf, struct arena *arena);
 const char *hexadecimal(const uint8_t *bytes, size_t size, struct arena *arena);
 bool binary_program_header(const struct binary *binary, uint32_t type, GElf_Phdr *header);
-/* NULL unless the file has all `size` bytes. */
-const void *binary_object(const struct binary *binary, uint64_t address, size_t size);
+/* NULL unless the file has all `size` bytes, and they are aligned as the type that is to be read.
+ */
+const void *binary_object(const struct binary *binary, uint64_t address, size_t size,
+                          size_t alignment);
+#define BINARY_OBJECT(binary, address, size, type)                                                 \
+    ((const type *)binary_object(binary, address, size, _Alignof(type)))
 bool binary_is_code(const struct binary *binary, uint64_t address);
 
 static inline bool binary_is_go(const struct binary *binary)

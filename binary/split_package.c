@@ -15,7 +15,7 @@
 struct index_header {
     uint16_t version, padding;
     uint32_t column_count, unit_count, slot_count;
-};
+} __attribute__((packed)); /* llvm-dwp does not align the section */
 
 /* What a column stands for, in DWARF 5 and in the GNU extension before it. */
 static const char *const column_sections[][2] = {

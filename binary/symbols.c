@@ -57,7 +57,7 @@ static void add_static_symbols(struct binary *binary, struct symbol_list *list, 
     GElf_Shdr header;
     Elf_Scn *section = elf_section_named(elf, ".symtab", &header);
     Elf_Data *data = section ? elf_getdata(section, NULL) : NULL;
-    if (!data || data->d_type != ELF_T_SYM)
+    if (!data || data->d_type != ELF_T_SYM || (uintptr_t)data->d_buf % _Alignof(Elf64_Sym))
         return;
     const Elf64_Sym *entries = data->d_buf;
     for (size_t i = 0; i < data->d_size / sizeof *entries; i++) {

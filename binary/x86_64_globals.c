@@ -62,7 +62,7 @@ static const struct slots *slots_of(struct catalog *catalog)
         Elf_Data *data = header.sh_type == SHT_STRTAB && header.sh_flags & SHF_ALLOC
                              ? elf_getdata(section, NULL)
                              : NULL;
-        slots->is_glibc |= data && memmem(data->d_buf, data->d_size, "GLIBC_", 6);
+        slots->is_glibc |= data && data->d_buf && memmem(data->d_buf, data->d_size, "GLIBC_", 6);
     }
     slots->are_read = true;
     return slots;

@@ -38,8 +38,9 @@ static const char *relocation_name(struct binary *binary, const Elf64_Rela *relo
     }
     if (!symbols || (type != R_X86_64_JUMP_SLOT && type != R_X86_64_GLOB_DAT))
         return NULL;
-    const Elf64_Sym *symbol = binary_object(
-        binary, symbols + ELF64_R_SYM(relocation->r_info) * sizeof *symbol, sizeof *symbol);
+    const Elf64_Sym *symbol =
+        BINARY_OBJECT(binary, symbols + ELF64_R_SYM(relocation->r_info) * sizeof *symbol,
+                      sizeof *symbol, Elf64_Sym);
     return symbol && ELF64_ST_TYPE(symbol->st_info) != STT_OBJECT
                ? dynamic_string(binary, symbol->st_name)
                : NULL;
@@ -47,7 +48,8 @@ static const char *relocation_name(struct binary *binary, const Elf64_Rela *relo
 
 static void add_slots(struct binary *binary, uint64_t address, uint64_t size, slot_list *slots)
 {
-    const Elf64_Rela *relocations = address ? binary_object(binary, address, size) : NULL;
+    const Elf64_Rela *relocations =
+        address ? BINARY_OBJECT(binary, address, size, Elf64_Rela) : NULL;
     uint64_t symbols = dynamic_value(binary, DT_SYMTAB);
     for (size_t i = 0; relocations && i < size / sizeof *relocations; i++) {
         const char *name = relocation_name(binary, &relocations[i], symbols);
@@ -74,7 +76,7 @@ static slot_list read_slots(struct binary *binary)
 static void scan(const struct binary *binary, const slot_list *slots, uint64_t start, size_t size,
                  import_list *imports)
 {
-    const uint8_t *code = binary_object(binary, start, size);
+    const uint8_t *code = BINARY_OBJECT(binary, start, size, uint8_t);
     for (size_t at = 0; code && at + THROUGH_SLOT_SIZE <= size; at++) {
         if (code[at] != INDIRECT ||
             (code[at + 1] != CALL_THROUGH_SLOT && code[at + 1] != JUMP_THROUGH_SLOT))
@@ -91,7 +93,8 @@ static void scan(const struct binary *binary, const slot_list *slots, uint64_t s
 
 static uint64_t start_of_stub(const struct binary *binary, uint64_t jump)
 {
-    const uint8_t *before = binary_object(binary, jump - sizeof endbr64 - 1, sizeof endbr64 + 1);
+    const uint8_t *before =
+        BINARY_OBJECT(binary, jump - sizeof endbr64 - 1, sizeof endbr64 + 1, uint8_t);
     if (before && memcmp(before + 1, endbr64, sizeof endbr64) == 0)
         return jump - sizeof endbr64;
     if (before && before[sizeof endbr64] == BND_PREFIX &&

@@ -3,7 +3,11 @@
 
 #include "binary/dynamic.h"
 #include "binary/go_table.h"
+#include "binary/markers.h"
+#include "binary/scope.h"
+#include "support/digest.h"
 #include "testsuite/fuzz/image.h"
+#include "translator/values/encode.h"
 
 #include <dwarf.h>
 
@@ -53,19 +57,81 @@ void fuzz_program(struct input *input)
               "probe process.plt(\"*\")?, begin { println(1) }");
 }
 
+/* Asks `reads` at the sample's marker. A translation costs as much as twenty of these, so the
+   script is tried only for some of the inputs that can be read. */
+static void try_sample(const struct input *input, struct sample sample,
+                       bool (*reads)(struct frame *, struct code_point *), const char *script)
+{
+    image_write_sample(sample);
+    struct binary *binary = binary_open(PROGRAM, NULL);
+    struct terms terms = {0};
+    struct frame frame = {&terms, input->arena, catalog_new(binary),
+                          term_leaf(&terms, PTAP_OP_BIAS, 0)};
+    struct code_point point = {binary, POINT_STATEMENT, MARKER_ADDRESS, CODE_START, .name = "f"};
+    bool is_read = reads(&frame, &point);
+    catalog_release(frame.catalog);
+    terms_release(&terms);
+    binary_close(binary);
+    struct digest digest = {0};
+    digest_add_bytes(&digest, input->bytes, input->size);
+    if (digest.low % (is_read ? 8 : 64) == 0 || getenv("FUZZ_THOROUGH"))
+        translate(script);
+}
+
+static bool encodes(const struct term *term)
+{
+    struct text text = {0};
+    if (!term || term_is_too_large(term))
+        return false;
+    write_term(&text, term);
+    encode_value(&text, term);
+    text_release(&text);
+    return true;
+}
+
+static bool reads_operands(struct frame *frame, struct code_point *point)
+{
+    marker_list markers = binary_markers(point->binary, frame->arena);
+    DEMAND(markers.count == 1);
+    bool is_read = false;
+    for (unsigned i = 0; i < markers.items->operand_count; i++)
+        is_read |= encodes(machine_marker_operand(frame, point, markers.items->operands[i]));
+    return is_read;
+}
+
 void fuzz_operands(struct input *input)
 {
-    image_write_sample((struct sample){.operands = take_until(input, '\0')});
-    translate("probe process.mark(\"m\") { println($$parms, $arg1) }");
+    const char *operands = arena_copy(input->arena, input->bytes, input->size);
+    try_sample(input, (struct sample){.operands = operands}, reads_operands,
+               "probe process.mark(\"m\") { println($$parms, $arg1) }");
+}
+
+static bool reads_variables(struct frame *frame, struct code_point *point)
+{
+    DEMAND(point_describe(point, NULL));
+    frame->point = point;
+    local_list locals = scope_locals(frame);
+    DEMAND(locals.count == 3);
+    bool is_read = false;
+    VECTOR_EACH (local, &locals) {
+        struct value value;
+        if (!scope_value(frame, &locals, local, &value) ||
+            (*local->name != 'n' && !value_member(frame, &value, *local->name == 's' ? "c" : "b")))
+            continue;
+        is_read |= encodes(value_read(frame, &value));
+        encodes(value_address(frame, &value));
+        value_write(frame, &value, frame->bias);
+    }
+    return is_read;
 }
 
 /* Each use has a probe of its own, since an error in one would hide the rest. */
 void fuzz_location(struct input *input)
 {
-    image_write_sample((struct sample){input->bytes, input->size, NULL});
-    translate("probe process.statement(0x10c), process.function(\"f\") { println($$vars$$) }"
-              "probe process.statement(0x10c) { if (@defined($n)) println($n, $s->c, $p->b) }"
-              "probe process.statement(0x10c) { if (@defined(&$s->b)) $s->b = $p->a = 1 }");
+    try_sample(input, (struct sample){input->bytes, input->size, NULL}, reads_variables,
+               "probe process.statement(0x10c), process.function(\"f\") { println($$vars$$) }"
+               "probe process.statement(0x10c) { if (@defined($n)) println($n, $s->c, $p->b) }"
+               "probe process.statement(0x10c) { if (@defined(&$s->b)) $s->b = $p->a = 1 }");
 }
 
 /* Walks from several places in the code, with the input as the stack. */

@@ -143,7 +143,7 @@ static void add_marker(struct text *note, const char *operands)
     add_number(note, 3 * sizeof(uint64_t) + sizeof names + strlen(operands) + 1, 4);
     add_number(note, 3, 4);
     text_add_bytes(note, owner, sizeof owner);
-    text_add_bytes(note, (const uint64_t[]){CODE_START + 12, 0, 0}, 3 * sizeof(uint64_t));
+    text_add_bytes(note, (const uint64_t[]){MARKER_ADDRESS, 0, 0}, 3 * sizeof(uint64_t));
     text_add_bytes(note, names, sizeof names);
     text_add_bytes(note, operands, strlen(operands) + 1);
     align(note, 4);

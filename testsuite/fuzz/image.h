@@ -8,6 +8,7 @@
 /* A file is one segment at address 0, whose first section lies here. */
 #define CODE_START 0x100
 #define CODE_SIZE 0x40
+#define MARKER_ADDRESS 0x10c
 
 struct image_section {
     const char *name;
