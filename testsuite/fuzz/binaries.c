@@ -66,7 +66,7 @@ static void try_sample(const struct input *input, struct sample sample,
     struct binary *binary = binary_open(PROGRAM, NULL);
     struct terms terms = {0};
     struct frame frame = {&terms, input->arena, catalog_new(binary),
-                          term_leaf(&terms, PTAP_OP_BIAS, 0)};
+                          .bias = term_leaf(&terms, PTAP_OP_BIAS, 0)};
     struct code_point point = {binary, POINT_STATEMENT, MARKER_ADDRESS, CODE_START, .name = "f"};
     bool is_read = reads(&frame, &point);
     catalog_release(frame.catalog);

@@ -16,10 +16,11 @@ void fuzz_regex(struct input *input)
 {
     struct failure failure;
     struct regex *regex = regex_compile(input->arena, take_until(input, '\n'), &failure);
-    if (!regex || ptap_regex_workspace_size(&regex->program) > REGEX_SIZE)
+    if (!regex || ptap_regex_workspace_size(&regex->program) > REGEX_SIZE / 16)
         return;
     struct ptap_regex steps = regex->program;
-    regex_add_automaton(input->arena, regex);
+    if (steps.step_count <= 100) /* A larger one can take a thousand times as long as the rest. */
+        regex_add_automaton(input->arena, regex);
     struct ptap_context *context = fuzz_context();
     for (int round = 0; round < 4; round++) {
         const char *subject = take_until(input, '\n');

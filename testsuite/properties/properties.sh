@@ -7,11 +7,6 @@ model() {
     build "$1" -I"$here" <"$here/$1.c"
 }
 
-# hits COUNT: as many, or HITS where that is set.
-hits() {
-    echo "${HITS:-$1}"
-}
-
 # same_as_expected: ./got is ./expected. If not, the first differences are shown.
 same_as_expected() {
     [[ -s expected ]] && cmp -s expected got && return

@@ -28,9 +28,9 @@ static char names[NAMES][64];
 static pthread_barrier_t barrier;
 static struct total all, by_key[KEYS], by_name[NAMES];
 
-__attribute__((noipa)) void event(long key, const char *name, long value)
+__attribute__((noipa)) void event(long key, const char *name, long value, long own_sum)
 {
-    __asm__ volatile("" : : "r"(key), "r"(name), "r"(value) : "memory");
+    __asm__ volatile("" : : "r"(key), "r"(name), "r"(value), "r"(own_sum) : "memory");
 }
 
 static void add(struct total *total, int64_t value)
@@ -49,6 +49,7 @@ static void *nothing(void *argument)
 
 static void play(unsigned long worker, bool is_model)
 {
+    int64_t own_sum = 0;
     random_state = seed * WORKERS_MAX + worker;
     for (unsigned long i = 0; i < events / workers; i++) {
         unsigned key = choose(choose(2) ? 4 : KEYS), name = choose(choose(2) ? 2 : NAMES);
@@ -61,7 +62,7 @@ static void play(unsigned long worker, bool is_model)
             add(&by_name[name], value);
             continue;
         }
-        event(key, names[name], value);
+        event(key, names[name], value, own_sum += value);
         if (looks && (pthread_create(&thread, NULL, nothing, NULL) || pthread_join(thread, NULL)))
             exit(1);
     }
