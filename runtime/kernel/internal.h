@@ -32,8 +32,8 @@
 #define PTAP_GFP (GFP_KERNEL | __GFP_NOWARN | __GFP_RETRY_MAYFAIL)
 
 #define PTAP_EACH_SITE(site)                                                                       \
-    for (const struct ptap_site *site = ptap_module.sites;                                         \
-         site < ptap_module.sites + ptap_module.site_count; site++)
+    for (const struct ptap_site *(site) = ptap_module.sites;                                       \
+         (site) < ptap_module.sites + ptap_module.site_count; (site)++)
 
 extern const struct ptap_module ptap_module;
 
