@@ -33,7 +33,7 @@ static bool read_schedule(pid_t task, struct schedule *schedule)
         return false;
     schedule->last_ran = MILLISECONDS(strtoull(value_of(&text, "\nse.exec_start"), &fraction, 10));
     schedule->last_ran += *fraction == '.' ? strtoull(fraction + 1, NULL, 10) : 0;
-    schedule->switches = strtoull(value_of(&text, "\nnr_switches"), NULL, 10);
+    schedule->switches = strtoull(value_of(&text, "\nnr_voluntary_switches"), NULL, 10);
     text_release(&text);
     return schedule->last_ran;
 }
@@ -93,7 +93,7 @@ void sleepers_note(const struct space *space)
     }
 }
 
-/* It is the same wait if the thread has left its processor only once since, to stop. */
+/* It is the same wait if the thread has gone to sleep only once since, to stop. */
 uint64_t sleepers_start_of_wait(struct thread *thread)
 {
     struct sleep sleep = thread->sleep;

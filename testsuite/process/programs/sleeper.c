@@ -1,11 +1,13 @@
-/* One wait of 1,000 seconds, of the kind that is named, which only SIGTERM may end. For "socket" it
-   waits out the socket's own short limit, amid ignored signals that come far more often. */
+/* One wait of 1,000 seconds, of the kind that is named, which only SIGTERM may end. For "socket"
+   and "ring" it waits out a short limit, amid ignored signals that come far more often. */
 #include "target.h"
 
 #include <errno.h>
+#include <linux/io_uring.h>
 #include <string.h>
 #include <sys/epoll.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <time.h>
 
 PROBED void idle(void)
@@ -24,14 +26,31 @@ static void wait_on_socket(void)
 {
     int pair[2];
     char byte;
-    pthread_t self = pthread_self(), other;
-    struct timespec start, end;
     EXPECT(socketpair(AF_UNIX, SOCK_STREAM, 0, pair) == 0);
     setsockopt(pair[0], SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){0, 300000},
                sizeof(struct timeval));
+    EXPECT(recv(pair[0], &byte, 1, 0) < 0 && errno == EAGAIN);
+}
+
+static void wait_on_ring(void)
+{
+    struct timespec limit = {0, 300000000};
+    struct io_uring_getevents_arg arguments = {.ts = (unsigned long)&limit};
+    long ring = syscall(SYS_io_uring_setup, 1, &(struct io_uring_params){0});
+    EXPECT(ring >= 0);
+    EXPECT(syscall(SYS_io_uring_enter, ring, 0, 1, IORING_ENTER_GETEVENTS | IORING_ENTER_EXT_ARG,
+                   &arguments, sizeof arguments) < 0 &&
+           errno == ETIME);
+}
+
+static void amid_signals(void (*wait)(void))
+{
+    static pthread_t self, other;
+    struct timespec start, end;
+    self = pthread_self();
     pthread_create(&other, NULL, pester, &self);
     clock_gettime(CLOCK_MONOTONIC, &start);
-    EXPECT(recv(pair[0], &byte, 1, 0) < 0 && errno == EAGAIN);
+    wait();
     clock_gettime(CLOCK_MONOTONIC, &end);
     EXPECT((end.tv_sec - start.tv_sec) * 1000 + (end.tv_nsec - start.tv_nsec) / 1000000 >= 290);
 }
@@ -44,7 +63,9 @@ int main(int count, char **words)
     announce();
     idle();
     if (count > 1 && strcmp(words[1], "socket") == 0)
-        wait_on_socket();
+        amid_signals(wait_on_socket);
+    else if (count > 1 && strcmp(words[1], "ring") == 0)
+        amid_signals(wait_on_ring);
     else if (count > 1 && strcmp(words[1], "epoll") == 0)
         EXPECT(epoll_wait(epoll_create1(0), &event, 1, 1000000) < 0 && errno == EINTR);
     else
