@@ -33,31 +33,39 @@ PTAP_INLINED uint64_t ptap_mix(uint64_t hash, uint64_t first, uint64_t second)
     return (uint64_t)product ^ (uint64_t)(product >> 64);
 }
 
+static inline bool ptap_has_room_for_block(const char *string)
+{
+    return PTAP_LIKELY((uintptr_t)string % PTAP_PAGE_SIZE <=
+                       PTAP_PAGE_SIZE - sizeof(struct ptap_key_block));
+}
+
 PTAP_INLINED struct ptap_key_block ptap_block_at(const char *string)
 {
-    if (PTAP_LIKELY((uintptr_t)string % PTAP_PAGE_SIZE <=
-                    PTAP_PAGE_SIZE - sizeof(struct ptap_key_block)))
+    if (ptap_has_room_for_block(string))
         return (struct ptap_key_block){ptap_word_at(string), ptap_word_at(string + 8)};
     uint64_t first = ptap_string_word(string);
     return (struct ptap_key_block){first,
                                    ptap_zero_bytes(first) ? 0 : ptap_string_word(string + 8)};
 }
 
+static inline bool ptap_is_last_block(struct ptap_key_block block)
+{
+    return PTAP_LIKELY(ptap_zero_bytes(block.first) | ptap_zero_bytes(block.second));
+}
+
 PTAP_INLINED uint64_t ptap_mix_string(uint64_t hash, struct ptap_query *query, unsigned key)
 {
     const char *string = PTAP_STRING(query->keys[key]);
-    for (size_t whole = 0;; whole++) {
-        struct ptap_key_block block = ptap_block_at(string + whole * sizeof block);
-        uint64_t early = ptap_zero_bytes(block.first), late = ptap_zero_bytes(block.second);
-        if (PTAP_LIKELY(early | late)) {
-            block.first &= early ^ (early - 1);
-            block.second &= (late ^ (late - 1)) & -(uint64_t)!early;
-            query->whole_blocks[key] = whole;
-            query->last_blocks[key] = block;
-            return ptap_mix(hash, block.first, block.second);
-        }
+    struct ptap_key_block block = ptap_block_at(string);
+    size_t whole = 0;
+    for (; !ptap_is_last_block(block); block = ptap_block_at(string + ++whole * sizeof block))
         hash = ptap_mix(hash, block.first, block.second);
-    }
+    uint64_t early = ptap_zero_bytes(block.first), late = ptap_zero_bytes(block.second);
+    block.first &= early ^ (early - 1);
+    block.second &= (late ^ (late - 1)) & -(uint64_t)!early;
+    query->whole_blocks[key] = whole;
+    query->last_blocks[key] = block;
+    return ptap_mix(hash, block.first, block.second);
 }
 
 /* If the stored string is the shorter, its last block differs, and nothing past it is read. */
@@ -113,9 +121,22 @@ PTAP_INLINED struct ptap_entry *ptap_map_search(struct ptap_map *map,
     return entry;
 }
 
+/* Longer strings are left to the functions of map.c, and so the compiler drops their loops here. */
+PTAP_INLINED bool ptap_are_short(const struct ptap_map_type *type, const int64_t *keys)
+{
+    for (unsigned key = 0; key < type->key_count; key++)
+        if (type->string_keys >> key & 1 &&
+            !(ptap_has_room_for_block(PTAP_STRING(keys[key])) &&
+              ptap_is_last_block(ptap_block_at(PTAP_STRING(keys[key])))))
+            return false;
+    return true;
+}
+
 PTAP_INLINED void *ptap_map_find_inline(struct ptap_map *map, const struct ptap_map_type *type,
                                         const int64_t *keys)
 {
+    if (!ptap_are_short(type, keys))
+        return ptap_map_find(map, type, keys);
     struct ptap_query query;
     struct ptap_entry *entry =
         ptap_map_search(map, type, &query, keys, type->key_count, type->string_keys);
@@ -125,7 +146,7 @@ PTAP_INLINED void *ptap_map_find_inline(struct ptap_map *map, const struct ptap_
 PTAP_INLINED void *ptap_map_add_inline(struct ptap_context *context, struct ptap_map *map,
                                        const struct ptap_map_type *type, const int64_t *keys)
 {
-    void *value = ptap_map_find_inline(map, type, keys);
+    void *value = ptap_are_short(type, keys) ? ptap_map_find_inline(map, type, keys) : NULL;
     return PTAP_LIKELY(value) ? value : ptap_map_add(context, map, type, keys);
 }
 

@@ -55,7 +55,7 @@ int memcmp(const void *left, const void *right, size_t size);
 bool ptap_host_load(struct ptap_context *context, uint64_t address, unsigned size, uint64_t *value);
 
 /* Here no read is cheap. */
-static inline bool ptap_host_peek(struct ptap_context *context, uint64_t address, uint64_t *word)
+static inline bool ptap_host_peek(struct ptap_context *context, uint64_t address, uint64_t words[2])
 {
     return false;
 }

@@ -15,12 +15,18 @@ static void copy_fault(struct ptap_context *context, const char *type, unsigned 
     ptap_error(context, "user %s copy fault at 0x%llx" PTAP_FAULT_NOTE, type, address);
 }
 
-void ptap_user_string_slowly(struct ptap_context *context, char *place, uint64_t address,
-                             int64_t most, enum ptap_on_fault on_fault, const char *otherwise)
+void ptap_user_string_whole(struct ptap_context *context, char *place, uint64_t address,
+                            int64_t most, enum ptap_on_fault on_fault, const char *otherwise)
 {
     /* SystemTap stops one byte short of a full string, and scripts print what it cuts. */
     size_t length = within(most, ptap_limits.string_size - 2);
-    if (!length || ptap_host_read_string(context, place, address, length + 1) >= 0)
+    size_t done = 0;
+    bool has_ended = !length;
+    while (!has_ended && done + PTAP_PEEK_SIZE <= length &&
+           ptap_user_string_peek(context, place + done, address + done, &has_ended))
+        done += PTAP_PEEK_SIZE;
+    if (has_ended ||
+        ptap_host_read_string(context, place + done, address + done, length - done + 1) >= 0)
         return;
     ptap_string_copy(place, otherwise);
     if (on_fault == PTAP_FAULT_WARNS)

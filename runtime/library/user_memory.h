@@ -44,23 +44,32 @@ enum ptap_on_fault {
 };
 
 /* Reads a string of at most `most` bytes. At a bad address the result is `otherwise`. */
-void ptap_user_string_slowly(struct ptap_context *context, char *place, uint64_t address,
-                             int64_t most, enum ptap_on_fault on_fault, const char *otherwise);
+void ptap_user_string_whole(struct ptap_context *context, char *place, uint64_t address,
+                            int64_t most, enum ptap_on_fault on_fault, const char *otherwise);
 
-/* The same, with a short cut. */
-static inline void ptap_user_string(struct ptap_context *context, char *place, uint64_t address,
-                                    int64_t most, enum ptap_on_fault on_fault,
-                                    const char *otherwise)
+#define PTAP_PEEK_SIZE 16
+
+/* Copies the next bytes of a string, if that is cheap, and says whether its end is among them. */
+PTAP_INLINED bool ptap_user_string_peek(struct ptap_context *context, char *place, uint64_t address,
+                                        bool *has_ended)
 {
-    int64_t room = most < ptap_limits.string_size - 2 ? most : ptap_limits.string_size - 2;
-    uint64_t word;
-    for (int64_t done = 0; done + 8 <= room && ptap_host_peek(context, address + done, &word);
-         done += 8) {
-        __builtin_memcpy(place + done, &word, 8);
-        if (ptap_zero_bytes(word))
-            return;
-    }
-    ptap_user_string_slowly(context, place, address, most, on_fault, otherwise);
+    uint64_t words[2];
+    if (!ptap_host_peek(context, address, words))
+        return false;
+    __builtin_memcpy(place, &words[0], 8);
+    __builtin_memcpy(place + 8, &words[1], 8);
+    *has_ended = ptap_zero_bytes(words[0]) | ptap_zero_bytes(words[1]);
+    return true;
+}
+
+/* As ptap_user_string_whole(), with no call for a short one. */
+PTAP_INLINED void ptap_user_string(struct ptap_context *context, char *place, uint64_t address,
+                                   int64_t most, enum ptap_on_fault on_fault, const char *otherwise)
+{
+    bool has_ended = false;
+    if (PTAP_UNLIKELY(most < PTAP_PEEK_SIZE || ptap_limits.string_size < PTAP_PEEK_SIZE + 2 ||
+                      !ptap_user_string_peek(context, place, address, &has_ended) || !has_ended))
+        ptap_user_string_whole(context, place, address, most, on_fault, otherwise);
 }
 /* Reads UTF-16 or UTF-32, by `unit_size`, as UTF-8. Raises an error if it cannot. */
 void ptap_user_wide_string(struct ptap_context *context, char *place, uint64_t address,

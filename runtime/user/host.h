@@ -55,14 +55,14 @@ ptap_host_load(struct ptap_context *context, uint64_t address, unsigned size, ui
     return read;
 }
 
-/* Reads the next 8 bytes of a string, if that is cheap. False says nothing about the address. */
-static inline __attribute__((always_inline)) bool ptap_host_peek(struct ptap_context *context,
-                                                                 uint64_t address, uint64_t *word)
+/* Reads the next 16 bytes of a string, if that is cheap. False says nothing about the address. */
+static inline __attribute__((always_inline)) bool
+ptap_host_peek(struct ptap_context *context, uint64_t address, uint64_t words[2])
 {
     uint64_t *known = &ptap_host(context)->readable[address / PTAP_PAGE_SIZE % PTAP_READABLE_PAGES];
-    if (__builtin_expect(*known != ((address + sizeof *word - 1) | (PTAP_PAGE_SIZE - 1)), 0))
+    if (__builtin_expect(*known != ((address + 15) | (PTAP_PAGE_SIZE - 1)), 0))
         return false;
-    if (ptap_machine_load(address, sizeof *word, word))
+    if (ptap_machine_load(address, 8, &words[0]) && ptap_machine_load(address + 8, 8, &words[1]))
         return true;
     *known = 0;
     return false;
