@@ -5,6 +5,7 @@
 #include "binary/go_table.h"
 #include "binary/markers.h"
 #include "binary/scope.h"
+#include "binary/search.h"
 #include "support/digest.h"
 #include "testsuite/fuzz/image.h"
 #include "translator/values/encode.h"
@@ -67,8 +68,10 @@ static void try_sample(const struct input *input, struct sample sample,
     struct terms terms = {0};
     struct frame frame = {&terms, input->arena, catalog_new(binary),
                           .bias = term_leaf(&terms, PTAP_OP_BIAS, 0)};
-    struct code_point point = {binary, POINT_STATEMENT, MARKER_ADDRESS, CODE_START, .name = "f"};
-    bool is_read = reads(&frame, &point);
+    struct search search = {.binary = binary, .arena = input->arena};
+    search_instruction_at(&search, MARKER_ADDRESS);
+    DEMAND(search.points.count == 1);
+    bool is_read = reads(&frame, &search.points.items[0]->point);
     catalog_release(frame.catalog);
     terms_release(&terms);
     binary_close(binary);
