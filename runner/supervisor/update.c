@@ -152,7 +152,7 @@ void space_update(struct supervisor *supervisor, struct space *space)
     space->traces_syscalls = syscalls_are_armed(supervisor, space);
     if (!space->release_due)
         space_resume(supervisor, space);
-    if (first && space->loaded && space->attached)
+    if (pauses && space->loaded && space->attached && (first || supervisor->options->verbosity > 1))
         say_note(supervisor, "process %d: paused for %llu us", space->owner,
                  (unsigned long long)(clock_nanoseconds() - start) / 1000);
     note_done(supervisor, space, is_stale);
