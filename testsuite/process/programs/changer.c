@@ -107,12 +107,12 @@ static void filter_all_threads(void)
 static void filter_in_vfork(void)
 {
     int status;
-    /* NOLINTBEGIN(*vfork): that is the case under test. */
+    /* NOLINTBEGIN(*vfork,*Vfork): that is the case under test. */
     if (vfork() == 0) {
         forbid(SYS_rt_sigprocmask, 0);
         _exit(0);
     }
-    /* NOLINTEND(*vfork) */
+    /* NOLINTEND(*vfork,*Vfork) */
     EXPECT(wait(&status) > 0 && status == 0);
     steps();
 }

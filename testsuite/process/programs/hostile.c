@@ -66,12 +66,13 @@ static struct ptap_user_host *find_host(void)
 static size_t find_pages(char *from, char **pages)
 {
     size_t size = (end - from) / PAGE, count = 0;
-    unsigned char *resident = malloc(size);
+    unsigned char *resident = malloc(size + 1);
     EXPECT(mincore(from, end - from, resident) == 0);
     for (size_t index = 0; index < size && count < MOST_PAGES; index++)
         if (resident[index] & 1)
             pages[count++] = from + index * PAGE;
     free(resident);
+    EXPECT(count > 0);
     return count;
 }
 
