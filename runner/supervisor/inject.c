@@ -7,6 +7,10 @@
 #include <sys/ptrace.h>
 #include <sys/wait.h>
 
+/* In nanoseconds. A call takes less time than going to sleep and being woken, and the whole target
+   waits meanwhile. */
+#define POLLING_TIME 50000
+
 static size_t code_size(void)
 {
     return machine_injected_end - machine_injected_code;
@@ -52,12 +56,13 @@ static bool begin(struct injection *injection)
 /* Another thread of the target can change the injected code, so that it never stops by itself. */
 static bool await_report(struct injection *injection, struct report *report)
 {
-    uint64_t deadline = clock_nanoseconds() + injection->supervisor->patience;
+    uint64_t start = clock_nanoseconds(), deadline = start + injection->supervisor->patience;
     sigset_t children;
     sigemptyset(&children);
     sigaddset(&children, SIGCHLD);
     while ((report->tid = waitpid(-1, &report->status, __WALL | WNOHANG)) == 0)
-        if (sigtimedwait(&children, NULL, &(struct timespec){1, 0}) < 0 &&
+        if (clock_nanoseconds() - start > POLLING_TIME &&
+            sigtimedwait(&children, NULL, &(struct timespec){1, 0}) < 0 &&
             clock_nanoseconds() > deadline) {
             ptrace(PTRACE_INTERRUPT, injection->thread->tid, 0, 0);
             injection->overdue = true;
