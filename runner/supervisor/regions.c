@@ -13,6 +13,7 @@
 #define IN_PAGE ((uint64_t)PTAP_PAGE_SIZE - 1)
 #define LOWEST_ADDRESS 0x10000ULL
 #define HIGHEST_ADDRESS 0x7ffffffff000ULL
+#define LIBRARY_ROOM (256ULL << 20)
 #define LEAST_STACK_ROOM (128ULL << 20)
 #define MOST_STACK_ROOM (64ULL << 30)
 
@@ -91,20 +92,30 @@ static struct region *region_with_room(const struct mapping *mapping, size_t siz
     return NULL;
 }
 
-/* As near below the object as can be; failing that as far above, to leave the heap room to grow. */
+/* Of the free places between two addresses; or 0. */
+static uint64_t highest_place(const struct space *space, uint64_t lowest, uint64_t highest,
+                              size_t size)
+{
+    for (size_t index = space->map.regions.count + 1; index-- > 0;) {
+        struct ptap_range gap = gap_before(space, index);
+        uint64_t top = (gap.end < highest ? gap.end : highest) & ~IN_PAGE;
+        if (top > size && top - size >= gap.start && top - size >= lowest)
+            return top - size;
+    }
+    return 0;
+}
+
+/* As near below the object as can be; failing that as far above, to leave the heap room to grow.
+   Just below a library is where the kernel puts the next, which should lie as it would untraced. */
 static uint64_t choose_place(const struct space *space, const struct mapping *mapping, size_t size)
 {
     uint64_t start = mapping->bias + mapping->object->start;
     uint64_t end = mapping->bias + mapping->object->end;
-    uint64_t lowest = end > STUB_REACH ? end - STUB_REACH : 0;
-    uint64_t highest = (start + STUB_REACH) & ~IN_PAGE, below = 0, above = 0;
-    for (size_t index = 0; index <= space->map.regions.count; index++) {
-        struct ptap_range gap = gap_before(space, index);
-        uint64_t top = gap.end < highest ? gap.end : highest;
-        if (top > size && top - size >= gap.start && top - size >= lowest)
-            *(top <= end ? &below : &above) = top - size;
-    }
-    return below ? below : above;
+    uint64_t lowest = end > STUB_REACH ? end - STUB_REACH : 0, place = 0;
+    if (!binary_is_executable(mapping->object->binary) && start > LIBRARY_ROOM)
+        place = highest_place(space, lowest, start - LIBRARY_ROOM, size);
+    place = place ? place : highest_place(space, lowest, end, size);
+    return place ? place : highest_place(space, lowest, start + STUB_REACH, size);
 }
 
 bool regions_reserve(struct injection *injection, struct space *space, struct mapping *mapping,
