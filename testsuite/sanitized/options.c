@@ -9,11 +9,11 @@
 
 const char *__ubsan_default_options(void);
 
-/* Handlers run on stacks of ptap's own, and a fault in one is the supervisor's to see. */
+/* The helper has a signal stack of its own, which ASan would take for its own and try to unmap. */
 const char *__asan_default_options(void)
 {
     return "log_path='" REPORTS "/report':handle_abort=1:handle_sigill=1:"
-           "allocator_may_return_null=1:quarantine_size_mb=64";
+           "use_sigaltstack=0:allocator_may_return_null=1:quarantine_size_mb=64";
 }
 
 const char *__ubsan_default_options(void)
