@@ -54,6 +54,15 @@ static bool make_key(struct build *build, struct digest *key)
     return digest_add_file(key, build->library);
 }
 
+static bool is_clang(const char *compiler)
+{
+    char *real = realpath(compiler, NULL);
+    bool is_named_so =
+        strstr(file_name(compiler), "clang") || (real && strstr(file_name(real), "clang"));
+    free(real);
+    return is_named_so;
+}
+
 static const char *const *make_command(struct build *build)
 {
     struct arena *arena = &build->arena;
@@ -64,6 +73,8 @@ static const char *const *make_command(struct build *build)
         VECTOR_PUSH_IN(arena, &words, flag);
     VECTOR_PUSH_IN(arena, &words, arena_format(arena, "-I%s", installation_data()));
     VECTOR_PUSH_IN(arena, &words, arena_format(arena, "-I%s/runtime/user", installation_data()));
+    if (is_clang(build->compiler)) /* Its own limit, 256, is below that on a script's nesting. */
+        VECTOR_PUSH_IN(arena, &words, "-fbracket-depth=10000");
     if (build->compilation->has_includes)
         VECTOR_PUSH_IN(arena, &words, "-idirafter.");
     const char *files[] = {"-o", build->module_path, build->source_path, build->library, NULL};

@@ -64,9 +64,9 @@ static void run_deferral(struct callback_head *work)
 }
 
 #define EACH_OWN_DEFERRAL(deferral)                                                                \
-    for (struct ptap_deferral *deferral = deferrals + hash_ptr(current, DEFERRAL_BITS),            \
-                              *end = deferral + DEFERRAL_SEARCH;                                   \
-         deferral < end; deferral++)
+    for (struct ptap_deferral * (deferral) = deferrals + hash_ptr(current, DEFERRAL_BITS),         \
+                                *end = (deferral) + DEFERRAL_SEARCH;                               \
+         (deferral) < end; (deferral)++)
 
 struct ptap_deferral *ptap_deferral_for(const struct ptap_site *site)
 {

@@ -194,19 +194,19 @@ static int64_t time_usage(const struct ptap_event *event, struct task_struct *ta
 }
 
 /* A kprobe may be inside any task's lock, so it sees only its own task's pages. */
-int64_t ptap_host_usage(struct ptap_context *context, int64_t number, enum ptap_usage usage)
+int64_t ptap_host_usage(struct ptap_context *context, int64_t task, enum ptap_usage usage)
 {
     int64_t value = 0;
     rcu_read_lock();
-    struct task_struct *task = task_numbered(number);
-    if (task && usage >= PTAP_USAGE_USER_TIME) {
-        value = time_usage(ptap_event(context), task, usage);
-    } else if (task && task->signal == current->signal) {
+    struct task_struct *found = task_numbered(task);
+    if (found && usage >= PTAP_USAGE_USER_TIME) {
+        value = time_usage(ptap_event(context), found, usage);
+    } else if (found && found->signal == current->signal) {
         value = current->mm ? page_usage(current->mm, usage) : 0;
-    } else if (task && ptap_event(context)->mode != PTAP_MODE_ATOMIC) {
-        task_lock(task);
-        value = task->mm ? page_usage(task->mm, usage) : 0;
-        task_unlock(task);
+    } else if (found && ptap_event(context)->mode != PTAP_MODE_ATOMIC) {
+        task_lock(found);
+        value = found->mm ? page_usage(found->mm, usage) : 0;
+        task_unlock(found);
     }
     rcu_read_unlock();
     return value;

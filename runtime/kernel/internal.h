@@ -259,7 +259,7 @@ struct ptap_file {
 };
 
 /* Finds or adds the file. NULL if there is no memory. */
-struct ptap_file *ptap_file_for(struct file *file);
+struct ptap_file *ptap_file_for(struct file *opened);
 /* Whether the file has been written in place, so that what is known of it is stale. */
 bool ptap_file_has_changed(const struct ptap_file *file);
 /* Whether earlier contents of the same inode have places. */
