@@ -265,10 +265,12 @@ static void *serve_finishing(void *data)
     struct helper *helper = data;
     struct sigaction action = {.sa_sigaction = on_finishing_signal,
                                .sa_flags = SA_SIGINFO | SA_ONSTACK};
-    sigaltstack(&(stack_t){.ss_sp = stack, .ss_size = sizeof stack}, NULL);
+    stack_t former;
+    sigaltstack(&(stack_t){.ss_sp = stack, .ss_size = sizeof stack}, &former);
     sigaction(SIGUSR1, &action, NULL);
     sigaction(SIGSEGV, &action, NULL);
     serve(helper, helper->channels.finishing);
+    sigaltstack(&former, NULL);
     return NULL;
 }
 
