@@ -77,7 +77,7 @@ static inline bool ptap_host_is_in_kernel(struct ptap_context *context)
 }
 
 /* Makes an image outlast its process. NULL if too many have been kept. */
-const struct ptap_image *ptap_host_keep_image(const struct ptap_image *image);
+const struct ptap_image *ptap_host_keep_image(const struct ptap_image *wanted);
 
 /* Where the running task left user space: its program counter, stack pointer and frame pointer. */
 bool ptap_host_user_frame(uint64_t *pc, uint64_t *stack_pointer, uint64_t *frame_pointer);

@@ -296,7 +296,7 @@ void ptap_images_release(void);
 /* places.c, returns.c, tracepoints.c, kprobes.c, samples.c: what `ptap_arming_*` switch on and off.
  */
 
-long ptap_places_add(const struct ptap_hooks *hooks);
+long ptap_places_add(const struct ptap_hooks *wanted);
 /* Returns false if it should be called again later. */
 bool ptap_places_update(void);
 void ptap_places_remove(void);

@@ -31,8 +31,8 @@ static LLIST_HEAD(places);
 static LLIST_HEAD(ended_attachments);
 
 #define EACH_HOOK(hook, place)                                                                     \
-    for (const struct ptap_hook *hook = (place)->hooks;                                            \
-         hook < (place)->hooks + (place)->hook_count; hook++)
+    for (const struct ptap_hook *(hook) = (place)->hooks;                                          \
+         (hook) < (place)->hooks + (place)->hook_count; (hook)++)
 
 static const struct ptap_site *site_of(const struct ptap_hook *hook)
 {
@@ -222,10 +222,12 @@ static void detach_place(struct place *place)
 static void free_ended_attachments(struct work_struct *work)
 {
     struct llist_node *ended = llist_del_all(&ended_attachments);
-    struct attachment *attachment, *next;
     if (ended)
         ptap_uprobes_settle();
-    llist_for_each_entry_safe(attachment, next, ended, link) kfree(attachment);
+    for (struct llist_node *next; ended; ended = next) {
+        next = ended->next;
+        kfree(llist_entry(ended, struct attachment, link));
+    }
 }
 
 /* It waits for every handler, so the keeper cannot do it. */

@@ -17,8 +17,8 @@ static size_t profile_site_count;
 static int sampling_state; /* of processor hotplug, while the timers run */
 
 #define EACH_SAMPLER(sampler, processor)                                                           \
-    for (struct sampler *sampler = samplers + (processor)*profile_site_count;                      \
-         sampler < samplers + ((processor) + 1) * profile_site_count; sampler++)
+    for (struct sampler * (sampler) = samplers + (processor)*profile_site_count;                   \
+         (sampler) < samplers + ((processor) + 1) * profile_site_count; (sampler)++)
 
 /* A thread that is stepping past a uprobe is not in its own code. */
 static void take_samples(struct ptap_deferral *deferral, struct pt_regs *registers)

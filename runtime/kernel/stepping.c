@@ -13,7 +13,7 @@
 static const struct ptap_site **trace_sites;
 static unsigned long shared_sites_seen;
 
-#define EACH_TRACE_SITE(site) for (const struct ptap_site **site = trace_sites; *site; site++)
+#define EACH_TRACE_SITE(site) for (const struct ptap_site **(site) = trace_sites; *(site); (site)++)
 
 static bool is_site_on(const struct ptap_site *site)
 {

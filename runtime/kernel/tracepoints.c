@@ -56,8 +56,8 @@ static struct tracepoint_use {
 };
 
 #define EACH_USE(use)                                                                              \
-    for (struct tracepoint_use *use = tracepoint_uses;                                             \
-         use < tracepoint_uses + ARRAY_SIZE(tracepoint_uses); use++)
+    for (struct tracepoint_use * (use) = tracepoint_uses;                                          \
+         (use) < tracepoint_uses + ARRAY_SIZE(tracepoint_uses); (use)++)
 
 static bool were_tracepoints_used;
 
