@@ -45,8 +45,8 @@ static struct tracepoint_use {
     const char *name;
     void *callback;
     uint32_t kinds; /* of the sites that need it, or 0 if all do */
-    struct tracepoint *tracepoint;
     bool is_registered;
+    struct tracepoint *tracepoint;
 } tracepoint_uses[] = {
     {"sched_process_exit", ptap_on_exit},
     {"sched_process_exec", ptap_on_exec},

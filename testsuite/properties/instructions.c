@@ -82,8 +82,7 @@ static const char *const compound[] = {
     "mov $4, %ecx; @1: test $1, E; loopne @1b",
     "push $3; @1: B decq (%rsp); jnz @1b; pop R",
     "lea @1f(%rip), R; jmp *R; ud2; @1:",
-    "and $1, E; notrack jmp *@3f(,R,8); @1: B @2:; .pushsection .rodata; @3: .quad @1b, @2b; "
-    ".popsection",
+    "and $1, E; notrack jmp *@3f(,R,8); @1: B @2:; .data; @3: .quad @1b, @2b; .text",
     "jmp *@2f(%rip); .pushsection .rodata; @2: .quad @1f; .popsection; @1:",
 };
 

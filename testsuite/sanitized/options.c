@@ -7,6 +7,10 @@
 #include <string.h>
 #include <unistd.h>
 
+#ifndef REPORTS
+#define REPORTS "."
+#endif
+
 const char *__ubsan_default_options(void);
 
 /* The helper has a signal stack of its own, which ASan would take for its own and try to unmap. */
