@@ -31,8 +31,7 @@ bool user_scripts_contain(const struct translation *translation, const char *par
 
 static void add_line(struct text *lines, const char *kind, const char *name, struct location place)
 {
-    while (place.origin)
-        place = place.origin->location;
+    place = location_in_file(place);
     if (place.source)
         text_add_format(lines, "%s\t0\t%u\t%s\t%s\n", kind, place.line, name, place.source->name);
 }

@@ -191,8 +191,7 @@ bool translator_dump_probe_types(struct translation *translation, FILE *stream)
     line_list lines = {0};
     for (const struct probe_family *const *family = probe_families; *family; family++)
         for (const char *const *pattern = (*family)->patterns; *pattern; pattern++)
-            if (!(*family)->hidden)
-                expand_braces(*pattern, add_pattern_line, &lines);
+            expand_braces(*pattern, add_pattern_line, &lines);
     write_lines(&lines, stream);
     return true;
 }

@@ -30,8 +30,7 @@ struct site {
     const char *function; /* ppfunc(); it starts as "" */
     uint64_t semaphore;
     const char *provider, *name, *format;
-    void *payload; /* the family's own */
-    const struct probe_family *family;
+    void *payload;    /* the family's own */
     const char *data; /* a constant C expression for ptap_site.data, or NULL */
     uint32_t group;   /* see values_partition() */
     struct handler *handler;
@@ -56,11 +55,6 @@ struct handler {
 
 typedef VECTOR(struct handler *) handler_list;
 
-/* -D NAME=VALUE; the value of a bare NAME is "1". */
-struct definition {
-    const char *name, *value;
-};
-
 struct program {
     variable_list globals;
     function_list functions;
@@ -71,7 +65,6 @@ struct program {
     VECTOR(struct ptap_scope) scopes;
     VECTOR(struct ptap_range) ranges;
     VECTOR(struct embedded *) embedded; /* the top-level C of the files in use, tapsets first */
-    VECTOR(struct definition) definitions;
     unsigned needs;        /* enum ptap_need: of all handlers, and PTAP_NEEDS_TIMING under -t */
     uint64_t heap_reserve; /* bytes that the runtime may allocate, besides those of arrays */
     const struct translator_options *options;

@@ -9,17 +9,6 @@ struct state {
     void (*release)(void *state);
 };
 
-static void read_definitions(struct translation *translation)
-{
-    struct arena *arena = &translation->arena;
-    for (const char *const *text = translation->options->definitions; text && *text; text++) {
-        size_t length = strcspn(*text, "=");
-        VECTOR_PUSH_IN(
-            arena, &translation->program.definitions,
-            {arena_copy(arena, *text, length), (*text)[length] ? *text + length + 1 : "1"});
-    }
-}
-
 struct translation *translator_new(const struct translator_options *options)
 {
     struct translation *translation = memory_allocate(sizeof *translation);
@@ -34,7 +23,6 @@ struct translation *translator_new(const struct translator_options *options)
         .phase = "parse",
     };
     syntax_start(translation);
-    read_definitions(translation);
     return translation;
 }
 

@@ -134,12 +134,12 @@ void spend_actions(struct emitter *emitter, size_t count, const struct node *nod
 /* Writes code that notes, under --coverage, that this point ran. */
 void cover(struct emitter *emitter, const char *kind, const char *name, struct location location);
 
+/* stack_keys.c: rewrites the trees, so it comes before all else. */
+void use_stack_keys(const struct program *program);
+
 /* survey.c, thread_keys.c and locking.c */
 
 void survey_program(struct emitter *emitter);
-
-/* stack_keys.c: rewrites the trees, so it comes before all else. */
-void use_stack_keys(const struct program *program);
 void find_thread_keys(struct emitter *emitter);
 void plan_locks(struct emitter *emitter);
 enum company handler_company(const struct handler *handler);

@@ -11,7 +11,6 @@ struct site *resolution_add_site(struct resolution *resolution, enum ptap_site_k
     site->scope = site->object = PTAP_NONE;
     site->point = resolution->text;
     site->function = "";
-    site->family = resolution->family;
     VECTOR_PUSH_IN(arena, &resolution->sites, site);
     return site;
 }

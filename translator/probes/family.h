@@ -11,7 +11,6 @@ struct resolution {
     struct translation *translation;
     const struct point *point; /* it fits one of the family's patterns exactly */
     const char *text;          /* of the point */
-    const struct probe_family *family;
     site_list sites;
     struct diagnostic *problem;
     const char *guard;    /* script statements to run before the handler, or NULL */
@@ -27,7 +26,6 @@ struct probe_family {
        resolution_fail(). An error that `?` must not hide goes to report_error(). */
     void (*resolve)(struct resolution *resolution);
     bool needs_no_site; /* `never` */
-    bool hidden;        /* from wildcards and listings: it exists only to explain a refusal */
 };
 
 /* Ends with NULL. */

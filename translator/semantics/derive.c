@@ -151,8 +151,7 @@ static size_t derive_family(struct elaboration *elaboration, const struct step *
 {
     struct resolution resolution = {.translation = elaboration->translation,
                                     .point = step->matched,
-                                    .text = point_text(elaboration->arena, step->matched),
-                                    .family = family};
+                                    .text = point_text(elaboration->arena, step->matched)};
     elaboration->diagnostics->aliases = step->origin;
     family->resolve(&resolution);
     if (!resolution.sites.count && !family->needs_no_site) {

@@ -78,7 +78,6 @@ static void add_pattern(const char *pattern, void *data)
                          !argument          ? TYPE_NONE
                          : *argument == 'n' ? TYPE_LONG
                                             : TYPE_STRING);
-        tree->is_visible |= !registration->family->hidden;
     }
     VECTOR_PUSH_IN(elaboration->arena, &tree->families, registration->family);
     free(copy);
@@ -101,7 +100,6 @@ void point_tree_add_alias(struct elaboration *elaboration, const struct probe_de
                 report_error(elaboration->diagnostics, component->location,
                              "the name of an alias cannot have an argument");
             tree = add_child(elaboration, tree, component->name, argument_of(component));
-            tree->is_visible = true;
         }
         VECTOR_PUSH_IN(elaboration->arena, &tree->aliases, {alias, *name});
     }
@@ -153,8 +151,6 @@ static void match_wildcard(struct matcher *matcher, const struct point_tree *tre
     enum type argument = argument_of(&matcher->point->components.items[position]);
     VECTOR_EACH (place, &tree->children) {
         const struct point_tree *child = *place;
-        if (!child->is_visible)
-            continue;
         push_step(matcher, child, position);
         if (child->argument == argument && fnmatch(pattern, child->name, 0) == 0)
             match_from(matcher, child, position + 1, true);
@@ -224,8 +220,7 @@ static size_t note_children(struct diagnostic *problem, const struct point_tree 
     struct text text = {0};
     size_t count = 0;
     VECTOR_EACH (child, &tree->children)
-        if ((*child)->is_visible && (!name || strcmp(name, (*child)->name) == 0) &&
-            ++count <= SHOWN)
+        if ((!name || strcmp(name, (*child)->name) == 0) && ++count <= SHOWN)
             text_add_format(&text, "%s%s", count > 1 ? ", " : "",
                             label_of(problem->arena, (*child)->name, (*child)->argument));
     if (count)
@@ -242,8 +237,7 @@ static void note_alternatives(struct diagnostic *problem, const struct point_tre
         return;
     struct near_names near = {.wanted = component->name};
     VECTOR_EACH (child, &tree->children)
-        if ((*child)->is_visible)
-            near_offer(&near, (*child)->name);
+        near_offer(&near, (*child)->name);
     diagnostic_suggest_near(problem, &near);
     if (!near.count && !note_children(problem, tree, NULL, "what can come here:"))
         diagnostic_note(problem, NOWHERE, "nothing can follow '%s'", tree->name);

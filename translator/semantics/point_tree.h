@@ -13,7 +13,6 @@ struct alias {
 struct point_tree {
     const char *name;
     enum type argument;
-    bool is_visible; /* to wildcards and listings */
     VECTOR(struct point_tree *) children;
     VECTOR(const struct probe_family *) families;
     VECTOR(struct alias) aliases;

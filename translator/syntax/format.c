@@ -46,11 +46,9 @@ static bool refuse_conversion(const char *start, const char *cursor, struct fail
 static bool parse_conversion(struct arena *arena, const char **place, struct format *format,
                              struct failure *failure)
 {
-    static const char flags[] = "0+ -#"; /* in the order of enum format_flag */
     const char *start = *place, *cursor = start + 1;
     struct format_piece piece = {.precision = FORMAT_ABSENT};
-    for (; *cursor && strchr(flags, *cursor); cursor++)
-        piece.flags |= 1U << (strchr(flags, *cursor) - flags);
+    cursor += strspn(cursor, "0+ -#");
     piece.width = parse_field(&cursor, format);
     if (*cursor == '.') {
         cursor++;

@@ -5,14 +5,6 @@
 #include "support/failure.h"
 #include "support/vector.h"
 
-enum format_flag {
-    FORMAT_ZERO = 1,      /* 0 */
-    FORMAT_PLUS = 2,      /* + */
-    FORMAT_SPACE = 4,     /* a space */
-    FORMAT_LEFT = 8,      /* - */
-    FORMAT_ALTERNATE = 16 /* # */
-};
-
 /* In the place of a width or a precision. */
 enum {
     FORMAT_ABSENT = -1,
@@ -22,7 +14,6 @@ enum {
 struct format_piece {
     char conversion;  /* one of "bcdmMopsuxX" (%i becomes 'd'), or 0 for literal text */
     const char *text; /* the literal text, with "%%" made "%"; or the conversion as written */
-    unsigned flags;
     int width, precision;
 };
 

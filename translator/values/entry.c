@@ -29,7 +29,6 @@ static struct site *entry_site_for(struct values *values, const struct site *sit
     entry->kind = PTAP_SITE_ENTRY;
     entry->payload = point;
     entry->data = NULL;
-    entry->group = 0;
     return entry;
 }
 

@@ -31,12 +31,6 @@ static struct values *values_of(struct translation *translation)
     return values;
 }
 
-static bool has_path(const struct node *node)
-{
-    return node->kind == NODE_TARGET || node->kind == NODE_AT_VAR || node->kind == NODE_CAST ||
-           node->kind == NODE_DEREFERENCE;
-}
-
 static bool depends_on_site(const struct node *node)
 {
     return node->kind == NODE_TARGET || node->kind == NODE_AT_VAR ||
@@ -156,7 +150,7 @@ static struct survey survey_of(struct values *values, struct handler *handler, s
         return (struct survey){.is_defined = true};
     if (!problem && !are_children_defined(values, handler, node))
         return (struct survey){0};
-    if (!has_path(node))
+    if (!node_has_path(node))
         return (struct survey){.is_defined = true, .detail = node->detail};
     struct node copy = *node, operand;
     if (node->kind == NODE_DEREFERENCE && !node->operand->detail) {
@@ -251,7 +245,7 @@ struct node *values_read(struct translation *translation, struct handler *handle
     struct values *values = values_of(translation);
     if (node->kind == NODE_ENTRY)
         return read_at_entry(values, handler, node, problem);
-    if (!has_path(node))
+    if (!node_has_path(node))
         return read_raw(values, node, problem);
     struct node *of_marker = marker_string(values, handler, node);
     if (of_marker)
@@ -272,7 +266,7 @@ struct node *values_write(struct translation *translation, struct handler *handl
                           struct node *node, struct node *value, struct diagnostic **problem)
 {
     struct values *values = values_of(translation);
-    if (!has_path(node))
+    if (!node_has_path(node))
         return refuse(values, node, problem,
                       "only a variable, a member or an element can be assigned to");
     if (is_return(handler)) {
