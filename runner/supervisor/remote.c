@@ -80,7 +80,8 @@ static void on_job_done(struct supervisor *supervisor, struct thread *thread)
     if (--thread->jobs)
         return;
     struct ptap_thread *shared = shared_thread(supervisor, thread);
-    if (thread->stopped && shared->syscall_number >= 0)
+    /* After an exec the registers would go to a new program, which may be privileged. */
+    if (thread->stopped && !thread->exec_due && shared->syscall_number >= 0)
         machine_import(thread_change(thread), commons_context(supervisor->commons, thread->slot));
     shared->place = PTAP_PLACE_TARGET;
     shared->syscall_number = -1;
