@@ -9,6 +9,7 @@
 #include <pthread.h>
 #include <setjmp.h>
 #include <spawn.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -282,7 +283,9 @@ static void run_command(const struct session *session, char *command)
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setsigmask(&attributes, &session->original_mask);
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
-    posix_spawn(&child, "/bin/sh", NULL, &attributes, words, environ);
+    int error = posix_spawn(&child, "/bin/sh", NULL, &attributes, words, environ);
+    if (error)
+        dprintf(STDERR_FILENO, "WARNING: system() cannot run /bin/sh: %s\n", strerror(error));
     posix_spawnattr_destroy(&attributes);
 }
 
