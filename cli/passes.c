@@ -251,6 +251,7 @@ int passes_run_module(struct options *options)
 {
     const char *name = file_name(options->file);
     options->runner.module_path = options->file;
+    options->runner.is_prebuilt = true;
     options->runner.module_name = arena_copy(&options->arena, name, strcspn(name, "."));
     struct job job = {.options = options, .pass_start = times_now()};
     return run(&job);

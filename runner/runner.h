@@ -28,6 +28,7 @@ struct runner_options {
     const char *coverage_path;   /* or NULL */
     enum runner_overflow overflow;
     int verbosity;
+    bool is_prebuilt; /* the user named a module, and not a script */
     bool sites_off;   /* --sites-off */
     bool no_warnings; /* -w */
     bool color;

@@ -18,6 +18,12 @@ static bool fits_library_pattern(const struct ptap_object *pattern, struct binar
            (name && fnmatch(pattern->path, name, 0) == 0);
 }
 
+static bool has_name_of(const struct ptap_object *object, struct binary *binary)
+{
+    return *object->identity &&
+           strcmp(file_name(object->path), file_name(binary_path(binary))) == 0;
+}
+
 uint32_t match_with_module(struct supervisor *supervisor, struct binary *binary)
 {
     const struct module *module = supervisor->module;
@@ -27,8 +33,7 @@ uint32_t match_with_module(struct supervisor *supervisor, struct binary *binary)
     for (uint32_t index = 0; index < module->about.object_count; index++) {
         if (strcmp(module->objects[index].identity, binary_identity(binary)) == 0)
             return index;
-        is_namesake |= strcmp(file_name(module->objects[index].path), file_name(path)) == 0 &&
-                       *module->objects[index].identity;
+        is_namesake |= has_name_of(&module->objects[index], binary);
         if (fits_library_pattern(&module->objects[index], binary))
             pattern = module->objects[index].path;
     }
@@ -44,4 +49,53 @@ uint32_t match_with_module(struct supervisor *supervisor, struct binary *binary)
                     "when the script was built; give its path",
                     path, pattern);
     return PTAP_NONE;
+}
+
+/* A namesake counts, since it has had its own warning. */
+static bool was_met(const struct supervisor *supervisor, uint32_t index)
+{
+    VECTOR_EACH (object, &supervisor->objects)
+        if ((*object)->in_module == index ||
+            has_name_of(&supervisor->module->objects[index], (*object)->binary))
+            return true;
+    return false;
+}
+
+static bool has_sites_in(const struct module *module, uint32_t object)
+{
+    for (uint32_t index = 0; index < module->about.site_count; index++)
+        if (module->sites[index].object == object)
+            return true;
+    return false;
+}
+
+/* The first of the module's programs, or of its probed libraries, if none of them was met. */
+static const struct ptap_object *first_unmet(const struct supervisor *supervisor, bool executable)
+{
+    const struct module *module = supervisor->module;
+    const struct ptap_object *first = NULL;
+    for (uint32_t index = 0; index < module->about.object_count; index++) {
+        const struct ptap_object *object = &module->objects[index];
+        if (!*object->identity || !object->executable == executable ||
+            (!executable && !has_sites_in(module, index)))
+            continue;
+        if (was_met(supervisor, index))
+            return NULL;
+        first = first ? first : object;
+    }
+    return first;
+}
+
+void match_warn_if_unmet(struct supervisor *supervisor, bool is_over)
+{
+    if (!supervisor->options->is_prebuilt || !supervisor->objects.count)
+        return;
+    const struct ptap_object *unmet = first_unmet(supervisor, true);
+    if (!unmet && is_over)
+        unmet = first_unmet(supervisor, false);
+    if (unmet)
+        say_warning(supervisor,
+                    "the module was built for %s (build id %s), which no traced process has "
+                    "loaded; to probe another build, build the module again",
+                    unmet->path, unmet->identity);
 }

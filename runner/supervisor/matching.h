@@ -6,5 +6,8 @@
 
 /* The object's index, or PTAP_NONE; then with a warning if the script seems to mean that file. */
 uint32_t match_with_module(struct supervisor *supervisor, struct binary *binary);
+/* For a module that was built earlier, and meets another build under another name. A library may
+   still be loaded until the run is over. */
+void match_warn_if_unmet(struct supervisor *supervisor, bool is_over);
 
 #endif

@@ -1,5 +1,6 @@
 /* The supervisor's life: set up, begin probes, patch, serve until it is over, restore, end probes.
  */
+#include "runner/supervisor/matching.h"
 #include "runner/supervisor/parts.h"
 #include "support/clock.h"
 
@@ -93,6 +94,7 @@ static void start(struct supervisor *supervisor)
                                     __ATOMIC_SEQ_CST)) {
         watch_attach(supervisor);
         spaces_attend(supervisor);
+        match_warn_if_unmet(supervisor, false);
     }
     /* So whoever sees the begin probes' output knows that the probes are in place. */
     outbox_add(supervisor, (struct message){.kind = MESSAGE_STARTED, .descriptor = -1});
@@ -209,6 +211,7 @@ void supervisor_main(struct session *session, int front, int commands)
     if (began) {
         start(&supervisor);
         serve(&supervisor);
+        match_warn_if_unmet(&supervisor, true);
     } else {
         say_error(&supervisor, "%s", failure.message);
     }
