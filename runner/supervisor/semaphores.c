@@ -19,10 +19,8 @@ static bool has(const addresses *sorted, uint64_t address)
  */
 static bool is_in_place(const struct space *space, uint64_t address)
 {
-    VECTOR_EACH (region, &space->map.regions)
-        if (address >= region->start && address < region->end)
-            return region->writable && !region->shared;
-    return false;
+    const struct loaded_region *region = space_region_at(space, address);
+    return region && region->writable && !region->shared;
 }
 
 /* Sorted, with no repeats. */

@@ -3,10 +3,16 @@
 #include "target.h"
 
 #include <errno.h>
+#include <linux/futex.h>
 #include <poll.h>
 #include <sys/epoll.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <time.h>
+
+enum {
+    THREADS = 8,
+};
 
 static int wake[2], pair[2];
 static volatile int timeouts;
@@ -54,6 +60,10 @@ static void *sleep_in(void *which)
         case 5:
             EXPECT(recv(pair[0], &byte, 1, 0) == 0 || errno == EAGAIN);
             break;
+        case 6:
+            EXPECT(syscall(SYS_futex, &(int){0}, FUTEX_WAIT, 0, &brief) < 0 && errno == ETIMEDOUT &&
+                   milliseconds() - start >= 49);
+            break;
         default:
             EXPECT(poll(&(struct pollfd){wake[0], POLLIN, 0}, 1, -1) == 1);
         }
@@ -64,24 +74,24 @@ static void *sleep_in(void *which)
 /* It sends its threads an ignored signal far more often than their waits time out. */
 int main(void)
 {
-    pthread_t threads[7];
+    pthread_t threads[THREADS];
     sigset_t stop;
     sigemptyset(&stop);
     sigaddset(&stop, SIGTERM);
     EXPECT(pipe(wake) == 0 && socketpair(AF_UNIX, SOCK_STREAM, 0, pair) == 0);
     setsockopt(pair[0], SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){5, 0}, sizeof(struct timeval));
     pthread_sigmask(SIG_BLOCK, &stop, NULL);
-    for (long index = 0; index < 7; index++)
+    for (long index = 0; index < THREADS; index++)
         pthread_create(&threads[index], NULL, sleep_in, (void *)index);
     pthread_sigmask(SIG_UNBLOCK, &stop, NULL);
     announce();
     for (int round = 0; !stopping; round++) {
-        pthread_kill(threads[round % 7], SIGCHLD);
+        pthread_kill(threads[round % THREADS], SIGCHLD);
         usleep(1000);
     }
     close(wake[1]);
     close(pair[1]);
-    for (int index = 0; index < 7; index++)
+    for (int index = 0; index < THREADS; index++)
         pthread_join(threads[index], NULL);
     puts("ok");
     return 0;
