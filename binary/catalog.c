@@ -1,6 +1,7 @@
 /* The index behind binary/catalog.h: for each unqualified name, a list of the DIEs that have it. A
    partial unit (dwz) is indexed once, however many units import it. */
 #include "binary/catalog_index.h"
+#include "binary/internal.h"
 
 #include <string.h>
 
@@ -53,10 +54,7 @@ struct arena *catalog_arena(struct catalog *catalog)
 
 bool catalog_thread_block(struct catalog *catalog, GElf_Phdr *block)
 {
-    for (int i = 0; gelf_getphdr(binary_elf(catalog->binary), i, block); i++)
-        if (block->p_type == PT_TLS)
-            return true;
-    return false;
+    return binary_program_header(catalog->binary, PT_TLS, block);
 }
 
 const char *catalog_last_part(const char *name)

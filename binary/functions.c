@@ -274,7 +274,7 @@ uint64_t copy_entry(struct binary *binary, struct function_copy *copy)
 }
 
 /* dwarf_decl_file() takes file 0 for no file, though DWARF 5 uses it and clang does. */
-static const char *die_file(struct binary *binary, Dwarf_Die *die, unsigned name)
+const char *die_file(struct binary *binary, Dwarf_Die *die, unsigned name)
 {
     Dwarf_Attribute attribute;
     Dwarf_Word number;

@@ -72,6 +72,8 @@ const char *source_shown_name(struct binary *binary, struct function_copy *copy)
 struct source_function *source_locate(struct binary *binary, struct source_function *source);
 /* The same for any DIE. */
 const char *die_declared_at(struct binary *binary, Dwarf_Die *die, unsigned *line);
+/* The path that DW_AT_decl_file or DW_AT_call_file names, or NULL. */
+const char *die_file(struct binary *binary, Dwarf_Die *die, unsigned name);
 uint64_t die_number(Dwarf_Die *die, unsigned name);
 
 #endif

@@ -18,7 +18,7 @@ typedef VECTOR(struct library) library_list;
 /* What is loaded at the start: LD_PRELOAD, all that the program needs, and the loader. */
 void libraries_needed(struct binary *program, library_list *libraries, struct arena *arena);
 /* What dlopen() would find under the names that fit a wildcard; failing that, what lies beside the
- * program or in the current folder. `program` may be NULL. */
+   program or in the current folder. `program` may be NULL. */
 void libraries_available(struct binary *program, const char *pattern, library_list *libraries,
                          struct arena *arena);
 /* The libraries that fit a wildcard, of which none is opened: in the program's own places (its run

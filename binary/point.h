@@ -20,7 +20,6 @@ struct code_point {
     uint64_t entry;   /* the first instruction of the machine function that holds `address` */
     const char *name; /* the function's, as ppfunc() gives it */
     bool go;
-    bool ifunc; /* `address` is a resolver's, and the probe fires in an unknown implementation */
     bool plt;   /* `address` is a stub that jumps to the function `name` */
     bool clone; /* an .isra, .constprop or .part copy: the ABI does not say where arguments are */
     const struct marker *marker; /* or NULL */

@@ -21,8 +21,7 @@ static struct symbol *add_symbol(struct binary *binary, struct symbol_list *list
 {
     struct symbol symbol = {.address = entry->st_value, .size = entry->st_size, .name = name};
     symbol.type = ELF64_ST_TYPE(entry->st_info);
-    symbol.binding = ELF64_ST_BIND(entry->st_info);
-    symbol.exported = symbol.binding != STB_LOCAL;
+    symbol.exported = ELF64_ST_BIND(entry->st_info) != STB_LOCAL;
     symbol.code = symbol.type != STT_OBJECT && symbol.type != STT_TLS &&
                   binary_is_code(binary, symbol.address);
     const char *at = strchr(name + 1, '@');
@@ -194,7 +193,7 @@ struct symbol *symbol_starting_at(struct symbol_list *list, uint64_t address)
     return symbol->address == address && symbol->type != STT_TLS ? symbol : NULL;
 }
 
-/* The end of the section, or without sections of the segment, that holds `address`. */
+/* The end of the section of code that holds `address`; the address itself if there is none. */
 static uint64_t end_of_code(const struct binary *binary, uint64_t address)
 {
     GElf_Shdr header;

@@ -10,7 +10,7 @@ struct symbol {
     const char *name;       /* as the linker has it, less the version */
     const char *version;    /* or NULL */
     const char *shown;      /* see symbol_shown_name() */
-    uint8_t type, binding;  /* STT_ and STB_ */
+    uint8_t type;           /* STT_ */
     bool old_version;       /* name@VERSION rather than name@@VERSION */
     bool code;              /* a function, an IFUNC resolver or a label in code */
     bool stub;              /* "puts@plt": it is in no table, but gdb shows it so */

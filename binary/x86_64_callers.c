@@ -2,6 +2,7 @@
    the function return nothing, and DWARF still describes the result of the source. */
 #include "binary/functions.h"
 #include "binary/machine.h"
+#include "binary/x86_64_instruction.h"
 #include "binary/x86_64_registers.h"
 
 #include <string.h>
@@ -76,16 +77,16 @@ enum use {
     USE_OVERWRITTEN,
 };
 
-static enum use use_of(const struct x86_64_decoded *decoded, unsigned number)
+static enum use use_of(const struct x86_instruction *decoded, unsigned number)
 {
     const ZydisDecodedOperand *operands = decoded->operands;
-    ZydisMnemonic mnemonic = decoded->instruction.mnemonic;
+    ZydisMnemonic mnemonic = decoded->details.mnemonic;
     bool clears = (mnemonic == ZYDIS_MNEMONIC_XOR || mnemonic == ZYDIS_MNEMONIC_PXOR ||
                    mnemonic == ZYDIS_MNEMONIC_XORPS) &&
                   operands[0].type == operands[1].type &&
                   operands[0].reg.value == operands[1].reg.value;
     enum use use = USE_NONE;
-    for (unsigned i = 0; mnemonic != ZYDIS_MNEMONIC_NOP && i < decoded->instruction.operand_count;
+    for (unsigned i = 0; mnemonic != ZYDIS_MNEMONIC_NOP && i < decoded->details.operand_count;
          i++) {
         const ZydisDecodedOperand *operand = &operands[i];
         if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY &&
@@ -105,17 +106,17 @@ static enum use use_of(const struct x86_64_decoded *decoded, unsigned number)
 static bool is_used_from(const struct code_point *callee, uint64_t address, unsigned number,
                          unsigned *budget)
 {
-    struct x86_64_decoded decoded;
-    for (; *budget && x86_64_decode_at(callee->binary, address, &decoded); --*budget) {
+    struct x86_instruction decoded;
+    for (; *budget && x86_decode(callee->binary, address, &decoded); --*budget) {
         enum use use = use_of(&decoded, number);
-        ZydisInstructionCategory category = decoded.instruction.meta.category;
+        ZydisInstructionCategory category = decoded.details.meta.category;
         if (use != USE_NONE)
             return use == USE_READ;
         if (category == ZYDIS_CATEGORY_CALL) /* it may be the next call's argument */
             return number != RAX;
         if (category == ZYDIS_CATEGORY_RET)
             return passes_result_on(callee, address);
-        address += decoded.instruction.length;
+        address += decoded.details.length;
         if (category != ZYDIS_CATEGORY_COND_BR && category != ZYDIS_CATEGORY_UNCOND_BR)
             continue;
         unsigned share = category == ZYDIS_CATEGORY_COND_BR ? *budget / 2 : *budget - 1;

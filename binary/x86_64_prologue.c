@@ -2,6 +2,7 @@
    that it stores in its frame where that byte was at the entry. This finds parameters whatever the
    calling convention is. An instruction that is not a plain move forgets what it writes. */
 #include "binary/machine.h"
+#include "binary/x86_64_instruction.h"
 #include "binary/x86_64_registers.h"
 
 #define INSTRUCTIONS_MOST 200
@@ -111,9 +112,9 @@ static void put(struct prologue *prologue, const ZydisDecodedOperand *operand,
     }
 }
 
-static bool is_move(const struct x86_64_decoded *decoded)
+static bool is_move(const struct x86_instruction *decoded)
 {
-    switch (decoded->instruction.mnemonic) {
+    switch (decoded->details.mnemonic) {
     case ZYDIS_MNEMONIC_MOV:
     case ZYDIS_MNEMONIC_MOVZX:
     case ZYDIS_MNEMONIC_MOVSX:
@@ -132,23 +133,22 @@ static bool is_move(const struct x86_64_decoded *decoded)
     case ZYDIS_MNEMONIC_VMOVSS:
     case ZYDIS_MNEMONIC_VMOVSD:
     case ZYDIS_MNEMONIC_VMOVAPS:
-        return decoded->instruction.operand_count_visible == 2;
+        return decoded->details.operand_count_visible == 2;
     default:
         return false;
     }
 }
 
 /* Follows the instructions that make the frame. */
-static bool move_pointer(struct prologue *prologue, const struct x86_64_decoded *decoded)
+static bool move_pointer(struct prologue *prologue, const struct x86_instruction *decoded)
 {
     const ZydisDecodedOperand *to = &decoded->operands[0], *from = &decoded->operands[1];
-    ZydisMnemonic mnemonic = decoded->instruction.mnemonic;
+    ZydisMnemonic mnemonic = decoded->details.mnemonic;
     if (mnemonic == ZYDIS_MNEMONIC_PUSH) {
         prologue->pointers[RSP].offset -= 8;
         return true;
     }
-    unsigned number =
-        decoded->instruction.operand_count_visible == 2 ? register_in(to) : NO_REGISTER;
+    unsigned number = decoded->details.operand_count_visible == 2 ? register_in(to) : NO_REGISTER;
     if (number >= RIP || to->size != 64)
         return false;
     struct pointer pointer = prologue->pointers[number];
@@ -172,14 +172,14 @@ static bool move_pointer(struct prologue *prologue, const struct x86_64_decoded 
 }
 
 /* LLVM keeps a truth value by clearing the seven bits that are clear already. */
-static bool masks_truth_value(const struct x86_64_decoded *decoded)
+static bool masks_truth_value(const struct x86_instruction *decoded)
 {
-    return decoded->instruction.mnemonic == ZYDIS_MNEMONIC_AND && decoded->operands[0].size == 8 &&
+    return decoded->details.mnemonic == ZYDIS_MNEMONIC_AND && decoded->operands[0].size == 8 &&
            decoded->operands[1].type == ZYDIS_OPERAND_TYPE_IMMEDIATE &&
            decoded->operands[1].imm.value.u == 1;
 }
 
-static void run_instruction(struct prologue *prologue, const struct x86_64_decoded *decoded)
+static void run_instruction(struct prologue *prologue, const struct x86_instruction *decoded)
 {
     struct source bytes[REGISTER_BYTES] = {{0}};
     if (move_pointer(prologue, decoded) || masks_truth_value(decoded))
@@ -189,14 +189,14 @@ static void run_instruction(struct prologue *prologue, const struct x86_64_decod
         put(prologue, &decoded->operands[0], bytes);
         return;
     }
-    for (unsigned i = 0; i < decoded->instruction.operand_count; i++)
+    for (unsigned i = 0; i < decoded->details.operand_count; i++)
         if (decoded->operands[i].actions & ZYDIS_OPERAND_ACTION_MASK_WRITE)
             put(prologue, &decoded->operands[i], bytes);
 }
 
-static bool ends_run(const struct x86_64_decoded *decoded)
+static bool ends_run(const struct x86_instruction *decoded)
 {
-    ZydisInstructionCategory category = decoded->instruction.meta.category;
+    ZydisInstructionCategory category = decoded->details.meta.category;
     return category == ZYDIS_CATEGORY_CALL || category == ZYDIS_CATEGORY_RET ||
            category == ZYDIS_CATEGORY_COND_BR || category == ZYDIS_CATEGORY_UNCOND_BR ||
            category == ZYDIS_CATEGORY_STRINGOP;
@@ -212,15 +212,15 @@ const struct prologue *machine_prologue(struct frame *frame, uint64_t until)
             prologue->registers[number][i] = (struct source){true, number, i};
     prologue->pointers[RSP].base = POINTER_ENTRY;
     uint64_t address = frame->point->entry;
-    struct x86_64_decoded decoded;
+    struct x86_instruction decoded;
     for (unsigned count = 0; count < INSTRUCTIONS_MOST; count++) {
         for (unsigned number = 0; (until || !prologue->is_made) && number < RIP; number++)
             prologue->made[number] = prologue->pointers[number];
-        if (address == until || !x86_64_decode_at(frame->point->binary, address, &decoded) ||
+        if (address == until || !x86_decode(frame->point->binary, address, &decoded) ||
             ends_run(&decoded))
             break;
         run_instruction(prologue, &decoded);
-        address += decoded.instruction.length;
+        address += decoded.details.length;
     }
     return !until || address == until ? prologue : NULL;
 }

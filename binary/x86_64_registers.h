@@ -1,8 +1,6 @@
-/* x86-64's registers in DWARF's numbering, and decoding for the files that read its code. */
+/* x86-64's registers in DWARF's numbering. */
 #ifndef PTAP_BINARY_X86_64_REGISTERS_H
 #define PTAP_BINARY_X86_64_REGISTERS_H
-
-#include "binary/binary.h"
 
 #include <Zydis/Zydis.h>
 
@@ -26,22 +24,6 @@ enum x86_64_register {
     ST7 = ST0 + 7,
     NO_REGISTER,
 };
-
-struct x86_64_decoded {
-    ZydisDecodedInstruction instruction;
-    ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
-};
-
-static inline bool x86_64_decode_at(const struct binary *binary, uint64_t address,
-                                    struct x86_64_decoded *decoded)
-{
-    size_t size;
-    const uint8_t *bytes = binary_bytes(binary, address, &size);
-    ZydisDecoder decoder;
-    ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-    return bytes && ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, bytes, size,
-                                                        &decoded->instruction, decoded->operands));
-}
 
 /* The general or vector register of which `part` is a part, or NO_REGISTER. */
 static inline unsigned x86_64_register_number(ZydisRegister part)

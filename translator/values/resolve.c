@@ -57,7 +57,7 @@ static bool enter_module(struct values *values, const struct site *site, struct 
     frame->point = NULL;
     if (point && point->binary == binary) {
         frame->bias = term_leaf(frame->terms, PTAP_OP_BIAS, 0);
-        if (!point->plt && !point->ifunc && point_describe(point, &frame->failure))
+        if (!point->plt && point_describe(point, &frame->failure))
             frame->point = point;
     } else {
         frame->bias = term_text(
@@ -80,10 +80,9 @@ bool resolve_site(struct values *values, const struct site *site, struct resolve
     if (!point)
         return frame_fail(frame, "this kind of probe has no variables");
     enter_module(values, site, catalog_of(values, point->binary), frame);
-    if (point->plt || point->ifunc)
-        return frame_fail(frame,
-                          "%s has no debuginfo: use int_arg(N), pointer_arg(N) or returnval()",
-                          point->plt ? "a PLT entry" : "the implementation that an IFUNC chooses");
+    if (point->plt)
+        return frame_fail(frame, "a PLT entry has no debuginfo: use int_arg(N), pointer_arg(N) or "
+                                 "returnval()");
     if (frame->point)
         resolved->locals = scope_locals(frame);
     return frame->point != NULL;
