@@ -128,7 +128,8 @@ void find_thread_keys(struct emitter *emitter)
                 rule_out(&search, use->global);
     }
     VECTOR_EACH (global, &program->globals)
-        for (enum task_kind kind = TASK_THREAD; kind < TASK_KINDS; kind++)
+        /* With both ids among the keys, the thread's parts them further. */
+        for (enum task_kind kind = TASK_PROCESS; kind != TASK_NONE; kind--)
             if (~search.arrays[(*global)->index].of[kind] & ((1U << (*global)->key_count) - 1))
                 emitter->globals[(*global)->index].keyed_by = kind;
 }
