@@ -159,7 +159,7 @@ bool ptap_called_from_site(struct ptap_context *context)
     extern const struct ptap_module ptap_module;
     const struct ptap_site *site = ptap_host(context)->site;
     uint32_t range_count = (uint32_t)site->spread, depth = site->spread >> 32;
-    if (!range_count)
+    if (!range_count || site->flags & PTAP_SITE_TRACE)
         return true;
     /* At an inlined callee or a return, the top frame may be the caller's already. */
     struct ptap_stack stack = walk(context, NULL, depth + (site->kind != PTAP_SITE_RETURN));
