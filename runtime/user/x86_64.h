@@ -4,7 +4,7 @@
 
 #include "runtime/abi.h"
 
-/* In DWARF's numbering, with the flags after them. */
+/* In DWARF's numbering. */
 enum ptap_register {
     PTAP_RAX,
     PTAP_RDX,
