@@ -90,6 +90,14 @@ static uint64_t odd_value(uint64_t old)
     return values[next() % (sizeof values / sizeof *values)];
 }
 
+/* Probes on a spoilt mapping may keep the scribbler from ever finishing. */
+static void *say_done_anyway(void *unused)
+{
+    sleep(1);
+    say_done();
+    return unused;
+}
+
 /* The seed decides how thickly, whether the code is spared, and whether probes are hit meanwhile.
  */
 static void scribble(void)
@@ -98,6 +106,8 @@ static void scribble(void)
     uint64_t seed = state, thickness = 1ULL << seed % 4 * 3;
     struct ptap_user_host *host = find_host();
     size_t count = find_pages(seed & 4 ? start : code_end, pages);
+    pthread_t watcher;
+    pthread_create(&watcher, NULL, say_done_anyway, NULL);
     for (long round = 0;; round++) {
         for (uint64_t left = round < ROUNDS ? count * thickness / 8 + 1 : 1; left > 0; left--) {
             uint64_t *word = (uint64_t *)pages[next() % count] + next() % (PAGE / sizeof *word);
