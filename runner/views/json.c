@@ -69,7 +69,7 @@ static void write_event(struct view *view, const struct event *event)
     struct text *out = &view->out;
     text_add(out, "{\"type\":");
     escape_json(out, members[record->kind].type);
-    if (record->time) {
+    if (record->time || record->kind != PTAP_EVENT_STACK) {
         json_add_number(out, "time", record->time, 0);
         json_add_number(out, "pid", record->pid, 0);
         json_add_number(out, "tid", record->tid, 0);

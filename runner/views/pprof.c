@@ -100,6 +100,22 @@ static uint64_t mapping_id(struct writer *writer, const char *path)
     return intern(writer, &writer->mappings, PROFILE_MAPPING, &mapping);
 }
 
+/* pprof takes the first mapping for the program. After an exec, that is the last one to run. */
+static void add_program(struct writer *writer, struct names *names)
+{
+    for (size_t id = names->images.count; id > 0; id--) {
+        size_t count;
+        const struct image_entry *entries = names_image(names, id, &count);
+        for (size_t index = 0; index < count; index++) {
+            struct binary *binary = names_binary(names, entries[index].object);
+            if (binary && binary_is_executable(binary)) {
+                mapping_id(writer, names->objects.items[entries[index].object].paths.bytes);
+                return;
+            }
+        }
+    }
+}
+
 static void add_line(struct writer *writer, struct text *location, const struct named_frame *frame)
 {
     struct text function = {0}, line = {0};
@@ -180,6 +196,7 @@ static void finish(struct view *view)
 {
     struct writer writer = {0};
     string_index(&writer, "");
+    add_program(&writer, view->names);
     VECTOR_EACH (metric, &view->metrics) {
         add_sample_type(&writer, metric->name, metric->unit);
         TABLE_EACH (entry, &metric->weights)
