@@ -327,7 +327,10 @@ int runner_run(const struct runner_options *options)
     }
     if (front.coverage >= 0)
         close(front.coverage);
-    sink_close(&front.sink);
+    if (!sink_close(&front.sink, &failure)) {
+        report(options, SEVERITY_ERROR, "%s", failure.message);
+        status = 1;
+    }
     names_release(&front.names);
     table_release(&front.warnings);
     view_release(&front.view);

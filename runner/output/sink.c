@@ -94,12 +94,14 @@ void sink_write(struct sink *sink, const void *bytes, size_t size)
         sink_flush(sink);
 }
 
-void sink_close(struct sink *sink)
+bool sink_close(struct sink *sink, struct failure *failure)
 {
-    if (sink->options->output_path && sink->descriptor >= 0)
-        close(sink->descriptor);
+    bool closed = !sink->options->output_path || sink->descriptor < 0 ||
+                  close(sink->descriptor) == 0 || sink->error ||
+                  fail(failure, "cannot write %s: %m", sink_name(sink));
     VECTOR_EACH (path, &sink->paths)
         free(*path);
     VECTOR_RELEASE(&sink->paths);
     text_release(&sink->pending);
+    return closed;
 }

@@ -25,6 +25,7 @@ void sink_flush(struct sink *sink);
 /* Without -o it does nothing. */
 void sink_switch_file(struct sink *sink);
 const char *sink_name(const struct sink *sink);
-void sink_close(struct sink *sink);
+/* Some file systems say only now that they could not write. */
+bool sink_close(struct sink *sink, struct failure *failure);
 
 #endif

@@ -57,7 +57,7 @@ static void drain(struct session *session, uint64_t tail)
         demand_clean_text(sink_name(&front.sink));
     VECTOR_EACH (path, &front.sink.paths)
         unlink(*path);
-    sink_close(&front.sink);
+    sink_close(&front.sink, NULL);
     names_release(&front.names);
     table_release(&front.warnings);
     view_release(&front.view);
