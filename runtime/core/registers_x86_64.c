@@ -152,8 +152,19 @@ int64_t ptap_argument(struct ptap_context *context, int64_t position)
     return saved ? *saved : value;
 }
 
+static bool may_change_registers(struct ptap_context *context)
+{
+    unsigned kind = ptap_host(context)->site->kind;
+    if (kind != PTAP_SITE_KPROBE && kind != PTAP_SITE_KPROBE_RETURN)
+        return true;
+    ptap_error(context, "a kprobe cannot change the kernel's registers");
+    return false;
+}
+
 void ptap_set_argument(struct ptap_context *context, int64_t position, int64_t value)
 {
+    if (!may_change_registers(context))
+        return;
     uint64_t address, *saved = find_argument(context, position, &address);
     if (saved)
         *saved = value;
@@ -171,7 +182,7 @@ int64_t ptap_return_value(struct ptap_context *context)
 
 void ptap_set_return_value(struct ptap_context *context, int64_t value)
 {
-    if (has_registers(context))
+    if (has_registers(context) && may_change_registers(context))
         ptap_host(context)->registers[PTAP_RAX] = value;
 }
 
