@@ -92,7 +92,7 @@ footprint() {
     [[ $(awk '{ sum += $NF } END { print sum }' output) == "${1%% *}" ]] || die 'wrong result: the sum of the stacks'
 }
 
-bench_memory() {
+bench_footprints() {
     heading 'Memory, of ptap and the program'
     cc -O2 -o footprint "$bench/footprint.c"
     local few many live stacks kinds='Anon|Shmem'
@@ -117,7 +117,7 @@ bench_memory() {
 bench_stacks() {
     bench_allocations
     bench_methods
-    bench_memory
+    bench_footprints
     heading 'A stack of 17 frames'
     if ! cc -O2 -o unwind "$bench/unwind.c" -lunwind 2>/dev/null; then
         echo 'not measured: it needs the package libunwind-dev'

@@ -14,6 +14,7 @@
 
 enum {
     CHUNK_SIZE = 2 * PTAP_OUTPUT_MAX,
+    LEAST_BATCH = PTAP_OUTPUT_MAX,
     MOST_WARNINGS_REMEMBERED = 10000,
 };
 
@@ -195,12 +196,17 @@ void *drain_run(void *data)
     struct ptap_ring *ring = &commons->host->ring;
     char *chunk = memory_allocate(CHUNK_SIZE);
     int64_t nap_time = SHORTEST_NAP;
-    bool asked_to_stop = false;
+    bool asked_to_stop = false, has_napped = true;
     for (uint64_t left = commons->ring_size;;) {
         SHARED_SET(ring->reader_asleep, 1);
         bool over = take_messages(front);
         uint64_t waiting = SHARED_GET(ring->head) - front->tail, before = front->tail;
-        if (waiting && (front->started || over || waiting > commons->ring_size / 4)) {
+        /* Following close behind a writer takes its cache lines away, and makes many small writes.
+         */
+        bool is_due = over || waiting > commons->ring_size / 4 ||
+                      (front->started && (has_napped || waiting >= LEAST_BATCH));
+        has_napped = !(waiting && is_due);
+        if (waiting && is_due) {
             SHARED_SET(ring->reader_asleep, 0);
             drain_chunk(front, chunk, waiting);
             nap_time = SHORTEST_NAP;
