@@ -266,6 +266,9 @@ bool regions_reserve(struct injection *injection, struct space *space, struct ma
 /* 0 if there is no room. */
 uint64_t regions_take(struct mapping *mapping, size_t size);
 void regions_add_shadow(struct injection *injection, struct space *space, struct mapping *mapping);
+/* Where it can, it does the first work of those two with one system call, for a shorter pause. */
+void regions_add_both(struct injection *injection, struct space *space, struct mapping *mapping,
+                      size_t size, size_t count);
 void regions_drop_unused(struct injection *injection, struct space *space);
 
 /* canvas.c: many small changes to a paused space's memory, made with few system calls. */

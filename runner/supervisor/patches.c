@@ -31,6 +31,8 @@ static bool reserve_for(struct injection *injection, struct space *space, struct
         VECTOR_EACH (window, &plan_of(mapping, change->plan)->windows)
             split |= window->split;
     }
+    if (split && !mapping->is_far)
+        regions_add_both(injection, space, mapping, size, count);
     if (size && !regions_reserve(injection, space, mapping, size, count))
         return false;
     if (split && !mapping->is_far)

@@ -145,20 +145,38 @@ uint64_t regions_take(struct mapping *mapping, size_t size)
     return region->start + region->used - aligned(size);
 }
 
+static struct region shadow_at(const struct mapping *mapping, int32_t distance)
+{
+    uint64_t start = mapping->bias + mapping->object->code_start + distance;
+    uint64_t end = mapping->bias + mapping->object->code_end + distance + 2 * JUMP_SIZE;
+    struct region region = {.start = start & ~IN_PAGE};
+    region.used = region.size = ((end + IN_PAGE) & ~IN_PAGE) - region.start;
+    return region;
+}
+
 void regions_add_shadow(struct injection *injection, struct space *space, struct mapping *mapping)
 {
     int32_t distance;
     for (unsigned index = 0; !mapping->shadow && !mapping->lacks_shadow; index++) {
         mapping->lacks_shadow = !(distance = stub_shadow_distance(index));
-        uint64_t start = mapping->bias + mapping->object->code_start + distance;
-        uint64_t end = mapping->bias + mapping->object->code_end + distance + 2 * JUMP_SIZE;
-        struct region region = {.start = start & ~IN_PAGE};
-        region.used = region.size = ((end + IN_PAGE) & ~IN_PAGE) - region.start;
+        struct region region = shadow_at(mapping, distance);
         if (distance && is_free(space, region.start, region.size)) {
             mapping->lacks_shadow = !map_region(injection, space, mapping, region);
             mapping->shadow = mapping->lacks_shadow ? 0 : distance;
         }
     }
+}
+
+void regions_add_both(struct injection *injection, struct space *space, struct mapping *mapping,
+                      size_t size, size_t count)
+{
+    int32_t distance = stub_shadow_distance(0);
+    struct region region = shadow_at(mapping, distance);
+    region.size += (size + count * STUB_ALIGNMENT + SPARE_STUB_ROOM + IN_PAGE) & ~IN_PAGE;
+    if (!mapping->regions.count &&
+        mapping->bias + mapping->object->end - region.start < STUB_REACH &&
+        is_free(space, region.start, region.size) && map_region(injection, space, mapping, region))
+        mapping->shadow = distance;
 }
 
 void regions_drop_unused(struct injection *injection, struct space *space)
