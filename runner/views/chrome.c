@@ -32,7 +32,8 @@ static void write_event(struct view *view, const struct event *event)
     };
     const struct ptap_event_record *record = &event->record;
     struct text *out = &view->out;
-    if (!record->time && !event->stack.is_named && event->stack.size) { /* a printed stack has no place on a timeline */
+    /* A printed stack has no place on a timeline. */
+    if (!record->time && !event->stack.is_named && event->stack.size) {
         struct text lines = {0};
         names_print_stack(view->names, (const struct ptap_stack_record *)event->stack.bytes,
                           event->stack.size, PTAP_STACK_FULL, &lines);
