@@ -49,4 +49,9 @@ void module_release(struct module *module);
 /* Where a fault at `address` goes on, or 0 if none is expected there. */
 uint64_t module_recovery(const struct module *module, uint64_t address);
 
+static inline bool module_has_code_at(const struct module *module, uint64_t address)
+{
+    return address - module->base < module->code_size;
+}
+
 #endif

@@ -83,7 +83,7 @@ static bool needs_half(struct supervisor *supervisor, struct thread *thread, uns
     return is_in_half(supervisor, half, pc) ||
            (code_cache_place(supervisor, thread->process->space, pc) &&
             is_in_half(supervisor, half, shared->next)) ||
-           pc - supervisor->module->base < supervisor->module->code_size;
+           module_has_code_at(supervisor->module, pc);
 }
 
 static bool switch_halves(struct supervisor *supervisor, struct space *space)

@@ -13,11 +13,6 @@ static bool is_between(uint64_t address, const char *start, const char *end)
     return address >= (uint64_t)start && address < (uint64_t)end;
 }
 
-static bool is_in_module(const struct supervisor *supervisor, uint64_t address)
-{
-    return address - supervisor->module->base < supervisor->module->code_size;
-}
-
 bool is_in_handler(const struct supervisor *supervisor, struct thread *thread)
 {
     if (!thread->has_context || thread->astray)
@@ -26,7 +21,8 @@ bool is_in_handler(const struct supervisor *supervisor, struct thread *thread)
     const struct machine *machine = thread_machine(thread);
     uint64_t pc = machine_pc(machine);
     /* On its own stack it may be in the vDSO. */
-    return (is_in_module(supervisor, pc) && !is_between(pc, marks->first, marks->committed)) ||
+    return (module_has_code_at(supervisor->module, pc) &&
+            !is_between(pc, marks->first, marks->committed)) ||
            commons_on_stack(supervisor->commons, thread->slot, machine_sp(machine));
 }
 
@@ -130,7 +126,7 @@ bool leave_now(struct supervisor *supervisor, struct thread *thread)
     uint64_t pc = machine_pc(thread_machine(thread));
     bool in_stub = find_place(supervisor, thread, pc, &place);
     if (in_stub ? place.kind == PLACE_MIDWAY && !may_repeat_hooks(supervisor, thread)
-                : is_in_module(supervisor, pc)) {
+                : module_has_code_at(supervisor->module, pc)) {
         start_leaving(supervisor, thread, true);
         return false;
     }

@@ -230,7 +230,7 @@ void remote_finish(struct supervisor *supervisor, struct thread *thread)
     const struct ptap_landmarks *marks = &supervisor->module->marks;
     uint64_t pc = machine_pc(machine);
     /* In the trampoline or the vDSO it is in the middle of nothing. */
-    if (pc - supervisor->module->base >= supervisor->module->code_size ||
+    if (!module_has_code_at(supervisor->module, pc) ||
         (pc >= (uint64_t)marks->first && pc < (uint64_t)marks->end))
         return;
     struct text registers = {0};
