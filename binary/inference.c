@@ -34,6 +34,7 @@ struct inference {
     struct binary *binary;
     inferred_rows rows;
     struct table row_at; /* by address: the row's index plus one */
+    struct table popped; /* by a function's address: what it pops, plus one */
     start_list starts[LIKELIHOODS];
 };
 
@@ -81,6 +82,24 @@ static void add_cases(struct inference *inference, const struct instruction *jum
             add_start(inference, AFTER_SWITCH, each.next, shape);
 }
 
+/* Code that follows no ABI may have the callee take its arguments off the stack. */
+static struct frame_shape shape_after_call(struct inference *inference, uint64_t callee,
+                                           struct frame_shape shape)
+{
+    struct binary *binary = inference->binary;
+    void **known = table_place_bytes(&inference->popped, &callee, sizeof callee);
+    if (!*known) {
+        const struct symbol *symbol = symbol_starting_at(binary_own_symbols(binary), callee);
+        *known =
+            (void *)(intptr_t)(1 + (symbol && lacks_rules(binary, callee)
+                                        ? shape_popped_by(binary, callee, callee + symbol->size)
+                                        : 0));
+    }
+    int32_t popped = (int32_t)(intptr_t)*known - 1;
+    shape.from_stack = shape.from_stack > popped ? shape.from_stack - popped : 0;
+    return shape;
+}
+
 static void add_successors(struct inference *inference, const struct instruction *instruction,
                            const struct frame_shape *shape, start_list *pending)
 {
@@ -89,8 +108,9 @@ static void add_successors(struct inference *inference, const struct instruction
         add_start(inference, ADDRESS_TAKEN, instruction->reference, &shape_at_entry);
     if (instruction->flow == FLOW_CALL) {
         add_start(inference, CERTAIN, instruction->target, &shape_at_entry);
+        struct frame_shape after = shape_after_call(inference, instruction->target, *shape);
         if (may_go_on)
-            add_start(inference, AFTER_CALL, instruction->next, shape);
+            add_start(inference, AFTER_CALL, instruction->next, &after);
         return;
     }
     if (instruction->flow == FLOW_JUMP && !instruction->target)
@@ -178,6 +198,7 @@ inferred_rows infer_frames(struct binary *binary)
     for (int i = 0; i < LIKELIHOODS; i++)
         VECTOR_RELEASE(&inference.starts[i]);
     table_release(&inference.row_at);
+    table_release(&inference.popped);
     VECTOR_SORT(&inference.rows, compare_first_address);
     return inference.rows;
 }

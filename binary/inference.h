@@ -20,6 +20,9 @@ extern const struct frame_shape shape_at_entry;
 bool shape_after(const struct binary *binary, uint64_t address, struct instruction *instruction,
                  struct frame_shape *shape);
 
+/* How many bytes of its caller's the function at `entry` takes off the stack as it returns. */
+int32_t shape_popped_by(const struct binary *binary, uint64_t entry, uint64_t end);
+
 struct inferred_row {
     uint64_t start, end;
     struct frame_shape shape;

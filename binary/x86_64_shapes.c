@@ -150,3 +150,13 @@ bool shape_after(const struct binary *binary, uint64_t address, struct instructi
     apply(shape, &decoded);
     return true;
 }
+
+int32_t shape_popped_by(const struct binary *binary, uint64_t entry, uint64_t end)
+{
+    struct x86_instruction decoded;
+    for (uint64_t at = entry; at < end && x86_decode(binary, at, &decoded);
+         at += decoded.details.length)
+        if (decoded.details.meta.category == ZYDIS_CATEGORY_RET)
+            return (int32_t)decoded.details.raw.imm[0].value.u;
+    return 0;
+}

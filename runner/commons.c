@@ -17,6 +17,7 @@
 #define HIGHEST_BASE 0x555000000000ULL
 #define BASE_ALIGNMENT (2 * MEBIBYTE)
 #define BASE_CHOICES 32768
+#define MOST_BELOW_BASE ((uint64_t)MOST_SLOTS * COMMONS_STEP_SIZE)
 
 enum {
     /* For the host's own frames, and for a signal that arrives after the supervisor has died. */
@@ -46,8 +47,8 @@ uint64_t commons_base_above(pid_t pid, uint64_t base)
     struct loaded_map map = {0};
     if (pid && loaded_map_read(pid, &map, NULL))
         VECTOR_EACH (region, &map.regions)
-            if (region->end > base && region->end < HIGHEST_BASE)
-                base = round_up(region->end, BASE_ALIGNMENT);
+            if (region->end > base - MOST_BELOW_BASE && region->end < HIGHEST_BASE)
+                base = round_up(region->end + MOST_BELOW_BASE, BASE_ALIGNMENT);
     loaded_map_release(&map);
     return base;
 }
@@ -87,8 +88,8 @@ static bool map_here(struct commons *commons, const struct module *module, struc
                     "(see ulimit -v and -f)",
                     commons->size / MEBIBYTE);
     madvise(base, commons->size, MADV_DONTDUMP);
-    memcpy(base, module->image, module->size);
-    return mprotect(base, module->code_size, PROT_READ | PROT_EXEC) == 0 ||
+    memcpy((void *)module->base, module->image, module->size);
+    return mprotect((void *)module->base, module->code_size, PROT_READ | PROT_EXEC) == 0 ||
            fail(failure, "this system does not let the module's code be made executable: %m");
 }
 
@@ -104,7 +105,7 @@ bool commons_create(struct commons *commons, const struct module *module, uint64
     const struct ptap_module *about = &module->about;
     uint64_t heap_size = clamp(about->heap_size, 0, thrifty ? 64 * MEBIBYTE : UINT64_MAX);
     bool has_tables = about->needs & MODULE_TABLE_NEEDS;
-    *commons = (struct commons){.descriptor = -1, .base = module->base, .ring_size = MEBIBYTE};
+    *commons = (struct commons){.descriptor = -1, .ring_size = MEBIBYTE};
     while (commons->ring_size < ring_size)
         commons->ring_size *= 2;
     commons->stack_size = round_up(about->stack_size + STACK_MARGIN, PTAP_THREAD_SIZE);
@@ -121,6 +122,9 @@ bool commons_create(struct commons *commons, const struct module *module, uint64
                                : traces ? offsetof(struct ptap_private, return_sites)
                                         : offsetof(struct ptap_private, blocks));
 
+    uint64_t steps_size = round_up(commons->slot_count * COMMONS_STEP_SIZE, PTAP_PAGE_SIZE);
+    commons->base = module->base - steps_size;
+    commons->steps = claim(commons, steps_size);
     claim(commons, module->size);
     uint8_t *heap = claim(commons, heap_size);
     commons->ring = claim(commons, commons->ring_size);

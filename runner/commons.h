@@ -1,8 +1,8 @@
 /* The commons: the one mapping that ptap's processes and every traced process share, at one address
-   in all of them. In order it holds the module, its heap, the output ring, a slot for each process,
-   tables, and a slot for each thread. It is sparse: a page costs memory once it is used, and the
-   slots that no thread has needed lie past the end of the file, where nothing can fill them. Each
-   process's private memory follows it. */
+   in all of them. In order it holds room for each thread's steps, the module, its heap, the output
+   ring, a slot for each process, tables, and a slot for each thread. It is sparse: a page costs
+   memory once it is used, and the slots that no thread has needed lie past the end of the file,
+   where nothing can fill them. Each process's private memory follows it. */
 #ifndef PTAP_RUNNER_COMMONS_H
 #define PTAP_RUNNER_COMMONS_H
 
@@ -15,6 +15,7 @@ struct commons {
     uint64_t base, size;
     uint64_t private_size; /* with the code cache, which is its last part */
     uint64_t cache, cache_size;
+    uint8_t *steps; /* code for the targets, which only here can be written */
     struct ptap_user_host *host;
     struct ptap_status *status;
     struct ptap_probe_state *probe_states;
@@ -37,7 +38,11 @@ enum {
     SLOT_FIRST_FREE,
 };
 
-/* A random address in a stretch that programs, sanitized ones too, leave free. */
+enum {
+    COMMONS_STEP_SIZE = 512,
+};
+
+/* For the module: a random address in a stretch that programs, sanitized ones too, leave free. */
 uint64_t commons_choose_base(void);
 /* Moves it past whatever the process has in that stretch, such as what a killed ptap left. */
 uint64_t commons_base_above(pid_t pid, uint64_t base);

@@ -1,6 +1,9 @@
 libptap_a_SOURCES += \
 	runner/cache/block.h \
 	runner/cache/block_x86_64.c \
+	runner/cache/move_x86_64.c \
+	runner/cache/move_x86_64.h \
+	runner/cache/step_x86_64.c \
 	runner/cache/text.h \
 	runner/cache/text_x86_64.c \
 	runner/channel.c \
@@ -57,6 +60,7 @@ libptap_a_SOURCES += \
 	runner/supervisor/code_cache.c \
 	runner/supervisor/control.c \
 	runner/supervisor/events.c \
+	runner/supervisor/holding.c \
 	runner/supervisor/inject.c \
 	runner/supervisor/inject_x86_64.S \
 	runner/supervisor/launch.c \
@@ -83,6 +87,7 @@ libptap_a_SOURCES += \
 	runner/supervisor/signals.c \
 	runner/supervisor/sleepers.c \
 	runner/supervisor/state.h \
+	runner/supervisor/steps.c \
 	runner/supervisor/supervisor.c \
 	runner/supervisor/switches.c \
 	runner/supervisor/targets.c \

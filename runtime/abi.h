@@ -12,7 +12,7 @@
 #endif
 
 #define PTAP_MAGIC 0x656c756470617470ULL /* "ptapdule" */
-#define PTAP_ABI_VERSION 2
+#define PTAP_ABI_VERSION 3
 #define PTAP_NONE 0xffffffffU /* in the place of an index */
 
 struct ptap_context;

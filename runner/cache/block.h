@@ -33,6 +33,9 @@ struct block_output {
     struct text bytes;
     struct places *places;
     VECTOR(uint64_t) successors;
+    /* Where a thread that leaves for `address` is to go if nothing else sends it on; or NULL. */
+    uint64_t (*way_to)(const void *data, uint64_t address);
+    const void *data;
 };
 
 /* The cache's first bytes, which never change. */
@@ -49,5 +52,18 @@ struct cache_prologue block_add_prologue(struct block_output *output, uint64_t t
 /* Returns the block's offset. If its first instruction cannot be moved, its `body` is its
    `native_body`, and `moved` is false. */
 uint32_t block_add(struct block_output *output, const struct block_source *source, bool *moved);
+
+/* A step is a few instructions of ptap's own code, moved so that they end in a report: see
+   runner/supervisor/steps.c. */
+struct step_source {
+    uint64_t address;
+    const uint8_t *bytes;
+    size_t size;
+    uint64_t stop; /* no instruction after the first starts at or above this */
+};
+
+/* Every way out sets the thread's `step_next`, and jumps to the output's `cache`. Returns where the
+   code starts, or 0 if the first instruction cannot be stepped. */
+uint64_t step_add(struct block_output *output, const struct step_source *source);
 
 #endif

@@ -52,7 +52,6 @@ static uint8_t flags_of(const ZydisDecodedInstruction *decoded)
         return INSTRUCTION_FILLER | INSTRUCTION_NO_STEP;
     case ZYDIS_MNEMONIC_SYSCALL:
     case ZYDIS_MNEMONIC_INT:
-    case ZYDIS_MNEMONIC_PUSHFQ:
     case ZYDIS_MNEMONIC_POPFQ:
     case ZYDIS_MNEMONIC_RDGSBASE:
     case ZYDIS_MNEMONIC_WRGSBASE:
@@ -68,11 +67,7 @@ static uint8_t flags_of(const ZydisDecodedInstruction *decoded)
     case ZYDIS_MNEMONIC_CALL:
         return decoded->raw.imm[0].is_relative || call_can_move(decoded) ? 0 : INSTRUCTION_FIXED;
     default:
-        /* A repeated string instruction traps after every round. */
-        return decoded->attributes &
-                       (ZYDIS_ATTRIB_HAS_REP | ZYDIS_ATTRIB_HAS_REPE | ZYDIS_ATTRIB_HAS_REPNE)
-                   ? INSTRUCTION_NO_STEP
-                   : 0;
+        return 0;
     }
 }
 

@@ -93,7 +93,6 @@ static void add_far_indirect_jump(const struct detour *detour)
     add_word_copy(detour, BEYOND);
     add_step(detour, BEYOND);
     ADD_BYTES(&detour->plan->stub, 0xc2, PTAP_RED_ZONE, 0); /* ret $128 */
-    detour->plan->moves_calls = true;
 }
 
 static void add_far_operand(const struct detour *detour, const struct rebased *rebased)

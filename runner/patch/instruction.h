@@ -20,7 +20,7 @@ enum flow {
 enum instruction_flag {
     INSTRUCTION_FILLER = 1,    /* what an assembler pads with */
     INSTRUCTION_FIXED = 2,     /* it cannot run at another address */
-    INSTRUCTION_NO_STEP = 4,   /* single-stepping it could block, or would show */
+    INSTRUCTION_NO_STEP = 4,   /* it may enter the kernel, or upset the code of a step */
     INSTRUCTION_LANDING = 8,   /* it marks the target of an indirect branch */
     INSTRUCTION_BACKWARD = 16, /* it sets the direction flag */
     INSTRUCTION_ADDRESS = 32,  /* it puts `target` in a register */

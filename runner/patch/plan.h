@@ -84,7 +84,6 @@ struct plan {
     VECTOR(struct link) links;
     struct text stub;
     VECTOR(uint64_t) unplaced; /* hooks that are on no instruction that can be moved */
-    bool moves_calls;
 };
 
 /* What the choice of windows says about each instruction. */

@@ -104,7 +104,6 @@ static void add_data(struct builder *builder, const struct hook *hooks,
         backward |= instruction->flags & INSTRUCTION_BACKWARD;
         if (builder->choices[index].covered && instruction_is_call(instruction)) {
             builder->moved[index].return_address = here(builder);
-            builder->plan->moves_calls = true;
             add_linked_word(builder, LINK_ABSOLUTE, instruction_end(instruction));
         }
     }

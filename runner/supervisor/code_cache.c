@@ -194,6 +194,12 @@ static bool has_room(const struct supervisor *supervisor, const struct code_cach
     return cache->used + taken + 4 * BLOCK_MOST_SIZE <= half_size(supervisor);
 }
 
+/* Without the supervisor, a thread could not go on from the middle of a window. */
+static uint64_t way_to(const void *space, uint64_t address)
+{
+    return patches_is_within_window(space, address) ? patches_body(space, address) : address;
+}
+
 static uint32_t translate_with_successors(struct supervisor *supervisor, struct space *space,
                                           uint64_t address)
 {
@@ -201,7 +207,9 @@ static uint32_t translate_with_successors(struct supervisor *supervisor, struct 
     struct block_output output = {.cache = supervisor->commons->cache,
                                   .address = supervisor->commons->cache +
                                              half_start(supervisor, cache->half) + cache->used,
-                                  .places = &cache->places[cache->half]};
+                                  .places = &cache->places[cache->half],
+                                  .way_to = way_to,
+                                  .data = space};
     bool moved, ignored;
     uint32_t wanted = translate(supervisor, space, address, 0, &output, &moved), others = 0;
     if (!wanted)

@@ -57,14 +57,15 @@ void thread_settle(struct supervisor *supervisor, struct thread *thread)
    what the pause is to do. */
 bool thread_must_run(const struct thread *thread)
 {
-    return thread->awaits_signal || (thread->leaving.active && (thread->leaving.stepping ||
-                                                                thread->process->space->draining));
+    return thread->awaits_signal ||
+           (thread->leaving.active &&
+            (thread->leaving.stage != LEAVING_HANDLER || thread->process->space->draining));
 }
 
 static enum __ptrace_request way_to_resume(const struct thread *thread)
 {
     if (thread->leaving.active)
-        return thread->leaving.stepping ? PTRACE_SINGLESTEP : PTRACE_SYSCALL;
+        return PTRACE_SYSCALL;
     if (thread->group_stopped)
         return PTRACE_LISTEN;
     return thread->process->space->traces_syscalls || thread->restart.deadline ||

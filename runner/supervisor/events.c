@@ -31,7 +31,7 @@ static void on_rest(struct supervisor *supervisor, struct thread *thread, bool b
     thread->awaits_signal = space->loaded && space->pausing && has_forced_signal_pending(thread);
     /* Stopped in a handler, it would keep its locks. */
     if (!thread->leaving.active && !thread->awaits_signal && (by_job_control || space->draining))
-        leave_now(supervisor, thread);
+        leave_now(supervisor, thread, false);
     thread->group_stopped = by_job_control && !thread->leaving.active && !thread->awaits_signal;
     thread->stop_again = by_job_control && !thread->group_stopped;
     if (thread_must_run(thread)) {
@@ -54,8 +54,10 @@ static void on_syscall(struct supervisor *supervisor, struct thread *thread)
     ptrace(PTRACE_GET_SYSCALL_INFO, thread->tid, sizeof info, &info);
     bool entering = info.op == PTRACE_SYSCALL_INFO_ENTRY;
     if (thread->leaving.active) {
-        leave_on_syscall(supervisor, thread);
-    } else if (!is_in_handler(supervisor, thread)) {
+        thread_resume(supervisor, thread, entering ? 0 : leave_after_syscall(supervisor, thread));
+        return;
+    }
+    if (!is_in_handler(supervisor, thread)) {
         leave_if_at_rest(supervisor, thread);
         tracing_on_syscall(supervisor, thread, entering);
         restart_on_syscall(thread, entering);

@@ -1,12 +1,19 @@
 /* Getting a thread out of ptap's code. A signal handler must see the program's own registers and
-   stack, and nothing may return into a stub after a detach. A thread between two moved instructions
-   is just put back. One in a handler runs to the end of it, with signals blocked, and reports with
-   a system call; then the instruction that was hooked is stepped, so that its probes do not fire
-   twice. A detach steps nothing, since the probes are about to go, and a thread that is being
-   stepped would not survive the supervisor. */
+   stack, and nothing may return into a stub after a detach. So the thread runs on with its signals
+   blocked: to the end of its handler, and then in steps, until it can be put where its probes will
+   not fire twice and where it needs no trap to go on. Whenever it runs, it is on its way to a
+   report that undoes all this if the supervisor has died. A detach spares it the steps, since the
+   probes are about to go. */
 #include "runner/supervisor/parts.h"
 
 #include <sys/ptrace.h>
+
+enum {
+    /* A loop may lie wholly in a window, and be waiting for the very signal. */
+    STEPS_TO_LEAVE_WINDOW = 24,
+    STEPS_TO_PASS_HOOKS = 48,
+    LONGEST_STEP = 32, /* in bytes */
+};
 
 static bool is_between(uint64_t address, const char *start, const char *end)
 {
@@ -22,7 +29,7 @@ bool is_in_handler(const struct supervisor *supervisor, struct thread *thread)
     uint64_t pc = machine_pc(machine);
     /* On its own stack it may be in the vDSO. */
     return (module_has_code_at(supervisor->module, pc) &&
-            !is_between(pc, marks->first, marks->committed)) ||
+            !is_between(pc, marks->step_end, marks->committed)) ||
            commons_on_stack(supervisor->commons, thread->slot, machine_sp(machine));
 }
 
@@ -72,20 +79,24 @@ bool leave_if_at_rest(struct supervisor *supervisor, struct thread *thread)
     return place.kind == PLACE_BEFORE;
 }
 
-static void start_leaving(struct supervisor *supervisor, struct thread *thread, bool stepping)
+static void go_on_leaving(struct supervisor *supervisor, struct thread *thread,
+                          enum leaving_stage stage)
 {
     struct leaving *leaving = &thread->leaving;
     struct ptap_thread *shared = shared_thread(supervisor, thread);
     bool first = !leaving->active;
-    if (first)
+    if (first) {
         *leaving = (struct leaving){.active = true, .mask = thread_mask(thread)};
-    leaving->stepping = stepping;
-    if (!stepping) {
-        shared->mask = leaving->mask;
-        SHARED_SET(shared->attention, 1);
+        SHARED_SET(*shared->owed, 0);
     }
-    if (first)
+    leaving->stage = stage;
+    leaving->steps += stage == LEAVING_STEP;
+    shared->mask = leaving->mask;
+    SHARED_SET(shared->attention, stage == LEAVING_HANDLER);
+    if (first) {
+        thread_settle(supervisor, thread);
         thread_set_mask(thread, ~FORCED);
+    }
 }
 
 /* From where the trampoline has done no more than borrow a register, to the code that called it. */
@@ -102,78 +113,104 @@ static void abandon_trampoline(const struct ptap_landmarks *marks, struct thread
         machine_move(thread_change(thread), word, sp + sizeof word);
 }
 
-/* Whether a thread may be put back in front of hooks that it has run. */
-static bool may_repeat_hooks(const struct supervisor *supervisor, const struct thread *thread)
+/* Whether a thread may be put back in front of hooks that it has run, even within a window. */
+static bool needs_no_steps(const struct supervisor *supervisor, const struct thread *thread,
+                           bool for_signal)
 {
-    return thread->process->space->draining && !supervisor->trace_sites.count;
+    return !SHARED_GET(shared_thread(supervisor, thread)->self) ||
+           (thread->process->space->draining && !supervisor->trace_sites.count && !for_signal);
 }
 
-bool leave_now(struct supervisor *supervisor, struct thread *thread)
+/* Whether steps may end at `address`. */
+static bool is_goal(const struct supervisor *supervisor, const struct thread *thread,
+                    uint64_t address)
+{
+    unsigned steps = thread->leaving.active ? thread->leaving.steps : 0;
+    struct place place;
+    if (module_has_code_at(supervisor->module, address))
+        return address == (uint64_t)supervisor->module->marks.committed;
+    if (!find_place(supervisor, thread, address, &place))
+        return false;
+    if (place.kind == PLACE_MIDWAY)
+        return steps >= STEPS_TO_PASS_HOOKS && place.base == PLACE_FIXED;
+    return place.kind == PLACE_NO_STEP || steps >= STEPS_TO_LEAVE_WINDOW ||
+           !patches_is_within_window(thread->process->space, place.original);
+}
+
+static bool step_towards_goal(struct supervisor *supervisor, struct thread *thread)
+{
+    uint64_t pc = machine_pc(thread_machine(thread)), stop = pc + 1;
+    struct place place;
+    if (!module_has_code_at(supervisor->module, pc) &&
+        (!find_place(supervisor, thread, pc, &place) || is_goal(supervisor, thread, pc)))
+        return false;
+    while (stop < pc + LONGEST_STEP && !is_goal(supervisor, thread, stop))
+        stop++;
+    return step_begin(supervisor, thread, stop);
+}
+
+bool leave_now(struct supervisor *supervisor, struct thread *thread, bool for_signal)
 {
     if (!thread->has_context || thread->astray || !thread->process->space->loaded)
         return true;
     const struct ptap_landmarks *marks = &supervisor->module->marks;
     struct place place;
+    if (machine_pc(thread_machine(thread)) == (uint64_t)marks->stepped)
+        step_finish(supervisor, thread);
     if (is_between(machine_pc(thread_machine(thread)), marks->leave, marks->end)) {
         finish_trampoline(supervisor, thread);
     } else if (is_in_handler(supervisor, thread)) {
-        start_leaving(supervisor, thread, false);
+        go_on_leaving(supervisor, thread, LEAVING_HANDLER);
         return false;
-    } else if (may_repeat_hooks(supervisor, thread) &&
-               is_between(machine_pc(thread_machine(thread)), marks->first, marks->committed)) {
+    }
+    if (!needs_no_steps(supervisor, thread, for_signal) && step_towards_goal(supervisor, thread)) {
+        go_on_leaving(supervisor, thread, LEAVING_STEP);
+        return false;
+    }
+    if (is_between(machine_pc(thread_machine(thread)), marks->first, marks->committed))
         abandon_trampoline(marks, thread);
-    }
-    uint64_t pc = machine_pc(thread_machine(thread));
-    bool in_stub = find_place(supervisor, thread, pc, &place);
-    if (in_stub ? place.kind == PLACE_MIDWAY && !may_repeat_hooks(supervisor, thread)
-                : module_has_code_at(supervisor->module, pc)) {
-        start_leaving(supervisor, thread, true);
-        return false;
-    }
-    if (in_stub)
+    if (find_place(supervisor, thread, machine_pc(thread_machine(thread)), &place))
         go_back(supervisor, thread, &place);
     return true;
 }
 
-/* Returns the signal that was held back, now set up for delivery; or 0. */
-static int stop_leaving(struct thread *thread)
+int leave_no_more(struct thread *thread)
 {
     struct leaving *leaving = &thread->leaving;
     if (!leaving->active)
         return 0;
+    int signal = holding_end(thread);
+    if (leaving->stage == LEAVING_AWAITS_TOKEN)
+        *thread_change(thread) = leaving->goal;
     thread_set_mask(thread, leaving->mask);
     leaving->active = leaving->overdue = false;
-    for (int signal = 1; signal < SIGRTMIN; signal++)
-        if (leaving->resend & BIT(signal))
-            tgkill(thread->process->pid, thread->tid, signal);
-    if (leaving->held.si_signo)
-        ptrace(PTRACE_SETSIGINFO, thread->tid, 0, &leaving->held);
-    return leaving->held.si_signo;
+    return signal;
 }
 
-void leave_no_more(struct thread *thread)
+int leave_after_syscall(struct supervisor *supervisor, struct thread *thread)
 {
-    stop_leaving(thread);
-}
-
-void leave_on_step(struct supervisor *supervisor, struct thread *thread)
-{
-    thread_resume(supervisor, thread, leave_now(supervisor, thread) ? stop_leaving(thread) : 0);
-}
-
-/* The trampoline's call would unblock signals: it is turned into a query, and stepped, which ends
-   in the kind of stop at which a signal can be delivered. With no signal to deliver it can stand.
- */
-void leave_on_syscall(struct supervisor *supervisor, struct thread *thread)
-{
-    if (machine_pc(thread_machine(thread)) != (uint64_t)supervisor->module->marks.attended)
-        return;
-    if (may_repeat_hooks(supervisor, thread) && !thread->leaving.held.si_signo) {
-        stop_leaving(thread);
-    } else {
-        machine_set_call_argument(thread_change(thread), 1, 0);
-        thread->leaving.stepping = true;
-    }
+    const struct ptap_landmarks *marks = &supervisor->module->marks;
+    struct leaving *leaving = &thread->leaving;
+    struct machine at_report = *thread_machine(thread);
+    bool holds = leaving->held.si_signo;
+    /* The program has thrown the token away, by ignoring its kind. */
+    if (leaving->stage == LEAVING_AWAITS_TOKEN)
+        return leave_no_more(thread);
+    if (machine_pc(&at_report) != (uint64_t)marks->attended &&
+        machine_pc(&at_report) != (uint64_t)marks->stepped)
+        return 0;
+    /* It is moved once it is parked, since its registers are then written after the code. */
+    if (thread->process->space->draining && needs_no_steps(supervisor, thread, holds))
+        return leave_no_more(thread);
+    if (!leave_now(supervisor, thread, holds))
+        return 0;
+    if (!holds)
+        return leave_no_more(thread);
+    leaving->stage = LEAVING_AWAITS_TOKEN;
+    leaving->goal = *thread_machine(thread);
+    *thread_change(thread) = at_report;
+    holding_send_token(supervisor, thread);
+    return 0;
 }
 
 int leave_after_fault(struct supervisor *supervisor, struct thread *thread, siginfo_t *info)
@@ -181,8 +218,9 @@ int leave_after_fault(struct supervisor *supervisor, struct thread *thread, sigi
     const struct space *space = thread->process->space;
     uint64_t pc = machine_pc(thread_machine(thread));
     struct place place;
+    step_abandon(supervisor, thread);
     /* The stack has run out at the trampoline's one push. */
-    if (pc == (uint64_t)supervisor->module->marks.enter)
+    if (machine_pc(thread_machine(thread)) == (uint64_t)supervisor->module->marks.enter)
         abandon_trampoline(&supervisor->module->marks, thread);
     bool is_cached = code_cache_place(supervisor, space, machine_pc(thread_machine(thread)));
     if (find_place(supervisor, thread, machine_pc(thread_machine(thread)), &place)) {
@@ -197,14 +235,22 @@ int leave_after_fault(struct supervisor *supervisor, struct thread *thread, sigi
         }
     }
     /* If another signal is due, the fault can wait: it will happen again. */
-    int held = stop_leaving(thread);
+    int held = leave_no_more(thread);
     return held ? held : info->si_signo;
 }
 
 void leave_handler_undone(struct supervisor *supervisor, struct thread *thread)
 {
+    struct ptap_thread *shared = shared_thread(supervisor, thread);
+    uint64_t next = shared->next, after_call = shared->after_call;
     finish_trampoline(supervisor, thread);
     thread->spoilt = true;
     thread_reopen_slot(supervisor, thread);
-    thread->leaving.stepping = true;
+    shared->next = next;
+    shared->after_call = after_call;
+    if (!thread->leaving.active)
+        return;
+    step_nowhere(supervisor, thread);
+    go_on_leaving(supervisor, thread, LEAVING_STEP);
+    holding_renew(supervisor, thread);
 }

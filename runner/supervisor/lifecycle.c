@@ -87,7 +87,7 @@ void on_clone(struct supervisor *supervisor, struct thread *thread, int event)
     if (tid && !thread_find(supervisor, tid))
         adopt(supervisor, thread, tid);
     /* It cannot be stopped until its child execs, and by then the stubs may be gone. */
-    thread->in_vfork = event == PTRACE_EVENT_VFORK && leave_now(supervisor, thread);
+    thread->in_vfork = event == PTRACE_EVENT_VFORK && leave_now(supervisor, thread, false);
     thread_resume(supervisor, thread, 0);
 }
 

@@ -126,7 +126,8 @@ static long map_commons(struct injection *injection, long descriptor, bool locks
 {
     const struct commons *commons = injection->supervisor->commons;
     uint64_t base = commons->base, size = commons->size + commons->private_size;
-    uint64_t data = base + injection->supervisor->module->code_size, end = base + commons->size;
+    const struct module *module = injection->supervisor->module;
+    uint64_t data = module->base + module->code_size, end = base + commons->size;
     long result = map_unlocked(injection, base, commons->size, PROT_NONE, descriptor, locks_memory);
     if (result < 0)
         return result;
@@ -212,10 +213,9 @@ bool load_commons(struct injection *injection, struct failure *failure)
          !seccomp_check(injection->thread, &status, SECCOMP_LOCKING, failure)) ||
         !seccomp_allows_others(injection->thread, failure) || !check_threads(space, failure))
         return false;
-    space->shadow_stack = status.shadow_stack;
+    if (status.shadow_stack)
+        return fail(failure, REFUSAL_OF_SHADOW_STACK);
     const struct supervisor *supervisor = injection->supervisor;
-    if (status.shadow_stack && supervisor->trace_sites.count)
-        return fail(failure, "it has a shadow stack, which itrace and btrace would upset");
     long result = give_descriptor(injection, &status), descriptor = result;
     if (descriptor >= 0) {
         result = map_commons(injection, descriptor, status.locks_memory);

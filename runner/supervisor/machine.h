@@ -57,6 +57,8 @@ uint64_t machine_clone_flags(const struct machine *machine, int memory);
 
 /* Gives the thread the registers that the trampoline saved, and puts it at `pc`. */
 void machine_leave_trampoline(struct machine *machine, struct ptap_context *context, uint64_t pc);
+/* Likewise at the end of a step. */
+void machine_leave_step(struct machine *machine, struct ptap_context *context);
 /* For a handler that the helper runs on the thread's behalf, and the other way for its changes. */
 void machine_export(const struct machine *machine, pid_t thread, bool vectors,
                     struct ptap_context *context);

@@ -184,6 +184,16 @@ void machine_leave_trampoline(struct machine *machine, struct ptap_context *cont
     machine->registers.orig_rax = -1;
 }
 
+void machine_leave_step(struct machine *machine, struct ptap_context *context)
+{
+    static const uint8_t saved[] = {PTAP_RAX, PTAP_RDX, PTAP_RCX, PTAP_RBX,
+                                    PTAP_RSI, PTAP_RDI, PTAP_R10, PTAP_R11};
+    for (size_t index = 0; index < sizeof saved; index++)
+        machine_set_register(machine, saved[index], ptap_host(context)->registers[saved[index]]);
+    machine->registers.rip = ptap_thread(context)->step_next;
+    machine->registers.orig_rax = -1;
+}
+
 void machine_export(const struct machine *machine, pid_t thread, bool vectors,
                     struct ptap_context *context)
 {

@@ -81,19 +81,40 @@ void strays_let_go(struct supervisor *supervisor, uint64_t before);
 bool is_in_handler(const struct supervisor *supervisor, struct thread *thread);
 /* True if the thread is in the program's own code, or could be moved there. Otherwise it is set up
    to get there, and is to be resumed. */
-bool leave_now(struct supervisor *supervisor, struct thread *thread);
+bool leave_now(struct supervisor *supervisor, struct thread *thread, bool for_signal);
 /* As leave_now(), but a thread that cannot be moved is left as it is. */
 bool leave_if_at_rest(struct supervisor *supervisor, struct thread *thread);
-/* After a step, or a system call, of a thread that is leaving. */
-void leave_on_step(struct supervisor *supervisor, struct thread *thread);
-void leave_on_syscall(struct supervisor *supervisor, struct thread *thread);
+/* For a thread that is leaving. Returns the signal to deliver. */
+int leave_after_syscall(struct supervisor *supervisor, struct thread *thread);
 /* Puts a thread whose stub faulted back at the program's instruction. Returns the signal to
    deliver. */
 int leave_after_fault(struct supervisor *supervisor, struct thread *thread, siginfo_t *info);
 /* Cuts short the handler that the thread is in. */
 void leave_handler_undone(struct supervisor *supervisor, struct thread *thread);
-/* For a thread that has gone astray. */
-void leave_no_more(struct thread *thread);
+/* Gives the thread its signals back. Returns the one that was held, set up for delivery; or 0. */
+int leave_no_more(struct thread *thread);
+
+/* steps.c: running a thread for a few instructions. */
+
+/* Sets it up to run as far as `stop` or a jump, and to report. False if it cannot. */
+bool step_begin(struct supervisor *supervisor, struct thread *thread, uint64_t stop);
+/* Sets it up just to report. */
+void step_nowhere(struct supervisor *supervisor, struct thread *thread);
+/* From the report to where the instructions led. */
+void step_finish(struct supervisor *supervisor, struct thread *thread);
+/* If it is within a step, puts it at the instruction that it has come to. */
+void step_abandon(struct supervisor *supervisor, struct thread *thread);
+
+/* holding.c: the signal of a thread that is leaving. */
+
+/* At the signal's stop. */
+void holding_begin(struct supervisor *supervisor, struct thread *thread, const siginfo_t *info);
+/* After the thread's slot has been cleared. */
+void holding_renew(struct supervisor *supervisor, struct thread *thread);
+void holding_send_token(struct supervisor *supervisor, struct thread *thread);
+bool holding_takes_token(struct thread *thread, const siginfo_t *info);
+/* Returns the signal, set up for delivery; or 0. */
+int holding_end(struct thread *thread);
 
 /* signals.c */
 
@@ -252,6 +273,7 @@ bool seccomp_allows(const struct thread *thread, struct failure *failure);
 bool seccomp_allows_others(const struct thread *thread, struct failure *failure);
 bool seccomp_allows_locking(const struct thread *thread, struct failure *failure);
 bool seccomp_allows_restarting(const struct thread *thread);
+bool seccomp_allows_resending(struct thread *thread);
 bool seccomp_check(const struct thread *thread, const struct task_status *status,
                    enum seccomp_purpose purpose, struct failure *failure);
 /* Likewise for the struct sock_fprog at `address`, which it is about to install. */
@@ -321,6 +343,8 @@ void patches_report(struct supervisor *supervisor, const struct space *space,
 uint64_t patches_label(const struct space *space, uint64_t address);
 /* Likewise for one whose hooks have run; `address` itself if it is not patched. */
 uint64_t patches_body(const struct space *space, uint64_t address);
+/* Whether it is past a window's start, where a thread that arrives is trapped. */
+bool patches_is_within_window(const struct space *space, uint64_t address);
 /* Puts the file's bytes back in a copy of the code from `address` on. */
 void patches_undraw(const struct mapping *mapping, uint64_t address, uint8_t *bytes, size_t size);
 /* Whether `address` is that of a window's second jump, and if so of which window. */

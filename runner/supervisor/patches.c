@@ -244,8 +244,6 @@ static void apply(struct writer *writer, struct change change)
     const char *problem = NULL;
     if (plan && !plan->windows.count)
         change.plan = 0;
-    else if (plan && plan->moves_calls && space->shadow_stack)
-        problem = "it needs a call moved, which a shadow stack does not allow";
     else if (plan && (!mapping->stubs.items[change.plan - 1] || writer->stubs.has_failed))
         problem = "there is no room for its stub within reach";
     if (!problem && change.plan != mapping->active.items[change.unit] && !rewrite(writer, &change))

@@ -231,7 +231,7 @@ void remote_finish(struct supervisor *supervisor, struct thread *thread)
     uint64_t pc = machine_pc(machine);
     /* In the trampoline or the vDSO it is in the middle of nothing. */
     if (!module_has_code_at(supervisor->module, pc) ||
-        (pc >= (uint64_t)marks->first && pc < (uint64_t)marks->end))
+        (pc >= (uint64_t)marks->step_end && pc < (uint64_t)marks->end))
         return;
     struct text registers = {0};
     text_add_bytes(&registers, machine, sizeof *machine);

@@ -51,8 +51,14 @@ static const struct call {
           CALL(munlockall, 0),
           CALL(mremap, 0),
 },
-  restarting_calls[] = {
-      CALL(restart_syscall, 0),
+  restarting_calls[] =
+      {
+          CALL(restart_syscall, 0),
+},
+  resending_calls[] = {
+      CALL(getpid, 0),
+      CALL(gettid, 0),
+      CALL(rt_tgsigqueueinfo, 0),
 };
 
 static const struct purpose {
@@ -63,6 +69,7 @@ static const struct purpose {
     [SECCOMP_TRACING] = {usual_calls, COUNT_OF(usual_calls), true},
     [SECCOMP_LOCKING] = {locking_calls, COUNT_OF(locking_calls), false},
     [SECCOMP_RESTARTING] = {restarting_calls, COUNT_OF(restarting_calls), false},
+    [SECCOMP_RESENDING] = {resending_calls, COUNT_OF(resending_calls), true},
 };
 
 static struct sock_filter filter[BPF_MAXINSNS];
@@ -222,6 +229,17 @@ bool seccomp_allows_locking(const struct thread *thread, struct failure *failure
 bool seccomp_allows_restarting(const struct thread *thread)
 {
     return !thread->filtered || allows(thread, SECCOMP_RESTARTING, NULL);
+}
+
+/* This is asked for many a signal, so the answer is kept. */
+bool seccomp_allows_resending(struct thread *thread)
+{
+    unsigned filters = thread->filters + thread->process->filtering.seen + 1;
+    if (thread->filtered && thread->resending_asked != filters) {
+        thread->may_resend = allows(thread, SECCOMP_RESENDING, NULL);
+        thread->resending_asked = filters;
+    }
+    return !thread->filtered || thread->may_resend;
 }
 
 bool seccomp_allows_new(struct thread *thread, uint64_t address, struct failure *failure)

@@ -82,10 +82,7 @@ static uint64_t own_recovery(const struct supervisor *supervisor, struct thread 
 static void on_forced_signal(struct supervisor *supervisor, struct thread *thread, siginfo_t *info)
 {
     uint64_t recovery = own_recovery(supervisor, thread, info);
-    if (thread->leaving.active && thread->leaving.stepping && info->si_signo == SIGTRAP &&
-        info->si_code != SI_KERNEL) {
-        leave_on_step(supervisor, thread);
-    } else if (recovery) {
+    if (recovery) {
         machine_move(thread_change(thread), recovery, machine_sp(thread_machine(thread)));
         if (undo_forcing(supervisor, thread, info->si_signo))
             thread_resume(supervisor, thread, 0);
@@ -113,16 +110,16 @@ void on_signal(struct supervisor *supervisor, struct thread *thread, int signal)
         on_forced_signal(supervisor, thread, &info);
         return;
     }
+    if (holding_takes_token(thread, &info)) {
+        thread_resume(supervisor, thread, leave_no_more(thread));
+        return;
+    }
     restart_if_cut_short(thread);
     /* SIGSTOP runs no handler, and the stop that follows takes the thread out of ptap's code. */
-    if (signal == SIGSTOP || (!thread->leaving.active && leave_now(supervisor, thread))) {
+    if (signal == SIGSTOP || (!thread->leaving.active && leave_now(supervisor, thread, true))) {
         thread_resume(supervisor, thread, signal);
         return;
     }
-    /* A second one is among the few that stay unblocked. */
-    if (thread->leaving.held.si_signo)
-        thread->leaving.resend |= BIT(signal);
-    else
-        thread->leaving.held = info;
+    holding_begin(supervisor, thread, &info);
     thread_resume(supervisor, thread, 0);
 }

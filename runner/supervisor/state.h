@@ -17,6 +17,8 @@
 #define FORCED (BIT(SIGILL) | BIT(SIGTRAP) | BIT(SIGBUS) | BIT(SIGFPE) | BIT(SIGSEGV))
 
 #define REFUSAL_OF_GS "it uses the GS segment register, which ptap needs"
+/* The supervisor takes threads out of calls without their returning. */
+#define REFUSAL_OF_SHADOW_STACK "it has a hardware shadow stack, which ptap would upset"
 
 typedef VECTOR(uint32_t) numbers;
 typedef VECTOR(uint64_t) addresses;
@@ -113,7 +115,6 @@ struct space {
     bool draining;       /* and outside ptap's code */
     bool released;       /* each thread is detached when it next stops */
     bool traces_syscalls;
-    bool shadow_stack;
     bool filters_changed;
     bool is_stranger;   /* it has become another user's */
     bool has_rest_code; /* that this run has put there */
@@ -123,6 +124,7 @@ enum seccomp_purpose {
     SECCOMP_TRACING,
     SECCOMP_LOCKING, /* keeping the commons out of locked memory */
     SECCOMP_RESTARTING,
+    SECCOMP_RESENDING, /* a held signal, once the supervisor has died */
     SECCOMP_PURPOSES
 };
 
@@ -142,13 +144,22 @@ struct process {
     struct filtering filtering;
 };
 
+enum leaving_stage {
+    LEAVING_HANDLER,
+    LEAVING_STEP,
+    LEAVING_AWAITS_TOKEN, /* see holding.c */
+};
+
 /* A thread on its way out of ptap's code, with its signals blocked. */
 struct leaving {
-    bool active, stepping;
+    bool active;
     bool overdue; /* its handler is to be cut short */
+    enum leaving_stage stage;
+    unsigned steps;
     uint64_t mask;
-    uint64_t resend; /* signals that came while one was held */
-    siginfo_t held;  /* si_signo is 0 if there is none */
+    uint64_t resend;     /* signals that came while one was held */
+    siginfo_t held;      /* si_signo is 0 if there is none */
+    struct machine goal; /* where it is to be put when the token comes */
 };
 
 /* A system call with a time limit that has been made to start again. */
@@ -223,9 +234,12 @@ struct thread {
     unsigned jobs; /* that the helper has not answered */
     int due_signal;
     struct leaving leaving;
+    struct places step_places; /* of its last step */
     bool astray; /* it will not come out of ptap's code, and is no longer expected to */
     bool filtered;
-    unsigned filters; /* grows with each change to its seccomp mode */
+    unsigned filters;         /* grows with each change to its seccomp mode */
+    unsigned resending_asked; /* for which filters `may_resend` holds, plus one */
+    bool may_resend;
     struct restart restart;
     struct sleep sleep;
     struct transfer_state transfer;

@@ -195,6 +195,8 @@ static bool review_status(struct supervisor *supervisor, struct thread *thread, 
         return false;
     if (note_filters(thread, &status) && space->loaded && may_let_go)
         space->filters_changed = space->update_due = true;
+    if (may_let_go && status.shadow_stack && space->loaded && !space->release_due)
+        space_give_up(supervisor, space, REFUSAL_OF_SHADOW_STACK);
     if (may_let_go && !is_served(supervisor, thread, &status))
         space->release_due = space->is_stranger = true;
     return true;

@@ -112,6 +112,7 @@ static void thread_free(struct supervisor *supervisor, struct thread *thread)
         VECTOR_PUSH(&supervisor->free_slots, thread->slot);
     }
     leave_space(thread);
+    VECTOR_RELEASE(&thread->step_places);
     free(thread);
     if (--process->thread_count)
         return;
@@ -198,7 +199,6 @@ static void inherit(struct space *space, const struct space *parent)
     space->has_leftovers = parent->has_leftovers;
     space->released = parent->released;
     space->traces_syscalls = parent->traces_syscalls;
-    space->shadow_stack = parent->shadow_stack;
 }
 
 struct space *space_add(struct supervisor *supervisor, pid_t owner, pid_t task,

@@ -67,6 +67,20 @@ uint64_t patches_body(const struct space *space, uint64_t address)
     return body ? body : address;
 }
 
+bool patches_is_within_window(const struct space *space, uint64_t address)
+{
+    const struct mapping *mapping = mapping_at(space, address);
+    if (!mapping)
+        return false;
+    struct neighbours neighbours = neighbours_of(mapping, address, 1);
+    for (const struct plan *plan; (plan = next_neighbour(&neighbours));) {
+        const struct window *window = plan_window_at(plan, neighbours.start);
+        if (window && window->start != neighbours.start)
+            return true;
+    }
+    return false;
+}
+
 void patches_undraw(const struct mapping *mapping, uint64_t address, uint8_t *bytes, size_t size)
 {
     uint64_t start = address - mapping->bias;

@@ -1,5 +1,5 @@
 /* The system calls of a target that the supervisor must see: those that change its user or its
-   name, filter its calls, lock its memory, or take the GS register. */
+   name, filter its calls, lock its memory, or take the GS register or a shadow stack. */
 #ifndef PTAP_RUNTIME_USER_CALLS_H
 #define PTAP_RUNTIME_USER_CALLS_H
 
@@ -28,8 +28,9 @@ static inline bool ptap_call_is_watched(long number, bool has_argument, long arg
         return true;
     case 157: /* prctl: PR_SET_NAME, PR_SET_SECCOMP, PR_SET_SYSCALL_USER_DISPATCH */
         return !has_argument || (int)argument == 15 || (int)argument == 22 || (int)argument == 59;
-    case 158: /* arch_prctl: ARCH_SET_GS, ARCH_GET_GS */
-        return !has_argument || (int)argument == 0x1001 || (int)argument == 0x1004;
+    case 158: /* arch_prctl: ARCH_SET_GS, ARCH_GET_GS, ARCH_SHSTK_ENABLE */
+        return !has_argument || (int)argument == 0x1001 || (int)argument == 0x1004 ||
+               (int)argument == 0x5001;
     default:
         return false;
     }

@@ -1,13 +1,14 @@
 /* A hit: from the trampoline to the handlers of the sites at one instruction. */
 #include "runtime/user/internal.h"
 
-extern const char ptap_enter_first[] HIDDEN, ptap_enter[] HIDDEN, ptap_committed[] HIDDEN,
-    ptap_leave[] HIDDEN, ptap_attended[] HIDDEN, ptap_enter_end[] HIDDEN;
+extern const char ptap_step_end[] HIDDEN, ptap_stepped[] HIDDEN, ptap_enter_first[] HIDDEN,
+    ptap_enter[] HIDDEN, ptap_committed[] HIDDEN, ptap_leave[] HIDDEN, ptap_attended[] HIDDEN,
+    ptap_enter_end[] HIDDEN;
 extern const struct ptap_fixup __start_ptap_fixups[] HIDDEN, __stop_ptap_fixups[] HIDDEN;
 
 __attribute__((visibility("default"))) struct ptap_user_host ptap_user_host = {
-    .marks = {ptap_enter_first, ptap_enter, ptap_committed, ptap_leave, ptap_attended,
-              ptap_enter_end, __start_ptap_fixups, __stop_ptap_fixups},
+    .marks = {ptap_step_end, ptap_stepped, ptap_enter_first, ptap_enter, ptap_committed, ptap_leave,
+              ptap_attended, ptap_enter_end, __start_ptap_fixups, __stop_ptap_fixups},
 };
 
 static inline void note_entry(struct ptap_context *context, const struct ptap_placement *placement,

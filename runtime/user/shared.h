@@ -175,6 +175,13 @@ struct ptap_thread {
     uint64_t remote_flags, remote_thread_pointer;
     char other_name[PTAP_TASK_NAME_SIZE]; /* ptap_host_name_of()'s, outside a target */
     uint8_t vectors[512] __attribute__((aligned(16)));
+    uint8_t unused[48];
+    /* A step's: where to go on, and a borrowed register. */
+    uint64_t step_next, step_spill;
+    /* If the first word is not 0, the supervisor has kept this signal from the thread. Both are the
+       start of a siginfo_t, as far as the kernel uses it. */
+    uint32_t owed[8];
+    uint32_t owed_signal[12];
 } __attribute__((aligned(PTAP_THREAD_SIZE)));
 
 #define PTAP_CHECK_OFFSET(field, offset)                                                           \
@@ -189,6 +196,10 @@ PTAP_CHECK_OFFSET(finish, PTAP_THREAD_FINISH);
 PTAP_CHECK_OFFSET(next, PTAP_THREAD_NEXT);
 PTAP_CHECK_OFFSET(after_call, PTAP_THREAD_AFTER_CALL);
 PTAP_CHECK_OFFSET(spill, PTAP_THREAD_SPILL);
+PTAP_CHECK_OFFSET(step_next, PTAP_THREAD_STEP_NEXT);
+PTAP_CHECK_OFFSET(step_spill, PTAP_THREAD_STEP_SPILL);
+PTAP_CHECK_OFFSET(owed, PTAP_THREAD_OWED);
+PTAP_CHECK_OFFSET(owed_signal, PTAP_THREAD_OWED_SIGNAL);
 _Static_assert(offsetof(struct ptap_host_context, site) == PTAP_CONTEXT_SITE &&
                    offsetof(struct ptap_host_context, bias) == PTAP_CONTEXT_BIAS,
                "context");
@@ -240,7 +251,7 @@ struct ptap_private {
 /* For telling what a stopped thread was doing: places in the trampoline, and reads that may fault.
  */
 struct ptap_landmarks {
-    const char *first, *enter, *committed, *leave, *attended, *end;
+    const char *step_end, *stepped, *first, *enter, *committed, *leave, *attended, *end;
     const struct ptap_fixup *fixups, *fixups_end;
 };
 

@@ -43,7 +43,66 @@
 \name:
 .endm
 
+/* The supervisor has blocked the thread's signals, and takes the thread over at the end of this
+   system call, which does nothing. Should it have died, the thread sends itself the signal that it
+   is owed, and gets its mask back. The context is in rbx; no flag is changed, and no stack used. */
+.macro report name
+	mov $14, %eax				/* rt_sigprocmask */
+	mov $2, %edi				/* SIG_SETMASK */
+	mov $0, %esi
+	mov $0, %edx
+	mov $8, %r10d
+	syscall
+	landmark \name
+	mov PTAP_THREAD_OWED(%rbx), %ecx
+	jrcxz 1f
+	mov $39, %eax				/* getpid */
+	syscall
+	mov %eax, %edi
+	mov $186, %eax				/* gettid */
+	syscall
+	mov %eax, %esi
+	lea PTAP_THREAD_OWED_SIGNAL(%rbx), %r10
+	mov (%r10), %edx
+	mov $297, %eax				/* rt_tgsigqueueinfo */
+	syscall
+1:	mov $14, %eax
+	mov $2, %edi
+	lea PTAP_THREAD_MASK(%rbx), %rsi
+	mov $0, %edx
+	mov $8, %r10d
+	syscall
+.endm
+
+/* The registers that a report changes. */
+.macro each_of_report operation
+	\operation rax, 0
+	\operation rdx, 1
+	\operation rcx, 2
+	\operation rbx, 3
+	\operation rsi, 4
+	\operation rdi, 5
+	\operation r10, 10
+	\operation r11, 11
+.endm
+
+.macro save_by_segment register, number
+	mov %\register, %gs:8 * \number
+.endm
+
+.macro restore_by_segment register, number
+	mov %gs:8 * \number, %\register
+.endm
+
 	.text
+/* Every step ends with a jump to here: see runner/supervisor/steps.c. */
+	landmark ptap_step_end
+	each_of_report save_by_segment
+	mov %gs:PTAP_THREAD_SELF, %rbx
+	report ptap_stepped
+	each_of_report restore_by_segment
+	jmp *%gs:PTAP_THREAD_STEP_NEXT
+
 	.balign 64
 .Lpass:	landmark ptap_enter_first
 	pop %rcx
@@ -104,21 +163,13 @@
 	restore rbx, 3
 	ret
 
-/* The supervisor has blocked the thread's signals and waits for this system call. Should it have
-   died since, the call gives the thread its mask back. */
 .Lattend:
 	mov PTAP_THREAD_FINISH(%rbx), %rax
 	test %rax, %rax
 	jz 1f
 	call *%rax
 1:	movl $0, PTAP_THREAD_ATTENTION(%rbx)
-	mov $14, %eax				/* rt_sigprocmask */
-	mov $2, %edi				/* SIG_SETMASK */
-	lea PTAP_THREAD_MASK(%rbx), %rsi
-	xor %edx, %edx
-	mov $8, %r10d
-	syscall
-	landmark ptap_attended
+	report ptap_attended
 	jmp .Lrestore
 	landmark ptap_enter_end
 

@@ -26,6 +26,15 @@ stop_target() {
     expect_equal "$1" '0 ok' "$? $(tail -n 1 target.out)"
 }
 
+# stop_target_or_note WHEN: likewise, but what is wrong is added to $problems.
+stop_target_or_note() {
+    kill -TERM "$target"
+    local result
+    wait "$target"
+    result="$? $(tail -n 1 target.out)"
+    [[ $result == '0 ok' ]] || problems+="$1: $result"$'\n'
+}
+
 # start_tracer ARGUMENT...: returns once the probes are in place. Sets $tracer.
 start_tracer() {
     rm -f tracer.out
@@ -95,6 +104,16 @@ kill_tracer() {
     wait "$tracer" 2>/dev/null
     # shellcheck disable=SC2086 # It is a number, or nothing.
     wait_until has_gone $supervisor && is_untraced "$target"
+}
+
+# kill_all_of_ptap: SIGKILL for the supervisor, the helper and the front end, or those that are left.
+kill_all_of_ptap() {
+    local supervisor
+    supervisor=$(children_of "$tracer" 2>/dev/null)
+    # shellcheck disable=SC2046,SC2086 # These are lists of numbers.
+    kill -KILL $supervisor $(children_of "${supervisor% }" 2>/dev/null) "$tracer" 2>/dev/null
+    wait "$tracer" 2>/dev/null
+    wait_until is_untraced "$target"
 }
 
 mapping_count() { wc -l <"/proc/$1/maps"; }

@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "random.h"
 
@@ -24,6 +25,8 @@ static const char *const names[] = {"local", "shared", "cell[1]", "cell[2]"};
 static uint64_t variables[COUNT_OF(names)];
 static bool divided_by_zero;
 static bool is_dropped; /* then a division may be pruned, with its error */
+/* So it may be, as in SystemTap, where the other operand alone gives the result. */
+static bool is_doubtful;
 
 static const char *const operators[] = {"+",  "-",   "*", "/",  "%",  "&", "|",  "^", "<<",
                                         ">>", ">>>", "<", "==", ">=", ">", "!=", "<="};
@@ -106,16 +109,20 @@ static uint64_t compound(unsigned depth, bool live)
         return ~store(1, value, live);
     }
     uint64_t left = expression(depth, live);
-    if (kind == 3)
-        return (after("&&", depth, live && left) != 0) & (left != 0);
-    if (kind == 4)
-        return (after("||", depth, live && !left) != 0) | (left != 0);
+    if (kind == 3 || kind == 4) {
+        bool is_or = kind == 4;
+        bool right = after(is_or ? "||" : "&&", depth, live && !left == is_or);
+        is_doubtful |= divided_by_zero && right == is_or;
+        return is_or ? left || right : left && right;
+    }
     if (kind == 5) {
         uint64_t then = after("?", depth, live && left);
         uint64_t otherwise = after(":", depth, live && !left);
         return left ? then : otherwise;
     }
-    return apply(operation, left, after(operators[operation], depth, live), live);
+    uint64_t right = after(operators[operation], depth, live);
+    is_doubtful |= divided_by_zero && strchr("*&", operators[operation][0]) && (!left || !right);
+    return apply(operation, left, right, live);
 }
 
 static uint64_t expression(unsigned depth, bool live)
@@ -219,10 +226,10 @@ static uint64_t string_comparison(unsigned depth, bool live)
 
 /* A result that is dropped lets the translator prune, and add without looking. The handlers are
    short, so that they are compiled with optimisation. */
-static void statement(void)
+static bool try_statement(void)
 {
     unsigned kind = choose(4);
-    divided_by_zero = false;
+    divided_by_zero = is_doubtful = false;
     is_dropped = !kind;
     fputs(kind ? "try { println" : "try { ", script);
     struct string value = {0};
@@ -231,8 +238,25 @@ static void statement(void)
     else
         snprintf(value.bytes, STRING_SIZE, "%" PRId64, (int64_t)expression(4, true));
     fputs(" } catch { println(\"error\") }\n", script);
-    if (divided_by_zero || kind)
+    if (!is_doubtful && (divided_by_zero || kind))
         fprintf(expected, "%s\n", divided_by_zero ? "error" : value.bytes);
+    return !is_doubtful;
+}
+
+/* One that has two right answers is taken back. */
+static void statement(void)
+{
+    uint64_t numbers[COUNT_OF(variables)];
+    struct string strings[COUNT_OF(string_variables)];
+    long start = ftell(script);
+    memcpy(numbers, variables, sizeof numbers);
+    memcpy(strings, string_variables, sizeof strings);
+    while (!try_statement()) {
+        memcpy(variables, numbers, sizeof numbers);
+        memcpy(string_variables, strings, sizeof strings);
+        if (fseek(script, start, SEEK_SET) != 0 || ftruncate(fileno(script), start) != 0)
+            exit(1);
+    }
 }
 
 static void expressions(void)
