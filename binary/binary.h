@@ -70,6 +70,8 @@ enum binary_frame {
 
 /* The state of the function's frame when the instruction at `address` is about to run. */
 enum binary_frame binary_frame_at(struct binary *binary, uint64_t address);
+/* Whether that was worked out from the code, for want of call frame information. */
+bool binary_frame_is_inferred(struct binary *binary, uint64_t address);
 
 enum binary_table {
     BINARY_UNWIND_TABLE, /* struct ptap_unwind_table */

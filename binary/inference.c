@@ -106,6 +106,13 @@ static void add_successors(struct inference *inference, const struct instruction
     bool may_go_on = !starts_function(inference->binary, instruction->next);
     if (instruction->takes_address)
         add_start(inference, ADDRESS_TAKEN, instruction->reference, &shape_at_entry);
+    if (instruction->flow == FLOW_CALL && instruction->target == instruction->next && may_go_on) {
+        /* That is how code finds its own address: a push. */
+        struct start next = {instruction->next, *shape};
+        next.shape.from_stack += shape->from_stack ? (int32_t)sizeof(uint64_t) : 0;
+        VECTOR_PUSH(pending, next);
+        return;
+    }
     if (instruction->flow == FLOW_CALL) {
         add_start(inference, CERTAIN, instruction->target, &shape_at_entry);
         struct frame_shape after = shape_after_call(inference, instruction->target, *shape);

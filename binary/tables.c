@@ -2,6 +2,7 @@
    make. */
 #include "runtime/core/tables.h"
 
+#include "binary/frames.h"
 #include "binary/internal.h"
 #include "support/cache.h"
 
@@ -143,4 +144,9 @@ enum binary_frame binary_frame_at(struct binary *binary, uint64_t address)
     return rule->quick.kind == PTAP_RULE_GENERAL && is_found_by_stack_pointer(table, rule)
                ? BINARY_FRAME_UNKNOWN
                : BINARY_FRAME_IN_USE;
+}
+
+bool binary_frame_is_inferred(struct binary *binary, uint64_t address)
+{
+    return !binary_frame_entry(binary, address);
 }

@@ -46,6 +46,10 @@ static bool may_leave(struct function *function, const struct instruction *instr
         return false;
     if (binary_frame_at(function->binary, instruction->address) != BINARY_FRAME_IN_USE)
         return true;
+    /* Inference can be misled; a jump to where a function begins says more. */
+    if (jumps_out && binary_frame_is_inferred(function->binary, instruction->address) &&
+        binary_frame_at(function->binary, instruction->target) == BINARY_FRAME_EMPTY)
+        return true;
     if (jumps_out)
         add_part_at(function, instruction->target);
     return false;

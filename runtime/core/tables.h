@@ -6,7 +6,7 @@
 #include "runtime/abi.h"
 
 /* Part of the name under which a table is cached: change it with any layout or meaning here. */
-#define PTAP_TABLES_VERSION 2
+#define PTAP_TABLES_VERSION 3
 
 /* DWARF's numbers for the registers that the unwinder follows. The last is the return address. */
 enum {
