@@ -95,6 +95,7 @@ libptap_a_SOURCES += \
 	runner/supervisor/tracing.c \
 	runner/supervisor/transfers.c \
 	runner/supervisor/update.c \
+	runner/supervisor/wakeups.c \
 	runner/supervisor/watch.c \
 	runner/supervisor/whereabouts.c \
 	runner/timers.c

@@ -149,6 +149,30 @@ bool task_shares_namespace(pid_t task, const char *kind)
     return stat(own_path, &own) != 0 || (stat(path, &other) == 0 && own.st_ino == other.st_ino);
 }
 
+static bool is_in_container(void)
+{
+    const ino_t first_pid_namespace = 0xeffffffc; /* fixed by the kernel */
+    struct stat own;
+    return stat("/proc/self/ns/pid", &own) == 0 && own.st_ino != first_pid_namespace;
+}
+
+/* The eldest of the task's forebears that has at least `count` filters; or 0. */
+static pid_t source_of_filters(pid_t task, unsigned count)
+{
+    struct task_status status;
+    pid_t found = 0;
+    for (; task && task_read_status(task, &status, NULL) && status.seccomp_filters >= count;
+         task = status.parent)
+        found = status.pid;
+    return found;
+}
+
+bool task_shares_filters(pid_t task, unsigned count)
+{
+    return !count || (is_in_container() && task_shares_namespace(task, "pid")) ||
+           source_of_filters(task, count) == source_of_filters(getpid(), count);
+}
+
 static bool has_line_of(const struct text *text, const struct text *other, const char *word)
 {
     const char *line = strstr(text_string(text), word), *twin = strstr(text_string(other), word);

@@ -55,6 +55,9 @@ void task_list_processes(struct pids *processes);
 /* A thread of the process that has not ended, or 0. */
 pid_t task_live_thread(pid_t pid);
 bool task_shares_namespace(pid_t task, const char *kind);
+/* Whether the task's first `count` seccomp filters can be taken for this process's: both are in one
+   container, or descend from one process that has that many. */
+bool task_shares_filters(pid_t task, unsigned count);
 bool task_shares_traffic_class(pid_t task);
 /* A copy of one of its descriptors, or -1. */
 int task_borrow_descriptor(pid_t pid, int descriptor);

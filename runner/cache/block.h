@@ -8,6 +8,7 @@
 
 enum {
     BLOCK_READ_SIZE = 80, /* of the program's code, at most, for one block */
+    BLOCK_ENTRANCE_SIZE = 18,
     BLOCK_MOST_SIZE = 16 * 1024,
 };
 
@@ -48,6 +49,9 @@ struct cache_prologue {
 /* These are the architecture's. */
 
 struct cache_prologue block_add_prologue(struct block_output *output, uint64_t trampoline);
+
+/* Whether the BLOCK_ENTRANCE_SIZE bytes at some address are those of a prologue's entrance. */
+bool block_is_entrance(const uint8_t *bytes);
 
 /* Returns the block's offset. If its first instruction cannot be moved, its `body` is its
    `native_body`, and `moved` is false. */

@@ -76,6 +76,16 @@ struct cache_prologue block_add_prologue(struct block_output *output, uint64_t t
     return prologue;
 }
 
+bool block_is_entrance(const uint8_t *bytes)
+{
+    struct text entrance = {0};
+    move_add_store(&entrance, MOVE_RAX, PTAP_THREAD_SPILL);
+    move_add_load(&entrance, MOVE_RAX, PTAP_THREAD_AFTER_CALL);
+    bool is_same = memcmp(bytes, entrance.bytes, BLOCK_ENTRANCE_SIZE) == 0;
+    text_release(&entrance);
+    return is_same;
+}
+
 static uint32_t add_text(struct block_output *output, const uint8_t *bytes,
                          const struct instruction *instruction)
 {

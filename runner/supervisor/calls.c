@@ -77,10 +77,13 @@ static bool is_lodger(const struct thread *thread)
 }
 
 /* In its place goes a call that does nothing, and that any filter so far has been found to allow.
- */
-static void put_off(struct thread *thread, enum call_stage stage)
+   Should the supervisor die meanwhile, the thread then makes its own. */
+static void put_off(struct supervisor *supervisor, struct thread *thread, enum call_stage stage)
 {
     thread->call.stage = stage;
+    thread->call.entered = *thread_machine(thread);
+    if (SHARED_GET(shared_thread(supervisor, thread)->self))
+        step_back_to_call(supervisor, thread);
     machine_set_call_number(thread_change(thread), SYS_sched_yield);
 }
 
@@ -96,7 +99,6 @@ static void on_entry(struct supervisor *supervisor, struct thread *thread)
     const struct machine *machine = thread_machine(thread);
     struct watched_call *call = &thread->call;
     struct failure failure;
-    call->number = machine_call_number(machine);
     if (!is_watched(thread)) {
         call->due = --call->patience ? call->due : 0;
         return;
@@ -110,11 +112,11 @@ static void on_entry(struct supervisor *supervisor, struct thread *thread)
             shared_thread(supervisor, thread)->self = NULL;
             return;
         }
-        put_off(thread, CALL_PUT_OFF);
+        put_off(supervisor, thread, CALL_PUT_OFF);
         space_give_up(supervisor, thread->process->space, failure.message);
-    } else if (call->number == SYS_mlockall &&
+    } else if (machine_call_number(machine) == SYS_mlockall &&
                locking_is_for_ptap(supervisor, thread, machine_call_argument(machine, 0))) {
-        put_off(thread, CALL_LOCKING);
+        put_off(supervisor, thread, CALL_LOCKING);
     }
 }
 
@@ -133,7 +135,7 @@ static void on_exit_from(struct supervisor *supervisor, struct thread *thread)
     thread->call.stage = CALL_NOT_ENTERED;
     thread->call.due--;
     if (stage != CALL_ENTERED) {
-        machine_set_call_number(thread_change(thread), thread->call.number);
+        *thread_change(thread) = thread->call.entered;
         machine_set_call_result(thread_change(thread), MACHINE_RESTART_ALWAYS);
     }
     if (stage == CALL_LOCKING)

@@ -69,7 +69,8 @@ static enum __ptrace_request way_to_resume(const struct thread *thread)
     if (thread->group_stopped)
         return PTRACE_LISTEN;
     return thread->process->space->traces_syscalls || thread->restart.deadline ||
-                   thread->sigreturn_due || thread->call.due || thread->transfer.under_way
+                   thread->sigreturn_due || thread->call.due || thread->transfer.under_way ||
+                   thread->is_watched
                ? PTRACE_SYSCALL
                : PTRACE_CONT;
 }
@@ -88,6 +89,7 @@ void thread_resume(struct supervisor *supervisor, struct thread *thread, int sig
     if (space->released)
         restart_before_detach(thread);
     thread_settle(supervisor, thread);
+    wakeups_before_resume(thread);
     thread->stopped = thread->machine_known = false;
     if (space->released && !thread->leaving.active && !thread->awaits_signal) {
         ptrace(PTRACE_DETACH, thread->tid, 0, signal);
@@ -100,7 +102,10 @@ void thread_resume(struct supervisor *supervisor, struct thread *thread, int sig
         thread_interrupt(thread);
         thread->stop_again &= thread->leaving.active;
     }
-    ptrace(way_to_resume(thread), thread->tid, 0, signal);
+    enum __ptrace_request way = way_to_resume(thread);
+    if (way != PTRACE_SYSCALL)
+        thread->restart.entered = 0;
+    ptrace(way, thread->tid, 0, signal);
 }
 
 /* A thread that sleeps in the kernel, and cannot be woken, will stop before it runs any code. */
@@ -155,15 +160,21 @@ struct thread *space_pause(struct supervisor *supervisor, struct space *space)
             give_up_on_handlers(space, now - start > supervisor->patience + LAST_PATIENCE);
         events_wait(supervisor, now + PATIENCE);
     }
+    struct thread *parked = NULL;
     VECTOR_EACH (thread, &space->threads)
-        if ((*thread)->parked)
-            return *thread;
-    return NULL;
+        if ((*thread)->parked && (!parked || (*thread)->tid == space->owner))
+            parked = *thread;
+    return parked;
 }
 
 void space_resume(struct supervisor *supervisor, struct space *space)
 {
     space->pausing = space->draining = false;
+    /* Ignored signals are sent to a process for as long as its first thread is traced, and could
+       cut short the calls of threads that no longer are. */
+    struct thread *first = space->released ? thread_find(supervisor, space->owner) : NULL;
+    if (first && first->parked && first->process->space == space)
+        thread_resume(supervisor, first, 0);
     /* Backward, because a thread that is detached leaves the list. */
     for (size_t index = space->threads.count; index-- > 0;) {
         struct thread *thread = space->threads.items[index];

@@ -61,6 +61,8 @@ static void on_syscall(struct supervisor *supervisor, struct thread *thread)
         leave_if_at_rest(supervisor, thread);
         tracing_on_syscall(supervisor, thread, entering);
         restart_on_syscall(thread, entering);
+        if (!entering)
+            wakeups_on_exit(thread);
         /* A script sees the program's own call, not one that stands in for it. */
         if (entering)
             remote_on_syscall(supervisor, thread, entering);

@@ -61,6 +61,7 @@ static void adopt(struct supervisor *supervisor, struct thread *creator, pid_t t
     struct thread *thread = thread_add(supervisor, process, tid);
     thread->filters = creator->filters;
     thread->filtered = creator->filtered;
+    thread->is_watched = creator->is_watched;
     /* It has inherited its creator's context, and must get its own or none. */
     thread->has_context = creator->has_context && !process->space->loaded;
     if (thread->slot != SLOT_PASS_THROUGH) {

@@ -154,6 +154,19 @@ bool load_is_commons(const struct loaded_region *region)
     return region && strcmp(region->path, "/memfd:ptap") == 0;
 }
 
+/* A killed ptap may have left the thread asleep in its code cache, from where the way on is through
+   the context that is about to be replaced. */
+static void leave_old_cache(const struct space *space, struct thread *thread)
+{
+    const struct machine *machine = thread_machine(thread);
+    uint8_t code[BLOCK_ENTRANCE_SIZE];
+    uint64_t after_call;
+    if (space_read(space, machine_pc(machine), code, sizeof code) && block_is_entrance(code) &&
+        space_read(space, machine_context(machine) + PTAP_THREAD_AFTER_CALL, &after_call,
+                   sizeof after_call))
+        machine_move(thread_change(thread), after_call, machine_sp(machine));
+}
+
 static bool check_threads(struct space *space, struct failure *failure)
 {
     VECTOR_EACH (region, &space->map.regions)
@@ -167,6 +180,8 @@ static bool check_threads(struct space *space, struct failure *failure)
         if (machine_context(machine) &&
             !load_is_commons(space_region_at(space, machine_context(machine))))
             return fail(failure, REFUSAL_OF_GS);
+        if (machine_context(machine))
+            leave_old_cache(space, *thread);
         calls_expect_if_past_hook(*thread);
     }
     return true;

@@ -59,6 +59,9 @@ uint64_t machine_clone_flags(const struct machine *machine, int memory);
 void machine_leave_trampoline(struct machine *machine, struct ptap_context *context, uint64_t pc);
 /* Likewise at the end of a step. */
 void machine_leave_step(struct machine *machine, struct ptap_context *context);
+/* The other way, for a thread at the entry of a system call: the step leads to that call. */
+void machine_report_before_call(struct machine *machine, struct ptap_context *context,
+                                uint64_t report);
 /* For a handler that the helper runs on the thread's behalf, and the other way for its changes. */
 void machine_export(const struct machine *machine, pid_t thread, bool vectors,
                     struct ptap_context *context);

@@ -184,14 +184,28 @@ void machine_leave_trampoline(struct machine *machine, struct ptap_context *cont
     machine->registers.orig_rax = -1;
 }
 
+/* Those that the end of a step saves. */
+static const uint8_t kept_by_step[] = {PTAP_RAX, PTAP_RDX, PTAP_RCX, PTAP_RBX,
+                                       PTAP_RSI, PTAP_RDI, PTAP_R10, PTAP_R11};
+
 void machine_leave_step(struct machine *machine, struct ptap_context *context)
 {
-    static const uint8_t saved[] = {PTAP_RAX, PTAP_RDX, PTAP_RCX, PTAP_RBX,
-                                    PTAP_RSI, PTAP_RDI, PTAP_R10, PTAP_R11};
-    for (size_t index = 0; index < sizeof saved; index++)
-        machine_set_register(machine, saved[index], ptap_host(context)->registers[saved[index]]);
+    for (const uint8_t *number = kept_by_step; number < kept_by_step + sizeof kept_by_step;
+         number++)
+        machine_set_register(machine, *number, ptap_host(context)->registers[*number]);
     machine->registers.rip = ptap_thread(context)->step_next;
     machine->registers.orig_rax = -1;
+}
+
+void machine_report_before_call(struct machine *machine, struct ptap_context *context,
+                                uint64_t report)
+{
+    for (const uint8_t *number = kept_by_step; number < kept_by_step + sizeof kept_by_step;
+         number++)
+        ptap_host(context)->registers[*number] = *at(machine, by_dwarf_number[*number].offset);
+    ptap_host(context)->registers[PTAP_RAX] = machine->registers.orig_rax;
+    ptap_thread(context)->step_next = machine->registers.rip - SYSCALL_SIZE;
+    machine->registers.rip = report;
 }
 
 void machine_export(const struct machine *machine, pid_t thread, bool vectors,

@@ -100,6 +100,9 @@ int leave_no_more(struct thread *thread);
 bool step_begin(struct supervisor *supervisor, struct thread *thread, uint64_t stop);
 /* Sets it up just to report. */
 void step_nowhere(struct supervisor *supervisor, struct thread *thread);
+/* For a thread at the entry of a system call: unless it is moved, it makes that call again after
+   whichever it makes now. */
+void step_back_to_call(struct supervisor *supervisor, struct thread *thread);
 /* From the report to where the instructions led. */
 void step_finish(struct supervisor *supervisor, struct thread *thread);
 /* If it is within a step, puts it at the instruction that it has come to. */
@@ -134,8 +137,16 @@ bool restart_may_have_limit(long number);
 
 /* Before the threads are interrupted. */
 void sleepers_note(const struct space *space);
+void sleepers_note_one(struct thread *thread);
 /* Afterwards; 0 if it is not known. */
 uint64_t sleepers_start_of_wait(struct thread *thread);
+
+/* wakeups.c: calls that an ignored signal cuts short, though another thread takes it. */
+
+void wakeups_on_signal(struct thread *thread, const siginfo_t *info);
+/* At the end of a system call. */
+void wakeups_on_exit(struct thread *thread);
+void wakeups_before_resume(struct thread *thread);
 
 /* transfers.c: writes that a stop has cut short. */
 

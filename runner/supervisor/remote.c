@@ -4,9 +4,11 @@
 #include "support/clock.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -36,6 +38,22 @@ bool helper_start(struct supervisor *supervisor, int commands)
     return true;
 }
 
+/* The front end has the output's descriptor, but a pipe can be opened again to ask. */
+static bool is_output_stalled(const struct runner_options *options)
+{
+    struct stat file;
+    if (poll(&(struct pollfd){STDOUT_FILENO, POLLOUT, 0}, 1, 0) == 0)
+        return true;
+    if (!options->output_path || stat(options->output_path, &file) != 0 || !S_ISFIFO(file.st_mode))
+        return false;
+    int output = open(options->output_path, O_WRONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    if (output < 0)
+        return false;
+    bool is_stalled = poll(&(struct pollfd){output, POLLOUT, 0}, 1, 0) == 0;
+    close(output);
+    return is_stalled;
+}
+
 /* A target that has ptap's own rights could as well stop the supervisor, so then there is no limit.
    Nor does time count in which the helper may be waiting for the output to be read. */
 static bool is_helper_overdue(struct supervisor *supervisor)
@@ -44,7 +62,7 @@ static bool is_helper_overdue(struct supervisor *supervisor)
     if (!supervisor->served.is_lesser || !supervisor->helper_debts ||
         now + supervisor->patience / 2 < supervisor->helper_deadline)
         return false;
-    if (poll(&(struct pollfd){STDOUT_FILENO, POLLOUT, 0}, 1, 0) == 0)
+    if (is_output_stalled(supervisor->options))
         supervisor->helper_deadline = now + supervisor->patience;
     return now > supervisor->helper_deadline;
 }

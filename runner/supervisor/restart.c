@@ -171,7 +171,7 @@ void restart_if_cut_short(struct thread *thread)
     }
     machine_set_call_result(thread_change(thread), MACHINE_RESTART_UNLESS_HANDLED);
     if (!restart->deadline)
-        *restart = (struct restart){deadline_of(thread, call), machine_call_number(machine)};
+        *restart = (struct restart){deadline_of(thread, call), machine_call_number(machine), 0};
 }
 
 /* The C library's function for a call has no use for the arguments afterwards. Other code may. */
@@ -219,6 +219,7 @@ void restart_on_syscall(struct thread *thread, bool entering)
     } else if (!entering || machine_call_number(machine) != thread->restart.call) {
         thread->restart.deadline = 0;
     }
+    thread->restart.entered = entering ? clock_nanoseconds() : 0;
 }
 
 uint64_t restart_expire(struct supervisor *supervisor, uint64_t now)

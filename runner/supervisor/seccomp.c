@@ -190,9 +190,10 @@ bool seccomp_check(const struct thread *thread, const struct task_status *status
         return true;
     if (filtering->forbids[purpose])
         return fail(failure, "its seccomp filter would stop it at a call that ptap needs to make");
-    /* In one container both have the container's filter, and ptap has come this far under it. */
+    /* Where both have the same filters, ptap has come this far under them. */
     if (task_read_status(getpid(), &own, NULL) && (own.seccomp_mode || filtering->seen) &&
-        status->seccomp_filters - own.seccomp_filters <= filtering->seen)
+        status->seccomp_filters - own.seccomp_filters <= filtering->seen &&
+        task_shares_filters(thread->tid, own.seccomp_filters))
         return true;
     return fail(failure, "it has a seccomp filter that might kill it, and reading the filter to "
                          "find out takes CAP_SYS_ADMIN");

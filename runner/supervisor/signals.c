@@ -114,6 +114,7 @@ void on_signal(struct supervisor *supervisor, struct thread *thread, int signal)
         thread_resume(supervisor, thread, leave_no_more(thread));
         return;
     }
+    wakeups_on_signal(thread, &info);
     restart_if_cut_short(thread);
     /* SIGSTOP runs no handler, and the stop that follows takes the thread out of ptap's code. */
     if (signal == SIGSTOP || (!thread->leaving.active && leave_now(supervisor, thread, true))) {

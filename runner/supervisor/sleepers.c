@@ -65,7 +65,7 @@ static bool may_be_in_timed_wait(const struct thread *thread)
 {
     struct text text = {0};
     char *end;
-    if (thread->stopped || thread->gone || thread->restart.deadline ||
+    if (thread->stopped || thread->gone || thread->restart.deadline || thread->restart.entered ||
         !task_read_entry(thread->tid, "syscall", &text))
         return false;
     long number = strtol(text.bytes, &end, 10);
@@ -74,23 +74,30 @@ static bool may_be_in_timed_wait(const struct thread *thread)
     return is_in_call && restart_may_have_limit(number);
 }
 
+static void note(struct thread *thread, uint64_t origins[CPU_SETSIZE])
+{
+    struct schedule schedule;
+    if (!may_be_in_timed_wait(thread) || !read_schedule(thread->tid, &schedule))
+        return;
+    long processor = processor_of(thread->tid);
+    if (processor < 0 || processor >= CPU_SETSIZE)
+        return;
+    if (!origins[processor])
+        origins[processor] = origin_of(processor);
+    if (origins[processor])
+        thread->sleep = (struct sleep){origins[processor] + schedule.last_ran, schedule.switches};
+}
+
 void sleepers_note(const struct space *space)
 {
     uint64_t origins[CPU_SETSIZE] = {0};
-    VECTOR_EACH (member, &space->threads) {
-        struct thread *thread = *member;
-        struct schedule schedule;
-        if (!may_be_in_timed_wait(thread) || !read_schedule(thread->tid, &schedule))
-            continue;
-        long processor = processor_of(thread->tid);
-        if (processor < 0 || processor >= CPU_SETSIZE)
-            continue;
-        if (!origins[processor])
-            origins[processor] = origin_of(processor);
-        if (origins[processor])
-            thread->sleep =
-                (struct sleep){origins[processor] + schedule.last_ran, schedule.switches};
-    }
+    VECTOR_EACH (thread, &space->threads)
+        note(*thread, origins);
+}
+
+void sleepers_note_one(struct thread *thread)
+{
+    note(thread, (uint64_t[CPU_SETSIZE]){0});
 }
 
 /* It is the same wait if the thread has gone to sleep only once since, to stop. */
@@ -99,6 +106,8 @@ uint64_t sleepers_start_of_wait(struct thread *thread)
     struct sleep sleep = thread->sleep;
     struct schedule schedule;
     thread->sleep.since = 0;
+    if (thread->restart.entered)
+        return thread->restart.entered;
     return sleep.since && sleep.since < clock_nanoseconds() &&
                    read_schedule(thread->tid, &schedule) && schedule.switches == sleep.switches + 1
                ? sleep.since

@@ -142,6 +142,8 @@ struct process {
     unsigned thread_count, running_count; /* all; and those that have not begun to exit */
     bool in_target_set;
     struct filtering filtering;
+    uint64_t caught_signals; /* as last seen */
+    uint64_t watched_until;  /* see wakeups.c */
 };
 
 enum leaving_stage {
@@ -166,6 +168,7 @@ struct leaving {
 struct restart {
     uint64_t deadline; /* or 0 */
     long call;
+    uint64_t entered; /* when it entered the call that it is in, if that was seen; or 0 */
 };
 
 /* Where a thread was asleep before a pause: since when, and its context switches so far. */
@@ -190,7 +193,7 @@ enum call_stage {
 struct watched_call {
     unsigned due, patience;
     enum call_stage stage;
-    long number;
+    struct machine entered; /* one that has been put off */
 };
 
 /* For timer.profile, in nanoseconds of the thread's CPU time. */
@@ -220,6 +223,7 @@ struct thread {
     bool interrupted;   /* its system call may have been cut short by the supervisor */
     bool repeats_call;  /* and was: the next entry is no new one */
     bool awaits_signal; /* it runs only to take a signal that is pending */
+    bool is_watched;    /* it stops at its system calls: see wakeups.c */
     bool in_vfork;
     bool sigreturn_due, in_sigreturn;
     bool stackless;  /* it has no stack on which to call the trampoline */

@@ -44,6 +44,16 @@ void step_nowhere(struct supervisor *supervisor, struct thread *thread)
                  machine_sp(machine));
 }
 
+void step_back_to_call(struct supervisor *supervisor, struct thread *thread)
+{
+    struct ptap_thread *shared = shared_thread(supervisor, thread);
+    shared->mask = thread_mask(thread);
+    SHARED_SET(*shared->owed, 0);
+    machine_report_before_call(thread_change(thread),
+                               commons_context(supervisor->commons, thread->slot),
+                               (uint64_t)supervisor->module->marks.stepped);
+}
+
 void step_finish(struct supervisor *supervisor, struct thread *thread)
 {
     machine_leave_step(thread_change(thread), commons_context(supervisor->commons, thread->slot));

@@ -75,7 +75,9 @@ static int seize_new_threads(struct supervisor *supervisor, pid_t pid, struct pr
     struct pids threads = {0};
     int count = 0;
     task_list_threads(pid, &threads);
-    VECTOR_EACH (tid, &threads) {
+    /* The first comes last: once it is traced, ignored signals can wake any of them. */
+    for (size_t index = threads.count; index-- > 0;) {
+        const pid_t *tid = &threads.items[index];
         if (count < 0 || thread_find(supervisor, *tid))
             continue;
         if (ptrace(PTRACE_SEIZE, *tid, 0, OPTIONS) != 0) {
@@ -193,6 +195,7 @@ static bool review_status(struct supervisor *supervisor, struct thread *thread, 
     struct task_status status;
     if (!task_read_status(thread->tid, &status, NULL))
         return false;
+    thread->process->caught_signals = status.caught_signals;
     if (note_filters(thread, &status) && space->loaded && may_let_go)
         space->filters_changed = space->update_due = true;
     if (may_let_go && status.shadow_stack && space->loaded && !space->release_due)

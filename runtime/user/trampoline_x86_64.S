@@ -44,8 +44,7 @@
 .endm
 
 /* The supervisor has blocked the thread's signals, and takes the thread over at the end of this
-   system call, which does nothing. Should it have died, the thread sends itself the signal that it
-   is owed, and gets its mask back. The context is in rbx; no flag is changed, and no stack used. */
+   system call, which does nothing. */
 .macro report name
 	mov $14, %eax				/* rt_sigprocmask */
 	mov $2, %edi				/* SIG_SETMASK */
@@ -54,6 +53,11 @@
 	mov $8, %r10d
 	syscall
 	landmark \name
+.endm
+
+/* Should it have died, the thread sends itself the signal that it is owed, and gets its mask back.
+   The context is in rbx. No flag is changed, and no stack used. */
+.macro recover
 	mov PTAP_THREAD_OWED(%rbx), %ecx
 	jrcxz 1f
 	mov $39, %eax				/* getpid */
@@ -98,8 +102,9 @@
 /* Every step ends with a jump to here: see runner/supervisor/steps.c. */
 	landmark ptap_step_end
 	each_of_report save_by_segment
-	mov %gs:PTAP_THREAD_SELF, %rbx
 	report ptap_stepped
+	mov %gs:PTAP_THREAD_SELF, %rbx
+	recover
 	each_of_report restore_by_segment
 	jmp *%gs:PTAP_THREAD_STEP_NEXT
 
@@ -170,6 +175,7 @@
 	call *%rax
 1:	movl $0, PTAP_THREAD_ATTENTION(%rbx)
 	report ptap_attended
+	recover
 	jmp .Lrestore
 	landmark ptap_enter_end
 

@@ -1,5 +1,6 @@
 /* Threads that never rest, under a fast timer signal. They check their results, their vector
-   registers, and that a signal handler never finds them anywhere but in the program's own code. */
+   registers, and that a signal handler never finds them anywhere but in the program's own code.
+   ANYWHERE drops the last, for when all of ptap is to be killed and its jumps stay. */
 #include "target.h"
 
 #include <dlfcn.h>
@@ -54,7 +55,7 @@ static void *work(void *rounds)
         EXPECT(keeps_vectors(count) == count + 1 && tail(count) == 3 * count + 3 && errno == 77);
         void *volatile block = malloc(count % 1000 + 1);
         free(block);
-        if (count % 4096 == 0)
+        if (count % 4096 == 0 && !getenv("ANYWHERE"))
             check_places();
     }
     __atomic_fetch_add(&calls, count, __ATOMIC_RELAXED);

@@ -96,6 +96,13 @@ static void filter(void)
     EXPECT(count_lines("/proc/self/maps", "memfd:ptap") == 0);
 }
 
+static void filter_amid_kills(void)
+{
+    long before = kilobytes("Seccomp_filters:");
+    forbid(SYS_munmap, 0);
+    EXPECT(kilobytes("Seccomp_filters:") == before + 1);
+}
+
 static void filter_all_threads(void)
 {
     pthread_t thread;
@@ -218,6 +225,7 @@ static const struct {
     void (*make)(void);
 } changes[] = {
     {"filter", filter},
+    {"filter-kills", filter_amid_kills},
     {"filter-threads", filter_all_threads},
     {"filter-vfork", filter_in_vfork},
     {"filter-harmless", filter_harmlessly},
