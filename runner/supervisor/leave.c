@@ -121,6 +121,13 @@ static bool needs_no_steps(const struct supervisor *supervisor, const struct thr
            (thread->process->space->draining && !supervisor->trace_sites.count && !for_signal);
 }
 
+static bool can_step_out_of_window(const struct space *space, uint64_t address)
+{
+    struct place body;
+    return patches_is_within_window(space, address) &&
+           patches_place(space, patches_body(space, address), &body) && body.kind != PLACE_NO_STEP;
+}
+
 /* Whether steps may end at `address`. */
 static bool is_goal(const struct supervisor *supervisor, const struct thread *thread,
                     uint64_t address)
@@ -134,7 +141,7 @@ static bool is_goal(const struct supervisor *supervisor, const struct thread *th
     if (place.kind == PLACE_MIDWAY)
         return steps >= STEPS_TO_PASS_HOOKS && place.base == PLACE_FIXED;
     return place.kind == PLACE_NO_STEP || steps >= STEPS_TO_LEAVE_WINDOW ||
-           !patches_is_within_window(thread->process->space, place.original);
+           !can_step_out_of_window(thread->process->space, place.original);
 }
 
 static bool step_towards_goal(struct supervisor *supervisor, struct thread *thread)
