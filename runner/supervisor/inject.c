@@ -21,9 +21,8 @@ static uint64_t find_room_for_code(const struct space *space)
 {
     uint64_t found = 0;
     VECTOR_EACH (mapping, &space->mappings) {
-        uint64_t end = mapping->bias + mapping->object->code_end;
-        uint64_t place = ((end - 1) | (PTAP_PAGE_SIZE - 1)) + 1 - code_size();
-        if (place >= end && (!found || mapping->object->is_vdso))
+        uint64_t place = mapping_spare_code(mapping, code_size());
+        if (place && (!found || mapping->object->is_vdso))
             found = place;
     }
     return found;

@@ -10,6 +10,13 @@
         (to)->capacity = (from)->count;                                                            \
     } while (0)
 
+uint64_t mapping_spare_code(const struct mapping *mapping, size_t size)
+{
+    uint64_t end = mapping->bias + mapping->object->code_end;
+    uint64_t place = ((end - 1) | (PTAP_PAGE_SIZE - 1)) + 1 - size;
+    return place >= end ? place : 0;
+}
+
 void mapping_copy(struct mapping *copy, const struct mapping *mapping)
 {
     *copy = *mapping;

@@ -169,10 +169,9 @@ static uint64_t place_for_code(const struct space *space)
 {
     uint64_t found = 0;
     VECTOR_EACH (mapping, &space->mappings) {
-        uint64_t end = mapping->bias + mapping->object->code_end;
-        uint64_t place = ((end - 1) | (PTAP_PAGE_SIZE - 1)) + 1 -
-                         (machine_injected_end - machine_injected_code) - code_size();
-        if (place >= end && (mapping == space->mappings.items || mapping->object->is_vdso))
+        uint64_t place =
+            mapping_spare_code(mapping, machine_injected_end - machine_injected_code + code_size());
+        if (place && (mapping == space->mappings.items || mapping->object->is_vdso))
             found = place;
     }
     return found;

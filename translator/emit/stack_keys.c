@@ -2,15 +2,11 @@
    short keys instead of their text, and the text is made wherever the script looks at one.
 
    A place is a local, a function's result, an array's values, or one column of its keys. Each is
-   taken to hold keys until something else is seen to flow into it. In embedded C, the comment MAKES
-   marks a function that returns the stack, and TAKES one whose first argument may be a key. */
+   taken to hold keys until something else is seen to flow into it. */
 #include "translator/emit/emitter.h"
 #include "translator/translator.h"
 
 #include <string.h>
-
-#define MAKES "/* makes-stack */"
-#define TAKES "/* takes-stack */"
 
 struct flow {
     struct arena *arena;
@@ -47,7 +43,7 @@ static const struct function *only_callee(const struct node *node)
 
 static bool makes_stack(const struct node *node)
 {
-    return only_callee(node) && has_marker(only_callee(node), MAKES);
+    return only_callee(node) && has_marker(only_callee(node), MAKES_STACK);
 }
 
 static struct holder column_of(const struct node *base, size_t column)
@@ -124,7 +120,7 @@ static void visit_call(struct flow *flow, struct node *node)
             give_text(flow, (struct holder){*parameter, 0});
     }
     for (size_t index = 0; index < node->items.count; index++)
-        visit(flow, node->items.items[index], !index && callee && has_marker(callee, TAKES));
+        visit(flow, node->items.items[index], !index && callee && has_marker(callee, TAKES_STACK));
 }
 
 static void visit_embedded(struct flow *flow, const struct embedded *embedded)
@@ -210,7 +206,7 @@ void use_stack_keys(const struct program *program)
 {
     bool has_stacks = false;
     VECTOR_EACH (function, &program->functions)
-        has_stacks |= has_marker(*function, MAKES);
+        has_stacks |= has_marker(*function, MAKES_STACK);
     if (!has_stacks || program->options->snapshot_bytes)
         return;
     struct flow flow = {.arena = program->arena};

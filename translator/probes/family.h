@@ -18,7 +18,6 @@ struct resolution {
 };
 
 struct probe_family {
-    const char *name;
     /* Ends with NULL. Arguments are "(number)" or "(string)", and braces give alternatives:
        "process{,(number),(string)}.function(string){,.call,.return}". */
     const char *const *patterns;

@@ -79,7 +79,6 @@ static void resolve_kprobe(struct resolution *resolution)
 }
 
 const struct probe_family kprobe_family = {
-    .name = "kprobe",
     .patterns = (const char *const[]){"kprobe.function(string){,.call,.return}", NULL},
     .resolve = resolve_kprobe,
 };

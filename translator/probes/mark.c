@@ -188,7 +188,6 @@ static void resolve(struct resolution *resolution)
 }
 
 const struct probe_family mark_family = {
-    .name = "markers",
     .patterns = (const char *const[]){LIBRARY_PATTERN "{,.provider(string)}.mark(string)",
                                       "provider(string).mark(string)", NULL},
     .resolve = resolve,

@@ -189,7 +189,6 @@ static void resolve_event(struct resolution *resolution)
 }
 
 const struct probe_family process_event_family = {
-    .name = "process events",
     .patterns = (const char *const[]){PROCESS_PATTERN "{,.thread}.{begin,end}",
                                       PROCESS_PATTERN ".syscall{,.return}", NULL},
     .resolve = resolve_event,

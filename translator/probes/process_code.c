@@ -357,7 +357,6 @@ static void resolve(struct resolution *resolution)
 }
 
 const struct probe_family process_code_family = {
-    .name = "process code",
     .patterns =
         (const char *const[]){
             LIBRARY_PATTERN ".function{(number),(string)}{,.call,.inline,.exported,.return}",

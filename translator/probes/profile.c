@@ -27,7 +27,6 @@ static void resolve_profile(struct resolution *resolution)
 }
 
 const struct probe_family profile_family = {
-    .name = "profile",
     .patterns =
         (const char *const[]){"timer.profile{,.tick}", "timer.profile.freq.hz(number)", NULL},
     .resolve = resolve_profile,

@@ -12,7 +12,6 @@ static void resolve_session(struct resolution *resolution)
 }
 
 const struct probe_family session_family = {
-    .name = "session",
     .patterns = (const char *const[]){"{begin,end,error}{,(number)}", NULL},
     .resolve = resolve_session,
 };
@@ -23,7 +22,6 @@ static void resolve_never(struct resolution *resolution)
 }
 
 const struct probe_family never_family = {
-    .name = "never",
     .patterns = (const char *const[]){"never", NULL},
     .resolve = resolve_never,
     .needs_no_site = true,

@@ -60,7 +60,6 @@ static void resolve_timer(struct resolution *resolution)
 }
 
 const struct probe_family timer_family = {
-    .name = "timer",
     .patterns =
         (const char *const[]){
             "timer.{s,sec,ms,msec,us,usec,ns,nsec,jiffies}(number){,.randomize(number)}",

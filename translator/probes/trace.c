@@ -70,7 +70,6 @@ static void resolve_trace(struct resolution *resolution)
 }
 
 const struct probe_family trace_family = {
-    .name = "trace sites",
     .patterns = (const char *const[]){LIBRARY_PATTERN ".trace(string)", NULL},
     .resolve = resolve_trace,
 };

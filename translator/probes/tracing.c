@@ -14,7 +14,6 @@ static void resolve_tracing(struct resolution *resolution)
 }
 
 const struct probe_family process_tracing_family = {
-    .name = "instruction tracing",
     .patterns =
         (const char *const[]){PROCESS_PATTERN "{,.thread}.{itrace,btrace,insn,insn.block}", NULL},
     .resolve = resolve_tracing,

@@ -2,16 +2,10 @@
    refuses what needs it sooner. The value of ubacktrace() may pass through locals, parameters and
    results to a function that prints or emits it, and nowhere else.
 
-   In embedded C, the comment SENDS marks a function that can do with a snapshot. For MAKES and
-   TAKES see emit/stack_keys.c. A fault in a tapset's function is reported where the user calls it.
- */
+   A fault in a tapset's function is reported where the user calls it. */
 #include "translator/semantics/elaboration.h"
 
 #include <string.h>
-
-#define MAKES "/* makes-stack */"
-#define TAKES "/* takes-stack */"
-#define SENDS "/* sends-stack */"
 
 struct tracker {
     struct elaboration *elaboration;
@@ -38,7 +32,7 @@ static bool has_marker(const struct embedded *embedded, const char *marker)
 
 static bool walks(const struct embedded *embedded)
 {
-    return embedded && embedded->needs & PTAP_NEEDS_UNWIND && !has_marker(embedded, SENDS);
+    return embedded && embedded->needs & PTAP_NEEDS_UNWIND && !has_marker(embedded, SENDS_STACK);
 }
 
 static void refuse(struct tracker *tracker, const struct node *node, const char *what)
@@ -76,12 +70,12 @@ static bool visit_call(struct tracker *tracker, struct node *node)
             if ((*callee)->body)
                 add_to(&tracker->holders, (*callee)->parameters.items[index]);
             else
-                needs_stack |= index || !has_marker((*callee)->embedded, TAKES);
+                needs_stack |= index || !has_marker((*callee)->embedded, TAKES_STACK);
         }
     }
     VECTOR_EACH (callee, &node->callees) {
         gives_stack |=
-            has_marker((*callee)->embedded, MAKES) || is_among(&tracker->holders, *callee);
+            has_marker((*callee)->embedded, MAKES_STACK) || is_among(&tracker->holders, *callee);
         needs_stack |= walks((*callee)->embedded) || is_among(&tracker->walkers, *callee);
     }
     if (needs_stack)

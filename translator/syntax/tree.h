@@ -143,6 +143,12 @@ struct embedded {
     variable_list globals;              /* pass 2: all that those two name */
 };
 
+/* Comments by which a function in embedded C says that it returns the stack, that its first
+   argument may be a stack's key, and that it can do with a snapshot. */
+#define MAKES_STACK "/* makes-stack */"
+#define TAKES_STACK "/* takes-stack */"
+#define SENDS_STACK "/* sends-stack */"
+
 /* A type of the target that follows a long; translator/values/ defines it. */
 struct type_detail;
 

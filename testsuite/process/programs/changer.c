@@ -161,6 +161,17 @@ static void use_gs(void)
     EXPECT(seen == 42);
 }
 
+/* Every system call raises SIGSYS while the selector is set, and that would end the program. */
+static void dispatch_calls(void)
+{
+    static volatile char selector;
+    EXPECT(prctl(PR_SET_SYSCALL_USER_DISPATCH, PR_SYS_DISPATCH_ON, 0, 0, &selector) == 0 ||
+           errno == EINVAL);
+    selector = SYSCALL_DISPATCH_FILTER_BLOCK;
+    steps();
+    selector = SYSCALL_DISPATCH_FILTER_ALLOW;
+}
+
 static void change_user(void)
 {
     EXPECT((raw ? syscall(SYS_setresuid, NOBODY, NOBODY, NOBODY) : setuid(NOBODY)) == 0);
@@ -231,6 +242,7 @@ static const struct {
     {"filter-harmless", filter_harmlessly},
     {"strict", be_strict},
     {"gs", use_gs},
+    {"dispatch", dispatch_calls},
     {"user", change_user},
     {"user-threads", change_user_of_all_threads},
     {"user-clings", change_user_and_cling},
