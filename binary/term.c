@@ -21,11 +21,14 @@ const struct term *term_intern(struct terms *terms, struct term term)
     void **place = table_place_bytes(&terms->known, key, sizeof key);
     if (*place)
         return *place;
+    _Static_assert(PTAP_OP_SKIP < 64, "each operation has a bit");
     term.depth = term.size = 1;
+    term.operations = 1ULL << term.operation;
     for (size_t i = 0; i < COUNT_OF(term.operands) && term.operands[i]; i++) {
         if (term.operands[i]->depth >= term.depth)
             term.depth = term.operands[i]->depth + 1;
         term.size += term.operands[i]->size;
+        term.operations |= term.operands[i]->operations;
     }
     if (term.size > TERM_MOST)
         term.size = TERM_MOST;
@@ -183,6 +186,9 @@ const struct term *term_base(const struct term *term, int64_t *offset)
 
 const struct term *term_find(const struct term *term, enum ptap_operation operation)
 {
+    /* Operands are shared, so the whole tree can be far too large to walk. */
+    if (!(term->operations >> operation & 1))
+        return NULL;
     const struct term *found = term->operation == operation ? term : NULL;
     for (size_t i = 0; !found && i < COUNT_OF(term->operands) && term->operands[i]; i++)
         found = term_find(term->operands[i], operation);

@@ -9,6 +9,7 @@
 struct term {
     enum ptap_operation operation;
     unsigned depth, size; /* of the tree; the size stops growing at TERM_MOST */
+    uint64_t operations;  /* a bit for each that the tree uses */
     uint64_t number;
     const char *text;
     const struct term *operands[3];

@@ -7,7 +7,8 @@
 #include <string.h>
 
 enum {
-    LINES_AT_EACH_END = 20
+    LINES_AT_EACH_END = 20,
+    MOST_COPIES = 4000,
 };
 
 static bool is_ellipsis(const char *pattern)
@@ -15,9 +16,57 @@ static bool is_ellipsis(const char *pattern)
     return strcmp(pattern, "...") == 0;
 }
 
+/* How many copies the repetition at `at` makes of what it follows; 0 if there is none. */
+static size_t copies_by(const char *at)
+{
+    char *end;
+    if (*at != '{')
+        return *at == '+' ? 2 : *at == '*' || *at == '?';
+    size_t least = strtoul(at + 1, &end, 10), most = *end == ',' ? strtoul(end + 1, NULL, 10) : 0;
+    return least > MOST_COPIES || most > MOST_COPIES ? MOST_COPIES + 2
+                                                     : (least > most ? least : most) + 1;
+}
+
+/* The last character of an escape or a set, or the character itself. */
+static const char *end_of_atom(const char *at)
+{
+    if (*at == '\\' && at[1])
+        return at + 1;
+    const char *first = at + 1 + (*at == '[' && at[1] == '^');
+    const char *end = *at == '[' && *first ? strchr(first + 1, ']') : NULL;
+    return end ? end : at;
+}
+
+/* regcomp() writes repetitions out, so a few within each other take all the memory there is. */
+static bool repeats_too_much(const char *pattern)
+{
+    VECTOR(size_t) openings = {0};
+    size_t size = 0, last = 0, most = strlen(pattern) + MOST_COPIES;
+    for (const char *at = pattern; *at && size <= most; at++) {
+        size_t copies = copies_by(at);
+        if (copies) {
+            size += last * (copies - 1);
+            last *= copies;
+            at += *at == '{' ? strspn(at + 1, "0123456789,") : 0;
+            at += at[1] == '}';
+        } else if (*at == '(') {
+            VECTOR_PUSH(&openings, size++);
+        } else if (*at == ')' && openings.count) {
+            last = size - openings.items[--openings.count];
+        } else {
+            at = end_of_atom(at);
+            size += last = 1;
+        }
+    }
+    VECTOR_RELEASE(&openings);
+    return size > most;
+}
+
 bool expectation_check_pattern(const char *pattern, struct failure *failure)
 {
     regex_t compiled;
+    if (repeats_too_much(pattern))
+        return fail(failure, "its repetitions come to more than %d copies", MOST_COPIES);
     int problem = regcomp(&compiled, pattern, REG_EXTENDED);
     if (problem)
         regerror(problem, &compiled, failure->message, sizeof failure->message);

@@ -180,6 +180,7 @@ struct sleep {
 struct transfer_state {
     bool unfinished; /* the thread is stopped at its end */
     bool under_way;  /* it is moving the rest */
+    bool is_broken;  /* that has found no reader, and so raised SIGPIPE */
 };
 
 enum call_stage {

@@ -209,6 +209,8 @@ static bool put_back(struct thread *thread)
     if (!place || !machine_is_in_rest(machine, place) ||
         !space_read(space, machine_sp(machine), &frame, sizeof frame))
         return false;
+    if (machine_call_number(machine) >= 0)
+        thread->transfer.is_broken = machine_call_result(machine) == -EPIPE;
     machine_end_rest(thread_change(thread), place, &frame);
     thread->transfer.under_way = false;
     take_code_if_unused(space, place);
@@ -265,6 +267,9 @@ void transfer_before_resume(struct thread *thread, int signal)
 {
     struct space *space = thread->process->space;
     struct rest rest = {0};
+    /* Another try would only raise another. */
+    if (signal == SIGPIPE && thread->transfer.is_broken)
+        thread->transfer.unfinished = thread->transfer.is_broken = thread->repeats_call = false;
     if (!thread->transfer.unfinished)
         return;
     thread->transfer.unfinished = false;
