@@ -255,10 +255,13 @@ static void take_window(struct chooser *chooser, size_t first, size_t last, enum
     chooser->choices[first].pad = pad;
 }
 
-/* Whether the instruction at `index` and the one before it can share a hop. */
+/* Whether the instruction at `index` and the one before it can share a hop. A thread may be put
+   back at one that cannot be stepped, and the hop's second byte is no trap. */
 static bool can_pair(const struct chooser *chooser, size_t index)
 {
     return index < chooser->count && !chooser->barrier[index] &&
+           !(chooser->instructions[index].flags & INSTRUCTION_NO_STEP &&
+             !chooser->choices[index].dead && chooser->instructions[index - 1].length < HOP_SIZE) &&
            chooser->first_source[index] == UNIT_NOWHERE && can_move(chooser, index) &&
            can_move(chooser, index - 1) && !chooser->choices[index].covered &&
            !chooser->choices[index - 1].covered;

@@ -85,6 +85,7 @@ void thread_resume(struct supervisor *supervisor, struct thread *thread, int sig
         return;
     thread_settle(supervisor, thread);
     tracing_before_resume(supervisor, thread, signal);
+    leave_trap_for_stub(thread, signal);
     transfer_before_resume(thread, signal);
     if (space->released)
         restart_before_detach(thread);

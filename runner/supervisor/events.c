@@ -115,12 +115,11 @@ static void on_report(struct supervisor *supervisor, pid_t tid, int status)
 }
 
 /* Until a stop has been collected, the kernel delivers its signal by itself if the tracer dies. So
-   the program's signals are only looked at; resuming the thread ends the report. */
+   signals are only looked at; resuming the thread ends the report. */
 static bool can_stay_uncollected(const struct supervisor *supervisor, const siginfo_t *info)
 {
     const struct thread *thread = thread_find(supervisor, info->si_pid);
-    return info->si_code == CLD_TRAPPED && info->si_status < NSIG &&
-           !(FORCED & BIT(info->si_status)) && thread && !thread->jobs;
+    return info->si_code == CLD_TRAPPED && info->si_status < NSIG && thread && !thread->jobs;
 }
 
 static bool next_report(struct supervisor *supervisor, struct report *report)

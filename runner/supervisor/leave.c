@@ -79,6 +79,27 @@ bool leave_if_at_rest(struct supervisor *supervisor, struct thread *thread)
     return place.kind == PLACE_BEFORE;
 }
 
+static bool ignores(const struct thread *thread, int signal)
+{
+    const uint64_t by_default = BIT(SIGCHLD) | BIT(SIGCONT) | BIT(SIGURG) | BIT(SIGWINCH);
+    struct task_status status;
+    return task_read_status(thread->tid, &status, NULL) &&
+           (status.handled_signals | by_default) & ~status.caught_signals & BIT(signal);
+}
+
+void leave_trap_for_stub(struct thread *thread, int signal)
+{
+    const struct space *space = thread->process->space;
+    if (!space->loaded || space->released || thread->in_vfork || thread->leaving.active)
+        return;
+    const struct machine *machine = thread_machine(thread);
+    if (machine_call_number(machine) < 0 || !patches_is_within_window(space, machine_pc(machine)))
+        return;
+    uint64_t label = patches_label(space, machine_pc(machine));
+    if (label && (!signal || ignores(thread, signal)))
+        machine_move(thread_change(thread), label, machine_sp(machine));
+}
+
 static void go_on_leaving(struct supervisor *supervisor, struct thread *thread,
                           enum leaving_stage stage)
 {
@@ -148,6 +169,9 @@ static bool step_towards_goal(struct supervisor *supervisor, struct thread *thre
 {
     uint64_t pc = machine_pc(thread_machine(thread)), stop = pc + 1;
     struct place place;
+    /* The kernel may yet start that call again, just before wherever the thread is put. */
+    if (machine_call_number(thread_machine(thread)) >= 0)
+        return false;
     if (!module_has_code_at(supervisor->module, pc) &&
         (!find_place(supervisor, thread, pc, &place) || is_goal(supervisor, thread, pc)))
         return false;

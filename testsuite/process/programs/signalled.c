@@ -6,8 +6,9 @@
        spinning  as single, to a thread that waits for them in a loop of five bytes
        once      one real-time signal, when a probe sets `asked`; SIGHUP sets that to 2
 
-   With WHERE set, a handler must also find the thread in the program's own code, and ptap must
-   not be the sender. */
+   Unless it is to send a given number, it starts once the file "go" exists: a handler that was
+   running when a probe was placed may need a trap to return. With WHERE set, a handler must also
+   find the thread in the program's own code, and ptap must not be the sender. */
 #include "target.h"
 
 #include <semaphore.h>
@@ -142,7 +143,8 @@ int main(int count, char **words)
         usleep(100);
     checks_where = getenv("WHERE") != NULL && !spinning;
     if (!wanted)
-        announce();
+        for (announce(); !stopping && access("go", F_OK) != 0;)
+            usleep(1000);
     while (wanted ? sent < wanted : !stopping)
         sent += send_some(thread, words[1], sent);
     EXPECT(received == sent && !faults);
