@@ -60,6 +60,7 @@
 .macro recover
 	mov PTAP_THREAD_OWED(%rbx), %ecx
 	jrcxz 1f
+	movl $0, PTAP_THREAD_OWED(%rbx)		/* another report may follow */
 	mov $39, %eax				/* getpid */
 	syscall
 	mov %eax, %edi
