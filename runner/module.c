@@ -237,9 +237,12 @@ void module_release(struct module *module)
 uint64_t module_recovery(const struct module *module, uint64_t address)
 {
     for (size_t index = 0; index < module->fixup_count; index++) {
-        const struct ptap_fixup *fixup = &module->fixups[index], *at = &module->marks.fixups[index];
-        if ((uint64_t)&at->instruction + fixup->instruction == address)
-            return (uint64_t)&at->recovery + fixup->recovery;
+        const struct ptap_fixup *fixup = &module->fixups[index];
+        /* Each counts from its own address in the module, which a damaged one may have misaligned.
+         */
+        uint64_t at = (uint64_t)module->marks.fixups + index * sizeof *fixup;
+        if (at + offsetof(struct ptap_fixup, instruction) + fixup->instruction == address)
+            return at + offsetof(struct ptap_fixup, recovery) + fixup->recovery;
     }
     return 0;
 }
