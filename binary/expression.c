@@ -12,6 +12,7 @@
 #define STACK_MOST 24
 #define STEPS_MOST 2000
 #define NESTING_MOST 8
+#define SKIP_MOST UINT32_MAX /* in bits; offsets are added to it */
 
 struct evaluation {
     struct frame *frame;
@@ -474,9 +475,10 @@ static bool evaluate(struct evaluation *evaluation, const struct term *object, s
             return is_known;
         }
         const Dwarf_Op *end = &evaluation->operations[next];
-        struct piece piece = is_known ? path.piece : (struct piece){0};
+        uint64_t skip = end->atom == DW_OP_piece ? 0 : end->number2;
+        struct piece piece = is_known && skip <= SKIP_MOST ? path.piece : (struct piece){0};
         piece.bits = end->atom == DW_OP_piece ? end->number * 8 : end->number;
-        piece.skip = end->atom == DW_OP_piece ? 0 : end->number2;
+        piece.skip = skip;
         place_add(frame, place, piece);
     }
     frame->is_absent = false;
