@@ -36,3 +36,7 @@ EXTRA_PROGRAMS = testsuite/fuzz/fuzzer
 testsuite_fuzz_fuzzer_SOURCES =
 testsuite_fuzz_fuzzer_LDADD = testsuite/fuzz/libtargets.a $(LDADD)
 testsuite_fuzz_fuzzer_LDFLAGS = $(fuzz_wraps) -fsanitize=fuzzer
+
+# testsuite/ is packed whole, and so with what has been built here.
+dist-hook:
+	cd $(distdir)/testsuite/fuzz && rm -rf *.o .deps .dirstamp libtargets.a replay fuzzer
