@@ -6,5 +6,7 @@ examples/demo/shop: examples/demo/shop.c
 CLEANFILES += examples/demo/shop
 
 # examples/ is distributed whole, so what was built there must be taken out.
-dist-hook:
+dist-hook: leave-out-demo
+.PHONY: leave-out-demo
+leave-out-demo:
 	rm -f $(distdir)/examples/demo/shop

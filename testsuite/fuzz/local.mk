@@ -38,5 +38,7 @@ testsuite_fuzz_fuzzer_LDADD = testsuite/fuzz/libtargets.a $(LDADD)
 testsuite_fuzz_fuzzer_LDFLAGS = $(fuzz_wraps) -fsanitize=fuzzer
 
 # testsuite/ is packed whole, and so with what has been built here.
-dist-hook:
+dist-hook: leave-out-fuzz-targets
+.PHONY: leave-out-fuzz-targets
+leave-out-fuzz-targets:
 	cd $(distdir)/testsuite/fuzz && rm -rf *.o .deps .dirstamp libtargets.a replay fuzzer
