@@ -19,10 +19,18 @@ scratch=$(realpath "$(mktemp -d "${TMPDIR:-/tmp}/ptap-check.XXXXXX")")
 failures=0
 status=0 stdout='' stderr='' started=''
 
+is_ptap() { [[ /proc/$1/exe -ef $PTAP ]]; }
+is_no_ptap() { ! is_ptap "$1"; }
+
 # Only this shell's own jobs are ended, and only while it still has them, so no number is stale.
+# A sanitized ptap gets time to exit: LeakSanitizer leaves a report if it is killed meanwhile.
 finish() {
     local code=$? job
     for job in $(jobs -pr) $(jobs -ps); do
+        if [[ -n ${SANITIZED:-} ]] && is_ptap "$job"; then
+            kill -TERM "$job" && kill -CONT "$job"
+            wait_until is_no_ptap "$job" && continue
+        fi
         kill -KILL "$job"
     done 2>/dev/null
     wait 2>/dev/null

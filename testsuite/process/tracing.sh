@@ -29,6 +29,9 @@ stop_target() {
 # stop_target_or_note WHEN: likewise, but what is wrong is added to $problems.
 stop_target_or_note() {
     kill -TERM "$target"
+    await_target_or_note "$1"
+}
+await_target_or_note() {
     local result
     wait "$target"
     result="$? $(tail -n 1 target.out)"
@@ -42,6 +45,13 @@ start_tracer() {
         >tracer.out 2>tracer.err
     tracer=$started
     wait_until grep -q -e armed -e ERROR tracer.out tracer.err
+}
+
+# start_tracer_to_kill ARGUMENT...: likewise, for kill_all_of_ptap. The front end may have begun to
+# exit by then, and LeakSanitizer leaves a report if a process is killed during its search.
+start_tracer_to_kill() {
+    ASAN_OPTIONS=detect_leaks=0 start_tracer "$@"
+    tracer_to_kill=$tracer
 }
 
 # stop_tracer: as Ctrl-C does. Sets $status, and $stdout without its first line.
@@ -109,6 +119,7 @@ kill_tracer() {
 # kill_all_of_ptap: SIGKILL for the supervisor, the helper and the front end, or those that are left.
 kill_all_of_ptap() {
     local supervisor
+    [[ $tracer == "${tracer_to_kill:-}" ]] || fail 'kill_all_of_ptap needs start_tracer_to_kill'
     supervisor=$(children_of "$tracer" 2>/dev/null)
     # shellcheck disable=SC2046,SC2086 # These are lists of numbers.
     kill -KILL $supervisor $(children_of "${supervisor% }" 2>/dev/null) "$tracer" 2>/dev/null
