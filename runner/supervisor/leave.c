@@ -79,14 +79,6 @@ bool leave_if_at_rest(struct supervisor *supervisor, struct thread *thread)
     return place.kind == PLACE_BEFORE;
 }
 
-static bool ignores(const struct thread *thread, int signal)
-{
-    const uint64_t by_default = BIT(SIGCHLD) | BIT(SIGCONT) | BIT(SIGURG) | BIT(SIGWINCH);
-    struct task_status status;
-    return task_read_status(thread->tid, &status, NULL) &&
-           (status.handled_signals | by_default) & ~status.caught_signals & BIT(signal);
-}
-
 void leave_trap_for_stub(struct thread *thread, int signal)
 {
     const struct space *space = thread->process->space;
@@ -96,7 +88,7 @@ void leave_trap_for_stub(struct thread *thread, int signal)
     if (machine_call_number(machine) < 0 || !patches_is_within_window(space, machine_pc(machine)))
         return;
     uint64_t label = patches_label(space, machine_pc(machine));
-    if (label && (!signal || ignores(thread, signal)))
+    if (label && signal_effect(thread, signal) == SIGNAL_IS_IGNORED)
         machine_move(thread_change(thread), label, machine_sp(machine));
 }
 

@@ -127,6 +127,15 @@ int holding_end(struct thread *thread);
 void on_signal(struct supervisor *supervisor, struct thread *thread, int signal);
 bool has_forced_signal_pending(const struct thread *thread);
 
+enum signal_effect {
+    SIGNAL_IS_IGNORED,
+    SIGNAL_RUNS_HANDLER,
+    SIGNAL_ENDS_OR_STOPS,
+};
+
+/* What it would do if it were delivered now. Signal 0 is ignored. */
+enum signal_effect signal_effect(const struct thread *thread, int signal);
+
 /* restart.c: system calls that fail with EINTR when a tracer so much as looks. */
 
 void restart_if_cut_short(struct thread *thread);
@@ -140,7 +149,7 @@ bool restart_may_have_limit(long number);
 
 /* Before the threads are interrupted. */
 void sleepers_note(const struct space *space);
-void sleepers_note_one(struct thread *thread);
+void sleepers_note_unwatched(const struct process *process);
 /* Afterwards; 0 if it is not known. */
 uint64_t sleepers_start_of_wait(struct thread *thread);
 

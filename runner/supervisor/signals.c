@@ -25,6 +25,20 @@ bool has_forced_signal_pending(const struct thread *thread)
     return false;
 }
 
+enum signal_effect signal_effect(const struct thread *thread, int signal)
+{
+    const uint64_t ignored_by_default = BIT(SIGCHLD) | BIT(SIGCONT) | BIT(SIGURG) | BIT(SIGWINCH);
+    struct task_status status;
+    if (!signal)
+        return SIGNAL_IS_IGNORED;
+    if (!task_read_status(thread->tid, &status, NULL))
+        return SIGNAL_ENDS_OR_STOPS;
+    if (status.caught_signals & BIT(signal))
+        return SIGNAL_RUNS_HANDLER;
+    return (status.handled_signals | ignored_by_default) & BIT(signal) ? SIGNAL_IS_IGNORED
+                                                                       : SIGNAL_ENDS_OR_STOPS;
+}
+
 /* Sets a handler that the kernel has reset; the action's flags and mask have survived. */
 static void restore_handler(struct injection *injection, int signal, uint64_t handler)
 {

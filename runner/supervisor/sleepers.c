@@ -95,9 +95,12 @@ void sleepers_note(const struct space *space)
         note(*thread, origins);
 }
 
-void sleepers_note_one(struct thread *thread)
+void sleepers_note_unwatched(const struct process *process)
 {
-    note(thread, (uint64_t[CPU_SETSIZE]){0});
+    uint64_t origins[CPU_SETSIZE] = {0};
+    VECTOR_EACH (thread, &process->space->threads)
+        if ((*thread)->process == process && !(*thread)->is_watched)
+            note(*thread, origins);
 }
 
 /* It is the same wait if the thread has gone to sleep only once since, to stop. */

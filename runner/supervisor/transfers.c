@@ -256,13 +256,6 @@ static void aim_at_rest(struct machine *machine, const struct call *call, struct
     }
 }
 
-static bool runs_handler(const struct thread *thread, int signal)
-{
-    struct task_status status;
-    return signal && task_read_status(thread->tid, &status, NULL) &&
-           status.caught_signals & BIT(signal);
-}
-
 void transfer_before_resume(struct thread *thread, int signal)
 {
     struct space *space = thread->process->space;
@@ -276,7 +269,7 @@ void transfer_before_resume(struct thread *thread, int signal)
     struct machine machine = *thread_machine(thread);
     const struct call *call = call_of(&machine);
     size_t count = call ? find_rest(thread, call, &rest) : 0;
-    if (!count || thread->leaving.active || runs_handler(thread, signal)) {
+    if (!count || thread->leaving.active || signal_effect(thread, signal) == SIGNAL_RUNS_HANDLER) {
         thread->repeats_call = false;
         return;
     }

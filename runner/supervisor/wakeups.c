@@ -35,16 +35,15 @@ static void watch_threads(struct process *process)
     uint64_t now = clock_nanoseconds();
     uint64_t until = (process->watched_until > now ? process->watched_until : now) + WATCH_FOR_EACH;
     process->watched_until = until < now + LONGEST_WATCH ? until : now + LONGEST_WATCH;
+    sleepers_note_unwatched(process);
     VECTOR_EACH (member, &process->space->threads) {
         struct thread *thread = *member;
         if (thread->process != process || thread->is_watched)
             continue;
         thread->is_watched = true;
         if (!thread->stopped && !thread->gone && !thread->group_stopped &&
-            thread->exit_stage == EXIT_NOT_YET) {
-            sleepers_note_one(thread);
+            thread->exit_stage == EXIT_NOT_YET)
             thread_interrupt(thread);
-        }
     }
 }
 
