@@ -102,6 +102,12 @@ static void count_site(const struct printer *printer, size_t place, struct tally
 }
 
 /* Names come from the binary, and must not drive the terminal. */
+static void add_name(struct text *output, const char *name, size_t length)
+{
+    for (size_t i = 0; i < length; i++)
+        text_add_character(output, (char)((unsigned char)name[i] < ' ' ? '?' : name[i]));
+}
+
 static void print_row(const struct printer *printer, size_t id, const struct tally *tally,
                       unsigned depth, const char *name, size_t length)
 {
@@ -113,8 +119,7 @@ static void print_row(const struct printer *printer, size_t id, const struct tal
         text_add_format(printer->output, "%7zu", id);
     text_add_format(printer->output, "%*s%-5s %12" PRIu64 "  %*s", id ? 2 : 9, "", state,
                     tally->hits, 2 * depth, "");
-    for (size_t i = 0; i < length; i++)
-        text_add_character(printer->output, (char)((unsigned char)name[i] < ' ' ? '?' : name[i]));
+    add_name(printer->output, name, length);
 }
 
 /* The level is the first `end` bytes of the site's path, and its own name starts at `start`. */
@@ -151,7 +156,8 @@ static void print_site(const struct printer *printer, size_t place, const char *
         text_add(printer->output, "  ");
         add_quoted(printer->output, site->format);
     } else if (source) {
-        text_add_format(printer->output, "  %.*s", (int)strcspn(source + 1, "\""), source + 1);
+        text_add(printer->output, "  ");
+        add_name(printer->output, source + 1, strcspn(source + 1, "\""));
     }
     text_add_character(printer->output, '\n');
 }

@@ -25,6 +25,8 @@ fuzz_target fuzz_regex, fuzz_format, fuzz_trace_format;
 fuzz_target fuzz_program, fuzz_operands, fuzz_location, fuzz_frames, fuzz_go_table, fuzz_package;
 /* files.c */
 fuzz_target fuzz_index, fuzz_perf_map, fuzz_module, fuzz_description;
+/* control.c */
+fuzz_target fuzz_control;
 /* records.c */
 fuzz_target fuzz_records;
 

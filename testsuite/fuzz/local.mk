@@ -8,6 +8,7 @@ testsuite_fuzz_libtargets_a_CFLAGS = $(AM_CFLAGS) -fwrapv -fno-strict-aliasing $
 testsuite_fuzz_libtargets_a_SHORTNAME = fuzz
 testsuite_fuzz_libtargets_a_SOURCES = \
 	testsuite/fuzz/binaries.c \
+	testsuite/fuzz/control.c \
 	testsuite/fuzz/files.c \
 	testsuite/fuzz/fuzz.c testsuite/fuzz/fuzz.h \
 	testsuite/fuzz/image.c testsuite/fuzz/image.h \
@@ -26,7 +27,7 @@ testsuite_fuzz_libtargets_a_SOURCES = \
 	tester/test_file.c
 
 fuzz_wraps = -Wl,--wrap=binary_open,--wrap=loaded_map_read,--wrap=loaded_open_executable \
-	-Wl,--wrap=subprocess_run,--wrap=glob,--wrap=perf_map_symbol_at
+	-Wl,--wrap=subprocess_run,--wrap=glob,--wrap=perf_map_symbol_at,--wrap=channel_send
 
 check_PROGRAMS += testsuite/fuzz/replay
 testsuite_fuzz_replay_LDADD = testsuite/fuzz/libtargets.a $(LDADD)
