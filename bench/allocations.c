@@ -1,8 +1,9 @@
 /* Prints what a malloc and its free cost, in nanoseconds, with twelve calls between main and them.
  */
+#include "support/clock.h"
+
 #include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
 
 enum {
     CALLS = 500000,
@@ -26,12 +27,8 @@ __attribute__((noinline)) static void allocate(int depth)
 
 int main(void)
 {
-    struct timespec start, end;
-    clock_gettime(CLOCK_MONOTONIC, &start);
+    uint64_t start = clock_nanoseconds();
     allocate(DEPTH - 1);
-    clock_gettime(CLOCK_MONOTONIC, &end);
-    printf("malloc %f\n",
-           ((double)(end.tv_sec - start.tv_sec) * 1e9 + (double)(end.tv_nsec - start.tv_nsec)) /
-               CALLS);
+    printf("malloc %f\n", (double)(clock_nanoseconds() - start) / CALLS);
     return ferror(stdout);
 }

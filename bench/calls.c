@@ -1,10 +1,11 @@
 /* calls ordinary|pushing|trampoline COUNT: calls one function COUNT times and prints the time for
    a call. It times itself, so a tracer's start and end are no part of the figure. */
+#include "support/clock.h"
+
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 long ordinary(long a, long b);
 long pushing(long a, long b);
@@ -24,13 +25,6 @@ void handler(const long *registers)
     in_handler = false;
 }
 
-static double nanoseconds(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * 1e9 + now.tv_nsec;
-}
-
 int main(int count, char **words)
 {
     if (count != 3)
@@ -39,10 +33,10 @@ int main(int count, char **words)
                                    : strcmp(words[1], "pushing") == 0 ? pushing
                                                                       : probed;
     long calls = strtol(words[2], NULL, 10), sum = 0;
-    double start = nanoseconds();
+    uint64_t start = clock_nanoseconds();
     for (long i = 0; i < calls; i++)
         sum = function(sum, 3);
-    double elapsed = nanoseconds() - start;
+    double elapsed = (double)(clock_nanoseconds() - start);
     if (sum != 3 * calls)
         return EXIT_FAILURE;
     printf("nanoseconds: %.3f\n", elapsed / calls);

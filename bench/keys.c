@@ -1,10 +1,11 @@
 /* keys COUNT KEYS USED THREADS [FIFO]: calls keyed() once with each of KEYS keys, and then, in each
    thread, COUNT times with USED of them in turn. It prints the time for a call of those, counting
    all threads' calls together. With FIFO, it then opens that and waits for it to be closed. */
+#include "support/clock.h"
+
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
 
 enum {
     MOST_THREADS = 64,
@@ -40,13 +41,6 @@ static void *call_in_turn(void *unused)
     return unused;
 }
 
-static double nanoseconds(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * 1e9 + now.tv_nsec;
-}
-
 int main(int count, char **words)
 {
     if (count < 5)
@@ -63,13 +57,13 @@ int main(int count, char **words)
         keyed(key.number, key.name);
     }
     pthread_t threads[MOST_THREADS];
-    double start = nanoseconds();
+    uint64_t start = clock_nanoseconds();
     for (long index = 1; index < thread_count; index++)
         pthread_create(&threads[index], NULL, call_in_turn, NULL);
     call_in_turn(NULL);
     for (long index = 1; index < thread_count; index++)
         pthread_join(threads[index], NULL);
-    printf("nanoseconds: %.3f\n", (nanoseconds() - start) / calls / thread_count);
+    printf("nanoseconds: %.3f\n", (double)(clock_nanoseconds() - start) / calls / thread_count);
     fflush(stdout);
     FILE *fifo = count > 5 ? fopen(words[5], "r") : NULL;
     return fifo && fgetc(fifo) != EOF;

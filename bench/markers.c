@@ -1,10 +1,11 @@
 /* markers KIND COUNT: times a loop around a marker, a trace site or, with LTTNG, a tracepoint. */
+#include "support/clock.h"
+
 #include <ptap/trace.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/sdt.h>
-#include <time.h>
 
 #ifdef LTTNG
 #define LTTNG_UST_TRACEPOINT_CREATE_PROBES
@@ -26,22 +27,15 @@ static __attribute__((noinline)) void trace(int first, int second)
 #endif
 }
 
-static double now(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec * 1e9 + (double)time.tv_nsec;
-}
-
 int main(int count, char **words)
 {
     if (count != 3)
         return 2;
     void (*volatile fire)(int, int) = strcmp(words[1], "marker") == 0 ? marker : trace;
     int hits = (int)strtol(words[2], NULL, 10);
-    double start = now();
+    uint64_t start = clock_nanoseconds();
     for (int i = 0; i < hits; i++)
         fire(i, hits - i);
-    printf("nanoseconds: %.3f\n", (now() - start) / hits);
+    printf("nanoseconds: %.3f\n", (double)(clock_nanoseconds() - start) / hits);
     return 0;
 }

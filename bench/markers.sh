@@ -55,10 +55,10 @@ sample_index() {
 
 bench_markers() {
     heading 'Markers'
-    local round flags=(-O2 -I"$bench" -I"$bench/../include" "$bench/markers.c")
-    cc "${flags[@]}" -o markers
+    local round flags=(-I"$bench" -I"$bench/../include" "$bench/markers.c")
+    compile "${flags[@]}" -o markers
     if command -v lttng-sessiond >/dev/null && unshare -m true 2>/dev/null; then
-        cc "${flags[@]}" -DLTTNG -o markers-lttng -llttng-ust -ldl 2>/dev/null || true
+        compile "${flags[@]}" -DLTTNG -o markers-lttng -llttng-ust -ldl 2>/dev/null || true
     fi
     export PTAP_SYSTEM_INDEX_DIR=$PWD/system-index PTAP_INDEX_FOLDERS=/usr
     list_files

@@ -48,7 +48,7 @@ bench_pause() {
         echo "long site_$site(long n) { return n * $site + 12345678; }"
     done >sites.c
     cc -O1 -g -pthread -o sleepers "$bench/sleepers.c" sites.c
-    cc -O2 -o stopper "$bench/stopper.c"
+    compile -o stopper "$bench/stopper.c"
     mkfifo events
     ./sleepers >events &
     sleepers=$!

@@ -22,7 +22,7 @@ sample_allocations() {
 
 bench_allocations() {
     heading 'A stack on every malloc'
-    cc -O2 -o allocations "$bench/allocations.c"
+    compile -o allocations "$bench/allocations.c"
     local round
     for ((round = 0; round < repeats; round++)); do
         sample_allocations untraced-malloc ./allocations
@@ -119,7 +119,7 @@ bench_stacks() {
     bench_methods
     bench_footprints
     heading 'A stack of 17 frames'
-    if ! cc -O2 -o unwind "$bench/unwind.c" -lunwind 2>/dev/null; then
+    if ! compile -o unwind "$bench/unwind.c" -lunwind 2>/dev/null; then
         echo 'not measured: it needs the package libunwind-dev'
         return
     fi

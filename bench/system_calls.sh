@@ -3,7 +3,7 @@
 
 bench_system_calls() {
     heading "The program's own system calls"
-    cc -O2 -o system_calls "$bench/system_calls.c"
+    compile -o system_calls "$bench/system_calls.c"
     local round kind
     for ((round = 0; round < repeats; round++)); do
         for kind in 'plain 2000000' 'generic 2000000' 'watched 2000'; do

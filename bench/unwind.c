@@ -1,9 +1,10 @@
 /* Prints what a call of leaf() costs, and what libunwind's cached unwinder costs, in nanoseconds.
    Both see 17 frames. */
 #define UNW_LOCAL_ONLY
+#include "support/clock.h"
+
 #include <libunwind.h>
 #include <stdio.h>
-#include <time.h>
 
 #define APART __attribute__((noinline))
 #define LINK(name, next)                                                                           \
@@ -33,14 +34,11 @@ APART static void unwinding_leaf(void)
 
 static inline __attribute__((always_inline)) double time_calls(void (*function)(void))
 {
-    struct timespec start, end;
     function();
-    clock_gettime(CLOCK_MONOTONIC, &start);
+    uint64_t start = clock_nanoseconds();
     for (int i = 0; i < CALLS; i++)
         function();
-    clock_gettime(CLOCK_MONOTONIC, &end);
-    return ((double)(end.tv_sec - start.tv_sec) * 1e9 + (double)(end.tv_nsec - start.tv_nsec)) /
-           CALLS;
+    return (double)(clock_nanoseconds() - start) / CALLS;
 }
 
 APART static void measure(void)
