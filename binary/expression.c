@@ -452,6 +452,9 @@ static bool follow(struct evaluation *evaluation, struct path *path)
         if (operation->atom == DW_OP_skip ? !jump(evaluation, path, operation)
                                           : !step(evaluation, path, operation))
             return evaluation->frame->is_absent ? false : unsupported(evaluation, operation);
+        /* Operands are shared, so a few operations can make a tree that nothing could walk. */
+        if (path->height && term_is_too_large(path->stack[path->height - 1].term))
+            return unsupported(evaluation, operation);
     }
     if (path->piece.kind == PIECE_ABSENT && path->height)
         path->piece =
