@@ -168,4 +168,24 @@ static inline const struct path *ptap_path_of(struct file *file)
 #endif
 }
 
+/* A process's resident pages of one kind. Each processor may keep back a part of the count, and the
+   kernel's own sum takes a lock, which a kprobe may be inside. */
+static inline int64_t ptap_count_pages(struct mm_struct *memory, int kind)
+{
+#if PTAP_SINCE(6, 2) && defined(CONFIG_SMP)
+    struct percpu_counter *counter = &memory->rss_stat[kind];
+    int64_t count = percpu_counter_read(counter);
+    int cpu;
+    if (!percpu_counter_initialized(counter))
+        return 0;
+    for_each_online_cpu(cpu)
+    {
+        count += *per_cpu_ptr(counter->counters, cpu);
+    }
+    return count > 0 ? count : 0;
+#else
+    return get_mm_counter(memory, kind);
+#endif
+}
+
 #endif

@@ -167,12 +167,13 @@ bool ptap_host_raise(struct ptap_context *context, int64_t signal)
 
 static int64_t page_usage(struct mm_struct *memory, enum ptap_usage usage)
 {
-    int64_t shared = get_mm_counter(memory, MM_FILEPAGES) + get_mm_counter(memory, MM_SHMEMPAGES);
+    int64_t shared =
+        ptap_count_pages(memory, MM_FILEPAGES) + ptap_count_pages(memory, MM_SHMEMPAGES);
     switch (usage) {
     case PTAP_USAGE_SIZE:
         return memory->total_vm;
     case PTAP_USAGE_RESIDENT:
-        return shared + get_mm_counter(memory, MM_ANONPAGES);
+        return shared + ptap_count_pages(memory, MM_ANONPAGES);
     case PTAP_USAGE_SHARED:
         return shared;
     case PTAP_USAGE_TEXT:
