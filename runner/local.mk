@@ -21,6 +21,7 @@ libptap_a_SOURCES += \
 	runner/credentials.h \
 	runner/facts.c \
 	runner/helper.c \
+	runner/interruptions.c \
 	runner/module.c \
 	runner/module.h \
 	runner/output/drain.c \
@@ -78,6 +79,8 @@ libptap_a_SOURCES += \
 	runner/supervisor/parts.h \
 	runner/supervisor/patches.c \
 	runner/supervisor/regions.c \
+	runner/supervisor/remainders.c \
+	runner/supervisor/remainders.h \
 	runner/supervisor/remote.c \
 	runner/supervisor/requests.c \
 	runner/supervisor/restart.c \

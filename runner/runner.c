@@ -4,15 +4,12 @@
 #include "runner/kernel/kernel.h"
 #include "runner/output/front.h"
 #include "runner/supervisor/machine.h"
-#include "support/clock.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/eventfd.h>
-#include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -20,9 +17,6 @@
 
 enum {
     DEFAULT_RING_SIZE = 8 * 1024 * 1024,
-    /* timeout(1) and shells send one request as two signals. In nanoseconds. */
-    SAME_REQUEST = 200 * 1000 * 1000,
-    LAST_SECONDS = 2, /* after a second request */
 };
 
 static bool read_setting(struct session *session, const char *text, struct failure *failure)
@@ -112,19 +106,12 @@ static bool prepare(struct session *session, struct failure *failure)
     return true;
 }
 
-static void fill_signals(sigset_t *signals)
-{
-    static const int handled[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR2, SIGPIPE, SIGXFSZ};
-    sigemptyset(signals);
-    for (size_t index = 0; index < COUNT_OF(handled); index++)
-        sigaddset(signals, handled[index]);
-}
-
 static pid_t start_supervisor(struct front *front)
 {
     int channel[2], commands[2];
     if (!channel_open(channel) || !channel_open(commands))
         return -1;
+    interruptions_block_requests();
     pid_t supervisor = fork();
     if (supervisor == 0) {
         close(channel[0]);
@@ -140,30 +127,13 @@ static pid_t start_supervisor(struct front *front)
     return supervisor;
 }
 
-static void rouse_output(const struct front *front)
-{
-    uint32_t *asleep = &front->session->commons.host->ring.reader_asleep;
-    SHARED_SET(*asleep, 0);
-    commons_wake(asleep);
-}
-
-static void set_for_output(struct front *front, bool *flag)
-{
-    pthread_mutex_lock(&front->lock);
-    *flag = true;
-    pthread_mutex_unlock(&front->lock);
-    rouse_output(front);
-}
-
-struct watch {
-    int signals;
-    pthread_t output;
-    uint64_t stop_time; /* of the first signal, or 0 */
-    bool ended, failed, is_drained;
+/* What the supervisor has said of the end. */
+struct outcome {
+    bool ended, failed;
 };
 
 /* False once the supervisor has no more to say. */
-static bool hear_supervisor(struct front *front, struct watch *watch)
+static bool hear_supervisor(struct front *front, struct outcome *outcome)
 {
     const struct runner_options *options = front->session->options;
     struct message message;
@@ -173,74 +143,20 @@ static bool hear_supervisor(struct front *front, struct watch *watch)
         report(options, (enum severity)(message.kind - MESSAGE_NOTE), "%s",
                text_string(&message.body));
     } else if (message.kind == MESSAGE_ENDED) {
-        watch->ended = true;
-        watch->failed = message.number;
+        outcome->ended = true;
+        outcome->failed = message.number;
     } else {
         pthread_mutex_lock(&front->lock);
         VECTOR_PUSH(&front->inbox, message);
         pthread_mutex_unlock(&front->lock);
-        rouse_output(front);
+        drain_rouse(front);
         return true;
     }
     message_release(&message);
-    return !watch->ended;
+    return !outcome->ended;
 }
 
-static void request_stop(const struct front *front, struct watch *watch, uint64_t now)
-{
-    watch->stop_time = now;
-    channel_tell(front->supervisor, MESSAGE_STOP, 0);
-}
-
-static void on_hurrying_signal(int signal)
-{
-    if (signal == SIGALRM)
-        _exit(1); /* the supervisor restores the target by itself */
-}
-
-/* SIGURG wakes the output's thread from a write. */
-static void prepare_to_hurry(void)
-{
-    struct sigaction action = {.sa_handler = on_hurrying_signal};
-    sigaction(SIGALRM, &action, NULL);
-    sigaction(SIGURG, &action, NULL);
-    sigaddset(&action.sa_mask, SIGALRM);
-    sigaddset(&action.sa_mask, SIGURG);
-    sigprocmask(SIG_UNBLOCK, &action.sa_mask, NULL);
-}
-
-/* The rest of the output is counted instead of written. */
-static void hurry(struct front *front, const struct watch *watch)
-{
-    if (!__atomic_exchange_n(&front->sink.is_abandoned, true, __ATOMIC_SEQ_CST))
-        alarm(LAST_SECONDS);
-    if (!watch->is_drained)
-        pthread_kill(watch->output, SIGURG);
-}
-
-/* Waits for `descriptor`. The first signal ends the run in good order; a second means that the user
-   will wait no longer. */
-static void await(struct front *front, struct watch *watch, int descriptor)
-{
-    for (;;) {
-        struct pollfd sources[] = {{descriptor, POLLIN, 0}, {watch->signals, POLLIN, 0}};
-        struct signalfd_siginfo info;
-        poll(sources, COUNT_OF(sources), -1);
-        if (sources[1].revents && read(watch->signals, &info, sizeof info) == sizeof info) {
-            uint64_t now = clock_nanoseconds();
-            if (info.ssi_signo == SIGUSR2)
-                set_for_output(front, &front->switch_wanted);
-            else if (watch->stop_time && now - watch->stop_time > SAME_REQUEST)
-                hurry(front, watch);
-            else if (!watch->stop_time)
-                request_stop(front, watch, now);
-        } else if (sources[0].revents) {
-            return;
-        }
-    }
-}
-
-static int conclude(struct front *front, const struct watch *watch)
+static int conclude(struct front *front, const struct outcome *outcome)
 {
     const struct runner_options *options = front->session->options;
     int error = front->sink.error == EPIPE ? 0 : front->sink.error;
@@ -248,43 +164,38 @@ static int conclude(struct front *front, const struct watch *watch)
     if (error)
         report(options, SEVERITY_ERROR, "cannot write %s: %s", sink_name(&front->sink),
                strerror(error));
-    if (!watch->ended)
+    if (!outcome->ended)
         report(options, SEVERITY_ERROR,
                "ptap's supervisor has died. The probes are switched off, but their jumps stay in "
                "the target until it exits");
-    return error || front->sink.is_abandoned || front->view_failed || !watch->ended ||
-           watch->failed || SHARED_GET(front->session->commons.status->failed);
+    return error || front->sink.is_abandoned || front->view_failed || !outcome->ended ||
+           outcome->failed || SHARED_GET(front->session->commons.status->failed);
 }
 
-static int attend(struct front *front, pid_t supervisor, const sigset_t *signals)
+/* The helper closes their channel when the last has ended. */
+static void await_commands(struct front *front)
 {
-    sigset_t heard = *signals;
-    sigdelset(&heard, SIGPIPE);
-    sigdelset(&heard, SIGXFSZ);
-    struct sigaction hangup;
-    if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler == SIG_IGN) /* under nohup */
-        sigdelset(&heard, SIGHUP);
-    struct watch watch = {.signals = signalfd(-1, &heard, SFD_CLOEXEC)};
-    prepare_to_hurry();
-    front->drained = eventfd(0, EFD_CLOEXEC);
-    if (watch.signals < 0 || front->drained < 0 ||
-        pthread_create(&watch.output, NULL, drain_run, front)) {
+    shutdown(front->commands, SHUT_WR);
+    if (front->session->module.about.needs & PTAP_NEEDS_SYSTEM)
+        while (poll(&(struct pollfd){front->commands, POLLIN, 0}, 1, -1) < 0 &&
+               !__atomic_load_n(&front->sink.is_abandoned, __ATOMIC_SEQ_CST))
+            continue;
+}
+
+static int attend(struct front *front, pid_t supervisor)
+{
+    struct outcome outcome = {0};
+    if (!interruptions_start(front) || !drain_start(front)) {
         report(front->session->options, SEVERITY_ERROR, "cannot start the output: %m");
         return 1;
     }
-    do
-        await(front, &watch, front->supervisor);
-    while (hear_supervisor(front, &watch));
-    set_for_output(front, &front->over);
-    await(front, &watch, front->drained);
-    watch.is_drained = pthread_join(watch.output, NULL) == 0;
-    shutdown(front->commands, SHUT_WR);
-    if (front->session->module.about.needs & PTAP_NEEDS_SYSTEM)
-        await(front, &watch, front->commands);
-    waitpid(supervisor, NULL, 0);
-    close(watch.signals);
-    close(front->drained);
-    return conclude(front, &watch);
+    while (hear_supervisor(front, &outcome))
+        continue;
+    drain_set(front, &front->over);
+    pthread_join(front->output, NULL);
+    await_commands(front);
+    TEMP_FAILURE_RETRY(waitpid(supervisor, NULL, 0));
+    return conclude(front, &outcome);
 }
 
 static bool open_outputs(struct front *front, struct failure *failure)
@@ -306,11 +217,10 @@ int runner_run(const struct runner_options *options)
                           .sink.descriptor = -1,
                           .lock = PTHREAD_MUTEX_INITIALIZER};
     struct failure failure;
-    sigset_t signals;
     int status = 1;
     pid_t supervisor;
-    fill_signals(&signals);
-    sigprocmask(SIG_BLOCK, &signals, &session.original_mask);
+    interruptions_block_harmless(&session.original_mask);
+    /* Opening a FIFO waits for its reader, and until then Ctrl-C needs no care. */
     if (!prepare(&session, &failure) || !open_outputs(&front, &failure)) {
         report(options, SEVERITY_ERROR, "%s", failure.message);
     } else if ((supervisor = start_supervisor(&front)) < 0) {
@@ -320,7 +230,8 @@ int runner_run(const struct runner_options *options)
         struct control *control = control_start(&session, front.supervisor);
         if (!control)
             report(options, SEVERITY_WARNING, "ptap-ctl cannot reach this run: %m");
-        status = attend(&front, supervisor, &signals);
+        status = attend(&front, supervisor);
+        interruptions_forget_run();
         control_stop(control);
         close(front.supervisor);
         close(front.commands);

@@ -5,8 +5,8 @@
 #include "support/clock.h"
 #include "support/file.h"
 
+#include <errno.h>
 #include <string.h>
-#include <sys/eventfd.h>
 
 #define SHORTEST_NAP 500000
 #define LONGEST_NAP 20000000
@@ -223,6 +223,33 @@ void *drain_run(void *data)
     }
     free(chunk);
     front->view_failed = !view_finish(&front->view);
-    eventfd_write(front->drained, 1);
+    pthread_mutex_lock(&front->lock);
+    front->is_draining = false;
+    pthread_mutex_unlock(&front->lock);
     return NULL;
+}
+
+bool drain_start(struct front *front)
+{
+    pthread_mutex_lock(&front->lock);
+    int error = pthread_create(&front->output, NULL, drain_run, front);
+    front->is_draining = !error;
+    pthread_mutex_unlock(&front->lock);
+    errno = error;
+    return !error;
+}
+
+void drain_rouse(const struct front *front)
+{
+    uint32_t *asleep = &front->session->commons.host->ring.reader_asleep;
+    SHARED_SET(*asleep, 0);
+    commons_wake(asleep);
+}
+
+void drain_set(struct front *front, bool *flag)
+{
+    pthread_mutex_lock(&front->lock);
+    *flag = true;
+    pthread_mutex_unlock(&front->lock);
+    drain_rouse(front);
 }

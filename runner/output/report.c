@@ -47,17 +47,14 @@ static void report_timing(const struct session *session, struct view *view)
     text_release(&table);
 }
 
-void report_totals(struct front *front)
+void report_losses(struct front *front)
 {
     const struct session *session = front->session;
     const struct runner_options *options = session->options;
     const struct ptap_user_host *host = session->commons.host;
     struct ptap_status status = *session->commons.status;
-    if (session->module.about.needs & PTAP_NEEDS_TIMING)
-        report_timing(session, &front->view);
-    if (options->verbosity >= 2)
-        report(options, SEVERITY_NOTE, "%" PRIu64 " bytes passed through the output buffer",
-               front->tail);
+    if (__atomic_exchange_n(&front->has_reported_losses, true, __ATOMIC_SEQ_CST))
+        return;
     /* Losses are reported even under -w. */
     struct runner_options loud = *options;
     loud.no_warnings = false;
@@ -83,4 +80,16 @@ void report_totals(struct front *front)
         report(status.skipped ? &loud : options, SEVERITY_WARNING,
                "Number of errors: %" PRIu64 ", skipped probes: %" PRIu64,
                status.errors + status.suppressed_errors, status.skipped);
+}
+
+void report_totals(struct front *front)
+{
+    const struct session *session = front->session;
+    const struct runner_options *options = session->options;
+    if (session->module.about.needs & PTAP_NEEDS_TIMING)
+        report_timing(session, &front->view);
+    if (options->verbosity >= 2)
+        report(options, SEVERITY_NOTE, "%" PRIu64 " bytes passed through the output buffer",
+               front->tail);
+    report_losses(front);
 }

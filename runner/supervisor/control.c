@@ -69,8 +69,8 @@ static enum __ptrace_request way_to_resume(const struct thread *thread)
     if (thread->group_stopped)
         return PTRACE_LISTEN;
     return thread->process->space->traces_syscalls || thread->restart.deadline ||
-                   thread->sigreturn_due || thread->call.due || thread->transfer.under_way ||
-                   thread->is_watched
+                   thread->transfer.is_over || thread->sigreturn_due || thread->call.due ||
+                   thread->transfer.under_way || thread->is_watched
                ? PTRACE_SYSCALL
                : PTRACE_CONT;
 }

@@ -138,6 +138,9 @@ enum signal_effect signal_effect(const struct thread *thread, int signal);
 
 /* restart.c: system calls that fail with EINTR when a tracer so much as looks. */
 
+/* getsockopt() on one of its descriptors. If that cannot be done, `value` stays as it is. */
+void thread_ask_socket(const struct thread *thread, int descriptor, int option, void *value,
+                       size_t size);
 void restart_if_cut_short(struct thread *thread);
 void restart_on_syscall(struct thread *thread, bool entering);
 /* Interrupts the calls whose time is up. Returns the next deadline. */

@@ -19,8 +19,9 @@ enum limit_kind {
     LIMIT_MILLISECONDS,
     LIMIT_TIMESPEC,
     LIMIT_URING,
-    LIMIT_RECEIVE, /* these two are a socket's own */
+    LIMIT_RECEIVE, /* these three are a socket's own */
     LIMIT_SEND,
+    LIMIT_SPLICE,
 };
 
 #define CALL(name, ...)                                                                            \
@@ -41,10 +42,12 @@ static const struct call {
     CALL(semtimedop, LIMIT_TIMESPEC, 3, -EAGAIN),
     CALL(rt_sigtimedwait, LIMIT_TIMESPEC, 2, -EAGAIN),
     CALL(io_getevents, LIMIT_TIMESPEC, 4, 0),
+    CALL(io_pgetevents, LIMIT_TIMESPEC, 4, 0),
     CALL(semop, LIMIT_NONE, 0, 0),
     CALL(io_uring_enter, LIMIT_URING, 4, -ETIME),
     CALL(read, LIMIT_RECEIVE, 0, -EAGAIN),
     CALL(readv, LIMIT_RECEIVE, 0, -EAGAIN),
+    CALL(preadv2, LIMIT_RECEIVE, 0, -EAGAIN),
     CALL(accept, LIMIT_RECEIVE, 0, -EAGAIN),
     CALL(accept4, LIMIT_RECEIVE, 0, -EAGAIN),
     CALL(recvfrom, LIMIT_RECEIVE, 0, -EAGAIN),
@@ -53,10 +56,12 @@ static const struct call {
     CALL(connect, LIMIT_NONE, 0, 0),
     CALL(write, LIMIT_SEND, 0, -EAGAIN),
     CALL(writev, LIMIT_SEND, 0, -EAGAIN),
+    CALL(pwritev2, LIMIT_SEND, 0, -EAGAIN),
     CALL(sendto, LIMIT_SEND, 0, -EAGAIN),
     CALL(sendmsg, LIMIT_SEND, 0, -EAGAIN),
     CALL(sendmmsg, LIMIT_SEND, 0, -EAGAIN),
-    CALL(sendfile, LIMIT_SEND, 0, -EAGAIN),
+    CALL(sendfile, LIMIT_SPLICE, 1, -EAGAIN),
+    CALL(splice, LIMIT_SPLICE, 0, -EAGAIN),
 };
 
 static const struct call *call_numbered(long number)
@@ -104,18 +109,24 @@ static bool read_uring_limit(const struct space *space, const struct machine *ma
            read_timespec(space, arguments.ts, nanoseconds);
 }
 
-static bool read_socket_limit(const struct thread *thread, int descriptor, int option,
-                              uint64_t *nanoseconds)
+void thread_ask_socket(const struct thread *thread, int descriptor, int option, void *value,
+                       size_t size)
 {
-    struct timeval limit = {0};
     /* Borrowing a socket moves it to the borrower's traffic class. */
     int borrowed = task_shares_traffic_class(thread->tid)
                        ? task_borrow_descriptor(thread->process->pid, descriptor)
                        : -1;
     if (borrowed < 0)
-        return false;
-    getsockopt(borrowed, SOL_SOCKET, option, &limit, &(socklen_t){sizeof limit});
+        return;
+    getsockopt(borrowed, SOL_SOCKET, option, value, &(socklen_t){size});
     close(borrowed);
+}
+
+static bool read_socket_limit(const struct thread *thread, int descriptor, int option,
+                              uint64_t *nanoseconds)
+{
+    struct timeval limit = {0};
+    thread_ask_socket(thread, descriptor, option, &limit, sizeof limit);
     *nanoseconds = MILLISECONDS(limit.tv_sec * 1000) + limit.tv_usec * 1000;
     return *nanoseconds && limit.tv_sec < INT32_MAX;
 }
@@ -137,24 +148,51 @@ static bool read_limit(struct thread *thread, const struct call *call, uint64_t 
         return read_socket_limit(thread, (int)argument,
                                  call->limit == LIMIT_SEND ? SO_SNDTIMEO : SO_RCVTIMEO,
                                  nanoseconds);
+    case LIMIT_SPLICE:
+        return read_socket_limit(thread, (int)argument, SO_RCVTIMEO, nanoseconds) ||
+               read_socket_limit(thread,
+                                 (int)machine_call_argument(thread_machine(thread),
+                                                            call->number == SYS_splice ? 2 : 0),
+                                 SO_SNDTIMEO, nanoseconds);
     default:
         return false;
     }
 }
 
-/* A wait that seems to be over already has ended by itself, and this is the next. */
+/* A wait that seems to be over already has ended by itself. With a count it is still this call;
+   otherwise this is the next. */
 static uint64_t deadline_of(struct thread *thread, const struct call *call)
 {
     uint64_t limit, now = clock_nanoseconds();
     if (!read_limit(thread, call, &limit))
         return 0;
     uint64_t start = sleepers_start_of_wait(thread);
-    return (start && start + limit > now ? start : now) + limit;
+    return (start && (thread->transfer.unfinished || start + limit > now) ? start : now) + limit;
+}
+
+/* The rest of a call is given the whole limit again. A socket's may hold for each part anyway. */
+static void limit_transfer(struct thread *thread)
+{
+    const struct call *call = call_numbered(machine_call_number(thread_machine(thread)));
+    struct restart *restart = &thread->restart;
+    if (!call || (call->limit != LIMIT_TIMESPEC && call->limit != LIMIT_URING)) {
+        restart->deadline = 0;
+        return;
+    }
+    if (!restart->deadline)
+        *restart = (struct restart){.deadline = deadline_of(thread, call), .call = call->number};
+    if (restart->deadline && clock_nanoseconds() >= restart->deadline) {
+        restart->deadline = 0;
+        thread->transfer.is_over = true;
+        thread->transfer.unfinished = false;
+    }
 }
 
 void restart_if_cut_short(struct thread *thread)
 {
     transfer_on_stop(thread);
+    if (thread->transfer.unfinished)
+        limit_transfer(thread);
     const struct machine *machine = thread_machine(thread);
     const struct call *call = cut_short_call(machine);
     struct restart *restart = &thread->restart;
@@ -171,7 +209,7 @@ void restart_if_cut_short(struct thread *thread)
     }
     machine_set_call_result(thread_change(thread), MACHINE_RESTART_UNLESS_HANDLED);
     if (!restart->deadline)
-        *restart = (struct restart){deadline_of(thread, call), machine_call_number(machine), 0};
+        *restart = (struct restart){.deadline = deadline_of(thread, call), .call = call->number};
 }
 
 /* The C library's function for a call has no use for the arguments afterwards. Other code may. */
@@ -216,9 +254,12 @@ void restart_on_syscall(struct thread *thread, bool entering)
         restart_if_cut_short(thread);
         /* The kernel looks at the result only on its way through signal delivery. */
         thread->stop_again = true;
+    } else if (!entering && thread->transfer.unfinished) {
+        limit_transfer(thread);
     } else if (!entering || machine_call_number(machine) != thread->restart.call) {
         thread->restart.deadline = 0;
     }
+    thread->transfer.is_over &= !entering;
     thread->restart.entered = entering ? clock_nanoseconds() : 0;
 }
 

@@ -181,6 +181,7 @@ struct transfer_state {
     bool unfinished; /* the thread is stopped at its end */
     bool under_way;  /* it is moving the rest */
     bool is_broken;  /* that has found no reader, and so raised SIGPIPE */
+    bool is_over;    /* it has ended by itself or run out of time, and no call has come since */
 };
 
 enum call_stage {

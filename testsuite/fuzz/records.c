@@ -40,7 +40,6 @@ static void drain(struct session *session, uint64_t tail)
     struct front front = {.session = session,
                           .supervisor = -1,
                           .commands = -1,
-                          .drained = -1,
                           .coverage = -1,
                           .lock = PTHREAD_MUTEX_INITIALIZER,
                           .over = true,

@@ -1,13 +1,12 @@
-/* One wait of 1,000 seconds, of the kind that is named, which only SIGTERM may end. For "socket"
-   and "ring" it waits out a short limit, amid ignored signals that come far more often. */
-#include "target.h"
+/* One wait of 1,000 seconds, of the kind that is named, which only SIGTERM may end. For "socket",
+   "ring" and "submission" it waits out a short limit, amid ignored signals that come far more
+   often. */
+#include "ring.h"
 
 #include <errno.h>
-#include <linux/io_uring.h>
 #include <string.h>
 #include <sys/epoll.h>
 #include <sys/socket.h>
-#include <sys/syscall.h>
 #include <time.h>
 
 PROBED void idle(void)
@@ -32,15 +31,26 @@ static void wait_on_socket(void)
     EXPECT(recv(pair[0], &byte, 1, 0) < 0 && errno == EAGAIN);
 }
 
-static void wait_on_ring(void)
+static long enter_ring(int submissions)
 {
     struct timespec limit = {0, 300000000};
     struct io_uring_getevents_arg arguments = {.ts = (unsigned long)&limit};
-    long ring = syscall(SYS_io_uring_setup, 1, &(struct io_uring_params){0});
-    EXPECT(ring >= 0);
-    EXPECT(syscall(SYS_io_uring_enter, ring, 0, 1, IORING_ENTER_GETEVENTS | IORING_ENTER_EXT_ARG,
-                   &arguments, sizeof arguments) < 0 &&
-           errno == ETIME);
+    struct ring ring = ring_open();
+    int silent[2];
+    EXPECT(pipe(silent) == 0);
+    ring_add_poll(&ring, silent[0]);
+    return syscall(SYS_io_uring_enter, ring.descriptor, submissions, 1,
+                   IORING_ENTER_GETEVENTS | IORING_ENTER_EXT_ARG, &arguments, sizeof arguments);
+}
+
+static void wait_on_ring(void)
+{
+    EXPECT(enter_ring(0) < 0 && errno == ETIME);
+}
+
+static void submit_and_wait(void)
+{
+    EXPECT(enter_ring(1) == 1);
 }
 
 static void amid_signals(void (*wait)(void))
@@ -66,6 +76,8 @@ int main(int count, char **words)
         amid_signals(wait_on_socket);
     else if (count > 1 && strcmp(words[1], "ring") == 0)
         amid_signals(wait_on_ring);
+    else if (count > 1 && strcmp(words[1], "submission") == 0)
+        amid_signals(submit_and_wait);
     else if (count > 1 && strcmp(words[1], "epoll") == 0)
         EXPECT(epoll_wait(epoll_create1(0), &event, 1, 1000000) < 0 && errno == EINTR);
     else
