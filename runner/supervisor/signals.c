@@ -116,6 +116,14 @@ static void on_forced_signal(struct supervisor *supervisor, struct thread *threa
     }
 }
 
+/* A stop runs no handler, and takes the thread out of ptap's code when it has begun. Held back, its
+   signal would outlast a SIGCONT that ought to cancel it. */
+static bool is_plain_stop(const struct thread *thread, int signal)
+{
+    return signal == SIGSTOP || (BIT(signal) & (BIT(SIGTSTP) | BIT(SIGTTIN) | BIT(SIGTTOU)) &&
+                                 signal_effect(thread, signal) == SIGNAL_ENDS_OR_STOPS);
+}
+
 void on_signal(struct supervisor *supervisor, struct thread *thread, int signal)
 {
     siginfo_t info = {0};
@@ -130,8 +138,8 @@ void on_signal(struct supervisor *supervisor, struct thread *thread, int signal)
     }
     wakeups_on_signal(thread, &info);
     restart_if_cut_short(thread);
-    /* SIGSTOP runs no handler, and the stop that follows takes the thread out of ptap's code. */
-    if (signal == SIGSTOP || (!thread->leaving.active && leave_now(supervisor, thread, true))) {
+    if (is_plain_stop(thread, signal) ||
+        (!thread->leaving.active && leave_now(supervisor, thread, true))) {
         thread_resume(supervisor, thread, signal);
         return;
     }
