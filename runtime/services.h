@@ -101,6 +101,12 @@ void *ptap_host_allocate(size_t size);
    may have been lost. */
 bool ptap_host_output(struct ptap_context *context, const void *records, size_t size);
 
+/* Where writers wait for the reader, they do so after the handler if they can: they then hold no
+   lock, and can stop waiting for a signal's sake at no loss. So ptap_host_output() sets the
+   context's `is_ahead` while a quarter of the buffer is left, and this is called after the handler.
+ */
+void ptap_host_await_reader(struct ptap_context *context);
+
 /* One round of waiting for a lock, with `round` counting from 0. False means give up. */
 bool ptap_host_pause(struct ptap_context *context, uint32_t round);
 

@@ -130,6 +130,14 @@ static inline void ptap_arm_if_asked(struct ptap_context *context)
     }
 }
 
+static inline void ptap_wait_if_ahead(struct ptap_context *context)
+{
+    if (PTAP_UNLIKELY(context->host.is_ahead)) {
+        context->host.is_ahead = false;
+        ptap_host_await_reader(context);
+    }
+}
+
 /* For -t: counts a hit that began at `start` cycles. */
 void ptap_count_hit(struct ptap_probe_state *state, uint64_t start);
 

@@ -252,6 +252,10 @@ bool ptap_host_pause(struct ptap_context *context, uint32_t round)
     if (round < SPIN_ROUNDS) {
         cpu_relax();
     } else if (ptap_sleep_begin(ptap_event(context))) {
+        /* The lock's owner may be waiting for the reader, as the user chose. That is no timeout,
+           except for the runner, which has to do the reading. */
+        if (!ptap_event(context)->is_own || current->flags & PF_KTHREAD)
+            ptap_wait_with_writers();
         usleep_range(SLEEP_MICROSECONDS, 2 * SLEEP_MICROSECONDS);
         ptap_sleep_end(ptap_event(context));
     } else {

@@ -37,6 +37,7 @@ struct ptap_host_context {
     uint32_t id;
     uint32_t has_registers;
     uint8_t rounds; /* of loops, since the handler last looked up from its work */
+    bool is_ahead;  /* of the output's reader */
 };
 
 static inline struct ptap_host_context *ptap_host(struct ptap_context *context)

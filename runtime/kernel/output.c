@@ -8,6 +8,7 @@
 static DEFINE_RAW_SPINLOCK(ring_lock);
 static char *ring_bytes;
 static uint64_t ring_size, ring_head, ring_tail;
+static atomic_t stuck_handlers; /* that wait for room, and may hold locks */
 
 int ptap_ring_start(void)
 {
@@ -83,9 +84,37 @@ static bool await_room(struct ptap_event *event, size_t size)
     if (!may_wait_for_room(event) || !ptap_sleep_begin(event))
         return false;
     wake_up(&ptap_run.news);
+    atomic_inc(&stuck_handlers);
     wait_event_killable_timeout(ptap_run.waits, has_room(size) || !may_wait_for_room(event), HZ);
+    atomic_dec(&stuck_handlers);
     ptap_sleep_end(event);
     return true;
+}
+
+static bool is_nearly_full(void)
+{
+    return !has_room(RING_RESERVE + ring_size / 4);
+}
+
+static bool is_reader_behind(void)
+{
+    return is_nearly_full() && ptap_is_running() && !READ_ONCE(ptap_run.abandoned);
+}
+
+void ptap_host_await_reader(struct ptap_context *context)
+{
+    if (!ptap_sleep_begin(ptap_event(context)))
+        return;
+    wake_up(&ptap_run.news);
+    while (!wait_event_interruptible_timeout(ptap_run.waits, !is_reader_behind(), HZ))
+        continue;
+    ptap_sleep_end(ptap_event(context));
+}
+
+void ptap_wait_with_writers(void)
+{
+    while (atomic_read(&stuck_handlers) && is_reader_behind() && !fatal_signal_pending(current))
+        schedule_timeout_killable(HZ / 100);
 }
 
 static void keep_what_matters(const char *records, size_t size)
@@ -114,6 +143,8 @@ bool ptap_host_output(struct ptap_context *context, const void *records, size_t 
     if (event->mode != PTAP_MODE_ATOMIC && (event->is_own || ring_filled() > ring_size / 4) &&
         wq_has_sleeper(&ptap_run.news))
         wake_up(&ptap_run.news);
+    ptap_host(context)->is_ahead =
+        ptap_run.configuration.waits && !event->is_own && is_nearly_full();
     return true;
 }
 

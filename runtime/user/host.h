@@ -23,6 +23,7 @@ struct ptap_host_context {
     uint64_t *readable;     /* pages that were readable when last asked: see ptap_host_load() */
     uint32_t id;            /* never 0, and unique among live contexts: the owner of a lock */
     uint32_t has_registers; /* 0 in begin, end, error and timer handlers */
+    uint32_t is_ahead;      /* of the output's reader: see ptap_host_await_reader() */
 };
 
 static inline struct ptap_host_context *ptap_host(struct ptap_context *context)

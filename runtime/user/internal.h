@@ -35,6 +35,8 @@ HIDDEN bool ptap_is_attended(const struct ptap_thread *thread);
 HIDDEN uint32_t ptap_ask(struct ptap_context *context, enum ptap_request request, uint64_t address);
 HIDDEN void ptap_sleep_on(uint32_t *word, uint32_t value, long nanoseconds);
 HIDDEN void ptap_wake(uint32_t *word);
+/* Returns once no handler waits for room in the output, or the run is ending. */
+HIDDEN void ptap_wait_with_writers(struct ptap_context *context);
 
 static inline bool ptap_is_old(const struct ptap_thread *thread, uint64_t slot)
 {

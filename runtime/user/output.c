@@ -32,6 +32,11 @@ static void wake_reader(struct ptap_ring *ring)
     }
 }
 
+static bool is_nearly_full(const struct ptap_ring *ring, uint64_t filled)
+{
+    return filled > ring->size - ring->size / 4;
+}
+
 static inline __attribute__((always_inline)) bool
 try_to_write(struct ptap_context *context, const void *records, size_t size, uint64_t reserve)
 {
@@ -50,8 +55,10 @@ try_to_write(struct ptap_context *context, const void *records, size_t size, uin
         STORE(&ring->head, head + size);
     }
     STORE(&ring->writer, 0);
-    if (filled > ring->size / 4 || ptap_thread(context)->place == PTAP_PLACE_HELPER)
+    if (filled > ring->size / 4 || ptap_thread(context)->place == PTAP_PLACE_HELPER) {
         wake_reader(ring);
+        ptap_host(context)->is_ahead = ring->waits && is_nearly_full(ring, filled);
+    }
     return fits;
 }
 
@@ -90,8 +97,8 @@ static __attribute__((noinline)) bool write_when_there_is_room(struct ptap_conte
             keep_what_matters(context, records, size);
             return false;
         }
-        STORE(&ring->writers_asleep, 1);
-        ptap_sleep_on(&ring->writers_asleep, 1, ROOM_POLL);
+        STORE(&ring->writers_asleep, PTAP_ASLEEP_IN_HANDLER);
+        ptap_sleep_on(&ring->writers_asleep, PTAP_ASLEEP_IN_HANDLER, ROOM_POLL);
     } while (!try_to_write(context, records, size, PTAP_RING_RESERVE));
     return true;
 }
@@ -100,4 +107,28 @@ bool ptap_host_output(struct ptap_context *context, const void *records, size_t 
 {
     return try_to_write(context, records, size, PTAP_RING_RESERVE) ||
            write_when_there_is_room(context, records, size);
+}
+
+void ptap_host_await_reader(struct ptap_context *context)
+{
+    struct ptap_ring *ring = &ptap_user_host.ring;
+    const struct ptap_thread *thread = ptap_thread(context);
+    while (ptap_is_attended(thread) && !LOAD(&thread->attention)) {
+        uint32_t asleep = 0;
+        if (__atomic_compare_exchange_n(&ring->writers_asleep, &asleep, PTAP_ASLEEP_AFTER_HANDLER,
+                                        false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST))
+            asleep = PTAP_ASLEEP_AFTER_HANDLER;
+        uint64_t tail = LOAD(&ring->tail);
+        if (!is_nearly_full(ring, LOAD(&ring->head) - tail))
+            return;
+        ptap_sleep_on(&ring->writers_asleep, asleep, ROOM_POLL);
+    }
+}
+
+void ptap_wait_with_writers(struct ptap_context *context)
+{
+    struct ptap_ring *ring = &ptap_user_host.ring;
+    while (LOAD(&ring->writers_asleep) == PTAP_ASLEEP_IN_HANDLER &&
+           LOAD(&ring->head) != LOAD(&ring->tail) && ptap_is_attended(ptap_thread(context)))
+        ptap_sleep_on(&ring->writers_asleep, PTAP_ASLEEP_IN_HANDLER, ROOM_POLL);
 }

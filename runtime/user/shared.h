@@ -231,6 +231,12 @@ struct ptap_ring {
     uint32_t reader_asleep, writers_asleep; /* futexes */
 };
 
+/* What `writers_asleep` holds, unless it is 0. */
+enum ptap_sleepers {
+    PTAP_ASLEEP_AFTER_HANDLER = 1,
+    PTAP_ASLEEP_IN_HANDLER, /* one at least, which may hold locks */
+};
+
 /* The last bytes of the ring are kept for warnings and errors. */
 #define PTAP_RING_RESERVE (64 * 1024)
 

@@ -94,9 +94,12 @@ bool ptap_host_pause(struct ptap_context *context, uint32_t round)
     if (ptap_thread(context)->finish && round >= YIELD_ROUNDS)
         ptap_thread(context)->finish();
     uint32_t never = 0;
-    if (round < YIELD_ROUNDS)
+    if (round < YIELD_ROUNDS) {
         ptap_call_kernel(PTAP_CALL_SCHED_YIELD, 0, 0, 0, 0);
-    else
+    } else {
+        /* The lock's owner may be waiting for the reader, as the user chose. That is no timeout. */
+        ptap_wait_with_writers(context);
         ptap_sleep_on(&never, 0, SLEEP_NANOSECONDS);
+    }
     return round < SLEEP_ROUNDS && !(LOAD(&ptap_user_host.gate) & OWNER_DIED);
 }

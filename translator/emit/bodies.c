@@ -261,6 +261,8 @@ static void emit_handler(struct emitter *emitter, const struct handler *handler)
     }
     if (handler->affected.count)
         line(emitter, "ptap_arm_if_asked(context);");
+    if (emitter->body->must_finish)
+        line(emitter, "ptap_wait_if_ahead(context);");
 }
 
 static void add_handler(struct emitter *emitter, struct text *output, const struct handler *handler)
