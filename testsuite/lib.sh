@@ -144,6 +144,11 @@ wait_until() {
     done
 }
 
+# freeze PID: SIGSTOP, for a process that no tracer holds. Its threads run on for a while after that
+# is sent, so this returns once all have stopped.
+is_frozen() { ! grep -qs '^State:.[^TZX]' "/proc/$1/task/"*/status; }
+freeze() { kill -STOP "$1" && wait_until is_frozen "$1"; }
+
 # become_ordinary: sets the array $ordinary to words that run a command without privilege: none for
 # an ordinary user. For root they make it nobody, who is given $scratch and, as $PTAP, a copy of
 # ptap, since the build may lie where only root can read.

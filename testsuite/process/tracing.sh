@@ -107,8 +107,7 @@ has_gone() {
 # kill_tracer: SIGKILL for the front end alone. Returns once the supervisor has let $target go.
 kill_tracer() {
     local supervisor
-    kill -STOP "$tracer" # so that it starts nothing more
-    wait_until has_state "$tracer" TZ
+    freeze "$tracer" # so that it starts nothing more
     supervisor=$(children_of "$tracer")
     kill -KILL "$tracer"
     wait "$tracer" 2>/dev/null
