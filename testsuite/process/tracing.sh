@@ -75,7 +75,7 @@ fingerprint() {
         start=$((16#${range%-*})) end=$((16#${range#*-}))
         echo "$range $mode $(dd if="/proc/$1/mem" bs=4096 skip=$((start / 4096)) \
             count=$(((end - start) / 4096)) status=none | cksum)"
-    done <"/proc/$1/maps"
+    done <<<"$(<"/proc/$1/maps")" # read seeks, and the file may change meanwhile
 }
 
 # run_attached COMMAND ARGUMENT...: as `run ptap -c COMMAND ARGUMENT...`, but ptap attaches to the
