@@ -34,6 +34,8 @@ void process_move(struct supervisor *supervisor, struct thread *thread, struct s
 /* `parent` is the space that it was forked from, or NULL. */
 struct space *space_add(struct supervisor *supervisor, pid_t owner, pid_t task,
                         const struct space *parent);
+/* The thread through which its memory was opened may have been exiting. Returns whether it was. */
+bool space_reopen_if_closed(struct space *space, pid_t task);
 /* A thread through which /proc shows the space, or 0. */
 pid_t space_task(const struct space *space);
 /* From the map as it was last read; or NULL. */

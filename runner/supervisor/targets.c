@@ -89,6 +89,8 @@ static int seize_new_threads(struct supervisor *supervisor, pid_t pid, struct pr
             (*process)->space->attached = true;
             (*process)->in_target_set = pid == supervisor->target;
             process_describe(supervisor, *process, *tid);
+        } else if (space_reopen_if_closed((*process)->space, *tid)) {
+            process_describe(supervisor, *process, *tid);
         }
         struct task_status status;
         struct thread *thread = thread_add(supervisor, *process, *tid);

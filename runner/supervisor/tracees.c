@@ -201,14 +201,30 @@ static void inherit(struct space *space, const struct space *parent)
     space->traces_syscalls = parent->traces_syscalls;
 }
 
-struct space *space_add(struct supervisor *supervisor, pid_t owner, pid_t task,
-                        const struct space *parent)
+static int open_memory(pid_t task)
 {
     char path[64];
     snprintf(path, sizeof path, "/proc/%d/mem", task);
+    return open(path, O_RDWR | O_CLOEXEC);
+}
+
+/* Some kernels open the file of a thread that has no memory left, and then read nothing. */
+bool space_reopen_if_closed(struct space *space, pid_t task)
+{
+    if (space->memory >= 0 && pread(space->memory, &(char){0}, 1, 0) != 0)
+        return false;
+    if (space->memory >= 0)
+        close(space->memory);
+    space->memory = open_memory(task);
+    return true;
+}
+
+struct space *space_add(struct supervisor *supervisor, pid_t owner, pid_t task,
+                        const struct space *parent)
+{
     struct space *space = memory_allocate(sizeof *space);
     *space = (struct space){.owner = owner,
-                            .memory = open(path, O_RDWR | O_CLOEXEC),
+                            .memory = open_memory(task),
                             .id = ++supervisor->last_space_id,
                             .executable = PTAP_NONE,
                             .cache.generation = 1,
