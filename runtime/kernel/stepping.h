@@ -22,6 +22,7 @@ struct ptap_stepper {
     struct rcu_head rcu;
     struct task_struct *task;
     struct callback_head work;
+    raw_spinlock_t summoning;
     int is_queued;      /* until the work has ended */
     bool is_active;     /* its traps are of interest */
     uint64_t chosen_in; /* the address space in which it called trace_thread(1), or 0 */

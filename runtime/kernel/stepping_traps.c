@@ -62,6 +62,7 @@ struct ptap_stepper *ptap_stepper_for(struct task_struct *task)
     if (stepper || !(added = kzalloc(sizeof *added, GFP_ATOMIC | __GFP_NOWARN)))
         return stepper;
     added->work.func = run_stepper;
+    raw_spin_lock_init(&added->summoning);
     spin_lock(&steppers_lock);
     stepper = ptap_stepper_of(task);
     if (!stepper && are_traps_open) {
@@ -74,16 +75,22 @@ struct ptap_stepper *ptap_stepper_for(struct task_struct *task)
     return stepper;
 }
 
+/* A thread that finds its work queued goes on without the flag. So it must wait, by the lock, for
+   another processor that is part of the way through queueing it. */
 void ptap_stepper_summon(struct ptap_stepper *stepper)
 {
+    unsigned long interrupts;
     rcu_read_lock();
-    if (READ_ONCE(are_traps_open) && !xchg(&stepper->is_queued, 1)) {
+    raw_spin_lock_irqsave(&stepper->summoning, interrupts);
+    if (READ_ONCE(are_traps_open) && !smp_load_acquire(&stepper->is_queued)) {
+        WRITE_ONCE(stepper->is_queued, 1);
         if (!READ_ONCE(has_summoned))
             WRITE_ONCE(has_summoned, true);
         WRITE_ONCE(stepper->is_active, true);
         if (!ptap_work_push(stepper->task, &stepper->work))
             smp_store_release(&stepper->is_queued, 0);
     }
+    raw_spin_unlock_irqrestore(&stepper->summoning, interrupts);
     rcu_read_unlock();
 }
 

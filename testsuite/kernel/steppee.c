@@ -1,5 +1,6 @@
 /* A program to be stepped. It does what could show it the trap flag, and fails if that does. */
 #include <pthread.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
@@ -68,6 +69,30 @@ static void run_until_ended(void)
         pthread_join(threads[index], NULL);
 }
 
+static void *count_on(void *processor)
+{
+    cpu_set_t set = {0};
+    long calls = 0;
+    CPU_SET((long)processor, &set);
+    sched_setaffinity(0, sizeof set, &set);
+    for (; !is_ending; calls++)
+        eight();
+    return (void *)calls;
+}
+
+static void count_on_each_processor(void)
+{
+    pthread_t thread;
+    void *other_calls;
+    printf("%d ready\n", getpid());
+    fflush(stdout);
+    pthread_create(&thread, NULL, count_on, (void *)1);
+    long calls = (long)count_on(0);
+    pthread_join(thread, &other_calls);
+    flags();
+    printf("%ld\n", calls + (long)other_calls);
+}
+
 static void count_among_signals(void)
 {
     long calls = 0;
@@ -91,6 +116,8 @@ int main(int count, char **words)
     sigaction(SIGTRAP, &action, NULL);
     if (count > 1 && strcmp(words[1], "count") == 0)
         count_among_signals();
+    else if (count > 1 && strcmp(words[1], "everywhere") == 0)
+        count_on_each_processor();
     else
         run_until_ended();
     return has_seen_flag + 2 * (traps != 0);
