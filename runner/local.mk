@@ -91,6 +91,7 @@ libptap_a_SOURCES += \
 	runner/supervisor/sleepers.c \
 	runner/supervisor/state.h \
 	runner/supervisor/steps.c \
+	runner/supervisor/strays.c \
 	runner/supervisor/supervisor.c \
 	runner/supervisor/switches.c \
 	runner/supervisor/targets.c \

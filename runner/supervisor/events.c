@@ -98,6 +98,9 @@ static void on_stop(struct supervisor *supervisor, struct thread *thread, int st
 static void on_report(struct supervisor *supervisor, pid_t tid, int status)
 {
     struct thread *thread = thread_find(supervisor, tid);
+    /* A stray has more to report only if it is killed. */
+    if (!thread)
+        strays_take(supervisor, tid, &(struct report){0});
     if (!WIFSTOPPED(status)) {
         if (tid == supervisor->target && supervisor->options->command)
             launch_on_exit(supervisor, status);
@@ -110,7 +113,7 @@ static void on_report(struct supervisor *supervisor, pid_t tid, int status)
     } else if (status >> 16 == PTRACE_EVENT_EXIT) {
         ptrace(PTRACE_DETACH, tid, 0, 0);
     } else {
-        VECTOR_PUSH(&supervisor->strays, {tid, status, clock_nanoseconds()});
+        strays_add(supervisor, tid, status);
     }
 }
 

@@ -74,12 +74,9 @@ static void adopt(struct supervisor *supervisor, struct thread *creator, pid_t t
         shared->in_cache = source->in_cache;
         shared->chosen = source->chosen && process != creator->process;
     }
-    VECTOR_EACH (stray, &supervisor->strays)
-        if (stray->tid == tid) {
-            VECTOR_PUSH(&supervisor->postponed, *stray);
-            VECTOR_DROP(&supervisor->strays, stray);
-            break;
-        }
+    struct report stray;
+    if (strays_take(supervisor, tid, &stray))
+        VECTOR_PUSH(&supervisor->postponed, stray);
 }
 
 void on_clone(struct supervisor *supervisor, struct thread *thread, int event)
@@ -90,25 +87,6 @@ void on_clone(struct supervisor *supervisor, struct thread *thread, int event)
     /* It cannot be stopped until its child execs, and by then the stubs may be gone. */
     thread->in_vfork = event == PTRACE_EVENT_VFORK && leave_now(supervisor, thread, false);
     thread_resume(supervisor, thread, 0);
-}
-
-/* A new thread whose creator was killed before it could say so has nobody to be like. */
-void strays_let_go(struct supervisor *supervisor, uint64_t before)
-{
-    for (size_t index = supervisor->strays.count; index-- > 0;) {
-        struct report *stray = &supervisor->strays.items[index];
-        struct machine machine;
-        if (stray->time >= before)
-            continue;
-        if (machine_read(stray->tid, &machine) &&
-            machine_context(&machine) - supervisor->commons->base < supervisor->commons->size) {
-            machine_set_context(&machine,
-                                (uint64_t)commons_context(supervisor->commons, SLOT_PASS_THROUGH));
-            machine_write(stray->tid, &machine);
-        }
-        ptrace(PTRACE_DETACH, stray->tid, 0, 0);
-        VECTOR_DROP(&supervisor->strays, stray);
-    }
 }
 
 void exec_advance(struct supervisor *supervisor, struct thread *thread)
@@ -188,6 +166,7 @@ static void note_exit(struct supervisor *supervisor, struct thread *thread, bool
 
 void on_exit_stop(struct supervisor *supervisor, struct thread *thread)
 {
+    supervisor->lost_creators += machine_is_cloning(thread_machine(thread));
     note_exit(supervisor, thread, is_in_handler(supervisor, thread));
     thread_resume(supervisor, thread, 0);
 }
@@ -195,6 +174,7 @@ void on_exit_stop(struct supervisor *supervisor, struct thread *thread)
 void on_death(struct supervisor *supervisor, struct thread *thread)
 {
     thread->stopped = false;
+    supervisor->lost_creators += thread->exit_stage == EXIT_NOT_YET;
     note_exit(supervisor, thread, true);
     thread_forget(supervisor, thread);
 }

@@ -151,6 +151,12 @@ void machine_set_call_result(struct machine *machine, long result)
     machine->registers.rax = result;
 }
 
+bool machine_is_cloning(const struct machine *machine)
+{
+    long number = machine_call_number(machine);
+    return number == SYS_clone || number == SYS_clone3 || number == SYS_fork || number == SYS_vfork;
+}
+
 uint64_t machine_clone_flags(const struct machine *machine, int memory)
 {
     uint64_t flags = machine->registers.rdi;

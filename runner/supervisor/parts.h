@@ -76,7 +76,15 @@ void on_death(struct supervisor *supervisor, struct thread *thread);
 void exit_advance(struct supervisor *supervisor, struct thread *thread);
 /* Gives a thread that has called exec its new space, once the old one has had its last event. */
 void exec_advance(struct supervisor *supervisor, struct thread *thread);
-void strays_let_go(struct supervisor *supervisor, uint64_t before);
+
+/* strays.c: new threads whose creator has not reported them yet. */
+
+void strays_add(struct supervisor *supervisor, pid_t tid, int status);
+/* False if the thread is not one of them. Otherwise it no longer is. */
+bool strays_take(struct supervisor *supervisor, pid_t tid, struct report *report);
+/* Lets go of those that have waited too long, with a warning. */
+void strays_review(struct supervisor *supervisor, uint64_t now);
+void strays_let_go(struct supervisor *supervisor);
 
 /* leave.c: getting a thread out of ptap's code. */
 

@@ -297,6 +297,7 @@ struct supervisor {
     VECTOR(struct space *) spaces;
     VECTOR(struct report) postponed; /* heard of in the middle of something else */
     VECTOR(struct report) strays;    /* new threads whose creator has not reported them yet */
+    size_t lost_creators;            /* threads that died, and may have had one to report */
     numbers free_slots, free_process_slots;
     uint32_t process_slots; /* that have ever been used */
     uint64_t last_space_id;

@@ -143,7 +143,7 @@ static void serve(struct supervisor *supervisor)
         if (now >= tick) {
             tick = now + TICK;
             targets_review(supervisor);
-            strays_let_go(supervisor, now - LAST_WAIT);
+            strays_review(supervisor, now);
             arming_retire(supervisor);
         }
         switches_serve(supervisor);
@@ -175,7 +175,7 @@ static void let_everything_go(struct supervisor *supervisor)
             break;
         events_wait(supervisor, deadline);
     }
-    strays_let_go(supervisor, UINT64_MAX);
+    strays_let_go(supervisor);
 }
 
 static uint64_t patience(void)
