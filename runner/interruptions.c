@@ -80,7 +80,9 @@ static void *mind(void *unused)
         uint64_t now = clock_nanoseconds();
         if (is_first)
             asked = now;
-        if (is_request && !deadline && now - asked > SAME_REQUEST) {
+        /* One hangup comes from both the shell and the kernel, and leaves nobody to be impatient.
+         */
+        if (is_request && signal != SIGHUP && !deadline && now - asked > SAME_REQUEST) {
             deadline = now + LAST_SECONDS * 1000000000ULL;
             alarm(LAST_SECONDS + SECONDS_TO_REPORT);
         }
