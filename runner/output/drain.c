@@ -2,7 +2,6 @@
    before they are looked at, and nothing in them is a pointer or a path. */
 #include "runner/output/front.h"
 #include "runner/snapshots/snapshots.h"
-#include "support/clock.h"
 #include "support/file.h"
 
 #include <errno.h>
@@ -10,17 +9,19 @@
 
 #define SHORTEST_NAP 500000
 #define LONGEST_NAP 20000000
-#define IMAGE_PATIENCE 1000000000ULL
 
 enum {
     CHUNK_SIZE = 2 * PTAP_OUTPUT_MAX,
     LEAST_BATCH = PTAP_OUTPUT_MAX,
     MOST_WARNINGS_REMEMBERED = 10000,
+    /* Some two seconds. By the clock, the time that ptap was stopped would count too. */
+    NAPS_FOR_IMAGE = 4000,
 };
 
 static void take_message(struct front *front, struct message *message)
 {
     if (message->kind == MESSAGE_OBJECT || message->kind == MESSAGE_IMAGE) {
+        front->images_unreliable &= message->kind != MESSAGE_IMAGE;
         names_learn(&front->names, message);
         return;
     }
@@ -57,14 +58,13 @@ static void nap(struct front *front, int64_t nanoseconds)
 static void await_image(struct front *front, const struct ptap_stack_record *stack)
 {
     /* The supervisor sent the image first, but it may still be on its way. */
-    for (uint64_t deadline = 0;
-         stack->image > front->names.images.count && !front->images_unreliable;) {
-        deadline = deadline ? deadline : clock_nanoseconds() + IMAGE_PATIENCE;
+    for (unsigned naps = 0; stack->image > front->names.images.count && !front->images_unreliable;
+         naps++) {
         SHARED_SET(front->session->commons.host->ring.reader_asleep, 1);
         bool over = take_messages(front);
         if (stack->image <= front->names.images.count)
             break;
-        front->images_unreliable = over || clock_nanoseconds() > deadline;
+        front->images_unreliable = over || naps == NAPS_FOR_IMAGE;
         nap(front, SHORTEST_NAP);
     }
 }
