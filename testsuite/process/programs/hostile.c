@@ -11,6 +11,7 @@
 enum {
     PAGE = 4096,
     MOST_PAGES = 1 << 16,
+    MOST_STATUS_OFFSET = 1 << 20,
     ROUNDS = 200,
 };
 
@@ -194,8 +195,9 @@ static void sit_on_handler_stack(void)
 static void deny_the_end(void)
 {
     struct ptap_status *status = (void *)code_end;
+    const char *limit = code_end + MOST_STATUS_OFFSET;
     while (status->phase != PTAP_PHASE_RUNNING || status->suppressed_errors != 7)
-        status = (void *)((char *)status + sizeof(uint64_t));
+        status = (void *)((char *)status < limit ? (char *)status + sizeof(uint64_t) : code_end);
     say_done();
     for (;;)
         *(volatile uint32_t *)&status->phase = PTAP_PHASE_RUNNING;
