@@ -108,6 +108,17 @@ static inline bool ptap_tracepoint_may_sleep(void)
 #define PTAP_WORKER_FLAGS (PF_KTHREAD | PF_IO_WORKER)
 #endif
 
+/* Whether this memory is of a child that has not been woken yet. The caller holds the RCU lock. */
+static inline bool ptap_is_being_forked(const struct mm_struct *memory)
+{
+#ifdef CONFIG_MEMCG
+    const struct task_struct *owner = rcu_dereference(memory->owner);
+    return owner && smp_load_acquire(&owner->__state) & TASK_NEW;
+#else
+    return false;
+#endif
+}
+
 /* Where a task's floating-point and vector registers are saved. */
 static inline struct fpu *ptap_task_fpu(struct task_struct *task)
 {

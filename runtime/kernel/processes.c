@@ -73,6 +73,13 @@ static bool uses_memory(const struct ptap_process *process, const struct mm_stru
     return false;
 }
 
+/* A child has its copy of the code before it has a record. It shares its parent's open program. */
+static bool may_be_parent(const struct ptap_process *process, const struct mm_struct *memory)
+{
+    return process->in_target_set &&
+           READ_ONCE(process->program) == rcu_access_pointer(memory->exe_file);
+}
+
 static bool is_traced_memory(const struct mm_struct *memory, int64_t number)
 {
     if (traces_everyone && !number)
@@ -81,8 +88,12 @@ static bool is_traced_memory(const struct mm_struct *memory, int64_t number)
     unsigned bucket;
     bool found = false;
     rcu_read_lock();
-    hash_for_each_rcu(processes, bucket, process, link) found =
-        found || ((!number || process->number == number) && uses_memory(process, memory));
+    bool is_newborn = !number && ptap_is_being_forked(memory);
+    hash_for_each_rcu(processes, bucket, process, link)
+    {
+        found = found || (is_newborn && may_be_parent(process, memory)) ||
+                ((!number || process->number == number) && uses_memory(process, memory));
+    }
     rcu_read_unlock();
     return found;
 }
@@ -168,7 +179,7 @@ static void put_process(struct ptap_process *process)
 }
 
 /* Returns the record, which may be one that was there; or NULL if the process is dying. */
-static struct ptap_process *add_process(struct task_struct *task, bool in_target_set)
+static struct ptap_process *add_process(struct task_struct *task, bool has_parent_in_target_set)
 {
     struct ptap_process *process = kzalloc(sizeof *process, GFP_ATOMIC | __GFP_NOWARN);
     if (!process) {
@@ -181,7 +192,7 @@ static struct ptap_process *add_process(struct task_struct *task, bool in_target
     process->pid = get_pid(task_tgid(task));
     process->number = pid_nr_ns(process->pid, ptap_run.pid_namespace);
     process->parent_number = task_ppid_nr_ns(task, ptap_run.pid_namespace);
-    process->in_target_set = in_target_set;
+    process->in_target_set = has_parent_in_target_set || process->pid == ptap_run.target;
     process->launching = process->pid == ptap_run.target && ptap_run.configuration.launches;
     learn_program(process, task);
     spin_lock(&processes_lock);
@@ -217,8 +228,7 @@ void ptap_processes_start(void)
     smp_store_mb(traces_everyone, has_open_scope && !ptap_run.target);
     struct task_struct *task;
     rcu_read_lock();
-    for_each_process(task) if (is_chosen(task))
-        add_process(task, task_tgid(task) == ptap_run.target);
+    for_each_process(task) if (is_chosen(task)) add_process(task, false);
     rcu_read_unlock();
 }
 
