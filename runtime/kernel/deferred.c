@@ -18,11 +18,12 @@ static bool has_deferred;
    until the task closes it, which is after it has set PF_EXITING. */
 bool ptap_work_push(struct task_struct *task, struct callback_head *work)
 {
+    struct callback_head *first;
     do {
-        work->next = smp_load_acquire(&task->task_works);
+        work->next = first = smp_load_acquire(&task->task_works);
         if (READ_ONCE(task->flags) & PF_EXITING)
             return false;
-    } while (cmpxchg(&task->task_works, work->next, work) != work->next);
+    } while (cmpxchg(&task->task_works, first, work) != first);
     set_notify_resume(task);
     return true;
 }

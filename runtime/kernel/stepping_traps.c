@@ -226,18 +226,20 @@ static void free_stepper(struct ptap_stepper *stepper)
     kfree_rcu(stepper, rcu);
 }
 
-/* A task that is dead has run its work, and takes no more. */
+/* A task that is dead has run its work, and takes no more. Once the traps are closed, the table is
+   ptap_traps_finish()'s alone. */
 void ptap_steppers_reap(void)
 {
     struct ptap_stepper *stepper;
     struct hlist_node *next;
     unsigned bucket;
     spin_lock(&steppers_lock);
-    hash_for_each_safe(steppers, bucket, next, stepper, link)
-    {
-        if (READ_ONCE(stepper->task->exit_state) && !smp_load_acquire(&stepper->is_queued))
-            free_stepper(stepper);
-    }
+    if (are_traps_open)
+        hash_for_each_safe(steppers, bucket, next, stepper, link)
+        {
+            if (READ_ONCE(stepper->task->exit_state) && !smp_load_acquire(&stepper->is_queued))
+                free_stepper(stepper);
+        }
     spin_unlock(&steppers_lock);
 }
 
