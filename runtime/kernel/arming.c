@@ -15,6 +15,7 @@ static bool *armed_probes;
 static atomic_t arming_asked;
 static int arming_served;
 static unsigned arming_changes;
+static int has_lost_patience;
 
 bool ptap_is_armed(const struct ptap_site *site)
 {
@@ -26,13 +27,30 @@ unsigned ptap_arming_changes(void)
     return smp_load_acquire(&arming_changes);
 }
 
+void ptap_note_impatience(void)
+{
+    WRITE_ONCE(has_lost_patience, true);
+}
+
+static void report_troubles(void)
+{
+    ptap_files_report_changes();
+    if (xchg(&has_lost_patience, false))
+        ptap_report(PTAP_RECORD_WARNING,
+                    "a thread has gone on after waiting too long for ptap to place probes or read "
+                    "a file, so events or frames may be missing");
+}
+
 bool ptap_arming_await(void)
 {
     int ticket = atomic_inc_return(&arming_asked);
     wake_up(&keeper_work);
-    return wait_event_killable_timeout(ptap_run.waits,
-                                       READ_ONCE(arming_served) - ticket >= 0 || !ptap_is_running(),
-                                       ARMING_PATIENCE) > 0;
+    long left = wait_event_killable_timeout(
+        ptap_run.waits, READ_ONCE(arming_served) - ticket >= 0 || !ptap_is_running(),
+        ARMING_PATIENCE);
+    if (!left)
+        ptap_note_impatience();
+    return left > 0;
 }
 
 /* A kprobe cannot wait: the keeper finds `wanted` at its next tick. */
@@ -107,7 +125,7 @@ static int keep(void *unused)
         if (is_due || !ptap_is_running())
             wake_up_all(&ptap_run.waits);
         ptap_heap_top_up();
-        ptap_files_report_changes();
+        report_troubles();
     }
     return 0;
 }
@@ -158,6 +176,6 @@ void ptap_arming_finish(void)
     ptap_deferrals_finish();
     ptap_stepping_finish();
     ptap_tracepoints_remove();
-    ptap_files_report_changes();
+    report_troubles();
     kvfree(armed_probes);
 }

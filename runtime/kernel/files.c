@@ -123,8 +123,10 @@ bool ptap_request_await(struct ptap_request *request)
 {
     if (!is_answered(request) && !READ_ONCE(is_runner_late) &&
         !wait_event_killable_timeout(ptap_run.waits, is_answered(request) || !ptap_is_running(),
-                                     RUNNER_PATIENCE))
+                                     RUNNER_PATIENCE)) {
         WRITE_ONCE(is_runner_late, true);
+        ptap_note_impatience();
+    }
     return smp_load_acquire(&request->state) == PTAP_REQUEST_MET;
 }
 

@@ -311,6 +311,8 @@ void ptap_notes_release(struct ptap_process *process);
 
 bool ptap_tracepoints_start(void);
 bool ptap_tracepoint_is_last(const void *data);
+/* Whether what the sites of these kinds need must be registered even while none is armed. */
+bool ptap_tracepoint_must_stay(uint32_t kinds);
 void ptap_tracepoints_update(void);
 void ptap_tracepoints_remove(void);
 
@@ -341,6 +343,8 @@ bool ptap_arming_start(void);
 /* Removes them, and waits for the handlers that are running. */
 void ptap_arming_finish(void);
 bool ptap_is_armed(const struct ptap_site *site);
+/* A thread has gone on without what it was waiting for. The keeper warns of that. */
+void ptap_note_impatience(void);
 /* Sleeps until what has been added or enabled is in place. False if that took too long. */
 bool ptap_arming_await(void);
 /* Counts the changes to what is armed. */

@@ -335,7 +335,7 @@ void ptap_stepping_update(void)
         return;
     EACH_TRACE_SITE(site)
     is_armed |= ptap_is_armed(*site);
-    ptap_traps_watch_calls(is_armed);
+    ptap_traps_watch_calls(is_armed || ptap_tracepoint_must_stay(STEPPING_KINDS));
     mod_delayed_work(system_wq, &round_up_work, 0);
 }
 

@@ -1,8 +1,12 @@
 /* The kernel's tracepoints: three to follow processes, and two for system calls, which slow every
-   process down and so are registered only while a probe on them is armed. */
+   process down and so, where that is safe, are registered only while a probe on them is armed. */
 #include "runtime/kernel/internal.h"
 
 #include <linux/compat.h>
+
+#define TRACEPOINT_KINDS                                                                           \
+    (PTAP_KIND(PROCESS_BEGIN) | PTAP_KIND(PROCESS_END) | PTAP_KIND(THREAD_BEGIN) |                 \
+     PTAP_KIND(THREAD_END) | PTAP_KIND(SYSCALL) | PTAP_KIND(SYSCALL_RETURN))
 
 static struct ptap_event syscall_event(void *data, struct pt_regs *registers)
 {
@@ -105,6 +109,14 @@ bool ptap_tracepoints_start(void)
     return true;
 }
 
+/* Soon after a tracepoint has lost its last callback, giving it one waits for every reader of the
+   SRCU. A handler in another tracepoint can be such a reader while it waits for just that. */
+bool ptap_tracepoint_must_stay(uint32_t kinds)
+{
+    return PTAP_TRACEPOINTS_CAN_BE_HELD && ptap_run.kinds & kinds &&
+           ptap_run.kinds & TRACEPOINT_KINDS & ~kinds;
+}
+
 void ptap_tracepoints_update(void)
 {
     uint32_t kinds = prepares_images() ? PTAP_KIND(SYSCALL_RETURN) : 0;
@@ -112,7 +124,7 @@ void ptap_tracepoints_update(void)
     kinds |= ptap_is_armed(site) ? 1U << site->kind : 0;
     EACH_USE(use)
     if (use->kinds)
-        set_tracepoint(use, kinds & use->kinds);
+        set_tracepoint(use, kinds & use->kinds || ptap_tracepoint_must_stay(use->kinds));
 }
 
 void ptap_tracepoints_remove(void)
