@@ -87,6 +87,7 @@ libptap_a_SOURCES += \
 	runner/supervisor/samples.c \
 	runner/supervisor/seccomp.c \
 	runner/supervisor/semaphores.c \
+	runner/supervisor/sharers.c \
 	runner/supervisor/signals.c \
 	runner/supervisor/sleepers.c \
 	runner/supervisor/state.h \

@@ -4,6 +4,7 @@
 #include "support/file.h"
 
 #include <dirent.h>
+#include <linux/kcmp.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -124,6 +125,34 @@ void task_list_threads(pid_t pid, struct pids *threads)
 void task_list_processes(struct pids *processes)
 {
     list_numbers("/proc", processes);
+}
+
+void task_list_children(pid_t thread, struct pids *children)
+{
+    char name[PATH_SIZE / 2];
+    struct text text = {0};
+    snprintf(name, sizeof name, "task/%d/children", thread);
+    if (!task_read_entry(thread, name, &text))
+        return;
+    char *rest = text.bytes;
+    for (pid_t child; (child = (pid_t)strtol(rest, &rest, 10));)
+        VECTOR_PUSH(children, child);
+    text_release(&text);
+}
+
+long task_call_number(pid_t thread)
+{
+    struct text text = {0};
+    long number = task_read_entry(thread, "syscall", &text) && text.bytes[0] != 'r' /* "running" */
+                      ? strtol(text.bytes, NULL, 10)
+                      : -1;
+    text_release(&text);
+    return number;
+}
+
+bool task_shares_memory(pid_t task, pid_t other)
+{
+    return syscall(SYS_kcmp, task, other, KCMP_VM, 0, 0) == 0;
 }
 
 pid_t task_live_thread(pid_t pid)

@@ -51,9 +51,14 @@ bool task_read_entry(pid_t task, const char *name, struct text *text);
 /* Add to the list, which the caller releases. */
 void task_list_threads(pid_t pid, struct pids *threads);
 void task_list_processes(struct pids *processes);
+void task_list_children(pid_t thread, struct pids *children);
 
 /* A thread of the process that has not ended, or 0. */
 pid_t task_live_thread(pid_t pid);
+/* The system call in which the thread sleeps, or -1. */
+long task_call_number(pid_t thread);
+/* False also where the kernel will not say. */
+bool task_shares_memory(pid_t task, pid_t other);
 bool task_shares_namespace(pid_t task, const char *kind);
 /* Whether the task's first `count` seccomp filters can be taken for this process's: both are in one
    container, or descend from one process that has that many. */

@@ -166,7 +166,7 @@ static void note_exit(struct supervisor *supervisor, struct thread *thread, bool
 
 void on_exit_stop(struct supervisor *supervisor, struct thread *thread)
 {
-    supervisor->lost_creators += machine_is_cloning(thread_machine(thread));
+    supervisor->lost_creators += machine_call_clones(machine_call_number(thread_machine(thread)));
     note_exit(supervisor, thread, is_in_handler(supervisor, thread));
     thread_resume(supervisor, thread, 0);
 }

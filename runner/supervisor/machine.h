@@ -52,8 +52,8 @@ uint64_t machine_call_argument(const struct machine *machine, unsigned index);
 void machine_set_call_argument(struct machine *machine, unsigned index, uint64_t value);
 long machine_call_result(const struct machine *machine);
 void machine_set_call_result(struct machine *machine, long result);
-/* Whether the thread is in clone, clone3, fork or vfork. */
-bool machine_is_cloning(const struct machine *machine);
+/* Whether this is clone, clone3, fork or vfork. */
+bool machine_call_clones(long number);
 /* For a thread that stopped in one of those. */
 uint64_t machine_clone_flags(const struct machine *machine, int memory);
 

@@ -151,9 +151,8 @@ void machine_set_call_result(struct machine *machine, long result)
     machine->registers.rax = result;
 }
 
-bool machine_is_cloning(const struct machine *machine)
+bool machine_call_clones(long number)
 {
-    long number = machine_call_number(machine);
     return number == SYS_clone || number == SYS_clone3 || number == SYS_fork || number == SYS_vfork;
 }
 

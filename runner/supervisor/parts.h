@@ -216,6 +216,13 @@ uint64_t samples_request(struct supervisor *supervisor, uint64_t now);
 void samples_take(struct supervisor *supervisor, struct thread *thread);
 bool sample_is_for(const struct supervisor *supervisor, const struct thread *thread, uint32_t site);
 
+/* sharers.c: what else runs in the memory of a process that was attached to. */
+
+/* Waits, while the process runs, until neither its parent nor a child that is not traced does. */
+bool sharers_outwait(struct supervisor *supervisor, struct space *space, struct failure *failure);
+/* Pauses it, with the threads that it was making as it was attached to. */
+bool sharers_pause(struct supervisor *supervisor, struct space *space, struct failure *failure);
+
 /* targets.c: which processes are traced. */
 
 bool scope_has(const struct supervisor *supervisor, uint32_t scope, const struct space *space,
@@ -226,6 +233,8 @@ bool may_matter(const struct supervisor *supervisor, pid_t pid);
 uint32_t space_matters(const struct supervisor *supervisor, const struct space *space);
 bool has_process_sites(const struct module *module);
 bool target_attach(struct supervisor *supervisor, pid_t pid, struct failure *failure);
+/* Seizes the threads that have come to light since. Returns how many, or -1. */
+int targets_seize_rest(struct supervisor *supervisor, const struct space *space);
 /* Attaches to what -x and the script name by pid. */
 bool targets_attach(struct supervisor *supervisor, struct failure *failure);
 /* The process whose user the run is to serve, or 0. */

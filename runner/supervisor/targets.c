@@ -102,6 +102,13 @@ static int seize_new_threads(struct supervisor *supervisor, pid_t pid, struct pr
     return count;
 }
 
+int targets_seize_rest(struct supervisor *supervisor, const struct space *space)
+{
+    const struct thread *thread = thread_find(supervisor, space_task(space));
+    struct process *process = thread ? thread->process : NULL;
+    return process ? seize_new_threads(supervisor, process->pid, &process) : 0;
+}
+
 bool target_attach(struct supervisor *supervisor, pid_t pid, struct failure *failure)
 {
     struct task_status status;

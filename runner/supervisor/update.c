@@ -121,7 +121,12 @@ static bool needs_pause(const struct supervisor *supervisor, const struct space 
 static bool pause_and_write(struct supervisor *supervisor, struct space *space,
                             struct changes *changes, bool writes)
 {
+    struct failure failure;
     supervisor->pauses++;
+    if (space->attached && !space->loaded && !sharers_pause(supervisor, space, &failure)) {
+        space_give_up(supervisor, space, failure.message);
+        return false;
+    }
     struct thread *parked = space_pause(supervisor, space);
     bool is_stale = changes->count && mappings_confirm(supervisor, space);
     if (is_stale)
@@ -136,6 +141,7 @@ static bool pause_and_write(struct supervisor *supervisor, struct space *space,
 void space_update(struct supervisor *supervisor, struct space *space)
 {
     struct changes changes = {0};
+    struct failure failure;
     if (space->memory < 0) {
         space_give_up(supervisor, space, "it is not dumpable, so its memory is closed to ptap");
         return;
@@ -145,6 +151,11 @@ void space_update(struct supervisor *supervisor, struct space *space)
     plan_changes(supervisor, space, &changes);
     bool writes = needs_writing(supervisor, space, &changes), first = !space->loaded;
     bool pauses = writes || needs_pause(supervisor, space);
+    if (writes && first && space->attached && !sharers_outwait(supervisor, space, &failure)) {
+        space_give_up(supervisor, space, failure.message);
+        VECTOR_RELEASE(&changes);
+        return;
+    }
     if (pauses)
         sleepers_note(space);
     uint64_t start = clock_nanoseconds();
