@@ -38,8 +38,12 @@ static void make_process(enum way way)
     int status;
     if (way == BY_SPAWN)
         EXPECT(posix_spawn(&child, again[0], NULL, NULL, again, NULL) == 0);
-    else if ((child = way == BY_FORK ? fork() : vfork()) == 0) // NOLINT(*.vfork)
-        _exit((int)probed(6));                                 // NOLINT(*.Vfork)
+    else if (way == BY_FORK)
+        child = fork();
+    else
+        child = vfork(); // NOLINT(*.vfork)
+    if (child == 0)
+        _exit((int)probed(6)); // NOLINT(*.Vfork)
     EXPECT(waitpid(child, &status, 0) == child && status == W_EXITCODE(7, 0));
 }
 
