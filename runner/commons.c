@@ -53,6 +53,11 @@ uint64_t commons_base_above(pid_t pid, uint64_t base)
     return base;
 }
 
+bool commons_may_have_been_at(uint64_t address)
+{
+    return address >= LOWEST_BASE && address < HIGHEST_BASE;
+}
+
 static void *claim(struct commons *commons, uint64_t size)
 {
     void *start = (void *)(commons->base + commons->size);

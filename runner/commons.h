@@ -46,6 +46,7 @@ enum {
 uint64_t commons_choose_base(void);
 /* Moves it past whatever the process has in that stretch, such as what a killed ptap left. */
 uint64_t commons_base_above(pid_t pid, uint64_t base);
+bool commons_may_have_been_at(uint64_t address);
 
 /* `thrifty` keeps the mapping small, for a process whose address space is limited. */
 bool commons_create(struct commons *commons, const struct module *module, uint64_t ring_size,

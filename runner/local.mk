@@ -86,12 +86,14 @@ libptap_a_SOURCES += \
 	runner/supervisor/restart.c \
 	runner/supervisor/samples.c \
 	runner/supervisor/seccomp.c \
+	runner/supervisor/seizing.c \
 	runner/supervisor/semaphores.c \
 	runner/supervisor/sharers.c \
 	runner/supervisor/signals.c \
 	runner/supervisor/sleepers.c \
 	runner/supervisor/state.h \
 	runner/supervisor/steps.c \
+	runner/supervisor/stragglers.c \
 	runner/supervisor/strays.c \
 	runner/supervisor/supervisor.c \
 	runner/supervisor/switches.c \

@@ -143,9 +143,9 @@ void task_list_children(pid_t thread, struct pids *children)
 long task_call_number(pid_t thread)
 {
     struct text text = {0};
-    long number = task_read_entry(thread, "syscall", &text) && text.bytes[0] != 'r' /* "running" */
-                      ? strtol(text.bytes, NULL, 10)
-                      : -1;
+    long number = -1;
+    if (task_read_entry(thread, "syscall", &text))
+        number = text.bytes[0] == 'r' ? TASK_IS_RUNNING : strtol(text.bytes, NULL, 10);
     text_release(&text);
     return number;
 }

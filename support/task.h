@@ -55,7 +55,8 @@ void task_list_children(pid_t thread, struct pids *children);
 
 /* A thread of the process that has not ended, or 0. */
 pid_t task_live_thread(pid_t pid);
-/* The system call in which the thread sleeps, or -1. */
+/* The system call in which the thread sleeps; -1 if it sleeps in none. */
+#define TASK_IS_RUNNING (-2)
 long task_call_number(pid_t thread);
 /* False also where the kernel will not say. */
 bool task_shares_memory(pid_t task, pid_t other);

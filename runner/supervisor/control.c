@@ -42,7 +42,7 @@ void thread_interrupt(struct thread *thread)
 
 void thread_settle(struct supervisor *supervisor, struct thread *thread)
 {
-    bool loaded = thread->process->space->loaded;
+    bool loaded = thread->process->space->loaded || thread->leaving.active;
     if (thread->has_context != loaded) {
         uint64_t context = (uint64_t)commons_context(supervisor->commons, thread->slot);
         machine_set_context(thread_change(thread), loaded ? context : 0);
@@ -83,6 +83,10 @@ void thread_resume(struct supervisor *supervisor, struct thread *thread, int sig
     thread->due_signal = signal;
     if (thread->resume_due)
         return;
+    thread->missed_writing = false;
+    /* One that was stuck in the kernel during the detach may still be in ptap's code. */
+    if (space->released && !thread->leaving.active && thread->exit_stage == EXIT_NOT_YET)
+        leave_now(supervisor, thread, false);
     thread_settle(supervisor, thread);
     tracing_before_resume(supervisor, thread, signal);
     leave_trap_for_stub(thread, signal);
@@ -118,16 +122,18 @@ static bool is_stuck_in_kernel(const struct thread *thread)
 }
 
 /* A thread that waits for the helper is stopped too, and the helper may be waiting for this pause.
- */
+   Unless its child is parked, the parent in a vfork is about to come back. */
 static bool is_paused(const struct space *space, bool impatient)
 {
     bool has_parked = false, has_waiting = false;
     VECTOR_EACH (member, &space->threads) {
         const struct thread *thread = *member;
-        if (thread->gone || thread->exit_stage != EXIT_NOT_YET || thread->in_vfork)
+        if (thread->gone || thread->exit_stage != EXIT_NOT_YET)
             continue;
         has_parked |= thread->parked;
-        has_waiting |= thread->resume_due;
+        has_waiting |= thread->in_vfork ? !impatient : thread->resume_due;
+        if (thread->in_vfork)
+            continue;
         if (thread->resume_due ? space->draining
                                : !thread->parked && !(impatient && is_stuck_in_kernel(thread)))
             return false;
@@ -145,7 +151,7 @@ static void give_up_on_handlers(const struct space *space, bool for_good)
         }
 }
 
-struct thread *space_pause(struct supervisor *supervisor, struct space *space)
+void space_pause(struct supervisor *supervisor, struct space *space)
 {
     uint64_t start = clock_nanoseconds(), now = start;
     space->pausing = true;
@@ -161,6 +167,10 @@ struct thread *space_pause(struct supervisor *supervisor, struct space *space)
             give_up_on_handlers(space, now - start > supervisor->patience + LAST_PATIENCE);
         events_wait(supervisor, now + PATIENCE);
     }
+}
+
+struct thread *space_parked(const struct space *space)
+{
     struct thread *parked = NULL;
     VECTOR_EACH (thread, &space->threads)
         if ((*thread)->parked && (!parked || (*thread)->tid == space->owner))
@@ -170,7 +180,8 @@ struct thread *space_pause(struct supervisor *supervisor, struct space *space)
 
 void space_resume(struct supervisor *supervisor, struct space *space)
 {
-    space->pausing = space->draining = false;
+    space->pausing = false;
+    space->draining = space->released;
     /* Ignored signals are sent to a process for as long as its first thread is traced, and could
        cut short the calls of threads that no longer are. */
     struct thread *first = space->released ? thread_find(supervisor, space->owner) : NULL;

@@ -125,7 +125,8 @@ static bool can_stay_uncollected(const struct supervisor *supervisor, const sigi
     return info->si_code == CLD_TRAPPED && info->si_status < NSIG && thread && !thread->jobs;
 }
 
-static bool next_report(struct supervisor *supervisor, struct report *report)
+/* From the thread, or from any if that is 0. */
+static bool next_report(struct supervisor *supervisor, pid_t tid, struct report *report)
 {
     if (supervisor->postponed.count) {
         *report = supervisor->postponed.items[0];
@@ -134,7 +135,8 @@ static bool next_report(struct supervisor *supervisor, struct report *report)
         return true;
     }
     siginfo_t info = {0};
-    if (waitid(P_ALL, 0, &info, WEXITED | __WALL | WNOHANG | WNOWAIT) != 0 || !info.si_pid)
+    if (waitid(tid ? P_PID : P_ALL, tid, &info, WEXITED | __WALL | WNOHANG | WNOWAIT) != 0 ||
+        !info.si_pid)
         return false;
     *report = (struct report){.tid = info.si_pid, .status = W_STOPCODE(info.si_status)};
     return can_stay_uncollected(supervisor, &info) ||
@@ -145,8 +147,14 @@ static bool take_reports(struct supervisor *supervisor)
 {
     struct report report;
     int count = 0;
-    for (; count < BATCH && next_report(supervisor, &report); count++)
+    for (; count < BATCH && next_report(supervisor, 0, &report); count++)
         on_report(supervisor, report.tid, report.status);
+    /* The kernel tells of the youngest first, so the others get their turn only by name. */
+    for (int left = count == BATCH ? BATCH : 0; left > 0 && supervisor->threads.count; left--) {
+        pid_t tid = supervisor->threads.items[supervisor->turn++ % supervisor->threads.count]->tid;
+        if (next_report(supervisor, tid, &report))
+            on_report(supervisor, report.tid, report.status);
+    }
     return count > 0;
 }
 

@@ -174,7 +174,7 @@ static bool step_towards_goal(struct supervisor *supervisor, struct thread *thre
 
 bool leave_now(struct supervisor *supervisor, struct thread *thread, bool for_signal)
 {
-    if (!thread->has_context || thread->astray || !thread->process->space->loaded)
+    if (!thread->has_context || thread->astray)
         return true;
     const struct ptap_landmarks *marks = &supervisor->module->marks;
     struct place place;

@@ -1,5 +1,6 @@
 /* Following clone, fork, vfork, exec and exit. */
 #include "runner/supervisor/parts.h"
+#include "support/clock.h"
 
 #include <sched.h>
 #include <sys/ptrace.h>
@@ -62,6 +63,8 @@ static void adopt(struct supervisor *supervisor, struct thread *creator, pid_t t
     thread->filters = creator->filters;
     thread->filtered = creator->filtered;
     thread->is_watched = creator->is_watched;
+    if (creator->missed_writing && creator->has_context && !(flags & CLONE_VM))
+        stragglers_let_child_go(supervisor, process->space);
     /* It has inherited its creator's context, and must get its own or none. */
     thread->has_context = creator->has_context && !process->space->loaded;
     if (thread->slot != SLOT_PASS_THROUGH) {
@@ -113,6 +116,8 @@ void on_exec(struct supervisor *supervisor, pid_t pid)
 {
     struct thread *thread = thread_find(supervisor, event_task(pid));
     struct thread *leader = thread_find(supervisor, pid);
+    /* One that was seized in the middle of the call may be known by its new id. */
+    thread = thread ? thread : leader;
     if (!thread) {
         ptrace(PTRACE_CONT, pid, 0, 0);
         return;
@@ -166,7 +171,8 @@ static void note_exit(struct supervisor *supervisor, struct thread *thread, bool
 
 void on_exit_stop(struct supervisor *supervisor, struct thread *thread)
 {
-    supervisor->lost_creators += machine_call_clones(machine_call_number(thread_machine(thread)));
+    if (machine_call_clones(machine_call_number(thread_machine(thread))))
+        supervisor->creator_lost = clock_nanoseconds();
     note_exit(supervisor, thread, is_in_handler(supervisor, thread));
     thread_resume(supervisor, thread, 0);
 }
@@ -174,7 +180,8 @@ void on_exit_stop(struct supervisor *supervisor, struct thread *thread)
 void on_death(struct supervisor *supervisor, struct thread *thread)
 {
     thread->stopped = false;
-    supervisor->lost_creators += thread->exit_stage == EXIT_NOT_YET;
+    if (thread->exit_stage == EXIT_NOT_YET)
+        supervisor->creator_lost = clock_nanoseconds();
     note_exit(supervisor, thread, true);
     thread_forget(supervisor, thread);
 }

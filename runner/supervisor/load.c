@@ -167,6 +167,13 @@ static void leave_old_cache(const struct space *space, struct thread *thread)
         machine_move(thread_change(thread), after_call, machine_sp(machine));
 }
 
+/* The parent in a vfork that outlasts a detach keeps its context, though the commons has gone. */
+static bool is_old_context(const struct space *space, uint64_t context)
+{
+    const struct loaded_region *region = space_region_at(space, context);
+    return region ? load_is_commons(region) : commons_may_have_been_at(context);
+}
+
 static bool check_threads(struct space *space, struct failure *failure)
 {
     VECTOR_EACH (region, &space->map.regions)
@@ -177,8 +184,7 @@ static bool check_threads(struct space *space, struct failure *failure)
         const struct machine *machine = thread_machine(*thread);
         if (!machine_is_native(machine))
             return fail(failure, "it is a 32-bit program; ptap traces only 64-bit x86-64");
-        if (machine_context(machine) &&
-            !load_is_commons(space_region_at(space, machine_context(machine))))
+        if (machine_context(machine) && !is_old_context(space, machine_context(machine)))
             return fail(failure, REFUSAL_OF_GS);
         if (machine_context(machine))
             leave_old_cache(space, *thread);

@@ -52,6 +52,9 @@ uint64_t machine_call_argument(const struct machine *machine, unsigned index);
 void machine_set_call_argument(struct machine *machine, unsigned index, uint64_t value);
 long machine_call_result(const struct machine *machine);
 void machine_set_call_result(struct machine *machine, long result);
+/* For a signal handler of the supervisor's own: if it has come just before a system call of this
+   number, or before its restart, the call fails with EINTR instead. */
+void machine_cancel_own_call(void *signal_context, long number);
 /* Whether this is clone, clone3, fork or vfork. */
 bool machine_call_clones(long number);
 /* For a thread that stopped in one of those. */

@@ -6,6 +6,7 @@
 
 #include <asm/hwcap2.h>
 #include <asm/prctl.h>
+#include <errno.h>
 #include <linux/audit.h>
 #include <sched.h>
 #include <string.h>
@@ -149,6 +150,16 @@ long machine_call_result(const struct machine *machine)
 void machine_set_call_result(struct machine *machine, long result)
 {
     machine->registers.rax = result;
+}
+
+void machine_cancel_own_call(void *signal_context, long number)
+{
+    greg_t *registers = ((ucontext_t *)signal_context)->uc_mcontext.gregs;
+    const uint8_t *code = (const uint8_t *)registers[REG_RIP];
+    if (registers[REG_RAX] != number || code[0] != 0x0f || code[1] != 0x05)
+        return;
+    registers[REG_RAX] = -EINTR;
+    registers[REG_RIP] += SYSCALL_SIZE;
 }
 
 bool machine_call_clones(long number)

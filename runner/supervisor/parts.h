@@ -57,8 +57,10 @@ void thread_interrupt(struct thread *thread);
 /* Writes its registers back, with a context if the commons is loaded and without if not. */
 void thread_settle(struct supervisor *supervisor, struct thread *thread);
 void thread_resume(struct supervisor *supervisor, struct thread *thread, int signal);
-/* Returns one of the parked threads, or NULL if there is none. */
-struct thread *space_pause(struct supervisor *supervisor, struct space *space);
+/* Parks all its threads but those that are stuck in the kernel. */
+void space_pause(struct supervisor *supervisor, struct space *space);
+/* One of the parked threads, or NULL if there is none. */
+struct thread *space_parked(const struct space *space);
 void space_resume(struct supervisor *supervisor, struct space *space);
 
 /* events.c */
@@ -221,7 +223,22 @@ bool sample_is_for(const struct supervisor *supervisor, const struct thread *thr
 /* Waits, while the process runs, until neither its parent nor a child that is not traced does. */
 bool sharers_outwait(struct supervisor *supervisor, struct space *space, struct failure *failure);
 /* Pauses it, with the threads that it was making as it was attached to. */
-bool sharers_pause(struct supervisor *supervisor, struct space *space, struct failure *failure);
+bool sharers_pause(struct supervisor *supervisor, struct space *space, bool writes,
+                   struct failure *failure);
+
+/* stragglers.c: threads that a pause cannot stop. */
+
+/* Pauses a space that is to be written. Returns a thread that is stuck in a clone, or 0. */
+pid_t stragglers_pause(struct supervisor *supervisor, struct space *space);
+void stragglers_note_writing(const struct space *space);
+/* For the new space that a thread has made which missed the writing. */
+void stragglers_let_child_go(struct supervisor *supervisor, struct space *space);
+
+/* seizing.c: taking hold of running threads. */
+
+/* Returns -1 if one is refused, and more than 0 if there may be more to seize. Otherwise `process`
+   is set, to NULL if no thread is held. */
+int seize_new_threads(struct supervisor *supervisor, pid_t pid, struct process **process);
 
 /* targets.c: which processes are traced. */
 
@@ -233,8 +250,8 @@ bool may_matter(const struct supervisor *supervisor, pid_t pid);
 uint32_t space_matters(const struct supervisor *supervisor, const struct space *space);
 bool has_process_sites(const struct module *module);
 bool target_attach(struct supervisor *supervisor, pid_t pid, struct failure *failure);
-/* Seizes the threads that have come to light since. Returns how many, or -1. */
-int targets_seize_rest(struct supervisor *supervisor, const struct space *space);
+/* Returns whether they have changed. */
+bool targets_note_filters(struct thread *thread, const struct task_status *status);
 /* Attaches to what -x and the script name by pid. */
 bool targets_attach(struct supervisor *supervisor, struct failure *failure);
 /* The process whose user the run is to serve, or 0. */
@@ -380,6 +397,8 @@ bool patches_reserve(struct injection *injection, struct space *space,
 void patches_apply(struct supervisor *supervisor, struct space *space,
                    const struct changes *changes);
 void patches_remove(struct supervisor *supervisor, struct space *space);
+/* For a space whose patches are not known: all that may have one is made what its file has. */
+void patches_wipe(struct space *space);
 /* For -v: how many instructions got a jump, a hop and a trap. */
 void patches_report(struct supervisor *supervisor, const struct space *space,
                     const struct mapping *mapping);

@@ -297,6 +297,24 @@ void patches_remove(struct supervisor *supervisor, struct space *space)
     VECTOR_RELEASE(&changes);
 }
 
+void patches_wipe(struct space *space)
+{
+    struct canvas canvas = {.space = space};
+    VECTOR_EACH (mapping, &space->mappings) {
+        mapping->active.count = 0;
+        VECTOR_EACH (unit, &mapping->object->units) {
+            uint64_t start = mapping->bias + unit->start;
+            size_t size = unit->end - unit->start, available = 0;
+            const uint8_t *original =
+                binary_bytes(mapping->object->binary, unit->start, &available);
+            const uint8_t *code = available >= size ? canvas_view(&canvas, start, size) : NULL;
+            if (original && code && memcmp(code, original, size) != 0)
+                canvas_write(&canvas, start, original, size);
+        }
+    }
+    canvas_finish(&canvas);
+}
+
 void patches_report(struct supervisor *supervisor, const struct space *space,
                     const struct mapping *mapping)
 {

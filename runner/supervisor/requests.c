@@ -3,6 +3,11 @@
 #include "runner/supervisor/parts.h"
 #include "runtime/user/usage.h"
 
+static bool is_update_possible(const struct space *space)
+{
+    return space->update_due && (!space->update_waits || space_parked(space));
+}
+
 void spaces_attend(struct supervisor *supervisor)
 {
     /* Pausing one space can bring news that makes another due, or adds one. */
@@ -11,7 +16,7 @@ void spaces_attend(struct supervisor *supervisor)
         for (size_t index = 0; index < supervisor->spaces.count; index++) {
             struct space *space = supervisor->spaces.items[index];
             if (space->released || !space->threads.count ||
-                !(space->release_due || space->update_due))
+                !(space->release_due || is_update_possible(space)))
                 continue;
             if (space->release_due || !is_running(supervisor))
                 space_release(supervisor, space);

@@ -6,7 +6,6 @@
 #include "support/clock.h"
 
 #define LOOK_INTERVAL MILLISECONDS(2)
-#define SHARE_OF_PATIENCE 5
 
 static pid_t find_other_process(const struct supervisor *supervisor, const struct space *space)
 {
@@ -27,52 +26,54 @@ static pid_t find_other_process(const struct supervisor *supervisor, const struc
     return found;
 }
 
-/* A pause does not wait long for a thread that cannot be woken. */
-static pid_t find_stuck_creator(const struct space *space)
+static bool refuse(pid_t other, struct failure *failure)
 {
-    VECTOR_EACH (member, &space->threads) {
-        const struct thread *thread = *member;
-        if (!thread->stopped && !thread->in_vfork && !thread->gone &&
-            thread->exit_stage == EXIT_NOT_YET &&
-            machine_call_clones(task_call_number(thread->tid)))
-            return thread->tid;
-    }
-    return 0;
-}
-
-/* False once the time is up. It starts with the first call. */
-static bool wait_a_little(struct supervisor *supervisor, uint64_t *deadline)
-{
-    uint64_t now = clock_nanoseconds();
-    *deadline = *deadline ? *deadline : now + supervisor->patience / SHARE_OF_PATIENCE;
-    if (now >= *deadline)
-        return false;
-    events_wait(supervisor, now + LOOK_INTERVAL);
-    return true;
+    return fail(failure, "it shares its memory with process %d, which probes would crash", other);
 }
 
 bool sharers_outwait(struct supervisor *supervisor, struct space *space, struct failure *failure)
 {
-    uint64_t deadline = 0;
-    for (pid_t other; (other = find_other_process(supervisor, space));)
-        if (!wait_a_little(supervisor, &deadline))
-            return fail(failure, "it shares its memory with process %d, which probes would crash",
-                        other);
+    uint64_t deadline = clock_nanoseconds() + patience_with_clones(supervisor);
+    for (pid_t other; (other = find_other_process(supervisor, space));) {
+        uint64_t now = clock_nanoseconds();
+        if (now >= deadline)
+            return refuse(other, failure);
+        events_wait(supervisor, now + LOOK_INTERVAL);
+    }
     return true;
 }
 
-bool sharers_pause(struct supervisor *supervisor, struct space *space, struct failure *failure)
+static bool has_just_cloned(const struct space *space)
 {
-    for (uint64_t deadline = 0;;) {
-        space_pause(supervisor, space);
-        pid_t creator = find_stuck_creator(space);
-        int seized = creator ? 0 : targets_seize_rest(supervisor, space);
-        if (seized < 0)
-            return fail(failure, "one of its threads cannot be traced");
-        if (!creator && !seized)
+    VECTOR_EACH (thread, &space->threads)
+        if ((*thread)->parked && machine_call_clones(machine_call_number(thread_machine(*thread))))
             return true;
-        if (creator && !wait_a_little(supervisor, &deadline))
+    return false;
+}
+
+static int seize_rest(struct supervisor *supervisor, const struct space *space)
+{
+    const struct thread *thread = thread_find(supervisor, space_task(space));
+    struct process *process;
+    return thread ? seize_new_threads(supervisor, thread->process->pid, &process) : 0;
+}
+
+bool sharers_pause(struct supervisor *supervisor, struct space *space, bool writes,
+                   struct failure *failure)
+{
+    int seized;
+    do {
+        pid_t creator = 0;
+        if (writes)
+            creator = stragglers_pause(supervisor, space);
+        else
+            space_pause(supervisor, space);
+        if (creator)
             return fail(failure, "thread %d is stuck in making a thread or process; try again",
                         creator);
-    }
+    } while ((seized = seize_rest(supervisor, space)) > 0);
+    if (seized < 0)
+        return fail(failure, "one of its threads cannot be traced");
+    pid_t other = writes && has_just_cloned(space) ? find_other_process(supervisor, space) : 0;
+    return !other || refuse(other, failure);
 }

@@ -105,6 +105,7 @@ struct space {
     uint32_t executable; /* its index among the module's objects, or PTAP_NONE */
     bool map_changed;    /* or may have */
     bool update_due;     /* its patches may not be what they should be */
+    bool update_waits;   /* for a thread that can be parked */
     bool updated;        /* at least once */
     bool release_due;    /* it is to be let go */
     bool attached;       /* it was running before ptap came */
@@ -227,6 +228,7 @@ struct thread {
     bool awaits_signal; /* it runs only to take a signal that is pending */
     bool is_watched;    /* it stops at its system calls: see wakeups.c */
     bool in_vfork;
+    bool missed_writing; /* it has not stopped since its space was written to */
     bool sigreturn_due, in_sigreturn;
     bool stackless;  /* it has no stack on which to call the trampoline */
     uint8_t arrival; /* how it has come to where it is, for when it enters the code cache */
@@ -297,7 +299,8 @@ struct supervisor {
     VECTOR(struct space *) spaces;
     VECTOR(struct report) postponed; /* heard of in the middle of something else */
     VECTOR(struct report) strays;    /* new threads whose creator has not reported them yet */
-    size_t lost_creators;            /* threads that died, and may have had one to report */
+    uint64_t creator_lost;           /* when a thread last died that may have had one to report */
+    size_t turn;                     /* among `threads`, when all keep reporting */
     numbers free_slots, free_process_slots;
     uint32_t process_slots; /* that have ever been used */
     uint64_t last_space_id;
@@ -334,6 +337,11 @@ static inline struct ptap_process *shared_process(const struct supervisor *super
 {
     return &supervisor->commons
                 ->processes[process->slot == PTAP_NONE ? SLOT_PASS_THROUGH : process->slot];
+}
+
+static inline uint64_t patience_with_clones(const struct supervisor *supervisor)
+{
+    return supervisor->patience / 5;
 }
 
 static inline bool is_running(const struct supervisor *supervisor)

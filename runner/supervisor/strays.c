@@ -41,9 +41,9 @@ void strays_review(struct supervisor *supervisor, uint64_t now)
 {
     for (size_t index = supervisor->strays.count; index-- > 0;) {
         struct report *stray = &supervisor->strays.items[index];
-        if (now < stray->time + (supervisor->lost_creators ? SHORT_WAIT : supervisor->patience))
+        bool may_be_orphan = supervisor->creator_lost + SHORT_WAIT > stray->time;
+        if (now < stray->time + (may_be_orphan ? SHORT_WAIT : supervisor->patience))
             continue;
-        supervisor->lost_creators -= supervisor->lost_creators > 0;
         say_warning(supervisor,
                     "probes do not fire in thread %d: its creator did not report it, and may have "
                     "been killed",

@@ -1,17 +1,9 @@
 /* Which processes are traced, and attaching to them. Attaching stops nothing. */
 #include "runner/supervisor/parts.h"
 
-#include <errno.h>
 #include <stdio.h>
-#include <sys/ptrace.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-enum {
-    OPTIONS = PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK |
-              PTRACE_O_TRACEVFORK | PTRACE_O_TRACEVFORKDONE | PTRACE_O_TRACEEXEC |
-              PTRACE_O_TRACEEXIT,
-};
 
 bool has_process_sites(const struct module *module)
 {
@@ -51,62 +43,13 @@ uint32_t space_matters(const struct supervisor *supervisor, const struct space *
     return kinds & ~MODULE_OWN_KINDS;
 }
 
-/* A thread that is ours already was made by one that we hold, and will be reported. */
-static bool is_beyond_seizing(pid_t tid)
-{
-    struct task_status status;
-    return !task_read_status(tid, &status, NULL) || status.state == 'Z' || status.state == 'X' ||
-           status.tracer == getpid();
-}
-
-/* Returns whether they have changed. */
-static bool note_filters(struct thread *thread, const struct task_status *status)
+bool targets_note_filters(struct thread *thread, const struct task_status *status)
 {
     unsigned before = thread->filters;
     thread->filters = status->seccomp_mode + status->seccomp_filters;
     thread->filtered = status->seccomp_mode;
     thread->process->filtering.any |= thread->filtered;
     return thread->filters != before;
-}
-
-/* Returns how many threads it seized, or -1. */
-static int seize_new_threads(struct supervisor *supervisor, pid_t pid, struct process **process)
-{
-    struct pids threads = {0};
-    int count = 0;
-    task_list_threads(pid, &threads);
-    /* The first comes last: once it is traced, ignored signals can wake any of them. */
-    for (size_t index = threads.count; index-- > 0;) {
-        const pid_t *tid = &threads.items[index];
-        if (count < 0 || thread_find(supervisor, *tid))
-            continue;
-        if (ptrace(PTRACE_SEIZE, *tid, 0, OPTIONS) != 0) {
-            count = errno == ESRCH || is_beyond_seizing(*tid) ? count : -1;
-            continue;
-        }
-        if (!*process) {
-            *process = process_add(supervisor, space_add(supervisor, pid, *tid, NULL), pid);
-            (*process)->space->attached = true;
-            (*process)->in_target_set = pid == supervisor->target;
-            process_describe(supervisor, *process, *tid);
-        } else if (space_reopen_if_closed((*process)->space, *tid)) {
-            process_describe(supervisor, *process, *tid);
-        }
-        struct task_status status;
-        struct thread *thread = thread_add(supervisor, *process, *tid);
-        if (task_read_status(*tid, &status, NULL))
-            note_filters(thread, &status);
-        count++;
-    }
-    VECTOR_RELEASE(&threads);
-    return count;
-}
-
-int targets_seize_rest(struct supervisor *supervisor, const struct space *space)
-{
-    const struct thread *thread = thread_find(supervisor, space_task(space));
-    struct process *process = thread ? thread->process : NULL;
-    return process ? seize_new_threads(supervisor, process->pid, &process) : 0;
 }
 
 bool target_attach(struct supervisor *supervisor, pid_t pid, struct failure *failure)
@@ -205,7 +148,7 @@ static bool review_status(struct supervisor *supervisor, struct thread *thread, 
     if (!task_read_status(thread->tid, &status, NULL))
         return false;
     thread->process->caught_signals = status.caught_signals;
-    if (note_filters(thread, &status) && space->loaded && may_let_go)
+    if (targets_note_filters(thread, &status) && space->loaded && may_let_go)
         space->filters_changed = space->update_due = true;
     if (may_let_go && status.shadow_stack && space->loaded && !space->release_due)
         space_give_up(supervisor, space, REFUSAL_OF_SHADOW_STACK);

@@ -64,7 +64,8 @@ void space_give_up(struct supervisor *supervisor, struct space *space, const cha
         say_warning(supervisor, "process %d is not traced: %s", space->owner, reason);
 }
 
-static void write_changes(struct supervisor *supervisor, struct space *space, struct thread *parked,
+/* False if the thread has died, so that another must do it. */
+static bool write_changes(struct supervisor *supervisor, struct space *space, struct thread *parked,
                           struct changes *changes)
 {
     struct injection injection = {.supervisor = supervisor, .thread = parked};
@@ -72,8 +73,9 @@ static void write_changes(struct supervisor *supervisor, struct space *space, st
     if (space->loaded ? !seccomp_allows(parked, &failure) : !load_commons(&injection, &failure)) {
         inject_end(&injection);
         space_give_up(supervisor, space, failure.message);
-        return;
+        return true;
     }
+    stragglers_note_writing(space);
     regions_drop_unused(&injection, space);
     while (!patches_reserve(&injection, space, changes))
         plan_changes(supervisor, space, changes);
@@ -81,6 +83,7 @@ static void write_changes(struct supervisor *supervisor, struct space *space, st
     if (injection.thread)
         patches_apply(supervisor, space, changes);
     code_cache_forget_blocks(supervisor, space);
+    return injection.thread;
 }
 
 static bool has_begins_due(const struct supervisor *supervisor, const struct space *space)
@@ -89,10 +92,9 @@ static bool has_begins_due(const struct supervisor *supervisor, const struct spa
     return space->attached && !space->updated && supervisor->module->site_kinds & kinds;
 }
 
-static void note_done(struct supervisor *supervisor, struct space *space, bool is_stale)
+static void note_done(struct supervisor *supervisor, struct space *space)
 {
     space->updated = true;
-    space->update_due = is_stale;
     space->filters_changed = false;
     VECTOR_EACH (mapping, &space->mappings) {
         if (!mapping->arming && supervisor->options->verbosity > 0)
@@ -116,26 +118,39 @@ static bool needs_pause(const struct supervisor *supervisor, const struct space 
            has_begins_due(supervisor, space) || semaphores_are_due(supervisor, space);
 }
 
-/* The program has run since the plans were made. True if it has loaded or unloaded something, which
-   is then left for another update. */
-static bool pause_and_write(struct supervisor *supervisor, struct space *space,
-                            struct changes *changes, bool writes)
+enum outcome {
+    DONE,
+    STALE, /* the program has loaded or unloaded something since the plans were made */
+    PUT_OFF,
+};
+
+static enum outcome pause_and_write(struct supervisor *supervisor, struct space *space,
+                                    struct changes *changes, bool writes)
 {
     struct failure failure;
     supervisor->pauses++;
-    if (space->attached && !space->loaded && !sharers_pause(supervisor, space, &failure)) {
-        space_give_up(supervisor, space, failure.message);
-        return false;
+    if (space->attached && !space->loaded) {
+        if (!sharers_pause(supervisor, space, writes, &failure)) {
+            space_give_up(supervisor, space, failure.message);
+            return DONE;
+        }
+    } else if (writes) {
+        stragglers_pause(supervisor, space);
+    } else {
+        space_pause(supervisor, space);
     }
-    struct thread *parked = space_pause(supervisor, space);
+    struct thread *parked = space_parked(space);
+    space->update_waits = !parked;
+    if (!parked)
+        return PUT_OFF;
     bool is_stale = changes->count && mappings_confirm(supervisor, space);
     if (is_stale)
         plan_changes(supervisor, space, changes);
-    if (parked && writes)
-        write_changes(supervisor, space, parked, changes);
-    if (parked && space->loaded)
+    if (writes && !write_changes(supervisor, space, parked, changes))
+        return PUT_OFF;
+    if (space->loaded)
         semaphores_update(supervisor, space);
-    return is_stale;
+    return is_stale ? STALE : DONE;
 }
 
 void space_update(struct supervisor *supervisor, struct space *space)
@@ -159,15 +174,19 @@ void space_update(struct supervisor *supervisor, struct space *space)
     if (pauses)
         sleepers_note(space);
     uint64_t start = clock_nanoseconds();
-    bool is_stale = pauses && pause_and_write(supervisor, space, &changes, writes);
+    enum outcome outcome = pauses ? pause_and_write(supervisor, space, &changes, writes) : DONE;
+    VECTOR_RELEASE(&changes);
+    /* It stays paused, so none of its code runs before the next try. */
+    if (outcome == PUT_OFF)
+        return;
     space->traces_syscalls = syscalls_are_armed(supervisor, space);
     if (!space->release_due)
         space_resume(supervisor, space);
     if (pauses && space->loaded && space->attached && (first || supervisor->options->verbosity > 1))
         say_note(supervisor, "process %d: paused for %llu us", space->owner,
                  (unsigned long long)(clock_nanoseconds() - start) / 1000);
-    note_done(supervisor, space, is_stale);
-    VECTOR_RELEASE(&changes);
+    space->update_due = outcome == STALE;
+    note_done(supervisor, space);
 }
 
 static bool is_all_parked(const struct space *space)
@@ -181,11 +200,12 @@ static bool is_all_parked(const struct space *space)
     return true;
 }
 
-static void take_everything_out(struct supervisor *supervisor, struct space *space,
-                                struct thread *parked)
+static void take_everything_out(struct supervisor *supervisor, struct space *space)
 {
+    struct thread *parked = space_parked(space);
     struct injection injection = {.supervisor = supervisor, .thread = parked};
     mappings_confirm(supervisor, space);
+    stragglers_note_writing(space);
     patches_remove(supervisor, space);
     semaphores_restore(space);
     space->loaded = false;
@@ -194,7 +214,7 @@ static void take_everything_out(struct supervisor *supervisor, struct space *spa
             thread_settle(supervisor, *thread);
     /* A thread that is stuck in the kernel might come back into a stub, and a filter might have
        been installed since. Then the memory stays, unused. */
-    if (!is_all_parked(space) || !seccomp_allows(parked, NULL))
+    if (!parked || !is_all_parked(space) || !seccomp_allows(parked, NULL))
         return;
     VECTOR_EACH (mapping, &space->mappings)
         VECTOR_EACH (region, &mapping->regions)
@@ -214,9 +234,12 @@ void space_release(struct supervisor *supervisor, struct space *space)
             commons_wake(&shared_thread(supervisor, *thread)->request);
     }
     commons_wake(&supervisor->commons->host->ring.writers_asleep);
-    struct thread *parked = space_pause(supervisor, space);
-    if (parked && space->loaded)
-        take_everything_out(supervisor, space, parked);
+    if (space->loaded)
+        stragglers_pause(supervisor, space);
+    else
+        space_pause(supervisor, space);
+    if (space->loaded && space_task(space))
+        take_everything_out(supervisor, space);
     targets_on_release(supervisor, space);
     space->released = true;
     space_resume(supervisor, space);

@@ -1,0 +1,57 @@
+/* A program with many threads, of which one calls exec as soon as the youngest is traced. Only the
+   new program calls probed(). */
+#include "target.h"
+
+#include <string.h>
+
+enum {
+    IDLERS = 400,
+};
+
+static _Atomic pid_t youngest;
+
+PROBED long probed(long value)
+{
+    return value + 1;
+}
+
+static void *idle(void *is_youngest)
+{
+    if (is_youngest)
+        youngest = gettid();
+    for (;;)
+        pause();
+}
+
+static void *exec_when_traced(void *unused)
+{
+    char path[64], status[4096] = "";
+    while (!youngest)
+        usleep(1000);
+    snprintf(path, sizeof path, "/proc/self/task/%d/status", youngest);
+    announce();
+    do {
+        FILE *file = fopen(path, "r");
+        status[fread(status, 1, sizeof status - 1, file)] = 0;
+        fclose(file);
+    } while (strstr(status, "TracerPid:\t0\n"));
+    execl("./replacer", "./replacer", NULL);
+    return unused;
+}
+
+int main(int count, char **words)
+{
+    pthread_t thread;
+    if (count == 1) {
+        for (announce(); !stopping; usleep(1000))
+            probed(0);
+        return puts("ok") < 0;
+    }
+    int is_first = strcmp(words[1], "first") == 0;
+    if (!is_first)
+        pthread_create(&thread, NULL, exec_when_traced, NULL);
+    for (int left = IDLERS; left-- > 0;)
+        pthread_create(&thread, NULL, idle, left ? NULL : &youngest);
+    (is_first ? exec_when_traced : idle)(NULL);
+    return 1;
+}
