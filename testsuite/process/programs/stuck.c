@@ -90,7 +90,7 @@ PROBED void get_stuck(const char *how)
         child = clone(be_vfork_child, stack + sizeof stack, CLONE_VM | CLONE_VFORK | SIGCHLD, NULL);
     if (strcmp(how, "fork") == 0 && (child = fork()) == 0) {
         probed();
-        _exit(memcmp(original, probed, sizeof original) != 0);
+        _exit(memcmp(original, (const char *)probed, sizeof original) != 0);
     }
     EXPECT(!child || (waitpid(child, &status, 0) == child && status == 0));
 }
@@ -111,7 +111,7 @@ static void on_request(int number)
 int main(int count, char **words)
 {
     pthread_t thread;
-    memcpy(original, probed, sizeof original);
+    memcpy(original, (const char *)probed, sizeof original);
     if (strcmp(words[1], "fork") == 0)
         hold_up_forks();
     else if (strcmp(words[1], "vfork") != 0)
