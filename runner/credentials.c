@@ -17,22 +17,29 @@
 enum {
     IDS = 3,
     CAPABILITY_BITS = 64,
+    TRIES = 10, /* since the thread that is read may end, or change its id by exec */
 };
 
 /* Not the pid namespace: its processes die with its first, and end probes must still run. */
 static const char *const namespace_entries[CREDENTIALS_NAMESPACES] = {"ns/cgroup", "ns/ipc",
                                                                       "ns/uts", "ns/net", "ns/mnt"};
 
-static int open_if_other(pid_t task, const char *entry, bool always)
+/* Returns a descriptor, or -1 if the entry is ptap's own too. Sets `missed` if it cannot be read.
+ */
+static int open_if_other(pid_t task, const char *entry, bool always, bool *missed)
 {
     char path[64], own_path[64];
     struct stat own, other;
     snprintf(path, sizeof path, "/proc/%d/%s", task, entry);
     snprintf(own_path, sizeof own_path, "/proc/self/%s", entry);
-    if (stat(path, &other) != 0 || stat(own_path, &own) != 0 ||
-        (!always && own.st_dev == other.st_dev && own.st_ino == other.st_ino))
+    if (stat(own_path, &own) != 0)
         return -1;
-    return open(path, O_RDONLY | O_CLOEXEC);
+    bool is_there = stat(path, &other) == 0;
+    if (is_there && !always && own.st_dev == other.st_dev && own.st_ino == other.st_ino)
+        return -1;
+    int descriptor = is_there ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    *missed |= descriptor < 0;
+    return descriptor;
 }
 
 /* Those that it has in a user namespace of its own count for nothing here. */
@@ -41,24 +48,42 @@ static uint64_t capabilities_of(pid_t task, const struct task_status *status)
     return status->permitted && task_shares_namespace(task, "user") ? status->permitted : 0;
 }
 
-bool credentials_read(struct credentials *credentials, pid_t pid)
+static bool read_through(struct credentials *credentials, pid_t task, bool *missed)
 {
     struct task_status own, *status = &credentials->status;
-    pid_t task = task_live_thread(pid);
     bool is_apart = false;
     *credentials = (struct credentials){0};
     for (size_t index = 0; index < CREDENTIALS_NAMESPACES; index++) {
-        credentials->namespaces[index] = open_if_other(task, namespace_entries[index], false);
+        credentials->namespaces[index] =
+            open_if_other(task, namespace_entries[index], false, missed);
         is_apart |= credentials->namespaces[index] >= 0;
     }
-    credentials->root = open_if_other(task, "root", is_apart);
+    credentials->root = open_if_other(task, "root", is_apart, missed);
     if (!task_read_status(task, status, &credentials->groups) ||
         !task_read_status(getpid(), &own, NULL))
         return false;
-    status->permitted = capabilities_of(task, status);
+    if (!capabilities_of(task, status)) {
+        /* It may only seem to be in another, because it has gone. */
+        int users = open_if_other(task, "ns/user", false, missed);
+        *missed |= users < 0 && status->permitted;
+        status->permitted = 0;
+        if (users >= 0)
+            close(users);
+    }
     credentials->is_lesser = status->uids[0] != own.uids[0] || own.permitted & ~status->permitted ||
                              (credentials->root >= 0 && own.permitted);
     return true;
+}
+
+bool credentials_read(struct credentials *credentials, pid_t pid)
+{
+    for (int tries = 1;; tries++) {
+        bool missed = false, is_read = read_through(credentials, task_live_thread(pid), &missed);
+        if ((is_read && !missed) || tries == TRIES)
+            return is_read;
+        credentials_close(credentials);
+        VECTOR_RELEASE(&credentials->groups);
+    }
 }
 
 void credentials_close(const struct credentials *credentials)
@@ -102,12 +127,19 @@ bool credentials_match(const struct credentials *credentials, pid_t task,
 }
 
 /* Root may shed what it likes once it is traced, but root in a container is not the machine's. */
-bool credentials_admit(const struct credentials *credentials, pid_t task,
-                       const struct task_status *status, struct failure *failure)
+bool credentials_admit(const struct credentials *credentials, pid_t pid, struct failure *failure)
 {
-    return credentials_match(credentials, task, status, failure) &&
-           (capabilities_of(task, status) == credentials->status.permitted ||
-            fail(failure, "user %u with other capabilities", status->uids[0]));
+    for (int tries = 0; tries < TRIES; tries++) {
+        struct task_status status;
+        pid_t task = task_live_thread(pid);
+        if (!task_read_status(task, &status, NULL))
+            failure_set(failure, "a user who cannot be made out");
+        else if (credentials_match(credentials, task, &status, failure) &&
+                 (capabilities_of(task, &status) == credentials->status.permitted ||
+                  fail(failure, "user %u with other capabilities", status.uids[0])))
+            return true;
+    }
+    return false;
 }
 
 /* Whoever may not join them is not root, and may trace only what can trace it in turn. */

@@ -26,8 +26,7 @@ void credentials_close(const struct credentials *credentials);
 bool credentials_match(const struct credentials *credentials, pid_t task,
                        const struct task_status *status, struct failure *failure);
 /* Likewise for a process that is not traced yet. */
-bool credentials_admit(const struct credentials *credentials, pid_t task,
-                       const struct task_status *status, struct failure *failure);
+bool credentials_admit(const struct credentials *credentials, pid_t pid, struct failure *failure);
 
 /* Gives them to this process, which must have one thread. */
 bool credentials_take(const struct credentials *credentials, struct failure *failure);

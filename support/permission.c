@@ -12,6 +12,7 @@ enum {
     SCOPE_DESCENDANTS = 1,
     SCOPE_ADMINISTRATOR = 2,
     SCOPE_NOBODY = 3,
+    TRIES = 3,
 };
 
 #define AS_ROOT "run ptap as root or with CAP_SYS_PTRACE"
@@ -93,14 +94,9 @@ static bool is_32_bit(pid_t task)
     return narrow;
 }
 
-bool task_check_traceable(pid_t pid, struct failure *failure)
+static bool check_through(pid_t pid, pid_t thread, struct failure *failure)
 {
     struct task_status status;
-    if (pid <= 0 || !task_read_status(pid, &status, NULL))
-        return fail(failure, "no such process: %d", pid);
-    if (status.pid != pid)
-        return fail(failure, "%d is a thread of process %d; name the process", pid, status.pid);
-    pid_t thread = task_live_thread(pid);
     if (!thread || !task_read_status(thread, &status, NULL))
         return fail(failure, "no such process: %d has exited", pid);
     if (status.kernel_thread)
@@ -117,4 +113,18 @@ bool task_check_traceable(pid_t pid, struct failure *failure)
         return fail(failure, "process %d (%s) is a 32-bit program; ptap traces only 64-bit x86-64",
                     pid, status.name);
     return true;
+}
+
+bool task_check_traceable(pid_t pid, struct failure *failure)
+{
+    struct task_status status;
+    if (pid <= 0 || !task_read_status(pid, &status, NULL))
+        return fail(failure, "no such process: %d", pid);
+    if (status.pid != pid)
+        return fail(failure, "%d is a thread of process %d; name the process", pid, status.pid);
+    /* The thread that is looked at may end, or change its id by exec. */
+    for (int tries = 1; tries < TRIES; tries++)
+        if (check_through(pid, task_live_thread(pid), NULL))
+            return true;
+    return check_through(pid, task_live_thread(pid), failure);
 }

@@ -161,6 +161,7 @@ pid_t task_live_thread(pid_t pid)
     struct task_status status;
     pid_t found = 0;
     task_list_threads(pid, &threads);
+    VECTOR_PUSH(&threads, pid); /* again, since an exec gives this id to another */
     VECTOR_EACH (thread, &threads)
         if (!found && task_read_status(*thread, &status, NULL) && status.state != 'Z' &&
             status.state != 'X')

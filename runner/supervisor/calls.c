@@ -110,6 +110,7 @@ static void on_entry(struct supervisor *supervisor, struct thread *thread)
     if (!is_allowed) {
         if (is_lodger(thread) && !machine_call_uses_context(machine)) {
             shared_thread(supervisor, thread)->self = NULL;
+            thread->is_muted = true;
             return;
         }
         put_off(supervisor, thread, CALL_PUT_OFF);

@@ -73,9 +73,11 @@ static bool is_in_half(const struct supervisor *supervisor, unsigned half, uint6
 
 static bool needs_half(struct supervisor *supervisor, struct thread *thread, unsigned half)
 {
-    if (!thread->stopped)
-        return false;
     const struct ptap_thread *shared = shared_thread(supervisor, thread);
+    /* One that is stuck in a page fault may be anywhere. A system call returns to neither half. */
+    if (!thread->stopped)
+        return !thread->gone && thread->exit_stage == EXIT_NOT_YET && shared->in_cache &&
+               task_call_number(thread->tid) < 0;
     uint64_t pc = machine_pc(thread_machine(thread));
     if (is_in_handler(supervisor, thread))
         return !shared->request || is_in_half(supervisor, half, shared->resume) ||

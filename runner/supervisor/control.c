@@ -113,12 +113,14 @@ void thread_resume(struct supervisor *supervisor, struct thread *thread, int sig
     ptrace(way, thread->tid, 0, signal);
 }
 
-/* A thread that sleeps in the kernel, and cannot be woken, will stop before it runs any code. */
+/* A thread that sleeps in the kernel, and cannot be woken, will stop before it runs any code.
+   One with no tracer has been replaced by an exec. */
 static bool is_stuck_in_kernel(const struct thread *thread)
 {
     struct task_status status;
-    return !thread->leaving.active && (!task_read_status(thread->tid, &status, NULL) ||
-                                       status.state == 'D' || status.state == 'Z');
+    return !thread->leaving.active &&
+           (!task_read_status(thread->tid, &status, NULL) || status.state == 'D' ||
+            status.state == 'Z' || !status.tracer);
 }
 
 /* A thread that waits for the helper is stopped too, and the helper may be waiting for this pause.
@@ -173,7 +175,7 @@ struct thread *space_parked(const struct space *space)
 {
     struct thread *parked = NULL;
     VECTOR_EACH (thread, &space->threads)
-        if ((*thread)->parked && (!parked || (*thread)->tid == space->owner))
+        if ((*thread)->parked && (!parked || parked->is_muted || (*thread)->tid == space->owner))
             parked = *thread;
     return parked;
 }

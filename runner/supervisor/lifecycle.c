@@ -104,7 +104,7 @@ void exec_advance(struct supervisor *supervisor, struct thread *thread)
     process_move(supervisor, thread, space);
     thread->exec_due = thread->has_context = thread->sigreturn_due = thread->stackless = false;
     thread->begin_due = true;
-    thread->astray = false;
+    thread->astray = thread->is_muted = false;
     thread->call = (struct watched_call){0};
     thread->restart.deadline = 0;
     thread_reopen_slot(supervisor, thread);

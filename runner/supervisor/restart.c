@@ -53,7 +53,7 @@ static const struct call {
     CALL(recvfrom, LIMIT_RECEIVE, 0, -EAGAIN),
     CALL(recvmsg, LIMIT_RECEIVE, 0, -EAGAIN),
     CALL(recvmmsg, LIMIT_RECEIVE, 0, -EAGAIN),
-    CALL(connect, LIMIT_NONE, 0, 0),
+    CALL(connect, LIMIT_SEND, 0, -EINPROGRESS),
     CALL(write, LIMIT_SEND, 0, -EAGAIN),
     CALL(writev, LIMIT_SEND, 0, -EAGAIN),
     CALL(pwritev2, LIMIT_SEND, 0, -EAGAIN),
@@ -188,6 +188,15 @@ static void limit_transfer(struct thread *thread)
     }
 }
 
+static long result_of_timeout(struct thread *thread, const struct call *call)
+{
+    int domain = 0;
+    if (call->number == SYS_connect)
+        thread_ask_socket(thread, (int)machine_call_argument(thread_machine(thread), 0), SO_DOMAIN,
+                          &domain, sizeof domain);
+    return domain == AF_UNIX ? -EAGAIN : call->timed_out;
+}
+
 void restart_if_cut_short(struct thread *thread)
 {
     transfer_on_stop(thread);
@@ -203,7 +212,7 @@ void restart_if_cut_short(struct thread *thread)
     if (!call)
         return;
     if (restart->deadline && clock_nanoseconds() >= restart->deadline) {
-        machine_set_call_result(thread_change(thread), call->timed_out);
+        machine_set_call_result(thread_change(thread), result_of_timeout(thread, call));
         restart->deadline = 0;
         return;
     }
@@ -257,6 +266,10 @@ void restart_on_syscall(struct thread *thread, bool entering)
     } else if (!entering && thread->transfer.unfinished) {
         limit_transfer(thread);
     } else if (!entering || machine_call_number(machine) != thread->restart.call) {
+        /* The second try has found the first under way, and run out of time by itself. */
+        if (!entering && thread->restart.deadline && thread->restart.call == SYS_connect &&
+            machine_call_result(machine) == -EALREADY)
+            machine_set_call_result(thread_change(thread), -EINPROGRESS);
         thread->restart.deadline = 0;
     }
     thread->transfer.is_over &= !entering;

@@ -211,7 +211,7 @@ static bool allows(const struct thread *thread, enum seccomp_purpose purpose,
 bool seccomp_allows_others(const struct thread *thread, struct failure *failure)
 {
     VECTOR_EACH (other, &thread->process->space->threads)
-        if (*other != thread && (*other)->filtered && (*other)->parked &&
+        if (*other != thread && (*other)->filtered && (*other)->parked && !(*other)->is_muted &&
             !allows(*other, SECCOMP_TRACING, failure))
             return false;
     return true;

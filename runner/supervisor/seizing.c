@@ -57,14 +57,14 @@ static int seize(pid_t tid)
     return error;
 }
 
-/* Nothing reports the end of a first thread whose id an untraced one has taken. */
-static void forget_if_replaced(struct supervisor *supervisor, pid_t pid)
+bool seize_forget_if_replaced(struct supervisor *supervisor, pid_t pid)
 {
     struct thread *first = thread_find(supervisor, pid);
     struct task_status status;
-    if (first && first->exit_stage != EXIT_NOT_YET && task_read_status(pid, &status, NULL) &&
-        !status.tracer)
-        on_death(supervisor, first);
+    if (!first || !task_read_status(pid, &status, NULL) || status.tracer)
+        return false;
+    on_death(supervisor, first);
+    return true;
 }
 
 static struct process *process_among(const struct supervisor *supervisor,
@@ -82,10 +82,16 @@ static struct process *add_seized(struct supervisor *supervisor, struct process 
                                   pid_t tid)
 {
     struct task_status status = {0};
+    /* A thread that is traced can vanish only by an exec, which leaves no other. */
+    if (!task_read_status(tid, &status, NULL)) {
+        struct thread *first = thread_find(supervisor, pid);
+        if (first)
+            on_death(supervisor, first);
+        process = NULL;
+        tid = pid;
+        task_read_status(tid, &status, NULL);
+    }
     bool is_new = !process;
-    /* A thread that is traced can vanish only by an exec. */
-    if (!task_read_status(tid, &status, NULL) && !thread_find(supervisor, pid))
-        task_read_status(tid = pid, &status, NULL);
     if (is_new) {
         process = process_add(supervisor, space_add(supervisor, pid, tid, NULL), pid);
         process->space->attached = true;
@@ -103,7 +109,7 @@ int seize_new_threads(struct supervisor *supervisor, pid_t pid, struct process *
 {
     struct pids threads = {0};
     int count = 0, error = 0;
-    forget_if_replaced(supervisor, pid);
+    seize_forget_if_replaced(supervisor, pid);
     task_list_threads(pid, &threads);
     *process = process_among(supervisor, &threads);
     bool has_alarms = false;

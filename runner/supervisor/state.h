@@ -245,6 +245,7 @@ struct thread {
     struct places step_places; /* of its last step */
     bool astray; /* it will not come out of ptap's code, and is no longer expected to */
     bool filtered;
+    bool is_muted;            /* in a vfork's child, by a filter that forbids ptap's calls */
     unsigned filters;         /* grows with each change to its seccomp mode */
     unsigned resending_asked; /* for which filters `may_resend` holds, plus one */
     bool may_resend;

@@ -1,5 +1,6 @@
 /* Which processes are traced, and attaching to them. Attaching stops nothing. */
 #include "runner/supervisor/parts.h"
+#include "support/clock.h"
 
 #include <stdio.h>
 #include <sys/stat.h>
@@ -52,27 +53,40 @@ bool targets_note_filters(struct thread *thread, const struct task_status *statu
     return thread->filters != before;
 }
 
+/* While a thread that calls exec changes its id, there may seem to be none. */
+static int seize_all(struct supervisor *supervisor, pid_t pid, struct process **process)
+{
+    uint64_t deadline = clock_nanoseconds() + patience_with_clones(supervisor);
+    for (;;) {
+        int seized = seize_new_threads(supervisor, pid, process);
+        if (seized > 0)
+            continue;
+        uint64_t now = clock_nanoseconds();
+        if (seized < 0 || *process || now >= deadline || !task_live_thread(pid))
+            return seized;
+        events_wait(supervisor, now + MILLISECONDS(1));
+    }
+}
+
 bool target_attach(struct supervisor *supervisor, pid_t pid, struct failure *failure)
 {
-    struct task_status status;
     struct process *process = NULL;
     if (thread_find(supervisor, pid))
         return true;
     if (!task_check_traceable(pid, failure))
         return false;
     struct failure difference;
-    pid_t task = task_live_thread(pid);
-    if (task_read_status(task, &status, NULL) &&
-        !credentials_admit(&supervisor->served, task, &status, &difference))
+    bool is_admitted = credentials_admit(&supervisor->served, pid, &difference);
+    if (!is_admitted && !task_live_thread(pid))
+        return task_explain_refusal(pid, failure);
+    if (!is_admitted)
         return fail(failure,
                     "process %d belongs to %s, and this run serves user %u as process %d has it: "
                     "the script's state is shared by all that it traces, so use one run for each "
                     "user",
                     pid, difference.message, supervisor->served.status.uids[0],
                     supervisor->served.status.pid);
-    int seized;
-    while ((seized = seize_new_threads(supervisor, pid, &process)) > 0)
-        continue;
+    int seized = seize_all(supervisor, pid, &process);
     if (process && seized == 0) {
         /* From now on a signal can cut a write short, and finishing that takes a place for code. */
         if (!supervisor->options->command || pid != supervisor->target)
@@ -202,9 +216,26 @@ bool targets_keep_after_exec(struct supervisor *supervisor, struct thread *threa
     return is_served(supervisor, thread, &status);
 }
 
+static void regain_if_replaced(struct supervisor *supervisor, const struct space *space)
+{
+    struct failure failure;
+    if (space->released || (space->loaded && space_task(space)) ||
+        !seize_forget_if_replaced(supervisor, space->owner))
+        return;
+    if (target_attach(supervisor, space->owner, &failure))
+        say_warning(supervisor,
+                    "process %d has called exec in a thread that was not traced: its first events "
+                    "since then are missed",
+                    space->owner);
+    else if (task_live_thread(space->owner))
+        say_warning(supervisor, "%s", failure.message);
+}
+
 /* For what no hook has seen: calls from generated code, and processes that have no hooks. */
 void targets_review(struct supervisor *supervisor)
 {
+    for (size_t index = 0; index < supervisor->spaces.count; index++)
+        regain_if_replaced(supervisor, supervisor->spaces.items[index]);
     VECTOR_EACH (member, &supervisor->spaces) {
         struct space *space = *member;
         pid_t task = space_task(space);

@@ -1,5 +1,6 @@
 /* A program with many threads, of which one calls exec as soon as the youngest is traced. Only the
-   new program calls probed(). */
+   new program calls probed(). With "untraced" the caller is a thread that ptap is not told of; with
+   "always", the second thread of each new program calls exec at once. */
 #include "target.h"
 
 #include <string.h>
@@ -39,6 +40,19 @@ static void *exec_when_traced(void *unused)
     return unused;
 }
 
+static int exec_at_once(void *word)
+{
+    char *words[] = {"./replacer", word, NULL};
+    return execv(words[0], words);
+}
+
+static void *exec_again(void *word)
+{
+    probed(0);
+    exec_at_once(access("enough", F_OK) == 0 ? NULL : word);
+    return NULL;
+}
+
 int main(int count, char **words)
 {
     pthread_t thread;
@@ -46,6 +60,17 @@ int main(int count, char **words)
         for (announce(); !stopping; usleep(1000))
             probed(0);
         return puts("ok") < 0;
+    }
+    if (strcmp(words[1], "always") == 0) {
+        prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
+        pthread_create(&thread, NULL, exec_again, words[1]);
+        idle(NULL);
+    }
+    if (strcmp(words[1], "untraced") == 0) {
+        static char stack[1 << 16] __attribute__((aligned(16)));
+        clone(exec_at_once, stack + sizeof stack,
+              CLONE_VM | CLONE_SIGHAND | CLONE_THREAD | CLONE_UNTRACED, NULL);
+        idle(NULL);
     }
     int is_first = strcmp(words[1], "first") == 0;
     if (!is_first)

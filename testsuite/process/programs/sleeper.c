@@ -1,9 +1,10 @@
 /* One wait of 1,000 seconds, of the kind that is named, which only SIGTERM may end. For "socket",
-   "ring" and "submission" it waits out a short limit, amid ignored signals that come far more
-   often. */
+   "tcp", "local", "ring" and "submission" it waits out a short limit, amid ignored signals that
+   come far more often. */
 #include "ring.h"
 
 #include <errno.h>
+#include <netinet/in.h>
 #include <string.h>
 #include <sys/epoll.h>
 #include <sys/socket.h>
@@ -29,6 +30,33 @@ static void wait_on_socket(void)
     setsockopt(pair[0], SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){0, 300000},
                sizeof(struct timeval));
     EXPECT(recv(pair[0], &byte, 1, 0) < 0 && errno == EAGAIN);
+}
+
+/* To a listener of its own that accepts nothing. Returns the error of the first to fail. */
+static int connect_until_full(struct sockaddr *address, socklen_t size, socklen_t room)
+{
+    int listener = socket(address->sa_family, SOCK_STREAM, 0);
+    EXPECT(bind(listener, address, size) == 0 && listen(listener, 0) == 0 &&
+           getsockname(listener, address, &room) == 0);
+    for (;;) {
+        int client = socket(address->sa_family, SOCK_STREAM, 0);
+        setsockopt(client, SOL_SOCKET, SO_SNDTIMEO, &(struct timeval){0, 300000},
+                   sizeof(struct timeval));
+        if (connect(client, address, room) != 0)
+            return errno;
+    }
+}
+
+static void connect_by_tcp(void)
+{
+    struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
+    EXPECT(connect_until_full((void *)&address, sizeof address, sizeof address) == EINPROGRESS);
+}
+
+static void connect_locally(void)
+{
+    struct sockaddr address = {.sa_family = AF_UNIX};
+    EXPECT(connect_until_full(&address, sizeof address.sa_family, sizeof address) == EAGAIN);
 }
 
 static long enter_ring(int submissions)
@@ -74,6 +102,10 @@ int main(int count, char **words)
     idle();
     if (count > 1 && strcmp(words[1], "socket") == 0)
         amid_signals(wait_on_socket);
+    else if (count > 1 && strcmp(words[1], "tcp") == 0)
+        amid_signals(connect_by_tcp);
+    else if (count > 1 && strcmp(words[1], "local") == 0)
+        amid_signals(connect_locally);
     else if (count > 1 && strcmp(words[1], "ring") == 0)
         amid_signals(wait_on_ring);
     else if (count > 1 && strcmp(words[1], "submission") == 0)

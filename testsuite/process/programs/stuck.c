@@ -3,6 +3,8 @@
 #include "target.h"
 
 #include <fcntl.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <linux/userfaultfd.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -73,10 +75,19 @@ static void hold_up_forks(void)
            0);
 }
 
-static int be_vfork_child(void *unused)
+static int be_vfork_child(void *wants_filter)
 {
+    struct sock_filter code[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_socketpair, 0, 1),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+    };
+    if (wants_filter && (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0 ||
+                         prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){4, code})))
+        return 1;
     await_go();
-    return unused != NULL;
+    return 0;
 }
 
 PROBED void get_stuck(const char *how)
@@ -86,8 +97,9 @@ PROBED void get_stuck(const char *how)
     int status;
     if (strcmp(how, "write") == 0)
         EXPECT(write(LOCKED_PIPE, "y", 1) == 1);
-    if (strcmp(how, "vfork") == 0)
-        child = clone(be_vfork_child, stack + sizeof stack, CLONE_VM | CLONE_VFORK | SIGCHLD, NULL);
+    if (strstr(how, "vfork"))
+        child = clone(be_vfork_child, stack + sizeof stack, CLONE_VM | CLONE_VFORK | SIGCHLD,
+                      strstr(how, "filter"));
     if (strcmp(how, "fork") == 0 && (child = fork()) == 0) {
         probed();
         _exit(memcmp(original, (const char *)probed, sizeof original) != 0);
@@ -114,7 +126,7 @@ int main(int count, char **words)
     memcpy(original, (const char *)probed, sizeof original);
     if (strcmp(words[1], "fork") == 0)
         hold_up_forks();
-    else if (strcmp(words[1], "vfork") != 0)
+    else if (!strstr(words[1], "vfork"))
         lock_pipe();
     if (count > 2)
         pthread_create(&thread, NULL, idle, NULL);
