@@ -24,8 +24,7 @@ enum {
 static const char *const namespace_entries[CREDENTIALS_NAMESPACES] = {"ns/cgroup", "ns/ipc",
                                                                       "ns/uts", "ns/net", "ns/mnt"};
 
-/* Returns a descriptor, or -1 if the entry is ptap's own too. Sets `missed` if it cannot be read.
- */
+/* Returns -1 if the entry is ptap's own too, or if it cannot be read, which sets `missed`. */
 static int open_if_other(pid_t task, const char *entry, bool always, bool *missed)
 {
     char path[64], own_path[64];

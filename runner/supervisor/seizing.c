@@ -83,7 +83,7 @@ static struct process *add_seized(struct supervisor *supervisor, struct process 
 {
     struct task_status status = {0};
     /* A thread that is traced can vanish only by an exec, which leaves no other. */
-    if (!task_read_status(tid, &status, NULL)) {
+    if (!task_read_status(tid, &status, NULL) && tgkill(pid, tid, 0) != 0 && errno == ESRCH) {
         struct thread *first = thread_find(supervisor, pid);
         if (first)
             on_death(supervisor, first);
