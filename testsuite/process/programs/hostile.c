@@ -165,13 +165,17 @@ static void forge_stack(uint32_t pid)
     forge_bytes(PTAP_RECORD_STACK, room, sizeof room);
 }
 
-/* Every handler then sleeps for ever, wherever it is entered. */
+/* Every handler then sleeps for ever, wherever it is entered. One that ran while the code was half
+   replaced would crash instead, so this waits for the file "frozen". */
 static void stall_handlers(void)
 {
     static const char pause_again[] = "\xb8\x22\x00\x00\x00\x0f\x05\xeb\xf7";
+    for (say_done(); access("frozen", F_OK) != 0;)
+        usleep(1000);
     memset(start, 0x90, code_end - start);
     memcpy(code_end - sizeof pause_again, pause_again, sizeof pause_again);
-    say_done();
+    puts("replaced");
+    fflush(stdout);
     step(0);
 }
 
