@@ -5,6 +5,7 @@
 
 #include <dirent.h>
 #include <linux/kcmp.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -14,6 +15,8 @@
 
 enum {
     PATH_SIZE = 64,
+    STAT_FLAGS = 9,
+    FLAGS_OF_DYING = 0x4 | 0x400, /* the kernel's PF_EXITING and PF_SIGNALED */
 };
 
 bool task_read_entry(pid_t task, const char *name, struct text *text)
@@ -155,19 +158,48 @@ bool task_shares_memory(pid_t task, pid_t other)
     return syscall(SYS_kcmp, task, other, KCMP_VM, 0, 0) == 0;
 }
 
-pid_t task_live_thread(pid_t pid)
+/* The signal is taken before the flag is set, so they are read in that order. */
+bool task_is_dying(pid_t thread)
+{
+    struct task_status status;
+    uint64_t fields[TASK_STAT_FIELDS] = {0};
+    return (task_read_status(thread, &status, NULL) &&
+            status.pending_signals & 1ULL << (SIGKILL - 1)) ||
+           (task_read_stat(thread, fields) && fields[STAT_FLAGS] & FLAGS_OF_DYING);
+}
+
+static bool is_live(pid_t thread)
+{
+    struct task_status status;
+    return task_read_status(thread, &status, NULL) && status.state != 'Z' && status.state != 'X';
+}
+
+static bool goes_on(pid_t thread)
+{
+    return !task_is_dying(thread) && is_live(thread);
+}
+
+static pid_t find_thread(pid_t pid, bool (*is_wanted)(pid_t thread))
 {
     struct pids threads = {0};
-    struct task_status status;
     pid_t found = 0;
     task_list_threads(pid, &threads);
     VECTOR_PUSH(&threads, pid); /* again, since an exec gives this id to another */
     VECTOR_EACH (thread, &threads)
-        if (!found && task_read_status(*thread, &status, NULL) && status.state != 'Z' &&
-            status.state != 'X')
+        if (!found && is_wanted(*thread))
             found = *thread;
     VECTOR_RELEASE(&threads);
     return found;
+}
+
+pid_t task_live_thread(pid_t pid)
+{
+    return find_thread(pid, is_live);
+}
+
+bool task_goes_on(pid_t pid)
+{
+    return find_thread(pid, goes_on);
 }
 
 bool task_shares_namespace(pid_t task, const char *kind)

@@ -55,6 +55,10 @@ void task_list_children(pid_t thread, struct pids *children);
 
 /* A thread of the process that has not ended, or 0. */
 pid_t task_live_thread(pid_t pid);
+/* Whether /proc shows that the thread has been killed or is exiting. It may be live still. */
+bool task_is_dying(pid_t thread);
+/* Whether the process has a live thread that is not dying. */
+bool task_goes_on(pid_t pid);
 /* The system call in which the thread sleeps; -1 if it sleeps in none. */
 #define TASK_IS_RUNNING (-2)
 long task_call_number(pid_t thread);

@@ -163,6 +163,8 @@ static void note_exit(struct supervisor *supervisor, struct thread *thread, bool
         thread->exit_stage = EXIT_SEEN;
         thread->last = --thread->process->running_count == 0;
         thread->spoilt = in_handler && thread->slot != SLOT_PASS_THROUGH;
+        /* The old program has had its end probes, and the new one never began. */
+        thread->begin_due |= thread->exec_due;
         thread->leaving.active = thread->exec_due = false;
         thread->restart.deadline = 0;
     }

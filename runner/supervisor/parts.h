@@ -439,7 +439,7 @@ void switches_serve(struct supervisor *supervisor);
 void update_find_hooks(const struct supervisor *supervisor, const struct space *space,
                        const struct mapping *mapping, uint32_t number, struct hooks *hooks);
 void space_update(struct supervisor *supervisor, struct space *space);
-/* Says why it cannot be traced, and marks it to be let go. */
+/* Says why it cannot be traced, and marks it to be let go, unless it is dying. */
 void space_give_up(struct supervisor *supervisor, struct space *space, const char *reason);
 /* Leaves it as it was found, and detaches. */
 void space_release(struct supervisor *supervisor, struct space *space);

@@ -44,7 +44,8 @@ bool patches_reserve(struct injection *injection, struct space *space,
                      const struct changes *changes)
 {
     VECTOR_EACH (mapping, &space->mappings) {
-        if (reserve_for(injection, space, mapping, changes) || !injection->thread)
+        if (reserve_for(injection, space, mapping, changes) || !injection->thread ||
+            !task_goes_on(injection->thread->process->pid))
             continue;
         say_warning(injection->supervisor,
                     mapping->is_far
@@ -252,7 +253,7 @@ static void apply(struct writer *writer, struct change change)
         mapping->active.items[change.unit] = change.plan;
     struct binary_symbol symbol = {.name = "the code"};
     uint64_t start = mapping->object->units.items[change.unit].start;
-    if (!problem || !change.plan || !task_live_thread(space->owner))
+    if (!problem || !change.plan || !task_goes_on(space->owner))
         return;
     binary_symbol_at(mapping->object->binary, start, &symbol);
     say_warning(writer->supervisor, "cannot probe %s at %#llx in %s: %s", symbol.name,
@@ -273,7 +274,7 @@ static void write_all(struct supervisor *supervisor, struct space *space,
     VECTOR_EACH (change, changes)
         apply(&writer, *change);
     canvas_finish(&writer.shadows);
-    if (!canvas_finish(&writer.code) && task_live_thread(space->owner))
+    if (!canvas_finish(&writer.code) && task_goes_on(space->owner))
         say_warning(supervisor,
                     "the code of process %d cannot be written: probes there will not fire",
                     space->owner);

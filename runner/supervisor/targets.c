@@ -227,7 +227,7 @@ static void regain_if_replaced(struct supervisor *supervisor, const struct space
                     "process %d has called exec in a thread that was not traced: its first events "
                     "since then are missed",
                     space->owner);
-    else if (task_live_thread(space->owner))
+    else if (task_goes_on(space->owner))
         say_warning(supervisor, "%s", failure.message);
 }
 

@@ -52,11 +52,25 @@ static void plan_changes(struct supervisor *supervisor, const struct space *spac
                           changes);
 }
 
-/* A process that the user named must be traced; any other is worth a warning. */
+static bool is_dying(const struct space *space)
+{
+    VECTOR_EACH (thread, &space->threads)
+        if (!(*thread)->gone && (*thread)->exit_stage == EXIT_NOT_YET &&
+            !task_is_dying((*thread)->tid))
+            return false;
+    return true;
+}
+
+/* A process that the user named must be traced; any other is worth a warning. One that has been
+   killed meanwhile is kept for its end probes. */
 void space_give_up(struct supervisor *supervisor, struct space *space, const char *reason)
 {
+    if (is_dying(space)) {
+        space->update_due = false;
+        return;
+    }
     space->release_due = true;
-    if (!task_live_thread(space->owner))
+    if (!task_goes_on(space->owner))
         return;
     if (space->owner == supervisor->target || (space->attached && !supervisor->watched.count))
         say_error(supervisor, "cannot trace process %d: %s", space->owner, reason);

@@ -110,7 +110,7 @@ void watch_attach(struct supervisor *supervisor)
             status.tracer == getpid())
             continue;
         VECTOR_PUSH(&supervisor->seen, *pid);
-        if (!target_attach(supervisor, *pid, &failure) && task_live_thread(*pid))
+        if (!target_attach(supervisor, *pid, &failure) && task_goes_on(*pid))
             say_warning(supervisor, "%s", failure.message);
     }
     VECTOR_RELEASE(&found);
