@@ -51,6 +51,13 @@ static size_t read_numbers(char *line, unsigned *numbers, size_t most, struct gi
     return count;
 }
 
+static pid_t last_number(char *line, pid_t otherwise)
+{
+    while (*line == '\t')
+        otherwise = strtol(line + 1, &line, 10);
+    return otherwise;
+}
+
 bool task_read_status(pid_t task, struct task_status *status, struct gids *groups)
 {
     struct text text = {0};
@@ -60,6 +67,8 @@ bool task_read_status(pid_t task, struct task_status *status, struct gids *group
     sscanf(text.bytes, "Name:\t%15[^\n]", status->name);
     sscanf(field(&text, "State"), " %c", &status->state);
     status->pid = strtol(field(&text, "Tgid"), NULL, 10);
+    status->inner_pid = last_number(field(&text, "NStgid"), status->pid);
+    status->inner_tid = last_number(field(&text, "NSpid"), task);
     status->parent = strtol(field(&text, "PPid"), NULL, 10);
     status->tracer = strtol(field(&text, "TracerPid"), NULL, 10);
     read_numbers(field(&text, "Uid"), status->uids, COUNT_OF(status->uids), NULL);

@@ -16,7 +16,8 @@ struct task_status {
     char name[TASK_NAME_SIZE];
     char state;
     pid_t pid, parent, tracer;
-    uid_t uids[3]; /* real, effective, saved */
+    pid_t inner_pid, inner_tid; /* as it knows itself, in its own pid namespace */
+    uid_t uids[3];              /* real, effective, saved */
     gid_t gids[3];
     uint64_t capabilities;        /* effective */
     uint64_t handled_signals;     /* caught or ignored */

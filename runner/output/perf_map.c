@@ -29,30 +29,17 @@ struct perf_map {
     VECTOR(struct binary_symbol) symbols;
 };
 
-/* The number by which a process knows itself. */
-static unsigned long inner_pid(uint32_t pid)
-{
-    struct text status = {0};
-    unsigned long number = pid;
-    char *at = task_read_entry((pid_t)pid, "status", &status)
-                   ? strstr(text_string(&status), "\nNSpid:\t")
-                   : NULL;
-    for (at = at ? strchr(at, '\t') : NULL; at && *at == '\t';)
-        number = strtoul(at, &at, 10);
-    text_release(&status);
-    return number;
-}
-
 /* A process in a container has a /tmp of its own, and links there must not lead out of it. */
 static int open_as_seen_by(uint32_t pid)
 {
     char path[64];
+    struct task_status status;
     snprintf(path, sizeof path, "/proc/%u/root", pid);
-    int root = open(path, O_PATH | O_CLOEXEC);
+    int root = task_read_status((pid_t)pid, &status, NULL) ? open(path, O_PATH | O_CLOEXEC) : -1;
     if (root < 0)
         return -1;
     struct open_how how = {.flags = OPEN_FLAGS, .resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS};
-    snprintf(path, sizeof path, "tmp/perf-%lu.map", inner_pid(pid));
+    snprintf(path, sizeof path, "tmp/perf-%d.map", status.inner_pid);
     int descriptor = (int)syscall(SYS_openat2, root, path, &how, sizeof how);
     close(root);
     return descriptor;

@@ -54,7 +54,7 @@ static void on_syscall(struct supervisor *supervisor, struct thread *thread)
     ptrace(PTRACE_GET_SYSCALL_INFO, thread->tid, sizeof info, &info);
     bool entering = info.op == PTRACE_SYSCALL_INFO_ENTRY;
     if (thread->leaving.active) {
-        thread_resume(supervisor, thread, entering ? 0 : leave_after_syscall(supervisor, thread));
+        thread_resume(supervisor, thread, leave_on_syscall(supervisor, thread, entering));
         return;
     }
     if (!is_in_handler(supervisor, thread)) {

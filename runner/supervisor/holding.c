@@ -7,6 +7,7 @@
 
 #include <string.h>
 #include <sys/ptrace.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -50,10 +51,41 @@ void holding_renew(struct supervisor *supervisor, struct thread *thread)
     SHARED_SET(*shared_thread(supervisor, thread)->owed, copy_to_slot(supervisor, thread));
 }
 
+static bool learn_inner_ids(struct thread *thread)
+{
+    struct task_status status;
+    if (!thread->inner_tid && task_read_status(thread->tid, &status, NULL)) {
+        thread->inner_pid = status.inner_pid;
+        thread->inner_tid = status.inner_tid;
+    }
+    return thread->inner_tid;
+}
+
+/* A token gets through if the supervisor dies, and only the thread can send itself one that says
+   all that the held signal does. So it does that in place of the report's idle call. */
+void holding_on_report(struct supervisor *supervisor, struct thread *thread, bool entering)
+{
+    struct leaving *leaving = &thread->leaving;
+    const struct machine *machine = thread_machine(thread);
+    int signal = leaving->held.si_signo;
+    if (!signal || token_for(signal) != signal || leaving->requeued)
+        return;
+    if (!entering) {
+        leaving->requeued =
+            machine_call_number(machine) == SYS_rt_tgsigqueueinfo && !machine_call_result(machine);
+    } else if (seccomp_allows_resending(thread) && learn_inner_ids(thread)) {
+        const uint64_t arguments[] = {thread->inner_pid, thread->inner_tid, signal,
+                                      (uint64_t)shared_thread(supervisor, thread)->owed_signal};
+        machine_set_call_number(thread_change(thread), SYS_rt_tgsigqueueinfo);
+        for (unsigned index = 0; index < COUNT_OF(arguments); index++)
+            machine_set_call_argument(thread_change(thread), index, arguments[index]);
+    }
+}
+
 void holding_send_token(struct supervisor *supervisor, struct thread *thread)
 {
     int signal = thread->leaving.held.si_signo, token = token_for(signal);
-    /* While it is blocked, a second of its kind would make no difference. */
+    /* While it is blocked, a second of its kind makes no difference: the first is kept. */
     if (tgkill(thread->process->pid, thread->tid, token) == 0 && token == signal)
         SHARED_SET(*shared_thread(supervisor, thread)->owed, 0);
     thread_set_mask(thread, ~(FORCED | BIT(token)));
@@ -78,6 +110,9 @@ int holding_end(struct thread *thread)
     for (int signal = 1; signal < SIGRTMIN; signal++)
         if (leaving->resend & BIT(signal))
             tgkill(thread->process->pid, thread->tid, signal);
+    /* Its token is still in the queue, and will do as well. */
+    if (leaving->requeued && leaving->stage != LEAVING_AWAITS_TOKEN)
+        return 0;
     if (leaving->held.si_signo)
         ptrace(PTRACE_SETSIGINFO, thread->tid, 0, &leaving->held);
     return leaving->held.si_signo;

@@ -210,7 +210,7 @@ int leave_no_more(struct thread *thread)
     return signal;
 }
 
-int leave_after_syscall(struct supervisor *supervisor, struct thread *thread)
+int leave_on_syscall(struct supervisor *supervisor, struct thread *thread, bool entering)
 {
     const struct ptap_landmarks *marks = &supervisor->module->marks;
     struct leaving *leaving = &thread->leaving;
@@ -218,9 +218,12 @@ int leave_after_syscall(struct supervisor *supervisor, struct thread *thread)
     bool holds = leaving->held.si_signo;
     /* The program has thrown the token away, by ignoring its kind. */
     if (leaving->stage == LEAVING_AWAITS_TOKEN)
-        return leave_no_more(thread);
+        return entering ? 0 : leave_no_more(thread);
     if (machine_pc(&at_report) != (uint64_t)marks->attended &&
         machine_pc(&at_report) != (uint64_t)marks->stepped)
+        return 0;
+    holding_on_report(supervisor, thread, entering);
+    if (entering)
         return 0;
     /* It is moved once it is parked, since its registers are then written after the code. */
     if (thread->process->space->draining && needs_no_steps(supervisor, thread, holds))

@@ -100,7 +100,7 @@ bool leave_if_at_rest(struct supervisor *supervisor, struct thread *thread);
    trap. */
 void leave_trap_for_stub(struct thread *thread, int signal);
 /* For a thread that is leaving. Returns the signal to deliver. */
-int leave_after_syscall(struct supervisor *supervisor, struct thread *thread);
+int leave_on_syscall(struct supervisor *supervisor, struct thread *thread, bool entering);
 /* Puts a thread whose stub faulted back at the program's instruction. Returns the signal to
    deliver. */
 int leave_after_fault(struct supervisor *supervisor, struct thread *thread, siginfo_t *info);
@@ -129,6 +129,8 @@ void step_abandon(struct supervisor *supervisor, struct thread *thread);
 void holding_begin(struct supervisor *supervisor, struct thread *thread, const siginfo_t *info);
 /* After the thread's slot has been cleared. */
 void holding_renew(struct supervisor *supervisor, struct thread *thread);
+/* At the entry and at the end of the system call with which the thread reports. */
+void holding_on_report(struct supervisor *supervisor, struct thread *thread, bool entering);
 void holding_send_token(struct supervisor *supervisor, struct thread *thread);
 bool holding_takes_token(struct thread *thread, const siginfo_t *info);
 /* Returns the signal, set up for delivery; or 0. */

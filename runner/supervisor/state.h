@@ -125,7 +125,7 @@ enum seccomp_purpose {
     SECCOMP_TRACING,
     SECCOMP_LOCKING, /* keeping the commons out of locked memory */
     SECCOMP_RESTARTING,
-    SECCOMP_RESENDING, /* a held signal, once the supervisor has died */
+    SECCOMP_RESENDING, /* a held signal, by the thread itself */
     SECCOMP_PURPOSES
 };
 
@@ -156,7 +156,8 @@ enum leaving_stage {
 /* A thread on its way out of ptap's code, with its signals blocked. */
 struct leaving {
     bool active;
-    bool overdue; /* its handler is to be cut short */
+    bool overdue;  /* its handler is to be cut short */
+    bool requeued; /* it has sent itself the held signal */
     enum leaving_stage stage;
     unsigned steps;
     uint64_t mask;
@@ -215,6 +216,7 @@ enum exit_stage {
 
 struct thread {
     pid_t tid;
+    pid_t inner_pid, inner_tid; /* in its own pid namespace; 0 until they are needed */
     struct process *process;
     uint32_t slot; /* or SLOT_PASS_THROUGH */
     struct machine machine;

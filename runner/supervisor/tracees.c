@@ -99,6 +99,7 @@ void thread_rename(struct supervisor *supervisor, struct thread *thread, pid_t t
 {
     delist(supervisor, thread);
     thread->tid = tid;
+    thread->inner_tid = 0;
     enlist(supervisor, thread);
 }
 

@@ -44,7 +44,7 @@
 .endm
 
 /* The supervisor has blocked the thread's signals, and takes the thread over at the end of this
-   system call, which does nothing. */
+   system call, which does nothing unless the supervisor turns it into another. */
 .macro report name
 	mov $14, %eax				/* rt_sigprocmask */
 	mov $2, %edi				/* SIG_SETMASK */

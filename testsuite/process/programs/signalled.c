@@ -1,5 +1,5 @@
 /* A thread that is nearly always in a probed function, and one that sends it signals and counts
-   them. Each must come once and in order. The argument picks how they are sent:
+   them. Each must come once, in order, and from its sender. The argument picks how they are sent:
 
        single    SIGUSR1 to the thread and SIGUSR2 to the process, each when the last has come
        bursts    real-time signals with a number in each, eight at a time
@@ -8,7 +8,7 @@
 
    Unless it is to send a given number, it starts once the file "go" exists: a handler that was
    running when a probe was placed may need a trap to return. With WHERE set, a handler must also
-   find the thread in the program's own code, and ptap must not be the sender. */
+   find the thread in the program's own code. */
 #include "target.h"
 
 #include <semaphore.h>
@@ -51,8 +51,9 @@ static sem_t arrivals;
 static void on_signal(int number, siginfo_t *info, void *context)
 {
     const char *pc = (const char *)((ucontext_t *)context)->uc_mcontext.gregs[REG_RIP];
+    faults += info->si_pid != getpid();
     if (checks_where)
-        faults += pc < __executable_start || pc >= etext || info->si_pid != getpid();
+        faults += pc < __executable_start || pc >= etext;
     if (number == SIGRTMIN)
         faults += info->si_value.sival_int != FIRST_VALUE + received;
     received++;
