@@ -43,11 +43,10 @@ void thread_interrupt(struct thread *thread)
 void thread_settle(struct supervisor *supervisor, struct thread *thread)
 {
     bool loaded = thread->process->space->loaded || thread->leaving.active;
-    if (thread->has_context != loaded) {
-        uint64_t context = (uint64_t)commons_context(supervisor->commons, thread->slot);
-        machine_set_context(thread_change(thread), loaded ? context : 0);
-        thread->has_context = loaded;
-    }
+    uint64_t context = loaded ? (uint64_t)commons_context(supervisor->commons, thread->slot) : 0;
+    if (thread->context != context)
+        machine_set_context(thread_change(thread), context);
+    thread->context = context;
     if (thread->machine_changed)
         machine_write(thread->tid, &thread->machine);
     thread->machine_changed = false;
@@ -69,8 +68,8 @@ static enum __ptrace_request way_to_resume(const struct thread *thread)
     if (thread->group_stopped)
         return PTRACE_LISTEN;
     return thread->process->space->traces_syscalls || thread->restart.deadline ||
-                   thread->transfer.is_over || thread->sigreturn_due || thread->call.due ||
-                   thread->transfer.under_way || thread->is_watched
+                   thread->transfer.is_over || thread->sigreturn_due || thread->clone_due ||
+                   thread->call.due || thread->transfer.under_way || thread->is_watched
                ? PTRACE_SYSCALL
                : PTRACE_CONT;
 }

@@ -22,7 +22,7 @@ static bool is_between(uint64_t address, const char *start, const char *end)
 
 bool is_in_handler(const struct supervisor *supervisor, struct thread *thread)
 {
-    if (!thread->has_context || thread->astray)
+    if (!thread->context || thread->astray)
         return false;
     const struct ptap_landmarks *marks = &supervisor->module->marks;
     const struct machine *machine = thread_machine(thread);
@@ -71,7 +71,7 @@ static void go_back(struct supervisor *supervisor, struct thread *thread, const 
 bool leave_if_at_rest(struct supervisor *supervisor, struct thread *thread)
 {
     struct place place;
-    if (!thread->has_context ||
+    if (!thread->context ||
         !find_place(supervisor, thread, machine_pc(thread_machine(thread)), &place))
         return true;
     if (place.kind == PLACE_BEFORE)
@@ -174,7 +174,7 @@ static bool step_towards_goal(struct supervisor *supervisor, struct thread *thre
 
 bool leave_now(struct supervisor *supervisor, struct thread *thread, bool for_signal)
 {
-    if (!thread->has_context || thread->astray)
+    if (!thread->context || thread->astray)
         return true;
     const struct ptap_landmarks *marks = &supervisor->module->marks;
     struct place place;

@@ -63,10 +63,9 @@ static void adopt(struct supervisor *supervisor, struct thread *creator, pid_t t
     thread->filters = creator->filters;
     thread->filtered = creator->filtered;
     thread->is_watched = creator->is_watched;
-    if (creator->missed_writing && creator->has_context && !(flags & CLONE_VM))
+    if (creator->missed_writing && creator->context && !(flags & CLONE_VM))
         stragglers_let_child_go(supervisor, process->space);
-    /* It has inherited its creator's context, and must get its own or none. */
-    thread->has_context = creator->has_context && !process->space->loaded;
+    thread->context = creator->context;
     if (thread->slot != SLOT_PASS_THROUGH) {
         struct ptap_thread *shared = shared_thread(supervisor, thread);
         const struct ptap_thread *source = shared_thread(supervisor, creator);
@@ -102,7 +101,8 @@ void exec_advance(struct supervisor *supervisor, struct thread *thread)
         !may_matter(supervisor, process->pid) || !targets_keep_after_exec(supervisor, thread);
     space->pausing = true;
     process_move(supervisor, thread, space);
-    thread->exec_due = thread->has_context = thread->sigreturn_due = thread->stackless = false;
+    thread->context = 0;
+    thread->exec_due = thread->sigreturn_due = thread->clone_due = thread->stackless = false;
     thread->begin_due = true;
     thread->astray = thread->is_muted = false;
     thread->call = (struct watched_call){0};

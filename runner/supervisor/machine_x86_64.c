@@ -164,7 +164,7 @@ void machine_cancel_own_call(void *signal_context, long number)
 
 bool machine_call_clones(long number)
 {
-    return number == SYS_clone || number == SYS_clone3 || number == SYS_fork || number == SYS_vfork;
+    return ptap_call_clones(number);
 }
 
 uint64_t machine_clone_flags(const struct machine *machine, int memory)

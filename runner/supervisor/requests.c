@@ -164,8 +164,10 @@ static uint32_t answer_for(struct supervisor *supervisor, struct thread *thread,
         thread_interrupt(thread);
         return 0;
     case PTAP_REQUEST_SIGRETURN:
+    case PTAP_REQUEST_CLONE:
         /* It goes on from the stop with its system calls watched. */
-        thread->sigreturn_due = true;
+        thread->sigreturn_due |= request->kind == PTAP_REQUEST_SIGRETURN;
+        thread->clone_due |= request->kind == PTAP_REQUEST_CLONE;
         thread_interrupt(thread);
         return 0;
     default:

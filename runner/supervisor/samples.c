@@ -95,7 +95,7 @@ static bool is_in_program(const struct supervisor *supervisor, struct thread *th
 {
     uint64_t pc = machine_pc(thread_machine(thread));
     struct place place;
-    return !thread->has_context ||
+    return !thread->context ||
            (!is_in_handler(supervisor, thread) && !module_has_code_at(supervisor->module, pc) &&
             !patches_place(thread->process->space, pc, &place));
 }

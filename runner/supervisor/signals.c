@@ -128,7 +128,7 @@ void on_signal(struct supervisor *supervisor, struct thread *thread, int signal)
 {
     siginfo_t info = {0};
     ptrace(PTRACE_GETSIGINFO, thread->tid, 0, &info);
-    if (thread->has_context && is_forced(&info)) {
+    if (thread->context && is_forced(&info)) {
         on_forced_signal(supervisor, thread, &info);
         return;
     }

@@ -232,10 +232,11 @@ struct thread {
     bool in_vfork;
     bool missed_writing; /* it has not stopped since its space was written to */
     bool sigreturn_due, in_sigreturn;
-    bool stackless;  /* it has no stack on which to call the trampoline */
+    bool clone_due, in_clone; /* see tracing.c */
+    bool stackless;           /* it has no stack on which to call the trampoline */
     uint8_t arrival; /* how it has come to where it is, for when it enters the code cache */
     uint64_t source;
-    bool has_context;
+    uint64_t context; /* in its register: its own, its creator's until it first goes on, or 0 */
     bool begin_due, exec_due;
     bool resume_due, gone;
     bool spoilt; /* its context was left in the middle of a handler */

@@ -1,6 +1,7 @@
 /* Getting threads into the code cache. One that switches tracing on goes in by itself; this is for
    the others, and for signal handlers, which the kernel starts and ends in the program's own code.
- */
+   A thread also comes out for the length of a clone: a child that started in the cache would have
+   no way on until it was given a context, and some never are. */
 #include "runner/supervisor/parts.h"
 
 #include <sys/syscall.h>
@@ -36,7 +37,8 @@ static bool is_to_be_traced(const struct supervisor *supervisor, const struct th
 {
     const struct space *space = thread->process->space;
     if (!space->loaded || space->release_due || thread->slot == SLOT_PASS_THROUGH ||
-        thread->stackless || thread->exit_stage != EXIT_NOT_YET || !is_running(supervisor))
+        thread->stackless || thread->in_clone || thread->exit_stage != EXIT_NOT_YET ||
+        !is_running(supervisor))
         return false;
     VECTOR_EACH (index, &supervisor->trace_sites) {
         const struct ptap_site *site = &supervisor->module->sites[*index];
@@ -70,6 +72,8 @@ static void enter(struct supervisor *supervisor, struct thread *thread)
         shared->arrival = PTAP_ARRIVAL_NONE;
     shared->in_cache = true;
     thread->arrival = PTAP_ARRIVAL_NONE;
+    thread->clone_due |=
+        machine_call_will_restart(machine) && machine_call_clones(machine_call_number(machine));
     machine_move(thread_change(thread), supervisor->prologue.entrance, machine_sp(machine));
 }
 
@@ -96,7 +100,10 @@ void tracing_on_syscall(struct supervisor *supervisor, struct thread *thread, bo
 {
     if (!supervisor->trace_sites.count)
         return;
-    if (entering && machine_call_number(thread_machine(thread)) == SYS_rt_sigreturn) {
+    long number = machine_call_number(thread_machine(thread));
+    if (machine_call_clones(number))
+        thread->clone_due = thread->in_clone = entering;
+    if (entering && number == SYS_rt_sigreturn) {
         thread->in_sigreturn = true;
     } else if (thread->in_sigreturn) {
         thread->in_sigreturn = thread->sigreturn_due = false;

@@ -39,6 +39,12 @@ enum ptap_call {
 #define PTAP_CALL_NUMBER PTAP_RAX
 #define PTAP_CALL_RETURN PTAP_RCX
 
+/* clone, fork, vfork and clone3. */
+static inline bool ptap_call_clones(long number)
+{
+    return number == 56 || number == 57 || number == 58 || number == 435;
+}
+
 static inline long ptap_call_kernel(long number, long first, long second, long third, long fourth)
 {
     register long r10 __asm__("r10") = fourth;

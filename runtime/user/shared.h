@@ -87,6 +87,7 @@ enum ptap_request {
     PTAP_REQUEST_CALL,      /* a system call is coming that is to be watched */
     PTAP_REQUEST_GS,        /* the program is about to use the GS register */
     PTAP_REQUEST_USAGE, /* the address is a task's id times PTAP_USAGES, plus an enum ptap_usage */
+    PTAP_REQUEST_CLONE, /* the next system call makes a child, which must not start in the cache */
 };
 
 /* The signals that a probe can raise: SIGILL, SIGTRAP, SIGBUS and SIGSEGV. */

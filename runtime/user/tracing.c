@@ -124,8 +124,11 @@ static void go_to_system_call(struct ptap_context *context, const struct ptap_pl
     thread->after_call = exit->address;
     thread->source = exit->source;
     return_by_way_of_cache(context);
-    if (ptap_host(context)->registers[PTAP_CALL_NUMBER] == PTAP_CALL_RT_SIGRETURN)
+    int number = (int)ptap_host(context)->registers[PTAP_CALL_NUMBER];
+    if (number == PTAP_CALL_RT_SIGRETURN)
         ptap_ask(context, PTAP_REQUEST_SIGRETURN, 0);
+    else if (ptap_call_clones(number))
+        ptap_ask(context, PTAP_REQUEST_CLONE, 0);
     thread->next = ptap_user_host.cache_system_call;
 }
 

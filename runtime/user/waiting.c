@@ -45,7 +45,7 @@ bool ptap_is_attended(const struct ptap_thread *thread)
    hold of it. */
 static bool may_be_answered(const struct ptap_thread *thread, enum ptap_request request)
 {
-    if (request != PTAP_REQUEST_CALL && request != PTAP_REQUEST_GS)
+    if (request != PTAP_REQUEST_CALL && request != PTAP_REQUEST_GS && request != PTAP_REQUEST_CLONE)
         return ptap_is_attended(thread);
     return has_runner(thread) ||
            (!(LOAD(&ptap_user_host.gate) & OWNER_DIED) && !LOAD(&thread->attention));
