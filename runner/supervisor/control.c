@@ -74,6 +74,15 @@ static enum __ptrace_request way_to_resume(const struct thread *thread)
                : PTRACE_CONT;
 }
 
+/* One that missed the first pause still has its begin probes to run. They use its context, so they
+   cannot wait until it is in a handler. */
+static bool is_rest_due(const struct thread *thread)
+{
+    const struct space *space = thread->process->space;
+    return space->pausing || (thread->stop_again && !thread->leaving.active) ||
+           (thread->begin_due && space->updated);
+}
+
 void thread_resume(struct supervisor *supervisor, struct thread *thread, int signal)
 {
     const struct space *space = thread->process->space;
@@ -101,8 +110,7 @@ void thread_resume(struct supervisor *supervisor, struct thread *thread, int sig
         return;
     }
     /* Any other stop has cancelled an earlier interrupt. */
-    if ((space->pausing || (thread->stop_again && !thread->leaving.active)) &&
-        !thread_must_run(thread) && thread->exit_stage == EXIT_NOT_YET) {
+    if (is_rest_due(thread) && !thread_must_run(thread) && thread->exit_stage == EXIT_NOT_YET) {
         thread_interrupt(thread);
         thread->stop_again &= thread->leaving.active;
     }

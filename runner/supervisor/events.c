@@ -42,7 +42,7 @@ static void on_rest(struct supervisor *supervisor, struct thread *thread, bool b
         thread->parked = true;
         return;
     }
-    if (!space->attached || !space->update_due)
+    if (!space->attached || space->updated)
         remote_begin(supervisor, thread);
     samples_take(supervisor, thread);
     thread_resume(supervisor, thread, 0);
