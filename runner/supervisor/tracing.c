@@ -37,8 +37,10 @@ static bool is_to_be_traced(const struct supervisor *supervisor, const struct th
 {
     const struct space *space = thread->process->space;
     if (!space->loaded || space->release_due || thread->slot == SLOT_PASS_THROUGH ||
-        thread->stackless || thread->in_clone || thread->exit_stage != EXIT_NOT_YET ||
-        !is_running(supervisor))
+        thread->stackless || thread->exit_stage != EXIT_NOT_YET || !is_running(supervisor))
+        return false;
+    /* Both end in a stop. The code that moves the rest of a transfer is not the program's. */
+    if (thread->in_clone || thread->transfer.under_way)
         return false;
     VECTOR_EACH (index, &supervisor->trace_sites) {
         const struct ptap_site *site = &supervisor->module->sites[*index];
