@@ -40,13 +40,18 @@ void thread_interrupt(struct thread *thread)
     ptrace(PTRACE_INTERRUPT, thread->tid, 0, 0);
 }
 
-void thread_settle(struct supervisor *supervisor, struct thread *thread)
+static void choose_context(struct supervisor *supervisor, struct thread *thread)
 {
     bool loaded = thread->process->space->loaded || thread->leaving.active;
     uint64_t context = loaded ? (uint64_t)commons_context(supervisor->commons, thread->slot) : 0;
     if (thread->context != context)
         machine_set_context(thread_change(thread), context);
     thread->context = context;
+}
+
+void thread_settle(struct supervisor *supervisor, struct thread *thread)
+{
+    choose_context(supervisor, thread);
     if (thread->machine_changed)
         machine_write(thread->tid, &thread->machine);
     thread->machine_changed = false;
@@ -95,7 +100,8 @@ void thread_resume(struct supervisor *supervisor, struct thread *thread, int sig
     /* One that was stuck in the kernel during the detach may still be in ptap's code. */
     if (space->released && !thread->leaving.active && thread->exit_stage == EXIT_NOT_YET)
         leave_now(supervisor, thread, false);
-    thread_settle(supervisor, thread);
+    /* The registers are written once, since on the way they may point at a trap. */
+    choose_context(supervisor, thread);
     tracing_before_resume(supervisor, thread, signal);
     leave_trap_for_stub(thread, signal);
     transfer_before_resume(thread, signal);
