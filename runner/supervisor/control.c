@@ -92,6 +92,8 @@ void thread_resume(struct supervisor *supervisor, struct thread *thread, int sig
 {
     const struct space *space = thread->process->space;
     thread->parked = false;
+    /* Only an interrupt that came while it waited for the helper is still to take effect. */
+    thread->interrupted &= thread->resume_due;
     thread->resume_due = thread->jobs > 0;
     thread->due_signal = signal;
     if (thread->resume_due)

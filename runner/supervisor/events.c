@@ -58,6 +58,9 @@ static void on_syscall(struct supervisor *supervisor, struct thread *thread)
         return;
     }
     if (!is_in_handler(supervisor, thread)) {
+        /* This stop has cancelled an interrupt that came before it, but not one that came after.
+           With a second, it is known at the end of the call that there was one. */
+        thread->stop_again |= entering && thread->interrupted;
         leave_if_at_rest(supervisor, thread);
         tracing_on_syscall(supervisor, thread, entering);
         restart_on_syscall(thread, entering);

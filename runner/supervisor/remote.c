@@ -266,7 +266,6 @@ void remote_on_syscall(struct supervisor *supervisor, struct thread *thread, boo
     thread->repeats_call =
         !entering && (thread->transfer.unfinished ||
                       (thread->interrupted && machine_call_will_restart(machine)));
-    thread->interrupted = false;
     if (!entering && (number == SYS_munmap ||
                       (number == SYS_mmap && machine_call_argument(machine, 2) & PROT_EXEC)))
         space->map_changed = true;
