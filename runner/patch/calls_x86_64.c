@@ -11,7 +11,7 @@
 #include <string.h>
 
 enum {
-    FORMAT = 1,
+    FORMAT = 2,
     LOAD_EAX = 0xb8,
 };
 

@@ -7,6 +7,7 @@
 #include "runtime/user/calls.h"
 
 #include <linux/seccomp.h>
+#include <sched.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 
@@ -94,6 +95,33 @@ static bool is_watched(struct thread *thread)
            ptap_call_is_watched(machine_call_number(machine), false, 0);
 }
 
+/* Such a child would run the probes on its creator's context. One that is traced without being
+   reported is dealt with as a stray. */
+static bool hides_child(const struct machine *machine)
+{
+    return machine_call_number(machine) == SYS_clone &&
+           (machine_call_argument(machine, 0) & (CLONE_UNTRACED | CLONE_PTRACE)) == CLONE_UNTRACED;
+}
+
+static void flip_hiding(struct thread *thread, enum call_stage stage)
+{
+    uint64_t flags = machine_call_argument(thread_machine(thread), 0);
+    machine_set_call_argument(thread_change(thread), 0, flags ^ CLONE_UNTRACED);
+    thread->call.stage = stage;
+}
+
+void calls_on_birth(struct thread *thread, const struct thread *creator)
+{
+    if (creator->call.stage == CALL_REVEALING)
+        thread->call.stage = CALL_REVEALED;
+}
+
+void calls_on_rest(struct thread *thread)
+{
+    if (thread->call.stage == CALL_REVEALED)
+        flip_hiding(thread, CALL_NOT_ENTERED);
+}
+
 static void on_entry(struct supervisor *supervisor, struct thread *thread)
 {
     const struct machine *machine = thread_machine(thread);
@@ -118,6 +146,8 @@ static void on_entry(struct supervisor *supervisor, struct thread *thread)
     } else if (machine_call_number(machine) == SYS_mlockall &&
                locking_is_for_ptap(supervisor, thread, machine_call_argument(machine, 0))) {
         put_off(supervisor, thread, CALL_LOCKING);
+    } else if (hides_child(machine)) {
+        flip_hiding(thread, CALL_REVEALING);
     }
 }
 
@@ -135,7 +165,12 @@ static void on_exit_from(struct supervisor *supervisor, struct thread *thread)
     enum call_stage stage = thread->call.stage;
     thread->call.stage = CALL_NOT_ENTERED;
     thread->call.due--;
-    if (stage != CALL_ENTERED) {
+    if (stage == CALL_REVEALING) {
+        flip_hiding(thread, CALL_NOT_ENTERED);
+        /* The kernel starts it again with no hook in between. */
+        if (machine_call_will_restart(thread_machine(thread)))
+            calls_expect(thread);
+    } else if (stage != CALL_ENTERED) {
         *thread_change(thread) = thread->call.entered;
         machine_set_call_result(thread_change(thread), MACHINE_RESTART_ALWAYS);
     }

@@ -66,6 +66,7 @@ static void adopt(struct supervisor *supervisor, struct thread *creator, pid_t t
     if (creator->missed_writing && creator->context && !(flags & CLONE_VM))
         stragglers_let_child_go(supervisor, process->space);
     thread->context = creator->context;
+    calls_on_birth(thread, creator);
     if (thread->slot != SLOT_PASS_THROUGH) {
         struct ptap_thread *shared = shared_thread(supervisor, thread);
         const struct ptap_thread *source = shared_thread(supervisor, creator);

@@ -191,6 +191,8 @@ enum call_stage {
     CALL_ENTERED,
     CALL_PUT_OFF,
     CALL_LOCKING,
+    CALL_REVEALING, /* a clone that has had CLONE_UNTRACED taken out */
+    CALL_REVEALED,  /* its child, before the first stop */
 };
 
 /* System calls that hooks have announced. */

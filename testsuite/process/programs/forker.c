@@ -3,12 +3,14 @@
 
        shared      they share its memory, and come one after another until it is told to stop
        unreported  one, which is traced though its creator does not report it
+       hidden      two, of which no tracer is to be told; the second runs beside its creator
        refused     one, after a call that fails */
 #include "target.h"
 
 #include <errno.h>
 #include <sched.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
 /* The child ends with status 7. */
@@ -37,6 +39,33 @@ static void *breed(void *unused)
     return unused;
 }
 
+PROBED long probed(long value)
+{
+    return value + 1;
+}
+
+static int compute(void *unused)
+{
+    for (long value = 0; value < 1000000; value++)
+        if (probed(value) != value + 1)
+            return !unused;
+    return 0;
+}
+
+/* The kernel leaves the register with the flags alone, in both. */
+static void have_hidden_children(void)
+{
+    static char stack[1 << 16] __attribute__((aligned(16)));
+    long result = SYS_clone, flags = CLONE_UNTRACED | SIGCHLD;
+    int status;
+    __asm__ volatile("syscall" : "+a"(result), "+D"(flags) : "S"(0) : "rcx", "r11", "memory");
+    if (result == 0)
+        _exit(flags != (CLONE_UNTRACED | SIGCHLD));
+    EXPECT(flags == (CLONE_UNTRACED | SIGCHLD) && wait(&status) == result && status == 0);
+    pid_t child = clone(compute, stack + sizeof stack, CLONE_VM | (int)flags, NULL);
+    EXPECT(compute(NULL) == 0 && wait(&status) == child && status == 0);
+}
+
 int main(int count, char **words)
 {
     pthread_t breeders[3];
@@ -49,6 +78,8 @@ int main(int count, char **words)
             pthread_join(breeders[index], NULL);
     } else if (strcmp(words[1], "unreported") == 0) {
         have_child(CLONE_PTRACE | CLONE_UNTRACED);
+    } else if (strcmp(words[1], "hidden") == 0) {
+        have_hidden_children();
     } else {
         EXPECT(make_child(CLONE_THREAD, NULL) == -EINVAL);
         have_child(0);

@@ -42,7 +42,7 @@ static void fault_and_jump_out(void)
     EXPECT(sigaltstack(&(stack_t){.ss_sp = stack, .ss_size = sizeof stack}, NULL) == 0);
     way_out = &here;
     if (!sigsetjmp(here, 1))
-        EXPECT(!fetch(NULL) && !"it comes back");
+        EXPECT(!fetch((const long *)PAGE) && !"it comes back");
     way_out = NULL;
 }
 
@@ -85,9 +85,8 @@ static void stop_and_kill_child(void)
     int status;
     pid_t child = fork();
     if (child == 0)
-        prctl(PR_SET_PDEATHSIG, SIGKILL);
-    while (child == 0)
-        fetch(&(long){0});
+        for (prctl(PR_SET_PDEATHSIG, SIGKILL);;)
+            fetch(&(long){0});
     EXPECT(kill(child, SIGSTOP) == 0 && waitpid(child, &status, WUNTRACED) == child);
     EXPECT(WIFSTOPPED(status) && kill(child, SIGCONT) == 0);
     usleep(200);

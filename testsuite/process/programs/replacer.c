@@ -3,7 +3,9 @@
    "always", the second thread of each new program calls exec at once. */
 #include "target.h"
 
+#include <linux/sched.h>
 #include <string.h>
+#include <sys/syscall.h>
 
 enum {
     IDLERS = 400,
@@ -46,6 +48,22 @@ static int exec_at_once(void *word)
     return execv(words[0], words);
 }
 
+/* ptap does not look at the flags of clone3. */
+static void exec_untraced(void)
+{
+    static char stack[1 << 16] __attribute__((aligned(16)));
+    struct clone_args how = {.flags = CLONE_VM | CLONE_SIGHAND | CLONE_THREAD | CLONE_UNTRACED,
+                             .stack = (long)stack,
+                             .stack_size = sizeof stack};
+    long result = SYS_clone3;
+    __asm__ volatile("syscall; test %%rax, %%rax; jnz 1f; xor %%edi, %%edi; call *%%rdx; 1:"
+                     : "+a"(result)
+                     : "D"(&how), "S"(sizeof how), "d"(exec_at_once)
+                     : "rcx", "r11", "memory");
+    if (result < 0)
+        puts("unable"), exit(0);
+}
+
 static void *exec_again(void *word)
 {
     probed(0);
@@ -67,9 +85,7 @@ int main(int count, char **words)
         idle(NULL);
     }
     if (strcmp(words[1], "untraced") == 0) {
-        static char stack[1 << 16] __attribute__((aligned(16)));
-        clone(exec_at_once, stack + sizeof stack,
-              CLONE_VM | CLONE_SIGHAND | CLONE_THREAD | CLONE_UNTRACED, NULL);
+        exec_untraced();
         idle(NULL);
     }
     int is_first = strcmp(words[1], "first") == 0;
