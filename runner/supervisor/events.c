@@ -28,8 +28,9 @@ static void on_rest(struct supervisor *supervisor, struct thread *thread, bool b
                     thread->tid);
         leave_handler_undone(supervisor, thread);
     }
-    /* A trap or fault of ptap's making must be dealt with before its cause can go away. */
-    thread->awaits_signal = space->loaded && space->pausing && has_forced_signal_pending(thread);
+    /* A trap or fault of ptap's making must be dealt with before its cause can go away, or the
+       thread is moved from it. */
+    thread->awaits_signal = space->loaded && has_forced_signal_pending(thread);
     /* Stopped in a handler, it would keep its locks. */
     if (!thread->leaving.active && !thread->awaits_signal && (by_job_control || space->draining))
         leave_now(supervisor, thread, false);
