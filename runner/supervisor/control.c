@@ -94,6 +94,7 @@ void thread_resume(struct supervisor *supervisor, struct thread *thread, int sig
     thread->parked = false;
     /* Only an interrupt that came while it waited for the helper is still to take effect. */
     thread->interrupted &= thread->resume_due;
+    remote_before_resume(supervisor, thread, signal);
     thread->resume_due = thread->jobs > 0;
     thread->due_signal = signal;
     if (thread->resume_due)
@@ -107,6 +108,7 @@ void thread_resume(struct supervisor *supervisor, struct thread *thread, int sig
     tracing_before_resume(supervisor, thread, signal);
     leave_trap_for_stub(thread, signal);
     transfer_before_resume(thread, signal);
+    restart_before_resume(thread, signal);
     if (space->released)
         restart_before_detach(thread);
     thread_settle(supervisor, thread);
@@ -125,6 +127,7 @@ void thread_resume(struct supervisor *supervisor, struct thread *thread, int sig
     enum __ptrace_request way = way_to_resume(thread);
     if (way != PTRACE_SYSCALL)
         thread->restart.entered = 0;
+    thread->repeats_call &= way != PTRACE_CONT;
     ptrace(way, thread->tid, 0, signal);
 }
 

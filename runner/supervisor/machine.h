@@ -46,6 +46,9 @@ bool machine_clock_counts_cycles(void);
 long machine_call_number(const struct machine *machine);
 void machine_set_call_number(struct machine *machine, long number);
 bool machine_call_will_restart(const struct machine *machine);
+/* If the kernel has put the thread back in front of its call, where the number would pass for a
+   result, returns it to the call's end, still to be restarted. Returns whether it did. */
+bool machine_undo_restart(struct machine *machine, int memory, bool is_restarting);
 /* Whether the call reads or sets the register of machine_context(). */
 bool machine_call_uses_context(const struct machine *machine);
 uint64_t machine_call_argument(const struct machine *machine, unsigned index);

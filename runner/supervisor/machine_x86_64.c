@@ -125,6 +125,27 @@ bool machine_call_will_restart(const struct machine *machine)
             result == MACHINE_RESTART_WITH_BLOCK);
 }
 
+static bool is_call_instruction(const uint8_t *code)
+{
+    return code[0] == 0x0f && code[1] == 0x05;
+}
+
+bool machine_undo_restart(struct machine *machine, int memory, bool is_restarting)
+{
+    struct user_regs_struct *registers = &machine->registers;
+    uint8_t code[SYSCALL_SIZE];
+    /* Once the thread has left the kernel, the registers no longer show it. */
+    if (machine_call_number(machine) >= 0)
+        is_restarting = registers->rax == registers->orig_rax;
+    if (!is_restarting || pread(memory, code, sizeof code, (off_t)registers->rip) != sizeof code ||
+        !is_call_instruction(code))
+        return false;
+    registers->orig_rax = registers->rax;
+    registers->rax = MACHINE_RESTART_ALWAYS;
+    registers->rip += SYSCALL_SIZE;
+    return true;
+}
+
 bool machine_call_uses_context(const struct machine *machine)
 {
     int operation = (int)machine->registers.rdi;
@@ -155,8 +176,7 @@ void machine_set_call_result(struct machine *machine, long result)
 void machine_cancel_own_call(void *signal_context, long number)
 {
     greg_t *registers = ((ucontext_t *)signal_context)->uc_mcontext.gregs;
-    const uint8_t *code = (const uint8_t *)registers[REG_RIP];
-    if (registers[REG_RAX] != number || code[0] != 0x0f || code[1] != 0x05)
+    if (registers[REG_RAX] != number || !is_call_instruction((const uint8_t *)registers[REG_RIP]))
         return;
     registers[REG_RAX] = -EINTR;
     registers[REG_RIP] += SYSCALL_SIZE;

@@ -159,6 +159,7 @@ void restart_if_cut_short(struct thread *thread);
 void restart_on_syscall(struct thread *thread, bool entering);
 /* Interrupts the calls whose time is up. Returns the next deadline. */
 uint64_t restart_expire(struct supervisor *supervisor, uint64_t now);
+void restart_before_resume(struct thread *thread, int signal);
 void restart_before_detach(struct thread *thread);
 bool restart_may_have_limit(long number);
 
@@ -181,6 +182,8 @@ void wakeups_before_resume(struct thread *thread);
 
 void transfer_on_stop(struct thread *thread);
 void transfer_on_exit(struct thread *thread);
+/* Whether the rest will be moved if the thread goes on with this signal. */
+bool transfer_goes_on(const struct thread *thread, int signal);
 void transfer_before_resume(struct thread *thread, int signal);
 
 /* calls.c and locking.c: system calls that change what ptap may do in a process. */
@@ -213,6 +216,7 @@ void remote_fire(struct supervisor *supervisor, struct thread *thread, enum ptap
 void remote_begin(struct supervisor *supervisor, struct thread *thread);
 void remote_finish(struct supervisor *supervisor, struct thread *thread);
 void remote_on_syscall(struct supervisor *supervisor, struct thread *thread, bool entering);
+void remote_before_resume(struct supervisor *supervisor, struct thread *thread, int signal);
 
 /* samples.c: timer.profile. */
 

@@ -273,3 +273,15 @@ void remote_on_syscall(struct supervisor *supervisor, struct thread *thread, boo
         machine_is_native(machine))
         remote_fire(supervisor, thread, entering ? PTAP_SITE_SYSCALL : PTAP_SITE_SYSCALL_RETURN);
 }
+
+/* A return that was passed over is reported after all if the call is not to be made again next. */
+void remote_before_resume(struct supervisor *supervisor, struct thread *thread, int signal)
+{
+    if (!thread->repeats_call || thread->jobs || transfer_goes_on(thread, signal) ||
+        (machine_call_will_restart(thread_machine(thread)) &&
+         signal_effect(thread, signal) != SIGNAL_RUNS_HANDLER))
+        return;
+    thread->repeats_call = false;
+    if (thread->process->space->traces_syscalls && machine_is_native(thread_machine(thread)))
+        remote_fire(supervisor, thread, PTAP_SITE_SYSCALL_RETURN);
+}

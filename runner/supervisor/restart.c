@@ -199,6 +199,9 @@ static long result_of_timeout(struct thread *thread, const struct call *call)
 
 void restart_if_cut_short(struct thread *thread)
 {
+    struct machine undone = *thread_machine(thread);
+    if (machine_undo_restart(&undone, thread->process->space->memory, thread->repeats_call))
+        *thread_change(thread) = undone;
     transfer_on_stop(thread);
     if (thread->transfer.unfinished)
         limit_transfer(thread);
@@ -219,6 +222,13 @@ void restart_if_cut_short(struct thread *thread)
     machine_set_call_result(thread_change(thread), MACHINE_RESTART_UNLESS_HANDLED);
     if (!restart->deadline)
         *restart = (struct restart){.deadline = deadline_of(thread, call), .call = call->number};
+}
+
+/* A handler ends the call, and may never return to it. */
+void restart_before_resume(struct thread *thread, int signal)
+{
+    if (thread->restart.deadline && signal_effect(thread, signal) == SIGNAL_RUNS_HANDLER)
+        thread->restart.deadline = 0;
 }
 
 /* The C library's function for a call has no use for the arguments afterwards. Other code may. */

@@ -95,25 +95,29 @@ void transfer_on_exit(struct thread *thread)
                                   (was_under_way || thread->interrupted || status.pending_signals);
 }
 
+bool transfer_goes_on(const struct thread *thread, int signal)
+{
+    /* After SIGPIPE, another try would only raise another. */
+    return thread->transfer.unfinished && !thread->leaving.active &&
+           !(signal == SIGPIPE && thread->transfer.is_broken) &&
+           signal_effect(thread, signal) != SIGNAL_RUNS_HANDLER;
+}
+
 void transfer_before_resume(struct thread *thread, int signal)
 {
     struct space *space = thread->process->space;
     struct remainder rest = {0};
     struct machine machine;
-    /* Another try would only raise another. */
-    if (signal == SIGPIPE && thread->transfer.is_broken)
-        thread->transfer.unfinished = thread->transfer.is_broken = thread->repeats_call = false;
-    if (!thread->transfer.unfinished)
-        return;
+    bool goes_on = transfer_goes_on(thread, signal);
     thread->transfer.unfinished = false;
+    thread->transfer.is_broken &= signal != SIGPIPE;
+    if (!goes_on)
+        return;
     uint64_t place = place_for_code(space);
     size_t size = remainder_prepare(thread, place, &machine, &rest);
-    if (!size || thread->leaving.active || signal_effect(thread, signal) == SIGNAL_RUNS_HANDLER) {
-        thread->repeats_call = false;
-        return;
-    }
     thread->transfer.under_way =
-        space_write(space, machine_sp(&machine), &rest, size) && put_code(space, place);
+        size && space_write(space, machine_sp(&machine), &rest, size) && put_code(space, place);
+    thread->repeats_call &= thread->transfer.under_way;
     if (thread->transfer.under_way)
         *thread_change(thread) = machine;
 }
