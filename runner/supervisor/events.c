@@ -114,7 +114,9 @@ static void on_report(struct supervisor *supervisor, pid_t tid, int status)
     } else if (status >> 16 == PTRACE_EVENT_EXEC) {
         on_exec(supervisor, tid);
     } else if (thread) {
-        on_stop(supervisor, thread, status);
+        /* A signal is reported again if its thread has had to wait for the helper. */
+        if (!thread->resume_due || status >> 16)
+            on_stop(supervisor, thread, status);
     } else if (status >> 16 == PTRACE_EVENT_EXIT) {
         ptrace(PTRACE_DETACH, tid, 0, 0);
     } else {

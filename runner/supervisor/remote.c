@@ -107,6 +107,9 @@ static void on_job_done(struct supervisor *supervisor, struct thread *thread)
         struct space *space = thread->process->space;
         supervisor->rung = space->pausing = space->update_due = true;
     }
+    /* A pause may have put it in a stub, where no signal handler must find it. */
+    if (thread->stopped && thread->resume_due && thread->due_signal)
+        leave_if_at_rest(supervisor, thread);
     if (thread->exit_stage != EXIT_NOT_YET)
         exit_advance(supervisor, thread);
     if (thread->gone)

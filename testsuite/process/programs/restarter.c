@@ -1,7 +1,7 @@
 /* System calls that are interrupted again before they have been made again. The argument picks:
 
        write    one blocks with nothing moved, amid ignored signals at uneven times
-       read     one blocks amid pauses and handled signals; it prints the handler's calls of getppid
+       read N   one blocks amid N pauses and many signals; prints their handler's calls of getppid
        sleep    three calls of getppid between begin() and end(), with a sleep after each
        timed    a handler leaves a short wait for good, and a longer one follows */
 #include "target.h"
@@ -69,24 +69,24 @@ static void make_call(int number)
 }
 
 /* ptap pauses the program whenever a library with probes in it is loaded. */
-static void *cause_pauses(void *unused)
+static void *cause_pauses(void *rounds)
 {
     sigset_t all;
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, NULL);
     setitimer(ITIMER_REAL, &(struct itimerval){{0, 3000}, {0, 3000}}, NULL);
-    for (int round = 0; round < 100; round++, usleep(1000))
+    for (long round = 0; round < (long)rounds; round++, usleep(1000))
         dlclose(dlopen("./libserve.so", RTLD_NOW));
     setitimer(ITIMER_REAL, &(struct itimerval){0}, NULL);
     EXPECT(write(channel[1], "", 1) == 1);
-    return unused;
+    return NULL;
 }
 
-static void read_amid_pauses(void)
+static void read_amid_pauses(long rounds)
 {
     pthread_t thread;
     signal(SIGALRM, make_call);
-    pthread_create(&thread, NULL, cause_pauses, NULL);
+    pthread_create(&thread, NULL, cause_pauses, (void *)rounds);
     EXPECT(read(channel[0], &(char){0}, 1) == 1);
     pthread_join(thread, NULL);
     printf("%ld %ld\n", calls, calls);
@@ -111,11 +111,11 @@ static void wait_twice(void)
 
 int main(int count, char **words)
 {
-    EXPECT(count == 2 && pipe(channel) == 0);
+    EXPECT(count >= 2 && pipe(channel) == 0);
     if (strcmp(words[1], "write") == 0)
         write_amid_signals();
-    if (strcmp(words[1], "read") == 0)
-        read_amid_pauses();
+    if (strcmp(words[1], "read") == 0 && count > 2)
+        read_amid_pauses(strtol(words[2], NULL, 10));
     if (strcmp(words[1], "timed") == 0)
         wait_twice();
     for (int round = 0; strcmp(words[1], "sleep") == 0 && round < 3; round++, usleep(400000)) {
