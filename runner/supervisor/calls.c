@@ -103,11 +103,10 @@ static bool hides_child(const struct machine *machine)
            (machine_call_argument(machine, 0) & (CLONE_UNTRACED | CLONE_PTRACE)) == CLONE_UNTRACED;
 }
 
-static void flip_hiding(struct thread *thread, enum call_stage stage)
+static void set_hiding(struct thread *thread, bool hides)
 {
-    uint64_t flags = machine_call_argument(thread_machine(thread), 0);
-    machine_set_call_argument(thread_change(thread), 0, flags ^ CLONE_UNTRACED);
-    thread->call.stage = stage;
+    uint64_t flags = machine_call_argument(thread_machine(thread), 0) & ~(uint64_t)CLONE_UNTRACED;
+    machine_set_call_argument(thread_change(thread), 0, hides ? flags | CLONE_UNTRACED : flags);
 }
 
 void calls_on_birth(struct thread *thread, const struct thread *creator)
@@ -116,10 +115,15 @@ void calls_on_birth(struct thread *thread, const struct thread *creator)
         thread->call.stage = CALL_REVEALED;
 }
 
-void calls_on_rest(struct thread *thread)
+/* Not sooner, since a probe on the call hands back the registers as it saw them. */
+void calls_before_resume(struct thread *thread)
 {
-    if (thread->call.stage == CALL_REVEALED)
-        flip_hiding(thread, CALL_NOT_ENTERED);
+    if (thread->call.stage == CALL_REVEALING)
+        set_hiding(thread, false);
+    if (thread->call.stage == CALL_REVEALED) {
+        set_hiding(thread, true);
+        thread->call.stage = CALL_NOT_ENTERED;
+    }
 }
 
 static void on_entry(struct supervisor *supervisor, struct thread *thread)
@@ -147,7 +151,7 @@ static void on_entry(struct supervisor *supervisor, struct thread *thread)
                locking_is_for_ptap(supervisor, thread, machine_call_argument(machine, 0))) {
         put_off(supervisor, thread, CALL_LOCKING);
     } else if (hides_child(machine)) {
-        flip_hiding(thread, CALL_REVEALING);
+        call->stage = CALL_REVEALING;
     }
 }
 
@@ -166,7 +170,7 @@ static void on_exit_from(struct supervisor *supervisor, struct thread *thread)
     thread->call.stage = CALL_NOT_ENTERED;
     thread->call.due--;
     if (stage == CALL_REVEALING) {
-        flip_hiding(thread, CALL_NOT_ENTERED);
+        set_hiding(thread, true);
         /* The kernel starts it again with no hook in between. */
         if (machine_call_will_restart(thread_machine(thread)))
             calls_expect(thread);

@@ -105,6 +105,7 @@ void thread_resume(struct supervisor *supervisor, struct thread *thread, int sig
         leave_now(supervisor, thread, false);
     /* The registers are written once, since on the way they may point at a trap. */
     choose_context(supervisor, thread);
+    calls_before_resume(thread);
     tracing_before_resume(supervisor, thread, signal);
     leave_trap_for_stub(thread, signal);
     transfer_before_resume(thread, signal);

@@ -19,7 +19,6 @@ enum {
 static void on_rest(struct supervisor *supervisor, struct thread *thread, bool by_job_control)
 {
     const struct space *space = thread->process->space;
-    calls_on_rest(thread);
     restart_if_cut_short(thread);
     if (thread->astray)
         leave_no_more(thread);

@@ -12,6 +12,13 @@ static pid_t event_task(pid_t tid)
     return (pid_t)task;
 }
 
+static void end_program(struct supervisor *supervisor, struct thread *thread)
+{
+    if (thread->process->end_due)
+        remote_fire(supervisor, thread, PTAP_SITE_PROCESS_END);
+    thread->process->end_due = false;
+}
+
 static bool names_pids(const struct module *module)
 {
     for (uint32_t index = 0; index < module->about.scope_count; index++)
@@ -130,8 +137,7 @@ void on_exec(struct supervisor *supervisor, pid_t pid)
     }
     thread->stopped = thread->exec_due = true;
     thread->machine_known = thread->machine_changed = false;
-    if (!thread->begin_due)
-        remote_fire(supervisor, thread, PTAP_SITE_PROCESS_END);
+    end_program(supervisor, thread);
     if (!thread->jobs)
         exec_advance(supervisor, thread);
 }
@@ -150,12 +156,10 @@ void exit_advance(struct supervisor *supervisor, struct thread *thread)
     thread->exit_stage = EXIT_REPORTED;
     if (thread->spoilt)
         thread_reopen_slot(supervisor, thread);
-    if (thread->begin_due)
-        return;
-    if (thread->tid != thread->process->pid)
+    if (!thread->begin_due && thread->tid != thread->process->pid)
         remote_fire(supervisor, thread, PTAP_SITE_THREAD_END);
     if (thread->last)
-        remote_fire(supervisor, thread, PTAP_SITE_PROCESS_END);
+        end_program(supervisor, thread);
 }
 
 static void note_exit(struct supervisor *supervisor, struct thread *thread, bool in_handler)
@@ -164,8 +168,6 @@ static void note_exit(struct supervisor *supervisor, struct thread *thread, bool
         thread->exit_stage = EXIT_SEEN;
         thread->last = --thread->process->running_count == 0;
         thread->spoilt = in_handler && thread->slot != SLOT_PASS_THROUGH;
-        /* The old program has had its end probes, and the new one never began. */
-        thread->begin_due |= thread->exec_due;
         thread->leaving.active = thread->exec_due = false;
         thread->restart.deadline = 0;
     }

@@ -192,7 +192,7 @@ void calls_expect(struct thread *thread);
 /* For a thread that is about to get its first patches. */
 void calls_expect_if_past_hook(struct thread *thread);
 void calls_on_birth(struct thread *thread, const struct thread *creator);
-void calls_on_rest(struct thread *thread);
+void calls_before_resume(struct thread *thread);
 void calls_on_use_of_gs(struct supervisor *supervisor, struct space *space);
 void calls_on_syscall(struct supervisor *supervisor, struct thread *thread, bool entering);
 /* Whether ptap has to stand in for mlockall with these flags. */

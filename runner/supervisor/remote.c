@@ -238,6 +238,7 @@ void remote_begin(struct supervisor *supervisor, struct thread *thread)
     if (!thread->begin_due || thread->process->space->launching)
         return;
     thread->begin_due = false;
+    thread->process->end_due = true;
     remote_fire(supervisor, thread,
                 thread->tid == thread->process->pid ? PTAP_SITE_PROCESS_BEGIN
                                                     : PTAP_SITE_THREAD_BEGIN);

@@ -142,6 +142,7 @@ struct process {
     uint32_t slot;                        /* or PTAP_NONE */
     unsigned thread_count, running_count; /* all; and those that have not begun to exit */
     bool in_target_set;
+    bool end_due; /* some thread of its present program has begun */
     struct filtering filtering;
     uint64_t caught_signals; /* as last seen */
     uint64_t watched_until;  /* see wakeups.c */
@@ -192,7 +193,7 @@ enum call_stage {
     CALL_PUT_OFF,
     CALL_LOCKING,
     CALL_REVEALING, /* a clone that has had CLONE_UNTRACED taken out */
-    CALL_REVEALED,  /* its child, before the first stop */
+    CALL_REVEALED,  /* its child, until it first goes on */
 };
 
 /* System calls that hooks have announced. */
