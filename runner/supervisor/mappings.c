@@ -123,6 +123,23 @@ static struct mapping take_mapping(struct space *space, struct object *object, u
     return (struct mapping){.object = object, .bias = bias};
 }
 
+static bool has_code_in(const struct mapping *mapping, const struct loaded_region *region)
+{
+    return region->start < mapping->bias + mapping->object->code_end &&
+           region->end > mapping->bias + mapping->object->code_start;
+}
+
+/* Code keeps its stubs for as long as it jumps to them, though its file has been touched, or it has
+   been copied to huge pages, or is not executable for a moment. */
+static const struct mapping *patched_in(const struct space *space,
+                                        const struct loaded_region *region)
+{
+    VECTOR_EACH (known, &space->mappings)
+        if (has_code_in(known, region) && patches_are_there(space, known))
+            return known;
+    return NULL;
+}
+
 static void forget_unloaded(struct supervisor *supervisor, struct space *space)
 {
     VECTOR_EACH (mapping, &space->mappings) {
@@ -191,7 +208,11 @@ static bool follow_map(struct supervisor *supervisor, struct space *space, bool 
     space->map_changed = !opens_files;
     VECTOR_EACH (region, &space->map.regions) {
         uint64_t bias;
-        if (!may_be_object(region))
+        const struct mapping *patched = patched_in(space, region);
+        if (patched)
+            VECTOR_PUSH(&current, take_mapping(space, patched->object, patched->bias, &changed));
+        if (!may_be_object(region) || (current.count && VECTOR_LAST(&current).active.count &&
+                                       has_code_in(&VECTOR_LAST(&current), region)))
             continue;
         struct object *object = opens_files ? object_for(supervisor, task, &space->map, region)
                                             : object_known(supervisor, region);

@@ -406,6 +406,8 @@ bool patches_reserve(struct injection *injection, struct space *space,
 /* With the injection ended. */
 void patches_apply(struct supervisor *supervisor, struct space *space,
                    const struct changes *changes);
+/* Whether the code still has any of the jumps or traps that were put in it. */
+bool patches_are_there(const struct space *space, const struct mapping *mapping);
 void patches_remove(struct supervisor *supervisor, struct space *space);
 /* For a space whose patches are not known: all that may have one is made what its file has. */
 void patches_wipe(struct space *space);

@@ -104,6 +104,31 @@ static void draw(const struct mapping *mapping, uint32_t number, uint8_t *code, 
     }
 }
 
+static bool is_drawn(const struct space *space, const struct mapping *mapping, uint32_t number)
+{
+    const struct plan *plan = plan_of(mapping, number);
+    size_t size = plan->end - plan->start, available = 0;
+    const uint8_t *original = binary_bytes(mapping->object->binary, plan->start, &available);
+    if (!original || available < size)
+        return false;
+    uint8_t *expected = memory_allocate(2 * size), *found = expected + size;
+    draw(mapping, number, memcpy(expected, original, size), plan->start);
+    bool is_there = space_read(space, mapping->bias + plan->start, found, size) &&
+                    memcmp(found, original, size) != 0;
+    for (size_t at = 0; at < size; at++)
+        is_there &= expected[at] == original[at] || expected[at] == found[at];
+    free(expected);
+    return is_there;
+}
+
+bool patches_are_there(const struct space *space, const struct mapping *mapping)
+{
+    VECTOR_EACH (number, &mapping->active)
+        if (*number && is_drawn(space, mapping, *number))
+            return true;
+    return false;
+}
+
 /* One set of changes on its way into a space. */
 struct writer {
     struct supervisor *supervisor;
