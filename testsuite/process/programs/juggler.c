@@ -1,6 +1,7 @@
 /* Threads that each keep leaving their code in some unusual way, and check where they come out. */
 #include "target.h"
 
+#include <err.h>
 #include <setjmp.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
@@ -90,7 +91,10 @@ static void stop_and_kill_child(void)
     EXPECT(kill(child, SIGSTOP) == 0 && waitpid(child, &status, WUNTRACED) == child);
     EXPECT(WIFSTOPPED(status) && kill(child, SIGCONT) == 0);
     usleep(200);
-    EXPECT(kill(child, SIGKILL) == 0 && waitpid(child, &status, 0) == child && status == SIGKILL);
+    EXPECT(kill(child, SIGKILL) == 0);
+    EXPECT(waitpid(child, &status, 0) == child);
+    if (status != SIGKILL)
+        errx(1, "a child that was to be killed has ended with status %#x", status);
 }
 
 static void (*const tricks[])(void) = {fault_and_go_on, fault_and_jump_out, switch_stacks,
