@@ -104,6 +104,16 @@ static void draw(const struct mapping *mapping, uint32_t number, uint8_t *code, 
     }
 }
 
+/* Whether `code` has the bytes of `version` wherever those differ from `other`. */
+static bool has_version(const uint8_t *code, const uint8_t *version, const uint8_t *other,
+                        size_t size)
+{
+    for (size_t at = 0; at < size; at++)
+        if (version[at] != other[at] && code[at] != version[at])
+            return false;
+    return true;
+}
+
 static bool is_drawn(const struct space *space, const struct mapping *mapping, uint32_t number)
 {
     const struct plan *plan = plan_of(mapping, number);
@@ -114,9 +124,8 @@ static bool is_drawn(const struct space *space, const struct mapping *mapping, u
     uint8_t *expected = memory_allocate(2 * size), *found = expected + size;
     draw(mapping, number, memcpy(expected, original, size), plan->start);
     bool is_there = space_read(space, mapping->bias + plan->start, found, size) &&
-                    memcmp(found, original, size) != 0;
-    for (size_t at = 0; at < size; at++)
-        is_there &= expected[at] == original[at] || expected[at] == found[at];
+                    memcmp(found, original, size) != 0 &&
+                    has_version(found, expected, original, size);
     free(expected);
     return is_there;
 }
@@ -199,9 +208,8 @@ static void move_threads_back(struct supervisor *supervisor, const struct space 
 /* Takes the bytes that differ between `from` and `to` into `code`, if it has `from` there. */
 static bool carry_over(uint8_t *code, const uint8_t *from, const uint8_t *to, size_t size)
 {
-    for (size_t at = 0; at < size; at++)
-        if (from[at] != to[at] && code[at] != from[at])
-            return false;
+    if (!has_version(code, from, to, size))
+        return false;
     for (size_t at = 0; at < size; at++)
         if (from[at] != to[at])
             code[at] = to[at];
