@@ -11,6 +11,11 @@ programs=$top/testsuite/process/programs
 # program NAME [FLAG...]: builds programs/NAME.c as ./NAME.
 program() { build "$@" -D_GNU_SOURCE -I"$programs" <"$programs/$1.c"; }
 
+# build_libserve: ./libserve.so, for programs that load a library.
+build_libserve() {
+    echo 'int served(int x) { return x + 1; }' | cc -O2 -g -fPIC -shared -o libserve.so -x c -
+}
+
 # start_target COMMAND...: returns once it has printed "ready" in target.out. Sets $target.
 start_target() {
     rm -f target.out
