@@ -18,6 +18,7 @@ AC_SEARCH_LIBS([XXH3_128bits], [xxhash], [], [AC_MSG_ERROR([xxHash is missing: i
 AC_SEARCH_LIBS([cplus_demangle], [iberty], [], [AC_MSG_ERROR([libiberty is missing: install libiberty-dev])])
 AC_SEARCH_LIBS([lzma_code], [lzma], [], [AC_MSG_ERROR([liblzma is missing: install liblzma-dev])])
 AC_SEARCH_LIBS([deflate], [z], [], [AC_MSG_ERROR([zlib is missing: install zlib1g-dev])])
+AC_SEARCH_LIBS([seccomp_init], [seccomp], [], [AC_MSG_ERROR([libseccomp is missing: install libseccomp-dev])])
 
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
 WARNING_CFLAGS="-Wall -Wextra -Wmissing-prototypes -Wstrict-prototypes"

@@ -24,88 +24,14 @@ libptap_a_SOURCES += \
 	runner/interruptions.c \
 	runner/module.c \
 	runner/module.h \
-	runner/output/drain.c \
-	runner/output/front.h \
-	runner/output/names.c \
-	runner/output/names.h \
-	runner/output/perf_map.c \
-	runner/output/perf_map.h \
-	runner/output/report.c \
-	runner/output/sink.c \
-	runner/output/sink.h \
-	runner/patch/assembly_x86_64.h \
-	runner/patch/calls.h \
-	runner/patch/calls_x86_64.c \
-	runner/patch/crossings.c \
-	runner/patch/crossings.h \
-	runner/output/trace.c \
-	runner/patch/decode_x86_64.c \
-	runner/patch/far_x86_64.c \
-	runner/patch/hooks.c \
-	runner/patch/hooks.h \
-	runner/patch/instruction.h \
-	runner/patch/padding.c \
-	runner/patch/padding.h \
-	runner/patch/plan.c \
-	runner/patch/plan.h \
-	runner/patch/stub_x86_64.c \
-	runner/patch/unit.c \
-	runner/patch/unit.h \
-	runner/patch/windows.c \
 	runner/relay.c \
 	runner/runner.c \
 	runner/runner.h \
 	runner/session.h \
-	runner/supervisor/calls.c \
-	runner/supervisor/canvas.c \
-	runner/supervisor/code_cache.c \
-	runner/supervisor/control.c \
-	runner/supervisor/events.c \
-	runner/supervisor/holding.c \
-	runner/supervisor/inject.c \
-	runner/supervisor/inject_x86_64.S \
-	runner/supervisor/launch.c \
-	runner/supervisor/leave.c \
-	runner/supervisor/lifecycle.c \
-	runner/supervisor/load.c \
-	runner/supervisor/locking.c \
-	runner/supervisor/machine.h \
-	runner/supervisor/machine_x86_64.c \
-	runner/supervisor/mappings.c \
-	runner/supervisor/matching.c \
-	runner/supervisor/matching.h \
-	runner/supervisor/objects.c \
-	runner/supervisor/outbox.c \
-	runner/supervisor/parts.h \
-	runner/supervisor/patches.c \
-	runner/supervisor/regions.c \
-	runner/supervisor/remainders.c \
-	runner/supervisor/remainders.h \
-	runner/supervisor/remote.c \
-	runner/supervisor/requests.c \
-	runner/supervisor/restart.c \
-	runner/supervisor/samples.c \
-	runner/supervisor/seccomp.c \
-	runner/supervisor/seizing.c \
-	runner/supervisor/semaphores.c \
-	runner/supervisor/sharers.c \
-	runner/supervisor/signals.c \
-	runner/supervisor/sleepers.c \
-	runner/supervisor/state.h \
-	runner/supervisor/steps.c \
-	runner/supervisor/stragglers.c \
-	runner/supervisor/strays.c \
-	runner/supervisor/supervisor.c \
-	runner/supervisor/switches.c \
-	runner/supervisor/targets.c \
-	runner/supervisor/tracees.c \
-	runner/supervisor/tracing.c \
-	runner/supervisor/transfers.c \
-	runner/supervisor/update.c \
-	runner/supervisor/wakeups.c \
-	runner/supervisor/watch.c \
-	runner/supervisor/whereabouts.c \
 	runner/timers.c
 
 include runner/kernel/local.mk
+include runner/output/local.mk
+include runner/patch/local.mk
+include runner/supervisor/local.mk
 include runner/views/local.mk

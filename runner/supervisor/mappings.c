@@ -144,7 +144,7 @@ static void forget_unloaded(struct supervisor *supervisor, struct space *space)
 {
     VECTOR_EACH (mapping, &space->mappings) {
         VECTOR_EACH (region, &mapping->regions)
-            VECTOR_PUSH(&space->unused_regions, *region);
+            VECTOR_PUSH(&space->stub_memory.unused, *region);
         mapping_release(mapping);
     }
     if (space->mappings.count) {

@@ -181,7 +181,18 @@ void regions_add_both(struct injection *injection, struct space *space, struct m
 
 void regions_drop_unused(struct injection *injection, struct space *space)
 {
-    VECTOR_EACH (region, &space->unused_regions)
+    VECTOR_EACH (region, &space->stub_memory.unused)
         INJECT(injection, SYS_munmap, region->start, region->size);
-    space->unused_regions.count = 0;
+    space->stub_memory.unused.count = 0;
+}
+
+void regions_inherit(struct stub_memory *child, const struct stub_memory *parent)
+{
+    VECTOR_EACH (region, &parent->unused)
+        VECTOR_PUSH(&child->unused, *region);
+}
+
+void regions_release(struct stub_memory *memory)
+{
+    VECTOR_RELEASE(&memory->unused);
 }

@@ -188,8 +188,7 @@ static void inherit(struct space *space, const struct space *parent)
         VECTOR_PUSH(&space->mappings, {0});
         mapping_copy(&VECTOR_LAST(&space->mappings), mapping);
     }
-    VECTOR_EACH (region, &parent->unused_regions)
-        VECTOR_PUSH(&space->unused_regions, *region);
+    regions_inherit(&space->stub_memory, &parent->stub_memory);
     space->cache.generation = parent->cache.generation + 1;
     space->image = parent->image;
     space->executable = parent->executable;
@@ -274,7 +273,7 @@ void spaces_sweep(struct supervisor *supervisor)
         VECTOR_EACH (mapping, &space->mappings)
             mapping_release(mapping);
         VECTOR_RELEASE(&space->mappings);
-        VECTOR_RELEASE(&space->unused_regions);
+        regions_release(&space->stub_memory);
         VECTOR_RELEASE(&space->threads);
         code_cache_release(&space->cache);
         loaded_map_release(&space->map);

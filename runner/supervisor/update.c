@@ -232,7 +232,7 @@ static void take_everything_out(struct supervisor *supervisor, struct space *spa
         return;
     VECTOR_EACH (mapping, &space->mappings)
         VECTOR_EACH (region, &mapping->regions)
-            VECTOR_PUSH(&space->unused_regions, *region);
+            VECTOR_PUSH(&space->stub_memory.unused, *region);
     regions_drop_unused(&injection, space);
     unload_commons(&injection);
     inject_end(&injection);
