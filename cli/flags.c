@@ -26,6 +26,7 @@ enum long_option {
     OPTION_PRIVILEGE,
     OPTION_RUNTIME,
     OPTION_SITES_OFF,
+    OPTION_ALLOW_TRAPS,
     OPTION_SKIP_BAD_VARIABLES,
     OPTION_SUPPRESS_HANDLER_ERRORS,
     OPTION_SUPPRESS_TIME_LIMITS,
@@ -59,6 +60,7 @@ static const struct option long_options[] = {
     {"runtime", required_argument, NULL, OPTION_RUNTIME},
     {"save-uprobes", no_argument, NULL, OPTION_NEVER_NEEDED},
     {"sites-off", no_argument, NULL, OPTION_SITES_OFF},
+    {"allow-traps", no_argument, NULL, OPTION_ALLOW_TRAPS},
     {"skip-badvars", no_argument, NULL, OPTION_SKIP_BAD_VARIABLES},
     {"suppress-handler-errors", no_argument, NULL, OPTION_SUPPRESS_HANDLER_ERRORS},
     {"suppress-time-limits", no_argument, NULL, OPTION_SUPPRESS_TIME_LIMITS},
@@ -193,6 +195,8 @@ static bool apply(struct options *options, int option, const char *value)
         return value_read_overflow(value, &runner->overflow);
     case OPTION_SITES_OFF:
         return runner->sites_off = true;
+    case OPTION_ALLOW_TRAPS:
+        return runner->allow_traps = true;
     case OPTION_PASS_VERBOSITY:
         return value_add_verbosity(value, options->verbosity);
     case OPTION_RUNTIME:

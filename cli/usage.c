@@ -50,6 +50,7 @@ static const char help[] =
     "  --overflow=drop|wait\n"
     "                    when the buffer is full; the default is wait with -c, else drop\n"
     "  --sites-off       start with every site off, for ptap-ctl to switch on\n"
+    "  --allow-traps     use a trap where no jump fits: slow, and fatal if ptap is killed\n"
     "  -t                report each probe's hits and cost\n"
     "  --coverage=FILE   record which handlers, functions and lines ran\n"
     "  --no-global-var-display\n"

@@ -30,6 +30,7 @@ struct runner_options {
     int verbosity;
     bool is_prebuilt; /* the user named a module, and not a script */
     bool sites_off;   /* --sites-off */
+    bool allow_traps; /* --allow-traps */
     bool no_warnings; /* -w */
     bool color;
 };

@@ -67,6 +67,7 @@ enum ptap_site_flag {
     PTAP_SITE_INTERNAL = 8, /* it serves another site, as for @entry: live control leaves it on */
     PTAP_SITE_CHOSEN = 16,  /* ITRACE and BTRACE: only in threads that have been switched on */
     PTAP_SITE_LOOP_HEAD = 32, /* a STATEMENT that fires when it is fallen into, not jumped to */
+    PTAP_SITE_UNNAMED = 64,   /* a wildcard found it, so the run goes on if it cannot be patched */
 };
 
 /* One event that runs one handler. Sites at one address run by kind, then in table order. */

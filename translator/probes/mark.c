@@ -1,5 +1,6 @@
 /* Probes on SDT markers. A point that names a provider and no file is looked for in the target, in
    its libraries, and last in the index of markers; process("*") goes straight to the index. */
+#include "binary/search.h"
 #include "index/index.h"
 #include "translator/probes/marker.h"
 #include "translator/probes/process_files.h"
@@ -77,7 +78,8 @@ static void add_sites(struct request *request, const struct process_target *targ
             request->provider
                 ? arena_format(arena, ".provider(%s)", process_quote(arena, marker->provider))
                 : "";
-        site->flags = PTAP_SITE_MARKER;
+        site->flags =
+            PTAP_SITE_MARKER | (pattern_has_wildcard(request->name) ? PTAP_SITE_UNNAMED : 0);
         site->provider = marker->provider;
         site->name = marker->name;
         site->point = arena_format(arena, "%s%s.mark(%s)", target->prefix, provider,

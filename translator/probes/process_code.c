@@ -84,6 +84,16 @@ static bool is_wanted(struct request *request, const struct found_point *found)
     return !is_inlined || !(request->returns || has(request, "call"));
 }
 
+static bool names_its_sites(const struct request *request)
+{
+    const char *texts[] = {request->pattern.name, point_string(request->point, "label"),
+                           point_string(request->point, "callee")};
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        if (texts[i] && pattern_has_wildcard(texts[i]))
+            return false;
+    return !has(request, "callees");
+}
+
 static struct site *add_site(struct request *request, struct found_point *found,
                              const struct found_point *caller)
 {
@@ -96,8 +106,9 @@ static struct site *add_site(struct request *request, struct found_point *found,
     site->scope = request->target->scope;
     site->object = process_object(request->resolution->translation, found->point.binary);
     site->address = found->site;
-    site->flags =
-        (found->point.go ? PTAP_SITE_GO : 0) | (found->at_loop_head ? PTAP_SITE_LOOP_HEAD : 0);
+    site->flags = (found->point.go ? PTAP_SITE_GO : 0) |
+                  (found->at_loop_head ? PTAP_SITE_LOOP_HEAD : 0) |
+                  (names_its_sites(request) ? 0 : PTAP_SITE_UNNAMED);
     site->point = point_text(request, found, caller);
     site->function = found->point.name;
     site->payload = &found->point;
