@@ -19,13 +19,22 @@ scratch=$(realpath "$(mktemp -d "${TMPDIR:-/tmp}/ptap-check.XXXXXX")")
 failures=0
 status=0 stdout='' stderr='' started=''
 
+# All that is random in a check follows from this, and a failure prints it. A subshell's $RANDOM
+# does not, so draw in the check's own shell, and pass $RANDOM to a program as its seed.
+SEED=${SEED:-$((RANDOM << 15 | RANDOM))}
+RANDOM=$SEED
+
 is_ptap() { [[ /proc/$1/exe -ef $PTAP ]]; }
 is_no_ptap() { ! is_ptap "$1"; }
+
+# A check redefines this if it has more to clean up than its jobs and its files.
+before_finish() { :; }
 
 # Only this shell's own jobs are ended, and only while it still has them, so no number is stale.
 # A sanitized ptap gets time to exit: LeakSanitizer leaves a report if it is killed meanwhile.
 finish() {
     local code=$? job
+    before_finish
     for job in $(jobs -pr) $(jobs -ps); do
         if [[ -n ${SANITIZED:-} ]] && is_ptap "$job"; then
             kill -TERM "$job" && kill -CONT "$job"
@@ -48,7 +57,7 @@ skip() { printf 'ok - %s # SKIP %s\n' "$1" "$2"; }
 fail() {
     printf 'not ok - %s\n' "$1"
     shift
-    (($# == 0)) || printf '%s\n' "$@" | sed 's/^/# /'
+    printf '%s\n' "$@" "SEED=$SEED repeats this run's random choices" | sed 's/^/# /'
     failures=$((failures + 1))
     return 1
 }
@@ -142,6 +151,12 @@ wait_until() {
         ((SECONDS < deadline)) || return 1
         sleep 0.02
     done
+}
+
+# sleep_up_to MILLISECONDS: to reach a random moment.
+sleep_up_to() {
+    local microseconds=$(((RANDOM << 15 | RANDOM) * $1 * 1000 >> 30))
+    sleep "${microseconds}e-6"
 }
 
 # freeze PID: SIGSTOP, for a process that no tracer holds. Its threads run on for a while after that

@@ -3,7 +3,7 @@
 # background.
 
 # shellcheck source=testsuite/lib.sh
-. "$(dirname "$0")/../lib.sh"
+. "$(dirname "${BASH_SOURCE[0]}")/../lib.sh"
 
 ordinary=()
 programs=$top/testsuite/process/programs
@@ -120,13 +120,28 @@ kill_tracer() {
     wait_until has_gone $supervisor && is_untraced "$target"
 }
 
+# descendants_of PID: parents before their children.
+descendants_of() {
+    local child
+    # shellcheck disable=SC2013 # These are numbers, all on one line.
+    for child in $(cat "/proc/$1/task/"*/children 2>/dev/null); do
+        echo "$child"
+        descendants_of "$child"
+    done
+}
+
+# kill_family PID: SIGKILL for it and its descendants at once. It is stopped first, so that it
+# starts no more.
+kill_family() {
+    freeze "$1" 2>/dev/null || return 0
+    # shellcheck disable=SC2046 # It is a list of numbers.
+    kill -KILL $(descendants_of "$1") "$1" 2>/dev/null
+}
+
 # kill_all_of_ptap: SIGKILL for the supervisor, the helper and the front end, or those that are left.
 kill_all_of_ptap() {
-    local supervisor
     [[ $tracer == "${tracer_to_kill:-}" ]] || fail 'kill_all_of_ptap needs start_tracer_to_kill'
-    supervisor=$(children_of "$tracer" 2>/dev/null)
-    # shellcheck disable=SC2046,SC2086 # These are lists of numbers.
-    kill -KILL $supervisor $(children_of "${supervisor% }" 2>/dev/null) "$tracer" 2>/dev/null
+    kill_family "$tracer"
     wait "$tracer" 2>/dev/null
     wait_until is_untraced "$target"
 }
