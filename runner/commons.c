@@ -2,6 +2,7 @@
 #include "runner/commons.h"
 
 #include "binary/loaded.h"
+#include "support/random.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -39,7 +40,7 @@ static uint64_t clamp(uint64_t value, uint64_t least, uint64_t most)
 
 uint64_t commons_choose_base(void)
 {
-    return LOWEST_BASE + arc4random_uniform(BASE_CHOICES) * BASE_ALIGNMENT;
+    return LOWEST_BASE + random_number() % BASE_CHOICES * BASE_ALIGNMENT;
 }
 
 uint64_t commons_base_above(pid_t pid, uint64_t base)

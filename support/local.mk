@@ -8,7 +8,9 @@ libptap_a_SOURCES += \
 	support/installation.c support/installation.h \
 	support/memory.c support/memory.h \
 	support/near.c support/near.h \
+	support/new_linux.h \
 	support/permission.c \
+	support/random.c support/random.h \
 	support/site_path.c support/site_path.h \
 	support/subprocess.c support/subprocess.h \
 	support/table.c support/table.h \

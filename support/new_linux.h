@@ -1,0 +1,46 @@
+/* What ptap uses of kernels later than Linux 5.4, whose headers and those of glibc 2.31 are the
+   oldest that it builds with. It may run on a later kernel than it was built for, so nothing is
+   left out for want of a name; and whoever uses one of these must expect the kernel to refuse it.
+ */
+#ifndef PTAP_SUPPORT_NEW_LINUX_H
+#define PTAP_SUPPORT_NEW_LINUX_H
+
+#include <linux/io_uring.h>
+#include <stdint.h>
+#include <sys/prctl.h>
+#include <sys/ptrace.h>
+#include <sys/syscall.h>
+
+#ifndef SYS_close_range /* 5.9 */
+#define SYS_close_range 436
+#endif
+#ifndef SYS_pidfd_getfd /* 5.6 */
+#define SYS_pidfd_getfd 438
+#endif
+#ifndef SYS_epoll_pwait2 /* 5.11 */
+#define SYS_epoll_pwait2 441
+#endif
+#ifndef PR_SET_SYSCALL_USER_DISPATCH /* 5.11 */
+#define PR_SET_SYSCALL_USER_DISPATCH 59
+#endif
+#ifndef IORING_ENTER_EXT_ARG /* 5.11 */
+#define IORING_ENTER_EXT_ARG (1U << 3)
+#endif
+#ifndef PTRACE_GET_RSEQ_CONFIGURATION /* 5.13 */
+#define PTRACE_GET_RSEQ_CONFIGURATION 0x420f
+#endif
+
+/* The kernel's struct io_uring_getevents_arg. */
+struct uring_wait_arguments {
+    uint64_t sigmask;
+    uint32_t sigmask_sz, pad;
+    uint64_t ts;
+};
+
+/* The kernel's struct ptrace_rseq_configuration. */
+struct rseq_configuration {
+    uint64_t rseq_abi_pointer;
+    uint32_t rseq_abi_size, signature, flags, pad;
+};
+
+#endif
