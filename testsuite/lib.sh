@@ -153,10 +153,13 @@ wait_until() {
     done
 }
 
+# draw_below N: sets $drawn to a random number from 0 to N - 1.
+draw_below() { drawn=$(((RANDOM << 15 | RANDOM) * $1 >> 30)); }
+
 # sleep_up_to MILLISECONDS: to reach a random moment.
 sleep_up_to() {
-    local microseconds=$(((RANDOM << 15 | RANDOM) * $1 * 1000 >> 30))
-    sleep "${microseconds}e-6"
+    draw_below $(($1 * 1000))
+    sleep "${drawn}e-6"
 }
 
 # freeze PID: SIGSTOP, for a process that no tracer holds. Its threads run on for a while after that

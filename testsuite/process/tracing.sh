@@ -143,7 +143,8 @@ kill_all_of_ptap() {
     [[ $tracer == "${tracer_to_kill:-}" ]] || fail 'kill_all_of_ptap needs start_tracer_to_kill'
     kill_family "$tracer"
     wait "$tracer" 2>/dev/null
-    wait_until is_untraced "$target"
+    wait_until has_no_tracer "$target"
 }
+has_no_tracer() { is_untraced "$1" || has_gone "$1"; }
 
 mapping_count() { wc -l <"/proc/$1/maps"; }

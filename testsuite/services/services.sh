@@ -18,15 +18,20 @@
 # shellcheck source=testsuite/process/tracing.sh
 . "$(dirname "${BASH_SOURCE[0]}")/../process/tracing.sh"
 
-read -ra services <<<"${SERVICES:-node jvm go redis nginx postgresql}"
+read -ra services <<<"${SERVICES:-node jvm go redis nginx postgresql python}"
 sources=$top/testsuite/services/programs
 postgres_folder=${POSTGRES_FOLDER:-/usr/lib/postgresql/15/bin}
+python=/usr/bin/python3.11
 PATH+=:/usr/sbin
+service_environment=() # NAME=VALUE words for the next start_service
 service='' server='' load='' target='' code=''
 
 # PostgreSQL refuses to run as root, and nginx's workers would change user.
 unprivileged=()
 ((EUID != 0)) || unprivileged=(setpriv --reuid=65534 --regid=65534 --clear-groups)
+
+# build_tool NAME [FLAG...]: builds programs/NAME.c as ./NAME.
+build_tool() { build "$@" -D_GNU_SOURCE -I"$top" <"$sources/$1.c"; }
 
 # mapped_file REGEX: the first file in $target's map that matches.
 mapped_file() { awk -v wanted="$1" '$6 ~ wanted { print $6; exit }' "/proc/$target/maps"; }
@@ -81,7 +86,7 @@ next_transaction() { sql 'select pg_snapshot_xmax(pg_current_snapshot())'; }
 needs_postgresql() { echo "$postgres_folder/"{initdb,postgres,psql}; }
 prepare_postgresql() { "${unprivileged[@]}" env -i "$postgres_folder/initdb" --no-sync -A trust -U test -D data; }
 launch_postgresql() {
-    serve "${unprivileged[@]}" env -i "$postgres_folder/postgres" -D data -k "$PWD" -c listen_addresses= \
+    serve "${unprivileged[@]}" "$postgres_folder/postgres" -D data -k "$PWD" -c listen_addresses= \
         -c fsync=off -c autovacuum=off -c shared_memory_type=mmap -c dynamic_shared_memory_type=mmap &&
         wait_until sql 'create table if not exists sums (sum bigint)' &&
         first_transaction=$(next_transaction) &&
@@ -90,10 +95,15 @@ launch_postgresql() {
 }
 served_postgresql() { echo $(($(next_transaction) - first_transaction)); }
 
+needs_python() { echo "$python" curl; }
+prepare_python() { cp "$sources/server.py" .; }
+launch_python() { serve "$python" server.py && start_load http socket; }
+served_python() { served_over_http; }
+
 # serve COMMAND...: returns once it listens.
 serve() {
     rm -f socket
-    start "$@" </dev/null >server.log 2>&1
+    start env -i "PATH=$PATH" "${service_environment[@]}" "$@" </dev/null >server.log 2>&1
     server=$started target=$started
     wait_until listens_or_has_gone && is_alive "$server"
 }
@@ -137,7 +147,7 @@ start_service() {
         skip "$1" "$scope lets only root attach to it"
         return 1
     fi
-    [[ -e load ]] || build load -I"$top" <"$sources/load.c"
+    [[ -e load ]] || build_tool load
     if [[ ! -d $1 ]]; then
         mkdir "$1"
         ((EUID != 0)) || { chmod a+x . && chown 65534 "$1"; }
@@ -168,6 +178,16 @@ release_load() { rm "$service/hold" && await_answers 1; }
 
 # is_serving: the same process still gives right answers.
 is_serving() { await_answers 10 && is_alive "$target"; }
+
+# both_ends POINT...: prints them and their returns, as a list for one probe.
+libc='process.library("libc.so.6")'
+both_ends() {
+    local IFS=,
+    echo "$*,${*/%/.return}"
+}
+
+# complaints: the first of ptap's warnings and errors, after stop_tracer.
+complaints() { grep -m 5 -E '^(WARNING|ERROR)' <<<"$stderr"; }
 
 service_logs() { tail -n 15 "$scratch/$service/"{load,server}.log 2>&1; }
 

@@ -93,9 +93,10 @@ static long ask_postgresql(long question)
         exchange_messages(greeting, sizeof greeting);
         has_greeted = true;
     }
-    char query[200];
+    char query[200]; /* The long string makes the backend call malloc. */
     snprintf(query, sizeof query,
-             "insert into sums select sum(i * i) from generate_series(1, %ld) i returning sum",
+             "insert into sums select sum(i * i) from generate_series(1, %ld) i "
+             "where repeat('x', 100000) <> '' returning sum",
              question);
     fputc('Q', requests);
     return exchange_messages(query, strlen(query) + 1);
