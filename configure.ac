@@ -12,6 +12,18 @@ AC_PROG_RANLIB
 AC_PROG_LEX([noyywrap])
 AC_PROG_YACC
 
+AC_MSG_CHECKING([for glibc 2.31 or later])
+AC_COMPILE_IFELSE([AC_LANG_SOURCE([[#include <features.h>
+#if !__GLIBC_PREREQ(2, 31)
+#error too old
+#endif]])], [AC_MSG_RESULT([yes])], [AC_MSG_RESULT([no])
+    AC_MSG_ERROR([ptap needs glibc 2.31 or later, as in Debian 11 and Ubuntu 20.04])])
+AC_CHECK_DECL([SYS_pidfd_open], [],
+    [AC_MSG_ERROR([ptap needs the headers of Linux 5.4 or later: update linux-libc-dev])],
+    [[#include <sys/syscall.h>]])
+# Before glibc 2.34 this had a library of its own. So had threads, for which -pthread is a flag.
+AC_SEARCH_LIBS([dlopen], [dl])
+
 PKG_CHECK_MODULES([ELFUTILS], [libelf libdw])
 AC_SEARCH_LIBS([ZydisDecoderInit], [Zydis], [], [AC_MSG_ERROR([Zydis 4 is missing: install libzydis-dev])])
 AC_SEARCH_LIBS([XXH3_128bits], [xxhash], [], [AC_MSG_ERROR([xxHash is missing: install libxxhash-dev])])
@@ -25,5 +37,7 @@ WARNING_CFLAGS="-Wall -Wextra -Wmissing-prototypes -Wstrict-prototypes"
 AS_IF([test "$enable_werror" = yes], [WARNING_CFLAGS="$WARNING_CFLAGS -Werror"])
 AC_SUBST([WARNING_CFLAGS])
 
+# With --disable-dependency-tracking nothing else makes the folder for the lexer and the parser.
+AC_CONFIG_COMMANDS([folders], [AS_MKDIR_P([translator/syntax])])
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT

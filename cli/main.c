@@ -8,7 +8,10 @@
 #include "support/task.h"
 
 #include <fcntl.h>
+#include <sys/utsname.h>
 #include <unistd.h>
+
+#define OLDEST_LINUX "5.4"
 
 /* If one of them were closed, some file of ours would take its number and receive its output. */
 static void reserve_standard_streams(void)
@@ -18,11 +21,22 @@ static void reserve_standard_streams(void)
             _exit(EXIT_FAILURE);
 }
 
+static bool check_linux(struct failure *failure)
+{
+    struct utsname system;
+    uname(&system);
+    return strverscmp(system.release, OLDEST_LINUX) >= 0 ||
+           fail(failure, "a run needs Linux " OLDEST_LINUX " or later, and this is %s",
+                system.release);
+}
+
 /* A target that cannot be traced is refused before any time is spent on the script. */
 static bool prepare_target(struct options *options, struct failure *failure)
 {
-    bool runs = options->action == ACTION_MODULE ||
-                (options->action == ACTION_SCRIPT && options->last_pass == PASS_RUN);
+    bool runs = (options->action == ACTION_MODULE || options->action == ACTION_SCRIPT) &&
+                options->last_pass == PASS_RUN;
+    if (runs && !check_linux(failure))
+        return false;
     bool is_kernel = options->translator.kernel_runtime;
     if (runs && is_kernel && !runner_check_kernel(options->runner.target, failure))
         return false;

@@ -2,6 +2,7 @@
 #include "cli/usage.h"
 
 #include "support/installation.h"
+#include "support/version.h"
 #include "translator/translator.h"
 
 #include "config.h"
@@ -87,6 +88,7 @@ void usage_print_version(void)
 {
     printf("ptap %s (SystemTap language version %s)\n", PACKAGE_VERSION, LANGUAGE_VERSION);
     printf("runtimes: user kernel\n");
+    printf("modules: %s\n", version_name);
     struct failure failure;
     if (installation_check_whole(&failure))
         printf("tapsets: %s/tapset\n", installation_data());

@@ -3,6 +3,7 @@
 #include "runner/module.h"
 
 #include "runner/kernel/kernel.h"
+#include "support/version.h"
 
 #include <fcntl.h>
 #include <gelf.h>
@@ -13,6 +14,7 @@
 enum {
     LARGEST_IMAGE = 1 << 30,
     LARGEST_STACK = 1 << 30,
+    SECTION_PACKED_RELOCATIONS = 19, /* SHT_RELR, which <elf.h> has only since glibc 2.36 */
 };
 
 #define LARGEST_HEAP (1ULL << 38)
@@ -77,22 +79,72 @@ static uint64_t find_symbol(Elf *elf, const char *wanted)
     return 0;
 }
 
-static bool relocate(struct module *module, Elf *elf)
+/* Without an addend of its own, a relocation has it in the word that it changes. */
+static bool relocate_word(struct module *module, uint64_t offset, const int64_t *addend)
+{
+    uint64_t value;
+    if (offset > module->size - sizeof value)
+        return false;
+    memcpy(&value, addend ? (const void *)addend : module->image + offset, sizeof value);
+    value += module->base;
+    memcpy(module->image + offset, &value, sizeof value);
+    return true;
+}
+
+static bool relocate_entry(struct module *module, uint64_t offset, uint64_t info,
+                           const int64_t *addend)
+{
+    return GELF_R_TYPE(info) == R_X86_64_NONE ||
+           (GELF_R_TYPE(info) == R_X86_64_RELATIVE && relocate_word(module, offset, addend));
+}
+
+/* An even entry is the offset of a word. An odd one has a bit for each of the next 63 words. */
+static bool relocate_packed(struct module *module, const Elf_Data *data)
+{
+    uint64_t entry, next = 0;
+    for (size_t at = 0; at + sizeof entry <= data->d_size; at += sizeof entry) {
+        memcpy(&entry, (const char *)data->d_buf + at, sizeof entry);
+        bool is_bitmap = entry & 1;
+        uint64_t first = is_bitmap ? next : entry, bits = is_bitmap ? entry >> 1 : 1;
+        for (uint64_t offset = first; bits; bits >>= 1, offset += sizeof entry)
+            if (bits & 1 && !relocate_word(module, offset, NULL))
+                return false;
+        next = first + (is_bitmap ? 63 : 1) * sizeof entry;
+    }
+    return true;
+}
+
+static bool relocate_section(struct module *module, Elf_Scn *section, uint32_t type)
+{
+    if (type == SECTION_PACKED_RELOCATIONS) {
+        const Elf_Data *data = elf_rawdata(section, NULL);
+        return data && relocate_packed(module, data);
+    }
+    Elf_Data *data = type == SHT_RELA || type == SHT_REL ? elf_getdata(section, NULL) : NULL;
+    GElf_Rela full;
+    GElf_Rel brief;
+    bool sound = true;
+    for (int index = 0; sound && gelf_getrela(data, index, &full); index++)
+        sound = relocate_entry(module, full.r_offset, full.r_info, &full.r_addend);
+    for (int index = 0; sound && gelf_getrel(data, index, &brief); index++)
+        sound = relocate_entry(module, brief.r_offset, brief.r_info, NULL);
+    return sound;
+}
+
+/* Sections that are not loaded hold what the linker has already done (--emit-relocs). */
+static bool relocate(struct module *module, Elf *elf, struct failure *failure)
 {
     GElf_Shdr header;
-    GElf_Rela entry;
     for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-        if (!gelf_getshdr(section, &header) || header.sh_type != SHT_RELA)
+        if (!gelf_getshdr(section, &header) || !(header.sh_flags & SHF_ALLOC))
             continue;
-        for (int index = 0; gelf_getrela(elf_getdata(section, NULL), index, &entry); index++) {
-            uint64_t value = module->base + entry.r_addend;
-            if (GELF_R_TYPE(entry.r_info) == R_X86_64_NONE)
-                continue;
-            if (GELF_R_TYPE(entry.r_info) != R_X86_64_RELATIVE ||
-                entry.r_offset > module->size - sizeof value)
-                return false;
-            memcpy(module->image + entry.r_offset, &value, sizeof value);
-        }
+        if (header.sh_type >= SHT_LOOS && header.sh_type < SHT_GNU_ATTRIBUTES)
+            return fail(failure,
+                        "its linker made a section of type %#x, which ptap cannot load (Android's "
+                        "relocations, perhaps); choose another compiler with PTAP_CC",
+                        header.sh_type);
+        if (!relocate_section(module, section, header.sh_type))
+            return fail(failure, "it is damaged; build it again");
     }
     return true;
 }
@@ -174,13 +226,12 @@ static bool adopt_tables(struct module *module)
 
 bool module_describe(struct module *module, uint64_t about, uint64_t host, struct failure *failure)
 {
-    if (!copy_out(module, about, &module->about, offsetof(struct ptap_module, needs)) ||
+    if (!copy_out(module, about, &module->about, offsetof(struct ptap_module, context_size)) ||
         module->about.magic != PTAP_MAGIC)
         return fail(failure, "it is damaged; build it again");
-    if (module->about.abi_version != PTAP_ABI_VERSION)
-        return fail(failure,
-                    "it has format version %u and this ptap runs version %u; build it again",
-                    module->about.abi_version, PTAP_ABI_VERSION);
+    if (module->about.version != version_number())
+        return fail(failure, "it was built by another version of ptap; build it again from its "
+                             "script, with ptap -p4 -m NAME SCRIPT");
     module->host_address = module->base + host;
     if (!copy_out(module, about, &module->about, sizeof module->about) ||
         !copy_out(module, host + offsetof(struct ptap_user_host, marks), &module->marks,
@@ -198,9 +249,9 @@ static bool read_elf(struct module *module, Elf *elf, struct failure *failure)
         return fail(failure, "it is a program, and not a script or a module; to trace it, use -c");
     if (!about || !host)
         return fail(failure, "it is not a ptap module, or it is cut short");
-    if (!copy_segments(module, elf) || !relocate(module, elf))
+    if (!copy_segments(module, elf))
         return fail(failure, "it is damaged; build it again");
-    return module_describe(module, about, host, failure);
+    return relocate(module, elf, failure) && module_describe(module, about, host, failure);
 }
 
 bool module_read(struct module *module, const char *path, uint64_t base, struct failure *failure)

@@ -1,5 +1,5 @@
 /* What a module tells the runner about itself, and the records that it sends. The runner knows a
-   script through this file alone. A change in layout or meaning needs a new PTAP_ABI_VERSION. */
+   script through this file alone. Any change here makes a new version (support/version.h). */
 #ifndef PTAP_RUNTIME_ABI_H
 #define PTAP_RUNTIME_ABI_H
 
@@ -12,8 +12,7 @@
 #endif
 
 #define PTAP_MAGIC 0x656c756470617470ULL /* "ptapdule" */
-#define PTAP_ABI_VERSION 3
-#define PTAP_NONE 0xffffffffU /* in the place of an index */
+#define PTAP_NONE 0xffffffffU            /* in the place of an index */
 
 struct ptap_context;
 
@@ -175,14 +174,13 @@ enum ptap_need {
 
 /* A module defines one, named ptap_module, with default visibility. */
 struct ptap_module {
-    uint64_t magic;
-    uint32_t abi_version;
-    uint32_t needs;
-    uint64_t context_size; /* of struct ptap_context, which starts zeroed but for its host part */
-    uint64_t stack_size;   /* the most that a handler can need */
-    uint64_t heap_size;    /* the most that ptap_host_allocate() is to give out */
+    uint64_t magic, version; /* every ptap looks for these two here, so they must never move */
+    uint64_t context_size;   /* of struct ptap_context, which starts zeroed but for its host part */
+    uint64_t stack_size;     /* the most that a handler can need */
+    uint64_t heap_size;      /* the most that ptap_host_allocate() is to give out */
     uint32_t object_count, scope_count, range_count, site_count;
     uint32_t probe_count, global_count, lock_count;
+    uint32_t needs;
     const struct ptap_object *objects;
     const struct ptap_scope *scopes;
     const struct ptap_range *ranges;

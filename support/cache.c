@@ -6,6 +6,7 @@
 #include "support/cache.h"
 
 #include "support/file.h"
+#include "support/version.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -98,6 +99,7 @@ static int open_folder(bool make)
 static struct digest seal_of(const char *name, const void *bytes, size_t size)
 {
     struct digest seal = {0};
+    digest_add(&seal, version_name);
     digest_add(&seal, name);
     digest_add_bytes(&seal, bytes, size);
     return seal;

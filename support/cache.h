@@ -1,7 +1,8 @@
 /* The user's cache: bytes by kind and key, in $PTAP_CACHE_DIR, $XDG_CACHE_HOME/ptap or
-   ~/.cache/ptap. It never fails: what is missing, damaged or open to another user's writing is a
-   miss, and what cannot be stored is dropped. The entries used longest ago make way at
-   $PTAP_CACHE_MB megabytes (256). It keeps no descriptor open, and any thread may use it. */
+   ~/.cache/ptap. It never fails: what is missing, damaged, of another version (support/version.h)
+   or open to another user's writing is a miss, and what cannot be stored is dropped. The entries
+   used longest ago make way at $PTAP_CACHE_MB megabytes (256). It keeps no descriptor open, and any
+   thread may use it. */
 #ifndef PTAP_SUPPORT_CACHE_H
 #define PTAP_SUPPORT_CACHE_H
 
@@ -15,7 +16,8 @@ struct cache_entry {
     size_t size;
 };
 
-/* `kind` is a word in lower case, such as "unwind". Put a format's version in its keys. */
+/* `kind` is a word in lower case, such as "unwind". If what writes it is no part of the version,
+   put a format's number in its keys. */
 bool cache_get(const char *kind, struct digest key, struct cache_entry *entry);
 void cache_release(struct cache_entry *entry);
 void cache_put(const char *kind, struct digest key, const void *bytes, size_t size);

@@ -16,7 +16,8 @@ libptap_a_SOURCES += \
 	support/table.c support/table.h \
 	support/task.c support/task.h \
 	support/text.c support/text.h \
-	support/vector.c support/vector.h
+	support/vector.c support/vector.h \
+	support/version.c support/version.h
 
 # What only make knows. The file is left alone while it is right, so that nothing is rebuilt.
 configured.h: Makefile
@@ -27,5 +28,18 @@ configured.h: Makefile
 ptap.uninstalled: Makefile
 	$(AM_V_GEN)echo '$(top_srcdir)' >$@
 
-BUILT_SOURCES += configured.h ptap.uninstalled
-CLEANFILES += configured.h ptap.uninstalled
+# The version of modules. The layout that they share with the runner is not enough: one also keeps
+# the faults of the runtime that it links, of the tapsets, and of the code that chose its addresses
+# and wrote its C. Only names within the tree and contents count, so all builds of a release agree.
+digested_files = $(sort cli/compiler.c cli/kernel_build.c $(nobase_dist_pkgdata_DATA) \
+	$(filter binary/% translator/%,$(libptap_a_SOURCES)) $(addprefix tapset/,$(notdir $(tapset_files))))
+
+digested.h: Makefile $(addprefix $(top_srcdir)/,$(digested_files))
+	$(AM_V_GEN)sums=$$(cd $(top_srcdir) && sha256sum $(digested_files)) && \
+		sum=$$(printf '%s\n' '$(RUNTIME_CFLAGS)' "$$sums" | sha256sum) && \
+		printf '#define DIGESTED_SOURCES "%.16s"\n' "$$sum" >$@
+
+support/version.$(OBJEXT): digested.h
+
+BUILT_SOURCES += configured.h digested.h ptap.uninstalled
+CLEANFILES += configured.h digested.h ptap.uninstalled

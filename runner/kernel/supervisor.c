@@ -2,6 +2,7 @@
    finished, unload. The module runs every handler by itself. */
 #include "runner/kernel/parts.h"
 #include "support/clock.h"
+#include "support/version.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -35,7 +36,7 @@ static bool configure(struct kernel_run *run, struct failure *failure)
 {
     const struct supervisor *base = &run->base;
     const struct ptap_user_host *host = base->commons->host;
-    struct ptap_configuration configuration = {.version = PTAP_CONTROL_VERSION,
+    struct ptap_configuration configuration = {.version = version_number(),
                                                .tracer = host->tracer,
                                                .target = base->target,
                                                .launches = base->launch >= 0,

@@ -74,7 +74,7 @@ static long configure(const void __user *from)
         return -EBUSY;
     if (copy_from_user(wanted, from, sizeof *wanted))
         return -EFAULT;
-    if (wanted->version != PTAP_CONTROL_VERSION)
+    if (wanted->version != ptap_module.version)
         return -EPROTO;
     wanted->zone[sizeof wanted->zone - 1] = wanted->module_name[sizeof wanted->module_name - 1] = 0;
     ptap_run.supervisor = get_pid(task_tgid(current));

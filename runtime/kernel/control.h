@@ -10,12 +10,10 @@
 
 #include <linux/ioctl.h>
 
-/* Change it with any layout or meaning here. */
-#define PTAP_CONTROL_VERSION 2
 #define PTAP_CONTROL_PREFIX "ptap-"
 
 struct ptap_configuration {
-    uint32_t version;
+    uint64_t version; /* that of the module which the runner has read */
     int32_t tracer, target;
     uint32_t launches;  /* the target has yet to execute its command */
     uint32_t waits;     /* a handler that finds no room for its output waits, if it can */

@@ -4,7 +4,9 @@
 extern const char ptap_step_end[] HIDDEN, ptap_stepped[] HIDDEN, ptap_enter_first[] HIDDEN,
     ptap_enter[] HIDDEN, ptap_committed[] HIDDEN, ptap_leave[] HIDDEN, ptap_attended[] HIDDEN,
     ptap_enter_end[] HIDDEN;
-extern const struct ptap_fixup __start_ptap_fixups[] HIDDEN, __stop_ptap_fixups[] HIDDEN;
+/* A module that reads no memory may have none. */
+extern __attribute__((weak)) const struct ptap_fixup __start_ptap_fixups[] HIDDEN,
+    __stop_ptap_fixups[] HIDDEN;
 
 __attribute__((visibility("default"))) struct ptap_user_host ptap_user_host = {
     .marks = {ptap_step_end, ptap_stepped, ptap_enter_first, ptap_enter, ptap_committed, ptap_leave,

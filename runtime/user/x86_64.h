@@ -54,11 +54,14 @@ struct ptap_fixup {
     int32_t instruction, recovery;
 };
 
+/* lld drops a section that only __start_ and __stop_ lead to, so the code refers to its entry, by a
+   relocation that changes nothing. */
 #define PTAP_MAY_FAULT(instruction, recovery)                                                      \
+    ".reloc ., R_X86_64_NONE, 2f\n"                                                                \
     "1: " instruction "\n"                                                                         \
     ".pushsection ptap_fixups, \"a?\"\n"                                                           \
     ".balign 4\n"                                                                                  \
-    ".long 1b - ., %l[" #recovery "] - .\n"                                                        \
+    "2: .long 1b - ., %l[" #recovery "] - .\n"                                                     \
     ".popsection\n"
 
 /* Loads 1, 2, 4 or 8 bytes, zero-extended. */

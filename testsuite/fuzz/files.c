@@ -1,4 +1,5 @@
 /* Other files that ptap reads: the marker index, a JIT compiler's map, and built modules. */
+#include "support/version.h"
 #include "testsuite/fuzz/fuzz.h"
 
 #include "index/part.h"
@@ -99,12 +100,12 @@ void fuzz_module(struct input *input)
 /* A module's image at address 0, from its struct ptap_module on, less the magic and the version. */
 void fuzz_description(struct input *input)
 {
-    const size_t about = 8, start = about + offsetof(struct ptap_module, needs);
+    const size_t about = 8, start = about + offsetof(struct ptap_module, context_size);
     const size_t host = (start + input->size + PTAP_PAGE_SIZE) & -(size_t)PTAP_PAGE_SIZE;
     struct failure failure;
     struct module module = {.size = host + sizeof(struct ptap_user_host)};
     module.image = memory_allocate(module.size + 1);
-    memcpy(module.image + about, &(struct ptap_module){PTAP_MAGIC, .abi_version = PTAP_ABI_VERSION},
+    memcpy(module.image + about, &(struct ptap_module){PTAP_MAGIC, .version = version_number()},
            start - about);
     memcpy(module.image + start, input->bytes, input->size);
     if (module_describe(&module, about, host, &failure))

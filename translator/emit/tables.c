@@ -1,4 +1,5 @@
 /* The module's description of itself: struct ptap_module, with its tables. */
+#include "support/version.h"
 #include "translator/emit/emitter.h"
 
 #include <inttypes.h>
@@ -195,13 +196,13 @@ void add_description(struct emitter *emitter, struct text *output, uint64_t stac
         output,
         "\n__attribute__((visibility(\"default\"))) const struct ptap_module ptap_module = {\n"
         "    .magic = PTAP_MAGIC,\n"
-        "    .abi_version = PTAP_ABI_VERSION,\n"
+        "    .version = 0x%s,\n"
         "    .needs = %#x,\n"
         "    .context_size = sizeof(struct ptap_context) + STATE_SIZE,\n"
         "    .stack_size = %" PRIu64 ",\n"
         "    .heap_size = %" PRIu64 ",\n",
-        program->needs | (emitter->options->timing ? PTAP_NEEDS_TIMING : 0), stack_size,
-        heap_size(emitter));
+        version_name, program->needs | (emitter->options->timing ? PTAP_NEEDS_TIMING : 0),
+        stack_size, heap_size(emitter));
     const struct {
         const char *name;
         size_t count;
