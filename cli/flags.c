@@ -202,8 +202,8 @@ static bool apply(struct options *options, int option, const char *value)
     case OPTION_RUNTIME:
         return value_read_runtime(value, &options->translator.kernel_runtime);
     case OPTION_PRIVILEGE:
-        options->translator.privilege = value ? value : "stapusr";
-        return value_check_privilege(options->translator.privilege);
+        options->translator.privilege = value;
+        return value_check_privilege(value);
     case 'F':
         return refuse("-F, SystemTap's flight recorder, is an option that ptap does not have; "
                       "run ptap in the background, with -o and -S");
@@ -251,6 +251,60 @@ static bool refuse_option(int problem, const char *word)
     return refuse("unknown option -%c; ptap --help lists the options", optopt);
 }
 
+/* The flags that a module carries, by the names that it has for them. Each only changes how the
+   script is translated; none may name a command, or a file to write. */
+static const struct shaping_flag {
+    const char *name;
+    int option;
+} shaping_flags[] = {
+    {"-D", 'D'},
+    {"-G", 'G'},
+    {"-g", 'g'},
+    {"-m", 'm'},
+    {"-t", 't'},
+    {"-u", 'u'},
+    {"-w", 'w'},
+    {"--compatible", OPTION_COMPATIBLE},
+    {"--no-global-var-display", OPTION_HIDE_GLOBALS},
+    {"--privilege", OPTION_PRIVILEGE},
+    {"--skip-badvars", OPTION_SKIP_BAD_VARIABLES},
+    {"--suppress-handler-errors", OPTION_SUPPRESS_HANDLER_ERRORS},
+    {"--suppress-time-limits", OPTION_SUPPRESS_TIME_LIMITS},
+    {"--unwind", OPTION_UNWIND},
+};
+
+static bool take(struct options *options, int option, const char *value)
+{
+    if (option == OPTION_PRIVILEGE && !value) /* --unprivileged */
+        value = "stapusr";
+    bool *flag = switch_of(options, option);
+    for (size_t i = 0; i < COUNT_OF(shaping_flags); i++)
+        if (shaping_flags[i].option == option)
+            recipe_add(&options->shaping_flags, &options->arena, shaping_flags[i].name,
+                       flag ? "" : value);
+    if (flag)
+        *flag = true;
+    return flag || apply(options, option, value);
+}
+
+static int shaping_option(const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(shaping_flags); i++)
+        if (strcmp(shaping_flags[i].name, name) == 0)
+            return shaping_flags[i].option;
+    return 0;
+}
+
+bool flags_shapes_module(const char *name)
+{
+    return shaping_option(name);
+}
+
+bool flags_apply_shaping(struct options *options, const char *name, const char *value)
+{
+    return take(options, shaping_option(name), value);
+}
+
 bool flags_read(struct options *options, int count, char **words)
 {
     for (int option;
@@ -259,12 +313,9 @@ bool flags_read(struct options *options, int count, char **words)
             options->action = option == 'h' ? ACTION_HELP : ACTION_VERSION;
             return true;
         }
-        bool *flag = switch_of(options, option);
-        if (flag)
-            *flag = true;
-        else if (option == '?' || option == ':')
+        if (option == '?' || option == ':')
             return refuse_option(option, words[optind - 1]);
-        else if (!apply(options, option, optarg))
+        if (!take(options, option, optarg))
             return false;
         message_set_color(options->runner.color);
     }

@@ -8,6 +8,8 @@ ptap_SOURCES = \
 	cli/message.c cli/message.h \
 	cli/options.c cli/options.h \
 	cli/passes.c cli/passes.h \
+	cli/rebuild.c cli/rebuild.h \
+	cli/recipe.c cli/recipe.h \
 	cli/tools.c cli/tools.h \
 	cli/usage.c cli/usage.h \
 	cli/user_scripts.c cli/user_scripts.h \

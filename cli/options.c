@@ -52,16 +52,16 @@ static word_list split_interpreter_line(struct options *options, int count, char
 static const char *flag_that_needs_script(const struct options *options)
 {
     const struct translator_options *translator = &options->translator;
+    bool runs = options->last_pass == PASS_RUN; /* otherwise its script is built again */
     const struct {
         bool given;
         const char *flag;
     } flags[] = {
         {options->definitions.count, "-D"},
         {options->extra_scripts.count, "-E"},
-        {options->module_name, "-m"},
-        {options->kernel.tree, "-r"},
-        {options->make_flags.count, "-B"},
-        {options->last_pass != PASS_RUN, "-p"},
+        {runs && options->module_name, "-m"},
+        {runs && options->kernel.tree, "-r"},
+        {runs && options->make_flags.count, "-B"},
         {translator->timing, "-t"},
         {translator->snapshot_bytes, "--unwind"},
         {options->runner.coverage_path, "--coverage"},
@@ -189,6 +189,19 @@ static void share_out(struct options *options)
     options->runner.no_warnings = translator->no_warnings;
 }
 
+bool options_complete(struct options *options)
+{
+    if (!check_combinations(options))
+        return false;
+    complete_tapset_path(options);
+    share_out(options);
+    struct failure failure;
+    if (options->kernel.tree && !(options->translator.kernel_release = kernel_release(
+                                      options->kernel.tree, &options->arena, &failure)))
+        return refuse("%s", failure.message);
+    return emit_check_options(&options->emit, &failure) || refuse("%s", failure.message);
+}
+
 bool options_read(struct options *options, int count, char **words)
 {
     *options = (struct options){.last_pass = PASS_RUN};
@@ -200,13 +213,5 @@ bool options_read(struct options *options, int count, char **words)
         return false;
     if (options->action == ACTION_HELP || options->action == ACTION_VERSION)
         return true;
-    if (!read_operands(options, words + optind) || !check_combinations(options))
-        return false;
-    complete_tapset_path(options);
-    share_out(options);
-    struct failure failure;
-    if (options->kernel.tree && !(options->translator.kernel_release = kernel_release(
-                                      options->kernel.tree, &options->arena, &failure)))
-        return refuse("%s", failure.message);
-    return emit_check_options(&options->emit, &failure) || refuse("%s", failure.message);
+    return read_operands(options, words + optind) && options_complete(options);
 }

@@ -3,6 +3,7 @@
 #define PTAP_CLI_OPTIONS_H
 
 #include "cli/kernel_build.h"
+#include "cli/recipe.h"
 #include "runner/runner.h"
 #include "support/vector.h"
 #include "translator/emit/emit.h"
@@ -41,6 +42,10 @@ struct options {
     const char *tool;
     const char *module_name;
     word_list extra_scripts, tapset_path, arguments, definitions, settings, make_flags;
+    recipe shaping_flags; /* those that a module carries, in the order given */
+    /* When a module is built again: the names and texts of its scripts, and of the user's tapsets.
+     */
+    recipe carried_scripts, carried_tapsets;
     enum pass last_pass;
     int verbosity[PASS_RUN + 1];
     bool keep, disable_cache, poison_cache;
@@ -54,6 +59,8 @@ struct options {
 
 /* False after reporting what is wrong. Release `options->arena` in either case. */
 bool options_read(struct options *options, int count, char **words);
+/* The end of options_read(), for options that come from elsewhere. */
+bool options_complete(struct options *options);
 /* Always true. */
 bool options_add_word(struct options *options, word_list *list, const char *word);
 

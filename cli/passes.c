@@ -3,6 +3,7 @@
 
 #include "cli/compiler.h"
 #include "cli/message.h"
+#include "cli/rebuild.h"
 #include "cli/user_scripts.h"
 #include "support/cache.h"
 #include "support/clock.h"
@@ -86,6 +87,10 @@ static bool start_coverage(struct job *job)
 static bool parse(struct job *job)
 {
     const struct options *options = job->options;
+    VECTOR_EACH (tapset, &options->carried_tapsets)
+        translator_add_tapset(job->translation, tapset->name, tapset->value, tapset->size);
+    VECTOR_EACH (script, &options->carried_scripts)
+        translator_add_script(job->translation, script->name, script->value, script->size);
     if (options->script)
         translator_add_script(job->translation, "<input>", options->script,
                               strlen(options->script));
@@ -147,19 +152,25 @@ static bool translate(struct job *job)
     return true;
 }
 
-/* -m saves the module in the current folder. So does -p4 if the cache does not hold it. */
+/* -m saves the module, with its recipe, in the current folder. So does -p4 if the cache cannot. */
 static bool save_module(struct job *job)
 {
     struct options *options = job->options;
     bool is_last = options->last_pass == PASS_COMPILE;
     if (!is_last && !options->module_name)
         return true;
-    char *path = options->module_name ? NULL : cache_path(job->module.kind, job->module.key);
+    struct text *bytes = &job->module.bytes;
     struct failure failure;
+    recipe fields = rebuild_describe(options, job->translation);
+    if (!recipe_attach(&fields, bytes, &failure))
+        return refuse("%s", failure.message);
+    if (!options->module_name)
+        cache_put(job->module.kind, job->module.key, bytes->bytes, bytes->length);
+    char *path = options->module_name ? NULL : cache_path(job->module.kind, job->module.key);
     bool saved = true;
     if (!path) {
         path = memory_format("%s.%s", options->runner.module_name, job->module.kind);
-        saved = file_replace(path, job->module.bytes.bytes, job->module.bytes.length, &failure);
+        saved = file_replace(path, bytes->bytes, bytes->length, &failure);
     }
     if (saved && is_last)
         puts(path);
@@ -170,12 +181,12 @@ static bool save_module(struct job *job)
 static bool compile(struct job *job)
 {
     struct options *options = job->options;
-    bool has_user_c = user_scripts_contain(job->translation, "%{");
     struct compilation compilation = {
         .source = &job->source,
         .kernel = options->translator.kernel_runtime ? &options->kernel : NULL,
-        .has_user_c = has_user_c || user_scripts_contain(job->translation, "@const"),
-        .has_includes = has_user_c && user_scripts_contain(job->translation, "include"),
+        .has_user_c = user_scripts_contain(job->translation, "%{") ||
+                      user_scripts_contain(job->translation, "@const"),
+        .has_includes = user_scripts_include_headers(job->translation),
         .has_macros = options->definitions.count,
         .keep = options->keep,
         .ignore_cached = options->poison_cache,
@@ -186,7 +197,8 @@ static bool compile(struct job *job)
     const char *name = options->module_name;
     if (!name)
         name = arena_format(&options->arena, "ptap_%.16s", digest_name(job->module.key).text);
-    options->runner.module_name = name;
+    if (!options->runner.is_prebuilt)
+        options->runner.module_name = name;
     end_pass(job, PASS_COMPILE,
              arena_format(&options->arena, "%s \"%s.%s\"",
                           job->module.was_cached ? "using cached" : "compiled C into", name,
@@ -231,28 +243,59 @@ static int run(struct job *job)
     return status;
 }
 
+static bool runs(const struct options *options)
+{
+    return options->action == ACTION_SCRIPT && options->last_pass == PASS_RUN;
+}
+
+/* All before the run, and then nothing of it is left but the module. */
+static bool make_ready(struct job *job)
+{
+    job->translation = translator_new(&job->options->translator);
+    bool is_ready = build(job) && (!runs(job->options) || hand_over(job));
+    translator_release(job->translation);
+    text_release(&job->source);
+    text_release(&job->module.bytes);
+    /* The run may last for days, and debuginfo can have taken gigabytes. */
+    malloc_trim(0);
+    return is_ready;
+}
+
 int passes_run_script(struct options *options)
 {
     struct job job = {.options = options, .pass_start = times_now()};
-    job.translation = translator_new(&options->translator);
-    bool runs = options->action == ACTION_SCRIPT && options->last_pass == PASS_RUN;
-    bool ready = build(&job) && (!runs || hand_over(&job));
-    translator_release(job.translation);
-    text_release(&job.source);
-    text_release(&job.module.bytes);
-    if (!ready || !runs)
-        return ready ? EXIT_SUCCESS : EXIT_FAILURE;
-    /* The run may last for days, and debuginfo can have taken gigabytes. */
-    malloc_trim(0);
-    return run(&job);
+    if (!make_ready(&job))
+        return EXIT_FAILURE;
+    return runs(options) ? run(&job) : EXIT_SUCCESS;
+}
+
+static int rebuild(const struct options *given, const recipe *fields)
+{
+    struct options options;
+    struct job job = {.options = &options, .pass_start = times_now()};
+    int status = EXIT_FAILURE;
+    if (rebuild_prepare(given, fields, &options) && make_ready(&job))
+        status = runs(&options) ? run(&job) : EXIT_SUCCESS;
+    else
+        rebuild_advise(given);
+    arena_release(&options.arena);
+    return status;
 }
 
 int passes_run_module(struct options *options)
 {
+    recipe fields = {0};
+    struct failure failure;
+    if (!recipe_read(options->file, &options->arena, &fields, &failure)) {
+        message_error("%s", failure.message);
+        return EXIT_FAILURE;
+    }
+    if (options->last_pass != PASS_RUN)
+        return rebuild(options, &fields);
     const char *name = file_name(options->file);
     options->runner.module_path = options->file;
     options->runner.is_prebuilt = true;
     options->runner.module_name = arena_copy(&options->arena, name, strcspn(name, "."));
     struct job job = {.options = options, .pass_start = times_now()};
-    return run(&job);
+    return rebuild_is_due(&fields) ? rebuild(options, &fields) : run(&job);
 }

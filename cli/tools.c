@@ -1,6 +1,7 @@
 /* Finds the ready-made scripts, and checks how one is called. */
 #include "cli/tools.h"
 
+#include "cli/flags.h"
 #include "cli/message.h"
 #include "support/file.h"
 #include "support/installation.h"
@@ -105,9 +106,9 @@ static bool use_tool(struct options *options, const struct tool *tool)
             return false;
     options->file = tool->path;
     if (tool->asks_for_format && runner->format)
-        VECTOR_PUSH_IN(&options->arena, &options->settings,
-                       arena_format(&options->arena, "format=%.*s",
-                                    (int)strcspn(runner->format, ":"), runner->format));
+        flags_apply_shaping(options, "-G",
+                            arena_format(&options->arena, "format=%.*s",
+                                         (int)strcspn(runner->format, ":"), runner->format));
     if (runner->format || !tool->format)
         return true;
     runner->format = tool->format;

@@ -29,6 +29,11 @@ bool user_scripts_contain(const struct translation *translation, const char *par
     return false;
 }
 
+bool user_scripts_include_headers(const struct translation *translation)
+{
+    return user_scripts_contain(translation, "%{") && user_scripts_contain(translation, "include");
+}
+
 static void add_line(struct text *lines, const char *kind, const char *name, struct location place)
 {
     place = location_in_file(place);

@@ -7,6 +7,8 @@
 
 /* Whether any that is part of the elaborated program has this in its text. */
 bool user_scripts_contain(const struct translation *translation, const char *part);
+/* Whether their embedded C may include a header. */
+bool user_scripts_include_headers(const struct translation *translation);
 
 /* After pass 1: adds their functions and aliases as coverage lines that say "never ran". A module
    reports only on code that it holds, and what nothing calls is not in it. */

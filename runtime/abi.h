@@ -12,6 +12,7 @@
 #endif
 
 #define PTAP_MAGIC 0x656c756470617470ULL /* "ptapdule" */
+#define PTAP_RECIPE_SECTION ".note.ptap" /* see cli/recipe.h */
 #define PTAP_NONE 0xffffffffU            /* in the place of an index */
 
 struct ptap_context;

@@ -7,12 +7,16 @@
 #include <sys/stat.h>
 #include <xxhash.h>
 
+struct digest digest_of(const void *bytes, size_t size)
+{
+    XXH128_hash_t hash = XXH3_128bits(bytes, size);
+    return (struct digest){hash.high64, hash.low64};
+}
+
 void digest_add_bytes(struct digest *digest, const void *bytes, size_t size)
 {
-    XXH128_hash_t field = XXH3_128bits(bytes, size);
-    uint64_t link[] = {digest->high, digest->low, field.high64, field.low64};
-    XXH128_hash_t chained = XXH3_128bits(link, sizeof link);
-    *digest = (struct digest){chained.high64, chained.low64};
+    struct digest link[] = {*digest, digest_of(bytes, size)};
+    *digest = digest_of(link, sizeof link);
 }
 
 void digest_add(struct digest *digest, const char *string)

@@ -19,6 +19,8 @@ void digest_add(struct digest *digest, const char *string);
 void digest_add_number(struct digest *digest, uint64_t number);
 /* Adds which file this is and when it last changed, without reading it. It may be absent. */
 void digest_add_file_stamp(struct digest *digest, const char *path);
+/* Plain XXH3, as `xxh128sum` has it. Modules carry these, so it must stay that. */
+struct digest digest_of(const void *bytes, size_t size);
 /* In hexadecimal. */
 struct digest_name digest_name(struct digest digest);
 

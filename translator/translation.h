@@ -2,10 +2,22 @@
 #ifndef PTAP_TRANSLATOR_TRANSLATION_H
 #define PTAP_TRANSLATOR_TRANSLATION_H
 
+#include "support/digest.h"
 #include "translator/program.h"
 #include "translator/translator.h"
 
 typedef VECTOR(struct script *) script_list;
+
+/* A tapset that did not come with ptap. */
+struct own_tapset {
+    const struct source *source;
+    struct digest digest; /* of its file */
+};
+
+/* One file has used a macro that another defines. */
+struct macro_use {
+    const struct source *user, *library;
+};
 
 struct translation {
     const struct translator_options *options;
@@ -16,6 +28,9 @@ struct translation {
 
     /* The rest is for passes 1 and 2 alone. */
     VECTOR(struct source *) sources;
+    VECTOR(const struct source *) library; /* every tapset's text */
+    VECTOR(struct own_tapset) own_tapsets;
+    VECTOR(struct macro_use) macro_uses; /* of those tapsets' macros */
     script_list scripts, tapsets;
     struct syntax *syntax;
     struct elaboration *elaboration;

@@ -15,6 +15,7 @@
 
 struct program;
 struct script;
+struct source;
 struct translation;
 
 /* Each list ends with NULL, or is NULL. All must outlive the translation. */
@@ -25,18 +26,19 @@ struct translator_options {
     const char *const *settings;    /* -G: "NAME=VALUE"; such a global is not taken for constant */
     pid_t target;                   /* -x, or 0 */
     const char *command_path;       /* the executable that -c will run, or NULL */
-    const char *compatible;         /* --compatible, or NULL */
-    const char *kernel_release;     /* -r, or NULL for the running kernel's */
-    const char *privilege;          /* --privilege, or NULL */
-    unsigned snapshot_bytes;        /* --unwind=snapshot, or 0 */
-    bool kernel_runtime;            /* --runtime=kernel */
-    bool guru;                      /* -g */
-    bool unoptimized;               /* -u */
-    bool no_warnings;               /* -w */
-    bool warnings_are_errors;       /* -W */
-    bool timing;                    /* -t */
-    bool skip_bad_variables;        /* --skip-badvars */
-    bool hide_globals;              /* --no-global-var-display */
+    const char *folder;     /* where the script's relative paths start; NULL for the current one */
+    const char *compatible; /* --compatible, or NULL */
+    const char *kernel_release; /* -r, or NULL for the running kernel's */
+    const char *privilege;      /* --privilege, or NULL */
+    unsigned snapshot_bytes;    /* --unwind=snapshot, or 0 */
+    bool kernel_runtime;        /* --runtime=kernel */
+    bool guru;                  /* -g */
+    bool unoptimized;           /* -u */
+    bool no_warnings;           /* -w */
+    bool warnings_are_errors;   /* -W */
+    bool timing;                /* -t */
+    bool skip_bad_variables;    /* --skip-badvars */
+    bool hide_globals;          /* --no-global-var-display */
     bool suppress_handler_errors;
     bool suppress_time_limits;
     bool color;
@@ -51,10 +53,17 @@ void translator_release(struct translation *translation);
 void translator_add_script(struct translation *translation, const char *name, const char *text,
                            size_t size);
 
+/* Adds a tapset, named by its path, that comes before those of `tapset_path`. Both are copied. */
+void translator_add_tapset(struct translation *translation, const char *path, const char *text,
+                           size_t size);
+
 /* Pass 1: the tapsets, and the scripts (there may be none, before a listing). */
 bool translator_parse(struct translation *translation);
 /* Pass 2. The program lives as long as the translation. */
 struct program *translator_elaborate(struct translation *translation);
+
+/* After pass 2: whether the program has anything of this tapset in it, if only a macro. */
+bool translator_needs_tapset(const struct translation *translation, const struct source *tapset);
 
 void translator_print_parsed(struct translation *translation, FILE *stream);     /* -p1 */
 void translator_print_elaborated(struct translation *translation, FILE *stream); /* -p2 */

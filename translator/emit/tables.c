@@ -223,4 +223,7 @@ void add_description(struct emitter *emitter, struct text *output, uint64_t stac
                     "    .control = ptap_control,\n"
                     "};\n",
                     emitter->lock_count);
+    text_add(output, "\n/* A blank note: the script takes its place if the module is saved. */\n"
+                     "__asm__(\".pushsection " PTAP_RECIPE_SECTION ", \\\"\\\", @note; .balign 4; "
+                     ".long 0, 0, 0; .popsection\");\n");
 }

@@ -8,7 +8,6 @@
 
 struct library {
     struct translation *translation;
-    VECTOR(struct source *) sources;
     struct table files; /* by device and inode */
 };
 
@@ -38,19 +37,42 @@ static bool is_for_another_machine(const char *relative_path)
     return false;
 }
 
+void translator_add_tapset(struct translation *translation, const char *path, const char *text,
+                           size_t size)
+{
+    struct arena *arena = &translation->arena;
+    struct source *source = source_new(arena, path, text, size, SOURCE_TAPSET);
+    source->is_shipped = installation_has_tapset(path);
+    VECTOR_PUSH_IN(arena, &translation->library, source);
+    if (!source->is_shipped)
+        VECTOR_PUSH_IN(arena, &translation->own_tapsets, {source, digest_of(text, size)});
+}
+
+static bool is_in_program(const struct translation *translation, const struct source *source)
+{
+    VECTOR_EACH (tapset, &translation->tapsets)
+        if ((*tapset)->source == source)
+            return (*tapset)->is_used;
+    return source->kind != SOURCE_TAPSET;
+}
+
+bool translator_needs_tapset(const struct translation *translation, const struct source *tapset)
+{
+    VECTOR_EACH (use, &translation->macro_uses)
+        if (use->library == tapset && is_in_program(translation, use->user))
+            return true;
+    return is_in_program(translation, tapset);
+}
+
 static void read_file(struct library *library, const char *path)
 {
     struct translation *translation = library->translation;
     struct text text = {0};
     struct failure failure;
-    if (file_read_within(path, SOURCE_SIZE_MAX, &text, &failure)) {
-        struct source *source =
-            source_new(&translation->arena, path, text_string(&text), text.length, SOURCE_TAPSET);
-        source->is_shipped = installation_has_tapset(path);
-        VECTOR_PUSH(&library->sources, source);
-    } else {
+    if (file_read_within(path, SOURCE_SIZE_MAX, &text, &failure))
+        translator_add_tapset(translation, path, text_string(&text), text.length);
+    else
         report_warning(&translation->diagnostics, NOWHERE, "%s", failure.message);
-    }
     text_release(&text);
 }
 
@@ -105,16 +127,15 @@ void library_load(struct translation *translation)
     for (const char *const *folder = translation->options->tapset_path; folder && *folder; folder++)
         read_folder(&library, *folder);
 
-    VECTOR_EACH (source, &library.sources)
+    VECTOR_EACH (source, &translation->library)
         if (file_has_suffix((*source)->name, ".stpm"))
             parse_macro_library(translation, *source);
-    VECTOR_EACH (source, &library.sources) {
+    VECTOR_EACH (source, &translation->library) {
         struct script *script =
             file_has_suffix((*source)->name, ".stp") ? parse_script(translation, *source) : NULL;
         if (script)
             VECTOR_PUSH_IN(&translation->arena, &translation->tapsets, script);
     }
     translation->syntax->argument_script = argument_script(translation);
-    VECTOR_RELEASE(&library.sources);
     table_release(&library.files);
 }

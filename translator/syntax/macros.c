@@ -226,12 +226,25 @@ static bool read_arguments(struct expander *expander, struct invocation *invocat
     return give_up(expander, problem);
 }
 
+static void note_use(struct parser *parser, const struct macro *macro)
+{
+    struct translation *translation = parser->translation;
+    struct macro_use use = {parser->source, macro->location.source};
+    if (!macro->in_library || use.library->is_shipped)
+        return;
+    VECTOR_EACH (known, &translation->macro_uses)
+        if (known->user == use.user && known->library == use.library)
+            return;
+    VECTOR_PUSH_IN(&translation->arena, &translation->macro_uses, use);
+}
+
 static void invoke(struct expander *expander, const struct macro *macro, const struct token *use)
 {
     struct invocation *invocation = ARENA_NEW(expander->parser->arena, struct invocation);
     invocation->macro = macro;
     invocation->caller = expander->top->scope;
     invocation->origin = (struct origin){"macro", use->text, use->location};
+    note_use(expander->parser, macro);
     if (!macro->parameters.count || read_arguments(expander, invocation, use))
         push(expander, macro->body, invocation, use);
 }
