@@ -171,6 +171,7 @@ enum ptap_need {
     PTAP_NEEDS_IMAGE = 128,       /* the mappings, even with none of their tables */
     PTAP_NEEDS_DISASSEMBLY = 256, /* a handler asks for an instruction's text */
     PTAP_NEEDS_FILES = 512,       /* PTAP_RECORD_SWITCH_FILE is to be obeyed */
+    PTAP_NEEDS_CALLS = 1024,      /* it has embedded C that may make system calls of its own */
 };
 
 /* A module defines one, named ptap_module, with default visibility. */
@@ -227,6 +228,8 @@ enum ptap_record_kind {
     PTAP_RECORD_STACK_DEFINITION, /* a struct ptap_stack_record, to be kept by its `serial` */
     PTAP_RECORD_EVENT,            /* a struct ptap_event_record */
     PTAP_RECORD_SNAPSHOT,         /* see struct ptap_snapshot */
+    PTAP_RECORD_GAP,              /* see runtime/core/gaps.h */
+    PTAP_RECORD_PIECE,            /* likewise */
 };
 
 /* `size` bytes follow, with no final zero, and then padding to a multiple of 8. */
