@@ -5,6 +5,7 @@
 #ifndef PTAP_SUPPORT_NEW_LINUX_H
 #define PTAP_SUPPORT_NEW_LINUX_H
 
+#include <asm/hwcap2.h>
 #include <linux/io_uring.h>
 #include <stdint.h>
 #include <sys/prctl.h>
@@ -14,11 +15,17 @@
 #ifndef SYS_close_range /* 5.9 */
 #define SYS_close_range 436
 #endif
+#ifndef SYS_openat2 /* 5.6 */
+#define SYS_openat2 437
+#endif
 #ifndef SYS_pidfd_getfd /* 5.6 */
 #define SYS_pidfd_getfd 438
 #endif
 #ifndef SYS_epoll_pwait2 /* 5.11 */
 #define SYS_epoll_pwait2 441
+#endif
+#ifndef HWCAP2_FSGSBASE /* 5.9 */
+#define HWCAP2_FSGSBASE (1 << 1)
 #endif
 #ifndef PR_SET_SYSCALL_USER_DISPATCH /* 5.11 */
 #define PR_SET_SYSCALL_USER_DISPATCH 59
@@ -29,6 +36,16 @@
 #ifndef PTRACE_GET_RSEQ_CONFIGURATION /* 5.13 */
 #define PTRACE_GET_RSEQ_CONFIGURATION 0x420f
 #endif
+
+/* The kernel's struct open_how, and two of its RESOLVE_ flags. */
+struct open_request {
+    uint64_t flags, mode, resolve;
+};
+
+enum {
+    OPEN_NO_MAGIC_LINKS = 0x02,
+    OPEN_IN_ROOT = 0x10,
+};
 
 /* The kernel's struct io_uring_getevents_arg. */
 struct uring_wait_arguments {
