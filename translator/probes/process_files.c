@@ -196,10 +196,19 @@ static void add_by_name(struct translation *translation, const char *name, binar
     free(path);
 }
 
+static const char *from_script_folder(struct translation *translation, const char *name)
+{
+    const char *folder = translation->options->folder;
+    return folder && name[0] != '/' && strchr(name, '/')
+               ? arena_format(&translation->arena, "%s/%s", folder, name)
+               : name;
+}
+
 binary_list files_programs(struct translation *translation, const char *name, pid_t pid,
                            struct failure *failure)
 {
     binary_list list = {0};
+    name = from_script_folder(translation, name);
     bool has_wildcard = pattern_has_wildcard(name);
     if (!has_wildcard)
         add_mapped(translation, pid, name, false, &list);
@@ -247,6 +256,7 @@ binary_list files_libraries(struct translation *translation, struct binary *prog
     library_list needed = {0};
     if (program)
         libraries_needed(program, &needed, arena);
+    pattern = from_script_folder(translation, pattern);
     bool is_path = strchr(pattern, '/');
     const char *spellings[] = {pattern, arena_format(arena, "%s[.-]*", pattern),
                                arena_format(arena, "lib%s.so*", pattern)};
