@@ -2,6 +2,7 @@
 #include "support/task.h"
 
 #include "support/file.h"
+#include "support/new_linux.h"
 
 #include <dirent.h>
 #include <linux/kcmp.h>

@@ -5,6 +5,7 @@
 #include "runner/patch/calls.h"
 #include "runner/supervisor/parts.h"
 #include "runtime/user/calls.h"
+#include "support/new_linux.h"
 
 #include <linux/seccomp.h>
 #include <sched.h>

@@ -2,6 +2,7 @@
    a few bytes of code go in the unused end of some executable page, and are taken out again. */
 #include "runner/supervisor/parts.h"
 #include "support/clock.h"
+#include "support/new_linux.h"
 
 #include <errno.h>
 #include <linux/rseq.h>
@@ -35,7 +36,7 @@ static void abort_sequence(struct thread *thread)
 {
     const struct space *space = thread->process->space;
     const struct machine *machine = thread_machine(thread);
-    struct __ptrace_rseq_configuration area = {0};
+    struct rseq_configuration area = {0};
     struct rseq_cs sequence;
     uint64_t current = 0;
     ptrace(PTRACE_GET_RSEQ_CONFIGURATION, thread->tid, sizeof area, &area);

@@ -6,6 +6,7 @@
 #include "binary/dynamic.h"
 #include "runner/supervisor/parts.h"
 #include "support/clock.h"
+#include "support/new_linux.h"
 
 #include <errno.h>
 #include <linux/io_uring.h>
@@ -103,7 +104,7 @@ static bool read_uring_limit(const struct space *space, const struct machine *ma
         RELATIVE = IORING_ENTER_EXT_ARG,
         OTHER_FORMS = 3 << 5, /* an absolute time, or arguments that were registered */
     };
-    struct io_uring_getevents_arg arguments;
+    struct uring_wait_arguments arguments;
     return (machine_call_argument(machine, 3) & (RELATIVE | OTHER_FORMS)) == RELATIVE &&
            space_read(space, address, &arguments, sizeof arguments) &&
            read_timespec(space, arguments.ts, nanoseconds);

@@ -4,6 +4,7 @@
  */
 #include "runner/supervisor/parts.h"
 #include "support/clock.h"
+#include "support/random.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -43,7 +44,7 @@ static bool has_earned_sample(struct thread *thread, uint64_t period, struct tex
         sampling->paid_until = used;
     /* A random start gives a thread that is shorter than a period its fair chance. */
     if (!sampling->paid_until)
-        sampling->paid_until = 1 + arc4random() % period;
+        sampling->paid_until = 1 + random_number() % period;
     if (used > sampling->paid_until + most)
         sampling->paid_until = used - most;
     return used > sampling->paid_until;
@@ -86,7 +87,7 @@ uint64_t samples_request(struct supervisor *supervisor, uint64_t now)
     text_release(&text);
     /* Looking more often than the period lets a thread catch up, and at uneven times keeps out of
        step with the program. With very many threads, half the time is left for other work. */
-    uint64_t end = clock_nanoseconds(), pause = period / 4 + arc4random() % (period / 2);
+    uint64_t end = clock_nanoseconds(), pause = period / 4 + random_number() % (period / 2);
     return supervisor->next_sampling = end + (pause > end - now ? pause : end - now);
 }
 

@@ -1,6 +1,7 @@
 /* Which processes are traced, and attaching to them. Attaching stops nothing. */
 #include "runner/supervisor/parts.h"
 #include "support/clock.h"
+#include "support/random.h"
 
 #include <stdio.h>
 #include <sys/stat.h>
@@ -239,7 +240,7 @@ void targets_review(struct supervisor *supervisor)
     VECTOR_EACH (member, &supervisor->spaces) {
         struct space *space = *member;
         pid_t task = space_task(space);
-        size_t turn = space->threads.count ? arc4random_uniform(space->threads.count) : 0;
+        size_t turn = space->threads.count ? random_number() % space->threads.count : 0;
         VECTOR_EACH (other, &space->threads) {
             struct thread *thread = *other;
             if (thread->gone || thread->exec_due || thread->slot == SLOT_PASS_THROUGH ||
