@@ -184,7 +184,7 @@ static bool is_live(pid_t thread)
     return task_read_status(thread, &status, NULL) && status.state != 'Z' && status.state != 'X';
 }
 
-static bool goes_on(pid_t thread)
+bool task_lives_on(pid_t thread)
 {
     return !task_is_dying(thread) && is_live(thread);
 }
@@ -209,7 +209,7 @@ pid_t task_live_thread(pid_t pid)
 
 bool task_goes_on(pid_t pid)
 {
-    return find_thread(pid, goes_on);
+    return find_thread(pid, task_lives_on);
 }
 
 bool task_shares_namespace(pid_t task, const char *kind)

@@ -58,7 +58,8 @@ void task_list_children(pid_t thread, struct pids *children);
 pid_t task_live_thread(pid_t pid);
 /* Whether /proc shows that the thread has been killed or is exiting. It may be live still. */
 bool task_is_dying(pid_t thread);
-/* Whether the process has a live thread that is not dying. */
+/* Whether the thread is live and not dying; and whether the process has such a thread. */
+bool task_lives_on(pid_t thread);
 bool task_goes_on(pid_t pid);
 /* The system call in which the thread sleeps; -1 if it sleeps in none. */
 #define TASK_IS_RUNNING (-2)

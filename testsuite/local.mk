@@ -19,6 +19,15 @@ check-kernel: all
 check-kernel-brief: all
 	@MAKEFLAGS= $(srcdir)/testsuite/kernel/run --brief ./ptap
 
+# The process tests on the user runtime, in a guest whose kernel lets only a live thread's tracer
+# write code. Everything is emulated, the compiler too, so all of them take hours.
+PTRACE_ONLY_TESTS = $(srcdir)/testsuite/process
+check-ptrace-only: all
+	@VM_APPEND=proc_mem.force_override=ptrace VM_CPUS=2 VM_MEM=4G \
+		$(srcdir)/testsuite/kernel/vm-run -k 6.12 -t 86400 \
+		sh -c 'busybox ip link set lo up && PTAP_CACHE_DIR=/run/cache exec "$$@"' - \
+		./ptap-test -j1 --timeout=1200 $(TEST_FLAGS) $(PTRACE_ONLY_TESTS)
+
 # A second build, under ASan and UBSan, and a representative set of tests with it.
 check-sanitized:
 	@$(apart) $(srcdir)/testsuite/sanitized/run sanitized
@@ -27,7 +36,7 @@ distclean-local: remove-sanitized
 remove-sanitized:
 	rm -rf sanitized
 
-.PHONY: check-kernel check-kernel-brief check-sanitized remove-sanitized
+.PHONY: check-kernel check-kernel-brief check-ptrace-only check-sanitized remove-sanitized
 
 include testsuite/fuzz/local.mk
 

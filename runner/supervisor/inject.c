@@ -62,8 +62,10 @@ static bool begin(struct injection *injection)
     injection->frame = machine_make_frame(&machine, injection->mask, &frame);
     if (!thread->machine_known || !injection->code ||
         !space_read(space, injection->code, injection->saved_code, code_size()) ||
-        !space_read(space, injection->frame, &injection->saved_stack, sizeof frame) ||
-        !space_write(space, injection->code, machine_injected_code, code_size()))
+        !space_read(space, injection->frame, &injection->saved_stack, sizeof frame))
+        return false;
+    injection->is_barred = !space_write(space, injection->code, machine_injected_code, code_size());
+    if (injection->is_barred)
         return false;
     space_write(space, injection->frame, &frame, sizeof frame);
     machine_prepare_call(&machine, injection->code, injection->frame, -1,

@@ -96,20 +96,22 @@ static long give_descriptor(struct injection *injection, const struct task_statu
                                                  : pass_through_socket(injection, space);
 }
 
-static long protect(struct injection *injection, uint64_t start, uint64_t end, int protection)
-{
-    return INJECT(injection, SYS_mprotect, start, end - start, protection);
-}
+struct part {
+    uint64_t start, end;
+    int protection;
+    long descriptor; /* of the commons; or -1 for private memory */
+};
 
 /* After mlockall(MCL_FUTURE) a new mapping is filled, and counts as locked memory. So it starts as
    one page, which is unlocked and then grown. */
-static long map_unlocked(struct injection *injection, uint64_t start, uint64_t size, int protection,
-                         long descriptor, bool locks_memory)
+static long map_unlocked(struct injection *injection, const struct part *part, bool locks_memory)
 {
-    int flags = (descriptor < 0 ? MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE : MAP_SHARED) |
-                MAP_FIXED_NOREPLACE;
+    bool is_shared = part->descriptor >= 0;
+    int flags = is_shared ? MAP_SHARED : MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
+    uint64_t start = part->start, size = part->end - start;
+    uint64_t offset = is_shared ? start - injection->supervisor->commons->base : 0;
     long result = INJECT(injection, SYS_mmap, start, locks_memory ? PTAP_PAGE_SIZE : size,
-                         protection, flags, descriptor, 0);
+                         part->protection, flags | MAP_FIXED_NOREPLACE, part->descriptor, offset);
     if (result < 0 || !locks_memory)
         return result;
     INJECT(injection, SYS_munlock, start, PTAP_PAGE_SIZE);
@@ -119,33 +121,32 @@ static long map_unlocked(struct injection *injection, uint64_t start, uint64_t s
     return result;
 }
 
-/* A process may lock what it maps in future and have nothing locked yet, which /proc does not show.
-   So the commons is inaccessible at first, and then cannot be filled. Only the private memory
-   counts against RLIMIT_DATA and strict overcommit. */
+/* Code is executable from the start, since a process may have given up the right to make it so
+   (PR_SET_MDWE). It may also lock what it maps in future and have nothing locked yet, which /proc
+   does not show. So the shared data is inaccessible at first, and then cannot be filled. Only the
+   private data counts against RLIMIT_DATA and strict overcommit. */
 static long map_commons(struct injection *injection, long descriptor, bool locks_memory)
 {
     const struct commons *commons = injection->supervisor->commons;
-    uint64_t base = commons->base, size = commons->size + commons->private_size;
     const struct module *module = injection->supervisor->module;
-    uint64_t data = module->base + module->code_size, end = base + commons->size;
-    long result = map_unlocked(injection, base, commons->size, PROT_NONE, descriptor, locks_memory);
-    if (result < 0)
-        return result;
-    result = map_unlocked(injection, end, commons->private_size, PROT_READ | PROT_WRITE, -1,
-                          locks_memory);
-    if (result < 0) {
-        INJECT(injection, SYS_munmap, base, commons->size);
-        return result;
-    }
-    result = protect(injection, base, data, PROT_READ | PROT_EXEC);
+    uint64_t base = commons->base, data = module->base + module->code_size;
+    uint64_t shared_end = base + commons->size, mapped_end = base;
+    const struct part parts[] = {
+        {base, data, PROT_READ | PROT_EXEC, descriptor},
+        {data, shared_end, PROT_NONE, descriptor},
+        {shared_end, commons->cache, PROT_READ | PROT_WRITE, -1},
+        {commons->cache, commons->cache + commons->cache_size, PROT_READ | PROT_EXEC, -1},
+    };
+    long result = 0;
+    for (const struct part *part = parts; part < parts + COUNT_OF(parts) && result >= 0; part++)
+        if (part->end > part->start && (result = map_unlocked(injection, part, locks_memory)) >= 0)
+            mapped_end = part->end;
     if (result >= 0)
-        result = protect(injection, data, end, PROT_READ | PROT_WRITE);
-    if (result >= 0 && commons->cache_size)
-        result = protect(injection, commons->cache, base + size, PROT_READ | PROT_EXEC);
-    if (result < 0)
-        INJECT(injection, SYS_munmap, base, size);
-    else
-        INJECT(injection, SYS_madvise, base, size, MADV_DONTDUMP);
+        result = INJECT(injection, SYS_mprotect, data, shared_end - data, PROT_READ | PROT_WRITE);
+    if (result >= 0)
+        INJECT(injection, SYS_madvise, base, mapped_end - base, MADV_DONTDUMP);
+    else if (mapped_end > base)
+        INJECT(injection, SYS_munmap, base, mapped_end - base);
     return result;
 }
 
@@ -245,6 +246,10 @@ bool load_commons(struct injection *injection, struct failure *failure)
             result = map_commons(injection, descriptor, true);
         INJECT(injection, SYS_close, descriptor);
     }
+    if (injection->is_barred)
+        return fail(failure, "the kernel does not let its tracer write its code; if it was booted "
+                             "with proc_mem.force_override=never, make that =ptrace, or use "
+                             "--runtime=kernel");
     if (result < 0)
         return fail(failure, "it could not %s the module: %s", descriptor < 0 ? "open" : "map",
                     strerror((int)-result));

@@ -15,6 +15,7 @@ libptap_a_SOURCES += \
 	runner/supervisor/machine_x86_64.c \
 	runner/supervisor/matching.c \
 	runner/supervisor/matching.h \
+	runner/supervisor/memory.c \
 	runner/supervisor/outbox.c \
 	runner/supervisor/parts.h \
 	runner/supervisor/remainders.c \

@@ -34,15 +34,21 @@ void process_move(struct supervisor *supervisor, struct thread *thread, struct s
 /* `parent` is the space that it was forked from, or NULL. */
 struct space *space_add(struct supervisor *supervisor, pid_t owner, pid_t task,
                         const struct space *parent);
-/* The thread through which its memory was opened may have been exiting. Returns whether it was. */
-bool space_reopen_if_closed(struct space *space, pid_t task);
 /* A thread through which /proc shows the space, or 0. */
 pid_t space_task(const struct space *space);
 /* From the map as it was last read; or NULL. */
 const struct loaded_region *space_region_at(const struct space *space, uint64_t address);
+void spaces_sweep(struct supervisor *supervisor);
+
+/* memory.c: what is in a space, whatever its protection. */
+
+/* Opens it through this thread if it is not open, as when the last one was exiting, and returns
+   whether that was so. The first thread is preferred, being the likeliest to last. */
+bool space_open_memory(struct space *space, pid_t task);
+/* Returns how many bytes there were. */
+size_t space_read_some(const struct space *space, uint64_t address, void *bytes, size_t most);
 bool space_read(const struct space *space, uint64_t address, void *bytes, size_t size);
 bool space_write(const struct space *space, uint64_t address, const void *bytes, size_t size);
-void spaces_sweep(struct supervisor *supervisor);
 
 /* control.c: stopping and resuming. */
 
@@ -294,6 +300,7 @@ struct injection {
     struct supervisor *supervisor;
     struct thread *thread; /* NULL if it has died meanwhile */
     bool begun, overdue;
+    bool is_barred; /* the kernel has refused to write its code */
     uint64_t mask, code, frame;
     uint8_t saved_code[128];
     struct machine_frame saved_stack;

@@ -21,6 +21,11 @@
         }                                                                                          \
     }
 
+enum {
+    SHARED = MAP_SHARED | MAP_FIXED_NOREPLACE,
+    PRIVATE = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED_NOREPLACE,
+};
+
 /* With the arguments that filters are known to look at. */
 static const struct call {
     const char *name;
@@ -32,9 +37,11 @@ static const struct call {
         CALL(socketpair, AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC),
         CALL(recvmsg, 0),
         CALL(close, 0),
-        CALL(mmap, 0, 0, PROT_READ | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE),
-        CALL(mmap, 0, 0, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED_NOREPLACE),
-        CALL(mprotect, 0, 0, PROT_READ | PROT_EXEC),
+        CALL(mmap, 0, 0, PROT_READ | PROT_EXEC, SHARED),
+        CALL(mmap, 0, 0, PROT_NONE, SHARED),
+        CALL(mmap, 0, 0, PROT_READ | PROT_WRITE, PRIVATE, -1),
+        CALL(mmap, 0, 0, PROT_READ | PROT_EXEC, PRIVATE, -1),
+        CALL(mprotect, 0, 0, PROT_READ | PROT_WRITE),
         CALL(madvise, 0, 0, MADV_DONTDUMP),
         CALL(munmap, 0),
         CALL(rt_sigaction, SIGSEGV),

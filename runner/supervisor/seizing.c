@@ -97,10 +97,10 @@ static struct process *add_seized(struct supervisor *supervisor, struct process 
         process->space->attached = true;
         process->in_target_set = pid == supervisor->target;
     }
-    if (space_reopen_if_closed(process->space, tid) || is_new)
+    if (is_new || space_open_memory(process->space, tid))
         process_describe(supervisor, process, tid);
     if (process->space->memory < 0)
-        space_reopen_if_closed(process->space, pid);
+        space_open_memory(process->space, pid);
     targets_note_filters(thread_add(supervisor, process, tid), &status);
     return process;
 }

@@ -1,8 +1,6 @@
 /* The records of threads, processes and address spaces, and their slots in the commons. */
 #include "runner/supervisor/parts.h"
 
-#include <fcntl.h>
-#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -201,35 +199,18 @@ static void inherit(struct space *space, const struct space *parent)
     space->traces_syscalls = parent->traces_syscalls;
 }
 
-static int open_memory(pid_t task)
-{
-    char path[64];
-    snprintf(path, sizeof path, "/proc/%d/mem", task);
-    return open(path, O_RDWR | O_CLOEXEC);
-}
-
-/* Some kernels open the file of a thread that has no memory left, and then read nothing. */
-bool space_reopen_if_closed(struct space *space, pid_t task)
-{
-    if (space->memory >= 0 && pread(space->memory, &(char){0}, 1, 0) != 0)
-        return false;
-    if (space->memory >= 0)
-        close(space->memory);
-    space->memory = open_memory(task);
-    return true;
-}
-
 struct space *space_add(struct supervisor *supervisor, pid_t owner, pid_t task,
                         const struct space *parent)
 {
     struct space *space = memory_allocate(sizeof *space);
     *space = (struct space){.owner = owner,
-                            .memory = open_memory(task),
+                            .memory = -1,
                             .id = ++supervisor->last_space_id,
                             .executable = PTAP_NONE,
                             .cache.generation = 1,
                             .map_changed = true,
                             .update_due = true};
+    space_open_memory(space, task);
     if (parent)
         inherit(space, parent);
     VECTOR_PUSH(&supervisor->spaces, space);
@@ -252,16 +233,6 @@ const struct loaded_region *space_region_at(const struct space *space, uint64_t 
         if (address >= region->start && address < region->end)
             return region;
     return NULL;
-}
-
-bool space_read(const struct space *space, uint64_t address, void *bytes, size_t size)
-{
-    return pread(space->memory, bytes, size, (off_t)address) == (ssize_t)size;
-}
-
-bool space_write(const struct space *space, uint64_t address, const void *bytes, size_t size)
-{
-    return pwrite(space->memory, bytes, size, (off_t)address) == (ssize_t)size;
 }
 
 void spaces_sweep(struct supervisor *supervisor)
