@@ -1,4 +1,5 @@
 /* Other files that ptap reads: the marker index, a JIT compiler's map, and built modules. */
+#include "cli/recipe.h"
 #include "support/version.h"
 #include "testsuite/fuzz/fuzz.h"
 
@@ -91,6 +92,7 @@ void fuzz_module(struct input *input)
         use_module(&module);
         module_release(&module);
     }
+    recipe_read("module", input->arena, &(recipe){0}, &failure);
     struct text file = {0};
     text_add_bytes(&file, input->bytes, input->size);
     kernel_module_name_field(&file);
@@ -111,4 +113,25 @@ void fuzz_description(struct input *input)
     if (module_describe(&module, about, host, &failure))
         use_module(&module);
     module_release(&module);
+}
+
+/* A module's notes. Whatever fields they begin with must come back the same once they have been
+   written with a checksum, and not at all if a bit of that is wrong. */
+void fuzz_recipe(struct input *input)
+{
+    recipe fields = {0}, again = {0};
+    recipe_decode(input->bytes, input->size, input->arena, &fields);
+    struct text notes = {0};
+    recipe_encode(&fields, &notes);
+    DEMAND(recipe_decode(notes.bytes, notes.length, input->arena, &again));
+    DEMAND(again.count == fields.count);
+    for (size_t i = 0; i < fields.count; i++) {
+        const struct recipe_field *before = &fields.items[i], *after = &again.items[i];
+        DEMAND(strcmp(before->name, after->name) == 0 && before->size == after->size &&
+               memcmp(before->value, after->value, before->size + 1) == 0);
+    }
+    size_t bit = checksum_of(input->bytes, input->size) % (8 * notes.length);
+    notes.bytes[bit / 8] = (char)(notes.bytes[bit / 8] ^ 1 << bit % 8);
+    DEMAND(!recipe_decode(notes.bytes, notes.length, input->arena, &(recipe){0}));
+    text_release(&notes);
 }

@@ -36,6 +36,7 @@ static const struct target {
     {"perf_map", fuzz_perf_map, false},
     {"module", fuzz_module, true},
     {"description", fuzz_description, false},
+    {"recipe", fuzz_recipe, false},
     {"control", fuzz_control, false},
     {"records", fuzz_records, false},
 };

@@ -24,7 +24,7 @@ fuzz_target fuzz_regex, fuzz_format, fuzz_trace_format;
 /* binaries.c */
 fuzz_target fuzz_program, fuzz_operands, fuzz_location, fuzz_frames, fuzz_go_table, fuzz_package;
 /* files.c */
-fuzz_target fuzz_index, fuzz_perf_map, fuzz_module, fuzz_description;
+fuzz_target fuzz_index, fuzz_perf_map, fuzz_module, fuzz_description, fuzz_recipe;
 /* control.c */
 fuzz_target fuzz_control;
 /* records.c */

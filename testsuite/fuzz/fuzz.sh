@@ -28,5 +28,9 @@ make_seeds() (
             { ! command -v clang >/dev/null || clang -O2 -g -o clang "${flags[@]}"; }
         ;;
     module) "$PTAP" -p4 -m seed -e 'global n probe timer.s(1) if (n) { n-- }' >/dev/null ;;
+    recipe)
+        "$PTAP" -p4 -m seed -g -DMAXACTION=9 -e 'probe oneshot { println(@1) }' word >/dev/null &&
+            objcopy --dump-section .note.ptap=notes seed.so && rm seed.so
+        ;;
     esac
 )
