@@ -26,7 +26,7 @@
 
 /* Declares `item`, a pointer to each item in turn. */
 #define VECTOR_EACH(item, vector)                                                                  \
-    for (__typeof__((vector)->items + 0)(item) = (vector)->items;                                  \
+    for (__typeof__(*(vector)->items) *(item) = (vector)->items;                                   \
          (item) && (item) < (vector)->items + (vector)->count; (item)++)
 
 #define VECTOR_LAST(vector) ((vector)->items[(vector)->count - 1])
