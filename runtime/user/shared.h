@@ -88,6 +88,8 @@ enum ptap_request {
     PTAP_REQUEST_GS,        /* the program is about to use the GS register */
     PTAP_REQUEST_USAGE, /* the address is a task's id times PTAP_USAGES, plus an enum ptap_usage */
     PTAP_REQUEST_CLONE, /* the next system call makes a child, which must not start in the cache */
+    PTAP_REQUEST_NAME,  /* of the task whose id is the address, for the thread's `other_name` */
+    PTAP_REQUEST_RAISE, /* the address is a signal, for the thread of a remote handler */
 };
 
 /* The signals that a probe can raise: SIGILL, SIGTRAP, SIGBUS and SIGSEGV. */
