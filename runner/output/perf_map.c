@@ -5,14 +5,14 @@
    it is a plain file of root, of this user or of that process's, and only so much is read. */
 #include "runner/output/perf_map.h"
 
+#include "support/new_linux.h"
 #include "support/task.h"
 
+#include <errno.h>
 #include <fcntl.h>
-#include <linux/openat2.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #define OPEN_FLAGS (O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK)
@@ -38,10 +38,17 @@ static int open_as_seen_by(uint32_t pid)
     int root = task_read_status((pid_t)pid, &status, NULL) ? open(path, O_PATH | O_CLOEXEC) : -1;
     if (root < 0)
         return -1;
-    struct open_how how = {.flags = OPEN_FLAGS, .resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS};
-    snprintf(path, sizeof path, "tmp/perf-%d.map", status.inner_pid);
-    int descriptor = (int)syscall(SYS_openat2, root, path, &how, sizeof how);
+    struct open_request how = {O_PATH | O_CLOEXEC, .resolve = OPEN_IN_ROOT | OPEN_NO_MAGIC_LINKS};
+    int folder = (int)syscall(SYS_openat2, root, "tmp", &how, sizeof how);
+    if (folder < 0 &&
+        errno == ENOSYS) /* Before Linux 5.6, a /tmp that is a link is not followed. */
+        folder = openat(root, "tmp", O_PATH | O_CLOEXEC | O_NOFOLLOW | O_DIRECTORY);
     close(root);
+    if (folder < 0)
+        return -1;
+    snprintf(path, sizeof path, "perf-%d.map", status.inner_pid);
+    int descriptor = openat(folder, path, OPEN_FLAGS);
+    close(folder);
     return descriptor;
 }
 
