@@ -17,7 +17,7 @@ AC_COMPILE_IFELSE([AC_LANG_SOURCE([[#include <features.h>
 #if !__GLIBC_PREREQ(2, 31)
 #error too old
 #endif]])], [AC_MSG_RESULT([yes])], [AC_MSG_RESULT([no])
-    AC_MSG_ERROR([ptap needs glibc 2.31 or later, as in Debian 11 and Ubuntu 20.04])])
+    AC_MSG_ERROR([ptap needs glibc 2.31 or later, as in Debian 11])])
 AC_CHECK_DECL([SYS_pidfd_open], [],
     [AC_MSG_ERROR([ptap needs the headers of Linux 5.4 or later: update linux-libc-dev])],
     [[#include <sys/syscall.h>]])
@@ -27,6 +27,7 @@ AC_SEARCH_LIBS([dlopen], [dl])
 PKG_CHECK_MODULES([ELFUTILS], [libelf libdw])
 AC_SEARCH_LIBS([ZydisDecoderInit], [Zydis], [], [AC_MSG_ERROR([Zydis 4 is missing: install libzydis-dev])])
 AC_SEARCH_LIBS([XXH3_128bits], [xxhash], [], [AC_MSG_ERROR([xxHash is missing: install libxxhash-dev])])
+AC_CHECK_DECL([XXH3_128bits], [], [AC_MSG_ERROR([ptap needs xxHash 0.8 or later])], [[#include <xxhash.h>]])
 AC_SEARCH_LIBS([cplus_demangle], [iberty], [], [AC_MSG_ERROR([libiberty is missing: install libiberty-dev])])
 AC_SEARCH_LIBS([lzma_code], [lzma], [], [AC_MSG_ERROR([liblzma is missing: install liblzma-dev])])
 AC_SEARCH_LIBS([deflate], [z], [], [AC_MSG_ERROR([zlib is missing: install zlib1g-dev])])
