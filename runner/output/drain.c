@@ -110,14 +110,43 @@ static void pass_command(const struct front *front, const char *bytes, size_t si
         channel_send(front->commands, &message, true);
 }
 
+/* Writes out all that has been read, with the start of a line if no gap can come before its end.
+   That is so if no more than `most_unread` bytes follow the ring's tail, and none of them is a gap,
+   since there is then room for the rest of any line that is not as long as the ring. */
+static void write_out(struct front *front, uint64_t most_unread)
+{
+    struct ptap_ring *ring = &front->session->commons.host->ring;
+    sink_flush(&front->sink);
+    bool has_gap = SHARED_GET(ring->gap) || SHARED_GET(ring->is_relay_behind);
+    if (has_gap || SHARED_GET(ring->head) - front->tail > most_unread)
+        return;
+    lines_show(&front->lines);
+    sink_flush(&front->sink);
+}
+
+/* What was printed before a message or a command comes out before it. Once output has been lost,
+   there may be a gap among the unread records, and the start of a line has to wait. */
+static void write_out_before_message(struct front *front)
+{
+    const struct commons *commons = &front->session->commons;
+    lines_catch_up(&front->lines);
+    write_out(front, SHARED_GET(commons->host->ring.lost_records) ? 0 : commons->ring_size / 2);
+}
+
+static void switch_file_for_script(struct front *front)
+{
+    if (!(front->session->module.about.needs & PTAP_NEEDS_FILES))
+        return;
+    lines_catch_up(&front->lines);
+    lines_show(&front->lines);
+    view_switch_file(&front->view);
+}
+
 static void take_record(struct front *front, uint32_t kind, const char *bytes, size_t size)
 {
     if (kind == PTAP_RECORD_WARNING || kind == PTAP_RECORD_ERROR || kind == PTAP_RECORD_SYSTEM)
-        sink_flush(&front->sink);
+        write_out_before_message(front);
     switch (kind) {
-    case PTAP_RECORD_TEXT:
-        view_text(&front->view, bytes, size);
-        break;
     case PTAP_RECORD_STACK:
     case PTAP_RECORD_STACK_DEFINITION:
     case PTAP_RECORD_SNAPSHOT:
@@ -139,8 +168,7 @@ static void take_record(struct front *front, uint32_t kind, const char *bytes, s
         pass_command(front, bytes, size);
         break;
     case PTAP_RECORD_SWITCH_FILE:
-        if (front->session->module.about.needs & PTAP_NEEDS_FILES)
-            view_switch_file(&front->view);
+        switch_file_for_script(front);
         break;
     case PTAP_RECORD_COVERAGE:
         if (front->coverage >= 0)
@@ -157,10 +185,12 @@ static size_t take_records(struct front *front, const char *bytes, size_t size)
     size_t done = 0;
     while (size - done >= sizeof(struct ptap_record)) {
         const struct ptap_record *record = (const struct ptap_record *)(bytes + done);
-        size_t length = sizeof *record + (((size_t)record->size + 7) & ~(size_t)7);
+        size_t length = ptap_record_length(record);
         if (length > size - done)
             break;
-        take_record(front, record->kind, (const char *)(record + 1), record->size);
+        if (lines_take_record(&front->lines, record))
+            take_record(front, record->kind, (const char *)(record + 1), record->size);
+        lines_end_record(&front->lines, record);
         done += length;
     }
     return done;
@@ -177,13 +207,13 @@ static void drain_chunk(struct front *front, char *chunk, uint64_t waiting)
         if (size > room)
             memcpy(chunk + room, commons->ring, size - room);
         taken = take_records(front, chunk, size);
-        sink_flush(&front->sink);
     }
     if (!taken) {
         front->damaged_bytes += waiting < commons->ring_size ? waiting : commons->ring_size;
         taken = waiting;
     }
     front->tail += taken;
+    write_out(front, 0);
     SHARED_SET(ring->tail, front->tail);
     if (__atomic_exchange_n(&ring->writers_asleep, 0, __ATOMIC_SEQ_CST))
         commons_wake(&ring->writers_asleep);
@@ -195,6 +225,7 @@ void *drain_run(void *data)
     const struct commons *commons = &front->session->commons;
     struct ptap_ring *ring = &commons->host->ring;
     char *chunk = memory_allocate(CHUNK_SIZE);
+    front->lines.view = &front->view;
     int64_t nap_time = SHORTEST_NAP;
     bool asked_to_stop = false, has_napped = true;
     for (uint64_t left = commons->ring_size;;) {
@@ -211,6 +242,7 @@ void *drain_run(void *data)
             drain_chunk(front, chunk, waiting);
             nap_time = SHORTEST_NAP;
         } else if (!over) {
+            write_out(front, 0);
             nap(front, nap_time);
             nap_time = nap_time < LONGEST_NAP / 2 ? 2 * nap_time : LONGEST_NAP;
         }
@@ -222,6 +254,7 @@ void *drain_run(void *data)
         left -= over ? front->tail - before : 0;
     }
     free(chunk);
+    lines_finish(&front->lines, SHARED_GET(ring->gap));
     front->view_failed = !view_finish(&front->view);
     pthread_mutex_lock(&front->lock);
     front->is_draining = false;

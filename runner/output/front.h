@@ -4,8 +4,8 @@
 #ifndef PTAP_RUNNER_OUTPUT_FRONT_H
 #define PTAP_RUNNER_OUTPUT_FRONT_H
 
+#include "runner/output/lines.h"
 #include "runner/session.h"
-#include "runner/views/view.h"
 
 #include <pthread.h>
 
@@ -26,6 +26,7 @@ struct front {
     struct sink sink;
     struct names names;
     struct view view;
+    struct lines lines;
     struct table warnings;
     int coverage;
     bool started, images_unreliable, view_failed;

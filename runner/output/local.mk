@@ -1,6 +1,8 @@
 libptap_a_SOURCES += \
 	runner/output/drain.c \
 	runner/output/front.h \
+	runner/output/lines.c \
+	runner/output/lines.h \
 	runner/output/names.c \
 	runner/output/names.h \
 	runner/output/perf_map.c \

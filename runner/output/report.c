@@ -58,12 +58,13 @@ void report_losses(struct front *front)
     /* Losses are reported even under -w. */
     struct runner_options loud = *options;
     loud.no_warnings = false;
-    if (host->ring.lost_records)
+    if (host->ring.lost_records || front->lines.lost_records)
         report(&loud, SEVERITY_WARNING,
                "%" PRIu64 " output records (%" PRIu64 " bytes) were lost because they came faster "
                "than they were read; -s gives a larger buffer, and --overflow=wait holds the "
                "target back instead",
-               host->ring.lost_records, host->ring.lost_bytes);
+               host->ring.lost_records + front->lines.lost_records,
+               host->ring.lost_bytes + front->lines.lost_bytes);
     /* A reader that closes its pipe, as head does, has asked for no more. */
     if (front->sink.unwritten && (front->sink.error != EPIPE || options->verbosity > 0))
         report(&loud, SEVERITY_WARNING, "%" PRIu64 " bytes of output were not delivered",

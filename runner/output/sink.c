@@ -83,11 +83,16 @@ void sink_switch_file(struct sink *sink)
         sink->error = errno;
 }
 
-void sink_write(struct sink *sink, const void *bytes, size_t size)
+void sink_make_room(struct sink *sink, size_t size)
 {
     uint64_t limit = sink->options->output_file_size;
     if (limit && sink->size && sink->size + size > limit)
         sink_switch_file(sink);
+}
+
+void sink_write(struct sink *sink, const void *bytes, size_t size)
+{
+    sink_make_room(sink, size);
     text_add_bytes(&sink->pending, bytes, size);
     sink->size += size;
     if (sink->pending.length >= MOST_PENDING)

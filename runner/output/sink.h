@@ -21,6 +21,8 @@ struct sink {
 bool sink_open(struct sink *sink, const struct runner_options *options, struct failure *failure);
 /* The bytes stay together in one file. */
 void sink_write(struct sink *sink, const void *bytes, size_t size);
+/* Under -S, goes on to the next file unless so many more bytes fit in this one. */
+void sink_make_room(struct sink *sink, size_t size);
 void sink_flush(struct sink *sink);
 /* Without -o it does nothing. */
 void sink_switch_file(struct sink *sink);

@@ -6,6 +6,7 @@
 #define PTAP_RUNTIME_CORE_CONTEXT_H
 
 #include "host.h"
+#include "runtime/core/gaps.h"
 
 #define PTAP_LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define PTAP_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
@@ -38,11 +39,11 @@ enum ptap_unwinding {
     PTAP_UNWINDING_NEXT, /* to the next overload of a function */
 };
 
-#define PTAP_STAGE_SIZE (64 * 1024)
+#define PTAP_STAGE_SIZE (64 * 1024 + 8)
 #define PTAP_MESSAGE_SIZE 4096
 
-/* Between handlers `unwinding`, `staged`, `text_open`, `nesting` and `must_arm` are zero, so a
-   handler pays for none that it does not use. */
+/* Between handlers `unwinding`, `staged`, `text_open`, `nesting`, `must_arm` and the number of
+   `piece` are zero, so a handler pays for none that it does not use. */
 struct ptap_context {
     struct ptap_host_context host;
     uint32_t unwinding;
@@ -55,6 +56,7 @@ struct ptap_context {
     int64_t actions;         /* left of MAXACTION */
     const char *error_place; /* "operator '/' at file:line:column", or NULL */
     char message[PTAP_MESSAGE_SIZE];
+    struct ptap_piece piece __attribute__((aligned(8))); /* it is sent with the stage */
     char stage[PTAP_STAGE_SIZE] __attribute__((aligned(8)));
     char state[] __attribute__((aligned(64)));
 };

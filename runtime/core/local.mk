@@ -5,6 +5,7 @@ runtime_headers += \
 	runtime/core/embedded.h \
 	runtime/core/format.h \
 	runtime/core/format_plain.h \
+	runtime/core/gaps.h \
 	runtime/core/handler.h \
 	runtime/core/locks.h \
 	runtime/core/map.h \

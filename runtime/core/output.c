@@ -3,26 +3,56 @@
 
 #include "runtime/core/sink.h"
 
-_Static_assert(PTAP_STAGE_SIZE <= PTAP_OUTPUT_MAX, "the stage is sent at once");
+_Static_assert(sizeof(struct ptap_piece) + PTAP_STAGE_SIZE <= PTAP_OUTPUT_MAX,
+               "the stage is sent at once");
+_Static_assert(offsetof(struct ptap_context, piece) + sizeof(struct ptap_piece) ==
+                   offsetof(struct ptap_context, stage),
+               "a piece and its records are one run of bytes");
 
 static struct ptap_record *record_at(struct ptap_context *context, uint32_t offset)
 {
     return (struct ptap_record *)(context->stage + offset);
 }
 
+static __attribute__((noinline)) void send_piece(struct ptap_context *context, bool is_last)
+{
+    static uint32_t runs;
+    struct ptap_piece *piece = &context->piece;
+    if (!piece->number)
+        *piece = (struct ptap_piece){{PTAP_RECORD_PIECE, sizeof *piece - sizeof piece->header},
+                                     .writer = context->host.id,
+                                     .run = __atomic_add_fetch(&runs, 1, __ATOMIC_RELAXED)};
+    piece->size = ptap_padded(context->staged);
+    piece->is_last = is_last;
+    ptap_host_output(context, piece, sizeof *piece + piece->size);
+    piece->before =
+        ptap_outline_join(piece->before, ptap_records_outline(context->stage, piece->size));
+    piece->number = is_last ? 0 : piece->number + 1;
+}
+
 void ptap_output_flush(struct ptap_context *context)
 {
     uint32_t size = ptap_padded(context->staged);
-    if (size)
+    if (PTAP_UNLIKELY(context->piece.number))
+        send_piece(context, true);
+    else if (size)
         ptap_host_output(context, context->stage, size);
     context->staged = 0;
     context->text_open = 0;
 }
 
+/* An empty record stays, so that the handler's end sends a last piece even if it prints no more. */
+static void empty_full_stage(struct ptap_context *context)
+{
+    send_piece(context, false);
+    context->staged = 0;
+    ptap_output_commit(context, PTAP_RECORD_TEXT, 0);
+}
+
 void *ptap_output_reserve(struct ptap_context *context, size_t size)
 {
     if (ptap_padded(context->staged) + sizeof(struct ptap_record) + size > PTAP_STAGE_SIZE)
-        ptap_output_flush(context);
+        empty_full_stage(context);
     return record_at(context, ptap_padded(context->staged)) + 1;
 }
 
@@ -41,6 +71,12 @@ void ptap_output_record(struct ptap_context *context, enum ptap_record_kind kind
         size = PTAP_RECORD_MAX;
     ptap_copy(ptap_output_reserve(context, size), bytes, size);
     ptap_output_commit(context, kind, size);
+}
+
+void ptap_output_gap(struct ptap_context *context, uint32_t outline)
+{
+    struct ptap_gap gap = ptap_gap_of(outline);
+    ptap_output_record(context, gap.header.kind, &gap.outline, gap.header.size);
 }
 
 void ptap_sink_to_output(struct ptap_sink *sink, struct ptap_context *context)
@@ -63,7 +99,7 @@ static size_t make_room(struct ptap_sink *sink, size_t wanted)
 {
     if (sink->next == sink->end && sink->output) {
         ptap_sink_close(sink);
-        ptap_output_flush(sink->output);
+        empty_full_stage(sink->output);
         ptap_sink_to_output(sink, sink->output);
     }
     size_t room = sink->end - sink->next;

@@ -4,7 +4,8 @@
 
 #include "runtime/core/context.h"
 
-#define PTAP_RECORD_MAX (PTAP_STAGE_SIZE - sizeof(struct ptap_record))
+/* A stage may start with an empty record. */
+#define PTAP_RECORD_MAX (PTAP_STAGE_SIZE - 2 * sizeof(struct ptap_record))
 
 void ptap_output_text(struct ptap_context *context, const void *bytes, size_t size);
 void ptap_output_string(struct ptap_context *context, const char *string);
@@ -16,6 +17,9 @@ void ptap_output_record(struct ptap_context *context, enum ptap_record_kind kind
    some, and commit those with no other output in between. A reservation may be abandoned. */
 void *ptap_output_reserve(struct ptap_context *context, size_t size);
 void ptap_output_commit(struct ptap_context *context, enum ptap_record_kind kind, size_t size);
+
+/* Says that a record which belonged here is lost, and has been counted. */
+void ptap_output_gap(struct ptap_context *context, uint32_t outline);
 
 /* Sends what is staged. The end of a handler does this by itself. */
 void ptap_output_flush(struct ptap_context *context);

@@ -76,8 +76,10 @@ struct ptap_stack ptap_stack_read(struct ptap_context *context, const char *text
 static void print_known(struct ptap_context *context, struct ptap_known_stack *known,
                         enum ptap_stack_style style)
 {
-    if (!ptap_stack_introduce(context, known))
+    if (!ptap_stack_introduce(context, known)) {
+        ptap_output_gap(context, ptap_outline_ending(PTAP_HAS_STACK));
         return;
+    }
     struct ptap_stack_record *record = ptap_output_reserve(context, sizeof *record);
     *record = (struct ptap_stack_record){.style = style, .serial = known->record.serial};
     ptap_output_commit(context, PTAP_RECORD_STACK, sizeof *record);

@@ -1,5 +1,6 @@
 /* The output ring: one for all processors, so that records keep the order in which they were sent.
  */
+#include "runtime/core/gaps.h"
 #include "runtime/kernel/internal.h"
 
 /* The last bytes of the ring are kept for the records that matter most. */
@@ -8,6 +9,7 @@
 static DEFINE_RAW_SPINLOCK(ring_lock);
 static char *ring_bytes;
 static uint64_t ring_size, ring_head, ring_tail;
+static uint32_t ring_gap;       /* the outline of what was lost since the last write */
 static atomic_t stuck_handlers; /* that wait for room, and may hold locks */
 
 int ptap_ring_start(void)
@@ -36,6 +38,40 @@ bool ptap_ring_has_records(void)
     return ring_filled();
 }
 
+static bool has_room(size_t size)
+{
+    return ring_filled() + size <= ring_size;
+}
+
+static void copy_in(const void *records, size_t size)
+{
+    uint64_t offset = ring_head & (ring_size - 1),
+             first = min_t(uint64_t, size, ring_size - offset);
+    memcpy(ring_bytes + offset, records, first);
+    if (size > first)
+        memcpy(ring_bytes, (const char *)records + first, size - first);
+    smp_store_release(&ring_head, ring_head + size);
+}
+
+/* With `is_last_try`, records that do not fit leave a gap. The reserve has room for its record. */
+static bool try_to_write(const char *records, size_t size, uint64_t reserve, bool is_last_try)
+{
+    unsigned long flags;
+    raw_spin_lock_irqsave(&ring_lock, flags);
+    bool fits = has_room(size + reserve);
+    if (fits && ring_gap && reserve) {
+        struct ptap_gap gap = ptap_gap_of(ring_gap);
+        copy_in(&gap, sizeof gap);
+        ring_gap = 0;
+    }
+    if (fits)
+        copy_in(records, size);
+    else if (is_last_try)
+        ring_gap = ptap_outline_join(ring_gap, ptap_records_outline(records, size));
+    raw_spin_unlock_irqrestore(&ring_lock, flags);
+    return fits;
+}
+
 ssize_t ptap_ring_read(char __user *to, size_t size)
 {
     uint64_t offset = ring_tail & (ring_size - 1);
@@ -43,31 +79,11 @@ ssize_t ptap_ring_read(char __user *to, size_t size)
     if (copy_to_user(to, ring_bytes + offset, size))
         return -EFAULT;
     smp_store_release(&ring_tail, ring_tail + size);
+    /* A gap goes in as soon as it fits, so a reader that finds the ring empty has seen them all. */
+    try_to_write("", 0, RING_RESERVE, false);
     if (size && wq_has_sleeper(&ptap_run.waits))
         wake_up_all(&ptap_run.waits);
     return size;
-}
-
-static bool has_room(size_t size)
-{
-    return ring_filled() + size <= ring_size;
-}
-
-static bool try_to_write(const char *records, size_t size, uint64_t reserve)
-{
-    unsigned long flags;
-    raw_spin_lock_irqsave(&ring_lock, flags);
-    bool fits = has_room(size + reserve);
-    if (fits) {
-        uint64_t offset = ring_head & (ring_size - 1),
-                 first = min_t(uint64_t, size, ring_size - offset);
-        memcpy(ring_bytes + offset, records, first);
-        if (size > first)
-            memcpy(ring_bytes, records + first, size - first);
-        smp_store_release(&ring_head, ring_head + size);
-    }
-    raw_spin_unlock_irqrestore(&ring_lock, flags);
-    return fits;
 }
 
 static bool may_wait_for_room(const struct ptap_event *event)
@@ -121,10 +137,11 @@ static void keep_what_matters(const char *records, size_t size)
 {
     for (size_t offset = 0, length; offset < size; offset += length) {
         const struct ptap_record *record = (const void *)(records + offset);
-        length = sizeof *record + ALIGN(record->size, 8);
+        length = ptap_record_length(record);
         bool is_message = record->kind == PTAP_RECORD_WARNING || record->kind == PTAP_RECORD_ERROR;
-        if ((is_message || record->kind == PTAP_RECORD_IMAGE) &&
-            try_to_write(records + offset, length, 0))
+        bool matters = is_message || record->kind == PTAP_RECORD_IMAGE;
+        if (!ptap_record_is_output(record) ||
+            (matters && try_to_write(records + offset, length, 0, false)))
             continue;
         atomic64_inc(&ptap_run.lost_records);
         atomic64_add(record->size, &ptap_run.lost_bytes);
@@ -134,11 +151,13 @@ static void keep_what_matters(const char *records, size_t size)
 bool ptap_host_output(struct ptap_context *context, const void *records, size_t size)
 {
     struct ptap_event *event = ptap_event(context);
-    while (!try_to_write(records, size, RING_RESERVE)) {
-        if (!await_room(event, size + RING_RESERVE)) {
-            keep_what_matters(records, size);
-            return false;
-        }
+    while (!try_to_write(records, size, RING_RESERVE, false)) {
+        if (await_room(event, size + RING_RESERVE))
+            continue;
+        if (try_to_write(records, size, RING_RESERVE, true))
+            break;
+        keep_what_matters(records, size);
+        return false;
     }
     if (event->mode != PTAP_MODE_ATOMIC && (event->is_own || ring_filled() > ring_size / 4) &&
         wq_has_sleeper(&ptap_run.news))

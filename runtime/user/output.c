@@ -1,4 +1,5 @@
 /* The writing end of the output ring. The reader polls, so a write is usually no system call. */
+#include "runtime/core/gaps.h"
 #include "runtime/user/internal.h"
 
 enum {
@@ -37,28 +38,60 @@ static bool is_nearly_full(const struct ptap_ring *ring, uint64_t filled)
     return filled > ring->size - ring->size / 4;
 }
 
-static inline __attribute__((always_inline)) bool
-try_to_write(struct ptap_context *context, const void *records, size_t size, uint64_t reserve)
+/* Returns the place after them. */
+static inline uint64_t copy_in(const struct ptap_ring *ring, uint64_t head, const void *records,
+                               size_t size)
 {
-    struct ptap_ring *ring = &ptap_user_host.ring;
-    if (!try_to_lock(context, ring) && !wait_for_lock(context, ring))
-        return false;
-    uint64_t head = ring->head, filled = head - LOAD(&ring->tail) + size;
-    bool fits = filled + reserve <= ring->size;
-    if (fits) {
-        uint8_t *bytes = ring->bytes;
-        uint64_t mask = ring->size - 1;
-        /* The reader's processor had these lines last. */
-        ptap_machine_prepare_to_write(bytes + ((head + PREFETCH_DISTANCE) & mask));
-        for (size_t done = 0; done < size; done += WORD)
-            __builtin_memcpy(bytes + ((head + done) & mask), (const char *)records + done, WORD);
-        STORE(&ring->head, head + size);
-    }
+    uint8_t *bytes = ring->bytes;
+    uint64_t mask = ring->size - 1;
+    /* The reader's processor had these lines last. */
+    ptap_machine_prepare_to_write(bytes + ((head + PREFETCH_DISTANCE) & mask));
+    for (size_t done = 0; done < size; done += WORD)
+        __builtin_memcpy(bytes + ((head + done) & mask), (const char *)records + done, WORD);
+    return head + size;
+}
+
+static inline bool lock(struct ptap_context *context, struct ptap_ring *ring)
+{
+    return try_to_lock(context, ring) || wait_for_lock(context, ring);
+}
+
+static inline void unlock(struct ptap_context *context, struct ptap_ring *ring, uint64_t filled)
+{
     STORE(&ring->writer, 0);
     if (filled > ring->size / 4 || ptap_thread(context)->place == PTAP_PLACE_HELPER) {
         wake_reader(ring);
         ptap_host(context)->is_ahead = ring->waits && is_nearly_full(ring, filled);
     }
+}
+
+enum attempt {
+    ATTEMPT_PATIENT, /* another will follow */
+    ATTEMPT_LAST,    /* if it fails, the records leave a gap */
+    ATTEMPT_RESERVE,
+};
+
+/* A gap is noted under the lock that found the ring full, and forgotten only once it is in the
+   ring. So a reader that sees no gap and then an empty ring knows that nothing more has been lost.
+ */
+static bool try_to_write(struct ptap_context *context, const void *records, size_t size,
+                         enum attempt attempt)
+{
+    struct ptap_ring *ring = &ptap_user_host.ring;
+    bool is_locked = lock(context, ring);
+    struct ptap_gap gap = ptap_gap_of(ring->gap);
+    size_t gap_size = gap.outline && attempt != ATTEMPT_RESERVE ? sizeof gap : 0;
+    uint64_t filled = ring->head - LOAD(&ring->tail) + gap_size + size;
+    bool fits =
+        is_locked && filled + (attempt == ATTEMPT_RESERVE ? 0 : PTAP_RING_RESERVE) <= ring->size;
+    if (fits)
+        STORE(&ring->head, copy_in(ring, copy_in(ring, ring->head, &gap, gap_size), records, size));
+    if (fits && gap_size)
+        STORE(&ring->gap, 0);
+    if (!fits && attempt == ATTEMPT_LAST)
+        STORE(&ring->gap, ptap_outline_join(gap.outline, ptap_records_outline(records, size)));
+    if (is_locked)
+        unlock(context, ring, filled);
     return fits;
 }
 
@@ -78,9 +111,10 @@ static void keep_what_matters(struct ptap_context *context, const char *records,
     struct ptap_ring *ring = &ptap_user_host.ring;
     for (size_t offset = 0, length; offset < size; offset += length) {
         const struct ptap_record *record = (const void *)(records + offset);
-        length = sizeof *record + ((record->size + 7) & ~7U);
+        length = ptap_record_length(record);
         bool matters = record->kind == PTAP_RECORD_WARNING || record->kind == PTAP_RECORD_ERROR;
-        if (matters && try_to_write(context, record, length, 0))
+        if (!ptap_record_is_output(record) ||
+            (matters && try_to_write(context, record, length, ATTEMPT_RESERVE)))
             continue;
         __atomic_fetch_add(&ring->lost_records, 1, __ATOMIC_RELAXED);
         __atomic_fetch_add(&ring->lost_bytes, record->size, __ATOMIC_RELAXED);
@@ -91,22 +125,32 @@ static __attribute__((noinline)) bool write_when_there_is_room(struct ptap_conte
                                                                const void *records, size_t size)
 {
     struct ptap_ring *ring = &ptap_user_host.ring;
-    unsigned late_polls = 0;
-    do {
-        if (!may_wait(ptap_thread(context), &late_polls)) {
-            keep_what_matters(context, records, size);
-            return false;
-        }
+    for (unsigned late_polls = 0; may_wait(ptap_thread(context), &late_polls);) {
+        if (try_to_write(context, records, size, ATTEMPT_PATIENT))
+            return true;
         STORE(&ring->writers_asleep, PTAP_ASLEEP_IN_HANDLER);
         ptap_sleep_on(&ring->writers_asleep, PTAP_ASLEEP_IN_HANDLER, ROOM_POLL);
-    } while (!try_to_write(context, records, size, PTAP_RING_RESERVE));
-    return true;
+    }
+    if (try_to_write(context, records, size, ATTEMPT_LAST))
+        return true;
+    keep_what_matters(context, records, size);
+    return false;
 }
 
+/* The usual case is done here: the lock is free, there is room, and nothing has just been lost. */
 bool ptap_host_output(struct ptap_context *context, const void *records, size_t size)
 {
-    return try_to_write(context, records, size, PTAP_RING_RESERVE) ||
-           write_when_there_is_room(context, records, size);
+    struct ptap_ring *ring = &ptap_user_host.ring;
+    if (!try_to_lock(context, ring))
+        return write_when_there_is_room(context, records, size);
+    uint64_t head = ring->head, filled = head - LOAD(&ring->tail) + size;
+    if (ring->gap || filled + PTAP_RING_RESERVE > ring->size) {
+        STORE(&ring->writer, 0);
+        return write_when_there_is_room(context, records, size);
+    }
+    STORE(&ring->head, copy_in(ring, head, records, size));
+    unlock(context, ring, filled);
+    return true;
 }
 
 void ptap_host_await_reader(struct ptap_context *context)
