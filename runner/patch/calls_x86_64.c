@@ -11,7 +11,7 @@
 #include <string.h>
 
 enum {
-    FORMAT = 2,
+    FORMAT = 3,
     LOAD_EAX = 0xb8,
 };
 

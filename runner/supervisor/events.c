@@ -108,6 +108,8 @@ static void on_report(struct supervisor *supervisor, pid_t tid, int status)
     if (!WIFSTOPPED(status)) {
         if (tid == supervisor->target && supervisor->options->command)
             launch_on_exit(supervisor, status);
+        if (tid == supervisor->helper)
+            supervisor->helper_status = status;
         if (thread)
             on_death(supervisor, thread);
     } else if (status >> 16 == PTRACE_EVENT_EXEC) {

@@ -1,5 +1,6 @@
 /* Registers and system calls on x86-64. */
 #include "runner/supervisor/machine.h"
+#include "support/new_linux.h"
 
 #include "runtime/user/kernel_x86_64.h"
 #include "support/file.h"

@@ -37,6 +37,8 @@ struct space {
     struct loaded_map map;
     VECTOR(struct mapping) mappings;
     struct stub_memory stub_memory;
+    addresses
+        ways_in; /* within windows, at which threads are about to go on or have: see ways_in.c */
     const struct ptap_image *image;
     uint32_t executable; /* its index among the module's objects, or PTAP_NONE */
     bool map_changed;    /* or may have */
@@ -170,6 +172,8 @@ struct thread {
     bool is_watched;    /* it stops at its system calls: see wakeups.c */
     bool in_vfork;
     bool missed_writing; /* it has not stopped since its space was written to */
+    bool
+        has_no_frames; /* of signal handlers: none was on its stack, and no signal has come since */
     bool sigreturn_due, in_sigreturn;
     bool clone_due, in_clone; /* see tracing.c */
     bool stackless;           /* it has no stack on which to call the trampoline */
@@ -225,6 +229,8 @@ struct supervisor {
 
     pid_t helper;
     int helper_events, helper_finishing;
+    int helper_status;       /* from wait(), once it has been reaped */
+    struct custody *custody; /* see runner/confinement/custody.h */
     bool helper_busy;
     unsigned helper_debts;     /* messages that it has not answered */
     uint64_t helper_deadline;  /* for the next answer */

@@ -187,6 +187,8 @@ static void inherit(struct space *space, const struct space *parent)
         mapping_copy(&VECTOR_LAST(&space->mappings), mapping);
     }
     regions_inherit(&space->stub_memory, &parent->stub_memory);
+    VECTOR_EACH (address, &parent->ways_in)
+        VECTOR_PUSH(&space->ways_in, *address);
     space->cache.generation = parent->cache.generation + 1;
     space->image = parent->image;
     space->executable = parent->executable;
@@ -245,6 +247,7 @@ void spaces_sweep(struct supervisor *supervisor)
             mapping_release(mapping);
         VECTOR_RELEASE(&space->mappings);
         regions_release(&space->stub_memory);
+        VECTOR_RELEASE(&space->ways_in);
         VECTOR_RELEASE(&space->threads);
         code_cache_release(&space->cache);
         loaded_map_release(&space->map);

@@ -1,6 +1,6 @@
 /* The system calls of a target that the supervisor must see: those that change its user or its
-   name, filter its calls, lock its memory, take the GS register or a shadow stack, or make a child
-   of which no tracer is to be told. */
+   name, filter its calls or confine it otherwise, lock its memory, take the GS register or a shadow
+   stack, or make a child of which no tracer is to be told. */
 #ifndef PTAP_RUNTIME_USER_CALLS_H
 #define PTAP_RUNTIME_USER_CALLS_H
 
@@ -25,7 +25,12 @@ static inline bool ptap_call_is_watched(long number, bool has_argument, long arg
     case 117: /* setresuid */
     case 119: /* setresgid */
     case 151: /* mlockall */
+    case 155: /* pivot_root */
+    case 161: /* chroot */
+    case 272: /* unshare */
+    case 308: /* setns */
     case 317: /* seccomp */
+    case 446: /* landlock_restrict_self */
         return true;
     case 56: /* clone: CLONE_UNTRACED */
         return !has_argument || argument & 0x800000;
