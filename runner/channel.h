@@ -27,11 +27,16 @@ enum message_kind {
        is closed once the request has taken effect. */
     MESSAGE_CONTROL, /* the body, and that of the answer, is a struct ptap_control */
     MESSAGE_SWITCH,  /* the body has a bit for each site, set if it is to be off */
-    /* From the front end to the helper. */
+    /* To the process that starts commands: from the front end, and the rest from the supervisor. */
     MESSAGE_COMMAND,
+    MESSAGE_REFUSAL,   /* no more are to be run; the body says why */
+    MESSAGE_CGROUPS,   /* the body is as /proc/PID/cgroup */
+    MESSAGE_RESOURCES, /* the body is a struct resources */
+    MESSAGE_FILTER,    /* the body is seccomp filter `number`, or empty after the last */
     /* From the supervisor to the helper, which answers each with MESSAGE_DONE and its `number`. */
     MESSAGE_BEGIN,
     MESSAGE_START_TIMERS,
+    MESSAGE_SEAL,
     MESSAGE_END,
     MESSAGE_EVENT,  /* `number` is a slot; the body the sites to run; with the process's memory */
     MESSAGE_FINISH, /* likewise, but the body is the registers of a dead thread */

@@ -3,17 +3,16 @@
 #ifndef PTAP_RUNNER_CREDENTIALS_H
 #define PTAP_RUNNER_CREDENTIALS_H
 
-#include "support/task.h"
-
-enum {
-    CREDENTIALS_NAMESPACES = 5,
-};
+#include "runner/confinement/resources.h"
+#include "runner/confinement/walls.h"
 
 /* A process's, read once: it may exit, and its id go to another. */
 struct credentials {
     struct task_status status;
     struct gids groups;
-    int namespaces[CREDENTIALS_NAMESPACES], root; /* descriptors; -1 for those that ptap has too */
+    struct walls walls, own_walls; /* its, and ptap's */
+    struct resources resources;
+    int namespaces[NAMESPACE_KINDS], root; /* descriptors; -1 for those that ptap has too */
     bool is_lesser; /* it lacks something that ptap has, which must be kept from it */
 };
 
@@ -27,8 +26,5 @@ bool credentials_match(const struct credentials *credentials, pid_t task,
                        const struct task_status *status, struct failure *failure);
 /* Likewise for a process that is not traced yet. */
 bool credentials_admit(const struct credentials *credentials, pid_t pid, struct failure *failure);
-
-/* Gives them to this process, which must have one thread. */
-bool credentials_take(const struct credentials *credentials, struct failure *failure);
 
 #endif

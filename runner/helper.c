@@ -1,18 +1,19 @@
-/* The helper: it runs the handlers that have no thread of the target to run in, and the commands of
-   system(). It shares the module's memory with the target, which can therefore make it do anything;
-   so it has the target's credentials and namespaces, and no descriptors but its channels. */
+/* The helper: it runs the handlers that have no thread of the target to run in. It shares the
+   module's memory with the target, which can therefore make it do anything; so it has the target's
+   credentials and namespaces, no descriptors but its channels, and is sealed. */
+#include "runner/confinement/entering.h"
+#include "runner/confinement/seal.h"
 #include "runner/session.h"
 #include "runner/supervisor/machine.h"
 
 #include <dlfcn.h>
-#include <fcntl.h>
+#include <errno.h>
+#include <poll.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <setjmp.h>
-#include <spawn.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/prctl.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 enum {
@@ -23,63 +24,58 @@ enum {
 struct helper {
     struct session *session;
     struct helper_channels channels;
+    struct resources resources;
+    sem_t thread_ready, timers_due;
     pthread_t timers;
-    bool has_timers;
+    bool has_timers; /* and they have been started */
+    bool wants_seal, is_sealed;
 };
 
 /* For the one thread that finishes the handlers of dead ones. */
 static const struct machine *unfinished;
 static sigjmp_buf finished;
 
-static bool is_kept(int descriptor, const struct helper_channels *channels,
-                    const struct credentials *credentials)
+static size_t thread_stack_size(const struct session *session)
 {
-    for (size_t index = 0; index < CREDENTIALS_NAMESPACES; index++)
-        if (descriptor == credentials->namespaces[index])
-            return true;
-    return descriptor == credentials->root || descriptor == channels->events ||
-           descriptor == channels->finishing || descriptor == channels->commands;
+    return session->commons.stack_size + STACK_MARGIN;
 }
 
-static void close_all_but(const struct helper_channels *channels,
-                          const struct credentials *credentials, bool keeps_output)
+static _Noreturn void give_up(const struct helper *helper, const struct failure *failure)
 {
-    /* The channels to the supervisor were opened last. */
-    int highest = channels->events > channels->finishing ? channels->events : channels->finishing;
-    highest = channels->commands > highest ? channels->commands : highest;
-    int nothing = open("/dev/null", O_RDWR);
-    for (int standard = 0; standard <= (keeps_output ? STDIN_FILENO : STDERR_FILENO); standard++)
-        dup2(nothing, standard);
-    for (int descriptor = STDERR_FILENO + 1; descriptor < highest; descriptor++)
-        if (!is_kept(descriptor, channels, credentials))
-            close(descriptor);
-    closefrom(highest + 1);
-}
-
-static bool sees_own_task(void)
-{
-    char link[16] = "";
-    return readlink("/proc/self", link, sizeof link - 1) > 0 && strtol(link, NULL, 10) == getpid();
+    struct message message = {.kind = MESSAGE_ERROR, .descriptor = -1};
+    text_add(&message.body, failure->message);
+    channel_send(helper->channels.events, &message, true);
+    _exit(1);
 }
 
 /* No target has the commons before the helper has answered its first message. */
-static bool give_up_powers(struct session *session, const struct helper_channels *channels,
-                           const struct credentials *credentials, struct failure *failure)
+static void give_up_powers(struct helper *helper, const struct credentials *credentials)
 {
-    struct ptap_process *own = &session->commons.processes[SLOT_OWN];
-    bool runs_commands = session->module.about.needs & PTAP_NEEDS_SYSTEM;
-    close_all_but(channels, credentials, runs_commands);
-    if (runs_commands && credentials->is_lesser && !relay_start(channels))
-        return fail(failure, "cannot set up the output of system(): %m");
-    if (!credentials_take(credentials, failure))
-        return false;
+    struct ptap_process *own = &helper->session->commons.processes[SLOT_OWN];
+    const int channels[] = {helper->channels.events, helper->channels.finishing};
+    struct failure failure;
+    entering_close_others(credentials, channels, COUNT_OF(channels), STDERR_FILENO);
+    helper->resources = credentials->resources;
+    resources_fit_helper(&helper->resources, 3 * thread_stack_size(helper->session));
+    if (!entering_as_helper(credentials, &failure))
+        give_up(helper, &failure);
     credentials_close(credentials);
-    own->uid = getuid();
-    own->euid = geteuid();
-    own->gid = getgid();
-    own->egid = getegid();
-    session->commons.host->helper_is_apart = !sees_own_task();
-    return true;
+    /* As seen from ptap's user namespace, like those of the targets. */
+    if (credentials->is_lesser) {
+        own->uid = own->euid = credentials->status.uids[0];
+        own->gid = own->egid = credentials->status.gids[0];
+    }
+}
+
+static void seal(struct helper *helper)
+{
+    struct failure failure;
+    if (helper->is_sealed)
+        return;
+    resources_take(&helper->resources);
+    if (!seal_process(&failure))
+        give_up(helper, &failure);
+    helper->is_sealed = true;
 }
 
 static void describe_self(struct session *session)
@@ -93,7 +89,7 @@ static void describe_self(struct session *session)
     own->clock_gettime = vdso ? dlsym(vdso, "__vdso_clock_gettime") : NULL;
     own->getcpu = vdso ? dlsym(vdso, "__vdso_getcpu") : NULL;
     for (uint32_t slot = SLOT_OWN; slot <= SLOT_TIMERS; slot++) {
-        struct ptap_thread *thread = commons_open_slot(commons, slot, own, false);
+        struct ptap_thread *thread = commons_open_slot(commons, slot, own, true);
         thread->place = PTAP_PLACE_HELPER;
         thread->pid = thread->tid = own->pid;
         strcpy(thread->name, "ptap");
@@ -209,15 +205,17 @@ static void finish_handler(const struct session *session, const struct message *
     unfinished = NULL;
 }
 
-static pthread_t start_thread(const struct session *session, void *(*run)(void *), void *data)
+/* Returns once the thread has made the calls that the seal would forbid. */
+static pthread_t start_thread(struct helper *helper, void *(*run)(void *))
 {
     pthread_attr_t attributes;
     pthread_t thread;
     pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, session->commons.stack_size + STACK_MARGIN);
-    if (pthread_create(&thread, &attributes, run, data) != 0)
+    pthread_attr_setstacksize(&attributes, thread_stack_size(helper->session));
+    if (pthread_create(&thread, &attributes, run, helper) != 0)
         _exit(1);
     pthread_attr_destroy(&attributes);
+    TEMP_FAILURE_RETRY(sem_wait(&helper->thread_ready));
     return thread;
 }
 
@@ -236,8 +234,10 @@ static void serve(struct helper *helper, int channel)
         if (message.kind == MESSAGE_BEGIN) {
             begin(helper->session);
         } else if (message.kind == MESSAGE_START_TIMERS) {
-            helper->timers = start_thread(helper->session, timers_run, helper->session);
+            sem_post(&helper->timers_due);
             helper->has_timers = true;
+        } else if (message.kind == MESSAGE_SEAL) {
+            seal(helper);
         } else if (message.kind == MESSAGE_EVENT) {
             run_event(helper->session, &message);
         } else if (message.kind == MESSAGE_FINISH) {
@@ -256,8 +256,20 @@ static void serve(struct helper *helper, int channel)
 static void *serve_events(void *data)
 {
     struct helper *helper = data;
+    sem_post(&helper->thread_ready);
+    if (helper->wants_seal)
+        seal(helper);
     serve(helper, helper->channels.events);
     return NULL;
+}
+
+static void *serve_timers(void *data)
+{
+    struct helper *helper = data;
+    prctl(PR_SET_TIMERSLACK, 1);
+    sem_post(&helper->thread_ready);
+    TEMP_FAILURE_RETRY(sem_wait(&helper->timers_due));
+    return timers_run(helper->session);
 }
 
 static void *serve_finishing(void *data)
@@ -270,58 +282,29 @@ static void *serve_finishing(void *data)
     sigaltstack(&(stack_t){.ss_sp = stack, .ss_size = sizeof stack}, &former);
     sigaction(SIGUSR1, &action, NULL);
     sigaction(SIGSEGV, &action, NULL);
+    sem_post(&helper->thread_ready);
     serve(helper, helper->channels.finishing);
     sigaltstack(&former, NULL);
     return NULL;
 }
 
-static void run_command(const struct session *session, char *command)
-{
-    char *words[] = {"sh", "-c", "--", command, NULL};
-    posix_spawnattr_t attributes;
-    pid_t child;
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setsigmask(&attributes, &session->original_mask);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
-    int error = posix_spawn(&child, "/bin/sh", NULL, &attributes, words, environ);
-    if (error)
-        dprintf(STDERR_FILENO, "WARNING: system() cannot run /bin/sh: %s\n", strerror(error));
-    posix_spawnattr_destroy(&attributes);
-}
-
-/* Commands run in the background, but all have ended by the time ptap does, unless it is told to
-   hurry: the front end waits for this channel to close. */
-void helper_serve_commands(const struct session *session, int commands)
-{
-    struct message message;
-    while (channel_receive(commands, &message)) {
-        run_command(session, message.body.bytes);
-        message_release(&message);
-        while (waitpid(-1, NULL, WNOHANG) > 0)
-            continue;
-    }
-    while (wait(NULL) > 0)
-        continue;
-}
-
 void helper_main(struct session *session, struct helper_channels channels,
-                 const struct credentials *credentials)
+                 const struct credentials *credentials, bool is_sealed)
 {
-    struct failure failure;
     static struct helper helper;
-    helper = (struct helper){.session = session, .channels = channels};
+    helper = (struct helper){.session = session, .channels = channels, .wants_seal = is_sealed};
+    sem_init(&helper.thread_ready, 0, 0);
+    sem_init(&helper.timers_due, 0, 0);
     prctl(PR_SET_NAME, "ptap-helper");
     describe_self(session);
-    if (!give_up_powers(session, &channels, credentials, &failure)) {
-        struct message message = {.kind = MESSAGE_ERROR, .descriptor = -1};
-        text_add(&message.body, failure.message);
-        channel_send(channels.events, &message, true);
-        _exit(1);
-    }
+    give_up_powers(&helper, credentials);
+    /* It ends with the supervisor, even if a target has taken over this thread. */
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (session->module.site_kinds & (MODULE_CODE_KINDS | MODULE_TRACE_KINDS))
-        start_thread(session, serve_finishing, &helper);
-    start_thread(session, serve_events, &helper);
-    /* The front end keeps this channel open to its last moment, so the helper ends with it. */
-    helper_serve_commands(session, channels.commands);
+        start_thread(&helper, serve_finishing);
+    if (session->module.site_kinds & MODULE_KIND(PTAP_SITE_TIMER))
+        helper.timers = start_thread(&helper, serve_timers);
+    start_thread(&helper, serve_events);
+    TEMP_FAILURE_RETRY(poll(&(struct pollfd){channels.events, 0, 0}, 1, -1));
     _exit(0);
 }

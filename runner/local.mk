@@ -8,6 +8,7 @@ libptap_a_SOURCES += \
 	runner/cache/text_x86_64.c \
 	runner/channel.c \
 	runner/channel.h \
+	runner/commands.c \
 	runner/commons.c \
 	runner/commons.h \
 	runner/control/commands.c \
@@ -30,6 +31,7 @@ libptap_a_SOURCES += \
 	runner/session.h \
 	runner/timers.c
 
+include runner/confinement/local.mk
 include runner/kernel/local.mk
 include runner/output/local.mk
 include runner/patch/local.mk

@@ -1,5 +1,6 @@
-/* The output of another user's commands. They are given pipes, and a process of ptap's copies from
-   those: with ptap's own descriptors they could read its terminal, or cut its output file short. */
+/* The output of a confined target's commands. They are given pipes, and a process of ptap's copies
+   from those: with ptap's own descriptors they could read its terminal, or cut its output file
+   short. */
 #include "runner/session.h"
 #include "support/file.h"
 
@@ -10,12 +11,12 @@
 #include <unistd.h>
 
 enum {
-    LIFELINE, /* closed when the helper ends; the other two are named by their descriptors */
+    LIFELINE, /* for ending it; the other two are named by their descriptors */
     PIPES = STDERR_FILENO + 1,
     BLOCK_SIZE = 1024 * 1024, /* no less than a pipe holds */
 };
 
-static void copy_until_helper_ends(int pipes[PIPES][2])
+static void copy_until_told(int pipes[PIPES][2])
 {
     static char block[BLOCK_SIZE];
     struct pollfd sources[PIPES];
@@ -38,23 +39,23 @@ static void copy_until_helper_ends(int pipes[PIPES][2])
     }
 }
 
-bool relay_start(const struct helper_channels *channels)
+int relay_start(void)
 {
     int pipes[PIPES][2], status;
     for (int index = 0; index < PIPES; index++)
         if (pipe2(pipes[index], O_CLOEXEC) != 0)
-            return false;
-    /* It is no child of the helper, which waits for those. The front end waits for it, though,
+            return -1;
+    /* It is no child of this process, which waits for those. The front end waits for it, though,
        since it has the channel for commands. */
     pid_t child = fork();
     if (child == 0) {
         pid_t relay = fork();
-        close(channels->events);
-        close(channels->finishing);
         if (relay == 0)
-            copy_until_helper_ends(pipes);
+            copy_until_told(pipes);
         _exit(relay < 0);
     }
+    if (child < 0 || waitpid(child, &status, 0) != child || status != 0)
+        return -1;
     for (int index = 0; index < PIPES; index++) {
         close(pipes[index][0]);
         if (index != LIFELINE) {
@@ -62,5 +63,5 @@ bool relay_start(const struct helper_channels *channels)
             close(pipes[index][1]);
         }
     }
-    return child > 0 && waitpid(child, &status, 0) == child && status == 0;
+    return pipes[LIFELINE][1];
 }

@@ -4,6 +4,7 @@
 #include "runner/kernel/kernel.h"
 #include "runner/output/front.h"
 #include "runner/supervisor/machine.h"
+#include "support/random.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -64,7 +65,7 @@ static void describe_run(const struct session *session)
     host->cpu_count = sysconf(_SC_NPROCESSORS_ONLN);
     host->reads_segment_base = machine_allows_reading_bases();
     host->has_steady_cycles = machine_clock_counts_cycles();
-    host->seed = (int64_t)((uint64_t)arc4random() << 32 | arc4random());
+    host->seed = (int64_t)random_number();
     host->zone_offset = local.tm_gmtoff;
     snprintf(host->zone, sizeof host->zone, "%s", local.tm_zone);
     snprintf(host->module_name, sizeof host->module_name, "%s",
@@ -115,9 +116,11 @@ static pid_t start_supervisor(struct front *front)
     pid_t supervisor = fork();
     if (supervisor == 0) {
         close(channel[0]);
-        close(commands[0]);
-        if (front->session->module.is_kernel)
+        if (front->session->module.is_kernel) {
+            close(commands[0]);
             kernel_supervisor_main(front->session, channel[1], commands[1]);
+        }
+        front->session->commands = commands[0];
         supervisor_main(front->session, channel[1], commands[1]);
     }
     close(channel[1]);
@@ -172,14 +175,20 @@ static int conclude(struct front *front, const struct outcome *outcome)
            outcome->failed || SHARED_GET(front->session->commons.status->failed);
 }
 
-/* The helper closes their channel when the last has ended. */
-static void await_commands(struct front *front)
+/* Their channel closes when the last has ended. A message on it means that one was refused. */
+static void await_commands(struct front *front, struct outcome *outcome)
 {
+    struct message message;
     shutdown(front->commands, SHUT_WR);
-    if (front->session->module.about.needs & PTAP_NEEDS_SYSTEM)
-        while (poll(&(struct pollfd){front->commands, POLLIN, 0}, 1, -1) < 0 &&
-               !__atomic_load_n(&front->sink.is_abandoned, __ATOMIC_SEQ_CST))
+    while (front->session->module.about.needs & PTAP_NEEDS_SYSTEM &&
+           !__atomic_load_n(&front->sink.is_abandoned, __ATOMIC_SEQ_CST)) {
+        if (poll(&(struct pollfd){front->commands, POLLIN, 0}, 1, -1) < 0)
             continue;
+        if (!channel_receive(front->commands, &message))
+            return;
+        message_release(&message);
+        outcome->failed = true;
+    }
 }
 
 static int attend(struct front *front, pid_t supervisor)
@@ -193,7 +202,7 @@ static int attend(struct front *front, pid_t supervisor)
         continue;
     drain_set(front, &front->over);
     pthread_join(front->output, NULL);
-    await_commands(front);
+    await_commands(front, &outcome);
     TEMP_FAILURE_RETRY(waitpid(supervisor, NULL, 0));
     return conclude(front, &outcome);
 }

@@ -2,8 +2,6 @@
 #include "runner/session.h"
 #include "support/clock.h"
 
-#include <sys/prctl.h>
-
 /* A timer that has fallen this far behind gives up the ticks that it missed. */
 #define MOST_LAG 100000000ULL
 
@@ -45,7 +43,6 @@ void *timers_run(void *data)
     const struct session *session = data;
     uint32_t *bell = &session->commons.host->timer_bell;
     timer_list timers = {0};
-    prctl(PR_SET_TIMERSLACK, 1);
     srandom(session->commons.host->seed);
     for (uint32_t index = 0; index < session->module.about.site_count; index++)
         if (session->module.sites[index].kind == PTAP_SITE_TIMER)

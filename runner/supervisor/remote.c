@@ -1,11 +1,14 @@
 /* The supervisor's side of the helper. Where a thread cannot run a handler itself, at its birth and
    death and at system calls, the helper runs it on that thread's context while the thread waits. */
+#include "runner/confinement/custody.h"
+#include "runner/confinement/questions.h"
 #include "runner/supervisor/parts.h"
 #include "support/clock.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -13,25 +16,34 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-bool helper_start(struct supervisor *supervisor, int commands)
+static bool fork_helper(struct supervisor *supervisor)
 {
     int events[2], finishing[2];
     if (!channel_open(events) || !channel_open(finishing) || (supervisor->helper = fork()) < 0)
         return false;
     if (supervisor->helper == 0)
-        helper_main(supervisor->session,
-                    (struct helper_channels){events[1], finishing[1], commands},
-                    &supervisor->served);
-    credentials_close(&supervisor->served);
+        helper_main(supervisor->session, (struct helper_channels){events[1], finishing[1]},
+                    &supervisor->served, custody_wants_seal(supervisor));
     /* A send must not wait for ever. */
     setsockopt(events[0], SOL_SOCKET, SO_SNDTIMEO, &(struct timeval){1, 0}, sizeof(struct timeval));
     setsockopt(finishing[0], SOL_SOCKET, SO_SNDTIMEO, &(struct timeval){1, 0},
                sizeof(struct timeval));
     close(events[1]);
     close(finishing[1]);
-    close(commands);
     supervisor->helper_events = events[0];
     supervisor->helper_finishing = finishing[0];
+    return true;
+}
+
+bool helper_start(struct supervisor *supervisor, int commands)
+{
+    pid_t starter = supervisor->module->about.needs & PTAP_NEEDS_SYSTEM ? fork() : getpid();
+    if (starter == 0)
+        commands_main(supervisor->session, commands, &supervisor->served);
+    close(commands);
+    custody_start(supervisor);
+    if (starter < 0 || !fork_helper(supervisor))
+        return false;
     uid_t user = supervisor->served.status.uids[0];
     if (user != getuid())
         outbox_add(supervisor, (struct message){MESSAGE_USER, user, .descriptor = -1});
@@ -59,12 +71,19 @@ static bool is_output_stalled(const struct runner_options *options)
 static bool is_helper_overdue(struct supervisor *supervisor)
 {
     uint64_t now = clock_nanoseconds();
-    if (!supervisor->served.is_lesser || !supervisor->helper_debts ||
+    if (!supervisor->helper_debts || !custody_distrusts(supervisor) ||
         now + supervisor->patience / 2 < supervisor->helper_deadline)
         return false;
     if (is_output_stalled(supervisor->options))
         supervisor->helper_deadline = now + supervisor->patience;
     return now > supervisor->helper_deadline;
+}
+
+/* It may be waiting for an answer, or be frozen with the target. */
+static void attend_to_helper(struct supervisor *supervisor)
+{
+    questions_serve(supervisor);
+    custody_place_helper(supervisor);
 }
 
 /* False if the helper has gone. One that is overdue owes an answer all the same. */
@@ -74,21 +93,37 @@ static bool send_to_helper(struct supervisor *supervisor, int channel,
     bool sent;
     if (!supervisor->helper_debts++)
         supervisor->helper_deadline = clock_nanoseconds() + supervisor->patience;
-    while (!(sent = channel_send(channel, message, true)) && errno == EAGAIN)
+    while (!(sent = channel_send(channel, message, true)) && errno == EAGAIN) {
+        attend_to_helper(supervisor);
         if (is_helper_overdue(supervisor))
             return true;
+    }
     supervisor->helper_debts -= !sent;
     return sent;
 }
 
+/* The script's state is all in the commons, so a new helper can run the end probes. Whether the old
+   one has just been killed shows only in its not answering. */
+static void make_sure_of_helper(struct supervisor *supervisor)
+{
+    custody_place_helper(supervisor);
+    helper_ask_for(supervisor, &(struct message){MESSAGE_DONE, SLOT_OWN, .descriptor = -1});
+    if (custody_has_lost_helper(supervisor) && !fork_helper(supervisor))
+        say_error(supervisor, "cannot run the end probes: %s", strerror(errno));
+}
+
 void helper_ask(struct supervisor *supervisor, enum message_kind kind)
 {
+    if (kind == MESSAGE_END)
+        make_sure_of_helper(supervisor);
     helper_ask_for(supervisor, &(struct message){kind, SLOT_OWN, .descriptor = -1});
 }
 
+/* If it has gone, this waits until that has been dealt with. */
 void helper_ask_for(struct supervisor *supervisor, const struct message *request)
 {
-    supervisor->helper_busy = send_to_helper(supervisor, supervisor->helper_events, request);
+    supervisor->helper_busy = send_to_helper(supervisor, supervisor->helper_events, request) ||
+                              errno == EPIPE || errno == ECONNRESET;
     while (supervisor->helper_busy && supervisor->front >= 0)
         events_wait(supervisor, clock_nanoseconds() + MILLISECONDS(100));
 }
@@ -120,6 +155,7 @@ static void on_job_done(struct supervisor *supervisor, struct thread *thread)
         thread_resume(supervisor, thread, thread->due_signal);
 }
 
+/* With no reason, the run ends without an error. */
 static void on_helper_lost(struct supervisor *supervisor, const char *reason)
 {
     close(supervisor->helper_events);
@@ -127,7 +163,9 @@ static void on_helper_lost(struct supervisor *supervisor, const char *reason)
     supervisor->helper_events = supervisor->helper_finishing = -1;
     supervisor->helper_busy = false;
     supervisor->helper_debts = 0;
-    say_error(supervisor, "%s", reason);
+    if (reason)
+        say_error(supervisor, "%s", reason);
+    stop_running(supervisor);
     for (size_t slot = 0; slot < SLOT_FIRST_FREE; slot++)
         commons_free_locks(supervisor->commons, supervisor->module, slot);
     for (size_t slot = 0; slot < supervisor->by_slot.count; slot++) {
@@ -142,15 +180,17 @@ static void on_helper_lost(struct supervisor *supervisor, const char *reason)
 
 void helper_end(struct supervisor *supervisor, const char *reason)
 {
-    /* If it has been reaped, its id may be another's. */
-    if (waitid(P_PID, supervisor->helper, &(siginfo_t){0}, WEXITED | WNOHANG | WNOWAIT) == 0)
-        kill(supervisor->helper, SIGKILL);
+    custody_kill_helper(supervisor);
     on_helper_lost(supervisor, reason);
 }
 
 void helper_check(struct supervisor *supervisor)
 {
-    if (is_helper_overdue(supervisor))
+    attend_to_helper(supervisor);
+    /* Nobody is left to read what its handlers print, and they may be waiting for that. */
+    if (supervisor->front < 0 && supervisor->helper_events >= 0)
+        helper_end(supervisor, NULL);
+    else if (is_helper_overdue(supervisor))
         helper_end(supervisor,
                    "the process that runs begin, end and timer handlers does not answer, "
                    "and has been ended (PTAP_PATIENCE gives it more seconds)");
@@ -161,14 +201,17 @@ void helper_on_readable(struct supervisor *supervisor, int channel)
 {
     struct message message;
     if (!channel_receive(channel, &message)) {
-        on_helper_lost(supervisor, "the process that runs begin, end and timer handlers has died");
+        on_helper_lost(supervisor,
+                       custody_helper_fell_with_target(supervisor)
+                           ? NULL
+                           : "the process that runs begin, end and timer handlers has died");
         return;
     }
     struct thread *thread = message.number < supervisor->by_slot.count
                                 ? supervisor->by_slot.items[message.number]
                                 : NULL;
     if (message.kind == MESSAGE_ERROR) {
-        on_helper_lost(supervisor, text_string(&message.body));
+        helper_end(supervisor, text_string(&message.body));
     } else if (message.number == SLOT_OWN ? supervisor->helper_busy : thread && thread->jobs) {
         supervisor->helper_debts--;
         supervisor->helper_deadline = clock_nanoseconds() + supervisor->patience;
@@ -233,6 +276,13 @@ void remote_fire(struct supervisor *supervisor, struct thread *thread, enum ptap
     submit(supervisor, thread, MESSAGE_EVENT, sites);
 }
 
+/* The thread waits for the answer, as it does for a handler's. */
+static void seal_before_resume(struct supervisor *supervisor, struct thread *thread)
+{
+    if (thread->slot != SLOT_PASS_THROUGH)
+        submit(supervisor, thread, MESSAGE_SEAL, (struct text){0});
+}
+
 void remote_begin(struct supervisor *supervisor, struct thread *thread)
 {
     if (!thread->begin_due || thread->process->space->launching)
@@ -242,6 +292,8 @@ void remote_begin(struct supervisor *supervisor, struct thread *thread)
     remote_fire(supervisor, thread,
                 thread->tid == thread->process->pid ? PTAP_SITE_PROCESS_BEGIN
                                                     : PTAP_SITE_THREAD_BEGIN);
+    if (custody_on_begin(supervisor, thread))
+        seal_before_resume(supervisor, thread);
 }
 
 /* When one thread calls exit, the others die wherever they are, perhaps halfway through changing a
@@ -276,6 +328,8 @@ void remote_on_syscall(struct supervisor *supervisor, struct thread *thread, boo
     if (space->traces_syscalls && !thread->repeats_call && !(entering && repeated) &&
         machine_is_native(machine))
         remote_fire(supervisor, thread, entering ? PTAP_SITE_SYSCALL : PTAP_SITE_SYSCALL_RETURN);
+    if (!entering && machine_is_native(machine) && custody_on_call(supervisor, thread))
+        seal_before_resume(supervisor, thread);
 }
 
 /* A return that was passed over is reported after all if the call is not to be made again next. */

@@ -1,5 +1,6 @@
 /* The supervisor's life: set up, begin probes, patch, serve until it is over, restore, end probes.
  */
+#include "runner/confinement/custody.h"
 #include "runner/supervisor/matching.h"
 #include "runner/supervisor/parts.h"
 #include "support/clock.h"
@@ -92,6 +93,7 @@ static void start(struct supervisor *supervisor)
     if (__atomic_compare_exchange_n(&supervisor->commons->status->phase, &starting,
                                     PTAP_PHASE_RUNNING, false, __ATOMIC_SEQ_CST,
                                     __ATOMIC_SEQ_CST)) {
+        custody_place_helper(supervisor);
         watch_attach(supervisor);
         spaces_attend(supervisor);
         match_warn_if_unmet(supervisor, false);
@@ -143,6 +145,7 @@ static void serve(struct supervisor *supervisor)
         if (now >= tick) {
             tick = now + TICK;
             targets_review(supervisor);
+            custody_review(supervisor);
             strays_review(supervisor, now);
             arming_retire(supervisor);
         }

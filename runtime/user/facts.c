@@ -98,11 +98,6 @@ const char *ptap_host_name(struct ptap_context *context, enum ptap_name name)
     return "";
 }
 
-static bool may_read_proc(const struct ptap_thread *thread)
-{
-    return thread->place != PTAP_PLACE_TARGET && !ptap_user_host.helper_is_apart;
-}
-
 const char *ptap_host_name_of(struct ptap_context *context, int64_t pid)
 {
     const struct ptap_user_host *host = &ptap_user_host;
@@ -115,10 +110,9 @@ const char *ptap_host_name_of(struct ptap_context *context, int64_t pid)
             return thread->name;
     }
     struct ptap_thread *own = ptap_thread(context);
-    if (!may_read_proc(own) || pid <= 0 || pid != (int32_t)pid)
+    if (own->place == PTAP_PLACE_TARGET || pid <= 0 || pid != (int32_t)pid)
         return "";
-    ptap_usage_read_name(pid, own->other_name, sizeof own->other_name);
-    return own->other_name;
+    return ptap_ask(context, PTAP_REQUEST_NAME, pid) ? own->other_name : "";
 }
 
 bool ptap_host_in_target_set(struct ptap_context *context, int64_t pid)
@@ -149,8 +143,11 @@ int64_t ptap_host_next_in_target_set(struct ptap_context *context, int64_t after
 bool ptap_host_raise(struct ptap_context *context, int64_t signal)
 {
     const struct ptap_thread *thread = ptap_thread(context);
-    return (may_ask_kernel(thread) || thread->place == PTAP_PLACE_REMOTE) &&
-           signal == (int)signal &&
+    if (signal != (int)signal)
+        return false;
+    if (thread->place == PTAP_PLACE_REMOTE)
+        return ptap_ask(context, PTAP_REQUEST_RAISE, signal);
+    return may_ask_kernel(thread) &&
            ptap_call_kernel(PTAP_CALL_TGKILL, thread->pid, thread->tid, signal, 0) == 0;
 }
 
@@ -158,9 +155,7 @@ int64_t ptap_host_usage(struct ptap_context *context, int64_t task, enum ptap_us
 {
     if (task <= 0 || task != (int32_t)task)
         return 0;
-    int64_t count = !may_read_proc(ptap_thread(context))
-                        ? ptap_ask(context, PTAP_REQUEST_USAGE, task * PTAP_USAGES + usage)
-                        : ptap_usage_read(task, usage);
+    int64_t count = ptap_ask(context, PTAP_REQUEST_USAGE, task * PTAP_USAGES + usage);
     return usage >= PTAP_USAGE_USER_TIME ? count * PTAP_USAGE_TICK : count;
 }
 

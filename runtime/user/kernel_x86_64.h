@@ -26,9 +26,10 @@ enum ptap_call {
     PTAP_CALL_PRCTL = 157,
     PTAP_CALL_ARCH_PRCTL = 158,
     PTAP_CALL_TGKILL = 234,
-    /* Only in the helper. */
+    /* Only in the supervisor. */
     PTAP_CALL_OPEN = 2,
     PTAP_CALL_CLOSE = 3,
+    /* Only outside the target. */
     PTAP_CALL_PREAD = 17,
     PTAP_CALL_PWRITE = 18,
 };

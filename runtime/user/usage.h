@@ -1,6 +1,5 @@
-/* A task's name, memory and processor time, from /proc. This opens a file, which a target must
-   never be seen to do: the helper calls it for its own handlers, and the supervisor for the others.
- */
+/* A task's memory and processor time, from /proc. This opens a file, which no handler may do: the
+   supervisor calls it for them. */
 #ifndef PTAP_RUNTIME_USER_USAGE_H
 #define PTAP_RUNTIME_USER_USAGE_H
 
@@ -50,13 +49,6 @@ static inline long ptap_usage_read_file(const char *pattern, uint32_t task, char
     long length = ptap_call_kernel(PTAP_CALL_PREAD, file, (long)text, size, 0);
     ptap_call_kernel(PTAP_CALL_CLOSE, file, 0, 0, 0);
     return length < 0 ? 0 : length;
-}
-
-/* "" if there is no such task. The file ends with a newline, whose place the final zero takes. */
-static inline void ptap_usage_read_name(uint32_t task, char *name, long size)
-{
-    long length = ptap_usage_read_file("/proc/#/comm", task, name, size);
-    name[length ? length - 1 : 0] = '\0';
 }
 
 /* Pages or ticks; 0 if there is no such task. */

@@ -45,6 +45,9 @@ bool ptap_is_attended(const struct ptap_thread *thread)
    hold of it. */
 static bool may_be_answered(const struct ptap_thread *thread, enum ptap_request request)
 {
+    /* The helper's questions are answered in begin and end probes too. */
+    if (thread->place != PTAP_PLACE_TARGET && request != PTAP_REQUEST_ARM)
+        return !(LOAD(&ptap_user_host.gate) & OWNER_DIED);
     if (request != PTAP_REQUEST_CALL && request != PTAP_REQUEST_GS && request != PTAP_REQUEST_CLONE)
         return ptap_is_attended(thread);
     return has_runner(thread) ||
