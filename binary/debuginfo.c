@@ -74,6 +74,11 @@ Dwarf *binary_dwarf(struct binary *binary, struct failure *failure)
     return dwarf;
 }
 
+bool binary_has_used_dwarf(const struct binary *binary)
+{
+    return binary->dwarf;
+}
+
 static void read_units(struct binary *binary)
 {
     struct split_package package;

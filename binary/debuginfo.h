@@ -14,6 +14,9 @@ Elf *binary_elf(const struct binary *binary);
    Without any it returns NULL, and `failure` says what was refused and what to install. */
 Dwarf *binary_dwarf(struct binary *binary, struct failure *failure);
 
+/* Whether some call has needed the debuginfo, and found it. */
+bool binary_has_used_dwarf(const struct binary *binary);
+
 /* False, with the cause, if there is no debuginfo or a split part of it is missing. */
 bool binary_dwarf_is_whole(struct binary *binary, struct failure *failure);
 
