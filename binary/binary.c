@@ -106,10 +106,16 @@ struct binary *binary_open_descriptor(int descriptor, const char *path, const ch
     binary->file = (struct elf_file){descriptor, elf, arena_string(&binary->arena, path)};
     binary->root = root ? arena_string(&binary->arena, root) : NULL;
     binary->is_go = elf_section_named(elf, ".go.buildinfo", NULL);
-    if (check_kind(binary, failure) && read_segments(binary, failure))
-        return binary;
-    binary_close(binary);
-    return NULL;
+    if (!check_kind(binary, failure) || !read_segments(binary, failure)) {
+        binary_close(binary);
+        return NULL;
+    }
+    if (binary->is_go)
+        binary->go_table = go_module_table(binary);
+    if (binary->is_go && !binary->go_table.header)
+        text_add(&binary->refusals, "; its Go function table was refused, because it is from "
+                                    "before Go 1.18 or does not match the runtime's module data");
+    return binary;
 }
 
 struct binary *binary_open(const char *path, struct failure *failure)
@@ -137,6 +143,7 @@ void binary_close(struct binary *binary)
     VECTOR_RELEASE(&binary->own_symbols.symbols);
     VECTOR_RELEASE(&binary->all_symbols.symbols);
     VECTOR_RELEASE(&binary->frames);
+    free(binary->survey.findings);
     text_release(&binary->mini_image);
     text_release(&binary->refusals);
     text_release(&binary->unwind_table);
@@ -239,6 +246,16 @@ bool binary_is_code(const struct binary *binary, uint64_t address)
         if (address - segment->address < segment->file_size)
             return segment->executable && address >= sizeof(Elf64_Ehdr);
     return false;
+}
+
+uint64_t binary_section_end(const struct binary *binary, uint64_t address)
+{
+    GElf_Shdr header;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(binary->file.elf, section));)
+        if (gelf_getshdr(section, &header) && header.sh_flags & SHF_EXECINSTR &&
+            address - header.sh_addr < header.sh_size)
+            return header.sh_addr + header.sh_size;
+    return address;
 }
 
 bool binary_program_header(const struct binary *binary, uint32_t type, GElf_Phdr *header)

@@ -33,16 +33,42 @@ static bool belongs(const struct search *search)
     return image && lzma_crc32((const uint8_t *)image, size, 0) == search->checksum;
 }
 
+/* A build id can be set by hand, and a tool that rewrites the code may keep it. */
+static bool has_same_text(Elf *own, Elf *debug)
+{
+    GElf_Shdr header, other;
+    if (!elf_section_named(own, ".text", &header))
+        return true;
+    bool has_code = false;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(debug, section));) {
+        if (!gelf_getshdr(section, &other) || !(other.sh_flags & SHF_EXECINSTR))
+            continue;
+        if (other.sh_addr == header.sh_addr && other.sh_size == header.sh_size)
+            return true;
+        has_code = true;
+    }
+    return !has_code;
+}
+
+/* What in the file does not match, or NULL. */
+static const char *mismatch(const struct search *search)
+{
+    if (!belongs(search))
+        return search->build_id ? "build id" : "checksum";
+    return has_same_text(search->binary->file.elf, search->file->elf) ? NULL : ".text section";
+}
+
 static bool try_file(const struct search *search, const char *path)
 {
     struct binary *binary = search->binary;
     if (strcmp(path, binary->file.path) == 0 || !elf_file_open(search->file, path, &binary->arena))
         return false;
-    if (belongs(search))
+    const char *difference = mismatch(search);
+    if (!difference)
         return true;
     if (!strstr(text_string(&binary->refusals), path))
         text_add_format(&binary->refusals, "; %s was refused, because its %s does not match", path,
-                        search->build_id ? "build id" : "checksum");
+                        difference);
     elf_file_close(search->file);
     return false;
 }

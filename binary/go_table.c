@@ -3,20 +3,9 @@
 
 #include <string.h>
 
-#define MAGIC_1_18 0xfffffff0U
-#define MAGIC_1_20 0xfffffff1U
-
 enum {
     IS_TOP_FRAME = 1,
     SWITCHES_STACK = 2,
-};
-
-/* The last five are offsets from the header. */
-struct go_header {
-    uint32_t magic;
-    uint8_t padding[2], instruction_unit, pointer_size;
-    uint64_t function_count, file_count, text;
-    uint64_t names, units, files, programs, functions;
 };
 
 /* From 1.20 the line of the function's start follows; then a kind and the flags, a byte each. */
@@ -26,11 +15,6 @@ struct go_record {
     uint8_t rest[6];
 } __attribute__((packed));
 
-struct go_table {
-    const struct go_header *header;
-    uint64_t size, text;
-};
-
 struct go_function {
     const char *name;
     uint64_t start, end;
@@ -38,30 +22,14 @@ struct go_function {
     unsigned flags, argument_size;
 };
 
-static bool open_table(const struct binary *binary, struct go_table *table)
+static size_t function_count(const struct go_table *table)
 {
-    GElf_Shdr section;
-    Elf *elf = binary->file.elf;
-    if (!binary_is_go(binary) || (!elf_section_named(elf, ".gopclntab", &section) &&
-                                  !elf_section_named(elf, ".data.rel.ro.gopclntab", &section)))
-        return false;
-    const struct go_header *header =
-        BINARY_OBJECT(binary, section.sh_addr, section.sh_size, struct go_header);
-    if (!header || section.sh_size < sizeof *header ||
-        (header->magic != MAGIC_1_18 && header->magic != MAGIC_1_20))
-        return false;
-    *table = (struct go_table){header, section.sh_size, header->text};
-    if (!table->text && elf_section_named(elf, ".text", &section))
-        table->text = section.sh_addr;
-    return header->names < table->size && header->programs < table->size &&
-           header->functions < table->size &&
-           header->function_count < (table->size - header->functions) / (2 * sizeof(uint32_t));
+    return table->header ? table->header->function_count : 0;
 }
 
 bool binary_has_go_table(const struct binary *binary)
 {
-    struct go_table table;
-    return open_table(binary, &table);
+    return binary->go_table.header;
 }
 
 static bool read_function(const struct go_table *table, size_t number, struct go_function *function)
@@ -84,17 +52,17 @@ static bool read_function(const struct go_table *table, size_t number, struct go
         table->text + line[0],
         table->text + line[2],
         {bytes + program, record->stack_program ? bytes + table->size : bytes + program, false},
-        record->rest[header->magic == MAGIC_1_18 ? 1 : 5],
+        record->rest[header->magic == GO_MAGIC_1_18 ? 1 : 5],
         record->arguments};
     return true;
 }
 
 bool go_table_argument_size(const struct binary *binary, uint64_t entry, uint64_t *size)
 {
-    struct go_table table;
+    const struct go_table *table = &binary->go_table;
     struct go_function function;
-    size_t low = 0, high = open_table(binary, &table) ? table.header->function_count : 0;
-    while (low < high && read_function(&table, low + (high - low) / 2, &function)) {
+    size_t low = 0, high = function_count(table);
+    while (low < high && read_function(table, low + (high - low) / 2, &function)) {
         *size = function.argument_size;
         if (function.start == entry)
             return true;
@@ -108,12 +76,10 @@ bool go_table_argument_size(const struct binary *binary, uint64_t entry, uint64_
 
 void go_table_add_symbols(const struct binary *binary, struct symbol_list *list)
 {
-    struct go_table table;
+    const struct go_table *table = &binary->go_table;
     struct go_function function;
-    if (!open_table(binary, &table))
-        return;
-    for (size_t i = 0; i < table.header->function_count; i++)
-        if (read_function(&table, i, &function) && binary_is_code(binary, function.start))
+    for (size_t i = 0; i < function_count(table); i++)
+        if (read_function(table, i, &function) && binary_is_code(binary, function.start))
             VECTOR_PUSH(&list->symbols, {.address = function.start,
                                          .size = function.end - function.start,
                                          .name = function.name,
@@ -148,11 +114,9 @@ static void add_frames(struct go_function *function, inferred_rows *rows)
 
 void go_table_add_frames(const struct binary *binary, inferred_rows *rows)
 {
-    struct go_table table;
+    const struct go_table *table = &binary->go_table;
     struct go_function function;
-    if (!open_table(binary, &table))
-        return;
-    for (size_t i = 0; i < table.header->function_count; i++)
-        if (read_function(&table, i, &function))
+    for (size_t i = 0; i < function_count(table); i++)
+        if (read_function(table, i, &function))
             add_frames(&function, rows);
 }

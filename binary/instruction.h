@@ -20,6 +20,7 @@ struct instruction {
     uint64_t reference; /* the fixed address that it computes or reads; or 0 */
     bool takes_address; /* it only computes `reference` */
     bool is_nop;
+    bool is_unlikely; /* in a program: it is the kernel's alone, or what zeros decode as */
 };
 
 bool instruction_at(const struct binary *binary, uint64_t address, struct instruction *instruction);

@@ -3,6 +3,7 @@
 #define PTAP_BINARY_INTERNAL_H
 
 #include "binary/debuginfo.h"
+#include "binary/go_module.h"
 #include "binary/symbols.h"
 #include "support/table.h"
 #include "support/text.h"
@@ -25,6 +26,14 @@ struct frame_entry {
 struct unit_range {
     uint64_t start, end;
     size_t unit;
+};
+
+/* See site_check.c. */
+struct code_survey {
+    uint64_t start, end;
+    uint8_t *findings; /* for each byte */
+    bool has_computed_jump;
+    bool has_nonsense; /* control reaches bytes that are no instruction of a program */
 };
 
 struct binary {
@@ -55,6 +64,8 @@ struct binary {
     struct function_index *functions;
     struct table cold_parts; /* by the name of the function */
     struct binary *vdso;
+    struct go_table go_table;
+    struct code_survey survey;
 
     bool is_go, searched_folders, asked_servers, dwarf_is_unusable;
     /* Which parts have been filled. */
@@ -84,6 +95,8 @@ const void *binary_object(const struct binary *binary, uint64_t address, size_t 
 #define BINARY_OBJECT(binary, address, size, type)                                                 \
     ((const type *)binary_object(binary, address, size, _Alignof(type)))
 bool binary_is_code(const struct binary *binary, uint64_t address);
+/* The end of the section of code that holds `address`; the address itself if there is none. */
+uint64_t binary_section_end(const struct binary *binary, uint64_t address);
 
 static inline bool binary_is_go(const struct binary *binary)
 {

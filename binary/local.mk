@@ -14,6 +14,7 @@ libptap_a_SOURCES += \
 	binary/frame_program.c \
 	binary/frames.c binary/frames.h \
 	binary/functions.c binary/functions.h \
+	binary/go_module.c binary/go_module.h \
 	binary/go_table.c binary/go_table.h \
 	binary/inference.c binary/inference.h \
 	binary/inline_entry.c binary/inline_entry.h \
@@ -41,6 +42,7 @@ libptap_a_SOURCES += \
 	binary/search_internal.h \
 	binary/search_lines.c \
 	binary/search_points.c \
+	binary/site_check.c binary/site_check.h \
 	binary/split_package.c binary/split_package.h \
 	binary/statements.c binary/statements.h \
 	binary/symbols.c binary/symbols.h \

@@ -1,6 +1,7 @@
 /* Makes the points that searches find: from a copy in the DWARF, or from symbols alone. */
 #include "binary/frames.h"
 #include "binary/search_internal.h"
+#include "binary/site_check.h"
 
 #include <dwarf.h>
 #include <inttypes.h>
@@ -159,6 +160,16 @@ static bool find_code_around(struct search *search, uint64_t address, uint64_t *
                 binary_path(search->binary), address);
 }
 
+/* With no symbol to say so, a frame description may as well be that of a function's cold part. */
+static bool check_is_entered(struct search *search, uint64_t address, uint64_t start)
+{
+    return start == elf64_getehdr(search->binary->file.elf)->e_entry ||
+           binary_frame_at(search->binary, start) != BINARY_FRAME_IN_USE ||
+           fail(&search->failure,
+                "%#" PRIx64 " is in code that starts with a frame in use, so no call enters it",
+                address);
+}
+
 void search_function_at(struct search *search, uint64_t address)
 {
     struct function_copy *machine = machine_function_at(search->binary, address);
@@ -170,7 +181,8 @@ void search_function_at(struct search *search, uint64_t address)
     else if (symbol && strstr(name_copy_suffix(symbol->name), ".cold"))
         failure_set(&search->failure, "%#" PRIx64 " is in %s, which is not where a call enters",
                     address, symbol->name);
-    else if (find_code_around(search, address, &start))
+    else if (find_code_around(search, address, &start) &&
+             (symbol || check_is_entered(search, address, start)))
         search_add_entry(search, start, NULL);
 }
 
@@ -178,17 +190,9 @@ void search_instruction_at(struct search *search, uint64_t address)
 {
     struct binary *binary = search->binary;
     uint64_t start;
-    if (!find_code_around(search, address, &start))
+    if (!find_code_around(search, address, &start) ||
+        !binary_check_site(binary, address, &search->failure))
         return;
-    struct instruction instruction = {.address = start, .next = start};
-    while (instruction.next <= address && instruction_at(binary, instruction.next, &instruction))
-        continue;
-    if (instruction.address != address || instruction.next == address) {
-        failure_set(&search->failure,
-                    "no instruction starts at %#" PRIx64 "; one starts at %#" PRIx64, address,
-                    instruction.address);
-        return;
-    }
     struct function_copy *copy = innermost_copy_at(binary, address);
     struct symbol *symbol = symbol_covering(binary, binary_symbols(binary), address);
     const char *name = copy     ? source_shown_name(binary, copy)

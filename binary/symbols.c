@@ -193,23 +193,12 @@ struct symbol *symbol_starting_at(struct symbol_list *list, uint64_t address)
     return symbol->address == address && symbol->type != STT_TLS ? symbol : NULL;
 }
 
-/* The end of the section of code that holds `address`; the address itself if there is none. */
-static uint64_t end_of_code(const struct binary *binary, uint64_t address)
-{
-    GElf_Shdr header;
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(binary->file.elf, section));)
-        if (gelf_getshdr(section, &header) && header.sh_flags & SHF_EXECINSTR &&
-            address - header.sh_addr < header.sh_size)
-            return header.sh_addr + header.sh_size;
-    return address;
-}
-
 uint64_t symbol_end(struct binary *binary, const struct symbol_list *list,
                     const struct symbol *symbol)
 {
     if (symbol->size || !symbol->code)
         return symbol->address + symbol->size;
-    uint64_t end = end_of_code(binary, symbol->address);
+    uint64_t end = binary_section_end(binary, symbol->address);
     const struct symbol *next = symbol, *last = &VECTOR_LAST(&list->symbols);
     while (next < last && (next->address == symbol->address || !next->code))
         next++;

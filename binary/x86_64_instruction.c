@@ -37,12 +37,25 @@ static enum flow flow_of(const ZydisDecodedInstruction *details)
     }
 }
 
+static bool is_unlikely(const ZydisDecodedInstruction *details)
+{
+    bool is_zeros = details->length == 2 && details->mnemonic == ZYDIS_MNEMONIC_ADD &&
+                    !details->opcode && !details->raw.modrm.mod && !details->raw.modrm.reg &&
+                    !details->raw.modrm.rm;
+    return is_zeros || details->meta.category == ZYDIS_CATEGORY_IO ||
+           details->meta.category == ZYDIS_CATEGORY_IOSTRINGOP ||
+           details->meta.branch_type == ZYDIS_BRANCH_TYPE_FAR ||
+           (details->attributes & ZYDIS_ATTRIB_IS_PRIVILEGED &&
+            details->mnemonic != ZYDIS_MNEMONIC_HLT);
+}
+
 struct instruction x86_summarize(const struct binary *binary, const struct x86_instruction *decoded,
                                  uint64_t address)
 {
     const ZydisDecodedInstruction *details = &decoded->details;
     struct instruction summary = {address, address + details->length, .flow = flow_of(details),
-                                  .is_nop = details->mnemonic == ZYDIS_MNEMONIC_NOP};
+                                  .is_nop = details->mnemonic == ZYDIS_MNEMONIC_NOP,
+                                  .is_unlikely = is_unlikely(details)};
     for (size_t i = 0; i < details->operand_count_visible; i++) {
         const ZydisDecodedOperand *operand = &decoded->operands[i];
         bool is_constant = operand->type == ZYDIS_OPERAND_TYPE_IMMEDIATE;
