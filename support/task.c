@@ -212,20 +212,34 @@ bool task_goes_on(pid_t pid)
     return find_thread(pid, task_lives_on);
 }
 
+/* Task 0 is this process. The result is 0 if it cannot be had. */
+static ino_t namespace_of(pid_t task, const char *kind)
+{
+    char path[PATH_SIZE];
+    struct stat file;
+    if (task)
+        snprintf(path, sizeof path, "/proc/%d/ns/%s", task, kind);
+    else
+        snprintf(path, sizeof path, "/proc/self/ns/%s", kind);
+    return stat(path, &file) == 0 ? file.st_ino : 0;
+}
+
+bool tasks_share_namespace(pid_t first, pid_t second, const char *kind)
+{
+    ino_t of_first = namespace_of(first, kind);
+    return !of_first || of_first == namespace_of(second, kind);
+}
+
 bool task_shares_namespace(pid_t task, const char *kind)
 {
-    char own_path[PATH_SIZE], path[PATH_SIZE];
-    struct stat own, other;
-    snprintf(own_path, sizeof own_path, "/proc/self/ns/%s", kind);
-    snprintf(path, sizeof path, "/proc/%d/ns/%s", task, kind);
-    return stat(own_path, &own) != 0 || (stat(path, &other) == 0 && own.st_ino == other.st_ino);
+    return tasks_share_namespace(0, task, kind);
 }
 
 static bool is_in_container(void)
 {
     const ino_t first_pid_namespace = 0xeffffffc; /* fixed by the kernel */
-    struct stat own;
-    return stat("/proc/self/ns/pid", &own) == 0 && own.st_ino != first_pid_namespace;
+    ino_t own = namespace_of(0, "pid");
+    return own && own != first_pid_namespace;
 }
 
 /* The eldest of the task's forebears that has at least `count` filters; or 0. */

@@ -66,7 +66,9 @@ bool task_goes_on(pid_t pid);
 long task_call_number(pid_t thread);
 /* False also where the kernel will not say. */
 bool task_shares_memory(pid_t task, pid_t other);
+/* With this process, or with each other. True also if the kernel has no such kind. */
 bool task_shares_namespace(pid_t task, const char *kind);
+bool tasks_share_namespace(pid_t first, pid_t second, const char *kind);
 /* Whether the task's first `count` seccomp filters can be taken for this process's: both are in one
    container, or descend from one process that has that many. */
 bool task_shares_filters(pid_t task, unsigned count);

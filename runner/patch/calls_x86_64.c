@@ -11,7 +11,7 @@
 #include <string.h>
 
 enum {
-    FORMAT = 3,
+    FORMAT = 4,
     LOAD_EAX = 0xb8,
 };
 

@@ -52,7 +52,8 @@ static bool allows_filter(struct thread *thread, bool strict, uint64_t flags, ui
 }
 
 /* Whether ptap can stay while the thread makes the call that it is entering. */
-static bool allows_call(struct thread *thread, struct failure *failure)
+static bool allows_call(const struct supervisor *supervisor, struct thread *thread,
+                        struct failure *failure)
 {
     const struct machine *machine = thread_machine(thread);
     long number = machine_call_number(machine);
@@ -66,6 +67,8 @@ static bool allows_call(struct thread *thread, struct failure *failure)
                              second == SECCOMP_MODE_FILTER ? third : 0, failure);
     if (number == SYS_prctl && first == PR_SET_SYSCALL_USER_DISPATCH && second)
         return fail(failure, "it is going to intercept its own system calls, and so ptap's");
+    if (borrowers_include_parent(supervisor, thread))
+        return fail(failure, "it asks to be traced by its parent");
     return !machine_call_uses_context(machine) || fail(failure, REFUSAL_OF_GS);
 }
 
@@ -84,9 +87,21 @@ static void put_off(struct supervisor *supervisor, struct thread *thread, enum c
 {
     thread->call.stage = stage;
     thread->call.entered = *thread_machine(thread);
-    if (SHARED_GET(shared_thread(supervisor, thread)->self))
+    if (thread->context && SHARED_GET(shared_thread(supervisor, thread)->self))
         step_back_to_call(supervisor, thread);
     machine_set_call_number(thread_change(thread), SYS_sched_yield);
+}
+
+/* The call is put off again and again, until the thread that it wants has been let go. */
+static bool wait_for_loan(struct supervisor *supervisor, struct thread *thread)
+{
+    struct thread *wanted = borrowers_find_wanted(supervisor, thread);
+    if (!wanted)
+        return false;
+    loans_begin(supervisor, wanted, thread);
+    thread->call.due += !thread->call.due;
+    put_off(supervisor, thread, CALL_BORROWING);
+    return true;
 }
 
 static bool is_watched(struct thread *thread)
@@ -137,7 +152,7 @@ static void on_entry(struct supervisor *supervisor, struct thread *thread)
         return;
     }
     call->stage = CALL_ENTERED;
-    bool is_allowed = allows_call(thread, &failure);
+    bool is_allowed = allows_call(supervisor, thread, &failure);
     if (thread->process->filtering.any)
         shared_process(supervisor, thread->process)->may_ask_kernel = false;
     if (!is_allowed) {
@@ -179,6 +194,12 @@ static void on_exit_from(struct supervisor *supervisor, struct thread *thread)
         *thread_change(thread) = thread->call.entered;
         machine_set_call_result(thread_change(thread), MACHINE_RESTART_ALWAYS);
     }
+    if (stage == CALL_BORROWING) {
+        calls_expect(thread);
+        /* The kernel starts a call again only on its way through signal delivery. */
+        thread->interrupted = thread->stop_again = true;
+        return;
+    }
     if (stage == CALL_LOCKING)
         locking_stand_in(supervisor, thread, machine_call_argument(thread_machine(thread), 0));
     if (thread->stopped)
@@ -187,6 +208,8 @@ static void on_exit_from(struct supervisor *supervisor, struct thread *thread)
 
 void calls_on_syscall(struct supervisor *supervisor, struct thread *thread, bool entering)
 {
+    if (entering && wait_for_loan(supervisor, thread))
+        return;
     if (!entering && thread->call.stage != CALL_NOT_ENTERED)
         on_exit_from(supervisor, thread);
     else if (!entering && !thread->process->space->loaded && is_watched(thread))

@@ -74,7 +74,8 @@ static enum __ptrace_request way_to_resume(const struct thread *thread)
         return PTRACE_LISTEN;
     return thread->process->space->traces_syscalls || thread->restart.deadline ||
                    thread->transfer.is_over || thread->sigreturn_due || thread->clone_due ||
-                   thread->call.due || thread->transfer.under_way || thread->is_watched
+                   thread->call.due || thread->transfer.under_way || thread->is_watched ||
+                   thread->borrows_from_within
                ? PTRACE_SYSCALL
                : PTRACE_CONT;
 }
@@ -115,7 +116,8 @@ void thread_resume(struct supervisor *supervisor, struct thread *thread, int sig
     thread_settle(supervisor, thread);
     wakeups_before_resume(thread);
     thread->stopped = thread->machine_known = false;
-    if (space->released && !thread->leaving.active && !thread->awaits_signal) {
+    if (space->released && !thread->leaving.active && !thread->awaits_signal &&
+        !loans_keep_on_release(supervisor, thread)) {
         ptrace(PTRACE_DETACH, thread->tid, 0, signal);
         thread_forget(supervisor, thread);
         return;
@@ -124,6 +126,8 @@ void thread_resume(struct supervisor *supervisor, struct thread *thread, int sig
     if (is_rest_due(thread) && !thread_must_run(thread) && thread->exit_stage == EXIT_NOT_YET) {
         thread_interrupt(thread);
         thread->stop_again &= thread->leaving.active;
+        /* After PTRACE_LISTEN, an interrupt that came before it would wait for a SIGCONT. */
+        thread->group_stopped = false;
     }
     enum __ptrace_request way = way_to_resume(thread);
     if (way != PTRACE_SYSCALL)
@@ -199,6 +203,18 @@ struct thread *space_parked(const struct space *space)
     return parked;
 }
 
+static void resume_parked(struct supervisor *supervisor, struct space *space, bool of_owner)
+{
+    /* Backward, because a thread that is detached leaves the list. */
+    for (size_t index = space->threads.count; index-- > 0;) {
+        struct thread *thread = space->threads.items[index];
+        if (thread->parked && (thread->process->pid == space->owner) == of_owner) {
+            remote_begin(supervisor, thread);
+            thread_resume(supervisor, thread, 0);
+        }
+    }
+}
+
 void space_resume(struct supervisor *supervisor, struct space *space)
 {
     space->pausing = false;
@@ -208,12 +224,7 @@ void space_resume(struct supervisor *supervisor, struct space *space)
     struct thread *first = space->released ? thread_find(supervisor, space->owner) : NULL;
     if (first && first->parked && first->process->space == space)
         thread_resume(supervisor, first, 0);
-    /* Backward, because a thread that is detached leaves the list. */
-    for (size_t index = space->threads.count; index-- > 0;) {
-        struct thread *thread = space->threads.items[index];
-        if (thread->parked) {
-            remote_begin(supervisor, thread);
-            thread_resume(supervisor, thread, 0);
-        }
-    }
+    /* Another process in the memory may be about to trace the owner's threads. */
+    resume_parked(supervisor, space, true);
+    resume_parked(supervisor, space, false);
 }

@@ -106,12 +106,12 @@ static void on_report(struct supervisor *supervisor, pid_t tid, int status)
     if (!thread)
         strays_take(supervisor, tid, &(struct report){0});
     if (!WIFSTOPPED(status)) {
-        if (tid == supervisor->target && supervisor->options->command)
-            launch_on_exit(supervisor, status);
         if (tid == supervisor->helper)
             supervisor->helper_status = status;
         if (thread)
             on_death(supervisor, thread);
+        if (tid == supervisor->target && supervisor->options->command)
+            launch_on_exit(supervisor, status);
     } else if (status >> 16 == PTRACE_EVENT_EXEC) {
         on_exec(supervisor, tid);
     } else if (thread) {

@@ -56,7 +56,8 @@ void launch_go(struct supervisor *supervisor)
 void launch_on_exit(struct supervisor *supervisor, int status)
 {
     bool interrupted = WIFSIGNALED(status) && WTERMSIG(status) == SIGINT;
-    supervisor->target_ended = true;
+    supervisor->command_reaped = true;
+    launch_review(supervisor);
     if (!is_running(supervisor) || status == 0 || interrupted)
         return;
     supervisor->command_failed = true;
@@ -65,4 +66,15 @@ void launch_on_exit(struct supervisor *supervisor, int status)
                     strsignal(WTERMSIG(status)));
     else
         say_warning(supervisor, "Child process exited with status %d", WEXITSTATUS(status));
+}
+
+/* One that died with no stop at its exit is reaped before its end probes have run. */
+void launch_review(struct supervisor *supervisor)
+{
+    if (!supervisor->command_reaped || loans_have(supervisor, supervisor->target))
+        return;
+    VECTOR_EACH (thread, &supervisor->by_slot)
+        if (*thread && (*thread)->jobs && (*thread)->process->pid == supervisor->target)
+            return;
+    supervisor->target_ended = true;
 }

@@ -74,6 +74,10 @@ static void adopt(struct supervisor *supervisor, struct thread *creator, pid_t t
         stragglers_let_child_go(supervisor, process->space);
     thread->context = creator->context;
     calls_on_birth(thread, creator);
+    /* A leak check's child is hidden from tracers and has no memory of its own: to a script it is
+       no process that begins or ends. */
+    if (thread->call.stage == CALL_REVEALED && flags & CLONE_VM && process != creator->process)
+        thread->begin_due = false;
     if (thread->slot != SLOT_PASS_THROUGH) {
         struct ptap_thread *shared = shared_thread(supervisor, thread);
         const struct ptap_thread *source = shared_thread(supervisor, creator);
@@ -112,7 +116,7 @@ void exec_advance(struct supervisor *supervisor, struct thread *thread)
     thread->context = 0;
     thread->exec_due = thread->sigreturn_due = thread->clone_due = thread->stackless = false;
     thread->begin_due = true;
-    thread->astray = thread->is_muted = false;
+    thread->astray = thread->is_muted = thread->borrows_from_within = thread->was_lent = false;
     thread->call = (struct watched_call){0};
     thread->restart.deadline = 0;
     thread_reopen_slot(supervisor, thread);
@@ -179,7 +183,8 @@ void on_exit_stop(struct supervisor *supervisor, struct thread *thread)
     if (machine_call_clones(machine_call_number(thread_machine(thread))))
         supervisor->creator_lost = clock_nanoseconds();
     note_exit(supervisor, thread, is_in_handler(supervisor, thread));
-    thread_resume(supervisor, thread, 0);
+    if (!loans_hold_at_exit(supervisor, thread))
+        thread_resume(supervisor, thread, 0);
 }
 
 void on_death(struct supervisor *supervisor, struct thread *thread)

@@ -87,6 +87,8 @@ static long pass_through_socket(struct injection *injection, const struct space 
 
 static long give_descriptor(struct injection *injection, const struct task_status *status)
 {
+    if (!injection->thread)
+        return -ESRCH;
     const struct space *space = injection->thread->process->space;
     pid_t tid = injection->thread->tid;
     long descriptor = -EACCES;
@@ -207,6 +209,8 @@ static void survey(struct injection *injection, const struct space *space, uint6
         uint64_t sp = machine_sp(thread_machine(thread));
         const struct loaded_region *stack = space_region_at(space, sp);
         shared->blocked = thread == injection->thread ? injection->mask : thread_mask(thread);
+        if (thread->was_lent)
+            continue;
         shared->old_frames = sp;
         shared->old_frames_end = stack && space->attached ? stack->end : 0;
     }
@@ -238,6 +242,10 @@ bool load_commons(struct injection *injection, struct failure *failure)
     if (status.shadow_stack)
         return fail(failure, REFUSAL_OF_SHADOW_STACK);
     const struct supervisor *supervisor = injection->supervisor;
+    /* A thread that was stuck in the kernel may have kept it there throughout a loan. */
+    if (injection->thread->was_lent &&
+        load_is_commons(space_region_at(space, supervisor->commons->base)))
+        unload_commons(injection);
     long result = give_descriptor(injection, &status), descriptor = result;
     if (descriptor >= 0) {
         result = map_commons(injection, descriptor, status.locks_memory);

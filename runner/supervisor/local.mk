@@ -1,4 +1,5 @@
 libptap_a_SOURCES += \
+	runner/supervisor/borrowers.c \
 	runner/supervisor/calls.c \
 	runner/supervisor/code_cache.c \
 	runner/supervisor/control.c \
@@ -10,6 +11,7 @@ libptap_a_SOURCES += \
 	runner/supervisor/leave.c \
 	runner/supervisor/lifecycle.c \
 	runner/supervisor/load.c \
+	runner/supervisor/loans.c \
 	runner/supervisor/locking.c \
 	runner/supervisor/machine.h \
 	runner/supervisor/machine_x86_64.c \

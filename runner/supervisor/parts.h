@@ -207,6 +207,24 @@ bool locking_is_for_ptap(const struct supervisor *supervisor, const struct threa
 /* Sets the call's result, or else gives the space up. */
 void locking_stand_in(struct supervisor *supervisor, struct thread *thread, uint64_t flags);
 
+/* borrowers.c and loans.c: a traced process that wants to trace another. */
+
+/* The traced thread to which the call that `caller` is entering would attach; or NULL. */
+struct thread *borrowers_find_wanted(const struct supervisor *supervisor, struct thread *caller);
+/* Whether that call asks for its parent, which ptap traces, to be its tracer. */
+bool borrowers_include_parent(const struct supervisor *supervisor, struct thread *caller);
+/* Whether the space needs the hooks that announce such calls, even if it has no probes. */
+bool borrowers_may_run_in(const struct supervisor *supervisor, const struct space *space);
+/* Marks the wanted thread's space to be let go, unless it is already. */
+void loans_begin(struct supervisor *supervisor, struct thread *wanted, struct thread *borrower);
+bool loans_have(const struct supervisor *supervisor, pid_t pid);
+/* For each thread that is about to be detached. True if it is to stay traced, in a new space. */
+bool loans_keep_on_release(struct supervisor *supervisor, struct thread *thread);
+/* True if the thread is to stay at its exit stop, until loans_attend() resumes it. */
+bool loans_hold_at_exit(struct supervisor *supervisor, const struct thread *thread);
+/* Attaches again to the processes that have been given back. */
+void loans_attend(struct supervisor *supervisor);
+
 /* remote.c: handlers that the helper runs. */
 
 bool helper_start(struct supervisor *supervisor, int commands);
@@ -262,7 +280,8 @@ bool scope_has(const struct supervisor *supervisor, uint32_t scope, const struct
                pid_t pid);
 /* Whether a site could ever fire in this process or in one that it starts. */
 bool may_matter(const struct supervisor *supervisor, pid_t pid);
-/* The kinds of site, as bits, that could fire in the program that the space is running. */
+/* The kinds of site, as bits, that could fire in the program that the space is running. Those in
+   its code count also if it needs ptap's own hooks. */
 uint32_t space_matters(const struct supervisor *supervisor, const struct space *space);
 bool has_process_sites(const struct module *module);
 bool target_attach(struct supervisor *supervisor, pid_t pid, struct failure *failure);
@@ -286,6 +305,7 @@ bool targets_keep_after_exec(struct supervisor *supervisor, struct thread *threa
 bool launch_prepare(struct supervisor *supervisor, struct failure *failure);
 void launch_go(struct supervisor *supervisor);
 void launch_on_exit(struct supervisor *supervisor, int status);
+void launch_review(struct supervisor *supervisor);
 
 /* watch.c: processes that the script names by their executable. */
 

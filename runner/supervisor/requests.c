@@ -13,6 +13,7 @@ void spaces_attend(struct supervisor *supervisor)
     /* Pausing one space can bring news that makes another due, or adds one. */
     for (bool again = true; again;) {
         again = false;
+        loans_attend(supervisor);
         for (size_t index = 0; index < supervisor->spaces.count; index++) {
             struct space *space = supervisor->spaces.items[index];
             if (space->released || !space->threads.count ||
@@ -26,13 +27,14 @@ void spaces_attend(struct supervisor *supervisor)
         }
     }
     spaces_sweep(supervisor);
+    launch_review(supervisor);
 }
 
 void rearm_spaces(struct supervisor *supervisor)
 {
     supervisor->arming++;
     VECTOR_EACH (space, &supervisor->spaces)
-        (*space)->update_due |= !(*space)->launching;
+        (*space)->update_due |= !(*space)->launching && !(*space)->is_bystander;
     spaces_attend(supervisor);
 }
 

@@ -62,8 +62,8 @@ static bool is_at_large(const struct thread *thread)
     const struct space *space = thread->process->space;
     return !thread->gone && !thread->jobs && !thread->leaving.active && !thread->in_vfork &&
            !thread->group_stopped && !thread->awaits_signal && !thread->exec_due &&
-           thread->exit_stage == EXIT_NOT_YET && !space->launching && !space->pausing &&
-           !space->released;
+           thread->exit_stage == EXIT_NOT_YET && !space->launching && !space->is_bystander &&
+           !space->pausing && !space->released;
 }
 
 uint64_t samples_request(struct supervisor *supervisor, uint64_t now)

@@ -48,6 +48,7 @@ struct space {
     bool release_due;    /* it is to be let go */
     bool attached;       /* it was running before ptap came */
     bool launching;      /* it is the command, before its exec */
+    bool is_bystander;   /* nothing is probed there: see loans.c */
     bool loaded;         /* the commons is mapped there */
     bool has_leftovers;  /* of a ptap that was killed */
     bool pausing;        /* its threads are to be parked */
@@ -130,6 +131,7 @@ enum call_stage {
     CALL_ENTERED,
     CALL_PUT_OFF,
     CALL_LOCKING,
+    CALL_BORROWING, /* a ptrace that waits for ptap to let a thread go */
     CALL_REVEALING, /* a clone that has had CLONE_UNTRACED taken out */
     CALL_REVEALED,  /* its child, until it first goes on */
 };
@@ -171,7 +173,9 @@ struct thread {
     bool awaits_signal; /* it runs only to take a signal that is pending */
     bool is_watched;    /* it stops at its system calls: see wakeups.c */
     bool in_vfork;
-    bool missed_writing; /* it has not stopped since its space was written to */
+    bool borrows_from_within; /* it traces the process whose memory it shares: see loans.c */
+    bool was_lent;            /* to another tracer, and keeps its `old_frames` */
+    bool missed_writing;      /* it has not stopped since its space was written to */
     bool
         has_no_frames; /* of signal handlers: none was on its stack, and no signal has come since */
     bool sigreturn_due, in_sigreturn;
@@ -200,6 +204,26 @@ struct thread {
     struct transfer_state transfer;
     struct watched_call call;
     struct sampling sampling;
+};
+
+struct lent_thread {
+    pid_t tid;
+    uint64_t old_frames, old_frames_end;
+    bool chosen;
+};
+
+/* A process that has been let go so that another can trace it, and what was known of it. */
+struct loan {
+    struct process was;
+    struct ptap_process facts;
+    char name[PTAP_TASK_NAME_SIZE];
+    uint64_t space_id; /* under which @entry has its values */
+    uint32_t executable;
+    VECTOR(struct lent_thread) threads; /* that had begun */
+    pid_t borrower;
+    bool holds_borrower; /* at its exit */
+    bool misses_events;  /* it may run its own code meanwhile */
+    uint64_t start, next_look;
 };
 
 struct report {
@@ -238,7 +262,8 @@ struct supervisor {
 
     pid_t target; /* -c or -x, or 0 */
     int launch;   /* writing here lets the command run; or -1 */
-    bool target_ended, command_failed;
+    bool command_reaped, command_failed;
+    bool target_ended; /* the command has, and the handlers for that have run */
     VECTOR(struct watched) watched;
     struct pids seen;
     uint64_t eager_until;
@@ -246,6 +271,7 @@ struct supervisor {
     VECTOR(struct thread *) threads; /* by tid */
     VECTOR(struct thread *) by_slot;
     VECTOR(struct space *) spaces;
+    VECTOR(struct loan) loans;
     VECTOR(struct report) postponed; /* heard of in the middle of something else */
     VECTOR(struct report) strays;    /* new threads whose creator has not reported them yet */
     uint64_t creator_lost;           /* when a thread last died that may have had one to report */

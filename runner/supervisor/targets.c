@@ -42,6 +42,8 @@ uint32_t space_matters(const struct supervisor *supervisor, const struct space *
              !module->objects[site->object].executable))
             kinds |= MODULE_KIND(site->kind);
     }
+    if (!(kinds & MODULE_CODE_KINDS) && borrowers_may_run_in(supervisor, space))
+        kinds |= MODULE_CODE_KINDS;
     return kinds & ~MODULE_OWN_KINDS;
 }
 

@@ -82,7 +82,7 @@ void watch_find(struct supervisor *supervisor, struct pids *found)
         task_list_processes(&processes);
     VECTOR_EACH (pid, &processes)
         if (!thread_find(supervisor, *pid) && !is_own(supervisor, *pid) &&
-            is_instance(supervisor, *pid))
+            !loans_have(supervisor, *pid) && is_instance(supervisor, *pid))
             VECTOR_PUSH(found, *pid);
     VECTOR_RELEASE(&processes);
 }

@@ -1,6 +1,6 @@
 /* The system calls of a target that the supervisor must see: those that change its user or its
    name, filter its calls or confine it otherwise, lock its memory, take the GS register or a shadow
-   stack, or make a child of which no tracer is to be told. */
+   stack, make a child of which no tracer is to be told, or begin to trace. */
 #ifndef PTAP_RUNTIME_USER_CALLS_H
 #define PTAP_RUNTIME_USER_CALLS_H
 
@@ -34,6 +34,8 @@ static inline bool ptap_call_is_watched(long number, bool has_argument, long arg
         return true;
     case 56: /* clone: CLONE_UNTRACED */
         return !has_argument || argument & 0x800000;
+    case 101: /* ptrace: PTRACE_TRACEME, PTRACE_ATTACH, PTRACE_SEIZE */
+        return !has_argument || argument == 0 || argument == 16 || argument == 0x4206;
     case 157: /* prctl: PR_SET_NAME, PR_SET_SECCOMP, PR_SET_SYSCALL_USER_DISPATCH */
         return !has_argument || (int)argument == 15 || (int)argument == 22 || (int)argument == 59;
     case 158: /* arch_prctl: ARCH_SET_GS, ARCH_GET_GS, ARCH_SHSTK_ENABLE */
