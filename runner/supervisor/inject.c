@@ -1,5 +1,6 @@
 /* Making a stopped thread run system calls. It needs nothing of the target, no libc and no loader:
    a few bytes of code go in the unused end of some executable page, and are taken out again. */
+#include "runner/confinement/cgroups.h"
 #include "runner/supervisor/parts.h"
 #include "support/clock.h"
 #include "support/new_linux.h"
@@ -75,7 +76,8 @@ static bool begin(struct injection *injection)
     return injection->begun = true;
 }
 
-/* Another thread of the target can change the injected code, so that it never stops by itself. */
+/* Another thread of the target can change the injected code, so that it never stops by itself.
+   In a frozen cgroup a thread does stop for ptrace, but runs nothing. */
 static bool await_report(struct injection *injection, struct report *report)
 {
     uint64_t start = clock_nanoseconds(), deadline = start + injection->supervisor->patience;
@@ -85,7 +87,7 @@ static bool await_report(struct injection *injection, struct report *report)
     while ((report->tid = waitpid(-1, &report->status, __WALL | WNOHANG)) == 0)
         if (clock_nanoseconds() - start > POLLING_TIME &&
             sigtimedwait(&children, NULL, &(struct timespec){1, 0}) < 0 &&
-            clock_nanoseconds() > deadline) {
+            (clock_nanoseconds() > deadline || cgroups_have_frozen(injection->thread->tid))) {
             ptrace(PTRACE_INTERRUPT, injection->thread->tid, 0, 0);
             injection->overdue = true;
         }
@@ -125,9 +127,10 @@ long inject_call(struct injection *injection, long number,
 {
     if (!begin(injection))
         return injection->thread ? -EFAULT : -ESRCH;
+    if (injection->overdue)
+        return -EPERM;
     pid_t tid = injection->thread->tid;
     struct machine machine = injection->thread->machine;
-    injection->overdue = false;
     machine_prepare_call(&machine, injection->code, injection->frame, number, arguments);
     machine_write(tid, &machine);
     for (int stops = 0, signal = 0; stops < 2;) {

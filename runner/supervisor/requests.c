@@ -1,7 +1,7 @@
 /* What handlers wait for the supervisor to do: arm a probe whose condition has come true, look at
    what the loader has changed, patch a return site. And the opposite of the first, at leisure. */
+#include "runner/confinement/questions.h"
 #include "runner/supervisor/parts.h"
-#include "runtime/user/usage.h"
 
 static bool is_update_possible(const struct space *space)
 {
@@ -137,21 +137,9 @@ static void prepare(struct supervisor *supervisor, struct request *request)
         request->address = 0;
 }
 
-/* The supervisor may see more of /proc than the target may, so it tells only of traced tasks. */
-static uint32_t usage_answer(struct supervisor *supervisor, uint64_t question)
-{
-    pid_t task = (pid_t)(question / PTAP_USAGES);
-    VECTOR_EACH (thread, &supervisor->threads)
-        if ((*thread)->tid == task || (*thread)->process->pid == task)
-            return ptap_usage_read(task, question % PTAP_USAGES);
-    return 0;
-}
-
 static uint32_t answer_for(struct supervisor *supervisor, struct thread *thread,
                            const struct request *request)
 {
-    if (request->kind == PTAP_REQUEST_USAGE)
-        return usage_answer(supervisor, request->address);
     if (!thread)
         return 0;
     switch (request->kind) {
@@ -197,7 +185,7 @@ void requests_serve(struct supervisor *supervisor)
             slot >= SLOT_FIRST_FREE ? supervisor->by_slot.items[slot] : NULL;
         struct ptap_thread *shared = ptap_thread(commons_context(supervisor->commons, slot));
         uint32_t kind = SHARED_GET(shared->request);
-        if (kind)
+        if (kind && !questions_include(kind))
             VECTOR_PUSH(&requests, {slot, kind, thread ? thread->tid : 0, shared->request_address});
     }
     VECTOR_EACH (request, &requests)

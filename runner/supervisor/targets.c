@@ -1,4 +1,5 @@
 /* Which processes are traced, and attaching to them. Attaching stops nothing. */
+#include "runner/confinement/custody.h"
 #include "runner/supervisor/parts.h"
 #include "support/clock.h"
 #include "support/random.h"
@@ -89,6 +90,8 @@ bool target_attach(struct supervisor *supervisor, pid_t pid, struct failure *fai
                     "user",
                     pid, difference.message, supervisor->served.status.uids[0],
                     supervisor->served.status.pid);
+    if (!custody_admit(supervisor, pid, failure))
+        return false;
     int seized = seize_all(supervisor, pid, &process);
     if (process && seized == 0) {
         /* From now on a signal can cut a write short, and finishing that takes a place for code. */
