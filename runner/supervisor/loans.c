@@ -3,6 +3,7 @@
    so the process is lent: it is let go while the borrower's call is put off, and attached to again
    afterwards. The borrower stays traced and is held at its exit, so a program that waits for it
    runs nothing unprobed. To the script it is the same process, which begins and ends once. */
+#include "runner/confinement/custody.h"
 #include "runner/supervisor/parts.h"
 #include "support/clock.h"
 
@@ -111,6 +112,8 @@ static void carry_on(struct supervisor *supervisor, const struct loan *loan,
     VECTOR_EACH (thread, &process->space->threads)
         if (!(*thread)->stopped && !(*thread)->gone)
             thread_interrupt(*thread);
+    /* It may have confined itself meanwhile. */
+    custody_review(supervisor);
 }
 
 /* As for a process that was killed outright, the handlers have neither registers nor memory. */
@@ -130,7 +133,7 @@ static void take_back(struct supervisor *supervisor, const struct loan *loan)
 {
     struct failure failure;
     pid_t pid = loan->was.pid;
-    bool is_attached = target_attach(supervisor, pid, &failure);
+    bool is_attached = target_attach_again(supervisor, pid, &failure);
     struct process *process = is_attached ? running_process(supervisor, pid) : NULL;
     if (process)
         carry_on(supervisor, loan, process);

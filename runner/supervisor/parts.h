@@ -285,6 +285,8 @@ bool may_matter(const struct supervisor *supervisor, pid_t pid);
 uint32_t space_matters(const struct supervisor *supervisor, const struct space *space);
 bool has_process_sites(const struct module *module);
 bool target_attach(struct supervisor *supervisor, pid_t pid, struct failure *failure);
+/* For one that has been lent, and so belongs to the run whatever walls it has put up. */
+bool target_attach_again(struct supervisor *supervisor, pid_t pid, struct failure *failure);
 /* Returns whether they have changed. */
 bool targets_note_filters(struct thread *thread, const struct task_status *status);
 /* Attaches to what -x and the script name by pid. */

@@ -72,7 +72,7 @@ static int seize_all(struct supervisor *supervisor, pid_t pid, struct process **
     }
 }
 
-bool target_attach(struct supervisor *supervisor, pid_t pid, struct failure *failure)
+static bool attach(struct supervisor *supervisor, pid_t pid, bool was_lent, struct failure *failure)
 {
     struct process *process = NULL;
     if (thread_find(supervisor, pid))
@@ -90,7 +90,7 @@ bool target_attach(struct supervisor *supervisor, pid_t pid, struct failure *fai
                     "user",
                     pid, difference.message, supervisor->served.status.uids[0],
                     supervisor->served.status.pid);
-    if (!custody_admit(supervisor, pid, failure))
+    if (!was_lent && !custody_admit(supervisor, pid, failure))
         return false;
     int seized = seize_all(supervisor, pid, &process);
     if (process && seized == 0) {
@@ -103,6 +103,16 @@ bool target_attach(struct supervisor *supervisor, pid_t pid, struct failure *fai
     if (process)
         process->space->release_due = true;
     return task_explain_refusal(pid, failure);
+}
+
+bool target_attach(struct supervisor *supervisor, pid_t pid, struct failure *failure)
+{
+    return attach(supervisor, pid, false, failure);
+}
+
+bool target_attach_again(struct supervisor *supervisor, pid_t pid, struct failure *failure)
+{
+    return attach(supervisor, pid, true, failure);
 }
 
 bool targets_attach(struct supervisor *supervisor, struct failure *failure)
