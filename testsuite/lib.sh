@@ -23,6 +23,7 @@ status=0 stdout='' stderr='' started=''
 # does not, so draw in the check's own shell, and pass $RANDOM to a program as its seed.
 SEED=${SEED:-$((RANDOM << 15 | RANDOM))}
 RANDOM=$SEED
+echo "SEED=$SEED" >&2 # ptap-test shows this if the check hangs or ends early.
 
 is_ptap() { [[ /proc/$1/exe -ef $PTAP ]]; }
 is_no_ptap() { ! is_ptap "$1"; }

@@ -16,12 +16,21 @@ build_libserve() {
     echo 'int served(int x) { return x + 1; }' | cc -O2 -g -fPIC -shared -o libserve.so -x c -
 }
 
+# build_module NAME ARGUMENT...: compiles a script into NAME.so, or ends the check.
+build_module() {
+    local said
+    said=$("$PTAP" -p4 -m "$@" 2>&1) || {
+        fail "building the module $1" "$said"
+        exit 1
+    }
+}
+
 # start_target COMMAND...: returns once it has printed "ready" in target.out. Sets $target.
 start_target() {
     rm -f target.out
     start "${ordinary[@]}" "$@" >target.out
     target=$started
-    wait_until grep -q ready target.out
+    wait_until grep -q ready target.out || fail "$* gets ready" "$(<target.out)"
 }
 
 # stop_target WHAT: it must still be running, and must find nothing wrong with its own results.
@@ -43,14 +52,20 @@ await_target_or_note() {
     [[ $result == '0 ok' ]] || problems+="$1: $result"$'\n'
 }
 
-# start_tracer ARGUMENT...: returns once the probes are in place. Sets $tracer.
+# start_tracer ARGUMENT...: returns once the probes are in place. Sets $tracer. A run that never
+# gets that far is a failure, since the target would pass any test without it.
 start_tracer() {
     rm -f tracer.out
     start "${ordinary[@]}" "$PTAP" -E 'probe begin(-1) { println("armed") }' "$@" \
         >tracer.out 2>tracer.err
     tracer=$started
-    wait_until grep -q -e armed -e ERROR tracer.out tracer.err
+    wait_until is_armed_or_has_gone
+    grep -q armed tracer.out || fail 'ptap starts' "$*" "$(<tracer.err)"
 }
+is_armed_or_has_gone() { grep -q armed tracer.out || has_gone "$tracer"; }
+
+# await_line TEXT: the script prints it, or that is a failure.
+await_line() { wait_until grep -q -- "$1" tracer.out || fail "the script prints '$1'" "$(<tracer.err)"; }
 
 # start_tracer_to_kill ARGUMENT...: likewise, for kill_all_of_ptap. The front end may have begun to
 # exit by then, and LeakSanitizer leaves a report if a process is killed during its search.

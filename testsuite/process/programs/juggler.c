@@ -85,6 +85,7 @@ static void stop_and_kill_child(void)
 {
     int status;
     pid_t child = fork();
+    EXPECT(child >= 0); /* kill(-1, ...) would reach every process */
     if (child == 0)
         for (prctl(PR_SET_PDEATHSIG, SIGKILL);;)
             fetch(&(long){0});
