@@ -22,6 +22,7 @@ struct times {
 
 struct job {
     struct options *options;
+    const recipe *carried; /* if a module is being built again */
     struct translation *translation;
     struct program *program;
     struct text source;
@@ -131,7 +132,7 @@ static bool list(struct job *job)
 static bool elaborate(struct job *job)
 {
     job->program = translator_elaborate(job->translation);
-    if (!job->program)
+    if (!job->program || (job->carried && !rebuild_check_debuginfo(job->carried, job->translation)))
         return false;
     end_pass(job, PASS_ELABORATE, "analyzed script");
     if (job->options->last_pass == PASS_ELABORATE)
@@ -272,7 +273,7 @@ int passes_run_script(struct options *options)
 static int rebuild(const struct options *given, const recipe *fields)
 {
     struct options options;
-    struct job job = {.options = &options, .pass_start = times_now()};
+    struct job job = {.options = &options, .carried = fields, .pass_start = times_now()};
     int status = EXIT_FAILURE;
     if (rebuild_prepare(given, fields, &options) && make_ready(&job))
         status = runs(&options) ? run(&job) : EXIT_SUCCESS;

@@ -5,6 +5,7 @@
    are taken from it (cli/flags.c), and the tapsets that it names are read only to be compared. */
 #include "cli/rebuild.h"
 
+#include "binary/debuginfo.h"
 #include "cli/flags.h"
 #include "cli/message.h"
 #include "cli/user_scripts.h"
@@ -23,10 +24,12 @@
 #define SCRIPT_NAME "script-name" /* of the SCRIPT that follows */
 #define SCRIPT "script"
 #define ARGUMENT "argument"
-#define TAPSET_DIGEST "tapset-digest" /* of the TAPSET that follows: XXH3, 128 bits */
-#define TAPSET "tapset"               /* the path of one of the user's own */
-#define MAKE_FLAG "make-flag"         /* -B, for people to read: it can name commands */
-#define INCLUDES "includes"           /* the user's embedded C includes headers */
+#define TAPSET_DIGEST "tapset-digest"           /* of the TAPSET that follows: XXH3, 128 bits */
+#define TAPSET "tapset"                         /* the path of one of the user's own */
+#define DEBUGINFO_IDENTITY "debuginfo-identity" /* of the DEBUGINFO that follows */
+#define DEBUGINFO "debuginfo"                   /* the path of a probed file whose DWARF was read */
+#define MAKE_FLAG "make-flag"                   /* -B, for people to read: it can name commands */
+#define INCLUDES "includes"                     /* the user's embedded C includes headers */
 
 static const char *absolute(struct arena *arena, const char *path)
 {
@@ -52,6 +55,23 @@ static void describe_sources(recipe *fields, struct arena *arena, struct transla
         recipe_add(fields, arena, INCLUDES, "");
 }
 
+/* NULL for an object that is only a pattern. */
+static struct binary *binary_of(struct translation *translation, const struct ptap_object *object)
+{
+    return *object->identity ? process_find_module(translation, object->path, NULL) : NULL;
+}
+
+static void describe_debuginfo(recipe *fields, struct arena *arena, struct translation *translation)
+{
+    VECTOR_EACH (object, &translation->program.objects) {
+        struct binary *binary = binary_of(translation, object);
+        if (binary && binary_has_used_dwarf(binary)) {
+            recipe_add(fields, arena, DEBUGINFO_IDENTITY, object->identity);
+            recipe_add(fields, arena, DEBUGINFO, object->path);
+        }
+    }
+}
+
 recipe rebuild_describe(struct options *options, struct translation *translation)
 {
     struct arena *arena = &options->arena;
@@ -69,6 +89,7 @@ recipe rebuild_describe(struct options *options, struct translation *translation
         recipe_add(&fields, arena, MAKE_FLAG, *flag);
     VECTOR_EACH (argument, &options->arguments)
         recipe_add(&fields, arena, ARGUMENT, *argument);
+    describe_debuginfo(&fields, arena, translation);
     describe_sources(&fields, arena, translation);
     return fields;
 }
@@ -127,9 +148,9 @@ static bool is_named(const struct recipe_field *field, const char *name)
 static bool take_field(const struct options *given, const struct recipe_field *field,
                        const struct recipe_field *previous, struct options *build)
 {
-    static const char *const read_elsewhere[] = {VERSION,          FOLDER,      PROGRAM,
-                                                 PROGRAM_IDENTITY, SCRIPT_NAME, TAPSET_DIGEST,
-                                                 MAKE_FLAG,        INCLUDES};
+    static const char *const read_elsewhere[] = {
+        VERSION,       FOLDER,    PROGRAM,  PROGRAM_IDENTITY,   SCRIPT_NAME,
+        TAPSET_DIGEST, MAKE_FLAG, INCLUDES, DEBUGINFO_IDENTITY, DEBUGINFO};
     for (size_t i = 0; i < COUNT_OF(read_elsewhere); i++)
         if (is_named(field, read_elsewhere[i]))
             return true;
@@ -242,5 +263,29 @@ bool rebuild_prepare(const struct options *given, const recipe *fields, struct o
         message_warning("%s was built by another version of ptap, so its script is compiled again; "
                         "to keep the result, run: ptap -p4 -m NAME %s",
                         given->file, given->file);
+    return true;
+}
+
+/* The same build in another place counts, and so does another build of the same name. */
+static bool had_debuginfo(const recipe *fields, const struct ptap_object *object)
+{
+    VECTOR_EACH (field, fields)
+        if ((is_named(field, DEBUGINFO_IDENTITY) && strcmp(field->value, object->identity) == 0) ||
+            (is_named(field, DEBUGINFO) &&
+             strcmp(file_name(field->value), file_name(object->path)) == 0))
+            return true;
+    return false;
+}
+
+bool rebuild_check_debuginfo(const recipe *fields, struct translation *translation)
+{
+    struct failure failure;
+    VECTOR_EACH (object, &translation->program.objects) {
+        struct binary *binary =
+            had_debuginfo(fields, object) ? binary_of(translation, object) : NULL;
+        if (binary && !binary_dwarf(binary, &failure))
+            return refuse("the module was built with debuginfo that is missing here: %s",
+                          failure.message);
+    }
     return true;
 }

@@ -15,6 +15,10 @@ bool rebuild_is_due(const recipe *fields);
    False after reporting why not. Release `build->arena` in either case. */
 bool rebuild_prepare(const struct options *given, const recipe *fields, struct options *build);
 
+/* After pass 2 of such a build. Symbols alone might do for it, but would leave out inlined calls,
+   and turn @defined() false. False after reporting a file that has lost its debuginfo. */
+bool rebuild_check_debuginfo(const recipe *fields, struct translation *translation);
+
 /* Follows the errors of such a build, to say what the user can do. */
 void rebuild_advise(const struct options *given);
 
