@@ -176,10 +176,11 @@ void fuzz_frames(struct input *input)
     unwind(input);
 }
 
+/* The input is the runtime's module data, and the table that it points to. */
 void fuzz_go_table(struct input *input)
 {
     const struct image_section sections[] = {{".go.buildinfo", "", 1},
-                                             {".gopclntab", input->bytes, input->size}};
+                                             {".go.module", input->bytes, input->size}};
     image_write(PROGRAM, sections, COUNT_OF(sections));
     read_tables();
 }
