@@ -188,9 +188,13 @@ static size_t take_records(struct front *front, const char *bytes, size_t size)
         size_t length = ptap_record_length(record);
         if (length > size - done)
             break;
-        if (lines_take_record(&front->lines, record))
-            take_record(front, record->kind, (const char *)(record + 1), record->size);
-        lines_end_record(&front->lines, record);
+        if (lines_are_whole(&front->lines, record)) {
+            view_text(&front->view, (const char *)(record + 1), record->size);
+        } else {
+            if (lines_take_record(&front->lines, record))
+                take_record(front, record->kind, (const char *)(record + 1), record->size);
+            lines_end_record(&front->lines, record);
+        }
         done += length;
     }
     return done;

@@ -137,11 +137,6 @@ static void take_text(struct lines *lines, struct open_line *line, const char *b
 {
     if (!size)
         return;
-    bool is_at_start = !line->held.length && !line->is_broken && !line->is_shown;
-    if (is_at_start && bytes[size - 1] == '\n' && !lines->piece) {
-        pass(lines, line, bytes, size);
-        return;
-    }
     lines->is_binary = lines->is_binary || memchr(bytes, 0, size);
     if (lines->is_binary) {
         take_binary(lines, line, bytes, size);

@@ -31,8 +31,16 @@ struct lines {
     uint64_t lost_records, lost_bytes; /* dropped here, as the rest of a broken line */
 };
 
-/* Every record comes here first. True if the caller is to go on with it: it is no text, and no part
-   of a broken line. Then lines_end_record() follows, in either case. */
+/* The usual record: whole lines, with no line open. Its text can go straight to the view. */
+static inline bool lines_are_whole(const struct lines *lines, const struct ptap_record *record)
+{
+    return record->kind == PTAP_RECORD_TEXT && record->size &&
+           ((const char *)(record + 1))[record->size - 1] == '\n' && !lines->piece &&
+           !lines->line.held.length && !lines->line.is_broken && !lines->line.is_shown;
+}
+
+/* Every other record comes here first. True if the caller is to go on with it: it is no text, and
+   no part of a broken line. Then lines_end_record() follows, in either case. */
 bool lines_take_record(struct lines *lines, const struct ptap_record *record);
 void lines_end_record(struct lines *lines, const struct ptap_record *record);
 /* Adds to the output's line what the handler that is being read has printed so far. */

@@ -14,7 +14,8 @@ static struct ptap_record *record_at(struct ptap_context *context, uint32_t offs
     return (struct ptap_record *)(context->stage + offset);
 }
 
-static __attribute__((noinline)) void send_piece(struct ptap_context *context, bool is_last)
+static __attribute__((noinline)) void send_piece(struct ptap_context *context, uint32_t size,
+                                                 bool is_last)
 {
     static uint32_t runs;
     struct ptap_piece *piece = &context->piece;
@@ -22,7 +23,7 @@ static __attribute__((noinline)) void send_piece(struct ptap_context *context, b
         *piece = (struct ptap_piece){{PTAP_RECORD_PIECE, sizeof *piece - sizeof piece->header},
                                      .writer = context->host.id,
                                      .run = __atomic_add_fetch(&runs, 1, __ATOMIC_RELAXED)};
-    piece->size = ptap_padded(context->staged);
+    piece->size = size;
     piece->is_last = is_last;
     ptap_host_output(context, piece, sizeof *piece + piece->size);
     piece->before =
@@ -33,18 +34,18 @@ static __attribute__((noinline)) void send_piece(struct ptap_context *context, b
 void ptap_output_flush(struct ptap_context *context)
 {
     uint32_t size = ptap_padded(context->staged);
-    if (PTAP_UNLIKELY(context->piece.number))
-        send_piece(context, true);
-    else if (size)
-        ptap_host_output(context, context->stage, size);
     context->staged = 0;
     context->text_open = 0;
+    if (PTAP_UNLIKELY(context->piece.number))
+        send_piece(context, size, true);
+    else if (size)
+        ptap_host_output(context, context->stage, size);
 }
 
 /* An empty record stays, so that the handler's end sends a last piece even if it prints no more. */
 static void empty_full_stage(struct ptap_context *context)
 {
-    send_piece(context, false);
+    send_piece(context, ptap_padded(context->staged), false);
     context->staged = 0;
     ptap_output_commit(context, PTAP_RECORD_TEXT, 0);
 }
