@@ -1,6 +1,7 @@
 /* Passing records from the module's ring to the front end's. Nothing is lost here: while the second
    is full the first fills up, and the module waits or counts what it drops. */
 #include "runner/kernel/parts.h"
+#include "runtime/core/gaps.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -56,11 +57,16 @@ enum kernel_flow kernel_pass_records(struct kernel_run *run)
     ssize_t got =
         read(run->control, run->records + run->record_bytes, READ_SIZE - run->record_bytes);
     run->record_bytes += got > 0 ? got : 0;
+    /* The module drops records only from a full ring. */
+    if (run->record_bytes >= PTAP_OUTPUT_MAX / 4)
+        SHARED_SET(ring->is_relay_behind, true);
+    else if (got <= 0 && !run->record_bytes)
+        SHARED_SET(ring->is_relay_behind, false);
     size_t done = 0;
     bool is_blocked = false;
     while (!is_blocked && run->record_bytes - done >= sizeof(struct ptap_record)) {
         struct ptap_record *record = (struct ptap_record *)(run->records + done);
-        size_t length = sizeof *record + (((size_t)record->size + 7) & ~(size_t)7);
+        size_t length = ptap_record_length(record);
         if (length > run->record_bytes - done)
             break;
         is_blocked = !pass_record(run, record, length);
