@@ -95,7 +95,10 @@ static bool map_here(struct commons *commons, const struct module *module, struc
                     commons->size / MEBIBYTE);
     madvise(base, commons->size, MADV_DONTDUMP);
     memcpy((void *)module->base, module->image, module->size);
-    return mprotect((void *)module->base, module->code_size, PROT_READ | PROT_EXEC) == 0 ||
+    /* Under PR_SET_MDWE a mapping can be executable only from its start. */
+    return mmap((void *)module->base, module->code_size, PROT_READ | PROT_EXEC,
+                MAP_SHARED | MAP_FIXED, commons->descriptor,
+                (off_t)(module->base - commons->base)) != MAP_FAILED ||
            fail(failure, "this system does not let the module's code be made executable: %m");
 }
 
