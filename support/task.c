@@ -5,6 +5,7 @@
 #include "support/new_linux.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <linux/kcmp.h>
 #include <signal.h>
 #include <stdio.h>
@@ -284,6 +285,12 @@ int task_borrow_descriptor(pid_t pid, int descriptor)
     int borrowed = (int)syscall(SYS_pidfd_getfd, process, descriptor, 0);
     close(process);
     return borrowed;
+}
+
+/* The kernel looks at the permission first, and then finds no such descriptor. */
+bool task_lends_descriptors(pid_t pid)
+{
+    return task_borrow_descriptor(pid, -1) < 0 && errno == EBADF && is_live(pid);
 }
 
 uint64_t task_limit(pid_t pid, const char *label)

@@ -25,8 +25,9 @@ struct task_status {
     uint64_t caught_signals;
     uint64_t pending_signals; /* and not blocked */
     bool no_new_privileges;
-    unsigned seccomp_mode, seccomp_filters;
-    bool nested; /* it is in a pid namespace below ptap's */
+    unsigned seccomp_mode;
+    unsigned seccomp_filters; /* always 0 before Linux 5.9 */
+    bool nested;              /* it is in a pid namespace below ptap's */
     bool shadow_stack;
     bool kernel_thread;
     bool locks_memory;
@@ -75,6 +76,8 @@ bool task_shares_filters(pid_t task, unsigned count);
 bool task_shares_traffic_class(pid_t task);
 /* A copy of one of its descriptors, or -1. */
 int task_borrow_descriptor(pid_t pid, int descriptor);
+/* Whether that can be done: it takes Linux 5.6, and a first thread that has not ended. */
+bool task_lends_descriptors(pid_t pid);
 /* The soft limit on the line of /proc/PID/limits that has this label; UINT64_MAX if there is none.
  */
 uint64_t task_limit(pid_t pid, const char *label);

@@ -2,6 +2,7 @@
 #include "runner/supervisor/parts.h"
 #include "support/clock.h"
 
+#include <errno.h>
 #include <poll.h>
 #include <string.h>
 #include <sys/ptrace.h>
@@ -20,6 +21,10 @@ static void on_rest(struct supervisor *supervisor, struct thread *thread, bool b
 {
     const struct space *space = thread->process->space;
     restart_if_cut_short(thread);
+    if (restart_ask_thread(supervisor, thread))
+        by_job_control = thread->group_stopped;
+    if (!thread->stopped)
+        return;
     if (thread->astray)
         leave_no_more(thread);
     if (thread->leaving.overdue && is_in_handler(supervisor, thread)) {
@@ -52,7 +57,16 @@ static void on_rest(struct supervisor *supervisor, struct thread *thread, bool b
 static void on_syscall(struct supervisor *supervisor, struct thread *thread)
 {
     struct __ptrace_syscall_info info = {0};
-    ptrace(PTRACE_GET_SYSCALL_INFO, thread->tid, sizeof info, &info);
+    /* It has just been killed, and is neither entering a call nor leaving one. */
+    if (ptrace(PTRACE_GET_SYSCALL_INFO, thread->tid, sizeof info, &info) < 0 && errno == ESRCH) {
+        thread->stopped = false;
+        return;
+    }
+    if (info.op == PTRACE_SYSCALL_INFO_NONE && is_running(supervisor))
+        say_error(supervisor,
+                  "the kernel does not tell of thread %d's system calls, as "
+                  "PTRACE_GET_SYSCALL_INFO should",
+                  thread->tid);
     bool entering = info.op == PTRACE_SYSCALL_INFO_ENTRY;
     if (thread->leaving.active) {
         thread_resume(supervisor, thread, leave_on_syscall(supervisor, thread, entering));

@@ -3,10 +3,8 @@
 #include "runner/confinement/cgroups.h"
 #include "runner/supervisor/parts.h"
 #include "support/clock.h"
-#include "support/new_linux.h"
 
 #include <errno.h>
-#include <linux/rseq.h>
 #include <sys/ptrace.h>
 #include <sys/wait.h>
 
@@ -31,31 +29,13 @@ static uint64_t find_room_for_code(const struct space *space)
     return found;
 }
 
-/* The kernel aborts a restartable sequence when its thread goes on there after a stop. If it goes
-   on elsewhere, the sequence is forgotten. */
-static void abort_sequence(struct thread *thread)
-{
-    const struct space *space = thread->process->space;
-    const struct machine *machine = thread_machine(thread);
-    struct rseq_configuration area = {0};
-    struct rseq_cs sequence;
-    uint64_t current = 0;
-    ptrace(PTRACE_GET_RSEQ_CONFIGURATION, thread->tid, sizeof area, &area);
-    if (area.rseq_abi_pointer)
-        space_read(space, area.rseq_abi_pointer + offsetof(struct rseq, rseq_cs), &current,
-                   sizeof current);
-    if (current && space_read(space, current, &sequence, sizeof sequence) &&
-        machine_pc(machine) - sequence.start_ip < sequence.post_commit_offset)
-        machine_move(thread_change(thread), sequence.abort_ip, machine_sp(machine));
-}
-
 static bool begin(struct injection *injection)
 {
     struct thread *thread = injection->thread;
     if (!thread || injection->begun)
         return thread;
     const struct space *space = thread->process->space;
-    abort_sequence(thread);
+    sequence_abort(thread);
     struct machine machine = *thread_machine(thread);
     struct machine_frame frame;
     injection->mask = thread_mask(thread);

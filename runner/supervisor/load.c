@@ -3,100 +3,9 @@
 #include "runner/supervisor/parts.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/socket.h>
 #include <sys/syscall.h>
-#include <unistd.h>
-
-static long open_through_proc(struct injection *injection, const struct space *space)
-{
-    char path[64];
-    snprintf(path, sizeof path, "/proc/%d/fd/%d", getpid(),
-             injection->supervisor->commons->descriptor);
-    uint64_t scratch = inject_scratch(injection);
-    if (!scratch || !space_write(space, scratch, path, strlen(path) + 1))
-        return -EFAULT;
-    return INJECT(injection, SYS_openat, AT_FDCWD, scratch, O_RDWR | O_CLOEXEC);
-}
-
-static long receive_descriptor(struct injection *injection, const struct space *space, int channel)
-{
-    struct packet {
-        struct msghdr header;
-        struct iovec part;
-        uint64_t bytes;
-        union {
-            struct cmsghdr header;
-            char room[CMSG_SPACE(sizeof(int))];
-        } rights;
-    } packet, *there = (void *)inject_scratch(injection);
-    packet = (struct packet){.header = {.msg_iov = &there->part,
-                                        .msg_iovlen = 1,
-                                        .msg_control = &there->rights,
-                                        .msg_controllen = sizeof packet.rights},
-                             .part = {&there->bytes, sizeof packet.bytes}};
-    space_write(space, (uint64_t)there, &packet, sizeof packet);
-    long result =
-        INJECT(injection, SYS_recvmsg, channel, (uint64_t)there, MSG_DONTWAIT | MSG_CMSG_CLOEXEC);
-    if (result < 0)
-        return result;
-    int descriptor;
-    if (!space_read(space, (uint64_t)there, &packet, sizeof packet) ||
-        packet.rights.header.cmsg_type != SCM_RIGHTS)
-        return -EMFILE;
-    memcpy(&descriptor, CMSG_DATA(&packet.rights.header), sizeof descriptor);
-    return descriptor;
-}
-
-/* Which descriptor it is, is the target's word; and what ptap sends bears ptap's credentials. */
-static bool is_own_socket(int descriptor, pid_t pid)
-{
-    struct ucred peer = {0};
-    int domain = 0;
-    getsockopt(descriptor, SOL_SOCKET, SO_DOMAIN, &domain, &(socklen_t){sizeof domain});
-    getsockopt(descriptor, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer});
-    errno = ENOTSOCK;
-    return domain == AF_UNIX && peer.pid == pid;
-}
-
-/* The target makes a socket pair and the supervisor borrows one end, which works across users and
-   namespaces. */
-static long pass_through_socket(struct injection *injection, const struct space *space)
-{
-    int ends[2];
-    pid_t pid = injection->thread->process->pid;
-    uint64_t scratch = inject_scratch(injection);
-    long result = INJECT(injection, SYS_socketpair, AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0, scratch);
-    if (result < 0 || !space_read(space, scratch, ends, sizeof ends))
-        return result < 0 ? result : -EFAULT;
-    int borrowed = task_borrow_descriptor(pid, ends[0]);
-    struct message message = {.descriptor = injection->supervisor->commons->descriptor};
-    result =
-        borrowed >= 0 && is_own_socket(borrowed, pid) && channel_send(borrowed, &message, false)
-            ? receive_descriptor(injection, space, ends[1])
-            : -errno;
-    if (borrowed >= 0)
-        close(borrowed);
-    INJECT(injection, SYS_close, ends[0]);
-    INJECT(injection, SYS_close, ends[1]);
-    return result;
-}
-
-static long give_descriptor(struct injection *injection, const struct task_status *status)
-{
-    if (!injection->thread)
-        return -ESRCH;
-    const struct space *space = injection->thread->process->space;
-    pid_t tid = injection->thread->tid;
-    long descriptor = -EACCES;
-    if (!status->nested && status->uids[1] == geteuid() && task_shares_namespace(tid, "mnt"))
-        descriptor = open_through_proc(injection, space);
-    return descriptor >= 0 || !injection->thread ? descriptor
-                                                 : pass_through_socket(injection, space);
-}
 
 struct part {
     uint64_t start, end;
@@ -246,7 +155,9 @@ bool load_commons(struct injection *injection, struct failure *failure)
     if (injection->thread->was_lent &&
         load_is_commons(space_region_at(space, supervisor->commons->base)))
         unload_commons(injection);
-    long result = give_descriptor(injection, &status), descriptor = result;
+    if (!injection->thread)
+        return fail(failure, "it has exited");
+    long result = handover_give_commons(injection, &status, failure), descriptor = result;
     if (descriptor >= 0) {
         result = map_commons(injection, descriptor, status.locks_memory);
         if (result == -EAGAIN && !status.locks_memory && injection->thread &&
@@ -259,8 +170,8 @@ bool load_commons(struct injection *injection, struct failure *failure)
                              "with proc_mem.force_override=never, make that =ptrace, or use "
                              "--runtime=kernel");
     if (result < 0)
-        return fail(failure, "it could not %s the module: %s", descriptor < 0 ? "open" : "map",
-                    strerror((int)-result));
+        return descriptor >= 0 &&
+               fail(failure, "it could not map the module: %s", strerror((int)-result));
     space_write(space, supervisor->commons->cache, supervisor->prologue_bytes.bytes,
                 supervisor->prologue_bytes.length);
     space->loaded = true;

@@ -4,6 +4,7 @@ libptap_a_SOURCES += \
 	runner/supervisor/code_cache.c \
 	runner/supervisor/control.c \
 	runner/supervisor/events.c \
+	runner/supervisor/handover.c \
 	runner/supervisor/holding.c \
 	runner/supervisor/inject.c \
 	runner/supervisor/inject_x86_64.S \
@@ -30,8 +31,10 @@ libptap_a_SOURCES += \
 	runner/supervisor/seizing.c \
 	runner/supervisor/semaphores.c \
 	runner/supervisor/sharers.c \
+	runner/supervisor/sequences.c \
 	runner/supervisor/signals.c \
 	runner/supervisor/sleepers.c \
+	runner/supervisor/sockets.c \
 	runner/supervisor/state.h \
 	runner/supervisor/steps.c \
 	runner/supervisor/stragglers.c \

@@ -31,6 +31,7 @@ bool machine_write(pid_t thread, const struct machine *machine);
 bool machine_is_native(const struct machine *machine);
 uint64_t machine_pc(const struct machine *machine);
 uint64_t machine_sp(const struct machine *machine);
+uint64_t machine_thread_pointer(const struct machine *machine);
 void machine_move(struct machine *machine, uint64_t pc, uint64_t sp);
 /* `number` is DWARF's. */
 void machine_set_register(struct machine *machine, unsigned number, uint64_t value);

@@ -71,6 +71,11 @@ uint64_t machine_sp(const struct machine *machine)
     return machine->registers.rsp;
 }
 
+uint64_t machine_thread_pointer(const struct machine *machine)
+{
+    return machine->registers.fs_base;
+}
+
 void machine_move(struct machine *machine, uint64_t pc, uint64_t sp)
 {
     machine->registers.rip = pc;
@@ -251,7 +256,7 @@ void machine_export(const struct machine *machine, pid_t thread, bool vectors,
     for (unsigned number = 0; number < PTAP_REGISTERS; number++)
         ptap_host(context)->registers[number] = *at(machine, by_dwarf_number[number].offset);
     ptap_thread(context)->remote_flags = machine->registers.eflags;
-    ptap_thread(context)->remote_thread_pointer = machine->registers.fs_base;
+    ptap_thread(context)->remote_thread_pointer = machine_thread_pointer(machine);
     if (vectors)
         ptrace(PTRACE_GETFPREGS, thread, 0, ptap_thread(context)->vectors);
 }

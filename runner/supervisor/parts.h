@@ -158,10 +158,10 @@ enum signal_effect signal_effect(const struct thread *thread, int signal);
 
 /* restart.c: system calls that fail with EINTR when a tracer so much as looks. */
 
-/* getsockopt() on one of its descriptors. If that cannot be done, `value` stays as it is. */
-void thread_ask_socket(const struct thread *thread, int descriptor, int option, void *value,
-                       size_t size);
 void restart_if_cut_short(struct thread *thread);
+/* After that, at a stop where the thread can make system calls. Returns whether it has made any,
+   and so has stopped anew or died. */
+bool restart_ask_thread(struct supervisor *supervisor, struct thread *thread);
 void restart_on_syscall(struct thread *thread, bool entering);
 /* Interrupts the calls whose time is up. Returns the next deadline. */
 uint64_t restart_expire(struct supervisor *supervisor, uint64_t now);
@@ -337,6 +337,28 @@ long inject_call(struct injection *injection, long number,
 uint64_t inject_scratch(struct injection *injection);
 void inject_end(struct injection *injection);
 
+/* sequences.c */
+
+/* For a stopped thread that is about to run elsewhere. */
+void sequence_abort(struct thread *thread);
+
+/* handover.c */
+
+#define HANDOVER_SOCKET_TYPE (SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC)
+
+/* The target's descriptor for the commons; or less than 0, with the reason. */
+long handover_give_commons(struct injection *injection, const struct task_status *status,
+                           struct failure *failure);
+
+/* sockets.c: what is asked about a socket of a stopped thread. */
+
+/* getsockopt(), by the thread itself if there is an injection and no other way. False if it could
+   not be asked; `value` then stays as it is. */
+bool socket_ask(const struct thread *thread, struct injection *injection, int descriptor,
+                int option, void *value, size_t size);
+bool socket_is_local(const struct thread *thread, int descriptor);
+bool socket_is_stream(const struct thread *thread, int descriptor);
+
 /* load.c and seccomp.c: the commons in a target. */
 
 bool load_commons(struct injection *injection, struct failure *failure);
@@ -348,6 +370,7 @@ bool seccomp_allows(const struct thread *thread, struct failure *failure);
 bool seccomp_allows_others(const struct thread *thread, struct failure *failure);
 bool seccomp_allows_locking(const struct thread *thread, struct failure *failure);
 bool seccomp_allows_restarting(const struct thread *thread);
+bool seccomp_allows_asking(const struct thread *thread);
 bool seccomp_allows_resending(struct thread *thread);
 bool seccomp_check(const struct thread *thread, const struct task_status *status,
                    enum seccomp_purpose purpose, struct failure *failure);

@@ -11,7 +11,6 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/sysmacros.h>
-#include <sys/xattr.h>
 
 enum {
     MOST_BYTES = 0x7ffff000, /* that the kernel moves in one call */
@@ -65,8 +64,9 @@ static size_t find_pieces(const struct space *space, uint64_t vector, uint64_t c
 }
 
 /* The file of the first argument. Its mode is 0 if it has gone. */
-static struct stat file_of(struct thread *thread, char path[PATH_SIZE])
+static struct stat file_of(struct thread *thread)
 {
+    char path[PATH_SIZE];
     struct stat file;
     snprintf(path, PATH_SIZE, "/proc/%d/fd/%d", thread->tid, (int)argument(thread, 0));
     return stat(path, &file) == 0 ? file : (struct stat){0};
@@ -92,7 +92,7 @@ static bool is_terminal(dev_t device)
 static bool writes_stream(struct thread *thread, const struct call *call)
 {
     uint64_t hasty = call->number == SYS_pwritev2 ? RWF_NOWAIT : HASTY;
-    struct stat file = file_of(thread, (char[PATH_SIZE]){0});
+    struct stat file = file_of(thread);
     /* Into a pipe, sendfile moves no more than there is room for. */
     return !(argument(thread, call->flags) & hasty) &&
            (S_ISSOCK(file.st_mode) || (S_ISFIFO(file.st_mode) && call->number != SYS_sendfile) ||
@@ -103,15 +103,12 @@ static bool writes_stream(struct thread *thread, const struct call *call)
 /* The kernel has written over the size of the room for control data, so more could not be taken. */
 static bool receives_all(struct thread *thread, const struct call *call)
 {
-    char path[PATH_SIZE], protocol[32] = "";
     struct msghdr message = {0};
-    if ((argument(thread, call->flags) & (HASTY | MSG_WAITALL)) != MSG_WAITALL ||
-        !S_ISSOCK(file_of(thread, path).st_mode))
+    if ((argument(thread, call->flags) & (HASTY | MSG_WAITALL)) != MSG_WAITALL)
         return false;
     if (call->shape == SHAPE_MESSAGE)
         read_argument(thread, call->data, 0, &message, sizeof message);
-    getxattr(path, "system.sockprotoname", protocol, sizeof protocol - 1);
-    return !message.msg_control && (strstr(protocol, "TCP") || strstr(protocol, "STREAM")) &&
+    return !message.msg_control && socket_is_stream(thread, (int)argument(thread, 0)) &&
            is_blocking(thread);
 }
 
@@ -119,7 +116,7 @@ static bool receives_all(struct thread *thread, const struct call *call)
 static bool reads_generator(struct thread *thread, const struct call *call)
 {
     (void)call;
-    struct stat file = file_of(thread, (char[PATH_SIZE]){0});
+    struct stat file = file_of(thread);
     return S_ISCHR(file.st_mode) &&
            (file.st_rdev == makedev(1, 5) || file.st_rdev == makedev(1, 8) ||
             file.st_rdev == makedev(1, 9));
@@ -242,6 +239,13 @@ static void add_to_argument(struct machine *machine, int index, uint64_t amount)
         machine_set_call_argument(machine, index, machine_call_argument(machine, index) + amount);
 }
 
+/* recvmmsg keeps the interruption as an error for the socket's next call. Asking takes it away. */
+void remainder_clear_error(struct thread *thread, struct injection *injection)
+{
+    if (machine_call_number(thread_machine(thread)) == SYS_recvmmsg)
+        socket_ask(thread, injection, (int)argument(thread, 0), SO_ERROR, &(int){0}, sizeof(int));
+}
+
 size_t remainder_prepare(struct thread *thread, uint64_t code, struct machine *machine,
                          struct remainder *remainder)
 {
@@ -250,9 +254,7 @@ size_t remainder_prepare(struct thread *thread, uint64_t code, struct machine *m
     size_t count = call ? find_rest(thread, call, remainder) : 0;
     if (!count)
         return 0;
-    /* It keeps the interruption as an error for the socket's next call. Asking takes that away. */
-    if (call->number == SYS_recvmmsg)
-        thread_ask_socket(thread, (int)argument(thread, 0), SO_ERROR, &(int){0}, sizeof(int));
+    remainder_clear_error(thread, NULL);
     size_t size = has_pieces(call)
                       ? offsetof(struct remainder, pieces) + count * sizeof *remainder->pieces
                       : sizeof remainder->frame;

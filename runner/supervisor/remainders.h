@@ -25,5 +25,7 @@ bool remainder_is_due(struct thread *thread);
    pointer. Returns how many bytes of that are needed, or 0 if nothing is left. */
 size_t remainder_prepare(struct thread *thread, uint64_t code, struct machine *machine,
                          struct remainder *remainder);
+/* Takes away what the interruption has left on the call's socket. `injection` may be NULL. */
+void remainder_clear_error(struct thread *thread, struct injection *injection);
 
 #endif

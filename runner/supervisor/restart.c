@@ -4,7 +4,7 @@
    again unless a handler runs. The kernel starts their time limit afresh, so the supervisor ends a
    call itself when its time is up, and shortens the limit of one that it leaves behind. */
 #include "binary/dynamic.h"
-#include "runner/supervisor/parts.h"
+#include "runner/supervisor/remainders.h"
 #include "support/clock.h"
 #include "support/new_linux.h"
 
@@ -110,29 +110,18 @@ static bool read_uring_limit(const struct space *space, const struct machine *ma
            read_timespec(space, arguments.ts, nanoseconds);
 }
 
-void thread_ask_socket(const struct thread *thread, int descriptor, int option, void *value,
-                       size_t size)
-{
-    /* Borrowing a socket moves it to the borrower's traffic class. */
-    int borrowed = task_shares_traffic_class(thread->tid)
-                       ? task_borrow_descriptor(thread->process->pid, descriptor)
-                       : -1;
-    if (borrowed < 0)
-        return;
-    getsockopt(borrowed, SOL_SOCKET, option, value, &(socklen_t){size});
-    close(borrowed);
-}
-
-static bool read_socket_limit(const struct thread *thread, int descriptor, int option,
-                              uint64_t *nanoseconds)
+static bool read_socket_limit(struct thread *thread, struct injection *injection, int descriptor,
+                              int option, uint64_t *nanoseconds)
 {
     struct timeval limit = {0};
-    thread_ask_socket(thread, descriptor, option, &limit, sizeof limit);
+    if (!socket_ask(thread, injection, descriptor, option, &limit, sizeof limit) && !injection)
+        thread->restart.needs_asking = thread->stop_again = true;
     *nanoseconds = MILLISECONDS(limit.tv_sec * 1000) + limit.tv_usec * 1000;
     return *nanoseconds && limit.tv_sec < INT32_MAX;
 }
 
-static bool read_limit(struct thread *thread, const struct call *call, uint64_t *nanoseconds)
+static bool read_limit(struct thread *thread, struct injection *injection, const struct call *call,
+                       uint64_t *nanoseconds)
 {
     const struct space *space = thread->process->space;
     uint64_t argument = machine_call_argument(thread_machine(thread), call->argument);
@@ -146,12 +135,12 @@ static bool read_limit(struct thread *thread, const struct call *call, uint64_t 
         return read_uring_limit(space, thread_machine(thread), argument, nanoseconds);
     case LIMIT_RECEIVE:
     case LIMIT_SEND:
-        return read_socket_limit(thread, (int)argument,
+        return read_socket_limit(thread, injection, (int)argument,
                                  call->limit == LIMIT_SEND ? SO_SNDTIMEO : SO_RCVTIMEO,
                                  nanoseconds);
     case LIMIT_SPLICE:
-        return read_socket_limit(thread, (int)argument, SO_RCVTIMEO, nanoseconds) ||
-               read_socket_limit(thread,
+        return read_socket_limit(thread, injection, (int)argument, SO_RCVTIMEO, nanoseconds) ||
+               read_socket_limit(thread, injection,
                                  (int)machine_call_argument(thread_machine(thread),
                                                             call->number == SYS_splice ? 2 : 0),
                                  SO_SNDTIMEO, nanoseconds);
@@ -162,13 +151,22 @@ static bool read_limit(struct thread *thread, const struct call *call, uint64_t 
 
 /* A wait that seems to be over already has ended by itself. With a count it is still this call;
    otherwise this is the next. */
-static uint64_t deadline_of(struct thread *thread, const struct call *call)
+static void set_deadline(struct thread *thread, struct injection *injection,
+                         const struct call *call)
 {
+    struct restart *restart = &thread->restart;
     uint64_t limit, now = clock_nanoseconds();
-    if (!read_limit(thread, call, &limit))
-        return 0;
-    uint64_t start = sleepers_start_of_wait(thread);
-    return (start && (thread->transfer.unfinished || start + limit > now) ? start : now) + limit;
+    bool was_unasked = restart->needs_asking && restart->call == call->number;
+    *restart = (struct restart){
+        .call = call->number, .entered = restart->entered, .start = restart->start};
+    bool has_limit = read_limit(thread, injection, call, &limit);
+    if (!was_unasked && (has_limit || restart->needs_asking))
+        restart->start = sleepers_start_of_wait(thread);
+    restart->entered = 0;
+    uint64_t start = restart->start;
+    if (has_limit)
+        restart->deadline =
+            (start && (thread->transfer.unfinished || start + limit > now) ? start : now) + limit;
 }
 
 /* The rest of a call is given the whole limit again. A socket's may hold for each part anyway. */
@@ -181,7 +179,7 @@ static void limit_transfer(struct thread *thread)
         return;
     }
     if (!restart->deadline)
-        *restart = (struct restart){.deadline = deadline_of(thread, call), .call = call->number};
+        set_deadline(thread, NULL, call);
     if (restart->deadline && clock_nanoseconds() >= restart->deadline) {
         restart->deadline = 0;
         thread->transfer.is_over = true;
@@ -191,11 +189,9 @@ static void limit_transfer(struct thread *thread)
 
 static long result_of_timeout(struct thread *thread, const struct call *call)
 {
-    int domain = 0;
-    if (call->number == SYS_connect)
-        thread_ask_socket(thread, (int)machine_call_argument(thread_machine(thread), 0), SO_DOMAIN,
-                          &domain, sizeof domain);
-    return domain == AF_UNIX ? -EAGAIN : call->timed_out;
+    int descriptor = (int)machine_call_argument(thread_machine(thread), 0);
+    return call->number == SYS_connect && socket_is_local(thread, descriptor) ? -EAGAIN
+                                                                              : call->timed_out;
 }
 
 void restart_if_cut_short(struct thread *thread)
@@ -222,7 +218,23 @@ void restart_if_cut_short(struct thread *thread)
     }
     machine_set_call_result(thread_change(thread), MACHINE_RESTART_UNLESS_HANDLED);
     if (!restart->deadline)
-        *restart = (struct restart){.deadline = deadline_of(thread, call), .call = call->number};
+        set_deadline(thread, NULL, call);
+}
+
+bool restart_ask_thread(struct supervisor *supervisor, struct thread *thread)
+{
+    struct injection injection = {.supervisor = supervisor, .thread = thread};
+    const struct call *call = cut_short_call(thread_machine(thread));
+    if (thread->leaving.active)
+        return false;
+    if (call && thread->restart.needs_asking && !thread->process->space->release_due)
+        set_deadline(thread, &injection, call);
+    thread->restart.needs_asking = false;
+    if (thread->transfer.unfinished)
+        remainder_clear_error(thread, &injection);
+    bool has_run = injection.begun;
+    inject_end(&injection);
+    return has_run;
 }
 
 /* A handler ends the call, and may never return to it. */

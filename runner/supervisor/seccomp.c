@@ -62,6 +62,17 @@ static const struct call {
       {
           CALL(restart_syscall, 0),
 },
+  connecting_calls[] =
+      {
+          CALL(socket, AF_UNIX, HANDOVER_SOCKET_TYPE),
+          CALL(connect, 0),
+},
+  asking_calls[] =
+      {
+          CALL(getsockopt, 0, SOL_SOCKET, SO_RCVTIMEO),
+          CALL(getsockopt, 0, SOL_SOCKET, SO_SNDTIMEO),
+          CALL(getsockopt, 0, SOL_SOCKET, SO_ERROR),
+},
   resending_calls[] = {
       CALL(getpid, 0),
       CALL(gettid, 0),
@@ -77,6 +88,8 @@ static const struct purpose {
     [SECCOMP_LOCKING] = {locking_calls, COUNT_OF(locking_calls), false},
     [SECCOMP_RESTARTING] = {restarting_calls, COUNT_OF(restarting_calls), false},
     [SECCOMP_RESENDING] = {resending_calls, COUNT_OF(resending_calls), true},
+    [SECCOMP_CONNECTING] = {connecting_calls, COUNT_OF(connecting_calls), true},
+    [SECCOMP_ASKING] = {asking_calls, COUNT_OF(asking_calls), true},
 };
 
 static struct sock_filter filter[BPF_MAXINSNS];
@@ -180,11 +193,23 @@ static bool check_filter(size_t count, enum seccomp_purpose which, struct failur
     return true;
 }
 
+/* Whether each was seen on its way in, or is one of ptap's own, under which ptap has come this far.
+   Before Linux 5.9, /proc does not count them, and only the process's history can tell. */
+static bool has_known_filters(const struct thread *thread, const struct task_status *status)
+{
+    const struct filtering *filtering = &thread->process->filtering;
+    struct task_status own;
+    if (!status->seccomp_filters)
+        return filtering->is_accounted_for;
+    return task_read_status(getpid(), &own, NULL) && (own.seccomp_mode || filtering->seen) &&
+           status->seccomp_filters - own.seccomp_filters <= filtering->seen &&
+           task_shares_filters(thread->tid, own.seccomp_filters);
+}
+
 bool seccomp_check(const struct thread *thread, const struct task_status *status,
                    enum seccomp_purpose purpose, struct failure *failure)
 {
     const struct filtering *filtering = &thread->process->filtering;
-    struct task_status own;
     if (status->seccomp_mode == SECCOMP_MODE_DISABLED)
         return true;
     if (status->seccomp_mode == SECCOMP_MODE_STRICT)
@@ -197,10 +222,7 @@ bool seccomp_check(const struct thread *thread, const struct task_status *status
         return true;
     if (filtering->forbids[purpose])
         return fail(failure, "its seccomp filter would stop it at a call that ptap needs to make");
-    /* Where both have the same filters, ptap has come this far under them. */
-    if (task_read_status(getpid(), &own, NULL) && (own.seccomp_mode || filtering->seen) &&
-        status->seccomp_filters - own.seccomp_filters <= filtering->seen &&
-        task_shares_filters(thread->tid, own.seccomp_filters))
+    if (has_known_filters(thread, status))
         return true;
     return fail(failure, "it has a seccomp filter that might kill it, and reading the filter to "
                          "find out takes CAP_SYS_ADMIN");
@@ -239,6 +261,11 @@ bool seccomp_allows_restarting(const struct thread *thread)
     return !thread->filtered || allows(thread, SECCOMP_RESTARTING, NULL);
 }
 
+bool seccomp_allows_asking(const struct thread *thread)
+{
+    return allows(thread, SECCOMP_ASKING, NULL);
+}
+
 /* This is asked for many a signal, so the answer is kept. */
 bool seccomp_allows_resending(struct thread *thread)
 {
@@ -262,6 +289,7 @@ bool seccomp_allows_new(struct thread *thread, uint64_t address, struct failure 
     for (enum seccomp_purpose purpose = 0; purpose < SECCOMP_PURPOSES; purpose++)
         filtering->forbids[purpose] |= !check_filter(program.len, purpose, NULL);
     filtering->seen++;
+    filtering->is_accounted_for |= !filtering->any;
     filtering->any = true;
     /* It may go to all of them. */
     VECTOR_EACH (other, &space->threads)

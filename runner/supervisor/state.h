@@ -64,13 +64,16 @@ enum seccomp_purpose {
     SECCOMP_TRACING,
     SECCOMP_LOCKING, /* keeping the commons out of locked memory */
     SECCOMP_RESTARTING,
-    SECCOMP_RESENDING, /* a held signal, by the thread itself */
+    SECCOMP_RESENDING,  /* a held signal, by the thread itself */
+    SECCOMP_CONNECTING, /* see handover.c */
+    SECCOMP_ASKING,     /* see sockets.c */
     SECCOMP_PURPOSES
 };
 
 /* A process's seccomp filters, as far as they were seen on their way in. */
 struct filtering {
-    bool any; /* seen or not */
+    bool any;              /* seen or not */
+    bool is_accounted_for; /* any that was not seen is inherited from ptap */
     unsigned seen;
     bool forbids[SECCOMP_PURPOSES];
 };
@@ -110,7 +113,9 @@ struct leaving {
 struct restart {
     uint64_t deadline; /* or 0 */
     long call;
-    uint64_t entered; /* when it entered the call that it is in, if that was seen; or 0 */
+    uint64_t entered;  /* when it entered the call that it is in, if that was seen; or 0 */
+    bool needs_asking; /* only the thread can tell its socket's limit: see sockets.c */
+    uint64_t start;    /* of the wait, if that is known */
 };
 
 /* Where a thread was asleep before a pause: since when, and its context switches so far. */

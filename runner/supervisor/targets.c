@@ -125,6 +125,8 @@ bool targets_attach(struct supervisor *supervisor, struct failure *failure)
             return false;
         struct space *space = VECTOR_LAST(&supervisor->spaces);
         if (supervisor->options->command) {
+            struct filtering *filtering = &space->threads.items[0]->process->filtering;
+            filtering->is_accounted_for = filtering->any;
             space->launching = true;
             space->attached = space->update_due = false;
         }
