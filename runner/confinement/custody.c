@@ -158,10 +158,13 @@ static void seal_now(struct supervisor *supervisor)
     supervisor->custody->is_sealed = true;
 }
 
-/* Whether a target that confines itself would have a way out, unless that is noticed. */
+/* Whether a target that confines itself would have a way out, unless that is noticed: by a
+   command, by the helper, or by another process for which the helper runs handlers. */
 static bool is_exposed(const struct supervisor *supervisor)
 {
-    return runs_commands(supervisor) || !supervisor->custody->is_sealed;
+    uint32_t kinds = supervisor->module->site_kinds;
+    return runs_commands(supervisor) || !supervisor->custody->is_sealed ||
+           kinds & ~(MODULE_OWN_KINDS | MODULE_CODE_KINDS | MODULE_TRACE_KINDS);
 }
 
 static bool may_have_commons(const struct supervisor *supervisor, const struct space *space)
@@ -169,6 +172,12 @@ static bool may_have_commons(const struct supervisor *supervisor, const struct s
     return !space->release_due && !space->released && !space->launching &&
            (space->loaded ||
             space_matters(supervisor, space) & (MODULE_CODE_KINDS | MODULE_TRACE_KINDS));
+}
+
+bool custody_shields(const struct supervisor *supervisor, const struct space *space)
+{
+    return supervisor->custody->is_narrowed && !space->loaded &&
+           !may_have_commons(supervisor, space);
 }
 
 static bool review(struct supervisor *supervisor, pid_t pid, pid_t task, bool is_stopped)
@@ -223,6 +232,9 @@ bool custody_on_call(struct supervisor *supervisor, struct thread *thread)
         return false;
     if (number == CALL_LANDLOCK_RESTRICT_SELF)
         return narrow(supervisor, process->pid, "Landlock rules");
+    /* Before Linux 5.9, /proc does not show a second filter. */
+    if (process->filtering.seen)
+        return narrow(supervisor, process->pid, "a seccomp filter of its own");
     return is_exposed(supervisor) && review(supervisor, process->pid, thread->tid, true);
 }
 

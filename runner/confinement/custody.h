@@ -13,6 +13,9 @@ bool custody_distrusts(const struct supervisor *supervisor);
 bool custody_wants_seal(const struct supervisor *supervisor);
 /* Whether the targets could read about any task in ptap's /proc. */
 bool custody_shows_all_tasks(const struct supervisor *supervisor);
+/* Whether the space must be kept from the helper's changes: it has no commons, and another process
+   that has may be more confined. */
+bool custody_shields(const struct supervisor *supervisor, const struct space *space);
 
 /* Whether a process that is about to be attached to may share memory with those that have been. It
    may wait for the helper. */

@@ -9,6 +9,7 @@
 #include <grp.h>
 #include <limits.h>
 #include <linux/capability.h>
+#include <linux/keyctl.h>
 #include <linux/nsfs.h>
 #include <sched.h>
 #include <stdio.h>
@@ -180,6 +181,8 @@ static bool enter(const struct credentials *credentials, unsigned namespaces, ui
                     "process needs CAP_SETUID and CAP_SETGID as well as CAP_SYS_PTRACE",
                     model->pid);
     prctl(PR_SET_DUMPABLE, 0);
+    /* Whoever has a session keyring may use its keys, whatever the user. */
+    syscall(SYS_keyctl, KEYCTL_JOIN_SESSION_KEYRING, NULL);
     *is_inside = take_place(credentials, namespaces, failure);
     for (int bit = 0; bit < CAPABILITY_BITS; bit++)
         if (!(model->bounding >> bit & 1))

@@ -8,7 +8,7 @@
 enum {
     HARD_COLUMN = 47, /* of /proc/PID/limits, which has a heading and then each in order */
     HELPER_DESCRIPTORS = 16,
-    HELPER_GROWTH = 128 * 1024 * 1024,
+    HELPER_GROWTH = 256 * 1024 * 1024,
     HELPER_ADDRESSES = 512 * 1024 * 1024, /* malloc() sets many aside for each thread */
     STATM_SIZE = 0,
     STATM_DATA = 5,

@@ -10,12 +10,25 @@
 #include <unistd.h>
 
 static const int free_calls[] = {
-    SCMP_SYS(recvmsg),        SCMP_SYS(sendmsg),     SCMP_SYS(pread64),
-    SCMP_SYS(pwrite64),       SCMP_SYS(close),       SCMP_SYS(poll),
-    SCMP_SYS(sched_yield),    SCMP_SYS(getcpu),      SCMP_SYS(getpid),
-    SCMP_SYS(gettid),         SCMP_SYS(brk),         SCMP_SYS(munmap),
-    SCMP_SYS(rt_sigprocmask), SCMP_SYS(sigaltstack), SCMP_SYS(rt_sigreturn),
-    SCMP_SYS(exit),           SCMP_SYS(exit_group),  SCMP_SYS(restart_syscall),
+    SCMP_SYS(recvmsg),
+    SCMP_SYS(sendmsg),
+    SCMP_SYS(pread64),
+    SCMP_SYS(pwrite64),
+    SCMP_SYS(write),
+    SCMP_SYS(close),
+    SCMP_SYS(poll),
+    SCMP_SYS(sched_yield),
+    SCMP_SYS(getcpu),
+    SCMP_SYS(getpid),
+    SCMP_SYS(gettid),
+    SCMP_SYS(brk),
+    SCMP_SYS(munmap),
+    SCMP_SYS(rt_sigprocmask),
+    SCMP_SYS(sigaltstack),
+    SCMP_SYS(rt_sigreturn),
+    SCMP_SYS(exit),
+    SCMP_SYS(exit_group),
+    SCMP_SYS(restart_syscall),
 };
 
 static int add_rules(scmp_filter_ctx filter)

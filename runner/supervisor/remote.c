@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
@@ -128,6 +129,19 @@ void helper_ask_for(struct supervisor *supervisor, const struct message *request
         events_wait(supervisor, clock_nanoseconds() + MILLISECONDS(100));
 }
 
+static void take_registers(struct supervisor *supervisor, struct thread *thread)
+{
+    struct machine changed = *thread_machine(thread);
+    machine_import(&changed, commons_context(supervisor->commons, thread->slot));
+    if (!custody_shields(supervisor, thread->process->space))
+        *thread_change(thread) = changed;
+    else if (memcmp(&changed.registers, &thread->machine.registers, sizeof changed.registers) != 0)
+        say_warning(supervisor,
+                    "a handler may not change the registers of process %d: a more confined process "
+                    "shares the script's memory",
+                    thread->process->pid);
+}
+
 static void on_job_done(struct supervisor *supervisor, struct thread *thread)
 {
     if (--thread->jobs)
@@ -135,7 +149,7 @@ static void on_job_done(struct supervisor *supervisor, struct thread *thread)
     struct ptap_thread *shared = shared_thread(supervisor, thread);
     /* After an exec the registers would go to a new program, which may be privileged. */
     if (thread->stopped && !thread->exec_due && shared->syscall_number >= 0)
-        machine_import(thread_change(thread), commons_context(supervisor->commons, thread->slot));
+        take_registers(supervisor, thread);
     shared->place = PTAP_PLACE_TARGET;
     shared->syscall_number = -1;
     if (SHARED_GET(supervisor->commons->host->arm_wanted)) {
@@ -223,13 +237,25 @@ void helper_on_readable(struct supervisor *supervisor, int channel)
     message_release(&message);
 }
 
+/* After an exec the file would be that of the new program, which may be privileged. */
+static int open_memory_to_read(const struct thread *thread)
+{
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%d/mem", thread->tid);
+    return thread->stopped && !thread->exec_due ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+}
+
 static void submit(struct supervisor *supervisor, struct thread *thread, enum message_kind kind,
                    struct text body)
 {
-    struct message message = {kind, thread->slot, thread->process->space->memory, body};
+    const struct space *space = thread->process->space;
+    bool is_shielded = custody_shields(supervisor, space);
+    struct message message = {kind, thread->slot,
+                              is_shielded ? open_memory_to_read(thread) : space->memory, body};
     int channel = kind == MESSAGE_FINISH ? supervisor->helper_finishing : supervisor->helper_events;
     thread->jobs += send_to_helper(supervisor, channel, &message);
-    text_release(&body);
+    message.descriptor = is_shielded ? message.descriptor : -1;
+    message_release(&message);
 }
 
 static void prepare_context(struct supervisor *supervisor, struct thread *thread, bool is_syscall)

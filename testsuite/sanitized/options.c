@@ -1,9 +1,13 @@
 /* Linked into every program of the sanitized build. A report goes to a file of its own in REPORTS,
    so it is seen whichever process makes it, and whatever a test does with that process's stderr and
    environment. */
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <sanitizer/asan_interface.h>
 #include <sanitizer/lsan_interface.h>
+#include <seccomp.h>
+#include <stdint.h>
+#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -35,4 +39,16 @@ int __lsan_is_turned_off(void)
     ssize_t size = read(descriptor, status, sizeof status - 1);
     close(descriptor);
     return size <= 0 || !strstr(status, "TracerPid:\t0\n");
+}
+
+/* Under its filter the helper can open no file, and a sanitizer that cannot open its own ends the
+   process. So the file is opened first, and may stay empty. */
+int seccomp_load(scmp_filter_ctx ctx)
+{
+    int (*load)(scmp_filter_ctx) = dlsym(RTLD_NEXT, "seccomp_load");
+    char path[sizeof REPORTS + 32];
+    snprintf(path, sizeof path, REPORTS "/sealed.%d", getpid());
+    int report = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+    __sanitizer_set_report_fd((void *)(intptr_t)(report < 0 ? STDERR_FILENO : report));
+    return load(ctx);
 }
