@@ -50,7 +50,7 @@ int64_t read_signed(struct byte_reader *reader)
     return read_groups(reader, true);
 }
 
-static uint64_t read_encoded(struct byte_reader *reader, uint8_t encoding)
+uint64_t read_encoded(struct byte_reader *reader, uint8_t encoding)
 {
     switch (encoding & 0x0f) {
     case DW_EH_PE_uleb128:
@@ -106,7 +106,7 @@ static bool read_augmentation(const Dwarf_CIE *entry, struct frame_common *commo
         else if (*letter == 'R')
             common->address_encoding = read_fixed(&reader, 1);
         else if (*letter == 'L')
-            read_fixed(&reader, 1);
+            common->handlers_encoding = read_fixed(&reader, 1);
         else if (*letter == 'P')
             read_encoded(&reader, read_fixed(&reader, 1));
         else
@@ -123,6 +123,7 @@ static const struct frame_common *common_at(struct frame_section *section, Dwarf
     if (*known || next_entry(section, offset, &next, &entry) != 0 || !dwarf_cfi_cie_p(&entry))
         return *known;
     struct frame_common *common = ARENA_NEW(&section->binary->arena, struct frame_common);
+    common->handlers_encoding = DW_EH_PE_omit;
     common->code_factor = entry.cie.code_alignment_factor;
     common->data_factor = entry.cie.data_alignment_factor;
     common->return_register = entry.cie.return_address_register;
@@ -134,6 +135,20 @@ static const struct frame_common *common_at(struct frame_section *section, Dwarf
     return *known;
 }
 
+static uint64_t read_handlers(struct byte_reader *reader, const struct frame_common *common)
+{
+    uint64_t size = common->has_augmentation ? read_unsigned(reader) : 0;
+    const uint8_t *data = read_block(reader, size);
+    if (!data || common->handlers_encoding == DW_EH_PE_omit)
+        return 0;
+    struct byte_reader pointer = {data, data + size, false};
+    struct frame_common encoding = {.address_encoding = common->handlers_encoding,
+                                    .section_shift = common->section_shift};
+    uint64_t address = read_frame_address(&pointer, &encoding);
+    /* A null pointer is not relative to anything. */
+    return pointer.failed || address == (uintptr_t)data + common->section_shift ? 0 : address;
+}
+
 static void add_entry(struct frame_section *section, const Dwarf_FDE *entry)
 {
     const struct frame_common *common = common_at(section, entry->CIE_pointer);
@@ -142,11 +157,11 @@ static void add_entry(struct frame_section *section, const Dwarf_FDE *entry)
     struct byte_reader reader = {entry->start, entry->end, false};
     uint64_t start = read_frame_address(&reader, common);
     uint64_t end = start + read_encoded(&reader, common->address_encoding);
-    if (common->has_augmentation)
-        read_block(&reader, read_unsigned(&reader));
+    uint64_t handlers = read_handlers(&reader, common);
     if (!reader.failed && start < end && binary_is_code(section->binary, start) &&
         binary_is_code(section->binary, end - 1))
-        VECTOR_PUSH(&section->binary->frames, {start, end, common, reader.at, reader.end});
+        VECTOR_PUSH(&section->binary->frames,
+                    {start, end, common, reader.at, reader.end, handlers});
 }
 
 static void add_section(struct frame_section *section)

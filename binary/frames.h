@@ -24,9 +24,12 @@ struct frame_common {
     const uint8_t *program, *program_end;
     uint64_t section_shift; /* what turns a pointer into the section into an address */
     uint8_t address_encoding;
+    uint8_t handlers_encoding; /* of an entry's pointer to its table of landing pads, or 0xff */
     bool has_augmentation, is_signal_frame;
 };
 
+/* A value in one of the DW_EH_PE formats, whatever it is relative to. */
+uint64_t read_encoded(struct byte_reader *reader, uint8_t encoding);
 uint64_t read_frame_address(struct byte_reader *reader, const struct frame_common *common);
 
 /* Fills `binary->frames`, sorted and without overlaps. */

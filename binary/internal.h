@@ -21,6 +21,7 @@ struct frame_entry {
     uint64_t start, end;
     const struct frame_common *common;
     const uint8_t *program, *program_end;
+    uint64_t handlers; /* its language-specific data area, or 0 */
 };
 
 struct unit_range {

@@ -7,6 +7,12 @@
 #define ADD_BYTES(text, ...)                                                                       \
     text_add_bytes(text, (const uint8_t[]){__VA_ARGS__}, sizeof((const uint8_t[]){__VA_ARGS__}))
 
+enum {
+    TRAP = 0xcc,
+    JUMP = 0xe9,
+    HOP = 0xeb,
+};
+
 /* Offsets within a call of the trampoline. */
 enum {
     HOOK_CALL_CALL = 5,

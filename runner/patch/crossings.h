@@ -1,4 +1,4 @@
-/* Direct jumps and calls into a stretch of code, found without decoding the whole binary. */
+/* The ways into a stretch of code from outside it, found without decoding the whole binary. */
 #ifndef PTAP_RUNNER_PATCH_CROSSINGS_H
 #define PTAP_RUNNER_PATCH_CROSSINGS_H
 
@@ -6,24 +6,30 @@
 #include "runner/patch/instruction.h"
 #include "support/vector.h"
 
-struct transfer {
-    uint64_t source, target;
-};
-
 /* For one binary. The rest starts zeroed. */
 struct crossings {
     struct binary *binary;
-    VECTOR(struct transfer) transfers; /* by target, once `indexed` */
+    VECTOR(struct crossing) transfers; /* of every kind; by target, once `indexed` */
+    VECTOR(struct crossing) seen;      /* by target */
     unsigned queries;
     bool indexed;
+    bool knows_recovery;
+    uint64_t recovery; /* binary_recovery_callee() */
 };
 
-/* Reports each transfer from outside [start, end) to after its start. `source` is somewhere in the
-   instruction. A few are mere chance: crossings_confirm() tells. */
+/* Reports each way from outside the search's stretch to after its start. A few are mere chance. */
+void crossings_find_all(struct crossings *crossings, const struct crossing_search *search);
+/* Only the direct jumps and calls. `source` is somewhere in the instruction. */
 void crossings_find(struct crossings *crossings, uint64_t start, uint64_t end,
-                    instruction_found *found, void *data);
+                    void (*found)(void *data, uint64_t source, uint64_t target), void *data);
 
 /* Whether there really is a direct jump at `source`. */
 bool crossings_confirm(const struct crossings *crossings, uint64_t source, uint64_t target);
+/* Whether decoding shows that no instruction at its source names its target. */
+bool crossings_refute(const struct crossings *crossings, struct crossing crossing);
+
+/* Adds a place at which a thread is going to go on, or has. False if it was there already. */
+bool crossings_add_seen(struct crossings *crossings, uint64_t address);
+size_t crossings_count_seen(const struct crossings *crossings, uint64_t start, uint64_t end);
 
 #endif

@@ -6,6 +6,7 @@
 
 enum {
     STACK_REGISTER = 4,
+    LONGEST_COMPUTATION = 48,
 };
 
 static bool has_relative_operand(const ZydisDecodedInstruction *decoded)
@@ -43,7 +44,7 @@ static enum flow flow_of(const ZydisDecodedInstruction *decoded)
     }
 }
 
-static uint8_t flags_of(const ZydisDecodedInstruction *decoded)
+static uint16_t flags_of(const ZydisDecodedInstruction *decoded)
 {
     switch (decoded->mnemonic) {
     case ZYDIS_MNEMONIC_NOP:
@@ -52,6 +53,7 @@ static uint8_t flags_of(const ZydisDecodedInstruction *decoded)
         return INSTRUCTION_FILLER | INSTRUCTION_NO_STEP;
     case ZYDIS_MNEMONIC_SYSCALL:
     case ZYDIS_MNEMONIC_INT:
+        return INSTRUCTION_SYSTEM_CALL | INSTRUCTION_NO_STEP;
     case ZYDIS_MNEMONIC_POPFQ:
     case ZYDIS_MNEMONIC_RDGSBASE:
     case ZYDIS_MNEMONIC_WRGSBASE:
@@ -165,25 +167,78 @@ void instruction_rebase(const uint8_t *bytes, size_t length, struct rebased *reb
     clear_base_extension(&decoded, copy);
 }
 
-void instruction_scan_long(const uint8_t *bytes, size_t size, uint64_t address, uint64_t start,
-                           uint64_t end, instruction_found *found, void *data)
+static bool is_arithmetic(ZydisMnemonic mnemonic)
 {
+    return mnemonic == ZYDIS_MNEMONIC_ADD || mnemonic == ZYDIS_MNEMONIC_SUB ||
+           mnemonic == ZYDIS_MNEMONIC_INC || mnemonic == ZYDIS_MNEMONIC_OR ||
+           mnemonic == ZYDIS_MNEMONIC_LEA;
+}
+
+bool instruction_computes_from(const uint8_t *source, size_t size)
+{
+    bool is_lea = source[-1] == 0x8d;
+    uint8_t rex = source[is_lea ? -2 : -1];
+    unsigned number = (is_lea ? *source >> 3 & 7 : *source & 7) +
+                      ((rex & 0xf0) == 0x40 && rex & (is_lea ? 4 : 1) ? 8 : 0);
+    ZydisRegister loaded = ZydisRegisterEncode(ZYDIS_REGCLASS_GPR64, number);
+    ZydisDecoder decoder;
+    ZydisDecodedInstruction decoded;
+    ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
+    ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+    for (size_t at = JUMP_SIZE; at < size && at < LONGEST_COMPUTATION &&
+                                ZYAN_SUCCESS(ZydisDecoderDecodeFull(
+                                    &decoder, source + at, size - at, &decoded, operands)) &&
+                                flow_of(&decoded) == FLOW_NEXT;
+         at += decoded.length) {
+        size_t first = decoded.mnemonic == ZYDIS_MNEMONIC_LEA;
+        if (is_arithmetic(decoded.mnemonic) &&
+            uses_register(operands + first, decoded.operand_count_visible - first, loaded))
+            return true;
+        if (operands->type == ZYDIS_OPERAND_TYPE_REGISTER &&
+            operands->actions == ZYDIS_OPERAND_ACTION_WRITE && uses_register(operands, 1, loaded))
+            break;
+    }
+    return false;
+}
+
+static inline bool is_sought(const struct crossing_search *search, uint64_t address)
+{
+    return address - search->start < search->end - search->start;
+}
+
+/* `last` is the byte before 32 bits. These are mov to a register, to memory at one, and push. */
+static bool has_immediate(const uint8_t *last)
+{
+    return (*last & 0xf8) == 0xb8 || *last == 0x68 || last[-1] == 0xc7;
+}
+
+void instruction_scan_long(const uint8_t *bytes, size_t size, uint64_t address, bool is_fixed,
+                           const struct crossing_search *given)
+{
+    const struct crossing_search search = *given;
     for (size_t at = 1; at + JUMP_SIZE <= size; at++) {
-        int32_t distance;
-        memcpy(&distance, bytes + at + 1, sizeof distance);
-        uint64_t target = address + at + JUMP_SIZE + distance;
-        if (target - start < end - start &&
-            ((bytes[at] & 0xfe) == 0xe8 || (bytes[at - 1] == 0x0f && (bytes[at] & 0xf0) == 0x80)))
-            found(data, address + at, target);
+        int32_t field;
+        memcpy(&field, bytes + at + 1, sizeof field);
+        uint64_t source = address + at, target = source + JUMP_SIZE + field;
+        if (is_fixed && is_sought(&search, field) && has_immediate(bytes + at))
+            search.found(search.data, (struct crossing){source, field, CROSSING_ADDRESS});
+        if (!is_sought(&search, target))
+            continue;
+        if (bytes[at] == 0xe8)
+            search.found(search.data, (struct crossing){source, target, CROSSING_CALL});
+        else if (bytes[at] == 0xe9 || (bytes[at - 1] == 0x0f && (bytes[at] & 0xf0) == 0x80))
+            search.found(search.data, (struct crossing){source, target, CROSSING_JUMP});
+        else if (bytes[at - 1] == 0x8d && (bytes[at] & 0xc7) == 0x05) /* lea field(%rip) */
+            search.found(search.data, (struct crossing){source, target, CROSSING_ADDRESS});
     }
 }
 
-void instruction_scan_short(const uint8_t *bytes, size_t size, uint64_t address, uint64_t start,
-                            uint64_t end, instruction_found *found, void *data)
+void instruction_scan_short(const uint8_t *bytes, size_t size, uint64_t address,
+                            const struct crossing_search *search)
 {
     for (size_t at = 0; at + HOP_SIZE <= size; at++) {
         uint64_t target = address + at + HOP_SIZE + (int8_t)bytes[at + 1];
-        if (target - start < end - start && (bytes[at] == 0xeb || (bytes[at] & 0xf0) == 0x70))
-            found(data, address + at, target);
+        if (is_sought(search, target) && (bytes[at] == 0xeb || (bytes[at] & 0xf0) == 0x70))
+            search->found(search->data, (struct crossing){address + at, target, CROSSING_JUMP});
     }
 }

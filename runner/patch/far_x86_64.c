@@ -67,6 +67,7 @@ static void add_far_jump(const struct detour *detour)
         {.original = detour->target, .offset = detour->plan->stub.length, .kind = PLACE_BEFORE});
     ADD_BYTES(&detour->plan->stub, 0xff, 0x25, 0, 0, 0, 0); /* jmp *0(%rip) */
     add_target(detour);
+    VECTOR_LAST(&detour->plan->links).is_exit = true;
 }
 
 /* Copies the word at the target to `depth` bytes below where the stack pointer was, and leaves
@@ -155,6 +156,7 @@ static bool reroute(struct plan *plan, struct link link)
 
 void stub_make_far(struct plan *plan)
 {
+    plan->is_far = true;
     for (size_t index = plan->links.count; index-- > 0;)
         if (plan->links.items[index].kind == LINK_RELATIVE &&
             reroute(plan, plan->links.items[index]))

@@ -64,7 +64,8 @@ static void add_exits_in(struct hooks *hooks, struct function *function, struct 
     for (uint64_t at = 0; bytes && at < size && range.start + at < range.end &&
                           instruction_decode(bytes + at, size - at, range.start + at, &instruction);
          at += instruction.length) {
-        bool is_padding = has_ended && instruction.flags & INSTRUCTION_FILLER;
+        bool is_padding = instruction.flags & INSTRUCTION_FILLER &&
+                          (has_ended || instruction.flags & INSTRUCTION_NO_STEP);
         has_ended =
             is_padding || instruction_ends_flow(&instruction) || instruction_is_call(&instruction);
         if (instruction.flow == FLOW_RETURN) {

@@ -2,15 +2,20 @@ libptap_a_SOURCES += \
 	runner/patch/assembly_x86_64.h \
 	runner/patch/calls.h \
 	runner/patch/calls_x86_64.c \
+	runner/patch/chooser.h \
 	runner/patch/crossings.c \
 	runner/patch/crossings.h \
 	runner/patch/decode_x86_64.c \
+	runner/patch/entrances.c \
 	runner/patch/far_x86_64.c \
 	runner/patch/hooks.c \
 	runner/patch/hooks.h \
+	runner/patch/hops.c \
 	runner/patch/instruction.h \
+	runner/patch/jumps_x86_64.c \
 	runner/patch/padding.c \
 	runner/patch/padding.h \
+	runner/patch/pads.c \
 	runner/patch/plan.c \
 	runner/patch/plan.h \
 	runner/patch/stub_x86_64.c \
@@ -18,10 +23,18 @@ libptap_a_SOURCES += \
 	runner/patch/unit.h \
 	runner/patch/windows.c \
 	runner/supervisor/canvas.c \
+	runner/supervisor/journal.h \
+	runner/supervisor/leftovers.c \
 	runner/supervisor/mappings.c \
 	runner/supervisor/objects.c \
 	runner/supervisor/objects.h \
 	runner/supervisor/patches.c \
 	runner/supervisor/patches.h \
+	runner/supervisor/planning.c \
 	runner/supervisor/regions.c \
+	runner/supervisor/shadows.c \
+	runner/supervisor/signal_frames_x86_64.c \
+	runner/supervisor/stubs.c \
+	runner/supervisor/units.c \
+	runner/supervisor/ways_in.c \
 	runner/supervisor/whereabouts.c

@@ -2,7 +2,6 @@
 #include "runner/patch/padding.h"
 
 enum {
-    MOST_PADDING = 64,
     LONGEST_GAP = 1024, /* of code that nothing describes, such as the C runtime's */
     SECTION_ALIGNMENT = 16,
 };
@@ -29,7 +28,7 @@ size_t padding_length(struct binary *binary, uint64_t address)
 bool padding_is_free(const struct padding *padding, const struct unit *unit, uint64_t address)
 {
     uintptr_t owner = (uintptr_t)table_get_bytes(&padding->owners, &address, sizeof address);
-    return !owner || owner == unit->start + 1;
+    return !owner || (owner > unit->start && owner <= unit->end);
 }
 
 void padding_claim(struct padding *padding, const struct unit *unit, uint64_t address)

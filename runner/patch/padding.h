@@ -6,6 +6,10 @@
 #include "runner/patch/unit.h"
 #include "support/table.h"
 
+enum {
+    MOST_PADDING = 64,
+};
+
 /* For one binary. */
 struct padding {
     struct binary *binary;

@@ -1,25 +1,31 @@
 /* Making a plan, and finding one's way about in it. */
 #include "runner/patch/plan.h"
 
+#include "binary/resumptions.h"
+
 #include <string.h>
 
-bool hook_is_for_arrivals(const struct unit *unit, const struct hook *hook)
+bool hook_is_for_arrivals(const struct hook *hook, bool is_first)
 {
     return hook->kind == PTAP_ACTION_RETURNED || hook->flags & PTAP_ACTION_LOOP_HEAD ||
-           (hook->kind <= PTAP_ACTION_ENTRY && hook->address == unit->start);
+           (hook->kind <= PTAP_ACTION_ENTRY && is_first);
+}
+
+static void extend(struct plan *plan, uint64_t start, size_t size)
+{
+    plan->start = start < plan->start ? start : plan->start;
+    plan->end = start + size > plan->end ? start + size : plan->end;
 }
 
 static void find_extent(struct plan *plan)
 {
     plan->start = plan->windows.count ? UINT64_MAX : 0;
     VECTOR_EACH (window, &plan->windows) {
-        uint64_t start = window->start, end = start + window->size;
-        if (window->kind == WINDOW_HOP) {
-            start = window->pad < start ? window->pad : start;
-            end = window->pad + JUMP_SIZE > end ? window->pad + JUMP_SIZE : end;
-        }
-        plan->start = start < plan->start ? start : plan->start;
-        plan->end = end > plan->end ? end : plan->end;
+        extend(plan, window->start, window_span(window));
+        if (window->kind == WINDOW_HOP)
+            extend(plan, window->pad, JUMP_SIZE);
+        if (window->stone)
+            extend(plan, window->stone, HOP_SIZE);
     }
 }
 
@@ -35,29 +41,105 @@ static bool has_only_roomy_calls(const struct unit *unit, const struct hook *hoo
     return true;
 }
 
-struct plan *plan_make(struct padding *padding, struct crossings *crossings,
-                       const struct hook *hooks, const struct ptap_action *actions, size_t count)
+/* Returns the unit's entrances, or NULL if it has no code. */
+static bool *decode_parts(const struct plan_request *request, bool weeds, struct unit *unit,
+                          bool *has_unknown_ways)
+{
+    bool *entered = NULL;
+    size_t done = 0;
+    struct unit part;
+    for (size_t index = 0; index < request->part_count &&
+                           unit_decode_part(request->padding->binary, request->parts[index], &part);
+         index++) {
+        if (index)
+            unit_append(unit, &part);
+        else
+            *unit = part;
+        size_t count = unit->instructions.count, first = count - part.instructions.count;
+        entered = memory_resize(entered, count, sizeof *entered);
+        memset(entered + done, true, first - done);
+        done = count;
+        if (has_only_roomy_calls(&part, request->hooks, request->hook_count))
+            memset(entered + first, true, count - first);
+        else
+            *has_unknown_ways |=
+                !unit_find_entrances(&part, request->crossings, weeds, entered + first);
+        if (index)
+            unit_release(&part);
+    }
+    return entered;
+}
+
+/* A trap serves the hooks at its instruction, or else those that its jump has to bypass. */
+static void list_trapped(struct plan *plan, const struct unit *unit, const struct choice *choices,
+                         const struct plan_request *request)
+{
+    for (size_t index = 0; index < unit->instructions.count; index++) {
+        const struct instruction *instruction = &unit->instructions.items[index];
+        if (!choices[index].opens || choices[index].kind != WINDOW_TRAP)
+            continue;
+        size_t below =
+            COUNT_WHILE(at, request->hook_count, request->hooks[at].address < instruction->address);
+        bool is_hooked =
+            below < request->hook_count && request->hooks[below].address == instruction->address;
+        VECTOR_PUSH(&plan->trapped, is_hooked ? instruction->address : instruction->target);
+    }
+}
+
+static struct plan *make(const struct plan_request *request, bool weeds)
 {
     struct plan *plan = memory_allocate(sizeof *plan);
-    struct binary *binary = padding->binary;
-    struct unit unit;
-    if (unit_decode(binary, hooks->address, &unit)) {
-        bool *entered = memory_allocate(unit.instructions.count + 1);
+    struct unit unit = {0};
+    bool *entered = decode_parts(request, weeds, &unit, &plan->needs_guards);
+    if (entered) {
         struct choice *choices = memory_allocate((unit.instructions.count + 1) * sizeof *choices);
-        if (has_only_roomy_calls(&unit, hooks, count))
-            memset(entered, true, unit.instructions.count);
-        else
-            unit_find_entrances(&unit, crossings, entered);
-        windows_choose(&unit, entered, padding, hooks, count, choices);
-        stub_build(plan, &unit, choices, hooks, actions, count);
+        windows_choose(&unit, entered, request, choices);
+        stub_build(plan, &unit, choices, request->hooks, request->actions, request->hook_count);
         find_extent(plan);
+        list_trapped(plan, &unit, choices, request);
+        plan->needs_guards |= binary_is_preempted(request->padding->binary);
         free(choices);
         free(entered);
     }
-    for (size_t index = 0; index < count; index++)
-        if (!plan_label(plan, hooks[index].address))
-            VECTOR_PUSH(&plan->unplaced, hooks[index].address);
+    for (size_t index = 0; index < request->hook_count; index++) {
+        const struct hook *hook = &request->hooks[index];
+        plan->is_vital |= hook_is_vital(hook);
+        if (!plan_label(plan, hook->address))
+            VECTOR_PUSH(&plan->unplaced, hook->address);
+    }
     unit_release(&unit);
+    return plan;
+}
+
+static void plan_free(struct plan *plan)
+{
+    VECTOR_RELEASE(&plan->windows);
+    VECTOR_RELEASE(&plan->places);
+    VECTOR_RELEASE(&plan->links);
+    VECTOR_RELEASE(&plan->unplaced);
+    VECTOR_RELEASE(&plan->trapped);
+    text_release(&plan->stub);
+    free(plan);
+}
+
+/* If not, it may be because of an entrance that is mere chance. */
+static bool is_plain(const struct plan *plan)
+{
+    VECTOR_EACH (window, &plan->windows)
+        if (window->kind == WINDOW_TRAP || window->size < HOP_SIZE)
+            return false;
+    return true;
+}
+
+struct plan *plan_make(const struct plan_request *request)
+{
+    struct plan *plan = make(request, false);
+    if (!is_plain(plan)) {
+        plan_free(plan);
+        plan = make(request, true);
+    }
+    if (request->variant == PLAN_FAR)
+        stub_make_far(plan);
     return plan;
 }
 

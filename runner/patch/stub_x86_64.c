@@ -10,9 +10,6 @@
 
 enum {
     WORD = 8,
-    TRAP = 0xcc,
-    JUMP = 0xe9,
-    HOP = 0xeb,
 };
 
 /* A jump to an instruction that is itself moved. */
@@ -33,8 +30,7 @@ struct builder {
     const struct choice *choices;
     struct moved *moved;
     VECTOR(struct inner_jump) inner_jumps;
-    bool fresh;  /* nothing of the current instruction is out yet */
-    bool hidden; /* it starts inside a hop, where there is no trap to come back to */
+    bool fresh; /* nothing of the current instruction is out yet */
 };
 
 static uint32_t here(const struct builder *builder)
@@ -62,7 +58,7 @@ static struct place next_place(struct builder *builder, uint64_t original, enum 
 {
     struct place place = {.original = original,
                           .offset = here(builder),
-                          .kind = builder->fresh && !builder->hidden ? PLACE_BEFORE : kind,
+                          .kind = builder->fresh ? PLACE_BEFORE : kind,
                           .label = builder->fresh};
     builder->fresh = false;
     return place;
@@ -111,7 +107,9 @@ static void add_data(struct builder *builder, const struct hook *hooks,
         uint64_t address = hooks[first].address;
         size_t index = unit_find(unit, address), split = first;
         for (end = first; end < count && hooks[end].address == address; end++)
-            if (index != UNIT_NOWHERE && targeted[index] && hook_is_for_arrivals(unit, &hooks[end]))
+            if (index != UNIT_NOWHERE && targeted[index] &&
+                hook_is_for_arrivals(&hooks[end],
+                                     unit->instructions.items[index].flags & INSTRUCTION_FIRST))
                 split = end + 1;
         if (index == UNIT_NOWHERE)
             continue;
@@ -131,19 +129,34 @@ static void add_hook_call(struct builder *builder, uint64_t original, uint32_t p
     hook_call_add(&builder->plan->stub, here(builder), 0, placement);
 }
 
-static void link_field(struct builder *builder, uint32_t field, uint64_t target, bool may_be_inner)
+enum reference {
+    REFERENCE_OPERAND,
+    REFERENCE_EXIT,
+    REFERENCE_JUMP, /* within the function, and so within the stub if its target is moved too */
+};
+
+static enum reference reference_of(const struct instruction *instruction)
 {
-    size_t index = may_be_inner ? unit_find(builder->unit, target) : UNIT_NOWHERE;
+    return !instruction_is_direct_jump(instruction)  ? REFERENCE_OPERAND
+           : instruction->flags & INSTRUCTION_LEAVES ? REFERENCE_EXIT
+                                                     : REFERENCE_JUMP;
+}
+
+static void link_field(struct builder *builder, uint32_t field, uint64_t target,
+                       enum reference reference)
+{
+    size_t index = reference == REFERENCE_JUMP ? unit_find(builder->unit, target) : UNIT_NOWHERE;
     if (index != UNIT_NOWHERE && builder->choices[index].covered)
         VECTOR_PUSH(&builder->inner_jumps, {field, index});
     else
-        VECTOR_PUSH(&builder->plan->links, {target, field, here(builder), LINK_RELATIVE});
+        VECTOR_PUSH(&builder->plan->links,
+                    {target, field, here(builder), LINK_RELATIVE, reference != REFERENCE_OPERAND});
 }
 
-static void add_target(struct builder *builder, uint64_t target, bool may_be_inner)
+static void add_target(struct builder *builder, uint64_t target, enum reference reference)
 {
     add_32(&builder->plan->stub, 0);
-    link_field(builder, here(builder) - 4, target, may_be_inner);
+    link_field(builder, here(builder) - 4, target, reference);
 }
 
 static void add_copy(struct builder *builder, const struct instruction *instruction,
@@ -153,7 +166,7 @@ static void add_copy(struct builder *builder, const struct instruction *instruct
     text_add_bytes(&builder->plan->stub, bytes, instruction->length);
     if (instruction->relative_field)
         link_field(builder, start + instruction->relative_field, instruction->target,
-                   instruction_is_direct_jump(instruction));
+                   reference_of(instruction));
 }
 
 static void add_short_transfer(struct builder *builder, const struct instruction *instruction,
@@ -172,7 +185,7 @@ static void add_short_transfer(struct builder *builder, const struct instruction
         add_place(builder, instruction->target, PLACE_MIDWAY, 0);
         ADD(builder, JUMP);
     }
-    add_target(builder, instruction->target, true);
+    add_target(builder, instruction->target, reference_of(instruction));
 }
 
 /* The same operand under a jump, after the return address has been pushed. */
@@ -223,7 +236,7 @@ static void add_instruction(struct builder *builder, size_t index)
     }
     if (instruction->flow == FLOW_CALL) {
         ADD(builder, JUMP);
-        add_target(builder, instruction->target, false);
+        add_target(builder, instruction->target, REFERENCE_EXIT);
     } else if (instruction->flow == FLOW_INDIRECT_CALL) {
         add_indirect_jump(builder, instruction, bytes);
     } else if (instruction_is_direct_jump(instruction) && !instruction->relative_field) {
@@ -240,28 +253,26 @@ static size_t add_window(struct builder *builder, size_t first)
     const struct choice *choices = builder->choices;
     struct window window = {.start = instructions[first].address,
                             .pad = choices[first].pad,
+                            .stone = choices[first].stone,
                             .stub_offset = here(builder),
-                            .kind = choices[first].kind};
+                            .kind = choices[first].kind,
+                            .prefix = choices[first].prefix};
     size_t index = first;
     do {
         window.size += instructions[index].length;
         if (choices[index].dead)
             continue;
-        uint64_t offset = instructions[index].address - window.start;
-        window.split |= window.kind == WINDOW_JUMP && offset > 0 && offset < JUMP_SIZE;
-        builder->hidden = window.kind == WINDOW_HOP && offset > 0;
         add_instruction(builder, index);
         last = &instructions[index];
     } while (choices[++index].covered && !choices[index].opens);
     if (last && !instruction_ends_flow(last) && !instruction_is_call(last)) {
         add_place(builder, instruction_end(last), PLACE_BEFORE, 0);
         ADD(builder, JUMP);
-        add_target(builder, instruction_end(last), false);
+        add_target(builder, instruction_end(last), REFERENCE_EXIT);
     }
-    for (uint64_t at = window.pad + 1; window.kind == WINDOW_HOP && at < window.pad + JUMP_SIZE;
-         at++) {
-        size_t inside = unit_find(builder->unit, at);
-        window.split |= inside != UNIT_NOWHERE && !choices[inside].dead;
+    for (unsigned byte = 0; window.kind != WINDOW_TRAP && byte < JUMP_SIZE - 1; byte++) {
+        size_t inside = unit_find(builder->unit, window_jump(&window) + 1 + byte);
+        window.guards |= (inside != UNIT_NOWHERE && !choices[inside].dead) << byte;
     }
     VECTOR_PUSH(&builder->plan->windows, window);
     return index;
@@ -282,13 +293,15 @@ void stub_build(struct plan *plan, const struct unit *unit, const struct choice 
     free(builder.moved);
 }
 
-bool stub_link(const struct plan *plan, uint64_t stub, uint64_t bias, uint64_t trampoline,
-               uint8_t *bytes)
+bool stub_link(const struct plan *plan, const struct stub_linking *linking, uint8_t *bytes)
 {
     memcpy(bytes, plan->stub.bytes, plan->stub.length);
     VECTOR_EACH (link, &plan->links) {
-        uint64_t value = link->kind == LINK_TRAMPOLINE ? trampoline : link->value + bias;
-        int64_t distance = (int64_t)(value - (stub + link->from));
+        uint64_t value =
+            link->kind == LINK_TRAMPOLINE ? linking->trampoline : link->value + linking->bias;
+        if (link->is_exit && linking->way_to)
+            value = linking->way_to(linking->data, value);
+        int64_t distance = (int64_t)(value - (linking->stub + link->from));
         if (link->kind != LINK_RELATIVE)
             memcpy(bytes + link->offset, &value, sizeof value);
         else if (distance == (int32_t)distance)
@@ -297,32 +310,4 @@ bool stub_link(const struct plan *plan, uint64_t stub, uint64_t bias, uint64_t t
             return false;
     }
     return true;
-}
-
-int32_t stub_shadow_distance(unsigned index)
-{
-    /* int3, then the one-byte opcodes that 64-bit mode rejects; downward, then the farthest. */
-    static const uint8_t traps[] = {0xcc, 0xce, 0x61, 0x60, 0x3f, 0x37, 0x2f, 0x27,
-                                    0x1f, 0x1e, 0x17, 0x16, 0x0e, 0x07, 0x06};
-    unsigned count = COUNT_OF(traps);
-    if (index >= count * count)
-        return 0;
-    return (int32_t)((uint32_t)traps[index / count] << 24 | traps[index % count] << 16 | 0xcccc);
-}
-
-void stub_write_jump(uint8_t *bytes, uint64_t from, uint64_t to)
-{
-    bytes[0] = JUMP;
-    put_32(bytes + 1, to - (from + JUMP_SIZE));
-}
-
-void stub_write_hop(uint8_t *bytes, uint64_t from, uint64_t to)
-{
-    bytes[0] = HOP;
-    bytes[1] = to - (from + HOP_SIZE);
-}
-
-void stub_write_traps(uint8_t *bytes, size_t size)
-{
-    memset(bytes, TRAP, size);
 }

@@ -1,12 +1,10 @@
-/* Decoding a unit, and finding the ways into it that cannot be redirected. */
+/* Finding the bounds of a unit, and decoding it. */
 #include "runner/patch/unit.h"
 
 #include "runner/patch/padding.h"
 
-#include <string.h>
-
 enum {
-    MOST_TABLE_ENTRIES = 4096,
+    LONGEST_RUN = 160, /* enough for a hop and its pad */
 };
 
 /* A symbol may span code that has a frame description and code that has none, as clone's does.
@@ -57,11 +55,26 @@ static uint64_t least(uint64_t left, uint64_t right)
     return left < right ? left : right;
 }
 
-bool unit_decode(struct binary *binary, uint64_t address, struct unit *unit)
+uint64_t unit_run_end(struct binary *binary, uint64_t address, uint64_t limit)
+{
+    size_t size = 0;
+    struct instruction last;
+    const uint8_t *bytes = binary_bytes(binary, address, &size);
+    uint64_t end = address;
+    size = least(size, least(limit, binary_next_code(binary, address + 1)) - address);
+    while (bytes && end - address < LONGEST_RUN &&
+           instruction_decode(bytes + (end - address), size - (end - address), end, &last)) {
+        end = instruction_end(&last);
+        if (instruction_ends_flow(&last) || instruction_is_call(&last))
+            break;
+    }
+    return end;
+}
+
+bool unit_decode_part(struct binary *binary, struct unit_part part, struct unit *unit)
 {
     size_t size;
-    *unit = (struct unit){0};
-    unit->known = unit_bounds(binary, address, &unit->start, &unit->end);
+    *unit = (struct unit){.start = part.start, .end = part.end, .known = part.known};
     unit->bytes = binary_bytes(binary, unit->start, &size);
     if (!unit->bytes)
         return false;
@@ -75,7 +88,67 @@ bool unit_decode(struct binary *binary, uint64_t address, struct unit *unit)
         for (size_t left = padding_length(binary, reached); left > 0; left--)
             VECTOR_PUSH(&unit->instructions,
                         {.address = reached++, .length = 1, .flags = INSTRUCTION_FILLER});
+    unit->instructions.items[0].flags |= INSTRUCTION_FIRST;
+    VECTOR_EACH (instruction, &unit->instructions)
+        if (instruction_is_direct_jump(instruction) &&
+            (instruction->target < unit->start || instruction->target >= reached))
+            instruction->flags |= INSTRUCTION_LEAVES;
     return true;
+}
+
+bool unit_decode(struct binary *binary, uint64_t address, struct unit *unit)
+{
+    struct unit_part part;
+    part.known = unit_bounds(binary, address, &part.start, &part.end);
+    return unit_decode_part(binary, part, unit);
+}
+
+void unit_append(struct unit *unit, const struct unit *next)
+{
+    for (uint64_t at = instruction_end(&VECTOR_LAST(&unit->instructions)); at < next->start; at++)
+        VECTOR_PUSH(&unit->instructions, {.address = at, .length = 1, .flags = INSTRUCTION_FIXED});
+    unit->code_count = unit->instructions.count + next->code_count;
+    unit->end = next->end;
+    VECTOR_EACH (instruction, &next->instructions)
+        VECTOR_PUSH(&unit->instructions, *instruction);
+}
+
+/* Data that lies among the code is not likely to decode to its very end. */
+static bool is_whole_code(struct binary *binary, struct unit_part part)
+{
+    struct unit unit;
+    bool is_whole = unit_decode_part(binary, part, &unit) &&
+                    instruction_end(&unit.instructions.items[unit.code_count - 1]) == part.end;
+    unit_release(&unit);
+    return is_whole;
+}
+
+static bool is_followed_by(struct binary *binary, struct unit_part first, struct unit_part second)
+{
+    size_t size = 0;
+    binary_bytes(binary, first.start, &size);
+    return first.end + padding_length(binary, first.end) == second.start &&
+           second.end - first.start <= size && is_whole_code(binary, first) &&
+           is_whole_code(binary, second);
+}
+
+static bool find_part(struct binary *binary, uint64_t address, struct unit_part *part)
+{
+    return part->known = unit_bounds(binary, address, &part->start, &part->end);
+}
+
+bool unit_next_part(struct binary *binary, struct unit_part part, struct unit_part *next)
+{
+    return part.known && find_part(binary, binary_next_code(binary, part.end), next) &&
+           is_followed_by(binary, part, *next);
+}
+
+bool unit_previous_part(struct binary *binary, struct unit_part part, struct unit_part *previous)
+{
+    for (uint64_t back = 1; part.known && back <= MOST_PADDING + 1 && back <= part.start; back++)
+        if (find_part(binary, part.start - back, previous))
+            return is_followed_by(binary, *previous, part);
+    return false;
 }
 
 void unit_release(struct unit *unit)
@@ -92,8 +165,9 @@ size_t unit_find(const struct unit *unit, uint64_t address)
 
 size_t unit_jump_target(const struct unit *unit, const struct instruction *instruction)
 {
-    return instruction_is_direct_jump(instruction) ? unit_find(unit, instruction->target)
-                                                   : UNIT_NOWHERE;
+    return instruction_is_direct_jump(instruction) && !(instruction->flags & INSTRUCTION_LEAVES)
+               ? unit_find(unit, instruction->target)
+               : UNIT_NOWHERE;
 }
 
 bool *unit_jump_targets(const struct unit *unit)
@@ -105,98 +179,4 @@ bool *unit_jump_targets(const struct unit *unit)
             targeted[index] = true;
     }
     return targeted;
-}
-
-struct search {
-    const struct unit *unit;
-    struct binary *binary;
-    bool *entered;
-};
-
-static bool mark(const struct search *search, uint64_t address)
-{
-    size_t index = unit_find(search->unit, address);
-    if (index != UNIT_NOWHERE)
-        search->entered[index] = true;
-    return index != UNIT_NOWHERE;
-}
-
-static bool is_outside(const struct unit *unit, uint64_t address)
-{
-    return address < unit->start || address >= unit->end;
-}
-
-static void mark_crossing(void *data, uint64_t source, uint64_t target)
-{
-    const struct search *search = data;
-    if (is_outside(search->unit, source))
-        mark(search, target);
-}
-
-static bool is_code(struct binary *binary, uint64_t address)
-{
-    uint64_t start, end;
-    return binary_code_around(binary, address, &start, &end);
-}
-
-/* Reads `table` both ways that compilers write jump tables, for as long as it names code. */
-static void mark_table(const struct search *search, uint64_t table)
-{
-    size_t size = 0;
-    const uint8_t *bytes = binary_bytes(search->binary, table, &size);
-    for (size_t index = 0; bytes && index < least(size / 4, MOST_TABLE_ENTRIES); index++) {
-        int32_t distance;
-        memcpy(&distance, bytes + 4 * index, sizeof distance);
-        if (!mark(search, table + distance) && !is_code(search->binary, table + distance))
-            break;
-    }
-    for (size_t index = 0; bytes && index < least(size / 8, MOST_TABLE_ENTRIES); index++) {
-        uint64_t address;
-        memcpy(&address, bytes + 8 * index, sizeof address);
-        if (!mark(search, address) && !is_code(search->binary, address))
-            break;
-    }
-}
-
-static void mark_mentions(const struct search *search)
-{
-    bool dispatches = false;
-    VECTOR_EACH (instruction, &search->unit->instructions)
-        dispatches |= instruction->flow == FLOW_INDIRECT_JUMP;
-    VECTOR_EACH (instruction, &search->unit->instructions)
-        if (instruction->target && !instruction_is_direct_jump(instruction) &&
-            !mark(search, instruction->target) && dispatches && instruction->flow != FLOW_CALL)
-            mark_table(search, instruction->target);
-}
-
-/* Code that nothing falls or jumps into is there for some other reason: a landing pad, say. */
-static void mark_orphans(const struct search *search)
-{
-    const struct unit *unit = search->unit;
-    bool *targeted = unit_jump_targets(unit);
-    bool reached = true;
-    for (size_t index = 0; index < unit->instructions.count; index++) {
-        const struct instruction *instruction = &unit->instructions.items[index];
-        reached |= targeted[index] || search->entered[index];
-        if (!reached && !(instruction->flags & INSTRUCTION_FILLER))
-            reached = search->entered[index] = true;
-        reached &= !instruction_ends_flow(instruction);
-    }
-    free(targeted);
-}
-
-void unit_find_entrances(const struct unit *unit, struct crossings *crossings, bool *entered)
-{
-    struct search search = {unit, crossings->binary, entered};
-    entered[0] = true;
-    for (size_t index = 1; index < unit->instructions.count; index++) {
-        const struct instruction *instruction = &unit->instructions.items[index];
-        entered[index] =
-            instruction_is_call(instruction - 1) || instruction->flags & INSTRUCTION_LANDING;
-    }
-    if (!unit->known)
-        return;
-    crossings_find(crossings, unit->start, unit->end, mark_crossing, &search);
-    mark_mentions(&search);
-    mark_orphans(&search);
 }

@@ -1,5 +1,6 @@
 /* A unit: one run of code, as a rule a function, with the padding after it. It is decoded, planned
-   and patched as a whole. */
+   and patched as a whole. A function that has no room for its own jumps is joined with its
+   neighbours, which are then the parts of one unit. */
 #ifndef PTAP_RUNNER_PATCH_UNIT_H
 #define PTAP_RUNNER_PATCH_UNIT_H
 
@@ -15,21 +16,38 @@ struct unit {
     bool known;        /* false: nothing says where it begins or what leads into it */
 };
 
+struct unit_part {
+    uint64_t start, end;
+    bool known;
+};
+
 /* The bounds that unit_decode() gives to the unit around `address`. */
 bool unit_bounds(struct binary *binary, uint64_t address, uint64_t *start, uint64_t *end);
 /* Decodes as far as it can. False if there is no code at `address`. */
 bool unit_decode(struct binary *binary, uint64_t address, struct unit *unit);
+bool unit_decode_part(struct binary *binary, struct unit_part part, struct unit *unit);
 void unit_release(struct unit *unit);
+
+/* For code that nothing describes: how far control surely runs on from `address`, up to `limit`. */
+uint64_t unit_run_end(struct binary *binary, uint64_t address, uint64_t limit);
+
+/* False unless there is such a function, with nothing but padding in between. */
+bool unit_next_part(struct binary *binary, struct unit_part part, struct unit_part *next);
+bool unit_previous_part(struct binary *binary, struct unit_part part, struct unit_part *previous);
+/* `next` is the decoded part that follows the unit's last. */
+void unit_append(struct unit *unit, const struct unit *next);
 
 /* The index of the instruction that starts at `address`, or UNIT_NOWHERE. */
 size_t unit_find(const struct unit *unit, uint64_t address);
-/* Likewise for the target of a direct jump. */
+/* Likewise for the target of a direct jump that stays in its function. */
 size_t unit_jump_target(const struct unit *unit, const struct instruction *instruction);
 /* For each instruction, whether one of the unit's own jumps leads to it. The caller frees it. */
 bool *unit_jump_targets(const struct unit *unit);
 
-/* Sets `entered[i]` for each instruction that control may reach other than from the one before it
-   or by one of the unit's own direct jumps. */
-void unit_find_entrances(const struct unit *unit, struct crossings *crossings, bool *entered);
+/* entrances.c. Sets `entered[i]` for each instruction of a unit of one part that control may reach
+   other than from the one before it or by one of the unit's own direct jumps. With `weeds`, the
+   time is taken to leave out those that only seem so. False if there are signs of more. */
+bool unit_find_entrances(const struct unit *unit, struct crossings *crossings, bool weeds,
+                         bool *entered);
 
 #endif

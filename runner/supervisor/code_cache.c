@@ -139,15 +139,15 @@ static void find_actions(struct supervisor *supervisor, const struct space *spac
     uint32_t number = object_unit_at(mapping->object, address);
     const struct hooked_unit *unit = &mapping->object->units.items[number];
     struct hooks hooks = {0};
-    update_find_hooks(supervisor, space, mapping, number, &hooks);
+    planning_find_hooks(supervisor, space, mapping, number, &hooks);
     VECTOR_EACH (hook, &hooks)
         if (hook->address == address) {
             VECTOR_PUSH(actions, hook_action(supervisor->module, hook));
-            if (hook_is_for_arrivals(&(struct unit){.start = unit->start}, hook))
+            if (hook_is_for_arrivals(hook, address == unit->part.start))
                 source->header.arrival_count = actions->count;
         }
     source->header.unit =
-        (struct ptap_range){mapping->bias + unit->start, mapping->bias + unit->end};
+        (struct ptap_range){mapping->bias + unit->part.start, mapping->bias + unit->part.end};
     source->bias = mapping->bias;
     source->actions = actions->items;
     source->action_count = actions->count;

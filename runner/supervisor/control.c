@@ -108,7 +108,7 @@ void thread_resume(struct supervisor *supervisor, struct thread *thread, int sig
     choose_context(supervisor, thread);
     calls_before_resume(thread);
     tracing_before_resume(supervisor, thread, signal);
-    leave_trap_for_stub(thread, signal);
+    ways_in_before_resume(thread, signal);
     transfer_before_resume(thread, signal);
     restart_before_resume(thread, signal);
     if (space->released)

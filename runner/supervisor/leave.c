@@ -79,19 +79,6 @@ bool leave_if_at_rest(struct supervisor *supervisor, struct thread *thread)
     return place.kind == PLACE_BEFORE;
 }
 
-void leave_trap_for_stub(struct thread *thread, int signal)
-{
-    const struct space *space = thread->process->space;
-    if (!space->loaded || space->released || thread->in_vfork || thread->leaving.active)
-        return;
-    const struct machine *machine = thread_machine(thread);
-    if (machine_call_number(machine) < 0 || !patches_is_within_window(space, machine_pc(machine)))
-        return;
-    uint64_t label = patches_label(space, machine_pc(machine));
-    if (label && signal_effect(thread, signal) == SIGNAL_IS_IGNORED)
-        machine_move(thread_change(thread), label, machine_sp(machine));
-}
-
 static void go_on_leaving(struct supervisor *supervisor, struct thread *thread,
                           enum leaving_stage stage)
 {

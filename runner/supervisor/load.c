@@ -88,8 +88,6 @@ static bool is_old_context(const struct space *space, uint64_t context)
 
 static bool check_threads(struct space *space, struct failure *failure)
 {
-    VECTOR_EACH (region, &space->map.regions)
-        space->has_leftovers |= load_is_commons(region);
     VECTOR_EACH (thread, &space->threads) {
         if (!(*thread)->stopped)
             continue;

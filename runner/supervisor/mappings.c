@@ -14,7 +14,7 @@ uint64_t mapping_spare_code(const struct mapping *mapping, size_t size)
 {
     uint64_t end = mapping->bias + mapping->object->code_end;
     uint64_t place = ((end - 1) | (PTAP_PAGE_SIZE - 1)) + 1 - size;
-    return place >= end ? place : 0;
+    return place >= end && mapping->code.end == mapping->object->code_end ? place : 0;
 }
 
 void mapping_copy(struct mapping *copy, const struct mapping *mapping)
@@ -24,6 +24,9 @@ void mapping_copy(struct mapping *copy, const struct mapping *mapping)
     COPY_VECTOR(&copy->stubs, &mapping->stubs);
     COPY_VECTOR(&copy->stub_starts, &mapping->stub_starts);
     COPY_VECTOR(&copy->regions, &mapping->regions);
+    COPY_VECTOR(&copy->shadows, &mapping->shadows);
+    COPY_VECTOR(&copy->spare_code, &mapping->spare_code);
+    COPY_VECTOR(&copy->left_out, &mapping->left_out);
     COPY_VECTOR(&copy->raised, &mapping->raised);
 }
 
@@ -33,14 +36,16 @@ void mapping_release(struct mapping *mapping)
     VECTOR_RELEASE(&mapping->stubs);
     VECTOR_RELEASE(&mapping->stub_starts);
     VECTOR_RELEASE(&mapping->regions);
+    VECTOR_RELEASE(&mapping->shadows);
+    VECTOR_RELEASE(&mapping->spare_code);
+    VECTOR_RELEASE(&mapping->left_out);
     VECTOR_RELEASE(&mapping->raised);
 }
 
 struct mapping *mapping_at(const struct space *space, uint64_t address)
 {
     VECTOR_EACH (mapping, &space->mappings)
-        if (address - mapping->bias >= mapping->object->code_start &&
-            address - mapping->bias < mapping->object->code_end)
+        if (mapping_has(mapping, address))
             return mapping;
     return NULL;
 }
@@ -109,9 +114,26 @@ static bool may_be_object(const struct loaded_region *region)
            (region->inode || strcmp(region->path, "[vdso]") == 0);
 }
 
+/* A program may map a piece of its code a second time, as V8 does with its builtins. What lies
+   around that piece is not the object's. */
+static struct ptap_range mapped_code(const struct space *space, const struct object *object,
+                                     uint64_t bias, const struct loaded_region *region)
+{
+    const struct loaded_region *head = space_region_at(space, bias + object->start);
+    struct ptap_range code = {object->code_start, object->code_end};
+    bool is_repeated = false;
+    VECTOR_EACH (other, &space->map.regions)
+        is_repeated |= other != region && other->executable && other->inode == region->inode;
+    if (is_repeated && (!head || head->inode != region->inode)) {
+        code.start = region->start - bias > code.start ? region->start - bias : code.start;
+        code.end = region->end - bias < code.end ? region->end - bias : code.end;
+    }
+    return code;
+}
+
 /* Moves the mapping out of the space's list if it is there. */
 static struct mapping take_mapping(struct space *space, struct object *object, uint64_t bias,
-                                   bool *is_new)
+                                   const struct loaded_region *region, bool *is_new)
 {
     VECTOR_EACH (known, &space->mappings)
         if (known->object == object && known->bias == bias) {
@@ -120,13 +142,14 @@ static struct mapping take_mapping(struct space *space, struct object *object, u
             return mapping;
         }
     *is_new = true;
-    return (struct mapping){.object = object, .bias = bias};
+    return (struct mapping){
+        .object = object, .bias = bias, .code = mapped_code(space, object, bias, region)};
 }
 
 static bool has_code_in(const struct mapping *mapping, const struct loaded_region *region)
 {
-    return region->start < mapping->bias + mapping->object->code_end &&
-           region->end > mapping->bias + mapping->object->code_start;
+    return region->start < mapping->bias + mapping->code.end &&
+           region->end > mapping->bias + mapping->code.start;
 }
 
 /* Code keeps its stubs for as long as it jumps to them, though its file has been touched, or it has
@@ -210,7 +233,8 @@ static bool follow_map(struct supervisor *supervisor, struct space *space, bool 
         uint64_t bias;
         const struct mapping *patched = patched_in(space, region);
         if (patched)
-            VECTOR_PUSH(&current, take_mapping(space, patched->object, patched->bias, &changed));
+            VECTOR_PUSH(&current,
+                        take_mapping(space, patched->object, patched->bias, region, &changed));
         if (!may_be_object(region) || (current.count && VECTOR_LAST(&current).active.count &&
                                        has_code_in(&VECTOR_LAST(&current), region)))
             continue;
@@ -219,7 +243,7 @@ static bool follow_map(struct supervisor *supervisor, struct space *space, bool 
         if (object && loaded_bias(object->binary, region, &bias) &&
             !(current.count && VECTOR_LAST(&current).object == object &&
               VECTOR_LAST(&current).bias == bias))
-            VECTOR_PUSH(&current, take_mapping(space, object, bias, &changed));
+            VECTOR_PUSH(&current, take_mapping(space, object, bias, region, &changed));
     }
     changed |= space->mappings.count > 0;
     forget_unloaded(supervisor, space);

@@ -1,5 +1,5 @@
-/* The ELF files that traced processes have mapped: each is opened, matched with the module, given
-   its hooks and planned once, however many processes map it. */
+/* The ELF files that traced processes have mapped: each is opened, matched with the module and
+   given its hooks once, however many processes map it. */
 #include "runner/supervisor/parts.h"
 
 #include "runner/patch/calls.h"
@@ -33,27 +33,6 @@ static void measure(struct object *object)
     }
 }
 
-void locations_add(struct locations *locations, uint64_t address, uint32_t number)
-{
-    size_t at = COUNT_UP_TO(locations, address, address);
-    VECTOR_PUSH(locations, {0});
-    struct located *place = locations->items + at;
-    memmove(place + 1, place, (locations->count - 1 - at) * sizeof *place);
-    *place = (struct located){address, number};
-}
-
-uint32_t object_unit_at(struct object *object, uint64_t address)
-{
-    struct hooked_unit unit = {0};
-    unit_bounds(object->binary, address, &unit.start, &unit.end);
-    size_t count = COUNT_UP_TO(&object->unit_starts, address, unit.start);
-    if (count && object->unit_starts.items[count - 1].address == unit.start)
-        return object->unit_starts.items[count - 1].number;
-    locations_add(&object->unit_starts, unit.start, object->units.count);
-    VECTOR_PUSH(&object->units, unit);
-    return object->units.count - 1;
-}
-
 bool object_add_return_site(struct object *object, uint64_t address, uint16_t flags)
 {
     struct hooks *sites = &object->return_sites;
@@ -64,7 +43,7 @@ bool object_add_return_site(struct object *object, uint64_t address, uint16_t fl
     if (object->is_vdso || !hooks_add_return_site(sites, object->binary, address, flags))
         return false;
     hooks_sort(sites);
-    VECTOR_PUSH(&object->return_units, object_unit_at(object, address));
+    VECTOR_PUSH(&object->changed_units, object_unit_at(object, address));
     return true;
 }
 
@@ -191,40 +170,4 @@ struct ptap_action hook_action(const struct module *module, const struct hook *h
     action.site = module->about.sites + hook->site;
     action.pid = scope == PTAP_NONE ? 0 : (int32_t)module->scopes[scope].pid;
     return action;
-}
-
-static void warn_of_unplaced(struct supervisor *supervisor, const struct object *object,
-                             const struct plan *plan, const struct hooks *hooks)
-{
-    VECTOR_EACH (address, &plan->unplaced)
-        VECTOR_EACH (hook, hooks)
-            if (hook->address == *address && hook->site != PTAP_NONE)
-                say_warning(supervisor,
-                            "%s will not fire at %#llx in %s: no instruction that can be moved "
-                            "starts there",
-                            supervisor->module->sites[hook->site].point,
-                            (unsigned long long)*address, binary_path(object->binary));
-}
-
-uint32_t object_plan(struct supervisor *supervisor, struct object *object,
-                     const struct hooks *hooks, bool is_far)
-{
-    if (!hooks->count)
-        return 0;
-    void **number = table_place_bytes(is_far ? &object->far_plan_numbers : &object->plan_numbers,
-                                      hooks->items, hooks->count * sizeof *hooks->items);
-    if (*number)
-        return (uintptr_t)*number;
-    struct ptap_action *actions = memory_allocate(hooks->count * sizeof *actions);
-    for (size_t index = 0; index < hooks->count; index++)
-        actions[index] = hook_action(supervisor->module, &hooks->items[index]);
-    struct plan *plan =
-        plan_make(&object->padding, &object->crossings, hooks->items, actions, hooks->count);
-    free(actions);
-    if (is_far)
-        stub_make_far(plan);
-    warn_of_unplaced(supervisor, object, plan, hooks);
-    VECTOR_PUSH(&object->plans, plan);
-    *number = (void *)object->plans.count;
-    return object->plans.count;
 }

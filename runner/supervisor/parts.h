@@ -102,9 +102,6 @@ bool is_in_handler(const struct supervisor *supervisor, struct thread *thread);
 bool leave_now(struct supervisor *supervisor, struct thread *thread, bool for_signal);
 /* As leave_now(), but a thread that cannot be moved is left as it is. */
 bool leave_if_at_rest(struct supervisor *supervisor, struct thread *thread);
-/* The opposite, for one that is to go on in a system call within a window, and would return to a
-   trap. */
-void leave_trap_for_stub(struct thread *thread, int signal);
 /* For a thread that is leaving. Returns the signal to deliver. */
 int leave_on_syscall(struct supervisor *supervisor, struct thread *thread, bool entering);
 /* Puts a thread whose stub faulted back at the program's instruction. Returns the signal to

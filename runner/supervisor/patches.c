@@ -4,103 +4,26 @@
 
 #include <string.h>
 
-static const struct plan *plan_of(const struct mapping *mapping, uint32_t number)
-{
-    return number ? mapping->object->plans.items[number - 1] : NULL;
-}
-
-static void make_room(struct mapping *mapping)
-{
-    while (mapping->active.count < mapping->object->units.count)
-        VECTOR_PUSH(&mapping->active, 0);
-    while (mapping->stubs.count < mapping->object->plans.count)
-        VECTOR_PUSH(&mapping->stubs, 0);
-}
-
-static bool reserve_for(struct injection *injection, struct space *space, struct mapping *mapping,
-                        const struct changes *changes)
-{
-    size_t size = 0, count = 0;
-    bool split = false;
-    make_room(mapping);
-    VECTOR_EACH (change, changes) {
-        if (change->mapping != mapping || !change->plan || mapping->stubs.items[change->plan - 1])
-            continue;
-        size += plan_of(mapping, change->plan)->stub.length;
-        count++;
-        VECTOR_EACH (window, &plan_of(mapping, change->plan)->windows)
-            split |= window->split;
-    }
-    if (split && !mapping->is_far)
-        regions_add_both(injection, space, mapping, size, count);
-    if (size && !regions_reserve(injection, space, mapping, size, count))
-        return false;
-    if (split && !mapping->is_far)
-        regions_add_shadow(injection, space, mapping);
-    return true;
-}
-
-bool patches_reserve(struct injection *injection, struct space *space,
-                     const struct changes *changes)
-{
-    VECTOR_EACH (mapping, &space->mappings) {
-        if (reserve_for(injection, space, mapping, changes) || !injection->thread ||
-            !task_goes_on(injection->thread->process->pid))
-            continue;
-        say_warning(injection->supervisor,
-                    mapping->is_far
-                        ? "process %d has no room for the probes in %s: they will not fire"
-                        : "process %d has no room for code within 2 GiB of %s: probes there are "
-                          "reached by traps, which are slow",
-                    space->owner, binary_path(mapping->object->binary));
-        if (!mapping->is_far) {
-            mapping->is_far = true;
-            return false;
-        }
-    }
-    return true;
-}
-
-static uint64_t jump_of(const struct mapping *mapping, const struct window *window)
-{
-    return mapping->bias + (window->kind == WINDOW_HOP ? window->pad : window->start);
-}
-
-/* Where the window's second jump is, if it has one in the shadow. */
-static uint64_t shadow_of(const struct mapping *mapping, const struct window *window)
-{
-    return window->split && mapping->shadow ? jump_of(mapping, window) + JUMP_SIZE + mapping->shadow
-                                            : 0;
-}
-
-static bool reaches(uint64_t from, uint64_t to)
-{
-    int64_t distance = (int64_t)(to - (from + JUMP_SIZE));
-    return distance == (int32_t)distance;
-}
-
-static bool is_trap(const struct mapping *mapping, const struct window *window, uint64_t stub)
-{
-    uint64_t shadow = shadow_of(mapping, window);
-    return window->kind == WINDOW_TRAP || (window->split && !shadow) ||
-           !reaches(shadow ? shadow : jump_of(mapping, window), stub + window->stub_offset);
-}
-
 /* Draws the plan's windows over `code`, which is the object's from `base` on. */
 static void draw(const struct mapping *mapping, uint32_t number, uint8_t *code, uint64_t base)
 {
-    uint64_t stub = mapping->stubs.items[number - 1];
     /* First, since a pad may lie in another window. */
     VECTOR_EACH (window, &plan_of(mapping, number)->windows)
         stub_write_traps(code + (window->start - base), window->size);
     VECTOR_EACH (window, &plan_of(mapping, number)->windows) {
-        uint64_t jump = jump_of(mapping, window);
-        if (is_trap(mapping, window, stub))
+        uint64_t landing = stubs_landing(mapping, number, window), start = window->start;
+        uint8_t hop[HOP_SIZE];
+        if (!landing)
             continue;
+        if (window->prefix)
+            code[start++ - base] = window->prefix;
+        if (window->stone)
+            stub_write_hop(code + (window->stone - base), window->stone, window->pad);
+        stub_write_hop(hop, start, window->stone ? window->stone : window->pad);
         if (window->kind == WINDOW_HOP)
-            stub_write_hop(code + (window->start - base), window->start, window->pad);
-        stub_write_jump(code + (jump - mapping->bias - base), jump,
-                        window->split ? shadow_of(mapping, window) : stub + window->stub_offset);
+            memcpy(code + (start - base), hop, window->size < HOP_SIZE ? window->size : HOP_SIZE);
+        stub_write_jump(code + (window_jump(window) - base), mapping->bias + window_jump(window),
+                        landing);
     }
 }
 
@@ -142,33 +65,21 @@ bool patches_are_there(const struct space *space, const struct mapping *mapping)
 struct writer {
     struct supervisor *supervisor;
     struct space *space;
-    struct canvas stubs, shadows, code;
+    struct canvas shadows, code;
+    const struct change *stuck; /* one whose old jumps could not be taken out */
 };
-
-static void write_stub(struct writer *writer, struct mapping *mapping, uint32_t number)
-{
-    const struct plan *plan = plan_of(mapping, number);
-    if (!plan || !plan->windows.count || mapping->stubs.items[number - 1])
-        return;
-    uint64_t stub = regions_take(mapping, plan->stub.length);
-    uint8_t *bytes = stub ? canvas_view(&writer->stubs, stub, plan->stub.length) : NULL;
-    if (!bytes || !stub_link(plan, stub, mapping->bias,
-                             (uint64_t)writer->supervisor->module->marks.enter, bytes))
-        return;
-    canvas_touch(&writer->stubs, stub, plan->stub.length);
-    mapping->stubs.items[number - 1] = stub;
-    locations_add(&mapping->stub_starts, stub, number);
-}
 
 static void write_shadow(struct writer *writer, const struct mapping *mapping, uint32_t number)
 {
-    uint64_t stub = mapping->stubs.items[number - 1];
-    VECTOR_EACH (window, &plan_of(mapping, number)->windows) {
+    const struct plan *plan = plan_of(mapping, number);
+    VECTOR_EACH (window, &plan->windows) {
+        uint64_t landing = stubs_landing(mapping, number, window);
+        uint64_t goal = stub_of(mapping, number)->address + window->stub_offset;
         uint8_t jump[JUMP_SIZE];
-        if (!window->split || is_trap(mapping, window, stub))
+        if (plan->is_far || !landing || landing == goal)
             continue;
-        stub_write_jump(jump, shadow_of(mapping, window), stub + window->stub_offset);
-        canvas_write(&writer->shadows, shadow_of(mapping, window), jump, sizeof jump);
+        stub_write_jump(jump, landing, goal);
+        canvas_write(&writer->shadows, landing, jump, sizeof jump);
     }
 }
 
@@ -185,7 +96,7 @@ static void move_threads_in(struct supervisor *supervisor, const struct space *s
             pc >= plan->start && pc < plan->end ? plan_window_at(plan, pc) : NULL;
         const struct place *label = window && window->start != pc ? plan_label(plan, pc) : NULL;
         if (label) {
-            machine_move(thread_change(*thread), mapping->stubs.items[number - 1] + label->offset,
+            machine_move(thread_change(*thread), stub_of(mapping, number)->address + label->offset,
                          machine_sp(machine));
             thread_settle(supervisor, *thread);
         }
@@ -205,6 +116,26 @@ static void move_threads_back(struct supervisor *supervisor, const struct space 
     }
 }
 
+/* A thread may still be in the stub of an earlier plan, which leads back into what is now a window.
+   One in the trampoline has the stub's address on top of its stack, or in its context. */
+static void relink_stubs_in_use(const struct supervisor *supervisor, const struct space *space)
+{
+    VECTOR_EACH (thread, &space->threads) {
+        if (!(*thread)->stopped || !(*thread)->context)
+            continue;
+        const struct machine *machine = thread_machine(*thread);
+        uint64_t clues[4] = {machine_pc(machine), shared_thread(supervisor, *thread)->resume};
+        if (module_has_code_at(supervisor->module, machine_pc(machine)))
+            space_read(space, machine_sp(machine), clues + 2, 2 * sizeof *clues);
+        for (size_t index = 0; index < COUNT_OF(clues); index++)
+            VECTOR_EACH (mapping, &space->mappings) {
+                uint32_t number = patches_stub_at(mapping, clues[index]);
+                if (number)
+                    stubs_relink(supervisor, space, mapping, number);
+            }
+    }
+}
+
 /* Takes the bytes that differ between `from` and `to` into `code`, if it has `from` there. */
 static bool carry_over(uint8_t *code, const uint8_t *from, const uint8_t *to, size_t size)
 {
@@ -216,15 +147,12 @@ static bool carry_over(uint8_t *code, const uint8_t *from, const uint8_t *to, si
     return true;
 }
 
-static struct ptap_range extent_of(const struct space *space, const struct change *change)
+static struct ptap_range extent_of(const struct change *change)
 {
     const struct mapping *mapping = change->mapping;
-    const struct hooked_unit *unit = &mapping->object->units.items[change->unit];
     const struct plan *plans[] = {plan_of(mapping, mapping->active.items[change->unit]),
                                   plan_of(mapping, change->plan)};
     struct ptap_range extent = {UINT64_MAX, 0};
-    if (space->has_leftovers)
-        extent = (struct ptap_range){unit->start, unit->end};
     for (size_t index = 0; index < COUNT_OF(plans); index++)
         if (plans[index]) {
             extent.start = plans[index]->start < extent.start ? plans[index]->start : extent.start;
@@ -233,13 +161,24 @@ static struct ptap_range extent_of(const struct space *space, const struct chang
     return extent;
 }
 
+static bool has_windows(const struct plan *plan, const uint8_t *code, const uint8_t *expected,
+                        uint64_t base)
+{
+    VECTOR_EACH (window, &plan->windows)
+        if (memcmp(code + (window->start - base), expected + (window->start - base),
+                   window_span(window)) != 0)
+            return false;
+    return true;
+}
+
 /* Only bytes that are what they should be are changed: the code may have been changed by its own
-   program or by a kernel probe, or replaced. Where a killed ptap has been, the file decides. */
+   program or by a kernel probe, or replaced. If it has been loaded afresh, there is nothing to take
+   out. */
 static bool rewrite(struct writer *writer, const struct change *change)
 {
     const struct space *space = writer->space;
     const struct mapping *mapping = change->mapping;
-    struct ptap_range extent = extent_of(space, change);
+    struct ptap_range extent = extent_of(change);
     uint32_t old = mapping->active.items[change->unit];
     size_t size = extent.end - extent.start, available = 0;
     const uint8_t *original = binary_bytes(mapping->object->binary, extent.start, &available);
@@ -253,13 +192,13 @@ static bool rewrite(struct writer *writer, const struct change *change)
     memcpy(after, original, size);
     if (old)
         draw(mapping, old, before, extent.start);
+    if (old && has_version(code, original, before, size))
+        memcpy(before, original, size);
     if (change->plan)
         draw(mapping, change->plan, after, extent.start);
-    const struct hooked_unit *unit = &mapping->object->units.items[change->unit];
-    for (size_t at = 0; space->has_leftovers && !old && at < size; at++)
-        if (before[at] != after[at] || extent.start + at - unit->start < unit->end - unit->start)
-            code[at] = before[at];
-    bool done = carry_over(code, before, after, size);
+    bool done = (!change->plan ||
+                 has_windows(plan_of(mapping, change->plan), code, before, extent.start)) &&
+                carry_over(code, before, after, size);
     if (done && change->plan) {
         write_shadow(writer, mapping, change->plan);
         move_threads_in(writer->supervisor, space, mapping, change->plan);
@@ -270,65 +209,91 @@ static bool rewrite(struct writer *writer, const struct change *change)
     return done;
 }
 
-static void apply(struct writer *writer, struct change change)
+static char *describe_place(const struct change *change)
 {
-    const struct space *space = writer->space;
-    struct mapping *mapping = change.mapping;
-    const struct plan *plan = plan_of(mapping, change.plan);
-    const char *problem = NULL;
-    if (plan && !plan->windows.count)
-        change.plan = 0;
-    else if (plan && (!mapping->stubs.items[change.plan - 1] || writer->stubs.has_failed))
-        problem = "there is no room for its stub within reach";
-    if (!problem && change.plan != mapping->active.items[change.unit] && !rewrite(writer, &change))
-        problem = "its code is not what its file has";
-    if (!problem || !change.plan)
-        mapping->active.items[change.unit] = change.plan;
+    const struct object *object = change->mapping->object;
     struct binary_symbol symbol = {.name = "the code"};
-    uint64_t start = mapping->object->units.items[change.unit].start;
-    if (!problem || !change.plan || !task_goes_on(space->owner))
-        return;
-    binary_symbol_at(mapping->object->binary, start, &symbol);
-    say_warning(writer->supervisor, "cannot probe %s at %#llx in %s: %s", symbol.name,
-                (unsigned long long)start, binary_path(mapping->object->binary), problem);
+    uint64_t start = object->units.items[change->unit].part.start;
+    binary_symbol_at(object->binary, start, &symbol);
+    return memory_format("%s at %#llx in %s", symbol.name, (unsigned long long)start,
+                         binary_path(object->binary));
 }
 
-static void write_all(struct supervisor *supervisor, struct space *space,
-                      const struct changes *changes)
+static void apply(struct writer *writer, const struct change *change)
 {
-    struct writer writer = {supervisor,
-                            space,
-                            {.space = space},
-                            {.space = space},
-                            {.space = space, .first = &writer.shadows}};
-    VECTOR_EACH (change, changes)
-        write_stub(&writer, change->mapping, change->plan);
-    canvas_finish(&writer.stubs);
-    VECTOR_EACH (change, changes)
-        apply(&writer, *change);
-    canvas_finish(&writer.shadows);
-    if (!canvas_finish(&writer.code) && task_goes_on(space->owner))
-        say_warning(supervisor,
-                    "the code of process %d cannot be written: probes there will not fire",
-                    space->owner);
+    uint32_t *active = &change->mapping->active.items[change->unit];
+    if (change->plan == *active || rewrite(writer, change)) {
+        *active = change->plan;
+    } else if (!change->plan) {
+        writer->stuck = change;
+    } else if (task_goes_on(writer->space->owner)) {
+        char *place = describe_place(change);
+        say_warning(writer->supervisor, "cannot probe %s: its code is not what its file has",
+                    place);
+        free(place);
+    }
 }
 
-void patches_apply(struct supervisor *supervisor, struct space *space,
+/* What is taken out goes first, since a unit that has been joined to another gives way to it. */
+static bool write_all(struct writer *writer, const struct changes *changes)
+{
+    writer->shadows = (struct canvas){.space = writer->space};
+    writer->code = (struct canvas){.space = writer->space, .first = &writer->shadows};
+    VECTOR_EACH (change, changes)
+        if (!change->plan)
+            apply(writer, change);
+    VECTOR_EACH (change, changes)
+        if (change->plan)
+            apply(writer, change);
+    bool has_shadows = canvas_finish(&writer->shadows);
+    return canvas_finish(&writer->code) && has_shadows;
+}
+
+bool patches_apply(struct supervisor *supervisor, struct space *space,
                    const struct changes *changes)
 {
     move_threads_back(supervisor, space);
-    write_all(supervisor, space, changes);
+    bool is_written =
+        write_all(&(struct writer){.supervisor = supervisor, .space = space}, changes);
+    relink_stubs_in_use(supervisor, space);
+    VECTOR_EACH (change, changes)
+        if (change->plan && stub_of(change->mapping, change->plan)->is_relinked)
+            stubs_relink(supervisor, space, change->mapping, change->plan);
+    return is_written;
 }
 
-void patches_remove(struct supervisor *supervisor, struct space *space)
+bool patches_remove(struct supervisor *supervisor, struct space *space, struct failure *failure)
 {
+    struct writer writer = {.supervisor = supervisor, .space = space};
     struct changes changes = {0};
+    numbers former = {0};
     VECTOR_EACH (mapping, &space->mappings)
         for (uint32_t unit = 0; unit < mapping->active.count; unit++)
-            if (mapping->active.items[unit])
+            if (mapping->active.items[unit]) {
                 VECTOR_PUSH(&changes, {mapping, unit, 0});
-    write_all(supervisor, space, &changes);
+                VECTOR_PUSH(&former, mapping->active.items[unit]);
+            }
+    bool is_written = write_all(&writer, &changes);
+    for (size_t index = 0; !is_written && index < changes.count; index++)
+        changes.items[index].mapping->active.items[changes.items[index].unit] = former.items[index];
+    char *place = writer.stuck ? describe_place(writer.stuck) : NULL;
+    bool is_done = !is_written ? fail(failure, "its memory cannot be written")
+                   : place     ? fail(failure, "something else has changed %s", place)
+                               : true;
+    free(place);
     VECTOR_RELEASE(&changes);
+    VECTOR_RELEASE(&former);
+    return is_done;
+}
+
+void patches_restore(struct canvas *canvas, const struct mapping *mapping, struct ptap_range range)
+{
+    uint64_t start = mapping->bias + range.start;
+    size_t size = range.end - range.start, available = 0;
+    const uint8_t *original = binary_bytes(mapping->object->binary, range.start, &available);
+    const uint8_t *code = size && available >= size ? canvas_view(canvas, start, size) : NULL;
+    if (original && code && memcmp(code, original, size) != 0)
+        canvas_write(canvas, start, original, size);
 }
 
 void patches_wipe(struct space *space)
@@ -336,49 +301,10 @@ void patches_wipe(struct space *space)
     struct canvas canvas = {.space = space};
     VECTOR_EACH (mapping, &space->mappings) {
         mapping->active.count = 0;
-        VECTOR_EACH (unit, &mapping->object->units) {
-            uint64_t start = mapping->bias + unit->start;
-            size_t size = unit->end - unit->start, available = 0;
-            const uint8_t *original =
-                binary_bytes(mapping->object->binary, unit->start, &available);
-            const uint8_t *code = available >= size ? canvas_view(&canvas, start, size) : NULL;
-            if (original && code && memcmp(code, original, size) != 0)
-                canvas_write(&canvas, start, original, size);
-        }
+        VECTOR_EACH (plan, &mapping->object->plans)
+            if ((*plan)->start >= mapping->code.start && (*plan)->end <= mapping->code.end)
+                patches_restore(&canvas, mapping,
+                                (struct ptap_range){(*plan)->start, (*plan)->end});
     }
     canvas_finish(&canvas);
-}
-
-void patches_report(struct supervisor *supervisor, const struct space *space,
-                    const struct mapping *mapping)
-{
-    enum {
-        ENTRIES,
-        EXITS,
-        GROUPS
-    };
-    static const char *const names[GROUPS] = {"entries and statements", "exits"};
-    const struct object *object = mapping->object;
-    size_t counts[GROUPS][WINDOW_TRAP + 1] = {{0}};
-    uint64_t last[GROUPS] = {0};
-    for (size_t unit = 0; unit < mapping->active.count; unit++) {
-        uint32_t number = mapping->active.items[unit];
-        const struct hook *hook = object->hooks.items + object->units.items[unit].first_hook;
-        for (size_t left = number ? object->units.items[unit].hook_count : 0; left--; hook++) {
-            const struct window *window = plan_window_at(plan_of(mapping, number), hook->address);
-            int group = hook->kind >= PTAP_ACTION_TAIL ? EXITS : ENTRIES;
-            if (!window || hook->site == PTAP_NONE || hook->address == last[group])
-                continue;
-            last[group] = hook->address;
-            counts[group][is_trap(mapping, window, mapping->stubs.items[number - 1])
-                              ? WINDOW_TRAP
-                              : window->kind]++;
-        }
-    }
-    for (int group = 0; group < GROUPS; group++)
-        if (last[group])
-            say_note(supervisor, "process %d: %s in %s: %zu by jump, %zu by hop, %zu by trap",
-                     space->owner, names[group], binary_path(object->binary),
-                     counts[group][WINDOW_JUMP], counts[group][WINDOW_HOP],
-                     counts[group][WINDOW_TRAP]);
 }

@@ -161,7 +161,8 @@ static uint32_t answer_for(struct supervisor *supervisor, struct thread *thread,
         thread_interrupt(thread);
         return 0;
     default:
-        return request->address && patches_label(thread->process->space, request->address);
+        return request->address &&
+               planning_has_return_site(thread->process->space, request->address);
     }
 }
 

@@ -97,6 +97,13 @@ static void on_forced_signal(struct supervisor *supervisor, struct thread *threa
 {
     uint64_t recovery = own_recovery(supervisor, thread, info);
     if (recovery) {
+        uint64_t trap = machine_pc(thread_machine(thread)) -
+                        (info->si_signo == SIGTRAP ? MACHINE_TRAP_SIZE : 0);
+        if (patches_is_within_window(thread->process->space, trap)) {
+            say_note(supervisor, "process %d: an unforeseen jump to %#llx came upon a trap",
+                     thread->process->pid, (unsigned long long)trap);
+            ways_in_add(thread->process->space, trap);
+        }
         machine_move(thread_change(thread), recovery, machine_sp(thread_machine(thread)));
         if (undo_forcing(supervisor, thread, info->si_signo))
             thread_resume(supervisor, thread, 0);

@@ -50,7 +50,6 @@ struct space {
     bool launching;      /* it is the command, before its exec */
     bool is_bystander;   /* nothing is probed there: see loans.c */
     bool loaded;         /* the commons is mapped there */
-    bool has_leftovers;  /* of a ptap that was killed */
     bool pausing;        /* its threads are to be parked */
     bool draining;       /* and outside ptap's code */
     bool released;       /* each thread is detached when it next stops */

@@ -196,7 +196,6 @@ static void inherit(struct space *space, const struct space *parent)
     space->update_due = parent->update_due;
     space->release_due = parent->release_due;
     space->loaded = parent->loaded;
-    space->has_leftovers = parent->has_leftovers;
     space->released = parent->released;
     space->traces_syscalls = parent->traces_syscalls;
 }

@@ -3,55 +3,6 @@
 #include "runner/supervisor/parts.h"
 #include "support/clock.h"
 
-void update_find_hooks(const struct supervisor *supervisor, const struct space *space,
-                       const struct mapping *mapping, uint32_t number, struct hooks *hooks)
-{
-    const struct object *object = mapping->object;
-    const struct hooked_unit *unit = &object->units.items[number];
-    for (size_t index = unit->first_hook; index < unit->first_hook + unit->hook_count; index++)
-        if (object->hooks.items[index].site == PTAP_NONE ||
-            site_is_wanted(supervisor, space, object->hooks.items[index].site))
-            VECTOR_PUSH(hooks, object->hooks.items[index]);
-    for (size_t index = COUNT_BELOW(&object->return_sites, address, unit->start),
-                end = COUNT_BELOW(&object->return_sites, address, unit->end);
-         index < end; index++)
-        VECTOR_PUSH(hooks, object->return_sites.items[index]);
-    /* Any handler may switch tracing on. */
-    for (size_t index = supervisor->trace_sites.count ? hooks->count : 0; index-- > 0;)
-        VECTOR_PUSH(hooks, {hooks->items[index].address, PTAP_NONE, PTAP_ACTION_TRACE, 0});
-    hooks_sort(hooks);
-}
-
-static void plan_unit(struct supervisor *supervisor, const struct space *space,
-                      struct mapping *mapping, uint32_t number, struct changes *changes)
-{
-    struct object *object = mapping->object;
-    struct hooks hooks = {0};
-    update_find_hooks(supervisor, space, mapping, number, &hooks);
-    uint32_t plan = object_plan(supervisor, object, &hooks, mapping->is_far);
-    if (plan != (number < mapping->active.count ? mapping->active.items[number] : 0))
-        VECTOR_PUSH(changes, {mapping, number, plan});
-    VECTOR_RELEASE(&hooks);
-}
-
-static void plan_changes(struct supervisor *supervisor, const struct space *space,
-                         struct changes *changes)
-{
-    changes->count = 0;
-    if (!space->loaded &&
-        !(space_matters(supervisor, space) & (MODULE_CODE_KINDS | MODULE_TRACE_KINDS)))
-        return;
-    VECTOR_EACH (mapping, &space->mappings)
-        if (mapping->arming != supervisor->arming)
-            for (uint32_t unit = 0; unit < mapping->object->units.count; unit++)
-                plan_unit(supervisor, space, mapping, unit, changes);
-        else
-            for (size_t index = mapping->return_sites_seen;
-                 index < mapping->object->return_units.count; index++)
-                plan_unit(supervisor, space, mapping, mapping->object->return_units.items[index],
-                          changes);
-}
-
 static bool is_dying(const struct space *space)
 {
     VECTOR_EACH (thread, &space->threads)
@@ -91,11 +42,13 @@ static bool write_changes(struct supervisor *supervisor, struct space *space, st
     }
     stragglers_note_writing(space);
     regions_drop_unused(&injection, space);
-    while (!patches_reserve(&injection, space, changes))
-        plan_changes(supervisor, space, changes);
+    enum installing result;
+    while ((result = stubs_install(&injection, space, changes)) == INSTALLING_NEEDS_PLANS)
+        planning_find_changes(supervisor, space, changes);
     inject_end(&injection);
-    if (injection.thread)
-        patches_apply(supervisor, space, changes);
+    if (injection.thread && !supervisor->failed &&
+        (result == INSTALLING_FAILED || !patches_apply(supervisor, space, changes)))
+        space_give_up(supervisor, space, "its code cannot be written");
     code_cache_forget_blocks(supervisor, space);
     return injection.thread;
 }
@@ -110,12 +63,7 @@ static void note_done(struct supervisor *supervisor, struct space *space)
 {
     space->updated = true;
     space->filters_changed = false;
-    VECTOR_EACH (mapping, &space->mappings) {
-        if (!mapping->arming && supervisor->options->verbosity > 0)
-            patches_report(supervisor, space, mapping);
-        mapping->arming = supervisor->arming;
-        mapping->return_sites_seen = mapping->object->return_units.count;
-    }
+    planning_note_done(supervisor, space);
 }
 
 static bool needs_writing(const struct supervisor *supervisor, const struct space *space,
@@ -128,7 +76,8 @@ static bool needs_writing(const struct supervisor *supervisor, const struct spac
 /* Threads must stop, too, for their system calls to be watched or their begin probes to run. */
 static bool needs_pause(const struct supervisor *supervisor, const struct space *space)
 {
-    return space->pausing || syscalls_are_armed(supervisor, space) > space->traces_syscalls ||
+    return space->pausing || space->ways_in.count ||
+           syscalls_are_armed(supervisor, space) > space->traces_syscalls ||
            has_begins_due(supervisor, space) || semaphores_are_due(supervisor, space);
 }
 
@@ -148,7 +97,7 @@ static enum outcome pause_and_write(struct supervisor *supervisor, struct space 
             space_give_up(supervisor, space, failure.message);
             return DONE;
         }
-    } else if (writes) {
+    } else if (writes || space->ways_in.count) {
         stragglers_pause(supervisor, space);
     } else {
         space_pause(supervisor, space);
@@ -157,14 +106,29 @@ static enum outcome pause_and_write(struct supervisor *supervisor, struct space 
     space->update_waits = !parked;
     if (!parked)
         return PUT_OFF;
-    bool is_stale = changes->count && mappings_confirm(supervisor, space);
+    bool is_stale = (changes->count || space->ways_in.count) && mappings_confirm(supervisor, space);
     if (is_stale)
-        plan_changes(supervisor, space, changes);
-    if (writes && !write_changes(supervisor, space, parked, changes))
+        planning_find_changes(supervisor, space, changes);
+    ways_in_heed(supervisor, space, changes);
+    if ((writes || changes->count) && !write_changes(supervisor, space, parked, changes))
         return PUT_OFF;
     if (space->loaded)
         semaphores_update(supervisor, space);
     return is_stale ? STALE : DONE;
+}
+
+static bool prepare_attach(struct supervisor *supervisor, struct space *space,
+                           struct changes *changes, struct failure *failure)
+{
+    uint64_t pauses = supervisor->pauses;
+    if (!sharers_outwait(supervisor, space, failure) ||
+        !leftovers_clear(supervisor, space, failure))
+        return false;
+    if (supervisor->pauses != pauses) {
+        mappings_refresh(supervisor, space);
+        planning_find_changes(supervisor, space, changes);
+    }
+    return true;
 }
 
 void space_update(struct supervisor *supervisor, struct space *space)
@@ -177,11 +141,13 @@ void space_update(struct supervisor *supervisor, struct space *space)
     }
     if (space->map_changed)
         mappings_refresh(supervisor, space);
-    plan_changes(supervisor, space, &changes);
+    planning_find_changes(supervisor, space, &changes);
     bool writes = needs_writing(supervisor, space, &changes), first = !space->loaded;
     bool pauses = writes || needs_pause(supervisor, space);
-    if (writes && first && space->attached && !sharers_outwait(supervisor, space, &failure)) {
+    if (writes && first && space->attached &&
+        !prepare_attach(supervisor, space, &changes, &failure))
         space_give_up(supervisor, space, failure.message);
+    if (space->release_due || !space->update_due || supervisor->failed) {
         VECTOR_RELEASE(&changes);
         return;
     }
@@ -199,7 +165,7 @@ void space_update(struct supervisor *supervisor, struct space *space)
     if (pauses && space->loaded && space->attached && (first || supervisor->options->verbosity > 1))
         say_note(supervisor, "process %d: paused for %llu us", space->owner,
                  (unsigned long long)(clock_nanoseconds() - start) / 1000);
-    space->update_due = outcome == STALE;
+    space->update_due = outcome == STALE || space->ways_in.count;
     note_done(supervisor, space);
 }
 
@@ -214,14 +180,32 @@ static bool is_all_parked(const struct space *space)
     return true;
 }
 
+/* The jumps that remain need the stubs, the module and the threads' contexts, as they do when ptap
+   has been killed. */
+static void keep_everything(struct supervisor *supervisor, struct space *space, const char *reason)
+{
+    VECTOR_EACH (thread, &space->threads)
+        SHARED_SET(shared_thread(supervisor, *thread)->self, NULL);
+    if (!is_dying(space))
+        say_error(supervisor,
+                  "cannot restore the code of process %d: %s. It runs on, with jumps that lead "
+                  "straight back",
+                  space->owner, reason);
+}
+
 static void take_everything_out(struct supervisor *supervisor, struct space *space)
 {
     struct thread *parked = space_parked(space);
     struct injection injection = {.supervisor = supervisor, .thread = parked};
     mappings_confirm(supervisor, space);
     stragglers_note_writing(space);
-    patches_remove(supervisor, space);
+    struct failure failure;
+    bool is_restored = patches_remove(supervisor, space, &failure);
     semaphores_restore(space);
+    if (!is_restored) {
+        keep_everything(supervisor, space, failure.message);
+        return;
+    }
     space->loaded = false;
     VECTOR_EACH (thread, &space->threads)
         if ((*thread)->stopped)
@@ -230,9 +214,11 @@ static void take_everything_out(struct supervisor *supervisor, struct space *spa
        been installed since. Then the memory stays, unused. */
     if (!parked || !is_all_parked(space) || !seccomp_allows(parked, NULL))
         return;
-    VECTOR_EACH (mapping, &space->mappings)
+    VECTOR_EACH (mapping, &space->mappings) {
+        stubs_remove_relays(space, mapping);
         VECTOR_EACH (region, &mapping->regions)
             VECTOR_PUSH(&space->stub_memory.unused, *region);
+    }
     regions_drop_unused(&injection, space);
     unload_commons(&injection);
     inject_end(&injection);

@@ -29,11 +29,13 @@ static const struct plan *next_neighbour(struct neighbours *neighbours)
     const struct object *object = mapping->object;
     while (neighbours->left) {
         uint32_t unit = object->unit_starts.items[--neighbours->left].number;
-        if (object->units.items[unit].end + PLAN_REACH < neighbours->start)
+        if (object->units.items[unit].part.end + PLAN_REACH < neighbours->start)
             break;
-        neighbours->number = unit < mapping->active.count ? mapping->active.items[unit] : 0;
-        const struct plan *plan =
-            neighbours->number ? object->plans.items[neighbours->number - 1] : NULL;
+        /* This space may not have caught up with the joining of units. */
+        while (!active_plan(mapping, unit) && object->units.items[unit].joined_to != unit)
+            unit = object->units.items[unit].joined_to;
+        neighbours->number = active_plan(mapping, unit);
+        const struct plan *plan = plan_of(mapping, neighbours->number);
         if (plan && plan->start < neighbours->end && plan->end > neighbours->start)
             return plan;
     }
@@ -51,7 +53,7 @@ static uint64_t find_in_stubs(const struct space *space, uint64_t address, bool 
         while (place && wants_body && !place->body)
             place++;
         if (place)
-            return mapping->stubs.items[neighbours.number - 1] + place->offset;
+            return stub_of(mapping, neighbours.number)->address + place->offset;
     }
     return 0;
 }
@@ -91,45 +93,73 @@ void patches_undraw(const struct mapping *mapping, uint64_t address, uint8_t *by
         VECTOR_EACH (window, &plan->windows)
             for (size_t at = 0; at < size && at < available; at++)
                 if (start + at - window->start < window->size ||
-                    (window->kind == WINDOW_HOP && start + at - window->pad < JUMP_SIZE))
+                    (window->kind == WINDOW_HOP && start + at - window->pad < JUMP_SIZE) ||
+                    (window->stone && start + at - window->stone < HOP_SIZE))
                     bytes[at] = original[at];
     }
 }
 
-static bool is_pad(const struct mapping *mapping, uint64_t address, uint64_t *start)
+/* The window whose five-byte jump, or whose stone, is at `address`; or NULL. */
+static const struct window *window_with_jump(const struct mapping *mapping, uint64_t address)
 {
     struct neighbours neighbours = neighbours_of(mapping, address, 1);
     for (const struct plan *plan; (plan = next_neighbour(&neighbours));)
         VECTOR_EACH (window, &plan->windows)
-            if (window->kind == WINDOW_HOP && window->pad == neighbours.start) {
-                *start = mapping->bias + window->start;
-                return true;
-            }
-    return false;
+            if (window_jump(window) == neighbours.start || window->stone == neighbours.start)
+                return window;
+    return NULL;
 }
 
-bool patches_detour(const struct space *space, uint64_t address, uint64_t *window)
+static const struct window *window_with_relay(const struct mapping *mapping, uint64_t address)
+{
+    for (uint32_t number = 1; number <= mapping->stubs.count; number++) {
+        uint64_t relays = stub_of(mapping, number)->relays;
+        uint64_t index = (address - relays) / STUB_RELAY_SIZE;
+        if (relays && index < plan_of(mapping, number)->windows.count)
+            return &plan_of(mapping, number)->windows.items[index];
+    }
+    return NULL;
+}
+
+static const struct window *window_by_way_of(const struct mapping *mapping, uint64_t address)
+{
+    VECTOR_EACH (shadow, &mapping->shadows)
+        if (address >= shadow->start && address < shadow->end)
+            return window_with_jump(mapping, address - shadow->distance - JUMP_SIZE);
+    if (address - mapping->bias - mapping->object->code_end < mapping->spare_code.count)
+        return window_with_relay(mapping, address);
+    const struct window *window =
+        mapping_has(mapping, address) ? window_with_jump(mapping, address) : NULL;
+    return window && window->kind == WINDOW_HOP ? window : NULL;
+}
+
+bool patches_detour(const struct space *space, uint64_t address, uint64_t *start)
 {
     VECTOR_EACH (mapping, &space->mappings) {
-        *window = address - mapping->shadow - JUMP_SIZE;
-        if (mapping->shadow && *window - mapping->bias >= mapping->object->code_start &&
-            *window - mapping->bias < mapping->object->code_end) {
-            is_pad(mapping, *window, window);
+        const struct window *window = window_by_way_of(mapping, address);
+        if (window) {
+            *start = mapping->bias + window->start;
             return true;
         }
     }
-    const struct mapping *mapping = mapping_at(space, address);
-    return mapping && is_pad(mapping, address, window);
+    return false;
+}
+
+uint32_t patches_stub_at(const struct mapping *mapping, uint64_t address)
+{
+    size_t count = COUNT_UP_TO(&mapping->stub_starts, address, address);
+    const struct located *stub = count ? &mapping->stub_starts.items[count - 1] : NULL;
+    return stub && address - stub->address < plan_of(mapping, stub->number)->stub.length
+               ? stub->number
+               : 0;
 }
 
 static const struct place *place_in_stubs(const struct mapping *mapping, uint64_t address)
 {
-    size_t count = COUNT_UP_TO(&mapping->stub_starts, address, address);
-    if (!count)
-        return NULL;
-    const struct located *stub = &mapping->stub_starts.items[count - 1];
-    return places_find(&mapping->object->plans.items[stub->number - 1]->places,
-                       address - stub->address);
+    uint32_t number = patches_stub_at(mapping, address);
+    return number ? places_find(&plan_of(mapping, number)->places,
+                                address - stub_of(mapping, number)->address)
+                  : NULL;
 }
 
 bool patches_place(const struct space *space, uint64_t address, struct place *place)

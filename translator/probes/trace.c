@@ -1,4 +1,5 @@
 /* Probes on the trace sites of include/ptap/trace.h, chosen by "FILE:LINE" or any level above. */
+#include "binary/search.h"
 #include "runtime/library/trace_format.h"
 #include "support/site_path.h"
 #include "translator/probes/marker.h"
@@ -24,7 +25,8 @@ static void add_site(struct resolution *resolution, struct candidate candidate, 
     struct arena *arena = &resolution->translation->arena;
     const struct marker *marker = candidate.marker;
     struct site *site = marker_add_site(resolution, candidate.target, marker);
-    site->flags = PTAP_SITE_TRACE;
+    bool has_wildcard = pattern_has_wildcard(point_string(resolution->point, "trace"));
+    site->flags = PTAP_SITE_TRACE | (has_wildcard ? PTAP_SITE_UNNAMED : 0);
     site->provider = marker->file;
     site->name = marker->line;
     site->format = marker->format;

@@ -1,0 +1,231 @@
+/* The entrances of a unit: the instructions at which control can arrive by a way that cannot be
+   redirected. None may lie within a window. */
+#include "binary/resumptions.h"
+#include "runner/patch/unit.h"
+
+#include <string.h>
+
+enum {
+    MOST_TABLE_ENTRIES = 65536,
+    MOST_RELATIVES = 8,
+    MOST_LABELS = 4,
+};
+
+struct search {
+    const struct unit *unit;
+    struct crossings *crossings;
+    struct binary *binary;
+    bool *entered;
+    bool weeds;
+    bool is_computed; /* some code works out addresses from one of the unit's */
+    /* Units that it jumps to or from. One may be its cold code, and share its jump tables. */
+    uint64_t relatives[MOST_RELATIVES];
+    size_t relative_count;
+};
+
+static bool mark(const struct search *search, uint64_t address)
+{
+    size_t index = unit_find(search->unit, address);
+    if (index != UNIT_NOWHERE)
+        search->entered[index] = true;
+    return index != UNIT_NOWHERE;
+}
+
+static bool is_outside(const struct unit *unit, uint64_t address)
+{
+    return address < unit->start || address >= unit->end;
+}
+
+static bool dispatches(const struct unit *unit)
+{
+    VECTOR_EACH (instruction, &unit->instructions)
+        if (instruction->flow == FLOW_INDIRECT_JUMP)
+            return true;
+    return false;
+}
+
+static void add_relative(struct search *search, uint64_t address)
+{
+    uint64_t start, end;
+    if (search->relative_count == MOST_RELATIVES ||
+        !binary_code_around(search->binary, address, &start, &end))
+        return;
+    for (size_t index = 0; index < search->relative_count; index++)
+        if (search->relatives[index] == start)
+            return;
+    search->relatives[search->relative_count++] = start;
+}
+
+/* A pointer to the middle of a function is of use only to one that jumps through pointers. */
+static bool is_chance(const struct search *search, struct crossing crossing)
+{
+    return crossing.kind == CROSSING_POINTER ? !dispatches(search->unit)
+                                             : crossings_refute(search->crossings, crossing);
+}
+
+static void note_address_taken(struct search *search, uint64_t source)
+{
+    size_t size;
+    const uint8_t *bytes = binary_bytes(search->binary, source - 2, &size);
+    search->is_computed |= bytes && size > 2 && instruction_computes_from(bytes + 2, size - 2);
+}
+
+static void mark_crossing(void *data, struct crossing crossing)
+{
+    struct search *search = data;
+    size_t index = unit_find(search->unit, crossing.target);
+    if (index == UNIT_NOWHERE ||
+        (search->weeds && !search->entered[index] && is_chance(search, crossing)))
+        return;
+    search->entered[index] = true;
+    if (crossing.kind == CROSSING_ADDRESS)
+        note_address_taken(search, crossing.source);
+    if (crossing.kind == CROSSING_JUMP)
+        add_relative(search, crossing.source);
+}
+
+/* False if the table must have ended before an entry with this target. */
+static bool mark_entry(const struct search *search, uint64_t target)
+{
+    uint64_t start, end;
+    return is_outside(search->unit, target)
+               ? binary_code_around(search->binary, target, &start, &end)
+               : mark(search, target);
+}
+
+static void mark_distances(const struct search *search, uint64_t table, uint64_t base)
+{
+    size_t size = 0;
+    int32_t distance;
+    const uint8_t *bytes = binary_bytes(search->binary, table, &size);
+    for (size_t index = 0; bytes && index < size / 4 && index < MOST_TABLE_ENTRIES; index++) {
+        memcpy(&distance, bytes + 4 * index, sizeof distance);
+        if (!mark_entry(search, base + distance))
+            break;
+    }
+}
+
+static void mark_addresses(const struct search *search, uint64_t table)
+{
+    size_t size = 0;
+    uint64_t address;
+    const uint8_t *bytes = binary_bytes(search->binary, table, &size);
+    for (size_t index = 0; bytes && index < size / 8 && index < MOST_TABLE_ENTRIES; index++) {
+        memcpy(&address, bytes + 8 * index, sizeof address);
+        if (!mark_entry(search, address))
+            break;
+    }
+}
+
+static bool mentions(const struct instruction *instruction)
+{
+    return instruction->target && !instruction_is_direct_jump(instruction) &&
+           instruction->flow != FLOW_CALL;
+}
+
+/* Reads whatever `owner` mentions in each way that jump tables are written: as addresses, as
+   distances from the table, and as distances from a label whose address is taken. */
+static void mark_tables(const struct search *search, const struct unit *owner)
+{
+    uint64_t labels[MOST_LABELS];
+    size_t count = 0;
+    VECTOR_EACH (instruction, &owner->instructions) {
+        bool is_new = instruction->flags & INSTRUCTION_ADDRESS && count < MOST_LABELS &&
+                      unit_find(owner, instruction->target) != UNIT_NOWHERE;
+        for (size_t index = 0; index < count; index++)
+            is_new &= labels[index] != instruction->target;
+        if (is_new)
+            labels[count++] = instruction->target;
+    }
+    VECTOR_EACH (instruction, &owner->instructions) {
+        if (!mentions(instruction))
+            continue;
+        mark_distances(search, instruction->target, instruction->target);
+        mark_addresses(search, instruction->target);
+        for (size_t index = 0; index < count; index++)
+            mark_distances(search, instruction->target, labels[index]);
+    }
+}
+
+static void mark_shared_tables(const struct search *search)
+{
+    struct unit relatives[MOST_RELATIVES];
+    bool any_dispatches = dispatches(search->unit);
+    for (size_t index = 0; index < search->relative_count; index++) {
+        unit_decode(search->binary, search->relatives[index], &relatives[index]);
+        any_dispatches |= dispatches(&relatives[index]);
+    }
+    if (any_dispatches)
+        mark_tables(search, search->unit);
+    for (size_t index = 0; index < search->relative_count; index++) {
+        if (any_dispatches)
+            mark_tables(search, &relatives[index]);
+        unit_release(&relatives[index]);
+    }
+}
+
+/* Code that nothing falls or jumps into is there for some other reason. */
+static void mark_orphans(const struct search *search)
+{
+    const struct unit *unit = search->unit;
+    bool *targeted = unit_jump_targets(unit);
+    bool reached = true;
+    for (size_t index = 0; index < unit->instructions.count; index++) {
+        const struct instruction *instruction = &unit->instructions.items[index];
+        reached |= targeted[index] || search->entered[index];
+        if (!reached && !(instruction->flags & INSTRUCTION_FILLER))
+            reached = search->entered[index] = true;
+        reached &= !instruction_ends_flow(instruction);
+    }
+    free(targeted);
+}
+
+/* A function that is planted on a new stack as a return address, as Go's goexit is, begins with a
+   nop so that the byte before that address is its own. */
+static bool is_planted(const struct instruction *instruction)
+{
+    return instruction[-1].flags & INSTRUCTION_FIRST &&
+           instruction[-1].flags & INSTRUCTION_FILLER && instruction[-1].length == 1 &&
+           instruction_is_call(instruction);
+}
+
+/* A signal handler returns to the end of a system call, or to its start to make it again. */
+static bool is_returned_to(const struct crossings *crossings, const struct instruction *instruction)
+{
+    return instruction_is_call(instruction - 1) || is_planted(instruction) ||
+           (instruction[-1].flags | instruction->flags) & INSTRUCTION_SYSTEM_CALL ||
+           (instruction->flow == FLOW_CALL && instruction->target == crossings->recovery);
+}
+
+bool unit_find_entrances(const struct unit *unit, struct crossings *crossings, bool weeds,
+                         bool *entered)
+{
+    struct binary *binary = crossings->binary;
+    struct search search = {
+        .unit = unit, .crossings = crossings, .binary = binary, .entered = entered, .weeds = weeds};
+    if (!crossings->knows_recovery)
+        crossings->recovery = binary_recovery_callee(binary);
+    crossings->knows_recovery = entered[0] = true;
+    for (size_t index = 1; index < unit->instructions.count; index++) {
+        const struct instruction *instruction = &unit->instructions.items[index];
+        entered[index] =
+            is_returned_to(crossings, instruction) || instruction->flags & INSTRUCTION_LANDING;
+    }
+    VECTOR_EACH (instruction, &unit->instructions)
+        if (!instruction_is_direct_jump(instruction) && mark(&search, instruction->target) &&
+            instruction->flags & INSTRUCTION_ADDRESS)
+            note_address_taken(&search, instruction_end(instruction) - JUMP_SIZE);
+    for (uint64_t symbol = unit->start; symbol < unit->end;
+         symbol = binary_next_code(binary, symbol + 1))
+        mark(&search, symbol);
+    crossings_find_all(crossings,
+                       &(struct crossing_search){unit->start - 1,
+                                                 instruction_end(&VECTOR_LAST(&unit->instructions)),
+                                                 mark_crossing, &search});
+    VECTOR_EACH (instruction, &unit->instructions)
+        if (instruction->flags & INSTRUCTION_LEAVES)
+            add_relative(&search, instruction->target);
+    mark_shared_tables(&search);
+    mark_orphans(&search);
+    return unit->known && !search.is_computed;
+}

@@ -1,0 +1,175 @@
+/* Hops, for where there is no room for a jump. A hop is a two-byte jump to a pad: five spare bytes
+   nearby, which hold the jump. If none is within its reach, it goes by way of a stone: two spare
+   bytes that hold another hop.
+
+   Where there is only one byte, the hop leans on the next for its distance:
+
+       f:  c3        ret           f:  eb        jmp f + 2 + 0x48, where the pad is made
+       g:  48 89 f8  mov ...       g:  48 89 f8  mov ...
+
+   If no pad can be made there, the next instruction is patched too, with a first byte that leads
+   to a better place. */
+#include "runner/patch/chooser.h"
+
+#include <string.h>
+
+enum {
+    STONES_TO_TRY = 8,
+};
+
+struct route {
+    uint64_t stone, pad;
+};
+
+static void take_hop(struct chooser *chooser, size_t first, size_t last, struct route route)
+{
+    chooser_take(chooser, first, last, WINDOW_HOP);
+    chooser->choices[first].stone = route.stone;
+    chooser->choices[first].pad = route.pad;
+}
+
+/* `is_tried` is set if a stone can be there, whether or not a pad can be reached from it. */
+static struct route route_by_stone(struct chooser *chooser, uint64_t stone, bool *is_tried)
+{
+    size_t mark = chooser->journal.count;
+    if (!(*is_tried = pads_take_at(chooser, stone, HOP_SIZE)))
+        return (struct route){0};
+    uint64_t pad = pads_take(chooser, stone);
+    if (!pad) {
+        chooser->pads.count--;
+        chooser_undo(chooser, mark);
+    }
+    return (struct route){stone, pad};
+}
+
+static struct route find_route(struct chooser *chooser, uint64_t hop)
+{
+    struct route route = {.pad = pads_take(chooser, hop)};
+    unsigned tried = 0;
+    /* The farthest first, on each side in turn. */
+    for (int step = 2 * HOP_REACH + 1; !route.pad && step > 0 && tried < STONES_TO_TRY; step--) {
+        bool is_tried;
+        route =
+            route_by_stone(chooser, hop + HOP_SIZE + (step % 2 ? step / 2 : -step / 2), &is_tried);
+        tried += is_tried;
+    }
+    return route;
+}
+
+static bool hop_from(struct chooser *chooser, size_t first, size_t last)
+{
+    memset(chooser->taken + first, true, last + 1 - first);
+    struct route route = find_route(chooser, chooser->instructions[first].address);
+    memset(chooser->taken + first, false, last + 1 - first);
+    if (route.pad)
+        take_hop(chooser, first, last, route);
+    return route.pad;
+}
+
+/* Whether the instruction can be in a hop's window, after another. */
+static bool can_follow(const struct chooser *chooser, size_t index)
+{
+    return index < chooser->count && !chooser->barrier[index] &&
+           chooser->first_source[index] == UNIT_NOWHERE && chooser_can_move(chooser, index) &&
+           !chooser->choices[index].covered;
+}
+
+/* Puts the instruction and the one before it in one window. */
+static bool hop_from_pair(struct chooser *chooser, size_t index)
+{
+    return can_follow(chooser, index) && chooser_can_move(chooser, index - 1) &&
+           !chooser->choices[index - 1].covered && hop_from(chooser, index - 1, index);
+}
+
+/* Makes a one-byte hop at `index`, given that `next` follows it. */
+static bool lean_on(struct chooser *chooser, size_t index, uint8_t next)
+{
+    struct route route = {.pad = stub_hop_target(chooser->instructions[index].address, next)};
+    if (!pads_take_at(chooser, route.pad, JUMP_SIZE))
+        route = route_by_stone(chooser, route.pad, &(bool){false});
+    if (route.pad)
+        take_hop(chooser, index, index, route);
+    return route.pad;
+}
+
+static bool lean_on_original(struct chooser *chooser, size_t index)
+{
+    const struct unit *unit = chooser->unit;
+    const struct instruction *next = &chooser->instructions[index + 1];
+    /* Another unit may yet borrow it. */
+    if (next->flags & INSTRUCTION_FILLER)
+        return false;
+    chooser->taken[index + 1] = true;
+    chooser->taken[index + 1] = lean_on(chooser, index, unit->bytes[next->address - unit->start]);
+    return chooser->taken[index + 1];
+}
+
+/* Makes the window at `head` a byte longer than what leads out of it, if need be by making that a
+   hop. */
+static bool make_room_for_prefix(struct chooser *chooser, size_t head)
+{
+    uint64_t start = chooser->instructions[head].address;
+    size_t tail = head;
+    while (chooser->choices[tail + 1].covered && !chooser->choices[tail + 1].opens)
+        tail++;
+    size_t last = tail;
+    if (chooser->choices[head].kind == WINDOW_JUMP)
+        return (!pads_overlap(chooser, start + JUMP_SIZE, 1) &&
+                chooser_allows_jump(chooser, start + 1) &&
+                chooser_extend(chooser, &last, start + JUMP_SIZE + 1) &&
+                chooser_cover_run(chooser, head, last)) ||
+               hop_from(chooser, head, tail);
+    uint64_t size = instruction_end(&chooser->instructions[tail]) - start;
+    if (size != HOP_SIZE || !can_follow(chooser, tail + 1))
+        return size > HOP_SIZE && !pads_overlap(chooser, start + HOP_SIZE, 1);
+    chooser_take(chooser, head, tail + 1, WINDOW_HOP);
+    return true;
+}
+
+static bool lean_on_window(struct chooser *chooser, size_t index)
+{
+    struct choice *next = &chooser->choices[index + 1];
+    if (next->kind == WINDOW_TRAP)
+        return false;
+    if (lean_on(chooser, index, stub_opcode(next->kind)))
+        return true;
+    if (!make_room_for_prefix(chooser, index + 1))
+        return false;
+    for (const uint8_t *prefix = stub_idle_prefixes; *prefix; prefix++) {
+        next->prefix = *prefix;
+        if (lean_on(chooser, index, *prefix))
+            return true;
+    }
+    next->prefix = 0;
+    return lean_on(chooser, index, stub_opcode(next->kind));
+}
+
+static bool hop_onward(struct chooser *chooser, size_t index)
+{
+    return chooser->instructions[index].length >= HOP_SIZE ? hop_from(chooser, index, index)
+                                                           : hop_from_pair(chooser, index + 1);
+}
+
+static bool lean(struct chooser *chooser, size_t index)
+{
+    size_t next = index + 1;
+    if (next == chooser->count || chooser->choices[next].dead)
+        return false;
+    chooser->taken[index] = true;
+    if (chooser->choices[next].covered)
+        chooser->taken[index] = lean_on_window(chooser, index);
+    else
+        chooser->taken[index] = chooser_can_move(chooser, next) &&
+                                (lean_on_original(chooser, index) ||
+                                 ((chooser_cover(chooser, next) || hop_onward(chooser, next)) &&
+                                  lean_on_window(chooser, index)));
+    return chooser->taken[index];
+}
+
+bool hops_add(struct chooser *chooser, size_t index)
+{
+    if (chooser->instructions[index].length >= HOP_SIZE)
+        return hop_from(chooser, index, index);
+    return hop_from_pair(chooser, index) || hop_from_pair(chooser, index + 1) ||
+           lean(chooser, index);
+}
