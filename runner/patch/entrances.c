@@ -9,6 +9,7 @@ enum {
     MOST_TABLE_ENTRIES = 65536,
     MOST_RELATIVES = 8,
     MOST_LABELS = 4,
+    MOST_STRANGERS = 16,
 };
 
 struct search {
@@ -44,16 +45,20 @@ static bool dispatches(const struct unit *unit)
     return false;
 }
 
+static bool is_relative(const struct search *search, uint64_t start)
+{
+    for (size_t index = 0; index < search->relative_count; index++)
+        if (search->relatives[index] == start)
+            return true;
+    return false;
+}
+
 static void add_relative(struct search *search, uint64_t address)
 {
     uint64_t start, end;
-    if (search->relative_count == MOST_RELATIVES ||
-        !binary_code_around(search->binary, address, &start, &end))
-        return;
-    for (size_t index = 0; index < search->relative_count; index++)
-        if (search->relatives[index] == start)
-            return;
-    search->relatives[search->relative_count++] = start;
+    if (search->relative_count < MOST_RELATIVES &&
+        binary_code_around(search->binary, address, &start, &end) && !is_relative(search, start))
+        search->relatives[search->relative_count++] = start;
 }
 
 /* A pointer to the middle of a function is of use only to one that jumps through pointers. */
@@ -84,35 +89,54 @@ static void mark_crossing(void *data, struct crossing crossing)
         add_relative(search, crossing.source);
 }
 
+/* Nothing says where a table ends, but its entries are in a function's own code. */
+struct table_reader {
+    const struct search *search;
+    const struct unit *owner;
+    uint64_t last_stranger;
+    unsigned strangers; /* different targets in a row that are in neither unit */
+};
+
 /* False if the table must have ended before an entry with this target. */
-static bool mark_entry(const struct search *search, uint64_t target)
+static bool mark_entry(struct table_reader *reader, uint64_t target)
 {
+    const struct search *search = reader->search;
     uint64_t start, end;
-    return is_outside(search->unit, target)
-               ? binary_code_around(search->binary, target, &start, &end)
-               : mark(search, target);
+    const struct unit *unit = is_outside(search->unit, target) ? reader->owner : search->unit;
+    if (!is_outside(unit, target)) {
+        reader->strangers = 0;
+        mark(search, target);
+        return unit_find(unit, target) != UNIT_NOWHERE;
+    }
+    if (target == reader->last_stranger)
+        return true;
+    reader->last_stranger = target;
+    if (!binary_code_around(search->binary, target, &start, &end))
+        return false;
+    reader->strangers += !is_relative(search, start);
+    return reader->strangers <= MOST_STRANGERS;
 }
 
-static void mark_distances(const struct search *search, uint64_t table, uint64_t base)
+static void mark_distances(struct table_reader reader, uint64_t table, uint64_t base)
 {
     size_t size = 0;
     int32_t distance;
-    const uint8_t *bytes = binary_bytes(search->binary, table, &size);
+    const uint8_t *bytes = binary_bytes(reader.search->binary, table, &size);
     for (size_t index = 0; bytes && index < size / 4 && index < MOST_TABLE_ENTRIES; index++) {
         memcpy(&distance, bytes + 4 * index, sizeof distance);
-        if (!mark_entry(search, base + distance))
+        if (!mark_entry(&reader, base + distance))
             break;
     }
 }
 
-static void mark_addresses(const struct search *search, uint64_t table)
+static void mark_addresses(struct table_reader reader, uint64_t table)
 {
     size_t size = 0;
     uint64_t address;
-    const uint8_t *bytes = binary_bytes(search->binary, table, &size);
+    const uint8_t *bytes = binary_bytes(reader.search->binary, table, &size);
     for (size_t index = 0; bytes && index < size / 8 && index < MOST_TABLE_ENTRIES; index++) {
         memcpy(&address, bytes + 8 * index, sizeof address);
-        if (!mark_entry(search, address))
+        if (!mark_entry(&reader, address))
             break;
     }
 }
@@ -127,6 +151,7 @@ static bool mentions(const struct instruction *instruction)
    distances from the table, and as distances from a label whose address is taken. */
 static void mark_tables(const struct search *search, const struct unit *owner)
 {
+    struct table_reader reader = {search, owner, UINT64_MAX, 0};
     uint64_t labels[MOST_LABELS];
     size_t count = 0;
     VECTOR_EACH (instruction, &owner->instructions) {
@@ -140,10 +165,10 @@ static void mark_tables(const struct search *search, const struct unit *owner)
     VECTOR_EACH (instruction, &owner->instructions) {
         if (!mentions(instruction))
             continue;
-        mark_distances(search, instruction->target, instruction->target);
-        mark_addresses(search, instruction->target);
+        mark_distances(reader, instruction->target, instruction->target);
+        mark_addresses(reader, instruction->target);
         for (size_t index = 0; index < count; index++)
-            mark_distances(search, instruction->target, labels[index]);
+            mark_distances(reader, instruction->target, labels[index]);
     }
 }
 

@@ -132,21 +132,37 @@ static bool is_followed_by(struct binary *binary, struct unit_part first, struct
            is_whole_code(binary, second);
 }
 
-static bool find_part(struct binary *binary, uint64_t address, struct unit_part *part)
+static bool runs_on(struct binary *binary, struct unit_part part)
 {
-    return part->known = unit_bounds(binary, address, &part->start, &part->end);
+    struct unit unit;
+    const struct instruction *last =
+        unit_decode_part(binary, part, &unit) ? &VECTOR_LAST(&unit.instructions) : NULL;
+    bool does = last && instruction_end(last) == part.end && last->flow == FLOW_NEXT &&
+                !(last->flags & (INSTRUCTION_FILLER | INSTRUCTION_SYSTEM_CALL));
+    unit_release(&unit);
+    return does;
+}
+
+/* A function that is put together from sections, as _fini is, may be longer than its symbol. */
+bool unit_find_part(struct binary *binary, uint64_t address, struct unit_part *part)
+{
+    part->known = unit_bounds(binary, address, &part->start, &part->end);
+    if (part->known && binary_next_code(binary, part->end) > part->end &&
+        !padding_length(binary, part->end) && runs_on(binary, *part))
+        part->end = unit_run_end(binary, part->end, UINT64_MAX);
+    return part->known;
 }
 
 bool unit_next_part(struct binary *binary, struct unit_part part, struct unit_part *next)
 {
-    return part.known && find_part(binary, binary_next_code(binary, part.end), next) &&
+    return part.known && unit_find_part(binary, binary_next_code(binary, part.end), next) &&
            is_followed_by(binary, part, *next);
 }
 
 bool unit_previous_part(struct binary *binary, struct unit_part part, struct unit_part *previous)
 {
     for (uint64_t back = 1; part.known && back <= MOST_PADDING + 1 && back <= part.start; back++)
-        if (find_part(binary, part.start - back, previous))
+        if (unit_find_part(binary, part.start - back, previous))
             return is_followed_by(binary, *previous, part);
     return false;
 }

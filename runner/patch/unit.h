@@ -31,6 +31,8 @@ void unit_release(struct unit *unit);
 /* For code that nothing describes: how far control surely runs on from `address`, up to `limit`. */
 uint64_t unit_run_end(struct binary *binary, uint64_t address, uint64_t limit);
 
+/* Returns whether it is known. If not, it is one instruction. */
+bool unit_find_part(struct binary *binary, uint64_t address, struct unit_part *part);
 /* False unless there is such a function, with nothing but padding in between. */
 bool unit_next_part(struct binary *binary, struct unit_part part, struct unit_part *next);
 bool unit_previous_part(struct binary *binary, struct unit_part part, struct unit_part *previous);

@@ -29,16 +29,17 @@ uint32_t object_unit_at(struct object *object, uint64_t address)
 {
     const struct locations *starts = &object->unit_starts;
     struct unit_part part;
-    part.known = unit_bounds(object->binary, address, &part.start, &part.end);
+    uint32_t number = object_known_unit_at(object, address);
+    if (number != PTAP_NONE)
+        return number;
+    unit_find_part(object->binary, address, &part);
     size_t count = COUNT_UP_TO(starts, address, part.start);
     if (count && starts->items[count - 1].address == part.start)
         return starts->items[count - 1].number;
-    if (!part.known && object_known_unit_at(object, address) != PTAP_NONE)
-        return object_known_unit_at(object, address);
     if (!part.known)
         part.end = unit_run_end(object->binary, address,
                                 count < starts->count ? starts->items[count].address : UINT64_MAX);
-    uint32_t number = object->units.count;
+    number = object->units.count;
     locations_add(&object->unit_starts, part.start, number);
     VECTOR_PUSH(&object->units,
                 {.part = part, .joined_to = number, .span = {part.start, part.end}});
