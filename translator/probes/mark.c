@@ -1,6 +1,7 @@
 /* Probes on SDT markers. A point that names a provider and no file is looked for in the target, in
    its libraries, and last in the index of markers; process("*") goes straight to the index. */
 #include "binary/search.h"
+#include "binary/site_check.h"
 #include "index/index.h"
 #include "translator/probes/marker.h"
 #include "translator/probes/process_files.h"
@@ -24,6 +25,11 @@ struct site *marker_add_site(struct resolution *resolution, const struct process
     struct code_point *point = ARENA_NEW(&resolution->translation->arena, struct code_point);
     *point = (struct code_point){target->binary,  POINT_STATEMENT,      marker->address,
                                  marker->address, .name = marker->name, .marker = marker};
+    struct failure failure;
+    if (!binary_check_marker(target->binary, marker->address, &failure))
+        report_error(&resolution->translation->diagnostics, resolution->point->location,
+                     "cannot probe the marker %s in %s: %s", marker->name,
+                     binary_path(target->binary), failure.message);
     struct site *site = resolution_add_site(resolution, PTAP_SITE_STATEMENT);
     site->scope = target->scope;
     site->object = process_object(resolution->translation, target->binary);

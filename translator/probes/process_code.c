@@ -1,6 +1,7 @@
 /* Probes on a process's code: functions, their returns and callees, statements, labels and PLT
    stubs. binary/search.h finds the places, and this file makes sites of them. */
 #include "binary/search.h"
+#include "binary/site_check.h"
 #include "translator/probes/process.h"
 
 #include <inttypes.h>
@@ -94,10 +95,32 @@ static bool names_its_sites(const struct request *request)
     return !has(request, "callees");
 }
 
+/* False if the site is to be left out. One that was asked for by name is an error instead. */
+static bool check_site(struct request *request, const struct found_point *found)
+{
+    struct translation *translation = request->resolution->translation;
+    struct binary *binary = found->point.binary;
+    struct failure why, *refusal = &request->search.failure;
+    /* The end of a Go function's stack check was found by decoding from its entry. */
+    bool is_go_entry = found->point.go && found->point.kind == POINT_ENTRY && !found->at_jump;
+    if (binary_check_site(binary, is_go_entry ? found->point.entry : found->site, &why))
+        return true;
+    failure_set(refusal, "cannot probe %s in %s: %s", found->point.name, binary_path(binary),
+                why.message);
+    bool is_named = names_its_sites(request) &&
+                    (!has(request, "statement") || request->search.points.count == 1);
+    if (is_named)
+        report_error(&translation->diagnostics, request->subject->location, "%s", refusal->message);
+    else if (!translation->listing)
+        report_warning(&translation->diagnostics, request->subject->location, "%s",
+                       refusal->message);
+    return is_named;
+}
+
 static struct site *add_site(struct request *request, struct found_point *found,
                              const struct found_point *caller)
 {
-    if (!is_wanted(request, found))
+    if (!is_wanted(request, found) || !check_site(request, found))
         return NULL;
     enum ptap_site_kind kind = request->returns && !found->at_call ? PTAP_SITE_RETURN
                                : found->point.kind == POINT_ENTRY  ? PTAP_SITE_ENTRY
