@@ -13,6 +13,7 @@ libptap_a_SOURCES += \
 	binary/flow.c binary/flow.h \
 	binary/frame_program.c \
 	binary/frames.c binary/frames.h \
+	binary/slack.c binary/slack.h \
 	binary/resumptions.c binary/resumptions.h \
 	binary/functions.c binary/functions.h \
 	binary/go_module.c binary/go_module.h \

@@ -43,6 +43,8 @@ bool chooser_cover(struct chooser *chooser, size_t index);
 /* Puts these in one, which must be possible as far as they themselves go. */
 bool chooser_cover_run(struct chooser *chooser, size_t first, size_t last);
 bool chooser_allows_jump(const struct chooser *chooser, uint64_t address);
+/* Whether it is padding that another unit has used. */
+bool chooser_is_borrowed(const struct chooser *chooser, size_t index);
 unsigned chooser_cost(const struct chooser *chooser, size_t first, size_t last);
 /* Takes back what those two have done since the journal had this length. */
 void chooser_undo(struct chooser *chooser, size_t mark);
@@ -56,7 +58,8 @@ size_t chooser_head(const struct chooser *chooser, size_t index);
 
 /* hops.c */
 
-bool hops_add(struct chooser *chooser, size_t index);
+/* `follows_hook`: the instruction before it is to be covered too. */
+bool hops_add(struct chooser *chooser, size_t index, bool follows_hook);
 
 /* pads.c */
 

@@ -81,12 +81,34 @@ static bool hop_from_pair(struct chooser *chooser, size_t index)
            !chooser->choices[index - 1].covered && hop_from(chooser, index - 1, index);
 }
 
+/* Where there is no room for a jump before the stone, makes a window there that a hop leaves. */
+static bool hop_over(struct chooser *chooser, uint64_t stone)
+{
+    size_t count = COUNT_UP_TO(&chooser->unit->instructions, address, stone);
+    size_t first = count - 1, last = first;
+    if (!count || chooser->instructions[first].address == stone ||
+        pads_overlap(chooser, stone, HOP_SIZE))
+        return false;
+    while (instruction_end(&chooser->instructions[last]) < stone + HOP_SIZE)
+        if (!can_follow(chooser, ++last))
+            return false;
+    for (; chooser->instructions[first].address + HOP_SIZE > stone; first--)
+        if (!can_follow(chooser, first))
+            return false;
+    return chooser_can_move(chooser, first) && !chooser->choices[first].covered &&
+           !chooser->choices[first].dead && hop_from(chooser, first, last);
+}
+
 /* Makes a one-byte hop at `index`, given that `next` follows it. */
 static bool lean_on(struct chooser *chooser, size_t index, uint8_t next)
 {
     struct route route = {.pad = stub_hop_target(chooser->instructions[index].address, next)};
-    if (!pads_take_at(chooser, route.pad, JUMP_SIZE))
-        route = route_by_stone(chooser, route.pad, &(bool){false});
+    uint64_t target = route.pad;
+    bool has_stone = true;
+    if (!pads_take_at(chooser, target, JUMP_SIZE))
+        route = route_by_stone(chooser, target, &has_stone);
+    if (!has_stone && hop_over(chooser, target))
+        route = route_by_stone(chooser, target, &has_stone);
     if (route.pad)
         take_hop(chooser, index, index, route);
     return route.pad;
@@ -166,10 +188,27 @@ static bool lean(struct chooser *chooser, size_t index)
     return chooser->taken[index];
 }
 
-bool hops_add(struct chooser *chooser, size_t index)
+/* A one-byte hop before this one will have no choice of where it leads, so it goes first. */
+static bool lean_after(struct chooser *chooser, size_t index)
+{
+    chooser->taken[index] = chooser->taken[index - 1] = true;
+    chooser->taken[index - 1] = lean_on(chooser, index - 1, stub_opcode(WINDOW_HOP));
+    if (lean(chooser, index))
+        return true;
+    if (chooser->taken[index - 1])
+        chooser_take(chooser, index - 1, index - 1, WINDOW_TRAP);
+    return false;
+}
+
+bool hops_add(struct chooser *chooser, size_t index, bool follows_hook)
 {
     if (chooser->instructions[index].length >= HOP_SIZE)
         return hop_from(chooser, index, index);
-    return hop_from_pair(chooser, index) || hop_from_pair(chooser, index + 1) ||
-           lean(chooser, index);
+    if (hop_from_pair(chooser, index) || hop_from_pair(chooser, index + 1))
+        return true;
+    return follows_hook && chooser->instructions[index - 1].length < HOP_SIZE &&
+                   chooser->barrier[index - 1] && !chooser->choices[index - 1].covered &&
+                   chooser_can_move(chooser, index - 1)
+               ? lean_after(chooser, index)
+               : lean(chooser, index);
 }

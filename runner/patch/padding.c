@@ -1,6 +1,8 @@
 /* Finding and sharing out the padding between units. */
 #include "runner/patch/padding.h"
 
+#include "binary/slack.h"
+
 enum {
     LONGEST_GAP = 1024, /* of code that nothing describes, such as the C runtime's */
     SECTION_ALIGNMENT = 16,
@@ -13,7 +15,7 @@ size_t padding_length(struct binary *binary, uint64_t address)
     uint64_t room = binary_next_code(binary, address) - address;
     struct instruction filler;
     if (!bytes)
-        return 0;
+        return binary_slack_at(binary, address);
     size = size < room ? size : room;
     while (length < size && length < MOST_PADDING &&
            instruction_decode(bytes + length, size - length, address + length, &filler) &&

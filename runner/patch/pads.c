@@ -20,7 +20,7 @@ bool pads_overlap(const struct chooser *chooser, uint64_t start, size_t size)
 static bool is_free_padding(const struct chooser *chooser, size_t index)
 {
     return index < chooser->count && chooser->choices[index].dead &&
-           !chooser->choices[index].covered && !chooser->taken[index];
+           !chooser->choices[index].covered && !chooser_is_borrowed(chooser, index);
 }
 
 static bool take_padding(struct chooser *chooser, size_t first, uint64_t end)
@@ -84,7 +84,10 @@ bool pads_take_at(struct chooser *chooser, uint64_t start, size_t size)
 static uint64_t pad_in_padding(struct chooser *chooser, size_t index)
 {
     uint64_t pad = chooser->instructions[index].address;
-    return take_padding(chooser, index, pad + JUMP_SIZE) ? pad : 0;
+    return chooser->choices[index].dead && !pads_overlap(chooser, pad, JUMP_SIZE) &&
+                   take_padding(chooser, index, pad + JUMP_SIZE)
+               ? pad
+               : 0;
 }
 
 static uint64_t pad_in_window(struct chooser *chooser, size_t index)

@@ -148,6 +148,8 @@ void chooser_take(struct chooser *chooser, size_t first, size_t last, enum windo
         chooser->choices[index].covered = chooser->taken[index] = true;
     chooser->choices[first].opens = true;
     chooser->choices[first].kind = kind;
+    if (kind == WINDOW_TRAP)
+        chooser->choices[first].stone = 0;
 }
 
 bool chooser_extend(const struct chooser *chooser, size_t *last, uint64_t end)
@@ -185,14 +187,14 @@ static void find_sources_and_padding(struct chooser *chooser, const struct unit 
                                         instruction_ends_flow(&chooser->instructions[index - 1]));
 }
 
-static void respect_borrowed_padding(struct chooser *chooser)
+bool chooser_is_borrowed(const struct chooser *chooser, size_t index)
 {
-    for (size_t index = 0; index < chooser->count; index++) {
-        const struct instruction *filler = &chooser->instructions[index];
-        for (uint64_t at = filler->address;
-             filler->flags & INSTRUCTION_FILLER && at < instruction_end(filler); at++)
-            chooser->taken[index] |= !padding_is_free(chooser->padding, chooser->unit, at);
-    }
+    const struct instruction *filler = &chooser->instructions[index];
+    for (uint64_t at = filler->address;
+         filler->flags & INSTRUCTION_FILLER && at < instruction_end(filler); at++)
+        if (!padding_is_free(chooser->padding, chooser->unit, at))
+            return true;
+    return false;
 }
 
 static void claim_used_padding(const struct chooser *chooser)
@@ -227,7 +229,8 @@ void windows_choose(const struct unit *unit, const bool *entered,
                               .first_source = memory_allocate(size * sizeof(size_t)),
                               .next_source = memory_allocate(size * sizeof(size_t))};
     find_sources_and_padding(&chooser, unit, entered);
-    respect_borrowed_padding(&chooser);
+    for (size_t index = 0; index < size; index++)
+        chooser.taken[index] = chooser_is_borrowed(&chooser, index);
     VECTOR(size_t) needed = {0};
     for (const struct hook *hook = request->hooks; hook < request->hooks + request->hook_count;
          hook++) {
@@ -248,9 +251,10 @@ void windows_choose(const struct unit *unit, const bool *entered,
         chooser_cover(&chooser, *index);
     /* Backward, since a hop of one byte depends on what becomes of the next. */
     for (size_t left = needed.count; left-- > 0;) {
-        size_t index = needed.items[left];
+        size_t index = needed.items[left], first = COUNT_WHILE(at, left, needed.items[at] < index);
+        bool follows_hook = first && needed.items[first - 1] == index - 1;
         if (!choices[index].covered && chooser_can_move(&chooser, index) &&
-            !hops_add(&chooser, index))
+            !hops_add(&chooser, index, follows_hook))
             chooser_take(&chooser, index, index, WINDOW_TRAP);
     }
     claim_used_padding(&chooser);

@@ -5,7 +5,6 @@
 #include "runner/supervisor/parts.h"
 
 #include <string.h>
-#include <unistd.h>
 
 enum {
     PROLOGUE_SIZE = PTAP_PAGE_SIZE,
@@ -161,8 +160,8 @@ static uint32_t translate(struct supervisor *supervisor, struct space *space, ui
     const struct module *module = supervisor->module;
     const struct loaded_region *region = code_region_at(space, address);
     uint8_t actual[BLOCK_READ_SIZE], bytes[BLOCK_READ_SIZE];
-    ssize_t size = region ? pread(space->memory, actual, sizeof actual, (off_t)address) : 0;
-    if (size <= 0)
+    size_t size = region ? space_read_some(space, address, actual, sizeof actual) : 0;
+    if (!size)
         return 0;
     struct block_source source = {.address = address,
                                   .bytes = memcpy(bytes, actual, size),

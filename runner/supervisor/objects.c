@@ -2,6 +2,7 @@
    given its hooks once, however many processes map it. */
 #include "runner/supervisor/parts.h"
 
+#include "binary/slack.h"
 #include "runner/patch/calls.h"
 #include "runner/supervisor/matching.h"
 #include "support/file.h"
@@ -29,7 +30,7 @@ static void measure(struct object *object)
         if (segment->executable && segment->address < object->code_start)
             object->code_start = segment->address;
         if (segment->executable)
-            object->code_end = object->end;
+            object->code_end = object->end += binary_slack_at(object->binary, object->end);
     }
 }
 
@@ -56,7 +57,7 @@ static void find_hooks(struct supervisor *supervisor, struct object *object)
         if (site->object == object->in_module && MODULE_KIND(site->kind) & MODULE_CODE_KINDS)
             hooks_add_site(&object->hooks, &object->crossings, module, index);
     }
-    if (module->site_kinds & (MODULE_CODE_KINDS | MODULE_TRACE_KINDS) && !object->is_vdso) {
+    if (!object->is_vdso) {
         hooks_add_loader(&object->hooks, object->binary);
         calls_add_hooks(&object->hooks, object->binary);
     }

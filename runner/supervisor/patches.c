@@ -1,5 +1,6 @@
 /* Writing jumps into a paused address space, and taking them out. The order leaves the program
    sound at every step, should the supervisor be killed: stubs, then threads, then the jumps. */
+#include "binary/slack.h"
 #include "runner/supervisor/parts.h"
 
 #include <string.h>
@@ -41,7 +42,8 @@ static bool is_drawn(const struct space *space, const struct mapping *mapping, u
 {
     const struct plan *plan = plan_of(mapping, number);
     size_t size = plan->end - plan->start, available = 0;
-    const uint8_t *original = binary_bytes(mapping->object->binary, plan->start, &available);
+    const uint8_t *original =
+        binary_bytes_with_slack(mapping->object->binary, plan->start, &available);
     if (!original || available < size)
         return false;
     uint8_t *expected = memory_allocate(2 * size), *found = expected + size;
@@ -181,7 +183,8 @@ static bool rewrite(struct writer *writer, const struct change *change)
     struct ptap_range extent = extent_of(change);
     uint32_t old = mapping->active.items[change->unit];
     size_t size = extent.end - extent.start, available = 0;
-    const uint8_t *original = binary_bytes(mapping->object->binary, extent.start, &available);
+    const uint8_t *original =
+        binary_bytes_with_slack(mapping->object->binary, extent.start, &available);
     uint8_t *code = original && available >= size
                         ? canvas_view(&writer->code, mapping->bias + extent.start, size)
                         : NULL;
@@ -290,7 +293,8 @@ void patches_restore(struct canvas *canvas, const struct mapping *mapping, struc
 {
     uint64_t start = mapping->bias + range.start;
     size_t size = range.end - range.start, available = 0;
-    const uint8_t *original = binary_bytes(mapping->object->binary, range.start, &available);
+    const uint8_t *original =
+        binary_bytes_with_slack(mapping->object->binary, range.start, &available);
     const uint8_t *code = size && available >= size ? canvas_view(canvas, start, size) : NULL;
     if (original && code && memcmp(code, original, size) != 0)
         canvas_write(canvas, start, original, size);

@@ -5,7 +5,6 @@
 #include "runner/supervisor/parts.h"
 
 #include <string.h>
-#include <unistd.h>
 
 static uint8_t *room_of(const struct supervisor *supervisor, const struct thread *thread)
 {
@@ -16,9 +15,8 @@ bool step_begin(struct supervisor *supervisor, struct thread *thread, uint64_t s
 {
     const struct machine *machine = thread_machine(thread);
     uint8_t bytes[BLOCK_READ_SIZE], *room = room_of(supervisor, thread);
-    ssize_t size =
-        pread(thread->process->space->memory, bytes, sizeof bytes, (off_t)machine_pc(machine));
-    if (size <= 0)
+    size_t size = space_read_some(thread->process->space, machine_pc(machine), bytes, sizeof bytes);
+    if (!size)
         return false;
     struct block_output output = {.cache = (uint64_t)supervisor->module->marks.step_end,
                                   .address = (uint64_t)room,

@@ -1,4 +1,5 @@
 /* From an address in a target to what it means: a patched instruction, a second jump, a stub. */
+#include "binary/slack.h"
 #include "runner/supervisor/parts.h"
 
 enum {
@@ -87,7 +88,7 @@ void patches_undraw(const struct mapping *mapping, uint64_t address, uint8_t *by
 {
     uint64_t start = address - mapping->bias;
     size_t available = 0;
-    const uint8_t *original = binary_bytes(mapping->object->binary, start, &available);
+    const uint8_t *original = binary_bytes_with_slack(mapping->object->binary, start, &available);
     struct neighbours neighbours = neighbours_of(mapping, address, size);
     for (const struct plan *plan; original && (plan = next_neighbour(&neighbours));) {
         VECTOR_EACH (window, &plan->windows)
