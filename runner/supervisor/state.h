@@ -257,11 +257,11 @@ struct supervisor {
 
     pid_t helper;
     int helper_events, helper_finishing;
-    int helper_status;       /* from wait(), once it has been reaped */
-    struct custody *custody; /* see runner/confinement/custody.h */
+    int helper_status; /* from wait(), once it has been reaped */
     bool helper_busy;
     unsigned helper_debts;     /* messages that it has not answered */
     uint64_t helper_deadline;  /* for the next answer */
+    struct custody *custody;   /* see runner/confinement/custody.h */
     struct credentials served; /* of the only processes that may share the commons */
 
     pid_t target; /* -c or -x, or 0 */
