@@ -17,12 +17,21 @@ static size_t code_size(void)
     return machine_injected_end - machine_injected_code;
 }
 
+/* The vDSO's section headers follow its code, and may run on into another page. */
+uint64_t inject_spare_code(const struct space *space, const struct mapping *mapping, size_t size)
+{
+    uint64_t place = mapping_spare_code(mapping, size);
+    const struct loaded_region *region =
+        place && mapping->object->is_vdso ? space_region_at(space, place) : NULL;
+    return region ? region->end - size : place;
+}
+
 /* The vDSO is tried first: its last page is nobody's file. */
 static uint64_t find_room_for_code(const struct space *space)
 {
     uint64_t found = 0;
     VECTOR_EACH (mapping, &space->mappings) {
-        uint64_t place = mapping_spare_code(mapping, code_size());
+        uint64_t place = inject_spare_code(space, mapping, code_size());
         if (place && (!found || mapping->object->is_vdso))
             found = place;
     }

@@ -139,12 +139,13 @@ static void take_back(struct supervisor *supervisor, const struct loan *loan)
         carry_on(supervisor, loan, process);
     else
         report_end(supervisor, loan);
-    (loan->misses_events ? say_warning : say_note)(
-        supervisor,
-        "process %d was not probed for %llu ms, while process %d traced it, as a leak check or a "
-        "crash reporter does",
-        pid, (unsigned long long)((clock_nanoseconds() - loan->start) / MILLISECONDS(1) + 1),
-        loan->borrower);
+    say_note(supervisor, "process %d: lent to process %d for %llu us", pid, loan->borrower,
+             (unsigned long long)(clock_nanoseconds() - loan->start) / 1000);
+    if (loan->misses_events)
+        say_warning(supervisor,
+                    "process %d is not probed while a leak check or a crash reporter traces it: "
+                    "what its threads do just before and after is missed",
+                    pid);
     if (!is_attached && task_goes_on(pid))
         say_warning(supervisor,
                     "process %d is taken to have ended after a leak check or the like, "

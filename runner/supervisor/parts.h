@@ -333,6 +333,8 @@ long inject_call(struct injection *injection, long number,
 /* The address of MACHINE_SCRATCH_SIZE bytes in the target, for a call's data; or 0. */
 uint64_t inject_scratch(struct injection *injection);
 void inject_end(struct injection *injection);
+/* The last `size` bytes of the pages with the mapping's code, if they are unused; or 0. */
+uint64_t inject_spare_code(const struct space *space, const struct mapping *mapping, size_t size);
 
 /* sequences.c */
 

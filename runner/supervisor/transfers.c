@@ -26,8 +26,8 @@ static uint64_t place_for_code(const struct space *space)
 {
     uint64_t found = 0;
     VECTOR_EACH (mapping, &space->mappings) {
-        uint64_t place =
-            mapping_spare_code(mapping, machine_injected_end - machine_injected_code + code_size());
+        uint64_t place = inject_spare_code(
+            space, mapping, machine_injected_end - machine_injected_code + code_size());
         if (place && (mapping == space->mappings.items || mapping->object->is_vdso))
             found = place;
     }
