@@ -6,6 +6,7 @@
 #include "binary/symbols.h"
 
 #include <dwarf.h>
+#include <string.h>
 
 static void read_call_sites(struct binary *binary, const struct frame_entry *entry,
                             void (*found)(void *data, uint64_t address), void *data)
@@ -49,12 +50,28 @@ void binary_each_landing_pad(struct binary *binary, void (*found)(void *data, ui
             read_call_sites(binary, entry, found, data);
 }
 
-uint64_t binary_recovery_callee(struct binary *binary)
+static uint64_t go_function(struct binary *binary, const char *name)
 {
     const struct symbol *symbol =
-        binary_is_go(binary) ? symbol_named(binary, binary_symbols(binary), "runtime.deferreturn")
-                             : NULL;
+        binary_is_go(binary) ? symbol_named(binary, binary_symbols(binary), name) : NULL;
     return symbol ? symbol->address : 0;
+}
+
+uint64_t binary_recovery_callee(struct binary *binary)
+{
+    return go_function(binary, "runtime.deferreturn");
+}
+
+uint64_t binary_goroutine_adder(struct binary *binary)
+{
+    return go_function(binary, "runtime.allgadd");
+}
+
+bool binary_is_in_preemption(struct binary *binary, uint64_t address)
+{
+    static const char prefix[] = "runtime.asyncPreempt";
+    const struct symbol *symbol = symbol_covering(binary, binary_symbols(binary), address);
+    return symbol && strncmp(symbol->name, prefix, sizeof prefix - 1) == 0;
 }
 
 bool binary_is_preempted(struct binary *binary)

@@ -11,7 +11,10 @@ void binary_each_landing_pad(struct binary *binary, void (*found)(void *data, ui
 /* After a recovered panic, Go goes on at a call of this function. 0 for any other language. */
 uint64_t binary_recovery_callee(struct binary *binary);
 
-/* Whether threads are set aside at any instruction, on stacks that only the runtime can find. */
+/* Go sets a goroutine aside at any instruction, as if that had called a function of the runtime. */
 bool binary_is_preempted(struct binary *binary);
+bool binary_is_in_preemption(struct binary *binary, uint64_t address);
+/* The function that adds to the list of all goroutines; or 0. */
+uint64_t binary_goroutine_adder(struct binary *binary);
 
 #endif

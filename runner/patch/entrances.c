@@ -105,8 +105,8 @@ static bool mark_entry(struct table_reader *reader, uint64_t target)
     const struct unit *unit = is_outside(search->unit, target) ? reader->owner : search->unit;
     if (!is_outside(unit, target)) {
         reader->strangers = 0;
-        mark(search, target);
-        return unit_find(unit, target) != UNIT_NOWHERE;
+        return unit == search->unit ? mark(search, target)
+                                    : unit_find(unit, target) != UNIT_NOWHERE;
     }
     if (target == reader->last_stranger)
         return true;
@@ -129,22 +129,30 @@ static void mark_distances(struct table_reader reader, uint64_t table, uint64_t 
     }
 }
 
-static void mark_addresses(struct table_reader reader, uint64_t table)
+/* Returns where it has stopped. */
+static uint64_t mark_addresses(struct table_reader reader, uint64_t table)
 {
-    size_t size = 0;
+    size_t size = 0, index = 0;
     uint64_t address;
     const uint8_t *bytes = binary_bytes(reader.search->binary, table, &size);
-    for (size_t index = 0; bytes && index < size / 8 && index < MOST_TABLE_ENTRIES; index++) {
+    for (; bytes && index < size / 8 && index < MOST_TABLE_ENTRIES; index++) {
         memcpy(&address, bytes + 8 * index, sizeof address);
         if (!mark_entry(&reader, address))
             break;
     }
+    return table + 8 * index;
 }
 
 static bool mentions(const struct instruction *instruction)
 {
     return instruction->target && !instruction_is_direct_jump(instruction) &&
            instruction->flow != FLOW_CALL;
+}
+
+static int compare_addresses(const void *left, const void *right)
+{
+    uint64_t first = *(const uint64_t *)left, second = *(const uint64_t *)right;
+    return (first > second) - (first < second);
 }
 
 /* Reads whatever `owner` mentions in each way that jump tables are written: as addresses, as
@@ -162,14 +170,22 @@ static void mark_tables(const struct search *search, const struct unit *owner)
         if (is_new)
             labels[count++] = instruction->target;
     }
-    VECTOR_EACH (instruction, &owner->instructions) {
-        if (!mentions(instruction))
+    VECTOR(uint64_t) tables = {0};
+    VECTOR_EACH (instruction, &owner->instructions)
+        if (mentions(instruction))
+            VECTOR_PUSH(&tables, instruction->target);
+    VECTOR_SORT(&tables, compare_addresses);
+    uint64_t read_until = 0;
+    VECTOR_EACH (table, &tables) {
+        if (table > tables.items && table[-1] == *table)
             continue;
-        mark_distances(reader, instruction->target, instruction->target);
-        mark_addresses(reader, instruction->target);
+        mark_distances(reader, *table, *table);
         for (size_t index = 0; index < count; index++)
-            mark_distances(reader, instruction->target, labels[index]);
+            mark_distances(reader, *table, labels[index]);
+        if (*table >= read_until)
+            read_until = mark_addresses(reader, *table);
     }
+    VECTOR_RELEASE(&tables);
 }
 
 static void mark_shared_tables(const struct search *search)

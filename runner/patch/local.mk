@@ -23,6 +23,7 @@ libptap_a_SOURCES += \
 	runner/patch/unit.h \
 	runner/patch/windows.c \
 	runner/supervisor/canvas.c \
+	runner/supervisor/goroutines.c \
 	runner/supervisor/journal.h \
 	runner/supervisor/leftovers.c \
 	runner/supervisor/mappings.c \

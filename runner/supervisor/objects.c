@@ -159,6 +159,7 @@ struct object *object_for(struct supervisor *supervisor, pid_t task, const struc
     measure(object);
     object->in_module = match_with_module(supervisor, binary);
     find_hooks(supervisor, object);
+    goroutines_prepare(object);
     return object;
 }
 

@@ -46,6 +46,7 @@ struct object {
     struct locations unit_starts;
     VECTOR(struct plan *) plans;
     struct table plan_numbers; /* by all that a plan depends on; each plus one */
+    addresses goroutine_lists; /* variables, one of which is Go's list of all goroutines */
     struct crossings crossings;
     struct padding padding;
 };

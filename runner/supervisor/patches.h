@@ -74,11 +74,21 @@ bool planning_has_return_site(const struct space *space, uint64_t address);
 void ways_in_add(struct space *space, uint64_t address);
 /* For a paused space: makes those, and the returns of signal handlers, entrances of the changes. */
 void ways_in_heed(struct supervisor *supervisor, struct space *space, struct changes *changes);
+/* The same for changes that have been planned anew in the same pause. */
+void ways_in_learn(struct supervisor *supervisor, struct space *space, struct changes *changes);
 /* Adds the addresses to which the signal handlers that a stopped thread is in will return. */
 void ways_in_find_frames(const struct supervisor *supervisor, struct thread *thread,
                          addresses *found);
 /* For a thread that may have been put back within a window. */
 void ways_in_before_resume(struct thread *thread, int signal);
+
+/* goroutines.c. The searches add addresses in that mapping at which a goroutine may go on. */
+
+void goroutines_prepare(struct object *object);
+/* For one that may be just entering or leaving its preemption, with that stack pointer. */
+void goroutines_search_stack(const struct space *space, const struct mapping *mapping, uint64_t sp,
+                             addresses *found);
+void goroutines_search(const struct space *space, const struct mapping *mapping, addresses *found);
 
 struct signal_frame {
     uint64_t pc, sp;

@@ -43,8 +43,10 @@ static bool write_changes(struct supervisor *supervisor, struct space *space, st
     stragglers_note_writing(space);
     regions_drop_unused(&injection, space);
     enum installing result;
-    while ((result = stubs_install(&injection, space, changes)) == INSTALLING_NEEDS_PLANS)
+    while ((result = stubs_install(&injection, space, changes)) == INSTALLING_NEEDS_PLANS) {
         planning_find_changes(supervisor, space, changes);
+        ways_in_learn(supervisor, space, changes);
+    }
     inject_end(&injection);
     if (injection.thread && !supervisor->failed &&
         (result == INSTALLING_FAILED || !patches_apply(supervisor, space, changes)))
@@ -112,6 +114,7 @@ static enum outcome pause_and_write(struct supervisor *supervisor, struct space 
     ways_in_heed(supervisor, space, changes);
     if ((writes || changes->count) && !write_changes(supervisor, space, parked, changes))
         return PUT_OFF;
+    space->ways_in.count = 0;
     if (space->loaded)
         semaphores_update(supervisor, space);
     return is_stale ? STALE : DONE;
@@ -165,7 +168,7 @@ void space_update(struct supervisor *supervisor, struct space *space)
     if (pauses && space->loaded && space->attached && (first || supervisor->options->verbosity > 1))
         say_note(supervisor, "process %d: paused for %llu us", space->owner,
                  (unsigned long long)(clock_nanoseconds() - start) / 1000);
-    space->update_due = outcome == STALE || space->ways_in.count;
+    space->update_due = outcome == STALE || (space->ways_in.count && space->loaded);
     note_done(supervisor, space);
 }
 

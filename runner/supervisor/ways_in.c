@@ -1,6 +1,6 @@
 /* Ways into a window that only the running process shows: where its signal handlers will return,
-   and computed jumps that have come upon a trap. Each becomes an entrance, and its unit is planned
-   again, so that the thread needs no supervisor to go on. */
+   where its goroutines were preempted, and computed jumps that have come upon a trap. Each becomes
+   an entrance, and its unit is planned again, so that the thread needs no supervisor to go on. */
 #include "runner/supervisor/parts.h"
 
 #include <string.h>
@@ -31,12 +31,23 @@ static uint64_t search_stack(const struct space *space, uint64_t sp, addresses *
     size_t count = space_read(space, start, words, size) ? size / sizeof *words : 0;
     struct signal_frame frame;
     for (size_t at = 0; (at = signal_frame_find(words, count, at, &frame));) {
+        const struct mapping *mapping = mapping_at(space, frame.pc);
         VECTOR_PUSH(found, frame.pc);
+        if (mapping && mapping->object->goroutine_lists.count)
+            goroutines_search_stack(space, mapping, frame.sp, found);
         if (!next && frame.sp - start >= size)
             next = frame.sp;
     }
     free(words);
     return next;
+}
+
+static uint64_t program_sp(const struct supervisor *supervisor, struct thread *thread)
+{
+    uint64_t sp = machine_sp(thread_machine(thread));
+    return thread->context && commons_on_stack(supervisor->commons, thread->slot, sp)
+               ? ptap_host(commons_context(supervisor->commons, thread->slot))->registers[PTAP_SP]
+               : sp;
 }
 
 void ways_in_find_frames(const struct supervisor *supervisor, struct thread *thread,
@@ -45,12 +56,27 @@ void ways_in_find_frames(const struct supervisor *supervisor, struct thread *thr
     size_t before = found->count;
     if (!thread->stopped || thread->has_no_frames)
         return;
-    uint64_t sp = machine_sp(thread_machine(thread));
-    if (thread->context && commons_on_stack(supervisor->commons, thread->slot, sp))
-        sp = ptap_host(commons_context(supervisor->commons, thread->slot))->registers[PTAP_SP];
+    uint64_t sp = program_sp(supervisor, thread);
     for (int stack = 0; sp && stack < MOST_STACKS; stack++)
         sp = search_stack(thread->process->space, sp, found);
     thread->has_no_frames = found->count == before;
+}
+
+static void find_preempted(const struct supervisor *supervisor, const struct space *space,
+                           const struct changes *changes, addresses *found)
+{
+    VECTOR_EACH (mapping, &space->mappings) {
+        bool has_changes = false;
+        for (size_t index = 0; mapping->object->goroutine_lists.count && index < changes->count;
+             index++)
+            has_changes |= changes->items[index].mapping == mapping;
+        if (!has_changes)
+            continue;
+        goroutines_search(space, mapping, found);
+        VECTOR_EACH (thread, &space->threads)
+            if ((*thread)->stopped)
+                goroutines_search_stack(space, mapping, program_sp(supervisor, *thread), found);
+    }
 }
 
 static uint32_t plan_to_be(const struct mapping *mapping, uint32_t unit,
@@ -75,18 +101,16 @@ static bool learn(const struct space *space, uint64_t address, const struct chan
             ? NULL
             : plan_of(mapping, plan_to_be(mapping, object_leader(object, unit), changes));
     const struct window *window = plan ? plan_window_at(plan, address) : NULL;
-    if (!window || window->start == address || !crossings_add_seen(&object->crossings, address))
+    if (!window || window->start == address || !plan_label(plan, address) ||
+        !crossings_add_seen(&object->crossings, address))
         return false;
     VECTOR_PUSH(&object->changed_units, unit);
     return true;
 }
 
-void ways_in_heed(struct supervisor *supervisor, struct space *space, struct changes *changes)
+/* A new plan may put another of them within a window. */
+void ways_in_learn(struct supervisor *supervisor, struct space *space, struct changes *changes)
 {
-    if (changes->count || space->ways_in.count)
-        VECTOR_EACH (thread, &space->threads)
-            ways_in_find_frames(supervisor, *thread, &space->ways_in);
-    /* A new plan may put another of them within a window. */
     for (bool has_learnt = true; has_learnt;) {
         has_learnt = false;
         VECTOR_EACH (address, &space->ways_in)
@@ -94,7 +118,17 @@ void ways_in_heed(struct supervisor *supervisor, struct space *space, struct cha
         if (has_learnt)
             planning_find_changes(supervisor, space, changes);
     }
-    space->ways_in.count = 0;
+}
+
+void ways_in_heed(struct supervisor *supervisor, struct space *space, struct changes *changes)
+{
+    ways_in_learn(supervisor, space, changes);
+    if (changes->count) {
+        VECTOR_EACH (thread, &space->threads)
+            ways_in_find_frames(supervisor, *thread, &space->ways_in);
+        find_preempted(supervisor, space, changes, &space->ways_in);
+        ways_in_learn(supervisor, space, changes);
+    }
 }
 
 void ways_in_add(struct space *space, uint64_t address)
