@@ -12,7 +12,7 @@ noinst_LIBRARIES = libptap.a
 libptap_a_SOURCES =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = LICENSE README.md bootstrap docs examples .ci .clang-format .clang-tidy
+EXTRA_DIST = LICENSE NEWS README.md bootstrap docs examples .ci .clang-format .clang-tidy
 
 include support/local.mk
 include binary/local.mk

@@ -31,12 +31,12 @@ sample_wildcard() {
 # patched SERIES KINDS MEANS: how many sites -v reports, for patterns such as exits and 'jump|hop'.
 patched() {
     awk -v kinds="^process [0-9]+: ($2) " -v means="^($3),?$" '
-        $0 ~ kinds { for (i = 3; i <= NF; i++) if ($i ~ means && $(i - 1) == "by") sum += $(i - 2) }
+        $0 ~ kinds { for (i = 3; i <= NF; i++) if ($i ~ means) sum += $(i - 1) == "by" ? $(i - 2) : $(i - 1) }
         END { print sum + 0 }' "$1.patching"
 }
 
 sites() {
-    patched "$1" 'entries|exits' 'jump|hop|trap'
+    patched "$1" 'entries|exits' 'jump|hop|trap|left'
 }
 
 # for_each_site SERIES SUFFIX: what a site adds to the run with one function, times 1000.
@@ -45,11 +45,11 @@ for_each_site() {
 }
 
 row_of_jumps() {
-    local jumps traps share
-    jumps=$(patched all "$1" 'jump|hop') traps=$(patched all "$1" trap)
-    ((jumps + traps > 0)) || die "ptap -v did not say how it patched $1"
-    share=$(calculate "100 * $jumps / ($jumps + $traps)")
-    row_alone "  of its $((jumps + traps)) $1, reached by a jump" "${share%??} %" '99 %' "$share >= 99"
+    local jumps others share
+    jumps=$(patched all "$1" 'jump|hop') others=$(patched all "$1" 'trap|left')
+    ((jumps + others > 0)) || die "ptap -v did not say how it patched $1"
+    share=$(calculate "100 * $jumps / ($jumps + $others)")
+    row_alone "  of its $((jumps + others)) $1, reached by a jump" "${share%??} %" '99.99 %' "$share >= 99.99"
 }
 
 bench_python() {

@@ -18,5 +18,5 @@ man/ptap-tapset.3: man/roff.awk man/tapset.awk $(tapset_files)
 man/ptap-%.7: man/roff.awk man/markdown.awk docs/%.md
 	$(AM_V_GEN)$(write_page)
 
-nobase_doc_DATA = README.md $(patsubst $(top_srcdir)/%,%,$(wildcard \
+nobase_doc_DATA = NEWS README.md $(patsubst $(top_srcdir)/%,%,$(wildcard \
 	$(addprefix $(top_srcdir)/,docs/* examples/*/*.stp* examples/*/*.test examples/*/*.c)))
