@@ -145,9 +145,10 @@ start() {
     started=$!
 }
 
-# wait_until COMMAND...: tries it until it succeeds, for up to a minute.
+# wait_until COMMAND...: tries it until it succeeds, for up to $longest_wait seconds.
+longest_wait=60
 wait_until() {
-    local deadline=$((SECONDS + 60))
+    local deadline=$((SECONDS + longest_wait))
     until "$@" 2>/dev/null; do
         ((SECONDS < deadline)) || return 1
         sleep 0.02

@@ -23,6 +23,7 @@ sources=$top/testsuite/services/programs
 postgres_folder=${POSTGRES_FOLDER:-/usr/lib/postgresql/15/bin}
 python=/usr/bin/python3.11
 PATH+=:/usr/sbin
+longest_wait=200 # A module for every function of node takes long to build on a busy machine.
 service_environment=() # NAME=VALUE words for the next start_service
 service='' server='' load='' target='' code=''
 
