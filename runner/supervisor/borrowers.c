@@ -3,6 +3,7 @@
 #include "binary/dynamic.h"
 #include "runner/supervisor/parts.h"
 
+#include <argz.h>
 #include <ctype.h>
 #include <string.h>
 #include <sys/ptrace.h>
@@ -58,32 +59,43 @@ static bool may_check_leaks(const struct binary *binary)
            names_leak_checker(dynamic_tag_string(binary, DT_SONAME));
 }
 
-static bool preloads_leak_checker(const struct supervisor *supervisor, const char *variable)
+static bool preloads_leak_checker(pid_t task)
 {
-    (void)supervisor;
-    return strncmp(variable, "LD_PRELOAD=", strlen("LD_PRELOAD=")) == 0 &&
-           names_leak_checker(variable);
-}
-
-/* A debugger is told whom to trace, as in "-p 123" or "--pid=123". */
-static bool names_traced_thread(const struct supervisor *supervisor, const char *argument)
-{
-    const char *digits = argument + strlen(argument);
-    while (digits > argument && isdigit((unsigned char)digits[-1]))
-        digits--;
-    return (digits == argument || *argument == '-') &&
-           thread_find(supervisor, (pid_t)strtol(digits, NULL, 10));
-}
-
-static bool has_word(const struct supervisor *supervisor, const struct space *space,
-                     const char *entry, bool (*is_wanted)(const struct supervisor *, const char *))
-{
-    struct text words = {0};
+    struct text variables = {0};
     bool found = false;
-    task_read_entry(space_task(space), entry, &words);
-    for (size_t at = 0; at < words.length && !found; at += strlen(words.bytes + at) + 1)
-        found = is_wanted(supervisor, words.bytes + at);
-    text_release(&words);
+    task_read_entry(task, "environ", &variables);
+    for (const char *variable = NULL;
+         (variable = argz_next(variables.bytes, variables.length, variable));)
+        found |= strncmp(variable, "LD_PRELOAD=", strlen("LD_PRELOAD=")) == 0 &&
+                 names_leak_checker(variable);
+    text_release(&variables);
+    return found;
+}
+
+static bool descends_from(pid_t task, pid_t forebear)
+{
+    struct task_status status = {.parent = task};
+    while (status.parent && task_read_status(status.parent, &status, NULL))
+        if (status.parent == forebear)
+            return true;
+    return false;
+}
+
+/* A debugger that a program starts on itself is told whom to trace: "-p 123" or "--pid=123". */
+static bool is_told_of_forebear(const struct supervisor *supervisor, pid_t task)
+{
+    struct text arguments = {0};
+    bool found = false;
+    task_read_entry(task, "cmdline", &arguments);
+    for (const char *argument = NULL;
+         (argument = argz_next(arguments.bytes, arguments.length, argument));) {
+        const char *digits = argument + strlen(argument);
+        while (digits > argument && isdigit((unsigned char)digits[-1]))
+            digits--;
+        const struct thread *named = thread_find(supervisor, (pid_t)strtol(digits, NULL, 10));
+        found |= named && descends_from(task, named->process->pid);
+    }
+    text_release(&arguments);
     return found;
 }
 
@@ -92,6 +104,6 @@ bool borrowers_may_run_in(const struct supervisor *supervisor, const struct spac
     VECTOR_EACH (mapping, &space->mappings)
         if (may_check_leaks(mapping->object->binary))
             return true;
-    return has_word(supervisor, space, "environ", preloads_leak_checker) ||
-           has_word(supervisor, space, "cmdline", names_traced_thread);
+    return preloads_leak_checker(space_task(space)) ||
+           is_told_of_forebear(supervisor, space_task(space));
 }

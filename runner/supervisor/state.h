@@ -248,10 +248,10 @@ struct supervisor {
     const struct runner_options *options;
 
     int front; /* or -1 once it has gone */
+    bool failed;
+    bool stopping; /* whatever a target writes over the phase */
     VECTOR(struct message) outbox;
     struct table warnings;
-    bool failed;
-    bool stopping;                   /* whatever a target writes over the phase */
     uint64_t patience;               /* with a handler, once something waits for it */
     int signals, doorbell, openings; /* descriptors to poll */
 
