@@ -43,6 +43,7 @@ struct binary {
     const char *root, *identity;
     const uint8_t *image;
     size_t image_size;
+    bool is_from_memory;
     VECTOR(struct binary_segment) segments;
 
     struct symbol_list own_symbols, all_symbols;

@@ -240,17 +240,43 @@ static struct binary *open_for_task(pid_t task, int descriptor, const char *path
     return binary_open_descriptor(descriptor, path, root, failure);
 }
 
+struct binary *loaded_open_vdso(void)
+{
+    struct loaded_map map;
+    int descriptor = -1;
+    if (!loaded_map_read(getpid(), &map, NULL))
+        return NULL;
+    VECTOR_EACH (region, &map.regions)
+        if (strcmp(region->path, "[vdso]") == 0)
+            descriptor = copy_from_memory(getpid(), region);
+    loaded_map_release(&map);
+    return descriptor < 0 ? NULL : open_for_task(getpid(), descriptor, "[vdso]", NULL);
+}
+
 struct binary *loaded_open(pid_t task, const struct loaded_map *map,
                            const struct loaded_region *region, struct failure *failure)
 {
+    struct binary *binary = strcmp(region->path, "[vdso]") == 0 ? loaded_open_vdso() : NULL;
+    if (binary)
+        return binary;
     int descriptor = region->inode ? open_mapped_file(task, map, region) : -1;
-    if (descriptor < 0 && (region->inode || strcmp(region->path, "[vdso]") == 0))
+    bool is_from_memory = descriptor < 0 && region->inode;
+    if (is_from_memory)
         descriptor = copy_from_memory(task, header_region(map, region));
-    if (descriptor >= 0)
-        return open_for_task(task, descriptor, region->path, failure);
-    failure_set(failure, "no ELF file can be read for %s, which process %d has at %#" PRIx64,
-                *region->path ? region->path : "the memory", task, region->start);
-    return NULL;
+    if (descriptor < 0) {
+        failure_set(failure, "no ELF file can be read for %s, which process %d has at %#" PRIx64,
+                    *region->path ? region->path : "the memory", task, region->start);
+        return NULL;
+    }
+    binary = open_for_task(task, descriptor, region->path, failure);
+    if (binary)
+        binary->is_from_memory = is_from_memory;
+    return binary;
+}
+
+bool loaded_is_from_memory(const struct binary *binary)
+{
+    return binary->is_from_memory;
 }
 
 struct binary *loaded_open_executable(pid_t task, struct failure *failure)
@@ -270,13 +296,8 @@ struct binary *loaded_open_executable(pid_t task, struct failure *failure)
 
 struct binary *binary_vdso(struct binary *owner)
 {
-    struct loaded_map map;
-    if (owner->vdso || !loaded_map_read(getpid(), &map, NULL))
-        return owner->vdso;
-    VECTOR_EACH (region, &map.regions)
-        if (strcmp(region->path, "[vdso]") == 0)
-            owner->vdso = loaded_open(getpid(), &map, region, NULL);
-    loaded_map_release(&map);
+    if (!owner->vdso)
+        owner->vdso = loaded_open_vdso();
     return owner->vdso;
 }
 

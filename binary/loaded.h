@@ -30,6 +30,10 @@ void loaded_map_release(struct loaded_map *map);
 struct binary *loaded_open(pid_t task, const struct loaded_map *map,
                            const struct loaded_region *region, struct failure *failure);
 struct binary *loaded_open_executable(pid_t task, struct failure *failure);
+/* Every 64-bit process has the same, and ptap's own has never been patched. */
+struct binary *loaded_open_vdso(void);
+/* Such a copy has whatever had been written over the code. */
+bool loaded_is_from_memory(const struct binary *binary);
 
 /* What to add to the binary's addresses, given one of its executable regions. */
 bool loaded_bias(const struct binary *binary, const struct loaded_region *region, uint64_t *bias);

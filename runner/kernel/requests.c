@@ -13,20 +13,6 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-/* Every 64-bit process has the same. */
-static struct binary *open_vdso(void)
-{
-    struct loaded_map map;
-    struct binary *vdso = NULL;
-    if (!loaded_map_read(getpid(), &map, NULL))
-        return NULL;
-    VECTOR_EACH (region, &map.regions)
-        if (strcmp(region->path, "[vdso]") == 0)
-            vdso = loaded_open(getpid(), &map, region, NULL);
-    loaded_map_release(&map);
-    return vdso;
-}
-
 static struct binary *open_sent(int descriptor)
 {
     char link[32], path[PATH_MAX] = "";
@@ -42,7 +28,7 @@ static struct binary *file_of(struct kernel_run *run, const struct ptap_request_
         VECTOR_PUSH(&run->files, NULL);
     struct binary **binary = &run->files.items[request->file];
     if (!*binary)
-        *binary = request->descriptor < 0 ? open_vdso() : open_sent(request->descriptor);
+        *binary = request->descriptor < 0 ? loaded_open_vdso() : open_sent(request->descriptor);
     else if (request->descriptor >= 0)
         close(request->descriptor);
     return *binary;

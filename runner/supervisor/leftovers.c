@@ -129,7 +129,8 @@ static void restore(struct leftovers *leftovers, const addresses *frames)
             patches_restore(
                 &canvas, mapping,
                 (struct ptap_range){range->start - mapping->bias, range->end - mapping->bias});
-        leftovers->is_whole &= mapping || !region || !region->executable;
+        leftovers->is_whole &= mapping ? !loaded_is_from_memory(mapping->object->binary)
+                                       : !region || !region->executable;
     }
     leftovers->is_restored = canvas_finish(&canvas);
 }
