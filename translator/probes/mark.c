@@ -20,21 +20,25 @@ struct request {
 };
 
 struct site *marker_add_site(struct resolution *resolution, const struct process_target *target,
-                             const struct marker *marker)
+                             const struct marker *marker, const char *pattern)
 {
+    bool is_named = !pattern_has_wildcard(pattern);
+    struct failure why;
+    if (!binary_check_marker(target->binary, marker->address, &why) &&
+        !process_refuse_site(resolution->translation, resolution->point->location, is_named,
+                             arena_format(&resolution->translation->arena,
+                                          "cannot probe the marker %s in %s: %s", marker->name,
+                                          binary_path(target->binary), why.message)))
+        return NULL;
     struct code_point *point = ARENA_NEW(&resolution->translation->arena, struct code_point);
     *point = (struct code_point){target->binary,  POINT_STATEMENT,      marker->address,
                                  marker->address, .name = marker->name, .marker = marker};
-    struct failure failure;
-    if (!binary_check_marker(target->binary, marker->address, &failure))
-        report_error(&resolution->translation->diagnostics, resolution->point->location,
-                     "cannot probe the marker %s in %s: %s", marker->name,
-                     binary_path(target->binary), failure.message);
     struct site *site = resolution_add_site(resolution, PTAP_SITE_STATEMENT);
     site->scope = target->scope;
     site->object = process_object(resolution->translation, target->binary);
     site->address = marker->address;
     site->semaphore = marker->semaphore;
+    site->flags = is_named ? 0 : PTAP_SITE_UNNAMED;
     site->payload = point;
     return site;
 }
@@ -79,13 +83,14 @@ static void add_sites(struct request *request, const struct process_target *targ
     VECTOR_EACH (marker, &markers) {
         if (!is_wanted(request, marker))
             continue;
-        struct site *site = marker_add_site(request->resolution, target, marker);
+        struct site *site = marker_add_site(request->resolution, target, marker, request->name);
+        if (!site)
+            continue;
         const char *provider =
             request->provider
                 ? arena_format(arena, ".provider(%s)", process_quote(arena, marker->provider))
                 : "";
-        site->flags =
-            PTAP_SITE_MARKER | (pattern_has_wildcard(request->name) ? PTAP_SITE_UNNAMED : 0);
+        site->flags |= PTAP_SITE_MARKER;
         site->provider = marker->provider;
         site->name = marker->name;
         site->point = arena_format(arena, "%s%s.mark(%s)", target->prefix, provider,

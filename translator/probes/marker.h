@@ -8,9 +8,10 @@
 
 extern const struct probe_family mark_family, trace_family;
 
-/* Fills in all but the site's `point` and what tells the two families apart. */
+/* Fills in all but the site's `point` and what tells the two families apart. NULL if the marker
+   does not fit the code and `pattern`, which matched it, has a wildcard. */
 struct site *marker_add_site(struct resolution *resolution, const struct process_target *target,
-                             const struct marker *marker);
+                             const struct marker *marker, const char *pattern);
 /* For a message: the path of the one file, or "any of the 3 files". */
 const char *marker_place(struct arena *arena, const process_target_list *targets);
 

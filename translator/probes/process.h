@@ -42,4 +42,9 @@ struct binary *process_file_at(struct translation *translation, pid_t pid, uint6
 /* As a string of the script language, with its quotes. */
 const char *process_quote(struct arena *arena, const char *string);
 
+/* For a site that does not fit the code: an error if it was named, and otherwise a warning. Returns
+   false if it is to be left out. */
+bool process_refuse_site(struct translation *translation, struct location location, bool is_named,
+                         const char *reason);
+
 #endif

@@ -95,7 +95,17 @@ static bool names_its_sites(const struct request *request)
     return !has(request, "callees");
 }
 
-/* False if the site is to be left out. One that was asked for by name is an error instead. */
+bool process_refuse_site(struct translation *translation, struct location location, bool is_named,
+                         const char *reason)
+{
+    if (is_named)
+        report_error(&translation->diagnostics, location, "%s", reason);
+    else if (!translation->listing)
+        report_warning(&translation->diagnostics, location, "%s", reason);
+    return is_named;
+}
+
+/* False if the site is to be left out. */
 static bool check_site(struct request *request, const struct found_point *found)
 {
     struct translation *translation = request->resolution->translation;
@@ -109,12 +119,7 @@ static bool check_site(struct request *request, const struct found_point *found)
                 why.message);
     bool is_named = names_its_sites(request) &&
                     (!has(request, "statement") || request->search.points.count == 1);
-    if (is_named)
-        report_error(&translation->diagnostics, request->subject->location, "%s", refusal->message);
-    else if (!translation->listing)
-        report_warning(&translation->diagnostics, request->subject->location, "%s",
-                       refusal->message);
-    return is_named;
+    return process_refuse_site(translation, request->subject->location, is_named, refusal->message);
 }
 
 static struct site *add_site(struct request *request, struct found_point *found,

@@ -24,9 +24,11 @@ static void add_site(struct resolution *resolution, struct candidate candidate, 
 {
     struct arena *arena = &resolution->translation->arena;
     const struct marker *marker = candidate.marker;
-    struct site *site = marker_add_site(resolution, candidate.target, marker);
-    bool has_wildcard = pattern_has_wildcard(point_string(resolution->point, "trace"));
-    site->flags = PTAP_SITE_TRACE | (has_wildcard ? PTAP_SITE_UNNAMED : 0);
+    struct site *site = marker_add_site(resolution, candidate.target, marker,
+                                        point_string(resolution->point, "trace"));
+    if (!site)
+        return;
+    site->flags |= PTAP_SITE_TRACE;
     site->provider = marker->file;
     site->name = marker->line;
     site->format = marker->format;
