@@ -286,7 +286,6 @@ struct ptap_user_host {
     uint32_t tracer_uid, cpu_count;
     uint32_t reads_segment_base; /* the kernel allows rdfsbase */
     uint32_t has_steady_cycles;  /* its clocks go by the cycle counter */
-    uint32_t helper_is_apart;    /* its /proc, if it has one, shows other tasks than ptap's */
     int64_t seed, zone_offset;
     char zone[16], module_name[64];
 

@@ -185,9 +185,7 @@ struct embedded *build_embedded(struct parser *parser, const struct token *token
     embedded->location = token->location;
     embedded->unmangled = !parser->synthetic && parser->source->kind == SOURCE_USER &&
                           translation_is_before(parser->translation, "1.8");
-    /* With no C library, a tapset has no other way to the kernel. */
-    if (!parser->synthetic && (parser->source->kind == SOURCE_USER || strstr(code, "__asm") ||
-                               strstr(code, "syscall\"") || strstr(code, "ptap_call_kernel")))
+    if (!parser->synthetic && !parser->source->is_shipped)
         embedded->needs |= PTAP_NEEDS_CALLS;
     for (const char *cursor = code; (cursor = strstr(cursor, "/*"));) {
         const char *word = cursor + 2 + strspn(cursor + 2, " ");
