@@ -137,8 +137,9 @@ static void take_text(struct lines *lines, struct open_line *line, const char *b
 {
     if (!size)
         return;
-    lines->is_binary = lines->is_binary || memchr(bytes, 0, size);
-    if (lines->is_binary) {
+    bool has_zero = memchr(bytes, 0, size);
+    if (has_zero || lines->is_binary) {
+        lines->is_binary = has_zero || lines->piece || bytes[size - 1] != '\n';
         take_binary(lines, line, bytes, size);
         return;
     }

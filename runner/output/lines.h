@@ -3,8 +3,8 @@
 
    The start of a line is held back until its end comes, or until lines_show() is called. If a line
    that has been shown in part then loses a part, it ends with a mark that says so. Text with a zero
-   byte in it is binary and has no lines: from then on, what one handler printed is kept or dropped.
- */
+   byte in it is binary and has no lines: what one handler printed is then kept or dropped, until
+   one ends a line and has printed no zero byte. */
 #ifndef PTAP_RUNNER_OUTPUT_LINES_H
 #define PTAP_RUNNER_OUTPUT_LINES_H
 
@@ -36,7 +36,8 @@ static inline bool lines_are_whole(const struct lines *lines, const struct ptap_
 {
     return record->kind == PTAP_RECORD_TEXT && record->size &&
            ((const char *)(record + 1))[record->size - 1] == '\n' && !lines->piece &&
-           !lines->line.held.length && !lines->line.is_broken && !lines->line.is_shown;
+           !lines->is_binary && !lines->line.held.length && !lines->line.is_broken &&
+           !lines->line.is_shown;
 }
 
 /* Every other record comes here first. True if the caller is to go on with it: it is no text, and
