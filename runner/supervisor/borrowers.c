@@ -107,3 +107,14 @@ bool borrowers_may_run_in(const struct supervisor *supervisor, const struct spac
     return preloads_leak_checker(space_task(space)) ||
            is_told_of_forebear(supervisor, space_task(space));
 }
+
+bool borrowers_may_start_in(pid_t pid)
+{
+    pid_t task = task_live_thread(pid);
+    char *path = memory_format("/proc/%d/exe", task);
+    struct binary *program = binary_open(path, NULL);
+    bool may_start = (program && may_check_leaks(program)) || preloads_leak_checker(task);
+    binary_close(program);
+    free(path);
+    return may_start;
+}

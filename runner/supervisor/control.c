@@ -176,9 +176,8 @@ static void give_up_on_handlers(const struct space *space, bool for_good)
         }
 }
 
-void space_pause(struct supervisor *supervisor, struct space *space)
+void space_begin_pause(struct supervisor *supervisor, struct space *space)
 {
-    uint64_t start = clock_nanoseconds(), now = start;
     space->pausing = true;
     for (size_t index = space->threads.count; index-- > 0;) {
         struct thread *thread = space->threads.items[index];
@@ -187,6 +186,12 @@ void space_pause(struct supervisor *supervisor, struct space *space)
         else if (!thread->stopped && !thread->gone && !thread_must_run(thread))
             thread_interrupt(thread);
     }
+}
+
+void space_pause(struct supervisor *supervisor, struct space *space)
+{
+    uint64_t start = clock_nanoseconds(), now = start;
+    space_begin_pause(supervisor, space);
     for (; !is_paused(space, now - start > PATIENCE); now = clock_nanoseconds()) {
         if (now - start > supervisor->patience)
             give_up_on_handlers(space, now - start > supervisor->patience + LAST_PATIENCE);

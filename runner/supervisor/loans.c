@@ -86,7 +86,6 @@ static struct process *running_process(const struct supervisor *supervisor, pid_
     return NULL;
 }
 
-/* Its threads are stopped at once, and stay so until the probes are back. */
 static void carry_on(struct supervisor *supervisor, const struct loan *loan,
                      struct process *process)
 {
@@ -107,11 +106,6 @@ static void carry_on(struct supervisor *supervisor, const struct loan *loan,
         shared->old_frames_end = lent->old_frames_end;
         shared->chosen = lent->chosen;
     }
-    sleepers_note(process->space);
-    process->space->pausing = true;
-    VECTOR_EACH (thread, &process->space->threads)
-        if (!(*thread)->stopped && !(*thread)->gone)
-            thread_interrupt(*thread);
     /* It may have confined itself meanwhile. */
     custody_review(supervisor);
 }

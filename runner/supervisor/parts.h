@@ -63,6 +63,8 @@ void thread_interrupt(struct thread *thread);
 /* Writes its registers back, with a context if the commons is loaded and without if not. */
 void thread_settle(struct supervisor *supervisor, struct thread *thread);
 void thread_resume(struct supervisor *supervisor, struct thread *thread, int signal);
+/* Has its threads parked as they stop, until its next update; it does not wait for that. */
+void space_begin_pause(struct supervisor *supervisor, struct space *space);
 /* Parks all its threads but those that are stuck in the kernel. */
 void space_pause(struct supervisor *supervisor, struct space *space);
 /* One of the parked threads, or NULL if there is none. */
@@ -212,6 +214,8 @@ struct thread *borrowers_find_wanted(const struct supervisor *supervisor, struct
 bool borrowers_include_parent(const struct supervisor *supervisor, struct thread *caller);
 /* Whether the space needs the hooks that announce such calls, even if it has no probes. */
 bool borrowers_may_run_in(const struct supervisor *supervisor, const struct space *space);
+/* Whether a process that is not traced yet may check itself for leaks at any moment. */
+bool borrowers_may_start_in(pid_t pid);
 /* Marks the wanted thread's space to be let go, unless it is already. */
 void loans_begin(struct supervisor *supervisor, struct thread *wanted, struct thread *borrower);
 bool loans_have(const struct supervisor *supervisor, pid_t pid);
@@ -282,7 +286,8 @@ bool may_matter(const struct supervisor *supervisor, pid_t pid);
 uint32_t space_matters(const struct supervisor *supervisor, const struct space *space);
 bool has_process_sites(const struct module *module);
 bool target_attach(struct supervisor *supervisor, pid_t pid, struct failure *failure);
-/* For one that has been lent, and so belongs to the run whatever walls it has put up. */
+/* For one that has been lent, and so belongs to the run whatever walls it has put up. Its threads
+   stay stopped until the probes are back. */
 bool target_attach_again(struct supervisor *supervisor, pid_t pid, struct failure *failure);
 /* Returns whether they have changed. */
 bool targets_note_filters(struct thread *thread, const struct task_status *status);

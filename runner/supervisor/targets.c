@@ -1,4 +1,5 @@
-/* Which processes are traced, and attaching to them. Attaching stops nothing. */
+/* Which processes are traced, and attaching to them. Attaching stops only one that has been lent
+   or may be about to be. */
 #include "runner/confinement/custody.h"
 #include "runner/supervisor/parts.h"
 #include "support/clock.h"
@@ -92,10 +93,17 @@ static bool attach(struct supervisor *supervisor, pid_t pid, bool was_lent, stru
                     supervisor->served.status.pid);
     if (!was_lent && !custody_admit(supervisor, pid, failure))
         return false;
+    bool is_command = supervisor->options->command && pid == supervisor->target && !was_lent;
+    bool must_wait = was_lent || (!is_command && borrowers_may_start_in(pid));
     int seized = seize_all(supervisor, pid, &process);
     if (process && seized == 0) {
+        /* Until it has its hooks, a leak check would find its threads taken. */
+        if (must_wait) {
+            sleepers_note(process->space);
+            space_begin_pause(supervisor, process->space);
+        }
         /* From now on a signal can cut a write short, and finishing that takes a place for code. */
-        if (!supervisor->options->command || pid != supervisor->target)
+        if (!is_command)
             mappings_refresh(supervisor, process->space);
         process->space->map_changed = true;
         return true;
