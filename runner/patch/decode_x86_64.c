@@ -213,23 +213,23 @@ static bool has_immediate(const uint8_t *last)
 }
 
 void instruction_scan_long(const uint8_t *bytes, size_t size, uint64_t address, bool is_fixed,
-                           const struct crossing_search *given)
+                           const struct crossing_search *search)
 {
-    const struct crossing_search search = *given;
+    const struct crossing_search sought = *search; /* a copy can stay in registers */
     for (size_t at = 1; at + JUMP_SIZE <= size; at++) {
         int32_t field;
         memcpy(&field, bytes + at + 1, sizeof field);
         uint64_t source = address + at, target = source + JUMP_SIZE + field;
-        if (is_fixed && is_sought(&search, field) && has_immediate(bytes + at))
-            search.found(search.data, (struct crossing){source, field, CROSSING_ADDRESS});
-        if (!is_sought(&search, target))
+        if (is_fixed && is_sought(&sought, field) && has_immediate(bytes + at))
+            sought.found(sought.data, (struct crossing){source, field, CROSSING_ADDRESS});
+        if (!is_sought(&sought, target))
             continue;
         if (bytes[at] == 0xe8)
-            search.found(search.data, (struct crossing){source, target, CROSSING_CALL});
+            sought.found(sought.data, (struct crossing){source, target, CROSSING_CALL});
         else if (bytes[at] == 0xe9 || (bytes[at - 1] == 0x0f && (bytes[at] & 0xf0) == 0x80))
-            search.found(search.data, (struct crossing){source, target, CROSSING_JUMP});
+            sought.found(sought.data, (struct crossing){source, target, CROSSING_JUMP});
         else if (bytes[at - 1] == 0x8d && (bytes[at] & 0xc7) == 0x05) /* lea field(%rip) */
-            search.found(search.data, (struct crossing){source, target, CROSSING_ADDRESS});
+            sought.found(sought.data, (struct crossing){source, target, CROSSING_ADDRESS});
     }
 }
 

@@ -24,6 +24,7 @@ libptap_a_SOURCES += \
 	runner/patch/windows.c \
 	runner/supervisor/canvas.c \
 	runner/supervisor/goroutines.c \
+	runner/supervisor/journal.c \
 	runner/supervisor/journal.h \
 	runner/supervisor/leftovers.c \
 	runner/supervisor/mappings.c \

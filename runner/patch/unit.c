@@ -71,6 +71,16 @@ uint64_t unit_run_end(struct binary *binary, uint64_t address, uint64_t limit)
     return end;
 }
 
+/* A jump may skip a prefix, as glibc's skip `lock` in a program with one thread. The rest of that
+   instruction has to stay where it is. */
+static void fix_if_entered_midway(struct unit *unit, uint64_t target)
+{
+    struct instruction *entered =
+        &unit->instructions.items[COUNT_UP_TO(&unit->instructions, address, target) - 1];
+    if (entered->address != target)
+        entered->flags |= INSTRUCTION_FIXED;
+}
+
 bool unit_decode_part(struct binary *binary, struct unit_part part, struct unit *unit)
 {
     size_t size;
@@ -89,10 +99,14 @@ bool unit_decode_part(struct binary *binary, struct unit_part part, struct unit 
             VECTOR_PUSH(&unit->instructions,
                         {.address = reached++, .length = 1, .flags = INSTRUCTION_FILLER});
     unit->instructions.items[0].flags |= INSTRUCTION_FIRST;
-    VECTOR_EACH (instruction, &unit->instructions)
-        if (instruction_is_direct_jump(instruction) &&
-            (instruction->target < unit->start || instruction->target >= reached))
+    VECTOR_EACH (instruction, &unit->instructions) {
+        if (!instruction_is_direct_jump(instruction))
+            continue;
+        if (instruction->target < unit->start || instruction->target >= reached)
             instruction->flags |= INSTRUCTION_LEAVES;
+        else
+            fix_if_entered_midway(unit, instruction->target);
+    }
     return true;
 }
 

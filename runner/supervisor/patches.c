@@ -1,5 +1,6 @@
 /* Writing jumps into a paused address space, and taking them out. The order leaves the program
-   sound at every step, should the supervisor be killed: stubs, then threads, then the jumps. */
+   sound at every step, should the supervisor be killed: the stubs are there first, then the old
+   jumps go, and then come the shadows, the threads and the new jumps. */
 #include "binary/slack.h"
 #include "runner/supervisor/parts.h"
 
@@ -28,6 +29,21 @@ static void draw(const struct mapping *mapping, uint32_t number, uint8_t *code, 
     }
 }
 
+bool patches_draw(const struct mapping *mapping, uint32_t number, struct drawing *drawing)
+{
+    const struct plan *plan = plan_of(mapping, number);
+    size_t available = 0;
+    *drawing = (struct drawing){
+        .address = mapping->bias + plan->start,
+        .size = plan->end - plan->start,
+        .original = binary_bytes_with_slack(mapping->object->binary, plan->start, &available)};
+    if (!drawing->original || available < drawing->size)
+        return false;
+    drawing->patched = memcpy(memory_allocate(drawing->size), drawing->original, drawing->size);
+    draw(mapping, number, drawing->patched, plan->start);
+    return true;
+}
+
 /* Whether `code` has the bytes of `version` wherever those differ from `other`. */
 static bool has_version(const uint8_t *code, const uint8_t *version, const uint8_t *other,
                         size_t size)
@@ -40,18 +56,15 @@ static bool has_version(const uint8_t *code, const uint8_t *version, const uint8
 
 static bool is_drawn(const struct space *space, const struct mapping *mapping, uint32_t number)
 {
-    const struct plan *plan = plan_of(mapping, number);
-    size_t size = plan->end - plan->start, available = 0;
-    const uint8_t *original =
-        binary_bytes_with_slack(mapping->object->binary, plan->start, &available);
-    if (!original || available < size)
+    struct drawing drawing;
+    if (!patches_draw(mapping, number, &drawing))
         return false;
-    uint8_t *expected = memory_allocate(2 * size), *found = expected + size;
-    draw(mapping, number, memcpy(expected, original, size), plan->start);
-    bool is_there = space_read(space, mapping->bias + plan->start, found, size) &&
-                    memcmp(found, original, size) != 0 &&
-                    has_version(found, expected, original, size);
-    free(expected);
+    uint8_t *found = memory_allocate(drawing.size);
+    bool is_there = space_read(space, drawing.address, found, drawing.size) &&
+                    memcmp(found, drawing.original, drawing.size) != 0 &&
+                    has_version(found, drawing.patched, drawing.original, drawing.size);
+    free(found);
+    free(drawing.patched);
     return is_there;
 }
 
@@ -149,67 +162,50 @@ static bool carry_over(uint8_t *code, const uint8_t *from, const uint8_t *to, si
     return true;
 }
 
-static struct ptap_range extent_of(const struct change *change)
+static bool has_original_windows(const struct plan *plan, const uint8_t *code,
+                                 const uint8_t *original)
 {
-    const struct mapping *mapping = change->mapping;
-    const struct plan *plans[] = {plan_of(mapping, mapping->active.items[change->unit]),
-                                  plan_of(mapping, change->plan)};
-    struct ptap_range extent = {UINT64_MAX, 0};
-    for (size_t index = 0; index < COUNT_OF(plans); index++)
-        if (plans[index]) {
-            extent.start = plans[index]->start < extent.start ? plans[index]->start : extent.start;
-            extent.end = plans[index]->end > extent.end ? plans[index]->end : extent.end;
-        }
-    return extent;
-}
-
-static bool has_windows(const struct plan *plan, const uint8_t *code, const uint8_t *expected,
-                        uint64_t base)
-{
-    VECTOR_EACH (window, &plan->windows)
-        if (memcmp(code + (window->start - base), expected + (window->start - base),
-                   window_span(window)) != 0)
+    VECTOR_EACH (window, &plan->windows) {
+        size_t at = window->start - plan->start;
+        if (memcmp(code + at, original + at, window_span(window)) != 0)
             return false;
+    }
     return true;
 }
 
-/* Only bytes that are what they should be are changed: the code may have been changed by its own
-   program or by a kernel probe, or replaced. If it has been loaded afresh, there is nothing to take
-   out. */
-static bool rewrite(struct writer *writer, const struct change *change)
+/* These two change only bytes that are what they should be: the code may have been changed by its
+   own program or by a kernel probe, or replaced. */
+
+static bool put_in(struct writer *writer, const struct mapping *mapping, uint32_t number)
 {
-    const struct space *space = writer->space;
-    const struct mapping *mapping = change->mapping;
-    struct ptap_range extent = extent_of(change);
-    uint32_t old = mapping->active.items[change->unit];
-    size_t size = extent.end - extent.start, available = 0;
-    const uint8_t *original =
-        binary_bytes_with_slack(mapping->object->binary, extent.start, &available);
-    uint8_t *code = original && available >= size
-                        ? canvas_view(&writer->code, mapping->bias + extent.start, size)
+    struct drawing drawing;
+    uint8_t *code = patches_draw(mapping, number, &drawing)
+                        ? canvas_view(&writer->code, drawing.address, drawing.size)
                         : NULL;
-    if (!code)
-        return false;
-    uint8_t *before = memory_allocate(2 * size), *after = before + size;
-    memcpy(before, original, size);
-    memcpy(after, original, size);
-    if (old)
-        draw(mapping, old, before, extent.start);
-    if (old && has_version(code, original, before, size))
-        memcpy(before, original, size);
-    if (change->plan)
-        draw(mapping, change->plan, after, extent.start);
-    bool done = (!change->plan ||
-                 has_windows(plan_of(mapping, change->plan), code, before, extent.start)) &&
-                carry_over(code, before, after, size);
-    if (done && change->plan) {
-        write_shadow(writer, mapping, change->plan);
-        move_threads_in(writer->supervisor, space, mapping, change->plan);
+    bool is_done = code && has_original_windows(plan_of(mapping, number), code, drawing.original) &&
+                   carry_over(code, drawing.original, drawing.patched, drawing.size);
+    if (is_done) {
+        write_shadow(writer, mapping, number);
+        move_threads_in(writer->supervisor, writer->space, mapping, number);
+        canvas_touch(&writer->code, drawing.address, drawing.size);
     }
-    if (done)
-        canvas_touch(&writer->code, mapping->bias + extent.start, size);
-    free(before);
-    return done;
+    free(drawing.patched);
+    return is_done;
+}
+
+/* If the code has been loaded afresh, there is nothing to take out. */
+static bool take_out(struct writer *writer, const struct mapping *mapping, uint32_t number)
+{
+    struct drawing drawing;
+    uint8_t *code = patches_draw(mapping, number, &drawing)
+                        ? canvas_view(&writer->code, drawing.address, drawing.size)
+                        : NULL;
+    bool is_done = code && (has_version(code, drawing.original, drawing.patched, drawing.size) ||
+                            carry_over(code, drawing.patched, drawing.original, drawing.size));
+    if (is_done)
+        canvas_touch(&writer->code, drawing.address, drawing.size);
+    free(drawing.patched);
+    return is_done;
 }
 
 static char *describe_place(const struct change *change)
@@ -222,14 +218,35 @@ static char *describe_place(const struct change *change)
                          binary_path(object->binary));
 }
 
-static void apply(struct writer *writer, const struct change *change)
+static uint32_t *active_of(const struct change *change)
 {
-    uint32_t *active = &change->mapping->active.items[change->unit];
-    if (change->plan == *active || rewrite(writer, change)) {
-        *active = change->plan;
-    } else if (!change->plan) {
+    return &change->mapping->active.items[change->unit];
+}
+
+static void remove_old(struct writer *writer, const struct change *change)
+{
+    uint32_t *active = active_of(change);
+    if (!*active || *active == change->plan)
+        return;
+    if (take_out(writer, change->mapping, *active))
+        *active = 0;
+    else
         writer->stuck = change;
-    } else if (task_goes_on(writer->space->owner)) {
+}
+
+/* If the new plan cannot be put in, the former one goes on serving. */
+static void add_new(struct writer *writer, const struct change *change, uint32_t former)
+{
+    uint32_t *active = active_of(change);
+    if (!change->plan || *active == change->plan)
+        return;
+    if (!*active && put_in(writer, change->mapping, change->plan)) {
+        *active = change->plan;
+        return;
+    }
+    if (!*active && former && put_in(writer, change->mapping, former))
+        *active = former;
+    if (task_goes_on(writer->space->owner)) {
         char *place = describe_place(change);
         say_warning(writer->supervisor, "cannot probe %s: its code is not what its file has",
                     place);
@@ -237,17 +254,24 @@ static void apply(struct writer *writer, const struct change *change)
     }
 }
 
-/* What is taken out goes first, since a unit that has been joined to another gives way to it. */
+/* All the old jumps go first: a new one's second jump may overlap an old one's, and a unit that has
+   been joined to another gives way to it. If writing fails, the former plans count as active. */
 static bool write_all(struct writer *writer, const struct changes *changes)
 {
+    uint32_t *former = memory_allocate((changes->count + 1) * sizeof *former);
     writer->shadows = (struct canvas){.space = writer->space};
     writer->code = (struct canvas){.space = writer->space, .first = &writer->shadows};
+    for (size_t index = 0; index < changes->count; index++)
+        former[index] = *active_of(&changes->items[index]);
     VECTOR_EACH (change, changes)
-        if (!change->plan)
-            apply(writer, change);
-    VECTOR_EACH (change, changes)
-        if (change->plan)
-            apply(writer, change);
+        remove_old(writer, change);
+    bool are_removed = canvas_finish(&writer->code);
+    for (size_t index = 0; index < changes->count; index++)
+        if (are_removed)
+            add_new(writer, &changes->items[index], former[index]);
+        else
+            *active_of(&changes->items[index]) = former[index];
+    free(former);
     bool has_shadows = canvas_finish(&writer->shadows);
     return canvas_finish(&writer->code) && has_shadows;
 }
@@ -269,27 +293,21 @@ bool patches_remove(struct supervisor *supervisor, struct space *space, struct f
 {
     struct writer writer = {.supervisor = supervisor, .space = space};
     struct changes changes = {0};
-    numbers former = {0};
     VECTOR_EACH (mapping, &space->mappings)
         for (uint32_t unit = 0; unit < mapping->active.count; unit++)
-            if (mapping->active.items[unit]) {
+            if (mapping->active.items[unit])
                 VECTOR_PUSH(&changes, {mapping, unit, 0});
-                VECTOR_PUSH(&former, mapping->active.items[unit]);
-            }
     bool is_written = write_all(&writer, &changes);
-    for (size_t index = 0; !is_written && index < changes.count; index++)
-        changes.items[index].mapping->active.items[changes.items[index].unit] = former.items[index];
     char *place = writer.stuck ? describe_place(writer.stuck) : NULL;
     bool is_done = !is_written ? fail(failure, "its memory cannot be written")
                    : place     ? fail(failure, "something else has changed %s", place)
                                : true;
     free(place);
     VECTOR_RELEASE(&changes);
-    VECTOR_RELEASE(&former);
     return is_done;
 }
 
-void patches_restore(struct canvas *canvas, const struct mapping *mapping, struct ptap_range range)
+static void restore(struct canvas *canvas, const struct mapping *mapping, struct ptap_range range)
 {
     uint64_t start = mapping->bias + range.start;
     size_t size = range.end - range.start, available = 0;
@@ -307,8 +325,7 @@ void patches_wipe(struct space *space)
         mapping->active.count = 0;
         VECTOR_EACH (plan, &mapping->object->plans)
             if ((*plan)->start >= mapping->code.start && (*plan)->end <= mapping->code.end)
-                patches_restore(&canvas, mapping,
-                                (struct ptap_range){(*plan)->start, (*plan)->end});
+                restore(&canvas, mapping, (struct ptap_range){(*plan)->start, (*plan)->end});
     }
     canvas_finish(&canvas);
 }

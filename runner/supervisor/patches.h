@@ -173,6 +173,16 @@ bool canvas_finish(struct canvas *canvas);
 
 /* patches.c: writing and removing jumps. */
 
+/* The stretch of code that a plan changes, without the plan and with it. */
+struct drawing {
+    uint64_t address;
+    size_t size;
+    const uint8_t *original;
+    uint8_t *patched; /* the caller frees it */
+};
+
+/* For a plan whose stub is installed. False if its object has no such bytes. */
+bool patches_draw(const struct mapping *mapping, uint32_t number, struct drawing *drawing);
 /* With their stubs installed and the injection ended. False if the memory cannot be written. */
 bool patches_apply(struct supervisor *supervisor, struct space *space,
                    const struct changes *changes);
@@ -180,8 +190,6 @@ bool patches_apply(struct supervisor *supervisor, struct space *space,
 bool patches_are_there(const struct space *space, const struct mapping *mapping);
 /* If it fails, some may still lead to their stubs. */
 bool patches_remove(struct supervisor *supervisor, struct space *space, struct failure *failure);
-/* Makes a stretch of the object's code what its file has. */
-void patches_restore(struct canvas *canvas, const struct mapping *mapping, struct ptap_range range);
 /* For a space whose patches are not known: all that may have one is made what its file has. */
 void patches_wipe(struct space *space);
 

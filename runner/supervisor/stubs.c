@@ -211,20 +211,52 @@ static bool write_stub(const struct supervisor *supervisor, struct canvas *canva
     return is_linked;
 }
 
+static size_t room_for_record(const struct journal_pieces *pieces)
+{
+    return room_for(pieces->count * sizeof *pieces->items);
+}
+
+/* For its stub and for its record in the journal. */
+static size_t room_for_plan(const struct plan *plan)
+{
+    struct journal_pieces pieces = {0};
+    journal_cut_pieces(plan, NULL, &pieces);
+    size_t size = room_for(plan->stub.length) + room_for_record(&pieces);
+    VECTOR_RELEASE(&pieces);
+    return size;
+}
+
+/* Puts in the journal what the plan is going to write. */
+static bool add_record(struct installer *installer, uint32_t number)
+{
+    struct drawing drawing;
+    struct journal_pieces pieces = {0};
+    if (!patches_draw(installer->mapping, number, &drawing))
+        return false;
+    journal_cut_pieces(plan_of(installer->mapping, number), drawing.patched, &pieces);
+    struct journal_entry entry = {
+        room_for_record(&pieces), JOURNAL_CODE, {drawing.address, drawing.address + drawing.size}};
+    uint64_t address = add_entry(installer, entry, true);
+    if (address)
+        canvas_write(&installer->canvas, address, pieces.items,
+                     pieces.count * sizeof *pieces.items);
+    VECTOR_RELEASE(&pieces);
+    free(drawing.patched);
+    return address;
+}
+
 static bool install(struct installer *installer, uint32_t number)
 {
     struct mapping *mapping = installer->mapping;
     const struct plan *plan = plan_of(mapping, number);
     struct stub *stub = stub_of(mapping, number);
-    struct journal_entry entry = {room_for(plan->stub.length),
-                                  JOURNAL_CODE,
-                                  {mapping->bias + plan->start, mapping->bias + plan->end}};
+    struct journal_entry entry = {.size = room_for(plan->stub.length), .kind = JOURNAL_STUB};
     stub->address = add_entry(installer, entry, plan->is_far);
-    installer->left -= entry.size < installer->left ? entry.size : installer->left;
     stub->is_hopeless = !stub->address ||
                         !write_stub(installer->injection->supervisor, &installer->canvas, mapping,
                                     number, (struct stub_linking){0}) ||
-                        !add_ways(installer, plan, stub);
+                        !add_ways(installer, plan, stub) || !add_record(installer, number);
+    installer->left -= room_for_plan(plan);
     if (!stub->is_hopeless)
         locations_add(&mapping->stub_starts, stub->address, number);
     return !stub->is_hopeless;
@@ -246,7 +278,7 @@ static bool install_all(struct installer *installer, const struct changes *chang
         VECTOR_PUSH(&mapping->stubs, {0});
     VECTOR_EACH (change, changes)
         if (is_missing(mapping, change)) {
-            installer->left += room_for(plan_of(mapping, change->plan)->stub.length);
+            installer->left += room_for_plan(plan_of(mapping, change->plan));
             VECTOR_EACH (window, &plan_of(mapping, change->plan)->windows)
                 has_guards |= window->guards != 0;
         }

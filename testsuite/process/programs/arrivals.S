@@ -148,6 +148,35 @@ function probed_twice
 	.fill 8, 1, 0xf4
 end probed_twice
 
+/* A window at its start overlaps one at its second instruction. */
+function probed_growing
+	.rept 8
+	inc %edi
+	.endr
+	mov %edi, %eax
+	ret
+end probed_growing
+
+/* A jump skips a prefix. */
+function probed_prefix
+	test %edi, %edi
+	jz 1f
+	.byte 0x48
+1:	dec %edi
+	xchg %edi, %eax
+	ret
+end probed_prefix
+
+/* The program changes the constant, which is in neither of its windows. */
+function probed_constant
+	mov $0x12345, %ecx
+	mov $0x11111, %eax
+	add $0x12345, %ecx
+	add %ecx, %eax
+	add $0x12345, %eax
+	ret
+end probed_constant
+
 /* No room for anything: data on both sides. */
 	.fill 300, 1, 0x06
 	.globl cramped
@@ -186,4 +215,10 @@ function hide_addresses
 	hide probed_hidden, hidden_at, 2
 	ret
 end hide_addresses
+
+/* The code ends early in a page, whatever the C library's size, so there is room for relays. */
+	.section .fini, "ax"
+	.balign 4096
+	nop
+
 	.section .note.GNU-stack, "", @progbits

@@ -16,7 +16,7 @@
 typedef int way(long value);
 
 way by_planted, by_landing, by_cold_table, by_pointer, by_address, by_labels, by_hidden;
-way probed_twice, cramped;
+way probed_twice, probed_growing, probed_prefix, probed_constant, cramped;
 int probed_fault(const int *pointer);
 long probed_read(int descriptor, void *bytes, size_t size);
 void hide_addresses(void);
@@ -25,9 +25,10 @@ void unwind_if_odd(long value);
 static const struct {
     const char *name;
     way *function;
-} ways[] = {{"planted", by_planted}, {"landing", by_landing}, {"cold_table", by_cold_table},
-            {"pointer", by_pointer}, {"address", by_address}, {"labels", by_labels},
-            {"hidden", by_hidden},   {"twice", probed_twice}};
+} ways[] = {{"planted", by_planted},   {"landing", by_landing},      {"cold_table", by_cold_table},
+            {"pointer", by_pointer},   {"address", by_address},      {"labels", by_labels},
+            {"hidden", by_hidden},     {"twice", probed_twice},      {"growing", probed_growing},
+            {"prefix", probed_prefix}, {"constant", probed_constant}};
 
 static int *page, ends[2];
 
@@ -71,12 +72,33 @@ static long interrupted_read(void)
     return probed_read(ends[0], &byte, 1);
 }
 
+static unsigned char *make_writable(way *function)
+{
+    mprotect((void *)((unsigned long)function & -PAGE), PAGE, PROT_READ | PROT_WRITE | PROT_EXEC);
+    return (unsigned char *)function;
+}
+
+/* Counts in a page of data, which it first maps in the place of ptap's shadow. */
+static long squat(void)
+{
+    static long *data;
+    char line[512], mode[8];
+    unsigned long start;
+    FILE *maps = fopen("/proc/self/maps", "r");
+    while (!data && fgets(line, sizeof line, maps))
+        if (sscanf(line, "%lx-%*x %7s", &start, mode) == 2 && strcmp(mode, "r-xp") == 0 &&
+            start >> 28 == 6)
+            data = mmap((void *)start, PAGE, PROT_READ | PROT_WRITE,
+                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
+    fclose(maps);
+    return data ? ++*data : 0;
+}
+
 /* As a library for hooks would, it moves the jump that it finds and puts its own in its place. */
 static long hook(void)
 {
-    unsigned char *code = (void *)probed_twice, *moved = code + 6;
+    unsigned char *code = make_writable(probed_twice), *moved = code + 6;
     int distance;
-    mprotect((void *)((unsigned long)code & -PAGE), PAGE, PROT_READ | PROT_WRITE | PROT_EXEC);
     memcpy(&distance, code + 1, sizeof distance);
     distance -= (int)(moved - code);
     moved[0] = code[0];
@@ -95,6 +117,10 @@ static long run(const char *command)
         return interrupted_read();
     if (strcmp(command, "hook") == 0)
         return hook();
+    if (strcmp(command, "squat") == 0)
+        return squat();
+    if (strcmp(command, "modify") == 0)
+        return ++make_writable(probed_constant)[6];
     if (strcmp(command, "cramped") == 0)
         cramped(0);
     for (size_t index = 0; index < sizeof ways / sizeof *ways; index++)

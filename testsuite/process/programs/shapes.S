@@ -185,4 +185,10 @@ table:	.long .L0 - table, .L1 - table, .L2 - table, .L3 - table
 pointer: .quad 0
 onward:	.quad tiny_3
 cell:	.long 0
+
+/* The code ends early in a page, whatever the C library's size, so there is room for relays. */
+	.section .fini, "ax"
+	.balign 4096
+	nop
+
 	.section .note.GNU-stack, "", @progbits
