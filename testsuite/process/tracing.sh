@@ -145,10 +145,13 @@ descendants_of() {
     done
 }
 
+is_halted() { ! grep -qs '^State:.[^tTZX]' "/proc/$1/task/"*/status; }
+
 # kill_family PID: SIGKILL for it and its descendants at once. It is stopped first, so that it
 # starts no more.
 kill_family() {
-    freeze "$1" 2>/dev/null || return 0
+    kill -STOP "$1" 2>/dev/null || return 0
+    wait_until is_halted "$1"
     # shellcheck disable=SC2046 # It is a list of numbers.
     kill -KILL $(descendants_of "$1") "$1" 2>/dev/null
 }
