@@ -56,6 +56,14 @@ static struct process *fork_process(struct supervisor *supervisor, const struct 
     return process;
 }
 
+/* As a leak check's child is. If it is hidden from tracers too, then to a script it is no process
+   that begins or ends. */
+static bool is_thread_but_in_name(uint64_t flags)
+{
+    const uint64_t shared = CLONE_VM | CLONE_FS | CLONE_FILES;
+    return (flags & (shared | CLONE_THREAD | CSIGNAL)) == shared;
+}
+
 static void adopt(struct supervisor *supervisor, struct thread *creator, pid_t tid)
 {
     uint64_t flags = machine_clone_flags(thread_machine(creator), creator->process->space->memory);
@@ -74,9 +82,7 @@ static void adopt(struct supervisor *supervisor, struct thread *creator, pid_t t
         stragglers_let_child_go(supervisor, process->space);
     thread->context = creator->context;
     calls_on_birth(thread, creator);
-    /* A leak check's child is hidden from tracers and has no memory of its own: to a script it is
-       no process that begins or ends. */
-    if (thread->call.stage == CALL_REVEALED && flags & CLONE_VM && process != creator->process)
+    if (thread->call.stage == CALL_REVEALED && is_thread_but_in_name(flags))
         thread->begin_due = false;
     if (thread->slot != SLOT_PASS_THROUGH) {
         struct ptap_thread *shared = shared_thread(supervisor, thread);
