@@ -217,10 +217,18 @@ bool binary_check_site(struct binary *binary, uint64_t address, struct failure *
     return start == address || check_in_code(binary, start, end, address, symbol, failure);
 }
 
+/* In a stripped program without unwind data, the note and its nop are all that there is. */
+static bool is_undescribed_code(struct binary *binary, uint64_t address)
+{
+    uint64_t start, end;
+    return is_in_code_section(binary, address) &&
+           !binary_code_around(binary, address, &start, &end);
+}
+
 bool binary_check_marker(struct binary *binary, uint64_t address, struct failure *failure)
 {
     struct instruction instruction;
-    return binary_check_site(binary, address, failure) &&
+    return (is_undescribed_code(binary, address) || binary_check_site(binary, address, failure)) &&
            ((instruction_at(binary, address, &instruction) && instruction.is_nop) ||
             fail(failure, "its note points to %#" PRIx64 ", where there is no nop", address));
 }
