@@ -1,5 +1,6 @@
-/* Which plan each unit of a space is to have. A site that no jump can reach is left out as a whole,
-   so that a function never reports some of its returns and not others. */
+/* Which plan each unit of a space is to have. If no jump can reach one of a function's exits, its
+   returns are caught at its callers, as those through a tail call are. If that cannot be done
+   either, the site is left out as a whole: it never reports some of its events and not others. */
 #include "runner/supervisor/parts.h"
 
 #include <string.h>
@@ -13,21 +14,57 @@ struct planner {
     bool is_stale; /* some unit that has been planned may have to be planned again */
 };
 
-/* How a mapping's `left_out` names a hook: by its site, or else by its address. */
-static uint64_t key_of(const struct hook *hook)
+/* A mapping's `left_out` has the numbers of sites, and these with an address or a site added. */
+#define OWN_HOOK (1ULL << 63)
+#define EXITS_ONLY (1ULL << 62)
+
+static size_t place_of(const struct mapping *mapping, uint64_t key)
 {
-    return hook->site == PTAP_NONE ? hook->address | 1ULL << 63 : hook->site;
+    return COUNT_WHILE(at, mapping->left_out.count, mapping->left_out.items[at] < key);
 }
 
-static size_t place_of(const struct mapping *mapping, const struct hook *hook)
+static bool has_key(const struct mapping *mapping, uint64_t key)
 {
-    return COUNT_WHILE(at, mapping->left_out.count, mapping->left_out.items[at] < key_of(hook));
+    size_t at = place_of(mapping, key);
+    return at < mapping->left_out.count && mapping->left_out.items[at] == key;
+}
+
+/* The site's other hooks may be in any unit. */
+static void add_key(struct planner *planner, struct mapping *mapping, uint64_t key)
+{
+    size_t at = place_of(mapping, key);
+    VECTOR_PUSH(&mapping->left_out, 0);
+    uint64_t *place = mapping->left_out.items + at;
+    memmove(place + 1, place, (mapping->left_out.count - 1 - at) * sizeof *place);
+    *place = key;
+    mapping->is_unsettled = planner->is_stale = true;
+}
+
+static uint64_t key_of(const struct hook *hook)
+{
+    return hook->site == PTAP_NONE ? hook->address | OWN_HOOK : hook->site;
 }
 
 static bool is_left_out(const struct mapping *mapping, const struct hook *hook)
 {
-    size_t at = place_of(mapping, hook);
-    return at < mapping->left_out.count && mapping->left_out.items[at] == key_of(hook);
+    return has_key(mapping, key_of(hook));
+}
+
+static bool is_caught_at_callers(const struct mapping *mapping, const struct hook *hook)
+{
+    return has_key(mapping, hook->site | EXITS_ONLY);
+}
+
+static void add_hook(const struct mapping *mapping, struct hook hook, struct hooks *hooks)
+{
+    if (!is_caught_at_callers(mapping, &hook)) {
+        VECTOR_PUSH(hooks, hook);
+    } else if (hook.kind == PTAP_ACTION_ENTERED) {
+        hook.flags |= PTAP_ACTION_HAS_TAILS;
+        VECTOR_PUSH(hooks, hook);
+        hook.kind = PTAP_ACTION_TAIL;
+        VECTOR_PUSH(hooks, hook);
+    }
 }
 
 void planning_find_hooks(const struct supervisor *supervisor, const struct space *space,
@@ -40,7 +77,7 @@ void planning_find_hooks(const struct supervisor *supervisor, const struct space
         const struct hook *hook = &object->hooks.items[index];
         if ((hook->site == PTAP_NONE || site_is_wanted(supervisor, space, hook->site)) &&
             !is_left_out(mapping, hook))
-            VECTOR_PUSH(hooks, *hook);
+            add_hook(mapping, *hook, hooks);
     }
     for (size_t index = COUNT_BELOW(&object->return_sites, address, unit->part.start),
                 end = COUNT_BELOW(&object->return_sites, address, unit->part.end);
@@ -72,8 +109,8 @@ static void tell(const struct planner *planner, const struct mapping *mapping,
     if (supervisor->failed)
         return;
     if (site && (site->flags & PTAP_SITE_UNNAMED || supervisor->options->allow_traps))
-        say_warning(supervisor, "%s is left out: at %#llx in %s, %s", site->point, address, path,
-                    reason);
+        say_warning(supervisor, "%s is left out%s: at %#llx in %s, %s", site->point,
+                    mapping->arming ? " from now on" : "", address, path, reason);
     else if (site)
         say_error(supervisor, "cannot probe %s: at %#llx in %s, %s%s", site->point, address, path,
                   reason, trap_would_do ? "; " ADVICE : "");
@@ -89,24 +126,24 @@ static void leave_out(struct planner *planner, struct mapping *mapping, const st
 {
     if (hook->kind == PTAP_ACTION_TRACE || is_left_out(mapping, hook))
         return;
-    size_t at = place_of(mapping, hook);
-    VECTOR_PUSH(&mapping->left_out, 0);
-    uint64_t *place = mapping->left_out.items + at;
-    memmove(place + 1, place, (mapping->left_out.count - 1 - at) * sizeof *place);
-    *place = key_of(hook);
+    add_key(planner, mapping, key_of(hook));
     tell(planner, mapping, hook, reason, trap_would_do);
-    /* The site's other hooks may be in any unit. */
-    mapping->is_unsettled = planner->is_stale = true;
 }
 
 static void leave_out_at(struct planner *planner, struct mapping *mapping,
                          const struct hooks *hooks, uint64_t address, bool is_trapped)
 {
     for (size_t at = COUNT_BELOW(hooks, address, address);
-         at < hooks->count && hooks->items[at].address == address; at++)
-        leave_out(planner, mapping, &hooks->items[at],
-                  is_trapped ? "no jump fits" : "no instruction that can be moved starts",
-                  is_trapped);
+         at < hooks->count && hooks->items[at].address == address; at++) {
+        const struct hook *hook = &hooks->items[at];
+        /* The one that is noted at the entry shares its fate with the entry's own. */
+        if (hook->kind < PTAP_ACTION_TAIL)
+            leave_out(planner, mapping, hook,
+                      is_trapped ? "no jump fits" : "no instruction that can be moved starts",
+                      is_trapped);
+        else if (!is_caught_at_callers(mapping, hook))
+            add_key(planner, mapping, hook->site | EXITS_ONLY);
+    }
 }
 
 /* ptap's own hooks go only if they are all that is left. */
@@ -227,6 +264,9 @@ static void report(struct supervisor *supervisor, const struct space *space,
             number ? plan_window_at(plan_of(mapping, number), hook->address) : NULL;
         int group = hook->kind >= PTAP_ACTION_TAIL ? EXITS : ENTRIES;
         bool is_missing = is_left_out(mapping, hook);
+        if (!is_missing && is_caught_at_callers(mapping, hook) && hook->kind == PTAP_ACTION_ENTERED)
+            say_note(supervisor, "process %d: %s is caught at the function's callers", space->owner,
+                     supervisor->module->sites[hook->site].point);
         if (hook->site == PTAP_NONE || hook->address == last[group] || (!window && !is_missing))
             continue;
         last[group] = hook->address;
