@@ -54,10 +54,12 @@ await_target_or_note() {
 
 # start_tracer ARGUMENT...: returns once the probes are in place. Sets $tracer. A run that never
 # gets that far is a failure, since the target would pass any test without it.
-start_tracer() {
+start_tracer() { start_armed_tracer -E 'probe begin(-1) { println("armed") }' "$@"; }
+
+# start_armed_tracer ARGUMENT...: likewise, for a script or module that prints "armed" by itself.
+start_armed_tracer() {
     rm -f tracer.out
-    start "${ordinary[@]}" "$PTAP" -E 'probe begin(-1) { println("armed") }' "$@" \
-        >tracer.out 2>tracer.err
+    start "${ordinary[@]}" "$PTAP" "$@" >tracer.out 2>tracer.err
     tracer=$started
     wait_until is_armed_or_has_gone
     grep -q armed tracer.out || fail 'ptap starts' "$*" "$(<tracer.err)"
