@@ -25,7 +25,8 @@ PTRACE_ONLY_TESTS = $(srcdir)/testsuite/process
 check-ptrace-only: all
 	@VM_APPEND=proc_mem.force_override=ptrace VM_CPUS=2 VM_MEM=4G \
 		$(srcdir)/testsuite/kernel/vm-run -k 6.12 -t 86400 \
-		sh -c 'busybox ip link set lo up && PTAP_CACHE_DIR=/run/cache exec "$$@"' - \
+		sh -c 'busybox ip link set lo up && mkdir -p /dev/pts && \
+			mount -t devpts pts /dev/pts && PTAP_CACHE_DIR=/run/cache exec "$$@"' - \
 		./ptap-test -j1 --timeout=1200 $(TEST_FLAGS) $(PTRACE_ONLY_TESTS)
 
 # A second build, under ASan and UBSan, and a representative set of tests with it.
