@@ -20,6 +20,7 @@ include index/local.mk
 include translator/local.mk
 include runtime/local.mk
 include runner/local.mk
+include arch/x86_64/local.mk
 include cli/local.mk
 include ctl/local.mk
 include tester/local.mk

@@ -1,6 +1,6 @@
 /* The ptap-ctl command: builds the index of markers, or passes a request to a running ptap. */
 #include "index/index.h"
-#include "runner/control/socket.h"
+#include "runner/front/control/socket.h"
 #include "support/clock.h"
 
 #include "config.h"

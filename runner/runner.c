@@ -1,9 +1,9 @@
 /* A run, as the front end sees it: prepare the commons, start the supervisor, print until it ends.
  */
-#include "runner/control/control.h"
+#include "runner/front/control/control.h"
+#include "runner/front/output/front.h"
 #include "runner/kernel/kernel.h"
-#include "runner/output/front.h"
-#include "runner/supervisor/machine.h"
+#include "runner/ptrace/threads/machine.h"
 #include "support/random.h"
 
 #include <errno.h>

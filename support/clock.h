@@ -5,6 +5,8 @@
 #include <stdint.h>
 #include <time.h>
 
+#define MILLISECONDS(count) ((count)*1000000ULL)
+
 static inline uint64_t clock_nanoseconds(void)
 {
     struct timespec now;

@@ -4,7 +4,7 @@
 #ifndef PTAP_RUNNER_KERNEL_KERNEL_H
 #define PTAP_RUNNER_KERNEL_KERNEL_H
 
-#include "runner/session.h"
+#include "runner/session/session.h"
 
 #include <libelf.h>
 

@@ -4,7 +4,7 @@
 
 #include "runner/kernel/kernel.h"
 #include "runner/patch/hooks.h"
-#include "runner/supervisor/parts.h"
+#include "runner/session/launch.h"
 #include "runtime/kernel/control.h"
 
 enum {
@@ -12,9 +12,9 @@ enum {
 };
 
 struct kernel_run {
-    struct supervisor base;      /* for its messages and its command */
+    struct run base;
     char name[KERNEL_NAME_SIZE]; /* of the loaded module, or "" */
-    int control;
+    int control, signals;
     struct ptap_progress progress;
     char *records; /* read, and not yet passed on */
     size_t record_bytes;

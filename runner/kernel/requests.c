@@ -1,8 +1,8 @@
 /* Answering the module, which asks for the tables of the files that processes map and for probes on
    return sites; and answering live control. */
 #include "binary/loaded.h"
-#include "runner/cache/text.h"
-#include "runner/control/control.h"
+#include "runner/codecache/text.h"
+#include "runner/front/control/control.h"
 #include "runner/kernel/parts.h"
 #include "support/file.h"
 

@@ -2,7 +2,7 @@
    are to be probed. A function's exits are found as they are for the user runtime. */
 #include "binary/loaded.h"
 #include "runner/kernel/parts.h"
-#include "runner/supervisor/matching.h"
+#include "runner/patch/matching.h"
 #include "support/subprocess.h"
 
 #include <errno.h>

@@ -34,7 +34,7 @@ static void start_commands(const struct kernel_run *run, int commands)
 
 static bool configure(struct kernel_run *run, struct failure *failure)
 {
-    const struct supervisor *base = &run->base;
+    const struct run *base = &run->base;
     const struct ptap_user_host *host = base->commons->host;
     struct ptap_configuration configuration = {.version = version_number(),
                                                .tracer = host->tracer,
@@ -79,7 +79,7 @@ static bool check_named_processes(const struct module *module, struct failure *f
 
 static bool set_up(struct kernel_run *run, int commands, struct failure *failure)
 {
-    struct supervisor *base = &run->base;
+    struct run *base = &run->base;
     sigset_t signals;
     start_commands(run, commands);
     if (base->options->command && !launch_prepare(base, failure))
@@ -92,7 +92,7 @@ static bool set_up(struct kernel_run *run, int commands, struct failure *failure
     sigaddset(&signals, SIGCHLD);
     sigaddset(&signals, SIGTERM);
     sigprocmask(SIG_BLOCK, &signals, NULL);
-    base->signals = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
+    run->signals = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
     task_allow_many_descriptors();
     if (!check_named_processes(base->module, failure) || !kernel_load(run, failure) ||
         !configure(run, failure) || !set_globals(run, failure) || !kernel_place_sites(run, failure))
@@ -118,12 +118,12 @@ static void hear_front(struct kernel_run *run)
 
 static void hear_signals(struct kernel_run *run)
 {
-    struct supervisor *base = &run->base;
+    struct run *base = &run->base;
     int status;
-    for (struct signalfd_siginfo info; read(base->signals, &info, sizeof info) == sizeof info;)
+    for (struct signalfd_siginfo info; read(run->signals, &info, sizeof info) == sizeof info;)
         if (info.ssi_signo == SIGTERM)
             ioctl(run->control, PTAP_STOP);
-    if (base->options->command && !base->target_ended &&
+    if (base->options->command && !base->command_reaped &&
         waitpid(base->target, &status, WNOHANG) > 0)
         launch_on_exit(base, status);
 }
@@ -136,10 +136,10 @@ static void learn_progress(struct kernel_run *run)
 
 static void await_news(struct kernel_run *run, enum kernel_flow flow)
 {
-    struct supervisor *base = &run->base;
+    struct run *base = &run->base;
     struct pollfd sources[] = {
         {base->front, base->outbox.count ? POLLIN | POLLOUT : POLLIN, 0},
-        {base->signals, POLLIN, 0},
+        {run->signals, POLLIN, 0},
         {run->control, flow == KERNEL_FLOW_DRAINED ? POLLIN | POLLPRI : POLLPRI, 0},
     };
     poll(sources, COUNT_OF(sources),
@@ -163,7 +163,7 @@ static bool has_more_to_do(const struct kernel_run *run)
     const uint32_t lasting = MODULE_KIND(PTAP_SITE_TIMER) | MODULE_KIND(PTAP_SITE_KPROBE) |
                              MODULE_KIND(PTAP_SITE_KPROBE_RETURN);
     if (run->base.options->command)
-        return !run->base.target_ended;
+        return !run->base.command_reaped;
     return run->progress.process_count || !has_process_sites(run->base.module) ||
            run->base.module->site_kinds & lasting;
 }
@@ -218,14 +218,7 @@ void kernel_supervisor_main(struct session *session, int front, int commands)
 {
     static struct kernel_run run;
     struct failure failure;
-    run = (struct kernel_run){.base = {.session = session,
-                                       .module = &session->module,
-                                       .commons = &session->commons,
-                                       .options = session->options,
-                                       .front = front,
-                                       .target = session->options->target,
-                                       .launch = -1},
-                              .control = -1};
+    run = (struct kernel_run){.base = run_create(session, front), .control = -1};
     if (set_up(&run, commands, &failure)) {
         serve(&run);
         hand_over_totals(&run);

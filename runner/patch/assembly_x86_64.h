@@ -49,16 +49,17 @@ static inline void hook_call_add(struct text *text, uint32_t start, uint32_t tra
 }
 
 /* `place` is that of its first instruction. */
-static inline void hook_call_add_places(struct places *places, uint32_t start, struct place place)
+static inline void hook_call_add_places(struct origins *origins, uint32_t start,
+                                        struct origin place)
 {
     static const uint8_t offsets[] = {0, HOOK_CALL_CALL, HOOK_CALL_RETURN, HOOK_CALL_LAST};
     for (size_t index = 0; index < COUNT_OF(offsets); index++) {
         place.offset = start + offsets[index];
-        VECTOR_PUSH(places, place);
-        place = (struct place){.original = place.original,
-                               .base = place.base,
-                               .kind = PLACE_MIDWAY,
-                               .stack = PTAP_RED_ZONE};
+        VECTOR_PUSH(origins, place);
+        place = (struct origin){.original = place.original,
+                                .base = place.base,
+                                .kind = ORIGIN_MIDWAY,
+                                .stack = PTAP_RED_ZONE};
     }
 }
 

@@ -13,7 +13,7 @@ enum {
 /* An instruction of the stub that has a relative link. */
 struct detour {
     struct plan *plan;
-    struct place place;
+    struct origin place;
     struct instruction instruction;
     uint64_t target;
 };
@@ -22,18 +22,18 @@ struct detour {
  */
 static void add_step(const struct detour *detour, uint8_t stack)
 {
-    VECTOR_PUSH(&detour->plan->places, {.original = detour->place.original,
-                                        .offset = detour->plan->stub.length,
-                                        .stack = detour->place.stack + stack,
-                                        .kind = PLACE_MIDWAY});
+    VECTOR_PUSH(&detour->plan->origins, {.original = detour->place.original,
+                                         .offset = detour->plan->stub.length,
+                                         .stack = detour->place.stack + stack,
+                                         .kind = ORIGIN_MIDWAY});
 }
 
 /* Likewise, with this register pushed. */
 static void add_access(const struct detour *detour, uint8_t stack, uint8_t in_dwarf)
 {
     add_step(detour, stack);
-    VECTOR_LAST(&detour->plan->places).spilled = in_dwarf + 1;
-    VECTOR_LAST(&detour->plan->places).pushed = true;
+    VECTOR_LAST(&detour->plan->origins).spilled = in_dwarf + 1;
+    VECTOR_LAST(&detour->plan->origins).pushed = true;
 }
 
 static void add_target(const struct detour *detour)
@@ -63,8 +63,8 @@ static void add_way_back(const struct detour *detour, uint8_t stack)
 static void add_far_jump(const struct detour *detour)
 {
     VECTOR_PUSH(
-        &detour->plan->places,
-        {.original = detour->target, .offset = detour->plan->stub.length, .kind = PLACE_BEFORE});
+        &detour->plan->origins,
+        {.original = detour->target, .offset = detour->plan->stub.length, .kind = ORIGIN_BEFORE});
     ADD_BYTES(&detour->plan->stub, 0xff, 0x25, 0, 0, 0, 0); /* jmp *0(%rip) */
     add_target(detour);
     VECTOR_LAST(&detour->plan->links).is_exit = true;
@@ -135,9 +135,9 @@ static bool add_far_access(const struct detour *detour, const uint8_t *bytes)
 
 static bool reroute(struct plan *plan, struct link link)
 {
-    struct detour detour = {plan,
-                            plan->places.items[COUNT_UP_TO(&plan->places, offset, link.offset) - 1],
-                            .target = link.value};
+    struct detour detour = {
+        plan, plan->origins.items[COUNT_UP_TO(&plan->origins, offset, link.offset) - 1],
+        .target = link.value};
     uint32_t start = detour.place.offset, way = plan->stub.length;
     const uint8_t *bytes = (const uint8_t *)plan->stub.bytes + start;
     if (!instruction_decode(bytes, link.from - start, 0, &detour.instruction))

@@ -2,8 +2,8 @@
 #ifndef PTAP_RUNNER_PATCH_HOOKS_H
 #define PTAP_RUNNER_PATCH_HOOKS_H
 
-#include "runner/module.h"
 #include "runner/patch/plan.h"
+#include "runner/session/module.h"
 
 struct hooks {
     struct hook *items;

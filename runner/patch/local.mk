@@ -13,6 +13,9 @@ libptap_a_SOURCES += \
 	runner/patch/hops.c \
 	runner/patch/instruction.h \
 	runner/patch/jumps_x86_64.c \
+	runner/patch/matching.c \
+	runner/patch/matching.h \
+	runner/patch/objects.h \
 	runner/patch/padding.c \
 	runner/patch/padding.h \
 	runner/patch/pads.c \
@@ -21,22 +24,4 @@ libptap_a_SOURCES += \
 	runner/patch/stub_x86_64.c \
 	runner/patch/unit.c \
 	runner/patch/unit.h \
-	runner/patch/windows.c \
-	runner/supervisor/canvas.c \
-	runner/supervisor/goroutines.c \
-	runner/supervisor/journal.c \
-	runner/supervisor/journal.h \
-	runner/supervisor/leftovers.c \
-	runner/supervisor/mappings.c \
-	runner/supervisor/objects.c \
-	runner/supervisor/objects.h \
-	runner/supervisor/patches.c \
-	runner/supervisor/patches.h \
-	runner/supervisor/planning.c \
-	runner/supervisor/regions.c \
-	runner/supervisor/shadows.c \
-	runner/supervisor/signal_frames_x86_64.c \
-	runner/supervisor/stubs.c \
-	runner/supervisor/units.c \
-	runner/supervisor/ways_in.c \
-	runner/supervisor/whereabouts.c
+	runner/patch/windows.c

@@ -114,7 +114,7 @@ static struct plan *make(const struct plan_request *request, bool weeds)
 static void plan_free(struct plan *plan)
 {
     VECTOR_RELEASE(&plan->windows);
-    VECTOR_RELEASE(&plan->places);
+    VECTOR_RELEASE(&plan->origins);
     VECTOR_RELEASE(&plan->links);
     VECTOR_RELEASE(&plan->unplaced);
     VECTOR_RELEASE(&plan->trapped);
@@ -161,22 +161,22 @@ const struct window *plan_window_at(const struct plan *plan, uint64_t address)
 static int compare_place(const void *key, const void *item)
 {
     uint64_t offset = *(const uint64_t *)key;
-    const struct place *place = item;
+    const struct origin *place = item;
     return (offset > place->offset) - (offset < place->offset);
 }
 
-const struct place *places_find(const struct places *places, uint64_t offset)
+const struct origin *origins_find(const struct origins *origins, uint64_t offset)
 {
-    if (!places->count)
+    if (!origins->count)
         return NULL;
-    return bsearch(&offset, places->items, places->count, sizeof(struct place), compare_place);
+    return bsearch(&offset, origins->items, origins->count, sizeof(struct origin), compare_place);
 }
 
-const struct place *plan_label(const struct plan *plan, uint64_t original)
+const struct origin *plan_label(const struct plan *plan, uint64_t original)
 {
     const struct window *window = plan_window_at(plan, original);
-    const struct place *place = window ? places_find(&plan->places, window->stub_offset) : NULL;
-    for (; place && place < plan->places.items + plan->places.count; place++)
+    const struct origin *place = window ? origins_find(&plan->origins, window->stub_offset) : NULL;
+    for (; place && place < plan->origins.items + plan->origins.count; place++)
         if (place->label && place->original >= original)
             return place->original == original ? place : NULL;
     return NULL;

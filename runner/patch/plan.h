@@ -50,22 +50,22 @@ static inline uint64_t window_jump(const struct window *window)
     return window->kind == WINDOW_HOP ? window->pad : window->start + (window->prefix != 0);
 }
 
-enum place_kind {
-    PLACE_BEFORE,  /* as if at `original`, with none of its hooks run */
-    PLACE_NO_STEP, /* its hooks have run, but the instruction cannot be stepped */
-    PLACE_MIDWAY,
+enum origin_kind {
+    ORIGIN_BEFORE,  /* as if at `original`, with none of its hooks run */
+    ORIGIN_NO_STEP, /* its hooks have run, but the instruction cannot be stepped */
+    ORIGIN_MIDWAY,
 };
 
 /* What a place's `original` counts from. */
-enum place_base {
-    PLACE_FIXED,
-    PLACE_FROM_NEXT, /* these are fields of struct ptap_thread */
-    PLACE_FROM_AFTER_CALL,
+enum origin_base {
+    ORIGIN_FIXED,
+    ORIGIN_FROM_NEXT, /* these are fields of struct ptap_thread */
+    ORIGIN_FROM_AFTER_CALL,
 };
 
 /* One instruction of a stub or of the code cache. With `stack` added to its stack pointer, and any
    borrowed register given back, a thread there is as it was on reaching `original`. */
-struct place {
+struct origin {
     uint64_t original;
     uint32_t offset;
     uint8_t stack;
@@ -77,12 +77,12 @@ struct place {
 };
 
 /* By offset. */
-struct places {
-    struct place *items;
+struct origins {
+    struct origin *items;
     size_t count, capacity;
 };
 
-const struct place *places_find(const struct places *places, uint64_t offset);
+const struct origin *origins_find(const struct origins *origins, uint64_t offset);
 
 enum link_kind {
     LINK_RELATIVE,   /* 32 bits: from `from` in the stub to the binary's address `value` */
@@ -101,7 +101,7 @@ struct link {
 struct plan {
     uint64_t start, end; /* from the first byte that it changes to the last */
     VECTOR(struct window) windows;
-    struct places places;
+    struct origins origins;
     VECTOR(struct link) links;
     struct text stub;
     VECTOR(uint64_t) unplaced; /* hooks that are on no instruction that can be moved */
@@ -151,7 +151,7 @@ void windows_choose(const struct unit *unit, const bool *entered,
                     const struct plan_request *request, struct choice *choices);
 
 const struct window *plan_window_at(const struct plan *plan, uint64_t address);
-const struct place *plan_label(const struct plan *plan, uint64_t original);
+const struct origin *plan_label(const struct plan *plan, uint64_t original);
 
 /* The rest is the architecture's. */
 

@@ -54,21 +54,21 @@ static void add_linked_word(struct builder *builder, enum link_kind kind, uint64
     text_add_bytes(&builder->plan->stub, &value, sizeof value);
 }
 
-static struct place next_place(struct builder *builder, uint64_t original, enum place_kind kind)
+static struct origin next_place(struct builder *builder, uint64_t original, enum origin_kind kind)
 {
-    struct place place = {.original = original,
-                          .offset = here(builder),
-                          .kind = builder->fresh ? PLACE_BEFORE : kind,
-                          .label = builder->fresh};
+    struct origin place = {.original = original,
+                           .offset = here(builder),
+                           .kind = builder->fresh ? ORIGIN_BEFORE : kind,
+                           .label = builder->fresh};
     builder->fresh = false;
     return place;
 }
 
-static void add_place(struct builder *builder, uint64_t original, enum place_kind kind,
+static void add_place(struct builder *builder, uint64_t original, enum origin_kind kind,
                       uint8_t stack)
 {
-    VECTOR_PUSH(&builder->plan->places, next_place(builder, original, kind));
-    VECTOR_LAST(&builder->plan->places).stack = stack;
+    VECTOR_PUSH(&builder->plan->origins, next_place(builder, original, kind));
+    VECTOR_LAST(&builder->plan->origins).stack = stack;
 }
 
 static uint32_t add_placement(struct builder *builder, uint64_t address,
@@ -124,8 +124,8 @@ static void add_hook_call(struct builder *builder, uint64_t original, uint32_t p
 {
     if (!placement)
         return;
-    hook_call_add_places(&builder->plan->places, here(builder),
-                         next_place(builder, original, PLACE_MIDWAY));
+    hook_call_add_places(&builder->plan->origins, here(builder),
+                         next_place(builder, original, ORIGIN_MIDWAY));
     hook_call_add(&builder->plan->stub, here(builder), 0, placement);
 }
 
@@ -180,9 +180,9 @@ static void add_short_transfer(struct builder *builder, const struct instruction
     } else { /* loop and jrcxz have no long form */
         text_add_bytes(&builder->plan->stub, bytes, instruction->length - 1);
         ADD(builder, HOP_SIZE);
-        add_place(builder, instruction_end(instruction), PLACE_MIDWAY, 0);
+        add_place(builder, instruction_end(instruction), ORIGIN_MIDWAY, 0);
         ADD(builder, HOP, JUMP_SIZE);
-        add_place(builder, instruction->target, PLACE_MIDWAY, 0);
+        add_place(builder, instruction->target, ORIGIN_MIDWAY, 0);
         ADD(builder, JUMP);
     }
     add_target(builder, instruction->target, reference_of(instruction));
@@ -227,12 +227,12 @@ static void add_instruction(struct builder *builder, size_t index)
     moved->inner_label = here(builder);
     add_hook_call(builder, instruction->address, moved->others);
     add_place(builder, instruction->address,
-              instruction->flags & INSTRUCTION_NO_STEP ? PLACE_NO_STEP : PLACE_MIDWAY, 0);
-    VECTOR_LAST(&builder->plan->places).body = true;
+              instruction->flags & INSTRUCTION_NO_STEP ? ORIGIN_NO_STEP : ORIGIN_MIDWAY, 0);
+    VECTOR_LAST(&builder->plan->origins).body = true;
     if (instruction_is_call(instruction)) {
         ADD(builder, 0xff, 0x35); /* push return_address(%rip) */
         add_distance_to(builder, moved->return_address);
-        add_place(builder, instruction->address, PLACE_MIDWAY, WORD);
+        add_place(builder, instruction->address, ORIGIN_MIDWAY, WORD);
     }
     if (instruction->flow == FLOW_CALL) {
         ADD(builder, JUMP);
@@ -266,7 +266,7 @@ static size_t add_window(struct builder *builder, size_t first)
         last = &instructions[index];
     } while (choices[++index].covered && !choices[index].opens);
     if (last && !instruction_ends_flow(last) && !instruction_is_call(last)) {
-        add_place(builder, instruction_end(last), PLACE_BEFORE, 0);
+        add_place(builder, instruction_end(last), ORIGIN_BEFORE, 0);
         ADD(builder, JUMP);
         add_target(builder, instruction_end(last), REFERENCE_EXIT);
     }

@@ -1,4 +1,5 @@
-/* What lets the runner drop whole lines only (runner/output/lines.h), though records know no lines.
+/* What lets the runner drop whole lines only (runner/front/output/lines.h), though records know no
+   lines.
 
    Where records were lost, a PTAP_RECORD_GAP stands in their place. It holds their *outline*: just
    enough to tell whether a line ended among them, and whether they stopped in the middle of one.

@@ -7,6 +7,5 @@ runtime_sources += runtime/core/known_stacks.c runtime/core/registers_x86_64.c \
 	runtime/core/symbols.c $(unwinder_sources)
 
 # The runner walks snapshots with the same unwinder, under a host of its own.
-AM_CPPFLAGS += -I$(top_srcdir)/runner/snapshots
-libptap_a_SOURCES += $(unwinder_sources) runner/snapshots/host.h runner/snapshots/snapshots.c \
-	runner/snapshots/snapshots.h
+AM_CPPFLAGS += -I$(top_srcdir)/runner/front/snapshots
+libptap_a_SOURCES += $(unwinder_sources)

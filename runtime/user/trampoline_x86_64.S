@@ -100,7 +100,7 @@
 .endm
 
 	.text
-/* Every step ends with a jump to here: see runner/supervisor/steps.c. */
+/* Every step ends with a jump to here: see runner/ptrace/signals/steps.c. */
 	landmark ptap_step_end
 	each_of_report save_by_segment
 	report ptap_stepped

@@ -3,7 +3,7 @@
    spaces between its words; the three names of each site; and then the answer's kind and body. */
 #include "testsuite/fuzz/fuzz.h"
 
-#include "runner/control/commands.h"
+#include "runner/front/control/commands.h"
 
 #include <string.h>
 

@@ -4,8 +4,8 @@
 #include "testsuite/fuzz/fuzz.h"
 
 #include "index/part.h"
+#include "runner/front/output/perf_map.h"
 #include "runner/kernel/parts.h"
-#include "runner/output/perf_map.h"
 #include "support/digest.h"
 
 #include <fcntl.h>

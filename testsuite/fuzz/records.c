@@ -2,7 +2,7 @@
    and then what the ring holds. The target has the sample loaded, and one trace site. */
 #include "testsuite/fuzz/fuzz.h"
 
-#include "runner/output/front.h"
+#include "runner/front/output/front.h"
 #include "support/file.h"
 #include "testsuite/fuzz/image.h"
 

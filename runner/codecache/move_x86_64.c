@@ -1,0 +1,234 @@
+/* Moving instructions far from where they were. */
+#include "runner/codecache/move_x86_64.h"
+
+enum {
+    WORD = 8,
+};
+
+void move_add_place(struct block_output *output, struct origin place)
+{
+    place.offset = move_offset(output);
+    VECTOR_PUSH(output->origins, place);
+}
+
+static void add_slot_access(struct text *bytes, uint8_t prefix, uint8_t opcode, uint8_t operation,
+                            int32_t offset)
+{
+    ADD_BYTES(bytes, 0x65);
+    if (prefix)
+        ADD_BYTES(bytes, prefix);
+    ADD_BYTES(bytes, opcode, operation << 3 | 4, 0x25);
+    add_32(bytes, offset);
+}
+
+void move_add_store(struct text *bytes, uint8_t number, int32_t offset)
+{
+    add_slot_access(bytes, 0x48, 0x89, number, offset);
+}
+
+void move_add_load(struct text *bytes, uint8_t number, int32_t offset)
+{
+    add_slot_access(bytes, 0x48, 0x8b, number, offset);
+}
+
+void move_add_jump(struct text *bytes, int32_t offset)
+{
+    add_slot_access(bytes, 0, 0xff, 4, offset);
+}
+
+static void add_constant(struct text *bytes, uint8_t number, uint64_t value)
+{
+    ADD_BYTES(bytes, 0x48 | number >> 3, 0xb8 | (number & 7));
+    text_add_bytes(bytes, &value, sizeof value);
+}
+
+void move_add_exit(const struct mover *mover, struct origin place, uint32_t exit)
+{
+    struct block_output *output = mover->output;
+    uint64_t next = output->way_to ? output->way_to(output->data, place.original) : place.original;
+    for (int half = 0; half < 2; half++, place.kind = ORIGIN_MIDWAY) {
+        move_add_place(output, place);
+        add_slot_access(&output->bytes, 0, 0xc7, 0, mover->next + 4 * half); /* movl */
+        add_32(&output->bytes, next >> 32 * half);
+    }
+    mover->add_way_out(output, place, exit);
+}
+
+void move_add_exit_to(const struct mover *mover, uint64_t target, uint32_t exit)
+{
+    VECTOR_PUSH(&mover->output->successors, target);
+    move_add_exit(mover, (struct origin){.original = target, .kind = ORIGIN_BEFORE}, exit);
+}
+
+static void add_computed_exit(const struct mover *mover, uint32_t exit)
+{
+    mover->add_way_out(mover->output,
+                       (struct origin){.kind = ORIGIN_BEFORE, .base = ORIGIN_FROM_NEXT}, exit);
+}
+
+bool movable_decode(struct movable *movable, const uint8_t *bytes, size_t size, uint64_t address)
+{
+    ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
+    ZydisDecoder decoder;
+    ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+    movable->bytes = bytes;
+    movable->exit = 0;
+    return instruction_decode(bytes, size, address, &movable->plain) &&
+           ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, bytes, size, &movable->full, operands));
+}
+
+bool movable_can_move(const struct movable *movable)
+{
+    const ZydisDecodedInstruction *full = &movable->full;
+    return full->meta.branch_type != ZYDIS_BRANCH_TYPE_FAR &&
+           full->mnemonic != ZYDIS_MNEMONIC_XBEGIN && full->mnemonic != ZYDIS_MNEMONIC_IRETQ &&
+           full->mnemonic != ZYDIS_MNEMONIC_SYSENTER &&
+           !(movable->plain.relative_field && !full->raw.imm[0].is_relative &&
+             full->address_width != 64);
+}
+
+void move_add_data(struct block_output *output, struct movable *movable)
+{
+    uint64_t return_address = instruction_end(&movable->plain);
+    movable->literal = move_offset(output);
+    if (instruction_is_call(&movable->plain))
+        text_add_bytes(&output->bytes, &return_address, sizeof return_address);
+}
+
+/* A place from which a thread can be put back at the instruction, if it faults or has not begun. */
+static void add_place_within(struct mover *mover, const struct movable *movable, uint8_t spilled)
+{
+    enum origin_kind kind = mover->fresh                                 ? ORIGIN_BEFORE
+                            : movable->plain.flags & INSTRUCTION_NO_STEP ? ORIGIN_NO_STEP
+                                                                         : ORIGIN_MIDWAY;
+    move_add_place(
+        mover->output,
+        (struct origin){.original = movable->plain.address, .kind = kind, .spilled = spilled});
+    mover->fresh = false;
+}
+
+static void add_with_spare_register(struct mover *mover, const struct movable *movable)
+{
+    struct rebased rebased;
+    instruction_rebase(movable->bytes, movable->plain.length, &rebased);
+    uint8_t spilled = rebased.base_in_dwarf + 1;
+    move_add_store(&mover->output->bytes, rebased.base, mover->spill);
+    add_place_within(mover, movable, spilled);
+    add_constant(&mover->output->bytes, rebased.base, movable->plain.target);
+    add_place_within(mover, movable, spilled);
+    text_add_bytes(&mover->output->bytes, rebased.bytes, movable->plain.length);
+    move_add_place(mover->output, (struct origin){.original = instruction_end(&movable->plain),
+                                                  .kind = ORIGIN_BEFORE,
+                                                  .spilled = spilled});
+    move_add_load(&mover->output->bytes, rebased.base, mover->spill);
+}
+
+static void add_ordinary(struct mover *mover, const struct movable *movable)
+{
+    const ZydisDecodedInstruction *full = &movable->full;
+    if (!movable->plain.relative_field)
+        text_add_bytes(&mover->output->bytes, movable->bytes, movable->plain.length);
+    else if (full->mnemonic == ZYDIS_MNEMONIC_LEA && full->operand_width == 64)
+        add_constant(&mover->output->bytes, full->raw.rex.R << 3 | full->raw.modrm.reg,
+                     movable->plain.target);
+    else
+        add_with_spare_register(mover, movable);
+}
+
+/* Puts the operand of an indirect jump or call in `next`, by way of rax. */
+static void add_target_load(struct mover *mover, const struct movable *movable)
+{
+    const ZydisDecodedInstruction *full = &movable->full;
+    struct text *bytes = &mover->output->bytes;
+    size_t operand = full->raw.modrm.offset;
+    move_add_store(bytes, MOVE_RAX, mover->spill);
+    add_place_within(mover, movable, PTAP_RAX + 1);
+    if (full->attributes & ZYDIS_ATTRIB_HAS_SEGMENT_FS)
+        ADD_BYTES(bytes, 0x64);
+    if (full->attributes & ZYDIS_ATTRIB_HAS_SEGMENT_GS)
+        ADD_BYTES(bytes, 0x65);
+    if (full->address_width == 32)
+        ADD_BYTES(bytes, 0x67);
+    if (movable->plain.relative_field) {
+        ADD_BYTES(bytes, 0x48, 0xa1); /* movabs ADDRESS, %rax */
+        text_add_bytes(bytes, &movable->plain.target, WORD);
+    } else {
+        ADD_BYTES(bytes, 0x48 | full->raw.rex.X << 1 | full->raw.rex.B, 0x8b,
+                  movable->bytes[operand] & 0xc7);
+        text_add_bytes(bytes, movable->bytes + operand + 1, movable->plain.length - operand - 1);
+    }
+    add_place_within(mover, movable, PTAP_RAX + 1);
+    move_add_store(bytes, MOVE_RAX, mover->next);
+    add_place_within(mover, movable, PTAP_RAX + 1);
+    move_add_load(bytes, MOVE_RAX, mover->spill);
+}
+
+static void add_return_address(struct mover *mover, const struct movable *movable)
+{
+    ADD_BYTES(&mover->output->bytes, 0xff, 0x35); /* push literal(%rip) */
+    add_32(&mover->output->bytes, movable->literal - (move_offset(mover->output) + 4));
+    VECTOR_PUSH(&mover->output->successors, instruction_end(&movable->plain));
+}
+
+static void add_branch(struct mover *mover, const struct movable *movable)
+{
+    struct text *bytes = &mover->output->bytes;
+    uint8_t opcode = movable->bytes[movable->plain.opcode_offset];
+    if (opcode < 0xe0) {
+        ADD_BYTES(bytes, 0x70 | ((opcode & 0x0f) ^ 1), 0);
+    } else { /* loop and jrcxz have no opposite */
+        text_add_bytes(bytes, movable->bytes, movable->plain.length - 1);
+        ADD_BYTES(bytes, HOP_SIZE);
+        move_add_place(mover->output, (struct origin){.original = instruction_end(&movable->plain),
+                                                      .kind = ORIGIN_BEFORE});
+        ADD_BYTES(bytes, 0xeb, 0);
+    }
+    size_t over = bytes->length;
+    move_add_exit_to(mover, movable->plain.target, movable->exit);
+    bytes->bytes[over - 1] = (char)(bytes->length - over);
+}
+
+static void add_return(struct mover *mover, const struct movable *movable)
+{
+    add_slot_access(&mover->output->bytes, 0, 0x8f, 0, mover->next); /* pop */
+    if (movable->full.raw.imm[0].size) {
+        move_add_place(mover->output,
+                       (struct origin){.kind = ORIGIN_MIDWAY, .base = ORIGIN_FROM_NEXT});
+        ADD_BYTES(&mover->output->bytes, 0x48, 0x8d, 0xa4, 0x24); /* lea COUNT(%rsp), %rsp */
+        add_32(&mover->output->bytes, movable->full.raw.imm[0].value.u);
+    }
+}
+
+void move_add_instruction(struct mover *mover, const struct movable *movable)
+{
+    const struct instruction *plain = &movable->plain;
+    if (plain->flow == FLOW_JUMP) {
+        move_add_exit_to(mover, plain->target, movable->exit);
+        return;
+    }
+    add_place_within(mover, movable, 0);
+    switch (plain->flow) {
+    case FLOW_BRANCH:
+        add_branch(mover, movable);
+        break;
+    case FLOW_CALL:
+        add_return_address(mover, movable);
+        move_add_exit_to(mover, plain->target, movable->exit);
+        break;
+    case FLOW_INDIRECT_JUMP:
+    case FLOW_INDIRECT_CALL:
+        add_target_load(mover, movable);
+        if (plain->flow == FLOW_INDIRECT_CALL) {
+            add_place_within(mover, movable, 0);
+            add_return_address(mover, movable);
+        }
+        add_computed_exit(mover, movable->exit);
+        break;
+    case FLOW_RETURN:
+        add_return(mover, movable);
+        add_computed_exit(mover, movable->exit);
+        break;
+    default:
+        add_ordinary(mover, movable);
+    }
+}

@@ -1,0 +1,54 @@
+/* Moving instructions far from where they were, for blocks and for steps. Relative operands borrow
+   a register. The thread's slot, by way of GS, holds that register meanwhile, and the address at
+   which to go on. Calls push the return addresses that they always had. */
+#ifndef PTAP_RUNNER_CODECACHE_MOVE_X86_64_H
+#define PTAP_RUNNER_CODECACHE_MOVE_X86_64_H
+
+#include "runner/codecache/block.h"
+#include "runner/patch/assembly_x86_64.h"
+
+#include <Zydis/Zydis.h>
+
+enum {
+    MOVE_RAX = 0, /* as instructions number it */
+};
+
+struct movable {
+    struct instruction plain;
+    ZydisDecodedInstruction full;
+    const uint8_t *bytes;
+    uint32_t exit; /* for `add_way_out` */
+    uint32_t literal;
+};
+
+struct mover {
+    struct block_output *output;
+    int32_t next, spill; /* offsets from the thread's context */
+    bool fresh;          /* nothing of the current instruction has happened yet */
+    /* Adds what runs once `next` is set. `place` is that of its first instruction. */
+    void (*add_way_out)(struct block_output *output, struct origin place, uint32_t exit);
+};
+
+static inline uint32_t move_offset(const struct block_output *output)
+{
+    return output->address - output->cache + output->bytes.length;
+}
+
+void move_add_place(struct block_output *output, struct origin place);
+
+/* Instructions with the operand %gs:OFFSET. */
+void move_add_store(struct text *bytes, uint8_t number, int32_t offset);
+void move_add_load(struct text *bytes, uint8_t number, int32_t offset);
+void move_add_jump(struct text *bytes, int32_t offset);
+
+bool movable_decode(struct movable *movable, const uint8_t *bytes, size_t size, uint64_t address);
+bool movable_can_move(const struct movable *movable);
+/* Adds the data that its code will need. */
+void move_add_data(struct block_output *output, struct movable *movable);
+void move_add_instruction(struct mover *mover, const struct movable *movable);
+
+/* Goes on at the place's `original`. */
+void move_add_exit(const struct mover *mover, struct origin place, uint32_t exit);
+void move_add_exit_to(const struct mover *mover, uint64_t target, uint32_t exit);
+
+#endif

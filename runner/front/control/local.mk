@@ -1,0 +1,8 @@
+libptap_a_SOURCES += \
+	runner/front/control/commands.c \
+	runner/front/control/commands.h \
+	runner/front/control/control.h \
+	runner/front/control/server.c \
+	runner/front/control/socket.c \
+	runner/front/control/socket.h \
+	runner/front/control/tree.c

@@ -1,0 +1,98 @@
+/* Keeps symbol names and the target's strings from being read as part of a format. */
+#include "runner/front/views/escape.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
+
+#define REPLACEMENT "\xef\xbf\xbd"
+
+/* Of the character at `bytes`; 0 if it is not one that UTF-8 and XML allow. */
+static size_t character_length(const unsigned char *bytes, size_t size)
+{
+    static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
+    size_t length = *bytes >= 0xf0 ? 4 : *bytes >= 0xe0 ? 3 : 2;
+    if (*bytes < 0xc0 || *bytes >= 0xf8 || length > size)
+        return 0;
+    uint32_t code = *bytes & (0x7f >> length);
+    for (size_t index = 1; index < length; index++) {
+        if ((bytes[index] & 0xc0) != 0x80)
+            return 0;
+        code = code << 6 | (bytes[index] & 0x3f);
+    }
+    bool is_reserved = (code >= 0xd800 && code < 0xe000) || code == 0xfffe || code == 0xffff;
+    return code < least[length] || code > 0x10ffff || is_reserved ? 0 : length;
+}
+
+/* It stands for itself in every format. */
+static bool is_ordinary(signed char character)
+{
+    return character >= ' ' && character != '"' && character != '\\' && character != '&' &&
+           character != '\'' && character != '<' && character != '>';
+}
+
+static void escape(struct text *text, const char *bytes, size_t size,
+                   void (*add_ascii)(struct text *text, char character))
+{
+    size_t done = 0;
+    while (done < size && is_ordinary((signed char)bytes[done]))
+        done++;
+    text_add_bytes(text, bytes, done);
+    for (size_t length; done < size; done += length ? length : 1) {
+        const unsigned char *next = (const unsigned char *)bytes + done;
+        length = *next < 0x80 ? 1 : character_length(next, size - done);
+        if (length == 1)
+            add_ascii(text, bytes[done]);
+        else if (length)
+            text_add_bytes(text, next, length);
+        else
+            text_add(text, REPLACEMENT);
+    }
+}
+
+static void add_json(struct text *text, char character)
+{
+    if (character == '"' || character == '\\')
+        text_add_character(text, '\\');
+    if (character < ' ')
+        text_add_format(text, "\\u%04x", character);
+    else
+        text_add_character(text, character);
+}
+
+void escape_json_bytes(struct text *text, const char *bytes, size_t size)
+{
+    text_add_character(text, '"');
+    escape(text, bytes, size, add_json);
+    text_add_character(text, '"');
+}
+
+void escape_json(struct text *text, const char *string)
+{
+    escape_json_bytes(text, string, strlen(string));
+}
+
+static void add_xml(struct text *text, char character)
+{
+    if (character < ' ')
+        text_add(text, REPLACEMENT);
+    else if (strchr("<>&\"'", character))
+        text_add_format(text, "&#%d;", character);
+    else
+        text_add_character(text, character);
+}
+
+void escape_xml(struct text *text, const char *string)
+{
+    escape(text, string, strlen(string), add_xml);
+}
+
+static void add_plain(struct text *text, char character)
+{
+    text_add_character(text, (char)(character < ' ' ? ' ' : character));
+}
+
+void escape_plain(struct text *text, const char *string)
+{
+    escape(text, string, strlen(string), add_plain);
+}

@@ -1,0 +1,15 @@
+/* Any bytes as the text of a format. What is not UTF-8 becomes U+FFFD. */
+#ifndef PTAP_RUNNER_FRONT_VIEWS_ESCAPE_H
+#define PTAP_RUNNER_FRONT_VIEWS_ESCAPE_H
+
+#include "support/text.h"
+
+/* With its quotes. */
+void escape_json_bytes(struct text *text, const char *bytes, size_t size);
+void escape_json(struct text *text, const char *string);
+/* For an element's content or an attribute's value. Control characters become U+FFFD too. */
+void escape_xml(struct text *text, const char *string);
+/* For a line of text: control characters become spaces. */
+void escape_plain(struct text *text, const char *string);
+
+#endif

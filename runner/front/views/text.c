@@ -1,0 +1,120 @@
+/* --format=text: a line for each span and counter, and at the end the heaviest stacks. */
+#include "runner/front/views/escape.h"
+#include "runner/front/views/view.h"
+
+#include <inttypes.h>
+
+enum {
+    STACKS_SHOWN = 10,
+    DEEPEST_INDENT = 100,
+};
+
+static void write_event(struct view *view, const struct event *event)
+{
+    static const char *const marks[PTAP_EVENT_KINDS] = {[PTAP_EVENT_SPAN] = "",
+                                                        [PTAP_EVENT_BEGIN] = "-> ",
+                                                        [PTAP_EVENT_END] = "<- ",
+                                                        [PTAP_EVENT_INSTANT] = "",
+                                                        [PTAP_EVENT_COUNTER] = ""};
+    const struct ptap_event_record *record = &event->record;
+    if (record->kind == PTAP_EVENT_STACK) {
+        profile_add(view, event);
+        return;
+    }
+    text_add_number(&view->out, record->time / 1000, 6);
+    text_add_character(&view->out, ' ');
+    text_add_number(&view->out, record->tid, 0);
+    text_add(&view->out, ": ");
+    for (size_t level = 0; level < event->depth && level < DEEPEST_INDENT; level++)
+        text_add(&view->out, "  ");
+    text_add(&view->out, marks[record->kind]);
+    escape_plain(&view->out, event->name);
+    text_add(&view->out, *event->detail ? " " : "");
+    escape_plain(&view->out, event->detail);
+    if (record->kind == PTAP_EVENT_COUNTER) {
+        text_add(&view->out, " = ");
+        text_add_number(&view->out, record->value, 0);
+    } else if (record->kind == PTAP_EVENT_SPAN || record->kind == PTAP_EVENT_END) {
+        text_add(&view->out, " [");
+        text_add_number(&view->out, record->value, 3);
+        text_add(&view->out, " us]");
+    }
+    text_add_character(&view->out, '\n');
+}
+
+static void write_stack(struct view *view, struct stack stack)
+{
+    const frame_list *frames = view_frames(view, stack);
+    VECTOR_EACH (frame, frames) {
+        text_add(&view->out, "    ");
+        escape_plain(&view->out, frame->name);
+        if (frame->object && *frame->name == '[')
+            text_add_format(&view->out, " +0x%" PRIx64, frame->file_address);
+        if (frame->file) {
+            text_add(&view->out, " at ");
+            escape_plain(&view->out, frame->file);
+            text_add_format(&view->out, ":%u", frame->line);
+        }
+        text_add(&view->out, frame->is_inlined ? " (inlined)\n" : "\n");
+    }
+}
+
+static int compare_weights(const void *left_item, const void *right_item)
+{
+    const struct weight *left = left_item, *right = right_item;
+    return (left->value < right->value) - (left->value > right->value);
+}
+
+static void write_total(struct view *view, const struct metric *metric)
+{
+    uint64_t total = 0;
+    size_t count = 0;
+    TABLE_EACH (entry, &metric->weights) {
+        const struct weight *weight = entry->value;
+        total += weight->value;
+        count += weight->value != 0;
+    }
+    escape_plain(&view->out, metric->name);
+    text_add(&view->out, " (");
+    escape_plain(&view->out, metric->unit);
+    text_add_format(&view->out, "): %" PRId64 " in %zu stack%s\n", (int64_t)total, count,
+                    count == 1 ? "" : "s");
+}
+
+static void write_metric(struct view *view, const struct metric *metric)
+{
+    weight_list weights = {0};
+    TABLE_EACH (entry, &metric->weights) {
+        const struct weight *weight = entry->value;
+        if (weight->value)
+            VECTOR_PUSH(&weights, *weight);
+    }
+    VECTOR_SORT(&weights, compare_weights);
+    text_add_character(&view->out, '\n');
+    write_total(view, metric);
+    for (size_t index = 0; index < weights.count && index < STACKS_SHOWN; index++) {
+        text_add_format(&view->out, "  %" PRId64 "\n", weights.items[index].value);
+        write_stack(view, weights.items[index].stack);
+    }
+    if (weights.count > STACKS_SHOWN)
+        text_add_format(&view->out, "  and %zu more, which the other formats show\n",
+                        weights.count - STACKS_SHOWN);
+    VECTOR_RELEASE(&weights);
+}
+
+static void finish(struct view *view)
+{
+    VECTOR_EACH (metric, &view->metrics)
+        write_metric(view, metric);
+    if (view->metrics.count < 2)
+        return;
+    /* By now the first totals have scrolled away. */
+    text_add(&view->out, "\nIn all:\n");
+    VECTOR_EACH (metric, &view->metrics) {
+        text_add(&view->out, "  ");
+        write_total(view, metric);
+    }
+}
+
+const struct format_operations text_format = {
+    .name = "text", .event = write_event, .finish = finish};

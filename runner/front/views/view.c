@@ -1,0 +1,279 @@
+/* Hands what a script gives to the chosen format. */
+#include "runner/front/views/view.h"
+
+#include "runner/front/output/front.h"
+#include "runner/front/snapshots/snapshots.h"
+#include "support/file.h"
+
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    LONGEST_LINE = 1024 * 1024,
+    MOST_OPEN_SPANS = 100 * 1000,
+};
+
+struct open_span {
+    char *name;
+    int64_t time;
+};
+
+typedef VECTOR(struct open_span) span_list;
+
+static const struct format_operations *const formats[] = {
+    &text_format, &json_format, &folded_format, &flamegraph_format, &pprof_format, &chrome_format,
+};
+
+/* `choice` is NAME or NAME:METRIC. */
+static const struct format_operations *format_named(const char *choice)
+{
+    size_t length = strcspn(choice, ":");
+    for (size_t index = 0; index < COUNT_OF(formats); index++)
+        if (strlen(formats[index]->name) == length && !memcmp(formats[index]->name, choice, length))
+            return formats[index];
+    return NULL;
+}
+
+bool runner_check_format(const struct runner_options *options, struct failure *failure)
+{
+    if (!options->format)
+        return true;
+    const struct format_operations *format = format_named(options->format);
+    if (!format)
+        return fail(failure,
+                    "--format takes text, json, folded, flamegraph, pprof or chrome, not '%s'",
+                    options->format);
+    if (strchr(options->format, ':') && !format->has_one_metric)
+        return fail(failure, "--format=%s has every metric, so it takes no name of one",
+                    format->name);
+    if (format->is_document && options->output_file_size)
+        return fail(failure, "--format=%s makes one document, which -S cannot split", format->name);
+    return true;
+}
+
+bool view_open(struct view *view, struct sink *sink, struct names *names, struct failure *failure)
+{
+    const struct runner_options *options = sink->options;
+    *view = (struct view){.format = options->format ? format_named(options->format) : &text_format,
+                          .options = options,
+                          .sink = sink,
+                          .names = names};
+    return !view->format->is_binary || !isatty(sink->descriptor) ||
+           fail(failure, "--format=%s is not text: name a file with -o", view->format->name);
+}
+
+static void send_out(struct view *view)
+{
+    if (view->out.length)
+        sink_write(view->sink, view->out.bytes, view->out.length);
+    text_truncate(&view->out, 0);
+}
+
+static void end_line(struct view *view)
+{
+    view->format->line(view, text_string(&view->line), view->line.length);
+    text_truncate(&view->line, 0);
+    send_out(view);
+}
+
+void view_text(struct view *view, const char *bytes, size_t size)
+{
+    if (view->format == &text_format) {
+        sink_write(view->sink, bytes, size);
+        return;
+    }
+    if (!view->format->line) {
+        file_write_descriptor(STDERR_FILENO, bytes, size);
+        return;
+    }
+    for (const char *end = bytes + size; bytes < end;) {
+        const char *newline = memchr(bytes, '\n', end - bytes);
+        text_add_bytes(&view->line, bytes, (newline ? newline : end) - bytes);
+        bytes = newline ? newline + 1 : end;
+        if (newline || view->line.length > LONGEST_LINE)
+            end_line(view);
+    }
+}
+
+static void deliver(struct view *view, const struct event *event)
+{
+    if (view->format->event)
+        view->format->event(view, event);
+    else if (event->record.kind == PTAP_EVENT_STACK)
+        profile_add(view, event);
+    send_out(view);
+}
+
+void view_stack(struct view *view, const struct ptap_stack_record *stack, size_t size,
+                enum ptap_stack_style style)
+{
+    if (view->format == &text_format) {
+        names_print_stack(view->names, stack, size, style, &view->out);
+        send_out(view);
+        return;
+    }
+    if (view->line.length)
+        end_line(view);
+    deliver(view, &(struct event){.record = {.kind = PTAP_EVENT_STACK, .value = 1},
+                                  .name = "samples",
+                                  .detail = "count",
+                                  .stack = {(const char *)stack, size, false}});
+}
+
+static span_list *spans_of(struct view *view, uint32_t tid)
+{
+    void **spans = table_place_bytes(&view->spans, &tid, sizeof tid);
+    if (!*spans)
+        *spans = memory_allocate(sizeof(span_list));
+    return *spans;
+}
+
+/* A longjmp or an exception leaves spans open within the one that ends. */
+static void end_span(struct view *view, span_list *spans, const struct event *event)
+{
+    size_t found = spans->count;
+    while (found && strcmp(spans->items[found - 1].name, event->name) != 0)
+        found--;
+    while (found && spans->count >= found) {
+        struct open_span span = spans->items[--spans->count];
+        struct event end = {event->record, span.name, spans->count < found ? event->detail : "",
+                            .depth = spans->count};
+        end.record.value = event->record.time - span.time;
+        deliver(view, &end);
+        free(span.name);
+    }
+}
+
+static void take_event(struct view *view, struct event *event)
+{
+    if (event->record.kind == PTAP_EVENT_STACK || !view->format->event) {
+        deliver(view, event);
+        return;
+    }
+    span_list *spans = spans_of(view, event->record.tid);
+    event->depth = spans->count;
+    if (event->record.kind == PTAP_EVENT_END) {
+        end_span(view, spans, event);
+        return;
+    }
+    if (event->record.kind == PTAP_EVENT_BEGIN && spans->count < MOST_OPEN_SPANS)
+        VECTOR_PUSH(spans, {memory_string(event->name), event->record.time});
+    deliver(view, event);
+}
+
+bool view_event_with(struct view *view, const char *bytes, size_t size, const struct stack *stack)
+{
+    struct event event = {0};
+    const char *strings[PTAP_EVENT_STRINGS];
+    size_t done = sizeof event.record;
+    for (size_t index = 0; index < COUNT_OF(strings); index++) {
+        if (done >= size || !memchr(bytes + done, 0, size - done))
+            return false;
+        strings[index] = bytes + done;
+        done += strlen(strings[index]) + 1;
+    }
+    memcpy(&event.record, bytes, sizeof event.record);
+    event.name = strings[0];
+    event.detail = strings[1];
+    event.stack = (struct stack){strings[2], strlen(strings[2]), true};
+    if (stack) {
+        event.stack = *stack;
+    } else if (event.record.stack) {
+        event.stack.bytes =
+            (const char *)names_known_stack(view->names, event.record.stack, &event.stack.size);
+        event.stack.is_named = false;
+    }
+    if (!event.stack.bytes || event.record.kind >= PTAP_EVENT_KINDS)
+        return false;
+    take_event(view, &event);
+    return true;
+}
+
+bool view_event(struct view *view, const char *bytes, size_t size)
+{
+    return view_event_with(view, bytes, size, NULL);
+}
+
+void view_switch_file(struct view *view)
+{
+    if (!view->format->is_document)
+        sink_switch_file(view->sink);
+}
+
+static void add_named_frames(struct view *view, struct stack stack)
+{
+    for (size_t end = stack.size, start; end; end = start ? start - 1 : 0) {
+        const char *separator = memrchr(stack.bytes, ';', end);
+        start = separator ? separator + 1 - stack.bytes : 0;
+        if (start == end)
+            continue;
+        void **word = table_place_bytes(&view->words, stack.bytes + start, end - start);
+        if (!*word)
+            *word = arena_copy(&view->arena, stack.bytes + start, end - start);
+        VECTOR_PUSH(&view->frames, {.name = *word});
+    }
+}
+
+const frame_list *view_frames(struct view *view, struct stack stack)
+{
+    view->frames.count = 0;
+    if (stack.is_named)
+        add_named_frames(view, stack);
+    else
+        names_list_frames(view->names, (const struct ptap_stack_record *)stack.bytes, stack.size,
+                          &view->frames);
+    if (!view->frames.count)
+        VECTOR_PUSH(&view->frames, {.name = "[no stack]"});
+    return &view->frames;
+}
+
+static bool check_metrics(const struct view *view)
+{
+    if (!view->metrics.count)
+        report(view->options, SEVERITY_WARNING,
+               "the profile is empty: no stack was emitted or printed");
+    const char *colon = strchr(view->options->format, ':');
+    if (!view->metrics.count || !colon || strcmp(profile_metric(view)->name, colon + 1) == 0)
+        return true;
+    struct text names = {0};
+    VECTOR_EACH (metric, &view->metrics)
+        text_add_format(&names, "%s%s", names.length ? ", " : "", metric->name);
+    report(view->options, SEVERITY_ERROR,
+           "the script has no metric '%s', so the first of its own is shown: %s", colon + 1,
+           names.bytes);
+    text_release(&names);
+    return false;
+}
+
+bool view_finish(struct view *view)
+{
+    bool is_sound = view->format->event || check_metrics(view);
+    if (view->line.length)
+        end_line(view);
+    if (view->format->finish)
+        view->format->finish(view);
+    send_out(view);
+    sink_flush(view->sink);
+    return is_sound;
+}
+
+void view_release(struct view *view)
+{
+    TABLE_EACH (entry, &view->spans) {
+        span_list *spans = entry->value;
+        VECTOR_EACH (span, spans)
+            free(span->name);
+        VECTOR_RELEASE(spans);
+        free(spans);
+    }
+    VECTOR_EACH (metric, &view->metrics)
+        table_release(&metric->weights);
+    VECTOR_RELEASE(&view->metrics);
+    VECTOR_RELEASE(&view->frames);
+    table_release(&view->spans);
+    table_release(&view->words);
+    snapshots_release(view->snapshots);
+    text_release(&view->out);
+    text_release(&view->line);
+    arena_release(&view->arena);
+}

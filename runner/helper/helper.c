@@ -1,0 +1,310 @@
+/* The helper: it runs the handlers that have no thread of the target to run in. It shares the
+   module's memory with the target, which can therefore make it do anything; so it has the target's
+   credentials and namespaces, no descriptors but its channels, and is sealed. */
+#include "runner/helper/entering.h"
+#include "runner/helper/seal.h"
+#include "runner/ptrace/threads/machine.h"
+#include "runner/session/session.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <poll.h>
+#include <pthread.h>
+#include <semaphore.h>
+#include <setjmp.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+enum {
+    STACK_MARGIN = 1024 * 1024,
+    SIGNAL_STACK_SIZE = 64 * 1024,
+};
+
+struct helper {
+    struct session *session;
+    struct helper_channels channels;
+    struct resources resources;
+    sem_t thread_ready, timers_due;
+    pthread_t timers;
+    bool has_timers; /* and they have been started */
+    bool wants_seal, is_sealed;
+};
+
+/* For the one thread that finishes the handlers of dead ones. */
+static const struct machine *unfinished;
+static sigjmp_buf finished;
+
+static size_t thread_stack_size(const struct session *session)
+{
+    return session->commons.stack_size + STACK_MARGIN;
+}
+
+static _Noreturn void give_up(const struct helper *helper, const struct failure *failure)
+{
+    struct message message = {.kind = MESSAGE_ERROR, .descriptor = -1};
+    text_add(&message.body, failure->message);
+    channel_send(helper->channels.events, &message, true);
+    _exit(1);
+}
+
+/* No target has the commons before the helper has answered its first message. */
+static void give_up_powers(struct helper *helper, const struct credentials *credentials)
+{
+    struct ptap_process *own = &helper->session->commons.processes[SLOT_OWN];
+    const int channels[] = {helper->channels.events, helper->channels.finishing};
+    struct failure failure;
+    entering_close_others(credentials, channels, COUNT_OF(channels), STDERR_FILENO);
+    helper->resources = credentials->resources;
+    resources_fit_helper(&helper->resources, 3 * thread_stack_size(helper->session));
+    if (!entering_as_helper(credentials, &failure))
+        give_up(helper, &failure);
+    credentials_close(credentials);
+    /* As seen from ptap's user namespace, like those of the targets. */
+    if (credentials->is_lesser) {
+        own->uid = own->euid = credentials->status.uids[0];
+        own->gid = own->egid = credentials->status.gids[0];
+    }
+}
+
+static void seal(struct helper *helper)
+{
+    struct failure failure;
+    if (helper->is_sealed)
+        return;
+    resources_take(&helper->resources);
+    if (!seal_process(&failure))
+        give_up(helper, &failure);
+    helper->is_sealed = true;
+}
+
+static void describe_self(struct session *session)
+{
+    struct commons *commons = &session->commons;
+    struct ptap_process *own = &commons->processes[SLOT_OWN];
+    void *vdso = dlopen("linux-vdso.so.1", RTLD_LAZY | RTLD_NOLOAD);
+    /* To the script, this process is the ptap command. */
+    task_describe(getpid(), own);
+    own->pid = commons->host->tracer;
+    own->clock_gettime = vdso ? dlsym(vdso, "__vdso_clock_gettime") : NULL;
+    own->getcpu = vdso ? dlsym(vdso, "__vdso_getcpu") : NULL;
+    for (uint32_t slot = SLOT_OWN; slot <= SLOT_TIMERS; slot++) {
+        struct ptap_thread *thread = commons_open_slot(commons, slot, own, true);
+        thread->place = PTAP_PLACE_HELPER;
+        thread->pid = thread->tid = own->pid;
+        strcpy(thread->name, "ptap");
+        ptap_host(commons_context(commons, slot))->has_registers = false;
+    }
+}
+
+void helper_run_site(const struct session *session, uint32_t slot, uint32_t site)
+{
+    struct ptap_context *context = commons_context(&session->commons, slot);
+    uint64_t limit = ptap_host(context)->stack_limit;
+    ptap_host(context)->site = session->module.about.sites + site;
+    ptap_host(context)->stack_limit =
+        (uint64_t)__builtin_frame_address(0) - session->commons.stack_size;
+    session->module.sites[site].handler(context);
+    ptap_host(context)->stack_limit = limit;
+}
+
+static int compare_sequence(const void *left, const void *right)
+{
+    const struct ptap_site *first = *(void *const *)left, *second = *(void *const *)right;
+    if (first->parameter != second->parameter)
+        return first->parameter < second->parameter ? -1 : 1;
+    return first < second ? -1 : 1;
+}
+
+/* Begin probes stop at an exit(); end probes stop at an error. */
+static void run_sequence(const struct session *session, enum ptap_site_kind kind)
+{
+    const struct module *module = &session->module;
+    const struct ptap_status *status = session->commons.status;
+    VECTOR(const struct ptap_site *) sites = {0};
+    for (uint32_t index = 0; index < module->about.site_count; index++)
+        if (module->sites[index].kind == kind)
+            VECTOR_PUSH(&sites, &module->sites[index]);
+    VECTOR_SORT(&sites, compare_sequence);
+    VECTOR_EACH (site, &sites)
+        if (kind == PTAP_SITE_BEGIN ? SHARED_GET(status->phase) == PTAP_PHASE_STARTING
+                                    : kind == PTAP_SITE_ERROR || !SHARED_GET(status->failed))
+            helper_run_site(session, SLOT_OWN, *site - module->sites);
+    VECTOR_RELEASE(&sites);
+}
+
+static void begin(const struct session *session)
+{
+    struct ptap_context *context = commons_context(&session->commons, SLOT_OWN);
+    session->module.about.start(context);
+    VECTOR_EACH (setting, &session->settings)
+        session->module.globals[setting->global].set(context, setting->number, setting->string);
+    run_sequence(session, PTAP_SITE_BEGIN);
+}
+
+static void end(struct helper *helper)
+{
+    struct commons *commons = &helper->session->commons;
+    if (helper->has_timers) {
+        __atomic_fetch_add(&commons->host->timer_bell, 1, __ATOMIC_SEQ_CST);
+        commons_wake(&commons->host->timer_bell);
+        commons_wake(&ptap_thread(commons_context(commons, SLOT_TIMERS))->request);
+        pthread_join(helper->timers, NULL);
+    }
+    SHARED_SET(commons->status->phase, PTAP_PHASE_ENDING);
+    run_sequence(helper->session, PTAP_SITE_END);
+    if (SHARED_GET(commons->status->failed))
+        run_sequence(helper->session, PTAP_SITE_ERROR);
+}
+
+static void take_over(const struct session *session, const struct message *message)
+{
+    struct ptap_thread *thread = ptap_thread(commons_context(&session->commons, message->number));
+    thread->place = PTAP_PLACE_REMOTE;
+    thread->memory = message->descriptor;
+}
+
+static void run_event(const struct session *session, const struct message *message)
+{
+    const uint32_t *sites = (const uint32_t *)message->body.bytes;
+    take_over(session, message);
+    for (size_t index = 0; index < message->body.length / sizeof *sites; index++)
+        if (SHARED_GET(session->commons.status->phase) == PTAP_PHASE_RUNNING)
+            helper_run_site(session, message->number, sites[index]);
+}
+
+static void stop_finishing(void)
+{
+    siglongjmp(finished, 1);
+}
+
+static void on_finishing_signal(int signal, siginfo_t *info, void *context)
+{
+    static __thread bool is_finisher;
+    (void)info;
+    if (signal == SIGUSR1 && unfinished) {
+        is_finisher = true;
+        machine_continue_in(unfinished, context);
+    } else if (is_finisher) {
+        /* It was about to read the dead process's memory directly. */
+        stop_finishing();
+    } else if (signal != SIGUSR1) {
+        _exit(1);
+    }
+}
+
+static void finish_handler(const struct session *session, const struct message *message)
+{
+    struct ptap_thread *thread = ptap_thread(commons_context(&session->commons, message->number));
+    take_over(session, message);
+    thread->finish = stop_finishing;
+    thread->attention = 1;
+    unfinished = (const struct machine *)message->body.bytes;
+    if (!sigsetjmp(finished, 1))
+        raise(SIGUSR1);
+    unfinished = NULL;
+}
+
+/* Returns once the thread has made the calls that the seal would forbid. */
+static pthread_t start_thread(struct helper *helper, void *(*run)(void *))
+{
+    pthread_attr_t attributes;
+    pthread_t thread;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, thread_stack_size(helper->session));
+    if (pthread_create(&thread, &attributes, run, helper) != 0)
+        _exit(1);
+    pthread_attr_destroy(&attributes);
+    TEMP_FAILURE_RETRY(sem_wait(&helper->thread_ready));
+    return thread;
+}
+
+static void answer_control(const struct session *session, const struct message *request)
+{
+    struct ptap_control *control = (struct ptap_control *)request->body.bytes;
+    if (session->module.about.control(commons_context(&session->commons, SLOT_OWN), control))
+        channel_send(request->descriptor, &(struct message){MESSAGE_DONE, 0, -1, request->body},
+                     true);
+}
+
+static void serve(struct helper *helper, int channel)
+{
+    struct message message;
+    while (channel_receive(channel, &message)) {
+        if (message.kind == MESSAGE_BEGIN) {
+            begin(helper->session);
+        } else if (message.kind == MESSAGE_START_TIMERS) {
+            sem_post(&helper->timers_due);
+            helper->has_timers = true;
+        } else if (message.kind == MESSAGE_SEAL) {
+            seal(helper);
+        } else if (message.kind == MESSAGE_EVENT) {
+            run_event(helper->session, &message);
+        } else if (message.kind == MESSAGE_FINISH) {
+            finish_handler(helper->session, &message);
+        } else if (message.kind == MESSAGE_CONTROL) {
+            answer_control(helper->session, &message);
+        } else if (message.kind == MESSAGE_END) {
+            end(helper);
+        }
+        uint32_t number = message.number;
+        message_release(&message);
+        channel_tell(channel, MESSAGE_DONE, number);
+    }
+}
+
+static void *serve_events(void *data)
+{
+    struct helper *helper = data;
+    sem_post(&helper->thread_ready);
+    if (helper->wants_seal)
+        seal(helper);
+    serve(helper, helper->channels.events);
+    return NULL;
+}
+
+static void *serve_timers(void *data)
+{
+    struct helper *helper = data;
+    prctl(PR_SET_TIMERSLACK, 1);
+    sem_post(&helper->thread_ready);
+    TEMP_FAILURE_RETRY(sem_wait(&helper->timers_due));
+    return timers_run(helper->session);
+}
+
+static void *serve_finishing(void *data)
+{
+    static char stack[SIGNAL_STACK_SIZE];
+    struct helper *helper = data;
+    struct sigaction action = {.sa_sigaction = on_finishing_signal,
+                               .sa_flags = SA_SIGINFO | SA_ONSTACK};
+    stack_t former;
+    sigaltstack(&(stack_t){.ss_sp = stack, .ss_size = sizeof stack}, &former);
+    sigaction(SIGUSR1, &action, NULL);
+    sigaction(SIGSEGV, &action, NULL);
+    sem_post(&helper->thread_ready);
+    serve(helper, helper->channels.finishing);
+    sigaltstack(&former, NULL);
+    return NULL;
+}
+
+void helper_main(struct session *session, struct helper_channels channels,
+                 const struct credentials *credentials, bool is_sealed)
+{
+    static struct helper helper;
+    helper = (struct helper){.session = session, .channels = channels, .wants_seal = is_sealed};
+    sem_init(&helper.thread_ready, 0, 0);
+    sem_init(&helper.timers_due, 0, 0);
+    prctl(PR_SET_NAME, "ptap-helper");
+    describe_self(session);
+    give_up_powers(&helper, credentials);
+    /* It ends with the supervisor, even if a target has taken over this thread. */
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (session->module.site_kinds & (MODULE_CODE_KINDS | MODULE_TRACE_KINDS))
+        start_thread(&helper, serve_finishing);
+    if (session->module.site_kinds & MODULE_KIND(PTAP_SITE_TIMER))
+        helper.timers = start_thread(&helper, serve_timers);
+    start_thread(&helper, serve_events);
+    TEMP_FAILURE_RETRY(poll(&(struct pollfd){channels.events, 0, 0}, 1, -1));
+    _exit(0);
+}

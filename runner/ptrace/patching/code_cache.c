@@ -1,0 +1,264 @@
+/* The code cache of one address space: translating blocks when threads ask for them. It has two
+   halves. When one is full its blocks are forgotten and the other is used, once no thread is left
+   in that. Forgetting blocks never disturbs their code, so a thread may always finish the one that
+   it is in. */
+#include "runner/ptrace/parts.h"
+
+#include <string.h>
+
+enum {
+    PROLOGUE_SIZE = PTAP_PAGE_SIZE,
+    /* A request costs as much as translating many blocks, so those that may follow come with it. */
+    MOST_BLOCKS_AT_ONCE = 24,
+    BLOCK_STOP_SIZE = BLOCK_READ_SIZE - 16,
+};
+
+static uint32_t half_size(const struct supervisor *supervisor)
+{
+    return (supervisor->run.commons->cache_size - PROLOGUE_SIZE) / 2;
+}
+
+static uint32_t half_start(const struct supervisor *supervisor, unsigned half)
+{
+    return PROLOGUE_SIZE + half * half_size(supervisor);
+}
+
+void code_cache_prepare(struct supervisor *supervisor)
+{
+    uint64_t cache = supervisor->run.commons->cache;
+    struct ptap_user_host *host = supervisor->run.commons->host;
+    struct block_output output = {cache, cache, .origins = &supervisor->prologue_origins};
+    supervisor->prologue =
+        block_add_prologue(&output, (uint64_t)supervisor->run.module->marks.enter);
+    supervisor->prologue_bytes = output.bytes;
+    host->cache = (const uint8_t *)cache;
+    host->cache_system_call = supervisor->prologue.system_call;
+    host->cache_entrance = supervisor->prologue.entrance;
+    host->cache_way_on = supervisor->prologue.way_on;
+}
+
+void code_cache_forget_blocks(struct supervisor *supervisor, struct space *space)
+{
+    table_release(&space->cache.blocks);
+    space->cache.generation++;
+    VECTOR_EACH (thread, &space->threads)
+        SHARED_SET(shared_process(supervisor, (*thread)->process)->cache_generation,
+                   space->cache.generation);
+}
+
+void code_cache_release(struct code_cache *cache)
+{
+    table_release(&cache->blocks);
+    VECTOR_RELEASE(&cache->origins[0]);
+    VECTOR_RELEASE(&cache->origins[1]);
+}
+
+const struct origin *code_cache_origin(const struct supervisor *supervisor,
+                                       const struct space *space, uint64_t address)
+{
+    uint64_t offset = address - supervisor->run.commons->cache;
+    if (offset >= supervisor->run.commons->cache_size)
+        return NULL;
+    return origins_find(offset < PROLOGUE_SIZE
+                            ? &supervisor->prologue_origins
+                            : &space->cache.origins[offset >= half_start(supervisor, 1)],
+                        offset);
+}
+
+static bool is_in_half(const struct supervisor *supervisor, unsigned half, uint64_t address)
+{
+    return address - supervisor->run.commons->cache - half_start(supervisor, half) <
+           half_size(supervisor);
+}
+
+static bool needs_half(struct supervisor *supervisor, struct thread *thread, unsigned half)
+{
+    const struct ptap_thread *shared = shared_thread(supervisor, thread);
+    /* One that is stuck in a page fault may be anywhere. A system call returns to neither half. */
+    if (!thread->stopped)
+        return !thread->gone && thread->exit_stage == EXIT_NOT_YET && shared->in_cache &&
+               task_call_number(thread->tid) < 0;
+    uint64_t pc = machine_pc(thread_machine(thread));
+    if (is_in_handler(supervisor, thread))
+        return !shared->request || is_in_half(supervisor, half, shared->resume) ||
+               is_in_half(supervisor, half, (uint64_t)shared->block);
+    return is_in_half(supervisor, half, pc) ||
+           (code_cache_origin(supervisor, thread->process->space, pc) &&
+            is_in_half(supervisor, half, shared->next)) ||
+           module_has_code_at(supervisor->run.module, pc);
+}
+
+static bool switch_halves(struct supervisor *supervisor, struct space *space)
+{
+    struct code_cache *cache = &space->cache;
+    bool is_free = true;
+    /* With no blocks to find, every traced thread soon comes to ask, and is then in neither half.
+     */
+    code_cache_forget_blocks(supervisor, space);
+    space_pause(supervisor, space);
+    VECTOR_EACH (thread, &space->threads)
+        is_free &= !needs_half(supervisor, *thread, !cache->half);
+    if (!space->update_due && !space->release_due)
+        space_resume(supervisor, space);
+    if (is_free) {
+        cache->half = !cache->half;
+        cache->used = 0;
+        cache->origins[cache->half].count = 0;
+        say_note(&supervisor->run, "process %d: the code cache was full, and starts again",
+                 space->owner);
+    }
+    return is_free;
+}
+
+static const struct loaded_region *code_region_at(const struct space *space, uint64_t address)
+{
+    const struct loaded_region *region = space_region_at(space, address);
+    return region && region->executable ? region : NULL;
+}
+
+/* An instruction with hooks is always the first of a block, whether or not they are armed. */
+static uint64_t next_hook(const struct hooks *hooks, uint64_t address)
+{
+    size_t low = COUNT_BELOW(hooks, address, address);
+    return low < hooks->count ? hooks->items[low].address : UINT64_MAX;
+}
+
+static uint64_t next_hook_in(const struct mapping *mapping, uint64_t address)
+{
+    uint64_t fixed = next_hook(&mapping->object->hooks, address - mapping->bias);
+    uint64_t added = next_hook(&mapping->object->return_sites, address - mapping->bias);
+    uint64_t next = fixed < added ? fixed : added;
+    return next == UINT64_MAX ? next : next + mapping->bias;
+}
+
+typedef VECTOR(struct ptap_action) action_list;
+
+static void find_actions(struct supervisor *supervisor, const struct space *space,
+                         struct mapping *mapping, struct block_source *source, action_list *actions)
+{
+    uint64_t address = source->address - mapping->bias;
+    uint32_t number = object_unit_at(mapping->object, address);
+    const struct hooked_unit *unit = &mapping->object->units.items[number];
+    struct hooks hooks = {0};
+    planning_find_hooks(supervisor, space, mapping, number, &hooks);
+    VECTOR_EACH (hook, &hooks)
+        if (hook->address == address) {
+            VECTOR_PUSH(actions, hook_action(supervisor->run.module, hook));
+            if (hook_is_for_arrivals(hook, address == unit->part.start))
+                source->header.arrival_count = actions->count;
+        }
+    source->header.unit =
+        (struct ptap_range){mapping->bias + unit->part.start, mapping->bias + unit->part.end};
+    source->bias = mapping->bias;
+    source->actions = actions->items;
+    source->action_count = actions->count;
+    VECTOR_RELEASE(&hooks);
+}
+
+/* Returns the block's offset, or 0 if there is no code to run there. */
+static uint32_t translate(struct supervisor *supervisor, struct space *space, uint64_t address,
+                          uint32_t made_with, struct block_output *output, bool *moved)
+{
+    const struct module *module = supervisor->run.module;
+    const struct loaded_region *region = code_region_at(space, address);
+    uint8_t actual[BLOCK_READ_SIZE], bytes[BLOCK_READ_SIZE];
+    size_t size = region ? space_read_some(space, address, actual, sizeof actual) : 0;
+    if (!size)
+        return 0;
+    struct block_source source = {.address = address,
+                                  .bytes = memcpy(bytes, actual, size),
+                                  .actual = region->readable ? actual : NULL,
+                                  .size = size,
+                                  /* Writable code may change the very next instruction. */
+                                  .stop = region->writable ? address : address + BLOCK_STOP_SIZE,
+                                  .steps = module->site_kinds & MODULE_KIND(PTAP_SITE_ITRACE),
+                                  .disassembles = module->about.needs & PTAP_NEEDS_DISASSEMBLY,
+                                  .header = {.native_body = patches_body(space, address),
+                                             .generation = space->cache.generation,
+                                             .made_with = made_with}};
+    struct mapping *mapping = mapping_at(space, address);
+    action_list actions = {0};
+    source.stop = source.stop < region->end ? source.stop : region->end;
+    if (mapping) {
+        uint64_t hook = next_hook_in(mapping, address + 1);
+        source.stop = source.stop < hook ? source.stop : hook;
+        patches_undraw(mapping, address, bytes, size);
+        if (next_hook_in(mapping, address) == address)
+            find_actions(supervisor, space, mapping, &source, &actions);
+    }
+    uint32_t offset = block_add(output, &source, moved);
+    VECTOR_RELEASE(&actions);
+    return offset;
+}
+
+static bool has_room(const struct supervisor *supervisor, const struct code_cache *cache,
+                     size_t taken)
+{
+    return cache->used + taken + 4 * BLOCK_MOST_SIZE <= half_size(supervisor);
+}
+
+/* Without the supervisor, a thread could not go on from the middle of a window. */
+static uint64_t way_to(const void *space, uint64_t address)
+{
+    return patches_is_within_window(space, address) ? patches_body(space, address) : address;
+}
+
+static uint32_t translate_with_successors(struct supervisor *supervisor, struct space *space,
+                                          uint64_t address)
+{
+    struct code_cache *cache = &space->cache;
+    struct block_output output = {.cache = supervisor->run.commons->cache,
+                                  .address = supervisor->run.commons->cache +
+                                             half_start(supervisor, cache->half) + cache->used,
+                                  .origins = &cache->origins[cache->half],
+                                  .way_to = way_to,
+                                  .data = space};
+    bool moved, ignored;
+    uint32_t wanted = translate(supervisor, space, address, 0, &output, &moved), others = 0;
+    if (!wanted)
+        return 0;
+    if (!moved)
+        say_warning(&supervisor->run,
+                    "the instruction at %#llx cannot be run from the code cache: itrace and btrace "
+                    "may miss what follows it",
+                    (unsigned long long)address);
+    *table_place_bytes(&cache->blocks, &address, sizeof address) = (void *)(uintptr_t)wanted;
+    for (size_t index = 0, count = 1;
+         index < output.successors.count && count < MOST_BLOCKS_AT_ONCE &&
+         has_room(supervisor, cache, output.bytes.length);
+         index++) {
+        uint64_t next = output.successors.items[index];
+        uint32_t offset = table_get_bytes(&cache->blocks, &next, sizeof next)
+                              ? 0
+                              : translate(supervisor, space, next, others, &output, &ignored);
+        if (offset) {
+            *table_place_bytes(&cache->blocks, &next, sizeof next) = (void *)(uintptr_t)offset;
+            others = offset;
+            count++;
+        }
+    }
+    memcpy(output.bytes.bytes + (output.cache + wanted - output.address) +
+               offsetof(struct ptap_block, made_with),
+           &others, sizeof others);
+    bool written = space_write(space, output.address, output.bytes.bytes, output.bytes.length);
+    cache->used += output.bytes.length;
+    text_release(&output.bytes);
+    VECTOR_RELEASE(&output.successors);
+    if (!written)
+        code_cache_forget_blocks(supervisor, space);
+    return written ? wanted : 0;
+}
+
+uint32_t code_cache_find_block(struct supervisor *supervisor, struct space *space, uint64_t address,
+                               bool has_changed)
+{
+    uintptr_t known = (uintptr_t)table_get_bytes(&space->cache.blocks, &address, sizeof address);
+    if (known && !has_changed)
+        return known;
+    if (!has_room(supervisor, &space->cache, 0) && !switch_halves(supervisor, space))
+        return PTAP_ANSWER_LATER;
+    const struct loaded_region *region = code_region_at(space, address);
+    if (!region || (has_changed && !region->writable))
+        mappings_refresh(supervisor, space);
+    return translate_with_successors(supervisor, space, address);
+}

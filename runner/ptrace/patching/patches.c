@@ -1,0 +1,331 @@
+/* Writing jumps into a paused address space, and taking them out. The order leaves the program
+   sound at every step, should the supervisor be killed: the stubs are there first, then the old
+   jumps go, and then come the shadows, the threads and the new jumps. */
+#include "binary/slack.h"
+#include "runner/ptrace/parts.h"
+
+#include <string.h>
+
+/* Draws the plan's windows over `code`, which is the object's from `base` on. */
+static void draw(const struct mapping *mapping, uint32_t number, uint8_t *code, uint64_t base)
+{
+    /* First, since a pad may lie in another window. */
+    VECTOR_EACH (window, &plan_of(mapping, number)->windows)
+        stub_write_traps(code + (window->start - base), window->size);
+    VECTOR_EACH (window, &plan_of(mapping, number)->windows) {
+        uint64_t landing = stubs_landing(mapping, number, window), start = window->start;
+        uint8_t hop[HOP_SIZE];
+        if (!landing)
+            continue;
+        if (window->prefix)
+            code[start++ - base] = window->prefix;
+        if (window->stone)
+            stub_write_hop(code + (window->stone - base), window->stone, window->pad);
+        stub_write_hop(hop, start, window->stone ? window->stone : window->pad);
+        if (window->kind == WINDOW_HOP)
+            memcpy(code + (start - base), hop, window->size < HOP_SIZE ? window->size : HOP_SIZE);
+        stub_write_jump(code + (window_jump(window) - base), mapping->bias + window_jump(window),
+                        landing);
+    }
+}
+
+bool patches_draw(const struct mapping *mapping, uint32_t number, struct drawing *drawing)
+{
+    const struct plan *plan = plan_of(mapping, number);
+    size_t available = 0;
+    *drawing = (struct drawing){
+        .address = mapping->bias + plan->start,
+        .size = plan->end - plan->start,
+        .original = binary_bytes_with_slack(mapping->object->binary, plan->start, &available)};
+    if (!drawing->original || available < drawing->size)
+        return false;
+    drawing->patched = memcpy(memory_allocate(drawing->size), drawing->original, drawing->size);
+    draw(mapping, number, drawing->patched, plan->start);
+    return true;
+}
+
+/* Whether `code` has the bytes of `version` wherever those differ from `other`. */
+static bool has_version(const uint8_t *code, const uint8_t *version, const uint8_t *other,
+                        size_t size)
+{
+    for (size_t at = 0; at < size; at++)
+        if (version[at] != other[at] && code[at] != version[at])
+            return false;
+    return true;
+}
+
+static bool is_drawn(const struct space *space, const struct mapping *mapping, uint32_t number)
+{
+    struct drawing drawing;
+    if (!patches_draw(mapping, number, &drawing))
+        return false;
+    uint8_t *found = memory_allocate(drawing.size);
+    bool is_there = space_read(space, drawing.address, found, drawing.size) &&
+                    memcmp(found, drawing.original, drawing.size) != 0 &&
+                    has_version(found, drawing.patched, drawing.original, drawing.size);
+    free(found);
+    free(drawing.patched);
+    return is_there;
+}
+
+bool patches_are_there(const struct space *space, const struct mapping *mapping)
+{
+    VECTOR_EACH (number, &mapping->active)
+        if (*number && is_drawn(space, mapping, *number))
+            return true;
+    return false;
+}
+
+/* One set of changes on its way into a space. */
+struct writer {
+    struct supervisor *supervisor;
+    struct space *space;
+    struct canvas shadows, code;
+    const struct change *stuck; /* one whose old jumps could not be taken out */
+};
+
+static void write_shadow(struct writer *writer, const struct mapping *mapping, uint32_t number)
+{
+    const struct plan *plan = plan_of(mapping, number);
+    VECTOR_EACH (window, &plan->windows) {
+        uint64_t landing = stubs_landing(mapping, number, window);
+        uint64_t goal = stub_of(mapping, number)->address + window->stub_offset;
+        uint8_t jump[JUMP_SIZE];
+        if (plan->is_far || !landing || landing == goal)
+            continue;
+        stub_write_jump(jump, landing, goal);
+        canvas_write(&writer->shadows, landing, jump, sizeof jump);
+    }
+}
+
+static void move_threads_in(struct supervisor *supervisor, const struct space *space,
+                            const struct mapping *mapping, uint32_t number)
+{
+    const struct plan *plan = plan_of(mapping, number);
+    VECTOR_EACH (thread, &space->threads) {
+        if (!(*thread)->stopped)
+            continue;
+        const struct machine *machine = thread_machine(*thread);
+        uint64_t pc = machine_pc(machine) - mapping->bias;
+        const struct window *window =
+            pc >= plan->start && pc < plan->end ? plan_window_at(plan, pc) : NULL;
+        const struct origin *label = window && window->start != pc ? plan_label(plan, pc) : NULL;
+        if (label) {
+            machine_move(thread_change(*thread), stub_of(mapping, number)->address + label->offset,
+                         machine_sp(machine));
+            thread_settle(supervisor, *thread);
+        }
+    }
+}
+
+/* A second jump is about to be rewritten, so nothing may be waiting to run it. */
+static void move_threads_back(struct supervisor *supervisor, const struct space *space)
+{
+    VECTOR_EACH (thread, &space->threads) {
+        uint64_t window;
+        if (!(*thread)->stopped)
+            continue;
+        if (patches_detour(space, machine_pc(thread_machine(*thread)), &window))
+            machine_move(thread_change(*thread), window, machine_sp(thread_machine(*thread)));
+        thread_settle(supervisor, *thread);
+    }
+}
+
+/* A thread may still be in the stub of an earlier plan, which leads back into what is now a window.
+   One in the trampoline has the stub's address on top of its stack, or in its context. */
+static void relink_stubs_in_use(const struct supervisor *supervisor, const struct space *space)
+{
+    VECTOR_EACH (thread, &space->threads) {
+        if (!(*thread)->stopped || !(*thread)->context)
+            continue;
+        const struct machine *machine = thread_machine(*thread);
+        uint64_t clues[4] = {machine_pc(machine), shared_thread(supervisor, *thread)->resume};
+        if (module_has_code_at(supervisor->run.module, machine_pc(machine)))
+            space_read(space, machine_sp(machine), clues + 2, 2 * sizeof *clues);
+        for (size_t index = 0; index < COUNT_OF(clues); index++)
+            VECTOR_EACH (mapping, &space->mappings) {
+                uint32_t number = patches_stub_at(mapping, clues[index]);
+                if (number)
+                    stubs_relink(supervisor, space, mapping, number);
+            }
+    }
+}
+
+/* Takes the bytes that differ between `from` and `to` into `code`, if it has `from` there. */
+static bool carry_over(uint8_t *code, const uint8_t *from, const uint8_t *to, size_t size)
+{
+    if (!has_version(code, from, to, size))
+        return false;
+    for (size_t at = 0; at < size; at++)
+        if (from[at] != to[at])
+            code[at] = to[at];
+    return true;
+}
+
+static bool has_original_windows(const struct plan *plan, const uint8_t *code,
+                                 const uint8_t *original)
+{
+    VECTOR_EACH (window, &plan->windows) {
+        size_t at = window->start - plan->start;
+        if (memcmp(code + at, original + at, window_span(window)) != 0)
+            return false;
+    }
+    return true;
+}
+
+/* These two change only bytes that are what they should be: the code may have been changed by its
+   own program or by a kernel probe, or replaced. */
+
+static bool put_in(struct writer *writer, const struct mapping *mapping, uint32_t number)
+{
+    struct drawing drawing;
+    uint8_t *code = patches_draw(mapping, number, &drawing)
+                        ? canvas_view(&writer->code, drawing.address, drawing.size)
+                        : NULL;
+    bool is_done = code && has_original_windows(plan_of(mapping, number), code, drawing.original) &&
+                   carry_over(code, drawing.original, drawing.patched, drawing.size);
+    if (is_done) {
+        write_shadow(writer, mapping, number);
+        move_threads_in(writer->supervisor, writer->space, mapping, number);
+        canvas_touch(&writer->code, drawing.address, drawing.size);
+    }
+    free(drawing.patched);
+    return is_done;
+}
+
+/* If the code has been loaded afresh, there is nothing to take out. */
+static bool take_out(struct writer *writer, const struct mapping *mapping, uint32_t number)
+{
+    struct drawing drawing;
+    uint8_t *code = patches_draw(mapping, number, &drawing)
+                        ? canvas_view(&writer->code, drawing.address, drawing.size)
+                        : NULL;
+    bool is_done = code && (has_version(code, drawing.original, drawing.patched, drawing.size) ||
+                            carry_over(code, drawing.patched, drawing.original, drawing.size));
+    if (is_done)
+        canvas_touch(&writer->code, drawing.address, drawing.size);
+    free(drawing.patched);
+    return is_done;
+}
+
+static char *describe_place(const struct change *change)
+{
+    const struct object *object = change->mapping->object;
+    struct binary_symbol symbol = {.name = "the code"};
+    uint64_t start = object->units.items[change->unit].part.start;
+    binary_symbol_at(object->binary, start, &symbol);
+    return memory_format("%s at %#llx in %s", symbol.name, (unsigned long long)start,
+                         binary_path(object->binary));
+}
+
+static uint32_t *active_of(const struct change *change)
+{
+    return &change->mapping->active.items[change->unit];
+}
+
+static void remove_old(struct writer *writer, const struct change *change)
+{
+    uint32_t *active = active_of(change);
+    if (!*active || *active == change->plan)
+        return;
+    if (take_out(writer, change->mapping, *active))
+        *active = 0;
+    else
+        writer->stuck = change;
+}
+
+/* If the new plan cannot be put in, the former one goes on serving. */
+static void add_new(struct writer *writer, const struct change *change, uint32_t former)
+{
+    uint32_t *active = active_of(change);
+    if (!change->plan || *active == change->plan)
+        return;
+    if (!*active && put_in(writer, change->mapping, change->plan)) {
+        *active = change->plan;
+        return;
+    }
+    if (!*active && former && put_in(writer, change->mapping, former))
+        *active = former;
+    if (task_goes_on(writer->space->owner)) {
+        char *place = describe_place(change);
+        say_warning(&writer->supervisor->run, "cannot probe %s: its code is not what its file has",
+                    place);
+        free(place);
+    }
+}
+
+/* All the old jumps go first: a new one's second jump may overlap an old one's, and a unit that has
+   been joined to another gives way to it. If writing fails, the former plans count as active. */
+static bool write_all(struct writer *writer, const struct changes *changes)
+{
+    uint32_t *former = memory_allocate((changes->count + 1) * sizeof *former);
+    writer->shadows = (struct canvas){.space = writer->space};
+    writer->code = (struct canvas){.space = writer->space, .first = &writer->shadows};
+    for (size_t index = 0; index < changes->count; index++)
+        former[index] = *active_of(&changes->items[index]);
+    VECTOR_EACH (change, changes)
+        remove_old(writer, change);
+    bool are_removed = canvas_finish(&writer->code);
+    for (size_t index = 0; index < changes->count; index++)
+        if (are_removed)
+            add_new(writer, &changes->items[index], former[index]);
+        else
+            *active_of(&changes->items[index]) = former[index];
+    free(former);
+    bool has_shadows = canvas_finish(&writer->shadows);
+    return canvas_finish(&writer->code) && has_shadows;
+}
+
+bool patches_apply(struct supervisor *supervisor, struct space *space,
+                   const struct changes *changes)
+{
+    move_threads_back(supervisor, space);
+    bool is_written =
+        write_all(&(struct writer){.supervisor = supervisor, .space = space}, changes);
+    relink_stubs_in_use(supervisor, space);
+    VECTOR_EACH (change, changes)
+        if (change->plan && stub_of(change->mapping, change->plan)->is_relinked)
+            stubs_relink(supervisor, space, change->mapping, change->plan);
+    return is_written;
+}
+
+bool patches_remove(struct supervisor *supervisor, struct space *space, struct failure *failure)
+{
+    struct writer writer = {.supervisor = supervisor, .space = space};
+    struct changes changes = {0};
+    VECTOR_EACH (mapping, &space->mappings)
+        for (uint32_t unit = 0; unit < mapping->active.count; unit++)
+            if (mapping->active.items[unit])
+                VECTOR_PUSH(&changes, {mapping, unit, 0});
+    bool is_written = write_all(&writer, &changes);
+    char *place = writer.stuck ? describe_place(writer.stuck) : NULL;
+    bool is_done = !is_written ? fail(failure, "its memory cannot be written")
+                   : place     ? fail(failure, "something else has changed %s", place)
+                               : true;
+    free(place);
+    VECTOR_RELEASE(&changes);
+    return is_done;
+}
+
+static void restore(struct canvas *canvas, const struct mapping *mapping, struct ptap_range range)
+{
+    uint64_t start = mapping->bias + range.start;
+    size_t size = range.end - range.start, available = 0;
+    const uint8_t *original =
+        binary_bytes_with_slack(mapping->object->binary, range.start, &available);
+    const uint8_t *code = size && available >= size ? canvas_view(canvas, start, size) : NULL;
+    if (original && code && memcmp(code, original, size) != 0)
+        canvas_write(canvas, start, original, size);
+}
+
+void patches_wipe(struct space *space)
+{
+    struct canvas canvas = {.space = space};
+    VECTOR_EACH (mapping, &space->mappings) {
+        mapping->active.count = 0;
+        VECTOR_EACH (plan, &mapping->object->plans)
+            if ((*plan)->start >= mapping->code.start && (*plan)->end <= mapping->code.end)
+                restore(&canvas, mapping, (struct ptap_range){(*plan)->start, (*plan)->end});
+    }
+    canvas_finish(&canvas);
+}

@@ -1,0 +1,298 @@
+/* Which plan each unit of a space is to have. If no jump can reach one of a function's exits, its
+   returns are caught at its callers, as those through a tail call are. If that cannot be done
+   either, the site is left out as a whole: it never reports some of its events and not others. */
+#include "runner/ptrace/parts.h"
+
+#include <string.h>
+
+#define ADVICE "--allow-traps would reach it by a trap, which is slow, and fatal if ptap is killed"
+
+struct planner {
+    struct supervisor *supervisor;
+    const struct space *space;
+    struct changes *changes;
+    bool is_stale; /* some unit that has been planned may have to be planned again */
+};
+
+/* A mapping's `left_out` has the numbers of sites, and these with an address or a site added. */
+#define OWN_HOOK (1ULL << 63)
+#define EXITS_ONLY (1ULL << 62)
+
+static size_t place_of(const struct mapping *mapping, uint64_t key)
+{
+    return COUNT_WHILE(at, mapping->left_out.count, mapping->left_out.items[at] < key);
+}
+
+static bool has_key(const struct mapping *mapping, uint64_t key)
+{
+    size_t at = place_of(mapping, key);
+    return at < mapping->left_out.count && mapping->left_out.items[at] == key;
+}
+
+/* The site's other hooks may be in any unit. */
+static void add_key(struct planner *planner, struct mapping *mapping, uint64_t key)
+{
+    size_t at = place_of(mapping, key);
+    VECTOR_PUSH(&mapping->left_out, 0);
+    uint64_t *place = mapping->left_out.items + at;
+    memmove(place + 1, place, (mapping->left_out.count - 1 - at) * sizeof *place);
+    *place = key;
+    mapping->is_unsettled = planner->is_stale = true;
+}
+
+static uint64_t key_of(const struct hook *hook)
+{
+    return hook->site == PTAP_NONE ? hook->address | OWN_HOOK : hook->site;
+}
+
+static bool is_left_out(const struct mapping *mapping, const struct hook *hook)
+{
+    return has_key(mapping, key_of(hook));
+}
+
+static bool is_caught_at_callers(const struct mapping *mapping, const struct hook *hook)
+{
+    return has_key(mapping, hook->site | EXITS_ONLY);
+}
+
+static void add_hook(const struct mapping *mapping, struct hook hook, struct hooks *hooks)
+{
+    if (!is_caught_at_callers(mapping, &hook)) {
+        VECTOR_PUSH(hooks, hook);
+    } else if (hook.kind == PTAP_ACTION_ENTERED) {
+        hook.flags |= PTAP_ACTION_HAS_TAILS;
+        VECTOR_PUSH(hooks, hook);
+        hook.kind = PTAP_ACTION_TAIL;
+        VECTOR_PUSH(hooks, hook);
+    }
+}
+
+void planning_find_hooks(const struct supervisor *supervisor, const struct space *space,
+                         const struct mapping *mapping, uint32_t number, struct hooks *hooks)
+{
+    const struct object *object = mapping->object;
+    const struct hooked_unit *unit = &object->units.items[number];
+    size_t first = hooks->count;
+    for (size_t index = unit->first_hook; index < unit->first_hook + unit->hook_count; index++) {
+        const struct hook *hook = &object->hooks.items[index];
+        if ((hook->site == PTAP_NONE || site_is_wanted(supervisor, space, hook->site)) &&
+            !is_left_out(mapping, hook))
+            add_hook(mapping, *hook, hooks);
+    }
+    for (size_t index = COUNT_BELOW(&object->return_sites, address, unit->part.start),
+                end = COUNT_BELOW(&object->return_sites, address, unit->part.end);
+         index < end; index++)
+        if (!is_left_out(mapping, &object->return_sites.items[index]))
+            VECTOR_PUSH(hooks, object->return_sites.items[index]);
+    /* Any handler may switch tracing on. */
+    for (size_t index = supervisor->trace_sites.count ? hooks->count : first; index-- > first;)
+        VECTOR_PUSH(hooks, {hooks->items[index].address, PTAP_NONE, PTAP_ACTION_TRACE, 0});
+    hooks_sort(hooks);
+}
+
+bool planning_has_return_site(const struct space *space, uint64_t address)
+{
+    const struct mapping *mapping = mapping_at(space, address);
+    return patches_label(space, address) &&
+           !is_left_out(mapping,
+                        &(struct hook){.address = address - mapping->bias, .site = PTAP_NONE});
+}
+
+static void tell(const struct planner *planner, const struct mapping *mapping,
+                 const struct hook *hook, const char *reason, bool trap_would_do)
+{
+    struct supervisor *supervisor = planner->supervisor;
+    const char *path = binary_path(mapping->object->binary);
+    unsigned long long address = hook->address;
+    const struct ptap_site *site =
+        hook->site == PTAP_NONE ? NULL : &supervisor->run.module->sites[hook->site];
+    if (supervisor->run.failed)
+        return;
+    if (site && (site->flags & PTAP_SITE_UNNAMED || supervisor->run.options->allow_traps))
+        say_warning(&supervisor->run, "%s is left out%s: at %#llx in %s, %s", site->point,
+                    mapping->arming ? " from now on" : "", address, path, reason);
+    else if (site)
+        say_error(&supervisor->run, "cannot probe %s: at %#llx in %s, %s%s", site->point, address,
+                  path, reason, trap_would_do ? "; " ADVICE : "");
+    /* A return that cannot be followed is counted when it happens. */
+    else if (trap_would_do && hook_is_vital(hook))
+        say_error(&supervisor->run,
+                  "cannot trace process %d: ptap has to watch %#llx in %s, where %s; %s",
+                  planner->space->owner, address, path, reason, ADVICE);
+}
+
+static void leave_out(struct planner *planner, struct mapping *mapping, const struct hook *hook,
+                      const char *reason, bool trap_would_do)
+{
+    if (hook->kind == PTAP_ACTION_TRACE || is_left_out(mapping, hook))
+        return;
+    add_key(planner, mapping, key_of(hook));
+    tell(planner, mapping, hook, reason, trap_would_do);
+}
+
+static void leave_out_at(struct planner *planner, struct mapping *mapping,
+                         const struct hooks *hooks, uint64_t address, bool is_trapped)
+{
+    for (size_t at = COUNT_BELOW(hooks, address, address);
+         at < hooks->count && hooks->items[at].address == address; at++) {
+        const struct hook *hook = &hooks->items[at];
+        /* The one that is noted at the entry shares its fate with the entry's own. */
+        if (hook->kind < PTAP_ACTION_TAIL)
+            leave_out(planner, mapping, hook,
+                      is_trapped ? "no jump fits" : "no instruction that can be moved starts",
+                      is_trapped);
+        else if (!is_caught_at_callers(mapping, hook))
+            add_key(planner, mapping, hook->site | EXITS_ONLY);
+    }
+}
+
+/* ptap's own hooks go only if they are all that is left. */
+static void leave_out_all(struct planner *planner, struct mapping *mapping,
+                          const struct hooks *hooks)
+{
+    bool has_sites = false;
+    VECTOR_EACH (hook, hooks)
+        has_sites |= hook->site != PTAP_NONE;
+    VECTOR_EACH (hook, hooks)
+        if (!has_sites || hook->site != PTAP_NONE)
+            leave_out(planner, mapping, hook, "there is no room for code within a jump's reach",
+                      !planner->supervisor->run.options->allow_traps);
+}
+
+static bool is_hopeless(const struct mapping *mapping, uint32_t number)
+{
+    return number <= mapping->stubs.count && stub_of(mapping, number)->is_hopeless;
+}
+
+/* The answer is void if the planner has become stale. */
+static uint32_t choose_plan(struct planner *planner, struct mapping *mapping, uint32_t leader,
+                            const struct hooks *hooks)
+{
+    const struct supervisor *supervisor = planner->supervisor;
+    struct object *object = mapping->object;
+    uint32_t number = 0;
+    bool is_wider = false;
+    if (!hooks->count)
+        return 0;
+    for (int variant = 0; variant < PLAN_VARIANTS && (!number || is_hopeless(mapping, number));
+         variant++)
+        if (variant != PLAN_CROWDED || stub_of(mapping, number)->address)
+            number = object_plan(supervisor->run.module, object, leader, hooks, variant);
+    const struct plan *plan = plan_of(mapping, number);
+    VECTOR_EACH (address, &plan->trapped)
+        is_wider |= object_widen(object, leader, *address);
+    planner->is_stale |= is_wider;
+    if (is_wider)
+        return 0;
+    VECTOR_EACH (address, &plan->unplaced)
+        leave_out_at(planner, mapping, hooks, *address, false);
+    VECTOR_EACH (address, &plan->trapped)
+        if (!supervisor->run.options->allow_traps)
+            leave_out_at(planner, mapping, hooks, *address, true);
+    if (is_hopeless(mapping, number))
+        leave_out_all(planner, mapping, hooks);
+    return plan->windows.count ? number : 0;
+}
+
+static void plan_unit(struct planner *planner, struct mapping *mapping, uint32_t number)
+{
+    struct object *object = mapping->object;
+    struct ptap_range span = object->units.items[number].span;
+    numbers members = {0};
+    struct hooks hooks = {0};
+    if (object_leader(object, number) == number && span.start >= mapping->code.start &&
+        span.end <= mapping->code.end)
+        object_members(object, number, &members);
+    VECTOR_EACH (member, &members)
+        planning_find_hooks(planner->supervisor, planner->space, mapping, *member, &hooks);
+    uint32_t plan = choose_plan(planner, mapping, number, &hooks);
+    if (plan != active_plan(mapping, number))
+        VECTOR_PUSH(planner->changes, {mapping, number, plan});
+    VECTOR_RELEASE(&members);
+    VECTOR_RELEASE(&hooks);
+}
+
+static void plan_mapping(struct planner *planner, struct mapping *mapping)
+{
+    const struct object *object = mapping->object;
+    if (mapping->arming != planner->supervisor->arming || mapping->is_unsettled) {
+        for (uint32_t unit = 0; unit < object->units.count; unit++)
+            plan_unit(planner, mapping, unit);
+        return;
+    }
+    for (size_t index = mapping->changes_seen; index < object->changed_units.count; index++) {
+        uint32_t unit = object->changed_units.items[index];
+        plan_unit(planner, mapping, unit);
+        if (object_leader(object, unit) != unit)
+            plan_unit(planner, mapping, object_leader(object, unit));
+    }
+}
+
+void planning_find_changes(struct supervisor *supervisor, const struct space *space,
+                           struct changes *changes)
+{
+    struct planner planner = {supervisor, space, changes, false};
+    changes->count = 0;
+    if (!space->loaded &&
+        !(space_matters(supervisor, space) & (MODULE_CODE_KINDS | MODULE_TRACE_KINDS)))
+        return;
+    do {
+        changes->count = 0;
+        planner.is_stale = false;
+        VECTOR_EACH (mapping, &space->mappings)
+            plan_mapping(&planner, mapping);
+    } while (planner.is_stale);
+}
+
+static void report(struct supervisor *supervisor, const struct space *space,
+                   const struct mapping *mapping)
+{
+    enum {
+        ENTRIES,
+        EXITS,
+        GROUPS,
+        LEFT_OUT = WINDOW_TRAP + 1
+    };
+    static const char *const names[GROUPS] = {"entries and statements", "exits"};
+    const struct object *object = mapping->object;
+    size_t counts[GROUPS][LEFT_OUT + 1] = {{0}};
+    uint64_t last[GROUPS] = {0};
+    VECTOR_EACH (hook, &object->hooks) {
+        uint32_t unit = object_known_unit_at(object, hook->address);
+        uint32_t number = unit == PTAP_NONE ? 0 : active_plan(mapping, object_leader(object, unit));
+        const struct window *window =
+            number ? plan_window_at(plan_of(mapping, number), hook->address) : NULL;
+        int group = hook->kind >= PTAP_ACTION_TAIL ? EXITS : ENTRIES;
+        bool is_missing = is_left_out(mapping, hook);
+        if (!is_missing && is_caught_at_callers(mapping, hook) && hook->kind == PTAP_ACTION_ENTERED)
+            say_note(&supervisor->run, "process %d: %s is caught at the function's callers",
+                     space->owner, supervisor->run.module->sites[hook->site].point);
+        if (hook->site == PTAP_NONE || hook->address == last[group] || (!window && !is_missing))
+            continue;
+        last[group] = hook->address;
+        counts[group][is_missing                               ? LEFT_OUT
+                      : stubs_landing(mapping, number, window) ? window->kind
+                                                               : WINDOW_TRAP]++;
+    }
+    for (int group = 0; group < GROUPS; group++) {
+        char *rest = memory_format(", %zu left out", counts[group][LEFT_OUT]);
+        if (last[group])
+            say_note(&supervisor->run,
+                     "process %d: %s in %s: %zu by jump, %zu by hop, %zu by trap%s", space->owner,
+                     names[group], binary_path(object->binary), counts[group][WINDOW_JUMP],
+                     counts[group][WINDOW_HOP], counts[group][WINDOW_TRAP],
+                     counts[group][LEFT_OUT] ? rest : "");
+        free(rest);
+    }
+}
+
+void planning_note_done(struct supervisor *supervisor, const struct space *space)
+{
+    VECTOR_EACH (mapping, &space->mappings) {
+        if (!mapping->arming && supervisor->run.options->verbosity > 0)
+            report(supervisor, space, mapping);
+        mapping->arming = supervisor->arming;
+        mapping->changes_seen = mapping->object->changed_units.count;
+        mapping->is_unsettled = false;
+    }
+}

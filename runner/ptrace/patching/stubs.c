@@ -1,0 +1,354 @@
+/* Putting stubs into an address space, and giving each window a way to its own. A jump goes
+   straight there if it covers only one instruction, and otherwise by way of a shadow. If there is
+   no room for a shadow it goes straight there all the same, unless some ways into the window may be
+   unknown. With no free address within its reach at all, it goes to a relay in the unused end of
+   the code's last page. */
+#include "runner/ptrace/parts.h"
+#include "runner/ptrace/patching/journal.h"
+
+#include <string.h>
+
+enum {
+    STUB_ALIGNMENT = 16,
+    SPARE_STUB_ROOM = 64 * 1024,
+    SEARCH_INTERVAL = 1 << 20, /* of code, between two vain searches for a shadow */
+    INJECTION_ROOM = 256,      /* at the very end of the code's last page */
+};
+
+struct installer {
+    struct injection *injection;
+    struct space *space;
+    struct canvas canvas;
+    struct mapping *mapping;
+    /* The rest is for that mapping. */
+    size_t left;      /* the bytes still to be placed */
+    size_t too_large; /* a size for which there is no room within reach; or 0 */
+    uint64_t
+        lacks_shadow[STUB_ALL_GUARDS + 1]; /* by guards: the last jump for which there was none */
+};
+
+static size_t room_for(size_t stub_size)
+{
+    return sizeof(struct journal_entry) +
+           ((stub_size + STUB_ALIGNMENT - 1) & -(size_t)STUB_ALIGNMENT);
+}
+
+static size_t region_size_for(size_t size)
+{
+    return (sizeof(struct journal_heading) + size + IN_PAGE) & ~IN_PAGE;
+}
+
+static bool add_region(struct installer *installer, struct region region)
+{
+    const struct commons *commons = installer->injection->supervisor->run.commons;
+    if (!regions_map(installer->injection, installer->space, installer->mapping, region))
+        return false;
+    struct region *added = &VECTOR_LAST(&installer->mapping->regions);
+    struct journal_heading heading = {
+        JOURNAL_MAGIC,
+        added->start + added->used,
+        {added->start, added->start + added->size},
+        {commons->base, commons->base + commons->size + commons->private_size}};
+    canvas_write(&installer->canvas, heading.address, &heading, sizeof heading);
+    added->used += sizeof heading;
+    return true;
+}
+
+/* Where it can, one system call maps the first stubs and the shadow, for a shorter pause. */
+static void add_with_shadow(struct installer *installer)
+{
+    struct mapping *mapping = installer->mapping;
+    struct shadow shadow = shadows_whole(mapping, stub_shadow_distance(0));
+    struct region region = {.start = shadow.start, .used = shadow.end - shadow.start};
+    region.size = region.used + region_size_for(installer->left + SPARE_STUB_ROOM);
+    if (mapping->bias + mapping->object->end - region.start < STUB_REACH &&
+        regions_is_free(installer->space, region.start, region.size) &&
+        add_region(installer, region))
+        VECTOR_PUSH(&mapping->shadows, shadow);
+}
+
+/* Room for all that is left, and for as much again as there is; or the most that some gap has. */
+static bool add_room(struct installer *installer, size_t size, bool is_far)
+{
+    size_t wanted = installer->left + SPARE_STUB_ROOM;
+    VECTOR_EACH (region, &installer->mapping->regions)
+        wanted += region->used < region->size ? region->size : 0;
+    for (;; wanted /= 2) {
+        struct region region = {.size = region_size_for(wanted > size ? wanted : size)};
+        region.start =
+            is_far ? 0 : regions_choose_place(installer->space, installer->mapping, region.size);
+        if ((is_far || region.start) && add_region(installer, region))
+            return true;
+        if (region.size == region_size_for(size))
+            return false;
+    }
+}
+
+static bool is_near(const struct mapping *mapping, const struct region *region)
+{
+    return region->start + region->used + STUB_REACH >= mapping->bias + mapping->object->end &&
+           region->start + region->size <= mapping->bias + mapping->object->start + STUB_REACH;
+}
+
+static struct region *region_with_room(struct installer *installer, size_t size, bool is_far)
+{
+    VECTOR_EACH (region, &installer->mapping->regions)
+        if (region->size - region->used >= size && (is_far || is_near(installer->mapping, region)))
+            return region;
+    if (!is_far && installer->too_large && region_size_for(size) >= installer->too_large)
+        return NULL;
+    if (add_room(installer, size, is_far))
+        return &VECTOR_LAST(&installer->mapping->regions);
+    installer->too_large = region_size_for(size);
+    return NULL;
+}
+
+/* Returns the address after the entry, or 0 if there is no room. */
+static uint64_t add_entry(struct installer *installer, struct journal_entry entry, bool is_far)
+{
+    struct region *region = region_with_room(installer, entry.size, is_far);
+    if (!region)
+        return 0;
+    uint64_t address = region->start + region->used;
+    region->used += entry.size;
+    canvas_write(&installer->canvas, address, &entry, sizeof entry);
+    return address + sizeof entry;
+}
+
+static struct shadow_need need_of(const struct mapping *mapping, const struct stub *stub,
+                                  const struct window *window)
+{
+    return (struct shadow_need){mapping->bias + window_jump(window),
+                                stub->address + window->stub_offset, window->guards};
+}
+
+/* The code cache goes on in the program's code at addresses that it has learnt earlier. */
+static bool needs_guards(const struct supervisor *supervisor, const struct plan *plan)
+{
+    bool has_guards = false;
+    VECTOR_EACH (window, &plan->windows)
+        has_guards |= window->guards != 0;
+    return has_guards && (plan->needs_guards || supervisor->trace_sites.count);
+}
+
+/* False if a window that needs one has none. */
+static bool add_shadows(struct installer *installer, const struct plan *plan, struct stub *stub)
+{
+    struct mapping *mapping = installer->mapping;
+    bool has_all = true, is_needed = needs_guards(installer->injection->supervisor, plan);
+    VECTOR_EACH (window, &plan->windows) {
+        struct shadow_need need = need_of(mapping, stub, window);
+        if (!window->guards || shadows_landing(mapping, mapping->shadows.count, &need))
+            continue;
+        uint64_t *lacked = &installer->lacks_shadow[window->guards];
+        bool is_worth_trying = is_needed || need.jump - *lacked > SEARCH_INTERVAL;
+        if (!is_worth_trying ||
+            !shadows_add(installer->injection, installer->space, mapping, &need)) {
+            *lacked = is_worth_trying ? need.jump : *lacked;
+            has_all = false;
+            continue;
+        }
+        const struct shadow *added = &VECTOR_LAST(&mapping->shadows);
+        add_entry(installer,
+                  (struct journal_entry){room_for(0), JOURNAL_MEMORY, {added->start, added->end}},
+                  true);
+    }
+    stub->shadow_count = mapping->shadows.count;
+    return has_all || !is_needed;
+}
+
+static uint64_t first_relay(const struct mapping *mapping)
+{
+    return mapping->bias + mapping->object->code_end;
+}
+
+static bool add_relays(struct installer *installer, const struct plan *plan, struct stub *stub)
+{
+    struct mapping *mapping = installer->mapping;
+    size_t size = plan->windows.count * STUB_RELAY_SIZE, used = mapping->spare_code.count;
+    uint64_t address = first_relay(mapping) + used;
+    uint8_t *bytes = mapping_spare_code(mapping, used + size + INJECTION_ROOM)
+                         ? canvas_view(&installer->canvas, address, size)
+                         : NULL;
+    if (!bytes)
+        return false;
+    for (size_t at = 0; at < size; at++)
+        VECTOR_PUSH(&mapping->spare_code, bytes[at]);
+    for (size_t index = 0; index < plan->windows.count; index++)
+        stub_write_relay(bytes + index * STUB_RELAY_SIZE,
+                         stub->address + plan->windows.items[index].stub_offset);
+    canvas_touch(&installer->canvas, address, size);
+    stub->relays = address;
+    return true;
+}
+
+static bool add_ways(struct installer *installer, const struct plan *plan, struct stub *stub)
+{
+    struct supervisor *supervisor = installer->injection->supervisor;
+    if (!plan->is_far)
+        return add_shadows(installer, plan, stub);
+    if (!supervisor->run.options->allow_traps)
+        return !needs_guards(supervisor, plan) && add_relays(installer, plan, stub);
+    say_warning(&supervisor->run,
+                "process %d has no room for code within 2 GiB of %s: probes there are reached by "
+                "traps, which are slow",
+                installer->space->owner, binary_path(installer->mapping->object->binary));
+    return true;
+}
+
+static bool write_stub(const struct supervisor *supervisor, struct canvas *canvas,
+                       const struct mapping *mapping, uint32_t number, struct stub_linking linking)
+{
+    const struct plan *plan = plan_of(mapping, number);
+    linking.stub = stub_of(mapping, number)->address;
+    linking.bias = mapping->bias;
+    linking.trampoline = (uint64_t)supervisor->run.module->marks.enter;
+    uint8_t *bytes = memory_allocate(plan->stub.length);
+    bool is_linked = stub_link(plan, &linking, bytes);
+    if (is_linked)
+        canvas_write(canvas, linking.stub, bytes, plan->stub.length);
+    free(bytes);
+    return is_linked;
+}
+
+static size_t room_for_record(const struct journal_pieces *pieces)
+{
+    return room_for(pieces->count * sizeof *pieces->items);
+}
+
+/* For its stub and for its record in the journal. */
+static size_t room_for_plan(const struct plan *plan)
+{
+    struct journal_pieces pieces = {0};
+    journal_cut_pieces(plan, NULL, &pieces);
+    size_t size = room_for(plan->stub.length) + room_for_record(&pieces);
+    VECTOR_RELEASE(&pieces);
+    return size;
+}
+
+/* Puts in the journal what the plan is going to write. */
+static bool add_record(struct installer *installer, uint32_t number)
+{
+    struct drawing drawing;
+    struct journal_pieces pieces = {0};
+    if (!patches_draw(installer->mapping, number, &drawing))
+        return false;
+    journal_cut_pieces(plan_of(installer->mapping, number), drawing.patched, &pieces);
+    struct journal_entry entry = {
+        room_for_record(&pieces), JOURNAL_CODE, {drawing.address, drawing.address + drawing.size}};
+    uint64_t address = add_entry(installer, entry, true);
+    if (address)
+        canvas_write(&installer->canvas, address, pieces.items,
+                     pieces.count * sizeof *pieces.items);
+    VECTOR_RELEASE(&pieces);
+    free(drawing.patched);
+    return address;
+}
+
+static bool install(struct installer *installer, uint32_t number)
+{
+    struct mapping *mapping = installer->mapping;
+    const struct plan *plan = plan_of(mapping, number);
+    struct stub *stub = stub_of(mapping, number);
+    struct journal_entry entry = {.size = room_for(plan->stub.length), .kind = JOURNAL_STUB};
+    stub->address = add_entry(installer, entry, plan->is_far);
+    stub->is_hopeless = !stub->address ||
+                        !write_stub(installer->injection->supervisor, &installer->canvas, mapping,
+                                    number, (struct stub_linking){0}) ||
+                        !add_ways(installer, plan, stub) || !add_record(installer, number);
+    installer->left -= room_for_plan(plan);
+    if (!stub->is_hopeless)
+        locations_add(&mapping->stub_starts, stub->address, number);
+    return !stub->is_hopeless;
+}
+
+static bool is_missing(const struct mapping *mapping, const struct change *change)
+{
+    return change->mapping == mapping && change->plan && !stub_of(mapping, change->plan)->address &&
+           !stub_of(mapping, change->plan)->is_hopeless;
+}
+
+static bool install_all(struct installer *installer, const struct changes *changes)
+{
+    struct mapping *mapping = installer->mapping;
+    bool has_guards = false, is_done = true;
+    while (mapping->active.count < mapping->object->units.count)
+        VECTOR_PUSH(&mapping->active, 0);
+    while (mapping->stubs.count < mapping->object->plans.count)
+        VECTOR_PUSH(&mapping->stubs, {0});
+    VECTOR_EACH (change, changes)
+        if (is_missing(mapping, change)) {
+            installer->left += room_for_plan(plan_of(mapping, change->plan));
+            VECTOR_EACH (window, &plan_of(mapping, change->plan)->windows)
+                has_guards |= window->guards != 0;
+        }
+    if (has_guards && !mapping->regions.count)
+        add_with_shadow(installer);
+    /* There are few relays, and what ptap cannot do without gets them first. */
+    VECTOR_EACH (change, changes)
+        if (is_missing(mapping, change) && plan_of(mapping, change->plan)->is_far &&
+            plan_of(mapping, change->plan)->is_vital)
+            is_done &= install(installer, change->plan);
+    if (!is_done)
+        return false;
+    VECTOR_EACH (change, changes)
+        if (is_missing(mapping, change))
+            is_done &= install(installer, change->plan);
+    return is_done;
+}
+
+enum installing stubs_install(struct injection *injection, struct space *space,
+                              const struct changes *changes)
+{
+    bool is_done = true, is_written = true;
+    VECTOR_EACH (mapping, &space->mappings) {
+        struct installer installer = {
+            .injection = injection, .space = space, .canvas.space = space, .mapping = mapping};
+        is_done &= install_all(&installer, changes);
+        is_written &= canvas_finish(&installer.canvas);
+    }
+    return !is_written || !injection->thread ? INSTALLING_FAILED
+           : is_done                         ? INSTALLING_DONE
+                                             : INSTALLING_NEEDS_PLANS;
+}
+
+uint64_t stubs_landing(const struct mapping *mapping, uint32_t number, const struct window *window)
+{
+    const struct plan *plan = plan_of(mapping, number);
+    const struct stub *stub = stub_of(mapping, number);
+    struct shadow_need need = need_of(mapping, stub, window);
+    if (window->kind == WINDOW_TRAP || (plan->is_far && !stub->relays))
+        return 0;
+    if (plan->is_far)
+        return stub->relays + (window - plan->windows.items) * STUB_RELAY_SIZE;
+    uint64_t landing = window->guards ? shadows_landing(mapping, stub->shadow_count, &need) : 0;
+    return landing ? landing : need.goal;
+}
+
+static uint64_t way_to(const void *space, uint64_t address)
+{
+    uint64_t label = patches_is_within_window(space, address) ? patches_label(space, address) : 0;
+    return label ? label : address;
+}
+
+void stubs_relink(const struct supervisor *supervisor, const struct space *space,
+                  const struct mapping *mapping, uint32_t number)
+{
+    bool leads_in = false;
+    VECTOR_EACH (link, &plan_of(mapping, number)->links)
+        leads_in |= link->is_exit && patches_is_within_window(space, mapping->bias + link->value);
+    if (!leads_in && !stub_of(mapping, number)->is_relinked)
+        return;
+    struct canvas canvas = {.space = space};
+    write_stub(supervisor, &canvas, mapping, number,
+               (struct stub_linking){.way_to = way_to, .data = space});
+    canvas_finish(&canvas);
+    stub_of(mapping, number)->is_relinked = leads_in;
+}
+
+void stubs_remove_relays(const struct space *space, const struct mapping *mapping)
+{
+    if (mapping->spare_code.count)
+        space_write(space, first_relay(mapping), mapping->spare_code.items,
+                    mapping->spare_code.count);
+}

@@ -1,0 +1,180 @@
+/* From an address in a target to what it means: a patched instruction, a second jump, a stub. */
+#include "binary/slack.h"
+#include "runner/ptrace/parts.h"
+
+enum {
+    /* How far from its unit a plan may change code: by a hop, or in the padding. */
+    PLAN_REACH = 2 * HOP_REACH,
+};
+
+/* The plans that are applied within reach of a stretch of the object's code. Plans interleave where
+   one has borrowed another's padding. */
+struct neighbours {
+    const struct mapping *mapping;
+    uint64_t start, end;
+    size_t left;
+    uint32_t number; /* of the last one, as mapping->active has it */
+};
+
+static struct neighbours neighbours_of(const struct mapping *mapping, uint64_t address, size_t size)
+{
+    uint64_t start = address - mapping->bias;
+    return (struct neighbours){
+        mapping, start, start + size,
+        COUNT_UP_TO(&mapping->object->unit_starts, address, start + size + PLAN_REACH), 0};
+}
+
+static const struct plan *next_neighbour(struct neighbours *neighbours)
+{
+    const struct mapping *mapping = neighbours->mapping;
+    const struct object *object = mapping->object;
+    while (neighbours->left) {
+        uint32_t unit = object->unit_starts.items[--neighbours->left].number;
+        if (object->units.items[unit].part.end + PLAN_REACH < neighbours->start)
+            break;
+        /* This space may not have caught up with the joining of units. */
+        while (!active_plan(mapping, unit) && object->units.items[unit].joined_to != unit)
+            unit = object->units.items[unit].joined_to;
+        neighbours->number = active_plan(mapping, unit);
+        const struct plan *plan = plan_of(mapping, neighbours->number);
+        if (plan && plan->start < neighbours->end && plan->end > neighbours->start)
+            return plan;
+    }
+    return NULL;
+}
+
+static uint64_t find_in_stubs(const struct space *space, uint64_t address, bool wants_body)
+{
+    const struct mapping *mapping = mapping_at(space, address);
+    if (!mapping)
+        return 0;
+    struct neighbours neighbours = neighbours_of(mapping, address, 1);
+    for (const struct plan *plan; (plan = next_neighbour(&neighbours));) {
+        const struct origin *place = plan_label(plan, neighbours.start);
+        while (place && wants_body && !place->body)
+            place++;
+        if (place)
+            return stub_of(mapping, neighbours.number)->address + place->offset;
+    }
+    return 0;
+}
+
+uint64_t patches_label(const struct space *space, uint64_t address)
+{
+    return find_in_stubs(space, address, false);
+}
+
+uint64_t patches_body(const struct space *space, uint64_t address)
+{
+    uint64_t body = find_in_stubs(space, address, true);
+    return body ? body : address;
+}
+
+bool patches_is_within_window(const struct space *space, uint64_t address)
+{
+    const struct mapping *mapping = mapping_at(space, address);
+    if (!mapping)
+        return false;
+    struct neighbours neighbours = neighbours_of(mapping, address, 1);
+    for (const struct plan *plan; (plan = next_neighbour(&neighbours));) {
+        const struct window *window = plan_window_at(plan, neighbours.start);
+        if (window && window->start != neighbours.start)
+            return true;
+    }
+    return false;
+}
+
+void patches_undraw(const struct mapping *mapping, uint64_t address, uint8_t *bytes, size_t size)
+{
+    uint64_t start = address - mapping->bias;
+    size_t available = 0;
+    const uint8_t *original = binary_bytes_with_slack(mapping->object->binary, start, &available);
+    struct neighbours neighbours = neighbours_of(mapping, address, size);
+    for (const struct plan *plan; original && (plan = next_neighbour(&neighbours));) {
+        VECTOR_EACH (window, &plan->windows)
+            for (size_t at = 0; at < size && at < available; at++)
+                if (start + at - window->start < window->size ||
+                    (window->kind == WINDOW_HOP && start + at - window->pad < JUMP_SIZE) ||
+                    (window->stone && start + at - window->stone < HOP_SIZE))
+                    bytes[at] = original[at];
+    }
+}
+
+/* The window whose five-byte jump, or whose stone, is at `address`; or NULL. */
+static const struct window *window_with_jump(const struct mapping *mapping, uint64_t address)
+{
+    struct neighbours neighbours = neighbours_of(mapping, address, 1);
+    for (const struct plan *plan; (plan = next_neighbour(&neighbours));)
+        VECTOR_EACH (window, &plan->windows)
+            if (window_jump(window) == neighbours.start || window->stone == neighbours.start)
+                return window;
+    return NULL;
+}
+
+static const struct window *window_with_relay(const struct mapping *mapping, uint64_t address)
+{
+    for (uint32_t number = 1; number <= mapping->stubs.count; number++) {
+        uint64_t relays = stub_of(mapping, number)->relays;
+        uint64_t index = (address - relays) / STUB_RELAY_SIZE;
+        if (relays && index < plan_of(mapping, number)->windows.count)
+            return &plan_of(mapping, number)->windows.items[index];
+    }
+    return NULL;
+}
+
+static const struct window *window_by_way_of(const struct mapping *mapping, uint64_t address)
+{
+    VECTOR_EACH (shadow, &mapping->shadows)
+        if (address >= shadow->start && address < shadow->end)
+            return window_with_jump(mapping, address - shadow->distance - JUMP_SIZE);
+    if (address - mapping->bias - mapping->object->code_end < mapping->spare_code.count)
+        return window_with_relay(mapping, address);
+    const struct window *window =
+        mapping_has(mapping, address) ? window_with_jump(mapping, address) : NULL;
+    return window && window->kind == WINDOW_HOP ? window : NULL;
+}
+
+bool patches_detour(const struct space *space, uint64_t address, uint64_t *start)
+{
+    VECTOR_EACH (mapping, &space->mappings) {
+        const struct window *window = window_by_way_of(mapping, address);
+        if (window) {
+            *start = mapping->bias + window->start;
+            return true;
+        }
+    }
+    return false;
+}
+
+uint32_t patches_stub_at(const struct mapping *mapping, uint64_t address)
+{
+    size_t count = COUNT_UP_TO(&mapping->stub_starts, address, address);
+    const struct located *stub = count ? &mapping->stub_starts.items[count - 1] : NULL;
+    return stub && address - stub->address < plan_of(mapping, stub->number)->stub.length
+               ? stub->number
+               : 0;
+}
+
+static const struct origin *place_in_stubs(const struct mapping *mapping, uint64_t address)
+{
+    uint32_t number = patches_stub_at(mapping, address);
+    return number ? origins_find(&plan_of(mapping, number)->origins,
+                                 address - stub_of(mapping, number)->address)
+                  : NULL;
+}
+
+bool patches_origin(const struct space *space, uint64_t address, struct origin *place)
+{
+    *place = (struct origin){.kind = ORIGIN_BEFORE};
+    if (patches_detour(space, address, &place->original))
+        return true;
+    VECTOR_EACH (mapping, &space->mappings) {
+        const struct origin *found = place_in_stubs(mapping, address);
+        if (found) {
+            *place = *found;
+            place->original += mapping->bias;
+            return true;
+        }
+    }
+    return false;
+}

@@ -1,0 +1,353 @@
+/* The helper and the commands start with the walls of the first target. If any process comes to
+   have more, the run is "narrowed": the helper is sealed, if it was not, and no more commands are
+   run. Cgroups and resource limits can change without that, and are followed. */
+#include "runner/ptrace/remote/custody.h"
+
+#include "runner/helper/entering.h"
+#include "runner/ptrace/parts.h"
+#include "runner/session/cgroups.h"
+#include "runtime/user/calls.h"
+#include "support/clock.h"
+
+#include <errno.h>
+#include <linux/filter.h>
+#include <mntent.h>
+#include <stdio.h>
+#include <sys/ptrace.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define PLACING_INTERVAL MILLISECONDS(100)
+
+enum {
+    CALL_LANDLOCK_RESTRICT_SELF = 446,
+    HELPER_OWN_MEMORY = 8 * 1024 * 1024,
+};
+
+struct custody {
+    bool is_narrowed;
+    bool shows_all_tasks; /* until then */
+    bool is_sealed;       /* for certain */
+    bool filters_due;     /* to the commands */
+    bool has_attached;
+    struct walls attached; /* of the first process */
+    struct resources resources;
+    pid_t followed;      /* the process whose cgroups these are: */
+    struct text listing; /* as /proc has them */
+    struct cgroups cgroups;
+    uint64_t next_placing;
+    bool has_begun;  /* the helper has all its threads */
+    bool was_lodged; /* it has been in one of them */
+    bool has_lost_helper;
+    size_t turn; /* among the spaces */
+};
+
+static bool hides_other_users(void)
+{
+    bool hides = false;
+    FILE *mounts = setmntent("/proc/self/mounts", "re");
+    for (const struct mntent *mount; mounts && (mount = getmntent(mounts));)
+        hides |= strcmp(mount->mnt_dir, "/proc") == 0 && hasmntopt(mount, "hidepid");
+    if (mounts)
+        endmntent(mounts);
+    return hides;
+}
+
+static bool runs_commands(const struct supervisor *supervisor)
+{
+    return supervisor->run.module->about.needs & PTAP_NEEDS_SYSTEM;
+}
+
+static void tell_commands(const struct supervisor *supervisor, enum message_kind kind,
+                          uint32_t number, const void *body, size_t size)
+{
+    if (runs_commands(supervisor))
+        channel_send(supervisor->run.session->commands,
+                     &(struct message){kind, number, -1, {(char *)body, size, size}}, true);
+}
+
+/* Once it has been reaped, its id may be another's. */
+static bool has_helper(const struct supervisor *supervisor)
+{
+    return supervisor->helper &&
+           waitid(P_PID, supervisor->helper, &(siginfo_t){0}, WEXITED | WNOHANG | WNOWAIT) == 0;
+}
+
+static void evict_helper(struct supervisor *supervisor)
+{
+    struct cgroups *cgroups = &supervisor->custody->cgroups;
+    if (cgroups_have_guest(cgroups) && has_helper(supervisor))
+        cgroups_evict(cgroups, supervisor->helper);
+}
+
+/* The run stays with the first process that has cgroups other than ptap's, as long as that lasts.
+ */
+static void follow_cgroups(struct supervisor *supervisor, pid_t pid, pid_t task)
+{
+    struct custody *custody = supervisor->custody;
+    struct text listing = {0};
+    struct cgroups cgroups = {0};
+    if (custody->cgroups.count && pid != custody->followed &&
+        thread_find(supervisor, custody->followed))
+        return;
+    /* A task that is exiting is shown in the topmost cgroups of version 1. */
+    if (task_read_entry(task, "cgroup", &listing) &&
+        strcmp(listing.bytes, text_string(&custody->listing)) != 0 && !task_is_dying(task) &&
+        task_live_thread(pid)) {
+        cgroups_find(&cgroups, listing.bytes);
+        evict_helper(supervisor);
+        cgroups_release(&custody->cgroups);
+        custody->cgroups = cgroups;
+        custody->followed = pid;
+        custody->next_placing = 0;
+        text_truncate(&custody->listing, 0);
+        text_add(&custody->listing, listing.bytes);
+        tell_commands(supervisor, MESSAGE_CGROUPS, 0, listing.bytes, listing.length);
+    }
+    text_release(&listing);
+}
+
+void custody_start(struct supervisor *supervisor)
+{
+    const struct credentials *served = &supervisor->served;
+    struct custody *custody = supervisor->custody = memory_allocate(sizeof *custody);
+    struct walls walls = served->walls;
+    walls.capabilities = served->own_walls.capabilities;
+    custody->shows_all_tasks = walls_add_nothing(&walls, &served->own_walls, NULL) &&
+                               !(served->is_lesser && hides_other_users());
+    custody->is_sealed = custody_wants_seal(supervisor);
+    custody->filters_due = walls_have_more_filters(&walls, &served->own_walls);
+    custody->resources = served->resources;
+    follow_cgroups(supervisor, served->status.pid, task_live_thread(served->status.pid));
+}
+
+bool custody_distrusts(const struct supervisor *supervisor)
+{
+    return supervisor->served.is_lesser || supervisor->custody->is_narrowed;
+}
+
+/* Not every wall can be seen, or seen in time. So only a script that may need more goes without. */
+bool custody_wants_seal(const struct supervisor *supervisor)
+{
+    return has_process_sites(supervisor->run.module) &&
+           (custody_distrusts(supervisor) ||
+            !(supervisor->run.module->about.needs & PTAP_NEEDS_CALLS));
+}
+
+bool custody_shows_all_tasks(const struct supervisor *supervisor)
+{
+    return supervisor->custody->shows_all_tasks && !supervisor->custody->is_narrowed;
+}
+
+/* Returns whether the helper may still have to be sealed. */
+static bool narrow(struct supervisor *supervisor, pid_t pid, const char *wall)
+{
+    struct custody *custody = supervisor->custody;
+    char *reason = memory_format("process %d has %s, which the run's first process did not have "
+                                 "when ptap started; attach with -x once it is confined",
+                                 pid, wall);
+    if (!custody->is_narrowed)
+        tell_commands(supervisor, MESSAGE_REFUSAL, 0, reason, strlen(reason));
+    free(reason);
+    custody->is_narrowed = true;
+    return !custody->is_sealed;
+}
+
+static void seal_now(struct supervisor *supervisor)
+{
+    helper_ask(supervisor, MESSAGE_SEAL);
+    supervisor->custody->is_sealed = true;
+}
+
+/* Whether a target that confines itself would have a way out, unless that is noticed: by a
+   command, by the helper, or by another process for which the helper runs handlers. */
+static bool is_exposed(const struct supervisor *supervisor)
+{
+    uint32_t kinds = supervisor->run.module->site_kinds;
+    return runs_commands(supervisor) || !supervisor->custody->is_sealed ||
+           kinds & ~(MODULE_OWN_KINDS | MODULE_CODE_KINDS | MODULE_TRACE_KINDS);
+}
+
+static bool may_have_commons(const struct supervisor *supervisor, const struct space *space)
+{
+    return !space->release_due && !space->released && !space->launching &&
+           (space->loaded ||
+            space_matters(supervisor, space) & (MODULE_CODE_KINDS | MODULE_TRACE_KINDS));
+}
+
+bool custody_shields(const struct supervisor *supervisor, const struct space *space)
+{
+    return supervisor->custody->is_narrowed && !space->loaded &&
+           !may_have_commons(supervisor, space);
+}
+
+static bool review(struct supervisor *supervisor, pid_t pid, pid_t task, bool is_stopped)
+{
+    struct custody *custody = supervisor->custody;
+    struct resources resources;
+    struct failure wall;
+    struct walls walls;
+    follow_cgroups(supervisor, pid, task);
+    resources_read(&resources, task);
+    if (resources_lower(&custody->resources, &resources))
+        tell_commands(supervisor, MESSAGE_RESOURCES, 0, &custody->resources, sizeof resources);
+    if (walls_read(&walls, task))
+        return !walls_add_nothing(&walls, &supervisor->served.walls, &wall) &&
+               narrow(supervisor, pid, wall.message);
+    return is_stopped && errno == EACCES && !task_is_dying(task) &&
+           narrow(supervisor, pid, "namespaces that ptap may not look at (it is not dumpable)");
+}
+
+/* The kernel gives them oldest first, and only while the thread is stopped. */
+static void pass_filters(struct supervisor *supervisor, const struct thread *thread)
+{
+    static struct sock_filter filter[BPF_MAXINSNS];
+    long index = 0;
+    for (long count; (count = ptrace(PTRACE_SECCOMP_GET_FILTER, thread->tid, index, filter)) > 0;
+         index++)
+        tell_commands(supervisor, MESSAGE_FILTER, index, filter, count * sizeof *filter);
+    if (index && errno == ENOENT) {
+        tell_commands(supervisor, MESSAGE_FILTER, index, NULL, 0);
+        supervisor->custody->filters_due = false;
+    }
+}
+
+bool custody_on_begin(struct supervisor *supervisor, struct thread *thread)
+{
+    const struct process *process = thread->process;
+    if (!is_exposed(supervisor))
+        return false;
+    if (supervisor->custody->filters_due && thread->filtered)
+        pass_filters(supervisor, thread);
+    return thread->tid == process->pid && may_have_commons(supervisor, process->space) &&
+           review(supervisor, process->pid, thread->tid, true);
+}
+
+bool custody_on_call(struct supervisor *supervisor, struct thread *thread)
+{
+    const struct process *process = thread->process;
+    const struct machine *machine = thread_machine(thread);
+    long number = machine_call_number(machine);
+    if (!ptap_call_is_watched(number, true, (long)machine_call_argument(machine, 0)) ||
+        machine_call_result(machine) < 0 || !may_have_commons(supervisor, process->space))
+        return false;
+    if (number == CALL_LANDLOCK_RESTRICT_SELF)
+        return narrow(supervisor, process->pid, "Landlock rules");
+    /* Before Linux 5.9, /proc does not show a second filter. */
+    if (process->filtering.seen)
+        return narrow(supervisor, process->pid, "a seccomp filter of its own");
+    return is_exposed(supervisor) && review(supervisor, process->pid, thread->tid, true);
+}
+
+void custody_review(struct supervisor *supervisor)
+{
+    size_t count = supervisor->spaces.count, turn = supervisor->custody->turn++;
+    bool is_seal_due = false;
+    for (size_t index = 0; index < count; index++) {
+        const struct space *space = supervisor->spaces.items[index];
+        if ((is_exposed(supervisor) || index == turn % count) &&
+            may_have_commons(supervisor, space) && space_task(space))
+            is_seal_due |= review(supervisor, space->owner, space_task(space), false);
+    }
+    if (is_seal_due)
+        seal_now(supervisor);
+}
+
+static bool are_alike(const struct walls *walls, const struct walls *others,
+                      struct failure *difference)
+{
+    struct failure lack;
+    return walls_add_nothing(walls, others, difference) &&
+           (walls_add_nothing(others, walls, &lack) ||
+            fail(difference, "less confinement (they have %s)", lack.message));
+}
+
+/* A process that has been traced from its start may since have become what this one is. */
+static bool has_peer(const struct supervisor *supervisor, const struct walls *walls)
+{
+    struct walls others;
+    VECTOR_EACH (space, &supervisor->spaces)
+        if (walls_read(&others, space_task(*space)) && are_alike(walls, &others, NULL))
+            return true;
+    return false;
+}
+
+bool custody_admit(struct supervisor *supervisor, pid_t pid, struct failure *failure)
+{
+    struct custody *custody = supervisor->custody;
+    pid_t task = task_live_thread(pid);
+    struct failure difference;
+    struct walls walls;
+    if (!walls_read(&walls, task))
+        return true;
+    if (!custody->has_attached)
+        custody->attached = walls;
+    custody->has_attached = true;
+    if (!are_alike(&walls, &custody->attached, &difference) && !has_peer(supervisor, &walls))
+        return fail(failure,
+                    "process %d is not confined as the other processes of this run are: it has %s. "
+                    "The script's state is shared by all that it traces, so use one run for each "
+                    "sandbox",
+                    pid, difference.message);
+    if (review(supervisor, pid, task, false))
+        seal_now(supervisor);
+    return true;
+}
+
+/* It stays only while the targets do: whoever manages their cgroup kills what is left in it. */
+void custody_place_helper(struct supervisor *supervisor)
+{
+    struct custody *custody = supervisor->custody;
+    const struct module *module = supervisor->run.module;
+    struct failure failure;
+    if (!custody || !custody->cgroups.count || supervisor->helper_events < 0)
+        return;
+    if (!is_running(&supervisor->run) || !supervisor->threads.count) {
+        evict_helper(supervisor);
+        return;
+    }
+    uint64_t now = clock_nanoseconds();
+    custody->has_begun |= SHARED_GET(supervisor->run.commons->status->phase) != PTAP_PHASE_STARTING;
+    if (!custody->has_begun || now < custody->next_placing || !has_helper(supervisor))
+        return;
+    custody->next_placing = now + PLACING_INTERVAL;
+    uint64_t memory = module->size + module->about.heap_size + supervisor->run.commons->ring_size +
+                      HELPER_OWN_MEMORY;
+    if (!cgroups_lodge(&custody->cgroups, supervisor->helper, memory, &failure))
+        say_note(&supervisor->run, "%s; the helper stays outside it", failure.message);
+    if (!custody->was_lodged && cgroups_have_guest(&custody->cgroups)) {
+        entering_offer_to_die_first(supervisor->helper);
+        custody->was_lodged = true;
+    }
+}
+
+/* In a frozen cgroup of version 1 it would not die. */
+void custody_kill_helper(struct supervisor *supervisor)
+{
+    evict_helper(supervisor);
+    if (has_helper(supervisor))
+        kill(supervisor->helper, SIGKILL);
+}
+
+bool custody_helper_fell_with_target(struct supervisor *supervisor)
+{
+    struct custody *custody = supervisor->custody;
+    int *status = &supervisor->helper_status;
+    if (!custody->was_lodged || custody->has_lost_helper)
+        return false;
+    evict_helper(supervisor);
+    if (has_helper(supervisor) && kill(supervisor->helper, SIGKILL) == 0)
+        waitpid(supervisor->helper, status, 0);
+    cgroups_release(&custody->cgroups);
+    custody->has_lost_helper = WIFSIGNALED(*status) && WTERMSIG(*status) == SIGKILL;
+    if (custody->has_lost_helper)
+        say_warning(&supervisor->run,
+                    "the process that runs timer handlers was killed in the target's "
+                    "cgroup, so the run ends here");
+    return custody->has_lost_helper;
+}
+
+bool custody_has_lost_helper(const struct supervisor *supervisor)
+{
+    return supervisor->custody->has_lost_helper;
+}

@@ -1,0 +1,120 @@
+/* timer.profile. A thread earns a sample with each period of CPU time that it uses. It is
+   interrupted for one only while it is running, so a thread that waits is left alone, and the
+   helper runs the handlers on its registers. Sites with longer periods take a share of the samples.
+ */
+#include "runner/ptrace/parts.h"
+#include "support/clock.h"
+#include "support/random.h"
+
+#include <stdio.h>
+#include <string.h>
+
+/* The kernel adds up CPU time only at its ticks, so samples are earned several at a time. */
+#define MOST_OWED MILLISECONDS(50)
+
+/* The shortest among the sites that are armed, or 0. */
+static uint64_t shortest_period(const struct supervisor *supervisor)
+{
+    const struct module *module = supervisor->run.module;
+    uint64_t period = 0;
+    for (const struct ptap_site *site = module->sites;
+         site < module->sites + module->about.site_count; site++)
+        if (site->kind == PTAP_SITE_PROFILE && supervisor->armed[site->probe] &&
+            (!period || (uint64_t)site->parameter < period))
+            period = site->parameter;
+    return period;
+}
+
+static bool read_entry(const struct thread *thread, const char *name, struct text *text)
+{
+    char path[64];
+    snprintf(path, sizeof path, "task/%d/%s", thread->tid, name);
+    text_truncate(text, 0);
+    return task_read_entry(thread->tid, path, text);
+}
+
+/* Where the kernel keeps no such count, being ready to run is enough. */
+static bool has_earned_sample(struct thread *thread, uint64_t period, struct text *text)
+{
+    if (!read_entry(thread, "schedstat", text) || strcmp(text_string(text), "0 0 0\n") == 0)
+        return true;
+    uint64_t used = strtoull(text_string(text), NULL, 10), most = 2 * period + MOST_OWED;
+    struct sampling *sampling = &thread->sampling;
+    if (!sampling->paid_until && thread->process->space->attached)
+        sampling->paid_until = used;
+    /* A random start gives a thread that is shorter than a period its fair chance. */
+    if (!sampling->paid_until)
+        sampling->paid_until = 1 + random_number() % period;
+    if (used > sampling->paid_until + most)
+        sampling->paid_until = used - most;
+    return used > sampling->paid_until;
+}
+
+static bool is_on_processor(const struct thread *thread, struct text *text)
+{
+    const char *name_end =
+        read_entry(thread, "stat", text) ? strrchr(text_string(text), ')') : NULL;
+    return name_end && strncmp(name_end, ") R", strlen(") R")) == 0;
+}
+
+static bool is_at_large(const struct thread *thread)
+{
+    const struct space *space = thread->process->space;
+    return !thread->gone && !thread->jobs && !thread->leaving.active && !thread->in_vfork &&
+           !thread->group_stopped && !thread->awaits_signal && !thread->exec_due &&
+           thread->exit_stage == EXIT_NOT_YET && !space->launching && !space->is_bystander &&
+           !space->pausing && !space->released;
+}
+
+uint64_t samples_request(struct supervisor *supervisor, uint64_t now)
+{
+    if (!(supervisor->run.module->site_kinds & MODULE_KIND(PTAP_SITE_PROFILE)))
+        return UINT64_MAX;
+    if (now < supervisor->next_sampling)
+        return supervisor->next_sampling;
+    uint64_t period = supervisor->sample_period = shortest_period(supervisor);
+    if (!period)
+        return UINT64_MAX;
+    struct text text = {0};
+    VECTOR_EACH (member, &supervisor->threads) {
+        struct thread *thread = *member;
+        if (!thread->stopped && is_at_large(thread) && has_earned_sample(thread, period, &text) &&
+            is_on_processor(thread, &text)) {
+            thread->sampling.is_due = true;
+            thread_interrupt(thread);
+        }
+    }
+    text_release(&text);
+    /* Looking more often than the period lets a thread catch up, and at uneven times keeps out of
+       step with the program. With very many threads, half the time is left for other work. */
+    uint64_t end = clock_nanoseconds(), pause = period / 4 + random_number() % (period / 2);
+    return supervisor->next_sampling = end + (pause > end - now ? pause : end - now);
+}
+
+/* Time in ptap's own code is not the program's, and there the thread's context is in use. */
+static bool is_in_program(const struct supervisor *supervisor, struct thread *thread)
+{
+    uint64_t pc = machine_pc(thread_machine(thread));
+    struct origin place;
+    return !thread->context ||
+           (!is_in_handler(supervisor, thread) && !module_has_code_at(supervisor->run.module, pc) &&
+            !patches_origin(thread->process->space, pc, &place));
+}
+
+void samples_take(struct supervisor *supervisor, struct thread *thread)
+{
+    if (!thread->sampling.is_due || !is_at_large(thread))
+        return;
+    thread->sampling.is_due = false;
+    thread->sampling.paid_until += supervisor->sample_period;
+    thread->sampling.sampled_time += supervisor->sample_period;
+    if (is_in_program(supervisor, thread))
+        remote_fire(supervisor, thread, PTAP_SITE_PROFILE);
+}
+
+bool sample_is_for(const struct supervisor *supervisor, const struct thread *thread, uint32_t site)
+{
+    uint64_t period = supervisor->run.module->sites[site].parameter;
+    return site_is_wanted(supervisor, thread->process->space, site) &&
+           thread->sampling.sampled_time % period < supervisor->sample_period;
+}

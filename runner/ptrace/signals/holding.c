@@ -1,0 +1,119 @@
+/* Holding a signal back until its thread is out of ptap's code. Put back in the kernel's queue it
+   could go to another thread, or fall behind later ones. So the supervisor keeps it, with a copy in
+   the thread's slot that the thread sends to itself should the supervisor die. Only at the stop for
+   a signal can one be delivered with all that it says, so at the end the thread is sent a token,
+   and the held signal takes its place. */
+#include "runner/ptrace/parts.h"
+
+#include <string.h>
+#include <sys/ptrace.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* Seldom sent to one thread, and harmless if it gets through. */
+#define NEUTRAL_TOKEN SIGWINCH
+#define JOB_CONTROL (BIT(SIGCONT) | BIT(SIGTSTP) | BIT(SIGTTIN) | BIT(SIGTTOU))
+
+/* Best is the signal itself, which the kernel delivers whatever becomes of the supervisor. But some
+   queue up, some act as they are sent, and some cannot be blocked meanwhile. */
+static int token_for(int signal)
+{
+    return signal > SIGSYS || BIT(signal) & (JOB_CONTROL | FORCED) ? NEUTRAL_TOKEN : signal;
+}
+
+static bool copy_to_slot(const struct supervisor *supervisor, struct thread *thread)
+{
+    struct ptap_thread *shared = shared_thread(supervisor, thread);
+    memcpy(shared->owed_signal, &thread->leaving.held, sizeof shared->owed_signal);
+    return thread->leaving.held.si_signo && seccomp_allows_resending(thread);
+}
+
+void holding_begin(struct supervisor *supervisor, struct thread *thread, const siginfo_t *info)
+{
+    uint32_t *owed = shared_thread(supervisor, thread)->owed;
+    /* A second one is among the few that stay unblocked. */
+    if (thread->leaving.held.si_signo) {
+        thread->leaving.resend |= BIT(info->si_signo);
+        return;
+    }
+    thread->leaving.held = *info;
+    if (!copy_to_slot(supervisor, thread))
+        return;
+    /* Collecting the stop takes the signal from the kernel. The same call marks it as owed, so that
+       at no moment is it both or neither. */
+    waitid(P_PID, thread->tid, (siginfo_t *)owed, WSTOPPED | WNOHANG | __WALL);
+    SHARED_SET(*owed, 1);
+}
+
+void holding_renew(struct supervisor *supervisor, struct thread *thread)
+{
+    SHARED_SET(*shared_thread(supervisor, thread)->owed, copy_to_slot(supervisor, thread));
+}
+
+static bool learn_inner_ids(struct thread *thread)
+{
+    struct task_status status;
+    if (!thread->inner_tid && task_read_status(thread->tid, &status, NULL)) {
+        thread->inner_pid = status.inner_pid;
+        thread->inner_tid = status.inner_tid;
+    }
+    return thread->inner_tid;
+}
+
+/* A token gets through if the supervisor dies, and only the thread can send itself one that says
+   all that the held signal does. So it does that in place of the report's idle call. */
+void holding_on_report(struct supervisor *supervisor, struct thread *thread, bool entering)
+{
+    struct leaving *leaving = &thread->leaving;
+    const struct machine *machine = thread_machine(thread);
+    int signal = leaving->held.si_signo;
+    if (!signal || token_for(signal) != signal || leaving->requeued)
+        return;
+    if (!entering) {
+        leaving->requeued =
+            machine_call_number(machine) == SYS_rt_tgsigqueueinfo && !machine_call_result(machine);
+    } else if (seccomp_allows_resending(thread) && learn_inner_ids(thread)) {
+        const uint64_t arguments[] = {thread->inner_pid, thread->inner_tid, signal,
+                                      (uint64_t)shared_thread(supervisor, thread)->owed_signal};
+        machine_set_call_number(thread_change(thread), SYS_rt_tgsigqueueinfo);
+        for (unsigned index = 0; index < COUNT_OF(arguments); index++)
+            machine_set_call_argument(thread_change(thread), index, arguments[index]);
+    }
+}
+
+void holding_send_token(struct supervisor *supervisor, struct thread *thread)
+{
+    int signal = thread->leaving.held.si_signo, token = token_for(signal);
+    /* While it is blocked, a second of its kind makes no difference: the first is kept. */
+    if (tgkill(thread->process->pid, thread->tid, token) == 0 && token == signal)
+        SHARED_SET(*shared_thread(supervisor, thread)->owed, 0);
+    thread_set_mask(thread, ~(FORCED | BIT(token)));
+}
+
+bool holding_takes_token(struct thread *thread, const siginfo_t *info)
+{
+    struct leaving *leaving = &thread->leaving;
+    if (!leaving->active || leaving->stage != LEAVING_AWAITS_TOKEN ||
+        info->si_signo != token_for(leaving->held.si_signo))
+        return false;
+    /* From another pid namespace, the sender is 0. */
+    bool is_own = info->si_code == SI_TKILL && (!info->si_pid || info->si_pid == getpid());
+    if (!is_own && info->si_signo != leaving->held.si_signo)
+        leaving->resend |= BIT(info->si_signo);
+    return true;
+}
+
+int holding_end(struct thread *thread)
+{
+    struct leaving *leaving = &thread->leaving;
+    for (int signal = 1; signal < SIGRTMIN; signal++)
+        if (leaving->resend & BIT(signal))
+            tgkill(thread->process->pid, thread->tid, signal);
+    /* Its token is still in the queue, and will do as well. */
+    if (leaving->requeued && leaving->stage != LEAVING_AWAITS_TOKEN)
+        return 0;
+    if (leaving->held.si_signo)
+        ptrace(PTRACE_SETSIGINFO, thread->tid, 0, &leaving->held);
+    return leaving->held.si_signo;
+}

@@ -1,0 +1,271 @@
+/* Getting a thread out of ptap's code. A signal handler must see the program's own registers and
+   stack, and nothing may return into a stub after a detach. So the thread runs on with its signals
+   blocked: to the end of its handler, and then in steps, until it can be put where its probes will
+   not fire twice and where it needs no trap to go on. Whenever it runs, it is on its way to a
+   report that undoes all this if the supervisor has died. A detach spares it the steps, since the
+   probes are about to go. */
+#include "runner/ptrace/parts.h"
+
+#include <sys/ptrace.h>
+
+enum {
+    /* A loop may lie wholly in a window, and be waiting for the very signal. */
+    STEPS_TO_LEAVE_WINDOW = 24,
+    STEPS_TO_PASS_HOOKS = 48,
+    LONGEST_STEP = 32, /* in bytes */
+};
+
+static bool is_between(uint64_t address, const char *start, const char *end)
+{
+    return address >= (uint64_t)start && address < (uint64_t)end;
+}
+
+bool is_in_handler(const struct supervisor *supervisor, struct thread *thread)
+{
+    if (!thread->context || thread->astray)
+        return false;
+    const struct ptap_landmarks *marks = &supervisor->run.module->marks;
+    const struct machine *machine = thread_machine(thread);
+    uint64_t pc = machine_pc(machine);
+    /* On its own stack it may be in the vDSO. */
+    return (module_has_code_at(supervisor->run.module, pc) &&
+            !is_between(pc, marks->step_end, marks->committed)) ||
+           commons_on_stack(supervisor->run.commons, thread->slot, machine_sp(machine));
+}
+
+static void finish_trampoline(struct supervisor *supervisor, struct thread *thread)
+{
+    struct ptap_thread *shared = shared_thread(supervisor, thread);
+    machine_leave_trampoline(thread_change(thread),
+                             commons_context(supervisor->run.commons, thread->slot),
+                             shared->resume + STUB_RESUME_DISTANCE);
+    shared->attention = 0;
+}
+
+/* Whether `address` is in a stub or in the code cache. `original` is made absolute. */
+static bool find_origin(const struct supervisor *supervisor, const struct thread *thread,
+                        uint64_t address, struct origin *place)
+{
+    const struct ptap_thread *shared = shared_thread(supervisor, thread);
+    const struct origin *cached = code_cache_origin(supervisor, thread->process->space, address);
+    if (!cached)
+        return patches_origin(thread->process->space, address, place);
+    *place = *cached;
+    if (place->base != ORIGIN_FIXED)
+        place->original += place->base == ORIGIN_FROM_NEXT ? shared->next : shared->after_call;
+    return true;
+}
+
+static void go_back(struct supervisor *supervisor, struct thread *thread,
+                    const struct origin *place)
+{
+    struct ptap_thread *shared = shared_thread(supervisor, thread);
+    uint64_t sp = machine_sp(thread_machine(thread)), borrowed = shared->spill;
+    if (place->pushed)
+        space_read(thread->process->space, sp, &borrowed, sizeof borrowed);
+    machine_move(thread_change(thread), place->original, sp + place->stack);
+    if (place->spilled)
+        machine_set_register(thread_change(thread), place->spilled - 1, borrowed);
+    shared->in_cache = false;
+}
+
+bool leave_if_at_rest(struct supervisor *supervisor, struct thread *thread)
+{
+    struct origin place;
+    if (!thread->context ||
+        !find_origin(supervisor, thread, machine_pc(thread_machine(thread)), &place))
+        return true;
+    if (place.kind == ORIGIN_BEFORE)
+        go_back(supervisor, thread, &place);
+    return place.kind == ORIGIN_BEFORE;
+}
+
+static void go_on_leaving(struct supervisor *supervisor, struct thread *thread,
+                          enum leaving_stage stage)
+{
+    struct leaving *leaving = &thread->leaving;
+    struct ptap_thread *shared = shared_thread(supervisor, thread);
+    bool first = !leaving->active;
+    if (first) {
+        *leaving = (struct leaving){.active = true, .mask = thread_mask(thread)};
+        SHARED_SET(*shared->owed, 0);
+    }
+    leaving->stage = stage;
+    leaving->steps += stage == LEAVING_STEP;
+    shared->mask = leaving->mask;
+    SHARED_SET(shared->attention, stage == LEAVING_HANDLER);
+    if (first) {
+        thread_settle(supervisor, thread);
+        thread_set_mask(thread, ~FORCED);
+    }
+}
+
+/* From where the trampoline has done no more than borrow a register, to the code that called it. */
+static void abandon_trampoline(const struct ptap_landmarks *marks, struct thread *thread)
+{
+    const struct space *space = thread->process->space;
+    uint64_t pc = machine_pc(thread_machine(thread)), sp = machine_sp(thread_machine(thread)), word;
+    if ((pc == (uint64_t)marks->first || pc > (uint64_t)marks->enter) &&
+        space_read(space, sp, &word, sizeof word)) {
+        machine_set_register(thread_change(thread), STUB_BORROWED_REGISTER, word);
+        sp += sizeof word;
+    }
+    if (space_read(space, sp, &word, sizeof word))
+        machine_move(thread_change(thread), word, sp + sizeof word);
+}
+
+/* Whether a thread may be put back in front of hooks that it has run, even within a window. */
+static bool needs_no_steps(const struct supervisor *supervisor, const struct thread *thread,
+                           bool for_signal)
+{
+    return !SHARED_GET(shared_thread(supervisor, thread)->self) ||
+           (thread->process->space->draining && !supervisor->trace_sites.count && !for_signal);
+}
+
+static bool can_step_out_of_window(const struct space *space, uint64_t address)
+{
+    struct origin body;
+    return patches_is_within_window(space, address) &&
+           patches_origin(space, patches_body(space, address), &body) &&
+           body.kind != ORIGIN_NO_STEP;
+}
+
+/* Whether steps may end at `address`. */
+static bool is_goal(const struct supervisor *supervisor, const struct thread *thread,
+                    uint64_t address)
+{
+    unsigned steps = thread->leaving.active ? thread->leaving.steps : 0;
+    struct origin place;
+    if (module_has_code_at(supervisor->run.module, address))
+        return address == (uint64_t)supervisor->run.module->marks.committed;
+    if (!find_origin(supervisor, thread, address, &place))
+        return false;
+    if (place.kind == ORIGIN_MIDWAY)
+        return steps >= STEPS_TO_PASS_HOOKS && place.base == ORIGIN_FIXED;
+    return place.kind == ORIGIN_NO_STEP || steps >= STEPS_TO_LEAVE_WINDOW ||
+           !can_step_out_of_window(thread->process->space, place.original);
+}
+
+static bool step_towards_goal(struct supervisor *supervisor, struct thread *thread)
+{
+    uint64_t pc = machine_pc(thread_machine(thread)), stop = pc + 1;
+    struct origin place;
+    /* The kernel may yet start that call again, just before wherever the thread is put. */
+    if (machine_call_number(thread_machine(thread)) >= 0)
+        return false;
+    if (!module_has_code_at(supervisor->run.module, pc) &&
+        (!find_origin(supervisor, thread, pc, &place) || is_goal(supervisor, thread, pc)))
+        return false;
+    while (stop < pc + LONGEST_STEP && !is_goal(supervisor, thread, stop))
+        stop++;
+    return step_begin(supervisor, thread, stop);
+}
+
+bool leave_now(struct supervisor *supervisor, struct thread *thread, bool for_signal)
+{
+    if (!thread->context || thread->astray)
+        return true;
+    const struct ptap_landmarks *marks = &supervisor->run.module->marks;
+    struct origin place;
+    if (machine_pc(thread_machine(thread)) == (uint64_t)marks->stepped)
+        step_finish(supervisor, thread);
+    if (is_between(machine_pc(thread_machine(thread)), marks->leave, marks->end)) {
+        finish_trampoline(supervisor, thread);
+    } else if (is_in_handler(supervisor, thread)) {
+        go_on_leaving(supervisor, thread, LEAVING_HANDLER);
+        return false;
+    }
+    if (!needs_no_steps(supervisor, thread, for_signal) && step_towards_goal(supervisor, thread)) {
+        go_on_leaving(supervisor, thread, LEAVING_STEP);
+        return false;
+    }
+    if (is_between(machine_pc(thread_machine(thread)), marks->first, marks->committed))
+        abandon_trampoline(marks, thread);
+    if (find_origin(supervisor, thread, machine_pc(thread_machine(thread)), &place))
+        go_back(supervisor, thread, &place);
+    return true;
+}
+
+int leave_no_more(struct thread *thread)
+{
+    struct leaving *leaving = &thread->leaving;
+    if (!leaving->active)
+        return 0;
+    int signal = holding_end(thread);
+    if (leaving->stage == LEAVING_AWAITS_TOKEN)
+        *thread_change(thread) = leaving->goal;
+    thread_set_mask(thread, leaving->mask);
+    leaving->active = leaving->overdue = false;
+    return signal;
+}
+
+int leave_on_syscall(struct supervisor *supervisor, struct thread *thread, bool entering)
+{
+    const struct ptap_landmarks *marks = &supervisor->run.module->marks;
+    struct leaving *leaving = &thread->leaving;
+    struct machine at_report = *thread_machine(thread);
+    bool holds = leaving->held.si_signo;
+    /* The program has thrown the token away, by ignoring its kind. */
+    if (leaving->stage == LEAVING_AWAITS_TOKEN)
+        return entering ? 0 : leave_no_more(thread);
+    if (machine_pc(&at_report) != (uint64_t)marks->attended &&
+        machine_pc(&at_report) != (uint64_t)marks->stepped)
+        return 0;
+    holding_on_report(supervisor, thread, entering);
+    if (entering)
+        return 0;
+    /* It is moved once it is parked, since its registers are then written after the code. */
+    if (thread->process->space->draining && needs_no_steps(supervisor, thread, holds))
+        return leave_no_more(thread);
+    if (!leave_now(supervisor, thread, holds))
+        return 0;
+    if (!holds)
+        return leave_no_more(thread);
+    leaving->stage = LEAVING_AWAITS_TOKEN;
+    leaving->goal = *thread_machine(thread);
+    *thread_change(thread) = at_report;
+    holding_send_token(supervisor, thread);
+    return 0;
+}
+
+int leave_after_fault(struct supervisor *supervisor, struct thread *thread, siginfo_t *info)
+{
+    const struct space *space = thread->process->space;
+    uint64_t pc = machine_pc(thread_machine(thread));
+    struct origin place;
+    step_abandon(supervisor, thread);
+    /* The stack has run out at the trampoline's one push. */
+    if (machine_pc(thread_machine(thread)) == (uint64_t)supervisor->run.module->marks.enter)
+        abandon_trampoline(&supervisor->run.module->marks, thread);
+    bool is_cached = code_cache_origin(supervisor, space, machine_pc(thread_machine(thread)));
+    if (find_origin(supervisor, thread, machine_pc(thread_machine(thread)), &place)) {
+        /* A thread may well run without a stack, as musl's do at their end. It goes on untraced. */
+        thread->stackless |= is_cached && place.stack == PTAP_RED_ZONE;
+        if (is_cached && place.stack == PTAP_RED_ZONE)
+            info->si_signo = 0;
+        go_back(supervisor, thread, &place);
+        if (info->si_signo && (uint64_t)info->si_addr == pc) {
+            info->si_addr = (void *)place.original;
+            ptrace(PTRACE_SETSIGINFO, thread->tid, 0, info);
+        }
+    }
+    /* If another signal is due, the fault can wait: it will happen again. */
+    int held = leave_no_more(thread);
+    return held ? held : info->si_signo;
+}
+
+void leave_handler_undone(struct supervisor *supervisor, struct thread *thread)
+{
+    struct ptap_thread *shared = shared_thread(supervisor, thread);
+    uint64_t next = shared->next, after_call = shared->after_call;
+    finish_trampoline(supervisor, thread);
+    thread->spoilt = true;
+    thread_reopen_slot(supervisor, thread);
+    shared->next = next;
+    shared->after_call = after_call;
+    if (!thread->leaving.active)
+        return;
+    step_nowhere(supervisor, thread);
+    go_on_leaving(supervisor, thread, LEAVING_STEP);
+    holding_renew(supervisor, thread);
+}

@@ -1,0 +1,77 @@
+/* Running a thread for a few instructions. The processor's own single step will not do: it outlives
+   a supervisor that is killed, and then kills the program. So the instructions are moved to the
+   thread's room in the commons, where they end in a system call that the supervisor waits for. If
+   nobody does, the thread goes on by itself. */
+#include "runner/ptrace/parts.h"
+
+#include <string.h>
+
+static uint8_t *room_of(const struct supervisor *supervisor, const struct thread *thread)
+{
+    return supervisor->run.commons->steps + (size_t)thread->slot * COMMONS_STEP_SIZE;
+}
+
+bool step_begin(struct supervisor *supervisor, struct thread *thread, uint64_t stop)
+{
+    const struct machine *machine = thread_machine(thread);
+    uint8_t bytes[BLOCK_READ_SIZE], *room = room_of(supervisor, thread);
+    size_t size = space_read_some(thread->process->space, machine_pc(machine), bytes, sizeof bytes);
+    if (!size)
+        return false;
+    struct block_output output = {.cache = (uint64_t)supervisor->run.module->marks.step_end,
+                                  .address = (uint64_t)room,
+                                  .origins = &thread->step_origins};
+    thread->step_origins.count = 0;
+    uint64_t start =
+        step_add(&output, &(struct step_source){machine_pc(machine), bytes, size, stop});
+    bool fits = start && output.bytes.length <= COMMONS_STEP_SIZE;
+    if (fits) {
+        memcpy(room, output.bytes.bytes, output.bytes.length);
+        machine_move(thread_change(thread), start, machine_sp(machine));
+    }
+    text_release(&output.bytes);
+    VECTOR_RELEASE(&output.successors);
+    return fits;
+}
+
+void step_nowhere(struct supervisor *supervisor, struct thread *thread)
+{
+    const struct machine *machine = thread_machine(thread);
+    shared_thread(supervisor, thread)->step_next = machine_pc(machine);
+    machine_move(thread_change(thread), (uint64_t)supervisor->run.module->marks.step_end,
+                 machine_sp(machine));
+}
+
+void step_back_to_call(struct supervisor *supervisor, struct thread *thread)
+{
+    struct ptap_thread *shared = shared_thread(supervisor, thread);
+    shared->mask = thread_mask(thread);
+    SHARED_SET(*shared->owed, 0);
+    machine_report_before_call(thread_change(thread),
+                               commons_context(supervisor->run.commons, thread->slot),
+                               (uint64_t)supervisor->run.module->marks.stepped);
+}
+
+void step_finish(struct supervisor *supervisor, struct thread *thread)
+{
+    machine_leave_step(thread_change(thread),
+                       commons_context(supervisor->run.commons, thread->slot));
+}
+
+void step_abandon(struct supervisor *supervisor, struct thread *thread)
+{
+    const struct ptap_thread *shared = shared_thread(supervisor, thread);
+    const struct machine *machine = thread_machine(thread);
+    if (machine_pc(machine) - (uint64_t)room_of(supervisor, thread) >= COMMONS_STEP_SIZE)
+        return;
+    const struct origin *place = origins_find(
+        &thread->step_origins,
+        (uint32_t)(machine_pc(machine) - (uint64_t)supervisor->run.module->marks.step_end));
+    if (!place)
+        return;
+    machine_move(thread_change(thread),
+                 place->base == ORIGIN_FIXED ? place->original : shared->step_next,
+                 machine_sp(machine));
+    if (place->spilled)
+        machine_set_register(thread_change(thread), place->spilled - 1, shared->step_spill);
+}

@@ -1,0 +1,166 @@
+/* Making a stopped thread run system calls. It needs nothing of the target, no libc and no loader:
+   a few bytes of code go in the unused end of some executable page, and are taken out again. */
+#include "runner/ptrace/parts.h"
+#include "runner/session/cgroups.h"
+#include "support/clock.h"
+
+#include <errno.h>
+#include <sys/ptrace.h>
+#include <sys/wait.h>
+
+/* In nanoseconds. A call takes less time than going to sleep and being woken, and the whole target
+   waits meanwhile. */
+#define POLLING_TIME 50000
+
+static size_t code_size(void)
+{
+    return machine_injected_end - machine_injected_code;
+}
+
+/* The vDSO's section headers follow its code, and may run on into another page. */
+uint64_t inject_spare_code(const struct space *space, const struct mapping *mapping, size_t size)
+{
+    uint64_t place = mapping_spare_code(mapping, size);
+    const struct loaded_region *region =
+        place && mapping->object->is_vdso ? space_region_at(space, place) : NULL;
+    return region ? region->end - size : place;
+}
+
+/* The vDSO is tried first: its last page is nobody's file. */
+static uint64_t find_room_for_code(const struct space *space)
+{
+    uint64_t found = 0;
+    VECTOR_EACH (mapping, &space->mappings) {
+        uint64_t place = inject_spare_code(space, mapping, code_size());
+        if (place && (!found || mapping->object->is_vdso))
+            found = place;
+    }
+    return found;
+}
+
+static bool begin(struct injection *injection)
+{
+    struct thread *thread = injection->thread;
+    if (!thread || injection->begun)
+        return thread;
+    const struct space *space = thread->process->space;
+    sequence_abort(thread);
+    struct machine machine = *thread_machine(thread);
+    struct machine_frame frame;
+    injection->mask = thread_mask(thread);
+    injection->code = find_room_for_code(space);
+    injection->frame = machine_make_frame(&machine, injection->mask, &frame);
+    if (!thread->machine_known || !injection->code ||
+        !space_read(space, injection->code, injection->saved_code, code_size()) ||
+        !space_read(space, injection->frame, &injection->saved_stack, sizeof frame))
+        return false;
+    injection->is_barred = !space_write(space, injection->code, machine_injected_code, code_size());
+    if (injection->is_barred)
+        return false;
+    space_write(space, injection->frame, &frame, sizeof frame);
+    machine_prepare_call(&machine, injection->code, injection->frame, -1,
+                         (uint64_t[MACHINE_CALL_ARGUMENTS]){0});
+    machine_write(thread->tid, &machine);
+    thread_set_mask(thread, ~BIT(SIGSYS));
+    return injection->begun = true;
+}
+
+/* Another thread of the target can change the injected code, so that it never stops by itself.
+   In a frozen cgroup a thread does stop for ptrace, but runs nothing. */
+static bool await_report(struct injection *injection, struct report *report)
+{
+    uint64_t start = clock_nanoseconds(), deadline = start + injection->supervisor->patience;
+    sigset_t children;
+    sigemptyset(&children);
+    sigaddset(&children, SIGCHLD);
+    while ((report->tid = waitpid(-1, &report->status, __WALL | WNOHANG)) == 0)
+        if (clock_nanoseconds() - start > POLLING_TIME &&
+            sigtimedwait(&children, NULL, &(struct timespec){1, 0}) < 0 &&
+            (clock_nanoseconds() > deadline || cgroups_have_frozen(injection->thread->tid))) {
+            ptrace(PTRACE_INTERRUPT, injection->thread->tid, 0, 0);
+            injection->overdue = true;
+        }
+    return report->tid > 0;
+}
+
+/* Resumes the thread and waits for it, putting aside what others report. Returns its status, or -1
+   if it is dying. */
+static int advance(struct injection *injection, enum __ptrace_request request, int signal)
+{
+    struct thread *thread = injection->thread;
+    struct report report = {0};
+    bool resumed = true;
+    VECTOR_EACH (earlier, &injection->supervisor->postponed)
+        resumed &= earlier->tid != thread->tid;
+    resumed = resumed && ptrace(request, thread->tid, 0, signal) == 0;
+    while (resumed && await_report(injection, &report)) {
+        bool ends = !WIFSTOPPED(report.status) || report.status >> 16 == PTRACE_EVENT_EXIT;
+        if (report.tid == thread->tid && !ends)
+            return report.status;
+        VECTOR_PUSH(&injection->supervisor->postponed, report);
+        resumed = report.tid != thread->tid;
+    }
+    thread->parked = thread->stopped = false;
+    injection->thread = NULL;
+    return -1;
+}
+
+/* SIGSTOP cannot be blocked. It is let through, and the stop is honoured afterwards. */
+static int signal_to_pass(int status)
+{
+    return status >> 16 == 0 && WSTOPSIG(status) == SIGSTOP ? SIGSTOP : 0;
+}
+
+long inject_call(struct injection *injection, long number,
+                 const uint64_t arguments[MACHINE_CALL_ARGUMENTS])
+{
+    if (!begin(injection))
+        return injection->thread ? -EFAULT : -ESRCH;
+    if (injection->overdue)
+        return -EPERM;
+    pid_t tid = injection->thread->tid;
+    struct machine machine = injection->thread->machine;
+    machine_prepare_call(&machine, injection->code, injection->frame, number, arguments);
+    machine_write(tid, &machine);
+    for (int stops = 0, signal = 0; stops < 2;) {
+        int status = advance(injection, PTRACE_SYSCALL, signal);
+        if (status < 0)
+            return -ESRCH;
+        signal = signal_to_pass(status);
+        if (WSTOPSIG(status) == (SIGTRAP | 0x80))
+            stops++;
+        else if (injection->overdue || (status >> 16 == 0 && !signal))
+            return -EPERM;
+    }
+    return machine_read(tid, &machine) ? machine_call_result(&machine) : -ESRCH;
+}
+
+uint64_t inject_scratch(struct injection *injection)
+{
+    return begin(injection) ? injection->frame + offsetof(struct machine_frame, scratch) : 0;
+}
+
+/* The registers go back at the same kind of stop as they were taken at, so that the kernel restarts
+   an interrupted system call as it was about to. */
+void inject_end(struct injection *injection)
+{
+    int status = 0;
+    if (!injection->begun)
+        return;
+    injection->begun = false;
+    while (injection->thread && status >> 16 != PTRACE_EVENT_STOP) {
+        ptrace(PTRACE_INTERRUPT, injection->thread->tid, 0, 0);
+        status = advance(injection, PTRACE_CONT, signal_to_pass(status));
+    }
+    struct thread *thread = injection->thread;
+    if (!thread)
+        return;
+    const struct space *space = thread->process->space;
+    bool by_job_control = WSTOPSIG(status) != SIGTRAP;
+    thread->group_stopped = by_job_control && !thread->leaving.active;
+    thread->stop_again |= by_job_control && thread->leaving.active;
+    thread_set_mask(thread, injection->mask);
+    machine_write(thread->tid, &thread->machine);
+    space_write(space, injection->frame, &injection->saved_stack, sizeof injection->saved_stack);
+    space_write(space, injection->code, injection->saved_code, code_size());
+}

@@ -1,0 +1,231 @@
+/* The supervisor's life: set up, begin probes, patch, serve until it is over, restore, end probes.
+ */
+#include "runner/patch/matching.h"
+#include "runner/ptrace/parts.h"
+#include "runner/ptrace/remote/custody.h"
+#include "support/clock.h"
+
+#include <linux/futex.h>
+#include <pthread.h>
+#include <sys/eventfd.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define TICK MILLISECONDS(100)
+#define EAGER_TICK MILLISECONDS(1)
+#define GATHERING_TICK MILLISECONDS(2)
+#define LAST_WAIT MILLISECONDS(1000)
+
+/* The kernel marks the gate when this process dies, however it dies. */
+static bool hold_gate(uint32_t *gate)
+{
+    static struct robust_list entry;
+    static struct robust_list_head head;
+    head.list.next = &entry;
+    entry.next = &head.list;
+    head.futex_offset = (long)((uintptr_t)gate - (uintptr_t)&entry);
+    *gate = gettid();
+    return syscall(SYS_set_robust_list, &head, sizeof head) == 0;
+}
+
+/* Targets hold no descriptor of ours, so they ring a futex; this turns that into something to poll.
+ */
+static void *listen_for_bell(void *data)
+{
+    const struct supervisor *supervisor = data;
+    uint32_t *bell = &supervisor->run.commons->host->bell;
+    for (uint32_t heard = 0;;) {
+        commons_wait(bell, heard, -1);
+        heard = SHARED_GET(*bell);
+        eventfd_write(supervisor->doorbell, 1);
+    }
+    return NULL;
+}
+
+static bool open_sources(struct supervisor *supervisor)
+{
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGCHLD);
+    sigaddset(&signals, SIGINT);
+    sigaddset(&signals, SIGTERM);
+    sigaddset(&signals, SIGHUP);
+    sigprocmask(SIG_BLOCK, &signals, NULL);
+    supervisor->signals = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
+    supervisor->doorbell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    pthread_t listener;
+    return supervisor->signals >= 0 && supervisor->doorbell >= 0 &&
+           pthread_create(&listener, NULL, listen_for_bell, supervisor) == 0;
+}
+
+static bool set_up(struct supervisor *supervisor, int commands, struct failure *failure)
+{
+    if (supervisor->run.options->command && !launch_prepare(&supervisor->run, failure))
+        return false;
+    /* Out of the terminal's reach: Ctrl-C and Ctrl-Z are for the front end and the command. */
+    setpgid(0, 0);
+    prctl(PR_SET_NAME, "ptap-supervisor");
+    signal(SIGCHLD, SIG_DFL);
+    task_allow_many_descriptors();
+    supervisor->run.commons->host->target = supervisor->run.target;
+    commons_add_table(supervisor->run.commons, "", 1);
+    tracing_prepare(supervisor);
+    if (!watch_start(supervisor, failure))
+        return false;
+    pid_t model = targets_first(supervisor);
+    if (!model || !task_check_traceable(model, NULL) ||
+        !credentials_read(&supervisor->served, model))
+        credentials_read(&supervisor->served, getpid());
+    if (!helper_start(supervisor, commands) || !hold_gate(&supervisor->run.commons->host->gate) ||
+        !open_sources(supervisor))
+        return fail(failure, "cannot set up the supervisor: %m");
+    return targets_attach(supervisor, failure);
+}
+
+static void start(struct supervisor *supervisor)
+{
+    uint32_t starting = PTAP_PHASE_STARTING;
+    helper_ask(supervisor, MESSAGE_BEGIN);
+    arming_start(supervisor);
+    if (__atomic_compare_exchange_n(&supervisor->run.commons->status->phase, &starting,
+                                    PTAP_PHASE_RUNNING, false, __ATOMIC_SEQ_CST,
+                                    __ATOMIC_SEQ_CST)) {
+        custody_place_helper(supervisor);
+        watch_attach(supervisor);
+        spaces_attend(supervisor);
+        match_warn_if_unmet(supervisor, false);
+    }
+    /* So whoever sees the begin probes' output knows that the probes are in place. */
+    outbox_add(&supervisor->run, (struct message){.kind = MESSAGE_STARTED, .descriptor = -1});
+    if (is_running(&supervisor->run) &&
+        supervisor->run.module->site_kinds & MODULE_KIND(PTAP_SITE_TIMER))
+        helper_ask(supervisor, MESSAGE_START_TIMERS);
+    if (is_running(&supervisor->run) && supervisor->run.launch >= 0)
+        launch_go(&supervisor->run);
+}
+
+/* As in SystemTap, timers go on after the process of -x has gone. */
+static bool has_more_to_do(const struct supervisor *supervisor)
+{
+    if (supervisor->run.options->command)
+        return !supervisor->target_ended;
+    return supervisor->spaces.count || supervisor->watched.count ||
+           !has_process_sites(supervisor->run.module) ||
+           supervisor->run.module->site_kinds & MODULE_KIND(PTAP_SITE_TIMER);
+}
+
+static uint64_t earlier(uint64_t left, uint64_t right)
+{
+    return left < right ? left : right;
+}
+
+static void serve(struct supervisor *supervisor)
+{
+    uint64_t now = clock_nanoseconds(), tick = now + TICK, limit = UINT64_MAX, gathering = 0,
+             arming = 0;
+    if (supervisor->run.options->time_limit)
+        limit = now + MILLISECONDS(supervisor->run.options->time_limit);
+    while (is_running(&supervisor->run) && has_more_to_do(supervisor) && now < limit) {
+        uint64_t deadline = earlier(earlier(tick, limit), restart_expire(supervisor, now));
+        if (now >= gathering || arming != supervisor->arming) {
+            arming = supervisor->arming;
+            bool is_armed = tracing_gather(supervisor);
+            gathering = now + (is_armed ? GATHERING_TICK : TICK);
+        }
+        deadline = earlier(deadline, gathering);
+        deadline = earlier(deadline, samples_request(supervisor, now));
+        if (now < supervisor->eager_until)
+            deadline = earlier(deadline, now + EAGER_TICK);
+        events_wait(supervisor, supervisor->rung ? 0 : deadline);
+        now = clock_nanoseconds();
+        if (now >= tick || now < supervisor->eager_until)
+            watch_attach(supervisor);
+        if (now >= tick) {
+            tick = now + TICK;
+            targets_review(supervisor);
+            custody_review(supervisor);
+            strays_review(supervisor, now);
+            arming_retire(supervisor);
+        }
+        switches_serve(supervisor);
+        if (supervisor->rung)
+            requests_serve(supervisor);
+        spaces_attend(supervisor);
+    }
+}
+
+static bool has_live_threads(const struct supervisor *supervisor)
+{
+    VECTOR_EACH (thread, &supervisor->by_slot)
+        if (*thread && ((*thread)->jobs || (*thread)->exit_stage == EXIT_NOT_YET))
+            return true;
+    return false;
+}
+
+static void let_everything_go(struct supervisor *supervisor)
+{
+    stop_running(&supervisor->run);
+    for (uint64_t deadline = 0;;) {
+        VECTOR_EACH (space, &supervisor->spaces)
+            (*space)->release_due = true;
+        spaces_attend(supervisor);
+        /* A few are detached only when they next stop: the parent in a vfork, for one. */
+        uint64_t now = clock_nanoseconds();
+        deadline = deadline ? deadline : now + LAST_WAIT;
+        if (now >= deadline || !has_live_threads(supervisor))
+            break;
+        events_wait(supervisor, deadline);
+    }
+    strays_let_go(supervisor);
+}
+
+static uint64_t patience(void)
+{
+    const char *setting = getenv("PTAP_PATIENCE");
+    uint32_t seconds = setting ? strtoul(setting, NULL, 10) : 0;
+    return (seconds ? seconds : 10) * MILLISECONDS(1000);
+}
+
+void supervisor_main(struct session *session, int front, int commands)
+{
+    static struct supervisor supervisor;
+    struct failure failure;
+    supervisor = (struct supervisor){
+        .run = run_create(session, front),
+        .signals = -1,
+        .doorbell = -1,
+        .openings = -1,
+        .helper_events = -1,
+        .helper_finishing = -1,
+        .process_slots = SLOT_FIRST_FREE,
+        .armed = memory_allocate(session->module.about.probe_count),
+        .arming = 1,
+        .patience = patience(),
+    };
+    bool began = set_up(&supervisor, commands, &failure);
+    if (began) {
+        start(&supervisor);
+        serve(&supervisor);
+        match_warn_if_unmet(&supervisor, true);
+    } else {
+        say_error(&supervisor.run, "%s", failure.message);
+    }
+    let_everything_go(&supervisor);
+    /* A script that ends in its begin probe still has its command run. */
+    if (supervisor.run.launch >= 0 && !supervisor.run.failed &&
+        !SHARED_GET(session->commons.status->failed) && supervisor.run.front >= 0)
+        launch_go(&supervisor.run);
+    if (supervisor.run.failed)
+        SHARED_SET(session->commons.status->failed, 1);
+    if (began && supervisor.run.front >= 0)
+        helper_ask(&supervisor, MESSAGE_END);
+    outbox_add(&supervisor.run,
+               (struct message){.kind = MESSAGE_ENDED,
+                                .number = supervisor.run.failed || supervisor.run.command_failed,
+                                .descriptor = -1});
+    outbox_flush(&supervisor.run, true);
+    _exit(0);
+}

@@ -1,0 +1,231 @@
+/* Laying out the commons and handing out its parts. */
+#include "runner/session/commons.h"
+
+#include "binary/loaded.h"
+#include "support/random.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <linux/futex.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+#define MEBIBYTE (1ULL << 20)
+#define LOWEST_BASE 0x550000000000ULL
+#define HIGHEST_BASE 0x555000000000ULL
+#define BASE_ALIGNMENT (2 * MEBIBYTE)
+#define BASE_CHOICES 32768
+#define MOST_BELOW_BASE ((uint64_t)MOST_SLOTS * COMMONS_STEP_SIZE)
+
+enum {
+    /* For the host's own frames, and for a signal that arrives after the supervisor has died. */
+    STACK_MARGIN = 48 * 1024,
+    MOST_SLOTS = 16384,
+    FEWEST_SLOTS = 128,
+    SLOTS_AT_ONCE = 16,
+};
+
+static uint64_t round_up(uint64_t size, uint64_t unit)
+{
+    return (size + unit - 1) / unit * unit;
+}
+
+static uint64_t clamp(uint64_t value, uint64_t least, uint64_t most)
+{
+    return value < least ? least : value > most ? most : value;
+}
+
+uint64_t commons_choose_base(void)
+{
+    return LOWEST_BASE + random_number() % BASE_CHOICES * BASE_ALIGNMENT;
+}
+
+uint64_t commons_base_above(pid_t pid, uint64_t base)
+{
+    struct loaded_map map = {0};
+    if (pid && loaded_map_read(pid, &map, NULL))
+        VECTOR_EACH (region, &map.regions)
+            if (region->end > base - MOST_BELOW_BASE && region->end < HIGHEST_BASE)
+                base = round_up(region->end + MOST_BELOW_BASE, BASE_ALIGNMENT);
+    loaded_map_release(&map);
+    return base;
+}
+
+bool commons_may_have_been_at(uint64_t address)
+{
+    return address >= LOWEST_BASE && address < HIGHEST_BASE;
+}
+
+static void *claim(struct commons *commons, uint64_t size)
+{
+    void *start = (void *)(commons->base + commons->size);
+    commons->size += round_up(size, PTAP_PAGE_SIZE);
+    return start;
+}
+
+/* A target can make the file longer too, but nobody can make it shorter. */
+bool commons_provide_slot(struct commons *commons, uint32_t slot)
+{
+    uint32_t count = round_up(slot + 1, SLOTS_AT_ONCE);
+    off_t size = (off_t)((uint64_t)commons->slots - commons->base + count * commons->slot_size);
+    if (slot < commons->provided_slots)
+        return true;
+    if (ftruncate(commons->descriptor, size) != 0 && lseek(commons->descriptor, 0, SEEK_END) < size)
+        return false;
+    commons->provided_slots = count;
+    return true;
+}
+
+static bool map_here(struct commons *commons, const struct module *module, struct failure *failure)
+{
+    void *base = (void *)commons->base, *private_memory = (void *)(commons->base + commons->size);
+    commons->descriptor = memfd_create("ptap", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    if (commons->descriptor < 0 || !commons_provide_slot(commons, SLOT_FIRST_FREE) ||
+        fcntl(commons->descriptor, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_SEAL) != 0 ||
+        mmap(base, commons->size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED_NOREPLACE,
+             commons->descriptor, 0) != base ||
+        mmap(private_memory, commons->private_size, PROT_READ,
+             MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0) != private_memory)
+        return fail(failure,
+                    "cannot set aside %llu MiB of address space for the script: %m "
+                    "(see ulimit -v and -f)",
+                    commons->size / MEBIBYTE);
+    madvise(base, commons->size, MADV_DONTDUMP);
+    memcpy((void *)module->base, module->image, module->size);
+    /* Under PR_SET_MDWE a mapping can be executable only from its start. */
+    return mmap((void *)module->base, module->code_size, PROT_READ | PROT_EXEC,
+                MAP_SHARED | MAP_FIXED, commons->descriptor,
+                (off_t)(module->base - commons->base)) != MAP_FAILED ||
+           fail(failure, "this system does not let the module's code be made executable: %m");
+}
+
+static uint64_t cache_size(void)
+{
+    const char *setting = getenv("PTAP_CODE_CACHE_MB");
+    return clamp(setting ? strtoull(setting, NULL, 10) : 64, 1, 1024) * MEBIBYTE;
+}
+
+bool commons_create(struct commons *commons, const struct module *module, uint64_t ring_size,
+                    bool thrifty, struct failure *failure)
+{
+    const struct ptap_module *about = &module->about;
+    uint64_t heap_size = clamp(about->heap_size, 0, thrifty ? 64 * MEBIBYTE : UINT64_MAX);
+    bool has_tables = about->needs & MODULE_TABLE_NEEDS;
+    *commons = (struct commons){.descriptor = -1, .ring_size = MEBIBYTE};
+    while (commons->ring_size < ring_size)
+        commons->ring_size *= 2;
+    commons->stack_size = round_up(about->stack_size + STACK_MARGIN, PTAP_THREAD_SIZE);
+    commons->slot_size =
+        round_up(commons->stack_size + PTAP_THREAD_SIZE + about->context_size, PTAP_PAGE_SIZE);
+    commons->slot_count =
+        clamp((thrifty ? 0 : 4096 * MEBIBYTE) / commons->slot_size, FEWEST_SLOTS, MOST_SLOTS);
+    commons->tables_size = (has_tables ? 1024 : 256) * MEBIBYTE / (thrifty ? 32 : 1);
+    bool traces = module->site_kinds & MODULE_TRACE_KINDS;
+    commons->cache_size = traces ? cache_size() : 0;
+    commons->private_size =
+        commons->cache_size + (module->site_kinds & MODULE_KIND(PTAP_SITE_RETURN)
+                                   ? sizeof(struct ptap_private)
+                               : traces ? offsetof(struct ptap_private, return_sites)
+                                        : offsetof(struct ptap_private, blocks));
+
+    uint64_t steps_size = round_up(commons->slot_count * COMMONS_STEP_SIZE, PTAP_PAGE_SIZE);
+    commons->base = module->base - steps_size;
+    commons->steps = claim(commons, steps_size);
+    claim(commons, module->size);
+    uint8_t *heap = claim(commons, heap_size);
+    commons->ring = claim(commons, commons->ring_size);
+    commons->processes = claim(commons, commons->slot_count * sizeof *commons->processes);
+    commons->tables = claim(commons, commons->tables_size);
+    commons->slots = claim(commons, commons->slot_count * commons->slot_size);
+    commons->cache = commons->base + commons->size + commons->private_size - commons->cache_size;
+    if (!map_here(commons, module, failure))
+        return false;
+
+    struct ptap_user_host *host = commons->host = (void *)module->host_address;
+    commons->status = about->status;
+    commons->probe_states = about->probe_states;
+    host->private_memory = (void *)(commons->base + commons->size);
+    host->heap = heap;
+    host->heap_size = heap_size;
+    host->threads = (uint8_t *)commons_context(commons, 0);
+    host->thread_stride = commons->slot_size;
+    host->processes = commons->processes;
+    host->ring.bytes = commons->ring;
+    host->ring.size = commons->ring_size;
+    return true;
+}
+
+void commons_release(struct commons *commons)
+{
+    munmap((void *)commons->base, commons->size + commons->private_size);
+    close(commons->descriptor);
+}
+
+struct ptap_context *commons_context(const struct commons *commons, uint32_t slot)
+{
+    return (void *)(commons->slots + slot * commons->slot_size + commons->stack_size +
+                    PTAP_THREAD_SIZE);
+}
+
+struct ptap_thread *commons_open_slot(struct commons *commons, uint32_t slot,
+                                      struct ptap_process *process, bool spoilt)
+{
+    struct ptap_context *context = commons_context(commons, slot);
+    struct ptap_thread *thread = ptap_thread(context);
+    uint8_t *start = commons->slots + slot * commons->slot_size;
+    if (spoilt)
+        madvise(start, commons->slot_size, MADV_REMOVE);
+    *thread = (struct ptap_thread){
+        .self = context, .process = process, .survey_due = 1, .memory = -1, .syscall_number = -1};
+    *ptap_host(context) =
+        (struct ptap_host_context){.stack_limit = (uint64_t)start + STACK_MARGIN / 2,
+                                   .readable = (uint64_t *)(commons->base + commons->size),
+                                   .id = slot + 1,
+                                   .has_registers = 1};
+    if (commons->host->thread_count <= slot)
+        commons->host->thread_count = slot + 1;
+    return thread;
+}
+
+bool commons_on_stack(const struct commons *commons, uint32_t slot, uint64_t address)
+{
+    return address - (uint64_t)(commons->slots + slot * commons->slot_size) <= commons->stack_size;
+}
+
+void *commons_add_table(struct commons *commons, const void *bytes, size_t size)
+{
+    if (size > commons->tables_size - commons->tables_used)
+        return NULL;
+    void *copy = memcpy(commons->tables + commons->tables_used, bytes, size);
+    commons->tables_used += round_up(size, sizeof(uint64_t));
+    return copy;
+}
+
+/* The module's locks, and after them the ring's. */
+static uint32_t *lock_owner(const struct commons *commons, const struct module *module,
+                            uint32_t index)
+{
+    return index < module->about.lock_count ? &module->about.locks[index].owner
+                                            : &commons->host->ring.writer;
+}
+
+void commons_free_locks(struct commons *commons, const struct module *module, uint32_t slot)
+{
+    for (uint32_t index = 0; index <= module->about.lock_count; index++)
+        if (SHARED_GET(*lock_owner(commons, module, index)) == slot + 1)
+            SHARED_SET(*lock_owner(commons, module, index), 0);
+}
+
+void commons_wait(uint32_t *word, uint32_t value, int64_t nanoseconds)
+{
+    struct timespec limit = {nanoseconds / 1000000000, nanoseconds % 1000000000};
+    syscall(SYS_futex, word, FUTEX_WAIT, value, nanoseconds < 0 ? NULL : &limit);
+}
+
+void commons_wake(uint32_t *word)
+{
+    syscall(SYS_futex, word, FUTEX_WAKE, INT_MAX);
+}

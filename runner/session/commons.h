@@ -1,0 +1,77 @@
+/* The commons: the one mapping that ptap's processes and every traced process share, at one address
+   in all of them. In order it holds room for each thread's steps, the module, its heap, the output
+   ring, a slot for each process, tables, and a slot for each thread. It is sparse: a page costs
+   memory once it is used, and the slots that no thread has needed lie past the end of the file,
+   where nothing can fill them. Each process's private memory follows it. */
+#ifndef PTAP_RUNNER_SESSION_COMMONS_H
+#define PTAP_RUNNER_SESSION_COMMONS_H
+
+#include "runner/session/module.h"
+
+#include <sys/types.h>
+
+struct commons {
+    int descriptor;
+    uint64_t base, size;
+    uint64_t private_size; /* with the code cache, which is its last part */
+    uint64_t cache, cache_size;
+    uint8_t *steps; /* code for the targets, which only here can be written */
+    struct ptap_user_host *host;
+    struct ptap_status *status;
+    struct ptap_probe_state *probe_states;
+    uint8_t *ring;
+    uint64_t ring_size;
+    struct ptap_process *processes;
+    uint8_t *slots;
+    uint64_t slot_size, stack_size;
+    uint32_t slot_count; /* for threads, and as many for processes */
+    uint32_t provided_slots;
+    uint8_t *tables;
+    uint64_t tables_size, tables_used;
+};
+
+/* The first slots are the helper's. */
+enum {
+    SLOT_OWN, /* begin and end handlers; also its process slot */
+    SLOT_TIMERS,
+    SLOT_PASS_THROUGH, /* for threads that get none: it turns every site off */
+    SLOT_FIRST_FREE,
+};
+
+enum {
+    COMMONS_STEP_SIZE = 512,
+};
+
+/* For the module: a random address in a stretch that programs, sanitized ones too, leave free. */
+uint64_t commons_choose_base(void);
+/* Moves it past whatever the process has in that stretch, such as what a killed ptap left. */
+uint64_t commons_base_above(pid_t pid, uint64_t base);
+bool commons_may_have_been_at(uint64_t address);
+
+/* `thrifty` keeps the mapping small, for a process whose address space is limited. */
+bool commons_create(struct commons *commons, const struct module *module, uint64_t ring_size,
+                    bool thrifty, struct failure *failure);
+void commons_release(struct commons *commons);
+
+/* Makes the file long enough for a thread's slot. */
+bool commons_provide_slot(struct commons *commons, uint32_t slot);
+struct ptap_context *commons_context(const struct commons *commons, uint32_t slot);
+/* Makes a slot ready for a thread. A `spoilt` one was left in the middle of a handler. */
+struct ptap_thread *commons_open_slot(struct commons *commons, uint32_t slot,
+                                      struct ptap_process *process, bool spoilt);
+/* Whether `address` is on that slot's handler stack. */
+bool commons_on_stack(const struct commons *commons, uint32_t slot, uint64_t address);
+
+/* A copy among the tables, or NULL if they are full. */
+void *commons_add_table(struct commons *commons, const void *bytes, size_t size);
+
+void commons_free_locks(struct commons *commons, const struct module *module, uint32_t slot);
+
+/* Futexes. A negative time is no limit. */
+void commons_wait(uint32_t *word, uint32_t value, int64_t nanoseconds);
+void commons_wake(uint32_t *word);
+
+#define SHARED_GET(place) __atomic_load_n(&(place), __ATOMIC_SEQ_CST)
+#define SHARED_SET(place, value) __atomic_store_n(&(place), value, __ATOMIC_SEQ_CST)
+
+#endif

@@ -1,0 +1,62 @@
+/* A built module: read from its file, checked, and laid out for the address at which it will lie.
+   This copy is the runner's own; nothing here can be changed by a target. */
+#ifndef PTAP_RUNNER_SESSION_MODULE_H
+#define PTAP_RUNNER_SESSION_MODULE_H
+
+#include "runtime/user/shared.h"
+#include "support/failure.h"
+
+struct module {
+    uint64_t base;
+    uint8_t *image;
+    size_t size;                 /* of the image, in whole pages */
+    size_t code_size;            /* its first pages, which are executable and not writable */
+    uint64_t host_address;       /* of ptap_user_host */
+    struct ptap_module about;    /* its pointers are addresses from `base` on */
+    struct ptap_landmarks marks; /* likewise */
+    /* Tables that point into `image`, as do their strings. Handlers stay addresses. */
+    struct ptap_object *objects;
+    struct ptap_scope *scopes;
+    struct ptap_range *ranges;
+    struct ptap_site *sites;
+    struct ptap_probe *probes;
+    struct ptap_global *globals;
+    struct ptap_fixup *fixups;
+    size_t fixup_count;
+    uint32_t site_kinds; /* a bit for each kind that it has */
+    bool is_kernel;      /* a .ko: the image only describes it, and no code in it can run here */
+};
+
+#define MODULE_TABLE_NEEDS                                                                         \
+    (PTAP_NEEDS_UNWIND | PTAP_NEEDS_SYMBOLS | PTAP_NEEDS_LINES | PTAP_NEEDS_IMAGE)
+
+#define MODULE_KIND(kind) (1U << (kind))
+#define MODULE_CODE_KINDS                                                                          \
+    (MODULE_KIND(PTAP_SITE_ENTRY) | MODULE_KIND(PTAP_SITE_STATEMENT) |                             \
+     MODULE_KIND(PTAP_SITE_RETURN))
+#define MODULE_TRACE_KINDS (MODULE_KIND(PTAP_SITE_ITRACE) | MODULE_KIND(PTAP_SITE_BTRACE))
+#define MODULE_SYSCALL_KINDS                                                                       \
+    (MODULE_KIND(PTAP_SITE_SYSCALL) | MODULE_KIND(PTAP_SITE_SYSCALL_RETURN))
+#define MODULE_OWN_KINDS                                                                           \
+    (MODULE_KIND(PTAP_SITE_BEGIN) | MODULE_KIND(PTAP_SITE_END) | MODULE_KIND(PTAP_SITE_ERROR) |    \
+     MODULE_KIND(PTAP_SITE_TIMER))
+
+bool module_read(struct module *module, const char *path, uint64_t base, struct failure *failure);
+/* Fills in the rest, given an image and the offsets in it of ptap_module and ptap_user_host. */
+bool module_describe(struct module *module, uint64_t about, uint64_t host, struct failure *failure);
+void module_release(struct module *module);
+
+/* Where a fault at `address` goes on, or 0 if none is expected there. */
+uint64_t module_recovery(const struct module *module, uint64_t address);
+
+static inline bool module_has_code_at(const struct module *module, uint64_t address)
+{
+    return address - module->base < module->code_size;
+}
+
+static inline bool has_process_sites(const struct module *module)
+{
+    return module->site_kinds & ~MODULE_OWN_KINDS;
+}
+
+#endif

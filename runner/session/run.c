@@ -1,0 +1,96 @@
+/* The front end may be stopped or slow, and the targets must not wait for it. So messages to it
+   wait in an outbox. */
+#include "runner/session/run.h"
+
+#include <errno.h>
+#include <string.h>
+
+struct run run_create(struct session *session, int front)
+{
+    return (struct run){.session = session,
+                        .module = &session->module,
+                        .commons = &session->commons,
+                        .options = session->options,
+                        .front = front,
+                        .target = session->options->target,
+                        .launch = -1};
+}
+
+void outbox_flush(struct run *run, bool wait)
+{
+    size_t sent = 0;
+    for (; sent < run->outbox.count; sent++) {
+        struct message *message = &run->outbox.items[sent];
+        if (!channel_send(run->front, message, wait) && (errno == EAGAIN || errno == ETOOMANYREFS))
+            break;
+        message_release(message);
+    }
+    run->outbox.count -= sent;
+    if (sent)
+        memmove(run->outbox.items, run->outbox.items + sent,
+                run->outbox.count * sizeof(struct message));
+}
+
+void outbox_add(struct run *run, struct message message)
+{
+    VECTOR_PUSH(&run->outbox, message);
+    outbox_flush(run, false);
+}
+
+static void say(struct run *run, enum message_kind kind, const char *format, va_list arguments)
+{
+    struct message message = {.kind = kind, .descriptor = -1};
+    text_add_format_list(&message.body, format, arguments);
+    if (kind == MESSAGE_WARNING) {
+        void **said = table_place(&run->warnings, text_string(&message.body));
+        if (*said) {
+            message_release(&message);
+            return;
+        }
+        *said = run;
+    }
+    outbox_add(run, message);
+}
+
+void say_note(struct run *run, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    if (run->options->verbosity > 0)
+        say(run, MESSAGE_NOTE, format, arguments);
+    va_end(arguments);
+}
+
+void say_detail(struct run *run, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    if (wants_details(run))
+        say(run, MESSAGE_NOTE, format, arguments);
+    va_end(arguments);
+}
+
+void say_warning(struct run *run, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    say(run, MESSAGE_WARNING, format, arguments);
+    va_end(arguments);
+}
+
+void say_error(struct run *run, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    say(run, MESSAGE_ERROR, format, arguments);
+    va_end(arguments);
+    run->failed = true;
+    stop_running(run);
+}
+
+void stop_running(struct run *run)
+{
+    if (is_running(run))
+        SHARED_SET(run->commons->status->phase, PTAP_PHASE_STOPPING);
+    run->stopping = true;
+}

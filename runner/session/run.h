@@ -1,0 +1,52 @@
+/* What the supervisors of both runtimes keep about a run: its messages to the front end, whether it
+   goes on, and its command. */
+#ifndef PTAP_RUNNER_SESSION_RUN_H
+#define PTAP_RUNNER_SESSION_RUN_H
+
+#include "runner/session/session.h"
+#include "support/table.h"
+
+struct run {
+    struct session *session;
+    const struct module *module;
+    struct commons *commons;
+    const struct runner_options *options;
+
+    int front; /* the channel to the front end, or -1 once that has gone */
+    bool failed;
+    bool stopping; /* unlike the phase in the commons, no target can write over this */
+    VECTOR(struct message) outbox;
+    struct table warnings; /* each is given once */
+
+    pid_t target; /* -c or -x, or 0 */
+    int launch;   /* writing here lets the command run; or -1 */
+    bool command_reaped, command_failed;
+};
+
+struct run run_create(struct session *session, int front);
+
+static inline bool is_running(const struct run *run)
+{
+    return !run->stopping && SHARED_GET(run->commons->status->phase) < PTAP_PHASE_STOPPING;
+}
+
+void stop_running(struct run *run);
+
+/* Queues a message for the front end, and takes it over. It never blocks. */
+void outbox_add(struct run *run, struct message message);
+void outbox_flush(struct run *run, bool wait);
+
+/* Shown under -v. */
+void say_note(struct run *run, const char *format, ...) PRINTF_LIKE(2, 3);
+/* Shown under -vvv: a stop, a resume or a patching decision. */
+void say_detail(struct run *run, const char *format, ...) PRINTF_LIKE(2, 3);
+void say_warning(struct run *run, const char *format, ...) PRINTF_LIKE(2, 3);
+/* Also ends the run, with a failure. */
+void say_error(struct run *run, const char *format, ...) PRINTF_LIKE(2, 3);
+
+static inline bool wants_details(const struct run *run)
+{
+    return run->options->verbosity >= 3;
+}
+
+#endif

@@ -1,0 +1,54 @@
+/* Runs a built module. */
+#ifndef PTAP_RUNNER_SESSION_RUNNER_H
+#define PTAP_RUNNER_SESSION_RUNNER_H
+
+#include "support/failure.h"
+
+#include <stdint.h>
+#include <sys/types.h>
+
+enum runner_overflow {
+    RUNNER_OVERFLOW_DEFAULT, /* wait under -c, otherwise drop */
+    RUNNER_OVERFLOW_DROP,
+    RUNNER_OVERFLOW_WAIT,
+};
+
+struct runner_options {
+    const char *module_path;
+    const char *module_name;
+    char *const *command;        /* -c, as words that end with NULL; or NULL */
+    pid_t target;                /* -x, or 0 */
+    const char *output_path;     /* -o, or NULL */
+    const char *format;          /* --format: "NAME" or "NAME:METRIC"; or NULL */
+    uint64_t output_file_size;   /* -S, in bytes; or 0 */
+    unsigned output_file_count;  /* -S, or 0 */
+    uint64_t buffer_size;        /* -s, in bytes; or 0 */
+    uint64_t time_limit;         /* -T, in milliseconds; or 0 */
+    const char *const *settings; /* -G: "NAME=VALUE", ending with NULL; or NULL */
+    const char *coverage_path;   /* or NULL */
+    enum runner_overflow overflow;
+    int verbosity;
+    bool is_prebuilt; /* the user named a module, and not a script */
+    bool sites_off;   /* --sites-off */
+    bool allow_traps; /* --allow-traps */
+    bool no_warnings; /* -w */
+    bool color;
+};
+
+/* Runs the module to its end, reports on stderr whatever goes wrong, and returns the command's exit
+   status. It forks: call it with no other thread running and no output buffered. */
+int runner_run(const struct runner_options *options);
+
+/* Whether there is such a format, and it goes with the other options. Ask before running. */
+bool runner_check_format(const struct runner_options *options, struct failure *failure);
+
+/* Whether the file is a built module rather than a script. */
+bool runner_is_module(const char *path);
+
+/* Whether a built module is a .ko. */
+bool runner_is_kernel_module(const char *path);
+/* Whether this user could load a kernel module now, for that process or 0; if not, what would help.
+ */
+bool runner_check_kernel(pid_t target, struct failure *failure);
+
+#endif
