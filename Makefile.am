@@ -1,6 +1,7 @@
 # One make for the whole tree. Each folder lists its own files in a local.mk.
 
-AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir) -I$(top_builddir) $(ELFUTILS_CFLAGS)
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir) -I$(top_builddir) -I$(top_srcdir)/arch/$(ARCH)/include \
+	$(ELFUTILS_CFLAGS)
 AM_CFLAGS = -std=gnu11 -pthread $(WARNING_CFLAGS)
 LDADD = libptap.a $(ELFUTILS_LIBS)
 ARFLAGS = cr

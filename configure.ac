@@ -5,6 +5,10 @@ AC_CONFIG_HEADERS([config.h])
 AM_INIT_AUTOMAKE([1.16 foreign subdir-objects tar-ustar -Wall -Wno-portability])
 AM_SILENT_RULES([yes])
 
+AC_CANONICAL_HOST
+AS_IF([test -d "$srcdir/arch/$host_cpu"], [], [AC_MSG_ERROR([ptap has not been ported to $host_cpu])])
+AC_SUBST([ARCH], [$host_cpu])
+
 AC_PROG_CC
 AM_PROG_AS
 AM_PROG_AR

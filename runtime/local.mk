@@ -15,7 +15,7 @@ include runtime/user/local.mk
 
 runtime_objects = $(addsuffix .module.o,$(basename $(runtime_sources)))
 runtime_compile = $(MKDIR_P) $(@D) && $(CC) $(RUNTIME_CFLAGS) $(WARNING_CFLAGS) -I$(top_srcdir) \
-	-I$(top_srcdir)/runtime/user -c -o $@ $<
+	-I$(top_srcdir)/arch/$(ARCH)/include -I$(top_srcdir)/runtime/user -c -o $@ $<
 
 %.module.o: %.c $(runtime_headers)
 	$(AM_V_CC)$(runtime_compile)
