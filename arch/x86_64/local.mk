@@ -1,1 +1,3 @@
+include arch/x86_64/codecache/local.mk
+include arch/x86_64/patch/local.mk
 include arch/x86_64/ptrace/local.mk

@@ -1,5 +1,5 @@
 /* The places where a binary may make a system call that ptap must see coming (see
-   ptap_call_is_watched()), or use the register through which handlers find their context. */
+   ptap_call_is_announced()), or use the register through which handlers find their context. */
 #ifndef PTAP_RUNNER_PATCH_CALLS_H
 #define PTAP_RUNNER_PATCH_CALLS_H
 

@@ -9,7 +9,7 @@ void ptap_announce_call(struct ptap_context *context, const struct ptap_action *
     long number = action->flags >> PTAP_CALL_SHIFT;
     if (number == PTAP_CALL_USES_GS)
         ptap_ask(context, PTAP_REQUEST_GS, 0);
-    else if (ptap_call_is_watched(
+    else if (ptap_call_is_announced(
                  number == PTAP_CALL_ANY ? (int)registers[PTAP_CALL_NUMBER] : number,
                  action->flags & PTAP_CALL_HAS_ARGUMENT, (long)registers[PTAP_RDI]))
         ptap_ask(context, PTAP_REQUEST_CALL, 0);

@@ -15,7 +15,7 @@ enum {
 };
 
 /* x86-64's numbers. */
-static inline bool ptap_call_is_watched(long number, bool has_argument, long argument)
+static inline bool ptap_call_is_announced(long number, bool has_argument, long argument)
 {
     switch (number) {
     case 105: /* setuid */

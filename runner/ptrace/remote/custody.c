@@ -228,7 +228,7 @@ bool custody_on_call(struct supervisor *supervisor, struct thread *thread)
     const struct process *process = thread->process;
     const struct machine *machine = thread_machine(thread);
     long number = machine_call_number(machine);
-    if (!ptap_call_is_watched(number, true, (long)machine_call_argument(machine, 0)) ||
+    if (!ptap_call_is_announced(number, true, (long)machine_call_argument(machine, 0)) ||
         machine_call_result(machine) < 0 || !may_have_commons(supervisor, process->space))
         return false;
     if (number == CALL_LANDLOCK_RESTRICT_SELF)

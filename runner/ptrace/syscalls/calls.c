@@ -104,11 +104,11 @@ static bool wait_for_loan(struct supervisor *supervisor, struct thread *thread)
     return true;
 }
 
-static bool is_watched(struct thread *thread)
+static bool is_announced(struct thread *thread)
 {
     const struct machine *machine = thread_machine(thread);
     return machine_is_native(machine) &&
-           ptap_call_is_watched(machine_call_number(machine), false, 0);
+           ptap_call_is_announced(machine_call_number(machine), false, 0);
 }
 
 /* Such a child would run the probes on its creator's context. One that is traced without being
@@ -147,7 +147,7 @@ static void on_entry(struct supervisor *supervisor, struct thread *thread)
     const struct machine *machine = thread_machine(thread);
     struct watched_call *call = &thread->call;
     struct failure failure;
-    if (!is_watched(thread)) {
+    if (!is_announced(thread)) {
         call->due = --call->patience ? call->due : 0;
         return;
     }
@@ -212,7 +212,7 @@ void calls_on_syscall(struct supervisor *supervisor, struct thread *thread, bool
         return;
     if (!entering && thread->call.stage != CALL_NOT_ENTERED)
         on_exit_from(supervisor, thread);
-    else if (!entering && !thread->process->space->loaded && is_watched(thread))
+    else if (!entering && !thread->process->space->loaded && is_announced(thread))
         review(supervisor, thread);
     else if (entering && !thread->process->space->loaded)
         thread->call.due = 0;

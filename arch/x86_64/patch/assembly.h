@@ -1,6 +1,6 @@
 /* Writing x86-64 code: what stubs and the code cache have in common. */
-#ifndef PTAP_RUNNER_PATCH_ASSEMBLY_X86_64_H
-#define PTAP_RUNNER_PATCH_ASSEMBLY_X86_64_H
+#ifndef PTAP_ARCH_X86_64_PATCH_ASSEMBLY_H
+#define PTAP_ARCH_X86_64_PATCH_ASSEMBLY_H
 
 #include "runner/patch/plan.h"
 

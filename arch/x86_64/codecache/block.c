@@ -1,5 +1,5 @@
 /* Blocks for x86-64. A block is its records and then its code. */
-#include "runner/codecache/move_x86_64.h"
+#include "arch/x86_64/codecache/move.h"
 #include "runner/codecache/text.h"
 
 #include <string.h>

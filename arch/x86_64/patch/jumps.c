@@ -1,5 +1,5 @@
 /* The bytes that are written over a program's code: jumps, hops and traps. */
-#include "runner/patch/assembly_x86_64.h"
+#include "arch/x86_64/patch/assembly.h"
 
 #include <string.h>
 

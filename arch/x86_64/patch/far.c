@@ -1,7 +1,7 @@
 /* Stubs that lie more than 2 GiB from their code. Whatever in a stub counts on reaching the program
    is sent through a few more instructions at the stub's end, which have the whole address. Those
    borrow a register, and keep it on the stack beyond the red zone. */
-#include "runner/patch/assembly_x86_64.h"
+#include "arch/x86_64/patch/assembly.h"
 
 #include <string.h>
 

@@ -1,5 +1,5 @@
 /* Moving instructions far from where they were. */
-#include "runner/codecache/move_x86_64.h"
+#include "arch/x86_64/codecache/move.h"
 
 enum {
     WORD = 8,

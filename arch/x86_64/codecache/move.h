@@ -1,11 +1,11 @@
 /* Moving instructions far from where they were, for blocks and for steps. Relative operands borrow
    a register. The thread's slot, by way of GS, holds that register meanwhile, and the address at
    which to go on. Calls push the return addresses that they always had. */
-#ifndef PTAP_RUNNER_CODECACHE_MOVE_X86_64_H
-#define PTAP_RUNNER_CODECACHE_MOVE_X86_64_H
+#ifndef PTAP_ARCH_X86_64_CODECACHE_MOVE_H
+#define PTAP_ARCH_X86_64_CODECACHE_MOVE_H
 
+#include "arch/x86_64/patch/assembly.h"
 #include "runner/codecache/block.h"
-#include "runner/patch/assembly_x86_64.h"
 
 #include <Zydis/Zydis.h>
 

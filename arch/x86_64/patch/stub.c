@@ -2,7 +2,7 @@
    between them. A moved call pushes the return address that it always had, so no stub is ever on
    the stack. A stub begins with its data: the trampoline's address, placements, return addresses.
  */
-#include "runner/patch/assembly_x86_64.h"
+#include "arch/x86_64/patch/assembly.h"
 
 #include <string.h>
 

@@ -1,5 +1,5 @@
 /* Decoding x86-64, with Zydis. */
-#include "runner/patch/assembly_x86_64.h"
+#include "arch/x86_64/patch/assembly.h"
 
 #include <Zydis/Zydis.h>
 #include <string.h>

@@ -126,7 +126,7 @@ static void add_call(struct finder *finder, size_t call)
         first = numbered != UNIT_NOWHERE && numbered >= first ? numbered + 1 : first;
     } else {
         long argument = constant_in(finder, call, ZYDIS_REGISTER_RDI);
-        if (!ptap_call_is_watched(number, argument != UNKNOWN && loaded >= first, argument))
+        if (!ptap_call_is_announced(number, argument != UNKNOWN && loaded >= first, argument))
             return;
     }
     size_t place = place_for_hook(unit, first, call);
@@ -180,7 +180,7 @@ static bool is_plainly_ordinary(const uint8_t *call, size_t room)
     if (room <= sizeof number || call[-1 - (int)sizeof number] != LOAD_EAX)
         return false;
     memcpy(&number, call - sizeof number, sizeof number);
-    return number < PTAP_CALL_ANY && !ptap_call_is_watched(number, false, 0);
+    return number < PTAP_CALL_ANY && !ptap_call_is_announced(number, false, 0);
 }
 
 static void find_calls(struct finder *finder, const uint8_t *code, size_t size, uint64_t address)

@@ -1,5 +1,5 @@
 /* Steps for x86-64. */
-#include "runner/codecache/move_x86_64.h"
+#include "arch/x86_64/codecache/move.h"
 
 enum {
     MOST_INSTRUCTIONS = 8,

@@ -1,0 +1,6 @@
+libptap_a_SOURCES += \
+	arch/x86_64/codecache/block.c \
+	arch/x86_64/codecache/move.c \
+	arch/x86_64/codecache/move.h \
+	arch/x86_64/codecache/step.c \
+	arch/x86_64/codecache/text.c
