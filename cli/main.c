@@ -4,6 +4,7 @@
 #include "cli/passes.h"
 #include "cli/tools.h"
 #include "cli/usage.h"
+#include "runner/kernel/kernel.h"
 #include "support/cache.h"
 #include "support/task.h"
 
@@ -38,7 +39,7 @@ static bool prepare_target(struct options *options, struct failure *failure)
     if (runs && !check_linux(failure))
         return false;
     bool is_kernel = options->translator.kernel_runtime;
-    if (runs && is_kernel && !runner_check_kernel(options->runner.target, failure))
+    if (runs && is_kernel && !kernel_check_loading(options->runner.target, failure))
         return false;
     if (options->runner.target)
         return !runs || is_kernel || task_check_traceable(options->runner.target, failure);

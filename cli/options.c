@@ -1,6 +1,8 @@
 /* The command line as a whole: its operands, which flags go together, and what each part is given.
  */
 #include "cli/options.h"
+#include "runner/front/views/view.h"
+#include "runner/runner.h"
 
 #include "cli/flags.h"
 #include "cli/message.h"
@@ -134,7 +136,7 @@ static bool check_combinations(const struct options *options)
     if (options->runner.output_file_size && !options->runner.output_path)
         return refuse("-S needs an output file (-o)");
     struct failure failure;
-    return runner_check_format(&options->runner, &failure) || refuse("%s", failure.message);
+    return view_check_format(&options->runner, &failure) || refuse("%s", failure.message);
 }
 
 static void complete_tapset_path(struct options *options)

@@ -4,7 +4,7 @@
 
 #include "cli/kernel_build.h"
 #include "cli/recipe.h"
-#include "runner/session/runner.h"
+#include "runner/session/options.h"
 #include "support/vector.h"
 #include "translator/emit/emit.h"
 #include "translator/translator.h"

@@ -1,5 +1,6 @@
 /* The five passes: parse, elaborate, translate, compile, run. */
 #include "cli/passes.h"
+#include "runner/runner.h"
 
 #include "cli/compiler.h"
 #include "cli/message.h"

@@ -1,5 +1,6 @@
 libptap_a_SOURCES += \
-	runner/runner.c
+	runner/runner.c \
+	runner/runner.h
 
 include runner/codecache/local.mk
 include runner/front/local.mk

@@ -1,9 +1,16 @@
 /* A run, as the front end sees it: prepare the commons, start the supervisor, print until it ends.
  */
+#include "runner/runner.h"
+#include "runner/ptrace/ptrace.h"
+
 #include "runner/front/control/control.h"
-#include "runner/front/output/front.h"
+#include "runner/front/interruptions.h"
+#include "runner/front/output/drain.h"
+#include "runner/front/output/totals.h"
+#include "runner/front/snapshots/snapshots.h"
 #include "runner/kernel/kernel.h"
 #include "runner/ptrace/threads/machine.h"
+#include "runner/session/report.h"
 #include "support/random.h"
 
 #include <errno.h>
@@ -19,6 +26,31 @@
 enum {
     DEFAULT_RING_SIZE = 8 * 1024 * 1024,
 };
+
+bool runner_is_module(const char *path)
+{
+    char magic[SELFMAG];
+    /* pread leaves a pipe's bytes where they are. */
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (descriptor < 0)
+        return false;
+    bool is_elf = pread(descriptor, magic, sizeof magic, 0) == sizeof magic &&
+                  memcmp(magic, ELFMAG, sizeof magic) == 0;
+    close(descriptor);
+    return is_elf;
+}
+
+bool runner_is_kernel_module(const char *path)
+{
+    Elf64_Ehdr header;
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    bool is_relocatable = descriptor >= 0 &&
+                          pread(descriptor, &header, sizeof header, 0) == sizeof header &&
+                          header.e_type == ET_REL;
+    if (descriptor >= 0)
+        close(descriptor);
+    return is_relocatable;
+}
 
 static bool read_setting(struct session *session, const char *text, struct failure *failure)
 {
@@ -80,15 +112,17 @@ static bool read_module(struct session *session, struct failure *failure)
 {
     struct module *module = &session->module;
     const char *path = session->options->module_path;
+    module_reader *reader =
+        runner_is_kernel_module(path) ? kernel_read_module : module_read_shared_object;
     uint64_t base = commons_base_above(session->options->target, commons_choose_base());
-    if (!module_read(module, path, base, failure))
+    if (!module_read(module, path, base, reader, failure))
         return false;
     for (uint32_t index = 0; index < module->about.scope_count; index++)
         base = commons_base_above((pid_t)module->scopes[index].pid, base);
     if (base == module->base)
         return true;
     module_release(module);
-    return module_read(module, path, base, failure);
+    return module_read(module, path, base, reader, failure);
 }
 
 static bool prepare(struct session *session, struct failure *failure)
@@ -254,6 +288,7 @@ int runner_run(const struct runner_options *options)
     names_release(&front.names);
     table_release(&front.warnings);
     view_release(&front.view);
+    snapshots_release(front.snapshots);
     VECTOR_RELEASE(&session.settings);
     if (session.commons.host)
         commons_release(&session.commons);

@@ -1,7 +1,11 @@
 /* The signals that the front end is sent. They have a thread of their own, since each of the others
    can be blocked on a pipe that nobody reads. The first ends the run in good order; a second means
    that the user will wait no longer. */
-#include "runner/front/output/front.h"
+#include "runner/front/interruptions.h"
+
+#include "runner/front/output/drain.h"
+#include "runner/front/output/totals.h"
+#include "runner/session/report.h"
 #include "support/clock.h"
 
 #include <errno.h>

@@ -1,8 +1,9 @@
 libptap_a_SOURCES += \
 	runner/front/interruptions.c \
-	runner/front/relay.c
+	runner/front/interruptions.h
 
 include runner/front/control/local.mk
+include runner/front/names/local.mk
 include runner/front/output/local.mk
 include runner/front/snapshots/local.mk
 include runner/front/views/local.mk

@@ -2,9 +2,12 @@
    refused. The process that starts them keeps ptap's rights for that, and so lets go of the commons
    first: all that it hears comes in order through one channel, from the front end and the
    supervisor. */
-#include "runner/front/output/front.h"
+#include "runner/helper/commands.h"
+
 #include "runner/helper/entering.h"
+#include "runner/helper/relay.h"
 #include "runner/session/cgroups.h"
+#include "runner/session/report.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -189,9 +192,9 @@ static void serve(struct commands *commands)
     await_commands(commands);
 }
 
-void helper_serve_commands(const struct session *session, int commands)
+void commands_serve_unconfined(const struct session *session, int channel)
 {
-    serve(&(struct commands){.session = session, .channel = commands});
+    serve(&(struct commands){.session = session, .channel = channel});
 }
 
 void commands_main(struct session *session, int channel, const struct credentials *served)

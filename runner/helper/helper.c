@@ -1,10 +1,13 @@
 /* The helper: it runs the handlers that have no thread of the target to run in. It shares the
    module's memory with the target, which can therefore make it do anything; so it has the target's
    credentials and namespaces, no descriptors but its channels, and is sealed. */
+#include "runner/helper/helper.h"
+
 #include "runner/helper/entering.h"
+#include "runner/helper/handlers.h"
 #include "runner/helper/seal.h"
 #include "runner/ptrace/threads/machine.h"
-#include "runner/session/session.h"
+#include "runner/session/facts.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -97,51 +100,6 @@ static void describe_self(struct session *session)
     }
 }
 
-void helper_run_site(const struct session *session, uint32_t slot, uint32_t site)
-{
-    struct ptap_context *context = commons_context(&session->commons, slot);
-    uint64_t limit = ptap_host(context)->stack_limit;
-    ptap_host(context)->site = session->module.about.sites + site;
-    ptap_host(context)->stack_limit =
-        (uint64_t)__builtin_frame_address(0) - session->commons.stack_size;
-    session->module.sites[site].handler(context);
-    ptap_host(context)->stack_limit = limit;
-}
-
-static int compare_sequence(const void *left, const void *right)
-{
-    const struct ptap_site *first = *(void *const *)left, *second = *(void *const *)right;
-    if (first->parameter != second->parameter)
-        return first->parameter < second->parameter ? -1 : 1;
-    return first < second ? -1 : 1;
-}
-
-/* Begin probes stop at an exit(); end probes stop at an error. */
-static void run_sequence(const struct session *session, enum ptap_site_kind kind)
-{
-    const struct module *module = &session->module;
-    const struct ptap_status *status = session->commons.status;
-    VECTOR(const struct ptap_site *) sites = {0};
-    for (uint32_t index = 0; index < module->about.site_count; index++)
-        if (module->sites[index].kind == kind)
-            VECTOR_PUSH(&sites, &module->sites[index]);
-    VECTOR_SORT(&sites, compare_sequence);
-    VECTOR_EACH (site, &sites)
-        if (kind == PTAP_SITE_BEGIN ? SHARED_GET(status->phase) == PTAP_PHASE_STARTING
-                                    : kind == PTAP_SITE_ERROR || !SHARED_GET(status->failed))
-            helper_run_site(session, SLOT_OWN, *site - module->sites);
-    VECTOR_RELEASE(&sites);
-}
-
-static void begin(const struct session *session)
-{
-    struct ptap_context *context = commons_context(&session->commons, SLOT_OWN);
-    session->module.about.start(context);
-    VECTOR_EACH (setting, &session->settings)
-        session->module.globals[setting->global].set(context, setting->number, setting->string);
-    run_sequence(session, PTAP_SITE_BEGIN);
-}
-
 static void end(struct helper *helper)
 {
     struct commons *commons = &helper->session->commons;
@@ -151,10 +109,7 @@ static void end(struct helper *helper)
         commons_wake(&ptap_thread(commons_context(commons, SLOT_TIMERS))->request);
         pthread_join(helper->timers, NULL);
     }
-    SHARED_SET(commons->status->phase, PTAP_PHASE_ENDING);
-    run_sequence(helper->session, PTAP_SITE_END);
-    if (SHARED_GET(commons->status->failed))
-        run_sequence(helper->session, PTAP_SITE_ERROR);
+    handlers_end(helper->session);
 }
 
 static void take_over(const struct session *session, const struct message *message)
@@ -170,7 +125,7 @@ static void run_event(const struct session *session, const struct message *messa
     take_over(session, message);
     for (size_t index = 0; index < message->body.length / sizeof *sites; index++)
         if (SHARED_GET(session->commons.status->phase) == PTAP_PHASE_RUNNING)
-            helper_run_site(session, message->number, sites[index]);
+            handlers_run_site(session, message->number, sites[index]);
 }
 
 static void stop_finishing(void)
@@ -232,7 +187,7 @@ static void serve(struct helper *helper, int channel)
     struct message message;
     while (channel_receive(channel, &message)) {
         if (message.kind == MESSAGE_BEGIN) {
-            begin(helper->session);
+            handlers_begin(helper->session);
         } else if (message.kind == MESSAGE_START_TIMERS) {
             sem_post(&helper->timers_due);
             helper->has_timers = true;
@@ -269,7 +224,8 @@ static void *serve_timers(void *data)
     prctl(PR_SET_TIMERSLACK, 1);
     sem_post(&helper->thread_ready);
     TEMP_FAILURE_RETRY(sem_wait(&helper->timers_due));
-    return timers_run(helper->session);
+    handlers_run_timers(helper->session);
+    return NULL;
 }
 
 static void *serve_finishing(void *data)

@@ -1,8 +1,13 @@
 libptap_a_SOURCES += \
 	runner/helper/commands.c \
+	runner/helper/commands.h \
 	runner/helper/entering.c \
 	runner/helper/entering.h \
+	runner/helper/handlers.c \
+	runner/helper/handlers.h \
 	runner/helper/helper.c \
+	runner/helper/helper.h \
+	runner/helper/relay.c \
+	runner/helper/relay.h \
 	runner/helper/seal.c \
-	runner/helper/seal.h \
-	runner/helper/timers.c
+	runner/helper/seal.h

@@ -2,10 +2,8 @@
    which is enough to follow the pointers of its struct ptap_module. */
 #include "runner/kernel/parts.h"
 
-#include <fcntl.h>
 #include <gelf.h>
 #include <string.h>
-#include <unistd.h>
 
 enum {
     LARGEST_SECTION = 1 << 30,
@@ -75,14 +73,14 @@ static bool relocate_section(const struct layout *layout, Elf_Scn *section, cons
     if (header->sh_info >= layout->section_count || !layout->offsets[header->sh_info])
         return true;
     for (int index = 0; gelf_getrela(entries, index, &entry); index++) {
-        uint64_t place = layout->offsets[header->sh_info] + entry.r_offset;
+        uint64_t at = layout->offsets[header->sh_info] + entry.r_offset;
         if (GELF_R_TYPE(entry.r_info) != R_X86_64_64)
             continue;
         if (!gelf_getsym(symbols, GELF_R_SYM(entry.r_info), &symbol) ||
-            place > module->size - sizeof place)
+            at > module->size - sizeof at)
             return false;
         uint64_t value = module->base + offset_of(layout, &symbol) + entry.r_addend;
-        memcpy(module->image + place, &value, sizeof value);
+        memcpy(module->image + at, &value, sizeof value);
     }
     return true;
 }
@@ -120,18 +118,6 @@ bool kernel_read_module(struct module *module, Elf *elf, struct failure *failure
     if (!is_sound || !about)
         return fail(failure, "it is not a ptap module, or it is cut short");
     return module_describe(module, about, host, failure);
-}
-
-bool runner_is_kernel_module(const char *path)
-{
-    Elf64_Ehdr header;
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    bool is_relocatable = descriptor >= 0 &&
-                          pread(descriptor, &header, sizeof header, 0) == sizeof header &&
-                          header.e_type == ET_REL;
-    if (descriptor >= 0)
-        close(descriptor);
-    return is_relocatable;
 }
 
 static char *find_section(const struct text *file, const char *wanted, size_t *size)

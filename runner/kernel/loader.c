@@ -27,7 +27,7 @@ static bool file_has(const char *path, const char *wanted)
     return has;
 }
 
-bool runner_check_kernel(pid_t target, struct failure *failure)
+bool kernel_check_loading(pid_t target, struct failure *failure)
 {
     struct task_status status;
     if (target && (!task_read_status(target, &status, NULL) || !task_live_thread(target)))

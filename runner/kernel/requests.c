@@ -2,8 +2,8 @@
    return sites; and answering live control. */
 #include "binary/loaded.h"
 #include "runner/codecache/text.h"
-#include "runner/front/control/control.h"
 #include "runner/kernel/parts.h"
+#include "runner/session/switches.h"
 #include "support/file.h"
 
 #include <fcntl.h>
@@ -130,8 +130,8 @@ void kernel_switch_all_off(struct kernel_run *run)
     for (uint32_t site = 0; site < module->about.site_count; site++) {
         if (site % 8 == 0)
             text_add_character(&switches, 0);
-        switches.bytes[site / 8] =
-            (char)(switches.bytes[site / 8] | control_can_switch(&module->sites[site]) << site % 8);
+        switches.bytes[site / 8] = (char)(switches.bytes[site / 8] |
+                                          site_can_be_switched(&module->sites[site]) << site % 8);
     }
     switch_sites(run, &switches);
     text_release(&switches);

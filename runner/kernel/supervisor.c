@@ -1,5 +1,6 @@
 /* The life of the kernel runtime's supervisor: load, configure, start, serve until the module has
    finished, unload. The module runs every handler by itself. */
+#include "runner/helper/commands.h"
 #include "runner/kernel/parts.h"
 #include "support/clock.h"
 #include "support/version.h"
@@ -26,7 +27,7 @@ static void start_commands(const struct kernel_run *run, int commands)
     if (run->base.module->about.needs & PTAP_NEEDS_SYSTEM && fork() == 0) {
         close(run->base.front);
         prctl(PR_SET_NAME, "ptap-helper");
-        helper_serve_commands(run->base.session, commands);
+        commands_serve_unconfined(run->base.session, commands);
         _exit(0);
     }
     close(commands);
@@ -72,7 +73,7 @@ static bool check_named_processes(const struct module *module, struct failure *f
 {
     for (uint32_t scope = 0; scope < module->about.scope_count; scope++)
         if (module->scopes[scope].pid &&
-            !runner_check_kernel((pid_t)module->scopes[scope].pid, failure))
+            !kernel_check_loading((pid_t)module->scopes[scope].pid, failure))
             return false;
     return true;
 }

@@ -1,5 +1,6 @@
 libptap_a_SOURCES += \
 	runner/ptrace/parts.h \
+	runner/ptrace/ptrace.h \
 	runner/ptrace/requests.c \
 	runner/ptrace/supervisor.c \
 	runner/ptrace/switches.c

@@ -2,6 +2,7 @@
  */
 #include "runner/patch/matching.h"
 #include "runner/ptrace/parts.h"
+#include "runner/ptrace/ptrace.h"
 #include "runner/ptrace/remote/custody.h"
 #include "support/clock.h"
 

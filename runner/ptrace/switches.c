@@ -1,6 +1,6 @@
 /* The supervisor's side of live control (runner/front/control/): sites that the user has switched
    off, and requests for the module, which the helper answers. */
-#include "runner/front/control/control.h"
+#include "runner/session/switches.h"
 #include "runner/ptrace/parts.h"
 #include "support/clock.h"
 
@@ -8,8 +8,8 @@ bool site_is_wanted(const struct supervisor *supervisor, const struct space *spa
 {
     const struct ptap_site *site = &supervisor->run.module->sites[index];
     bool is_off = supervisor->switches.length
-                      ? control_is_off(&supervisor->switches, index)
-                      : supervisor->run.options->sites_off && control_can_switch(site);
+                      ? switches_is_off(&supervisor->switches, index)
+                      : supervisor->run.options->sites_off && site_can_be_switched(site);
     return !is_off && supervisor->armed[site->probe] &&
            scope_has(supervisor, site->scope, space, space->owner);
 }

@@ -193,15 +193,15 @@ bool cgroups_join(const struct cgroups *cgroups, struct failure *failure)
     return has_all;
 }
 
-static void evict(struct cgroup *cgroup, pid_t guest)
+static void move_out(struct cgroup *cgroup, pid_t pid)
 {
     if (cgroup->is_joined)
-        move(cgroup->home, guest);
+        move(cgroup->home, pid);
     cgroup->is_joined = false;
 }
 
-/* It takes more room to enter than to stay, so that the guest does not go to and fro. */
-static bool is_hospitable(const struct cgroup *cgroup, uint64_t memory)
+/* It takes more room to enter than to stay, so that the process does not go to and fro. */
+static bool can_hold(const struct cgroup *cgroup, uint64_t memory)
 {
     return !is_frozen(cgroup) &&
            (cgroup->is_joined ? has_room(cgroup, SPARE_TASKS / 2, memory)
@@ -217,17 +217,17 @@ static bool has_way_home(const struct cgroup *cgroup, struct failure *failure)
     return has_way;
 }
 
-bool cgroups_lodge(struct cgroups *cgroups, pid_t guest, uint64_t memory, struct failure *failure)
+bool cgroups_move_into(struct cgroups *cgroups, pid_t pid, uint64_t memory, struct failure *failure)
 {
     bool are_open = true;
     VECTOR_EACH (cgroup, cgroups) {
         if (cgroup->is_closed)
             continue;
-        if (cgroup->folder && !is_hospitable(cgroup, memory)) {
-            evict(cgroup, guest);
+        if (cgroup->folder && !can_hold(cgroup, memory)) {
+            move_out(cgroup, pid);
         } else if (!cgroup->is_joined) {
             cgroup->is_joined =
-                (!cgroup->home || has_way_home(cgroup, failure)) && move_in(cgroup, guest, failure);
+                (!cgroup->home || has_way_home(cgroup, failure)) && move_in(cgroup, pid, failure);
             cgroup->is_closed = !cgroup->is_joined;
             are_open &= cgroup->is_joined;
         }
@@ -235,13 +235,13 @@ bool cgroups_lodge(struct cgroups *cgroups, pid_t guest, uint64_t memory, struct
     return are_open;
 }
 
-void cgroups_evict(struct cgroups *cgroups, pid_t guest)
+void cgroups_move_out_of(struct cgroups *cgroups, pid_t pid)
 {
     VECTOR_EACH (cgroup, cgroups)
-        evict(cgroup, guest);
+        move_out(cgroup, pid);
 }
 
-bool cgroups_have_guest(const struct cgroups *cgroups)
+bool cgroups_have_moved_process(const struct cgroups *cgroups)
 {
     VECTOR_EACH (cgroup, cgroups)
         if (cgroup->is_joined)

@@ -102,7 +102,7 @@ static bool map_here(struct commons *commons, const struct module *module, struc
            fail(failure, "this system does not let the module's code be made executable: %m");
 }
 
-static uint64_t cache_size(void)
+static uint64_t code_cache_size(void)
 {
     const char *setting = getenv("PTAP_CODE_CACHE_MB");
     return clamp(setting ? strtoull(setting, NULL, 10) : 64, 1, 1024) * MEBIBYTE;
@@ -124,12 +124,12 @@ bool commons_create(struct commons *commons, const struct module *module, uint64
         clamp((thrifty ? 0 : 4096 * MEBIBYTE) / commons->slot_size, FEWEST_SLOTS, MOST_SLOTS);
     commons->tables_size = (has_tables ? 1024 : 256) * MEBIBYTE / (thrifty ? 32 : 1);
     bool traces = module->site_kinds & MODULE_TRACE_KINDS;
-    commons->cache_size = traces ? cache_size() : 0;
+    commons->code_cache_size = traces ? code_cache_size() : 0;
     commons->private_size =
-        commons->cache_size + (module->site_kinds & MODULE_KIND(PTAP_SITE_RETURN)
-                                   ? sizeof(struct ptap_private)
-                               : traces ? offsetof(struct ptap_private, return_sites)
-                                        : offsetof(struct ptap_private, blocks));
+        commons->code_cache_size + (module->site_kinds & MODULE_KIND(PTAP_SITE_RETURN)
+                                        ? sizeof(struct ptap_private)
+                                    : traces ? offsetof(struct ptap_private, return_sites)
+                                             : offsetof(struct ptap_private, blocks));
 
     uint64_t steps_size = round_up(commons->slot_count * COMMONS_STEP_SIZE, PTAP_PAGE_SIZE);
     commons->base = module->base - steps_size;
@@ -140,7 +140,8 @@ bool commons_create(struct commons *commons, const struct module *module, uint64
     commons->processes = claim(commons, commons->slot_count * sizeof *commons->processes);
     commons->tables = claim(commons, commons->tables_size);
     commons->slots = claim(commons, commons->slot_count * commons->slot_size);
-    commons->cache = commons->base + commons->size + commons->private_size - commons->cache_size;
+    commons->code_cache =
+        commons->base + commons->size + commons->private_size - commons->code_cache_size;
     if (!map_here(commons, module, failure))
         return false;
 
@@ -171,12 +172,12 @@ struct ptap_context *commons_context(const struct commons *commons, uint32_t slo
 }
 
 struct ptap_thread *commons_open_slot(struct commons *commons, uint32_t slot,
-                                      struct ptap_process *process, bool spoilt)
+                                      struct ptap_process *process, bool was_abandoned)
 {
     struct ptap_context *context = commons_context(commons, slot);
     struct ptap_thread *thread = ptap_thread(context);
     uint8_t *start = commons->slots + slot * commons->slot_size;
-    if (spoilt)
+    if (was_abandoned)
         madvise(start, commons->slot_size, MADV_REMOVE);
     *thread = (struct ptap_thread){
         .self = context, .process = process, .survey_due = 1, .memory = -1, .syscall_number = -1};

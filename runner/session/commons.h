@@ -14,7 +14,7 @@ struct commons {
     int descriptor;
     uint64_t base, size;
     uint64_t private_size; /* with the code cache, which is its last part */
-    uint64_t cache, cache_size;
+    uint64_t code_cache, code_cache_size;
     uint8_t *steps; /* code for the targets, which only here can be written */
     struct ptap_user_host *host;
     struct ptap_status *status;
@@ -56,9 +56,10 @@ void commons_release(struct commons *commons);
 /* Makes the file long enough for a thread's slot. */
 bool commons_provide_slot(struct commons *commons, uint32_t slot);
 struct ptap_context *commons_context(const struct commons *commons, uint32_t slot);
-/* Makes a slot ready for a thread. A `spoilt` one was left in the middle of a handler. */
+/* Makes a slot ready for a thread. `was_abandoned` says that its last thread abandoned it in a
+   handler, so that its memory must be cleared. */
 struct ptap_thread *commons_open_slot(struct commons *commons, uint32_t slot,
-                                      struct ptap_process *process, bool spoilt);
+                                      struct ptap_process *process, bool was_abandoned);
 /* Whether `address` is on that slot's handler stack. */
 bool commons_on_stack(const struct commons *commons, uint32_t slot, uint64_t address);
 
@@ -71,7 +72,7 @@ void commons_free_locks(struct commons *commons, const struct module *module, ui
 void commons_wait(uint32_t *word, uint32_t value, int64_t nanoseconds);
 void commons_wake(uint32_t *word);
 
-#define SHARED_GET(place) __atomic_load_n(&(place), __ATOMIC_SEQ_CST)
-#define SHARED_SET(place, value) __atomic_store_n(&(place), value, __ATOMIC_SEQ_CST)
+#define SHARED_GET(variable) __atomic_load_n(&(variable), __ATOMIC_SEQ_CST)
+#define SHARED_SET(variable, value) __atomic_store_n(&(variable), value, __ATOMIC_SEQ_CST)
 
 #endif

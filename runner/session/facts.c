@@ -1,5 +1,6 @@
-/* The facts about a process that handlers may ask for, from /proc. */
-#include "runner/session/session.h"
+#include "runner/session/facts.h"
+
+#include "support/task.h"
 
 #include <stdio.h>
 #include <string.h>

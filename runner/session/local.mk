@@ -8,15 +8,19 @@ libptap_a_SOURCES += \
 	runner/session/credentials.c \
 	runner/session/credentials.h \
 	runner/session/facts.c \
+	runner/session/facts.h \
 	runner/session/launch.c \
 	runner/session/launch.h \
 	runner/session/module.c \
 	runner/session/module.h \
+	runner/session/options.h \
+	runner/session/report.c \
+	runner/session/report.h \
 	runner/session/resources.c \
 	runner/session/resources.h \
 	runner/session/run.c \
 	runner/session/run.h \
-	runner/session/runner.h \
 	runner/session/session.h \
+	runner/session/switches.h \
 	runner/session/walls.c \
 	runner/session/walls.h

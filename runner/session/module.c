@@ -2,7 +2,6 @@
    loading it is a copy and some additions. */
 #include "runner/session/module.h"
 
-#include "runner/kernel/kernel.h"
 #include "support/version.h"
 
 #include <fcntl.h>
@@ -241,7 +240,7 @@ bool module_describe(struct module *module, uint64_t about, uint64_t host, struc
     return true;
 }
 
-static bool read_elf(struct module *module, Elf *elf, struct failure *failure)
+bool module_read_shared_object(struct module *module, Elf *elf, struct failure *failure)
 {
     uint64_t about = find_symbol(elf, "ptap_module"), host = find_symbol(elf, "ptap_user_host");
     GElf_Ehdr header;
@@ -254,7 +253,8 @@ static bool read_elf(struct module *module, Elf *elf, struct failure *failure)
     return relocate(module, elf, failure) && module_describe(module, about, host, failure);
 }
 
-bool module_read(struct module *module, const char *path, uint64_t base, struct failure *failure)
+bool module_read(struct module *module, const char *path, uint64_t base, module_reader *reader,
+                 struct failure *failure)
 {
     *module = (struct module){.base = base};
     int descriptor = open(path, O_RDONLY | O_CLOEXEC);
@@ -262,8 +262,7 @@ bool module_read(struct module *module, const char *path, uint64_t base, struct 
         return fail(failure, "cannot read the module %s: %m", path);
     elf_version(EV_CURRENT);
     Elf *elf = elf_begin(descriptor, ELF_C_READ_MMAP, NULL);
-    bool read =
-        (runner_is_kernel_module(path) ? kernel_read_module : read_elf)(module, elf, failure);
+    bool read = reader(module, elf, failure);
     elf_end(elf);
     close(descriptor);
     if (read)
@@ -296,17 +295,4 @@ uint64_t module_recovery(const struct module *module, uint64_t address)
             return at + offsetof(struct ptap_fixup, recovery) + fixup->recovery;
     }
     return 0;
-}
-
-bool runner_is_module(const char *path)
-{
-    char magic[SELFMAG];
-    /* pread leaves a pipe's bytes where they are. */
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (descriptor < 0)
-        return false;
-    bool is_elf = pread(descriptor, magic, sizeof magic, 0) == sizeof magic &&
-                  memcmp(magic, ELFMAG, sizeof magic) == 0;
-    close(descriptor);
-    return is_elf;
 }

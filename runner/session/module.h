@@ -6,6 +6,8 @@
 #include "runtime/user/shared.h"
 #include "support/failure.h"
 
+#include <libelf.h>
+
 struct module {
     uint64_t base;
     uint8_t *image;
@@ -41,7 +43,13 @@ struct module {
     (MODULE_KIND(PTAP_SITE_BEGIN) | MODULE_KIND(PTAP_SITE_END) | MODULE_KIND(PTAP_SITE_ERROR) |    \
      MODULE_KIND(PTAP_SITE_TIMER))
 
-bool module_read(struct module *module, const char *path, uint64_t base, struct failure *failure);
+/* Makes the image of one kind of file, and calls module_describe(). */
+typedef bool module_reader(struct module *module, Elf *elf, struct failure *failure);
+/* The reader for modules of the user runtime. */
+bool module_read_shared_object(struct module *module, Elf *elf, struct failure *failure);
+
+bool module_read(struct module *module, const char *path, uint64_t base, module_reader *reader,
+                 struct failure *failure);
 /* Fills in the rest, given an image and the offsets in it of ptap_module and ptap_user_host. */
 bool module_describe(struct module *module, uint64_t about, uint64_t host, struct failure *failure);
 void module_release(struct module *module);

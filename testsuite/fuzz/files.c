@@ -4,7 +4,7 @@
 #include "testsuite/fuzz/fuzz.h"
 
 #include "index/part.h"
-#include "runner/front/output/perf_map.h"
+#include "runner/front/names/perf_map.h"
 #include "runner/kernel/parts.h"
 #include "support/digest.h"
 

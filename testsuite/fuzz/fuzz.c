@@ -3,7 +3,7 @@
 #include "testsuite/fuzz/fuzz.h"
 
 #include "binary/loaded.h"
-#include "runner/front/output/perf_map.h"
+#include "runner/front/names/perf_map.h"
 #include "support/cache.h"
 #include "support/file.h"
 #include "support/subprocess.h"

@@ -1,5 +1,7 @@
 /* list, enable, disable, get and set. */
 #include "runner/front/control/commands.h"
+#include "runner/front/control/tree.h"
+#include "runner/session/switches.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -7,21 +9,6 @@
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
-
-void add_quoted(struct text *output, const char *string)
-{
-    text_add_character(output, '"');
-    for (const unsigned char *at = (const unsigned char *)string; *at; at++)
-        if (*at == '\n' || *at == '\t')
-            text_add(output, *at == '\n' ? "\\n" : "\\t");
-        else
-            text_add_format(output,
-                            *at == '"' || *at == '\\' ? "\\%c"
-                            : *at < ' '               ? "\\%03o"
-                                                      : "%c",
-                            *at);
-    text_add_character(output, '"');
-}
 
 /* The helper has the other end, and is not trusted to close it. */
 static bool receive_unless_stopped(const struct control *control, int channel,
@@ -87,12 +74,12 @@ static bool switch_sites(struct control *control, char *const *paths, bool is_of
     text_add_bytes(&switches, control->switches.bytes, control->switches.length);
     for (; is_done && *paths; paths++) {
         bool *chosen = tree_select(control, *paths, failure);
-        for (size_t place = 0; chosen && place < control->sites.count; place++) {
-            uint32_t index = control->sites.items[place].index;
-            if (!chosen[place])
+        for (size_t position = 0; chosen && position < control->sites.count; position++) {
+            uint32_t index = control->sites.items[position].index;
+            if (!chosen[position])
                 continue;
-            changed += control_is_off(&switches, index) != is_off;
-            control_set_off(&switches, index, is_off);
+            changed += switches_is_off(&switches, index) != is_off;
+            switches_set_off(&switches, index, is_off);
         }
         is_done = chosen;
         free(chosen);

@@ -5,4 +5,6 @@ libptap_a_SOURCES += \
 	runner/front/control/server.c \
 	runner/front/control/socket.c \
 	runner/front/control/socket.h \
-	runner/front/control/tree.c
+	runner/front/control/state.h \
+	runner/front/control/tree.c \
+	runner/front/control/tree.h

@@ -1,5 +1,6 @@
 /* The thread that takes ptap-ctl's requests, one at a time. */
 #include "runner/front/control/commands.h"
+#include "runner/front/control/control.h"
 #include "runner/front/control/socket.h"
 #include "support/file.h"
 

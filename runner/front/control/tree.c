@@ -3,12 +3,28 @@
        trace/FOLDER/FILE:LINE
        mark/PROVIDER/NAME
        function/NAME/entry, return or statement */
-#include "runner/front/control/commands.h"
+#include "runner/front/control/tree.h"
+#include "runner/session/switches.h"
 #include "support/file.h"
 #include "support/site_path.h"
 
 #include <inttypes.h>
 #include <string.h>
+
+void add_quoted(struct text *output, const char *string)
+{
+    text_add_character(output, '"');
+    for (const unsigned char *at = (const unsigned char *)string; *at; at++)
+        if (*at == '\n' || *at == '\t')
+            text_add(output, *at == '\n' ? "\\n" : "\\t");
+        else
+            text_add_format(output,
+                            *at == '"' || *at == '\\' ? "\\%c"
+                            : *at < ' '               ? "\\%03o"
+                                                      : "%c",
+                            *at);
+    text_add_character(output, '"');
+}
 
 static const char *path_of(struct arena *arena, const struct ptap_site *site)
 {
@@ -38,11 +54,11 @@ void tree_build(struct control *control)
     while (control->switches.length <= module->about.site_count / 8)
         text_add_character(&control->switches, 0);
     for (uint32_t index = 0; index < module->about.site_count; index++) {
-        if (!control_can_switch(&module->sites[index]))
+        if (!site_can_be_switched(&module->sites[index]))
             continue;
         VECTOR_PUSH_IN(&control->arena, &control->sites,
                        {path_of(&control->arena, &module->sites[index]), index});
-        control_set_off(&control->switches, index, control->options->sites_off);
+        switches_set_off(&control->switches, index, control->options->sites_off);
     }
     VECTOR_SORT(&control->sites, compare_sites);
 }
@@ -91,10 +107,10 @@ struct printer {
     struct text *output;
 };
 
-static void count_site(const struct printer *printer, size_t place, struct tally *tally)
+static void count_site(const struct printer *printer, size_t position, struct tally *tally)
 {
-    uint32_t index = printer->control->sites.items[place].index;
-    bool is_off = control_is_off(&printer->control->switches, index);
+    uint32_t index = printer->control->sites.items[position].index;
+    bool is_off = switches_is_off(&printer->control->switches, index);
     tally->count++;
     tally->off += is_off;
     tally->unmet += !is_off && printer->hits[index] & PTAP_CONTROL_UNMET;
@@ -129,27 +145,27 @@ static void print_level(const struct printer *printer, size_t first, unsigned de
     const struct control *control = printer->control;
     const char *path = control->sites.items[first].path;
     struct tally tally = {0};
-    for (size_t place = first;
-         place < control->sites.count && strncmp(control->sites.items[place].path, path, end) == 0;
-         place++)
-        if (printer->chosen[place])
-            count_site(printer, place, &tally);
+    for (size_t position = first; position < control->sites.count &&
+                                  strncmp(control->sites.items[position].path, path, end) == 0;
+         position++)
+        if (printer->chosen[position])
+            count_site(printer, position, &tally);
     print_row(printer, 0, &tally, depth, path + start, end - start);
     text_add_character(printer->output, '\n');
 }
 
-static void print_site(const struct printer *printer, size_t place, const char *previous)
+static void print_site(const struct printer *printer, size_t position, const char *previous)
 {
-    const struct control_site *each = &printer->control->sites.items[place];
+    const struct control_site *each = &printer->control->sites.items[position];
     const struct ptap_site *site = &printer->control->module->sites[each->index];
     const char *path = each->path, *name = path;
     unsigned depth = 0;
     for (const char *slash; (slash = strchr(name, '/')); name = slash + 1, depth++)
         if (strncmp(previous, path, slash + 1 - path) != 0)
-            print_level(printer, place, depth, name - path, slash + 1 - path);
+            print_level(printer, position, depth, name - path, slash + 1 - path);
     struct tally tally = {0};
-    count_site(printer, place, &tally);
-    print_row(printer, place + 1, &tally, depth, name, strlen(name));
+    count_site(printer, position, &tally);
+    print_row(printer, position + 1, &tally, depth, name, strlen(name));
     const char *source =
         site->flags & (PTAP_SITE_TRACE | PTAP_SITE_MARKER) ? NULL : strrchr(site->point, '@');
     if (site->flags & PTAP_SITE_TRACE) {
@@ -168,10 +184,10 @@ void tree_print(const struct control *control, const bool *chosen, const uint64_
     struct printer printer = {control, chosen, hits, output};
     const char *previous = "";
     text_add_format(output, "%7s  %-5s %12s  %s\n", "ID", "STATE", "HITS", "SITE");
-    for (size_t place = 0; place < control->sites.count; place++) {
-        if (!chosen[place])
+    for (size_t position = 0; position < control->sites.count; position++) {
+        if (!chosen[position])
             continue;
-        print_site(&printer, place, previous);
-        previous = control->sites.items[place].path;
+        print_site(&printer, position, previous);
+        previous = control->sites.items[position].path;
     }
 }

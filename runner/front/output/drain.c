@@ -1,7 +1,10 @@
 /* The reading end of the output ring. A target can write anything there, so records are copied out
    before they are looked at, and nothing in them is a pointer or a path. */
-#include "runner/front/output/front.h"
+#include "runner/front/output/drain.h"
+
+#include "runner/front/output/trace.h"
 #include "runner/front/snapshots/snapshots.h"
+#include "runner/session/report.h"
 #include "support/file.h"
 
 #include <errno.h>
@@ -78,7 +81,7 @@ static bool take_stack(struct front *front, uint32_t kind, const char *bytes, si
     enum ptap_stack_style style = stack->style;
     await_image(front, stack);
     if (kind == PTAP_RECORD_SNAPSHOT)
-        return snapshots_take(&front->view, bytes, size);
+        return snapshots_take(&front->snapshots, &front->view, bytes, size);
     if (kind == PTAP_RECORD_STACK_DEFINITION) {
         names_define_stack(&front->names, stack, size);
         return true;
@@ -223,7 +226,7 @@ static void drain_chunk(struct front *front, char *chunk, uint64_t waiting)
         commons_wake(&ring->writers_asleep);
 }
 
-void *drain_run(void *data)
+static void *drain_run(void *data)
 {
     struct front *front = data;
     const struct commons *commons = &front->session->commons;

@@ -26,6 +26,7 @@ struct front {
     struct sink sink;
     struct names names;
     struct view view;
+    struct snapshots *snapshots; /* NULL until a snapshot has come */
     struct lines lines;
     struct table warnings;
     int coverage;
@@ -33,39 +34,5 @@ struct front {
     uint64_t tail;
     uint64_t damaged_bytes;
 };
-
-/* The output thread, given the front end. */
-void *drain_run(void *data);
-/* These are for the other threads. False comes with errno. */
-bool drain_start(struct front *front);
-void drain_rouse(const struct front *front);
-void drain_set(struct front *front, bool *flag);
-/* Prints a PTAP_RECORD_TRACE. */
-void trace_print(struct front *front, const void *bytes, size_t size);
-
-enum severity {
-    SEVERITY_NOTE,
-    SEVERITY_WARNING,
-    SEVERITY_ERROR,
-};
-
-/* One line on stderr. */
-void report(const struct runner_options *options, enum severity severity, const char *format, ...)
-    PRINTF_LIKE(3, 4);
-/* What was lost or skipped. It says so once, whichever thread asks. */
-void report_losses(struct front *front);
-/* That, and the table of -t. */
-void report_totals(struct front *front);
-
-/* interruptions.c, in the order in which they are called. */
-
-/* Those signals that must not end ptap. */
-void interruptions_block_harmless(sigset_t *former);
-/* Those that ask it to end. They wait for interruptions_start(). */
-void interruptions_block_requests(void);
-/* False comes with errno. */
-bool interruptions_start(struct front *front);
-/* From here on a second request only ends the process. */
-void interruptions_forget_run(void);
 
 #endif

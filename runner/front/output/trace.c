@@ -1,5 +1,5 @@
-/* Prints the message of a trace site from the arguments that its empty handler sent. */
-#include "runner/front/output/front.h"
+#include "runner/front/output/trace.h"
+
 #include "runtime/library/trace_format.h"
 
 enum {

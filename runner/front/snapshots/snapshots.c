@@ -62,15 +62,15 @@ static const struct ptap_image *image_of(struct snapshot_walk *walk, uint32_t id
     const struct image_entry *entries = names_image(walk->names, id, &count);
     if (!count)
         return NULL;
-    void **place = table_place_bytes(&walk->snapshots->images, &id, sizeof id);
-    if (!*place) {
-        struct ptap_image *image = *place = arena_allocate(
+    void **known = table_place_bytes(&walk->snapshots->images, &id, sizeof id);
+    if (!*known) {
+        struct ptap_image *image = *known = arena_allocate(
             &walk->snapshots->arena, sizeof *image + count * sizeof *image->mappings);
         image->id = id;
         for (size_t index = 0; index < count; index++)
             add_mapping(walk, &entries[index], image);
     }
-    return *place;
+    return *known;
 }
 
 const struct ptap_image *ptap_host_image(struct ptap_context *context)
@@ -155,7 +155,7 @@ static struct snapshots *snapshots_new(void)
     return snapshots;
 }
 
-bool snapshots_take(struct view *view, const char *bytes, size_t size)
+bool snapshots_take(struct snapshots **snapshots, struct view *view, const char *bytes, size_t size)
 {
     const struct ptap_stack_record *record = (const struct ptap_stack_record *)bytes;
     const struct ptap_snapshot *snapshot = (const struct ptap_snapshot *)(record + 1);
@@ -163,14 +163,14 @@ bool snapshots_take(struct view *view, const char *bytes, size_t size)
     if (size < header || snapshot->size > size - header || !snapshot->most_frames ||
         snapshot->most_frames > MOST_FRAMES)
         return false;
-    if (!view->snapshots)
-        view->snapshots = snapshots_new();
-    struct stack stack = complete(
-        &(struct snapshot_walk){view->snapshots, view->names, record, snapshot, NULL, false});
+    if (!*snapshots)
+        *snapshots = snapshots_new();
+    struct stack stack =
+        complete(&(struct snapshot_walk){*snapshots, view->names, record, snapshot, NULL, false});
     size_t used = header + snapshot->size;
     if (used < size)
         return view_event_with(view, bytes + used, size - used, &stack);
-    view_stack(view, view->snapshots->stack, stack.size, record->style);
+    view_stack(view, (*snapshots)->stack, stack.size, record->style);
     return true;
 }
 

@@ -4,10 +4,14 @@
 
 #include "runner/front/views/view.h"
 
+/* What is kept from one snapshot to the next. */
+struct snapshots;
+
 /* Walks a PTAP_RECORD_SNAPSHOT whose image is known, and hands the stack or its event to the view.
-   False if the record is damaged. */
-bool snapshots_take(struct view *view, const char *bytes, size_t size);
-/* They may be NULL. */
+   It makes `*snapshots` if that is NULL. False if the record is damaged. */
+bool snapshots_take(struct snapshots **snapshots, struct view *view, const char *bytes,
+                    size_t size);
+/* `snapshots` may be NULL. */
 void snapshots_release(struct snapshots *snapshots);
 
 #endif

@@ -1,7 +1,10 @@
 /* --format=chrome: the Trace Event format, which Perfetto and chrome://tracing open. It is the
    array form, which they also read if the run was killed before its closing bracket. */
 #include "runner/front/views/escape.h"
-#include "runner/front/views/view.h"
+#include "runner/front/views/format.h"
+#include "runner/front/views/json.h"
+#include "support/file.h"
+#include <unistd.h>
 
 #include <inttypes.h>
 
@@ -32,12 +35,12 @@ static void write_event(struct view *view, const struct event *event)
     };
     const struct ptap_event_record *record = &event->record;
     struct text *out = &view->out;
-    /* A printed stack has no place on a timeline. */
+    /* A printed stack has no time, so it goes to standard error with the text. */
     if (!record->time && !event->stack.is_named && event->stack.size) {
         struct text lines = {0};
         names_print_stack(view->names, (const struct ptap_stack_record *)event->stack.bytes,
                           event->stack.size, PTAP_STACK_FULL, &lines);
-        view_text(view, text_string(&lines), lines.length);
+        file_write_descriptor(STDERR_FILENO, text_string(&lines), lines.length);
         text_release(&lines);
         return;
     }

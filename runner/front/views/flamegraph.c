@@ -1,7 +1,8 @@
 /* --format=flamegraph: one SVG file. It is whole as a picture; flamegraph.js, which it holds, adds
    zoom and search where scripts run. */
 #include "runner/front/views/escape.h"
-#include "runner/front/views/view.h"
+#include "runner/front/views/format.h"
+#include "runner/front/views/profile.h"
 
 #include <inttypes.h>
 #include <string.h>

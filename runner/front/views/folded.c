@@ -1,6 +1,7 @@
 /* --format=folded: "main;parse;malloc 42" for each stack, as flame graph tools read it. */
 #include "runner/front/views/escape.h"
-#include "runner/front/views/view.h"
+#include "runner/front/views/format.h"
+#include "runner/front/views/profile.h"
 
 #include <inttypes.h>
 #include <string.h>

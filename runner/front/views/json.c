@@ -1,6 +1,8 @@
 /* --format=json: an object on a line for each line of text, stack and event. */
+#include "runner/front/views/json.h"
 #include "runner/front/views/escape.h"
-#include "runner/front/views/view.h"
+#include "runner/front/views/format.h"
+#include "runner/front/views/frames.h"
 
 #include <inttypes.h>
 

@@ -5,9 +5,16 @@ libptap_a_SOURCES += \
 	runner/front/views/flamegraph.c \
 	runner/front/views/flamegraph_script.S \
 	runner/front/views/folded.c \
+	runner/front/views/format.h \
+	runner/front/views/frames.c \
+	runner/front/views/frames.h \
 	runner/front/views/json.c \
+	runner/front/views/json.h \
 	runner/front/views/pprof.c \
 	runner/front/views/profile.c \
+	runner/front/views/profile.h \
+	runner/front/views/sink.c \
+	runner/front/views/sink.h \
 	runner/front/views/text.c \
 	runner/front/views/view.c \
 	runner/front/views/view.h

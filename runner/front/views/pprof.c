@@ -2,7 +2,8 @@
    message may come in any order, so each string, function and location is written when first met.
  */
 #include "runner/front/views/escape.h"
-#include "runner/front/views/view.h"
+#include "runner/front/views/format.h"
+#include "runner/front/views/frames.h"
 
 #include <string.h>
 #define ZLIB_CONST

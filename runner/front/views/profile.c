@@ -1,5 +1,7 @@
 /* The sum of the weights that a script gives to stacks. Names are looked up only at the end. */
-#include "runner/front/views/view.h"
+#include "runner/front/views/profile.h"
+#include "runner/front/views/format.h"
+#include "runner/front/views/frames.h"
 
 #include <string.h>
 
@@ -16,10 +18,10 @@ static struct metric *metric_for(struct view *view, const struct event *event)
 static void add_weight(struct table *weights, struct stack stack, int64_t value,
                        struct arena *arena)
 {
-    void **place = table_place_bytes(weights, stack.bytes, stack.size);
-    struct weight *weight = *place;
+    void **entry = table_place_bytes(weights, stack.bytes, stack.size);
+    struct weight *weight = *entry;
     if (!weight) {
-        *place = weight = arena_allocate(arena, sizeof *weight);
+        *entry = weight = arena_allocate(arena, sizeof *weight);
         stack.bytes = memcpy(arena_allocate(arena, stack.size + 1), stack.bytes, stack.size);
         weight->stack = stack;
     }

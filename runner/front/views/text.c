@@ -1,6 +1,8 @@
 /* --format=text: a line for each span and counter, and at the end the heaviest stacks. */
 #include "runner/front/views/escape.h"
-#include "runner/front/views/view.h"
+#include "runner/front/views/format.h"
+#include "runner/front/views/frames.h"
+#include "runner/front/views/profile.h"
 
 #include <inttypes.h>
 

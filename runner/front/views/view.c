@@ -1,8 +1,8 @@
 /* Hands what a script gives to the chosen format. */
 #include "runner/front/views/view.h"
+#include "runner/front/views/profile.h"
 
-#include "runner/front/output/front.h"
-#include "runner/front/snapshots/snapshots.h"
+#include "runner/session/report.h"
 #include "support/file.h"
 
 #include <string.h>
@@ -34,7 +34,7 @@ static const struct format_operations *format_named(const char *choice)
     return NULL;
 }
 
-bool runner_check_format(const struct runner_options *options, struct failure *failure)
+bool view_check_format(const struct runner_options *options, struct failure *failure)
 {
     if (!options->format)
         return true;
@@ -200,33 +200,6 @@ void view_switch_file(struct view *view)
         sink_switch_file(view->sink);
 }
 
-static void add_named_frames(struct view *view, struct stack stack)
-{
-    for (size_t end = stack.size, start; end; end = start ? start - 1 : 0) {
-        const char *separator = memrchr(stack.bytes, ';', end);
-        start = separator ? separator + 1 - stack.bytes : 0;
-        if (start == end)
-            continue;
-        void **word = table_place_bytes(&view->words, stack.bytes + start, end - start);
-        if (!*word)
-            *word = arena_copy(&view->arena, stack.bytes + start, end - start);
-        VECTOR_PUSH(&view->frames, {.name = *word});
-    }
-}
-
-const frame_list *view_frames(struct view *view, struct stack stack)
-{
-    view->frames.count = 0;
-    if (stack.is_named)
-        add_named_frames(view, stack);
-    else
-        names_list_frames(view->names, (const struct ptap_stack_record *)stack.bytes, stack.size,
-                          &view->frames);
-    if (!view->frames.count)
-        VECTOR_PUSH(&view->frames, {.name = "[no stack]"});
-    return &view->frames;
-}
-
 static bool check_metrics(const struct view *view)
 {
     if (!view->metrics.count)
@@ -272,7 +245,6 @@ void view_release(struct view *view)
     VECTOR_RELEASE(&view->frames);
     table_release(&view->spans);
     table_release(&view->words);
-    snapshots_release(view->snapshots);
     text_release(&view->out);
     text_release(&view->line);
     arena_release(&view->arena);

@@ -45,8 +45,9 @@ static long map_commons(struct injection *injection, long descriptor, bool locks
     const struct part parts[] = {
         {base, data, PROT_READ | PROT_EXEC, descriptor},
         {data, shared_end, PROT_NONE, descriptor},
-        {shared_end, commons->cache, PROT_READ | PROT_WRITE, -1},
-        {commons->cache, commons->cache + commons->cache_size, PROT_READ | PROT_EXEC, -1},
+        {shared_end, commons->code_cache, PROT_READ | PROT_WRITE, -1},
+        {commons->code_cache, commons->code_cache + commons->code_cache_size, PROT_READ | PROT_EXEC,
+         -1},
     };
     long result = 0;
     for (const struct part *part = parts; part < parts + COUNT_OF(parts) && result >= 0; part++)
@@ -170,7 +171,7 @@ bool load_commons(struct injection *injection, struct failure *failure)
     if (result < 0)
         return descriptor >= 0 &&
                fail(failure, "it could not map the module: %s", strerror((int)-result));
-    space_write(space, supervisor->run.commons->cache, supervisor->prologue_bytes.bytes,
+    space_write(space, supervisor->run.commons->code_cache, supervisor->prologue_bytes.bytes,
                 supervisor->prologue_bytes.length);
     space->loaded = true;
     survey(injection, space, status.handled_signals);

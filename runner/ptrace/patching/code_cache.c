@@ -15,7 +15,7 @@ enum {
 
 static uint32_t half_size(const struct supervisor *supervisor)
 {
-    return (supervisor->run.commons->cache_size - PROLOGUE_SIZE) / 2;
+    return (supervisor->run.commons->code_cache_size - PROLOGUE_SIZE) / 2;
 }
 
 static uint32_t half_start(const struct supervisor *supervisor, unsigned half)
@@ -25,7 +25,7 @@ static uint32_t half_start(const struct supervisor *supervisor, unsigned half)
 
 void code_cache_prepare(struct supervisor *supervisor)
 {
-    uint64_t cache = supervisor->run.commons->cache;
+    uint64_t cache = supervisor->run.commons->code_cache;
     struct ptap_user_host *host = supervisor->run.commons->host;
     struct block_output output = {cache, cache, .origins = &supervisor->prologue_origins};
     supervisor->prologue =
@@ -56,8 +56,8 @@ void code_cache_release(struct code_cache *cache)
 const struct origin *code_cache_origin(const struct supervisor *supervisor,
                                        const struct space *space, uint64_t address)
 {
-    uint64_t offset = address - supervisor->run.commons->cache;
-    if (offset >= supervisor->run.commons->cache_size)
+    uint64_t offset = address - supervisor->run.commons->code_cache;
+    if (offset >= supervisor->run.commons->code_cache_size)
         return NULL;
     return origins_find(offset < PROLOGUE_SIZE
                             ? &supervisor->prologue_origins
@@ -67,7 +67,7 @@ const struct origin *code_cache_origin(const struct supervisor *supervisor,
 
 static bool is_in_half(const struct supervisor *supervisor, unsigned half, uint64_t address)
 {
-    return address - supervisor->run.commons->cache - half_start(supervisor, half) <
+    return address - supervisor->run.commons->code_cache - half_start(supervisor, half) <
            half_size(supervisor);
 }
 
@@ -207,8 +207,8 @@ static uint32_t translate_with_successors(struct supervisor *supervisor, struct 
                                           uint64_t address)
 {
     struct code_cache *cache = &space->cache;
-    struct block_output output = {.cache = supervisor->run.commons->cache,
-                                  .address = supervisor->run.commons->cache +
+    struct block_output output = {.cache = supervisor->run.commons->code_cache,
+                                  .address = supervisor->run.commons->code_cache +
                                              half_start(supervisor, cache->half) + cache->used,
                                   .origins = &cache->origins[cache->half],
                                   .way_to = way_to,

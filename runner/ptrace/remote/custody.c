@@ -76,8 +76,8 @@ static bool has_helper(const struct supervisor *supervisor)
 static void evict_helper(struct supervisor *supervisor)
 {
     struct cgroups *cgroups = &supervisor->custody->cgroups;
-    if (cgroups_have_guest(cgroups) && has_helper(supervisor))
-        cgroups_evict(cgroups, supervisor->helper);
+    if (cgroups_have_moved_process(cgroups) && has_helper(supervisor))
+        cgroups_move_out_of(cgroups, supervisor->helper);
 }
 
 /* The run stays with the first process that has cgroups other than ptap's, as long as that lasts.
@@ -313,9 +313,9 @@ void custody_place_helper(struct supervisor *supervisor)
     custody->next_placing = now + PLACING_INTERVAL;
     uint64_t memory = module->size + module->about.heap_size + supervisor->run.commons->ring_size +
                       HELPER_OWN_MEMORY;
-    if (!cgroups_lodge(&custody->cgroups, supervisor->helper, memory, &failure))
+    if (!cgroups_move_into(&custody->cgroups, supervisor->helper, memory, &failure))
         say_note(&supervisor->run, "%s; the helper stays outside it", failure.message);
-    if (!custody->was_lodged && cgroups_have_guest(&custody->cgroups)) {
+    if (!custody->was_lodged && cgroups_have_moved_process(&custody->cgroups)) {
         entering_offer_to_die_first(supervisor->helper);
         custody->was_lodged = true;
     }

@@ -1,5 +1,7 @@
 /* The supervisor's side of the helper. Where a thread cannot run a handler itself, at its birth and
    death and at system calls, the helper runs it on that thread's context while the thread waits. */
+#include "runner/helper/commands.h"
+#include "runner/helper/helper.h"
 #include "runner/ptrace/parts.h"
 #include "runner/ptrace/remote/custody.h"
 #include "runner/ptrace/remote/questions.h"

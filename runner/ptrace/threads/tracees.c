@@ -1,5 +1,6 @@
 /* The records of threads, processes and address spaces, and their slots in the commons. */
 #include "runner/ptrace/parts.h"
+#include "runner/session/facts.h"
 
 #include <string.h>
 #include <unistd.h>

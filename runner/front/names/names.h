@@ -1,10 +1,10 @@
 /* Names for the addresses in printed stacks. The supervisor sends each object's open file and each
    image's layout, so names can be given after the process, or the file, has gone. */
-#ifndef PTAP_RUNNER_FRONT_OUTPUT_NAMES_H
-#define PTAP_RUNNER_FRONT_OUTPUT_NAMES_H
+#ifndef PTAP_RUNNER_FRONT_NAMES_NAMES_H
+#define PTAP_RUNNER_FRONT_NAMES_NAMES_H
 
 #include "binary/binary.h"
-#include "runner/front/output/perf_map.h"
+#include "runner/front/names/perf_map.h"
 #include "runner/session/channel.h"
 #include "runtime/abi.h"
 #include "support/table.h"

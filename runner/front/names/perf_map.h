@@ -1,6 +1,6 @@
 /* Names for generated code, from the /tmp/perf-PID.map that a JIT compiler writes. */
-#ifndef PTAP_RUNNER_FRONT_OUTPUT_PERF_MAP_H
-#define PTAP_RUNNER_FRONT_OUTPUT_PERF_MAP_H
+#ifndef PTAP_RUNNER_FRONT_NAMES_PERF_MAP_H
+#define PTAP_RUNNER_FRONT_NAMES_PERF_MAP_H
 
 #include "binary/binary.h"
 #include "support/table.h"

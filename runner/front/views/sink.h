@@ -1,8 +1,9 @@
 /* Where the script's output goes: standard output, a file, or a series of files. */
-#ifndef PTAP_RUNNER_FRONT_OUTPUT_SINK_H
-#define PTAP_RUNNER_FRONT_OUTPUT_SINK_H
+#ifndef PTAP_RUNNER_FRONT_VIEWS_SINK_H
+#define PTAP_RUNNER_FRONT_VIEWS_SINK_H
 
-#include "runner/session/runner.h"
+#include "runner/session/options.h"
+#include "support/failure.h"
 #include "support/text.h"
 #include "support/vector.h"
 

@@ -3,7 +3,7 @@
 
    Anyone can write in /tmp, and a target can forge the number of a process. So a map counts only if
    it is a plain file of root, of this user or of that process's, and only so much is read. */
-#include "runner/front/output/perf_map.h"
+#include "runner/front/names/perf_map.h"
 
 #include "support/new_linux.h"
 #include "support/task.h"

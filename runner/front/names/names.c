@@ -1,6 +1,6 @@
 /* Turning a stack of addresses into lines. The same frames come again and again, so each line is
    made once. */
-#include "runner/front/output/names.h"
+#include "runner/front/names/names.h"
 
 #include "runtime/core/frame_text.h"
 #include "support/file.h"
@@ -77,12 +77,12 @@ void names_define_stack(struct names *names, const struct ptap_stack_record *sta
 {
     if (names->stack_bytes > PTAP_KNOWN_STACKS_SIZE)
         return;
-    void **place = table_place_bytes(&names->stacks, &stack->serial, sizeof stack->serial);
-    if (*place)
+    void **entry = table_place_bytes(&names->stacks, &stack->serial, sizeof stack->serial);
+    if (*entry)
         return;
     names->stack_bytes += size + sizeof(struct text);
     hold_perf_map(names, stack, size);
-    struct text *known = *place = arena_allocate(&names->arena, sizeof *known);
+    struct text *known = *entry = arena_allocate(&names->arena, sizeof *known);
     known->bytes = memcpy(arena_allocate(&names->arena, size), stack, size);
     known->length = size;
 }
@@ -96,36 +96,37 @@ const struct ptap_stack_record *names_known_stack(const struct names *names, uin
 }
 
 /* All that is known of a frame: its own facts, and the calls that are inlined in it. */
-struct place {
+struct frame_description {
     struct ptap_frame_facts facts;
     struct ptap_frame_facts inlined[MOST_INLINED];
     size_t inlined_count;
 };
 
 /* The line table gives the innermost function's line; each call gives that of the next. */
-static void find_source(struct binary *binary, uint64_t address, struct place *place)
+static void find_source(struct binary *binary, uint64_t address,
+                        struct frame_description *description)
 {
-    struct ptap_frame_facts *facts = &place->facts;
+    struct ptap_frame_facts *facts = &description->facts;
     struct binary_inlined calls[MOST_INLINED];
     if (!binary_line_at(binary, address, &facts->file, &facts->line)) {
         facts->file = NULL;
         return;
     }
-    place->inlined_count = binary_inlined_at(binary, address, calls, COUNT_OF(calls));
-    for (size_t index = 0; index < place->inlined_count; index++) {
-        place->inlined[index] = *facts;
-        place->inlined[index].symbol = calls[index].name;
+    description->inlined_count = binary_inlined_at(binary, address, calls, COUNT_OF(calls));
+    for (size_t index = 0; index < description->inlined_count; index++) {
+        description->inlined[index] = *facts;
+        description->inlined[index].symbol = calls[index].name;
         facts->file = calls[index].call_file;
         facts->line = calls[index].call_line;
     }
 }
 
-static void find_place(struct names *names, const struct ptap_stack_record *stack, uint64_t frame,
-                       bool with_source, struct place *place)
+static void describe_frame(struct names *names, const struct ptap_stack_record *stack,
+                           uint64_t frame, bool with_source, struct frame_description *description)
 {
-    struct ptap_frame_facts *facts = &place->facts;
+    struct ptap_frame_facts *facts = &description->facts;
     *facts = (struct ptap_frame_facts){.address = frame & ~PTAP_FRAME_RETURNS};
-    place->inlined_count = 0;
+    description->inlined_count = 0;
     uint64_t inside = facts->address - (frame & PTAP_FRAME_RETURNS ? 1 : 0);
     const struct image_entry *entry = names_entry_at(names, stack->image, inside);
     uint64_t bias = entry ? entry->bias : 0;
@@ -140,7 +141,7 @@ static void find_place(struct names *names, const struct ptap_stack_record *stac
         facts->size = symbol.size;
     }
     if (binary && with_source)
-        find_source(binary, inside - bias, place);
+        find_source(binary, inside - bias, description);
 }
 
 /* A name cannot break its line, or command a terminal. */
@@ -152,11 +153,12 @@ static void end_line(struct text *lines, size_t start)
     text_add_character(lines, '\n');
 }
 
-static char *make_lines(struct names *names, const struct place *place, enum ptap_stack_style style)
+static char *make_lines(struct names *names, const struct frame_description *description,
+                        enum ptap_stack_style style)
 {
     struct text lines = {0};
-    for (size_t index = 0; index < place->inlined_count; index++) {
-        const struct ptap_frame_facts *facts = &place->inlined[index];
+    for (size_t index = 0; index < description->inlined_count; index++) {
+        const struct ptap_frame_facts *facts = &description->inlined[index];
         size_t start = lines.length;
         text_add_format(&lines, " 0x%" PRIx64 " : %s", facts->address, facts->symbol);
         if (facts->file)
@@ -166,7 +168,7 @@ static char *make_lines(struct names *names, const struct place *place, enum pta
     }
     char bytes[LONGEST_LINE];
     struct ptap_frame_text text = {bytes, sizeof bytes, 0};
-    ptap_frame_add_line(&text, &place->facts, style);
+    ptap_frame_add_line(&text, &description->facts, style);
     size_t start = lines.length;
     text_add_bytes(&lines, bytes, text.length - 1);
     end_line(&lines, start);
@@ -185,9 +187,9 @@ static const char *lines_for(struct names *names, const struct ptap_stack_record
     uint64_t key[] = {frame, (uint64_t)stack->image << 16 | style, stack->pid};
     void **lines = table_place_bytes(&names->lines, key, sizeof key);
     if (!*lines) {
-        struct place place;
-        find_place(names, stack, frame, style == PTAP_STACK_FILELINE, &place);
-        *lines = make_lines(names, &place, style);
+        struct frame_description description;
+        describe_frame(names, stack, frame, style == PTAP_STACK_FILELINE, &description);
+        *lines = make_lines(names, &description, style);
     }
     return *lines;
 }
@@ -217,12 +219,12 @@ static const frame_list *frames_for(struct names *names, const struct ptap_stack
     uint64_t key[] = {frame, (uint64_t)stack->image << 32 | stack->pid};
     void **frames = table_place_bytes(&names->frames, key, sizeof key);
     if (!*frames) {
-        struct place place;
-        find_place(names, stack, frame, true, &place);
+        struct frame_description description;
+        describe_frame(names, stack, frame, true, &description);
         *frames = arena_allocate(&names->arena, sizeof(frame_list));
-        for (size_t index = 0; index < place.inlined_count; index++)
-            add_frame(names, *frames, &place.inlined[index], true);
-        add_frame(names, *frames, &place.facts, false);
+        for (size_t index = 0; index < description.inlined_count; index++)
+            add_frame(names, *frames, &description.inlined[index], true);
+        add_frame(names, *frames, &description.facts, false);
     }
     return *frames;
 }

@@ -1,7 +1,8 @@
 /* The output of a confined target's commands. They are given pipes, and a process of ptap's copies
    from those: with ptap's own descriptors they could read its terminal, or cut its output file
    short. */
-#include "runner/session/session.h"
+#include "runner/helper/relay.h"
+
 #include "support/file.h"
 
 #include <fcntl.h>

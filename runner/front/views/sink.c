@@ -1,5 +1,5 @@
 /* Writing the output. A file's name may have strftime directives; with -S, files are numbered. */
-#include "runner/front/output/sink.h"
+#include "runner/front/views/sink.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,9 +1,8 @@
-/* Runs a built module. */
-#ifndef PTAP_RUNNER_SESSION_RUNNER_H
-#define PTAP_RUNNER_SESSION_RUNNER_H
+/* What the command line says about a run. */
+#ifndef PTAP_RUNNER_SESSION_OPTIONS_H
+#define PTAP_RUNNER_SESSION_OPTIONS_H
 
-#include "support/failure.h"
-
+#include <stdbool.h>
 #include <stdint.h>
 #include <sys/types.h>
 
@@ -34,21 +33,5 @@ struct runner_options {
     bool no_warnings; /* -w */
     bool color;
 };
-
-/* Runs the module to its end, reports on stderr whatever goes wrong, and returns the command's exit
-   status. It forks: call it with no other thread running and no output buffered. */
-int runner_run(const struct runner_options *options);
-
-/* Whether there is such a format, and it goes with the other options. Ask before running. */
-bool runner_check_format(const struct runner_options *options, struct failure *failure);
-
-/* Whether the file is a built module rather than a script. */
-bool runner_is_module(const char *path);
-
-/* Whether a built module is a .ko. */
-bool runner_is_kernel_module(const char *path);
-/* Whether this user could load a kernel module now, for that process or 0; if not, what would help.
- */
-bool runner_check_kernel(pid_t target, struct failure *failure);
 
 #endif

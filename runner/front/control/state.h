@@ -1,0 +1,25 @@
+/* What live control keeps from one request to the next. */
+#ifndef PTAP_RUNNER_FRONT_CONTROL_STATE_H
+#define PTAP_RUNNER_FRONT_CONTROL_STATE_H
+
+#include "runner/session/session.h"
+#include <pthread.h>
+
+/* A site as the user sees it. */
+struct control_site {
+    const char *path;
+    uint32_t index; /* in the module */
+};
+
+struct control {
+    const struct module *module;
+    const struct runner_options *options;
+    int supervisor, listener;
+    pthread_t thread;
+    /* Made at the first request. A site's id is its position here, plus 1. */
+    VECTOR(struct control_site) sites;
+    struct text switches;
+    struct arena arena;
+};
+
+#endif

@@ -1,0 +1,17 @@
+/* The signals that the front end is sent. The functions are in the order in which they are called.
+ */
+#ifndef PTAP_RUNNER_FRONT_INTERRUPTIONS_H
+#define PTAP_RUNNER_FRONT_INTERRUPTIONS_H
+
+#include "runner/front/output/front.h"
+
+/* Those signals that must not end ptap. */
+void interruptions_block_harmless(sigset_t *former);
+/* Those that ask it to end. They wait for interruptions_start(). */
+void interruptions_block_requests(void);
+/* False comes with errno. */
+bool interruptions_start(struct front *front);
+/* From here on a second request only ends the process. */
+void interruptions_forget_run(void);
+
+#endif

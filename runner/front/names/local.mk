@@ -1,0 +1,5 @@
+libptap_a_SOURCES += \
+	runner/front/names/names.c \
+	runner/front/names/names.h \
+	runner/front/names/perf_map.c \
+	runner/front/names/perf_map.h
