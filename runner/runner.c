@@ -9,7 +9,7 @@
 #include "runner/front/output/totals.h"
 #include "runner/front/snapshots/snapshots.h"
 #include "runner/kernel/kernel.h"
-#include "runner/ptrace/threads/machine.h"
+#include "runner/session/machine.h"
 #include "runner/session/report.h"
 #include "support/random.h"
 

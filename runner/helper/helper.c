@@ -6,8 +6,8 @@
 #include "runner/helper/entering.h"
 #include "runner/helper/handlers.h"
 #include "runner/helper/seal.h"
-#include "runner/ptrace/threads/machine.h"
 #include "runner/session/facts.h"
+#include "runner/session/machine.h"
 
 #include <dlfcn.h>
 #include <errno.h>

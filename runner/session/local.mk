@@ -11,6 +11,7 @@ libptap_a_SOURCES += \
 	runner/session/facts.h \
 	runner/session/launch.c \
 	runner/session/launch.h \
+	runner/session/machine.h \
 	runner/session/module.c \
 	runner/session/module.h \
 	runner/session/options.h \

@@ -1,5 +1,5 @@
 /* Registers and system calls on x86-64. */
-#include "runner/ptrace/threads/machine.h"
+#include "runner/session/machine.h"
 #include "support/new_linux.h"
 
 #include "runtime/user/kernel_x86_64.h"

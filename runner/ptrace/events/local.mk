@@ -1,5 +1,5 @@
 libptap_a_SOURCES += \
-	runner/ptrace/events/control.c \
-	runner/ptrace/events/events.c \
 	runner/ptrace/events/lifecycle.c \
-	runner/ptrace/events/tracing.c
+	runner/ptrace/events/resume.c \
+	runner/ptrace/events/tracing.c \
+	runner/ptrace/events/wait.c

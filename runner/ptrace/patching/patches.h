@@ -2,7 +2,7 @@
 #ifndef PTAP_RUNNER_PTRACE_PATCHING_PATCHES_H
 #define PTAP_RUNNER_PTRACE_PATCHING_PATCHES_H
 
-#include "runner/ptrace/threads/state.h"
+#include "runner/ptrace/threads/tracees.h"
 
 #define IN_PAGE ((uint64_t)PTAP_PAGE_SIZE - 1)
 

@@ -3,7 +3,7 @@
 #ifndef PTAP_RUNNER_PTRACE_REMOTE_CUSTODY_H
 #define PTAP_RUNNER_PTRACE_REMOTE_CUSTODY_H
 
-#include "runner/ptrace/threads/state.h"
+#include "runner/ptrace/threads/tracees.h"
 
 /* Once `served` has been read. */
 void custody_start(struct supervisor *supervisor);

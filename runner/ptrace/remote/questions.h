@@ -3,7 +3,7 @@
 #ifndef PTAP_RUNNER_PTRACE_REMOTE_QUESTIONS_H
 #define PTAP_RUNNER_PTRACE_REMOTE_QUESTIONS_H
 
-#include "runner/ptrace/threads/state.h"
+#include "runner/ptrace/threads/tracees.h"
 
 /* Whether an enum ptap_request is one. */
 bool questions_include(uint32_t request);

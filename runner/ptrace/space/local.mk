@@ -1,7 +1,8 @@
 libptap_a_SOURCES += \
-	runner/ptrace/space/handover.c \
+	runner/ptrace/space/borrowers.c \
 	runner/ptrace/space/inject.c \
 	runner/ptrace/space/mappings.c \
+	runner/ptrace/space/memory.c \
 	runner/ptrace/space/objects.c \
 	runner/ptrace/space/seccomp.c \
 	runner/ptrace/space/sequences.c \

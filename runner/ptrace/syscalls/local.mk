@@ -1,8 +1,7 @@
 libptap_a_SOURCES += \
-	runner/ptrace/syscalls/borrowers.c \
-	runner/ptrace/syscalls/calls.c \
+	runner/ptrace/syscalls/announced.c \
 	runner/ptrace/syscalls/loans.c \
-	runner/ptrace/syscalls/locking.c \
+	runner/ptrace/syscalls/mlockall.c \
 	runner/ptrace/syscalls/remainders.c \
 	runner/ptrace/syscalls/remainders.h \
 	runner/ptrace/syscalls/restart.c \

@@ -1,7 +1,7 @@
 /* A stopped thread's registers, as ptrace has them. All that the supervisor knows of the
    architecture is behind this header. */
-#ifndef PTAP_RUNNER_PTRACE_THREADS_MACHINE_H
-#define PTAP_RUNNER_PTRACE_THREADS_MACHINE_H
+#ifndef PTAP_RUNNER_SESSION_MACHINE_H
+#define PTAP_RUNNER_SESSION_MACHINE_H
 
 #include "runtime/user/shared.h"
 

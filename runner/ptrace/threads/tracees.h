@@ -1,12 +1,12 @@
 /* All that the supervisor knows: the traced threads, their processes, the address spaces that they
    run in, and the objects that those have mapped. */
-#ifndef PTAP_RUNNER_PTRACE_THREADS_STATE_H
-#define PTAP_RUNNER_PTRACE_THREADS_STATE_H
+#ifndef PTAP_RUNNER_PTRACE_THREADS_TRACEES_H
+#define PTAP_RUNNER_PTRACE_THREADS_TRACEES_H
 
 #include "binary/loaded.h"
 #include "runner/codecache/block.h"
 #include "runner/patch/objects.h"
-#include "runner/ptrace/threads/machine.h"
+#include "runner/session/machine.h"
 #include "runner/session/run.h"
 #include "support/clock.h"
 #include "support/table.h"
