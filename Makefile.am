@@ -11,10 +11,13 @@ bin_PROGRAMS =
 check_PROGRAMS =
 noinst_LIBRARIES = libptap.a
 libptap_a_SOURCES =
+runtime_headers =
+runtime_sources =
 BUILT_SOURCES =
 CLEANFILES =
 EXTRA_DIST = LICENSE NEWS README.md bootstrap docs examples .ci .clang-format .clang-tidy
 
+include abi/local.mk
 include support/local.mk
 include binary/local.mk
 include index/local.mk

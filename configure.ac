@@ -1,5 +1,5 @@
 AC_INIT([ptap], [0.2.0])
-AC_CONFIG_SRCDIR([runtime/abi.h])
+AC_CONFIG_SRCDIR([abi/module.h])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_HEADERS([config.h])
 AM_INIT_AUTOMAKE([1.16 foreign subdir-objects tar-ustar -Wall -Wno-portability])

@@ -3,8 +3,8 @@
 #ifndef PTAP_BINARY_FRAMES_H
 #define PTAP_BINARY_FRAMES_H
 
+#include "abi/tables.h"
 #include "binary/internal.h"
-#include "runtime/core/tables.h"
 
 /* Reading past the end yields zeros and sets `failed`. */
 struct byte_reader {

@@ -1,8 +1,8 @@
 /* Line tables: the line of one address, and the whole of them compiled for the runtime. */
 #include "binary/lines.h"
 
+#include "abi/tables.h"
 #include "binary/internal.h"
-#include "runtime/core/tables.h"
 #include "support/table.h"
 
 #include <dwarf.h>

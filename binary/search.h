@@ -2,8 +2,8 @@
 #ifndef PTAP_BINARY_SEARCH_H
 #define PTAP_BINARY_SEARCH_H
 
+#include "abi/module.h"
 #include "binary/point.h"
-#include "runtime/abi.h"
 #include "support/near.h"
 #include "support/vector.h"
 

@@ -1,6 +1,6 @@
 /* The tables that the runtime reads: compiles the symbol table, and caches those that are slow to
    make. */
-#include "runtime/core/tables.h"
+#include "abi/tables.h"
 
 #include "binary/frames.h"
 #include "binary/internal.h"

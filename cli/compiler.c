@@ -45,8 +45,7 @@ static bool make_key(struct build *build, struct digest *key)
     digest_add_file_stamp(key, build->compiler);
     file_list files = {0};
     struct failure failure;
-    const char *runtime = arena_format(&build->arena, "%s/runtime", installation_data());
-    if (!folder_list(runtime, &build->arena, &files, &failure))
+    if (!installation_list_runtime(&build->arena, &files, &failure))
         return refuse("ptap's installation is incomplete: %s", failure.message);
     VECTOR_EACH (path, &files)
         if (file_has_suffix(*path, ".h") && !digest_add_file(key, *path))
@@ -73,6 +72,9 @@ static const char *const *make_command(struct build *build)
         VECTOR_PUSH_IN(arena, &words, flag);
     VECTOR_PUSH_IN(arena, &words, arena_format(arena, "-I%s", installation_data()));
     VECTOR_PUSH_IN(arena, &words, arena_format(arena, "-I%s/runtime/user", installation_data()));
+    VECTOR_PUSH_IN(
+        arena, &words,
+        arena_format(arena, "-I%s/arch/" CONFIGURED_ARCH "/include", installation_data()));
     if (is_clang(build->compiler)) /* Its own limit, 256, is below that on a script's nesting. */
         VECTOR_PUSH_IN(arena, &words, "-fbracket-depth=10000");
     if (build->compilation->has_includes)

@@ -6,6 +6,8 @@
 #include "support/installation.h"
 #include "support/subprocess.h"
 
+#include "configured.h"
+
 #include <string.h>
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -17,7 +19,8 @@
 /* Tracing the tracer would recurse, and clearing every string on the stack would cost more than
    most handlers do. */
 static const char kbuild_flags[] =
-    "ccflags-y := -I$(src) -I$(src)/runtime/kernel -g0 -fno-stack-protector -fwrapv\n"
+    "ccflags-y := -I$(src) -I$(src)/runtime/kernel -I$(src)/arch/" CONFIGURED_ARCH "/include\n"
+    "ccflags-y += -g0 -fno-stack-protector -fwrapv\n"
     "ccflags-remove-y := $(CC_FLAGS_FTRACE) -ftrivial-auto-var-init=% -fconserve-stack \\\n"
     "\t-Wframe-larger-than=% -Werror -Wdeclaration-after-statement\n"
     "KASAN_SANITIZE := n\n"
@@ -100,8 +103,7 @@ static bool digest_runtime(struct kernel_build *build, struct failure *failure)
 {
     file_list files = {0};
     const char *data = installation_data();
-    bool is_read =
-        folder_list(arena_format(build->arena, "%s/runtime", data), build->arena, &files, failure);
+    bool is_read = installation_list_runtime(build->arena, &files, failure);
     VECTOR_EACH (path, &files) {
         char *name = *path + strlen(data) + 1;
         bool is_source = file_has_suffix(name, ".c") && !strstr(name, "runtime/user/");
@@ -200,6 +202,13 @@ static bool link_to(const struct kernel_build *build, const char *folder, const 
            fail(failure, "cannot make a link in %s: %m", folder);
 }
 
+static bool link_to_data(const struct kernel_build *build, const char *folder, const char *name,
+                         struct failure *failure)
+{
+    return link_to(build, folder, name,
+                   arena_format(build->arena, "%s/%s", installation_data(), name), failure);
+}
+
 /* The objects' names have a dash, which a module's cannot. */
 static bool fill_folder(struct kernel_build *build, const char *folder, struct failure *failure)
 {
@@ -210,8 +219,9 @@ static bool fill_folder(struct kernel_build *build, const char *folder, struct f
                     "CFLAGS_ptap-script.o := -Wno-missing-prototypes -Wno-missing-declarations "
                     "-idirafter $(src)/here\n",
                     kbuild_flags, module_name(build), module_name(build));
-    bool filled = link_to(build, folder, "runtime",
-                          arena_format(build->arena, "%s/runtime", installation_data()), failure) &&
+    bool filled = link_to_data(build, folder, "abi", failure) &&
+                  link_to_data(build, folder, "arch", failure) &&
+                  link_to_data(build, folder, "runtime", failure) &&
                   (!build->has_includes || link_to(build, folder, "here", here, failure)) &&
                   link_to(build, folder, "ptap-script.c", "module.c", failure) &&
                   add_runtime(build, folder, &kbuild, failure) &&

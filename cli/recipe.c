@@ -2,7 +2,7 @@
    the module is linked. So the cache's key knows nothing of it, and no compiler sees its text. */
 #include "cli/recipe.h"
 
-#include "runtime/abi.h"
+#include "abi/module.h"
 
 #include <fcntl.h>
 #include <gelf.h>

@@ -1,8 +1,8 @@
 /* The values of single options. */
 #include "cli/values.h"
 
+#include "abi/records.h"
 #include "cli/message.h"
-#include "runtime/abi.h"
 #include "support/file.h"
 
 #include <limits.h>

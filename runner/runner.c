@@ -95,7 +95,7 @@ static void describe_run(const struct session *session)
     host->tracer = getpid();
     host->tracer_uid = getuid();
     host->cpu_count = sysconf(_SC_NPROCESSORS_ONLN);
-    host->reads_segment_base = machine_allows_reading_bases();
+    host->reads_thread_pointer = machine_allows_reading_bases();
     host->has_steady_cycles = machine_clock_counts_cycles();
     host->seed = (int64_t)random_number();
     host->zone_offset = local.tm_gmtoff;

@@ -1,14 +1,17 @@
 # The runtime is compiled once, here, and each module links what it uses of it. Its flags are its
 # own: a packager's hardening or sanitizer flags would make it need libc.
 
-RUNTIME_CFLAGS = -std=gnu11 -O2 -ffreestanding -fPIE -fvisibility=hidden -mgeneral-regs-only \
-	-fno-stack-protector -fno-stack-clash-protection -fcf-protection=none -fno-strict-aliasing \
-	-fwrapv -fno-asynchronous-unwind-tables -ffunction-sections -fdata-sections -U_FORTIFY_SOURCE
+RUNTIME_CFLAGS = -std=gnu11 -O2 -ffreestanding -fPIE -fvisibility=hidden $(machine_runtime_cflags) \
+	-fno-stack-protector -fno-stack-clash-protection -fno-strict-aliasing -fwrapv \
+	-fno-asynchronous-unwind-tables -ffunction-sections -fdata-sections -U_FORTIFY_SOURCE
 
-runtime_sources =
-runtime_headers = runtime/abi.h runtime/services.h
+runtime_headers += runtime/module.h
 
+include runtime/host/local.mk
 include runtime/core/local.mk
+include runtime/regex/local.mk
+include runtime/maps/local.mk
+include runtime/stacks/local.mk
 include runtime/library/local.mk
 include runtime/values/local.mk
 include runtime/user/local.mk

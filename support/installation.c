@@ -2,8 +2,6 @@
    naming the source tree, so that no path of the build is compiled in. */
 #include "support/installation.h"
 
-#include "support/file.h"
-
 #include "configured.h"
 
 #include <pthread.h>
@@ -75,6 +73,22 @@ const char *installation_data(void)
 {
     find_once();
     return data;
+}
+
+bool installation_list_runtime(struct arena *arena, file_list *files, struct failure *failure)
+{
+    static const char *const folders[] = {
+        "abi",
+        "runtime",
+        "arch/" CONFIGURED_ARCH "/include/machine/abi",
+        "arch/" CONFIGURED_ARCH "/include/machine/runtime",
+        "arch/" CONFIGURED_ARCH "/runtime",
+    };
+    for (size_t i = 0; i < COUNT_OF(folders); i++)
+        if (!folder_list(arena_format(arena, "%s/%s", installation_data(), folders[i]), arena,
+                         files, failure))
+            return false;
+    return true;
 }
 
 const char *installation_libraries(void)

@@ -4,13 +4,16 @@
 #define PTAP_SUPPORT_INSTALLATION_H
 
 #include "support/failure.h"
+#include "support/file.h"
 
 #include <stdbool.h>
 
 /* Holds ptap and ptap-test. */
 const char *installation_programs(void);
-/* Holds tapset/ and runtime/, as in the source tree. */
+/* Holds tapset/, abi/, runtime/ and the runtime's part of arch/, as in the source tree. */
 const char *installation_data(void);
+/* Adds the paths of the files, other than its own C, from which a module may be compiled. */
+bool installation_list_runtime(struct arena *arena, file_list *files, struct failure *failure);
 /* Holds libptap-user.a. */
 const char *installation_libraries(void);
 

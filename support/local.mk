@@ -16,13 +16,15 @@ libptap_a_SOURCES += \
 	support/table.c support/table.h \
 	support/task.c support/task.h \
 	support/text.c support/text.h \
+	support/usage.c support/usage.h \
 	support/vector.c support/vector.h \
 	support/version.c support/version.h
 
 # What only make knows. The file is left alone while it is right, so that nothing is rebuilt.
 configured.h: Makefile
 	$(AM_V_at)text=$$(printf '#define CONFIGURED_%s "%s"\n' PROGRAMS '$(bindir)' \
-		DATA '$(pkgdatadir)' LIBRARIES '$(pkglibdir)' RUNTIME_CFLAGS '$(RUNTIME_CFLAGS)') && \
+		DATA '$(pkgdatadir)' LIBRARIES '$(pkglibdir)' ARCH '$(ARCH)' \
+		RUNTIME_CFLAGS '$(RUNTIME_CFLAGS)') && \
 		{ test "$$text" = "$$(cat $@ 2>/dev/null)" || printf '%s\n' "$$text" >$@; }
 
 ptap.uninstalled: Makefile
@@ -31,8 +33,11 @@ ptap.uninstalled: Makefile
 # The version of modules. The layout that they share with the runner is not enough: one also keeps
 # the faults of the runtime that it links, of the tapsets, and of the code that chose its addresses
 # and wrote its C. Only names within the tree and contents count, so all builds of a release agree.
+digested_folders = $(foreach layer,binary translator, \
+	$(layer) arch/$(ARCH)/$(layer) arch/$(ARCH)/include/machine/$(layer))
 digested_files = $(sort cli/compiler.c cli/kernel_build.c $(nobase_dist_pkgdata_DATA) \
-	$(filter binary/% translator/%,$(libptap_a_SOURCES)) $(addprefix tapset/,$(notdir $(tapset_files))))
+	$(filter $(addsuffix /%,$(digested_folders)),$(libptap_a_SOURCES)) \
+	$(addprefix tapset/,$(notdir $(tapset_files))))
 
 digested.h: Makefile $(addprefix $(top_srcdir)/,$(digested_files))
 	$(AM_V_GEN)sums=$$(cd $(top_srcdir) && sha256sum $(digested_files)) && \

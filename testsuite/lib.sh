@@ -13,6 +13,9 @@ export LC_ALL=C
 
 here=$(cd "$(dirname "$0")" && pwd -P)
 top=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd -P)
+# For compiling C that includes the tree's own headers.
+# shellcheck disable=SC2034 # The checks read it.
+top_includes=(-I"$top" -I"$top/arch/$(uname -m)/include")
 PTAP=$(realpath "${PTAP:-$top/build/ptap}")
 PTAP_TEST=${PTAP_TEST:-${PTAP%/*}/ptap-test}
 scratch=$(realpath "$(mktemp -d "${TMPDIR:-/tmp}/ptap-check.XXXXXX")")
@@ -177,7 +180,7 @@ become_ordinary() {
     ((EUID == 0)) || return 0
     local copy=$scratch/.ptap
     mkdir -p "$copy/runtime"
-    cp -r "$top/runtime" "$top/tapset" "$top/tools" "$PTAP" "$copy"
+    cp -r "$top"/{abi,arch,runtime,tapset,tools} "$PTAP" "$copy"
     cp "${PTAP%/*}/runtime/libptap-user.a" "$copy/runtime"
     echo . >"$copy/ptap.uninstalled"
     chown -R 65534:65534 "$scratch"

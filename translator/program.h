@@ -1,10 +1,11 @@
 /* The elaborated program: what pass 2 leaves for the emitter. Every name is bound, every value has
    its type, dead code is gone and nothing in it can make the C compiler complain. The tables mirror
-   those of runtime/abi.h. */
+   those of abi/module.h. */
 #ifndef PTAP_TRANSLATOR_PROGRAM_H
 #define PTAP_TRANSLATOR_PROGRAM_H
 
-#include "runtime/abi.h"
+#include "abi/module.h"
+#include "abi/records.h"
 #include "translator/syntax/tree.h"
 
 /* A probe point after aliases and wildcards: one struct ptap_probe. */

@@ -93,7 +93,7 @@ static void describe_self(struct session *session)
     own->getcpu = vdso ? dlsym(vdso, "__vdso_getcpu") : NULL;
     for (uint32_t slot = SLOT_OWN; slot <= SLOT_TIMERS; slot++) {
         struct ptap_thread *thread = commons_open_slot(commons, slot, own, true);
-        thread->place = PTAP_PLACE_HELPER;
+        thread->mode = PTAP_MODE_HELPER;
         thread->pid = thread->tid = own->pid;
         strcpy(thread->name, "ptap");
         ptap_host(commons_context(commons, slot))->has_registers = false;
@@ -115,7 +115,7 @@ static void end(struct helper *helper)
 static void take_over(const struct session *session, const struct message *message)
 {
     struct ptap_thread *thread = ptap_thread(commons_context(&session->commons, message->number));
-    thread->place = PTAP_PLACE_REMOTE;
+    thread->mode = PTAP_MODE_REMOTE;
     thread->memory = message->descriptor;
 }
 

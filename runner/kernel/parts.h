@@ -2,10 +2,10 @@
 #ifndef PTAP_RUNNER_KERNEL_PARTS_H
 #define PTAP_RUNNER_KERNEL_PARTS_H
 
+#include "abi/kernel/control.h"
 #include "runner/kernel/kernel.h"
 #include "runner/patch/hooks.h"
 #include "runner/session/launch.h"
-#include "runtime/kernel/control.h"
 
 enum {
     KERNEL_NAME_SIZE = 56, /* of a module's name, with its zero */

@@ -4,8 +4,8 @@
 #ifndef PTAP_RUNNER_PATCH_PLAN_H
 #define PTAP_RUNNER_PATCH_PLAN_H
 
+#include "abi/user/shared.h"
 #include "runner/patch/padding.h"
-#include "runtime/user/shared.h"
 #include "support/text.h"
 
 /* One action at one instruction. Hooks are sorted by address, then kind, then site. */

@@ -133,7 +133,8 @@ struct request {
 static void prepare(struct supervisor *supervisor, struct request *request)
 {
     const struct thread *thread = thread_find(supervisor, request->tid);
-    if (thread && request->kind == PTAP_REQUEST_GS && !thread->process->space->release_due)
+    if (thread && request->kind == PTAP_REQUEST_SLOT_REGISTER &&
+        !thread->process->space->release_due)
         calls_on_use_of_gs(supervisor, thread->process->space);
     if (!thread ||
         (request->kind != PTAP_REQUEST_LOADER && request->kind != PTAP_REQUEST_RETURN_SITE &&

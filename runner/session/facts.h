@@ -2,7 +2,7 @@
 #ifndef PTAP_RUNNER_SESSION_FACTS_H
 #define PTAP_RUNNER_SESSION_FACTS_H
 
-#include "runtime/user/shared.h"
+#include "abi/user/shared.h"
 #include <sys/types.h>
 
 /* Reads them from /proc. False if the task has gone. */

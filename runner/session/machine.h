@@ -3,7 +3,7 @@
 #ifndef PTAP_RUNNER_SESSION_MACHINE_H
 #define PTAP_RUNNER_SESSION_MACHINE_H
 
-#include "runtime/user/shared.h"
+#include "abi/user/shared.h"
 
 #include <sys/types.h>
 #include <sys/user.h>

@@ -3,7 +3,7 @@
 #ifndef PTAP_RUNNER_SESSION_MODULE_H
 #define PTAP_RUNNER_SESSION_MODULE_H
 
-#include "runtime/user/shared.h"
+#include "abi/user/shared.h"
 #include "support/failure.h"
 
 #include <libelf.h>

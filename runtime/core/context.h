@@ -5,8 +5,8 @@
 #ifndef PTAP_RUNTIME_CORE_CONTEXT_H
 #define PTAP_RUNTIME_CORE_CONTEXT_H
 
+#include "abi/gaps.h"
 #include "host.h"
-#include "runtime/core/gaps.h"
 
 #define PTAP_LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define PTAP_UNLIKELY(condition) __builtin_expect(!!(condition), 0)

@@ -35,7 +35,7 @@ static bool observe(struct ptap_control *request)
 /* What has been added to a global's shards and not yet folded. */
 static int64_t unfolded(const struct ptap_global *global)
 {
-    const struct ptap_sharded_long *copies = global->place;
+    const struct ptap_sharded_long *copies = global->storage;
     int64_t sum = 0;
     for (unsigned shard = 1; global->is_sharded && shard <= PTAP_SHARDS; shard++)
         sum += __atomic_load_n(&copies[shard].value, __ATOMIC_RELAXED);
@@ -52,9 +52,9 @@ static bool access_global(struct ptap_context *context, const struct ptap_global
     if (request->operation == PTAP_CONTROL_SET)
         global->set(context, request->number - unfolded(global), request->string);
     if (global->type == PTAP_GLOBAL_STRING)
-        ptap_string_copy_within(request->string, sizeof request->string, global->place);
+        ptap_string_copy_within(request->string, sizeof request->string, global->storage);
     else
-        request->number = *(const int64_t *)global->place + unfolded(global);
+        request->number = *(const int64_t *)global->storage + unfolded(global);
     ptap_unlock_ranges(ptap_module.locks, all, 1);
     return true;
 }

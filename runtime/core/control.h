@@ -2,6 +2,7 @@
 #ifndef PTAP_RUNTIME_CORE_CONTROL_H
 #define PTAP_RUNTIME_CORE_CONTROL_H
 
+#include "abi/control.h"
 #include "runtime/core/context.h"
 
 extern const struct ptap_module ptap_module;

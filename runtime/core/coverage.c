@@ -1,5 +1,7 @@
-/* Says, at the end of a run, which handlers, functions and lines ran. */
-#include "runtime/core/module.h"
+#include "runtime/core/coverage.h"
+
+#include "runtime/core/output.h"
+#include "runtime/core/strings.h"
 
 void ptap_report_coverage(struct ptap_context *context, const char *const *lines, const bool *ran,
                           size_t count)

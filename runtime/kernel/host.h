@@ -4,8 +4,11 @@
 #ifndef PTAP_RUNTIME_KERNEL_HOST_H
 #define PTAP_RUNTIME_KERNEL_HOST_H
 
-#include "runtime/services.h"
-#include "runtime/user/x86_64.h"
+#include "machine/abi/page.h"
+#include "machine/abi/registers.h"
+#include "machine/runtime/access.h"
+#include "machine/runtime/processor.h"
+#include "runtime/host/services.h"
 
 #include <linux/limits.h>
 #include <linux/stdarg.h>
@@ -26,8 +29,6 @@
 #define UINT16_MAX 0xffff
 #define UINT32_MAX 0xffffffffU
 #define UINT64_MAX 0xffffffffffffffffULL
-
-#define PTAP_PAGE_SIZE 4096
 
 struct ptap_host_context {
     uint64_t registers[PTAP_REGISTERS];

@@ -17,8 +17,8 @@
 #include <linux/xarray.h>
 
 /* The kernel's string functions come first: see host.h. */
+#include "abi/kernel/control.h"
 #include "runtime/core/embedded.h"
-#include "runtime/kernel/control.h"
 
 #define PTAP_KIND(kind) (1U << PTAP_SITE_##kind)
 #define PTAP_KPROBE_KINDS (PTAP_KIND(KPROBE) | PTAP_KIND(KPROBE_RETURN))

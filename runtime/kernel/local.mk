@@ -3,7 +3,6 @@ nobase_dist_pkgdata_DATA += \
 	runtime/kernel/arming.c \
 	runtime/kernel/compatibility.h \
 	runtime/kernel/control.c \
-	runtime/kernel/control.h \
 	runtime/kernel/deferred.c \
 	runtime/kernel/director.c \
 	runtime/kernel/events.c \

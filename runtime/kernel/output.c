@@ -1,6 +1,6 @@
 /* The output ring: one for all processors, so that records keep the order in which they were sent.
  */
-#include "runtime/core/gaps.h"
+#include "abi/gaps.h"
 #include "runtime/kernel/internal.h"
 
 /* The last bytes of the ring are kept for the records that matter most. */

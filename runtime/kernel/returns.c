@@ -7,7 +7,7 @@
 #include "runtime/kernel/internal.h"
 
 /* After the kernel's headers. */
-#include "runtime/core/tail_calls.h"
+#include "runtime/host/tail_calls.h"
 
 enum {
     SLOT_SIZE = sizeof(uint64_t),

@@ -2,8 +2,8 @@
 #include "runtime/kernel/internal.h"
 
 /* After the kernel's headers. */
-#include "runtime/core/frame_text.h"
 #include "runtime/kernel/stacks.h"
+#include "runtime/stacks/frame_text.h"
 
 #include <linux/ctype.h>
 #include <linux/kallsyms.h>

@@ -2,7 +2,7 @@
 #ifndef PTAP_RUNTIME_KERNEL_STEPPING_DECODER_H
 #define PTAP_RUNTIME_KERNEL_STEPPING_DECODER_H
 
-#include "runtime/user/tracing.h"
+#include "runtime/host/tracing.h"
 
 #define PTAP_LONGEST_INSTRUCTION 15
 #define PTAP_NO_CONDITION 0xff

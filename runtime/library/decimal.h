@@ -2,7 +2,7 @@
 #ifndef PTAP_RUNTIME_LIBRARY_DECIMAL_H
 #define PTAP_RUNTIME_LIBRARY_DECIMAL_H
 
-#include "runtime/abi.h"
+#include "abi/types.h"
 
 /* Writes `value` with `places` decimals, at least one, into `size` bytes. Ties round away from 0.
  */

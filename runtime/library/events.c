@@ -2,8 +2,8 @@
 #include "runtime/library/events.h"
 
 #include "runtime/core/output.h"
-#include "runtime/core/stacks.h"
 #include "runtime/core/strings.h"
+#include "runtime/stacks/stacks.h"
 
 #define STRING_ROOM ((PTAP_RECORD_MAX - sizeof(struct ptap_event_record)) / PTAP_EVENT_STRINGS)
 

@@ -2,7 +2,7 @@
 #ifndef PTAP_RUNTIME_LIBRARY_EVENTS_H
 #define PTAP_RUNTIME_LIBRARY_EVENTS_H
 
-#include "runtime/core/snapshots.h"
+#include "runtime/stacks/snapshots.h"
 
 /* The arguments are as struct ptap_event_record describes them; a span is given its start. */
 void ptap_emit(struct ptap_context *context, enum ptap_event_kind kind, int64_t value,

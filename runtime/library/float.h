@@ -4,7 +4,7 @@
 #ifndef PTAP_RUNTIME_LIBRARY_FLOAT_H
 #define PTAP_RUNTIME_LIBRARY_FLOAT_H
 
-#include "runtime/abi.h"
+#include "abi/types.h"
 
 #define PTAP_FLOAT_SIGN (1ULL << 63)
 #define PTAP_FLOAT_INFINITY (0x7ffULL << 52)

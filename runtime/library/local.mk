@@ -1,9 +1,30 @@
 # What the tapsets' embedded C calls.
 
-runtime_library = decimal events float names random text trace trace_format user_memory
-runtime_headers += $(runtime_library:%=runtime/library/%.h)
-runtime_sources += $(runtime_library:%=runtime/library/%.c) runtime/library/names_x86_64.c
-runtime_sources += runtime/library/trace_double.c
+runtime_headers += \
+	runtime/library/c_library.h \
+	runtime/library/decimal.h \
+	runtime/library/events.h \
+	runtime/library/float.h \
+	runtime/library/names.h \
+	runtime/library/random.h \
+	runtime/library/registers.h \
+	runtime/library/text.h \
+	runtime/library/trace.h \
+	runtime/library/trace_format.h \
+	runtime/library/user_memory.h
+
+runtime_sources += \
+	runtime/library/c_library.c \
+	runtime/library/decimal.c \
+	runtime/library/events.c \
+	runtime/library/float.c \
+	runtime/library/names.c \
+	runtime/library/random.c \
+	runtime/library/text.c \
+	runtime/library/trace.c \
+	runtime/library/trace_double.c \
+	runtime/library/trace_format.c \
+	runtime/library/user_memory.c
 
 # The runner formats the messages of trace sites with the same code.
 libptap_a_SOURCES += runtime/library/trace_double.c runtime/library/trace_format.c

@@ -2,7 +2,7 @@
 #ifndef PTAP_RUNTIME_LIBRARY_NAMES_H
 #define PTAP_RUNTIME_LIBRARY_NAMES_H
 
-#include "runtime/abi.h"
+#include "abi/types.h"
 
 struct ptap_names {
     const char *const *names; /* NULL where a number has none */

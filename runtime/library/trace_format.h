@@ -3,15 +3,8 @@
 #ifndef PTAP_RUNTIME_LIBRARY_TRACE_FORMAT_H
 #define PTAP_RUNTIME_LIBRARY_TRACE_FORMAT_H
 
-#include "runtime/abi.h"
-
-#define PTAP_TRACE_ARGUMENTS 12
-
-/* A PTAP_RECORD_TRACE. After the site's arguments comes a string, with its zero, for each %s. */
-struct ptap_trace_record {
-    uint64_t site;
-    uint64_t arguments[];
-};
+#include "abi/module.h"
+#include "abi/records.h"
 
 struct ptap_conversion {
     const char *start; /* its percent sign */

@@ -1,5 +1,5 @@
 /* The hook before a system call that may have to be watched. */
-#include "runtime/user/calls.h"
+#include "abi/user/calls.h"
 
 #include "runtime/user/internal.h"
 
@@ -7,10 +7,10 @@ void ptap_announce_call(struct ptap_context *context, const struct ptap_action *
 {
     const uint64_t *registers = ptap_host(context)->registers;
     long number = action->flags >> PTAP_CALL_SHIFT;
-    if (number == PTAP_CALL_USES_GS)
-        ptap_ask(context, PTAP_REQUEST_GS, 0);
+    if (number == PTAP_CALL_USES_SLOT_REGISTER)
+        ptap_ask(context, PTAP_REQUEST_SLOT_REGISTER, 0);
     else if (ptap_call_is_announced(
                  number == PTAP_CALL_ANY ? (int)registers[PTAP_CALL_NUMBER] : number,
-                 action->flags & PTAP_CALL_HAS_ARGUMENT, (long)registers[PTAP_RDI]))
+                 action->flags & PTAP_CALL_HAS_ARGUMENT, (long)registers[PTAP_CALL_FIRST_ARGUMENT]))
         ptap_ask(context, PTAP_REQUEST_CALL, 0);
 }

@@ -13,84 +13,84 @@ __attribute__((visibility("default"))) struct ptap_user_host ptap_user_host = {
               ptap_attended, ptap_enter_end, __start_ptap_fixups, __stop_ptap_fixups},
 };
 
-static inline void note_entry(struct ptap_context *context, const struct ptap_placement *placement,
+static inline void note_entry(struct ptap_context *context, const struct ptap_callout *callout,
                               const struct ptap_action *action)
 {
     uint64_t slot = ptap_host(context)->registers[PTAP_SP];
     if (ptap_is_old(ptap_thread(context), slot))
         ptap_thread(context)->old_frames = slot + sizeof slot;
     if (action->flags & PTAP_ACTION_HAS_TAILS)
-        ptap_follow_tails(context, placement, action);
+        ptap_follow_tails(context, callout, action);
 }
 
-static inline void run_return(struct ptap_context *context, const struct ptap_placement *placement,
+static inline void run_return(struct ptap_context *context, const struct ptap_callout *callout,
                               const struct ptap_action *action)
 {
     uint64_t *registers = ptap_host(context)->registers;
     if (ptap_is_old(ptap_thread(context), registers[PTAP_SP]))
         return;
     if (action->flags & PTAP_ACTION_HAS_TAILS)
-        ptap_follow_tails(context, placement, action);
+        ptap_follow_tails(context, callout, action);
     if (ptap_machine_load(registers[PTAP_SP], sizeof *registers, &registers[PTAP_PC]))
         ptap_run_site(context, action->site);
-    registers[PTAP_PC] = placement->address;
+    registers[PTAP_PC] = callout->address;
 }
 
-void ptap_run_actions(struct ptap_context *context, const struct ptap_placement *placement,
+void ptap_run_actions(struct ptap_context *context, const struct ptap_callout *callout,
                       uint32_t first)
 {
     bool may_trace = false;
-    const struct ptap_action *end = placement->actions + placement->action_count;
-    for (const struct ptap_action *action = placement->actions + first; action < end; action++) {
+    const struct ptap_action *end = callout->actions + callout->action_count;
+    for (const struct ptap_action *action = callout->actions + first; action < end; action++) {
         if (__builtin_expect(action->pid, 0) && action->pid != ptap_thread(context)->pid)
             continue;
         if (action->kind == PTAP_ACTION_ENTRY || action->kind == PTAP_ACTION_STATEMENT) {
             ptap_run_site(context, action->site);
         } else if (action->kind == PTAP_ACTION_ENTERED) {
-            note_entry(context, placement, action);
+            note_entry(context, callout, action);
         } else if (action->kind == PTAP_ACTION_RETURN) {
-            run_return(context, placement, action);
+            run_return(context, callout, action);
         } else if (action->kind == PTAP_ACTION_LOADER) {
             ptap_ask(context, PTAP_REQUEST_LOADER, 0);
         } else if (action->kind == PTAP_ACTION_CALL) {
             ptap_announce_call(context, action);
         } else if (action->kind == PTAP_ACTION_TRACE) {
-            ptap_trace_action(context, placement);
+            ptap_trace_action(context, callout);
             may_trace = true;
         } else {
-            ptap_follow_tails(context, placement, action);
+            ptap_follow_tails(context, callout, action);
         }
     }
-    if (may_trace && placement->role == PTAP_ROLE_SITE)
-        ptap_trace_after_site(context, placement);
+    if (may_trace && callout->role == PTAP_ROLE_SITE)
+        ptap_trace_after_site(context, callout);
 }
 
-static void play_role(struct ptap_context *context, const struct ptap_placement *placement)
+static void play_role(struct ptap_context *context, const struct ptap_callout *callout)
 {
-    if (placement->role == PTAP_ROLE_SITE)
-        ptap_run_actions(context, placement, 0);
-    else if (placement->role == PTAP_ROLE_STEP)
-        ptap_trace_step(context, placement);
+    if (callout->role == PTAP_ROLE_SITE)
+        ptap_run_actions(context, callout, 0);
+    else if (callout->role == PTAP_ROLE_STEP)
+        ptap_trace_step(context, callout);
     else
-        ptap_trace_exit(context, placement);
+        ptap_trace_exit(context, callout);
 }
 
-static __attribute__((noinline)) void play_role_forward(struct ptap_context *context,
-                                                        const struct ptap_placement *placement)
+static __attribute__((noinline)) void play_role_by_convention(struct ptap_context *context,
+                                                              const struct ptap_callout *callout)
 {
     struct ptap_thread *thread = ptap_thread(context);
-    thread->backward = ptap_machine_go_forward();
-    play_role(context, placement);
-    if (thread->backward) {
-        thread->backward = 0;
-        ptap_machine_go_backward();
+    thread->unconventional_flags = ptap_machine_follow_convention();
+    play_role(context, callout);
+    if (thread->unconventional_flags) {
+        thread->unconventional_flags = 0;
+        ptap_machine_leave_convention();
     }
 }
 
-void ptap_hit(struct ptap_context *context, const struct ptap_placement *placement)
+void ptap_hit(struct ptap_context *context, const struct ptap_callout *callout)
 {
-    if (__builtin_expect(placement->backward, 0))
-        play_role_forward(context, placement);
+    if (__builtin_expect(callout->unconventional, 0))
+        play_role_by_convention(context, callout);
     else
-        play_role(context, placement);
+        play_role(context, callout);
 }

@@ -1,7 +1,6 @@
 /* Who and where. What a program can change by itself is asked of the kernel, where that is safe;
    otherwise the answer is the one that the runner last read from /proc. */
 #include "runtime/user/internal.h"
-#include "runtime/user/usage.h"
 
 enum {
     PR_GET_NAME = 16,
@@ -9,7 +8,7 @@ enum {
 
 static bool may_ask_kernel(const struct ptap_thread *thread)
 {
-    return thread->place == PTAP_PLACE_TARGET && thread->process->may_ask_kernel;
+    return thread->mode == PTAP_MODE_TARGET && thread->process->may_ask_kernel;
 }
 
 static int64_t current(const struct ptap_thread *thread, enum ptap_call call, int64_t last_known)
@@ -110,7 +109,7 @@ const char *ptap_host_name_of(struct ptap_context *context, int64_t pid)
             return thread->name;
     }
     struct ptap_thread *own = ptap_thread(context);
-    if (own->place == PTAP_PLACE_TARGET || pid <= 0 || pid != (int32_t)pid)
+    if (own->mode == PTAP_MODE_TARGET || pid <= 0 || pid != (int32_t)pid)
         return "";
     return ptap_ask(context, PTAP_REQUEST_NAME, pid) ? own->other_name : "";
 }
@@ -145,7 +144,7 @@ bool ptap_host_raise(struct ptap_context *context, int64_t signal)
     const struct ptap_thread *thread = ptap_thread(context);
     if (signal != (int)signal)
         return false;
-    if (thread->place == PTAP_PLACE_REMOTE)
+    if (thread->mode == PTAP_MODE_REMOTE)
         return ptap_ask(context, PTAP_REQUEST_RAISE, signal);
     return may_ask_kernel(thread) &&
            ptap_call_kernel(PTAP_CALL_TGKILL, thread->pid, thread->tid, signal, 0) == 0;

@@ -2,8 +2,10 @@
 #ifndef PTAP_RUNTIME_USER_INTERNAL_H
 #define PTAP_RUNTIME_USER_INTERNAL_H
 
-#include "runtime/user/kernel_x86_64.h"
-#include "runtime/user/shared.h"
+#include "abi/user/shared.h"
+#include "machine/runtime/system_call.h"
+#include "runtime/host/tracing.h"
+#include "runtime/user/host.h"
 
 #define HIDDEN __attribute__((visibility("hidden")))
 #define LOAD(place) __atomic_load_n(place, __ATOMIC_ACQUIRE)
@@ -14,20 +16,19 @@ extern const struct ptap_module ptap_module;
 extern HIDDEN struct ptap_status ptap_status;
 
 /* Called by the trampoline. */
-HIDDEN void ptap_hit(struct ptap_context *context, const struct ptap_placement *placement);
-HIDDEN void ptap_follow_tails(struct ptap_context *context, const struct ptap_placement *placement,
+HIDDEN void ptap_hit(struct ptap_context *context, const struct ptap_callout *callout);
+HIDDEN void ptap_follow_tails(struct ptap_context *context, const struct ptap_callout *callout,
                               const struct ptap_action *action);
-HIDDEN void ptap_run_actions(struct ptap_context *context, const struct ptap_placement *placement,
+HIDDEN void ptap_run_actions(struct ptap_context *context, const struct ptap_callout *callout,
                              uint32_t first);
 
 HIDDEN void ptap_announce_call(struct ptap_context *context, const struct ptap_action *action);
 
-HIDDEN void ptap_trace_step(struct ptap_context *context, const struct ptap_placement *step);
-HIDDEN void ptap_trace_exit(struct ptap_context *context, const struct ptap_placement *exit);
-HIDDEN void ptap_trace_action(struct ptap_context *context, const struct ptap_placement *placement);
+HIDDEN void ptap_trace_step(struct ptap_context *context, const struct ptap_callout *step);
+HIDDEN void ptap_trace_exit(struct ptap_context *context, const struct ptap_callout *exit);
+HIDDEN void ptap_trace_action(struct ptap_context *context, const struct ptap_callout *callout);
 /* Takes a thread that is now to be traced from a stub into the code cache. */
-HIDDEN void ptap_trace_after_site(struct ptap_context *context,
-                                  const struct ptap_placement *placement);
+HIDDEN void ptap_trace_after_site(struct ptap_context *context, const struct ptap_callout *callout);
 
 /* Whether there is still a runner that wants this thread's events. */
 HIDDEN bool ptap_is_attended(const struct ptap_thread *thread);
@@ -46,7 +47,7 @@ static inline bool ptap_is_old(const struct ptap_thread *thread, uint64_t slot)
 /* The process whose vDSO is at hand. The first is the helper. */
 static inline const struct ptap_process *ptap_running_process(const struct ptap_thread *thread)
 {
-    return thread->place == PTAP_PLACE_TARGET ? thread->process : ptap_user_host.processes;
+    return thread->mode == PTAP_MODE_TARGET ? thread->process : ptap_user_host.processes;
 }
 
 static inline void ptap_run_site(struct ptap_context *context, const struct ptap_site *site)

@@ -64,14 +64,14 @@ static bool read_in_page(struct ptap_context *context, char *to, uint64_t addres
     const struct ptap_thread *thread = ptap_thread(context);
     /* With no target at hand, only the ptap command's own arguments and environment can be read:
        a target's address might happen to mean something here. */
-    if (thread->place == PTAP_PLACE_HELPER) {
+    if (thread->mode == PTAP_MODE_HELPER) {
         bool is_own =
             address >= thread->process->arguments && address < thread->process->environment_end;
         if (is_own)
             memcpy(to, (const void *)address, size);
         return is_own;
     }
-    if (thread->place == PTAP_PLACE_REMOTE)
+    if (thread->mode == PTAP_MODE_REMOTE)
         return ptap_call_kernel(PTAP_CALL_PREAD, thread->memory, (long)to, (long)size,
                                 (long)address) == (long)size;
     if (page_is_readable(context, address) && copy_directly(to, address, size))
@@ -118,7 +118,7 @@ int64_t ptap_host_read_string(struct ptap_context *context, char *to, uint64_t a
 bool ptap_host_write(struct ptap_context *context, uint64_t address, const void *from, size_t size)
 {
     const struct ptap_thread *thread = ptap_thread(context);
-    if (thread->place != PTAP_PLACE_TARGET)
+    if (thread->mode != PTAP_MODE_TARGET)
         return ptap_call_kernel(PTAP_CALL_PWRITE, thread->memory, (long)from, (long)size,
                                 (long)address) == (long)size;
     for (size_t done = 0; done < size; done++)

@@ -1,5 +1,5 @@
 /* The writing end of the output ring. The reader polls, so a write is usually no system call. */
-#include "runtime/core/gaps.h"
+#include "abi/gaps.h"
 #include "runtime/user/internal.h"
 
 enum {
@@ -59,7 +59,7 @@ static inline bool lock(struct ptap_context *context, struct ptap_ring *ring)
 static inline void unlock(struct ptap_context *context, struct ptap_ring *ring, uint64_t filled)
 {
     STORE(&ring->writer, 0);
-    if (filled > ring->size / 4 || ptap_thread(context)->place == PTAP_PLACE_HELPER) {
+    if (filled > ring->size / 4 || ptap_thread(context)->mode == PTAP_MODE_HELPER) {
         wake_reader(ring);
         ptap_host(context)->is_ahead = ring->waits && is_nearly_full(ring, filled);
     }
@@ -99,8 +99,7 @@ static bool try_to_write(struct ptap_context *context, const void *records, size
    waits only so long, since the detach waits for it. */
 static bool may_wait(const struct ptap_thread *thread, unsigned *late_polls)
 {
-    if (thread->place == PTAP_PLACE_HELPER &&
-        LOAD(&ptap_module.status->phase) != PTAP_PHASE_RUNNING)
+    if (thread->mode == PTAP_MODE_HELPER && LOAD(&ptap_module.status->phase) != PTAP_PHASE_RUNNING)
         return true;
     return ptap_user_host.ring.waits && !thread->finish &&
            (ptap_is_attended(thread) || ++*late_polls <= MOST_LATE_POLLS);

@@ -6,6 +6,7 @@
    so fibres may move between threads. A note that longjmp or an exception left behind is dropped at
    the next call from there.
  */
+#include "runtime/host/tail_calls.h"
 #include "runtime/user/internal.h"
 
 enum {
@@ -112,7 +113,7 @@ static bool note_tail_jump(struct ptap_context *context, const struct ptap_actio
     return ptap_tail_jumped(frame, site_number(action), ptap_host(context)->bias);
 }
 
-static void visit_call_site(struct ptap_context *context, const struct ptap_placement *placement,
+static void visit_call_site(struct ptap_context *context, const struct ptap_callout *callout,
                             const struct ptap_action *action, uint64_t slot)
 {
     uint64_t key = frame_key(context, action, slot), *place = find_key(key, key);
@@ -121,13 +122,13 @@ static void visit_call_site(struct ptap_context *context, const struct ptap_plac
     /* A catch block may jump here too, but its calls have overwritten the slot. */
     uint64_t in_slot;
     if (action->kind == PTAP_ACTION_RETURNED &&
-        frame_of(place)->return_address == placement->address &&
-        ptap_machine_load(slot, WORD, &in_slot) && in_slot == placement->address)
+        frame_of(place)->return_address == callout->address &&
+        ptap_machine_load(slot, WORD, &in_slot) && in_slot == callout->address)
         ptap_tail_run(context, frame_of(place), ptap_module.sites, ptap_run_site);
     STORE(place, 0);
 }
 
-void ptap_follow_tails(struct ptap_context *context, const struct ptap_placement *placement,
+void ptap_follow_tails(struct ptap_context *context, const struct ptap_callout *callout,
                        const struct ptap_action *action)
 {
     struct ptap_thread *thread = ptap_thread(context);
@@ -145,6 +146,6 @@ void ptap_follow_tails(struct ptap_context *context, const struct ptap_placement
             __atomic_fetch_add(&ptap_user_host.lost_returns, 1, __ATOMIC_RELAXED);
         break;
     default:
-        visit_call_site(context, placement, action, stack - WORD);
+        visit_call_site(context, callout, action, stack - WORD);
     }
 }

@@ -26,7 +26,7 @@ static bool is_traced(const struct ptap_thread *thread)
 }
 
 /* The list has the btrace sites first. */
-void ptap_trace_step(struct ptap_context *context, const struct ptap_placement *step)
+void ptap_trace_step(struct ptap_context *context, const struct ptap_callout *step)
 {
     struct ptap_thread *thread = ptap_thread(context);
     thread->step = step;
@@ -38,13 +38,13 @@ void ptap_trace_step(struct ptap_context *context, const struct ptap_placement *
 
 static uint64_t *ways_for(uint64_t address)
 {
-    uint64_t set = (address ^ address >> 16) % (PTAP_CACHED_BLOCKS / WAYS);
+    uint64_t set = (address ^ address >> 16) % (PTAP_KNOWN_BLOCKS / WAYS);
     return &ptap_user_host.private_memory->blocks[set * WAYS];
 }
 
 static const struct ptap_block *block_at(uint32_t offset)
 {
-    return (const struct ptap_block *)(ptap_user_host.cache + offset);
+    return (const struct ptap_block *)(ptap_user_host.code_cache + offset);
 }
 
 static void remember(uint32_t offset)
@@ -77,7 +77,7 @@ static void return_by_way_of_cache(struct ptap_context *context)
 {
     uint64_t *return_address =
         (uint64_t *)(ptap_host(context)->registers[PTAP_SP] - PTAP_RED_ZONE - WORD);
-    *return_address = ptap_thread(context)->resume = ptap_user_host.cache_way_on;
+    *return_address = ptap_thread(context)->resume = ptap_user_host.code_cache_way_on;
 }
 
 static __attribute__((noinline)) const struct ptap_block *
@@ -86,7 +86,7 @@ ask_for_block(struct ptap_context *context, enum ptap_request request, uint64_t 
     struct ptap_thread *thread = ptap_thread(context);
     uint32_t offset, never = 0;
     /* The runner may need the room of the block that this thread has come from. */
-    if (thread->in_cache)
+    if (thread->in_code_cache)
         return_by_way_of_cache(context);
     thread->block = NULL;
     while ((offset = ptap_ask(context, request, address)) == PTAP_ANSWER_LATER)
@@ -99,7 +99,7 @@ ask_for_block(struct ptap_context *context, enum ptap_request request, uint64_t 
 static const struct ptap_block *find_block(struct ptap_context *context, uint64_t address)
 {
     const uint64_t *ways = ways_for(address);
-    uint32_t generation = LOAD(&ptap_thread(context)->process->cache_generation);
+    uint32_t generation = LOAD(&ptap_thread(context)->process->code_cache_generation);
     for (unsigned way = 0; way < WAYS; way++) {
         uint64_t entry = LOAD(&ways[way]);
         const struct ptap_block *block = block_at((uint32_t)entry);
@@ -113,12 +113,12 @@ static const struct ptap_block *find_block(struct ptap_context *context, uint64_
 
 static void go_on(struct ptap_thread *thread, const struct ptap_block *block)
 {
-    thread->in_cache = is_traced(thread) && block->body != block->native_body;
-    thread->next = thread->in_cache ? block->body : block->native_body;
+    thread->in_code_cache = is_traced(thread) && block->body != block->native_body;
+    thread->next = thread->in_code_cache ? block->body : block->native_body;
 }
 
 /* A system call is made in one place that never moves, since a thread may stay in it for long. */
-static void go_to_system_call(struct ptap_context *context, const struct ptap_placement *exit)
+static void go_to_system_call(struct ptap_context *context, const struct ptap_callout *exit)
 {
     struct ptap_thread *thread = ptap_thread(context);
     thread->after_call = exit->address;
@@ -129,7 +129,7 @@ static void go_to_system_call(struct ptap_context *context, const struct ptap_pl
         ptap_ask(context, PTAP_REQUEST_SIGRETURN, 0);
     else if (ptap_call_clones(number))
         ptap_ask(context, PTAP_REQUEST_CLONE, 0);
-    thread->next = ptap_user_host.cache_system_call;
+    thread->next = ptap_user_host.code_cache_system_call;
 }
 
 static bool is_inner_jump(const struct ptap_thread *thread, const struct ptap_block *block)
@@ -138,7 +138,7 @@ static bool is_inner_jump(const struct ptap_thread *thread, const struct ptap_bl
            thread->source >= block->unit.start && thread->source < block->unit.end;
 }
 
-void ptap_trace_exit(struct ptap_context *context, const struct ptap_placement *exit)
+void ptap_trace_exit(struct ptap_context *context, const struct ptap_callout *exit)
 {
     struct ptap_thread *thread = ptap_thread(context);
     uint64_t *registers = ptap_host(context)->registers;
@@ -150,13 +150,13 @@ void ptap_trace_exit(struct ptap_context *context, const struct ptap_placement *
     if (exit->role == PTAP_ROLE_EXIT) {
         thread->arrival = exit->detail;
         thread->source = exit->source;
-    } else if (registers[PTAP_CALL_RETURN] == ptap_user_host.cache_entrance) {
+    } else if (registers[PTAP_CALL_RETURN] == ptap_user_host.code_cache_entrance) {
         registers[PTAP_CALL_RETURN] = address;
     }
     registers[PTAP_PC] = address;
     const struct ptap_block *block = thread->block = find_block(context, address);
     if (!block) {
-        thread->in_cache = false;
+        thread->in_code_cache = false;
         return;
     }
     if (block->hooks) {
@@ -170,14 +170,14 @@ void ptap_trace_exit(struct ptap_context *context, const struct ptap_placement *
 }
 
 /* At a patched instruction, which the thread may have reached in the program's own code. */
-void ptap_trace_action(struct ptap_context *context, const struct ptap_placement *placement)
+void ptap_trace_action(struct ptap_context *context, const struct ptap_callout *callout)
 {
     struct ptap_thread *thread = ptap_thread(context);
-    if (placement->role == PTAP_ROLE_SITE) {
-        thread->in_cache = false;
-        thread->block = is_traced(thread) ? find_block(context, placement->address) : NULL;
-        thread->arrival = placement->actions->kind == PTAP_ACTION_ENTRY ||
-                                  placement->actions->kind == PTAP_ACTION_ENTERED
+    if (callout->role == PTAP_ROLE_SITE) {
+        thread->in_code_cache = false;
+        thread->block = is_traced(thread) ? find_block(context, callout->address) : NULL;
+        thread->arrival = callout->actions->kind == PTAP_ACTION_ENTRY ||
+                                  callout->actions->kind == PTAP_ACTION_ENTERED
                               ? PTAP_ARRIVAL_CALL
                               : PTAP_ARRIVAL_NONE;
         thread->source = 0;
@@ -186,10 +186,10 @@ void ptap_trace_action(struct ptap_context *context, const struct ptap_placement
         ptap_trace_step(context, thread->block->step);
 }
 
-void ptap_trace_after_site(struct ptap_context *context, const struct ptap_placement *placement)
+void ptap_trace_after_site(struct ptap_context *context, const struct ptap_callout *callout)
 {
     struct ptap_thread *thread = ptap_thread(context);
-    if (!is_traced(thread) || !(thread->block = find_block(context, placement->address)))
+    if (!is_traced(thread) || !(thread->block = find_block(context, callout->address)))
         return;
     go_on(thread, thread->block);
     return_by_way_of_cache(context);
@@ -211,5 +211,5 @@ bool ptap_host_instruction(struct ptap_context *context,
 bool ptap_host_choose_thread(struct ptap_context *context, bool chosen)
 {
     ptap_thread(context)->chosen = chosen;
-    return ptap_thread(context)->place != PTAP_PLACE_HELPER;
+    return ptap_thread(context)->mode != PTAP_MODE_HELPER;
 }

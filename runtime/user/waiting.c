@@ -46,9 +46,10 @@ bool ptap_is_attended(const struct ptap_thread *thread)
 static bool may_be_answered(const struct ptap_thread *thread, enum ptap_request request)
 {
     /* The helper's questions are answered in begin and end probes too. */
-    if (thread->place != PTAP_PLACE_TARGET && request != PTAP_REQUEST_ARM)
+    if (thread->mode != PTAP_MODE_TARGET && request != PTAP_REQUEST_ARM)
         return !(LOAD(&ptap_user_host.gate) & OWNER_DIED);
-    if (request != PTAP_REQUEST_CALL && request != PTAP_REQUEST_GS && request != PTAP_REQUEST_CLONE)
+    if (request != PTAP_REQUEST_CALL && request != PTAP_REQUEST_SLOT_REGISTER &&
+        request != PTAP_REQUEST_CLONE)
         return ptap_is_attended(thread);
     return has_runner(thread) ||
            (!(LOAD(&ptap_user_host.gate) & OWNER_DIED) && !LOAD(&thread->attention));
@@ -69,7 +70,7 @@ uint32_t ptap_ask(struct ptap_context *context, enum ptap_request request, uint6
 void ptap_host_arm(struct ptap_context *context)
 {
     /* The thread of a remote handler is held until the sites are in place. */
-    if (ptap_thread(context)->place == PTAP_PLACE_REMOTE)
+    if (ptap_thread(context)->mode == PTAP_MODE_REMOTE)
         STORE(&ptap_user_host.arm_wanted, 1);
     else
         ptap_ask(context, PTAP_REQUEST_ARM, 0);

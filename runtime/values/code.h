@@ -7,7 +7,7 @@
 #ifndef PTAP_RUNTIME_VALUES_CODE_H
 #define PTAP_RUNTIME_VALUES_CODE_H
 
-#include "runtime/abi.h"
+#include "abi/types.h"
 
 #define PTAP_VALUE_DEPTH 32     /* of the deepest tree */
 #define PTAP_VALUE_ARGUMENTS 16 /* the most that one tree can use */

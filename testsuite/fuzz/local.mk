@@ -21,7 +21,7 @@ testsuite_fuzz_libtargets_a_SOURCES = \
 	runtime/core/format.c \
 	runtime/core/format_plain.c \
 	runtime/core/output.c \
-	runtime/core/regex.c \
+	runtime/regex/regex.c \
 	runtime/core/strings.c \
 	tester/difference.c \
 	tester/expectation.c \

@@ -3,8 +3,8 @@
 #include "testsuite/fuzz/fuzz.h"
 
 #include "runtime/core/format.h"
-#include "runtime/core/regex.h"
 #include "runtime/library/trace_format.h"
+#include "runtime/regex/regex.h"
 #include "testsuite/fuzz/runtime.h"
 #include "translator/regex/regex.h"
 #include "translator/syntax/format.h"

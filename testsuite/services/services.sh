@@ -32,7 +32,7 @@ unprivileged=()
 ((EUID != 0)) || unprivileged=(setpriv --reuid=65534 --regid=65534 --clear-groups)
 
 # build_tool NAME [FLAG...]: builds programs/NAME.c as ./NAME.
-build_tool() { build "$@" -D_GNU_SOURCE -I"$top" <"$sources/$1.c"; }
+build_tool() { build "$@" -D_GNU_SOURCE "${top_includes[@]}" <"$sources/$1.c"; }
 
 # mapped_file REGEX: the first file in $target's map that matches.
 mapped_file() { awk -v wanted="$1" '$6 ~ wanted { print $6; exit }' "/proc/$target/maps"; }

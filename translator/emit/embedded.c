@@ -180,7 +180,7 @@ static void add_macros(struct emitter *emitter, struct text *output, bool define
 void add_embedded_prelude(struct emitter *emitter, struct text *output)
 {
     if (emitter->users_code.count)
-        text_add(output, "\n#include \"runtime/core/c_library.h\"\n");
+        text_add(output, "\n#include \"runtime/library/c_library.h\"\n");
     add_macros(emitter, output, true);
     VECTOR_EACH (embedded, &emitter->program->embedded) {
         text_add(output, "\n");

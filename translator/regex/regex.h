@@ -3,7 +3,7 @@
 #ifndef PTAP_TRANSLATOR_REGEX_REGEX_H
 #define PTAP_TRANSLATOR_REGEX_REGEX_H
 
-#include "runtime/core/regex_program.h"
+#include "runtime/regex/program.h"
 #include "support/arena.h"
 #include "support/failure.h"
 

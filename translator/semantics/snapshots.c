@@ -138,7 +138,7 @@ static size_t visit_program(struct tracker *tracker)
     return tracker->holders.entries.count + tracker->walkers.entries.count;
 }
 
-/* The module needs no unwind tables, and runtime/core/snapshots.h takes over. */
+/* The module needs no unwind tables, and runtime/stacks/snapshots.h takes over. */
 static void choose_snapshots(struct program *program)
 {
     struct embedded *choice = ARENA_NEW(program->arena, struct embedded);

@@ -1,5 +1,5 @@
 /* Builds the nodes of expressions, but for calls and @operators. */
-#include "runtime/abi.h"
+#include "abi/module.h"
 #include "translator/syntax/build.h"
 
 #include <string.h>

@@ -34,10 +34,10 @@ static void add_way_out(struct block_output *output, struct origin place, uint32
     move_add_jump(&output->bytes, PTAP_THREAD_NEXT);
 }
 
-static uint32_t add_record(struct block_output *output, struct ptap_placement *record)
+static uint32_t add_record(struct block_output *output, struct ptap_callout *record)
 {
     uint32_t offset = move_offset(output);
-    record->backward = true;
+    record->unconventional = true;
     text_add_bytes(&output->bytes, record, sizeof *record);
     return offset;
 }
@@ -54,7 +54,7 @@ struct cache_prologue block_add_prologue(struct block_output *output, uint64_t t
     struct cache_prologue prologue;
     struct origin place = {.base = ORIGIN_FROM_AFTER_CALL, .kind = ORIGIN_BEFORE};
     text_add_bytes(bytes, &trampoline, sizeof trampoline);
-    uint32_t record = add_record(output, &(struct ptap_placement){.role = PTAP_ROLE_ENTRANCE});
+    uint32_t record = add_record(output, &(struct ptap_callout){.role = PTAP_ROLE_ENTRANCE});
     prologue.system_call = output->cache + move_offset(output);
     move_add_place(output, (struct origin){.original = -SYSCALL_SIZE,
                                            .base = ORIGIN_FROM_AFTER_CALL,
@@ -111,7 +111,7 @@ static uint32_t add_exit_record(struct block_output *output, const struct movabl
         [FLOW_HALT] = PTAP_ARRIVAL_NONE,
     };
     const struct instruction *plain = &movable->plain;
-    struct ptap_placement record = {
+    struct ptap_callout record = {
         .source = plain->address, .role = PTAP_ROLE_EXIT, .detail = arrivals[plain->flow]};
     if (is_system_call(movable)) {
         record.role = PTAP_ROLE_SYSTEM_CALL;
@@ -129,7 +129,7 @@ static bool take_instruction(struct translator *translator, uint64_t address)
     struct block_output *output = translator->mover.output;
     struct movable *movable = &translator->instructions[translator->count];
     size_t at = address - source->address;
-    struct ptap_placement step = {.address = address, .role = PTAP_ROLE_STEP};
+    struct ptap_callout step = {.address = address, .role = PTAP_ROLE_STEP};
     bool is_valid = movable_decode(movable, source->bytes + at, source->size - at, address);
     if (is_valid && source->disassembles)
         step.text =
@@ -208,14 +208,14 @@ uint32_t block_add(struct block_output *output, const struct block_source *sourc
     *moved = translator->count > 0;
     if (*moved && !leaves_block(&translator->instructions[translator->count - 1]))
         last_exit =
-            add_record(output, &(struct ptap_placement){.address = end, .role = PTAP_ROLE_EXIT});
+            add_record(output, &(struct ptap_callout){.address = end, .role = PTAP_ROLE_EXIT});
     if (source->action_count) {
         header.hooks =
-            (void *)(output->cache + add_record(output, &(struct ptap_placement){
-                                                            .address = source->address,
-                                                            .bias = source->bias,
-                                                            .action_count = source->action_count,
-                                                            .role = PTAP_ROLE_BLOCK}));
+            (void *)(output->cache +
+                     add_record(output, &(struct ptap_callout){.address = source->address,
+                                                               .bias = source->bias,
+                                                               .action_count = source->action_count,
+                                                               .role = PTAP_ROLE_BLOCK}));
         text_add_bytes(&output->bytes, source->actions,
                        source->action_count * sizeof *source->actions);
     }

@@ -35,16 +35,16 @@ static inline void add_32(struct text *text, uint32_t value)
     text_add_bytes(text, &value, sizeof value);
 }
 
-/* `start` is where the code goes, `trampoline` where that one's address is kept, and `placement`
+/* `start` is where the code goes, `trampoline` where that one's address is kept, and `callout`
    what it is given; all count from one origin. */
 static inline void hook_call_add(struct text *text, uint32_t start, uint32_t trampoline,
-                                 uint32_t placement)
+                                 uint32_t callout)
 {
     ADD_BYTES(text, 0x48, 0x8d, 0x64, 0x24, 0x80); /* lea -128(%rsp), %rsp */
     ADD_BYTES(text, 0xff, 0x15);                   /* call *trampoline(%rip) */
     add_32(text, trampoline - (start + HOOK_CALL_RETURN));
-    ADD_BYTES(text, 0x0f, 0x1f, 0x80); /* nopl placement(%rax) */
-    add_32(text, placement - (start + HOOK_CALL_RETURN));
+    ADD_BYTES(text, 0x0f, 0x1f, 0x80); /* nopl callout(%rax) */
+    add_32(text, callout - (start + HOOK_CALL_RETURN));
     ADD_BYTES(text, 0x48, 0x8d, 0xa4, 0x24, 0x80, 0, 0, 0); /* lea 128(%rsp), %rsp */
 }
 

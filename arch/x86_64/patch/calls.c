@@ -4,7 +4,7 @@
    that no thread sleeps in a stub. */
 #include "runner/patch/calls.h"
 
-#include "runtime/user/calls.h"
+#include "abi/user/calls.h"
 #include "support/cache.h"
 
 #include <Zydis/Zydis.h>
@@ -206,7 +206,7 @@ static void find_uses_of_gs(struct finder *finder, const uint8_t *code, size_t s
             confirm(finder, start, address + room, room, at + 2 - start) != UNIT_NOWHERE &&
             finder->unit.known)
             VECTOR_PUSH(finder->hooks, {address + room, PTAP_NONE, PTAP_ACTION_CALL,
-                                        PTAP_CALL_USES_GS << PTAP_CALL_SHIFT});
+                                        PTAP_CALL_USES_SLOT_REGISTER << PTAP_CALL_SHIFT});
     }
 }
 

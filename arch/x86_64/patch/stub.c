@@ -1,6 +1,6 @@
 /* Stubs for x86-64: the instructions of a unit's windows, moved, with calls of the trampoline
    between them. A moved call pushes the return address that it always had, so no stub is ever on
-   the stack. A stub begins with its data: the trampoline's address, placements, return addresses.
+   the stack. A stub begins with its data: the trampoline's address, callouts, return addresses.
  */
 #include "arch/x86_64/patch/assembly.h"
 
@@ -19,7 +19,7 @@ struct inner_jump {
 };
 
 struct moved {
-    uint32_t arrivals, others; /* the offsets of its placements, or 0 */
+    uint32_t arrivals, others; /* the offsets of its callouts, or 0 */
     uint32_t return_address;
     uint32_t inner_label; /* where the unit's own jumps go */
 };
@@ -71,20 +71,21 @@ static void add_place(struct builder *builder, uint64_t original, enum origin_ki
     VECTOR_LAST(&builder->plan->origins).stack = stack;
 }
 
-static uint32_t add_placement(struct builder *builder, uint64_t address,
-                              const struct ptap_action *actions, size_t count, bool backward)
+static uint32_t add_callout(struct builder *builder, uint64_t address,
+                            const struct ptap_action *actions, size_t count, bool backward)
 {
     if (!count)
         return 0;
     uint32_t offset = here(builder);
     bool runs = (actions->kind == PTAP_ACTION_ENTRY || actions->kind == PTAP_ACTION_STATEMENT) &&
                 !actions->pid;
-    struct ptap_placement placement = {
-        .action_count = count, .backward = backward, .simple = count == 1 && runs && !backward};
+    struct ptap_callout callout = {.action_count = count,
+                                   .unconventional = backward,
+                                   .simple = count == 1 && runs && !backward};
     add_linked_word(builder, LINK_ABSOLUTE, address);
     add_linked_word(builder, LINK_ABSOLUTE, 0);
-    text_add_bytes(&builder->plan->stub, &placement.action_count,
-                   sizeof placement - offsetof(struct ptap_placement, action_count));
+    text_add_bytes(&builder->plan->stub, &callout.action_count,
+                   sizeof callout - offsetof(struct ptap_callout, action_count));
     text_add_bytes(&builder->plan->stub, actions, count * sizeof *actions);
     return offset;
 }
@@ -114,19 +115,19 @@ static void add_data(struct builder *builder, const struct hook *hooks,
         if (index == UNIT_NOWHERE)
             continue;
         struct moved *moved = &builder->moved[index];
-        moved->arrivals = add_placement(builder, address, actions + first, split - first, backward);
-        moved->others = add_placement(builder, address, actions + split, end - split, backward);
+        moved->arrivals = add_callout(builder, address, actions + first, split - first, backward);
+        moved->others = add_callout(builder, address, actions + split, end - split, backward);
     }
     free(targeted);
 }
 
-static void add_hook_call(struct builder *builder, uint64_t original, uint32_t placement)
+static void add_hook_call(struct builder *builder, uint64_t original, uint32_t callout)
 {
-    if (!placement)
+    if (!callout)
         return;
     hook_call_add_places(&builder->plan->origins, here(builder),
                          next_place(builder, original, ORIGIN_MIDWAY));
-    hook_call_add(&builder->plan->stub, here(builder), 0, placement);
+    hook_call_add(&builder->plan->stub, here(builder), 0, callout);
 }
 
 enum reference {

@@ -2,7 +2,7 @@
 #include "runner/session/machine.h"
 #include "support/new_linux.h"
 
-#include "runtime/user/kernel_x86_64.h"
+#include "machine/abi/calls.h"
 #include "support/file.h"
 
 #include <asm/hwcap2.h>
@@ -222,7 +222,7 @@ void machine_leave_trampoline(struct machine *machine, struct ptap_context *cont
     machine_move(machine, pc, ptap_host(context)->registers[PTAP_SP]);
     machine->registers.eflags = (machine->registers.eflags & ~(uint64_t)ARITHMETIC_FLAGS) |
                                 (ptap_machine_flags(thread->flags) & ARITHMETIC_FLAGS) |
-                                (thread->backward & PTAP_DIRECTION_FLAG);
+                                (thread->unconventional_flags & PTAP_DIRECTION_FLAG);
     machine->registers.orig_rax = -1;
 }
 

@@ -2,7 +2,7 @@
    made once. */
 #include "runner/front/names/names.h"
 
-#include "runtime/core/frame_text.h"
+#include "runtime/stacks/frame_text.h"
 #include "support/file.h"
 
 #include <inttypes.h>

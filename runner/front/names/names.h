@@ -3,10 +3,12 @@
 #ifndef PTAP_RUNNER_FRONT_NAMES_NAMES_H
 #define PTAP_RUNNER_FRONT_NAMES_NAMES_H
 
+#include "abi/image.h"
+#include "abi/module.h"
+#include "abi/records.h"
 #include "binary/binary.h"
 #include "runner/front/names/perf_map.h"
 #include "runner/session/channel.h"
-#include "runtime/abi.h"
 #include "support/table.h"
 
 struct named_object {

@@ -1,5 +1,5 @@
 /* Puts the script's text together into lines, so that a line which has lost a part is dropped
-   whole. runtime/core/gaps.h says how a loss is made known.
+   whole. abi/gaps.h says how a loss is made known.
 
    The start of a line is held back until its end comes, or until lines_show() is called. If a line
    that has been shown in part then loses a part, it ends with a mark that says so. Text with a zero
@@ -8,8 +8,8 @@
 #ifndef PTAP_RUNNER_FRONT_OUTPUT_LINES_H
 #define PTAP_RUNNER_FRONT_OUTPUT_LINES_H
 
+#include "abi/gaps.h"
 #include "runner/front/views/view.h"
-#include "runtime/core/gaps.h"
 
 /* A line that has not ended yet. */
 struct open_line {

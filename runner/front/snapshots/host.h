@@ -3,8 +3,8 @@
 #ifndef PTAP_RUNNER_FRONT_SNAPSHOTS_HOST_H
 #define PTAP_RUNNER_FRONT_SNAPSHOTS_HOST_H
 
-#include "runtime/services.h"
-#include "runtime/user/x86_64.h"
+#include "machine/abi/registers.h"
+#include "runtime/host/services.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
    both methods know the same code, and neither guesses a frame. */
 #include "runner/front/snapshots/snapshots.h"
 
-#include "runtime/core/unwind.h"
+#include "runtime/stacks/unwind.h"
 
 enum {
     MOST_FRAMES = 8192,

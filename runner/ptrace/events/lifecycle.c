@@ -91,7 +91,7 @@ static void adopt(struct supervisor *supervisor, struct thread *creator, pid_t t
         shared->old_frames_end = source->old_frames_end;
         shared->blocked = source->blocked;
         shared->after_call = source->after_call;
-        shared->in_cache = source->in_cache;
+        shared->in_code_cache = source->in_code_cache;
         shared->chosen = source->chosen && process != creator->process;
     }
     struct report stray;

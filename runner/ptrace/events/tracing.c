@@ -29,7 +29,7 @@ void tracing_describe(struct supervisor *supervisor, const struct process *proce
     /* The first of the tables is zeros. */
     shared_process(supervisor, process)->trace_sites =
         *list ? *list : (void *)supervisor->run.commons->tables;
-    shared_process(supervisor, process)->cache_generation = process->space->cache.generation;
+    shared_process(supervisor, process)->code_cache_generation = process->space->cache.generation;
     VECTOR_RELEASE(&sites);
 }
 
@@ -72,7 +72,7 @@ static void enter(struct supervisor *supervisor, struct thread *thread)
     /* A signal that had no handler to go to led nowhere. */
     if (thread->arrival == PTAP_ARRIVAL_SIGNAL && machine_pc(machine) == thread->source)
         shared->arrival = PTAP_ARRIVAL_NONE;
-    shared->in_cache = true;
+    shared->in_code_cache = true;
     thread->arrival = PTAP_ARRIVAL_NONE;
     thread->clone_due |=
         machine_call_will_restart(machine) && machine_call_clones(machine_call_number(machine));
@@ -111,7 +111,7 @@ void tracing_on_syscall(struct supervisor *supervisor, struct thread *thread, bo
         thread->in_sigreturn = thread->sigreturn_due = false;
         thread->arrival = PTAP_ARRIVAL_SIGRETURN;
         thread->source = shared_thread(supervisor, thread)->source;
-        shared_thread(supervisor, thread)->in_cache = false;
+        shared_thread(supervisor, thread)->in_code_cache = false;
     }
 }
 
@@ -126,7 +126,7 @@ bool tracing_gather(struct supervisor *supervisor)
     if (supervisor->trace_sites.count)
         VECTOR_EACH (thread, &supervisor->threads)
             if (!(*thread)->stopped && !thread_must_run(*thread) && !(*thread)->group_stopped &&
-                !shared_thread(supervisor, *thread)->in_cache &&
+                !shared_thread(supervisor, *thread)->in_code_cache &&
                 is_to_be_traced(supervisor, *thread))
                 thread_interrupt(*thread);
     return is_armed;

@@ -31,10 +31,10 @@ void code_cache_prepare(struct supervisor *supervisor)
     supervisor->prologue =
         block_add_prologue(&output, (uint64_t)supervisor->run.module->marks.enter);
     supervisor->prologue_bytes = output.bytes;
-    host->cache = (const uint8_t *)cache;
-    host->cache_system_call = supervisor->prologue.system_call;
-    host->cache_entrance = supervisor->prologue.entrance;
-    host->cache_way_on = supervisor->prologue.way_on;
+    host->code_cache = (const uint8_t *)cache;
+    host->code_cache_system_call = supervisor->prologue.system_call;
+    host->code_cache_entrance = supervisor->prologue.entrance;
+    host->code_cache_way_on = supervisor->prologue.way_on;
 }
 
 void code_cache_forget_blocks(struct supervisor *supervisor, struct space *space)
@@ -42,7 +42,7 @@ void code_cache_forget_blocks(struct supervisor *supervisor, struct space *space
     table_release(&space->cache.blocks);
     space->cache.generation++;
     VECTOR_EACH (thread, &space->threads)
-        SHARED_SET(shared_process(supervisor, (*thread)->process)->cache_generation,
+        SHARED_SET(shared_process(supervisor, (*thread)->process)->code_cache_generation,
                    space->cache.generation);
 }
 
@@ -76,7 +76,7 @@ static bool needs_half(struct supervisor *supervisor, struct thread *thread, uns
     const struct ptap_thread *shared = shared_thread(supervisor, thread);
     /* One that is stuck in a page fault may be anywhere. A system call returns to neither half. */
     if (!thread->stopped)
-        return !thread->gone && thread->exit_stage == EXIT_NOT_YET && shared->in_cache &&
+        return !thread->gone && thread->exit_stage == EXIT_NOT_YET && shared->in_code_cache &&
                task_call_number(thread->tid) < 0;
     uint64_t pc = machine_pc(thread_machine(thread));
     if (is_in_handler(supervisor, thread))

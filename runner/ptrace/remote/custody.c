@@ -3,10 +3,10 @@
    run. Cgroups and resource limits can change without that, and are followed. */
 #include "runner/ptrace/remote/custody.h"
 
+#include "abi/user/calls.h"
 #include "runner/helper/entering.h"
 #include "runner/ptrace/parts.h"
 #include "runner/session/cgroups.h"
-#include "runtime/user/calls.h"
 #include "support/clock.h"
 
 #include <errno.h>

@@ -152,7 +152,7 @@ static void on_job_done(struct supervisor *supervisor, struct thread *thread)
     /* After an exec the registers would go to a new program, which may be privileged. */
     if (thread->stopped && !thread->exec_due && shared->syscall_number >= 0)
         take_registers(supervisor, thread);
-    shared->place = PTAP_PLACE_TARGET;
+    shared->mode = PTAP_MODE_TARGET;
     shared->syscall_number = -1;
     if (SHARED_GET(supervisor->run.commons->host->arm_wanted)) {
         struct space *space = thread->process->space;

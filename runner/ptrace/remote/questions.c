@@ -2,7 +2,7 @@
 #include "runner/ptrace/remote/questions.h"
 
 #include "runner/ptrace/remote/custody.h"
-#include "runtime/user/usage.h"
+#include "support/usage.h"
 
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -37,7 +37,7 @@ static uint32_t answer_for(const struct supervisor *supervisor, const struct thr
         return may_know(supervisor, asker, (pid_t)question) &&
                task_read_name((pid_t)question, shared->other_name);
     pid_t task = (pid_t)(question / PTAP_USAGES);
-    return may_know(supervisor, asker, task) ? ptap_usage_read(task, question % PTAP_USAGES) : 0;
+    return may_know(supervisor, asker, task) ? usage_read(task, question % PTAP_USAGES) : 0;
 }
 
 void questions_serve(struct supervisor *supervisor)

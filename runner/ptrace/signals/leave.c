@@ -66,7 +66,7 @@ static void go_back(struct supervisor *supervisor, struct thread *thread,
     machine_move(thread_change(thread), place->original, sp + place->stack);
     if (place->spilled)
         machine_set_register(thread_change(thread), place->spilled - 1, borrowed);
-    shared->in_cache = false;
+    shared->in_code_cache = false;
 }
 
 bool leave_if_at_rest(struct supervisor *supervisor, struct thread *thread)

@@ -3,8 +3,8 @@
    One that would make ptap's presence fatal is put off until the process has been let go; after a
    change of user the process is let go before it runs another instruction. */
 #include "runner/patch/calls.h"
+#include "abi/user/calls.h"
 #include "runner/ptrace/parts.h"
-#include "runtime/user/calls.h"
 #include "support/new_linux.h"
 
 #include <linux/seccomp.h>

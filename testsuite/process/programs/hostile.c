@@ -1,7 +1,7 @@
 /* A target that misuses the mapping that it shares with ptap, once the file "go" exists. It prints
    "done" when it has had its way, and goes on with it until it is ended. Its arguments: what to do,
    and a seed or a command. */
-#include "runtime/user/shared.h"
+#include "abi/user/shared.h"
 #include "target.h"
 
 #include <string.h>
@@ -134,7 +134,7 @@ static void keep_asking(void)
         struct ptap_thread *thread = ptap_thread((struct ptap_context *)context);
         thread->request_address = round % 2 ? (uint64_t)puts + next() % PAGE : odd_value(0);
         thread->request = next() % 16;
-        thread->request *= thread->request != PTAP_REQUEST_GS;
+        thread->request *= thread->request != PTAP_REQUEST_SLOT_REGISTER;
         host->bell++;
         syscall(SYS_futex, &host->bell, 1, 1);
         if (round == 5 * ROUNDS)

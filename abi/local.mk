@@ -1,0 +1,21 @@
+# Installed with the runtime, since every module is compiled against them.
+
+runtime_headers += \
+	abi/arrival.h \
+	abi/control.h \
+	abi/gaps.h \
+	abi/image.h \
+	abi/kernel/control.h \
+	abi/module.h \
+	abi/records.h \
+	abi/tables.h \
+	abi/tail_calls.h \
+	abi/types.h \
+	abi/usage.h \
+	abi/user/callout.h \
+	abi/user/calls.h \
+	abi/user/context.h \
+	abi/user/process.h \
+	abi/user/ring.h \
+	abi/user/shared.h \
+	abi/user/thread.h

@@ -1,0 +1,168 @@
+/* What a module tells the runner about itself: its sites, probes, globals and entry points. */
+#ifndef PTAP_ABI_MODULE_H
+#define PTAP_ABI_MODULE_H
+
+#include "abi/types.h"
+
+#define PTAP_MAGIC 0x656c756470617470ULL /* "ptapdule" */
+#define PTAP_RECIPE_SECTION ".note.ptap" /* see cli/recipe.h */
+
+struct ptap_control;
+
+/* An ELF file in which sites were looked for. One whose identity is "" is a pattern of .library, in
+   `path`: a library that fits it and is no other object has been missed. */
+struct ptap_object {
+    const char *path;     /* for messages, and to find running instances of an executable */
+    const char *identity; /* binary_identity(): the build id, or a digest if there is none */
+    uint32_t executable;  /* 0 for a shared library */
+};
+
+/* The processes in which a site fires, among those that are traced. */
+struct ptap_scope {
+    int64_t pid;         /* process(PID), or 0 */
+    uint32_t executable; /* the object that the process must be running, or PTAP_NONE */
+};
+
+enum ptap_site_kind {
+    PTAP_SITE_BEGIN, /* these three run in the order of `parameter`, then of the table */
+    PTAP_SITE_END,
+    PTAP_SITE_ERROR,
+    PTAP_SITE_TIMER,     /* every `parameter` nanoseconds, give or take up to `spread` */
+    PTAP_SITE_ENTRY,     /* at `address`, once a call: a loop back to it does not fire */
+    PTAP_SITE_STATEMENT, /* each time that the instruction at `address` is about to run */
+    PTAP_SITE_RETURN,    /* when the call that entered at `address`, with code in `ranges`, returns.
+                            The registers are those at its return instruction: the stack pointer is
+                            what it was at the entry. The program counter is the return address. */
+    PTAP_SITE_PROCESS_BEGIN,
+    PTAP_SITE_PROCESS_END,
+    PTAP_SITE_THREAD_BEGIN,
+    PTAP_SITE_THREAD_END,
+    PTAP_SITE_SYSCALL,
+    PTAP_SITE_SYSCALL_RETURN,
+    PTAP_SITE_KPROBE, /* at the kernel's `function`; the registers are the kernel's */
+    PTAP_SITE_KPROBE_RETURN,
+    PTAP_SITE_ITRACE,  /* before every instruction */
+    PTAP_SITE_BTRACE,  /* before the first instruction after a taken branch, call or return */
+    PTAP_SITE_PROFILE, /* in a running thread, every `parameter` nanoseconds of its CPU time */
+    PTAP_SITE_KINDS
+};
+
+enum ptap_site_flag {
+    PTAP_SITE_GO = 1, /* Go code: the stack can move, and PTAP_GOROUTINE holds the goroutine */
+    PTAP_SITE_MARKER = 2,
+    PTAP_SITE_TRACE = 4,    /* `parameter` counts its arguments; `spread` is 1 if it has strings */
+    PTAP_SITE_INTERNAL = 8, /* it serves another site, as for @entry: live control leaves it on */
+    PTAP_SITE_CHOSEN = 16,  /* ITRACE and BTRACE: only in threads that have been switched on */
+    PTAP_SITE_LOOP_HEAD = 32, /* a STATEMENT that fires when it is fallen into, not jumped to */
+    PTAP_SITE_UNNAMED = 64,   /* a wildcard found it, so the run goes on if it cannot be patched */
+};
+
+/* One event that runs one handler. Sites at one address run by kind, then in table order. */
+struct ptap_site {
+    void (*handler)(struct ptap_context *context);
+    uint16_t kind, flags;
+    uint32_t probe;
+    uint32_t scope, object; /* PTAP_NONE where they do not apply */
+    uint64_t address;
+    uint32_t first_range, range_count; /* ENTRY and RETURN: the function's code, cold parts too */
+    int64_t parameter, spread;
+    const char *point;    /* pp() */
+    const char *function; /* ppfunc(), or "" */
+    const void *data;     /* the generated code's own */
+    /* A marker's uint16_t in the object, which is 1 higher while the site is armed; or 0. */
+    uint64_t semaphore;
+    /* A marker's provider and name, or a trace site's file, line and format; otherwise NULL. */
+    const char *provider, *name, *format;
+};
+
+/* A probe point as the script has it, with its condition; it may have many sites. */
+struct ptap_probe {
+    const char *name;     /* pn() */
+    const char *location; /* "file:line:column" */
+    uint32_t conditional;
+};
+
+/* Arming. A handler that makes a condition true sets `enabled` and `wanted`, makes a full fence,
+   and, if it then sees `disarmed`, calls ptap_host_arm() once it holds no lock. The runner clears
+   `wanted` now and then; if both stay clear it sets `disarmed`, fences, looks at `enabled` again
+   and removes the sites. */
+struct ptap_probe_state {
+    uint32_t enabled, wanted, disarmed;
+    uint64_t hits, cycles, least_cycles, most_cycles; /* kept only with PTAP_NEEDS_TIMING */
+};
+
+enum ptap_global_type {
+    PTAP_GLOBAL_LONG,
+    PTAP_GLOBAL_STRING,
+};
+
+/* A scalar global that can be set from outside. `set` uses the argument of its type. */
+struct ptap_global {
+    const char *name;
+    uint32_t type;
+    void (*set)(struct ptap_context *context, int64_t number, const char *string);
+    const void *storage; /* only the module reads this and the next */
+    uint32_t is_sharded;
+};
+
+enum ptap_phase {
+    PTAP_PHASE_STARTING, /* begin probes run */
+    PTAP_PHASE_RUNNING,  /* only now do events run their handlers */
+    PTAP_PHASE_STOPPING, /* after exit(), a fatal error or a signal */
+    PTAP_PHASE_ENDING,   /* end or error probes run */
+};
+
+/* The host tests `phase` before it calls a handler. */
+struct ptap_status {
+    uint32_t phase;
+    uint32_t failed;            /* errors passed MAXERRORS, or skips MAXSKIPPED */
+    uint64_t errors;            /* reported by a PTAP_RECORD_ERROR */
+    uint64_t suppressed_errors; /* under --suppress-handler-errors */
+    uint64_t skipped;           /* hits that gave up waiting for a lock */
+};
+
+/* The owner is a context's `id`, or 0. The runner frees the locks of a thread that has died. */
+struct ptap_lock {
+    uint32_t owner;
+} __attribute__((aligned(64)));
+
+enum ptap_need {
+    PTAP_NEEDS_UNWIND = 1,        /* each mapping's unwind table */
+    PTAP_NEEDS_SYMBOLS = 2,       /* each mapping's symbol table */
+    PTAP_NEEDS_LINES = 4,         /* each mapping's line table */
+    PTAP_NEEDS_SYSTEM = 8,        /* PTAP_RECORD_SYSTEM is to be obeyed */
+    PTAP_NEEDS_TIMING = 16,       /* -t */
+    PTAP_NEEDS_VECTORS = 32,      /* a handler reads vector or floating-point registers */
+    PTAP_NEEDS_EXECNAME = 64,     /* a handler asks for the thread's name */
+    PTAP_NEEDS_IMAGE = 128,       /* the mappings, even with none of their tables */
+    PTAP_NEEDS_DISASSEMBLY = 256, /* a handler asks for an instruction's text */
+    PTAP_NEEDS_FILES = 512,       /* PTAP_RECORD_SWITCH_FILE is to be obeyed */
+    PTAP_NEEDS_CALLS = 1024,      /* it has embedded C that may make system calls of its own */
+};
+
+/* A module defines one, named ptap_module, with default visibility. */
+struct ptap_module {
+    uint64_t magic, version; /* every ptap looks for these two here, so they must never move */
+    uint64_t context_size;   /* of struct ptap_context, which starts zeroed but for its host part */
+    uint64_t stack_size;     /* the most that a handler can need */
+    uint64_t heap_size;      /* the most that ptap_host_allocate() is to give out */
+    uint32_t object_count, scope_count, range_count, site_count;
+    uint32_t probe_count, global_count, lock_count;
+    uint32_t needs;
+    const struct ptap_object *objects;
+    const struct ptap_scope *scopes;
+    const struct ptap_range *ranges;
+    const struct ptap_site *sites;
+    const struct ptap_probe *probes;
+    struct ptap_probe_state *probe_states;
+    const struct ptap_global *globals;
+    struct ptap_lock *locks;
+    struct ptap_status *status;
+    /* Runs first: gives globals their initial values and evaluates every condition. A global's
+       `set` evaluates again those that read it. */
+    void (*start)(struct ptap_context *context);
+    /* For any idle context, beside running handlers. False if it is invalid, or found no lock. */
+    bool (*control)(struct ptap_context *context, struct ptap_control *request);
+};
+
+#endif

@@ -1,0 +1,100 @@
+/* The records that a module sends to the runner. */
+#ifndef PTAP_ABI_RECORDS_H
+#define PTAP_ABI_RECORDS_H
+
+#include "abi/types.h"
+#include "machine/abi/registers.h"
+
+enum ptap_record_kind {
+    PTAP_RECORD_TEXT,        /* bytes for the output */
+    PTAP_RECORD_WARNING,     /* printed as "WARNING: ...\n"; a repeat is dropped */
+    PTAP_RECORD_ERROR,       /* printed as "ERROR: ...\n" */
+    PTAP_RECORD_STACK,       /* a struct ptap_stack_record, which the runner prints with names */
+    PTAP_RECORD_SYSTEM,      /* a shell command */
+    PTAP_RECORD_SWITCH_FILE, /* empty: go on to the next output file */
+    PTAP_RECORD_COVERAGE,    /* bytes for the coverage file */
+    PTAP_RECORD_TRACE,       /* a struct ptap_trace_record */
+    PTAP_RECORD_STACK_DEFINITION, /* a struct ptap_stack_record, to be kept by its `serial` */
+    PTAP_RECORD_EVENT,            /* a struct ptap_event_record */
+    PTAP_RECORD_SNAPSHOT,         /* see struct ptap_snapshot */
+    PTAP_RECORD_GAP,              /* see abi/gaps.h */
+    PTAP_RECORD_PIECE,            /* likewise */
+};
+
+/* `size` bytes follow, with no final zero, and then padding to a multiple of 8. */
+struct ptap_record {
+    uint32_t kind, size;
+};
+
+#define PTAP_OUTPUT_MAX (256 * 1024) /* the most bytes in one ptap_host_output() */
+
+enum ptap_stack_style {
+    PTAP_STACK_FULL,     /* " 0x55d0c2a1 : foo+0x0/0x2a [/path/prog]" */
+    PTAP_STACK_BRIEF,    /* "foo+0x0" */
+    PTAP_STACK_FILELINE, /* as FULL, with " at file:line" */
+};
+
+enum ptap_stack_end {
+    PTAP_STACK_COMPLETE,
+    PTAP_STACK_CUT,        /* at MAXBACKTRACE */
+    PTAP_STACK_BROKEN,     /* no rule for the last frame, or its stack could not be read */
+    PTAP_STACK_NOT_COPIED, /* the rest is not in the snapshot */
+};
+
+/* Set in a frame that is a return address: its name is that of the byte before it. */
+#define PTAP_FRAME_RETURNS (1ULL << 63)
+
+struct ptap_stack_record {
+    uint32_t image;
+    uint16_t style, end;
+    uint32_t
+        serial; /* if not 0, a PTAP_RECORD_STACK has only this and `style`: see the definition */
+    uint32_t pid;
+    uint64_t frames[];
+};
+
+#define PTAP_MOST_SNAPSHOT_BYTES 65000
+
+/* It follows a struct ptap_stack_record that has no frames. The stack that it leads to is printed,
+   unless the bytes of a PTAP_RECORD_EVENT follow: then it is that event's. */
+struct ptap_snapshot {
+    uint64_t registers[PTAP_REGISTERS]; /* in DWARF's numbering */
+    uint64_t address;                   /* of `stack` */
+    uint32_t size;                      /* likewise; a multiple of 8 */
+    uint16_t most_frames;
+    uint16_t kind; /* the site's; PTAP_SITE_KINDS if only pc, stack and frame pointer are known */
+    uint8_t code[16]; /* from the byte before the pc, if that is in no file */
+    uint8_t stack[];
+};
+
+#define PTAP_KNOWN_STACKS_SIZE (256ULL << 20) /* of the heap, for interned stacks */
+
+enum ptap_event_kind {
+    PTAP_EVENT_STACK, /* adds `value` to a stack; the name is a metric, and the detail its unit */
+    PTAP_EVENT_SPAN,  /* from `time`, for `value` nanoseconds */
+    PTAP_EVENT_BEGIN,
+    PTAP_EVENT_END,
+    PTAP_EVENT_INSTANT,
+    PTAP_EVENT_COUNTER,
+    PTAP_EVENT_KINDS
+};
+
+#define PTAP_EVENT_STRINGS 3
+
+/* Three strings follow, each with its zero: a name, a detail, and a stack of names. */
+struct ptap_event_record {
+    uint32_t kind;
+    uint32_t stack; /* a defined stack's serial number, or 0 */
+    uint32_t pid, tid;
+    int64_t time, value;
+};
+
+#define PTAP_TRACE_ARGUMENTS 12
+
+/* A PTAP_RECORD_TRACE. After the site's arguments comes a string, with its zero, for each %s. */
+struct ptap_trace_record {
+    uint64_t site;
+    uint64_t arguments[];
+};
+
+#endif

@@ -1,0 +1,84 @@
+/* What the runner writes beside patched code and in the code cache, for the user host to act on. */
+#ifndef PTAP_ABI_USER_CALLOUT_H
+#define PTAP_ABI_USER_CALLOUT_H
+
+#include "abi/arrival.h"
+#include "abi/module.h"
+#include "machine/abi/layout.h"
+
+/* What happens at a patched instruction, in the order in which it happens. */
+enum ptap_action_kind {
+    PTAP_ACTION_RETURNED, /* a call has come back here: run the returns that tail jumps left */
+    PTAP_ACTION_ENTERED,  /* the function of a RETURN site begins */
+    PTAP_ACTION_ENTRY,
+    PTAP_ACTION_STATEMENT,
+    PTAP_ACTION_LOADER, /* the loader has changed its list of objects */
+    PTAP_ACTION_CALL,  /* a system call follows that may have to be watched: see abi/user/calls.h */
+    PTAP_ACTION_TRACE, /* btrace and itrace, if they are on */
+    PTAP_ACTION_CALLING, /* the call before a RETURNED: what is noted for its slot is stale */
+    PTAP_ACTION_TAIL,    /* this jump may leave the function for good */
+    PTAP_ACTION_RETURN,
+};
+
+enum ptap_action_flag {
+    PTAP_ACTION_HAS_TAILS = 1, /* the site's function has a TAIL action */
+    PTAP_ACTION_GO = 2,
+    PTAP_ACTION_LOOP_HEAD = 4, /* an ENTRY in the midst of a unit, which jumps bypass */
+};
+
+struct ptap_action {
+    const struct ptap_site *site;
+    uint16_t kind, flags;
+    int32_t pid; /* the only process in which it applies, or 0 */
+};
+
+/* Why the trampoline is called. All but the first come from the code cache. */
+enum ptap_role {
+    PTAP_ROLE_SITE,  /* a patched instruction */
+    PTAP_ROLE_BLOCK, /* the actions at a block's first instruction */
+    PTAP_ROLE_STEP,  /* an instruction, `detail` bytes long */
+    PTAP_ROLE_EXIT,  /* to `address`, or if that is 0 to the thread's `next`; `detail` is how */
+    PTAP_ROLE_SYSTEM_CALL, /* at `source`, going on at `address` */
+    PTAP_ROLE_ENTRANCE,    /* after a system call, or from the supervisor */
+};
+
+/* A callout is one call of the trampoline, from a stub or the code cache. This record lies near
+   the call, and says what is to be done there. */
+struct ptap_callout {
+    uint64_t address;
+    union {
+        uint64_t bias, source;
+        const char *text;
+    };
+    uint32_t action_count;
+    /* The processor may here be in a state that the calling convention forbids at a call. */
+    uint8_t unconventional;
+    /* It is not `unconventional`, and has one action: an ENTRY or STATEMENT, for any pid. */
+    uint8_t simple;
+    uint8_t role, detail;
+    struct ptap_action actions[];
+};
+
+_Static_assert(offsetof(struct ptap_callout, address) == PTAP_CALLOUT_ADDRESS &&
+                   offsetof(struct ptap_callout, bias) == PTAP_CALLOUT_BIAS &&
+                   offsetof(struct ptap_callout, simple) == PTAP_CALLOUT_SIMPLE &&
+                   offsetof(struct ptap_callout, actions[0].site) == PTAP_CALLOUT_SITE,
+               "callout");
+_Static_assert(!offsetof(struct ptap_site, handler) && !offsetof(struct ptap_status, phase) &&
+                   PTAP_PHASE_RUNNING == PTAP_RUNNING,
+               "the trampoline calls a simple callout's handler");
+
+/* A block in the code cache. Blocks are named by their offsets there. */
+struct ptap_block {
+    uint64_t body;        /* where to go on, once the probes at its first instruction have run, */
+    uint64_t native_body; /* and where to do so in the program's own code */
+    const struct ptap_callout *step, *hooks;
+    struct ptap_range unit; /* a jump from in here bypasses the first `arrival_count` hooks */
+    uint32_t arrival_count;
+    uint32_t generation;
+    uint32_t made_with; /* another block that the same request brought, or 0 */
+    uint32_t checked_size;
+    uint8_t checked[]; /* the bytes that it was made from */
+};
+
+#endif

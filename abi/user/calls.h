@@ -1,0 +1,19 @@
+/* The system calls of a target that the supervisor must see: those that change its user or its
+   name, filter its calls or confine it otherwise, lock its memory, take the slot register or a
+   shadow stack, make a child of which no tracer is to be told, or begin to trace. The slot register
+   is the one through which the trampoline finds a thread's slot. */
+#ifndef PTAP_ABI_USER_CALLS_H
+#define PTAP_ABI_USER_CALLS_H
+
+#include "machine/abi/calls.h"
+
+/* The flags of a PTAP_ACTION_CALL. */
+enum {
+    PTAP_CALL_HAS_ARGUMENT = 8, /* the first argument is in its register already */
+    PTAP_CALL_SHIFT = 4,        /* above these bits is the call's number, or one of the next two */
+    PTAP_CALL_ANY = 0xffe,      /* the number is in its register */
+    PTAP_CALL_USES_SLOT_REGISTER =
+        0xfff, /* no call, but an instruction that reads or sets that register */
+};
+
+#endif

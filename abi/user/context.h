@@ -1,0 +1,28 @@
+/* The start of a handler's context, which the user host and the runner both read and write. */
+#ifndef PTAP_ABI_USER_CONTEXT_H
+#define PTAP_ABI_USER_CONTEXT_H
+
+#include "abi/module.h"
+#include "machine/abi/page.h"
+#include "machine/abi/registers.h"
+
+/* The first member of struct ptap_context. */
+struct ptap_host_context {
+    uint64_t registers[PTAP_REGISTERS]; /* the target's; a change takes effect */
+    const struct ptap_site *site;       /* the one that fired */
+    uint64_t bias;                      /* the load bias of its object */
+    uint64_t stack_limit;               /* the lowest address of the handler's stack */
+    uint64_t *readable;     /* pages that were readable when last asked: see ptap_host_load() */
+    uint32_t id;            /* never 0, and unique among live contexts: the owner of a lock */
+    uint32_t has_registers; /* 0 in begin, end, error and timer handlers */
+    uint32_t is_ahead;      /* of the output's reader: see ptap_host_await_reader() */
+};
+
+static inline struct ptap_host_context *ptap_host(struct ptap_context *context)
+{
+    return (struct ptap_host_context *)context;
+}
+
+#define PTAP_READABLE_PAGES 32768 /* the length of `readable` */
+
+#endif

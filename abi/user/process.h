@@ -1,0 +1,38 @@
+/* What the runner tells the user host about one traced process. */
+#ifndef PTAP_ABI_USER_PROCESS_H
+#define PTAP_ABI_USER_PROCESS_H
+
+#include "abi/image.h"
+#include "abi/module.h"
+
+/* The signals that a probe can raise: SIGILL, SIGTRAP, SIGBUS and SIGSEGV. */
+#define PTAP_FORCED_SIGNALS                                                                        \
+    {                                                                                              \
+        4, 5, 7, 11                                                                                \
+    }
+#define PTAP_FORCED_SIGNAL_COUNT 4
+
+#define PTAP_TASK_NAME_SIZE 16
+#define PTAP_PATH_SIZE 512
+
+struct ptap_process {
+    const struct ptap_image *image;
+    int (*clock_gettime)(int clock, void *time); /* the vDSO's, or NULL */
+    int (*getcpu)(unsigned *cpu, unsigned *node, void *unused);
+    uint64_t address_space;
+    uint64_t arguments, arguments_end, environment, environment_end;
+    int32_t pid, ppid, pgrp, sid;
+    uint32_t uid, euid, gid, egid;
+    uint32_t
+        may_ask_kernel; /* no filter or namespace comes between the process and the true facts */
+    uint32_t unloads;   /* how many times code has been unmapped */
+    uint32_t leaving;   /* the runner is detaching: wait for nothing */
+    uint32_t in_target_set;
+    uint32_t code_cache_generation;              /* blocks of other generations are forgotten */
+    const struct ptap_site *const *trace_sites;  /* ending with NULL */
+    uint64_t handlers[PTAP_FORCED_SIGNAL_COUNT]; /* of those signals, as last seen */
+    char parent_name[PTAP_TASK_NAME_SIZE];
+    char executable[PTAP_PATH_SIZE];
+};
+
+#endif

@@ -1,0 +1,73 @@
+/* The root of what the user host and the runner share. The target can write all that abi/user/
+   describes: the runner checks what it reads there, and keeps its own copy of what it wrote. */
+#ifndef PTAP_ABI_USER_SHARED_H
+#define PTAP_ABI_USER_SHARED_H
+
+#include "abi/control.h"
+#include "abi/tail_calls.h"
+#include "abi/user/callout.h"
+#include "abi/user/process.h"
+#include "abi/user/ring.h"
+#include "abi/user/thread.h"
+
+#define PTAP_TAIL_FRAMES (1 << 17)
+#define PTAP_KNOWN_BLOCKS (1 << 17)
+#define PTAP_RETURN_SITES (1 << 16)
+
+/* Each process's own memory, which fork copies. Only a module with RETURN sites maps all of it.
+   The code cache follows it. */
+struct ptap_private {
+    uint64_t readable[PTAP_READABLE_PAGES];
+    uint64_t blocks[PTAP_KNOWN_BLOCKS]; /* a generation above an offset */
+    uint64_t return_sites[PTAP_RETURN_SITES];
+    uint64_t tail_keys[PTAP_TAIL_FRAMES];
+    struct ptap_tail_frame tail_frames[PTAP_TAIL_FRAMES];
+};
+
+/* A fault at `instruction` goes on at `recovery`. Each is relative to its own field. */
+struct ptap_fixup {
+    int32_t instruction, recovery;
+};
+
+/* For telling what a stopped thread was doing: addresses in the trampoline, and the reads that
+   may fault. */
+struct ptap_landmarks {
+    const char *step_end, *stepped, *first, *enter, *committed, *leave, *attended, *end;
+    const struct ptap_fixup *fixups, *fixups_end;
+};
+
+/* A module has one, named ptap_user_host. */
+struct ptap_user_host {
+    /* A robust futex that the supervisor holds. When it dies the kernel sets a bit of the top byte,
+       and from then on every site passes straight through. */
+    uint32_t gate;
+
+    struct ptap_landmarks marks;
+
+    struct ptap_private *private_memory;
+    const uint8_t *code_cache;
+    uint64_t code_cache_system_call, code_cache_entrance, code_cache_way_on;
+    uint8_t *heap;
+    uint64_t heap_size;
+    uint8_t *threads; /* the first context, and the distance between two */
+    uint64_t thread_stride;
+    struct ptap_process *processes;
+    int32_t target, tracer;
+    uint32_t tracer_uid, cpu_count;
+    uint32_t reads_thread_pointer; /* the kernel lets a thread read that register itself */
+    uint32_t has_steady_cycles;    /* the kernel's clocks go by the cycle counter */
+    int64_t seed, zone_offset;
+    char zone[16], module_name[64];
+
+    struct ptap_ring ring;
+
+    uint32_t thread_count; /* the slots that have ever been used */
+    uint32_t process_count;
+    uint32_t bell;       /* a futex: the supervisor has something to look at */
+    uint32_t timer_bell; /* a futex: the helper's timers have something to look at */
+    uint32_t arm_wanted; /* by a handler that could not wait for it */
+    uint64_t heap_used;
+    uint64_t lost_returns; /* through tail calls that could not be followed */
+};
+
+#endif

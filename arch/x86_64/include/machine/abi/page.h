@@ -1,0 +1,7 @@
+/* The size of a page of memory. */
+#ifndef PTAP_MACHINE_ABI_PAGE_H
+#define PTAP_MACHINE_ABI_PAGE_H
+
+#define PTAP_PAGE_SIZE 4096
+
+#endif

@@ -1,0 +1,2 @@
+include arch/x86_64/include/machine/abi/local.mk
+include arch/x86_64/include/machine/runtime/local.mk

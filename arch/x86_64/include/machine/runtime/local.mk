@@ -1,0 +1,4 @@
+libptap_a_SOURCES += \
+	arch/x86_64/include/machine/runtime/access.h \
+	arch/x86_64/include/machine/runtime/processor.h \
+	arch/x86_64/include/machine/runtime/system_call.h

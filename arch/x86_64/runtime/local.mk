@@ -1,0 +1,24 @@
+# The machine's part of the runtime. The files here serve both hosts, and those in a subfolder one.
+
+# A handler leaves the target's vector registers alone, and has no need of endbr64.
+machine_runtime_cflags = -mgeneral-regs-only -fcf-protection=none
+
+runtime_headers += \
+	arch/x86_64/include/machine/abi/calls.h \
+	arch/x86_64/include/machine/abi/layout.h \
+	arch/x86_64/include/machine/abi/page.h \
+	arch/x86_64/include/machine/abi/registers.h \
+	arch/x86_64/include/machine/abi/stack.h \
+	arch/x86_64/include/machine/runtime/access.h \
+	arch/x86_64/include/machine/runtime/processor.h \
+	arch/x86_64/include/machine/runtime/system_call.h
+
+runtime_sources += \
+	arch/x86_64/runtime/names.c \
+	arch/x86_64/runtime/registers.c \
+	arch/x86_64/runtime/unwind.c \
+	arch/x86_64/runtime/user/registers.c \
+	arch/x86_64/runtime/user/trampoline.S
+
+# For the runner's copy of the unwinder.
+libptap_a_SOURCES += arch/x86_64/runtime/unwind.c

@@ -1,0 +1,141 @@
+/* Steps through x86-64 code that has no rules, such as a JIT compiler's, by reading the code. */
+#include "runtime/stacks/unwind_walk.h"
+
+enum {
+    WORD = sizeof(uint64_t),
+    PUSH_RBP = 0x55,
+    RET = 0xc3,
+    BND = 0xf2,
+    CALL_RELATIVE = 0xe8,
+    CALL_RELATIVE_SIZE = 5,
+    INDIRECT = 0xff, /* a call if the next byte's middle field is 2 */
+    LONGEST_CALL = 7,
+    MOST_FRAME_SIZE = 8 << 20,
+    SAVED_REGISTERS = 40, /* where they lie in a ucontext_t */
+};
+
+#define ENDBR64 0xfa1e0ff3U
+#define MOV_RSP_RBP 0xe58948U /* three bytes, in either of two encodings */
+#define MOV_RSP_RBP_REVERSED 0xec8b48U
+
+static uint64_t code_at(struct ptap_context *context, uint64_t address, size_t size)
+{
+    uint64_t bytes = 0;
+    return ptap_host_read(context, &bytes, address, size) ? bytes : 0;
+}
+
+/* The length of "ff /2", from the two bytes after its opcode. */
+static unsigned indirect_call_size(unsigned modrm, unsigned sib)
+{
+    unsigned mode = modrm >> 6, has_sib = mode != 3 && (modrm & 7) == 4;
+    bool has_no_base = mode == 0 && ((has_sib ? sib : modrm) & 7) == 5;
+    return 2 + has_sib + (mode == 1 ? 1 : mode == 2 || has_no_base ? 4 : 0);
+}
+
+bool ptap_follows_call(struct ptap_context *context, uint64_t address)
+{
+    uint8_t code[LONGEST_CALL + 1] = {0};
+#ifdef PTAP_HOST_LACKS_GENERATED_CODE
+    if (ptap_host_is_generated_code(context, address - 1))
+        return true;
+#endif
+    /* The call may be the first thing in its mapping. */
+    for (unsigned size = LONGEST_CALL; size >= 2; size--)
+        if (ptap_host_read(context, code + LONGEST_CALL - size, address - size, size))
+            break;
+    for (unsigned size = 2; size <= LONGEST_CALL; size++) {
+        const uint8_t *call = code + LONGEST_CALL - size;
+        if (call[0] == INDIRECT && (call[1] >> 3 & 7) == 2 &&
+            indirect_call_size(call[1], call[2]) == size)
+            return true;
+    }
+    return code[LONGEST_CALL - CALL_RELATIVE_SIZE] == CALL_RELATIVE;
+}
+
+bool ptap_is_signal_return(struct ptap_context *context, uint64_t address)
+{
+    static const uint8_t wide[] = {0x48, 0xc7, 0xc0, 15, 0, 0, 0, 0x0f, 0x05}; /* rt_sigreturn */
+    static const uint8_t narrow[] = {0xb8, 15, 0, 0, 0, 0x0f, 0x05};
+    uint8_t code[sizeof wide];
+    return ptap_host_read(context, code, address, sizeof code) &&
+           (!memcmp(code, wide, sizeof wide) || !memcmp(code, narrow, sizeof narrow));
+}
+
+bool ptap_step_over_signal(struct ptap_walk *walk)
+{
+    static const uint8_t order[] = {PTAP_R8,  PTAP_R9,  PTAP_R10, PTAP_R11, PTAP_R12, PTAP_R13,
+                                    PTAP_R14, PTAP_R15, PTAP_RDI, PTAP_RSI, PTAP_RBP, PTAP_RBX,
+                                    PTAP_RDX, PTAP_RAX, PTAP_RCX, PTAP_RSP, PTAP_RIP};
+    uint64_t saved[sizeof order];
+    if (!ptap_host_read(walk->context, saved, walk->registers[PTAP_RSP] + SAVED_REGISTERS,
+                        sizeof saved))
+        return false;
+    for (unsigned index = 0; index < sizeof order; index++)
+        walk->registers[order[index]] = saved[index];
+    walk->known = PTAP_BIT(PTAP_UNWIND_REGISTERS) - 1;
+    walk->frame = ptap_frame_address(walk->registers[PTAP_RIP]);
+    return true;
+}
+
+static bool return_from(struct ptap_walk *walk, uint64_t slot)
+{
+    if (!ptap_host_load(walk->context, slot, WORD, &walk->registers[PTAP_RIP]))
+        return false;
+    walk->registers[PTAP_RSP] = slot + WORD;
+    walk->frame = walk->registers[PTAP_RIP] | PTAP_FRAME_RETURNS;
+    return true;
+}
+
+bool ptap_step_from_entry(struct ptap_walk *walk)
+{
+    return return_from(walk, walk->registers[PTAP_RSP]);
+}
+
+/* Where the return address is, if the thread stands before its frame is made or after it is gone;
+   otherwise 0. */
+static uint64_t slot_outside_frame(const struct ptap_walk *walk)
+{
+    uint64_t pc = walk->registers[PTAP_RIP], stack_pointer = walk->registers[PTAP_RSP];
+    uint64_t first = code_at(walk->context, pc, 1), three = code_at(walk->context, pc, 3);
+    if (first == RET || first == PUSH_RBP || code_at(walk->context, pc, 4) == ENDBR64)
+        return stack_pointer;
+    if ((three == MOV_RSP_RBP || three == MOV_RSP_RBP_REVERSED) &&
+        code_at(walk->context, pc - 1, 1) == PUSH_RBP)
+        return stack_pointer + WORD;
+    return 0;
+}
+
+/* If the call went straight to a function that has rules, the frame pointer was that function's,
+   and the frames between would be passed over in silence. */
+static bool called_other_code(const struct ptap_walk *walk, uint64_t return_address)
+{
+    uint64_t call = code_at(walk->context, return_address - CALL_RELATIVE_SIZE, CALL_RELATIVE_SIZE);
+    if ((call & 0xff) != CALL_RELATIVE)
+        return false;
+    uint64_t callee = return_address + (int32_t)(call >> 8);
+    const struct ptap_unwind_rule *rule =
+        ptap_rule_in(ptap_mapping_at(walk->image, callee), callee);
+    if (!rule || rule->quick.kind == PTAP_RULE_NONE)
+        return false;
+    callee += code_at(walk->context, callee, 4) == ENDBR64 ? 4 : 0;
+    callee += code_at(walk->context, callee, 1) == BND;
+    return code_at(walk->context, callee, 1) != INDIRECT; /* a PLT stub could lead anywhere */
+}
+
+bool ptap_step_by_frame_pointer(struct ptap_walk *walk)
+{
+    uint64_t slot = walk->frame & PTAP_FRAME_RETURNS ? 0 : slot_outside_frame(walk);
+    uint64_t frame_pointer = walk->registers[PTAP_RBP];
+    if (!slot) {
+        slot = frame_pointer + WORD;
+        if (frame_pointer % WORD || frame_pointer - walk->registers[PTAP_RSP] > MOST_FRAME_SIZE ||
+            !ptap_host_load(walk->context, frame_pointer, WORD, &walk->registers[PTAP_RBP]))
+            return false;
+    }
+    walk->known = PTAP_WALK_BASICS;
+    if (!return_from(walk, slot))
+        return false;
+    uint64_t caller = walk->registers[PTAP_RIP];
+    return ptap_is_signal_return(walk->context, caller) ||
+           (ptap_follows_call(walk->context, caller) && !called_other_code(walk, caller));
+}

@@ -1,0 +1,240 @@
+/* Finding, adding and removing the entries of an array. */
+#include "runtime/maps/map_search.h"
+
+#define FIRST_SHIFT 26
+#define SPARSE_BUCKETS 16384
+
+static __attribute__((noinline)) struct ptap_entry *search_any(struct ptap_map *map,
+                                                               const struct ptap_map_type *type,
+                                                               struct ptap_query *query,
+                                                               const int64_t *keys)
+{
+    if (!type->string_keys)
+        return ptap_map_search(map, type, query, keys, type->key_count, 0);
+    return ptap_map_search(map, type, query, keys, type->key_count, type->string_keys);
+}
+
+PTAP_INLINED struct ptap_entry *look_up(struct ptap_map *map, const struct ptap_map_type *type,
+                                        struct ptap_query *query, const int64_t *keys)
+{
+    if (type->key_count > 1)
+        return search_any(map, type, query, keys);
+    return type->string_keys ? ptap_map_search(map, type, query, keys, 1, 1)
+                             : ptap_map_search(map, type, query, keys, 1, 0);
+}
+
+void *ptap_map_find(struct ptap_map *map, const struct ptap_map_type *type, const int64_t *keys)
+{
+    struct ptap_query query;
+    struct ptap_entry *entry = look_up(map, type, &query, keys);
+    return entry ? ptap_entry_value(entry, type) : NULL;
+}
+
+static size_t bucket_count(unsigned shift)
+{
+    return (size_t)1 << (32 - shift);
+}
+
+static void chain(struct ptap_map *map, struct ptap_entry *entry)
+{
+    struct ptap_entry **bucket = &map->buckets[entry->hash >> map->shift];
+    entry->chain = *bucket;
+    *bucket = entry;
+}
+
+/* A second entry in a chain costs a mispredicted branch. Spare buckets cost less than that for as
+   long as they fit in the processor's cache. */
+static bool is_crowded(const struct ptap_map *map)
+{
+    size_t buckets = bucket_count(map->shift);
+    return map->shift && map->count >= buckets / (buckets < SPARSE_BUCKETS ? 8 : 2);
+}
+
+/* If there is no memory for more buckets, the chains just get longer. */
+static void grow(struct ptap_map *map)
+{
+    unsigned shift = map->buckets ? map->shift - 1 : FIRST_SHIFT;
+    struct ptap_entry **buckets = ptap_host_allocate(bucket_count(shift) * sizeof *buckets);
+    if (!buckets)
+        return;
+    if (map->buckets)
+        ptap_pool_donate(&map->pool, map->buckets, bucket_count(map->shift) * sizeof *buckets);
+    map->buckets = buckets;
+    map->shift = shift;
+    for (struct ptap_entry *entry = map->first; entry; entry = entry->next)
+        chain(map, entry);
+}
+
+static size_t entry_size(const struct ptap_map_type *type, const struct ptap_query *query)
+{
+    size_t size =
+        sizeof(struct ptap_entry) + type->key_count * sizeof(int64_t) + ptap_value_size(type);
+    for (unsigned key = 0; key < type->key_count; key++)
+        if (type->string_keys >> key & 1)
+            size += (query->whole_blocks[key] + 1) * sizeof(struct ptap_key_block);
+    return size;
+}
+
+static void fill_entry(struct ptap_entry *entry, const struct ptap_map_type *type,
+                       const struct ptap_query *query)
+{
+    char *value = ptap_entry_value(entry, type);
+    if (type->values == PTAP_STATISTICS)
+        memset(value, 0, ptap_value_size(type));
+    else
+        *(int64_t *)value = 0;
+    struct ptap_key_block *room = (struct ptap_key_block *)(value + ptap_value_size(type));
+    for (unsigned key = 0; key < type->key_count; key++) {
+        entry->keys[key] = query->keys[key];
+        if (!(type->string_keys >> key & 1))
+            continue;
+        entry->keys[key] = PTAP_CELL(room);
+        for (size_t i = 0; i < query->whole_blocks[key]; i++)
+            *room++ = ptap_block_at(PTAP_STRING(query->keys[key]) + i * sizeof *room);
+        *room++ = query->last_blocks[key];
+    }
+    entry->hash = query->hash;
+    if (type->serial)
+        entry->serial = __atomic_fetch_add(type->serial, 1, __ATOMIC_RELAXED);
+}
+
+static void *out_of_memory(struct ptap_context *context)
+{
+    ptap_error(context, "out of memory for arrays, check STP_MAXMEMORY");
+    return NULL;
+}
+
+static __attribute__((noinline)) void *insert(struct ptap_context *context, struct ptap_map *map,
+                                              const struct ptap_map_type *type,
+                                              const struct ptap_query *query)
+{
+    if (map->count >= type->limit && !type->wraps) {
+        if (type->is_sized)
+            ptap_error(context, "Array overflow, check size limit (%u)", type->limit);
+        else
+            ptap_error(context, "Array overflow, check MAXMAPENTRIES");
+        return NULL;
+    }
+    if (!map->buckets || is_crowded(map))
+        grow(map);
+    unsigned grade = ptap_pool_grade(entry_size(type, query));
+    struct ptap_entry *entry = map->buckets ? ptap_pool_take(&map->pool, grade) : NULL;
+    if (!entry)
+        return out_of_memory(context);
+    entry->grade = grade;
+    fill_entry(entry, type, query);
+    /* Only now, since a key may lie in the entry that makes way. */
+    if (map->count >= type->limit)
+        ptap_map_remove(map, type, map->first);
+    chain(map, entry);
+    ptap_map_link(map, entry, map->last);
+    map->count++;
+    return ptap_entry_value(entry, type);
+}
+
+void *ptap_map_add(struct ptap_context *context, struct ptap_map *map,
+                   const struct ptap_map_type *type, const int64_t *keys)
+{
+    struct ptap_query query;
+    struct ptap_entry *entry = look_up(map, type, &query, keys);
+    return PTAP_LIKELY(entry) ? ptap_entry_value(entry, type) : insert(context, map, type, &query);
+}
+
+void ptap_map_set_long(struct ptap_context *context, struct ptap_map *map,
+                       const struct ptap_map_type *type, const int64_t *keys, int64_t number)
+{
+    int64_t *value = ptap_map_add(context, map, type, keys);
+    if (value)
+        *value = number;
+}
+
+/* A string value lies in a block of its own, after a byte that holds the block's grade. */
+static void release_string(struct ptap_map *map, char **value)
+{
+    if (*value)
+        ptap_pool_give_back(&map->pool, *value - 1, (*value)[-1]);
+    *value = NULL;
+}
+
+void ptap_map_set_string(struct ptap_context *context, struct ptap_map *map,
+                         const struct ptap_map_type *type, const int64_t *keys, const char *string)
+{
+    char **value = ptap_map_add(context, map, type, keys);
+    if (!value)
+        return;
+    release_string(map, value);
+    size_t length = ptap_measure(string);
+    if (length >= ptap_limits.string_size)
+        length = ptap_limits.string_size - 1;
+    unsigned grade = ptap_pool_grade(length + 2);
+    char *block = ptap_pool_take(&map->pool, grade);
+    if (!block) {
+        out_of_memory(context);
+        return;
+    }
+    block[0] = (char)grade;
+    ptap_copy(block + 1, string, length);
+    block[length + 1] = '\0';
+    *value = block + 1;
+}
+
+void ptap_map_remove(struct ptap_map *map, const struct ptap_map_type *type,
+                     struct ptap_entry *entry)
+{
+    struct ptap_entry **link = &map->buckets[entry->hash >> map->shift];
+    while (*link != entry)
+        link = &(*link)->chain;
+    *link = entry->chain;
+    ptap_map_unlink(map, entry);
+    map->count--;
+    if (type->values == PTAP_STRINGS)
+        release_string(map, ptap_entry_value(entry, type));
+    ptap_pool_give_back(&map->pool, entry, entry->grade);
+}
+
+void ptap_map_delete(struct ptap_map *map, const struct ptap_map_type *type, const int64_t *keys)
+{
+    struct ptap_query query;
+    struct ptap_entry *entry = look_up(map, type, &query, keys);
+    if (entry)
+        ptap_map_remove(map, type, entry);
+}
+
+void ptap_map_clear(struct ptap_map *map, const struct ptap_map_type *type)
+{
+    while (map->last)
+        ptap_map_remove(map, type, map->last);
+}
+
+bool ptap_entry_matches(const struct ptap_entry *entry, const struct ptap_map_type *type,
+                        const int64_t *keys, unsigned given)
+{
+    for (unsigned key = 0; key < type->key_count; key++) {
+        if (!(given >> key & 1))
+            continue;
+        if (type->string_keys >> key & 1
+                ? ptap_string_compare(PTAP_STRING(entry->keys[key]), PTAP_STRING(keys[key])) != 0
+                : entry->keys[key] != keys[key])
+            return false;
+    }
+    return true;
+}
+
+bool ptap_map_has_slice(struct ptap_map *map, const struct ptap_map_type *type, const int64_t *keys,
+                        unsigned given)
+{
+    for (struct ptap_entry *entry = map->first; entry; entry = entry->next)
+        if (ptap_entry_matches(entry, type, keys, given))
+            return true;
+    return false;
+}
+
+void ptap_map_delete_slice(struct ptap_map *map, const struct ptap_map_type *type,
+                           const int64_t *keys, unsigned given)
+{
+    for (struct ptap_entry *entry = map->first, *next; entry; entry = next) {
+        next = entry->next;
+        if (ptap_entry_matches(entry, type, keys, given))
+            ptap_map_remove(map, type, entry);
+    }
+}

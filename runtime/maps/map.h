@@ -1,0 +1,124 @@
+/* Arrays: hash tables that grow, with their entries also in a list. The list is in the order of
+   insertion until a sorted foreach reorders it, for good, as in SystemTap.
+
+   Keys are given as cells: a number, or PTAP_CELL() of a string that fits MAXSTRINGLEN. */
+#ifndef PTAP_RUNTIME_MAPS_MAP_H
+#define PTAP_RUNTIME_MAPS_MAP_H
+
+#include "runtime/maps/pool.h"
+#include "runtime/maps/statistics.h"
+
+enum ptap_values {
+    PTAP_LONGS,
+    PTAP_STRINGS,
+    PTAP_STATISTICS,
+};
+
+struct ptap_map_type {
+    uint8_t key_count, values;
+    uint16_t string_keys; /* a bit for each key */
+    bool wraps;
+    bool is_sized;  /* the limit is its own, not MAXMAPENTRIES */
+    uint32_t limit; /* of entries */
+    const struct ptap_shape *shape;
+    uint64_t *serial; /* of a sharded map: numbers new entries, to keep their order in a fold */
+};
+
+/* The keys are followed by the value, and that by the bytes of each string key, padded. */
+struct ptap_entry {
+    struct ptap_entry *chain, *next, *previous;
+    uint32_t hash;
+    uint32_t grade : 8, serial : 24;
+    int64_t keys[];
+};
+
+/* A zeroed map is empty. */
+struct ptap_map {
+    struct ptap_entry **buckets;
+    uint32_t shift; /* a hash's bucket is in its high bits */
+    uint32_t count;
+    struct ptap_entry *first, *last;
+    struct ptap_pool pool;
+} __attribute__((aligned(64)));
+
+static inline void *ptap_entry_value(struct ptap_entry *entry, const struct ptap_map_type *type)
+{
+    return entry->keys + type->key_count;
+}
+
+static inline size_t ptap_value_size(const struct ptap_map_type *type)
+{
+    return type->values == PTAP_STATISTICS ? ptap_statistic_size(type->shape) : sizeof(int64_t);
+}
+
+/* Given a string's value, or NULL. The result is valid until the map changes. */
+static inline const char *ptap_value_string(const void *value)
+{
+    const char *string = value ? *(const char *const *)value : NULL;
+    return string ? string : "";
+}
+
+static inline int64_t ptap_value_long(const void *value)
+{
+    return value ? *(const int64_t *)value : 0;
+}
+
+/* The value, or NULL. */
+void *ptap_map_find(struct ptap_map *map, const struct ptap_map_type *type, const int64_t *keys);
+/* The value, which is zeroed if it is new; or NULL, after raising an error. */
+void *ptap_map_add(struct ptap_context *context, struct ptap_map *map,
+                   const struct ptap_map_type *type, const int64_t *keys);
+void ptap_map_set_long(struct ptap_context *context, struct ptap_map *map,
+                       const struct ptap_map_type *type, const int64_t *keys, int64_t number);
+/* `string` must not lie in the map. */
+void ptap_map_set_string(struct ptap_context *context, struct ptap_map *map,
+                         const struct ptap_map_type *type, const int64_t *keys, const char *string);
+void ptap_map_delete(struct ptap_map *map, const struct ptap_map_type *type, const int64_t *keys);
+void ptap_map_remove(struct ptap_map *map, const struct ptap_map_type *type,
+                     struct ptap_entry *entry);
+/* Leaves every entry with no `next`, so that a foreach that stands on one ends. */
+void ptap_map_clear(struct ptap_map *map, const struct ptap_map_type *type);
+
+/* Slices. `given` has a bit for each key that is not a `*`. */
+
+bool ptap_entry_matches(const struct ptap_entry *entry, const struct ptap_map_type *type,
+                        const int64_t *keys, unsigned given);
+bool ptap_map_has_slice(struct ptap_map *map, const struct ptap_map_type *type, const int64_t *keys,
+                        unsigned given);
+void ptap_map_delete_slice(struct ptap_map *map, const struct ptap_map_type *type,
+                           const int64_t *keys, unsigned given);
+
+struct ptap_order {
+    int8_t direction; /* 1 up, -1 down */
+    uint8_t column;   /* a key, from 1; or 0 for the value */
+    uint8_t extractor;
+};
+
+/* Puts at least the first `limit` entries in order. Equal entries keep their order. */
+void ptap_map_sort(struct ptap_map *map, const struct ptap_map_type *type, struct ptap_order order,
+                   int64_t limit);
+
+/* Folds a sharded map, of longs or statistics. It can raise an error. */
+void ptap_fold_maps(struct ptap_context *context, struct ptap_map *copies,
+                    const struct ptap_map_type *type);
+
+/* For the list's own upkeep. */
+
+static inline void ptap_map_unlink(struct ptap_map *map, struct ptap_entry *entry)
+{
+    *(entry->previous ? &entry->previous->next : &map->first) = entry->next;
+    *(entry->next ? &entry->next->previous : &map->last) = entry->previous;
+}
+
+/* Links `entry` after `previous`, or first if that is NULL. */
+static inline void ptap_map_link(struct ptap_map *map, struct ptap_entry *entry,
+                                 struct ptap_entry *previous)
+{
+    struct ptap_entry **link = previous ? &previous->next : &map->first;
+    entry->previous = previous;
+    entry->next = *link;
+    *(entry->next ? &entry->next->previous : &map->last) = entry;
+    *link = entry;
+}
+
+#endif

@@ -1,0 +1,153 @@
+/* Hashing keys and finding their entry. All of it is inline, so that a constant type leaves only
+   the work for its own kind of key: generated code uses it where events are frequent. */
+#ifndef PTAP_RUNTIME_MAPS_MAP_SEARCH_H
+#define PTAP_RUNTIME_MAPS_MAP_SEARCH_H
+
+#include "runtime/core/handler.h"
+#include "runtime/core/words.h"
+#include "runtime/maps/map.h"
+
+#define PTAP_KEYS_MAX 9
+#define PTAP_ROOT_OF_TWO 0xb504f333f9de6484ULL
+#define PTAP_GOLDEN_RATIO 0x9e3779b97f4a7c15ULL
+
+/* A string key is taken, and stored, in blocks; the last is padded with zeros. Most keys have one,
+   and then no branch depends on their length. */
+struct ptap_key_block {
+    uint64_t first, second;
+};
+
+/* Keys, with what has been worked out from them. */
+struct ptap_query {
+    const int64_t *keys;
+    uint32_t hash;
+    /* Of each string: how many blocks come before its last, and that one. */
+    size_t whole_blocks[PTAP_KEYS_MAX];
+    struct ptap_key_block last_blocks[PTAP_KEYS_MAX];
+};
+
+PTAP_INLINED uint64_t ptap_mix(uint64_t hash, uint64_t first, uint64_t second)
+{
+    unsigned __int128 product =
+        (unsigned __int128)(hash ^ first ^ PTAP_ROOT_OF_TWO) * (second ^ PTAP_GOLDEN_RATIO);
+    return (uint64_t)product ^ (uint64_t)(product >> 64);
+}
+
+static inline bool ptap_has_room_for_block(const char *string)
+{
+    return PTAP_LIKELY((uintptr_t)string % PTAP_PAGE_SIZE <=
+                       PTAP_PAGE_SIZE - sizeof(struct ptap_key_block));
+}
+
+PTAP_INLINED struct ptap_key_block ptap_block_at(const char *string)
+{
+    if (ptap_has_room_for_block(string))
+        return (struct ptap_key_block){ptap_word_at(string), ptap_word_at(string + 8)};
+    uint64_t first = ptap_string_word(string);
+    return (struct ptap_key_block){first,
+                                   ptap_zero_bytes(first) ? 0 : ptap_string_word(string + 8)};
+}
+
+static inline bool ptap_is_last_block(struct ptap_key_block block)
+{
+    return PTAP_LIKELY(ptap_zero_bytes(block.first) | ptap_zero_bytes(block.second));
+}
+
+PTAP_INLINED uint64_t ptap_mix_string(uint64_t hash, struct ptap_query *query, unsigned key)
+{
+    const char *string = PTAP_STRING(query->keys[key]);
+    struct ptap_key_block block = ptap_block_at(string);
+    size_t whole = 0;
+    for (; !ptap_is_last_block(block); block = ptap_block_at(string + ++whole * sizeof block))
+        hash = ptap_mix(hash, block.first, block.second);
+    uint64_t early = ptap_zero_bytes(block.first), late = ptap_zero_bytes(block.second);
+    block.first &= early ^ (early - 1);
+    block.second &= (late ^ (late - 1)) & -(uint64_t)!early;
+    query->whole_blocks[key] = whole;
+    query->last_blocks[key] = block;
+    return ptap_mix(hash, block.first, block.second);
+}
+
+/* If the stored string is the shorter, its last block differs, and nothing past it is read. */
+PTAP_INLINED bool ptap_is_stored_as(const struct ptap_key_block *stored,
+                                    const struct ptap_query *query, unsigned key)
+{
+    const char *string = PTAP_STRING(query->keys[key]);
+    for (size_t left = query->whole_blocks[key]; PTAP_UNLIKELY(left); left--) {
+        if (stored->first != ptap_word_at(string) || stored->second != ptap_word_at(string + 8))
+            return false;
+        stored++;
+        string += sizeof *stored;
+    }
+    return stored->first == query->last_blocks[key].first &&
+           stored->second == query->last_blocks[key].second;
+}
+
+PTAP_INLINED bool ptap_has_keys(struct ptap_entry *entry, const struct ptap_map_type *type,
+                                const struct ptap_query *query, unsigned count, unsigned strings)
+{
+    if (strings && count > 1 && entry->hash != query->hash)
+        return false;
+    /* Where each string lies is known without waiting for a load of its address. */
+    const struct ptap_key_block *stored =
+        (const void *)((const char *)(entry->keys + count) + ptap_value_size(type));
+    for (unsigned key = 0; key < count; key++) {
+        if (strings >> key & 1 ? !ptap_is_stored_as(stored, query, key)
+                               : entry->keys[key] != query->keys[key])
+            return false;
+        stored += strings >> key & 1 ? query->whole_blocks[key] + 1 : 0;
+    }
+    return true;
+}
+
+/* `count` and `strings` are the type's `key_count` and `string_keys`. */
+PTAP_INLINED struct ptap_entry *ptap_map_search(struct ptap_map *map,
+                                                const struct ptap_map_type *type,
+                                                struct ptap_query *query, const int64_t *keys,
+                                                unsigned count, unsigned strings)
+{
+    uint64_t hash = 0;
+    query->keys = keys;
+    /* Numbers are often evenly spaced, and one multiplication leaves some spacings in clumps. */
+    for (unsigned key = 0; key < count; key++)
+        hash = strings >> key & 1 ? ptap_mix_string(hash, query, key)
+                                  : ptap_mix(hash, keys[key], 0) * PTAP_GOLDEN_RATIO;
+    query->hash = hash >> 32;
+    if (PTAP_UNLIKELY(!map->buckets))
+        return NULL;
+    struct ptap_entry *entry = map->buckets[hash >> (32 + map->shift)];
+    while (entry && PTAP_UNLIKELY(!ptap_has_keys(entry, type, query, count, strings)))
+        entry = entry->chain;
+    return entry;
+}
+
+/* Longer strings are left to the functions of map.c, and so the compiler drops their loops here. */
+PTAP_INLINED bool ptap_are_short(const struct ptap_map_type *type, const int64_t *keys)
+{
+    for (unsigned key = 0; key < type->key_count; key++)
+        if (type->string_keys >> key & 1 &&
+            !(ptap_has_room_for_block(PTAP_STRING(keys[key])) &&
+              ptap_is_last_block(ptap_block_at(PTAP_STRING(keys[key])))))
+            return false;
+    return true;
+}
+
+PTAP_INLINED void *ptap_map_find_inline(struct ptap_map *map, const struct ptap_map_type *type,
+                                        const int64_t *keys)
+{
+    if (!ptap_are_short(type, keys))
+        return ptap_map_find(map, type, keys);
+    struct ptap_query query;
+    struct ptap_entry *entry =
+        ptap_map_search(map, type, &query, keys, type->key_count, type->string_keys);
+    return entry ? ptap_entry_value(entry, type) : NULL;
+}
+
+PTAP_INLINED void *ptap_map_add_inline(struct ptap_context *context, struct ptap_map *map,
+                                       const struct ptap_map_type *type, const int64_t *keys)
+{
+    void *value = ptap_are_short(type, keys) ? ptap_map_find_inline(map, type, keys) : NULL;
+    return PTAP_LIKELY(value) ? value : ptap_map_add(context, map, type, keys);
+}
+
+#endif

@@ -1,0 +1,21 @@
+runtime_headers += \
+	runtime/stacks/frame_text.h \
+	runtime/stacks/known_stacks.h \
+	runtime/stacks/snapshots.h \
+	runtime/stacks/stacks.h \
+	runtime/stacks/symbols.h \
+	runtime/stacks/unwind.h \
+	runtime/stacks/unwind_walk.h
+
+runtime_sources += \
+	runtime/stacks/known_stacks.c \
+	runtime/stacks/snapshots.c \
+	runtime/stacks/stack_records.c \
+	runtime/stacks/stacks.c \
+	runtime/stacks/symbols.c \
+	runtime/stacks/unwind.c \
+	runtime/stacks/unwind_rules.c
+
+# The runner walks snapshots with the same unwinder, under a host of its own.
+AM_CPPFLAGS += -I$(top_srcdir)/runner/front/snapshots
+libptap_a_SOURCES += runtime/stacks/unwind.c runtime/stacks/unwind_rules.c

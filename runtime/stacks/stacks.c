@@ -1,0 +1,190 @@
+/* What scripts do with the stack of their event, and stacks as strings. */
+#include "runtime/stacks/stacks.h"
+
+#include "runtime/core/strings.h"
+#include "runtime/stacks/symbols.h"
+
+static struct ptap_stack walk(struct ptap_context *context, const struct ptap_stack_start *start,
+                              uint64_t most)
+{
+    struct ptap_stack stack = ptap_stack_new(context, most);
+    if (stack.frames)
+        ptap_unwind(context, start, &stack);
+    return stack;
+}
+
+void ptap_print_stack(struct ptap_context *context, const struct ptap_stack_start *start,
+                      enum ptap_stack_style style)
+{
+    ptap_stack_send(context, walk(context, start, 0), style);
+}
+
+/* Eight hexadecimal digits at once, the first of them in the lowest byte. */
+static inline uint64_t eight_digits(uint32_t number)
+{
+    uint64_t spread = number;
+    spread = (spread | spread << 16) & 0x0000ffff0000ffffULL;
+    spread = (spread | spread << 8) & 0x00ff00ff00ff00ffULL;
+    spread = (spread | spread << 4) & 0x0f0f0f0f0f0f0f0fULL;
+    uint64_t letters = (spread + 0x0606060606060606ULL) >> 4 & 0x0101010101010101ULL;
+    return __builtin_bswap64(spread + 0x3030303030303030ULL + letters * ('a' - '0' - 10));
+}
+
+enum {
+    LONGEST_ADDRESS = sizeof "0x0123456789abcdef " - 1,
+};
+
+/* Needs room for LONGEST_ADDRESS bytes. Returns the end of what it wrote. */
+static inline char *write_address(char *at, uint64_t address)
+{
+    unsigned unused = __builtin_clzll(address | 1) / 4;
+    address <<= 4 * unused;
+    uint64_t digits[] = {eight_digits(address >> 32), eight_digits(address)};
+    __builtin_memcpy(at, "0x", 2);
+    __builtin_memcpy(at + 2, digits, sizeof digits);
+    at += 2 + sizeof digits - unused;
+    *at = ' ';
+    return at + 1;
+}
+
+/* Returns the length. The stack is cut where the room ends, leaving enough for the mark. */
+static size_t write_addresses(char *place, struct ptap_stack *stack)
+{
+    char *at = place;
+    for (uint32_t index = 0; index < stack->count; index++) {
+        if (at - place + LONGEST_ADDRESS + sizeof PTAP_CUT_MARK > ptap_limits.string_size) {
+            stack->end = PTAP_STACK_CUT;
+            break;
+        }
+        at = write_address(at, ptap_frame_address(stack->frames[index]));
+    }
+    *at = 0;
+    return at - place;
+}
+
+static void write_stack(char *place, struct ptap_stack stack)
+{
+    write_addresses(place, &stack);
+    if (stack.end != PTAP_STACK_COMPLETE)
+        ptap_string_append(place, stack.end == PTAP_STACK_CUT ? PTAP_CUT_MARK : PTAP_BROKEN_MARK);
+}
+
+void ptap_stack_addresses(struct ptap_context *context, char *place)
+{
+    write_stack(place, walk(context, NULL, 0));
+}
+
+static struct ptap_stack frames_of(struct ptap_known_stack *known)
+{
+    return (struct ptap_stack){known->record.frames, known->count, known->count, known->record.end};
+}
+
+void ptap_stack_key(struct ptap_context *context, char *place)
+{
+    struct ptap_stack stack = walk(context, NULL, 0);
+    bool is_worth_it = stack.count && ptap_limits.string_size >= PTAP_STACK_KEY_SIZE;
+    struct ptap_known_stack *known = is_worth_it ? ptap_stack_intern(context, &stack) : NULL;
+    if (known)
+        ptap_stack_write_key(known, place);
+    else
+        write_stack(place, stack);
+}
+
+void ptap_stack_key_text(struct ptap_context *context, char *place, const char *key)
+{
+    struct ptap_known_stack *known = ptap_stack_of_key(key);
+    (void)context;
+    if (known)
+        write_stack(place, frames_of(known));
+    else
+        ptap_string_copy(place, key);
+}
+
+void ptap_stack_first_addresses(struct ptap_context *context, char *place, uint64_t count)
+{
+    struct ptap_stack stack = walk(context, NULL, count);
+    size_t length = write_addresses(place, &stack);
+    place[length ? length - 1 : 0] = 0;
+}
+
+static void add_simple_line(struct ptap_frame_text *text, struct ptap_frame_facts *facts)
+{
+    for (const char *at = facts->object; at && *at; at++)
+        if (*at == '/')
+            facts->object = at + 1;
+    if (facts->symbol)
+        ptap_frame_add_symbol(text, facts, false);
+    else
+        ptap_frame_add_number(text, "0x", facts->address, 16);
+    ptap_frame_add_object(text, facts);
+    ptap_frame_add(text, "\n");
+}
+
+void ptap_stack_lines(struct ptap_context *context, char *place, const char *text, bool simple)
+{
+    static const char too_long[] = " (stack cut: longer than MAXSTRINGLEN)\n";
+    struct ptap_known_stack *known = text ? ptap_stack_of_key(text) : NULL;
+    struct ptap_stack stack = known  ? frames_of(known)
+                              : text ? ptap_stack_read(context, text)
+                                     : walk(context, NULL, 0);
+    const struct ptap_image *image =
+        known && known->image ? known->image : ptap_host_image(context);
+    struct ptap_frame_text lines = {place, ptap_limits.string_size, 0};
+    size_t marked_length = 0; /* of the whole lines after which the note would fit */
+    for (uint32_t index = 0; index < stack.count && lines.length + 1 < lines.size; index++) {
+        struct ptap_frame_facts facts;
+        ptap_describe_in(image, stack.frames[index], &facts);
+        if (simple)
+            add_simple_line(&lines, &facts);
+        else
+            ptap_frame_add_line(&lines, &facts, PTAP_STACK_FULL);
+        if (lines.length + sizeof too_long <= lines.size)
+            marked_length = lines.length;
+    }
+    ptap_frame_add(&lines, ptap_stack_end_line(stack.end));
+    if (lines.length + 1 == lines.size) {
+        lines.length = marked_length;
+        ptap_frame_add(&lines, too_long);
+    }
+}
+
+uint64_t ptap_stack_frame(struct ptap_context *context, uint64_t level)
+{
+    struct ptap_stack stack = walk(context, NULL, level + 1);
+    return level < stack.count ? stack.frames[level] : 0;
+}
+
+bool ptap_called_from_site(struct ptap_context *context)
+{
+    extern const struct ptap_module ptap_module;
+    const struct ptap_site *site = ptap_host(context)->site;
+    uint32_t range_count = (uint32_t)site->spread, depth = site->spread >> 32;
+    if (!range_count || site->flags & PTAP_SITE_TRACE)
+        return true;
+    /* At an inlined callee or a return, the top frame may be the caller's already. */
+    struct ptap_stack stack = walk(context, NULL, depth + (site->kind != PTAP_SITE_RETURN));
+    const struct ptap_range *ranges = ptap_module.ranges + site->parameter;
+    for (uint32_t level = site->kind == PTAP_SITE_ENTRY; level < stack.count; level++) {
+        uint64_t address = ptap_frame_inside(stack.frames[level]) - ptap_host(context)->bias;
+        for (uint32_t index = 0; index < range_count; index++)
+            if (ranges[index].start <= address && address < ranges[index].end)
+                return true;
+    }
+    return false;
+}
+
+/* The call has left its return address just below the stack, where nothing else is kept. Each probe
+   marks that dead word in its unused top bits, so as not to take it for a later return. */
+bool ptap_call_has_returned(struct ptap_context *context)
+{
+    const struct ptap_host_context *host = ptap_host(context);
+    const uint64_t marks = 0xffffULL << 48, mark = 1ULL << (48 + host->site->probe % 16);
+    uint64_t slot = host->registers[PTAP_SP] - sizeof slot, word;
+    if (host->site->kind == PTAP_SITE_RETURN)
+        return true;
+    if (!ptap_host_load(context, slot, sizeof word, &word) || word & mark ||
+        (word & ~marks) != host->registers[PTAP_PC])
+        return false;
+    word |= mark;
+    return ptap_host_write(context, slot, &word, sizeof word);
+}

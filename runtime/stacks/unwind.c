@@ -1,0 +1,184 @@
+/* The walk up a stack. Nearly every frame needs only the stack and frame pointers and a one-word
+   rule, which a cache holds by address; the loop for those is a few loads a frame. Other registers
+   are followed only when a rule turns out to need one, and then the walk starts again. */
+#include "runtime/stacks/unwind_walk.h"
+
+#define WORD sizeof(uint64_t)
+#define CACHE_WORDS 32768
+#define CACHE_STARTS 4096
+#define SPREAD 0x9e3779b97f4a7c15ULL /* 2^64 over the golden ratio */
+
+/* All threads and processes share the cache, with no lock. An entry is two words: a rule, and the
+   key exclusive-or that rule, so one that is half overwritten matches nothing. A key covers the
+   image's id, so entries for code that has been unloaded are never found again.
+
+   Each frame waits for its entry's address, so that is one operation from the frame's own: its low
+   bits index words, from a start that depends on the image. No call is shorter than two bytes. */
+static uint64_t cache[CACHE_WORDS + CACHE_STARTS];
+
+struct cache_view {
+    uint64_t *start;
+    uint64_t salt;
+};
+
+static inline struct cache_view view_for(const struct ptap_image *image)
+{
+    uint64_t salt = image ? image->id * SPREAD : 0;
+    return (struct cache_view){cache + salt % CACHE_STARTS, salt};
+}
+
+static __attribute__((__noinline__, __cold__)) union ptap_quick_rule
+look_up(const struct ptap_image *image, uint64_t frame)
+{
+    uint64_t address = ptap_frame_inside(frame);
+    const struct ptap_unwind_rule *rule = ptap_rule_in(ptap_mapping_at(image, address), address);
+    union ptap_quick_rule quick = {.word = rule ? rule->quick.word : 0};
+    struct cache_view view = view_for(image);
+    uint64_t *entry = view.start + frame % CACHE_WORDS;
+    __atomic_store_n(&entry[0], quick.word, __ATOMIC_RELAXED);
+    __atomic_store_n(&entry[1], quick.word ^ frame ^ view.salt, __ATOMIC_RELAXED);
+    return quick;
+}
+
+/* `index` is the frame modulo CACHE_WORDS. */
+static inline bool find_cached(struct cache_view view, uint64_t index, uint64_t frame,
+                               union ptap_quick_rule *quick)
+{
+    quick->word = __atomic_load_n(&view.start[index], __ATOMIC_RELAXED);
+    return (__atomic_load_n(&view.start[index + 1], __ATOMIC_RELAXED) ^ quick->word) ==
+           (frame ^ view.salt);
+}
+
+/* What cannot be read becomes 0, through which no frame can be found. */
+static inline __attribute__((__always_inline__)) void read_saved(struct ptap_context *context,
+                                                                 uint64_t *address, uint64_t *value)
+{
+    if (*address && !ptap_host_load(context, *address, sizeof *value, value))
+        *value = 0;
+    *address = 0;
+}
+
+/* Records and leaves frames while their rules are quick and there is room. Returns the kind of the
+   rule at which it stopped. A saved frame pointer is read only once something needs it. */
+static __attribute__((__noinline__)) enum ptap_rule_kind walk_quickly(struct ptap_walk *walk,
+                                                                      struct ptap_stack *stack)
+{
+    struct ptap_context *context = walk->context;
+    struct cache_view view = view_for(walk->image);
+    uint64_t frame = walk->frame, index = frame % CACHE_WORDS, saved_at = 0;
+    uint64_t slot = walk->registers[PTAP_UNWIND_STACK_POINTER] - WORD; /* of the return address */
+    uint64_t *frame_pointer = &walk->registers[PTAP_UNWIND_FRAME_POINTER];
+    uint64_t *next = stack->frames + stack->count, *last = stack->frames + stack->capacity - 1;
+    union ptap_quick_rule rule;
+    for (;;) {
+        if (PTAP_UNLIKELY(!find_cached(view, index, frame, &rule)))
+            rule = look_up(walk->image, frame);
+        uint64_t next_slot = slot + rule.frame_size, caller;
+        if (PTAP_UNLIKELY(rule.kind != PTAP_RULE_FROM_STACK)) {
+            if (rule.kind != PTAP_RULE_FROM_FRAME)
+                break;
+            read_saved(context, &saved_at, frame_pointer);
+            next_slot = *frame_pointer + rule.frame_size - WORD;
+            if (next_slot == slot)
+                break;
+        }
+        if (PTAP_UNLIKELY(next == last || !ptap_host_load(context, next_slot, WORD, &caller)))
+            break;
+        slot = next_slot;
+        saved_at = rule.saved_frame_pointer ? slot + WORD + rule.saved_frame_pointer : saved_at;
+        *next++ = frame;
+        index = caller % CACHE_WORDS;
+        frame = caller | PTAP_FRAME_RETURNS;
+    }
+    if (next != stack->frames + stack->count) {
+        read_saved(context, &saved_at, frame_pointer);
+        stack->count = next - stack->frames;
+        walk->frame = frame;
+        walk->registers[PTAP_UNWIND_PC] = ptap_frame_address(frame);
+        walk->registers[PTAP_UNWIND_STACK_POINTER] = slot + WORD;
+        walk->known = PTAP_WALK_BASICS;
+    }
+    return rule.kind;
+}
+
+/* Records the frame at which the walk stands and moves on. Returns false at the end of the stack.
+   A signal handler returns to the start of a function, not to the end of a call. */
+static bool walk_slowly(struct ptap_walk *walk, struct ptap_stack *stack, bool at_entry)
+{
+    uint64_t address = ptap_frame_address(walk->frame), inside = ptap_frame_inside(walk->frame);
+    const struct ptap_mapping *mapping = ptap_mapping_at(walk->image, inside);
+    const struct ptap_unwind_rule *rule = ptap_rule_in(mapping, inside);
+    enum ptap_rule_kind kind = rule ? rule->quick.kind : PTAP_RULE_NONE;
+    bool has_rule = kind != PTAP_RULE_NONE && kind != PTAP_RULE_LOST;
+    bool returns = walk->frame & PTAP_FRAME_RETURNS;
+    bool is_signal =
+        has_rule ? kind == PTAP_RULE_SIGNAL : ptap_is_signal_return(walk->context, address);
+    stack->end = returns && !address ? PTAP_STACK_COMPLETE : PTAP_STACK_BROKEN;
+    if (returns && !mapping && !is_signal && !ptap_follows_call(walk->context, address))
+        return false;
+    stack->frames[stack->count++] = is_signal ? address : walk->frame;
+    if (kind == PTAP_RULE_OUTERMOST) {
+        stack->end = PTAP_STACK_COMPLETE;
+        return false;
+    }
+    if (has_rule)
+        return ptap_step_by_rule(walk, mapping->unwind, rule);
+    if (is_signal)
+        return ptap_step_over_signal(walk);
+    if (at_entry)
+        return ptap_step_from_entry(walk);
+    return kind == PTAP_RULE_NONE && ptap_step_by_frame_pointer(walk);
+}
+
+static void begin_walk(struct ptap_walk *walk, const struct ptap_stack_start *start)
+{
+    if (start) {
+        walk->frame = walk->registers[PTAP_UNWIND_PC] = ptap_frame_address(start->pc);
+        walk->registers[PTAP_UNWIND_STACK_POINTER] = start->stack_pointer;
+        walk->registers[PTAP_UNWIND_FRAME_POINTER] = start->frame_pointer;
+        walk->known = PTAP_WALK_BASICS;
+        return;
+    }
+    for (unsigned number = 0; number < PTAP_UNWIND_REGISTERS; number++)
+        walk->registers[number] = ptap_host(walk->context)->registers[number];
+    walk->frame = ptap_top_frame(walk->context);
+    walk->registers[PTAP_UNWIND_STACK_POINTER] = ptap_top_stack_pointer(walk->context);
+    walk->known = PTAP_BIT(PTAP_UNWIND_REGISTERS) - 1;
+}
+
+static void walk_stack(struct ptap_walk *walk, const struct ptap_stack_start *start,
+                       struct ptap_stack *stack, bool every_register)
+{
+    bool from_entry = !start && ptap_host(walk->context)->site->kind == PTAP_SITE_ENTRY;
+    begin_walk(walk, start);
+    walk->lacked_register = false;
+    stack->count = 0;
+    do {
+        if (stack->count == stack->capacity) {
+            stack->end = ptap_frame_address(walk->frame) ? PTAP_STACK_CUT : PTAP_STACK_COMPLETE;
+            return;
+        }
+        if (!every_register && walk_quickly(walk, stack) == PTAP_RULE_OUTERMOST) {
+            stack->frames[stack->count++] = walk->frame;
+            stack->end = PTAP_STACK_COMPLETE;
+            return;
+        }
+    } while (walk_slowly(walk, stack, from_entry && !stack->count));
+}
+
+void ptap_unwind(struct ptap_context *context, const struct ptap_stack_start *start,
+                 struct ptap_stack *stack)
+{
+    struct ptap_stack_start user;
+    if (!ptap_find_start(context, &start, &user)) {
+        stack->count = 0;
+        stack->end = PTAP_STACK_COMPLETE;
+        return;
+    }
+    struct ptap_walk walk;
+    walk.context = context;
+    walk.image = ptap_host_image(context);
+    walk_stack(&walk, start, stack, false);
+    if (PTAP_UNLIKELY(walk.lacked_register))
+        walk_stack(&walk, start, stack, true);
+}

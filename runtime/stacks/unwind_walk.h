@@ -1,0 +1,45 @@
+/* What the unwinder's files share: the state of a walk, and the slow ways to take one step. */
+#ifndef PTAP_RUNTIME_STACKS_UNWIND_WALK_H
+#define PTAP_RUNTIME_STACKS_UNWIND_WALK_H
+
+#include "abi/tables.h"
+#include "runtime/stacks/unwind.h"
+
+#define PTAP_BIT(number) (1U << (number))
+/* The registers that quick rules keep up to date. */
+#define PTAP_WALK_BASICS                                                                           \
+    (PTAP_BIT(PTAP_UNWIND_PC) | PTAP_BIT(PTAP_UNWIND_STACK_POINTER) |                              \
+     PTAP_BIT(PTAP_UNWIND_FRAME_POINTER))
+
+struct ptap_walk {
+    struct ptap_context *context;
+    const struct ptap_image *image;
+    uint64_t frame;
+    uint64_t registers[PTAP_UNWIND_REGISTERS];
+    uint32_t known;       /* a bit for each register */
+    bool lacked_register; /* a step has failed for want of one */
+};
+
+/* Each of these moves the walk on to the caller's frame, or returns false. */
+
+bool ptap_step_by_rule(struct ptap_walk *walk, const struct ptap_unwind_table *table,
+                       const struct ptap_unwind_rule *rule);
+/* From the first instruction of a function. */
+bool ptap_step_from_entry(struct ptap_walk *walk);
+/* For code that has no rule. It refuses unless the code around bears the result out. */
+bool ptap_step_by_frame_pointer(struct ptap_walk *walk);
+
+/* Whether the instruction before `address` can be a call. */
+bool ptap_follows_call(struct ptap_context *context, uint64_t address);
+/* Whether `address` is the code to which a signal handler returns. */
+bool ptap_is_signal_return(struct ptap_context *context, uint64_t address);
+/* From such code, for a C library that gives it no rule. */
+bool ptap_step_over_signal(struct ptap_walk *walk);
+
+static inline const struct ptap_unwind_rule *ptap_rule_in(const struct ptap_mapping *mapping,
+                                                          uint64_t address)
+{
+    return mapping ? ptap_unwind_rule_at(mapping->unwind, address - mapping->bias) : NULL;
+}
+
+#endif
