@@ -4,6 +4,7 @@ runtime_headers += \
 	abi/arrival.h \
 	abi/control.h \
 	abi/gaps.h \
+	abi/hook.h \
 	abi/image.h \
 	abi/kernel/control.h \
 	abi/module.h \

@@ -7,6 +7,7 @@
 #define PTAP_ABI_KERNEL_CONTROL_H
 
 #include "abi/control.h"
+#include "abi/hook.h"
 #include "abi/module.h"
 #include "abi/records.h"
 
@@ -28,27 +29,6 @@ struct ptap_setting {
     uint32_t global;
     int64_t number;
     const char *string;
-};
-
-/* What happens at an instruction, in the order in which it happens. */
-enum ptap_hook_kind {
-    PTAP_HOOK_RETURNED, /* a call has come back here: run the returns that tail jumps left */
-    PTAP_HOOK_ENTERED,  /* a function that has a TAIL begins */
-    PTAP_HOOK_ENTRY,
-    PTAP_HOOK_STATEMENT,
-    PTAP_HOOK_CALLING, /* the call before a RETURNED, or a jump there: a note for its slot is stale
-                        */
-    PTAP_HOOK_LOOP,    /* this jump leads back to the site's address, and is no new call */
-    PTAP_HOOK_TAIL,    /* this jump may leave the function for good */
-    PTAP_HOOK_RETURN,
-    PTAP_HOOK_LOADER, /* it has changed its list of objects */
-};
-
-enum ptap_hook_flag {
-    PTAP_HOOK_HAS_TAILS = 1,
-    PTAP_HOOK_HAS_LOOPS = 2,
-    PTAP_HOOK_GO = 4,
-    PTAP_HOOK_ONLY_RETURNS = 8, /* the instruction pops an address and goes there */
 };
 
 #define PTAP_ALWAYS 0xff

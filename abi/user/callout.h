@@ -3,33 +3,15 @@
 #define PTAP_ABI_USER_CALLOUT_H
 
 #include "abi/arrival.h"
+#include "abi/hook.h"
 #include "abi/module.h"
 #include "machine/abi/layout.h"
 
-/* What happens at a patched instruction, in the order in which it happens. */
-enum ptap_action_kind {
-    PTAP_ACTION_RETURNED, /* a call has come back here: run the returns that tail jumps left */
-    PTAP_ACTION_ENTERED,  /* the function of a RETURN site begins */
-    PTAP_ACTION_ENTRY,
-    PTAP_ACTION_STATEMENT,
-    PTAP_ACTION_LOADER, /* the loader has changed its list of objects */
-    PTAP_ACTION_CALL,  /* a system call follows that may have to be watched: see abi/user/calls.h */
-    PTAP_ACTION_TRACE, /* btrace and itrace, if they are on */
-    PTAP_ACTION_CALLING, /* the call before a RETURNED: what is noted for its slot is stale */
-    PTAP_ACTION_TAIL,    /* this jump may leave the function for good */
-    PTAP_ACTION_RETURN,
-};
-
-enum ptap_action_flag {
-    PTAP_ACTION_HAS_TAILS = 1, /* the site's function has a TAIL action */
-    PTAP_ACTION_GO = 2,
-    PTAP_ACTION_LOOP_HEAD = 4, /* an ENTRY in the midst of a unit, which jumps bypass */
-};
-
+/* A hook, as the user host runs it. */
 struct ptap_action {
     const struct ptap_site *site;
-    uint16_t kind, flags;
-    int32_t pid; /* the only process in which it applies, or 0 */
+    uint16_t kind, flags; /* see abi/hook.h */
+    int32_t pid;          /* the only process in which it applies, or 0 */
 };
 
 /* Why the trampoline is called. All but the first come from the code cache. */

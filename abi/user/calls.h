@@ -7,7 +7,7 @@
 
 #include "machine/abi/calls.h"
 
-/* The flags of a PTAP_ACTION_CALL. */
+/* The flags of a PTAP_HOOK_CALL. */
 enum {
     PTAP_CALL_HAS_ARGUMENT = 8, /* the first argument is in its register already */
     PTAP_CALL_SHIFT = 4,        /* above these bits is the call's number, or one of the next two */

@@ -56,8 +56,8 @@ static bool add_at_jumps(struct kernel_run *run, hook_list *hooks, struct binary
     struct unit unit;
     size_t before = hooks->count;
     if (unit_decode(binary, action->address, &unit) &&
-        (unit.start == action->address || action->flags & PTAP_ACTION_LOOP_HEAD ||
-         action->kind == PTAP_ACTION_RETURNED))
+        (unit.start == action->address || action->flags & PTAP_HOOK_LOOP_HEAD ||
+         action->kind == PTAP_HOOK_RETURNED))
         VECTOR_EACH (instruction, &unit.instructions)
             if (instruction_is_direct_jump(instruction) && instruction->target == action->address) {
                 hook.address = instruction->address;
@@ -80,19 +80,11 @@ static int compare_hooks(const void *left, const void *right)
 ssize_t kernel_send_hooks(struct kernel_run *run, struct binary *binary, uint32_t object,
                           struct hooks *found)
 {
-    static const uint8_t kinds[] = {
-        [PTAP_ACTION_RETURNED] = PTAP_HOOK_RETURNED, [PTAP_ACTION_ENTERED] = PTAP_HOOK_ENTERED,
-        [PTAP_ACTION_ENTRY] = PTAP_HOOK_ENTRY,       [PTAP_ACTION_STATEMENT] = PTAP_HOOK_STATEMENT,
-        [PTAP_ACTION_CALLING] = PTAP_HOOK_CALLING,   [PTAP_ACTION_TAIL] = PTAP_HOOK_TAIL,
-        [PTAP_ACTION_RETURN] = PTAP_HOOK_RETURN,     [PTAP_ACTION_LOADER] = PTAP_HOOK_LOADER,
-    };
     hook_list hooks = {0};
     hooks_sort(found);
     VECTOR_EACH (action, found) {
-        struct ptap_hook hook = {action->address, .site = action->site,
-                                 .kind = kinds[action->kind]};
-        hook.flags = (action->flags & PTAP_ACTION_HAS_TAILS ? PTAP_HOOK_HAS_TAILS : 0) |
-                     (action->flags & PTAP_ACTION_GO ? PTAP_HOOK_GO : 0);
+        struct ptap_hook hook = {action->address, .site = action->site, .kind = action->kind,
+                                 .flags = action->flags & (PTAP_HOOK_HAS_TAILS | PTAP_HOOK_GO)};
         if (hook.kind == PTAP_HOOK_ENTERED && !(hook.flags & PTAP_HOOK_HAS_TAILS))
             continue;
         if ((hook.kind == PTAP_HOOK_ENTERED || hook.kind == PTAP_HOOK_ENTRY) &&
@@ -124,7 +116,7 @@ bool kernel_place_return_site(struct kernel_run *run, struct binary *binary, uin
     struct hooks found = {0};
     uint64_t bias;
     if (!loaded_bias(binary, &region, &bias) ||
-        !hooks_add_return_site(&found, binary, offset - bias, is_go ? PTAP_ACTION_GO : 0))
+        !hooks_add_return_site(&found, binary, offset - bias, is_go ? PTAP_HOOK_GO : 0))
         return false;
     size_t size = 0;
     const uint8_t *bytes = binary_bytes(binary, offset - bias, &size);

@@ -5,7 +5,7 @@
 
 #include "runner/patch/hooks.h"
 
-/* Adds a PTAP_ACTION_CALL at or shortly before each. The answer is cached. */
+/* Adds a PTAP_HOOK_CALL at or shortly before each. The answer is cached. */
 void calls_add_hooks(struct hooks *hooks, struct binary *binary);
 
 enum {

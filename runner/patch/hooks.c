@@ -69,10 +69,10 @@ static void add_exits_in(struct hooks *hooks, struct function *function, struct 
         has_ended =
             is_padding || instruction_ends_flow(&instruction) || instruction_is_call(&instruction);
         if (instruction.flow == FLOW_RETURN) {
-            VECTOR_PUSH(hooks, {instruction.address, function->site, PTAP_ACTION_RETURN, 0});
+            VECTOR_PUSH(hooks, {instruction.address, function->site, PTAP_HOOK_RETURN, 0});
         } else if (may_leave(function, &instruction, is_padding)) {
-            VECTOR_PUSH(hooks, {instruction.address, function->site, PTAP_ACTION_TAIL, 0});
-            function->flags |= PTAP_ACTION_HAS_TAILS;
+            VECTOR_PUSH(hooks, {instruction.address, function->site, PTAP_HOOK_TAIL, 0});
+            function->flags |= PTAP_HOOK_HAS_TAILS;
         }
     }
 }
@@ -94,8 +94,8 @@ static void mind_shared_exits(struct hooks *hooks, struct function *function, si
     if (!function->is_shared)
         return;
     hooks->count = first + 1;
-    VECTOR_PUSH(hooks, {function->entry, function->site, PTAP_ACTION_TAIL, 0});
-    function->flags |= PTAP_ACTION_HAS_TAILS;
+    VECTOR_PUSH(hooks, {function->entry, function->site, PTAP_HOOK_TAIL, 0});
+    function->flags |= PTAP_HOOK_HAS_TAILS;
 }
 
 static void add_returns(struct hooks *hooks, struct crossings *crossings,
@@ -107,7 +107,7 @@ static void add_returns(struct hooks *hooks, struct crossings *crossings,
                                 .crossings = crossings,
                                 .entry = site->address,
                                 .site = index,
-                                .flags = site->flags & PTAP_SITE_GO ? PTAP_ACTION_GO : 0};
+                                .flags = site->flags & PTAP_SITE_GO ? PTAP_HOOK_GO : 0};
     for (uint32_t range = 0; range < site->range_count; range++)
         if (module->ranges[site->first_range + range].end >
             module->ranges[site->first_range + range].start)
@@ -118,7 +118,7 @@ static void add_returns(struct hooks *hooks, struct crossings *crossings,
         VECTOR_PUSH(&function.ranges, whole);
     }
     size_t first = hooks->count;
-    VECTOR_PUSH(hooks, {site->address, index, PTAP_ACTION_ENTERED, 0});
+    VECTOR_PUSH(hooks, {site->address, index, PTAP_HOOK_ENTERED, 0});
     for (size_t range = 0; range < function.ranges.count; range++)
         add_exits_in(hooks, &function, function.ranges.items[range]);
     mind_shared_exits(hooks, &function, first);
@@ -134,18 +134,18 @@ void hooks_add_site(struct hooks *hooks, struct crossings *crossings, const stru
     if (site->kind == PTAP_SITE_RETURN)
         add_returns(hooks, crossings, module, index);
     else if (site->flags & PTAP_SITE_LOOP_HEAD)
-        VECTOR_PUSH(hooks, {site->address, index, PTAP_ACTION_ENTRY, PTAP_ACTION_LOOP_HEAD});
+        VECTOR_PUSH(hooks, {site->address, index, PTAP_HOOK_ENTRY, PTAP_HOOK_LOOP_HEAD});
     else
         VECTOR_PUSH(hooks,
                     {site->address, index,
-                     site->kind == PTAP_SITE_ENTRY ? PTAP_ACTION_ENTRY : PTAP_ACTION_STATEMENT, 0});
+                     site->kind == PTAP_SITE_ENTRY ? PTAP_HOOK_ENTRY : PTAP_HOOK_STATEMENT, 0});
 }
 
 void hooks_add_loader(struct hooks *hooks, struct binary *binary)
 {
     struct binary_symbol symbol;
     if (binary_own_symbol(binary, "_dl_debug_state", &symbol))
-        VECTOR_PUSH(hooks, {symbol.address, PTAP_NONE, PTAP_ACTION_LOADER, 0});
+        VECTOR_PUSH(hooks, {symbol.address, PTAP_NONE, PTAP_HOOK_LOADER, 0});
 }
 
 bool hooks_add_return_site(struct hooks *hooks, struct binary *binary, uint64_t address,
@@ -155,9 +155,9 @@ bool hooks_add_return_site(struct hooks *hooks, struct binary *binary, uint64_t 
     size_t index = unit_decode(binary, address, &unit) ? unit_find(&unit, address) : UNIT_NOWHERE;
     if (index != UNIT_NOWHERE) {
         const struct instruction *site = &unit.instructions.items[index];
-        VECTOR_PUSH(hooks, {address, PTAP_NONE, PTAP_ACTION_RETURNED, flags});
+        VECTOR_PUSH(hooks, {address, PTAP_NONE, PTAP_HOOK_RETURNED, flags});
         if (index > 0 && instruction_is_call(site - 1))
-            VECTOR_PUSH(hooks, {site[-1].address, PTAP_NONE, PTAP_ACTION_CALLING, flags});
+            VECTOR_PUSH(hooks, {site[-1].address, PTAP_NONE, PTAP_HOOK_CALLING, flags});
     }
     unit_release(&unit);
     return index != UNIT_NOWHERE;

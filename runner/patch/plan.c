@@ -7,8 +7,8 @@
 
 bool hook_is_for_arrivals(const struct hook *hook, bool is_first)
 {
-    return hook->kind == PTAP_ACTION_RETURNED || hook->flags & PTAP_ACTION_LOOP_HEAD ||
-           (hook->kind <= PTAP_ACTION_ENTRY && is_first);
+    return hook->kind == PTAP_HOOK_RETURNED || hook->flags & PTAP_HOOK_LOOP_HEAD ||
+           (hook->kind <= PTAP_HOOK_ENTRY && is_first);
 }
 
 static void extend(struct plan *plan, uint64_t start, size_t size)
@@ -34,7 +34,7 @@ static bool has_only_roomy_calls(const struct unit *unit, const struct hook *hoo
 {
     for (const struct hook *hook = hooks; hook < hooks + count; hook++) {
         size_t index = unit_find(unit, hook->address);
-        if (hook->kind != PTAP_ACTION_CALL || index == UNIT_NOWHERE ||
+        if (hook->kind != PTAP_HOOK_CALL || index == UNIT_NOWHERE ||
             unit->instructions.items[index].length < JUMP_SIZE)
             return false;
     }

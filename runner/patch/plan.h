@@ -18,7 +18,7 @@ struct hook {
 /* Whether ptap cannot trace a process safely without it. */
 static inline bool hook_is_vital(const struct hook *hook)
 {
-    return hook->kind == PTAP_ACTION_LOADER || hook->kind == PTAP_ACTION_CALL;
+    return hook->kind == PTAP_HOOK_LOADER || hook->kind == PTAP_HOOK_CALL;
 }
 
 enum window_kind {

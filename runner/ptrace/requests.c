@@ -145,7 +145,7 @@ static void prepare(struct supervisor *supervisor, struct request *request)
     if (request->kind == PTAP_REQUEST_LOADER)
         space->map_changed = true;
     else if (!add_return_site(supervisor, space, request->address,
-                              request->kind == PTAP_REQUEST_RETURN_SITE_GO ? PTAP_ACTION_GO : 0))
+                              request->kind == PTAP_REQUEST_RETURN_SITE_GO ? PTAP_HOOK_GO : 0))
         request->address = 0;
 }
 

@@ -115,10 +115,13 @@ static bool is_sound(const struct ptap_hook *hook)
 {
     if (hook->flags & PTAP_HOOK_ONLY_RETURNS && !(ptap_run.kinds & PTAP_KIND(RETURN)))
         return false;
+    if (hook->kind == PTAP_HOOK_CALL || hook->kind == PTAP_HOOK_TRACE ||
+        hook->kind > PTAP_HOOK_RETURN)
+        return false;
     return hook->site == PTAP_NONE
                ? hook->kind == PTAP_HOOK_RETURNED || hook->kind == PTAP_HOOK_CALLING ||
                      hook->kind == PTAP_HOOK_LOADER
-               : hook->site < ptap_module.site_count && hook->kind <= PTAP_HOOK_RETURN;
+               : hook->site < ptap_module.site_count && hook->kind != PTAP_HOOK_LOADER;
 }
 
 static long add_place(struct ptap_file *file, const struct ptap_hook *hooks, size_t count)

@@ -19,7 +19,7 @@ static inline void note_entry(struct ptap_context *context, const struct ptap_ca
     uint64_t slot = ptap_host(context)->registers[PTAP_SP];
     if (ptap_is_old(ptap_thread(context), slot))
         ptap_thread(context)->old_frames = slot + sizeof slot;
-    if (action->flags & PTAP_ACTION_HAS_TAILS)
+    if (action->flags & PTAP_HOOK_HAS_TAILS)
         ptap_follow_tails(context, callout, action);
 }
 
@@ -29,7 +29,7 @@ static inline void run_return(struct ptap_context *context, const struct ptap_ca
     uint64_t *registers = ptap_host(context)->registers;
     if (ptap_is_old(ptap_thread(context), registers[PTAP_SP]))
         return;
-    if (action->flags & PTAP_ACTION_HAS_TAILS)
+    if (action->flags & PTAP_HOOK_HAS_TAILS)
         ptap_follow_tails(context, callout, action);
     if (ptap_machine_load(registers[PTAP_SP], sizeof *registers, &registers[PTAP_PC]))
         ptap_run_site(context, action->site);
@@ -44,17 +44,17 @@ void ptap_run_actions(struct ptap_context *context, const struct ptap_callout *c
     for (const struct ptap_action *action = callout->actions + first; action < end; action++) {
         if (__builtin_expect(action->pid, 0) && action->pid != ptap_thread(context)->pid)
             continue;
-        if (action->kind == PTAP_ACTION_ENTRY || action->kind == PTAP_ACTION_STATEMENT) {
+        if (action->kind == PTAP_HOOK_ENTRY || action->kind == PTAP_HOOK_STATEMENT) {
             ptap_run_site(context, action->site);
-        } else if (action->kind == PTAP_ACTION_ENTERED) {
+        } else if (action->kind == PTAP_HOOK_ENTERED) {
             note_entry(context, callout, action);
-        } else if (action->kind == PTAP_ACTION_RETURN) {
+        } else if (action->kind == PTAP_HOOK_RETURN) {
             run_return(context, callout, action);
-        } else if (action->kind == PTAP_ACTION_LOADER) {
+        } else if (action->kind == PTAP_HOOK_LOADER) {
             ptap_ask(context, PTAP_REQUEST_LOADER, 0);
-        } else if (action->kind == PTAP_ACTION_CALL) {
+        } else if (action->kind == PTAP_HOOK_CALL) {
             ptap_announce_call(context, action);
-        } else if (action->kind == PTAP_ACTION_TRACE) {
+        } else if (action->kind == PTAP_HOOK_TRACE) {
             ptap_trace_action(context, callout);
             may_trace = true;
         } else {

@@ -21,7 +21,7 @@ enum {
 static uint64_t frame_key(struct ptap_context *context, const struct ptap_action *action,
                           uint64_t slot)
 {
-    return ptap_tail_key(context, action->flags & PTAP_ACTION_GO, slot);
+    return ptap_tail_key(context, action->flags & PTAP_HOOK_GO, slot);
 }
 
 static uint32_t site_number(const struct ptap_action *action)
@@ -71,7 +71,7 @@ static struct ptap_tail_frame *claim_frame(uint64_t key, uint64_t return_address
 static struct ptap_tail_frame *noted_frame(struct ptap_context *context,
                                            const struct ptap_action *action, uint64_t slot)
 {
-    if (!(action->flags & PTAP_ACTION_HAS_TAILS))
+    if (!(action->flags & PTAP_HOOK_HAS_TAILS))
         return NULL;
     uint64_t key = frame_key(context, action, slot), *place = find_key(key, key);
     return place ? frame_of(place) : NULL;
@@ -95,7 +95,7 @@ static bool watch_return_site(struct ptap_context *context, const struct ptap_ac
             break;
         }
     }
-    bool go = action->flags & PTAP_ACTION_GO;
+    bool go = action->flags & PTAP_HOOK_GO;
     bool patched =
         ptap_ask(context, go ? PTAP_REQUEST_RETURN_SITE_GO : PTAP_REQUEST_RETURN_SITE, address);
     STORE(vacant, patched ? entry : entry | SITE_FAILED);
@@ -121,8 +121,7 @@ static void visit_call_site(struct ptap_context *context, const struct ptap_call
         return;
     /* A catch block may jump here too, but its calls have overwritten the slot. */
     uint64_t in_slot;
-    if (action->kind == PTAP_ACTION_RETURNED &&
-        frame_of(place)->return_address == callout->address &&
+    if (action->kind == PTAP_HOOK_RETURNED && frame_of(place)->return_address == callout->address &&
         ptap_machine_load(slot, WORD, &in_slot) && in_slot == callout->address)
         ptap_tail_run(context, frame_of(place), ptap_module.sites, ptap_run_site);
     STORE(place, 0);
@@ -134,13 +133,13 @@ void ptap_follow_tails(struct ptap_context *context, const struct ptap_callout *
     struct ptap_thread *thread = ptap_thread(context);
     uint64_t stack = ptap_host(context)->registers[PTAP_SP];
     switch (action->kind) {
-    case PTAP_ACTION_ENTERED:
+    case PTAP_HOOK_ENTERED:
         ptap_tail_entered(noted_frame(context, action, stack), site_number(action));
         break;
-    case PTAP_ACTION_RETURN:
+    case PTAP_HOOK_RETURN:
         ptap_tail_returned(noted_frame(context, action, stack), site_number(action));
         break;
-    case PTAP_ACTION_TAIL:
+    case PTAP_HOOK_TAIL:
         if (!ptap_is_old(thread, stack) && !note_tail_jump(context, action, stack) &&
             ptap_is_attended(thread))
             __atomic_fetch_add(&ptap_user_host.lost_returns, 1, __ATOMIC_RELAXED);

@@ -176,10 +176,10 @@ void ptap_trace_action(struct ptap_context *context, const struct ptap_callout *
     if (callout->role == PTAP_ROLE_SITE) {
         thread->in_code_cache = false;
         thread->block = is_traced(thread) ? find_block(context, callout->address) : NULL;
-        thread->arrival = callout->actions->kind == PTAP_ACTION_ENTRY ||
-                                  callout->actions->kind == PTAP_ACTION_ENTERED
-                              ? PTAP_ARRIVAL_CALL
-                              : PTAP_ARRIVAL_NONE;
+        thread->arrival =
+            callout->actions->kind == PTAP_HOOK_ENTRY || callout->actions->kind == PTAP_HOOK_ENTERED
+                ? PTAP_ARRIVAL_CALL
+                : PTAP_ARRIVAL_NONE;
         thread->source = 0;
     }
     if (thread->block)

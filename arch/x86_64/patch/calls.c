@@ -134,7 +134,7 @@ static void add_call(struct finder *finder, size_t call)
     if (loaded == UNIT_NOWHERE || loaded < place)
         flags |= PTAP_CALL_HAS_ARGUMENT;
     VECTOR_PUSH(finder->hooks,
-                {unit->instructions.items[place].address, PTAP_NONE, PTAP_ACTION_CALL, flags});
+                {unit->instructions.items[place].address, PTAP_NONE, PTAP_HOOK_CALL, flags});
 }
 
 /* Decoding falls into step within a few instructions, so this sorts out nearly all chance finds
@@ -205,7 +205,7 @@ static void find_uses_of_gs(struct finder *finder, const uint8_t *code, size_t s
         if (at[-1] == 0x0f && (at[1] & 0xe8) == 0xc8 && *start == 0xf3 &&
             confirm(finder, start, address + room, room, at + 2 - start) != UNIT_NOWHERE &&
             finder->unit.known)
-            VECTOR_PUSH(finder->hooks, {address + room, PTAP_NONE, PTAP_ACTION_CALL,
+            VECTOR_PUSH(finder->hooks, {address + room, PTAP_NONE, PTAP_HOOK_CALL,
                                         PTAP_CALL_USES_SLOT_REGISTER << PTAP_CALL_SHIFT});
     }
 }
@@ -231,7 +231,7 @@ static struct digest key_of(struct binary *binary)
 {
     struct digest key = {0};
     char *path = memory_format("/proc/self/fd/%d", binary_descriptor(binary));
-    digest_add_number(&key, FORMAT << 8 | PTAP_ACTION_CALL);
+    digest_add_number(&key, FORMAT << 8 | PTAP_HOOK_CALL);
     digest_add(&key, binary_identity(binary));
     digest_add_file_stamp(&key, path);
     free(path);

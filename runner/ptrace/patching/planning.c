@@ -59,10 +59,10 @@ static void add_hook(const struct mapping *mapping, struct hook hook, struct hoo
 {
     if (!is_caught_at_callers(mapping, &hook)) {
         VECTOR_PUSH(hooks, hook);
-    } else if (hook.kind == PTAP_ACTION_ENTERED) {
-        hook.flags |= PTAP_ACTION_HAS_TAILS;
+    } else if (hook.kind == PTAP_HOOK_ENTERED) {
+        hook.flags |= PTAP_HOOK_HAS_TAILS;
         VECTOR_PUSH(hooks, hook);
-        hook.kind = PTAP_ACTION_TAIL;
+        hook.kind = PTAP_HOOK_TAIL;
         VECTOR_PUSH(hooks, hook);
     }
 }
@@ -86,7 +86,7 @@ void planning_find_hooks(const struct supervisor *supervisor, const struct space
             VECTOR_PUSH(hooks, object->return_sites.items[index]);
     /* Any handler may switch tracing on. */
     for (size_t index = supervisor->trace_sites.count ? hooks->count : first; index-- > first;)
-        VECTOR_PUSH(hooks, {hooks->items[index].address, PTAP_NONE, PTAP_ACTION_TRACE, 0});
+        VECTOR_PUSH(hooks, {hooks->items[index].address, PTAP_NONE, PTAP_HOOK_TRACE, 0});
     hooks_sort(hooks);
 }
 
@@ -124,7 +124,7 @@ static void tell(const struct planner *planner, const struct mapping *mapping,
 static void leave_out(struct planner *planner, struct mapping *mapping, const struct hook *hook,
                       const char *reason, bool trap_would_do)
 {
-    if (hook->kind == PTAP_ACTION_TRACE || is_left_out(mapping, hook))
+    if (hook->kind == PTAP_HOOK_TRACE || is_left_out(mapping, hook))
         return;
     add_key(planner, mapping, key_of(hook));
     tell(planner, mapping, hook, reason, trap_would_do);
@@ -137,7 +137,7 @@ static void leave_out_at(struct planner *planner, struct mapping *mapping,
          at < hooks->count && hooks->items[at].address == address; at++) {
         const struct hook *hook = &hooks->items[at];
         /* The one that is noted at the entry shares its fate with the entry's own. */
-        if (hook->kind < PTAP_ACTION_TAIL)
+        if (hook->kind < PTAP_HOOK_TAIL)
             leave_out(planner, mapping, hook,
                       is_trapped ? "no jump fits" : "no instruction that can be moved starts",
                       is_trapped);
@@ -262,9 +262,9 @@ static void report(struct supervisor *supervisor, const struct space *space,
         uint32_t number = unit == PTAP_NONE ? 0 : active_plan(mapping, object_leader(object, unit));
         const struct window *window =
             number ? plan_window_at(plan_of(mapping, number), hook->address) : NULL;
-        int group = hook->kind >= PTAP_ACTION_TAIL ? EXITS : ENTRIES;
+        int group = hook->kind >= PTAP_HOOK_TAIL ? EXITS : ENTRIES;
         bool is_missing = is_left_out(mapping, hook);
-        if (!is_missing && is_caught_at_callers(mapping, hook) && hook->kind == PTAP_ACTION_ENTERED)
+        if (!is_missing && is_caught_at_callers(mapping, hook) && hook->kind == PTAP_HOOK_ENTERED)
             say_note(&supervisor->run, "process %d: %s is caught at the function's callers",
                      space->owner, supervisor->run.module->sites[hook->site].point);
         if (hook->site == PTAP_NONE || hook->address == last[group] || (!window && !is_missing))

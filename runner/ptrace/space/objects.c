@@ -40,7 +40,7 @@ bool object_add_return_site(struct object *object, uint64_t address, uint16_t fl
     struct hooks *sites = &object->return_sites;
     size_t at = COUNT_BELOW(sites, address, address);
     if (at < sites->count && sites->items[at].address == address &&
-        sites->items[at].kind == PTAP_ACTION_RETURNED)
+        sites->items[at].kind == PTAP_HOOK_RETURNED)
         return true;
     if (object->is_vdso || !hooks_add_return_site(sites, object->binary, address, flags))
         return false;

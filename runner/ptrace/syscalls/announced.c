@@ -2,8 +2,8 @@
    (runner/patch/calls.h), and the thread is then stopped as it enters the call and as it leaves.
    One that would make ptap's presence fatal is put off until the process has been let go; after a
    change of user the process is let go before it runs another instruction. */
-#include "runner/patch/calls.h"
 #include "abi/user/calls.h"
+#include "runner/patch/calls.h"
 #include "runner/ptrace/parts.h"
 #include "support/new_linux.h"
 
@@ -30,7 +30,7 @@ void calls_expect_if_past_hook(struct thread *thread)
     if (!mapping || machine_call_number(machine) >= 0)
         return;
     VECTOR_EACH (hook, &mapping->object->hooks)
-        if (hook->kind == PTAP_ACTION_CALL &&
+        if (hook->kind == PTAP_HOOK_CALL &&
             machine_pc(machine) - mapping->bias - hook->address <= CALLS_MOST_LEAD)
             calls_expect(thread);
 }
