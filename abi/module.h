@@ -5,7 +5,7 @@
 #include "abi/types.h"
 
 #define PTAP_MAGIC 0x656c756470617470ULL /* "ptapdule" */
-#define PTAP_RECIPE_SECTION ".note.ptap" /* see cli/recipe.h */
+#define PTAP_RECIPE_SECTION ".note.ptap" /* see commands/ptap/recipe.h */
 
 struct ptap_control;
 

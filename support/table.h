@@ -16,8 +16,8 @@ struct table_entry {
 
 struct table {
     VECTOR(struct table_entry) entries;
-    uint32_t *slots; /* an entry's index plus one, or 0 */
-    size_t slot_count;
+    uint32_t *buckets; /* an entry's index plus one, or 0 */
+    size_t bucket_count;
     struct arena keys;
 };
 
@@ -27,8 +27,8 @@ struct table {
 void *table_get(const struct table *table, const char *key);
 void *table_get_bytes(const struct table *table, const void *key, size_t size);
 /* Where the key's value is, after adding it as NULL if absent. Valid until the next addition. */
-void **table_place(struct table *table, const char *key);
-void **table_place_bytes(struct table *table, const void *key, size_t size);
+void **table_slot(struct table *table, const char *key);
+void **table_slot_bytes(struct table *table, const void *key, size_t size);
 void table_release(struct table *table);
 
 #endif

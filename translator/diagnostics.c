@@ -33,32 +33,32 @@ static const char *format_message(struct arena *arena, const char *format, va_li
     return message;
 }
 
-struct diagnostic *diagnostic_new_list(struct diagnostics *diagnostics, struct location location,
+struct diagnostic *diagnostic_new_list(struct diagnostics *diagnostics, struct source_span span,
                                        const char *format, va_list arguments)
 {
     struct diagnostic *diagnostic = ARENA_NEW(diagnostics->arena, struct diagnostic);
     diagnostic->arena = diagnostics->arena;
-    diagnostic->location = location;
+    diagnostic->span = span;
     diagnostic->message = format_message(diagnostics->arena, format, arguments);
     return diagnostic;
 }
 
-struct diagnostic *diagnostic_new(struct diagnostics *diagnostics, struct location location,
+struct diagnostic *diagnostic_new(struct diagnostics *diagnostics, struct source_span span,
                                   const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    struct diagnostic *diagnostic = diagnostic_new_list(diagnostics, location, format, arguments);
+    struct diagnostic *diagnostic = diagnostic_new_list(diagnostics, span, format, arguments);
     va_end(arguments);
     return diagnostic;
 }
 
-void diagnostic_note(struct diagnostic *diagnostic, struct location location, const char *format,
+void diagnostic_note(struct diagnostic *diagnostic, struct source_span span, const char *format,
                      ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    struct note note = {location, format_message(diagnostic->arena, format, arguments)};
+    struct note note = {span, format_message(diagnostic->arena, format, arguments)};
     va_end(arguments);
     VECTOR_PUSH_IN(diagnostic->arena, &diagnostic->notes, note);
 }
@@ -103,23 +103,23 @@ static void add_printable(struct text *out, const char *start, const char *end)
     }
 }
 
-static const char *find_line(struct location location, const char **end)
+static const char *find_line(struct source_span span, const char **end)
 {
-    const char *line = location.source->text, *limit = line + location.source->size;
+    const char *line = span.source->text, *limit = line + span.source->size;
     for (uint32_t number = 1;; number++) {
         const char *newline = memchr(line, '\n', limit - line);
         *end = newline ? newline : limit;
-        if (number >= location.line || !newline)
+        if (number >= span.line || !newline)
             return line;
         line = newline + 1;
     }
 }
 
 static void add_excerpt(const struct diagnostics *diagnostics, struct text *out,
-                        struct location location)
+                        struct source_span span)
 {
-    const char *line_end, *line = find_line(location, &line_end);
-    const char *caret = line + (location.column ? location.column - 1 : 0);
+    const char *line_end, *line = find_line(span, &line_end);
+    const char *caret = line + (span.column ? span.column - 1 : 0);
     if (caret > line_end)
         caret = line_end;
     const char *start = caret - line > EXCERPT_REACH ? caret - EXCERPT_REACH : line;
@@ -129,7 +129,7 @@ static void add_excerpt(const struct diagnostics *diagnostics, struct text *out,
     while (end < line_end && continues_character(*end))
         end++;
 
-    text_add_format(out, "%5u | %s", location.line, start > line ? "..." : "");
+    text_add_format(out, "%5u | %s", span.line, start > line ? "..." : "");
     add_printable(out, start, end);
     text_add_format(out, "%s\n      | %s", end < line_end ? "..." : "", start > line ? "   " : "");
     for (const char *byte = start; byte < caret; byte++)
@@ -138,7 +138,7 @@ static void add_excerpt(const struct diagnostics *diagnostics, struct text *out,
 
     struct text marks = {0};
     text_add_character(&marks, '^');
-    for (const char *byte = caret + 1; byte < end && byte < caret + location.length; byte++)
+    for (const char *byte = caret + 1; byte < end && byte < caret + span.length; byte++)
         if (!continues_character(*byte))
             text_add_character(&marks, '~');
     add_colored(diagnostics, out, GREEN, text_string(&marks));
@@ -147,28 +147,28 @@ static void add_excerpt(const struct diagnostics *diagnostics, struct text *out,
 }
 
 static void add_message(const struct diagnostics *diagnostics, struct text *out,
-                        struct location location, const char *color, const char *label,
+                        struct source_span span, const char *color, const char *label,
                         const char *message)
 {
-    if (location.source) {
-        add_colored(diagnostics, out, BOLD, location_text(diagnostics->arena, location));
+    if (span.source) {
+        add_colored(diagnostics, out, BOLD, span_text(diagnostics->arena, span));
         text_add(out, ": ");
     }
     add_colored(diagnostics, out, color, label);
     text_add(out, ": ");
     add_printable(out, message, message + strlen(message));
     text_add_character(out, '\n');
-    if (location.source)
-        add_excerpt(diagnostics, out, location);
+    if (span.source)
+        add_excerpt(diagnostics, out, span);
 }
 
 static void add_origins(const struct diagnostics *diagnostics, struct text *out,
                         const struct origin *origin)
 {
-    for (unsigned shown = 0; origin; origin = origin->location.origin, shown++) {
-        if (shown >= ORIGINS_SHOWN && origin->location.origin)
+    for (unsigned shown = 0; origin; origin = origin->span.origin, shown++) {
+        if (shown >= ORIGINS_SHOWN && origin->span.origin)
             continue;
-        add_message(diagnostics, out, origin->location, CYAN, "note",
+        add_message(diagnostics, out, origin->span, CYAN, "note",
                     arena_format(diagnostics->arena, "in the %s '%s', used here", origin->kind,
                                  origin->name));
     }
@@ -177,10 +177,10 @@ static void add_origins(const struct diagnostics *diagnostics, struct text *out,
 static bool is_repeat(struct diagnostics *diagnostics, const struct diagnostic *diagnostic)
 {
     struct arena *arena = diagnostics->arena;
-    const char *key = arena_format(arena, "%s %s %s", location_text(arena, diagnostic->location),
-                                   location_text(arena, location_in_file(diagnostic->location)),
-                                   diagnostic->message);
-    void **place = table_place(&diagnostics->reported, key);
+    const char *key =
+        arena_format(arena, "%s %s %s", span_text(arena, diagnostic->span),
+                     span_text(arena, span_in_file(diagnostic->span)), diagnostic->message);
+    void **place = table_slot(&diagnostics->reported, key);
     bool repeat = *place;
     *place = diagnostics;
     return repeat;
@@ -208,13 +208,13 @@ void diagnostic_report(struct diagnostics *diagnostics, const struct diagnostic 
 
     struct text out = {0};
     const char *label = arena_format(diagnostics->arena, "%s error", diagnostics->phase);
-    add_message(diagnostics, &out, diagnostic->location, diagnostic->is_warning ? MAGENTA : RED,
+    add_message(diagnostics, &out, diagnostic->span, diagnostic->is_warning ? MAGENTA : RED,
                 diagnostic->is_warning ? "warning" : label, diagnostic->message);
-    add_origins(diagnostics, &out, diagnostic->location.origin);
+    add_origins(diagnostics, &out, diagnostic->span.origin);
     VECTOR_EACH (note, &diagnostic->notes) {
-        add_message(diagnostics, &out, note->location, CYAN, "note", note->message);
-        if (note->location.origin != diagnostic->location.origin)
-            add_origins(diagnostics, &out, note->location.origin);
+        add_message(diagnostics, &out, note->span, CYAN, "note", note->message);
+        if (note->span.origin != diagnostic->span.origin)
+            add_origins(diagnostics, &out, note->span.origin);
     }
     add_origins(diagnostics, &out, diagnostics->aliases);
     fputs(text_string(&out), diagnostics->stream);
@@ -226,36 +226,35 @@ bool diagnostics_saturated(const struct diagnostics *diagnostics)
     return diagnostics->errors_seen > ERRORS_SHOWN;
 }
 
-void report_error(struct diagnostics *diagnostics, struct location location, const char *format,
-                  ...)
+void report_error(struct diagnostics *diagnostics, struct source_span span, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    diagnostic_report(diagnostics, diagnostic_new_list(diagnostics, location, format, arguments));
+    diagnostic_report(diagnostics, diagnostic_new_list(diagnostics, span, format, arguments));
     va_end(arguments);
 }
 
-void report_warning(struct diagnostics *diagnostics, struct location location, const char *format,
+void report_warning(struct diagnostics *diagnostics, struct source_span span, const char *format,
                     ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    struct diagnostic *warning = diagnostic_new_list(diagnostics, location, format, arguments);
+    struct diagnostic *warning = diagnostic_new_list(diagnostics, span, format, arguments);
     va_end(arguments);
     warning->is_warning = true;
     diagnostic_report(diagnostics, warning);
 }
 
-struct location location_in_file(struct location location)
+struct source_span span_in_file(struct source_span span)
 {
-    while (location.origin)
-        location = location.origin->location;
-    return location;
+    while (span.origin)
+        span = span.origin->span;
+    return span;
 }
 
-const char *location_text(struct arena *arena, struct location location)
+const char *span_text(struct arena *arena, struct source_span span)
 {
-    if (!location.source)
+    if (!span.source)
         return "<unknown>";
-    return arena_format(arena, "%s:%u:%u", location.source->name, location.line, location.column);
+    return arena_format(arena, "%s:%u:%u", span.source->name, span.line, span.column);
 }

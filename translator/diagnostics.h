@@ -23,30 +23,30 @@ struct source {
     bool is_shipped; /* one of ptap's own tapsets */
 };
 
-struct location {
+struct source_span {
     const struct source *source; /* NULL for nowhere */
     uint32_t line, column;       /* from 1; the column counts bytes */
     uint32_t length;             /* in bytes */
     const struct origin *origin; /* the macro through which it came, or NULL */
 };
 
-#define NOWHERE ((struct location){0})
+#define NOWHERE ((struct source_span){0})
 
-/* One step of the way by which text got somewhere. The next is `location.origin`. */
+/* One step of the way by which text got somewhere. The next is `span.origin`. */
 struct origin {
     const char *kind; /* "macro" or "alias" */
     const char *name;
-    struct location location; /* of the use */
+    struct source_span span; /* of the use */
 };
 
 struct note {
-    struct location location;
+    struct source_span span;
     const char *message;
 };
 
 struct diagnostic {
     bool is_warning;
-    struct location location;
+    struct source_span span;
     const char *message;
     VECTOR(struct note) notes;
     struct arena *arena;
@@ -65,12 +65,12 @@ struct diagnostics {
 };
 
 /* Makes an error, and does not report it. */
-struct diagnostic *diagnostic_new(struct diagnostics *diagnostics, struct location location,
+struct diagnostic *diagnostic_new(struct diagnostics *diagnostics, struct source_span span,
                                   const char *format, ...) PRINTF_LIKE(3, 4);
-struct diagnostic *diagnostic_new_list(struct diagnostics *diagnostics, struct location location,
+struct diagnostic *diagnostic_new_list(struct diagnostics *diagnostics, struct source_span span,
                                        const char *format, va_list arguments) PRINTF_LIKE(3, 0);
-/* `location` may be NOWHERE. */
-void diagnostic_note(struct diagnostic *diagnostic, struct location location, const char *format,
+/* `span` may be NOWHERE. */
+void diagnostic_note(struct diagnostic *diagnostic, struct source_span span, const char *format,
                      ...) PRINTF_LIKE(3, 4);
 /* Notes those of `names` that are nearest to `name`, if any is near. */
 void diagnostic_suggest(struct diagnostic *diagnostic, const char *name, const char *const *names,
@@ -80,14 +80,14 @@ void diagnostic_report(struct diagnostics *diagnostics, const struct diagnostic 
 /* Whether so many errors have been shown that no more will be. */
 bool diagnostics_saturated(const struct diagnostics *diagnostics);
 
-void report_error(struct diagnostics *diagnostics, struct location location, const char *format,
-                  ...) PRINTF_LIKE(3, 4);
-void report_warning(struct diagnostics *diagnostics, struct location location, const char *format,
+void report_error(struct diagnostics *diagnostics, struct source_span span, const char *format, ...)
+    PRINTF_LIKE(3, 4);
+void report_warning(struct diagnostics *diagnostics, struct source_span span, const char *format,
                     ...) PRINTF_LIKE(3, 4);
 
-/* The use of the outermost macro through which it came, or else the location itself. */
-struct location location_in_file(struct location location);
+/* The use of the outermost macro through which it came, or else the span itself. */
+struct source_span span_in_file(struct source_span span);
 /* "file:line:column" */
-const char *location_text(struct arena *arena, struct location location);
+const char *span_text(struct arena *arena, struct source_span span);
 
 #endif

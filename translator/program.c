@@ -4,7 +4,7 @@
 /* Returns the index that `key` has, after giving it `next` if it is new. */
 static uint32_t index_for(struct program *program, const char *key, size_t next)
 {
-    void **place = table_place(&program->places, key);
+    void **place = table_slot(&program->places, key);
     if (!*place)
         *place = (void *)(next + 1);
     return (uintptr_t)*place - 1;

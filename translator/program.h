@@ -12,7 +12,7 @@
 struct probe {
     uint32_t index;
     const char *name; /* pn() */
-    struct location location;
+    struct source_span span;
     const struct point *point;    /* as its family got it */
     const struct origin *aliases; /* through which it came, innermost first; or NULL */
     struct node *condition;       /* or NULL. It reads only globals and calls nothing. */

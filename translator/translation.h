@@ -47,17 +47,17 @@ bool translation_is_before(const struct translation *translation, const char *ve
 
 /* In pass 2: parses globals, functions and top-level embedded C and adds them to the program;
    what nothing uses is dropped later. Names should start with "__". Errors in the text, and at run
-   time, are reported at `location`. */
+   time, are reported at `span`. */
 bool translation_add_text(struct translation *translation, const char *text,
-                          struct location location);
+                          struct source_span span);
 /* Parses one expression, or statements (into a NODE_BLOCK). In the text, @N stands for a copy of
    `arguments[N - 1]`, which may be any expression. Embedded C is allowed. */
 struct node *translation_parse_expression(struct translation *translation, const char *text,
                                           struct node *const *arguments, size_t count,
-                                          struct location location);
+                                          struct source_span span);
 struct node *translation_parse_statements(struct translation *translation, const char *text,
                                           struct node *const *arguments, size_t count,
-                                          struct location location);
+                                          struct source_span span);
 
 /* In pass 2: a copy of a site that belongs to no handler yet. */
 struct site *translation_copy_site(struct translation *translation, const struct site *site);

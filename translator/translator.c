@@ -47,7 +47,7 @@ void translator_release(struct translation *translation)
 void *translation_state(struct translation *translation, const char *name, size_t size,
                         void (*release)(void *state))
 {
-    struct state **place = (struct state **)table_place(&translation->states, name);
+    struct state **place = (struct state **)table_slot(&translation->states, name);
     if (!*place) {
         *place = ARENA_NEW(&translation->arena, struct state);
         **place = (struct state){arena_allocate(&translation->arena, size), release};

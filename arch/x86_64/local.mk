@@ -1,3 +1,4 @@
+include arch/x86_64/binary/local.mk
 include arch/x86_64/codecache/local.mk
 include arch/x86_64/include/local.mk
 include arch/x86_64/patch/local.mk

@@ -1,6 +1,6 @@
 /* Watching a target's loader, so that the module has each library looked at before its code runs:
    a copy of a probed one is probed too, and one that the script has missed is warned of. */
-#include "binary/dynamic.h"
+#include "binary/elf/dynamic.h"
 #include "runner/kernel/parts.h"
 
 struct announcements {

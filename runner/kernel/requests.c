@@ -1,6 +1,6 @@
 /* Answering the module, which asks for the tables of the files that processes map and for probes on
    return sites; and answering live control. */
-#include "binary/loaded.h"
+#include "binary/elf/loaded.h"
 #include "runner/codecache/text.h"
 #include "runner/kernel/parts.h"
 #include "runner/session/switches.h"

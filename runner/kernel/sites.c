@@ -1,6 +1,6 @@
 /* From the module's sites to uprobes: which files are its objects, and which of their instructions
    are to be probed. A function's exits are found as they are for the user runtime. */
-#include "binary/loaded.h"
+#include "binary/elf/loaded.h"
 #include "runner/kernel/parts.h"
 #include "runner/patch/matching.h"
 #include "support/subprocess.h"
@@ -185,7 +185,7 @@ bool kernel_is_new_file(struct table *seen, const struct binary *binary)
     if (fstat(binary_descriptor(binary), &file) != 0)
         return true;
     uint64_t key[] = {file.st_dev, file.st_ino};
-    void **mark = table_place_bytes(seen, key, sizeof key);
+    void **mark = table_slot_bytes(seen, key, sizeof key);
     bool is_new = !*mark;
     *mark = seen;
     return is_new;

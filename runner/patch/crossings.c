@@ -1,7 +1,7 @@
 /* Finding transfers and addresses by their bytes, pointers in data, and landing pads. */
 #include "runner/patch/crossings.h"
 
-#include "binary/resumptions.h"
+#include "binary/unwind/resumptions.h"
 #include "runner/patch/unit.h"
 
 #include <string.h>

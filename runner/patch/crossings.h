@@ -2,7 +2,7 @@
 #ifndef PTAP_RUNNER_PATCH_CROSSINGS_H
 #define PTAP_RUNNER_PATCH_CROSSINGS_H
 
-#include "binary/binary.h"
+#include "binary/elf/binary.h"
 #include "runner/patch/instruction.h"
 #include "support/vector.h"
 

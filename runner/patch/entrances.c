@@ -1,6 +1,6 @@
 /* The entrances of a unit: the instructions at which control can arrive by a way that cannot be
    redirected. None may lie within a window. */
-#include "binary/resumptions.h"
+#include "binary/unwind/resumptions.h"
 #include "runner/patch/unit.h"
 
 #include <string.h>

@@ -1,7 +1,7 @@
 /* Files are matched by their build ids. Names serve only to warn. */
 #include "runner/patch/matching.h"
 
-#include "binary/dynamic.h"
+#include "binary/elf/dynamic.h"
 #include "support/file.h"
 
 #include <fnmatch.h>

@@ -2,7 +2,7 @@
 #ifndef PTAP_RUNNER_PATCH_MATCHING_H
 #define PTAP_RUNNER_PATCH_MATCHING_H
 
-#include "binary/binary.h"
+#include "binary/elf/binary.h"
 #include "runner/session/run.h"
 
 /* The object's index, or PTAP_NONE; then with a warning if the script seems to mean that file. */

@@ -1,7 +1,7 @@
 /* Finding and sharing out the padding between units. */
 #include "runner/patch/padding.h"
 
-#include "binary/slack.h"
+#include "binary/elf/slack.h"
 
 enum {
     LONGEST_GAP = 1024, /* of code that nothing describes, such as the C runtime's */
@@ -35,7 +35,7 @@ bool padding_is_free(const struct padding *padding, const struct unit *unit, uin
 
 void padding_claim(struct padding *padding, const struct unit *unit, uint64_t address)
 {
-    *table_place_bytes(&padding->owners, &address, sizeof address) = (void *)(unit->start + 1);
+    *table_slot_bytes(&padding->owners, &address, sizeof address) = (void *)(unit->start + 1);
 }
 
 static bool claim_jump(struct padding *padding, const struct unit *unit, uint64_t start)

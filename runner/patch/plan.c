@@ -1,7 +1,7 @@
 /* Making a plan, and finding one's way about in it. */
 #include "runner/patch/plan.h"
 
-#include "binary/resumptions.h"
+#include "binary/unwind/resumptions.h"
 
 #include <string.h>
 

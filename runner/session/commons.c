@@ -1,7 +1,7 @@
 /* Laying out the commons and handing out its parts. */
 #include "runner/session/commons.h"
 
-#include "binary/loaded.h"
+#include "binary/elf/loaded.h"
 #include "support/random.h"
 
 #include <fcntl.h>

@@ -42,7 +42,7 @@ static void say(struct run *run, enum message_kind kind, const char *format, va_
     struct message message = {.kind = kind, .descriptor = -1};
     text_add_format_list(&message.body, format, arguments);
     if (kind == MESSAGE_WARNING) {
-        void **said = table_place(&run->warnings, text_string(&message.body));
+        void **said = table_slot(&run->warnings, text_string(&message.body));
         if (*said) {
             message_release(&message);
             return;

@@ -1,4 +1,4 @@
-# kbuild compiles these when a module is built: see cli/kernel_build.c.
+# kbuild compiles these when a module is built: see commands/ptap/kernel_build.c.
 nobase_dist_pkgdata_DATA += \
 	runtime/kernel/arming.c \
 	runtime/kernel/compatibility.h \

@@ -1,6 +1,6 @@
 /* The operations from which a value of the target is computed. The translator builds trees of them
-   (binary/term.h), and writes each as C or, where that would be bulky, as a string of code that
-   runtime/values/interpreter.c runs. Every value has 64 bits.
+   (binary/values/term.h), and writes each as C or, where that would be bulky, as a string of code
+   that runtime/values/interpreter.c runs. Every value has 64 bits.
 
    In code an operation is one byte, which follows the code of its operands. After it come the
    fields given in brackets: a number is signed LEB128, and a text ends with a zero. */

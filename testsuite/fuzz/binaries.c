@@ -1,11 +1,11 @@
 /* What a traced program's file holds. Most targets put the input in one section of a small file. */
 #include "testsuite/fuzz/fuzz.h"
 
-#include "binary/dynamic.h"
-#include "binary/go_table.h"
-#include "binary/markers.h"
-#include "binary/scope.h"
-#include "binary/search.h"
+#include "binary/elf/dynamic.h"
+#include "binary/elf/go_table.h"
+#include "binary/elf/markers.h"
+#include "binary/search/search.h"
+#include "binary/values/scope.h"
 #include "support/digest.h"
 #include "testsuite/fuzz/image.h"
 #include "translator/values/encode.h"

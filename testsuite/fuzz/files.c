@@ -1,9 +1,9 @@
 /* Other files that ptap reads: the marker index, a JIT compiler's map, and built modules. */
-#include "cli/recipe.h"
+#include "commands/ptap/recipe.h"
 #include "support/version.h"
 #include "testsuite/fuzz/fuzz.h"
 
-#include "index/part.h"
+#include "binary/index/part.h"
 #include "runner/front/names/perf_map.h"
 #include "runner/kernel/parts.h"
 #include "support/digest.h"

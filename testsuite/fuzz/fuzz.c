@@ -2,7 +2,7 @@
    process is opened and no command is run. */
 #include "testsuite/fuzz/fuzz.h"
 
-#include "binary/loaded.h"
+#include "binary/elf/loaded.h"
 #include "runner/front/names/perf_map.h"
 #include "support/cache.h"
 #include "support/file.h"

@@ -16,16 +16,16 @@ testsuite_fuzz_libtargets_a_SOURCES = \
 	testsuite/fuzz/runtime.c testsuite/fuzz/runtime.h \
 	testsuite/fuzz/scripts.c \
 	testsuite/fuzz/texts.c \
-	cli/recipe.c \
+	commands/ptap/recipe.c \
 	runtime/core/context.c \
 	runtime/core/format.c \
 	runtime/core/format_plain.c \
 	runtime/core/output.c \
 	runtime/regex/regex.c \
 	runtime/core/strings.c \
-	tester/difference.c \
-	tester/expectation.c \
-	tester/test_file.c
+	commands/ptap-test/difference.c \
+	commands/ptap-test/expectation.c \
+	commands/ptap-test/test_file.c
 
 fuzz_wraps = -Wl,--wrap=binary_open,--wrap=loaded_map_read,--wrap=loaded_open_executable \
 	-Wl,--wrap=subprocess_run,--wrap=glob,--wrap=perf_map_symbol_at,--wrap=channel_send

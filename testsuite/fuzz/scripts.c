@@ -1,9 +1,9 @@
 /* What users write: scripts, test files, and the patterns and limits in options. */
 #include "testsuite/fuzz/fuzz.h"
 
-#include "binary/search.h"
+#include "binary/search/search.h"
+#include "commands/ptap-test/test_file.h"
 #include "support/site_path.h"
-#include "tester/test_file.h"
 #include "testsuite/fuzz/image.h"
 #include "translator/emit/emit.h"
 #include "translator/translation.h"

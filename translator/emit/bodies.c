@@ -107,8 +107,7 @@ static bool is_copied(const struct function *function, const struct variable *pa
     if (parameter->type != TYPE_STRING)
         return false;
     if (function->embedded)
-        return users_location(function->location).source &&
-               !function->embedded->unmodified_arguments;
+        return users_span(function->span).source && !function->embedded->unmodified_arguments;
     struct search search = {parameter, false};
     node_walk(function->body, find_store, &search);
     return search.found;
@@ -149,8 +148,8 @@ static void emit_script_body(struct emitter *emitter, const struct function *fun
 {
     if (function->type != TYPE_NONE)
         line(emitter, function->type == TYPE_LONG ? "int64_t result = 0;" : "result[0] = '\\0';");
-    bool nests = function->is_recursive || (emitter->limits.given[LIMIT_NESTING] &&
-                                            users_location(function->location).source);
+    bool nests = function->is_recursive ||
+                 (emitter->limits.given[LIMIT_NESTING] && users_span(function->span).source);
     if (nests)
         fail_if(emitter, "context->nesting++ >= MAXNESTING", "PTAP_TOO_DEEP", NULL);
     if (function->is_recursive)
@@ -172,14 +171,14 @@ static void add_function(struct emitter *emitter, struct text *output,
     body.function = function;
     body.is_frequent = plan->is_frequent;
     if (function->script->source->kind != SOURCE_SYNTHETIC)
-        cover(emitter, "function", function->name, function->location);
+        cover(emitter, "function", function->name, function->span);
     copy_parameters(emitter, function);
     if (function->embedded)
         emit_embedded_body(emitter, function);
     else
         emit_script_body(emitter, function);
     text_add(output, "\n");
-    add_line_directive(emitter, output, function->location);
+    add_line_directive(emitter, output, function->span);
     plan->frame = end_body(emitter, output, function_signature(emitter, function));
     plan->depth = plan->frame + body.callee_depth;
 }
@@ -190,7 +189,7 @@ static void add_condition(struct emitter *emitter, struct text *output, const st
     struct body body;
     begin_body(emitter, &body, NULL);
     body.is_frequent = true;
-    mark_line(emitter, probe->condition->location);
+    mark_line(emitter, probe->condition->span);
     line(emitter, "ptap_set_condition(context, &probe_states[%" PRIu32 "], %s != 0);", probe->index,
          emit_value(emitter, probe->condition).text);
     if (body.must_finish) {
@@ -212,7 +211,7 @@ static void emit_handler_body(struct emitter *emitter, const struct handler *han
     struct body *body = emitter->body;
     struct text before = body->code;
     body->code = (struct text){0};
-    cover(emitter, "handler", handler->probe->name, handler->probe->location);
+    cover(emitter, "handler", handler->probe->name, handler->probe->span);
     emit_folds(emitter, handler);
     emit_counted(emitter, handler->body, false);
     struct text script = body->code;
@@ -272,7 +271,7 @@ static void add_handler(struct emitter *emitter, struct text *output, const stru
     body.is_frequent = handler_company(handler) == COMPANY_FREQUENT;
     emit_handler(emitter, handler);
     text_add_format(output, "\n/* probe %s */\n", c_comment(emitter, handler->probe->name));
-    add_line_directive(emitter, output, handler->probe->location);
+    add_line_directive(emitter, output, handler->probe->span);
     uint64_t frame =
         end_body(emitter, output,
                  c_format(emitter, "static void handler_%" PRIu32 "(struct ptap_context *context)",

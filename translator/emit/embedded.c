@@ -60,7 +60,7 @@ static void define_global(struct emitter *emitter, name_list *defined,
 
 static void add_code(struct emitter *emitter, struct text *text, const struct embedded *embedded)
 {
-    add_line_directive(emitter, text, embedded->location);
+    add_line_directive(emitter, text, embedded->span);
     text_add_format(text, "%s\n", embedded->code);
 }
 

@@ -62,12 +62,12 @@ struct body {
     unsigned names;                 /* temporaries and labels so far */
     unsigned strings, strings_most; /* temporary strings in use */
     unsigned cells_most;
-    uint64_t other_bytes;  /* of stack */
-    const char *failure;   /* the label for errors */
-    struct loop *loop;     /* the innermost, or NULL */
-    struct location line;  /* of the last #line */
-    uint64_t callee_depth; /* the most stack that a callee needs */
-    bool must_finish;      /* it can fail or print */
+    uint64_t other_bytes;    /* of stack */
+    const char *failure;     /* the label for errors */
+    struct loop *loop;       /* the innermost, or NULL */
+    struct source_span line; /* of the last #line */
+    uint64_t callee_depth;   /* the most stack that a callee needs */
+    bool must_finish;        /* it can fail or print */
     bool spends_actions;
     bool is_frequent;
 };
@@ -117,22 +117,22 @@ const char *c_comment(struct emitter *emitter, const char *string);
 /* A line that starts with "}" or ends with "{" changes the indentation. */
 void line(struct emitter *emitter, const char *format, ...) PRINTF_LIKE(2, 3);
 void label(struct emitter *emitter, const char *name);
-void add_line_directive(struct emitter *emitter, struct text *text, struct location location);
-void mark_line(struct emitter *emitter, struct location location);
+void add_line_directive(struct emitter *emitter, struct text *text, struct source_span span);
+void mark_line(struct emitter *emitter, struct source_span span);
 const char *new_name(struct emitter *emitter, const char *prefix);
 struct value new_long(struct emitter *emitter, const char *initial);
 /* It is in use until `strings` is set back. */
 struct value new_string(struct emitter *emitter);
-/* The place in the user's script from which `location` came; its source is NULL if there is none.
+/* The place in the user's script from which `span` came; its source is NULL if there is none.
  */
-struct location users_location(struct location location);
+struct source_span users_span(struct source_span span);
 /* These write the way out, for an error that `node` has raised or is to raise. */
 void check(struct emitter *emitter, const struct node *node);
 void fail_if(struct emitter *emitter, const char *condition, const char *fault,
              const struct node *node);
 void spend_actions(struct emitter *emitter, size_t count, const struct node *node);
 /* Writes code that notes, under --coverage, that this point ran. */
-void cover(struct emitter *emitter, const char *kind, const char *name, struct location location);
+void cover(struct emitter *emitter, const char *kind, const char *name, struct source_span span);
 
 /* stack_keys.c: rewrites the trees, so it comes before all else. */
 void use_stack_keys(const struct program *program);

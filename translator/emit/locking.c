@@ -286,8 +286,8 @@ void emit_folds(struct emitter *emitter, const struct handler *handler)
         const char *name = global->identifier;
         if (global->key_count) {
             line(emitter, "ptap_fold_maps(context, g_%s, &type_%s);", name, name);
-            check(emitter, &(struct node){NODE_VARIABLE, .location = global->location,
-                                          .name = global->name});
+            check(emitter,
+                  &(struct node){NODE_VARIABLE, .span = global->span, .name = global->name});
         } else if (global->type == TYPE_STATISTIC) {
             line(emitter, "ptap_fold_statistics(&g_%s->statistic, sizeof *g_%s, &shape_%s);", name,
                  name, name);

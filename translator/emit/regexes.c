@@ -48,7 +48,7 @@ static void add_steps(struct emitter *emitter, struct text *text, const struct r
 
 static const char *regex_name(struct emitter *emitter, const char *pattern)
 {
-    void **name = table_place(&emitter->regex_names, pattern);
+    void **name = table_slot(&emitter->regex_names, pattern);
     if (*name)
         return *name;
     *name = arena_format(emitter->arena, "regex_%zu", emitter->regex_names.entries.count);

@@ -28,7 +28,7 @@ static bool holds_keys(const struct flow *flow, struct holder place)
 
 static void give_text(struct flow *flow, struct holder place)
 {
-    *table_place_bytes(&flow->texts, &place, sizeof place) = flow;
+    *table_slot_bytes(&flow->texts, &place, sizeof place) = flow;
 }
 
 static bool has_marker(const struct function *function, const char *marker)
@@ -170,7 +170,7 @@ static void visit_parts(struct flow *flow, struct node *node)
 /* A call with no callee is one of the runtime's function of that name. */
 static void become_call(struct node *node, const char *name)
 {
-    *node = (struct node){NODE_CALL, TYPE_STRING, node->location, .name = name};
+    *node = (struct node){NODE_CALL, TYPE_STRING, node->span, .name = name};
 }
 
 static void visit(struct flow *flow, struct node *node, bool takes_key)

@@ -23,8 +23,8 @@ static size_t action_count(const struct node *node)
 void emit_counted(struct emitter *emitter, const struct node *node, bool always)
 {
     const bool *given = emitter->limits.given;
-    bool is_exact = (given[LIMIT_ACTIONS] || given[LIMIT_ACTIONS_ALONE]) &&
-                    users_location(node->location).source;
+    bool is_exact =
+        (given[LIMIT_ACTIONS] || given[LIMIT_ACTIONS_ALONE]) && users_span(node->span).source;
     if (always || is_exact)
         spend_actions(emitter, action_count(node), node);
     emit_statement(emitter, node);
@@ -263,8 +263,8 @@ static void emit_statement(struct emitter *emitter, const struct node *node)
         emit_block(emitter, &node->items);
         return;
     }
-    mark_line(emitter, node->location);
-    cover(emitter, "line", "", node->location);
+    mark_line(emitter, node->span);
+    cover(emitter, "line", "", node->span);
     unsigned strings = emitter->body->strings;
     emit_simple(emitter, node);
     emitter->body->strings = strings;

@@ -117,7 +117,7 @@ static void add_probes(struct emitter *emitter, struct text *output)
     }
     VECTOR_EACH (probe, &emitter->program->probes)
         text_add_format(&probes, "    {%s, %s, %d},\n", c_string(emitter, (*probe)->name),
-                        c_string(emitter, location_text(emitter->arena, (*probe)->location)),
+                        c_string(emitter, span_text(emitter->arena, (*probe)->span)),
                         (*probe)->condition != NULL);
     if (emitter->options->coverage)
         add_coverage(emitter, output, &sites, &probes);
@@ -151,8 +151,7 @@ bool is_settable(const struct variable *global)
 {
     if (global->key_count || global->type == TYPE_STATISTIC)
         return false;
-    return users_location(global->location).source ||
-           (!global->is_private && global->name[0] != '_');
+    return users_span(global->span).source || (!global->is_private && global->name[0] != '_');
 }
 
 /* Returns how many there are. */

@@ -64,7 +64,7 @@ static void count_store(struct search *search, const struct node *node)
 {
     if (!node || node->kind != NODE_VARIABLE)
         return;
-    void **count = table_place_bytes(&search->stores, &node->variable, sizeof(void *));
+    void **count = table_slot_bytes(&search->stores, &node->variable, sizeof(void *));
     *count = (void *)((uintptr_t)*count + 1);
 }
 
@@ -96,7 +96,7 @@ static void search_statement(struct search *search, struct node *node, bool foll
         (uintptr_t)table_get_bytes(&search->stores, &store->left->variable, sizeof(void *)) != 1)
         return;
     uintptr_t kind = task_named_by(search, store->right);
-    *table_place_bytes(&search->ids, &store->left->variable, sizeof(void *)) = (void *)kind;
+    *table_slot_bytes(&search->ids, &store->left->variable, sizeof(void *)) = (void *)kind;
 }
 
 static void search_body(const struct emitter *emitter, struct search *search, struct node *body)

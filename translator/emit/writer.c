@@ -87,23 +87,23 @@ void label(struct emitter *emitter, const char *name)
     text_add_format(&emitter->body->code, "%s:;\n", name);
 }
 
-void add_line_directive(struct emitter *emitter, struct text *text, struct location location)
+void add_line_directive(struct emitter *emitter, struct text *text, struct source_span span)
 {
-    if (location.source && location.line)
-        text_add_format(text, "#line %" PRIu32 " %s\n", location.line,
-                        c_string(emitter, location.source->name));
+    if (span.source && span.line)
+        text_add_format(text, "#line %" PRIu32 " %s\n", span.line,
+                        c_string(emitter, span.source->name));
 }
 
-void mark_line(struct emitter *emitter, struct location location)
+void mark_line(struct emitter *emitter, struct source_span span)
 {
     struct body *body = emitter->body;
-    if (!location.source || !location.line)
+    if (!span.source || !span.line)
         return;
-    if (location.source != body->line.source)
-        add_line_directive(emitter, &body->code, location);
-    else if (location.line != body->line.line)
-        text_add_format(&body->code, "#line %" PRIu32 "\n", location.line);
-    body->line = location;
+    if (span.source != body->line.source)
+        add_line_directive(emitter, &body->code, span);
+    else if (span.line != body->line.line)
+        text_add_format(&body->code, "#line %" PRIu32 "\n", span.line);
+    body->line = span;
 }
 
 const char *new_name(struct emitter *emitter, const char *prefix)
@@ -127,11 +127,11 @@ struct value new_string(struct emitter *emitter)
                           .is_stable = true, .is_temporary = true};
 }
 
-struct location users_location(struct location location)
+struct source_span users_span(struct source_span span)
 {
-    while (location.source && location.source->kind != SOURCE_USER && location.origin)
-        location = location.origin->location;
-    return location.source && location.source->kind == SOURCE_USER ? location : NOWHERE;
+    while (span.source && span.source->kind != SOURCE_USER && span.origin)
+        span = span.origin->span;
+    return span.source && span.source->kind == SOURCE_USER ? span : NOWHERE;
 }
 
 /* What the script has at a node, as the start of a phrase. */
@@ -160,11 +160,11 @@ static const char *describe(struct emitter *emitter, const struct node *node)
 static const char *way_out(struct emitter *emitter, const struct node *node)
 {
     emitter->body->must_finish = true;
-    struct location location = node ? users_location(node->location) : NOWHERE;
+    struct source_span span = node ? users_span(node->span) : NOWHERE;
     const char *place = "NULL";
-    if (location.source)
+    if (span.source)
         place = c_string(emitter, c_format(emitter, "%s%s", describe(emitter, node),
-                                           location_text(emitter->arena, location)));
+                                           span_text(emitter->arena, span)));
     return c_format(emitter, "%s, %s", emitter->body->failure, place);
 }
 
@@ -195,15 +195,14 @@ static const char *as_field(struct emitter *emitter, const char *string)
     return field;
 }
 
-void cover(struct emitter *emitter, const char *kind, const char *name, struct location location)
+void cover(struct emitter *emitter, const char *kind, const char *name, struct source_span span)
 {
-    while (location.origin && strcmp(location.origin->kind, "macro") == 0)
-        location = location.origin->location;
-    if (!emitter->options->coverage || !location.source ||
-        location.source->kind == SOURCE_SYNTHETIC)
+    while (span.origin && strcmp(span.origin->kind, "macro") == 0)
+        span = span.origin->span;
+    if (!emitter->options->coverage || !span.source || span.source->kind == SOURCE_SYNTHETIC)
         return;
     line(emitter, "covered[%zu] = true;", emitter->coverage.count);
     VECTOR_PUSH_IN(emitter->arena, &emitter->coverage,
-                   c_format(emitter, "%s\t?\t%" PRIu32 "\t%s\t%s\n", kind, location.line,
-                            as_field(emitter, name), as_field(emitter, location.source->name)));
+                   c_format(emitter, "%s\t?\t%" PRIu32 "\t%s\t%s\n", kind, span.line,
+                            as_field(emitter, name), as_field(emitter, span.source->name)));
 }

@@ -20,9 +20,9 @@ struct diagnostic *resolution_fail(struct resolution *resolution, const struct c
 {
     va_list arguments;
     va_start(arguments, format);
-    resolution->problem = diagnostic_new_list(
-        &resolution->translation->diagnostics,
-        component ? component->location : resolution->point->location, format, arguments);
+    resolution->problem = diagnostic_new_list(&resolution->translation->diagnostics,
+                                              component ? component->span : resolution->point->span,
+                                              format, arguments);
     va_end(arguments);
     return resolution->problem;
 }

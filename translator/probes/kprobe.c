@@ -47,7 +47,7 @@ static void add_matches(struct resolution *resolution, const char *pattern, char
         char *name = type + strlen(" t ");
         name[strcspn(name, "\t")] = 0;
         if (fnmatch(pattern, name, 0) == 0 && is_function(name) && !table_get(&seen, name)) {
-            *table_place(&seen, name) = resolution;
+            *table_slot(&seen, name) = resolution;
             add_kprobe(resolution, name, is_wild);
         }
     }

@@ -1,8 +1,8 @@
 /* Probes on SDT markers. A point that names a provider and no file is looked for in the target, in
    its libraries, and last in the index of markers; process("*") goes straight to the index. */
-#include "binary/search.h"
-#include "binary/site_check.h"
-#include "index/index.h"
+#include "binary/index/index.h"
+#include "binary/search/search.h"
+#include "binary/search/site_check.h"
 #include "translator/probes/marker.h"
 #include "translator/probes/process_files.h"
 
@@ -25,7 +25,7 @@ struct site *marker_add_site(struct resolution *resolution, const struct process
     bool is_named = !pattern_has_wildcard(pattern);
     struct failure why;
     if (!binary_check_marker(target->binary, marker->address, &why) &&
-        !process_refuse_site(resolution->translation, resolution->point->location, is_named,
+        !process_refuse_site(resolution->translation, resolution->point->span, is_named,
                              arena_format(&resolution->translation->arena,
                                           "cannot probe the marker %s in %s: %s", marker->name,
                                           binary_path(target->binary), why.message)))
@@ -101,10 +101,10 @@ static void add_sites(struct request *request, const struct process_target *targ
 static void push_component(struct arena *arena, struct point *point, const char *name,
                            const char *argument)
 {
-    struct node *string = argument ? node_new(arena, NODE_STRING, point->location) : NULL;
+    struct node *string = argument ? node_new(arena, NODE_STRING, point->span) : NULL;
     if (string)
         string->string = argument;
-    VECTOR_PUSH_IN(arena, &point->components, {name, string, point->location});
+    VECTOR_PUSH_IN(arena, &point->components, {name, string, point->span});
 }
 
 /* Looks where process(PROGRAM).library(LIBRARY) would. Either may be NULL. Returns why there is no
@@ -112,7 +112,7 @@ static void push_component(struct arena *arena, struct point *point, const char 
 static struct diagnostic *look_in(struct request *request, const char *program, const char *library)
 {
     struct point *point = ARENA_NEW(request->arena, struct point);
-    point->location = request->resolution->point->location;
+    point->span = request->resolution->point->span;
     push_component(request->arena, point, "process", program);
     if (library)
         push_component(request->arena, point, "library", library);

@@ -3,7 +3,7 @@
 #ifndef PTAP_TRANSLATOR_PROBES_MARKER_H
 #define PTAP_TRANSLATOR_PROBES_MARKER_H
 
-#include "binary/markers.h"
+#include "binary/elf/markers.h"
 #include "translator/probes/process.h"
 
 extern const struct probe_family mark_family, trace_family;

@@ -2,7 +2,7 @@
 #ifndef PTAP_TRANSLATOR_PROBES_PROCESS_H
 #define PTAP_TRANSLATOR_PROBES_PROCESS_H
 
-#include "binary/binary.h"
+#include "binary/elf/binary.h"
 #include "translator/probes/family.h"
 
 /* The payload of a site of the first is a struct code_point. */
@@ -44,7 +44,7 @@ const char *process_quote(struct arena *arena, const char *string);
 
 /* For a site that does not fit the code: an error if it was named, and otherwise a warning. Returns
    false if it is to be left out. */
-bool process_refuse_site(struct translation *translation, struct location location, bool is_named,
+bool process_refuse_site(struct translation *translation, struct source_span span, bool is_named,
                          const char *reason);
 
 #endif

@@ -1,7 +1,7 @@
 /* Probes on a process's code: functions, their returns and callees, statements, labels and PLT
-   stubs. binary/search.h finds the places, and this file makes sites of them. */
-#include "binary/search.h"
-#include "binary/site_check.h"
+   stubs. binary/search/search.h finds the places, and this file makes sites of them. */
+#include "binary/search/search.h"
+#include "binary/search/site_check.h"
 #include "translator/probes/process.h"
 
 #include <inttypes.h>
@@ -95,13 +95,13 @@ static bool names_its_sites(const struct request *request)
     return !has(request, "callees");
 }
 
-bool process_refuse_site(struct translation *translation, struct location location, bool is_named,
+bool process_refuse_site(struct translation *translation, struct source_span span, bool is_named,
                          const char *reason)
 {
     if (is_named)
-        report_error(&translation->diagnostics, location, "%s", reason);
+        report_error(&translation->diagnostics, span, "%s", reason);
     else if (!translation->listing)
-        report_warning(&translation->diagnostics, location, "%s", reason);
+        report_warning(&translation->diagnostics, span, "%s", reason);
     return is_named;
 }
 
@@ -119,7 +119,7 @@ static bool check_site(struct request *request, const struct found_point *found)
                 why.message);
     bool is_named = names_its_sites(request) &&
                     (!has(request, "statement") || request->search.points.count == 1);
-    return process_refuse_site(translation, request->subject->location, is_named, refusal->message);
+    return process_refuse_site(translation, request->subject->span, is_named, refusal->message);
 }
 
 static struct site *add_site(struct request *request, struct found_point *found,
@@ -286,18 +286,18 @@ static void warn_of_missed_calls(const struct request *request)
         return;
     const struct found_point *first = request->search.points.items[0];
     if (request->inlined)
-        report_warning(&translation->diagnostics, request->subject->location,
+        report_warning(&translation->diagnostics, request->subject->span,
                        "%s is also inlined, and those copies have no return to probe",
                        request->inlined->point.name);
     else if (request->search.has_doubtful_copy && !has(request, "call") &&
              !has(request, "exported"))
-        report_warning(&translation->diagnostics, request->subject->location,
+        report_warning(&translation->diagnostics, request->subject->span,
                        "an inlined copy of %s may hold several calls that the debuginfo does not "
                        "tell apart, so some calls may be missed",
                        name);
     else if (first->fragment && !strstr(name, ".part."))
         report_warning(
-            &translation->diagnostics, request->subject->location,
+            &translation->diagnostics, request->subject->span,
             "the start of %s is inlined, and without debuginfo only the calls that reach "
             "the rest of it are seen",
             name);

@@ -1,10 +1,10 @@
 /* From the names of programs and libraries in a script to open files. */
 #include "translator/probes/process_files.h"
 
-#include "binary/dynamic.h"
-#include "binary/libraries.h"
-#include "binary/loaded.h"
-#include "binary/search.h"
+#include "binary/elf/dynamic.h"
+#include "binary/elf/libraries.h"
+#include "binary/elf/loaded.h"
+#include "binary/search/search.h"
 #include "support/file.h"
 #include "support/subprocess.h"
 
@@ -50,11 +50,11 @@ static struct binary *keep(struct translation *translation, const char *key, str
         if (strcmp(binary_path(*known), binary_path(binary)) == 0 &&
             strcmp(binary_identity(*known), binary_identity(binary)) == 0) {
             binary_close(binary);
-            return *table_place(&files->by_key, key) = *known;
+            return *table_slot(&files->by_key, key) = *known;
         }
     }
     VECTOR_PUSH(&files->all, binary);
-    return *table_place(&files->by_key, key) = binary;
+    return *table_slot(&files->by_key, key) = binary;
 }
 
 static const char *real_path(struct translation *translation, const char *path)
@@ -317,7 +317,7 @@ struct binary *process_find_module(struct translation *translation, const char *
         list = files_libraries(translation, files_target(translation, NULL), name, pid, NULL);
         failure_set(failure, "there is no program or library \"%s\"; give its path", name);
     }
-    return list.count ? *table_place(&open_files(translation)->by_key, key) = list.items[0] : NULL;
+    return list.count ? *table_slot(&open_files(translation)->by_key, key) = list.items[0] : NULL;
 }
 
 struct binary *process_file_at(struct translation *translation, pid_t pid, uint64_t *address,

@@ -1,5 +1,5 @@
 /* Probes on the trace sites of include/ptap/trace.h, chosen by "FILE:LINE" or any level above. */
-#include "binary/search.h"
+#include "binary/search/search.h"
 #include "runtime/library/trace_format.h"
 #include "support/site_path.h"
 #include "translator/probes/marker.h"

@@ -28,7 +28,7 @@ static void find_classes(struct builder *builder, size_t set_count)
         for (size_t set = 0; set < set_count; set++)
             signature[set] = ptap_regex_set_has(&builder->program->sets[set], byte);
         signature[set_count] = byte == 0;
-        void **place = table_place_bytes(&signatures, signature, set_count + 1);
+        void **place = table_slot_bytes(&signatures, signature, set_count + 1);
         if (!*place) {
             builder->examples[builder->class_count] = byte;
             *place = &builder->examples[builder->class_count++];
@@ -68,7 +68,7 @@ static uint16_t reached_state(struct builder *builder)
     }
     if (!can_go_on)
         return PTAP_REGEX_REJECTED;
-    void **place = table_place_bytes(&builder->states, builder->reached, count + 1);
+    void **place = table_slot_bytes(&builder->states, builder->reached, count + 1);
     if (!*place)
         *place = (void *)(PTAP_REGEX_START + builder->states.entries.count - 1);
     return (uintptr_t)*place;

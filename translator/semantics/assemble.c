@@ -41,7 +41,7 @@ static void number_variables(struct elaboration *elaboration, const void *owner,
 static bool is_needed(const struct handler *handler)
 {
     bool is_empty = handler->body->kind == NODE_BLOCK && !handler->body->items.count;
-    const struct source *source = handler->probe->location.source;
+    const struct source *source = handler->probe->span.source;
     return handler->sites.count && (!is_empty || !source || !source->is_shipped);
 }
 

@@ -10,18 +10,18 @@ struct binder {
 
 #define ANY_SHAPE (-1)
 #define refuse(binder, node, ...)                                                                  \
-    report_error((binder)->elaboration->diagnostics, (node)->location, __VA_ARGS__)
+    report_error((binder)->elaboration->diagnostics, (node)->span, __VA_ARGS__)
 
 static void bind_node(struct binder *binder, struct node *node);
 
 static void add_facts(struct arena *arena, struct variable *variable)
 {
     variable->facts = ARENA_NEW(arena, struct variable_facts);
-    variable->facts->value = (struct cell){.type = variable->type, .evidence = &variable->location};
+    variable->facts->value = (struct cell){.type = variable->type, .evidence = &variable->span};
     if (variable->initial) {
-        variable->facts->value = (struct cell){.type = variable->initial->type,
-                                               .evidence = &variable->initial->location};
-        variable->facts->shape = &variable->initial->location;
+        variable->facts->value =
+            (struct cell){.type = variable->initial->type, .evidence = &variable->initial->span};
+        variable->facts->shape = &variable->initial->span;
     }
 }
 
@@ -44,7 +44,7 @@ void reach_function(struct elaboration *elaboration, struct function *function)
     body->locals = &function->locals;
     body->function = function;
     body->effects = &function->effects;
-    body->result = (struct cell){.type = function->type, .evidence = &function->location};
+    body->result = (struct cell){.type = function->type, .evidence = &function->span};
     VECTOR_EACH (parameter, &function->parameters) {
         add_facts(elaboration->arena, *parameter);
         *scoped_place(elaboration, body, (*parameter)->name) = *parameter;
@@ -52,7 +52,7 @@ void reach_function(struct elaboration *elaboration, struct function *function)
     use_script(elaboration, function->script);
     VECTOR_PUSH_IN(elaboration->arena, &elaboration->reached, body);
     if (elaboration->reached.count > FUNCTIONS_MAX)
-        report_overflow(elaboration, function->location, FUNCTIONS_MAX, "functions");
+        report_overflow(elaboration, function->span, FUNCTIONS_MAX, "functions");
 }
 
 static void mark_needs_probe(struct body *body)
@@ -71,7 +71,7 @@ static struct variable *find_variable(struct binder *binder, const struct node *
     struct variable *variable = *scoped_place(elaboration, body, node->name);
     if (variable && variable->scope == VARIABLE_PARAMETER)
         return variable;
-    struct variable *global = find_global(elaboration, body, node->name, node->location);
+    struct variable *global = find_global(elaboration, body, node->name, node->span);
     if (global)
         reach_global(elaboration, global);
     if (global || variable)
@@ -79,7 +79,7 @@ static struct variable *find_variable(struct binder *binder, const struct node *
 
     variable = ARENA_NEW(elaboration->arena, struct variable);
     variable->name = node->name;
-    variable->location = node->location;
+    variable->span = node->span;
     add_facts(elaboration->arena, variable);
     *scoped_place(elaboration, body, node->name) = variable;
     if (body->locals)
@@ -103,7 +103,7 @@ void refuse_local_array(struct elaboration *elaboration, const struct body *body
         return;
     node->variable->facts->is_reported = true;
     struct diagnostic *error =
-        diagnostic_new(elaboration->diagnostics, node->location,
+        diagnostic_new(elaboration->diagnostics, node->span,
                        "'%s' is used as an array, and arrays must be global: declare 'global %s'",
                        node->name, node->name);
     struct near_names near = {.wanted = node->name};
@@ -124,17 +124,16 @@ static void set_shape(struct binder *binder, const struct node *node, unsigned k
     } else if (key_count && variable->scope != VARIABLE_GLOBAL) {
         refuse_local_array(binder->elaboration, binder->body, node);
     } else if (facts->shape ? variable->key_count != key_count : declared_array && !key_count) {
-        struct diagnostic *error =
-            diagnostic_new(diagnostics, node->location, "'%s' is used %s here", node->name,
-                           shape_text(arena, key_count));
+        struct diagnostic *error = diagnostic_new(diagnostics, node->span, "'%s' is used %s here",
+                                                  node->name, shape_text(arena, key_count));
         if (facts->shape)
             diagnostic_note(error, *facts->shape, "but %s here",
                             shape_text(arena, variable->key_count));
         else
-            diagnostic_note(error, variable->location, "but it is declared as an array");
+            diagnostic_note(error, variable->span, "but it is declared as an array");
         diagnostic_report(diagnostics, error);
     } else if (!facts->shape) {
-        facts->shape = &node->location;
+        facts->shape = &node->span;
         variable->key_count = key_count;
         if (key_count)
             facts->keys = arena_allocate(arena, key_count * sizeof *facts->keys);
@@ -230,7 +229,7 @@ static void bind_call(struct binder *binder, struct node *call)
 static void bind_pragma(struct binder *binder, struct embedded *embedded, const char *name)
 {
     struct elaboration *elaboration = binder->elaboration;
-    struct variable *global = find_global(elaboration, binder->body, name, embedded->location);
+    struct variable *global = find_global(elaboration, binder->body, name, embedded->span);
     if (!global) {
         refuse(binder, embedded, "a pragma names '%s', which is not a global", name);
         return;
@@ -252,7 +251,7 @@ static void bind_embedded(struct binder *binder, struct embedded *embedded)
 
 static void check_embedded_expression(struct binder *binder, const struct node *node)
 {
-    const struct source *home = location_in_file(node->location).source;
+    const struct source *home = span_in_file(node->span).source;
     if (!binder->body->locals && !node->embedded->pure)
         refuse(binder, node, "embedded C in a probe's condition must be marked /* pure */");
     if (node->embedded->guru && !node->is_synthetic && home && home->kind == SOURCE_USER &&
@@ -266,7 +265,7 @@ static void check_pattern(struct binder *binder, const struct node *match)
     size_t work = 0;
     if (!binder->elaboration->overflowed && !regex_check(match->string, &work, &failure))
         refuse(binder, match, "invalid regular expression: %s", failure.message);
-    count_operations(binder->elaboration, work, match->location);
+    count_operations(binder->elaboration, work, match->span);
 }
 
 /* All but the binding of the node's children. */
@@ -309,7 +308,7 @@ static bool indexes_local(struct binder *binder, const struct node *node)
 /* Makes the index the first step of the path of `owner`, which may be the index itself. */
 static void index_to_path(struct arena *arena, struct node *owner, const struct node *index)
 {
-    struct node *step = node_new(arena, NODE_SUBSCRIPT, index->location);
+    struct node *step = node_new(arena, NODE_SUBSCRIPT, index->span);
     step->operand = index->items.items[0];
     node_list path = {0};
     VECTOR_PUSH_IN(arena, &path, step);

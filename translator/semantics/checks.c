@@ -25,7 +25,7 @@ struct checker {
     const char *callee;         /* that makes the change, or NULL */
 };
 
-static void check_change(struct variable *variable, enum use use, struct location location,
+static void check_change(struct variable *variable, enum use use, struct source_span span,
                          void *data)
 {
     const struct checker *checker = data;
@@ -33,12 +33,12 @@ static void check_change(struct variable *variable, enum use use, struct locatio
         return;
     struct diagnostic *error =
         checker->callee
-            ? diagnostic_new(checker->diagnostics, location,
+            ? diagnostic_new(checker->diagnostics, span,
                              "the function '%s' changes the array '%s' inside its own foreach",
                              checker->callee, variable->name)
-            : diagnostic_new(checker->diagnostics, location,
+            : diagnostic_new(checker->diagnostics, span,
                              "the array '%s' is changed inside its own foreach", variable->name);
-    diagnostic_note(error, variable->facts->iterator->location, "the loop is here");
+    diagnostic_note(error, variable->facts->iterator->span, "the loop is here");
     diagnostic_report(checker->diagnostics, error);
 }
 
@@ -48,14 +48,14 @@ static void check_call(struct checker *checker, const struct node *call)
     VECTOR_EACH (callee, &call->callees)
         VECTOR_EACH (use, &whole_effects(checker->elaboration, (*callee)->facts)->globals)
             if (use->access & ~(ACCESS_READ | ACCESS_CLEAR))
-                check_change(use->global, USE_STORE, call->location, checker);
+                check_change(use->global, USE_STORE, call->span, checker);
     checker->callee = NULL;
 }
 
 static void check_node(struct checker *checker, struct node *node)
 {
     if ((node->kind == NODE_BREAK || node->kind == NODE_CONTINUE) && !checker->loops)
-        report_error(checker->diagnostics, node->location, "'%s' is not inside a loop",
+        report_error(checker->diagnostics, node->span, "'%s' is not inside a loop",
                      node->kind == NODE_BREAK ? "break" : "continue");
     if (checker->iterations && node->kind == NODE_CALL)
         check_call(checker, node);
@@ -63,8 +63,8 @@ static void check_node(struct checker *checker, struct node *node)
         each_use(node, false, check_change, checker);
     if ((node_is_update(node) || node->kind == NODE_DELETE) && variable_of(node->left))
         check_change(variable_of(node->left),
-                     node->kind == NODE_DELETE ? use_of_delete(node) : USE_STORE,
-                     node->left->location, checker);
+                     node->kind == NODE_DELETE ? use_of_delete(node) : USE_STORE, node->left->span,
+                     checker);
 
     bool is_loop = node->kind == NODE_FOR || node->kind == NODE_FOREACH;
     struct variable *array = node->kind == NODE_FOREACH ? variable_of(node->base) : NULL;

@@ -100,10 +100,10 @@ bool fold_branch(struct elaboration *elaboration, struct node **place)
         !constant_value(node->condition, &value) || (is_logical && !decides(node, value)))
         return false;
     if (is_logical)
-        *place = node_number(elaboration->arena, value != 0, node->location);
+        *place = node_number(elaboration->arena, value != 0, node->span);
     else
         *place = value ? node->then : node->otherwise;
     if (!*place)
-        *place = node_new(elaboration->arena, NODE_BLOCK, node->location);
+        *place = node_new(elaboration->arena, NODE_BLOCK, node->span);
     return true;
 }

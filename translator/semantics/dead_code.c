@@ -42,10 +42,10 @@ static bool find_outer_effect(struct node *node, void *data)
     return !*(bool *)data;
 }
 
-static void find_global_write(struct variable *variable, enum use use, struct location location,
+static void find_global_write(struct variable *variable, enum use use, struct source_span span,
                               void *data)
 {
-    (void)location;
+    (void)span;
     *(bool *)data |= variable->scope == VARIABLE_GLOBAL && use != USE_READ;
 }
 
@@ -73,7 +73,7 @@ static bool is_empty(const struct node *statement)
 static struct node *nothing(struct pruner *pruner, const struct node *replaced)
 {
     pruner->changed = true;
-    return node_new(pruner->elaboration->arena, NODE_BLOCK, replaced->location);
+    return node_new(pruner->elaboration->arena, NODE_BLOCK, replaced->span);
 }
 
 /* The script's own globals can also be printed at the end, or looked at from outside. */
@@ -90,7 +90,7 @@ static bool is_dead_store(struct pruner *pruner, struct node *node)
     if (!variable || pruner->keeps || is_observed(variable) || !is_plain || !is_pure(node->left))
         return false;
     if (is_users_code(node) && !pruner->fold)
-        report_warning(pruner->elaboration->diagnostics, node->left->location,
+        report_warning(pruner->elaboration->diagnostics, node->left->span,
                        "'%s' is never read, so this assignment is dropped", variable->name);
     return true;
 }
@@ -112,8 +112,7 @@ static bool fold_absorbed(struct pruner *pruner, struct node **place)
         (!absorbs(node->operation, node->right) && !absorbs(node->operation, node->left)) ||
         !is_pure(node))
         return false;
-    *place =
-        node_number(pruner->elaboration->arena, node->operation == OPERATOR_OR, node->location);
+    *place = node_number(pruner->elaboration->arena, node->operation == OPERATOR_OR, node->span);
     return true;
 }
 
@@ -139,7 +138,7 @@ static struct node *effects_of(struct pruner *pruner, struct node *expression);
 static struct node *effects_of_branch(struct pruner *pruner, struct node *node)
 {
     bool inverted = node->kind == NODE_BINARY && node->operation == OPERATOR_OR;
-    struct node *branch = node_new(pruner->elaboration->arena, NODE_IF, node->location);
+    struct node *branch = node_new(pruner->elaboration->arena, NODE_IF, node->span);
     branch->condition = node->condition;
     branch->then = inverted ? nothing(pruner, node) : effects_of(pruner, node->then);
     if (inverted || node->otherwise)
@@ -152,7 +151,7 @@ static struct node *effects_of(struct pruner *pruner, struct node *expression)
 {
     struct arena *arena = pruner->elaboration->arena;
     if (acts(expression) || node_is_update(expression)) {
-        struct node *statement = node_new(arena, NODE_EXPRESSION, expression->location);
+        struct node *statement = node_new(arena, NODE_EXPRESSION, expression->span);
         statement->operand = expression;
         return statement;
     }
@@ -176,7 +175,7 @@ static void prune_expression_statement(struct pruner *pruner, struct node **plac
     struct node *statement = *place;
     if (!pruner->keeps && is_users_code(statement) && !statement->is_examined &&
         is_pure(statement->operand))
-        report_warning(pruner->elaboration->diagnostics, statement->location,
+        report_warning(pruner->elaboration->diagnostics, statement->span,
                        "this expression has no effect");
     statement->is_examined = true;
     prune_expression(pruner, &statement->operand);

@@ -54,7 +54,7 @@ static bool adapt_alias_node(struct node *node, void *data)
     if (node->kind == NODE_PROBEWRITE) {
         struct search search = {node->name, false};
         node_walk(data, find_write, &search);
-        *node = (struct node){.kind = NODE_NUMBER, .type = TYPE_LONG, .location = node->location};
+        *node = (struct node){.kind = NODE_NUMBER, .type = TYPE_LONG, .span = node->span};
         node->number = search.found;
     }
     return true;
@@ -65,7 +65,7 @@ static struct node *compose_body(struct elaboration *elaboration, const struct s
     if (!step->outer)
         return copy_code(elaboration, step->definition->body);
     struct node *inner = compose_body(elaboration, step->outer);
-    struct node *block = node_new(elaboration->arena, NODE_BLOCK, inner->location);
+    struct node *block = node_new(elaboration->arena, NODE_BLOCK, inner->span);
     struct node *parts[] = {copy_code(elaboration, step->definition->body), inner,
                             copy_code(elaboration, step->definition->epilogue)};
     for (size_t index = 0; index < COUNT_OF(parts); index++) {
@@ -83,7 +83,7 @@ static struct node *conjoin(struct elaboration *elaboration, struct node *first,
     struct node *second = point ? copy_code(elaboration, point->condition) : NULL;
     if (!first || !second)
         return first ? first : second;
-    return node_binary(elaboration->arena, first, OPERATOR_AND, second, second->location);
+    return node_binary(elaboration->arena, first, OPERATOR_AND, second, second->span);
 }
 
 static struct node *compose_condition(struct elaboration *elaboration, const struct step *step)
@@ -127,7 +127,7 @@ struct handler *add_handler(struct elaboration *elaboration, const struct probe 
     }
     elaboration->site_count += sites.count;
     if (elaboration->site_count > SITES_MAX)
-        report_overflow(elaboration, probe->location, SITES_MAX, "sites");
+        report_overflow(elaboration, probe->span, SITES_MAX, "sites");
     return handler;
 }
 
@@ -165,17 +165,17 @@ static size_t derive_family(struct elaboration *elaboration, const struct step *
     while (outermost->outer)
         outermost = outermost->outer;
     struct probe probe = {.name = point_text(elaboration->arena, outermost->matched),
-                          .location = outermost->point->location,
+                          .span = outermost->point->span,
                           .point = step->matched,
                           .aliases = step->origin,
                           .condition = compose_condition(elaboration, step)};
     struct node *body = compose_body(elaboration, step);
     if (resolution.if_empty && !elaboration->translation->listing && has_no_statement(body))
         resolution.guard = resolution.if_empty;
-    struct node *guard =
-        resolution.guard ? translation_parse_statements(elaboration->translation, resolution.guard,
-                                                        NULL, 0, probe.location)
-                         : NULL;
+    struct node *guard = resolution.guard
+                             ? translation_parse_statements(elaboration->translation,
+                                                            resolution.guard, NULL, 0, probe.span)
+                             : NULL;
     if (guard) {
         VECTOR_PUSH_IN(elaboration->arena, &guard->items, body);
         body = guard;
@@ -185,17 +185,17 @@ static size_t derive_family(struct elaboration *elaboration, const struct step *
 }
 
 /* The chain of origins goes on through the macros of the use, and then the outer aliases. */
-static struct location followed_by(struct arena *arena, struct location location,
-                                   const struct origin *outer)
+static struct source_span followed_by(struct arena *arena, struct source_span span,
+                                      const struct origin *outer)
 {
-    if (!location.origin) {
-        location.origin = outer;
-        return location;
+    if (!span.origin) {
+        span.origin = outer;
+        return span;
     }
-    struct origin *macro = arena_copy(arena, location.origin, sizeof *macro);
-    macro->location = followed_by(arena, macro->location, outer);
-    location.origin = macro;
-    return location;
+    struct origin *macro = arena_copy(arena, span.origin, sizeof *macro);
+    macro->span = followed_by(arena, macro->span, outer);
+    span.origin = macro;
+    return span;
 }
 
 static size_t derive_alias(struct elaboration *elaboration, const struct step *step,
@@ -205,19 +205,19 @@ static size_t derive_alias(struct elaboration *elaboration, const struct step *s
     elaboration->diagnostics->aliases = step->origin;
     for (const struct step *outer = step; outer; outer = outer->outer) {
         if (outer->name == alias->name) {
-            report_error(elaboration->diagnostics, step->point->location,
+            report_error(elaboration->diagnostics, step->point->span,
                          "the alias '%s' is defined in terms of itself", name);
             return 0;
         }
     }
     if (step->depth >= ALIAS_DEPTH_MAX) {
-        report_overflow(elaboration, step->point->location, ALIAS_DEPTH_MAX, "levels of aliases");
+        report_overflow(elaboration, step->point->span, ALIAS_DEPTH_MAX, "levels of aliases");
         return 0;
     }
     bool has_suffix = match->length < match->point->components.count;
     struct origin *origin = ARENA_NEW(elaboration->arena, struct origin);
     *origin = (struct origin){"alias", name,
-                              followed_by(elaboration->arena, step->point->location, step->origin)};
+                              followed_by(elaboration->arena, step->point->span, step->origin)};
     size_t count = derive_points(
         elaboration, (struct step){.definition = alias->definition,
                                    .name = alias->name,
@@ -239,7 +239,7 @@ static const struct point *with_suffix(struct arena *arena, const struct step *s
     if (!match)
         return step->point;
     struct point *point = ARENA_NEW(arena, struct point);
-    point->location = step->point->location;
+    point->span = step->point->span;
     VECTOR_EACH (component, &step->point->components)
         VECTOR_PUSH_IN(arena, &point->components, *component);
     for (size_t index = match->length; index < match->point->components.count; index++)
@@ -253,7 +253,7 @@ static size_t derive_match(struct elaboration *elaboration, struct step step,
     size_t count = 0;
     step.matched = match->point;
     if (++elaboration->match_count > PROBES_MAX)
-        report_overflow(elaboration, step.point->location, PROBES_MAX, "probe points");
+        report_overflow(elaboration, step.point->span, PROBES_MAX, "probe points");
     if (elaboration->overflowed)
         return 0;
     VECTOR_EACH (family, &match->tree->families)
@@ -281,7 +281,7 @@ static size_t derive_point(struct elaboration *elaboration, struct step step)
     if (!matches.count)
         problem = point_tree_explain(elaboration, point);
     else if (!problem)
-        problem = diagnostic_new(diagnostics, point->location, "no probe point matches %s",
+        problem = diagnostic_new(diagnostics, point->span, "no probe point matches %s",
                                  point_text(elaboration->arena, point));
     diagnostics->aliases = step.origin;
     diagnostic_report(diagnostics, problem);

@@ -88,6 +88,6 @@ void check_details(struct elaboration *elaboration)
         propagate_details(elaboration);
     VECTOR_EACH (operand, &elaboration->dereferenced)
         if (find_detail(*operand) == CONFLICT)
-            report_error(elaboration->diagnostics, (*operand)->location,
+            report_error(elaboration->diagnostics, (*operand)->span,
                          "this holds pointers to more than one type; say which with @cast");
 }

@@ -5,10 +5,10 @@
 
 #include <string.h>
 
-static void choose(struct variable *variable, enum use use, struct location location, void *data)
+static void choose(struct variable *variable, enum use use, struct source_span span, void *data)
 {
     (void)use;
-    (void)location;
+    (void)span;
     struct elaboration *elaboration = data;
     struct variable_facts *facts = variable->facts;
     if (variable->scope != VARIABLE_GLOBAL || variable->script->source->kind != SOURCE_USER ||
@@ -104,7 +104,7 @@ static void add_display(struct elaboration *elaboration, const struct variable *
     add_printf(&text, global);
     text_add(&text, " }");
     struct script *script =
-        parse_synthetic(elaboration->translation, text_string(&text), NULL, 0, global->location);
+        parse_synthetic(elaboration->translation, text_string(&text), NULL, 0, global->span);
     text_release(&text);
     if (script)
         derive_probe(elaboration, script->probes.items[0]);

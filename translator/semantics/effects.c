@@ -21,7 +21,7 @@ static void add_access(struct gathering *gathering, struct variable *global, uns
     global->facts->access |= access;
 }
 
-static void add_use(struct variable *variable, enum use use, struct location location, void *data)
+static void add_use(struct variable *variable, enum use use, struct source_span span, void *data)
 {
     static const unsigned accesses[] = {
         [USE_READ] = ACCESS_READ,
@@ -33,7 +33,7 @@ static void add_use(struct variable *variable, enum use use, struct location loc
         [USE_DELETE] = ACCESS_WRITE,
         [USE_CLEAR] = ACCESS_CLEAR,
     };
-    (void)location;
+    (void)span;
     if (variable->scope == VARIABLE_GLOBAL)
         add_access(data, variable, accesses[use]);
 }
@@ -147,7 +147,7 @@ static void count_dependencies(struct elaboration *elaboration, const struct bod
 {
     elaboration->dependencies += count;
     if (elaboration->dependencies > DEPENDENCIES_MAX)
-        report_overflow(elaboration, body->handler->probe->location, DEPENDENCIES_MAX,
+        report_overflow(elaboration, body->handler->probe->span, DEPENDENCIES_MAX,
                         "pairs of a handler and a global or a condition");
 }
 

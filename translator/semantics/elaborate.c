@@ -45,39 +45,39 @@ void **scoped_place(struct elaboration *elaboration, const void *owner, const ch
     char *key = size <= sizeof small ? small : memory_allocate(size);
     memcpy(key, &owner, sizeof owner);
     memcpy(key + sizeof owner, name, size - sizeof owner);
-    void **place = table_place_bytes(&elaboration->scoped, key, size);
+    void **place = table_slot_bytes(&elaboration->scoped, key, size);
     if (key != small)
         free(key);
     return place;
 }
 
-void report_overflow(struct elaboration *elaboration, struct location location, int limit,
+void report_overflow(struct elaboration *elaboration, struct source_span span, int limit,
                      const char *what)
 {
     if (!elaboration->overflowed)
-        report_error(elaboration->diagnostics, location, "the script expands to more than %d %s",
-                     limit, what);
+        report_error(elaboration->diagnostics, span, "the script expands to more than %d %s", limit,
+                     what);
     elaboration->overflowed = true;
 }
 
-void count_operations(struct elaboration *elaboration, size_t count, struct location location)
+void count_operations(struct elaboration *elaboration, size_t count, struct source_span span)
 {
     elaboration->copied_nodes += count;
     if (elaboration->copied_nodes > COPIED_NODES_MAX)
-        report_overflow(elaboration, location, COPIED_NODES_MAX, "operations");
+        report_overflow(elaboration, span, COPIED_NODES_MAX, "operations");
 }
 
 struct node *copy_code(struct elaboration *elaboration, const struct node *node)
 {
     struct node *copy = node_copy(elaboration->arena, node);
     if (copy)
-        count_operations(elaboration, node_weight(copy), node->location);
+        count_operations(elaboration, node_weight(copy), node->span);
     return copy;
 }
 
 bool is_users_code(const struct node *node)
 {
-    const struct source *source = node->location.source;
+    const struct source *source = node->span.source;
     return !node->is_synthetic && source && source->kind == SOURCE_USER;
 }
 
@@ -127,7 +127,7 @@ static void require_probes(struct elaboration *elaboration)
     struct diagnostic *error = diagnostic_new(elaboration->diagnostics, NOWHERE, "no probes found");
     VECTOR_EACH (script, &elaboration->translation->scripts)
         if ((*script)->probes.count && !error->notes.count)
-            diagnostic_note(error, (*script)->probes.items[0]->points.items[0]->location,
+            diagnostic_note(error, (*script)->probes.items[0]->points.items[0]->span,
                             "every probe point is optional, and none matched; "
                             "take away a '?' or '!' to see why");
     diagnostic_report(elaboration->diagnostics, error);
@@ -215,7 +215,7 @@ static void prune_and_infer(struct elaboration *elaboration)
     report_problems(elaboration);
     if (written && !first_with_code(elaboration, true) && !options->timing &&
         !options->unoptimized && !elaboration->diagnostics->error_count)
-        report_error(elaboration->diagnostics, written->probe->location,
+        report_error(elaboration->diagnostics, written->probe->span,
                      "no probes found that have any effect: nothing is printed or kept");
 }
 

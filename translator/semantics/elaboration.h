@@ -22,8 +22,8 @@ typedef VECTOR(struct body *) body_list;
 struct cell {
     struct cell *parent;
     enum type type;
-    bool is_reported;                /* as unknown */
-    const struct location *evidence; /* for the type */
+    bool is_reported;                   /* as unknown */
+    const struct source_span *evidence; /* for the type */
 };
 
 /* Code that the steps treat alike: a handler, a function or a probe's condition. */
@@ -50,8 +50,8 @@ struct body {
 
 struct variable_facts {
     struct cell value, *keys;
-    const struct location *shape; /* where it first showed as a scalar or an array, or NULL */
-    const struct location *histogram, *variance; /* where each was first asked for */
+    const struct source_span *shape; /* where it first showed as a scalar or an array, or NULL */
+    const struct source_span *histogram, *variance; /* where each was first asked for */
     size_t reads, writes;
     size_t updates;    /* compound assignments whose value is not used */
     bool is_displayed; /* at the end, because nothing reads it */
@@ -95,10 +95,10 @@ void type_library(struct elaboration *elaboration);
 /* A value that belongs to `owner` under `name`; valid until the next call. */
 void **scoped_place(struct elaboration *elaboration, const void *owner, const char *name);
 /* Reports, once, that there are more than `limit` of `what`. */
-void report_overflow(struct elaboration *elaboration, struct location location, int limit,
+void report_overflow(struct elaboration *elaboration, struct source_span span, int limit,
                      const char *what);
 /* Counts against COPIED_NODES_MAX. */
-void count_operations(struct elaboration *elaboration, size_t count, struct location location);
+void count_operations(struct elaboration *elaboration, size_t count, struct source_span span);
 /* node_copy(), counted in that way. */
 struct node *copy_code(struct elaboration *elaboration, const struct node *node);
 /* Whether the user wrote it, rather than a tapset or the translator. */
@@ -110,7 +110,7 @@ void enter_body(struct elaboration *elaboration, const struct body *body);
 void index_script(struct elaboration *elaboration, struct script *script);
 void use_script(struct elaboration *elaboration, struct script *script);
 struct variable *find_global(struct elaboration *elaboration, const struct body *body,
-                             const char *name, struct location location);
+                             const char *name, struct source_span span);
 /* Sets the call's callees, or reports why there is none. */
 void find_callees(struct elaboration *elaboration, struct node *call);
 void offer_variables(struct elaboration *elaboration, const struct body *body,
@@ -159,7 +159,7 @@ enum use {
     USE_DELETE,   /* of elements */
     USE_CLEAR,    /* `delete` of the whole variable */
 };
-typedef void use_visitor(struct variable *variable, enum use use, struct location location,
+typedef void use_visitor(struct variable *variable, enum use use, struct source_span span,
                          void *data);
 void each_use(struct node *node, bool is_void, use_visitor *visit, void *data);
 void each_use_in_body(const struct body *body, use_visitor *visit, void *data);

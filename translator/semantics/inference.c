@@ -34,7 +34,7 @@ bool cell_is_news(struct cell *cell)
 static struct cell *new_cell(struct inference *inference, enum type type, const struct node *node)
 {
     struct cell *cell = ARENA_NEW(inference->elaboration->arena, struct cell);
-    *cell = (struct cell){.type = type, .evidence = &node->location};
+    *cell = (struct cell){.type = type, .evidence = &node->span};
     return cell;
 }
 
@@ -53,10 +53,10 @@ static const char *subject_of(struct arena *arena, const struct node *node)
     return node->kind == NODE_CALL ? arena_format(arena, "the result of '%s'", node->name) : "this";
 }
 
-static bool is_at(const struct location *evidence, const struct node *node)
+static bool is_at(const struct source_span *evidence, const struct node *node)
 {
-    return evidence->source == node->location.source && evidence->line == node->location.line &&
-           evidence->column == node->location.column;
+    return evidence->source == node->span.source && evidence->line == node->span.line &&
+           evidence->column == node->span.column;
 }
 
 static void report_conflict(struct inference *inference, const struct cell *wanted,
@@ -65,7 +65,7 @@ static void report_conflict(struct inference *inference, const struct cell *want
     struct elaboration *elaboration = inference->elaboration;
     const char *subject = subject_of(elaboration->arena, node);
     struct diagnostic *error = diagnostic_new(
-        elaboration->diagnostics, node->location, "type mismatch: %s is %s, where %s is needed",
+        elaboration->diagnostics, node->span, "type mismatch: %s is %s, where %s is needed",
         subject, type_phrase(found->type), type_phrase(wanted->type));
     if (!is_at(found->evidence, node))
         diagnostic_note(error, *found->evidence, "it is %s because of this",
@@ -106,7 +106,7 @@ static void require(struct inference *inference, enum type type, struct node *no
     if (!node)
         return;
     struct cell *found = find_root(infer(inference, node));
-    struct cell wanted = {.type = type, .evidence = &user->location};
+    struct cell wanted = {.type = type, .evidence = &user->span};
     if (!found->type)
         *found = wanted;
     else if (found->type != type)
@@ -161,7 +161,7 @@ static void infer_formatted(struct inference *inference, struct node *node)
     const struct format *format = node->print.format;
     size_t wanted = format->argument_count, given = node->items.count;
     if (wanted != given) {
-        report_error(inference->elaboration->diagnostics, node->location,
+        report_error(inference->elaboration->diagnostics, node->span,
                      "the format of %s() takes %zu value%s, but %zu %s given", node->name, wanted,
                      wanted == 1 ? "" : "s", given, given == 1 ? "is" : "are");
         return;
@@ -294,8 +294,8 @@ static void infer_from_setting(const struct elaboration *elaboration, struct var
         return;
     char *end;
     (void)strtoull(value, &end, 0);
-    *root = (struct cell){.type = *value && !*end ? TYPE_LONG : TYPE_STRING,
-                          .evidence = &global->location};
+    *root =
+        (struct cell){.type = *value && !*end ? TYPE_LONG : TYPE_STRING, .evidence = &global->span};
 }
 
 void infer_types(struct elaboration *elaboration)

@@ -9,7 +9,7 @@
 
 static void *list_for(struct elaboration *elaboration, struct table *table, const char *name)
 {
-    void **place = table_place(table, name);
+    void **place = table_slot(table, name);
     if (!*place)
         *place = ARENA_NEW(elaboration->arena, node_list);
     return *place;
@@ -23,9 +23,9 @@ static void index_global(struct elaboration *elaboration, struct variable *globa
             (*other)->is_private)
             continue;
         struct diagnostic *error =
-            diagnostic_new(elaboration->diagnostics, global->location,
+            diagnostic_new(elaboration->diagnostics, global->span,
                            "the global '%s' is declared twice", global->name);
-        diagnostic_note(error, (*other)->location, "it is first declared here");
+        diagnostic_note(error, (*other)->span, "it is first declared here");
         diagnostic_report(elaboration->diagnostics, error);
     }
     VECTOR_PUSH_IN(elaboration->arena, list, global);
@@ -52,13 +52,13 @@ void use_script(struct elaboration *elaboration, struct script *script)
 }
 
 /* A macro's names are those of the file that uses it, but for private ones of its own file. */
-static bool is_in_file(const struct script *script, struct location location)
+static bool is_in_file(const struct script *script, struct source_span span)
 {
-    return script->source == location.source || script->source == location_in_file(location).source;
+    return script->source == span.source || script->source == span_in_file(span).source;
 }
 
 struct variable *find_global(struct elaboration *elaboration, const struct body *body,
-                             const char *name, struct location location)
+                             const char *name, struct source_span span)
 {
     const variable_list *list = table_get(&elaboration->globals, name);
     const struct source *home = body->function ? body->function->script->source : NULL;
@@ -69,7 +69,7 @@ struct variable *find_global(struct elaboration *elaboration, const struct body 
         const struct source *source = global->script->source;
         if (is_sealed && !source->is_shipped && source->kind != SOURCE_SYNTHETIC)
             continue;
-        if (is_in_file(global->script, location))
+        if (is_in_file(global->script, span))
             return global;
         if (!found && !global->is_private)
             found = global;
@@ -90,13 +90,13 @@ static bool can_see(const struct node *call, const function_list *overloads,
                     const struct function *function)
 {
     const struct source *source = function->script->source;
-    const struct source *home = location_in_file(call->location).source;
+    const struct source *home = span_in_file(call->span).source;
     if (call->is_synthetic)
         return source->kind != SOURCE_USER && !function->is_private;
     if (home && home->is_shipped && !source->is_shipped && source->kind != SOURCE_SYNTHETIC &&
         !invites_replacement(overloads))
         return false;
-    return !function->is_private || is_in_file(function->script, call->location);
+    return !function->is_private || is_in_file(function->script, call->span);
 }
 
 static bool is_kernel_only(const char *name)
@@ -118,10 +118,10 @@ static struct diagnostic *unknown_function(struct elaboration *elaboration, cons
                                            "sprint", "sprintln", "sprintf", "sprintd", "sprintdln"};
     if (is_kernel_only(call->name))
         return diagnostic_new(
-            elaboration->diagnostics, call->location,
+            elaboration->diagnostics, call->span,
             "the function '%s' is kernel-only, and ptap traces user-space programs", call->name);
-    struct diagnostic *error = diagnostic_new(elaboration->diagnostics, call->location,
-                                              "unknown function '%s'", call->name);
+    struct diagnostic *error =
+        diagnostic_new(elaboration->diagnostics, call->span, "unknown function '%s'", call->name);
     struct near_names near = {.wanted = call->name};
     for (size_t index = 0; index < COUNT_OF(built_in); index++)
         near_offer(&near, built_in[index]);
@@ -142,17 +142,17 @@ static struct diagnostic *no_overload(struct elaboration *elaboration, const str
         if (!can_see(call, candidates, *function))
             continue;
         if (!error)
-            error = diagnostic_new(elaboration->diagnostics, call->location,
+            error = diagnostic_new(elaboration->diagnostics, call->span,
                                    "the function '%s' does not take %zu argument%s", call->name,
                                    count, count == 1 ? "" : "s");
-        diagnostic_note(error, (*function)->location, "this definition takes %zu",
+        diagnostic_note(error, (*function)->span, "this definition takes %zu",
                         (*function)->parameters.count);
     }
     if (error)
         return error;
-    error = diagnostic_new(elaboration->diagnostics, call->location,
+    error = diagnostic_new(elaboration->diagnostics, call->span,
                            "the function '%s' is private to another file", call->name);
-    diagnostic_note(error, candidates->items[0]->location, "it is defined here");
+    diagnostic_note(error, candidates->items[0]->span, "it is defined here");
     return error;
 }
 
@@ -200,9 +200,9 @@ void find_callees(struct elaboration *elaboration, struct node *call)
     const function_list *candidates = table_get(&elaboration->functions, call->name);
     function_list private = {0}, public = {0};
     if (candidates && candidates->count > OVERLOADS_MAX)
-        report_overflow(elaboration, call->location, OVERLOADS_MAX, "functions of one name");
+        report_overflow(elaboration, call->span, OVERLOADS_MAX, "functions of one name");
     else if (candidates)
-        count_operations(elaboration, candidates->count - 1, call->location);
+        count_operations(elaboration, candidates->count - 1, call->span);
     if (elaboration->overflowed)
         return;
     for (size_t index = 0; candidates && index < candidates->count; index++) {

@@ -97,7 +97,7 @@ void point_tree_add_alias(struct elaboration *elaboration, const struct probe_de
         struct point_tree *tree = elaboration->points;
         VECTOR_EACH (component, &(*name)->components) {
             if (component->argument)
-                report_error(elaboration->diagnostics, component->location,
+                report_error(elaboration->diagnostics, component->span,
                              "the name of an alias cannot have an argument");
             tree = add_child(elaboration, tree, component->name, argument_of(component));
         }
@@ -124,7 +124,7 @@ static void add_match(struct matcher *matcher, const struct point_tree *tree, si
         *seen = (void *)(uintptr_t)matcher->elaboration->mark;
     }
     struct point *point = ARENA_NEW(arena, struct point);
-    point->location = matcher->point->location;
+    point->span = matcher->point->span;
     VECTOR_EACH (component, &matcher->path)
         VECTOR_PUSH_IN(arena, &point->components, *component);
     for (; position < matcher->point->components.count; position++)
@@ -257,21 +257,19 @@ struct diagnostic *point_tree_explain(struct elaboration *elaboration, const str
             *child_place(elaboration, tree, component->name, argument_of(component));
         const char *refusal = child ? NULL : point_refusal(point, component);
         if (refusal)
-            return diagnostic_new(diagnostics, point->location, "the probe point %s %s", name,
-                                  refusal);
+            return diagnostic_new(diagnostics, point->span, "the probe point %s %s", name, refusal);
         if (strchr(component->name, '*'))
-            return diagnostic_new(diagnostics, component->location, "no probe point matches %s",
-                                  name);
+            return diagnostic_new(diagnostics, component->span, "no probe point matches %s", name);
         if (!child) {
             struct diagnostic *problem =
-                diagnostic_new(diagnostics, component->location, "unknown probe point %s", name);
+                diagnostic_new(diagnostics, component->span, "unknown probe point %s", name);
             note_alternatives(problem, tree, component);
             return problem;
         }
         tree = child;
     }
     struct diagnostic *problem =
-        diagnostic_new(diagnostics, point->location, "the probe point %s is incomplete", name);
+        diagnostic_new(diagnostics, point->span, "the probe point %s is incomplete", name);
     note_children(problem, tree, NULL, "it can go on with");
     return problem;
 }

@@ -3,9 +3,9 @@
 #include "translator/syntax/syntax.h"
 
 bool translation_add_text(struct translation *translation, const char *text,
-                          struct location location)
+                          struct source_span span)
 {
-    struct script *script = parse_synthetic(translation, text, NULL, 0, location);
+    struct script *script = parse_synthetic(translation, text, NULL, 0, span);
     if (!script)
         return false;
     VECTOR_EACH (global, &script->globals)
@@ -18,28 +18,27 @@ bool translation_add_text(struct translation *translation, const char *text,
 }
 
 static struct node *parse_body(struct translation *translation, const char *start, const char *text,
-                               struct node *const *arguments, size_t count,
-                               struct location location)
+                               struct node *const *arguments, size_t count, struct source_span span)
 {
     char *whole = memory_format("function f() { %s%s\n}", start, text);
-    struct script *script = parse_synthetic(translation, whole, arguments, count, location);
+    struct script *script = parse_synthetic(translation, whole, arguments, count, span);
     free(whole);
     return script ? script->functions.items[0]->body : NULL;
 }
 
 struct node *translation_parse_expression(struct translation *translation, const char *text,
                                           struct node *const *arguments, size_t count,
-                                          struct location location)
+                                          struct source_span span)
 {
-    struct node *body = parse_body(translation, "return ", text, arguments, count, location);
+    struct node *body = parse_body(translation, "return ", text, arguments, count, span);
     return body ? body->items.items[0]->operand : NULL;
 }
 
 struct node *translation_parse_statements(struct translation *translation, const char *text,
                                           struct node *const *arguments, size_t count,
-                                          struct location location)
+                                          struct source_span span)
 {
-    return parse_body(translation, "", text, arguments, count, location);
+    return parse_body(translation, "", text, arguments, count, span);
 }
 
 struct site *translation_copy_site(struct translation *translation, const struct site *site)

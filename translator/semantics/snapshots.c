@@ -22,7 +22,7 @@ static bool is_among(const struct table *table, const void *member)
 
 static void add_to(struct table *table, const void *member)
 {
-    *table_place_bytes(table, &member, sizeof member) = table;
+    *table_slot_bytes(table, &member, sizeof member) = table;
 }
 
 static bool has_marker(const struct embedded *embedded, const char *marker)
@@ -42,7 +42,7 @@ static void refuse(struct tracker *tracker, const struct node *node, const char 
         add_to(&tracker->walkers, tracker->body->function);
     } else if (tracker->reports) {
         struct diagnostic *error = diagnostic_new(
-            diagnostics, node->location,
+            diagnostics, node->span,
             "%s, but under --unwind=snapshot a stack is not known until the handler is over", what);
         diagnostic_note(error, NOWHERE,
                         "print it with print_ubacktrace(), count it with emit_stack(ubacktrace(), "
@@ -144,7 +144,7 @@ static void choose_snapshots(struct program *program)
     struct embedded *choice = ARENA_NEW(program->arena, struct embedded);
     choice->code = arena_format(program->arena, "\n#define PTAP_SNAPSHOT_BYTES %u\n",
                                 program->options->snapshot_bytes);
-    choice->location = program->embedded.items[0]->location;
+    choice->span = program->embedded.items[0]->span;
     VECTOR_PUSH_IN(program->arena, &program->embedded, choice);
     memmove(program->embedded.items + 1, program->embedded.items,
             (program->embedded.count - 1) * sizeof(void *));

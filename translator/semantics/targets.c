@@ -62,7 +62,7 @@ static bool give_up(struct expansion *expansion, struct node *node, struct diagn
 {
     expansion->progressed = true;
     node->problem = problem ? problem
-                            : diagnostic_new(expansion->elaboration->diagnostics, node->location,
+                            : diagnostic_new(expansion->elaboration->diagnostics, node->span,
                                              "this value cannot be had here");
     return true;
 }
@@ -103,29 +103,29 @@ static bool expand_read(struct expansion *expansion, struct node **place)
         problem ? NULL
                 : values_read(expansion->translation, expansion->body->handler, node, &problem);
     if (!value && expansion->translation->options->skip_bad_variables)
-        value = is_text(node) ? node_string(arena, "", node->location)
-                              : node_number(arena, 0, node->location);
+        value =
+            is_text(node) ? node_string(arena, "", node->span) : node_number(arena, 0, node->span);
     if (value)
         return replace(expansion, place, value);
     if (node->kind == NODE_ENTRY)
-        node->operand = node_number(arena, 0, node->location);
+        node->operand = node_number(arena, 0, node->span);
     return give_up(expansion, node, problem);
 }
 
 /* Turns `$x += v`, `++$x` and `$x++` into plain stores. */
 static struct node *plain_store(struct arena *arena, const struct node *update)
 {
-    struct location location = update->location;
-    struct node *amount = update->right ? update->right : node_number(arena, 1, location);
-    struct node *store = node_new(arena, NODE_ASSIGN, location);
+    struct source_span span = update->span;
+    struct node *amount = update->right ? update->right : node_number(arena, 1, span);
+    struct node *store = node_new(arena, NODE_ASSIGN, span);
     store->left = update->left;
     store->right =
-        node_binary(arena, node_copy(arena, update->left), update->operation, amount, location);
+        node_binary(arena, node_copy(arena, update->left), update->operation, amount, span);
     if (update->kind != NODE_POSTFIX)
         return store;
     return node_binary(arena, store,
                        update->operation == OPERATOR_ADD ? OPERATOR_SUBTRACT : OPERATOR_ADD,
-                       node_number(arena, 1, location), location);
+                       node_number(arena, 1, span), span);
 }
 
 static bool expand_write(struct expansion *expansion, struct node **place)
@@ -141,7 +141,7 @@ static bool expand_write(struct expansion *expansion, struct node **place)
         return false;
     if (!options->guru && !target->is_synthetic)
         return give_up(expansion, target,
-                       diagnostic_new(expansion->elaboration->diagnostics, target->location,
+                       diagnostic_new(expansion->elaboration->diagnostics, target->span,
                                       "writing to the target needs guru mode (-g)"));
     struct diagnostic *problem = NULL;
     struct node *store = values_write(expansion->translation, expansion->body->handler, target,
@@ -184,7 +184,7 @@ static bool expand_defined(struct expansion *expansion, struct node **place)
     enum verdict verdict = judge(expansion, (*place)->operand);
     if (verdict == UNDECIDED)
         return false;
-    *place = node_number(expansion->elaboration->arena, verdict == DEFINED, (*place)->location);
+    *place = node_number(expansion->elaboration->arena, verdict == DEFINED, (*place)->span);
     expansion->answers++;
     expansion->progressed = true;
     return true;
@@ -212,7 +212,7 @@ static bool expand(struct expansion *expansion, struct node **place)
         return node->left->problem || expand_write(expansion, place);
     if (node->kind == NODE_KERNEL_ONLY)
         give_up(expansion, node,
-                diagnostic_new(expansion->elaboration->diagnostics, node->location,
+                diagnostic_new(expansion->elaboration->diagnostics, node->span,
                                "%s is kernel-only, and ptap traces user-space programs",
                                node->name));
     if (node->kind == NODE_CALL)
@@ -238,7 +238,7 @@ static bool expand_body(struct elaboration *elaboration, struct body *body, bool
     expand(&expansion, body->root);
     struct body *owner = body->handler ? body->handler->facts : NULL;
     if (owner && owner->prologue.count) {
-        struct node *block = node_new(elaboration->arena, NODE_BLOCK, (*owner->root)->location);
+        struct node *block = node_new(elaboration->arena, NODE_BLOCK, (*owner->root)->span);
         block->items = owner->prologue;
         owner->prologue = (node_list){0};
         bind_code(elaboration, owner, block);

@@ -8,7 +8,7 @@ struct typing {
 };
 
 #define refuse(typing, node, ...)                                                                  \
-    report_error((typing)->elaboration->diagnostics, (node)->location, __VA_ARGS__)
+    report_error((typing)->elaboration->diagnostics, (node)->span, __VA_ARGS__)
 
 static void settle(struct typing *typing, struct node *node, bool is_used);
 
@@ -20,7 +20,7 @@ void settle_variable(struct variable *variable)
 }
 
 static void check_variable(struct typing *typing, struct variable *variable,
-                           struct location location)
+                           struct source_span span)
 {
     struct diagnostics *diagnostics = typing->elaboration->diagnostics;
     struct variable_facts *facts = variable->facts;
@@ -33,19 +33,19 @@ static void check_variable(struct typing *typing, struct variable *variable,
            (variable->key_types[key] == TYPE_LONG || variable->key_types[key] == TYPE_STRING))
         key++;
     if (variable->type == TYPE_STATISTIC && variable->scope != VARIABLE_GLOBAL)
-        report_error(diagnostics, location,
-                     "'%s' is used as a statistic, and only a global can be one", variable->name);
+        report_error(diagnostics, span, "'%s' is used as a statistic, and only a global can be one",
+                     variable->name);
     else if (!variable->type && cell_is_news(&facts->value))
-        report_error(diagnostics, location,
+        report_error(diagnostics, span,
                      "cannot tell the type of '%s': nothing gives it a number or a string",
                      variable->name);
     else if (key < variable->key_count && cell_is_news(&facts->keys[key]))
-        report_error(diagnostics, location,
+        report_error(diagnostics, span,
                      variable->key_types[key] ? "key %u of '%s' cannot be a statistic"
                                               : "cannot tell the type of key %u of '%s'",
                      key + 1, variable->name);
     else if (variable->type && !facts->shape && (variable->size || variable->wraps))
-        report_error(diagnostics, location, "cannot tell the keys of '%s'", variable->name);
+        report_error(diagnostics, span, "cannot tell the keys of '%s'", variable->name);
 }
 
 /* A variable or an element, where it may be a statistic. */
@@ -54,7 +54,7 @@ static void settle_place(struct typing *typing, struct node *node)
     struct variable *variable = variable_of(node);
     if (!variable)
         return settle(typing, node, true);
-    check_variable(typing, variable, node->location);
+    check_variable(typing, variable, node->span);
     node->type = variable->type;
     if (node->kind == NODE_INDEX)
         node->base->type = variable->type;
@@ -63,15 +63,15 @@ static void settle_place(struct typing *typing, struct node *node)
 }
 
 /* False, with a report, if an earlier use asked for something else. */
-static bool agree(struct typing *typing, const struct location **first, bool same,
+static bool agree(struct typing *typing, const struct source_span **first, bool same,
                   const struct node *node, const char *what)
 {
     if (!*first)
-        *first = &node->location;
+        *first = &node->span;
     else if (!same) {
         struct diagnostics *diagnostics = typing->elaboration->diagnostics;
         struct diagnostic *error =
-            diagnostic_new(diagnostics, node->location, "the statistic '%s' can have only one %s",
+            diagnostic_new(diagnostics, node->span, "the statistic '%s' can have only one %s",
                            variable_of(node->operand)->name, what);
         diagnostic_note(error, **first, "another is asked for here");
         diagnostic_report(diagnostics, error);
@@ -130,7 +130,7 @@ static void settle_statistic(struct typing *typing, struct node *node)
 static void settle_embedded(struct typing *typing, const struct embedded *embedded)
 {
     VECTOR_EACH (global, &embedded->globals) {
-        check_variable(typing, *global, embedded->location);
+        check_variable(typing, *global, embedded->span);
         if ((*global)->type == TYPE_STATISTIC)
             refuse(typing, embedded, "embedded C cannot use the statistic '%s'", (*global)->name);
     }
@@ -222,7 +222,7 @@ void settle_types(struct elaboration *elaboration)
         if (function) {
             function->type = cell_type(&body->result);
             VECTOR_EACH (parameter, &function->parameters)
-                check_variable(&typing, *parameter, (*parameter)->location);
+                check_variable(&typing, *parameter, (*parameter)->span);
         }
         if (function && function->embedded)
             settle_embedded(&typing, function->embedded);
@@ -235,6 +235,6 @@ void settle_types(struct elaboration *elaboration)
         bool is_settable =
             !(*global)->key_count && (*global)->facts->shape && cell_type(&(*global)->facts->value);
         if ((is_users && is_settable) || setting_of(elaboration, *global))
-            check_variable(&typing, *global, (*global)->location);
+            check_variable(&typing, *global, (*global)->span);
     }
 }

@@ -16,7 +16,7 @@ static void use_place(struct node *node, enum use use, use_visitor *visit, void 
         return;
     if (!variable_of(node))
         return each_use(node, false, visit, data);
-    visit(variable_of(node), use, node->location, data);
+    visit(variable_of(node), use, node->span, data);
     VECTOR_EACH (key, &node->items)
         each_use(*key, false, visit, data);
 }
@@ -43,7 +43,7 @@ static void use_embedded(const struct embedded *embedded, use_visitor *visit, vo
         VECTOR_EACH (name, &embedded->writes)
             if (strcmp(*name, (*global)->name) == 0)
                 use = USE_EXCHANGE;
-        visit(*global, use, embedded->location, data);
+        visit(*global, use, embedded->span, data);
     }
 }
 
@@ -83,9 +83,9 @@ void each_use_in_body(const struct body *body, use_visitor *visit, void *data)
 }
 
 /* A deletion counts as a read too, as it does in SystemTap. */
-static void count_use(struct variable *variable, enum use use, struct location location, void *data)
+static void count_use(struct variable *variable, enum use use, struct source_span span, void *data)
 {
-    (void)location;
+    (void)span;
     size_t amount = *(int *)data;
     if (use == USE_READ || use == USE_EXCHANGE || use == USE_DELETE || use == USE_CLEAR)
         variable->facts->reads += amount;
@@ -134,13 +134,13 @@ static void warn_if_unassigned(struct elaboration *elaboration, const struct bod
     enum {
         SUGGESTING_MAX = 100
     };
-    const struct source *source = variable->location.source;
+    const struct source *source = variable->span.source;
     bool is_global = variable->scope == VARIABLE_GLOBAL;
     if (!variable->facts->reads || variable->facts->writes || variable->initial || !source ||
         source->kind != SOURCE_USER || strncmp(variable->name, "__", 2) == 0 ||
         (is_global && setting_of(elaboration, variable)))
         return;
-    struct diagnostic *warning = diagnostic_new(elaboration->diagnostics, variable->location,
+    struct diagnostic *warning = diagnostic_new(elaboration->diagnostics, variable->span,
                                                 "the %s variable '%s' is never assigned",
                                                 is_global ? "global" : "local", variable->name);
     warning->is_warning = true;

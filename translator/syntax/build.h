@@ -6,7 +6,7 @@
 #include "translator/syntax/parser.h"
 
 /* From the start of `first` to the end of `last`, if they are on one line; else `first`. */
-struct location location_through(struct location first, struct location last);
+struct source_span span_through(struct source_span first, struct source_span last);
 
 /* A node at the token, with its first three children. */
 struct node *build_node(struct parser *parser, enum node_kind kind, const struct token *token,

@@ -39,7 +39,7 @@ static const struct node *take_literal(struct parser *parser, struct node *print
 {
     node_list *items = &print->items;
     if (!items->count || items->items[0]->kind != NODE_STRING) {
-        parser_error(parser, items->count ? items->items[0]->location : print->location,
+        parser_error(parser, items->count ? items->items[0]->span : print->span,
                      "the %s of %s() must be a literal string", what, print->name);
         return NULL;
     }
@@ -57,7 +57,7 @@ static void complete_print(struct parser *parser, struct node *node, const struc
         literal = take_literal(parser, node, "format");
         if (literal &&
             !(node->print.format = format_parse(parser->arena, literal->string, &failure)))
-            parser_error(parser, literal->location, "%s", failure.message);
+            parser_error(parser, literal->span, "%s", failure.message);
         break;
     case PRINT_CHARACTER:
         node->print.format = format_parse(parser->arena, "%c", NULL);
@@ -66,12 +66,12 @@ static void complete_print(struct parser *parser, struct node *node, const struc
         literal = take_literal(parser, node, "delimiter");
         node->print.delimiter = literal ? literal->string : "";
         if (literal && node->items.count < 2)
-            parser_error(parser, node->location, "%s() needs a delimiter and at least two values",
+            parser_error(parser, node->span, "%s() needs a delimiter and at least two values",
                          node->name);
         break;
     case PRINT_PLAIN:
         if (!node->items.count && !name->newline)
-            parser_error(parser, node->location, "%s() needs at least one value", node->name);
+            parser_error(parser, node->span, "%s() needs at least one value", node->name);
         break;
     }
 }
@@ -79,7 +79,7 @@ static void complete_print(struct parser *parser, struct node *node, const struc
 struct node *build_call(struct parser *parser, const struct token *name, struct node *arguments)
 {
     const struct print_name *print = find_print_name(name->text);
-    struct node *node = node_new(parser->arena, print ? NODE_PRINT : NODE_CALL, name->location);
+    struct node *node = node_new(parser->arena, print ? NODE_PRINT : NODE_CALL, name->span);
     node->name = name->text;
     node->items = arguments->items;
     if (print)
@@ -165,16 +165,15 @@ static bool check_shape(struct parser *parser, const struct at_operator *entry,
 {
     if (arguments->count < strspn(entry->shape, "ENSV") ||
         arguments->count > strlen(entry->shape)) {
-        parser_error(parser, name->location, "wrong number of arguments: write %s(%s)", entry->name,
+        parser_error(parser, name->span, "wrong number of arguments: write %s(%s)", entry->name,
                      entry->usage);
         return false;
     }
     for (size_t index = 0; index < arguments->count; index++) {
         const char *wanted = misfit(entry->shape[index], arguments->items[index]);
         if (wanted) {
-            parser_error(parser, arguments->items[index]->location,
-                         "argument %zu of %s(%s) must be %s", index + 1, entry->name, entry->usage,
-                         wanted);
+            parser_error(parser, arguments->items[index]->span, "argument %zu of %s(%s) must be %s",
+                         index + 1, entry->name, entry->usage, wanted);
             return false;
         }
     }
@@ -212,8 +211,8 @@ static void complete_operator(struct parser *parser, struct node *node, const st
     case NODE_TERNARY:
         node->then = items[0];
         if (parser->copies > PARSED_COPIES_MAX ||
-            !parser_may_copy(parser, node_weight(node->then), name->location))
-            node->then = node_number(parser->arena, 0, name->location);
+            !parser_may_copy(parser, node_weight(node->then), name->span))
+            node->then = node_number(parser->arena, 0, name->span);
         node->condition = build_node(parser, NODE_DEFINED, name,
                                      node_copy(parser->arena, node->then), NULL, NULL);
         node->otherwise = items[1];
@@ -244,8 +243,8 @@ struct node *build_at_operator(struct parser *parser, const struct token *name,
 {
     const struct at_operator *entry = find_at_operator(name->text);
     if (!check_shape(parser, entry, name, &arguments->items))
-        return node_number(parser->arena, 0, name->location);
-    struct node *node = node_new(parser->arena, entry->kind, name->location);
+        return node_number(parser->arena, 0, name->span);
+    struct node *node = node_new(parser->arena, entry->kind, name->span);
     complete_operator(parser, node, name, &arguments->items);
     return build_finish(parser, node);
 }

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-struct location location_through(struct location first, struct location last)
+struct source_span span_through(struct source_span first, struct source_span last)
 {
     if (first.source == last.source && first.line == last.line && first.origin == last.origin &&
         last.column >= first.column)
@@ -21,14 +21,14 @@ struct node *build_finish(struct parser *parser, struct node *node)
     if (node->depth <= NESTING_MAX)
         return node;
     if (!parser->failed)
-        parser_error(parser, node->location, "the script is nested more than %d deep", NESTING_MAX);
-    return node_number(parser->arena, 0, node->location);
+        parser_error(parser, node->span, "the script is nested more than %d deep", NESTING_MAX);
+    return node_number(parser->arena, 0, node->span);
 }
 
 struct node *build_node(struct parser *parser, enum node_kind kind, const struct token *token,
                         struct node *first, struct node *second, struct node *third)
 {
-    struct node *node = node_new(parser->arena, kind, token->location);
+    struct node *node = node_new(parser->arena, kind, token->span);
     node->children[0] = first;
     node->children[1] = second;
     node->children[2] = third;
@@ -47,22 +47,21 @@ struct node *build_list(struct parser *parser, struct node *list, struct node *i
 struct node *build_number(struct parser *parser, const struct token *token, bool negative)
 {
     if (negative && token->number > 1ULL << 63)
-        parser_error(parser, token->location, "the number -%s does not fit in 64 bits",
-                     token->text);
+        parser_error(parser, token->span, "the number -%s does not fit in 64 bits", token->text);
     uint64_t value = negative ? -token->number : token->number;
-    return build_finish(parser, node_number(parser->arena, value, token->location));
+    return build_finish(parser, node_number(parser->arena, value, token->span));
 }
 
 struct node *build_string(struct parser *parser, const struct token *token)
 {
-    return build_finish(parser, node_string(parser->arena, token->text, token->location));
+    return build_finish(parser, node_string(parser->arena, token->text, token->span));
 }
 
 struct node *build_variable(struct parser *parser, const struct token *name)
 {
     if (is_print_name(name->text))
-        parser_error(parser, name->location,
-                     "expected '(' after '%s', which is a built-in function", name->text);
+        parser_error(parser, name->span, "expected '(' after '%s', which is a built-in function",
+                     name->text);
     struct node *node = build_node(parser, NODE_VARIABLE, name, NULL, NULL, NULL);
     node->name = name->text;
     return node;
@@ -73,7 +72,7 @@ struct node *build_operation(struct parser *parser, enum node_kind kind, const s
 {
     if (kind == NODE_UNARY && symbol->operation == OPERATOR_SUBTRACT && left->kind == NODE_NUMBER) {
         left->number = -(uint64_t)left->number;
-        left->location = location_through(symbol->location, left->location);
+        left->span = span_through(symbol->span, left->span);
         return left;
     }
     struct node *node = build_node(parser, kind, symbol, left, right, NULL);
@@ -96,14 +95,14 @@ struct node *build_match(struct parser *parser, struct node *operand, const stru
 {
     struct node *node = build_operation(parser, NODE_MATCH, symbol, operand, NULL);
     node->string = pattern->text;
-    node->location = location_through(symbol->location, pattern->location);
+    node->span = span_through(symbol->span, pattern->span);
     return node;
 }
 
-static struct node *build_keyed(struct parser *parser, enum node_kind kind,
-                                struct location location, struct node *base, struct node *keys)
+static struct node *build_keyed(struct parser *parser, enum node_kind kind, struct source_span span,
+                                struct node *base, struct node *keys)
 {
-    struct node *node = node_new(parser->arena, kind, location);
+    struct node *node = node_new(parser->arena, kind, span);
     node->base = base;
     node->items = keys->items;
     return build_finish(parser, node);
@@ -111,28 +110,28 @@ static struct node *build_keyed(struct parser *parser, enum node_kind kind,
 
 struct node *build_index(struct parser *parser, struct node *base, struct node *keys)
 {
-    return build_keyed(parser, NODE_INDEX, base->location, base, keys);
+    return build_keyed(parser, NODE_INDEX, base->span, base, keys);
 }
 
 struct node *build_in(struct parser *parser, struct node *keys, const struct token *keyword,
                       struct node *base)
 {
-    return build_keyed(parser, NODE_IN, keyword->location, base, keys);
+    return build_keyed(parser, NODE_IN, keyword->span, base, keys);
 }
 
 struct node *build_bracketed(struct parser *parser, const struct token *open, struct node *keys)
 {
     struct node *first = keys->items.items[0];
     if (keys->items.count > 1 || first->kind == NODE_WILDCARD)
-        parser_error(parser, open->location, "expected 'in' and an array after these keys");
+        parser_error(parser, open->span, "expected 'in' and an array after these keys");
     return first;
 }
 
 void require_guru(struct parser *parser, const struct token *token, const char *what)
 {
-    const struct source *source = token->location.source;
+    const struct source *source = token->span.source;
     if (!parser->synthetic && source->kind == SOURCE_USER && !parser->translation->options->guru)
-        parser_error(parser, token->location, "%s needs guru mode (-g)", what);
+        parser_error(parser, token->span, "%s needs guru mode (-g)", what);
 }
 
 static void read_pragma(struct parser *parser, struct embedded *embedded, const char *marker)
@@ -162,7 +161,7 @@ static void read_pragma(struct parser *parser, struct embedded *embedded, const 
                 return;
             }
         }
-        parser_error(parser, embedded->location, "unknown marker 'pragma:%s'", marker);
+        parser_error(parser, embedded->span, "unknown marker 'pragma:%s'", marker);
     }
 }
 
@@ -182,7 +181,7 @@ struct embedded *build_embedded(struct parser *parser, const struct token *token
 {
     struct embedded *embedded = ARENA_NEW(parser->arena, struct embedded);
     embedded->code = code;
-    embedded->location = token->location;
+    embedded->span = token->span;
     embedded->unmangled = !parser->synthetic && parser->source->kind == SOURCE_USER &&
                           translation_is_before(parser->translation, "1.8");
     if (!parser->synthetic && !parser->source->is_shipped)
@@ -225,7 +224,7 @@ struct node *build_target(struct parser *parser, const struct token *name)
 static struct node *path_owner(struct parser *parser, struct node *base, const struct token *token)
 {
     if (node_has_path(base) && base->pretty)
-        parser_error(parser, token->location,
+        parser_error(parser, token->span,
                      "nothing can follow the '$' that turns a value into text");
     if (node_has_path(base) && !base->address_of)
         return base;
@@ -269,7 +268,7 @@ struct node *build_address(struct parser *parser, const struct token *symbol, st
     if (!node_has_path(base) || base->address_of)
         base = build_node(parser, NODE_DEREFERENCE, symbol, base, NULL, NULL);
     else if (base->pretty)
-        parser_error(parser, symbol->location, "a value that '$' turns into text has no address");
+        parser_error(parser, symbol->span, "a value that '$' turns into text has no address");
     base->address_of = true;
     return base;
 }

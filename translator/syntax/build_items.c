@@ -8,7 +8,7 @@ struct variable *build_declaration(struct parser *parser, const struct token *na
 {
     struct variable *variable = ARENA_NEW(parser->arena, struct variable);
     variable->name = name->text;
-    variable->location = name->location;
+    variable->span = name->span;
     variable->scope = VARIABLE_PARAMETER;
     variable->type = type;
     variable->script = parser->script;
@@ -33,25 +33,25 @@ struct variable *build_global(struct parser *parser, const struct token *name, b
     global->size = size ? size->number : 0;
     global->initial = initial;
     if (size && (size->kind != NODE_NUMBER || size->number < 1 || size->number > INT32_MAX))
-        parser_error(parser, size->location, "an array's size must be a number from 1 to %d",
+        parser_error(parser, size->span, "an array's size must be a number from 1 to %d",
                      INT32_MAX);
     if (initial && (size || wraps))
-        parser_error(parser, initial->location, "an array cannot have an initial value");
+        parser_error(parser, initial->span, "an array cannot have an initial value");
     return global;
 }
 
 /* Enters the variable in `names`, unless one of its name is there. */
 static void declare_once(struct parser *parser, struct table *names, struct variable *variable)
 {
-    struct variable **place = (struct variable **)table_place(names, variable->name);
+    struct variable **place = (struct variable **)table_slot(names, variable->name);
     if (!*place) {
         *place = variable;
         return;
     }
     struct diagnostic *problem =
-        parser_problem(parser, variable->location, "the %s '%s' is declared twice",
+        parser_problem(parser, variable->span, "the %s '%s' is declared twice",
                        variable->scope == VARIABLE_GLOBAL ? "global" : "parameter", variable->name);
-    diagnostic_note(problem, (*place)->location, "it is first declared here");
+    diagnostic_note(problem, (*place)->span, "it is first declared here");
     parser_report(parser, problem);
 }
 
@@ -69,12 +69,12 @@ struct function *build_function(struct parser *parser, const struct token *name,
 {
     struct function *function = ARENA_NEW(parser->arena, struct function);
     function->name = name->text;
-    function->location = name->location;
+    function->span = name->span;
     function->type = type;
     function->script = parser->script;
     function->priority = priority ? priority->number : parser->source->kind != SOURCE_USER;
     if (priority && (priority->kind != NODE_NUMBER || priority->number < 1))
-        parser_error(parser, priority->location, "a function's priority must be a number above 0");
+        parser_error(parser, priority->span, "a function's priority must be a number above 0");
     if (parameters)
         function->parameters = *parameters;
     if (function->parameters.count > 1) {
@@ -111,12 +111,12 @@ void script_add_embedded(struct parser *parser, const struct token *code)
 point_list *build_component(struct parser *parser, const struct token *name, struct node *argument)
 {
     struct point *point = ARENA_NEW(parser->arena, struct point);
-    point->location = name->location;
+    point->span = name->span;
     if (argument) {
-        point->location = location_through(name->location, argument->location);
-        point->location.length += point->location.length > name->location.length;
+        point->span = span_through(name->span, argument->span);
+        point->span.length += point->span.length > name->span.length;
     }
-    VECTOR_PUSH_IN(parser->arena, &point->components, {name->text, argument, point->location});
+    VECTOR_PUSH_IN(parser->arena, &point->components, {name->text, argument, point->span});
     point_list *points = ARENA_NEW(parser->arena, point_list);
     VECTOR_PUSH_IN(parser->arena, points, point);
     return points;
@@ -126,7 +126,7 @@ static struct point *join_points(struct parser *parser, const struct point *head
                                  const struct point *tail)
 {
     struct point *point = arena_copy(parser->arena, tail, sizeof *tail);
-    point->location = location_through(head->location, tail->location);
+    point->span = span_through(head->span, tail->span);
     memset(&point->components, 0, sizeof point->components);
     VECTOR_EACH (component, &head->components)
         VECTOR_PUSH_IN(parser->arena, &point->components, *component);
@@ -141,10 +141,10 @@ static bool can_continue(struct parser *parser, const struct point *head)
         COMPONENTS_MAX = 64
     };
     if (head->optional || head->condition)
-        parser_error(parser, head->location,
+        parser_error(parser, head->span,
                      "'?', '!' and conditions can only come at the end of a probe point");
     else if (head->components.count >= COMPONENTS_MAX)
-        parser_error(parser, head->location, "a probe point can have at most %d components",
+        parser_error(parser, head->span, "a probe point can have at most %d components",
                      COMPONENTS_MAX);
     else
         return true;
@@ -156,7 +156,7 @@ point_list *build_point_product(struct parser *parser, point_list *heads, const 
     if (parser->failed) /* No tree will be used, and the same error need not be made again. */
         return heads;
     if (heads->count * tails->count > BRACE_POINTS_MAX) {
-        parser_error(parser, heads->items[0]->location,
+        parser_error(parser, heads->items[0]->span,
                      "these braces expand to more than %d probe points", BRACE_POINTS_MAX);
         heads->count = 1;
         return heads;
@@ -167,7 +167,7 @@ point_list *build_point_product(struct parser *parser, point_list *heads, const 
             return heads;
         VECTOR_EACH (tail, tails) {
             size_t size = (*head)->components.count + (*tail)->components.count;
-            if (!parser_may_copy(parser, size, (*head)->location))
+            if (!parser_may_copy(parser, size, (*head)->span))
                 return heads;
             VECTOR_PUSH_IN(parser->arena, points, join_points(parser, *head, *tail));
         }
@@ -194,7 +194,7 @@ point_list *build_point_suffix(struct parser *parser, point_list *points, const 
         if (condition && point->condition)
             point->condition =
                 build_finish(parser, node_binary(parser->arena, point->condition, OPERATOR_AND,
-                                                 condition, condition->location));
+                                                 condition, condition->span));
         else if (condition)
             point->condition = condition;
     }
@@ -204,7 +204,7 @@ point_list *build_point_suffix(struct parser *parser, point_list *points, const 
 struct probe_definition *build_probe(struct parser *parser, const struct token *keyword)
 {
     struct probe_definition *probe = ARENA_NEW(parser->arena, struct probe_definition);
-    probe->location = keyword->location;
+    probe->span = keyword->span;
     probe->comment = keyword->comment;
     probe->script = parser->script;
     return probe;
@@ -215,9 +215,9 @@ struct probe_definition *build_alias_name(struct parser *parser, struct probe_de
 {
     struct point *point = name->items[0];
     if (name->count > 1)
-        parser_error(parser, point->location, "the name of an alias cannot have braces");
+        parser_error(parser, point->span, "the name of an alias cannot have braces");
     else if (point->optional)
-        parser_error(parser, point->location, "the name of an alias cannot have '?' or '!'");
+        parser_error(parser, point->span, "the name of an alias cannot have '?' or '!'");
     VECTOR_PUSH_IN(parser->arena, &probe->names, point);
     /* An empty epilogue stands for "+=" until script_add_probe() has the body. */
     if (symbol->kind == TOKEN_PLUS_ASSIGN)
@@ -229,7 +229,7 @@ void script_add_probe(struct parser *parser, struct probe_definition *probe,
                       const point_list *points, struct node *body, struct node *epilogue)
 {
     if (epilogue && (!probe->names.count || probe->epilogue))
-        parser_error(parser, epilogue->location,
+        parser_error(parser, epilogue->span,
                      "only an alias that is defined with '=' can have a second body");
     check_body_syntax(parser, body, false);
     if (epilogue)

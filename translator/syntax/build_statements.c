@@ -3,13 +3,13 @@
 
 struct node *build_block(struct parser *parser, const struct token *open, struct node *statements)
 {
-    statements->location = open->location;
+    statements->span = open->span;
     return build_finish(parser, statements);
 }
 
 struct node *build_expression_statement(struct parser *parser, struct node *expression)
 {
-    struct node *node = node_new(parser->arena, NODE_EXPRESSION, expression->location);
+    struct node *node = node_new(parser->arena, NODE_EXPRESSION, expression->span);
     node->operand = expression;
     return build_finish(parser, node);
 }
@@ -36,7 +36,7 @@ static void set_order(struct parser *parser, struct node *loop, const struct tok
     if (!sign)
         return;
     if (loop->sort.direction)
-        parser_error(parser, sign->location, "a foreach can sort by only one column");
+        parser_error(parser, sign->span, "a foreach can sort by only one column");
     loop->sort.direction = sign->kind == '+' ? 1 : -1;
     loop->sort.column = column;
 }
@@ -45,7 +45,7 @@ struct node *build_foreach_key(struct parser *parser, struct node *loop, const s
                                const struct token *sign)
 {
     if (!loop)
-        loop = node_new(parser->arena, NODE_FOREACH, name->location);
+        loop = node_new(parser->arena, NODE_FOREACH, name->span);
     loop->keys = build_list(parser, loop->keys, build_variable(parser, name));
     set_order(parser, loop, sign, loop->keys->items.count);
     return loop;
@@ -81,7 +81,7 @@ struct node *build_foreach_order(struct parser *parser, struct node *loop,
 struct node *build_foreach(struct parser *parser, const struct token *keyword, struct node *loop,
                            struct node *limit, struct node *body)
 {
-    loop->location = keyword->location;
+    loop->span = keyword->span;
     loop->limit = limit;
     loop->body = body;
     return build_finish(parser, loop);
@@ -98,14 +98,13 @@ static bool may_hold_histogram(const struct node *parent, const struct node *chi
 void check_body_syntax(struct parser *parser, struct node *body, bool in_function)
 {
     if (body->kind == NODE_RETURN && !in_function)
-        parser_error(parser, body->location,
-                     "'return' is only for functions; 'next' leaves a probe");
+        parser_error(parser, body->span, "'return' is only for functions; 'next' leaves a probe");
     if ((body->kind == NODE_FOREACH || body->kind == NODE_IN) &&
         body->base->kind != NODE_VARIABLE && body->base->kind != NODE_HISTOGRAM && !parser->failed)
-        parser_error(parser, body->base->location, "expected an array or a histogram after 'in'");
+        parser_error(parser, body->base->span, "expected an array or a histogram after 'in'");
     NODE_EACH_CHILD (place, body) {
         if ((*place)->kind == NODE_HISTOGRAM && !may_hold_histogram(body, *place))
-            parser_error(parser, (*place)->location,
+            parser_error(parser, (*place)->span,
                          "a histogram can only be indexed, iterated over, or be the one argument "
                          "of print, println, sprint or sprintln");
         check_body_syntax(parser, *place, in_function);

@@ -9,7 +9,7 @@
 #include <sys/utsname.h>
 
 struct conditional {
-    struct location location;
+    struct source_span span;
     bool taken; /* the first branch */
     bool in_second_branch;
 };
@@ -32,7 +32,7 @@ static bool expected(struct preprocessor *state, const struct token *found, cons
         return false;
     struct diagnostic *problem = parser_expectation(state->parser, found, what);
     if (state->remainder)
-        diagnostic_note(problem, state->remainder->location,
+        diagnostic_note(problem, state->remainder->span,
                         "'%%(' opens a conditional; for a remainder, write '%% ('");
     parser_report(state->parser, problem);
     return false;
@@ -59,7 +59,7 @@ static void read_kernel_configuration(struct parser *parser, struct table *table
     while (rest) {
         char *value = strsep(&rest, "\n"), *name = strsep(&value, "=");
         if (value)
-            *table_place(table, name) = value;
+            *table_slot(table, name) = value;
     }
 }
 
@@ -237,7 +237,7 @@ static struct token skip_branch(struct preprocessor *state)
 static bool take_directive(struct preprocessor *state, const struct token *token)
 {
     if (token->kind == TOKEN_OPEN_CONDITIONAL) {
-        struct conditional conditional = {.location = token->location};
+        struct conditional conditional = {.span = token->span};
         int before = state->output.count ? VECTOR_LAST(&state->output).kind : 0;
         bool follows_value = before == TOKEN_NAME || before == TOKEN_TARGET ||
                              before == TOKEN_NUMBER || before == ')' || before == ']';
@@ -248,12 +248,12 @@ static bool take_directive(struct preprocessor *state, const struct token *token
             return false;
         VECTOR_PUSH(&state->open, conditional);
     } else if (!state->open.count) {
-        parser_error(state->parser, token->location, "'%s' has no '%%(' before it", token->text);
+        parser_error(state->parser, token->span, "'%s' has no '%%(' before it", token->text);
         return false;
     } else if (token->kind == TOKEN_CLOSE_CONDITIONAL) {
         state->open.count--;
     } else if (token->kind == TOKEN_THEN_BRANCH || VECTOR_LAST(&state->open).in_second_branch) {
-        parser_error(state->parser, token->location, "this conditional already has a '%s'",
+        parser_error(state->parser, token->span, "this conditional already has a '%s'",
                      token->text);
         return false;
     } else {
@@ -277,7 +277,7 @@ static bool filter_tokens(struct preprocessor *state)
         if (token.kind)
             continue;
         if (inner && !state->expander.failed)
-            parser_error(state->parser, inner->location, "this conditional has no closing '%%)'");
+            parser_error(state->parser, inner->span, "this conditional has no closing '%%)'");
         return !inner && !state->expander.failed;
     }
 }

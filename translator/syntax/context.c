@@ -40,7 +40,7 @@ static void take_joined(struct context *context, int kind, bool (*continues)(con
         text_add(&text, token.text);
         for (; continues(context->next); context->next++) {
             text_add(&text, context->next->text);
-            token.location = location_through(token.location, context->next->location);
+            token.span = span_through(token.span, context->next->span);
         }
         token.text = arena_string(context->parser->arena, text_string(&text));
         text_release(&text);

@@ -18,7 +18,7 @@ static bool is_new_file(struct library *library, const char *path)
     if (stat(path, &status) != 0)
         return true;
     uint64_t key[] = {status.st_dev, status.st_ino};
-    void **place = table_place_bytes(&library->files, key, sizeof key);
+    void **place = table_slot_bytes(&library->files, key, sizeof key);
     bool is_new = !*place;
     *place = library;
     return is_new;

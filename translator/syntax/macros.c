@@ -13,7 +13,7 @@ struct run {
 
 struct macro {
     const char *name; /* without the @ */
-    struct location location;
+    struct source_span span;
     VECTOR(const char *) parameters;
     struct run body;
     bool in_library;
@@ -45,7 +45,7 @@ static struct token placed(const struct activation *activation, const struct tok
 {
     struct token copy = *token;
     if (activation->scope)
-        copy.location.origin = &activation->scope->origin;
+        copy.span.origin = &activation->scope->origin;
     return copy;
 }
 
@@ -78,7 +78,7 @@ static bool read_parameters(struct expander *expander, struct macro *macro)
         if (!name)
             return false;
         if (macro->parameters.count == MACRO_PARAMETERS_MAX)
-            return give_up(expander, parser_problem(expander->parser, name->location,
+            return give_up(expander, parser_problem(expander->parser, name->span,
                                                     "a macro can have at most %d parameters",
                                                     MACRO_PARAMETERS_MAX));
         VECTOR_PUSH_IN(expander->parser->arena, &macro->parameters, name->text);
@@ -96,7 +96,7 @@ static bool read_body(struct expander *expander, struct macro *macro)
     for (size_t depth = 1; depth; run->next++) {
         if (run->next == run->end)
             return give_up(expander,
-                           parser_problem(expander->parser, open->location,
+                           parser_problem(expander->parser, open->span,
                                           "the body of '@%s' has no closing '%%)'", macro->name));
         depth += run->next->kind == TOKEN_OPEN_CONDITIONAL;
         depth -= run->next->kind == TOKEN_CLOSE_CONDITIONAL;
@@ -112,19 +112,19 @@ static void add_macro(struct expander *expander, struct macro *macro)
     struct parser *parser = expander->parser;
     struct table *table =
         expander->is_library ? &parser->translation->syntax->library_macros : &expander->macros;
-    struct macro **place = (struct macro **)table_place(table, macro->name);
+    struct macro **place = (struct macro **)table_slot(table, macro->name);
     if (!*place) {
         *place = macro;
-    } else if (!macro->location.source->is_shipped || (*place)->location.source->is_shipped) {
-        struct diagnostic *problem = parser_problem(
-            parser, macro->location, "the macro '@%s' is already defined", macro->name);
-        diagnostic_note(problem, (*place)->location, "its first definition is here");
+    } else if (!macro->span.source->is_shipped || (*place)->span.source->is_shipped) {
+        struct diagnostic *problem =
+            parser_problem(parser, macro->span, "the macro '@%s' is already defined", macro->name);
+        diagnostic_note(problem, (*place)->span, "its first definition is here");
         parser_report(parser, problem);
     }
     const char *spelling = arena_format(parser->arena, "@%s", macro->name);
     if (parser->source->kind == SOURCE_USER && is_builtin_operator(spelling) &&
         strcmp(spelling, "@choose_defined") != 0)
-        report_warning(&parser->translation->diagnostics, macro->location,
+        report_warning(&parser->translation->diagnostics, macro->span,
                        "this macro hides the built-in operator '%s'", spelling);
 }
 
@@ -133,7 +133,7 @@ static void define(struct expander *expander, const struct token *keyword)
     struct parser *parser = expander->parser;
     if (expander->top->below) {
         give_up(expander,
-                parser_problem(parser, keyword->location, "'@define' cannot be used in a macro"));
+                parser_problem(parser, keyword->span, "'@define' cannot be used in a macro"));
         return;
     }
     const struct token *name = expect(expander, TOKEN_NAME, "the name of a macro");
@@ -141,12 +141,12 @@ static void define(struct expander *expander, const struct token *keyword)
         return;
     struct macro *macro = ARENA_NEW(parser->arena, struct macro);
     macro->name = name->text;
-    macro->location = name->location;
+    macro->span = name->span;
     macro->in_library = expander->is_library;
     if (!read_parameters(expander, macro) || !read_body(expander, macro) || expander->skipping)
         return;
     if (strcmp(macro->name, "define") == 0)
-        parser_error(parser, name->location, "'@define' cannot be redefined");
+        parser_error(parser, name->span, "'@define' cannot be redefined");
     else
         add_macro(expander, macro);
 }
@@ -160,16 +160,16 @@ static void push(struct expander *expander, struct run run, const struct invocat
         expander->expanded_bytes += strlen(token->text);
     if (expander->top->depth >= MACRO_DEPTH_MAX) {
         give_up(expander,
-                parser_problem(parser, use->location,
+                parser_problem(parser, use->span,
                                "macros are nested more than %d deep: does '%s' use itself?",
                                MACRO_DEPTH_MAX, use->text));
     } else if (expander->expanded > MACRO_TOKENS_MAX) {
-        give_up(expander, parser_problem(parser, location_in_file(use->location),
+        give_up(expander, parser_problem(parser, span_in_file(use->span),
                                          "macros expand to more than %d tokens", MACRO_TOKENS_MAX));
     } else if (expander->expanded_bytes > SOURCE_SIZE_MAX) {
         give_up(expander,
-                parser_problem(parser, location_in_file(use->location),
-                               "macros expand to more than %d MB", SOURCE_SIZE_MAX >> 20));
+                parser_problem(parser, span_in_file(use->span), "macros expand to more than %d MB",
+                               SOURCE_SIZE_MAX >> 20));
     } else {
         struct activation *activation = memory_allocate(sizeof *activation);
         *activation = (struct activation){run, scope, expander->top, expander->top->depth + 1};
@@ -213,23 +213,23 @@ static bool read_arguments(struct expander *expander, struct invocation *invocat
         while (accept(expander, ','));
         if (!accept(expander, ')'))
             return give_up(expander,
-                           parser_problem(parser, use->location,
+                           parser_problem(parser, use->span,
                                           "the arguments of '%s' have no closing ')'", use->text));
     }
     size_t wanted = macro->parameters.count, given = invocation->arguments.count;
     if (given == wanted)
         return true;
     struct diagnostic *problem =
-        parser_problem(parser, use->location, "the macro '%s' takes %zu argument%s, not %zu",
-                       use->text, wanted, wanted == 1 ? "" : "s", given);
-    diagnostic_note(problem, macro->location, "it is defined here");
+        parser_problem(parser, use->span, "the macro '%s' takes %zu argument%s, not %zu", use->text,
+                       wanted, wanted == 1 ? "" : "s", given);
+    diagnostic_note(problem, macro->span, "it is defined here");
     return give_up(expander, problem);
 }
 
 static void note_use(struct parser *parser, const struct macro *macro)
 {
     struct translation *translation = parser->translation;
-    struct macro_use use = {parser->source, macro->location.source};
+    struct macro_use use = {parser->source, macro->span.source};
     if (!macro->in_library || use.library->is_shipped)
         return;
     VECTOR_EACH (known, &translation->macro_uses)
@@ -243,7 +243,7 @@ static void invoke(struct expander *expander, const struct macro *macro, const s
     struct invocation *invocation = ARENA_NEW(expander->parser->arena, struct invocation);
     invocation->macro = macro;
     invocation->caller = expander->top->scope;
-    invocation->origin = (struct origin){"macro", use->text, use->location};
+    invocation->origin = (struct origin){"macro", use->text, use->span};
     note_use(expander->parser, macro);
     if (!macro->parameters.count || read_arguments(expander, invocation, use))
         push(expander, macro->body, invocation, use);
@@ -283,7 +283,7 @@ static struct token unknown_operator(struct expander *expander, struct token tok
     }
     token.kind = TOKEN_JUNK;
     token.problem =
-        parser_problem(parser, token.location, "unknown macro or operator '%s'", token.text);
+        parser_problem(parser, token.span, "unknown macro or operator '%s'", token.text);
     diagnostic_suggest_near(token.problem, &near);
     return token;
 }

@@ -4,13 +4,13 @@
 
 #include <string.h>
 
-struct diagnostic *parser_problem(struct parser *parser, struct location location,
+struct diagnostic *parser_problem(struct parser *parser, struct source_span span,
                                   const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
     struct diagnostic *problem =
-        diagnostic_new_list(&parser->translation->diagnostics, location, format, arguments);
+        diagnostic_new_list(&parser->translation->diagnostics, span, format, arguments);
     va_end(arguments);
     return problem;
 }
@@ -46,7 +46,7 @@ struct diagnostic *parser_expectation(struct parser *parser, const struct token 
 {
     if (found->kind == TOKEN_JUNK)
         return found->problem;
-    return parser_problem(parser, found->location, "expected %s, found %s", what,
+    return parser_problem(parser, found->span, "expected %s, found %s", what,
                           describe(parser, found));
 }
 
@@ -55,13 +55,13 @@ void parser_expected(struct parser *parser, const struct token *found, const cha
     parser_report(parser, parser_expectation(parser, found, what));
 }
 
-bool parser_may_copy(struct parser *parser, size_t count, struct location location)
+bool parser_may_copy(struct parser *parser, size_t count, struct source_span span)
 {
     if (parser->copies > PARSED_COPIES_MAX)
         return false;
     parser->copies += count;
     if (parser->copies > PARSED_COPIES_MAX)
-        parser_error(parser, location, "braces and @choose_defined expand to more than %d items",
+        parser_error(parser, span, "braces and @choose_defined expand to more than %d items",
                      PARSED_COPIES_MAX);
     return parser->copies <= PARSED_COPIES_MAX;
 }
@@ -78,7 +78,7 @@ int grammar_lex(GRAMMAR_STYPE *value, struct parser *parser)
 void grammar_error(struct parser *parser, const char *message)
 {
     (void)message;
-    parser_error(parser, parser->tokens.items[parser->position - 1].location,
+    parser_error(parser, parser->tokens.items[parser->position - 1].span,
                  "the script is nested more than %d deep", NESTING_MAX);
 }
 
@@ -158,12 +158,12 @@ static void add_hint(struct parser *parser, struct diagnostic *problem, const st
     bool ends_item = !found->kind || token_starts_item(found);
     const struct token *open = open_bracket(parser, found);
     if (found->kind == TOKEN_ELSE && previous == ';')
-        diagnostic_note(problem, found[-1].location, "this ';' ends the 'if'");
+        diagnostic_note(problem, found[-1].span, "this ';' ends the 'if'");
     else if (open && (ends_item || (open->kind != '{' && expects(expected, "OR"))))
-        diagnostic_note(problem, open->location, "this '%s' is still open", open->text);
+        diagnostic_note(problem, open->span, "this '%s' is still open", open->text);
     else if (open && open->kind == '{' && open[1].kind == TOKEN_COMPONENT)
         diagnostic_note(
-            problem, open->location,
+            problem, open->span,
             "a probe point is missing before this '{', so it was taken to start a list of them");
     else if (found->kind == TOKEN_NAME && expects(expected, "'probe'"))
         diagnostic_suggest(problem, found->text,
@@ -262,14 +262,13 @@ struct script *parse_script(struct translation *translation, const struct source
 }
 
 struct script *parse_synthetic(struct translation *translation, const char *text,
-                               struct node *const *arguments, size_t count,
-                               struct location location)
+                               struct node *const *arguments, size_t count, struct source_span span)
 {
     struct parser parser =
         new_parser(translation, source_new(&translation->arena, "<generated>", text, strlen(text),
                                            SOURCE_SYNTHETIC));
     parser.synthetic = true;
-    parser.synthetic_location = location;
+    parser.synthetic_span = span;
     parser.nodes = arguments;
     parser.node_count = count;
     return run_parser(&parser);

@@ -23,7 +23,7 @@ enum {
 struct token {
     int kind;    /* a character, or a TOKEN_ of grammar.h; 0 ends the list */
     bool spaced; /* white space or a comment precedes it */
-    struct location location;
+    struct source_span span;
     const char *text; /* a string's value, the code of embedded C, else the spelling */
     union {
         uint64_t number;
@@ -44,7 +44,7 @@ struct parser {
     bool failed;
 
     bool synthetic;
-    struct location synthetic_location;
+    struct source_span synthetic_span;
     struct node *const *nodes;
     size_t node_count;
 
@@ -56,7 +56,7 @@ struct parser {
 };
 
 /* Makes an error without reporting it. */
-struct diagnostic *parser_problem(struct parser *parser, struct location location,
+struct diagnostic *parser_problem(struct parser *parser, struct source_span span,
                                   const char *format, ...) PRINTF_LIKE(3, 4);
 void parser_report(struct parser *parser, struct diagnostic *problem);
 #define parser_error(parser, ...) parser_report(parser, parser_problem(parser, __VA_ARGS__))
@@ -67,7 +67,7 @@ struct diagnostic *parser_expectation(struct parser *parser, const struct token 
 void parser_expected(struct parser *parser, const struct token *found, const char *what);
 
 /* Counts copies that are about to be made. False, after an error, once they are too many. */
-bool parser_may_copy(struct parser *parser, size_t count, struct location location);
+bool parser_may_copy(struct parser *parser, size_t count, struct source_span span);
 
 /* Each replaces parser->tokens, which always end with a token of kind 0. */
 bool scan_source(struct parser *parser);

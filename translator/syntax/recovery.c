@@ -20,8 +20,7 @@ static bool starts_statement(const struct token *token)
         token->kind == TOKEN_NAME ||
         (token_is_keyword(token) && token->kind != TOKEN_ELSE && token->kind != TOKEN_CATCH &&
          token->kind != TOKEN_IN && token->kind != TOKEN_LIMIT);
-    bool starts_line =
-        location_in_file(token->location).line > location_in_file(previous->location).line;
+    bool starts_line = span_in_file(token->span).line > span_in_file(previous->span).line;
     return is_word && (previous->kind == ';' || previous->kind == '}' ||
                        (starts_line && ends_operand(previous->kind)));
 }

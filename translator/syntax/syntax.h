@@ -27,7 +27,7 @@ void parse_macro_library(struct translation *translation, const struct source *s
 /* Text of the translator's own, in which @N is a copy of an argument. */
 struct script *parse_synthetic(struct translation *translation, const char *text,
                                struct node *const *arguments, size_t count,
-                               struct location location);
+                               struct source_span span);
 
 /* Fills in translation->tapsets. */
 void library_load(struct translation *translation);

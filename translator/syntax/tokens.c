@@ -17,8 +17,7 @@ bool scan_advance(struct scan *scan, const char *text, size_t length)
         return false;
     if (scan->pasted || scan->parser->synthetic)
         return true;
-    scan->location =
-        (struct location){scan->parser->source, scan->line, scan->column, length, NULL};
+    scan->span = (struct source_span){scan->parser->source, scan->line, scan->column, length, NULL};
     for (size_t index = 0; index < length; index++) {
         scan->line += text[index] == '\n';
         scan->column = text[index] == '\n' ? 1 : scan->column + 1;
@@ -29,8 +28,7 @@ bool scan_advance(struct scan *scan, const char *text, size_t length)
 static struct token *add_token(struct scan *scan, int kind, const char *text)
 {
     token_list *tokens = &scan->parser->tokens;
-    VECTOR_PUSH(tokens,
-                {.kind = kind, .spaced = scan->spaced, .location = scan->location, .text = text});
+    VECTOR_PUSH(tokens, {.kind = kind, .spaced = scan->spaced, .span = scan->span, .text = text});
     scan->spaced = false;
     scan->comment = NULL;
     return &VECTOR_LAST(tokens);
@@ -70,7 +68,7 @@ void scan_comment(struct scan *scan)
 
 void scan_open_comment(struct scan *scan)
 {
-    report_warning(&scan->parser->translation->diagnostics, scan->location,
+    report_warning(&scan->parser->translation->diagnostics, scan->span,
                    "this comment has no closing '*/', so it hides the rest of the file");
 }
 
@@ -78,8 +76,8 @@ void scan_junk(struct scan *scan, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    struct diagnostic *problem = diagnostic_new_list(&scan->parser->translation->diagnostics,
-                                                     scan->location, format, arguments);
+    struct diagnostic *problem =
+        diagnostic_new_list(&scan->parser->translation->diagnostics, scan->span, format, arguments);
     va_end(arguments);
     add_token(scan, TOKEN_JUNK, "")->problem = problem;
 }
@@ -190,18 +188,17 @@ void scan_argument(struct scan *scan)
 
 bool scan_source(struct parser *parser)
 {
-    struct scan scan = {
-        .parser = parser, .location = parser->synthetic_location, .line = 1, .column = 1};
+    struct scan scan = {.parser = parser, .span = parser->synthetic_span, .line = 1, .column = 1};
     scan_text(&scan, parser->source->text, parser->source->size);
     if (parser->tokens.count > TOKENS_MAX) {
-        parser_error(parser, scan.location, "the script has more than %d tokens", TOKENS_MAX);
+        parser_error(parser, scan.span, "the script has more than %d tokens", TOKENS_MAX);
         return false;
     }
     /* The end is shown just after the last token, where something is missing. */
     if (!parser->synthetic && parser->tokens.count) {
-        scan.location = VECTOR_LAST(&parser->tokens).location;
-        scan.location.column += scan.location.length;
-        scan.location.length = 1;
+        scan.span = VECTOR_LAST(&parser->tokens).span;
+        scan.span.column += scan.span.length;
+        scan.span.length = 1;
     }
     add_token(&scan, 0, "");
     return true;

@@ -6,9 +6,9 @@
 
 struct scan {
     struct parser *parser;
-    struct location location; /* of the text just matched */
-    uint32_t line, column;    /* of what follows it */
-    bool pasted;              /* the text is a script argument, and `location` its use */
+    struct source_span span; /* of the text just matched */
+    uint32_t line, column;   /* of what follows it */
+    bool pasted;             /* the text is a script argument, and `span` its use */
     bool spaced;
     const char *comment;
     const char *text;

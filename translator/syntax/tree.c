@@ -5,34 +5,34 @@
 
 #define BYTES_PER_NODE 32
 
-struct node *node_new(struct arena *arena, enum node_kind kind, struct location location)
+struct node *node_new(struct arena *arena, enum node_kind kind, struct source_span span)
 {
     struct node *node = ARENA_NEW(arena, struct node);
     node->kind = kind;
-    node->location = location;
+    node->span = span;
     return node;
 }
 
-struct node *node_number(struct arena *arena, int64_t number, struct location location)
+struct node *node_number(struct arena *arena, int64_t number, struct source_span span)
 {
-    struct node *node = node_new(arena, NODE_NUMBER, location);
+    struct node *node = node_new(arena, NODE_NUMBER, span);
     node->type = TYPE_LONG;
     node->number = number;
     return node;
 }
 
-struct node *node_string(struct arena *arena, const char *string, struct location location)
+struct node *node_string(struct arena *arena, const char *string, struct source_span span)
 {
-    struct node *node = node_new(arena, NODE_STRING, location);
+    struct node *node = node_new(arena, NODE_STRING, span);
     node->type = TYPE_STRING;
     node->string = arena_string(arena, string);
     return node;
 }
 
 struct node *node_call(struct arena *arena, const char *name, struct node *const *arguments,
-                       size_t count, struct location location)
+                       size_t count, struct source_span span)
 {
-    struct node *node = node_new(arena, NODE_CALL, location);
+    struct node *node = node_new(arena, NODE_CALL, span);
     node->name = arena_string(arena, name);
     for (size_t index = 0; index < count; index++)
         VECTOR_PUSH_IN(arena, &node->items, arguments[index]);
@@ -40,9 +40,9 @@ struct node *node_call(struct arena *arena, const char *name, struct node *const
 }
 
 struct node *node_binary(struct arena *arena, struct node *left, enum operator_kind operation,
-                         struct node *right, struct location location)
+                         struct node *right, struct source_span span)
 {
-    struct node *node = node_new(arena, NODE_BINARY, location);
+    struct node *node = node_new(arena, NODE_BINARY, span);
     node->left = left;
     node->operation = operation;
     node->right = right;

@@ -136,7 +136,7 @@ struct sort {
 /* C text, and what the comments in it declare. */
 struct embedded {
     const char *code;
-    struct location location; /* of the "%{" */
+    struct source_span span; /* of the "%{" */
     bool pure, guru, string, unmangled, unmodified_arguments;
     unsigned needs;                     /* pragma:needs:NAME, as enum ptap_need */
     VECTOR(const char *) reads, writes; /* pragma:read:GLOBAL, pragma:write:GLOBAL */
@@ -155,7 +155,7 @@ struct type_detail;
 struct node {
     enum node_kind kind;
     enum type type; /* pass 2 */
-    struct location location;
+    struct source_span span;
     union {
         struct node *children[5];
         struct {
@@ -210,7 +210,7 @@ enum variable_scope {
 
 struct variable {
     const char *name;
-    struct location location;
+    struct source_span span;
     enum variable_scope scope;
     enum type type;       /* of an array's values */
     struct node *initial; /* a global's NODE_NUMBER or NODE_STRING, or NULL */
@@ -252,7 +252,7 @@ struct effects {
 
 struct function {
     const char *name;
-    struct location location;
+    struct source_span span;
     const char *comment; /* the documentation comment before it, with its delimiters; or NULL */
     enum type type;
     variable_list parameters;
@@ -277,13 +277,13 @@ struct function {
 struct component {
     const char *name;
     struct node *argument; /* a NODE_NUMBER or NODE_STRING, or NULL */
-    struct location location;
+    struct source_span span;
 };
 
 /* Braces are already expanded. */
 struct point {
     VECTOR(struct component) components;
-    struct location location;
+    struct source_span span;
     bool optional;          /* ? or ! */
     bool sufficient;        /* ! */
     struct node *condition; /* or NULL */
@@ -293,7 +293,7 @@ typedef VECTOR(struct point *) point_list;
 
 /* A probe, or with `names` an alias. */
 struct probe_definition {
-    struct location location;
+    struct source_span span;
     const char *comment;
     point_list names, points;
     struct node *body;     /* an alias's prologue; NULL if it has only an epilogue */
@@ -311,13 +311,13 @@ struct script {
     bool is_used; /* pass 2: it is part of the program */
 };
 
-struct node *node_new(struct arena *arena, enum node_kind kind, struct location location);
-struct node *node_number(struct arena *arena, int64_t number, struct location location);
-struct node *node_string(struct arena *arena, const char *string, struct location location);
+struct node *node_new(struct arena *arena, enum node_kind kind, struct source_span span);
+struct node *node_number(struct arena *arena, int64_t number, struct source_span span);
+struct node *node_string(struct arena *arena, const char *string, struct source_span span);
 struct node *node_call(struct arena *arena, const char *name, struct node *const *arguments,
-                       size_t count, struct location location);
+                       size_t count, struct source_span span);
 struct node *node_binary(struct arena *arena, struct node *left, enum operator_kind operation,
-                         struct node *right, struct location location);
+                         struct node *right, struct source_span span);
 /* A deep copy, with no variable or function bound. NULL gives NULL. */
 struct node *node_copy(struct arena *arena, const struct node *node);
 /* What a copy costs in all passes: the number of nodes, and more for long text. */

@@ -1,7 +1,7 @@
 /* The two forms in which a term reaches the module. */
 #include "translator/values/encode.h"
 
-#include "binary/machine.h"
+#include "binary/values/machine.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 #ifndef PTAP_TRANSLATOR_VALUES_ENCODE_H
 #define PTAP_TRANSLATOR_VALUES_ENCODE_H
 
-#include "binary/term.h"
+#include "binary/values/term.h"
 #include "support/text.h"
 
 /* What terms ask of their probe. */

@@ -2,7 +2,7 @@
    uses @entry, and those that save a register for DWARF's entry values. See runtime/values/entry.h.
 
    An error at the entry is kept, and raised where the value is used, so that `try` works there. */
-#include "binary/machine.h"
+#include "binary/values/machine.h"
 #include "translator/values/encode.h"
 #include "translator/values/values.h"
 
@@ -32,14 +32,14 @@ static struct site *entry_site_for(struct values *values, const struct site *sit
     return entry;
 }
 
-static struct node *statements(struct values *values, struct location location,
+static struct node *statements(struct values *values, struct source_span span,
                                struct node *argument, const char *text)
 {
     return translation_parse_statements(values->translation, text, &argument, argument != NULL,
-                                        location);
+                                        span);
 }
 
-static void add_store(struct values *values, unsigned number, struct location location)
+static void add_store(struct values *values, unsigned number, struct source_span span)
 {
     struct arena *arena = &values->translation->arena;
     translation_add_text(
@@ -57,7 +57,7 @@ static void add_store(struct values *values, unsigned number, struct location lo
             "function __entry_take_%1$u:long() %%{\n"
             "    STAP_RETVALUE = ptap_entry_take(CONTEXT, &entries_%1$u);\n%%}\n",
             number),
-        location);
+        span);
 }
 
 static bool find_number(struct node *node, void *found)
@@ -68,7 +68,7 @@ static bool find_number(struct node *node, void *found)
 }
 
 static struct entry_half *entry_half_of(struct values *values, struct handler *handler,
-                                        struct location location)
+                                        struct source_span span)
 {
     if (handler->values)
         return handler->values;
@@ -77,9 +77,9 @@ static struct entry_half *entry_half_of(struct values *values, struct handler *h
     struct entry_half *half = handler->values = ARENA_NEW(arena, struct entry_half);
     half->number = ++values->serial;
     translation->program.heap_reserve += STORE_RESERVE;
-    add_store(values, half->number, location);
+    add_store(values, half->number, span);
     half->body =
-        statements(values, location, NULL,
+        statements(values, span, NULL,
                    arena_format(arena, "if (!__entry_begin_%1$u(0)) next; __entry_commit_%1$u()",
                                 half->number));
     node_walk(half->body, find_number, &half->cell_count);
@@ -89,7 +89,7 @@ static struct entry_half *entry_half_of(struct values *values, struct handler *h
     translation_add_handler(translation, handler, sites.items, sites.count, half->body);
     translation_add_prologue(
         translation, handler,
-        statements(values, location, NULL,
+        statements(values, span, NULL,
                    arena_format(arena, "if (!__entry_take_%u()) next", half->number)));
     return half;
 }
@@ -97,9 +97,9 @@ static struct entry_half *entry_half_of(struct values *values, struct handler *h
 /* The conditional never chooses its second branch, but gives the two functions one type. */
 struct node *entry_capture(struct values *values, struct handler *handler, struct node *expression)
 {
-    struct location location = expression->location;
+    struct source_span span = expression->span;
     struct arena *arena = &values->translation->arena;
-    struct entry_half *half = entry_half_of(values, handler, location);
+    struct entry_half *half = entry_half_of(values, handler, span);
     unsigned cell = half->cell_count->number++, serial = ++values->serial;
     translation_add_text(
         values->translation,
@@ -111,9 +111,9 @@ struct node *entry_capture(struct values *values, struct handler *handler, struc
                               "function __entry_get_%1$u() %%{\n"
                               "    /* pure */\n    PTAP_ENTRY_GET(%2$u, STAP_RETVALUE);\n%%}\n",
                      serial, cell),
-        location);
+        span);
     struct node *save = statements(
-        values, location, expression,
+        values, span, expression,
         arena_format(arena,
                      "try { __entry_put_%1$u(%%{ /* pure */ 1 %%} ? @1 : __entry_get_%1$u()) }"
                      " catch (__message) { __entry_fail_%2$u(%3$u, __message) }",
@@ -121,7 +121,7 @@ struct node *entry_capture(struct values *values, struct handler *handler, struc
     struct node *commit = VECTOR_LAST(&half->body->items);
     VECTOR_LAST(&half->body->items) = save;
     VECTOR_PUSH_IN(arena, &half->body->items, commit);
-    return node_call(arena, arena_format(arena, "__entry_get_%u", serial), NULL, 0, location);
+    return node_call(arena, arena_format(arena, "__entry_get_%u", serial), NULL, 0, span);
 }
 
 static struct site *function_entry_for(struct values *values, const struct site *site)
@@ -143,7 +143,7 @@ static struct site *function_entry_for(struct values *values, const struct site 
 }
 
 static void add_saver(struct values *values, struct handler *handler, unsigned number,
-                      const site_list *sites, struct location location)
+                      const site_list *sites, struct source_span span)
 {
     const struct term *value = machine_register(&values->terms, number, 0);
     unsigned serial = ++values->serial;
@@ -153,15 +153,15 @@ static void add_saver(struct values *values, struct handler *handler, unsigned n
     text_add_format(&text, "    ptap_entry_save_register(CONTEXT, %u, ", number);
     write_term(&text, value);
     text_add(&text, ");\n%}\n");
-    translation_add_text(values->translation, text_string(&text), location);
+    translation_add_text(values->translation, text_string(&text), span);
     text_release(&text);
     const char *call = arena_format(&values->translation->arena, "__entry_save_%u()", serial);
     translation_add_handler(values->translation, handler, sites->items, sites->count,
-                            statements(values, location, NULL, call));
+                            statements(values, span, NULL, call));
 }
 
 void entry_save_registers(struct values *values, struct handler *handler, const uint64_t *masks,
-                          size_t count, struct location location)
+                          size_t count, struct source_span span)
 {
     uint64_t wanted = 0;
     for (size_t i = 0; i < count; i++)
@@ -176,13 +176,13 @@ void entry_save_registers(struct values *values, struct handler *handler, const 
             if (!(masks[i] >> number & 1))
                 continue;
             uint64_t key[] = {site->scope, site->object, point_of(site)->entry, number};
-            void **place = table_place_bytes(&values->saved, key, sizeof key);
+            void **place = table_slot_bytes(&values->saved, key, sizeof key);
             if (!*place)
                 VECTOR_PUSH_IN(&values->translation->arena, &sites,
                                function_entry_for(values, site));
             *place = values;
         }
         if (sites.count)
-            add_saver(values, handler, number, &sites, location);
+            add_saver(values, handler, number, &sites, span);
     }
 }

@@ -1,7 +1,7 @@
 /* Writes the function that reads, writes or shows one value at all the sites of a handler. A few
    distinct terms become the cases of a switch. Many become code for the interpreter, which costs
    the C compiler next to nothing, as does all that makes strings. */
-#include "binary/machine.h"
+#include "binary/values/machine.h"
 #include "translator/values/show.h"
 
 #include <ctype.h>
@@ -58,10 +58,10 @@ static bool add_site(struct fetcher *fetcher, size_t index, const struct site *s
     if (fetcher->is_store && !term)
         return false;
     if (resolved->lacks_debuginfo)
-        report_warning(&fetcher->values->translation->diagnostics, fetcher->node->location,
+        report_warning(&fetcher->values->translation->diagnostics, fetcher->node->span,
                        "%s is empty: %s", fetcher->node->name, resolved->frame.failure.message);
     if (resolved_is_junk(resolved))
-        report_warning(&fetcher->values->translation->diagnostics, fetcher->node->location,
+        report_warning(&fetcher->values->translation->diagnostics, fetcher->node->span,
                        "$%s has not been set at the function's entry, so this is whatever its "
                        "place on the stack holds; a .statement probe can read its value",
                        resolved->local->name);
@@ -69,7 +69,7 @@ static bool add_site(struct fetcher *fetcher, size_t index, const struct site *s
         fetcher->choices[index] =
             show_resolved(&fetcher->showing, site, fetcher->node, resolved, &demands);
     } else {
-        void **place = table_place_bytes(&fetcher->terms, &term, sizeof term);
+        void **place = table_slot_bytes(&fetcher->terms, &term, sizeof term);
         if (!*place)
             *place = (void *)fetcher->terms.entries.count;
         fetcher->choices[index] = (uintptr_t)*place - 1;
@@ -196,7 +196,7 @@ static void add_function(struct values *values, const struct node *node, const c
         add_parameters(&text, count, "");
         text_add(&text, ") } catch { return 0 } }\n");
     }
-    translation_add_text(values->translation, text_string(&text), node->location);
+    translation_add_text(values->translation, text_string(&text), node->span);
     text_release(&text);
 }
 
@@ -206,16 +206,15 @@ struct node *fetcher_of_text(struct values *values, const struct node *node, con
                              const char *body, const node_list *arguments)
 {
     struct arena *arena = &values->translation->arena;
-    char *key =
-        memory_format("%s %zu %s", location_text(arena, node->location), arguments->count, body);
+    char *key = memory_format("%s %zu %s", span_text(arena, node->span), arguments->count, body);
     const char *name = table_get(&values->fetchers, key);
     if (!name) {
         name = name_for(values, node);
-        *table_place(&values->fetchers, key) = (void *)name;
+        *table_slot(&values->fetchers, key) = (void *)name;
         add_function(values, node, name, type, body, arguments->count);
     }
     free(key);
-    return node_call(arena, name, arguments->items, arguments->count, node->location);
+    return node_call(arena, name, arguments->items, arguments->count, node->span);
 }
 
 static struct node *make_call(struct fetcher *fetcher, struct handler *handler)
@@ -224,7 +223,7 @@ static struct node *make_call(struct fetcher *fetcher, struct handler *handler)
     const struct term *only = fetcher->terms.entries.count == 1 ? term_at(fetcher, 0) : NULL;
     if (only && only->operation == PTAP_OP_CONSTANT && !fetcher->arguments.count)
         return node_number(&fetcher->values->translation->arena, (int64_t)only->number,
-                           fetcher->node->location);
+                           fetcher->node->span);
     text_add(body, fetcher->is_store ? "" : "    /* pure */\n");
     text_add(body, fetcher->uses_vectors ? "    /* pragma:needs:vectors */\n" : "");
     text_add(body, fetcher->uses_image ? "    /* pragma:needs:image */\n" : "");
@@ -237,7 +236,7 @@ static struct node *make_call(struct fetcher *fetcher, struct handler *handler)
                         fetcher->arguments.count - 1);
     if (handler)
         entry_save_registers(fetcher->values, handler, fetcher->entry_registers,
-                             fetcher->site_count, fetcher->node->location);
+                             fetcher->site_count, fetcher->node->span);
     return fetcher_of_text(fetcher->values, fetcher->node, fetcher->is_string ? "string" : "long",
                            text_string(body), &fetcher->arguments);
 }

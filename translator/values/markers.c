@@ -135,10 +135,10 @@ struct node *marker_string(struct values *values, const struct handler *handler,
     if (!string || node->items.count || node->address_of)
         return NULL;
     if (string->function)
-        return node_call(arena, string->function, NULL, 0, node->location);
+        return node_call(arena, string->function, NULL, 0, node->span);
     return translation_parse_expression(values->translation,
                                         marker_trace_call(arena, "_trace_message", &handler->sites),
-                                        NULL, 0, node->location);
+                                        NULL, 0, node->span);
 }
 
 void marker_list_values(const struct site *site, struct arena *arena, struct text *text)

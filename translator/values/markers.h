@@ -2,7 +2,7 @@
 #ifndef PTAP_TRANSLATOR_VALUES_MARKERS_H
 #define PTAP_TRANSLATOR_VALUES_MARKERS_H
 
-#include "binary/markers.h"
+#include "binary/elf/markers.h"
 #include "translator/values/values.h"
 
 /* NULL unless the site, which may be NULL, is a marker or a trace site. */

@@ -14,7 +14,7 @@ struct module {
 
 struct catalog *catalog_of(struct values *values, struct binary *binary)
 {
-    void **place = table_place_bytes(&values->catalogs, &binary, sizeof binary);
+    void **place = table_slot_bytes(&values->catalogs, &binary, sizeof binary);
     if (!*place)
         *place = catalog_new(binary);
     return *place;
@@ -94,7 +94,7 @@ struct catalog *module_named(struct values *values, const char *name, struct fai
     struct module *module = table_get(&values->modules, name ? name : "");
     if (!module) {
         module = ARENA_NEW(&values->translation->arena, struct module);
-        *table_place(&values->modules, name ? name : "") = module;
+        *table_slot(&values->modules, name ? name : "") = module;
         struct binary *binary = open_module(values, name, &module->failure);
         module->catalog = binary ? catalog_of(values, binary) : NULL;
     }

@@ -1,6 +1,6 @@
 /* From a node of the script to a value at one site: finds what its path starts from, takes the
    steps, and explains a failure. */
-#include "binary/machine.h"
+#include "binary/values/machine.h"
 #include "translator/values/markers.h"
 
 #include <dwarf.h>
@@ -432,7 +432,7 @@ struct diagnostic *resolve_problem(struct values *values, const struct site *sit
     struct text text = {0};
     print_node(&text, node);
     struct diagnostic *problem =
-        diagnostic_new(&values->translation->diagnostics, node->location, "cannot %s %s: %s", verb,
+        diagnostic_new(&values->translation->diagnostics, node->span, "cannot %s %s: %s", verb,
                        text_string(&text), frame->failure.message);
     text_release(&text);
     if (site && site->point)

@@ -3,7 +3,7 @@
    32 fields. */
 #include "translator/values/show.h"
 
-#include "binary/machine.h"
+#include "binary/values/machine.h"
 #include "translator/values/markers.h"
 
 #include <dwarf.h>
@@ -26,7 +26,7 @@ struct printer {
 /* The offset of a run of code, which is added unless it is there already. */
 static uint32_t showing_add(struct showing *showing, const struct text *run)
 {
-    void **place = table_place_bytes(&showing->runs, text_string(run), run->length);
+    void **place = table_slot_bytes(&showing->runs, text_string(run), run->length);
     if (!*place) {
         *place = (void *)(showing->whole.length + 1);
         text_add_bytes(&showing->whole, text_string(run), run->length);
@@ -170,7 +170,7 @@ static bool is_shown(const struct member *member, struct table *seen)
         return false;
     if (!member->name)
         return true;
-    void **place = table_place(seen, member->name);
+    void **place = table_slot(seen, member->name);
     bool is_new = !*place;
     *place = seen;
     return is_new;
@@ -299,7 +299,7 @@ static uint32_t run_for_type(struct printer *printer, struct datatype type)
     const struct term *address = term_leaf(printer->frame->terms, PTAP_OP_ARGUMENT, 0);
     show_guarded(&run, value_in_memory(printer->frame, type, address));
     uint32_t offset = finish(&run);
-    *table_place_bytes(&printer->showing->types, key, sizeof key) = (void *)(offset + (uintptr_t)1);
+    *table_slot_bytes(&printer->showing->types, key, sizeof key) = (void *)(offset + (uintptr_t)1);
     return offset;
 }
 

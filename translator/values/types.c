@@ -42,7 +42,7 @@ static const char *layout_of(struct values *values, const struct type_detail *de
     if (detail->is_address && datatype_kind(detail->type) != DATATYPE_ARRAY)
         text_add(&text, datatype_kind(detail->type) == DATATYPE_POINTER ? "&" : "*");
     add_layout(values, detail->catalog, detail->type, &text, 0);
-    void **place = table_place(&values->details, text_string(&text));
+    void **place = table_slot(&values->details, text_string(&text));
     if (!*place)
         *place = arena_string(&values->translation->arena, text_string(&text));
     text_release(&text);
@@ -66,7 +66,7 @@ const struct type_detail *detail_of_resolved(struct values *values, const struct
     detail = ARENA_NEW(&values->translation->arena, struct type_detail);
     *detail = (struct type_detail){resolved->frame.catalog, type, is_address, NULL};
     detail->layout = layout_of(values, detail);
-    return *table_place_bytes(&values->details, key, sizeof key) = detail;
+    return *table_slot_bytes(&values->details, key, sizeof key) = detail;
 }
 
 bool values_same_detail(const struct type_detail *first, const struct type_detail *second)

@@ -2,7 +2,7 @@
    whether it belongs to the entry of a function that is returning. */
 #include "translator/values/values.h"
 
-#include "binary/machine.h"
+#include "binary/values/machine.h"
 #include "translator/values/markers.h"
 
 #include <string.h>
@@ -77,7 +77,7 @@ void values_partition(struct translation *translation, const site_list *sites,
                             is_defined && resolved.is_of_return, detail ? detail->layout : NULL);
         }
         arena_release(&values->scratch);
-        void **group = table_place(&groups, text_string(&signature));
+        void **group = table_slot(&groups, text_string(&signature));
         if (!*group)
             *group = (void *)groups.entries.count;
         sites->items[i]->group = (uintptr_t)*group - 1;
@@ -170,7 +170,7 @@ bool values_defined(struct translation *translation, struct handler *handler, st
 static struct node *refuse(struct values *values, const struct node *node,
                            struct diagnostic **problem, const char *message)
 {
-    *problem = diagnostic_new(&values->translation->diagnostics, node->location, "%s", message);
+    *problem = diagnostic_new(&values->translation->diagnostics, node->span, "%s", message);
     return NULL;
 }
 
@@ -200,7 +200,7 @@ static struct node *read_snapshot(struct values *values, struct handler *handler
         return call;
     }
     struct node *head = node_copy(arena, node),
-                *tail = node_new(arena, NODE_DEREFERENCE, node->location);
+                *tail = node_new(arena, NODE_DEREFERENCE, node->span);
     head->items.count = cut;
     head->address_of = false;
     head->pretty = 0;
@@ -251,7 +251,7 @@ struct node *values_read(struct translation *translation, struct handler *handle
     if (of_marker)
         return of_marker;
     if (is_name(node) && has_name(handler))
-        return node_call(&translation->arena, "ppfunc", NULL, 0, node->location);
+        return node_call(&translation->arena, "ppfunc", NULL, 0, node->span);
     if (is_return(handler) && (node->kind == NODE_TARGET || node->kind == NODE_AT_VAR)) {
         struct survey survey = survey_sites(values, handler, node, problem);
         if (!survey.is_defined)

@@ -1,10 +1,11 @@
 /* What the files of translator/values/ share. Each value in a script is resolved at each site to a
-   term (binary/term.h). One function in embedded C, the fetcher, then holds the distinct terms, so
-   that a probe needs more than one handler only where its sites differ in what is defined. */
+   term (binary/values/term.h). One function in embedded C, the fetcher, then holds the distinct
+   terms, so that a probe needs more than one handler only where its sites differ in what is
+   defined. */
 #ifndef PTAP_TRANSLATOR_VALUES_VALUES_H
 #define PTAP_TRANSLATOR_VALUES_VALUES_H
 
-#include "binary/scope.h"
+#include "binary/values/scope.h"
 #include "translator/semantics/target_values.h"
 
 /* One for a translation. */
@@ -96,6 +97,6 @@ struct node *fetcher_of_text(struct values *values, const struct node *node, con
 struct node *entry_capture(struct values *values, struct handler *handler, struct node *expression);
 /* Adds the probes that save registers at the entry: `masks` has a bit for each, for each site. */
 void entry_save_registers(struct values *values, struct handler *handler, const uint64_t *masks,
-                          size_t count, struct location location);
+                          size_t count, struct source_span span);
 
 #endif

@@ -77,7 +77,7 @@ void names_define_stack(struct names *names, const struct ptap_stack_record *sta
 {
     if (names->stack_bytes > PTAP_KNOWN_STACKS_SIZE)
         return;
-    void **entry = table_place_bytes(&names->stacks, &stack->serial, sizeof stack->serial);
+    void **entry = table_slot_bytes(&names->stacks, &stack->serial, sizeof stack->serial);
     if (*entry)
         return;
     names->stack_bytes += size + sizeof(struct text);
@@ -185,7 +185,7 @@ static const char *lines_for(struct names *names, const struct ptap_stack_record
         arena_release(&names->line_memory);
     }
     uint64_t key[] = {frame, (uint64_t)stack->image << 16 | style, stack->pid};
-    void **lines = table_place_bytes(&names->lines, key, sizeof key);
+    void **lines = table_slot_bytes(&names->lines, key, sizeof key);
     if (!*lines) {
         struct frame_description description;
         describe_frame(names, stack, frame, style == PTAP_STACK_FILELINE, &description);
@@ -217,7 +217,7 @@ static const frame_list *frames_for(struct names *names, const struct ptap_stack
                                     uint64_t frame)
 {
     uint64_t key[] = {frame, (uint64_t)stack->image << 32 | stack->pid};
-    void **frames = table_place_bytes(&names->frames, key, sizeof key);
+    void **frames = table_slot_bytes(&names->frames, key, sizeof key);
     if (!*frames) {
         struct frame_description description;
         describe_frame(names, stack, frame, true, &description);

@@ -6,7 +6,7 @@
 #include "abi/image.h"
 #include "abi/module.h"
 #include "abi/records.h"
-#include "binary/binary.h"
+#include "binary/elf/binary.h"
 #include "runner/front/names/perf_map.h"
 #include "runner/session/channel.h"
 #include "support/table.h"

@@ -91,7 +91,7 @@ static struct perf_map *map_of(struct perf_maps *maps, uint32_t pid)
     int descriptor = open_as_seen_by(pid);
     descriptor = descriptor < 0 ? open(path, OPEN_FLAGS) : descriptor;
     if (descriptor >= 0 && is_trusted(descriptor, pid)) {
-        map = *table_place_bytes(&maps->by_pid, &pid, sizeof pid) = memory_allocate(sizeof *map);
+        map = *table_slot_bytes(&maps->by_pid, &pid, sizeof pid) = memory_allocate(sizeof *map);
         map->descriptor = descriptor;
     } else if (descriptor >= 0) {
         close(descriptor);

@@ -2,7 +2,7 @@
 #ifndef PTAP_RUNNER_FRONT_NAMES_PERF_MAP_H
 #define PTAP_RUNNER_FRONT_NAMES_PERF_MAP_H
 
-#include "binary/binary.h"
+#include "binary/elf/binary.h"
 #include "support/table.h"
 
 struct perf_maps {

@@ -99,7 +99,7 @@ static void print_warning(struct front *front, const char *bytes, size_t size)
         return;
     if (front->warnings.entries.count < MOST_WARNINGS_REMEMBERED &&
         front->session->options->verbosity < 2)
-        *table_place_bytes(&front->warnings, bytes, size) = front;
+        *table_slot_bytes(&front->warnings, bytes, size) = front;
     report(front->session->options, SEVERITY_WARNING, "%.*s", (int)size, bytes);
 }
 

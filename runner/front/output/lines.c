@@ -187,7 +187,7 @@ static bool take_ending(struct lines *lines, struct open_line *line)
 
 static void begin_piece(struct lines *lines, const struct ptap_piece *piece)
 {
-    void **known = table_place_bytes(&lines->writers, &piece->writer, sizeof piece->writer);
+    void **known = table_slot_bytes(&lines->writers, &piece->writer, sizeof piece->writer);
     struct line_writer *writer = *known = *known ?: memory_allocate(sizeof *writer);
     if (piece->run != writer->piece.run || piece->number != writer->piece.number + 1) {
         drop_held(lines, &writer->line);

@@ -30,7 +30,7 @@ static const struct ptap_unwind_table *table_of(struct snapshot_walk *walk, uint
 {
     struct table *tables = &walk->snapshots->tables;
     size_t known = tables->entries.count, size;
-    void **table = table_place_bytes(tables, &object, sizeof object);
+    void **table = table_slot_bytes(tables, &object, sizeof object);
     if (tables->entries.count > known)
         *table =
             binary_compile_table(names_binary(walk->names, object), BINARY_UNWIND_TABLE, &size);
@@ -62,7 +62,7 @@ static const struct ptap_image *image_of(struct snapshot_walk *walk, uint32_t id
     const struct image_entry *entries = names_image(walk->names, id, &count);
     if (!count)
         return NULL;
-    void **known = table_place_bytes(&walk->snapshots->images, &id, sizeof id);
+    void **known = table_slot_bytes(&walk->snapshots->images, &id, sizeof id);
     if (!*known) {
         struct ptap_image *image = *known = arena_allocate(
             &walk->snapshots->arena, sizeof *image + count * sizeof *image->mappings);
@@ -123,7 +123,7 @@ bool ptap_host_is_generated_code(struct ptap_context *context, uint64_t address)
         return false;
     if (known->entries.count > MOST_GENERATED)
         table_release(known);
-    *table_place_bytes(known, key, sizeof key) = known;
+    *table_slot_bytes(known, key, sizeof key) = known;
     return true;
 }
 

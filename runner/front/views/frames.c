@@ -9,7 +9,7 @@ static void add_named_frames(struct view *view, struct stack stack)
         start = separator ? separator + 1 - stack.bytes : 0;
         if (start == end)
             continue;
-        void **word = table_place_bytes(&view->words, stack.bytes + start, end - start);
+        void **word = table_slot_bytes(&view->words, stack.bytes + start, end - start);
         if (!*word)
             *word = arena_copy(&view->arena, stack.bytes + start, end - start);
         VECTOR_PUSH(&view->frames, {.name = *word});

@@ -71,7 +71,7 @@ static void add_part(struct text *message, unsigned field, struct text *part)
 static uint64_t intern(struct writer *writer, struct table *table, enum profile_field field,
                        struct text *content)
 {
-    void **number = table_place_bytes(table, text_string(content), content->length);
+    void **number = table_slot_bytes(table, text_string(content), content->length);
     if (*number) {
         text_release(content);
         return (uintptr_t)*number;

@@ -18,7 +18,7 @@ static struct metric *metric_for(struct view *view, const struct event *event)
 static void add_weight(struct table *weights, struct stack stack, int64_t value,
                        struct arena *arena)
 {
-    void **entry = table_place_bytes(weights, stack.bytes, stack.size);
+    void **entry = table_slot_bytes(weights, stack.bytes, stack.size);
     struct weight *weight = *entry;
     if (!weight) {
         *entry = weight = arena_allocate(arena, sizeof *weight);

@@ -122,7 +122,7 @@ void view_stack(struct view *view, const struct ptap_stack_record *stack, size_t
 
 static span_list *spans_of(struct view *view, uint32_t tid)
 {
-    void **spans = table_place_bytes(&view->spans, &tid, sizeof tid);
+    void **spans = table_slot_bytes(&view->spans, &tid, sizeof tid);
     if (!*spans)
         *spans = memory_allocate(sizeof(span_list));
     return *spans;

@@ -23,7 +23,7 @@ void tracing_describe(struct supervisor *supervisor, const struct process *proce
                 VECTOR_PUSH(&sites, module->about.sites + index);
     VECTOR_PUSH(&sites, NULL);
     size_t size = sites.count * sizeof *sites.items;
-    void **list = table_place_bytes(&supervisor->trace_site_lists, sites.items, size);
+    void **list = table_slot_bytes(&supervisor->trace_site_lists, sites.items, size);
     if (!*list)
         *list = commons_add_table(supervisor->run.commons, sites.items, size);
     /* The first of the tables is zeros. */

@@ -222,7 +222,7 @@ static uint32_t translate_with_successors(struct supervisor *supervisor, struct 
                     "the instruction at %#llx cannot be run from the code cache: itrace and btrace "
                     "may miss what follows it",
                     (unsigned long long)address);
-    *table_place_bytes(&cache->blocks, &address, sizeof address) = (void *)(uintptr_t)wanted;
+    *table_slot_bytes(&cache->blocks, &address, sizeof address) = (void *)(uintptr_t)wanted;
     for (size_t index = 0, count = 1;
          index < output.successors.count && count < MOST_BLOCKS_AT_ONCE &&
          has_room(supervisor, cache, output.bytes.length);
@@ -232,7 +232,7 @@ static uint32_t translate_with_successors(struct supervisor *supervisor, struct 
                               ? 0
                               : translate(supervisor, space, next, others, &output, &ignored);
         if (offset) {
-            *table_place_bytes(&cache->blocks, &next, sizeof next) = (void *)(uintptr_t)offset;
+            *table_slot_bytes(&cache->blocks, &next, sizeof next) = (void *)(uintptr_t)offset;
             others = offset;
             count++;
         }

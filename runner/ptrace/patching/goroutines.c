@@ -2,7 +2,7 @@
    instruction had called runtime.asyncPreempt, so that address lies a few frames up the goroutine's
    stack. Those frames' sizes change with Go's version, and so any word near there is taken for it.
  */
-#include "binary/resumptions.h"
+#include "binary/unwind/resumptions.h"
 #include "runner/ptrace/parts.h"
 
 #include <string.h>

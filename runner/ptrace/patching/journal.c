@@ -2,7 +2,7 @@
    target's memory, so nothing that is read from it is trusted. */
 #include "runner/ptrace/patching/journal.h"
 
-#include "binary/slack.h"
+#include "binary/elf/slack.h"
 #include "runner/ptrace/parts.h"
 
 #include <string.h>

@@ -1,7 +1,7 @@
 /* Writing jumps into a paused address space, and taking them out. The order leaves the program
    sound at every step, should the supervisor be killed: the stubs are there first, then the old
    jumps go, and then come the shadows, the threads and the new jumps. */
-#include "binary/slack.h"
+#include "binary/elf/slack.h"
 #include "runner/ptrace/parts.h"
 
 #include <string.h>

@@ -1,5 +1,5 @@
 /* From an address in a target to what it means: a patched instruction, a second jump, a stub. */
-#include "binary/slack.h"
+#include "binary/elf/slack.h"
 #include "runner/ptrace/parts.h"
 
 enum {

@@ -1,6 +1,6 @@
 /* Traced processes that want to be tracers (see loans.c): which thread one asks for, and which
    programs are likely to ask. */
-#include "binary/dynamic.h"
+#include "binary/elf/dynamic.h"
 #include "runner/ptrace/parts.h"
 
 #include <argz.h>

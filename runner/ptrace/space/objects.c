@@ -2,7 +2,7 @@
    given its hooks once, however many processes map it. */
 #include "runner/ptrace/parts.h"
 
-#include "binary/slack.h"
+#include "binary/elf/slack.h"
 #include "runner/patch/calls.h"
 #include "runner/patch/matching.h"
 #include "runner/ptrace/parts.h"
@@ -157,7 +157,7 @@ struct object *object_for(struct supervisor *supervisor, pid_t task, const struc
                               .modified = modification_time(binary),
                               .is_vdso = !region->inode};
     VECTOR_PUSH(&supervisor->objects, object);
-    *table_place_bytes(&supervisor->objects_by_file, &key, sizeof key) = object;
+    *table_slot_bytes(&supervisor->objects_by_file, &key, sizeof key) = object;
     measure(object);
     object->in_module = match_with_module(&supervisor->run, binary);
     find_hooks(supervisor, object);

@@ -124,7 +124,7 @@ uint32_t object_plan(const struct module *module, struct object *object, uint32_
     struct text key = {0};
     text_add_bytes(&key, circumstances, sizeof circumstances);
     text_add_bytes(&key, hooks->items, hooks->count * sizeof *hooks->items);
-    void **number = table_place_bytes(&object->plan_numbers, key.bytes, key.length);
+    void **number = table_slot_bytes(&object->plan_numbers, key.bytes, key.length);
     text_release(&key);
     if (!*number) {
         VECTOR_PUSH(&object->plans, make_plan(module, object, leader, hooks, variant));

@@ -3,7 +3,7 @@
    since a traced process is sent those too. They are given the result that asks the kernel to start
    again unless a handler runs. The kernel starts their time limit afresh, so the supervisor ends a
    call itself when its time is up, and shortens the limit of one that it leaves behind. */
-#include "binary/dynamic.h"
+#include "binary/elf/dynamic.h"
 #include "runner/ptrace/syscalls/remainders.h"
 #include "support/clock.h"
 #include "support/new_linux.h"

@@ -3,7 +3,7 @@
 #ifndef PTAP_RUNNER_PTRACE_THREADS_TRACEES_H
 #define PTAP_RUNNER_PTRACE_THREADS_TRACEES_H
 
-#include "binary/loaded.h"
+#include "binary/elf/loaded.h"
 #include "runner/codecache/block.h"
 #include "runner/patch/objects.h"
 #include "runner/session/machine.h"

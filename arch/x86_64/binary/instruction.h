@@ -1,0 +1,18 @@
+/* x86-64 instructions in full, for the files of binary/ that are named for that processor. */
+#ifndef PTAP_ARCH_X86_64_BINARY_INSTRUCTION_H
+#define PTAP_ARCH_X86_64_BINARY_INSTRUCTION_H
+
+#include "binary/elf/instruction.h"
+
+#include <Zydis/Zydis.h>
+
+struct x86_instruction {
+    ZydisDecodedInstruction details;
+    ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
+};
+
+bool x86_decode(const struct binary *binary, uint64_t address, struct x86_instruction *decoded);
+struct instruction x86_summarize(const struct binary *binary, const struct x86_instruction *decoded,
+                                 uint64_t address);
+
+#endif

@@ -1,0 +1,13 @@
+libptap_a_SOURCES += \
+	arch/x86_64/binary/callers.c \
+	arch/x86_64/binary/calls.c \
+	arch/x86_64/binary/clone.c \
+	arch/x86_64/binary/globals.c \
+	arch/x86_64/binary/imports.c \
+	arch/x86_64/binary/instruction.c \
+	arch/x86_64/binary/instruction.h \
+	arch/x86_64/binary/operands.c \
+	arch/x86_64/binary/prologue.c \
+	arch/x86_64/binary/registers.c \
+	arch/x86_64/binary/registers.h \
+	arch/x86_64/binary/shapes.c

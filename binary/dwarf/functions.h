@@ -1,0 +1,79 @@
+/* Every function that a binary's DWARF describes, and every copy of it in the code. */
+#ifndef PTAP_BINARY_DWARF_FUNCTIONS_H
+#define PTAP_BINARY_DWARF_FUNCTIONS_H
+
+#include "binary/elf/internal.h"
+
+/* A function as its source has it. */
+struct source_function {
+    Dwarf_Die origin;
+    const char *name;         /* unqualified; "" if it has none */
+    const char *linkage_name; /* or NULL */
+    const char *shown;        /* see source_shown_name() */
+    const char *file;         /* see source_locate() */
+    unsigned line, last_line; /* the latter is 0 until it is needed */
+    bool located;
+    uint64_t code; /* where a machine function of it starts, or 0 */
+};
+
+#define NO_COPY UINT32_MAX
+
+/* A machine function is followed by the copies that are inlined in it, outer ones first. */
+struct function_copy {
+    struct source_function *source;
+    Dwarf_Die die;
+    uint64_t entry; /* see copy_entry() */
+    uint32_t unit;
+    uint32_t parent;  /* NO_COPY for a machine function */
+    uint32_t machine; /* the machine function, which may be the copy itself */
+};
+
+struct machine_range {
+    uint64_t start, end;
+    uint32_t copy;
+};
+
+/* A namespace or a class. */
+struct naming_scope {
+    uint64_t start, end; /* where its DIEs lie in memory */
+    const char *name;    /* qualified */
+};
+
+struct function_index {
+    VECTOR(struct function_copy) copies;
+    VECTOR(struct machine_range) ranges;
+    VECTOR(struct naming_scope) scopes;
+    struct flow_graph *flow; /* see flow_of_machine() */
+    struct table sources;    /* by where the origin lies in memory */
+};
+
+/* Built at the first call, by one pass over the DWARF. It is empty if there is none. */
+struct function_index *binary_functions(struct binary *binary);
+void function_index_release(struct function_index *index);
+
+/* The machine function whose code holds `address`, or NULL. */
+struct function_copy *machine_function_at(struct binary *binary, uint64_t address);
+/* Just past the last copy that is inlined in a machine function. */
+struct function_copy *machine_function_end(struct binary *binary, struct function_copy *machine);
+/* The innermost copy whose code holds `address`, or NULL. */
+struct function_copy *innermost_copy_at(struct binary *binary, uint64_t address);
+
+/* Where a call enters the copy, or 0. */
+uint64_t copy_entry(struct binary *binary, struct function_copy *copy);
+/* Whether it is inlined, and the DWARF says where its code lies but not where that is entered. */
+bool copy_lacks_entry(struct function_copy *copy);
+/* Whether an inlined copy is only the rest of the copy around it: gcc splits a function in two,
+   and may then inline the second part again. */
+bool copy_is_continuation(struct binary *binary, struct function_copy *copy);
+
+/* Qualified, without parameters. */
+const char *source_shown_name(struct binary *binary, struct function_copy *copy);
+/* Fills `file` (which may stay NULL) and `line`. */
+struct source_function *source_locate(struct binary *binary, struct source_function *source);
+/* The same for any DIE. */
+const char *die_declared_at(struct binary *binary, Dwarf_Die *die, unsigned *line);
+/* The path that DW_AT_decl_file or DW_AT_call_file names, or NULL. */
+const char *die_file(struct binary *binary, Dwarf_Die *die, unsigned name);
+uint64_t die_number(Dwarf_Die *die, unsigned name);
+
+#endif

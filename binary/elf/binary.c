@@ -1,0 +1,314 @@
+/* Opening an ELF file, and what its headers say: identity, segments and sections. */
+#include "binary/dwarf/functions.h"
+#include "binary/elf/dynamic.h"
+
+#include <elfutils/libdwelf.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+/* A private mapping, because libelf rewrites a section's header when it decompresses it. */
+static Elf *begin_elf(int descriptor)
+{
+    elf_version(EV_CURRENT);
+    return elf_begin(descriptor, ELF_C_READ_MMAP_PRIVATE, NULL);
+}
+
+/* O_NONBLOCK, so that a path that turns out to be a FIFO does not hang. */
+static int open_for_reading(const char *path)
+{
+    return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+}
+
+static bool is_regular(int descriptor)
+{
+    struct stat status;
+    return fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode);
+}
+
+bool elf_file_adopt(struct elf_file *file, int descriptor, const char *path)
+{
+    if (descriptor < 0)
+        return false;
+    Elf *elf = is_regular(descriptor) ? begin_elf(descriptor) : NULL;
+    if (gelf_getclass(elf) != ELFCLASS64) {
+        elf_end(elf);
+        close(descriptor);
+        return false;
+    }
+    *file = (struct elf_file){descriptor, elf, path};
+    return true;
+}
+
+bool elf_file_open(struct elf_file *file, const char *path, struct arena *arena)
+{
+    return elf_file_adopt(file, open_for_reading(path), arena_string(arena, path));
+}
+
+void elf_file_close(struct elf_file *file)
+{
+    if (!file->elf)
+        return;
+    elf_end(file->elf);
+    close(file->descriptor);
+    file->elf = NULL;
+}
+
+static bool check_kind(const struct binary *binary, struct failure *failure)
+{
+    const char *path = binary->file.path;
+    GElf_Ehdr header;
+    if (elf_kind(binary->file.elf) != ELF_K_ELF || !gelf_getehdr(binary->file.elf, &header))
+        return fail(failure, "%s is not an ELF executable or shared library", path);
+    if (header.e_ident[EI_CLASS] != ELFCLASS64)
+        return fail(failure, "%s is a 32-bit program; only 64-bit x86-64 programs can be traced",
+                    path);
+    if (header.e_machine != EM_X86_64)
+        return fail(failure, "%s is built for another processor than x86-64", path);
+    if (header.e_type != ET_EXEC && header.e_type != ET_DYN)
+        return fail(failure, "%s is %s, not an executable or shared library", path,
+                    header.e_type == ET_CORE ? "a core dump" : "an object file");
+    return true;
+}
+
+static bool read_segments(struct binary *binary, struct failure *failure)
+{
+    binary->image = (const uint8_t *)elf_rawfile(binary->file.elf, &binary->image_size);
+    GElf_Phdr header;
+    for (int i = 0; binary->image && gelf_getphdr(binary->file.elf, i, &header); i++) {
+        if (header.p_type != PT_LOAD)
+            continue;
+        if (header.p_filesz && (header.p_offset > binary->image_size ||
+                                header.p_filesz > binary->image_size - header.p_offset))
+            return fail(failure, "%s is cut short: a segment lies past its end", binary->file.path);
+        VECTOR_PUSH_IN(&binary->arena, &binary->segments,
+                       {header.p_vaddr, header.p_memsz, header.p_offset, header.p_filesz,
+                        (header.p_flags & PF_X) != 0, (header.p_flags & PF_W) != 0});
+    }
+    return binary->segments.count ||
+           fail(failure, "%s is damaged: it has no loadable segment", binary->file.path);
+}
+
+struct binary *binary_open_descriptor(int descriptor, const char *path, const char *root,
+                                      struct failure *failure)
+{
+    Elf *elf = is_regular(descriptor) ? begin_elf(descriptor) : NULL;
+    if (!elf) {
+        failure_set(failure, "%s is not an ELF executable or shared library", path);
+        close(descriptor);
+        return NULL;
+    }
+    struct binary *binary = memory_allocate(sizeof *binary);
+    binary->file = (struct elf_file){descriptor, elf, arena_string(&binary->arena, path)};
+    binary->root = root ? arena_string(&binary->arena, root) : NULL;
+    binary->is_go = elf_section_named(elf, ".go.buildinfo", NULL);
+    if (!check_kind(binary, failure) || !read_segments(binary, failure)) {
+        binary_close(binary);
+        return NULL;
+    }
+    if (binary->is_go)
+        binary->go_table = go_module_table(binary);
+    if (binary->is_go && !binary->go_table.header)
+        text_add(&binary->refusals, "; its Go function table was refused, because it is from "
+                                    "before Go 1.18 or does not match the runtime's module data");
+    return binary;
+}
+
+struct binary *binary_open(const char *path, struct failure *failure)
+{
+    int descriptor = open_for_reading(path);
+    if (descriptor >= 0)
+        return binary_open_descriptor(descriptor, path, NULL, failure);
+    failure_set(failure, "cannot read %s: %m", path);
+    return NULL;
+}
+
+void binary_close(struct binary *binary)
+{
+    if (!binary)
+        return;
+    if (binary->eh_frame)
+        dwarf_cfi_end(binary->eh_frame);
+    dwarf_end(binary->dwarf);
+    dwarf_end(binary->shared_dwarf);
+    elf_end(binary->mini_elf);
+    elf_file_close(&binary->expanded_file);
+    elf_file_close(&binary->shared_file);
+    elf_file_close(&binary->debug_file);
+    elf_file_close(&binary->file);
+    VECTOR_RELEASE(&binary->own_symbols.symbols);
+    VECTOR_RELEASE(&binary->all_symbols.symbols);
+    VECTOR_RELEASE(&binary->frames);
+    free(binary->survey.findings);
+    text_release(&binary->mini_image);
+    text_release(&binary->refusals);
+    text_release(&binary->unwind_table);
+    table_release(&binary->full_paths);
+    table_release(&binary->cold_parts);
+    function_index_release(binary->functions);
+    binary_close(binary->vdso);
+    arena_release(&binary->arena);
+    free(binary);
+}
+
+const char *binary_path(const struct binary *binary)
+{
+    return binary->file.path;
+}
+
+int binary_descriptor(const struct binary *binary)
+{
+    return binary->file.descriptor;
+}
+
+Elf *binary_elf(const struct binary *binary)
+{
+    return binary->file.elf;
+}
+
+const char *hexadecimal(const uint8_t *bytes, size_t size, struct arena *arena)
+{
+    char *digits = arena_allocate(arena, 2 * size + 1);
+    for (size_t i = 0; i < size; i++)
+        snprintf(digits + 2 * i, 3, "%02x", bytes[i]);
+    return digits;
+}
+
+const char *elf_build_id(Elf *elf, struct arena *arena)
+{
+    const void *bytes = NULL;
+    ssize_t size = dwelf_elf_gnu_build_id(elf, &bytes);
+    return size > 1 ? hexadecimal(bytes, size, arena) : NULL;
+}
+
+const char *binary_identity(struct binary *binary)
+{
+    if (!binary->identity)
+        binary->identity = elf_build_id(binary->file.elf, &binary->arena);
+    if (binary->identity)
+        return binary->identity;
+    XXH128_hash_t digest = {0};
+    VECTOR_EACH (segment, &binary->segments) {
+        /* The ELF header is left out: stripping changes it, and not the code. */
+        uint64_t skipped = segment->offset ? 0 : sizeof(Elf64_Ehdr);
+        if (segment->executable && segment->file_size > skipped)
+            digest = XXH3_128bits_withSeed(binary->image + segment->offset + skipped,
+                                           segment->file_size - skipped, digest.low64);
+    }
+    binary->identity =
+        arena_format(&binary->arena, "%016" PRIx64 "%016" PRIx64, digest.high64, digest.low64);
+    return binary->identity;
+}
+
+/* libc has an interpreter, so that it can be run, but it also has a library's name. */
+bool binary_is_executable(struct binary *binary)
+{
+    return elf64_getehdr(binary->file.elf)->e_type == ET_EXEC ||
+           dynamic_value(binary, DT_FLAGS_1) & DF_1_PIE ||
+           (dynamic_interpreter(binary) && !dynamic_value(binary, DT_SONAME));
+}
+
+const struct binary_segment *binary_segments(const struct binary *binary, size_t *count)
+{
+    *count = binary->segments.count;
+    return binary->segments.items;
+}
+
+const uint8_t *binary_bytes(const struct binary *binary, uint64_t address, size_t *size)
+{
+    VECTOR_EACH (segment, &binary->segments) {
+        uint64_t offset = address - segment->address;
+        if (offset < segment->file_size) {
+            *size = segment->file_size - offset;
+            return binary->image + segment->offset + offset;
+        }
+    }
+    *size = 0;
+    return NULL;
+}
+
+const void *binary_object(const struct binary *binary, uint64_t address, size_t size,
+                          size_t alignment)
+{
+    size_t available;
+    const uint8_t *bytes = binary_bytes(binary, address, &available);
+    return available >= size && (uintptr_t)bytes % alignment == 0 ? bytes : NULL;
+}
+
+/* Address 0 is where a linker puts the debuginfo of the functions that it discards. */
+bool binary_is_code(const struct binary *binary, uint64_t address)
+{
+    VECTOR_EACH (segment, &binary->segments)
+        if (address - segment->address < segment->file_size)
+            return segment->executable && address >= sizeof(Elf64_Ehdr);
+    return false;
+}
+
+uint64_t binary_section_end(const struct binary *binary, uint64_t address)
+{
+    GElf_Shdr header;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(binary->file.elf, section));)
+        if (gelf_getshdr(section, &header) && header.sh_flags & SHF_EXECINSTR &&
+            address - header.sh_addr < header.sh_size)
+            return header.sh_addr + header.sh_size;
+    return address;
+}
+
+bool binary_program_header(const struct binary *binary, uint32_t type, GElf_Phdr *header)
+{
+    for (int i = 0; gelf_getphdr(binary->file.elf, i, header); i++)
+        if (header->p_type == type)
+            return true;
+    return false;
+}
+
+Elf_Scn *elf_section_named(Elf *elf, const char *name, GElf_Shdr *header)
+{
+    GElf_Shdr unwanted;
+    size_t names;
+    if (!header)
+        header = &unwanted;
+    if (!elf || elf_getshdrstrndx(elf, &names))
+        return NULL;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+        if (!gelf_getshdr(section, header) || header->sh_type == SHT_NOBITS)
+            continue;
+        const char *found = elf_strptr(elf, names, header->sh_name);
+        if (found && strcmp(found, name) == 0)
+            return section;
+    }
+    return NULL;
+}
+
+Elf_Data *elf_debug_section(Elf *elf, const char *suffix)
+{
+    char name[32];
+    GElf_Shdr header;
+    snprintf(name, sizeof name, ".debug_%s", suffix);
+    Elf_Scn *section = elf_section_named(elf, name, &header);
+    if (section && header.sh_flags & SHF_COMPRESSED && elf_compress(section, 0, 0) < 0)
+        return NULL;
+    if (!section) {
+        snprintf(name, sizeof name, ".zdebug_%s", suffix);
+        section = elf_section_named(elf, name, NULL);
+        if (section)
+            elf_compress_gnu(section, 0, 0); /* It fails if libdw has done it already. */
+    }
+    Elf_Data *data = section ? elf_getdata(section, NULL) : NULL;
+    return data && data->d_buf ? data : NULL;
+}
+
+bool elf_has_dwarf(Elf *elf)
+{
+    return elf_section_named(elf, ".debug_info", NULL) ||
+           elf_section_named(elf, ".zdebug_info", NULL);
+}
+
+int compare_first_address(const void *left, const void *right)
+{
+    return COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
+}

@@ -1,0 +1,30 @@
+/* The shared libraries that a program would load, found as the loader finds them but without
+   running it. */
+#ifndef PTAP_BINARY_ELF_LIBRARIES_H
+#define PTAP_BINARY_ELF_LIBRARIES_H
+
+#include "binary/elf/binary.h"
+#include "support/vector.h"
+
+struct library {
+    const char *name; /* as it is asked for: "libc.so.6" */
+    const char *path;
+};
+
+typedef VECTOR(struct library) library_list;
+
+/* Each adds to a list in `arena`. */
+
+/* What is loaded at the start: LD_PRELOAD, all that the program needs, and the loader. */
+void libraries_needed(struct binary *program, library_list *libraries, struct arena *arena);
+/* What dlopen() would find under the names that fit a wildcard; failing that, what lies beside the
+   program or in the current folder. `program` may be NULL. */
+void libraries_available(struct binary *program, const char *pattern, library_list *libraries,
+                         struct arena *arena);
+/* The libraries that fit a wildcard, of which none is opened: in the program's own places (its run
+   paths, LD_LIBRARY_PATH, its folder and the current one, or the wildcard's if it is a path); and
+   in those that all programs have in common. */
+void libraries_for_later(struct binary *program, const char *pattern, library_list *own,
+                         library_list *common, struct arena *arena);
+
+#endif

@@ -1,0 +1,368 @@
+/* Finds the entries of the functions that a name stands for, so that each call fires once: every
+   inlined copy, clone, version and IFUNC implementation, but no part that a call reaches later. */
+#include "binary/dwarf/frames.h"
+#include "binary/dwarf/inline_entry.h"
+#include "binary/search/points.h"
+#include "binary/search/statements.h"
+
+#include <dwarf.h>
+#include <fnmatch.h>
+#include <string.h>
+
+static bool is_function(const struct symbol *symbol)
+{
+    return symbol->code && !symbol->stub && (symbol->type != STT_NOTYPE || symbol->exported);
+}
+
+/* "f(int)" tells overloads apart, and a mangled name may be given as it is. */
+static bool linkage_name_fits(struct binary *binary, const char *name, const char *pattern)
+{
+    if (strcmp(name, pattern) == 0)
+        return true;
+    if (name[0] != '_' || (name[1] != 'Z' && name[1] != 'R'))
+        return false;
+    if (pattern[0] == '_' && pattern[1] == name[1])
+        return fnmatch(pattern, name, 0) == 0;
+    if (!strchr(pattern, '('))
+        return false;
+    name = arena_copy(&binary->arena, name, name_copy_suffix(name) - name);
+    return pattern_fits_name(pattern, name_demangle(name, true, &binary->arena));
+}
+
+static bool symbol_fits(struct binary *binary, struct symbol *symbol, const char *pattern)
+{
+    return pattern_fits_name(pattern, symbol_source_name(binary, symbol)) ||
+           linkage_name_fits(binary, symbol->name, pattern);
+}
+
+static void **name_slot(struct chosen_functions *chosen, const struct function_copy *copy)
+{
+    return table_slot_bytes(&chosen->names, &copy->source, sizeof copy->source);
+}
+
+const char *chosen_name(const struct chosen_functions *chosen, const struct function_copy *copy)
+{
+    return table_get_bytes(&chosen->names, &copy->source, sizeof copy->source);
+}
+
+/* The function that starts at a symbol, if the DWARF has it. An IFUNC's is only its resolver. */
+static struct function_copy *copy_at_symbol(struct binary *binary, const struct symbol *symbol)
+{
+    struct function_copy *machine = machine_function_at(binary, symbol->address);
+    return machine && symbol->type != STT_GNU_IFUNC &&
+                   copy_entry(binary, machine) == symbol->address
+               ? machine
+               : NULL;
+}
+
+static bool names_one_clone(const struct symbol *symbol, const char *pattern)
+{
+    return *name_copy_suffix(symbol->name) && strcmp(symbol->name, pattern) == 0;
+}
+
+void choose_functions(struct binary *binary, const char *pattern, struct chosen_functions *chosen)
+{
+    struct function_index *index = binary_functions(binary);
+    TABLE_EACH (entry, &index->sources) {
+        struct function_copy copy = {.source = entry->value};
+        const char *shown = source_shown_name(binary, &copy), *linkage = copy.source->linkage_name;
+        if (*shown && (pattern_fits_name(pattern, shown) ||
+                       (linkage && linkage_name_fits(binary, linkage, pattern))))
+            *name_slot(chosen, &copy) = (void *)shown;
+    }
+    VECTOR_EACH (symbol, &binary_symbols(binary)->symbols) {
+        if (!is_function(symbol) || names_one_clone(symbol, pattern) ||
+            !symbol_fits(binary, symbol, pattern))
+            continue;
+        struct function_copy *copy = copy_at_symbol(binary, symbol);
+        if (copy && !chosen_name(chosen, copy))
+            *name_slot(chosen, copy) = (void *)symbol_source_name(binary, symbol);
+    }
+}
+
+struct function_search {
+    struct search *search;
+    const struct source_pattern *pattern;
+    struct table taken; /* by struct place */
+};
+
+/* Several functions can be inlined at one address, but only one can start there. */
+struct taken_key {
+    uint64_t address;
+    const struct source_function *inlined;
+};
+
+static bool take(struct function_search *functions, uint64_t address,
+                 const struct source_function *inlined)
+{
+    void **taken = table_slot_bytes(&functions->taken, &(struct taken_key){address, inlined},
+                                    sizeof(struct taken_key));
+    bool was_free = !*taken;
+    *taken = functions;
+    return was_free;
+}
+
+static bool is_implementation(struct binary *binary, uint64_t address)
+{
+    const struct symbol *symbol = symbol_starting_at(binary_symbols(binary), address);
+    const struct frame_entry *frame = binary_frame_entry(binary, address);
+    return binary_is_code(binary, address) &&
+           ((symbol && is_function(symbol)) || (frame && frame->start == address));
+}
+
+/* glibc's resolvers for time() and its like look their implementation up in the vDSO by name. */
+static void add_vdso_implementation(struct function_search *functions, uint64_t address,
+                                    const char *name)
+{
+    static const char prefix[] = "__vdso_";
+    struct search *search = functions->search;
+    size_t size;
+    const char *string = (const char *)binary_bytes(search->binary, address, &size);
+    if (size < sizeof prefix || memcmp(string, prefix, strlen(prefix)) != 0 ||
+        !memchr(string, 0, size) || !take(functions, address, NULL))
+        return;
+    struct search vdso = {.binary = binary_vdso(search->binary), .arena = search->arena};
+    struct binary_symbol symbol;
+    if (vdso.binary && binary_own_symbol(vdso.binary, string, &symbol) &&
+        search_add_entry(&vdso, symbol.address, name)) {
+        vdso.points.items[0]->exported = true;
+        VECTOR_PUSH_IN(search->arena, &search->points, vdso.points.items[0]);
+    }
+}
+
+/* Which implementation a process chooses depends on its processor, so all are probed: those whose
+   addresses the resolver takes, itself or (`depth`) in a function that it calls. */
+static bool add_implementations(struct function_search *functions, uint64_t resolver,
+                                const char *name, int depth)
+{
+    struct binary *binary = functions->search->binary;
+    uint64_t start, end;
+    bool found_any = false;
+    if (!binary_code_around(binary, resolver, &start, &end))
+        return false;
+    INSTRUCTION_EACH (instruction, binary, resolver, end) {
+        uint64_t address = instruction.reference;
+        if (!instruction.takes_address)
+            continue;
+        add_vdso_implementation(functions, address, name);
+        if (!is_implementation(binary, address))
+            continue;
+        found_any = true;
+        struct found_point *found = take(functions, address, NULL)
+                                        ? search_add_entry(functions->search, address, name)
+                                        : NULL;
+        if (found)
+            found->exported = true;
+    }
+    if (found_any || !depth)
+        return found_any;
+    INSTRUCTION_EACH (instruction, binary, resolver, end)
+        if (instruction.target && instruction.target - start >= end - start)
+            found_any |= add_implementations(functions, instruction.target, name, depth - 1);
+    return found_any;
+}
+
+static void add_symbol(struct function_search *functions, struct symbol *symbol)
+{
+    struct search *search = functions->search;
+    const char *name = symbol_source_name(search->binary, symbol);
+    if (!take(functions, symbol->address, NULL))
+        return;
+    if (symbol->type != STT_GNU_IFUNC)
+        search_add_entry(search, symbol->address, name);
+    else if (!add_implementations(functions, symbol->address, name, 1))
+        failure_set(&search->failure,
+                    "%s is an IFUNC whose resolver names no implementation; probe those by name",
+                    name);
+}
+
+static bool version_fits(const struct symbol *symbol, const struct source_pattern *pattern)
+{
+    bool wants_default = pattern->file[0] == '@';
+    return symbol->version && !pattern->lines.count && strcmp(pattern->file, "*") != 0 &&
+           !(wants_default && symbol->old_version) &&
+           fnmatch(pattern->file + wants_default, symbol->version, 0) == 0;
+}
+
+static bool is_later_part(const struct symbol *symbol, const char *pattern)
+{
+    const char *suffix = name_copy_suffix(symbol->name);
+    return strstr(suffix, ".cold") ||
+           (strstr(suffix, ".part") && !names_one_clone(symbol, pattern));
+}
+
+static void add_symbols(struct function_search *functions, bool only_ifuncs)
+{
+    struct search *search = functions->search;
+    const struct source_pattern *pattern = functions->pattern;
+    VECTOR_EACH (symbol, &binary_symbols(search->binary)->symbols) {
+        bool is_exact_label = symbol->code && strcmp(symbol->name, pattern->name) == 0;
+        if ((!is_function(symbol) && !is_exact_label) ||
+            (only_ifuncs && symbol->type != STT_GNU_IFUNC) ||
+            (pattern->file && !version_fits(symbol, pattern)) ||
+            !symbol_fits(search->binary, symbol, pattern->name))
+            continue;
+        if (!is_later_part(symbol, pattern->name))
+            add_symbol(functions, symbol);
+        else if (is_exact_label)
+            failure_set(&search->failure, "%s is the cold part of a function, where no call enters",
+                        symbol->name);
+    }
+}
+
+/* Go makes a wrapper, under the same name, for calls between its two calling conventions. */
+static bool is_wrapper(struct function_copy *copy, const struct symbol *symbol)
+{
+    return symbol && strstr(symbol->name, ".abi0") && dwarf_hasattr(&copy->die, DW_AT_trampoline);
+}
+
+static bool source_fits(struct function_search *functions, struct function_copy *copy)
+{
+    const struct source_pattern *pattern = functions->pattern;
+    if (!pattern->file)
+        return true;
+    const char *file = source_locate(functions->search->binary, copy->source)->file;
+    return file && pattern_fits_file(pattern->file, file) &&
+           (!pattern->lines.count || copy_spans_lines(functions->search, copy, pattern));
+}
+
+static void add_machine_function(struct function_search *functions, struct function_copy *copy,
+                                 const char *name)
+{
+    struct binary *binary = functions->search->binary;
+    uint64_t entry = copy_entry(binary, copy);
+    const struct symbol *symbol = symbol_starting_at(binary_symbols(binary), entry);
+    if (!(symbol && is_later_part(symbol, "")) && take(functions, entry, NULL) &&
+        !is_wrapper(copy, symbol))
+        search_add_copy(functions->search, copy, name);
+}
+
+static struct found_point *add_inlined_site(struct search *search, struct function_copy *copy,
+                                            const char *name, uint64_t start, uint64_t site)
+{
+    struct found_point *found = search_add(search, POINT_INLINE, start, copy, name);
+    found->site = site;
+    search_add_ranges(search, found);
+    return found;
+}
+
+/* If the copy starts with a loop, its probe goes on the ways into the loop. */
+static void add_inlined_start(struct search *search, struct function_copy *copy, const char *name,
+                              uint64_t start)
+{
+    struct loop_ways ways;
+    bool loops = inline_starts_with_loop(search->binary, copy, start, &ways);
+    if (!loops || ways.falls_in)
+        add_inlined_site(search, copy, name, start, start)->at_loop_head = loops;
+    VECTOR_EACH (site, &ways.before)
+        add_inlined_site(search, copy, name, start, *site);
+    VECTOR_RELEASE(&ways.before);
+}
+
+/* The place of a continuation is taken too, so that its mark is not thought a duplicate's. */
+static void add_inlined(struct function_search *functions, struct function_copy *copy,
+                        const char *name)
+{
+    struct binary *binary = functions->search->binary;
+    address_list starts = {0};
+    if (!copy_entry(binary, copy))
+        return;
+    if (copy_lacks_entry(copy) && !inline_starts(binary, copy, &starts))
+        functions->search->has_doubtful_copy = true;
+    if (!starts.count)
+        VECTOR_PUSH(&starts, copy->entry);
+    VECTOR_EACH (start, &starts)
+        if (take(functions, *start, copy->source) && !copy_is_continuation(binary, copy))
+            add_inlined_start(functions->search, copy, name, *start);
+    VECTOR_RELEASE(&starts);
+}
+
+/* If the DWARF's entry has no mark, a mark elsewhere may be that very entry and not a duplicate. */
+static bool entry_is_marked(const struct body *body, struct function_copy *copy)
+{
+    uint64_t entry = copy_entry(body->binary, copy);
+    for (size_t i = entry ? COUNT_UP_TO(&body->statements, address, entry) : 0;
+         i && body->statements.items[i - 1].address == entry; i--)
+        if (body->statements.items[i - 1].line == copy->source->line)
+            return true;
+    return false;
+}
+
+static void add_duplicates(struct function_search *functions, struct function_copy *machine,
+                           const struct chosen_functions *chosen)
+{
+    struct binary *binary = functions->search->binary;
+    struct body body;
+    body_read(&body, binary, machine);
+    VECTOR_EACH (mark, &body.statements) {
+        struct function_copy *copy = mark->owner;
+        const char *name = statement_marks_entry(&body, mark) ? chosen_name(chosen, copy) : NULL;
+        if (!name || copy_is_continuation(binary, copy) || !source_fits(functions, copy) ||
+            !entry_is_marked(&body, copy) ||
+            (mark->address == copy_entry(binary, machine) && copy->source == machine->source) ||
+            !take(functions, mark->address, copy->source))
+            continue;
+        add_inlined_start(functions->search, copy, name, mark->address);
+    }
+    VECTOR_RELEASE(&body.statements);
+}
+
+static void add_copies(struct function_search *functions)
+{
+    struct binary *binary = functions->search->binary;
+    struct chosen_functions chosen = {0};
+    choose_functions(binary, functions->pattern->name, &chosen);
+    struct function_copy *copies = binary_functions(binary)->copies.items;
+    bool has_inlined = false;
+    VECTOR_EACH (copy, &binary->functions->copies) {
+        const char *name = chosen_name(&chosen, copy);
+        bool is_wanted = name && source_fits(functions, copy);
+        if (is_wanted && copy->parent == NO_COPY) {
+            add_machine_function(functions, copy, name);
+        } else if (is_wanted && !functions->pattern->only_calls) {
+            add_inlined(functions, copy, name);
+            has_inlined = true;
+        }
+        if (has_inlined &&
+            (copy == &VECTOR_LAST(&binary->functions->copies) || copy[1].parent == NO_COPY)) {
+            add_duplicates(functions, &copies[copy->machine], &chosen);
+            has_inlined = false;
+        }
+    }
+    table_release(&chosen.names);
+}
+
+/* Without debuginfo, a function whose first part was inlined everywhere has only its second. */
+static void add_fragments(struct function_search *functions)
+{
+    struct binary *binary = functions->search->binary;
+    VECTOR_EACH (symbol, &binary_symbols(binary)->symbols)
+        if (is_function(symbol) && !strstr(name_copy_suffix(symbol->name), ".cold") &&
+            symbol_fits(binary, symbol, functions->pattern->name))
+            add_symbol(functions, symbol);
+}
+
+void search_functions(struct search *search, const struct source_pattern *pattern)
+{
+    struct function_search functions = {.search = search, .pattern = pattern};
+    size_t before = search->points.count;
+    binary_functions(search->binary); /* It may download symbols, so it comes first. */
+    add_symbols(&functions, true);
+    add_copies(&functions);
+    add_symbols(&functions, false);
+    if (search->points.count == before && !pattern->file)
+        add_fragments(&functions);
+    table_release(&functions.taken);
+}
+
+void search_offer_functions(struct binary *binary, struct near_names *near)
+{
+    TABLE_EACH (entry, &binary_functions(binary)->sources) {
+        struct function_copy copy = {.source = entry->value};
+        near_offer(near, strstr(near->wanted, "::") ? source_shown_name(binary, &copy)
+                                                    : copy.source->name);
+    }
+    VECTOR_EACH (symbol, &binary_symbols(binary)->symbols)
+        if (is_function(symbol))
+            near_offer(near, symbol_source_name(binary, symbol));
+}

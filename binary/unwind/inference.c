@@ -1,0 +1,244 @@
+/* Follows the code that no frame description covers, from every entry that can be found, and notes
+   the shape of the frame at each instruction.
+
+   Some starts are only likely: what follows a call that may never return, code whose address is
+   taken, the cases of a switch. Those are tried after the certain ones, and all that one of them
+   leads to is dropped again if it returns, or meets known code, with the wrong depth of stack. */
+#include "binary/unwind/inference.h"
+
+#include "binary/elf/dynamic.h"
+#include "binary/elf/go_table.h"
+
+#include <string.h>
+
+enum {
+    MOST_INSTRUCTIONS = 1 << 20,
+};
+
+enum likelihood {
+    CERTAIN,
+    ADDRESS_TAKEN,
+    AFTER_CALL,
+    AFTER_SWITCH,
+    LIKELIHOODS
+};
+
+struct start {
+    uint64_t address;
+    struct frame_shape shape;
+};
+
+typedef VECTOR(struct start) start_list;
+
+struct inference {
+    struct binary *binary;
+    inferred_rows rows;
+    struct table row_at; /* by address: the row's index plus one */
+    struct table popped; /* by a function's address: what it pops, plus one */
+    start_list starts[LIKELIHOODS];
+};
+
+static bool lacks_rules(struct binary *binary, uint64_t address)
+{
+    return binary_is_code(binary, address) && !binary_frame_entry(binary, address);
+}
+
+static void add_start(struct inference *inference, enum likelihood likelihood, uint64_t address,
+                      const struct frame_shape *shape)
+{
+    if (lacks_rules(inference->binary, address))
+        VECTOR_PUSH(&inference->starts[likelihood], {address, *shape});
+}
+
+static void **row_slot(struct inference *inference, uint64_t address)
+{
+    return table_slot_bytes(&inference->row_at, &address, sizeof address);
+}
+
+static bool agree(const struct frame_shape *left, const struct frame_shape *right)
+{
+    return left->from_stack == right->from_stack || left->is_outermost || right->is_outermost ||
+           (left->from_frame && left->from_frame == right->from_frame);
+}
+
+static bool starts_function(struct binary *binary, uint64_t address)
+{
+    const struct symbol *symbol = symbol_starting_at(binary_own_symbols(binary), address);
+    return symbol && symbol->type != STT_NOTYPE && !strstr(name_copy_suffix(symbol->name), ".cold");
+}
+
+/* Any code of the function that nothing else reaches may be a case. */
+static void add_cases(struct inference *inference, const struct instruction *jump,
+                      const struct frame_shape *shape)
+{
+    struct binary *binary = inference->binary;
+    const struct symbol *function =
+        symbol_covering(binary, binary_own_symbols(binary), jump->address);
+    if (!function || jump->reference)
+        return;
+    INSTRUCTION_EACH (each, binary, function->address, function->address + function->size)
+        if ((each.flow == FLOW_JUMP || each.flow == FLOW_END) &&
+            each.next < function->address + function->size)
+            add_start(inference, AFTER_SWITCH, each.next, shape);
+}
+
+/* Code that follows no ABI may have the callee take its arguments off the stack. */
+static struct frame_shape shape_after_call(struct inference *inference, uint64_t callee,
+                                           struct frame_shape shape)
+{
+    struct binary *binary = inference->binary;
+    void **known = table_slot_bytes(&inference->popped, &callee, sizeof callee);
+    if (!*known) {
+        const struct symbol *symbol = symbol_starting_at(binary_own_symbols(binary), callee);
+        *known =
+            (void *)(intptr_t)(1 + (symbol && lacks_rules(binary, callee)
+                                        ? shape_popped_by(binary, callee, callee + symbol->size)
+                                        : 0));
+    }
+    int32_t popped = (int32_t)(intptr_t)*known - 1;
+    shape.from_stack = shape.from_stack > popped ? shape.from_stack - popped : 0;
+    return shape;
+}
+
+static void add_successors(struct inference *inference, const struct instruction *instruction,
+                           const struct frame_shape *shape, start_list *pending)
+{
+    bool may_go_on = !starts_function(inference->binary, instruction->next);
+    if (instruction->takes_address)
+        add_start(inference, ADDRESS_TAKEN, instruction->reference, &shape_at_entry);
+    if (instruction->flow == FLOW_CALL && instruction->target == instruction->next && may_go_on) {
+        /* That is how code finds its own address: a push. */
+        struct start next = {instruction->next, *shape};
+        next.shape.from_stack += shape->from_stack ? (int32_t)sizeof(uint64_t) : 0;
+        VECTOR_PUSH(pending, next);
+        return;
+    }
+    if (instruction->flow == FLOW_CALL) {
+        add_start(inference, CERTAIN, instruction->target, &shape_at_entry);
+        struct frame_shape after = shape_after_call(inference, instruction->target, *shape);
+        if (may_go_on)
+            add_start(inference, AFTER_CALL, instruction->next, &after);
+        return;
+    }
+    if (instruction->flow == FLOW_JUMP && !instruction->target)
+        add_cases(inference, instruction, shape);
+    if (instruction->target && !starts_function(inference->binary, instruction->target))
+        VECTOR_PUSH(pending, {instruction->target, *shape});
+    if (may_go_on && (instruction->flow == FLOW_ON || instruction->flow == FLOW_BRANCH))
+        VECTOR_PUSH(pending, {instruction->next, *shape});
+}
+
+/* False if what it finds does not add up. */
+static bool follow(struct inference *inference, const struct start *start)
+{
+    start_list pending = {0};
+    bool adds_up = true;
+    VECTOR_PUSH(&pending, *start);
+    while (pending.count && adds_up) {
+        struct start at = pending.items[--pending.count];
+        if (!lacks_rules(inference->binary, at.address))
+            continue;
+        void **known = row_slot(inference, at.address);
+        if (*known) {
+            adds_up = agree(&inference->rows.items[(uintptr_t)*known - 1].shape, &at.shape);
+            continue;
+        }
+        struct instruction instruction;
+        struct frame_shape after = at.shape;
+        adds_up = shape_after(inference->binary, at.address, &instruction, &after);
+        if (adds_up) {
+            VECTOR_PUSH(&inference->rows, {at.address, instruction.next, at.shape});
+            *known = (void *)inference->rows.count;
+            add_successors(inference, &instruction, &after, &pending);
+        }
+    }
+    VECTOR_RELEASE(&pending);
+    return adds_up;
+}
+
+static void try_start(struct inference *inference, const struct start *start)
+{
+    size_t row_count = inference->rows.count, start_counts[LIKELIHOODS];
+    for (int i = 0; i < LIKELIHOODS; i++)
+        start_counts[i] = inference->starts[i].count;
+    if (follow(inference, start))
+        return;
+    while (inference->rows.count > row_count)
+        *row_slot(inference, inference->rows.items[--inference->rows.count].start) = NULL;
+    for (int i = 0; i < LIKELIHOODS; i++)
+        inference->starts[i].count = start_counts[i];
+}
+
+static void add_known_entries(struct inference *inference)
+{
+    struct binary *binary = inference->binary;
+    uint64_t first = elf64_getehdr(binary->file.elf)->e_entry;
+    VECTOR_EACH (symbol, &binary_own_symbols(binary)->symbols)
+        if (symbol->code && symbol->address != first && lacks_rules(binary, symbol->address) &&
+            (symbol->exported || starts_function(binary, symbol->address)))
+            add_start(inference, CERTAIN, symbol->address, &shape_at_entry);
+    import_list stubs = {0};
+    binary_plt_stubs(binary, &stubs);
+    VECTOR_EACH (stub, &stubs)
+        add_start(inference, CERTAIN, stub->start, &shape_at_entry);
+    VECTOR_RELEASE(&stubs);
+    add_start(inference, CERTAIN, dynamic_value(binary, DT_INIT), &shape_at_entry);
+    add_start(inference, CERTAIN, dynamic_value(binary, DT_FINI), &shape_at_entry);
+    if (binary_is_executable(binary) || !dynamic_value(binary, DT_NEEDED)) /* or the loader */
+        add_start(inference, CERTAIN, first, &(struct frame_shape){.is_outermost = true});
+}
+
+inferred_rows infer_frames(struct binary *binary)
+{
+    struct inference inference = {.binary = binary};
+    go_table_add_frames(binary, &inference.rows);
+    if (!inference.rows.count)
+        add_known_entries(&inference);
+    for (int i = 0; i < LIKELIHOODS && inference.rows.count < MOST_INSTRUCTIONS;) {
+        start_list *starts = &inference.starts[i++];
+        if (starts->count) {
+            struct start start = starts->items[--starts->count];
+            try_start(&inference, &start);
+            i = 0;
+        }
+    }
+    for (int i = 0; i < LIKELIHOODS; i++)
+        VECTOR_RELEASE(&inference.starts[i]);
+    table_release(&inference.row_at);
+    table_release(&inference.popped);
+    VECTOR_SORT(&inference.rows, compare_first_address);
+    return inference.rows;
+}
+
+static void set_step(struct frame_state *state, struct ptap_unwind_step step)
+{
+    state->steps[step.target] = step;
+    state->changed |= 1U << step.target;
+}
+
+void unwind_add_inferred(struct unwind_builder *builder, const struct inferred_row *row)
+{
+    const struct frame_shape *shape = &row->shape;
+    struct frame_state state = {0};
+    if (shape->is_outermost) {
+        set_step(&state, (struct ptap_unwind_step){PTAP_UNWIND_PC, PTAP_STEP_UNDEFINED, {0}, 0});
+    } else if (shape->from_frame || shape->from_stack) {
+        /* Paths that join may differ in the stack pointer, after alloca(), but not in the other. */
+        unsigned base = shape->from_frame ? PTAP_UNWIND_FRAME_POINTER : PTAP_UNWIND_STACK_POINTER;
+        set_step(&state, (struct ptap_unwind_step){PTAP_UNWIND_CFA,
+                                                   PTAP_STEP_REGISTER,
+                                                   {base},
+                                                   shape->from_frame ?: shape->from_stack});
+        set_step(&state, (struct ptap_unwind_step){
+                             PTAP_UNWIND_PC, PTAP_STEP_SAVED, {0}, -(int32_t)sizeof(uint64_t)});
+    }
+    for (unsigned number = 0; state.changed && number < COUNT_OF(shape->saved); number++)
+        if (shape->saved[number] || shape->overwritten & 1U << number)
+            set_step(&state, (struct ptap_unwind_step){number,
+                                                       shape->saved[number] ? PTAP_STEP_SAVED
+                                                                            : PTAP_STEP_UNDEFINED,
+                                                       {0},
+                                                       shape->saved[number]});
+    unwind_add_row(builder, row->start, &state);
+    unwind_add_gap(builder, row->end, false);
+}

@@ -1,0 +1,42 @@
+/* Unwind rules for code that has no call frame information, worked out from its instructions. */
+#ifndef PTAP_BINARY_UNWIND_INFERENCE_H
+#define PTAP_BINARY_UNWIND_INFERENCE_H
+
+#include "binary/dwarf/frames.h"
+#include "binary/elf/instruction.h"
+
+/* What a function has done to its frame so far. It has no padding, so it can be compared. */
+struct frame_shape {
+    int32_t from_stack, from_frame; /* the CFA less the stack, or frame, pointer; 0 if unknown */
+    int32_t saved[PTAP_UNWIND_PC];  /* where a caller's register is, from the CFA; or 0 */
+    uint16_t overwritten;           /* a bit for each such register that holds something else */
+    uint16_t is_outermost;
+};
+
+extern const struct frame_shape shape_at_entry;
+
+/* Decodes an instruction, and changes the shape as it does. False if there is none, or if it is a
+   return that the shape does not allow. */
+bool shape_after(const struct binary *binary, uint64_t address, struct instruction *instruction,
+                 struct frame_shape *shape);
+
+/* How many bytes of its caller's the function at `entry` takes off the stack as it returns. */
+int32_t shape_popped_by(const struct binary *binary, uint64_t entry, uint64_t end);
+
+struct inferred_row {
+    uint64_t start, end;
+    struct frame_shape shape;
+};
+
+typedef VECTOR(struct inferred_row) inferred_rows;
+
+/* Sorted, and on the heap. None overlaps a frame description entry. */
+inferred_rows infer_frames(struct binary *binary);
+void unwind_add_inferred(struct unwind_builder *builder, const struct inferred_row *row);
+
+/* Adds the rule for a clone system call at `address`, if one is there and ends by `limit`. Returns
+   the end of what it has covered. */
+uint64_t unwind_add_clone(struct binary *binary, struct unwind_builder *builder, uint64_t address,
+                          uint64_t limit);
+
+#endif

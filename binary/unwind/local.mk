@@ -1,0 +1,8 @@
+libptap_a_SOURCES += \
+	binary/unwind/frame_program.c \
+	binary/unwind/inference.c \
+	binary/unwind/inference.h \
+	binary/unwind/resumptions.c \
+	binary/unwind/resumptions.h \
+	binary/unwind/tables.c \
+	binary/unwind/unwind_table.c

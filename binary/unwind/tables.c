@@ -1,0 +1,152 @@
+/* The tables that the runtime reads: compiles the symbol table, and caches those that are slow to
+   make. */
+#include "abi/tables.h"
+
+#include "binary/dwarf/frames.h"
+#include "binary/elf/internal.h"
+#include "support/cache.h"
+
+#include <dwarf.h>
+#include <string.h>
+
+struct symbol_compiler {
+    VECTOR(struct ptap_symbol) pieces;
+    VECTOR(struct ptap_symbol) open; /* those that reach past `done`, outermost first */
+    uint32_t done;
+    struct text names;
+};
+
+/* Gives all that lies below `limit` to the innermost open symbol that covers it. */
+static void cover_up_to(struct symbol_compiler *compiler, uint32_t limit)
+{
+    while (compiler->open.count && compiler->done < limit) {
+        struct ptap_symbol piece = VECTOR_LAST(&compiler->open);
+        if (piece.end <= limit)
+            compiler->open.count--;
+        else
+            piece.end = limit;
+        piece.offset = compiler->done;
+        if (piece.offset < piece.end) {
+            VECTOR_PUSH(&compiler->pieces, piece);
+            compiler->done = piece.end;
+        }
+    }
+    compiler->done = limit;
+}
+
+void compile_symbol_table(struct binary *binary, struct text *table)
+{
+    const struct binary_segment *last = &VECTOR_LAST(&binary->segments);
+    struct ptap_symbol_table header = {.base = binary->segments.items->address};
+    header.size = last->address + last->memory_size - header.base;
+    struct symbol_compiler compiler = {0};
+    struct symbol_list *list = binary_symbols(binary);
+    VECTOR_EACH (symbol, &list->symbols) {
+        uint64_t start = symbol->address - header.base;
+        uint64_t end = symbol_end(binary, list, symbol) - header.base;
+        bool is_alias = symbol > list->symbols.items && symbol[-1].address == symbol->address;
+        if (is_alias || symbol->type == STT_TLS || start >= end || end > UINT32_MAX)
+            continue;
+        cover_up_to(&compiler, start);
+        if (!symbol->size && compiler.open.count)
+            continue;
+        const char *name = symbol_shown_name(binary, symbol);
+        VECTOR_PUSH(&compiler.open, {start, end, start, symbol->size, compiler.names.length});
+        text_add_bytes(&compiler.names, name, strlen(name) + 1);
+    }
+    cover_up_to(&compiler, UINT32_MAX);
+    header.count = compiler.pieces.count;
+    if (header.count) {
+        text_add_bytes(table, &header, sizeof header);
+        text_add_bytes(table, compiler.pieces.items, header.count * sizeof *header.symbols);
+        text_add_bytes(table, compiler.names.bytes, compiler.names.length);
+    }
+    VECTOR_RELEASE(&compiler.pieces);
+    VECTOR_RELEASE(&compiler.open);
+    text_release(&compiler.names);
+}
+
+static const struct {
+    const char *name;
+    void (*compile)(struct binary *binary, struct text *table);
+} kinds[] = {
+    [BINARY_UNWIND_TABLE] = {"unwind", compile_unwind_table},
+    [BINARY_SYMBOL_TABLE] = {"symbols", compile_symbol_table},
+    [BINARY_LINE_TABLE] = {"lines", compile_line_table},
+};
+
+enum {
+    /* Up to this size a table is compiled about as fast as it is stored. */
+    LEAST_CACHED_SIZE = 128 * 1024,
+};
+
+/* One build id may come stripped or not, and with or without its debug file. */
+static struct digest table_key(struct binary *binary)
+{
+    struct digest key = {0};
+    digest_add_number(&key, PTAP_TABLES_VERSION);
+    digest_add(&key, binary_identity(binary));
+    digest_add_number(&key, binary->image_size);
+    if (binary_debug_file(binary, false))
+        digest_add_file_stamp(&key, binary->debug_file.path);
+    if (!elf_build_id(binary->file.elf, &binary->arena))
+        digest_add_bytes(&key, binary->image, binary->image_size);
+    return key;
+}
+
+static void get_table(struct binary *binary, enum binary_table table, struct text *bytes)
+{
+    struct digest key = table_key(binary);
+    struct cache_entry entry;
+    if (cache_get(kinds[table].name, key, &entry)) {
+        text_add_bytes(bytes, entry.bytes, entry.size);
+        cache_release(&entry);
+        return;
+    }
+    kinds[table].compile(binary, bytes);
+    if (bytes->length >= LEAST_CACHED_SIZE)
+        cache_put(kinds[table].name, key, bytes->bytes, bytes->length);
+}
+
+void *binary_compile_table(struct binary *binary, enum binary_table table, size_t *size)
+{
+    struct text bytes = {0};
+    get_table(binary, table, &bytes);
+    *size = bytes.length;
+    return bytes.bytes;
+}
+
+/* A frame that is found by another register has been realigned, or left behind as longjmp's is. */
+static bool is_found_by_stack_pointer(const struct ptap_unwind_table *table,
+                                      const struct ptap_unwind_rule *rule)
+{
+    const struct ptap_unwind_step *steps =
+        (const void *)(ptap_unwind_rules(table) + table->rule_count);
+    const struct ptap_unwind_step *step = &steps[rule->first_step];
+    const uint8_t *expressions = (const uint8_t *)(steps + table->step_count);
+    return step->kind == PTAP_STEP_REGISTER
+               ? step->source == PTAP_UNWIND_STACK_POINTER
+               : step->kind != PTAP_STEP_EXPRESSION ||
+                     expressions[step->operand] == DW_OP_breg0 + PTAP_UNWIND_STACK_POINTER;
+}
+
+enum binary_frame binary_frame_at(struct binary *binary, uint64_t address)
+{
+    if (!binary->compiled_unwind_table)
+        get_table(binary, BINARY_UNWIND_TABLE, &binary->unwind_table);
+    binary->compiled_unwind_table = true;
+    const struct ptap_unwind_table *table = (const void *)binary->unwind_table.bytes;
+    const struct ptap_unwind_rule *rule = ptap_unwind_rule_at(table, address);
+    if (!rule || rule->quick.kind == PTAP_RULE_NONE || rule->quick.kind == PTAP_RULE_LOST)
+        return BINARY_FRAME_UNKNOWN;
+    if (rule->quick.kind == PTAP_RULE_FROM_STACK && rule->quick.frame_size == sizeof(uint64_t))
+        return BINARY_FRAME_EMPTY;
+    return rule->quick.kind == PTAP_RULE_GENERAL && is_found_by_stack_pointer(table, rule)
+               ? BINARY_FRAME_UNKNOWN
+               : BINARY_FRAME_IN_USE;
+}
+
+bool binary_frame_is_inferred(struct binary *binary, uint64_t address)
+{
+    return !binary_frame_entry(binary, address);
+}

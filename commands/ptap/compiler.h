@@ -1,0 +1,32 @@
+/* Pass 4: generated C becomes a module, by way of the cache or the C compiler. */
+#ifndef PTAP_COMMANDS_PTAP_COMPILER_H
+#define PTAP_COMMANDS_PTAP_COMPILER_H
+
+#include "commands/ptap/kernel_build.h"
+#include "support/digest.h"
+#include "support/text.h"
+
+#include <stdbool.h>
+
+struct compilation {
+    const struct text *source;
+    const struct kernel_options *kernel; /* NULL for the user runtime */
+    bool has_user_c;                     /* so the compiler's errors may be the user's to mend */
+    bool has_includes;                   /* which the cache's key does not cover */
+    bool has_macros;                     /* -D */
+    bool keep;                           /* -k */
+    bool ignore_cached;                  /* --poison-cache */
+    int verbosity;
+};
+
+struct built_module {
+    struct text bytes;
+    struct digest key;
+    const char *kind; /* "so" or "ko": its suffix, and its kind in the cache */
+    bool was_cached;
+};
+
+/* False after reporting why. */
+bool compiler_build(const struct compilation *compilation, struct built_module *module);
+
+#endif

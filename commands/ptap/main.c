@@ -1,0 +1,85 @@
+/* The ptap command: reads its options, checks the target, and runs the passes. */
+#include "commands/ptap/command.h"
+#include "commands/ptap/message.h"
+#include "commands/ptap/passes.h"
+#include "commands/ptap/tools.h"
+#include "commands/ptap/usage.h"
+#include "runner/kernel/kernel.h"
+#include "support/cache.h"
+#include "support/task.h"
+
+#include <fcntl.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#define OLDEST_LINUX "5.4"
+
+/* If one of them were closed, some file of ours would take its number and receive its output. */
+static void reserve_standard_streams(void)
+{
+    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
+        if (fcntl(stream, F_GETFD) < 0 && open("/dev/null", O_RDONLY | O_CLOEXEC) < 0)
+            _exit(EXIT_FAILURE);
+}
+
+static bool check_linux(struct failure *failure)
+{
+    struct utsname system;
+    uname(&system);
+    return strverscmp(system.release, OLDEST_LINUX) >= 0 ||
+           fail(failure, "a run needs Linux " OLDEST_LINUX " or later, and this is %s",
+                system.release);
+}
+
+/* A target that cannot be traced is refused before any time is spent on the script. */
+static bool prepare_target(struct options *options, struct failure *failure)
+{
+    bool runs = (options->action == ACTION_MODULE || options->action == ACTION_SCRIPT) &&
+                options->last_pass == PASS_RUN;
+    if (runs && !check_linux(failure))
+        return false;
+    bool is_kernel = options->translator.kernel_runtime;
+    if (runs && is_kernel && !kernel_check_loading(options->runner.target, failure))
+        return false;
+    if (options->runner.target)
+        return !runs || is_kernel || task_check_traceable(options->runner.target, failure);
+    if (!options->command)
+        return true;
+    struct command command;
+    if (!command_split(options->command, &options->arena, &command, failure))
+        return false;
+    options->runner.command = command.words;
+    options->translator.command_path = command.program;
+    return !runs || command_check(&command, failure);
+}
+
+static int act(struct options *options)
+{
+    if (options->action == ACTION_HELP || options->action == ACTION_VERSION) {
+        (options->action == ACTION_HELP ? usage_print_help : usage_print_version)();
+        return EXIT_SUCCESS;
+    }
+    if (options->action == ACTION_LIST_TOOLS)
+        return tools_list(&options->arena) ? EXIT_SUCCESS : EXIT_FAILURE;
+    struct failure failure;
+    if (!prepare_target(options, &failure)) {
+        message_error("%s", failure.message);
+        return EXIT_FAILURE;
+    }
+    if (options->disable_cache)
+        cache_disable();
+    return (options->action == ACTION_MODULE ? passes_run_module : passes_run_script)(options);
+}
+
+int main(int count, char **words)
+{
+    reserve_standard_streams();
+    struct options options;
+    int status = options_read(&options, count, words) ? act(&options) : EXIT_FAILURE;
+    arena_release(&options.arena);
+    if (fflush(stdout) != 0 || ferror(stdout)) {
+        message_error("cannot write to standard output: %m");
+        return EXIT_FAILURE;
+    }
+    return status;
+}

@@ -1,0 +1,132 @@
+/* Finds the ready-made scripts, and checks how one is called. */
+#include "commands/ptap/tools.h"
+
+#include "commands/ptap/flags.h"
+#include "commands/ptap/message.h"
+#include "support/file.h"
+#include "support/installation.h"
+
+#include <string.h>
+
+#define FORMAT_LINE "\n# Format: "
+#define FORMAT_GLOBAL "\nglobal format "
+#define DIGITS "0123456789"
+
+struct tool {
+    const char *path, *usage, *summary;
+    const char *format, *output; /* or NULL */
+    bool asks_for_format;        /* it has a global that is to hold the name of the format */
+};
+
+typedef VECTOR(struct tool) tool_list;
+
+/* Copies the text before the next of `ends`, and moves past that. */
+static const char *take(const char **cursor, const char *ends, struct arena *arena)
+{
+    *cursor += strspn(*cursor, "# ");
+    size_t length = strcspn(*cursor, ends);
+    const char *taken = arena_copy(arena, *cursor, length);
+    *cursor += length + ((*cursor)[length] != 0);
+    return taken;
+}
+
+static bool read_tool(const char *path, struct arena *arena, tool_list *tools,
+                      struct failure *failure)
+{
+    struct text text = {0};
+    bool is_read = file_read(path, &text, failure);
+    const char *cursor = text_string(&text), *format = strstr(cursor, FORMAT_LINE);
+    struct tool tool = {.path = path, .usage = take(&cursor, "\n", arena)};
+    tool.asks_for_format = strstr(cursor, FORMAT_GLOBAL);
+    tool.summary = take(&cursor, "\n", arena);
+    if (format) {
+        format += strlen(FORMAT_LINE);
+        tool.format = take(&format, " ", arena);
+        tool.output = take(&format, "\n", arena);
+    }
+    VECTOR_PUSH_IN(arena, tools, tool);
+    text_release(&text);
+    return is_read;
+}
+
+static bool read_tools(struct arena *arena, tool_list *tools)
+{
+    struct failure failure;
+    file_list files = {0};
+    if (!folder_list(arena_format(arena, "%s/tools", installation_data()), arena, &files, &failure))
+        return refuse("%s", failure.message);
+    VECTOR_EACH (path, &files)
+        if (file_has_suffix(*path, ".stp") && !read_tool(*path, arena, tools, &failure))
+            return refuse("%s", failure.message);
+    return true;
+}
+
+bool tools_list(struct arena *arena)
+{
+    tool_list tools = {0};
+    if (!read_tools(arena, &tools))
+        return false;
+    VECTOR_EACH (tool, &tools)
+        printf("%-26s %s\n", tool->usage, tool->summary);
+    return true;
+}
+
+static bool takes_arguments(const struct tool *tool, size_t count)
+{
+    size_t least = 0, most = 0;
+    for (const char *space = tool->usage; (space = strchr(space, ' ')); space++) {
+        least += space[1] != '[';
+        most++;
+    }
+    return count >= least && count <= most;
+}
+
+/* The arguments that a usage line calls HZ and MS are numbers. */
+static bool check_argument(const char *name, const char *argument)
+{
+    size_t whole = strspn(argument, DIGITS);
+    size_t fraction = argument[whole] == '.' ? strspn(argument + whole + 1, DIGITS) : 0;
+    name += *name == '[';
+    if (strncmp(name, "HZ", 2) == 0 && (!whole || argument[whole] || *argument == '0'))
+        return refuse("HZ is a number of samples a second, such as 199, not '%s'", argument);
+    if (strncmp(name, "MS", 2) == 0 &&
+        (!(whole + fraction) || whole > 9 || argument[whole + (fraction ? fraction + 1 : 0)]))
+        return refuse("MS is a number of milliseconds, such as 10 or 0.5, not '%s'", argument);
+    return true;
+}
+
+static bool use_tool(struct options *options, const struct tool *tool)
+{
+    struct runner_options *runner = &options->runner;
+    if (!takes_arguments(tool, options->arguments.count) || (!options->command && !runner->target))
+        return refuse("usage: ptap --tool %s -c COMMAND | -x PID", tool->usage);
+    const char *name = tool->usage;
+    VECTOR_EACH (argument, &options->arguments)
+        if (!check_argument(name = strchr(name, ' ') + 1, *argument))
+            return false;
+    options->file = tool->path;
+    if (tool->asks_for_format && runner->format)
+        flags_apply_shaping(options, "-G",
+                            arena_format(&options->arena, "format=%.*s",
+                                         (int)strcspn(runner->format, ":"), runner->format));
+    if (runner->format || !tool->format)
+        return true;
+    runner->format = tool->format;
+    if (!runner->output_path && options->last_pass == PASS_RUN) {
+        runner->output_path = tool->output;
+        fprintf(stderr, "Writing %s.\n", tool->output);
+    }
+    return true;
+}
+
+bool tools_choose(struct options *options)
+{
+    tool_list tools = {0};
+    if (!read_tools(&options->arena, &tools))
+        return false;
+    const char *name = arena_format(&options->arena, "%s.stp", options->tool);
+    VECTOR_EACH (tool, &tools)
+        if (strcmp(file_name(tool->path), name) == 0)
+            return use_tool(options, tool);
+    return refuse("there is no tool '%s'; ptap --tool list shows them", options->tool);
+}
