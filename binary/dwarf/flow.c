@@ -34,14 +34,14 @@ static void read_steps(struct flow_graph *graph, struct binary *binary,
     VECTOR_SORT(&instructions, compare_first_address);
     VECTOR_EACH (each, &instructions)
         VECTOR_PUSH(&graph->steps, {each->address, NO_STEP, NO_STEP, NO_STEP, NO_STEP, NO_STEP,
-                                    each->is_nop, false});
+                                    instruction_is_nop(each), false});
     for (uint32_t i = 0; i < instructions.count; i++) {
         const struct instruction *each = &instructions.items[i];
         struct flow_step *step = &graph->steps.items[i];
-        if (each->flow != FLOW_JUMP && each->flow != FLOW_END && i + 1 < instructions.count &&
-            each[1].address == each->next)
+        if (instruction_goes_on(each) && i + 1 < instructions.count &&
+            each[1].address == instruction_end(each))
             step->next = i + 1;
-        if (each->flow != FLOW_CALL && each->target)
+        if (instruction_is_direct_jump(each))
             step->target = step_at(graph, each->target);
         if (step->target != NO_STEP) {
             step->next_jumper = graph->steps.items[step->target].first_jumper;

@@ -81,7 +81,7 @@ static void reach(struct callee_search *callees, const struct instruction *instr
     if (found && at_jump) {
         found->at_jump = true;
         found->site = instruction->address;
-        found->jump_end = instruction->next;
+        found->jump_end = instruction_end(instruction);
     }
 }
 
@@ -102,7 +102,7 @@ static void reach_from(struct callee_search *callees, const struct found_point *
     VECTOR_EACH (range, &caller->ranges) {
         INSTRUCTION_EACH (instruction, binary, range->start, range->end) {
             bool leaves = instruction.flow == FLOW_JUMP && !holds(caller, instruction.target);
-            if (instruction.target && (instruction.flow == FLOW_CALL || leaves) &&
+            if ((instruction.flow == FLOW_CALL || leaves) &&
                 (!caller->copy ||
                  source_caller(binary, innermost_copy_at(binary, instruction.address)) ==
                      caller->copy))

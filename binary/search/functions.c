@@ -141,8 +141,8 @@ static bool add_implementations(struct function_search *functions, uint64_t reso
     if (!binary_code_around(binary, resolver, &start, &end))
         return false;
     INSTRUCTION_EACH (instruction, binary, resolver, end) {
-        uint64_t address = instruction.reference;
-        if (!instruction.takes_address)
+        uint64_t address = instruction_reference(&instruction);
+        if (!(instruction.flags & INSTRUCTION_ADDRESS))
             continue;
         add_vdso_implementation(functions, address, name);
         if (!is_implementation(binary, address))
@@ -157,8 +157,10 @@ static bool add_implementations(struct function_search *functions, uint64_t reso
     if (found_any || !depth)
         return found_any;
     INSTRUCTION_EACH (instruction, binary, resolver, end)
-        if (instruction.target && instruction.target - start >= end - start)
-            found_any |= add_implementations(functions, instruction.target, name, depth - 1);
+        if (instruction_destination(&instruction) &&
+            instruction_destination(&instruction) - start >= end - start)
+            found_any |= add_implementations(functions, instruction_destination(&instruction), name,
+                                             depth - 1);
     return found_any;
 }
 

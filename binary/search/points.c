@@ -78,7 +78,7 @@ struct found_point *search_add_copy(struct search *search, struct function_copy 
 static bool jumps_into(const struct binary *binary, struct ptap_range from, const struct symbol *to)
 {
     INSTRUCTION_EACH (instruction, binary, from.start, from.end)
-        if (instruction.target - to->address < to->size)
+        if (instruction_destination(&instruction) - to->address < to->size)
             return true;
     return false;
 }

@@ -35,18 +35,21 @@ static bool is_reached(const struct code_survey *survey, uint64_t address)
 static bool decode_likely(const struct binary *binary, uint64_t address,
                           struct instruction *instruction)
 {
-    return instruction_at(binary, address, instruction) && !instruction->is_unlikely &&
-           (!instruction->target || binary_is_code(binary, instruction->target));
+    return instruction_at(binary, address, instruction) &&
+           !(instruction->flags & INSTRUCTION_UNLIKELY) &&
+           (!instruction_destination(instruction) ||
+            binary_is_code(binary, instruction_destination(instruction)));
 }
 
 static void note(struct code_survey *survey, const struct instruction *instruction)
 {
-    for (uint64_t at = instruction->address; at < instruction->next && at < survey->end; at++)
+    for (uint64_t at = instruction->address; at < instruction_end(instruction) && at < survey->end;
+         at++)
         *finding_at(survey, at) |= at == instruction->address ? STARTS : CONTINUES;
-    uint8_t *referred = finding_at(survey, instruction->reference);
+    uint8_t *referred = finding_at(survey, instruction_reference(instruction));
     if (referred)
-        *referred |= instruction->takes_address ? IS_POINTED_TO : IS_READ;
-    survey->has_computed_jump |= instruction->flow == FLOW_JUMP && !instruction->target;
+        *referred |= instruction->flags & INSTRUCTION_ADDRESS ? IS_POINTED_TO : IS_READ;
+    survey->has_computed_jump |= instruction->flow == FLOW_INDIRECT_JUMP;
 }
 
 /* Sites in one function are asked about in a row, so the last survey is kept. */
@@ -61,17 +64,18 @@ static const struct code_survey *survey_code(struct binary *binary, uint64_t sta
     VECTOR(uint64_t) pending = {0};
     VECTOR_PUSH(&pending, start);
     while (pending.count) {
-        struct instruction each = {.next = pending.items[--pending.count]};
-        while (each.flow != FLOW_JUMP && each.flow != FLOW_END && finding_at(survey, each.next) &&
-               !(*finding_at(survey, each.next) & STARTS)) {
-            bool may_be_past_end = each.flow == FLOW_CALL; /* of one that never returns */
-            if (!(is_described ? instruction_at : decode_likely)(binary, each.next, &each)) {
+        struct instruction each = {.address = pending.items[--pending.count]};
+        while (instruction_goes_on(&each) && finding_at(survey, instruction_end(&each)) &&
+               !(*finding_at(survey, instruction_end(&each)) & STARTS)) {
+            bool may_be_past_end = instruction_is_call(&each); /* of one that never returns */
+            if (!(is_described ? instruction_at : decode_likely)(binary, instruction_end(&each),
+                                                                 &each)) {
                 survey->has_nonsense |= !may_be_past_end;
                 break;
             }
             note(survey, &each);
-            if (each.target)
-                VECTOR_PUSH(&pending, each.target);
+            if (instruction_destination(&each))
+                VECTOR_PUSH(&pending, instruction_destination(&each));
         }
     }
     VECTOR_RELEASE(&pending);
@@ -93,9 +97,10 @@ static bool fail_as_data(struct failure *failure, uint64_t address)
 /* The first few instructions only: further on, real code may have one that the decoder lacks. */
 static bool runs_sensibly(const struct binary *binary, uint64_t address, uint64_t end)
 {
-    struct instruction each = {.next = address};
-    while (each.flow == FLOW_ON && each.next < end && each.next - address < SAMPLE_SIZE)
-        if (!decode_likely(binary, each.next, &each))
+    struct instruction each = {.address = address};
+    while (each.flow == FLOW_NEXT && instruction_goes_on(&each) && instruction_end(&each) < end &&
+           instruction_end(&each) - address < SAMPLE_SIZE)
+        if (!decode_likely(binary, instruction_end(&each), &each))
             return false;
     return true;
 }
@@ -126,11 +131,11 @@ static bool check_unreached(struct binary *binary, const struct code_survey *sur
         if (from == survey->start || is_reached(survey, from - 1))
             break;
     }
-    struct instruction each = {.next = from};
-    while (each.next < address)
-        if (!decode_likely(binary, each.next, &each))
+    struct instruction each = {.address = from};
+    while (instruction_end(&each) < address)
+        if (!decode_likely(binary, instruction_end(&each), &each))
             return fail_as_data(failure, each.address > from ? each.address : from);
-    if (each.next != address)
+    if (instruction_end(&each) != address)
         return fail_within(failure, address, each.address);
     return runs_sensibly(binary, address, survey->end) || fail_as_data(failure, address);
 }
@@ -229,6 +234,6 @@ bool binary_check_marker(struct binary *binary, uint64_t address, struct failure
 {
     struct instruction instruction;
     return (is_undescribed_code(binary, address) || binary_check_site(binary, address, failure)) &&
-           ((instruction_at(binary, address, &instruction) && instruction.is_nop) ||
+           ((instruction_at(binary, address, &instruction) && instruction_is_nop(&instruction)) ||
             fail(failure, "its note points to %#" PRIx64 ", where there is no nop", address));
 }

@@ -120,9 +120,9 @@ void body_mark_continuations(struct body *body, const struct statement *origin)
     while (pending.count) {
         if (!instruction_at(body->binary, pending.items[--pending.count], &instruction))
             continue;
-        bool goes_on = instruction.flow != FLOW_JUMP && instruction.flow != FLOW_END;
-        uint64_t successors[] = {goes_on ? instruction.next : 0,
-                                 instruction.flow == FLOW_CALL ? 0 : instruction.target};
+        bool goes_on = instruction_goes_on(&instruction);
+        uint64_t successors[] = {goes_on ? instruction_end(&instruction) : 0,
+                                 instruction_is_direct_jump(&instruction) ? instruction.target : 0};
         for (size_t i = 0; i < COUNT_OF(successors); i++) {
             uint64_t next = successors[i];
             void **visited = table_slot_bytes(&seen, &next, sizeof next);

@@ -36,15 +36,15 @@ static void mend_realigned_epilogue(struct machine *machine, uint64_t end)
         steps[PTAP_UNWIND_CFA].kind != PTAP_STEP_REGISTER || machine->state.is_signal_frame)
         return;
     struct frame_shape shape = {.from_frame = 1};
-    struct instruction instruction = {.next = machine->address};
+    struct instruction instruction = {.address = machine->address};
     while (shape.from_frame)
-        if (instruction.next >= end ||
-            !shape_after(machine->binary, instruction.next, &instruction, &shape))
+        if (instruction_end(&instruction) >= end ||
+            !shape_after(machine->binary, instruction_end(&instruction), &instruction, &shape))
             return;
     for (unsigned number = 0; number < PTAP_UNWIND_PC; number++)
         if (steps[number].kind == PTAP_STEP_SAVED_EXPRESSION)
             restore(machine, number, &machine->initial);
-    unwind_add_row(machine->builder, instruction.next, &machine->state);
+    unwind_add_row(machine->builder, instruction_end(&instruction), &machine->state);
 }
 
 static void advance_to(struct machine *machine, uint64_t address)

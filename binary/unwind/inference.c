@@ -74,12 +74,12 @@ static void add_cases(struct inference *inference, const struct instruction *jum
     struct binary *binary = inference->binary;
     const struct symbol *function =
         symbol_covering(binary, binary_own_symbols(binary), jump->address);
-    if (!function || jump->reference)
+    if (!function || instruction_reference(jump))
         return;
     INSTRUCTION_EACH (each, binary, function->address, function->address + function->size)
-        if ((each.flow == FLOW_JUMP || each.flow == FLOW_END) &&
-            each.next < function->address + function->size)
-            add_start(inference, AFTER_SWITCH, each.next, shape);
+        if (!instruction_goes_on(&each) &&
+            instruction_end(&each) < function->address + function->size)
+            add_start(inference, AFTER_SWITCH, instruction_end(&each), shape);
 }
 
 /* Code that follows no ABI may have the callee take its arguments off the stack. */
@@ -103,29 +103,32 @@ static struct frame_shape shape_after_call(struct inference *inference, uint64_t
 static void add_successors(struct inference *inference, const struct instruction *instruction,
                            const struct frame_shape *shape, start_list *pending)
 {
-    bool may_go_on = !starts_function(inference->binary, instruction->next);
-    if (instruction->takes_address)
-        add_start(inference, ADDRESS_TAKEN, instruction->reference, &shape_at_entry);
-    if (instruction->flow == FLOW_CALL && instruction->target == instruction->next && may_go_on) {
+    bool may_go_on = !starts_function(inference->binary, instruction_end(instruction));
+    if (instruction->flags & INSTRUCTION_ADDRESS)
+        add_start(inference, ADDRESS_TAKEN, instruction_reference(instruction), &shape_at_entry);
+    if (instruction->flow == FLOW_CALL && instruction->target == instruction_end(instruction) &&
+        may_go_on) {
         /* That is how code finds its own address: a push. */
-        struct start next = {instruction->next, *shape};
+        struct start next = {instruction_end(instruction), *shape};
         next.shape.from_stack += shape->from_stack ? (int32_t)sizeof(uint64_t) : 0;
         VECTOR_PUSH(pending, next);
         return;
     }
-    if (instruction->flow == FLOW_CALL) {
-        add_start(inference, CERTAIN, instruction->target, &shape_at_entry);
-        struct frame_shape after = shape_after_call(inference, instruction->target, *shape);
+    if (instruction_is_call(instruction)) {
+        add_start(inference, CERTAIN, instruction_destination(instruction), &shape_at_entry);
+        struct frame_shape after =
+            shape_after_call(inference, instruction_destination(instruction), *shape);
         if (may_go_on)
-            add_start(inference, AFTER_CALL, instruction->next, &after);
+            add_start(inference, AFTER_CALL, instruction_end(instruction), &after);
         return;
     }
-    if (instruction->flow == FLOW_JUMP && !instruction->target)
+    if (instruction->flow == FLOW_INDIRECT_JUMP)
         add_cases(inference, instruction, shape);
-    if (instruction->target && !starts_function(inference->binary, instruction->target))
-        VECTOR_PUSH(pending, {instruction->target, *shape});
-    if (may_go_on && (instruction->flow == FLOW_ON || instruction->flow == FLOW_BRANCH))
-        VECTOR_PUSH(pending, {instruction->next, *shape});
+    if (instruction_destination(instruction) &&
+        !starts_function(inference->binary, instruction_destination(instruction)))
+        VECTOR_PUSH(pending, {instruction_destination(instruction), *shape});
+    if (may_go_on && instruction_goes_on(instruction))
+        VECTOR_PUSH(pending, {instruction_end(instruction), *shape});
 }
 
 /* False if what it finds does not add up. */
@@ -147,7 +150,7 @@ static bool follow(struct inference *inference, const struct start *start)
         struct frame_shape after = at.shape;
         adds_up = shape_after(inference->binary, at.address, &instruction, &after);
         if (adds_up) {
-            VECTOR_PUSH(&inference->rows, {at.address, instruction.next, at.shape});
+            VECTOR_PUSH(&inference->rows, {at.address, instruction_end(&instruction), at.shape});
             *known = (void *)inference->rows.count;
             add_successors(inference, &instruction, &after, &pending);
         }

@@ -118,8 +118,9 @@ static uint64_t after_prologue(struct code_point *point)
     free(addresses);
     if (address && binary_frame_at(point->binary, address) == BINARY_FRAME_IN_USE)
         return address;
-    return has_no_frame(point) && instruction_at(point->binary, point->entry, &first) ? first.next
-                                                                                      : 0;
+    return has_no_frame(point) && instruction_at(point->binary, point->entry, &first)
+               ? instruction_end(&first)
+               : 0;
 }
 
 /* At the entry, for a variable that has one fixed location on the stack once the prologue has run.

@@ -3,7 +3,7 @@
 #define PTAP_RUNNER_PATCH_CROSSINGS_H
 
 #include "binary/elf/binary.h"
-#include "runner/patch/instruction.h"
+#include "runner/patch/scan.h"
 #include "support/vector.h"
 
 /* For one binary. The rest starts zeroed. */

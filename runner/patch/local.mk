@@ -7,7 +7,6 @@ libptap_a_SOURCES += \
 	runner/patch/hooks.c \
 	runner/patch/hooks.h \
 	runner/patch/hops.c \
-	runner/patch/instruction.h \
 	runner/patch/matching.c \
 	runner/patch/matching.h \
 	runner/patch/objects.h \
@@ -16,6 +15,7 @@ libptap_a_SOURCES += \
 	runner/patch/pads.c \
 	runner/patch/plan.c \
 	runner/patch/plan.h \
+	runner/patch/scan.h \
 	runner/patch/unit.c \
 	runner/patch/unit.h \
 	runner/patch/windows.c

@@ -135,12 +135,13 @@ static bool is_instruction(struct binary *binary, struct import *import, struct 
     if (!binary_code_around(binary, import->start, &start, &end))
         return false;
     if (last->address < start || last->address > import->start)
-        *last = (struct instruction){.next = start};
-    while (last->next < import->end)
-        if (!instruction_at(binary, last->next, last))
+        *last = (struct instruction){.address = start};
+    while (instruction_end(last) < import->end)
+        if (!instruction_at(binary, instruction_end(last), last))
             return false;
     import->start = last->address;
-    return last->next == import->end && last->reference && last->flow != FLOW_ON;
+    return instruction_end(last) == import->end && instruction_reference(last) &&
+           last->flow != FLOW_NEXT;
 }
 
 void binary_got_calls(struct binary *binary, import_list *imports)

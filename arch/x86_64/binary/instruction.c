@@ -4,6 +4,7 @@
 #include "binary/elf/internal.h"
 
 enum {
+    STACK_REGISTER = 4,      /* as operands number it */
     LONGEST_STACK_CHECK = 8, /* instructions */
     GO_STACK_GUARD = 16,     /* in a goroutine's record; the next word guards the system stack */
 };
@@ -18,23 +19,95 @@ bool x86_decode(const struct binary *binary, uint64_t address, struct x86_instru
                                                         decoded->operands));
 }
 
-static enum flow flow_of(const ZydisDecodedInstruction *details)
+static bool has_relative_operand(const ZydisDecodedInstruction *decoded)
 {
-    switch (details->meta.category) {
-    case ZYDIS_CATEGORY_CALL:
-        return FLOW_CALL;
-    case ZYDIS_CATEGORY_UNCOND_BR:
-        return FLOW_JUMP;
-    case ZYDIS_CATEGORY_COND_BR:
-        return FLOW_BRANCH;
-    case ZYDIS_CATEGORY_RET:
-        return FLOW_END;
+    return decoded->attributes & ZYDIS_ATTRIB_HAS_MODRM && decoded->raw.modrm.mod == 0 &&
+           decoded->raw.modrm.rm == 5 && decoded->raw.disp.size == 32;
+}
+
+/* An indirect call is moved as a push and a jump, so its operand must survive the push. */
+static bool call_can_move(const ZydisDecodedInstruction *decoded)
+{
+    if (decoded->raw.modrm.reg != 2 || decoded->address_width != 64)
+        return false;
+    if (decoded->raw.modrm.rm != STACK_REGISTER || decoded->raw.rex.B)
+        return true;
+    return decoded->raw.modrm.mod != 3 &&
+           (decoded->raw.sib.base != STACK_REGISTER || decoded->raw.disp.value >= 0);
+}
+
+static enum flow flow_of(const ZydisDecodedInstruction *decoded)
+{
+    bool direct = decoded->raw.imm[0].is_relative;
+    switch (decoded->mnemonic) {
+    case ZYDIS_MNEMONIC_JMP:
+        return direct ? FLOW_JUMP : FLOW_INDIRECT_JUMP;
+    case ZYDIS_MNEMONIC_CALL:
+        return direct ? FLOW_CALL : FLOW_INDIRECT_CALL;
+    case ZYDIS_MNEMONIC_RET:
+        return FLOW_RETURN;
+    case ZYDIS_MNEMONIC_UD2:
+    case ZYDIS_MNEMONIC_HLT:
+        return FLOW_HALT;
     default:
-        return details->mnemonic == ZYDIS_MNEMONIC_UD2 || details->mnemonic == ZYDIS_MNEMONIC_HLT ||
-                       details->mnemonic == ZYDIS_MNEMONIC_INT3
-                   ? FLOW_END
-                   : FLOW_ON;
+        return direct ? FLOW_BRANCH : FLOW_NEXT;
     }
+}
+
+static uint16_t flags_of(const ZydisDecodedInstruction *decoded)
+{
+    switch (decoded->mnemonic) {
+    case ZYDIS_MNEMONIC_NOP:
+        return INSTRUCTION_FILLER;
+    case ZYDIS_MNEMONIC_INT3:
+        return INSTRUCTION_FILLER | INSTRUCTION_NO_STEP | INSTRUCTION_STOPS;
+    case ZYDIS_MNEMONIC_IRET:
+    case ZYDIS_MNEMONIC_IRETD:
+    case ZYDIS_MNEMONIC_IRETQ:
+        return INSTRUCTION_STOPS;
+    case ZYDIS_MNEMONIC_SYSCALL:
+    case ZYDIS_MNEMONIC_INT:
+        return INSTRUCTION_SYSTEM_CALL | INSTRUCTION_NO_STEP;
+    case ZYDIS_MNEMONIC_POPFQ:
+    case ZYDIS_MNEMONIC_RDGSBASE:
+    case ZYDIS_MNEMONIC_WRGSBASE:
+        return INSTRUCTION_NO_STEP;
+    case ZYDIS_MNEMONIC_ENDBR64:
+        return INSTRUCTION_LANDING;
+    case ZYDIS_MNEMONIC_LEA:
+        return has_relative_operand(decoded) ? INSTRUCTION_ADDRESS : 0;
+    case ZYDIS_MNEMONIC_MOV:
+        return decoded->raw.imm[0].size >= 32 ? INSTRUCTION_ADDRESS : 0;
+    case ZYDIS_MNEMONIC_CALL:
+        return decoded->raw.imm[0].is_relative || call_can_move(decoded) ? 0 : INSTRUCTION_FIXED;
+    default:
+        return 0;
+    }
+}
+
+static void find_target(const ZydisDecodedInstruction *decoded, struct instruction *instruction)
+{
+    const struct ZydisDecodedInstructionRawImm_ *immediate = &decoded->raw.imm[0];
+    if (immediate->is_relative) {
+        instruction->target = instruction_end(instruction) + immediate->value.s;
+        instruction->encoding.opcode_offset = immediate->offset - 1;
+        if (immediate->size == 32)
+            instruction->encoding.relative_field = immediate->offset;
+        else if (immediate->size != 8)
+            instruction->flags |= INSTRUCTION_FIXED;
+    } else if (has_relative_operand(decoded)) {
+        instruction->target = instruction_end(instruction) + decoded->raw.disp.value;
+        instruction->encoding.relative_field = decoded->raw.disp.offset;
+        instruction->flags |= INSTRUCTION_RELATIVE;
+        if (decoded->mnemonic != ZYDIS_MNEMONIC_LEA)
+            instruction->flags &= ~INSTRUCTION_ADDRESS;
+    } else if (instruction->flags & INSTRUCTION_ADDRESS) {
+        instruction->target = immediate->value.u;
+    } else if (decoded->raw.disp.size == 32 && decoded->raw.disp.value > 0) {
+        instruction->target = decoded->raw.disp.value;
+    }
+    if (instruction->flow == FLOW_INDIRECT_CALL)
+        instruction->encoding.opcode_offset = decoded->raw.modrm.offset;
 }
 
 static bool is_unlikely(const ZydisDecodedInstruction *details)
@@ -49,37 +122,45 @@ static bool is_unlikely(const ZydisDecodedInstruction *details)
             details->mnemonic != ZYDIS_MNEMONIC_HLT);
 }
 
-struct instruction x86_summarize(const struct binary *binary, const struct x86_instruction *decoded,
-                                 uint64_t address)
+struct instruction x86_summarize(const ZydisDecodedInstruction *decoded, uint64_t address)
 {
-    const ZydisDecodedInstruction *details = &decoded->details;
-    struct instruction summary = {address, address + details->length, .flow = flow_of(details),
-                                  .is_nop = details->mnemonic == ZYDIS_MNEMONIC_NOP,
-                                  .is_unlikely = is_unlikely(details)};
-    for (size_t i = 0; i < details->operand_count_visible; i++) {
-        const ZydisDecodedOperand *operand = &decoded->operands[i];
-        bool is_constant = operand->type == ZYDIS_OPERAND_TYPE_IMMEDIATE;
-        if (is_constant && operand->imm.is_relative) {
-            summary.target = summary.next + operand->imm.value.s;
-        } else if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY &&
-                   operand->mem.base == ZYDIS_REGISTER_RIP) {
-            summary.reference = summary.next + operand->mem.disp.value;
-            summary.takes_address = details->mnemonic == ZYDIS_MNEMONIC_LEA;
-        } else if (is_constant && details->mnemonic == ZYDIS_MNEMONIC_MOV && !summary.reference &&
-                   elf64_getehdr(binary->file.elf)->e_type == ET_EXEC) {
-            summary.reference = operand->imm.value.u;
-            summary.takes_address = true;
-        }
-    }
-    return summary;
+    struct instruction instruction = {
+        .address = address,
+        .length = decoded->length,
+        .flow = flow_of(decoded),
+        .flags = flags_of(decoded) | (is_unlikely(decoded) ? INSTRUCTION_UNLIKELY : 0),
+        .encoding.sets_direction = decoded->mnemonic == ZYDIS_MNEMONIC_STD};
+    find_target(decoded, &instruction);
+    return instruction;
+}
+
+bool instruction_decode(const uint8_t *bytes, size_t size, uint64_t address,
+                        struct instruction *instruction)
+{
+    ZydisDecoder decoder;
+    ZydisDecodedInstruction decoded;
+    ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+    if (!ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder, NULL, bytes, size, &decoded)))
+        return false;
+    *instruction = x86_summarize(&decoded, address);
+    return true;
+}
+
+void x86_mind_relocation(const struct binary *binary, struct instruction *instruction)
+{
+    if ((instruction->flags & (INSTRUCTION_ADDRESS | INSTRUCTION_RELATIVE)) ==
+            INSTRUCTION_ADDRESS &&
+        elf64_getehdr(binary->file.elf)->e_type != ET_EXEC)
+        instruction->flags &= ~INSTRUCTION_ADDRESS;
 }
 
 bool instruction_at(const struct binary *binary, uint64_t address, struct instruction *instruction)
 {
-    struct x86_instruction decoded;
-    if (!x86_decode(binary, address, &decoded))
+    size_t size;
+    const uint8_t *bytes = binary_bytes(binary, address, &size);
+    if (!bytes || !instruction_decode(bytes, size, address, instruction))
         return false;
-    *instruction = x86_summarize(binary, &decoded, address);
+    x86_mind_relocation(binary, instruction);
     return true;
 }
 

@@ -12,7 +12,9 @@ struct x86_instruction {
 };
 
 bool x86_decode(const struct binary *binary, uint64_t address, struct x86_instruction *decoded);
-struct instruction x86_summarize(const struct binary *binary, const struct x86_instruction *decoded,
-                                 uint64_t address);
+/* What instruction_decode() makes of the same bytes. */
+struct instruction x86_summarize(const ZydisDecodedInstruction *decoded, uint64_t address);
+/* Turns that into what instruction_at() gives: in relocatable code, no constant is an address. */
+void x86_mind_relocation(const struct binary *binary, struct instruction *instruction);
 
 #endif

@@ -144,7 +144,8 @@ bool shape_after(const struct binary *binary, uint64_t address, struct instructi
     struct x86_instruction decoded;
     if (!x86_decode(binary, address, &decoded))
         return false;
-    *instruction = x86_summarize(binary, &decoded, address);
+    *instruction = x86_summarize(&decoded.details, address);
+    x86_mind_relocation(binary, instruction);
     if (decoded.details.meta.category == ZYDIS_CATEGORY_RET)
         return shape->from_stack == WORD || !shape->from_stack || shape->is_outermost;
     apply(shape, &decoded);

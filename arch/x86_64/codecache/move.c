@@ -83,7 +83,7 @@ bool movable_can_move(const struct movable *movable)
     return full->meta.branch_type != ZYDIS_BRANCH_TYPE_FAR &&
            full->mnemonic != ZYDIS_MNEMONIC_XBEGIN && full->mnemonic != ZYDIS_MNEMONIC_IRETQ &&
            full->mnemonic != ZYDIS_MNEMONIC_SYSENTER &&
-           !(movable->plain.relative_field && !full->raw.imm[0].is_relative &&
+           !(movable->plain.encoding.relative_field && !full->raw.imm[0].is_relative &&
              full->address_width != 64);
 }
 
@@ -126,7 +126,7 @@ static void add_with_spare_register(struct mover *mover, const struct movable *m
 static void add_ordinary(struct mover *mover, const struct movable *movable)
 {
     const ZydisDecodedInstruction *full = &movable->full;
-    if (!movable->plain.relative_field)
+    if (!movable->plain.encoding.relative_field)
         text_add_bytes(&mover->output->bytes, movable->bytes, movable->plain.length);
     else if (full->mnemonic == ZYDIS_MNEMONIC_LEA && full->operand_width == 64)
         add_constant(&mover->output->bytes, full->raw.rex.R << 3 | full->raw.modrm.reg,
@@ -149,7 +149,7 @@ static void add_target_load(struct mover *mover, const struct movable *movable)
         ADD_BYTES(bytes, 0x65);
     if (full->address_width == 32)
         ADD_BYTES(bytes, 0x67);
-    if (movable->plain.relative_field) {
+    if (movable->plain.encoding.relative_field) {
         ADD_BYTES(bytes, 0x48, 0xa1); /* movabs ADDRESS, %rax */
         text_add_bytes(bytes, &movable->plain.target, WORD);
     } else {
@@ -173,7 +173,7 @@ static void add_return_address(struct mover *mover, const struct movable *movabl
 static void add_branch(struct mover *mover, const struct movable *movable)
 {
     struct text *bytes = &mover->output->bytes;
-    uint8_t opcode = movable->bytes[movable->plain.opcode_offset];
+    uint8_t opcode = movable->bytes[movable->plain.encoding.opcode_offset];
     if (opcode < 0xe0) {
         ADD_BYTES(bytes, 0x70 | ((opcode & 0x0f) ^ 1), 0);
     } else { /* loop and jrcxz have no opposite */

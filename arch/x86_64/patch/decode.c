@@ -1,117 +1,13 @@
 /* Decoding x86-64, with Zydis. */
+#include "arch/x86_64/binary/instruction.h"
 #include "arch/x86_64/patch/assembly.h"
 
 #include <Zydis/Zydis.h>
 #include <string.h>
 
 enum {
-    STACK_REGISTER = 4,
     LONGEST_COMPUTATION = 48,
 };
-
-static bool has_relative_operand(const ZydisDecodedInstruction *decoded)
-{
-    return decoded->attributes & ZYDIS_ATTRIB_HAS_MODRM && decoded->raw.modrm.mod == 0 &&
-           decoded->raw.modrm.rm == 5 && decoded->raw.disp.size == 32;
-}
-
-/* An indirect call is moved as a push and a jump, so its operand must survive the push. */
-static bool call_can_move(const ZydisDecodedInstruction *decoded)
-{
-    if (decoded->raw.modrm.reg != 2 || decoded->address_width != 64)
-        return false;
-    if (decoded->raw.modrm.rm != STACK_REGISTER || decoded->raw.rex.B)
-        return true;
-    return decoded->raw.modrm.mod != 3 &&
-           (decoded->raw.sib.base != STACK_REGISTER || decoded->raw.disp.value >= 0);
-}
-
-static enum flow flow_of(const ZydisDecodedInstruction *decoded)
-{
-    bool direct = decoded->raw.imm[0].is_relative;
-    switch (decoded->mnemonic) {
-    case ZYDIS_MNEMONIC_JMP:
-        return direct ? FLOW_JUMP : FLOW_INDIRECT_JUMP;
-    case ZYDIS_MNEMONIC_CALL:
-        return direct ? FLOW_CALL : FLOW_INDIRECT_CALL;
-    case ZYDIS_MNEMONIC_RET:
-        return FLOW_RETURN;
-    case ZYDIS_MNEMONIC_UD2:
-    case ZYDIS_MNEMONIC_HLT:
-        return FLOW_HALT;
-    default:
-        return direct ? FLOW_BRANCH : FLOW_NEXT;
-    }
-}
-
-static uint16_t flags_of(const ZydisDecodedInstruction *decoded)
-{
-    switch (decoded->mnemonic) {
-    case ZYDIS_MNEMONIC_NOP:
-        return INSTRUCTION_FILLER;
-    case ZYDIS_MNEMONIC_INT3:
-        return INSTRUCTION_FILLER | INSTRUCTION_NO_STEP;
-    case ZYDIS_MNEMONIC_SYSCALL:
-    case ZYDIS_MNEMONIC_INT:
-        return INSTRUCTION_SYSTEM_CALL | INSTRUCTION_NO_STEP;
-    case ZYDIS_MNEMONIC_POPFQ:
-    case ZYDIS_MNEMONIC_RDGSBASE:
-    case ZYDIS_MNEMONIC_WRGSBASE:
-        return INSTRUCTION_NO_STEP;
-    case ZYDIS_MNEMONIC_ENDBR64:
-        return INSTRUCTION_LANDING;
-    case ZYDIS_MNEMONIC_STD:
-        return INSTRUCTION_BACKWARD;
-    case ZYDIS_MNEMONIC_LEA:
-        return has_relative_operand(decoded) ? INSTRUCTION_ADDRESS : 0;
-    case ZYDIS_MNEMONIC_MOV:
-        return decoded->raw.imm[0].size >= 32 ? INSTRUCTION_ADDRESS : 0;
-    case ZYDIS_MNEMONIC_CALL:
-        return decoded->raw.imm[0].is_relative || call_can_move(decoded) ? 0 : INSTRUCTION_FIXED;
-    default:
-        return 0;
-    }
-}
-
-static void find_target(const ZydisDecodedInstruction *decoded, struct instruction *instruction)
-{
-    const struct ZydisDecodedInstructionRawImm_ *immediate = &decoded->raw.imm[0];
-    if (immediate->is_relative) {
-        instruction->target = instruction_end(instruction) + immediate->value.s;
-        instruction->opcode_offset = immediate->offset - 1;
-        if (immediate->size == 32)
-            instruction->relative_field = immediate->offset;
-        else if (immediate->size != 8)
-            instruction->flags |= INSTRUCTION_FIXED;
-    } else if (has_relative_operand(decoded)) {
-        instruction->target = instruction_end(instruction) + decoded->raw.disp.value;
-        instruction->relative_field = decoded->raw.disp.offset;
-        if (decoded->mnemonic != ZYDIS_MNEMONIC_LEA)
-            instruction->flags &= ~INSTRUCTION_ADDRESS;
-    } else if (instruction->flags & INSTRUCTION_ADDRESS) {
-        instruction->target = immediate->value.u;
-    } else if (decoded->raw.disp.size == 32 && decoded->raw.disp.value > 0) {
-        instruction->target = decoded->raw.disp.value;
-    }
-    if (instruction->flow == FLOW_INDIRECT_CALL)
-        instruction->opcode_offset = decoded->raw.modrm.offset;
-}
-
-bool instruction_decode(const uint8_t *bytes, size_t size, uint64_t address,
-                        struct instruction *instruction)
-{
-    ZydisDecoder decoder;
-    ZydisDecodedInstruction decoded;
-    ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-    if (!ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder, NULL, bytes, size, &decoded)))
-        return false;
-    *instruction = (struct instruction){.address = address,
-                                        .length = decoded.length,
-                                        .flow = flow_of(&decoded),
-                                        .flags = flags_of(&decoded)};
-    find_target(&decoded, instruction);
-    return true;
-}
 
 static bool uses_register(const ZydisDecodedOperand *operands, size_t count, ZydisRegister wanted)
 {
@@ -188,7 +84,7 @@ bool instruction_computes_from(const uint8_t *source, size_t size)
     for (size_t at = JUMP_SIZE; at < size && at < LONGEST_COMPUTATION &&
                                 ZYAN_SUCCESS(ZydisDecoderDecodeFull(
                                     &decoder, source + at, size - at, &decoded, operands)) &&
-                                flow_of(&decoded) == FLOW_NEXT;
+                                x86_summarize(&decoded, 0).flow == FLOW_NEXT;
          at += decoded.length) {
         size_t first = decoded.mnemonic == ZYDIS_MNEMONIC_LEA;
         if (is_arithmetic(decoded.mnemonic) &&

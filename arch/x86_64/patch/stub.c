@@ -98,7 +98,7 @@ static void add_data(struct builder *builder, const struct hook *hooks,
     add_linked_word(builder, LINK_TRAMPOLINE, 0);
     for (size_t index = 0; index < unit->instructions.count; index++) {
         const struct instruction *instruction = &unit->instructions.items[index];
-        backward |= instruction->flags & INSTRUCTION_BACKWARD;
+        backward |= instruction->encoding.sets_direction;
         if (builder->choices[index].covered && instruction_is_call(instruction)) {
             builder->moved[index].return_address = here(builder);
             add_linked_word(builder, LINK_ABSOLUTE, instruction_end(instruction));
@@ -165,15 +165,15 @@ static void add_copy(struct builder *builder, const struct instruction *instruct
 {
     uint32_t start = here(builder);
     text_add_bytes(&builder->plan->stub, bytes, instruction->length);
-    if (instruction->relative_field)
-        link_field(builder, start + instruction->relative_field, instruction->target,
+    if (instruction->encoding.relative_field)
+        link_field(builder, start + instruction->encoding.relative_field, instruction->target,
                    reference_of(instruction));
 }
 
 static void add_short_transfer(struct builder *builder, const struct instruction *instruction,
                                const uint8_t *bytes)
 {
-    uint8_t opcode = bytes[instruction->opcode_offset];
+    uint8_t opcode = bytes[instruction->encoding.opcode_offset];
     if (opcode == HOP) {
         ADD(builder, JUMP);
     } else if ((opcode & 0xf0) == 0x70) {
@@ -199,7 +199,7 @@ static void add_indirect_jump(struct builder *builder, const struct instruction 
         HAS_INDEX = 4,
         LONG_DISPLACEMENT = 0x80
     };
-    size_t at = instruction->opcode_offset;
+    size_t at = instruction->encoding.opcode_offset;
     uint8_t copy[16], operand = (bytes[at] & ~OPERATION) | IS_JUMP;
     bool extended = at >= 2 && (bytes[at - 2] & 0xf1) == 0x41;
     memcpy(copy, bytes, instruction->length);
@@ -240,7 +240,7 @@ static void add_instruction(struct builder *builder, size_t index)
         add_target(builder, instruction->target, REFERENCE_EXIT);
     } else if (instruction->flow == FLOW_INDIRECT_CALL) {
         add_indirect_jump(builder, instruction, bytes);
-    } else if (instruction_is_direct_jump(instruction) && !instruction->relative_field) {
+    } else if (instruction_is_direct_jump(instruction) && !instruction->encoding.relative_field) {
         add_short_transfer(builder, instruction, bytes);
     } else {
         add_copy(builder, instruction, bytes);

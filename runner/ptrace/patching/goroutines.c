@@ -61,7 +61,7 @@ void goroutines_prepare(struct object *object)
     if (adder)
         unit_decode(object->binary, adder, &unit);
     VECTOR_EACH (instruction, &unit.instructions) {
-        bool is_new = instruction->flow == FLOW_NEXT && instruction->relative_field;
+        bool is_new = instruction->flow == FLOW_NEXT && instruction->flags & INSTRUCTION_RELATIVE;
         VECTOR_EACH (known, &object->goroutine_lists)
             is_new &= *known != instruction->target;
         if (is_new)
