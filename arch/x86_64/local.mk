@@ -1,6 +1,7 @@
 include arch/x86_64/binary/local.mk
 include arch/x86_64/codecache/local.mk
 include arch/x86_64/include/local.mk
+include arch/x86_64/kernel/local.mk
 include arch/x86_64/patch/local.mk
 include arch/x86_64/ptrace/local.mk
 include arch/x86_64/runtime/local.mk

@@ -1,5 +1,6 @@
 #include "runner/helper/handlers.h"
 
+#include "runtime/host/schedule.h"
 #include "support/clock.h"
 
 void handlers_run_site(const struct session *session, uint32_t slot, uint32_t site)
@@ -13,105 +14,73 @@ void handlers_run_site(const struct session *session, uint32_t slot, uint32_t si
     ptap_host(context)->stack_limit = limit;
 }
 
-static int compare_sequence(const void *left, const void *right)
+static void run_scheduled(const void *data, const struct ptap_site *site)
 {
-    const struct ptap_site *first = *(void *const *)left, *second = *(void *const *)right;
-    if (first->parameter != second->parameter)
-        return first->parameter < second->parameter ? -1 : 1;
-    return first < second ? -1 : 1;
+    const struct session *session = data;
+    handlers_run_site(session, site->kind == PTAP_SITE_TIMER ? SLOT_TIMERS : SLOT_OWN,
+                      site - session->module.sites);
 }
 
-/* Begin probes stop at an exit(); end probes stop at an error. */
-static void run_sequence(const struct session *session, enum ptap_site_kind kind)
+static bool is_armed(const void *data, const struct ptap_site *site)
 {
-    const struct module *module = &session->module;
-    const struct ptap_status *status = session->commons.status;
-    VECTOR(const struct ptap_site *) sites = {0};
-    for (uint32_t index = 0; index < module->about.site_count; index++)
-        if (module->sites[index].kind == kind)
-            VECTOR_PUSH(&sites, &module->sites[index]);
-    VECTOR_SORT(&sites, compare_sequence);
-    VECTOR_EACH (site, &sites)
-        if (kind == PTAP_SITE_BEGIN ? SHARED_GET(status->phase) == PTAP_PHASE_STARTING
-                                    : kind == PTAP_SITE_ERROR || !SHARED_GET(status->failed))
-            handlers_run_site(session, SLOT_OWN, *site - module->sites);
-    VECTOR_RELEASE(&sites);
+    const struct session *session = data;
+    return !SHARED_GET(session->commons.probe_states[site->probe].disarmed);
+}
+
+/* The bell rings when a probe is armed, and when the run stops. */
+static uint32_t read_timer_bell(const void *data)
+{
+    const struct session *session = data;
+    return SHARED_GET(session->commons.host->timer_bell);
+}
+
+static void sleep_until(const void *data, uint64_t due, uint32_t heard)
+{
+    const struct session *session = data;
+    uint64_t now = clock_nanoseconds();
+    if (!due || due > now)
+        commons_wait(&session->commons.host->timer_bell, heard, due ? (int64_t)(due - now) : -1);
+}
+
+/* The seal forbids getrandom(). */
+static uint64_t draw_number(void)
+{
+    return (uint64_t)random() << 31 | random();
+}
+
+static struct ptap_schedule schedule_of(const struct session *session)
+{
+    static const struct ptap_schedule_operations operations = {.run = run_scheduled,
+                                                               .is_armed = is_armed,
+                                                               .arming_changes = read_timer_bell,
+                                                               .sleep = sleep_until,
+                                                               .now = clock_nanoseconds,
+                                                               .random = draw_number};
+    return (struct ptap_schedule){&operations, session, session->module.sites,
+                                  session->module.about.site_count, session->commons.status};
 }
 
 void handlers_begin(const struct session *session)
 {
     struct ptap_context *context = commons_context(&session->commons, SLOT_OWN);
+    struct ptap_schedule schedule = schedule_of(session);
     session->module.about.start(context);
     VECTOR_EACH (setting, &session->settings)
         session->module.globals[setting->global].set(context, setting->number, setting->string);
-    run_sequence(session, PTAP_SITE_BEGIN);
-}
-
-void handlers_end(const struct session *session)
-{
-    SHARED_SET(session->commons.status->phase, PTAP_PHASE_ENDING);
-    run_sequence(session, PTAP_SITE_END);
-    if (SHARED_GET(session->commons.status->failed))
-        run_sequence(session, PTAP_SITE_ERROR);
-}
-
-/* A timer that has fallen this far behind gives up the ticks that it missed. */
-#define MOST_LAG 100000000ULL
-
-struct timer {
-    uint32_t site;
-    uint64_t due; /* 0 while it is disarmed */
-};
-
-static uint64_t interval_of(const struct ptap_site *site)
-{
-    int64_t interval = site->parameter;
-    if (site->spread > 0) {
-        uint64_t chance = (uint64_t)random() << 31 | random();
-        interval += (int64_t)(chance % (2 * (uint64_t)site->spread + 1)) - site->spread;
-    }
-    return interval > 0 ? interval : 1;
-}
-
-typedef VECTOR(struct timer) timer_list;
-
-/* Of those due at the same time, the first in the script. */
-static struct timer *next_due(const struct session *session, timer_list *timers, uint64_t now)
-{
-    struct timer *next = NULL;
-    VECTOR_EACH (timer, timers) {
-        const struct ptap_site *site = &session->module.sites[timer->site];
-        if (SHARED_GET(session->commons.probe_states[site->probe].disarmed))
-            timer->due = 0;
-        else if (!timer->due)
-            timer->due = now + interval_of(site);
-        if (timer->due && (!next || timer->due < next->due))
-            next = timer;
-    }
-    return next;
+    ptap_schedule_begin(&schedule);
 }
 
 void handlers_run_timers(const struct session *session)
 {
-    uint32_t *bell = &session->commons.host->timer_bell;
-    timer_list timers = {0};
+    struct ptap_schedule schedule = schedule_of(session);
+    struct ptap_timer *timers = memory_allocate(ptap_timers_size(&schedule));
     srandom(session->commons.host->seed);
-    for (uint32_t index = 0; index < session->module.about.site_count; index++)
-        if (session->module.sites[index].kind == PTAP_SITE_TIMER)
-            VECTOR_PUSH(&timers, {.site = index});
-    for (;;) {
-        uint32_t heard = SHARED_GET(*bell);
-        if (SHARED_GET(session->commons.status->phase) != PTAP_PHASE_RUNNING)
-            break;
-        uint64_t now = clock_nanoseconds();
-        struct timer *timer = next_due(session, &timers, now);
-        if (!timer || timer->due > now) {
-            commons_wait(bell, heard, timer ? (int64_t)(timer->due - now) : -1);
-            continue;
-        }
-        handlers_run_site(session, SLOT_TIMERS, timer->site);
-        timer->due = (now - timer->due > MOST_LAG ? now : timer->due) +
-                     interval_of(&session->module.sites[timer->site]);
-    }
-    VECTOR_RELEASE(&timers);
+    ptap_schedule_timers(&schedule, timers);
+    free(timers);
+}
+
+void handlers_end(const struct session *session)
+{
+    struct ptap_schedule schedule = schedule_of(session);
+    ptap_schedule_end(&schedule);
 }

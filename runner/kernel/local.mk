@@ -7,5 +7,4 @@ libptap_a_SOURCES += \
 	runner/kernel/records.c \
 	runner/kernel/requests.c \
 	runner/kernel/sites.c \
-	runner/kernel/supervisor.c \
-	runner/kernel/uprobe_x86_64.c
+	runner/kernel/supervisor.c

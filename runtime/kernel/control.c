@@ -1,17 +1,25 @@
 /* The module's life and its control file. Nothing happens until the runner opens that, and all is
    undone when it is closed, so a module whose runner has died is inert and can be unloaded. */
-#include "runtime/kernel/internal.h"
+#include "runtime/kernel/director.h"
+#include "runtime/kernel/handlers/events.h"
+#include "runtime/kernel/handlers/heap.h"
+#include "runtime/kernel/probes/lifecycle.h"
+#include "runtime/kernel/probes/uprobes.h"
+#include "runtime/kernel/processes/files.h"
+#include "runtime/kernel/processes/images.h"
+#include "runtime/kernel/processes/processes.h"
+#include "runtime/kernel/processes/texts.h"
+#include "runtime/kernel/run/armed.h"
+#include "runtime/kernel/run/machine.h"
+#include "runtime/kernel/run/output.h"
+#include "runtime/kernel/run/workers.h"
+#include "runtime/kernel/stepping/stepping.h"
 
 #include <linux/kthread.h>
 #include <linux/module.h>
 #include <linux/pid_namespace.h>
 #include <linux/poll.h>
 #include <linux/proc_fs.h>
-
-struct ptap_run ptap_run = {
-    .news = __WAIT_QUEUE_HEAD_INITIALIZER(ptap_run.news),
-    .waits = __WAIT_QUEUE_HEAD_INITIALIZER(ptap_run.waits),
-};
 
 /* How a later run tells a module that was left behind from one that is about to be opened. */
 static int ptap_loader;
@@ -21,23 +29,6 @@ static DEFINE_MUTEX(control_lock);
 static struct proc_dir_entry *control_file;
 static struct task_struct *director;
 static bool was_opened, is_configured;
-
-void ptap_stop_running(void)
-{
-    for (uint32_t seen; (seen = READ_ONCE(ptap_status.phase)) < PTAP_PHASE_STOPPING;)
-        cmpxchg(&ptap_status.phase, seen, PTAP_PHASE_STOPPING);
-    wake_up_all(&ptap_run.waits);
-    wake_up_all(&ptap_run.news);
-}
-
-/* A kprobe may be inside the scheduler, so it wakes nobody: the keeper soon notices. */
-void ptap_host_stop(struct ptap_context *context)
-{
-    if (ptap_event(context)->mode == PTAP_MODE_ATOMIC)
-        cmpxchg(&ptap_status.phase, PTAP_PHASE_RUNNING, PTAP_PHASE_STOPPING);
-    else
-        ptap_stop_running();
-}
 
 /* What the runner asks of the script's code, which needs a worker's stack. */
 static struct errand {
@@ -113,15 +104,15 @@ static long set_global(const void __user *from)
 }
 
 /* A global that was set may have made a condition true. */
-static long serve_control(void __user *place)
+static long serve_control(void __user *argument)
 {
-    errand.request = vmemdup_user(place, sizeof *errand.request);
+    errand.request = vmemdup_user(argument, sizeof *errand.request);
     if (IS_ERR(errand.request))
         return PTR_ERR(errand.request);
     long error = run_errand(do_control)
-                     ?: !errand.succeeded                                         ? -EINVAL
-                    : copy_to_user(place, errand.request, sizeof *errand.request) ? -EFAULT
-                                                                                  : 0;
+                     ?: !errand.succeeded                                            ? -EINVAL
+                    : copy_to_user(argument, errand.request, sizeof *errand.request) ? -EFAULT
+                                                                                     : 0;
     if (!error && errand.request->operation == PTAP_CONTROL_SET && ptap_is_running())
         ptap_arming_await();
     kvfree(errand.request);
@@ -170,7 +161,7 @@ static long obey(unsigned command, void __user *argument)
     case PTAP_SET:
         return set_global(argument);
     case PTAP_ADD_HOOKS:
-        return copy_from_user(&hooks, argument, sizeof hooks) ? -EFAULT : ptap_places_add(&hooks);
+        return copy_from_user(&hooks, argument, sizeof hooks) ? -EFAULT : ptap_uprobes_add(&hooks);
     case PTAP_SWITCH:
         return switch_sites(argument);
     case PTAP_CONTROL:
@@ -241,9 +232,9 @@ static int on_release(struct inode *inode, struct file *file)
         kthread_stop(director);
         put_task_struct(director);
     }
-    ptap_places_remove();
+    ptap_uprobes_remove();
     ptap_stepping_release();
-    ptap_processes_release();
+    ptap_lifecycle_release();
     ptap_images_release();
     ptap_files_release();
     ptap_texts_release();

@@ -10,6 +10,7 @@ runtime_headers += \
 	arch/x86_64/include/machine/abi/registers.h \
 	arch/x86_64/include/machine/abi/stack.h \
 	arch/x86_64/include/machine/runtime/access.h \
+	arch/x86_64/include/machine/runtime/instruction.h \
 	arch/x86_64/include/machine/runtime/processor.h \
 	arch/x86_64/include/machine/runtime/system_call.h
 
@@ -22,3 +23,9 @@ runtime_sources += \
 
 # For the runner's copy of the unwinder.
 libptap_a_SOURCES += arch/x86_64/runtime/unwind.c
+
+# kbuild compiles these when a module is built.
+machine_kernel_sources = \
+	arch/x86_64/runtime/kernel/decoder.c \
+	arch/x86_64/runtime/kernel/machine.c \
+	arch/x86_64/runtime/kernel/traps.c

@@ -1,0 +1,17 @@
+/* Running an event's handlers. */
+#ifndef PTAP_RUNTIME_KERNEL_HANDLERS_EVENTS_H
+#define PTAP_RUNTIME_KERNEL_HANDLERS_EVENTS_H
+
+#include "runtime/kernel/run/workers.h"
+
+/* Gives the event a context with its thread's registers. False, with the hit counted, if none can
+ * be had. */
+bool ptap_event_begin(struct ptap_event *event);
+void ptap_event_run(struct ptap_event *event, const struct ptap_site *site);
+void ptap_event_end(struct ptap_event *event);
+/* Begins, runs and ends the event, for the sites of one kind that apply to the event's process. */
+void ptap_event_fire(struct ptap_event *event, enum ptap_site_kind kind);
+/* Has `observer` called as each event ends, to see what its handlers have changed. */
+void ptap_events_observe(void (*observer)(struct ptap_event *event));
+
+#endif

@@ -1,0 +1,13 @@
+/* The timers of timer.profile. */
+#ifndef PTAP_RUNTIME_KERNEL_PROBES_SAMPLES_H
+#define PTAP_RUNTIME_KERNEL_PROBES_SAMPLES_H
+
+#include "runtime/kernel/run/run.h"
+
+/* False after reporting why not. */
+bool ptap_samples_start(void);
+/* Follows a change in which sites are armed. */
+void ptap_samples_update(void);
+void ptap_samples_remove(void);
+
+#endif

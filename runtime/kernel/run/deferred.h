@@ -1,0 +1,30 @@
+/* Work that a thread does itself, as the last thing before it goes back to user space. */
+#ifndef PTAP_RUNTIME_KERNEL_RUN_DEFERRED_H
+#define PTAP_RUNTIME_KERNEL_RUN_DEFERRED_H
+
+#include "runtime/kernel/run/run.h"
+
+struct ptap_deferral;
+typedef void ptap_deferred_function(struct ptap_deferral *deferral, struct pt_regs *registers);
+
+struct ptap_deferral {
+    struct callback_head work;
+    struct task_struct *task; /* NULL while it is free */
+    ptap_deferred_function *run;
+    const struct ptap_site *site; /* or NULL */
+    uint64_t value;
+} ____cacheline_aligned;
+
+bool ptap_deferrals_start(void);
+/* Once nothing can defer any more. */
+void ptap_deferrals_finish(void);
+/* Has this thread call `run` before it next runs code of its own. False if there is no room. */
+bool ptap_defer(ptap_deferred_function *run, const struct ptap_site *site, uint64_t value);
+/* What this thread has yet to finish for the site, or NULL. */
+struct ptap_deferral *ptap_deferral_for(const struct ptap_site *site);
+/* False if the task is exiting. */
+bool ptap_work_push(struct task_struct *task, struct callback_head *work);
+/* The caller holds the task's pi_lock, for which the task waits before it runs what it took. */
+bool ptap_work_withdraw(struct task_struct *task, struct callback_head *work);
+
+#endif
