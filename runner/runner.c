@@ -1,6 +1,7 @@
 /* A run, as the front end sees it: prepare the commons, start the supervisor, print until it ends.
  */
 #include "runner/runner.h"
+#include "runner/kernel/description.h"
 #include "runner/ptrace/ptrace.h"
 
 #include "runner/front/control/control.h"

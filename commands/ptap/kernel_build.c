@@ -2,6 +2,7 @@
    that kbuild then compiles only the script, which reads almost none of the kernel's headers. */
 #include "commands/ptap/kernel_build.h"
 
+#include "machine/kernel/configuration.h"
 #include "support/cache.h"
 #include "support/installation.h"
 #include "support/subprocess.h"
@@ -77,7 +78,7 @@ static bool find_tree(struct kernel_build *build, struct failure *failure)
 static bool check_configuration(const struct kernel_build *build, struct failure *failure)
 {
     static const char *const needs[][2] = {
-        {"CONFIG_X86_64", "is not for x86-64"},
+        {KERNEL_MACHINE_OPTION, "is not for " KERNEL_MACHINE_NAME},
         {"CONFIG_MODULES", "cannot load modules"},
         {"CONFIG_MODULE_UNLOAD", "cannot unload modules"},
         {"CONFIG_UPROBES", "has no uprobes"},

@@ -4,7 +4,7 @@
 #include "commands/ptap/passes.h"
 #include "commands/ptap/tools.h"
 #include "commands/ptap/usage.h"
-#include "runner/kernel/kernel.h"
+#include "runner/kernel/loader.h"
 #include "support/cache.h"
 #include "support/task.h"
 

@@ -1,6 +1,8 @@
 /* The system calls that handlers, and the helper around them, need. */
 #include "runner/helper/seal.h"
 
+#include "machine/helper/calls.h"
+
 #include <errno.h>
 #include <linux/futex.h>
 #include <seccomp.h>
@@ -16,7 +18,7 @@ static const int free_calls[] = {
     SCMP_SYS(pwrite64),
     SCMP_SYS(write),
     SCMP_SYS(close),
-    SCMP_SYS(poll),
+    SEAL_POLL_CALL,
     SCMP_SYS(sched_yield),
     SCMP_SYS(getcpu),
     SCMP_SYS(getpid),

@@ -1,8 +1,12 @@
 /* Reading a .ko without loading it. Its data is laid out and relocated as the kernel would do it,
    which is enough to follow the pointers of its struct ptap_module. */
-#include "runner/kernel/parts.h"
+
+#include "runner/kernel/description.h"
+
+#include "machine/session/relocations.h"
 
 #include <gelf.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -74,7 +78,7 @@ static bool relocate_section(const struct layout *layout, Elf_Scn *section, cons
         return true;
     for (int index = 0; gelf_getrela(entries, index, &entry); index++) {
         uint64_t at = layout->offsets[header->sh_info] + entry.r_offset;
-        if (GELF_R_TYPE(entry.r_info) != R_X86_64_64)
+        if (GELF_R_TYPE(entry.r_info) != RELOCATION_ABSOLUTE)
             continue;
         if (!gelf_getsym(symbols, GELF_R_SYM(entry.r_info), &symbol) ||
             at > module->size - sizeof at)

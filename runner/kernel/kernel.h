@@ -6,13 +6,6 @@
 
 #include "runner/session/session.h"
 
-/* A module_reader. It lays out the data of a .ko as an image, and describes the module from it. */
-bool kernel_read_module(struct module *module, Elf *elf, struct failure *failure);
-
-/* Whether this user could load a kernel module now, for that process or 0. If not, `failure` says
-   what would help. */
-bool kernel_check_loading(pid_t target, struct failure *failure);
-
 /* `front` is the channel to the front end; `commands` is the one on which system() is asked for. */
 void kernel_supervisor_main(struct session *session, int front, int commands)
     __attribute__((noreturn));

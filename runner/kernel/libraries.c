@@ -1,7 +1,10 @@
 /* Watching a target's loader, so that the module has each library looked at before its code runs:
    a copy of a probed one is probed too, and one that the script has missed is warned of. */
+#include "runner/kernel/libraries.h"
+
 #include "binary/elf/dynamic.h"
-#include "runner/kernel/parts.h"
+#include "runner/kernel/sites.h"
+#include "runtime/host/scopes.h"
 
 struct announcements {
     struct binary *binary;
@@ -11,9 +14,9 @@ struct announcements {
 bool kernel_watches_libraries(const struct kernel_run *run)
 {
     const struct module *module = run->base.module;
-    bool has_target = run->base.options->command || run->base.options->target, has_library = false;
-    for (uint32_t scope = 0; scope < module->about.scope_count; scope++)
-        has_target |= module->scopes[scope].pid != 0;
+    bool has_target = run->base.options->command || run->base.options->target ||
+                      ptap_scopes_count_named(module->scopes, module->about.scope_count);
+    bool has_library = false;
     for (uint32_t object = 0; object < module->about.object_count; object++)
         has_library |= !module->objects[object].executable;
     return has_target && has_library;

@@ -1,5 +1,7 @@
 /* Loading and unloading the module, and saying what would help when the kernel refuses. */
-#include "runner/kernel/parts.h"
+#include "runner/kernel/loader.h"
+
+#include "runner/kernel/description.h"
 #include "support/file.h"
 
 #include <errno.h>

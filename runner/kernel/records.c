@@ -1,7 +1,8 @@
 /* Passing records from the module's ring to the front end's. Nothing is lost here: while the second
    is full the first fills up, and the module waits or counts what it drops. */
+#include "runner/kernel/records.h"
+
 #include "abi/gaps.h"
-#include "runner/kernel/parts.h"
 
 #include <string.h>
 #include <unistd.h>

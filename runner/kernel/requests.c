@@ -1,8 +1,11 @@
 /* Answering the module, which asks for the tables of the files that processes map and for probes on
    return sites; and answering live control. */
+#include "runner/kernel/requests.h"
+
 #include "binary/elf/loaded.h"
 #include "runner/codecache/text.h"
-#include "runner/kernel/parts.h"
+#include "runner/kernel/libraries.h"
+#include "runner/kernel/sites.h"
 #include "runner/session/switches.h"
 #include "support/file.h"
 

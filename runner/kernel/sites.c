@@ -1,9 +1,10 @@
-/* From the module's sites to uprobes: which files are its objects, and which of their instructions
-   are to be probed. A function's exits are found as they are for the user runtime. */
+/* Which instructions of a file are to be probed. A function's exits are found as they are for the
+   user runtime. */
+#include "runner/kernel/sites.h"
+
 #include "binary/elf/loaded.h"
-#include "runner/kernel/parts.h"
+#include "runner/kernel/uprobes.h"
 #include "runner/patch/matching.h"
-#include "support/subprocess.h"
 
 #include <errno.h>
 #include <string.h>
@@ -123,8 +124,7 @@ bool kernel_place_return_site(struct kernel_run *run, struct binary *binary, uin
     return kernel_send_hooks(run, binary, PTAP_NONE, &found) > 0 && uprobe_can_step(bytes, size);
 }
 
-/* Returns 0, or the number of the error. */
-static int place_object(struct kernel_run *run, struct binary *binary, uint32_t object)
+int kernel_place_object(struct kernel_run *run, struct binary *binary, uint32_t object)
 {
     const struct module *module = run->base.module;
     struct hooks found = {0};
@@ -141,42 +141,9 @@ static int place_object(struct kernel_run *run, struct binary *binary, uint32_t 
 void kernel_place_sites_in(struct kernel_run *run, struct binary *binary)
 {
     uint32_t object = match_with_module(&run->base, binary);
-    int error = object == PTAP_NONE ? 0 : place_object(run, binary, object);
+    int error = object == PTAP_NONE ? 0 : kernel_place_object(run, binary, object);
     if (error && error != ESTALE && error != EINVAL)
         say_warning(&run->base, "%s is not probed: %s", binary_path(binary), strerror(error));
-}
-
-struct search {
-    struct kernel_run *run;
-    bool *is_placed;    /* by object */
-    struct table files; /* that have been probed */
-    int error;
-};
-
-static uint32_t object_with_identity(const struct module *module, struct binary *binary)
-{
-    for (uint32_t object = 0; object < module->about.object_count; object++)
-        if (strcmp(module->objects[object].identity, binary_identity(binary)) == 0)
-            return object;
-    return PTAP_NONE;
-}
-
-/* Probes the file if it is one of the module's objects, and closes it. */
-static void consider(struct search *search, struct binary *binary, bool is_loaded)
-{
-    struct kernel_run *run = search->run;
-    if (!binary)
-        return;
-    uint32_t object = is_loaded ? match_with_module(&run->base, binary)
-                                : object_with_identity(run->base.module, binary);
-    if (object != PTAP_NONE && kernel_is_new_file(&search->files, binary)) {
-        int error = place_object(run, binary, object);
-        search->error = error ? error : search->error;
-        search->is_placed[object] = true;
-    }
-    if (is_loaded)
-        kernel_watch_loader_in(run, binary);
-    binary_close(binary);
 }
 
 bool kernel_is_new_file(struct table *seen, const struct binary *binary)
@@ -189,80 +156,4 @@ bool kernel_is_new_file(struct table *seen, const struct binary *binary)
     bool is_new = !*mark;
     *mark = seen;
     return is_new;
-}
-
-/* What a process runs may have been replaced or deleted since, or lie in a container. */
-static void consider_process(struct search *search, pid_t pid)
-{
-    struct loaded_map map;
-    pid_t task = task_live_thread(pid);
-    if (!task || !loaded_map_read(task, &map, NULL))
-        return;
-    VECTOR_EACH (region, &map.regions)
-        if (region->executable && region->inode)
-            consider(search, loaded_open(task, &map, region, NULL), true);
-    loaded_map_release(&map);
-}
-
-/* One with no identity is a pattern, and no file. */
-static void consider_object(struct search *search, uint32_t index)
-{
-    const struct ptap_object *object = &search->run->base.module->objects[index];
-    if (!*object->identity) {
-        search->is_placed[index] = true;
-        return;
-    }
-    consider(search, binary_open(object->path, NULL), false);
-    if (object->executable)
-        kernel_watch_loader_of(search->run, object->path);
-}
-
-static bool explain_absence(struct kernel_run *run, const struct ptap_object *object,
-                            struct failure *failure)
-{
-    if (strcmp(object->path, "[vdso]") == 0) {
-        say_warning(&run->base,
-                    "probes in the vDSO will not fire: it is no file, so uprobes cannot reach it");
-        return true;
-    }
-    struct binary *binary = binary_open(object->path, failure);
-    if (!binary)
-        return fail(failure, "the module probes %s: %s", object->path, failure->message);
-    failure_set(failure,
-                "%s has build id %s, and the module was made for %s: build the module again",
-                object->path, binary_identity(binary), object->identity);
-    binary_close(binary);
-    return false;
-}
-
-bool kernel_place_sites(struct kernel_run *run, struct failure *failure)
-{
-    const struct module *module = run->base.module;
-    const struct runner_options *options = run->base.options;
-    if (!module->about.object_count)
-        return true;
-    struct search search = {.run = run, .is_placed = memory_allocate(module->about.object_count)};
-    for (uint32_t object = 0; object < module->about.object_count; object++)
-        consider_object(&search, object);
-    char *program = options->command ? subprocess_find(options->command[0]) : NULL;
-    if (program) {
-        consider(&search, binary_open(program, NULL), false);
-        kernel_watch_loader_of(run, program);
-    }
-    /* A command may be a script, and what a target starts is likely to have ptap's own loader. */
-    kernel_watch_loader_of(run, "/proc/self/exe");
-    free(program);
-    if (options->target)
-        consider_process(&search, options->target);
-    for (uint32_t scope = 0; scope < module->about.scope_count; scope++)
-        if (module->scopes[scope].pid)
-            consider_process(&search, (pid_t)module->scopes[scope].pid);
-    bool is_done = !search.error ||
-                   fail(failure, "the module cannot take its probes: %s", strerror(search.error));
-    for (uint32_t object = 0; is_done && object < module->about.object_count; object++)
-        is_done =
-            search.is_placed[object] || explain_absence(run, &module->objects[object], failure);
-    free(search.is_placed);
-    table_release(&search.files);
-    return is_done;
 }

@@ -1,7 +1,13 @@
 /* The life of the kernel runtime's supervisor: load, configure, start, serve until the module has
    finished, unload. The module runs every handler by itself. */
+#include "runner/kernel/kernel.h"
+#include "runner/session/launch.h"
+
 #include "runner/helper/commands.h"
-#include "runner/kernel/parts.h"
+#include "runner/kernel/loader.h"
+#include "runner/kernel/objects.h"
+#include "runner/kernel/records.h"
+#include "runner/kernel/requests.h"
 #include "support/clock.h"
 #include "support/version.h"
 
@@ -81,22 +87,14 @@ static bool check_named_processes(const struct module *module, struct failure *f
 static bool set_up(struct kernel_run *run, int commands, struct failure *failure)
 {
     struct run *base = &run->base;
-    sigset_t signals;
     start_commands(run, commands);
     if (base->options->command && !launch_prepare(base, failure))
         return false;
-    /* Out of the terminal's reach: Ctrl-C and Ctrl-Z are for the front end and the command. */
-    setpgid(0, 0);
-    prctl(PR_SET_NAME, "ptap-supervisor");
-    signal(SIGCHLD, SIG_DFL);
-    sigemptyset(&signals);
-    sigaddset(&signals, SIGCHLD);
-    sigaddset(&signals, SIGTERM);
-    sigprocmask(SIG_BLOCK, &signals, NULL);
-    run->signals = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
-    task_allow_many_descriptors();
+    run_become_supervisor();
+    run->signals = run_open_signals((const int[]){SIGCHLD, SIGTERM, 0});
     if (!check_named_processes(base->module, failure) || !kernel_load(run, failure) ||
-        !configure(run, failure) || !set_globals(run, failure) || !kernel_place_sites(run, failure))
+        !configure(run, failure) || !set_globals(run, failure) ||
+        !kernel_find_objects(run, failure))
         return false;
     if (base->options->sites_off)
         kernel_switch_all_off(run);
@@ -172,14 +170,14 @@ static bool has_more_to_do(const struct kernel_run *run)
 /* A script that ends in its begin probe still has its command run. */
 static void announce_start(struct kernel_run *run)
 {
-    outbox_add(&run->base, (struct message){.kind = MESSAGE_STARTED, .descriptor = -1});
+    run_announce_start(&run->base);
     if (run->base.launch >= 0 && !run->progress.status.failed)
         launch_go(&run->base);
 }
 
 static void serve(struct kernel_run *run)
 {
-    uint64_t limit = UINT64_MAX, time_limit = run->base.options->time_limit;
+    uint64_t limit = UINT64_MAX;
     for (bool has_started = false; run->base.front >= 0;) {
         /* What was sent before this stage was reached is read next. */
         enum ptap_stage stage = run->progress.stage;
@@ -188,7 +186,7 @@ static void serve(struct kernel_run *run)
                                                                    run->base.commons->ring_size / 4;
         if (!has_started && stage != PTAP_STAGE_PREPARING && has_begun_output) {
             has_started = true;
-            limit = time_limit ? clock_nanoseconds() + MILLISECONDS(time_limit) : limit;
+            limit = run_deadline(&run->base, clock_nanoseconds());
             announce_start(run);
         }
         if (stage == PTAP_STAGE_FINISHED && flow == KERNEL_FLOW_DRAINED)
@@ -227,9 +225,5 @@ void kernel_supervisor_main(struct session *session, int front, int commands)
         say_error(&run.base, "%s", failure.message);
     }
     kernel_unload(&run);
-    outbox_add(&run.base, (struct message){.kind = MESSAGE_ENDED,
-                                           .number = run.base.failed || run.base.command_failed,
-                                           .descriptor = -1});
-    outbox_flush(&run.base, true);
-    _exit(0);
+    run_end(&run.base);
 }

@@ -2,6 +2,7 @@
 #include "runner/session/commons.h"
 
 #include "binary/elf/loaded.h"
+#include "machine/session/addresses.h"
 #include "support/random.h"
 
 #include <fcntl.h>
@@ -14,8 +15,6 @@
 #include <unistd.h>
 
 #define MEBIBYTE (1ULL << 20)
-#define LOWEST_BASE 0x550000000000ULL
-#define HIGHEST_BASE 0x555000000000ULL
 #define BASE_ALIGNMENT (2 * MEBIBYTE)
 #define BASE_CHOICES 32768
 #define MOST_BELOW_BASE ((uint64_t)MOST_SLOTS * COMMONS_STEP_SIZE)
@@ -40,7 +39,7 @@ static uint64_t clamp(uint64_t value, uint64_t least, uint64_t most)
 
 uint64_t commons_choose_base(void)
 {
-    return LOWEST_BASE + random_number() % BASE_CHOICES * BASE_ALIGNMENT;
+    return COMMONS_LOWEST_BASE + random_number() % BASE_CHOICES * BASE_ALIGNMENT;
 }
 
 uint64_t commons_base_above(pid_t pid, uint64_t base)
@@ -48,7 +47,7 @@ uint64_t commons_base_above(pid_t pid, uint64_t base)
     struct loaded_map map = {0};
     if (pid && loaded_map_read(pid, &map, NULL))
         VECTOR_EACH (region, &map.regions)
-            if (region->end > base - MOST_BELOW_BASE && region->end < HIGHEST_BASE)
+            if (region->end > base - MOST_BELOW_BASE && region->end < COMMONS_HIGHEST_BASE)
                 base = round_up(region->end + MOST_BELOW_BASE, BASE_ALIGNMENT);
     loaded_map_release(&map);
     return base;
@@ -56,7 +55,7 @@ uint64_t commons_base_above(pid_t pid, uint64_t base)
 
 bool commons_may_have_been_at(uint64_t address)
 {
-    return address >= LOWEST_BASE && address < HIGHEST_BASE;
+    return address >= COMMONS_LOWEST_BASE && address < COMMONS_HIGHEST_BASE;
 }
 
 static void *claim(struct commons *commons, uint64_t size)

@@ -2,6 +2,7 @@
    loading it is a copy and some additions. */
 #include "runner/session/module.h"
 
+#include "machine/session/relocations.h"
 #include "support/version.h"
 
 #include <fcntl.h>
@@ -93,8 +94,8 @@ static bool relocate_word(struct module *module, uint64_t offset, const int64_t 
 static bool relocate_entry(struct module *module, uint64_t offset, uint64_t info,
                            const int64_t *addend)
 {
-    return GELF_R_TYPE(info) == R_X86_64_NONE ||
-           (GELF_R_TYPE(info) == R_X86_64_RELATIVE && relocate_word(module, offset, addend));
+    return GELF_R_TYPE(info) == RELOCATION_NONE ||
+           (GELF_R_TYPE(info) == RELOCATION_RELATIVE && relocate_word(module, offset, addend));
 }
 
 /* An even entry is the offset of a word. An odd one has a bit for each of the next 63 words. */

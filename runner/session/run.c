@@ -2,8 +2,13 @@
    wait in an outbox. */
 #include "runner/session/run.h"
 
+#include "support/clock.h"
+
 #include <errno.h>
 #include <string.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <unistd.h>
 
 struct run run_create(struct session *session, int front)
 {
@@ -93,4 +98,42 @@ void stop_running(struct run *run)
     if (is_running(run))
         SHARED_SET(run->commons->status->phase, PTAP_PHASE_STOPPING);
     run->stopping = true;
+}
+
+void run_become_supervisor(void)
+{
+    /* Out of the terminal's reach: Ctrl-C and Ctrl-Z are for the front end and the command. */
+    setpgid(0, 0);
+    prctl(PR_SET_NAME, "ptap-supervisor");
+    signal(SIGCHLD, SIG_DFL);
+    task_allow_many_descriptors();
+}
+
+int run_open_signals(const int *signals)
+{
+    sigset_t set;
+    sigemptyset(&set);
+    for (; *signals; signals++)
+        sigaddset(&set, *signals);
+    sigprocmask(SIG_BLOCK, &set, NULL);
+    return signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK);
+}
+
+void run_announce_start(struct run *run)
+{
+    outbox_add(run, (struct message){.kind = MESSAGE_STARTED, .descriptor = -1});
+}
+
+uint64_t run_deadline(const struct run *run, uint64_t now)
+{
+    return run->options->time_limit ? now + MILLISECONDS(run->options->time_limit) : UINT64_MAX;
+}
+
+void run_end(struct run *run)
+{
+    outbox_add(run, (struct message){.kind = MESSAGE_ENDED,
+                                     .number = run->failed || run->command_failed,
+                                     .descriptor = -1});
+    outbox_flush(run, true);
+    _exit(0);
 }

@@ -25,6 +25,17 @@ struct run {
 
 struct run run_create(struct session *session, int front);
 
+/* Makes this process the supervisor. Call it once the command of -c has been forked. */
+void run_become_supervisor(void);
+/* Blocks the signals, of which the last is 0, and returns a signalfd for them; or -1. */
+int run_open_signals(const int *signals);
+/* Tells the front end that the probes are in place. */
+void run_announce_start(struct run *run);
+/* When -T ends a run that starts at `now`, in nanoseconds; UINT64_MAX without it. */
+uint64_t run_deadline(const struct run *run, uint64_t now);
+/* Sends the front end all that is left to say, and how the run has ended. */
+_Noreturn void run_end(struct run *run);
+
 static inline bool is_running(const struct run *run)
 {
     return !run->stopping && SHARED_GET(run->commons->status->phase) < PTAP_PHASE_STOPPING;

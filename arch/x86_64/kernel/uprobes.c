@@ -1,6 +1,9 @@
 /* What uprobes make of x86-64 instructions. The kernel would refuse some only once a process maps
    the file, and then silently; and it mistakes a few vector instructions for jumps. */
-#include "runner/kernel/parts.h"
+
+#include "runner/kernel/uprobes.h"
+
+#include "abi/kernel/control.h"
 
 #include <Zydis/Zydis.h>
 

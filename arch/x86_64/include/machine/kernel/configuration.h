@@ -1,0 +1,8 @@
+/* How to tell that a kernel was configured for this machine. */
+#ifndef PTAP_MACHINE_KERNEL_CONFIGURATION_H
+#define PTAP_MACHINE_KERNEL_CONFIGURATION_H
+
+#define KERNEL_MACHINE_OPTION "CONFIG_X86_64"
+#define KERNEL_MACHINE_NAME "x86-64"
+
+#endif

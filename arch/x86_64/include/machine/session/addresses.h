@@ -1,0 +1,9 @@
+/* A stretch of the address space that programs, sanitized ones too, leave free: the commons lies
+   there. It ends below the address at which the kernel loads position-independent programs. */
+#ifndef PTAP_MACHINE_SESSION_ADDRESSES_H
+#define PTAP_MACHINE_SESSION_ADDRESSES_H
+
+#define COMMONS_LOWEST_BASE 0x550000000000ULL
+#define COMMONS_HIGHEST_BASE 0x555000000000ULL
+
+#endif
