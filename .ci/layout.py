@@ -23,11 +23,12 @@ ORDER = {
     "include": "ptap",
     "abi": ". user|kernel",
     "runtime": "host core regex maps stacks library values user|kernel",
+    "runtime/kernel": "run processes handlers stepping probes",
     "binary": "elf dwarf unwind values search index",
     "translator": "syntax regex semantics probes values emit",
     "runner": "session patch codecache helper ptrace|kernel front",
     "runner/ptrace": "threads space patching signals syscalls remote events attach",
-    "runner/front": "names snapshots views output control",
+    "runner/front": "names views snapshots output control",
     "commands": "ptap|ptap-ctl|ptap-test",
 }
 
@@ -40,8 +41,10 @@ MACHINE_LAYERS = {
     "runtime/kernel": "runtime/kernel",
     "binary": "binary",
     "translator": "translator",
+    "session": "runner/session",
     "patch": "runner/patch",
     "codecache": "runner/codecache",
+    "helper": "runner/helper",
     "ptrace": "runner/ptrace",
     "kernel": "runner/kernel",
 }
