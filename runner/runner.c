@@ -2,7 +2,7 @@
  */
 #include "runner/runner.h"
 #include "runner/kernel/description.h"
-#include "runner/ptrace/ptrace.h"
+#include "runner/ptrace/supervisor.h"
 
 #include "runner/front/control/control.h"
 #include "runner/front/interruptions.h"

@@ -9,7 +9,7 @@
 
 # shellcheck disable=SC2034 # The checks read these variables.
 set -u
-export LC_ALL=C
+export LC_ALL=C PTAP_CHECK_STATES=${PTAP_CHECK_STATES:-1}
 
 here=$(cd "$(dirname "$0")" && pwd -P)
 top=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd -P)

@@ -4,8 +4,11 @@
 TESTS_TO_RUN = $(srcdir)/testsuite $(srcdir)/examples
 TEST_FLAGS =
 
-# The cache starts empty and is not the user's, and no debuginfo is fetched.
-apart = cache=$$(mktemp -d) && trap 'rm -rf "$$cache"' EXIT && \
+# The cache starts empty and is not the user's, and no debuginfo is fetched. Every supervisor checks
+# its states, and a fault fails the run even if the test that met it has passed.
+apart = cache=$$(mktemp -d) && \
+	trap 'status=$$?; ! cat "$$cache/faults" 2>/dev/null || status=1; rm -rf "$$cache"; exit $$status' EXIT && \
+	PTAP_CHECK_STATES=$$cache/faults \
 	PTAP_CACHE_DIR=$$cache PTAP_SYSTEM_INDEX_DIR=$$cache/system \
 	PTAP_TAPSET_PATH= DEBUGINFOD_URLS= MAKEFLAGS=
 

@@ -1,9 +1,14 @@
 libptap_a_SOURCES += \
-	runner/ptrace/parts.h \
-	runner/ptrace/ptrace.h \
+	runner/ptrace/arming.c \
+	runner/ptrace/arming.h \
+	runner/ptrace/attend.c \
+	runner/ptrace/attend.h \
+	runner/ptrace/supervisor.h \
 	runner/ptrace/requests.c \
+	runner/ptrace/requests.h \
 	runner/ptrace/supervisor.c \
-	runner/ptrace/switches.c
+	runner/ptrace/switches.c \
+	runner/ptrace/switches.h
 
 include runner/ptrace/attach/local.mk
 include runner/ptrace/events/local.mk

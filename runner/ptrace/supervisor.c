@@ -1,9 +1,25 @@
 /* The supervisor's life: set up, begin probes, patch, serve until it is over, restore, end probes.
  */
-#include "runner/patch/matching.h"
-#include "runner/ptrace/parts.h"
-#include "runner/ptrace/ptrace.h"
+#include "runner/ptrace/supervisor.h"
+
+#include "runner/ptrace/arming.h"
+#include "runner/ptrace/attach/targets.h"
+#include "runner/ptrace/attach/watch.h"
+#include "runner/ptrace/attend.h"
+#include "runner/ptrace/events/asking.h"
+#include "runner/ptrace/events/tracing.h"
+#include "runner/ptrace/events/wait.h"
 #include "runner/ptrace/remote/custody.h"
+#include "runner/ptrace/remote/helper.h"
+#include "runner/ptrace/remote/samples.h"
+#include "runner/ptrace/requests.h"
+#include "runner/ptrace/space/unmet.h"
+#include "runner/ptrace/switches.h"
+#include "runner/ptrace/syscalls/restart.h"
+#include "runner/ptrace/threads/history.h"
+#include "runner/ptrace/threads/invariants.h"
+#include "runner/ptrace/threads/newborns.h"
+#include "runner/session/launch.h"
 #include "support/clock.h"
 
 #include <linux/futex.h>
@@ -62,6 +78,24 @@ static bool open_sources(struct supervisor *supervisor)
            pthread_create(&listener, NULL, listen_for_bell, supervisor) == 0;
 }
 
+/* The process whose user the run is to serve, or 0. */
+static pid_t first_target(struct supervisor *supervisor)
+{
+    const struct module *module = supervisor->run.module;
+    if (!has_process_sites(module))
+        return 0;
+    if (supervisor->run.target)
+        return supervisor->run.target;
+    for (uint32_t index = 0; index < module->about.scope_count; index++)
+        if (module->scopes[index].pid)
+            return (pid_t)module->scopes[index].pid;
+    struct pids found = {0};
+    watch_find(supervisor, &found);
+    pid_t first = found.count ? found.items[0] : 0;
+    VECTOR_RELEASE(&found);
+    return first;
+}
+
 static bool set_up(struct supervisor *supervisor, int commands, struct failure *failure)
 {
     if (supervisor->run.options->command && !launch_prepare(&supervisor->run, failure))
@@ -76,7 +110,7 @@ static bool set_up(struct supervisor *supervisor, int commands, struct failure *
     tracing_prepare(supervisor);
     if (!watch_start(supervisor, failure))
         return false;
-    pid_t model = targets_first(supervisor);
+    pid_t model = first_target(supervisor);
     if (!model || !task_check_traceable(model, NULL) ||
         !credentials_read(&supervisor->served, model))
         credentials_read(&supervisor->served, getpid());
@@ -112,7 +146,7 @@ static void start(struct supervisor *supervisor)
 static bool has_more_to_do(const struct supervisor *supervisor)
 {
     if (supervisor->run.options->command)
-        return !supervisor->target_ended;
+        return !supervisor->command_ended;
     return supervisor->spaces.count || supervisor->watched.count ||
            !has_process_sites(supervisor->run.module) ||
            supervisor->run.module->site_kinds & MODULE_KIND(PTAP_SITE_TIMER);
@@ -147,9 +181,11 @@ static void serve(struct supervisor *supervisor)
         if (now >= tick) {
             tick = now + TICK;
             targets_review(supervisor);
-            custody_review(supervisor);
-            strays_review(supervisor, now);
+            if (custody_review(supervisor))
+                helper_seal(supervisor);
+            newborns_review(supervisor, now);
             arming_retire(supervisor);
+            invariants_when_idle(supervisor);
         }
         switches_serve(supervisor);
         if (supervisor->rung)
@@ -161,7 +197,7 @@ static void serve(struct supervisor *supervisor)
 static bool has_live_threads(const struct supervisor *supervisor)
 {
     VECTOR_EACH (thread, &supervisor->by_slot)
-        if (*thread && ((*thread)->jobs || (*thread)->exit_stage == EXIT_NOT_YET))
+        if (*thread && ((*thread)->jobs || !is_exiting(*thread)))
             return true;
     return false;
 }
@@ -171,7 +207,7 @@ static void let_everything_go(struct supervisor *supervisor)
     stop_running(&supervisor->run);
     for (uint64_t deadline = 0;;) {
         VECTOR_EACH (space, &supervisor->spaces)
-            (*space)->release_due = true;
+            space_ask_release(*space);
         spaces_attend(supervisor);
         /* A few are detached only when they next stop: the parent in a vfork, for one. */
         uint64_t now = clock_nanoseconds();
@@ -180,7 +216,7 @@ static void let_everything_go(struct supervisor *supervisor)
             break;
         events_wait(supervisor, deadline);
     }
-    strays_let_go(supervisor);
+    newborns_let_go(supervisor);
 }
 
 static uint64_t patience(void)
@@ -206,6 +242,7 @@ void supervisor_main(struct session *session, int front, int commands)
         .arming = 1,
         .patience = patience(),
     };
+    history_start(&supervisor.run);
     bool began = set_up(&supervisor, commands, &failure);
     if (began) {
         start(&supervisor);

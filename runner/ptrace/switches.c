@@ -1,18 +1,12 @@
 /* The supervisor's side of live control (runner/front/control/): sites that the user has switched
    off, and requests for the module, which the helper answers. */
-#include "runner/session/switches.h"
-#include "runner/ptrace/parts.h"
-#include "support/clock.h"
+#include "runner/ptrace/switches.h"
 
-bool site_is_wanted(const struct supervisor *supervisor, const struct space *space, uint32_t index)
-{
-    const struct ptap_site *site = &supervisor->run.module->sites[index];
-    bool is_off = supervisor->switches.length
-                      ? switches_is_off(&supervisor->switches, index)
-                      : supervisor->run.options->sites_off && site_can_be_switched(site);
-    return !is_off && supervisor->armed[site->probe] &&
-           scope_has(supervisor, site->scope, space, space->owner);
-}
+#include "runner/ptrace/attend.h"
+#include "runner/ptrace/events/asking.h"
+#include "runner/ptrace/requests.h"
+#include "runner/session/switches.h"
+#include "support/clock.h"
 
 static void switch_sites(struct supervisor *supervisor, struct message *request)
 {

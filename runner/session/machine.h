@@ -18,7 +18,7 @@ enum {
 };
 
 /* The kernel's own results for a system call, which make it run the call again. */
-enum machine_restart {
+enum machine_remainderart {
     MACHINE_RESTART_IF_ASKED = -512, /* unless a handler without SA_RESTART runs */
     MACHINE_RESTART_ALWAYS = -513,
     MACHINE_RESTART_UNLESS_HANDLED = -514,
@@ -39,6 +39,10 @@ void machine_set_register(struct machine *machine, unsigned number, uint64_t val
 /* The register through which the trampoline finds a thread's context. */
 uint64_t machine_context(const struct machine *machine);
 void machine_set_context(struct machine *machine, uint64_t context);
+/* Why a program that uses that register itself cannot be traced. */
+extern const char machine_context_refusal[];
+/* Why a program of another instruction set cannot be traced. */
+extern const char machine_foreign_refusal[];
 bool machine_allows_reading_bases(void);
 /* Whether the kernel trusts the cycle counter enough to keep time by it. */
 bool machine_clock_counts_cycles(void);
@@ -100,21 +104,31 @@ void machine_prepare_call(struct machine *machine, uint64_t code, uint64_t frame
 
 /* Finishing a transfer. The code makes a system call, adds what had been done before to its result,
    and goes on where the thread was, from a frame on its stack. It needs no supervisor. */
-extern const uint8_t machine_rest_code[], machine_rest_end[];
+extern const uint8_t machine_remainder_code[], machine_remainder_end[];
 
-struct machine_rest {
+struct machine_remainder {
     uint64_t done, arguments[4], pc, sp;
 };
 
 /* For a thread at the end of a call: fills in the frame, and has the call made again from `code`.
  */
-void machine_begin_rest(struct machine *machine, uint64_t code, uint64_t frame,
-                        struct machine_rest *rest);
+void machine_begin_remainder(struct machine *machine, uint64_t code, uint64_t frame,
+                             struct machine_remainder *rest);
 /* Whether the thread is just before that call or at its end, with the frame at its stack pointer.
  */
-bool machine_is_in_rest(const struct machine *machine, uint64_t code);
+bool machine_is_in_remainder(const struct machine *machine, uint64_t code);
 /* Puts it at the end of its own call, with all that has been moved as the result. */
-void machine_end_rest(struct machine *machine, uint64_t code, const struct machine_rest *rest);
+void machine_end_remainder(struct machine *machine, uint64_t code,
+                           const struct machine_remainder *rest);
+
+struct signal_frame {
+    uint64_t pc, sp;
+};
+
+/* Finds a signal handler's frame among a stack's words. Returns from where to look for the next, or
+ * 0 if there is none. */
+size_t signal_frame_find(const uint64_t *words, size_t count, size_t from,
+                         struct signal_frame *frame);
 
 /* As seccomp knows this architecture. */
 extern const uint32_t machine_audit_number;

@@ -33,8 +33,8 @@ machine_injected_end:
        sp+40    where the thread was
        sp+48    its stack pointer
        sp+56    the call's data, and then the red zone */
-	.globl machine_rest_code, machine_rest_end
-machine_rest_code:
+	.globl machine_remainder_code, machine_remainder_end
+machine_remainder_code:
 	syscall
 	mov %rax, %rcx
 	bswap %rcx
@@ -47,6 +47,6 @@ machine_rest_code:
 	pop %\register
 	.endr
 	jmp *%rcx
-machine_rest_end:
+machine_remainder_end:
 
 	.section .note.GNU-stack, "", @progbits

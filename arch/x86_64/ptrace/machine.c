@@ -39,6 +39,8 @@ static const struct {
 static const uint8_t argument_offsets[MACHINE_CALL_ARGUMENTS] = {AT(rdi), AT(rsi), AT(rdx),
                                                                  AT(r10), AT(r8),  AT(r9)};
 
+const char machine_context_refusal[] = "it uses the GS segment register, which ptap needs";
+const char machine_foreign_refusal[] = "it is a 32-bit program; ptap traces only 64-bit x86-64";
 const uint32_t machine_audit_number = AUDIT_ARCH_X86_64;
 
 static unsigned long long *at(const struct machine *machine, size_t offset)
@@ -298,23 +300,24 @@ void machine_prepare_call(struct machine *machine, uint64_t code, uint64_t frame
         machine_set_call_argument(machine, index, arguments[index]);
 }
 
-void machine_begin_rest(struct machine *machine, uint64_t code, uint64_t frame,
-                        struct machine_rest *rest)
+void machine_begin_remainder(struct machine *machine, uint64_t code, uint64_t frame,
+                             struct machine_remainder *rest)
 {
     struct user_regs_struct *from = &machine->registers;
-    *rest = (struct machine_rest){
+    *rest = (struct machine_remainder){
         from->rax, {from->rdi, from->rsi, from->rdx, from->r10}, from->rip, from->rsp};
     machine_move(machine, code, frame);
     from->rax = from->orig_rax;
     from->orig_rax = -1;
 }
 
-bool machine_is_in_rest(const struct machine *machine, uint64_t code)
+bool machine_is_in_remainder(const struct machine *machine, uint64_t code)
 {
     return machine_pc(machine) == code + (machine_call_number(machine) >= 0 ? SYSCALL_SIZE : 0);
 }
 
-void machine_end_rest(struct machine *machine, uint64_t code, const struct machine_rest *rest)
+void machine_end_remainder(struct machine *machine, uint64_t code,
+                           const struct machine_remainder *rest)
 {
     struct user_regs_struct *to = &machine->registers;
     bool has_moved_more = to->rip != code && machine_call_result(machine) > 0;

@@ -2,7 +2,11 @@
    other is sent it over a socket, which works across users and namespaces: one that the target
    makes and ptap borrows, or, before Linux 5.6, one of ptap's to which the target connects. The
    last would not do for all, since it may take the right to enter a network namespace. */
-#include "runner/ptrace/parts.h"
+#include "runner/ptrace/attach/handover.h"
+
+#include "runner/ptrace/space/inject.h"
+#include "runner/ptrace/space/memory.h"
+#include "runner/ptrace/space/seccomp.h"
 
 #include <errno.h>
 #include <fcntl.h>

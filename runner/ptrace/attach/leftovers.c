@@ -1,7 +1,20 @@
 /* Clearing up after a ptap that was killed, by its journal: first its jumps, and then, once no
    thread is in it or can return to it, its memory. */
-#include "runner/ptrace/parts.h"
+#include "runner/ptrace/attach/leftovers.h"
+
+#include "runner/ptrace/attach/pause.h"
+#include "runner/ptrace/attach/sharers.h"
+#include "runner/ptrace/events/wait.h"
+#include "runner/ptrace/patching/canvas.h"
 #include "runner/ptrace/patching/journal.h"
+#include "runner/ptrace/patching/ways_in.h"
+#include "runner/ptrace/space/inject.h"
+#include "runner/ptrace/space/mappings.h"
+#include "runner/ptrace/space/memory.h"
+#include "runner/ptrace/space/seccomp.h"
+#include "runner/ptrace/syscalls/sleepers.h"
+#include "runner/ptrace/threads/records.h"
+#include "runner/ptrace/threads/tracee.h"
 #include "support/clock.h"
 
 #include <sys/syscall.h>
@@ -45,7 +58,7 @@ static void restore(struct leftovers *leftovers, const addresses *frames)
         if (is_pad(leftovers, *pc, &target))
             return;
     VECTOR_EACH (thread, &space->threads) {
-        const struct machine *machine = (*thread)->stopped ? thread_machine(*thread) : NULL;
+        const struct machine *machine = is_stopped(*thread) ? thread_machine(*thread) : NULL;
         /* It may be at a stone, which leads to a pad. */
         for (int step = 0; step < 2 && machine && machine_call_number(machine) < 0 &&
                            is_pad(leftovers, machine_pc(machine), &target);
@@ -75,8 +88,9 @@ static bool is_in_use(const struct leftovers *leftovers, const addresses *frames
             return true;
     VECTOR_EACH (member, &leftovers->space->threads) {
         struct thread *thread = *member;
-        if (!thread->gone && thread->exit_stage == EXIT_NOT_YET &&
-            (!thread->parked || is_in_use_at(leftovers, machine_pc(thread_machine(thread))) ||
+        if (is_alive(thread) &&
+            (thread->run != THREAD_PARKED ||
+             is_in_use_at(leftovers, machine_pc(thread_machine(thread))) ||
              journal_ranges_have(&leftovers->journal.memory, machine_sp(thread_machine(thread)))))
             return true;
     }
@@ -91,8 +105,9 @@ static void unmap(const struct leftovers *leftovers)
     if (!injection.thread || !seccomp_allows(injection.thread, NULL))
         return;
     VECTOR_EACH (thread, &space->threads)
-        if ((*thread)->parked && journal_ranges_have(&leftovers->journal.memory,
-                                                     machine_context(thread_machine(*thread)))) {
+        if ((*thread)->run == THREAD_PARKED &&
+            journal_ranges_have(&leftovers->journal.memory,
+                                machine_context(thread_machine(*thread)))) {
             machine_set_context(thread_change(*thread), 0);
             thread_settle(leftovers->supervisor, *thread);
         }
@@ -122,7 +137,7 @@ static bool clear(struct leftovers *leftovers, struct failure *failure)
 {
     struct supervisor *supervisor = leftovers->supervisor;
     struct space *space = leftovers->space;
-    for (int tried = 0; tried < TRIES && space_task(space) && !space->release_due; tried++) {
+    for (int tried = 0; tried < TRIES && space_task(space) && !is_releasing(space); tried++) {
         sleepers_note(space);
         supervisor->pauses++;
         if (!sharers_pause(supervisor, space, true, failure))

@@ -1,6 +1,15 @@
 /* Mapping the commons into a target, and taking it out again. The target holds its descriptor only
    while all of its threads are stopped. */
-#include "runner/ptrace/parts.h"
+#include "runner/ptrace/attach/load.h"
+
+#include "runner/ptrace/attach/handover.h"
+#include "runner/ptrace/space/inject.h"
+#include "runner/ptrace/space/memory.h"
+#include "runner/ptrace/space/review.h"
+#include "runner/ptrace/space/seccomp.h"
+#include "runner/ptrace/syscalls/announced.h"
+#include "runner/ptrace/threads/records.h"
+#include "runner/ptrace/threads/tracee.h"
 
 #include <errno.h>
 #include <string.h>
@@ -69,7 +78,7 @@ bool load_is_commons(const struct loaded_region *region)
 
 /* A killed ptap may have left the thread asleep in its code cache, from where the way on is through
    the context that is about to be replaced. */
-static void leave_old_cache(const struct space *space, struct thread *thread)
+static void leave_old_code_cache(const struct space *space, struct thread *thread)
 {
     const struct machine *machine = thread_machine(thread);
     uint8_t code[BLOCK_ENTRANCE_SIZE];
@@ -90,37 +99,38 @@ static bool is_old_context(const struct space *space, uint64_t context)
 static bool check_threads(struct space *space, struct failure *failure)
 {
     VECTOR_EACH (thread, &space->threads) {
-        if (!(*thread)->stopped)
+        if (!is_stopped(*thread))
             continue;
         const struct machine *machine = thread_machine(*thread);
         if (!machine_is_native(machine))
-            return fail(failure, "it is a 32-bit program; ptap traces only 64-bit x86-64");
+            return fail(failure, "%s", machine_foreign_refusal);
         if (machine_context(machine) && !is_old_context(space, machine_context(machine)))
-            return fail(failure, REFUSAL_OF_GS);
+            return fail(failure, "%s", machine_context_refusal);
         if (machine_context(machine))
-            leave_old_cache(space, *thread);
-        calls_expect_if_past_hook(*thread);
+            leave_old_code_cache(space, *thread);
+        announced_expect_if_past_hook(*thread);
     }
     return true;
 }
 
-/* What signals.c needs to know, and which frames were there before the probes. */
+/* Notes the signal masks and handlers that faults.c may have to restore, and which frames were
+ * there before the probes. */
 static void survey(struct injection *injection, const struct space *space, uint64_t handled)
 {
     static const int signals[] = PTAP_FORCED_SIGNALS;
     struct supervisor *supervisor = injection->supervisor;
     VECTOR_EACH (member, &space->threads) {
         struct thread *thread = *member;
-        if (!thread->stopped || thread->slot == SLOT_PASS_THROUGH)
+        if (!is_stopped(thread) || thread->slot == SLOT_PASS_THROUGH)
             continue;
         struct ptap_thread *shared = shared_thread(supervisor, thread);
         uint64_t sp = machine_sp(thread_machine(thread));
         const struct loaded_region *stack = space_region_at(space, sp);
         shared->blocked = thread == injection->thread ? injection->mask : thread_mask(thread);
-        if (thread->was_lent)
+        if (thread->program.was_lent)
             continue;
         shared->old_frames = sp;
-        shared->old_frames_end = stack && space->attached ? stack->end : 0;
+        shared->old_frames_end = stack && space->kind == SPACE_ATTACHED ? stack->end : 0;
     }
     for (size_t index = 0; index < COUNT_OF(signals) && injection->thread; index++) {
         uint64_t action = inject_scratch(injection);
@@ -141,7 +151,7 @@ bool load_commons(struct injection *injection, struct failure *failure)
     if (!credentials_match(&injection->supervisor->served, injection->thread->tid, &status,
                            failure))
         return fail(failure, "it has become %s", failure->message);
-    injection->thread->filters = status.seccomp_mode + status.seccomp_filters;
+    review_note_filters(injection->thread, &status);
     if (!seccomp_check(injection->thread, &status, SECCOMP_TRACING, failure) ||
         (status.locks_memory &&
          !seccomp_check(injection->thread, &status, SECCOMP_LOCKING, failure)) ||
@@ -151,7 +161,7 @@ bool load_commons(struct injection *injection, struct failure *failure)
         return fail(failure, REFUSAL_OF_SHADOW_STACK);
     const struct supervisor *supervisor = injection->supervisor;
     /* A thread that was stuck in the kernel may have kept it there throughout a loan. */
-    if (injection->thread->was_lent &&
+    if (injection->thread->program.was_lent &&
         load_is_commons(space_region_at(space, supervisor->run.commons->base)))
         unload_commons(injection);
     if (!injection->thread)

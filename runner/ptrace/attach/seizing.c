@@ -1,7 +1,15 @@
 /* Taking hold of a process's threads, which run on meanwhile. One of them may call exec. That kills
    the others and waits for their tracer to see them out, with a lock that the next seizing needs.
    So seizing is given up after a moment, and goes on once the reports have been dealt with. */
-#include "runner/ptrace/parts.h"
+#include "runner/ptrace/attach/seizing.h"
+
+#include "runner/ptrace/events/lifecycle.h"
+#include "runner/ptrace/events/wait.h"
+#include "runner/ptrace/space/facts.h"
+#include "runner/ptrace/space/memory.h"
+#include "runner/ptrace/space/review.h"
+#include "runner/ptrace/space/spaces.h"
+#include "runner/ptrace/threads/records.h"
 
 #include <errno.h>
 #include <sys/ptrace.h>
@@ -63,7 +71,7 @@ bool seize_forget_if_replaced(struct supervisor *supervisor, pid_t pid)
     struct task_status status;
     if (!first || !task_read_status(pid, &status, NULL) || status.tracer)
         return false;
-    on_death(supervisor, first);
+    lifecycle_on_death(supervisor, first);
     return true;
 }
 
@@ -86,22 +94,25 @@ static struct process *add_seized(struct supervisor *supervisor, struct process 
     if (!task_read_status(tid, &status, NULL) && tgkill(pid, tid, 0) != 0 && errno == ESRCH) {
         struct thread *first = thread_find(supervisor, pid);
         if (first)
-            on_death(supervisor, first);
+            lifecycle_on_death(supervisor, first);
         process = NULL;
         tid = pid;
         task_read_status(tid, &status, NULL);
     }
     bool is_new = !process;
     if (is_new) {
-        process = process_add(supervisor, space_add(supervisor, pid, tid, NULL), pid);
-        process->space->attached = true;
+        /* Until it is told to run, the command is a copy of the supervisor. */
+        enum space_kind kind = pid == supervisor->run.target && supervisor->run.launch >= 0
+                                   ? SPACE_COMMAND
+                                   : SPACE_ATTACHED;
+        process = process_add(supervisor, space_add(supervisor, kind, pid, tid, NULL), pid);
         process->in_target_set = pid == supervisor->run.target;
     }
     if (is_new || space_open_memory(process->space, tid))
         process_describe(supervisor, process, tid);
     if (process->space->memory < 0)
         space_open_memory(process->space, pid);
-    targets_note_filters(thread_add(supervisor, process, tid), &status);
+    review_note_filters(thread_add(supervisor, process, tid), &status);
     return process;
 }
 

@@ -2,7 +2,13 @@
    would crash at the first probe. The kernel reports only the clones that begin after the attach.
    So a thread that was being made is seized late, and a process that shares the memory, as the
    child of a vfork does, is waited for. */
-#include "runner/ptrace/parts.h"
+#include "runner/ptrace/attach/sharers.h"
+
+#include "runner/ptrace/attach/pause.h"
+#include "runner/ptrace/attach/seizing.h"
+#include "runner/ptrace/events/wait.h"
+#include "runner/ptrace/threads/records.h"
+#include "runner/ptrace/threads/tracee.h"
 #include "support/clock.h"
 
 #define LOOK_INTERVAL MILLISECONDS(2)
@@ -46,7 +52,8 @@ bool sharers_outwait(struct supervisor *supervisor, struct space *space, struct 
 static bool has_just_cloned(const struct space *space)
 {
     VECTOR_EACH (thread, &space->threads)
-        if ((*thread)->parked && machine_call_clones(machine_call_number(thread_machine(*thread))))
+        if ((*thread)->run == THREAD_PARKED &&
+            machine_call_clones(machine_call_number(thread_machine(*thread))))
             return true;
     return false;
 }
@@ -65,7 +72,7 @@ bool sharers_pause(struct supervisor *supervisor, struct space *space, bool writ
     do {
         pid_t creator = 0;
         if (writes)
-            creator = stragglers_pause(supervisor, space);
+            creator = space_pause_for_writing(supervisor, space);
         else
             space_pause(supervisor, space);
         if (creator)

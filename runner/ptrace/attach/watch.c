@@ -1,6 +1,10 @@
 /* process("NAME") with no target: the running and future instances of an executable. /proc is
    searched at every tick, and eagerly for a moment after anyone opens the file, as exec does. */
-#include "runner/ptrace/parts.h"
+#include "runner/ptrace/attach/watch.h"
+
+#include "runner/ptrace/attach/targets.h"
+#include "runner/ptrace/syscalls/loans.h"
+#include "runner/ptrace/threads/records.h"
 #include "support/clock.h"
 
 #include <limits.h>
@@ -9,8 +13,6 @@
 #include <sys/inotify.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-#define EAGER_TIME MILLISECONDS(20)
 
 static void watch(struct supervisor *supervisor, const char *path)
 {
@@ -114,11 +116,4 @@ void watch_attach(struct supervisor *supervisor)
             say_warning(&supervisor->run, "%s", failure.message);
     }
     VECTOR_RELEASE(&found);
-}
-
-void watch_on_readable(struct supervisor *supervisor)
-{
-    char events[4096];
-    if (read(supervisor->openings, events, sizeof events) > 0)
-        supervisor->eager_until = clock_nanoseconds() + EAGER_TIME;
 }

@@ -1,5 +1,18 @@
-/* Following clone, fork, vfork, exec and exit. */
-#include "runner/ptrace/parts.h"
+/* A new thread takes what it needs from its creator; a fork or an exec makes a new space. */
+#include "runner/ptrace/events/lifecycle.h"
+
+#include "runner/ptrace/patching/patches.h"
+#include "runner/ptrace/remote/life_probes.h"
+#include "runner/ptrace/signals/leave.h"
+#include "runner/ptrace/space/facts.h"
+#include "runner/ptrace/space/mappings.h"
+#include "runner/ptrace/space/review.h"
+#include "runner/ptrace/space/scopes.h"
+#include "runner/ptrace/space/spaces.h"
+#include "runner/ptrace/threads/history.h"
+#include "runner/ptrace/threads/newborns.h"
+#include "runner/ptrace/threads/records.h"
+#include "runner/ptrace/threads/tracee.h"
 #include "support/clock.h"
 
 #include <sched.h>
@@ -10,13 +23,6 @@ static pid_t event_task(pid_t tid)
     unsigned long task = 0;
     ptrace(PTRACE_GETEVENTMSG, tid, 0, &task);
     return (pid_t)task;
-}
-
-static void end_program(struct supervisor *supervisor, struct thread *thread)
-{
-    if (thread->process->end_due)
-        remote_fire(supervisor, thread, PTAP_SITE_PROCESS_END);
-    thread->process->end_due = false;
 }
 
 static bool names_pids(const struct module *module)
@@ -30,15 +36,17 @@ static bool names_pids(const struct module *module)
 static struct space *fork_space(struct supervisor *supervisor, const struct space *parent,
                                 pid_t pid)
 {
-    struct space *space = space_add(supervisor, pid, pid, parent);
-    space->release_due |= !may_matter(supervisor, pid);
+    struct space *space = space_add(supervisor, SPACE_BORN, pid, pid, parent);
+    if (!may_matter(supervisor, pid))
+        space_ask_release(space);
     if (names_pids(supervisor->run.module)) {
         VECTOR_EACH (mapping, &space->mappings)
             mapping->arming = 0;
         space->update_due = true;
     }
-    /* It must not run with patches that are out of date. */
-    space->pausing = space->update_due || space->release_due;
+    /* The child must not run with patches that are out of date. */
+    if (space->update_due || is_releasing(space))
+        space_ask_pause(space);
     return space;
 }
 
@@ -56,12 +64,27 @@ static struct process *fork_process(struct supervisor *supervisor, const struct 
     return process;
 }
 
-/* As a leak check's child is. If it is hidden from tracers too, then to a script it is no process
-   that begins or ends. */
+/* A leak check's child shares all with its creator but the process id. If such a child is hidden
+   from tracers too, then to a script it is no process that begins or ends. */
 static bool is_thread_but_in_name(uint64_t flags)
 {
     const uint64_t shared = CLONE_VM | CLONE_FS | CLONE_FILES;
     return (flags & (shared | CLONE_THREAD | CSIGNAL)) == shared;
+}
+
+/* A thread that was uninterruptible in a fork may have copied the memory at any moment of a
+   writing, so nobody knows which patches its child has. */
+static void let_child_go(struct supervisor *supervisor, struct space *space)
+{
+    if (space->life != SPACE_RELEASED) {
+        say_warning(&supervisor->run,
+                    "process %d is not traced: its fork was stuck while probes changed",
+                    space->owner);
+        space_transition(space, SPACE_RELEASED);
+    }
+    mappings_refresh(supervisor, space);
+    patches_wipe(space);
+    space->loaded = false;
 }
 
 static void adopt(struct supervisor *supervisor, struct thread *creator, pid_t tid)
@@ -76,14 +99,15 @@ static void adopt(struct supervisor *supervisor, struct thread *creator, pid_t t
             : fork_process(supervisor, creator->process, tid, flags & CLONE_VM);
     struct thread *thread = thread_add(supervisor, process, tid);
     thread->filters = creator->filters;
-    thread->filtered = creator->filtered;
-    thread->is_watched = creator->is_watched;
-    if (creator->missed_writing && creator->context && !(flags & CLONE_VM))
-        stragglers_let_child_go(supervisor, process->space);
-    thread->context = creator->context;
-    calls_on_birth(thread, creator);
-    if (thread->call.stage == CALL_REVEALED && is_thread_but_in_name(flags))
-        thread->begin_due = false;
+    thread->program.call.stops = creator->program.call.stops & CALL_STOPS_FOR_WAKEUPS;
+    if (creator->missed_writing && creator->program.context && !(flags & CLONE_VM))
+        let_child_go(supervisor, process->space);
+    thread->program.context = creator->program.context;
+    if (creator->program.call.state == CALL_REVEALING) {
+        call_transition(thread, CALL_REVEALED);
+        if (is_thread_but_in_name(flags))
+            phase_transition(thread, PHASE_BEGUN);
+    }
     if (thread->slot != SLOT_PASS_THROUGH) {
         struct ptap_thread *shared = shared_thread(supervisor, thread);
         const struct ptap_thread *source = shared_thread(supervisor, creator);
@@ -94,110 +118,78 @@ static void adopt(struct supervisor *supervisor, struct thread *creator, pid_t t
         shared->in_code_cache = source->in_code_cache;
         shared->chosen = source->chosen && process != creator->process;
     }
-    struct report stray;
-    if (strays_take(supervisor, tid, &stray))
-        VECTOR_PUSH(&supervisor->postponed, stray);
+    struct report first_stop;
+    if (newborns_take(supervisor, tid, &first_stop))
+        VECTOR_PUSH(&supervisor->postponed, first_stop);
 }
 
-void on_clone(struct supervisor *supervisor, struct thread *thread, int event)
+void lifecycle_on_clone(struct supervisor *supervisor, struct thread *thread)
 {
     pid_t tid = event_task(thread->tid);
     if (tid && !thread_find(supervisor, tid))
         adopt(supervisor, thread, tid);
-    /* It cannot be stopped until its child execs, and by then the stubs may be gone. */
-    thread->in_vfork = event == PTRACE_EVENT_VFORK && leave_now(supervisor, thread, false);
-    thread_resume(supervisor, thread, 0);
+    /* The thread cannot be stopped until its child execs, and by then the stubs may be gone. */
+    if (thread->stop == STOP_VFORK)
+        leave_now(supervisor, thread, false);
 }
 
-void exec_advance(struct supervisor *supervisor, struct thread *thread)
+static void begin_new_program(struct supervisor *supervisor, struct thread *thread)
 {
     struct process *process = thread->process;
-    struct space *space = space_add(supervisor, process->pid, thread->tid, NULL);
-    space->released = process->space->released;
+    struct space *space = space_add(supervisor, SPACE_BORN, process->pid, thread->tid, NULL);
     space->traces_syscalls = process->space->traces_syscalls;
-    space->release_due =
-        !may_matter(supervisor, process->pid) || !targets_keep_after_exec(supervisor, thread);
-    space->pausing = true;
+    if (!may_matter(supervisor, process->pid) || !review_after_exec(supervisor, thread))
+        space_ask_release(space);
+    if (process->space->life == SPACE_RELEASED)
+        space_transition(space, SPACE_RELEASED);
+    space_ask_pause(space);
     process_move(supervisor, thread, space);
-    thread->context = 0;
-    thread->exec_due = thread->sigreturn_due = thread->clone_due = thread->stackless = false;
-    thread->begin_due = true;
-    thread->astray = thread->is_muted = thread->borrows_from_within = thread->was_lent = false;
-    thread->call = (struct watched_call){0};
-    thread->restart.deadline = 0;
-    thread_reopen_slot(supervisor, thread);
-    thread_resume(supervisor, thread, 0);
+    thread->program = (struct program){0};
+    phase_transition(thread, PHASE_NEW);
+    thread_reopen_slot(supervisor, thread, false);
 }
 
-/* Whichever thread made the call now has the process's id, and the others are gone. */
-void on_exec(struct supervisor *supervisor, pid_t pid)
+void lifecycle_advance(struct supervisor *supervisor, struct thread *thread)
+{
+    if (is_exiting(thread))
+        life_probes_advance_exit(supervisor, thread);
+    else if (thread->phase == PHASE_EXECED && !thread->jobs)
+        begin_new_program(supervisor, thread);
+}
+
+struct thread *lifecycle_find_exec_caller(struct supervisor *supervisor, pid_t pid)
 {
     struct thread *thread = thread_find(supervisor, event_task(pid));
     struct thread *leader = thread_find(supervisor, pid);
-    /* One that was seized in the middle of the call may be known by its new id. */
-    thread = thread ? thread : leader;
-    if (!thread) {
-        ptrace(PTRACE_CONT, pid, 0, 0);
-        return;
-    }
-    if (leader != thread) {
-        if (leader)
-            on_death(supervisor, leader);
-        thread_rename(supervisor, thread, pid);
-    }
-    thread->stopped = thread->exec_due = true;
-    thread->machine_known = thread->machine_changed = false;
-    end_program(supervisor, thread);
-    if (!thread->jobs)
-        exec_advance(supervisor, thread);
+    /* A thread that was seized in the middle of the call may be known by its new id. */
+    if (!thread || thread == leader)
+        return leader;
+    if (leader)
+        lifecycle_on_death(supervisor, leader);
+    thread_rename(supervisor, thread, pid);
+    return thread;
 }
 
-void exit_advance(struct supervisor *supervisor, struct thread *thread)
+void lifecycle_on_exec(struct supervisor *supervisor, struct thread *thread)
 {
-    if (thread->jobs || thread->exit_stage == EXIT_REPORTED)
-        return;
-    if (thread->exit_stage == EXIT_SEEN) {
-        thread->exit_stage = EXIT_FINISHED;
-        if (thread->spoilt && thread->stopped)
-            remote_finish(supervisor, thread);
-        if (thread->jobs)
-            return;
-    }
-    thread->exit_stage = EXIT_REPORTED;
-    if (thread->spoilt)
-        thread_reopen_slot(supervisor, thread);
-    if (!thread->begin_due && thread->tid != thread->process->pid)
-        remote_fire(supervisor, thread, PTAP_SITE_THREAD_END);
-    if (thread->last)
-        end_program(supervisor, thread);
+    life_probes_on_exec(supervisor, thread);
+    lifecycle_advance(supervisor, thread);
 }
 
-static void note_exit(struct supervisor *supervisor, struct thread *thread, bool in_handler)
-{
-    if (thread->exit_stage == EXIT_NOT_YET) {
-        thread->exit_stage = EXIT_SEEN;
-        thread->last = --thread->process->running_count == 0;
-        thread->spoilt = in_handler && thread->slot != SLOT_PASS_THROUGH;
-        thread->leaving.active = thread->exec_due = false;
-        thread->restart.deadline = 0;
-    }
-    exit_advance(supervisor, thread);
-}
-
-void on_exit_stop(struct supervisor *supervisor, struct thread *thread)
+void lifecycle_on_exit(struct supervisor *supervisor, struct thread *thread)
 {
     if (machine_call_clones(machine_call_number(thread_machine(thread))))
         supervisor->creator_lost = clock_nanoseconds();
-    note_exit(supervisor, thread, is_in_handler(supervisor, thread));
-    if (!loans_hold_at_exit(supervisor, thread))
-        thread_resume(supervisor, thread, 0);
+    life_probes_on_exit(supervisor, thread, is_in_handler(supervisor, thread));
 }
 
-void on_death(struct supervisor *supervisor, struct thread *thread)
+void lifecycle_on_death(struct supervisor *supervisor, struct thread *thread)
 {
-    thread->stopped = false;
-    if (thread->exit_stage == EXIT_NOT_YET)
+    history_add_step(thread->tid, "is", "dead", NULL, 0);
+    if (is_stopped(thread))
+        thread_transition(thread, RUN_KILLED);
+    if (!is_exiting(thread))
         supervisor->creator_lost = clock_nanoseconds();
-    note_exit(supervisor, thread, true);
+    life_probes_on_exit(supervisor, thread, true);
     thread_forget(supervisor, thread);
 }

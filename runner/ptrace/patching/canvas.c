@@ -1,7 +1,9 @@
 /* Many small changes to a paused space's memory, gathered into about one read and one write for
    each page. No write is made much longer than that, since SIGKILL can cut one short between two
    pages. */
-#include "runner/ptrace/parts.h"
+#include "runner/ptrace/patching/canvas.h"
+
+#include "runner/ptrace/space/memory.h"
 
 #include <string.h>
 

@@ -2,7 +2,18 @@
    halves. When one is full its blocks are forgotten and the other is used, once no thread is left
    in that. Forgetting blocks never disturbs their code, so a thread may always finish the one that
    it is in. */
-#include "runner/ptrace/parts.h"
+#include "runner/ptrace/patching/code_cache.h"
+
+#include "runner/ptrace/patching/planning.h"
+#include "runner/ptrace/patching/whereabouts.h"
+#include "runner/ptrace/signals/leave.h"
+#include "runner/ptrace/space/facts.h"
+#include "runner/ptrace/space/mappings.h"
+#include "runner/ptrace/space/memory.h"
+#include "runner/ptrace/space/objects.h"
+#include "runner/ptrace/space/units.h"
+#include "runner/ptrace/threads/records.h"
+#include "runner/ptrace/threads/tracee.h"
 
 #include <string.h>
 
@@ -37,22 +48,6 @@ void code_cache_prepare(struct supervisor *supervisor)
     host->code_cache_way_on = supervisor->prologue.way_on;
 }
 
-void code_cache_forget_blocks(struct supervisor *supervisor, struct space *space)
-{
-    table_release(&space->cache.blocks);
-    space->cache.generation++;
-    VECTOR_EACH (thread, &space->threads)
-        SHARED_SET(shared_process(supervisor, (*thread)->process)->code_cache_generation,
-                   space->cache.generation);
-}
-
-void code_cache_release(struct code_cache *cache)
-{
-    table_release(&cache->blocks);
-    VECTOR_RELEASE(&cache->origins[0]);
-    VECTOR_RELEASE(&cache->origins[1]);
-}
-
 const struct origin *code_cache_origin(const struct supervisor *supervisor,
                                        const struct space *space, uint64_t address)
 {
@@ -61,7 +56,7 @@ const struct origin *code_cache_origin(const struct supervisor *supervisor,
         return NULL;
     return origins_find(offset < PROLOGUE_SIZE
                             ? &supervisor->prologue_origins
-                            : &space->cache.origins[offset >= half_start(supervisor, 1)],
+                            : &space->code_cache.origins[offset >= half_start(supervisor, 1)],
                         offset);
 }
 
@@ -75,9 +70,8 @@ static bool needs_half(struct supervisor *supervisor, struct thread *thread, uns
 {
     const struct ptap_thread *shared = shared_thread(supervisor, thread);
     /* One that is stuck in a page fault may be anywhere. A system call returns to neither half. */
-    if (!thread->stopped)
-        return !thread->gone && thread->exit_stage == EXIT_NOT_YET && shared->in_code_cache &&
-               task_call_number(thread->tid) < 0;
+    if (!is_stopped(thread))
+        return is_alive(thread) && shared->in_code_cache && task_call_number(thread->tid) < 0;
     uint64_t pc = machine_pc(thread_machine(thread));
     if (is_in_handler(supervisor, thread))
         return !shared->request || is_in_half(supervisor, half, shared->resume) ||
@@ -88,18 +82,12 @@ static bool needs_half(struct supervisor *supervisor, struct thread *thread, uns
            module_has_code_at(supervisor->run.module, pc);
 }
 
-static bool switch_halves(struct supervisor *supervisor, struct space *space)
+bool code_cache_switch_halves(struct supervisor *supervisor, struct space *space)
 {
-    struct code_cache *cache = &space->cache;
+    struct code_cache *cache = &space->code_cache;
     bool is_free = true;
-    /* With no blocks to find, every traced thread soon comes to ask, and is then in neither half.
-     */
-    code_cache_forget_blocks(supervisor, space);
-    space_pause(supervisor, space);
     VECTOR_EACH (thread, &space->threads)
         is_free &= !needs_half(supervisor, *thread, !cache->half);
-    if (!space->update_due && !space->release_due)
-        space_resume(supervisor, space);
     if (is_free) {
         cache->half = !cache->half;
         cache->used = 0;
@@ -174,7 +162,7 @@ static uint32_t translate(struct supervisor *supervisor, struct space *space, ui
                                   .steps = module->site_kinds & MODULE_KIND(PTAP_SITE_ITRACE),
                                   .disassembles = module->about.needs & PTAP_NEEDS_DISASSEMBLY,
                                   .header = {.native_body = patches_body(space, address),
-                                             .generation = space->cache.generation,
+                                             .generation = space->code_cache.generation,
                                              .made_with = made_with}};
     struct mapping *mapping = mapping_at(space, address);
     action_list actions = {0};
@@ -206,7 +194,7 @@ static uint64_t way_to(const void *space, uint64_t address)
 static uint32_t translate_with_successors(struct supervisor *supervisor, struct space *space,
                                           uint64_t address)
 {
-    struct code_cache *cache = &space->cache;
+    struct code_cache *cache = &space->code_cache;
     struct block_output output = {.cache = supervisor->run.commons->code_cache,
                                   .address = supervisor->run.commons->code_cache +
                                              half_start(supervisor, cache->half) + cache->used,
@@ -249,14 +237,19 @@ static uint32_t translate_with_successors(struct supervisor *supervisor, struct 
     return written ? wanted : 0;
 }
 
-uint32_t code_cache_find_block(struct supervisor *supervisor, struct space *space, uint64_t address,
-                               bool has_changed)
+uint32_t code_cache_known_block(const struct space *space, uint64_t address)
 {
-    uintptr_t known = (uintptr_t)table_get_bytes(&space->cache.blocks, &address, sizeof address);
-    if (known && !has_changed)
-        return known;
-    if (!has_room(supervisor, &space->cache, 0) && !switch_halves(supervisor, space))
-        return PTAP_ANSWER_LATER;
+    return (uintptr_t)table_get_bytes(&space->code_cache.blocks, &address, sizeof address);
+}
+
+bool code_cache_is_full(const struct supervisor *supervisor, const struct space *space)
+{
+    return !has_room(supervisor, &space->code_cache, 0);
+}
+
+uint32_t code_cache_add_block(struct supervisor *supervisor, struct space *space, uint64_t address,
+                              bool has_changed)
+{
     const struct loaded_region *region = code_region_at(space, address);
     if (!region || (has_changed && !region->writable))
         mappings_refresh(supervisor, space);

@@ -2,8 +2,11 @@
    instruction had called runtime.asyncPreempt, so that address lies a few frames up the goroutine's
    stack. Those frames' sizes change with Go's version, and so any word near there is taken for it.
  */
+#include "runner/ptrace/patching/goroutines.h"
+
 #include "binary/unwind/resumptions.h"
-#include "runner/ptrace/parts.h"
+#include "runner/ptrace/patching/canvas.h"
+#include "runner/ptrace/space/memory.h"
 
 #include <string.h>
 

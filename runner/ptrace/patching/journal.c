@@ -3,7 +3,11 @@
 #include "runner/ptrace/patching/journal.h"
 
 #include "binary/elf/slack.h"
-#include "runner/ptrace/parts.h"
+#include "runner/ptrace/attach/load.h"
+#include "runner/ptrace/patching/canvas.h"
+#include "runner/ptrace/space/mappings.h"
+#include "runner/ptrace/space/memory.h"
+#include "runner/ptrace/threads/records.h"
 
 #include <string.h>
 

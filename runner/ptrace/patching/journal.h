@@ -3,7 +3,8 @@
 #ifndef PTAP_RUNNER_PTRACE_PATCHING_JOURNAL_H
 #define PTAP_RUNNER_PTRACE_PATCHING_JOURNAL_H
 
-#include "runner/ptrace/patching/patches.h"
+#include "runner/ptrace/patching/canvas.h"
+#include "runner/ptrace/threads/tracees.h"
 
 /* "ptapjrn2". Another layout needs another number. */
 #define JOURNAL_MAGIC 0x326e726a70617470ULL

@@ -1,8 +1,15 @@
 /* Writing jumps into a paused address space, and taking them out. The order leaves the program
    sound at every step, should the supervisor be killed: the stubs are there first, then the old
    jumps go, and then come the shadows, the threads and the new jumps. */
+#include "runner/ptrace/patching/patches.h"
+
 #include "binary/elf/slack.h"
-#include "runner/ptrace/parts.h"
+#include "runner/ptrace/patching/canvas.h"
+#include "runner/ptrace/patching/planning.h"
+#include "runner/ptrace/patching/stubs.h"
+#include "runner/ptrace/patching/whereabouts.h"
+#include "runner/ptrace/space/memory.h"
+#include "runner/ptrace/threads/tracee.h"
 
 #include <string.h>
 
@@ -103,7 +110,7 @@ static void move_threads_in(struct supervisor *supervisor, const struct space *s
 {
     const struct plan *plan = plan_of(mapping, number);
     VECTOR_EACH (thread, &space->threads) {
-        if (!(*thread)->stopped)
+        if (!is_stopped(*thread))
             continue;
         const struct machine *machine = thread_machine(*thread);
         uint64_t pc = machine_pc(machine) - mapping->bias;
@@ -123,7 +130,7 @@ static void move_threads_back(struct supervisor *supervisor, const struct space 
 {
     VECTOR_EACH (thread, &space->threads) {
         uint64_t window;
-        if (!(*thread)->stopped)
+        if (!is_stopped(*thread))
             continue;
         if (patches_detour(space, machine_pc(thread_machine(*thread)), &window))
             machine_move(thread_change(*thread), window, machine_sp(thread_machine(*thread)));
@@ -136,7 +143,7 @@ static void move_threads_back(struct supervisor *supervisor, const struct space 
 static void relink_stubs_in_use(const struct supervisor *supervisor, const struct space *space)
 {
     VECTOR_EACH (thread, &space->threads) {
-        if (!(*thread)->stopped || !(*thread)->context)
+        if (!is_stopped(*thread) || !(*thread)->program.context)
             continue;
         const struct machine *machine = thread_machine(*thread);
         uint64_t clues[4] = {machine_pc(machine), shared_thread(supervisor, *thread)->resume};

@@ -1,7 +1,13 @@
 /* Which plan each unit of a space is to have. If no jump can reach one of a function's exits, its
    returns are caught at its callers, as those through a tail call are. If that cannot be done
    either, the site is left out as a whole: it never reports some of its events and not others. */
-#include "runner/ptrace/parts.h"
+#include "runner/ptrace/patching/planning.h"
+
+#include "runner/ptrace/patching/stubs.h"
+#include "runner/ptrace/patching/whereabouts.h"
+#include "runner/ptrace/space/mappings.h"
+#include "runner/ptrace/space/scopes.h"
+#include "runner/ptrace/space/units.h"
 
 #include <string.h>
 

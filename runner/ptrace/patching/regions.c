@@ -1,5 +1,7 @@
 /* Memory for stubs, within a jump's reach of an object and out of the program's way. */
-#include "runner/ptrace/parts.h"
+#include "runner/ptrace/patching/regions.h"
+
+#include "runner/ptrace/space/inject.h"
 
 #include <string.h>
 #include <sys/mman.h>
@@ -102,15 +104,4 @@ void regions_drop_unused(struct injection *injection, struct space *space)
     VECTOR_EACH (region, &space->stub_memory.unused)
         INJECT(injection, SYS_munmap, region->start, region->size);
     space->stub_memory.unused.count = 0;
-}
-
-void regions_inherit(struct stub_memory *child, const struct stub_memory *parent)
-{
-    VECTOR_EACH (region, &parent->unused)
-        VECTOR_PUSH(&child->unused, *region);
-}
-
-void regions_release(struct stub_memory *memory)
-{
-    VECTOR_RELEASE(&memory->unused);
 }

@@ -1,7 +1,11 @@
 /* The semaphores of markers: counters in the target that tell it to prepare a marker's arguments.
    Other tracers count there too, so each is added to once and later taken from. A forked child
    inherits the counts, and with its mappings the record of them. */
-#include "runner/ptrace/parts.h"
+#include "runner/ptrace/patching/semaphores.h"
+
+#include "runner/ptrace/space/memory.h"
+#include "runner/ptrace/space/scopes.h"
+#include "runner/ptrace/threads/records.h"
 
 static int compare_addresses(const void *left, const void *right)
 {

@@ -3,7 +3,10 @@
    jump goes on to the stub. As a rule one shadow serves a whole object, and all four of its bytes
    trap. In a crowded address space there are several, each as large as some gap, and with only the
    trapping bytes that some window needs. */
-#include "runner/ptrace/parts.h"
+#include "runner/ptrace/patching/shadows.h"
+
+#include "runner/ptrace/patching/regions.h"
+#include "runner/ptrace/space/inject.h"
 
 static uint64_t landing_in(const struct shadow *shadow, uint64_t jump)
 {

@@ -3,8 +3,19 @@
    no room for a shadow it goes straight there all the same, unless some ways into the window may be
    unknown. With no free address within its reach at all, it goes to a relay in the unused end of
    the code's last page. */
-#include "runner/ptrace/parts.h"
+#include "runner/ptrace/patching/stubs.h"
+
+#include "runner/ptrace/patching/canvas.h"
 #include "runner/ptrace/patching/journal.h"
+#include "runner/ptrace/patching/patches.h"
+#include "runner/ptrace/patching/planning.h"
+#include "runner/ptrace/patching/regions.h"
+#include "runner/ptrace/patching/shadows.h"
+#include "runner/ptrace/patching/whereabouts.h"
+#include "runner/ptrace/space/inject.h"
+#include "runner/ptrace/space/mappings.h"
+#include "runner/ptrace/space/memory.h"
+#include "runner/ptrace/space/units.h"
 
 #include <string.h>
 

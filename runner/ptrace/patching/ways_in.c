@@ -1,7 +1,17 @@
 /* Ways into a window that only the running process shows: where its signal handlers will return,
    where its goroutines were preempted, and computed jumps that have come upon a trap. Each becomes
    an entrance, and its unit is planned again, so that the thread needs no supervisor to go on. */
-#include "runner/ptrace/parts.h"
+#include "runner/ptrace/patching/ways_in.h"
+
+#include "runner/ptrace/patching/goroutines.h"
+#include "runner/ptrace/patching/planning.h"
+#include "runner/ptrace/patching/whereabouts.h"
+#include "runner/ptrace/space/mappings.h"
+#include "runner/ptrace/space/memory.h"
+#include "runner/ptrace/space/units.h"
+#include "runner/ptrace/threads/dispositions.h"
+#include "runner/ptrace/threads/records.h"
+#include "runner/ptrace/threads/tracee.h"
 
 #include <string.h>
 
@@ -45,7 +55,7 @@ static uint64_t search_stack(const struct space *space, uint64_t sp, addresses *
 static uint64_t program_sp(const struct supervisor *supervisor, struct thread *thread)
 {
     uint64_t sp = machine_sp(thread_machine(thread));
-    return thread->context && commons_on_stack(supervisor->run.commons, thread->slot, sp)
+    return thread->program.context && commons_on_stack(supervisor->run.commons, thread->slot, sp)
                ? ptap_host(commons_context(supervisor->run.commons, thread->slot))
                      ->registers[PTAP_SP]
                : sp;
@@ -55,12 +65,12 @@ void ways_in_find_frames(const struct supervisor *supervisor, struct thread *thr
                          addresses *found)
 {
     size_t before = found->count;
-    if (!thread->stopped || thread->has_no_frames)
+    if (!is_stopped(thread) || thread->program.has_no_signal_frames)
         return;
     uint64_t sp = program_sp(supervisor, thread);
     for (int stack = 0; sp && stack < MOST_STACKS; stack++)
         sp = search_stack(thread->process->space, sp, found);
-    thread->has_no_frames = found->count == before;
+    thread->program.has_no_signal_frames = found->count == before;
 }
 
 static void find_preempted(const struct supervisor *supervisor, const struct space *space,
@@ -75,7 +85,7 @@ static void find_preempted(const struct supervisor *supervisor, const struct spa
             continue;
         goroutines_search(space, mapping, found);
         VECTOR_EACH (thread, &space->threads)
-            if ((*thread)->stopped)
+            if (is_stopped(*thread))
                 goroutines_search_stack(space, mapping, program_sp(supervisor, *thread), found);
     }
 }
@@ -138,11 +148,13 @@ void ways_in_add(struct space *space, uint64_t address)
     space->update_due = true;
 }
 
-void ways_in_before_resume(struct thread *thread, int signal)
+void ways_in_on_resume(const struct event *event)
 {
+    struct thread *thread = event->thread;
+    int signal = thread->due_signal;
     struct space *space = thread->process->space;
-    thread->has_no_frames &= !signal;
-    if (!space->loaded || thread->in_vfork || thread->leaving.active)
+    thread->program.has_no_signal_frames &= !signal;
+    if (!space->loaded || thread->stop == STOP_VFORK || is_leaving(thread))
         return;
     const struct machine *machine = thread_machine(thread);
     uint64_t pc = machine_pc(machine);
@@ -152,9 +164,9 @@ void ways_in_before_resume(struct thread *thread, int signal)
     enum signal_effect effect = signal_effect(thread, signal);
     if (effect == SIGNAL_IS_IGNORED) {
         machine_move(thread_change(thread), label, machine_sp(machine));
-    } else if (effect == SIGNAL_RUNS_HANDLER && !space->released) {
+    } else if (effect == SIGNAL_RUNS_HANDLER && space->life != SPACE_RELEASED) {
         /* The thread stops again before the handler's first instruction. */
         ways_in_add(space, pc);
-        space->pausing = true;
+        space_ask_pause(space);
     }
 }

@@ -1,6 +1,8 @@
 /* From an address in a target to what it means: a patched instruction, a second jump, a stub. */
+#include "runner/ptrace/patching/whereabouts.h"
+
 #include "binary/elf/slack.h"
-#include "runner/ptrace/parts.h"
+#include "runner/ptrace/space/mappings.h"
 
 enum {
     /* How far from its unit a plan may change code: by a hop, or in the padding. */

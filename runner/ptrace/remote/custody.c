@@ -5,7 +5,9 @@
 
 #include "abi/user/calls.h"
 #include "runner/helper/entering.h"
-#include "runner/ptrace/parts.h"
+#include "runner/ptrace/space/scopes.h"
+#include "runner/ptrace/threads/records.h"
+#include "runner/ptrace/threads/tracee.h"
 #include "runner/session/cgroups.h"
 #include "support/clock.h"
 
@@ -153,9 +155,8 @@ static bool narrow(struct supervisor *supervisor, pid_t pid, const char *wall)
     return !custody->is_sealed;
 }
 
-static void seal_now(struct supervisor *supervisor)
+void custody_note_sealed(struct supervisor *supervisor)
 {
-    helper_ask(supervisor, MESSAGE_SEAL);
     supervisor->custody->is_sealed = true;
 }
 
@@ -170,7 +171,7 @@ static bool is_exposed(const struct supervisor *supervisor)
 
 static bool may_have_commons(const struct supervisor *supervisor, const struct space *space)
 {
-    return !space->release_due && !space->released && !space->launching &&
+    return !is_releasing(space) && space->kind != SPACE_COMMAND &&
            (space->loaded ||
             space_matters(supervisor, space) & (MODULE_CODE_KINDS | MODULE_TRACE_KINDS));
 }
@@ -217,7 +218,7 @@ bool custody_on_begin(struct supervisor *supervisor, struct thread *thread)
     const struct process *process = thread->process;
     if (!is_exposed(supervisor))
         return false;
-    if (supervisor->custody->filters_due && thread->filtered)
+    if (supervisor->custody->filters_due && thread->filters.mode)
         pass_filters(supervisor, thread);
     return thread->tid == process->pid && may_have_commons(supervisor, process->space) &&
            review(supervisor, process->pid, thread->tid, true);
@@ -239,7 +240,7 @@ bool custody_on_call(struct supervisor *supervisor, struct thread *thread)
     return is_exposed(supervisor) && review(supervisor, process->pid, thread->tid, true);
 }
 
-void custody_review(struct supervisor *supervisor)
+bool custody_review(struct supervisor *supervisor)
 {
     size_t count = supervisor->spaces.count, turn = supervisor->custody->turn++;
     bool is_seal_due = false;
@@ -249,8 +250,7 @@ void custody_review(struct supervisor *supervisor)
             may_have_commons(supervisor, space) && space_task(space))
             is_seal_due |= review(supervisor, space->owner, space_task(space), false);
     }
-    if (is_seal_due)
-        seal_now(supervisor);
+    return is_seal_due;
 }
 
 static bool are_alike(const struct walls *walls, const struct walls *others,
@@ -272,7 +272,8 @@ static bool has_peer(const struct supervisor *supervisor, const struct walls *wa
     return false;
 }
 
-bool custody_admit(struct supervisor *supervisor, pid_t pid, struct failure *failure)
+bool custody_admit(struct supervisor *supervisor, pid_t pid, bool *is_seal_due,
+                   struct failure *failure)
 {
     struct custody *custody = supervisor->custody;
     pid_t task = task_live_thread(pid);
@@ -289,8 +290,7 @@ bool custody_admit(struct supervisor *supervisor, pid_t pid, struct failure *fai
                     "The script's state is shared by all that it traces, so use one run for each "
                     "sandbox",
                     pid, difference.message);
-    if (review(supervisor, pid, task, false))
-        seal_now(supervisor);
+    *is_seal_due = review(supervisor, pid, task, false);
     return true;
 }
 

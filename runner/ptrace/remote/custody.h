@@ -17,15 +17,17 @@ bool custody_shows_all_tasks(const struct supervisor *supervisor);
    that has may be more confined. */
 bool custody_shields(const struct supervisor *supervisor, const struct space *space);
 
-/* Whether a process that is about to be attached to may share memory with those that have been. It
-   may wait for the helper. */
-bool custody_admit(struct supervisor *supervisor, pid_t pid, struct failure *failure);
+/* Whether a process that is about to be attached to may share memory with those that have been. If
+   so, `is_seal_due` is set when the helper must be sealed first. */
+bool custody_admit(struct supervisor *supervisor, pid_t pid, bool *is_seal_due,
+                   struct failure *failure);
 /* These are for a stopped thread: one that is new or has a new program, and one at the end of a
    system call. They return true if it must not go on before the helper is sealed. */
 bool custody_on_begin(struct supervisor *supervisor, struct thread *thread);
 bool custody_on_call(struct supervisor *supervisor, struct thread *thread);
-/* Now and then, for what nothing announces. It may wait for the helper. */
-void custody_review(struct supervisor *supervisor);
+/* Now and then, for what nothing announces. True if the helper must be sealed. */
+bool custody_review(struct supervisor *supervisor);
+void custody_note_sealed(struct supervisor *supervisor);
 
 /* Moves the helper into or out of the target's cgroups, if that is due. */
 void custody_place_helper(struct supervisor *supervisor);

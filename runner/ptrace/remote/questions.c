@@ -30,7 +30,7 @@ static uint32_t answer_for(const struct supervisor *supervisor, const struct thr
 {
     uint64_t question = SHARED_GET(shared->request_address);
     if (request == PTAP_REQUEST_RAISE)
-        return asker && asker->jobs && !asker->gone &&
+        return asker && asker->jobs && !is_gone(asker) &&
                !custody_shields(supervisor, asker->process->space) &&
                syscall(SYS_tgkill, asker->process->pid, asker->tid, (int)question) == 0;
     if (request == PTAP_REQUEST_NAME)

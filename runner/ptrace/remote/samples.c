@@ -1,8 +1,12 @@
 /* timer.profile. A thread earns a sample with each period of CPU time that it uses. It is
    interrupted for one only while it is running, so a thread that waits is left alone, and the
-   helper runs the handlers on its registers. Sites with longer periods take a share of the samples.
- */
-#include "runner/ptrace/parts.h"
+   helper runs the handlers on its registers. */
+#include "runner/ptrace/remote/samples.h"
+
+#include "runner/ptrace/patching/whereabouts.h"
+#include "runner/ptrace/remote/jobs.h"
+#include "runner/ptrace/signals/leave.h"
+#include "runner/ptrace/threads/tracee.h"
 #include "support/clock.h"
 #include "support/random.h"
 
@@ -40,7 +44,7 @@ static bool has_earned_sample(struct thread *thread, uint64_t period, struct tex
         return true;
     uint64_t used = strtoull(text_string(text), NULL, 10), most = 2 * period + MOST_OWED;
     struct sampling *sampling = &thread->sampling;
-    if (!sampling->paid_until && thread->process->space->attached)
+    if (!sampling->paid_until && thread->process->space->kind == SPACE_ATTACHED)
         sampling->paid_until = used;
     /* A random start gives a thread that is shorter than a period its fair chance. */
     if (!sampling->paid_until)
@@ -57,13 +61,15 @@ static bool is_on_processor(const struct thread *thread, struct text *text)
     return name_end && strncmp(name_end, ") R", strlen(") R")) == 0;
 }
 
+/* Whether the thread runs the program's code when it runs, and is not wanted for anything else. */
 static bool is_at_large(const struct thread *thread)
 {
     const struct space *space = thread->process->space;
-    return !thread->gone && !thread->jobs && !thread->leaving.active && !thread->in_vfork &&
-           !thread->group_stopped && !thread->awaits_signal && !thread->exec_due &&
-           thread->exit_stage == EXIT_NOT_YET && !space->launching && !space->is_bystander &&
-           !space->pausing && !space->released;
+    return is_alive(thread) && !thread->jobs && !is_leaving(thread) &&
+           thread->run != THREAD_IN_VFORK && thread->job_control != JOB_STOPPED &&
+           thread->stop != STOP_BEFORE_FAULT && thread->phase != PHASE_EXECED &&
+           (space->kind == SPACE_BORN || space->kind == SPACE_ATTACHED) && !space->pausing &&
+           space->life != SPACE_RELEASED;
 }
 
 uint64_t samples_request(struct supervisor *supervisor, uint64_t now)
@@ -78,9 +84,9 @@ uint64_t samples_request(struct supervisor *supervisor, uint64_t now)
     struct text text = {0};
     VECTOR_EACH (member, &supervisor->threads) {
         struct thread *thread = *member;
-        if (!thread->stopped && is_at_large(thread) && has_earned_sample(thread, period, &text) &&
-            is_on_processor(thread, &text)) {
-            thread->sampling.is_due = true;
+        if (!is_stopped(thread) && is_at_large(thread) &&
+            has_earned_sample(thread, period, &text) && is_on_processor(thread, &text)) {
+            thread->sampling.due = period;
             thread_interrupt(thread);
         }
     }
@@ -95,26 +101,19 @@ uint64_t samples_request(struct supervisor *supervisor, uint64_t now)
 static bool is_in_program(const struct supervisor *supervisor, struct thread *thread)
 {
     uint64_t pc = machine_pc(thread_machine(thread));
-    struct origin place;
-    return !thread->context ||
+    struct origin origin;
+    return !thread->program.context ||
            (!is_in_handler(supervisor, thread) && !module_has_code_at(supervisor->run.module, pc) &&
-            !patches_origin(thread->process->space, pc, &place));
+            !patches_origin(thread->process->space, pc, &origin));
 }
 
 void samples_take(struct supervisor *supervisor, struct thread *thread)
 {
-    if (!thread->sampling.is_due || !is_at_large(thread))
+    if (!thread->sampling.due || !is_at_large(thread))
         return;
-    thread->sampling.is_due = false;
-    thread->sampling.paid_until += supervisor->sample_period;
-    thread->sampling.sampled_time += supervisor->sample_period;
+    thread->sampling.paid_until += thread->sampling.due;
+    thread->sampling.sampled_time += thread->sampling.due;
+    thread->sampling.due = 0;
     if (is_in_program(supervisor, thread))
-        remote_fire(supervisor, thread, PTAP_SITE_PROFILE);
-}
-
-bool sample_is_for(const struct supervisor *supervisor, const struct thread *thread, uint32_t site)
-{
-    uint64_t period = supervisor->run.module->sites[site].parameter;
-    return site_is_wanted(supervisor, thread->process->space, site) &&
-           thread->sampling.sampled_time % period < supervisor->sample_period;
+        jobs_fire(supervisor, thread, PTAP_SITE_PROFILE);
 }

@@ -1,43 +1,18 @@
-/* A signal is about to be delivered. It is either of ptap's making, and is taken back, or the
-   program's, and is passed on at a moment when it cannot see ptap. */
-#include "runner/ptrace/parts.h"
+/* A trap in a window, a read that a handler has allowed to fail, and a crash in a handler are of
+   ptap's making, and are taken back. Any other fault is the program's. */
+#include "runner/ptrace/signals/faults.h"
+
+#include "runner/ptrace/patching/ways_in.h"
+#include "runner/ptrace/patching/whereabouts.h"
+#include "runner/ptrace/signals/leave.h"
+#include "runner/ptrace/space/inject.h"
+#include "runner/ptrace/space/memory.h"
+#include "runner/ptrace/threads/tracee.h"
 
 #include <string.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
 #include <unistd.h>
-
-/* Raised by the instruction that the thread was running, rather than sent. */
-static bool is_forced(const siginfo_t *info)
-{
-    return info->si_code > 0 && FORCED & BIT(info->si_signo);
-}
-
-bool has_forced_signal_pending(const struct thread *thread)
-{
-    siginfo_t pending[16];
-    struct __ptrace_peeksiginfo_args which = {.nr = COUNT_OF(pending)};
-    for (long count; (count = ptrace(PTRACE_PEEKSIGINFO, thread->tid, &which, pending)) > 0;
-         which.off += count)
-        for (long index = 0; index < count; index++)
-            if (is_forced(&pending[index]) && !(thread_mask(thread) & BIT(pending[index].si_signo)))
-                return true;
-    return false;
-}
-
-enum signal_effect signal_effect(const struct thread *thread, int signal)
-{
-    const uint64_t ignored_by_default = BIT(SIGCHLD) | BIT(SIGCONT) | BIT(SIGURG) | BIT(SIGWINCH);
-    struct task_status status;
-    if (!signal)
-        return SIGNAL_IS_IGNORED;
-    if (!task_read_status(thread->tid, &status, NULL))
-        return SIGNAL_ENDS_OR_STOPS;
-    if (status.caught_signals & BIT(signal))
-        return SIGNAL_RUNS_HANDLER;
-    return (status.handled_signals | ignored_by_default) & BIT(signal) ? SIGNAL_IS_IGNORED
-                                                                       : SIGNAL_ENDS_OR_STOPS;
-}
 
 /* Sets a handler that the kernel has reset; the action's flags and mask have survived. */
 static void restore_handler(struct injection *injection, int signal, uint64_t handler)
@@ -52,8 +27,8 @@ static void restore_handler(struct injection *injection, int signal, uint64_t ha
 
 /* To force a signal that is blocked or ignored, the kernel unblocks it and resets its action, and
    keeps no record. So this goes by the last survey, and by the habit of blocking such signals all
-   together. Returns false if the thread has died meanwhile. */
-static bool undo_forcing(struct supervisor *supervisor, struct thread *thread, int signal)
+   together. */
+static void undo_forcing(struct supervisor *supervisor, struct thread *thread, int signal)
 {
     static const int signals[] = PTAP_FORCED_SIGNALS;
     uint64_t siblings = (BIT(SIGILL) | BIT(SIGBUS) | BIT(SIGFPE) | BIT(SIGSEGV)) & ~BIT(signal);
@@ -62,18 +37,17 @@ static bool undo_forcing(struct supervisor *supervisor, struct thread *thread, i
         if (signals[index] == signal)
             handler = shared_process(supervisor, thread->process)->handlers[index];
     bool was_blocked = false;
-    if (!thread->leaving.active) {
+    if (!is_leaving(thread)) {
         uint64_t mask = thread_mask(thread), surveyed = shared_thread(supervisor, thread)->blocked;
         was_blocked = (mask & siblings) == siblings || surveyed == (mask | BIT(signal));
         if (was_blocked)
             thread_set_mask(thread, mask | BIT(signal));
     }
     if (handler == (uint64_t)SIG_DFL || (!was_blocked && handler != (uint64_t)SIG_IGN))
-        return true;
+        return;
     struct injection injection = {.supervisor = supervisor, .thread = thread};
     restore_handler(&injection, signal, handler);
     inject_end(&injection);
-    return injection.thread;
 }
 
 /* Where the thread is to go on if the signal comes from a trap or a checked read; or 0. */
@@ -93,7 +67,7 @@ static uint64_t own_recovery(const struct supervisor *supervisor, struct thread 
     }
 }
 
-static void on_forced_signal(struct supervisor *supervisor, struct thread *thread, siginfo_t *info)
+int faults_handle(struct supervisor *supervisor, struct thread *thread, siginfo_t *info)
 {
     uint64_t recovery = own_recovery(supervisor, thread, info);
     if (recovery) {
@@ -105,8 +79,6 @@ static void on_forced_signal(struct supervisor *supervisor, struct thread *threa
             ways_in_add(thread->process->space, trap);
         }
         machine_move(thread_change(thread), recovery, machine_sp(thread_machine(thread)));
-        if (undo_forcing(supervisor, thread, info->si_signo))
-            thread_resume(supervisor, thread, 0);
     } else if (is_in_handler(supervisor, thread)) {
         if (!supervisor->run.failed)
             say_error(&supervisor->run,
@@ -116,40 +88,9 @@ static void on_forced_signal(struct supervisor *supervisor, struct thread *threa
                       (unsigned long long)(machine_pc(thread_machine(thread)) -
                                            supervisor->run.module->base));
         leave_handler_undone(supervisor, thread);
-        if (undo_forcing(supervisor, thread, info->si_signo))
-            thread_resume(supervisor, thread, 0);
     } else {
-        thread_resume(supervisor, thread, leave_after_fault(supervisor, thread, info));
+        return leave_after_fault(supervisor, thread, info);
     }
-}
-
-/* A stop runs no handler, and takes the thread out of ptap's code when it has begun. Held back, its
-   signal would outlast a SIGCONT that ought to cancel it. */
-static bool is_plain_stop(const struct thread *thread, int signal)
-{
-    return signal == SIGSTOP || (BIT(signal) & (BIT(SIGTSTP) | BIT(SIGTTIN) | BIT(SIGTTOU)) &&
-                                 signal_effect(thread, signal) == SIGNAL_ENDS_OR_STOPS);
-}
-
-void on_signal(struct supervisor *supervisor, struct thread *thread, int signal)
-{
-    siginfo_t info = {0};
-    ptrace(PTRACE_GETSIGINFO, thread->tid, 0, &info);
-    if (thread->context && is_forced(&info)) {
-        on_forced_signal(supervisor, thread, &info);
-        return;
-    }
-    if (holding_takes_token(thread, &info)) {
-        thread_resume(supervisor, thread, leave_no_more(thread));
-        return;
-    }
-    wakeups_on_signal(thread, &info);
-    restart_if_cut_short(thread);
-    if (is_plain_stop(thread, signal) ||
-        (!thread->leaving.active && leave_now(supervisor, thread, true))) {
-        thread_resume(supervisor, thread, signal);
-        return;
-    }
-    holding_begin(supervisor, thread, &info);
-    thread_resume(supervisor, thread, 0);
+    undo_forcing(supervisor, thread, info->si_signo);
+    return 0;
 }

@@ -3,7 +3,11 @@
    the thread's slot that the thread sends to itself should the supervisor die. Only at the stop for
    a signal can one be delivered with all that it says, so at the end the thread is sent a token,
    and the held signal takes its place. */
-#include "runner/ptrace/parts.h"
+#include "runner/ptrace/signals/holding.h"
+
+#include "runner/ptrace/space/seccomp.h"
+#include "runner/ptrace/threads/history.h"
+#include "runner/ptrace/threads/tracee.h"
 
 #include <string.h>
 #include <sys/ptrace.h>
@@ -25,19 +29,21 @@ static int token_for(int signal)
 static bool copy_to_slot(const struct supervisor *supervisor, struct thread *thread)
 {
     struct ptap_thread *shared = shared_thread(supervisor, thread);
-    memcpy(shared->owed_signal, &thread->leaving.held, sizeof shared->owed_signal);
-    return thread->leaving.held.si_signo && seccomp_allows_resending(thread);
+    memcpy(shared->owed_signal, &thread->program.leaving.held, sizeof shared->owed_signal);
+    return thread->program.leaving.held.si_signo && seccomp_allows_resending(thread);
 }
 
 void holding_begin(struct supervisor *supervisor, struct thread *thread, const siginfo_t *info)
 {
     uint32_t *owed = shared_thread(supervisor, thread)->owed;
-    /* A second one is among the few that stay unblocked. */
-    if (thread->leaving.held.si_signo) {
-        thread->leaving.resend |= BIT(info->si_signo);
+    /* A second signal can only be one of the few that stay unblocked. It is sent again later. */
+    if (thread->program.leaving.holding != HOLDING_NONE) {
+        thread->program.leaving.resend |= BIT(info->si_signo);
         return;
     }
-    thread->leaving.held = *info;
+    history_add_step(thread->tid, "has", "a signal held back", "number", info->si_signo);
+    thread->program.leaving.held = *info;
+    thread->program.leaving.holding = HOLDING_IN_SUPERVISOR;
     if (!copy_to_slot(supervisor, thread))
         return;
     /* Collecting the stop takes the signal from the kernel. The same call marks it as owed, so that
@@ -65,14 +71,14 @@ static bool learn_inner_ids(struct thread *thread)
    all that the held signal does. So it does that in place of the report's idle call. */
 void holding_on_report(struct supervisor *supervisor, struct thread *thread, bool entering)
 {
-    struct leaving *leaving = &thread->leaving;
+    struct leaving *leaving = &thread->program.leaving;
     const struct machine *machine = thread_machine(thread);
     int signal = leaving->held.si_signo;
-    if (!signal || token_for(signal) != signal || leaving->requeued)
+    if (leaving->holding != HOLDING_IN_SUPERVISOR || token_for(signal) != signal)
         return;
     if (!entering) {
-        leaving->requeued =
-            machine_call_number(machine) == SYS_rt_tgsigqueueinfo && !machine_call_result(machine);
+        if (machine_call_number(machine) == SYS_rt_tgsigqueueinfo && !machine_call_result(machine))
+            leaving->holding = HOLDING_IN_QUEUE;
     } else if (seccomp_allows_resending(thread) && learn_inner_ids(thread)) {
         const uint64_t arguments[] = {thread->inner_pid, thread->inner_tid, signal,
                                       (uint64_t)shared_thread(supervisor, thread)->owed_signal};
@@ -84,7 +90,7 @@ void holding_on_report(struct supervisor *supervisor, struct thread *thread, boo
 
 void holding_send_token(struct supervisor *supervisor, struct thread *thread)
 {
-    int signal = thread->leaving.held.si_signo, token = token_for(signal);
+    int signal = thread->program.leaving.held.si_signo, token = token_for(signal);
     /* While it is blocked, a second of its kind makes no difference: the first is kept. */
     if (tgkill(thread->process->pid, thread->tid, token) == 0 && token == signal)
         SHARED_SET(*shared_thread(supervisor, thread)->owed, 0);
@@ -93,8 +99,8 @@ void holding_send_token(struct supervisor *supervisor, struct thread *thread)
 
 bool holding_takes_token(struct thread *thread, const siginfo_t *info)
 {
-    struct leaving *leaving = &thread->leaving;
-    if (!leaving->active || leaving->stage != LEAVING_AWAITS_TOKEN ||
+    struct leaving *leaving = &thread->program.leaving;
+    if (leaving->stage != LEAVING_AWAITS_TOKEN ||
         info->si_signo != token_for(leaving->held.si_signo))
         return false;
     /* From another pid namespace, the sender is 0. */
@@ -106,12 +112,12 @@ bool holding_takes_token(struct thread *thread, const siginfo_t *info)
 
 int holding_end(struct thread *thread)
 {
-    struct leaving *leaving = &thread->leaving;
+    struct leaving *leaving = &thread->program.leaving;
     for (int signal = 1; signal < SIGRTMIN; signal++)
         if (leaving->resend & BIT(signal))
             tgkill(thread->process->pid, thread->tid, signal);
     /* Its token is still in the queue, and will do as well. */
-    if (leaving->requeued && leaving->stage != LEAVING_AWAITS_TOKEN)
+    if (leaving->holding == HOLDING_IN_QUEUE && leaving->stage != LEAVING_AWAITS_TOKEN)
         return 0;
     if (leaving->held.si_signo)
         ptrace(PTRACE_SETSIGINFO, thread->tid, 0, &leaving->held);

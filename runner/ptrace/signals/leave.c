@@ -4,7 +4,16 @@
    not fire twice and where it needs no trap to go on. Whenever it runs, it is on its way to a
    report that undoes all this if the supervisor has died. A detach spares it the steps, since the
    probes are about to go. */
-#include "runner/ptrace/parts.h"
+#include "runner/ptrace/signals/leave.h"
+
+#include "runner/ptrace/patching/code_cache.h"
+#include "runner/ptrace/patching/whereabouts.h"
+#include "runner/ptrace/signals/holding.h"
+#include "runner/ptrace/signals/steps.h"
+#include "runner/ptrace/space/memory.h"
+#include "runner/ptrace/threads/history.h"
+#include "runner/ptrace/threads/records.h"
+#include "runner/ptrace/threads/tracee.h"
 
 #include <sys/ptrace.h>
 
@@ -22,7 +31,7 @@ static bool is_between(uint64_t address, const char *start, const char *end)
 
 bool is_in_handler(const struct supervisor *supervisor, struct thread *thread)
 {
-    if (!thread->context || thread->astray)
+    if (!thread->program.context || thread->program.leaving.patience == LEAVING_GIVEN_UP)
         return false;
     const struct ptap_landmarks *marks = &supervisor->run.module->marks;
     const struct machine *machine = thread_machine(thread);
@@ -44,52 +53,55 @@ static void finish_trampoline(struct supervisor *supervisor, struct thread *thre
 
 /* Whether `address` is in a stub or in the code cache. `original` is made absolute. */
 static bool find_origin(const struct supervisor *supervisor, const struct thread *thread,
-                        uint64_t address, struct origin *place)
+                        uint64_t address, struct origin *origin)
 {
     const struct ptap_thread *shared = shared_thread(supervisor, thread);
     const struct origin *cached = code_cache_origin(supervisor, thread->process->space, address);
     if (!cached)
-        return patches_origin(thread->process->space, address, place);
-    *place = *cached;
-    if (place->base != ORIGIN_FIXED)
-        place->original += place->base == ORIGIN_FROM_NEXT ? shared->next : shared->after_call;
+        return patches_origin(thread->process->space, address, origin);
+    *origin = *cached;
+    if (origin->base != ORIGIN_FIXED)
+        origin->original += origin->base == ORIGIN_FROM_NEXT ? shared->next : shared->after_call;
     return true;
 }
 
 static void go_back(struct supervisor *supervisor, struct thread *thread,
-                    const struct origin *place)
+                    const struct origin *origin)
 {
     struct ptap_thread *shared = shared_thread(supervisor, thread);
     uint64_t sp = machine_sp(thread_machine(thread)), borrowed = shared->spill;
-    if (place->pushed)
+    if (origin->pushed)
         space_read(thread->process->space, sp, &borrowed, sizeof borrowed);
-    machine_move(thread_change(thread), place->original, sp + place->stack);
-    if (place->spilled)
-        machine_set_register(thread_change(thread), place->spilled - 1, borrowed);
+    machine_move(thread_change(thread), origin->original, sp + origin->stack);
+    if (origin->spilled)
+        machine_set_register(thread_change(thread), origin->spilled - 1, borrowed);
     shared->in_code_cache = false;
 }
 
-bool leave_if_at_rest(struct supervisor *supervisor, struct thread *thread)
+bool leave_if_immediate(struct supervisor *supervisor, struct thread *thread)
 {
-    struct origin place;
-    if (!thread->context ||
-        !find_origin(supervisor, thread, machine_pc(thread_machine(thread)), &place))
+    struct origin origin;
+    if (!thread->program.context ||
+        !find_origin(supervisor, thread, machine_pc(thread_machine(thread)), &origin))
         return true;
-    if (place.kind == ORIGIN_BEFORE)
-        go_back(supervisor, thread, &place);
-    return place.kind == ORIGIN_BEFORE;
+    if (origin.kind == ORIGIN_BEFORE)
+        go_back(supervisor, thread, &origin);
+    return origin.kind == ORIGIN_BEFORE;
 }
 
 static void go_on_leaving(struct supervisor *supervisor, struct thread *thread,
                           enum leaving_stage stage)
 {
-    struct leaving *leaving = &thread->leaving;
+    struct leaving *leaving = &thread->program.leaving;
     struct ptap_thread *shared = shared_thread(supervisor, thread);
-    bool first = !leaving->active;
+    bool first = !is_leaving(thread);
     if (first) {
-        *leaving = (struct leaving){.active = true, .mask = thread_mask(thread)};
+        *leaving = (struct leaving){.mask = thread_mask(thread)};
         SHARED_SET(*shared->owed, 0);
     }
+    history_add_step(thread->tid, "is",
+                     stage == LEAVING_STEP ? "stepped out of ptap's code" : "to finish its handler",
+                     NULL, 0);
     leaving->stage = stage;
     leaving->steps += stage == LEAVING_STEP;
     shared->mask = leaving->mask;
@@ -119,7 +131,8 @@ static bool needs_no_steps(const struct supervisor *supervisor, const struct thr
                            bool for_signal)
 {
     return !SHARED_GET(shared_thread(supervisor, thread)->self) ||
-           (thread->process->space->draining && !supervisor->trace_sites.count && !for_signal);
+           (thread->process->space->life >= SPACE_DRAINING && !supervisor->trace_sites.count &&
+            !for_signal);
 }
 
 static bool can_step_out_of_window(const struct space *space, uint64_t address)
@@ -134,27 +147,27 @@ static bool can_step_out_of_window(const struct space *space, uint64_t address)
 static bool is_goal(const struct supervisor *supervisor, const struct thread *thread,
                     uint64_t address)
 {
-    unsigned steps = thread->leaving.active ? thread->leaving.steps : 0;
-    struct origin place;
+    unsigned steps = is_leaving(thread) ? thread->program.leaving.steps : 0;
+    struct origin origin;
     if (module_has_code_at(supervisor->run.module, address))
         return address == (uint64_t)supervisor->run.module->marks.committed;
-    if (!find_origin(supervisor, thread, address, &place))
+    if (!find_origin(supervisor, thread, address, &origin))
         return false;
-    if (place.kind == ORIGIN_MIDWAY)
-        return steps >= STEPS_TO_PASS_HOOKS && place.base == ORIGIN_FIXED;
-    return place.kind == ORIGIN_NO_STEP || steps >= STEPS_TO_LEAVE_WINDOW ||
-           !can_step_out_of_window(thread->process->space, place.original);
+    if (origin.kind == ORIGIN_MIDWAY)
+        return steps >= STEPS_TO_PASS_HOOKS && origin.base == ORIGIN_FIXED;
+    return origin.kind == ORIGIN_NO_STEP || steps >= STEPS_TO_LEAVE_WINDOW ||
+           !can_step_out_of_window(thread->process->space, origin.original);
 }
 
 static bool step_towards_goal(struct supervisor *supervisor, struct thread *thread)
 {
     uint64_t pc = machine_pc(thread_machine(thread)), stop = pc + 1;
-    struct origin place;
+    struct origin origin;
     /* The kernel may yet start that call again, just before wherever the thread is put. */
     if (machine_call_number(thread_machine(thread)) >= 0)
         return false;
     if (!module_has_code_at(supervisor->run.module, pc) &&
-        (!find_origin(supervisor, thread, pc, &place) || is_goal(supervisor, thread, pc)))
+        (!find_origin(supervisor, thread, pc, &origin) || is_goal(supervisor, thread, pc)))
         return false;
     while (stop < pc + LONGEST_STEP && !is_goal(supervisor, thread, stop))
         stop++;
@@ -163,10 +176,10 @@ static bool step_towards_goal(struct supervisor *supervisor, struct thread *thre
 
 bool leave_now(struct supervisor *supervisor, struct thread *thread, bool for_signal)
 {
-    if (!thread->context || thread->astray)
+    if (!thread->program.context || thread->program.leaving.patience == LEAVING_GIVEN_UP)
         return true;
     const struct ptap_landmarks *marks = &supervisor->run.module->marks;
-    struct origin place;
+    struct origin origin;
     if (machine_pc(thread_machine(thread)) == (uint64_t)marks->stepped)
         step_finish(supervisor, thread);
     if (is_between(machine_pc(thread_machine(thread)), marks->leave, marks->end)) {
@@ -181,30 +194,34 @@ bool leave_now(struct supervisor *supervisor, struct thread *thread, bool for_si
     }
     if (is_between(machine_pc(thread_machine(thread)), marks->first, marks->committed))
         abandon_trampoline(marks, thread);
-    if (find_origin(supervisor, thread, machine_pc(thread_machine(thread)), &place))
-        go_back(supervisor, thread, &place);
+    if (find_origin(supervisor, thread, machine_pc(thread_machine(thread)), &origin))
+        go_back(supervisor, thread, &origin);
     return true;
 }
 
 int leave_no_more(struct thread *thread)
 {
-    struct leaving *leaving = &thread->leaving;
-    if (!leaving->active)
+    struct leaving *leaving = &thread->program.leaving;
+    if (!is_leaving(thread))
         return 0;
     int signal = holding_end(thread);
     if (leaving->stage == LEAVING_AWAITS_TOKEN)
         *thread_change(thread) = leaving->goal;
     thread_set_mask(thread, leaving->mask);
-    leaving->active = leaving->overdue = false;
+    history_add_step(thread->tid, "is", "out of ptap's code", NULL, 0);
+    leaving->stage = LEAVING_NONE;
+    leaving->holding = HOLDING_NONE;
+    if (leaving->patience == LEAVING_OVERDUE)
+        leaving->patience = LEAVING_IN_TIME;
     return signal;
 }
 
-int leave_on_syscall(struct supervisor *supervisor, struct thread *thread, bool entering)
+int leave_on_call(struct supervisor *supervisor, struct thread *thread, bool entering)
 {
     const struct ptap_landmarks *marks = &supervisor->run.module->marks;
-    struct leaving *leaving = &thread->leaving;
+    struct leaving *leaving = &thread->program.leaving;
     struct machine at_report = *thread_machine(thread);
-    bool holds = leaving->held.si_signo;
+    bool holds = leaving->holding != HOLDING_NONE;
     /* The program has thrown the token away, by ignoring its kind. */
     if (leaving->stage == LEAVING_AWAITS_TOKEN)
         return entering ? 0 : leave_no_more(thread);
@@ -215,7 +232,7 @@ int leave_on_syscall(struct supervisor *supervisor, struct thread *thread, bool 
     if (entering)
         return 0;
     /* It is moved once it is parked, since its registers are then written after the code. */
-    if (thread->process->space->draining && needs_no_steps(supervisor, thread, holds))
+    if (thread->process->space->life >= SPACE_DRAINING && needs_no_steps(supervisor, thread, holds))
         return leave_no_more(thread);
     if (!leave_now(supervisor, thread, holds))
         return 0;
@@ -232,20 +249,20 @@ int leave_after_fault(struct supervisor *supervisor, struct thread *thread, sigi
 {
     const struct space *space = thread->process->space;
     uint64_t pc = machine_pc(thread_machine(thread));
-    struct origin place;
+    struct origin origin;
     step_abandon(supervisor, thread);
     /* The stack has run out at the trampoline's one push. */
     if (machine_pc(thread_machine(thread)) == (uint64_t)supervisor->run.module->marks.enter)
         abandon_trampoline(&supervisor->run.module->marks, thread);
     bool is_cached = code_cache_origin(supervisor, space, machine_pc(thread_machine(thread)));
-    if (find_origin(supervisor, thread, machine_pc(thread_machine(thread)), &place)) {
+    if (find_origin(supervisor, thread, machine_pc(thread_machine(thread)), &origin)) {
         /* A thread may well run without a stack, as musl's do at their end. It goes on untraced. */
-        thread->stackless |= is_cached && place.stack == PTAP_RED_ZONE;
-        if (is_cached && place.stack == PTAP_RED_ZONE)
+        thread->program.is_stackless |= is_cached && origin.stack == PTAP_RED_ZONE;
+        if (is_cached && origin.stack == PTAP_RED_ZONE)
             info->si_signo = 0;
-        go_back(supervisor, thread, &place);
+        go_back(supervisor, thread, &origin);
         if (info->si_signo && (uint64_t)info->si_addr == pc) {
-            info->si_addr = (void *)place.original;
+            info->si_addr = (void *)origin.original;
             ptrace(PTRACE_SETSIGINFO, thread->tid, 0, info);
         }
     }
@@ -259,11 +276,10 @@ void leave_handler_undone(struct supervisor *supervisor, struct thread *thread)
     struct ptap_thread *shared = shared_thread(supervisor, thread);
     uint64_t next = shared->next, after_call = shared->after_call;
     finish_trampoline(supervisor, thread);
-    thread->spoilt = true;
-    thread_reopen_slot(supervisor, thread);
+    thread_reopen_slot(supervisor, thread, true);
     shared->next = next;
     shared->after_call = after_call;
-    if (!thread->leaving.active)
+    if (!is_leaving(thread))
         return;
     step_nowhere(supervisor, thread);
     go_on_leaving(supervisor, thread, LEAVING_STEP);

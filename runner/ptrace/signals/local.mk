@@ -1,5 +1,9 @@
 libptap_a_SOURCES += \
 	runner/ptrace/signals/faults.c \
+	runner/ptrace/signals/faults.h \
 	runner/ptrace/signals/holding.c \
+	runner/ptrace/signals/holding.h \
 	runner/ptrace/signals/leave.c \
-	runner/ptrace/signals/steps.c
+	runner/ptrace/signals/leave.h \
+	runner/ptrace/signals/steps.c \
+	runner/ptrace/signals/steps.h

@@ -2,7 +2,10 @@
    a supervisor that is killed, and then kills the program. So the instructions are moved to the
    thread's room in the commons, where they end in a system call that the supervisor waits for. If
    nobody does, the thread goes on by itself. */
-#include "runner/ptrace/parts.h"
+#include "runner/ptrace/signals/steps.h"
+
+#include "runner/ptrace/space/memory.h"
+#include "runner/ptrace/threads/tracee.h"
 
 #include <string.h>
 
@@ -64,14 +67,14 @@ void step_abandon(struct supervisor *supervisor, struct thread *thread)
     const struct machine *machine = thread_machine(thread);
     if (machine_pc(machine) - (uint64_t)room_of(supervisor, thread) >= COMMONS_STEP_SIZE)
         return;
-    const struct origin *place = origins_find(
+    const struct origin *origin = origins_find(
         &thread->step_origins,
         (uint32_t)(machine_pc(machine) - (uint64_t)supervisor->run.module->marks.step_end));
-    if (!place)
+    if (!origin)
         return;
     machine_move(thread_change(thread),
-                 place->base == ORIGIN_FIXED ? place->original : shared->step_next,
+                 origin->base == ORIGIN_FIXED ? origin->original : shared->step_next,
                  machine_sp(machine));
-    if (place->spilled)
-        machine_set_register(thread_change(thread), place->spilled - 1, shared->step_spill);
+    if (origin->spilled)
+        machine_set_register(thread_change(thread), origin->spilled - 1, shared->step_spill);
 }

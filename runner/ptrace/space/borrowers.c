@@ -1,7 +1,10 @@
 /* Traced processes that want to be tracers (see loans.c): which thread one asks for, and which
    programs are likely to ask. */
+#include "runner/ptrace/space/borrowers.h"
+
 #include "binary/elf/dynamic.h"
-#include "runner/ptrace/parts.h"
+#include "runner/ptrace/threads/records.h"
+#include "runner/ptrace/threads/tracee.h"
 
 #include <argz.h>
 #include <ctype.h>
@@ -31,9 +34,7 @@ struct thread *borrowers_find_wanted(const struct supervisor *supervisor, struct
         return NULL;
     struct thread *wanted =
         thread_known_as(supervisor, caller, (pid_t)machine_call_argument(machine, 1));
-    return wanted && wanted->process != caller->process && wanted->exit_stage == EXIT_NOT_YET
-               ? wanted
-               : NULL;
+    return wanted && wanted->process != caller->process && !is_exiting(wanted) ? wanted : NULL;
 }
 
 bool borrowers_include_parent(const struct supervisor *supervisor, struct thread *caller)

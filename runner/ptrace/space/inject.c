@@ -1,6 +1,12 @@
 /* Making a stopped thread run system calls. It needs nothing of the target, no libc and no loader:
    a few bytes of code go in the unused end of some executable page, and are taken out again. */
-#include "runner/ptrace/parts.h"
+#include "runner/ptrace/space/inject.h"
+
+#include "runner/ptrace/space/mappings.h"
+#include "runner/ptrace/space/memory.h"
+#include "runner/ptrace/space/sequences.h"
+#include "runner/ptrace/threads/records.h"
+#include "runner/ptrace/threads/tracee.h"
 #include "runner/session/cgroups.h"
 #include "support/clock.h"
 
@@ -20,10 +26,10 @@ static size_t code_size(void)
 /* The vDSO's section headers follow its code, and may run on into another page. */
 uint64_t inject_spare_code(const struct space *space, const struct mapping *mapping, size_t size)
 {
-    uint64_t place = mapping_spare_code(mapping, size);
+    uint64_t address = mapping_spare_code(mapping, size);
     const struct loaded_region *region =
-        place && mapping->object->is_vdso ? space_region_at(space, place) : NULL;
-    return region ? region->end - size : place;
+        address && mapping->object->is_vdso ? space_region_at(space, address) : NULL;
+    return region ? region->end - size : address;
 }
 
 /* The vDSO is tried first: its last page is nobody's file. */
@@ -31,9 +37,9 @@ static uint64_t find_room_for_code(const struct space *space)
 {
     uint64_t found = 0;
     VECTOR_EACH (mapping, &space->mappings) {
-        uint64_t place = inject_spare_code(space, mapping, code_size());
-        if (place && (!found || mapping->object->is_vdso))
-            found = place;
+        uint64_t address = inject_spare_code(space, mapping, code_size());
+        if (address && (!found || mapping->object->is_vdso))
+            found = address;
     }
     return found;
 }
@@ -50,7 +56,7 @@ static bool begin(struct injection *injection)
     injection->mask = thread_mask(thread);
     injection->code = find_room_for_code(space);
     injection->frame = machine_make_frame(&machine, injection->mask, &frame);
-    if (!thread->machine_known || !injection->code ||
+    if (thread->registers == REGISTERS_UNREAD || !injection->code ||
         !space_read(space, injection->code, injection->saved_code, code_size()) ||
         !space_read(space, injection->frame, &injection->saved_stack, sizeof frame))
         return false;
@@ -100,7 +106,7 @@ static int advance(struct injection *injection, enum __ptrace_request request, i
         VECTOR_PUSH(&injection->supervisor->postponed, report);
         resumed = report.tid != thread->tid;
     }
-    thread->parked = thread->stopped = false;
+    thread_transition(thread, RUN_KILLED);
     injection->thread = NULL;
     return -1;
 }
@@ -127,7 +133,7 @@ long inject_call(struct injection *injection, long number,
         if (status < 0)
             return -ESRCH;
         signal = signal_to_pass(status);
-        if (WSTOPSIG(status) == (SIGTRAP | 0x80))
+        if (WSTOPSIG(status) == SYSCALL_STOP)
             stops++;
         else if (injection->overdue || (status >> 16 == 0 && !signal))
             return -EPERM;
@@ -156,9 +162,11 @@ void inject_end(struct injection *injection)
     if (!thread)
         return;
     const struct space *space = thread->process->space;
-    bool by_job_control = WSTOPSIG(status) != SIGTRAP;
-    thread->group_stopped = by_job_control && !thread->leaving.active;
-    thread->stop_again |= by_job_control && thread->leaving.active;
+    bool is_group_stop = WSTOPSIG(status) != SIGTRAP;
+    if (thread->job_control != JOB_STOP_DEFERRED)
+        job_control_transition(thread, !is_group_stop       ? JOB_CONTINUED
+                                       : is_leaving(thread) ? JOB_STOP_DEFERRED
+                                                            : JOB_STOPPED);
     thread_set_mask(thread, injection->mask);
     machine_write(thread->tid, &thread->machine);
     space_write(space, injection->frame, &injection->saved_stack, sizeof injection->saved_stack);

@@ -1,5 +1,11 @@
 /* Keeping up with what an address space has loaded, and telling handlers and the front end. */
-#include "runner/ptrace/parts.h"
+#include "runner/ptrace/space/mappings.h"
+
+#include "runner/ptrace/patching/patches.h"
+#include "runner/ptrace/space/facts.h"
+#include "runner/ptrace/space/objects.h"
+#include "runner/ptrace/space/scopes.h"
+#include "runner/ptrace/threads/records.h"
 
 #include <string.h>
 

@@ -3,7 +3,7 @@
    as it must to write code, only while the thread TID lives and is traced by the caller. So what
    fails is tried again through a thread that does. The helper needs no such thing: a handler keeps
    to the pages' protection wherever it runs. */
-#include "runner/ptrace/parts.h"
+#include "runner/ptrace/space/memory.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -41,8 +41,8 @@ bool space_open_memory(struct space *space, pid_t task)
    ends the old memory, which shows; for the child of a vfork it does not. */
 static bool reopen_through(const struct space *space, const struct thread *thread)
 {
-    if (thread->gone || thread->exec_due ||
-        (!thread->stopped && thread->process->pid != space->owner))
+    if (is_gone(thread) || thread->phase == PHASE_EXECED ||
+        (!is_stopped(thread) && thread->process->pid != space->owner))
         return false;
     int opened = open_memory(thread->tid);
     bool is_done = has_memory(opened) && has_memory(space->memory) &&

@@ -1,11 +1,12 @@
 /* The ELF files that traced processes have mapped: each is opened, matched with the module and
    given its hooks once, however many processes map it. */
-#include "runner/ptrace/parts.h"
+#include "runner/ptrace/space/objects.h"
 
 #include "binary/elf/slack.h"
 #include "runner/patch/calls.h"
 #include "runner/patch/matching.h"
-#include "runner/ptrace/parts.h"
+#include "runner/ptrace/patching/goroutines.h"
+#include "runner/ptrace/space/units.h"
 #include "support/file.h"
 
 #include <fcntl.h>

@@ -1,7 +1,9 @@
 /* A seccomp filter can kill a process for a system call that ptap makes in it. The filters are read
    and run here first, on each call that ptap may make: those that a thread has, and each one that
    it is about to add. */
-#include "runner/ptrace/parts.h"
+#include "runner/ptrace/space/seccomp.h"
+
+#include "runner/ptrace/space/memory.h"
 
 #include <linux/filter.h>
 #include <linux/seccomp.h>
@@ -27,7 +29,7 @@ enum {
 };
 
 /* With the arguments that filters are known to look at. */
-static const struct call {
+static const struct needed_call {
     const char *name;
     int number;
     uint64_t arguments[MACHINE_CALL_ARGUMENTS];
@@ -80,7 +82,7 @@ static const struct call {
 };
 
 static const struct purpose {
-    const struct call *calls;
+    const struct needed_call *calls;
     size_t count;
     bool may_fail;
 } purposes[SECCOMP_PURPOSES] = {
@@ -181,7 +183,8 @@ static uint32_t run_filter(const struct sock_filter *steps, size_t count,
 static bool check_filter(size_t count, enum seccomp_purpose which, struct failure *failure)
 {
     const struct purpose *purpose = &purposes[which];
-    for (const struct call *call = purpose->calls; call < purpose->calls + purpose->count; call++) {
+    for (const struct needed_call *call = purpose->calls; call < purpose->calls + purpose->count;
+         call++) {
         struct seccomp_data data = {.nr = call->number, .arch = machine_audit_number};
         memcpy(data.args, call->arguments, sizeof data.args);
         uint32_t action = run_filter(filter, count, &data) & SECCOMP_RET_ACTION_FULL;
@@ -240,8 +243,8 @@ static bool allows(const struct thread *thread, enum seccomp_purpose purpose,
 bool seccomp_allows_others(const struct thread *thread, struct failure *failure)
 {
     VECTOR_EACH (other, &thread->process->space->threads)
-        if (*other != thread && (*other)->filtered && (*other)->parked && !(*other)->is_muted &&
-            !allows(*other, SECCOMP_TRACING, failure))
+        if (*other != thread && (*other)->filters.mode && (*other)->run == THREAD_PARKED &&
+            !(*other)->program.is_muted && !allows(*other, SECCOMP_TRACING, failure))
             return false;
     return true;
 }
@@ -258,7 +261,7 @@ bool seccomp_allows_locking(const struct thread *thread, struct failure *failure
 
 bool seccomp_allows_restarting(const struct thread *thread)
 {
-    return !thread->filtered || allows(thread, SECCOMP_RESTARTING, NULL);
+    return !thread->filters.mode || allows(thread, SECCOMP_RESTARTING, NULL);
 }
 
 bool seccomp_allows_asking(const struct thread *thread)
@@ -266,15 +269,13 @@ bool seccomp_allows_asking(const struct thread *thread)
     return allows(thread, SECCOMP_ASKING, NULL);
 }
 
-/* This is asked for many a signal, so the answer is kept. */
 bool seccomp_allows_resending(struct thread *thread)
 {
-    unsigned filters = thread->filters + thread->process->filtering.seen + 1;
-    if (thread->filtered && thread->resending_asked != filters) {
-        thread->may_resend = allows(thread, SECCOMP_RESENDING, NULL);
-        thread->resending_asked = filters;
-    }
-    return !thread->filtered || thread->may_resend;
+    struct thread_filters *filters = &thread->filters;
+    if (filters->mode && filters->resending == RESENDING_UNASKED)
+        filters->resending =
+            allows(thread, SECCOMP_RESENDING, NULL) ? RESENDING_ALLOWED : RESENDING_FORBIDDEN;
+    return !filters->mode || filters->resending == RESENDING_ALLOWED;
 }
 
 bool seccomp_allows_new(struct thread *thread, uint64_t address, struct failure *failure)
@@ -291,8 +292,11 @@ bool seccomp_allows_new(struct thread *thread, uint64_t address, struct failure 
     filtering->seen++;
     filtering->is_accounted_for |= !filtering->any;
     filtering->any = true;
-    /* It may go to all of them. */
+    /* With SECCOMP_FILTER_FLAG_TSYNC, the filter goes to all the process's threads. */
     VECTOR_EACH (other, &space->threads)
-        (*other)->filtered |= (*other)->process == thread->process;
+        if ((*other)->process == thread->process) {
+            (*other)->filters.mode = SECCOMP_MODE_FILTER;
+            (*other)->filters.resending = RESENDING_UNASKED;
+        }
     return check_filter(program.len, SECCOMP_TRACING, failure);
 }

@@ -1,6 +1,9 @@
 /* Restartable sequences (rseq). The kernel aborts one when its thread goes on there after a stop.
    If the thread goes on elsewhere the sequence is forgotten, so then the supervisor aborts it. */
-#include "runner/ptrace/parts.h"
+#include "runner/ptrace/space/sequences.h"
+
+#include "runner/ptrace/space/memory.h"
+#include "runner/ptrace/threads/tracee.h"
 #include "support/new_linux.h"
 
 #include <errno.h>

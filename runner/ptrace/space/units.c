@@ -1,6 +1,8 @@
 /* An object's units: which code is patched as a whole, and the plans for it. A plan is made once,
    however many processes use it. */
-#include "runner/ptrace/parts.h"
+#include "runner/ptrace/space/units.h"
+
+#include "runner/ptrace/space/objects.h"
 
 #include <string.h>
 

@@ -2,9 +2,19 @@
    (runner/patch/calls.h), and the thread is then stopped as it enters the call and as it leaves.
    One that would make ptap's presence fatal is put off until the process has been let go; after a
    change of user the process is let go before it runs another instruction. */
+#include "runner/ptrace/syscalls/announced.h"
+
 #include "abi/user/calls.h"
 #include "runner/patch/calls.h"
-#include "runner/ptrace/parts.h"
+#include "runner/ptrace/signals/steps.h"
+#include "runner/ptrace/space/borrowers.h"
+#include "runner/ptrace/space/mappings.h"
+#include "runner/ptrace/space/review.h"
+#include "runner/ptrace/space/seccomp.h"
+#include "runner/ptrace/space/spaces.h"
+#include "runner/ptrace/syscalls/loans.h"
+#include "runner/ptrace/syscalls/mlockall.h"
+#include "runner/ptrace/threads/tracee.h"
 #include "support/new_linux.h"
 
 #include <linux/seccomp.h>
@@ -17,13 +27,13 @@ enum {
     MOST_OTHER_CALLS = 1000,
 };
 
-void calls_expect(struct thread *thread)
+void announced_expect(struct thread *thread)
 {
-    thread->call.due++;
-    thread->call.patience = MOST_OTHER_CALLS;
+    thread->program.call.announcements++;
+    thread->program.call.patience = MOST_OTHER_CALLS;
 }
 
-void calls_expect_if_past_hook(struct thread *thread)
+void announced_expect_if_past_hook(struct thread *thread)
 {
     const struct machine *machine = thread_machine(thread);
     const struct mapping *mapping = mapping_at(thread->process->space, machine_pc(machine));
@@ -32,12 +42,7 @@ void calls_expect_if_past_hook(struct thread *thread)
     VECTOR_EACH (hook, &mapping->object->hooks)
         if (hook->kind == PTAP_HOOK_CALL &&
             machine_pc(machine) - mapping->bias - hook->address <= CALLS_MOST_LEAD)
-            calls_expect(thread);
-}
-
-void calls_on_use_of_gs(struct supervisor *supervisor, struct space *space)
-{
-    space_give_up(supervisor, space, REFUSAL_OF_GS);
+            announced_expect(thread);
 }
 
 /* A call that is bound to fail, as those are by which libraries ask what the kernel can do, is no
@@ -69,11 +74,11 @@ static bool allows_call(const struct supervisor *supervisor, struct thread *thre
         return fail(failure, "it is going to intercept its own system calls, and so ptap's");
     if (borrowers_include_parent(supervisor, thread))
         return fail(failure, "it asks to be traced by its parent");
-    return !machine_call_uses_context(machine) || fail(failure, REFUSAL_OF_GS);
+    return !machine_call_uses_context(machine) || fail(failure, "%s", machine_context_refusal);
 }
 
-/* The child of a vfork, say. What it does to itself is no reason to let its parent go. */
-static bool is_lodger(const struct thread *thread)
+/* The child of a vfork does, for one. What it does to itself is no reason to let its parent go. */
+static bool runs_in_others_memory(const struct thread *thread)
 {
     VECTOR_EACH (other, &thread->process->space->threads)
         if ((*other)->process->pid == thread->process->space->owner)
@@ -81,13 +86,13 @@ static bool is_lodger(const struct thread *thread)
     return false;
 }
 
-/* In its place goes a call that does nothing, and that any filter so far has been found to allow.
-   Should the supervisor die meanwhile, the thread then makes its own. */
-static void put_off(struct supervisor *supervisor, struct thread *thread, enum call_stage stage)
+/* The call is replaced by one that does nothing, and that any filter so far has been found to
+   allow. Should the supervisor die meanwhile, the thread then makes its own. */
+static void put_off(struct supervisor *supervisor, struct thread *thread, enum call_state state)
 {
-    thread->call.stage = stage;
-    thread->call.entered = *thread_machine(thread);
-    if (thread->context && SHARED_GET(shared_thread(supervisor, thread)->self))
+    call_transition(thread, state);
+    thread->program.call.put_off = *thread_machine(thread);
+    if (thread->program.context && SHARED_GET(shared_thread(supervisor, thread)->self))
         step_back_to_call(supervisor, thread);
     machine_set_call_number(thread_change(thread), SYS_sched_yield);
 }
@@ -99,7 +104,7 @@ static bool wait_for_loan(struct supervisor *supervisor, struct thread *thread)
     if (!wanted)
         return false;
     loans_begin(supervisor, wanted, thread);
-    thread->call.due += !thread->call.due;
+    thread->program.call.announcements += !thread->program.call.announcements;
     put_off(supervisor, thread, CALL_BORROWING);
     return true;
 }
@@ -111,8 +116,8 @@ static bool is_announced(struct thread *thread)
            ptap_call_is_announced(machine_call_number(machine), false, 0);
 }
 
-/* Such a child would run the probes on its creator's context. One that is traced without being
-   reported is dealt with as a stray. */
+/* A child with CLONE_UNTRACED would run the probes on its creator's context. One that is traced
+   without being reported is dealt with as a newborn. */
 static bool hides_child(const struct machine *machine)
 {
     return machine_call_number(machine) == SYS_clone &&
@@ -125,49 +130,45 @@ static void set_hiding(struct thread *thread, bool hides)
     machine_set_call_argument(thread_change(thread), 0, hides ? flags | CLONE_UNTRACED : flags);
 }
 
-void calls_on_birth(struct thread *thread, const struct thread *creator)
+/* The flag is changed no sooner, since a probe on the call hands back the registers as it saw them.
+ */
+void announced_on_resume(const struct event *event)
 {
-    if (creator->call.stage == CALL_REVEALING)
-        thread->call.stage = CALL_REVEALED;
-}
-
-/* Not sooner, since a probe on the call hands back the registers as it saw them. */
-void calls_before_resume(struct thread *thread)
-{
-    if (thread->call.stage == CALL_REVEALING)
+    struct thread *thread = event->thread;
+    if (thread->program.call.state == CALL_REVEALING)
         set_hiding(thread, false);
-    if (thread->call.stage == CALL_REVEALED) {
+    if (thread->program.call.state == CALL_REVEALED) {
         set_hiding(thread, true);
-        thread->call.stage = CALL_NOT_ENTERED;
+        call_transition(thread, CALL_NONE);
     }
 }
 
 static void on_entry(struct supervisor *supervisor, struct thread *thread)
 {
     const struct machine *machine = thread_machine(thread);
-    struct watched_call *call = &thread->call;
+    struct call *call = &thread->program.call;
     struct failure failure;
     if (!is_announced(thread)) {
-        call->due = --call->patience ? call->due : 0;
+        call->announcements = --call->patience ? call->announcements : 0;
         return;
     }
-    call->stage = CALL_ENTERED;
+    call_transition(thread, CALL_ANNOUNCED);
     bool is_allowed = allows_call(supervisor, thread, &failure);
     if (thread->process->filtering.any)
         shared_process(supervisor, thread->process)->may_ask_kernel = false;
     if (!is_allowed) {
-        if (is_lodger(thread) && !machine_call_uses_context(machine)) {
+        if (runs_in_others_memory(thread) && !machine_call_uses_context(machine)) {
             shared_thread(supervisor, thread)->self = NULL;
-            thread->is_muted = true;
+            thread->program.is_muted = true;
             return;
         }
         put_off(supervisor, thread, CALL_PUT_OFF);
         space_give_up(supervisor, thread->process->space, failure.message);
     } else if (machine_call_number(machine) == SYS_mlockall &&
-               locking_is_for_ptap(supervisor, thread, machine_call_argument(machine, 0))) {
+               mlockall_needs_imitating(supervisor, thread, machine_call_argument(machine, 0))) {
         put_off(supervisor, thread, CALL_LOCKING);
     } else if (hides_child(machine)) {
-        call->stage = CALL_REVEALING;
+        call_transition(thread, CALL_REVEALING);
     }
 }
 
@@ -175,47 +176,54 @@ static void on_entry(struct supervisor *supervisor, struct thread *thread)
 static void review(struct supervisor *supervisor, struct thread *thread)
 {
     struct space *space = thread->process->space;
-    if (!space->release_due)
-        targets_review_thread(supervisor, thread, !is_lodger(thread));
-    space->pausing |= space->release_due && !space->released;
+    if (!is_releasing(space))
+        review_thread(supervisor, thread, !runs_in_others_memory(thread));
+    if (is_releasing(space))
+        space_ask_pause(space);
 }
 
-static void on_exit_from(struct supervisor *supervisor, struct thread *thread)
+static void on_exit_from(struct supervisor *supervisor, struct thread *thread,
+                         enum call_state state)
 {
-    enum call_stage stage = thread->call.stage;
-    thread->call.stage = CALL_NOT_ENTERED;
-    thread->call.due--;
-    if (stage == CALL_REVEALING) {
+    thread->program.call.announcements--;
+    if (state == CALL_REVEALING) {
         set_hiding(thread, true);
         /* The kernel starts it again with no hook in between. */
         if (machine_call_will_restart(thread_machine(thread)))
-            calls_expect(thread);
-    } else if (stage != CALL_ENTERED) {
-        *thread_change(thread) = thread->call.entered;
+            announced_expect(thread);
+    } else if (state != CALL_ANNOUNCED) {
+        *thread_change(thread) = thread->program.call.put_off;
         machine_set_call_result(thread_change(thread), MACHINE_RESTART_ALWAYS);
     }
-    if (stage == CALL_BORROWING) {
-        calls_expect(thread);
+    if (state == CALL_BORROWING) {
+        announced_expect(thread);
         /* The kernel starts a call again only on its way through signal delivery. */
-        thread->interrupted = thread->stop_again = true;
+        thread->was_interrupted = thread->interrupt_due = true;
         return;
     }
-    if (stage == CALL_LOCKING)
-        locking_stand_in(supervisor, thread, machine_call_argument(thread_machine(thread), 0));
-    if (thread->stopped)
+    if (state == CALL_LOCKING)
+        mlockall_imitate(supervisor, thread, machine_call_argument(thread_machine(thread), 0));
+    if (is_stopped(thread))
         review(supervisor, thread);
 }
 
-void calls_on_syscall(struct supervisor *supervisor, struct thread *thread, bool entering)
+void announced_on_entry(const struct event *event)
 {
-    if (entering && wait_for_loan(supervisor, thread))
+    struct thread *thread = event->thread;
+    if (wait_for_loan(event->supervisor, thread))
         return;
-    if (!entering && thread->call.stage != CALL_NOT_ENTERED)
-        on_exit_from(supervisor, thread);
-    else if (!entering && !thread->process->space->loaded && is_announced(thread))
-        review(supervisor, thread);
-    else if (entering && !thread->process->space->loaded)
-        thread->call.due = 0;
-    else if (entering && thread->call.due)
-        on_entry(supervisor, thread);
+    if (!thread->process->space->loaded)
+        thread->program.call.announcements = 0;
+    else if (thread->program.call.announcements)
+        on_entry(event->supervisor, thread);
+}
+
+/* Without the commons a process has no hooks, but a probe on system calls shows them all. */
+void announced_on_exit(const struct event *event)
+{
+    struct thread *thread = event->thread;
+    if (call_is_entered(event->call) && event->call != CALL_ENTERED)
+        on_exit_from(event->supervisor, thread, event->call);
+    else if (!thread->process->space->loaded && is_announced(thread))
+        review(event->supervisor, thread);
 }

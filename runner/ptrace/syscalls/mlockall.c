@@ -1,7 +1,12 @@
 /* mlockall(MCL_CURRENT) in a traced process. It would fill the commons, which is sparse, or fail
    because that is larger than RLIMIT_MEMLOCK. So the program's own mappings are locked one by one
    instead. */
-#include "runner/ptrace/parts.h"
+#include "runner/ptrace/syscalls/mlockall.h"
+
+#include "runner/ptrace/space/inject.h"
+#include "runner/ptrace/space/seccomp.h"
+#include "runner/ptrace/space/spaces.h"
+#include "runner/ptrace/threads/tracee.h"
 
 #include <errno.h>
 #include <linux/capability.h>
@@ -44,8 +49,8 @@ static uint64_t size_of_program(const struct supervisor *supervisor, const struc
 }
 
 /* A call that would fail anyway is left to do so. */
-bool locking_is_for_ptap(const struct supervisor *supervisor, const struct thread *thread,
-                         uint64_t flags)
+bool mlockall_needs_imitating(const struct supervisor *supervisor, const struct thread *thread,
+                              uint64_t flags)
 {
     struct task_status status;
     if (((int)flags & ~(MCL_FUTURE | MCL_ONFAULT)) != MCL_CURRENT ||
@@ -70,7 +75,7 @@ static long lock_regions(struct injection *injection, const struct space *space,
     return result;
 }
 
-void locking_stand_in(struct supervisor *supervisor, struct thread *thread, uint64_t flags)
+void mlockall_imitate(struct supervisor *supervisor, struct thread *thread, uint64_t flags)
 {
     struct injection injection = {.supervisor = supervisor, .thread = thread};
     struct space *space = thread->process->space;

@@ -1,6 +1,11 @@
 /* The calls that return a count when they are interrupted halfway: whether each would have gone on,
-   and the arguments with which it does the rest. transfers.c has it made. */
+   and the arguments with which it does the remainder. transfers.c has it made. */
 #include "runner/ptrace/syscalls/remainders.h"
+
+#include "runner/ptrace/space/inject.h"
+#include "runner/ptrace/space/memory.h"
+#include "runner/ptrace/syscalls/sockets.h"
+#include "runner/ptrace/threads/tracee.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -28,12 +33,12 @@ enum shape {
     SHAPE_SUBMISSIONS, /* all have been made, and the wait for a completion is left */
 };
 
-struct call {
+struct partial_call {
     long number;
     enum shape shape;
     int data, count, flags; /* which arguments these are */
     /* Whether only a signal, an error or a time limit makes it return early. */
-    bool (*goes_on)(struct thread *thread, const struct call *call);
+    bool (*goes_on)(struct thread *thread, const struct partial_call *call);
 };
 
 static uint64_t argument(struct thread *thread, int index)
@@ -89,7 +94,7 @@ static bool is_terminal(dev_t device)
     return major(device) == 4 || major(device) == 5 || major(device) / 8 == 136 / 8;
 }
 
-static bool writes_stream(struct thread *thread, const struct call *call)
+static bool writes_stream(struct thread *thread, const struct partial_call *call)
 {
     uint64_t hasty = call->number == SYS_pwritev2 ? RWF_NOWAIT : HASTY;
     struct stat file = file_of(thread);
@@ -101,7 +106,7 @@ static bool writes_stream(struct thread *thread, const struct call *call)
 }
 
 /* The kernel has written over the size of the room for control data, so more could not be taken. */
-static bool receives_all(struct thread *thread, const struct call *call)
+static bool receives_all(struct thread *thread, const struct partial_call *call)
 {
     struct msghdr message = {0};
     if ((argument(thread, call->flags) & (HASTY | MSG_WAITALL)) != MSG_WAITALL)
@@ -113,7 +118,7 @@ static bool receives_all(struct thread *thread, const struct call *call)
 }
 
 /* /dev/zero, /dev/random or /dev/urandom. */
-static bool reads_generator(struct thread *thread, const struct call *call)
+static bool reads_generator(struct thread *thread, const struct partial_call *call)
 {
     (void)call;
     struct stat file = file_of(thread);
@@ -122,14 +127,14 @@ static bool reads_generator(struct thread *thread, const struct call *call)
             file.st_rdev == makedev(1, 9));
 }
 
-static bool always(struct thread *thread, const struct call *call)
+static bool always(struct thread *thread, const struct partial_call *call)
 {
     (void)thread, (void)call;
     return true;
 }
 
 /* On a stream the last one may have gone only in part, and then no other may follow it. */
-static bool sends_messages(struct thread *thread, const struct call *call)
+static bool sends_messages(struct thread *thread, const struct partial_call *call)
 {
     uint64_t done = machine_call_result(thread_machine(thread));
     struct iovec left[REMAINDER_MOST_PIECES];
@@ -140,8 +145,8 @@ static bool sends_messages(struct thread *thread, const struct call *call)
                         last.msg_hdr.msg_iovlen, last.msg_len, left);
 }
 
-/* The kernel has put the time that remains in the place of the limit. */
-static bool receives_messages(struct thread *thread, const struct call *call)
+/* The kernel has put the time that remains where the limit was. */
+static bool receives_messages(struct thread *thread, const struct partial_call *call)
 {
     enum {
         LIMIT = 4
@@ -157,7 +162,7 @@ static bool receives_messages(struct thread *thread, const struct call *call)
 /* A wait for one completion ends at once if there is one, so it does no harm to a call that had
    finished. A wait for several may have been ended by a timeout in the ring, which leaves no sign.
  */
-static bool awaits_completion(struct thread *thread, const struct call *call)
+static bool awaits_completion(struct thread *thread, const struct partial_call *call)
 {
     enum {
         LEAST = 2
@@ -166,7 +171,7 @@ static bool awaits_completion(struct thread *thread, const struct call *call)
            (uint32_t)argument(thread, LEAST) == 1;
 }
 
-static const struct call calls[] = {
+static const struct partial_call calls[] = {
     {SYS_write, SHAPE_BUFFER, 1, 2, NO, writes_stream},
     {SYS_sendto, SHAPE_BUFFER, 1, 2, 3, writes_stream},
     {SYS_sendfile, SHAPE_BUFFER, NO, 3, NO, writes_stream},
@@ -186,36 +191,37 @@ static const struct call calls[] = {
     {SYS_io_uring_enter, SHAPE_SUBMISSIONS, NO, 1, 3, awaits_completion},
 };
 
-static const struct call *call_of(const struct machine *machine)
+static const struct partial_call *call_of(const struct machine *machine)
 {
     long result = machine_call_result(machine);
     if (result <= 0 || result >= MOST_BYTES || !machine_is_native(machine))
         return NULL;
-    for (const struct call *call = calls; call < calls + COUNT_OF(calls); call++)
+    for (const struct partial_call *call = calls; call < calls + COUNT_OF(calls); call++)
         if (call->number == machine_call_number(machine))
             return call;
     return NULL;
 }
 
-static bool has_pieces(const struct call *call)
+static bool has_pieces(const struct partial_call *call)
 {
     return call->shape == SHAPE_VECTOR || call->shape == SHAPE_MESSAGE;
 }
 
 /* How many pieces are still to be moved. What has no pieces counts as one, and none is filled in.
  */
-static size_t find_rest(struct thread *thread, const struct call *call, struct remainder *rest)
+static size_t find_remainder(struct thread *thread, const struct partial_call *call,
+                             struct remainder *remainder)
 {
     const struct space *space = thread->process->space;
     uint64_t done = machine_call_result(thread_machine(thread));
     uint64_t count = argument(thread, call->count);
     switch (call->shape) {
     case SHAPE_VECTOR:
-        return find_pieces(space, argument(thread, call->data), count, done, rest->pieces);
+        return find_pieces(space, argument(thread, call->data), count, done, remainder->pieces);
     case SHAPE_MESSAGE:
-        return read_argument(thread, call->data, 0, &rest->message, sizeof rest->message)
-                   ? find_pieces(space, (uint64_t)rest->message.msg_iov, rest->message.msg_iovlen,
-                                 done, rest->pieces)
+        return read_argument(thread, call->data, 0, &remainder->message, sizeof remainder->message)
+                   ? find_pieces(space, (uint64_t)remainder->message.msg_iov,
+                                 remainder->message.msg_iovlen, done, remainder->pieces)
                    : 0;
     case SHAPE_MESSAGES:
         return done < (uint32_t)count;
@@ -228,9 +234,9 @@ static size_t find_rest(struct thread *thread, const struct call *call, struct r
 
 bool remainder_is_due(struct thread *thread)
 {
-    struct remainder rest;
-    const struct call *call = call_of(thread_machine(thread));
-    return call && find_rest(thread, call, &rest) && call->goes_on(thread, call);
+    struct remainder remainder;
+    const struct partial_call *call = call_of(thread_machine(thread));
+    return call && find_remainder(thread, call, &remainder) && call->goes_on(thread, call);
 }
 
 static void add_to_argument(struct machine *machine, int index, uint64_t amount)
@@ -250,8 +256,8 @@ size_t remainder_prepare(struct thread *thread, uint64_t code, struct machine *m
                          struct remainder *remainder)
 {
     *machine = *thread_machine(thread);
-    const struct call *call = call_of(machine);
-    size_t count = call ? find_rest(thread, call, remainder) : 0;
+    const struct partial_call *call = call_of(machine);
+    size_t count = call ? find_remainder(thread, call, remainder) : 0;
     if (!count)
         return 0;
     remainder_clear_error(thread, NULL);
@@ -259,7 +265,7 @@ size_t remainder_prepare(struct thread *thread, uint64_t code, struct machine *m
                       ? offsetof(struct remainder, pieces) + count * sizeof *remainder->pieces
                       : sizeof remainder->frame;
     struct remainder *there = (struct remainder *)(machine_sp(machine) - PTAP_RED_ZONE - size);
-    machine_begin_rest(machine, code, (uint64_t)there, &remainder->frame);
+    machine_begin_remainder(machine, code, (uint64_t)there, &remainder->frame);
     uint64_t done = remainder->frame.done;
     if (call->shape == SHAPE_VECTOR) {
         machine_set_call_argument(machine, call->data, (uint64_t)there->pieces);

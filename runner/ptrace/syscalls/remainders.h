@@ -2,7 +2,8 @@
 #ifndef PTAP_RUNNER_PTRACE_SYSCALLS_REMAINDERS_H
 #define PTAP_RUNNER_PTRACE_SYSCALLS_REMAINDERS_H
 
-#include "runner/ptrace/parts.h"
+#include "runner/ptrace/space/inject.h"
+#include "runner/ptrace/threads/tracees.h"
 
 #include <sys/socket.h>
 
@@ -12,7 +13,7 @@ enum {
 
 /* What goes on the thread's stack, as far as it is needed. */
 struct remainder {
-    struct machine_rest frame;
+    struct machine_remainder frame;
     struct msghdr message;
     struct iovec pieces[REMAINDER_MOST_PIECES];
 };
@@ -21,8 +22,8 @@ struct remainder {
 
 /* Whether its result is short of what it would have waited for. */
 bool remainder_is_due(struct thread *thread);
-/* Sets `machine` to make the call that does the rest, from `code` and with `remainder` at its stack
-   pointer. Returns how many bytes of that are needed, or 0 if nothing is left. */
+/* Sets `machine` to make the call that does the remainder, from `code` and with `remainder` at its
+   stack pointer. Returns how many bytes of that are needed, or 0 if nothing is left. */
 size_t remainder_prepare(struct thread *thread, uint64_t code, struct machine *machine,
                          struct remainder *remainder);
 /* Takes away what the interruption has left on the call's socket. `injection` may be NULL. */

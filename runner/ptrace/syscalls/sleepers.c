@@ -1,7 +1,9 @@
 /* When a thread's timed wait began. The kernel does not say, but the scheduler knows when the
    thread last ran, until a pause wakes it. That is never earlier than the truth, so no wait is
    ended early. */
-#include "runner/ptrace/parts.h"
+#include "runner/ptrace/syscalls/sleepers.h"
+
+#include "runner/ptrace/syscalls/time_limits.h"
 #include "support/clock.h"
 
 #include <sched.h>
@@ -65,13 +67,13 @@ static bool may_be_in_timed_wait(const struct thread *thread)
 {
     struct text text = {0};
     char *end;
-    if (thread->stopped || thread->gone || thread->restart.deadline || thread->restart.entered ||
-        !task_read_entry(thread->tid, "syscall", &text))
+    if (is_stopped(thread) || is_gone(thread) || thread->program.call.limit.deadline ||
+        thread->program.call.entry_time || !task_read_entry(thread->tid, "syscall", &text))
         return false;
     long number = strtol(text.bytes, &end, 10);
     bool is_in_call = end != text.bytes;
     text_release(&text);
-    return is_in_call && restart_may_have_limit(number);
+    return is_in_call && time_limits_may_apply(number);
 }
 
 static void note(struct thread *thread, uint64_t origins[CPU_SETSIZE])
@@ -95,11 +97,12 @@ void sleepers_note(const struct space *space)
         note(*thread, origins);
 }
 
-void sleepers_note_unwatched(const struct process *process)
+void sleepers_note_before_wakeups(const struct process *process)
 {
     uint64_t origins[CPU_SETSIZE] = {0};
     VECTOR_EACH (thread, &process->space->threads)
-        if ((*thread)->process == process && !(*thread)->is_watched)
+        if ((*thread)->process == process &&
+            !((*thread)->program.call.stops & CALL_STOPS_FOR_WAKEUPS))
             note(*thread, origins);
 }
 
@@ -109,8 +112,8 @@ uint64_t sleepers_start_of_wait(struct thread *thread)
     struct sleep sleep = thread->sleep;
     struct schedule schedule;
     thread->sleep.since = 0;
-    if (thread->restart.entered)
-        return thread->restart.entered;
+    if (thread->program.call.entry_time)
+        return thread->program.call.entry_time;
     return sleep.since && sleep.since < clock_nanoseconds() &&
                    read_schedule(thread->tid, &schedule) && schedule.switches == sleep.switches + 1
                ? sleep.since

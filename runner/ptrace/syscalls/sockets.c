@@ -1,7 +1,11 @@
 /* What the supervisor needs to know of a target's socket, to finish a call that it has cut short.
    /proc tells its kind. For its options the descriptor is borrowed, which costs the target nothing;
    where that cannot be done, as before Linux 5.6, the thread is made to ask. */
-#include "runner/ptrace/parts.h"
+#include "runner/ptrace/syscalls/sockets.h"
+
+#include "runner/ptrace/space/inject.h"
+#include "runner/ptrace/space/memory.h"
+#include "runner/ptrace/space/seccomp.h"
 
 #include <stdio.h>
 #include <string.h>

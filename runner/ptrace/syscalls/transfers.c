@@ -1,8 +1,15 @@
 /* A blocked write that has moved some of its bytes returns their count when its thread is stopped,
    though the program has been sent nothing that it would notice. The thread is then made to move
-   the rest, through a few bytes of code that add up the counts and need no supervisor. At every
-   stop it is put back at the end of its own call, so nothing else in the supervisor sees that. */
+   the remainder, through a few bytes of code that add up the counts and need no supervisor. At
+   every stop it is put back at the end of its own call, so nothing else in the supervisor sees
+   that. */
+#include "runner/ptrace/syscalls/transfers.h"
+
+#include "runner/ptrace/space/inject.h"
+#include "runner/ptrace/space/memory.h"
 #include "runner/ptrace/syscalls/remainders.h"
+#include "runner/ptrace/threads/dispositions.h"
+#include "runner/ptrace/threads/tracee.h"
 
 #include <errno.h>
 #include <string.h>
@@ -11,25 +18,20 @@ enum {
     MOST_CODE = 64,
 };
 
-static bool is_unfinished(struct thread *thread)
-{
-    return !thread->transfer.is_over && remainder_is_due(thread);
-}
-
 static size_t code_size(void)
 {
-    return machine_rest_end - machine_rest_code;
+    return machine_remainder_end - machine_remainder_code;
 }
 
 /* Below the injected code, at the unused end of the vDSO or else of the program's first code. */
-static uint64_t place_for_code(const struct space *space)
+static uint64_t address_for_code(const struct space *space)
 {
     uint64_t found = 0;
     VECTOR_EACH (mapping, &space->mappings) {
-        uint64_t place = inject_spare_code(
+        uint64_t address = inject_spare_code(
             space, mapping, machine_injected_end - machine_injected_code + code_size());
-        if (place && (mapping == space->mappings.items || mapping->object->is_vdso))
-            found = place;
+        if (address && (mapping == space->mappings.items || mapping->object->is_vdso))
+            found = address;
     }
     return found;
 }
@@ -37,87 +39,107 @@ static uint64_t place_for_code(const struct space *space)
 static const uint8_t no_code[MOST_CODE];
 
 /* Code that an earlier run has left may be in use, and stays. */
-static bool put_code(struct space *space, uint64_t place)
+static bool put_code(struct space *space, uint64_t address)
 {
     uint8_t there[MOST_CODE];
-    if (!place || !space_read(space, place, there, code_size()))
+    if (!address || !space_read(space, address, there, code_size()))
         return false;
     if (memcmp(there, no_code, code_size()) == 0)
-        return space->has_rest_code = space_write(space, place, machine_rest_code, code_size());
-    return memcmp(there, machine_rest_code, code_size()) == 0;
+        return space->has_remainder_code =
+                   space_write(space, address, machine_remainder_code, code_size());
+    return memcmp(there, machine_remainder_code, code_size()) == 0;
 }
 
-static void take_code_if_unused(struct space *space, uint64_t place)
+static void take_code_if_unused(struct space *space, uint64_t address)
 {
     VECTOR_EACH (thread, &space->threads)
-        if ((*thread)->transfer.under_way)
+        if ((*thread)->program.call.state == CALL_IN_REMAINDER)
             return;
-    if (space->has_rest_code && !space->released)
-        space->has_rest_code = !space_write(space, place, no_code, code_size());
+    if (space->has_remainder_code && space->life != SPACE_RELEASED)
+        space->has_remainder_code = !space_write(space, address, no_code, code_size());
 }
 
-/* Returns whether the thread was moving the rest. */
+/* Returns whether the thread was moving a remainder. */
 static bool put_back(struct thread *thread)
 {
     struct space *space = thread->process->space;
     const struct machine *machine = thread_machine(thread);
-    uint64_t place = place_for_code(space);
-    struct machine_rest frame;
-    if (!place || !machine_is_in_rest(machine, place) ||
+    uint64_t address = address_for_code(space);
+    struct machine_remainder frame;
+    if (!address || !machine_is_in_remainder(machine, address) ||
         !space_read(space, machine_sp(machine), &frame, sizeof frame))
         return false;
-    if (machine_call_number(machine) >= 0)
-        thread->transfer.is_broken = machine_call_result(machine) == -EPIPE;
-    machine_end_rest(thread_change(thread), place, &frame);
-    thread->transfer.under_way = false;
-    take_code_if_unused(space, place);
+    /* After SIGPIPE, another try would only raise another. */
+    bool is_broken = machine_call_number(machine) >= 0 && machine_call_result(machine) == -EPIPE;
+    machine_end_remainder(thread_change(thread), address, &frame);
+    call_transition(thread, CALL_NONE);
+    if (is_broken)
+        call_transition(thread, CALL_REMAINDER_OVER);
+    take_code_if_unused(space, address);
     return true;
 }
 
-void transfer_on_stop(struct thread *thread)
+void transfers_on_interruption(const struct event *event)
 {
+    struct thread *thread = event->thread;
     put_back(thread);
-    thread->transfer.unfinished = is_unfinished(thread);
+    if (thread->program.call.state != CALL_REMAINDER_OVER && remainder_is_due(thread))
+        call_transition(thread, CALL_CUT_SHORT);
 }
 
-/* Every call that is watched stops here, so it must be told whether anything cut this one short. */
-void transfer_on_exit(struct thread *thread)
+/* A short count may be what the call would have returned anyway. It is taken for the work of a stop
+   only if an interrupt, or a signal with no handler, can have woken the thread. */
+void transfers_on_exit(const struct event *event)
 {
+    struct thread *thread = event->thread;
     const struct machine *machine = thread_machine(thread);
     long result = machine_call_result(machine);
     bool may_go_on = result > 0 || result == -EINTR || machine_call_will_restart(machine);
-    bool was_under_way = put_back(thread);
+    bool was_remainder = put_back(thread);
     struct task_status status;
-    thread->transfer.is_over = was_under_way && !may_go_on;
-    thread->transfer.unfinished = may_go_on && is_unfinished(thread) &&
-                                  task_read_status(thread->tid, &status, NULL) &&
-                                  !(status.pending_signals & status.caught_signals) &&
-                                  (was_under_way || thread->interrupted || status.pending_signals);
+    if (was_remainder && !may_go_on && thread->program.call.state == CALL_NONE)
+        call_transition(thread, CALL_REMAINDER_OVER);
+    else if (may_go_on && remainder_is_due(thread) &&
+             task_read_status(thread->tid, &status, NULL) &&
+             !(status.pending_signals & status.caught_signals) &&
+             (was_remainder || thread->was_interrupted || status.pending_signals))
+        call_transition(thread, CALL_CUT_SHORT);
 }
 
-bool transfer_goes_on(const struct thread *thread, int signal)
+void transfers_clear_error(const struct event *event)
 {
-    /* After SIGPIPE, another try would only raise another. */
-    return thread->transfer.unfinished && !thread->leaving.active &&
-           !(signal == SIGPIPE && thread->transfer.is_broken) &&
-           signal_effect(thread, signal) != SIGNAL_RUNS_HANDLER;
+    struct injection injection = {.supervisor = event->supervisor, .thread = event->thread};
+    if (event->thread->program.call.state == CALL_CUT_SHORT)
+        remainder_clear_error(event->thread, &injection);
+    inject_end(&injection);
 }
 
-void transfer_before_resume(struct thread *thread, int signal)
+bool transfer_goes_on(const struct thread *thread)
+{
+    return thread->program.call.state == CALL_CUT_SHORT && !is_leaving(thread) &&
+           signal_effect(thread, thread->due_signal) != SIGNAL_RUNS_HANDLER;
+}
+
+static bool begin_remainder(struct thread *thread)
 {
     struct space *space = thread->process->space;
-    struct remainder rest = {0};
+    struct remainder remainder = {0};
     struct machine machine;
-    bool goes_on = transfer_goes_on(thread, signal);
-    thread->transfer.unfinished = false;
-    thread->transfer.is_broken &= signal != SIGPIPE;
-    if (!goes_on)
-        return;
-    uint64_t place = place_for_code(space);
-    size_t size = remainder_prepare(thread, place, &machine, &rest);
-    thread->transfer.under_way =
-        size && space_write(space, machine_sp(&machine), &rest, size) && put_code(space, place);
-    thread->repeats_call &= thread->transfer.under_way;
-    if (thread->transfer.under_way)
+    uint64_t address = address_for_code(space);
+    size_t size = remainder_prepare(thread, address, &machine, &remainder);
+    bool has_begun = size && space_write(space, machine_sp(&machine), &remainder, size) &&
+                     put_code(space, address);
+    if (has_begun)
         *thread_change(thread) = machine;
+    thread->program.call.return_withheld &= has_begun;
+    return has_begun;
+}
+
+void transfers_on_resume(const struct event *event)
+{
+    struct thread *thread = event->thread;
+    if (thread->program.call.state == CALL_CUT_SHORT)
+        call_transition(thread, transfer_goes_on(thread) && begin_remainder(thread)
+                                    ? CALL_IN_REMAINDER
+                                    : CALL_NONE);
 }

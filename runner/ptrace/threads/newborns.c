@@ -1,6 +1,7 @@
 /* A new thread's first stop can come before its creator has reported it. It waits for that report,
    which says whom it is to be like, unless there is reason to think that none will come. */
-#include "runner/ptrace/parts.h"
+#include "runner/ptrace/threads/newborns.h"
+
 #include "support/clock.h"
 
 #include <sys/ptrace.h>
@@ -8,52 +9,52 @@
 /* After a thread has died that may have been creating one. */
 #define SHORT_WAIT MILLISECONDS(1000)
 
-void strays_add(struct supervisor *supervisor, pid_t tid, int status)
+void newborns_add(struct supervisor *supervisor, const struct report *report)
 {
-    VECTOR_PUSH(&supervisor->strays, {tid, status, clock_nanoseconds()});
+    VECTOR_PUSH(&supervisor->newborns, {report->tid, report->status, clock_nanoseconds()});
 }
 
-bool strays_take(struct supervisor *supervisor, pid_t tid, struct report *report)
+bool newborns_take(struct supervisor *supervisor, pid_t tid, struct report *report)
 {
-    VECTOR_EACH (stray, &supervisor->strays)
-        if (stray->tid == tid) {
-            *report = *stray;
-            VECTOR_DROP(&supervisor->strays, stray);
+    VECTOR_EACH (newborn, &supervisor->newborns)
+        if (newborn->tid == tid) {
+            *report = *newborn;
+            VECTOR_DROP(&supervisor->newborns, newborn);
             return true;
         }
     return false;
 }
 
-static void let_go(struct supervisor *supervisor, struct report *stray)
+static void let_go(struct supervisor *supervisor, struct report *newborn)
 {
     struct machine machine;
-    if (machine_read(stray->tid, &machine) &&
+    if (machine_read(newborn->tid, &machine) &&
         machine_context(&machine) - supervisor->run.commons->base < supervisor->run.commons->size) {
         machine_set_context(&machine,
                             (uint64_t)commons_context(supervisor->run.commons, SLOT_PASS_THROUGH));
-        machine_write(stray->tid, &machine);
+        machine_write(newborn->tid, &machine);
     }
-    ptrace(PTRACE_DETACH, stray->tid, 0, 0);
-    VECTOR_DROP(&supervisor->strays, stray);
+    ptrace(PTRACE_DETACH, newborn->tid, 0, 0);
+    VECTOR_DROP(&supervisor->newborns, newborn);
 }
 
-void strays_review(struct supervisor *supervisor, uint64_t now)
+void newborns_review(struct supervisor *supervisor, uint64_t now)
 {
-    for (size_t index = supervisor->strays.count; index-- > 0;) {
-        struct report *stray = &supervisor->strays.items[index];
-        bool may_be_orphan = supervisor->creator_lost + SHORT_WAIT > stray->time;
-        if (now < stray->time + (may_be_orphan ? SHORT_WAIT : supervisor->patience))
+    for (size_t index = supervisor->newborns.count; index-- > 0;) {
+        struct report *newborn = &supervisor->newborns.items[index];
+        bool may_be_orphan = supervisor->creator_lost + SHORT_WAIT > newborn->time;
+        if (now < newborn->time + (may_be_orphan ? SHORT_WAIT : supervisor->patience))
             continue;
         say_warning(&supervisor->run,
                     "probes do not fire in thread %d: its creator did not report it, and may have "
                     "been killed",
-                    stray->tid);
-        let_go(supervisor, stray);
+                    newborn->tid);
+        let_go(supervisor, newborn);
     }
 }
 
-void strays_let_go(struct supervisor *supervisor)
+void newborns_let_go(struct supervisor *supervisor)
 {
-    while (supervisor->strays.count)
-        let_go(supervisor, &VECTOR_LAST(&supervisor->strays));
+    while (supervisor->newborns.count)
+        let_go(supervisor, &VECTOR_LAST(&supervisor->newborns));
 }

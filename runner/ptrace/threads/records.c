@@ -1,6 +1,5 @@
-/* The records of threads, processes and address spaces, and their slots in the commons. */
-#include "runner/ptrace/parts.h"
-#include "runner/session/facts.h"
+/* Threads are kept sorted by id, and each thread and process has a slot in the commons. */
+#include "runner/ptrace/threads/records.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -34,7 +33,7 @@ static void delist(struct supervisor *supervisor, const struct thread *thread)
     memmove(items + at, items + at + 1, (--supervisor->threads.count - at) * sizeof *items);
 }
 
-static void leave_space(struct thread *thread)
+void thread_leave_space(struct thread *thread)
 {
     struct space *space = thread->process->space;
     VECTOR_EACH (member, &space->threads)
@@ -64,7 +63,7 @@ static uint32_t take_slot(struct supervisor *supervisor, struct thread *thread)
     return slot;
 }
 
-void thread_reopen_slot(struct supervisor *supervisor, struct thread *thread)
+void thread_reopen_slot(struct supervisor *supervisor, struct thread *thread, bool is_abandoned)
 {
     if (thread->slot == SLOT_PASS_THROUGH)
         return;
@@ -73,25 +72,24 @@ void thread_reopen_slot(struct supervisor *supervisor, struct thread *thread)
     commons_free_locks(supervisor->run.commons, supervisor->run.module, thread->slot);
     struct ptap_thread *shared =
         commons_open_slot(supervisor->run.commons, thread->slot,
-                          shared_process(supervisor, thread->process), thread->spoilt);
-    thread->spoilt = false;
+                          shared_process(supervisor, thread->process), is_abandoned);
     shared->pid = thread->process->pid;
     shared->tid = thread->tid;
     memcpy(shared->name, name, sizeof name);
-    if (!thread->gone && supervisor->run.module->about.needs & PTAP_NEEDS_EXECNAME)
+    if (!is_gone(thread) && supervisor->run.module->about.needs & PTAP_NEEDS_EXECNAME)
         task_read_name(thread->tid, shared->name);
 }
 
 struct thread *thread_add(struct supervisor *supervisor, struct process *process, pid_t tid)
 {
     struct thread *thread = memory_allocate(sizeof *thread);
-    *thread = (struct thread){.tid = tid, .process = process, .begin_due = true};
+    *thread = (struct thread){.tid = tid, .process = process};
     thread->slot = process->slot == PTAP_NONE ? SLOT_PASS_THROUGH : take_slot(supervisor, thread);
     process->thread_count++;
     process->running_count++;
     enlist(supervisor, thread);
     VECTOR_PUSH(&process->space->threads, thread);
-    thread_reopen_slot(supervisor, thread);
+    thread_reopen_slot(supervisor, thread, false);
     return thread;
 }
 
@@ -107,12 +105,12 @@ static void thread_free(struct supervisor *supervisor, struct thread *thread)
 {
     struct process *process = thread->process;
     if (thread->slot != SLOT_PASS_THROUGH) {
-        thread_reopen_slot(supervisor, thread);
+        thread_reopen_slot(supervisor, thread, false);
         shared_thread(supervisor, thread)->tid = 0;
         supervisor->by_slot.items[thread->slot] = NULL;
         VECTOR_PUSH(&supervisor->free_slots, thread->slot);
     }
-    leave_space(thread);
+    thread_leave_space(thread);
     VECTOR_RELEASE(&thread->step_origins);
     free(thread);
     if (--process->thread_count)
@@ -126,10 +124,10 @@ static void thread_free(struct supervisor *supervisor, struct thread *thread)
 
 void thread_forget(struct supervisor *supervisor, struct thread *thread)
 {
-    if (!thread->gone)
+    if (!is_gone(thread)) {
         delist(supervisor, thread);
-    thread->gone = true;
-    thread->stopped = thread->parked = false;
+        thread_transition(thread, RUN_FORGET);
+    }
     if (!thread->jobs)
         thread_free(supervisor, thread);
 }
@@ -154,78 +152,11 @@ struct process *process_add(struct supervisor *supervisor, struct space *space, 
     return process;
 }
 
-void process_describe(struct supervisor *supervisor, struct process *process, pid_t task)
-{
-    struct ptap_process *shared = shared_process(supervisor, process);
-    /* Where a privileged program has its stack is nobody else's business. */
-    if (!process->space->release_due)
-        task_describe(task, shared);
-    shared->may_ask_kernel &= !process->filtering.any;
-    shared->address_space = process->space->id;
-    shared->in_target_set = process->in_target_set;
-    if (supervisor->trace_sites.count)
-        tracing_describe(supervisor, process);
-}
-
-void process_move(struct supervisor *supervisor, struct thread *thread, struct space *space)
-{
-    struct process *process = thread->process;
-    for (size_t index = process->space->threads.count; index-- > 0;) {
-        struct thread *member = process->space->threads.items[index];
-        if (member->process == process) {
-            leave_space(member);
-            VECTOR_PUSH(&space->threads, member);
-        }
-    }
-    process->space = space;
-    *shared_process(supervisor, process) = (struct ptap_process){.pid = process->pid};
-    process_describe(supervisor, process, thread->tid);
-}
-
-static void inherit(struct space *space, const struct space *parent)
-{
-    VECTOR_EACH (mapping, &parent->mappings) {
-        VECTOR_PUSH(&space->mappings, {0});
-        mapping_copy(&VECTOR_LAST(&space->mappings), mapping);
-    }
-    regions_inherit(&space->stub_memory, &parent->stub_memory);
-    VECTOR_EACH (address, &parent->ways_in)
-        VECTOR_PUSH(&space->ways_in, *address);
-    space->cache.generation = parent->cache.generation + 1;
-    space->image = parent->image;
-    space->executable = parent->executable;
-    space->map_changed = parent->map_changed;
-    space->update_due = parent->update_due;
-    space->release_due = parent->release_due;
-    space->loaded = parent->loaded;
-    space->released = parent->released;
-    space->traces_syscalls = parent->traces_syscalls;
-}
-
-struct space *space_add(struct supervisor *supervisor, pid_t owner, pid_t task,
-                        const struct space *parent)
-{
-    struct space *space = memory_allocate(sizeof *space);
-    *space = (struct space){.owner = owner,
-                            .memory = -1,
-                            .id = ++supervisor->last_space_id,
-                            .executable = PTAP_NONE,
-                            .cache.generation = 1,
-                            .map_changed = true,
-                            .update_due = true};
-    space_open_memory(space, task);
-    if (parent)
-        inherit(space, parent);
-    VECTOR_PUSH(&supervisor->spaces, space);
-    return space;
-}
-
 pid_t space_task(const struct space *space)
 {
     pid_t found = 0;
     VECTOR_EACH (thread, &space->threads)
-        if (!(*thread)->gone && (*thread)->exit_stage == EXIT_NOT_YET &&
-            (!found || (*thread)->tid == space->owner))
+        if (is_alive(*thread) && (!found || (*thread)->tid == space->owner))
             found = (*thread)->tid;
     return found;
 }
@@ -238,23 +169,12 @@ const struct loaded_region *space_region_at(const struct space *space, uint64_t 
     return NULL;
 }
 
-void spaces_sweep(struct supervisor *supervisor)
+struct thread *space_parked(const struct space *space)
 {
-    for (size_t index = supervisor->spaces.count; index-- > 0;) {
-        struct space *space = supervisor->spaces.items[index];
-        if (space->threads.count)
-            continue;
-        VECTOR_EACH (mapping, &space->mappings)
-            mapping_release(mapping);
-        VECTOR_RELEASE(&space->mappings);
-        regions_release(&space->stub_memory);
-        VECTOR_RELEASE(&space->ways_in);
-        VECTOR_RELEASE(&space->threads);
-        code_cache_release(&space->cache);
-        loaded_map_release(&space->map);
-        if (space->memory >= 0)
-            close(space->memory);
-        free(space);
-        VECTOR_DROP(&supervisor->spaces, &supervisor->spaces.items[index]);
-    }
+    struct thread *parked = NULL;
+    VECTOR_EACH (thread, &space->threads)
+        if ((*thread)->run == THREAD_PARKED &&
+            (!parked || parked->program.is_muted || (*thread)->tid == space->owner))
+            parked = *thread;
+    return parked;
 }

@@ -1,11 +1,13 @@
-/* All that the supervisor knows: the traced threads, their processes, the address spaces that they
-   run in, and the objects that those have mapped. */
+/* All that the supervisor knows: the traced threads, their processes, and the address spaces that
+   they run in. A space has several processes if they share memory, as after a vfork. */
 #ifndef PTAP_RUNNER_PTRACE_THREADS_TRACEES_H
 #define PTAP_RUNNER_PTRACE_THREADS_TRACEES_H
 
 #include "binary/elf/loaded.h"
 #include "runner/codecache/block.h"
 #include "runner/patch/objects.h"
+#include "runner/ptrace/threads/states.h"
+#include "runner/ptrace/threads/stops.h"
 #include "runner/session/machine.h"
 #include "runner/session/run.h"
 #include "support/clock.h"
@@ -15,10 +17,8 @@
 /* The signals that instructions raise. Raised while it is blocked, one costs the program its
    handler. */
 #define FORCED (BIT(SIGILL) | BIT(SIGTRAP) | BIT(SIGBUS) | BIT(SIGFPE) | BIT(SIGSEGV))
-
-#define REFUSAL_OF_GS "it uses the GS segment register, which ptap needs"
-/* The supervisor takes threads out of calls without their returning. */
-#define REFUSAL_OF_SHADOW_STACK "it has a hardware shadow stack, which ptap would upset"
+/* What a stop at a system call has in place of a signal. */
+#define SYSCALL_STOP (SIGTRAP | 0x80)
 
 struct code_cache {
     struct table blocks; /* offsets, by the address in the program */
@@ -28,35 +28,37 @@ struct code_cache {
     uint32_t generation;
 };
 
+/* How a space came to be traced. */
+enum space_kind {
+    SPACE_BORN,      /* by a fork or an exec of a traced thread */
+    SPACE_ATTACHED,  /* it was running before ptap came */
+    SPACE_COMMAND,   /* it is the command of -c, before its exec */
+    SPACE_BYSTANDER, /* nothing is probed there: see loans.h */
+};
+
 struct space {
-    struct code_cache cache;
-    pid_t owner;
-    int memory;
+    pid_t owner; /* the process that it was made for */
+    enum space_kind kind;
+    enum space_life life;
+    int memory; /* /proc/TID/mem, or -1 */
     uint64_t id;
     VECTOR(struct thread *) threads;
     struct loaded_map map;
     VECTOR(struct mapping) mappings;
     struct stub_memory stub_memory;
-    addresses
-        ways_in; /* within windows, at which threads are about to go on or have: see ways_in.c */
+    struct code_cache code_cache;
+    addresses ways_in; /* within windows, where threads go on: see ways_in.c */
     const struct ptap_image *image;
-    uint32_t executable; /* its index among the module's objects, or PTAP_NONE */
-    bool map_changed;    /* or may have */
-    bool update_due;     /* its patches may not be what they should be */
-    bool update_waits;   /* for a thread that can be parked */
-    bool updated;        /* at least once */
-    bool release_due;    /* it is to be let go */
-    bool attached;       /* it was running before ptap came */
-    bool launching;      /* it is the command, before its exec */
-    bool is_bystander;   /* nothing is probed there: see loans.c */
-    bool loaded;         /* the commons is mapped there */
-    bool pausing;        /* its threads are to be parked */
-    bool draining;       /* and outside ptap's code */
-    bool released;       /* each thread is detached when it next stops */
-    bool traces_syscalls;
-    bool filters_changed;
-    bool is_stranger;   /* it has become another user's */
-    bool has_rest_code; /* that this run has put there */
+    uint32_t executable;     /* its index among the module's objects, or PTAP_NONE */
+    bool loaded;             /* the commons is mapped there */
+    bool pausing;            /* its threads are parked as they stop */
+    bool update_due;         /* its patches may not be what they should be */
+    bool update_waits;       /* that update needs a parked thread, and found none */
+    bool map_changed;        /* `map` may be out of date */
+    bool filters_changed;    /* a seccomp filter has appeared that no hook announced */
+    bool traces_syscalls;    /* a probe on system calls is armed for it */
+    bool has_changed_user;   /* so it must not keep the commons */
+    bool has_remainder_code; /* this run has written that code there: see transfers.c */
 };
 
 enum seccomp_purpose {
@@ -71,7 +73,7 @@ enum seccomp_purpose {
 
 /* A process's seccomp filters, as far as they were seen on their way in. */
 struct filtering {
-    bool any;              /* seen or not */
+    bool any;              /* it has some, seen or not */
     bool is_accounted_for; /* any that was not seen is inherited from ptap */
     unsigned seen;
     bool forbids[SECCOMP_PURPOSES];
@@ -80,41 +82,105 @@ struct filtering {
 struct process {
     pid_t pid;
     struct space *space;
-    uint32_t slot;                        /* or PTAP_NONE */
-    unsigned thread_count, running_count; /* all; and those that have not begun to exit */
+    uint32_t slot; /* or PTAP_NONE */
+    unsigned thread_count;
+    unsigned running_count; /* the threads that have not begun to exit */
     bool in_target_set;
     bool end_due; /* some thread of its present program has begun */
     struct filtering filtering;
     uint64_t caught_signals; /* as last seen */
-    uint64_t watched_until;  /* see wakeups.c */
+    uint64_t wakeups_until;  /* see wakeups.c */
 };
 
 enum leaving_stage {
-    LEAVING_HANDLER,
-    LEAVING_STEP,
-    LEAVING_AWAITS_TOKEN, /* see holding.c */
+    LEAVING_NONE,
+    LEAVING_HANDLER,      /* the thread runs to the end of its handler */
+    LEAVING_STEP,         /* it runs a few instructions of a stub: see steps.c */
+    LEAVING_AWAITS_TOKEN, /* it is out, and waits for a signal stop: see holding.c */
 };
 
-/* A thread on its way out of ptap's code, with its signals blocked. */
+enum leaving_patience {
+    LEAVING_IN_TIME,
+    LEAVING_OVERDUE,  /* the handler is to be cut short */
+    LEAVING_GIVEN_UP, /* the thread will not come out, and from now on is left where it is */
+};
+
+enum holding {
+    HOLDING_NONE,
+    HOLDING_IN_SUPERVISOR,
+    HOLDING_IN_QUEUE, /* the thread has sent itself the signal, which is still blocked */
+};
+
+/* A thread's way out of ptap's code, which it goes with its signals blocked. */
 struct leaving {
-    bool active;
-    bool overdue;  /* its handler is to be cut short */
-    bool requeued; /* it has sent itself the held signal */
     enum leaving_stage stage;
+    enum leaving_patience patience;
+    enum holding holding;
     unsigned steps;
-    uint64_t mask;
+    uint64_t mask;       /* the program's own */
     uint64_t resend;     /* signals that came while one was held */
     siginfo_t held;      /* si_signo is 0 if there is none */
-    struct machine goal; /* where it is to be put when the token comes */
+    struct machine goal; /* where the thread is to be put when the token comes */
 };
 
-/* A system call with a time limit that has been made to start again. */
-struct restart {
+/* The reasons for which a thread stops at its system calls. The first four are set and cleared in
+   `struct call`; thread_call_stops() derives the others. */
+enum {
+    CALL_STOPS_FOR_SIGRETURN = 1 << 0, /* it is to go back into the code cache after that call */
+    CALL_STOPS_FOR_CLONE = 1 << 1,     /* likewise */
+    CALL_STOPS_FOR_WAKEUPS = 1 << 2,   /* an ignored signal may cut its calls short */
+    CALL_STOPS_FOR_BORROWING = 1 << 3, /* it traces the process whose memory it shares */
+    CALL_STOPS_FOR_PROBES = 1 << 4,
+    CALL_STOPS_FOR_LEAVING = 1 << 5,
+    CALL_STOPS_FOR_ANNOUNCEMENT = 1 << 6,
+    CALL_STOPS_FOR_TIME_LIMIT = 1 << 7,
+    CALL_STOPS_FOR_REMAINDER = 1 << 8,
+};
+
+/* The time limit of a call that has been made to start again. It outlasts several entries. */
+struct time_limit {
     uint64_t deadline; /* or 0 */
-    long call;
-    uint64_t entered;  /* when it entered the call that it is in, if that was seen; or 0 */
-    bool needs_asking; /* only the thread can tell its socket's limit: see sockets.c */
-    uint64_t start;    /* of the wait, if that is known */
+    long number;       /* of the call */
+    uint64_t start;    /* of the wait, or 0 if that is not known */
+};
+
+struct call {
+    enum call_state state;
+    long number;         /* of the last call whose entry was seen */
+    uint64_t entry_time; /* of the call that the thread is in, or 0 if that was not seen */
+    unsigned stops;
+    /* The script has not been told of the call's return, since the call will go on. So its next
+       entry fires no probe either. */
+    bool return_withheld;
+    struct time_limit limit;
+    unsigned announcements; /* calls that hooks have announced, and that have not ended */
+    unsigned patience;      /* how many other calls may come before those are forgotten */
+    struct machine put_off; /* the registers of a call for which an idle one stands in */
+};
+
+/* What is known of a thread in its present program. An exec sets all of it to zero. */
+struct program {
+    /* In the thread's register: its own context, its creator's until it first goes on, or 0. */
+    uint64_t context;
+    struct call call;
+    struct leaving leaving;
+    uint8_t arrival;           /* how the thread has come here, for when it enters the code cache */
+    uint64_t source;           /* and from where */
+    bool has_no_signal_frames; /* its stack had none, and no signal has been delivered since */
+    bool is_stackless;         /* it has no stack on which to call the trampoline */
+    bool is_muted; /* it is a vfork's child with a seccomp filter, and so runs no probes */
+    bool was_lent; /* it has had another tracer for a while, and keeps its `old_frames` */
+};
+
+/* A thread's own seccomp filters. */
+struct thread_filters {
+    unsigned mode;    /* SECCOMP_MODE_DISABLED, which is 0, if it has none */
+    unsigned version; /* it grows with each change that /proc shows */
+    enum {
+        RESENDING_UNASKED,
+        RESENDING_ALLOWED,
+        RESENDING_FORBIDDEN,
+    } resending; /* whether they allow SECCOMP_RESENDING, which is asked for many a signal */
 };
 
 /* Where a thread was asleep before a pause: since when, and its context switches so far. */
@@ -122,43 +188,17 @@ struct sleep {
     uint64_t since, switches;
 };
 
-/* A write, or the like, that has been cut short. */
-struct transfer_state {
-    bool unfinished; /* the thread is stopped at its end */
-    bool under_way;  /* it is moving the rest */
-    bool is_broken;  /* that has found no reader, and so raised SIGPIPE */
-    bool is_over;    /* it has ended by itself or run out of time, and no call has come since */
-};
-
-enum call_stage {
-    CALL_NOT_ENTERED,
-    CALL_ENTERED,
-    CALL_PUT_OFF,
-    CALL_LOCKING,
-    CALL_BORROWING, /* a ptrace that waits for ptap to let a thread go */
-    CALL_REVEALING, /* a clone that has had CLONE_UNTRACED taken out */
-    CALL_REVEALED,  /* its child, until it first goes on */
-};
-
-/* System calls that hooks have announced. */
-struct watched_call {
-    unsigned due, patience;
-    enum call_stage stage;
-    struct machine entered; /* one that has been put off */
-};
-
 /* For timer.profile, in nanoseconds of the thread's CPU time. */
 struct sampling {
-    uint64_t paid_until;   /* what it uses beyond this earns a sample */
+    uint64_t paid_until;   /* what the thread uses beyond this earns a sample */
     uint64_t sampled_time; /* that its samples stand for */
-    bool is_due;           /* it has been interrupted for one */
+    uint64_t due;          /* that the sample stands for which it was interrupted for; or 0 */
 };
 
-enum exit_stage {
-    EXIT_NOT_YET,
-    EXIT_SEEN, /* a handler that it was in is still to be finished */
-    EXIT_FINISHED,
-    EXIT_REPORTED,
+enum registers_state {
+    REGISTERS_UNREAD,
+    REGISTERS_READ,
+    REGISTERS_CHANGED,
 };
 
 struct thread {
@@ -166,74 +206,35 @@ struct thread {
     pid_t inner_pid, inner_tid; /* in its own pid namespace; 0 until they are needed */
     struct process *process;
     uint32_t slot; /* or SLOT_PASS_THROUGH */
+
+    enum run_state run;
+    enum job_control job_control;
+    enum thread_phase phase;
+    enum stop_kind stop; /* its last */
+    struct program program;
+
+    enum registers_state registers;
     struct machine machine;
-    bool machine_known, machine_changed;
-    bool stopped;       /* by ptrace, now */
-    bool parked;        /* and for a pause, in a state in which it can make system calls */
-    bool group_stopped; /* and by job control */
-    bool stop_again;    /* it must be interrupted when it goes on */
-    bool interrupted;   /* its system call may have been cut short by the supervisor */
-    bool repeats_call;  /* and was: the next entry is no new one */
-    bool awaits_signal; /* it runs only to take a signal that is pending */
-    bool is_watched;    /* it stops at its system calls: see wakeups.c */
-    bool in_vfork;
-    bool borrows_from_within; /* it traces the process whose memory it shares: see loans.c */
-    bool was_lent;            /* to another tracer, and keeps its `old_frames` */
-    bool missed_writing;      /* it has not stopped since its space was written to */
-    bool
-        has_no_frames; /* of signal handlers: none was on its stack, and no signal has come since */
-    bool sigreturn_due, in_sigreturn;
-    bool clone_due, in_clone; /* see tracing.c */
-    bool stackless;           /* it has no stack on which to call the trampoline */
-    uint8_t arrival; /* how it has come to where it is, for when it enters the code cache */
-    uint64_t source;
-    uint64_t context; /* in its register: its own, its creator's until it first goes on, or 0 */
-    bool begin_due, exec_due;
-    bool resume_due, gone;
-    bool spoilt; /* its context was left in the middle of a handler */
-    bool last;   /* of its process, to exit */
-    enum exit_stage exit_stage;
-    unsigned jobs; /* that the helper has not answered */
-    int due_signal;
-    struct leaving leaving;
+    int due_signal;      /* to be delivered when it goes on */
+    unsigned jobs;       /* that the helper has not answered */
+    uint32_t end_probes; /* once it is exiting: the kinds of site to fire, as bits */
+
+    bool interrupt_due;   /* it must be interrupted when it goes on */
+    bool was_interrupted; /* so its system call may have been cut short by the supervisor */
+    bool missed_writing;  /* it has not stopped since its space was written to */
+
+    struct thread_filters filters;
     struct origins step_origins; /* of its last step */
-    bool astray; /* it will not come out of ptap's code, and is no longer expected to */
-    bool filtered;
-    bool is_muted;            /* in a vfork's child, by a filter that forbids ptap's calls */
-    unsigned filters;         /* grows with each change to its seccomp mode */
-    unsigned resending_asked; /* for which filters `may_resend` holds, plus one */
-    bool may_resend;
-    struct restart restart;
     struct sleep sleep;
-    struct transfer_state transfer;
-    struct watched_call call;
     struct sampling sampling;
 };
 
-struct lent_thread {
-    pid_t tid;
-    uint64_t old_frames, old_frames_end;
-    bool chosen;
-};
-
-/* A process that has been let go so that another can trace it, and what was known of it. */
-struct loan {
-    struct process was;
-    struct ptap_process facts;
-    char name[PTAP_TASK_NAME_SIZE];
-    uint64_t space_id; /* under which @entry has its values */
-    uint32_t executable;
-    VECTOR(struct lent_thread) threads; /* that had begun */
-    pid_t borrower;
-    bool holds_borrower; /* at its exit */
-    bool misses_events;  /* it may run its own code meanwhile */
-    uint64_t start, next_look;
-};
-
-struct report {
-    pid_t tid;
-    int status;
-    uint64_t time;
+/* What a feature is told of a stopped thread: see runner/ptrace/events/features.c. */
+struct event {
+    struct supervisor *supervisor;
+    struct thread *thread;
+    const siginfo_t *info; /* at a signal's stop */
+    enum call_state call;  /* at a call's exit: the state that the call was in */
 };
 
 struct watched {
@@ -255,7 +256,7 @@ struct supervisor {
     struct custody *custody;   /* see runner/ptrace/remote/custody.h */
     struct credentials served; /* of the only processes that may share the commons */
 
-    bool target_ended; /* the command has, and the handlers for that have run */
+    bool command_ended; /* it has been reaped, and its end probes have run */
     VECTOR(struct watched) watched;
     struct pids seen;
     uint64_t eager_until;
@@ -265,7 +266,7 @@ struct supervisor {
     VECTOR(struct space *) spaces;
     VECTOR(struct loan) loans;
     VECTOR(struct report) postponed; /* heard of in the middle of something else */
-    VECTOR(struct report) strays;    /* new threads whose creator has not reported them yet */
+    VECTOR(struct report) newborns;  /* new threads whose creator has not reported them yet */
     uint64_t creator_lost;           /* when a thread last died that may have had one to report */
     size_t turn;                     /* among `threads`, when all keep reporting */
     numbers free_slots, free_process_slots;
@@ -292,6 +293,51 @@ struct supervisor {
     uint64_t pauses;
     uint64_t sample_period, next_sampling;
 };
+
+/* Whether the thread is in a ptrace stop, so that its registers can be read and changed. */
+static inline bool is_stopped(const struct thread *thread)
+{
+    return thread->run >= THREAD_STOPPED && thread->run < THREAD_GONE;
+}
+
+static inline bool is_gone(const struct thread *thread)
+{
+    return thread->run == THREAD_GONE;
+}
+
+static inline bool is_exiting(const struct thread *thread)
+{
+    return thread->phase > PHASE_EXECED;
+}
+
+/* Whether the thread is traced, and can still run the program's code. */
+static inline bool is_alive(const struct thread *thread)
+{
+    return !is_gone(thread) && !is_exiting(thread);
+}
+
+static inline bool is_leaving(const struct thread *thread)
+{
+    return thread->program.leaving.stage != LEAVING_NONE;
+}
+
+/* Whether the space is to be let go, or has been. */
+static inline bool is_releasing(const struct space *space)
+{
+    return space->life >= SPACE_RELEASE_DUE;
+}
+
+static inline void space_ask_release(struct space *space)
+{
+    if (!is_releasing(space))
+        space_transition(space, SPACE_RELEASE_DUE);
+}
+
+/* Has each of its threads parked at its next stop, until the main loop has attended to it. */
+static inline void space_ask_pause(struct space *space)
+{
+    space->pausing = space->life != SPACE_RELEASED;
+}
 
 static inline struct ptap_thread *shared_thread(const struct supervisor *supervisor,
                                                 const struct thread *thread)

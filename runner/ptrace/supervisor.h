@@ -1,6 +1,6 @@
 /* The supervisor of the user runtime, which holds the targets with ptrace. */
-#ifndef PTAP_RUNNER_PTRACE_PTRACE_H
-#define PTAP_RUNNER_PTRACE_PTRACE_H
+#ifndef PTAP_RUNNER_PTRACE_SUPERVISOR_H
+#define PTAP_RUNNER_PTRACE_SUPERVISOR_H
 
 #include "runner/session/session.h"
 

@@ -1,0 +1,108 @@
+/* The jumps go first, then the threads' contexts, then the memory that they led to. */
+#include "runner/ptrace/attach/release.h"
+
+#include "runner/ptrace/attach/load.h"
+#include "runner/ptrace/attach/pause.h"
+#include "runner/ptrace/events/answers.h"
+#include "runner/ptrace/patching/patches.h"
+#include "runner/ptrace/patching/regions.h"
+#include "runner/ptrace/patching/semaphores.h"
+#include "runner/ptrace/patching/stubs.h"
+#include "runner/ptrace/space/inject.h"
+#include "runner/ptrace/space/mappings.h"
+#include "runner/ptrace/space/seccomp.h"
+#include "runner/ptrace/space/spaces.h"
+#include "runner/ptrace/syscalls/sleepers.h"
+#include "runner/ptrace/threads/records.h"
+#include "runner/ptrace/threads/tracee.h"
+
+/* A filter, or a thread that is stuck in the kernel, can keep the commons from being taken out. */
+static void check_parted(struct supervisor *supervisor, const struct space *space)
+{
+    struct loaded_map map = {0};
+    bool has_commons = false;
+    if (space->has_changed_user && loaded_map_read(space_task(space), &map, NULL))
+        VECTOR_EACH (region, &map.regions)
+            has_commons |=
+                region->start == supervisor->run.commons->base && load_is_commons(region);
+    loaded_map_release(&map);
+    if (has_commons)
+        helper_end(supervisor, "a process that has changed user cannot be parted from the script's "
+                               "memory, so the run ends here, without its end probes");
+}
+
+static bool is_all_parked(const struct space *space)
+{
+    VECTOR_EACH (member, &space->threads) {
+        const struct thread *thread = *member;
+        if (thread->run != THREAD_PARKED && thread->run != THREAD_IN_VFORK && is_alive(thread))
+            return false;
+    }
+    return true;
+}
+
+/* The jumps that remain need the stubs, the module and the threads' contexts, as they do when ptap
+   has been killed. */
+static void keep_everything(struct supervisor *supervisor, struct space *space, const char *reason)
+{
+    VECTOR_EACH (thread, &space->threads)
+        SHARED_SET(shared_thread(supervisor, *thread)->self, NULL);
+    if (!space_is_dying(space))
+        say_error(&supervisor->run,
+                  "cannot restore the code of process %d: %s. It runs on, with jumps that lead "
+                  "straight back",
+                  space->owner, reason);
+}
+
+static void take_everything_out(struct supervisor *supervisor, struct space *space)
+{
+    struct thread *parked = space_parked(space);
+    struct injection injection = {.supervisor = supervisor, .thread = parked};
+    mappings_confirm(supervisor, space);
+    space_note_writing(space);
+    struct failure failure;
+    bool is_restored = patches_remove(supervisor, space, &failure);
+    semaphores_restore(space);
+    if (!is_restored) {
+        keep_everything(supervisor, space, failure.message);
+        return;
+    }
+    space->loaded = false;
+    VECTOR_EACH (thread, &space->threads)
+        if (is_stopped(*thread))
+            thread_settle(supervisor, *thread);
+    /* A thread that is stuck in the kernel might come back into a stub, and a filter might have
+       been installed since. Then the memory stays, unused. */
+    if (!parked || !is_all_parked(space) || !seccomp_allows(parked, NULL))
+        return;
+    VECTOR_EACH (mapping, &space->mappings) {
+        stubs_remove_relays(space, mapping);
+        VECTOR_EACH (region, &mapping->regions)
+            VECTOR_PUSH(&space->stub_memory.unused, *region);
+    }
+    regions_drop_unused(&injection, space);
+    unload_commons(&injection);
+    inject_end(&injection);
+}
+
+void space_release(struct supervisor *supervisor, struct space *space)
+{
+    sleepers_note(space);
+    space_ask_release(space);
+    space_transition(space, SPACE_DRAINING);
+    VECTOR_EACH (thread, &space->threads) {
+        SHARED_SET(shared_process(supervisor, (*thread)->process)->leaving, 1);
+        if (SHARED_GET(shared_thread(supervisor, *thread)->request))
+            commons_wake(&shared_thread(supervisor, *thread)->request);
+    }
+    commons_wake(&supervisor->run.commons->host->ring.writers_asleep);
+    if (space->loaded)
+        space_pause_for_writing(supervisor, space);
+    else
+        space_pause(supervisor, space);
+    if (space->loaded && space_task(space))
+        take_everything_out(supervisor, space);
+    check_parted(supervisor, space);
+    space_transition(space, SPACE_RELEASED);
+    space_resume(supervisor, space);
+}

@@ -1,0 +1,16 @@
+/* Which processes are traced, and attaching to them. */
+#ifndef PTAP_RUNNER_PTRACE_ATTACH_TARGETS_H
+#define PTAP_RUNNER_PTRACE_ATTACH_TARGETS_H
+
+#include "runner/ptrace/threads/tracees.h"
+
+bool target_attach(struct supervisor *supervisor, pid_t pid, struct failure *failure);
+/* For a process that has been lent, and so belongs to the run however it has confined itself since.
+   Its threads stay stopped until the probes are back. */
+bool target_attach_again(struct supervisor *supervisor, pid_t pid, struct failure *failure);
+/* Attaches to what -x and the script name by pid. */
+bool targets_attach(struct supervisor *supervisor, struct failure *failure);
+/* Looks at each process again: its user, its name, its seccomp filters. */
+void targets_review(struct supervisor *supervisor);
+
+#endif

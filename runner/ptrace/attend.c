@@ -1,0 +1,56 @@
+/* Whatever needs a pause has only been marked on its space. Here it is done. */
+#include "runner/ptrace/attend.h"
+
+#include "runner/ptrace/attach/reclaim.h"
+#include "runner/ptrace/attach/release.h"
+#include "runner/ptrace/attach/update.h"
+#include "runner/ptrace/space/spaces.h"
+#include "runner/ptrace/syscalls/loans.h"
+#include "runner/ptrace/threads/records.h"
+
+static bool is_update_possible(const struct space *space)
+{
+    return space->update_due && (!space->update_waits || space_parked(space));
+}
+
+/* A command that died with no stop at its exit is reaped before its end probes have run. */
+static void review_command(struct supervisor *supervisor)
+{
+    if (!supervisor->run.command_reaped || loans_have(supervisor, supervisor->run.target))
+        return;
+    VECTOR_EACH (thread, &supervisor->by_slot)
+        if (*thread && (*thread)->jobs && (*thread)->process->pid == supervisor->run.target)
+            return;
+    supervisor->command_ended = true;
+}
+
+void spaces_attend(struct supervisor *supervisor)
+{
+    /* Pausing one space can bring news that makes another due, or adds one. */
+    for (bool again = true; again;) {
+        again = false;
+        reclaim_loans(supervisor);
+        for (size_t index = 0; index < supervisor->spaces.count; index++) {
+            struct space *space = supervisor->spaces.items[index];
+            if (space->life == SPACE_RELEASED || !space->threads.count ||
+                !(is_releasing(space) || is_update_possible(space)))
+                continue;
+            if (is_releasing(space) || !is_running(&supervisor->run))
+                space_release(supervisor, space);
+            else
+                space_update(supervisor, space);
+            again = true;
+        }
+    }
+    spaces_sweep(supervisor);
+    review_command(supervisor);
+}
+
+void rearm_spaces(struct supervisor *supervisor)
+{
+    supervisor->arming++;
+    VECTOR_EACH (space, &supervisor->spaces)
+        (*space)->update_due |=
+            (*space)->kind != SPACE_COMMAND && (*space)->kind != SPACE_BYSTANDER;
+    spaces_attend(supervisor);
+}

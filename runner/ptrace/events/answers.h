@@ -1,0 +1,13 @@
+/* What the supervisor does when the helper answers, or fails to. */
+#ifndef PTAP_RUNNER_PTRACE_EVENTS_ANSWERS_H
+#define PTAP_RUNNER_PTRACE_EVENTS_ANSWERS_H
+
+#include "runner/ptrace/threads/tracees.h"
+
+void helper_on_readable(struct supervisor *supervisor, int channel);
+/* Ends a helper that a target may have brought to a halt. */
+void helper_check(struct supervisor *supervisor);
+/* Kills the helper, and ends the run with that error. */
+void helper_end(struct supervisor *supervisor, const char *reason);
+
+#endif

@@ -1,0 +1,22 @@
+/* The code cache of a space, from which its threads run under itrace and btrace. */
+#ifndef PTAP_RUNNER_PTRACE_PATCHING_CODE_CACHE_H
+#define PTAP_RUNNER_PTRACE_PATCHING_CODE_CACHE_H
+
+#include "runner/ptrace/threads/tracees.h"
+
+void code_cache_prepare(struct supervisor *supervisor);
+
+/* A block is known by its offset in the code cache. This is 0 if `address` has none. */
+uint32_t code_cache_known_block(const struct space *space, uint64_t address);
+/* Translates the code at `address`, if the code cache is not full. 0 if there is no code there. */
+uint32_t code_cache_add_block(struct supervisor *supervisor, struct space *space, uint64_t address,
+                              bool has_changed);
+bool code_cache_is_full(const struct supervisor *supervisor, const struct space *space);
+/* For a paused space whose blocks have been forgotten. False if a thread is in the other half. */
+bool code_cache_switch_halves(struct supervisor *supervisor, struct space *space);
+
+/* NULL if `address` is not in the code cache. */
+const struct origin *code_cache_origin(const struct supervisor *supervisor,
+                                       const struct space *space, uint64_t address);
+
+#endif

@@ -1,0 +1,27 @@
+/* Which plans a space is to have. */
+#ifndef PTAP_RUNNER_PTRACE_PATCHING_PLANNING_H
+#define PTAP_RUNNER_PTRACE_PATCHING_PLANNING_H
+
+#include "runner/ptrace/threads/tracees.h"
+
+struct change {
+    struct mapping *mapping;
+    uint32_t unit, plan; /* the plan's number plus one, or 0 for none */
+};
+
+struct changes {
+    struct change *items;
+    size_t count, capacity;
+};
+
+/* Adds the hooks that a unit, by itself, should now have, and sorts them. */
+void planning_find_hooks(const struct supervisor *supervisor, const struct space *space,
+                         const struct mapping *mapping, uint32_t number, struct hooks *hooks);
+/* A site that no jump reaches is left out, with a warning or an error. */
+void planning_find_changes(struct supervisor *supervisor, const struct space *space,
+                           struct changes *changes);
+/* After they have been made. Under -v it says how many sites got a jump, a hop and a trap. */
+void planning_note_done(struct supervisor *supervisor, const struct space *space);
+bool planning_has_return_site(const struct space *space, uint64_t address);
+
+#endif

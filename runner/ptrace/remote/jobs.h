@@ -1,0 +1,15 @@
+/* Work that the helper does for a thread which cannot do it itself: at its birth and death, and at
+   system calls. The thread is not resumed until all of its jobs have been answered. */
+#ifndef PTAP_RUNNER_PTRACE_REMOTE_JOBS_H
+#define PTAP_RUNNER_PTRACE_REMOTE_JOBS_H
+
+#include "runner/ptrace/threads/tracees.h"
+
+/* Runs the handlers of all the sites of that kind that apply to the thread. */
+void jobs_fire(struct supervisor *supervisor, struct thread *thread, enum ptap_site_kind kind);
+/* Runs the rest of the handler in which the thread was killed, if it was in one. */
+void jobs_finish_handler(struct supervisor *supervisor, struct thread *thread);
+/* Seals the helper before the thread goes on. */
+void jobs_seal(struct supervisor *supervisor, struct thread *thread);
+
+#endif

@@ -1,0 +1,70 @@
+/* A process's first thread fires process.begin, and whichever exits last fires process.end. The
+   others have process.thread.begin and .end. */
+#include "runner/ptrace/remote/life_probes.h"
+
+#include "runner/ptrace/remote/custody.h"
+#include "runner/ptrace/remote/jobs.h"
+#include "runner/ptrace/threads/records.h"
+
+void life_probes_begin(struct supervisor *supervisor, struct thread *thread)
+{
+    if (thread->phase != PHASE_NEW || thread->process->space->kind == SPACE_COMMAND)
+        return;
+    phase_transition(thread, PHASE_BEGUN);
+    thread->process->end_due = true;
+    jobs_fire(supervisor, thread,
+              thread->tid == thread->process->pid ? PTAP_SITE_PROCESS_BEGIN
+                                                  : PTAP_SITE_THREAD_BEGIN);
+    if (custody_on_begin(supervisor, thread))
+        jobs_seal(supervisor, thread);
+}
+
+static void end_program(struct supervisor *supervisor, struct thread *thread)
+{
+    if (thread->process->end_due)
+        jobs_fire(supervisor, thread, PTAP_SITE_PROCESS_END);
+    thread->process->end_due = false;
+}
+
+void life_probes_on_exec(struct supervisor *supervisor, struct thread *thread)
+{
+    phase_transition(thread, PHASE_EXECED);
+    end_program(supervisor, thread);
+}
+
+void life_probes_advance_exit(struct supervisor *supervisor, struct thread *thread)
+{
+    if (thread->phase == PHASE_DIED_IN_HANDLER && !thread->jobs) {
+        phase_transition(thread, PHASE_FINISHING_HANDLER);
+        if (is_stopped(thread))
+            jobs_finish_handler(supervisor, thread);
+    }
+    if (thread->phase == PHASE_FINISHING_HANDLER && !thread->jobs) {
+        phase_transition(thread, PHASE_EXITING);
+        thread_reopen_slot(supervisor, thread, true);
+    }
+    if (thread->phase != PHASE_EXITING || thread->jobs)
+        return;
+    phase_transition(thread, PHASE_ENDED);
+    if (thread->end_probes & MODULE_KIND(PTAP_SITE_THREAD_END))
+        jobs_fire(supervisor, thread, PTAP_SITE_THREAD_END);
+    if (thread->end_probes & MODULE_KIND(PTAP_SITE_PROCESS_END))
+        end_program(supervisor, thread);
+}
+
+void life_probes_on_exit(struct supervisor *supervisor, struct thread *thread,
+                         bool may_be_in_handler)
+{
+    if (!is_exiting(thread)) {
+        if (thread->phase != PHASE_NEW && thread->tid != thread->process->pid)
+            thread->end_probes |= MODULE_KIND(PTAP_SITE_THREAD_END);
+        if (--thread->process->running_count == 0)
+            thread->end_probes |= MODULE_KIND(PTAP_SITE_PROCESS_END);
+        thread->program.leaving = (struct leaving){0};
+        thread->program.call.limit.deadline = 0;
+        phase_transition(thread, may_be_in_handler && thread->slot != SLOT_PASS_THROUGH
+                                     ? PHASE_DIED_IN_HANDLER
+                                     : PHASE_EXITING);
+    }
+    life_probes_advance_exit(supervisor, thread);
+}

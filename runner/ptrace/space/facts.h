@@ -1,0 +1,14 @@
+/* What handlers are told about their process. */
+#ifndef PTAP_RUNNER_PTRACE_SPACE_FACTS_H
+#define PTAP_RUNNER_PTRACE_SPACE_FACTS_H
+
+#include "runner/ptrace/threads/tracees.h"
+
+/* Brings all of it up to date, reading /proc through `task`. */
+void process_describe(struct supervisor *supervisor, struct process *process, pid_t task);
+/* Only which itrace and btrace sites apply to the process. */
+void tracing_describe(struct supervisor *supervisor, const struct process *process);
+/* Tells them that no block of the space's code cache is to be used again. */
+void code_cache_forget_blocks(struct supervisor *supervisor, struct space *space);
+
+#endif

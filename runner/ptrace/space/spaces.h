@@ -1,0 +1,20 @@
+/* Making and freeing the records of address spaces, and giving up on one. */
+#ifndef PTAP_RUNNER_PTRACE_SPACE_SPACES_H
+#define PTAP_RUNNER_PTRACE_SPACE_SPACES_H
+
+#include "runner/ptrace/threads/tracees.h"
+
+/* Its memory is opened through `task`. `parent` is the space that it was forked from, or NULL. */
+struct space *space_add(struct supervisor *supervisor, enum space_kind kind, pid_t owner,
+                        pid_t task, const struct space *parent);
+/* Moves the thread's whole process to another space. */
+void process_move(struct supervisor *supervisor, struct thread *thread, struct space *space);
+/* Frees the spaces that have no thread. */
+void spaces_sweep(struct supervisor *supervisor);
+
+/* Whether all of its threads are exiting or have been killed. */
+bool space_is_dying(const struct space *space);
+/* Says why the space cannot be traced, and marks it to be let go, unless it is dying. */
+void space_give_up(struct supervisor *supervisor, struct space *space, const char *reason);
+
+#endif

@@ -1,0 +1,27 @@
+/* Making, finding and freeing the records of threads and processes. */
+#ifndef PTAP_RUNNER_PTRACE_THREADS_RECORDS_H
+#define PTAP_RUNNER_PTRACE_THREADS_RECORDS_H
+
+#include "runner/ptrace/threads/tracees.h"
+
+struct thread *thread_find(const struct supervisor *supervisor, pid_t tid);
+struct thread *thread_add(struct supervisor *supervisor, struct process *process, pid_t tid);
+void thread_rename(struct supervisor *supervisor, struct thread *thread, pid_t tid);
+/* Gives the thread a clean context in its slot. An abandoned one was left in the middle of a
+   handler. */
+void thread_reopen_slot(struct supervisor *supervisor, struct thread *thread, bool is_abandoned);
+/* Takes the thread off its space's list. */
+void thread_leave_space(struct thread *thread);
+/* The thread is no longer traced. Its record is freed, now or when the helper has answered. */
+void thread_forget(struct supervisor *supervisor, struct thread *thread);
+
+struct process *process_add(struct supervisor *supervisor, struct space *space, pid_t pid);
+
+/* A thread through which /proc shows the space, or 0. */
+pid_t space_task(const struct space *space);
+/* The parked thread that is best for running system calls, or NULL if none is parked. */
+struct thread *space_parked(const struct space *space);
+/* From the map as it was last read; or NULL. */
+const struct loaded_region *space_region_at(const struct space *space, uint64_t address);
+
+#endif

@@ -1,0 +1,58 @@
+/* A request for a thread that has just been killed fails. That is ignored, since its exit is
+   reported next. */
+#include "runner/ptrace/threads/tracee.h"
+
+#include <sys/ptrace.h>
+
+const struct machine *thread_machine(struct thread *thread)
+{
+    if (thread->registers == REGISTERS_UNREAD && is_stopped(thread) &&
+        machine_read(thread->tid, &thread->machine))
+        thread->registers = REGISTERS_READ;
+    return &thread->machine;
+}
+
+struct machine *thread_change(struct thread *thread)
+{
+    thread_machine(thread);
+    if (thread->registers == REGISTERS_READ)
+        thread->registers = REGISTERS_CHANGED;
+    return &thread->machine;
+}
+
+void thread_choose_context(const struct supervisor *supervisor, struct thread *thread)
+{
+    bool is_needed = thread->process->space->loaded || is_leaving(thread);
+    uint64_t context =
+        is_needed ? (uint64_t)commons_context(supervisor->run.commons, thread->slot) : 0;
+    if (thread->program.context != context)
+        machine_set_context(thread_change(thread), context);
+    thread->program.context = context;
+}
+
+void thread_settle(const struct supervisor *supervisor, struct thread *thread)
+{
+    thread_choose_context(supervisor, thread);
+    if (thread->registers != REGISTERS_CHANGED)
+        return;
+    machine_write(thread->tid, &thread->machine);
+    thread->registers = REGISTERS_READ;
+}
+
+uint64_t thread_mask(const struct thread *thread)
+{
+    uint64_t mask = 0;
+    ptrace(PTRACE_GETSIGMASK, thread->tid, sizeof mask, &mask);
+    return mask;
+}
+
+void thread_set_mask(const struct thread *thread, uint64_t mask)
+{
+    ptrace(PTRACE_SETSIGMASK, thread->tid, sizeof mask, &mask);
+}
+
+void thread_interrupt(struct thread *thread)
+{
+    thread->was_interrupted = true;
+    ptrace(PTRACE_INTERRUPT, thread->tid, 0, 0);
+}
