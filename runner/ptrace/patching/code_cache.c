@@ -6,7 +6,6 @@
 
 #include "runner/ptrace/patching/planning.h"
 #include "runner/ptrace/patching/whereabouts.h"
-#include "runner/ptrace/signals/leave.h"
 #include "runner/ptrace/space/facts.h"
 #include "runner/ptrace/space/mappings.h"
 #include "runner/ptrace/space/memory.h"

@@ -29,19 +29,6 @@ static bool is_between(uint64_t address, const char *start, const char *end)
     return address >= (uint64_t)start && address < (uint64_t)end;
 }
 
-bool is_in_handler(const struct supervisor *supervisor, struct thread *thread)
-{
-    if (!thread->program.context || thread->program.leaving.patience == LEAVING_GIVEN_UP)
-        return false;
-    const struct ptap_landmarks *marks = &supervisor->run.module->marks;
-    const struct machine *machine = thread_machine(thread);
-    uint64_t pc = machine_pc(machine);
-    /* On its own stack it may be in the vDSO. */
-    return (module_has_code_at(supervisor->run.module, pc) &&
-            !is_between(pc, marks->step_end, marks->committed)) ||
-           commons_on_stack(supervisor->run.commons, thread->slot, machine_sp(machine));
-}
-
 static void finish_trampoline(struct supervisor *supervisor, struct thread *thread)
 {
     struct ptap_thread *shared = shared_thread(supervisor, thread);

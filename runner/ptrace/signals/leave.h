@@ -4,7 +4,6 @@
 
 #include "runner/ptrace/threads/tracees.h"
 
-bool is_in_handler(const struct supervisor *supervisor, struct thread *thread);
 /* True if the thread is in the program's own code, or could be moved there. Otherwise it is set up
    to get there, and is to be resumed. */
 bool leave_now(struct supervisor *supervisor, struct thread *thread, bool for_signal);

@@ -27,8 +27,8 @@ static void check_always(const struct supervisor *supervisor, const struct threa
             thread->slot == SLOT_PASS_THROUGH || supervisor->by_slot.items[thread->slot] == thread,
             "a slot belongs to one thread");
     require(thread,
-            process->running_count <= process->thread_count &&
-                (process->running_count || is_exiting(thread) || is_gone(thread)),
+            (process->running_count <= process->thread_count || space->life == SPACE_RELEASED) &&
+                (process->running_count || !is_alive(thread)),
             "a process counts its threads");
     require(thread, is_stopped(thread) || thread->registers == REGISTERS_UNREAD,
             "only a stopped thread has known registers");

@@ -56,3 +56,16 @@ void thread_interrupt(struct thread *thread)
     thread->was_interrupted = true;
     ptrace(PTRACE_INTERRUPT, thread->tid, 0, 0);
 }
+
+bool is_in_handler(const struct supervisor *supervisor, struct thread *thread)
+{
+    if (!thread->program.context || thread->program.leaving.patience == LEAVING_GIVEN_UP)
+        return false;
+    const struct ptap_landmarks *marks = &supervisor->run.module->marks;
+    const struct machine *machine = thread_machine(thread);
+    uint64_t pc = machine_pc(machine);
+    /* On its own stack it may be in the vDSO. */
+    return (module_has_code_at(supervisor->run.module, pc) &&
+            (pc < (uint64_t)marks->step_end || pc >= (uint64_t)marks->committed)) ||
+           commons_on_stack(supervisor->run.commons, thread->slot, machine_sp(machine));
+}

@@ -84,7 +84,7 @@ struct process {
     struct space *space;
     uint32_t slot; /* or PTAP_NONE */
     unsigned thread_count;
-    unsigned running_count; /* the threads that have not begun to exit */
+    unsigned running_count; /* the threads that have not begun to exit, detached ones too */
     bool in_target_set;
     bool end_due; /* some thread of its present program has begun */
     struct filtering filtering;
