@@ -5,7 +5,6 @@
 #ifndef PTAP_SUPPORT_NEW_LINUX_H
 #define PTAP_SUPPORT_NEW_LINUX_H
 
-#include <asm/hwcap2.h>
 #include <linux/io_uring.h>
 #include <stdint.h>
 #include <sys/prctl.h>
@@ -24,8 +23,8 @@
 #ifndef SYS_epoll_pwait2 /* 5.11 */
 #define SYS_epoll_pwait2 441
 #endif
-#ifndef HWCAP2_FSGSBASE /* 5.9 */
-#define HWCAP2_FSGSBASE (1 << 1)
+#ifndef SYS_landlock_restrict_self /* 5.13 */
+#define SYS_landlock_restrict_self 446
 #endif
 #ifndef PR_SET_SYSCALL_USER_DISPATCH /* 5.11 */
 #define PR_SET_SYSCALL_USER_DISPATCH 59

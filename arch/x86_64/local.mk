@@ -4,4 +4,5 @@ include arch/x86_64/include/local.mk
 include arch/x86_64/kernel/local.mk
 include arch/x86_64/patch/local.mk
 include arch/x86_64/ptrace/local.mk
+include arch/x86_64/session/local.mk
 include arch/x86_64/runtime/local.mk

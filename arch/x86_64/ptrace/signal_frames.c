@@ -1,5 +1,5 @@
 /* Finding the frames that the kernel has put on a stack for signal handlers. */
-#include "runner/session/machine.h"
+#include "runner/ptrace/threads/machine_frames.h"
 
 #include <sys/ucontext.h>
 

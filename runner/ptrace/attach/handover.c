@@ -60,7 +60,8 @@ static long receive_descriptor(struct injection *injection, const struct space *
     return descriptor;
 }
 
-/* Which descriptor it is, is the target's word; and what ptap sends bears ptap's credentials. */
+/* The target names the descriptor, so it must be checked: what ptap sends through it bears ptap's
+   credentials. */
 static bool is_own_socket(int descriptor, pid_t pid)
 {
     struct ucred peer = {0};
@@ -101,8 +102,8 @@ static bool enter_namespace(pid_t task, const char *kind)
     return setns(open(path, O_RDONLY), 0) == 0;
 }
 
-/* A socket in the task's network namespace, or -1. There may be no way back from there, so a child
-   goes; and it carries all that the supervisor has, so nobody there may look into it. */
+/* A socket in the task's network namespace, or -1. There may be no way back from that namespace,
+   so a child enters it. The child is a copy of the supervisor, so nobody there may inspect it. */
 static int socket_beside(pid_t task)
 {
     if (task_shares_namespace(task, "net"))

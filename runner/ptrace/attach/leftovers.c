@@ -59,7 +59,7 @@ static void restore(struct leftovers *leftovers, const addresses *frames)
             return;
     VECTOR_EACH (thread, &space->threads) {
         const struct machine *machine = is_stopped(*thread) ? thread_machine(*thread) : NULL;
-        /* It may be at a stone, which leads to a pad. */
+        /* The thread may be at a stone, which leads to a pad. */
         for (int step = 0; step < 2 && machine && machine_call_number(machine) < 0 &&
                            is_pad(leftovers, machine_pc(machine), &target);
              step++) {

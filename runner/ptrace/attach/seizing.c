@@ -124,7 +124,7 @@ int seize_new_threads(struct supervisor *supervisor, pid_t pid, struct process *
     task_list_threads(pid, &threads);
     *process = process_among(supervisor, &threads);
     bool has_alarms = false;
-    /* The first comes last: once it is traced, ignored signals can wake any of them. */
+    /* The first thread is seized last: once it is traced, ignored signals can wake any thread. */
     for (size_t index = threads.count; index-- > 0 && (!error || error == ESRCH);) {
         if (thread_find(supervisor, threads.items[index]))
             continue;

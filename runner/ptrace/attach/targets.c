@@ -63,7 +63,7 @@ static bool attach(struct supervisor *supervisor, pid_t pid, bool was_lent, stru
     bool must_wait = was_lent || (!is_command && borrowers_may_start_in(pid));
     int seized = seize_all(supervisor, pid, &process);
     if (process && seized == 0) {
-        /* Until it has its hooks, a leak check would find its threads taken. */
+        /* Until the process has its hooks, a leak check would find its threads traced by ptap. */
         if (must_wait) {
             sleepers_note(process->space);
             space_begin_pause(supervisor, process->space);

@@ -1,7 +1,7 @@
 /* Getting threads into the code cache. One that switches tracing on goes in by itself; this is for
    the others, and for signal handlers, which the kernel starts and ends in the program's own code.
-   A thread also comes out for the length of a clone: a child that started in the cache would have
-   no way on until it was given a context, and some never are. */
+   A thread also comes out for the length of a clone: a child that started in the code cache would
+   have no way on until it was given a context, and some never are. */
 #include "runner/ptrace/events/tracing.h"
 
 #include "runner/ptrace/patching/code_cache.h"

@@ -10,6 +10,7 @@
 #include "runner/ptrace/threads/tracee.h"
 #include "runner/session/cgroups.h"
 #include "support/clock.h"
+#include "support/new_linux.h"
 
 #include <errno.h>
 #include <linux/filter.h>
@@ -22,7 +23,6 @@
 #define PLACING_INTERVAL MILLISECONDS(100)
 
 enum {
-    CALL_LANDLOCK_RESTRICT_SELF = 446,
     HELPER_OWN_MEMORY = 8 * 1024 * 1024,
 };
 
@@ -38,8 +38,8 @@ struct custody {
     struct text listing; /* as /proc has them */
     struct cgroups cgroups;
     uint64_t next_placing;
-    bool has_begun;  /* the helper has all its threads */
-    bool was_lodged; /* it has been in one of them */
+    bool has_begun; /* the helper has all its threads */
+    bool was_moved; /* it has been in one of them */
     bool has_lost_helper;
     size_t turn; /* among the spaces */
 };
@@ -232,7 +232,7 @@ bool custody_on_call(struct supervisor *supervisor, struct thread *thread)
     if (!ptap_call_is_announced(number, true, (long)machine_call_argument(machine, 0)) ||
         machine_call_result(machine) < 0 || !may_have_commons(supervisor, process->space))
         return false;
-    if (number == CALL_LANDLOCK_RESTRICT_SELF)
+    if (number == SYS_landlock_restrict_self)
         return narrow(supervisor, process->pid, "Landlock rules");
     /* Before Linux 5.9, /proc does not show a second filter. */
     if (process->filtering.seen)
@@ -315,9 +315,9 @@ void custody_place_helper(struct supervisor *supervisor)
                       HELPER_OWN_MEMORY;
     if (!cgroups_move_into(&custody->cgroups, supervisor->helper, memory, &failure))
         say_note(&supervisor->run, "%s; the helper stays outside it", failure.message);
-    if (!custody->was_lodged && cgroups_have_moved_process(&custody->cgroups)) {
+    if (!custody->was_moved && cgroups_have_moved_process(&custody->cgroups)) {
         entering_offer_to_die_first(supervisor->helper);
-        custody->was_lodged = true;
+        custody->was_moved = true;
     }
 }
 
@@ -333,7 +333,7 @@ bool custody_helper_fell_with_target(struct supervisor *supervisor)
 {
     struct custody *custody = supervisor->custody;
     int *status = &supervisor->helper_status;
-    if (!custody->was_lodged || custody->has_lost_helper)
+    if (!custody->was_moved || custody->has_lost_helper)
         return false;
     evict_helper(supervisor);
     if (has_helper(supervisor) && kill(supervisor->helper, SIGKILL) == 0)

@@ -7,7 +7,7 @@
 
 /* Runs the handlers of all the sites of that kind that apply to the thread. */
 void jobs_fire(struct supervisor *supervisor, struct thread *thread, enum ptap_site_kind kind);
-/* Runs the rest of the handler in which the thread was killed, if it was in one. */
+/* Finishes the handler in which the thread was killed, if it was in one. */
 void jobs_finish_handler(struct supervisor *supervisor, struct thread *thread);
 /* Seals the helper before the thread goes on. */
 void jobs_seal(struct supervisor *supervisor, struct thread *thread);

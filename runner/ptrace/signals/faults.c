@@ -50,30 +50,15 @@ static void undo_forcing(struct supervisor *supervisor, struct thread *thread, i
     inject_end(&injection);
 }
 
-/* Where the thread is to go on if the signal comes from a trap or a checked read; or 0. */
-static uint64_t own_recovery(const struct supervisor *supervisor, struct thread *thread,
-                             const siginfo_t *info)
-{
-    uint64_t pc = machine_pc(thread_machine(thread));
-    switch (info->si_signo) {
-    case SIGTRAP:
-        return info->si_code == SI_KERNEL
-                   ? patches_label(thread->process->space, pc - MACHINE_TRAP_SIZE)
-                   : 0;
-    case SIGILL:
-        return patches_label(thread->process->space, pc);
-    default:
-        return module_recovery(supervisor->run.module, pc);
-    }
-}
-
 int faults_handle(struct supervisor *supervisor, struct thread *thread, siginfo_t *info)
 {
-    uint64_t recovery = own_recovery(supervisor, thread, info);
+    uint64_t trap = machine_trap_address(thread_machine(thread), info), recovery = 0;
+    if (trap)
+        recovery = patches_label(thread->process->space, trap);
+    else if (info->si_signo != SIGTRAP)
+        recovery = module_recovery(supervisor->run.module, machine_pc(thread_machine(thread)));
     if (recovery) {
-        uint64_t trap = machine_pc(thread_machine(thread)) -
-                        (info->si_signo == SIGTRAP ? MACHINE_TRAP_SIZE : 0);
-        if (patches_is_within_window(thread->process->space, trap)) {
+        if (trap && patches_is_within_window(thread->process->space, trap)) {
             say_note(&supervisor->run, "process %d: an unforeseen jump to %#llx came upon a trap",
                      thread->process->pid, (unsigned long long)trap);
             ways_in_add(thread->process->space, trap);

@@ -3,6 +3,7 @@
    instead. */
 #include "runner/ptrace/syscalls/mlockall.h"
 
+#include "machine/ptrace/linux.h"
 #include "runner/ptrace/space/inject.h"
 #include "runner/ptrace/space/seccomp.h"
 #include "runner/ptrace/space/spaces.h"
@@ -27,7 +28,7 @@ static bool is_of_program(const struct supervisor *supervisor, const struct spac
 {
     const struct commons *commons = supervisor->run.commons;
     if (region->start - commons->base < commons->size + commons->private_size ||
-        strcmp(region->path, "[vsyscall]") == 0)
+        strcmp(region->path, MACHINE_GATE_NAME) == 0)
         return false;
     VECTOR_EACH (mapping, &space->mappings)
         if (has_region(mapping->regions.items, mapping->regions.count, region->start) &&

@@ -75,7 +75,7 @@ static bool is_listed_as_stream(const struct thread *thread, ino_t inode)
     struct text table = {0};
     bool is_stream = false;
     task_read_entry(thread->tid, "net/unix", &table);
-    for (char *rest = table.bytes, *line; !is_stream && (line = strsep(&rest, "\n"));) {
+    for (char *unread = table.bytes, *line; !is_stream && (line = strsep(&unread, "\n"));) {
         char type[NAME_SIZE], number[NAME_SIZE];
         is_stream = sscanf(line, "%*s %*s %*s %*s %63s %*s %63s", type, number) == 2 &&
                     strtoull(number, NULL, 10) == inode && strtol(type, NULL, 16) == SOCK_STREAM;

@@ -2,6 +2,7 @@
 #include "runner/ptrace/syscalls/time_limits.h"
 
 #include "binary/elf/dynamic.h"
+#include "machine/ptrace/linux.h"
 #include "runner/ptrace/space/inject.h"
 #include "runner/ptrace/space/mappings.h"
 #include "runner/ptrace/space/memory.h"
@@ -19,12 +20,13 @@
     {                                                                                              \
 #name, SYS_##name, __VA_ARGS__                                                             \
     }
+#define EPOLL_WAIT(name)                                                                           \
+    {                                                                                              \
+#name, SYS_##name, LIMIT_MILLISECONDS, 3, 0                                                \
+    }
 
 static const struct timed_call calls[] = {
-#ifdef SYS_epoll_wait
-    CALL(epoll_wait, LIMIT_MILLISECONDS, 3, 0),
-#endif
-    CALL(epoll_pwait, LIMIT_MILLISECONDS, 3, 0),
+    MACHINE_EPOLL_WAITS(EPOLL_WAIT),
     CALL(epoll_pwait2, LIMIT_TIMESPEC, 3, 0),
     CALL(semtimedop, LIMIT_TIMESPEC, 3, -EAGAIN),
     CALL(rt_sigtimedwait, LIMIT_TIMESPEC, 2, -EAGAIN),
@@ -49,6 +51,7 @@ static const struct timed_call calls[] = {
     CALL(sendmmsg, LIMIT_SEND, 0, -EAGAIN),
     CALL(sendfile, LIMIT_SPLICE, 1, -EAGAIN),
     CALL(splice, LIMIT_SPLICE, 0, -EAGAIN),
+
 };
 
 const struct timed_call *time_limits_find(long number)

@@ -5,6 +5,8 @@ libptap_a_SOURCES += \
 	runner/ptrace/threads/history.h \
 	runner/ptrace/threads/invariants.c \
 	runner/ptrace/threads/invariants.h \
+	runner/ptrace/threads/machine_calls.h \
+	runner/ptrace/threads/machine_frames.h \
 	runner/ptrace/threads/newborns.c \
 	runner/ptrace/threads/newborns.h \
 	runner/ptrace/threads/records.c \

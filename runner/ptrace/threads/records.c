@@ -51,7 +51,7 @@ static uint32_t take_slot(struct supervisor *supervisor, struct thread *thread)
         if (supervisor->by_slot.count == supervisor->run.commons->slot_count ||
             !commons_provide_slot(supervisor->run.commons, supervisor->by_slot.count)) {
             say_warning(&supervisor->run,
-                        "more than %zu threads at once: probes do not fire in the rest",
+                        "more than %zu threads at once: probes do not fire in the others",
                         supervisor->by_slot.count - SLOT_FIRST_FREE);
             return SLOT_PASS_THROUGH;
         }
@@ -147,7 +147,8 @@ struct process *process_add(struct supervisor *supervisor, struct space *space, 
     struct process *process = memory_allocate(sizeof *process);
     *process = (struct process){.pid = pid, .space = space, .slot = take_process_slot(supervisor)};
     if (process->slot == PTAP_NONE)
-        say_warning(&supervisor->run, "too many processes at once: probes do not fire in the rest");
+        say_warning(&supervisor->run,
+                    "too many processes at once: probes do not fire in the others");
     *shared_process(supervisor, process) = (struct ptap_process){.pid = pid};
     return process;
 }

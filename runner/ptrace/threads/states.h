@@ -49,7 +49,7 @@ enum thread_phase {
     PHASE_BEGUN,
     PHASE_EXECED,            /* the end probes of the program that it has replaced are running */
     PHASE_DIED_IN_HANDLER,   /* it may have been killed halfway through a handler */
-    PHASE_FINISHING_HANDLER, /* the helper is running the rest of that handler */
+    PHASE_FINISHING_HANDLER, /* the helper is finishing that handler */
     PHASE_EXITING,           /* its end probes are still to be fired */
     PHASE_ENDED,
     THREAD_PHASES

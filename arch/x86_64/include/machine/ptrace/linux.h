@@ -1,0 +1,11 @@
+/* Where Linux differs between machines, as far as the supervisor cares. */
+#ifndef PTAP_MACHINE_PTRACE_LINUX_H
+#define PTAP_MACHINE_PTRACE_LINUX_H
+
+/* The forms of epoll_wait that take milliseconds. */
+#define MACHINE_EPOLL_WAITS(WAIT) WAIT(epoll_wait), WAIT(epoll_pwait)
+
+/* A page that /proc shows in every process, but that is no mapping of its own. */
+#define MACHINE_GATE_NAME "[vsyscall]"
+
+#endif
