@@ -88,6 +88,8 @@ X86_PATTERNS = {
 X86 = {what: re.compile(pattern) for what, pattern in X86_PATTERNS.items()}
 
 INCLUDE = re.compile(r'\s*#\s*include\s*"([^"]+)"')
+# A tapset's /** comments */ are the text of its manual page, and documentation may name a machine.
+REFERENCE = re.compile(r"^/\*\*.*?\*/", re.DOTALL | re.MULTILINE)
 MACHINE_FOLDER = re.compile(r"arch/[^/]+/(?:include/machine/)?(.+)")
 
 Tree = dict[str, list[str]]  # the lines of each file
@@ -182,6 +184,9 @@ def check_machine_names(tree: Tree) -> Iterator[Offence]:
             continue
         if X86["the architecture"].search(file):
             yield Offence(file, 1, "is named for x86-64, but lies outside arch/")
+        if file.startswith("tapset/"):
+            code = REFERENCE.sub(lambda text: "\n" * text[0].count("\n"), "\n".join(lines))
+            lines = code.split("\n")
         for number, line in enumerate(lines, 1):
             for what, pattern in X86.items():
                 if found := pattern.search(line):

@@ -12,8 +12,8 @@ enum {
     PTAP_CALL_HAS_ARGUMENT = 8, /* the first argument is in its register already */
     PTAP_CALL_SHIFT = 4,        /* above these bits is the call's number, or one of the next two */
     PTAP_CALL_ANY = 0xffe,      /* the number is in its register */
-    PTAP_CALL_USES_SLOT_REGISTER =
-        0xfff, /* no call, but an instruction that reads or sets that register */
+    /* There is no call, but an instruction that reads or sets the slot register. */
+    PTAP_CALL_USES_SLOT_REGISTER = 0xfff,
 };
 
 #endif

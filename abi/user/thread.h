@@ -19,12 +19,11 @@ enum ptap_request {
     PTAP_REQUEST_RETURN_SITE_GO,
     PTAP_REQUEST_BLOCK,
     PTAP_REQUEST_CHANGED_BLOCK,
-    PTAP_REQUEST_SIGRETURN,     /* the next system call is one, and leads out of the code cache */
+    PTAP_REQUEST_SIGRETURN,     /* an rt_sigreturn is about to lead out of the code cache */
     PTAP_REQUEST_CALL,          /* a system call is coming that is to be watched */
     PTAP_REQUEST_SLOT_REGISTER, /* the program is about to use the register that finds its slot */
     PTAP_REQUEST_USAGE, /* the address is a task's id times PTAP_USAGES, plus an enum ptap_usage */
-    PTAP_REQUEST_CLONE, /* the next system call makes a child, which must not start in the code
-                           cache */
+    PTAP_REQUEST_CLONE, /* a child is about to be made, and must not start in the code cache */
     PTAP_REQUEST_NAME,  /* of the task whose id is the address, for the thread's `other_name` */
     PTAP_REQUEST_RAISE, /* the address is a signal, for the thread of a remote handler */
 };

@@ -2,6 +2,7 @@
    that kbuild then compiles only the script, which reads almost none of the kernel's headers. */
 #include "commands/ptap/kernel_build.h"
 
+#include "machine/abi/name.h"
 #include "machine/kernel/configuration.h"
 #include "support/cache.h"
 #include "support/installation.h"
@@ -78,7 +79,7 @@ static bool find_tree(struct kernel_build *build, struct failure *failure)
 static bool check_configuration(const struct kernel_build *build, struct failure *failure)
 {
     static const char *const needs[][2] = {
-        {KERNEL_MACHINE_OPTION, "is not for " KERNEL_MACHINE_NAME},
+        {KERNEL_MACHINE_OPTION, "is not for " PTAP_MACHINE_NAME},
         {"CONFIG_MODULES", "cannot load modules"},
         {"CONFIG_MODULE_UNLOAD", "cannot unload modules"},
         {"CONFIG_UPROBES", "has no uprobes"},

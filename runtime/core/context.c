@@ -18,7 +18,7 @@ void ptap_error(struct ptap_context *context, const char *format, ...)
     ptap_format_list(context->message, sizeof context->message, format, arguments);
     va_end(arguments);
     context->unwinding = PTAP_UNWINDING_ERROR;
-    context->error_place = NULL;
+    context->error_where = NULL;
 }
 
 /* A script can catch these two and print them, so the words are SystemTap's. */
@@ -32,7 +32,7 @@ void ptap_write_fault(struct ptap_context *context, uint64_t address)
     ptap_error(context, "write fault [man error::fault] at 0x%llx", (unsigned long long)address);
 }
 
-void ptap_raise(struct ptap_context *context, enum ptap_fault fault, const char *place)
+void ptap_raise(struct ptap_context *context, enum ptap_fault fault, const char *where)
 {
     static const char *const messages[] = {
         [PTAP_DIVISION_BY_ZERO] = "division by 0",
@@ -44,15 +44,15 @@ void ptap_raise(struct ptap_context *context, enum ptap_fault fault, const char 
         [PTAP_TOO_MANY_ACTIONS] = "MAXACTION exceeded",
     };
     ptap_error(context, "%s", messages[fault]);
-    ptap_locate(context, place);
+    ptap_locate(context, where);
     if (fault == PTAP_TOO_MANY_ACTIONS)
         context->unwinding = PTAP_UNWINDING_FATAL;
 }
 
-void ptap_locate(struct ptap_context *context, const char *place)
+void ptap_locate(struct ptap_context *context, const char *where)
 {
-    if (!context->error_place)
-        context->error_place = place;
+    if (!context->error_where)
+        context->error_where = where;
 }
 
 bool ptap_catch(struct ptap_context *context, char *message)
@@ -102,11 +102,11 @@ static void report_error(struct ptap_context *context)
     size_t length = ptap_string_length(context->message);
     if (length && context->message[length - 1] == '\n')
         length--;
-    const char *place = context->error_place;
+    const char *where = context->error_where;
     size_t size = 2 * (size_t)PTAP_MESSAGE_SIZE;
     char *text = ptap_output_reserve(context, size);
     length = ptap_format(text, size, "%.*s%s%s", (int)length, context->message,
-                         place ? " near " : "", place ? place : "");
+                         where ? " near " : "", where ? where : "");
     ptap_output_commit(context, PTAP_RECORD_ERROR, length);
     if (__atomic_add_fetch(&ptap_status.errors, 1, __ATOMIC_RELAXED) > ptap_limits.errors)
         fail_run(context);

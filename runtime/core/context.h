@@ -1,7 +1,7 @@
 /* What a running handler has: its context, the limits, errors, and state of the library's own.
 
    An error does not jump. Whoever raises one returns; generated code then sees `unwinding`, adds
-   the place in the script, and leaves for the nearest `catch` or the end of the handler. */
+   its position in the script, and leaves for the nearest `catch` or the end of the handler. */
 #ifndef PTAP_RUNTIME_CORE_CONTEXT_H
 #define PTAP_RUNTIME_CORE_CONTEXT_H
 
@@ -54,7 +54,7 @@ struct ptap_context {
     uint64_t *hit_row;       /* its own row of ptap_hits, once it is known to have one */
     uint32_t shard;          /* which copy of a sharded global this handler adds to; see locks.h */
     int64_t actions;         /* left of MAXACTION */
-    const char *error_place; /* "operator '/' at file:line:column", or NULL */
+    const char *error_where; /* "operator '/' at file:line:column", or NULL */
     char message[PTAP_MESSAGE_SIZE];
     struct ptap_piece piece __attribute__((aligned(8))); /* it is sent with the stage */
     char stage[PTAP_STAGE_SIZE] __attribute__((aligned(8)));

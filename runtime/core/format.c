@@ -321,10 +321,10 @@ void ptap_printf(struct ptap_context *context, const char *format, const int64_t
         ptap_sink_close(&sink);
 }
 
-void ptap_sprintf(struct ptap_context *context, char *place, const char *format,
+void ptap_sprintf(struct ptap_context *context, char *destination, const char *format,
                   const int64_t *values)
 {
-    struct ptap_sink sink = ptap_sink_to_buffer(place, ptap_limits.string_size);
+    struct ptap_sink sink = ptap_sink_to_buffer(destination, ptap_limits.string_size);
     format_for_script(context, &sink, format, values);
     ptap_sink_close(&sink);
 }

@@ -16,7 +16,7 @@ void ptap_output_format(struct ptap_context *context, const char *format, ...)
 /* For generated code: the script language's directives, with one of `values` for each value and
    each `*`. A string is given as its address. Only %m and %M can raise an error. */
 void ptap_printf(struct ptap_context *context, const char *format, const int64_t *values);
-void ptap_sprintf(struct ptap_context *context, char *place, const char *format,
+void ptap_sprintf(struct ptap_context *context, char *destination, const char *format,
                   const int64_t *values);
 
 #endif

@@ -14,39 +14,39 @@ enum ptap_fault {
     PTAP_TOO_MANY_ACTIONS,
 };
 
-/* Gives the error its place, unless it has one. Code in tapsets passes NULL, so that the place is
-   the innermost in the user's own script. */
-void ptap_locate(struct ptap_context *context, const char *place) PTAP_COLD;
-void ptap_raise(struct ptap_context *context, enum ptap_fault fault, const char *place) PTAP_COLD;
+/* Gives the error its position, unless it has one. Code in tapsets passes NULL, so that the
+   position is the innermost in the user's own script. */
+void ptap_locate(struct ptap_context *context, const char *where) PTAP_COLD;
+void ptap_raise(struct ptap_context *context, enum ptap_fault fault, const char *where) PTAP_COLD;
 /* Ends the error, if it can be caught, and copies its message unless that is NULL. */
 bool ptap_catch(struct ptap_context *context, char *message);
 void ptap_settle(struct ptap_context *context);
 /* Counts a hit that gave up waiting for a lock. */
 void ptap_skip(struct ptap_context *context) PTAP_COLD;
 
-static inline bool ptap_failed_at(struct ptap_context *context, const char *place)
+static inline bool ptap_failed_at(struct ptap_context *context, const char *where)
 {
     if (PTAP_LIKELY(!context->unwinding))
         return false;
-    ptap_locate(context, place);
+    ptap_locate(context, where);
     return true;
 }
 
 /* These leave for `label`: if what ran last has failed, and after raising `fault`. */
 
-#define PTAP_CHECK(label, place)                                                                   \
-    if (ptap_failed_at(context, place))                                                            \
+#define PTAP_CHECK(label, where)                                                                   \
+    if (ptap_failed_at(context, where))                                                            \
     goto label
 
-#define PTAP_FAIL_IF(condition, fault, label, place)                                               \
+#define PTAP_FAIL_IF(condition, fault, label, where)                                               \
     if (condition) {                                                                               \
-        ptap_raise(context, fault, place);                                                         \
+        ptap_raise(context, fault, where);                                                         \
         goto label;                                                                                \
     }
 
-#define PTAP_SPEND(count, label, place)                                                            \
+#define PTAP_SPEND(count, label, where)                                                            \
     PTAP_FAIL_IF((context->actions -= (count)) < 0 || ptap_host_is_overdue(context),               \
-                 PTAP_TOO_MANY_ACTIONS, label, place)
+                 PTAP_TOO_MANY_ACTIONS, label, where)
 
 /* Reports the handler's error, if it has one, and sends its output. */
 static inline void ptap_finish(struct ptap_context *context)

@@ -34,24 +34,24 @@ size_t ptap_string_copy_within(char *buffer, size_t size, const char *string)
     return fill(buffer, size, string, ptap_measure(string));
 }
 
-size_t ptap_string_copy(char *place, const char *string)
+size_t ptap_string_copy(char *destination, const char *string)
 {
-    int64_t length = (uintptr_t)string - (uintptr_t)place >= ptap_limits.string_size
-                         ? ptap_copy_words(place, string, ptap_limits.string_size)
+    int64_t length = (uintptr_t)string - (uintptr_t)destination >= ptap_limits.string_size
+                         ? ptap_copy_words(destination, string, ptap_limits.string_size)
                          : -1;
     return PTAP_LIKELY(length >= 0)
                ? (size_t)length
-               : ptap_string_copy_within(place, ptap_limits.string_size, string);
+               : ptap_string_copy_within(destination, ptap_limits.string_size, string);
 }
 
-size_t ptap_string_append(char *place, const char *string)
+size_t ptap_string_append(char *destination, const char *string)
 {
-    size_t length = ptap_measure(place);
+    size_t length = ptap_measure(destination);
     return length +
-           ptap_string_copy_within(place + length, ptap_limits.string_size - length, string);
+           ptap_string_copy_within(destination + length, ptap_limits.string_size - length, string);
 }
 
-size_t ptap_string_from_bytes(char *place, const void *bytes, size_t size)
+size_t ptap_string_from_bytes(char *destination, const void *bytes, size_t size)
 {
-    return fill(place, ptap_limits.string_size, bytes, size);
+    return fill(destination, ptap_limits.string_size, bytes, size);
 }

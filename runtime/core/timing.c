@@ -1,9 +1,9 @@
 /* What each probe costs, for -t. */
 #include "runtime/core/handler.h"
 
-static bool replace(uint64_t *place, uint64_t *expected, uint64_t value)
+static bool replace(uint64_t *word, uint64_t *expected, uint64_t value)
 {
-    return __atomic_compare_exchange_n(place, expected, value, true, __ATOMIC_RELAXED,
+    return __atomic_compare_exchange_n(word, expected, value, true, __ATOMIC_RELAXED,
                                        __ATOMIC_RELAXED);
 }
 

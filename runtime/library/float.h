@@ -54,6 +54,8 @@ enum ptap_rounding {
 
 uint64_t ptap_float_from_integer(int64_t number);
 uint64_t ptap_float_from_single(uint32_t value);
+/* From the two words of the machine's long double, the lower first. */
+uint64_t ptap_float_from_long_double(uint64_t mantissa, uint64_t top);
 uint32_t ptap_float_to_single(uint64_t value);
 /* A NaN gives 0, and a value that does not fit gives the nearest integer that does. */
 int64_t ptap_float_to_integer(uint64_t value, enum ptap_rounding rounding);

@@ -14,12 +14,12 @@ size_t ptap_text_length_within(const char *text, size_t most)
     return length;
 }
 
-void ptap_text_part(char *place, const char *text, int64_t start, int64_t length)
+void ptap_text_part(char *destination, const char *text, int64_t start, int64_t length)
 {
     if (start < 0 || length <= 0)
         return;
     text += ptap_text_length_within(text, start);
-    ptap_string_from_bytes(place, text, ptap_text_length_within(text, length));
+    ptap_string_from_bytes(destination, text, ptap_text_length_within(text, length));
 }
 
 int64_t ptap_text_find(const char *text, const char *part)
@@ -35,27 +35,29 @@ int64_t ptap_text_find(const char *text, const char *part)
     }
 }
 
-/* Adds what fits of `size` bytes to the `length` that are in `place`, and returns the new length.
+/* Adds what fits of `size` bytes to the `length` that are in `destination`, and returns the new
+ * length.
  */
-static size_t add(char *place, size_t length, const char *bytes, size_t size)
+static size_t add(char *destination, size_t length, const char *bytes, size_t size)
 {
     size_t room = ptap_limits.string_size - 1 - length;
     size = size < room ? size : room;
-    memcpy(place + length, bytes, size);
-    place[length + size] = '\0';
+    memcpy(destination + length, bytes, size);
+    destination[length + size] = '\0';
     return length + size;
 }
 
-void ptap_text_replace(char *place, const char *text, const char *part, const char *replacement)
+void ptap_text_replace(char *destination, const char *text, const char *part,
+                       const char *replacement)
 {
     size_t length = 0, part_length = ptap_string_length(part);
     size_t replacement_length = ptap_string_length(replacement);
     for (int64_t found; part_length && (found = ptap_text_find(text, part)) >= 0;) {
-        length = add(place, length, text, found);
-        length = add(place, length, replacement, replacement_length);
+        length = add(destination, length, text, found);
+        length = add(destination, length, replacement, replacement_length);
         text += found + part_length;
     }
-    add(place, length, text, ptap_string_length(text));
+    add(destination, length, text, ptap_string_length(text));
 }
 
 /* The value of a hexadecimal digit, or more than any base. */
@@ -94,7 +96,7 @@ static bool is_among(char character, const char *set)
     return *set;
 }
 
-void ptap_text_token(struct ptap_context *context, char *place, const char *text,
+void ptap_text_token(struct ptap_context *context, char *destination, const char *text,
                      const char *delimiters)
 {
     static struct ptap_state_key key;
@@ -111,7 +113,7 @@ void ptap_text_token(struct ptap_context *context, char *place, const char *text
     const char *end = start;
     while (*end && !is_among(*end, delimiters))
         end++;
-    ptap_string_from_bytes(place, start, end - start);
+    ptap_string_from_bytes(destination, start, end - start);
     state->next = end - state->text + (*end != '\0');
 }
 
@@ -154,12 +156,12 @@ static size_t spell(char spelling[ESCAPE_SIZE], const uint8_t **next, const uint
     return ptap_format(spelling, ESCAPE_SIZE, "\\%0*o", byte ? 3 : 1, byte);
 }
 
-void ptap_text_escape(char *place, const char *bytes, size_t size, int64_t most, bool quoted)
+void ptap_text_escape(char *destination, const char *bytes, size_t size, int64_t most, bool quoted)
 {
     if (most <= 0 || most >= ptap_limits.string_size)
         most = ptap_limits.string_size - 1;
     const uint8_t *next = (const uint8_t *)bytes, *end = next + size;
-    size_t length = add(place, 0, "\"", quoted), cut_length = length;
+    size_t length = add(destination, 0, "\"", quoted), cut_length = length;
     while (next < end) {
         char spelling[ESCAPE_SIZE];
         size_t count = 1;
@@ -168,14 +170,14 @@ void ptap_text_escape(char *place, const char *bytes, size_t size, int64_t most,
         else
             count = spell(spelling, &next, end);
         if (length + count + quoted > (size_t)most) {
-            add(place, quoted ? cut_length : length, CUT_ENDING,
+            add(destination, quoted ? cut_length : length, CUT_ENDING,
                 quoted ? sizeof CUT_ENDING - 1 : 0);
             return;
         }
         for (size_t i = 0; i < count; i++)
-            place[length++] = spelling[i];
+            destination[length++] = spelling[i];
         if (length + sizeof CUT_ENDING - 1 <= (size_t)most)
             cut_length = length;
     }
-    add(place, length, "\"", quoted);
+    add(destination, length, "\"", quoted);
 }

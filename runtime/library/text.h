@@ -1,4 +1,4 @@
-/* The string functions that would be slow in the script language. A `place` is as in
+/* The string functions that would be slow in the script language. A `destination` is as in
    runtime/core/strings.h, and overlaps no argument. */
 #ifndef PTAP_RUNTIME_LIBRARY_TEXT_H
 #define PTAP_RUNTIME_LIBRARY_TEXT_H
@@ -7,18 +7,19 @@
 
 /* The length of `text`, or `most` if that is less. */
 size_t ptap_text_length_within(const char *text, size_t most);
-void ptap_text_part(char *place, const char *text, int64_t start, int64_t length);
+void ptap_text_part(char *destination, const char *text, int64_t start, int64_t length);
 /* The offset of the first `part`, or -1. */
 int64_t ptap_text_find(const char *text, const char *part);
-void ptap_text_replace(char *place, const char *text, const char *part, const char *replacement);
+void ptap_text_replace(char *destination, const char *text, const char *part,
+                       const char *replacement);
 int64_t ptap_text_to_number(const char *text, uint32_t base);
 /* The first token of `text`; or, if that is empty, the next one of the context's last text. */
-void ptap_text_token(struct ptap_context *context, char *place, const char *text,
+void ptap_text_token(struct ptap_context *context, char *destination, const char *text,
                      const char *delimiters);
 
 /* Writes bytes as a C literal has them, in at most `most` characters (if that is positive). What is
    `quoted` and cut short ends with `"...`. */
-void ptap_text_escape(char *place, const char *bytes, size_t size, int64_t most, bool quoted);
+void ptap_text_escape(char *destination, const char *bytes, size_t size, int64_t most, bool quoted);
 
 static inline bool ptap_text_is_character(uint32_t code)
 {

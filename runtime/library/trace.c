@@ -48,13 +48,13 @@ void ptap_trace_print(struct ptap_context *context, const uint64_t *arguments)
         ptap_output_commit(context, PTAP_RECORD_TRACE, capture(context, arguments, &record));
 }
 
-void ptap_trace_message(struct ptap_context *context, char *place, const uint64_t *arguments)
+void ptap_trace_message(struct ptap_context *context, char *destination, const uint64_t *arguments)
 {
-    struct ptap_trace_text text = {.bytes = place, .size = ptap_limits.string_size - 1};
+    struct ptap_trace_text text = {.bytes = destination, .size = ptap_limits.string_size - 1};
     struct ptap_trace_record *record;
     if (context->host.site->flags & PTAP_SITE_TRACE) {
         size_t size = capture(context, arguments, &record);
         ptap_trace_format(&text, context->host.site, record, size);
     }
-    place[text.length < text.size ? text.length : text.size] = '\0';
+    destination[text.length < text.size ? text.length : text.size] = '\0';
 }

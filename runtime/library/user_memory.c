@@ -15,7 +15,7 @@ static void copy_fault(struct ptap_context *context, const char *type, unsigned 
     ptap_error(context, "user %s copy fault at 0x%llx" PTAP_FAULT_NOTE, type, address);
 }
 
-void ptap_user_string_whole(struct ptap_context *context, char *place, uint64_t address,
+void ptap_user_string_whole(struct ptap_context *context, char *destination, uint64_t address,
                             int64_t most, enum ptap_on_fault on_fault, const char *otherwise)
 {
     /* SystemTap stops one byte short of a full string, and scripts print what it cuts. */
@@ -23,12 +23,12 @@ void ptap_user_string_whole(struct ptap_context *context, char *place, uint64_t 
     size_t done = 0;
     bool has_ended = !length;
     while (!has_ended && done + PTAP_PEEK_SIZE <= length &&
-           ptap_user_string_peek(context, place + done, address + done, &has_ended))
+           ptap_user_string_peek(context, destination + done, address + done, &has_ended))
         done += PTAP_PEEK_SIZE;
     if (has_ended ||
-        ptap_host_read_string(context, place + done, address + done, length - done + 1) >= 0)
+        ptap_host_read_string(context, destination + done, address + done, length - done + 1) >= 0)
         return;
-    ptap_string_copy(place, otherwise);
+    ptap_string_copy(destination, otherwise);
     if (on_fault == PTAP_FAULT_WARNS)
         ptap_warning(context, STRING_FAULT, (unsigned long long)address);
     else if (on_fault == PTAP_FAULT_FAILS)
@@ -64,23 +64,23 @@ static uint32_t read_character(struct ptap_context *context, uint64_t *address, 
     return code;
 }
 
-void ptap_user_wide_string(struct ptap_context *context, char *place, uint64_t address,
+void ptap_user_wide_string(struct ptap_context *context, char *destination, uint64_t address,
                            unsigned unit_size)
 {
     static const uint8_t leads[] = {0, 0xc0, 0xe0, 0xf0};
-    const char *last = place + ptap_limits.string_size - 1;
+    const char *last = destination + ptap_limits.string_size - 1;
     for (uint32_t code; (code = read_character(context, &address, unit_size));) {
         int following = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-        if (following >= last - place)
+        if (following >= last - destination)
             break;
-        *place++ = (char)(leads[following] | code >> 6 * following);
+        *destination++ = (char)(leads[following] | code >> 6 * following);
         while (following-- > 0)
-            *place++ = (char)(0x80 | (code >> 6 * following & 0x3f));
+            *destination++ = (char)(0x80 | (code >> 6 * following & 0x3f));
     }
-    *place = '\0';
+    *destination = '\0';
 }
 
-bool ptap_user_quoted_buffer(struct ptap_context *context, char *place, uint64_t address,
+bool ptap_user_quoted_buffer(struct ptap_context *context, char *destination, uint64_t address,
                              int64_t size, int64_t most)
 {
     static struct ptap_state_key key;
@@ -89,7 +89,7 @@ bool ptap_user_quoted_buffer(struct ptap_context *context, char *place, uint64_t
     if (!bytes || (count && !ptap_host_read(context, bytes, address, count)))
         return false;
     if (most > 0)
-        ptap_text_escape(place, bytes, count, most, true);
+        ptap_text_escape(destination, bytes, count, most, true);
     return true;
 }
 
@@ -143,8 +143,8 @@ static bool take(struct list *list, char *buffer, size_t size)
     return true;
 }
 
-void ptap_user_arguments(struct ptap_context *context, char *place, int64_t first, int64_t last,
-                         const char *delimiter)
+void ptap_user_arguments(struct ptap_context *context, char *destination, int64_t first,
+                         int64_t last, const char *delimiter)
 {
     struct list list = {context, ptap_host_fact(context, PTAP_FACT_ARGUMENTS),
                         ptap_host_fact(context, PTAP_FACT_ARGUMENTS_END)};
@@ -153,27 +153,27 @@ void ptap_user_arguments(struct ptap_context *context, char *place, int64_t firs
     while (number < first && take(&list, skipped, sizeof skipped))
         number++;
     for (bool opening = true; list.next < list.end && (last < 0 || number <= last); number++) {
-        size_t length = ptap_string_append(place, opening ? "" : delimiter);
-        if (!take(&list, place + length, ptap_limits.string_size - length))
+        size_t length = ptap_string_append(destination, opening ? "" : delimiter);
+        if (!take(&list, destination + length, ptap_limits.string_size - length))
             return;
-        if (!place[length] && !opening)
-            ptap_string_append(place, "\"\"");
+        if (!destination[length] && !opening)
+            ptap_string_append(destination, "\"\"");
         opening = false;
     }
 }
 
-void ptap_user_environment(struct ptap_context *context, char *place, const char *name)
+void ptap_user_environment(struct ptap_context *context, char *destination, const char *name)
 {
     struct list list = {context, ptap_host_fact(context, PTAP_FACT_ENVIRONMENT),
                         ptap_host_fact(context, PTAP_FACT_ENVIRONMENT_END)};
     size_t length = ptap_string_length(name);
-    for (uint64_t start = list.next; take(&list, place, ptap_limits.string_size);
+    for (uint64_t start = list.next; take(&list, destination, ptap_limits.string_size);
          start = list.next) {
-        if (length && ptap_text_find(place, name) == 0 && place[length] == '=') {
-            ptap_user_string(context, place, start + length + 1, ptap_limits.string_size,
+        if (length && ptap_text_find(destination, name) == 0 && destination[length] == '=') {
+            ptap_user_string(context, destination, start + length + 1, ptap_limits.string_size,
                              PTAP_FAULT_IGNORED, "");
             return;
         }
     }
-    *place = '\0';
+    *destination = '\0';
 }

@@ -1,4 +1,4 @@
-/* Numbers and strings in the traced process. A `place` is as in runtime/core/strings.h. */
+/* Numbers and strings in the traced process. A `destination` is as in runtime/core/strings.h. */
 #ifndef PTAP_RUNTIME_LIBRARY_USER_MEMORY_H
 #define PTAP_RUNTIME_LIBRARY_USER_MEMORY_H
 
@@ -44,38 +44,40 @@ enum ptap_on_fault {
 };
 
 /* Reads a string of at most `most` bytes. At a bad address the result is `otherwise`. */
-void ptap_user_string_whole(struct ptap_context *context, char *place, uint64_t address,
+void ptap_user_string_whole(struct ptap_context *context, char *destination, uint64_t address,
                             int64_t most, enum ptap_on_fault on_fault, const char *otherwise);
 
 #define PTAP_PEEK_SIZE 16
 
 /* Copies the next bytes of a string, if that is cheap, and says whether its end is among them. */
-PTAP_INLINED bool ptap_user_string_peek(struct ptap_context *context, char *place, uint64_t address,
-                                        bool *has_ended)
+PTAP_INLINED bool ptap_user_string_peek(struct ptap_context *context, char *destination,
+                                        uint64_t address, bool *has_ended)
 {
     uint64_t words[2];
     if (!ptap_host_peek(context, address, words))
         return false;
-    __builtin_memcpy(place, &words[0], 8);
-    __builtin_memcpy(place + 8, &words[1], 8);
+    __builtin_memcpy(destination, &words[0], 8);
+    __builtin_memcpy(destination + 8, &words[1], 8);
     *has_ended = ptap_zero_bytes(words[0]) | ptap_zero_bytes(words[1]);
     return true;
 }
 
 /* As ptap_user_string_whole(), with no call for a short one. */
-PTAP_INLINED void ptap_user_string(struct ptap_context *context, char *place, uint64_t address,
-                                   int64_t most, enum ptap_on_fault on_fault, const char *otherwise)
+PTAP_INLINED void ptap_user_string(struct ptap_context *context, char *destination,
+                                   uint64_t address, int64_t most, enum ptap_on_fault on_fault,
+                                   const char *otherwise)
 {
     bool has_ended = false;
     if (PTAP_UNLIKELY(most < PTAP_PEEK_SIZE || ptap_limits.string_size < PTAP_PEEK_SIZE + 2 ||
-                      !ptap_user_string_peek(context, place, address, &has_ended) || !has_ended))
-        ptap_user_string_whole(context, place, address, most, on_fault, otherwise);
+                      !ptap_user_string_peek(context, destination, address, &has_ended) ||
+                      !has_ended))
+        ptap_user_string_whole(context, destination, address, most, on_fault, otherwise);
 }
 /* Reads UTF-16 or UTF-32, by `unit_size`, as UTF-8. Raises an error if it cannot. */
-void ptap_user_wide_string(struct ptap_context *context, char *place, uint64_t address,
+void ptap_user_wide_string(struct ptap_context *context, char *destination, uint64_t address,
                            unsigned unit_size);
 /* Reads `size` bytes and quotes them in `most` characters. Returns false at a bad address. */
-bool ptap_user_quoted_buffer(struct ptap_context *context, char *place, uint64_t address,
+bool ptap_user_quoted_buffer(struct ptap_context *context, char *destination, uint64_t address,
                              int64_t size, int64_t most);
 
 /* Writes the low `size` bytes of `value`, or raises an error that names the `type`. */
@@ -86,8 +88,8 @@ void ptap_user_poke_string(struct ptap_context *context, uint64_t address, const
                            int64_t most, enum ptap_on_fault on_fault);
 
 /* The process's arguments from `first` to `last`, or to the end if that is negative. */
-void ptap_user_arguments(struct ptap_context *context, char *place, int64_t first, int64_t last,
-                         const char *delimiter);
-void ptap_user_environment(struct ptap_context *context, char *place, const char *name);
+void ptap_user_arguments(struct ptap_context *context, char *destination, int64_t first,
+                         int64_t last, const char *delimiter);
+void ptap_user_environment(struct ptap_context *context, char *destination, const char *name);
 
 #endif

@@ -110,15 +110,15 @@ static void draw(struct ptap_sink *sink, const struct chart *chart)
     ptap_sink_add_byte(sink, '\n');
 }
 
-void ptap_print_histogram(struct ptap_context *context, char *place,
+void ptap_print_histogram(struct ptap_context *context, char *destination,
                           struct ptap_statistic *statistic, const struct ptap_shape *shape)
 {
     struct chart chart = {.shape = shape, .counts = ptap_buckets(statistic)};
     choose_buckets(&chart);
     choose_widths(&chart);
     struct ptap_sink sink;
-    if (place)
-        sink = ptap_sink_to_buffer(place, ptap_limits.string_size);
+    if (destination)
+        sink = ptap_sink_to_buffer(destination, ptap_limits.string_size);
     else
         ptap_sink_to_output(&sink, context);
     draw(&sink, &chart);

@@ -93,8 +93,8 @@ void ptap_statistic_merge(struct ptap_statistic *to, struct ptap_statistic *from
 void ptap_fold_statistics(struct ptap_statistic *first, size_t stride,
                           const struct ptap_shape *shape);
 
-/* Draws a statistic that is not empty, into `place` or, if that is NULL, the output. */
-void ptap_print_histogram(struct ptap_context *context, char *place,
+/* Draws a statistic that is not empty, into `destination` or, if that is NULL, the output. */
+void ptap_print_histogram(struct ptap_context *context, char *destination,
                           struct ptap_statistic *statistic, const struct ptap_shape *shape);
 
 #endif

@@ -177,10 +177,10 @@ int64_t ptap_regex_group_count(struct ptap_context *context)
     return 0;
 }
 
-void ptap_regex_group(struct ptap_context *context, int64_t number, char *place)
+void ptap_regex_group(struct ptap_context *context, int64_t number, char *destination)
 {
     struct last_match *last = last_match(context);
-    place[0] = '\0';
+    destination[0] = '\0';
     if (!last || !last->regex || (uint64_t)number >= last->regex->group_count) {
         ptap_error(context, "Attempted to get nonexistent subexpression %lld", (long long)number);
         return;
@@ -194,5 +194,5 @@ void ptap_regex_group(struct ptap_context *context, int64_t number, char *place)
     }
     uint32_t start = last->bounds[2 * number], end = last->bounds[2 * number + 1];
     if (start != UNSET && end != UNSET)
-        ptap_string_from_bytes(place, last->subject + start, end - start);
+        ptap_string_from_bytes(destination, last->subject + start, end - start);
 }

@@ -15,6 +15,6 @@ bool ptap_regex_match(struct ptap_context *context, const struct ptap_regex *reg
    raises an error if that failed. */
 int64_t ptap_regex_group_count(struct ptap_context *context);
 /* matched() */
-void ptap_regex_group(struct ptap_context *context, int64_t number, char *place);
+void ptap_regex_group(struct ptap_context *context, int64_t number, char *destination);
 
 #endif

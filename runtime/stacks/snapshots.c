@@ -5,11 +5,9 @@
 
 enum {
     WORD = sizeof(uint64_t),
-    RED_ZONE = 128,
     HEADER_SIZE = sizeof(struct ptap_stack_record) + sizeof(struct ptap_snapshot),
 };
 
-_Static_assert(PTAP_REGISTERS == PTAP_REGISTERS, "a snapshot has every register");
 _Static_assert(HEADER_SIZE + PTAP_MOST_SNAPSHOT_BYTES < PTAP_RECORD_MAX, "it is one record");
 
 /* No stack reaches past its thread's control block, or its process's arguments. */
@@ -39,9 +37,9 @@ static void copy_stack(struct ptap_context *context, struct ptap_snapshot *snaps
 {
     uint64_t top = snapshot->registers[PTAP_SP] & -(uint64_t)WORD, unused;
     bool is_midway = snapshot->kind != PTAP_SITE_ENTRY && snapshot->kind != PTAP_SITE_RETURN;
-    size_t below = is_midway && most > 2 * (size_t)RED_ZONE &&
-                           ptap_host_load(context, top - RED_ZONE, WORD, &unused)
-                       ? RED_ZONE
+    size_t below = is_midway && most > 2 * (size_t)PTAP_RED_ZONE &&
+                           ptap_host_load(context, top - PTAP_RED_ZONE, WORD, &unused)
+                       ? PTAP_RED_ZONE
                        : 0;
     uint64_t size = bytes_above(context, top - below);
     snapshot->address = top - below;
@@ -71,7 +69,7 @@ static void copy_registers(struct ptap_context *context, const struct ptap_stack
     snapshot->kind = PTAP_SITE_KINDS;
     snapshot->registers[PTAP_PC] = start->pc;
     snapshot->registers[PTAP_SP] = start->stack_pointer;
-    snapshot->registers[PTAP_RBP] = start->frame_pointer;
+    snapshot->registers[PTAP_FP] = start->frame_pointer;
 }
 
 void *ptap_stage_snapshot(struct ptap_context *context, const struct ptap_stack_start *start,

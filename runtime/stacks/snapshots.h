@@ -10,7 +10,7 @@
 
 #define PTAP_SNAPSHOT_MARK "\002"
 
-/* Stages a PTAP_RECORD_SNAPSHOT with up to `most` bytes of stack, and returns the place for the
+/* Stages a PTAP_RECORD_SNAPSHOT with up to `most` bytes of stack, and returns the room for the
    `event_size` bytes that end it. NULL if the event has no stack. */
 void *ptap_stage_snapshot(struct ptap_context *context, const struct ptap_stack_start *start,
                           enum ptap_stack_style style, size_t most, size_t event_size);
@@ -18,7 +18,7 @@ void *ptap_stage_snapshot(struct ptap_context *context, const struct ptap_stack_
 #ifdef PTAP_SNAPSHOT_BYTES
 #define ptap_print_stack(context, start, style)                                                    \
     ptap_stage_snapshot(context, start, style, PTAP_SNAPSHOT_BYTES, 0)
-#define ptap_stack_addresses(context, place) ptap_string_copy(place, PTAP_SNAPSHOT_MARK)
+#define ptap_stack_addresses(context, destination) ptap_string_copy(destination, PTAP_SNAPSHOT_MARK)
 #define ptap_print_stack_text(context, text)                                                       \
     (*(text) == *PTAP_SNAPSHOT_MARK ? (void)ptap_print_stack(context, NULL, PTAP_STACK_FULL)       \
                                     : ptap_print_stack_text(context, text))

@@ -48,30 +48,31 @@ static inline char *write_address(char *at, uint64_t address)
 }
 
 /* Returns the length. The stack is cut where the room ends, leaving enough for the mark. */
-static size_t write_addresses(char *place, struct ptap_stack *stack)
+static size_t write_addresses(char *destination, struct ptap_stack *stack)
 {
-    char *at = place;
+    char *at = destination;
     for (uint32_t index = 0; index < stack->count; index++) {
-        if (at - place + LONGEST_ADDRESS + sizeof PTAP_CUT_MARK > ptap_limits.string_size) {
+        if (at - destination + LONGEST_ADDRESS + sizeof PTAP_CUT_MARK > ptap_limits.string_size) {
             stack->end = PTAP_STACK_CUT;
             break;
         }
         at = write_address(at, ptap_frame_address(stack->frames[index]));
     }
     *at = 0;
-    return at - place;
+    return at - destination;
 }
 
-static void write_stack(char *place, struct ptap_stack stack)
+static void write_stack(char *destination, struct ptap_stack stack)
 {
-    write_addresses(place, &stack);
+    write_addresses(destination, &stack);
     if (stack.end != PTAP_STACK_COMPLETE)
-        ptap_string_append(place, stack.end == PTAP_STACK_CUT ? PTAP_CUT_MARK : PTAP_BROKEN_MARK);
+        ptap_string_append(destination,
+                           stack.end == PTAP_STACK_CUT ? PTAP_CUT_MARK : PTAP_BROKEN_MARK);
 }
 
-void ptap_stack_addresses(struct ptap_context *context, char *place)
+void ptap_stack_addresses(struct ptap_context *context, char *destination)
 {
-    write_stack(place, walk(context, NULL, 0));
+    write_stack(destination, walk(context, NULL, 0));
 }
 
 static struct ptap_stack frames_of(struct ptap_known_stack *known)
@@ -79,32 +80,32 @@ static struct ptap_stack frames_of(struct ptap_known_stack *known)
     return (struct ptap_stack){known->record.frames, known->count, known->count, known->record.end};
 }
 
-void ptap_stack_key(struct ptap_context *context, char *place)
+void ptap_stack_key(struct ptap_context *context, char *destination)
 {
     struct ptap_stack stack = walk(context, NULL, 0);
     bool is_worth_it = stack.count && ptap_limits.string_size >= PTAP_STACK_KEY_SIZE;
     struct ptap_known_stack *known = is_worth_it ? ptap_stack_intern(context, &stack) : NULL;
     if (known)
-        ptap_stack_write_key(known, place);
+        ptap_stack_write_key(known, destination);
     else
-        write_stack(place, stack);
+        write_stack(destination, stack);
 }
 
-void ptap_stack_key_text(struct ptap_context *context, char *place, const char *key)
+void ptap_stack_key_text(struct ptap_context *context, char *destination, const char *key)
 {
     struct ptap_known_stack *known = ptap_stack_of_key(key);
     (void)context;
     if (known)
-        write_stack(place, frames_of(known));
+        write_stack(destination, frames_of(known));
     else
-        ptap_string_copy(place, key);
+        ptap_string_copy(destination, key);
 }
 
-void ptap_stack_first_addresses(struct ptap_context *context, char *place, uint64_t count)
+void ptap_stack_first_addresses(struct ptap_context *context, char *destination, uint64_t count)
 {
     struct ptap_stack stack = walk(context, NULL, count);
-    size_t length = write_addresses(place, &stack);
-    place[length ? length - 1 : 0] = 0;
+    size_t length = write_addresses(destination, &stack);
+    destination[length ? length - 1 : 0] = 0;
 }
 
 static void add_simple_line(struct ptap_frame_text *text, struct ptap_frame_facts *facts)
@@ -120,7 +121,8 @@ static void add_simple_line(struct ptap_frame_text *text, struct ptap_frame_fact
     ptap_frame_add(text, "\n");
 }
 
-void ptap_stack_lines(struct ptap_context *context, char *place, const char *text, bool simple)
+void ptap_stack_lines(struct ptap_context *context, char *destination, const char *text,
+                      bool simple)
 {
     static const char too_long[] = " (stack cut: longer than MAXSTRINGLEN)\n";
     struct ptap_known_stack *known = text ? ptap_stack_of_key(text) : NULL;
@@ -129,7 +131,7 @@ void ptap_stack_lines(struct ptap_context *context, char *place, const char *tex
                                      : walk(context, NULL, 0);
     const struct ptap_image *image =
         known && known->image ? known->image : ptap_host_image(context);
-    struct ptap_frame_text lines = {place, ptap_limits.string_size, 0};
+    struct ptap_frame_text lines = {destination, ptap_limits.string_size, 0};
     size_t marked_length = 0; /* of the whole lines after which the note would fit */
     for (uint32_t index = 0; index < stack.count && lines.length + 1 < lines.size; index++) {
         struct ptap_frame_facts facts;
@@ -171,20 +173,4 @@ bool ptap_called_from_site(struct ptap_context *context)
                 return true;
     }
     return false;
-}
-
-/* The call has left its return address just below the stack, where nothing else is kept. Each probe
-   marks that dead word in its unused top bits, so as not to take it for a later return. */
-bool ptap_call_has_returned(struct ptap_context *context)
-{
-    const struct ptap_host_context *host = ptap_host(context);
-    const uint64_t marks = 0xffffULL << 48, mark = 1ULL << (48 + host->site->probe % 16);
-    uint64_t slot = host->registers[PTAP_SP] - sizeof slot, word;
-    if (host->site->kind == PTAP_SITE_RETURN)
-        return true;
-    if (!ptap_host_load(context, slot, sizeof word, &word) || word & mark ||
-        (word & ~marks) != host->registers[PTAP_PC])
-        return false;
-    word |= mark;
-    return ptap_host_write(context, slot, &word, sizeof word);
 }

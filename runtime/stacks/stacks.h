@@ -22,17 +22,18 @@ void ptap_stack_send(struct ptap_context *context, struct ptap_stack stack,
                      enum ptap_stack_style style);
 void ptap_print_stack_text(struct ptap_context *context, const char *text);
 
-/* These fill a string's place with as many whole frames as fit. */
+/* These fill a string's destination with as many whole frames as fit. */
 
-void ptap_stack_addresses(struct ptap_context *context, char *place);
+void ptap_stack_addresses(struct ptap_context *context, char *destination);
 /* The translator puts these two where a script only keeps a stack, and where it then looks at one.
    With no room to intern the stack, its key is its addresses. */
-void ptap_stack_key(struct ptap_context *context, char *place);
-void ptap_stack_key_text(struct ptap_context *context, char *place, const char *key);
+void ptap_stack_key(struct ptap_context *context, char *destination);
+void ptap_stack_key_text(struct ptap_context *context, char *destination, const char *key);
 /* At most `count` addresses, and nothing after the last. */
-void ptap_stack_first_addresses(struct ptap_context *context, char *place, uint64_t count);
+void ptap_stack_first_addresses(struct ptap_context *context, char *destination, uint64_t count);
 /* Lines as they are printed, or with `simple` as "foo+0x4 [prog]". */
-void ptap_stack_lines(struct ptap_context *context, char *place, const char *text, bool simple);
+void ptap_stack_lines(struct ptap_context *context, char *destination, const char *text,
+                      bool simple);
 
 /* NULL if there is no room to intern it. */
 struct ptap_known_stack *ptap_stack_of_text(struct ptap_context *context, const char *text);

@@ -62,11 +62,11 @@ void ptap_describe_in(const struct ptap_image *image, uint64_t frame,
         find_line(mapping->lines, ptap_frame_inside(frame) - mapping->bias, facts);
 }
 
-void ptap_describe_as(struct ptap_context *context, char *place, uint64_t frame,
+void ptap_describe_as(struct ptap_context *context, char *destination, uint64_t frame,
                       enum ptap_description description)
 {
     struct ptap_frame_facts facts;
-    struct ptap_frame_text text = {place, ptap_limits.string_size, 0};
+    struct ptap_frame_text text = {destination, ptap_limits.string_size, 0};
     ptap_describe(context, frame, &facts);
     if (description >= PTAP_DESCRIBE_FILE ? !facts.file : !facts.symbol) {
         ptap_frame_add_number(&text, "0x", facts.object ? facts.address : frame, 16);

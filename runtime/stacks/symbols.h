@@ -22,8 +22,8 @@ enum ptap_description {
     PTAP_DESCRIBE_FILE_LINE, /* "/path/foo.c:12" */
 };
 
-/* Fills a string's place; with the address in hexadecimal, if no more is known. */
-void ptap_describe_as(struct ptap_context *context, char *place, uint64_t frame,
+/* Fills a string's destination; with the address in hexadecimal, if no more is known. */
+void ptap_describe_as(struct ptap_context *context, char *destination, uint64_t frame,
                       enum ptap_description description);
 
 #endif

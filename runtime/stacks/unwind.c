@@ -1,30 +1,30 @@
 /* The walk up a stack. Nearly every frame needs only the stack and frame pointers and a one-word
-   rule, which a cache holds by address; the loop for those is a few loads a frame. Other registers
-   are followed only when a rule turns out to need one, and then the walk starts again. */
+   rule, which the rule cache holds by address; the loop for those is a few loads a frame. Other
+   registers are followed only when a rule turns out to need one, and then the walk starts again. */
 #include "runtime/stacks/unwind_walk.h"
 
 #define WORD sizeof(uint64_t)
-#define CACHE_WORDS 32768
-#define CACHE_STARTS 4096
+#define RULE_CACHE_WORDS 32768
+#define RULE_CACHE_STARTS 4096
 #define SPREAD 0x9e3779b97f4a7c15ULL /* 2^64 over the golden ratio */
 
-/* All threads and processes share the cache, with no lock. An entry is two words: a rule, and the
-   key exclusive-or that rule, so one that is half overwritten matches nothing. A key covers the
+/* All threads and processes share the rule cache, with no lock. An entry is two words: a rule, and
+   the key exclusive-or that rule, so one that is half overwritten matches nothing. A key covers the
    image's id, so entries for code that has been unloaded are never found again.
 
    Each frame waits for its entry's address, so that is one operation from the frame's own: its low
    bits index words, from a start that depends on the image. No call is shorter than two bytes. */
-static uint64_t cache[CACHE_WORDS + CACHE_STARTS];
+static uint64_t rule_cache[RULE_CACHE_WORDS + RULE_CACHE_STARTS];
 
-struct cache_view {
+struct rule_cache_view {
     uint64_t *start;
     uint64_t salt;
 };
 
-static inline struct cache_view view_for(const struct ptap_image *image)
+static inline struct rule_cache_view view_for(const struct ptap_image *image)
 {
     uint64_t salt = image ? image->id * SPREAD : 0;
-    return (struct cache_view){cache + salt % CACHE_STARTS, salt};
+    return (struct rule_cache_view){rule_cache + salt % RULE_CACHE_STARTS, salt};
 }
 
 static __attribute__((__noinline__, __cold__)) union ptap_quick_rule
@@ -33,15 +33,15 @@ look_up(const struct ptap_image *image, uint64_t frame)
     uint64_t address = ptap_frame_inside(frame);
     const struct ptap_unwind_rule *rule = ptap_rule_in(ptap_mapping_at(image, address), address);
     union ptap_quick_rule quick = {.word = rule ? rule->quick.word : 0};
-    struct cache_view view = view_for(image);
-    uint64_t *entry = view.start + frame % CACHE_WORDS;
+    struct rule_cache_view view = view_for(image);
+    uint64_t *entry = view.start + frame % RULE_CACHE_WORDS;
     __atomic_store_n(&entry[0], quick.word, __ATOMIC_RELAXED);
     __atomic_store_n(&entry[1], quick.word ^ frame ^ view.salt, __ATOMIC_RELAXED);
     return quick;
 }
 
-/* `index` is the frame modulo CACHE_WORDS. */
-static inline bool find_cached(struct cache_view view, uint64_t index, uint64_t frame,
+/* `index` is the frame modulo RULE_CACHE_WORDS. */
+static inline bool find_cached(struct rule_cache_view view, uint64_t index, uint64_t frame,
                                union ptap_quick_rule *quick)
 {
     quick->word = __atomic_load_n(&view.start[index], __ATOMIC_RELAXED);
@@ -64,8 +64,8 @@ static __attribute__((__noinline__)) enum ptap_rule_kind walk_quickly(struct pta
                                                                       struct ptap_stack *stack)
 {
     struct ptap_context *context = walk->context;
-    struct cache_view view = view_for(walk->image);
-    uint64_t frame = walk->frame, index = frame % CACHE_WORDS, saved_at = 0;
+    struct rule_cache_view view = view_for(walk->image);
+    uint64_t frame = walk->frame, index = frame % RULE_CACHE_WORDS, saved_at = 0;
     uint64_t slot = walk->registers[PTAP_UNWIND_STACK_POINTER] - WORD; /* of the return address */
     uint64_t *frame_pointer = &walk->registers[PTAP_UNWIND_FRAME_POINTER];
     uint64_t *next = stack->frames + stack->count, *last = stack->frames + stack->capacity - 1;
@@ -87,7 +87,7 @@ static __attribute__((__noinline__)) enum ptap_rule_kind walk_quickly(struct pta
         slot = next_slot;
         saved_at = rule.saved_frame_pointer ? slot + WORD + rule.saved_frame_pointer : saved_at;
         *next++ = frame;
-        index = caller % CACHE_WORDS;
+        index = caller % RULE_CACHE_WORDS;
         frame = caller | PTAP_FRAME_RETURNS;
     }
     if (next != stack->frames + stack->count) {

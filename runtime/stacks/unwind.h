@@ -2,6 +2,7 @@
 #ifndef PTAP_RUNTIME_STACKS_UNWIND_H
 #define PTAP_RUNTIME_STACKS_UNWIND_H
 
+#include "machine/abi/stack.h"
 #include "runtime/core/context.h"
 
 /* A frame is an address, with PTAP_FRAME_RETURNS if a call has left it there. */
@@ -26,11 +27,11 @@ static inline uint64_t ptap_top_frame(struct ptap_context *context)
            (host->site->kind == PTAP_SITE_RETURN ? PTAP_FRAME_RETURNS : 0);
 }
 
-/* The stack pointer of that frame. A return site fires before the `ret` has popped anything. */
+/* The stack pointer of that frame. A return site fires before the return instruction has run. */
 static inline uint64_t ptap_top_stack_pointer(struct ptap_context *context)
 {
     const struct ptap_host_context *host = ptap_host(context);
-    return host->registers[PTAP_SP] + (host->site->kind == PTAP_SITE_RETURN ? sizeof(uint64_t) : 0);
+    return host->registers[PTAP_SP] + (host->site->kind == PTAP_SITE_RETURN ? PTAP_CALL_PUSHES : 0);
 }
 
 struct ptap_stack {

@@ -181,10 +181,10 @@ static void bury(struct machine *machine, unsigned count)
     peek(machine, count);
     if (machine->failed)
         return;
-    uint64_t *place = &machine->values[machine->depth - 1];
-    for (; count; count--, place--)
-        place[0] = place[-1];
-    *place = top;
+    uint64_t *value = &machine->values[machine->depth - 1];
+    for (; count; count--, value--)
+        value[0] = value[-1];
+    *value = top;
 }
 
 static void operate(struct machine *machine, unsigned operation)

@@ -31,7 +31,7 @@ static inline void run_return(struct ptap_context *context, const struct ptap_ca
         return;
     if (action->flags & PTAP_HOOK_HAS_TAILS)
         ptap_follow_tails(context, callout, action);
-    if (ptap_machine_load(registers[PTAP_SP], sizeof *registers, &registers[PTAP_PC]))
+    if (ptap_machine_look_past_return(registers))
         ptap_run_site(context, action->site);
     registers[PTAP_PC] = callout->address;
 }

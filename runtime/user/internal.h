@@ -3,13 +3,14 @@
 #define PTAP_RUNTIME_USER_INTERNAL_H
 
 #include "abi/user/shared.h"
+#include "machine/runtime/returns.h"
 #include "machine/runtime/system_call.h"
 #include "runtime/host/tracing.h"
 #include "runtime/user/host.h"
 
 #define HIDDEN __attribute__((visibility("hidden")))
-#define LOAD(place) __atomic_load_n(place, __ATOMIC_ACQUIRE)
-#define STORE(place, value) __atomic_store_n(place, value, __ATOMIC_RELEASE)
+#define LOAD(pointer) __atomic_load_n(pointer, __ATOMIC_ACQUIRE)
+#define STORE(pointer, value) __atomic_store_n(pointer, value, __ATOMIC_RELEASE)
 
 extern struct ptap_user_host ptap_user_host;
 extern const struct ptap_module ptap_module;

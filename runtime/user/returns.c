@@ -1,17 +1,16 @@
 /* Return probes. They sit on a function's exits and never change a return address.
 
-   A `ret` is simple, and is left to dispatch.c. At a jump that may leave the function, the call is
-   noted under its return slot, and the caller's return site is patched; the note is run when
-   control arrives there with the stack just above that slot. Notes go by stack and not by thread,
-   so fibres may move between threads. A note that longjmp or an exception left behind is dropped at
-   the next call from there.
+   A return instruction is simple, and is left to dispatch.c. At a jump that may leave the function,
+   the call is noted under its return slot, and the caller's return site is patched; the note is run
+   when control arrives there with the stack just above that slot. Notes go by stack and not by
+   thread, so fibres may move between threads. A note that longjmp or an exception left behind is
+   dropped at the next call from there.
  */
 #include "runtime/host/tail_calls.h"
 #include "runtime/user/internal.h"
 
 enum {
-    WORD = sizeof(uint64_t),
-    SEARCH = 8, /* how many places of a table may hold a key */
+    SEARCH = 8, /* how many cells of a table may hold a key */
     ADDRESS_BITS = 48,
     UNLOAD_MASK = 0x7fff,
 };
@@ -29,43 +28,43 @@ static uint32_t site_number(const struct ptap_action *action)
     return action->site - ptap_module.sites;
 }
 
-/* Frames near each other get places near each other, so that few pages are touched. */
-static uint64_t first_place(uint64_t key)
+/* Frames near each other get cells near each other, so that few pages are touched. */
+static uint64_t first_index(uint64_t key)
 {
     return (key >> 4) + ((key >> 20) * 0x9e3779b97f4a7c15ULL >> 40);
 }
 
 static uint64_t *find_key(uint64_t key, uint64_t wanted)
 {
-    uint64_t *keys = ptap_user_host.private_memory->tail_keys, first = first_place(key);
-    for (uint64_t place = first; place < first + SEARCH; place++)
-        if (LOAD(&keys[place % PTAP_TAIL_FRAMES]) == wanted)
-            return &keys[place % PTAP_TAIL_FRAMES];
+    uint64_t *keys = ptap_user_host.private_memory->tail_keys, first = first_index(key);
+    for (uint64_t index = first; index < first + SEARCH; index++)
+        if (LOAD(&keys[index % PTAP_TAIL_FRAMES]) == wanted)
+            return &keys[index % PTAP_TAIL_FRAMES];
     return NULL;
 }
 
-static struct ptap_tail_frame *frame_of(const uint64_t *place)
+static struct ptap_tail_frame *frame_of(const uint64_t *cell)
 {
     struct ptap_private *memory = ptap_user_host.private_memory;
-    return &memory->tail_frames[place - memory->tail_keys];
+    return &memory->tail_frames[cell - memory->tail_keys];
 }
 
 static struct ptap_tail_frame *claim_frame(uint64_t key, uint64_t return_address)
 {
-    uint64_t *place = find_key(key, key);
-    if (place && frame_of(place)->return_address == return_address)
-        return frame_of(place);
-    while (!place) {
+    uint64_t *cell = find_key(key, key);
+    if (cell && frame_of(cell)->return_address == return_address)
+        return frame_of(cell);
+    while (!cell) {
         uint64_t vacant = 0;
-        place = find_key(key, 0);
-        if (!place)
+        cell = find_key(key, 0);
+        if (!cell)
             return NULL;
-        if (!__atomic_compare_exchange_n(place, &vacant, key, false, __ATOMIC_ACQUIRE,
+        if (!__atomic_compare_exchange_n(cell, &vacant, key, false, __ATOMIC_ACQUIRE,
                                          __ATOMIC_RELAXED))
-            place = NULL;
+            cell = NULL;
     }
-    ptap_tail_reset(frame_of(place), return_address);
-    return frame_of(place);
+    ptap_tail_reset(frame_of(cell), return_address);
+    return frame_of(cell);
 }
 
 static struct ptap_tail_frame *noted_frame(struct ptap_context *context,
@@ -73,8 +72,8 @@ static struct ptap_tail_frame *noted_frame(struct ptap_context *context,
 {
     if (!(action->flags & PTAP_HOOK_HAS_TAILS))
         return NULL;
-    uint64_t key = frame_key(context, action, slot), *place = find_key(key, key);
-    return place ? frame_of(place) : NULL;
+    uint64_t key = frame_key(context, action, slot), *cell = find_key(key, key);
+    return cell ? frame_of(cell) : NULL;
 }
 
 /* Has the supervisor patch a return site, once. What is remembered lapses when code is unloaded. */
@@ -87,11 +86,11 @@ static bool watch_return_site(struct ptap_context *context, const struct ptap_ac
     uint64_t first = address * 0x9e3779b97f4a7c15ULL >> 40;
     uint64_t *vacant = &known[first % PTAP_RETURN_SITES];
     for (uint64_t index = first; index < first + SEARCH; index++) {
-        uint64_t *place = &known[index % PTAP_RETURN_SITES], found = LOAD(place);
+        uint64_t *cell = &known[index % PTAP_RETURN_SITES], found = LOAD(cell);
         if ((found & ~SITE_FAILED) == entry)
             return !(found & SITE_FAILED);
         if (!found || (found >> ADDRESS_BITS & UNLOAD_MASK) != unloads) {
-            vacant = place;
+            vacant = cell;
             break;
         }
     }
@@ -106,7 +105,7 @@ static bool note_tail_jump(struct ptap_context *context, const struct ptap_actio
                            uint64_t slot)
 {
     uint64_t return_address;
-    if (!ptap_host_load(context, slot, WORD, &return_address) ||
+    if (!ptap_machine_return_address(context, slot, &return_address) ||
         !watch_return_site(context, action, return_address))
         return false;
     struct ptap_tail_frame *frame = claim_frame(frame_key(context, action, slot), return_address);
@@ -116,15 +115,13 @@ static bool note_tail_jump(struct ptap_context *context, const struct ptap_actio
 static void visit_call_site(struct ptap_context *context, const struct ptap_callout *callout,
                             const struct ptap_action *action, uint64_t slot)
 {
-    uint64_t key = frame_key(context, action, slot), *place = find_key(key, key);
-    if (!place)
+    uint64_t key = frame_key(context, action, slot), *cell = find_key(key, key);
+    if (!cell)
         return;
-    /* A catch block may jump here too, but its calls have overwritten the slot. */
-    uint64_t in_slot;
-    if (action->kind == PTAP_HOOK_RETURNED && frame_of(place)->return_address == callout->address &&
-        ptap_machine_load(slot, WORD, &in_slot) && in_slot == callout->address)
-        ptap_tail_run(context, frame_of(place), ptap_module.sites, ptap_run_site);
-    STORE(place, 0);
+    if (action->kind == PTAP_HOOK_RETURNED && frame_of(cell)->return_address == callout->address &&
+        ptap_machine_has_returned(slot, callout->address))
+        ptap_tail_run(context, frame_of(cell), ptap_module.sites, ptap_run_site);
+    STORE(cell, 0);
 }
 
 void ptap_follow_tails(struct ptap_context *context, const struct ptap_callout *callout,
@@ -145,6 +142,6 @@ void ptap_follow_tails(struct ptap_context *context, const struct ptap_callout *
             __atomic_fetch_add(&ptap_user_host.lost_returns, 1, __ATOMIC_RELAXED);
         break;
     default:
-        visit_call_site(context, callout, action, stack - WORD);
+        visit_call_site(context, callout, action, stack - PTAP_CALL_PUSHES);
     }
 }

@@ -1,8 +1,8 @@
 /* itrace and btrace. A traced thread runs from the code cache, where the runner has copied its
    instructions a block at a time, with a call of the trampoline before each (for itrace) and at
    every way out. Each way out is an event anyway, so blocks are not linked: this file finds the
-   next one, runs the probes at its first instruction, and sends the thread on, into the cache or
-   back to the program's own code. */
+   next one, runs the probes at its first instruction, and sends the thread on, into the code
+   cache or back to the program's own code. */
 #include "runtime/user/internal.h"
 
 enum {
@@ -72,11 +72,10 @@ static bool is_current(const struct ptap_block *block, uint64_t address)
     return true;
 }
 
-/* Makes the trampoline return to the cache's own way on, which jumps to `next`. */
-static void return_by_way_of_cache(struct ptap_context *context)
+/* Makes the trampoline return to the code cache's own way on, which jumps to `next`. */
+static void return_by_way_of_code_cache(struct ptap_context *context)
 {
-    uint64_t *return_address =
-        (uint64_t *)(ptap_host(context)->registers[PTAP_SP] - PTAP_RED_ZONE - WORD);
+    uint64_t *return_address = ptap_machine_trampoline_return(ptap_host(context)->registers);
     *return_address = ptap_thread(context)->resume = ptap_user_host.code_cache_way_on;
 }
 
@@ -87,7 +86,7 @@ ask_for_block(struct ptap_context *context, enum ptap_request request, uint64_t 
     uint32_t offset, never = 0;
     /* The runner may need the room of the block that this thread has come from. */
     if (thread->in_code_cache)
-        return_by_way_of_cache(context);
+        return_by_way_of_code_cache(context);
     thread->block = NULL;
     while ((offset = ptap_ask(context, request, address)) == PTAP_ANSWER_LATER)
         ptap_sleep_on(&never, 0, RETRY_NANOSECONDS);
@@ -123,7 +122,7 @@ static void go_to_system_call(struct ptap_context *context, const struct ptap_ca
     struct ptap_thread *thread = ptap_thread(context);
     thread->after_call = exit->address;
     thread->source = exit->source;
-    return_by_way_of_cache(context);
+    return_by_way_of_code_cache(context);
     int number = (int)ptap_host(context)->registers[PTAP_CALL_NUMBER];
     if (number == PTAP_CALL_RT_SIGRETURN)
         ptap_ask(context, PTAP_REQUEST_SIGRETURN, 0);
@@ -150,8 +149,8 @@ void ptap_trace_exit(struct ptap_context *context, const struct ptap_callout *ex
     if (exit->role == PTAP_ROLE_EXIT) {
         thread->arrival = exit->detail;
         thread->source = exit->source;
-    } else if (registers[PTAP_CALL_RETURN] == ptap_user_host.code_cache_entrance) {
-        registers[PTAP_CALL_RETURN] = address;
+    } else {
+        ptap_machine_hide_system_call(registers, ptap_user_host.code_cache_entrance, address);
     }
     registers[PTAP_PC] = address;
     const struct ptap_block *block = thread->block = find_block(context, address);
@@ -192,7 +191,7 @@ void ptap_trace_after_site(struct ptap_context *context, const struct ptap_callo
     if (!is_traced(thread) || !(thread->block = find_block(context, callout->address)))
         return;
     go_on(thread, thread->block);
-    return_by_way_of_cache(context);
+    return_by_way_of_code_cache(context);
 }
 
 bool ptap_host_instruction(struct ptap_context *context,

@@ -39,19 +39,6 @@ static uint64_t read_vector(struct ptap_context *context, uint64_t half)
                : missing(context, "floating-point registers");
 }
 
-static uint64_t from_extended(uint64_t mantissa, uint64_t top)
-{
-    const int highest = 0x7fff, bias = 16383, point = 63;
-    int exponent = (int)(top & highest);
-    bool is_negative = top >> 15 & 1;
-    uint64_t sign = is_negative ? PTAP_FLOAT_SIGN : 0;
-    if (exponent == highest)
-        return sign | PTAP_FLOAT_INFINITY | (mantissa << 1 ? PTAP_FLOAT_QUIET : 0);
-    if (!mantissa || exponent - bias < -1100)
-        return sign;
-    return ptap_float_pack(is_negative, exponent - bias - point, mantissa);
-}
-
 static uint64_t divide(struct ptap_context *context, enum ptap_operation operation, uint64_t left,
                        uint64_t right)
 {
@@ -79,7 +66,7 @@ static uint64_t compute_float(enum ptap_operation operation, uint64_t left, uint
     case PTAP_OP_TO_INTEGER:
         return ptap_float_to_integer(left, PTAP_ROUND_TO_ZERO);
     case PTAP_OP_FROM_EXTENDED:
-        return from_extended(left, right);
+        return ptap_float_from_long_double(left, right);
     case PTAP_OP_FLOAT_ADD:
         return ptap_float_add(left, right);
     case PTAP_OP_FLOAT_EQUAL:

@@ -42,7 +42,7 @@ uint64_t ptap_value_object_bias(struct ptap_context *context, const char *object
 /* These run code (see code.h) from offset `start`. The second fills a script string. */
 uint64_t ptap_value_run(struct ptap_context *context, const char *code, uint32_t start,
                         const uint64_t *arguments);
-void ptap_value_show(struct ptap_context *context, char *place, const char *code, uint32_t start,
-                     const uint64_t *arguments);
+void ptap_value_show(struct ptap_context *context, char *destination, const char *code,
+                     uint32_t start, const uint64_t *arguments);
 
 #endif

@@ -69,7 +69,8 @@ static inline struct key key_of_call(struct ptap_context *context)
                       host->bias + host->site->address};
     uint64_t top;
     if (PTAP_UNLIKELY(host->site->flags & PTAP_SITE_GO) &&
-        ptap_host_load(context, host->registers[PTAP_GOROUTINE] + sizeof top, sizeof top, &top)) {
+        ptap_host_load(context, host->registers[PTAP_GOROUTINE] + PTAP_GOROUTINE_STACK_TOP,
+                       sizeof top, &top)) {
         key.task = host->registers[PTAP_GOROUTINE];
         key.frame = top - key.frame;
     }
@@ -295,10 +296,10 @@ void ptap_entry_get_long(struct ptap_context *context, unsigned cell, int64_t *v
     *value = held ? held->value : 0;
 }
 
-void ptap_entry_get_string(struct ptap_context *context, unsigned cell, char *const *place)
+void ptap_entry_get_string(struct ptap_context *context, unsigned cell, char *const *destination)
 {
     const struct cell *held = checked_cell(context, cell);
-    ptap_string_copy(*place, held ? held->text : "");
+    ptap_string_copy(*destination, held ? held->text : "");
 }
 
 void ptap_entry_save_register(struct ptap_context *context, unsigned number, uint64_t value)

@@ -28,7 +28,7 @@ void ptap_entry_commit(struct ptap_context *context);
 /* False if the entry of the call that is returning was not seen. */
 bool ptap_entry_take(struct ptap_context *context, struct ptap_entry_store *store);
 void ptap_entry_get_long(struct ptap_context *context, unsigned cell, int64_t *value);
-void ptap_entry_get_string(struct ptap_context *context, unsigned cell, char *const *place);
+void ptap_entry_get_string(struct ptap_context *context, unsigned cell, char *const *destination);
 
 /* The translator writes these before it knows the types. */
 #define PTAP_ENTRY_PUT(cell, value)                                                                \

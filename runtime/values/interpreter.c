@@ -7,7 +7,7 @@ struct run {
     struct ptap_context *context;
     const char *whole, *next;
     const uint64_t *arguments;
-    char *place;
+    char *destination;
     size_t length;
 };
 
@@ -76,12 +76,12 @@ static size_t room(const struct run *run)
 
 static void add_text(struct run *run, const char *text)
 {
-    run->length += ptap_string_copy_within(run->place + run->length, room(run), text);
+    run->length += ptap_string_copy_within(run->destination + run->length, room(run), text);
 }
 
 static void add_number(struct run *run, enum ptap_operation style, uint64_t number)
 {
-    run->length += ptap_format(run->place + run->length, room(run),
+    run->length += ptap_format(run->destination + run->length, room(run),
                                style == PTAP_SHOW_SIGNED     ? "%lld"
                                : style == PTAP_SHOW_UNSIGNED ? "%llu"
                                                              : "0x%llx",
@@ -97,7 +97,7 @@ static void add_character(struct run *run, uint8_t character)
     } else if (character == '\'' || character == '\\') {
         format = "'\\%c'";
     }
-    run->length += ptap_format(run->place + run->length, room(run), format, character);
+    run->length += ptap_format(run->destination + run->length, room(run), format, character);
 }
 
 /* A string that cannot be read is shown by its address. One with a length may hold zeros. */
@@ -181,10 +181,10 @@ static void show(struct run *run)
     }
 }
 
-void ptap_value_show(struct ptap_context *context, char *place, const char *code, uint32_t start,
-                     const uint64_t *arguments)
+void ptap_value_show(struct ptap_context *context, char *destination, const char *code,
+                     uint32_t start, const uint64_t *arguments)
 {
-    struct run run = {context, code, code + start, arguments, place, 0};
-    place[0] = '\0';
+    struct run run = {context, code, code + start, arguments, destination, 0};
+    destination[0] = '\0';
     show(&run);
 }

@@ -6,17 +6,21 @@ machine_runtime_cflags = -mgeneral-regs-only -fcf-protection=none
 runtime_headers += \
 	arch/x86_64/include/machine/abi/calls.h \
 	arch/x86_64/include/machine/abi/layout.h \
+	arch/x86_64/include/machine/abi/name.h \
 	arch/x86_64/include/machine/abi/page.h \
 	arch/x86_64/include/machine/abi/registers.h \
 	arch/x86_64/include/machine/abi/stack.h \
 	arch/x86_64/include/machine/runtime/access.h \
 	arch/x86_64/include/machine/runtime/instruction.h \
 	arch/x86_64/include/machine/runtime/processor.h \
+	arch/x86_64/include/machine/runtime/returns.h \
 	arch/x86_64/include/machine/runtime/system_call.h
 
 runtime_sources += \
+	arch/x86_64/runtime/long_double.c \
 	arch/x86_64/runtime/names.c \
 	arch/x86_64/runtime/registers.c \
+	arch/x86_64/runtime/returns.c \
 	arch/x86_64/runtime/unwind.c \
 	arch/x86_64/runtime/user/registers.c \
 	arch/x86_64/runtime/user/trampoline.S

@@ -28,11 +28,9 @@ enum ptap_register {
     PTAP_FP = PTAP_RBP,
     PTAP_PC = PTAP_RIP,
     PTAP_GOROUTINE = PTAP_R14, /* in Go code */
-    /* Where a system call has its number and its first argument, and where it leaves the address
-       that follows it. */
+    /* Where a system call has its number and its first argument. */
     PTAP_CALL_NUMBER = PTAP_RAX,
     PTAP_CALL_FIRST_ARGUMENT = PTAP_RDI,
-    PTAP_CALL_RETURN = PTAP_RCX,
 };
 
 /* A goroutine has the top of its stack in its second word. */
