@@ -1,6 +1,7 @@
 /* What a traced program's file holds. Most targets put the input in one section of a small file. */
 #include "testsuite/fuzz/fuzz.h"
 
+#include "abi/records.h"
 #include "binary/elf/dynamic.h"
 #include "binary/elf/go_table.h"
 #include "binary/elf/markers.h"

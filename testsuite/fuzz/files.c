@@ -5,7 +5,8 @@
 
 #include "binary/index/part.h"
 #include "runner/front/names/perf_map.h"
-#include "runner/kernel/parts.h"
+#include "runner/kernel/description.h"
+#include "runner/runner.h"
 #include "support/digest.h"
 
 #include <fcntl.h>
@@ -88,7 +89,9 @@ void fuzz_module(struct input *input)
     struct failure failure;
     struct module module;
     write_file("module", input->bytes, input->size);
-    if (module_read(&module, "module", 1ULL << 40, &failure)) {
+    module_reader *reader =
+        runner_is_kernel_module("module") ? kernel_read_module : module_read_shared_object;
+    if (module_read(&module, "module", 1ULL << 40, reader, &failure)) {
         use_module(&module);
         module_release(&module);
     }

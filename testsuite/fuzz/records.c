@@ -2,6 +2,7 @@
    and then what the ring holds. The target has the sample loaded, and one trace site. */
 #include "testsuite/fuzz/fuzz.h"
 
+#include "runner/front/output/drain.h"
 #include "runner/front/output/front.h"
 #include "support/file.h"
 #include "testsuite/fuzz/image.h"
@@ -49,7 +50,7 @@ static void drain(struct session *session, uint64_t tail)
     DEMAND(sink_open(&front.sink, session->options, &failure) &&
            view_open(&front.view, &front.sink, &front.names, &failure));
     learn_sample(&front.names);
-    drain_run(&front);
+    DEMAND(drain_start(&front) && pthread_join(front.output, NULL) == 0);
     DEMAND(front.tail == session->commons.host->ring.head);
     sink_flush(&front.sink);
     if (strstr("json chrome flamegraph", session->options->format))
