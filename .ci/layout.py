@@ -78,7 +78,11 @@ X86_PATTERNS = {
     + "|"
     + word("gs|[fg]s_?base")
     + r"|regs(?:->|\.)(?:orig_ax|[a-d]x|[sd]i|[bi]p|cs)\b",
-    "an instruction": word("int3|endbr(?:64)?|rdtscp?|cpuid|f?xsave|lahf|sahf|pushfq?|0xcc"),
+    "an instruction": word("int3|endbr(?:64)?|rdtscp?|f?xsave|lahf|sahf|pushfq?|0xcc")
+    + "|"
+    + word("sse[2-4]|avx[0-9]*")
+    + "|(?<!^function )"  # SystemTap has a function cpuid(), which is an old name for cpu().
+    + word("cpuid"),
     "a system call": rf"\b(?:SYS|__NR)_(?:{'|'.join(X86_ONLY_CALLS)})\b|\barch_prctl\b",
     # An empty template only hides a value from the compiler.
     "inline assembly": r'\b(?:__asm__|__asm|asm)\b[\w ]*\((?!""\s*[:)])',

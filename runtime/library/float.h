@@ -1,6 +1,6 @@
 /* IEEE 754 doubles in integer arithmetic, since a handler may not touch the target's floating-point
-   state. A value is its 64 bits. Results are rounded to nearest, ties to even, and are those of
-   SSE2 to the bit, except that an invalid operation gives a NaN without the sign bit. */
+   state. A value is its 64 bits. Results are rounded to nearest, ties to even, and are the
+   standard's to the bit. An invalid operation gives a NaN without the sign bit. */
 #ifndef PTAP_RUNTIME_LIBRARY_FLOAT_H
 #define PTAP_RUNTIME_LIBRARY_FLOAT_H
 

@@ -6,16 +6,20 @@
    thread, so fibres may move between threads. A note that longjmp or an exception left behind is
    dropped at the next call from there.
  */
+#include "machine/runtime/returns.h"
 #include "runtime/host/tail_calls.h"
 #include "runtime/user/internal.h"
 
 enum {
     SEARCH = 8, /* how many cells of a table may hold a key */
-    ADDRESS_BITS = 48,
     UNLOAD_MASK = 0x7fff,
 };
 
 #define SITE_FAILED (1ULL << 63)
+
+_Static_assert((uint64_t)UNLOAD_MASK << PTAP_ADDRESS_BITS >> PTAP_ADDRESS_BITS == UNLOAD_MASK &&
+                   !((uint64_t)UNLOAD_MASK << PTAP_ADDRESS_BITS & SITE_FAILED),
+               "a known return site is one word: an address, a count of unloads and a flag");
 
 static uint64_t frame_key(struct ptap_context *context, const struct ptap_action *action,
                           uint64_t slot)
@@ -82,14 +86,14 @@ static bool watch_return_site(struct ptap_context *context, const struct ptap_ac
 {
     uint64_t *known = ptap_user_host.private_memory->return_sites;
     uint64_t unloads = ptap_thread(context)->process->unloads & UNLOAD_MASK;
-    uint64_t entry = address | unloads << ADDRESS_BITS;
+    uint64_t entry = address | unloads << PTAP_ADDRESS_BITS;
     uint64_t first = address * 0x9e3779b97f4a7c15ULL >> 40;
     uint64_t *vacant = &known[first % PTAP_RETURN_SITES];
     for (uint64_t index = first; index < first + SEARCH; index++) {
         uint64_t *cell = &known[index % PTAP_RETURN_SITES], found = LOAD(cell);
         if ((found & ~SITE_FAILED) == entry)
             return !(found & SITE_FAILED);
-        if (!found || (found >> ADDRESS_BITS & UNLOAD_MASK) != unloads) {
+        if (!found || (found >> PTAP_ADDRESS_BITS & UNLOAD_MASK) != unloads) {
             vacant = cell;
             break;
         }

@@ -8,6 +8,9 @@
 
 #include "host.h"
 
+/* The bits that an address of a program's code can have set. */
+#define PTAP_ADDRESS_BITS 48
+
 /* At a return instruction: sets the program counter to the address that it will go to. */
 static inline __attribute__((always_inline)) bool ptap_machine_look_past_return(uint64_t *registers)
 {
