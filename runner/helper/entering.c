@@ -149,8 +149,8 @@ static unsigned join_all_namespaces(const struct credentials *credentials, unsig
     return waiting;
 }
 
-static bool take_place(const struct credentials *credentials, unsigned namespaces,
-                       struct failure *failure)
+static bool join_namespaces_and_root(const struct credentials *credentials, unsigned namespaces,
+                                     struct failure *failure)
 {
     unsigned left = join_all_namespaces(credentials, namespaces);
     bool has_root = credentials->root < 0 || (fchdir(credentials->root) == 0 && chroot(".") == 0);
@@ -183,7 +183,7 @@ static bool enter(const struct credentials *credentials, unsigned namespaces, ui
     prctl(PR_SET_DUMPABLE, 0);
     /* Whoever has a session keyring may use its keys, whatever the user. */
     syscall(SYS_keyctl, KEYCTL_JOIN_SESSION_KEYRING, NULL);
-    *is_inside = take_place(credentials, namespaces, failure);
+    *is_inside = join_namespaces_and_root(credentials, namespaces, failure);
     for (int bit = 0; bit < CAPABILITY_BITS; bit++)
         if (!(model->bounding >> bit & 1))
             prctl(PR_CAPBSET_DROP, bit, 0, 0, 0);

@@ -25,8 +25,6 @@
 #include <linux/futex.h>
 #include <pthread.h>
 #include <sys/eventfd.h>
-#include <sys/prctl.h>
-#include <sys/signalfd.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -64,14 +62,7 @@ static void *listen_for_bell(void *data)
 
 static bool open_sources(struct supervisor *supervisor)
 {
-    sigset_t signals;
-    sigemptyset(&signals);
-    sigaddset(&signals, SIGCHLD);
-    sigaddset(&signals, SIGINT);
-    sigaddset(&signals, SIGTERM);
-    sigaddset(&signals, SIGHUP);
-    sigprocmask(SIG_BLOCK, &signals, NULL);
-    supervisor->signals = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
+    supervisor->signals = run_open_signals((const int[]){SIGCHLD, SIGINT, SIGTERM, SIGHUP, 0});
     supervisor->doorbell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     pthread_t listener;
     return supervisor->signals >= 0 && supervisor->doorbell >= 0 &&
@@ -100,11 +91,7 @@ static bool set_up(struct supervisor *supervisor, int commands, struct failure *
 {
     if (supervisor->run.options->command && !launch_prepare(&supervisor->run, failure))
         return false;
-    /* Out of the terminal's reach: Ctrl-C and Ctrl-Z are for the front end and the command. */
-    setpgid(0, 0);
-    prctl(PR_SET_NAME, "ptap-supervisor");
-    signal(SIGCHLD, SIG_DFL);
-    task_allow_many_descriptors();
+    run_become_supervisor();
     supervisor->run.commons->host->target = supervisor->run.target;
     commons_add_table(supervisor->run.commons, "", 1);
     tracing_prepare(supervisor);
@@ -134,7 +121,7 @@ static void start(struct supervisor *supervisor)
         match_warn_if_unmet(supervisor, false);
     }
     /* So whoever sees the begin probes' output knows that the probes are in place. */
-    outbox_add(&supervisor->run, (struct message){.kind = MESSAGE_STARTED, .descriptor = -1});
+    run_announce_start(&supervisor->run);
     if (is_running(&supervisor->run) &&
         supervisor->run.module->site_kinds & MODULE_KIND(PTAP_SITE_TIMER))
         helper_ask(supervisor, MESSAGE_START_TIMERS);
@@ -159,10 +146,8 @@ static uint64_t earlier(uint64_t left, uint64_t right)
 
 static void serve(struct supervisor *supervisor)
 {
-    uint64_t now = clock_nanoseconds(), tick = now + TICK, limit = UINT64_MAX, gathering = 0,
-             arming = 0;
-    if (supervisor->run.options->time_limit)
-        limit = now + MILLISECONDS(supervisor->run.options->time_limit);
+    uint64_t now = clock_nanoseconds(), tick = now + TICK, gathering = 0, arming = 0;
+    uint64_t limit = run_deadline(&supervisor->run, now);
     while (is_running(&supervisor->run) && has_more_to_do(supervisor) && now < limit) {
         uint64_t deadline = earlier(earlier(tick, limit), restart_expire(supervisor, now));
         if (now >= gathering || arming != supervisor->arming) {
@@ -260,10 +245,5 @@ void supervisor_main(struct session *session, int front, int commands)
         SHARED_SET(session->commons.status->failed, 1);
     if (began && supervisor.run.front >= 0)
         helper_ask(&supervisor, MESSAGE_END);
-    outbox_add(&supervisor.run,
-               (struct message){.kind = MESSAGE_ENDED,
-                                .number = supervisor.run.failed || supervisor.run.command_failed,
-                                .descriptor = -1});
-    outbox_flush(&supervisor.run, true);
-    _exit(0);
+    run_end(&supervisor.run);
 }

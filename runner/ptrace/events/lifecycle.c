@@ -13,6 +13,7 @@
 #include "runner/ptrace/threads/newborns.h"
 #include "runner/ptrace/threads/records.h"
 #include "runner/ptrace/threads/tracee.h"
+#include "runtime/host/scopes.h"
 #include "support/clock.h"
 
 #include <sched.h>
@@ -27,10 +28,7 @@ static pid_t event_task(pid_t tid)
 
 static bool names_pids(const struct module *module)
 {
-    for (uint32_t index = 0; index < module->about.scope_count; index++)
-        if (module->scopes[index].pid)
-            return true;
-    return false;
+    return ptap_scopes_count_named(module->scopes, module->about.scope_count) > 0;
 }
 
 static struct space *fork_space(struct supervisor *supervisor, const struct space *parent,

@@ -3,24 +3,20 @@
 
 #include "runner/ptrace/space/borrowers.h"
 #include "runner/session/switches.h"
+#include "runtime/host/scopes.h"
 
 bool scope_has(const struct supervisor *supervisor, uint32_t scope, const struct space *space,
                pid_t pid)
 {
-    if (scope == PTAP_NONE)
-        return true;
-    const struct ptap_scope *wanted = &supervisor->run.module->scopes[scope];
-    return (!wanted->pid || wanted->pid == pid) &&
-           (wanted->executable == PTAP_NONE || wanted->executable == space->executable);
+    return ptap_scope_admits(supervisor->run.module->scopes, scope, pid, space->executable);
 }
 
 bool may_matter(const struct supervisor *supervisor, pid_t pid)
 {
     const struct module *module = supervisor->run.module;
-    for (uint32_t index = 0; index < module->about.scope_count; index++)
-        if (!module->scopes[index].pid || module->scopes[index].pid == pid)
-            return true;
-    return !module->about.scope_count;
+    uint32_t count = module->about.scope_count;
+    return !count || ptap_scopes_count_named(module->scopes, count) < count ||
+           ptap_scopes_name(module->scopes, count, pid);
 }
 
 uint32_t space_matters(const struct supervisor *supervisor, const struct space *space)
