@@ -1,5 +1,6 @@
 # The commands' pages are written by hand. Section 3 is made from the comments of the tapsets, and
-# section 7 from docs/, so a new tapset or page takes no line here.
+# section 7 from docs/, so a new tapset or page takes no line here. The pages in docs/architecture/
+# are for those who work on ptap, and are installed only as Markdown.
 
 dist_man_MANS = man/ptap.1 man/ptap-ctl.1 man/ptap-test.1
 
@@ -19,4 +20,5 @@ man/ptap-%.7: man/roff.awk man/markdown.awk docs/%.md
 	$(AM_V_GEN)$(write_page)
 
 nobase_doc_DATA = NEWS README.md $(patsubst $(top_srcdir)/%,%,$(wildcard \
-	$(addprefix $(top_srcdir)/,docs/* examples/*/*.stp* examples/*/*.test examples/*/*.c)))
+	$(addprefix $(top_srcdir)/,docs/*.* docs/architecture/*) \
+	$(addprefix $(top_srcdir)/,examples/*/*.stp* examples/*/*.test examples/*/*.c)))

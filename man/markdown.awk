@@ -2,13 +2,16 @@
 # paragraphs, lists, fenced code, tables, and within a line code, emphasis and links. A terminal is
 # too narrow for the tables, so each row becomes a tagged paragraph.
 
-# A link to another page of the manual becomes that page's name.
+# A link to another page of the manual becomes that page's name. A page in docs/architecture/ has no
+# man page, so a link to it becomes its path.
 function link(label, target,    name, page) {
     if (target ~ /^[a-z-]+\.md/) {
         name = substr(target, 1, index(target, ".") - 1)
         page = "\\fBptap-" name "\\fR(7)"
         return index(label, name ".md") == 1 || label == name ? page : inline(label) " (" page ")"
     }
+    if (match(target, /^architecture\/[a-z-]+\.md/))
+        return inline(label) " (" code("docs/" substr(target, 1, RLENGTH)) ")"
     return inline(label) (target ~ /^https?:/ ? " (" code(target) ")" : "")
 }
 
