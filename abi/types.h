@@ -1,5 +1,5 @@
 /* What the rest of abi/ is written with. abi/ holds every contract between a module and whoever
-   runs it: any change in it makes a new version of modules (support/version.h). */
+   runs it: any change in it makes a new version of modules (support/install/version.h). */
 #ifndef PTAP_ABI_TYPES_H
 #define PTAP_ABI_TYPES_H
 

@@ -1,24 +1,33 @@
 libptap_a_SOURCES += \
-	support/arena.c support/arena.h \
-	support/cache.c support/cache.h \
+	support/arena.c \
+	support/arena.h \
+	support/byte_reader.c \
+	support/byte_reader.h \
 	support/clock.h \
-	support/digest.c support/digest.h \
-	support/failure.c support/failure.h \
-	support/file.c support/file.h \
-	support/installation.c support/installation.h \
-	support/memory.c support/memory.h \
-	support/near.c support/near.h \
+	support/digest.c \
+	support/digest.h \
+	support/failure.c \
+	support/failure.h \
+	support/file.c \
+	support/file.h \
+	support/memory.c \
+	support/memory.h \
+	support/near.c \
+	support/near.h \
 	support/new_linux.h \
-	support/permission.c \
-	support/random.c support/random.h \
-	support/site_path.c support/site_path.h \
-	support/subprocess.c support/subprocess.h \
-	support/table.c support/table.h \
-	support/task.c support/task.h \
-	support/text.c support/text.h \
-	support/usage.c support/usage.h \
-	support/vector.c support/vector.h \
-	support/version.c support/version.h
+	support/order.h \
+	support/random.c \
+	support/random.h \
+	support/site_path.c \
+	support/site_path.h \
+	support/subprocess.c \
+	support/subprocess.h \
+	support/table.c \
+	support/table.h \
+	support/text.c \
+	support/text.h \
+	support/vector.c \
+	support/vector.h
 
 # What only make knows. The file is left alone while it is right, so that nothing is rebuilt.
 configured.h: Makefile
@@ -44,7 +53,10 @@ digested.h: Makefile $(addprefix $(top_srcdir)/,$(digested_files))
 		sum=$$(printf '%s\n' '$(RUNTIME_CFLAGS)' "$$sums" | sha256sum) && \
 		printf '#define DIGESTED_SOURCES "%.16s"\n' "$$sum" >$@
 
-support/version.$(OBJEXT): digested.h
+support/install/version.$(OBJEXT): digested.h
 
 BUILT_SOURCES += configured.h digested.h ptap.uninstalled
 CLEANFILES += configured.h digested.h ptap.uninstalled
+
+include support/proc/local.mk
+include support/install/local.mk

@@ -2,6 +2,7 @@
 #include "translator/semantics/point_tree.h"
 #include "translator/semantics/target_values.h"
 #include "translator/syntax/syntax.h"
+#include "translator/translator.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -1,10 +1,5 @@
 libptap_a_SOURCES += \
-	translator/diagnostics.c \
-	translator/diagnostics.h \
 	translator/listing.c \
-	translator/program.c \
-	translator/program.h \
-	translator/translation.h \
 	translator/translator.c \
 	translator/translator.h
 
@@ -13,3 +8,4 @@ include translator/semantics/local.mk
 include translator/probes/local.mk
 include translator/values/local.mk
 include translator/emit/local.mk
+include translator/core/local.mk

@@ -1,13 +1,7 @@
 /* The order of the work in passes 1 and 2, and the life of a translation. */
+#include "translator/translator.h"
 #include "translator/semantics/elaboration.h"
 #include "translator/syntax/syntax.h"
-
-#include <string.h>
-
-struct state {
-    void *block;
-    void (*release)(void *state);
-};
 
 struct translation *translator_new(const struct translator_options *options)
 {
@@ -30,35 +24,13 @@ void translator_release(struct translation *translation)
 {
     if (!translation)
         return;
-    for (size_t index = translation->states.entries.count; index--;) {
-        struct state *state = translation->states.entries.items[index].value;
-        if (state->release)
-            state->release(state->block);
-    }
+    translation_release_states(translation);
     elaboration_release(translation->elaboration);
     syntax_release(translation);
-    table_release(&translation->states);
-    table_release(&translation->program.places);
+    table_release(&translation->program.indexes);
     table_release(&translation->diagnostics.reported);
     arena_release(&translation->arena);
     free(translation);
-}
-
-void *translation_state(struct translation *translation, const char *name, size_t size,
-                        void (*release)(void *state))
-{
-    struct state **place = (struct state **)table_slot(&translation->states, name);
-    if (!*place) {
-        *place = ARENA_NEW(&translation->arena, struct state);
-        **place = (struct state){arena_allocate(&translation->arena, size), release};
-    }
-    return (*place)->block;
-}
-
-bool translation_is_before(const struct translation *translation, const char *version)
-{
-    const char *compatible = translation->options->compatible;
-    return compatible && strverscmp(compatible, version) < 0;
 }
 
 void translator_add_script(struct translation *translation, const char *name, const char *text,

@@ -1,7 +1,7 @@
 /* The index behind binary/dwarf/catalog.h: for each unqualified name, a list of the DIEs that have
    it. A partial unit (dwz) is indexed once, however many units import it. */
 #include "binary/dwarf/catalog_index.h"
-#include "binary/elf/internal.h"
+#include "binary/elf/state.h"
 
 #include <string.h>
 

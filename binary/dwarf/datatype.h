@@ -57,7 +57,7 @@ uint64_t datatype_alignment(struct datatype type);
 unsigned datatype_encoding(struct datatype type);
 bool datatype_is_signed(struct datatype type);
 bool datatype_is_character(struct datatype type);
-/* The x87's type, or its complex, as against a quadruple of the same size. */
+/* C's long double, or its complex, as against a _Float128 of the same size. */
 bool datatype_is_long_double(struct datatype type);
 /* Whether it is declared and not defined. */
 bool datatype_is_incomplete(struct datatype type);

@@ -1,6 +1,10 @@
 /* Opens a binary's DWARF, lists its compilation units, and finds the unit and line of an address.
  */
 #include "binary/dwarf/split_package.h"
+#include "binary/elf/debug_file.h"
+#include "binary/elf/sections.h"
+#include "binary/elf/zstd_sections.h"
+#include "support/order.h"
 
 #include <dwarf.h>
 #include <elfutils/libdwelf.h>

@@ -7,9 +7,6 @@
 
 #include <elfutils/libdw.h>
 
-/* The file itself. */
-Elf *binary_elf(const struct binary *binary);
-
 /* Finds the debuginfo on the first call, wherever it is, and decompresses it: that can be slow.
    Without any it returns NULL, and `failure` says what was refused and what to install. */
 Dwarf *binary_dwarf(struct binary *binary, struct failure *failure);
@@ -29,5 +26,8 @@ bool binary_unit_at(struct binary *binary, uint64_t address, Dwarf_Die *unit);
 /* The call frame rules at `address`, from .eh_frame or else .debug_frame; or NULL. The caller
    frees it. */
 Dwarf_Frame *binary_frame_rules(struct binary *binary, uint64_t address);
+
+/* As binary_dwarf(), but it asks no server: a stopped target may be waiting. */
+Dwarf *binary_local_dwarf(struct binary *binary);
 
 #endif

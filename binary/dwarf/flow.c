@@ -2,6 +2,7 @@
 #include "binary/dwarf/flow.h"
 
 #include "binary/elf/instruction.h"
+#include "support/order.h"
 
 #define PENDING (NO_STEP - 1) /* the rank of a step that has been reached, until all are sorted */
 

@@ -4,18 +4,9 @@
 #define PTAP_BINARY_DWARF_FRAMES_H
 
 #include "abi/tables.h"
-#include "binary/elf/internal.h"
-
-/* Reading past the end yields zeros and sets `failed`. */
-struct byte_reader {
-    const uint8_t *at, *end;
-    bool failed;
-};
-
-uint64_t read_fixed(struct byte_reader *reader, size_t size);
-uint64_t read_unsigned(struct byte_reader *reader);
-int64_t read_signed(struct byte_reader *reader);
-const uint8_t *read_block(struct byte_reader *reader, uint64_t size);
+#include "binary/dwarf/debuginfo.h"
+#include "binary/elf/state.h"
+#include "support/byte_reader.h"
 
 /* A common information entry. */
 struct frame_common {

@@ -6,8 +6,9 @@
 #include "binary/dwarf/inline_entry.h"
 #include "binary/dwarf/lines.h"
 #include "binary/dwarf/point.h"
-#include "binary/elf/markers.h"
-#include "binary/search/search.h"
+#include "binary/dwarf/source_path.h"
+#include "binary/elf/state.h"
+#include "support/order.h"
 
 #include <dwarf.h>
 #include <string.h>
@@ -170,6 +171,15 @@ static bool has_methods(Dwarf_Die *unit)
            language != DW_LANG_C11 && language != DW_LANG_Go;
 }
 
+static void function_index_release(struct function_index *index)
+{
+    VECTOR_RELEASE(&index->copies);
+    VECTOR_RELEASE(&index->ranges);
+    VECTOR_RELEASE(&index->scopes);
+    flow_release(index->flow);
+    table_release(&index->sources);
+}
+
 struct function_index *binary_functions(struct binary *binary)
 {
     if (binary->functions)
@@ -177,6 +187,7 @@ struct function_index *binary_functions(struct binary *binary)
     struct walk walk = {.binary = binary,
                         .index = ARENA_NEW(&binary->arena, struct function_index)};
     binary->functions = walk.index;
+    binary->release_functions = function_index_release;
     size_t count = 0;
     const Dwarf_Die *units = binary_dwarf(binary, NULL) ? binary_units(binary, &count) : NULL;
     for (; walk.unit < count; walk.unit++) {
@@ -188,17 +199,6 @@ struct function_index *binary_functions(struct binary *binary)
     VECTOR_SORT(&walk.index->ranges, compare_first_address);
     VECTOR_SORT(&walk.index->scopes, compare_first_address);
     return walk.index;
-}
-
-void function_index_release(struct function_index *index)
-{
-    if (!index)
-        return;
-    VECTOR_RELEASE(&index->copies);
-    VECTOR_RELEASE(&index->ranges);
-    VECTOR_RELEASE(&index->scopes);
-    flow_release(index->flow);
-    table_release(&index->sources);
 }
 
 struct function_copy *machine_function_at(struct binary *binary, uint64_t address)
@@ -366,20 +366,4 @@ struct source_function *source_locate(struct binary *binary, struct source_funct
         binary_line_at(binary, source->code, &source->file, &source->line);
     source->located = true;
     return source;
-}
-
-bool point_describe(struct code_point *point, struct failure *failure)
-{
-    struct binary *binary = point->binary;
-    if (point->marker && !point->described)
-        marker_find_function(point);
-    if (point->has_function)
-        return true;
-    point->described = true;
-    if (point->plt)
-        return fail(failure, "a PLT stub has no debuginfo; use int_arg() and its family");
-    if (!binary_dwarf_is_whole(binary, failure))
-        return false;
-    return fail(failure, "the debuginfo of %s does not cover %s; build its source file with -g",
-                binary->file.path, point->name);
 }

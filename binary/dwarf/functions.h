@@ -2,7 +2,8 @@
 #ifndef PTAP_BINARY_DWARF_FUNCTIONS_H
 #define PTAP_BINARY_DWARF_FUNCTIONS_H
 
-#include "binary/elf/internal.h"
+#include "binary/dwarf/debuginfo.h"
+#include "binary/elf/state.h"
 
 /* A function as its source has it. */
 struct source_function {
@@ -49,7 +50,6 @@ struct function_index {
 
 /* Built at the first call, by one pass over the DWARF. It is empty if there is none. */
 struct function_index *binary_functions(struct binary *binary);
-void function_index_release(struct function_index *index);
 
 /* The machine function whose code holds `address`, or NULL. */
 struct function_copy *machine_function_at(struct binary *binary, uint64_t address);

@@ -7,6 +7,7 @@
 
 #include "binary/dwarf/flow.h"
 #include "binary/dwarf/lines.h"
+#include "support/order.h"
 
 #include <dwarf.h>
 

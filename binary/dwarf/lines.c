@@ -2,7 +2,8 @@
 #include "binary/dwarf/lines.h"
 
 #include "abi/tables.h"
-#include "binary/elf/internal.h"
+#include "binary/elf/state.h"
+#include "support/order.h"
 #include "support/table.h"
 
 #include <dwarf.h>

@@ -3,6 +3,7 @@
 #define PTAP_BINARY_DWARF_LINES_H
 
 #include "binary/dwarf/debuginfo.h"
+#include "support/text.h"
 #include "support/vector.h"
 
 struct line_row {
@@ -25,5 +26,8 @@ size_t line_reader_seek(const struct line_reader *reader, uint64_t address);
 
 /* `file`, made absolute by the folder in which the unit was compiled, if that is known. */
 const char *binary_full_path(struct binary *binary, Dwarf_Die *unit, const char *file);
+
+/* For binary_compile_table(). It leaves `table` empty if the binary has no lines. */
+void compile_line_table(struct binary *binary, struct text *table);
 
 #endif

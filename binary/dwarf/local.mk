@@ -19,5 +19,7 @@ libptap_a_SOURCES += \
 	binary/dwarf/lines.c \
 	binary/dwarf/lines.h \
 	binary/dwarf/point.h \
+	binary/dwarf/source_path.c \
+	binary/dwarf/source_path.h \
 	binary/dwarf/split_package.c \
 	binary/dwarf/split_package.h

@@ -32,8 +32,4 @@ struct code_point {
     Dwarf_Die subprogram; /* the machine function around `function`, or `function` itself */
 };
 
-/* Fills `unit`, `function` and `subprogram`, if it has not been done. False, with the cause and
-   what to install, if no DWARF covers the point. */
-bool point_describe(struct code_point *point, struct failure *failure);
-
 #endif

@@ -3,6 +3,7 @@
    share, and for the length of one call the skeleton names that copy. */
 #include "binary/dwarf/split_package.h"
 
+#include "binary/elf/sections.h"
 #include "support/file.h"
 
 #include <dwarf.h>

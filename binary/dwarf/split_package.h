@@ -2,7 +2,8 @@
 #ifndef PTAP_BINARY_DWARF_SPLIT_PACKAGE_H
 #define PTAP_BINARY_DWARF_SPLIT_PACKAGE_H
 
-#include "binary/elf/internal.h"
+#include "binary/dwarf/debuginfo.h"
+#include "binary/elf/state.h"
 
 struct split_package {
     struct elf_file file;

@@ -1,8 +1,10 @@
-/* Opening an ELF file, and what its headers say: identity, segments and sections. */
-#include "binary/dwarf/functions.h"
+/* Opening an ELF file, and what its headers say: identity and segments. */
 #include "binary/elf/dynamic.h"
+#include "binary/elf/sections.h"
+#include "binary/elf/state.h"
+#include "machine/abi/name.h"
+#include "machine/binary/files.h"
 
-#include <elfutils/libdwelf.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -65,10 +67,12 @@ static bool check_kind(const struct binary *binary, struct failure *failure)
     if (elf_kind(binary->file.elf) != ELF_K_ELF || !gelf_getehdr(binary->file.elf, &header))
         return fail(failure, "%s is not an ELF executable or shared library", path);
     if (header.e_ident[EI_CLASS] != ELFCLASS64)
-        return fail(failure, "%s is a 32-bit program; only 64-bit x86-64 programs can be traced",
+        return fail(failure,
+                    "%s is a 32-bit program; only 64-bit " PTAP_MACHINE_NAME
+                    " programs can be traced",
                     path);
-    if (header.e_machine != EM_X86_64)
-        return fail(failure, "%s is built for another processor than x86-64", path);
+    if (header.e_machine != ELF_MACHINE)
+        return fail(failure, "%s is built for another processor than " PTAP_MACHINE_NAME, path);
     if (header.e_type != ET_EXEC && header.e_type != ET_DYN)
         return fail(failure, "%s is %s, not an executable or shared library", path,
                     header.e_type == ET_CORE ? "a core dump" : "an object file");
@@ -149,7 +153,8 @@ void binary_close(struct binary *binary)
     text_release(&binary->unwind_table);
     table_release(&binary->full_paths);
     table_release(&binary->cold_parts);
-    function_index_release(binary->functions);
+    if (binary->functions)
+        binary->release_functions(binary->functions);
     binary_close(binary->vdso);
     arena_release(&binary->arena);
     free(binary);
@@ -168,21 +173,6 @@ int binary_descriptor(const struct binary *binary)
 Elf *binary_elf(const struct binary *binary)
 {
     return binary->file.elf;
-}
-
-const char *hexadecimal(const uint8_t *bytes, size_t size, struct arena *arena)
-{
-    char *digits = arena_allocate(arena, 2 * size + 1);
-    for (size_t i = 0; i < size; i++)
-        snprintf(digits + 2 * i, 3, "%02x", bytes[i]);
-    return digits;
-}
-
-const char *elf_build_id(Elf *elf, struct arena *arena)
-{
-    const void *bytes = NULL;
-    ssize_t size = dwelf_elf_gnu_build_id(elf, &bytes);
-    return size > 1 ? hexadecimal(bytes, size, arena) : NULL;
 }
 
 const char *binary_identity(struct binary *binary)
@@ -264,51 +254,4 @@ bool binary_program_header(const struct binary *binary, uint32_t type, GElf_Phdr
         if (header->p_type == type)
             return true;
     return false;
-}
-
-Elf_Scn *elf_section_named(Elf *elf, const char *name, GElf_Shdr *header)
-{
-    GElf_Shdr unwanted;
-    size_t names;
-    if (!header)
-        header = &unwanted;
-    if (!elf || elf_getshdrstrndx(elf, &names))
-        return NULL;
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-        if (!gelf_getshdr(section, header) || header->sh_type == SHT_NOBITS)
-            continue;
-        const char *found = elf_strptr(elf, names, header->sh_name);
-        if (found && strcmp(found, name) == 0)
-            return section;
-    }
-    return NULL;
-}
-
-Elf_Data *elf_debug_section(Elf *elf, const char *suffix)
-{
-    char name[32];
-    GElf_Shdr header;
-    snprintf(name, sizeof name, ".debug_%s", suffix);
-    Elf_Scn *section = elf_section_named(elf, name, &header);
-    if (section && header.sh_flags & SHF_COMPRESSED && elf_compress(section, 0, 0) < 0)
-        return NULL;
-    if (!section) {
-        snprintf(name, sizeof name, ".zdebug_%s", suffix);
-        section = elf_section_named(elf, name, NULL);
-        if (section)
-            elf_compress_gnu(section, 0, 0); /* It fails if libdw has done it already. */
-    }
-    Elf_Data *data = section ? elf_getdata(section, NULL) : NULL;
-    return data && data->d_buf ? data : NULL;
-}
-
-bool elf_has_dwarf(Elf *elf)
-{
-    return elf_section_named(elf, ".debug_info", NULL) ||
-           elf_section_named(elf, ".zdebug_info", NULL);
-}
-
-int compare_first_address(const void *left, const void *right)
-{
-    return COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
 }

@@ -9,8 +9,8 @@
 
 struct binary;
 
-/* Each returns NULL for what is not a 64-bit x86-64 executable or shared object, and says what it
-   is instead. `path` is the name to show, and the place from which debuglinks are followed. */
+/* Each returns NULL for what is not an executable or shared object for this machine, and says what
+   it is instead. `path` is the name to show, and the place from which debuglinks are followed. */
 struct binary *binary_open(const char *path, struct failure *failure);
 /* Takes over the descriptor, also on failure. Debuginfo is looked for under `root` as well, if that
    is not NULL ("/proc/PID/root"). */
@@ -82,5 +82,15 @@ enum binary_table {
 /* A table for runtime/core/ to read: bytes with no pointer in them, to be copied to any address
    that is a multiple of 8. The caller frees it. NULL if the file has nothing to put in it. */
 void *binary_compile_table(struct binary *binary, enum binary_table table, size_t *size);
+
+/* NULL unless the file has all `size` bytes, and they are aligned as the type that is to be read.
+ */
+const void *binary_object(const struct binary *binary, uint64_t address, size_t size,
+                          size_t alignment);
+#define BINARY_OBJECT(binary, address, size, type)                                                 \
+    ((const type *)binary_object(binary, address, size, _Alignof(type)))
+bool binary_is_code(const struct binary *binary, uint64_t address);
+/* The end of the section of code that holds `address`; the address itself if there is none. */
+uint64_t binary_section_end(const struct binary *binary, uint64_t address);
 
 #endif

@@ -1,6 +1,9 @@
 /* Finds the files that hold a binary's debuginfo: by build id, by debuglink, in a debuginfod
    client's cache and on its servers. A file that belongs to another build is refused. */
-#include "binary/elf/internal.h"
+#include "binary/elf/debug_file.h"
+#include "binary/elf/package.h"
+#include "binary/elf/sections.h"
+#include "binary/elf/state.h"
 
 #include <dlfcn.h>
 #include <elfutils/libdwelf.h>

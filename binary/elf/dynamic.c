@@ -1,7 +1,7 @@
 /* The dynamic segment. Every address and offset in it is checked against the file. */
 #include "binary/elf/dynamic.h"
 
-#include "binary/elf/internal.h"
+#include "binary/elf/state.h"
 
 #include <string.h>
 

@@ -4,7 +4,9 @@
 #include "binary/elf/go_module.h"
 
 #include "binary/elf/dynamic.h"
-#include "binary/elf/internal.h"
+#include "binary/elf/sections.h"
+#include "binary/elf/state.h"
+#include "machine/binary/files.h"
 
 #include <string.h>
 
@@ -38,7 +40,7 @@ static const struct go_header *header_at(const struct binary *binary, uint64_t a
 
 static bool is_relative(const Elf64_Rela *relocation)
 {
-    return ELF64_R_TYPE(relocation->r_info) == R_X86_64_RELATIVE;
+    return ELF64_R_TYPE(relocation->r_info) == ELF_RELATIVE_RELOCATION;
 }
 
 /* lld leaves a pointer's place empty, and has its value only in the relocation. */

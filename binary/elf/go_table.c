@@ -1,12 +1,8 @@
 /* Reads the names and the frame sizes of a Go program's functions. */
 #include "binary/elf/go_table.h"
+#include "binary/elf/state.h"
 
 #include <string.h>
-
-enum {
-    IS_TOP_FRAME = 1,
-    SWITCHES_STACK = 2,
-};
 
 /* From 1.20 the line of the function's start follows; then a kind and the flags, a byte each. */
 struct go_record {
@@ -15,14 +11,7 @@ struct go_record {
     uint8_t rest[6];
 } __attribute__((packed));
 
-struct go_function {
-    const char *name;
-    uint64_t start, end;
-    struct byte_reader stack_program;
-    unsigned flags, argument_size;
-};
-
-static size_t function_count(const struct go_table *table)
+size_t go_function_count(const struct go_table *table)
 {
     return table->header ? table->header->function_count : 0;
 }
@@ -32,7 +21,7 @@ bool binary_has_go_table(const struct binary *binary)
     return binary->go_table.header;
 }
 
-static bool read_function(const struct go_table *table, size_t number, struct go_function *function)
+bool go_function_read(const struct go_table *table, size_t number, struct go_function *function)
 {
     const struct go_header *header = table->header;
     const uint8_t *bytes = (const uint8_t *)header;
@@ -61,8 +50,8 @@ bool go_table_argument_size(const struct binary *binary, uint64_t entry, uint64_
 {
     const struct go_table *table = &binary->go_table;
     struct go_function function;
-    size_t low = 0, high = function_count(table);
-    while (low < high && read_function(table, low + (high - low) / 2, &function)) {
+    size_t low = 0, high = go_function_count(table);
+    while (low < high && go_function_read(table, low + (high - low) / 2, &function)) {
         *size = function.argument_size;
         if (function.start == entry)
             return true;
@@ -78,45 +67,11 @@ void go_table_add_symbols(const struct binary *binary, struct symbol_list *list)
 {
     const struct go_table *table = &binary->go_table;
     struct go_function function;
-    for (size_t i = 0; i < function_count(table); i++)
-        if (read_function(table, i, &function) && binary_is_code(binary, function.start))
+    for (size_t i = 0; i < go_function_count(table); i++)
+        if (go_function_read(table, i, &function) && binary_is_code(binary, function.start))
             VECTOR_PUSH(&list->symbols, {.address = function.start,
                                          .size = function.end - function.start,
                                          .name = function.name,
                                          .type = STT_FUNC,
                                          .code = true});
-}
-
-/* The program is pairs of a change in the stack's depth, with its sign in the lowest bit, and the
-   length of code for which the result holds. */
-static void add_frames(struct go_function *function, inferred_rows *rows)
-{
-    if (function->flags & (IS_TOP_FRAME | SWITCHES_STACK)) {
-        VECTOR_PUSH(
-            rows,
-            {function->start, function->end, {.is_outermost = function->flags & IS_TOP_FRAME}});
-        return;
-    }
-    uint32_t depth = -1;
-    for (uint64_t start = function->start; start < function->end;) {
-        uint64_t change = read_unsigned(&function->stack_program);
-        uint64_t length = change ? read_unsigned(&function->stack_program) : 0;
-        if (!length || length > function->end - start)
-            return;
-        depth += change & 1 ? ~(change >> 1) : change >> 1;
-        struct frame_shape shape = {.from_stack = depth + sizeof(uint64_t)};
-        if (depth)
-            shape.saved[PTAP_UNWIND_FRAME_POINTER] = -2 * (int32_t)sizeof(uint64_t);
-        VECTOR_PUSH(rows, {start, start + length, shape});
-        start += length;
-    }
-}
-
-void go_table_add_frames(const struct binary *binary, inferred_rows *rows)
-{
-    const struct go_table *table = &binary->go_table;
-    struct go_function function;
-    for (size_t i = 0; i < function_count(table); i++)
-        if (read_function(table, i, &function))
-            add_frames(&function, rows);
 }

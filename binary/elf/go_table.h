@@ -3,13 +3,31 @@
 #ifndef PTAP_BINARY_ELF_GO_TABLE_H
 #define PTAP_BINARY_ELF_GO_TABLE_H
 
-#include "binary/unwind/inference.h"
+#include "binary/elf/go_module.h"
+#include "binary/elf/symbols.h"
+#include "support/byte_reader.h"
+
+/* The flags of a function. */
+enum {
+    GO_IS_TOP_FRAME = 1,
+    GO_SWITCHES_STACK = 2,
+};
+
+struct go_function {
+    const char *name;
+    uint64_t start, end;
+    struct byte_reader stack_program;
+    unsigned flags, argument_size;
+};
+
+size_t go_function_count(const struct go_table *table);
+/* False if the record is damaged. */
+bool go_function_read(const struct go_table *table, size_t number, struct go_function *function);
 
 bool binary_has_go_table(const struct binary *binary);
 /* The bytes of stack that callers of the function at `entry` provide. */
 bool go_table_argument_size(const struct binary *binary, uint64_t entry, uint64_t *size);
-/* Each adds nothing if there is no table. */
+/* Adds nothing if there is no table. */
 void go_table_add_symbols(const struct binary *binary, struct symbol_list *list);
-void go_table_add_frames(const struct binary *binary, inferred_rows *rows);
 
 #endif

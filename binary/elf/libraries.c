@@ -2,16 +2,13 @@
 #include "binary/elf/libraries.h"
 
 #include "binary/elf/dynamic.h"
+#include "machine/binary/files.h"
 #include "support/file.h"
 
 #include <fnmatch.h>
 #include <glob.h>
 #include <string.h>
 
-#define SYSTEM_FOLDERS                                                                             \
-    "/lib/x86_64-linux-gnu:/usr/lib/x86_64-linux-gnu:/lib64:/usr/lib64:/lib:/usr/lib"
-#define MUSL_FOLDERS                                                                               \
-    "/lib/x86_64-linux-musl:/usr/lib/x86_64-linux-musl:/lib:/usr/local/lib:/usr/lib"
 #define CACHE_MAGIC "glibc-ld.so.cache1.1"
 
 struct cache_header {
@@ -22,10 +19,6 @@ struct cache_header {
 struct cache_line {
     uint32_t flags, name, path, unused;
     uint64_t hardware;
-};
-
-enum {
-    FLAGS_X86_64 = 0x0303,
 };
 
 struct finder {
@@ -98,8 +91,8 @@ static void search_cache(struct finder *finder, const char *pattern)
     size_t room = header ? (cache.length - sizeof *header) / sizeof(struct cache_line) : 0;
     for (size_t i = 0; i < room && i < header->count; i++) {
         const struct cache_line *line = (const struct cache_line *)(header + 1) + i;
-        if (line->flags == FLAGS_X86_64 && line->name < cache.length && line->path < cache.length &&
-            fnmatch(pattern, cache.bytes + line->name, 0) == 0)
+        if (line->flags == LOADER_CACHE_FLAGS && line->name < cache.length &&
+            line->path < cache.length && fnmatch(pattern, cache.bytes + line->name, 0) == 0)
             offer(finder, cache.bytes + line->name, cache.bytes + line->path);
     }
     text_release(&cache);
@@ -124,7 +117,8 @@ static void search(struct finder *finder, const char *pattern, struct binary *as
     if (!finder->musl)
         search_cache(finder, pattern);
     if (!has_library(finder->libraries, pattern))
-        search_folders(finder, finder->musl ? MUSL_FOLDERS : SYSTEM_FOLDERS, pattern, NULL);
+        search_folders(finder, finder->musl ? MUSL_LIBRARY_FOLDERS : GLIBC_LIBRARY_FOLDERS, pattern,
+                       NULL);
 }
 
 static struct finder new_finder(struct binary *program, library_list *libraries,
@@ -193,5 +187,6 @@ void libraries_for_later(struct binary *program, const char *pattern, library_li
     if (!finder.musl)
         search_cache(&finder, pattern);
     if (!common->count)
-        search_folders(&finder, finder.musl ? MUSL_FOLDERS : SYSTEM_FOLDERS, pattern, NULL);
+        search_folders(&finder, finder.musl ? MUSL_LIBRARY_FOLDERS : GLIBC_LIBRARY_FOLDERS, pattern,
+                       NULL);
 }

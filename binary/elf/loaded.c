@@ -1,7 +1,8 @@
 /* Reads /proc/PID/maps, and gets at the very files that it names. */
 #include "binary/elf/loaded.h"
 
-#include "binary/elf/internal.h"
+#include "binary/elf/state.h"
+#include "machine/abi/page.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -15,7 +16,6 @@
 #include <unistd.h>
 
 enum {
-    PAGE_BYTES = 4096,
     PROC_PATH_SIZE = 96,
 };
 
@@ -106,7 +106,7 @@ static const struct loaded_region *header_region(const struct loaded_map *map,
 /* The first page holds the headers and the build id. */
 static bool starts_alike(pid_t task, const struct loaded_region *header, int descriptor)
 {
-    char mapped[PAGE_BYTES], stored[PAGE_BYTES];
+    char mapped[PTAP_PAGE_SIZE], stored[PTAP_PAGE_SIZE];
     int memory = header ? open_in_proc(task, "mem") : -1;
     if (memory < 0)
         return false;
@@ -157,7 +157,7 @@ static int open_mapped_file(pid_t task, const struct loaded_map *map,
 
 static bool copy_bytes(int memory, uint64_t address, int copy, uint64_t offset, uint64_t size)
 {
-    char buffer[16 * PAGE_BYTES];
+    char buffer[16 * PTAP_PAGE_SIZE];
     for (uint64_t done = 0; done < size;) {
         size_t piece = size - done < sizeof buffer ? size - done : sizeof buffer;
         ssize_t got = pread(memory, buffer, piece, address + done);

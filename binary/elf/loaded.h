@@ -38,4 +38,7 @@ bool loaded_is_from_memory(const struct binary *binary);
 /* What to add to the binary's addresses, given one of its executable regions. */
 bool loaded_bias(const struct binary *binary, const struct loaded_region *region, uint64_t *bias);
 
+/* This kernel's vDSO, which is closed with `owner`; or NULL. */
+struct binary *binary_vdso(struct binary *owner);
+
 #endif

@@ -2,6 +2,7 @@ libptap_a_SOURCES += \
 	binary/elf/binary.c \
 	binary/elf/binary.h \
 	binary/elf/debug_file.c \
+	binary/elf/debug_file.h \
 	binary/elf/dynamic.c \
 	binary/elf/dynamic.h \
 	binary/elf/go_module.c \
@@ -9,7 +10,6 @@ libptap_a_SOURCES += \
 	binary/elf/go_table.c \
 	binary/elf/go_table.h \
 	binary/elf/instruction.h \
-	binary/elf/internal.h \
 	binary/elf/libraries.c \
 	binary/elf/libraries.h \
 	binary/elf/loaded.c \
@@ -18,8 +18,13 @@ libptap_a_SOURCES += \
 	binary/elf/markers.h \
 	binary/elf/names.c \
 	binary/elf/package.c \
+	binary/elf/package.h \
+	binary/elf/sections.c \
+	binary/elf/sections.h \
 	binary/elf/slack.c \
 	binary/elf/slack.h \
+	binary/elf/state.h \
 	binary/elf/symbols.c \
 	binary/elf/symbols.h \
-	binary/elf/zstd_sections.c
+	binary/elf/zstd_sections.c \
+	binary/elf/zstd_sections.h

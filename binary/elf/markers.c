@@ -2,7 +2,8 @@
    section .stapsdt.base, and the semaphore's) and three strings (provider, name and operands). */
 #include "binary/elf/markers.h"
 
-#include "binary/search/points.h"
+#include "binary/elf/sections.h"
+#include "binary/elf/state.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -145,18 +146,4 @@ marker_list binary_trace_sites(struct binary *binary, struct arena *arena)
             sites.items[kept++] = *site;
     sites.count = kept;
     return sites;
-}
-
-void marker_find_function(struct code_point *point)
-{
-    struct binary *binary = point->binary;
-    struct search search = {.binary = binary, .arena = &binary->arena};
-    struct function_copy *copy = innermost_copy_at(binary, point->address);
-    if (!copy)
-        return;
-    const struct marker *marker = point->marker;
-    *point =
-        search_add(&search, POINT_STATEMENT, point->address, copy, source_shown_name(binary, copy))
-            ->point;
-    point->marker = marker;
 }

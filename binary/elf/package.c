@@ -1,6 +1,7 @@
 /* Which Debian package installed a file, so that advice can name the one with its debuginfo. It
    reads dpkg's lists: running dpkg-query would take ten times as long. */
-#include "binary/elf/internal.h"
+#include "binary/elf/package.h"
+#include "binary/elf/state.h"
 
 #include <glob.h>
 #include <stdio.h>

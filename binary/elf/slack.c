@@ -1,17 +1,17 @@
 /* The unused bytes after a segment of code. */
 #include "binary/elf/slack.h"
 
-#include "binary/elf/internal.h"
+#include "binary/elf/state.h"
+#include "machine/abi/page.h"
 
 enum {
-    SMALLEST_PAGE = 4096,
     MOST_SLACK = 144,  /* a short jump reaches no farther */
     LEFT_AT_END = 256, /* of the page, for the code that the runner injects */
 };
 
 static size_t slack_of(const struct binary *binary, const struct binary_segment *segment)
 {
-    size_t size = -(segment->address + segment->file_size) % SMALLEST_PAGE;
+    size_t size = -(segment->address + segment->file_size) % PTAP_PAGE_SIZE;
     size = size > LEFT_AT_END ? size - LEFT_AT_END : 0;
     size = size < MOST_SLACK ? size : MOST_SLACK;
     return segment->executable && segment->file_size == segment->memory_size &&

@@ -1,6 +1,10 @@
 /* Reads and merges a binary's symbol tables, and looks symbols up by name and by address. */
+#include "binary/elf/debug_file.h"
 #include "binary/elf/dynamic.h"
 #include "binary/elf/go_table.h"
+#include "binary/elf/instruction.h"
+#include "binary/elf/sections.h"
+#include "support/order.h"
 
 #include <string.h>
 

@@ -1,6 +1,7 @@
 /* Sections compressed with zstd, which libelf reads only from version 0.189. A file that has any is
    copied in memory with them expanded. Few files do, so the library is loaded only then. */
-#include "binary/elf/internal.h"
+#include "binary/elf/zstd_sections.h"
+#include "binary/elf/state.h"
 #include "support/file.h"
 
 #include <dlfcn.h>

@@ -1,7 +1,7 @@
 /* Opens, locks and replaces the files of the index. */
 #include "binary/index/store.h"
 
-#include "support/cache.h"
+#include "support/install/cache.h"
 
 #include <errno.h>
 #include <fcntl.h>

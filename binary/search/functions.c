@@ -2,6 +2,7 @@
    inlined copy, clone, version and IFUNC implementation, but no part that a call reaches later. */
 #include "binary/dwarf/frames.h"
 #include "binary/dwarf/inline_entry.h"
+#include "binary/elf/loaded.h"
 #include "binary/search/points.h"
 #include "binary/search/statements.h"
 
@@ -83,7 +84,7 @@ void choose_functions(struct binary *binary, const char *pattern, struct chosen_
 struct function_search {
     struct search *search;
     const struct source_pattern *pattern;
-    struct table taken; /* by struct place */
+    struct table taken; /* by struct taken_key */
 };
 
 /* Several functions can be inlined at one address, but only one can start there. */

@@ -5,8 +5,10 @@
    also in the duplicates that unrolling and jump threading make, and then each duplicate is probed.
  */
 #include "binary/dwarf/lines.h"
+#include "binary/dwarf/source_path.h"
 #include "binary/search/points.h"
 #include "binary/search/statements.h"
+#include "support/order.h"
 
 #include <dwarf.h>
 #include <fnmatch.h>

@@ -1,5 +1,7 @@
 libptap_a_SOURCES += \
 	binary/search/calls.c \
+	binary/search/describe.c \
+	binary/search/describe.h \
 	binary/search/functions.c \
 	binary/search/lines.c \
 	binary/search/pattern.c \

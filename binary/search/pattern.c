@@ -1,8 +1,8 @@
 /* "name@file:line" patterns: parsing them, and fitting names and paths to them. */
+#include "binary/dwarf/source_path.h"
 #include "binary/search/search.h"
 
 #include <ctype.h>
-#include <fnmatch.h>
 #include <limits.h>
 #include <string.h>
 
@@ -67,12 +67,6 @@ bool pattern_has_wildcard(const char *pattern)
     return strpbrk(pattern, "*?[");
 }
 
-/* "operator[]" and Go's "(*T).Get" are names before they are patterns. */
-static bool fits(const char *pattern, bool has_wildcard, const char *text)
-{
-    return strcmp(pattern, text) == 0 || (has_wildcard && fnmatch(pattern, text, 0) == 0);
-}
-
 /* A wildcard with no scope of its own is for the function's name, not for a class around it. */
 static bool fits_within_scope(const char *pattern, bool has_wildcard, const char *name)
 {
@@ -84,16 +78,16 @@ static bool fits_within_scope(const char *pattern, bool has_wildcard, const char
         if (depth || at[0] != ':' || at[1] != ':')
             continue;
         last = at + 2;
-        if (!last_only && fits(pattern, has_wildcard, last))
+        if (!last_only && text_fits(pattern, has_wildcard, last))
             return true;
     }
-    return last && fits(pattern, has_wildcard, last);
+    return last && text_fits(pattern, has_wildcard, last);
 }
 
 static bool fits_somehow(const char *pattern, const char *name)
 {
     bool has_wildcard = pattern_has_wildcard(pattern);
-    if (fits(pattern, has_wildcard, name))
+    if (text_fits(pattern, has_wildcard, name))
         return true;
     /* A thunk goes on to the function itself, which is probed there. */
     return strchr(name, ':') && !strstr(name, "thunk to ") &&
@@ -131,56 +125,7 @@ bool pattern_fits_name(const char *pattern, const char *name)
     return fitting;
 }
 
-/* Without "./" and "name/../", and without any "../" at its start. For free(). */
-static char *tidy_path(const char *path)
-{
-    char *tidy = memory_allocate(strlen(path) + 1), *first = tidy + (*path == '/'), *end = first;
-    *tidy = *path == '/' ? '/' : 0;
-    for (size_t length; *(path += strspn(path, "/")); path += length) {
-        length = strcspn(path, "/");
-        if (length == 2 && path[0] == '.' && path[1] == '.') {
-            while (end > first && *--end != '/')
-                continue;
-        } else if (length != 1 || path[0] != '.') {
-            if (end > first)
-                *end++ = '/';
-            end = mempcpy(end, path, length);
-        }
-    }
-    *end = 0;
-    return tidy;
-}
-
-static bool fits_end_of_path(const char *pattern, bool has_wildcard, const char *path)
-{
-    for (const char *rest = path; rest; rest = strchr(rest, '/') ? strchr(rest, '/') + 1 : NULL)
-        if (fits(pattern, has_wildcard, rest))
-            return true;
-    return false;
-}
-
-/* Distributions build with folders made relative, and in one program not always alike. */
-static bool fits_path(const char *pattern, bool has_wildcard, const char *path)
-{
-    if (fits(pattern, has_wildcard, path))
-        return true;
-    if (!has_wildcard && strcmp(basename(pattern), basename(path)) != 0)
-        return false;
-    char *tidy_pattern = tidy_path(pattern), *tidy = tidy_path(path);
-    bool fitting =
-        fits_end_of_path(tidy_pattern, has_wildcard, tidy) ||
-        (*tidy_pattern == '/' && *tidy != '/' && fits_end_of_path(tidy, false, tidy_pattern));
-    free(tidy_pattern);
-    free(tidy);
-    return fitting;
-}
-
 bool pattern_fits_file(const char *pattern, const char *path)
 {
-    return fits_path(pattern, pattern_has_wildcard(pattern), path);
-}
-
-bool same_source_file(const char *left, const char *right)
-{
-    return left == right || fits_path(left, false, right);
+    return source_path_fits(pattern, pattern_has_wildcard(pattern), path);
 }

@@ -1,6 +1,7 @@
 /* Makes the points that searches find: from a copy in the DWARF, or from symbols alone. */
 #include "binary/search/points.h"
 #include "binary/dwarf/frames.h"
+#include "binary/elf/state.h"
 #include "binary/search/site_check.h"
 
 #include <dwarf.h>

@@ -28,8 +28,6 @@ bool pattern_has_wildcard(const char *pattern);
 bool pattern_fits_name(const char *pattern, const char *name);
 /* It may leave out leading folders. */
 bool pattern_fits_file(const char *pattern, const char *path);
-/* Either path may be relative to a folder that is not known. */
-bool same_source_file(const char *left, const char *right);
 
 struct found_point {
     struct code_point point;

@@ -2,8 +2,10 @@
 #include "binary/search/statements.h"
 
 #include "binary/dwarf/lines.h"
+#include "binary/dwarf/source_path.h"
 #include "binary/elf/instruction.h"
 #include "binary/search/search.h"
+#include "support/order.h"
 
 #include <dwarf.h>
 #include <string.h>

@@ -8,6 +8,8 @@
 
 #include "binary/elf/dynamic.h"
 #include "binary/elf/go_table.h"
+#include "binary/unwind/go_frames.h"
+#include "support/order.h"
 
 #include <string.h>
 

@@ -23,6 +23,9 @@ bool shape_after(const struct binary *binary, uint64_t address, struct instructi
 /* How many bytes of its caller's the function at `entry` takes off the stack as it returns. */
 int32_t shape_popped_by(const struct binary *binary, uint64_t entry, uint64_t end);
 
+/* The frame of a Go function whose stack pointer is `depth` bytes below that at its entry. */
+struct frame_shape shape_of_go_frame(uint32_t depth);
+
 struct inferred_row {
     uint64_t start, end;
     struct frame_shape shape;

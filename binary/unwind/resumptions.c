@@ -3,6 +3,7 @@
 #include "binary/unwind/resumptions.h"
 
 #include "binary/dwarf/frames.h"
+#include "binary/elf/state.h"
 #include "binary/elf/symbols.h"
 
 #include <dwarf.h>

@@ -3,8 +3,12 @@
 #include "abi/tables.h"
 
 #include "binary/dwarf/frames.h"
-#include "binary/elf/internal.h"
-#include "support/cache.h"
+#include "binary/dwarf/lines.h"
+#include "binary/elf/debug_file.h"
+#include "binary/elf/sections.h"
+#include "binary/elf/state.h"
+#include "binary/unwind/unwind_table.h"
+#include "support/install/cache.h"
 
 #include <dwarf.h>
 #include <string.h>
@@ -34,7 +38,7 @@ static void cover_up_to(struct symbol_compiler *compiler, uint32_t limit)
     compiler->done = limit;
 }
 
-void compile_symbol_table(struct binary *binary, struct text *table)
+static void compile_symbol_table(struct binary *binary, struct text *table)
 {
     const struct binary_segment *last = &VECTOR_LAST(&binary->segments);
     struct ptap_symbol_table header = {.base = binary->segments.items->address};

@@ -1,5 +1,6 @@
 /* Compiles call frame information into a struct ptap_unwind_table: rows sorted by address, each
    naming one of a few hundred distinct rules. */
+#include "binary/unwind/unwind_table.h"
 #include "binary/unwind/inference.h"
 
 #include <string.h>

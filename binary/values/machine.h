@@ -1,5 +1,5 @@
 /* What finding values needs to know about the processor and its ABI. Register numbers are DWARF's.
-   The files named x86_64_* define it. */
+   The files of arch/NAME/binary/ define it. */
 #ifndef PTAP_BINARY_VALUES_MACHINE_H
 #define PTAP_BINARY_VALUES_MACHINE_H
 
@@ -53,5 +53,10 @@ const struct term *machine_thread_local(struct frame *frame, const struct term *
    has it. Each is NULL if there is no such symbol. */
 const struct term *machine_bound_address(struct frame *frame, const char *symbol);
 const struct term *machine_symbol_address(struct frame *frame, const char *symbol);
+
+/* A marker operand's value, extended to 64 bits; a floating-point number becomes the bits of a
+   double. The frame needs its catalog and bias, and says why if the result is NULL. */
+const struct term *machine_marker_operand(struct frame *frame, struct code_point *point,
+                                          const char *operand);
 
 #endif

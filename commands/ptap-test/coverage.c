@@ -7,7 +7,7 @@
 #include "commands/ptap-test/coverage.h"
 
 #include "support/file.h"
-#include "support/installation.h"
+#include "support/install/installation.h"
 
 #include <stdio.h>
 #include <string.h>

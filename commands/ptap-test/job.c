@@ -5,7 +5,7 @@
 #include "commands/ptap-test/expectation.h"
 #include "commands/ptap-test/tap.h"
 #include "support/file.h"
-#include "support/installation.h"
+#include "support/install/installation.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 #include "commands/ptap-test/settings.h"
 
 #include "support/file.h"
-#include "support/installation.h"
+#include "support/install/installation.h"
 
 #include "config.h"
 

@@ -3,9 +3,9 @@
 #include "commands/ptap/compiler.h"
 
 #include "commands/ptap/message.h"
-#include "support/cache.h"
 #include "support/file.h"
-#include "support/installation.h"
+#include "support/install/cache.h"
+#include "support/install/installation.h"
 #include "support/subprocess.h"
 
 #include "configured.h"

@@ -4,6 +4,7 @@
 
 #include "commands/ptap/message.h"
 #include "commands/ptap/values.h"
+#include "machine/abi/name.h"
 #include "support/near.h"
 
 #include <getopt.h>
@@ -127,7 +128,8 @@ static bool apply(struct options *options, int option, const char *value)
     struct runner_options *runner = &options->runner;
     switch (option) {
     case 'a':
-        return strcmp(value, "x86_64") == 0 || refuse("-a takes only x86_64, not '%s'", value);
+        return strcmp(value, PTAP_MACHINE_UNAME) == 0 ||
+               refuse("-a takes only " PTAP_MACHINE_UNAME ", not '%s'", value);
     case 'B':
         return options_add_word(options, &options->make_flags, value);
     case 'c':

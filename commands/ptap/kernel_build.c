@@ -4,8 +4,8 @@
 
 #include "machine/abi/name.h"
 #include "machine/kernel/configuration.h"
-#include "support/cache.h"
-#include "support/installation.h"
+#include "support/install/cache.h"
+#include "support/install/installation.h"
 #include "support/subprocess.h"
 
 #include "configured.h"

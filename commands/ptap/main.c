@@ -5,8 +5,8 @@
 #include "commands/ptap/tools.h"
 #include "commands/ptap/usage.h"
 #include "runner/kernel/loader.h"
-#include "support/cache.h"
-#include "support/task.h"
+#include "support/install/cache.h"
+#include "support/proc/task.h"
 
 #include <fcntl.h>
 #include <sys/utsname.h>

@@ -9,7 +9,7 @@
 #include "commands/ptap/tools.h"
 #include "commands/ptap/values.h"
 #include "support/file.h"
-#include "support/installation.h"
+#include "support/install/installation.h"
 
 #include <string.h>
 #include <unistd.h>

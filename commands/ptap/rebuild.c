@@ -10,10 +10,11 @@
 #include "commands/ptap/flags.h"
 #include "commands/ptap/message.h"
 #include "commands/ptap/user_scripts.h"
-#include "support/installation.h"
+#include "support/install/installation.h"
+#include "support/install/version.h"
 #include "support/subprocess.h"
-#include "support/version.h"
 #include "translator/probes/process_files.h"
+#include "translator/translator.h"
 
 #include <unistd.h>
 

@@ -4,7 +4,7 @@
 #include "commands/ptap/flags.h"
 #include "commands/ptap/message.h"
 #include "support/file.h"
-#include "support/installation.h"
+#include "support/install/installation.h"
 
 #include <string.h>
 

@@ -1,11 +1,12 @@
 /* What -h and -V print. */
 #include "commands/ptap/usage.h"
 
-#include "support/installation.h"
-#include "support/version.h"
+#include "support/install/installation.h"
+#include "support/install/version.h"
 #include "translator/translator.h"
 
 #include "config.h"
+#include "machine/abi/name.h"
 
 #include <stdio.h>
 
@@ -75,7 +76,8 @@ static const char help[] =
     "  --                what follows is not an option\n"
     "\n"
     "Accepted and never needed: -d FILE, --ldd, --all-modules, -P, --prologue-searching,\n"
-    "-b, -a x86_64, --dyninst, --check-version, --download-debuginfo, --save-uprobes.\n"
+    "-b, -a " PTAP_MACHINE_UNAME
+    ", --dyninst, --check-version, --download-debuginfo, --save-uprobes.\n"
     "The manual is ptap(1); start with ptap-tutorial(7).\n";
 
 void usage_print_help(void)

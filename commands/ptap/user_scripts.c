@@ -1,8 +1,8 @@
 /* What the user wrote, among all that was parsed. */
 #include "commands/ptap/user_scripts.h"
 
-#include "support/installation.h"
-#include "translator/translation.h"
+#include "support/install/installation.h"
+#include "translator/core/translation.h"
 
 #include <string.h>
 

@@ -9,7 +9,7 @@
 #include "runner/kernel/records.h"
 #include "runner/kernel/requests.h"
 #include "support/clock.h"
-#include "support/version.h"
+#include "support/install/version.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -2,7 +2,7 @@
 #ifndef PTAP_RUNNER_SESSION_CGROUPS_H
 #define PTAP_RUNNER_SESSION_CGROUPS_H
 
-#include "support/task.h"
+#include "support/proc/task.h"
 
 struct cgroup {
     char *name;          /* its line of /proc/PID/cgroup */

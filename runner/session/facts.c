@@ -1,6 +1,6 @@
 #include "runner/session/facts.h"
 
-#include "support/task.h"
+#include "support/proc/task.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -3,7 +3,7 @@
 #include "runner/session/module.h"
 
 #include "machine/session/relocations.h"
-#include "support/version.h"
+#include "support/install/version.h"
 
 #include <fcntl.h>
 #include <gelf.h>

@@ -1,7 +1,7 @@
 /* Limits are read from /proc, since prlimit() on another user's process takes CAP_SYS_RESOURCE. */
 #include "runner/session/resources.h"
 
-#include "support/task.h"
+#include "support/proc/task.h"
 
 #include <unistd.h>
 

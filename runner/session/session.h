@@ -14,7 +14,7 @@
 #include "runner/session/commons.h"
 #include "runner/session/credentials.h"
 #include "runner/session/options.h"
-#include "support/task.h"
+#include "support/proc/task.h"
 
 #include <signal.h>
 

@@ -3,7 +3,7 @@
 #ifndef PTAP_RUNNER_SESSION_WALLS_H
 #define PTAP_RUNNER_SESSION_WALLS_H
 
-#include "support/task.h"
+#include "support/proc/task.h"
 
 enum namespace_kind {
     NAMESPACE_CGROUP,

@@ -1,6 +1,6 @@
 /* Other files that ptap reads: the marker index, a JIT compiler's map, and built modules. */
 #include "commands/ptap/recipe.h"
-#include "support/version.h"
+#include "support/install/version.h"
 #include "testsuite/fuzz/fuzz.h"
 
 #include "binary/index/part.h"

@@ -4,8 +4,8 @@
 
 #include "binary/elf/loaded.h"
 #include "runner/front/names/perf_map.h"
-#include "support/cache.h"
 #include "support/file.h"
+#include "support/install/cache.h"
 #include "support/subprocess.h"
 
 #include <elf.h>

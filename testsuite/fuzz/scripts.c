@@ -1,12 +1,14 @@
 /* What users write: scripts, test files, and the patterns and limits in options. */
 #include "testsuite/fuzz/fuzz.h"
 
+#include "binary/dwarf/source_path.h"
 #include "binary/search/search.h"
 #include "commands/ptap-test/test_file.h"
 #include "support/site_path.h"
 #include "testsuite/fuzz/image.h"
+#include "translator/core/translation.h"
 #include "translator/emit/emit.h"
-#include "translator/translation.h"
+#include "translator/translator.h"
 
 #include <string.h>
 

@@ -6,8 +6,8 @@
 #include "runtime/library/trace_format.h"
 #include "runtime/regex/regex.h"
 #include "testsuite/fuzz/runtime.h"
+#include "translator/core/format.h"
 #include "translator/regex/regex.h"
-#include "translator/syntax/format.h"
 
 #include <string.h>
 

@@ -2,9 +2,9 @@
 #ifndef PTAP_TRANSLATOR_EMIT_EMITTER_H
 #define PTAP_TRANSLATOR_EMIT_EMITTER_H
 
+#include "translator/core/program.h"
 #include "translator/emit/emit.h"
 #include "translator/emit/limits.h"
-#include "translator/program.h"
 
 #define BYTES_PER_CELL 8
 #define INLINED_BYTES 128 /* of stack, for each use of C that is always inlined */

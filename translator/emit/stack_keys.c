@@ -3,8 +3,8 @@
 
    A place is a local, a function's result, an array's values, or one column of its keys. Each is
    taken to hold keys until something else is seen to flow into it. */
+#include "translator/core/options.h"
 #include "translator/emit/emitter.h"
-#include "translator/translator.h"
 
 #include <string.h>
 

@@ -1,5 +1,6 @@
 /* The module's description of itself: struct ptap_module, with its tables. */
-#include "support/version.h"
+#include "machine/translator/assembly.h"
+#include "support/install/version.h"
 #include "translator/emit/emitter.h"
 
 #include <inttypes.h>
@@ -222,7 +223,6 @@ void add_description(struct emitter *emitter, struct text *output, uint64_t stac
                     "    .control = ptap_control,\n"
                     "};\n",
                     emitter->lock_count);
-    text_add(output, "\n/* A blank note: the script takes its place if the module is saved. */\n"
-                     "__asm__(\".pushsection " PTAP_RECIPE_SECTION ", \\\"\\\", @note; .balign 4; "
-                     ".long 0, 0, 0; .popsection\");\n");
+    text_add(output, "\n/* A blank note: the script takes its place if the module is saved. "
+                     "*/\n" BLANK_NOTE_TEXT(PTAP_RECIPE_SECTION));
 }

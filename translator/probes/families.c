@@ -1,7 +1,7 @@
 /* Every probe family. */
-#include "translator/probes/family.h"
 #include "translator/probes/marker.h"
 #include "translator/probes/process.h"
+#include "translator/semantics/family.h"
 
 extern const struct probe_family session_family;
 extern const struct probe_family never_family;

@@ -2,8 +2,8 @@
    have registers but no variables. Names are looked up only if the module is for the running
    kernel; otherwise loading it is what finds a wrong one. */
 #include "support/file.h"
-#include "translator/probes/family.h"
 #include "translator/probes/process.h"
+#include "translator/semantics/family.h"
 
 #include <fnmatch.h>
 #include <string.h>

@@ -1,13 +1,13 @@
 libptap_a_SOURCES += \
 	translator/probes/families.c \
-	translator/probes/family.c \
-	translator/probes/family.h \
 	translator/probes/kprobe.c \
 	translator/probes/mark.c \
 	translator/probes/marker.h \
-	translator/probes/process.c translator/probes/process.h \
+	translator/probes/process.c \
+	translator/probes/process.h \
 	translator/probes/process_code.c \
-	translator/probes/process_files.c translator/probes/process_files.h \
+	translator/probes/process_files.c \
+	translator/probes/process_files.h \
 	translator/probes/profile.c \
 	translator/probes/refusals.c \
 	translator/probes/session.c \

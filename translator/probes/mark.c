@@ -43,7 +43,7 @@ struct site *marker_add_site(struct resolution *resolution, const struct process
     return site;
 }
 
-const char *marker_place(struct arena *arena, const process_target_list *targets)
+const char *marker_files_text(struct arena *arena, const process_target_list *targets)
 {
     return targets->count == 1 ? binary_path(targets->items[0].binary)
                                : arena_format(arena, "any of the %zu files", targets->count);
@@ -196,7 +196,7 @@ static void resolve(struct resolution *resolution)
         VECTOR_EACH (target, &targets)
             add_sites(&request, target);
         if (targets.count && !resolution->sites.count)
-            explain(&request, marker_place(arena, &targets));
+            explain(&request, marker_files_text(arena, &targets));
     }
 }
 

@@ -3,7 +3,7 @@
 #include "translator/probes/process.h"
 
 #include "support/file.h"
-#include "support/task.h"
+#include "support/proc/task.h"
 #include "translator/probes/process_files.h"
 
 #include <inttypes.h>

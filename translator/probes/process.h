@@ -3,7 +3,7 @@
 #define PTAP_TRANSLATOR_PROBES_PROCESS_H
 
 #include "binary/elf/binary.h"
-#include "translator/probes/family.h"
+#include "translator/semantics/family.h"
 
 /* The payload of a site of the first is a struct code_point. */
 extern const struct probe_family process_code_family, process_event_family;

@@ -1,5 +1,5 @@
 /* timer.profile and timer.profile.freq.hz(N): samples of the target's running threads. */
-#include "translator/probes/family.h"
+#include "translator/semantics/family.h"
 
 #define SECOND 1000000000LL
 #define DEFAULT_RATE 250 /* what HZ() returns */

@@ -1,6 +1,6 @@
 /* SystemTap's probe points that ptap does not have, so that a script that uses one is told why
    rather than offered near names. A family or an alias of the same name comes first. */
-#include "translator/probes/family.h"
+#include "translator/semantics/family.h"
 
 #include <fnmatch.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 /* The probes of the session itself: begin, end, error and never. */
-#include "translator/probes/family.h"
+#include "translator/semantics/family.h"
 
 static void resolve_session(struct resolution *resolution)
 {

@@ -1,5 +1,5 @@
 /* Timers: timer.ms(N).randomize(M) and the other units, and timer.hz(N). */
-#include "translator/probes/family.h"
+#include "translator/semantics/family.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -3,7 +3,6 @@
 #include "runtime/library/trace_format.h"
 #include "support/site_path.h"
 #include "translator/probes/marker.h"
-#include "translator/values/markers.h"
 
 struct candidate {
     const struct process_target *target;
@@ -69,7 +68,7 @@ static void resolve_trace(struct resolution *resolution)
         if (chosen[i])
             add_site(resolution, candidates.items[i], paths.items[i]);
     if (targets.count && !resolution->sites.count)
-        explain(resolution, marker_place(arena, &targets), paths.count);
+        explain(resolution, marker_files_text(arena, &targets), paths.count);
     resolution->if_empty = marker_trace_call(arena, "_trace_print", &resolution->sites);
 }
 
@@ -77,3 +76,15 @@ const struct probe_family trace_family = {
     .patterns = (const char *const[]){LIBRARY_PATTERN ".trace(string)", NULL},
     .resolve = resolve_trace,
 };
+
+const char *marker_trace_call(struct arena *arena, const char *function, const site_list *sites)
+{
+    int64_t most = 0;
+    VECTOR_EACH (site, sites)
+        most = (*site)->parameter > most ? (*site)->parameter : most;
+    const char *call = function;
+    for (int number = 1; number <= MARKER_ARGUMENTS_MOST; number++)
+        call = arena_format(arena, number <= most ? "%s%s$__trace%d" : "%s%s0", call,
+                            number == 1 ? "(" : ", ", number);
+    return arena_format(arena, "%s)", call);
+}

@@ -11,12 +11,12 @@ static const char *unique_identifier(struct elaboration *elaboration, const void
     for (char *dollar = base; (dollar = strchr(dollar, '$'));)
         *dollar = 'S';
     for (const char *identifier = base;;) {
-        void **place = scoped_place(elaboration, owner, identifier);
+        void **place = scoped_slot(elaboration, owner, identifier);
         if (!*place) {
             *place = (void *)1;
             return identifier;
         }
-        void **uses = scoped_place(elaboration, owner, base);
+        void **uses = scoped_slot(elaboration, owner, base);
         *uses = (void *)((uintptr_t)*uses + 1);
         identifier = arena_format(elaboration->arena, "%s_%zu", base, (size_t)*uses);
     }

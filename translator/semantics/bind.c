@@ -47,7 +47,7 @@ void reach_function(struct elaboration *elaboration, struct function *function)
     body->result = (struct cell){.type = function->type, .evidence = &function->span};
     VECTOR_EACH (parameter, &function->parameters) {
         add_facts(elaboration->arena, *parameter);
-        *scoped_place(elaboration, body, (*parameter)->name) = *parameter;
+        *scoped_slot(elaboration, body, (*parameter)->name) = *parameter;
     }
     use_script(elaboration, function->script);
     VECTOR_PUSH_IN(elaboration->arena, &elaboration->reached, body);
@@ -68,7 +68,7 @@ static struct variable *find_variable(struct binder *binder, const struct node *
 {
     struct elaboration *elaboration = binder->elaboration;
     struct body *body = binder->body;
-    struct variable *variable = *scoped_place(elaboration, body, node->name);
+    struct variable *variable = *scoped_slot(elaboration, body, node->name);
     if (variable && variable->scope == VARIABLE_PARAMETER)
         return variable;
     struct variable *global = find_global(elaboration, body, node->name, node->span);
@@ -81,7 +81,7 @@ static struct variable *find_variable(struct binder *binder, const struct node *
     variable->name = node->name;
     variable->span = node->span;
     add_facts(elaboration->arena, variable);
-    *scoped_place(elaboration, body, node->name) = variable;
+    *scoped_slot(elaboration, body, node->name) = variable;
     if (body->locals)
         VECTOR_PUSH_IN(elaboration->arena, body->locals, variable);
     else
@@ -302,7 +302,7 @@ static bool indexes_local(struct binder *binder, const struct node *node)
 {
     return node->kind == NODE_INDEX && node->base->kind == NODE_VARIABLE &&
            node->items.count == 1 &&
-           *scoped_place(binder->elaboration, binder->body, node->base->name);
+           *scoped_slot(binder->elaboration, binder->body, node->base->name);
 }
 
 /* Makes the index the first step of the path of `owner`, which may be the index itself. */

@@ -38,7 +38,7 @@ void elaboration_release(struct elaboration *elaboration)
     VECTOR_RELEASE(&elaboration->live);
 }
 
-void **scoped_place(struct elaboration *elaboration, const void *owner, const char *name)
+void **scoped_slot(struct elaboration *elaboration, const void *owner, const char *name)
 {
     char small[128];
     size_t size = sizeof owner + strlen(name);

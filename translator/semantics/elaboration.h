@@ -2,7 +2,7 @@
 #ifndef PTAP_TRANSLATOR_SEMANTICS_ELABORATION_H
 #define PTAP_TRANSLATOR_SEMANTICS_ELABORATION_H
 
-#include "translator/probes/family.h"
+#include "translator/semantics/family.h"
 
 /* Far above real use. They bound time, memory and the depth of recursion. */
 enum {
@@ -68,7 +68,7 @@ struct elaboration {
     struct program *program;
 
     struct table functions, globals; /* by name: a function_list or a variable_list */
-    struct table scoped;             /* see scoped_place() */
+    struct table scoped;             /* see scoped_slot() */
     struct point_tree *points;
 
     script_list used; /* in the order in which they were pulled in */
@@ -93,7 +93,7 @@ void elaborate(struct elaboration *elaboration);
 void expand_program(struct elaboration *elaboration);
 void type_library(struct elaboration *elaboration);
 /* A value that belongs to `owner` under `name`; valid until the next call. */
-void **scoped_place(struct elaboration *elaboration, const void *owner, const char *name);
+void **scoped_slot(struct elaboration *elaboration, const void *owner, const char *name);
 /* Reports, once, that there are more than `limit` of `what`. */
 void report_overflow(struct elaboration *elaboration, struct source_span span, int limit,
                      const char *what);

@@ -11,11 +11,14 @@ libptap_a_SOURCES += \
 	translator/semantics/effects.c \
 	translator/semantics/elaborate.c \
 	translator/semantics/elaboration.h \
+	translator/semantics/family.c \
+	translator/semantics/family.h \
 	translator/semantics/inference.c \
 	translator/semantics/lookup.c \
 	translator/semantics/point_tree.c \
 	translator/semantics/point_tree.h \
 	translator/semantics/services.c \
+	translator/semantics/services.h \
 	translator/semantics/snapshots.c \
 	translator/semantics/target_values.h \
 	translator/semantics/targets.c \

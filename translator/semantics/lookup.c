@@ -1,7 +1,7 @@
 /* Which declaration a name means. A file sees its own private names and every public one, but
    ptap's own tapsets see only each other: no name in a script can change what they do. */
 #include "support/file.h"
-#include "support/installation.h"
+#include "support/install/installation.h"
 #include "translator/semantics/point_tree.h"
 
 #include <fnmatch.h>

@@ -16,18 +16,18 @@ static enum type argument_of(const struct component *component)
     return component->argument ? component->argument->type : TYPE_NONE;
 }
 
-static struct point_tree **child_place(struct elaboration *elaboration,
-                                       const struct point_tree *tree, const char *name,
-                                       enum type argument)
+static struct point_tree **child_slot(struct elaboration *elaboration,
+                                      const struct point_tree *tree, const char *name,
+                                      enum type argument)
 {
     /* Each type of argument has its own owner: a byte of the parent. */
-    return (struct point_tree **)scoped_place(elaboration, (const char *)tree + argument, name);
+    return (struct point_tree **)scoped_slot(elaboration, (const char *)tree + argument, name);
 }
 
 static struct point_tree *add_child(struct elaboration *elaboration, struct point_tree *tree,
                                     const char *name, enum type argument)
 {
-    struct point_tree **place = child_place(elaboration, tree, name, argument);
+    struct point_tree **place = child_slot(elaboration, tree, name, argument);
     if (!*place) {
         *place = ARENA_NEW(elaboration->arena, struct point_tree);
         (*place)->name = arena_string(elaboration->arena, name);
@@ -118,7 +118,7 @@ static void add_match(struct matcher *matcher, const struct point_tree *tree, si
 {
     struct arena *arena = matcher->elaboration->arena;
     if (by_wildcard) {
-        void **seen = scoped_place(matcher->elaboration, tree, "matched by");
+        void **seen = scoped_slot(matcher->elaboration, tree, "matched by");
         if (*seen == (void *)(uintptr_t)matcher->elaboration->mark)
             return;
         *seen = (void *)(uintptr_t)matcher->elaboration->mark;
@@ -178,8 +178,8 @@ static void match_from(struct matcher *matcher, const struct point_tree *tree, s
     const struct point_tree *child;
     if (strchr(component->name, '*')) {
         match_wildcard(matcher, tree, position, component->name);
-    } else if ((child = *child_place(matcher->elaboration, tree, component->name,
-                                     argument_of(component)))) {
+    } else if ((child = *child_slot(matcher->elaboration, tree, component->name,
+                                    argument_of(component)))) {
         push_step(matcher, child, position);
         match_from(matcher, child, position + 1, by_wildcard);
         matcher->path.count--;
@@ -254,7 +254,7 @@ struct diagnostic *point_tree_explain(struct elaboration *elaboration, const str
     const struct point_tree *tree = elaboration->points;
     VECTOR_EACH (component, &point->components) {
         const struct point_tree *child =
-            *child_place(elaboration, tree, component->name, argument_of(component));
+            *child_slot(elaboration, tree, component->name, argument_of(component));
         const char *refusal = child ? NULL : point_refusal(point, component);
         if (refusal)
             return diagnostic_new(diagnostics, point->span, "the probe point %s %s", name, refusal);

@@ -8,16 +8,16 @@
    @cast with no module) is copied for each handler that calls it; in any other, `handler` is NULL.
 
    What comes back is script: it is bound, optimised and typed as the user's own, and is searched
-   for target values again. translator/translation.h can parse it from text. A `detail` set on it
-   follows the value through variables, `?:`, arguments and returns, and is in `operand->detail`
-   when a NODE_DEREFERENCE is handed over (or is NULL there, if none arrived).
+   for target values again. translator/semantics/services.h can parse it from text. A `detail` set
+   on it follows the value through variables, `?:`, arguments and returns, and is in
+   `operand->detail` when a NODE_DEREFERENCE is handed over (or is NULL there, if none arrived).
 
    To fail, return NULL with `*problem` set. It is reported only if the code is live; under
    --skip-badvars pass 2 puts 0 there instead. Pass 2 itself checks that writes have -g. */
 #ifndef PTAP_TRANSLATOR_SEMANTICS_TARGET_VALUES_H
 #define PTAP_TRANSLATOR_SEMANTICS_TARGET_VALUES_H
 
-#include "translator/translation.h"
+#include "translator/semantics/services.h"
 
 /* Sets each site's `group`, which starts as 0, to a number below the count of sites. Sites of one
    group share a handler. `uses` is every target value that the handler can reach, those under

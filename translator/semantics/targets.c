@@ -20,7 +20,7 @@ static struct function *copy_for_handler(struct elaboration *elaboration, struct
     struct arena *arena = elaboration->arena;
     char key[32];
     snprintf(key, sizeof key, "%p", (void *)original);
-    struct function **place = (struct function **)scoped_place(elaboration, handler, key);
+    struct function **place = (struct function **)scoped_slot(elaboration, handler, key);
     if (*place)
         return *place;
     struct function *copy = *place = arena_copy(arena, original, sizeof *original);

@@ -1,6 +1,8 @@
 /* Finds and parses the tapsets: first every macro library, then every script. */
+#include "translator/syntax/library.h"
+#include "machine/translator/tapsets.h"
 #include "support/file.h"
-#include "support/installation.h"
+#include "support/install/installation.h"
 #include "translator/syntax/syntax.h"
 
 #include <string.h>
@@ -24,11 +26,9 @@ static bool is_new_file(struct library *library, const char *path)
     return is_new;
 }
 
-/* Libraries keep what is specific to a processor in a folder named for it. */
 static bool is_for_another_machine(const char *relative_path)
 {
-    static const char *const folders[] = {"arm/",  "arm64/",   "i386/",  "ia64/",
-                                          "mips/", "powerpc/", "riscv/", "s390/"};
+    static const char *const folders[] = {OTHER_MACHINES_FOLDERS};
     for (size_t index = 0; index < COUNT_OF(folders); index++) {
         const char *found = strstr(relative_path, folders[index]);
         if (found && (found == relative_path || found[-1] == '/'))

@@ -9,11 +9,10 @@ libptap_a_SOURCES += \
 	translator/syntax/build_statements.c \
 	translator/syntax/conditionals.c \
 	translator/syntax/context.c \
-	translator/syntax/format.c \
-	translator/syntax/format.h \
 	translator/syntax/grammar.y \
 	translator/syntax/lexer.l \
 	translator/syntax/library.c \
+	translator/syntax/library.h \
 	translator/syntax/macros.c \
 	translator/syntax/macros.h \
 	translator/syntax/parser.c \
@@ -22,6 +21,4 @@ libptap_a_SOURCES += \
 	translator/syntax/recovery.c \
 	translator/syntax/syntax.h \
 	translator/syntax/tokens.c \
-	translator/syntax/tokens.h \
-	translator/syntax/tree.c \
-	translator/syntax/tree.h
+	translator/syntax/tokens.h

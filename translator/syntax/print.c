@@ -1,6 +1,6 @@
 /* Turns trees back into script text, for -p1, -p2 and messages. Operands are parenthesised unless
    they are simple, so the text shows how the script was understood. */
-#include "translator/syntax/tree.h"
+#include "translator/core/tree.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 #ifndef PTAP_TRANSLATOR_SYNTAX_SYNTAX_H
 #define PTAP_TRANSLATOR_SYNTAX_SYNTAX_H
 
-#include "translator/translation.h"
+#include "translator/core/translation.h"
 
 /* What outlasts the parsing of one file. */
 struct syntax {

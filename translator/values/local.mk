@@ -1,10 +1,14 @@
 libptap_a_SOURCES += \
-	translator/values/encode.c translator/values/encode.h \
+	translator/values/encode.c \
+	translator/values/encode.h \
 	translator/values/entry.c \
 	translator/values/fetcher.c \
-	translator/values/markers.c translator/values/markers.h \
+	translator/values/markers.c \
+	translator/values/markers.h \
 	translator/values/modules.c \
 	translator/values/resolve.c \
-	translator/values/show.c translator/values/show.h \
+	translator/values/show.c \
+	translator/values/show.h \
 	translator/values/types.c \
-	translator/values/values.c translator/values/values.h
+	translator/values/values.c \
+	translator/values/values.h

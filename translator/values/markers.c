@@ -3,7 +3,9 @@
    they are its arguments as printf would get them, and 0 past the last. */
 #include "translator/values/markers.h"
 
+#include "binary/values/machine.h"
 #include "runtime/library/trace_format.h"
+#include "translator/probes/marker.h"
 #include "translator/probes/process.h"
 
 #include <string.h>
@@ -111,18 +113,6 @@ bool marker_resolve(struct values *values, const struct site *site, const struct
         resolved->term = term_constant(frame->terms, number ? 0 : strtoul(marker->line, NULL, 10));
     frame->catalog = NULL; /* the value has no type */
     return resolved->term;
-}
-
-const char *marker_trace_call(struct arena *arena, const char *function, const site_list *sites)
-{
-    int64_t most = 0;
-    VECTOR_EACH (site, sites)
-        most = (*site)->parameter > most ? (*site)->parameter : most;
-    const char *call = function;
-    for (int number = 1; number <= MARKER_ARGUMENTS_MOST; number++)
-        call = arena_format(arena, number <= most ? "%s%s$__trace%d" : "%s%s0", call,
-                            number == 1 ? "(" : ", ", number);
-    return arena_format(arena, "%s)", call);
 }
 
 struct node *marker_string(struct values *values, const struct handler *handler,

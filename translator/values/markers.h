@@ -19,8 +19,6 @@ const struct term *marker_argument(const struct site *site, unsigned index, stru
 /* What stands for $$name, $$message and the like in a marker's handler; otherwise NULL. */
 struct node *marker_string(struct values *values, const struct handler *handler,
                            const struct node *node);
-/* A call to a function of tapset/markers.stp with the arguments of any of these trace sites. */
-const char *marker_trace_call(struct arena *arena, const char *function, const site_list *sites);
 
 /* For -L. */
 void marker_list_values(const struct site *site, struct arena *arena, struct text *text);

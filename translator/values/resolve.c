@@ -1,5 +1,6 @@
 /* From a node of the script to a value at one site: finds what its path starts from, takes the
    steps, and explains a failure. */
+#include "binary/search/describe.h"
 #include "binary/values/machine.h"
 #include "translator/values/markers.h"
 

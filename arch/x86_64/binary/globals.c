@@ -1,6 +1,7 @@
 /* Where the dynamic loader has put variables. Its answers are read from the slots that it filled
    for the binary's own code, so nothing here depends on the loader's private structures, but for
    the thread's vector of blocks. */
+#include "binary/elf/state.h"
 #include "binary/elf/symbols.h"
 #include "binary/values/machine.h"
 

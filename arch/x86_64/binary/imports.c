@@ -2,7 +2,9 @@
    it reads. So it does not matter which linker laid out the stubs, or whether there are any. */
 #include "binary/elf/dynamic.h"
 #include "binary/elf/instruction.h"
-#include "binary/elf/internal.h"
+#include "binary/elf/sections.h"
+#include "binary/elf/state.h"
+#include "support/order.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* Decodes x86-64 instructions, with Zydis, as far as control flow and fixed addresses go. */
 #include "arch/x86_64/binary/instruction.h"
 
-#include "binary/elf/internal.h"
+#include "binary/elf/state.h"
 
 enum {
     STACK_REGISTER = 4,      /* as operands number it */

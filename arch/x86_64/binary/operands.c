@@ -3,6 +3,7 @@
 #include "arch/x86_64/binary/registers.h"
 #include "binary/elf/markers.h"
 #include "binary/elf/symbols.h"
+#include "binary/search/describe.h"
 #include "binary/values/machine.h"
 #include "binary/values/scope.h"
 

@@ -161,3 +161,12 @@ int32_t shape_popped_by(const struct binary *binary, uint64_t entry, uint64_t en
             return (int32_t)decoded.details.raw.imm[0].value.u;
     return 0;
 }
+
+/* A Go function that has a frame saves the frame pointer just below the return address. */
+struct frame_shape shape_of_go_frame(uint32_t depth)
+{
+    struct frame_shape shape = {.from_stack = depth + sizeof(uint64_t)};
+    if (depth)
+        shape.saved[PTAP_UNWIND_FRAME_POINTER] = -2 * (int32_t)sizeof(uint64_t);
+    return shape;
+}

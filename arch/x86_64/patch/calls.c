@@ -5,7 +5,7 @@
 #include "runner/patch/calls.h"
 
 #include "abi/user/calls.h"
-#include "support/cache.h"
+#include "support/install/cache.h"
 
 #include <Zydis/Zydis.h>
 #include <string.h>

@@ -6,7 +6,7 @@
 #include "runner/front/names/perf_map.h"
 
 #include "support/new_linux.h"
-#include "support/task.h"
+#include "support/proc/task.h"
 
 #include <errno.h>
 #include <fcntl.h>

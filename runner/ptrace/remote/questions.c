@@ -2,7 +2,7 @@
 #include "runner/ptrace/remote/questions.h"
 
 #include "runner/ptrace/remote/custody.h"
-#include "support/usage.h"
+#include "support/proc/usage.h"
 
 #include <sys/syscall.h>
 #include <unistd.h>

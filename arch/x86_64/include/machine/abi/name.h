@@ -1,7 +1,12 @@
-/* The architecture's name, for messages. */
+/* The architecture's names, and those that Linux gives to its features. */
 #ifndef PTAP_MACHINE_ABI_NAME_H
 #define PTAP_MACHINE_ABI_NAME_H
 
-#define PTAP_MACHINE_NAME "x86-64"
+#define PTAP_MACHINE_NAME "x86-64"  /* for messages */
+#define PTAP_MACHINE_UNAME "x86_64" /* as uname prints it, and -a takes it */
+
+/* The field of /proc/PID/status, and the start of its value, that tell of a shadow stack. */
+#define PTAP_SHADOW_STACK_FIELD "x86_Thread_features"
+#define PTAP_SHADOW_STACK_VALUE "\tshstk"
 
 #endif

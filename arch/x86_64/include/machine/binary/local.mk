@@ -1,2 +1,3 @@
 libptap_a_SOURCES += \
+	arch/x86_64/include/machine/binary/files.h \
 	arch/x86_64/include/machine/binary/instruction.h

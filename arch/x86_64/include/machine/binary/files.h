@@ -1,0 +1,19 @@
+/* How this architecture's ELF files are marked, and where its libraries lie. */
+#ifndef PTAP_MACHINE_BINARY_FILES_H
+#define PTAP_MACHINE_BINARY_FILES_H
+
+#include <elf.h>
+
+enum {
+    ELF_MACHINE = EM_X86_64,
+    ELF_RELATIVE_RELOCATION = R_X86_64_RELATIVE,
+    LOADER_CACHE_FLAGS = 0x0303, /* of its libraries' lines in /etc/ld.so.cache */
+};
+
+/* Where each dynamic loader looks last. */
+#define GLIBC_LIBRARY_FOLDERS                                                                      \
+    "/lib/x86_64-linux-gnu:/usr/lib/x86_64-linux-gnu:/lib64:/usr/lib64:/lib:/usr/lib"
+#define MUSL_LIBRARY_FOLDERS                                                                       \
+    "/lib/x86_64-linux-musl:/usr/lib/x86_64-linux-musl:/lib:/usr/local/lib:/usr/lib"
+
+#endif

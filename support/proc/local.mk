@@ -1,0 +1,6 @@
+libptap_a_SOURCES += \
+	support/proc/permission.c \
+	support/proc/task.c \
+	support/proc/task.h \
+	support/proc/usage.c \
+	support/proc/usage.h

@@ -1,0 +1,83 @@
+/* The elaborated program: what pass 2 leaves for the emitter. Every name is bound, every value has
+   its type, dead code is gone and nothing in it can make the C compiler complain. The tables mirror
+   those of abi/module.h. */
+#ifndef PTAP_TRANSLATOR_CORE_PROGRAM_H
+#define PTAP_TRANSLATOR_CORE_PROGRAM_H
+
+#include "abi/module.h"
+#include "abi/records.h"
+#include "translator/core/tree.h"
+
+/* A probe point after aliases and wildcards: one struct ptap_probe. */
+struct probe {
+    uint32_t index;
+    const char *name; /* pn() */
+    struct source_span span;
+    const struct point *point;    /* as its family got it */
+    const struct origin *aliases; /* through which it came, innermost first; or NULL */
+    struct node *condition;       /* or NULL. It reads only globals and calls nothing. */
+    struct effects condition_effects;
+};
+
+/* One struct ptap_site. Its family fills in all from `kind` to `payload`. */
+struct site {
+    enum ptap_site_kind kind;
+    unsigned flags;
+    uint32_t scope, object; /* they start as PTAP_NONE */
+    uint64_t address;
+    uint32_t first_range, range_count;
+    int64_t parameter, spread;
+    const char *point;    /* pp(), and the line of -l; it starts as the point's own text */
+    const char *function; /* ppfunc(); it starts as "" */
+    uint64_t semaphore;
+    const char *provider, *name, *format;
+    void *payload;    /* the family's own */
+    const char *data; /* a constant C expression for ptap_site.data, or NULL */
+    uint32_t group;   /* see values_partition() */
+    struct handler *handler;
+};
+
+typedef VECTOR(struct site *) site_list;
+
+/* One C function, run by any number of sites of one probe. */
+struct handler {
+    uint32_t index;
+    struct probe *probe;
+    site_list sites;
+    struct node *body;
+    variable_list locals;
+    /* With the reads of its own condition and of those in `affected`. */
+    struct effects effects;
+    /* The probes whose conditions read a global that it can change. */
+    VECTOR(struct probe *) affected;
+    void *values;       /* translator/values/'s own */
+    struct body *facts; /* the passes' own */
+};
+
+typedef VECTOR(struct handler *) handler_list;
+
+struct program {
+    variable_list globals;
+    function_list functions;
+    VECTOR(struct probe *) probes;
+    handler_list handlers;
+    site_list sites; /* in the order in which they run at one place */
+    VECTOR(struct ptap_object) objects;
+    VECTOR(struct ptap_scope) scopes;
+    VECTOR(struct ptap_range) ranges;
+    VECTOR(struct embedded *) embedded; /* the top-level C of the files in use, tapsets first */
+    unsigned needs;        /* enum ptap_need: of all handlers, and PTAP_NEEDS_TIMING under -t */
+    uint64_t heap_reserve; /* bytes that the runtime may allocate, besides those of arrays */
+    const struct translator_options *options;
+    struct table indexes; /* finds equal objects and scopes */
+    struct arena *arena;  /* of all the above */
+};
+
+/* Each returns the index, adding the entry unless an equal one is there. Strings are copied. */
+uint32_t program_object(struct program *program, const char *path, const char *identity,
+                        bool executable);
+uint32_t program_scope(struct program *program, int64_t pid, uint32_t executable);
+/* Returns the index of the first. */
+uint32_t program_add_ranges(struct program *program, const struct ptap_range *ranges, size_t count);
+
+#endif
