@@ -28,6 +28,7 @@ ORDER = {
     "binary": "elf dwarf unwind values search index",
     "translator": "core syntax regex semantics probes values emit",
     "runner": "session patch codecache helper ptrace|kernel front",
+    "runner/patch": "code plan object mapping",
     "runner/ptrace": "threads space patching signals syscalls remote events attach",
     "runner/front": "names views snapshots output control",
     "commands": "ptap|ptap-ctl|ptap-test",

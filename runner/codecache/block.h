@@ -4,13 +4,11 @@
 #ifndef PTAP_RUNNER_CODECACHE_BLOCK_H
 #define PTAP_RUNNER_CODECACHE_BLOCK_H
 
-#include "runner/patch/plan.h"
-
-enum {
-    BLOCK_READ_SIZE = 80, /* of the program's code, at most, for one block */
-    BLOCK_ENTRANCE_SIZE = 18,
-    BLOCK_MOST_SIZE = 16 * 1024,
-};
+#include "abi/user/shared.h"
+#include "machine/codecache/block.h"
+#include "runner/patch/plan/origin.h"
+#include "support/text.h"
+#include "support/vector.h"
 
 struct block_source {
     uint64_t address;
@@ -23,14 +21,14 @@ struct block_source {
     uint64_t bias;
     const struct ptap_action *actions; /* at its first instruction */
     size_t action_count;
-    /* Its `native_body`, `unit`, `arrival_count`, `generation` and `made_with`. */
+    /* The block's `native_body`, `unit`, `arrival_count`, `generation` and `made_with`. */
     struct ptap_block header;
 };
 
-/* Bytes for the cache from `address` on, and a place for each instruction in them. Offsets count
-   from the start of the cache. */
+/* Bytes that are to lie at `address`, and an origin for each instruction in them. Offsets count
+   from `base`, which for a block is the start of the code cache. */
 struct block_output {
-    uint64_t cache, address;
+    uint64_t base, address;
     struct text bytes;
     struct origins *origins;
     VECTOR(uint64_t) successors;
@@ -39,16 +37,16 @@ struct block_output {
     const void *data;
 };
 
-/* The cache's first bytes, which never change. */
-struct cache_prologue {
-    uint64_t system_call; /* makes one, and goes on at the entrance */
+/* The code cache's first bytes, which never change. */
+struct code_cache_prologue {
+    uint64_t system_call; /* makes a system call, and goes on at the entrance */
     uint64_t entrance;    /* goes on at the thread's `after_call` */
     uint64_t way_on;      /* for the trampoline to return to; goes on at `next` */
 };
 
-/* These are the architecture's. */
+/* The functions are the architecture's. */
 
-struct cache_prologue block_add_prologue(struct block_output *output, uint64_t trampoline);
+struct code_cache_prologue block_add_prologue(struct block_output *output, uint64_t trampoline);
 
 /* Whether the BLOCK_ENTRANCE_SIZE bytes at some address are those of a prologue's entrance. */
 bool block_is_entrance(const uint8_t *bytes);
@@ -66,7 +64,7 @@ struct step_source {
     uint64_t stop; /* no instruction after the first starts at or above this */
 };
 
-/* Every way out sets the thread's `step_next`, and jumps to the output's `cache`. Returns where the
+/* Every way out sets the thread's `step_next`, and jumps to the output's `base`. Returns where the
    code starts, or 0 if the first instruction cannot be stepped. */
 uint64_t step_add(struct block_output *output, const struct step_source *source);
 

@@ -3,7 +3,7 @@
 #include "binary/elf/loaded.h"
 #include "runner/kernel/libraries.h"
 #include "runner/kernel/sites.h"
-#include "runner/patch/matching.h"
+#include "runner/patch/object/matching.h"
 #include "support/subprocess.h"
 
 #include <string.h>

@@ -4,7 +4,7 @@
 
 #include "binary/elf/loaded.h"
 #include "runner/kernel/uprobes.h"
-#include "runner/patch/matching.h"
+#include "runner/patch/object/matching.h"
 
 #include <errno.h>
 #include <string.h>

@@ -3,7 +3,7 @@
 #define PTAP_RUNNER_KERNEL_SITES_H
 
 #include "runner/kernel/state.h"
-#include "runner/patch/hooks.h"
+#include "runner/patch/object/hooks.h"
 
 /* Gives the module the hooks of an object's sites. Returns 0, or the number of the error. */
 int kernel_place_object(struct kernel_run *run, struct binary *binary, uint32_t object);

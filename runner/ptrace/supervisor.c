@@ -2,6 +2,7 @@
  */
 #include "runner/ptrace/supervisor.h"
 
+#include "runner/patch/object/matching.h"
 #include "runner/ptrace/arming.h"
 #include "runner/ptrace/attach/targets.h"
 #include "runner/ptrace/attach/watch.h"

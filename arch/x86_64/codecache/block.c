@@ -18,19 +18,19 @@ struct translator {
     size_t count;
 };
 
-static void add_hook_call(struct block_output *output, struct origin place, uint32_t record)
+static void add_hook_call(struct block_output *output, struct origin origin, uint32_t record)
 {
     uint32_t start = move_offset(output);
     hook_call_add(&output->bytes, start, 0, record);
-    hook_call_add_places(output->origins, start, place);
+    hook_call_add_origins(output->origins, start, origin);
 }
 
 /* Should the supervisor have died, the trampoline does nothing, and `next` leads to the program. */
-static void add_way_out(struct block_output *output, struct origin place, uint32_t record)
+static void add_way_out(struct block_output *output, struct origin origin, uint32_t record)
 {
-    add_hook_call(output, place, record);
-    place.kind = ORIGIN_MIDWAY;
-    move_add_place(output, place);
+    add_hook_call(output, origin, record);
+    origin.kind = ORIGIN_MIDWAY;
+    move_add_origin(output, origin);
     move_add_jump(&output->bytes, PTAP_THREAD_NEXT);
 }
 
@@ -48,29 +48,29 @@ static void align(struct block_output *output)
         ADD_BYTES(&output->bytes, 0xcc);
 }
 
-struct cache_prologue block_add_prologue(struct block_output *output, uint64_t trampoline)
+struct code_cache_prologue block_add_prologue(struct block_output *output, uint64_t trampoline)
 {
     struct text *bytes = &output->bytes;
-    struct cache_prologue prologue;
-    struct origin place = {.base = ORIGIN_FROM_AFTER_CALL, .kind = ORIGIN_BEFORE};
+    struct code_cache_prologue prologue;
+    struct origin origin = {.base = ORIGIN_FROM_AFTER_CALL, .kind = ORIGIN_BEFORE};
     text_add_bytes(bytes, &trampoline, sizeof trampoline);
     uint32_t record = add_record(output, &(struct ptap_callout){.role = PTAP_ROLE_ENTRANCE});
-    prologue.system_call = output->cache + move_offset(output);
-    move_add_place(output, (struct origin){.original = -SYSCALL_SIZE,
-                                           .base = ORIGIN_FROM_AFTER_CALL,
-                                           .kind = ORIGIN_NO_STEP});
+    prologue.system_call = output->base + move_offset(output);
+    move_add_origin(output, (struct origin){.original = -SYSCALL_SIZE,
+                                            .base = ORIGIN_FROM_AFTER_CALL,
+                                            .kind = ORIGIN_NO_STEP});
     ADD_BYTES(bytes, 0x0f, 0x05);
-    prologue.entrance = output->cache + move_offset(output);
-    move_add_place(output, place);
+    prologue.entrance = output->base + move_offset(output);
+    move_add_origin(output, origin);
     move_add_store(bytes, MOVE_RAX, PTAP_THREAD_SPILL);
-    place.spilled = PTAP_RAX + 1;
-    move_add_place(output, place);
+    origin.spilled = PTAP_RAX + 1;
+    move_add_origin(output, origin);
     move_add_load(bytes, MOVE_RAX, PTAP_THREAD_AFTER_CALL);
-    move_add_place(output, place);
+    move_add_origin(output, origin);
     move_add_store(bytes, MOVE_RAX, PTAP_THREAD_NEXT);
-    move_add_place(output, place);
+    move_add_origin(output, origin);
     move_add_load(bytes, MOVE_RAX, PTAP_THREAD_SPILL);
-    prologue.way_on = output->cache + move_offset(output) + HOOK_CALL_RETURN;
+    prologue.way_on = output->base + move_offset(output) + HOOK_CALL_RETURN;
     add_way_out(output, (struct origin){.kind = ORIGIN_BEFORE, .base = ORIGIN_FROM_NEXT}, record);
     align(output);
     return prologue;
@@ -133,7 +133,7 @@ static bool take_instruction(struct translator *translator, uint64_t address)
     bool is_valid = movable_decode(movable, source->bytes + at, source->size - at, address);
     if (is_valid && source->disassembles)
         step.text =
-            (const char *)(output->cache + add_text(output, source->bytes + at, &movable->plain));
+            (const char *)(output->base + add_text(output, source->bytes + at, &movable->plain));
     step.detail = is_valid ? movable->plain.length : 0;
     if (source->steps || !translator->count)
         translator->steps[translator->count] = add_record(output, &step);
@@ -211,7 +211,7 @@ uint32_t block_add(struct block_output *output, const struct block_source *sourc
             add_record(output, &(struct ptap_callout){.address = end, .role = PTAP_ROLE_EXIT});
     if (source->action_count) {
         header.hooks =
-            (void *)(output->cache +
+            (void *)(output->base +
                      add_record(output, &(struct ptap_callout){.address = source->address,
                                                                .bias = source->bias,
                                                                .action_count = source->action_count,
@@ -219,11 +219,11 @@ uint32_t block_add(struct block_output *output, const struct block_source *sourc
         text_add_bytes(&output->bytes, source->actions,
                        source->action_count * sizeof *source->actions);
     }
-    header.step = (void *)(output->cache + translator->steps[0]);
+    header.step = (void *)(output->base + translator->steps[0]);
     header.checked_size = !source->actual ? 0 : *moved ? end - source->address : 1;
     uint32_t offset = move_offset(output);
     size_t size = sizeof header + ((header.checked_size + WORD - 1) & -WORD);
-    header.body = *moved ? output->cache + offset + size : header.native_body;
+    header.body = *moved ? output->base + offset + size : header.native_body;
     text_add_bytes(&output->bytes, &header, sizeof header);
     text_add_bytes(&output->bytes, source->actual, header.checked_size);
     align(output);

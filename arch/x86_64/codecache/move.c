@@ -1,14 +1,15 @@
 /* Moving instructions far from where they were. */
 #include "arch/x86_64/codecache/move.h"
+#include "arch/x86_64/patch/operands.h"
 
 enum {
     WORD = 8,
 };
 
-void move_add_place(struct block_output *output, struct origin place)
+void move_add_origin(struct block_output *output, struct origin origin)
 {
-    place.offset = move_offset(output);
-    VECTOR_PUSH(output->origins, place);
+    origin.offset = move_offset(output);
+    VECTOR_PUSH(output->origins, origin);
 }
 
 static void add_slot_access(struct text *bytes, uint8_t prefix, uint8_t opcode, uint8_t operation,
@@ -42,16 +43,17 @@ static void add_constant(struct text *bytes, uint8_t number, uint64_t value)
     text_add_bytes(bytes, &value, sizeof value);
 }
 
-void move_add_exit(const struct mover *mover, struct origin place, uint32_t exit)
+void move_add_exit(const struct mover *mover, struct origin origin, uint32_t exit)
 {
     struct block_output *output = mover->output;
-    uint64_t next = output->way_to ? output->way_to(output->data, place.original) : place.original;
-    for (int half = 0; half < 2; half++, place.kind = ORIGIN_MIDWAY) {
-        move_add_place(output, place);
+    uint64_t next =
+        output->way_to ? output->way_to(output->data, origin.original) : origin.original;
+    for (int half = 0; half < 2; half++, origin.kind = ORIGIN_MIDWAY) {
+        move_add_origin(output, origin);
         add_slot_access(&output->bytes, 0, 0xc7, 0, mover->next + 4 * half); /* movl */
         add_32(&output->bytes, next >> 32 * half);
     }
-    mover->add_way_out(output, place, exit);
+    mover->add_way_out(output, origin, exit);
 }
 
 void move_add_exit_to(const struct mover *mover, uint64_t target, uint32_t exit)
@@ -95,13 +97,14 @@ void move_add_data(struct block_output *output, struct movable *movable)
         text_add_bytes(&output->bytes, &return_address, sizeof return_address);
 }
 
-/* A place from which a thread can be put back at the instruction, if it faults or has not begun. */
-static void add_place_within(struct mover *mover, const struct movable *movable, uint8_t spilled)
+/* An origin from which a thread can be put back at the instruction, if it faults or has not begun.
+ */
+static void add_origin_within(struct mover *mover, const struct movable *movable, uint8_t spilled)
 {
     enum origin_kind kind = mover->fresh                                 ? ORIGIN_BEFORE
                             : movable->plain.flags & INSTRUCTION_NO_STEP ? ORIGIN_NO_STEP
                                                                          : ORIGIN_MIDWAY;
-    move_add_place(
+    move_add_origin(
         mover->output,
         (struct origin){.original = movable->plain.address, .kind = kind, .spilled = spilled});
     mover->fresh = false;
@@ -113,13 +116,13 @@ static void add_with_spare_register(struct mover *mover, const struct movable *m
     instruction_rebase(movable->bytes, movable->plain.length, &rebased);
     uint8_t spilled = rebased.base_in_dwarf + 1;
     move_add_store(&mover->output->bytes, rebased.base, mover->spill);
-    add_place_within(mover, movable, spilled);
+    add_origin_within(mover, movable, spilled);
     add_constant(&mover->output->bytes, rebased.base, movable->plain.target);
-    add_place_within(mover, movable, spilled);
+    add_origin_within(mover, movable, spilled);
     text_add_bytes(&mover->output->bytes, rebased.bytes, movable->plain.length);
-    move_add_place(mover->output, (struct origin){.original = instruction_end(&movable->plain),
-                                                  .kind = ORIGIN_BEFORE,
-                                                  .spilled = spilled});
+    move_add_origin(mover->output, (struct origin){.original = instruction_end(&movable->plain),
+                                                   .kind = ORIGIN_BEFORE,
+                                                   .spilled = spilled});
     move_add_load(&mover->output->bytes, rebased.base, mover->spill);
 }
 
@@ -142,7 +145,7 @@ static void add_target_load(struct mover *mover, const struct movable *movable)
     struct text *bytes = &mover->output->bytes;
     size_t operand = full->raw.modrm.offset;
     move_add_store(bytes, MOVE_RAX, mover->spill);
-    add_place_within(mover, movable, PTAP_RAX + 1);
+    add_origin_within(mover, movable, PTAP_RAX + 1);
     if (full->attributes & ZYDIS_ATTRIB_HAS_SEGMENT_FS)
         ADD_BYTES(bytes, 0x64);
     if (full->attributes & ZYDIS_ATTRIB_HAS_SEGMENT_GS)
@@ -157,9 +160,9 @@ static void add_target_load(struct mover *mover, const struct movable *movable)
                   movable->bytes[operand] & 0xc7);
         text_add_bytes(bytes, movable->bytes + operand + 1, movable->plain.length - operand - 1);
     }
-    add_place_within(mover, movable, PTAP_RAX + 1);
+    add_origin_within(mover, movable, PTAP_RAX + 1);
     move_add_store(bytes, MOVE_RAX, mover->next);
-    add_place_within(mover, movable, PTAP_RAX + 1);
+    add_origin_within(mover, movable, PTAP_RAX + 1);
     move_add_load(bytes, MOVE_RAX, mover->spill);
 }
 
@@ -179,8 +182,8 @@ static void add_branch(struct mover *mover, const struct movable *movable)
     } else { /* loop and jrcxz have no opposite */
         text_add_bytes(bytes, movable->bytes, movable->plain.length - 1);
         ADD_BYTES(bytes, HOP_SIZE);
-        move_add_place(mover->output, (struct origin){.original = instruction_end(&movable->plain),
-                                                      .kind = ORIGIN_BEFORE});
+        move_add_origin(mover->output, (struct origin){.original = instruction_end(&movable->plain),
+                                                       .kind = ORIGIN_BEFORE});
         ADD_BYTES(bytes, 0xeb, 0);
     }
     size_t over = bytes->length;
@@ -192,8 +195,8 @@ static void add_return(struct mover *mover, const struct movable *movable)
 {
     add_slot_access(&mover->output->bytes, 0, 0x8f, 0, mover->next); /* pop */
     if (movable->full.raw.imm[0].size) {
-        move_add_place(mover->output,
-                       (struct origin){.kind = ORIGIN_MIDWAY, .base = ORIGIN_FROM_NEXT});
+        move_add_origin(mover->output,
+                        (struct origin){.kind = ORIGIN_MIDWAY, .base = ORIGIN_FROM_NEXT});
         ADD_BYTES(&mover->output->bytes, 0x48, 0x8d, 0xa4, 0x24); /* lea COUNT(%rsp), %rsp */
         add_32(&mover->output->bytes, movable->full.raw.imm[0].value.u);
     }
@@ -206,7 +209,7 @@ void move_add_instruction(struct mover *mover, const struct movable *movable)
         move_add_exit_to(mover, plain->target, movable->exit);
         return;
     }
-    add_place_within(mover, movable, 0);
+    add_origin_within(mover, movable, 0);
     switch (plain->flow) {
     case FLOW_BRANCH:
         add_branch(mover, movable);
@@ -219,7 +222,7 @@ void move_add_instruction(struct mover *mover, const struct movable *movable)
     case FLOW_INDIRECT_CALL:
         add_target_load(mover, movable);
         if (plain->flow == FLOW_INDIRECT_CALL) {
-            add_place_within(mover, movable, 0);
+            add_origin_within(mover, movable, 0);
             add_return_address(mover, movable);
         }
         add_computed_exit(mover, movable->exit);

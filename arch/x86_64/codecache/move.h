@@ -5,6 +5,7 @@
 #define PTAP_ARCH_X86_64_CODECACHE_MOVE_H
 
 #include "arch/x86_64/patch/assembly.h"
+#include "binary/elf/instruction.h"
 #include "runner/codecache/block.h"
 
 #include <Zydis/Zydis.h>
@@ -25,16 +26,16 @@ struct mover {
     struct block_output *output;
     int32_t next, spill; /* offsets from the thread's context */
     bool fresh;          /* nothing of the current instruction has happened yet */
-    /* Adds what runs once `next` is set. `place` is that of its first instruction. */
-    void (*add_way_out)(struct block_output *output, struct origin place, uint32_t exit);
+    /* Adds what runs once `next` is set. `origin` is for the first instruction added. */
+    void (*add_way_out)(struct block_output *output, struct origin origin, uint32_t exit);
 };
 
 static inline uint32_t move_offset(const struct block_output *output)
 {
-    return output->address - output->cache + output->bytes.length;
+    return output->address - output->base + output->bytes.length;
 }
 
-void move_add_place(struct block_output *output, struct origin place);
+void move_add_origin(struct block_output *output, struct origin origin);
 
 /* Instructions with the operand %gs:OFFSET. */
 void move_add_store(struct text *bytes, uint8_t number, int32_t offset);
@@ -47,8 +48,8 @@ bool movable_can_move(const struct movable *movable);
 void move_add_data(struct block_output *output, struct movable *movable);
 void move_add_instruction(struct mover *mover, const struct movable *movable);
 
-/* Goes on at the place's `original`. */
-void move_add_exit(const struct mover *mover, struct origin place, uint32_t exit);
+/* Goes on at the origin's `original`. */
+void move_add_exit(const struct mover *mover, struct origin origin, uint32_t exit);
 void move_add_exit_to(const struct mover *mover, uint64_t target, uint32_t exit);
 
 #endif

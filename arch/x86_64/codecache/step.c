@@ -5,10 +5,10 @@ enum {
     MOST_INSTRUCTIONS = 8,
 };
 
-static void add_way_out(struct block_output *output, struct origin place, uint32_t exit)
+static void add_way_out(struct block_output *output, struct origin origin, uint32_t exit)
 {
     (void)exit;
-    move_add_place(output, place);
+    move_add_origin(output, origin);
     ADD_BYTES(&output->bytes, 0xe9);
     add_32(&output->bytes, 0 - (move_offset(output) + 4));
 }

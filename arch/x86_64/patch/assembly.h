@@ -2,7 +2,8 @@
 #ifndef PTAP_ARCH_X86_64_PATCH_ASSEMBLY_H
 #define PTAP_ARCH_X86_64_PATCH_ASSEMBLY_H
 
-#include "runner/patch/plan.h"
+#include "machine/abi/stack.h"
+#include "runner/patch/plan/plan.h"
 
 #define ADD_BYTES(text, ...)                                                                       \
     text_add_bytes(text, (const uint8_t[]){__VA_ARGS__}, sizeof((const uint8_t[]){__VA_ARGS__}))
@@ -20,23 +21,20 @@ enum {
     HOOK_CALL_LAST = 18,
 };
 
-/* An instruction that had an operand relative to its own address, and now takes that operand's
-   address from a register for which it has no other use. */
-struct rebased {
-    uint8_t bytes[16];
-    uint8_t base, base_in_dwarf;
-    bool uses_stack;
-};
-
-void instruction_rebase(const uint8_t *bytes, size_t length, struct rebased *rebased);
+/* Where a hop at `from` leads with that second byte. */
+static inline uint64_t hop_target(uint64_t from, uint8_t distance)
+{
+    return from + HOP_SIZE + (int8_t)distance;
+}
 
 static inline void add_32(struct text *text, uint32_t value)
 {
     text_add_bytes(text, &value, sizeof value);
 }
 
-/* `start` is where the code goes, `trampoline` where that one's address is kept, and `callout`
-   what it is given; all count from one origin. */
+/* Adds a call of the trampoline. `start` is where the code goes, `trampoline` where the
+   trampoline's address is kept, and `callout` where its record is. All three count from the same
+   address. */
 static inline void hook_call_add(struct text *text, uint32_t start, uint32_t trampoline,
                                  uint32_t callout)
 {
@@ -48,18 +46,18 @@ static inline void hook_call_add(struct text *text, uint32_t start, uint32_t tra
     ADD_BYTES(text, 0x48, 0x8d, 0xa4, 0x24, 0x80, 0, 0, 0); /* lea 128(%rsp), %rsp */
 }
 
-/* `place` is that of its first instruction. */
-static inline void hook_call_add_places(struct origins *origins, uint32_t start,
-                                        struct origin place)
+/* Adds the origins of such a call, given that of its first instruction. */
+static inline void hook_call_add_origins(struct origins *origins, uint32_t start,
+                                         struct origin origin)
 {
     static const uint8_t offsets[] = {0, HOOK_CALL_CALL, HOOK_CALL_RETURN, HOOK_CALL_LAST};
     for (size_t index = 0; index < COUNT_OF(offsets); index++) {
-        place.offset = start + offsets[index];
-        VECTOR_PUSH(origins, place);
-        place = (struct origin){.original = place.original,
-                                .base = place.base,
-                                .kind = ORIGIN_MIDWAY,
-                                .stack = PTAP_RED_ZONE};
+        origin.offset = start + offsets[index];
+        VECTOR_PUSH(origins, origin);
+        origin = (struct origin){.original = origin.original,
+                                 .base = origin.base,
+                                 .kind = ORIGIN_MIDWAY,
+                                 .stack = PTAP_RED_ZONE};
     }
 }
 

@@ -2,6 +2,9 @@
    is sent through a few more instructions at the stub's end, which have the whole address. Those
    borrow a register, and keep it on the stack beyond the red zone. */
 #include "arch/x86_64/patch/assembly.h"
+#include "arch/x86_64/patch/operands.h"
+#include "runner/patch/plan/jumps.h"
+#include "runner/patch/plan/stub.h"
 
 #include <string.h>
 
@@ -13,7 +16,7 @@ enum {
 /* An instruction of the stub that has a relative link. */
 struct detour {
     struct plan *plan;
-    struct origin place;
+    struct origin origin;
     struct instruction instruction;
     uint64_t target;
 };
@@ -22,13 +25,13 @@ struct detour {
  */
 static void add_step(const struct detour *detour, uint8_t stack)
 {
-    VECTOR_PUSH(&detour->plan->origins, {.original = detour->place.original,
+    VECTOR_PUSH(&detour->plan->origins, {.original = detour->origin.original,
                                          .offset = detour->plan->stub.length,
-                                         .stack = detour->place.stack + stack,
+                                         .stack = detour->origin.stack + stack,
                                          .kind = ORIGIN_MIDWAY});
 }
 
-/* Likewise, with this register pushed. */
+/* As add_step(), for an instruction at which that register is pushed. */
 static void add_access(const struct detour *detour, uint8_t stack, uint8_t in_dwarf)
 {
     add_step(detour, stack);
@@ -57,7 +60,7 @@ static void add_way_back(const struct detour *detour, uint8_t stack)
     add_stack_change(detour, PTAP_RED_ZONE);
     add_step(detour, stack);
     ADD_BYTES(stub, 0xe9);
-    add_32(stub, detour->place.offset + detour->instruction.length - (stub->length + 4));
+    add_32(stub, detour->origin.offset + detour->instruction.length - (stub->length + 4));
 }
 
 static void add_far_jump(const struct detour *detour)
@@ -109,7 +112,7 @@ static void add_far_operand(const struct detour *detour, const struct rebased *r
     add_access(detour, BEYOND, rebased->base_in_dwarf);
     text_add_bytes(stub, rebased->bytes, detour->instruction.length);
     struct detour done = *detour;
-    done.place.original += detour->instruction.length;
+    done.origin.original += detour->instruction.length;
     add_access(&done, BEYOND, rebased->base_in_dwarf);
     ADD_BYTES(stub, 0x58 | rebased->base); /* pop */
     add_way_back(&done, 0);
@@ -138,7 +141,7 @@ static bool reroute(struct plan *plan, struct link link)
     struct detour detour = {
         plan, plan->origins.items[COUNT_UP_TO(&plan->origins, offset, link.offset) - 1],
         .target = link.value};
-    uint32_t start = detour.place.offset, way = plan->stub.length;
+    uint32_t start = detour.origin.offset, way = plan->stub.length;
     const uint8_t *bytes = (const uint8_t *)plan->stub.bytes + start;
     if (!instruction_decode(bytes, link.from - start, 0, &detour.instruction))
         return false;
@@ -150,7 +153,7 @@ static bool reroute(struct plan *plan, struct link link)
     }
     if (!add_far_access(&detour, bytes))
         return false;
-    stub_write_jump((uint8_t *)plan->stub.bytes + start, start, way);
+    jump_write((uint8_t *)plan->stub.bytes + start, start, way);
     return true;
 }
 

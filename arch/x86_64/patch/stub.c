@@ -2,6 +2,8 @@
    between them. A moved call pushes the return address that it always had, so no stub is ever on
    the stack. A stub begins with its data: the trampoline's address, callouts, return addresses.
  */
+#include "runner/patch/plan/stub.h"
+
 #include "arch/x86_64/patch/assembly.h"
 
 #include <string.h>
@@ -54,20 +56,20 @@ static void add_linked_word(struct builder *builder, enum link_kind kind, uint64
     text_add_bytes(&builder->plan->stub, &value, sizeof value);
 }
 
-static struct origin next_place(struct builder *builder, uint64_t original, enum origin_kind kind)
+static struct origin next_origin(struct builder *builder, uint64_t original, enum origin_kind kind)
 {
-    struct origin place = {.original = original,
-                           .offset = here(builder),
-                           .kind = builder->fresh ? ORIGIN_BEFORE : kind,
-                           .label = builder->fresh};
+    struct origin origin = {.original = original,
+                            .offset = here(builder),
+                            .kind = builder->fresh ? ORIGIN_BEFORE : kind,
+                            .label = builder->fresh};
     builder->fresh = false;
-    return place;
+    return origin;
 }
 
-static void add_place(struct builder *builder, uint64_t original, enum origin_kind kind,
-                      uint8_t stack)
+static void add_origin(struct builder *builder, uint64_t original, enum origin_kind kind,
+                       uint8_t stack)
 {
-    VECTOR_PUSH(&builder->plan->origins, next_place(builder, original, kind));
+    VECTOR_PUSH(&builder->plan->origins, next_origin(builder, original, kind));
     VECTOR_LAST(&builder->plan->origins).stack = stack;
 }
 
@@ -125,8 +127,8 @@ static void add_hook_call(struct builder *builder, uint64_t original, uint32_t c
 {
     if (!callout)
         return;
-    hook_call_add_places(&builder->plan->origins, here(builder),
-                         next_place(builder, original, ORIGIN_MIDWAY));
+    hook_call_add_origins(&builder->plan->origins, here(builder),
+                          next_origin(builder, original, ORIGIN_MIDWAY));
     hook_call_add(&builder->plan->stub, here(builder), 0, callout);
 }
 
@@ -181,9 +183,9 @@ static void add_short_transfer(struct builder *builder, const struct instruction
     } else { /* loop and jrcxz have no long form */
         text_add_bytes(&builder->plan->stub, bytes, instruction->length - 1);
         ADD(builder, HOP_SIZE);
-        add_place(builder, instruction_end(instruction), ORIGIN_MIDWAY, 0);
+        add_origin(builder, instruction_end(instruction), ORIGIN_MIDWAY, 0);
         ADD(builder, HOP, JUMP_SIZE);
-        add_place(builder, instruction->target, ORIGIN_MIDWAY, 0);
+        add_origin(builder, instruction->target, ORIGIN_MIDWAY, 0);
         ADD(builder, JUMP);
     }
     add_target(builder, instruction->target, reference_of(instruction));
@@ -227,13 +229,13 @@ static void add_instruction(struct builder *builder, size_t index)
     add_hook_call(builder, instruction->address, moved->arrivals);
     moved->inner_label = here(builder);
     add_hook_call(builder, instruction->address, moved->others);
-    add_place(builder, instruction->address,
-              instruction->flags & INSTRUCTION_NO_STEP ? ORIGIN_NO_STEP : ORIGIN_MIDWAY, 0);
+    add_origin(builder, instruction->address,
+               instruction->flags & INSTRUCTION_NO_STEP ? ORIGIN_NO_STEP : ORIGIN_MIDWAY, 0);
     VECTOR_LAST(&builder->plan->origins).body = true;
     if (instruction_is_call(instruction)) {
         ADD(builder, 0xff, 0x35); /* push return_address(%rip) */
         add_distance_to(builder, moved->return_address);
-        add_place(builder, instruction->address, ORIGIN_MIDWAY, WORD);
+        add_origin(builder, instruction->address, ORIGIN_MIDWAY, WORD);
     }
     if (instruction->flow == FLOW_CALL) {
         ADD(builder, JUMP);
@@ -253,11 +255,9 @@ static size_t add_window(struct builder *builder, size_t first)
     const struct instruction *instructions = builder->unit->instructions.items, *last = NULL;
     const struct choice *choices = builder->choices;
     struct window window = {.start = instructions[first].address,
-                            .pad = choices[first].pad,
-                            .stone = choices[first].stone,
+                            .route = choices[first].route,
                             .stub_offset = here(builder),
-                            .kind = choices[first].kind,
-                            .prefix = choices[first].prefix};
+                            .kind = choices[first].kind};
     size_t index = first;
     do {
         window.size += instructions[index].length;
@@ -267,7 +267,7 @@ static size_t add_window(struct builder *builder, size_t first)
         last = &instructions[index];
     } while (choices[++index].covered && !choices[index].opens);
     if (last && !instruction_ends_flow(last) && !instruction_is_call(last)) {
-        add_place(builder, instruction_end(last), ORIGIN_BEFORE, 0);
+        add_origin(builder, instruction_end(last), ORIGIN_BEFORE, 0);
         ADD(builder, JUMP);
         add_target(builder, instruction_end(last), REFERENCE_EXIT);
     }

@@ -2,6 +2,8 @@
    thread is in it or can return to it, its memory. */
 #include "runner/ptrace/attach/leftovers.h"
 
+#include "runner/patch/code/unit.h"
+#include "runner/patch/plan/jumps.h"
 #include "runner/ptrace/attach/pause.h"
 #include "runner/ptrace/attach/sharers.h"
 #include "runner/ptrace/events/wait.h"
@@ -39,7 +41,7 @@ static bool is_pad(const struct leftovers *leftovers, uint64_t address, uint64_t
     struct unit unit;
     if (!mapping || !journal_ranges_have(&leftovers->journal.code, address) ||
         !space_read(leftovers->space, address, bytes, sizeof bytes) ||
-        !stub_read_jump(bytes, address, target))
+        !jump_read(bytes, address, target))
         return false;
     unit_decode(mapping->object->binary, address - mapping->bias, &unit);
     size_t index = unit_find(&unit, address - mapping->bias);
@@ -60,7 +62,7 @@ static void restore(struct leftovers *leftovers, const addresses *frames)
     VECTOR_EACH (thread, &space->threads) {
         const struct machine *machine = is_stopped(*thread) ? thread_machine(*thread) : NULL;
         /* The thread may be at a stone, which leads to a pad. */
-        for (int step = 0; step < 2 && machine && machine_call_number(machine) < 0 &&
+        for (int step = 0; step < WINDOW_MOST_HOPS && machine && machine_call_number(machine) < 0 &&
                            is_pad(leftovers, machine_pc(machine), &target);
              step++) {
             machine_move(thread_change(*thread), target, machine_sp(machine));

@@ -4,6 +4,7 @@
 
 #include "runner/ptrace/attach/handover.h"
 #include "runner/ptrace/space/inject.h"
+#include "runner/ptrace/space/mappings.h"
 #include "runner/ptrace/space/memory.h"
 #include "runner/ptrace/space/review.h"
 #include "runner/ptrace/space/seccomp.h"
@@ -71,11 +72,6 @@ static long map_commons(struct injection *injection, long descriptor, bool locks
     return result;
 }
 
-bool load_is_commons(const struct loaded_region *region)
-{
-    return region && strcmp(region->path, "/memfd:ptap") == 0;
-}
-
 /* A killed ptap may have left the thread asleep in its code cache, from where the way on is through
    the context that is about to be replaced. */
 static void leave_old_code_cache(const struct space *space, struct thread *thread)
@@ -93,7 +89,7 @@ static void leave_old_code_cache(const struct space *space, struct thread *threa
 static bool is_old_context(const struct space *space, uint64_t context)
 {
     const struct loaded_region *region = space_region_at(space, context);
-    return region ? load_is_commons(region) : commons_may_have_been_at(context);
+    return region ? region_is_commons(region) : commons_may_have_been_at(context);
 }
 
 static bool check_threads(struct space *space, struct failure *failure)
@@ -162,7 +158,7 @@ bool load_commons(struct injection *injection, struct failure *failure)
     const struct supervisor *supervisor = injection->supervisor;
     /* A thread that was stuck in the kernel may have kept it there throughout a loan. */
     if (injection->thread->program.was_lent &&
-        load_is_commons(space_region_at(space, supervisor->run.commons->base)))
+        region_is_commons(space_region_at(space, supervisor->run.commons->base)))
         unload_commons(injection);
     if (!injection->thread)
         return fail(failure, "it has exited");

@@ -6,7 +6,5 @@
 
 bool load_commons(struct injection *injection, struct failure *failure);
 void unload_commons(struct injection *injection);
-/* Whether the region is the commons of this run or of another. It may be NULL. */
-bool load_is_commons(const struct loaded_region *region);
 
 #endif

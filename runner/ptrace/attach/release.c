@@ -24,7 +24,7 @@ static void check_parted(struct supervisor *supervisor, const struct space *spac
     if (space->has_changed_user && loaded_map_read(space_task(space), &map, NULL))
         VECTOR_EACH (region, &map.regions)
             has_commons |=
-                region->start == supervisor->run.commons->base && load_is_commons(region);
+                region->start == supervisor->run.commons->base && region_is_commons(region);
     loaded_map_release(&map);
     if (has_commons)
         helper_end(supervisor, "a process that has changed user cannot be parted from the script's "

@@ -4,13 +4,13 @@
    it is in. */
 #include "runner/ptrace/patching/code_cache.h"
 
+#include "runner/patch/object/units.h"
 #include "runner/ptrace/patching/planning.h"
 #include "runner/ptrace/patching/whereabouts.h"
 #include "runner/ptrace/space/facts.h"
 #include "runner/ptrace/space/mappings.h"
 #include "runner/ptrace/space/memory.h"
 #include "runner/ptrace/space/objects.h"
-#include "runner/ptrace/space/units.h"
 #include "runner/ptrace/threads/records.h"
 #include "runner/ptrace/threads/tracee.h"
 
@@ -20,7 +20,6 @@ enum {
     PROLOGUE_SIZE = PTAP_PAGE_SIZE,
     /* A request costs as much as translating many blocks, so those that may follow come with it. */
     MOST_BLOCKS_AT_ONCE = 24,
-    BLOCK_STOP_SIZE = BLOCK_READ_SIZE - 16,
 };
 
 static uint32_t half_size(const struct supervisor *supervisor)
@@ -35,13 +34,13 @@ static uint32_t half_start(const struct supervisor *supervisor, unsigned half)
 
 void code_cache_prepare(struct supervisor *supervisor)
 {
-    uint64_t cache = supervisor->run.commons->code_cache;
+    uint64_t code_cache = supervisor->run.commons->code_cache;
     struct ptap_user_host *host = supervisor->run.commons->host;
-    struct block_output output = {cache, cache, .origins = &supervisor->prologue_origins};
+    struct block_output output = {code_cache, code_cache, .origins = &supervisor->prologue_origins};
     supervisor->prologue =
         block_add_prologue(&output, (uint64_t)supervisor->run.module->marks.enter);
     supervisor->prologue_bytes = output.bytes;
-    host->code_cache = (const uint8_t *)cache;
+    host->code_cache = (const uint8_t *)code_cache;
     host->code_cache_system_call = supervisor->prologue.system_call;
     host->code_cache_entrance = supervisor->prologue.entrance;
     host->code_cache_way_on = supervisor->prologue.way_on;
@@ -68,7 +67,8 @@ static bool is_in_half(const struct supervisor *supervisor, unsigned half, uint6
 static bool needs_half(struct supervisor *supervisor, struct thread *thread, unsigned half)
 {
     const struct ptap_thread *shared = shared_thread(supervisor, thread);
-    /* One that is stuck in a page fault may be anywhere. A system call returns to neither half. */
+    /* A thread that is stuck in a page fault may be anywhere. A system call returns to neither
+     * half. */
     if (!is_stopped(thread))
         return is_alive(thread) && shared->in_code_cache && task_call_number(thread->tid) < 0;
     uint64_t pc = machine_pc(thread_machine(thread));
@@ -83,14 +83,14 @@ static bool needs_half(struct supervisor *supervisor, struct thread *thread, uns
 
 bool code_cache_switch_halves(struct supervisor *supervisor, struct space *space)
 {
-    struct code_cache *cache = &space->code_cache;
+    struct code_cache *code_cache = &space->code_cache;
     bool is_free = true;
     VECTOR_EACH (thread, &space->threads)
-        is_free &= !needs_half(supervisor, *thread, !cache->half);
+        is_free &= !needs_half(supervisor, *thread, !code_cache->half);
     if (is_free) {
-        cache->half = !cache->half;
-        cache->used = 0;
-        cache->origins[cache->half].count = 0;
+        code_cache->half = !code_cache->half;
+        code_cache->used = 0;
+        code_cache->origins[code_cache->half].count = 0;
         say_note(&supervisor->run, "process %d: the code cache was full, and starts again",
                  space->owner);
     }
@@ -178,10 +178,10 @@ static uint32_t translate(struct supervisor *supervisor, struct space *space, ui
     return offset;
 }
 
-static bool has_room(const struct supervisor *supervisor, const struct code_cache *cache,
+static bool has_room(const struct supervisor *supervisor, const struct code_cache *code_cache,
                      size_t taken)
 {
-    return cache->used + taken + 4 * BLOCK_MOST_SIZE <= half_size(supervisor);
+    return code_cache->used + taken + 4 * BLOCK_MOST_SIZE <= half_size(supervisor);
 }
 
 /* Without the supervisor, a thread could not go on from the middle of a window. */
@@ -193,11 +193,12 @@ static uint64_t way_to(const void *space, uint64_t address)
 static uint32_t translate_with_successors(struct supervisor *supervisor, struct space *space,
                                           uint64_t address)
 {
-    struct code_cache *cache = &space->code_cache;
-    struct block_output output = {.cache = supervisor->run.commons->code_cache,
+    struct code_cache *code_cache = &space->code_cache;
+    struct block_output output = {.base = supervisor->run.commons->code_cache,
                                   .address = supervisor->run.commons->code_cache +
-                                             half_start(supervisor, cache->half) + cache->used,
-                                  .origins = &cache->origins[cache->half],
+                                             half_start(supervisor, code_cache->half) +
+                                             code_cache->used,
+                                  .origins = &code_cache->origins[code_cache->half],
                                   .way_to = way_to,
                                   .data = space};
     bool moved, ignored;
@@ -209,26 +210,26 @@ static uint32_t translate_with_successors(struct supervisor *supervisor, struct 
                     "the instruction at %#llx cannot be run from the code cache: itrace and btrace "
                     "may miss what follows it",
                     (unsigned long long)address);
-    *table_slot_bytes(&cache->blocks, &address, sizeof address) = (void *)(uintptr_t)wanted;
+    *table_slot_bytes(&code_cache->blocks, &address, sizeof address) = (void *)(uintptr_t)wanted;
     for (size_t index = 0, count = 1;
          index < output.successors.count && count < MOST_BLOCKS_AT_ONCE &&
-         has_room(supervisor, cache, output.bytes.length);
+         has_room(supervisor, code_cache, output.bytes.length);
          index++) {
         uint64_t next = output.successors.items[index];
-        uint32_t offset = table_get_bytes(&cache->blocks, &next, sizeof next)
+        uint32_t offset = table_get_bytes(&code_cache->blocks, &next, sizeof next)
                               ? 0
                               : translate(supervisor, space, next, others, &output, &ignored);
         if (offset) {
-            *table_slot_bytes(&cache->blocks, &next, sizeof next) = (void *)(uintptr_t)offset;
+            *table_slot_bytes(&code_cache->blocks, &next, sizeof next) = (void *)(uintptr_t)offset;
             others = offset;
             count++;
         }
     }
-    memcpy(output.bytes.bytes + (output.cache + wanted - output.address) +
+    memcpy(output.bytes.bytes + (output.base + wanted - output.address) +
                offsetof(struct ptap_block, made_with),
            &others, sizeof others);
     bool written = space_write(space, output.address, output.bytes.bytes, output.bytes.length);
-    cache->used += output.bytes.length;
+    code_cache->used += output.bytes.length;
     text_release(&output.bytes);
     VECTOR_RELEASE(&output.successors);
     if (!written)

@@ -5,13 +5,13 @@
 #include "runner/ptrace/patching/goroutines.h"
 
 #include "binary/unwind/resumptions.h"
+#include "machine/patch/scan.h"
 #include "runner/ptrace/patching/canvas.h"
 #include "runner/ptrace/space/memory.h"
 
 #include <string.h>
 
 enum {
-    NEAR_WORDS = 128,
     MOST_GOROUTINES = 1 << 24,
 };
 
@@ -27,7 +27,7 @@ struct slice {
 void goroutines_search_stack(const struct space *space, const struct mapping *mapping, uint64_t sp,
                              addresses *found)
 {
-    uint64_t words[NEAR_WORDS];
+    uint64_t words[SCAN_PREEMPTION_WORDS];
     size_t count = space_read_some(space, sp, words, sizeof words) / sizeof *words;
     for (size_t index = 0; index < count; index++)
         if (mapping_has(mapping, words[index]))
@@ -54,23 +54,6 @@ static void search_list(const struct space *space, const struct mapping *mapping
     }
     canvas_finish(&pointers);
     canvas_finish(&records);
-}
-
-/* A stripped program has no name for the list, but the function that adds to it has one. */
-void goroutines_prepare(struct object *object)
-{
-    struct unit unit = {0};
-    uint64_t adder = binary_goroutine_adder(object->binary);
-    if (adder)
-        unit_decode(object->binary, adder, &unit);
-    VECTOR_EACH (instruction, &unit.instructions) {
-        bool is_new = instruction->flow == FLOW_NEXT && instruction->flags & INSTRUCTION_RELATIVE;
-        VECTOR_EACH (known, &object->goroutine_lists)
-            is_new &= *known != instruction->target;
-        if (is_new)
-            VECTOR_PUSH(&object->goroutine_lists, instruction->target);
-    }
-    unit_release(&unit);
 }
 
 void goroutines_search(const struct space *space, const struct mapping *mapping, addresses *found)

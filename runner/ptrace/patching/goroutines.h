@@ -4,8 +4,7 @@
 
 #include "runner/ptrace/threads/tracees.h"
 
-void goroutines_prepare(struct object *object);
-/* For one that may be just entering or leaving its preemption, with that stack pointer. */
+/* For a goroutine that may be just entering or leaving its preemption, with that stack pointer. */
 void goroutines_search_stack(const struct space *space, const struct mapping *mapping, uint64_t sp,
                              addresses *found);
 void goroutines_search(const struct space *space, const struct mapping *mapping, addresses *found);

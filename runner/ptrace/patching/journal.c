@@ -3,7 +3,6 @@
 #include "runner/ptrace/patching/journal.h"
 
 #include "binary/elf/slack.h"
-#include "runner/ptrace/attach/load.h"
 #include "runner/ptrace/patching/canvas.h"
 #include "runner/ptrace/space/mappings.h"
 #include "runner/ptrace/space/memory.h"
@@ -26,11 +25,10 @@ void journal_cut_pieces(const struct plan *plan, const uint8_t *patched,
                         struct journal_pieces *pieces)
 {
     VECTOR_EACH (window, &plan->windows) {
-        cut(patched, window->start - plan->start, window->size, pieces);
-        if (window->kind == WINDOW_HOP)
-            cut(patched, window->pad - plan->start, JUMP_SIZE, pieces);
-        if (window->stone)
-            cut(patched, window->stone - plan->start, HOP_SIZE, pieces);
+        struct ptap_range ranges[WINDOW_MOST_PIECES];
+        size_t count = window_pieces(window, ranges);
+        for (const struct ptap_range *range = ranges; range < ranges + count; range++)
+            cut(patched, range->start - plan->start, range->end - range->start, pieces);
     }
 }
 
@@ -39,12 +37,13 @@ static bool is_like_stubs(const struct loaded_region *region)
     return region && region->executable && !region->writable && !*region->path;
 }
 
-/* It may have been unmapped since, and the program may have put something of its own there. */
+/* The range may have been unmapped since, and the program may have put something of its own there.
+ */
 static void add_memory(const struct space *space, struct journal *journal, struct ptap_range range)
 {
     const struct loaded_region *region = space_region_at(space, range.start);
     if (range.start < range.end &&
-        (load_is_commons(region) || (is_like_stubs(region) && range.end <= region->end)))
+        (region_is_commons(region) || (is_like_stubs(region) && range.end <= region->end)))
         VECTOR_PUSH(&journal->memory, range);
 }
 
@@ -133,7 +132,7 @@ void journal_read(const struct space *space, struct journal *journal)
 {
     bool has_commons = false;
     VECTOR_EACH (region, &space->map.regions)
-        has_commons |= load_is_commons(region);
+        has_commons |= region_is_commons(region);
     VECTOR_EACH (region, &space->map.regions)
         if (has_commons && is_like_stubs(region))
             read_region(space, journal, region);
@@ -195,7 +194,7 @@ static bool take_out_range(struct journal *journal, struct canvas *canvas, struc
         const struct loaded_region *region = space_region_at(canvas->space, range.start);
         return !region || !region->executable;
     }
-    /* What it had before the jumps is not known. */
+    /* What such an object had before the jumps is not known. */
     if (loaded_is_from_memory(mapping->object->binary))
         return false;
     size_t size = range.end - range.start, available = 0;

@@ -37,7 +37,7 @@ struct journal_pieces {
     size_t count, capacity;
 };
 
-/* Adds those of a plan, given what patches_draw() has made of it. With NULL they are blank. */
+/* Adds those of a plan, given what drawing_make() has made of it. With NULL they are blank. */
 void journal_cut_pieces(const struct plan *plan, const uint8_t *patched,
                         struct journal_pieces *pieces);
 

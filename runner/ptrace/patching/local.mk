@@ -1,4 +1,5 @@
 libptap_a_SOURCES += \
+	runner/patch/mapping/shadows.h \
 	runner/ptrace/patching/canvas.c \
 	runner/ptrace/patching/canvas.h \
 	runner/ptrace/patching/code_cache.c \
@@ -15,8 +16,6 @@ libptap_a_SOURCES += \
 	runner/ptrace/patching/regions.h \
 	runner/ptrace/patching/semaphores.c \
 	runner/ptrace/patching/semaphores.h \
-	runner/ptrace/patching/shadows.c \
-	runner/ptrace/patching/shadows.h \
 	runner/ptrace/patching/stubs.c \
 	runner/ptrace/patching/stubs.h \
 	runner/ptrace/patching/ways_in.c \

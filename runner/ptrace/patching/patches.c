@@ -4,6 +4,9 @@
 #include "runner/ptrace/patching/patches.h"
 
 #include "binary/elf/slack.h"
+#include "runner/patch/mapping/drawing.h"
+#include "runner/patch/mapping/explain.h"
+#include "runner/patch/plan/jumps.h"
 #include "runner/ptrace/patching/canvas.h"
 #include "runner/ptrace/patching/planning.h"
 #include "runner/ptrace/patching/stubs.h"
@@ -12,76 +15,6 @@
 #include "runner/ptrace/threads/tracee.h"
 
 #include <string.h>
-
-/* Draws the plan's windows over `code`, which is the object's from `base` on. */
-static void draw(const struct mapping *mapping, uint32_t number, uint8_t *code, uint64_t base)
-{
-    /* First, since a pad may lie in another window. */
-    VECTOR_EACH (window, &plan_of(mapping, number)->windows)
-        stub_write_traps(code + (window->start - base), window->size);
-    VECTOR_EACH (window, &plan_of(mapping, number)->windows) {
-        uint64_t landing = stubs_landing(mapping, number, window), start = window->start;
-        uint8_t hop[HOP_SIZE];
-        if (!landing)
-            continue;
-        if (window->prefix)
-            code[start++ - base] = window->prefix;
-        if (window->stone)
-            stub_write_hop(code + (window->stone - base), window->stone, window->pad);
-        stub_write_hop(hop, start, window->stone ? window->stone : window->pad);
-        if (window->kind == WINDOW_HOP)
-            memcpy(code + (start - base), hop, window->size < HOP_SIZE ? window->size : HOP_SIZE);
-        stub_write_jump(code + (window_jump(window) - base), mapping->bias + window_jump(window),
-                        landing);
-    }
-}
-
-bool patches_draw(const struct mapping *mapping, uint32_t number, struct drawing *drawing)
-{
-    const struct plan *plan = plan_of(mapping, number);
-    size_t available = 0;
-    *drawing = (struct drawing){
-        .address = mapping->bias + plan->start,
-        .size = plan->end - plan->start,
-        .original = binary_bytes_with_slack(mapping->object->binary, plan->start, &available)};
-    if (!drawing->original || available < drawing->size)
-        return false;
-    drawing->patched = memcpy(memory_allocate(drawing->size), drawing->original, drawing->size);
-    draw(mapping, number, drawing->patched, plan->start);
-    return true;
-}
-
-/* Whether `code` has the bytes of `version` wherever those differ from `other`. */
-static bool has_version(const uint8_t *code, const uint8_t *version, const uint8_t *other,
-                        size_t size)
-{
-    for (size_t at = 0; at < size; at++)
-        if (version[at] != other[at] && code[at] != version[at])
-            return false;
-    return true;
-}
-
-static bool is_drawn(const struct space *space, const struct mapping *mapping, uint32_t number)
-{
-    struct drawing drawing;
-    if (!patches_draw(mapping, number, &drawing))
-        return false;
-    uint8_t *found = memory_allocate(drawing.size);
-    bool is_there = space_read(space, drawing.address, found, drawing.size) &&
-                    memcmp(found, drawing.original, drawing.size) != 0 &&
-                    has_version(found, drawing.patched, drawing.original, drawing.size);
-    free(found);
-    free(drawing.patched);
-    return is_there;
-}
-
-bool patches_are_there(const struct space *space, const struct mapping *mapping)
-{
-    VECTOR_EACH (number, &mapping->active)
-        if (*number && is_drawn(space, mapping, *number))
-            return true;
-    return false;
-}
 
 /* One set of changes on its way into a space. */
 struct writer {
@@ -95,12 +28,12 @@ static void write_shadow(struct writer *writer, const struct mapping *mapping, u
 {
     const struct plan *plan = plan_of(mapping, number);
     VECTOR_EACH (window, &plan->windows) {
-        uint64_t landing = stubs_landing(mapping, number, window);
+        uint64_t landing = drawing_landing(mapping, number, window);
         uint64_t goal = stub_of(mapping, number)->address + window->stub_offset;
         uint8_t jump[JUMP_SIZE];
         if (plan->is_far || !landing || landing == goal)
             continue;
-        stub_write_jump(jump, landing, goal);
+        jump_write(jump, landing, goal);
         canvas_write(&writer->shadows, landing, jump, sizeof jump);
     }
 }
@@ -125,7 +58,7 @@ static void move_threads_in(struct supervisor *supervisor, const struct space *s
     }
 }
 
-/* A second jump is about to be rewritten, so nothing may be waiting to run it. */
+/* Jumps in pads and shadows are about to be rewritten, so no thread may be waiting to run one. */
 static void move_threads_back(struct supervisor *supervisor, const struct space *space)
 {
     VECTOR_EACH (thread, &space->threads) {
@@ -139,16 +72,17 @@ static void move_threads_back(struct supervisor *supervisor, const struct space 
 }
 
 /* A thread may still be in the stub of an earlier plan, which leads back into what is now a window.
-   One in the trampoline has the stub's address on top of its stack, or in its context. */
+   A thread in the trampoline has the stub's address on top of its stack, or in its context. */
 static void relink_stubs_in_use(const struct supervisor *supervisor, const struct space *space)
 {
     VECTOR_EACH (thread, &space->threads) {
         if (!is_stopped(*thread) || !(*thread)->program.context)
             continue;
         const struct machine *machine = thread_machine(*thread);
-        uint64_t clues[4] = {machine_pc(machine), shared_thread(supervisor, *thread)->resume};
+        uint64_t clues[2 + STUB_RETURN_WORDS] = {machine_pc(machine),
+                                                 shared_thread(supervisor, *thread)->resume};
         if (module_has_code_at(supervisor->run.module, machine_pc(machine)))
-            space_read(space, machine_sp(machine), clues + 2, 2 * sizeof *clues);
+            space_read(space, machine_sp(machine), clues + 2, STUB_RETURN_WORDS * sizeof *clues);
         for (size_t index = 0; index < COUNT_OF(clues); index++)
             VECTOR_EACH (mapping, &space->mappings) {
                 uint32_t number = patches_stub_at(mapping, clues[index]);
@@ -158,39 +92,13 @@ static void relink_stubs_in_use(const struct supervisor *supervisor, const struc
     }
 }
 
-/* Takes the bytes that differ between `from` and `to` into `code`, if it has `from` there. */
-static bool carry_over(uint8_t *code, const uint8_t *from, const uint8_t *to, size_t size)
-{
-    if (!has_version(code, from, to, size))
-        return false;
-    for (size_t at = 0; at < size; at++)
-        if (from[at] != to[at])
-            code[at] = to[at];
-    return true;
-}
-
-static bool has_original_windows(const struct plan *plan, const uint8_t *code,
-                                 const uint8_t *original)
-{
-    VECTOR_EACH (window, &plan->windows) {
-        size_t at = window->start - plan->start;
-        if (memcmp(code + at, original + at, window_span(window)) != 0)
-            return false;
-    }
-    return true;
-}
-
-/* These two change only bytes that are what they should be: the code may have been changed by its
-   own program or by a kernel probe, or replaced. */
-
 static bool put_in(struct writer *writer, const struct mapping *mapping, uint32_t number)
 {
     struct drawing drawing;
-    uint8_t *code = patches_draw(mapping, number, &drawing)
+    uint8_t *code = drawing_make(mapping, number, &drawing)
                         ? canvas_view(&writer->code, drawing.address, drawing.size)
                         : NULL;
-    bool is_done = code && has_original_windows(plan_of(mapping, number), code, drawing.original) &&
-                   carry_over(code, drawing.original, drawing.patched, drawing.size);
+    bool is_done = code && drawing_put_in(&drawing, code);
     if (is_done) {
         write_shadow(writer, mapping, number);
         move_threads_in(writer->supervisor, writer->space, mapping, number);
@@ -200,29 +108,17 @@ static bool put_in(struct writer *writer, const struct mapping *mapping, uint32_
     return is_done;
 }
 
-/* If the code has been loaded afresh, there is nothing to take out. */
 static bool take_out(struct writer *writer, const struct mapping *mapping, uint32_t number)
 {
     struct drawing drawing;
-    uint8_t *code = patches_draw(mapping, number, &drawing)
+    uint8_t *code = drawing_make(mapping, number, &drawing)
                         ? canvas_view(&writer->code, drawing.address, drawing.size)
                         : NULL;
-    bool is_done = code && (has_version(code, drawing.original, drawing.patched, drawing.size) ||
-                            carry_over(code, drawing.patched, drawing.original, drawing.size));
+    bool is_done = code && drawing_take_out(&drawing, code);
     if (is_done)
         canvas_touch(&writer->code, drawing.address, drawing.size);
     free(drawing.patched);
     return is_done;
-}
-
-static char *describe_place(const struct change *change)
-{
-    const struct object *object = change->mapping->object;
-    struct binary_symbol symbol = {.name = "the code"};
-    uint64_t start = object->units.items[change->unit].part.start;
-    binary_symbol_at(object->binary, start, &symbol);
-    return memory_format("%s at %#llx in %s", symbol.name, (unsigned long long)start,
-                         binary_path(object->binary));
 }
 
 static uint32_t *active_of(const struct change *change)
@@ -235,10 +131,14 @@ static void remove_old(struct writer *writer, const struct change *change)
     uint32_t *active = active_of(change);
     if (!*active || *active == change->plan)
         return;
-    if (take_out(writer, change->mapping, *active))
-        *active = 0;
-    else
+    if (!take_out(writer, change->mapping, *active)) {
         writer->stuck = change;
+        return;
+    }
+    *active = 0;
+    if (!change->plan)
+        explain(&writer->supervisor->run, writer->space->owner, change->mapping->object,
+                change->unit, "is restored");
 }
 
 /* If the new plan cannot be put in, the former one goes on serving. */
@@ -249,15 +149,17 @@ static void add_new(struct writer *writer, const struct change *change, uint32_t
         return;
     if (!*active && put_in(writer, change->mapping, change->plan)) {
         *active = change->plan;
+        explain_patched(&writer->supervisor->run, writer->space->owner, change->mapping,
+                        change->unit, former != 0);
         return;
     }
     if (!*active && former && put_in(writer, change->mapping, former))
         *active = former;
     if (task_goes_on(writer->space->owner)) {
-        char *place = describe_place(change);
+        char *unit = explain_unit(change->mapping->object, change->unit);
         say_warning(&writer->supervisor->run, "cannot probe %s: its code is not what its file has",
-                    place);
-        free(place);
+                    unit);
+        free(unit);
     }
 }
 
@@ -305,11 +207,12 @@ bool patches_remove(struct supervisor *supervisor, struct space *space, struct f
             if (mapping->active.items[unit])
                 VECTOR_PUSH(&changes, {mapping, unit, 0});
     bool is_written = write_all(&writer, &changes);
-    char *place = writer.stuck ? describe_place(writer.stuck) : NULL;
+    char *unit =
+        writer.stuck ? explain_unit(writer.stuck->mapping->object, writer.stuck->unit) : NULL;
     bool is_done = !is_written ? fail(failure, "its memory cannot be written")
-                   : place     ? fail(failure, "something else has changed %s", place)
+                   : unit      ? fail(failure, "something else has changed %s", unit)
                                : true;
-    free(place);
+    free(unit);
     VECTOR_RELEASE(&changes);
     return is_done;
 }

@@ -3,12 +3,14 @@
    either, the site is left out as a whole: it never reports some of its events and not others. */
 #include "runner/ptrace/patching/planning.h"
 
-#include "runner/ptrace/patching/stubs.h"
+#include "runner/patch/mapping/drawing.h"
+#include "runner/patch/mapping/explain.h"
+#include "runner/patch/object/units.h"
 #include "runner/ptrace/patching/whereabouts.h"
 #include "runner/ptrace/space/mappings.h"
 #include "runner/ptrace/space/scopes.h"
-#include "runner/ptrace/space/units.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 #define ADVICE "--allow-traps would reach it by a trap, which is slow, and fatal if ptap is killed"
@@ -24,25 +26,25 @@ struct planner {
 #define OWN_HOOK (1ULL << 63)
 #define EXITS_ONLY (1ULL << 62)
 
-static size_t place_of(const struct mapping *mapping, uint64_t key)
+static size_t position_of(const struct mapping *mapping, uint64_t key)
 {
     return COUNT_WHILE(at, mapping->left_out.count, mapping->left_out.items[at] < key);
 }
 
 static bool has_key(const struct mapping *mapping, uint64_t key)
 {
-    size_t at = place_of(mapping, key);
+    size_t at = position_of(mapping, key);
     return at < mapping->left_out.count && mapping->left_out.items[at] == key;
 }
 
-/* The site's other hooks may be in any unit. */
+/* This unsettles the whole mapping, since the site's other hooks may be in any unit. */
 static void add_key(struct planner *planner, struct mapping *mapping, uint64_t key)
 {
-    size_t at = place_of(mapping, key);
+    size_t at = position_of(mapping, key);
     VECTOR_PUSH(&mapping->left_out, 0);
-    uint64_t *place = mapping->left_out.items + at;
-    memmove(place + 1, place, (mapping->left_out.count - 1 - at) * sizeof *place);
-    *place = key;
+    uint64_t *entry = mapping->left_out.items + at;
+    memmove(entry + 1, entry, (mapping->left_out.count - 1 - at) * sizeof *entry);
+    *entry = key;
     mapping->is_unsettled = planner->is_stale = true;
 }
 
@@ -127,28 +129,41 @@ static void tell(const struct planner *planner, const struct mapping *mapping,
                   planner->space->owner, address, path, reason, ADVICE);
 }
 
+static void explain_left_out(const struct planner *planner, const struct mapping *mapping,
+                             const struct hook *hook, const char *reason, const char *sequel)
+{
+    struct run *run = &planner->supervisor->run;
+    if (wants_details(run))
+        say_detail(run, "process %d: the hook at %#" PRIx64 " in %s is left out (%s)%s",
+                   planner->space->owner, hook->address, binary_path(mapping->object->binary),
+                   reason, sequel);
+}
+
 static void leave_out(struct planner *planner, struct mapping *mapping, const struct hook *hook,
                       const char *reason, bool trap_would_do)
 {
     if (hook->kind == PTAP_HOOK_TRACE || is_left_out(mapping, hook))
         return;
     add_key(planner, mapping, key_of(hook));
+    explain_left_out(planner, mapping, hook, reason, "");
     tell(planner, mapping, hook, reason, trap_would_do);
 }
 
 static void leave_out_at(struct planner *planner, struct mapping *mapping,
                          const struct hooks *hooks, uint64_t address, bool is_trapped)
 {
+    const char *reason = is_trapped ? "no jump fits" : "no instruction that can be moved starts";
     for (size_t at = COUNT_BELOW(hooks, address, address);
          at < hooks->count && hooks->items[at].address == address; at++) {
         const struct hook *hook = &hooks->items[at];
-        /* The one that is noted at the entry shares its fate with the entry's own. */
-        if (hook->kind < PTAP_HOOK_TAIL)
-            leave_out(planner, mapping, hook,
-                      is_trapped ? "no jump fits" : "no instruction that can be moved starts",
-                      is_trapped);
-        else if (!is_caught_at_callers(mapping, hook))
+        /* An exit's hook is not left out. The TAIL hook that then stands in for it at the entry
+           shares the fate of the ENTERED hook there. */
+        if (hook->kind < PTAP_HOOK_TAIL) {
+            leave_out(planner, mapping, hook, reason, is_trapped);
+        } else if (!is_caught_at_callers(mapping, hook)) {
             add_key(planner, mapping, hook->site | EXITS_ONLY);
+            explain_left_out(planner, mapping, hook, reason, ": returns are caught at the callers");
+        }
     }
 }
 
@@ -188,9 +203,15 @@ static uint32_t choose_plan(struct planner *planner, struct mapping *mapping, ui
     VECTOR_EACH (address, &plan->trapped)
         is_wider |= object_widen(object, leader, *address);
     planner->is_stale |= is_wider;
-    if (is_wider)
+    if (is_wider) {
+        struct ptap_range span = object->units.items[leader].span;
+        explain(&planner->supervisor->run, planner->space->owner, object, leader,
+                "has no room for a jump, and is joined with its neighbours in %#" PRIx64
+                "-%#" PRIx64,
+                span.start, span.end);
         return 0;
-    VECTOR_EACH (address, &plan->unplaced)
+    }
+    VECTOR_EACH (address, &plan->uncovered)
         leave_out_at(planner, mapping, hooks, *address, false);
     VECTOR_EACH (address, &plan->trapped)
         if (!supervisor->run.options->allow_traps)
@@ -276,19 +297,19 @@ static void report(struct supervisor *supervisor, const struct space *space,
         if (hook->site == PTAP_NONE || hook->address == last[group] || (!window && !is_missing))
             continue;
         last[group] = hook->address;
-        counts[group][is_missing                               ? LEFT_OUT
-                      : stubs_landing(mapping, number, window) ? window->kind
-                                                               : WINDOW_TRAP]++;
+        counts[group][is_missing                                 ? LEFT_OUT
+                      : drawing_landing(mapping, number, window) ? window->kind
+                                                                 : WINDOW_TRAP]++;
     }
     for (int group = 0; group < GROUPS; group++) {
-        char *rest = memory_format(", %zu left out", counts[group][LEFT_OUT]);
+        char *left_out = memory_format(", %zu left out", counts[group][LEFT_OUT]);
         if (last[group])
             say_note(&supervisor->run,
                      "process %d: %s in %s: %zu by jump, %zu by hop, %zu by trap%s", space->owner,
                      names[group], binary_path(object->binary), counts[group][WINDOW_JUMP],
                      counts[group][WINDOW_HOP], counts[group][WINDOW_TRAP],
-                     counts[group][LEFT_OUT] ? rest : "");
-        free(rest);
+                     counts[group][LEFT_OUT] ? left_out : "");
+        free(left_out);
     }
 }
 

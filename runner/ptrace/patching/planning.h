@@ -20,7 +20,8 @@ void planning_find_hooks(const struct supervisor *supervisor, const struct space
 /* A site that no jump reaches is left out, with a warning or an error. */
 void planning_find_changes(struct supervisor *supervisor, const struct space *space,
                            struct changes *changes);
-/* After they have been made. Under -v it says how many sites got a jump, a hop and a trap. */
+/* Called once the changes have been made. Under -v it says how many sites got a jump, a hop and a
+ * trap. */
 void planning_note_done(struct supervisor *supervisor, const struct space *space);
 bool planning_has_return_site(const struct space *space, uint64_t address);
 

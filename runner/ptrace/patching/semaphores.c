@@ -21,7 +21,7 @@ static bool has(const addresses *sorted, uint64_t address)
 
 /* The loader maps a library piece by piece, and what is written before its data is there is lost.
  */
-static bool is_in_place(const struct space *space, uint64_t address)
+static bool is_mapped(const struct space *space, uint64_t address)
 {
     const struct loaded_region *region = space_region_at(space, address);
     return region && region->writable && !region->shared;
@@ -39,7 +39,7 @@ static addresses wanted_in(const struct supervisor *supervisor, const struct spa
             hook->site == PTAP_NONE ? 0 : supervisor->run.module->sites[hook->site].semaphore;
         if (!semaphore || !site_is_wanted(supervisor, space, hook->site))
             continue;
-        if (has(&mapping->raised, semaphore) || is_in_place(space, mapping->bias + semaphore))
+        if (has(&mapping->raised, semaphore) || is_mapped(space, mapping->bias + semaphore))
             VECTOR_PUSH(&wanted, semaphore);
         else
             mapping->awaits_data = true;

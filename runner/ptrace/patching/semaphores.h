@@ -4,7 +4,7 @@
 
 #include "runner/ptrace/threads/tracees.h"
 
-/* Whether one that had to wait for its memory can now be raised. */
+/* Whether a semaphore that had to wait for its memory can now be raised. */
 bool semaphores_are_due(const struct supervisor *supervisor, const struct space *space);
 void semaphores_update(const struct supervisor *supervisor, struct space *space);
 void semaphores_restore(struct space *space);

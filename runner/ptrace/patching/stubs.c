@@ -5,18 +5,23 @@
    the code's last page. */
 #include "runner/ptrace/patching/stubs.h"
 
+#include "runner/patch/mapping/drawing.h"
+#include "runner/patch/mapping/explain.h"
+#include "runner/patch/mapping/gaps.h"
+#include "runner/patch/mapping/shadows.h"
+#include "runner/patch/object/units.h"
+#include "runner/patch/plan/jumps.h"
+#include "runner/patch/plan/stub.h"
 #include "runner/ptrace/patching/canvas.h"
 #include "runner/ptrace/patching/journal.h"
-#include "runner/ptrace/patching/patches.h"
 #include "runner/ptrace/patching/planning.h"
 #include "runner/ptrace/patching/regions.h"
-#include "runner/ptrace/patching/shadows.h"
 #include "runner/ptrace/patching/whereabouts.h"
 #include "runner/ptrace/space/inject.h"
 #include "runner/ptrace/space/mappings.h"
 #include "runner/ptrace/space/memory.h"
-#include "runner/ptrace/space/units.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 enum {
@@ -29,13 +34,14 @@ enum {
 struct installer {
     struct injection *injection;
     struct space *space;
+    struct gaps gaps;
     struct canvas canvas;
     struct mapping *mapping;
-    /* The rest is for that mapping. */
-    size_t left;      /* the bytes still to be placed */
+    /* The fields below are for that mapping. */
+    size_t left;      /* the bytes still to be given room */
     size_t too_large; /* a size for which there is no room within reach; or 0 */
-    uint64_t
-        lacks_shadow[STUB_ALL_GUARDS + 1]; /* by guards: the last jump for which there was none */
+    /* By guards: the last jump for which no shadow was found. */
+    uint64_t lacks_shadow[WINDOW_ALL_GUARDS + 1];
 };
 
 static size_t room_for(size_t stub_size)
@@ -65,20 +71,42 @@ static bool add_region(struct installer *installer, struct region region)
     return true;
 }
 
+static void note_shadow(struct installer *installer, struct shadow shadow)
+{
+    VECTOR_PUSH(&installer->mapping->shadows, shadow);
+    say_detail(&installer->injection->supervisor->run,
+               "process %d: shadow %#" PRIx64 "-%#" PRIx64 " is mapped for %s, with guards %#x",
+               installer->space->owner, shadow.start, shadow.end,
+               binary_path(installer->mapping->object->binary), shadow.guards);
+}
+
+static bool add_shadow(struct installer *installer, const struct shadow_need *need)
+{
+    struct shadow shadow;
+    if (!shadows_find(&installer->gaps, installer->mapping, need, &shadow))
+        return false;
+    uint64_t size = shadow.end - shadow.start;
+    if (!regions_map(installer->injection, installer->space, installer->mapping,
+                     (struct region){shadow.start, size, size}))
+        return false;
+    note_shadow(installer, shadow);
+    return true;
+}
+
 /* Where it can, one system call maps the first stubs and the shadow, for a shorter pause. */
 static void add_with_shadow(struct installer *installer)
 {
     struct mapping *mapping = installer->mapping;
-    struct shadow shadow = shadows_whole(mapping, stub_shadow_distance(0));
+    struct shadow shadow = shadows_best(mapping);
     struct region region = {.start = shadow.start, .used = shadow.end - shadow.start};
     region.size = region.used + region_size_for(installer->left + SPARE_STUB_ROOM);
     if (mapping->bias + mapping->object->end - region.start < STUB_REACH &&
-        regions_is_free(installer->space, region.start, region.size) &&
-        add_region(installer, region))
-        VECTOR_PUSH(&mapping->shadows, shadow);
+        gaps_have(&installer->gaps, region.start, region.size) && add_region(installer, region))
+        note_shadow(installer, shadow);
 }
 
-/* Room for all that is left, and for as much again as there is; or the most that some gap has. */
+/* Maps room for all the stubs that are left, and as much again as the mapping has; or else the most
+   that some gap has, which must be at least `size`. */
 static bool add_room(struct installer *installer, size_t size, bool is_far)
 {
     size_t wanted = installer->left + SPARE_STUB_ROOM;
@@ -86,8 +114,7 @@ static bool add_room(struct installer *installer, size_t size, bool is_far)
         wanted += region->used < region->size ? region->size : 0;
     for (;; wanted /= 2) {
         struct region region = {.size = region_size_for(wanted > size ? wanted : size)};
-        region.start =
-            is_far ? 0 : regions_choose_place(installer->space, installer->mapping, region.size);
+        region.start = is_far ? 0 : gaps_choose(&installer->gaps, installer->mapping, region.size);
         if ((is_far || region.start) && add_region(installer, region))
             return true;
         if (region.size == region_size_for(size))
@@ -126,14 +153,8 @@ static uint64_t add_entry(struct installer *installer, struct journal_entry entr
     return address + sizeof entry;
 }
 
-static struct shadow_need need_of(const struct mapping *mapping, const struct stub *stub,
-                                  const struct window *window)
-{
-    return (struct shadow_need){mapping->bias + window_jump(window),
-                                stub->address + window->stub_offset, window->guards};
-}
-
-/* The code cache goes on in the program's code at addresses that it has learnt earlier. */
+/* Tracing needs guards too, since the code cache goes on in the program's code at addresses that it
+   has learnt earlier. */
 static bool needs_guards(const struct supervisor *supervisor, const struct plan *plan)
 {
     bool has_guards = false;
@@ -142,19 +163,18 @@ static bool needs_guards(const struct supervisor *supervisor, const struct plan 
     return has_guards && (plan->needs_guards || supervisor->trace_sites.count);
 }
 
-/* False if a window that needs one has none. */
+/* False if a window that needs a shadow has none. */
 static bool add_shadows(struct installer *installer, const struct plan *plan, struct stub *stub)
 {
     struct mapping *mapping = installer->mapping;
     bool has_all = true, is_needed = needs_guards(installer->injection->supervisor, plan);
     VECTOR_EACH (window, &plan->windows) {
-        struct shadow_need need = need_of(mapping, stub, window);
+        struct shadow_need need = shadows_need_of(mapping, stub, window);
         if (!window->guards || shadows_landing(mapping, mapping->shadows.count, &need))
             continue;
         uint64_t *lacked = &installer->lacks_shadow[window->guards];
         bool is_worth_trying = is_needed || need.jump - *lacked > SEARCH_INTERVAL;
-        if (!is_worth_trying ||
-            !shadows_add(installer->injection, installer->space, mapping, &need)) {
+        if (!is_worth_trying || !add_shadow(installer, &need)) {
             *lacked = is_worth_trying ? need.jump : *lacked;
             has_all = false;
             continue;
@@ -176,7 +196,7 @@ static uint64_t first_relay(const struct mapping *mapping)
 static bool add_relays(struct installer *installer, const struct plan *plan, struct stub *stub)
 {
     struct mapping *mapping = installer->mapping;
-    size_t size = plan->windows.count * STUB_RELAY_SIZE, used = mapping->spare_code.count;
+    size_t size = plan->windows.count * RELAY_SIZE, used = mapping->spare_code.count;
     uint64_t address = first_relay(mapping) + used;
     uint8_t *bytes = mapping_spare_code(mapping, used + size + INJECTION_ROOM)
                          ? canvas_view(&installer->canvas, address, size)
@@ -186,7 +206,7 @@ static bool add_relays(struct installer *installer, const struct plan *plan, str
     for (size_t at = 0; at < size; at++)
         VECTOR_PUSH(&mapping->spare_code, bytes[at]);
     for (size_t index = 0; index < plan->windows.count; index++)
-        stub_write_relay(bytes + index * STUB_RELAY_SIZE,
+        jump_write_relay(bytes + index * RELAY_SIZE,
                          stub->address + plan->windows.items[index].stub_offset);
     canvas_touch(&installer->canvas, address, size);
     stub->relays = address;
@@ -201,7 +221,8 @@ static bool add_ways(struct installer *installer, const struct plan *plan, struc
     if (!supervisor->run.options->allow_traps)
         return !needs_guards(supervisor, plan) && add_relays(installer, plan, stub);
     say_warning(&supervisor->run,
-                "process %d has no room for code within 2 GiB of %s: probes there are reached by "
+                "process %d has no room for code within " JUMP_REACH_IN_WORDS
+                " of %s: probes there are reached by "
                 "traps, which are slow",
                 installer->space->owner, binary_path(installer->mapping->object->binary));
     return true;
@@ -227,7 +248,7 @@ static size_t room_for_record(const struct journal_pieces *pieces)
     return room_for(pieces->count * sizeof *pieces->items);
 }
 
-/* For its stub and for its record in the journal. */
+/* The room for a plan's stub, and for its record in the journal. */
 static size_t room_for_plan(const struct plan *plan)
 {
     struct journal_pieces pieces = {0};
@@ -242,7 +263,7 @@ static bool add_record(struct installer *installer, uint32_t number)
 {
     struct drawing drawing;
     struct journal_pieces pieces = {0};
-    if (!patches_draw(installer->mapping, number, &drawing))
+    if (!drawing_make(installer->mapping, number, &drawing))
         return false;
     journal_cut_pieces(plan_of(installer->mapping, number), drawing.patched, &pieces);
     struct journal_entry entry = {
@@ -256,21 +277,36 @@ static bool add_record(struct installer *installer, uint32_t number)
     return address;
 }
 
-static bool install(struct installer *installer, uint32_t number)
+/* Returns NULL, or why the plan's stub cannot be used. */
+static const char *try_to_install(struct installer *installer, uint32_t number)
 {
-    struct mapping *mapping = installer->mapping;
-    const struct plan *plan = plan_of(mapping, number);
-    struct stub *stub = stub_of(mapping, number);
+    const struct plan *plan = plan_of(installer->mapping, number);
+    struct stub *stub = stub_of(installer->mapping, number);
     struct journal_entry entry = {.size = room_for(plan->stub.length), .kind = JOURNAL_STUB};
     stub->address = add_entry(installer, entry, plan->is_far);
-    stub->is_hopeless = !stub->address ||
-                        !write_stub(installer->injection->supervisor, &installer->canvas, mapping,
-                                    number, (struct stub_linking){0}) ||
-                        !add_ways(installer, plan, stub) || !add_record(installer, number);
-    installer->left -= room_for_plan(plan);
-    if (!stub->is_hopeless)
-        locations_add(&mapping->stub_starts, stub->address, number);
-    return !stub->is_hopeless;
+    if (!stub->address)
+        return "there is no room for its stub";
+    if (!write_stub(installer->injection->supervisor, &installer->canvas, installer->mapping,
+                    number, (struct stub_linking){0}))
+        return "its stub cannot reach the code";
+    if (!add_ways(installer, plan, stub))
+        return plan->is_far ? "it cannot have relays" : "there is no room for a shadow";
+    return add_record(installer, number) ? NULL : "it cannot be put in the journal";
+}
+
+static bool install(struct installer *installer, const struct change *change)
+{
+    struct mapping *mapping = installer->mapping;
+    struct stub *stub = stub_of(mapping, change->plan);
+    const char *obstacle = try_to_install(installer, change->plan);
+    stub->is_hopeless = obstacle != NULL;
+    installer->left -= room_for_plan(plan_of(mapping, change->plan));
+    if (obstacle)
+        explain(&installer->injection->supervisor->run, installer->space->owner, mapping->object,
+                change->unit, "needs another plan: %s", obstacle);
+    else
+        address_index_add(&mapping->stub_starts, stub->address, change->plan);
+    return !obstacle;
 }
 
 static bool is_missing(const struct mapping *mapping, const struct change *change)
@@ -299,12 +335,12 @@ static bool install_all(struct installer *installer, const struct changes *chang
     VECTOR_EACH (change, changes)
         if (is_missing(mapping, change) && plan_of(mapping, change->plan)->is_far &&
             plan_of(mapping, change->plan)->is_vital)
-            is_done &= install(installer, change->plan);
+            is_done &= install(installer, change);
     if (!is_done)
         return false;
     VECTOR_EACH (change, changes)
         if (is_missing(mapping, change))
-            is_done &= install(installer, change->plan);
+            is_done &= install(installer, change);
     return is_done;
 }
 
@@ -313,27 +349,17 @@ enum installing stubs_install(struct injection *injection, struct space *space,
 {
     bool is_done = true, is_written = true;
     VECTOR_EACH (mapping, &space->mappings) {
-        struct installer installer = {
-            .injection = injection, .space = space, .canvas.space = space, .mapping = mapping};
+        struct installer installer = {.injection = injection,
+                                      .space = space,
+                                      .gaps = {&space->map, space->owner},
+                                      .canvas.space = space,
+                                      .mapping = mapping};
         is_done &= install_all(&installer, changes);
         is_written &= canvas_finish(&installer.canvas);
     }
     return !is_written || !injection->thread ? INSTALLING_FAILED
            : is_done                         ? INSTALLING_DONE
                                              : INSTALLING_NEEDS_PLANS;
-}
-
-uint64_t stubs_landing(const struct mapping *mapping, uint32_t number, const struct window *window)
-{
-    const struct plan *plan = plan_of(mapping, number);
-    const struct stub *stub = stub_of(mapping, number);
-    struct shadow_need need = need_of(mapping, stub, window);
-    if (window->kind == WINDOW_TRAP || (plan->is_far && !stub->relays))
-        return 0;
-    if (plan->is_far)
-        return stub->relays + (window - plan->windows.items) * STUB_RELAY_SIZE;
-    uint64_t landing = window->guards ? shadows_landing(mapping, stub->shadow_count, &need) : 0;
-    return landing ? landing : need.goal;
 }
 
 static uint64_t way_to(const void *space, uint64_t address)

@@ -3,16 +3,18 @@
    an entrance, and its unit is planned again, so that the thread needs no supervisor to go on. */
 #include "runner/ptrace/patching/ways_in.h"
 
+#include "runner/patch/mapping/explain.h"
+#include "runner/patch/object/units.h"
 #include "runner/ptrace/patching/goroutines.h"
 #include "runner/ptrace/patching/planning.h"
 #include "runner/ptrace/patching/whereabouts.h"
 #include "runner/ptrace/space/mappings.h"
 #include "runner/ptrace/space/memory.h"
-#include "runner/ptrace/space/units.h"
 #include "runner/ptrace/threads/dispositions.h"
 #include "runner/ptrace/threads/records.h"
 #include "runner/ptrace/threads/tracee.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 enum {
@@ -99,7 +101,9 @@ static uint32_t plan_to_be(const struct mapping *mapping, uint32_t unit,
     return active_plan(mapping, unit);
 }
 
-static bool learn(const struct space *space, uint64_t address, const struct changes *changes)
+/* Makes the address an entrance if it lies within a window. False if that changes nothing. */
+static bool learn(struct run *run, const struct space *space, uint64_t address,
+                  const struct changes *changes)
 {
     const struct mapping *mapping = mapping_at(space, address);
     if (!mapping)
@@ -116,16 +120,18 @@ static bool learn(const struct space *space, uint64_t address, const struct chan
         !crossings_add_seen(&object->crossings, address))
         return false;
     VECTOR_PUSH(&object->changed_units, unit);
+    explain(run, space->owner, object, unit,
+            "has an entrance at %#" PRIx64 ", where a thread goes on", address);
     return true;
 }
 
-/* A new plan may put another of them within a window. */
+/* A new plan may put another of the ways in within a window. */
 void ways_in_learn(struct supervisor *supervisor, struct space *space, struct changes *changes)
 {
     for (bool has_learnt = true; has_learnt;) {
         has_learnt = false;
         VECTOR_EACH (address, &space->ways_in)
-            has_learnt |= learn(space, *address, changes);
+            has_learnt |= learn(&supervisor->run, space, *address, changes);
         if (has_learnt)
             planning_find_changes(supervisor, space, changes);
     }

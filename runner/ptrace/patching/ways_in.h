@@ -5,9 +5,10 @@
 #include "runner/ptrace/patching/planning.h"
 #include "runner/ptrace/threads/tracees.h"
 
-/* A thread is going to go on there, or has. The space is updated soon. */
+/* A thread is going to go on at `address`, or has. The space is updated soon. */
 void ways_in_add(struct space *space, uint64_t address);
-/* For a paused space: makes those, and the returns of signal handlers, entrances of the changes. */
+/* For a paused space: makes the added addresses, and those to which signal handlers will return,
+   entrances of the changes. */
 void ways_in_heed(struct supervisor *supervisor, struct space *space, struct changes *changes);
 /* The same for changes that have been planned anew in the same pause. */
 void ways_in_learn(struct supervisor *supervisor, struct space *space, struct changes *changes);

@@ -2,12 +2,8 @@
 #include "runner/ptrace/patching/whereabouts.h"
 
 #include "binary/elf/slack.h"
+#include "runner/patch/mapping/shadows.h"
 #include "runner/ptrace/space/mappings.h"
-
-enum {
-    /* How far from its unit a plan may change code: by a hop, or in the padding. */
-    PLAN_REACH = 2 * HOP_REACH,
-};
 
 /* The plans that are applied within reach of a stretch of the object's code. Plans interleave where
    one has borrowed another's padding. */
@@ -15,7 +11,7 @@ struct neighbours {
     const struct mapping *mapping;
     uint64_t start, end;
     size_t left;
-    uint32_t number; /* of the last one, as mapping->active has it */
+    uint32_t number; /* of the plan that was found last, as mapping->active has it */
 };
 
 static struct neighbours neighbours_of(const struct mapping *mapping, uint64_t address, size_t size)
@@ -23,7 +19,7 @@ static struct neighbours neighbours_of(const struct mapping *mapping, uint64_t a
     uint64_t start = address - mapping->bias;
     return (struct neighbours){
         mapping, start, start + size,
-        COUNT_UP_TO(&mapping->object->unit_starts, address, start + size + PLAN_REACH), 0};
+        COUNT_UP_TO(&mapping->object->unit_starts, address, start + size + WINDOW_REACH), 0};
 }
 
 static const struct plan *next_neighbour(struct neighbours *neighbours)
@@ -32,7 +28,7 @@ static const struct plan *next_neighbour(struct neighbours *neighbours)
     const struct object *object = mapping->object;
     while (neighbours->left) {
         uint32_t unit = object->unit_starts.items[--neighbours->left].number;
-        if (object->units.items[unit].part.end + PLAN_REACH < neighbours->start)
+        if (object->units.items[unit].part.end + WINDOW_REACH < neighbours->start)
             break;
         /* This space may not have caught up with the joining of units. */
         while (!active_plan(mapping, unit) && object->units.items[unit].joined_to != unit)
@@ -52,11 +48,11 @@ static uint64_t find_in_stubs(const struct space *space, uint64_t address, bool 
         return 0;
     struct neighbours neighbours = neighbours_of(mapping, address, 1);
     for (const struct plan *plan; (plan = next_neighbour(&neighbours));) {
-        const struct origin *place = plan_label(plan, neighbours.start);
-        while (place && wants_body && !place->body)
-            place++;
-        if (place)
-            return stub_of(mapping, neighbours.number)->address + place->offset;
+        const struct origin *origin = plan_label(plan, neighbours.start);
+        while (origin && wants_body && !origin->body)
+            origin++;
+        if (origin)
+            return stub_of(mapping, neighbours.number)->address + origin->offset;
     }
     return 0;
 }
@@ -93,22 +89,23 @@ void patches_undraw(const struct mapping *mapping, uint64_t address, uint8_t *by
     const uint8_t *original = binary_bytes_with_slack(mapping->object->binary, start, &available);
     struct neighbours neighbours = neighbours_of(mapping, address, size);
     for (const struct plan *plan; original && (plan = next_neighbour(&neighbours));) {
-        VECTOR_EACH (window, &plan->windows)
-            for (size_t at = 0; at < size && at < available; at++)
-                if (start + at - window->start < window->size ||
-                    (window->kind == WINDOW_HOP && start + at - window->pad < JUMP_SIZE) ||
-                    (window->stone && start + at - window->stone < HOP_SIZE))
-                    bytes[at] = original[at];
+        VECTOR_EACH (window, &plan->windows) {
+            struct ptap_range pieces[WINDOW_MOST_PIECES];
+            for (size_t index = window_pieces(window, pieces); index-- > 0;)
+                for (uint64_t at = pieces[index].start; at < pieces[index].end; at++)
+                    if (at - start < size && at - start < available)
+                        bytes[at - start] = original[at - start];
+        }
     }
 }
 
-/* The window whose five-byte jump, or whose stone, is at `address`; or NULL. */
+/* The window whose way to its stub passes `address`; or NULL. */
 static const struct window *window_with_jump(const struct mapping *mapping, uint64_t address)
 {
     struct neighbours neighbours = neighbours_of(mapping, address, 1);
     for (const struct plan *plan; (plan = next_neighbour(&neighbours));)
         VECTOR_EACH (window, &plan->windows)
-            if (window_jump(window) == neighbours.start || window->stone == neighbours.start)
+            if (window_passes(window, neighbours.start))
                 return window;
     return NULL;
 }
@@ -117,7 +114,7 @@ static const struct window *window_with_relay(const struct mapping *mapping, uin
 {
     for (uint32_t number = 1; number <= mapping->stubs.count; number++) {
         uint64_t relays = stub_of(mapping, number)->relays;
-        uint64_t index = (address - relays) / STUB_RELAY_SIZE;
+        uint64_t index = (address - relays) / RELAY_SIZE;
         if (relays && index < plan_of(mapping, number)->windows.count)
             return &plan_of(mapping, number)->windows.items[index];
     }
@@ -128,7 +125,7 @@ static const struct window *window_by_way_of(const struct mapping *mapping, uint
 {
     VECTOR_EACH (shadow, &mapping->shadows)
         if (address >= shadow->start && address < shadow->end)
-            return window_with_jump(mapping, address - shadow->distance - JUMP_SIZE);
+            return window_with_jump(mapping, shadows_jump_to(shadow, address));
     if (address - mapping->bias - mapping->object->code_end < mapping->spare_code.count)
         return window_with_relay(mapping, address);
     const struct window *window =
@@ -151,13 +148,13 @@ bool patches_detour(const struct space *space, uint64_t address, uint64_t *start
 uint32_t patches_stub_at(const struct mapping *mapping, uint64_t address)
 {
     size_t count = COUNT_UP_TO(&mapping->stub_starts, address, address);
-    const struct located *stub = count ? &mapping->stub_starts.items[count - 1] : NULL;
+    const struct address_entry *stub = count ? &mapping->stub_starts.items[count - 1] : NULL;
     return stub && address - stub->address < plan_of(mapping, stub->number)->stub.length
                ? stub->number
                : 0;
 }
 
-static const struct origin *place_in_stubs(const struct mapping *mapping, uint64_t address)
+static const struct origin *origin_in_stubs(const struct mapping *mapping, uint64_t address)
 {
     uint32_t number = patches_stub_at(mapping, address);
     return number ? origins_find(&plan_of(mapping, number)->origins,
@@ -165,16 +162,16 @@ static const struct origin *place_in_stubs(const struct mapping *mapping, uint64
                   : NULL;
 }
 
-bool patches_origin(const struct space *space, uint64_t address, struct origin *place)
+bool patches_origin(const struct space *space, uint64_t address, struct origin *origin)
 {
-    *place = (struct origin){.kind = ORIGIN_BEFORE};
-    if (patches_detour(space, address, &place->original))
+    *origin = (struct origin){.kind = ORIGIN_BEFORE};
+    if (patches_detour(space, address, &origin->original))
         return true;
     VECTOR_EACH (mapping, &space->mappings) {
-        const struct origin *found = place_in_stubs(mapping, address);
+        const struct origin *found = origin_in_stubs(mapping, address);
         if (found) {
-            *place = *found;
-            place->original += mapping->bias;
+            *origin = *found;
+            origin->original += mapping->bias;
             return true;
         }
     }

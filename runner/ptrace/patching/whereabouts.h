@@ -6,9 +6,9 @@
 
 /* Where a thread goes on that has arrived at a patched instruction; or 0. */
 uint64_t patches_label(const struct space *space, uint64_t address);
-/* Likewise for one whose hooks have run; `address` itself if it is not patched. */
+/* Likewise for a thread whose hooks have run; `address` itself if it is not patched. */
 uint64_t patches_body(const struct space *space, uint64_t address);
-/* Whether it is past a window's start, where no thread may go on. */
+/* Whether `address` is past a window's start, where no thread may go on. */
 bool patches_is_within_window(const struct space *space, uint64_t address);
 /* Puts the file's bytes back in a copy of the code from `address` on. */
 void patches_undraw(const struct mapping *mapping, uint64_t address, uint8_t *bytes, size_t size);
@@ -17,6 +17,6 @@ bool patches_detour(const struct space *space, uint64_t address, uint64_t *start
 /* The plan whose stub has that address, plus one; or 0. */
 uint32_t patches_stub_at(const struct mapping *mapping, uint64_t address);
 /* Whether `address` is in a stub or on the way to one. `original` is made absolute. */
-bool patches_origin(const struct space *space, uint64_t address, struct origin *place);
+bool patches_origin(const struct space *space, uint64_t address, struct origin *origin);
 
 #endif

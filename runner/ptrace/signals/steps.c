@@ -21,7 +21,7 @@ bool step_begin(struct supervisor *supervisor, struct thread *thread, uint64_t s
     size_t size = space_read_some(thread->process->space, machine_pc(machine), bytes, sizeof bytes);
     if (!size)
         return false;
-    struct block_output output = {.cache = (uint64_t)supervisor->run.module->marks.step_end,
+    struct block_output output = {.base = (uint64_t)supervisor->run.module->marks.step_end,
                                   .address = (uint64_t)room,
                                   .origins = &thread->step_origins};
     thread->step_origins.count = 0;

@@ -1,4 +1,5 @@
 libptap_a_SOURCES += \
+	runner/patch/object/units.h \
 	runner/ptrace/space/borrowers.c \
 	runner/ptrace/space/borrowers.h \
 	runner/ptrace/space/facts.c \
@@ -21,7 +22,5 @@ libptap_a_SOURCES += \
 	runner/ptrace/space/sequences.h \
 	runner/ptrace/space/spaces.c \
 	runner/ptrace/space/spaces.h \
-	runner/ptrace/space/units.c \
-	runner/ptrace/space/units.h \
 	runner/ptrace/space/unmet.c \
 	runner/ptrace/space/unmet.h

@@ -1,52 +1,15 @@
 /* Keeping up with what an address space has loaded, and telling handlers and the front end. */
 #include "runner/ptrace/space/mappings.h"
 
-#include "runner/ptrace/patching/patches.h"
+#include "machine/ptrace/linux.h"
+#include "runner/patch/mapping/drawing.h"
 #include "runner/ptrace/space/facts.h"
+#include "runner/ptrace/space/memory.h"
 #include "runner/ptrace/space/objects.h"
 #include "runner/ptrace/space/scopes.h"
 #include "runner/ptrace/threads/records.h"
 
 #include <string.h>
-
-#define COPY_VECTOR(to, from)                                                                      \
-    do {                                                                                           \
-        size_t size_ = (from)->count * sizeof *(from)->items;                                      \
-        (to)->items = size_ ? memcpy(memory_allocate(size_), (from)->items, size_) : NULL;         \
-        (to)->capacity = (from)->count;                                                            \
-    } while (0)
-
-uint64_t mapping_spare_code(const struct mapping *mapping, size_t size)
-{
-    uint64_t end = mapping->bias + mapping->object->code_end;
-    uint64_t place = ((end - 1) | (PTAP_PAGE_SIZE - 1)) + 1 - size;
-    return place >= end && mapping->code.end == mapping->object->code_end ? place : 0;
-}
-
-void mapping_copy(struct mapping *copy, const struct mapping *mapping)
-{
-    *copy = *mapping;
-    COPY_VECTOR(&copy->active, &mapping->active);
-    COPY_VECTOR(&copy->stubs, &mapping->stubs);
-    COPY_VECTOR(&copy->stub_starts, &mapping->stub_starts);
-    COPY_VECTOR(&copy->regions, &mapping->regions);
-    COPY_VECTOR(&copy->shadows, &mapping->shadows);
-    COPY_VECTOR(&copy->spare_code, &mapping->spare_code);
-    COPY_VECTOR(&copy->left_out, &mapping->left_out);
-    COPY_VECTOR(&copy->raised, &mapping->raised);
-}
-
-void mapping_release(struct mapping *mapping)
-{
-    VECTOR_RELEASE(&mapping->active);
-    VECTOR_RELEASE(&mapping->stubs);
-    VECTOR_RELEASE(&mapping->stub_starts);
-    VECTOR_RELEASE(&mapping->regions);
-    VECTOR_RELEASE(&mapping->shadows);
-    VECTOR_RELEASE(&mapping->spare_code);
-    VECTOR_RELEASE(&mapping->left_out);
-    VECTOR_RELEASE(&mapping->raised);
-}
 
 struct mapping *mapping_at(const struct space *space, uint64_t address)
 {
@@ -73,10 +36,10 @@ static void publish(struct supervisor *supervisor, const struct process *process
     if (supervisor->trace_sites.count)
         tracing_describe(supervisor, process);
     VECTOR_EACH (mapping, &space->mappings)
-        /* A handler must never reach a probe. */
+        /* Handlers do without a vDSO that is probed, since a handler must never reach a probe. */
         if (mapping->object->is_vdso && !mapping->object->hooks.count) {
-            shared->clock_gettime = vdso_function(mapping, "__vdso_clock_gettime");
-            shared->getcpu = vdso_function(mapping, "__vdso_getcpu");
+            shared->clock_gettime = vdso_function(mapping, MACHINE_VDSO_CLOCK_GETTIME);
+            shared->getcpu = vdso_function(mapping, MACHINE_VDSO_GETCPU);
         }
     /* End probes name addresses as the target last saw them, or else as any probed process did. */
     bool is_probed = false;
@@ -97,7 +60,7 @@ static void make_image(struct supervisor *supervisor, struct space *space, pid_t
     text_add_bytes(&image, &header, sizeof header);
     VECTOR_EACH (mapping, &space->mappings) {
         struct object *object = mapping->object;
-        object_announce(supervisor, object, task);
+        object_publish(supervisor, object, task);
         struct ptap_mapping shared = object->tables;
         shared.bias = mapping->bias;
         shared.start = mapping->bias + object->code_start;
@@ -159,13 +122,35 @@ static bool has_code_in(const struct mapping *mapping, const struct loaded_regio
            region->end > mapping->bias + mapping->code.start;
 }
 
+static bool is_drawn(const struct space *space, const struct mapping *mapping, uint32_t number)
+{
+    struct drawing drawing;
+    if (!drawing_make(mapping, number, &drawing))
+        return false;
+    uint8_t *found = memory_allocate(drawing.size);
+    bool is_there =
+        space_read(space, drawing.address, found, drawing.size) && drawing_is_in(&drawing, found);
+    free(found);
+    free(drawing.patched);
+    return is_there;
+}
+
+/* Whether the code still has any of the jumps or traps that were put in it. */
+static bool is_still_patched(const struct space *space, const struct mapping *mapping)
+{
+    VECTOR_EACH (number, &mapping->active)
+        if (*number && is_drawn(space, mapping, *number))
+            return true;
+    return false;
+}
+
 /* Code keeps its stubs for as long as it jumps to them, though its file has been touched, or it has
    been copied to huge pages, or is not executable for a moment. */
 static const struct mapping *patched_in(const struct space *space,
                                         const struct loaded_region *region)
 {
     VECTOR_EACH (known, &space->mappings)
-        if (has_code_in(known, region) && patches_are_there(space, known))
+        if (has_code_in(known, region) && is_still_patched(space, known))
             return known;
     return NULL;
 }
@@ -281,4 +266,9 @@ bool mappings_confirm(struct supervisor *supervisor, struct space *space)
         return false;
     follow_map(supervisor, space, false);
     return true;
+}
+
+bool region_is_commons(const struct loaded_region *region)
+{
+    return region && strcmp(region->path, "/memfd:ptap") == 0;
 }

@@ -10,9 +10,7 @@ bool mappings_refresh(struct supervisor *supervisor, struct space *space);
    true, `map_changed` stays set. If not, pointers to mappings are still good. */
 bool mappings_confirm(struct supervisor *supervisor, struct space *space);
 struct mapping *mapping_at(const struct space *space, uint64_t address);
-/* The last `size` bytes of its last page of code, if they are unused; or 0. */
-uint64_t mapping_spare_code(const struct mapping *mapping, size_t size);
-void mapping_copy(struct mapping *copy, const struct mapping *mapping);
-void mapping_release(struct mapping *mapping);
+/* Whether the region is the commons of this run or of another. The region may be NULL. */
+bool region_is_commons(const struct loaded_region *region);
 
 #endif

@@ -9,10 +9,7 @@ struct object *object_for(struct supervisor *supervisor, pid_t task, const struc
 /* The same, but only if it has been opened already. */
 struct object *object_known(const struct supervisor *supervisor,
                             const struct loaded_region *region);
-/* Gives its tables to handlers and its file to the front end, once. */
-void object_announce(struct supervisor *supervisor, struct object *object, pid_t task);
-/* False if nothing can return there. */
-bool object_add_return_site(struct object *object, uint64_t address, uint16_t flags);
-struct ptap_action hook_action(const struct module *module, const struct hook *hook);
+/* Gives the object's tables to handlers and its file to the front end, once. */
+void object_publish(struct supervisor *supervisor, struct object *object, pid_t task);
 
 #endif

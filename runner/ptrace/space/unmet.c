@@ -1,7 +1,7 @@
 /* The target may run another build under another name, of which nothing else would warn. */
 #include "runner/ptrace/space/unmet.h"
 
-#include "runner/patch/matching.h"
+#include "runner/patch/object/matching.h"
 
 /* A namesake counts, since it has had its own warning. */
 static bool was_met(const struct supervisor *supervisor, uint32_t index)

@@ -1,11 +1,11 @@
 /* System calls after which a process cannot go on being traced as it was. A hook announces each one
-   (runner/patch/calls.h), and the thread is then stopped as it enters the call and as it leaves.
-   One that would make ptap's presence fatal is put off until the process has been let go; after a
-   change of user the process is let go before it runs another instruction. */
+   (runner/patch/object/calls.h), and the thread is then stopped as it enters the call and as it
+   leaves. One that would make ptap's presence fatal is put off until the process has been let go;
+   after a change of user the process is let go before it runs another instruction. */
 #include "runner/ptrace/syscalls/announced.h"
 
 #include "abi/user/calls.h"
-#include "runner/patch/calls.h"
+#include "runner/patch/object/calls.h"
 #include "runner/ptrace/signals/steps.h"
 #include "runner/ptrace/space/borrowers.h"
 #include "runner/ptrace/space/mappings.h"

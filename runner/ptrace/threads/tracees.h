@@ -5,7 +5,7 @@
 
 #include "binary/elf/loaded.h"
 #include "runner/codecache/block.h"
-#include "runner/patch/objects.h"
+#include "runner/patch/mapping/mapping.h"
 #include "runner/ptrace/threads/machine_frames.h"
 #include "runner/ptrace/threads/states.h"
 #include "runner/ptrace/threads/stops.h"
@@ -280,7 +280,7 @@ struct supervisor {
 
     numbers trace_sites;
     struct table trace_site_lists;
-    struct cache_prologue prologue;
+    struct code_cache_prologue prologue;
     struct origins prologue_origins;
     struct text prologue_bytes;
 

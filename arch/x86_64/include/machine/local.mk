@@ -1,7 +1,9 @@
 include arch/x86_64/include/machine/abi/local.mk
 include arch/x86_64/include/machine/binary/local.mk
+include arch/x86_64/include/machine/codecache/local.mk
 include arch/x86_64/include/machine/helper/local.mk
 include arch/x86_64/include/machine/kernel/local.mk
+include arch/x86_64/include/machine/patch/local.mk
 include arch/x86_64/include/machine/ptrace/local.mk
 include arch/x86_64/include/machine/runtime/local.mk
 include arch/x86_64/include/machine/session/local.mk

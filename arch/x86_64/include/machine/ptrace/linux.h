@@ -8,4 +8,8 @@
 /* A page that /proc shows in every process, but that is no mapping of its own. */
 #define MACHINE_GATE_NAME "[vsyscall]"
 
+/* The names of the vDSO's functions that handlers call. */
+#define MACHINE_VDSO_CLOCK_GETTIME "__vdso_clock_gettime"
+#define MACHINE_VDSO_GETCPU "__vdso_getcpu"
+
 #endif

@@ -1,0 +1,2 @@
+libptap_a_SOURCES += \
+	arch/x86_64/include/machine/codecache/block.h

@@ -1,0 +1,3 @@
+libptap_a_SOURCES += \
+	arch/x86_64/include/machine/patch/jumps.h \
+	arch/x86_64/include/machine/patch/scan.h

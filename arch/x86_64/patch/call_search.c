@@ -1,0 +1,228 @@
+/* Finding the system calls that are to be announced. Nearly every `syscall` has a constant number,
+   and most of those are left alone. One that takes any number, as syscall(2) does, gets a hook that
+   looks at the number. A hook goes on a long instruction before the call where there is one, so
+   that no thread sleeps in a stub. */
+#include "runner/patch/object/call_search.h"
+
+#include "abi/user/calls.h"
+#include "machine/patch/jumps.h"
+
+#include <Zydis/Zydis.h>
+#include <string.h>
+
+enum {
+    LOAD_EAX = 0xb8,
+};
+
+#define UNKNOWN (-1L)
+
+struct finder {
+    struct binary *binary;
+    struct hooks *hooks;
+    ZydisDecoder decoder;
+    struct unit unit;
+};
+
+struct decoded {
+    ZydisDecodedInstruction instruction;
+    ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
+};
+
+static ZydisRegister whole(const ZydisDecodedOperand *operand)
+{
+    return operand->type == ZYDIS_OPERAND_TYPE_REGISTER
+               ? ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, operand->reg.value)
+               : ZYDIS_REGISTER_NONE;
+}
+
+/* The last instruction before `end` that writes the register, by address; or UNIT_NOWHERE. */
+static size_t last_writer(const struct finder *finder, size_t end, ZydisRegister wanted,
+                          struct decoded *decoded)
+{
+    const struct unit *unit = &finder->unit;
+    while (end-- > 0) {
+        const struct instruction *at = &unit->instructions.items[end];
+        if (!ZYAN_SUCCESS(
+                ZydisDecoderDecodeFull(&finder->decoder, unit->bytes + (at->address - unit->start),
+                                       at->length, &decoded->instruction, decoded->operands)))
+            break;
+        if (wanted == ZYDIS_REGISTER_RAX && instruction_is_call(at))
+            return end;
+        for (size_t index = 0; index < decoded->instruction.operand_count; index++)
+            if (decoded->operands[index].actions & ZYDIS_OPERAND_ACTION_MASK_WRITE &&
+                whole(&decoded->operands[index]) == wanted)
+                return end;
+    }
+    return UNIT_NOWHERE;
+}
+
+/* The constant that the register holds at instruction `end`, or UNKNOWN. */
+static long constant_in(const struct finder *finder, size_t end, ZydisRegister wanted)
+{
+    struct decoded decoded;
+    while ((end = last_writer(finder, end, wanted, &decoded)) != UNIT_NOWHERE) {
+        const ZydisDecodedOperand *source = &decoded.operands[1];
+        if (decoded.instruction.mnemonic == ZYDIS_MNEMONIC_XOR && whole(source) == wanted)
+            return 0;
+        if (decoded.instruction.mnemonic != ZYDIS_MNEMONIC_MOV)
+            break;
+        if (source->type == ZYDIS_OPERAND_TYPE_IMMEDIATE)
+            return (uint32_t)source->imm.value.u;
+        if ((wanted = whole(source)) == ZYDIS_REGISTER_NONE)
+            break;
+    }
+    return UNKNOWN;
+}
+
+/* The first instruction from which control runs straight on to `call`. */
+static size_t straight_run(const struct unit *unit, size_t call)
+{
+    const struct instruction *instructions = unit->instructions.items;
+    bool *targeted = unit_jump_targets(unit);
+    size_t first = call;
+    while (first > 0 && !targeted[first] && instructions[first - 1].flow == FLOW_NEXT &&
+           !(instructions[first - 1].flags & INSTRUCTION_NO_STEP) &&
+           instructions[call].address - instructions[first - 1].address <= CALLS_MOST_LEAD)
+        first--;
+    free(targeted);
+    return first;
+}
+
+/* The instruction to hook, among `first` to `call`: the last that is as long as a jump, or else the
+   last that leaves room for a jump before the call. */
+static size_t choose_hooked(const struct unit *unit, size_t first, size_t call)
+{
+    const struct instruction *instructions = unit->instructions.items;
+    for (size_t index = call; index-- > first;)
+        if (instructions[index].length >= JUMP_SIZE)
+            return index;
+    for (size_t index = call; index-- > first;)
+        if (instructions[call].address - instructions[index].address >= JUMP_SIZE)
+            return index;
+    return call;
+}
+
+/* musl, and glibc from 2.41, send read, write and their like through one function, which starts by
+   loading the flag for cancellation. None of the announced calls goes that way. */
+static bool is_cancellation_point(const struct unit *unit)
+{
+    const struct instruction *first = unit->instructions.items;
+    first += first->flags & INSTRUCTION_LANDING ? 1 : 0;
+    return first->length == 2 &&
+           memcmp(unit->bytes + (first->address - unit->start), "\x8b\x07", 2) == 0;
+}
+
+static void add_call(struct finder *finder, size_t call)
+{
+    struct decoded decoded;
+    const struct unit *unit = &finder->unit;
+    long number = constant_in(finder, call, ZYDIS_REGISTER_RAX);
+    size_t first = straight_run(unit, call);
+    size_t numbered = last_writer(finder, call, ZYDIS_REGISTER_RAX, &decoded);
+    size_t loaded = last_writer(finder, call, ZYDIS_REGISTER_RDI, &decoded);
+    if (number == UNKNOWN) {
+        if (!unit->known || is_cancellation_point(unit))
+            return;
+        first = numbered != UNIT_NOWHERE && numbered >= first ? numbered + 1 : first;
+    } else {
+        long argument = constant_in(finder, call, ZYDIS_REGISTER_RDI);
+        if (!ptap_call_is_announced(number, argument != UNKNOWN && loaded >= first, argument))
+            return;
+    }
+    size_t hooked = choose_hooked(unit, first, call);
+    uint16_t flags = (number == UNKNOWN ? PTAP_CALL_ANY : number) << PTAP_CALL_SHIFT;
+    if (loaded == UNIT_NOWHERE || loaded < hooked)
+        flags |= PTAP_CALL_HAS_ARGUMENT;
+    VECTOR_PUSH(finder->hooks,
+                {unit->instructions.items[hooked].address, PTAP_NONE, PTAP_HOOK_CALL, flags});
+}
+
+/* Decoding falls into step within a few instructions, so this sorts out nearly all chance finds
+   without a look at the function. Returns the index of the instruction at `address`. */
+static size_t decode_up_to(struct unit *unit, const uint8_t *bytes, uint64_t address, size_t lead,
+                           size_t size)
+{
+    struct instruction instruction;
+    unit->instructions.count = 0;
+    *unit = (struct unit){address - lead, address + size, bytes - lead, unit->instructions, 0, 0};
+    for (uint64_t at = unit->start; at <= address;)
+        if (instruction_decode(unit->bytes + (at - unit->start), unit->end - at, at,
+                               &instruction)) {
+            VECTOR_PUSH(&unit->instructions, instruction);
+            at += instruction.length;
+        } else {
+            unit->instructions.count = 0;
+            at++;
+        }
+    return unit_find(unit, address);
+}
+
+/* Leaves the code around the instruction in the finder's unit. `room` is what precedes it. */
+static size_t confirm(struct finder *finder, const uint8_t *bytes, uint64_t address, size_t room,
+                      size_t size)
+{
+    uint64_t start, end;
+    size_t lead = room < CALLS_MOST_LEAD ? room : CALLS_MOST_LEAD;
+    size_t index = decode_up_to(&finder->unit, bytes, address, lead, size);
+    if (index == UNIT_NOWHERE)
+        index = decode_up_to(&finder->unit, bytes, address, lead / 2, size);
+    if (index == UNIT_NOWHERE || !binary_code_around(finder->binary, address, &start, &end))
+        return index;
+    unit_release(&finder->unit);
+    unit_decode(finder->binary, address, &finder->unit);
+    return unit_find(&finder->unit, address);
+}
+
+/* Whether the call comes straight after `mov $NUMBER, %eax`, with a number that is of no interest.
+ */
+static bool is_plainly_ordinary(const uint8_t *call, size_t room)
+{
+    uint32_t number;
+    if (room <= sizeof number || call[-1 - (int)sizeof number] != LOAD_EAX)
+        return false;
+    memcpy(&number, call - sizeof number, sizeof number);
+    return number < PTAP_CALL_ANY && !ptap_call_is_announced(number, false, 0);
+}
+
+static void find_calls(struct finder *finder, const uint8_t *code, size_t size, uint64_t address)
+{
+    for (const uint8_t *at = code; (at = memchr(at + 1, 0x05, code + size - at - 1));) {
+        size_t room = at - 1 - code;
+        if (at[-1] != 0x0f || is_plainly_ordinary(at - 1, room))
+            continue;
+        size_t index = confirm(finder, at - 1, address + room, room, 2);
+        if (index != UNIT_NOWHERE)
+            add_call(finder, index);
+    }
+}
+
+/* rdgsbase and wrgsbase: f3, perhaps a REX prefix, 0f ae, and a register with /1 or /3. */
+static void find_uses_of_gs(struct finder *finder, const uint8_t *code, size_t size,
+                            uint64_t address)
+{
+    for (const uint8_t *at = code + 2; (at = memchr(at + 1, 0xae, code + size - at - 2));) {
+        const uint8_t *start = (at[-2] & 0xf0) == 0x40 ? at - 3 : at - 2;
+        size_t room = start - code;
+        if (at[-1] == 0x0f && (at[1] & 0xe8) == 0xc8 && *start == 0xf3 &&
+            confirm(finder, start, address + room, room, at + 2 - start) != UNIT_NOWHERE &&
+            finder->unit.known)
+            VECTOR_PUSH(finder->hooks, {address + room, PTAP_NONE, PTAP_HOOK_CALL,
+                                        PTAP_CALL_USES_SLOT_REGISTER << PTAP_CALL_SHIFT});
+    }
+}
+
+void call_search(struct hooks *hooks, struct binary *binary)
+{
+    struct finder finder = {.binary = binary, .hooks = hooks};
+    size_t count, size;
+    const struct binary_segment *segments = binary_segments(binary, &count);
+    ZydisDecoderInit(&finder.decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+    for (const struct binary_segment *segment = segments; segment < segments + count; segment++) {
+        const uint8_t *code = binary_bytes(binary, segment->address, &size);
+        if (segment->executable && code && size > JUMP_SIZE) {
+            find_calls(&finder, code, size, segment->address);
+            find_uses_of_gs(&finder, code, size, segment->address);
+        }
+    }
+    unit_release(&finder.unit);
+}

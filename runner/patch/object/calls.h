@@ -1,0 +1,16 @@
+/* The instructions at which a binary may make a system call that must be announced to the
+   supervisor (see ptap_call_is_announced()), or use the register through which handlers find their
+   context. */
+#ifndef PTAP_RUNNER_PATCH_OBJECT_CALLS_H
+#define PTAP_RUNNER_PATCH_OBJECT_CALLS_H
+
+#include "runner/patch/object/hooks.h"
+
+/* Adds a PTAP_HOOK_CALL at or shortly before each such instruction. */
+void calls_add_hooks(struct hooks *hooks, struct binary *binary);
+
+enum {
+    CALLS_MOST_LEAD = 64, /* how many bytes a hook may lie before its system call */
+};
+
+#endif

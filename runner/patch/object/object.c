@@ -1,0 +1,92 @@
+/* Making an object: its bounds, its hooks, and the units that have them. */
+#include "runner/patch/object/object.h"
+
+#include "binary/elf/slack.h"
+#include "binary/unwind/resumptions.h"
+#include "runner/patch/object/calls.h"
+#include "runner/patch/object/units.h"
+
+static void measure(struct object *object)
+{
+    size_t count;
+    const struct binary_segment *segments = binary_segments(object->binary, &count);
+    object->start = object->code_start = UINT64_MAX;
+    for (const struct binary_segment *segment = segments; segment < segments + count; segment++) {
+        if (segment->address < object->start)
+            object->start = segment->address;
+        object->end = segment->address + segment->memory_size;
+        if (segment->executable && segment->address < object->code_start)
+            object->code_start = segment->address;
+        if (segment->executable)
+            object->code_end = object->end += binary_slack_at(object->binary, object->end);
+    }
+}
+
+bool object_add_return_site(struct object *object, uint64_t address, uint16_t flags)
+{
+    struct hooks *sites = &object->return_sites;
+    size_t at = COUNT_BELOW(sites, address, address);
+    if (at < sites->count && sites->items[at].address == address &&
+        sites->items[at].kind == PTAP_HOOK_RETURNED)
+        return true;
+    if (object->is_vdso || !hooks_add_return_site(sites, object->binary, address, flags))
+        return false;
+    hooks_sort(sites);
+    VECTOR_PUSH(&object->changed_units, object_unit_at(object, address));
+    return true;
+}
+
+static void find_hooks(const struct module *module, struct object *object)
+{
+    for (uint32_t index = 0; object->in_module != PTAP_NONE && index < module->about.site_count;
+         index++) {
+        const struct ptap_site *site = &module->sites[index];
+        if (site->object == object->in_module && MODULE_KIND(site->kind) & MODULE_CODE_KINDS)
+            hooks_add_site(&object->hooks, &object->crossings, module, index);
+    }
+    if (!object->is_vdso) {
+        hooks_add_loader(&object->hooks, object->binary);
+        calls_add_hooks(&object->hooks, object->binary);
+    }
+    hooks_sort(&object->hooks);
+    for (size_t index = 0; index < object->hooks.count; index++) {
+        uint32_t number = object_unit_at(object, object->hooks.items[index].address);
+        struct hooked_unit *unit = &object->units.items[number];
+        if (!unit->hook_count)
+            unit->first_hook = index;
+        unit->hook_count = index + 1 - unit->first_hook;
+    }
+}
+
+/* A stripped program has no name for the list of goroutines, but the function that adds to the list
+   has one. */
+static void find_goroutine_lists(struct object *object)
+{
+    struct unit unit = {0};
+    uint64_t adder = binary_goroutine_adder(object->binary);
+    if (adder)
+        unit_decode(object->binary, adder, &unit);
+    VECTOR_EACH (instruction, &unit.instructions) {
+        bool is_new = instruction->flow == FLOW_NEXT && instruction->flags & INSTRUCTION_RELATIVE;
+        VECTOR_EACH (known, &object->goroutine_lists)
+            is_new &= *known != instruction->target;
+        if (is_new)
+            VECTOR_PUSH(&object->goroutine_lists, instruction->target);
+    }
+    unit_release(&unit);
+}
+
+struct object *object_make(const struct module *module, struct binary *binary, uint32_t in_module,
+                           bool is_vdso)
+{
+    struct object *object = memory_allocate(sizeof *object);
+    *object = (struct object){.binary = binary,
+                              .padding.binary = binary,
+                              .crossings.binary = binary,
+                              .in_module = in_module,
+                              .is_vdso = is_vdso};
+    measure(object);
+    find_hooks(module, object);
+    find_goroutine_lists(object);
+    return object;
+}

@@ -1,0 +1,55 @@
+/* An object: an ELF file that traced processes have mapped, with its hooks and its plans. */
+#ifndef PTAP_RUNNER_PATCH_OBJECT_OBJECT_H
+#define PTAP_RUNNER_PATCH_OBJECT_OBJECT_H
+
+#include "abi/image.h"
+#include "runner/patch/code/padding.h"
+#include "runner/patch/object/address_index.h"
+#include "runner/patch/object/hooks.h"
+#include "runner/patch/plan/plan.h"
+#include "support/table.h"
+
+typedef VECTOR(uint32_t) numbers;
+typedef VECTOR(uint64_t) addresses;
+
+/* A function, or a run of code that nothing describes, and which of its object's hooks it has.
+   Units that have been joined are planned as one unit, in the name of their leader. */
+struct hooked_unit {
+    struct unit_part part;
+    size_t first_hook, hook_count;
+    uint32_t joined_to;     /* its leader at the time when it was joined; or itself */
+    struct ptap_range span; /* of itself and all that were joined to it */
+};
+
+/* One ELF file, in however many processes. */
+struct object {
+    struct binary *binary;
+    uint32_t number;
+    uint32_t in_module; /* its index among the module's objects, or PTAP_NONE */
+    uint64_t modified;
+    uint64_t code_start, code_end, start, end;
+    bool is_vdso;
+    bool is_published;          /* handlers have its tables, and the front end has its file */
+    struct ptap_mapping tables; /* all but the addresses */
+    struct hooks hooks;
+    /* The return sites that any process has asked for. The others get them without a pause for
+       each. */
+    struct hooks return_sites;
+    numbers changed_units; /* an entry each time a unit gets a return site or an entrance, or is
+                              joined */
+    VECTOR(struct hooked_unit) units;
+    struct address_index unit_starts;
+    VECTOR(struct plan *) plans;
+    struct table plan_numbers; /* by all that a plan depends on; each plus one */
+    addresses goroutine_lists; /* variables, one of which is Go's list of all goroutines */
+    struct crossings crossings;
+    struct padding padding;
+};
+
+/* Takes over the binary, and finds its hooks. `in_module` is as in the struct. */
+struct object *object_make(const struct module *module, struct binary *binary, uint32_t in_module,
+                           bool is_vdso);
+/* Adds the hooks that catch a return to `address`. False if nothing can return there. */
+bool object_add_return_site(struct object *object, uint64_t address, uint16_t flags);
+
+#endif

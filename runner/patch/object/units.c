@@ -1,0 +1,119 @@
+/* Finding and joining an object's units, and keeping their plans. */
+#include "runner/patch/object/units.h"
+
+#include "runner/patch/plan/make.h"
+
+uint32_t object_known_unit_at(const struct object *object, uint64_t address)
+{
+    size_t count = COUNT_UP_TO(&object->unit_starts, address, address);
+    uint32_t number = count ? object->unit_starts.items[count - 1].number : PTAP_NONE;
+    return count && address < object->units.items[number].part.end ? number : PTAP_NONE;
+}
+
+uint32_t object_unit_at(struct object *object, uint64_t address)
+{
+    const struct address_index *starts = &object->unit_starts;
+    struct unit_part part;
+    uint32_t number = object_known_unit_at(object, address);
+    if (number != PTAP_NONE)
+        return number;
+    unit_find_part(object->binary, address, &part);
+    size_t count = COUNT_UP_TO(starts, address, part.start);
+    if (count && starts->items[count - 1].address == part.start)
+        return starts->items[count - 1].number;
+    if (!part.known)
+        part.end = unit_run_end(object->binary, address,
+                                count < starts->count ? starts->items[count].address : UINT64_MAX);
+    number = object->units.count;
+    address_index_add(&object->unit_starts, part.start, number);
+    VECTOR_PUSH(&object->units,
+                {.part = part, .joined_to = number, .span = {part.start, part.end}});
+    return number;
+}
+
+uint32_t object_leader(const struct object *object, uint32_t unit)
+{
+    while (object->units.items[unit].joined_to != unit)
+        unit = object->units.items[unit].joined_to;
+    return unit;
+}
+
+void object_members(const struct object *object, uint32_t leader, numbers *members)
+{
+    const struct address_index *starts = &object->unit_starts;
+    struct ptap_range span = object->units.items[leader].span;
+    for (size_t at = COUNT_BELOW(starts, address, span.start);
+         at < starts->count && starts->items[at].address <= span.end; at++)
+        if (object_leader(object, starts->items[at].number) == leader)
+            VECTOR_PUSH(members, starts->items[at].number);
+}
+
+static bool join_neighbour(struct object *object, uint32_t leader, bool is_above)
+{
+    struct ptap_range span = object->units.items[leader].span;
+    uint32_t edge = object_known_unit_at(object, is_above ? span.end - 1 : span.start);
+    struct unit_part part;
+    if (edge == PTAP_NONE || !(is_above ? unit_next_part : unit_previous_part)(
+                                 object->binary, object->units.items[edge].part, &part))
+        return false;
+    uint32_t other = object_leader(object, object_unit_at(object, part.start));
+    struct hooked_unit *units = object->units.items;
+    if (is_above ? units[other].span.start != part.start : units[other].span.end != part.end)
+        return false;
+    units[other].joined_to = leader;
+    units[leader].span = is_above ? (struct ptap_range){span.start, units[other].span.end}
+                                  : (struct ptap_range){units[other].span.start, span.end};
+    VECTOR_PUSH(&object->changed_units, other);
+    VECTOR_PUSH(&object->changed_units, leader);
+    return true;
+}
+
+bool object_widen(struct object *object, uint32_t leader, uint64_t address)
+{
+    size_t before = object->changed_units.count;
+    while (object->units.items[leader].span.end < address + WINDOW_NEIGHBOURHOOD &&
+           join_neighbour(object, leader, true))
+        continue;
+    while (object->units.items[leader].span.start + WINDOW_NEIGHBOURHOOD > address &&
+           join_neighbour(object, leader, false))
+        continue;
+    return object->changed_units.count > before;
+}
+
+static struct plan *make_plan(const struct module *module, struct object *object, uint32_t leader,
+                              const struct hooks *hooks, enum plan_variant variant)
+{
+    numbers members = {0};
+    VECTOR(struct unit_part) parts = {0};
+    VECTOR(struct ptap_action) actions = {0};
+    object_members(object, leader, &members);
+    VECTOR_EACH (member, &members)
+        VECTOR_PUSH(&parts, object->units.items[*member].part);
+    VECTOR_EACH (hook, hooks)
+        VECTOR_PUSH(&actions, hook_action(module, hook));
+    struct plan *plan =
+        plan_make(&(struct plan_request){variant, &object->padding, &object->crossings, parts.items,
+                                         parts.count, hooks->items, actions.items, hooks->count});
+    VECTOR_RELEASE(&members);
+    VECTOR_RELEASE(&parts);
+    VECTOR_RELEASE(&actions);
+    return plan;
+}
+
+uint32_t object_plan(const struct module *module, struct object *object, uint32_t leader,
+                     const struct hooks *hooks, enum plan_variant variant)
+{
+    struct ptap_range span = object->units.items[leader].span;
+    uint64_t circumstances[] = {span.start, span.end, variant,
+                                crossings_count_seen(&object->crossings, span.start, span.end)};
+    struct text key = {0};
+    text_add_bytes(&key, circumstances, sizeof circumstances);
+    text_add_bytes(&key, hooks->items, hooks->count * sizeof *hooks->items);
+    void **number = table_slot_bytes(&object->plan_numbers, key.bytes, key.length);
+    text_release(&key);
+    if (!*number) {
+        VECTOR_PUSH(&object->plans, make_plan(module, object, leader, hooks, variant));
+        *number = (void *)object->plans.count;
+    }
+    return (uintptr_t)*number;
+}

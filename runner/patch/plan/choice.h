@@ -1,0 +1,15 @@
+/* What the choice of windows says about each instruction of a unit. */
+#ifndef PTAP_RUNNER_PATCH_PLAN_CHOICE_H
+#define PTAP_RUNNER_PATCH_PLAN_CHOICE_H
+
+#include "runner/patch/plan/window.h"
+
+struct choice {
+    bool covered; /* it lies in a window */
+    bool opens;   /* it is the first of that window */
+    bool dead;    /* it is padding */
+    uint8_t kind; /* this and the route are those of the window that it opens */
+    struct window_route route;
+};
+
+#endif

@@ -1,0 +1,31 @@
+/* A hook, as the runner keeps it. abi/hook.h has the kinds. */
+#ifndef PTAP_RUNNER_PATCH_PLAN_HOOK_H
+#define PTAP_RUNNER_PATCH_PLAN_HOOK_H
+
+#include "abi/hook.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Hooks are sorted by address, then kind, then site. */
+struct hook {
+    uint64_t address;
+    uint32_t site;        /* or PTAP_NONE */
+    uint16_t kind, flags; /* see abi/hook.h */
+};
+
+/* Whether ptap cannot trace a process safely without the hook. */
+static inline bool hook_is_vital(const struct hook *hook)
+{
+    return hook->kind == PTAP_HOOK_LOADER || hook->kind == PTAP_HOOK_CALL;
+}
+
+/* Whether the hook is for arrivals from outside, so that its function's own jumps must bypass it.
+   `is_first`: the hook is on that function's first instruction. */
+static inline bool hook_is_for_arrivals(const struct hook *hook, bool is_first)
+{
+    return hook->kind == PTAP_HOOK_RETURNED || hook->flags & PTAP_HOOK_LOOP_HEAD ||
+           (hook->kind <= PTAP_HOOK_ENTRY && is_first);
+}
+
+#endif

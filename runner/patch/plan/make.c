@@ -1,0 +1,131 @@
+/* Making a plan: decoding the unit, finding its entrances, choosing its windows, building its stub.
+ */
+#include "runner/patch/plan/make.h"
+
+#include "binary/unwind/resumptions.h"
+#include "runner/patch/code/entrances.h"
+#include "runner/patch/plan/stub.h"
+#include "runner/patch/plan/windows.h"
+
+#include <string.h>
+
+static void extend(struct plan *plan, uint64_t start, size_t size)
+{
+    plan->start = start < plan->start ? start : plan->start;
+    plan->end = start + size > plan->end ? start + size : plan->end;
+}
+
+static void find_extent(struct plan *plan)
+{
+    plan->start = plan->windows.count ? UINT64_MAX : 0;
+    VECTOR_EACH (window, &plan->windows) {
+        extend(plan, window->start, window_span(window));
+        struct ptap_range pieces[WINDOW_MOST_PIECES];
+        for (size_t index = window_pieces(window, pieces); index-- > 0;)
+            extend(plan, pieces[index].start, pieces[index].end - pieces[index].start);
+    }
+}
+
+/* Whether all the hooks are before system calls, on instructions that have room for a jump. Each
+   window is then one instruction, and there is no need to search for the unit's entrances. */
+static bool has_only_roomy_calls(const struct unit *unit, const struct hook *hooks, size_t count)
+{
+    for (const struct hook *hook = hooks; hook < hooks + count; hook++) {
+        size_t index = unit_find(unit, hook->address);
+        if (hook->kind != PTAP_HOOK_CALL || index == UNIT_NOWHERE ||
+            unit->instructions.items[index].length < JUMP_SIZE)
+            return false;
+    }
+    return true;
+}
+
+/* Returns the unit's entrances, or NULL if it has no code. */
+static bool *decode_parts(const struct plan_request *request, bool weeds, struct unit *unit,
+                          bool *has_unknown_ways)
+{
+    bool *entered = NULL;
+    size_t done = 0;
+    struct unit part;
+    for (size_t index = 0; index < request->part_count &&
+                           unit_decode_part(request->padding->binary, request->parts[index], &part);
+         index++) {
+        if (index)
+            unit_append(unit, &part);
+        else
+            *unit = part;
+        size_t count = unit->instructions.count, first = count - part.instructions.count;
+        entered = memory_resize(entered, count, sizeof *entered);
+        memset(entered + done, true, first - done);
+        done = count;
+        if (has_only_roomy_calls(&part, request->hooks, request->hook_count))
+            memset(entered + first, true, count - first);
+        else
+            *has_unknown_ways |= !entrances_find(&part, request->crossings, weeds, entered + first);
+        if (index)
+            unit_release(&part);
+    }
+    return entered;
+}
+
+/* A trap serves the hooks at its instruction, or else those that its jump has to bypass. */
+static void list_trapped(struct plan *plan, const struct unit *unit, const struct choice *choices,
+                         const struct plan_request *request)
+{
+    for (size_t index = 0; index < unit->instructions.count; index++) {
+        const struct instruction *instruction = &unit->instructions.items[index];
+        if (!choices[index].opens || choices[index].kind != WINDOW_TRAP)
+            continue;
+        size_t below =
+            COUNT_WHILE(at, request->hook_count, request->hooks[at].address < instruction->address);
+        bool is_hooked =
+            below < request->hook_count && request->hooks[below].address == instruction->address;
+        VECTOR_PUSH(&plan->trapped, is_hooked ? instruction->address : instruction->target);
+    }
+}
+
+static struct plan *make(const struct plan_request *request, bool weeds)
+{
+    struct plan *plan = memory_allocate(sizeof *plan);
+    struct unit unit = {0};
+    bool *entered = decode_parts(request, weeds, &unit, &plan->needs_guards);
+    if (entered) {
+        struct choice *choices = memory_allocate((unit.instructions.count + 1) * sizeof *choices);
+        windows_choose(&unit, entered, request, choices);
+        stub_build(plan, &unit, choices, request->hooks, request->actions, request->hook_count);
+        find_extent(plan);
+        list_trapped(plan, &unit, choices, request);
+        plan->needs_guards |= binary_is_preempted(request->padding->binary);
+        free(choices);
+        free(entered);
+    }
+    for (size_t index = 0; index < request->hook_count; index++) {
+        const struct hook *hook = &request->hooks[index];
+        plan->is_vital |= hook_is_vital(hook);
+        if (!plan_label(plan, hook->address))
+            VECTOR_PUSH(&plan->uncovered, hook->address);
+    }
+    unit_release(&unit);
+    return plan;
+}
+
+/* Whether no window is a trap or counts on bytes beyond itself. Such a window may be due to an
+   entrance that is mere chance. */
+static bool is_plain(const struct plan *plan)
+{
+    VECTOR_EACH (window, &plan->windows)
+        if (window->kind == WINDOW_TRAP || window->size < window_span(window))
+            return false;
+    return true;
+}
+
+struct plan *plan_make(const struct plan_request *request)
+{
+    struct plan *plan = make(request, false);
+    if (!is_plain(plan)) {
+        plan_free(plan);
+        plan = make(request, true);
+    }
+    if (request->variant == PLAN_FAR)
+        stub_make_far(plan);
+    return plan;
+}

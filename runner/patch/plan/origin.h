@@ -1,0 +1,45 @@
+/* An origin says which instruction of the program an instruction of a stub or of the code cache
+   stands for, and how to put a thread back there. */
+#ifndef PTAP_RUNNER_PATCH_PLAN_ORIGIN_H
+#define PTAP_RUNNER_PATCH_PLAN_ORIGIN_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum origin_kind {
+    ORIGIN_BEFORE,  /* as if at `original`, with none of its hooks run */
+    ORIGIN_NO_STEP, /* its hooks have run, but the instruction cannot be stepped */
+    ORIGIN_MIDWAY,  /* some of its hooks may have run */
+};
+
+/* What an origin's `original` counts from. */
+enum origin_base {
+    ORIGIN_FIXED,
+    ORIGIN_FROM_NEXT, /* these are fields of struct ptap_thread */
+    ORIGIN_FROM_AFTER_CALL,
+};
+
+/* With `stack` added to its stack pointer, and any borrowed register given back, a thread at
+ `offset` is as it was on reaching `original`. */
+struct origin {
+    uint64_t original;
+    uint32_t offset;
+    uint8_t stack;
+    uint8_t spilled; /* the borrowed register's number plus one, or 0 */
+    uint8_t kind : 2, base : 2;
+    bool pushed : 1; /* the borrowed register is on top of the stack, not in the thread's slot */
+    bool label : 1;  /* where a thread that arrives at `original` is to go on */
+    bool body : 1;   /* where a thread goes on whose hooks there have run */
+};
+
+/* Sorted by offset. */
+struct origins {
+    struct origin *items;
+    size_t count, capacity;
+};
+
+/* The origin of the instruction that starts at `offset`, or NULL. */
+const struct origin *origins_find(const struct origins *origins, uint64_t offset);
+
+#endif

@@ -1,0 +1,96 @@
+/* Choosing a unit's windows. Each hook gets a jump if it can, or else a hop, or else a trap. */
+#include "runner/patch/plan/windows.h"
+
+#include "runner/patch/plan/cramped.h"
+
+#include <string.h>
+
+static void find_sources_and_padding(struct chooser *chooser, const struct unit *unit,
+                                     const bool *entered)
+{
+    memset(chooser->first_source, 0xff, chooser->count * sizeof(size_t));
+    for (size_t index = 0; index < chooser->count; index++) {
+        size_t target = unit_jump_target(unit, &chooser->instructions[index]);
+        if (target != UNIT_NOWHERE) {
+            chooser->next_source[index] = chooser->first_source[target];
+            chooser->first_source[target] = index;
+        }
+    }
+    for (size_t index = 1; index < chooser->count; index++)
+        chooser->choices[index].dead = chooser->instructions[index].flags & INSTRUCTION_FILLER &&
+                                       !entered[index] &&
+                                       chooser->first_source[index] == UNIT_NOWHERE &&
+                                       (chooser->choices[index - 1].dead ||
+                                        instruction_ends_flow(&chooser->instructions[index - 1]));
+}
+
+static void claim_used_padding(const struct chooser *chooser)
+{
+    for (size_t index = 0; index < chooser->count; index++) {
+        const struct instruction *filler = &chooser->instructions[index];
+        for (uint64_t at = filler->address;
+             filler->flags & INSTRUCTION_FILLER && at < instruction_end(filler); at++)
+            if (chooser->choices[index].covered || chooser_is_reserved(chooser, at, 1))
+                padding_claim(chooser->padding, chooser->unit, at);
+    }
+}
+
+static int compare_indexes(const void *left, const void *right)
+{
+    size_t first = *(const size_t *)left, second = *(const size_t *)right;
+    return (first > second) - (first < second);
+}
+
+void windows_choose(const struct unit *unit, const bool *entered,
+                    const struct plan_request *request, struct choice *choices)
+{
+    size_t size = unit->instructions.count;
+    struct chooser chooser = {.unit = unit,
+                              .padding = request->padding,
+                              .is_crowded = request->variant == PLAN_CROWDED,
+                              .instructions = unit->instructions.items,
+                              .count = size,
+                              .choices = choices,
+                              .barrier = memcpy(memory_allocate(size), entered, size),
+                              .taken = memory_allocate(size),
+                              .first_source = memory_allocate(size * sizeof(size_t)),
+                              .next_source = memory_allocate(size * sizeof(size_t))};
+    find_sources_and_padding(&chooser, unit, entered);
+    for (size_t index = 0; index < size; index++)
+        chooser.taken[index] = chooser_is_borrowed(&chooser, index);
+    VECTOR(size_t) needed = {0};
+    for (const struct hook *hook = request->hooks; hook < request->hooks + request->hook_count;
+         hook++) {
+        size_t index = unit_find(unit, hook->address);
+        if (index == UNIT_NOWHERE || !chooser_can_move(&chooser, index))
+            continue;
+        VECTOR_PUSH(&needed, index);
+        choices[index].dead = false;
+        if (!hook_is_for_arrivals(hook, chooser.instructions[index].flags & INSTRUCTION_FIRST))
+            continue;
+        chooser.barrier[index] = true;
+        for (size_t source = chooser.first_source[index]; source != UNIT_NOWHERE;
+             source = chooser.next_source[source])
+            VECTOR_PUSH(&needed, source);
+    }
+    VECTOR_SORT(&needed, compare_indexes);
+    VECTOR_EACH (index, &needed)
+        chooser_cover(&chooser, *index);
+    /* This goes backward, since a cramped window may count on what becomes of the next instruction.
+     */
+    for (size_t left = needed.count; left-- > 0;) {
+        size_t index = needed.items[left], first = COUNT_WHILE(at, left, needed.items[at] < index);
+        bool follows_hook = first && needed.items[first - 1] == index - 1;
+        if (!choices[index].covered && chooser_can_move(&chooser, index) &&
+            !cramped_cover(&chooser, index, follows_hook))
+            chooser_take(&chooser, index, index, WINDOW_TRAP);
+    }
+    claim_used_padding(&chooser);
+    VECTOR_RELEASE(&chooser.reserved);
+    VECTOR_RELEASE(&needed);
+    VECTOR_RELEASE(&chooser.journal);
+    free(chooser.barrier);
+    free(chooser.taken);
+    free(chooser.first_source);
+    free(chooser.next_source);
+}
