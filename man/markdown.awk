@@ -10,8 +10,10 @@ function link(label, target,    name, page) {
         page = "\\fBptap-" name "\\fR(7)"
         return index(label, name ".md") == 1 || label == name ? page : inline(label) " (" page ")"
     }
-    if (match(target, /^architecture\/[a-z-]+\.md/))
-        return inline(label) " (" code("docs/" substr(target, 1, RLENGTH)) ")"
+    if (match(target, /^architecture\/[a-z-]+\.md/)) {
+        page = "docs/" substr(target, 1, RLENGTH) # before inline() matches anew
+        return inline(label) " (" code(page) ")"
+    }
     return inline(label) (target ~ /^https?:/ ? " (" code(target) ")" : "")
 }
 
