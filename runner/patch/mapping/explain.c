@@ -70,3 +70,19 @@ void explain_patched(struct run *run, pid_t process, const struct mapping *mappi
         text_release(&way);
     }
 }
+
+void explain_sites(struct run *run, pid_t process, const struct mapping *mapping, uint32_t unit,
+                   const struct hooks *hooks)
+{
+    uint32_t number = active_plan(mapping, unit);
+    VECTOR_EACH (hook, hooks) {
+        const struct window *window = plan_window_at(plan_of(mapping, number), hook->address);
+        if (hook->site == PTAP_NONE || !window)
+            continue;
+        struct text way = {0};
+        describe_way(mapping, number, window, &way);
+        say_detail(run, "process %d:   %s at %#" PRIx64 ": %s", process,
+                   run->module->sites[hook->site].point, hook->address, text_string(&way));
+        text_release(&way);
+    }
+}

@@ -133,12 +133,27 @@ static void remove_old(struct writer *writer, const struct change *change)
         return;
     if (!take_out(writer, change->mapping, *active)) {
         writer->stuck = change;
+        explain(&writer->supervisor->run, writer->space->owner, change->mapping->object,
+                change->unit, "cannot be restored: its code has been changed, or cannot be read");
         return;
     }
     *active = 0;
     if (!change->plan)
         explain(&writer->supervisor->run, writer->space->owner, change->mapping->object,
                 change->unit, "is restored");
+}
+
+static void explain_change(const struct writer *writer, const struct change *change, bool is_again)
+{
+    struct run *run = &writer->supervisor->run;
+    struct hooks hooks = {0};
+    if (!wants_details(run))
+        return;
+    planning_find_joined_hooks(writer->supervisor, writer->space, change->mapping, change->unit,
+                               &hooks);
+    explain_patched(run, writer->space->owner, change->mapping, change->unit, is_again);
+    explain_sites(run, writer->space->owner, change->mapping, change->unit, &hooks);
+    VECTOR_RELEASE(&hooks);
 }
 
 /* If the new plan cannot be put in, the former one goes on serving. */
@@ -149,8 +164,7 @@ static void add_new(struct writer *writer, const struct change *change, uint32_t
         return;
     if (!*active && put_in(writer, change->mapping, change->plan)) {
         *active = change->plan;
-        explain_patched(&writer->supervisor->run, writer->space->owner, change->mapping,
-                        change->unit, former != 0);
+        explain_change(writer, change, former != 0);
         return;
     }
     if (!*active && former && put_in(writer, change->mapping, former))

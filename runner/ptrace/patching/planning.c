@@ -134,9 +134,10 @@ static void explain_left_out(const struct planner *planner, const struct mapping
 {
     struct run *run = &planner->supervisor->run;
     if (wants_details(run))
-        say_detail(run, "process %d: the hook at %#" PRIx64 " in %s is left out (%s)%s",
-                   planner->space->owner, hook->address, binary_path(mapping->object->binary),
-                   reason, sequel);
+        say_detail(
+            run, "process %d: %s at %#" PRIx64 " in %s is left out (%s)%s", planner->space->owner,
+            hook->site == PTAP_NONE ? "ptap's own hook" : run->module->sites[hook->site].point,
+            hook->address, binary_path(mapping->object->binary), reason, sequel);
 }
 
 static void leave_out(struct planner *planner, struct mapping *mapping, const struct hook *hook,
@@ -221,21 +222,27 @@ static uint32_t choose_plan(struct planner *planner, struct mapping *mapping, ui
     return plan->windows.count ? number : 0;
 }
 
+void planning_find_joined_hooks(const struct supervisor *supervisor, const struct space *space,
+                                const struct mapping *mapping, uint32_t leader, struct hooks *hooks)
+{
+    numbers members = {0};
+    object_members(mapping->object, leader, &members);
+    VECTOR_EACH (member, &members)
+        planning_find_hooks(supervisor, space, mapping, *member, hooks);
+    VECTOR_RELEASE(&members);
+}
+
 static void plan_unit(struct planner *planner, struct mapping *mapping, uint32_t number)
 {
     struct object *object = mapping->object;
     struct ptap_range span = object->units.items[number].span;
-    numbers members = {0};
     struct hooks hooks = {0};
     if (object_leader(object, number) == number && span.start >= mapping->code.start &&
         span.end <= mapping->code.end)
-        object_members(object, number, &members);
-    VECTOR_EACH (member, &members)
-        planning_find_hooks(planner->supervisor, planner->space, mapping, *member, &hooks);
+        planning_find_joined_hooks(planner->supervisor, planner->space, mapping, number, &hooks);
     uint32_t plan = choose_plan(planner, mapping, number, &hooks);
     if (plan != active_plan(mapping, number))
         VECTOR_PUSH(planner->changes, {mapping, number, plan});
-    VECTOR_RELEASE(&members);
     VECTOR_RELEASE(&hooks);
 }
 

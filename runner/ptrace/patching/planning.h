@@ -17,6 +17,10 @@ struct changes {
 /* Adds the hooks that a unit, by itself, should now have, and sorts them. */
 void planning_find_hooks(const struct supervisor *supervisor, const struct space *space,
                          const struct mapping *mapping, uint32_t number, struct hooks *hooks);
+/* The same for a leader and all the units that are joined to it. */
+void planning_find_joined_hooks(const struct supervisor *supervisor, const struct space *space,
+                                const struct mapping *mapping, uint32_t leader,
+                                struct hooks *hooks);
 /* A site that no jump reaches is left out, with a warning or an error. */
 void planning_find_changes(struct supervisor *supervisor, const struct space *space,
                            struct changes *changes);
