@@ -1,6 +1,8 @@
 /* Compares the paths of source files, which DWARF spells in many ways. */
 #include "binary/dwarf/source_path.h"
+
 #include "support/memory.h"
+
 #include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>

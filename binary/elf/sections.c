@@ -1,5 +1,6 @@
 /* Finds an ELF file's sections and its build id. */
 #include "binary/elf/sections.h"
+
 #include <elfutils/libdwelf.h>
 #include <stdio.h>
 #include <string.h>

@@ -3,6 +3,7 @@
 #define PTAP_BINARY_ELF_SECTIONS_H
 
 #include "support/arena.h"
+
 #include <gelf.h>
 #include <stdbool.h>
 

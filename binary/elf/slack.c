@@ -3,9 +3,9 @@
 
 #include "binary/elf/state.h"
 #include "machine/abi/page.h"
+#include "machine/binary/instruction.h"
 
 enum {
-    MOST_SLACK = 144,  /* a short jump reaches no farther */
     LEFT_AT_END = 256, /* of the page, for the code that the runner injects */
 };
 
@@ -13,7 +13,7 @@ static size_t slack_of(const struct binary *binary, const struct binary_segment 
 {
     size_t size = -(segment->address + segment->file_size) % PTAP_PAGE_SIZE;
     size = size > LEFT_AT_END ? size - LEFT_AT_END : 0;
-    size = size < MOST_SLACK ? size : MOST_SLACK;
+    size = size < SLACK_MOST_SIZE ? size : SLACK_MOST_SIZE;
     return segment->executable && segment->file_size == segment->memory_size &&
                    segment->offset + segment->file_size + size <= binary->image_size
                ? size

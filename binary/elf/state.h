@@ -86,6 +86,7 @@ void elf_file_close(struct elf_file *file);
 /* The file itself. */
 Elf *binary_elf(const struct binary *binary);
 bool binary_program_header(const struct binary *binary, uint32_t type, GElf_Phdr *header);
+
 static inline bool binary_is_go(const struct binary *binary)
 {
     return binary->is_go;

@@ -1,5 +1,6 @@
 /* Completes a point with what the debuginfo says of it, when a probe first needs that. */
 #include "binary/search/describe.h"
+
 #include "binary/search/points.h"
 
 static void marker_find_function(struct code_point *point)

@@ -1,5 +1,6 @@
 /* Unwind rules from the stack depths in a Go program's table of functions. */
 #include "binary/unwind/go_frames.h"
+
 #include "binary/elf/go_table.h"
 
 /* The program is pairs of a change in the stack's depth, with its sign in the lowest bit, and the

@@ -9,6 +9,7 @@
 #include "binary/elf/dynamic.h"
 #include "binary/elf/go_table.h"
 #include "binary/unwind/go_frames.h"
+#include "machine/binary/frames.h"
 #include "support/order.h"
 
 #include <string.h>
@@ -110,9 +111,9 @@ static void add_successors(struct inference *inference, const struct instruction
         add_start(inference, ADDRESS_TAKEN, instruction_reference(instruction), &shape_at_entry);
     if (instruction->flow == FLOW_CALL && instruction->target == instruction_end(instruction) &&
         may_go_on) {
-        /* That is how code finds its own address: a push. */
+        /* Code calls the next instruction to learn its own address; the call acts as a push. */
         struct start next = {instruction_end(instruction), *shape};
-        next.shape.from_stack += shape->from_stack ? (int32_t)sizeof(uint64_t) : 0;
+        next.shape.from_stack += shape->from_stack ? CALL_PUSHED_BYTES : 0;
         VECTOR_PUSH(pending, next);
         return;
     }
@@ -235,7 +236,7 @@ void unwind_add_inferred(struct unwind_builder *builder, const struct inferred_r
                                                    {base},
                                                    shape->from_frame ?: shape->from_stack});
         set_step(&state, (struct ptap_unwind_step){
-                             PTAP_UNWIND_PC, PTAP_STEP_SAVED, {0}, -(int32_t)sizeof(uint64_t)});
+                             PTAP_UNWIND_PC, PTAP_STEP_SAVED, {0}, RETURN_ADDRESS_FROM_CFA});
     }
     for (unsigned number = 0; state.changed && number < COUNT_OF(shape->saved); number++)
         if (shape->saved[number] || shape->overwritten & 1U << number)

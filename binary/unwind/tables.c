@@ -8,6 +8,7 @@
 #include "binary/elf/sections.h"
 #include "binary/elf/state.h"
 #include "binary/unwind/unwind_table.h"
+#include "machine/binary/frames.h"
 #include "support/install/cache.h"
 
 #include <dwarf.h>
@@ -143,7 +144,7 @@ enum binary_frame binary_frame_at(struct binary *binary, uint64_t address)
     const struct ptap_unwind_rule *rule = ptap_unwind_rule_at(table, address);
     if (!rule || rule->quick.kind == PTAP_RULE_NONE || rule->quick.kind == PTAP_RULE_LOST)
         return BINARY_FRAME_UNKNOWN;
-    if (rule->quick.kind == PTAP_RULE_FROM_STACK && rule->quick.frame_size == sizeof(uint64_t))
+    if (rule->quick.kind == PTAP_RULE_FROM_STACK && rule->quick.frame_size == CALL_PUSHED_BYTES)
         return BINARY_FRAME_EMPTY;
     return rule->quick.kind == PTAP_RULE_GENERAL && is_found_by_stack_pointer(table, rule)
                ? BINARY_FRAME_UNKNOWN

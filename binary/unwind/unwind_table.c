@@ -2,6 +2,7 @@
    naming one of a few hundred distinct rules. */
 #include "binary/unwind/unwind_table.h"
 #include "binary/unwind/inference.h"
+#include "machine/binary/frames.h"
 
 #include <string.h>
 
@@ -44,7 +45,7 @@ static union ptap_quick_rule quick_rule(const struct frame_state *state)
     bool usual_stack = !stack || (stack->kind == PTAP_STEP_OFFSET && !stack->operand);
     if (cfa->kind != PTAP_STEP_REGISTER || !usual_frame || !usual_stack || cfa->operand <= 0 ||
         (!from_stack && cfa->source != PTAP_UNWIND_FRAME_POINTER) || pc->kind != PTAP_STEP_SAVED ||
-        pc->operand != -(int32_t)sizeof(uint64_t))
+        pc->operand != RETURN_ADDRESS_FROM_CFA)
         return (union ptap_quick_rule){.kind = PTAP_RULE_GENERAL};
     return (union ptap_quick_rule){{cfa->operand, frame ? frame->operand : 0,
                                     from_stack ? PTAP_RULE_FROM_STACK : PTAP_RULE_FROM_FRAME}};

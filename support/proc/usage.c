@@ -1,3 +1,4 @@
+/* Reads a task's memory and processor time from /proc. */
 #include "support/proc/usage.h"
 
 #include <fcntl.h>

@@ -1,5 +1,5 @@
-/* Prints diagnostics as compilers do: the place, the message, the line and a caret, then notes and
-   the macros and aliases through which the text came. */
+/* Prints diagnostics as compilers do: the position, the message, the line and a caret, then notes
+   and the macros and aliases through which the text came. */
 #include "translator/core/diagnostics.h"
 
 #include "support/near.h"

@@ -1,4 +1,4 @@
-/* Places in scripts, and the errors and warnings that point at them. A diagnostic is a value: it
+/* Positions in scripts, and the errors and warnings that point at them. A diagnostic is a value: it
    can gather notes, be kept for later or be dropped, and shows only when it is reported. */
 #ifndef PTAP_TRANSLATOR_CORE_DIAGNOSTICS_H
 #define PTAP_TRANSLATOR_CORE_DIAGNOSTICS_H

@@ -1,5 +1,6 @@
 /* The blocks that live as long as a translation, and its language version. */
 #include "translator/core/translation.h"
+
 #include <string.h>
 
 struct state {

@@ -8,6 +8,7 @@
 enum {
     INSTRUCTION_LEAST_SIZE = 1, /* every instruction starts at a multiple of this */
     INSTRUCTION_MOST_SIZE = 15,
+    SLACK_MOST_SIZE = 144, /* of use after a segment of code: a short jump reaches no farther */
 };
 
 /* Portable code does not look inside. */
