@@ -114,7 +114,13 @@ static struct verdict on_signal(struct event *event, int signal)
     struct supervisor *supervisor = event->supervisor;
     struct thread *thread = event->thread;
     siginfo_t info = {0};
-    ptrace(PTRACE_GETSIGINFO, thread->tid, 0, &info);
+    /* A thread that has been killed since the report may already be stopped at its exit. That
+       stop's SIGTRAP would pass for a fault. */
+    if (ptrace(PTRACE_GETSIGINFO, thread->tid, 0, &info) != 0 || info.si_signo != signal ||
+        (info.si_code == (SIGTRAP | PTRACE_EVENT_EXIT << 8) && task_is_dying(thread->tid))) {
+        thread_transition(thread, RUN_KILLED);
+        return killed;
+    }
     if (thread->program.context && signal_is_forced(&info)) {
         signal = faults_handle(supervisor, thread, &info);
         return is_stopped(thread) ? resume_with(signal) : killed;
