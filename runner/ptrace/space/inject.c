@@ -79,13 +79,19 @@ static bool await_report(struct injection *injection, struct report *report)
     sigset_t children;
     sigemptyset(&children);
     sigaddset(&children, SIGCHLD);
-    while ((report->tid = waitpid(-1, &report->status, __WALL | WNOHANG)) == 0)
-        if (clock_nanoseconds() - start > POLLING_TIME &&
-            sigtimedwait(&children, NULL, &(struct timespec){1, 0}) < 0 &&
-            (clock_nanoseconds() > deadline || cgroups_have_frozen(injection->thread->tid))) {
+    while ((report->tid = waitpid(-1, &report->status, __WALL | WNOHANG)) == 0) {
+        if (clock_nanoseconds() - start <= POLLING_TIME ||
+            sigtimedwait(&children, NULL, &(struct timespec){1, 0}) >= 0)
+            continue;
+        /* A thread that was killed in its stop may have been resumed from the stop at its exit. The
+           death of a first thread is not reported while the others wait at theirs. */
+        if (!task_lives_on(injection->thread->tid))
+            return false;
+        if (clock_nanoseconds() > deadline || cgroups_have_frozen(injection->thread->tid)) {
             ptrace(PTRACE_INTERRUPT, injection->thread->tid, 0, 0);
             injection->overdue = true;
         }
+    }
     return report->tid > 0;
 }
 
@@ -100,7 +106,9 @@ static int advance(struct injection *injection, enum __ptrace_request request, i
         resumed &= earlier->tid != thread->tid;
     resumed = resumed && ptrace(request, thread->tid, 0, signal) == 0;
     while (resumed && await_report(injection, &report)) {
-        bool ends = !WIFSTOPPED(report.status) || report.status >> 16 == PTRACE_EVENT_EXIT;
+        /* An exec is another thread's, which has taken this one's id. */
+        bool ends = !WIFSTOPPED(report.status) || report.status >> 16 == PTRACE_EVENT_EXIT ||
+                    report.status >> 16 == PTRACE_EVENT_EXEC;
         if (report.tid == thread->tid && !ends)
             return report.status;
         VECTOR_PUSH(&injection->supervisor->postponed, report);
