@@ -118,7 +118,7 @@ static void adopt(struct supervisor *supervisor, struct thread *creator, pid_t t
     }
     struct report first_stop;
     if (newborns_take(supervisor, tid, &first_stop))
-        VECTOR_PUSH(&supervisor->postponed, first_stop);
+        reports_put_back(supervisor, &first_stop);
 }
 
 void lifecycle_on_clone(struct supervisor *supervisor, struct thread *thread)

@@ -35,6 +35,14 @@ bool reports_next(struct supervisor *supervisor, pid_t tid, struct report *repor
            waitpid(info.si_pid, &report->status, __WALL | WNOHANG) > 0;
 }
 
+void reports_put_back(struct supervisor *supervisor, const struct report *report)
+{
+    VECTOR_PUSH(&supervisor->postponed, *report);
+    struct report *items = supervisor->postponed.items;
+    memmove(items + 1, items, (supervisor->postponed.count - 1) * sizeof *items);
+    items[0] = *report;
+}
+
 /* STOP_NONE if the thread has just been killed, and is neither entering a call nor leaving one. */
 static enum stop_kind kind_of_call_stop(struct supervisor *supervisor, pid_t tid, long *number)
 {
