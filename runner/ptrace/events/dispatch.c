@@ -195,8 +195,15 @@ static void on_reaped(struct supervisor *supervisor, struct thread *thread,
 {
     if (report->tid == supervisor->helper)
         supervisor->helper_status = report->status;
+    /* A thread that is killed in its exec may report nothing but its death, under its new id. */
+    struct thread *survivor =
+        !thread || (thread->tid == thread->process->pid && thread->process->thread_count > 1)
+            ? lifecycle_find_survivor(supervisor, report->tid)
+            : NULL;
     if (thread)
         lifecycle_on_death(supervisor, thread);
+    if (survivor)
+        lifecycle_on_death(supervisor, survivor);
     if (report->tid == supervisor->run.target && supervisor->run.options->command)
         launch_on_exit(&supervisor->run, report->status);
 }
@@ -222,7 +229,10 @@ void dispatch_report(struct supervisor *supervisor, const struct report *report)
         on_reaped(supervisor, thread, report);
         return;
     }
-    if (ptrace_event == PTRACE_EVENT_EXEC)
+    /* A second exit under one id is that of a thread that was killed before it reported its exec.
+     */
+    if (ptrace_event == PTRACE_EVENT_EXEC ||
+        (ptrace_event == PTRACE_EVENT_EXIT && (!thread || is_exiting(thread))))
         thread = lifecycle_find_exec_caller(supervisor, report->tid);
     if (!thread) {
         on_unknown_stop(supervisor, report);

@@ -155,10 +155,21 @@ void lifecycle_advance(struct supervisor *supervisor, struct thread *thread)
         begin_new_program(supervisor, thread);
 }
 
+struct thread *lifecycle_find_survivor(const struct supervisor *supervisor, pid_t pid)
+{
+    VECTOR_EACH (thread, &supervisor->threads)
+        if ((*thread)->process->pid == pid && (*thread)->tid != pid)
+            return *thread;
+    return NULL;
+}
+
 struct thread *lifecycle_find_exec_caller(struct supervisor *supervisor, pid_t pid)
 {
     struct thread *thread = thread_find(supervisor, event_task(pid));
     struct thread *leader = thread_find(supervisor, pid);
+    /* A caller that has been killed since no longer tells its old id. */
+    if (!thread || thread->process->pid != pid)
+        thread = lifecycle_find_survivor(supervisor, pid);
     /* A thread that was seized in the middle of the call may be known by its new id. */
     if (!thread || thread == leader)
         return leader;

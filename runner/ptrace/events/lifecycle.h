@@ -15,5 +15,8 @@ void lifecycle_on_exit(struct supervisor *supervisor, struct thread *thread);
 void lifecycle_on_death(struct supervisor *supervisor, struct thread *thread);
 /* Goes on with an exec or an exit, once the helper has answered. */
 void lifecycle_advance(struct supervisor *supervisor, struct thread *thread);
+/* For a process whose other threads have all been reaped: the record of the thread that has taken
+   the first one's id by an exec, if that is still under its old id. */
+struct thread *lifecycle_find_survivor(const struct supervisor *supervisor, pid_t pid);
 
 #endif
