@@ -30,6 +30,9 @@ static bool write_changes(struct supervisor *supervisor, struct space *space, st
     struct failure failure;
     if (space->loaded ? !seccomp_allows(parked, &failure) : !load_commons(&injection, &failure)) {
         inject_end(&injection);
+        /* The child of a vfork can die alone. */
+        if (!injection.thread && !space_is_dying(space))
+            return false;
         space_give_up(supervisor, space, failure.message);
         return true;
     }
