@@ -69,7 +69,11 @@ bool seize_forget_if_replaced(struct supervisor *supervisor, pid_t pid)
 {
     struct thread *first = thread_find(supervisor, pid);
     struct task_status status;
-    if (!first || !task_read_status(pid, &status, NULL) || status.tracer)
+    if (!first)
+        return false;
+    /* The thread that has replaced it may have ended too, and the supervisor hears of neither. */
+    if (task_read_status(pid, &status, NULL) ? status.tracer != 0
+                                             : tgkill(pid, pid, 0) == 0 || errno != ESRCH)
         return false;
     lifecycle_on_death(supervisor, first);
     return true;

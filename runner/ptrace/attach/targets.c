@@ -113,8 +113,8 @@ bool targets_attach(struct supervisor *supervisor, struct failure *failure)
 static void regain_if_replaced(struct supervisor *supervisor, const struct space *space)
 {
     struct failure failure;
-    if (space->life == SPACE_RELEASED || (space->loaded && space_task(space)) ||
-        !seize_forget_if_replaced(supervisor, space->owner))
+    if ((space->loaded && space_task(space)) ||
+        !seize_forget_if_replaced(supervisor, space->owner) || space->life == SPACE_RELEASED)
         return;
     if (target_attach(supervisor, space->owner, &failure))
         say_warning(&supervisor->run,
