@@ -43,6 +43,7 @@ remove-sanitized:
 .PHONY: check-kernel check-kernel-brief check-ptrace-only check-sanitized remove-sanitized
 
 include testsuite/fuzz/local.mk
+include testsuite/simulation/local.mk
 
 EXTRA_DIST += testsuite
 
