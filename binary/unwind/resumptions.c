@@ -3,6 +3,7 @@
 #include "binary/unwind/resumptions.h"
 
 #include "binary/dwarf/frames.h"
+#include "binary/elf/go_table.h"
 #include "binary/elf/state.h"
 #include "binary/elf/symbols.h"
 
@@ -78,4 +79,52 @@ bool binary_is_in_preemption(struct binary *binary, uint64_t address)
 bool binary_is_preempted(struct binary *binary)
 {
     return binary_is_go(binary);
+}
+
+static bool value_at(const struct go_function *function, struct byte_reader program,
+                     uint64_t address, int32_t *value)
+{
+    struct go_stretch stretch = go_stretch_before(function);
+    bool is_found = false;
+    while (!is_found && go_stretch_next(function, &program, &stretch))
+        is_found = address < stretch.end;
+    *value = stretch.value;
+    return is_found;
+}
+
+/* What Go's runtime believes of a thread that a signal finds at some address. */
+struct go_belief {
+    struct go_function function;
+    int32_t depth, preemption;
+};
+
+/* False in padding, of which the tables say nothing. */
+static bool read_belief(struct go_belief *belief, uint64_t address)
+{
+    const struct go_function *function = &belief->function;
+    value_at(function, function->preemption_program, address, &belief->preemption);
+    if (function->flags & GO_IS_ASSEMBLY)
+        belief->preemption = GO_PREEMPTION_FORBIDDEN;
+    return value_at(function, function->stack_program, address, &belief->depth);
+}
+
+/* The frame of a preempted goroutine is searched for pointers word by word, arguments included. So
+   it may be taken for another function's, if that is as deep and has as many bytes of arguments. */
+bool binary_allows_detour(const struct binary *binary, uint64_t site, uint64_t detour)
+{
+    struct go_belief truth, belief;
+    if (!go_function_around(&binary->go_table, detour, &belief.function))
+        return true;
+    if (!read_belief(&belief, detour))
+        return false;
+    if (belief.preemption == GO_PREEMPTION_FORBIDDEN)
+        return true;
+    if (!go_function_around(&binary->go_table, site, &truth.function) ||
+        !read_belief(&truth, site) || truth.depth != belief.depth ||
+        truth.function.argument_size > belief.function.argument_size)
+        return false;
+    if (belief.preemption == GO_PREEMPTION_RESTARTS_FUNCTION)
+        return truth.preemption == belief.preemption &&
+               truth.function.start == belief.function.start;
+    return belief.preemption == GO_PREEMPTION_ALLOWED && truth.preemption == belief.preemption;
 }

@@ -42,10 +42,11 @@ static void take_hop(struct chooser *chooser, size_t first, size_t last, struct 
 }
 
 /* `is_tried` is set if a stone can be there, whether or not a pad can be reached from it. */
-static struct route route_by_stone(struct chooser *chooser, uint64_t stone, bool *is_tried)
+static struct route route_by_stone(struct chooser *chooser, uint64_t hop, uint64_t stone,
+                                   bool *is_tried)
 {
     size_t mark = chooser->journal.count;
-    if (!(*is_tried = pads_take_at(chooser, stone, HOP_SIZE)))
+    if (!(*is_tried = pads_take_at(chooser, hop, stone, HOP_SIZE)))
         return (struct route){0};
     uint64_t pad = pads_take(chooser, stone);
     if (!pad) {
@@ -62,8 +63,8 @@ static struct route find_route(struct chooser *chooser, uint64_t hop)
     /* The farthest stones are tried first, on each side in turn. */
     for (int step = 2 * HOP_REACH + 1; !route.pad && step > 0 && tried < STONES_TO_TRY; step--) {
         bool is_tried;
-        route =
-            route_by_stone(chooser, hop + HOP_SIZE + (step % 2 ? step / 2 : -step / 2), &is_tried);
+        route = route_by_stone(chooser, hop, hop + HOP_SIZE + (step % 2 ? step / 2 : -step / 2),
+                               &is_tried);
         tried += is_tried;
     }
     return route;
@@ -116,12 +117,12 @@ static bool hop_over(struct chooser *chooser, uint64_t stone)
 static bool lean_on(struct chooser *chooser, size_t index, uint8_t next)
 {
     struct route route = {.pad = hop_target(chooser->instructions[index].address, next)};
-    uint64_t target = route.pad;
+    uint64_t hop = chooser->instructions[index].address, target = route.pad;
     bool has_stone = true;
-    if (!pads_take_at(chooser, target, JUMP_SIZE))
-        route = route_by_stone(chooser, target, &has_stone);
+    if (!pads_take_at(chooser, hop, target, JUMP_SIZE))
+        route = route_by_stone(chooser, hop, target, &has_stone);
     if (!has_stone && hop_over(chooser, target))
-        route = route_by_stone(chooser, target, &has_stone);
+        route = route_by_stone(chooser, hop, target, &has_stone);
     if (route.pad)
         take_hop(chooser, index, index, route);
     return route.pad;
@@ -164,19 +165,20 @@ static bool make_room_for_prefix(struct chooser *chooser, size_t head)
 static bool lean_on_window(struct chooser *chooser, size_t index)
 {
     struct choice *next = &chooser->choices[index + 1];
+    uint8_t own_prefix = next->route.prefix;
     if (next->kind == WINDOW_TRAP)
         return false;
-    if (lean_on(chooser, index, opcode_of(next->kind)))
+    if (!own_prefix && lean_on(chooser, index, opcode_of(next->kind)))
         return true;
-    if (!make_room_for_prefix(chooser, index + 1))
+    if (!own_prefix && !make_room_for_prefix(chooser, index + 1))
         return false;
     for (const uint8_t *prefix = idle_prefixes; *prefix; prefix++) {
         next->route.prefix = *prefix;
         if (lean_on(chooser, index, *prefix))
             return true;
     }
-    next->route.prefix = 0;
-    return lean_on(chooser, index, opcode_of(next->kind));
+    next->route.prefix = own_prefix;
+    return !own_prefix && lean_on(chooser, index, opcode_of(next->kind));
 }
 
 static bool hop_onward(struct chooser *chooser, size_t index)
@@ -213,8 +215,29 @@ static bool lean_after(struct chooser *chooser, size_t index)
     return false;
 }
 
+/* Where the plan's variant forbids a jump, it may allow one that a prefix has moved a byte on. */
+static bool jump_after_prefix(struct chooser *chooser, size_t index)
+{
+    uint64_t start = chooser->instructions[index].address;
+    size_t last = index, mark = chooser->journal.count;
+    if (chooser_allows_jump(chooser, start) || !chooser_allows_jump(chooser, start + 1) ||
+        chooser_is_reserved(chooser, start, JUMP_SIZE + 1) ||
+        !chooser_extend(chooser, &last, start + JUMP_SIZE + 1))
+        return false;
+    struct choice *choice = &chooser->choices[index];
+    VECTOR_PUSH(&chooser->journal, {index, *choice});
+    choice->covered = choice->opens = true;
+    choice->route.prefix = idle_prefixes[0];
+    if (chooser_cover_run(chooser, index, last))
+        return true;
+    chooser_undo(chooser, mark);
+    return false;
+}
+
 bool cramped_cover(struct chooser *chooser, size_t index, bool follows_hook)
 {
+    if (jump_after_prefix(chooser, index))
+        return true;
     if (chooser->instructions[index].length >= HOP_SIZE)
         return hop_from(chooser, index, index);
     if (hop_from_pair(chooser, index) || hop_from_pair(chooser, index + 1))

@@ -2,12 +2,19 @@
    jump, and that window may be made for no other reason. Except in padding, they never start where
    an instruction did. */
 #include "arch/x86_64/patch/pads.h"
+#include "binary/unwind/resumptions.h"
 
 #include <string.h>
 
 enum {
     PAD_SEARCH = 24, /* a pad starts within this many bytes of where the search for it does */
 };
+
+static bool can_serve(const struct chooser *chooser, uint64_t hop, uint64_t start, size_t size)
+{
+    return !chooser_is_reserved(chooser, start, size) &&
+           binary_allows_detour(chooser->padding->binary, hop, start);
+}
 
 static bool is_free_padding(const struct chooser *chooser, size_t index)
 {
@@ -58,13 +65,13 @@ static bool evict_for(struct chooser *chooser, size_t index, uint64_t start, uin
     return chooser_cover_run(chooser, first, last);
 }
 
-bool pads_take_at(struct chooser *chooser, uint64_t start, size_t size)
+bool pads_take_at(struct chooser *chooser, uint64_t hop, uint64_t start, size_t size)
 {
     size_t count = COUNT_UP_TO(&chooser->unit->instructions, address, start), index = count - 1;
     uint64_t end = start + size;
     if (!count || start >= instruction_end(&chooser->instructions[index]) ||
         (start == chooser->instructions[index].address && !chooser->choices[index].dead) ||
-        chooser_is_reserved(chooser, start, size) ||
+        !can_serve(chooser, hop, start, size) ||
         (size == JUMP_SIZE && !chooser_allows_jump(chooser, start)) ||
         !(take_padding(chooser, index, end) || is_in_window(chooser, index, start, end) ||
           evict_for(chooser, index, start, end)))
@@ -73,27 +80,27 @@ bool pads_take_at(struct chooser *chooser, uint64_t start, size_t size)
     return true;
 }
 
-static uint64_t pad_in_padding(struct chooser *chooser, size_t index)
+static uint64_t pad_in_padding(struct chooser *chooser, uint64_t hop, size_t index)
 {
     uint64_t pad = chooser->instructions[index].address;
-    return chooser->choices[index].dead && !chooser_is_reserved(chooser, pad, JUMP_SIZE) &&
+    return chooser->choices[index].dead && can_serve(chooser, hop, pad, JUMP_SIZE) &&
                    take_padding(chooser, index, pad + JUMP_SIZE)
                ? pad
                : 0;
 }
 
-static uint64_t pad_in_window(struct chooser *chooser, size_t index)
+static uint64_t pad_in_window(struct chooser *chooser, uint64_t hop, size_t index)
 {
     for (uint64_t pad = chooser->instructions[index].address + !chooser->choices[index].dead;
          pad < instruction_end(&chooser->instructions[index]); pad++)
         if (is_in_window(chooser, index, pad, pad + JUMP_SIZE) &&
-            !chooser_is_reserved(chooser, pad, JUMP_SIZE) && chooser_allows_jump(chooser, pad))
+            can_serve(chooser, hop, pad, JUMP_SIZE) && chooser_allows_jump(chooser, pad))
             return pad;
     return 0;
 }
 
 /* Makes a window from `first` on, just for the pad in it. */
-static uint64_t pad_by_cheap_eviction(struct chooser *chooser, size_t first)
+static uint64_t pad_by_cheap_eviction(struct chooser *chooser, uint64_t hop, size_t first)
 {
     uint64_t pad = 0;
     size_t last = first, mark = chooser->journal.count;
@@ -103,17 +110,17 @@ static uint64_t pad_by_cheap_eviction(struct chooser *chooser, size_t first)
         !chooser_cover_run(chooser, first, last))
         return 0;
     for (size_t index = first; index <= last && !pad; index++)
-        pad = pad_in_window(chooser, index);
+        pad = pad_in_window(chooser, hop, index);
     if (!pad)
         chooser_undo(chooser, mark);
     return pad;
 }
 
-static uint64_t borrow_pad(struct chooser *chooser, uint64_t lowest, uint64_t highest)
+static uint64_t borrow_pad(struct chooser *chooser, uint64_t hop, uint64_t lowest, uint64_t highest)
 {
     uint64_t pad;
     while ((pad = padding_borrow(chooser->padding, chooser->unit, lowest, highest)) &&
-           chooser_is_reserved(chooser, pad, JUMP_SIZE))
+           !can_serve(chooser, hop, pad, JUMP_SIZE))
         lowest = pad + JUMP_SIZE;
     return pad;
 }
@@ -121,22 +128,22 @@ static uint64_t borrow_pad(struct chooser *chooser, uint64_t lowest, uint64_t hi
 /* Hops are made from the top down, so the lowest pads are left for those to come. */
 uint64_t pads_take(struct chooser *chooser, uint64_t hop)
 {
-    static uint64_t (*const ways[])(struct chooser *, size_t) = {pad_in_padding, pad_in_window,
-                                                                 pad_by_cheap_eviction};
+    static uint64_t (*const ways[])(struct chooser *, uint64_t, size_t) = {
+        pad_in_padding, pad_in_window, pad_by_cheap_eviction};
     uint64_t from = hop + HOP_SIZE, pad = 0;
     uint64_t lowest = from > HOP_REACH ? from - HOP_REACH : 1, highest = from + HOP_REACH;
     size_t top = COUNT_UP_TO(&chooser->unit->instructions, address, highest - PAD_SEARCH);
     for (size_t way = 0; way < COUNT_OF(ways) && !pad; way++)
         for (size_t index = top;
              index-- > 0 && !pad && chooser->instructions[index].address >= lowest;)
-            pad = ways[way](chooser, index);
-    pad = pad ? pad : borrow_pad(chooser, lowest, highest);
+            pad = ways[way](chooser, hop, index);
+    pad = pad ? pad : borrow_pad(chooser, hop, lowest, highest);
     if (pad) {
         VECTOR_PUSH(&chooser->reserved, {pad, pad + JUMP_SIZE});
         return pad;
     }
     for (pad = highest; pad >= lowest; pad--)
-        if (pads_take_at(chooser, pad, JUMP_SIZE))
+        if (pads_take_at(chooser, hop, pad, JUMP_SIZE))
             return pad;
     return 0;
 }
