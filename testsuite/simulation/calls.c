@@ -27,16 +27,18 @@ static void end_call(struct model_task *task, long result)
         model_trap(task, SYSCALL_STOP, 0);
 }
 
-/* Some of these sleeps outlast the patience of a pause. */
+/* Some of these sleeps outlast the patience of a pause, and a few that of a writing. */
 static void fall_asleep(struct model_task *task, enum model_point point)
 {
     task->point = point;
-    task->wake_time = model.now + MILLISECONDS(model_choose(model_choose(16) ? 4 : 500));
+    unsigned longest = model_choose(16) ? 4 : model_choose(8) ? 500 : LONGEST_SLEEP;
+    task->wake_time = model.now + MILLISECONDS(model_choose(longest));
 }
 
 static void begin_clone(struct model_task *task)
 {
     task->clone_is_traced = task->is_traced;
+    task->forked = *task->memory;
     if (model_has_signal(task))
         end_call(task, MACHINE_RESTART_ALWAYS);
     else
@@ -102,6 +104,7 @@ static void make_call(struct model_task *task)
    tracer can wholly hide. The model leaves that race out: the woken thread looks at once. */
 static void wake_up(struct model_task *task)
 {
+    task->wake_time = 0;
     bool restarts = machine_call_number(&task->registers) == SYS_futex;
     end_call(task, !model_has_signal(task) ? 0 : restarts ? MACHINE_RESTART_IF_ASKED : -EINTR);
     if (task->state == MODEL_RUNNABLE)

@@ -4,11 +4,12 @@
 
 #include <sys/eventfd.h>
 
-#define CALM MILLISECONDS(4000) /* longer than any sleep, job or wait for a lost creator */
+#define CALM MILLISECONDS(2 * LONGEST_SLEEP) /* time for any sleep, and for what waits for it */
 #define HANG MILLISECONDS(60000)
 
 static struct {
     unsigned disturbance, interleaving, update; /* each happens once in so many chances */
+    unsigned ambush;
     uint64_t busy_until, end;
     bool has_asked_for_end;
 } course;
@@ -53,12 +54,27 @@ void driver_step(void)
     model_helper_step();
     if ((task = choose_task(true)))
         model_run(task);
-    model.now += model_choose(model.is_calm ? 4000000 : task ? 200000 : 2000000);
+    model.now += model_choose(model.is_calm ? 8000000 : task ? 200000 : 2000000);
+}
+
+/* A SIGKILL is hardest on the supervisor while that is dealing with a stop of the victim's. */
+static void ambush(void)
+{
+    struct model_task *task = choose_task(false);
+    if (!task || task->state != MODEL_TRAPPED ||
+        model_count_live(NULL) == model_count_live(task->group) ||
+        model_choose(task->has_replaced_leader ? 4 : course.ambush))
+        return;
+    model_send(task->group, NULL, &(siginfo_t){.si_signo = SIGKILL});
+    for (unsigned steps = model_choose(3); steps > 0 && model_can_run(task); steps--)
+        model_run(task);
 }
 
 void driver_interleave(void)
 {
     model.now += 5000;
+    if (course.ambush && !model.is_calm)
+        ambush();
     if (!model_choose(course.interleaving))
         for (unsigned steps = 1 + model_choose(6); steps > 0; steps--)
             driver_step();
@@ -69,6 +85,7 @@ void driver_start(void)
     model.now = MILLISECONDS(10000);
     course.disturbance = 4 << model_choose(5);
     course.interleaving = 2 << model_choose(6);
+    course.ambush = model_choose(2) ? 0 : 16 << model_choose(4);
     course.update = 16 << model_choose(5);
     course.busy_until = model.now + MILLISECONDS(20 + model_choose(1000));
     course.end = course.busy_until + (model_choose(2) ? CALM : 0);
@@ -97,7 +114,7 @@ bool driver_wants_end(void)
     if (course.has_asked_for_end || model.now < course.end)
         return false;
     if (model.is_calm)
-        verdict_after_calm(course.end - CALM / 4);
+        verdict_after_calm(course.end - CALM / 8);
     model_log("the front end ends the run");
     return course.has_asked_for_end = true;
 }

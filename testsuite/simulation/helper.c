@@ -99,6 +99,7 @@ static bool has_cause(const char *complaint)
         "its creator did not report it",
         "has called exec in a thread that was not traced",
         "its fork was stuck",
+        "is stuck in making a thread or process",
         "it shares its memory with",
     };
     for (size_t index = 0; index < COUNT_OF(causes); index++)

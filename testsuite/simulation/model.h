@@ -10,6 +10,7 @@ enum {
     FIRST_TID = 5000000, /* above any real id, so that no real process can be touched */
     MOST_TASKS = 200,    /* in a whole run */
     MOST_LIVE_TASKS = 8,
+    LONGEST_SLEEP = 4000, /* in milliseconds */
     PROGRAM_PC = 0x400000,
     PROGRAM_SP = 0x700000,
     SPARE_CODE = 0x500000, /* where the supervisor injects its calls */
@@ -67,6 +68,7 @@ struct model_task {
     uint64_t wake_time;
     struct machine registers;
     struct model_task *vfork_child;
+    struct model_memory forked; /* as it was when the task began its clone */
 
     bool is_traced;
     bool stops_at_calls;
@@ -98,6 +100,7 @@ extern struct model {
     uint64_t now;
     bool has_sigchld;
     bool is_calm; /* nothing new happens, and the programs only compute */
+    bool is_over; /* the supervisor has ended, so probes lead straight back */
     bool is_verbose;
     struct session session;
     struct supervisor *supervisor;

@@ -94,7 +94,7 @@ static void run_program(struct model_task *task, long result)
                   task->tid, "the supervisor cuts no system call short");
     task->own_call = -1;
     task->last_run = model.now;
-    if (task->memory->has_patches && !model_choose(3))
+    if (task->memory->has_patches && !model.is_over && !model_choose(3))
         enter_handler(task);
     else if (!model.is_calm && !model_choose(3))
         choose_call(task);

@@ -59,7 +59,7 @@ struct model_task *model_clone(struct model_task *creator, uint64_t flags)
     task->group->has_changed_user = creator->group->has_changed_user;
     task->group = flags & CLONE_THREAD ? creator->group : task->group;
     task->parent = flags & CLONE_THREAD ? creator->parent : creator->group->pid;
-    task->memory = flags & CLONE_VM ? creator->memory : new_memory(creator->memory);
+    task->memory = flags & CLONE_VM ? creator->memory : new_memory(&creator->forked);
     task->registers = creator->registers;
     machine_set_call_result(&task->registers, 0);
     task->mask = creator->mask;

@@ -3,7 +3,7 @@
 
 #include <unistd.h>
 
-#define AFTERMATH MILLISECONDS(1500)
+#define AFTERMATH MILLISECONDS(LONGEST_SLEEP + 1000)
 
 static bool is_known_rightly(const struct thread *thread)
 {
@@ -28,13 +28,20 @@ void verdict_after_calm(uint64_t since)
     }
 }
 
+/* It may have woken just now. */
+static bool is_stuck(const struct model_task *task)
+{
+    return task->point == AT_VFORK || task->point == AT_DE_THREAD ||
+           (task->point != AT_SLEEP && task->wake_time + MILLISECONDS(100) > model.now);
+}
+
 /* Only a thread that cannot be stopped may be left for the kernel to detach. A first thread may
    have been replaced since the supervisor last looked. */
 static void check_detached(void)
 {
     TASK_EACH (task)
-        model_require(!task->is_traced || model_is_dying(task) || task->point == AT_VFORK,
-                      task->tid, "in the end every thread is detached");
+        model_require(!task->is_traced || model_is_dying(task) || is_stuck(task), task->tid,
+                      "in the end every thread is detached");
     VECTOR_EACH (thread, &model.supervisor->threads)
         model_require(is_known_rightly(*thread) || (*thread)->tid == (*thread)->process->pid ||
                           is_exiting(*thread),
@@ -44,7 +51,7 @@ static void check_detached(void)
 
 static void let_all_run(void)
 {
-    model.is_calm = true;
+    model.is_calm = model.is_over = true;
     TASK_EACH (task) {
         if (task->state == MODEL_TRAPPED || task->state == MODEL_LISTENING)
             task->state = MODEL_RUNNABLE;
