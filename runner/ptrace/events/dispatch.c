@@ -210,9 +210,12 @@ static void on_reaped(struct supervisor *supervisor, struct thread *thread,
 
 static void on_unknown_stop(struct supervisor *supervisor, const struct report *report)
 {
-    if (report->status >> 16 == PTRACE_EVENT_EXEC)
+    bool is_exit = report->status >> 16 == PTRACE_EVENT_EXIT;
+    /* If the thread is known by an old id, its death must be heard of. */
+    if (report->status >> 16 == PTRACE_EVENT_EXEC ||
+        (is_exit && lifecycle_find_survivor(supervisor, report->tid)))
         ptrace(PTRACE_CONT, report->tid, 0, 0);
-    else if (report->status >> 16 == PTRACE_EVENT_EXIT)
+    else if (is_exit)
         ptrace(PTRACE_DETACH, report->tid, 0, 0);
     else
         newborns_add(supervisor, report);
@@ -232,7 +235,7 @@ void dispatch_report(struct supervisor *supervisor, const struct report *report)
     /* A second exit under one id is that of a thread that was killed before it reported its exec.
      */
     if (ptrace_event == PTRACE_EVENT_EXEC ||
-        (ptrace_event == PTRACE_EVENT_EXIT && (!thread || is_exiting(thread))))
+        (ptrace_event == PTRACE_EVENT_EXIT && thread && is_exiting(thread)))
         thread = lifecycle_find_exec_caller(supervisor, report->tid);
     if (!thread) {
         on_unknown_stop(supervisor, report);
