@@ -89,6 +89,10 @@ static void adopt(struct supervisor *supervisor, struct thread *creator, pid_t t
 {
     uint64_t flags = machine_clone_flags(thread_machine(creator), creator->process->space->memory);
     struct task_status status;
+    /* The creator has just been killed, so the flags are those of some earlier call. Its child is
+       left to newborns.c. */
+    if (creator->registers == REGISTERS_UNREAD)
+        return;
     if (!task_read_status(tid, &status, NULL) || !status.tracer)
         return; /* killed at birth, and already reported */
     struct process *process =
