@@ -82,7 +82,7 @@ void driver_interleave(void)
 
 void driver_start(void)
 {
-    model.now = MILLISECONDS(10000);
+    model.now = START_TIME;
     course.disturbance = 4 << model_choose(5);
     course.interleaving = 2 << model_choose(6);
     course.ambush = model_choose(2) ? 0 : 16 << model_choose(4);

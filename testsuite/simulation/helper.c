@@ -95,6 +95,7 @@ static bool has_cause(const char *complaint)
 {
     static const char *const causes[] = {
         "has gone",
+        "has outlasted the patience of an attach",
         "has become another user's",
         "its creator did not report it",
         "has called exec in a thread that was not traced",

@@ -43,13 +43,16 @@ static struct model_memory *memory_of(const struct space *space)
 static bool will_stop_first(const struct model_task *task)
 {
     return task->state != MODEL_RUNNABLE || task->trap_stop || task->trap_notify ||
-           task->point == AT_DE_THREAD || (task->point == AT_VFORK && task->clone_is_traced);
+           (task->point == AT_VFORK && task->clone_is_traced);
 }
 
+/* A child whose creator was killed before it could report is let go, with a warning. No pause holds
+   that child, even if it shares the memory. */
 static void require_pause(const struct model_memory *memory)
 {
     TASK_EACH (task)
-        if (task->memory == memory && !model_is_dying(task))
+        if (task->memory == memory && !model_is_dying(task) && task->point != AT_DE_THREAD &&
+            !script_passes_by(task))
             model_require(task->is_traced && will_stop_first(task), task->tid,
                           "no thread can run while its memory is written");
 }

@@ -16,6 +16,8 @@ enum {
     SPARE_CODE = 0x500000, /* where the supervisor injects its calls */
 };
 
+#define START_TIME MILLISECONDS(10000)
+
 struct model_memory {
     bool has_commons, has_patches;
     bool is_being_written;
@@ -166,6 +168,8 @@ bool driver_wants_end(void);
 /* script.c */
 void script_create(void);
 void script_arm(void);
+/* Whether the task has the context with which no probe fires. */
+bool script_passes_by(const struct model_task *task);
 
 /* helper.c */
 void model_helper_step(void);

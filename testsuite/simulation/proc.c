@@ -94,6 +94,8 @@ bool task_shares_memory(pid_t tid, pid_t other)
 
 bool task_explain_refusal(pid_t pid, struct failure *failure)
 {
+    if (model.supervisor && model.now > START_TIME + patience_with_clones(model.supervisor))
+        return fail(failure, "process %d has outlasted the patience of an attach", pid);
     return fail(failure, "process %d %s", pid, task_goes_on(pid) ? "is refused" : "has gone");
 }
 

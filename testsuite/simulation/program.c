@@ -16,7 +16,7 @@ static void enter_handler(struct model_task *task)
 {
     struct ptap_context *context = context_of(task);
     model_require(context, task->tid, "a thread that meets a probe has a context");
-    if (context == commons_context(&model.session.commons, SLOT_PASS_THROUGH))
+    if (script_passes_by(task))
         return;
     model_require(ptap_thread(context)->tid == task->tid, task->tid,
                   "a thread runs handlers in a context of its own");
@@ -113,7 +113,8 @@ void model_run_instruction(struct model_task *task)
         model_begin_call(task, machine_call_result(registers));
         return;
     }
-    model_require(!task->memory->is_being_written, task->tid, "nothing runs during a pause");
+    model_require(!task->memory->is_being_written || script_passes_by(task), task->tid,
+                  "nothing runs during a pause");
     model_require(!task->jobs, task->tid, "a thread waits while the helper runs its handlers");
     if (module_has_code_at(&model.session.module, pc)) {
         run_handler(task);

@@ -74,10 +74,8 @@ static void resume(struct model_task *task, enum __ptrace_request request, int s
         model_send(task->group, task, &(siginfo_t){.si_signo = signal, .si_code = SI_KERNEL});
     if (request != PTRACE_DETACH)
         return;
-    uint64_t context = machine_context(&task->registers);
-    model_require(!context || model_is_dying(task) ||
-                      context ==
-                          (uint64_t)commons_context(&model.session.commons, SLOT_PASS_THROUGH),
+    model_require(!machine_context(&task->registers) || model_is_dying(task) ||
+                      script_passes_by(task),
                   task->tid, "a thread is detached with no context of its own");
     task->is_traced = task->trap_stop = task->trap_notify = false;
     task->stop_pending = task->group->is_stopped;

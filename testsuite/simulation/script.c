@@ -64,11 +64,12 @@ static void lay_out_commons(struct commons *commons)
     static struct ptap_user_host host;
     static struct ptap_status status = {.phase = PTAP_PHASE_STARTING};
     static struct ptap_process processes[SLOTS];
-    static uint8_t tables[64];
+    static uint8_t tables[64], steps[SLOTS * COMMONS_STEP_SIZE];
     size_t size = (size_t)SLOTS * SLOT_SIZE;
     uint8_t *slots = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     *commons = (struct commons){.base = (uint64_t)slots,
                                 .size = size,
+                                .steps = steps,
                                 .host = &host,
                                 .status = &status,
                                 .probe_states = probe_states,
@@ -100,4 +101,10 @@ void script_arm(void)
     state->enabled = !model_choose(8);
     state->wanted |= state->enabled;
     model.session.commons.host->arm_wanted |= state->enabled && state->disarmed;
+}
+
+bool script_passes_by(const struct model_task *task)
+{
+    return machine_context(&task->registers) ==
+           (uint64_t)commons_context(&model.session.commons, SLOT_PASS_THROUGH);
 }

@@ -122,7 +122,8 @@ static void run_signal_handler(struct model_task *task)
     model_require(machine_pc(registers) == PROGRAM_PC && machine_sp(registers) == PROGRAM_SP &&
                       task->mask == task->own_mask,
                   task->tid, "a signal handler sees the program's own registers and mask");
-    model_require(!task->memory->is_being_written, task->tid, "nothing runs during a pause");
+    model_require(!task->memory->is_being_written || script_passes_by(task), task->tid,
+                  "nothing runs during a pause");
     ledger_deliver(task, &task->info);
     task->may_see_eintr = true;
     if (machine_call_will_restart(registers) &&

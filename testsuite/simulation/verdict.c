@@ -1,4 +1,5 @@
 /* What must hold after a calm, and when the supervisor has finished. */
+#include "runner/ptrace/threads/records.h"
 #include "testsuite/simulation/model.h"
 
 #include <unistd.h>
@@ -35,13 +36,20 @@ static bool is_stuck(const struct model_task *task)
            (task->point != AT_SLEEP && task->wake_time + MILLISECONDS(100) > model.now);
 }
 
-/* Only a thread that cannot be stopped may be left for the kernel to detach. A first thread may
-   have been replaced since the supervisor last looked. */
+/* Its creator was killed at its birth, just before the end. */
+static bool is_unheard_of(const struct model_task *task)
+{
+    return !task->last_run && !task->is_collected && !thread_find(model.supervisor, task->tid);
+}
+
+/* Only a thread that the supervisor cannot stop may be left for the kernel to detach. A first
+   thread may have been replaced since the supervisor last looked. */
 static void check_detached(void)
 {
     TASK_EACH (task)
-        model_require(!task->is_traced || model_is_dying(task) || is_stuck(task), task->tid,
-                      "in the end every thread is detached");
+        model_require(!task->is_traced || model_is_dying(task) || is_stuck(task) ||
+                          is_unheard_of(task),
+                      task->tid, "in the end every thread is detached");
     VECTOR_EACH (thread, &model.supervisor->threads)
         model_require(is_known_rightly(*thread) || (*thread)->tid == (*thread)->process->pid ||
                           is_exiting(*thread),
