@@ -246,5 +246,7 @@ void supervisor_main(struct session *session, int front, int commands)
         SHARED_SET(session->commons.status->failed, 1);
     if (began && supervisor.run.front >= 0)
         helper_ask(&supervisor, MESSAGE_END);
+    /* The child of a killed creator may have come to light during the end probes. */
+    newborns_let_go(&supervisor);
     run_end(&supervisor.run);
 }
