@@ -113,8 +113,11 @@ bool targets_attach(struct supervisor *supervisor, struct failure *failure)
 static void regain_if_replaced(struct supervisor *supervisor, const struct space *space)
 {
     struct failure failure;
-    if ((space->loaded && space_task(space)) ||
-        !seize_forget_if_replaced(supervisor, space->owner) || space->life == SPACE_RELEASED)
+    /* After a release, the first thread of any process in the space may be all that is traced. */
+    for (size_t index = space->life == SPACE_RELEASED ? space->threads.count : 0; index-- > 0;)
+        seize_forget_if_replaced(supervisor, space->threads.items[index]->process->pid);
+    if (space->life == SPACE_RELEASED || (space->loaded && space_task(space)) ||
+        !seize_forget_if_replaced(supervisor, space->owner))
         return;
     if (target_attach(supervisor, space->owner, &failure))
         say_warning(&supervisor->run,
