@@ -53,10 +53,15 @@ static bool begin(struct injection *injection)
     sequence_abort(thread);
     struct machine machine = *thread_machine(thread);
     struct machine_frame frame;
+    if (thread->registers == REGISTERS_UNREAD) {
+        thread_transition(thread, RUN_KILLED);
+        injection->thread = NULL;
+        return false;
+    }
     injection->mask = thread_mask(thread);
     injection->code = find_room_for_code(space);
     injection->frame = machine_make_frame(&machine, injection->mask, &frame);
-    if (thread->registers == REGISTERS_UNREAD || !injection->code ||
+    if (!injection->code ||
         !space_read(space, injection->code, injection->saved_code, code_size()) ||
         !space_read(space, injection->frame, &injection->saved_stack, sizeof frame))
         return false;
