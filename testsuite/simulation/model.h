@@ -30,9 +30,9 @@ struct model_queue {
 
 /* A process. */
 struct model_group {
-    pid_t pid;
     struct model_queue pending;
     struct model_task *execer; /* group_exec_task */
+    pid_t pid;
     bool is_exiting;
     bool is_stopped; /* a group stop is under way or complete */
     bool has_changed_user;
@@ -108,9 +108,11 @@ extern struct model {
     struct supervisor *supervisor;
 } model;
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): the argument is a name to declare. */
 #define TASK_EACH(task)                                                                            \
     for (struct model_task *task = model.tasks; task < model.tasks + model.task_count; task++)     \
         if (task->state != MODEL_DEAD)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* main.c */
 unsigned model_choose(unsigned count);

@@ -55,7 +55,10 @@ static long interrupt(pid_t tid)
 static struct model_task *find_trapped(pid_t tid)
 {
     struct model_task *task = model_find(tid);
-    if (task && task->state == MODEL_TRAPPED)
+    /* looks_like_a_spurious_pid(): the request is meant for the thread that an exec has replaced.
+     */
+    if (task && task->state == MODEL_TRAPPED &&
+        !(task->has_replaced_leader && task->status >> 16 == PTRACE_EVENT_EXEC))
         return task;
     model_require(!task || model_is_dying(task) || task->has_replaced_leader, tid,
                   "requests are made only of a thread that is stopped");
