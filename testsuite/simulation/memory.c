@@ -69,12 +69,14 @@ static bool write_by_injection(struct injection *injection)
     static struct object object;
     struct space *space = injection->thread->process->space;
     struct model_memory *memory = memory_of(space);
-    require_pause(memory);
     memory->is_being_written = true;
     VECTOR_PUSH(&space->mappings, {.object = &object});
     bool is_done = INJECT(injection, SYS_getpid, 0) == 0;
     space->mappings.count--;
     memory->is_being_written = false;
+    /* A thread that has been killed makes no call, and then nothing is patched. */
+    if (is_done)
+        require_pause(memory);
     return is_done;
 }
 

@@ -116,7 +116,7 @@ static int advance(struct injection *injection, enum __ptrace_request request, i
                     report.status >> 16 == PTRACE_EVENT_EXEC;
         if (report.tid == thread->tid && !ends)
             return report.status;
-        VECTOR_PUSH(&injection->supervisor->postponed, report);
+        reports_postpone(injection->supervisor, &report);
         resumed = report.tid != thread->tid;
     }
     thread_transition(thread, RUN_KILLED);

@@ -35,6 +35,19 @@ bool reports_next(struct supervisor *supervisor, pid_t tid, struct report *repor
            waitpid(info.si_pid, &report->status, __WALL | WNOHANG) > 0;
 }
 
+/* A thread that calls exec takes the first thread's id. An answer to that thread's last stop would
+   then go to the wrong thread. */
+void reports_postpone(struct supervisor *supervisor, const struct report *report)
+{
+    size_t kept = 0;
+    VECTOR_EACH (earlier, &supervisor->postponed)
+        if (report->status >> 16 != PTRACE_EVENT_EXEC || earlier->tid != report->tid ||
+            !WIFSTOPPED(earlier->status))
+            supervisor->postponed.items[kept++] = *earlier;
+    supervisor->postponed.count = kept;
+    VECTOR_PUSH(&supervisor->postponed, *report);
+}
+
 void reports_put_back(struct supervisor *supervisor, const struct report *report)
 {
     VECTOR_PUSH(&supervisor->postponed, *report);

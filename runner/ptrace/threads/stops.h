@@ -36,6 +36,8 @@ struct report {
 /* Takes the next report, without waiting: one that was postponed, or else one from that thread, or
    from any if `tid` is 0. */
 bool reports_next(struct supervisor *supervisor, pid_t tid, struct report *report);
+/* Keeps a report that has come in the middle of something else. */
+void reports_postpone(struct supervisor *supervisor, const struct report *report);
 /* Makes an old report the next, since a later one of its thread may have been postponed. */
 void reports_put_back(struct supervisor *supervisor, const struct report *report);
 
