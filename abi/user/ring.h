@@ -11,9 +11,9 @@ struct ptap_ring {
     uint32_t waits;     /* a writer that finds no room waits for it */
     uint64_t head;
     uint8_t *bytes;
-    uint64_t size; /* a power of two */
-    uint32_t gap;  /* the outline of what was lost since the last write: see abi/gaps.h */
-    uint32_t is_relay_behind; /* under the kernel runtime: records wait in the module's own ring */
+    uint64_t size;        /* a power of two */
+    uint32_t gap;         /* the outline of what was lost since the last write: see abi/gaps.h */
+    uint32_t has_backlog; /* under the kernel runtime: records wait in the module's own ring */
     uint64_t lost_records, lost_bytes;
     uint64_t after[8];
     uint64_t tail;

@@ -5,7 +5,7 @@
 #include "runner/helper/commands.h"
 
 #include "runner/helper/entering.h"
-#include "runner/helper/relay.h"
+#include "runner/helper/forwarder.h"
 #include "runner/session/cgroups.h"
 #include "runner/session/report.h"
 
@@ -206,7 +206,7 @@ void commands_main(struct session *session, int channel, const struct credential
     commons_release(&session->commons);
     entering_close_others(served, &channel, 1, STDIN_FILENO);
     stat("/proc/self/exe", &commands.program);
-    if (served->is_lesser && (lifeline = relay_start()) < 0)
+    if (served->is_lesser && (lifeline = forwarder_start()) < 0)
         text_add_format(&commands.refusal, "its output cannot be set up: %s", strerror(errno));
     serve(&commands);
     _exit(lifeline >= 0 && write(lifeline, "", 1) != 1);

@@ -7,7 +7,7 @@ libptap_a_SOURCES += \
 	runner/helper/handlers.h \
 	runner/helper/helper.c \
 	runner/helper/helper.h \
-	runner/helper/relay.c \
-	runner/helper/relay.h \
+	runner/helper/forwarder.c \
+	runner/helper/forwarder.h \
 	runner/helper/seal.c \
 	runner/helper/seal.h

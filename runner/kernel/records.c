@@ -60,9 +60,9 @@ enum kernel_flow kernel_pass_records(struct kernel_run *run)
     run->record_bytes += got > 0 ? got : 0;
     /* The module drops records only from a full ring. */
     if (run->record_bytes >= PTAP_OUTPUT_MAX / 4)
-        SHARED_SET(ring->is_relay_behind, true);
+        SHARED_SET(ring->has_backlog, true);
     else if (got <= 0 && !run->record_bytes)
-        SHARED_SET(ring->is_relay_behind, false);
+        SHARED_SET(ring->has_backlog, false);
     size_t done = 0;
     bool is_blocked = false;
     while (!is_blocked && run->record_bytes - done >= sizeof(struct ptap_record)) {

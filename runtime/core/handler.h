@@ -103,7 +103,7 @@ static inline int64_t ptap_shift_right_unsigned(int64_t left, int64_t right)
 
 void ptap_enable_probes(struct ptap_probe_state *states, size_t count);
 
-/* Publishes the value of a probe's condition, by the protocol in abi.h. */
+/* Publishes the value of a probe's condition, by the protocol in abi/module.h. */
 static inline void ptap_set_condition(struct ptap_context *context, struct ptap_probe_state *state,
                                       bool enabled)
 {

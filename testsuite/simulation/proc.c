@@ -1,4 +1,4 @@
-/* What /proc says of the model's tasks, in place of support/task.c and of the credentials. */
+/* What /proc says of the model's tasks, in place of support/proc/task.c and of the credentials. */
 #include "testsuite/simulation/model.h"
 
 #include <unistd.h>

@@ -120,7 +120,7 @@ static void write_out(struct front *front, uint64_t most_unread)
 {
     struct ptap_ring *ring = &front->session->commons.host->ring;
     sink_flush(&front->sink);
-    bool has_gap = SHARED_GET(ring->gap) || SHARED_GET(ring->is_relay_behind);
+    bool has_gap = SHARED_GET(ring->gap) || SHARED_GET(ring->has_backlog);
     if (has_gap || SHARED_GET(ring->head) - front->tail > most_unread)
         return;
     lines_show(&front->lines);

@@ -58,7 +58,7 @@ static bool has_just_cloned(const struct space *space)
     return false;
 }
 
-static int seize_rest(struct supervisor *supervisor, const struct space *space)
+static int seize_remaining(struct supervisor *supervisor, const struct space *space)
 {
     const struct thread *thread = thread_find(supervisor, space_task(space));
     struct process *process;
@@ -78,7 +78,7 @@ bool sharers_pause(struct supervisor *supervisor, struct space *space, bool writ
         if (creator)
             return fail(failure, "thread %d is stuck in making a thread or process; try again",
                         creator);
-    } while ((seized = seize_rest(supervisor, space)) > 0);
+    } while ((seized = seize_remaining(supervisor, space)) > 0);
     if (seized < 0)
         return fail(failure, "one of its threads cannot be traced");
     pid_t other = writes && has_just_cloned(space) ? find_other_process(supervisor, space) : 0;

@@ -1,5 +1,5 @@
 /* Bringing an address space in line with what it has loaded and what is armed. All the reading and
- * planning is done while the target runs; it is paused only to be written. */
+   planning is done while the target runs; it is paused only to be written. */
 #include "runner/ptrace/attach/update.h"
 
 #include "runner/ptrace/attach/leftovers.h"
@@ -158,7 +158,7 @@ void space_update(struct supervisor *supervisor, struct space *space)
     uint64_t start = clock_nanoseconds();
     enum outcome outcome = pauses ? pause_and_write(supervisor, space, &changes, writes) : DONE;
     VECTOR_RELEASE(&changes);
-    /* It stays paused, so none of its code runs before the next try. */
+    /* The space stays paused, so none of its code runs before the next try. */
     if (outcome == PUT_OFF)
         return;
     space->traces_syscalls = syscalls_are_armed(supervisor, space);

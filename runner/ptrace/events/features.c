@@ -1,5 +1,6 @@
 /* A feature may change the thread's registers and its system call state, give the helper a job, and
-   mark the space for an update or a release. It never resumes a thread or waits for one. */
+   mark the space for an update or a release. It may make the thread run system calls, but never
+   lets a thread go on in the program, and never waits for another. */
 #include "runner/ptrace/events/features.h"
 
 #include "runner/ptrace/events/tracing.h"

@@ -1,4 +1,4 @@
-/* First the features have their say, then resumption.c decides, and only then is ptrace called. */
+/* First the features have their say, then resumption.c decides, and then the thread goes on. */
 #include "runner/ptrace/events/resume.h"
 
 #include "runner/ptrace/events/features.h"

@@ -100,7 +100,7 @@ void jobs_finish_handler(struct supervisor *supervisor, struct thread *thread)
     const struct machine *machine = thread_machine(thread);
     const struct ptap_landmarks *marks = &supervisor->run.module->marks;
     uint64_t pc = machine_pc(machine);
-    /* In the trampoline or the vDSO it is in the middle of nothing. */
+    /* A thread that died in the trampoline or the vDSO has left no change half made. */
     if (!module_has_code_at(supervisor->run.module, pc) ||
         (pc >= (uint64_t)marks->step_end && pc < (uint64_t)marks->end))
         return;

@@ -91,7 +91,7 @@ void holding_on_report(struct supervisor *supervisor, struct thread *thread, boo
 void holding_send_token(struct supervisor *supervisor, struct thread *thread)
 {
     int signal = thread->program.leaving.held.si_signo, token = token_for(signal);
-    /* While it is blocked, a second of its kind makes no difference: the first is kept. */
+    /* If the thread has queued the signal already, the kernel keeps that one and drops this. */
     if (tgkill(thread->process->pid, thread->tid, token) == 0 && token == signal)
         SHARED_SET(*shared_thread(supervisor, thread)->owed, 0);
     thread_set_mask(thread, ~(FORCED | BIT(token)));
@@ -116,7 +116,7 @@ int holding_end(struct thread *thread)
     for (int signal = 1; signal < SIGRTMIN; signal++)
         if (leaving->resend & BIT(signal))
             tgkill(thread->process->pid, thread->tid, signal);
-    /* Its token is still in the queue, and will do as well. */
+    /* The copy that the thread sent itself is still in the queue, and will do as well. */
     if (leaving->holding == HOLDING_IN_QUEUE && leaving->stage != LEAVING_AWAITS_TOKEN)
         return 0;
     if (leaving->held.si_signo)

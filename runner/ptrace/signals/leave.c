@@ -218,7 +218,7 @@ int leave_on_call(struct supervisor *supervisor, struct thread *thread, bool ent
     holding_on_report(supervisor, thread, entering);
     if (entering)
         return 0;
-    /* It is moved once it is parked, since its registers are then written after the code. */
+    /* The thread is moved once it is parked: its registers are then written after the code. */
     if (thread->process->space->life >= SPACE_DRAINING && needs_no_steps(supervisor, thread, holds))
         return leave_no_more(thread);
     if (!leave_now(supervisor, thread, holds))

@@ -30,7 +30,7 @@ enum {
 void announced_expect(struct thread *thread)
 {
     thread->program.call.announcements++;
-    thread->program.call.patience = MOST_OTHER_CALLS;
+    thread->program.call.calls_left = MOST_OTHER_CALLS;
 }
 
 void announced_expect_if_past_hook(struct thread *thread)
@@ -149,7 +149,7 @@ static void on_entry(struct supervisor *supervisor, struct thread *thread)
     struct call *call = &thread->program.call;
     struct failure failure;
     if (!is_announced(thread)) {
-        call->announcements = --call->patience ? call->announcements : 0;
+        call->announcements = --call->calls_left ? call->announcements : 0;
         return;
     }
     call_transition(thread, CALL_ANNOUNCED);

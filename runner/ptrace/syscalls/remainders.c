@@ -271,7 +271,7 @@ size_t remainder_prepare(struct thread *thread, uint64_t code, struct machine *m
         machine_set_call_argument(machine, call->data, (uint64_t)there->pieces);
         machine_set_call_argument(machine, call->count, count);
     } else if (call->shape == SHAPE_MESSAGE) {
-        /* Its control data went with the first byte. */
+        /* The control data of the message went with the first byte. */
         remainder->message = (struct msghdr){.msg_iov = there->pieces, .msg_iovlen = count};
         machine_set_call_argument(machine, call->data, (uint64_t)&there->message);
     } else {

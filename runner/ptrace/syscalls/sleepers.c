@@ -17,7 +17,7 @@ enum {
 };
 
 struct schedule {
-    uint64_t last_ran; /* by its processor's clock, which has an origin of its own */
+    uint64_t last_ran; /* by its processor's clock, which has a zero of its own */
     uint64_t switches;
 };
 
@@ -47,7 +47,7 @@ static long processor_of(pid_t task)
 }
 
 /* The monotonic time less that processor's, which is found by running there; or 0. */
-static uint64_t origin_of(long processor)
+static uint64_t clock_offset_of(long processor)
 {
     cpu_set_t allowed, only;
     struct schedule own;
@@ -58,9 +58,9 @@ static uint64_t origin_of(long processor)
         return 0;
     /* This brings the scheduler's record up to date. */
     clock_gettime(CLOCK_THREAD_CPUTIME_ID, &(struct timespec){0});
-    uint64_t origin = read_schedule(gettid(), &own) ? clock_nanoseconds() - own.last_ran : 0;
+    uint64_t offset = read_schedule(gettid(), &own) ? clock_nanoseconds() - own.last_ran : 0;
     sched_setaffinity(0, sizeof allowed, &allowed);
-    return origin;
+    return offset;
 }
 
 static bool may_be_in_timed_wait(const struct thread *thread)
@@ -76,7 +76,7 @@ static bool may_be_in_timed_wait(const struct thread *thread)
     return is_in_call && time_limits_may_apply(number);
 }
 
-static void note(struct thread *thread, uint64_t origins[CPU_SETSIZE])
+static void note(struct thread *thread, uint64_t offsets[CPU_SETSIZE])
 {
     struct schedule schedule;
     if (!may_be_in_timed_wait(thread) || !read_schedule(thread->tid, &schedule))
@@ -84,26 +84,26 @@ static void note(struct thread *thread, uint64_t origins[CPU_SETSIZE])
     long processor = processor_of(thread->tid);
     if (processor < 0 || processor >= CPU_SETSIZE)
         return;
-    if (!origins[processor])
-        origins[processor] = origin_of(processor);
-    if (origins[processor])
-        thread->sleep = (struct sleep){origins[processor] + schedule.last_ran, schedule.switches};
+    if (!offsets[processor])
+        offsets[processor] = clock_offset_of(processor);
+    if (offsets[processor])
+        thread->sleep = (struct sleep){offsets[processor] + schedule.last_ran, schedule.switches};
 }
 
 void sleepers_note(const struct space *space)
 {
-    uint64_t origins[CPU_SETSIZE] = {0};
+    uint64_t offsets[CPU_SETSIZE] = {0};
     VECTOR_EACH (thread, &space->threads)
-        note(*thread, origins);
+        note(*thread, offsets);
 }
 
 void sleepers_note_before_wakeups(const struct process *process)
 {
-    uint64_t origins[CPU_SETSIZE] = {0};
+    uint64_t offsets[CPU_SETSIZE] = {0};
     VECTOR_EACH (thread, &process->space->threads)
         if ((*thread)->process == process &&
             !((*thread)->program.call.stops & CALL_STOPS_FOR_WAKEUPS))
-            note(*thread, origins);
+            note(*thread, offsets);
 }
 
 /* It is the same wait if the thread has gone to sleep only once since, to stop. */

@@ -62,7 +62,7 @@ static enum stop_kind kind_of_call_stop(struct supervisor *supervisor, pid_t tid
     struct __ptrace_syscall_info info = {0};
     if (ptrace(PTRACE_GET_SYSCALL_INFO, tid, sizeof info, &info) < 0 && errno == ESRCH)
         return STOP_NONE;
-    /* It may even have come to the stop at its exit, which is reported next. */
+    /* A killed thread may even have come to the stop at its exit, which is reported next. */
     if (info.op == PTRACE_SYSCALL_INFO_NONE && task_is_dying(tid))
         return STOP_NONE;
     if (info.op == PTRACE_SYSCALL_INFO_NONE && is_running(&supervisor->run))

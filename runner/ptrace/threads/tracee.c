@@ -64,7 +64,7 @@ bool is_in_handler(const struct supervisor *supervisor, struct thread *thread)
     const struct ptap_landmarks *marks = &supervisor->run.module->marks;
     const struct machine *machine = thread_machine(thread);
     uint64_t pc = machine_pc(machine);
-    /* On its own stack it may be in the vDSO. */
+    /* A handler may have called into the vDSO, and is then known by its stack. */
     return (module_has_code_at(supervisor->run.module, pc) &&
             (pc < (uint64_t)marks->step_end || pc >= (uint64_t)marks->committed)) ||
            commons_on_stack(supervisor->run.commons, thread->slot, machine_sp(machine));

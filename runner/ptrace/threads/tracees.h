@@ -154,7 +154,7 @@ struct call {
     bool return_withheld;
     struct time_limit limit;
     unsigned announcements; /* calls that hooks have announced, and that have not ended */
-    unsigned patience;      /* how many other calls may come before those are forgotten */
+    unsigned calls_left;    /* how many other calls may come before those are forgotten */
     struct machine put_off; /* the registers of a call for which an idle one stands in */
 };
 

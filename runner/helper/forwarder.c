@@ -1,7 +1,7 @@
-/* The output of a confined target's commands. They are given pipes, and a process of ptap's copies
+/* The output of a confined target's commands. They are given pipes, and the forwarder copies
    from those: with ptap's own descriptors they could read its terminal, or cut its output file
    short. */
-#include "runner/helper/relay.h"
+#include "runner/helper/forwarder.h"
 
 #include "support/file.h"
 
@@ -21,7 +21,7 @@ static void copy_until_told(int pipes[PIPES][2])
 {
     static char block[BLOCK_SIZE];
     struct pollfd sources[PIPES];
-    prctl(PR_SET_NAME, "ptap-relay");
+    prctl(PR_SET_NAME, "ptap-forwarder");
     for (int index = 0; index < PIPES; index++) {
         sources[index] = (struct pollfd){pipes[index][0], POLLIN, 0};
         fcntl(pipes[index][0], F_SETFL, O_NONBLOCK);
@@ -40,20 +40,20 @@ static void copy_until_told(int pipes[PIPES][2])
     }
 }
 
-int relay_start(void)
+int forwarder_start(void)
 {
     int pipes[PIPES][2], status;
     for (int index = 0; index < PIPES; index++)
         if (pipe2(pipes[index], O_CLOEXEC) != 0)
             return -1;
-    /* It is no child of this process, which waits for those. The front end waits for it, though,
-       since it has the channel for commands. */
+    /* The forwarder is a grandchild, since this process waits for all its children. The front end
+       does wait for the forwarder, which keeps the channel for commands open. */
     pid_t child = fork();
     if (child == 0) {
-        pid_t relay = fork();
-        if (relay == 0)
+        pid_t forwarder = fork();
+        if (forwarder == 0)
             copy_until_told(pipes);
-        _exit(relay < 0);
+        _exit(forwarder < 0);
     }
     if (child < 0 || waitpid(child, &status, 0) != child || status != 0)
         return -1;
