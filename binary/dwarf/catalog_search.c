@@ -126,7 +126,7 @@ static bool search_file(struct catalog *catalog, struct search *search, struct f
             shortest = strlen(name);
         }
     }
-    return has_matched || fail(failure, "no source file '%s' was compiled into %s",
+    return has_matched || fail(failure, "no source file '%s' was compiled with -g into %s",
                                search->query->file, binary_path(catalog->binary));
 }
 

@@ -17,6 +17,7 @@
 struct evaluation {
     struct frame *frame;
     Dwarf_Attribute *attribute; /* NULL for a call frame rule */
+    bool is_for_whole_function;
     const Dwarf_Op *operations;
     size_t count;
     unsigned steps;
@@ -52,10 +53,28 @@ static bool push(struct path *path, const struct term *term)
     return push_operand(path, (struct operand){.term = term, .bits = 64});
 }
 
-static const struct term *register_value(struct frame *frame, unsigned number)
+/* A variable's only location counts from the stack and frame pointers as the prologue leaves them.
+   A location list, like a call frame rule, says where it holds. */
+static bool lacks_frame(const struct evaluation *evaluation, unsigned number)
 {
-    return frame->prologue ? machine_prologue_register(frame, number)
-                           : machine_register(frame->terms, number, 0);
+    struct frame *frame = evaluation->frame;
+    struct code_point *point = frame->point;
+    return point && !point->go && evaluation->is_for_whole_function &&
+           (machine_is_stack_pointer(number) || machine_is_frame_pointer(number)) &&
+           (frame_is_at_entry(frame) ||
+            binary_frame_at(point->binary, point->address) == BINARY_FRAME_EMPTY) &&
+           point_has_frame(point);
+}
+
+static const struct term *register_value(const struct evaluation *evaluation, unsigned number)
+{
+    struct frame *frame = evaluation->frame;
+    if (frame->prologue)
+        return machine_prologue_register(frame, number);
+    if (!lacks_frame(evaluation, number))
+        return machine_register(frame->terms, number, 0);
+    (void)frame_absent(frame, "its function's frame is not set up here");
+    return NULL;
 }
 
 static const struct term *load(struct frame *frame, const struct term *address, uint64_t size)
@@ -69,13 +88,14 @@ static const struct term *load(struct frame *frame, const struct term *address, 
 }
 
 /* What an expression leaves as an address is, in a frame base or a bound, the value itself. */
-static const struct term *number_of(struct frame *frame, const struct location *location)
+static const struct term *number_of(const struct evaluation *evaluation,
+                                    const struct location *location)
 {
     const struct piece *piece = location->pieces.items;
     if (location->pieces.count != 1)
         return NULL;
     if (piece->kind == PIECE_REGISTER)
-        return register_value(frame, piece->number);
+        return register_value(evaluation, piece->number);
     return piece->kind == PIECE_MEMORY || piece->kind == PIECE_VALUE ? piece->term : NULL;
 }
 
@@ -93,7 +113,7 @@ const struct term *expression_frame_address(struct frame *frame)
     if (rules && dwarf_frame_cfa(rules, &operations, &evaluation.count) == 0) {
         evaluation.operations = operations;
         if (evaluate(&evaluation, NULL, &location))
-            address = number_of(frame, &location);
+            address = number_of(&evaluation, &location);
     }
     free(rules);
     return address;
@@ -373,17 +393,19 @@ static bool step(struct evaluation *evaluation, struct path *path, const Dwarf_O
     case DW_OP_GNU_const_type:
         return push_indirect(evaluation, path, operation);
     case DW_OP_breg0 ... DW_OP_breg31:
-        return push_sum(frame, path, register_value(frame, operation->atom - DW_OP_breg0),
+        return push_sum(frame, path, register_value(evaluation, operation->atom - DW_OP_breg0),
                         operation->number);
     case DW_OP_bregx:
-        return push_sum(frame, path, register_value(frame, operation->number), operation->number2);
+        return push_sum(frame, path, register_value(evaluation, operation->number),
+                        operation->number2);
     case DW_OP_fbreg:
         return push_sum(frame, path, frame_base(frame), operation->number);
     case DW_OP_call_frame_cfa:
         return evaluation->attribute && push(path, expression_frame_address(frame));
     case DW_OP_regval_type:
     case DW_OP_GNU_regval_type:
-        return push_typed(evaluation, path, operation, register_value(frame, operation->number));
+        return push_typed(evaluation, path, operation,
+                          register_value(evaluation, operation->number));
     case DW_OP_entry_value:
     case DW_OP_GNU_entry_value:
         return push_entry_value(evaluation, path, operation);
@@ -490,10 +512,21 @@ static bool evaluate(struct evaluation *evaluation, const struct term *object,
     return !location_is_absent(location) || frame_absent(frame, "it was optimised out");
 }
 
+static struct evaluation evaluation_of(struct frame *frame, Dwarf_Attribute *attribute)
+{
+    unsigned name = dwarf_whatattr(attribute);
+    return (struct evaluation){
+        .frame = frame,
+        .attribute = attribute,
+        .is_for_whole_function =
+            (name == DW_AT_location || name == DW_AT_frame_base) && !attribute_is_list(attribute),
+    };
+}
+
 bool expression_location(struct frame *frame, Dwarf_Attribute *attribute, const struct term *object,
                          struct location *location)
 {
-    struct evaluation evaluation = {.frame = frame, .attribute = attribute};
+    struct evaluation evaluation = evaluation_of(frame, attribute);
     Dwarf_Op *operations;
     if (frame->nesting == NESTING_MOST ||
         !expression_find(frame, attribute, &operations, &evaluation.count))
@@ -508,7 +541,9 @@ bool expression_location(struct frame *frame, Dwarf_Attribute *attribute, const 
 const struct term *expression_value(struct frame *frame, Dwarf_Attribute *attribute,
                                     const struct term *object)
 {
+    struct evaluation evaluation = evaluation_of(frame, attribute);
     struct location location;
-    return expression_location(frame, attribute, object, &location) ? number_of(frame, &location)
-                                                                    : NULL;
+    return expression_location(frame, attribute, object, &location)
+               ? number_of(&evaluation, &location)
+               : NULL;
 }

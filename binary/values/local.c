@@ -4,10 +4,12 @@
 #include "binary/elf/instruction.h"
 #include "binary/values/expression.h"
 #include "binary/values/machine.h"
+#include "binary/values/parameter.h"
 #include "binary/values/scope.h"
 
 #include <dwarf.h>
 #include <stdlib.h>
+#include <string.h>
 
 static bool term_holds_at_entry(const struct frame *frame, const struct term *term)
 {
@@ -99,16 +101,6 @@ static bool trace_from_first_range(struct frame *frame, Dwarf_Die *parameter, st
            holds_at_entry(frame, &value->location);
 }
 
-static bool has_no_frame(struct code_point *point)
-{
-    Dwarf_Addr base, start, end;
-    for (ptrdiff_t at = 0; (at = dwarf_ranges(&point->subprogram, at, &base, &start, &end)) > 0;)
-        INSTRUCTION_EACH (each, point->binary, start, end)
-            if (binary_frame_at(point->binary, each.address) != BINARY_FRAME_EMPTY)
-                return false;
-    return true;
-}
-
 /* An address at which the function's frame is complete, or 0. */
 static uint64_t after_prologue(struct code_point *point)
 {
@@ -118,7 +110,7 @@ static uint64_t after_prologue(struct code_point *point)
     free(addresses);
     if (address && binary_frame_at(point->binary, address) == BINARY_FRAME_IN_USE)
         return address;
-    return has_no_frame(point) && instruction_at(point->binary, point->entry, &first)
+    return !point_has_frame(point) && instruction_at(point->binary, point->entry, &first)
                ? instruction_end(&first)
                : 0;
 }
@@ -174,33 +166,94 @@ static local_list passed_parameters(struct frame *frame, const local_list *local
     return passed;
 }
 
+/* rustc does not say whether it optimised, but without that a function has no location list. */
+static bool has_optimised_variables(struct frame *frame)
+{
+    DIE_EACH_CHILD (child, &frame->point->subprogram)
+        if (has_list(&child))
+            return true;
+    return false;
+}
+
+/* Whether a variable's only location holds from the first instruction on, if it is a register. */
+static bool are_variables_tracked(struct frame *frame, struct compilation compilation)
+{
+    if (!compilation.is_gcc)
+        return compilation.is_optimised || compilation.language != LANGUAGE_C;
+    const char *producer = unit_producer(&frame->point->unit);
+    const char *option = strstr(producer, " -fno-var-tracking");
+    bool is_off = option && option[strlen(" -fno-var-tracking")] != '-';
+    return (compilation.is_optimised && !is_off) || has_optimised_variables(frame);
+}
+
+static bool parameter_by_convention(struct frame *frame, const local_list *locals,
+                                    const struct local *local, struct value *value)
+{
+    Dwarf_Die die = local->die;
+    size_t count;
+    local_list passed = passed_parameters(frame, locals, local);
+    struct datatype *types = types_up_to(frame, &passed, &VECTOR_LAST(&passed), &count);
+    *value = (struct value){.type = datatype_of(&die), .is_whole = true};
+    return machine_parameter(frame, types, count, &value->location);
+}
+
+/* Where a function only overwrites a parameter, LLVM's callers pass junk. The argument is
+   there if the code reads it, or if what the debuginfo has `described` is made from it. */
+static bool is_really_passed(struct frame *frame, const struct value *value,
+                             const struct location *described)
+{
+    const struct piece *place = value->location.pieces.items, *made = described->pieces.items;
+    if (place->kind == PIECE_REGISTER && machine_reads_argument(frame, place->number))
+        return true;
+    if (!described->pieces.count)
+        return place->kind != PIECE_REGISTER || datatype_kind(value->type) == DATATYPE_RECORD;
+    const struct term *source = made->term ? term_find(made->term, PTAP_OP_REGISTER) : NULL;
+    return source && (place->kind == PIECE_REGISTER ? source->number == place->number
+                                                    : machine_is_stack_pointer(source->number));
+}
+
+static bool is_unplaced(struct frame *frame)
+{
+    return frame_absent(frame, "the debuginfo does not say where it is at the function's entry");
+}
+
 static bool parameter_at_entry(struct frame *frame, const local_list *locals,
                                const struct local *local, struct value *value)
 {
     Dwarf_Die die = local->die;
     struct compilation compilation = scope_compilation(frame);
     bool is_conventional = compilation.keeps_convention && compilation.language == LANGUAGE_C;
+    bool is_promoted = is_conventional && scope_is_promoted(frame, datatype_of(&die));
     bool is_found = value_of_variable(frame, &die, value);
-    if (is_found && (is_from_caller(&value->location) || holds_at_entry(frame, &value->location)) &&
-        !(is_conventional && scope_is_promoted(frame, value->type)) &&
-        (has_list(&die) || compilation.is_optimised || !is_conventional ||
-         !uses_registers(&value->location)))
+    if (is_found && is_from_caller(&value->location))
+        return true;
+    is_found = is_found && holds_at_entry(frame, &value->location);
+    if (is_found && parameter_is_changed(frame, value)) {
+        struct location described = value->location;
+        return (is_conventional && parameter_by_convention(frame, locals, local, value) &&
+                is_really_passed(frame, value, &described)) ||
+               frame_absent(frame, "the debuginfo has only the value that the function gives it");
+    }
+    if (is_found && !is_promoted &&
+        (has_list(&die) || !uses_registers(&value->location) ||
+         are_variables_tracked(frame, compilation)))
         return true;
     if (!dwarf_hasattr(&die, DW_AT_location))
         return false;
     if (!compilation.is_optimised &&
         (has_list(&die) ? trace_from_first_range : trace_through_prologue)(frame, &die, value))
         return true;
+    /* Compilers disagree on how a few types lie on the stack, so the debuginfo is asked first. */
+    if (!is_promoted && !(is_conventional && has_list(&die)) && find_slot(frame, &die, value) &&
+        !machine_is_in_new_frame(value->location.pieces.items->term))
+        return true;
     if (!is_conventional)
-        return (find_slot(frame, &die, value) &&
-                !machine_is_in_new_frame(value->location.pieces.items->term)) ||
-               frame_absent(frame,
-                            "the debuginfo does not say where it is at the function's entry");
-    size_t count;
-    local_list passed = passed_parameters(frame, locals, local);
-    struct datatype *types = types_up_to(frame, &passed, &VECTOR_LAST(&passed), &count);
-    *value = (struct value){.type = datatype_of(&die), .is_whole = true};
-    return machine_parameter(frame, types, count, &value->location);
+        return (compilation.is_optimised && !has_list(&die) &&
+                trace_through_prologue(frame, &die, value)) ||
+               is_unplaced(frame);
+    return parameter_by_convention(frame, locals, local, value) &&
+           (compilation.is_gcc || !compilation.is_optimised || !has_list(&die) ||
+            is_really_passed(frame, value, &(struct location){0}) || is_unplaced(frame));
 }
 
 /* Unoptimised code has its whole prologue in the first row of the line table. */
@@ -248,11 +301,13 @@ bool scope_value(struct frame *frame, const local_list *locals, const struct loc
                  struct value *value)
 {
     const struct code_point *point = frame->point;
-    bool is_found = local->kind == LOCAL_PARAMETER && frame_is_at_entry(frame) &&
-                            point->function.addr == point->subprogram.addr
+    bool is_passed =
+        local->kind == LOCAL_PARAMETER && point->function.addr == point->subprogram.addr;
+    bool is_found = is_passed && frame_is_at_entry(frame)
                         ? parameter_at_entry(frame, locals, local, value)
                         : variable_value(frame, local, value);
-    return is_found && (!local->is_escaped || value_follow(frame, value));
+    return is_found && (!is_passed || parameter_mend_indirect(frame, value)) &&
+           (!local->is_escaped || value_follow(frame, value));
 }
 
 static const struct local *first_result(const local_list *locals)
@@ -271,15 +326,6 @@ struct datatype scope_result_type(struct frame *frame, const local_list *locals)
                   : datatype_of(&frame->point->subprogram);
 }
 
-/* rustc does not say whether it optimised, but without that a function has no location list. */
-static bool has_optimised_variables(struct frame *frame)
-{
-    DIE_EACH_CHILD (child, &frame->point->subprogram)
-        if (has_list(&child))
-            return true;
-    return false;
-}
-
 /* An optimiser that sees every call can drop a result that none of them uses. */
 static bool is_result_made(struct frame *frame, const struct location *location)
 {
@@ -291,7 +337,8 @@ static bool is_result_made(struct frame *frame, const struct location *location)
     VECTOR_EACH (piece, &location->pieces) {
         bool is_used =
             piece->kind == PIECE_MEMORY ||
-            (piece->kind == PIECE_REGISTER && machine_result_is_used(frame, piece->number));
+            (piece->kind == PIECE_REGISTER && (machine_result_is_used(frame, piece->number) ||
+                                               machine_result_is_in(frame, piece->number)));
         is_any_used |= is_used;
         is_any_unused |= piece->kind == PIECE_REGISTER && !is_used;
     }

@@ -10,6 +10,8 @@ libptap_a_SOURCES += \
 	binary/values/location_list.c \
 	binary/values/machine.h \
 	binary/values/member.c \
+	binary/values/parameter.c \
+	binary/values/parameter.h \
 	binary/values/rust_layout.c \
 	binary/values/rust_layout.h \
 	binary/values/scope.c \

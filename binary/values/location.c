@@ -1,6 +1,7 @@
 /* Reads and writes runs of bits in a location, whichever pieces they fall in. */
 #include "binary/values/location.h"
 
+#include "binary/elf/instruction.h"
 #include "binary/values/machine.h"
 
 #include <string.h>
@@ -10,6 +11,16 @@ bool frame_is_at_entry(const struct frame *frame)
     const struct code_point *point = frame->point;
     return point && (point->kind == POINT_ENTRY || point->kind == POINT_RETURN ||
                      point->address == point->entry);
+}
+
+bool point_has_frame(struct code_point *point)
+{
+    Dwarf_Addr base, start, end;
+    for (ptrdiff_t at = 0; (at = dwarf_ranges(&point->subprogram, at, &base, &start, &end)) > 0;)
+        INSTRUCTION_EACH (each, point->binary, start, end)
+            if (binary_frame_at(point->binary, each.address) != BINARY_FRAME_EMPTY)
+                return true;
+    return false;
 }
 
 void location_add(struct frame *frame, struct location *location, struct piece piece)

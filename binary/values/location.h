@@ -55,6 +55,8 @@ struct frame {
 
 /* Whether no instruction of the machine function has run. A return point stands for its entry. */
 bool frame_is_at_entry(const struct frame *frame);
+/* Whether the point's machine function ever moves the stack pointer. */
+bool point_has_frame(struct code_point *point);
 
 struct location location_whole(struct frame *frame, struct piece piece);
 struct location location_in_memory(struct frame *frame, const struct term *address);

@@ -1,7 +1,10 @@
 /* Picks the expression that holds at a frame's point from a location attribute. */
+#include "binary/elf/instruction.h"
 #include "binary/values/expression.h"
 
 #include <dwarf.h>
+
+#define PADDING_MOST 256
 
 bool attribute_is_list(Dwarf_Attribute *attribute)
 {
@@ -23,6 +26,23 @@ static bool find_at_start(Dwarf_Attribute *attribute, uint64_t address, Dwarf_Op
     return false;
 }
 
+/* LLVM starts its lists after what options put first in a function: a landing mark, room for a
+   patch, or a profiler's call. That call comes before any frame, and keeps all arguments. */
+static bool find_after_padding(const struct code_point *point, Dwarf_Attribute *attribute,
+                               Dwarf_Op **operations, size_t *count)
+{
+    INSTRUCTION_EACH (each, point->binary, point->entry, point->entry + PADDING_MOST) {
+        bool is_call = instruction_is_call(&each);
+        if (!is_call && !instruction_is_nop(&each) && !(each.flags & INSTRUCTION_LANDING))
+            break;
+        if (find_at_start(attribute, instruction_end(&each), operations, count))
+            return true;
+        if (is_call)
+            break;
+    }
+    return false;
+}
+
 bool expression_find(struct frame *frame, Dwarf_Attribute *attribute, Dwarf_Op **operations,
                      size_t *count)
 {
@@ -40,5 +60,7 @@ bool expression_find(struct frame *frame, Dwarf_Attribute *attribute, Dwarf_Op *
     /* Go's lists start at the first instruction, and may end within the stack check. */
     if (point->go && frame_is_at_entry(frame))
         return find_at_start(attribute, point->entry, operations, count);
+    if (frame_is_at_entry(frame))
+        return find_after_padding(point, attribute, operations, count);
     return dwarf_getlocation_addr(attribute, point->address, operations, count, 1) > 0;
 }

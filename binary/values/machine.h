@@ -33,6 +33,11 @@ bool machine_result(struct frame *frame, const struct datatype *results, size_t 
 size_t machine_return_addresses(struct frame *frame, uint64_t *addresses, size_t most);
 /* False if the frame's function is called directly, and no such caller can use the register. */
 bool machine_result_is_used(struct frame *frame, unsigned number);
+/* True only if the code shows that the frame's function reads what the register has at its entry.
+ */
+bool machine_reads_argument(struct frame *frame, unsigned number);
+/* True only if the code shows that the frame's function returns something in the register. */
+bool machine_result_is_in(struct frame *frame, unsigned number);
 
 /* System calls: argument 1 to 6, and the result. */
 const struct term *machine_syscall_argument(struct terms *terms, unsigned number);

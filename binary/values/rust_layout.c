@@ -92,15 +92,10 @@ static struct rust_layout record_at(struct datatype type, uint64_t offset, unsig
     if (dwarf_tag(&type.die) == DW_TAG_union_type)
         return unknown;
     DIE_EACH_CHILD (child, &type.die) {
-        if (dwarf_tag(&child) == DW_TAG_variant_part) {
-            struct rust_layout layout = enum_at(&child, offset, depth);
-            layout.is_rust_only = true;
-            return layout;
-        }
+        if (dwarf_tag(&child) == DW_TAG_variant_part)
+            return enum_at(&child, offset, depth);
     }
-    struct rust_layout layout = fields_at(&type.die, offset, depth);
-    layout.is_rust_only |= *(dwarf_diename(&type.die) ?: "") == '(';
-    return layout;
+    return fields_at(&type.die, offset, depth);
 }
 
 static struct rust_layout layout_at(struct datatype type, uint64_t offset, unsigned depth)

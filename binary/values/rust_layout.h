@@ -21,7 +21,6 @@ struct rust_scalar {
 struct rust_layout {
     enum rust_form form;
     struct rust_scalar scalars[2]; /* in the order of their offsets */
-    bool is_rust_only;             /* a tuple or an enum with data, which C does not have */
 };
 
 struct rust_layout rust_layout_of(struct datatype type);

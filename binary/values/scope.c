@@ -2,9 +2,11 @@
    only those that it kept, in any order, so its abstract origin supplies the rest and the order. */
 #include "binary/values/scope.h"
 
+#include "binary/elf/symbols.h"
 #include "binary/values/expression.h"
 #include "binary/values/machine.h"
 
+#include <ctype.h>
 #include <dwarf.h>
 #include <string.h>
 
@@ -23,6 +25,21 @@ static Dwarf_Die first_origin(Dwarf_Die die)
     return die;
 }
 
+/* gcc names a pack's members `rest#0` and so on, or names only the pack, or nothing. */
+static const char *name_in_source(struct frame *frame, Dwarf_Die *block, Dwarf_Die *die)
+{
+    const char *name = dwarf_diename(die);
+    if (!name && dwarf_tag(block) == DW_TAG_GNU_formal_parameter_pack)
+        return dwarf_diename(block) ?: "pack";
+    const char *mark = name ? strchr(name, '#') : NULL;
+    if (!mark || mark == name || !isdigit((unsigned char)mark[1]))
+        return name;
+    /* Parameters are numbered by number_packs(); a lambda's captures come in any order. */
+    return dwarf_tag(die) == DW_TAG_formal_parameter || strcmp(mark, "#0") == 0
+               ? arena_copy(frame->arena, name, mark - name)
+               : arena_format(frame->arena, "%.*s_%s", (int)(mark - name), name, mark + 1);
+}
+
 static void add_declared(struct frame *frame, Dwarf_Die *block, local_list *locals)
 {
     DIE_EACH_CHILD (die, block) {
@@ -32,7 +49,7 @@ static void add_declared(struct frame *frame, Dwarf_Die *block, local_list *loca
         if ((tag != DW_TAG_variable && tag != DW_TAG_formal_parameter) ||
             dwarf_hasattr(&die, DW_AT_declaration))
             continue;
-        struct local local = {.name = dwarf_diename(&die), .die = die};
+        struct local local = {.name = name_in_source(frame, block, &die), .die = die};
         if (tag == DW_TAG_formal_parameter)
             local.kind = die_flag(&die, DW_AT_variable_parameter) ? LOCAL_RESULT : LOCAL_PARAMETER;
         local.is_escaped = local.name && local.name[0] == '&';
@@ -54,7 +71,9 @@ static bool take_copy(local_list *list, struct local *original)
     void *wanted = first_origin(original->die).addr;
     VECTOR_EACH (local, list) {
         if (local->die.addr && first_origin(local->die).addr == wanted) {
+            const char *name = original->name; /* A copy does not say that it is in a pack. */
             *original = *local;
+            original->name = local->name ?: name;
             local->die.addr = NULL;
             return true;
         }
@@ -102,10 +121,41 @@ static void hide(struct frame *frame, struct local *inner, struct local *outer)
     }
 }
 
+static bool has_name(const local_list *locals, const char *name)
+{
+    VECTOR_EACH (local, locals)
+        if (local->die.addr && local->name && strcmp(local->name, name) == 0)
+            return true;
+    return false;
+}
+
+/* Parameters that share a name are a C++ pack. They become `rest`, `rest_1`, `rest_2`... */
+static void number_packs(struct frame *frame, local_list *locals)
+{
+    const char *pack = NULL;
+    unsigned number = 0;
+    VECTOR_EACH (local, locals) {
+        if (!local->die.addr || local->kind != LOCAL_PARAMETER || !local->name)
+            continue;
+        if (!pack || strcmp(pack, local->name) != 0) {
+            pack = local->name;
+            number = 0;
+            continue;
+        }
+        const char *name;
+        do
+            name = arena_format(frame->arena, "%s_%u", pack, ++number);
+        while (has_name(locals, name));
+        local->name = name;
+    }
+}
+
 local_list scope_locals(struct frame *frame)
 {
     local_list found = {0}, locals = {0};
     add_block(frame, &frame->point->function, &found, 0);
+    if (!frame->point->go)
+        number_packs(frame, &found);
     VECTOR_EACH (local, &found) {
         if (!local->die.addr)
             continue;
@@ -201,6 +251,7 @@ bool scope_global_value(struct frame *frame, Dwarf_Die *variable, struct value *
     if (!address)
         return value_of_variable(frame, &definition, value);
     *value = value_in_memory(frame, datatype_of(&definition), address);
+    value->is_whole = true;
     return true;
 }
 
@@ -309,6 +360,13 @@ static enum language language_of(Dwarf_Die *unit)
     }
 }
 
+/* Link-time optimisation makes a function local, and its debuginfo still calls it external. */
+static bool is_exported(struct code_point *point)
+{
+    struct symbol *symbol = symbol_starting_at(binary_symbols(point->binary), point->entry);
+    return die_flag(&point->subprogram, DW_AT_external) && (!symbol || symbol->exported);
+}
+
 struct compilation scope_compilation(struct frame *frame)
 {
     struct code_point *point = frame->point;
@@ -327,7 +385,7 @@ struct compilation scope_compilation(struct frame *frame)
     die_constant(function, DW_AT_calling_convention, &convention);
     compilation.keeps_convention =
         !point->clone && convention == DW_CC_normal &&
-        (compilation.is_gcc || !compilation.is_optimised || die_flag(function, DW_AT_external));
+        (compilation.is_gcc || !compilation.is_optimised || is_exported(point));
     return compilation;
 }
 

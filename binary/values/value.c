@@ -136,6 +136,9 @@ static unsigned scalar_bits(struct frame *frame, const struct value *value)
                          "'%s' is not a number: name a member such as ->%s, take its address with "
                          "&, or show it with a $ at the end",
                          name, first_member(value->type));
+    } else if (value->is_whole && !value->type.die.addr) {
+        (void)frame_fail(frame, "the debuginfo lacks its type; build its source file with -g, "
+                                "which says more than -g1");
     } else {
         (void)frame_fail(frame, "a script cannot hold a value of type '%s'", name);
     }

@@ -145,8 +145,11 @@ static bool find_global(struct resolved *resolved, const struct node *node,
     frame->near.count = 0;
     if (scope_global(frame, query, &resolved->value))
         return true;
-    if (frame->failure.message[0])
+    struct binary *binary = catalog_binary(frame->catalog);
+    if (frame->failure.message[0]) {
+        binary_dwarf(binary, &frame->failure); /* With no debuginfo, that is the cause. */
         return false;
+    }
     const struct term *address = NULL;
     if (node->kind == NODE_AT_VAR && !query.file &&
         !(address = machine_bound_address(frame, query.name)))
@@ -155,7 +158,6 @@ static bool find_global(struct resolved *resolved, const struct node *node,
         resolved->value = value_in_memory(frame, (struct datatype){0}, address);
         return true;
     }
-    struct binary *binary = catalog_binary(frame->catalog);
     if (address)
         return frame_fail(frame,
                           "%s has no debuginfo for it, so only its address can be had, with &",

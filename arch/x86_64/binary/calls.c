@@ -218,6 +218,9 @@ bool machine_parameter(struct frame *frame, const struct datatype *parameters, s
         return false;
     supply.integers_used = is_returned_in_memory(&classes, result);
     uint64_t stack = 0;
+    /* For an __int128 that does not fit, clang uses up the last register, and may put half in it.
+     */
+    bool is_disputed = false;
     for (size_t i = 0; i < count; i++) {
         if (!classify(frame, parameters[i], &classes))
             return false;
@@ -226,6 +229,8 @@ bool machine_parameter(struct frame *frame, const struct datatype *parameters, s
             classes = (struct classes){{CLASS_INTEGER}, 8};
         if (classes.words[0] >= CLASS_X87 || !take_registers(frame, &supply, &classes, location)) {
             uint64_t alignment = is_reference ? 8 : datatype_alignment(parameters[i]);
+            is_disputed |= alignment == 16 && datatype_kind(parameters[i]) == DATATYPE_INTEGER &&
+                           !scope_compilation(frame).is_gcc;
             alignment = alignment < 8 ? 8 : alignment;
             stack = round_up(stack, alignment);
             *location = location_in_memory(
@@ -237,7 +242,8 @@ bool machine_parameter(struct frame *frame, const struct datatype *parameters, s
         else if (scope_is_promoted(frame, parameters[i]))
             demote(frame, location);
     }
-    return true;
+    return !is_disputed ||
+           frame_absent(frame, "versions of clang differ on where it is, after an __int128");
 }
 
 /* Gives each scalar a register of its own, or else takes none. */
@@ -350,11 +356,17 @@ static struct location result_in_memory(struct frame *frame)
 {
     struct compilation compilation = scope_compilation(frame);
     struct terms *terms = frame->terms;
-    if (compilation.is_gcc || (compilation.keeps_convention && compilation.language == LANGUAGE_C))
-        return location_in_memory(frame, machine_register(terms, RAX, 0));
+    const struct term *returned = machine_register(terms, RAX, 0);
+    if (compilation.keeps_convention && compilation.language != LANGUAGE_RUST)
+        return location_in_memory(frame, returned);
+    const struct term *passed =
+        term_entry_register(terms, RDI, machine_register(terms, RSP, 0), frame->point->entry);
+    if (!compilation.is_gcc)
+        return location_in_memory(frame, passed);
+    /* gcc always returns the address, unless it has dropped the result from a clone. */
     return location_in_memory(
-        frame,
-        term_entry_register(terms, RDI, machine_register(terms, RSP, 0), frame->point->entry));
+        frame, term_choice(terms, term_binary(terms, PTAP_OP_EQUAL, returned, passed), returned,
+                           term_text(terms, PTAP_OP_FAIL, "the result was optimised out")));
 }
 
 static void spread_scalars(struct frame *frame, struct supply *supply,
@@ -391,22 +403,27 @@ static bool has_floats(struct frame *frame, struct datatype type)
     return false;
 }
 
-/* The debuginfo does not say whether a function is `extern "C"`, so for a type that C has too, the
-   two conventions must agree. */
+/* C returns the first eight bytes in one register, so it has no use for the pair's other one. */
+static bool is_pair_spread(struct frame *frame, const struct rust_scalar scalars[2])
+{
+    unsigned floats = scalars[0].is_float + scalars[1].is_float;
+    return scalars[1].offset == 64 || machine_result_is_in(frame, floats ? XMM0 + floats - 1 : RDX);
+}
+
+/* The debuginfo does not say whether a function is `extern "C"`. Where the two conventions differ,
+   the code must show that Rust's own is in use. */
 static bool rust_result(struct frame *frame, struct datatype type, struct supply *supply,
                         struct location *location)
 {
     uint64_t size = 0;
     struct rust_layout layout = rust_layout_of(type);
-    Dwarf_Attribute attribute;
-    bool is_native = layout.is_rust_only && dwarf_attr_integrate(&frame->point->subprogram,
-                                                                 DW_AT_linkage_name, &attribute);
     if (datatype_size(type, &size) && size > 16 && datatype_alignment(type) <= 8)
         *location = result_in_memory(frame);
     else if (layout.form == RUST_SCALAR ||
-             (layout.form == RUST_PAIR && (is_native || layout.scalars[1].offset == 64)))
+             (layout.form == RUST_PAIR && is_pair_spread(frame, layout.scalars)))
         spread_scalars(frame, supply, &layout, location);
-    else if (layout.form == RUST_BYTES && size <= 8 && (is_native || !has_floats(frame, type)))
+    else if (layout.form == RUST_BYTES && size <= 8 &&
+             (!has_floats(frame, type) || machine_result_is_in(frame, RAX)))
         *location = location_whole(frame, (struct piece){.kind = PIECE_REGISTER, .number = RAX});
     else
         return frame_absent(frame, "Rust does not specify where '%s' is returned",

@@ -250,6 +250,10 @@ const struct term *machine_prologue_register(struct frame *frame, unsigned numbe
 {
     if (number >= RIP)
         return NULL;
+    /* A run that ends before its first store, at a profiler's call or in a loop that touches the
+       stack's pages, may not have seen all of the frame being made. */
+    if (number == RSP && !frame->prologue->is_made && !frame->prologue->is_exact)
+        return NULL;
     if (!frame->prologue->made[number].base)
         return frame->prologue->is_exact ? copied_register(frame, number) : NULL;
     struct pointer pointer = frame->prologue->made[number];
