@@ -2,6 +2,7 @@
    read, only for those that someone asks about. */
 #include "binary/dwarf/functions.h"
 
+#include "binary/dwarf/datatype.h"
 #include "binary/dwarf/flow.h"
 #include "binary/dwarf/inline_entry.h"
 #include "binary/dwarf/lines.h"
@@ -9,8 +10,10 @@
 #include "binary/dwarf/source_path.h"
 #include "binary/elf/state.h"
 #include "support/order.h"
+#include "support/text.h"
 
 #include <dwarf.h>
+#include <inttypes.h>
 #include <string.h>
 
 enum {
@@ -18,12 +21,15 @@ enum {
     DEEPEST_NESTING = 512,
 };
 
+static const char unnamed_class[] = "{unnamed}";
+
 struct walk {
     struct binary *binary;
     struct function_index *index;
     uint32_t unit;
-    struct table starts; /* of machine functions */
-    bool has_methods;    /* In C no type holds a function, so types are passed over. */
+    struct table starts;              /* of machine functions */
+    struct source_function *function; /* whose local classes are being walked, or NULL */
+    bool has_methods;                 /* In C no type holds a function, so types are passed over. */
 };
 
 static const char *die_string(Dwarf_Die *die, unsigned name)
@@ -50,18 +56,22 @@ static Dwarf_Die follow(Dwarf_Die die, unsigned name)
     return die;
 }
 
+static struct source_function *new_source(struct walk *walk, Dwarf_Die origin)
+{
+    struct source_function *source = ARENA_NEW(&walk->binary->arena, struct source_function);
+    source->origin = origin;
+    source->name = die_string(&origin, DW_AT_name) ?: "";
+    source->linkage_name =
+        die_string(&origin, DW_AT_linkage_name) ?: die_string(&origin, DW_AT_MIPS_linkage_name);
+    return source;
+}
+
 static struct source_function *source_of(struct walk *walk, Dwarf_Die *die)
 {
     Dwarf_Die origin = follow(*die, DW_AT_abstract_origin);
     void **known = table_slot_bytes(&walk->index->sources, &origin.addr, sizeof origin.addr);
-    if (!*known) {
-        struct source_function *source = ARENA_NEW(&walk->binary->arena, struct source_function);
-        source->origin = origin;
-        source->name = die_string(&origin, DW_AT_name) ?: "";
-        source->linkage_name =
-            die_string(&origin, DW_AT_linkage_name) ?: die_string(&origin, DW_AT_MIPS_linkage_name);
-        *known = source;
-    }
+    if (!*known)
+        *known = new_source(walk, origin);
     return *known;
 }
 
@@ -119,7 +129,7 @@ static void walk_body(struct walk *walk, Dwarf_Die *die, uint32_t parent, die_li
 
 static void walk_definition(struct walk *walk, Dwarf_Die *die, const char *scope, int depth);
 
-static void walk_function(struct walk *walk, Dwarf_Die *die, const char *scope, int depth)
+static void walk_function(struct walk *walk, Dwarf_Die *die, int depth)
 {
     uint32_t copy = add_machine_ranges(walk, die) ? add_copy(walk, die, NO_COPY) : NO_COPY;
     if (copy != NO_COPY)
@@ -128,8 +138,12 @@ static void walk_function(struct walk *walk, Dwarf_Die *die, const char *scope, 
         return;
     die_list put_off = {0};
     walk_body(walk, die, copy, &put_off, depth + 1);
+    struct source_function *outer = walk->function;
+    if (put_off.count && walk->has_methods)
+        walk->function = new_source(walk, follow(*die, DW_AT_abstract_origin));
     VECTOR_EACH (definition, &put_off)
-        walk_definition(walk, definition, scope, depth + 1);
+        walk_definition(walk, definition, NULL, depth + 1);
+    walk->function = outer;
     VECTOR_RELEASE(&put_off);
 }
 
@@ -143,8 +157,12 @@ static void walk_scope(struct walk *walk, Dwarf_Die *die, const char *scope, int
         last = (uintptr_t)child.addr;
         walk_definition(walk, &child, scope, depth + 1);
     } while (dwarf_siblingof(&child, &child) == 0);
-    if (scope)
-        VECTOR_PUSH(&walk->index->scopes, {(uintptr_t)die->addr, last + 1, scope});
+    if (!scope)
+        return;
+    bool is_unnamed = dwarf_tag(die) != DW_TAG_namespace && !dwarf_hasattr(die, DW_AT_name);
+    VECTOR_PUSH(&walk->index->scopes,
+                {(uintptr_t)die->addr, last + 1, scope, walk->function,
+                 is_unnamed ? arena_copy(&walk->binary->arena, die, sizeof *die) : NULL});
 }
 
 static void walk_definition(struct walk *walk, Dwarf_Die *die, const char *scope, int depth)
@@ -153,11 +171,11 @@ static void walk_definition(struct walk *walk, Dwarf_Die *die, const char *scope
     bool is_type = tag == DW_TAG_structure_type || tag == DW_TAG_class_type ||
                    tag == DW_TAG_union_type || tag == DW_TAG_enumeration_type;
     if (tag == DW_TAG_subprogram) {
-        walk_function(walk, die, scope, depth);
+        walk_function(walk, die, depth);
     } else if ((tag == DW_TAG_namespace || tag == DW_TAG_module ||
                 (is_type && walk->has_methods)) &&
                dwarf_haschildren(die) > 0) {
-        const char *name = dwarf_diename(die) ?: is_type ? "{unnamed}" : "(anonymous namespace)";
+        const char *name = dwarf_diename(die) ?: is_type ? unnamed_class : "(anonymous namespace)";
         if (scope)
             name = arena_format(&walk->binary->arena, "%s::%s", scope, name);
         walk_scope(walk, die, name, depth);
@@ -321,19 +339,74 @@ bool copy_is_continuation(struct binary *binary, struct function_copy *copy)
            line != die_number(&parent->die, DW_AT_decl_line);
 }
 
-/* A function with internal linkage has no mangled name in the DWARF. */
-static const char *qualify(struct binary *binary, const struct source_function *source)
+/* The innermost namespace or class in which the function is declared, or NULL. */
+static const struct naming_scope *scope_of(struct binary *binary,
+                                           const struct source_function *source)
 {
     const struct function_index *index = binary->functions;
-    uint64_t place = (uintptr_t)follow(source->origin, DW_AT_specification).addr;
+    Dwarf_Die declaration = follow(source->origin, DW_AT_specification), unit;
+    uint64_t place = (uintptr_t)declaration.addr;
     size_t count = COUNT_UP_TO(&index->scopes, start, place);
-    Dwarf_Die origin = source->origin, unit;
-    uint64_t unit_place = dwarf_diecu(&origin, &unit, NULL, NULL) ? (uintptr_t)unit.addr : place;
+    uint64_t unit_place =
+        dwarf_diecu(&declaration, &unit, NULL, NULL) ? (uintptr_t)unit.addr : place;
     for (; count && index->scopes.items[count - 1].start > unit_place; count--)
         if (place < index->scopes.items[count - 1].end)
-            return arena_format(&binary->arena, "%s::%s", index->scopes.items[count - 1].name,
-                                source->name);
-    return source->name;
+            return &index->scopes.items[count - 1];
+    return NULL;
+}
+
+static bool is_lambda(const struct naming_scope *scope, const struct source_function *source)
+{
+    return scope && scope->unnamed &&
+           strncmp(source->name, "operator()", strlen("operator()")) == 0;
+}
+
+/* The DWARF does not number lambdas as mangled names do, so they are told apart by their places. */
+static const char *scope_name(struct binary *binary, const struct naming_scope *scope,
+                              const struct source_function *member)
+{
+    size_t length = strlen(scope->name);
+    if (!is_lambda(scope, member) || length < strlen(unnamed_class))
+        return scope->name;
+    return arena_format(&binary->arena, "%.*s{lambda:%" PRIu64 ":%" PRIu64 "}",
+                        (int)(length - strlen(unnamed_class)), scope->name,
+                        die_number(scope->unnamed, DW_AT_decl_line),
+                        die_number(scope->unnamed, DW_AT_decl_column));
+}
+
+const char *source_qualified_name(struct binary *binary, struct source_function *source)
+{
+    if (source->qualified)
+        return source->qualified;
+    /* Set first, because in damaged DWARF a function can be local to itself. */
+    source->qualified = source->name;
+    const struct naming_scope *scope = scope_of(binary, source);
+    if (!scope)
+        return source->qualified;
+    struct function_copy outer = {.source = scope->function};
+    return source->qualified = arena_format(
+               &binary->arena, "%s%s%s::%s", outer.source ? source_shown_name(binary, &outer) : "",
+               outer.source ? "::" : "", scope_name(binary, scope, source), source->name);
+}
+
+const char *source_linker_name(struct binary *binary, const struct source_function *source)
+{
+    if (source->linkage_name || !source->code)
+        return source->linkage_name;
+    const struct symbol *symbol = symbol_starting_at(binary_symbols(binary), source->code);
+    return symbol && name_is_mangled(symbol->name) ? symbol->name : NULL;
+}
+
+/* gcc gives a function with internal linkage no linkage name. Its scopes then name it well enough,
+   unless it involves a lambda: two of those can have one name there. */
+static const char *mangled_name_to_show(struct binary *binary, struct source_function *source)
+{
+    if (source->linkage_name)
+        return source->linkage_name;
+    const char *qualified = source_qualified_name(binary, source);
+    return strstr(qualified, "{lambda") || strstr(qualified, "<lambda")
+               ? source_linker_name(binary, source)
+               : NULL;
 }
 
 const char *source_shown_name(struct binary *binary, struct function_copy *copy)
@@ -341,13 +414,49 @@ const char *source_shown_name(struct binary *binary, struct function_copy *copy)
     struct source_function *source = copy->source;
     if (source->shown)
         return source->shown;
-    if (!source->linkage_name)
-        return source->shown = qualify(binary, source);
-    /* In C a linkage name is an assembler label, such as glibc's __GI_ aliases. */
-    source->shown = name_demangle(source->linkage_name, false, &binary->arena);
-    if (source->shown == source->linkage_name && *source->name)
+    const char *linker_name = mangled_name_to_show(binary, source);
+    char *demangled = linker_name ? name_demangle_as(linker_name, NAME_SHOWN) : NULL;
+    if (demangled)
+        source->shown = arena_string(&binary->arena, demangled);
+    else if (linker_name && !*source->name)
+        source->shown = linker_name;
+    else if (linker_name &&
+             !name_is_mangled(linker_name)) /* a label, as glibc's __GI_ aliases are */
         source->shown = source->name;
+    else
+        source->shown = source_qualified_name(binary, source);
+    free(demangled);
     return source->shown;
+}
+
+static void add_parameter(struct text *text, Dwarf_Die *die, struct arena *arena)
+{
+    int tag = dwarf_tag(die);
+    if ((tag != DW_TAG_formal_parameter && tag != DW_TAG_unspecified_parameters) ||
+        die_flag(die, DW_AT_artificial))
+        return;
+    text_add(text, text->length ? ", " : "");
+    text_add(text, tag == DW_TAG_formal_parameter ? datatype_name(arena, datatype_of(die)) : "...");
+}
+
+const char *source_parameters(struct source_function *source, bool with_packs, struct arena *arena)
+{
+    struct text text = {0};
+    bool is_const = false;
+    DIE_EACH_CHILD (child, &source->origin) {
+        if (dwarf_tag(&child) == DW_TAG_formal_parameter && die_flag(&child, DW_AT_artificial)) {
+            struct datatype object = datatype_target(datatype_of(&child));
+            is_const |= object.die.addr && dwarf_tag(&object.die) == DW_TAG_const_type;
+        }
+        add_parameter(&text, &child, arena);
+        if (with_packs && dwarf_tag(&child) == DW_TAG_GNU_formal_parameter_pack)
+            DIE_EACH_CHILD (packed, &child)
+                add_parameter(&text, &packed, arena);
+    }
+    const char *parameters =
+        arena_format(arena, "(%s)%s", text_string(&text), is_const ? " const" : "");
+    text_release(&text);
+    return parameters;
 }
 
 const char *die_declared_at(struct binary *binary, Dwarf_Die *die, unsigned *line)
@@ -361,6 +470,10 @@ struct source_function *source_locate(struct binary *binary, struct source_funct
     if (source->located)
         return source;
     source->file = die_declared_at(binary, &source->origin, &source->line);
+    /* gcc says where a lambda's class is declared, but not where its function is. */
+    const struct naming_scope *scope = source->line ? NULL : scope_of(binary, source);
+    if (is_lambda(scope, source))
+        source->file = die_declared_at(binary, scope->unnamed, &source->line);
     /* Go before 1.20 records no declaration, but gives its line to the stack check. */
     if (!source->line && source->code && binary_is_go(binary))
         binary_line_at(binary, source->code, &source->file, &source->line);

@@ -11,6 +11,7 @@ struct source_function {
     const char *name;         /* unqualified; "" if it has none */
     const char *linkage_name; /* or NULL */
     const char *shown;        /* see source_shown_name() */
+    const char *qualified;    /* see source_qualified_name() */
     const char *file;         /* see source_locate() */
     unsigned line, last_line; /* the latter is 0 until it is needed */
     bool located;
@@ -36,8 +37,10 @@ struct machine_range {
 
 /* A namespace or a class. */
 struct naming_scope {
-    uint64_t start, end; /* where its DIEs lie in memory */
-    const char *name;    /* qualified */
+    uint64_t start, end;              /* where its DIEs lie in memory */
+    const char *name;                 /* qualified, up to `function` */
+    struct source_function *function; /* the one in whose body it is defined, or NULL */
+    Dwarf_Die *unnamed; /* the class, if it has no name, as a lambda's has not; or NULL */
 };
 
 struct function_index {
@@ -68,6 +71,12 @@ bool copy_is_continuation(struct binary *binary, struct function_copy *copy);
 
 /* Qualified, without parameters. */
 const char *source_shown_name(struct binary *binary, struct function_copy *copy);
+/* The same from the DWARF's scopes, whatever its mangled name says. */
+const char *source_qualified_name(struct binary *binary, struct source_function *source);
+/* Its linkage name, or else the mangled name of its code's symbol, or NULL. */
+const char *source_linker_name(struct binary *binary, const struct source_function *source);
+/* Its parameters' types as datatype_name() spells them: "(char const*, size_t) const". */
+const char *source_parameters(struct source_function *source, bool with_packs, struct arena *arena);
 /* Fills `file` (which may stay NULL) and `line`. */
 struct source_function *source_locate(struct binary *binary, struct source_function *source);
 /* The same for any DIE. */

@@ -17,6 +17,7 @@ libptap_a_SOURCES += \
 	binary/elf/markers.c \
 	binary/elf/markers.h \
 	binary/elf/names.c \
+	binary/elf/names.h \
 	binary/elf/package.c \
 	binary/elf/package.h \
 	binary/elf/sections.c \

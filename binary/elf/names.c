@@ -1,24 +1,38 @@
-/* Linker names as people write them: demangled, and apart from a compiler's suffixes. */
-#include "binary/elf/symbols.h"
+/* Demangles names with libiberty, and knows the suffixes that compilers add to them. */
+#include "binary/elf/names.h"
 
+#include <ctype.h>
 #include <libiberty/demangle.h>
+#include <stdlib.h>
 #include <string.h>
 
-static const char *const copy_words[] = {
-    "cold", "isra",  "constprop", "part",        "lto_priv", "localalias",
-    "llvm", "clone", "__uniq",    "specialized", "argelim",
+enum {
+    /* libiberty reads no C++ name that is longer. */
+    LONGEST_MANGLED_NAME = 1024,
 };
 
-/* Go's names have dots of their own, so a suffix is only known words and numbers. */
+static bool is_one_of(const char *word, size_t length, const char *const *words)
+{
+    for (; *words; words++)
+        if (strlen(*words) == length && memcmp(word, *words, length) == 0)
+            return true;
+    return false;
+}
+
+/* Go's names have dots of their own, and "(*T).clone" is a method. So a suffix is only known words,
+   with the numbers that compilers give them. */
 static bool is_copy_suffix(const char *suffix)
 {
+    static const char *const numbered[] = {"isra",  "constprop", "part",        "lto_priv", "llvm",
+                                           "clone", "__uniq",    "specialized", NULL};
+    static const char *const others[] = {"cold", "localalias", "argelim", NULL};
     bool has_word = false;
     while (*suffix++ == '.') {
         size_t length = strcspn(suffix, ".");
-        bool known = has_word && length && strspn(suffix, "0123456789") == length;
-        for (size_t i = 0; i < COUNT_OF(copy_words) && !known; i++)
-            known = strlen(copy_words[i]) == length && !memcmp(suffix, copy_words[i], length);
-        if (!known)
+        bool has_number = suffix[length] && isdigit((unsigned char)suffix[length + 1]);
+        if (!(has_word && length && strspn(suffix, "0123456789") == length) &&
+            !(has_number && is_one_of(suffix, length, numbered)) &&
+            !is_one_of(suffix, length, others))
             return false;
         has_word = true;
         suffix += length;
@@ -34,26 +48,115 @@ const char *name_copy_suffix(const char *name)
     return dot;
 }
 
-/* "name[abi:cxx11]" is "name" in the source. */
-static void remove_abi_tags(char *name)
+void name_remove_abi_tags(char *name)
 {
     for (char *tag, *end; (tag = strstr(name, "[abi:")) && (end = strchr(tag, ']'));)
         memmove(tag, end + 1, strlen(end + 1) + 1);
 }
 
-const char *name_demangle(const char *name, bool with_parameters, struct arena *arena)
+/* The pieces of a coroutine and the bodies of OpenMP's regions are named after their function, but
+   a call of one is no call of that. Returns such a suffix, or "". */
+static const char *piece_suffix(const char *mangled)
 {
-    if (name[0] != '_' || (name[1] != 'Z' && name[1] != 'R'))
-        return name;
+    static const char *const pieces[] = {"actor",   "resume",       "destroy", "cleanup",
+                                         "_omp_fn", "omp_outlined", NULL};
+    const char *dot = strchr(mangled, '.');
+    return dot && is_one_of(dot + 1, strcspn(dot + 1, "."), pieces) ? dot : "";
+}
+
+/* C++20 puts a function's "requires" clause after its parameters, from a Q on. libiberty does not
+   know that form, but can read all before it. */
+static char *demangle(const char *name, int options)
+{
+    char *demangled = cplus_demangle(name, options);
+    for (const char *at = name; !demangled && options & DMGL_PARAMS && (at = strchr(at + 1, 'Q')) &&
+                                at - name < LONGEST_MANGLED_NAME;) {
+        char *start = memory_format("%.*s", (int)(at - name), name);
+        demangled = cplus_demangle(start, options);
+        free(start);
+    }
+    return demangled;
+}
+
+char *name_demangle_as(const char *name, enum name_style style)
+{
+    static const int options[] = {[NAME_SHOWN] = 0,
+                                  [NAME_NO_RESULT] = DMGL_PARAMS | DMGL_RET_DROP,
+                                  [NAME_WHOLE] = DMGL_PARAMS,
+                                  [NAME_VERBOSE] = DMGL_PARAMS | DMGL_VERBOSE};
+    if (!name_is_mangled(name))
+        return NULL;
     const char *suffix = name_copy_suffix(name);
-    const char *mangled = *suffix ? arena_copy(arena, name, suffix - name) : name;
-    int options = DMGL_AUTO | DMGL_ANSI | (with_parameters ? DMGL_PARAMS | DMGL_RET_DROP : 0);
-    char *demangled = cplus_demangle(mangled, options);
+    char *cut = *suffix ? memory_format("%.*s", (int)(suffix - name), name) : NULL;
+    char *demangled = demangle(cut ?: name, DMGL_AUTO | DMGL_ANSI | options[style]);
+    if (demangled && style == NAME_SHOWN) {
+        name_remove_abi_tags(demangled);
+        if (*piece_suffix(cut ?: name)) {
+            char *function = demangled;
+            demangled = memory_format("%s%s", function, piece_suffix(cut ?: name));
+            free(function);
+        }
+    }
+    free(cut);
+    return demangled;
+}
+
+/* Whether template arguments have a constraint (Q, Tk) or a parameter's type (Tn), before any local
+   name (Z) in them. With that, they may be the arguments of a class and not of the function. */
+static bool is_constrained(const char *arguments)
+{
+    for (const char *at = arguments; *at && *at != 'Z'; at++)
+        if (*at == 'Q' || (*at == 'T' && (at[1] == 'k' || at[1] == 'n')))
+            return true;
+    return false;
+}
+
+/* Reads what it can of a name in a form of C++20 that libiberty does not know: the name of a
+   constrained template up to its arguments, and that of a constrained friend without its mark. */
+static char *demangle_start(const char *name)
+{
+    char *demangled = NULL;
+    size_t length = strlen(name);
+    for (size_t i = length; length <= LONGEST_MANGLED_NAME && !demangled && i-- > 3;) {
+        bool is_friend =
+            name[i] == 'F' && name[i - 1] == 'E' && isalnum((unsigned char)name[i + 1]);
+        if (!is_friend && (name[i] != 'I' || !is_constrained(name + i)))
+            continue;
+        char *start = memory_format("%.*s%s", (int)i, name, is_friend ? name + i + 1 : "E");
+        demangled = name_demangle_as(start, NAME_SHOWN);
+        free(start);
+    }
+    return demangled;
+}
+
+const char *name_demangle(const char *name, struct arena *arena)
+{
+    if (!name_is_mangled(name))
+        return name;
+    char *demangled = name_demangle_as(name, NAME_SHOWN) ?: demangle_start(name);
     if (!demangled)
         return name;
-    remove_abi_tags(demangled);
+    const char *suffix = name_copy_suffix(name);
     bool is_noise = strncmp(suffix, ".llvm.", strlen(".llvm.")) == 0;
     name = arena_format(arena, "%s%s", demangled, is_noise ? "" : suffix);
     free(demangled);
     return name;
+}
+
+/* The path's root is Y for a trait's own item. N, with a letter, nests, and I adds arguments. */
+bool name_is_default_method(const char *name)
+{
+    if (!name || strncmp(name, "_R", 2) != 0)
+        return false;
+    for (name += 2; *name == 'I' || (*name == 'N' && name[1]);)
+        name += *name == 'I' ? 1 : 2;
+    return *name == 'Y';
+}
+
+bool name_is_go_mark(const char *name)
+{
+    static const char *const marks[] = {
+        "runtime.text",     "runtime.etext",  "go:buildid", "go.buildid",
+        "go:textfipsstart", "go:textfipsend", NULL};
+    return (*name == 'r' || *name == 'g') && is_one_of(name, strlen(name), marks);
 }

@@ -29,7 +29,7 @@ static struct symbol *add_symbol(struct binary *binary, struct symbol_list *list
     symbol.code = symbol.type != STT_OBJECT && symbol.type != STT_TLS &&
                   binary_is_code(binary, symbol.address);
     const char *at = strchr(name + 1, '@');
-    if (at && !strchr(at, '/')) { /* A Go package's path may hold an @. */
+    if (at && !strpbrk(at, "/\"")) { /* Go has an @ in a package's path or a field's tag. */
         symbol.name = arena_copy(&binary->arena, name, at - name);
         symbol.old_version = at[1] != '@';
         symbol.version = at + 1 + !symbol.old_version;
@@ -130,7 +130,7 @@ static void add_stubs(struct binary *binary, struct symbol_list *list)
     import_list stubs = {0};
     binary_plt_stubs(binary, &stubs);
     VECTOR_EACH (stub, &stubs) {
-        const char *name = name_demangle(stub->name, false, &binary->arena);
+        const char *name = name_demangle(stub->name, &binary->arena);
         uint64_t size = stub->end - stub->start;
         /* A lazy stub goes on after its jump, up to the next multiple of 16. */
         if (stub->start % 16 == 0 &&
@@ -168,7 +168,7 @@ struct symbol_list *binary_symbols(struct binary *binary)
 const char *symbol_shown_name(struct binary *binary, struct symbol *symbol)
 {
     if (!symbol->shown)
-        symbol->shown = name_demangle(symbol->name, false, &binary->arena);
+        symbol->shown = name_demangle(symbol->name, &binary->arena);
     return symbol->shown;
 }
 

@@ -1,8 +1,9 @@
-/* A binary's symbol tables, merged; and the names in them as people write them. */
+/* A binary's symbol tables, merged. */
 #ifndef PTAP_BINARY_ELF_SYMBOLS_H
 #define PTAP_BINARY_ELF_SYMBOLS_H
 
 #include "binary/elf/binary.h"
+#include "binary/elf/names.h"
 #include "support/vector.h"
 
 struct symbol {
@@ -37,11 +38,5 @@ uint64_t symbol_end(struct binary *binary, const struct symbol_list *list,
                     const struct symbol *symbol);
 /* Demangled, without parameters. */
 const char *symbol_shown_name(struct binary *binary, struct symbol *symbol);
-
-/* A C++ or Rust name demangled, with any suffix such as ".cold" kept; any other as it is. */
-const char *name_demangle(const char *name, bool with_parameters, struct arena *arena);
-/* Where the suffix that a compiler gave to its copy of a function starts (".isra.0", ".cold",
-   ".lto_priv.1"), or the end of the name. */
-const char *name_copy_suffix(const char *name);
 
 #endif

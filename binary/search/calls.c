@@ -13,15 +13,16 @@ static bool is_start_up_import(const char *name)
     return false;
 }
 
-void search_imports(struct search *search, const char *name)
+void search_imports(struct search *search, const struct source_pattern *pattern)
 {
+    struct name_pattern *name = name_pattern_make(pattern->name, pattern->reading, search->arena);
     import_list imports = {0};
     binary_plt_stubs(search->binary, &imports);
     binary_got_calls(search->binary, &imports);
     VECTOR_EACH (import, &imports) {
-        const char *shown = name_demangle(import->name, false, search->arena);
-        if (strcmp(name, import->name) != 0 &&
-            (is_start_up_import(import->name) || !pattern_fits_name(name, shown)))
+        const char *shown = name_demangle(import->name, search->arena);
+        if (strcmp(name->text, import->name) != 0 &&
+            (is_start_up_import(import->name) || !name_fits(name, shown, import->name)))
             continue;
         struct found_point *found = search_add(
             search, import->is_call ? POINT_STATEMENT : POINT_ENTRY, import->start, NULL, shown);
@@ -111,6 +112,15 @@ static void reach_from(struct callee_search *callees, const struct found_point *
     }
 }
 
+static const char *linker_name_of(const struct found_point *found)
+{
+    struct binary *binary = found->point.binary;
+    if (found->copy)
+        return source_linker_name(binary, found->copy->source);
+    const struct symbol *symbol = symbol_starting_at(binary_symbols(binary), found->point.entry);
+    return symbol ? symbol->name : NULL;
+}
+
 void search_callees(struct search *search, const struct found_point *caller, const char *callee,
                     unsigned depth)
 {
@@ -120,8 +130,14 @@ void search_callees(struct search *search, const struct found_point *caller, con
     for (size_t level = 1, done = 0; level < depth && done < callees.reached.points.count; level++)
         for (size_t end = callees.reached.points.count; done < end; done++)
             reach_from(&callees, callees.reached.points.items[done], false);
-    VECTOR_EACH (found, &callees.reached.points)
-        if (pattern_fits_name(callee, (*found)->point.name))
-            VECTOR_PUSH_IN(search->arena, &search->points, *found);
+    size_t before = search->points.count;
+    NAME_EACH_READING (reading, callee) {
+        struct name_pattern *name = name_pattern_make(callee, reading, search->arena);
+        VECTOR_EACH (found, &callees.reached.points)
+            if (name_fits(name, (*found)->point.name, linker_name_of(*found)))
+                VECTOR_PUSH_IN(search->arena, &search->points, *found);
+        if (search->points.count > before)
+            break;
+    }
     table_release(&callees.seen);
 }

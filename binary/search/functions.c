@@ -12,28 +12,57 @@
 
 static bool is_function(const struct symbol *symbol)
 {
-    return symbol->code && !symbol->stub && (symbol->type != STT_NOTYPE || symbol->exported);
+    return symbol->code && !symbol->stub && (symbol->type != STT_NOTYPE || symbol->exported) &&
+           !name_is_go_mark(symbol->name);
 }
 
-/* "f(int)" tells overloads apart, and a mangled name may be given as it is. */
-static bool linkage_name_fits(struct binary *binary, const char *name, const char *pattern)
+static bool symbol_fits(struct binary *binary, struct symbol *symbol,
+                        const struct name_pattern *name)
 {
-    if (strcmp(name, pattern) == 0)
+    if (*name->suffix && strcmp(name_copy_suffix(symbol->name), name->suffix) != 0)
+        return false;
+    return name_may_fit(name, symbol->name) &&
+           name_fits(name, symbol_source_name(binary, symbol), symbol->name);
+}
+
+static bool declaration_fits(struct binary *binary, struct source_function *source,
+                             const struct name_pattern *name)
+{
+    /* A linkage name that can be read has had its say about the scopes of types. */
+    char *whole = source->linkage_name ? name_demangle_as(source->linkage_name, NAME_WHOLE) : NULL;
+    bool fitting = false;
+    /* Without one, gdb leaves parameter packs out. */
+    for (int with_packs = 1; with_packs >= (whole != NULL) && !fitting; with_packs--) {
+        const char *declared = source_parameters(source, with_packs, &binary->arena);
+        fitting = name_fits_declaration(name, source->shown, declared, !whole) ||
+                  name_fits_declaration(name, source->qualified, declared, !whole);
+    }
+    free(whole);
+    return fitting;
+}
+
+static bool source_name_fits(struct binary *binary, struct function_copy *copy,
+                             const struct name_pattern *name)
+{
+    struct source_function *source = copy->source;
+    /* A lambda's or an operator's name says nothing of its scopes, where the word may be. */
+    bool may_fit = name_may_fit(name, source->name) ||
+                   (source->linkage_name ? name_may_fit(name, source->linkage_name)
+                                         : strstr(source->name, "operator") != NULL);
+    if (!may_fit || *name->suffix || name->is_symbol || !*source_shown_name(binary, copy))
+        return false;
+    const char *linker_name =
+        name->parameters ? source_linker_name(binary, source) : source->linkage_name;
+    if (name_fits(name, source->shown, linker_name))
         return true;
-    if (name[0] != '_' || (name[1] != 'Z' && name[1] != 'R'))
+    if (name->is_plain || (name->glob && name->reading != READING_IMPLIED) ||
+        (name->word && !strstr(source->shown, name->word) && !strstr(source->name, name->word)))
         return false;
-    if (pattern[0] == '_' && pattern[1] == name[1])
-        return fnmatch(pattern, name, 0) == 0;
-    if (!strchr(pattern, '('))
-        return false;
-    name = arena_copy(&binary->arena, name, name_copy_suffix(name) - name);
-    return pattern_fits_name(pattern, name_demangle(name, true, &binary->arena));
-}
-
-static bool symbol_fits(struct binary *binary, struct symbol *symbol, const char *pattern)
-{
-    return pattern_fits_name(pattern, symbol_source_name(binary, symbol)) ||
-           linkage_name_fits(binary, symbol->name, pattern);
+    /* gdb names a function as the DWARF does, which is not always as its mangled name does. */
+    const char *qualified = source_qualified_name(binary, source);
+    return (qualified != source->shown && name_fits(name, qualified, linker_name)) ||
+           (name->parameters && name->reading == READING_IMPLIED &&
+            declaration_fits(binary, source, name));
 }
 
 static void **name_slot(struct chosen_functions *chosen, const struct function_copy *copy)
@@ -56,24 +85,19 @@ static struct function_copy *copy_at_symbol(struct binary *binary, const struct 
                : NULL;
 }
 
-static bool names_one_clone(const struct symbol *symbol, const char *pattern)
+void choose_functions(struct search *search, const struct source_pattern *pattern,
+                      struct chosen_functions *chosen)
 {
-    return *name_copy_suffix(symbol->name) && strcmp(symbol->name, pattern) == 0;
-}
-
-void choose_functions(struct binary *binary, const char *pattern, struct chosen_functions *chosen)
-{
-    struct function_index *index = binary_functions(binary);
-    TABLE_EACH (entry, &index->sources) {
+    struct binary *binary = search->binary;
+    struct name_pattern *name = name_pattern_make(pattern->name, pattern->reading, search->arena);
+    TABLE_EACH (entry, &binary_functions(binary)->sources) {
         struct function_copy copy = {.source = entry->value};
-        const char *shown = source_shown_name(binary, &copy), *linkage = copy.source->linkage_name;
-        if (*shown && (pattern_fits_name(pattern, shown) ||
-                       (linkage && linkage_name_fits(binary, linkage, pattern))))
-            *name_slot(chosen, &copy) = (void *)shown;
+        if (source_name_fits(binary, &copy, name))
+            *name_slot(chosen, &copy) = (void *)copy.source->shown;
     }
     VECTOR_EACH (symbol, &binary_symbols(binary)->symbols) {
-        if (!is_function(symbol) || names_one_clone(symbol, pattern) ||
-            !symbol_fits(binary, symbol, pattern))
+        /* A suffix asks for that one copy. */
+        if (*name->suffix || !is_function(symbol) || !symbol_fits(binary, symbol, name))
             continue;
         struct function_copy *copy = copy_at_symbol(binary, symbol);
         if (copy && !chosen_name(chosen, copy))
@@ -84,7 +108,9 @@ void choose_functions(struct binary *binary, const char *pattern, struct chosen_
 struct function_search {
     struct search *search;
     const struct source_pattern *pattern;
-    struct table taken; /* by struct taken_key */
+    const struct name_pattern *name;
+    unsigned first_line; /* a function that starts above it is not the one at the pattern's line */
+    struct table taken;  /* by struct taken_key */
 };
 
 /* Several functions can be inlined at one address, but only one can start there. */
@@ -187,11 +213,10 @@ static bool version_fits(const struct symbol *symbol, const struct source_patter
            fnmatch(pattern->file + wants_default, symbol->version, 0) == 0;
 }
 
-static bool is_later_part(const struct symbol *symbol, const char *pattern)
+static bool is_later_part(const struct symbol *symbol, bool is_named)
 {
     const char *suffix = name_copy_suffix(symbol->name);
-    return strstr(suffix, ".cold") ||
-           (strstr(suffix, ".part") && !names_one_clone(symbol, pattern));
+    return strstr(suffix, ".cold") || (strstr(suffix, ".part") && !is_named);
 }
 
 static void add_symbols(struct function_search *functions, bool only_ifuncs)
@@ -199,24 +224,44 @@ static void add_symbols(struct function_search *functions, bool only_ifuncs)
     struct search *search = functions->search;
     const struct source_pattern *pattern = functions->pattern;
     VECTOR_EACH (symbol, &binary_symbols(search->binary)->symbols) {
-        bool is_exact_label = symbol->code && strcmp(symbol->name, pattern->name) == 0;
+        bool is_exact_label = symbol->code && strcmp(symbol->name, pattern->name) == 0 &&
+                              !name_is_go_mark(symbol->name);
         if ((!is_function(symbol) && !is_exact_label) ||
             (only_ifuncs && symbol->type != STT_GNU_IFUNC) ||
             (pattern->file && !version_fits(symbol, pattern)) ||
-            !symbol_fits(search->binary, symbol, pattern->name))
+            !symbol_fits(search->binary, symbol, functions->name))
             continue;
-        if (!is_later_part(symbol, pattern->name))
+        if (!is_later_part(symbol, *functions->name->suffix))
             add_symbol(functions, symbol);
-        else if (is_exact_label)
+        else if (*functions->name->suffix)
             failure_set(&search->failure, "%s is the cold part of a function, where no call enters",
                         symbol->name);
     }
 }
 
-/* Go makes a wrapper, under the same name, for calls between its two calling conventions. */
-static bool is_wrapper(struct function_copy *copy, const struct symbol *symbol)
+/* Go makes a wrapper, under the same name, for calls between its two calling conventions. Some
+   functions in assembly are marked as wrappers too, but have no twin. */
+static bool is_wrapper(struct function_search *functions, struct function_copy *copy,
+                       const struct symbol *symbol)
 {
-    return symbol && strstr(symbol->name, ".abi0") && dwarf_hasattr(&copy->die, DW_AT_trampoline);
+    return symbol && strstr(symbol->name, ".abi0") && dwarf_hasattr(&copy->die, DW_AT_trampoline) &&
+           strcmp(symbol->name, functions->name->text) != 0 &&
+           fnmatch("*.s", source_locate(functions->search->binary, copy->source)->file ?: "", 0);
+}
+
+/* gcc's variants of a constructor or destructor share their source, but not their mangled names. */
+static bool is_other_variant(struct function_search *functions, struct function_copy *copy,
+                             struct symbol *symbol)
+{
+    struct binary *binary = functions->search->binary;
+    if (!symbol || !name_is_mangled(symbol->name) || !name_is_for_linker(functions->name) ||
+        source_name_fits(binary, copy, functions->name))
+        return false;
+    struct symbol *last = &VECTOR_LAST(&binary_symbols(binary)->symbols);
+    for (struct symbol *alias = symbol; alias <= last && alias->address == symbol->address; alias++)
+        if (symbol_fits(binary, alias, functions->name))
+            return false;
+    return true;
 }
 
 static bool source_fits(struct function_search *functions, struct function_copy *copy)
@@ -226,6 +271,7 @@ static bool source_fits(struct function_search *functions, struct function_copy 
         return true;
     const char *file = source_locate(functions->search->binary, copy->source)->file;
     return file && pattern_fits_file(pattern->file, file) &&
+           copy->source->line >= functions->first_line &&
            (!pattern->lines.count || copy_spans_lines(functions->search, copy, pattern));
 }
 
@@ -234,9 +280,9 @@ static void add_machine_function(struct function_search *functions, struct funct
 {
     struct binary *binary = functions->search->binary;
     uint64_t entry = copy_entry(binary, copy);
-    const struct symbol *symbol = symbol_starting_at(binary_symbols(binary), entry);
-    if (!(symbol && is_later_part(symbol, "")) && take(functions, entry, NULL) &&
-        !is_wrapper(copy, symbol))
+    struct symbol *symbol = symbol_starting_at(binary_symbols(binary), entry);
+    if (!(symbol && is_later_part(symbol, false)) && !is_other_variant(functions, copy, symbol) &&
+        take(functions, entry, NULL) && !is_wrapper(functions, copy, symbol))
         search_add_copy(functions->search, copy, name);
 }
 
@@ -310,11 +356,26 @@ static void add_duplicates(struct function_search *functions, struct function_co
     VECTOR_RELEASE(&body.statements);
 }
 
+/* A line inside a lambda lies within the function around that too, but is the lambda's alone. */
+static void prefer_innermost(struct function_search *functions,
+                             const struct chosen_functions *chosen)
+{
+    const struct source_pattern *pattern = functions->pattern;
+    const struct line_span *span = pattern->lines.items;
+    if (pattern->lines.count != 1 || pattern->relative || span->first != span->last)
+        return;
+    VECTOR_EACH (copy, &functions->search->binary->functions->copies)
+        if (chosen_name(chosen, copy) && source_fits(functions, copy) &&
+            copy->source->line < span->first)
+            functions->first_line = copy->source->line;
+}
+
 static void add_copies(struct function_search *functions)
 {
     struct binary *binary = functions->search->binary;
     struct chosen_functions chosen = {0};
-    choose_functions(binary, functions->pattern->name, &chosen);
+    choose_functions(functions->search, functions->pattern, &chosen);
+    prefer_innermost(functions, &chosen);
     struct function_copy *copies = binary_functions(binary)->copies.items;
     bool has_inlined = false;
     VECTOR_EACH (copy, &binary->functions->copies) {
@@ -341,13 +402,16 @@ static void add_fragments(struct function_search *functions)
     struct binary *binary = functions->search->binary;
     VECTOR_EACH (symbol, &binary_symbols(binary)->symbols)
         if (is_function(symbol) && !strstr(name_copy_suffix(symbol->name), ".cold") &&
-            symbol_fits(binary, symbol, functions->pattern->name))
+            symbol_fits(binary, symbol, functions->name))
             add_symbol(functions, symbol);
 }
 
 void search_functions(struct search *search, const struct source_pattern *pattern)
 {
-    struct function_search functions = {.search = search, .pattern = pattern};
+    struct function_search functions = {
+        .search = search,
+        .pattern = pattern,
+        .name = name_pattern_make(pattern->name, pattern->reading, search->arena)};
     size_t before = search->points.count;
     binary_functions(search->binary); /* It may download symbols, so it comes first. */
     add_symbols(&functions, true);

@@ -205,7 +205,7 @@ void search_statements(struct search *search, const struct source_pattern *patte
     }
     struct line_search lines = {.search = search, .pattern = *pattern};
     size_t before = search->points.count;
-    choose_functions(search->binary, pattern->name, &lines.chosen);
+    choose_functions(search, pattern, &lines.chosen);
     search_bodies(&lines);
     if (lines.lines_with_code.count && nearest)
         search_nearest(&lines);
@@ -285,7 +285,7 @@ static void add_labels(struct line_search *lines, struct function_copy *copy, Dw
 void search_labels(struct search *search, const struct source_pattern *pattern, const char *label)
 {
     struct line_search lines = {.search = search, .pattern = *pattern};
-    choose_functions(search->binary, pattern->name, &lines.chosen);
+    choose_functions(search, pattern, &lines.chosen);
     if (lines.chosen.names.entries.count)
         failure_set(&search->failure, "%s has no label \"%s\"", pattern->name, label);
     VECTOR_EACH (copy, &search->binary->functions->copies)

@@ -4,11 +4,15 @@ libptap_a_SOURCES += \
 	binary/search/describe.h \
 	binary/search/functions.c \
 	binary/search/lines.c \
+	binary/search/name_pattern.c \
+	binary/search/name_pattern.h \
 	binary/search/pattern.c \
 	binary/search/points.c \
 	binary/search/points.h \
 	binary/search/search.h \
 	binary/search/site_check.c \
 	binary/search/site_check.h \
+	binary/search/spelling.c \
+	binary/search/spelling.h \
 	binary/search/statements.c \
 	binary/search/statements.h

@@ -1,6 +1,7 @@
-/* "name@file:line" patterns: parsing them, and fitting names and paths to them. */
+/* "name@file:line" patterns: parsing them, and fitting paths to them. */
 #include "binary/dwarf/source_path.h"
 #include "binary/search/search.h"
+#include "binary/search/spelling.h"
 
 #include <ctype.h>
 #include <limits.h>
@@ -43,10 +44,21 @@ static const char *find_line_part(const char *file)
     return plus && plus[1] && !plus[1 + strspn(plus + 1, "0123456789,-")] ? plus : NULL;
 }
 
+/* A name may itself hold an @, in quotes: Go's in a field's tag, and others as a character. */
+static const char *find_file_part(const char *text)
+{
+    const char *at = strchrnul(text, '@');
+    if (strcspn(text, "'\"") > (size_t)(at - text))
+        return at;
+    for (at = text; *at && *at != '@';)
+        at = name_skip_item(at);
+    return at;
+}
+
 bool source_pattern_parse(const char *text, struct source_pattern *pattern, struct arena *arena,
                           struct failure *failure)
 {
-    const char *at = strchrnul(text, '@');
+    const char *at = find_file_part(text);
     *pattern = (struct source_pattern){.name = arena_copy(arena, text, at - text)};
     if (!*pattern->name)
         return fail(failure, "\"%s\" lacks a function name; \"*\" stands for any", text);
@@ -65,64 +77,6 @@ bool source_pattern_parse(const char *text, struct source_pattern *pattern, stru
 bool pattern_has_wildcard(const char *pattern)
 {
     return strpbrk(pattern, "*?[");
-}
-
-/* A wildcard with no scope of its own is for the function's name, not for a class around it. */
-static bool fits_within_scope(const char *pattern, bool has_wildcard, const char *name)
-{
-    bool last_only = has_wildcard && !strstr(pattern, "::");
-    const char *last = NULL;
-    int depth = 0;
-    for (const char *at = name; *at && strncmp(at, "operator", strlen("operator")) != 0; at++) {
-        depth += (*at == '<' || *at == '(') - (*at == '>' || *at == ')');
-        if (depth || at[0] != ':' || at[1] != ':')
-            continue;
-        last = at + 2;
-        if (!last_only && text_fits(pattern, has_wildcard, last))
-            return true;
-    }
-    return last && text_fits(pattern, has_wildcard, last);
-}
-
-static bool fits_somehow(const char *pattern, const char *name)
-{
-    bool has_wildcard = pattern_has_wildcard(pattern);
-    if (text_fits(pattern, has_wildcard, name))
-        return true;
-    /* A thunk goes on to the function itself, which is probed there. */
-    return strchr(name, ':') && !strstr(name, "thunk to ") &&
-           fits_within_scope(pattern, has_wildcard, name);
-}
-
-static char *without_template_arguments(const char *name)
-{
-    char *plain = memory_string(name), *to = plain;
-    int depth = 0;
-    for (const char *at = name; *at; at++) {
-        bool is_operator = !depth && to - plain >= 8 && strncmp(to - 8, "operator", 8) == 0;
-        while (is_operator && at[1] && strchr("<>=-", at[0]) && strchr("<>=", at[1]))
-            *to++ = *at++;
-        if (*at == '<' && at != name && !is_operator)
-            depth++;
-        else if (*at == '>' && depth)
-            depth--;
-        else if (!depth)
-            *to++ = *at;
-    }
-    *to = 0;
-    return plain;
-}
-
-bool pattern_fits_name(const char *pattern, const char *name)
-{
-    if (fits_somehow(pattern, name))
-        return true;
-    if (!strchr(name, '<'))
-        return false;
-    char *plain = without_template_arguments(name);
-    bool fitting = fits_somehow(pattern, plain);
-    free(plain);
-    return fitting;
 }
 
 bool pattern_fits_file(const char *pattern, const char *path)

@@ -23,7 +23,8 @@ struct chosen_functions {
 };
 
 /* Chooses by name alone: the DWARF's, or that of any symbol at an entry. */
-void choose_functions(struct binary *binary, const char *pattern, struct chosen_functions *chosen);
+void choose_functions(struct search *search, const struct source_pattern *pattern,
+                      struct chosen_functions *chosen);
 /* NULL if it was not chosen. */
 const char *chosen_name(const struct chosen_functions *chosen, const struct function_copy *copy);
 

@@ -4,6 +4,7 @@
 
 #include "abi/module.h"
 #include "binary/dwarf/point.h"
+#include "binary/search/name_pattern.h"
 #include "support/near.h"
 #include "support/vector.h"
 
@@ -14,6 +15,7 @@ struct line_span {
 /* "name@file:line" */
 struct source_pattern {
     const char *name;
+    enum name_reading reading;      /* of the name; never set by the parser */
     const char *file;               /* or NULL. It may also be the version of a symbol. */
     VECTOR(struct line_span) lines; /* none if it has no such part */
     bool only_calls; /* inlined copies need not be looked for; never set by the parser */
@@ -22,10 +24,8 @@ struct source_pattern {
 
 bool source_pattern_parse(const char *text, struct source_pattern *pattern, struct arena *arena,
                           struct failure *failure);
+/* For the name of a file, a label or a marker. Functions have name_has_wildcard(). */
 bool pattern_has_wildcard(const char *pattern);
-/* Whether a function's name, demangled and qualified, fits. It may leave out leading scopes and
-   template arguments. */
-bool pattern_fits_name(const char *pattern, const char *name);
 /* It may leave out leading folders. */
 bool pattern_fits_file(const char *pattern, const char *path);
 
@@ -64,7 +64,7 @@ void search_function_at(struct search *search, uint64_t address);
 void search_statements(struct search *search, const struct source_pattern *pattern, bool nearest);
 void search_instruction_at(struct search *search, uint64_t address);
 void search_labels(struct search *search, const struct source_pattern *pattern, const char *label);
-void search_imports(struct search *search, const char *name);
+void search_imports(struct search *search, const struct source_pattern *pattern);
 /* The functions named `callee` that `caller` calls directly, or through fewer than `depth` others.
  */
 void search_callees(struct search *search, const struct found_point *caller, const char *callee,

@@ -8,6 +8,7 @@
 #include "support/order.h"
 
 #include <dwarf.h>
+#include <limits.h>
 #include <string.h>
 
 static int compare_statements(const void *left_item, const void *right_item)
@@ -16,9 +17,33 @@ static int compare_statements(const void *left_item, const void *right_item)
     return COMPARE(left->address, right->address) ?: COMPARE(left->order, right->order);
 }
 
+static bool is_closure(const struct source_function *source)
+{
+    return strstr(source->name, "operator()") || strstr(source->name, "{closure");
+}
+
+/* A closure's source may lie within its caller's. It then ends before the caller's next call. */
+static unsigned line_after_closure(const struct body *body, const struct source_function *closure)
+{
+    struct function_copy *copies = body->binary->functions->copies.items;
+    struct function_copy *end = machine_function_end(body->binary, body->machine);
+    unsigned after = UINT_MAX;
+    for (struct function_copy *copy = body->machine + 1; copy < end; copy++) {
+        const struct source_function *caller =
+            source_locate(body->binary, copies[copy->parent].source);
+        if (caller->line >= closure->line || !caller->file ||
+            !same_source_file(caller->file, closure->file))
+            continue;
+        unsigned line = die_number(&copy->die, DW_AT_call_line);
+        after = line > closure->line && line < after ? line : after;
+    }
+    return after;
+}
+
 /* Of the copies that hold an address, a line belongs to the one whose source starts closest above
    it; ranges alone do not tell, since a caller's statement may share its callee's first address. */
-static void offer_owner(struct body *body, struct function_copy *copy, uint64_t start, uint64_t end)
+static void offer_owner(struct body *body, struct function_copy *copy, uint64_t start, uint64_t end,
+                        unsigned line_after)
 {
     const struct source_function *source = source_locate(body->binary, copy->source);
     for (size_t i = start ? COUNT_UP_TO(&body->statements, address, start - 1) : 0;
@@ -27,7 +52,7 @@ static void offer_owner(struct body *body, struct function_copy *copy, uint64_t 
         const struct source_function *rival = statement->owner->source;
         bool rival_fits = rival->file && rival->line <= statement->line &&
                           same_source_file(rival->file, statement->file);
-        if (source->file && source->line <= statement->line &&
+        if (source->file && source->line <= statement->line && statement->line < line_after &&
             (!rival_fits || source->line >= rival->line) &&
             same_source_file(source->file, statement->file))
             statement->owner = copy;
@@ -40,11 +65,15 @@ static void find_owners(struct body *body)
     source_locate(body->binary, body->machine->source);
     for (struct function_copy *copy = body->machine + 1; copy < end_of_copies; copy++) {
         Dwarf_Addr base, start, end, entry = copy_entry(body->binary, copy);
-        /* A statement with no code of its own may lie at the very end of a range. */
+        bool may_nest = is_closure(copy->source) && source_locate(body->binary, copy->source)->file;
+        unsigned line_after = may_nest ? line_after_closure(body, copy->source) : UINT_MAX;
+        /* A statement with no code of its own may lie at the very end of a range. But so does the
+           one that follows a closure of no known length. */
+        bool takes_end = !may_nest || line_after != UINT_MAX;
         for (ptrdiff_t at = 0; (at = dwarf_ranges(&copy->die, at, &base, &start, &end)) > 0;)
-            offer_owner(body, copy, start, end + 1);
+            offer_owner(body, copy, start, end + takes_end, line_after);
         if (entry)
-            offer_owner(body, copy, entry, entry + 1);
+            offer_owner(body, copy, entry, entry + 1, line_after);
     }
 }
 

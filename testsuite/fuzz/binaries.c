@@ -2,6 +2,7 @@
 #include "testsuite/fuzz/fuzz.h"
 
 #include "abi/records.h"
+#include "abi/tables.h"
 #include "binary/elf/dynamic.h"
 #include "binary/elf/go_table.h"
 #include "binary/elf/markers.h"

@@ -2,6 +2,7 @@
 #include "testsuite/fuzz/fuzz.h"
 
 #include "binary/dwarf/source_path.h"
+#include "binary/elf/names.h"
 #include "binary/search/search.h"
 #include "commands/ptap-test/test_file.h"
 #include "support/site_path.h"
@@ -95,7 +96,9 @@ void fuzz_options(struct input *input)
     struct source_pattern pattern;
     bool chosen;
     if (source_pattern_parse(text, &pattern, input->arena, &failure)) {
-        pattern_fits_name(pattern.name, subject);
+        NAME_EACH_READING (reading, pattern.name)
+            name_fits(name_pattern_make(pattern.name, reading, input->arena),
+                      name_demangle(subject, input->arena), subject);
         pattern_fits_file(pattern.file ?: "", subject);
     }
     same_source_file(text, subject);

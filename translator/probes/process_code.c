@@ -19,6 +19,7 @@ struct request {
     const struct process_target *target;
     const struct component *subject; /* function, statement or plt */
     struct source_pattern pattern;   /* its name is NULL for an address */
+    bool has_wildcard;               /* in the name, as that is now being read */
     bool returns;
     struct search search;
     const struct found_point *inlined; /* a copy that was left out for having no return */
@@ -87,12 +88,10 @@ static bool is_wanted(struct request *request, const struct found_point *found)
 
 static bool names_its_sites(const struct request *request)
 {
-    const char *texts[] = {request->pattern.name, point_string(request->point, "label"),
-                           point_string(request->point, "callee")};
-    for (size_t i = 0; i < COUNT_OF(texts); i++)
-        if (texts[i] && pattern_has_wildcard(texts[i]))
-            return false;
-    return !has(request, "callees");
+    const char *label = point_string(request->point, "label");
+    const char *callee = point_string(request->point, "callee");
+    return !request->has_wildcard && !(label && pattern_has_wildcard(label)) &&
+           !(callee && name_has_wildcard(callee, READING_PART)) && !has(request, "callees");
 }
 
 bool process_refuse_site(struct translation *translation, struct source_span span, bool is_named,
@@ -184,13 +183,19 @@ static void add_callees(struct request *request, const struct found_point *calle
                 caller->point.name, name, binary_path(caller->point.binary));
 }
 
+/* A backtrace shows a PLT stub as "puts@plt". */
+static bool names_stub(const struct request *request)
+{
+    return request->pattern.file && strcmp(request->pattern.file, "plt") == 0;
+}
+
 static void search(struct request *request)
 {
     struct search *search = &request->search;
     const char *label = point_string(request->point, "label");
     int64_t address;
-    if (has(request, "plt"))
-        search_imports(search, request->pattern.name);
+    if (has(request, "plt") || names_stub(request))
+        search_imports(search, &request->pattern);
     else if (point_number(request->point, "function", &address))
         search_function_at(search, address);
     else if (point_number(request->point, "statement", &address))
@@ -221,7 +226,7 @@ static void explain_unknown_function(struct request *request)
     text_release(&names);
     struct search imports = {.binary = binary, .arena = request->arena};
     struct failure failure;
-    search_imports(&imports, name);
+    search_imports(&imports, &request->pattern);
     if (imports.points.count)
         diagnostic_note(
             problem, NOWHERE,
@@ -246,7 +251,8 @@ static void explain(struct request *request)
     struct search *search = &request->search;
     struct resolution *resolution = request->resolution;
     const char *path = binary_path(search->binary), *name = request->pattern.name;
-    bool needs_dwarf = request->pattern.file || has(request, "label") || has(request, "inline");
+    bool needs_dwarf = (request->pattern.file && !names_stub(request)) || has(request, "label") ||
+                       has(request, "inline");
     if ((needs_dwarf && !binary_dwarf_is_whole(search->binary, &search->failure)) ||
         *search->failure.message) {
         resolution_fail(resolution, request->subject, "%s", search->failure.message);
@@ -257,13 +263,14 @@ static void explain(struct request *request)
                         name ?: search->points.items[0]->point.name, why_none_is_wanted(request));
         return;
     }
-    if (has(request, "plt")) {
+    if (has(request, "plt") || names_stub(request)) {
         resolution_fail(resolution, request->subject, "%s calls no \"%s\" through its PLT or GOT",
                         path, name);
         return;
     }
-    if (request->pattern.file)
-        search_functions(search, &(struct source_pattern){.name = name});
+    NAME_EACH_READING (reading, name)
+        if (request->pattern.file && !search->points.count)
+            search_functions(search, &(struct source_pattern){.name = name, .reading = reading});
     if (!search->points.count) {
         explain_unknown_function(request);
         return;
@@ -272,7 +279,7 @@ static void explain(struct request *request)
     struct diagnostic *problem =
         resolution_fail(resolution, request->subject, "nothing in %s matches \"%s\"", path,
                         point_string(request->point, request->subject->name));
-    if (found->file && !pattern_has_wildcard(name))
+    if (found->file && !name_has_wildcard(name, READING_PART))
         diagnostic_note(problem, NOWHERE, "%s is at %s:%u", name, found->file, found->line);
 }
 
@@ -281,8 +288,7 @@ static void warn_of_missed_calls(const struct request *request)
 {
     struct translation *translation = request->resolution->translation;
     const char *name = request->pattern.name;
-    if (!name || pattern_has_wildcard(name) || translation->listing ||
-        !request->search.points.count)
+    if (!name || request->has_wildcard || translation->listing || !request->search.points.count)
         return;
     const struct found_point *first = request->search.points.items[0];
     if (request->inlined)
@@ -310,8 +316,7 @@ static void resolve_in(struct request *request, const struct process_target *tar
     request->inlined = NULL;
     /* Under one name the inlined copies serve to explain a failure, or for a warning. */
     request->pattern.only_calls =
-        request->pattern.name && pattern_has_wildcard(request->pattern.name) &&
-        !has(request, "callee") &&
+        request->has_wildcard && !has(request, "callee") &&
         (request->returns || has(request, "call") || has(request, "exported"));
     request->search = (struct search){.binary = target->binary, .arena = request->arena};
     search(request);
@@ -323,6 +328,23 @@ static void resolve_in(struct request *request, const struct process_target *tar
     }
     if (request->resolution->sites.count > before)
         warn_of_missed_calls(request);
+}
+
+/* One reading holds for all the files: a name that is exact in one is no wildcard in another. */
+static void resolve_in_all(struct request *request, const process_target_list *targets)
+{
+    const char *name = request->pattern.name ?: "";
+    NAME_EACH_READING (reading, name) {
+        bool is_meant = false;
+        request->pattern.reading = reading;
+        request->has_wildcard = name_has_wildcard(name, reading);
+        VECTOR_EACH (target, targets) {
+            resolve_in(request, target);
+            is_meant |= request->search.points.count || *request->search.failure.message;
+        }
+        if (is_meant)
+            return;
+    }
 }
 
 static void resolve_absolute(struct request *request, const struct process_target *process)
@@ -383,8 +405,7 @@ static void resolve(struct resolution *resolution)
         resolve_absolute(&request, targets.items);
         return;
     }
-    VECTOR_EACH (target, &targets)
-        resolve_in(&request, target);
+    resolve_in_all(&request, &targets);
     if (targets.count == 1 && !resolution->sites.count)
         explain(&request);
     else if (targets.count && !resolution->sites.count)
