@@ -1,8 +1,10 @@
 /* The registers of a thread that enters or leaves ptap's code, on x86-64. */
 #include "arch/x86_64/ptrace/calls.h"
+#include "machine/patch/jumps.h"
 #include "runner/ptrace/threads/machine_frames.h"
 
 #include <sys/syscall.h>
+#include <unistd.h>
 
 enum {
     ARITHMETIC_FLAGS = 0x8d5,
@@ -26,6 +28,26 @@ void machine_leave_trampoline(struct machine *machine, struct ptap_context *cont
                                 (ptap_machine_flags(thread->flags) & ARITHMETIC_FLAGS) |
                                 (thread->unconventional_flags & PTAP_DIRECTION_FLAG);
     machine->registers.orig_rax = -1;
+}
+
+static void pop(struct machine *machine, int memory, unsigned number)
+{
+    uint64_t word;
+    if (pread(memory, &word, sizeof word, (off_t)machine_sp(machine)) != sizeof word)
+        return;
+    machine_set_register(machine, number, word);
+    machine->registers.rsp += sizeof word;
+}
+
+/* The stack has the return address, and on top of it perhaps the register that the trampoline
+   borrows. */
+void machine_abandon_trampoline(struct machine *machine, const struct ptap_landmarks *marks,
+                                int memory)
+{
+    uint64_t pc = machine_pc(machine);
+    if (pc == (uint64_t)marks->first || pc > (uint64_t)marks->enter)
+        pop(machine, memory, STUB_BORROWED_REGISTER);
+    pop(machine, memory, PTAP_PC);
 }
 
 /* Those that the end of a step saves. */

@@ -99,18 +99,9 @@ static void go_on_leaving(struct supervisor *supervisor, struct thread *thread,
     }
 }
 
-/* From where the trampoline has done no more than borrow a register, to the code that called it. */
 static void abandon_trampoline(const struct ptap_landmarks *marks, struct thread *thread)
 {
-    const struct space *space = thread->process->space;
-    uint64_t pc = machine_pc(thread_machine(thread)), sp = machine_sp(thread_machine(thread)), word;
-    if ((pc == (uint64_t)marks->first || pc > (uint64_t)marks->enter) &&
-        space_read(space, sp, &word, sizeof word)) {
-        machine_set_register(thread_change(thread), STUB_BORROWED_REGISTER, word);
-        sp += sizeof word;
-    }
-    if (space_read(space, sp, &word, sizeof word))
-        machine_move(thread_change(thread), word, sp + sizeof word);
+    machine_abandon_trampoline(thread_change(thread), marks, thread->process->space->memory);
 }
 
 /* Whether a thread may be put back in front of hooks that it has run, even within a window. */

@@ -13,7 +13,10 @@ uint64_t machine_trap_address(const struct machine *machine, const siginfo_t *in
 
 /* Gives the thread the registers that the trampoline saved, and puts it at `pc`. */
 void machine_leave_trampoline(struct machine *machine, struct ptap_context *context, uint64_t pc);
-/* Likewise at the end of a step. */
+/* From where the trampoline has saved nothing yet, back to the code that called it. */
+void machine_abandon_trampoline(struct machine *machine, const struct ptap_landmarks *marks,
+                                int memory);
+/* Gives the thread the registers that the end of a step saved. */
 void machine_leave_step(struct machine *machine, struct ptap_context *context);
 /* The other way, for a thread at the entry of a system call: the step leads to that call. */
 void machine_report_before_call(struct machine *machine, struct ptap_context *context,
