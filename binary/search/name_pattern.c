@@ -146,12 +146,11 @@ static bool is_rust_hash(const char *at, const char *end)
     return *at == 'h' && end - at == 17 && !*end;
 }
 
-/* Takes the last word outside brackets, but none from an operator's name or from qualifiers. */
+/* Takes the last word outside brackets, or the longest among wildcards; but none from an operator's
+ * name or from qualifiers. */
 static void choose_word(struct name_pattern *pattern, struct arena *arena)
 {
     bool in_qualifiers = false;
-    if (pattern->glob && strchr(pattern->text, '('))
-        return;
     for (const char *at = pattern->path, *next; *at; at = next) {
         next = name_skip_item(at);
         in_qualifiers = *at == '(' || (in_qualifiers && *at != ':' && *at != '.');
@@ -160,7 +159,8 @@ static void choose_word(struct name_pattern *pattern, struct arena *arena)
                 pattern->word = "operator";
             break;
         }
-        if (is_word_character(*at) && !in_qualifiers && !is_rust_hash(at, next))
+        if (is_word_character(*at) && !in_qualifiers && !is_rust_hash(at, next) &&
+            !(pattern->glob && pattern->word && strlen(pattern->word) > (size_t)(next - at)))
             pattern->word = arena_copy(arena, at, next - at);
     }
     /* A space means a result's type, unless the parameters were found. */
