@@ -330,8 +330,8 @@ struct datatype scope_result_type(struct frame *frame, const local_list *locals)
 static bool is_result_made(struct frame *frame, const struct location *location)
 {
     struct compilation compilation = scope_compilation(frame);
-    if (compilation.language == LANGUAGE_RUST ? !has_optimised_variables(frame)
-                                              : compilation.keeps_convention)
+    if (compilation.keeps_convention &&
+        (compilation.language != LANGUAGE_RUST || !has_optimised_variables(frame)))
         return true;
     bool is_any_used = false, is_any_unused = false;
     VECTOR_EACH (piece, &location->pieces) {

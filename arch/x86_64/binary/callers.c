@@ -119,7 +119,9 @@ static enum use use_of(const struct x86_instruction *decoded, unsigned number)
              x86_64_register_number(operand->mem.index) == number))
             return USE_READ;
         if (operand->type != ZYDIS_OPERAND_TYPE_REGISTER ||
-            x86_64_register_number(operand->reg.value) != number)
+            (operand->reg.value == ZYDIS_REGISTER_ST0
+                 ? ST0
+                 : x86_64_register_number(operand->reg.value)) != number)
             continue;
         if (!clears && !(i == 0 && converts) && operand->actions & ZYDIS_OPERAND_ACTION_MASK_READ)
             return USE_READ;
@@ -233,8 +235,7 @@ static bool is_used_by_callers(struct inquiry *inquiry, uint64_t entry)
 
 bool machine_result_is_used(struct frame *frame, unsigned number)
 {
-    return number >= ST0 ||
-           is_used_by_callers(&(struct inquiry){frame, number, CALLERS_MOST}, frame->point->entry);
+    return is_used_by_callers(&(struct inquiry){frame, number, CALLERS_MOST}, frame->point->entry);
 }
 
 /* A `pop` may only be freeing the frame, and an instruction that sets flags may be there for them.
