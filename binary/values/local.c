@@ -82,18 +82,23 @@ static bool trace_through_prologue(struct frame *frame, Dwarf_Die *parameter, st
     return true;
 }
 
-/* LLVM starts the list of a large parameter, passed by its address, only after the prologue. */
-static bool trace_from_first_range(struct frame *frame, Dwarf_Die *parameter, struct value *value)
+static bool find_first_range(Dwarf_Die *variable, uint64_t *start)
 {
     Dwarf_Attribute attribute;
     Dwarf_Addr base, end;
     Dwarf_Op *operations;
     size_t count;
+    return dwarf_getlocations(dwarf_attr(variable, DW_AT_location, &attribute), 0, &base, start,
+                              &end, &operations, &count) > 0;
+}
+
+/* LLVM starts the list of a large parameter, passed by its address, only after the prologue. */
+static bool trace_from_first_range(struct frame *frame, Dwarf_Die *parameter, struct value *value)
+{
     struct code_point point = *frame->point;
     struct frame later = *frame;
     later.point = &point;
-    return dwarf_getlocations(dwarf_attr(parameter, DW_AT_location, &attribute), 0, &base,
-                              &point.address, &end, &operations, &count) > 0 &&
+    return find_first_range(parameter, &point.address) &&
            (later.prologue = machine_prologue(frame, point.address)) != NULL &&
            value_of_variable(&later, parameter, value) && value->location.pieces.count == 1 &&
            value->location.pieces.items->kind == PIECE_MEMORY &&
@@ -197,19 +202,38 @@ static bool parameter_by_convention(struct frame *frame, const local_list *local
     return machine_parameter(frame, types, count, &value->location);
 }
 
-/* Where a function only overwrites a parameter, LLVM's callers pass junk. The argument is
-   there if the code reads it, or if what the debuginfo has `described` is made from it. */
-static bool is_really_passed(struct frame *frame, const struct value *value,
-                             const struct location *described)
+/* Where a function only overwrites a parameter, LLVM's callers pass junk. The argument at `place`
+   is real if the code reads it, or if what the debuginfo has `described` is made from it. */
+static bool is_source_of(struct frame *frame, const struct piece *place,
+                         const struct piece *described)
 {
-    const struct piece *place = value->location.pieces.items, *made = described->pieces.items;
-    if (place->kind == PIECE_REGISTER && machine_reads_argument(frame, place->number))
+    const struct term *source =
+        described->term ? term_find(described->term, PTAP_OP_REGISTER) : NULL;
+    if (place->kind != PIECE_REGISTER)
+        return source && machine_is_stack_pointer(source->number);
+    return (source && source->number == place->number) ||
+           machine_reads_argument(frame, place->number);
+}
+
+/* Likewise for a parameter whose location list begins after the entry. */
+static bool is_passed_before_list(struct frame *frame, Dwarf_Die *parameter,
+                                  const struct value *value)
+{
+    const struct piece *place = value->location.pieces.items;
+    if (datatype_kind(value->type) == DATATYPE_RECORD)
         return true;
-    if (!described->pieces.count)
-        return place->kind != PIECE_REGISTER || datatype_kind(value->type) == DATATYPE_RECORD;
-    const struct term *source = made->term ? term_find(made->term, PTAP_OP_REGISTER) : NULL;
-    return source && (place->kind == PIECE_REGISTER ? source->number == place->number
-                                                    : machine_is_stack_pointer(source->number));
+    if (place->kind == PIECE_REGISTER)
+        return machine_reads_argument(frame, place->number);
+    struct code_point point = *frame->point;
+    struct frame later = *frame;
+    struct value first;
+    later.point = &point;
+    point.kind = POINT_STATEMENT;
+    /* A truth value is described only once it has been loaded. */
+    return place->kind != PIECE_MEMORY || datatype_encoding(value->type) == DW_ATE_boolean ||
+           (find_first_range(parameter, &point.address) &&
+            value_of_variable(&later, parameter, &first) &&
+            parameter_is_on_stack(&later, &first.location));
 }
 
 static bool is_unplaced(struct frame *frame)
@@ -229,9 +253,9 @@ static bool parameter_at_entry(struct frame *frame, const local_list *locals,
         return true;
     is_found = is_found && holds_at_entry(frame, &value->location);
     if (is_found && parameter_is_changed(frame, value)) {
-        struct location described = value->location;
+        struct piece described = *value->location.pieces.items;
         return (is_conventional && parameter_by_convention(frame, locals, local, value) &&
-                is_really_passed(frame, value, &described)) ||
+                is_source_of(frame, value->location.pieces.items, &described)) ||
                frame_absent(frame, "the debuginfo has only the value that the function gives it");
     }
     if (is_found && !is_promoted &&
@@ -253,7 +277,7 @@ static bool parameter_at_entry(struct frame *frame, const local_list *locals,
                is_unplaced(frame);
     return parameter_by_convention(frame, locals, local, value) &&
            (compilation.is_gcc || !compilation.is_optimised || !has_list(&die) ||
-            is_really_passed(frame, value, &(struct location){0}) || is_unplaced(frame));
+            is_passed_before_list(frame, &die, value) || is_unplaced(frame));
 }
 
 /* Unoptimised code has its whole prologue in the first row of the line table. */

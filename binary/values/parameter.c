@@ -55,7 +55,7 @@ bool parameter_is_changed(struct frame *frame, const struct value *value)
     return false;
 }
 
-static bool is_among_arguments(struct frame *frame, const struct location *location)
+bool parameter_is_on_stack(struct frame *frame, const struct location *location)
 {
     const struct piece *piece = location->pieces.items;
     if (location->pieces.count != 1 || piece->kind != PIECE_MEMORY || piece->bits != PIECE_WHOLE)
@@ -70,7 +70,7 @@ bool parameter_mend_indirect(struct frame *frame, struct value *value)
 {
     enum datatype_kind kind = datatype_kind(value->type);
     if ((kind != DATATYPE_RECORD && kind != DATATYPE_ARRAY) ||
-        !is_among_arguments(frame, &value->location))
+        !parameter_is_on_stack(frame, &value->location))
         return true;
     struct datatype type = datatype_strip(catalog_complete(frame->catalog, value->type));
     uint64_t number;

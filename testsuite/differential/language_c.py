@@ -14,11 +14,14 @@ WITHIN long stir(void) {{
     return next ^ next >> 29;
 }}
 WITHIN long same(long number) {{ return number; }}
-WITHIN void put(long tag, long value) {{ trail[length] = tag, trail[length + 1] = value; length = length + 2; }}
+WITHIN void put(long tag, long value) {{
+    trail[length] = tag, trail[length + 1] = value;
+    length = length + 2;
+}}
 WITHIN long bits(double value) {{ long word; __builtin_memcpy(&word, &value, 8); return word; }}
 APART long draw(void) {{ return stir(); }}
 APART void note(long tag, long value) {{ put(tag, value); }}
-APART void escape(const volatile void *address) {{ __asm__ volatile("" : : "r"(address) : "memory"); }}
+APART void escape(const volatile void *at) {{ __asm__ volatile("" : : "r"(at) : "memory"); }}
 APART __attribute__((cold)) void seldom(void) {{ stir(); }}
 enum colour {{ RED = -2, GREEN, BLUE, BLACK }};
 """
@@ -105,7 +108,8 @@ class C(Program):
             lines += [f"escape(&{each.name});" for each in used if self.chance(0.2)]
             lines += self.inner_call(function)
             if self.chance(0.3):
-                lines.append(f"if (!(draw() & 3)) {{ seldom(); {' '.join(self.ending(function))} }}")
+                ending = " ".join(self.ending(function))
+                lines.append(f"if (!(draw() & 3)) {{ seldom(); {ending} }}")
         if self.chance(0.2):  # The rest may then get its frame only after this test.
             lines.insert(0, self.early_exit(function))
         return "{\n" + indent(lines + self.ending(function)) + "}\n"

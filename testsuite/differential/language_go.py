@@ -58,7 +58,7 @@ class Go(Program):
 
     def make_scalars(self) -> list[Type]:
         names = "int8 uint8 int16 uint16 int32 uint32 int int int64 uint64".split()
-        truth = Type("bool", lambda number: f"{number}&1 == 1", [Leaf("truth({})")], is_integer=True)
+        truth = Type("bool", lambda n: f"{n}&1 == 1", [Leaf("truth({})")], is_integer=True)
         return [cast(name) for name in names] + [floating("float32"), floating("float64"), truth]
 
     def make_record(self) -> Type:

@@ -126,6 +126,24 @@ static void merge_leaf(struct classes *classes, const struct leaf *leaf)
     }
 }
 
+/* In a packed struct gcc minds only where the scalars lie, but clang minds inner structs too. */
+static bool has_misplaced_member(struct datatype type, uint64_t offset, unsigned depth)
+{
+    type = datatype_strip(type);
+    if (datatype_kind(type) != DATATYPE_RECORD || depth == NESTING_MOST)
+        return false;
+    DIE_EACH_CHILD (child, &type.die) {
+        struct member member;
+        if (!member_describe(&child, &member) || member.is_static || member.bit_size)
+            continue;
+        uint64_t start = offset + member.bit_offset / 8;
+        if (start % datatype_alignment(member.type) ||
+            has_misplaced_member(member.type, start, depth + 1))
+            return true;
+    }
+    return false;
+}
+
 static bool classify(struct frame *frame, struct datatype type, struct classes *classes)
 {
     *classes = (struct classes){0};
@@ -145,7 +163,8 @@ static bool classify(struct frame *frame, struct datatype type, struct classes *
     for (size_t i = 0; classes->size <= 16 && i < leaves.count; i++)
         if (leaves.items[i].bits)
             merge_leaf(classes, &leaves.items[i]);
-    if (classes->size > 16 || classes->words[1] == CLASS_MEMORY)
+    if (classes->size > 16 || classes->words[1] == CLASS_MEMORY ||
+        (!scope_compilation(frame).is_gcc && has_misplaced_member(type, 0, 0)))
         classes->words[0] = CLASS_MEMORY;
     if (classes->words[1] == CLASS_SSE_UPPER && classes->words[0] != CLASS_SSE)
         classes->words[1] = CLASS_SSE;
