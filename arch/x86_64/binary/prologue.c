@@ -4,6 +4,7 @@
 #include "arch/x86_64/binary/instruction.h"
 #include "arch/x86_64/binary/registers.h"
 #include "binary/values/machine.h"
+#include "binary/values/scope.h"
 
 #define INSTRUCTIONS_MOST 200
 #define REGISTER_BYTES 16
@@ -14,6 +15,7 @@ struct source {
     bool is_known;
     uint8_t holder;
     uint16_t index;
+    bool was_loaded; /* from memory, on its way here */
 };
 
 /* An address in the stack: from the entry's stack pointer, or from where that was realigned to. */
@@ -37,15 +39,28 @@ struct prologue {
     struct pointer made[RIP]; /* `pointers` once the frame was made */
     bool is_made;
     bool is_exact; /* it stops at a given instruction */
+    bool is_gcc;
     VECTOR(struct stored) stores;
     struct arena *arena;
 };
 
+/* An `ms_abi` function keeps its first arguments in room that the caller leaves for them. What gcc
+   merely assigns to a parameter on the stack comes from memory, and not straight from a register.
+ */
+static bool is_home(const struct prologue *prologue, int64_t offset)
+{
+    VECTOR_EACH (store, &prologue->stores)
+        if (store->address.base == POINTER_ENTRY && store->address.offset == offset)
+            return prologue->is_gcc && store->source.is_known && !store->source.was_loaded;
+    return false;
+}
+
 static struct source stored_at(const struct prologue *prologue, struct pointer address, bool first)
 {
     struct source found = {0};
-    if (address.base == POINTER_ENTRY && address.offset >= 8 && address.offset <= UINT16_MAX)
-        found = (struct source){true, CALLERS_FRAME, address.offset};
+    if (address.base == POINTER_ENTRY && address.offset >= 8 && address.offset <= UINT16_MAX &&
+        !is_home(prologue, address.offset))
+        found = (struct source){true, CALLERS_FRAME, address.offset, true};
     VECTOR_EACH (store, &prologue->stores)
         if (!(first && found.is_known) && store->address.base == address.base &&
             store->address.offset == address.offset)
@@ -86,6 +101,7 @@ static void fetch(const struct prologue *prologue, const ZydisDecodedOperand *op
             struct pointer address = address_of(prologue, operand);
             address.offset += i;
             bytes[i] = address.base ? stored_at(prologue, address, false) : (struct source){0};
+            bytes[i].was_loaded = true;
         }
     }
 }
@@ -207,9 +223,10 @@ const struct prologue *machine_prologue(struct frame *frame, uint64_t until)
     struct prologue *prologue = ARENA_NEW(frame->arena, struct prologue);
     prologue->arena = frame->arena;
     prologue->is_exact = until != 0;
+    prologue->is_gcc = scope_compilation(frame).is_gcc;
     for (unsigned number = 0; number < ST0; number++)
         for (unsigned i = 0; number != RSP && i < (number < XMM0 ? 8 : REGISTER_BYTES); i++)
-            prologue->registers[number][i] = (struct source){true, number, i};
+            prologue->registers[number][i] = (struct source){true, number, i, false};
     prologue->pointers[RSP].base = POINTER_ENTRY;
     uint64_t address = frame->point->entry;
     struct x86_instruction decoded;
@@ -284,7 +301,8 @@ struct location machine_prologue_source(struct frame *frame, const struct term *
     const struct term *base = term_base(address, &pointer.offset);
     if (base == base_term(frame->terms, POINTER_ALIGNED))
         pointer.base = POINTER_ALIGNED;
-    else if (base == base_term(frame->terms, POINTER_ENTRY) && pointer.offset < 8)
+    else if (base == base_term(frame->terms, POINTER_ENTRY) &&
+             (pointer.offset < 8 || is_home(frame->prologue, pointer.offset)))
         pointer.base = POINTER_ENTRY;
     else
         return location_in_memory(frame, address);
