@@ -38,7 +38,7 @@ def resolve(names: list[str]) -> list[tuple[str, str, int]]:
     script = "".join(f'probe process("{path}").function("{each}").call? {{ next }}\n' for each in quoted)
     text = r'"((?:[^"\\]|\\.)*)"'
     site = re.compile(rf"\.function\({text}\).*? pc=(\w+) .*?\.function\({text}\)")
-    lines = output(ptap, "-w", "-p2", "-", given=script + "probe begin { next }")
+    lines = output(ptap, "-w", "-p2", "-c", "true", "-", given=script + "probe begin { next }")
     return [
         (quoted[each[3]], re.sub(r"\\(.)", r"\1", each[1]), starts[bisect.bisect(starts, pc) - 1])
         for each in map(site.search, lines)
@@ -46,10 +46,10 @@ def resolve(names: list[str]) -> list[tuple[str, str, int]]:
     ]
 
 
-def gdb_names() -> list[tuple[int, str]]:
+def gdb_names(addresses: set[int]) -> list[tuple[int, str]]:
     """Those that a backtrace would show."""
     with open("addresses.gdb", "w") as commands:
-        commands.writelines(f"p/a {address}\n" for address in starts)
+        commands.writelines(f"p/a {address}\n" for address in addresses)
     lines = output("gdb", "-nx", "-batch", "-iex", "set auto-load off", "-x", commands.name, path)
     found = (re.fullmatch(r"\$\d+ = (0x\w+) <(.*)>", line) for line in lines)
     return [(int(each[1], 16), each[2]) for each in found if each]
@@ -70,18 +70,8 @@ if len(sys.argv) == 3:
     sys.exit()
 
 seed, count = int(sys.argv[3]), int(sys.argv[4])
-listed = [(address, name) for _, name, address in resolve(["*"])]
-namers = {"nm": mangled, "nm -C": demangled, "gdb": gdb_names(), "ptap -l": listed,
-          "probefunc()": [(address, function_of(name)) for address, name in listed]}
 
-# A name may find whatever anybody calls by that name. No call enters a function's later parts,
-# and Go's wrappers only pass a call on.
-allowed: Places = defaultdict(set)
-for namer in namers.values():
-    for address, name in namer:
-        allowed[function_of(name)].add(address)
-unread = {address for address, name in demangled if name.startswith("_Z")}
-operators = {address for address, name in demangled if "::operator()" in name}
+# No call enters a function's later parts, and Go's wrappers only pass a call on.
 plain = {name for _, name in mangled}
 inner = {address for address, name in mangled
          if re.search(r"\.cold|\.part\.\d", name) or (name.endswith(".abi0") and name[:-5] in plain)}
@@ -91,6 +81,9 @@ if count < 0:
     chosen |= {address for address, name in demangled if re.search(r"shop|shapes|^main\.", name)}
 chosen -= inner
 
+listed = [(address, name) for _, name, address in resolve(["*"])]
+namers = {"nm": mangled, "nm -C": demangled, "gdb": gdb_names(chosen), "ptap -l": listed,
+          "probefunc()": [(address, function_of(name)) for address, name in listed]}
 wanted: Places = defaultdict(set)
 given_by = {}
 for who, namer in namers.items():
@@ -104,6 +97,14 @@ asked = {re.sub(r"^(\w+)(?=@|$)", r"::\1", name): name for name in wanted}
 found: Places = defaultdict(set)
 for name, _, address in resolve(list(asked)):
     found[asked[name]].add(address)
+
+# A name may find whatever anybody calls by that name.
+allowed: Places = defaultdict(set)
+for namer in [*namers.values(), gdb_names(set().union(*found.values()) - chosen)]:
+    for address, name in namer:
+        allowed[function_of(name)].add(address)
+unread = {address for address, name in demangled if name.startswith("_Z")}
+operators = {address for address, name in demangled if "::operator()" in name}
 for name, addresses in wanted.items():
     missed, extra = addresses - found[name], found[name] - allowed[function_of(name)]
     if name.startswith("operator()"):  # gdb leaves out the scopes of gcc's lambdas.
