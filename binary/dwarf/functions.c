@@ -391,22 +391,29 @@ const char *source_qualified_name(struct binary *binary, struct source_function 
 
 const char *source_linker_name(struct binary *binary, const struct source_function *source)
 {
-    if (source->linkage_name || !source->code)
-        return source->linkage_name;
-    const struct symbol *symbol = symbol_starting_at(binary_symbols(binary), source->code);
-    return symbol && name_is_mangled(symbol->name) ? symbol->name : NULL;
+    const char *linkage = source->linkage_name;
+    const struct symbol *symbol = source->code && (!linkage || name_is_mangled(linkage))
+                                      ? symbol_starting_at(binary_symbols(binary), source->code)
+                                      : NULL;
+    if (!symbol || !name_is_mangled(symbol->name))
+        return linkage;
+    /* clang describes each piece of a coroutine by itself, but with the coroutine's linkage name.
+     */
+    Dwarf_Die origin = source->origin;
+    bool is_piece = *name_piece_suffix(symbol->name) &&
+                    (dwarf_hasattr(&origin, DW_AT_low_pc) || dwarf_hasattr(&origin, DW_AT_ranges));
+    return !linkage || is_piece ? symbol->name : linkage;
 }
 
 /* gcc gives a function with internal linkage no linkage name. Its scopes then name it well enough,
    unless it involves a lambda: two of those can have one name there. */
 static const char *mangled_name_to_show(struct binary *binary, struct source_function *source)
 {
-    if (source->linkage_name)
-        return source->linkage_name;
+    const char *linker_name = source_linker_name(binary, source);
+    if (source->linkage_name || !linker_name || *name_piece_suffix(linker_name))
+        return linker_name;
     const char *qualified = source_qualified_name(binary, source);
-    return strstr(qualified, "{lambda") || strstr(qualified, "<lambda")
-               ? source_linker_name(binary, source)
-               : NULL;
+    return strstr(qualified, "{lambda") || strstr(qualified, "<lambda") ? linker_name : NULL;
 }
 
 const char *source_shown_name(struct binary *binary, struct function_copy *copy)

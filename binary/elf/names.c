@@ -54,14 +54,26 @@ void name_remove_abi_tags(char *name)
         memmove(tag, end + 1, strlen(end + 1) + 1);
 }
 
-/* The pieces of a coroutine and the bodies of OpenMP's regions are named after their function, but
-   a call of one is no call of that. Returns such a suffix, or "". */
-static const char *piece_suffix(const char *mangled)
+const char *name_piece_suffix(const char *mangled)
 {
-    static const char *const pieces[] = {"actor",   "resume",       "destroy", "cleanup",
-                                         "_omp_fn", "omp_outlined", NULL};
-    const char *dot = strchr(mangled, '.');
-    return dot && is_one_of(dot + 1, strcspn(dot + 1, "."), pieces) ? dot : "";
+    static const char *const pieces[] = {"actor",
+                                         "resume",
+                                         "destroy",
+                                         "cleanup",
+                                         "_omp_fn",
+                                         "omp_outlined",
+                                         "__await_suspend_wrapper__init",
+                                         "__await_suspend_wrapper__await",
+                                         "__await_suspend_wrapper__yield",
+                                         "__await_suspend_wrapper__final",
+                                         NULL};
+    /* gcc's type for a coroutine's frame has a dot in its name too, and Rust's legacy mangling has
+     * ".." for "::". */
+    const char *dot = strchrnul(mangled, '.');
+    while (*dot &&
+           (dot == mangled || dot[-1] == '.' || !is_one_of(dot + 1, strcspn(dot + 1, "."), pieces)))
+        dot = strchrnul(dot + 1, '.');
+    return dot;
 }
 
 /* C++20 puts a function's "requires" clause after its parameters, from a Q on. libiberty does not
@@ -91,9 +103,9 @@ char *name_demangle_as(const char *name, enum name_style style)
     char *demangled = demangle(cut ?: name, DMGL_AUTO | DMGL_ANSI | options[style]);
     if (demangled && style == NAME_SHOWN) {
         name_remove_abi_tags(demangled);
-        if (*piece_suffix(cut ?: name)) {
+        if (*name_piece_suffix(cut ?: name)) {
             char *function = demangled;
-            demangled = memory_format("%s%s", function, piece_suffix(cut ?: name));
+            demangled = memory_format("%s%s", function, name_piece_suffix(cut ?: name));
             free(function);
         }
     }

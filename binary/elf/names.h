@@ -27,6 +27,9 @@ const char *name_demangle(const char *name, struct arena *arena);
 /* Where the suffix that a compiler gave to its copy of a function starts (".isra.0", ".cold",
    ".lto_priv.1"), or the end of the name. */
 const char *name_copy_suffix(const char *name);
+/* The pieces of a coroutine and the bodies of OpenMP's regions are named after their function, but
+   a call of one is no call of that. Returns where such a suffix starts, or the end of the name. */
+const char *name_piece_suffix(const char *mangled);
 /* "name[abi:cxx11]" is "name" in the source. */
 void name_remove_abi_tags(char *name);
 /* Whether Rust's v0 mangling says that the function's body is in a trait. `name` may be NULL. */

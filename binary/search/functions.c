@@ -51,11 +51,11 @@ static bool source_name_fits(struct binary *binary, struct function_copy *copy,
                                          : strstr(source->name, "operator") != NULL);
     if (!may_fit || *name->suffix || name->is_symbol || !*source_shown_name(binary, copy))
         return false;
-    const char *linker_name =
-        name->parameters ? source_linker_name(binary, source) : source->linkage_name;
+    const char *linker_name = source_linker_name(binary, source);
+    bool is_piece = linker_name && name_is_mangled(linker_name) && *name_piece_suffix(linker_name);
     if (name_fits(name, source->shown, linker_name))
         return true;
-    if (name->is_plain || (name->glob && name->reading != READING_IMPLIED) ||
+    if (name->is_plain || is_piece || (name->glob && name->reading != READING_IMPLIED) ||
         (name->word && !strstr(source->shown, name->word) && !strstr(source->name, name->word)))
         return false;
     /* gdb names a function as the DWARF does, which is not always as its mangled name does. */
@@ -63,6 +63,20 @@ static bool source_name_fits(struct binary *binary, struct function_copy *copy,
     return (qualified != source->shown && name_fits(name, qualified, linker_name)) ||
            (name->parameters && name->reading == READING_IMPLIED &&
             declaration_fits(binary, source, name));
+}
+
+static bool is_piece_of(struct binary *binary, struct function_copy *copy,
+                        const struct name_pattern *name)
+{
+    const char *linker_name =
+        name_may_fit(name, copy->source->linkage_name ?: copy->source->name) && !*name->suffix
+            ? source_linker_name(binary, copy->source)
+            : NULL;
+    if (!linker_name || !name_is_mangled(linker_name) || !*name_piece_suffix(linker_name))
+        return false;
+    const char *shown = source_shown_name(binary, copy);
+    return name_fits(name, arena_copy(&binary->arena, shown, name_piece_suffix(shown) - shown),
+                     copy->source->linkage_name);
 }
 
 static void **name_slot(struct chosen_functions *chosen, const struct function_copy *copy)
@@ -92,7 +106,8 @@ void choose_functions(struct search *search, const struct source_pattern *patter
     struct name_pattern *name = name_pattern_make(pattern->name, pattern->reading, search->arena);
     TABLE_EACH (entry, &binary_functions(binary)->sources) {
         struct function_copy copy = {.source = entry->value};
-        if (source_name_fits(binary, &copy, name))
+        if (source_name_fits(binary, &copy, name) ||
+            (chosen->with_pieces && is_piece_of(binary, &copy, name)))
             *name_slot(chosen, &copy) = (void *)copy.source->shown;
     }
     VECTOR_EACH (symbol, &binary_symbols(binary)->symbols) {

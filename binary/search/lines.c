@@ -203,7 +203,7 @@ void search_statements(struct search *search, const struct source_pattern *patte
         search_functions(search, pattern);
         return;
     }
-    struct line_search lines = {.search = search, .pattern = *pattern};
+    struct line_search lines = {.search = search, .pattern = *pattern, .chosen.with_pieces = true};
     size_t before = search->points.count;
     choose_functions(search, pattern, &lines.chosen);
     search_bodies(&lines);
@@ -284,7 +284,7 @@ static void add_labels(struct line_search *lines, struct function_copy *copy, Dw
 
 void search_labels(struct search *search, const struct source_pattern *pattern, const char *label)
 {
-    struct line_search lines = {.search = search, .pattern = *pattern};
+    struct line_search lines = {.search = search, .pattern = *pattern, .chosen.with_pieces = true};
     choose_functions(search, pattern, &lines.chosen);
     if (lines.chosen.names.entries.count)
         failure_set(&search->failure, "%s has no label \"%s\"", pattern->name, label);

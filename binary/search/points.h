@@ -20,6 +20,8 @@ struct found_point *search_add_entry(struct search *search, uint64_t address, co
 /* By source function, the name under which it fits a pattern. */
 struct chosen_functions {
     struct table names;
+    bool with_pieces; /* set by the caller: a coroutine's name is for its pieces too, which hold its
+                         lines */
 };
 
 /* Chooses by name alone: the DWARF's, or that of any symbol at an entry. */
