@@ -71,7 +71,8 @@ struct ptap_site {
     const void *data;     /* the generated code's own */
     /* A marker's uint16_t in the object, which is 1 higher while the site is armed; or 0. */
     uint64_t semaphore;
-    /* A marker's provider and name, or a trace site's file, line and format; otherwise NULL. */
+    /* A marker's provider and name, or a trace site's file, line and format; otherwise NULL.
+       The site of an .inexact has its reason in `format`. */
     const char *provider, *name, *format;
 };
 
@@ -88,6 +89,7 @@ struct ptap_probe {
    and removes the sites. */
 struct ptap_probe_state {
     uint32_t enabled, wanted, disarmed;
+    uint32_t placed; /* kernel host: a traced process has been given one of its uprobes */
     uint64_t hits, cycles, least_cycles, most_cycles; /* kept only with PTAP_NEEDS_TIMING */
 };
 

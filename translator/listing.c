@@ -138,6 +138,8 @@ static void list_handler(struct translation *translation, const struct handler *
         if (with_variables) {
             add_alias_variables(&text, handler);
             values_list(translation, *site, &text);
+            if ((*site)->remark)
+                text_add_format(&text, " /* %s */", (*site)->remark);
         }
         take_line(lines, &text);
     }
@@ -162,6 +164,7 @@ bool translator_list(struct translation *translation, const char *points, bool w
     if (!script)
         return false;
     translation->listing = true;
+    translation->lists_variables = with_variables;
     struct elaboration *elaboration = elaboration_start(translation);
     VECTOR_EACH (probe, &script->probes)
         derive_probe(elaboration, *probe);

@@ -8,6 +8,7 @@
 #include "binary/dwarf/lines.h"
 #include "binary/dwarf/point.h"
 #include "binary/dwarf/source_path.h"
+#include "binary/dwarf/variants.h"
 #include "binary/elf/state.h"
 #include "support/order.h"
 #include "support/text.h"
@@ -56,10 +57,10 @@ static Dwarf_Die follow(Dwarf_Die die, unsigned name)
     return die;
 }
 
-static struct source_function *new_source(struct walk *walk, Dwarf_Die origin)
+struct source_function *source_of_definition(struct binary *binary, Dwarf_Die *die)
 {
-    struct source_function *source = ARENA_NEW(&walk->binary->arena, struct source_function);
-    source->origin = origin;
+    struct source_function *source = ARENA_NEW(&binary->arena, struct source_function);
+    Dwarf_Die origin = source->origin = follow(*die, DW_AT_abstract_origin);
     source->name = die_string(&origin, DW_AT_name) ?: "";
     source->linkage_name =
         die_string(&origin, DW_AT_linkage_name) ?: die_string(&origin, DW_AT_MIPS_linkage_name);
@@ -71,7 +72,7 @@ static struct source_function *source_of(struct walk *walk, Dwarf_Die *die)
     Dwarf_Die origin = follow(*die, DW_AT_abstract_origin);
     void **known = table_slot_bytes(&walk->index->sources, &origin.addr, sizeof origin.addr);
     if (!*known)
-        *known = new_source(walk, origin);
+        *known = source_of_definition(walk->binary, &origin);
     return *known;
 }
 
@@ -136,11 +137,13 @@ static void walk_function(struct walk *walk, Dwarf_Die *die, int depth)
         VECTOR_LAST(&walk->index->copies).source->code = VECTOR_LAST(&walk->index->ranges).start;
     else if (dwarf_hasattr(die, DW_AT_declaration))
         return;
+    else if (!dwarf_hasattr(die, DW_AT_inline))
+        VECTOR_PUSH(&walk->index->codeless, *die);
     die_list put_off = {0};
     walk_body(walk, die, copy, &put_off, depth + 1);
     struct source_function *outer = walk->function;
     if (put_off.count && walk->has_methods)
-        walk->function = new_source(walk, follow(*die, DW_AT_abstract_origin));
+        walk->function = source_of_definition(walk->binary, die);
     VECTOR_EACH (definition, &put_off)
         walk_definition(walk, definition, NULL, depth + 1);
     walk->function = outer;
@@ -196,6 +199,10 @@ static void function_index_release(struct function_index *index)
     VECTOR_RELEASE(&index->scopes);
     flow_release(index->flow);
     table_release(&index->sources);
+    VECTOR_RELEASE(&index->codeless);
+    table_release(&index->own_imports);
+    table_release(&index->deleters);
+    table_release(&index->merged);
 }
 
 struct function_index *binary_functions(struct binary *binary)
@@ -247,10 +254,10 @@ struct function_copy *innermost_copy_at(struct binary *binary, uint64_t address)
     return innermost;
 }
 
-static bool is_cold_part(struct binary *binary, uint64_t address)
+static bool is_part(struct binary *binary, uint64_t address)
 {
     const struct symbol *symbol = symbol_starting_at(binary_symbols(binary), address);
-    return symbol && strstr(name_copy_suffix(symbol->name), ".cold");
+    return symbol && name_part_suffix(symbol->name);
 }
 
 bool copy_lacks_entry(struct function_copy *copy)
@@ -269,7 +276,7 @@ static uint64_t find_entry(struct binary *binary, struct function_copy *copy)
     if (!entry && dwarf_hasattr(&copy->die, DW_AT_low_pc))
         dwarf_lowpc(&copy->die, &entry);
     for (ptrdiff_t at = 0; !entry && (at = dwarf_ranges(&copy->die, at, &base, &start, &end)) > 0;)
-        if (copy->parent != NO_COPY || (start < end && !is_cold_part(binary, start)))
+        if (copy->parent != NO_COPY || (start < end && !is_part(binary, start)))
             entry = start;
     if (entry && copy_lacks_entry(copy) && dwarf_hasattr(&copy->die, DW_AT_ranges)) {
         address_list starts = {0};
@@ -329,6 +336,8 @@ bool copy_is_continuation(struct binary *binary, struct function_copy *copy)
 {
     if (copy->parent == NO_COPY)
         return false;
+    if (copy_is_forwarded_to(binary, copy))
+        return true;
     struct function_copy *parent = &binary->functions->copies.items[copy->parent];
     uint64_t line = die_number(&copy->die, DW_AT_call_line);
     uint64_t column = die_number(&copy->die, DW_AT_call_column);

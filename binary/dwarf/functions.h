@@ -47,12 +47,21 @@ struct function_index {
     VECTOR(struct function_copy) copies;
     VECTOR(struct machine_range) ranges;
     VECTOR(struct naming_scope) scopes;
-    struct flow_graph *flow; /* see flow_of_machine() */
-    struct table sources;    /* by where the origin lies in memory */
+    struct flow_graph *flow;    /* see flow_of_machine() */
+    struct table sources;       /* by where the origin lies in memory */
+    VECTOR(Dwarf_Die) codeless; /* definitions that were discarded, or merged with like ones */
+    /* merged.c and variants.c fill these on first use. */
+    struct table merged;      /* by entry */
+    struct table own_imports; /* symbols, by the address of a stub or of a call through a slot */
+    struct table deleters;    /* the deleting variants of destructors, by their shown names */
+    bool read_merged, read_own_imports, read_deleters;
 };
 
 /* Built at the first call, by one pass over the DWARF. It is empty if there is none. */
 struct function_index *binary_functions(struct binary *binary);
+
+/* A new record, which no copy refers to. */
+struct source_function *source_of_definition(struct binary *binary, Dwarf_Die *die);
 
 /* The machine function whose code holds `address`, or NULL. */
 struct function_copy *machine_function_at(struct binary *binary, uint64_t address);
@@ -66,7 +75,7 @@ uint64_t copy_entry(struct binary *binary, struct function_copy *copy);
 /* Whether it is inlined, and the DWARF says where its code lies but not where that is entered. */
 bool copy_lacks_entry(struct function_copy *copy);
 /* Whether an inlined copy is only the rest of the copy around it: gcc splits a function in two,
-   and may then inline the second part again. */
+   and may then inline the second part again; or one variant has forwarded its call to another. */
 bool copy_is_continuation(struct binary *binary, struct function_copy *copy);
 
 /* Qualified, without parameters. */

@@ -18,8 +18,12 @@ libptap_a_SOURCES += \
 	binary/dwarf/inlined.c \
 	binary/dwarf/lines.c \
 	binary/dwarf/lines.h \
+	binary/dwarf/merged.c \
+	binary/dwarf/merged.h \
 	binary/dwarf/point.h \
 	binary/dwarf/source_path.c \
 	binary/dwarf/source_path.h \
 	binary/dwarf/split_package.c \
-	binary/dwarf/split_package.h
+	binary/dwarf/split_package.h \
+	binary/dwarf/variants.c \
+	binary/dwarf/variants.h

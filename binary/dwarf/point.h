@@ -11,6 +11,12 @@ enum point_kind {
     POINT_RETURN,    /* the `ret` of the function that is entered at `address` */
 };
 
+/* What a thunk adds to `this`: a constant, and then the word at this offset in the object's virtual
+   table, unless the offset is 0. */
+struct this_adjustment {
+    int64_t fixed, in_table;
+};
+
 struct code_point {
     struct binary *binary;
     enum point_kind kind;
@@ -22,7 +28,8 @@ struct code_point {
     bool go;
     bool plt;   /* `address` is a stub that jumps to the function `name` */
     bool clone; /* an .isra, .constprop or .part copy: the ABI does not say where arguments are */
-    const struct marker *marker; /* or NULL */
+    struct this_adjustment adjustment; /* still to be made, if the site is in a thunk */
+    const struct marker *marker;       /* or NULL */
     /* The rest is filled by point_describe(), since most probes need no DWARF. */
     bool described, has_function;
     Dwarf_Die unit;

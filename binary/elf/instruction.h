@@ -28,7 +28,7 @@ enum instruction_flag {
     INSTRUCTION_RELATIVE = 64, /* `target` is an operand that counts from the instruction */
     /* Its flow is FLOW_NEXT, yet no compiler counts on its going on: a breakpoint, for example. */
     INSTRUCTION_STOPS = 128,
-    INSTRUCTION_UNLIKELY = 256, /* it is the kernel's alone, or what zeros decode as */
+    INSTRUCTION_UNLIKELY = 256, /* it is the kernel's alone, unknown, or what zeros decode as */
     /* The decoder leaves these two to whoever knows the function's bounds. */
     INSTRUCTION_FIRST = 512,   /* of a function */
     INSTRUCTION_LEAVES = 1024, /* it jumps out of its function */
@@ -103,6 +103,9 @@ bool instruction_at(const struct binary *binary, uint64_t address, struct instru
          instruction_end(&(each)) < (end) &&                                                       \
          instruction_at(binary, instruction_end(&(each)), &(each));)
 
+/* Whether it is a call whose callee replaces the return address, and so jumps by returning. */
+bool instruction_is_disguised_jump(const struct binary *binary, const struct instruction *call);
+
 /* In a Go function, the first instruction after the check that may restart it on a larger stack;
    `entry` itself if it has none. */
 uint64_t go_after_stack_check(const struct binary *binary, uint64_t entry);
@@ -112,12 +115,13 @@ struct import {
     const char *name;
     uint64_t start, end; /* of the stub, up to the end of its jump; or of the one instruction */
     bool is_call;        /* rather than a jump */
+    bool is_doubtful;    /* it has no place: some call may be of this function or of another */
 };
 
 typedef VECTOR(struct import) import_list;
 
 /* These add to a vector on the heap: the stubs of the procedure linkage table; and the calls and
-   jumps that do without it, as under -fno-plt. */
+   jumps that do without it, as under -fno-plt, whether they read the table or a register. */
 void binary_plt_stubs(struct binary *binary, import_list *imports);
 void binary_got_calls(struct binary *binary, import_list *imports);
 

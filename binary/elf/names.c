@@ -24,8 +24,9 @@ static bool is_one_of(const char *word, size_t length, const char *const *words)
 static bool is_copy_suffix(const char *suffix)
 {
     static const char *const numbered[] = {"isra",  "constprop", "part",        "lto_priv", "llvm",
-                                           "clone", "__uniq",    "specialized", NULL};
-    static const char *const others[] = {"cold", "localalias", "argelim", NULL};
+                                           "clone", "__uniq",    "specialized", "__part",   NULL};
+    static const char *const others[] = {"cold", "localalias", "argelim", "argprom",
+                                         "eh",   "cfi",        NULL};
     bool has_word = false;
     while (*suffix++ == '.') {
         size_t length = strcspn(suffix, ".");

@@ -32,6 +32,19 @@ struct symbol_list *binary_own_symbols(struct binary *binary);
 struct symbol *symbol_named(struct binary *binary, struct symbol_list *list, const char *name);
 /* The first of those that start at `address`, or NULL. */
 struct symbol *symbol_starting_at(struct symbol_list *list, uint64_t address);
+/* The next of those that start where `symbol` does, or NULL. */
+static inline struct symbol *symbol_next_alias(const struct symbol_list *list,
+                                               struct symbol *symbol)
+{
+    return symbol < &VECTOR_LAST(&list->symbols) && symbol[1].address == symbol->address
+               ? symbol + 1
+               : NULL;
+}
+
+#define SYMBOL_EACH_AT(each, list, address)                                                        \
+    for (struct symbol * (each) = symbol_starting_at(list, address); each;                         \
+         (each) = symbol_next_alias(list, each))
+
 struct symbol *symbol_covering(struct binary *binary, struct symbol_list *list, uint64_t address);
 /* Where it ends. Code of no stated size runs up to the next symbol. */
 uint64_t symbol_end(struct binary *binary, const struct symbol_list *list,

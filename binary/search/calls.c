@@ -1,4 +1,5 @@
 /* Finds calls: those that a function makes to others in its file, and those that leave the file. */
+#include "binary/dwarf/variants.h"
 #include "binary/search/points.h"
 
 #include <string.h>
@@ -24,6 +25,10 @@ void search_imports(struct search *search, const struct source_pattern *pattern)
         if (strcmp(name->text, import->name) != 0 &&
             (is_start_up_import(import->name) || !name_fits(name, shown, import->name)))
             continue;
+        if (import->is_doubtful) {
+            search->doubtful_import = shown;
+            continue;
+        }
         struct found_point *found = search_add(
             search, import->is_call ? POINT_STATEMENT : POINT_ENTRY, import->start, NULL, shown);
         found->point.plt = true;
@@ -74,8 +79,7 @@ static void reach(struct callee_search *callees, const struct instruction *instr
     struct binary *binary = callees->search->binary;
     const struct symbol *symbol = symbol_starting_at(binary_symbols(binary), instruction->target);
     bool at_jump = is_first && instruction->flow == FLOW_JUMP;
-    if (!symbol || !symbol->code || symbol->stub ||
-        strstr(name_copy_suffix(symbol->name), ".cold") ||
+    if (!symbol || !symbol->code || symbol->stub || name_part_suffix(symbol->name) ||
         !is_new(callees, at_jump ? instruction->address : instruction->target, NULL))
         return;
     struct found_point *found = search_add_entry(&callees->reached, instruction->target, NULL);
@@ -86,14 +90,6 @@ static void reach(struct callee_search *callees, const struct instruction *instr
     }
 }
 
-static bool holds(const struct found_point *function, uint64_t address)
-{
-    VECTOR_EACH (range, &function->ranges)
-        if (range->start <= address && address < range->end)
-            return true;
-    return false;
-}
-
 static void reach_from(struct callee_search *callees, const struct found_point *caller,
                        bool is_first)
 {
@@ -102,7 +98,7 @@ static void reach_from(struct callee_search *callees, const struct found_point *
         reach_inlined(callees, caller);
     VECTOR_EACH (range, &caller->ranges) {
         INSTRUCTION_EACH (instruction, binary, range->start, range->end) {
-            bool leaves = instruction.flow == FLOW_JUMP && !holds(caller, instruction.target);
+            bool leaves = instruction.flow == FLOW_JUMP && !found_holds(caller, instruction.target);
             if ((instruction.flow == FLOW_CALL || leaves) &&
                 (!caller->copy ||
                  source_caller(binary, innermost_copy_at(binary, instruction.address)) ==

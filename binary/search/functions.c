@@ -2,6 +2,7 @@
    inlined copy, clone, version and IFUNC implementation, but no part that a call reaches later. */
 #include "binary/dwarf/frames.h"
 #include "binary/dwarf/inline_entry.h"
+#include "binary/dwarf/variants.h"
 #include "binary/elf/loaded.h"
 #include "binary/search/points.h"
 #include "binary/search/statements.h"
@@ -10,10 +11,18 @@
 #include <fnmatch.h>
 #include <string.h>
 
+/* mold names its stubs, and LLVM the code that it has drawn out of several functions. */
+static bool is_generated(const struct symbol *symbol)
+{
+    const char *dollar = strrchr(symbol->name, '$');
+    return (dollar && (strcmp(dollar, "$plt") == 0 || strcmp(dollar, "$pltgot") == 0)) ||
+           strncmp(symbol->name, "OUTLINED_FUNCTION_", strlen("OUTLINED_FUNCTION_")) == 0;
+}
+
 static bool is_function(const struct symbol *symbol)
 {
     return symbol->code && !symbol->stub && (symbol->type != STT_NOTYPE || symbol->exported) &&
-           !name_is_go_mark(symbol->name);
+           !name_is_go_mark(symbol->name) && !is_generated(symbol);
 }
 
 static bool symbol_fits(struct binary *binary, struct symbol *symbol,
@@ -152,24 +161,39 @@ static bool is_implementation(struct binary *binary, uint64_t address)
            ((symbol && is_function(symbol)) || (frame && frame->start == address));
 }
 
-/* glibc's resolvers for time() and its like look their implementation up in the vDSO by name. */
-static void add_vdso_implementation(struct function_search *functions, uint64_t address,
-                                    const char *name)
+static void add_from_vdso(struct function_search *functions, const char *exported, const char *name)
 {
-    static const char prefix[] = "__vdso_";
     struct search *search = functions->search;
-    size_t size;
-    const char *string = (const char *)binary_bytes(search->binary, address, &size);
-    if (size < sizeof prefix || memcmp(string, prefix, strlen(prefix)) != 0 ||
-        !memchr(string, 0, size) || !take(functions, address, NULL))
-        return;
     struct search vdso = {.binary = binary_vdso(search->binary), .arena = search->arena};
     struct binary_symbol symbol;
-    if (vdso.binary && binary_own_symbol(vdso.binary, string, &symbol) &&
-        search_add_entry(&vdso, symbol.address, name)) {
+    if (!vdso.binary || !binary_own_symbol(vdso.binary, exported, &symbol))
+        return;
+    VECTOR_EACH (found, &search->points)
+        if ((*found)->point.binary == vdso.binary && (*found)->site == symbol.address)
+            return;
+    if (search_add_entry(&vdso, symbol.address, name)) {
         vdso.points.items[0]->exported = true;
         VECTOR_PUSH_IN(search->arena, &search->points, vdso.points.items[0]);
     }
+}
+
+/* A resolver may look its implementation up in the vDSO by name, as those of older glibcs do. */
+static void add_named_in_vdso(struct function_search *functions, uint64_t address, const char *name)
+{
+    static const char prefix[] = "__vdso_";
+    size_t size;
+    const char *string = (const char *)binary_bytes(functions->search->binary, address, &size);
+    if (string && size >= sizeof prefix && memcmp(string, prefix, strlen(prefix)) == 0 &&
+        memchr(string, 0, size))
+        add_from_vdso(functions, string, name);
+}
+
+/* In newer ones the loader has looked it up, and the resolver names only the fallback. */
+static void add_namesake_in_vdso(struct function_search *functions, uint64_t resolver,
+                                 const char *name)
+{
+    SYMBOL_EACH_AT (alias, binary_symbols(functions->search->binary), resolver)
+        add_from_vdso(functions, alias->name, name);
 }
 
 /* Which implementation a process chooses depends on its processor, so all are probed: those whose
@@ -186,7 +210,7 @@ static bool add_implementations(struct function_search *functions, uint64_t reso
         uint64_t address = instruction_reference(&instruction);
         if (!(instruction.flags & INSTRUCTION_ADDRESS))
             continue;
-        add_vdso_implementation(functions, address, name);
+        add_named_in_vdso(functions, address, name);
         if (!is_implementation(binary, address))
             continue;
         found_any = true;
@@ -212,9 +236,15 @@ static void add_symbol(struct function_search *functions, struct symbol *symbol)
     const char *name = symbol_source_name(search->binary, symbol);
     if (!take(functions, symbol->address, NULL))
         return;
-    if (symbol->type != STT_GNU_IFUNC)
+    if (symbol->type != STT_GNU_IFUNC) {
         search_add_entry(search, symbol->address, name);
-    else if (!add_implementations(functions, symbol->address, name, 1))
+        return;
+    }
+    size_t before = search->points.count;
+    bool names_any = add_implementations(functions, symbol->address, name, 1);
+    if (search->points.count - before < 2)
+        add_namesake_in_vdso(functions, symbol->address, name);
+    if (!names_any && search->points.count == before)
         failure_set(&search->failure,
                     "%s is an IFUNC whose resolver names no implementation; probe those by name",
                     name);
@@ -231,7 +261,7 @@ static bool version_fits(const struct symbol *symbol, const struct source_patter
 static bool is_later_part(const struct symbol *symbol, bool is_named)
 {
     const char *suffix = name_copy_suffix(symbol->name);
-    return strstr(suffix, ".cold") || (strstr(suffix, ".part") && !is_named);
+    return name_part_suffix(symbol->name) || (strstr(suffix, ".part") && !is_named);
 }
 
 static void add_symbols(struct function_search *functions, bool only_ifuncs)
@@ -249,8 +279,8 @@ static void add_symbols(struct function_search *functions, bool only_ifuncs)
         if (!is_later_part(symbol, *functions->name->suffix))
             add_symbol(functions, symbol);
         else if (*functions->name->suffix)
-            failure_set(&search->failure, "%s is the cold part of a function, where no call enters",
-                        symbol->name);
+            failure_set(&search->failure, "%s is %s part of a function, where no call enters",
+                        symbol->name, strstr(symbol->name, ".cold") ? "the cold" : "a later");
     }
 }
 
@@ -272,22 +302,26 @@ static bool is_other_variant(struct function_search *functions, struct function_
     if (!symbol || !name_is_mangled(symbol->name) || !name_is_for_linker(functions->name) ||
         source_name_fits(binary, copy, functions->name))
         return false;
-    struct symbol *last = &VECTOR_LAST(&binary_symbols(binary)->symbols);
-    for (struct symbol *alias = symbol; alias <= last && alias->address == symbol->address; alias++)
+    SYMBOL_EACH_AT (alias, binary_symbols(binary), symbol->address)
         if (symbol_fits(binary, alias, functions->name))
             return false;
     return true;
 }
 
-static bool source_fits(struct function_search *functions, struct function_copy *copy)
+bool copy_fits_place(struct search *search, struct function_copy *copy,
+                     const struct source_pattern *pattern)
 {
-    const struct source_pattern *pattern = functions->pattern;
     if (!pattern->file)
         return true;
-    const char *file = source_locate(functions->search->binary, copy->source)->file;
+    const char *file = source_locate(search->binary, copy->source)->file;
     return file && pattern_fits_file(pattern->file, file) &&
-           copy->source->line >= functions->first_line &&
-           (!pattern->lines.count || copy_spans_lines(functions->search, copy, pattern));
+           (!pattern->lines.count || copy_spans_lines(search, copy, pattern));
+}
+
+static bool source_fits(struct function_search *functions, struct function_copy *copy)
+{
+    return copy_fits_place(functions->search, copy, functions->pattern) &&
+           (!functions->pattern->file || copy->source->line >= functions->first_line);
 }
 
 static void add_machine_function(struct function_search *functions, struct function_copy *copy,
@@ -296,8 +330,9 @@ static void add_machine_function(struct function_search *functions, struct funct
     struct binary *binary = functions->search->binary;
     uint64_t entry = copy_entry(binary, copy);
     struct symbol *symbol = symbol_starting_at(binary_symbols(binary), entry);
-    if (!(symbol && is_later_part(symbol, false)) && !is_other_variant(functions, copy, symbol) &&
-        take(functions, entry, NULL) && !is_wrapper(functions, copy, symbol))
+    if (!(symbol && (is_later_part(symbol, false) || is_generated(symbol))) &&
+        !is_other_variant(functions, copy, symbol) && take(functions, entry, NULL) &&
+        !is_wrapper(functions, copy, symbol))
         search_add_copy(functions->search, copy, name);
 }
 
@@ -336,7 +371,7 @@ static void add_inlined(struct function_search *functions, struct function_copy 
     if (!starts.count)
         VECTOR_PUSH(&starts, copy->entry);
     VECTOR_EACH (start, &starts)
-        if (take(functions, *start, copy->source) && !copy_is_continuation(binary, copy))
+        if (take(functions, *start, copy->source) && copy_starts_call(binary, copy))
             add_inlined_start(functions->search, copy, name, *start);
     VECTOR_RELEASE(&starts);
 }
@@ -361,7 +396,7 @@ static void add_duplicates(struct function_search *functions, struct function_co
     VECTOR_EACH (mark, &body.statements) {
         struct function_copy *copy = mark->owner;
         const char *name = statement_marks_entry(&body, mark) ? chosen_name(chosen, copy) : NULL;
-        if (!name || copy_is_continuation(binary, copy) || !source_fits(functions, copy) ||
+        if (!name || !copy_starts_call(binary, copy) || !source_fits(functions, copy) ||
             !entry_is_marked(&body, copy) ||
             (mark->address == copy_entry(binary, machine) && copy->source == machine->source) ||
             !take(functions, mark->address, copy->source))
@@ -416,7 +451,7 @@ static void add_fragments(struct function_search *functions)
 {
     struct binary *binary = functions->search->binary;
     VECTOR_EACH (symbol, &binary_symbols(binary)->symbols)
-        if (is_function(symbol) && !strstr(name_copy_suffix(symbol->name), ".cold") &&
+        if (is_function(symbol) && !name_part_suffix(symbol->name) &&
             symbol_fits(binary, symbol, functions->name))
             add_symbol(functions, symbol);
 }
@@ -434,6 +469,7 @@ void search_functions(struct search *search, const struct source_pattern *patter
     add_symbols(&functions, false);
     if (search->points.count == before && !pattern->file)
         add_fragments(&functions);
+    search_settle_variants(search, before);
     table_release(&functions.taken);
 }
 

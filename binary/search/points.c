@@ -1,6 +1,7 @@
 /* Makes the points that searches find: from a copy in the DWARF, or from symbols alone. */
 #include "binary/search/points.h"
 #include "binary/dwarf/frames.h"
+#include "binary/dwarf/variants.h"
 #include "binary/elf/state.h"
 #include "binary/search/site_check.h"
 
@@ -55,6 +56,14 @@ struct found_point *search_add(struct search *search, enum point_kind kind, uint
     return found;
 }
 
+bool found_holds(const struct found_point *function, uint64_t address)
+{
+    VECTOR_EACH (range, &function->ranges)
+        if (range->start <= address && address < range->end)
+            return true;
+    return false;
+}
+
 void search_add_ranges(struct search *search, struct found_point *found)
 {
     Dwarf_Addr base, start, end;
@@ -79,49 +88,61 @@ struct found_point *search_add_copy(struct search *search, struct function_copy 
 static bool jumps_into(const struct binary *binary, struct ptap_range from, const struct symbol *to)
 {
     INSTRUCTION_EACH (instruction, binary, from.start, from.end)
-        if (instruction_destination(&instruction) - to->address < to->size)
+        if (instruction_is_direct_jump(&instruction) && instruction.target - to->address < to->size)
             return true;
     return false;
 }
 
-struct cold_part {
-    const struct symbol *symbol;
-    struct cold_part *next; /* of another function with the same name, or numbered */
+/* The parts that are named after the functions of one name. Static functions can share a name. */
+struct parts {
+    VECTOR(const struct symbol *) symbols;
+    unsigned function_count;
 };
 
-static struct cold_part *cold_parts_named(struct binary *binary, const char *name)
+static void read_parts(struct binary *binary)
 {
-    struct table *parts = &binary->cold_parts;
-    if (!binary->read_cold_parts) {
-        VECTOR_EACH (symbol, &binary_symbols(binary)->symbols) {
-            const char *cold =
-                symbol->code ? strstr(name_copy_suffix(symbol->name), ".cold") : NULL;
-            if (!cold)
-                continue;
-            void **first = table_slot_bytes(parts, symbol->name, cold - symbol->name);
-            struct cold_part part = {symbol, *first};
-            *first = arena_copy(&binary->arena, &part, sizeof part);
-        }
-        binary->read_cold_parts = true;
+    VECTOR_EACH (symbol, &binary_symbols(binary)->symbols) {
+        const char *suffix = symbol->code ? name_part_suffix(symbol->name) : NULL;
+        if (!suffix)
+            continue;
+        void **slot = table_slot_bytes(&binary->cold_parts, symbol->name, suffix - symbol->name);
+        struct parts *parts = *slot = *slot ?: ARENA_NEW(&binary->arena, struct parts);
+        VECTOR_PUSH_IN(&binary->arena, &parts->symbols, symbol);
     }
-    return table_get_bytes(parts, name, strlen(name));
+    if (binary->cold_parts.entries.count)
+        VECTOR_EACH (symbol, &binary_symbols(binary)->symbols) {
+            struct parts *parts = table_get(&binary->cold_parts, symbol->name);
+            if (parts)
+                parts->function_count++;
+        }
+    binary->read_cold_parts = true;
 }
 
-/* A cold part is named after one of the function's aliases. Static functions can share a name. */
-static void add_cold_parts(struct search *search, struct found_point *found, struct symbol *first)
+/* LLVM's numbered cold parts are called, and return to their function. The sections of a function's
+   blocks follow one another. */
+static bool is_reached_in(struct binary *binary, const struct parts *parts,
+                          const struct symbol *part, struct ptap_range range)
+{
+    const char *suffix = name_part_suffix(part->name);
+    return (parts->function_count == 1 && !strstr(suffix, ".cold.")) ||
+           (!strstr(suffix, ".cold") && binary_next_code(binary, range.end) == part->address) ||
+           jumps_into(binary, range, part);
+}
+
+/* A part is named after one of the function's aliases. */
+static void add_parts(struct search *search, struct found_point *found)
 {
     struct binary *binary = search->binary;
-    const struct symbol *last = &VECTOR_LAST(&binary_symbols(binary)->symbols);
-    for (const struct symbol *alias = first; alias <= last && alias->address == first->address;
-         alias++) {
-        struct cold_part *parts = cold_parts_named(binary, alias->name);
-        for (struct cold_part *part = parts; part; part = part->next)
-            if ((alias->exported && !parts->next) ||
-                jumps_into(binary, found->ranges.items[0], part->symbol))
-                VECTOR_PUSH_IN(search->arena, &found->ranges,
-                               {part->symbol->address, part->symbol->address + part->symbol->size});
-        if (found->ranges.count > 1)
-            return;
+    if (!binary->read_cold_parts)
+        read_parts(binary);
+    SYMBOL_EACH_AT (alias, binary_symbols(binary), found->point.entry) {
+        const struct parts *parts = table_get(&binary->cold_parts, alias->name);
+        for (size_t i = 0; parts && i < found->ranges.count; i++)
+            VECTOR_EACH (part, &parts->symbols)
+                if ((!i || parts->function_count > 1) && !found_holds(found, (*part)->address) &&
+                    (*part)->size && is_reached_in(binary, parts, *part, found->ranges.items[i]))
+                    VECTOR_PUSH_IN(search->arena, &found->ranges,
+                                   {(*part)->address, (*part)->address + (*part)->size});
     }
 }
 
@@ -143,8 +164,7 @@ struct found_point *search_add_entry(struct search *search, uint64_t address, co
                       : arena_format(search->arena, "%#" PRIx64, address);
     struct found_point *found = search_add(search, POINT_ENTRY, address, NULL, name);
     VECTOR_PUSH_IN(search->arena, &found->ranges, {address, end});
-    if (symbol)
-        add_cold_parts(search, found, symbol);
+    add_parts(search, found);
     return found;
 }
 
@@ -179,7 +199,7 @@ void search_function_at(struct search *search, uint64_t address)
     uint64_t start;
     if (machine)
         search_add_copy(search, machine, NULL);
-    else if (symbol && strstr(name_copy_suffix(symbol->name), ".cold"))
+    else if (symbol && name_part_suffix(symbol->name))
         failure_set(&search->failure, "%#" PRIx64 " is in %s, which is not where a call enters",
                     address, symbol->name);
     else if (find_code_around(search, address, &start) &&

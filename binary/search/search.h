@@ -6,6 +6,7 @@
 #include "binary/dwarf/point.h"
 #include "binary/search/name_pattern.h"
 #include "support/near.h"
+#include "support/table.h"
 #include "support/vector.h"
 
 struct line_span {
@@ -43,6 +44,7 @@ struct found_point {
     bool at_loop_head;          /* jumps to `site` only go round a loop, and are not to fire */
     bool fragment;              /* a part split off a function, which some calls never reach */
     struct function_copy *copy; /* or NULL */
+    const struct found_point *borrows_from; /* `site` starts a thunk, and `point` is this one's */
 };
 
 /* Set `binary` and `arena`, in which all that is found will live. */
@@ -51,7 +53,8 @@ struct search {
     struct arena *arena;
     VECTOR(struct found_point *) points;
     bool has_doubtful_copy; /* an inlined one that calls may enter at more places than were found */
-    struct failure failure; /* why nothing was found, if there is more to say than that */
+    const char *doubtful_import; /* one of which some calls cannot be told from those of another */
+    struct failure failure;      /* why nothing was found, if there is more to say than that */
 };
 
 /* Each of these adds to `points`. */
@@ -69,6 +72,13 @@ void search_imports(struct search *search, const struct source_pattern *pattern)
  */
 void search_callees(struct search *search, const struct found_point *caller, const char *callee,
                     unsigned depth);
+
+/* After a search for functions: by name, why a function's code is not entered as often as its
+   source is called. It also names those that are inlined everywhere. */
+void search_inexact(struct search *search, const struct source_pattern *pattern,
+                    struct table *reasons);
+/* Names the functions with which the point's own has been merged; or NULL. */
+const char *search_merged_with(struct search *search, const struct found_point *found);
 
 /* Offers the name of every function. */
 void search_offer_functions(struct binary *binary, struct near_names *near);

@@ -6,6 +6,7 @@
    leads to is dropped again if it returns, or meets known code, with the wrong depth of stack. */
 #include "binary/unwind/inference.h"
 
+#include "binary/dwarf/variants.h"
 #include "binary/elf/dynamic.h"
 #include "binary/elf/go_table.h"
 #include "binary/unwind/go_frames.h"
@@ -67,7 +68,7 @@ static bool agree(const struct frame_shape *left, const struct frame_shape *righ
 static bool starts_function(struct binary *binary, uint64_t address)
 {
     const struct symbol *symbol = symbol_starting_at(binary_own_symbols(binary), address);
-    return symbol && symbol->type != STT_NOTYPE && !strstr(name_copy_suffix(symbol->name), ".cold");
+    return symbol && symbol->type != STT_NOTYPE && !name_part_suffix(symbol->name);
 }
 
 /* Any code of the function that nothing else reaches may be a case. */

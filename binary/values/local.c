@@ -321,6 +321,26 @@ static bool variable_value(struct frame *frame, const struct local *local, struc
            frame_absent(frame, "it has no value until the function's prologue has run");
 }
 
+static bool adjust_this(struct frame *frame, const struct local *local, struct value *value)
+{
+    struct this_adjustment adjustment = frame->point->adjustment;
+    if ((!adjustment.fixed && !adjustment.in_table) || strcmp(local->name, "this") != 0)
+        return true;
+    struct terms *terms = frame->terms;
+    const struct term *object = location_read(frame, &value->location, 0, 64);
+    if (!object)
+        return false;
+    object = term_offset(terms, object, adjustment.fixed);
+    if (adjustment.in_table) {
+        const struct term *table = term_load(terms, object, sizeof(uint64_t));
+        object = term_binary(
+            terms, PTAP_OP_ADD, object,
+            term_load(terms, term_offset(terms, table, adjustment.in_table), sizeof(uint64_t)));
+    }
+    value->location = location_whole(frame, (struct piece){.kind = PIECE_VALUE, .term = object});
+    return true;
+}
+
 bool scope_value(struct frame *frame, const local_list *locals, const struct local *local,
                  struct value *value)
 {
@@ -331,7 +351,7 @@ bool scope_value(struct frame *frame, const local_list *locals, const struct loc
                         ? parameter_at_entry(frame, locals, local, value)
                         : variable_value(frame, local, value);
     return is_found && (!is_passed || parameter_mend_indirect(frame, value)) &&
-           (!local->is_escaped || value_follow(frame, value));
+           adjust_this(frame, local, value) && (!local->is_escaped || value_follow(frame, value));
 }
 
 static const struct local *first_result(const local_list *locals)

@@ -47,6 +47,8 @@ static void add_hook(struct kernel_run *run, hook_list *hooks, struct binary *bi
     if (hook.kind == PTAP_HOOK_RETURN && uprobe_only_returns(bytes, size))
         hook.flags |= PTAP_HOOK_ONLY_RETURNS;
     hook.condition = uprobe_jump_condition(bytes, size);
+    if (site)
+        run->has_hooks[site->probe] = true;
     VECTOR_PUSH(hooks, hook);
 }
 

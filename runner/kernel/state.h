@@ -11,12 +11,14 @@ struct kernel_run {
     struct run base;
     char name[KERNEL_NAME_SIZE]; /* of the loaded module, or "" */
     int control, signals;
+    bool has_run; /* it got past its begin probes */
     struct ptap_progress progress;
     char *records; /* read, and not yet passed on */
     size_t record_bytes;
     VECTOR(uint32_t) image_ids; /* the front end's, by the module's */
     uint32_t image_count;
     VECTOR(struct binary *) files; /* by the module's numbers; NULL until asked about */
+    bool *has_hooks;               /* by probe */
     struct table loaders;          /* the files that have been searched for one */
 };
 

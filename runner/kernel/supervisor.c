@@ -8,6 +8,7 @@
 #include "runner/kernel/objects.h"
 #include "runner/kernel/records.h"
 #include "runner/kernel/requests.h"
+#include "runner/session/unplaced.h"
 #include "support/clock.h"
 #include "support/install/version.h"
 
@@ -170,6 +171,7 @@ static bool has_more_to_do(const struct kernel_run *run)
 /* A script that ends in its begin probe still has its command run. */
 static void announce_start(struct kernel_run *run)
 {
+    run->has_run = is_running(&run->base);
     run_announce_start(&run->base);
     if (run->base.launch >= 0 && !run->progress.status.failed)
         launch_go(&run->base);
@@ -213,14 +215,32 @@ static void hand_over_totals(struct kernel_run *run)
             run->progress.missed);
 }
 
+/* The module learns of a process's files only through uprobes, so it knows nothing of a probe that
+   had none, or that may never have been armed. */
+static void warn_of_unplaced(struct kernel_run *run)
+{
+    struct run *base = &run->base;
+    for (uint32_t index = 0; index < base->module->about.site_count; index++) {
+        uint32_t probe = base->module->sites[index].probe;
+        if (base->commons->probe_states[probe].placed || !run->has_hooks[probe] ||
+            base->module->probes[probe].conditional || base->options->sites_off)
+            unplaced_strike(base, index);
+    }
+    unplaced_warn(base);
+}
+
 void kernel_supervisor_main(struct session *session, int front, int commands)
 {
     static struct kernel_run run;
     struct failure failure;
-    run = (struct kernel_run){.base = run_create(session, front), .control = -1};
+    run = (struct kernel_run){.base = run_create(session, front),
+                              .control = -1,
+                              .has_hooks = memory_allocate(session->module.about.probe_count)};
     if (set_up(&run, commands, &failure)) {
         serve(&run);
         hand_over_totals(&run);
+        if (run.has_run)
+            warn_of_unplaced(&run);
     } else {
         say_error(&run.base, "%s", failure.message);
     }

@@ -21,6 +21,7 @@
 #include "runner/ptrace/threads/invariants.h"
 #include "runner/ptrace/threads/newborns.h"
 #include "runner/session/launch.h"
+#include "runner/session/unplaced.h"
 #include "support/clock.h"
 
 #include <linux/futex.h>
@@ -232,8 +233,11 @@ void supervisor_main(struct session *session, int front, int commands)
     bool began = set_up(&supervisor, commands, &failure);
     if (began) {
         start(&supervisor);
+        bool has_run = is_running(&supervisor.run);
         serve(&supervisor);
         match_warn_if_unmet(&supervisor, true);
+        if (has_run)
+            unplaced_warn(&supervisor.run);
     } else {
         say_error(&supervisor.run, "%s", failure.message);
     }

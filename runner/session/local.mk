@@ -23,5 +23,7 @@ libptap_a_SOURCES += \
 	runner/session/run.h \
 	runner/session/session.h \
 	runner/session/switches.h \
+	runner/session/unplaced.c \
+	runner/session/unplaced.h \
 	runner/session/walls.c \
 	runner/session/walls.h

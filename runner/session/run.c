@@ -17,6 +17,7 @@ struct run run_create(struct session *session, int front)
                         .commons = &session->commons,
                         .options = session->options,
                         .front = front,
+                        .is_placed = memory_allocate(session->module.about.probe_count),
                         .target = session->options->target,
                         .launch = -1};
 }

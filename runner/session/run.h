@@ -17,6 +17,7 @@ struct run {
     bool stopping; /* unlike the phase in the commons, no target can write over this */
     VECTOR(struct message) outbox;
     struct table warnings; /* each is given once */
+    bool *is_placed;       /* by probe; see unplaced.h */
 
     pid_t target; /* -c or -x, or 0 */
     int launch;   /* writing here lets the command run; or -1 */

@@ -31,9 +31,10 @@ struct site {
     const char *function; /* ppfunc(); it starts as "" */
     uint64_t semaphore;
     const char *provider, *name, *format;
-    void *payload;    /* the family's own */
-    const char *data; /* a constant C expression for ptap_site.data, or NULL */
-    uint32_t group;   /* see values_partition() */
+    const char *remark; /* for -L, or NULL */
+    void *payload;      /* the family's own */
+    const char *data;   /* a constant C expression for ptap_site.data, or NULL */
+    uint32_t group;     /* see values_partition() */
     struct handler *handler;
 };
 

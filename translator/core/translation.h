@@ -24,7 +24,8 @@ struct translation {
     struct arena arena;
     struct diagnostics diagnostics;
     struct program program;
-    bool listing; /* -l or -L: no program will be run */
+    bool listing;         /* -l or -L: no program will be run */
+    bool lists_variables; /* -L, and not -l */
 
     /* The rest is for passes 1 and 2 alone. */
     VECTOR(struct source *) sources;

@@ -4,6 +4,7 @@
 #include "binary/search/site_check.h"
 #include "translator/probes/process.h"
 
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -23,6 +24,7 @@ struct request {
     bool returns;
     struct search search;
     const struct found_point *inlined; /* a copy that was left out for having no return */
+    struct table reasons;              /* see search_inexact() */
 };
 
 static bool has(const struct request *request, const char *name)
@@ -139,6 +141,9 @@ static struct site *add_site(struct request *request, struct found_point *found,
     site->point = point_text(request, found, caller);
     site->function = found->point.name;
     site->payload = &found->point;
+    const char *reason = table_get(&request->reasons, found->point.name);
+    if (reason)
+        site->remark = arena_format(request->arena, "not the source's count: %s", reason);
     if (kind != PTAP_SITE_STATEMENT)
         set_ranges(request, site, found);
     if (request->returns)
@@ -309,25 +314,86 @@ static void warn_of_missed_calls(const struct request *request)
             name);
 }
 
-static void resolve_in(struct request *request, const struct process_target *target)
+/* With a wildcard, the other function is likely to be meant too. */
+static void warn_of_merging(struct request *request)
+{
+    struct translation *translation = request->resolution->translation;
+    if (translation->listing || !request->pattern.name || !names_its_sites(request) ||
+        !has(request, "function"))
+        return;
+    VECTOR_EACH (found, &request->search.points) {
+        const char *other = search_merged_with(&request->search, *found);
+        if (other) {
+            report_warning(&translation->diagnostics, request->subject->span,
+                           "%s was merged with %s, so their calls cannot be told apart",
+                           (*found)->point.name, other);
+            return;
+        }
+    }
+}
+
+static void add_sites(struct request *request)
 {
     size_t before = request->resolution->sites.count;
-    request->target = target;
-    request->inlined = NULL;
-    /* Under one name the inlined copies serve to explain a failure, or for a warning. */
-    request->pattern.only_calls =
-        request->has_wildcard && !has(request, "callee") &&
-        (request->returns || has(request, "call") || has(request, "exported"));
-    request->search = (struct search){.binary = target->binary, .arena = request->arena};
-    search(request);
     VECTOR_EACH (found, &request->search.points) {
         if (has(request, "callee") || has(request, "callees"))
             add_callees(request, *found);
         else
             add_site(request, *found, NULL);
     }
-    if (request->resolution->sites.count > before)
-        warn_of_missed_calls(request);
+    if (request->search.doubtful_import && !request->resolution->translation->listing)
+        report_warning(&request->resolution->translation->diagnostics, request->subject->span,
+                       "calls of %s may be missed: one call instruction serves several imports",
+                       request->search.doubtful_import);
+    if (request->resolution->sites.count == before)
+        return;
+    warn_of_missed_calls(request);
+    warn_of_merging(request);
+}
+
+/* These sites fire at the start, once for each function, so that a script can mark its figures. */
+static void add_inexact_sites(struct request *request)
+{
+    const char *wanted = point_string(request->point, "inexact");
+    TABLE_EACH (entry, &request->reasons) {
+        if (fnmatch(wanted, entry->value, 0) != 0)
+            continue;
+        struct site *site = resolution_add_site(request->resolution, PTAP_SITE_BEGIN);
+        site->function = arena_copy(request->arena, entry->key, entry->key_size);
+        site->format = entry->value;
+        site->point =
+            arena_format(request->arena, "%s.function(%s).inexact(%s)", request->target->prefix,
+                         process_quote(request->arena, site->function),
+                         process_quote(request->arena, site->format));
+    }
+    request->resolution->needs_no_site |= request->search.points.count > 0;
+}
+
+static bool needs_reasons(const struct request *request)
+{
+    return has(request, "inexact") ||
+           (request->resolution->translation->lists_variables && has(request, "function") &&
+            !has(request, "label") && !has(request, "callee") && !has(request, "callees"));
+}
+
+static void resolve_in(struct request *request, const struct process_target *target)
+{
+    request->target = target;
+    request->inlined = NULL;
+    /* Under one name the inlined copies serve to explain a failure, or for a warning. */
+    request->pattern.only_calls =
+        request->has_wildcard && !has(request, "callee") &&
+        (request->returns || has(request, "call") || has(request, "exported"));
+    request->pattern.only_calls |= has(request, "inexact");
+    request->search = (struct search){.binary = target->binary, .arena = request->arena};
+    search(request);
+    if (needs_reasons(request))
+        search_inexact(&request->search, &request->pattern, &request->reasons);
+    if (has(request, "inexact"))
+        add_inexact_sites(request);
+    else
+        add_sites(request);
+    table_release(&request->reasons);
 }
 
 /* One reading holds for all the files: a name that is exact in one is no wildcard in another. */
@@ -406,6 +472,8 @@ static void resolve(struct resolution *resolution)
         return;
     }
     resolve_in_all(&request, &targets);
+    if (resolution->needs_no_site)
+        return;
     if (targets.count == 1 && !resolution->sites.count)
         explain(&request);
     else if (targets.count && !resolution->sites.count)
@@ -424,6 +492,7 @@ const struct probe_family process_code_family = {
             LIBRARY_PATTERN ".function(string).callee(string){,.call,.return}",
             LIBRARY_PATTERN ".function(string).callees{,(number)}",
             LIBRARY_PATTERN ".function(string).label(string)",
+            LIBRARY_PATTERN ".function(string).inexact(string)",
             LIBRARY_PATTERN ".statement{(number),(string)}{,.nearest}",
             LIBRARY_PATTERN ".plt{,(string)}{,.return}",
             "process(number).statement(number).absolute",

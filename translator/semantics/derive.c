@@ -154,7 +154,7 @@ static size_t derive_family(struct elaboration *elaboration, const struct step *
                                     .text = point_text(elaboration->arena, step->matched)};
     elaboration->diagnostics->aliases = step->origin;
     family->resolve(&resolution);
-    if (!resolution.sites.count && !family->needs_no_site) {
+    if (!resolution.sites.count && !family->needs_no_site && !resolution.needs_no_site) {
         if (!*problem)
             *problem = resolution.problem;
         return 0;

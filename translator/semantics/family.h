@@ -15,6 +15,7 @@ struct resolution {
     struct diagnostic *problem;
     const char *guard;    /* script statements to run before the handler, or NULL */
     const char *if_empty; /* statements that stand for a handler that has none, or NULL */
+    bool needs_no_site;   /* the point has resolved, even if it has none */
 };
 
 struct probe_family {

@@ -1,6 +1,7 @@
 /* Decodes x86-64 instructions, with Zydis, as far as control flow and fixed addresses go. */
 #include "arch/x86_64/binary/instruction.h"
 
+#include "arch/x86_64/binary/unknown.h"
 #include "binary/elf/state.h"
 
 enum {
@@ -134,8 +135,8 @@ struct instruction x86_summarize(const ZydisDecodedInstruction *decoded, uint64_
     return instruction;
 }
 
-bool instruction_decode(const uint8_t *bytes, size_t size, uint64_t address,
-                        struct instruction *instruction)
+bool x86_decode_known(const uint8_t *bytes, size_t size, uint64_t address,
+                      struct instruction *instruction)
 {
     ZydisDecoder decoder;
     ZydisDecodedInstruction decoded;
@@ -144,6 +145,13 @@ bool instruction_decode(const uint8_t *bytes, size_t size, uint64_t address,
         return false;
     *instruction = x86_summarize(&decoded, address);
     return true;
+}
+
+bool instruction_decode(const uint8_t *bytes, size_t size, uint64_t address,
+                        struct instruction *instruction)
+{
+    return x86_decode_known(bytes, size, address, instruction) ||
+           x86_decode_unknown(bytes, size, address, instruction);
 }
 
 void x86_mind_relocation(const struct binary *binary, struct instruction *instruction)

@@ -16,5 +16,8 @@ bool x86_decode(const struct binary *binary, uint64_t address, struct x86_instru
 struct instruction x86_summarize(const ZydisDecodedInstruction *decoded, uint64_t address);
 /* Turns that into what instruction_at() gives: in relocatable code, no constant is an address. */
 void x86_mind_relocation(const struct binary *binary, struct instruction *instruction);
+/* Like instruction_decode(), but only for the instructions that Zydis knows. */
+bool x86_decode_known(const uint8_t *bytes, size_t size, uint64_t address,
+                      struct instruction *instruction);
 
 #endif

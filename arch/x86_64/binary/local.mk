@@ -3,6 +3,8 @@ libptap_a_SOURCES += \
 	arch/x86_64/binary/calls.c \
 	arch/x86_64/binary/clone.c \
 	arch/x86_64/binary/globals.c \
+	arch/x86_64/binary/held_imports.c \
+	arch/x86_64/binary/held_imports.h \
 	arch/x86_64/binary/imports.c \
 	arch/x86_64/binary/instruction.c \
 	arch/x86_64/binary/instruction.h \
@@ -10,4 +12,6 @@ libptap_a_SOURCES += \
 	arch/x86_64/binary/prologue.c \
 	arch/x86_64/binary/registers.c \
 	arch/x86_64/binary/registers.h \
-	arch/x86_64/binary/shapes.c
+	arch/x86_64/binary/shapes.c \
+	arch/x86_64/binary/unknown.c \
+	arch/x86_64/binary/unknown.h

@@ -10,7 +10,7 @@ struct function {
     struct crossings *crossings;
     uint64_t entry;
     VECTOR(struct ptap_range) ranges;
-    bool is_shared;
+    bool has_unsure_exits; /* some may be unknown, or no exits, or those of other calls too */
     uint32_t site;
     uint16_t flags;
 };
@@ -27,11 +27,33 @@ static bool contains(const struct function *function, uint64_t address)
 static void add_part_at(struct function *function, uint64_t address)
 {
     struct ptap_range part;
-    if (function->ranges.count < MOST_PARTS &&
-        binary_code_around(function->binary, address, &part.start, &part.end) &&
-        binary_frame_at(function->binary, part.start) == BINARY_FRAME_IN_USE &&
-        !contains(function, part.start) && !contains(function, part.end - 1))
+    if (!binary_code_around(function->binary, address, &part.start, &part.end) ||
+        binary_frame_at(function->binary, part.start) != BINARY_FRAME_IN_USE ||
+        contains(function, part.start) || contains(function, part.end - 1))
+        return;
+    if (function->ranges.count < MOST_PARTS)
         VECTOR_PUSH(&function->ranges, part);
+    else
+        function->has_unsure_exits = true;
+}
+
+/* Where each block has a section of its own, a switch leads to parts that no jump names. */
+static bool precedes_nameless_part(const struct function *function, struct ptap_range range)
+{
+    struct binary_symbol symbol;
+    uint64_t next = binary_next_code(function->binary, range.end);
+    return next != UINT64_MAX && !contains(function, next) &&
+           !binary_symbol_at(function->binary, next, &symbol) &&
+           binary_frame_at(function->binary, next) == BINARY_FRAME_IN_USE;
+}
+
+/* After a call into the function's own code, a return instruction may only lead back there. */
+static bool upsets_returns(const struct function *function, const struct instruction *call,
+                           struct ptap_range range)
+{
+    return call->flow == FLOW_CALL && ((call->target > range.start && call->target < range.end &&
+                                        call->target != instruction_end(call)) ||
+                                       instruction_is_disguised_jump(function->binary, call));
 }
 
 /* `is_padding` says that the instruction is filler which nothing runs into. */
@@ -61,13 +83,17 @@ static void add_exits_in(struct hooks *hooks, struct function *function, struct 
     const uint8_t *bytes = binary_bytes(function->binary, range.start, &size);
     struct instruction instruction;
     bool has_ended = false;
-    for (uint64_t at = 0; bytes && at < size && range.start + at < range.end &&
-                          instruction_decode(bytes + at, size - at, range.start + at, &instruction);
+    uint64_t at = 0;
+    for (; bytes && at < size && range.start + at < range.end &&
+           instruction_decode(bytes + at, size - at, range.start + at, &instruction);
          at += instruction.length) {
         bool is_padding = instruction.flags & INSTRUCTION_FILLER &&
                           (has_ended || instruction.flags & INSTRUCTION_NO_STEP);
         has_ended =
             is_padding || instruction_ends_flow(&instruction) || instruction_is_call(&instruction);
+        function->has_unsure_exits |=
+            upsets_returns(function, &instruction, range) ||
+            (instruction.flow == FLOW_INDIRECT_JUMP && precedes_nameless_part(function, range));
         if (instruction.flow == FLOW_RETURN) {
             VECTOR_PUSH(hooks, {instruction.address, function->site, PTAP_HOOK_RETURN, 0});
         } else if (may_leave(function, &instruction, is_padding)) {
@@ -75,23 +101,26 @@ static void add_exits_in(struct hooks *hooks, struct function *function, struct 
             function->flags |= PTAP_HOOK_HAS_TAILS;
         }
     }
-}
-
-static void note_crossing(void *data, uint64_t source, uint64_t target)
-{
-    struct function *function = data;
-    function->is_shared |= target != function->entry && !contains(function, source) &&
-                           binary_frame_at(function->binary, source) == BINARY_FRAME_EMPTY &&
-                           crossings_confirm(function->crossings, source, target);
+    function->has_unsure_exits |= range.start + at < range.end;
 }
 
 /* Where other functions jump into this one, as mempcpy does into memmove, its exits are theirs too.
-   Its calls are then noted as they begin, as if each were at once to leave by a jump. */
-static void mind_shared_exits(struct hooks *hooks, struct function *function, size_t first)
+ */
+static void note_crossing(void *data, uint64_t source, uint64_t target)
+{
+    struct function *function = data;
+    function->has_unsure_exits |= target != function->entry && !contains(function, source) &&
+                                  binary_frame_at(function->binary, source) == BINARY_FRAME_EMPTY &&
+                                  crossings_confirm(function->crossings, source, target);
+}
+
+/* If its exits will not do, a function's calls are noted as they begin, as if each were at once to
+   leave by a jump. Their returns are then caught at the callers. */
+static void mind_unsure_exits(struct hooks *hooks, struct function *function, size_t first)
 {
     VECTOR_EACH (range, &function->ranges)
         crossings_find(function->crossings, range->start, range->end, note_crossing, function);
-    if (!function->is_shared)
+    if (!function->has_unsure_exits)
         return;
     hooks->count = first + 1;
     VECTOR_PUSH(hooks, {function->entry, function->site, PTAP_HOOK_TAIL, 0});
@@ -121,7 +150,7 @@ static void add_returns(struct hooks *hooks, struct crossings *crossings,
     VECTOR_PUSH(hooks, {site->address, index, PTAP_HOOK_ENTERED, 0});
     for (size_t range = 0; range < function.ranges.count; range++)
         add_exits_in(hooks, &function, function.ranges.items[range]);
-    mind_shared_exits(hooks, &function, first);
+    mind_unsure_exits(hooks, &function, first);
     for (size_t hook = first; hook < hooks->count; hook++)
         hooks->items[hook].flags = function.flags;
     VECTOR_RELEASE(&function.ranges);

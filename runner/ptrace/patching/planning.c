@@ -9,6 +9,7 @@
 #include "runner/ptrace/patching/whereabouts.h"
 #include "runner/ptrace/space/mappings.h"
 #include "runner/ptrace/space/scopes.h"
+#include "runner/session/unplaced.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -320,9 +321,22 @@ static void report(struct supervisor *supervisor, const struct space *space,
     }
 }
 
+/* A site counts even if its condition is false. One that is left out has had its own warning. */
+static void note_placed(struct supervisor *supervisor, const struct space *space,
+                        const struct mapping *mapping)
+{
+    VECTOR_EACH (hook, &mapping->object->hooks)
+        if (hook->site != PTAP_NONE &&
+            scope_has(supervisor, supervisor->run.module->sites[hook->site].scope, space,
+                      space->owner))
+            unplaced_strike(&supervisor->run, hook->site);
+}
+
 void planning_note_done(struct supervisor *supervisor, const struct space *space)
 {
     VECTOR_EACH (mapping, &space->mappings) {
+        if (!mapping->arming)
+            note_placed(supervisor, space, mapping);
         if (!mapping->arming && supervisor->run.options->verbosity > 0)
             report(supervisor, space, mapping);
         mapping->arming = supervisor->arming;

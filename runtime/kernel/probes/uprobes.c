@@ -107,6 +107,17 @@ static PTAP_UPROBE_HANDLER(on_uprobe)
     return 0;
 }
 
+static void note_placed(const struct probed_instruction *probed, struct mm_struct *memory)
+{
+    EACH_HOOK(hook, probed)
+    {
+        const struct ptap_site *site = site_of(hook);
+        uint32_t *placed = site ? &ptap_module.probe_states[site->probe].placed : NULL;
+        if (placed && !READ_ONCE(*placed) && ptap_site_may_fire_in(site, memory))
+            WRITE_ONCE(*placed, 1);
+    }
+}
+
 /* A process for which this says no keeps its code as it is, and pays nothing. In a file that has
    been written in place a breakpoint could land anywhere. */
 static PTAP_UPROBE_FILTER(filter_uprobe)
@@ -117,6 +128,7 @@ static PTAP_UPROBE_FILTER(filter_uprobe)
     {
         if (!ptap_site_may_fire_in(site_of(hook), memory))
             continue;
+        note_placed(probed, memory);
         if (!ptap_file_has_changed(probed->file))
             return true;
         WRITE_ONCE(probed->file->was_refused, true);
