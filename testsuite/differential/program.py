@@ -210,8 +210,9 @@ class Program:
             constant = self.random.randrange(1, 1 << 30) if self.chance(0.15) else None
             own = f"a{index}"
             type = self.random.choice(types)
-            # If nothing reads what lies in memory, the caller need not even store it.
+            # If the function does not read what lies in memory, the caller need not even store it.
             is_used = type not in self.scalars or self.chance(0.85)
+            constant = constant if type in self.scalars else None
             parameters.append(Parameter(own, type, is_used, constant, [own]))
         result = self.random.choice(self.random.choice([self.scalars, self.records]))
         function = Function(name, parameters, result if self.chance(0.85) else None, name)

@@ -81,7 +81,10 @@ def write_script(program: Program, build: Build) -> Script:
         if is_c and "stripped" in build.parts and not is_public:
             continue
         if build.has_debuginfo:
-            arguments, results = by_debuginfo(function, is_c and not build.is_optimised)
+            # Versions of clang differ on where the arguments after an __int128 are.
+            is_clear = all(each.type.name != "__int128" for each in function.parameters)
+            keeps_all = is_c and is_clear and not build.is_optimised
+            arguments, results = by_debuginfo(function, keeps_all)
             shown = f'  println("{name}.parms ", $$parms)\n'
         elif is_public:
             arguments, results = by_convention(function)
