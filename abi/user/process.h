@@ -4,6 +4,7 @@
 
 #include "abi/image.h"
 #include "abi/module.h"
+#include "machine/abi/calls.h"
 
 /* The signals that a probe can raise: SIGILL, SIGTRAP, SIGBUS and SIGSEGV. */
 #define PTAP_FORCED_SIGNALS                                                                        \
@@ -20,6 +21,7 @@ struct ptap_process {
     int (*clock_gettime)(int clock, void *time); /* the vDSO's, or NULL */
     int (*getcpu)(unsigned *cpu, unsigned *node, void *unused);
     uint64_t address_space;
+    uint64_t least_remap[PTAP_REMAPS]; /* see ptap_remap_is_announced() */
     uint64_t arguments, arguments_end, environment, environment_end;
     int32_t pid, ppid, pgrp, sid;
     uint32_t uid, euid, gid, egid;

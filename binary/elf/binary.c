@@ -97,6 +97,18 @@ static bool read_segments(struct binary *binary, struct failure *failure)
            fail(failure, "%s is damaged: it has no loadable segment", binary->file.path);
 }
 
+/* A linker script may have merged some of Go's sections into others, and a file may have none. The
+   search for the table reads all the data, which other files are spared. */
+static bool may_be_go(Elf *elf)
+{
+    static const char *const names[] = {".go.module", ".gopclntab", ".note.go.buildid",
+                                        ".noptrdata", ".typelink",  ".itablink"};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (elf_section_named(elf, names[i], NULL))
+            return true;
+    return !elf_section_named(elf, ".text", NULL);
+}
+
 struct binary *binary_open_descriptor(int descriptor, const char *path, const char *root,
                                       struct failure *failure)
 {
@@ -109,13 +121,14 @@ struct binary *binary_open_descriptor(int descriptor, const char *path, const ch
     struct binary *binary = memory_allocate(sizeof *binary);
     binary->file = (struct elf_file){descriptor, elf, arena_string(&binary->arena, path)};
     binary->root = root ? arena_string(&binary->arena, root) : NULL;
-    binary->is_go = elf_section_named(elf, ".go.buildinfo", NULL);
     if (!check_kind(binary, failure) || !read_segments(binary, failure)) {
         binary_close(binary);
         return NULL;
     }
-    if (binary->is_go)
+    binary->is_go = elf_section_named(elf, ".go.buildinfo", NULL);
+    if (binary->is_go || may_be_go(elf))
         binary->go_table = go_module_table(binary);
+    binary->is_go |= binary->go_table.header != NULL;
     if (binary->is_go && !binary->go_table.header)
         text_add(&binary->refusals, "; its Go function table was refused, because it is from "
                                     "before Go 1.18 or does not match the runtime's module data");
@@ -175,23 +188,49 @@ Elf *binary_elf(const struct binary *binary)
     return binary->file.elf;
 }
 
+/* The ELF header and the program headers are left out: stripping changes them, and not the program.
+ */
+static XXH128_hash_t digest_segments(const struct binary *binary, bool writable)
+{
+    const Elf64_Ehdr *header = elf64_getehdr(binary->file.elf);
+    uint64_t headers_size = sizeof *header;
+    if (header->e_phoff == headers_size)
+        headers_size += header->e_phnum * sizeof(Elf64_Phdr);
+    XXH128_hash_t digest = {0};
+    VECTOR_EACH (segment, &binary->segments) {
+        if (segment->writable != writable)
+            continue;
+        uint64_t skipped = segment->offset ? 0 : headers_size;
+        uint64_t place[] = {segment->address, segment->memory_size, digest.low64, digest.high64};
+        digest = XXH3_128bits(place, sizeof place);
+        if (segment->file_size > skipped)
+            digest = XXH3_128bits_withSeed(binary->image + segment->offset + skipped,
+                                           segment->file_size - skipped, digest.low64);
+    }
+    return digest;
+}
+
+/* A copy from memory no longer has the data that its file had, so its digest ends before that. */
 const char *binary_identity(struct binary *binary)
 {
     if (!binary->identity)
         binary->identity = elf_build_id(binary->file.elf, &binary->arena);
     if (binary->identity)
         return binary->identity;
-    XXH128_hash_t digest = {0};
-    VECTOR_EACH (segment, &binary->segments) {
-        /* The ELF header is left out: stripping changes it, and not the code. */
-        uint64_t skipped = segment->offset ? 0 : sizeof(Elf64_Ehdr);
-        if (segment->executable && segment->file_size > skipped)
-            digest = XXH3_128bits_withSeed(binary->image + segment->offset + skipped,
-                                           segment->file_size - skipped, digest.low64);
-    }
-    binary->identity =
-        arena_format(&binary->arena, "%016" PRIx64 "%016" PRIx64, digest.high64, digest.low64);
+    XXH128_hash_t fixed = digest_segments(binary, false);
+    binary->identity = arena_format(&binary->arena, "%016" PRIx64 "%08" PRIx32, fixed.low64,
+                                    (uint32_t)fixed.high64);
+    if (!binary->is_from_memory)
+        binary->identity = arena_format(&binary->arena, "%s%016" PRIx64, binary->identity,
+                                        digest_segments(binary, true).low64);
     return binary->identity;
+}
+
+bool binary_has_identity(struct binary *binary, const char *identity)
+{
+    const char *own = binary_identity(binary);
+    return binary->is_from_memory ? strncmp(own, identity, strlen(own)) == 0
+                                  : strcmp(own, identity) == 0;
 }
 
 /* libc has an interpreter, so that it can be run, but it also has a library's name. */
@@ -200,6 +239,18 @@ bool binary_is_executable(struct binary *binary)
     return elf64_getehdr(binary->file.elf)->e_type == ET_EXEC ||
            dynamic_value(binary, DT_FLAGS_1) & DF_1_PIE ||
            (dynamic_interpreter(binary) && !dynamic_value(binary, DT_SONAME));
+}
+
+bool binary_is_loader(struct binary *binary)
+{
+    size_t count, found = 0;
+    const Elf64_Sym *symbols = dynamic_symbols(binary, &count);
+    if (binary_is_executable(binary) || dynamic_value(binary, DT_NEEDED))
+        return false;
+    for (size_t i = 0; i < count; i++)
+        found += symbols[i].st_shndx != SHN_UNDEF &&
+                 strcmp(dynamic_string(binary, symbols[i].st_name) ?: "", "__tls_get_addr") == 0;
+    return found;
 }
 
 const struct binary_segment *binary_segments(const struct binary *binary, size_t *count)
@@ -236,6 +287,18 @@ bool binary_is_code(const struct binary *binary, uint64_t address)
         if (address - segment->address < segment->file_size)
             return segment->executable && address >= sizeof(Elf64_Ehdr);
     return false;
+}
+
+uint64_t binary_code_between(const struct binary *binary, uint64_t start, uint64_t end)
+{
+    uint64_t size = 0;
+    VECTOR_EACH (segment, &binary->segments) {
+        uint64_t first = segment->address > start ? segment->address : start;
+        uint64_t last = segment->address + segment->file_size;
+        last = last < end ? last : end;
+        size += segment->executable && first < last ? last - first : 0;
+    }
+    return size;
 }
 
 uint64_t binary_section_end(const struct binary *binary, uint64_t address)

@@ -20,10 +20,14 @@ void binary_close(struct binary *binary);
 
 const char *binary_path(const struct binary *binary);
 int binary_descriptor(const struct binary *binary);
-/* The build id in hexadecimal, or a digest of the code if there is none. */
+/* The build id in hexadecimal, or a digest of all the loaded bytes if there is none. */
 const char *binary_identity(struct binary *binary);
+/* Whether it is the file that has this identity, as far as a copy from memory can tell. */
+bool binary_has_identity(struct binary *binary, const char *identity);
 /* False for a shared library. */
 bool binary_is_executable(struct binary *binary);
+/* Whether it is a dynamic loader, such as ld.so. */
+bool binary_is_loader(struct binary *binary);
 
 struct binary_segment {
     uint64_t address, memory_size, offset, file_size;
@@ -90,6 +94,8 @@ const void *binary_object(const struct binary *binary, uint64_t address, size_t 
 #define BINARY_OBJECT(binary, address, size, type)                                                 \
     ((const type *)binary_object(binary, address, size, _Alignof(type)))
 bool binary_is_code(const struct binary *binary, uint64_t address);
+/* How many of the bytes between the two addresses are in executable segments. */
+uint64_t binary_code_between(const struct binary *binary, uint64_t start, uint64_t end);
 /* The end of the section of code that holds `address`; the address itself if there is none. */
 uint64_t binary_section_end(const struct binary *binary, uint64_t address);
 

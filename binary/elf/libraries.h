@@ -13,18 +13,28 @@ struct library {
 
 typedef VECTOR(struct library) library_list;
 
+/* What decides the search besides the files. Any string may be NULL. */
+struct library_setting {
+    const char *library_path, *preload; /* as LD_LIBRARY_PATH and LD_PRELOAD have them */
+    /* If the program is started by naming a loader: that one, and the path that it is given. */
+    const char *loader, *program_path;
+    bool inhibits_cache;
+};
+
 /* Each adds to a list in `arena`. */
 
 /* What is loaded at the start: LD_PRELOAD, all that the program needs, and the loader. */
-void libraries_needed(struct binary *program, library_list *libraries, struct arena *arena);
+void libraries_needed(struct binary *program, const struct library_setting *setting,
+                      library_list *libraries, struct arena *arena);
 /* What dlopen() would find under the names that fit a wildcard; failing that, what lies beside the
    program or in the current folder. `program` may be NULL. */
-void libraries_available(struct binary *program, const char *pattern, library_list *libraries,
-                         struct arena *arena);
+void libraries_available(struct binary *program, const struct library_setting *setting,
+                         const char *pattern, library_list *libraries, struct arena *arena);
 /* The libraries that fit a wildcard, of which none is opened: in the program's own places (its run
    paths, LD_LIBRARY_PATH, its folder and the current one, or the wildcard's if it is a path); and
    in those that all programs have in common. */
-void libraries_for_later(struct binary *program, const char *pattern, library_list *own,
-                         library_list *common, struct arena *arena);
+void libraries_for_later(struct binary *program, const struct library_setting *setting,
+                         const char *pattern, library_list *own, library_list *common,
+                         struct arena *arena);
 
 #endif

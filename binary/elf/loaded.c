@@ -76,6 +76,25 @@ void loaded_map_release(struct loaded_map *map)
     arena_release(&map->arena);
 }
 
+/* Opening a device could disturb it. */
+static bool is_of_plain_file(const struct loaded_region *region)
+{
+    return region->inode && !region->shared &&
+           (strncmp(region->path, "/dev/", strlen("/dev/")) != 0 ||
+            strncmp(region->path, "/dev/shm/", strlen("/dev/shm/")) == 0);
+}
+
+bool loaded_region_is_data(const struct loaded_region *region)
+{
+    return region->writable && is_of_plain_file(region);
+}
+
+bool loaded_region_may_be_copy(const struct loaded_region *region)
+{
+    return region->executable && (region->deleted || !*region->path ||
+                                  strncmp(region->path, "[anon", strlen("[anon")) == 0);
+}
+
 static int open_in_proc(pid_t task, const char *name)
 {
     char *path = memory_format("/proc/%d/%s", task, name);
@@ -279,7 +298,7 @@ bool loaded_is_from_memory(const struct binary *binary)
     return binary->is_from_memory;
 }
 
-struct binary *loaded_open_executable(pid_t task, struct failure *failure)
+static struct binary *open_exe(pid_t task, struct failure *failure)
 {
     char link[PROC_PATH_SIZE], path[PATH_MAX];
     snprintf(link, sizeof link, "/proc/%d/exe", task);
@@ -294,6 +313,44 @@ struct binary *loaded_open_executable(pid_t task, struct failure *failure)
     return open_for_task(task, descriptor, path, failure);
 }
 
+static struct binary *open_loaded_program(pid_t task)
+{
+    struct loaded_map map;
+    struct binary *program = NULL;
+    if (!loaded_map_read(task, &map, NULL))
+        return NULL;
+    VECTOR_EACH (region, &map.regions) {
+        if (program || !loaded_region_is_data(region))
+            continue;
+        program = loaded_open(task, &map, region, NULL);
+        if (program && !binary_is_executable(program)) {
+            binary_close(program);
+            program = NULL;
+        }
+    }
+    loaded_map_release(&map);
+    return program;
+}
+
+struct binary *loaded_open_executable(pid_t task, struct failure *failure)
+{
+    struct binary *started = open_exe(task, failure);
+    struct binary *program =
+        started && binary_is_loader(started) ? open_loaded_program(task) : NULL;
+    if (!program)
+        return started;
+    binary_close(started);
+    return program;
+}
+
+bool loaded_is_run_by_loader(pid_t task)
+{
+    struct binary *started = open_exe(task, NULL);
+    bool is_loader = started && binary_is_loader(started);
+    binary_close(started);
+    return is_loader;
+}
+
 struct binary *binary_vdso(struct binary *owner)
 {
     if (!owner->vdso)
@@ -301,14 +358,125 @@ struct binary *binary_vdso(struct binary *owner)
     return owner->vdso;
 }
 
+static bool maps_segment(const struct loaded_region *region, const struct binary_segment *segment)
+{
+    return region->offset < segment->offset + segment->file_size &&
+           segment->offset < region->offset + (region->end - region->start);
+}
+
+static uint64_t bias_by(const struct loaded_region *region, const struct binary_segment *segment)
+{
+    return region->start - region->offset - (segment->address - segment->offset);
+}
+
 bool loaded_bias(const struct binary *binary, const struct loaded_region *region, uint64_t *bias)
 {
     VECTOR_EACH (segment, &binary->segments) {
-        if (segment->executable && region->offset < segment->offset + segment->file_size &&
-            segment->offset < region->offset + (region->end - region->start)) {
-            *bias = region->start - region->offset - (segment->address - segment->offset);
+        if (segment->executable && maps_segment(region, segment)) {
+            *bias = bias_by(region, segment);
             return true;
         }
     }
+    return false;
+}
+
+bool loaded_fits(const struct binary *binary, uint64_t bias, const struct loaded_region *region)
+{
+    VECTOR_EACH (segment, &binary->segments)
+        if (maps_segment(region, segment) && bias_by(region, segment) == bias)
+            return true;
+    return false;
+}
+
+bool loaded_program_bias(pid_t task, struct binary *binary, uint64_t *bias)
+{
+    Elf64_auxv_t entry = {0};
+    int vector = binary_is_executable(binary) ? open_in_proc(task, "auxv") : -1;
+    if (vector < 0)
+        return false;
+    while (read(vector, &entry, sizeof entry) == sizeof entry && entry.a_type != AT_ENTRY)
+        continue;
+    close(vector);
+    *bias = entry.a_un.a_val - elf64_getehdr(binary->file.elf)->e_entry;
+    return entry.a_type == AT_ENTRY && *bias % PTAP_PAGE_SIZE == 0;
+}
+
+/* Most of the bytes must be the file's, since a tracer may have changed some. */
+static bool holds_code(pid_t task, const struct binary *binary, uint64_t bias,
+                       const struct loaded_region *region)
+{
+    uint8_t found[PTAP_PAGE_SIZE];
+    VECTOR_EACH (segment, &binary->segments) {
+        uint64_t start = bias + segment->address, end = start + segment->file_size;
+        start = region->start > start ? region->start : start;
+        end = region->end < end ? region->end : end;
+        int memory = segment->executable && start < end ? open_in_proc(task, "mem") : -1;
+        if (memory < 0)
+            continue;
+        ssize_t size =
+            pread(memory, found, end - start < sizeof found ? end - start : sizeof found, start);
+        ssize_t same = 0;
+        close(memory);
+        const uint8_t *original =
+            binary->image + segment->offset + (start - bias - segment->address);
+        for (ssize_t at = 0; at < size; at++)
+            same += found[at] == original[at];
+        return size > 0 && 2 * same > size;
+    }
+    return false;
+}
+
+/* `file` maps some other part of the file, or has no addresses if the file is the program. */
+static bool try_owner(pid_t task, const struct loaded_map *map, const struct loaded_region *region,
+                      const struct loaded_region *file, struct loaded_owner *owner)
+{
+    *owner = (struct loaded_owner){.binary = loaded_open(task, map, file, NULL), .file = *file};
+    if (!owner->binary)
+        return false;
+    if (!file->end && loaded_program_bias(task, owner->binary, &owner->bias) &&
+        holds_code(task, owner->binary, owner->bias, region))
+        return true;
+    VECTOR_EACH (segment, &owner->binary->segments) {
+        owner->bias = bias_by(file, segment);
+        if (file->end && maps_segment(file, segment) &&
+            holds_code(task, owner->binary, owner->bias, region))
+            return true;
+    }
+    binary_close(owner->binary);
+    return false;
+}
+
+static struct loaded_region region_for_program(pid_t task, struct arena *arena)
+{
+    char link[PROC_PATH_SIZE], path[PATH_MAX] = "";
+    struct stat status;
+    snprintf(link, sizeof link, "/proc/%d/exe", task);
+    if (stat(link, &status) != 0 || readlink(link, path, sizeof path - 1) < 0)
+        return (struct loaded_region){0};
+    bool is_deleted = remove_deleted_mark(path);
+    return (struct loaded_region){.device = status.st_dev,
+                                  .inode = status.st_ino,
+                                  .deleted = is_deleted,
+                                  .path = arena_string(arena, path)};
+}
+
+/* The rest of a file stays on either side of its code. If all has been moved, the kernel still
+   knows the program's file. */
+bool loaded_find_owner(pid_t task, struct loaded_map *map, const struct loaded_region *region,
+                       loaded_filter *is_ruled_out, const void *data, struct loaded_owner *owner)
+{
+    struct loaded_region files[3] = {{0}};
+    VECTOR_EACH (other, &map->regions) {
+        struct loaded_region *side = &files[other > region];
+        if (is_of_plain_file(other) && !same_file(other, region) &&
+            !loaded_region_may_be_copy(other) && (other < region || !side->inode))
+            *side = *other;
+    }
+    files[2] = region_for_program(task, &map->arena);
+    for (const struct loaded_region *file = files; file < files + COUNT_OF(files); file++)
+        if (file->inode && file->inode != region->inode &&
+            !(is_ruled_out && is_ruled_out(data, file)) &&
+            try_owner(task, map, region, file, owner))
+            return true;
     return false;
 }

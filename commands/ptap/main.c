@@ -50,6 +50,7 @@ static bool prepare_target(struct options *options, struct failure *failure)
         return false;
     options->runner.command = command.words;
     options->translator.command_path = command.program;
+    options->translator.command_words = (const char *const *)command.words;
     return !runs || command_check(&command, failure);
 }
 

@@ -203,6 +203,7 @@ static void choose_program(const struct options *given, const recipe *fields,
     const char *identity = recipe_find(fields, PROGRAM_IDENTITY);
     options->target = given->translator.target;
     options->command_path = given->translator.command_path;
+    options->command_words = given->translator.command_words;
     if (!path || !identity)
         return;
     struct translation *translation = translator_new(options);
@@ -214,6 +215,7 @@ static void choose_program(const struct options *given, const recipe *fields,
     if (!is_same && !is_chosen) {
         options->target = 0;
         options->command_path = path;
+        options->command_words = NULL;
     }
 }
 

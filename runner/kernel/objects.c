@@ -13,12 +13,14 @@ struct search {
     bool *is_placed;    /* by object */
     struct table files; /* that have been probed */
     int error;
+    struct failure refusal;
+    bool is_refused;
 };
 
 static uint32_t object_with_identity(const struct module *module, struct binary *binary)
 {
     for (uint32_t object = 0; object < module->about.object_count; object++)
-        if (strcmp(module->objects[object].identity, binary_identity(binary)) == 0)
+        if (binary_has_identity(binary, module->objects[object].identity))
             return object;
     return PTAP_NONE;
 }
@@ -41,6 +43,46 @@ static void consider(struct search *search, struct binary *binary, bool is_loade
     binary_close(binary);
 }
 
+static void refuse_moved_code(struct search *search, pid_t task, struct loaded_map *map,
+                              const struct loaded_region *region)
+{
+    const struct module *module = search->run->base.module;
+    struct loaded_owner owner;
+    if (!loaded_region_may_be_copy(region) ||
+        !loaded_find_owner(task, map, region, NULL, NULL, &owner))
+        return;
+    uint32_t object = object_with_identity(module, owner.binary);
+    for (uint32_t index = 0; object != PTAP_NONE && index < module->about.site_count; index++) {
+        const struct ptap_site *site = &module->sites[index];
+        if (site->object == object && MODULE_KIND(site->kind) & MODULE_CODE_KINDS &&
+            owner.bias + site->address - region->start < region->end - region->start)
+            search->is_refused =
+                !fail(&search->refusal,
+                      "cannot probe %s: process %d has moved that code out of its file, and "
+                      "uprobes are placed on files; use the user runtime",
+                      site->point, task);
+    }
+    binary_close(owner.binary);
+}
+
+/* The kernel takes a loader that is run by name for the program. That is no matter only to probes
+   in the program's own code. */
+static void refuse_loader(struct search *search)
+{
+    const struct module *module = search->run->base.module;
+    for (uint32_t index = 0; index < module->about.site_count; index++) {
+        const struct ptap_site *site = &module->sites[index];
+        uint32_t program =
+            site->scope == PTAP_NONE ? PTAP_NONE : module->scopes[site->scope].executable;
+        if (program != PTAP_NONE && program != site->object)
+            search->is_refused =
+                !fail(&search->refusal,
+                      "cannot probe %s: the target is started by naming its loader, which the "
+                      "kernel takes for the program; use the user runtime",
+                      site->point);
+    }
+}
+
 /* What a process runs may have been replaced or deleted since, or lie in a container. */
 static void consider_process(struct search *search, pid_t pid)
 {
@@ -51,6 +93,10 @@ static void consider_process(struct search *search, pid_t pid)
     VECTOR_EACH (region, &map.regions)
         if (region->executable && region->inode)
             consider(search, loaded_open(task, &map, region, NULL), true);
+    VECTOR_EACH (region, &map.regions)
+        refuse_moved_code(search, task, &map, region);
+    if (loaded_is_run_by_loader(task))
+        refuse_loader(search);
     loaded_map_release(&map);
 }
 
@@ -96,7 +142,10 @@ bool kernel_find_objects(struct kernel_run *run, struct failure *failure)
         consider_object(&search, object);
     char *program = options->command ? subprocess_find(options->command[0]) : NULL;
     if (program) {
-        consider(&search, binary_open(program, NULL), false);
+        struct binary *binary = binary_open(program, NULL);
+        if (binary && binary_is_loader(binary))
+            refuse_loader(&search);
+        consider(&search, binary, false);
         kernel_watch_loader_of(run, program);
     }
     /* A command may be a script, and what a target starts is likely to have ptap's own loader. */
@@ -109,6 +158,8 @@ bool kernel_find_objects(struct kernel_run *run, struct failure *failure)
             consider_process(&search, (pid_t)module->scopes[scope].pid);
     bool is_done = !search.error ||
                    fail(failure, "the module cannot take its probes: %s", strerror(search.error));
+    if (is_done && search.is_refused)
+        is_done = fail(failure, "%s", search.refusal.message);
     for (uint32_t object = 0; is_done && object < module->about.object_count; object++)
         is_done =
             search.is_placed[object] || explain_absence(run, &module->objects[object], failure);

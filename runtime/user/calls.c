@@ -7,10 +7,16 @@ void ptap_announce_call(struct ptap_context *context, const struct ptap_action *
 {
     const uint64_t *registers = ptap_host(context)->registers;
     long number = action->flags >> PTAP_CALL_SHIFT;
-    if (number == PTAP_CALL_USES_SLOT_REGISTER)
+    if (number == PTAP_CALL_ANY)
+        number = (int)registers[PTAP_CALL_NUMBER];
+    if (action->flags >> PTAP_CALL_SHIFT == PTAP_CALL_USES_SLOT_REGISTER)
         ptap_ask(context, PTAP_REQUEST_SLOT_REGISTER, 0);
-    else if (ptap_call_is_announced(
-                 number == PTAP_CALL_ANY ? (int)registers[PTAP_CALL_NUMBER] : number,
-                 action->flags & PTAP_CALL_HAS_ARGUMENT, (long)registers[PTAP_CALL_FIRST_ARGUMENT]))
+    else if (ptap_call_is_announced(number, action->flags & PTAP_CALL_HAS_ARGUMENT,
+                                    (long)registers[PTAP_CALL_FIRST_ARGUMENT]) ||
+             (action->flags & PTAP_CALL_HAS_ARGUMENTS &&
+              ptap_remap_is_announced(number, registers[PTAP_CALL_SECOND_ARGUMENT],
+                                      registers[PTAP_CALL_THIRD_ARGUMENT],
+                                      registers[PTAP_CALL_FOURTH_ARGUMENT],
+                                      ptap_thread(context)->process->least_remap)))
         ptap_ask(context, PTAP_REQUEST_CALL, 0);
 }

@@ -1,4 +1,6 @@
 libptap_a_SOURCES += \
+	support/proc/loader_command.c \
+	support/proc/loader_command.h \
 	support/proc/permission.c \
 	support/proc/task.c \
 	support/proc/task.h \

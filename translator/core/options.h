@@ -19,6 +19,7 @@ struct translator_options {
     const char *const *settings;    /* -G: "NAME=VALUE"; such a global is not taken for constant */
     pid_t target;                   /* -x, or 0 */
     const char *command_path;       /* the executable that -c will run, or NULL */
+    const char *const *command_words; /* of -c, ending with NULL; or NULL */
     const char *folder;     /* where the script's relative paths start; NULL for the current one */
     const char *compatible; /* --compatible, or NULL */
     const char *kernel_release; /* -r, or NULL for the running kernel's */

@@ -6,6 +6,8 @@
 #include "binary/elf/loaded.h"
 #include "binary/search/search.h"
 #include "support/file.h"
+#include "support/proc/loader_command.h"
+#include "support/proc/task.h"
 #include "support/subprocess.h"
 
 #include <fnmatch.h>
@@ -90,30 +92,84 @@ struct binary *files_executable(struct translation *translation, pid_t pid, stru
                ?: keep(translation, key, loaded_open_executable(pid, failure));
 }
 
-/* The program that a script's first line names, past `env`; or NULL. For free(). */
-static char *find_interpreter(const char *path)
+typedef VECTOR(const char *) word_list;
+
+/* What `env` would run, given the words from `first` on. */
+static size_t skip_settings(const word_list *words, size_t first)
+{
+    for (; first < words->count; first++) {
+        const char *word = words->items[first];
+        if (*word != '-' && !strchr(word, '='))
+            break;
+        first += strcmp(word, "-u") == 0 || strcmp(word, "--unset") == 0 ||
+                 strcmp(word, "-C") == 0 || strcmp(word, "--chdir") == 0;
+    }
+    return first;
+}
+
+/* The command on a script's first line, past `env`, with the program's path first and NULL last. Or
+   NULL. */
+static const char *const *find_interpreter(struct arena *arena, const char *path)
 {
     char line[LONGEST_FIRST_LINE], *rest;
+    word_list words = {0};
     FILE *file = file_is_regular(path) ? fopen(path, "re") : NULL;
     bool is_script = file && fgets(line, sizeof line, file) && strncmp(line, "#!", 2) == 0;
     if (file)
         fclose(file);
-    const char *word = is_script ? strtok_r(line + 2, " \t\r\n", &rest) : NULL;
-    if (word && strcmp(file_name(word), "env") == 0)
-        while ((word = strtok_r(NULL, " \t\r\n", &rest)) && (*word == '-' || strchr(word, '=')))
-            continue;
-    return word ? subprocess_find(word) : NULL;
+    for (const char *word;
+         is_script && (word = strtok_r(words.count ? NULL : line + 2, " \t\r\n", &rest));)
+        VECTOR_PUSH_IN(arena, &words, arena_string(arena, word));
+    size_t first =
+        words.count && strcmp(file_name(words.items[0]), "env") == 0 ? skip_settings(&words, 1) : 0;
+    char *found = first < words.count ? subprocess_find(words.items[first]) : NULL;
+    if (!found)
+        return NULL;
+    words.items[first] = arena_string(arena, found);
+    free(found);
+    VECTOR_PUSH_IN(arena, &words, NULL);
+    return words.items + first;
+}
+
+/* What runs when the file is executed with these arguments, which may be NULL. If a loader is named
+   for it, `setting` is changed as the loader's options say. */
+static struct binary *open_started(struct translation *translation, const char *path,
+                                   const char *const *arguments, struct library_setting *setting,
+                                   struct failure *failure)
+{
+    struct arena *arena = &translation->arena;
+    const char *const *words;
+    for (int i = 0; i < MOST_INTERPRETERS && (words = find_interpreter(arena, path)); i++) {
+        path = words[0];
+        arguments = words + 1;
+    }
+    struct binary *started = open_path(translation, path, failure);
+    if (!started || !arguments || !binary_is_loader(started))
+        return started;
+    struct loader_command command = loader_command_read(arguments);
+    if (!command.program)
+        return started;
+    *setting = (struct library_setting){
+        command.library_path ?: setting->library_path,
+        arena_format(arena, "%s:%s", setting->preload ?: "", command.preload ?: ""),
+        binary_path(started), command.program, command.inhibits_cache};
+    return open_path(translation, command.program, failure);
 }
 
 static struct binary *open_program(struct translation *translation, const char *path,
                                    struct failure *failure)
 {
-    char *interpreter;
-    for (int i = 0; i < MOST_INTERPRETERS && (interpreter = find_interpreter(path)); i++) {
-        path = arena_string(&translation->arena, interpreter);
-        free(interpreter);
-    }
-    return open_path(translation, path, failure);
+    return open_started(translation, path, NULL, &(struct library_setting){0}, failure);
+}
+
+/* Under a shell, the words are not the program's. */
+static struct binary *open_command(struct translation *translation, struct library_setting *setting,
+                                   struct failure *failure)
+{
+    const char *path = translation->options->command_path;
+    const char *const *words = translation->options->command_words;
+    bool has_words = words && strcmp(file_name(words[0]), file_name(path)) == 0;
+    return open_started(translation, path, has_words ? words + 1 : NULL, setting, failure);
 }
 
 struct binary *files_target(struct translation *translation, struct failure *failure)
@@ -122,9 +178,36 @@ struct binary *files_target(struct translation *translation, struct failure *fai
     if (options->target)
         return files_executable(translation, options->target, failure);
     if (options->command_path)
-        return open_program(translation, options->command_path, failure);
+        return open_command(translation, &(struct library_setting){0}, failure);
     failure_set(failure, "there is no target: give -c COMMAND or -x PID");
     return NULL;
+}
+
+static const char *variable_in(struct arena *arena, const struct text *variables, const char *start)
+{
+    for (size_t at = 0; at < variables->length; at += strlen(variables->bytes + at) + 1)
+        if (strncmp(variables->bytes + at, start, strlen(start)) == 0)
+            return arena_string(arena, variables->bytes + at + strlen(start));
+    return NULL;
+}
+
+/* A process that runs already has an environment of its own. */
+static struct library_setting setting_for(struct translation *translation, struct binary *program,
+                                          pid_t pid)
+{
+    struct library_setting setting = {.library_path = getenv("LD_LIBRARY_PATH"),
+                                      .preload = getenv("LD_PRELOAD")};
+    struct library_setting of_command = setting;
+    struct text variables = {0};
+    if (pid && task_read_entry(pid, "environ", &variables)) {
+        const char *own = variable_in(&translation->arena, &variables, "LD_LIBRARY_PATH=");
+        setting.library_path = own ?: setting.library_path;
+    } else if (translation->options->command_path &&
+               open_command(translation, &of_command, NULL) == program) {
+        setting = of_command;
+    }
+    text_release(&variables);
+    return setting;
 }
 
 static void add_binary(struct translation *translation, binary_list *list, struct binary *binary)
@@ -151,7 +234,8 @@ static void add_mapped(struct translation *translation, pid_t pid, const char *p
     bool is_path = strchr(pattern, '/');
     const char *real = is_path ? real_path(translation, pattern) : pattern;
     VECTOR_EACH (region, &map.regions) {
-        if (!region->executable || region->shared || !region->inode)
+        if ((!region->executable || region->shared || !region->inode) &&
+            !loaded_region_is_data(region))
             continue;
         bool named = is_path ? fits(pattern, region->path) || fits(real, region->path)
                              : fits(pattern, file_name(region->path));
@@ -184,6 +268,10 @@ static void add_by_name(struct translation *translation, const char *name, binar
                         struct failure *failure)
 {
     const char *command = translation->options->command_path;
+    struct library_setting setting = {0};
+    struct binary *target = command ? open_command(translation, &setting, NULL) : NULL;
+    if (target && setting.program_path && strcmp(file_name(setting.program_path), name) == 0)
+        command = setting.program_path;
     char *path = command && strcmp(file_name(command), name) == 0 ? memory_string(command)
                                                                   : subprocess_find(name);
     if (path || file_is_regular(name)) {
@@ -254,8 +342,9 @@ binary_list files_libraries(struct translation *translation, struct binary *prog
     struct arena *arena = &translation->arena;
     binary_list list = {0};
     library_list needed = {0};
+    struct library_setting setting = setting_for(translation, program, pid);
     if (program)
-        libraries_needed(program, &needed, arena);
+        libraries_needed(program, &setting, &needed, arena);
     pattern = from_script_folder(translation, pattern);
     bool is_path = strchr(pattern, '/');
     const char *spellings[] = {pattern, arena_format(arena, "%s[.-]*", pattern),
@@ -271,7 +360,7 @@ binary_list files_libraries(struct translation *translation, struct binary *prog
     }
     for (size_t i = 0; i < COUNT_OF(spellings) && !list.count && strcmp(pattern, "*") != 0; i++) {
         library_list available = {0};
-        libraries_available(program, spellings[i], &available, arena);
+        libraries_available(program, &setting, spellings[i], &available, arena);
         add_libraries(translation, &available, "*", &list);
     }
     if (!list.count)
@@ -297,7 +386,9 @@ void files_add_later_libraries(struct translation *translation, struct binary *p
     library_list own = {0}, common = {0};
     if (!pattern_has_wildcard(pattern) || !binary_is_executable(program))
         return;
-    libraries_for_later(program, pattern, &own, &common, &translation->arena);
+    struct library_setting setting =
+        setting_for(translation, program, translation->options->target);
+    libraries_for_later(program, &setting, pattern, &own, &common, &translation->arena);
     add_unless_many(translation, &own, MOST_OWN_LIBRARIES, list);
     add_unless_many(translation, &common, MOST_COMMON_LIBRARIES, list);
 }
@@ -332,6 +423,14 @@ struct binary *process_file_at(struct translation *translation, pid_t pid, uint6
     VECTOR_EACH (region, &map.regions) {
         if (!region->executable || *address < region->start || *address >= region->end)
             continue;
+        struct loaded_owner owner;
+        if (loaded_region_may_be_copy(region) &&
+            loaded_find_owner(pid, &map, region, NULL, NULL, &owner)) {
+            binary_close(owner.binary);
+            binary = open_region(translation, pid, &map, &owner.file, failure);
+            bias = owner.bias;
+            continue;
+        }
         binary = open_region(translation, pid, &map, region, failure);
         if (binary && !loaded_bias(binary, region, &bias))
             binary = NULL;

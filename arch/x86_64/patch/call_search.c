@@ -21,6 +21,7 @@ struct finder {
     struct hooks *hooks;
     ZydisDecoder decoder;
     struct unit unit;
+    bool wants_remaps;
 };
 
 struct decoded {
@@ -112,6 +113,19 @@ static bool is_cancellation_point(const struct unit *unit)
            memcmp(unit->bytes + (first->address - unit->start), "\x8b\x07", 2) == 0;
 }
 
+/* The first instruction from `first` on that comes after the loading of four arguments. */
+static size_t after_arguments(const struct finder *finder, size_t first, size_t call)
+{
+    static const ZydisRegister arguments[] = {ZYDIS_REGISTER_RDI, ZYDIS_REGISTER_RSI,
+                                              ZYDIS_REGISTER_RDX, ZYDIS_REGISTER_R10};
+    struct decoded decoded;
+    for (size_t index = 0; index < COUNT_OF(arguments); index++) {
+        size_t loaded = last_writer(finder, call, arguments[index], &decoded);
+        first = loaded != UNIT_NOWHERE && loaded >= first ? loaded + 1 : first;
+    }
+    return first;
+}
+
 static void add_call(struct finder *finder, size_t call)
 {
     struct decoded decoded;
@@ -124,6 +138,10 @@ static void add_call(struct finder *finder, size_t call)
         if (!unit->known || is_cancellation_point(unit))
             return;
         first = numbered != UNIT_NOWHERE && numbered >= first ? numbered + 1 : first;
+    } else if (finder->wants_remaps && ptap_call_remaps(number)) {
+        if (!unit->known)
+            return;
+        first = after_arguments(finder, first, call);
     } else {
         long argument = constant_in(finder, call, ZYDIS_REGISTER_RDI);
         if (!ptap_call_is_announced(number, argument != UNKNOWN && loaded >= first, argument))
@@ -133,6 +151,8 @@ static void add_call(struct finder *finder, size_t call)
     uint16_t flags = (number == UNKNOWN ? PTAP_CALL_ANY : number) << PTAP_CALL_SHIFT;
     if (loaded == UNIT_NOWHERE || loaded < hooked)
         flags |= PTAP_CALL_HAS_ARGUMENT;
+    if (after_arguments(finder, hooked, call) == hooked)
+        flags |= PTAP_CALL_HAS_ARGUMENTS;
     VECTOR_PUSH(finder->hooks,
                 {unit->instructions.items[hooked].address, PTAP_NONE, PTAP_HOOK_CALL, flags});
 }
@@ -175,20 +195,21 @@ static size_t confirm(struct finder *finder, const uint8_t *bytes, uint64_t addr
 
 /* Whether the call comes straight after `mov $NUMBER, %eax`, with a number that is of no interest.
  */
-static bool is_plainly_ordinary(const uint8_t *call, size_t room)
+static bool is_plainly_ordinary(const struct finder *finder, const uint8_t *call, size_t room)
 {
     uint32_t number;
     if (room <= sizeof number || call[-1 - (int)sizeof number] != LOAD_EAX)
         return false;
     memcpy(&number, call - sizeof number, sizeof number);
-    return number < PTAP_CALL_ANY && !ptap_call_is_announced(number, false, 0);
+    return number < PTAP_CALL_ANY && !ptap_call_is_announced(number, false, 0) &&
+           !(finder->wants_remaps && ptap_call_remaps(number));
 }
 
 static void find_calls(struct finder *finder, const uint8_t *code, size_t size, uint64_t address)
 {
     for (const uint8_t *at = code; (at = memchr(at + 1, 0x05, code + size - at - 1));) {
         size_t room = at - 1 - code;
-        if (at[-1] != 0x0f || is_plainly_ordinary(at - 1, room))
+        if (at[-1] != 0x0f || is_plainly_ordinary(finder, at - 1, room))
             continue;
         size_t index = confirm(finder, at - 1, address + room, room, 2);
         if (index != UNIT_NOWHERE)
@@ -214,6 +235,9 @@ static void find_uses_of_gs(struct finder *finder, const uint8_t *code, size_t s
 void call_search(struct hooks *hooks, struct binary *binary)
 {
     struct finder finder = {.binary = binary, .hooks = hooks};
+    struct binary_symbol symbol;
+    /* A loader has its own way to tell of what it maps. musl's is the C library too. */
+    finder.wants_remaps = !binary_is_loader(binary) || binary_own_symbol(binary, "mremap", &symbol);
     size_t count, size;
     const struct binary_segment *segments = binary_segments(binary, &count);
     ZydisDecoderInit(&finder.decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);

@@ -48,6 +48,8 @@ struct mapping {
     VECTOR(uint8_t) spare_code; /* what was after its code, where there are now relays */
     addresses left_out;         /* sorted: see runner/ptrace/patching/planning.c */
     addresses raised;           /* semaphores, sorted */
+    bool is_piece;              /* it is only some code, mapped or copied a second time */
+    bool is_found;              /* in the map that is being followed */
     bool is_unsettled;          /* some hooks have been left out since all its units were right */
     bool awaits_data;           /* a semaphore that is wanted is not mapped yet */
 };
@@ -56,6 +58,18 @@ static inline bool mapping_has(const struct mapping *mapping, uint64_t address)
 {
     return address - mapping->bias >= mapping->code.start &&
            address - mapping->bias < mapping->code.end;
+}
+
+/* The part of its code that lies between two addresses of the space, in the object's own addresses;
+   or two zeros. */
+static inline struct ptap_range mapping_part(const struct mapping *mapping, uint64_t start,
+                                             uint64_t end)
+{
+    uint64_t first = mapping->bias + mapping->code.start, last = mapping->bias + mapping->code.end;
+    first = start > first ? start : first;
+    last = end < last ? end : last;
+    return first < last ? (struct ptap_range){first - mapping->bias, last - mapping->bias}
+                        : (struct ptap_range){0};
 }
 
 static inline const struct plan *plan_of(const struct mapping *mapping, uint32_t number)

@@ -31,7 +31,7 @@ uint32_t match_with_module(struct run *run, struct binary *binary)
     const char *pattern = NULL;
     bool is_namesake = false;
     for (uint32_t index = 0; index < module->about.object_count; index++) {
-        if (strcmp(module->objects[index].identity, binary_identity(binary)) == 0)
+        if (binary_has_identity(binary, module->objects[index].identity))
             return index;
         is_namesake |= match_has_name_of(&module->objects[index], binary);
         if (fits_library_pattern(&module->objects[index], binary))

@@ -26,7 +26,7 @@ struct object {
     struct binary *binary;
     uint32_t number;
     uint32_t in_module; /* its index among the module's objects, or PTAP_NONE */
-    uint64_t modified;
+    uint64_t inode, modified;
     uint64_t code_start, code_end, start, end;
     bool is_vdso;
     bool is_published;          /* handlers have its tables, and the front end has its file */

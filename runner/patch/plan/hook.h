@@ -3,6 +3,7 @@
 #define PTAP_RUNNER_PATCH_PLAN_HOOK_H
 
 #include "abi/hook.h"
+#include "abi/user/calls.h"
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -17,7 +18,8 @@ struct hook {
 /* Whether ptap cannot trace a process safely without the hook. */
 static inline bool hook_is_vital(const struct hook *hook)
 {
-    return hook->kind == PTAP_HOOK_LOADER || hook->kind == PTAP_HOOK_CALL;
+    return hook->kind == PTAP_HOOK_LOADER ||
+           (hook->kind == PTAP_HOOK_CALL && !ptap_call_remaps(hook->flags >> PTAP_CALL_SHIFT));
 }
 
 /* Whether the hook is for arrivals from outside, so that its function's own jumps must bypass it.

@@ -4,7 +4,7 @@
 
 #include "runner/ptrace/attach/handover.h"
 #include "runner/ptrace/space/inject.h"
-#include "runner/ptrace/space/mappings.h"
+#include "runner/ptrace/space/layout.h"
 #include "runner/ptrace/space/memory.h"
 #include "runner/ptrace/space/review.h"
 #include "runner/ptrace/space/seccomp.h"

@@ -4,11 +4,15 @@
 #include "runner/ptrace/attach/load.h"
 #include "runner/ptrace/attach/pause.h"
 #include "runner/ptrace/events/answers.h"
+#include "runner/ptrace/patching/copies.h"
 #include "runner/ptrace/patching/patches.h"
+#include "runner/ptrace/patching/redrawing.h"
 #include "runner/ptrace/patching/regions.h"
 #include "runner/ptrace/patching/semaphores.h"
 #include "runner/ptrace/patching/stubs.h"
+#include "runner/ptrace/patching/unsharing.h"
 #include "runner/ptrace/space/inject.h"
+#include "runner/ptrace/space/layout.h"
 #include "runner/ptrace/space/mappings.h"
 #include "runner/ptrace/space/seccomp.h"
 #include "runner/ptrace/space/spaces.h"
@@ -61,7 +65,15 @@ static void take_everything_out(struct supervisor *supervisor, struct space *spa
     mappings_confirm(supervisor, space);
     space_note_writing(space);
     struct failure failure;
-    bool is_restored = patches_remove(supervisor, space, &failure);
+    struct injection unsharing = injection;
+    redrawing_review(space);
+    /* Memory that was executable before it was filled may have jumps that nobody has run yet. */
+    copies_search(supervisor, space);
+    copies_clean_spares(space);
+    bool is_restored = unsharing_prepare(&unsharing, space, &(struct changes){0}, &failure);
+    inject_end(&unsharing);
+    injection.thread = parked = unsharing.thread;
+    is_restored = is_restored && patches_remove(supervisor, space, &failure);
     semaphores_restore(space);
     if (!is_restored) {
         keep_everything(supervisor, space, failure.message);

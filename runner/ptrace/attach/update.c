@@ -6,11 +6,14 @@
 #include "runner/ptrace/attach/load.h"
 #include "runner/ptrace/attach/pause.h"
 #include "runner/ptrace/attach/sharers.h"
+#include "runner/ptrace/patching/copies.h"
 #include "runner/ptrace/patching/patches.h"
 #include "runner/ptrace/patching/planning.h"
+#include "runner/ptrace/patching/redrawing.h"
 #include "runner/ptrace/patching/regions.h"
 #include "runner/ptrace/patching/semaphores.h"
 #include "runner/ptrace/patching/stubs.h"
+#include "runner/ptrace/patching/unsharing.h"
 #include "runner/ptrace/patching/ways_in.h"
 #include "runner/ptrace/space/facts.h"
 #include "runner/ptrace/space/inject.h"
@@ -28,7 +31,8 @@ static bool write_changes(struct supervisor *supervisor, struct space *space, st
 {
     struct injection injection = {.supervisor = supervisor, .thread = parked};
     struct failure failure;
-    if (space->loaded ? !seccomp_allows(parked, &failure) : !load_commons(&injection, &failure)) {
+    if ((space->loaded ? !seccomp_allows(parked, &failure) : !load_commons(&injection, &failure)) ||
+        !unsharing_prepare(&injection, space, changes, &failure)) {
         inject_end(&injection);
         /* The child of a vfork can die alone. */
         if (!injection.thread && !space_is_dying(space))
@@ -105,7 +109,7 @@ static enum outcome pause_and_write(struct supervisor *supervisor, struct space 
     }
     struct thread *parked = space_parked(space);
     space->update_waits = !parked;
-    if (!parked)
+    if (!parked || space->remaps.count)
         return PUT_OFF;
     bool is_stale = (changes->count || space->ways_in.count) && mappings_confirm(supervisor, space);
     if (is_stale)
@@ -133,6 +137,22 @@ static bool prepare_attach(struct supervisor *supervisor, struct space *space,
     return true;
 }
 
+/* Copies of code that were made before the attach have had no hook to tell of them. */
+static void follow_code(struct supervisor *supervisor, struct space *space)
+{
+    if (space->remaps.count) {
+        sleepers_note(space);
+        space_pause_for_writing(supervisor, space);
+    }
+    if (space->map_changed)
+        mappings_refresh(supervisor, space);
+    if (space->remaps.count)
+        redrawing_review(space);
+    if (space->kind == SPACE_ATTACHED && !space->loaded &&
+        space_matters(supervisor, space) & MODULE_CODE_KINDS && copies_search(supervisor, space))
+        mappings_refresh(supervisor, space);
+}
+
 void space_update(struct supervisor *supervisor, struct space *space)
 {
     struct changes changes = {0};
@@ -141,8 +161,7 @@ void space_update(struct supervisor *supervisor, struct space *space)
         space_give_up(supervisor, space, "it is not dumpable, so its memory is closed to ptap");
         return;
     }
-    if (space->map_changed)
-        mappings_refresh(supervisor, space);
+    follow_code(supervisor, space);
     planning_find_changes(supervisor, space, &changes);
     bool writes = needs_writing(supervisor, space, &changes), first = !space->loaded;
     bool pauses = writes || needs_pause(supervisor, space);

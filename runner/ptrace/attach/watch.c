@@ -2,10 +2,12 @@
    searched at every tick, and eagerly for a moment after anyone opens the file, as exec does. */
 #include "runner/ptrace/attach/watch.h"
 
+#include "binary/elf/dynamic.h"
 #include "runner/ptrace/attach/targets.h"
 #include "runner/ptrace/syscalls/loans.h"
 #include "runner/ptrace/threads/records.h"
 #include "support/clock.h"
+#include "support/proc/loader_command.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -14,6 +16,17 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+static uint64_t loader_inode_of(const char *path)
+{
+    struct stat file = {0};
+    struct binary *program = binary_open(path, NULL);
+    const char *loader = program ? dynamic_interpreter(program) : NULL;
+    if (loader)
+        stat(loader, &file);
+    binary_close(program);
+    return file.st_ino;
+}
+
 static void watch(struct supervisor *supervisor, const char *path)
 {
     struct stat file = {0};
@@ -21,7 +34,7 @@ static void watch(struct supervisor *supervisor, const char *path)
         if (watched->path == path)
             return;
     stat(path, &file);
-    VECTOR_PUSH(&supervisor->watched, {path, file.st_dev, file.st_ino});
+    VECTOR_PUSH(&supervisor->watched, {path, file.st_dev, file.st_ino, loader_inode_of(path)});
     if (supervisor->openings < 0)
         supervisor->openings = inotify_init1(IN_CLOEXEC | IN_NONBLOCK);
     inotify_add_watch(supervisor->openings, path, IN_OPEN);
@@ -48,6 +61,16 @@ bool watch_start(struct supervisor *supervisor, struct failure *failure)
     return true;
 }
 
+static bool is_told_to_run(pid_t pid, const struct watched *watched)
+{
+    struct stat file;
+    char *path = loader_command_program_of(pid);
+    bool is_same = path && stat(path, &file) == 0 && file.st_dev == watched->device &&
+                   file.st_ino == watched->inode;
+    free(path);
+    return is_same && loaded_is_run_by_loader(pid);
+}
+
 static bool is_instance(const struct supervisor *supervisor, pid_t pid)
 {
     char link[64], path[PATH_MAX];
@@ -60,6 +83,7 @@ static bool is_instance(const struct supervisor *supervisor, pid_t pid)
     VECTOR_EACH (watched, &supervisor->watched) {
         size_t size = strlen(watched->path);
         if ((file.st_dev == watched->device && file.st_ino == watched->inode) ||
+            (file.st_ino == watched->loader_inode && is_told_to_run(pid, watched)) ||
             (strncmp(path, watched->path, size) == 0 && strcmp(path + size, " (deleted)") == 0))
             return true;
     }
@@ -77,7 +101,8 @@ void watch_find(struct supervisor *supervisor, struct pids *found)
     struct stat file;
     VECTOR_EACH (watched, &supervisor->watched)
         if (stat(watched->path, &file) == 0 && file.st_ino != watched->inode) {
-            *watched = (struct watched){watched->path, file.st_dev, file.st_ino};
+            *watched =
+                (struct watched){watched->path, file.st_dev, file.st_ino, watched->loader_inode};
             inotify_add_watch(supervisor->openings, watched->path, IN_OPEN);
         }
     if (supervisor->watched.count)

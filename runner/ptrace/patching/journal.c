@@ -4,6 +4,7 @@
 
 #include "binary/elf/slack.h"
 #include "runner/ptrace/patching/canvas.h"
+#include "runner/ptrace/space/layout.h"
 #include "runner/ptrace/space/mappings.h"
 #include "runner/ptrace/space/memory.h"
 #include "runner/ptrace/threads/records.h"

@@ -4,6 +4,8 @@ libptap_a_SOURCES += \
 	runner/ptrace/patching/canvas.h \
 	runner/ptrace/patching/code_cache.c \
 	runner/ptrace/patching/code_cache.h \
+	runner/ptrace/patching/copies.c \
+	runner/ptrace/patching/copies.h \
 	runner/ptrace/patching/goroutines.c \
 	runner/ptrace/patching/goroutines.h \
 	runner/ptrace/patching/journal.c \
@@ -12,12 +14,16 @@ libptap_a_SOURCES += \
 	runner/ptrace/patching/patches.h \
 	runner/ptrace/patching/planning.c \
 	runner/ptrace/patching/planning.h \
+	runner/ptrace/patching/redrawing.c \
+	runner/ptrace/patching/redrawing.h \
 	runner/ptrace/patching/regions.c \
 	runner/ptrace/patching/regions.h \
 	runner/ptrace/patching/semaphores.c \
 	runner/ptrace/patching/semaphores.h \
 	runner/ptrace/patching/stubs.c \
 	runner/ptrace/patching/stubs.h \
+	runner/ptrace/patching/unsharing.c \
+	runner/ptrace/patching/unsharing.h \
 	runner/ptrace/patching/ways_in.c \
 	runner/ptrace/patching/ways_in.h \
 	runner/ptrace/patching/whereabouts.c \

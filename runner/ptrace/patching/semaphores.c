@@ -37,7 +37,8 @@ static addresses wanted_in(const struct supervisor *supervisor, const struct spa
     VECTOR_EACH (hook, &mapping->object->hooks) {
         uint64_t semaphore =
             hook->site == PTAP_NONE ? 0 : supervisor->run.module->sites[hook->site].semaphore;
-        if (!semaphore || !site_is_wanted(supervisor, space, hook->site))
+        /* What lies at that distance from a piece is not its file's data. */
+        if (!semaphore || mapping->is_piece || !site_is_wanted(supervisor, space, hook->site))
             continue;
         if (has(&mapping->raised, semaphore) || is_mapped(space, mapping->bias + semaphore))
             VECTOR_PUSH(&wanted, semaphore);

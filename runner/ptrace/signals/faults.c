@@ -1,7 +1,9 @@
-/* A trap in a window, a read that a handler has allowed to fail, and a crash in a handler are of
-   ptap's making, and are taken back. Any other fault is the program's. */
+/* A trap in a window, a jump that the program has copied, a read that a handler has allowed to
+   fail, and a crash in a handler are of ptap's making, and are taken back. Any other fault is the
+   program's. */
 #include "runner/ptrace/signals/faults.h"
 
+#include "runner/ptrace/patching/copies.h"
 #include "runner/ptrace/patching/ways_in.h"
 #include "runner/ptrace/patching/whereabouts.h"
 #include "runner/ptrace/signals/leave.h"
@@ -57,6 +59,9 @@ int faults_handle(struct supervisor *supervisor, struct thread *thread, siginfo_
         recovery = patches_label(thread->process->space, trap);
     else if (info->si_signo != SIGTRAP)
         recovery = module_recovery(supervisor->run.module, machine_pc(thread_machine(thread)));
+    if (!recovery && info->si_signo == SIGSEGV && !is_in_handler(supervisor, thread) &&
+        (uint64_t)info->si_addr == machine_pc(thread_machine(thread)))
+        recovery = copies_recover(supervisor, thread->process->space, (uint64_t)info->si_addr);
     if (recovery) {
         if (trap && patches_is_within_window(thread->process->space, trap)) {
             say_note(&supervisor->run, "process %d: an unforeseen jump to %#llx came upon a trap",

@@ -6,6 +6,8 @@ libptap_a_SOURCES += \
 	runner/ptrace/space/facts.h \
 	runner/ptrace/space/inject.c \
 	runner/ptrace/space/inject.h \
+	runner/ptrace/space/layout.c \
+	runner/ptrace/space/layout.h \
 	runner/ptrace/space/mappings.c \
 	runner/ptrace/space/mappings.h \
 	runner/ptrace/space/memory.c \

@@ -2,12 +2,13 @@
 #include "runner/ptrace/space/mappings.h"
 
 #include "machine/ptrace/linux.h"
-#include "runner/patch/mapping/drawing.h"
 #include "runner/ptrace/space/facts.h"
+#include "runner/ptrace/space/layout.h"
 #include "runner/ptrace/space/memory.h"
 #include "runner/ptrace/space/objects.h"
 #include "runner/ptrace/space/scopes.h"
 #include "runner/ptrace/threads/records.h"
+#include "support/proc/loader_command.h"
 
 #include <string.h>
 
@@ -63,10 +64,12 @@ static void make_image(struct supervisor *supervisor, struct space *space, pid_t
         object_publish(supervisor, object, task);
         struct ptap_mapping shared = object->tables;
         shared.bias = mapping->bias;
-        shared.start = mapping->bias + object->code_start;
-        shared.end = mapping->bias + object->code_end;
+        shared.start = mapping->bias + mapping->code.start;
+        shared.end = mapping->bias + mapping->code.end;
         struct image_entry entry = {mapping->bias + object->start, mapping->bias + object->end,
                                     mapping->bias, object->number};
+        if (mapping->is_piece)
+            entry = (struct image_entry){shared.start, shared.end, mapping->bias, object->number};
         text_add_bytes(&image, &shared, sizeof shared);
         text_add_bytes(&message.body, &entry, sizeof entry);
     }
@@ -78,114 +81,191 @@ static void make_image(struct supervisor *supervisor, struct space *space, pid_t
     text_release(&image);
 }
 
-static bool may_be_object(const struct loaded_region *region)
+bool region_may_be_object(const struct loaded_region *region)
 {
-    return region->executable && !region->shared &&
+    return region->executable && !(region->shared && region->deleted) &&
            (region->inode || strcmp(region->path, "[vdso]") == 0);
 }
 
-/* A program may map a piece of its code a second time, as V8 does with its builtins. What lies
-   around that piece is not the object's. */
-static struct ptap_range mapped_code(const struct space *space, const struct object *object,
-                                     uint64_t bias, const struct loaded_region *region)
+void mappings_note_remap(struct space *space, uint64_t start, uint64_t end)
 {
-    const struct loaded_region *head = space_region_at(space, bias + object->start);
-    struct ptap_range code = {object->code_start, object->code_end};
-    bool is_repeated = false;
-    VECTOR_EACH (other, &space->map.regions)
-        is_repeated |= other != region && other->executable && other->inode == region->inode;
-    if (is_repeated && (!head || head->inode != region->inode)) {
-        code.start = region->start - bias > code.start ? region->start - bias : code.start;
-        code.end = region->end - bias < code.end ? region->end - bias : code.end;
+    VECTOR_PUSH(&space->remaps, {start, end});
+    if (space->spare.object && mapping_at(space, start))
+        space->spare.object = NULL;
+    space->map_changed = space->update_due = true;
+    space_ask_pause(space);
+}
+
+struct follower {
+    struct supervisor *supervisor;
+    struct space *space;
+    bool opens_files;
+    bool has_changed;
+};
+
+/* A piece may have grown. */
+static void note_found(struct follower *follower, struct mapping found)
+{
+    found.is_found = true;
+    VECTOR_EACH (known, &follower->space->mappings) {
+        if (known->object != found.object || known->bias != found.bias)
+            continue;
+        if (found.code.start < known->code.start || found.code.end > known->code.end)
+            known->is_unsettled = follower->has_changed = true;
+        known->code.start =
+            found.code.start < known->code.start ? found.code.start : known->code.start;
+        known->code.end = found.code.end > known->code.end ? found.code.end : known->code.end;
+        known->is_piece &= found.is_piece;
+        known->is_found = true;
+        return;
     }
-    return code;
+    VECTOR_PUSH(&follower->space->mappings, found);
+    follower->has_changed = true;
 }
 
-/* Moves the mapping out of the space's list if it is there. */
-static struct mapping take_mapping(struct space *space, struct object *object, uint64_t bias,
-                                   const struct loaded_region *region, bool *is_new)
+static bool is_accounted_for(const struct space *space, const struct loaded_region *region)
 {
-    VECTOR_EACH (known, &space->mappings)
-        if (known->object == object && known->bias == bias) {
-            struct mapping mapping = *known;
-            VECTOR_DROP(&space->mappings, known);
-            return mapping;
-        }
-    *is_new = true;
-    return (struct mapping){
-        .object = object, .bias = bias, .code = mapped_code(space, object, bias, region)};
-}
-
-static bool has_code_in(const struct mapping *mapping, const struct loaded_region *region)
-{
-    return region->start < mapping->bias + mapping->code.end &&
-           region->end > mapping->bias + mapping->code.start;
-}
-
-static bool is_drawn(const struct space *space, const struct mapping *mapping, uint32_t number)
-{
-    struct drawing drawing;
-    if (!drawing_make(mapping, number, &drawing))
-        return false;
-    uint8_t *found = memory_allocate(drawing.size);
-    bool is_there =
-        space_read(space, drawing.address, found, drawing.size) && drawing_is_in(&drawing, found);
-    free(found);
-    free(drawing.patched);
-    return is_there;
-}
-
-/* Whether the code still has any of the jumps or traps that were put in it. */
-static bool is_still_patched(const struct space *space, const struct mapping *mapping)
-{
-    VECTOR_EACH (number, &mapping->active)
-        if (*number && is_drawn(space, mapping, *number))
+    VECTOR_EACH (mapping, &space->mappings)
+        if (mapping->is_found && layout_overlaps(mapping, region->start, region->end) &&
+            !(mapping->is_piece && layout_has_own(mapping, region)))
             return true;
     return false;
 }
 
-/* Code keeps its stubs for as long as it jumps to them, though its file has been touched, or it has
-   been copied to huge pages, or is not executable for a moment. */
-static const struct mapping *patched_in(const struct space *space,
-                                        const struct loaded_region *region)
+static struct object *object_of(const struct follower *follower, const struct loaded_region *region)
 {
-    VECTOR_EACH (known, &space->mappings)
-        if (has_code_in(known, region) && is_still_patched(space, known))
-            return known;
-    return NULL;
+    struct space *space = follower->space;
+    return follower->opens_files
+               ? object_for(follower->supervisor, space_task(space), &space->map, region)
+               : object_known(follower->supervisor, region);
 }
 
-static void forget_unloaded(struct supervisor *supervisor, struct space *space)
+static void follow_file(struct follower *follower, const struct loaded_region *region)
+{
+    uint64_t bias;
+    struct object *object =
+        region_may_be_object(region) && !is_accounted_for(follower->space, region)
+            ? object_of(follower, region)
+            : NULL;
+    if (object && loaded_bias(object->binary, region, &bias))
+        note_found(follower, layout_describe(follower->space, object, bias));
+}
+
+static bool is_loaded(const void *data, const struct loaded_region *file)
+{
+    const struct space *space = data;
+    VECTOR_EACH (mapping, &space->mappings)
+        if (mapping->is_found && !mapping->is_piece && mapping->object->inode == file->inode &&
+            (!file->end || layout_has_own(mapping, file)))
+            return true;
+    return false;
+}
+
+static void follow_moved_code(struct follower *follower, const struct loaded_region *region)
+{
+    struct space *space = follower->space;
+    struct loaded_owner owner;
+    if (!follower->opens_files || !region->executable || is_accounted_for(space, region) ||
+        !(layout_may_hold_copy(follower->supervisor, space, region) ||
+          (region->inode && !region->deleted && !mapping_at(space, region->start))) ||
+        !loaded_find_owner(space_task(space), &space->map, region, is_loaded, space, &owner))
+        return;
+    binary_close(owner.binary);
+    struct object *object = object_of(follower, &owner.file);
+    if (object)
+        note_found(follower, (struct mapping){.object = object,
+                                              .bias = owner.bias,
+                                              .code = {object->code_start, object->code_end}});
+}
+
+static bool is_unmapped(const struct space *space, const struct mapping *mapping, uint32_t number)
+{
+    return number && !space_region_at(space, mapping->bias + plan_of(mapping, number)->start);
+}
+
+/* A piece can be unmapped bit by bit, and the loader says nothing of that. */
+static bool has_lost_pieces(const struct space *space)
 {
     VECTOR_EACH (mapping, &space->mappings) {
+        if (mapping->is_piece && !layout_stands(space, mapping))
+            return true;
+        for (size_t unit = 0; mapping->is_piece && unit < mapping->active.count; unit++)
+            if (is_unmapped(space, mapping, mapping->active.items[unit]))
+                return true;
+    }
+    return false;
+}
+
+static bool forget_unloaded(struct supervisor *supervisor, struct space *space)
+{
+    size_t count = space->mappings.count;
+    for (size_t index = count; index-- > 0;) {
+        struct mapping *mapping = &space->mappings.items[index];
+        for (size_t unit = 0; mapping->is_piece && unit < mapping->active.count; unit++)
+            if (is_unmapped(space, mapping, mapping->active.items[unit]))
+                mapping->active.items[unit] = 0;
+        if (mapping->is_found)
+            continue;
         VECTOR_EACH (region, &mapping->regions)
             VECTOR_PUSH(&space->stub_memory.unused, *region);
         mapping_release(mapping);
+        VECTOR_DROP(&space->mappings, mapping);
     }
-    if (space->mappings.count) {
-        code_cache_forget_blocks(supervisor, space);
-        VECTOR_EACH (thread, &space->threads)
-            shared_process(supervisor, (*thread)->process)->unloads++;
-    }
-    VECTOR_RELEASE(&space->mappings);
+    if (space->mappings.count == count)
+        return false;
+    code_cache_forget_blocks(supervisor, space);
+    VECTOR_EACH (thread, &space->threads)
+        shared_process(supervisor, (*thread)->process)->unloads++;
+    return true;
+}
+
+/* A loader that is run by name has yet to map the program, whose probes must not miss its start. */
+static uint32_t program_to_be_loaded(const struct module *module, const struct space *space)
+{
+    uint32_t found = PTAP_NONE;
+    char *path = loader_command_program_of(space_task(space));
+    struct binary *program = path ? binary_open(path, NULL) : NULL;
+    for (uint32_t index = 0; program && index < module->about.object_count; index++)
+        if (module->objects[index].executable &&
+            binary_has_identity(program, module->objects[index].identity))
+            found = index;
+    binary_close(program);
+    free(path);
+    return found;
 }
 
 /* Where the program is run by naming its loader, /proc/PID/exe is not it. */
-static void find_executable(struct space *space)
+static void find_executable(const struct follower *follower)
 {
-    VECTOR_EACH (mapping, &space->mappings)
-        if (space->executable == PTAP_NONE && mapping->object->in_module != PTAP_NONE &&
-            binary_is_executable(mapping->object->binary))
+    struct space *space = follower->space;
+    bool has_program = false, has_loader = false;
+    VECTOR_EACH (mapping, &space->mappings) {
+        if (mapping->is_piece || !binary_is_executable(mapping->object->binary))
+            continue;
+        has_program = true;
+        if (space->executable == PTAP_NONE)
             space->executable = mapping->object->in_module;
+    }
+    VECTOR_EACH (mapping, &space->mappings)
+        has_loader |= !has_program && binary_is_loader(mapping->object->binary);
+    if (has_loader && space->executable == PTAP_NONE && follower->opens_files)
+        space->executable = program_to_be_loaded(follower->supervisor->run.module, space);
+}
+
+static int compare_mappings(const void *left, const void *right)
+{
+    const struct mapping *first = left, *second = right;
+    uint64_t one = first->bias + first->code.start, other = second->bias + second->code.start;
+    return (one > other) - (one < other);
 }
 
 static bool has_same_objects(const struct loaded_map *old, const struct loaded_map *new)
 {
     size_t at = 0;
     VECTOR_EACH (region, &new->regions) {
-        if (!may_be_object(region))
+        if (!region_may_be_object(region))
             continue;
-        while (at < old->regions.count && !may_be_object(&old->regions.items[at]))
+        while (at < old->regions.count && !region_may_be_object(&old->regions.items[at]))
             at++;
         if (at == old->regions.count)
             return false;
@@ -194,7 +274,7 @@ static bool has_same_objects(const struct loaded_map *old, const struct loaded_m
             other->device != region->device || other->inode != region->inode)
             return false;
     }
-    while (at < old->regions.count && !may_be_object(&old->regions.items[at]))
+    while (at < old->regions.count && !region_may_be_object(&old->regions.items[at]))
         at++;
     return at == old->regions.count;
 }
@@ -218,31 +298,26 @@ static bool read_map(struct space *space, bool *is_same)
 static bool follow_map(struct supervisor *supervisor, struct space *space, bool opens_files)
 {
     pid_t task = space_task(space);
-    __typeof__(space->mappings) current = {0};
-    bool changed = false;
+    struct follower follower = {supervisor, space, opens_files, false};
     space->map_changed = !opens_files;
-    VECTOR_EACH (region, &space->map.regions) {
-        uint64_t bias;
-        const struct mapping *patched = patched_in(space, region);
-        if (patched)
-            VECTOR_PUSH(&current,
-                        take_mapping(space, patched->object, patched->bias, region, &changed));
-        if (!may_be_object(region) || (current.count && VECTOR_LAST(&current).active.count &&
-                                       has_code_in(&VECTOR_LAST(&current), region)))
-            continue;
-        struct object *object = opens_files ? object_for(supervisor, task, &space->map, region)
-                                            : object_known(supervisor, region);
-        if (object && loaded_bias(object->binary, region, &bias) &&
-            !(current.count && VECTOR_LAST(&current).object == object &&
-              VECTOR_LAST(&current).bias == bias))
-            VECTOR_PUSH(&current, take_mapping(space, object, bias, region, &changed));
-    }
-    changed |= space->mappings.count > 0;
-    forget_unloaded(supervisor, space);
-    space->mappings = current;
-    if (!changed)
+    VECTOR_EACH (mapping, &space->mappings)
+        mapping->is_found = layout_stands(space, mapping);
+    VECTOR_EACH (piece, &space->new_pieces)
+        note_found(&follower, *piece);
+    space->new_pieces.count = 0;
+    /* A file with no name may be a copy of a file that has one, and stand in for its code. */
+    VECTOR_EACH (region, &space->map.regions)
+        if (!region->deleted)
+            follow_file(&follower, region);
+    VECTOR_EACH (region, &space->map.regions)
+        follow_moved_code(&follower, region);
+    VECTOR_EACH (region, &space->map.regions)
+        if (region->deleted)
+            follow_file(&follower, region);
+    if (!forget_unloaded(supervisor, space) && !follower.has_changed)
         return false;
-    find_executable(space);
+    VECTOR_SORT(&space->mappings, compare_mappings);
+    find_executable(&follower);
     if (supervisor->run.module->about.needs & MODULE_TABLE_NEEDS &&
         space_matters(supervisor, space))
         make_image(supervisor, space, task);
@@ -262,13 +337,8 @@ bool mappings_refresh(struct supervisor *supervisor, struct space *space)
 bool mappings_confirm(struct supervisor *supervisor, struct space *space)
 {
     bool is_same;
-    if (!read_map(space, &is_same) || is_same)
+    if (!read_map(space, &is_same) || (is_same && !has_lost_pieces(space)))
         return false;
     follow_map(supervisor, space, false);
     return true;
-}
-
-bool region_is_commons(const struct loaded_region *region)
-{
-    return region && strcmp(region->path, "/memfd:ptap") == 0;
 }

@@ -9,8 +9,11 @@ bool mappings_refresh(struct supervisor *supervisor, struct space *space);
 /* Likewise for a paused space, whose map was read just before. No file is opened: if it returns
    true, `map_changed` stays set. If not, pointers to mappings are still good. */
 bool mappings_confirm(struct supervisor *supervisor, struct space *space);
+/* The program has replaced the memory at these addresses, or made it executable. Its threads are
+   parked until the space has been updated. */
+void mappings_note_remap(struct space *space, uint64_t start, uint64_t end);
+/* Whether the region is code of some file. */
+bool region_may_be_object(const struct loaded_region *region);
 struct mapping *mapping_at(const struct space *space, uint64_t address);
-/* Whether the region is the commons of this run or of another. The region may be NULL. */
-bool region_is_commons(const struct loaded_region *region);
 
 #endif

@@ -95,6 +95,7 @@ struct object *object_for(struct supervisor *supervisor, pid_t task, const struc
     object = object_make(supervisor->run.module, binary,
                          match_with_module(&supervisor->run, binary), !region->inode);
     object->number = supervisor->objects.count;
+    object->inode = region->inode;
     object->modified = modification_time(binary);
     VECTOR_PUSH(&supervisor->objects, object);
     *table_slot_bytes(&supervisor->objects_by_file, &key, sizeof key) = object;

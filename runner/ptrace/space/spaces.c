@@ -16,6 +16,10 @@ static void inherit(struct space *space, const struct space *parent)
     }
     VECTOR_EACH (region, &parent->stub_memory.unused)
         VECTOR_PUSH(&space->stub_memory.unused, *region);
+    VECTOR_EACH (remap, &parent->remaps)
+        VECTOR_PUSH(&space->remaps, *remap);
+    VECTOR_EACH (piece, &parent->new_pieces)
+        VECTOR_PUSH(&space->new_pieces, *piece);
     VECTOR_EACH (address, &parent->ways_in)
         VECTOR_PUSH(&space->ways_in, *address);
     space->code_cache.generation = parent->code_cache.generation + 1;
@@ -70,10 +74,17 @@ void spaces_sweep(struct supervisor *supervisor)
         struct space *space = supervisor->spaces.items[index];
         if (space->threads.count)
             continue;
+        if (space->spare.object)
+            say_warning(
+                &supervisor->run,
+                "process %d made a copy of whole pages of %s, and probes did not fire in it",
+                space->owner, binary_path(space->spare.object->binary));
         VECTOR_EACH (mapping, &space->mappings)
             mapping_release(mapping);
         VECTOR_RELEASE(&space->mappings);
         VECTOR_RELEASE(&space->stub_memory.unused);
+        VECTOR_RELEASE(&space->remaps);
+        VECTOR_RELEASE(&space->new_pieces);
         VECTOR_RELEASE(&space->ways_in);
         VECTOR_RELEASE(&space->threads);
         table_release(&space->code_cache.blocks);

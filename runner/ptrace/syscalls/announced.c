@@ -14,6 +14,7 @@
 #include "runner/ptrace/space/spaces.h"
 #include "runner/ptrace/syscalls/loans.h"
 #include "runner/ptrace/syscalls/mlockall.h"
+#include "runner/ptrace/syscalls/remaps.h"
 #include "runner/ptrace/threads/tracee.h"
 #include "support/new_linux.h"
 
@@ -40,7 +41,7 @@ void announced_expect_if_past_hook(struct thread *thread)
     if (!mapping || machine_call_number(machine) >= 0)
         return;
     VECTOR_EACH (hook, &mapping->object->hooks)
-        if (hook->kind == PTAP_HOOK_CALL &&
+        if (hook->kind == PTAP_HOOK_CALL && hook_is_vital(hook) &&
             machine_pc(machine) - mapping->bias - hook->address <= CALLS_MOST_LEAD)
             announced_expect(thread);
 }
@@ -148,6 +149,11 @@ static void on_entry(struct supervisor *supervisor, struct thread *thread)
     const struct machine *machine = thread_machine(thread);
     struct call *call = &thread->program.call;
     struct failure failure;
+    if (remaps_are_announced(supervisor, thread)) {
+        call_transition(thread, CALL_ANNOUNCED);
+        remaps_on_entry(thread);
+        return;
+    }
     if (!is_announced(thread)) {
         call->announcements = --call->calls_left ? call->announcements : 0;
         return;
@@ -186,6 +192,11 @@ static void on_exit_from(struct supervisor *supervisor, struct thread *thread,
                          enum call_state state)
 {
     thread->program.call.announcements--;
+    if (state == CALL_ANNOUNCED && ptap_call_remaps(machine_call_number(thread_machine(thread)))) {
+        if (remaps_on_exit(supervisor, thread))
+            announced_expect(thread);
+        return;
+    }
     if (state == CALL_REVEALING) {
         set_hiding(thread, true);
         /* The kernel starts it again with no hook in between. */
@@ -226,4 +237,6 @@ void announced_on_exit(const struct event *event)
         on_exit_from(event->supervisor, thread, event->call);
     else if (!thread->process->space->loaded && is_announced(thread))
         review(event->supervisor, thread);
+    else if (thread->program.call.announcements)
+        remaps_on_other_exit(thread);
 }

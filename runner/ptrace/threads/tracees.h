@@ -45,6 +45,12 @@ struct space {
     VECTOR(struct thread *) threads;
     struct loaded_map map;
     VECTOR(struct mapping) mappings;
+    /* What the program has done to its code since the last update: see remaps.h and copies.h. */
+    VECTOR(struct ptap_range) remaps;
+    VECTOR(struct mapping) new_pieces;
+    struct mapping spare;      /* the last, until it is moved; or one with no object */
+    struct ptap_range vacancy; /* a remap that its code has yet to be put in; or zeros */
+    unsigned vain_remaps;
     struct stub_memory stub_memory;
     struct code_cache code_cache;
     addresses ways_in; /* within windows, where threads go on: see ways_in.c */
@@ -240,6 +246,7 @@ struct event {
 struct watched {
     const char *path;
     uint64_t device, inode;
+    uint64_t loader_inode; /* of the loader that it asks for; or 0 */
 };
 
 struct supervisor {

@@ -68,4 +68,50 @@ static inline bool ptap_call_is_announced(long number, bool has_argument, long a
     }
 }
 
+/* The calls by which a program can put code in its memory. */
+enum ptap_remap {
+    PTAP_REMAP_MAPPING,
+    PTAP_REMAP_PROTECTING,
+    PTAP_REMAP_MOVING,
+    PTAP_REMAPS, /* any other call */
+};
+
+static inline enum ptap_remap ptap_remap_of(long number)
+{
+    switch (number) {
+    case 9: /* mmap */
+        return PTAP_REMAP_MAPPING;
+    case 10:  /* mprotect */
+    case 329: /* pkey_mprotect */
+        return PTAP_REMAP_PROTECTING;
+    case 25: /* mremap */
+        return PTAP_REMAP_MOVING;
+    default:
+        return PTAP_REMAPS;
+    }
+}
+
+static inline bool ptap_call_remaps(long number)
+{
+    return ptap_remap_of(number) != PTAP_REMAPS;
+}
+
+/* Whether a call with these arguments, from the second on, may bring code. Unless it maps a file
+   privately, it must be for as many bytes as `least` has for its kind. */
+static inline bool ptap_remap_is_announced(long number, uint64_t size, uint64_t third,
+                                           uint64_t fourth, const uint64_t least[PTAP_REMAPS])
+{
+    const uint64_t executable = 4, shared = 1, fixed = 0x10, anonymous = 0x20, moves_to_fixed = 2;
+    enum ptap_remap kind = ptap_remap_of(number);
+    if (kind == PTAP_REMAPS ||
+        !(kind == PTAP_REMAP_MOVING ? fourth & moves_to_fixed : third & executable))
+        return false;
+    if (kind == PTAP_REMAP_MAPPING && !(fourth & (shared | anonymous)))
+        return true;
+    /* New anonymous memory is empty, and matters only if it takes the place of something. */
+    if (kind == PTAP_REMAP_MAPPING && (fourth & (fixed | anonymous)) == anonymous)
+        return false;
+    return size >= least[kind];
+}
+
 #endif

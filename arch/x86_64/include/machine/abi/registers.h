@@ -28,9 +28,12 @@ enum ptap_register {
     PTAP_FP = PTAP_RBP,
     PTAP_PC = PTAP_RIP,
     PTAP_GOROUTINE = PTAP_R14, /* in Go code */
-    /* Where a system call has its number and its first argument. */
+    /* Where a system call has its number and its first arguments. */
     PTAP_CALL_NUMBER = PTAP_RAX,
     PTAP_CALL_FIRST_ARGUMENT = PTAP_RDI,
+    PTAP_CALL_SECOND_ARGUMENT = PTAP_RSI,
+    PTAP_CALL_THIRD_ARGUMENT = PTAP_RDX,
+    PTAP_CALL_FOURTH_ARGUMENT = PTAP_R10,
 };
 
 /* A goroutine has the top of its stack in its second word. */

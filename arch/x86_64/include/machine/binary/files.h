@@ -10,6 +10,9 @@ enum {
     LOADER_CACHE_FLAGS = 0x0303, /* of its libraries' lines in /etc/ld.so.cache */
 };
 
+/* Subfolders in which glibc's loader may look before 2.37, depending on the processor. */
+#define GLIBC_OLD_VARIANTS "x86_64", "haswell", "xeon_phi", "avx512_1"
+
 /* Where each dynamic loader looks last. */
 #define GLIBC_LIBRARY_FOLDERS                                                                      \
     "/lib/x86_64-linux-gnu:/usr/lib/x86_64-linux-gnu:/lib64:/usr/lib64:/lib:/usr/lib"
