@@ -131,6 +131,18 @@ static void borrow_description(struct found_point *thunk)
     thunk->line = function->line;
 }
 
+/* DWARF and the demangler spell template arguments differently, so a constructor's variants need
+   not be namesakes. This only spares find_receiver() the functions that cannot be one. */
+static bool may_be_structor(struct binary *binary, const struct found_point *found)
+{
+    static const char *const marks[] = {"C1", "C2", "D0", "D1", "D2"};
+    SYMBOL_EACH_AT (symbol, binary_symbols(binary), found->point.entry)
+        for (size_t i = 0; i < COUNT_OF(marks) && strncmp(symbol->name, "_Z", 2) == 0; i++)
+            if (strstr(symbol->name, marks[i]))
+                return true;
+    return false;
+}
+
 void search_settle_variants(struct search *search, size_t first)
 {
     struct entries entries = {.search = search};
@@ -141,8 +153,10 @@ void search_settle_variants(struct search *search, size_t first)
             add_thunk(&entries, symbol);
     for (size_t i = first; i < search->points.count; i++) {
         struct found_point *found = search->points.items[i];
-        bool is_variant = is_entry(search, found) &&
-                          (found->borrows_from || table_get(&entries.namesakes, found->point.name));
+        bool is_variant =
+            is_entry(search, found) &&
+            (found->borrows_from || table_get(&entries.namesakes, found->point.name) ||
+             may_be_structor(search->binary, found));
         struct found_point *receiver = is_variant ? find_receiver(&entries, found) : NULL;
         if (receiver)
             receiver->exported |= found->exported;
