@@ -9,7 +9,7 @@
 
 /* Where the indexer is. */
 struct position {
-    struct unit *unit;
+    struct dwarf_unit *unit;
     const char *prefix;
     int language;
     unsigned depth;
@@ -153,7 +153,7 @@ static void index_children(struct catalog *catalog, struct position at, Dwarf_Di
         int tag = dwarf_tag(&die);
         Dwarf_Die imported;
         if (tag == DW_TAG_imported_unit && die_reference(&die, DW_AT_import, &imported)) {
-            struct unit *unit = catalog_index_unit(catalog, &imported, at.language);
+            struct dwarf_unit *unit = catalog_index_unit(catalog, &imported, at.language);
             VECTOR_PUSH_IN(&catalog->arena, &at.unit->imports, unit);
         } else if (tag == DW_TAG_namespace) {
             bool is_inline = die_flag(&die, DW_AT_export_symbols);
@@ -169,12 +169,12 @@ static void index_children(struct catalog *catalog, struct position at, Dwarf_Di
     }
 }
 
-struct unit *catalog_index_unit(struct catalog *catalog, Dwarf_Die *die, int language)
+struct dwarf_unit *catalog_index_unit(struct catalog *catalog, Dwarf_Die *die, int language)
 {
     void **place = table_slot_bytes(&catalog->units, &die->addr, sizeof die->addr);
     if (*place)
         return *place;
-    struct unit *unit = *place = ARENA_NEW(&catalog->arena, struct unit);
+    struct dwarf_unit *unit = *place = ARENA_NEW(&catalog->arena, struct dwarf_unit);
     if (dwarf_srclang(die) > 0)
         language = dwarf_srclang(die);
     index_children(catalog, (struct position){unit, "", language, 0}, die);

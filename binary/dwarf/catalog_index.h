@@ -7,8 +7,8 @@
 
 #include <dwarf.h>
 
-struct unit {
-    VECTOR(struct unit *) imports;
+struct dwarf_unit {
+    VECTOR(struct dwarf_unit *) imports;
     unsigned mark;
 };
 
@@ -16,7 +16,7 @@ struct entry {
     struct entry *next;
     struct catalog_answer answer;
     const char *prefix; /* "ns::", or "" */
-    struct unit *unit;
+    struct dwarf_unit *unit;
 };
 
 struct entry_list {
@@ -48,7 +48,7 @@ static inline bool is_record(int tag)
 /* What follows the last "::" or "." outside brackets. */
 const char *catalog_last_part(const char *name);
 /* Each unit is indexed once. `language` serves for one that names none. */
-struct unit *catalog_index_unit(struct catalog *catalog, Dwarf_Die *die, int language);
+struct dwarf_unit *catalog_index_unit(struct catalog *catalog, Dwarf_Die *die, int language);
 void catalog_index_all(struct catalog *catalog);
 
 #endif

@@ -5,7 +5,7 @@
 #include <fnmatch.h>
 #include <string.h>
 
-static void mark_unit(struct unit *unit, unsigned mark)
+static void mark_unit(struct dwarf_unit *unit, unsigned mark)
 {
     if (unit->mark == mark)
         return;

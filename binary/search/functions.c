@@ -377,7 +377,7 @@ static void add_inlined(struct function_search *functions, struct function_copy 
 }
 
 /* If the DWARF's entry has no mark, a mark elsewhere may be that very entry and not a duplicate. */
-static bool entry_is_marked(const struct body *body, struct function_copy *copy)
+static bool entry_is_marked(const struct statement_table *body, struct function_copy *copy)
 {
     uint64_t entry = copy_entry(body->binary, copy);
     for (size_t i = entry ? COUNT_UP_TO(&body->statements, address, entry) : 0;
@@ -391,7 +391,7 @@ static void add_duplicates(struct function_search *functions, struct function_co
                            const struct chosen_functions *chosen)
 {
     struct binary *binary = functions->search->binary;
-    struct body body;
+    struct statement_table body;
     body_read(&body, binary, machine);
     VECTOR_EACH (mark, &body.statements) {
         struct function_copy *copy = mark->owner;

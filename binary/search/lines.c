@@ -31,13 +31,13 @@ static bool spans_hold(const struct source_pattern *pattern, unsigned line)
 }
 
 /* The lines that declare and open a function stand for its entry, where arguments can be found. */
-static bool is_entry(const struct body *body, const struct statement *statement)
+static bool is_entry(const struct statement_table *body, const struct statement *statement)
 {
     return statement == body->statements.items && statement->owner == body->machine &&
            statement->address == copy_entry(body->binary, body->machine);
 }
 
-static void add_statement(struct line_search *lines, struct body *body,
+static void add_statement(struct line_search *lines, struct statement_table *body,
                           const struct statement *statement)
 {
     const char *name = chosen_name(&lines->chosen, statement->owner);
@@ -50,8 +50,8 @@ static void add_statement(struct line_search *lines, struct body *body,
 }
 
 /* `group` is all the statements of one line in one copy, by address. */
-static void add_line(struct line_search *lines, struct body *body, struct statement **group,
-                     size_t count)
+static void add_line(struct line_search *lines, struct statement_table *body,
+                     struct statement **group, size_t count)
 {
     if (count == 1 || !body->marks_every_statement) {
         add_statement(lines, body, group[0]);
@@ -86,7 +86,7 @@ static int compare_by_line(const void *left_item, const void *right_item)
            ?: strcmp(left->file, right->file) ?: COMPARE(left, right);
 }
 
-static void search_body(struct line_search *lines, struct body *body)
+static void search_body(struct line_search *lines, struct statement_table *body)
 {
     VECTOR(struct statement *) wanted = {0};
     VECTOR_EACH (statement, &body->statements) {
@@ -141,7 +141,7 @@ static void search_bodies(struct line_search *lines)
         struct function_copy *machine = &binary->functions->copies.items[copy->machine];
         if (!has_file)
             continue;
-        struct body body;
+        struct statement_table body;
         body_read(&body, binary, machine);
         search_body(lines, &body);
         VECTOR_RELEASE(&body.statements);
@@ -226,7 +226,7 @@ static unsigned last_line(struct binary *binary, struct source_function *source)
         if (copy->source != source || copy->machine == last_machine)
             continue;
         last_machine = copy->machine;
-        struct body body;
+        struct statement_table body;
         body_read(&body, binary, &binary->functions->copies.items[copy->machine]);
         VECTOR_EACH (statement, &body.statements)
             if (statement->owner->source == source && statement->line > source->last_line &&

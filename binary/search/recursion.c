@@ -211,7 +211,7 @@ static bool precedes(const struct statement *left, const struct statement *right
    is that of the opening brace. */
 static bool repeats_first_statement(struct binary *binary, struct function_copy *machine)
 {
-    struct body body;
+    struct statement_table body;
     const struct statement *first = NULL, *opening = NULL;
     bool repeats = false;
     body_read(&body, binary, machine);

@@ -23,7 +23,8 @@ static bool is_closure(const struct source_function *source)
 }
 
 /* A closure's source may lie within its caller's. It then ends before the caller's next call. */
-static unsigned line_after_closure(const struct body *body, const struct source_function *closure)
+static unsigned line_after_closure(const struct statement_table *body,
+                                   const struct source_function *closure)
 {
     struct function_copy *copies = body->binary->functions->copies.items;
     struct function_copy *end = machine_function_end(body->binary, body->machine);
@@ -42,8 +43,8 @@ static unsigned line_after_closure(const struct body *body, const struct source_
 
 /* Of the copies that hold an address, a line belongs to the one whose source starts closest above
    it; ranges alone do not tell, since a caller's statement may share its callee's first address. */
-static void offer_owner(struct body *body, struct function_copy *copy, uint64_t start, uint64_t end,
-                        unsigned line_after)
+static void offer_owner(struct statement_table *body, struct function_copy *copy, uint64_t start,
+                        uint64_t end, unsigned line_after)
 {
     const struct source_function *source = source_locate(body->binary, copy->source);
     for (size_t i = start ? COUNT_UP_TO(&body->statements, address, start - 1) : 0;
@@ -59,7 +60,7 @@ static void offer_owner(struct body *body, struct function_copy *copy, uint64_t 
     }
 }
 
-static void find_owners(struct body *body)
+static void find_owners(struct statement_table *body)
 {
     struct function_copy *end_of_copies = machine_function_end(body->binary, body->machine);
     source_locate(body->binary, body->machine->source);
@@ -84,9 +85,9 @@ static bool is_from_gcc(Dwarf_Die *unit)
     return producer && strncmp(producer, "GNU ", strlen("GNU ")) == 0;
 }
 
-void body_read(struct body *body, struct binary *binary, struct function_copy *machine)
+void body_read(struct statement_table *body, struct binary *binary, struct function_copy *machine)
 {
-    *body = (struct body){.binary = binary, .machine = machine};
+    *body = (struct statement_table){.binary = binary, .machine = machine};
     Dwarf_Die unit = binary->units.items[machine->unit];
     struct line_reader reader;
     if (!line_reader_open(&reader, &unit))
@@ -115,7 +116,7 @@ bool statements_share_line(const struct statement *left, const struct statement 
            strcmp(left->file, right->file) == 0;
 }
 
-static bool is_inlined_in(const struct body *body, const struct function_copy *copy,
+static bool is_inlined_in(const struct statement_table *body, const struct function_copy *copy,
                           const struct function_copy *outer)
 {
     while (copy > outer && copy->parent != NO_COPY)
@@ -125,8 +126,8 @@ static bool is_inlined_in(const struct body *body, const struct function_copy *c
 }
 
 /* Passes the statements at `address`, from `index` on. False where the line of `origin` ends. */
-static bool pass_statements(struct body *body, const struct statement *origin, uint64_t address,
-                            size_t index)
+static bool pass_statements(struct statement_table *body, const struct statement *origin,
+                            uint64_t address, size_t index)
 {
     for (; index < body->statements.count && body->statements.items[index].address == address;
          index++) {
@@ -141,7 +142,7 @@ static bool pass_statements(struct body *body, const struct statement *origin, u
     return true;
 }
 
-void body_mark_continuations(struct body *body, const struct statement *origin)
+void body_mark_continuations(struct statement_table *body, const struct statement *origin)
 {
     VECTOR(uint64_t) pending = {0};
     struct table seen = {0};
@@ -168,14 +169,14 @@ void body_mark_continuations(struct body *body, const struct statement *origin)
     table_release(&seen);
 }
 
-bool statement_is_empty(struct body *body, const struct statement *statement)
+bool statement_is_empty(struct statement_table *body, const struct statement *statement)
 {
     return !pass_statements(body, statement, statement->address,
                             statement - body->statements.items + 1);
 }
 
 /* In a function that a macro defines, every statement has the place of the declaration. */
-bool statement_marks_entry(const struct body *body, const struct statement *statement)
+bool statement_marks_entry(const struct statement_table *body, const struct statement *statement)
 {
     struct function_copy *owner = statement->owner;
     if (!body->marks_every_statement || owner == body->machine || !statement->column ||

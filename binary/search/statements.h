@@ -16,7 +16,7 @@ struct statement {
 };
 
 /* The statements of one machine function, by address. */
-struct body {
+struct statement_table {
     struct binary *binary;
     struct function_copy *machine;
     VECTOR(struct statement) statements;
@@ -24,15 +24,15 @@ struct body {
 };
 
 /* Release `statements` afterwards. */
-void body_read(struct body *body, struct binary *binary, struct function_copy *machine);
+void body_read(struct statement_table *body, struct binary *binary, struct function_copy *machine);
 bool statements_share_line(const struct statement *left, const struct statement *right);
 /* Follows the code from a statement until other lines start. One macro can hold many statements. */
-void body_mark_continuations(struct body *body, const struct statement *origin);
+void body_mark_continuations(struct statement_table *body, const struct statement *origin);
 /* Whether the next line starts at the same address. gcc can leave the empty last statement of a
    macro on a path that skips the macro. */
-bool statement_is_empty(struct body *body, const struct statement *statement);
+bool statement_is_empty(struct statement_table *body, const struct statement *statement);
 /* Whether the statement is gcc's mark for the entry of its inlined owner. Where unrolling has
    duplicated a copy, the DWARF has one entry for it, but each duplicate has such a mark. */
-bool statement_marks_entry(const struct body *body, const struct statement *statement);
+bool statement_marks_entry(const struct statement_table *body, const struct statement *statement);
 
 #endif

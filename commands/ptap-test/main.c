@@ -17,7 +17,7 @@ struct suite {
     struct arena arena;
     struct settings settings;
     job_list jobs;
-    struct report report;
+    struct test_report report;
     struct coverage coverage;
 };
 

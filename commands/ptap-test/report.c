@@ -6,14 +6,14 @@
 #include <stdio.h>
 #include <string.h>
 
-void report_start(struct report *report, const struct settings *settings)
+void report_start(struct test_report *report, const struct settings *settings)
 {
-    *report = (struct report){.settings = settings};
+    *report = (struct test_report){.settings = settings};
     if (settings->tap)
         puts("TAP version 13");
 }
 
-const char *report_remark_prefix(const struct report *report)
+const char *report_remark_prefix(const struct test_report *report)
 {
     return report->settings->tap ? "# " : "";
 }
@@ -65,7 +65,7 @@ static struct tap read_outcome(const struct job *job, struct arena *arena)
     return tap;
 }
 
-void report_job(struct report *report, const struct job *job, bool is_last_of_file)
+void report_job(struct test_report *report, const struct job *job, bool is_last_of_file)
 {
     const struct settings *settings = report->settings;
     struct arena arena = {0};
@@ -92,7 +92,7 @@ void report_job(struct report *report, const struct job *job, bool is_last_of_fi
     fflush(stdout);
 }
 
-void report_finish(const struct report *report)
+void report_finish(const struct test_report *report)
 {
     if (report->settings->tap)
         printf("1..%zu\n", total(report->counts));

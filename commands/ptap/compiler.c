@@ -20,7 +20,7 @@ static const char flags[] = CONFIGURED_RUNTIME_CFLAGS
     " -Wl,-Bsymbolic,--gc-sections,-z,defs,-z,norelro,-z,noexecstack,-u,ptap_user_host";
 
 struct build {
-    const struct compilation *compilation;
+    const struct compiler_run *compilation;
     struct arena arena;
     const char *compiler, *library;
     const char *folder, *source_path, *module_path;
@@ -114,7 +114,7 @@ static const char *outside_cause(const struct subprocess_result *result)
 
 static void explain_failure(const struct build *build, const struct subprocess_result *result)
 {
-    const struct compilation *compilation = build->compilation;
+    const struct compiler_run *compilation = build->compilation;
     const char *cause = outside_cause(result);
     if (compilation->verbosity > 1 || (compilation->has_user_c && !cause))
         fputs(text_string(&result->errors), stderr);
@@ -201,7 +201,7 @@ static bool compile(struct build *build, struct text *module)
 
 static bool fetch_or_compile(struct build *build, struct built_module *module)
 {
-    const struct compilation *compilation = build->compilation;
+    const struct compiler_run *compilation = build->compilation;
     struct cache_entry entry;
     module->was_cached = !compilation->keep && !compilation->ignore_cached &&
                          !compilation->has_includes && cache_get(module->kind, module->key, &entry);
@@ -216,7 +216,7 @@ static bool fetch_or_compile(struct build *build, struct built_module *module)
     return true;
 }
 
-static bool build_for_kernel(const struct compilation *compilation, struct built_module *module)
+static bool build_for_kernel(const struct compiler_run *compilation, struct built_module *module)
 {
     struct failure failure;
     struct build build = {.compilation = compilation, .compiler = "of kbuild"};
@@ -231,7 +231,7 @@ static bool build_for_kernel(const struct compilation *compilation, struct built
     return built;
 }
 
-bool compiler_build(const struct compilation *compilation, struct built_module *module)
+bool compiler_build(const struct compiler_run *compilation, struct built_module *module)
 {
     module->kind = compilation->kernel ? "ko" : "so";
     if (compilation->kernel)

@@ -8,7 +8,7 @@
 
 #include <stdbool.h>
 
-struct compilation {
+struct compiler_run {
     const struct text *source;
     const struct kernel_options *kernel; /* NULL for the user runtime */
     bool has_user_c;                     /* so the compiler's errors may be the user's to mend */
@@ -27,6 +27,6 @@ struct built_module {
 };
 
 /* False after reporting why. */
-bool compiler_build(const struct compilation *compilation, struct built_module *module);
+bool compiler_build(const struct compiler_run *compilation, struct built_module *module);
 
 #endif

@@ -184,7 +184,7 @@ static bool save_module(struct job *job)
 static bool compile(struct job *job)
 {
     struct options *options = job->options;
-    struct compilation compilation = {
+    struct compiler_run compilation = {
         .source = &job->source,
         .kernel = options->translator.kernel_runtime ? &options->kernel : NULL,
         .has_user_c = user_scripts_contain(job->translation, "%{") ||

@@ -163,7 +163,7 @@ static void add_message(const struct diagnostics *diagnostics, struct text *out,
 }
 
 static void add_origins(const struct diagnostics *diagnostics, struct text *out,
-                        const struct origin *origin)
+                        const struct provenance *origin)
 {
     for (unsigned shown = 0; origin; origin = origin->span.origin, shown++) {
         if (shown >= ORIGINS_SHOWN && origin->span.origin)

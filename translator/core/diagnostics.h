@@ -24,16 +24,16 @@ struct source {
 };
 
 struct source_span {
-    const struct source *source; /* NULL for nowhere */
-    uint32_t line, column;       /* from 1; the column counts bytes */
-    uint32_t length;             /* in bytes */
-    const struct origin *origin; /* the macro through which it came, or NULL */
+    const struct source *source;     /* NULL for nowhere */
+    uint32_t line, column;           /* from 1; the column counts bytes */
+    uint32_t length;                 /* in bytes */
+    const struct provenance *origin; /* the macro through which it came, or NULL */
 };
 
 #define NOWHERE ((struct source_span){0})
 
 /* One step of the way by which text got somewhere. The next is `span.origin`. */
-struct origin {
+struct provenance {
     const char *kind; /* "macro" or "alias" */
     const char *name;
     struct source_span span; /* of the use */
@@ -56,10 +56,10 @@ struct diagnostics {
     struct arena *arena;
     FILE *stream;
     bool color, no_warnings, warnings_are_errors;
-    const char *phase;            /* "parse" or "semantic" */
-    const struct origin *aliases; /* of the probe being worked on; shown after each report */
-    bool muted;                   /* nothing is shown or counted */
-    unsigned error_count;         /* with repeats */
+    const char *phase;                /* "parse" or "semantic" */
+    const struct provenance *aliases; /* of the probe being worked on; shown after each report */
+    bool muted;                       /* nothing is shown or counted */
+    unsigned error_count;             /* with repeats */
     unsigned errors_seen, warnings_seen;
     struct table reported; /* a repeat is dropped */
 };

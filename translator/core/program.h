@@ -13,9 +13,9 @@ struct probe {
     uint32_t index;
     const char *name; /* pn() */
     struct source_span span;
-    const struct point *point;    /* as its family got it */
-    const struct origin *aliases; /* through which it came, innermost first; or NULL */
-    struct node *condition;       /* or NULL. It reads only globals and calls nothing. */
+    const struct point *point;        /* as its family got it */
+    const struct provenance *aliases; /* through which it came, innermost first; or NULL */
+    struct node *condition;           /* or NULL. It reads only globals and calls nothing. */
     struct effects condition_effects;
 };
 

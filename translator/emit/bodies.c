@@ -11,10 +11,11 @@
 #define OPTIMIZED_FREQUENT_MAX (512 * 1024)
 #define OPTIMIZED_OTHER_MAX (48 * 1024)
 
-static void begin_body(struct emitter *emitter, struct body *body, const variable_list *locals)
+static void begin_body(struct emitter *emitter, struct c_function *body,
+                       const variable_list *locals)
 {
     static const variable_list none;
-    *body = (struct body){.locals = locals ? locals : &none, .depth = 1, .failure = "out"};
+    *body = (struct c_function){.locals = locals ? locals : &none, .depth = 1, .failure = "out"};
     emitter->body = body;
 }
 
@@ -25,7 +26,7 @@ static uint64_t string_bytes(const struct emitter *emitter, uint64_t count)
 
 static void add_declarations(struct emitter *emitter, struct text *output)
 {
-    struct body *body = emitter->body;
+    struct c_function *body = emitter->body;
     VECTOR_EACH (local, body->locals) {
         const char *name = variable_text(emitter, *local);
         if ((*local)->type == TYPE_STRING)
@@ -41,7 +42,7 @@ static void add_declarations(struct emitter *emitter, struct text *output)
 
 static uint64_t frame_size(const struct emitter *emitter)
 {
-    const struct body *body = emitter->body;
+    const struct c_function *body = emitter->body;
     uint64_t strings = body->strings_most;
     VECTOR_EACH (local, body->locals)
         strings += (*local)->type == TYPE_STRING;
@@ -54,7 +55,7 @@ static uint64_t frame_size(const struct emitter *emitter)
 
 static bool is_optimized(struct emitter *emitter)
 {
-    const struct body *body = emitter->body;
+    const struct c_function *body = emitter->body;
     if (body->code.length > OPTIMIZED_FUNCTION_MAX)
         return false;
     size_t size = emitter->optimized[body->is_frequent] += body->code.length;
@@ -64,7 +65,7 @@ static bool is_optimized(struct emitter *emitter)
 /* Adds the finished function to `output`, and returns the size of its frame. */
 static uint64_t end_body(struct emitter *emitter, struct text *output, const char *signature)
 {
-    struct body *body = emitter->body;
+    struct c_function *body = emitter->body;
     uint64_t frame = frame_size(emitter);
     if (!is_optimized(emitter))
         text_add(output, "PTAP_UNOPTIMIZED ");
@@ -165,7 +166,7 @@ static void emit_script_body(struct emitter *emitter, const struct function *fun
 static void add_function(struct emitter *emitter, struct text *output,
                          const struct function *function)
 {
-    struct body body;
+    struct c_function body;
     begin_body(emitter, &body, &function->locals);
     struct function_plan *plan = &emitter->functions[function->index];
     body.function = function;
@@ -186,7 +187,7 @@ static void add_function(struct emitter *emitter, struct text *output,
 /* The probe is on for as long as its condition, evaluated after each change, is true. */
 static void add_condition(struct emitter *emitter, struct text *output, const struct probe *probe)
 {
-    struct body body;
+    struct c_function body;
     begin_body(emitter, &body, NULL);
     body.is_frequent = true;
     mark_line(emitter, probe->condition->span);
@@ -208,7 +209,7 @@ static void add_condition(struct emitter *emitter, struct text *output, const st
 /* Writes the script's part of a handler. Whether actions are counted is known only afterwards. */
 static void emit_handler_body(struct emitter *emitter, const struct handler *handler)
 {
-    struct body *body = emitter->body;
+    struct c_function *body = emitter->body;
     struct text before = body->code;
     body->code = (struct text){0};
     cover(emitter, "handler", handler->probe->name, handler->probe->span);
@@ -266,7 +267,7 @@ static void emit_handler(struct emitter *emitter, const struct handler *handler)
 
 static void add_handler(struct emitter *emitter, struct text *output, const struct handler *handler)
 {
-    struct body body;
+    struct c_function body;
     begin_body(emitter, &body, &handler->locals);
     body.is_frequent = handler_company(handler) == COMPANY_FREQUENT;
     emit_handler(emitter, handler);

@@ -6,7 +6,7 @@
 
 static const char *emit_arguments(struct emitter *emitter, const struct node *node)
 {
-    struct value *values = emit_values(emitter, &node->items, NULL);
+    struct c_value *values = emit_values(emitter, &node->items, NULL);
     /* Each overload that is tried must get the same values. */
     bool may_change = callees_write_globals(node);
     struct text list = {0};
@@ -20,7 +20,7 @@ static const char *emit_arguments(struct emitter *emitter, const struct node *no
     return arguments;
 }
 
-static void call_one(struct emitter *emitter, const struct function *callee, struct value result,
+static void call_one(struct emitter *emitter, const struct function *callee, struct c_value result,
                      const char *arguments)
 {
     const char *name = callee->identifier;
@@ -32,7 +32,7 @@ static void call_one(struct emitter *emitter, const struct function *callee, str
         line(emitter, "f_%s(context, &%s%s);", name, result.text, arguments);
     else
         line(emitter, "%s = f_%s(context%s);", result.text, name, arguments);
-    struct body *body = emitter->body;
+    struct c_function *body = emitter->body;
     if (emitter->functions[callee->index].depth > body->callee_depth)
         body->callee_depth = emitter->functions[callee->index].depth;
     body->spends_actions |= !callee->embedded;
@@ -44,12 +44,12 @@ static bool may_pass_on(const struct function *function)
            (function->embedded && strstr(function->embedded->code, "STAP_NEXT"));
 }
 
-struct value emit_call(struct emitter *emitter, const struct node *node)
+struct c_value emit_call(struct emitter *emitter, const struct node *node)
 {
     enum type type = node->callees.count ? TYPE_NONE : node->type;
     VECTOR_EACH (callee, &node->callees)
         type = type ? type : (*callee)->type;
-    struct value result = {"0", .is_stable = true};
+    struct c_value result = {"0", .is_stable = true};
     if (type == TYPE_STRING)
         result = new_string(emitter);
     unsigned strings = emitter->body->strings;

@@ -87,11 +87,11 @@ static void define_locals(struct emitter *emitter, name_list *defined, const var
     }
 }
 
-struct value emit_embedded_value(struct emitter *emitter, const struct node *node)
+struct c_value emit_embedded_value(struct emitter *emitter, const struct node *node)
 {
-    const struct body *body = emitter->body;
+    const struct c_function *body = emitter->body;
     bool is_string = node->type == TYPE_STRING;
-    struct value result = is_string ? new_string(emitter) : new_long(emitter, "0");
+    struct c_value result = is_string ? new_string(emitter) : new_long(emitter, "0");
     name_list defined = {0};
     line(emitter, "{");
     line(emitter, "__label__ out;");

@@ -54,7 +54,7 @@ struct loop {
 };
 
 /* The C function that is being written. Its declarations are known only once its code is. */
-struct body {
+struct c_function {
     const struct function *function; /* NULL in a handler or a condition */
     const variable_list *locals;
     struct text code;
@@ -95,11 +95,11 @@ struct emitter {
     size_t optimized[2];                       /* bytes of C so far, by `is_frequent` */
     unsigned inlined_searches, inlined_prints; /* these are slow to compile, so they are rationed */
     size_t sites_passed; /* the program lists its sites in the order of their handlers */
-    struct body *body;
+    struct c_function *body;
 };
 
 /* A C expression with no effects, which holds once the lines written so far have run. */
-struct value {
+struct c_value {
     const char *text;
     bool is_string;
     bool is_stable;    /* no later code can change it */
@@ -120,9 +120,9 @@ void label(struct emitter *emitter, const char *name);
 void add_line_directive(struct emitter *emitter, struct text *text, struct source_span span);
 void mark_line(struct emitter *emitter, struct source_span span);
 const char *new_name(struct emitter *emitter, const char *prefix);
-struct value new_long(struct emitter *emitter, const char *initial);
+struct c_value new_long(struct emitter *emitter, const char *initial);
 /* It is in use until `strings` is set back. */
-struct value new_string(struct emitter *emitter);
+struct c_value new_string(struct emitter *emitter);
 /* The place in the user's script from which `span` came; its source is NULL if there is none.
  */
 struct source_span users_span(struct source_span span);
@@ -150,22 +150,23 @@ void emit_folds(struct emitter *emitter, const struct handler *handler);
 
 /* expressions.c */
 
-struct value emit_value(struct emitter *emitter, const struct node *node);
+struct c_value emit_value(struct emitter *emitter, const struct node *node);
 void emit_discarded(struct emitter *emitter, const struct node *node);
 /* Evaluates from left to right. `later`, which may be NULL, is evaluated next by the caller. A
    wildcard has no text. */
-struct value *emit_values(struct emitter *emitter, const node_list *nodes,
-                          const struct node *later);
-struct value stabilize(struct emitter *emitter, struct value value);
+struct c_value *emit_values(struct emitter *emitter, const node_list *nodes,
+                            const struct node *later);
+struct c_value stabilize(struct emitter *emitter, struct c_value value);
 /* Applies an operator on longs, with the check that it needs. */
-struct value emit_arithmetic(struct emitter *emitter, const struct node *node,
-                             enum operator_kind operation, struct value left, struct value right);
+struct c_value emit_arithmetic(struct emitter *emitter, const struct node *node,
+                               enum operator_kind operation, struct c_value left,
+                               struct c_value right);
 bool callees_write_globals(const struct node *call);
 /* Cut to MAXSTRINGLEN. */
 const char *string_literal(struct emitter *emitter, const char *string);
 /* Puts the values in `cells`, for the very next call. */
-void fill_cells(struct emitter *emitter, const struct value *values, size_t count);
-const char *as_cell(struct emitter *emitter, struct value value);
+void fill_cells(struct emitter *emitter, const struct c_value *values, size_t count);
+const char *as_cell(struct emitter *emitter, struct c_value value);
 
 /* variables.c */
 
@@ -175,15 +176,15 @@ const char *variable_text(struct emitter *emitter, const struct variable *variab
 const char *map_arguments(struct emitter *emitter, const struct variable *map);
 /* A bit for each item that is not a wildcard. */
 unsigned given_keys(const node_list *items);
-struct value emit_variable(struct emitter *emitter, const struct variable *variable);
-void emit_store(struct emitter *emitter, const struct variable *variable, struct value value);
-struct value emit_element(struct emitter *emitter, const struct node *node);
+struct c_value emit_variable(struct emitter *emitter, const struct variable *variable);
+void emit_store(struct emitter *emitter, const struct variable *variable, struct c_value value);
+struct c_value emit_element(struct emitter *emitter, const struct node *node);
 /* Each is given a NODE_VARIABLE or NODE_INDEX. A statistic is a pointer, which may be NULL. */
 const struct variable *named_variable(const struct node *node);
 const char *emit_statistic(struct emitter *emitter, const struct node *node);
-struct value emit_membership(struct emitter *emitter, const struct node *node);
+struct c_value emit_membership(struct emitter *emitter, const struct node *node);
 /* An assignment, `++` or `--`. */
-struct value emit_change(struct emitter *emitter, const struct node *node, bool is_wanted);
+struct c_value emit_change(struct emitter *emitter, const struct node *node, bool is_wanted);
 void emit_delete(struct emitter *emitter, const struct node *target);
 
 /* statistics.c */
@@ -191,20 +192,20 @@ void emit_delete(struct emitter *emitter, const struct node *target);
 uint32_t bucket_count(const struct histogram *histogram);
 const char *extractor_name(enum extractor extractor, const struct variable *variable);
 void fail_if_empty(struct emitter *emitter, const char *statistic, const struct node *node);
-struct value emit_extraction(struct emitter *emitter, const struct node *node);
-struct value emit_bucket(struct emitter *emitter, const struct node *node);
+struct c_value emit_extraction(struct emitter *emitter, const struct node *node);
+struct c_value emit_bucket(struct emitter *emitter, const struct node *node);
 
 /* printing.c, regexes.c, calls.c, statements.c */
 
-struct value emit_print(struct emitter *emitter, const struct node *node);
-struct value emit_match(struct emitter *emitter, const struct node *node);
-struct value emit_call(struct emitter *emitter, const struct node *node);
+struct c_value emit_print(struct emitter *emitter, const struct node *node);
+struct c_value emit_match(struct emitter *emitter, const struct node *node);
+struct c_value emit_call(struct emitter *emitter, const struct node *node);
 /* A statement, whose own statements count as actions if `always` or the user set the limit. */
 void emit_counted(struct emitter *emitter, const struct node *node, bool always);
 
 /* embedded.c */
 
-struct value emit_embedded_value(struct emitter *emitter, const struct node *node);
+struct c_value emit_embedded_value(struct emitter *emitter, const struct node *node);
 void emit_embedded_body(struct emitter *emitter, const struct function *function);
 /* The -D macros, and the top-level C. */
 void add_embedded_prelude(struct emitter *emitter, struct text *output);

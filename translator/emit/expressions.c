@@ -40,34 +40,35 @@ static bool changes_variables(const struct node *node)
     return found;
 }
 
-static struct value copy_string(struct emitter *emitter, struct value value)
+static struct c_value copy_string(struct emitter *emitter, struct c_value value)
 {
-    struct value copy = new_string(emitter);
+    struct c_value copy = new_string(emitter);
     line(emitter, "ptap_string_copy(%s, %s);", copy.text, value.text);
     return copy;
 }
 
-struct value stabilize(struct emitter *emitter, struct value value)
+struct c_value stabilize(struct emitter *emitter, struct c_value value)
 {
     if (value.is_stable)
         return value;
     return value.is_string ? copy_string(emitter, value) : new_long(emitter, value.text);
 }
 
-static struct value emit_before(struct emitter *emitter, const struct node *node,
-                                const struct node *later)
+static struct c_value emit_before(struct emitter *emitter, const struct node *node,
+                                  const struct node *later)
 {
-    struct value value = emit_value(emitter, node);
+    struct c_value value = emit_value(emitter, node);
     return !value.is_stable && changes_variables(later) ? stabilize(emitter, value) : value;
 }
 
-struct value *emit_values(struct emitter *emitter, const node_list *nodes, const struct node *later)
+struct c_value *emit_values(struct emitter *emitter, const node_list *nodes,
+                            const struct node *later)
 {
     size_t exposed = nodes->count; /* how many are followed by a change */
     if (!changes_variables(later))
         while (exposed && !changes_variables(nodes->items[--exposed]))
             continue;
-    struct value *values = arena_allocate(emitter->arena, (nodes->count + 1) * sizeof *values);
+    struct c_value *values = arena_allocate(emitter->arena, (nodes->count + 1) * sizeof *values);
     for (size_t i = 0; i < nodes->count; i++) {
         values[i] = emit_value(emitter, nodes->items[i]);
         if (i < exposed)
@@ -76,14 +77,14 @@ struct value *emit_values(struct emitter *emitter, const node_list *nodes, const
     return values;
 }
 
-const char *as_cell(struct emitter *emitter, struct value value)
+const char *as_cell(struct emitter *emitter, struct c_value value)
 {
     if (!value.text)
         return "0";
     return value.is_string ? c_format(emitter, "PTAP_CELL(%s)", value.text) : value.text;
 }
 
-void fill_cells(struct emitter *emitter, const struct value *values, size_t count)
+void fill_cells(struct emitter *emitter, const struct c_value *values, size_t count)
 {
     if (count > emitter->body->cells_most)
         emitter->body->cells_most = count;
@@ -92,11 +93,11 @@ void fill_cells(struct emitter *emitter, const struct value *values, size_t coun
             line(emitter, "cells[%zu] = %s;", i, as_cell(emitter, values[i]));
 }
 
-static struct value composed(struct emitter *emitter, const char *text, bool is_stable)
+static struct c_value composed(struct emitter *emitter, const char *text, bool is_stable)
 {
     if (strlen(text) > TEXT_MAX)
         return new_long(emitter, text);
-    return (struct value){text, .is_stable = is_stable};
+    return (struct c_value){text, .is_stable = is_stable};
 }
 
 static const char *operator_function(enum operator_kind operation)
@@ -117,8 +118,9 @@ static const char *operator_function(enum operator_kind operation)
     }
 }
 
-struct value emit_arithmetic(struct emitter *emitter, const struct node *node,
-                             enum operator_kind operation, struct value left, struct value right)
+struct c_value emit_arithmetic(struct emitter *emitter, const struct node *node,
+                               enum operator_kind operation, struct c_value left,
+                               struct c_value right)
 {
     bool divides = operation == OPERATOR_DIVIDE || operation == OPERATOR_REMAINDER;
     if (divides && (node->right->kind != NODE_NUMBER || !node->right->number))
@@ -133,12 +135,12 @@ struct value emit_arithmetic(struct emitter *emitter, const struct node *node,
 /* The lines for a value that is computed only on some path, not yet placed in the body. */
 struct branch {
     struct text code;
-    struct value value;
+    struct c_value value;
 };
 
 static struct branch emit_branch(struct emitter *emitter, const struct node *node)
 {
-    struct body *body = emitter->body;
+    struct c_function *body = emitter->body;
     struct text outer = body->code;
     body->code = (struct text){0};
     body->depth++;
@@ -155,13 +157,13 @@ static void place_branch(struct emitter *emitter, struct branch *branch)
     text_release(&branch->code);
 }
 
-static struct value emit_logical(struct emitter *emitter, const struct node *node)
+static struct c_value emit_logical(struct emitter *emitter, const struct node *node)
 {
-    struct value left = emit_value(emitter, node->left);
+    struct c_value left = emit_value(emitter, node->left);
     struct branch right = emit_branch(emitter, node->right);
     if (!right.code.length)
         return emit_arithmetic(emitter, node, node->operation, left, right.value);
-    struct value result = new_long(emitter, c_format(emitter, "%s != 0", left.text));
+    struct c_value result = new_long(emitter, c_format(emitter, "%s != 0", left.text));
     line(emitter, "if (%s%s) {", node->operation == OPERATOR_OR ? "!" : "", result.text);
     place_branch(emitter, &right);
     line(emitter, "%s = %s != 0;", result.text, right.value.text);
@@ -176,9 +178,9 @@ static void finish_branch(struct emitter *emitter, struct branch *branch, const 
         line(emitter, "%s = %s;", result, branch->value.text);
 }
 
-static struct value emit_ternary(struct emitter *emitter, const struct node *node)
+static struct c_value emit_ternary(struct emitter *emitter, const struct node *node)
 {
-    struct value condition = emit_value(emitter, node->condition);
+    struct c_value condition = emit_value(emitter, node->condition);
     unsigned strings = emitter->body->strings;
     struct branch then = emit_branch(emitter, node->then);
     unsigned strings_then = emitter->body->strings;
@@ -191,11 +193,11 @@ static struct value emit_ternary(struct emitter *emitter, const struct node *nod
                         c_format(emitter, "(%s ? %s : %s)", condition.text, then.value.text,
                                  otherwise.value.text),
                         false);
-    struct value result = {0};
+    struct c_value result = {0};
     if (node->type == TYPE_STRING) {
-        result = (struct value){new_name(emitter, "t"), .is_string = true,
-                                .is_stable = then.value.is_stable && otherwise.value.is_stable,
-                                .is_global = then.value.is_global || otherwise.value.is_global};
+        result = (struct c_value){new_name(emitter, "t"), .is_string = true,
+                                  .is_stable = then.value.is_stable && otherwise.value.is_stable,
+                                  .is_global = then.value.is_global || otherwise.value.is_global};
         line(emitter, "const char *%s;", result.text);
     } else {
         result = new_long(emitter, "0");
@@ -208,9 +210,9 @@ static struct value emit_ternary(struct emitter *emitter, const struct node *nod
     return result;
 }
 
-static struct value emit_concatenation(struct emitter *emitter, const struct node *node)
+static struct c_value emit_concatenation(struct emitter *emitter, const struct node *node)
 {
-    struct value result = emit_value(emitter, node->left);
+    struct c_value result = emit_value(emitter, node->left);
     if (!result.is_temporary)
         result = copy_string(emitter, result);
     unsigned strings = emitter->body->strings;
@@ -220,15 +222,15 @@ static struct value emit_concatenation(struct emitter *emitter, const struct nod
     return result;
 }
 
-static struct value emit_binary(struct emitter *emitter, const struct node *node)
+static struct c_value emit_binary(struct emitter *emitter, const struct node *node)
 {
     if (node->operation == OPERATOR_AND || node->operation == OPERATOR_OR)
         return emit_logical(emitter, node);
     if (node->operation == OPERATOR_CONCATENATE)
         return emit_concatenation(emitter, node);
     unsigned strings = emitter->body->strings;
-    struct value left = emit_before(emitter, node->left, node->right);
-    struct value right = emit_value(emitter, node->right);
+    struct c_value left = emit_before(emitter, node->left, node->right);
+    struct c_value right = emit_value(emitter, node->right);
     if (!left.is_string)
         return emit_arithmetic(emitter, node, node->operation, left, right);
     const char *text = c_format(emitter, "(ptap_string_compare(%s, %s) %s 0)", left.text,
@@ -239,9 +241,9 @@ static struct value emit_binary(struct emitter *emitter, const struct node *node
     return new_long(emitter, text);
 }
 
-static struct value emit_unary(struct emitter *emitter, const struct node *node)
+static struct c_value emit_unary(struct emitter *emitter, const struct node *node)
 {
-    struct value operand = emit_value(emitter, node->operand);
+    struct c_value operand = emit_value(emitter, node->operand);
     return composed(emitter,
                     c_format(emitter, "(%s%s)", operator_text(node->operation), operand.text),
                     operand.is_stable);
@@ -253,14 +255,14 @@ const char *string_literal(struct emitter *emitter, const char *string)
     return c_string(emitter, arena_copy(emitter->arena, string, length));
 }
 
-struct value emit_value(struct emitter *emitter, const struct node *node)
+struct c_value emit_value(struct emitter *emitter, const struct node *node)
 {
     switch (node->kind) {
     case NODE_NUMBER:
-        return (struct value){c_number(emitter, node->number), .is_stable = true};
+        return (struct c_value){c_number(emitter, node->number), .is_stable = true};
     case NODE_STRING:
-        return (struct value){string_literal(emitter, node->string), .is_string = true,
-                              .is_stable = true};
+        return (struct c_value){string_literal(emitter, node->string), .is_string = true,
+                                .is_stable = true};
     case NODE_VARIABLE:
         return emit_variable(emitter, node->variable);
     case NODE_INDEX:
@@ -289,7 +291,7 @@ struct value emit_value(struct emitter *emitter, const struct node *node)
     case NODE_EMBEDDED:
         return emit_embedded_value(emitter, node);
     default:
-        return (struct value){.is_stable = true};
+        return (struct c_value){.is_stable = true};
     }
 }
 

@@ -72,7 +72,7 @@ static uint64_t plain_room(const struct emitter *emitter, const struct format *f
 
 /* False, having written nothing, if the formatter is to do it. */
 static bool print_piece_by_piece(struct emitter *emitter, const char *text,
-                                 const struct value *value)
+                                 const struct c_value *value)
 {
     struct failure failure;
     if (!emitter->body->is_frequent || emitter->inlined_prints == INLINED_PRINTS_MAX)
@@ -105,7 +105,7 @@ static void print_formatted(struct emitter *emitter, const struct node *node, co
     const struct format *parsed = node->print.format;
     node_list operands = parsed ? node->items : (node_list){0};
     const char *format = parsed ? parsed->text : make_format(emitter, node, &operands);
-    const struct value *values = emit_values(emitter, &operands, NULL);
+    const struct c_value *values = emit_values(emitter, &operands, NULL);
     if (!place && print_piece_by_piece(emitter, format, values))
         return;
     if (!place && !strchr(format, '%')) {
@@ -133,9 +133,9 @@ static void print_histogram(struct emitter *emitter, const struct node *node, co
          statistic, named_variable(operand)->identifier);
 }
 
-struct value emit_print(struct emitter *emitter, const struct node *node)
+struct c_value emit_print(struct emitter *emitter, const struct node *node)
 {
-    struct value result = {"0", .is_stable = true};
+    struct c_value result = {"0", .is_stable = true};
     const char *place = NULL;
     if (node->print.to_string) {
         result = new_string(emitter);

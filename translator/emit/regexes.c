@@ -69,11 +69,11 @@ static const char *regex_name(struct emitter *emitter, const char *pattern)
     return *name;
 }
 
-struct value emit_match(struct emitter *emitter, const struct node *node)
+struct c_value emit_match(struct emitter *emitter, const struct node *node)
 {
     unsigned strings = emitter->body->strings;
-    struct value subject = emit_value(emitter, node->operand);
-    struct value result =
+    struct c_value subject = emit_value(emitter, node->operand);
+    struct c_value result =
         new_long(emitter, c_format(emitter, "%sptap_regex_%s(context, &%s, %s)",
                                    node->operation == OPERATOR_UNEQUAL ? "!" : "",
                                    emitter->keeps_groups ? "match" : "test",

@@ -91,7 +91,7 @@ static void emit_for(struct emitter *emitter, const struct node *node)
 
 static void store_cell(struct emitter *emitter, const struct node *target, const char *text)
 {
-    emit_store(emitter, target->variable, (struct value){.text = text});
+    emit_store(emitter, target->variable, (struct c_value){.text = text});
 }
 
 /* The name of a variable that holds how many rounds are left, or NULL. */
@@ -125,7 +125,7 @@ static const char *emit_slice(struct emitter *emitter, const struct node *node)
 {
     if (!given_keys(&node->items))
         return NULL;
-    const struct value *keys = emit_values(emitter, &node->items, NULL);
+    const struct c_value *keys = emit_values(emitter, &node->items, NULL);
     struct text cells = {0};
     for (size_t i = 0; i < node->items.count; i++)
         text_add_format(&cells, "%s%s", i ? ", " : "",
@@ -177,7 +177,7 @@ static void emit_foreach_entry(struct emitter *emitter, const struct node *node)
 
 static void emit_try(struct emitter *emitter, const struct node *node)
 {
-    struct body *body = emitter->body;
+    struct c_function *body = emitter->body;
     const char *outer = body->failure;
     const char *handler = new_name(emitter, "catch");
     body->failure = handler;
@@ -197,7 +197,7 @@ static void emit_return(struct emitter *emitter, const struct node *node)
 {
     enum type type = emitter->body->function->type;
     if (node->operand) {
-        struct value value = emit_value(emitter, node->operand);
+        struct c_value value = emit_value(emitter, node->operand);
         if (type != TYPE_NONE)
             line(emitter, type == TYPE_STRING ? "ptap_string_copy(result, %s);" : "result = %s;",
                  value.text);

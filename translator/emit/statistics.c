@@ -29,7 +29,7 @@ void fail_if_empty(struct emitter *emitter, const char *statistic, const struct 
             node);
 }
 
-struct value emit_extraction(struct emitter *emitter, const struct node *node)
+struct c_value emit_extraction(struct emitter *emitter, const struct node *node)
 {
     const struct variable *variable = named_variable(node->operand);
     const char *statistic = emit_statistic(emitter, node->operand);
@@ -40,10 +40,10 @@ struct value emit_extraction(struct emitter *emitter, const struct node *node)
                              variable->identifier, extractor_name(node->extractor, variable)));
 }
 
-struct value emit_bucket(struct emitter *emitter, const struct node *node)
+struct c_value emit_bucket(struct emitter *emitter, const struct node *node)
 {
     const struct node *operand = node->base->operand;
-    struct value index = emit_values(emitter, &node->items, operand)[0];
+    struct c_value index = emit_values(emitter, &node->items, operand)[0];
     const char *statistic = emit_statistic(emitter, operand);
     fail_if(emitter,
             c_format(emitter, "(uint64_t)%s >= shape_%s.buckets", index.text,

@@ -42,14 +42,14 @@ static bool is_slice(const node_list *items)
     return given_keys(items) != (1U << items->count) - 1;
 }
 
-struct value emit_variable(struct emitter *emitter, const struct variable *variable)
+struct c_value emit_variable(struct emitter *emitter, const struct variable *variable)
 {
     bool is_string = variable->type == TYPE_STRING;
-    return (struct value){variable_text(emitter, variable), .is_string = is_string,
-                          .is_global = is_string && variable->scope == VARIABLE_GLOBAL};
+    return (struct c_value){variable_text(emitter, variable), .is_string = is_string,
+                            .is_global = is_string && variable->scope == VARIABLE_GLOBAL};
 }
 
-void emit_store(struct emitter *emitter, const struct variable *variable, struct value value)
+void emit_store(struct emitter *emitter, const struct variable *variable, struct c_value value)
 {
     line(emitter, variable->type == TYPE_STRING ? "ptap_string_copy(%s, %s);" : "%s = %s;",
          variable_text(emitter, variable), value.text);
@@ -66,28 +66,28 @@ static const char *search_suffix(struct emitter *emitter)
 }
 
 static const char *find(struct emitter *emitter, const struct variable *map,
-                        const struct value *keys)
+                        const struct c_value *keys)
 {
     fill_cells(emitter, keys, map->key_count);
     return c_format(emitter, "ptap_map_find%s(%s, cells)", search_suffix(emitter),
                     map_arguments(emitter, map));
 }
 
-static struct value read_element(struct emitter *emitter, const struct variable *map,
-                                 const struct value *keys)
+static struct c_value read_element(struct emitter *emitter, const struct variable *map,
+                                   const struct c_value *keys)
 {
     const char *found = find(emitter, map, keys);
     if (map->type == TYPE_LONG)
         return new_long(emitter, c_format(emitter, "ptap_value_long(%s)", found));
-    struct value value = {new_name(emitter, "t"), .is_string = true, .is_global = true};
+    struct c_value value = {new_name(emitter, "t"), .is_string = true, .is_global = true};
     line(emitter, "const char *%s = ptap_value_string(%s);", value.text, found);
     return value;
 }
 
-struct value emit_element(struct emitter *emitter, const struct node *node)
+struct c_value emit_element(struct emitter *emitter, const struct node *node)
 {
     unsigned strings = emitter->body->strings;
-    struct value value =
+    struct c_value value =
         read_element(emitter, node->base->variable, emit_values(emitter, &node->items, NULL));
     emitter->body->strings = strings;
     return value;
@@ -106,10 +106,10 @@ const char *emit_statistic(struct emitter *emitter, const struct node *node)
     return name;
 }
 
-struct value emit_membership(struct emitter *emitter, const struct node *node)
+struct c_value emit_membership(struct emitter *emitter, const struct node *node)
 {
     const struct variable *map = node->base->variable;
-    const struct value *keys = emit_values(emitter, &node->items, NULL);
+    const struct c_value *keys = emit_values(emitter, &node->items, NULL);
     if (!is_slice(&node->items))
         return new_long(emitter, c_format(emitter, "%s != NULL", find(emitter, map, keys)));
     fill_cells(emitter, keys, map->key_count);
@@ -121,9 +121,9 @@ struct value emit_membership(struct emitter *emitter, const struct node *node)
 struct change {
     const struct node *node, *target;
     const struct variable *variable;
-    const struct value *keys; /* NULL for a scalar */
+    const struct c_value *keys; /* NULL for a scalar */
     enum operator_kind operation;
-    struct value right;
+    struct c_value right;
     bool is_wanted;
 };
 
@@ -149,37 +149,37 @@ static const char *emit_place(struct emitter *emitter, const struct change *chan
     return c_format(emitter, "(*%s)", name);
 }
 
-static struct value change_long(struct emitter *emitter, const struct change *change)
+static struct c_value change_long(struct emitter *emitter, const struct change *change)
 {
     enum operator_kind operation = change->operation;
-    struct value right = change->right;
+    struct c_value right = change->right;
     if (operation != OPERATOR_NONE && !accumulates(operation)) {
         /* Worked out first, so that a division by 0 adds no element. */
-        struct value old = change->keys ? read_element(emitter, change->variable, change->keys)
-                                        : emit_variable(emitter, change->variable);
+        struct c_value old = change->keys ? read_element(emitter, change->variable, change->keys)
+                                          : emit_variable(emitter, change->variable);
         right = emit_arithmetic(emitter, change->node, operation, old, right);
         operation = OPERATOR_NONE;
     }
-    struct value place = {emit_place(emitter, change), .is_stable = false};
-    struct value result = place;
+    struct c_value place = {emit_place(emitter, change), .is_stable = false};
+    struct c_value result = place;
     if (change->is_wanted && change->node->kind == NODE_POSTFIX)
         result = stabilize(emitter, place);
     line(emitter, "%s %s= %s;", place.text, operation ? operator_text(operation) : "", right.text);
     return result;
 }
 
-static struct value change_statistic(struct emitter *emitter, const struct change *change)
+static struct c_value change_statistic(struct emitter *emitter, const struct change *change)
 {
-    struct value sample = change->is_wanted ? stabilize(emitter, change->right) : change->right;
+    struct c_value sample = change->is_wanted ? stabilize(emitter, change->right) : change->right;
     line(emitter, "ptap_sample(&%s, &shape_%s, %s);", emit_place(emitter, change),
          change->variable->identifier, sample.text);
     emitter->body->other_bytes += INLINED_BYTES;
     return sample;
 }
 
-static struct value change_string_element(struct emitter *emitter, const struct change *change)
+static struct c_value change_string_element(struct emitter *emitter, const struct change *change)
 {
-    struct value value = change->right;
+    struct c_value value = change->right;
     if (change->operation == OPERATOR_CONCATENATE) {
         value = stabilize(emitter, read_element(emitter, change->variable, change->keys));
         line(emitter, "ptap_string_append(%s, %s);", value.text, change->right.text);
@@ -193,11 +193,11 @@ static struct value change_string_element(struct emitter *emitter, const struct 
     return value;
 }
 
-static struct value change_string(struct emitter *emitter, const struct change *change)
+static struct c_value change_string(struct emitter *emitter, const struct change *change)
 {
     if (change->keys)
         return change_string_element(emitter, change);
-    struct value place = emit_variable(emitter, change->variable);
+    struct c_value place = emit_variable(emitter, change->variable);
     if (change->operation == OPERATOR_CONCATENATE)
         line(emitter, "ptap_string_append(%s, %s);", place.text, change->right.text);
     else
@@ -205,14 +205,14 @@ static struct value change_string(struct emitter *emitter, const struct change *
     return place;
 }
 
-struct value emit_change(struct emitter *emitter, const struct node *node, bool is_wanted)
+struct c_value emit_change(struct emitter *emitter, const struct node *node, bool is_wanted)
 {
     const struct node *right = node->kind == NODE_ASSIGN ? node->right : NULL;
     struct change change = {node, node->left, named_variable(node->left),
                             .operation = node->operation, .is_wanted = is_wanted};
     if (change.target->kind == NODE_INDEX)
         change.keys = emit_values(emitter, &change.target->items, right);
-    change.right = right ? emit_value(emitter, right) : (struct value){"1", .is_stable = true};
+    change.right = right ? emit_value(emitter, right) : (struct c_value){"1", .is_stable = true};
     if (change.variable->type == TYPE_STATISTIC)
         return change_statistic(emitter, &change);
     return change.variable->type == TYPE_STRING ? change_string(emitter, &change)
@@ -222,7 +222,7 @@ struct value emit_change(struct emitter *emitter, const struct node *node, bool 
 static void delete_elements(struct emitter *emitter, const struct node *target)
 {
     const struct variable *map = target->base->variable;
-    struct value *keys = emit_values(emitter, &target->items, NULL);
+    struct c_value *keys = emit_values(emitter, &target->items, NULL);
     if (!is_slice(&target->items)) {
         fill_cells(emitter, keys, map->key_count);
         line(emitter, "ptap_map_delete(%s, cells);", map_arguments(emitter, map));

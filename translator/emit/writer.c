@@ -62,7 +62,7 @@ const char *c_comment(struct emitter *emitter, const char *string)
     return keep(emitter, &text);
 }
 
-static void indent(struct body *body, unsigned depth)
+static void indent(struct c_function *body, unsigned depth)
 {
     text_add_format(&body->code, "%*s", 4 * (depth < INDENTATION_MAX ? depth : INDENTATION_MAX),
                     "");
@@ -70,7 +70,7 @@ static void indent(struct body *body, unsigned depth)
 
 void line(struct emitter *emitter, const char *format, ...)
 {
-    struct body *body = emitter->body;
+    struct c_function *body = emitter->body;
     body->depth -= format[0] == '}';
     indent(body, body->depth);
     va_list arguments;
@@ -96,7 +96,7 @@ void add_line_directive(struct emitter *emitter, struct text *text, struct sourc
 
 void mark_line(struct emitter *emitter, struct source_span span)
 {
-    struct body *body = emitter->body;
+    struct c_function *body = emitter->body;
     if (!span.source || !span.line)
         return;
     if (span.source != body->line.source)
@@ -111,20 +111,20 @@ const char *new_name(struct emitter *emitter, const char *prefix)
     return c_format(emitter, "%s%u", prefix, ++emitter->body->names);
 }
 
-struct value new_long(struct emitter *emitter, const char *initial)
+struct c_value new_long(struct emitter *emitter, const char *initial)
 {
-    struct value value = {new_name(emitter, "t"), .is_stable = true};
+    struct c_value value = {new_name(emitter, "t"), .is_stable = true};
     line(emitter, "int64_t %s = %s;", value.text, initial);
     return value;
 }
 
-struct value new_string(struct emitter *emitter)
+struct c_value new_string(struct emitter *emitter)
 {
-    struct body *body = emitter->body;
+    struct c_function *body = emitter->body;
     if (++body->strings > body->strings_most)
         body->strings_most = body->strings;
-    return (struct value){c_format(emitter, "s%u", body->strings), .is_string = true,
-                          .is_stable = true, .is_temporary = true};
+    return (struct c_value){c_format(emitter, "s%u", body->strings), .is_string = true,
+                            .is_stable = true, .is_temporary = true};
 }
 
 struct source_span users_span(struct source_span span)

@@ -12,7 +12,7 @@ struct step {
     const struct point *point;                 /* one of the definition's, as written */
     const struct point *matched;               /* what it was taken for */
     const struct step *outer;
-    const struct origin *origin;
+    const struct provenance *origin;
     const struct match *suffix_from; /* or NULL */
     bool optional;
     unsigned depth;
@@ -186,13 +186,13 @@ static size_t derive_family(struct elaboration *elaboration, const struct step *
 
 /* The chain of origins goes on through the macros of the use, and then the outer aliases. */
 static struct source_span followed_by(struct arena *arena, struct source_span span,
-                                      const struct origin *outer)
+                                      const struct provenance *outer)
 {
     if (!span.origin) {
         span.origin = outer;
         return span;
     }
-    struct origin *macro = arena_copy(arena, span.origin, sizeof *macro);
+    struct provenance *macro = arena_copy(arena, span.origin, sizeof *macro);
     macro->span = followed_by(arena, macro->span, outer);
     span.origin = macro;
     return span;
@@ -215,9 +215,9 @@ static size_t derive_alias(struct elaboration *elaboration, const struct step *s
         return 0;
     }
     bool has_suffix = match->length < match->point->components.count;
-    struct origin *origin = ARENA_NEW(elaboration->arena, struct origin);
-    *origin = (struct origin){"alias", name,
-                              followed_by(elaboration->arena, step->point->span, step->origin)};
+    struct provenance *origin = ARENA_NEW(elaboration->arena, struct provenance);
+    *origin = (struct provenance){"alias", name,
+                                  followed_by(elaboration->arena, step->point->span, step->origin)};
     size_t count = derive_points(
         elaboration, (struct step){.definition = alias->definition,
                                    .name = alias->name,

@@ -32,7 +32,7 @@ struct body {
     variable_list *locals;     /* NULL for a condition */
     struct function *function; /* or NULL */
     struct handler *handler;   /* its own, or that for which the function was copied; or NULL */
-    const struct origin *aliases;
+    const struct provenance *aliases;
     struct effects *effects;
 
     body_list callers;

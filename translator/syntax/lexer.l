@@ -6,7 +6,7 @@
 #include "translator/syntax/grammar.h"
 }
 
-%option reentrant prefix="script_" outfile="lex.yy.c" extra-type="struct scan *"
+%option reentrant prefix="script_" outfile="lex.yy.c" extra-type="struct token_scan *"
 %option 8bit never-interactive nodefault noinput nounput noyywrap warn
 
 %{
@@ -128,7 +128,7 @@ CURLY       \xe2\x80[\x98-\x9f]
 
 %%
 
-void scan_text(struct scan *scan, const char *text, size_t size)
+void scan_text(struct token_scan *scan, const char *text, size_t size)
 {
     yyscan_t scanner;
     if (yylex_init_extra(scan, &scanner) != 0)

@@ -24,7 +24,7 @@ struct invocation {
     const struct macro *macro;
     VECTOR(struct run) arguments;
     const struct invocation *caller; /* in whose body the use is, or NULL */
-    struct origin origin;
+    struct provenance origin;
 };
 
 struct activation {
@@ -243,7 +243,7 @@ static void invoke(struct expander *expander, const struct macro *macro, const s
     struct invocation *invocation = ARENA_NEW(expander->parser->arena, struct invocation);
     invocation->macro = macro;
     invocation->caller = expander->top->scope;
-    invocation->origin = (struct origin){"macro", use->text, use->span};
+    invocation->origin = (struct provenance){"macro", use->text, use->span};
     note_use(expander->parser, macro);
     if (!macro->parameters.count || read_arguments(expander, invocation, use))
         push(expander, macro->body, invocation, use);

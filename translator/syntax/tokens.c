@@ -9,7 +9,7 @@
 #include <errno.h>
 #include <string.h>
 
-bool scan_advance(struct scan *scan, const char *text, size_t length)
+bool scan_advance(struct token_scan *scan, const char *text, size_t length)
 {
     scan->text = text;
     scan->length = length;
@@ -25,7 +25,7 @@ bool scan_advance(struct scan *scan, const char *text, size_t length)
     return true;
 }
 
-static struct token *add_token(struct scan *scan, int kind, const char *text)
+static struct token *add_token(struct token_scan *scan, int kind, const char *text)
 {
     token_list *tokens = &scan->parser->tokens;
     VECTOR_PUSH(tokens, {.kind = kind, .spaced = scan->spaced, .span = scan->span, .text = text});
@@ -34,17 +34,17 @@ static struct token *add_token(struct scan *scan, int kind, const char *text)
     return &VECTOR_LAST(tokens);
 }
 
-struct token *scan_token(struct scan *scan, int kind)
+struct token *scan_token(struct token_scan *scan, int kind)
 {
     return add_token(scan, kind, arena_copy(scan->parser->arena, scan->text, scan->length));
 }
 
-void scan_operator(struct scan *scan, int kind, enum operator_kind operation)
+void scan_operator(struct token_scan *scan, int kind, enum operator_kind operation)
 {
     scan_token(scan, kind)->operation = operation;
 }
 
-void scan_keyword(struct scan *scan, int kind)
+void scan_keyword(struct token_scan *scan, int kind)
 {
     const struct translation *translation = scan->parser->translation;
     if (kind == TOKEN_PRIVATE && scan->parser->source->kind == SOURCE_USER &&
@@ -59,20 +59,20 @@ bool token_is_keyword(const struct token *token)
     return token->kind >= TOKEN_PROBE && token->kind <= TOKEN_STRING_TYPE;
 }
 
-void scan_comment(struct scan *scan)
+void scan_comment(struct token_scan *scan)
 {
     scan->spaced = true;
     if (scan->text[2] == '*' && scan->length > 4)
         scan->comment = arena_copy(scan->parser->arena, scan->text, scan->length);
 }
 
-void scan_open_comment(struct scan *scan)
+void scan_open_comment(struct token_scan *scan)
 {
     report_warning(&scan->parser->translation->diagnostics, scan->span,
                    "this comment has no closing '*/', so it hides the rest of the file");
 }
 
-void scan_junk(struct scan *scan, const char *format, ...)
+void scan_junk(struct token_scan *scan, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
@@ -82,7 +82,7 @@ void scan_junk(struct scan *scan, const char *format, ...)
     add_token(scan, TOKEN_JUNK, "")->problem = problem;
 }
 
-void scan_number(struct scan *scan)
+void scan_number(struct token_scan *scan)
 {
     const char *text = scan->text;
     char *end;
@@ -122,7 +122,7 @@ static char decode_escape(const char **cursor)
     return known ? values[known - letters] : letter;
 }
 
-void scan_string(struct scan *scan)
+void scan_string(struct token_scan *scan)
 {
     char *value = arena_allocate(scan->parser->arena, scan->length), *next = value;
     const char *cursor = scan->text + 1, *end = scan->text + scan->length - 1;
@@ -138,13 +138,13 @@ void scan_string(struct scan *scan)
     add_token(scan, TOKEN_STRING, value);
 }
 
-void scan_embedded(struct scan *scan)
+void scan_embedded(struct token_scan *scan)
 {
     add_token(scan, TOKEN_EMBEDDED,
               arena_copy(scan->parser->arena, scan->text + 2, scan->length - 4));
 }
 
-void scan_argument_count(struct scan *scan)
+void scan_argument_count(struct token_scan *scan)
 {
     size_t count = scan->parser->translation->syntax->argument_count;
     const char *text = arena_format(scan->parser->arena, "%zu", count);
@@ -152,16 +152,16 @@ void scan_argument_count(struct scan *scan)
 }
 
 /* `rest` is what follows the digits with no space between: $1_suffix makes one name. */
-static void paste(struct scan *scan, const char *argument, const char *rest)
+static void paste(struct token_scan *scan, const char *argument, const char *rest)
 {
     const char *text = arena_format(scan->parser->arena, "%s%s", argument, rest);
-    struct scan inner = *scan;
+    struct token_scan inner = *scan;
     inner.pasted = true;
     scan_text(&inner, text, strlen(text));
     scan->spaced = inner.spaced;
 }
 
-void scan_argument(struct scan *scan)
+void scan_argument(struct token_scan *scan)
 {
     struct parser *parser = scan->parser;
     struct syntax *syntax = parser->translation->syntax;
@@ -188,7 +188,8 @@ void scan_argument(struct scan *scan)
 
 bool scan_source(struct parser *parser)
 {
-    struct scan scan = {.parser = parser, .span = parser->synthetic_span, .line = 1, .column = 1};
+    struct token_scan scan = {
+        .parser = parser, .span = parser->synthetic_span, .line = 1, .column = 1};
     scan_text(&scan, parser->source->text, parser->source->size);
     if (parser->tokens.count > TOKENS_MAX) {
         parser_error(parser, scan.span, "the script has more than %d tokens", TOKENS_MAX);

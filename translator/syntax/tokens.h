@@ -4,7 +4,7 @@
 
 #include "translator/syntax/parser.h"
 
-struct scan {
+struct token_scan {
     struct parser *parser;
     struct source_span span; /* of the text just matched */
     uint32_t line, column;   /* of what follows it */
@@ -16,21 +16,21 @@ struct scan {
 };
 
 /* Runs the lexer over the text. */
-void scan_text(struct scan *scan, const char *text, size_t size);
+void scan_text(struct token_scan *scan, const char *text, size_t size);
 
 /* Precedes each of the calls below. False if there are too many tokens. */
-bool scan_advance(struct scan *scan, const char *text, size_t length);
+bool scan_advance(struct token_scan *scan, const char *text, size_t length);
 
-struct token *scan_token(struct scan *scan, int kind);
-void scan_operator(struct scan *scan, int kind, enum operator_kind operation);
-void scan_keyword(struct scan *scan, int kind);
-void scan_comment(struct scan *scan);
-void scan_open_comment(struct scan *scan);
-void scan_number(struct scan *scan);
-void scan_string(struct scan *scan);
-void scan_embedded(struct scan *scan);
-void scan_argument(struct scan *scan);
-void scan_argument_count(struct scan *scan);
-void scan_junk(struct scan *scan, const char *format, ...) PRINTF_LIKE(2, 3);
+struct token *scan_token(struct token_scan *scan, int kind);
+void scan_operator(struct token_scan *scan, int kind, enum operator_kind operation);
+void scan_keyword(struct token_scan *scan, int kind);
+void scan_comment(struct token_scan *scan);
+void scan_open_comment(struct token_scan *scan);
+void scan_number(struct token_scan *scan);
+void scan_string(struct token_scan *scan);
+void scan_embedded(struct token_scan *scan);
+void scan_argument(struct token_scan *scan);
+void scan_argument_count(struct token_scan *scan);
+void scan_junk(struct token_scan *scan, const char *format, ...) PRINTF_LIKE(2, 3);
 
 #endif

@@ -1,5 +1,5 @@
 /* Shadows for x86-64. As a rule one shadow serves a whole object, and all four bytes of its
-   distance trap. In a crowded address space there are several, each as large as some gap, and with
+   distance trap. In a crowded address space there are several, each as large as some hole, and with
    only the trapping bytes that some window needs. */
 #include "runner/patch/mapping/shadows.h"
 
@@ -72,13 +72,13 @@ static struct shadow whole_at(const struct mapping *mapping, int32_t distance)
                            guards_of(distance)};
 }
 
-static bool find_whole(const struct gaps *gaps, const struct mapping *mapping,
+static bool find_whole(const struct holes *holes, const struct mapping *mapping,
                        const struct shadow_need *need, struct shadow *shadow)
 {
     int32_t distance;
     for (unsigned index = 0; (distance = trapping_distance(index)); index++) {
         *shadow = whole_at(mapping, distance);
-        if (serves(shadow, need) && gaps_have(gaps, shadow->start, shadow->end - shadow->start))
+        if (serves(shadow, need) && holes_have(holes, shadow->start, shadow->end - shadow->start))
             return true;
     }
     return false;
@@ -90,32 +90,32 @@ static int64_t greatest(int64_t left, int64_t right)
 }
 
 /* Windows are served in order of address, so the shadow starts with this one and runs upward. */
-static bool find_in_gap(const struct mapping *mapping, const struct shadow_need *need,
-                        struct ptap_range gap, uint8_t guards, struct shadow *shadow)
+static bool find_in_hole(const struct mapping *mapping, const struct shadow_need *need,
+                         struct ptap_range hole, uint8_t guards, struct shadow *shadow)
 {
     int64_t from = (int64_t)need->jump + JUMP_SIZE;
-    int64_t lowest = greatest((int64_t)gap.start, (int64_t)need->goal - STUB_REACH);
+    int64_t lowest = greatest((int64_t)hole.start, (int64_t)need->goal - STUB_REACH);
     int64_t distance = guarded_distance(greatest(lowest - from, INT32_MIN), guards);
     if (distance > INT32_MAX)
         return false;
     *shadow = whole_at(mapping, (int32_t)distance);
     shadow->start = (from + distance) & ~IN_PAGE;
-    shadow->end = shadow->end < gap.end ? shadow->end : gap.end & ~IN_PAGE;
+    shadow->end = shadow->end < hole.end ? shadow->end : hole.end & ~IN_PAGE;
     return serves(shadow, need);
 }
 
-static bool find_partial(const struct gaps *gaps, const struct mapping *mapping,
+static bool find_partial(const struct holes *holes, const struct mapping *mapping,
                          const struct shadow_need *need, struct shadow *shadow)
 {
     const uint64_t reach = 1ULL << 31;
     size_t first =
-        need->jump > reach ? COUNT_UP_TO(&gaps->map->regions, end, need->jump - reach) : 0;
-    size_t last = COUNT_UP_TO(&gaps->map->regions, start, need->jump + reach);
+        need->jump > reach ? COUNT_UP_TO(&holes->map->regions, end, need->jump - reach) : 0;
+    size_t last = COUNT_UP_TO(&holes->map->regions, start, need->jump + reach);
     for (uint8_t extra = WINDOW_ALL_GUARDS;; extra >>= 1) {
         for (size_t index = last + 1; index-- > first;) {
-            struct ptap_range gap = gaps_before(gaps, index);
-            if (gap.start < gap.end &&
-                find_in_gap(mapping, need, gap, need->guards | extra, shadow))
+            struct ptap_range hole = holes_before(holes, index);
+            if (hole.start < hole.end &&
+                find_in_hole(mapping, need, hole, need->guards | extra, shadow))
                 return true;
         }
         if (!extra)
@@ -128,10 +128,10 @@ struct shadow shadows_best(const struct mapping *mapping)
     return whole_at(mapping, trapping_distance(0));
 }
 
-bool shadows_find(const struct gaps *gaps, const struct mapping *mapping,
+bool shadows_find(const struct holes *holes, const struct mapping *mapping,
                   const struct shadow_need *need, struct shadow *shadow)
 {
-    return find_whole(gaps, mapping, need, shadow) || find_partial(gaps, mapping, need, shadow);
+    return find_whole(holes, mapping, need, shadow) || find_partial(holes, mapping, need, shadow);
 }
 
 uint64_t shadows_jump_to(const struct shadow *shadow, uint64_t landing)

@@ -8,7 +8,7 @@
 
 #include <inttypes.h>
 
-static void add_arguments(struct view *view, const struct event *event)
+static void add_arguments(struct view *view, const struct view_event *event)
 {
     struct text *out = &view->out;
     uint32_t kind = event->record.kind;
@@ -27,7 +27,7 @@ static void add_arguments(struct view *view, const struct event *event)
 }
 
 /* Perfetto takes an instant as "i" or "I", and DevTools only as "I". */
-static void write_event(struct view *view, const struct event *event)
+static void write_event(struct view *view, const struct view_event *event)
 {
     static const char phases[PTAP_EVENT_KINDS] = {
         [PTAP_EVENT_STACK] = 'I', [PTAP_EVENT_SPAN] = 'X',    [PTAP_EVENT_BEGIN] = 'B',

@@ -14,7 +14,7 @@ struct stack {
     bool is_named;
 };
 
-struct event {
+struct view_event {
     struct ptap_event_record record; /* an END has its span's length as its value */
     const char *name, *detail;
     struct stack stack;
@@ -53,7 +53,7 @@ struct format_operations {
     bool has_one_metric;
     /* If this is NULL, text goes to standard error. */
     void (*line)(struct view *view, const char *bytes, size_t size);
-    void (*event)(struct view *view, const struct event *event);
+    void (*event)(struct view *view, const struct view_event *event);
     void (*finish)(struct view *view);
 };
 

@@ -55,7 +55,7 @@ static void write_line(struct view *view, const char *bytes, size_t size)
     text_add(&view->out, "}\n");
 }
 
-static void write_event(struct view *view, const struct event *event)
+static void write_event(struct view *view, const struct view_event *event)
 {
     static const struct {
         const char *type, *name, *detail, *value;

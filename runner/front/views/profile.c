@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-static struct metric *metric_for(struct view *view, const struct event *event)
+static struct metric *metric_for(struct view *view, const struct view_event *event)
 {
     VECTOR_EACH (metric, &view->metrics)
         if (strcmp(metric->name, event->name) == 0)
@@ -28,7 +28,7 @@ static void add_weight(struct table *weights, struct stack stack, int64_t value,
     weight->value = (int64_t)((uint64_t)weight->value + value);
 }
 
-void profile_add(struct view *view, const struct event *event)
+void profile_add(struct view *view, const struct view_event *event)
 {
     add_weight(&metric_for(view, event)->weights, event->stack, event->record.value, &view->arena);
 }

@@ -6,7 +6,7 @@
 
 typedef VECTOR(struct weight) weight_list;
 
-void profile_add(struct view *view, const struct event *event);
+void profile_add(struct view *view, const struct view_event *event);
 /* The metric that the user named, or else the first; NULL if there is none. */
 const struct metric *profile_metric(const struct view *view);
 /* Joins the stacks that read the same, and leaves out those whose weight is not above 0. Each has

@@ -11,7 +11,7 @@ enum {
     DEEPEST_INDENT = 100,
 };
 
-static void write_event(struct view *view, const struct event *event)
+static void write_event(struct view *view, const struct view_event *event)
 {
     static const char *const marks[PTAP_EVENT_KINDS] = {[PTAP_EVENT_SPAN] = "",
                                                         [PTAP_EVENT_BEGIN] = "-> ",

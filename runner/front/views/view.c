@@ -95,7 +95,7 @@ void view_text(struct view *view, const char *bytes, size_t size)
     }
 }
 
-static void deliver(struct view *view, const struct event *event)
+static void deliver(struct view *view, const struct view_event *event)
 {
     if (view->format->event)
         view->format->event(view, event);
@@ -114,10 +114,10 @@ void view_stack(struct view *view, const struct ptap_stack_record *stack, size_t
     }
     if (view->line.length)
         end_line(view);
-    deliver(view, &(struct event){.record = {.kind = PTAP_EVENT_STACK, .value = 1},
-                                  .name = "samples",
-                                  .detail = "count",
-                                  .stack = {(const char *)stack, size, false}});
+    deliver(view, &(struct view_event){.record = {.kind = PTAP_EVENT_STACK, .value = 1},
+                                       .name = "samples",
+                                       .detail = "count",
+                                       .stack = {(const char *)stack, size, false}});
 }
 
 static span_list *spans_of(struct view *view, uint32_t tid)
@@ -129,22 +129,22 @@ static span_list *spans_of(struct view *view, uint32_t tid)
 }
 
 /* A longjmp or an exception leaves spans open within the one that ends. */
-static void end_span(struct view *view, span_list *spans, const struct event *event)
+static void end_span(struct view *view, span_list *spans, const struct view_event *event)
 {
     size_t found = spans->count;
     while (found && strcmp(spans->items[found - 1].name, event->name) != 0)
         found--;
     while (found && spans->count >= found) {
         struct open_span span = spans->items[--spans->count];
-        struct event end = {event->record, span.name, spans->count < found ? event->detail : "",
-                            .depth = spans->count};
+        struct view_event end = {event->record, span.name,
+                                 spans->count < found ? event->detail : "", .depth = spans->count};
         end.record.value = event->record.time - span.time;
         deliver(view, &end);
         free(span.name);
     }
 }
 
-static void take_event(struct view *view, struct event *event)
+static void take_event(struct view *view, struct view_event *event)
 {
     if (event->record.kind == PTAP_EVENT_STACK || !view->format->event) {
         deliver(view, event);
@@ -163,7 +163,7 @@ static void take_event(struct view *view, struct event *event)
 
 bool view_event_with(struct view *view, const char *bytes, size_t size, const struct stack *stack)
 {
-    struct event event = {0};
+    struct view_event event = {0};
     const char *strings[PTAP_EVENT_STRINGS];
     size_t done = sizeof event.record;
     for (size_t index = 0; index < COUNT_OF(strings); index++) {

@@ -5,7 +5,7 @@
 #ifndef PTAP_RUNNER_PATCH_MAPPING_SHADOWS_H
 #define PTAP_RUNNER_PATCH_MAPPING_SHADOWS_H
 
-#include "runner/patch/mapping/gaps.h"
+#include "runner/patch/mapping/holes.h"
 
 /* A jump that has to reach `goal` by a distance with those guards. */
 struct shadow_need {
@@ -28,7 +28,7 @@ uint64_t shadows_jump_to(const struct shadow *shadow, uint64_t landing);
 /* The shadow that would serve all of the mapping's windows best, if its addresses are free. */
 struct shadow shadows_best(const struct mapping *mapping);
 /* Finds free addresses for a new shadow that serves the jump. */
-bool shadows_find(const struct gaps *gaps, const struct mapping *mapping,
+bool shadows_find(const struct holes *holes, const struct mapping *mapping,
                   const struct shadow_need *need, struct shadow *shadow);
 
 #endif

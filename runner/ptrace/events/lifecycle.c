@@ -147,7 +147,7 @@ static void begin_new_program(struct supervisor *supervisor, struct thread *thre
     space_ask_pause(space);
     process_move(supervisor, thread, space);
     call_transition(thread, CALL_NONE);
-    thread->program = (struct program){0};
+    thread->program = (struct program_state){0};
     phase_transition(thread, PHASE_NEW);
     thread_reopen_slot(supervisor, thread, false);
 }

@@ -99,7 +99,7 @@ void tracing_on_entry(const struct event *event)
 void tracing_on_exit(const struct event *event)
 {
     struct thread *thread = event->thread;
-    struct program *program = &thread->program;
+    struct program_state *program = &thread->program;
     if (!event->supervisor->trace_sites.count)
         return;
     if (machine_call_clones(machine_call_number(thread_machine(thread))))

@@ -7,7 +7,7 @@
 
 #include "runner/patch/mapping/drawing.h"
 #include "runner/patch/mapping/explain.h"
-#include "runner/patch/mapping/gaps.h"
+#include "runner/patch/mapping/holes.h"
 #include "runner/patch/mapping/shadows.h"
 #include "runner/patch/object/units.h"
 #include "runner/patch/plan/jumps.h"
@@ -34,7 +34,7 @@ enum {
 struct installer {
     struct injection *injection;
     struct space *space;
-    struct gaps gaps;
+    struct holes holes;
     struct canvas canvas;
     struct mapping *mapping;
     /* The fields below are for that mapping. */
@@ -83,7 +83,7 @@ static void note_shadow(struct installer *installer, struct shadow shadow)
 static bool add_shadow(struct installer *installer, const struct shadow_need *need)
 {
     struct shadow shadow;
-    if (!shadows_find(&installer->gaps, installer->mapping, need, &shadow))
+    if (!shadows_find(&installer->holes, installer->mapping, need, &shadow))
         return false;
     uint64_t size = shadow.end - shadow.start;
     if (!regions_map(installer->injection, installer->space, installer->mapping,
@@ -101,12 +101,12 @@ static void add_with_shadow(struct installer *installer)
     struct region region = {.start = shadow.start, .used = shadow.end - shadow.start};
     region.size = region.used + region_size_for(installer->left + SPARE_STUB_ROOM);
     if (mapping->bias + mapping->object->end - region.start < STUB_REACH &&
-        gaps_have(&installer->gaps, region.start, region.size) && add_region(installer, region))
+        holes_have(&installer->holes, region.start, region.size) && add_region(installer, region))
         note_shadow(installer, shadow);
 }
 
 /* Maps room for all the stubs that are left, and as much again as the mapping has; or else the most
-   that some gap has, which must be at least `size`. */
+   that some hole has, which must be at least `size`. */
 static bool add_room(struct installer *installer, size_t size, bool is_far)
 {
     size_t wanted = installer->left + SPARE_STUB_ROOM;
@@ -114,7 +114,8 @@ static bool add_room(struct installer *installer, size_t size, bool is_far)
         wanted += region->used < region->size ? region->size : 0;
     for (;; wanted /= 2) {
         struct region region = {.size = region_size_for(wanted > size ? wanted : size)};
-        region.start = is_far ? 0 : gaps_choose(&installer->gaps, installer->mapping, region.size);
+        region.start =
+            is_far ? 0 : holes_choose(&installer->holes, installer->mapping, region.size);
         if ((is_far || region.start) && add_region(installer, region))
             return true;
         if (region.size == region_size_for(size))
@@ -351,7 +352,7 @@ enum installing stubs_install(struct injection *injection, struct space *space,
     VECTOR_EACH (mapping, &space->mappings) {
         struct installer installer = {.injection = injection,
                                       .space = space,
-                                      .gaps = {&space->map, space->owner},
+                                      .holes = {&space->map, space->owner},
                                       .canvas.space = space,
                                       .mapping = mapping};
         is_done &= install_all(&installer, changes);

@@ -20,7 +20,7 @@ static void check_always(const struct supervisor *supervisor, const struct threa
 {
     const struct process *process = thread->process;
     const struct space *space = process->space;
-    const struct program *program = &thread->program;
+    const struct program_state *program = &thread->program;
     require(thread, (thread_find(supervisor, thread->tid) == thread) == !is_gone(thread),
             "a thread is listed until it has gone");
     require(thread,
@@ -70,7 +70,7 @@ void invariants_at_resume(const struct supervisor *supervisor, const struct thre
     if (!history_is_strict())
         return;
     const struct space *space = thread->process->space;
-    const struct program *program = &thread->program;
+    const struct program_state *program = &thread->program;
     enum call_state call = program->call.state;
     check_always(supervisor, thread);
     require(thread, is_stopped(thread) && !thread->jobs,

@@ -165,7 +165,7 @@ struct call {
 };
 
 /* What is known of a thread in its present program. An exec sets all of it to zero. */
-struct program {
+struct program_state {
     /* In the thread's register: its own context, its creator's until it first goes on, or 0. */
     uint64_t context;
     struct call call;
@@ -217,7 +217,7 @@ struct thread {
     enum job_control job_control;
     enum thread_phase phase;
     enum stop_kind stop; /* its last */
-    struct program program;
+    struct program_state program;
 
     enum registers_state registers;
     struct machine machine;

@@ -131,17 +131,17 @@ static struct ptap_file *file_at(uint64_t address, uint64_t *offset)
     return file;
 }
 
-static struct ptap_request *return_site_request(uint64_t address, bool is_go)
+static struct ptap_file_request *return_site_request(uint64_t address, bool is_go)
 {
     uint64_t offset;
     struct ptap_file *file = file_at(address, &offset);
-    struct ptap_request *request = file ? xa_load(&file->return_sites, offset) : NULL;
+    struct ptap_file_request *request = file ? xa_load(&file->return_sites, offset) : NULL;
     if (request || !file || !(request = kzalloc(sizeof *request, PTAP_GFP)))
         return request;
-    *request =
-        (struct ptap_request){.file = file,
-                              .kind = is_go ? PTAP_WANTS_GO_RETURN_SITE : PTAP_WANTS_RETURN_SITE,
-                              .offset = offset};
+    *request = (struct ptap_file_request){.file = file,
+                                          .kind = is_go ? PTAP_WANTS_GO_RETURN_SITE
+                                                        : PTAP_WANTS_RETURN_SITE,
+                                          .offset = offset};
     if (xa_insert(&file->return_sites, offset, request, PTAP_GFP))
         kfree(request);
     return xa_load(&file->return_sites, offset);
@@ -152,7 +152,7 @@ static bool watch_return_site(struct ptap_event *event, uint64_t address, bool i
 {
     if (!ptap_sleep_begin(event))
         return false;
-    struct ptap_request *request = return_site_request(address, is_go);
+    struct ptap_file_request *request = return_site_request(address, is_go);
     if (request && !READ_ONCE(request->armed)) {
         ptap_request_send(request);
         if (ptap_request_await(request) && ptap_arming_await())

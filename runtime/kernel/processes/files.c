@@ -14,7 +14,7 @@ static uint32_t file_count;
 static uint64_t table_bytes;
 
 static LIST_HEAD(requests);
-static struct ptap_request *taken_request;
+static struct ptap_file_request *taken_request;
 static bool is_runner_late;
 
 bool ptap_file_has_changed(const struct ptap_file *file)
@@ -86,7 +86,7 @@ static struct ptap_file *add_file(struct file *opened, struct inode *inode)
     file->modified = inode ? ptap_modification_time(inode) : (struct timespec64){0};
     file->number = file_count++;
     file->object = PTAP_NONE;
-    file->tables_request = (struct ptap_request){.file = file, .kind = PTAP_WANTS_TABLES};
+    file->tables_request = (struct ptap_file_request){.file = file, .kind = PTAP_WANTS_TABLES};
     xa_init(&file->return_sites);
     hash_add_rcu(files, &file->link, (unsigned long)inode);
     return file;
@@ -104,7 +104,7 @@ struct ptap_file *ptap_file_for(struct file *opened)
     return file;
 }
 
-void ptap_request_send(struct ptap_request *request)
+void ptap_request_send(struct ptap_file_request *request)
 {
     if (READ_ONCE(request->state) != PTAP_REQUEST_NEW)
         return;
@@ -117,12 +117,12 @@ void ptap_request_send(struct ptap_request *request)
     wake_up(&ptap_run.news);
 }
 
-static bool is_answered(const struct ptap_request *request)
+static bool is_answered(const struct ptap_file_request *request)
 {
     return smp_load_acquire(&request->state) > PTAP_REQUEST_ASKED;
 }
 
-bool ptap_request_await(struct ptap_request *request)
+bool ptap_request_await(struct ptap_file_request *request)
 {
     if (!is_answered(request) && !READ_ONCE(is_runner_late) &&
         !wait_event_killable_timeout(ptap_run.waits, is_answered(request) || !ptap_is_running(),
@@ -164,7 +164,7 @@ long ptap_request_take(struct ptap_request_for_runner __user *to)
 {
     while (!taken_request) {
         mutex_lock(&files_lock);
-        taken_request = list_first_entry_or_null(&requests, struct ptap_request, link);
+        taken_request = list_first_entry_or_null(&requests, struct ptap_file_request, link);
         if (taken_request)
             list_del(&taken_request->link);
         mutex_unlock(&files_lock);
@@ -227,7 +227,7 @@ long ptap_request_answer(const struct ptap_answer *answer)
 
 static void release_file(struct ptap_file *file)
 {
-    struct ptap_request *request;
+    struct ptap_file_request *request;
     unsigned long offset;
     xa_for_each(&file->return_sites, offset, request) kfree(request);
     xa_destroy(&file->return_sites);

@@ -11,7 +11,7 @@ enum ptap_request_state {
     PTAP_REQUEST_MET,
 };
 
-struct ptap_request {
+struct ptap_file_request {
     struct list_head link;
     struct ptap_file *file; /* NULL for a text */
     enum ptap_need_kind kind;
@@ -31,7 +31,7 @@ struct ptap_file {
     bool has_hooks, is_armed;       /* the second once those are in place */
     bool was_refused, was_reported; /* it has been written since, and a process has mapped it */
     uint32_t number, object;
-    struct ptap_request tables_request;
+    struct ptap_file_request tables_request;
     struct ptap_answer tables; /* with pointers into the kernel */
     struct xarray return_sites;
 };
@@ -47,9 +47,9 @@ void ptap_files_report_changes(void);
 /* The module's object that the inode is, or PTAP_NONE. */
 uint32_t ptap_object_of(const struct inode *inode);
 /* Asks the runner, unless it has been asked. */
-void ptap_request_send(struct ptap_request *request);
+void ptap_request_send(struct ptap_file_request *request);
 /* Sleeps until the answer has come. Returns whether it has, and is yes. */
-bool ptap_request_await(struct ptap_request *request);
+bool ptap_request_await(struct ptap_file_request *request);
 bool ptap_has_requests(void);
 long ptap_request_take(struct ptap_request_for_runner __user *to);
 long ptap_request_answer(const struct ptap_answer *answer);

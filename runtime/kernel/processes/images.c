@@ -192,7 +192,7 @@ static bool await_tables(struct ptap_event *event, struct ptap_counted_image *im
     for (unsigned index = 0; index < image->region_count; index++)
         ptap_request_send(&image->regions[index].file->tables_request);
     for (unsigned index = 0; index < image->region_count; index++) {
-        struct ptap_request *request = &image->regions[index].file->tables_request;
+        struct ptap_file_request *request = &image->regions[index].file->tables_request;
         is_complete &= ptap_request_await(request) || request->state == PTAP_REQUEST_FAILED;
     }
     /* The runner may have found a file to be a copy of one of the module's objects. */

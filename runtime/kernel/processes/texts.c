@@ -6,7 +6,8 @@
 
 struct known_text {
     struct hlist_node link;
-    struct ptap_request request; /* its `offset` is the address, which a branch's text depends on */
+    struct ptap_file_request
+        request; /* its `offset` is the address, which a branch's text depends on */
 };
 
 #define TEXT_BITS 14
@@ -41,7 +42,7 @@ static struct known_text *add_text(uint64_t address, const struct ptap_code *cod
     struct known_text *known = known_texts && fits ? kzalloc(sizeof *known, PTAP_GFP) : NULL;
     if (known) {
         known->request =
-            (struct ptap_request){.kind = PTAP_WANTS_TEXT, .offset = address, .code = *code};
+            (struct ptap_file_request){.kind = PTAP_WANTS_TEXT, .offset = address, .code = *code};
         hlist_add_head_rcu(&known->link, &known_texts[hash_64(address, TEXT_BITS)]);
         known_text_count++;
     }

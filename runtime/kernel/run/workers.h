@@ -5,7 +5,7 @@
 
 #include "runtime/kernel/run/callbacks.h"
 
-enum ptap_mode {
+enum ptap_worker_mode {
     PTAP_MODE_TASK,       /* it may sleep */
     PTAP_MODE_TRACEPOINT, /* it may sleep if ptap_sleep_begin() says so */
     PTAP_MODE_ATOMIC,     /* it may be anywhere in the kernel, and can take none of its locks */
@@ -13,7 +13,7 @@ enum ptap_mode {
 
 /* Whoever has an event fills in the first part. */
 struct ptap_event {
-    enum ptap_mode mode;
+    enum ptap_worker_mode mode;
     const struct ptap_callback *tracepoint; /* under PTAP_MODE_TRACEPOINT */
     struct task_struct *task;
     struct ptap_process *process; /* or NULL */
