@@ -149,7 +149,8 @@ static void link_field(struct builder *builder, uint32_t field, uint64_t target,
                        enum reference reference)
 {
     size_t index = reference == REFERENCE_JUMP ? unit_find(builder->unit, target) : UNIT_NOWHERE;
-    if (index != UNIT_NOWHERE && builder->choices[index].covered)
+    if (index != UNIT_NOWHERE && builder->choices[index].covered &&
+        (!builder->choices[index].is_revisited || builder->moved[index].arrivals))
         VECTOR_PUSH(&builder->inner_jumps, {field, index});
     else
         VECTOR_PUSH(&builder->plan->links,

@@ -5,10 +5,11 @@
 #include "runner/patch/plan/window.h"
 
 struct choice {
-    bool covered; /* it lies in a window */
-    bool opens;   /* it is the first of that window */
-    bool dead;    /* it is padding */
-    uint8_t kind; /* this and the route are those of the window that it opens */
+    bool covered;      /* it lies in a window */
+    bool opens;        /* it is the first of that window */
+    bool dead;         /* it is padding */
+    bool is_revisited; /* the unit's moved jumps go to its window, and not straight to its copy */
+    uint8_t kind;      /* this and the route are those of the window that it opens */
     struct window_route route;
 };
 

@@ -83,18 +83,44 @@ static void list_trapped(struct plan *plan, const struct unit *unit, const struc
     }
 }
 
+/* Go preempts a goroutine only in its own code. Without a supervisor, a loop that lay wholly in the
+   stub would hold up the whole program. So such a loop's head opens a window, and each turn passes
+   through that. Returns whether an entrance was added, so that the choice must be made again. */
+static bool keep_loops_preemptible(const struct unit *unit, struct choice *choices, bool *entered)
+{
+    bool has_added = false;
+    for (size_t last = 0; last < unit->instructions.count; last++) {
+        size_t head = unit_jump_target(unit, &unit->instructions.items[last]), first = last;
+        if (head > last || !choices[last].covered)
+            continue;
+        while (first > head && choices[first - 1].covered)
+            first--;
+        if (first > head)
+            continue;
+        choices[head].is_revisited = choices[head].opens && choices[head].kind != WINDOW_TRAP;
+        has_added |= !choices[head].opens && !entered[head];
+        entered[head] = true;
+    }
+    return has_added;
+}
+
 static struct plan *make(const struct plan_request *request, bool weeds)
 {
     struct plan *plan = memory_allocate(sizeof *plan);
     struct unit unit = {0};
     bool *entered = decode_parts(request, weeds, &unit, &plan->needs_guards);
     if (entered) {
-        struct choice *choices = memory_allocate((unit.instructions.count + 1) * sizeof *choices);
-        windows_choose(&unit, entered, request, choices);
+        bool is_preempted = binary_is_preempted(request->padding->binary);
+        struct choice *choices = NULL;
+        do {
+            free(choices);
+            choices = memory_allocate((unit.instructions.count + 1) * sizeof *choices);
+            windows_choose(&unit, entered, request, choices);
+        } while (is_preempted && keep_loops_preemptible(&unit, choices, entered));
         stub_build(plan, &unit, choices, request->hooks, request->actions, request->hook_count);
         find_extent(plan);
         list_trapped(plan, &unit, choices, request);
-        plan->needs_guards |= binary_is_preempted(request->padding->binary);
+        plan->needs_guards |= is_preempted;
         free(choices);
         free(entered);
     }
