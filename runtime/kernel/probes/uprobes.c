@@ -61,6 +61,13 @@ static bool applies(const struct ptap_site *site, const struct ptap_process *pro
            ptap_scope_has(site->scope, process);
 }
 
+/* NULL if the hook has no site, or its probe is known to have been placed. */
+static uint32_t *unset_placed_mark(const struct ptap_site *site)
+{
+    uint32_t *placed = site ? &ptap_module.probe_states[site->probe].placed : NULL;
+    return placed && !READ_ONCE(*placed) ? placed : NULL;
+}
+
 static void run_hooks(const struct probed_instruction *probed, struct ptap_event *event)
 {
     bool has_looped = probed->hooks->flags & PTAP_HOOK_HAS_LOOPS && ptap_has_looped(event);
@@ -70,6 +77,10 @@ static void run_hooks(const struct probed_instruction *probed, struct ptap_event
         if (!applies(site_of(hook), event->process) ||
             (has_looped && (hook->kind == PTAP_HOOK_ENTERED || hook->kind == PTAP_HOOK_ENTRY)))
             continue;
+        /* The kernel does not ask this module's filter once another tracer's has said yes. */
+        uint32_t *placed = unset_placed_mark(site_of(hook));
+        if (placed)
+            WRITE_ONCE(*placed, 1);
         if (!event->context && !ptap_event_begin(event))
             return;
         is_call |= hook->kind == PTAP_HOOK_ENTERED || hook->kind == PTAP_HOOK_ENTRY;
@@ -112,8 +123,8 @@ static void note_placed(const struct probed_instruction *probed, struct mm_struc
     EACH_HOOK(hook, probed)
     {
         const struct ptap_site *site = site_of(hook);
-        uint32_t *placed = site ? &ptap_module.probe_states[site->probe].placed : NULL;
-        if (placed && !READ_ONCE(*placed) && ptap_site_may_fire_in(site, memory))
+        uint32_t *placed = unset_placed_mark(site);
+        if (placed && ptap_site_may_fire_in(site, memory))
             WRITE_ONCE(*placed, 1);
     }
 }
