@@ -4,11 +4,15 @@
 #include <dlfcn.h>
 #include <string.h>
 
+PROBED static size_t size_of_block(size_t count)
+{
+    return count * 997 % 5000 + 2;
+}
+
 static void *allocate(void *unused)
 {
     for (size_t count = 0; !stopping; count++) {
-        size_t size = count * 997 % 5000 + 2;
-        char *volatile block = malloc(size);
+        char *volatile block = malloc(size_of_block(count));
         EXPECT(block && strlen(memcpy(block, "x", 2)) == 1);
         free(block);
     }
