@@ -4,6 +4,7 @@
 
 #include "runner/front/output/drain.h"
 #include "runner/front/output/front.h"
+#include "runner/front/snapshots/snapshots.h"
 #include "support/file.h"
 #include "testsuite/fuzz/image.h"
 
@@ -61,6 +62,7 @@ static void drain(struct session *session, uint64_t tail)
     names_release(&front.names);
     table_release(&front.warnings);
     view_release(&front.view);
+    snapshots_release(front.snapshots);
 }
 
 void print_records(const char *format, const void *bytes, size_t size)
