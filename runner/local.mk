@@ -8,4 +8,5 @@ include runner/helper/local.mk
 include runner/kernel/local.mk
 include runner/patch/local.mk
 include runner/ptrace/local.mk
+include runner/roster/local.mk
 include runner/session/local.mk

@@ -12,6 +12,7 @@
 #include "runner/kernel/kernel.h"
 #include "runner/session/machine.h"
 #include "runner/session/report.h"
+#include "support/progress.h"
 #include "support/random.h"
 
 #include <errno.h>
@@ -77,10 +78,11 @@ static bool read_setting(struct session *session, const char *text, struct failu
     return true;
 }
 
-static bool needs_thrift(const struct session *session)
+static bool needs_thrift(const struct session *session, const struct pids *roster)
 {
-    bool limited = task_has_address_limit(getpid()) ||
-                   (session->options->target && task_has_address_limit(session->options->target));
+    bool limited = task_has_address_limit(getpid());
+    VECTOR_EACH (pid, roster)
+        limited |= task_has_address_limit(*pid);
     for (uint32_t index = 0; index < session->module.about.scope_count; index++)
         limited |= task_has_address_limit((pid_t)session->module.scopes[index].pid);
     return limited;
@@ -109,13 +111,15 @@ static void describe_run(const struct session *session)
 }
 
 /* Where it can lie depends on the processes that it names, so it may have to be read twice. */
-static bool read_module(struct session *session, struct failure *failure)
+static bool read_module(struct session *session, const struct pids *roster, struct failure *failure)
 {
     struct module *module = &session->module;
     const char *path = session->options->module_path;
     module_reader *reader =
         runner_is_kernel_module(path) ? kernel_read_module : module_read_shared_object;
-    uint64_t base = commons_base_above(session->options->target, commons_choose_base());
+    uint64_t base = commons_choose_base();
+    VECTOR_EACH (pid, roster)
+        base = commons_base_above(*pid, base);
     if (!module_read(module, path, base, reader, failure))
         return false;
     for (uint32_t index = 0; index < module->about.scope_count; index++)
@@ -129,14 +133,14 @@ static bool read_module(struct session *session, struct failure *failure)
 static bool prepare(struct session *session, struct failure *failure)
 {
     const struct runner_options *options = session->options;
-    if (!read_module(session, failure))
+    if (!read_module(session, &options->roster, failure))
         return false;
     for (const char *const *setting = options->settings; setting && *setting; setting++)
         if (!read_setting(session, *setting, failure))
             return false;
     if (!commons_create(&session->commons, &session->module,
                         options->buffer_size ? options->buffer_size : DEFAULT_RING_SIZE,
-                        needs_thrift(session), failure))
+                        needs_thrift(session, &options->roster), failure))
         return false;
     describe_run(session);
     return true;
@@ -165,6 +169,23 @@ static pid_t start_supervisor(struct front *front)
     return supervisor;
 }
 
+static void say_live(const struct session *session, uint32_t process_count)
+{
+    const struct runner_options *options = session->options;
+    progress_end();
+    if (!options->shows_progress ||
+        SHARED_GET(session->commons.status->phase) > PTAP_PHASE_RUNNING ||
+        !has_process_sites(&session->module))
+        return;
+    if (process_count == PTAP_NONE)
+        report(options, SEVERITY_NOTE, "Tracing every process; Ctrl-C ends.");
+    else if (process_count || options->command)
+        report(options, SEVERITY_NOTE, "Tracing %u process%s; Ctrl-C ends.", process_count ?: 1,
+               process_count > 1 ? "es" : "");
+    else
+        report(options, SEVERITY_NOTE, "Waiting for a process to trace; Ctrl-C ends.");
+}
+
 /* What the supervisor has said of the end. */
 struct outcome {
     bool ended, failed;
@@ -184,6 +205,8 @@ static bool hear_supervisor(struct front *front, struct outcome *outcome)
         outcome->ended = true;
         outcome->failed = message.number;
     } else {
+        if (message.kind == MESSAGE_STARTED)
+            say_live(front->session, message.number);
         pthread_mutex_lock(&front->lock);
         VECTOR_PUSH(&front->inbox, message);
         pthread_mutex_unlock(&front->lock);
@@ -233,8 +256,11 @@ static int attend(struct front *front, pid_t supervisor)
         report(front->session->options, SEVERITY_ERROR, "cannot start the output: %m");
         return 1;
     }
+    if (front->session->options->shows_progress && has_process_sites(&front->session->module))
+        progress_begin("Placing the probes...");
     while (hear_supervisor(front, &outcome))
         continue;
+    progress_end();
     drain_set(front, &front->over);
     pthread_join(front->output, NULL);
     await_commands(front, &outcome);
@@ -254,7 +280,7 @@ static bool open_outputs(struct front *front, struct failure *failure)
 
 int runner_run(const struct runner_options *options)
 {
-    struct session session = {.options = options};
+    struct session session = {.options = options, .front = getpid()};
     struct front front = {.session = &session,
                           .coverage = -1,
                           .sink.options = options,

@@ -186,9 +186,16 @@ static char *make_temporary_in(const char *parent, const char *prefix)
     return NULL;
 }
 
+static const char *temporary_parent;
+
+void folder_choose_temporary(const char *parent)
+{
+    temporary_parent = parent;
+}
+
 char *folder_make_temporary(const char *prefix, struct failure *failure)
 {
-    const char *chosen = getenv("TMPDIR");
+    const char *chosen = temporary_parent ?: getenv("TMPDIR");
     const char *parents[] = {chosen && *chosen ? chosen : "/tmp", "/tmp", "/var/tmp", "/dev/shm"};
     for (size_t i = 0; i < COUNT_OF(parents); i++) {
         char *path = make_temporary_in(parents[i], prefix);

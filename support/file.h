@@ -40,6 +40,8 @@ bool folder_make(const char *path, unsigned mode, struct failure *failure);
 /* A new folder that only this user can enter, under $TMPDIR or /tmp, with a name that starts with
    `prefix`. Returns its absolute path, for free(), or NULL. */
 char *folder_make_temporary(const char *prefix, struct failure *failure);
+/* From now on those are made under this folder, whose path must last. */
+void folder_choose_temporary(const char *parent);
 /* Removes the folder and all in it, without following links. */
 void folder_remove(const char *path);
 

@@ -1,8 +1,8 @@
 /* How the runner drives a loaded module: through one file, /proc/ptap-NAME, which root can open
    once. Reading it gives the records, and never waits. Closing it ends the run, whoever does that.
 
-   The order is CONFIGURE, any number of SET and ADD_HOOKS, and START. After that the runner polls,
-   reads, and answers requests until the stage is FINISHED. */
+   The order is CONFIGURE, any number of SET, ADD_HOOKS and ADD_TARGET, and START. After that the
+   runner polls, reads, and answers requests until the stage is FINISHED. */
 #ifndef PTAP_ABI_KERNEL_CONTROL_H
 #define PTAP_ABI_KERNEL_CONTROL_H
 
@@ -18,6 +18,8 @@
 struct ptap_configuration {
     uint64_t version; /* that of the module which the runner has read */
     int32_t tracer, target;
+    uint32_t has_targets; /* otherwise every process is traced */
+    uint32_t takes_descendants;
     uint32_t launches;  /* the target has yet to execute its command */
     uint32_t waits;     /* a handler that finds no room for its output waits, if it can */
     uint64_t ring_size; /* a power of two */
@@ -109,7 +111,7 @@ enum ptap_stage {
 
 struct ptap_progress {
     uint32_t stage;
-    uint32_t process_count; /* that are traced */
+    uint32_t process_count; /* that are traced; PTAP_NONE if all are */
     struct ptap_status status;
     uint64_t lost_records, lost_bytes, lost_returns;
     uint64_t missed; /* hits of kprobes inside a handler, and others that found no memory */
@@ -125,6 +127,8 @@ struct ptap_progress {
 #define PTAP_ANSWER _IOW('p', 8, struct ptap_answer)
 #define PTAP_SWITCH _IOW('p', 10, struct ptap_bytes) /* a bit for each site, set if it is off */
 #define PTAP_CONTROL _IO('p', 11)                    /* a struct ptap_control, in and out */
-#define PTAP_GET_PROBE_STATES _IO('p', 9)            /* into an array of struct ptap_probe_state */
+/* The argument is a process id. The result is 1 if that process is new to the run. */
+#define PTAP_ADD_TARGET _IO('p', 12)
+#define PTAP_GET_PROBE_STATES _IO('p', 9) /* into an array of struct ptap_probe_state */
 
 #endif

@@ -12,6 +12,11 @@
 
 enum long_option {
     OPTION_COLOR = 256,
+    OPTION_CGROUP,
+    OPTION_NO_DESCENDANTS,
+    OPTION_USER,
+    OPTION_SYSROOT,
+    OPTION_TMPDIR,
     OPTION_COMPATIBLE,
     OPTION_COVERAGE,
     OPTION_DISABLE_CACHE,
@@ -35,10 +40,11 @@ enum long_option {
     OPTION_UNWIND,
 };
 
-static const char short_options[] = ":a:B:bc:D:d:E:e:FG:ghI:kL:l:m:o:Pp:r:S:s:T:tuVvWwx:";
+static const char short_options[] = ":a:B:bc:D:d:E:e:FG:ghI:kL:l:m:o:Pp:qr:S:s:T:tuVvWwx:";
 
 static const struct option long_options[] = {
     {"all-modules", no_argument, NULL, OPTION_NEVER_NEEDED},
+    {"cgroup", required_argument, NULL, OPTION_CGROUP},
     {"check-version", no_argument, NULL, OPTION_NEVER_NEEDED},
     {"color", optional_argument, NULL, OPTION_COLOR},
     {"colour", optional_argument, NULL, OPTION_COLOR},
@@ -53,11 +59,13 @@ static const struct option long_options[] = {
     {"format", required_argument, NULL, OPTION_FORMAT},
     {"help", no_argument, NULL, 'h'},
     {"ldd", no_argument, NULL, OPTION_NEVER_NEEDED},
+    {"no-descendants", no_argument, NULL, OPTION_NO_DESCENDANTS},
     {"no-global-var-display", no_argument, NULL, OPTION_HIDE_GLOBALS},
     {"overflow", required_argument, NULL, OPTION_OVERFLOW},
     {"poison-cache", no_argument, NULL, OPTION_POISON_CACHE},
     {"privilege", required_argument, NULL, OPTION_PRIVILEGE},
     {"prologue-searching", optional_argument, NULL, OPTION_NEVER_NEEDED},
+    {"quiet", no_argument, NULL, 'q'},
     {"runtime", required_argument, NULL, OPTION_RUNTIME},
     {"save-uprobes", no_argument, NULL, OPTION_NEVER_NEEDED},
     {"sites-off", no_argument, NULL, OPTION_SITES_OFF},
@@ -65,9 +73,12 @@ static const struct option long_options[] = {
     {"skip-badvars", no_argument, NULL, OPTION_SKIP_BAD_VARIABLES},
     {"suppress-handler-errors", no_argument, NULL, OPTION_SUPPRESS_HANDLER_ERRORS},
     {"suppress-time-limits", no_argument, NULL, OPTION_SUPPRESS_TIME_LIMITS},
+    {"sysroot", required_argument, NULL, OPTION_SYSROOT},
+    {"tmpdir", required_argument, NULL, OPTION_TMPDIR},
     {"unprivileged", no_argument, NULL, OPTION_PRIVILEGE},
     {"tool", required_argument, NULL, OPTION_TOOL},
     {"unwind", required_argument, NULL, OPTION_UNWIND},
+    {"user", required_argument, NULL, OPTION_USER},
     {"version", no_argument, NULL, 'V'},
     {"vp", required_argument, NULL, OPTION_PASS_VERBOSITY},
     {0},
@@ -91,6 +102,15 @@ static bool set_action(struct options *options, enum action action, const char *
     return true;
 }
 
+static bool add_target(struct options *options, const char *text)
+{
+    pid_t pid;
+    if (!value_read_pid(text, &pid))
+        return false;
+    VECTOR_PUSH_IN(&options->arena, &options->runner.targets, pid);
+    return true;
+}
+
 static bool *switch_of(struct options *options, int option)
 {
     switch (option) {
@@ -98,6 +118,10 @@ static bool *switch_of(struct options *options, int option)
         return &options->translator.guru;
     case 'k':
         return &options->keep;
+    case 'q':
+        return &options->quiet;
+    case OPTION_NO_DESCENDANTS:
+        return &options->runner.no_descendants;
     case 't':
         return &options->translator.timing;
     case 'u':
@@ -166,9 +190,18 @@ static bool apply(struct options *options, int option, const char *value)
     case 'v':
         return value_add_verbosity("11111", options->verbosity);
     case 'x':
-        if (runner->target)
-            return refuse("-x can be given only once; name further processes as process(PID)");
-        return value_read_pid(value, &runner->target);
+        return add_target(options, value);
+    case OPTION_CGROUP:
+        if (runner->cgroup)
+            return refuse("--cgroup can be given only once; name a cgroup that holds both");
+        return value_read_cgroup(value, &options->arena, &runner->cgroup);
+    case OPTION_USER:
+        runner->has_user = true;
+        return value_read_user(value, &runner->user);
+    case OPTION_SYSROOT:
+        return value_read_folder("--sysroot", value, &options->arena, &options->translator.sysroot);
+    case OPTION_TMPDIR:
+        return value_read_folder("--tmpdir", value, &options->arena, &options->temporary_folder);
     case OPTION_COLOR:
         return value_read_color(value ? value : "always", &runner->color);
     case OPTION_COMPATIBLE:

@@ -5,6 +5,8 @@
 #include "commands/ptap/tools.h"
 #include "commands/ptap/usage.h"
 #include "runner/kernel/loader.h"
+#include "runner/roster/roster.h"
+#include "support/file.h"
 #include "support/install/cache.h"
 #include "support/proc/task.h"
 
@@ -31,6 +33,20 @@ static bool check_linux(struct failure *failure)
                 system.release);
 }
 
+static void take_roster(struct options *options)
+{
+    struct runner_options *runner = &options->runner;
+    struct pids roster = {0};
+    roster_list(runner, getpid(), &roster);
+    VECTOR_EACH (pid, &roster)
+        VECTOR_PUSH_IN(&options->arena, &runner->roster, *pid);
+    VECTOR_RELEASE(&roster);
+    runner->target = runner->roster.count ? runner->roster.items[0] : 0;
+    options->translator.target = runner->target;
+    options->translator.roster = runner->roster;
+    options->translator.has_cgroup = runner->cgroup;
+}
+
 /* A target that cannot be traced is refused before any time is spent on the script. */
 static bool prepare_target(struct options *options, struct failure *failure)
 {
@@ -39,10 +55,14 @@ static bool prepare_target(struct options *options, struct failure *failure)
     if (runs && !check_linux(failure))
         return false;
     bool is_kernel = options->translator.kernel_runtime;
-    if (runs && is_kernel && !kernel_check_loading(options->runner.target, failure))
+    VECTOR_EACH (pid, &options->runner.targets)
+        if (runs && !(is_kernel ? kernel_check_loading : task_check_traceable)(*pid, failure))
+            return false;
+    if (runs && is_kernel && !kernel_check_loading(0, failure))
         return false;
-    if (options->runner.target)
-        return !runs || is_kernel || task_check_traceable(options->runner.target, failure);
+    if (runs && options->runner.has_user && options->runner.user != getuid() && geteuid() != 0)
+        return fail(failure, "only root can serve another user with --user");
+    take_roster(options);
     if (!options->command)
         return true;
     struct command command;
@@ -67,6 +87,8 @@ static int act(struct options *options)
         message_error("%s", failure.message);
         return EXIT_FAILURE;
     }
+    if (options->temporary_folder)
+        folder_choose_temporary(options->temporary_folder);
     if (options->disable_cache)
         cache_disable();
     return (options->action == ACTION_MODULE ? passes_run_module : passes_run_script)(options);

@@ -122,8 +122,13 @@ static bool read_operands(struct options *options, char **operands)
 
 static bool check_combinations(const struct options *options)
 {
-    if (options->command && options->runner.target)
-        return refuse("-c and -x cannot be given together");
+    const struct runner_options *runner = &options->runner;
+    if (options->command && (runner->targets.count || runner->cgroup))
+        return refuse("-c and %s cannot be given together", runner->cgroup ? "--cgroup" : "-x");
+    if (runner->no_descendants && (runner->cgroup || !(options->command || runner->targets.count)))
+        return refuse("--no-descendants is for -c or -x, and not for --cgroup or probes by name");
+    if (runner->has_user && options->translator.kernel_runtime)
+        return refuse("--user is for the user runtime: a kernel module serves all users at once");
     if (options->translator.no_warnings && options->translator.warnings_are_errors)
         return refuse("-w and -W cannot be given together");
     if (options->translator.suppress_time_limits && !options->translator.guru)
@@ -172,7 +177,6 @@ static void share_out(struct options *options)
     translator->arguments = ended(options, &options->arguments);
     translator->definitions = ended(options, &options->definitions);
     translator->settings = ended(options, &options->settings);
-    translator->target = options->runner.target;
     translator->color = options->runner.color;
     int parse = options->verbosity[PASS_PARSE], elaborate = options->verbosity[PASS_ELABORATE];
     translator->verbosity = parse > elaborate ? parse : elaborate;
@@ -188,6 +192,7 @@ static void share_out(struct options *options)
 
     options->runner.settings = translator->settings;
     options->runner.verbosity = options->verbosity[PASS_RUN];
+    options->runner.shows_progress = !options->quiet && isatty(STDERR_FILENO);
     options->runner.no_warnings = translator->no_warnings;
 }
 

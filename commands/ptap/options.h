@@ -48,7 +48,8 @@ struct options {
     recipe carried_scripts, carried_tapsets;
     enum pass last_pass;
     int verbosity[PASS_RUN + 1];
-    bool keep, disable_cache, poison_cache;
+    const char *temporary_folder; /* --tmpdir, or NULL */
+    bool keep, disable_cache, poison_cache, quiet;
 
     /* What each part is to be given. Their lists are those above. */
     struct translator_options translator;

@@ -9,6 +9,7 @@
 #include "support/clock.h"
 #include "support/file.h"
 #include "support/install/cache.h"
+#include "support/progress.h"
 #include "translator/translator.h"
 
 #include <malloc.h>
@@ -213,14 +214,22 @@ static bool build(struct job *job)
 {
     static bool (*const passes[])(struct job *) = {
         [PASS_ELABORATE] = elaborate, [PASS_TRANSLATE] = translate, [PASS_COMPILE] = compile};
+    static const char *const activities[] = {[PASS_ELABORATE] = "Reading symbols and debuginfo...",
+                                             [PASS_TRANSLATE] = "Translating the script...",
+                                             [PASS_COMPILE] = "Compiling the script..."};
     if (!parse(job))
         return false;
     if (job->options->action != ACTION_SCRIPT)
         return list(job);
     for (enum pass pass = PASS_ELABORATE; pass < PASS_RUN && pass <= job->options->last_pass;
-         pass++)
-        if (!passes[pass](job))
+         pass++) {
+        if (job->options->runner.shows_progress)
+            progress_begin(activities[pass]);
+        bool is_done = passes[pass](job);
+        progress_end();
+        if (!is_done)
             return false;
+    }
     return true;
 }
 

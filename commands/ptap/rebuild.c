@@ -202,6 +202,8 @@ static void choose_program(const struct options *given, const recipe *fields,
     const char *path = recipe_find(fields, PROGRAM);
     const char *identity = recipe_find(fields, PROGRAM_IDENTITY);
     options->target = given->translator.target;
+    options->roster = given->translator.roster;
+    options->has_cgroup = given->translator.has_cgroup;
     options->command_path = given->translator.command_path;
     options->command_words = given->translator.command_words;
     if (!path || !identity)

@@ -98,8 +98,9 @@ static bool check_argument(const char *name, const char *argument)
 static bool use_tool(struct options *options, const struct tool *tool)
 {
     struct runner_options *runner = &options->runner;
-    if (!takes_arguments(tool, options->arguments.count) || (!options->command && !runner->target))
-        return refuse("usage: ptap --tool %s -c COMMAND | -x PID", tool->usage);
+    if (!takes_arguments(tool, options->arguments.count) ||
+        (!options->command && !runner_has_targets(runner)))
+        return refuse("usage: ptap --tool %s -c COMMAND | -x PID | --cgroup PATH", tool->usage);
     const char *name = tool->usage;
     VECTOR_EACH (argument, &options->arguments)
         if (!check_argument(name = strchr(name, ' ') + 1, *argument))

@@ -3,9 +3,11 @@
 
 #include "abi/records.h"
 #include "commands/ptap/message.h"
+#include "runner/roster/roster.h"
 #include "support/file.h"
 
 #include <limits.h>
+#include <pwd.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -49,6 +51,36 @@ bool value_read_pid(const char *text, pid_t *pid)
         return refuse("-x takes the number of one process, not '%s'", text);
     *pid = number;
     return true;
+}
+
+bool value_read_user(const char *text, uid_t *user)
+{
+    const struct passwd *entry = getpwnam(text);
+    uint64_t number = 0;
+    if (!entry && strcmp(text, "0") != 0 && !read_whole_count(text, UINT32_MAX - 1, &number))
+        return refuse("--user takes a user's name or number, and there is no user '%s'", text);
+    *user = entry ? entry->pw_uid : number;
+    return true;
+}
+
+static const char *moved_into(struct arena *arena, char *path)
+{
+    const char *copy = path ? arena_string(arena, path) : NULL;
+    free(path);
+    return copy;
+}
+
+bool value_read_cgroup(const char *text, struct arena *arena, const char **folder)
+{
+    struct failure failure;
+    *folder = moved_into(arena, roster_find_cgroup(text, &failure));
+    return *folder || refuse("%s", failure.message);
+}
+
+bool value_read_folder(const char *flag, const char *text, struct arena *arena, const char **folder)
+{
+    *folder = moved_into(arena, file_is_folder(text) ? realpath(text, NULL) : NULL);
+    return *folder || refuse("%s takes a folder, and '%s' is none", flag, text);
 }
 
 bool value_read_buffer_size(const char *text, uint64_t *bytes)

@@ -6,6 +6,11 @@
 
 bool value_read_pass(const char *text, enum pass *pass);
 bool value_read_pid(const char *text, pid_t *pid);
+bool value_read_user(const char *text, uid_t *user);
+/* Each gives an absolute path. */
+bool value_read_cgroup(const char *text, struct arena *arena, const char **folder);
+bool value_read_folder(const char *flag, const char *text, struct arena *arena,
+                       const char **folder);
 bool value_read_buffer_size(const char *text, uint64_t *bytes);
 bool value_read_file_limits(const char *text, uint64_t *bytes, unsigned *count);
 bool value_read_time_limit(const char *text, uint64_t *milliseconds);

@@ -56,8 +56,12 @@ static struct ptap_schedule schedule_of(const struct session *session)
                                                                .sleep = sleep_until,
                                                                .now = clock_nanoseconds,
                                                                .random = draw_number};
-    return (struct ptap_schedule){&operations, session, session->module.sites,
-                                  session->module.about.site_count, session->commons.status};
+    return (struct ptap_schedule){&operations,
+                                  session,
+                                  session->module.sites,
+                                  session->module.about.site_count,
+                                  session->commons.status,
+                                  NULL};
 }
 
 void handlers_begin(const struct session *session)
@@ -70,13 +74,12 @@ void handlers_begin(const struct session *session)
     ptap_schedule_begin(&schedule);
 }
 
-void handlers_run_timers(const struct session *session)
+void handlers_run_timers(const struct session *session, const bool *is_relieved)
 {
     struct ptap_schedule schedule = schedule_of(session);
-    struct ptap_timer *timers = memory_allocate(ptap_timers_size(&schedule));
+    schedule.is_relieved = is_relieved;
     srandom(session->commons.host->seed);
-    ptap_schedule_timers(&schedule, timers);
-    free(timers);
+    ptap_schedule_timers(&schedule, session->commons.timers);
 }
 
 void handlers_end(const struct session *session)

@@ -7,8 +7,8 @@
 void handlers_run_site(const struct session *session, uint32_t slot, uint32_t site);
 /* Starts the module, applies -G and runs the begin probes. */
 void handlers_begin(const struct session *session);
-/* Runs the timer probes until the run stops. */
-void handlers_run_timers(const struct session *session);
+/* Runs the timer probes until the run stops, or that flag is set. */
+void handlers_run_timers(const struct session *session, const bool *is_relieved);
 /* Runs the end probes, and the error probes if the run has failed. */
 void handlers_end(const struct session *session);
 

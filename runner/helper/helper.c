@@ -30,7 +30,8 @@ struct helper {
     struct resources resources;
     sem_t thread_ready, timers_due;
     pthread_t timers;
-    bool has_timers; /* and they have been started */
+    bool has_timers;  /* and they have been started */
+    bool is_relieved; /* of those */
     bool wants_seal, is_sealed;
 };
 
@@ -100,16 +101,17 @@ static void describe_self(struct session *session)
     }
 }
 
-static void end(struct helper *helper)
+static void stop_timers(struct helper *helper)
 {
     struct commons *commons = &helper->session->commons;
-    if (helper->has_timers) {
-        __atomic_fetch_add(&commons->host->timer_bell, 1, __ATOMIC_SEQ_CST);
-        commons_wake(&commons->host->timer_bell);
-        commons_wake(&ptap_thread(commons_context(commons, SLOT_TIMERS))->request);
-        pthread_join(helper->timers, NULL);
-    }
-    handlers_end(helper->session);
+    if (!helper->has_timers)
+        return;
+    SHARED_SET(helper->is_relieved, true);
+    __atomic_fetch_add(&commons->host->timer_bell, 1, __ATOMIC_SEQ_CST);
+    commons_wake(&commons->host->timer_bell);
+    commons_wake(&ptap_thread(commons_context(commons, SLOT_TIMERS))->request);
+    pthread_join(helper->timers, NULL);
+    helper->has_timers = false;
 }
 
 static void take_over(const struct session *session, const struct message *message)
@@ -199,8 +201,11 @@ static void serve(struct helper *helper, int channel)
             finish_handler(helper->session, &message);
         } else if (message.kind == MESSAGE_CONTROL) {
             answer_control(helper->session, &message);
+        } else if (message.kind == MESSAGE_STOP_TIMERS) {
+            stop_timers(helper);
         } else if (message.kind == MESSAGE_END) {
-            end(helper);
+            stop_timers(helper);
+            handlers_end(helper->session);
         }
         uint32_t number = message.number;
         message_release(&message);
@@ -224,7 +229,7 @@ static void *serve_timers(void *data)
     prctl(PR_SET_TIMERSLACK, 1);
     sem_post(&helper->thread_ready);
     TEMP_FAILURE_RETRY(sem_wait(&helper->timers_due));
-    handlers_run_timers(helper->session);
+    handlers_run_timers(helper->session, &helper->is_relieved);
     return NULL;
 }
 

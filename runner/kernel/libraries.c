@@ -4,7 +4,6 @@
 
 #include "binary/elf/dynamic.h"
 #include "runner/kernel/sites.h"
-#include "runtime/host/scopes.h"
 
 struct announcements {
     struct binary *binary;
@@ -14,8 +13,7 @@ struct announcements {
 bool kernel_watches_libraries(const struct kernel_run *run)
 {
     const struct module *module = run->base.module;
-    bool has_target = run->base.options->command || run->base.options->target ||
-                      ptap_scopes_count_named(module->scopes, module->about.scope_count);
+    bool has_target = runner_has_targets(run->base.options) || has_named_scope(module);
     bool has_library = false;
     for (uint32_t object = 0; object < module->about.object_count; object++)
         has_library |= !module->objects[object].executable;

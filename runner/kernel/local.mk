@@ -16,4 +16,6 @@ libptap_a_SOURCES += \
 	runner/kernel/sites.h \
 	runner/kernel/state.h \
 	runner/kernel/supervisor.c \
+	runner/kernel/targets.c \
+	runner/kernel/targets.h \
 	runner/kernel/uprobes.h

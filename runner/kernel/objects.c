@@ -151,8 +151,8 @@ bool kernel_find_objects(struct kernel_run *run, struct failure *failure)
     /* A command may be a script, and what a target starts is likely to have ptap's own loader. */
     kernel_watch_loader_of(run, "/proc/self/exe");
     free(program);
-    if (options->target)
-        consider_process(&search, options->target);
+    VECTOR_EACH (pid, &options->roster)
+        consider_process(&search, *pid);
     for (uint32_t scope = 0; scope < module->about.scope_count; scope++)
         if (module->scopes[scope].pid)
             consider_process(&search, (pid_t)module->scopes[scope].pid);

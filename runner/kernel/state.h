@@ -11,7 +11,8 @@ struct kernel_run {
     struct run base;
     char name[KERNEL_NAME_SIZE]; /* of the loaded module, or "" */
     int control, signals;
-    bool has_run; /* it got past its begin probes */
+    bool has_run;          /* it got past its begin probes */
+    uint64_t next_listing; /* of the cgroup */
     struct ptap_progress progress;
     char *records; /* read, and not yet passed on */
     size_t record_bytes;

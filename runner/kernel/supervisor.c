@@ -8,6 +8,8 @@
 #include "runner/kernel/objects.h"
 #include "runner/kernel/records.h"
 #include "runner/kernel/requests.h"
+#include "runner/kernel/targets.h"
+#include "runner/roster/roster.h"
 #include "runner/session/unplaced.h"
 #include "support/clock.h"
 #include "support/install/version.h"
@@ -47,6 +49,8 @@ static bool configure(struct kernel_run *run, struct failure *failure)
     struct ptap_configuration configuration = {.version = version_number(),
                                                .tracer = host->tracer,
                                                .target = base->target,
+                                               .has_targets = runner_has_targets(base->options),
+                                               .takes_descendants = !base->options->no_descendants,
                                                .launches = base->launch >= 0,
                                                .waits = host->ring.waits,
                                                .ring_size = base->commons->ring_size,
@@ -97,6 +101,7 @@ static bool set_up(struct kernel_run *run, int commands, struct failure *failure
         !configure(run, failure) || !set_globals(run, failure) ||
         !kernel_find_objects(run, failure))
         return false;
+    kernel_add_roster(run);
     if (base->options->sites_off)
         kernel_switch_all_off(run);
     return ioctl(run->control, PTAP_START) == 0 || fail(failure, "cannot start the module: %m");
@@ -157,22 +162,25 @@ static void await_news(struct kernel_run *run, enum kernel_flow flow)
         outbox_flush(base, false);
 }
 
-/* As in SystemTap, timers and kprobes go on after the process of -x has gone. */
-static bool has_more_to_do(const struct kernel_run *run)
+/* As in SystemTap, kprobes go on after the targets have gone, since they fire in any process. */
+static bool has_more_to_do(struct kernel_run *run, uint64_t now)
 {
-    const uint32_t lasting = MODULE_KIND(PTAP_SITE_TIMER) | MODULE_KIND(PTAP_SITE_KPROBE) |
-                             MODULE_KIND(PTAP_SITE_KPROBE_RETURN);
-    if (run->base.options->command)
+    const struct runner_options *options = run->base.options;
+    const struct module *module = run->base.module;
+    const uint32_t lasting = MODULE_KIND(PTAP_SITE_KPROBE) | MODULE_KIND(PTAP_SITE_KPROBE_RETURN);
+    if (options->command)
         return !run->base.command_reaped;
-    return run->progress.process_count || !has_process_sites(run->base.module) ||
-           run->base.module->site_kinds & lasting;
+    if (run->progress.process_count || module->site_kinds & lasting ||
+        (!has_process_sites(module) && !runner_has_targets(options)))
+        return true;
+    return (options->cgroup || !has_process_sites(module)) && !roster_is_over(&run->base, now);
 }
 
 /* A script that ends in its begin probe still has its command run. */
 static void announce_start(struct kernel_run *run)
 {
     run->has_run = is_running(&run->base);
-    run_announce_start(&run->base);
+    run_announce_start(&run->base, run->progress.process_count);
     if (run->base.launch >= 0 && !run->progress.status.failed)
         launch_go(&run->base);
 }
@@ -193,9 +201,11 @@ static void serve(struct kernel_run *run)
         }
         if (stage == PTAP_STAGE_FINISHED && flow == KERNEL_FLOW_DRAINED)
             return;
-        if (has_started && is_running(&run->base) &&
-            (!has_more_to_do(run) || clock_nanoseconds() >= limit))
+        uint64_t now = clock_nanoseconds();
+        if (has_started && is_running(&run->base) && (!has_more_to_do(run, now) || now >= limit))
             ioctl(run->control, PTAP_STOP);
+        else if (has_started && is_running(&run->base))
+            kernel_add_joiners(run, now);
         await_news(run, flow);
     }
 }
@@ -239,6 +249,7 @@ void kernel_supervisor_main(struct session *session, int front, int commands)
     if (set_up(&run, commands, &failure)) {
         serve(&run);
         hand_over_totals(&run);
+        run_warn_of_late(&run.base, "");
         if (run.has_run)
             warn_of_unplaced(&run);
     } else {

@@ -1,6 +1,7 @@
 /* Whatever needs a pause has only been marked on its space. Here it is done. */
 #include "runner/ptrace/attend.h"
 
+#include "runner/ptrace/attach/escorts.h"
 #include "runner/ptrace/attach/reclaim.h"
 #include "runner/ptrace/attach/release.h"
 #include "runner/ptrace/attach/update.h"
@@ -37,6 +38,8 @@ void spaces_attend(struct supervisor *supervisor)
                 continue;
             if (is_releasing(space) || !is_running(&supervisor->run))
                 space_release(supervisor, space);
+            else if (space->kind == SPACE_ESCORTED)
+                escort_review(supervisor, space);
             else
                 space_update(supervisor, space);
             again = true;
@@ -50,7 +53,6 @@ void rearm_spaces(struct supervisor *supervisor)
 {
     supervisor->arming++;
     VECTOR_EACH (space, &supervisor->spaces)
-        (*space)->update_due |=
-            (*space)->kind != SPACE_COMMAND && (*space)->kind != SPACE_BYSTANDER;
+        (*space)->update_due |= (*space)->kind == SPACE_BORN || (*space)->kind == SPACE_ATTACHED;
     spaces_attend(supervisor);
 }

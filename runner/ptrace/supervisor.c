@@ -4,6 +4,7 @@
 
 #include "runner/patch/object/matching.h"
 #include "runner/ptrace/arming.h"
+#include "runner/ptrace/attach/arrivals.h"
 #include "runner/ptrace/attach/targets.h"
 #include "runner/ptrace/attach/watch.h"
 #include "runner/ptrace/attend.h"
@@ -15,11 +16,13 @@
 #include "runner/ptrace/remote/samples.h"
 #include "runner/ptrace/requests.h"
 #include "runner/ptrace/space/unmet.h"
+#include "runner/ptrace/space/users.h"
 #include "runner/ptrace/switches.h"
 #include "runner/ptrace/syscalls/restart.h"
 #include "runner/ptrace/threads/history.h"
 #include "runner/ptrace/threads/invariants.h"
 #include "runner/ptrace/threads/newborns.h"
+#include "runner/roster/roster.h"
 #include "runner/session/launch.h"
 #include "runner/session/unplaced.h"
 #include "support/clock.h"
@@ -71,24 +74,6 @@ static bool open_sources(struct supervisor *supervisor)
            pthread_create(&listener, NULL, listen_for_bell, supervisor) == 0;
 }
 
-/* The process whose user the run is to serve, or 0. */
-static pid_t first_target(struct supervisor *supervisor)
-{
-    const struct module *module = supervisor->run.module;
-    if (!has_process_sites(module))
-        return 0;
-    if (supervisor->run.target)
-        return supervisor->run.target;
-    for (uint32_t index = 0; index < module->about.scope_count; index++)
-        if (module->scopes[index].pid)
-            return (pid_t)module->scopes[index].pid;
-    struct pids found = {0};
-    watch_find(supervisor, &found);
-    pid_t first = found.count ? found.items[0] : 0;
-    VECTOR_RELEASE(&found);
-    return first;
-}
-
 static bool set_up(struct supervisor *supervisor, int commands, struct failure *failure)
 {
     if (supervisor->run.options->command && !launch_prepare(&supervisor->run, failure))
@@ -99,14 +84,20 @@ static bool set_up(struct supervisor *supervisor, int commands, struct failure *
     tracing_prepare(supervisor);
     if (!watch_start(supervisor, failure))
         return false;
-    pid_t model = first_target(supervisor);
-    if (!model || !task_check_traceable(model, NULL) ||
-        !credentials_read(&supervisor->served, model))
-        credentials_read(&supervisor->served, getpid());
+    pid_t model = arrivals_choose_model(supervisor);
+    users_start(supervisor, model);
     if (!helper_start(supervisor, commands) || !hold_gate(&supervisor->run.commons->host->gate) ||
         !open_sources(supervisor))
         return fail(failure, "cannot set up the supervisor: %m");
-    return targets_attach(supervisor, failure);
+    return arrivals_start(supervisor, model, failure);
+}
+
+static uint32_t count_served(const struct supervisor *supervisor)
+{
+    uint32_t count = 0;
+    VECTOR_EACH (space, &supervisor->spaces)
+        count += (*space)->kind != SPACE_ESCORTED && !is_releasing(*space);
+    return count;
 }
 
 static void start(struct supervisor *supervisor)
@@ -118,27 +109,31 @@ static void start(struct supervisor *supervisor)
                                     PTAP_PHASE_RUNNING, false, __ATOMIC_SEQ_CST,
                                     __ATOMIC_SEQ_CST)) {
         custody_place_helper(supervisor);
-        watch_attach(supervisor);
+        watch_begin(supervisor);
+        arrivals_attach(supervisor);
         spaces_attend(supervisor);
         match_warn_if_unmet(supervisor, false);
     }
     /* So whoever sees the begin probes' output knows that the probes are in place. */
-    run_announce_start(&supervisor->run);
-    if (is_running(&supervisor->run) &&
-        supervisor->run.module->site_kinds & MODULE_KIND(PTAP_SITE_TIMER))
-        helper_ask(supervisor, MESSAGE_START_TIMERS);
+    run_announce_start(&supervisor->run, count_served(supervisor));
+    supervisor->has_started = true;
+    helper_start_timers(supervisor);
     if (is_running(&supervisor->run) && supervisor->run.launch >= 0)
         launch_go(&supervisor->run);
 }
 
-/* As in SystemTap, timers go on after the process of -x has gone. */
-static bool has_more_to_do(const struct supervisor *supervisor)
+/* A script with no probe in a process traces none, but still ends with its targets. */
+static bool has_more_to_do(struct supervisor *supervisor, uint64_t now)
 {
-    if (supervisor->run.options->command)
+    const struct runner_options *options = supervisor->run.options;
+    if (options->command)
         return !supervisor->command_ended;
-    return supervisor->spaces.count || supervisor->watched.count ||
-           !has_process_sites(supervisor->run.module) ||
-           supervisor->run.module->site_kinds & MODULE_KIND(PTAP_SITE_TIMER);
+    if (supervisor->spaces.count || supervisor->watched.count || supervisor->loans.count)
+        return true;
+    if (!has_process_sites(supervisor->run.module) && !runner_has_targets(options))
+        return true;
+    return (options->cgroup || !has_process_sites(supervisor->run.module)) &&
+           !roster_is_over(&supervisor->run, now);
 }
 
 static uint64_t earlier(uint64_t left, uint64_t right)
@@ -150,7 +145,7 @@ static void serve(struct supervisor *supervisor)
 {
     uint64_t now = clock_nanoseconds(), tick = now + TICK, gathering = 0, arming = 0;
     uint64_t limit = run_deadline(&supervisor->run, now);
-    while (is_running(&supervisor->run) && has_more_to_do(supervisor) && now < limit) {
+    while (is_running(&supervisor->run) && has_more_to_do(supervisor, now) && now < limit) {
         uint64_t deadline = earlier(earlier(tick, limit), restart_expire(supervisor, now));
         if (now >= gathering || arming != supervisor->arming) {
             arming = supervisor->arming;
@@ -161,10 +156,11 @@ static void serve(struct supervisor *supervisor)
         deadline = earlier(deadline, samples_request(supervisor, now));
         if (now < supervisor->eager_until)
             deadline = earlier(deadline, now + EAGER_TICK);
-        events_wait(supervisor, supervisor->rung ? 0 : deadline);
+        events_wait(supervisor, supervisor->rung || supervisor->held_execs.count ? 0 : deadline);
+        watch_seize_held(supervisor);
         now = clock_nanoseconds();
         if (now >= tick || now < supervisor->eager_until)
-            watch_attach(supervisor);
+            arrivals_attach(supervisor);
         if (now >= tick) {
             tick = now + TICK;
             targets_review(supervisor);
@@ -222,6 +218,7 @@ void supervisor_main(struct session *session, int front, int commands)
         .signals = -1,
         .doorbell = -1,
         .openings = -1,
+        .execs = -1,
         .helper_events = -1,
         .helper_finishing = -1,
         .process_slots = SLOT_FIRST_FREE,
@@ -235,6 +232,9 @@ void supervisor_main(struct session *session, int front, int commands)
         start(&supervisor);
         bool has_run = is_running(&supervisor.run);
         serve(&supervisor);
+        arrivals_warn_of_late(&supervisor);
+        watch_end(&supervisor);
+        users_warn_if_unmet(&supervisor);
         match_warn_if_unmet(&supervisor, true);
         if (has_run)
             unplaced_warn(&supervisor.run);

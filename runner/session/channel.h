@@ -19,7 +19,7 @@ enum message_kind {
     MESSAGE_OBJECT,  /* `number` is its number; the body its path and root; with its descriptor */
     MESSAGE_IMAGE,   /* `number` is its id; the body an array of struct image_entry */
     MESSAGE_USER,    /* the targets are those of user `number`, who is not ptap's */
-    MESSAGE_STARTED, /* the probes are in place: output may flow */
+    MESSAGE_STARTED, /* the probes are in place in `number` processes: output may flow */
     MESSAGE_ENDED,
     /* From the front end to the supervisor. */
     MESSAGE_STOP,
@@ -37,6 +37,7 @@ enum message_kind {
     MESSAGE_BEGIN,
     MESSAGE_START_TIMERS,
     MESSAGE_SEAL,
+    MESSAGE_STOP_TIMERS, /* another helper will go on with them */
     MESSAGE_END,
     MESSAGE_EVENT,  /* `number` is a slot; the body the sites to run; with the process's memory */
     MESSAGE_FINISH, /* likewise, but the body is the registers of a dead thread */

@@ -3,6 +3,7 @@
 
 #include "binary/elf/loaded.h"
 #include "machine/session/addresses.h"
+#include "runtime/host/schedule.h"
 #include "support/random.h"
 
 #include <fcntl.h>
@@ -136,6 +137,8 @@ bool commons_create(struct commons *commons, const struct module *module, uint64
     claim(commons, module->size);
     uint8_t *heap = claim(commons, heap_size);
     commons->ring = claim(commons, commons->ring_size);
+    commons->timers = claim(commons, ptap_timers_size(&(struct ptap_schedule){
+                                         .sites = module->sites, .site_count = about->site_count}));
     commons->processes = claim(commons, commons->slot_count * sizeof *commons->processes);
     commons->tables = claim(commons, commons->tables_size);
     commons->slots = claim(commons, commons->slot_count * commons->slot_size);

@@ -1,5 +1,6 @@
 /* Reading a process's credentials, and comparing them. */
 #include "runner/session/credentials.h"
+#include "support/proc/user.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -88,15 +89,17 @@ bool credentials_match(const struct credentials *credentials, pid_t task,
 {
     const struct task_status *model = &credentials->status;
     if (status->uids[0] != model->uids[0])
-        return fail(failure, "user %u", status->uids[0]);
+        return fail(failure, "user %s", user_name(status->uids[0]).text);
     if (status->uids[0] == 0)
         return true;
     if (!are_same_ids(status->uids, model->uids))
-        return fail(failure, "user %u with effective user %u", status->uids[0], status->uids[1]);
+        return fail(failure, "user %s with effective user %s", user_name(status->uids[0]).text,
+                    user_name(status->uids[1]).text);
     if (!are_same_ids(status->gids, model->gids))
-        return fail(failure, "user %u with effective group %u", status->uids[0], status->gids[1]);
+        return fail(failure, "user %s with effective group %u", user_name(status->uids[0]).text,
+                    status->gids[1]);
     if (capabilities_of(task, status) != model->permitted)
-        return fail(failure, "user %u with other capabilities", status->uids[0]);
+        return fail(failure, "user %s with other capabilities", user_name(status->uids[0]).text);
     return true;
 }
 
@@ -110,7 +113,7 @@ bool credentials_admit(const struct credentials *credentials, pid_t pid, struct 
             failure_set(failure, "a user who cannot be made out");
         else if (credentials_match(credentials, task, &status, failure) &&
                  (capabilities_of(task, &status) == credentials->status.permitted ||
-                  fail(failure, "user %u with other capabilities", status.uids[0])))
+                  fail(failure, "user %s with other capabilities", user_name(status.uids[0]).text)))
             return true;
     }
     return false;

@@ -4,6 +4,7 @@
 #define PTAP_RUNNER_SESSION_MODULE_H
 
 #include "abi/user/shared.h"
+#include "runtime/host/scopes.h"
 #include "support/failure.h"
 
 #include <libelf.h>
@@ -60,6 +61,18 @@ uint64_t module_recovery(const struct module *module, uint64_t address);
 static inline bool module_has_code_at(const struct module *module, uint64_t address)
 {
     return address - module->base < module->code_size;
+}
+
+/* Whether the script names some process by its id; and whether it may fire in any other. */
+static inline bool has_named_scope(const struct module *module)
+{
+    return ptap_scopes_count_named(module->scopes, module->about.scope_count) > 0;
+}
+
+static inline bool has_open_scope(const struct module *module)
+{
+    uint32_t count = module->about.scope_count;
+    return !count || ptap_scopes_count_named(module->scopes, count) < count;
 }
 
 static inline bool has_process_sites(const struct module *module)

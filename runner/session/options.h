@@ -2,9 +2,7 @@
 #ifndef PTAP_RUNNER_SESSION_OPTIONS_H
 #define PTAP_RUNNER_SESSION_OPTIONS_H
 
-#include <stdbool.h>
-#include <stdint.h>
-#include <sys/types.h>
+#include "support/proc/task.h"
 
 enum runner_overflow {
     RUNNER_OVERFLOW_DEFAULT, /* wait under -c, otherwise drop */
@@ -16,7 +14,11 @@ struct runner_options {
     const char *module_path;
     const char *module_name;
     char *const *command;        /* -c, as words that end with NULL; or NULL */
-    pid_t target;                /* -x, or 0 */
+    struct pids targets;         /* -x */
+    struct pids roster;          /* as it was when ptap started: see runner/roster/roster.h */
+    const char *cgroup;          /* --cgroup: its folder; or NULL */
+    pid_t target;                /* the first of -x, or else the eldest in the cgroup; or 0 */
+    uid_t user;                  /* --user, if `has_user` */
     const char *output_path;     /* -o, or NULL */
     const char *format;          /* --format: "NAME" or "NAME:METRIC"; or NULL */
     uint64_t output_file_size;   /* -S, in bytes; or 0 */
@@ -27,11 +29,20 @@ struct runner_options {
     const char *coverage_path;   /* or NULL */
     enum runner_overflow overflow;
     int verbosity;
-    bool is_prebuilt; /* the user named a module, and not a script */
-    bool sites_off;   /* --sites-off */
-    bool allow_traps; /* --allow-traps */
-    bool no_warnings; /* -w */
+    bool is_prebuilt;    /* the user named a module, and not a script */
+    bool sites_off;      /* --sites-off */
+    bool allow_traps;    /* --allow-traps */
+    bool no_warnings;    /* -w */
+    bool no_descendants; /* --no-descendants */
+    bool has_user;
+    bool shows_progress; /* standard error is a terminal, and there is no -q */
     bool color;
 };
+
+/* Without these a run finds its processes by the names in the script. */
+static inline bool runner_has_targets(const struct runner_options *options)
+{
+    return options->command || options->targets.count || options->cgroup;
+}
 
 #endif

@@ -120,14 +120,23 @@ int run_open_signals(const int *signals)
     return signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK);
 }
 
-void run_announce_start(struct run *run)
+void run_announce_start(struct run *run, uint32_t process_count)
 {
-    outbox_add(run, (struct message){.kind = MESSAGE_STARTED, .descriptor = -1});
+    outbox_add(run, (struct message){MESSAGE_STARTED, process_count, .descriptor = -1});
 }
 
 uint64_t run_deadline(const struct run *run, uint64_t now)
 {
     return run->options->time_limit ? now + MILLISECONDS(run->options->time_limit) : UINT64_MAX;
+}
+
+void run_warn_of_late(struct run *run, const char *sequel)
+{
+    bool is_one = run->late_count == 1;
+    if (run->late_count)
+        say_warning(run, "%zu %s caught late, so what %s did at first is missing%s",
+                    run->late_count, is_one ? "process was" : "processes were",
+                    is_one ? "it" : "they", sequel);
 }
 
 void run_end(struct run *run)

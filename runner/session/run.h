@@ -19,8 +19,10 @@ struct run {
     struct table warnings; /* each is given once */
     bool *is_placed;       /* by probe; see unplaced.h */
 
-    pid_t target; /* -c or -x, or 0 */
-    int launch;   /* writing here lets the command run; or -1 */
+    size_t late_count;    /* the processes that ran for a while before they were found */
+    uint64_t cgroup_lost; /* since when the cgroup of --cgroup has been missing; or 0 */
+    pid_t target;         /* what target() gives */
+    int launch;           /* writing here lets the command run; or -1 */
     bool command_reaped, command_failed;
 };
 
@@ -30,10 +32,13 @@ struct run run_create(struct session *session, int front);
 void run_become_supervisor(void);
 /* Blocks the signals, of which the last is 0, and returns a signalfd for them; or -1. */
 int run_open_signals(const int *signals);
-/* Tells the front end that the probes are in place. */
-void run_announce_start(struct run *run);
+/* Tells the front end that the probes are in place, and in how many processes; PTAP_NONE stands for
+   all. */
+void run_announce_start(struct run *run, uint32_t process_count);
 /* When -T ends a run that starts at `now`, in nanoseconds; UINT64_MAX without it. */
 uint64_t run_deadline(const struct run *run, uint64_t now);
+/* Says how many processes were caught late, if any was; `sequel` ends the sentence. */
+void run_warn_of_late(struct run *run, const char *sequel);
 /* Sends the front end all that is left to say, and how the run has ended. */
 _Noreturn void run_end(struct run *run);
 

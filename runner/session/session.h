@@ -29,6 +29,7 @@ struct session {
     struct module module;
     struct commons commons;
     VECTOR(struct setting) settings;
+    pid_t front;            /* the front end */
     sigset_t original_mask; /* for the commands that are started */
     int commands;           /* the supervisor's copy of the front end's channel for those */
 };

@@ -27,6 +27,7 @@ struct ptap_schedule {
     const struct ptap_site *sites;
     uint32_t site_count;
     struct ptap_status *status;
+    const bool *is_relieved; /* the timers are to stop though the run goes on; or NULL */
 };
 
 static inline uint32_t ptap_schedule_phase(const struct ptap_schedule *schedule)
@@ -124,7 +125,8 @@ static inline struct ptap_timer *ptap_timers_next_due(const struct ptap_schedule
     return next;
 }
 
-/* Runs each timer probe at its own steady pace, until the run stops. `timers` is zeroed memory. */
+/* Runs each timer probe at its own steady pace, until the run stops. `timers` is zeroed memory, or
+   as an earlier call has left it. */
 static inline void ptap_schedule_timers(const struct ptap_schedule *schedule,
                                         struct ptap_timer *timers)
 {
@@ -134,7 +136,8 @@ static inline void ptap_schedule_timers(const struct ptap_schedule *schedule,
             timers[count++].site = &schedule->sites[index];
     for (;;) {
         uint32_t changes = host->arming_changes(schedule->data);
-        if (ptap_schedule_phase(schedule) != PTAP_PHASE_RUNNING)
+        if (ptap_schedule_phase(schedule) != PTAP_PHASE_RUNNING ||
+            (schedule->is_relieved && __atomic_load_n(schedule->is_relieved, __ATOMIC_SEQ_CST)))
             return;
         uint64_t now = host->now();
         struct ptap_timer *timer = ptap_timers_next_due(schedule, timers, now);

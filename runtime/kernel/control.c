@@ -129,6 +129,18 @@ static long switch_sites(const void __user *from)
     return !ptap_is_running() || ptap_arming_await() ? 0 : -ETIMEDOUT;
 }
 
+/* While the director starts, a target must wait for the runner's next try. */
+static long add_target(pid_t number)
+{
+    if (!director)
+        return ptap_processes_add_target(number);
+    if (smp_load_acquire(&ptap_run.stage) != PTAP_STAGE_STARTED || !ptap_is_running() ||
+        !(ptap_run.kinds & ~PTAP_OWN_KINDS) || !ptap_lifecycle_add_target(number))
+        return 0;
+    ptap_uprobes_renew();
+    return 1;
+}
+
 static long start_director(void)
 {
     if (director)
@@ -162,6 +174,8 @@ static long obey(unsigned command, void __user *argument)
         return set_global(argument);
     case PTAP_ADD_HOOKS:
         return copy_from_user(&hooks, argument, sizeof hooks) ? -EFAULT : ptap_uprobes_add(&hooks);
+    case PTAP_ADD_TARGET:
+        return add_target((pid_t)(unsigned long)argument);
     case PTAP_SWITCH:
         return switch_sites(argument);
     case PTAP_CONTROL:

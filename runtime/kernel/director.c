@@ -71,8 +71,8 @@ static void reach(enum ptap_stage stage)
 
 int ptap_director(void *unused)
 {
-    const struct ptap_schedule schedule = {&director_operations, NULL, ptap_module.sites,
-                                           ptap_module.site_count, &ptap_status};
+    const struct ptap_schedule schedule = {&director_operations,   NULL,         ptap_module.sites,
+                                           ptap_module.site_count, &ptap_status, NULL};
     ptap_schedule_begin(&schedule);
     if (READ_ONCE(ptap_status.phase) == PTAP_PHASE_STARTING && ptap_arming_start()) {
         cmpxchg(&ptap_status.phase, PTAP_PHASE_STARTING, PTAP_PHASE_RUNNING);

@@ -5,4 +5,6 @@ libptap_a_SOURCES += \
 	support/proc/task.c \
 	support/proc/task.h \
 	support/proc/usage.c \
-	support/proc/usage.h
+	support/proc/usage.h \
+	support/proc/user.c \
+	support/proc/user.h

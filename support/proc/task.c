@@ -7,6 +7,7 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <limits.h>
 #include <linux/kcmp.h>
 #include <signal.h>
 #include <stdio.h>
@@ -19,6 +20,7 @@
 enum {
     PATH_SIZE = 64,
     STAT_FLAGS = 9,
+    STAT_START_TIME = 22,
     FLAGS_OF_DYING = 0x4 | 0x400, /* the kernel's PF_EXITING and PF_SIGNALED */
 };
 
@@ -154,6 +156,34 @@ void task_list_children(pid_t thread, struct pids *children)
     for (pid_t child; (child = (pid_t)strtol(rest, &rest, 10));)
         VECTOR_PUSH(children, child);
     text_release(&text);
+}
+
+bool task_descends_from(pid_t task, pid_t forebear)
+{
+    struct task_status status = {.parent = task};
+    while (status.parent && task_read_status(status.parent, &status, NULL))
+        if (status.parent == forebear)
+            return true;
+    return false;
+}
+
+uint64_t task_start_time(pid_t task)
+{
+    uint64_t fields[TASK_STAT_FIELDS] = {0};
+    task_read_stat(task, fields);
+    return fields[STAT_START_TIME];
+}
+
+char *task_program_path(pid_t task)
+{
+    static const char deleted[] = " (deleted)";
+    char link[PATH_SIZE], path[PATH_MAX] = "";
+    snprintf(link, sizeof link, "/proc/%d/exe", task);
+    if (readlink(link, path, sizeof path - 1) <= 0)
+        return NULL;
+    if (file_has_suffix(path, deleted))
+        path[strlen(path) - strlen(deleted)] = 0;
+    return memory_string(path);
 }
 
 long task_call_number(pid_t thread)

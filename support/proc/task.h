@@ -55,6 +55,12 @@ void task_list_threads(pid_t pid, struct pids *threads);
 void task_list_processes(struct pids *processes);
 void task_list_children(pid_t thread, struct pids *children);
 
+bool task_descends_from(pid_t task, pid_t forebear);
+/* In clock ticks since the boot; 0 if the task has gone. */
+uint64_t task_start_time(pid_t task);
+/* The path from which its program was started, though that file be deleted. For free(); or NULL. */
+char *task_program_path(pid_t task);
+
 /* A thread of the process that has not ended, or 0. */
 pid_t task_live_thread(pid_t pid);
 /* Whether /proc shows that the thread has been killed or is exiting. It may be live still. */

@@ -85,7 +85,9 @@ static void lay_out_commons(struct commons *commons)
 
 void script_create(void)
 {
-    static struct runner_options options = {.target = FIRST_TID};
+    static pid_t target = FIRST_TID;
+    static struct runner_options options = {
+        .targets = {&target, 1, 1}, .target = FIRST_TID, .has_user = true};
     options.verbosity = model.is_verbose ? 3 : 0;
     model.session.options = &options;
     probes_code = model_choose(4);

@@ -2,8 +2,7 @@
 #ifndef PTAP_TRANSLATOR_CORE_OPTIONS_H
 #define PTAP_TRANSLATOR_CORE_OPTIONS_H
 
-#include <stdbool.h>
-#include <sys/types.h>
+#include "support/proc/task.h"
 
 /* The version of SystemTap whose language this is. */
 #define LANGUAGE_VERSION "4.8"
@@ -17,7 +16,10 @@ struct translator_options {
     const char *const *arguments;   /* $1, @1, argv */
     const char *const *definitions; /* -D: "NAME" or "NAME=VALUE" */
     const char *const *settings;    /* -G: "NAME=VALUE"; such a global is not taken for constant */
-    pid_t target;                   /* -x, or 0 */
+    pid_t target;                   /* the first of the roster, or 0 */
+    struct pids roster;             /* the running processes that are to be traced */
+    bool has_cgroup;                /* so more may come */
+    const char *sysroot;            /* --sysroot, or NULL */
     const char *command_path;       /* the executable that -c will run, or NULL */
     const char *const *command_words; /* of -c, ending with NULL; or NULL */
     const char *folder;     /* where the script's relative paths start; NULL for the current one */
@@ -38,5 +40,10 @@ struct translator_options {
     bool color;
     int verbosity;
 };
+
+static inline bool translator_has_targets(const struct translator_options *options)
+{
+    return options->target || options->command_path || options->has_cgroup;
+}
 
 #endif

@@ -36,8 +36,7 @@ uint32_t process_object(struct translation *translation, struct binary *binary)
 static bool may_trace_any(const struct translation *translation)
 {
     const struct translator_options *options = translation->options;
-    return options->target || options->command_path || options->kernel_runtime ||
-           translation->listing;
+    return translator_has_targets(options) || options->kernel_runtime || translation->listing;
 }
 
 static bool check_pid(const struct translation *translation, int64_t pid, struct failure *failure)

@@ -14,7 +14,7 @@ static void resolve_profile(struct resolution *resolution)
     if (rate < 1 || rate > HIGHEST_RATE) {
         resolution_fail(resolution, point_find(resolution->point, "hz"),
                         "the argument of hz() must be from 1 to %d", HIGHEST_RATE);
-    } else if (!options->target && !options->command_path && !options->kernel_runtime &&
+    } else if (!translator_has_targets(options) && !options->kernel_runtime &&
                !translation->listing) {
         resolution_fail(resolution, NULL,
                         "timer.profile samples a target's threads: give -c COMMAND or -x PID, "

@@ -202,7 +202,7 @@ static void prune_and_infer(struct elaboration *elaboration)
     const struct translator_options *options = elaboration->translation->options;
 
     const struct handler *written = first_with_code(elaboration, false);
-    if (!written && !options->command_path && !options->target)
+    if (!written && !translator_has_targets(options))
         written = first_of_idle(elaboration);
     /* A function has its types checked even if every call to it is dropped. */
     VECTOR_EACH (body, &elaboration->live)

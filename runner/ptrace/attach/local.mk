@@ -1,4 +1,8 @@
 libptap_a_SOURCES += \
+	runner/ptrace/attach/arrivals.c \
+	runner/ptrace/attach/arrivals.h \
+	runner/ptrace/attach/escorts.c \
+	runner/ptrace/attach/escorts.h \
 	runner/ptrace/attach/handover.c \
 	runner/ptrace/attach/handover.h \
 	runner/ptrace/attach/leftovers.c \

@@ -17,22 +17,28 @@
 #include "runner/ptrace/space/seccomp.h"
 #include "runner/ptrace/space/spaces.h"
 #include "runner/ptrace/syscalls/sleepers.h"
+#include "runner/ptrace/syscalls/user_changes.h"
 #include "runner/ptrace/threads/records.h"
 #include "runner/ptrace/threads/tracee.h"
 
-/* A filter, or a thread that is stuck in the kernel, can keep the commons from being taken out. */
-static void check_parted(struct supervisor *supervisor, const struct space *space)
+/* A filter, or a thread that is stuck in the kernel, can keep the commons from being taken out.
+   That matters only if the process, or the run, changes its user. */
+static bool check_parted(struct supervisor *supervisor, const struct space *space)
 {
     struct loaded_map map = {0};
     bool has_commons = false;
-    if (space->has_changed_user && loaded_map_read(space_task(space), &map, NULL))
+    if ((space->has_changed_user ||
+         (supervisor->turning.is_possible && is_running(&supervisor->run))) &&
+        loaded_map_read(space_task(space), &map, NULL))
         VECTOR_EACH (region, &map.regions)
             has_commons |=
                 region->start == supervisor->run.commons->base && region_is_commons(region);
     loaded_map_release(&map);
-    if (has_commons)
+    supervisor->turning.is_possible &= !has_commons;
+    if (has_commons && space->has_changed_user)
         helper_end(supervisor, "a process that has changed user cannot be parted from the script's "
                                "memory, so the run ends here, without its end probes");
+    return !has_commons;
 }
 
 static bool is_all_parked(const struct space *space)
@@ -97,6 +103,28 @@ static void take_everything_out(struct supervisor *supervisor, struct space *spa
     inject_end(&injection);
 }
 
+/* Moves the process to an escorted space, if all of it is parked. The new space is paused, and has
+   the old one's id, under which the script may have kept things. */
+static bool escort(struct supervisor *supervisor, struct space *space)
+{
+    struct thread *first = space_parked(space);
+    VECTOR_EACH (thread, &space->threads)
+        if (!first || (*thread)->run != THREAD_PARKED || (*thread)->process != first->process ||
+            (*thread)->program.context || is_leaving(*thread))
+            return false;
+    if (!first)
+        return false;
+    struct space *escorted = space_add(supervisor, SPACE_ESCORTED, space->owner, first->tid, NULL);
+    escorted->id = space->id;
+    escorted->has_remainder_code = space->has_remainder_code;
+    space_ask_pause(escorted);
+    process_drop_slots(supervisor, first->process);
+    process_move(supervisor, first, escorted);
+    VECTOR_EACH (thread, &escorted->threads)
+        user_changes_expect(*thread);
+    return true;
+}
+
 void space_release(struct supervisor *supervisor, struct space *space)
 {
     sleepers_note(space);
@@ -114,7 +142,14 @@ void space_release(struct supervisor *supervisor, struct space *space)
         space_pause(supervisor, space);
     if (space->loaded && space_task(space))
         take_everything_out(supervisor, space);
-    check_parted(supervisor, space);
+    bool is_parted = check_parted(supervisor, space);
+    if (space->is_to_be_escorted && is_running(&supervisor->run) &&
+        !(is_parted && supervisor->turning.is_possible && escort(supervisor, space)) &&
+        !space_is_dying(space))
+        say_warning(&supervisor->run,
+                    "process %d is no longer traced: it could not be stopped when the "
+                    "user changed",
+                    space->owner);
     space_transition(space, SPACE_RELEASED);
     space_resume(supervisor, space);
 }

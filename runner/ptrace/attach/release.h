@@ -4,7 +4,7 @@
 
 #include "runner/ptrace/threads/tracees.h"
 
-/* Leaves the space as it was found, and detaches its threads. */
+/* Leaves the space as it was found, and detaches its threads, unless it is to be escorted. */
 void space_release(struct supervisor *supervisor, struct space *space);
 
 #endif

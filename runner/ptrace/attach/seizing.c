@@ -3,6 +3,7 @@
    So seizing is given up after a moment, and goes on once the reports have been dealt with. */
 #include "runner/ptrace/attach/seizing.h"
 
+#include "runner/ptrace/attach/pause.h"
 #include "runner/ptrace/events/lifecycle.h"
 #include "runner/ptrace/events/wait.h"
 #include "runner/ptrace/space/facts.h"
@@ -90,10 +91,11 @@ static struct process *process_among(const struct supervisor *supervisor,
     return NULL;
 }
 
-static struct process *add_seized(struct supervisor *supervisor, struct process *process, pid_t pid,
-                                  pid_t tid)
+static struct process *add_seized(struct supervisor *supervisor, struct process *process,
+                                  const struct seizure *seizure, pid_t tid)
 {
     struct task_status status = {0};
+    pid_t pid = seizure->pid;
     /* A thread that is traced can vanish only by an exec, which leaves no other. */
     if (!task_read_status(tid, &status, NULL) && tgkill(pid, tid, 0) != 0 && errno == ESRCH) {
         struct thread *first = thread_find(supervisor, pid);
@@ -105,12 +107,9 @@ static struct process *add_seized(struct supervisor *supervisor, struct process 
     }
     bool is_new = !process;
     if (is_new) {
-        /* Until it is told to run, the command is a copy of the supervisor. */
-        enum space_kind kind = pid == supervisor->run.target && supervisor->run.launch >= 0
-                                   ? SPACE_COMMAND
-                                   : SPACE_ATTACHED;
-        process = process_add(supervisor, space_add(supervisor, kind, pid, tid, NULL), pid);
-        process->in_target_set = pid == supervisor->run.target;
+        process =
+            process_add(supervisor, space_add(supervisor, seizure->kind, pid, tid, NULL), pid);
+        process->in_target_set = seizure->in_target_set;
     }
     if (is_new || space_open_memory(process->space, tid))
         process_describe(supervisor, process, tid);
@@ -120,8 +119,10 @@ static struct process *add_seized(struct supervisor *supervisor, struct process 
     return process;
 }
 
-int seize_new_threads(struct supervisor *supervisor, pid_t pid, struct process **process)
+int seize_new_threads(struct supervisor *supervisor, const struct seizure *seizure,
+                      struct process **process)
 {
+    pid_t pid = seizure->pid;
     struct pids threads = {0};
     int count = 0, error = 0;
     seize_forget_if_replaced(supervisor, pid);
@@ -137,7 +138,7 @@ int seize_new_threads(struct supervisor *supervisor, pid_t pid, struct process *
             has_alarms = true;
         }
         if ((error = seize(threads.items[index])) == 0) {
-            *process = add_seized(supervisor, *process, pid, threads.items[index]);
+            *process = add_seized(supervisor, *process, seizure, threads.items[index]);
             count++;
         }
     }
@@ -149,4 +150,31 @@ int seize_new_threads(struct supervisor *supervisor, pid_t pid, struct process *
     *process = NULL;
     events_wait(supervisor, 0);
     return count + 1;
+}
+
+/* Before Linux 6.8 the thread already has the lock that seizing needs. It is then seized as it
+   gives that up, late in its exec, and may run a little before it is stopped. */
+void seize_held_exec(struct supervisor *supervisor, struct held_exec held)
+{
+    struct task_status status;
+    int error = ESRCH;
+    if (task_read_status(held.tid, &status, NULL) && !status.tracer &&
+        !thread_find(supervisor, status.pid)) {
+        set_alarms(MOMENT);
+        error = seize(held.tid);
+    }
+    execs_let_go(supervisor->execs, held);
+    bool is_late = error == EINTR;
+    if (is_late)
+        error = seize(held.tid);
+    set_alarms(0);
+    if (error)
+        return;
+    struct space *space =
+        add_seized(supervisor, NULL, &(struct seizure){status.pid, SPACE_ESCORTED, false}, held.tid)
+            ->space;
+    space->update_due = is_late;
+    if (is_late)
+        space_begin_pause(supervisor, space);
+    supervisor->run.late_count += is_late;
 }

@@ -62,7 +62,11 @@ static int seize_remaining(struct supervisor *supervisor, const struct space *sp
 {
     const struct thread *thread = thread_find(supervisor, space_task(space));
     struct process *process;
-    return thread ? seize_new_threads(supervisor, thread->process->pid, &process) : 0;
+    return thread ? seize_new_threads(supervisor,
+                                      &(struct seizure){thread->process->pid, SPACE_ATTACHED,
+                                                        thread->process->in_target_set},
+                                      &process)
+                  : 0;
 }
 
 bool sharers_pause(struct supervisor *supervisor, struct space *space, bool writes,

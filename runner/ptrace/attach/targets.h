@@ -1,15 +1,15 @@
-/* Which processes are traced, and attaching to them. */
+/* Attaching to a process, and looking at it again from time to time. */
 #ifndef PTAP_RUNNER_PTRACE_ATTACH_TARGETS_H
 #define PTAP_RUNNER_PTRACE_ATTACH_TARGETS_H
 
 #include "runner/ptrace/threads/tracees.h"
 
-bool target_attach(struct supervisor *supervisor, pid_t pid, struct failure *failure);
+/* A process of another user than the run's is escorted. */
+bool target_attach(struct supervisor *supervisor, pid_t pid, bool in_target_set,
+                   struct failure *failure);
 /* For a process that has been lent, and so belongs to the run however it has confined itself since.
    Its threads stay stopped until the probes are back. */
 bool target_attach_again(struct supervisor *supervisor, pid_t pid, struct failure *failure);
-/* Attaches to what -x and the script name by pid. */
-bool targets_attach(struct supervisor *supervisor, struct failure *failure);
 /* Looks at each process again: its user, its name, its seccomp filters. */
 void targets_review(struct supervisor *supervisor);
 

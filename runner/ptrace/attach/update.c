@@ -21,6 +21,7 @@
 #include "runner/ptrace/space/scopes.h"
 #include "runner/ptrace/space/seccomp.h"
 #include "runner/ptrace/space/spaces.h"
+#include "runner/ptrace/space/users.h"
 #include "runner/ptrace/syscalls/sleepers.h"
 #include "runner/ptrace/threads/records.h"
 #include "support/clock.h"
@@ -64,8 +65,10 @@ static bool has_begins_due(const struct supervisor *supervisor, const struct spa
 
 static void note_done(struct supervisor *supervisor, struct space *space)
 {
-    if (space->life == SPACE_NEW)
+    if (space->life == SPACE_NEW) {
         space_transition(space, SPACE_TRACED);
+        users_note_traced(supervisor, space);
+    }
     space->filters_changed = false;
     planning_note_done(supervisor, space);
 }

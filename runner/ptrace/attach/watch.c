@@ -1,12 +1,13 @@
-/* process("NAME") with no target: the running and future instances of an executable. /proc is
-   searched at every tick, and eagerly for a moment after anyone opens the file, as exec does. */
+/* process("NAME") with no target: the running and future instances of an executable. A thread that
+   executes it is held until it has been seized. Where the system does not allow that, /proc is
+   searched eagerly for a moment after anyone opens the file. It is searched at every tick anyway.
+ */
 #include "runner/ptrace/attach/watch.h"
 
 #include "binary/elf/dynamic.h"
-#include "runner/ptrace/attach/targets.h"
-#include "runner/ptrace/syscalls/loans.h"
+#include "runner/ptrace/attach/seizing.h"
 #include "runner/ptrace/threads/records.h"
-#include "support/clock.h"
+#include "runner/roster/roster.h"
 #include "support/proc/loader_command.h"
 
 #include <limits.h>
@@ -35,15 +36,59 @@ static void watch(struct supervisor *supervisor, const char *path)
             return;
     stat(path, &file);
     VECTOR_PUSH(&supervisor->watched, {path, file.st_dev, file.st_ino, loader_inode_of(path)});
+}
+
+static void notice(struct supervisor *supervisor, const char *path, uint32_t events)
+{
     if (supervisor->openings < 0)
         supervisor->openings = inotify_init1(IN_CLOEXEC | IN_NONBLOCK);
-    inotify_add_watch(supervisor->openings, path, IN_OPEN);
+    inotify_add_watch(supervisor->openings, path, events);
+}
+
+static void mark(struct supervisor *supervisor, const char *path)
+{
+    if (!execs_hold_at(supervisor->execs, path))
+        notice(supervisor, path, IN_OPEN);
+}
+
+void watch_begin(struct supervisor *supervisor)
+{
+    if (supervisor->run.options->cgroup)
+        notice(supervisor, supervisor->run.options->cgroup, IN_MODIFY | IN_CREATE);
+    if (supervisor->watched.count)
+        supervisor->execs = execs_open();
+    VECTOR_EACH (watched, &supervisor->watched)
+        mark(supervisor, watched->path);
+}
+
+void watch_seize_held(struct supervisor *supervisor)
+{
+    while (supervisor->held_execs.count) {
+        struct held_exec held = supervisor->held_execs.items[--supervisor->held_execs.count];
+        if (!is_running(&supervisor->run) || thread_find(supervisor, held.tid) ||
+            roster_is_own(supervisor->run.session->front, held.tid))
+            execs_let_go(supervisor->execs, held);
+        else
+            seize_held_exec(supervisor, held);
+    }
+}
+
+void watch_end(struct supervisor *supervisor)
+{
+    VECTOR_EACH (held, &supervisor->held_execs)
+        execs_let_go(supervisor->execs, *held);
+    supervisor->held_execs.count = 0;
+    if (supervisor->execs >= 0)
+        close(supervisor->execs);
+    supervisor->execs = -1;
 }
 
 bool watch_start(struct supervisor *supervisor, struct failure *failure)
 {
     const struct module *module = supervisor->run.module;
-    for (uint32_t index = 0; !supervisor->run.target && index < module->about.site_count; index++) {
+    for (uint32_t index = 0;
+         !runner_has_targets(supervisor->run.options) && index < module->about.site_count;
+         index++) {
         const struct ptap_site *site = &module->sites[index];
         struct ptap_scope scope = {.executable = PTAP_NONE};
         if (site->scope != PTAP_NONE)
@@ -90,11 +135,6 @@ static bool is_instance(const struct supervisor *supervisor, pid_t pid)
     return false;
 }
 
-static bool is_own(const struct supervisor *supervisor, pid_t pid)
-{
-    return pid == getpid() || pid == getppid() || pid == supervisor->helper;
-}
-
 void watch_find(struct supervisor *supervisor, struct pids *found)
 {
     struct pids processes = {0};
@@ -103,42 +143,13 @@ void watch_find(struct supervisor *supervisor, struct pids *found)
         if (stat(watched->path, &file) == 0 && file.st_ino != watched->inode) {
             *watched =
                 (struct watched){watched->path, file.st_dev, file.st_ino, watched->loader_inode};
-            inotify_add_watch(supervisor->openings, watched->path, IN_OPEN);
+            mark(supervisor, watched->path);
         }
     if (supervisor->watched.count)
         task_list_processes(&processes);
     VECTOR_EACH (pid, &processes)
-        if (!thread_find(supervisor, *pid) && !is_own(supervisor, *pid) &&
-            !loans_have(supervisor, *pid) && is_instance(supervisor, *pid))
+        if (!thread_find(supervisor, *pid) && *pid != getpid() && *pid != getppid() &&
+            is_instance(supervisor, *pid))
             VECTOR_PUSH(found, *pid);
     VECTOR_RELEASE(&processes);
-}
-
-static bool was_seen(const struct supervisor *supervisor, pid_t pid)
-{
-    VECTOR_EACH (seen, &supervisor->seen)
-        if (*seen == pid)
-            return true;
-    return false;
-}
-
-/* Each instance is tried once: one that was refused or let go stays so. */
-void watch_attach(struct supervisor *supervisor)
-{
-    struct pids found = {0};
-    struct task_status status;
-    struct failure failure;
-    for (size_t index = supervisor->seen.count; index-- > 0;)
-        if (kill(supervisor->seen.items[index], 0) != 0)
-            VECTOR_DROP(&supervisor->seen, &supervisor->seen.items[index]);
-    watch_find(supervisor, &found);
-    VECTOR_EACH (pid, &found) {
-        if (was_seen(supervisor, *pid) || !task_read_status(*pid, &status, NULL) ||
-            status.tracer == getpid())
-            continue;
-        VECTOR_PUSH(&supervisor->seen, *pid);
-        if (!target_attach(supervisor, *pid, &failure) && task_goes_on(*pid))
-            say_warning(&supervisor->run, "%s", failure.message);
-    }
-    VECTOR_RELEASE(&found);
 }

@@ -4,9 +4,14 @@
 
 #include "runner/ptrace/threads/tracees.h"
 
+/* Notes which executables those are. */
 bool watch_start(struct supervisor *supervisor, struct failure *failure);
 /* Adds the running instances that are not traced. */
 void watch_find(struct supervisor *supervisor, struct pids *found);
-void watch_attach(struct supervisor *supervisor);
+/* From the first of these to the second, the supervisor hears of new instances, and of processes
+   that join the cgroup. Meanwhile the main loop must call the third without delay. */
+void watch_begin(struct supervisor *supervisor);
+void watch_end(struct supervisor *supervisor);
+void watch_seize_held(struct supervisor *supervisor);
 
 #endif

@@ -39,3 +39,21 @@ void helper_seal(struct supervisor *supervisor)
     helper_ask(supervisor, MESSAGE_SEAL);
     custody_note_sealed(supervisor);
 }
+
+void helper_replace(struct supervisor *supervisor, const struct credentials *credentials)
+{
+    helper_ask(supervisor, MESSAGE_STOP_TIMERS);
+    while (supervisor->helper_debts && supervisor->run.front >= 0)
+        events_wait(supervisor, clock_nanoseconds() + MILLISECONDS(100));
+    if (!helper_start_anew(supervisor, credentials))
+        say_error(&supervisor->run, "cannot start a helper for another user: %s", strerror(errno));
+    else if (supervisor->has_started)
+        helper_start_timers(supervisor);
+}
+
+void helper_start_timers(struct supervisor *supervisor)
+{
+    if (is_running(&supervisor->run) &&
+        supervisor->run.module->site_kinds & MODULE_KIND(PTAP_SITE_TIMER))
+        helper_ask(supervisor, MESSAGE_START_TIMERS);
+}

@@ -9,6 +9,7 @@
 #include "runner/ptrace/syscalls/announced.h"
 #include "runner/ptrace/syscalls/restart.h"
 #include "runner/ptrace/syscalls/transfers.h"
+#include "runner/ptrace/syscalls/user_changes.h"
 #include "runner/ptrace/syscalls/wakeups.h"
 
 static const struct {
@@ -27,6 +28,7 @@ static const struct {
     {EVENT_CALL_EXIT, restart_on_exit},
     {EVENT_CALL_EXIT, wakeups_on_exit},
     {EVENT_CALL_EXIT, announced_on_exit},
+    {EVENT_CALL_EXIT, user_changes_on_exit},
     /* The script sees the result that the program will get. */
     {EVENT_CALL_EXIT, call_probes_on_exit},
 

@@ -9,11 +9,11 @@
 #include "runner/ptrace/space/review.h"
 #include "runner/ptrace/space/scopes.h"
 #include "runner/ptrace/space/spaces.h"
+#include "runner/ptrace/syscalls/user_changes.h"
 #include "runner/ptrace/threads/history.h"
 #include "runner/ptrace/threads/newborns.h"
 #include "runner/ptrace/threads/records.h"
 #include "runner/ptrace/threads/tracee.h"
-#include "runtime/host/scopes.h"
 #include "support/clock.h"
 
 #include <sched.h>
@@ -26,18 +26,18 @@ static pid_t event_task(pid_t tid)
     return (pid_t)task;
 }
 
-static bool names_pids(const struct module *module)
+static enum space_kind kind_after(const struct space *space)
 {
-    return ptap_scopes_count_named(module->scopes, module->about.scope_count) > 0;
+    return space->kind == SPACE_ESCORTED ? SPACE_ESCORTED : SPACE_BORN;
 }
 
 static struct space *fork_space(struct supervisor *supervisor, const struct space *parent,
                                 pid_t pid)
 {
-    struct space *space = space_add(supervisor, SPACE_BORN, pid, pid, parent);
+    struct space *space = space_add(supervisor, kind_after(parent), pid, pid, parent);
     if (!may_matter(supervisor, pid))
         space_ask_release(space);
-    if (names_pids(supervisor->run.module)) {
+    if (has_named_scope(supervisor->run.module)) {
         VECTOR_EACH (mapping, &space->mappings)
             mapping->arming = 0;
         space->update_due = true;
@@ -82,6 +82,7 @@ static void let_child_go(struct supervisor *supervisor, struct space *space)
     }
     mappings_refresh(supervisor, space);
     patches_wipe(space);
+    supervisor->turning.is_possible = false; /* the child keeps the commons */
     space->loaded = false;
 }
 
@@ -105,6 +106,9 @@ static void adopt(struct supervisor *supervisor, struct thread *creator, pid_t t
     if (creator->missed_writing && creator->program.context && !(flags & CLONE_VM))
         let_child_go(supervisor, process->space);
     thread->program.context = creator->program.context;
+    thread->program.call.calls_for_user = creator->program.call.calls_for_user;
+    if (process != creator->process)
+        user_changes_expect(thread);
     if (creator->program.call.state == CALL_REVEALING) {
         call_transition(thread, CALL_REVEALED);
         if (is_thread_but_in_name(flags))
@@ -119,6 +123,9 @@ static void adopt(struct supervisor *supervisor, struct thread *creator, pid_t t
         shared->after_call = source->after_call;
         shared->in_code_cache = source->in_code_cache;
         shared->chosen = source->chosen && process != creator->process;
+        /* The child of a vfork cannot be let go while it runs in patched memory. */
+        if (flags & CLONE_VM && is_excluded(supervisor, process->pid))
+            shared->self = NULL;
     }
     struct report first_stop;
     if (newborns_take(supervisor, tid, &first_stop))
@@ -138,9 +145,11 @@ void lifecycle_on_clone(struct supervisor *supervisor, struct thread *thread)
 static void begin_new_program(struct supervisor *supervisor, struct thread *thread)
 {
     struct process *process = thread->process;
-    struct space *space = space_add(supervisor, SPACE_BORN, process->pid, thread->tid, NULL);
+    struct space *space =
+        space_add(supervisor, kind_after(process->space), process->pid, thread->tid, NULL);
     space->traces_syscalls = process->space->traces_syscalls;
-    if (!may_matter(supervisor, process->pid) || !review_after_exec(supervisor, thread))
+    if (!may_matter(supervisor, process->pid) ||
+        (space->kind != SPACE_ESCORTED && !review_after_exec(supervisor, thread)))
         space_ask_release(space);
     if (process->space->life == SPACE_RELEASED)
         space_transition(space, SPACE_RELEASED);
@@ -148,6 +157,7 @@ static void begin_new_program(struct supervisor *supervisor, struct thread *thre
     process_move(supervisor, thread, space);
     call_transition(thread, CALL_NONE);
     thread->program = (struct program_state){0};
+    user_changes_expect(thread);
     phase_transition(thread, PHASE_NEW);
     thread_reopen_slot(supervisor, thread, false);
 }

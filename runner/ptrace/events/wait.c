@@ -3,12 +3,14 @@
 
 #include "runner/ptrace/events/answers.h"
 #include "runner/ptrace/events/dispatch.h"
+#include "runner/ptrace/threads/records.h"
 
 #include <poll.h>
 #include <sys/signalfd.h>
 #include <unistd.h>
 
-/* For how long /proc is searched eagerly after someone has opened a watched executable. */
+/* For how long new processes are looked for eagerly, after someone has opened a watched executable
+   or written to the cgroup. */
 #define EAGER_TIME MILLISECONDS(20)
 
 enum {
@@ -61,6 +63,18 @@ static void on_openings_readable(struct supervisor *supervisor)
         supervisor->eager_until = clock_nanoseconds() + EAGER_TIME;
 }
 
+/* A traced thread goes on at once, since a pause may be waiting for it. */
+static void on_execs_readable(struct supervisor *supervisor)
+{
+    held_exec_list *held = &supervisor->held_execs;
+    execs_take(supervisor->execs, held);
+    for (size_t index = held->count; index-- > 0;)
+        if (!held->items[index].tid || thread_find(supervisor, held->items[index].tid)) {
+            execs_let_go(supervisor->execs, held->items[index]);
+            VECTOR_DROP(held, &held->items[index]);
+        }
+}
+
 void events_wait(struct supervisor *supervisor, uint64_t deadline)
 {
     enum {
@@ -68,6 +82,7 @@ void events_wait(struct supervisor *supervisor, uint64_t deadline)
         FRONT,
         DOORBELL,
         OPENINGS,
+        EXECS,
         EVENTS,
         FINISHING,
         SOURCES
@@ -80,6 +95,7 @@ void events_wait(struct supervisor *supervisor, uint64_t deadline)
         [FRONT] = {supervisor->run.front, POLLIN | (supervisor->run.outbox.count ? POLLOUT : 0), 0},
         [DOORBELL] = {supervisor->doorbell, POLLIN, 0},
         [OPENINGS] = {supervisor->openings, POLLIN, 0},
+        [EXECS] = {supervisor->execs, POLLIN, 0},
         [EVENTS] = {supervisor->helper_events, POLLIN, 0},
         [FINISHING] = {supervisor->helper_finishing, POLLIN, 0},
     };
@@ -99,6 +115,8 @@ void events_wait(struct supervisor *supervisor, uint64_t deadline)
         supervisor->rung = true;
     if (sources[OPENINGS].revents)
         on_openings_readable(supervisor);
+    if (sources[EXECS].revents)
+        on_execs_readable(supervisor);
     if (sources[EVENTS].revents)
         helper_on_readable(supervisor, supervisor->helper_events);
     if (sources[FINISHING].revents && supervisor->helper_finishing >= 0)

@@ -267,7 +267,8 @@ static bool has_peer(const struct supervisor *supervisor, const struct walls *wa
 {
     struct walls others;
     VECTOR_EACH (space, &supervisor->spaces)
-        if (walls_read(&others, space_task(*space)) && are_alike(walls, &others, NULL))
+        if ((*space)->kind != SPACE_ESCORTED && walls_read(&others, space_task(*space)) &&
+            are_alike(walls, &others, NULL))
             return true;
     return false;
 }
@@ -327,6 +328,20 @@ void custody_kill_helper(struct supervisor *supervisor)
     evict_helper(supervisor);
     if (has_helper(supervisor))
         kill(supervisor->helper, SIGKILL);
+}
+
+void custody_end(struct supervisor *supervisor)
+{
+    static const char reason[] =
+        "no process had the user of --user when ptap started; start ptap once one has";
+    struct custody *custody = supervisor->custody;
+    tell_commands(supervisor, MESSAGE_REFUSAL, 0, reason, strlen(reason));
+    custody_kill_helper(supervisor);
+    if (has_helper(supervisor))
+        TEMP_FAILURE_RETRY(waitpid(supervisor->helper, NULL, 0));
+    cgroups_release(&custody->cgroups);
+    text_release(&custody->listing);
+    free(custody);
 }
 
 bool custody_helper_fell_with_target(struct supervisor *supervisor)

@@ -7,6 +7,9 @@
 
 /* Once `served` has been read. */
 void custody_start(struct supervisor *supervisor);
+/* Before `served` changes: kills the helper and waits for its end, and refuses all later commands.
+ */
+void custody_end(struct supervisor *supervisor);
 /* Whether some target has less than ptap, and so must not be able to hold it up. */
 bool custody_distrusts(const struct supervisor *supervisor);
 /* Whether a helper must be sealed from its start. */

@@ -33,19 +33,34 @@ bool helper_fork(struct supervisor *supervisor)
     return true;
 }
 
+static bool start_for_served(struct supervisor *supervisor)
+{
+    custody_start(supervisor);
+    uid_t user = supervisor->served.status.uids[0];
+    if (user != getuid())
+        outbox_add(&supervisor->run, (struct message){MESSAGE_USER, user, .descriptor = -1});
+    return helper_fork(supervisor);
+}
+
 bool helper_start(struct supervisor *supervisor, int commands)
 {
     pid_t starter = supervisor->run.module->about.needs & PTAP_NEEDS_SYSTEM ? fork() : getpid();
     if (starter == 0)
         commands_main(supervisor->run.session, commands, &supervisor->served);
     close(commands);
-    custody_start(supervisor);
-    if (starter < 0 || !helper_fork(supervisor))
-        return false;
-    uid_t user = supervisor->served.status.uids[0];
-    if (user != getuid())
-        outbox_add(&supervisor->run, (struct message){MESSAGE_USER, user, .descriptor = -1});
-    return true;
+    return starter >= 0 && start_for_served(supervisor);
+}
+
+bool helper_start_anew(struct supervisor *supervisor, const struct credentials *credentials)
+{
+    custody_end(supervisor);
+    close(supervisor->helper_events);
+    close(supervisor->helper_finishing);
+    supervisor->helper_events = supervisor->helper_finishing = -1;
+    credentials_close(&supervisor->served);
+    VECTOR_RELEASE(&supervisor->served.groups);
+    supervisor->served = *credentials;
+    return start_for_served(supervisor);
 }
 
 /* The front end has the output's descriptor, but a pipe can be opened again to ask. */

@@ -6,6 +6,9 @@
 
 /* Starts it, and the process that runs commands if the script calls system(). */
 bool helper_start(struct supervisor *supervisor, int commands);
+/* Kills the helper, which must be idle, and starts one for these credentials, which it takes over.
+ */
+bool helper_start_anew(struct supervisor *supervisor, const struct credentials *credentials);
 /* Starts only a helper. */
 bool helper_fork(struct supervisor *supervisor);
 /* False if the helper has gone. One that is overdue owes an answer all the same. */

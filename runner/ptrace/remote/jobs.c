@@ -73,7 +73,8 @@ void jobs_fire(struct supervisor *supervisor, struct thread *thread, enum ptap_s
     const struct module *module = supervisor->run.module;
     const struct process *process = thread->process;
     if (!(module->site_kinds & MODULE_KIND(kind)) || thread->slot == SLOT_PASS_THROUGH ||
-        !is_running(&supervisor->run) || is_releasing(process->space))
+        !is_running(&supervisor->run) || is_releasing(process->space) ||
+        is_excluded(supervisor, process->pid))
         return;
     struct text sites = {0};
     for (uint32_t index = 0; index < module->about.site_count; index++)

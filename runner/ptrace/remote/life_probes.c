@@ -8,7 +8,8 @@
 
 void life_probes_begin(struct supervisor *supervisor, struct thread *thread)
 {
-    if (thread->phase != PHASE_NEW || thread->process->space->kind == SPACE_COMMAND)
+    enum space_kind kind = thread->process->space->kind;
+    if (thread->phase != PHASE_NEW || kind == SPACE_COMMAND || kind == SPACE_ESCORTED)
         return;
     phase_transition(thread, PHASE_BEGUN);
     thread->process->end_due = true;

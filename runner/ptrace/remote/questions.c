@@ -17,7 +17,8 @@ bool questions_include(uint32_t request)
 static bool may_know(const struct supervisor *supervisor, const struct thread *asker, pid_t task)
 {
     VECTOR_EACH (thread, &supervisor->threads)
-        if ((*thread)->tid == task || (*thread)->process->pid == task)
+        if (((*thread)->tid == task || (*thread)->process->pid == task) &&
+            (*thread)->process->space->kind != SPACE_ESCORTED)
             return true;
     /* The first target has been let go by the time of the end probes. To those, and to timers, the
        current process is the front end. */

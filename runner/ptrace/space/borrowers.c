@@ -73,15 +73,6 @@ static bool preloads_leak_checker(pid_t task)
     return found;
 }
 
-static bool descends_from(pid_t task, pid_t forebear)
-{
-    struct task_status status = {.parent = task};
-    while (status.parent && task_read_status(status.parent, &status, NULL))
-        if (status.parent == forebear)
-            return true;
-    return false;
-}
-
 /* A debugger that a program starts on itself is told whom to trace: "-p 123" or "--pid=123". */
 static bool is_told_of_forebear(const struct supervisor *supervisor, pid_t task)
 {
@@ -94,7 +85,7 @@ static bool is_told_of_forebear(const struct supervisor *supervisor, pid_t task)
         while (digits > argument && isdigit((unsigned char)digits[-1]))
             digits--;
         const struct thread *named = thread_find(supervisor, (pid_t)strtol(digits, NULL, 10));
-        found |= named && descends_from(task, named->process->pid);
+        found |= named && task_descends_from(task, named->process->pid);
     }
     text_release(&arguments);
     return found;

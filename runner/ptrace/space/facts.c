@@ -31,6 +31,8 @@ void process_describe(struct supervisor *supervisor, struct process *process, pi
 {
     struct ptap_process *shared = shared_process(supervisor, process);
     /* Where a privileged program has its stack is nobody else's business. */
+    if (process->space->kind == SPACE_ESCORTED)
+        return;
     if (!is_releasing(process->space))
         task_describe(task, shared);
     shared->may_ask_kernel &= !process->filtering.any;

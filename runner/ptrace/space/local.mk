@@ -25,4 +25,6 @@ libptap_a_SOURCES += \
 	runner/ptrace/space/spaces.c \
 	runner/ptrace/space/spaces.h \
 	runner/ptrace/space/unmet.c \
-	runner/ptrace/space/unmet.h
+	runner/ptrace/space/unmet.h \
+	runner/ptrace/space/users.c \
+	runner/ptrace/space/users.h

@@ -323,7 +323,7 @@ static bool follow_map(struct supervisor *supervisor, struct space *space, bool 
         make_image(supervisor, space, task);
     const struct process *published = NULL;
     VECTOR_EACH (thread, &space->threads)
-        if ((*thread)->process != published)
+        if ((*thread)->process != published && space->kind != SPACE_ESCORTED)
             publish(supervisor, published = (*thread)->process);
     return true;
 }

@@ -3,6 +3,7 @@
 
 #include "runner/ptrace/space/facts.h"
 #include "runner/ptrace/space/spaces.h"
+#include "runner/ptrace/space/users.h"
 
 #include <stdio.h>
 #include <sys/stat.h>
@@ -25,8 +26,13 @@ static bool is_served(struct supervisor *supervisor, const struct thread *thread
     struct failure difference;
     if (credentials_match(&supervisor->served, thread->tid, status, &difference))
         return true;
-    say_warning(&supervisor->run, "process %d has become %s, and is no longer traced", status->pid,
-                difference.message);
+    struct process *process = thread->process;
+    process->was_served = true;
+    process->space->is_to_be_escorted =
+        thread->phase != PHASE_EXECED && users_may_turn_to(supervisor, process, status->uids[0]);
+    if (!process->space->is_to_be_escorted)
+        say_warning(&supervisor->run, "process %d has become %s, and is no longer traced",
+                    status->pid, difference.message);
     return false;
 }
 
@@ -47,7 +53,7 @@ bool review_status(struct supervisor *supervisor, struct thread *thread, bool ma
         space->filters_changed = space->update_due = true;
     if (may_let_go && status.shadow_stack && space->loaded && !is_releasing(space))
         space_give_up(supervisor, space, REFUSAL_OF_SHADOW_STACK);
-    if (may_let_go && !is_served(supervisor, thread, &status)) {
+    if (may_let_go && !space->is_to_be_escorted && !is_served(supervisor, thread, &status)) {
         space->has_changed_user = true;
         space_ask_release(space);
     }

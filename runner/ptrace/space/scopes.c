@@ -2,6 +2,7 @@
 #include "runner/ptrace/space/scopes.h"
 
 #include "runner/ptrace/space/borrowers.h"
+#include "runner/roster/roster.h"
 #include "runner/session/switches.h"
 #include "runtime/host/scopes.h"
 
@@ -11,15 +12,19 @@ bool scope_has(const struct supervisor *supervisor, uint32_t scope, const struct
     return ptap_scope_admits(supervisor->run.module->scopes, scope, pid, space->executable);
 }
 
+bool is_excluded(const struct supervisor *supervisor, pid_t pid)
+{
+    return supervisor->run.options->no_descendants && !roster_names(&supervisor->run, pid);
+}
+
 bool may_matter(const struct supervisor *supervisor, pid_t pid)
 {
     const struct module *module = supervisor->run.module;
-    uint32_t count = module->about.scope_count;
-    return !count || ptap_scopes_count_named(module->scopes, count) < count ||
-           ptap_scopes_name(module->scopes, count, pid);
+    return (has_open_scope(module) && !is_excluded(supervisor, pid)) ||
+           ptap_scopes_name(module->scopes, module->about.scope_count, pid);
 }
 
-uint32_t space_matters(const struct supervisor *supervisor, const struct space *space)
+uint32_t space_could_matter(const struct supervisor *supervisor, const struct space *space)
 {
     const struct module *module = supervisor->run.module;
     uint32_t kinds = 0;
@@ -30,9 +35,17 @@ uint32_t space_matters(const struct supervisor *supervisor, const struct space *
              !module->objects[site->object].executable))
             kinds |= MODULE_KIND(site->kind);
     }
+    return kinds & ~MODULE_OWN_KINDS;
+}
+
+uint32_t space_matters(const struct supervisor *supervisor, const struct space *space)
+{
+    if (space->kind == SPACE_ESCORTED)
+        return 0;
+    uint32_t kinds = space_could_matter(supervisor, space);
     if (!(kinds & MODULE_CODE_KINDS) && borrowers_may_run_in(supervisor, space))
         kinds |= MODULE_CODE_KINDS;
-    return kinds & ~MODULE_OWN_KINDS;
+    return kinds;
 }
 
 bool site_is_wanted(const struct supervisor *supervisor, const struct space *space, uint32_t index)

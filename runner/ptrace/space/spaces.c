@@ -5,6 +5,7 @@
 #include "runner/ptrace/space/mappings.h"
 #include "runner/ptrace/space/memory.h"
 #include "runner/ptrace/threads/records.h"
+#include "runner/roster/roster.h"
 
 #include <unistd.h>
 
@@ -29,6 +30,7 @@ static void inherit(struct space *space, const struct space *parent)
     space->update_due = parent->update_due;
     space->loaded = parent->loaded;
     space->traces_syscalls = parent->traces_syscalls;
+    space->is_to_be_escorted = parent->is_to_be_escorted;
     if (is_releasing(parent))
         space_transition(space,
                          parent->life == SPACE_RELEASED ? SPACE_RELEASED : SPACE_RELEASE_DUE);
@@ -42,10 +44,11 @@ struct space *space_add(struct supervisor *supervisor, enum space_kind kind, pid
                             .kind = kind,
                             .memory = -1,
                             .id = ++supervisor->last_space_id,
+                            .start = clock_nanoseconds(),
                             .executable = PTAP_NONE,
                             .code_cache.generation = 1,
                             .map_changed = true,
-                            .update_due = kind == SPACE_BORN || kind == SPACE_ATTACHED};
+                            .update_due = kind != SPACE_COMMAND && kind != SPACE_BYSTANDER};
     space_open_memory(space, task);
     if (parent)
         inherit(space, parent);
@@ -117,8 +120,7 @@ void space_give_up(struct supervisor *supervisor, struct space *space, const cha
     space_ask_release(space);
     if (!task_goes_on(space->owner))
         return;
-    if (space->owner == supervisor->run.target ||
-        (space->kind == SPACE_ATTACHED && !supervisor->watched.count))
+    if (roster_names(&supervisor->run, space->owner))
         say_error(&supervisor->run, "cannot trace process %d: %s", space->owner, reason);
     else
         say_warning(&supervisor->run, "process %d is not traced: %s", space->owner, reason);

@@ -19,5 +19,7 @@ libptap_a_SOURCES += \
 	runner/ptrace/syscalls/time_limits.h \
 	runner/ptrace/syscalls/transfers.c \
 	runner/ptrace/syscalls/transfers.h \
+	runner/ptrace/syscalls/user_changes.c \
+	runner/ptrace/syscalls/user_changes.h \
 	runner/ptrace/syscalls/wakeups.c \
 	runner/ptrace/syscalls/wakeups.h

@@ -46,6 +46,8 @@ static void check_always(const struct supervisor *supervisor, const struct threa
             "a space that has been let go is not paused");
     require(thread, !space->loaded || space->kind == SPACE_ATTACHED || space->kind == SPACE_BORN,
             "the commons is mapped only where probes may fire");
+    require(thread, space->kind != SPACE_ESCORTED || thread->slot == SLOT_PASS_THROUGH,
+            "an escorted thread has no slot, through which another user could reach it");
 }
 
 void invariants_at_stop(const struct supervisor *supervisor, const struct thread *thread)

@@ -33,6 +33,7 @@ static void let_go(struct supervisor *supervisor, struct report *newborn)
         machine_set_context(&machine,
                             (uint64_t)commons_context(supervisor->run.commons, SLOT_PASS_THROUGH));
         machine_write(newborn->tid, &machine);
+        supervisor->turning.is_possible = false;
     }
     ptrace(PTRACE_DETACH, newborn->tid, 0, 0);
     VECTOR_DROP(&supervisor->newborns, newborn);

@@ -101,24 +101,36 @@ void thread_rename(struct supervisor *supervisor, struct thread *thread, pid_t t
     enlist(supervisor, thread);
 }
 
+static void drop_slot(struct supervisor *supervisor, struct thread *thread)
+{
+    if (thread->slot == SLOT_PASS_THROUGH)
+        return;
+    thread_reopen_slot(supervisor, thread, false);
+    shared_thread(supervisor, thread)->tid = 0;
+    supervisor->by_slot.items[thread->slot] = NULL;
+    VECTOR_PUSH(&supervisor->free_slots, thread->slot);
+    thread->slot = SLOT_PASS_THROUGH;
+}
+
+static void drop_process_slot(struct supervisor *supervisor, struct process *process)
+{
+    if (process->slot == PTAP_NONE)
+        return;
+    shared_process(supervisor, process)->pid = 0;
+    VECTOR_PUSH(&supervisor->free_process_slots, process->slot);
+    process->slot = PTAP_NONE;
+}
+
 static void thread_free(struct supervisor *supervisor, struct thread *thread)
 {
     struct process *process = thread->process;
-    if (thread->slot != SLOT_PASS_THROUGH) {
-        thread_reopen_slot(supervisor, thread, false);
-        shared_thread(supervisor, thread)->tid = 0;
-        supervisor->by_slot.items[thread->slot] = NULL;
-        VECTOR_PUSH(&supervisor->free_slots, thread->slot);
-    }
+    drop_slot(supervisor, thread);
     thread_leave_space(thread);
     VECTOR_RELEASE(&thread->step_origins);
     free(thread);
     if (--process->thread_count)
         return;
-    if (process->slot != PTAP_NONE) {
-        shared_process(supervisor, process)->pid = 0;
-        VECTOR_PUSH(&supervisor->free_process_slots, process->slot);
-    }
+    drop_process_slot(supervisor, process);
     free(process);
 }
 
@@ -142,14 +154,34 @@ static uint32_t take_process_slot(struct supervisor *supervisor)
     return supervisor->process_slots++;
 }
 
-struct process *process_add(struct supervisor *supervisor, struct space *space, pid_t pid)
+void process_take_slots(struct supervisor *supervisor, struct process *process)
 {
-    struct process *process = memory_allocate(sizeof *process);
-    *process = (struct process){.pid = pid, .space = space, .slot = take_process_slot(supervisor)};
+    process->slot = take_process_slot(supervisor);
     if (process->slot == PTAP_NONE)
         say_warning(&supervisor->run,
                     "too many processes at once: probes do not fire in the others");
-    *shared_process(supervisor, process) = (struct ptap_process){.pid = pid};
+    *shared_process(supervisor, process) = (struct ptap_process){.pid = process->pid};
+    VECTOR_EACH (thread, &process->space->threads)
+        if ((*thread)->process == process && process->slot != PTAP_NONE) {
+            (*thread)->slot = take_slot(supervisor, *thread);
+            thread_reopen_slot(supervisor, *thread, false);
+        }
+}
+
+void process_drop_slots(struct supervisor *supervisor, struct process *process)
+{
+    VECTOR_EACH (thread, &process->space->threads)
+        if ((*thread)->process == process)
+            drop_slot(supervisor, *thread);
+    drop_process_slot(supervisor, process);
+}
+
+struct process *process_add(struct supervisor *supervisor, struct space *space, pid_t pid)
+{
+    struct process *process = memory_allocate(sizeof *process);
+    *process = (struct process){.pid = pid, .space = space, .slot = PTAP_NONE};
+    if (space->kind != SPACE_ESCORTED)
+        process_take_slots(supervisor, process);
     return process;
 }
 

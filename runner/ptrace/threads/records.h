@@ -16,6 +16,10 @@ void thread_leave_space(struct thread *thread);
 void thread_forget(struct supervisor *supervisor, struct thread *thread);
 
 struct process *process_add(struct supervisor *supervisor, struct space *space, pid_t pid);
+/* For a process that is no longer escorted, and for one that is about to be: its slot in the
+   commons, and those of its threads. */
+void process_take_slots(struct supervisor *supervisor, struct process *process);
+void process_drop_slots(struct supervisor *supervisor, struct process *process);
 
 /* A thread through which /proc shows the space, or 0. */
 pid_t space_task(const struct space *space);

@@ -18,6 +18,7 @@ unsigned thread_call_stops(const struct thread *thread)
            (is_leaving(thread) ? CALL_STOPS_FOR_LEAVING : 0) |
            (call->announcements ? CALL_STOPS_FOR_ANNOUNCEMENT : 0) |
            (call->limit.deadline ? CALL_STOPS_FOR_TIME_LIMIT : 0) |
+           (call->calls_for_user ? CALL_STOPS_FOR_USER : 0) |
            (has_remainder ? CALL_STOPS_FOR_REMAINDER : 0);
 }
 

@@ -9,8 +9,10 @@
 #include "runner/ptrace/threads/machine_frames.h"
 #include "runner/ptrace/threads/states.h"
 #include "runner/ptrace/threads/stops.h"
+#include "runner/roster/execs.h"
 #include "runner/session/run.h"
 #include "support/clock.h"
+#include "support/digest.h"
 #include "support/table.h"
 
 #define BIT(signal) (1ULL << ((signal)-1))
@@ -34,6 +36,7 @@ enum space_kind {
     SPACE_ATTACHED,  /* it was running before ptap came */
     SPACE_COMMAND,   /* it is the command of -c, before its exec */
     SPACE_BYSTANDER, /* nothing is probed there: see loans.h */
+    SPACE_ESCORTED,  /* it is another user's, and has no slots: see users.h */
 };
 
 struct space {
@@ -42,6 +45,8 @@ struct space {
     enum space_life life;
     int memory; /* /proc/TID/mem, or -1 */
     uint64_t id;
+    struct digest user_seen; /* see users_may_have_changed() */
+    uint64_t start;          /* when it came to be traced */
     VECTOR(struct thread *) threads;
     struct loaded_map map;
     VECTOR(struct mapping) mappings;
@@ -64,6 +69,7 @@ struct space {
     bool filters_changed;    /* a seccomp filter has appeared that no hook announced */
     bool traces_syscalls;    /* a probe on system calls is armed for it */
     bool has_changed_user;   /* so it must not keep the commons */
+    bool is_to_be_escorted;  /* its release is to leave it traced */
     bool has_remainder_code; /* this run has written that code there: see transfers.c */
 };
 
@@ -92,7 +98,8 @@ struct process {
     unsigned thread_count;
     unsigned running_count; /* the threads that have not begun to exit, detached ones too */
     bool in_target_set;
-    bool end_due; /* some thread of its present program has begun */
+    bool was_served; /* before it came to be escorted */
+    bool end_due;    /* some thread of its present program has begun */
     struct filtering filtering;
     uint64_t caught_signals; /* as last seen */
     uint64_t wakeups_until;  /* see wakeups.c */
@@ -141,6 +148,7 @@ enum {
     CALL_STOPS_FOR_ANNOUNCEMENT = 1 << 6,
     CALL_STOPS_FOR_TIME_LIMIT = 1 << 7,
     CALL_STOPS_FOR_REMAINDER = 1 << 8,
+    CALL_STOPS_FOR_USER = 1 << 9,
 };
 
 /* The time limit of a call that has been made to start again. It outlasts several entries. */
@@ -159,9 +167,10 @@ struct call {
        entry fires no probe either. */
     bool return_withheld;
     struct time_limit limit;
-    unsigned announcements; /* calls that hooks have announced, and that have not ended */
-    unsigned calls_left;    /* how many other calls may come before those are forgotten */
-    struct machine put_off; /* the registers of a call for which an idle one stands in */
+    unsigned announcements;  /* calls that hooks have announced, and that have not ended */
+    unsigned calls_left;     /* how many other calls may come before those are forgotten */
+    unsigned calls_for_user; /* at how many more an escorted thread stops: see user_changes.h */
+    struct machine put_off;  /* the registers of a call for which an idle one stands in */
 };
 
 /* What is known of a thread in its present program. An exec sets all of it to zero. */
@@ -249,10 +258,28 @@ struct watched {
     uint64_t loader_inode; /* of the loader that it asks for; or 0 */
 };
 
+/* A process that was found running. */
+struct sighting {
+    pid_t pid;
+    uint64_t last_try; /* until when ptap tries again to attach; or 0 */
+};
+
+struct program_file {
+    uint64_t device, inode;
+};
+
+/* See runner/ptrace/space/users.h. */
+struct turning {
+    bool is_possible;
+    bool is_awaited;             /* no process has the user of --user yet, so none is served */
+    pid_t first;                 /* the first process in which a probe could fire, or 0; */
+    struct program_file program; /* and what it was last seen to run */
+};
+
 struct supervisor {
     struct run run;
-    uint64_t patience;               /* with a handler, once something waits for it */
-    int signals, doorbell, openings; /* descriptors to poll */
+    uint64_t patience;                      /* with a handler, once something waits for it */
+    int signals, doorbell, openings, execs; /* descriptors to poll */
 
     pid_t helper;
     int helper_events, helper_finishing;
@@ -262,10 +289,15 @@ struct supervisor {
     uint64_t helper_deadline;  /* for the next answer */
     struct custody *custody;   /* see runner/ptrace/remote/custody.h */
     struct credentials served; /* of the only processes that may share the commons */
+    struct turning turning;
+    struct table escorts_explained;
 
+    bool has_started;   /* the probes are in place in all that was there at first */
     bool command_ended; /* it has been reaped, and its end probes have run */
     VECTOR(struct watched) watched;
-    struct pids seen;
+    held_exec_list held_execs; /* of watched programs, by threads that are not traced */
+    VECTOR(struct sighting) sightings;
+    unsigned listings_due; /* of the whole roster */
     uint64_t eager_until;
 
     VECTOR(struct thread *) threads; /* by tid */
@@ -344,6 +376,13 @@ static inline void space_ask_release(struct space *space)
 static inline void space_ask_pause(struct space *space)
 {
     space->pausing = space->life != SPACE_RELEASED;
+}
+
+/* Until it is told to run, the command of -c is a copy of the supervisor. */
+static inline bool space_is_unlaunched(const struct supervisor *supervisor,
+                                       const struct space *space)
+{
+    return space->owner == supervisor->run.target && supervisor->run.launch >= 0;
 }
 
 static inline struct ptap_thread *shared_thread(const struct supervisor *supervisor,

@@ -32,7 +32,7 @@ static void put_process(struct ptap_process *process)
 }
 
 /* Returns the record, which may be one that was there; or NULL if the process is dying. */
-static struct ptap_process *add_process(struct task_struct *task, bool has_parent_in_target_set)
+static struct ptap_process *add_process(struct task_struct *task, bool in_target_set)
 {
     struct ptap_process *process = kzalloc(sizeof *process, GFP_ATOMIC | __GFP_NOWARN);
     if (!process) {
@@ -45,7 +45,7 @@ static struct ptap_process *add_process(struct task_struct *task, bool has_paren
     process->pid = get_pid(task_tgid(task));
     process->number = pid_nr_ns(process->pid, ptap_run.pid_namespace);
     process->parent_number = task_ppid_nr_ns(task, ptap_run.pid_namespace);
-    process->in_target_set = has_parent_in_target_set || process->pid == ptap_run.target;
+    process->in_target_set = in_target_set;
     process->launching = process->pid == ptap_run.target && ptap_run.configuration.launches;
     ptap_process_learn_program(process, task);
     struct ptap_process *entered = ptap_process_insert(process, task);
@@ -59,7 +59,12 @@ void ptap_lifecycle_start(void)
     ptap_processes_choose();
     struct task_struct *task;
     rcu_read_lock();
-    for_each_process(task) if (ptap_is_chosen(task)) add_process(task, false);
+    for_each_process(task)
+    {
+        bool is_target = ptap_is_target(task);
+        if (is_target || ptap_is_chosen(task))
+            add_process(task, is_target);
+    }
     rcu_read_unlock();
 }
 
@@ -75,7 +80,8 @@ static void begin_existing_task(struct task_struct *task)
     put_process(event.process);
 }
 
-void ptap_lifecycle_begin_existing(void)
+/* In the process `only`, or in all if that is NULL. */
+static void begin_existing(const struct pid *only)
 {
     if (!(ptap_run.kinds & (PTAP_KIND(PROCESS_BEGIN) | PTAP_KIND(THREAD_BEGIN))))
         return;
@@ -84,7 +90,7 @@ void ptap_lifecycle_begin_existing(void)
     unsigned long index = 0;
     rcu_read_lock();
     for_each_process_thread(leader,
-                            task) if (ptap_process_of(task) &&
+                            task) if (ptap_process_of(task) && (!only || task_tgid(task) == only) &&
                                       !xa_insert(&tasks, index++, task, GFP_ATOMIC | __GFP_NOWARN))
         get_task_struct(task);
     rcu_read_unlock();
@@ -95,6 +101,25 @@ void ptap_lifecycle_begin_existing(void)
         cond_resched();
     }
     xa_destroy(&tasks);
+}
+
+void ptap_lifecycle_begin_existing(void)
+{
+    begin_existing(NULL);
+}
+
+bool ptap_lifecycle_add_target(pid_t number)
+{
+    struct pid *pid = find_get_pid(number);
+    rcu_read_lock();
+    struct task_struct *task = pid_task(pid, PIDTYPE_TGID);
+    bool is_new =
+        task && !ptap_is_never_traced(task) && !ptap_process_of(task) && add_process(task, true);
+    rcu_read_unlock();
+    if (is_new)
+        begin_existing(pid);
+    put_pid(pid);
+    return is_new;
 }
 
 void ptap_lifecycle_release(void)
@@ -118,7 +143,8 @@ void ptap_on_fork(void *data, struct task_struct *parent, struct task_struct *ch
 {
     struct ptap_process *creator = ptap_process_of(parent), *process = creator;
     bool is_thread = child->signal == parent->signal,
-         in_target_set = creator && creator->in_target_set;
+         in_target_set =
+             creator && creator->in_target_set && ptap_run.configuration.takes_descendants;
     if (!is_thread)
         process = in_target_set || ptap_is_chosen(child) ? add_process(child, in_target_set) : NULL;
     if (!process)

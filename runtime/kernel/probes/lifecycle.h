@@ -8,6 +8,9 @@
 void ptap_lifecycle_start(void);
 /* Runs the begin probes of the processes and threads that were there before the run. */
 void ptap_lifecycle_begin_existing(void);
+/* Starts to trace a process that has joined the cgroup. False if it is traced already, or has gone.
+ */
+bool ptap_lifecycle_add_target(pid_t number);
 void ptap_lifecycle_release(void);
 
 /* The callbacks of the scheduler's tracepoints. */

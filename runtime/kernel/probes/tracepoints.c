@@ -28,7 +28,7 @@ static struct ptap_event syscall_event(void *data, struct pt_regs *registers)
 static bool prepares_images(void)
 {
     return ptap_run.kinds & PTAP_KPROBE_KINDS && ptap_module.needs & PTAP_IMAGE_NEEDS &&
-           ptap_run.target;
+           ptap_run.configuration.has_targets;
 }
 
 static void on_syscall(void *data, struct pt_regs *registers, long number)

@@ -310,9 +310,54 @@ bool ptap_uprobes_update(void)
     return is_complete;
 }
 
+static PTAP_UPROBE_HANDLER(ignore_uprobe)
+{
+    return 0;
+}
+
+static DEFINE_MUTEX(renewal_lock); /* keeps the probed instructions from being freed */
+
+/* The kernel asks a filter about the running processes only when its uprobe is registered. So each
+   is registered a second time, for a moment, and the first registration keeps what that has put in.
+   This waits for handlers, so neither the arming thread nor the runner can do it. */
+static void renew_uprobes(struct work_struct *work)
+{
+    struct probed_instruction *probed;
+    mutex_lock(&renewal_lock);
+    llist_for_each_entry(probed, smp_load_acquire(&probed_instructions.first), link)
+    {
+        struct attachment *second = ptap_is_running() && READ_ONCE(probed->attachment)
+                                        ? kzalloc(sizeof *second, PTAP_GFP)
+                                        : NULL;
+        if (!second)
+            continue;
+        *second = (struct attachment){
+            .consumer = {.handler = ignore_uprobe, .filter = filter_uprobe}, .probed = probed};
+        void *handle = ptap_uprobe_attach(probed->file->inode, probed->hooks->offset,
+                                          probed->semaphore, &second->consumer);
+        if (!IS_ERR(handle))
+            ptap_uprobe_detach(handle, probed->file->inode, probed->hooks->offset,
+                               &second->consumer);
+        llist_add(&second->link, &ended_attachments);
+        cond_resched();
+    }
+    mutex_unlock(&renewal_lock);
+    queue_work(system_long_wq, &freeing_work);
+}
+
+static DECLARE_WORK(renewal_work, renew_uprobes);
+
+void ptap_uprobes_renew(void)
+{
+    queue_work(system_long_wq, &renewal_work);
+}
+
 void ptap_uprobes_remove(void)
 {
+    cancel_work_sync(&renewal_work);
+    mutex_lock(&renewal_lock);
     struct llist_node *all = llist_del_all(&probed_instructions);
+    mutex_unlock(&renewal_lock);
     struct probed_instruction *probed, *next;
     llist_for_each_entry(probed, all, link)
     {

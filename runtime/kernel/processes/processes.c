@@ -1,5 +1,5 @@
-/* The processes that are traced. With a target these are the
-   target, what it goes on to start, and those named by number; with none, all but ptap's own. */
+/* The processes that are traced. With targets these are the targets, their descendants, and those
+ * named by number; with none, all but ptap's own. */
 #include "runtime/kernel/processes/processes.h"
 
 #include "runtime/host/scopes.h"
@@ -12,10 +12,11 @@ static DEFINE_SPINLOCK(processes_lock);
 static atomic_t process_count;
 static atomic64_t last_address_space = ATOMIC64_INIT(1);
 static bool traces_everyone;
+static DEFINE_XARRAY(targets); /* the struct pid of each, by its number */
 
 unsigned ptap_process_count(void)
 {
-    return atomic_read(&process_count) + traces_everyone;
+    return traces_everyone ? PTAP_NONE : atomic_read(&process_count);
 }
 
 struct ptap_process *ptap_process_of(struct task_struct *task)
@@ -71,7 +72,7 @@ static bool uses_memory(const struct ptap_process *process, const struct mm_stru
 /* A child has its copy of the code before it has a record. It shares its parent's open program. */
 static bool may_be_parent(const struct ptap_process *process, const struct mm_struct *memory)
 {
-    return process->in_target_set &&
+    return process->in_target_set && ptap_run.configuration.takes_descendants &&
            READ_ONCE(process->program) == rcu_access_pointer(memory->exe_file);
 }
 
@@ -163,15 +164,41 @@ struct ptap_process *ptap_process_insert(struct ptap_process *process, struct ta
     return is_added ? process : known;
 }
 
+long ptap_processes_add_target(pid_t number)
+{
+    struct pid *pid = find_get_pid(number);
+    long error = pid ? xa_insert(&targets, pid_nr(pid), pid, PTAP_GFP) : -ESRCH;
+    if (error)
+        put_pid(pid);
+    return error ?: 1;
+}
+
+bool ptap_is_never_traced(struct task_struct *task)
+{
+    return task->flags & PF_KTHREAD || task_tgid(task) == ptap_run.supervisor ||
+           task->signal == ptap_run.tracer->signal;
+}
+
+/* The caller holds the RCU lock. A target may be the shell that has started ptap. */
+bool ptap_is_target(struct task_struct *task)
+{
+    for (; task->pid && !ptap_is_never_traced(task); task = rcu_dereference(task->real_parent)) {
+        struct pid *pid = task_tgid(task);
+        if (pid && (pid == ptap_run.target || xa_load(&targets, pid_nr(pid)) == pid))
+            return true;
+        if (!ptap_run.configuration.takes_descendants)
+            break;
+    }
+    return false;
+}
+
 bool ptap_is_chosen(struct task_struct *task)
 {
     struct pid *pid = task_tgid(task);
-    if (task->flags & PF_KTHREAD || pid == ptap_run.supervisor ||
-        task->signal == ptap_run.tracer->signal)
+    if (ptap_is_never_traced(task))
         return false;
-    return traces_everyone || pid == ptap_run.target ||
-           ptap_scopes_name(ptap_module.scopes, ptap_module.scope_count,
-                            pid_nr_ns(pid, ptap_run.pid_namespace));
+    return traces_everyone || ptap_scopes_name(ptap_module.scopes, ptap_module.scope_count,
+                                               pid_nr_ns(pid, ptap_run.pid_namespace));
 }
 
 void ptap_processes_choose(void)
@@ -179,7 +206,7 @@ void ptap_processes_choose(void)
     bool has_open_scope = ptap_run.kinds & PTAP_KPROBE_KINDS ||
                           ptap_scopes_count_named(ptap_module.scopes, ptap_module.scope_count) <
                               ptap_module.scope_count;
-    smp_store_mb(traces_everyone, has_open_scope && !ptap_run.target);
+    smp_store_mb(traces_everyone, has_open_scope && !ptap_run.configuration.has_targets);
 }
 
 struct ptap_process *ptap_process_hold(struct task_struct *task)
@@ -202,6 +229,10 @@ void ptap_processes_clear(void (*release)(struct ptap_process *process))
         hash_del(&process->link);
         release(process);
     }
+    unsigned long number;
+    struct pid *pid;
+    xa_for_each(&targets, number, pid) put_pid(pid);
+    xa_destroy(&targets);
 }
 
 /* Whether no thread has yet to come here. The kernel counts a thread as dead a little before it

@@ -24,7 +24,14 @@ struct ptap_process {
 
 /* Decides, once, whether the run traces every process or only some. */
 void ptap_processes_choose(void);
-/* Whether the task's process is to be traced, whoever its parent is. */
+/* Before the start: notes a process of -x or of the cgroup. Returns 1, or a negated error number.
+ */
+long ptap_processes_add_target(pid_t number);
+/* Whether the task's process is one of those, or descends from one and is to be traced for that. */
+bool ptap_is_target(struct task_struct *task);
+/* Whether the task's process is ptap's own, or is the kernel's. */
+bool ptap_is_never_traced(struct task_struct *task);
+/* Whether the task's process is to be traced, though it be no target. */
 bool ptap_is_chosen(struct task_struct *task);
 /* Enters a new record. Returns it, or the one that was there, or NULL if the process is dying. */
 struct ptap_process *ptap_process_insert(struct ptap_process *process, struct task_struct *task);
