@@ -7,6 +7,8 @@
 #define PTAP_MAGIC 0x656c756470617470ULL /* "ptapdule" */
 #define PTAP_RECIPE_SECTION ".note.ptap" /* see commands/ptap/recipe.h */
 
+#define PTAP_HIGHEST_RATE 10000 /* of the samples of a PTAP_SITE_PROFILE, in a second */
+
 struct ptap_control;
 
 /* An ELF file in which sites were looked for. One whose identity is "" is a pattern of .library, in
@@ -15,6 +17,7 @@ struct ptap_object {
     const char *path;     /* for messages, and to find running instances of an executable */
     const char *identity; /* binary_identity(): the build id, or a digest if there is none */
     uint32_t executable;  /* 0 for a shared library */
+    uint32_t is_fixed;    /* the module is tied to this build, so no other can take its place */
 };
 
 /* The processes in which a site fires, among those that are traced. */
@@ -57,6 +60,12 @@ enum ptap_site_flag {
     PTAP_SITE_UNNAMED = 64,   /* a wildcard found it, so the run goes on if it cannot be patched */
 };
 
+/* How a site that was bound at run time gets one value: see runtime/values/access.h. */
+struct ptap_fetch {
+    const char *code;
+    uint64_t start;
+};
+
 /* One event that runs one handler. Sites at one address run by kind, then in table order. */
 struct ptap_site {
     void (*handler)(struct ptap_context *context);
@@ -74,6 +83,37 @@ struct ptap_site {
     /* A marker's provider and name, or a trace site's file, line and format; otherwise NULL.
        The site of an .inexact has its reason in `format`. */
     const char *provider, *name, *format;
+    /* The runner sets the rest, if the module has patterns. */
+    const struct ptap_fetch *fetches; /* by slot, for a site that it has bound; otherwise NULL */
+    uint32_t number, pattern; /* its index; and that of the pattern, for a site that it has bound */
+};
+
+enum ptap_pattern_flag {
+    PTAP_PATTERN_UNBOUND = 1, /* the module was built with no site for it */
+    PTAP_PATTERN_OPTIONAL = 2,
+    PTAP_PATTERN_SUFFICIENT = 4, /* where it has sites, the later ranks of its choice have none */
+    PTAP_PATTERN_NAMES_FILE = 8, /* so a new build of that file is expected to have sites too */
+    PTAP_PATTERN_ANY_PROGRAM = 16,
+};
+
+/* A probe point, which the runner binds to the files that the module was not built with. Each site
+   that it finds there takes its handler and probe from a model. */
+struct ptap_pattern {
+    const char *
+        files; /* a pattern of .library, if there is an owner; else a path, or "" for any program */
+    const char *owner; /* how pp() starts before .library, or "" */
+    const char *known; /* the numbers of the objects that have been searched for it, with spaces */
+    const char *request; /* see translator/binding.h */
+    uint32_t scope, flags;
+    uint32_t choice, rank; /* of an alternative in a list with `!`; or zeros */
+    uint32_t first_model, model_count;
+};
+
+/* Rows of a count for each site. The first contexts have a row each, which they add to without an
+   atomic instruction; the others share the rest. */
+struct ptap_hits {
+    uint64_t *counts;
+    uint32_t row_length, own_rows, shared_rows;
 };
 
 /* A probe point as the script has it, with its condition; it may have many sites. */
@@ -165,6 +205,12 @@ struct ptap_module {
     void (*start)(struct ptap_context *context);
     /* For any idle context, beside running handlers. False if it is invalid, or found no lock. */
     bool (*control)(struct ptap_context *context, struct ptap_control *request);
+    /* If there are patterns, the runner moves the sites and their counts to where more fit. It then
+       changes `sites`, `site_count` and what `hits` points to. */
+    const struct ptap_hits *hits;
+    const struct ptap_pattern *patterns;
+    const struct ptap_site *models;
+    uint32_t pattern_count, model_count;
 };
 
 #endif

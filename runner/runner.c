@@ -4,6 +4,8 @@
 #include "runner/kernel/description.h"
 #include "runner/ptrace/supervisor.h"
 
+#include "runner/binding/late_sites.h"
+#include "runner/binding/placeholders.h"
 #include "runner/front/control/control.h"
 #include "runner/front/interruptions.h"
 #include "runner/front/output/drain.h"
@@ -135,6 +137,7 @@ static bool prepare(struct session *session, struct failure *failure)
     const struct runner_options *options = session->options;
     if (!read_module(session, &options->roster, failure))
         return false;
+    placeholders_fill(&session->module, options);
     for (const char *const *setting = options->settings; setting && *setting; setting++)
         if (!read_setting(session, *setting, failure))
             return false;
@@ -204,6 +207,8 @@ static bool hear_supervisor(struct front *front, struct outcome *outcome)
     } else if (message.kind == MESSAGE_ENDED) {
         outcome->ended = true;
         outcome->failed = message.number;
+    } else if (message.kind == MESSAGE_SITES) {
+        late_sites_learn(&front->session->module, &message);
     } else {
         if (message.kind == MESSAGE_STARTED)
             say_live(front->session, message.number);

@@ -1,5 +1,6 @@
 /* Whole files and folders. */
 #include "support/file.h"
+#include "support/new_linux.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -94,6 +95,19 @@ static bool write_and_rename(const char *path, const void *bytes, size_t size)
 bool file_replace(const char *path, const void *bytes, size_t size, struct failure *failure)
 {
     return write_and_rename(path, bytes, size) || fail(failure, "cannot write %s: %m", path);
+}
+
+int file_open_in_root(const char *root, const char *path, struct failure *failure)
+{
+    struct open_request how = {O_RDONLY | O_CLOEXEC | O_NONBLOCK,
+                               .resolve = OPEN_IN_ROOT | OPEN_NO_MAGIC_LINKS};
+    int folder = open(root, O_PATH | O_CLOEXEC);
+    int descriptor = folder < 0 ? -1 : (int)syscall(SYS_openat2, folder, path, &how, sizeof how);
+    if (descriptor < 0)
+        failure_set(failure, "cannot read %s under %s: %m", path, root);
+    if (folder >= 0)
+        close(folder);
+    return descriptor;
 }
 
 bool file_is_regular(const char *path)

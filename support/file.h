@@ -19,6 +19,9 @@ bool file_write_descriptor(int descriptor, const void *bytes, size_t size);
 /* As file_write(), but a failure leaves the old contents, and no reader sees half of the new. */
 bool file_replace(const char *path, const void *bytes, size_t size, struct failure *failure);
 
+/* A descriptor for reading, or -1. No link leads out of `root`. It takes Linux 5.6. */
+int file_open_in_root(const char *root, const char *path, struct failure *failure);
+
 /* These follow symbolic links. */
 bool file_is_regular(const char *path);
 bool file_is_folder(const char *path);

@@ -1,4 +1,6 @@
 libptap_a_SOURCES += \
+	translator/binding.c \
+	translator/binding.h \
 	translator/listing.c \
 	translator/translator.c \
 	translator/translator.h

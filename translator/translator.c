@@ -28,6 +28,7 @@ void translator_release(struct translation *translation)
     elaboration_release(translation->elaboration);
     syntax_release(translation);
     table_release(&translation->program.indexes);
+    table_release(&translation->program.fixed);
     table_release(&translation->diagnostics.reported);
     arena_release(&translation->arena);
     free(translation);

@@ -3,6 +3,7 @@
 #ifndef PTAP_BINARY_ELF_BINARY_H
 #define PTAP_BINARY_ELF_BINARY_H
 
+#include "support/digest.h"
 #include "support/failure.h"
 
 #include <stdint.h>
@@ -82,6 +83,9 @@ enum binary_table {
     BINARY_SYMBOL_TABLE, /* struct ptap_symbol_table */
     BINARY_LINE_TABLE,   /* struct ptap_line_table */
 };
+
+/* For caching what is made from the file and its debuginfo. */
+struct digest binary_cache_key(struct binary *binary);
 
 /* A table for runtime/core/ to read: bytes with no pointer in them, to be copied to any address
    that is a multiple of 8. The caller frees it. NULL if the file has nothing to put in it. */

@@ -413,3 +413,44 @@ void libraries_for_later(struct binary *program, const struct library_setting *s
     if (!common->count)
         search_folders(&finder, default_folders(&finder), asker, pattern, asker);
 }
+
+void library_spell(const char *name, const char *spellings[LIBRARY_SPELLINGS], struct arena *arena)
+{
+    spellings[0] = name;
+    spellings[1] = arena_format(arena, "%s[.-]*", name);
+    spellings[2] = arena_format(arena, "lib%s.so*", name);
+}
+
+char *library_real_pattern(const char *pattern)
+{
+    if (!strchr(pattern, '/'))
+        return memory_string(pattern);
+    char *folder = file_folder(pattern), *real_folder = realpath(folder, NULL);
+    char *real = realpath(pattern, NULL)
+                     ?: memory_format("%s/%s", real_folder ?: folder, file_name(pattern));
+    free(real_folder);
+    free(folder);
+    return real;
+}
+
+static bool has_name(const char *name, const char *pattern)
+{
+    return name && (strcmp(name, pattern) == 0 || fnmatch(pattern, name, 0) == 0);
+}
+
+bool library_fits(struct binary *binary, const char *pattern)
+{
+    const char *path = binary_path(binary), *spellings[LIBRARY_SPELLINGS];
+    struct arena arena = {0};
+    bool fits = false;
+    if (binary_is_executable(binary) || *path != '/')
+        return false;
+    if (strchr(pattern, '/'))
+        return has_name(path, pattern);
+    library_spell(pattern, spellings, &arena);
+    for (size_t index = 0; index < LIBRARY_SPELLINGS; index++)
+        fits |= has_name(file_name(path), spellings[index]) ||
+                has_name(dynamic_tag_string(binary, DT_SONAME), spellings[index]);
+    arena_release(&arena);
+    return fits;
+}

@@ -21,6 +21,18 @@ struct library_setting {
     bool inhibits_cache;
 };
 
+enum {
+    LIBRARY_SPELLINGS = 3,
+};
+
+/* The wildcards that a library's name stands for: "libz.so.1" may be called "libz" or "z". */
+void library_spell(const char *name, const char *spellings[LIBRARY_SPELLINGS], struct arena *arena);
+/* A pattern that is a path, with its links followed as far as it is there. For free(). */
+char *library_real_pattern(const char *pattern);
+/* Whether the file is a library whose path fits the pattern, if that has a slash; or else whose
+   file name or soname fits one of its spellings. */
+bool library_fits(struct binary *binary, const char *pattern);
+
 /* Each adds to a list in `arena`. */
 
 /* What is loaded at the start: LD_PRELOAD, all that the program needs, and the loader. */

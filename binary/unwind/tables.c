@@ -86,7 +86,7 @@ enum {
 };
 
 /* One build id may come stripped or not, and with or without its debug file. */
-static struct digest table_key(struct binary *binary)
+struct digest binary_cache_key(struct binary *binary)
 {
     struct digest key = {0};
     digest_add_number(&key, PTAP_TABLES_VERSION);
@@ -101,7 +101,7 @@ static struct digest table_key(struct binary *binary)
 
 static void get_table(struct binary *binary, enum binary_table table, struct text *bytes)
 {
-    struct digest key = table_key(binary);
+    struct digest key = binary_cache_key(binary);
     struct cache_entry entry;
     if (cache_get(kinds[table].name, key, &entry)) {
         text_add_bytes(bytes, entry.bytes, entry.size);

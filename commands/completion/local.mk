@@ -6,5 +6,5 @@ completion_links = ptap-ctl ptap-test
 install-data-hook:
 	cd "$(DESTDIR)$(completiondir)" && for name in $(completion_links); do ln -sf ptap $$name; done
 
-uninstall-local:
+uninstall-local: uninstall-tools
 	for name in $(completion_links); do rm -f "$(DESTDIR)$(completiondir)/$$name"; done

@@ -12,6 +12,7 @@
 
 enum long_option {
     OPTION_COLOR = 256,
+    OPTION_ANY_PROGRAM,
     OPTION_CGROUP,
     OPTION_NO_DESCENDANTS,
     OPTION_USER,
@@ -44,6 +45,7 @@ static const char short_options[] = ":a:B:bc:D:d:E:e:FG:ghI:kL:l:m:o:Pp:qr:S:s:T
 
 static const struct option long_options[] = {
     {"all-modules", no_argument, NULL, OPTION_NEVER_NEEDED},
+    {"any-program", no_argument, NULL, OPTION_ANY_PROGRAM},
     {"cgroup", required_argument, NULL, OPTION_CGROUP},
     {"check-version", no_argument, NULL, OPTION_NEVER_NEEDED},
     {"color", optional_argument, NULL, OPTION_COLOR},
@@ -118,6 +120,8 @@ static bool *switch_of(struct options *options, int option)
         return &options->translator.guru;
     case 'k':
         return &options->keep;
+    case OPTION_ANY_PROGRAM:
+        return &options->translator.any_program;
     case 'q':
         return &options->quiet;
     case OPTION_NO_DESCENDANTS:
@@ -299,6 +303,7 @@ static const struct shaping_flag {
     {"-t", 't'},
     {"-u", 'u'},
     {"-w", 'w'},
+    {"--any-program", OPTION_ANY_PROGRAM},
     {"--compatible", OPTION_COMPATIBLE},
     {"--no-global-var-display", OPTION_HIDE_GLOBALS},
     {"--privilege", OPTION_PRIVILEGE},

@@ -44,7 +44,7 @@ static void take_roster(struct options *options)
     runner->target = runner->roster.count ? runner->roster.items[0] : 0;
     options->translator.target = runner->target;
     options->translator.roster = runner->roster;
-    options->translator.has_cgroup = runner->cgroup;
+    options->translator.targets = runner->targets;
 }
 
 /* A target that cannot be traced is refused before any time is spent on the script. */

@@ -78,6 +78,16 @@ static const char *flag_that_needs_script(const struct options *options)
     return NULL;
 }
 
+/* Whether a module that was built with no flags would do. */
+static bool asks_nothing_of_build(const struct options *options)
+{
+    VECTOR_EACH (flag, &options->shaping_flags)
+        if (strcmp(flag->name, "-w") != 0)
+            return false;
+    return !flag_that_needs_script(options) && options->last_pass == PASS_RUN && !options->keep &&
+           !options->poison_cache && !options->translator.kernel_runtime;
+}
+
 static bool read_module_operands(struct options *options, char **operands)
 {
     options->action = ACTION_MODULE;
@@ -112,12 +122,16 @@ static bool read_operands(struct options *options, char **operands)
             runner_is_module(options->file))
             return read_module_operands(options, operands);
     }
-    struct failure failure;
-    if (!installation_check_whole(&failure))
-        return refuse("%s", failure.message);
     for (; *operands; operands++)
         options_add_word(options, &options->arguments, *operands);
-    return !options->tool || options->action != ACTION_SCRIPT || tools_choose(options);
+    bool is_plain = asks_nothing_of_build(options);
+    if ((options->tool || options->runner.cgroup) && !options->translator.any_program)
+        flags_apply_shaping(options, "--any-program", "");
+    if (options->tool && options->action == ACTION_SCRIPT && !tools_choose(options, is_plain))
+        return false;
+    struct failure failure;
+    return options->action == ACTION_MODULE || options->action == ACTION_LIST_TOOLS ||
+           installation_check_whole(&failure) || refuse("%s", failure.message);
 }
 
 static bool check_combinations(const struct options *options)
@@ -163,6 +177,35 @@ static void complete_tapset_path(struct options *options)
     options->tapset_path = path;
 }
 
+static void add_folders(struct options *options, const char *list, const char *below)
+{
+    char *rest = arena_string(&options->arena, list);
+    for (char *folder; (folder = strtok_r(rest, ":", &rest));)
+        options_add_word(options, &options->package_path,
+                         arena_format(&options->arena, "%s%s", folder, below));
+}
+
+/* A folder that is listed twice would define everything twice. */
+static void complete_package_path(struct options *options)
+{
+    word_list *path = &options->package_path;
+    struct table seen = {0};
+    add_folders(options, getenv("SYSTEMTAP_TAPSET") ?: "", "");
+    add_folders(options, getenv("XDG_DATA_DIRS") ?: "/usr/local/share", "/systemtap/tapset");
+    options_add_word(options, path,
+                     arena_format(&options->arena, "%s/usr/share/systemtap/tapset",
+                                  options->translator.sysroot ?: ""));
+    size_t kept = 0;
+    VECTOR_EACH (folder, path) {
+        char *real = realpath(*folder, NULL);
+        if (real && table_slot(&seen, real) && seen.entries.count > kept)
+            path->items[kept++] = arena_string(&options->arena, real);
+        free(real);
+    }
+    path->count = kept;
+    table_release(&seen);
+}
+
 static const char *const *ended(struct options *options, word_list *list)
 {
     options_add_word(options, list, NULL);
@@ -174,6 +217,7 @@ static void share_out(struct options *options)
 {
     struct translator_options *translator = &options->translator;
     translator->tapset_path = ended(options, &options->tapset_path);
+    translator->package_path = ended(options, &options->package_path);
     translator->arguments = ended(options, &options->arguments);
     translator->definitions = ended(options, &options->definitions);
     translator->settings = ended(options, &options->settings);
@@ -201,6 +245,7 @@ bool options_complete(struct options *options)
     if (!check_combinations(options))
         return false;
     complete_tapset_path(options);
+    complete_package_path(options);
     share_out(options);
     struct failure failure;
     if (options->kernel.tree && !(options->translator.kernel_release = kernel_release(

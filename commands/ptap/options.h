@@ -41,7 +41,8 @@ struct options {
     const char *command; /* -c, as typed */
     const char *tool;
     const char *module_name;
-    word_list extra_scripts, tapset_path, arguments, definitions, settings, make_flags;
+    word_list extra_scripts, tapset_path, package_path, arguments, definitions, settings,
+        make_flags;
     recipe shaping_flags; /* those that a module carries, in the order given */
     /* When a module is built again: the names and texts of its scripts, and of the user's tapsets.
      */

@@ -58,7 +58,7 @@ static void end_pass(struct job *job, enum pass pass, const char *what)
     job->pass_start = now;
 }
 
-static bool add_script_file(struct translation *translation, const char *path)
+static bool add_script_file(struct translation *translation, const char *path, const char *name)
 {
     struct text text = {0};
     struct failure failure;
@@ -67,7 +67,7 @@ static bool add_script_file(struct translation *translation, const char *path)
                                fail(&failure, "cannot read standard input: %m")
                          : file_read_within(path, SOURCE_SIZE_MAX, &text, &failure);
     if (read)
-        translator_add_script(translation, is_input ? "<input>" : path, text_string(&text),
+        translator_add_script(translation, is_input ? "<input>" : name, text_string(&text),
                               text.length);
     else if (strstr(path, "probe ") && strpbrk(path, "{<"))
         message_error("%s; to run this text as a script, put -e before it", failure.message);
@@ -98,7 +98,11 @@ static bool parse(struct job *job)
     if (options->script)
         translator_add_script(job->translation, "<input>", options->script,
                               strlen(options->script));
-    if (options->file && !add_script_file(job->translation, options->file))
+    /* A tool is known by the same name wherever it was built. */
+    const char *file = options->tool
+                           ? arena_format(&job->options->arena, "tools/%s.stp", options->tool)
+                           : options->file;
+    if (options->file && !add_script_file(job->translation, options->file, file))
         return false;
     for (size_t i = 0; i < options->extra_scripts.count; i++) {
         const char *script = options->extra_scripts.items[i];

@@ -203,7 +203,8 @@ static void choose_program(const struct options *given, const recipe *fields,
     const char *identity = recipe_find(fields, PROGRAM_IDENTITY);
     options->target = given->translator.target;
     options->roster = given->translator.roster;
-    options->has_cgroup = given->translator.has_cgroup;
+    options->targets = given->translator.targets;
+    options->sysroot = given->translator.sysroot;
     options->command_path = given->translator.command_path;
     options->command_words = given->translator.command_words;
     if (!path || !identity)
@@ -260,6 +261,7 @@ bool rebuild_prepare(const struct options *given, const recipe *fields, struct o
         return false;
     /* Only ptap's own folder, which is the last, is searched: another could add or hide a name. */
     build->translator.tapset_path += build->tapset_path.count - 1;
+    build->translator.package_path = NULL;
     build->translator.no_warnings |= given->translator.no_warnings;
     /* A .ko keeps the name that it had, but is saved only where -m now says. */
     build->module_name = given->module_name;

@@ -1,8 +1,10 @@
 /* Finds the ready-made scripts, and checks how one is called. */
 #include "commands/ptap/tools.h"
 
+#include "abi/module.h"
 #include "commands/ptap/flags.h"
 #include "commands/ptap/message.h"
+#include "support/clock.h"
 #include "support/file.h"
 #include "support/install/installation.h"
 
@@ -81,31 +83,65 @@ static bool takes_arguments(const struct tool *tool, size_t count)
     return count >= least && count <= most;
 }
 
+static bool is_called(const char *word, const char *name)
+{
+    return strncmp(word + (*word == '['), name, strlen(name)) == 0;
+}
+
 /* The arguments that a usage line calls HZ and MS are numbers. */
 static bool check_argument(const char *name, const char *argument)
 {
     size_t whole = strspn(argument, DIGITS);
     size_t fraction = argument[whole] == '.' ? strspn(argument + whole + 1, DIGITS) : 0;
-    name += *name == '[';
-    if (strncmp(name, "HZ", 2) == 0 && (!whole || argument[whole] || *argument == '0'))
-        return refuse("HZ is a number of samples a second, such as 199, not '%s'", argument);
-    if (strncmp(name, "MS", 2) == 0 &&
+    if (is_called(name, "HZ") && (!whole || argument[whole] || *argument == '0' ||
+                                  strtoul(argument, NULL, 10) > PTAP_HIGHEST_RATE))
+        return refuse("HZ is a number of samples a second, from 1 to %d, not '%s'",
+                      PTAP_HIGHEST_RATE, argument);
+    if (is_called(name, "MS") &&
         (!(whole + fraction) || whole > 9 || argument[whole + (fraction ? fraction + 1 : 0)]))
         return refuse("MS is a number of milliseconds, such as 10 or 0.5, not '%s'", argument);
     return true;
 }
 
-static bool use_tool(struct options *options, const struct tool *tool)
+/* A time is a global of the tool's, and a rate is in its sites. Any other argument is in its probe
+   points. */
+static void use_prebuilt(struct options *options, const struct tool *tool)
+{
+    struct runner_options *runner = &options->runner;
+    const char *path = arena_format(&options->arena, "%s/tools/%s_%zu.so", installation_libraries(),
+                                    options->tool, options->arguments.count);
+    const char *name = tool->usage;
+    if (!file_is_regular(path))
+        return;
+    VECTOR_EACH (argument, &options->arguments) {
+        name = strchr(name, ' ') + 1;
+        if (is_called(name, "MS"))
+            options_add_word(options, &options->settings,
+                             arena_format(&options->arena, "ms=%s", *argument));
+        if (is_called(name, "HZ"))
+            runner->sample_period = MILLISECONDS(1000) / strtoul(*argument, NULL, 10);
+    }
+    options_add_word(options, &options->arguments, NULL);
+    options->arguments.count--;
+    runner->tool_arguments = options->arguments.items;
+    options->file = path;
+    options->action = ACTION_MODULE;
+}
+
+static bool use_tool(struct options *options, const struct tool *tool, bool is_plain)
 {
     struct runner_options *runner = &options->runner;
     if (!takes_arguments(tool, options->arguments.count) ||
-        (!options->command && !runner_has_targets(runner)))
+        (!options->command && !runner_has_targets(runner) && options->last_pass == PASS_RUN))
         return refuse("usage: ptap --tool %s -c COMMAND | -x PID | --cgroup PATH", tool->usage);
     const char *name = tool->usage;
     VECTOR_EACH (argument, &options->arguments)
         if (!check_argument(name = strchr(name, ' ') + 1, *argument))
             return false;
     options->file = tool->path;
+    runner->is_tool = true;
+    if (is_plain)
+        use_prebuilt(options, tool);
     if (tool->asks_for_format && runner->format)
         flags_apply_shaping(options, "-G",
                             arena_format(&options->arena, "format=%.*s",
@@ -120,7 +156,7 @@ static bool use_tool(struct options *options, const struct tool *tool)
     return true;
 }
 
-bool tools_choose(struct options *options)
+bool tools_choose(struct options *options, bool is_plain)
 {
     tool_list tools = {0};
     if (!read_tools(&options->arena, &tools))
@@ -128,6 +164,6 @@ bool tools_choose(struct options *options)
     const char *name = arena_format(&options->arena, "%s.stp", options->tool);
     VECTOR_EACH (tool, &tools)
         if (strcmp(file_name(tool->path), name) == 0)
-            return use_tool(options, tool);
+            return use_tool(options, tool, is_plain);
     return refuse("there is no tool '%s'; ptap --tool list shows them", options->tool);
 }

@@ -6,7 +6,9 @@
 #include "commands/ptap/options.h"
 
 /* Makes `options->tool` the script, once its arguments are known. False after a message. */
-bool tools_choose(struct options *options);
+/* With `is_plain` no flag bears on the build, so the tool's prebuilt module is run if it is there.
+ */
+bool tools_choose(struct options *options, bool is_plain);
 bool tools_list(struct arena *arena);
 
 #endif

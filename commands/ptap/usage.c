@@ -32,6 +32,7 @@ static const char help[] =
     "  -I FOLDER         look for tapsets here too\n"
     "  -G NAME=VALUE     set a global\n"
     "  -D NAME[=VALUE]   set a limit such as MAXACTION, or define a C macro\n"
+    "  --any-program     a bare `process` means whatever program a traced process runs\n"
     "  -g                guru mode: allow embedded C and writes to the target\n"
     "  -u                keep dead code\n"
     "  -w, -W            hide warnings; make them errors\n"
@@ -101,5 +102,5 @@ void usage_print_version(void)
     if (installation_check_whole(&failure))
         printf("tapsets: %s/tapset\n", installation_data());
     else
-        printf("tapsets: none; this installation runs only built modules\n");
+        printf("tapsets: none; this installation runs only tools and built modules\n");
 }

@@ -10,7 +10,7 @@ void handlers_run_site(const struct session *session, uint32_t slot, uint32_t si
     ptap_host(context)->site = session->module.about.sites + site;
     ptap_host(context)->stack_limit =
         (uint64_t)__builtin_frame_address(0) - session->commons.stack_size;
-    session->module.sites[site].handler(context);
+    ptap_host(context)->site->handler(context);
     ptap_host(context)->stack_limit = limit;
 }
 

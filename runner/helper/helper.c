@@ -190,6 +190,10 @@ static void serve(struct helper *helper, int channel)
     while (channel_receive(channel, &message)) {
         if (message.kind == MESSAGE_BEGIN) {
             handlers_begin(helper->session);
+        } else if (message.kind == MESSAGE_BEGIN_LATE) {
+            for (size_t index = 0; index < message.body.length / sizeof(uint32_t); index++)
+                handlers_run_site(helper->session, SLOT_OWN,
+                                  ((const uint32_t *)message.body.bytes)[index]);
         } else if (message.kind == MESSAGE_START_TIMERS) {
             sem_post(&helper->timers_due);
             helper->has_timers = true;

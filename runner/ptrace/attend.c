@@ -5,13 +5,16 @@
 #include "runner/ptrace/attach/reclaim.h"
 #include "runner/ptrace/attach/release.h"
 #include "runner/ptrace/attach/update.h"
+#include "runner/ptrace/events/asking.h"
+#include "runner/ptrace/space/bindings.h"
 #include "runner/ptrace/space/spaces.h"
 #include "runner/ptrace/syscalls/loans.h"
 #include "runner/ptrace/threads/records.h"
 
 static bool is_update_possible(const struct space *space)
 {
-    return space->update_due && (!space->update_waits || space_parked(space));
+    return space->update_due && (!space->update_waits || space_parked(space)) &&
+           !(space->life == SPACE_NEW && bindings_are_awaited(space));
 }
 
 /* A command that died with no stop at its exit is reaped before its end probes have run. */
@@ -25,12 +28,30 @@ static void review_command(struct supervisor *supervisor)
     supervisor->command_ended = true;
 }
 
+static void run_due_begins(struct supervisor *supervisor)
+{
+    numbers *due = &supervisor->due_begins;
+    for (size_t count; (count = due->count); due->count -= count) {
+        count = count < CHANNEL_LONGEST_BODY / sizeof *due->items
+                    ? count
+                    : CHANNEL_LONGEST_BODY / sizeof *due->items;
+        size_t size = count * sizeof *due->items;
+        helper_ask_for(supervisor,
+                       &(struct message){MESSAGE_BEGIN_LATE,
+                                         SLOT_OWN,
+                                         -1,
+                                         {(char *)(due->items + due->count - count), size, size}});
+        supervisor->rung = true; /* the wait may have left work for the main loop */
+    }
+}
+
 void spaces_attend(struct supervisor *supervisor)
 {
     /* Pausing one space can bring news that makes another due, or adds one. */
     for (bool again = true; again;) {
         again = false;
         reclaim_loans(supervisor);
+        bindings_collect(supervisor);
         for (size_t index = 0; index < supervisor->spaces.count; index++) {
             struct space *space = supervisor->spaces.items[index];
             if (space->life == SPACE_RELEASED || !space->threads.count ||
@@ -45,6 +66,7 @@ void spaces_attend(struct supervisor *supervisor)
             again = true;
         }
     }
+    run_due_begins(supervisor);
     spaces_sweep(supervisor);
     review_command(supervisor);
 }

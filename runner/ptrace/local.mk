@@ -3,12 +3,14 @@ libptap_a_SOURCES += \
 	runner/ptrace/arming.h \
 	runner/ptrace/attend.c \
 	runner/ptrace/attend.h \
-	runner/ptrace/supervisor.h \
 	runner/ptrace/requests.c \
 	runner/ptrace/requests.h \
 	runner/ptrace/supervisor.c \
+	runner/ptrace/supervisor.h \
 	runner/ptrace/switches.c \
-	runner/ptrace/switches.h
+	runner/ptrace/switches.h \
+	runner/ptrace/unbound.c \
+	runner/ptrace/unbound.h
 
 include runner/ptrace/attach/local.mk
 include runner/ptrace/events/local.mk

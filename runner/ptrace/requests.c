@@ -8,6 +8,7 @@
 #include "runner/ptrace/patching/code_cache.h"
 #include "runner/ptrace/patching/planning.h"
 #include "runner/ptrace/remote/questions.h"
+#include "runner/ptrace/space/bindings.h"
 #include "runner/ptrace/space/facts.h"
 #include "runner/ptrace/space/mappings.h"
 #include "runner/ptrace/space/objects.h"
@@ -108,6 +109,10 @@ static void answer(struct supervisor *supervisor, const struct request *request)
     struct ptap_thread *shared =
         ptap_thread(commons_context(supervisor->run.commons, request->slot));
     if (!thread && request->slot >= SLOT_FIRST_FREE)
+        return;
+    /* The request is met again when the binding has come. */
+    if (thread && request->kind == PTAP_REQUEST_LOADER &&
+        bindings_are_awaited(thread->process->space))
         return;
     shared->answer = answer_for(supervisor, thread, request);
     SHARED_SET(shared->request, PTAP_REQUEST_NONE);

@@ -15,6 +15,7 @@
 #include "runner/ptrace/remote/helper.h"
 #include "runner/ptrace/remote/samples.h"
 #include "runner/ptrace/requests.h"
+#include "runner/ptrace/space/bindings.h"
 #include "runner/ptrace/space/unmet.h"
 #include "runner/ptrace/space/users.h"
 #include "runner/ptrace/switches.h"
@@ -22,6 +23,7 @@
 #include "runner/ptrace/threads/history.h"
 #include "runner/ptrace/threads/invariants.h"
 #include "runner/ptrace/threads/newborns.h"
+#include "runner/ptrace/unbound.h"
 #include "runner/roster/roster.h"
 #include "runner/session/launch.h"
 #include "runner/session/unplaced.h"
@@ -114,6 +116,19 @@ static void start(struct supervisor *supervisor)
         spaces_attend(supervisor);
         match_warn_if_unmet(supervisor, false);
     }
+}
+
+static bool awaits_bindings(const struct supervisor *supervisor)
+{
+    VECTOR_EACH (space, &supervisor->spaces)
+        if (bindings_are_awaited(*space) && !is_releasing(*space))
+            return true;
+    return false;
+}
+
+static void go_live(struct supervisor *supervisor)
+{
+    unbound_tell_at_start(supervisor);
     /* So whoever sees the begin probes' output knows that the probes are in place. */
     run_announce_start(&supervisor->run, count_served(supervisor));
     supervisor->has_started = true;
@@ -144,8 +159,14 @@ static uint64_t earlier(uint64_t left, uint64_t right)
 static void serve(struct supervisor *supervisor)
 {
     uint64_t now = clock_nanoseconds(), tick = now + TICK, gathering = 0, arming = 0;
-    uint64_t limit = run_deadline(&supervisor->run, now);
-    while (is_running(&supervisor->run) && has_more_to_do(supervisor, now) && now < limit) {
+    for (uint64_t limit = UINT64_MAX;;) {
+        if (!supervisor->has_started &&
+            (!awaits_bindings(supervisor) || !is_running(&supervisor->run))) {
+            go_live(supervisor);
+            limit = run_deadline(&supervisor->run, now = clock_nanoseconds());
+        }
+        if (!is_running(&supervisor->run) || !has_more_to_do(supervisor, now) || now >= limit)
+            return;
         uint64_t deadline = earlier(earlier(tick, limit), restart_expire(supervisor, now));
         if (now >= gathering || arming != supervisor->arming) {
             arming = supervisor->arming;
@@ -167,6 +188,7 @@ static void serve(struct supervisor *supervisor)
             if (custody_review(supervisor))
                 helper_seal(supervisor);
             newborns_review(supervisor, now);
+            bindings_review(supervisor, now);
             arming_retire(supervisor);
             invariants_when_idle(supervisor);
         }
@@ -228,9 +250,10 @@ void supervisor_main(struct session *session, int front, int commands)
     };
     history_start(&supervisor.run);
     bool began = set_up(&supervisor, commands, &failure);
+    bool has_run = false;
     if (began) {
         start(&supervisor);
-        bool has_run = is_running(&supervisor.run);
+        has_run = is_running(&supervisor.run);
         serve(&supervisor);
         arrivals_warn_of_late(&supervisor);
         watch_end(&supervisor);
@@ -242,6 +265,8 @@ void supervisor_main(struct session *session, int front, int commands)
         say_error(&supervisor.run, "%s", failure.message);
     }
     let_everything_go(&supervisor);
+    if (has_run)
+        unbound_tell_at_end(&supervisor);
     /* A script that ends in its begin probe still has its command run. */
     if (supervisor.run.launch >= 0 && !supervisor.run.failed &&
         !SHARED_GET(session->commons.status->failed) && supervisor.run.front >= 0)

@@ -16,9 +16,10 @@ enum message_kind {
     MESSAGE_NOTE,
     MESSAGE_WARNING,
     MESSAGE_ERROR,
-    MESSAGE_OBJECT,  /* `number` is its number; the body its path and root; with its descriptor */
-    MESSAGE_IMAGE,   /* `number` is its id; the body an array of struct image_entry */
-    MESSAGE_USER,    /* the targets are those of user `number`, who is not ptap's */
+    MESSAGE_OBJECT, /* `number` is its number; the body its path and root; with its descriptor */
+    MESSAGE_IMAGE,  /* `number` is its id; the body an array of struct image_entry */
+    MESSAGE_SITES,  /* from site `number` on; the body is the pattern; with a file of the binding */
+    MESSAGE_USER,   /* the targets are those of user `number`, who is not ptap's */
     MESSAGE_STARTED, /* the probes are in place in `number` processes: output may flow */
     MESSAGE_ENDED,
     /* From the front end to the supervisor. */
@@ -35,6 +36,7 @@ enum message_kind {
     MESSAGE_FILTER,    /* the body is seccomp filter `number`, or empty after the last */
     /* From the supervisor to the helper, which answers each with MESSAGE_DONE and its `number`. */
     MESSAGE_BEGIN,
+    MESSAGE_BEGIN_LATE, /* the body is sites that have just been bound, to be run as begin probes */
     MESSAGE_START_TIMERS,
     MESSAGE_SEAL,
     MESSAGE_STOP_TIMERS, /* another helper will go on with them */

@@ -26,6 +26,8 @@ enum {
     MOST_SLOTS = 16384,
     FEWEST_SLOTS = 128,
     SLOTS_AT_ONCE = 16,
+    MOST_LATE_SITES = 500 * 1000,
+    FEWEST_LATE_SITES = 8000,
 };
 
 static uint64_t round_up(uint64_t size, uint64_t unit)
@@ -108,7 +110,26 @@ static uint64_t code_cache_size(void)
     return clamp(setting ? strtoull(setting, NULL, 10) : 64, 1, 1024) * MEBIBYTE;
 }
 
-bool commons_create(struct commons *commons, const struct module *module, uint64_t ring_size,
+/* Moves the sites, and their counts, to where those that are bound at run time can follow them. */
+static void move_sites(struct commons *commons, struct module *module, uint64_t *counts)
+{
+    struct ptap_site *own = memory_allocate(module->site_room * sizeof *own);
+    size_t size = module->about.site_count * sizeof *own;
+    if (size) {
+        memcpy(own, module->sites, size);
+        memcpy(commons->sites, module->about.sites, size);
+    }
+    free(module->sites);
+    module->sites = own;
+    for (uint32_t index = 0; index < module->about.site_count; index++)
+        commons->sites[index].number = index;
+    commons->about = (struct ptap_module *)module->about_address;
+    commons->about->sites = module->about.sites = commons->sites;
+    *(struct ptap_hits *)module->about.hits = (struct ptap_hits){
+        counts, module->site_room, module->hits.own_rows, module->hits.shared_rows};
+}
+
+bool commons_create(struct commons *commons, struct module *module, uint64_t ring_size,
                     bool thrifty, struct failure *failure)
 {
     const struct ptap_module *about = &module->about;
@@ -140,12 +161,23 @@ bool commons_create(struct commons *commons, const struct module *module, uint64
     commons->timers = claim(commons, ptap_timers_size(&(struct ptap_schedule){
                                          .sites = module->sites, .site_count = about->site_count}));
     commons->processes = claim(commons, commons->slot_count * sizeof *commons->processes);
+    size_t room =
+        about->pattern_count
+            ? round_up(about->site_count + (thrifty ? FEWEST_LATE_SITES : MOST_LATE_SITES), 8)
+            : 0;
+    commons->sites = claim(commons, room * sizeof *commons->sites);
+    uint64_t *counts =
+        claim(commons, room * sizeof *counts * (module->hits.own_rows + module->hits.shared_rows));
     commons->tables = claim(commons, commons->tables_size);
     commons->slots = claim(commons, commons->slot_count * commons->slot_size);
     commons->code_cache =
         commons->base + commons->size + commons->private_size - commons->code_cache_size;
     if (!map_here(commons, module, failure))
         return false;
+    if (room) {
+        module->site_room = room;
+        move_sites(commons, module, counts);
+    }
 
     struct ptap_user_host *host = commons->host = (void *)module->host_address;
     commons->status = about->status;

@@ -17,6 +17,8 @@ struct commons {
     uint64_t code_cache, code_cache_size;
     uint8_t *steps; /* code for the targets, which only here can be written */
     struct ptap_user_host *host;
+    struct ptap_module *about;
+    struct ptap_site *sites; /* if the module has patterns, with room for more */
     struct ptap_status *status;
     struct ptap_probe_state *probe_states;
     uint8_t *ring;
@@ -50,7 +52,7 @@ uint64_t commons_base_above(pid_t pid, uint64_t base);
 bool commons_may_have_been_at(uint64_t address);
 
 /* `thrifty` keeps the mapping small, for a process whose address space is limited. */
-bool commons_create(struct commons *commons, const struct module *module, uint64_t ring_size,
+bool commons_create(struct commons *commons, struct module *module, uint64_t ring_size,
                     bool thrifty, struct failure *failure);
 void commons_release(struct commons *commons);
 

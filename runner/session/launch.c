@@ -60,7 +60,7 @@ void launch_on_exit(struct run *run, int status)
     run->command_reaped = true;
     if (!is_running(run) || status == 0 || interrupted)
         return;
-    run->command_failed = true;
+    run->fell_short = true;
     if (WIFSIGNALED(status))
         say_warning(run, "Child process exited with signal %d (%s)", WTERMSIG(status),
                     strsignal(WTERMSIG(status)));

@@ -14,6 +14,7 @@
 enum {
     LARGEST_IMAGE = 1 << 30,
     LARGEST_STACK = 1 << 30,
+    MOST_HIT_ROWS = 64,
     SECTION_PACKED_RELOCATIONS = 19, /* SHT_RELR, which <elf.h> has only since glibc 2.36 */
 };
 
@@ -193,6 +194,32 @@ static bool adopt_site(struct module *module, struct ptap_site *site)
            adopt_string(module, &site->format);
 }
 
+static bool adopt_pattern(const struct module *module, struct ptap_pattern *pattern)
+{
+    return pattern->scope < module->about.scope_count && pattern->model_count &&
+           (uint64_t)pattern->first_model + pattern->model_count <= module->about.model_count &&
+           adopt_string(module, &pattern->files) && adopt_string(module, &pattern->owner) &&
+           adopt_string(module, &pattern->known) && adopt_string(module, &pattern->request);
+}
+
+/* The runner will write to the module's description and to that of its counts. */
+static bool adopt_patterns(struct module *module)
+{
+    const struct ptap_module *about = &module->about;
+    uint64_t hits = (uint64_t)about->hits - module->base;
+    bool sound = COPY_TABLE(patterns, pattern_count) && COPY_TABLE(models, model_count);
+    for (uint32_t index = 0; sound && index < about->model_count; index++)
+        sound = adopt_site(module, &module->models[index]);
+    for (uint32_t index = 0; sound && index < about->pattern_count; index++)
+        sound = adopt_pattern(module, &module->patterns[index]);
+    module->site_total = module->site_promised = module->site_room = about->site_count;
+    return sound && (!about->pattern_count ||
+                     (module->about_address - module->base >= module->code_size &&
+                      hits >= module->code_size &&
+                      copy_out(module, hits, &module->hits, sizeof module->hits) &&
+                      (uint64_t)module->hits.own_rows + module->hits.shared_rows <= MOST_HIT_ROWS));
+}
+
 static bool adopt_tables(struct module *module)
 {
     const struct ptap_module *about = &module->about;
@@ -221,7 +248,7 @@ static bool adopt_tables(struct module *module)
                 adopt_string(module, &module->probes[index].location);
     for (uint32_t index = 0; sound && index < about->global_count; index++)
         sound = adopt_string(module, &module->globals[index].name);
-    return sound;
+    return sound && adopt_patterns(module);
 }
 
 bool module_describe(struct module *module, uint64_t about, uint64_t host, struct failure *failure)
@@ -233,6 +260,7 @@ bool module_describe(struct module *module, uint64_t about, uint64_t host, struc
         return fail(failure, "it was built by another version of ptap; build it again from its "
                              "script, with ptap -p4 -m NAME SCRIPT");
     module->host_address = module->base + host;
+    module->about_address = module->base + about;
     if (!copy_out(module, about, &module->about, sizeof module->about) ||
         !copy_out(module, host + offsetof(struct ptap_user_host, marks), &module->marks,
                   sizeof module->marks) ||
@@ -282,6 +310,9 @@ void module_release(struct module *module)
     free(module->probes);
     free(module->globals);
     free(module->fixups);
+    free(module->patterns);
+    free(module->models);
+    arena_release(&module->bindings);
     *module = (struct module){0};
 }
 

@@ -5,6 +5,7 @@
 
 #include "abi/user/shared.h"
 #include "runtime/host/scopes.h"
+#include "support/arena.h"
 #include "support/failure.h"
 
 #include <libelf.h>
@@ -24,6 +25,13 @@ struct module {
     struct ptap_site *sites;
     struct ptap_probe *probes;
     struct ptap_global *globals;
+    struct ptap_pattern *patterns;
+    struct ptap_site *models;
+    /* The sites that are bound at run time follow the `about.site_count` that it was built with. */
+    uint32_t site_total, site_promised, site_room;
+    struct arena bindings;  /* what those and the patterns refer to */
+    uint64_t about_address; /* of ptap_module */
+    struct ptap_hits hits;  /* if there are patterns */
     struct ptap_fixup *fixups;
     size_t fixup_count;
     uint32_t site_kinds; /* a bit for each kind that it has */

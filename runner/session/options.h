@@ -26,10 +26,15 @@ struct runner_options {
     uint64_t buffer_size;        /* -s, in bytes; or 0 */
     uint64_t time_limit;         /* -T, in milliseconds; or 0 */
     const char *const *settings; /* -G: "NAME=VALUE", ending with NULL; or NULL */
-    const char *coverage_path;   /* or NULL */
+    /* For a tool that was built beforehand: what its placeholders stand for, ending with NULL; and
+       its time between samples in nanoseconds, or 0. */
+    const char *const *tool_arguments;
+    uint64_t sample_period;
+    const char *coverage_path; /* or NULL */
     enum runner_overflow overflow;
     int verbosity;
-    bool is_prebuilt;    /* the user named a module, and not a script */
+    bool is_prebuilt; /* the user named a module, and not a script */
+    bool is_tool;
     bool sites_off;      /* --sites-off */
     bool allow_traps;    /* --allow-traps */
     bool no_warnings;    /* -w */

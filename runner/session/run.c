@@ -47,7 +47,7 @@ static void say(struct run *run, enum message_kind kind, const char *format, va_
 {
     struct message message = {.kind = kind, .descriptor = -1};
     text_add_format_list(&message.body, format, arguments);
-    if (kind == MESSAGE_WARNING) {
+    if (kind == MESSAGE_WARNING || (kind == MESSAGE_ERROR && run->fell_short)) {
         void **said = table_slot(&run->warnings, text_string(&message.body));
         if (*said) {
             message_release(&message);
@@ -73,6 +73,24 @@ void say_detail(struct run *run, const char *format, ...)
     va_start(arguments, format);
     if (wants_details(run))
         say(run, MESSAGE_NOTE, format, arguments);
+    va_end(arguments);
+}
+
+void say_progress(struct run *run, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    if (run->options->shows_progress)
+        say(run, MESSAGE_NOTE, format, arguments);
+    va_end(arguments);
+}
+
+void say_shortfall(struct run *run, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    run->fell_short = true;
+    say(run, MESSAGE_ERROR, format, arguments);
     va_end(arguments);
 }
 
@@ -142,7 +160,7 @@ void run_warn_of_late(struct run *run, const char *sequel)
 void run_end(struct run *run)
 {
     outbox_add(run, (struct message){.kind = MESSAGE_ENDED,
-                                     .number = run->failed || run->command_failed,
+                                     .number = run->failed || run->fell_short,
                                      .descriptor = -1});
     outbox_flush(run, true);
     _exit(0);

@@ -23,7 +23,8 @@ struct run {
     uint64_t cgroup_lost; /* since when the cgroup of --cgroup has been missing; or 0 */
     pid_t target;         /* what target() gives */
     int launch;           /* writing here lets the command run; or -1 */
-    bool command_reaped, command_failed;
+    bool command_reaped;
+    bool fell_short; /* the exit status is to be 1, though the end probes run */
 };
 
 struct run run_create(struct session *session, int front);
@@ -57,6 +58,10 @@ void outbox_flush(struct run *run, bool wait);
 void say_note(struct run *run, const char *format, ...) PRINTF_LIKE(2, 3);
 /* Shown under -vvv: a stop, a resume or a patching decision. */
 void say_detail(struct run *run, const char *format, ...) PRINTF_LIKE(2, 3);
+/* Shown on a terminal, unless there is -q. */
+void say_progress(struct run *run, const char *format, ...) PRINTF_LIKE(2, 3);
+/* An error that comes too late to end the run, and so leaves its results standing. */
+void say_shortfall(struct run *run, const char *format, ...) PRINTF_LIKE(2, 3);
 void say_warning(struct run *run, const char *format, ...) PRINTF_LIKE(2, 3);
 /* Also ends the run, with a failure. */
 void say_error(struct run *run, const char *format, ...) PRINTF_LIKE(2, 3);

@@ -7,13 +7,6 @@
 
 extern const struct ptap_module ptap_module;
 
-/* Rows of a count for each site. The first contexts have a row each, which they add to without an
-   atomic instruction; the others share the rest. */
-struct ptap_hits {
-    uint64_t *counts;
-    uint32_t row_length, own_rows, shared_rows;
-};
-
 /* The generated code defines it. */
 extern const struct ptap_hits ptap_hits;
 

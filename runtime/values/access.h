@@ -11,6 +11,11 @@
 /* Where the sites of a handler differ, each one's number among them. */
 #define PTAP_SITE_NUMBER ((uintptr_t)ptap_host(context)->site->data)
 
+/* At a site that was bound at run time: the code and start of a handler's value. */
+#define PTAP_IS_BOUND PTAP_UNLIKELY(ptap_host(context)->site->fetches)
+#define PTAP_FETCH(slot)                                                                           \
+    ptap_host(context)->site->fetches[slot].code, ptap_host(context)->site->fetches[slot].start
+
 #define PTAP_LOAD(size, address)                                                                   \
     ({                                                                                             \
         uint64_t address_ = (address), loaded_;                                                    \

@@ -100,12 +100,13 @@ const char *installation_libraries(void)
 bool installation_check_whole(struct failure *failure)
 {
     char *tapsets = memory_format("%s/tapset", installation_data());
-    bool is_whole = file_is_folder(tapsets) ||
-                    fail(failure,
-                         "this installation runs only built modules: scripts, tools and listings "
-                         "need %s and a C compiler. Install the package ptap, or build a module "
-                         "on another machine with ptap -p4 -m NAME",
-                         tapsets);
+    bool is_whole =
+        file_is_folder(tapsets) ||
+        fail(failure,
+             "this installation runs only tools and built modules: scripts and listings "
+             "need %s and a C compiler. Install the package ptap, or build a module "
+             "on another machine with ptap -p4 -m NAME",
+             tapsets);
     free(tapsets);
     return is_whole;
 }

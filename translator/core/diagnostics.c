@@ -197,12 +197,28 @@ static bool admit(struct diagnostics *diagnostics, bool is_error)
     return count <= most;
 }
 
+void diagnostic_add_line(const struct diagnostic *diagnostic, struct text *text)
+{
+    text_add(text, diagnostic->message);
+    VECTOR_EACH (note, &diagnostic->notes)
+        text_add_format(text, "; %s", note->message);
+}
+
 void diagnostic_report(struct diagnostics *diagnostics, const struct diagnostic *diagnostic)
 {
     if (diagnostics->muted || (diagnostic->is_warning && diagnostics->no_warnings))
         return;
     if (!diagnostic->is_warning)
         diagnostics->error_count++;
+    if (diagnostics->lines) {
+        size_t start = diagnostics->lines->length;
+        diagnostic_add_line(diagnostic, diagnostics->lines);
+        text_add_character(diagnostics->lines, '\n');
+        if (strstr(diagnostics->lines->bytes, diagnostics->lines->bytes + start) <
+            diagnostics->lines->bytes + start)
+            text_truncate(diagnostics->lines, start);
+        return;
+    }
     if (is_repeat(diagnostics, diagnostic) || !admit(diagnostics, !diagnostic->is_warning))
         return;
 

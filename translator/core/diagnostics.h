@@ -5,6 +5,7 @@
 
 #include "support/near.h"
 #include "support/table.h"
+#include "support/text.h"
 
 #include <stdbool.h>
 #include <stdio.h>
@@ -55,6 +56,7 @@ struct diagnostic {
 struct diagnostics {
     struct arena *arena;
     FILE *stream;
+    struct text *lines; /* if not NULL, each report is a line here, and goes to no stream */
     bool color, no_warnings, warnings_are_errors;
     const char *phase;                /* "parse" or "semantic" */
     const struct provenance *aliases; /* of the probe being worked on; shown after each report */
@@ -77,6 +79,8 @@ void diagnostic_suggest(struct diagnostic *diagnostic, const char *name, const c
                         size_t count);
 void diagnostic_suggest_near(struct diagnostic *diagnostic, const struct near_names *near);
 void diagnostic_report(struct diagnostics *diagnostics, const struct diagnostic *diagnostic);
+/* Adds the message and its notes, with no position and no newline. */
+void diagnostic_add_line(const struct diagnostic *diagnostic, struct text *text);
 /* Whether so many errors have been shown that no more will be. */
 bool diagnostics_saturated(const struct diagnostics *diagnostics);
 

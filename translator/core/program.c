@@ -19,7 +19,8 @@ uint32_t program_object(struct program *program, const char *path, const char *i
     free(key);
     if (index == program->objects.count)
         VECTOR_PUSH_IN(arena, &program->objects,
-                       {arena_string(arena, path), arena_string(arena, identity), executable});
+                       {arena_string(arena, path), arena_string(arena, identity), executable,
+                        .is_fixed = false});
     return index;
 }
 
@@ -39,4 +40,14 @@ uint32_t program_add_ranges(struct program *program, const struct ptap_range *ra
     for (size_t index = 0; index < count; index++)
         VECTOR_PUSH_IN(program->arena, &program->ranges, ranges[index]);
     return first;
+}
+
+void program_fix(struct program *program, const char *identity)
+{
+    *table_slot(&program->fixed, identity) = program;
+}
+
+bool program_is_fixed(const struct program *program, const char *identity)
+{
+    return table_get(&program->fixed, identity);
 }

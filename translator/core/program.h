@@ -8,6 +8,29 @@
 #include "abi/records.h"
 #include "translator/core/tree.h"
 
+/* Some files in which a point may have sites: with its pattern, one struct ptap_pattern. */
+struct opening {
+    const char *files, *owner, *known;
+    uint32_t scope;
+};
+
+typedef VECTOR(struct opening) opening_list;
+
+/* A point that the runner can bind to files that pass 2 has not seen. */
+struct pattern {
+    const char *point; /* the first line of its request */
+    opening_list openings;
+    unsigned flags; /* enum ptap_pattern_flag */
+    uint32_t choice, rank;
+    bool is_closed;                    /* it has turned out that it cannot be bound */
+    VECTOR(struct handler *) handlers; /* but for entry halves */
+};
+
+/* See translator/values/clauses.h. */
+struct clause {
+    const char *line, *function;
+};
+
 /* A probe point after aliases and wildcards: one struct ptap_probe. */
 struct probe {
     uint32_t index;
@@ -17,6 +40,7 @@ struct probe {
     const struct provenance *aliases; /* through which it came, innermost first; or NULL */
     struct node *condition;           /* or NULL. It reads only globals and calls nothing. */
     struct effects condition_effects;
+    struct pattern *pattern; /* or NULL */
 };
 
 /* One struct ptap_site. Its family fills in all from `kind` to `payload`. */
@@ -36,6 +60,8 @@ struct site {
     const char *data;   /* a constant C expression for ptap_site.data, or NULL */
     uint32_t group;     /* see values_partition() */
     struct handler *handler;
+    bool is_model;               /* it only stands for those that will be bound */
+    VECTOR(const char *) absent; /* the values of which @defined says no at a model */
 };
 
 typedef VECTOR(struct site *) site_list;
@@ -51,6 +77,10 @@ struct handler {
     struct effects effects;
     /* The probes whose conditions read a global that it can change. */
     VECTOR(struct probe *) affected;
+    VECTOR(struct clause) clauses;
+    uint32_t slot_count;
+    struct handler *serves; /* the return handler of which it is the entry half, or NULL */
+    VECTOR(struct handler *) entry_halves;
     void *values;       /* translator/values/'s own */
     struct body *facts; /* the passes' own */
 };
@@ -63,6 +93,7 @@ struct program {
     VECTOR(struct probe *) probes;
     handler_list handlers;
     site_list sites; /* in the order in which they run at one place */
+    VECTOR(struct pattern *) patterns;
     VECTOR(struct ptap_object) objects;
     VECTOR(struct ptap_scope) scopes;
     VECTOR(struct ptap_range) ranges;
@@ -71,6 +102,7 @@ struct program {
     uint64_t heap_reserve; /* bytes that the runtime may allocate, besides those of arrays */
     const struct translator_options *options;
     struct table indexes; /* finds equal objects and scopes */
+    struct table fixed;   /* identities */
     struct arena *arena;  /* of all the above */
 };
 
@@ -78,6 +110,9 @@ struct program {
 uint32_t program_object(struct program *program, const char *path, const char *identity,
                         bool executable);
 uint32_t program_scope(struct program *program, int64_t pid, uint32_t executable);
+/* Notes that the module is tied to the build that has this identity; and whether it is. */
+void program_fix(struct program *program, const char *identity);
+bool program_is_fixed(const struct program *program, const char *identity);
 /* Returns the index of the first. */
 uint32_t program_add_ranges(struct program *program, const struct ptap_range *ranges, size_t count);
 

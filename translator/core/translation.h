@@ -26,6 +26,8 @@ struct translation {
     struct program program;
     bool listing;         /* -l or -L: no program will be run */
     bool lists_variables; /* -L, and not -l */
+    struct binary *bound; /* the file for which bindings are being made, or NULL */
+    bool has_read_others; /* for those */
 
     /* The rest is for passes 1 and 2 alone. */
     VECTOR(struct source *) sources;

@@ -232,8 +232,11 @@ static void emit_handler_body(struct emitter *emitter, const struct handler *han
 
 static const char *site_number(struct emitter *emitter, const struct handler *handler)
 {
-    return handler->sites.count == 1 ? c_format(emitter, "%zu", emitter->sites_passed)
-                                     : "context->host.site - ptap_module.sites";
+    const struct pattern *pattern = handler->probe->pattern;
+    if (handler->sites.count == 1 && (!pattern || pattern->is_closed))
+        return c_format(emitter, "%zu", emitter->sites_passed);
+    return emitter->program->patterns.count ? "context->host.site->number"
+                                            : "context->host.site - ptap_module.sites";
 }
 
 static void emit_handler(struct emitter *emitter, const struct handler *handler)
@@ -243,7 +246,8 @@ static void emit_handler(struct emitter *emitter, const struct handler *handler)
         line(emitter, "if (!ptap_is_enabled(%s))", state);
         line(emitter, "    return;");
     }
-    if (handler->sites.count && handler->sites.items[0]->object != PTAP_NONE)
+    const struct site *site = handler->sites.count ? handler->sites.items[0] : NULL;
+    if (site && (site->is_model ? site->kind != PTAP_SITE_BEGIN : site->object != PTAP_NONE))
         line(emitter, "ptap_count_site(context, %s);", site_number(emitter, handler));
     if (emitter->options->timing)
         line(emitter, "uint64_t started = ptap_machine_cycles();");
@@ -293,6 +297,7 @@ void add_bodies(struct emitter *emitter, struct text *output)
             add_condition(emitter, output, *probe);
     VECTOR_EACH (handler, &emitter->program->handlers) {
         add_handler(emitter, output, *handler);
-        emitter->sites_passed += (*handler)->sites.count;
+        VECTOR_EACH (site, &(*handler)->sites)
+            emitter->sites_passed += !(*site)->is_model;
     }
 }

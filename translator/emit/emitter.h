@@ -220,5 +220,11 @@ uint64_t heap_size(const struct emitter *emitter);
 /* Whether -G and live control can reach the global. */
 bool is_settable(const struct variable *global);
 void add_description(struct emitter *emitter, struct text *output, uint64_t stack_size);
+/* `rows` is released. */
+void add_table(struct text *output, const char *type, const char *name, struct text *rows);
+const char *kind_text(struct emitter *emitter, enum ptap_site_kind kind);
+
+/* patterns.c: adds the tables, and returns the lines of struct ptap_module that refer to them. */
+const char *add_patterns(struct emitter *emitter, struct text *output);
 
 #endif

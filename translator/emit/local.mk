@@ -10,6 +10,7 @@ libptap_a_SOURCES += \
 	translator/emit/limits.c \
 	translator/emit/limits.h \
 	translator/emit/locking.c \
+	translator/emit/patterns.c \
 	translator/emit/printing.c \
 	translator/emit/regexes.c \
 	translator/emit/stack_keys.c \

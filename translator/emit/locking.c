@@ -14,7 +14,8 @@ enum company handler_company(const struct handler *handler)
     if (!handler->sites.count)
         return COMPANY_NONE;
     switch (handler->sites.items[0]->kind) {
-    case PTAP_SITE_BEGIN:
+    case PTAP_SITE_BEGIN: /* one that is bound at run time fires then */
+        return handler->sites.items[0]->is_model ? COMPANY_RARE : COMPANY_NONE;
     case PTAP_SITE_END:
     case PTAP_SITE_ERROR:
         return COMPANY_NONE;

@@ -7,8 +7,8 @@
 
 #define OPTIMIZED_SETTERS_MAX 16
 
-/* `rows` is released. C has no empty arrays, so a table without rows is a null pointer. */
-static void add_table(struct text *output, const char *type, const char *name, struct text *rows)
+/* C has no empty arrays, so a table without rows is a null pointer. */
+void add_table(struct text *output, const char *type, const char *name, struct text *rows)
 {
     if (rows->length)
         text_add_format(output, "\nstatic const struct %s %s[] = {\n%s};\n", type, name,
@@ -28,8 +28,9 @@ static void add_targets(struct emitter *emitter, struct text *output)
     const struct program *program = emitter->program;
     struct text rows = {0};
     VECTOR_EACH (object, &program->objects)
-        text_add_format(&rows, "    {%s, %s, %" PRIu32 "},\n", c_string(emitter, object->path),
-                        c_string(emitter, object->identity), object->executable);
+        text_add_format(&rows, "    {%s, %s, %" PRIu32 ", %d},\n", c_string(emitter, object->path),
+                        c_string(emitter, object->identity), object->executable,
+                        program_is_fixed(program, object->identity));
     add_table(output, "ptap_object", "module_objects", &rows);
     VECTOR_EACH (scope, &program->scopes)
         text_add_format(&rows, "    {%" PRId64 ", %s},\n", scope->pid,
@@ -40,7 +41,7 @@ static void add_targets(struct emitter *emitter, struct text *output)
     add_table(output, "ptap_range", "module_ranges", &rows);
 }
 
-static const char *kind_text(struct emitter *emitter, enum ptap_site_kind kind)
+const char *kind_text(struct emitter *emitter, enum ptap_site_kind kind)
 {
 #define NAMED(kind) [kind] = #kind
     static const char *const names[PTAP_SITE_KINDS] = {
@@ -190,6 +191,7 @@ void add_description(struct emitter *emitter, struct text *output, uint64_t stac
     size_t extra = emitter->options->coverage;
     add_targets(emitter, output);
     add_probes(emitter, output);
+    const char *patterns = add_patterns(emitter, output);
     bool has_conditions = add_start(emitter, output, program->probes.count + extra);
     size_t global_count = add_setters(emitter, output, has_conditions);
     text_add_format(
@@ -221,8 +223,9 @@ void add_description(struct emitter *emitter, struct text *output, uint64_t stac
                     "    .status = &ptap_status,\n"
                     "    .start = start_module,\n"
                     "    .control = ptap_control,\n"
-                    "};\n",
-                    emitter->lock_count);
+                    "    .hits = &ptap_hits,\n"
+                    "%s};\n",
+                    emitter->lock_count, patterns);
     text_add(output, "\n/* A blank note: the script takes its place if the module is saved. "
                      "*/\n" BLANK_NOTE_TEXT(PTAP_RECIPE_SECTION));
 }

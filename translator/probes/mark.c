@@ -43,6 +43,17 @@ struct site *marker_add_site(struct resolution *resolution, const struct process
     return site;
 }
 
+struct site *marker_add_model(struct resolution *resolution, unsigned flags)
+{
+    static const struct marker unknown = {0};
+    struct site *site = process_add_model(resolution, PTAP_SITE_STATEMENT);
+    if (site) {
+        site->flags = flags;
+        ((struct code_point *)site->payload)->marker = &unknown;
+    }
+    return site;
+}
+
 const char *marker_files_text(struct arena *arena, const process_target_list *targets)
 {
     return targets->count == 1 ? binary_path(targets->items[0].binary)
@@ -192,10 +203,12 @@ static void resolve(struct resolution *resolution)
         else if (!resolution->sites.count)
             explain(&request, "the target");
     } else {
+        resolution->can_be_bound = true;
         process_target_list targets = process_find_targets(resolution);
         VECTOR_EACH (target, &targets)
             add_sites(&request, target);
-        if (targets.count && !resolution->sites.count)
+        if (!marker_add_model(resolution, PTAP_SITE_MARKER) && targets.count &&
+            !resolution->sites.count)
             explain(&request, marker_files_text(arena, &targets));
     }
 }

@@ -13,6 +13,8 @@ extern const struct probe_family mark_family, trace_family;
 struct site *marker_add_site(struct resolution *resolution, const struct process_target *target,
                              const struct marker *marker, const char *pattern);
 /* For a message: the path of the one file, or "any of the 3 files". */
+/* As process_add_model(). */
+struct site *marker_add_model(struct resolution *resolution, unsigned flags);
 const char *marker_files_text(struct arena *arena, const process_target_list *targets);
 
 /* A call to a function of tapset/markers.stp with the arguments of any of these trace sites. */

@@ -2,6 +2,8 @@
    probes on a process's life and system calls, which need nothing more. */
 #include "translator/probes/process.h"
 
+#include "binary/elf/dynamic.h"
+#include "binary/search/search.h"
 #include "support/file.h"
 #include "support/proc/task.h"
 #include "translator/probes/process_files.h"
@@ -53,14 +55,17 @@ static binary_list find_programs(struct resolution *resolution, int64_t *pid,
     struct translation *translation = resolution->translation;
     const char *name = point_string(resolution->point, "process");
     if (name)
-        return files_programs(translation, name, translation->options->target, failure);
+        return files_programs(translation, name, failure);
     struct binary *program = NULL;
     if (point_number(resolution->point, "process", pid))
         program = check_pid(translation, *pid, failure)
                       ? files_executable(translation, *pid, failure)
                       : NULL;
     else if (translation->options->target || translation->options->command_path)
-        program = files_target(translation, failure);
+        return files_targets(translation, failure);
+    else if (translation->options->any_program)
+        failure_set(failure, "this probe cannot be bound to a program at run time, so it needs one "
+                             "now: name it, or give -c COMMAND or -x PID");
     else
         failure_set(failure, "a bare `process` needs a target: " NEEDS_A_TARGET);
     binary_list programs = {0};
@@ -69,19 +74,24 @@ static binary_list find_programs(struct resolution *resolution, int64_t *pid,
     return programs;
 }
 
-/* The runner warns of a library that fits the pattern and is not among the module's objects. */
-static void watch_for_others(struct translation *translation, const char *pattern,
-                             const binary_list *libraries)
+static bool binds_at_run_time(const struct resolution *resolution)
 {
-    char *folder = strchr(pattern, '/') ? file_folder(pattern) : NULL;
-    char *real = folder ? realpath(folder, NULL) : NULL;
-    if (real)
-        pattern = arena_format(&translation->arena, "%s/%s", real, file_name(pattern));
-    free(real);
-    free(folder);
-    program_object(&translation->program, pattern, "", false);
-    VECTOR_EACH (library, libraries)
-        process_object(translation, *library);
+    const struct translation *translation = resolution->translation;
+    return resolution->can_be_bound && !translation->listing &&
+           !translation->options->kernel_runtime;
+}
+
+static void add_opening(struct resolution *resolution, struct opening opening,
+                        const binary_list *known)
+{
+    struct translation *translation = resolution->translation;
+    struct text numbers = {0};
+    VECTOR_EACH (binary, known)
+        text_add_format(&numbers, "%u ", process_object(translation, *binary));
+    opening.known = arena_string(&translation->arena, text_string(&numbers));
+    text_release(&numbers);
+    if (binds_at_run_time(resolution))
+        VECTOR_PUSH_IN(&translation->arena, &resolution->openings, opening);
 }
 
 static void add_targets(struct resolution *resolution, struct binary *program, pid_t pid,
@@ -102,13 +112,23 @@ static void add_targets(struct resolution *resolution, struct binary *program, p
     const char *pattern = point_string(resolution->point, "library");
     if (!pattern) {
         VECTOR_PUSH_IN(arena, targets, {program, scope, prefix});
+        if (binds_at_run_time(resolution))
+            add_opening(resolution, (struct opening){binary_path(program), "", .scope = scope},
+                        &(binary_list){&program, 1, 1});
+        resolution->pattern_flags = PTAP_PATTERN_NAMES_FILE;
         return;
     }
-    if (!pid && translation->options->target && files_target(translation, NULL) == program)
-        pid = translation->options->target;
+    pid = pid ?: files_process_of(translation, program);
     binary_list libraries = files_libraries(translation, program, pattern, pid, failure);
     files_add_later_libraries(translation, program, pattern, &libraries);
-    watch_for_others(translation, pattern, &libraries);
+    /* The runner warns of a library that fits this, and that it cannot probe. */
+    const char *files = files_library_pattern(translation, pattern);
+    program_object(&translation->program, files, "", false);
+    add_opening(resolution, (struct opening){files, prefix, .scope = scope}, &libraries);
+    resolution->pattern_flags = pattern_has_wildcard(pattern) ? 0 : PTAP_PATTERN_NAMES_FILE;
+    resolution->awaits_files |= (!libraries.count || pattern_has_wildcard(pattern)) &&
+                                !resolution->is_alternative &&
+                                (!is_executable || dynamic_interpreter(program));
     VECTOR_EACH (library, &libraries)
         VECTOR_PUSH_IN(arena, targets,
                        {*library, scope,
@@ -116,11 +136,43 @@ static void add_targets(struct resolution *resolution, struct binary *program, p
                                      process_quote(arena, binary_path(*library)))});
 }
 
+static void await_any_program(struct resolution *resolution)
+{
+    struct translation *translation = resolution->translation;
+    const char *library = point_string(resolution->point, "library");
+    add_opening(resolution,
+                (struct opening){library ? files_library_pattern(translation, library) : "",
+                                 library ? "process" : "",
+                                 .scope = program_scope(&translation->program, 0, PTAP_NONE)},
+                &(binary_list){0});
+    resolution->pattern_flags = PTAP_PATTERN_ANY_PROGRAM;
+    resolution->awaits_files = true;
+}
+
+struct site *process_add_model(struct resolution *resolution, enum ptap_site_kind kind)
+{
+    if (resolution->sites.count || !resolution->awaits_files || !resolution->openings.count)
+        return NULL;
+    struct site *site = resolution_add_site(resolution, kind);
+    site->is_model = true;
+    site->payload = ARENA_NEW(&resolution->translation->arena, struct code_point);
+    return site;
+}
+
 process_target_list process_find_targets(struct resolution *resolution)
 {
     struct failure failure;
     int64_t pid = 0;
     process_target_list targets = {0};
+    if (resolution->bound) {
+        VECTOR_PUSH_IN(&resolution->translation->arena, &targets, *resolution->bound);
+        return targets;
+    }
+    if (resolution->translation->options->any_program && binds_at_run_time(resolution) &&
+        !point_find(resolution->point, "process")->argument) {
+        await_any_program(resolution);
+        return targets;
+    }
     binary_list programs = find_programs(resolution, &pid, &failure);
     VECTOR_EACH (program, &programs)
         add_targets(resolution, *program, pid, &targets, &failure);
@@ -153,7 +205,8 @@ void process_add_event(struct resolution *resolution, enum ptap_site_kind kind, 
     if (!point_find(point, "process")->argument && may_trace_any(translation)) {
         struct site *site = resolution_add_site(resolution, kind);
         site->flags = flags;
-        struct binary *program = files_target(translation, NULL);
+        struct binary *program =
+            translation->options->any_program ? NULL : files_target(translation, NULL);
         site->scope = program_scope(&translation->program, 0, PTAP_NONE);
         if (program)
             site->point =

@@ -23,6 +23,9 @@ typedef VECTOR(struct process_target) process_target_list;
 
 /* In the translation's arena. If there is none, the resolution has been told why. */
 process_target_list process_find_targets(struct resolution *resolution);
+/* If the point has found no site, but may find some in files that come later: adds the site that
+   stands for those, whose payload is a struct code_point. Otherwise NULL. */
+struct site *process_add_model(struct resolution *resolution, enum ptap_site_kind kind);
 /* Adds the sites of a point that names processes and no code. With a bare `process` they follow the
    target into whatever it executes. */
 void process_add_event(struct resolution *resolution, enum ptap_site_kind kind, uint16_t flags,

@@ -8,6 +8,9 @@
 #include <inttypes.h>
 #include <string.h>
 
+/* For a return that is caught after a call instruction. */
+#define CALL_GUARD "if (!_call_has_returned()) next"
+
 enum {
     DEEPEST_CALLEES = 64,
 };
@@ -150,7 +153,7 @@ static struct site *add_site(struct request *request, struct found_point *found,
         found->point.kind = POINT_RETURN;
     if (request->returns && found->at_call) {
         site->address = found->ranges.items[0].end;
-        request->resolution->guard = "if (!_call_has_returned()) next";
+        request->resolution->guard = CALL_GUARD;
     }
     return site;
 }
@@ -459,6 +462,21 @@ static bool read_request(struct request *request)
     return true;
 }
 
+static bool add_model(const struct request *request)
+{
+    struct site *site =
+        process_add_model(request->resolution, has(request, "inexact") ? PTAP_SITE_BEGIN
+                                               : request->returns      ? PTAP_SITE_RETURN
+                                                                       : PTAP_SITE_ENTRY);
+    if (!site)
+        return false;
+    struct code_point *point = site->payload;
+    point->plt = has(request, "plt") || names_stub(request);
+    if (point->plt && request->returns)
+        request->resolution->guard = CALL_GUARD;
+    return true;
+}
+
 static void resolve(struct resolution *resolution)
 {
     struct request request = {.resolution = resolution,
@@ -466,13 +484,17 @@ static void resolve(struct resolution *resolution)
                               .arena = &resolution->translation->arena};
     if (!read_request(&request))
         return;
+    resolution->can_be_bound =
+        request.pattern.name && !has(&request, "callee") && !has(&request, "callees");
     process_target_list targets = process_find_targets(resolution);
     if (targets.count && has(&request, "absolute")) {
         resolve_absolute(&request, targets.items);
         return;
     }
     resolve_in_all(&request, &targets);
-    if (resolution->needs_no_site)
+    if (has(&request, "inexact") && targets.count)
+        resolution->openings.count = 0;
+    if (resolution->needs_no_site || add_model(&request))
         return;
     if (targets.count == 1 && !resolution->sites.count)
         explain(&request);

@@ -25,6 +25,7 @@ enum {
 struct open_files {
     struct table by_key; /* "PATH" on disk, or "PID:PATH" as mapped */
     VECTOR(struct binary *) all;
+    struct pids processes; /* see distinct_processes() */
 };
 
 static void release_files(void *state)
@@ -67,9 +68,28 @@ static const char *real_path(struct translation *translation, const char *path)
     return path;
 }
 
+static struct binary *open_in_sysroot(struct translation *translation, const char *path,
+                                      struct failure *failure)
+{
+    const char *root = translation->options->sysroot;
+    const char *key = arena_format(&translation->arena, "%s%s", root, path);
+    struct binary *known = table_get(&open_files(translation)->by_key, key);
+    int descriptor = known ? -1 : file_open_in_root(root, path, failure);
+    if (descriptor < 0)
+        return known;
+    const char *real =
+        real_path(translation, arena_format(&translation->arena, "/proc/self/fd/%d", descriptor));
+    return keep(
+        translation, key,
+        binary_open_descriptor(descriptor, real + (root[1] ? strlen(root) : 0), root, failure));
+}
+
 static struct binary *open_path(struct translation *translation, const char *path,
                                 struct failure *failure)
 {
+    const char *command = translation->options->command_path;
+    if (translation->options->sysroot && *path == '/' && !(command && strcmp(path, command) == 0))
+        return open_in_sysroot(translation, path, failure);
     path = real_path(translation, path);
     return table_get(&open_files(translation)->by_key, path)
                ?: keep(translation, path, binary_open(path, failure));
@@ -219,6 +239,48 @@ static void add_binary(struct translation *translation, binary_list *list, struc
         VECTOR_PUSH_IN(&translation->arena, list, binary);
 }
 
+/* One process of the roster for each program that it has. */
+static const struct pids *distinct_processes(struct translation *translation)
+{
+    struct pids *processes = &open_files(translation)->processes;
+    struct table paths = {0};
+    if (processes->count || !translation->options->target)
+        return processes;
+    VECTOR_PUSH_IN(&translation->arena, processes, translation->options->target);
+    VECTOR_EACH (pid, &translation->options->roster) {
+        char *path = task_program_path(*pid);
+        size_t count = paths.entries.count;
+        if (path && table_slot(&paths, path) && paths.entries.count > count &&
+            *pid != processes->items[0])
+            VECTOR_PUSH_IN(&translation->arena, processes, *pid);
+        free(path);
+    }
+    table_release(&paths);
+    return processes;
+}
+
+/* What cannot be bound to any program at run time is looked for in those that are running. */
+binary_list files_targets(struct translation *translation, struct failure *failure)
+{
+    const struct translator_options *options = translation->options;
+    const struct pids *others =
+        options->any_program ? distinct_processes(translation) : &options->targets;
+    binary_list list = {0};
+    add_binary(translation, &list, files_target(translation, failure));
+    for (size_t index = 1; options->target && index < others->count; index++)
+        add_binary(translation, &list, files_executable(translation, others->items[index], NULL));
+    return list;
+}
+
+pid_t files_process_of(struct translation *translation, struct binary *program)
+{
+    const struct pids *processes = distinct_processes(translation);
+    VECTOR_EACH (pid, processes)
+        if (files_executable(translation, *pid, NULL) == program)
+            return *pid;
+    return 0;
+}
+
 static bool fits(const char *pattern, const char *text)
 {
     return text && (strcmp(pattern, text) == 0 || fnmatch(pattern, text, 0) == 0);
@@ -292,14 +354,23 @@ static const char *from_script_folder(struct translation *translation, const cha
                : name;
 }
 
-binary_list files_programs(struct translation *translation, const char *name, pid_t pid,
+const char *files_library_pattern(struct translation *translation, const char *pattern)
+{
+    char *real = library_real_pattern(from_script_folder(translation, pattern));
+    pattern = arena_string(&translation->arena, real);
+    free(real);
+    return pattern;
+}
+
+binary_list files_programs(struct translation *translation, const char *name,
                            struct failure *failure)
 {
     binary_list list = {0};
     name = from_script_folder(translation, name);
     bool has_wildcard = pattern_has_wildcard(name);
-    if (!has_wildcard)
-        add_mapped(translation, pid, name, false, &list);
+    const struct pids *processes = distinct_processes(translation);
+    for (size_t index = 0; !has_wildcard && !list.count && index < processes->count; index++)
+        add_mapped(translation, processes->items[index], name, false, &list);
     if (!list.count && (has_wildcard || strchr(name, '/')))
         add_paths(translation, name, &list, failure);
     else if (!list.count)
@@ -347,8 +418,8 @@ binary_list files_libraries(struct translation *translation, struct binary *prog
         libraries_needed(program, &setting, &needed, arena);
     pattern = from_script_folder(translation, pattern);
     bool is_path = strchr(pattern, '/');
-    const char *spellings[] = {pattern, arena_format(arena, "%s[.-]*", pattern),
-                               arena_format(arena, "lib%s.so*", pattern)};
+    const char *spellings[LIBRARY_SPELLINGS];
+    library_spell(pattern, spellings, arena);
     for (size_t i = 0; i < (is_path ? 1 : COUNT_OF(spellings)) && !list.count; i++) {
         add_mapped(translation, pid, spellings[i], true, &list);
         if (!list.count)
@@ -396,6 +467,11 @@ void files_add_later_libraries(struct translation *translation, struct binary *p
 struct binary *process_find_module(struct translation *translation, const char *name,
                                    struct failure *failure)
 {
+    struct binary *bound = translation->bound;
+    if (bound && (!name || library_fits(bound, name) || strcmp(binary_path(bound), name) == 0 ||
+                  strcmp(file_name(binary_path(bound)), name) == 0))
+        return bound;
+    translation->has_read_others = true;
     if (!name)
         return files_target(translation, failure);
     const char *key = arena_format(&translation->arena, "module %s", name);
@@ -403,7 +479,7 @@ struct binary *process_find_module(struct translation *translation, const char *
     if (known)
         return known;
     pid_t pid = translation->options->target;
-    binary_list list = files_programs(translation, name, pid, failure);
+    binary_list list = files_programs(translation, name, failure);
     if (!list.count && !strchr(name, '/')) {
         list = files_libraries(translation, files_target(translation, NULL), name, pid, NULL);
         failure_set(failure, "there is no program or library \"%s\"; give its path", name);

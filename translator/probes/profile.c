@@ -3,7 +3,6 @@
 
 #define SECOND 1000000000LL
 #define DEFAULT_RATE 250 /* what HZ() returns */
-#define HIGHEST_RATE 10000
 
 static void resolve_profile(struct resolution *resolution)
 {
@@ -11,9 +10,9 @@ static void resolve_profile(struct resolution *resolution)
     const struct translator_options *options = translation->options;
     int64_t rate = DEFAULT_RATE;
     point_number(resolution->point, "hz", &rate);
-    if (rate < 1 || rate > HIGHEST_RATE) {
+    if (rate < 1 || rate > PTAP_HIGHEST_RATE) {
         resolution_fail(resolution, point_find(resolution->point, "hz"),
-                        "the argument of hz() must be from 1 to %d", HIGHEST_RATE);
+                        "the argument of hz() must be from 1 to %d", PTAP_HIGHEST_RATE);
     } else if (!translator_has_targets(options) && !options->kernel_runtime &&
                !translation->listing) {
         resolution_fail(resolution, NULL,

@@ -51,6 +51,7 @@ static void explain(struct resolution *resolution, const char *place, size_t cou
 static void resolve_trace(struct resolution *resolution)
 {
     struct arena *arena = &resolution->translation->arena;
+    resolution->can_be_bound = true;
     process_target_list targets = process_find_targets(resolution);
     VECTOR(struct candidate) candidates = {0};
     VECTOR(const char *) paths = {0};
@@ -67,6 +68,9 @@ static void resolve_trace(struct resolution *resolution)
     for (size_t i = 0; i < paths.count; i++)
         if (chosen[i])
             add_site(resolution, candidates.items[i], paths.items[i]);
+    struct site *model = marker_add_model(resolution, PTAP_SITE_TRACE);
+    if (model)
+        model->parameter = MARKER_ARGUMENTS_MOST;
     if (targets.count && !resolution->sites.count)
         explain(resolution, marker_files_text(arena, &targets), paths.count);
     resolution->if_empty = marker_trace_call(arena, "_trace_print", &resolution->sites);

@@ -45,6 +45,23 @@ static bool is_needed(const struct handler *handler)
     return handler->sites.count && (!is_empty || !source || !source->is_shipped);
 }
 
+/* A file with sites that cannot be bound anew must not be taken for another build of it. */
+static void note_pattern(struct program *program, struct handler *handler)
+{
+    struct pattern *pattern = handler->probe->pattern;
+    if (!pattern || pattern->is_closed) {
+        VECTOR_EACH (site, &handler->sites)
+            if ((*site)->object != PTAP_NONE && !((*site)->flags & PTAP_SITE_INTERNAL))
+                program_fix(program, program->objects.items[(*site)->object].identity);
+    } else if (handler->serves) {
+        VECTOR_PUSH_IN(program->arena, &handler->serves->entry_halves, handler);
+    } else {
+        if (!pattern->handlers.count)
+            VECTOR_PUSH_IN(program->arena, &program->patterns, pattern);
+        VECTOR_PUSH_IN(program->arena, &pattern->handlers, handler);
+    }
+}
+
 /* The handlers of one probe are side by side. */
 static void number_handlers(struct elaboration *elaboration)
 {
@@ -59,7 +76,9 @@ static void number_handlers(struct elaboration *elaboration)
             VECTOR_PUSH_IN(elaboration->arena, &program->probes, handler->probe);
         }
         VECTOR_EACH (site, &handler->sites)
-            VECTOR_PUSH_IN(elaboration->arena, &program->sites, *site);
+            if (!(*site)->is_model)
+                VECTOR_PUSH_IN(elaboration->arena, &program->sites, *site);
+        note_pattern(program, handler);
         number_variables(elaboration, &handler->locals, &handler->locals);
         program->needs |= handler->effects.needs;
         handler->index = kept;

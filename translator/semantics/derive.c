@@ -15,6 +15,9 @@ struct step {
     const struct provenance *origin;
     const struct match *suffix_from; /* or NULL */
     bool optional;
+    bool is_alternative;   /* this step or an outer one has `!` */
+    bool is_sufficient;    /* the one that gives the choice and rank has */
+    uint32_t choice, rank; /* as in struct ptap_pattern */
     unsigned depth;
 };
 
@@ -146,12 +149,43 @@ static bool has_no_statement(const struct node *node)
     return node->kind == NODE_BLOCK;
 }
 
+static struct pattern *pattern_for(struct elaboration *elaboration, const struct step *step,
+                                   const struct probe_family *family,
+                                   const struct resolution *resolution)
+{
+    if (!resolution->openings.count || !resolution->sites.count)
+        return NULL;
+    bool is_unbound = resolution->sites.items[0]->is_model;
+    bool is_optional = step->optional || step->point->optional;
+    size_t number = 0;
+    while (probe_families[number] != family)
+        number++;
+    struct pattern *pattern = ARENA_NEW(elaboration->arena, struct pattern);
+    *pattern = (struct pattern){
+        .point = arena_format(elaboration->arena, "%zu %c %d %s", number,
+                              step->point->sufficient ? '!'
+                              : step->point->optional ? '?'
+                                                      : '-',
+                              resolution->guard != NULL, resolution->text),
+        .openings = resolution->openings,
+        .flags = (resolution->pattern_flags &
+                  (is_optional || is_unbound ? ~(unsigned)PTAP_PATTERN_NAMES_FILE : ~0U)) |
+                 (is_unbound ? PTAP_PATTERN_UNBOUND : 0) |
+                 (is_optional ? PTAP_PATTERN_OPTIONAL : 0) |
+                 (step->is_sufficient ? PTAP_PATTERN_SUFFICIENT : 0),
+        .choice = is_unbound ? step->choice : 0,
+        .rank = is_unbound ? step->rank : 0};
+    elaboration->unbound_count += is_unbound;
+    return pattern;
+}
+
 static size_t derive_family(struct elaboration *elaboration, const struct step *step,
                             const struct probe_family *family, struct diagnostic **problem)
 {
     struct resolution resolution = {.translation = elaboration->translation,
                                     .point = step->matched,
-                                    .text = point_text(elaboration->arena, step->matched)};
+                                    .text = point_text(elaboration->arena, step->matched),
+                                    .is_alternative = step->is_alternative};
     elaboration->diagnostics->aliases = step->origin;
     family->resolve(&resolution);
     if (!resolution.sites.count && !family->needs_no_site && !resolution.needs_no_site) {
@@ -168,7 +202,8 @@ static size_t derive_family(struct elaboration *elaboration, const struct step *
                           .span = outermost->point->span,
                           .point = step->matched,
                           .aliases = step->origin,
-                          .condition = compose_condition(elaboration, step)};
+                          .condition = compose_condition(elaboration, step),
+                          .pattern = pattern_for(elaboration, step, family, &resolution)};
     struct node *body = compose_body(elaboration, step);
     if (resolution.if_empty && !elaboration->translation->listing && has_no_statement(body))
         resolution.guard = resolution.if_empty;
@@ -227,6 +262,10 @@ static size_t derive_alias(struct elaboration *elaboration, const struct step *s
                                    .optional = step->optional || step->point->optional ||
                                                (match->by_wildcard &&
                                                 (has_suffix || elaboration->translation->listing)),
+                                   .is_alternative = step->is_alternative,
+                                   .is_sufficient = step->is_sufficient,
+                                   .choice = step->choice,
+                                   .rank = step->rank,
                                    .depth = step->depth + 1});
     if (count)
         use_script(elaboration, alias->definition->script);
@@ -268,6 +307,9 @@ static size_t derive_point(struct elaboration *elaboration, struct step step)
 {
     struct diagnostics *diagnostics = elaboration->diagnostics;
     const struct point *point = with_suffix(elaboration->arena, &step);
+    const char *head = point->components.items[0].name;
+    if (!point_tree_has_head(elaboration, head))
+        index_packages(elaboration, arena_copy(elaboration->arena, head, strcspn(head, "*")));
     match_list matches = point_tree_match(elaboration, point);
     struct diagnostic *problem = NULL;
     unsigned errors = diagnostics->error_count;
@@ -288,14 +330,25 @@ static size_t derive_point(struct elaboration *elaboration, struct step step)
     return 0;
 }
 
+/* If an alternative is unbound, it is for the runner to choose among it and the later ones. */
 static size_t derive_points(struct elaboration *elaboration, struct step step)
 {
+    const point_list *points = &step.definition->points;
+    bool is_alternative = step.is_alternative, has_choice = false;
     size_t total = 0;
-    VECTOR_EACH (point, &step.definition->points) {
+    VECTOR_EACH (point, points)
+        has_choice |= (*point)->sufficient;
+    step.choice = has_choice ? ++elaboration->choice_count : step.choice;
+    VECTOR_EACH (point, points) {
+        size_t unbound = elaboration->unbound_count;
         step.point = *point;
+        step.is_alternative = is_alternative || step.point->sufficient;
+        step.rank = has_choice ? point - points->items : step.rank;
+        step.is_sufficient = has_choice ? step.point->sufficient : step.is_sufficient;
         size_t count = derive_point(elaboration, step);
         total += count;
-        if (elaboration->overflowed || (count && step.point->sufficient))
+        if (elaboration->overflowed ||
+            (count > elaboration->unbound_count - unbound && step.point->sufficient))
             break;
     }
     return total;

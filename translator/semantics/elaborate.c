@@ -25,6 +25,7 @@ struct elaboration *elaboration_start(struct translation *translation)
         index_script(elaboration, *script);
     if (translation->syntax->argument_script)
         index_script(elaboration, translation->syntax->argument_script);
+    point_tree_seal(elaboration);
     return elaboration;
 }
 

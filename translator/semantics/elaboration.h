@@ -79,7 +79,8 @@ struct elaboration {
     body_list live;          /* callees before their callers */
     variable_list displayed; /* at the end, in this order */
     size_t scripts_derived, handlers_expanded, functions_bound, functions_expanded;
-    size_t match_count, site_count, copied_nodes, dependencies, suggestions;
+    size_t unbound_count, choice_count, match_count, site_count, copied_nodes, dependencies,
+        suggestions;
     uint32_t mark;
     bool overflowed;                    /* a limit was passed, and has been reported */
     VECTOR(struct node *) dereferenced; /* operands whose `detail` was relied on */
@@ -108,6 +109,8 @@ void enter_body(struct elaboration *elaboration, const struct body *body);
 
 /* lookup.c: which declaration a name means. */
 void index_script(struct elaboration *elaboration, struct script *script);
+/* Reads and indexes the tapsets of packages that mention the word. */
+void index_packages(struct elaboration *elaboration, const char *word);
 void use_script(struct elaboration *elaboration, struct script *script);
 struct variable *find_global(struct elaboration *elaboration, const struct body *body,
                              const char *name, struct source_span span);

@@ -16,6 +16,13 @@ struct resolution {
     const char *guard;    /* script statements to run before the handler, or NULL */
     const char *if_empty; /* statements that stand for a handler that has none, or NULL */
     bool needs_no_site;   /* the point has resolved, even if it has none */
+    bool is_alternative;  /* it has `!`, so the next point is tried if it has no site now */
+    /* A family whose sites can be bound at run time sets the first of these. */
+    bool can_be_bound;
+    opening_list openings;
+    unsigned pattern_flags;
+    bool awaits_files; /* it names some that are not there, or has a wildcard for more */
+    const struct process_target *bound; /* at run time, the one file that it is to look in */
 };
 
 struct probe_family {

@@ -3,6 +3,7 @@
 #include "support/file.h"
 #include "support/install/installation.h"
 #include "translator/semantics/point_tree.h"
+#include "translator/syntax/packages.h"
 
 #include <fnmatch.h>
 #include <string.h>
@@ -41,6 +42,17 @@ void index_script(struct elaboration *elaboration, struct script *script)
     }
     VECTOR_EACH (alias, &script->aliases)
         point_tree_add_alias(elaboration, *alias);
+}
+
+void index_packages(struct elaboration *elaboration, const char *word)
+{
+    void **was_sought = scoped_slot(elaboration, &elaboration->functions, word);
+    if (*was_sought)
+        return;
+    *was_sought = elaboration;
+    script_list scripts = packages_load(elaboration->translation, word);
+    VECTOR_EACH (script, &scripts)
+        index_script(elaboration, *script);
 }
 
 void use_script(struct elaboration *elaboration, struct script *script)
@@ -197,6 +209,8 @@ static void drop_replaced(function_list *list)
 
 void find_callees(struct elaboration *elaboration, struct node *call)
 {
+    if (!table_get(&elaboration->functions, call->name))
+        index_packages(elaboration, call->name);
     const function_list *candidates = table_get(&elaboration->functions, call->name);
     function_list private = {0}, public = {0};
     if (candidates && candidates->count > OVERLOADS_MAX)

@@ -273,3 +273,17 @@ struct diagnostic *point_tree_explain(struct elaboration *elaboration, const str
     note_children(problem, tree, NULL, "it can go on with");
     return problem;
 }
+
+bool point_tree_has_head(struct elaboration *elaboration, const char *name)
+{
+    VECTOR_EACH (child, &elaboration->points->children)
+        if ((*child)->is_built_in && strcmp((*child)->name, name) == 0)
+            return true;
+    return false;
+}
+
+void point_tree_seal(struct elaboration *elaboration)
+{
+    VECTOR_EACH (child, &elaboration->points->children)
+        (*child)->is_built_in = true;
+}

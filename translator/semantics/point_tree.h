@@ -13,6 +13,7 @@ struct alias {
 struct point_tree {
     const char *name;
     enum type argument;
+    bool is_built_in; /* a first component that was there before any package was read */
     VECTOR(struct point_tree *) children;
     VECTOR(const struct probe_family *) families;
     VECTOR(struct alias) aliases;
@@ -30,6 +31,9 @@ typedef VECTOR(struct match) match_list;
 
 void point_tree_start(struct elaboration *elaboration);
 void point_tree_add_alias(struct elaboration *elaboration, const struct probe_definition *alias);
+/* Once the scripts and the tapsets have been indexed; and whether a point of theirs starts so. */
+void point_tree_seal(struct elaboration *elaboration);
+bool point_tree_has_head(struct elaboration *elaboration, const char *name);
 match_list point_tree_match(struct elaboration *elaboration, const struct point *point);
 /* Why the point has no match. */
 struct diagnostic *point_tree_explain(struct elaboration *elaboration, const struct point *point);

@@ -59,6 +59,7 @@ struct handler *translation_add_handler(struct translation *translation,
         VECTOR_PUSH_IN(&translation->arena, &list, sites[index]);
     struct probe model = *beside->probe;
     model.condition = NULL;
+    model.pattern = NULL;
     return add_handler(translation->elaboration, &model, list, body);
 }
 

@@ -25,6 +25,11 @@
 void values_partition(struct translation *translation, const site_list *sites,
                       const node_list *uses);
 
+/* In its place, for a handler that has only a model site: adds a model for each way in which the
+   values under @defined, which are `tested`, are taken to turn out. */
+void values_vary_model(struct translation *translation, struct handler *handler,
+                       const node_list *tested);
+
 /* Whether values_read() would succeed; it adds nothing to the program. */
 bool values_defined(struct translation *translation, struct handler *handler, struct node *node);
 

@@ -250,16 +250,25 @@ static bool expand_body(struct elaboration *elaboration, struct body *body, bool
 }
 
 struct gathering {
-    node_list uses;
+    node_list uses, tested;
     uint32_t mark;
     body_list pending;
 };
+
+static bool gather_tested(struct node *node, void *data)
+{
+    if (node_has_path(node))
+        VECTOR_PUSH((node_list *)data, node);
+    return true;
+}
 
 static bool gather_use(struct node *node, void *data)
 {
     struct gathering *gathering = data;
     if (node_is_target_value(node))
         VECTOR_PUSH(&gathering->uses, node);
+    if (node->kind == NODE_DEFINED)
+        node_walk(node->operand, gather_tested, &gathering->tested);
     for (size_t index = 0; node->kind == NODE_CALL && index < node->callees.count; index++) {
         struct body *callee = node->callees.items[index]->facts;
         if (callee->needs_probe && callee->mark != gathering->mark) {
@@ -277,9 +286,12 @@ static size_t partition(struct elaboration *elaboration, struct handler *handler
     node_walk(handler->body, gather_use, &gathering);
     for (size_t index = 0; index < gathering.pending.count; index++)
         node_walk(*gathering.pending.items[index]->root, gather_use, &gathering);
-    if (gathering.uses.count && handler->sites.count)
+    if (handler->sites.count && handler->sites.items[0]->is_model)
+        values_vary_model(elaboration->translation, handler, &gathering.tested);
+    else if (gathering.uses.count && handler->sites.count)
         values_partition(elaboration->translation, &handler->sites, &gathering.uses);
     VECTOR_RELEASE(&gathering.uses);
+    VECTOR_RELEASE(&gathering.tested);
     VECTOR_RELEASE(&gathering.pending);
     size_t count = 1;
     VECTOR_EACH (site, &handler->sites)
@@ -307,6 +319,7 @@ void expand_handler(struct elaboration *elaboration, struct handler *handler)
             part = new_handler(elaboration, handler->probe, groups[index],
                                copy_code(elaboration, handler->body));
             part->values = handler->values;
+            part->serves = handler->serves;
             bind_code(elaboration, part->facts, part->body);
         }
         VECTOR_PUSH_IN(arena, &elaboration->program->handlers, part);

@@ -37,6 +37,12 @@ static bool is_for_another_machine(const char *relative_path)
     return false;
 }
 
+bool library_takes_file(const char *folder, const char *path)
+{
+    return (file_has_suffix(path, ".stp") || file_has_suffix(path, ".stpm")) &&
+           !is_for_another_machine(path + strlen(folder));
+}
+
 void translator_add_tapset(struct translation *translation, const char *path, const char *text,
                            size_t size)
 {
@@ -86,8 +92,7 @@ static void read_folder(struct library *library, const char *folder)
     if (!folder_list(folder, &translation->arena, &files, &failure))
         report_warning(&translation->diagnostics, NOWHERE, "%s", failure.message);
     VECTOR_EACH (path, &files)
-        if ((file_has_suffix(*path, ".stp") || file_has_suffix(*path, ".stpm")) &&
-            !is_for_another_machine(*path + strlen(folder)) && is_new_file(library, *path))
+        if (library_takes_file(folder, *path) && is_new_file(library, *path))
             read_file(library, *path);
 }
 
@@ -119,6 +124,20 @@ static struct script *argument_script(struct translation *translation)
     return parse_script(translation, source);
 }
 
+void library_parse_from(struct translation *translation, size_t first)
+{
+    for (size_t index = first; index < translation->library.count; index++)
+        if (file_has_suffix(translation->library.items[index]->name, ".stpm"))
+            parse_macro_library(translation, translation->library.items[index]);
+    for (size_t index = first; index < translation->library.count; index++) {
+        const struct source *source = translation->library.items[index];
+        struct script *script =
+            file_has_suffix(source->name, ".stp") ? parse_script(translation, source) : NULL;
+        if (script)
+            VECTOR_PUSH_IN(&translation->arena, &translation->tapsets, script);
+    }
+}
+
 void library_load(struct translation *translation)
 {
     struct library library = {.translation = translation};
@@ -126,16 +145,7 @@ void library_load(struct translation *translation)
         is_new_file(&library, (*source)->name);
     for (const char *const *folder = translation->options->tapset_path; folder && *folder; folder++)
         read_folder(&library, *folder);
-
-    VECTOR_EACH (source, &translation->library)
-        if (file_has_suffix((*source)->name, ".stpm"))
-            parse_macro_library(translation, *source);
-    VECTOR_EACH (source, &translation->library) {
-        struct script *script =
-            file_has_suffix((*source)->name, ".stp") ? parse_script(translation, *source) : NULL;
-        if (script)
-            VECTOR_PUSH_IN(&translation->arena, &translation->tapsets, script);
-    }
+    library_parse_from(translation, 0);
     translation->syntax->argument_script = argument_script(translation);
     table_release(&library.files);
 }

@@ -15,6 +15,8 @@ libptap_a_SOURCES += \
 	translator/syntax/library.h \
 	translator/syntax/macros.c \
 	translator/syntax/macros.h \
+	translator/syntax/packages.c \
+	translator/syntax/packages.h \
 	translator/syntax/parser.c \
 	translator/syntax/parser.h \
 	translator/syntax/print.c \

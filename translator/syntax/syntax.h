@@ -31,5 +31,9 @@ struct script *parse_synthetic(struct translation *translation, const char *text
 
 /* Fills in translation->tapsets. */
 void library_load(struct translation *translation);
+/* Whether a file in or below that folder is a tapset for this machine. */
+bool library_takes_file(const char *folder, const char *path);
+/* Parses the sources of translation->library from that one on. */
+void library_parse_from(struct translation *translation, size_t first);
 
 #endif

@@ -20,7 +20,7 @@ struct entry_half {
     struct node *cell_count;
 };
 
-static struct site *entry_site_for(struct values *values, const struct site *site)
+struct site *entry_site_for(struct values *values, const struct site *site)
 {
     struct site *entry = translation_copy_site(values->translation, site);
     struct code_point *point =
@@ -86,7 +86,10 @@ static struct entry_half *entry_half_of(struct values *values, struct handler *h
     site_list sites = {0};
     VECTOR_EACH (site, &handler->sites)
         VECTOR_PUSH_IN(arena, &sites, entry_site_for(values, *site));
-    translation_add_handler(translation, handler, sites.items, sites.count, half->body);
+    struct handler *entry =
+        translation_add_handler(translation, handler, sites.items, sites.count, half->body);
+    entry->probe->pattern = handler->probe->pattern;
+    entry->serves = handler;
     translation_add_prologue(
         translation, handler,
         statements(values, span, NULL,

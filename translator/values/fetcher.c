@@ -2,6 +2,7 @@
    distinct terms become the cases of a switch. Many become code for the interpreter, which costs
    the C compiler next to nothing, as does all that makes strings. */
 #include "binary/values/machine.h"
+#include "translator/values/clauses.h"
 #include "translator/values/show.h"
 
 #include <ctype.h>
@@ -20,6 +21,7 @@ struct fetcher {
     struct table terms;
     struct showing showing;
     const struct type_detail *detail;
+    const char *value; /* as a clause has it, if a site that is bound later has its own */
     struct text body;
 };
 
@@ -30,12 +32,12 @@ static const struct term *term_at(const struct fetcher *fetcher, size_t index)
     return term;
 }
 
-static const struct term *store_term(struct fetcher *fetcher, struct resolved *resolved)
+const struct term *fetcher_store_term(const struct node *node, size_t count,
+                                      struct resolved *resolved)
 {
     struct frame *frame = &resolved->frame;
-    const struct term *stored =
-        term_leaf(frame->terms, PTAP_OP_ARGUMENT, fetcher->arguments.count - 1);
-    if (fetcher->is_string || fetcher->node->address_of)
+    const struct term *stored = term_leaf(frame->terms, PTAP_OP_ARGUMENT, count);
+    if (node->pretty || node_is_variable_set(node) || node->address_of)
         (void)frame_fail(frame, "only a variable, a member or an element can be assigned to");
     else if (frame->is_unset)
         (void)frame_absent(frame, "it has no place until the function's prologue has run");
@@ -48,23 +50,33 @@ static const struct term *store_term(struct fetcher *fetcher, struct resolved *r
     return NULL;
 }
 
+void fetcher_warn(struct values *values, const struct node *node, const struct resolved *resolved)
+{
+    if (resolved->lacks_debuginfo)
+        report_warning(&values->translation->diagnostics, node->span, "%s is empty: %s", node->name,
+                       resolved->frame.failure.message);
+    if (resolved_is_junk(resolved))
+        report_warning(&values->translation->diagnostics, node->span,
+                       "$%s has not been set at the function's entry, so this is whatever its "
+                       "place on the stack holds; a .statement probe can read its value",
+                       resolved->local->name);
+}
+
 static bool add_site(struct fetcher *fetcher, size_t index, const struct site *site,
                      struct resolved *resolved)
 {
     struct demands demands = {0};
     if (!resolve(fetcher->values, site, fetcher->node, resolved))
         return false;
-    const struct term *term = fetcher->is_store ? store_term(fetcher, resolved) : resolved->term;
+    const struct term *term =
+        fetcher->is_store
+            ? fetcher_store_term(fetcher->node, fetcher->arguments.count - 1, resolved)
+            : resolved->term;
     if (fetcher->is_store && !term)
         return false;
-    if (resolved->lacks_debuginfo)
-        report_warning(&fetcher->values->translation->diagnostics, fetcher->node->span,
-                       "%s is empty: %s", fetcher->node->name, resolved->frame.failure.message);
-    if (resolved_is_junk(resolved))
-        report_warning(&fetcher->values->translation->diagnostics, fetcher->node->span,
-                       "$%s has not been set at the function's entry, so this is whatever its "
-                       "place on the stack holds; a .statement probe can read its value",
-                       resolved->local->name);
+    fetcher_warn(fetcher->values, fetcher->node, resolved);
+    if (!fetcher->value)
+        clause_note_fixed(fetcher->values, fetcher->node, resolved);
     if (fetcher->is_string) {
         fetcher->choices[index] =
             show_resolved(&fetcher->showing, site, fetcher->node, resolved, &demands);
@@ -136,6 +148,32 @@ static void encode_terms(struct fetcher *fetcher)
     free(offsets);
 }
 
+static void write_arguments(struct fetcher *fetcher, const char *indent)
+{
+    text_add_format(&fetcher->body, "%sconst uint64_t arguments[] = {", indent);
+    for (size_t i = 0; i < fetcher->arguments.count; i++)
+        text_add_format(&fetcher->body, "STAP_ARG_argument%zu, ", i);
+    text_add(&fetcher->body, "0};\n");
+}
+
+/* At a site that is bound at run time, the interpreter runs the code that came with the binding. */
+static void write_bound(struct fetcher *fetcher, uint32_t slot)
+{
+    struct text *body = &fetcher->body;
+    text_add(body, "    if (PTAP_IS_BOUND) {\n");
+    write_arguments(fetcher, "        ");
+    text_add_format(
+        body,
+        fetcher->is_string
+            ? "        ptap_value_show(CONTEXT, STAP_RETVALUE, PTAP_FETCH(%u), arguments);\n"
+            : "        STAP_RETVALUE = ptap_value_run(CONTEXT, PTAP_FETCH(%u), arguments);\n",
+        slot);
+    if (fetcher->is_store)
+        text_add_format(body, "        STAP_RETVALUE = STAP_ARG_argument%zu;\n",
+                        fetcher->arguments.count - 1);
+    text_add(body, "        goto out;\n    }\n");
+}
+
 static void write_code(struct fetcher *fetcher, struct handler *handler)
 {
     struct text *body = &fetcher->body;
@@ -143,10 +181,8 @@ static void write_code(struct fetcher *fetcher, struct handler *handler)
         encode_terms(fetcher);
     text_add(body, "    static const char code[] =\n        ");
     write_literal(body, text_string(&fetcher->showing.whole), fetcher->showing.whole.length);
-    text_add(body, ";\n    const uint64_t arguments[] = {");
-    for (size_t i = 0; i < fetcher->arguments.count; i++)
-        text_add_format(body, "STAP_ARG_argument%zu, ", i);
-    text_add(body, "0};\n");
+    text_add(body, ";\n");
+    write_arguments(fetcher, "    ");
     const char *start = write_choices(fetcher, handler);
     text_add_format(body,
                     fetcher->is_string
@@ -221,13 +257,19 @@ static struct node *make_call(struct fetcher *fetcher, struct handler *handler)
 {
     struct text *body = &fetcher->body;
     const struct term *only = fetcher->terms.entries.count == 1 ? term_at(fetcher, 0) : NULL;
-    if (only && only->operation == PTAP_OP_CONSTANT && !fetcher->arguments.count)
+    if (only && only->operation == PTAP_OP_CONSTANT && !fetcher->arguments.count) {
+        clause_add(fetcher->values, handler, "constant", (int64_t)only->number, fetcher->value,
+                   NULL);
         return node_number(&fetcher->values->translation->arena, (int64_t)only->number,
                            fetcher->node->span);
+    }
+    uint32_t slot = fetcher->value ? handler->slot_count++ : 0;
     text_add(body, fetcher->is_store ? "" : "    /* pure */\n");
     text_add(body, fetcher->uses_vectors ? "    /* pragma:needs:vectors */\n" : "");
     text_add(body, fetcher->uses_image ? "    /* pragma:needs:image */\n" : "");
-    if (fetcher->is_string || fetcher->terms.entries.count > CASES_MOST)
+    if (fetcher->value)
+        write_bound(fetcher, slot);
+    if (fetcher->site_count && (fetcher->is_string || fetcher->terms.entries.count > CASES_MOST))
         write_code(fetcher, handler);
     else
         write_switch(fetcher, handler);
@@ -237,8 +279,16 @@ static struct node *make_call(struct fetcher *fetcher, struct handler *handler)
     if (handler)
         entry_save_registers(fetcher->values, handler, fetcher->entry_registers,
                              fetcher->site_count, fetcher->node->span);
-    return fetcher_of_text(fetcher->values, fetcher->node, fetcher->is_string ? "string" : "long",
-                           text_string(body), &fetcher->arguments);
+    struct node *call =
+        fetcher_of_text(fetcher->values, fetcher->node, fetcher->is_string ? "string" : "long",
+                        text_string(body), &fetcher->arguments);
+    bool skips = fetcher->values->translation->options->skip_bad_variables;
+    clause_add(fetcher->values, handler,
+               fetcher->is_store ? "write"
+               : skips           ? "skip"
+                                 : "read",
+               slot, fetcher->value, call->name);
+    return call;
 }
 
 struct node *fetcher_call(struct values *values, struct handler *handler, struct node *node,
@@ -249,7 +299,12 @@ struct node *fetcher_call(struct values *values, struct handler *handler, struct
                               .arguments = resolve_arguments(values, node),
                               .is_string = node->pretty || node_is_variable_set(node),
                               .is_store = stored != NULL,
-                              .site_count = sites_that_matter(handler, node)};
+                              .site_count = sites_that_matter(handler, node),
+                              .value = clause_value(values, handler, node)};
+    if (fetcher.value && handler_is_model(handler)) {
+        fetcher.site_count = 0;
+        fetcher.uses_image = node->kind == NODE_AT_VAR;
+    }
     if (stored)
         VECTOR_PUSH_IN(&values->translation->arena, &fetcher.arguments, stored);
     fetcher.choices = memory_resize(NULL, fetcher.site_count, sizeof *fetcher.choices);
@@ -264,7 +319,7 @@ struct node *fetcher_call(struct values *values, struct handler *handler, struct
     }
     struct node *call = *problem ? NULL : make_call(&fetcher, handler);
     if (call)
-        call->detail = fetcher.detail;
+        call->detail = clause_note_detail(values, handler, fetcher.value, fetcher.detail);
     free(fetcher.choices);
     free(fetcher.entry_registers);
     table_release(&fetcher.terms);

@@ -1,4 +1,6 @@
 libptap_a_SOURCES += \
+	translator/values/clauses.c \
+	translator/values/clauses.h \
 	translator/values/encode.c \
 	translator/values/encode.h \
 	translator/values/entry.c \
@@ -11,4 +13,6 @@ libptap_a_SOURCES += \
 	translator/values/show.h \
 	translator/values/types.c \
 	translator/values/values.c \
-	translator/values/values.h
+	translator/values/values.h \
+	translator/values/variants.c \
+	translator/values/variants.h

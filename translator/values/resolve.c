@@ -352,6 +352,11 @@ static bool start_at_pointer(struct values *values, const struct site *site,
                           "the type that it points to is not known, or is not always the same: "
                           "give it with @cast");
     *detail = *node->operand->detail;
+    if (!detail->catalog)
+        return frame_fail(
+            &resolved->frame,
+            "its type is from a file that is read only at run time, and is known only "
+            "in the handler that got the pointer: give it with @cast");
     return enter_module(values, NULL, detail->catalog, &resolved->frame);
 }
 

@@ -3,6 +3,7 @@
 #include "translator/values/values.h"
 
 #include "binary/values/machine.h"
+#include "translator/values/clauses.h"
 #include "translator/values/markers.h"
 
 #include <string.h>
@@ -20,11 +21,14 @@ static void release(void *state)
     table_release(&values->details);
     table_release(&values->fetchers);
     table_release(&values->saved);
+    table_release(&values->origins);
+    table_release(&values->model_details);
+    table_release(&values->fixed_layouts);
     terms_release(&values->terms);
     arena_release(&values->scratch);
 }
 
-static struct values *values_of(struct translation *translation)
+struct values *values_of(struct translation *translation)
 {
     struct values *values = translation_state(translation, "values", sizeof *values, release);
     values->translation = translation;
@@ -109,6 +113,18 @@ struct survey {
     const struct type_detail *detail;
 };
 
+/* A value that a module or a file qualifies is a global, which is read at the return. */
+static struct survey survey_model(struct values *values, struct handler *handler,
+                                  const struct node *node)
+{
+    bool is_local = node->kind == NODE_TARGET
+                        ? strcmp(node->name, "$return") != 0 && strcmp(node->name, "$$return") != 0
+                        : node->kind == NODE_AT_VAR && !node->module && !strchr(node->name, '@');
+    return (struct survey){.is_defined =
+                               !values->is_testing || model_defines(values, handler, node),
+                           .is_of_return = !is_local};
+}
+
 static struct survey survey_of(struct values *values, struct handler *handler, struct node *node,
                                struct diagnostic **problem);
 
@@ -124,7 +140,12 @@ static struct survey survey_sites(struct values *values, struct handler *handler
                                   struct diagnostic **problem)
 {
     struct survey survey = {.is_defined = true};
-    for (size_t i = 0; survey.is_defined && i < sites_that_matter(handler, node); i++) {
+    const char *value = clause_value(values, handler, node);
+    bool is_model = value && handler_is_model(handler);
+    if (is_model)
+        survey = survey_model(values, handler, node);
+    for (size_t i = 0; !is_model && survey.is_defined && i < sites_that_matter(handler, node);
+         i++) {
         struct resolved resolved;
         const struct site *site = site_at(handler, node, i);
         survey.is_defined = resolve(values, site, node, &resolved);
@@ -137,6 +158,10 @@ static struct survey survey_sites(struct values *values, struct handler *handler
         survey.detail = !i || values_same_detail(detail, survey.detail) ? detail : NULL;
         arena_release(&values->scratch);
     }
+    if (values->is_testing)
+        clause_add(values, handler, "defined", survey.is_defined && !survey.is_junk, value, NULL);
+    if (survey.is_defined)
+        survey.detail = clause_note_detail(values, handler, value, survey.detail);
     return survey;
 }
 
@@ -163,7 +188,10 @@ static struct survey survey_of(struct values *values, struct handler *handler, s
 
 bool values_defined(struct translation *translation, struct handler *handler, struct node *node)
 {
-    struct survey survey = survey_of(values_of(translation), handler, node, NULL);
+    struct values *values = values_of(translation);
+    values->is_testing = true;
+    struct survey survey = survey_of(values, handler, node, NULL);
+    values->is_testing = false;
     return survey.is_defined && !survey.is_junk;
 }
 
@@ -239,10 +267,10 @@ static struct node *read_raw(struct values *values, struct node *node, struct di
                            &arguments);
 }
 
-struct node *values_read(struct translation *translation, struct handler *handler,
-                         struct node *node, struct diagnostic **problem)
+static struct node *read_value(struct values *values, struct handler *handler, struct node *node,
+                               struct diagnostic **problem)
 {
-    struct values *values = values_of(translation);
+    struct translation *translation = values->translation;
     if (node->kind == NODE_ENTRY)
         return read_at_entry(values, handler, node, problem);
     if (!node_has_path(node))
@@ -256,10 +284,31 @@ struct node *values_read(struct translation *translation, struct handler *handle
         struct survey survey = survey_sites(values, handler, node, problem);
         if (!survey.is_defined)
             return NULL;
-        if (!survey.is_of_return)
+        if (!survey.is_of_return) {
+            clause_add(values, handler, "saved", 0, clause_value(values, handler, node), NULL);
             return read_snapshot(values, handler, node, survey.detail, problem);
+        }
     }
     return fetcher_call(values, handler, node, NULL, problem);
+}
+
+/* Under --skip-badvars a missing value becomes 0, so a site that has it needs another handler. An
+   optional probe that has no file yet is dropped, as it would be if that file never came. */
+struct node *values_read(struct translation *translation, struct handler *handler,
+                         struct node *node, struct diagnostic **problem)
+{
+    struct values *values = values_of(translation);
+    struct node *value = read_value(values, handler, node, problem);
+    if (value || !node_has_path(node))
+        return value;
+    if (translation->options->skip_bad_variables)
+        clause_add(values, handler, "defined", 0, clause_value(values, handler, node), NULL);
+    if (!handler_is_model(handler) || !(handler->probe->pattern->flags & PTAP_PATTERN_OPTIONAL) ||
+        handler->probe->pattern->flags & PTAP_PATTERN_ANY_PROGRAM || node->kind == NODE_DEREFERENCE)
+        return NULL;
+    handler->probe->pattern->is_closed = true;
+    return node->pretty ? node_string(&translation->arena, "", node->span)
+                        : node_number(&translation->arena, 0, node->span);
 }
 
 struct node *values_write(struct translation *translation, struct handler *handler,

@@ -18,13 +18,15 @@ struct values {
     struct table details;  /* by layout, and by DIE */
     struct table fetchers; /* their names, by their text */
     struct table saved;    /* the functions and registers whose entry values are saved */
+    struct table origins, model_details, fixed_layouts; /* see clauses.c */
     VECTOR(struct binary *) headers;
+    bool is_testing; /* a value is being surveyed for @defined */
     unsigned serial; /* for names */
 };
 
 /* A script's long that points to something of a known type. */
 struct type_detail {
-    struct catalog *catalog;
+    struct catalog *catalog; /* NULL at a model site, whose types are not known yet */
     struct datatype type;
     bool is_address;    /* of a `type`; otherwise `type` is the pointer's own */
     const char *layout; /* the same pointer for types that can stand for each other */
@@ -45,6 +47,7 @@ struct resolved {
 
 /* values.c */
 
+struct values *values_of(struct translation *translation);
 /* The sites at which a node must be resolved: all of the handler's, or a single NULL. */
 size_t sites_that_matter(const struct handler *handler, const struct node *node);
 const struct site *site_at(const struct handler *handler, const struct node *node, size_t index);
@@ -87,12 +90,19 @@ struct catalog *module_of_site(struct values *values, const struct site *site,
 /* A call that reads `node`, or stores `stored` in it if that is not NULL. */
 struct node *fetcher_call(struct values *values, struct handler *handler, struct node *node,
                           struct node *stored, struct diagnostic **problem);
+/* What stores the last of `count` + 1 arguments in the value; or NULL, and the frame says why. */
+const struct term *fetcher_store_term(const struct node *node, size_t count,
+                                      struct resolved *resolved);
+/* Warns if the value will not be what the user expects. */
+void fetcher_warn(struct values *values, const struct node *node, const struct resolved *resolved);
 /* A call to a function with this body in C, which reads `arguments` as STAP_ARG_argument0... */
 struct node *fetcher_of_text(struct values *values, const struct node *node, const char *type,
                              const char *body, const node_list *arguments);
 
 /* entry.c */
 
+/* The entry of the function whose return the site is. */
+struct site *entry_site_for(struct values *values, const struct site *site);
 /* What stands for `expression`, as it was at the entry, in a return handler. */
 struct node *entry_capture(struct values *values, struct handler *handler, struct node *expression);
 /* Adds the probes that save registers at the entry: `masks` has a bit for each, for each site. */

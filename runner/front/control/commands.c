@@ -46,7 +46,7 @@ static bool ask(const struct control *control, enum message_kind kind, void *bod
 static bool list(struct control *control, char *const *words, struct text *output,
                  struct failure *failure)
 {
-    uint32_t count = control->module->about.site_count;
+    uint32_t count = control->known_count;
     bool *chosen = tree_select(control, *words ?: "", failure), is_done = chosen;
     uint64_t *hits = memory_resize(NULL, count + PTAP_CONTROL_SITES, sizeof *hits);
     for (uint32_t first = 0; is_done && first < count; first += PTAP_CONTROL_SITES) {
@@ -186,8 +186,7 @@ bool command_run(struct control *control, char *const *words, struct text *outpu
     size_t count = 0;
     while (words[count + 1])
         count++;
-    if (!control->switches.length)
-        tree_build(control);
+    tree_build(control);
     for (const struct command *command = commands; command < commands + COUNT_OF(commands);
          command++) {
         if (strcmp(command->name, *words) != 0)

@@ -9,6 +9,7 @@
 struct control_site {
     const char *path;
     uint32_t index; /* in the module */
+    uint32_t id;    /* from 1; it stays the same when more sites are bound */
 };
 
 struct control {
@@ -16,7 +17,8 @@ struct control {
     const struct runner_options *options;
     int supervisor, listener;
     pthread_t thread;
-    /* Made at the first request. A site's id is its position here, plus 1. */
+    /* Brought up to date at each request, and sorted by path. */
+    uint32_t known_count; /* of the module's sites */
     VECTOR(struct control_site) sites;
     struct text switches;
     struct arena arena;

@@ -51,16 +51,24 @@ static int compare_sites(const void *left, const void *right)
 void tree_build(struct control *control)
 {
     const struct module *module = control->module;
-    while (control->switches.length <= module->about.site_count / 8)
-        text_add_character(&control->switches, 0);
-    for (uint32_t index = 0; index < module->about.site_count; index++) {
-        if (!site_can_be_switched(&module->sites[index]))
-            continue;
-        VECTOR_PUSH_IN(&control->arena, &control->sites,
-                       {path_of(&control->arena, &module->sites[index]), index});
-        switches_set_off(&control->switches, index, control->options->sites_off);
+    uint32_t total = SHARED_GET(module->site_total);
+    size_t old_count = control->sites.count;
+    /* The bits of the sites that are yet to be bound say how those will start. */
+    while (control->switches.length <= total / 8)
+        text_add_character(&control->switches, (char)(control->options->sites_off ? 0xff : 0));
+    for (; control->known_count < total; control->known_count++) {
+        const struct ptap_site *site = &module->sites[control->known_count];
+        if (site_can_be_switched(site))
+            VECTOR_PUSH_IN(&control->arena, &control->sites,
+                           {path_of(&control->arena, site), control->known_count, 0});
+        else
+            switches_set_off(&control->switches, control->known_count, false);
     }
+    if (control->sites.count == old_count)
+        return;
     VECTOR_SORT(&control->sites, compare_sites);
+    VECTOR_EACH (site, &control->sites)
+        site->id = site->id ?: ++old_count;
 }
 
 /* "kernel/" means what it does in process.trace(), so the tree's first level may be left out. */
@@ -85,8 +93,8 @@ bool *tree_select(const struct control *control, const char *path, struct failur
     bool *chosen = memory_allocate(count + 1);
     bool is_id = *path && !path[strspn(path, "0123456789")];
     size_t id = is_id ? strtoull(path, NULL, 10) : 0;
-    if (id && id <= count)
-        chosen[id - 1] = true;
+    for (size_t position = 0; id && position < count; position++)
+        chosen[position] = control->sites.items[position].id == id;
     if (is_id ? id && id <= count : select_by_path(control, path, chosen) || !*path)
         return chosen;
     free(chosen);
@@ -165,7 +173,7 @@ static void print_site(const struct printer *printer, size_t position, const cha
             print_level(printer, position, depth, name - path, slash + 1 - path);
     struct tally tally = {0};
     count_site(printer, position, &tally);
-    print_row(printer, position + 1, &tally, depth, name, strlen(name));
+    print_row(printer, each->id, &tally, depth, name, strlen(name));
     const char *source =
         site->flags & (PTAP_SITE_TRACE | PTAP_SITE_MARKER) ? NULL : strrchr(site->point, '@');
     if (site->flags & PTAP_SITE_TRACE) {

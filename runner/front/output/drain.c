@@ -72,6 +72,21 @@ static void await_image(struct front *front, const struct ptap_stack_record *sta
     }
 }
 
+/* Likewise for a site that has just been bound. */
+static void await_site(struct front *front, const char *bytes, size_t size)
+{
+    const struct module *module = &front->session->module;
+    const struct ptap_trace_record *record = (const struct ptap_trace_record *)bytes;
+    for (unsigned naps = 0;
+         size >= sizeof *record && record->site >= SHARED_GET(module->site_total) &&
+         record->site < module->site_room && !front->sites_unreliable;
+         naps++) {
+        SHARED_SET(front->session->commons.host->ring.reader_asleep, 1);
+        front->sites_unreliable = take_messages(front) || naps == NAPS_FOR_IMAGE;
+        nap(front, SHORTEST_NAP);
+    }
+}
+
 /* False if the record is damaged. */
 static bool take_stack(struct front *front, uint32_t kind, const char *bytes, size_t size)
 {
@@ -159,6 +174,7 @@ static void take_record(struct front *front, uint32_t kind, const char *bytes, s
         front->damaged_bytes += view_event(&front->view, bytes, size) ? 0 : size;
         break;
     case PTAP_RECORD_TRACE:
+        await_site(front, bytes, size);
         trace_print(front, bytes, size);
         break;
     case PTAP_RECORD_WARNING:

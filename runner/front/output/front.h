@@ -30,7 +30,7 @@ struct front {
     struct lines lines;
     struct table warnings;
     int coverage;
-    bool started, images_unreliable, view_failed;
+    bool started, images_unreliable, sites_unreliable, view_failed;
     uint64_t tail;
     uint64_t damaged_bytes;
 };

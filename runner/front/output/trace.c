@@ -10,7 +10,7 @@ void trace_print(struct front *front, const void *bytes, size_t size)
 {
     const struct module *module = &front->session->module;
     const struct ptap_trace_record *record = bytes;
-    if (size < sizeof *record || record->site >= module->about.site_count ||
+    if (size < sizeof *record || record->site >= SHARED_GET(module->site_total) ||
         !(module->sites[record->site].flags & PTAP_SITE_TRACE)) {
         front->damaged_bytes += size;
         return;

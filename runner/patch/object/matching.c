@@ -1,21 +1,20 @@
-/* Files are matched by their build ids. Names serve only to warn. */
+/* Files are matched by their build ids. One that cannot be bound either gets a warning by its name.
+ */
 #include "runner/patch/object/matching.h"
 
-#include "binary/elf/dynamic.h"
+#include "binary/elf/libraries.h"
+#include "runner/binding/fits.h"
 #include "support/file.h"
 
-#include <fnmatch.h>
 #include <string.h>
 
-static bool fits_library_pattern(const struct ptap_object *pattern, struct binary *binary)
+static bool can_be_bound(const struct module *module, struct binary *binary)
 {
-    const char *path = binary_path(binary), *name = dynamic_tag_string(binary, DT_SONAME);
-    if (*pattern->identity || binary_is_executable(binary) || *path != '/')
-        return false;
-    if (strchr(pattern->path, '/'))
-        return fnmatch(pattern->path, path, 0) == 0;
-    return fnmatch(pattern->path, file_name(path), 0) == 0 ||
-           (name && fnmatch(pattern->path, name, 0) == 0);
+    uint32_t former = fits_find_former_build(module, binary);
+    for (uint32_t index = 0; index < module->about.pattern_count; index++)
+        if (fits_pattern(module, &module->patterns[index], binary, PTAP_NONE))
+            return true;
+    return !module->is_kernel && former != PTAP_NONE && !module->objects[former].is_fixed;
 }
 
 bool match_has_name_of(const struct ptap_object *object, struct binary *binary)
@@ -34,9 +33,11 @@ uint32_t match_with_module(struct run *run, struct binary *binary)
         if (binary_has_identity(binary, module->objects[index].identity))
             return index;
         is_namesake |= match_has_name_of(&module->objects[index], binary);
-        if (fits_library_pattern(&module->objects[index], binary))
+        if (!*module->objects[index].identity && library_fits(binary, module->objects[index].path))
             pattern = module->objects[index].path;
     }
+    if (can_be_bound(module, binary))
+        return PTAP_NONE;
     if (is_namesake)
         say_warning(run,
                     "the %s that is running (build id %s) is not the one that the script was built "

@@ -3,6 +3,7 @@
 
 #include "binary/elf/slack.h"
 #include "binary/unwind/resumptions.h"
+#include "runner/binding/fits.h"
 #include "runner/patch/object/calls.h"
 #include "runner/patch/object/units.h"
 
@@ -48,7 +49,14 @@ static void find_hooks(const struct module *module, struct object *object)
         hooks_add_loader(&object->hooks, object->binary);
         calls_add_hooks(&object->hooks, object->binary);
     }
+    object_index_hooks(object);
+}
+
+void object_index_hooks(struct object *object)
+{
     hooks_sort(&object->hooks);
+    VECTOR_EACH (unit, &object->units)
+        unit->hook_count = 0;
     for (size_t index = 0; index < object->hooks.count; index++) {
         uint32_t number = object_unit_at(object, object->hooks.items[index].address);
         struct hooked_unit *unit = &object->units.items[number];
@@ -84,7 +92,12 @@ struct object *object_make(const struct module *module, struct binary *binary, u
                               .padding.binary = binary,
                               .crossings.binary = binary,
                               .in_module = in_module,
+                              .stands_for = in_module,
+                              .bound = memory_allocate(module->about.pattern_count),
                               .is_vdso = is_vdso};
+    uint32_t former = fits_find_former_build(module, binary);
+    if (former != PTAP_NONE && !module->objects[former].is_fixed)
+        object->stands_for = former;
     measure(object);
     find_hooks(module, object);
     find_goroutine_lists(object);

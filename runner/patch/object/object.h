@@ -3,6 +3,7 @@
 #define PTAP_RUNNER_PATCH_OBJECT_OBJECT_H
 
 #include "abi/image.h"
+#include "runner/binding/job.h"
 #include "runner/patch/code/padding.h"
 #include "runner/patch/object/address_index.h"
 #include "runner/patch/object/hooks.h"
@@ -21,11 +22,25 @@ struct hooked_unit {
     struct ptap_range span; /* of itself and all that were joined to it */
 };
 
+/* How far one of the module's patterns has been bound to an object. */
+enum bound {
+    BOUND_UNSEEN,
+    BOUND_FOREIGN, /* it is not meant for that file */
+    BOUND_WANTED,
+    BOUND_ASKED,
+    BOUND_EMPTY,
+    BOUND_SITES,
+};
+
 /* One ELF file, in however many processes. */
 struct object {
     struct binary *binary;
     uint32_t number;
     uint32_t in_module; /* its index among the module's objects, or PTAP_NONE */
+    uint32_t
+        stands_for; /* that, or the object of which it is a new build, for the scopes of sites */
+    uint8_t *bound; /* by pattern: enum bound */
+    struct binding_job job;
     uint64_t inode, modified;
     uint64_t code_start, code_end, start, end;
     bool is_vdso;
@@ -49,6 +64,8 @@ struct object {
 /* Takes over the binary, and finds its hooks. `in_module` is as in the struct. */
 struct object *object_make(const struct module *module, struct binary *binary, uint32_t in_module,
                            bool is_vdso);
+/* To be called after hooks have been added. */
+void object_index_hooks(struct object *object);
 /* Adds the hooks that catch a return to `address`. False if nothing can return there. */
 bool object_add_return_site(struct object *object, uint64_t address, uint16_t flags);
 

@@ -15,6 +15,7 @@
 #include "runner/ptrace/patching/stubs.h"
 #include "runner/ptrace/patching/unsharing.h"
 #include "runner/ptrace/patching/ways_in.h"
+#include "runner/ptrace/space/bindings.h"
 #include "runner/ptrace/space/facts.h"
 #include "runner/ptrace/space/inject.h"
 #include "runner/ptrace/space/mappings.h"
@@ -165,6 +166,9 @@ void space_update(struct supervisor *supervisor, struct space *space)
         return;
     }
     follow_code(supervisor, space);
+    bindings_ask(supervisor, space);
+    if (space->life == SPACE_NEW && bindings_are_awaited(space))
+        return;
     planning_find_changes(supervisor, space, &changes);
     bool writes = needs_writing(supervisor, space, &changes), first = !space->loaded;
     bool pauses = writes || needs_pause(supervisor, space);

@@ -103,6 +103,18 @@ bool watch_start(struct supervisor *supervisor, struct failure *failure)
                         site->point);
         watch(supervisor, module->objects[object].path);
     }
+    for (uint32_t index = 0;
+         !runner_has_targets(supervisor->run.options) && index < module->about.pattern_count;
+         index++) {
+        const struct ptap_pattern *pattern = &module->patterns[index];
+        const struct ptap_scope *scope = &module->scopes[pattern->scope];
+        if (scope->executable != PTAP_NONE)
+            watch(supervisor, module->objects[scope->executable].path);
+        else if (!scope->pid && pattern->flags & PTAP_PATTERN_ANY_PROGRAM)
+            return fail(failure,
+                        "%s needs a process to trace: give -c CMD, -x PID or --cgroup PATH",
+                        module->probes[module->models[pattern->first_model].probe].name);
+    }
     return true;
 }
 

@@ -10,6 +10,7 @@
 #include "runner/ptrace/signals/faults.h"
 #include "runner/ptrace/signals/holding.h"
 #include "runner/ptrace/signals/leave.h"
+#include "runner/ptrace/space/bindings.h"
 #include "runner/ptrace/syscalls/loans.h"
 #include "runner/ptrace/threads/dispositions.h"
 #include "runner/ptrace/threads/invariants.h"
@@ -195,6 +196,7 @@ static void on_reaped(struct supervisor *supervisor, struct thread *thread,
 {
     if (report->tid == supervisor->helper)
         supervisor->helper_status = report->status;
+    bindings_on_reaped(supervisor, report->tid);
     /* A thread that is killed in its exec may report nothing but its death, under its new id. */
     struct thread *survivor =
         !thread || (thread->tid == thread->process->pid && thread->process->thread_count > 1)

@@ -1,5 +1,7 @@
 libptap_a_SOURCES += \
 	runner/patch/object/units.h \
+	runner/ptrace/space/bindings.c \
+	runner/ptrace/space/bindings.h \
 	runner/ptrace/space/borrowers.c \
 	runner/ptrace/space/borrowers.h \
 	runner/ptrace/space/facts.c \

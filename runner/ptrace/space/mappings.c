@@ -45,7 +45,7 @@ static void publish(struct supervisor *supervisor, const struct process *process
     /* End probes name addresses as the target last saw them, or else as any probed process did. */
     bool is_probed = false;
     VECTOR_EACH (mapping, &space->mappings)
-        is_probed |= mapping->object->in_module != PTAP_NONE;
+        is_probed |= mapping->object->stands_for != PTAP_NONE;
     int rank = 2 * is_probed + (process->pid == supervisor->run.target);
     if (space->image && rank >= supervisor->own_image_rank) {
         supervisor->own_image_rank = rank;
@@ -244,7 +244,7 @@ static void find_executable(const struct follower *follower)
             continue;
         has_program = true;
         if (space->executable == PTAP_NONE)
-            space->executable = mapping->object->in_module;
+            space->executable = mapping->object->stands_for;
     }
     VECTOR_EACH (mapping, &space->mappings)
         has_loader |= !has_program && binary_is_loader(mapping->object->binary);

@@ -1,6 +1,7 @@
 /* A scope is the part of a probe point that names a process or a program. */
 #include "runner/ptrace/space/scopes.h"
 
+#include "runner/binding/fits.h"
 #include "runner/ptrace/space/borrowers.h"
 #include "runner/roster/roster.h"
 #include "runner/session/switches.h"
@@ -24,6 +25,22 @@ bool may_matter(const struct supervisor *supervisor, pid_t pid)
            ptap_scopes_name(module->scopes, module->about.scope_count, pid);
 }
 
+/* A library may come at any time, and so may the program while only its loader is there. */
+static bool may_have_sites(const struct module *module, const struct space *space, uint32_t index)
+{
+    const struct ptap_pattern *pattern = &module->patterns[index];
+    bool has_program = false;
+    VECTOR_EACH (mapping, &space->mappings) {
+        const struct object *object = mapping->object;
+        enum bound bound = object->bound[index];
+        if (bound == BOUND_UNSEEN ? fits_pattern(module, pattern, object->binary, object->in_module)
+                                  : bound != BOUND_FOREIGN && bound != BOUND_EMPTY)
+            return true;
+        has_program |= binary_is_executable(object->binary);
+    }
+    return *pattern->owner || (!*pattern->files && !has_program);
+}
+
 uint32_t space_could_matter(const struct supervisor *supervisor, const struct space *space)
 {
     const struct module *module = supervisor->run.module;
@@ -34,6 +51,13 @@ uint32_t space_could_matter(const struct supervisor *supervisor, const struct sp
             (site->object == PTAP_NONE || site->object == space->executable ||
              !module->objects[site->object].executable))
             kinds |= MODULE_KIND(site->kind);
+    }
+    for (uint32_t index = 0; index < module->about.pattern_count; index++) {
+        const struct ptap_pattern *pattern = &module->patterns[index];
+        uint32_t more = fits_kinds(module, pattern) & ~(kinds | MODULE_OWN_KINDS);
+        if (more && scope_has(supervisor, pattern->scope, space, space->owner) &&
+            may_have_sites(module, space, index))
+            kinds |= more;
     }
     return kinds & ~MODULE_OWN_KINDS;
 }
@@ -51,9 +75,12 @@ uint32_t space_matters(const struct supervisor *supervisor, const struct space *
 bool site_is_wanted(const struct supervisor *supervisor, const struct space *space, uint32_t index)
 {
     const struct ptap_site *site = &supervisor->run.module->sites[index];
-    bool is_off = supervisor->switches.length
-                      ? switches_is_off(&supervisor->switches, index)
-                      : supervisor->run.options->sites_off && site_can_be_switched(site);
+    bool is_off = site_can_be_switched(site) && (index / 8 < supervisor->switches.length
+                                                     ? switches_is_off(&supervisor->switches, index)
+                                                     : supervisor->run.options->sites_off);
+    if (index >= supervisor->run.module->about.site_count &&
+        site->pattern < space->preempted.length)
+        is_off |= space->preempted.bytes[site->pattern];
     return !is_off && supervisor->armed[site->probe] &&
            scope_has(supervisor, site->scope, space, space->owner);
 }

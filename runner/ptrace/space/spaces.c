@@ -24,6 +24,8 @@ static void inherit(struct space *space, const struct space *parent)
     VECTOR_EACH (address, &parent->ways_in)
         VECTOR_PUSH(&space->ways_in, *address);
     space->code_cache.generation = parent->code_cache.generation + 1;
+    text_add_bytes(&space->preempted, parent->preempted.bytes, parent->preempted.length);
+    space->binding = parent->binding == BINDING_DONE ? BINDING_DONE : BINDING_OVERDUE;
     space->image = parent->image;
     space->executable = parent->executable;
     space->map_changed = parent->map_changed;
@@ -89,6 +91,7 @@ void spaces_sweep(struct supervisor *supervisor)
         VECTOR_RELEASE(&space->remaps);
         VECTOR_RELEASE(&space->new_pieces);
         VECTOR_RELEASE(&space->ways_in);
+        text_release(&space->preempted);
         VECTOR_RELEASE(&space->threads);
         table_release(&space->code_cache.blocks);
         VECTOR_RELEASE(&space->code_cache.origins[0]);

@@ -39,6 +39,13 @@ enum space_kind {
     SPACE_ESCORTED,  /* it is another user's, and has no slots: see users.h */
 };
 
+/* See bindings.h. */
+enum space_binding {
+    BINDING_DONE,
+    BINDING_AWAITED,
+    BINDING_OVERDUE, /* nothing waits for it any longer */
+};
+
 struct space {
     pid_t owner; /* the process that it was made for */
     enum space_kind kind;
@@ -59,6 +66,9 @@ struct space {
     struct stub_memory stub_memory;
     struct code_cache code_cache;
     addresses ways_in; /* within windows, where threads go on: see ways_in.c */
+    enum space_binding binding;
+    uint64_t binding_since;
+    struct text preempted; /* by pattern: an earlier alternative takes its place here */
     const struct ptap_image *image;
     uint32_t executable;     /* its index among the module's objects, or PTAP_NONE */
     bool loaded;             /* the commons is mapped there */
@@ -314,6 +324,9 @@ struct supervisor {
 
     VECTOR(struct object *) objects;
     struct table objects_by_file;
+    VECTOR(struct object *) binding_objects; /* whose jobs have children */
+    struct binding_job explanation;          /* see unbound.c */
+    numbers due_begins;                      /* sites that have been bound, and fire once */
     uint32_t last_image_id;
     int own_image_rank; /* how good a claim the image has that the helper sees */
 
