@@ -171,7 +171,7 @@ static local_list passed_parameters(struct frame *frame, const local_list *local
     return passed;
 }
 
-/* rustc does not say whether it optimised, but without that a function has no location list. */
+/* Without optimisation a function has no location list. */
 static bool has_optimised_variables(struct frame *frame)
 {
     DIE_EACH_CHILD (child, &frame->point->subprogram)
@@ -370,12 +370,12 @@ struct datatype scope_result_type(struct frame *frame, const local_list *locals)
                   : datatype_of(&frame->point->subprogram);
 }
 
-/* An optimiser that sees every call can drop a result that none of them uses. */
+/* An optimiser that sees every call can drop a result that none of them uses. rustc does not
+   say whether it optimised. */
 static bool is_result_made(struct frame *frame, const struct location *location)
 {
     struct compilation compilation = scope_compilation(frame);
-    if (compilation.keeps_convention &&
-        (compilation.language != LANGUAGE_RUST || !has_optimised_variables(frame)))
+    if (compilation.keeps_convention && compilation.language != LANGUAGE_RUST)
         return true;
     bool is_any_used = false, is_any_unused = false;
     VECTOR_EACH (piece, &location->pieces) {

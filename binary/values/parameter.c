@@ -66,6 +66,11 @@ bool parameter_is_on_stack(struct frame *frame, const struct location *location)
            offset >= top_offset;
 }
 
+static bool is_surely_pair(struct rust_layout layout)
+{
+    return layout.form == RUST_PAIR && !layout.may_be_bytes;
+}
+
 bool parameter_mend_indirect(struct frame *frame, struct value *value)
 {
     enum datatype_kind kind = datatype_kind(value->type);
@@ -83,8 +88,7 @@ bool parameter_mend_indirect(struct frame *frame, struct value *value)
        is there for C to call. */
     Dwarf_Attribute attribute;
     return scope_compilation(frame).language != LANGUAGE_RUST ||
-           (datatype_size(type, &number) && number <= 8) ||
-           rust_layout_of(type).form == RUST_PAIR ||
+           (datatype_size(type, &number) && number <= 8) || is_surely_pair(rust_layout_of(type)) ||
            !dwarf_attr_integrate(&frame->point->subprogram, DW_AT_linkage_name, &attribute) ||
            frame_absent(frame, "the debuginfo does not say whether it or its address is passed");
 }

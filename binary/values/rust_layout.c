@@ -5,6 +5,7 @@
 #include "binary/values/rust_layout.h"
 
 #include <dwarf.h>
+#include <string.h>
 
 enum {
     NESTING_MOST = 32,
@@ -95,7 +96,11 @@ static struct rust_layout record_at(struct datatype type, uint64_t offset, unsig
         if (dwarf_tag(&child) == DW_TAG_variant_part)
             return enum_at(&child, offset, depth);
     }
-    return fields_at(&type.die, offset, depth);
+    /* The debuginfo does not show that attribute, but tuples and wide pointers cannot have it. */
+    struct rust_layout layout = fields_at(&type.die, offset, depth);
+    layout.may_be_bytes |=
+        layout.form == RUST_PAIR && !strchr("(&*", *(dwarf_diename(&type.die) ?: "("));
+    return layout;
 }
 
 static struct rust_layout layout_at(struct datatype type, uint64_t offset, unsigned depth)

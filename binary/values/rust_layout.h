@@ -20,6 +20,7 @@ struct rust_scalar {
 
 struct rust_layout {
     enum rust_form form;
+    bool may_be_bytes;             /* a later rustc takes this pair for bytes if it is #[repr(C)] */
     struct rust_scalar scalars[2]; /* in the order of their offsets */
 };
 

@@ -423,10 +423,12 @@ static bool has_floats(struct frame *frame, struct datatype type)
 }
 
 /* C returns the first eight bytes in one register, so it has no use for the pair's other one. */
-static bool is_pair_spread(struct frame *frame, const struct rust_scalar scalars[2])
+static bool is_pair_spread(struct frame *frame, const struct rust_layout *layout)
 {
+    const struct rust_scalar *scalars = layout->scalars;
     unsigned floats = scalars[0].is_float + scalars[1].is_float;
-    return scalars[1].offset == 64 || machine_result_is_in(frame, floats ? XMM0 + floats - 1 : RDX);
+    return (scalars[1].offset == 64 && !layout->may_be_bytes) ||
+           machine_result_is_in(frame, floats ? XMM0 + floats - 1 : RDX);
 }
 
 /* The debuginfo does not say whether a function is `extern "C"`. Where the two conventions differ,
@@ -439,7 +441,7 @@ static bool rust_result(struct frame *frame, struct datatype type, struct supply
     if (datatype_size(type, &size) && size > 16 && datatype_alignment(type) <= 8)
         *location = result_in_memory(frame);
     else if (layout.form == RUST_SCALAR ||
-             (layout.form == RUST_PAIR && is_pair_spread(frame, layout.scalars)))
+             (layout.form == RUST_PAIR && is_pair_spread(frame, &layout)))
         spread_scalars(frame, supply, &layout, location);
     else if (layout.form == RUST_BYTES && size <= 8 &&
              (!has_floats(frame, type) || machine_result_is_in(frame, RAX)))
