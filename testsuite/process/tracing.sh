@@ -168,3 +168,31 @@ kill_all_of_ptap() {
 has_no_tracer() { is_untraced "$1" || has_gone "$1"; }
 
 mapping_count() { wc -l <"/proc/$1/maps"; }
+
+# make_cgroup TYPE [CONTROLLER]: one below this shell's. Sets $cgroup. A check that makes any must
+# call remove_cgroups as it exits.
+made=()
+make_cgroup() {
+    local mount own
+    mount=$(findmnt -n -f -o TARGET -t "$1" ${2:+-O "$2"}) &&
+        own=$(grep -E "^[0-9]+:(.*,)?${2:-}(,.*)?:" /proc/self/cgroup | head -n 1 | cut -d: -f3) &&
+        cgroup=$mount${own%/}/ptap-check-$$-${#made[@]} && mkdir "$cgroup" && made+=("$cgroup")
+} 2>/dev/null
+
+# set_frozen FOLDER 0|1
+set_frozen() {
+    local states=(THAWED FROZEN)
+    [[ ! -e $1/freezer.state ]] || echo "${states[$2]}" >"$1/freezer.state"
+    [[ ! -e $1/cgroup.freeze ]] || echo "$2" >"$1/cgroup.freeze"
+}
+
+remove_cgroups() {
+    local code=$? folder
+    for folder in "${made[@]}"; do
+        [[ -d $folder ]] || continue
+        set_frozen "$folder" 0
+        xargs -r kill -KILL <"$folder/cgroup.procs"
+        wait_until rmdir "$folder"
+    done 2>/dev/null
+    return $code
+}
