@@ -23,7 +23,7 @@ def output(*command: str, given: str = "") -> list[str]:
 
 def symbols(*flags: str) -> list[tuple[int, str]]:
     """The functions that have a size, in the table's order. Go's linker has marks of one byte."""
-    lines = output("nm", "-pS", *flags, path) or output("nm", "-pSD", *flags, path)
+    lines = output("nm", "--quiet", "-pS", *flags, path) or output("nm", "-pSD", *flags, path)
     found = (re.fullmatch(r"(\w{16}) \w{16} [tTW] (?!go:textfips)(.*)", line) for line in lines)
     return [(int(each[1], 16), each[2]) for each in found if each]
 
@@ -53,6 +53,16 @@ def gdb_names(addresses: set[int]) -> list[tuple[int, str]]:
     lines = output("gdb", "-nx", "-batch", "-iex", "set auto-load off", "-x", commands.name, path)
     found = (re.fullmatch(r"\$\d+ = (0x\w+) <(.*)>", line) for line in lines)
     return [(int(each[1], 16), each[2]) for each in found if each]
+
+
+def branch_targets(start: int) -> set[int]:
+    """Where the function's own calls and jumps lead, by objdump. One through the PLT leads to the
+    function of that name."""
+    end = [*starts, start + 4096][bisect.bisect(starts, start)]
+    lines = output("objdump", "-d", f"--start-address={start}", f"--stop-address={end}", path)
+    branches = [each for line in lines if (each := re.search(r"(?:call|jmp) +(\w+) <([^@>]*)", line))]
+    names = {each[2] for each in branches}
+    return {int(each[1], 16) for each in branches} | {at for at, name in mangled if name.split("@")[0] in names}
 
 
 def function_of(name: str) -> str:
@@ -103,10 +113,19 @@ allowed: Places = defaultdict(set)
 for namer in [*namers.values(), gdb_names(set().union(*found.values()) - chosen)]:
     for address, name in namer:
         allowed[function_of(name)].add(address)
+# A thunk that does the work itself is an entry of its function.
+for address, name in demangled:
+    function = re.sub(r"^(non-)?virtual thunk to ", "", function_of(name))
+    for other, spelling in mangled if function != function_of(name) else []:
+        if other in allowed[function]:
+            allowed[function_of(spelling)].add(address)
+    allowed[function].add(address)
 unread = {address for address, name in demangled if name.startswith("_Z")}
 operators = {address for address, name in demangled if "::operator()" in name}
 for name, addresses in wanted.items():
     missed, extra = addresses - found[name], found[name] - allowed[function_of(name)]
+    # A variant that passes each call on to another gives way to that one.
+    missed = {address for address in missed if not branch_targets(address) & (addresses | found[name]) - {address}}
     if name.startswith("operator()"):  # gdb leaves out the scopes of gcc's lambdas.
         extra -= operators
     if given_by[name] == "probefunc()":  # A constrained template's symbol is read without arguments.
