@@ -14,7 +14,7 @@
 #include "runner/kernel/kernel.h"
 #include "runner/session/machine.h"
 #include "runner/session/report.h"
-#include "support/progress.h"
+#include "runner/front/progress.h"
 #include "support/random.h"
 
 #include <errno.h>

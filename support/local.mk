@@ -16,8 +16,6 @@ libptap_a_SOURCES += \
 	support/near.h \
 	support/new_linux.h \
 	support/order.h \
-	support/progress.c \
-	support/progress.h \
 	support/random.c \
 	support/random.h \
 	support/site_path.c \

@@ -9,7 +9,7 @@
 #include "support/clock.h"
 #include "support/file.h"
 #include "support/install/cache.h"
-#include "support/progress.h"
+#include "runner/front/progress.h"
 #include "translator/translator.h"
 
 #include <malloc.h>

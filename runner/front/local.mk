@@ -1,6 +1,8 @@
 libptap_a_SOURCES += \
 	runner/front/interruptions.c \
-	runner/front/interruptions.h
+	runner/front/interruptions.h \
+	runner/front/progress.c \
+	runner/front/progress.h
 
 include runner/front/control/local.mk
 include runner/front/names/local.mk

@@ -1,5 +1,5 @@
 /* Each message is a whole line, so that a warning which comes meanwhile is not garbled. */
-#include "support/progress.h"
+#include "runner/front/progress.h"
 
 #include "support/clock.h"
 

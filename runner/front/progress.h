@@ -1,6 +1,6 @@
 /* Telling someone at a terminal what ptap is busy with. */
-#ifndef PTAP_SUPPORT_PROGRESS_H
-#define PTAP_SUPPORT_PROGRESS_H
+#ifndef PTAP_RUNNER_FRONT_PROGRESS_H
+#define PTAP_RUNNER_FRONT_PROGRESS_H
 
 /* Prints the line on standard error, unless progress_end() comes within half a second. The text
    must last until then. No other thread may call these, and nothing may fork in between but to call
