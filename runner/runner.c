@@ -10,11 +10,11 @@
 #include "runner/front/interruptions.h"
 #include "runner/front/output/drain.h"
 #include "runner/front/output/totals.h"
+#include "runner/front/progress.h"
 #include "runner/front/snapshots/snapshots.h"
 #include "runner/kernel/kernel.h"
 #include "runner/session/machine.h"
 #include "runner/session/report.h"
-#include "runner/front/progress.h"
 #include "support/random.h"
 
 #include <errno.h>

@@ -6,10 +6,10 @@
 #include "commands/ptap/message.h"
 #include "commands/ptap/rebuild.h"
 #include "commands/ptap/user_scripts.h"
+#include "runner/front/progress.h"
 #include "support/clock.h"
 #include "support/file.h"
 #include "support/install/cache.h"
-#include "runner/front/progress.h"
 #include "translator/translator.h"
 
 #include <malloc.h>
