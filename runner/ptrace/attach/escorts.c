@@ -51,6 +51,19 @@ static struct space *find_served(const struct supervisor *supervisor)
     return NULL;
 }
 
+/* Says at once that the forebears of `pid` fire no more probes: the run may end before a tick. */
+static void explain_turn(struct supervisor *supervisor, pid_t pid)
+{
+    struct failure difference;
+    VECTOR_EACH (member, &supervisor->spaces) {
+        const struct space *space = *member;
+        if (space->kind == SPACE_ESCORTED && space_task(space) &&
+            task_descends_from(pid, space->owner) && space_could_matter(supervisor, space) &&
+            !users_serve(supervisor, space->owner, &difference))
+            users_explain_escort(supervisor, space->owner, difference.message);
+    }
+}
+
 static bool turn(struct supervisor *supervisor, pid_t pid)
 {
     struct turning *turning = &supervisor->turning;
@@ -64,6 +77,7 @@ static bool turn(struct supervisor *supervisor, pid_t pid)
         return false;
     turning->is_possible = turning->is_awaited = false;
     helper_replace(supervisor, &credentials);
+    explain_turn(supervisor, pid);
     return true;
 }
 

@@ -116,6 +116,7 @@ static bool escort(struct supervisor *supervisor, struct space *space)
         return false;
     struct space *escorted = space_add(supervisor, SPACE_ESCORTED, space->owner, first->tid, NULL);
     escorted->id = space->id;
+    escorted->executable = space->executable;
     escorted->has_remainder_code = space->has_remainder_code;
     space_ask_pause(escorted);
     process_drop_slots(supervisor, first->process);
