@@ -77,6 +77,9 @@ enum binary_frame {
 enum binary_frame binary_frame_at(struct binary *binary, uint64_t address);
 /* Whether that was worked out from the code, for want of call frame information. */
 bool binary_frame_is_inferred(struct binary *binary, uint64_t address);
+/* A bit, by DWARF's number, for each general register that the call frame information of the code
+   around `address` says is saved anywhere in it. */
+uint32_t binary_saved_registers(struct binary *binary, uint64_t address);
 
 enum binary_table {
     BINARY_UNWIND_TABLE, /* struct ptap_unwind_table */

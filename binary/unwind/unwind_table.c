@@ -124,19 +124,45 @@ static void add_rows(struct binary *binary, struct unwind_builder *builder)
     VECTOR_RELEASE(&inferred);
 }
 
-void compile_unwind_table(struct binary *binary, struct text *table)
+static struct unwind_builder builder_start(uint64_t base)
 {
-    struct unwind_builder builder = {.base = binary->segments.items->address};
+    struct unwind_builder builder = {.base = base};
     VECTOR_PUSH(&builder.rules, {.quick.kind = PTAP_RULE_NONE});
     VECTOR_PUSH(&builder.rules, {.quick.kind = PTAP_RULE_LOST});
+    return builder;
+}
+
+static void builder_release(struct unwind_builder *builder)
+{
+    VECTOR_RELEASE(&builder->rows);
+    VECTOR_RELEASE(&builder->rules);
+    VECTOR_RELEASE(&builder->steps);
+    text_release(&builder->expressions);
+    table_release(&builder->known_rules);
+    table_release(&builder->known_expressions);
+}
+
+void compile_unwind_table(struct binary *binary, struct text *table)
+{
+    struct unwind_builder builder = builder_start(binary->segments.items->address);
     binary_read_frames(binary);
     add_rows(binary, &builder);
     if (builder.steps.count)
         write_table(&builder, table);
-    VECTOR_RELEASE(&builder.rows);
-    VECTOR_RELEASE(&builder.rules);
-    VECTOR_RELEASE(&builder.steps);
-    text_release(&builder.expressions);
-    table_release(&builder.known_rules);
-    table_release(&builder.known_expressions);
+    builder_release(&builder);
+}
+
+uint32_t binary_saved_registers(struct binary *binary, uint64_t address)
+{
+    const struct frame_entry *entry = binary_frame_entry(binary, address);
+    if (!entry)
+        return 0;
+    struct unwind_builder builder = builder_start(entry->start);
+    uint32_t saved = 0;
+    frame_run_program(binary, entry, &builder);
+    VECTOR_EACH (step, &builder.steps)
+        if (step->kind == PTAP_STEP_SAVED || step->kind == PTAP_STEP_SAVED_EXPRESSION)
+            saved |= 1U << step->target;
+    builder_release(&builder);
+    return saved;
 }

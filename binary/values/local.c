@@ -264,6 +264,8 @@ static bool parameter_at_entry(struct frame *frame, const local_list *locals,
         return true;
     if (!dwarf_hasattr(&die, DW_AT_location))
         return false;
+    if (is_conventional && machine_has_second_convention(frame))
+        return parameter_by_convention(frame, locals, local, value);
     if (!compilation.is_optimised &&
         (has_list(&die) ? trace_from_first_range : trace_through_prologue)(frame, &die, value))
         return true;

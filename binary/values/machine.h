@@ -22,6 +22,9 @@ bool machine_carries_arguments(const struct frame *frame, unsigned number);
 /* Whether, at the entry, `address` lies in the frame that the function has yet to make. */
 bool machine_is_in_new_frame(const struct term *address);
 
+/* Whether the frame's function surely has the machine's other convention for C. In that, the
+   caller's frame has room for arguments that are passed in registers. */
+bool machine_has_second_convention(struct frame *frame);
 /* The calling convention of the frame's function. `parameters` are the types of all that precede
    the wanted one, and then its own. The frame says why if there is no answer. */
 bool machine_parameter(struct frame *frame, const struct datatype *parameters, size_t count,

@@ -1,5 +1,7 @@
-/* Where calls put arguments and results on x86-64. C and C++ follow the System V ABI, and Go its
-   own. Rust's is not specified, so only what cannot be otherwise is assumed. */
+/* Where calls put arguments and results on x86-64. C and C++ follow the System V ABI or
+   Microsoft's, and Go its own. Rust's is not specified, so only what cannot be otherwise is
+   assumed. */
+#include "arch/x86_64/binary/microsoft.h"
 #include "arch/x86_64/binary/registers.h"
 #include "binary/elf/go_table.h"
 #include "binary/values/machine.h"
@@ -225,9 +227,54 @@ static uint64_t round_up(uint64_t size, uint64_t unit)
     return (size + unit - 1) / unit * unit;
 }
 
+static bool is_in_doubt(struct frame *frame)
+{
+    return frame_absent(frame, "the function may have Microsoft's calling convention");
+}
+
+static bool is_microsoft_indirect(const struct classes *classes)
+{
+    return classes->words[0] == CLASS_REFERENCE || microsoft_is_indirect(classes->size);
+}
+
+/* Compilers disagree on where a long double, a vector or an __int128 is returned. */
+static bool classify_microsoft_result(struct frame *frame, struct datatype type,
+                                      struct classes *classes)
+{
+    return classify(frame, type, classes) &&
+           (datatype_kind(type) == DATATYPE_RECORD || !is_microsoft_indirect(classes) ||
+            frame_absent(frame, "how '%s' is returned in Microsoft's convention is not known",
+                         datatype_name(frame->arena, type)));
+}
+
+static bool microsoft_parameter(struct frame *frame, struct datatype type, size_t position,
+                                struct location *location)
+{
+    struct datatype result = datatype_of(&frame->point->subprogram);
+    struct classes classes = {0};
+    if (datatype_kind(result) != DATATYPE_VOID &&
+        !classify_microsoft_result(frame, result, &classes))
+        return false;
+    position += is_microsoft_indirect(&classes);
+    if (!classify(frame, type, &classes))
+        return false;
+    bool is_indirect = is_microsoft_indirect(&classes);
+    *location =
+        microsoft_argument(frame, position, !is_indirect && datatype_kind(type) == DATATYPE_FLOAT);
+    if (is_indirect)
+        *location = location_in_memory(frame, location_read(frame, location, 0, 64));
+    else if (scope_is_promoted(frame, type))
+        demote(frame, location);
+    return true;
+}
+
 bool machine_parameter(struct frame *frame, const struct datatype *parameters, size_t count,
                        struct location *location)
 {
+    if (machine_has_second_convention(frame))
+        return microsoft_parameter(frame, parameters[count - 1], count - 1, location);
+    if (microsoft_is_likely(frame))
+        return is_in_doubt(frame);
     struct supply supply = {.integers = c_arguments,
                             .integer_count = COUNT_OF(c_arguments),
                             .vector_count = C_VECTOR_ARGUMENTS};
@@ -452,6 +499,18 @@ static bool rust_result(struct frame *frame, struct datatype type, struct supply
     return true;
 }
 
+static bool microsoft_result(struct frame *frame, struct datatype type, struct location *location)
+{
+    struct classes classes;
+    if (!classify_microsoft_result(frame, type, &classes))
+        return false;
+    unsigned number = datatype_kind(type) == DATATYPE_FLOAT ? XMM0 : RAX;
+    *location = location_whole(frame, (struct piece){.kind = PIECE_REGISTER, .number = number});
+    if (is_microsoft_indirect(&classes))
+        *location = location_in_memory(frame, location_read(frame, location, 0, 64));
+    return true;
+}
+
 bool machine_result(struct frame *frame, const struct datatype *results, size_t count,
                     struct location *location)
 {
@@ -462,9 +521,17 @@ bool machine_result(struct frame *frame, const struct datatype *results, size_t 
         return go_result(frame, results, count, location);
     if (language == LANGUAGE_RUST)
         return rust_result(frame, results[0], &supply, location);
+    /* The two conventions return a scalar of up to a word alike. */
     struct classes classes;
     if (!classify(frame, results[0], &classes))
         return false;
+    if (datatype_kind(results[0]) == DATATYPE_RECORD ||
+        datatype_kind(results[0]) == DATATYPE_COMPLEX || classes.size > sizeof(uint64_t)) {
+        if (machine_has_second_convention(frame))
+            return microsoft_result(frame, results[0], location);
+        if (!is_returned_in_memory(&classes, results[0]) && microsoft_is_likely(frame))
+            return is_in_doubt(frame);
+    }
     if (is_returned_in_memory(&classes, results[0]))
         *location = result_in_memory(frame);
     else if (classes.words[0] >= CLASS_X87)

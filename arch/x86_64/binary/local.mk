@@ -8,6 +8,8 @@ libptap_a_SOURCES += \
 	arch/x86_64/binary/imports.c \
 	arch/x86_64/binary/instruction.c \
 	arch/x86_64/binary/instruction.h \
+	arch/x86_64/binary/microsoft.c \
+	arch/x86_64/binary/microsoft.h \
 	arch/x86_64/binary/operands.c \
 	arch/x86_64/binary/prologue.c \
 	arch/x86_64/binary/registers.c \
