@@ -106,6 +106,12 @@ bool instruction_at(const struct binary *binary, uint64_t address, struct instru
 /* Whether it is a call whose callee replaces the return address, and so jumps by returning. */
 bool instruction_is_disguised_jump(const struct binary *binary, const struct instruction *call);
 
+/* Whether it is the call by which -fsplit-stack runs its function's body on a new stack. The body
+   then returns to the callee, and that to a second return instruction. `previous` is the address of
+   the instruction before the call. */
+bool instruction_grows_stack(const struct binary *binary, const struct instruction *call,
+                             uint64_t previous);
+
 /* In a Go function, the first instruction after the check that may restart it on a larger stack;
    `entry` itself if it has none. */
 uint64_t go_after_stack_check(const struct binary *binary, uint64_t entry);

@@ -1,6 +1,7 @@
 /* Decodes x86-64 instructions, with Zydis, as far as control flow and fixed addresses go. */
 #include "arch/x86_64/binary/instruction.h"
 
+#include "arch/x86_64/binary/registers.h"
 #include "arch/x86_64/binary/unknown.h"
 #include "binary/elf/state.h"
 
@@ -181,6 +182,20 @@ static bool compares_with_guard(const struct x86_instruction *decoded)
             left->reg.value == ZYDIS_REGISTER_RAX) &&
            (right->mem.disp.value == GO_STACK_GUARD ||
             right->mem.disp.value == GO_STACK_GUARD + sizeof(uint64_t));
+}
+
+/* __morestack takes two sizes in r10 and r11, and finds the body by passing over the one byte of a
+   return instruction. */
+bool instruction_grows_stack(const struct binary *binary, const struct instruction *call,
+                             uint64_t previous)
+{
+    struct x86_instruction decoded;
+    if (!instruction_is_call(call) || !x86_decode(binary, instruction_end(call), &decoded) ||
+        decoded.details.mnemonic != ZYDIS_MNEMONIC_RET || !x86_decode(binary, previous, &decoded) ||
+        !decoded.details.operand_count || decoded.operands[0].type != ZYDIS_OPERAND_TYPE_REGISTER)
+        return false;
+    unsigned number = x86_64_register_number(decoded.operands[0].reg.value);
+    return number == R10 || number == R11;
 }
 
 uint64_t go_after_stack_check(const struct binary *binary, uint64_t entry)

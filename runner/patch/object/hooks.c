@@ -83,7 +83,7 @@ static void add_exits_in(struct hooks *hooks, struct function *function, struct 
     const uint8_t *bytes = binary_bytes(function->binary, range.start, &size);
     struct instruction instruction;
     bool has_ended = false;
-    uint64_t at = 0;
+    uint64_t at = 0, previous = range.start;
     for (; bytes && at < size && range.start + at < range.end &&
            instruction_decode(bytes + at, size - at, range.start + at, &instruction);
          at += instruction.length) {
@@ -93,7 +93,9 @@ static void add_exits_in(struct hooks *hooks, struct function *function, struct 
             is_padding || instruction_ends_flow(&instruction) || instruction_is_call(&instruction);
         function->has_unsure_exits |=
             upsets_returns(function, &instruction, range) ||
+            instruction_grows_stack(function->binary, &instruction, previous) ||
             (instruction.flow == FLOW_INDIRECT_JUMP && precedes_nameless_part(function, range));
+        previous = instruction.address;
         if (instruction.flow == FLOW_RETURN) {
             VECTOR_PUSH(hooks, {instruction.address, function->site, PTAP_HOOK_RETURN, 0});
         } else if (may_leave(function, &instruction, is_padding)) {
