@@ -63,6 +63,7 @@ const char *name_piece_suffix(const char *mangled)
                                          "cleanup",
                                          "_omp_fn",
                                          "omp_outlined",
+                                         "resolver",
                                          "__await_suspend_wrapper__init",
                                          "__await_suspend_wrapper__await",
                                          "__await_suspend_wrapper__yield",
@@ -164,6 +165,12 @@ bool name_is_default_method(const char *name)
     for (name += 2; *name == 'I' || (*name == 'N' && name[1]);)
         name += *name == 'I' ? 1 : 2;
     return *name == 'Y';
+}
+
+bool name_is_shim(const char *shown)
+{
+    const char *last = strrchr(shown, '{');
+    return last && (strncmp(last, "{shim:", strlen("{shim:")) == 0 || strstr(last, ".shim"));
 }
 
 bool name_is_go_mark(const char *name)

@@ -27,13 +27,17 @@ const char *name_demangle(const char *name, struct arena *arena);
 /* Where the suffix that a compiler gave to its copy of a function starts (".isra.0", ".cold",
    ".lto_priv.1"), or the end of the name. */
 const char *name_copy_suffix(const char *name);
-/* The pieces of a coroutine and the bodies of OpenMP's regions are named after their function, but
-   a call of one is no call of that. Returns where such a suffix starts, or the end of the name. */
+/* The pieces of a coroutine, the bodies of OpenMP's regions and the resolver that chooses among a
+   function's versions are named after their function, but a call of one is no call of that. Returns
+   where such a suffix starts, or the end of the name. */
 const char *name_piece_suffix(const char *mangled);
 /* "name[abi:cxx11]" is "name" in the source. */
 void name_remove_abi_tags(char *name);
 /* Whether Rust's v0 mangling says that the function's body is in a trait. `name` may be NULL. */
 bool name_is_default_method(const char *name);
+/* Whether a demangled name is that of a shim, which rustc makes to pass on a call that comes
+   through a pointer. */
+bool name_is_shim(const char *shown);
 /* Whether Go's linker gave the name to a place in the code that is no function. */
 bool name_is_go_mark(const char *name);
 

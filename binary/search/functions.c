@@ -64,7 +64,8 @@ static bool source_name_fits(struct binary *binary, struct function_copy *copy,
     bool is_piece = linker_name && name_is_mangled(linker_name) && *name_piece_suffix(linker_name);
     if (name_fits(name, source->shown, linker_name))
         return true;
-    if (name->is_plain || is_piece || (name->glob && name->reading != READING_IMPLIED) ||
+    if (name->is_plain || is_piece || name_is_shim(source->shown) ||
+        (name->glob && name->reading != READING_IMPLIED) ||
         (name->word && !strstr(source->shown, name->word) && !strstr(source->name, name->word)))
         return false;
     /* gdb names a function as the DWARF does, which is not always as its mangled name does. */

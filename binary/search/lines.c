@@ -215,6 +215,30 @@ void search_statements(struct search *search, const struct source_pattern *patte
     table_release(&lines.chosen.names);
 }
 
+/* When it optimises, gcc marks no statement in a lambda that is a template or lies in one. */
+static unsigned last_unmarked_line(struct binary *binary, struct function_copy *copy)
+{
+    Dwarf_Die *unit = &binary->units.items[copy->unit];
+    struct line_reader reader;
+    unsigned last = 0;
+    Dwarf_Addr base, start, end;
+    if (!line_reader_open(&reader, unit))
+        return 0;
+    for (ptrdiff_t at = 0; (at = dwarf_ranges(&copy->die, at, &base, &start, &end)) > 0;)
+        for (size_t i = line_reader_seek(&reader, start); i + 1 < reader.count; i++) {
+            struct line_row row = line_reader_row(&reader, i);
+            if (row.address >= end)
+                break;
+            bool has_code =
+                !row.ends_sequence && line_reader_row(&reader, i + 1).address > row.address;
+            if (has_code && !row.statement && row.line > last &&
+                innermost_copy_at(binary, row.address) == copy &&
+                same_source_file(binary_full_path(binary, unit, row.file), copy->source->file))
+                last = row.line;
+        }
+    return last;
+}
+
 /* The greatest line that any copy has, since one copy may have lost its last lines. */
 static unsigned last_line(struct binary *binary, struct source_function *source)
 {
@@ -234,6 +258,11 @@ static unsigned last_line(struct binary *binary, struct source_function *source)
                 source->last_line = statement->line;
         VECTOR_RELEASE(&body.statements);
     }
+    if (source->last_line == source->line && strstr(source->name, "operator()"))
+        VECTOR_EACH (copy, &binary->functions->copies) {
+            unsigned last = copy->source == source ? last_unmarked_line(binary, copy) : 0;
+            source->last_line = last > source->last_line ? last : source->last_line;
+        }
     return source->last_line;
 }
 
