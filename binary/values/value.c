@@ -170,7 +170,7 @@ const struct term *value_read(struct frame *frame, const struct value *value)
     const struct term *term = location_read(frame, &value->location, value->offset, bits);
     /* To gcc a truth value has one bit, so it describes `n & 1` as `n`. */
     if (term && value->is_whole && datatype_encoding(value->type) == DW_ATE_boolean &&
-        value->location.pieces.items->kind == PIECE_VALUE)
+        value->location.pieces.count && value->location.pieces.items->kind == PIECE_VALUE)
         term = term_extend(frame->terms, term, 1, false);
     if (term && datatype_is_signed(value->type))
         term = term_extend(frame->terms, term, bits, true);
