@@ -72,6 +72,8 @@ script_list packages_load(struct translation *translation, const char *word)
         if (*path && file_has_suffix(*path, ".stpm") && translation->library.count > first_source)
             read_if_mentioning(translation, path, "");
     library_parse_from(translation, first_source);
+    if (translation->tapsets.count == first_script)
+        return (script_list){0};
     return (script_list){translation->tapsets.items + first_script,
                          translation->tapsets.count - first_script, 0};
 }
