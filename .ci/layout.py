@@ -27,7 +27,7 @@ ORDER = {
     "support": ". proc|install",
     "binary": "elf dwarf unwind values search index",
     "translator": "core syntax regex semantics probes values emit",
-    "runner": "session roster binding patch codecache helper ptrace|kernel front",
+    "runner": "session roster binding joining patch codecache helper ptrace|kernel front",
     "runner/patch": "code plan object mapping",
     "runner/ptrace": "threads space patching signals syscalls remote events attach",
     "runner/front": "names views snapshots output control",

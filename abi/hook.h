@@ -26,6 +26,7 @@ enum ptap_hook_flag {
     PTAP_HOOK_LOOP_HEAD = 4, /* an ENTRY in the midst of a function, whose own jumps bypass it */
     PTAP_HOOK_HAS_LOOPS = 8, /* kernel host: the site has a LOOP hook */
     PTAP_HOOK_ONLY_RETURNS = 16, /* kernel host: the instruction does nothing but return */
+    PTAP_HOOK_CHOOSY = 32,       /* user host: it is not for every thread that runs the probes */
 };
 
 #endif

@@ -3,6 +3,7 @@ libptap_a_SOURCES += \
 	runner/runner.h
 
 include runner/binding/local.mk
+include runner/joining/local.mk
 include runner/codecache/local.mk
 include runner/front/local.mk
 include runner/helper/local.mk

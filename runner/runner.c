@@ -4,17 +4,19 @@
 #include "runner/kernel/description.h"
 #include "runner/ptrace/supervisor.h"
 
+#include "runner/binding/fitting.h"
 #include "runner/binding/late_sites.h"
-#include "runner/binding/placeholders.h"
 #include "runner/front/control/control.h"
 #include "runner/front/interruptions.h"
 #include "runner/front/output/drain.h"
 #include "runner/front/output/totals.h"
 #include "runner/front/progress.h"
 #include "runner/front/snapshots/snapshots.h"
+#include "runner/joining/guest.h"
 #include "runner/kernel/kernel.h"
 #include "runner/session/machine.h"
 #include "runner/session/report.h"
+#include "support/clock.h"
 #include "support/random.h"
 
 #include <errno.h>
@@ -27,9 +29,8 @@
 #include <time.h>
 #include <unistd.h>
 
-enum {
-    DEFAULT_RING_SIZE = 8 * 1024 * 1024,
-};
+#define JOINING_WAIT MILLISECONDS(5000) /* for a supervisor that does not answer to go away */
+#define JOINING_INTERVAL_MICROSECONDS 20000
 
 bool runner_is_module(const char *path)
 {
@@ -56,37 +57,11 @@ bool runner_is_kernel_module(const char *path)
     return is_relocatable;
 }
 
-static bool read_setting(struct session *session, const char *text, struct failure *failure)
-{
-    const struct module *module = &session->module;
-    int length = (int)strcspn(text, "=");
-    struct setting setting = {.string = text + length + (text[length] ? 1 : 0)};
-    while (setting.global < module->about.global_count &&
-           (strncmp(module->globals[setting.global].name, text, length) != 0 ||
-            module->globals[setting.global].name[length]))
-        setting.global++;
-    if (setting.global == module->about.global_count)
-        return fail(failure, "cannot set %.*s: the script uses no scalar global of that name",
-                    length, text);
-    if (module->globals[setting.global].type == PTAP_GLOBAL_LONG) {
-        char *end;
-        errno = 0;
-        setting.number = (int64_t)strtoull(setting.string, &end, 0);
-        if (errno || *end || end == setting.string)
-            return fail(failure, "cannot set %.*s: it is a number, and \"%s\" is not", length, text,
-                        setting.string);
-    }
-    VECTOR_PUSH(&session->settings, setting);
-    return true;
-}
-
-static bool needs_thrift(const struct session *session, const struct pids *roster)
+static bool needs_thrift(const struct pids *processes)
 {
     bool limited = task_has_address_limit(getpid());
-    VECTOR_EACH (pid, roster)
+    VECTOR_EACH (pid, processes)
         limited |= task_has_address_limit(*pid);
-    for (uint32_t index = 0; index < session->module.about.scope_count; index++)
-        limited |= task_has_address_limit((pid_t)session->module.scopes[index].pid);
     return limited;
 }
 
@@ -112,47 +87,34 @@ static void describe_run(const struct session *session)
                            : options->overflow == RUNNER_OVERFLOW_WAIT;
 }
 
-/* Where it can lie depends on the processes that it names, so it may have to be read twice. */
-static bool read_module(struct session *session, const struct pids *roster, struct failure *failure)
+static bool read_module(struct session *session, uint64_t base, struct failure *failure)
 {
-    struct module *module = &session->module;
     const char *path = session->options->module_path;
-    module_reader *reader =
-        runner_is_kernel_module(path) ? kernel_read_module : module_read_shared_object;
-    uint64_t base = commons_choose_base();
-    VECTOR_EACH (pid, roster)
-        base = commons_base_above(*pid, base);
-    if (!module_read(module, path, base, reader, failure))
-        return false;
-    for (uint32_t index = 0; index < module->about.scope_count; index++)
-        base = commons_base_above((pid_t)module->scopes[index].pid, base);
-    if (base == module->base)
-        return true;
-    module_release(module);
-    return module_read(module, path, base, reader, failure);
+    return fitting_read_module(
+        session, path, base,
+        runner_is_kernel_module(path) ? kernel_read_module : module_read_shared_object, failure);
 }
 
-static bool prepare(struct session *session, struct failure *failure)
+/* Where it can lie depends on the processes that the module names, so that may be read again. */
+static bool create_commons(struct session *session, const struct pids *processes,
+                           struct failure *failure)
 {
-    const struct runner_options *options = session->options;
-    if (!read_module(session, &options->roster, failure))
-        return false;
-    placeholders_fill(&session->module, options);
-    for (const char *const *setting = options->settings; setting && *setting; setting++)
-        if (!read_setting(session, *setting, failure))
-            return false;
-    if (!commons_create(&session->commons, &session->module,
-                        options->buffer_size ? options->buffer_size : DEFAULT_RING_SIZE,
-                        needs_thrift(session, &options->roster), failure))
+    uint64_t ring_size = session->options->buffer_size;
+    commons_release(&session->commons);
+    session->is_thrifty = needs_thrift(processes);
+    uint64_t base = commons_find_base(&session->module, ring_size, session->is_thrifty, processes);
+    if ((base != session->module.base && !read_module(session, base, failure)) ||
+        !commons_create(&session->commons, &session->module, ring_size, session->is_thrifty, -1,
+                        failure))
         return false;
     describe_run(session);
     return true;
 }
 
-static pid_t start_supervisor(struct front *front)
+static pid_t start_supervisor(struct front *front, const int commands[2])
 {
-    int channel[2], commands[2];
-    if (!channel_open(channel) || !channel_open(commands))
+    int channel[2];
+    if (!channel_open(channel))
         return -1;
     interruptions_block_requests();
     pid_t supervisor = fork();
@@ -166,10 +128,54 @@ static pid_t start_supervisor(struct front *front)
         supervisor_main(front->session, channel[1], commands[1]);
     }
     close(channel[1]);
-    close(commands[1]);
     front->supervisor = channel[0];
-    front->commands = commands[0];
     return supervisor;
+}
+
+/* `child` becomes the supervisor, unless the run joins that of another. */
+static enum joining_outcome try_supervisor(struct front *front, const int commands[2], pid_t *child,
+                                           struct failure *failure)
+{
+    struct session *session = front->session;
+    const struct module *module = &session->module;
+    struct pids processes = {0};
+    bool may_join = !module->is_kernel && !session->options->command && has_process_sites(module);
+    session->precedence = may_join ? joining_take_precedence() : -1;
+    pid_t other = joining_find_supervisor(session, &processes);
+    VECTOR_PUSH(&processes, other ?: getpid());
+    enum joining_outcome outcome = JOINING_REFUSED;
+    if (!create_commons(session, &processes, failure))
+        outcome = JOINING_REFUSED;
+    else if (other)
+        outcome = joining_ask(session, other, commands, &front->supervisor, failure);
+    else if ((*child = start_supervisor(front, commands)) >= 0)
+        outcome = JOINING_DONE;
+    else
+        failure_set(failure, "cannot start the supervisor: %m");
+    if (other && outcome == JOINING_DONE)
+        interruptions_block_requests();
+    if (session->precedence >= 0)
+        close(session->precedence);
+    VECTOR_RELEASE(&processes);
+    return outcome;
+}
+
+static bool get_supervisor(struct front *front, pid_t *child, struct failure *failure)
+{
+    int commands[2];
+    enum joining_outcome outcome;
+    if (!channel_open(commands))
+        return fail(failure, "cannot start the supervisor: %m");
+    for (uint64_t deadline = clock_nanoseconds() + JOINING_WAIT;
+         (outcome = try_supervisor(front, commands, child, failure)) == JOINING_UNANSWERED &&
+         clock_nanoseconds() < deadline;) {
+        usleep(JOINING_INTERVAL_MICROSECONDS);
+        if (!read_module(front->session, front->session->module.base, failure))
+            break;
+    }
+    close(commands[1]);
+    front->commands = commands[0];
+    return outcome == JOINING_DONE;
 }
 
 static void say_live(const struct session *session, uint32_t process_count)
@@ -192,6 +198,7 @@ static void say_live(const struct session *session, uint32_t process_count)
 /* What the supervisor has said of the end. */
 struct outcome {
     bool ended, failed;
+    bool stays; /* for other runs */
 };
 
 /* False once the supervisor has no more to say. */
@@ -206,7 +213,8 @@ static bool hear_supervisor(struct front *front, struct outcome *outcome)
                text_string(&message.body));
     } else if (message.kind == MESSAGE_ENDED) {
         outcome->ended = true;
-        outcome->failed = message.number;
+        outcome->failed = message.number & ENDING_FAILED;
+        outcome->stays = message.number & ENDING_SUPERVISOR_STAYS;
     } else if (message.kind == MESSAGE_SITES) {
         late_sites_learn(&front->session->module, &message);
     } else {
@@ -254,7 +262,7 @@ static void await_commands(struct front *front, struct outcome *outcome)
     }
 }
 
-static int attend(struct front *front, pid_t supervisor)
+static int attend(struct front *front, pid_t child)
 {
     struct outcome outcome = {0};
     if (!interruptions_start(front) || !drain_start(front)) {
@@ -269,7 +277,8 @@ static int attend(struct front *front, pid_t supervisor)
     drain_set(front, &front->over);
     pthread_join(front->output, NULL);
     await_commands(front, &outcome);
-    TEMP_FAILURE_RETRY(waitpid(supervisor, NULL, 0));
+    if (child && !outcome.stays)
+        TEMP_FAILURE_RETRY(waitpid(child, NULL, 0));
     return conclude(front, &outcome);
 }
 
@@ -285,7 +294,8 @@ static bool open_outputs(struct front *front, struct failure *failure)
 
 int runner_run(const struct runner_options *options)
 {
-    struct session session = {.options = options, .front = getpid()};
+    struct session session = {
+        .options = options, .front = getpid(), .surroundings = OWN_SURROUNDINGS};
     struct front front = {.session = &session,
                           .coverage = -1,
                           .sink.options = options,
@@ -293,19 +303,18 @@ int runner_run(const struct runner_options *options)
                           .lock = PTHREAD_MUTEX_INITIALIZER};
     struct failure failure;
     int status = 1;
-    pid_t supervisor;
+    pid_t child = 0;
     interruptions_block_harmless(&session.original_mask);
     /* Opening a FIFO waits for its reader, and until then Ctrl-C needs no care. */
-    if (!prepare(&session, &failure) || !open_outputs(&front, &failure)) {
+    if (!read_module(&session, commons_choose_base(), &failure) ||
+        !open_outputs(&front, &failure) || !get_supervisor(&front, &child, &failure)) {
         report(options, SEVERITY_ERROR, "%s", failure.message);
-    } else if ((supervisor = start_supervisor(&front)) < 0) {
-        report(options, SEVERITY_ERROR, "cannot start the supervisor: %m");
     } else {
         task_allow_many_descriptors();
         struct control *control = control_start(&session, front.supervisor);
         if (!control)
             report(options, SEVERITY_WARNING, "ptap-ctl cannot reach this run: %m");
-        status = attend(&front, supervisor);
+        status = attend(&front, child);
         interruptions_forget_run();
         control_stop(control);
         close(front.supervisor);
@@ -322,8 +331,7 @@ int runner_run(const struct runner_options *options)
     view_release(&front.view);
     snapshots_release(front.snapshots);
     VECTOR_RELEASE(&session.settings);
-    if (session.commons.host)
-        commons_release(&session.commons);
+    commons_release(&session.commons);
     module_release(&session.module);
     return status;
 }

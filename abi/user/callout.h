@@ -10,8 +10,10 @@
 /* A hook, as the user host runs it. */
 struct ptap_action {
     const struct ptap_site *site;
-    uint16_t kind, flags; /* see abi/hook.h */
-    int32_t pid;          /* the only process in which it applies, or 0 */
+    uint8_t kind;   /* see abi/hook.h */
+    uint8_t tenant; /* the tag of the run that it is for: see guest.h */
+    uint16_t flags;
+    int32_t pid; /* the only process in which it applies, or 0 */
 };
 
 /* Why the trampoline is called. All but the first come from the code cache. */
@@ -35,7 +37,8 @@ struct ptap_callout {
     uint32_t action_count;
     /* The processor may here be in a state that the calling convention forbids at a call. */
     uint8_t unconventional;
-    /* It is not `unconventional`, and has one action: an ENTRY or STATEMENT, for any pid. */
+    /* It is not `unconventional`, and has one action: an ENTRY or STATEMENT of the landlord's, for
+     * any thread. */
     uint8_t simple;
     uint8_t role, detail;
     struct ptap_action actions[];

@@ -6,6 +6,7 @@
 #include "abi/control.h"
 #include "abi/tail_calls.h"
 #include "abi/user/callout.h"
+#include "abi/user/guest.h"
 #include "abi/user/process.h"
 #include "abi/user/ring.h"
 #include "abi/user/thread.h"
@@ -34,6 +35,7 @@ struct ptap_fixup {
 struct ptap_landmarks {
     const char *step_end, *stepped, *first, *enter, *committed, *leave, *attended, *end;
     const struct ptap_fixup *fixups, *fixups_end;
+    ptap_action_runner *run_as_guest;
 };
 
 /* A module has one, named ptap_user_host. */
@@ -58,6 +60,9 @@ struct ptap_user_host {
     uint32_t has_steady_cycles;    /* the kernel's clocks go by the cycle counter */
     int64_t seed, zone_offset;
     char zone[16], module_name[64];
+
+    struct ptap_guest guests[PTAP_MOST_TENANTS]; /* by number */
+    uint32_t has_guests; /* so requests are answered though this module's run has ended */
 
     struct ptap_ring ring;
 

@@ -85,7 +85,10 @@ struct ptap_thread {
     uint64_t remote_flags, remote_thread_pointer;
     char other_name[PTAP_TASK_NAME_SIZE]; /* the answer to PTAP_REQUEST_NAME */
     uint8_t vectors[PTAP_VECTOR_STATE_SIZE] __attribute__((aligned(16)));
-    uint8_t unused[48];
+    /* In the landlord's module: a bit for each run whose probes fire in the thread, and the number
+       of the guest that it is visiting, or 0. */
+    uint8_t tenants, visiting;
+    uint8_t unused[46];
     /* For a step: where to go on, and a borrowed register. */
     uint64_t step_next, step_spill;
     /* If the first word is not 0, the supervisor has kept this signal from the thread. Both are the

@@ -4,7 +4,6 @@
 
 #include "support/file.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <grp.h>
 #include <limits.h>
@@ -37,17 +36,14 @@ void entering_close_others(const struct credentials *credentials, const int *kep
     int nothing = open("/dev/null", O_RDWR);
     for (int standard = 0; standard <= last_silenced; standard++)
         dup2(nothing, standard);
-    DIR *folder = opendir("/proc/self/fd");
-    if (!folder)
+    struct descriptors others = {0};
+    if (!task_list_other_descriptors(kept, count, &others))
         _exit(1);
-    for (const struct dirent *entry; (entry = readdir(folder));) {
-        int descriptor = (int)strtol(entry->d_name, NULL, 10);
-        if (descriptor > STDERR_FILENO && descriptor != dirfd(folder) &&
-            descriptor != credentials->root && !is_among(descriptor, kept, count) &&
-            !is_among(descriptor, credentials->namespaces, NAMESPACE_KINDS))
-            close(descriptor);
-    }
-    closedir(folder);
+    VECTOR_EACH (descriptor, &others)
+        if (*descriptor > STDERR_FILENO && *descriptor != credentials->root &&
+            !is_among(*descriptor, credentials->namespaces, NAMESPACE_KINDS))
+            close(*descriptor);
+    VECTOR_RELEASE(&others);
 }
 
 void entering_offer_to_die_first(pid_t pid)

@@ -90,6 +90,11 @@ static void describe_self(struct session *session)
     /* To the script, this process is the ptap command. */
     task_describe(getpid(), own);
     own->pid = commons->host->tracer;
+    if (session->surroundings.arguments) {
+        own->arguments = (uint64_t)session->surroundings.arguments;
+        own->arguments_end = own->environment = (uint64_t)session->surroundings.environment;
+        own->environment_end = (uint64_t)session->surroundings.end;
+    }
     own->clock_gettime = vdso ? dlsym(vdso, "__vdso_clock_gettime") : NULL;
     own->getcpu = vdso ? dlsym(vdso, "__vdso_getcpu") : NULL;
     for (uint32_t slot = SLOT_OWN; slot <= SLOT_TIMERS; slot++) {

@@ -28,7 +28,7 @@ static void add_announcement(void *data, uint64_t source, uint64_t target)
                        ? unit_find(&unit, source)
                        : UNIT_NOWHERE;
     if (index != UNIT_NOWHERE && unit.instructions.items[index].target == target)
-        VECTOR_PUSH(&announcements->found, {source, PTAP_NONE, PTAP_HOOK_LOADER, 0});
+        VECTOR_PUSH(&announcements->found, {source, PTAP_NONE, .kind = PTAP_HOOK_LOADER});
     unit_release(&unit);
 }
 

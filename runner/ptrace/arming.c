@@ -5,35 +5,35 @@
 #include "runner/ptrace/attend.h"
 #include "runtime/host/arming.h"
 
-static struct ptap_arming arming_of(const struct supervisor *supervisor)
+static struct ptap_arming arming_of(const struct tenant *tenant)
 {
-    const struct module *module = supervisor->run.module;
-    return (struct ptap_arming){module->probes, supervisor->run.commons->probe_states,
-                                supervisor->armed, module->about.probe_count};
+    const struct module *module = tenant->run.module;
+    return (struct ptap_arming){module->probes, tenant->run.commons->probe_states, tenant->armed,
+                                module->about.probe_count};
 }
 
-void arming_start(struct supervisor *supervisor)
+void arming_start(struct tenant *tenant)
 {
-    ptap_arming_choose_first(arming_of(supervisor));
-    ptap_arming_publish(arming_of(supervisor));
+    ptap_arming_choose_first(arming_of(tenant));
+    ptap_arming_publish(arming_of(tenant));
 }
 
-void arming_retire(struct supervisor *supervisor)
+void arming_retire(struct tenant *tenant)
 {
-    if (ptap_arming_choose_retired(arming_of(supervisor)))
-        rearm_spaces(supervisor);
+    if (ptap_arming_choose_retired(arming_of(tenant)))
+        rearm_spaces(tenant);
 }
 
-void arming_serve(struct supervisor *supervisor)
+void arming_serve(struct tenant *tenant)
 {
-    SHARED_SET(supervisor->run.commons->host->arm_wanted, 0);
-    if (!ptap_arming_choose_wanted(arming_of(supervisor)))
+    SHARED_SET(tenant->run.commons->host->arm_wanted, 0);
+    if (!ptap_arming_choose_wanted(arming_of(tenant)))
         return;
     /* Calls have been entered unseen, so it can no longer be told which frames are old. */
-    VECTOR_EACH (thread, &supervisor->threads)
-        shared_thread(supervisor, *thread)->old_frames_end = 0;
-    rearm_spaces(supervisor);
-    ptap_arming_publish(arming_of(supervisor));
-    __atomic_fetch_add(&supervisor->run.commons->host->timer_bell, 1, __ATOMIC_SEQ_CST);
-    commons_wake(&supervisor->run.commons->host->timer_bell);
+    VECTOR_EACH (thread, &tenant->supervisor->threads)
+        tenant_thread(tenant, *thread)->old_frames_end = 0;
+    rearm_spaces(tenant);
+    ptap_arming_publish(arming_of(tenant));
+    __atomic_fetch_add(&tenant->run.commons->host->timer_bell, 1, __ATOMIC_SEQ_CST);
+    commons_wake(&tenant->run.commons->host->timer_bell);
 }

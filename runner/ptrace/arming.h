@@ -4,10 +4,10 @@
 
 #include "runner/ptrace/threads/tracees.h"
 
-void arming_start(struct supervisor *supervisor);
+void arming_start(struct tenant *tenant);
 /* Arms the probes whose conditions have come true. */
-void arming_serve(struct supervisor *supervisor);
+void arming_serve(struct tenant *tenant);
 /* Disarms those whose conditions have been false since the last call of this. */
-void arming_retire(struct supervisor *supervisor);
+void arming_retire(struct tenant *tenant);
 
 #endif

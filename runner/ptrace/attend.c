@@ -11,37 +11,37 @@
 #include "runner/ptrace/syscalls/loans.h"
 #include "runner/ptrace/threads/records.h"
 
-static bool is_update_possible(const struct space *space)
+static bool is_update_possible(const struct supervisor *supervisor, const struct space *space)
 {
     return space->update_due && (!space->update_waits || space_parked(space)) &&
-           !(space->life == SPACE_NEW && bindings_are_awaited(space));
+           !space_awaits_tenants(supervisor, space);
 }
 
 /* A command that died with no stop at its exit is reaped before its end probes have run. */
-static void review_command(struct supervisor *supervisor)
+static void review_command(struct tenant *tenant)
 {
-    if (!supervisor->run.command_reaped || loans_have(supervisor, supervisor->run.target))
+    if (!tenant->run.command_reaped || loans_have(tenant->supervisor, tenant->run.target))
         return;
-    VECTOR_EACH (thread, &supervisor->by_slot)
-        if (*thread && (*thread)->jobs && (*thread)->process->pid == supervisor->run.target)
+    VECTOR_EACH (thread, &tenant->supervisor->by_slot)
+        if (*thread && (*thread)->jobs && (*thread)->process->pid == tenant->run.target)
             return;
-    supervisor->command_ended = true;
+    tenant->command_ended = true;
 }
 
-static void run_due_begins(struct supervisor *supervisor)
+static void run_due_begins(struct tenant *tenant)
 {
-    numbers *due = &supervisor->due_begins;
+    numbers *due = &tenant->due_begins;
     for (size_t count; (count = due->count); due->count -= count) {
         count = count < CHANNEL_LONGEST_BODY / sizeof *due->items
                     ? count
                     : CHANNEL_LONGEST_BODY / sizeof *due->items;
         size_t size = count * sizeof *due->items;
-        helper_ask_for(supervisor,
+        helper_ask_for(tenant,
                        &(struct message){MESSAGE_BEGIN_LATE,
                                          SLOT_OWN,
                                          -1,
                                          {(char *)(due->items + due->count - count), size, size}});
-        supervisor->rung = true; /* the wait may have left work for the main loop */
+        tenant->supervisor->rung = true; /* the wait may have left work for the main loop */
     }
 }
 
@@ -51,13 +51,14 @@ void spaces_attend(struct supervisor *supervisor)
     for (bool again = true; again;) {
         again = false;
         reclaim_loans(supervisor);
-        bindings_collect(supervisor);
+        TENANT_EACH (tenant, supervisor, running_tenants(supervisor))
+            bindings_collect(tenant);
         for (size_t index = 0; index < supervisor->spaces.count; index++) {
             struct space *space = supervisor->spaces.items[index];
             if (space->life == SPACE_RELEASED || !space->threads.count ||
-                !(is_releasing(space) || is_update_possible(space)))
+                !(is_releasing(space) || is_update_possible(supervisor, space)))
                 continue;
-            if (is_releasing(space) || !is_running(&supervisor->run))
+            if (is_releasing(space) || !(running_tenants(supervisor) & space_tenants(space)))
                 space_release(supervisor, space);
             else if (space->kind == SPACE_ESCORTED)
                 escort_review(supervisor, space);
@@ -66,15 +67,18 @@ void spaces_attend(struct supervisor *supervisor)
             again = true;
         }
     }
-    run_due_begins(supervisor);
+    TENANT_EACH (tenant, supervisor, ALL_TENANTS)
+        run_due_begins(tenant);
     spaces_sweep(supervisor);
-    review_command(supervisor);
+    review_command(landlord_of(supervisor));
 }
 
-void rearm_spaces(struct supervisor *supervisor)
+void rearm_spaces(struct tenant *tenant)
 {
+    struct supervisor *supervisor = tenant->supervisor;
     supervisor->arming++;
     VECTOR_EACH (space, &supervisor->spaces)
-        (*space)->update_due |= (*space)->kind == SPACE_BORN || (*space)->kind == SPACE_ATTACHED;
+        (*space)->update_due |= space_tenants(*space) & tenant->bit &&
+                                ((*space)->kind == SPACE_BORN || (*space)->kind == SPACE_ATTACHED);
     spaces_attend(supervisor);
 }

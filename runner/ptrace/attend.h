@@ -6,7 +6,7 @@
 
 /* Updates, releases and frees whichever spaces are due. */
 void spaces_attend(struct supervisor *supervisor);
-/* Updates them all, after a change in which sites are wanted. */
-void rearm_spaces(struct supervisor *supervisor);
+/* Updates all those of the tenant, after a change in which of its sites are wanted. */
+void rearm_spaces(struct tenant *tenant);
 
 #endif

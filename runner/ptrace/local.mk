@@ -3,12 +3,18 @@ libptap_a_SOURCES += \
 	runner/ptrace/arming.h \
 	runner/ptrace/attend.c \
 	runner/ptrace/attend.h \
+	runner/ptrace/bell.c \
+	runner/ptrace/bell.h \
 	runner/ptrace/requests.c \
 	runner/ptrace/requests.h \
+	runner/ptrace/stages.c \
+	runner/ptrace/stages.h \
 	runner/ptrace/supervisor.c \
 	runner/ptrace/supervisor.h \
 	runner/ptrace/switches.c \
 	runner/ptrace/switches.h \
+	runner/ptrace/tenants.c \
+	runner/ptrace/tenants.h \
 	runner/ptrace/unbound.c \
 	runner/ptrace/unbound.h
 

@@ -17,16 +17,18 @@
 #include "runner/ptrace/threads/records.h"
 #include "runner/ptrace/threads/tracee.h"
 
-static bool add_return_site(struct supervisor *supervisor, struct space *space, uint64_t address,
+static bool add_return_site(struct tenant *tenant, struct space *space, uint64_t address,
                             uint16_t flags)
 {
     if (!mapping_at(space, address))
-        mappings_refresh(supervisor, space);
+        mappings_refresh(tenant->supervisor, space);
     struct mapping *mapping = mapping_at(space, address);
-    return mapping && object_add_return_site(mapping->object, address - mapping->bias, flags);
+    return mapping && space_active(space) & tenant->bit &&
+           object_add_return_site(mapping->object, tenant->tag, address - mapping->bias, flags);
 }
 
 struct request {
+    struct tenant *tenant; /* in whose commons it was made */
     uint32_t slot, kind;
     pid_t tid;
     uint64_t address;
@@ -46,7 +48,7 @@ static void prepare(struct supervisor *supervisor, struct request *request)
     space->update_due = true;
     if (request->kind == PTAP_REQUEST_LOADER)
         space->map_changed = true;
-    else if (!add_return_site(supervisor, space, request->address,
+    else if (!add_return_site(request->tenant, space, request->address,
                               request->kind == PTAP_REQUEST_RETURN_SITE_GO ? PTAP_HOOK_GO : 0))
         request->address = 0;
 }
@@ -107,33 +109,44 @@ static void answer(struct supervisor *supervisor, const struct request *request)
 {
     struct thread *thread = thread_find(supervisor, request->tid);
     struct ptap_thread *shared =
-        ptap_thread(commons_context(supervisor->run.commons, request->slot));
+        ptap_thread(commons_context(request->tenant->run.commons, request->slot));
     if (!thread && request->slot >= SLOT_FIRST_FREE)
         return;
     /* The request is met again when the binding has come. */
     if (thread && request->kind == PTAP_REQUEST_LOADER &&
-        bindings_are_awaited(thread->process->space))
+        bindings_are_awaited(thread->process->space) & space_active(thread->process->space))
         return;
     shared->answer = answer_for(supervisor, thread, request);
     SHARED_SET(shared->request, PTAP_REQUEST_NONE);
     commons_wake(&shared->request);
 }
 
-void requests_serve(struct supervisor *supervisor)
+typedef VECTOR(struct request) request_list;
+
+static void gather(struct tenant *tenant, request_list *requests)
 {
-    VECTOR(struct request) requests = {0};
-    supervisor->rung = false;
-    for (uint32_t slot = 0; slot < SLOT_FIRST_FREE || slot < supervisor->by_slot.count; slot++) {
+    for (uint32_t slot = 0; slot < tenant_slot_count(tenant); slot++) {
         const struct thread *thread =
-            slot >= SLOT_FIRST_FREE ? supervisor->by_slot.items[slot] : NULL;
-        struct ptap_thread *shared = ptap_thread(commons_context(supervisor->run.commons, slot));
+            slot >= SLOT_FIRST_FREE ? tenant->supervisor->by_slot.items[slot] : NULL;
+        struct ptap_thread *shared = ptap_thread(commons_context(tenant->run.commons, slot));
         uint32_t kind = SHARED_GET(shared->request);
         if (kind && !questions_include(kind))
-            VECTOR_PUSH(&requests, {slot, kind, thread ? thread->tid : 0, shared->request_address});
+            VECTOR_PUSH(requests,
+                        {tenant, slot, kind, thread ? thread->tid : 0, shared->request_address});
     }
+}
+
+void requests_serve(struct supervisor *supervisor)
+{
+    request_list requests = {0};
+    supervisor->rung = false;
+    TENANT_EACH (tenant, supervisor, ALL_TENANTS)
+        gather(tenant, &requests);
     VECTOR_EACH (request, &requests)
         prepare(supervisor, request);
-    arming_serve(supervisor);
+    TENANT_EACH (tenant, supervisor, running_tenants(supervisor))
+        if (tenant->stage != TENANT_BEGINNING)
+            arming_serve(tenant);
     spaces_attend(supervisor);
     VECTOR_EACH (request, &requests)
         answer(supervisor, request);

@@ -8,37 +8,37 @@
 #include "runner/session/switches.h"
 #include "support/clock.h"
 
-static void switch_sites(struct supervisor *supervisor, struct message *request)
+static void switch_sites(struct tenant *tenant, struct message *request)
 {
-    text_release(&supervisor->switches);
-    supervisor->switches = request->body;
+    text_release(&tenant->switches);
+    tenant->switches = request->body;
     request->body = (struct text){0};
     /* As when a condition comes true: calls have been entered unseen. */
-    VECTOR_EACH (thread, &supervisor->threads)
-        shared_thread(supervisor, *thread)->old_frames_end = 0;
-    uint64_t start = clock_nanoseconds(), pauses = supervisor->pauses;
-    rearm_spaces(supervisor);
-    say_note(&supervisor->run, "sites switched in %llu us; pauses: %llu",
+    VECTOR_EACH (thread, &tenant->supervisor->threads)
+        tenant_thread(tenant, *thread)->old_frames_end = 0;
+    uint64_t start = clock_nanoseconds(), pauses = tenant->supervisor->pauses;
+    rearm_spaces(tenant);
+    say_note(&tenant->run, "sites switched in %llu us; pauses: %llu",
              (unsigned long long)(clock_nanoseconds() - start) / 1000,
-             (unsigned long long)(supervisor->pauses - pauses));
+             (unsigned long long)(tenant->supervisor->pauses - pauses));
     channel_tell(request->descriptor, MESSAGE_DONE, 0);
 }
 
 /* A global that was set may have made a condition true. */
-static void ask_module(struct supervisor *supervisor, const struct message *request)
+static void ask_module(struct tenant *tenant, const struct message *request)
 {
-    helper_ask_for(supervisor, request);
-    requests_serve(supervisor);
+    helper_ask_for(tenant, request);
+    requests_serve(tenant->supervisor);
 }
 
-void switches_serve(struct supervisor *supervisor)
+void switches_serve(struct tenant *tenant)
 {
-    while (supervisor->controls.count) {
-        struct message request = supervisor->controls.items[--supervisor->controls.count];
-        if (is_running(&supervisor->run) && request.kind == MESSAGE_SWITCH)
-            switch_sites(supervisor, &request);
-        else if (is_running(&supervisor->run))
-            ask_module(supervisor, &request);
+    while (tenant->controls.count) {
+        struct message request = tenant->controls.items[--tenant->controls.count];
+        if (is_running(&tenant->run) && request.kind == MESSAGE_SWITCH)
+            switch_sites(tenant, &request);
+        else if (is_running(&tenant->run))
+            ask_module(tenant, &request);
         message_release(&request);
     }
 }

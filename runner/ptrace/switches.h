@@ -4,6 +4,6 @@
 
 #include "runner/ptrace/threads/tracees.h"
 
-void switches_serve(struct supervisor *supervisor);
+void switches_serve(struct tenant *tenant);
 
 #endif

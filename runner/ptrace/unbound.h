@@ -1,4 +1,5 @@
-/* Saying which probes, of those that had no site when the module was built, have found none. */
+/* Saying which probes, of those that had no site when the module was built, have found none.
+   Each function returns false if it waits for a reason to be found, and is to be called again. */
 #ifndef PTAP_RUNNER_PTRACE_UNBOUND_H
 #define PTAP_RUNNER_PTRACE_UNBOUND_H
 
@@ -6,8 +7,8 @@
 
 /* Once all that was running at first has been bound. Under -x, a probe that is not in the file
    which it names ends the run, as it would have in pass 2. */
-void unbound_tell_at_start(struct supervisor *supervisor);
+bool unbound_tell_at_start(struct tenant *tenant);
 /* Once the targets have been let go. */
-void unbound_tell_at_end(struct supervisor *supervisor);
+bool unbound_tell_at_end(struct tenant *tenant);
 
 #endif

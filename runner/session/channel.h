@@ -21,8 +21,9 @@ enum message_kind {
     MESSAGE_SITES,  /* from site `number` on; the body is the pattern; with a file of the binding */
     MESSAGE_USER,   /* the targets are those of user `number`, who is not ptap's */
     MESSAGE_STARTED, /* the probes are in place in `number` processes: output may flow */
-    MESSAGE_ENDED,
+    MESSAGE_ENDED,   /* `number` has the bits of enum ending */
     /* From the front end to the supervisor. */
+    MESSAGE_JOIN, /* see runner/joining/application.h */
     MESSAGE_STOP,
     /* These two come with a channel, which gets MESSAGE_DONE, or MESSAGE_ERROR with the reason, and
        is closed once the request has taken effect. */
@@ -44,6 +45,11 @@ enum message_kind {
     MESSAGE_EVENT,  /* `number` is a slot; the body the sites to run; with the process's memory */
     MESSAGE_FINISH, /* likewise, but the body is the registers of a dead thread */
     MESSAGE_DONE,
+};
+
+enum ending {
+    ENDING_FAILED = 1,
+    ENDING_SUPERVISOR_STAYS = 2, /* for other runs */
 };
 
 struct image_entry {

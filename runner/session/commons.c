@@ -23,6 +23,7 @@
 enum {
     /* For the host's own frames, and for a signal that arrives after the supervisor has died. */
     STACK_MARGIN = 48 * 1024,
+    DEFAULT_RING_SIZE = 8 * 1024 * 1024,
     MOST_SLOTS = 16384,
     FEWEST_SLOTS = 128,
     SLOTS_AT_ONCE = 16,
@@ -45,14 +46,27 @@ uint64_t commons_choose_base(void)
     return COMMONS_LOWEST_BASE + random_number() % BASE_CHOICES * BASE_ALIGNMENT;
 }
 
-uint64_t commons_base_above(pid_t pid, uint64_t base)
+typedef VECTOR(struct ptap_range) range_list;
+
+static void add_taken(pid_t pid, range_list *taken)
 {
     struct loaded_map map = {0};
-    if (pid && loaded_map_read(pid, &map, NULL))
+    if (loaded_map_read(pid, &map, NULL))
         VECTOR_EACH (region, &map.regions)
-            if (region->end > base - MOST_BELOW_BASE && region->end < COMMONS_HIGHEST_BASE)
-                base = round_up(region->end + MOST_BELOW_BASE, BASE_ALIGNMENT);
+            if (region->end > COMMONS_LOWEST_BASE - MOST_BELOW_BASE &&
+                region->start < COMMONS_HIGHEST_BASE)
+                VECTOR_PUSH(taken, {region->start, region->end});
     loaded_map_release(&map);
+}
+
+static uint64_t first_fit(const range_list *taken, uint64_t base, uint64_t size)
+{
+    for (uint64_t tried = 0; tried != base;) {
+        tried = base;
+        VECTOR_EACH (range, taken)
+            if (range->end > base - MOST_BELOW_BASE && range->start < base + size)
+                base = round_up(range->end + MOST_BELOW_BASE, BASE_ALIGNMENT);
+    }
     return base;
 }
 
@@ -81,22 +95,30 @@ bool commons_provide_slot(struct commons *commons, uint32_t slot)
     return true;
 }
 
-static bool map_here(struct commons *commons, const struct module *module, struct failure *failure)
+static bool map_here(struct commons *commons, const struct module *module, int created,
+                     struct failure *failure)
 {
     void *base = (void *)commons->base, *private_memory = (void *)(commons->base + commons->size);
-    commons->descriptor = memfd_create("ptap", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    commons->descriptor =
+        created >= 0 ? created : memfd_create("ptap", MFD_CLOEXEC | MFD_ALLOW_SEALING);
     if (commons->descriptor < 0 || !commons_provide_slot(commons, SLOT_FIRST_FREE) ||
-        fcntl(commons->descriptor, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_SEAL) != 0 ||
-        mmap(base, commons->size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED_NOREPLACE,
+        (created < 0 &&
+         fcntl(commons->descriptor, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_SEAL) != 0) ||
+        !(commons->is_mapped =
+              mmap(base, commons->size + commons->private_size, PROT_NONE,
+                   MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED_NOREPLACE, -1,
+                   0) == base) ||
+        mmap(base, commons->size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED,
              commons->descriptor, 0) != base ||
         mmap(private_memory, commons->private_size, PROT_READ,
-             MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0) != private_memory)
+             MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) != private_memory)
         return fail(failure,
                     "cannot set aside %llu MiB of address space for the script: %m "
                     "(see ulimit -v and -f)",
                     commons->size / MEBIBYTE);
     madvise(base, commons->size, MADV_DONTDUMP);
-    memcpy((void *)module->base, module->image, module->size);
+    if (created < 0)
+        memcpy((void *)module->base, module->image, module->size);
     /* Under PR_SET_MDWE a mapping can be executable only from its start. */
     return mmap((void *)module->base, module->code_size, PROT_READ | PROT_EXEC,
                 MAP_SHARED | MAP_FIXED, commons->descriptor,
@@ -111,8 +133,9 @@ static uint64_t code_cache_size(void)
 }
 
 /* Moves the sites, and their counts, to where those that are bound at run time can follow them. */
-static void move_sites(struct commons *commons, struct module *module, uint64_t *counts)
+static void move_sites(struct commons *commons, struct module *module)
 {
+    module->site_room = commons->site_room;
     struct ptap_site *own = memory_allocate(module->site_room * sizeof *own);
     size_t size = module->about.site_count * sizeof *own;
     if (size) {
@@ -126,17 +149,18 @@ static void move_sites(struct commons *commons, struct module *module, uint64_t 
     commons->about = (struct ptap_module *)module->about_address;
     commons->about->sites = module->about.sites = commons->sites;
     *(struct ptap_hits *)module->about.hits = (struct ptap_hits){
-        counts, module->site_room, module->hits.own_rows, module->hits.shared_rows};
+        commons->counts, module->site_room, module->hits.own_rows, module->hits.shared_rows};
 }
 
-bool commons_create(struct commons *commons, struct module *module, uint64_t ring_size,
-                    bool thrifty, struct failure *failure)
+/* Sets all the sizes and addresses. */
+static void lay_out(struct commons *commons, const struct module *module, uint64_t ring_size,
+                    bool thrifty)
 {
     const struct ptap_module *about = &module->about;
-    uint64_t heap_size = clamp(about->heap_size, 0, thrifty ? 64 * MEBIBYTE : UINT64_MAX);
     bool has_tables = about->needs & MODULE_TABLE_NEEDS;
     *commons = (struct commons){.descriptor = -1, .ring_size = MEBIBYTE};
-    while (commons->ring_size < ring_size)
+    commons->heap_size = clamp(about->heap_size, 0, thrifty ? 64 * MEBIBYTE : UINT64_MAX);
+    while (commons->ring_size < (ring_size ?: DEFAULT_RING_SIZE))
         commons->ring_size *= 2;
     commons->stack_size = round_up(about->stack_size + STACK_MARGIN, PTAP_THREAD_SIZE);
     commons->slot_size =
@@ -156,35 +180,55 @@ bool commons_create(struct commons *commons, struct module *module, uint64_t rin
     commons->base = module->base - steps_size;
     commons->steps = claim(commons, steps_size);
     claim(commons, module->size);
-    uint8_t *heap = claim(commons, heap_size);
+    commons->heap = claim(commons, commons->heap_size);
     commons->ring = claim(commons, commons->ring_size);
     commons->timers = claim(commons, ptap_timers_size(&(struct ptap_schedule){
                                          .sites = module->sites, .site_count = about->site_count}));
     commons->processes = claim(commons, commons->slot_count * sizeof *commons->processes);
-    size_t room =
+    size_t room = commons->site_room =
         about->pattern_count
             ? round_up(about->site_count + (thrifty ? FEWEST_LATE_SITES : MOST_LATE_SITES), 8)
             : 0;
     commons->sites = claim(commons, room * sizeof *commons->sites);
-    uint64_t *counts =
-        claim(commons, room * sizeof *counts * (module->hits.own_rows + module->hits.shared_rows));
+    commons->counts = claim(commons, room * sizeof *commons->counts *
+                                         (module->hits.own_rows + module->hits.shared_rows));
     commons->tables = claim(commons, commons->tables_size);
     commons->slots = claim(commons, commons->slot_count * commons->slot_size);
     commons->code_cache =
         commons->base + commons->size + commons->private_size - commons->code_cache_size;
-    if (!map_here(commons, module, failure))
-        return false;
-    if (room) {
-        module->site_room = room;
-        move_sites(commons, module, counts);
-    }
+}
 
+uint64_t commons_find_base(const struct module *module, uint64_t ring_size, bool thrifty,
+                           const struct pids *processes)
+{
+    struct commons commons;
+    range_list taken = {0};
+    lay_out(&commons, module, ring_size, thrifty);
+    uint64_t size = commons.base + commons.size + commons.private_size - module->base;
+    VECTOR_EACH (pid, processes)
+        add_taken(*pid, &taken);
+    uint64_t base = first_fit(&taken, module->base, size);
+    if (base != module->base && base + size > COMMONS_HIGHEST_BASE)
+        base = first_fit(&taken, COMMONS_LOWEST_BASE, size);
+    VECTOR_RELEASE(&taken);
+    return base;
+}
+
+bool commons_create(struct commons *commons, struct module *module, uint64_t ring_size,
+                    bool thrifty, int created, struct failure *failure)
+{
+    const struct ptap_module *about = &module->about;
+    lay_out(commons, module, ring_size, thrifty);
+    if (!map_here(commons, module, created, failure))
+        return false;
+    if (commons->site_room)
+        move_sites(commons, module);
     struct ptap_user_host *host = commons->host = (void *)module->host_address;
     commons->status = about->status;
     commons->probe_states = about->probe_states;
     host->private_memory = (void *)(commons->base + commons->size);
-    host->heap = heap;
-    host->heap_size = heap_size;
+    host->heap = commons->heap;
+    host->heap_size = commons->heap_size;
     host->threads = (uint8_t *)commons_context(commons, 0);
     host->thread_stride = commons->slot_size;
     host->processes = commons->processes;
@@ -195,8 +239,18 @@ bool commons_create(struct commons *commons, struct module *module, uint64_t rin
 
 void commons_release(struct commons *commons)
 {
-    munmap((void *)commons->base, commons->size + commons->private_size);
-    close(commons->descriptor);
+    if (commons->is_mapped)
+        munmap((void *)commons->base, commons->size + commons->private_size);
+    if (commons->size && commons->descriptor >= 0)
+        close(commons->descriptor);
+    *commons = (struct commons){.descriptor = -1};
+}
+
+void commons_discard_results(struct commons *commons)
+{
+    if (commons->heap)
+        madvise(commons->heap, commons->ring + commons->ring_size - commons->heap, MADV_REMOVE);
+    commons->heap = NULL;
 }
 
 struct ptap_context *commons_context(const struct commons *commons, uint32_t slot)

@@ -7,11 +7,13 @@
 #define PTAP_RUNNER_SESSION_COMMONS_H
 
 #include "runner/session/module.h"
+#include "support/proc/task.h"
 
 #include <sys/types.h>
 
 struct commons {
     int descriptor;
+    bool is_mapped; /* in this process */
     uint64_t base, size;
     uint64_t private_size; /* with the code cache, which is its last part */
     uint64_t code_cache, code_cache_size;
@@ -19,6 +21,10 @@ struct commons {
     struct ptap_user_host *host;
     struct ptap_module *about;
     struct ptap_site *sites; /* if the module has patterns, with room for more */
+    uint64_t *counts;        /* of their hits */
+    size_t site_room;
+    uint8_t *heap;
+    uint64_t heap_size;
     struct ptap_status *status;
     struct ptap_probe_state *probe_states;
     uint8_t *ring;
@@ -47,14 +53,21 @@ enum {
 
 /* For the module: a random address in a stretch that programs, sanitized ones too, leave free. */
 uint64_t commons_choose_base(void);
-/* Moves it past whatever the process has in that stretch, such as what a killed ptap left. */
-uint64_t commons_base_above(pid_t pid, uint64_t base);
+/* The module's base, or another if that would make its commons meet what one of the processes has
+   in that stretch, such as the commons of another run. */
+uint64_t commons_find_base(const struct module *module, uint64_t ring_size, bool thrifty,
+                           const struct pids *processes);
 bool commons_may_have_been_at(uint64_t address);
 
-/* `thrifty` keeps the mapping small, for a process whose address space is limited. */
+/* A `ring_size` of 0 is the default. `thrifty` keeps the mapping small, for a process whose address
+   space is limited. `created` is -1, or the descriptor of the commons that another process has
+   just created from the same arguments, which is taken over. */
 bool commons_create(struct commons *commons, struct module *module, uint64_t ring_size,
-                    bool thrifty, struct failure *failure);
+                    bool thrifty, int created, struct failure *failure);
+/* Also for one that is zeroed, or that could not be created. */
 void commons_release(struct commons *commons);
+/* Frees the memory of the heap and the ring, for a run that is over. */
+void commons_discard_results(struct commons *commons);
 
 /* Makes the file long enough for a thread's slot. */
 bool commons_provide_slot(struct commons *commons, uint32_t slot);

@@ -22,6 +22,8 @@ libptap_a_SOURCES += \
 	runner/session/run.c \
 	runner/session/run.h \
 	runner/session/session.h \
+	runner/session/surroundings.c \
+	runner/session/surroundings.h \
 	runner/session/switches.h \
 	runner/session/unplaced.c \
 	runner/session/unplaced.h \

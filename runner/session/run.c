@@ -123,7 +123,7 @@ void run_become_supervisor(void)
 {
     /* Out of the terminal's reach: Ctrl-C and Ctrl-Z are for the front end and the command. */
     setpgid(0, 0);
-    prctl(PR_SET_NAME, "ptap-supervisor");
+    prctl(PR_SET_NAME, SUPERVISOR_NAME);
     signal(SIGCHLD, SIG_DFL);
     task_allow_many_descriptors();
 }
@@ -157,11 +157,27 @@ void run_warn_of_late(struct run *run, const char *sequel)
                     is_one ? "it" : "they", sequel);
 }
 
+void run_announce_end(struct run *run, bool is_last)
+{
+    uint32_t ending = (run->failed || run->fell_short ? ENDING_FAILED : 0) |
+                      (is_last ? 0 : ENDING_SUPERVISOR_STAYS);
+    outbox_add(run, (struct message){MESSAGE_ENDED, ending, .descriptor = -1});
+}
+
 void run_end(struct run *run)
 {
-    outbox_add(run, (struct message){.kind = MESSAGE_ENDED,
-                                     .number = run->failed || run->fell_short,
-                                     .descriptor = -1});
+    run_announce_end(run, true);
     outbox_flush(run, true);
     _exit(0);
+}
+
+void run_release(struct run *run)
+{
+    VECTOR_EACH (message, &run->outbox)
+        message_release(message);
+    VECTOR_RELEASE(&run->outbox);
+    table_release(&run->warnings);
+    free(run->is_placed);
+    if (run->front >= 0)
+        close(run->front);
 }

@@ -40,8 +40,11 @@ void run_announce_start(struct run *run, uint32_t process_count);
 uint64_t run_deadline(const struct run *run, uint64_t now);
 /* Says how many processes were caught late, if any was; `sequel` ends the sentence. */
 void run_warn_of_late(struct run *run, const char *sequel);
-/* Sends the front end all that is left to say, and how the run has ended. */
+/* Tells the front end how the run has ended, and whether the supervisor is about to. */
+void run_announce_end(struct run *run, bool is_last);
+/* Does that, sends all that is left to say, and ends the supervisor. */
 _Noreturn void run_end(struct run *run);
+void run_release(struct run *run);
 
 static inline bool is_running(const struct run *run)
 {

@@ -6,7 +6,8 @@
    - the helper runs, with no more reach than the target (helper/), the handlers that have no
      thread to run in.
 
-   If the script calls system(), the supervisor forks a fourth, which starts the commands. */
+   If the script calls system(), the supervisor forks a fourth, which starts the commands. A run
+   whose processes another run traces has no supervisor of its own, and joins that one. */
 #ifndef PTAP_RUNNER_SESSION_SESSION_H
 #define PTAP_RUNNER_SESSION_SESSION_H
 
@@ -16,6 +17,7 @@
 #include "runner/session/options.h"
 #include "support/proc/task.h"
 
+#include <fcntl.h>
 #include <signal.h>
 
 struct setting {
@@ -23,6 +25,14 @@ struct setting {
     int64_t number;
     const char *string;
 };
+
+/* What the front end has around it, for the processes that a supervisor starts for its run. */
+struct surroundings {
+    int standard[3], folder;
+    char *arguments, *environment, *end; /* see surroundings_enter() */
+};
+
+#define OWN_SURROUNDINGS ((struct surroundings){{0, 1, 2}, .folder = AT_FDCWD})
 
 struct session {
     const struct runner_options *options;
@@ -32,6 +42,9 @@ struct session {
     pid_t front;            /* the front end */
     sigset_t original_mask; /* for the commands that are started */
     int commands;           /* the supervisor's copy of the front end's channel for those */
+    int precedence;         /* see joining_take_precedence(); or -1 */
+    bool is_thrifty;        /* see commons_create() */
+    struct surroundings surroundings;
 };
 
 #endif

@@ -8,9 +8,11 @@ extern const char ptap_step_end[] HIDDEN, ptap_stepped[] HIDDEN, ptap_enter_firs
 extern __attribute__((weak)) const struct ptap_fixup __start_ptap_fixups[] HIDDEN,
     __stop_ptap_fixups[] HIDDEN;
 
+static ptap_action_runner run_as_guest;
+
 __attribute__((visibility("default"))) struct ptap_user_host ptap_user_host = {
     .marks = {ptap_step_end, ptap_stepped, ptap_enter_first, ptap_enter, ptap_committed, ptap_leave,
-              ptap_attended, ptap_enter_end, __start_ptap_fixups, __stop_ptap_fixups},
+              ptap_attended, ptap_enter_end, __start_ptap_fixups, __stop_ptap_fixups, run_as_guest},
 };
 
 static inline void note_entry(struct ptap_context *context, const struct ptap_callout *callout,
@@ -36,6 +38,29 @@ static inline void run_return(struct ptap_context *context, const struct ptap_ca
     registers[PTAP_PC] = callout->address;
 }
 
+static inline __attribute__((always_inline)) void run_for_script(struct ptap_context *context,
+                                                                 const struct ptap_callout *callout,
+                                                                 const struct ptap_action *action)
+{
+    if (action->kind == PTAP_HOOK_ENTRY || action->kind == PTAP_HOOK_STATEMENT)
+        ptap_run_site(context, action->site);
+    else if (action->kind == PTAP_HOOK_ENTERED)
+        note_entry(context, callout, action);
+    else if (action->kind == PTAP_HOOK_RETURN)
+        run_return(context, callout, action);
+    else
+        ptap_follow_tails(context, callout, action);
+}
+
+static void run_as_guest(struct ptap_context *context, const struct ptap_callout *callout,
+                         const struct ptap_action *action)
+{
+    run_for_script(context, callout, action);
+    void (*finish)(void) = LOAD(&ptap_thread(context)->finish);
+    if (finish)
+        finish();
+}
+
 void ptap_run_actions(struct ptap_context *context, const struct ptap_callout *callout,
                       uint32_t first)
 {
@@ -44,12 +69,8 @@ void ptap_run_actions(struct ptap_context *context, const struct ptap_callout *c
     for (const struct ptap_action *action = callout->actions + first; action < end; action++) {
         if (__builtin_expect(action->pid, 0) && action->pid != ptap_thread(context)->pid)
             continue;
-        if (action->kind == PTAP_HOOK_ENTRY || action->kind == PTAP_HOOK_STATEMENT) {
-            ptap_run_site(context, action->site);
-        } else if (action->kind == PTAP_HOOK_ENTERED) {
-            note_entry(context, callout, action);
-        } else if (action->kind == PTAP_HOOK_RETURN) {
-            run_return(context, callout, action);
+        if (action->tenant) {
+            ptap_visit_guest(context, callout, action);
         } else if (action->kind == PTAP_HOOK_LOADER) {
             ptap_ask(context, PTAP_REQUEST_LOADER, 0);
         } else if (action->kind == PTAP_HOOK_CALL) {
@@ -57,8 +78,8 @@ void ptap_run_actions(struct ptap_context *context, const struct ptap_callout *c
         } else if (action->kind == PTAP_HOOK_TRACE) {
             ptap_trace_action(context, callout);
             may_trace = true;
-        } else {
-            ptap_follow_tails(context, callout, action);
+        } else if (ptap_thread(context)->tenants & 1) {
+            run_for_script(context, callout, action);
         }
     }
     if (may_trace && callout->role == PTAP_ROLE_SITE)

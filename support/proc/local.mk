@@ -2,6 +2,8 @@ libptap_a_SOURCES += \
 	support/proc/loader_command.c \
 	support/proc/loader_command.h \
 	support/proc/permission.c \
+	support/proc/rendezvous.c \
+	support/proc/rendezvous.h \
 	support/proc/task.c \
 	support/proc/task.h \
 	support/proc/usage.c \

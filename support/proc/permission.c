@@ -42,10 +42,21 @@ static bool belongs_to(const struct task_status *target, const struct task_statu
     return true;
 }
 
+bool task_is_supervisor(pid_t task)
+{
+    char name[TASK_NAME_SIZE];
+    return task && task_read_name(task, name) && strcmp(name, SUPERVISOR_NAME) == 0;
+}
+
 static bool explain_tracer(const struct task_status *target, struct failure *failure)
 {
     char name[TASK_NAME_SIZE] = "?";
     task_read_name(target->tracer, name);
+    if (task_is_supervisor(target->tracer))
+        return fail(failure,
+                    "process %d is already traced by another ptap (pid %d), and this run does not "
+                    "share that one's supervisor; give the process a run of its own",
+                    target->pid, target->tracer);
     return fail(failure,
                 "process %d is already traced by %s (pid %d), and a process can have only one "
                 "tracer; detach that debugger first",
@@ -58,7 +69,11 @@ bool task_explain_refusal(pid_t pid, struct failure *failure)
     pid_t thread = task_live_thread(pid);
     if (!thread || !task_read_status(thread, &target, NULL))
         return fail(failure, "no such process: %d", pid);
-    if (target.tracer)
+    /* Another user's run is not the obstacle if this user could not trace the process anyway. */
+    int memory = open_entry(thread, "mem");
+    if (memory >= 0)
+        close(memory);
+    if (target.tracer && (memory >= 0 || !task_is_supervisor(target.tracer)))
         return explain_tracer(&target, failure);
     task_read_status(getpid(), &own, NULL);
     bool capable = own.capabilities >> CAP_SYS_PTRACE & 1;
@@ -103,7 +118,7 @@ static bool check_through(pid_t pid, pid_t thread, struct failure *failure)
     if (status.kernel_thread)
         return fail(failure, "%d (%s) is a kernel thread, with no user space to probe", pid,
                     status.name);
-    if (status.tracer)
+    if (status.tracer && !task_is_supervisor(status.tracer))
         return explain_tracer(&status, failure);
     /* Opening this file takes the same permission as attaching does. */
     int memory = open_entry(thread, "mem");

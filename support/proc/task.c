@@ -350,3 +350,20 @@ void task_allow_many_descriptors(void)
         setrlimit(RLIMIT_NOFILE, &limit);
     }
 }
+
+bool task_list_other_descriptors(const int *given, size_t count, struct descriptors *others)
+{
+    DIR *folder = opendir("/proc/self/fd");
+    if (!folder)
+        return false;
+    for (const struct dirent *entry; (entry = readdir(folder));) {
+        int descriptor = (int)strtol(entry->d_name, NULL, 10);
+        bool is_other = *entry->d_name != '.' && descriptor != dirfd(folder);
+        for (size_t index = 0; index < count; index++)
+            is_other &= given[index] != descriptor;
+        if (is_other)
+            VECTOR_PUSH(others, descriptor);
+    }
+    closedir(folder);
+    return true;
+}

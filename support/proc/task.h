@@ -38,6 +38,11 @@ struct pids {
     size_t count, capacity;
 };
 
+struct descriptors {
+    int *items;
+    size_t count, capacity;
+};
+
 struct gids {
     gid_t *items;
     size_t count, capacity;
@@ -88,11 +93,16 @@ bool task_lends_descriptors(pid_t pid);
  */
 uint64_t task_limit(pid_t pid, const char *label);
 bool task_has_address_limit(pid_t pid);
+/* Adds this process's open descriptors, but for the given ones. False if /proc cannot be read. */
+bool task_list_other_descriptors(const int *given, size_t count, struct descriptors *others);
 /* For this process, which keeps every traced object's file open. */
 void task_allow_many_descriptors(void);
 
-/* Whether this user could trace the process now; if not, why, and what would help. It does not
-   touch the process. */
+#define SUPERVISOR_NAME "ptap-supervisor"
+/* Whether it goes by that name. */
+bool task_is_supervisor(pid_t task);
+/* Whether this user could trace the process now, if need be through the supervisor that has it; if
+   not, why, and what would help. It does not touch the process. */
 bool task_check_traceable(pid_t pid, struct failure *failure);
 /* Why ptrace refuses this process, and what would help. Always false. */
 bool task_explain_refusal(pid_t pid, struct failure *failure);

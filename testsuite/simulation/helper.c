@@ -16,12 +16,13 @@ struct job {
 
 static VECTOR(struct job) jobs;
 
-bool helper_start(struct supervisor *supervisor, int commands)
+bool helper_start(struct tenant *tenant, int commands)
 {
     (void)commands;
-    model.supervisor = supervisor;
-    supervisor->helper_events = open("/dev/null", O_RDWR);
-    supervisor->helper_finishing = open("/dev/null", O_RDWR);
+    model.supervisor = tenant->supervisor;
+    tenant->custody = memory_allocate(1);
+    tenant->helper_events = open("/dev/null", O_RDWR);
+    tenant->helper_finishing = open("/dev/null", O_RDWR);
     return true;
 }
 
@@ -37,10 +38,11 @@ static void note_probe(struct model_task *task, const struct message *message)
     task->has_begin_probe = true;
 }
 
-bool helper_send(struct supervisor *supervisor, int channel, const struct message *message)
+bool helper_send(struct tenant *tenant, int channel, const struct message *message)
 {
-    const struct thread *thread =
-        message->number >= SLOT_FIRST_FREE ? supervisor->by_slot.items[message->number] : NULL;
+    const struct thread *thread = message->number >= SLOT_FIRST_FREE
+                                      ? tenant->supervisor->by_slot.items[message->number]
+                                      : NULL;
     struct model_task *task = thread && is_stopped(thread) ? model_find(thread->tid) : NULL;
     if (task && task->has_replaced_leader)
         task = NULL;
@@ -50,7 +52,7 @@ bool helper_send(struct supervisor *supervisor, int channel, const struct messag
         task->jobs++;
     uint64_t delay = MILLISECONDS(model_choose(model_choose(64) ? 2 : 300));
     VECTOR_PUSH(&jobs, {channel, message->number, task, model.now + delay, false});
-    supervisor->helper_debts++;
+    tenant->helper_debts++;
     return true;
 }
 

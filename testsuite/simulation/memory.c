@@ -90,8 +90,9 @@ bool load_commons(struct injection *injection, struct failure *failure)
     return true;
 }
 
-void unload_commons(struct injection *injection)
+void unload_commons(struct injection *injection, const struct tenant *tenant)
 {
+    (void)tenant;
     struct model_memory *memory = memory_of(injection->thread->process->space);
     memory->has_commons &= !write_by_injection(injection);
 }

@@ -21,7 +21,7 @@ static bool probes_code;
 uint32_t space_matters(const struct supervisor *supervisor, const struct space *space)
 {
     (void)space;
-    return supervisor->run.module->site_kinds | (probes_code ? MODULE_TRACE_KINDS : 0);
+    return supervisor->module->site_kinds | (probes_code ? MODULE_TRACE_KINDS : 0);
 }
 
 static void add_site(struct module *module, enum ptap_site_kind kind, uint32_t probe)
@@ -42,7 +42,7 @@ static void describe_module(struct module *module)
         .code_size = 0x100,
         .about = {.probe_count = PROBES, .scope_count = COUNT_OF(scopes)},
         .marks = {code + 0x10, code + 0x20, code + 0x30, code + 0x40, code + 0x50, code + 0x60,
-                  code + 0x70, code + 0x80, NULL, NULL},
+                  code + 0x70, code + 0x80, NULL, NULL, NULL},
         .scopes = scopes,
         .sites = sites,
         .probes = probes,
@@ -90,6 +90,7 @@ void script_create(void)
         .targets = {&target, 1, 1}, .target = FIRST_TID, .has_user = true};
     options.verbosity = model.is_verbose ? 3 : 0;
     model.session.options = &options;
+    model.session.precedence = -1;
     probes_code = model_choose(4);
     probe_states[CALL_PROBE].enabled = model_choose(2);
     describe_module(&model.session.module);

@@ -1,5 +1,6 @@
 /* The parts of the supervisor that the model has nothing to say about. Each gives the answer for an
    ordinary process with no filters, limits or sandbox. */
+#include "runner/joining/reception.h"
 #include "runner/ptrace/attach/leftovers.h"
 #include "runner/ptrace/remote/custody.h"
 #include "runner/ptrace/remote/helper.h"
@@ -24,18 +25,19 @@ bool credentials_read(struct credentials *credentials, pid_t pid) { return true;
 bool credentials_admit(const struct credentials *credentials, pid_t pid, struct failure *failure)
     { return true; }
 
-void helper_attend(struct supervisor *supervisor) {}
-bool helper_is_overdue(struct supervisor *supervisor) { return false; }
-bool custody_shields(const struct supervisor *supervisor, const struct space *space)
+void helper_attend(struct tenant *tenant) {}
+bool helper_is_overdue(struct tenant *tenant) { return false; }
+bool custody_shields(const struct tenant *tenant, const struct space *space)
     { return false; }
-bool custody_admit(struct supervisor *supervisor, pid_t pid, bool *is_seal_due,
+bool custody_admit(struct supervisor *supervisor, pid_t pid, tenant_set *seals_due,
                    struct failure *failure) { return true; }
-bool custody_on_begin(struct supervisor *supervisor, struct thread *thread) { return false; }
-bool custody_on_call(struct supervisor *supervisor, struct thread *thread) { return false; }
-bool custody_review(struct supervisor *supervisor) { return false; }
-void custody_place_helper(struct supervisor *supervisor) {}
-bool custody_has_lost_helper(const struct supervisor *supervisor) { return false; }
+bool custody_on_begin(struct tenant *tenant, struct thread *thread) { return false; }
+bool custody_on_call(struct tenant *tenant, struct thread *thread) { return false; }
+bool custody_review(struct tenant *tenant) { return false; }
+void custody_place_helper(struct tenant *tenant) {}
+bool custody_has_lost_helper(const struct tenant *tenant) { return false; }
 
+int joining_listen(void) { return -1; }
 bool leftovers_clear(struct supervisor *supervisor, struct space *space, struct failure *failure)
     { return true; }
 bool borrowers_may_start_in(pid_t pid) { return !model_choose(4); }

@@ -153,8 +153,8 @@ static void add_call(struct finder *finder, size_t call)
         flags |= PTAP_CALL_HAS_ARGUMENT;
     if (after_arguments(finder, hooked, call) == hooked)
         flags |= PTAP_CALL_HAS_ARGUMENTS;
-    VECTOR_PUSH(finder->hooks,
-                {unit->instructions.items[hooked].address, PTAP_NONE, PTAP_HOOK_CALL, flags});
+    VECTOR_PUSH(finder->hooks, {unit->instructions.items[hooked].address, PTAP_NONE, PTAP_HOOK_CALL,
+                                .flags = flags});
 }
 
 /* Decoding falls into step within a few instructions, so this sorts out nearly all chance finds
@@ -228,7 +228,7 @@ static void find_uses_of_gs(struct finder *finder, const uint8_t *code, size_t s
             confirm(finder, start, address + room, room, at + 2 - start) != UNIT_NOWHERE &&
             finder->unit.known)
             VECTOR_PUSH(finder->hooks, {address + room, PTAP_NONE, PTAP_HOOK_CALL,
-                                        PTAP_CALL_USES_SLOT_REGISTER << PTAP_CALL_SHIFT});
+                                        .flags = PTAP_CALL_USES_SLOT_REGISTER << PTAP_CALL_SHIFT});
     }
 }
 

@@ -79,8 +79,8 @@ static uint32_t add_callout(struct builder *builder, uint64_t address,
     if (!count)
         return 0;
     uint32_t offset = here(builder);
-    bool runs =
-        (actions->kind == PTAP_HOOK_ENTRY || actions->kind == PTAP_HOOK_STATEMENT) && !actions->pid;
+    bool runs = (actions->kind == PTAP_HOOK_ENTRY || actions->kind == PTAP_HOOK_STATEMENT) &&
+                !actions->pid && !actions->tenant && !(actions->flags & PTAP_HOOK_CHOOSY);
     struct ptap_callout callout = {.action_count = count,
                                    .unconventional = backward,
                                    .simple = count == 1 && runs && !backward};

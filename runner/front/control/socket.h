@@ -1,6 +1,4 @@
-/* The socket between ptap-ctl and a running ptap. It is in the abstract namespace, so nothing is
-   left behind. Its name ends with a random number, so nobody can take it first, and each end checks
-   who the other is.
+/* The socket between ptap-ctl and a running ptap. Each end checks who the other is.
 
    A request is words, each ending with a zero, and then the end of the stream. The answer is one
    byte, CONTROL_DONE or CONTROL_REFUSED, and then text for the user. */

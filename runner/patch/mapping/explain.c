@@ -71,13 +71,13 @@ void explain_patched(struct run *run, pid_t process, const struct mapping *mappi
     }
 }
 
-void explain_sites(struct run *run, pid_t process, const struct mapping *mapping, uint32_t unit,
-                   const struct hooks *hooks)
+void explain_sites(struct run *run, unsigned tenant, pid_t process, const struct mapping *mapping,
+                   uint32_t unit, const struct hooks *hooks)
 {
     uint32_t number = active_plan(mapping, unit);
     VECTOR_EACH (hook, hooks) {
         const struct window *window = plan_window_at(plan_of(mapping, number), hook->address);
-        if (hook->site == PTAP_NONE || !window)
+        if (hook->site == PTAP_NONE || hook_tenant(hook) != tenant || !window)
             continue;
         struct text way = {0};
         describe_way(mapping, number, window, &way);

@@ -10,9 +10,10 @@ char *explain_unit(const struct object *object, uint32_t unit);
 /* Describes each window of the unit's active plan. `is_again`: the plan has replaced another. */
 void explain_patched(struct run *run, pid_t process, const struct mapping *mapping, uint32_t unit,
                      bool is_again);
-/* Says how control gets to each of the unit's hooks that belongs to a site. */
-void explain_sites(struct run *run, pid_t process, const struct mapping *mapping, uint32_t unit,
-                   const struct hooks *hooks);
+/* Says how control gets to each of the unit's hooks that belongs to a site of the run, which has
+ * that number. */
+void explain_sites(struct run *run, unsigned tenant, pid_t process, const struct mapping *mapping,
+                   uint32_t unit, const struct hooks *hooks);
 /* Says something of a unit: the format gives what follows the unit's description. */
 void explain(struct run *run, pid_t process, const struct object *object, uint32_t unit,
              const char *format, ...) PRINTF_LIKE(5, 6);

@@ -10,11 +10,13 @@
 /* Memory that was mapped into a target for stubs. */
 struct region {
     uint64_t start, size, used;
+    tenant_set guests; /* those of the plan of each stub in it, so that it can go when one does */
 };
 
 /* An address space's regions that belong to no mapping. */
 struct stub_memory {
-    VECTOR(struct region) unused; /* of objects that have been unloaded */
+    VECTOR(struct region)
+    unused; /* of objects that have been unloaded, and of guests that have left */
 };
 
 /* A region in which jumps of one distance land: see shadows.h. */
@@ -50,7 +52,7 @@ struct mapping {
     addresses raised;           /* semaphores, sorted */
     bool is_piece;              /* it is only some code, mapped or copied a second time */
     bool is_found;              /* in the map that is being followed */
-    bool is_unsettled;          /* some hooks have been left out since all its units were right */
+    bool is_unsettled;          /* its hooks have changed since all its units were right */
     bool awaits_data;           /* a semaphore that is wanted is not mapped yet */
 };
 

@@ -97,9 +97,9 @@ static void add_exits_in(struct hooks *hooks, struct function *function, struct 
             (instruction.flow == FLOW_INDIRECT_JUMP && precedes_nameless_part(function, range));
         previous = instruction.address;
         if (instruction.flow == FLOW_RETURN) {
-            VECTOR_PUSH(hooks, {instruction.address, function->site, PTAP_HOOK_RETURN, 0});
+            VECTOR_PUSH(hooks, {instruction.address, function->site, .kind = PTAP_HOOK_RETURN});
         } else if (may_leave(function, &instruction, is_padding)) {
-            VECTOR_PUSH(hooks, {instruction.address, function->site, PTAP_HOOK_TAIL, 0});
+            VECTOR_PUSH(hooks, {instruction.address, function->site, .kind = PTAP_HOOK_TAIL});
             function->flags |= PTAP_HOOK_HAS_TAILS;
         }
     }
@@ -125,7 +125,7 @@ static void mind_unsure_exits(struct hooks *hooks, struct function *function, si
     if (!function->has_unsure_exits)
         return;
     hooks->count = first + 1;
-    VECTOR_PUSH(hooks, {function->entry, function->site, PTAP_HOOK_TAIL, 0});
+    VECTOR_PUSH(hooks, {function->entry, function->site, .kind = PTAP_HOOK_TAIL});
     function->flags |= PTAP_HOOK_HAS_TAILS;
 }
 
@@ -149,7 +149,7 @@ static void add_returns(struct hooks *hooks, struct crossings *crossings,
         VECTOR_PUSH(&function.ranges, whole);
     }
     size_t first = hooks->count;
-    VECTOR_PUSH(hooks, {site->address, index, PTAP_HOOK_ENTERED, 0});
+    VECTOR_PUSH(hooks, {site->address, index, .kind = PTAP_HOOK_ENTERED});
     for (size_t range = 0; range < function.ranges.count; range++)
         add_exits_in(hooks, &function, function.ranges.items[range]);
     mind_unsure_exits(hooks, &function, first);
@@ -165,18 +165,18 @@ void hooks_add_site(struct hooks *hooks, struct crossings *crossings, const stru
     if (site->kind == PTAP_SITE_RETURN)
         add_returns(hooks, crossings, module, index);
     else if (site->flags & PTAP_SITE_LOOP_HEAD)
-        VECTOR_PUSH(hooks, {site->address, index, PTAP_HOOK_ENTRY, PTAP_HOOK_LOOP_HEAD});
+        VECTOR_PUSH(hooks, {site->address, index, PTAP_HOOK_ENTRY, .flags = PTAP_HOOK_LOOP_HEAD});
     else
-        VECTOR_PUSH(hooks,
-                    {site->address, index,
-                     site->kind == PTAP_SITE_ENTRY ? PTAP_HOOK_ENTRY : PTAP_HOOK_STATEMENT, 0});
+        VECTOR_PUSH(hooks, {site->address, index,
+                            site->kind == PTAP_SITE_ENTRY ? PTAP_HOOK_ENTRY : PTAP_HOOK_STATEMENT,
+                            .flags = 0});
 }
 
 void hooks_add_loader(struct hooks *hooks, struct binary *binary)
 {
     struct binary_symbol symbol;
     if (binary_own_symbol(binary, "_dl_debug_state", &symbol))
-        VECTOR_PUSH(hooks, {symbol.address, PTAP_NONE, PTAP_HOOK_LOADER, 0});
+        VECTOR_PUSH(hooks, {symbol.address, PTAP_NONE, .kind = PTAP_HOOK_LOADER});
 }
 
 bool hooks_add_return_site(struct hooks *hooks, struct binary *binary, uint64_t address,
@@ -186,9 +186,9 @@ bool hooks_add_return_site(struct hooks *hooks, struct binary *binary, uint64_t 
     size_t index = unit_decode(binary, address, &unit) ? unit_find(&unit, address) : UNIT_NOWHERE;
     if (index != UNIT_NOWHERE) {
         const struct instruction *site = &unit.instructions.items[index];
-        VECTOR_PUSH(hooks, {address, PTAP_NONE, PTAP_HOOK_RETURNED, flags});
+        VECTOR_PUSH(hooks, {address, PTAP_NONE, PTAP_HOOK_RETURNED, .flags = flags});
         if (index > 0 && instruction_is_call(site - 1))
-            VECTOR_PUSH(hooks, {site[-1].address, PTAP_NONE, PTAP_HOOK_CALLING, flags});
+            VECTOR_PUSH(hooks, {site[-1].address, PTAP_NONE, PTAP_HOOK_CALLING, .flags = flags});
     }
     unit_release(&unit);
     return index != UNIT_NOWHERE;
@@ -201,6 +201,8 @@ static int compare_hooks(const void *left, const void *right)
         return first->address < second->address ? -1 : 1;
     if (first->kind != second->kind)
         return first->kind - second->kind;
+    if (first->tenant != second->tenant)
+        return first->tenant - second->tenant;
     return (first->site > second->site) - (first->site < second->site);
 }
 
@@ -214,9 +216,15 @@ void hooks_sort(struct hooks *hooks)
     hooks->count = kept;
 }
 
+void hooks_assign(struct hooks *hooks, size_t first, uint8_t tag)
+{
+    for (size_t index = first; index < hooks->count; index++)
+        hooks->items[index].tenant = tag;
+}
+
 struct ptap_action hook_action(const struct module *module, const struct hook *hook)
 {
-    struct ptap_action action = {.kind = hook->kind, .flags = hook->flags};
+    struct ptap_action action = {.kind = hook->kind, .tenant = hook->tenant, .flags = hook->flags};
     if (hook->site == PTAP_NONE)
         return action;
     uint32_t scope = module->sites[hook->site].scope;

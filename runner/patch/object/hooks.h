@@ -23,7 +23,9 @@ void hooks_add_loader(struct hooks *hooks, struct binary *binary);
 bool hooks_add_return_site(struct hooks *hooks, struct binary *binary, uint64_t address,
                            uint16_t flags);
 
-/* The hook as the user host runs it. */
+/* Gives the hooks from `first` on to the run with that tag. */
+void hooks_assign(struct hooks *hooks, size_t first, uint8_t tag);
+/* The hook as the user host runs it. `module` is that of its run. */
 struct ptap_action hook_action(const struct module *module, const struct hook *hook);
 
 /* Sorts the hooks and drops repeats. */

@@ -23,33 +23,28 @@ static void measure(struct object *object)
     }
 }
 
-bool object_add_return_site(struct object *object, uint64_t address, uint16_t flags)
+bool object_add_return_site(struct object *object, uint8_t tag, uint64_t address, uint16_t flags)
 {
     struct hooks *sites = &object->return_sites;
-    size_t at = COUNT_BELOW(sites, address, address);
-    if (at < sites->count && sites->items[at].address == address &&
-        sites->items[at].kind == PTAP_HOOK_RETURNED)
-        return true;
+    size_t first = sites->count;
+    for (size_t at = COUNT_BELOW(sites, address, address);
+         at < sites->count && sites->items[at].address == address; at++)
+        if (sites->items[at].kind == PTAP_HOOK_RETURNED && sites->items[at].tenant == tag)
+            return true;
     if (object->is_vdso || !hooks_add_return_site(sites, object->binary, address, flags))
         return false;
+    hooks_assign(sites, first, tag);
     hooks_sort(sites);
     VECTOR_PUSH(&object->changed_units, object_unit_at(object, address));
     return true;
 }
 
-static void find_hooks(const struct module *module, struct object *object)
+void object_add_site(struct object *object, uint8_t tag, const struct module *module, uint32_t site)
 {
-    for (uint32_t index = 0; object->in_module != PTAP_NONE && index < module->about.site_count;
-         index++) {
-        const struct ptap_site *site = &module->sites[index];
-        if (site->object == object->in_module && MODULE_KIND(site->kind) & MODULE_CODE_KINDS)
-            hooks_add_site(&object->hooks, &object->crossings, module, index);
-    }
-    if (!object->is_vdso) {
-        hooks_add_loader(&object->hooks, object->binary);
-        calls_add_hooks(&object->hooks, object->binary);
-    }
-    object_index_hooks(object);
+    size_t first = object->hooks.count;
+    hooks_add_site(&object->hooks, &object->crossings, module, site);
+    hooks_assign(&object->hooks, first, tag);
+    object->is_probed = true;
 }
 
 void object_index_hooks(struct object *object)
@@ -84,22 +79,58 @@ static void find_goroutine_lists(struct object *object)
     unit_release(&unit);
 }
 
-struct object *object_make(const struct module *module, struct binary *binary, uint32_t in_module,
-                           bool is_vdso)
+struct object *object_make(struct binary *binary, bool is_vdso)
 {
     struct object *object = memory_allocate(sizeof *object);
-    *object = (struct object){.binary = binary,
-                              .padding.binary = binary,
-                              .crossings.binary = binary,
-                              .in_module = in_module,
-                              .stands_for = in_module,
-                              .bound = memory_allocate(module->about.pattern_count),
-                              .is_vdso = is_vdso};
-    uint32_t former = fits_find_former_build(module, binary);
-    if (former != PTAP_NONE && !module->objects[former].is_fixed)
-        object->stands_for = former;
+    *object = (struct object){
+        .binary = binary, .padding.binary = binary, .crossings.binary = binary, .is_vdso = is_vdso};
     measure(object);
-    find_hooks(module, object);
+    if (!is_vdso) {
+        hooks_add_loader(&object->hooks, binary);
+        calls_add_hooks(&object->hooks, binary);
+    }
     find_goroutine_lists(object);
     return object;
+}
+
+void object_introduce(struct object *object, uint8_t tag, const struct module *module,
+                      uint32_t in_module)
+{
+    uint32_t former = fits_find_former_build(module, object->binary);
+    object->matches[tag % PTAP_MOST_TENANTS] = (struct match){
+        .is_made = true,
+        .in_module = in_module,
+        .stands_for = former != PTAP_NONE && !module->objects[former].is_fixed ? former : in_module,
+        .bound = memory_allocate(module->about.pattern_count)};
+    object->is_probed |= in_module != PTAP_NONE;
+    for (uint32_t index = 0; in_module != PTAP_NONE && index < module->about.site_count; index++) {
+        const struct ptap_site *site = &module->sites[index];
+        if (site->object == in_module && MODULE_KIND(site->kind) & MODULE_CODE_KINDS)
+            object_add_site(object, tag, module, index);
+    }
+    object_index_hooks(object);
+}
+
+/* The loader's hook, and those on system calls, serve every run. */
+static void drop_hooks(struct hooks *hooks, unsigned tenant)
+{
+    size_t kept = 0;
+    VECTOR_EACH (hook, hooks)
+        if (hook_tenant(hook) != tenant || hook->kind == PTAP_HOOK_LOADER ||
+            hook->kind == PTAP_HOOK_CALL)
+            hooks->items[kept++] = *hook;
+    hooks->count = kept;
+}
+
+void object_forget(struct object *object, unsigned tenant)
+{
+    struct match *match = &object->matches[tenant];
+    if (!match->is_made)
+        return;
+    drop_hooks(&object->hooks, tenant);
+    drop_hooks(&object->return_sites, tenant);
+    object_index_hooks(object);
+    binding_job_release(&match->job);
+    free(match->bound);
+    *match = (struct match){0};
 }

@@ -32,20 +32,27 @@ enum bound {
     BOUND_SITES,
 };
 
+/* What an object is to one run. */
+struct match {
+    bool is_made;
+    bool is_published;  /* handlers have its tables, and the front end has its file */
+    uint32_t in_module; /* its index among the module's objects, or PTAP_NONE */
+    /* That, or the object of which it is a new build, for the scopes of sites. */
+    uint32_t stands_for;
+    uint8_t *bound; /* by pattern: enum bound */
+    struct binding_job job;
+    struct ptap_mapping tables; /* all but the addresses */
+};
+
 /* One ELF file, in however many processes. */
 struct object {
     struct binary *binary;
     uint32_t number;
-    uint32_t in_module; /* its index among the module's objects, or PTAP_NONE */
-    uint32_t
-        stands_for; /* that, or the object of which it is a new build, for the scopes of sites */
-    uint8_t *bound; /* by pattern: enum bound */
-    struct binding_job job;
+    struct match matches[PTAP_MOST_TENANTS];
     uint64_t inode, modified;
     uint64_t code_start, code_end, start, end;
     bool is_vdso;
-    bool is_published;          /* handlers have its tables, and the front end has its file */
-    struct ptap_mapping tables; /* all but the addresses */
+    bool is_probed; /* some module has been built with it, or has been bound to it */
     struct hooks hooks;
     /* The return sites that any process has asked for. The others get them without a pause for
        each. */
@@ -54,19 +61,28 @@ struct object {
                               joined */
     VECTOR(struct hooked_unit) units;
     struct address_index unit_starts;
-    VECTOR(struct plan *) plans;
-    struct table plan_numbers; /* by all that a plan depends on; each plus one */
-    addresses goroutine_lists; /* variables, one of which is Go's list of all goroutines */
+    VECTOR(struct plan *) plans; /* NULL where one has been dropped */
+    numbers dropped_plans;       /* those places */
+    struct table plan_numbers;   /* by all that a plan depends on; each plus one */
+    addresses goroutine_lists;   /* variables, one of which is Go's list of all goroutines */
     struct crossings crossings;
     struct padding padding;
 };
 
-/* Takes over the binary, and finds its hooks. `in_module` is as in the struct. */
-struct object *object_make(const struct module *module, struct binary *binary, uint32_t in_module,
-                           bool is_vdso);
+/* Takes over the binary, and finds ptap's own hooks. */
+struct object *object_make(struct binary *binary, bool is_vdso);
+/* Makes the match of the run with that tag, and adds the hooks of the sites that its module was
+   built with. `in_module` is as in the match. */
+void object_introduce(struct object *object, uint8_t tag, const struct module *module,
+                      uint32_t in_module);
+/* Adds the hooks of one of that module's sites. */
+void object_add_site(struct object *object, uint8_t tag, const struct module *module,
+                     uint32_t site);
+/* Takes out the hooks and the match of the run with that number. */
+void object_forget(struct object *object, unsigned tenant);
 /* To be called after hooks have been added. */
 void object_index_hooks(struct object *object);
 /* Adds the hooks that catch a return to `address`. False if nothing can return there. */
-bool object_add_return_site(struct object *object, uint64_t address, uint16_t flags);
+bool object_add_return_site(struct object *object, uint8_t tag, uint64_t address, uint16_t flags);
 
 #endif

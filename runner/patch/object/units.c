@@ -80,8 +80,8 @@ bool object_widen(struct object *object, uint32_t leader, uint64_t address)
     return object->changed_units.count > before;
 }
 
-static struct plan *make_plan(const struct module *module, struct object *object, uint32_t leader,
-                              const struct hooks *hooks, enum plan_variant variant)
+static struct plan *make_plan(const struct module *const *modules, struct object *object,
+                              uint32_t leader, const struct hooks *hooks, enum plan_variant variant)
 {
     numbers members = {0};
     VECTOR(struct unit_part) parts = {0};
@@ -90,7 +90,7 @@ static struct plan *make_plan(const struct module *module, struct object *object
     VECTOR_EACH (member, &members)
         VECTOR_PUSH(&parts, object->units.items[*member].part);
     VECTOR_EACH (hook, hooks)
-        VECTOR_PUSH(&actions, hook_action(module, hook));
+        VECTOR_PUSH(&actions, hook_action(modules[hook_tenant(hook)], hook));
     struct plan *plan =
         plan_make(&(struct plan_request){variant, &object->padding, &object->crossings, parts.items,
                                          parts.count, hooks->items, actions.items, hooks->count});
@@ -100,7 +100,7 @@ static struct plan *make_plan(const struct module *module, struct object *object
     return plan;
 }
 
-uint32_t object_plan(const struct module *module, struct object *object, uint32_t leader,
+uint32_t object_plan(const struct module *const *modules, struct object *object, uint32_t leader,
                      const struct hooks *hooks, enum plan_variant variant)
 {
     struct ptap_range span = object->units.items[leader].span;
@@ -112,8 +112,30 @@ uint32_t object_plan(const struct module *module, struct object *object, uint32_
     void **number = table_slot_bytes(&object->plan_numbers, key.bytes, key.length);
     text_release(&key);
     if (!*number) {
-        VECTOR_PUSH(&object->plans, make_plan(module, object, leader, hooks, variant));
-        *number = (void *)object->plans.count;
+        numbers *dropped = &object->dropped_plans;
+        uintptr_t index = dropped->count ? dropped->items[--dropped->count] : object->plans.count;
+        if (index == object->plans.count)
+            VECTOR_PUSH(&object->plans, NULL);
+        object->plans.items[index] = make_plan(modules, object, leader, hooks, variant);
+        *number = (void *)(index + 1);
     }
     return (uintptr_t)*number;
+}
+
+void object_drop_plans(struct object *object, tenant_set guests, const bool *is_kept)
+{
+    struct table kept = {0};
+    TABLE_EACH (entry, &object->plan_numbers) {
+        uintptr_t index = (uintptr_t)entry->value - 1;
+        struct plan **plan = &object->plans.items[index];
+        if (is_kept[index] || !((*plan)->guests & guests)) {
+            *table_slot_bytes(&kept, entry->key, entry->key_size) = entry->value;
+            continue;
+        }
+        plan_free(*plan);
+        *plan = NULL;
+        VECTOR_PUSH(&object->dropped_plans, index);
+    }
+    table_release(&object->plan_numbers);
+    object->plan_numbers = kept;
 }

@@ -17,8 +17,11 @@ void object_members(const struct object *object, uint32_t leader, numbers *membe
 /* Joins to the leader the functions from which a window at `address` could borrow bytes. False if
    there are no more. */
 bool object_widen(struct object *object, uint32_t leader, uint64_t address);
-/* The number, plus one, of the plan for these hooks, which are those of the leader's members. */
-uint32_t object_plan(const struct module *module, struct object *object, uint32_t leader,
+/* The number, plus one, of the plan for these hooks, which are those of the leader's members.
+   `modules` are by the numbers of their runs. */
+uint32_t object_plan(const struct module *const *modules, struct object *object, uint32_t leader,
                      const struct hooks *hooks, enum plan_variant variant);
+/* Frees the plans that have hooks for those guests, but for the ones that are marked by index. */
+void object_drop_plans(struct object *object, tenant_set guests, const bool *is_kept);
 
 #endif

@@ -4,16 +4,31 @@
 
 #include "abi/hook.h"
 #include "abi/user/calls.h"
+#include "abi/user/guest.h"
 
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Hooks are sorted by address, then kind, then site. */
+/* Hooks are sorted by address, then kind, then tenant, then site. */
 struct hook {
     uint64_t address;
-    uint32_t site;        /* or PTAP_NONE */
-    uint16_t kind, flags; /* see abi/hook.h */
+    uint32_t site;                 /* or PTAP_NONE */
+    uint32_t kind : 8, flags : 16; /* see abi/hook.h */
+    uint32_t tenant : 8;           /* the tag of the run that it is for: see abi/user/guest.h */
 };
+
+/* A bit for the number of each of some runs. */
+typedef uint8_t tenant_set;
+
+#define LANDLORD ((tenant_set)1)
+#define ALL_TENANTS ((tenant_set)-1)
+
+_Static_assert(PTAP_MOST_TENANTS <= 8 * sizeof(tenant_set), "each run has a bit");
+
+static inline unsigned hook_tenant(const struct hook *hook)
+{
+    return hook->tenant % PTAP_MOST_TENANTS;
+}
 
 /* Whether ptap cannot trace a process safely without the hook. */
 static inline bool hook_is_vital(const struct hook *hook)

@@ -6,13 +6,13 @@
 #include "runner/ptrace/threads/tracees.h"
 
 /* The process whose user the run is to serve, or 0. */
-pid_t arrivals_choose_model(struct supervisor *supervisor);
+pid_t arrivals_choose_model(struct tenant *tenant);
 /* Attaches to the model, to the processes that the user has named, and to the rest of the roster.
    It fails if a named process cannot be traced. */
-bool arrivals_start(struct supervisor *supervisor, pid_t model, struct failure *failure);
+bool arrivals_start(struct tenant *tenant, pid_t model, struct failure *failure);
 /* Attaches to those that have come since. */
-void arrivals_attach(struct supervisor *supervisor);
+void arrivals_attach(struct tenant *tenant);
 /* At the end of a run: says how many were found only after they had begun. */
-void arrivals_warn_of_late(struct supervisor *supervisor);
+void arrivals_warn_of_late(struct tenant *tenant);
 
 #endif

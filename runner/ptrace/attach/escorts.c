@@ -11,6 +11,7 @@
 #include "runner/ptrace/space/review.h"
 #include "runner/ptrace/space/scopes.h"
 #include "runner/ptrace/space/users.h"
+#include "runner/ptrace/threads/audience.h"
 #include "runner/ptrace/threads/records.h"
 
 #include <linux/capability.h>
@@ -57,10 +58,13 @@ static void explain_turn(struct supervisor *supervisor, pid_t pid)
     struct failure difference;
     VECTOR_EACH (member, &supervisor->spaces) {
         const struct space *space = *member;
-        if (space->kind == SPACE_ESCORTED && space_task(space) &&
-            task_descends_from(pid, space->owner) && space_could_matter(supervisor, space) &&
-            !users_serve(supervisor, space->owner, &difference))
-            users_explain_escort(supervisor, space->owner, difference.message);
+        if (space->kind != SPACE_ESCORTED || !space_task(space) ||
+            !task_descends_from(pid, space->owner) ||
+            users_serve(supervisor, space->owner, &difference))
+            continue;
+        TENANT_EACH (tenant, supervisor, space_tenants(space))
+            if (space_could_matter(tenant, space))
+                users_explain_escort(tenant, space->owner, difference.message);
     }
 }
 
@@ -72,18 +76,19 @@ static bool turn(struct supervisor *supervisor, pid_t pid)
         space->is_to_be_escorted = true;
         space_release(supervisor, space);
     }
-    if (!turning->is_possible || supervisor->loans.count || !is_running(&supervisor->run) ||
+    if (!turning->is_possible || supervisor->loans.count || !running_tenants(supervisor) ||
         !credentials_read(&credentials, pid))
         return false;
     turning->is_possible = turning->is_awaited = false;
-    helper_replace(supervisor, &credentials);
+    helpers_replace(supervisor, &credentials);
     explain_turn(supervisor, pid);
     return true;
 }
 
 static void serve(struct supervisor *supervisor, struct space *space, struct process *process)
 {
-    supervisor->run.late_count += !space->pausing && supervisor->has_started;
+    TENANT_EACH (tenant, supervisor, space_tenants(space))
+        tenant->run.late_count += !space->pausing && tenant_has_started(tenant);
     space->kind = SPACE_ATTACHED;
     space->map_changed = space->update_due = true;
     process_take_slots(supervisor, process);
@@ -94,17 +99,17 @@ static void serve(struct supervisor *supervisor, struct space *space, struct pro
     }
 }
 
-static bool admit(struct supervisor *supervisor, pid_t pid, bool is_settled)
+static bool admit(struct supervisor *supervisor, const struct space *space, pid_t pid,
+                  bool is_settled)
 {
     struct failure failure;
-    bool is_seal_due = false;
-    if (!custody_admit(supervisor, pid, &is_seal_due, &failure)) {
+    tenant_set seals_due = 0;
+    if (!custody_admit(supervisor, pid, &seals_due, &failure)) {
         if (is_settled)
-            say_warning(&supervisor->run, "%s", failure.message);
+            say_in(supervisor, space, say_warning, "%s", failure.message);
         return false;
     }
-    if (is_seal_due)
-        helper_seal(supervisor);
+    helpers_seal(supervisor, seals_due);
     return true;
 }
 
@@ -118,18 +123,21 @@ static bool try_to_serve(struct supervisor *supervisor, struct space *space, boo
     if (!process)
         return false;
     pid_t pid = process->pid;
-    bool is_probed = space_could_matter(supervisor, space);
+    tenant_set probing = 0;
+    TENANT_EACH (tenant, supervisor, space_tenants(space))
+        probing |= space_could_matter(tenant, space) ? tenant->bit : 0;
     bool is_served = users_serve(supervisor, pid, &difference);
-    if (!is_served && (is_probed || supervisor->turning.is_awaited) && !can_change_user(&status) &&
+    if (!is_served && (probing || supervisor->turning.is_awaited) && !can_change_user(&status) &&
         users_may_turn_to(supervisor, process, status.uids[0]))
         is_served = turn(supervisor, pid);
-    if (is_served && admit(supervisor, pid, is_settled) && !is_releasing(space) &&
+    if (is_served && admit(supervisor, space, pid, is_settled) && !is_releasing(space) &&
         (process = process_of_one_user(space, &status)) && users_serve(supervisor, pid, NULL)) {
         serve(supervisor, space, process);
         return true;
     }
-    if (!is_served && is_probed && (!space->pausing || !can_change_user(&status)))
-        users_explain_escort(supervisor, pid, difference.message);
+    if (!is_served && (!space->pausing || !can_change_user(&status)))
+        TENANT_EACH (tenant, supervisor, probing)
+            users_explain_escort(tenant, pid, difference.message);
     VECTOR_EACH (thread, &space->threads)
         if (!is_served && !can_change_user(&status) &&
             status.uids[0] != supervisor->served.status.uids[0])

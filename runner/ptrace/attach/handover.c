@@ -20,11 +20,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-static long open_through_proc(struct injection *injection, const struct space *space)
+static long open_through_proc(struct injection *injection, const struct space *space, int commons)
 {
     char path[64];
-    snprintf(path, sizeof path, "/proc/%d/fd/%d", getpid(),
-             injection->supervisor->run.commons->descriptor);
+    snprintf(path, sizeof path, "/proc/%d/fd/%d", getpid(), commons);
     uint64_t scratch = inject_scratch(injection);
     if (!scratch || !space_write(space, scratch, path, strlen(path) + 1))
         return -EFAULT;
@@ -74,7 +73,7 @@ static bool is_own_socket(int descriptor, pid_t pid)
 
 /* The target makes a socket pair and the supervisor borrows one end, which works across users and
    namespaces. */
-static long pass_through_socket(struct injection *injection, const struct space *space)
+static long pass_through_socket(struct injection *injection, const struct space *space, int commons)
 {
     int ends[2];
     pid_t pid = injection->thread->process->pid;
@@ -83,7 +82,7 @@ static long pass_through_socket(struct injection *injection, const struct space 
     if (result < 0 || !space_read(space, scratch, ends, sizeof ends))
         return result < 0 ? result : -EFAULT;
     int borrowed = task_borrow_descriptor(pid, ends[0]);
-    struct message message = {.descriptor = injection->supervisor->run.commons->descriptor};
+    struct message message = {.descriptor = commons};
     result =
         borrowed >= 0 && is_own_socket(borrowed, pid) && channel_send(borrowed, &message, false)
             ? receive_descriptor(injection, space, ends[1])
@@ -129,9 +128,9 @@ static int socket_beside(pid_t task)
 }
 
 /* Anyone may have connected. */
-static bool send_to_caller(const struct injection *injection, int listener, pid_t pid)
+static bool send_to_caller(int commons, int listener, pid_t pid)
 {
-    struct message message = {.descriptor = injection->supervisor->run.commons->descriptor};
+    struct message message = {.descriptor = commons};
     bool is_sent = false;
     for (int caller; !is_sent && (caller = accept4(listener, NULL, NULL, SOCK_CLOEXEC)) >= 0;
          close(caller))
@@ -141,7 +140,7 @@ static bool send_to_caller(const struct injection *injection, int listener, pid_
 
 /* The kernel chooses an abstract name for a socket that is bound with none. */
 static long pass_through_connection(struct injection *injection, const struct space *space,
-                                    int listener)
+                                    int commons, int listener)
 {
     struct sockaddr_un name = {.sun_family = AF_UNIX};
     socklen_t size = sizeof name;
@@ -157,23 +156,23 @@ static long pass_through_connection(struct injection *injection, const struct sp
     space_write(space, scratch, &name, size);
     long result = INJECT(injection, SYS_connect, end, scratch, size);
     if (result == 0)
-        result = send_to_caller(injection, listener, pid)
+        result = send_to_caller(commons, listener, pid)
                      ? receive_descriptor(injection, space, (int)end)
                      : -ECONNREFUSED;
     INJECT(injection, SYS_close, end);
     return result;
 }
 
-long handover_give_commons(struct injection *injection, const struct task_status *status,
-                           struct failure *failure)
+long handover_give_commons(struct injection *injection, int commons,
+                           const struct task_status *status, struct failure *failure)
 {
     const struct space *space = injection->thread->process->space;
     pid_t tid = injection->thread->tid;
     long descriptor = -EACCES;
     if (!status->nested && status->uids[1] == geteuid() && task_shares_namespace(tid, "mnt"))
-        descriptor = open_through_proc(injection, space);
+        descriptor = open_through_proc(injection, space, commons);
     if (descriptor < 0 && injection->thread && task_lends_descriptors(status->pid)) {
-        descriptor = pass_through_socket(injection, space);
+        descriptor = pass_through_socket(injection, space, commons);
     } else if (descriptor < 0 && injection->thread) {
         if (!seccomp_check(injection->thread, status, SECCOMP_CONNECTING, failure))
             return -1;
@@ -184,7 +183,7 @@ long handover_give_commons(struct injection *injection, const struct task_status
                         "reaching it there takes CAP_SYS_ADMIN");
             return -1;
         }
-        descriptor = pass_through_connection(injection, space, listener);
+        descriptor = pass_through_connection(injection, space, commons, listener);
         close(listener);
     }
     if (descriptor < 0)

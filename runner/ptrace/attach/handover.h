@@ -5,7 +5,7 @@
 #include "runner/ptrace/space/inject.h"
 
 /* Returns the target's descriptor; or less than 0, with the reason. */
-long handover_give_commons(struct injection *injection, const struct task_status *status,
-                           struct failure *failure);
+long handover_give_commons(struct injection *injection, int commons,
+                           const struct task_status *status, struct failure *failure);
 
 #endif

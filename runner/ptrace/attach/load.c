@@ -25,12 +25,13 @@ struct part {
 
 /* After mlockall(MCL_FUTURE) a new mapping is filled, and counts as locked memory. So it starts as
    one page, which is unlocked and then grown. */
-static long map_unlocked(struct injection *injection, const struct part *part, bool locks_memory)
+static long map_unlocked(struct injection *injection, uint64_t base, const struct part *part,
+                         bool locks_memory)
 {
     bool is_shared = part->descriptor >= 0;
     int flags = is_shared ? MAP_SHARED : MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
     uint64_t start = part->start, size = part->end - start;
-    uint64_t offset = is_shared ? start - injection->supervisor->run.commons->base : 0;
+    uint64_t offset = is_shared ? start - base : 0;
     long result = INJECT(injection, SYS_mmap, start, locks_memory ? PTAP_PAGE_SIZE : size,
                          part->protection, flags | MAP_FIXED_NOREPLACE, part->descriptor, offset);
     if (result < 0 || !locks_memory)
@@ -46,10 +47,11 @@ static long map_unlocked(struct injection *injection, const struct part *part, b
    (PR_SET_MDWE). It may also lock what it maps in future and have nothing locked yet, which /proc
    does not show. So the shared data is inaccessible at first, and then cannot be filled. Only the
    private data counts against RLIMIT_DATA and strict overcommit. */
-static long map_commons(struct injection *injection, long descriptor, bool locks_memory)
+static long map_commons(struct injection *injection, const struct run *run, long descriptor,
+                        bool locks_memory)
 {
-    const struct commons *commons = injection->supervisor->run.commons;
-    const struct module *module = injection->supervisor->run.module;
+    const struct commons *commons = run->commons;
+    const struct module *module = run->module;
     uint64_t base = commons->base, data = module->base + module->code_size;
     uint64_t shared_end = base + commons->size, mapped_end = base;
     const struct part parts[] = {
@@ -61,7 +63,8 @@ static long map_commons(struct injection *injection, long descriptor, bool locks
     };
     long result = 0;
     for (const struct part *part = parts; part < parts + COUNT_OF(parts) && result >= 0; part++)
-        if (part->end > part->start && (result = map_unlocked(injection, part, locks_memory)) >= 0)
+        if (part->end > part->start &&
+            (result = map_unlocked(injection, base, part, locks_memory)) >= 0)
             mapped_end = part->end;
     if (result >= 0)
         result = INJECT(injection, SYS_mprotect, data, shared_end - data, PROT_READ | PROT_WRITE);
@@ -109,83 +112,120 @@ static bool check_threads(struct space *space, struct failure *failure)
     return true;
 }
 
-/* Notes the signal masks and handlers that faults.c may have to restore, and which frames were
- * there before the probes. */
-static void survey(struct injection *injection, const struct space *space, uint64_t handled)
+void load_note_old_frames(const struct tenant *tenant, const struct space *space)
 {
-    static const int signals[] = PTAP_FORCED_SIGNALS;
-    struct supervisor *supervisor = injection->supervisor;
     VECTOR_EACH (member, &space->threads) {
         struct thread *thread = *member;
-        if (!is_stopped(thread) || thread->slot == SLOT_PASS_THROUGH)
+        if (!is_stopped(thread) || thread->slot == SLOT_PASS_THROUGH ||
+            thread->program.keeps_old_frames & tenant->bit)
             continue;
-        struct ptap_thread *shared = shared_thread(supervisor, thread);
-        uint64_t sp = machine_sp(thread_machine(thread));
+        uint64_t sp = program_sp(tenant->supervisor, thread);
         const struct loaded_region *stack = space_region_at(space, sp);
-        shared->blocked = thread == injection->thread ? injection->mask : thread_mask(thread);
-        if (thread->program.was_lent)
-            continue;
-        shared->old_frames = sp;
-        shared->old_frames_end = stack && space->kind == SPACE_ATTACHED ? stack->end : 0;
+        tenant_thread(tenant, thread)->old_frames = sp;
+        tenant_thread(tenant, thread)->old_frames_end =
+            stack && space->kind == SPACE_ATTACHED ? stack->end : 0;
+    }
+}
+
+/* Notes the signal masks and handlers that faults.c may have to restore. */
+static void survey(struct injection *injection, const struct tenant *tenant,
+                   const struct space *space, uint64_t handled)
+{
+    static const int signals[] = PTAP_FORCED_SIGNALS;
+    VECTOR_EACH (member, &space->threads) {
+        struct thread *thread = *member;
+        if (is_stopped(thread) && thread->slot != SLOT_PASS_THROUGH)
+            tenant_thread(tenant, thread)->blocked =
+                is_leaving(thread)            ? thread->program.leaving.mask
+                : thread == injection->thread ? injection->mask
+                                              : thread_mask(thread);
     }
     for (size_t index = 0; index < COUNT_OF(signals) && injection->thread; index++) {
         uint64_t action = inject_scratch(injection);
-        uint64_t *handler =
-            &shared_process(supervisor, injection->thread->process)->handlers[index];
+        uint64_t *handler = &tenant_process(tenant, injection->thread->process)->handlers[index];
         if (handled & BIT(signals[index]) &&
             INJECT(injection, SYS_rt_sigaction, signals[index], 0, action, sizeof action) == 0)
             space_read(space, action, handler, sizeof *handler);
     }
 }
 
-bool load_commons(struct injection *injection, struct failure *failure)
+static bool check_process(struct injection *injection, struct task_status *status,
+                          struct failure *failure)
 {
-    struct space *space = injection->thread->process->space;
-    struct task_status status;
-    if (!task_read_status(injection->thread->tid, &status, NULL))
+    struct thread *thread = injection->thread;
+    if (!task_read_status(thread->tid, status, NULL))
         return fail(failure, "it has exited");
-    if (!credentials_match(&injection->supervisor->served, injection->thread->tid, &status,
-                           failure))
+    if (!credentials_match(&injection->supervisor->served, thread->tid, status, failure))
         return fail(failure, "it has become %s", failure->message);
-    review_note_filters(injection->thread, &status);
-    if (!seccomp_check(injection->thread, &status, SECCOMP_TRACING, failure) ||
-        (status.locks_memory &&
-         !seccomp_check(injection->thread, &status, SECCOMP_LOCKING, failure)) ||
-        !seccomp_allows_others(injection->thread, failure) || !check_threads(space, failure))
-        return false;
-    if (status.shadow_stack)
-        return fail(failure, REFUSAL_OF_SHADOW_STACK);
-    const struct supervisor *supervisor = injection->supervisor;
-    /* A thread that was stuck in the kernel may have kept it there throughout a loan. */
-    if (injection->thread->program.was_lent &&
-        region_is_commons(space_region_at(space, supervisor->run.commons->base)))
-        unload_commons(injection);
-    if (!injection->thread)
-        return fail(failure, "it has exited");
-    long result = handover_give_commons(injection, &status, failure), descriptor = result;
+    review_note_filters(thread, status);
+    return seccomp_check(thread, status, SECCOMP_TRACING, failure) &&
+           (!status->locks_memory || seccomp_check(thread, status, SECCOMP_LOCKING, failure)) &&
+           seccomp_allows_others(thread, failure);
+}
+
+static bool give(struct injection *injection, const struct run *run,
+                 const struct task_status *status, struct failure *failure)
+{
+    long result = handover_give_commons(injection, run->commons->descriptor, status, failure);
+    long descriptor = result;
     if (descriptor >= 0) {
-        result = map_commons(injection, descriptor, status.locks_memory);
-        if (result == -EAGAIN && !status.locks_memory && injection->thread &&
-            seccomp_check(injection->thread, &status, SECCOMP_LOCKING, NULL))
-            result = map_commons(injection, descriptor, true);
+        result = map_commons(injection, run, descriptor, status->locks_memory);
+        if (result == -EAGAIN && !status->locks_memory && injection->thread &&
+            seccomp_check(injection->thread, status, SECCOMP_LOCKING, NULL))
+            result = map_commons(injection, run, descriptor, true);
         INJECT(injection, SYS_close, descriptor);
     }
     if (injection->is_barred)
         return fail(failure, "the kernel does not let its tracer write its code; if it was booted "
                              "with proc_mem.force_override=never, make that =ptrace, or use "
                              "--runtime=kernel");
-    if (result < 0)
-        return descriptor >= 0 &&
-               fail(failure, "it could not map the module: %s", strerror((int)-result));
-    space_write(space, supervisor->run.commons->code_cache, supervisor->prologue_bytes.bytes,
+    return result >= 0 || (descriptor >= 0 && fail(failure, "it could not map the module: %s",
+                                                   strerror((int)-result)));
+}
+
+bool load_commons(struct injection *injection, struct failure *failure)
+{
+    const struct supervisor *supervisor = injection->supervisor;
+    const struct tenant *landlord = landlord_of(supervisor);
+    struct space *space = injection->thread->process->space;
+    struct task_status status;
+    if (!check_process(injection, &status, failure) || !check_threads(space, failure))
+        return false;
+    if (status.shadow_stack)
+        return fail(failure, REFUSAL_OF_SHADOW_STACK);
+    /* A thread that was stuck in the kernel may have kept them there throughout a loan. */
+    TENANT_EACH (tenant, supervisor, injection->thread->program.keeps_old_frames ? ALL_TENANTS : 0)
+        if (region_is_commons(space_region_at(space, tenant->run.commons->base)))
+            unload_commons(injection, tenant);
+    if (!injection->thread)
+        return fail(failure, "it has exited");
+    if (!give(injection, &landlord->run, &status, failure))
+        return false;
+    space_write(space, supervisor->commons->code_cache, supervisor->prologue_bytes.bytes,
                 supervisor->prologue_bytes.length);
     space->loaded = true;
-    survey(injection, space, status.handled_signals);
+    load_note_old_frames(landlord, space);
+    survey(injection, landlord, space, status.handled_signals);
     return true;
 }
 
-void unload_commons(struct injection *injection)
+bool load_guest(struct injection *injection, const struct tenant *guest, struct failure *failure)
 {
-    const struct commons *commons = injection->supervisor->run.commons;
+    struct space *space = injection->thread->process->space;
+    struct task_status status;
+    if (!check_process(injection, &status, failure) ||
+        !give(injection, &guest->run, &status, failure))
+        return false;
+    space->tenancies[guest->number].has_commons = true;
+    load_note_old_frames(guest, space);
+    survey(injection, guest, space, status.handled_signals);
+    VECTOR_EACH (thread, &space->threads)
+        thread_admit(injection->supervisor, *thread);
+    return true;
+}
+
+void unload_commons(struct injection *injection, const struct tenant *tenant)
+{
+    const struct commons *commons = tenant->run.commons;
     INJECT(injection, SYS_munmap, commons->base, commons->size + commons->private_size);
 }

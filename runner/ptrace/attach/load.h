@@ -4,7 +4,11 @@
 
 #include "runner/ptrace/space/inject.h"
 
+/* The landlord's, which a guest's needs beside it. */
 bool load_commons(struct injection *injection, struct failure *failure);
-void unload_commons(struct injection *injection);
+bool load_guest(struct injection *injection, const struct tenant *guest, struct failure *failure);
+void unload_commons(struct injection *injection, const struct tenant *tenant);
+/* Tells the tenant's handlers which frames were there before its probes. */
+void load_note_old_frames(const struct tenant *tenant, const struct space *space);
 
 #endif

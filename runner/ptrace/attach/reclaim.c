@@ -5,10 +5,10 @@
 #include "runner/ptrace/events/asking.h"
 #include "runner/ptrace/events/lifecycle.h"
 #include "runner/ptrace/events/resume.h"
-#include "runner/ptrace/remote/custody.h"
 #include "runner/ptrace/space/facts.h"
 #include "runner/ptrace/space/spaces.h"
 #include "runner/ptrace/syscalls/loans.h"
+#include "runner/ptrace/threads/audience.h"
 #include "runner/ptrace/threads/records.h"
 
 #include <string.h>
@@ -34,17 +34,17 @@ static void carry_on(struct supervisor *supervisor, const struct loan *loan,
         struct thread *thread = thread_find(supervisor, lent->tid);
         if (!thread || thread->process != process)
             continue;
-        struct ptap_thread *shared = shared_thread(supervisor, thread);
         if (thread->phase == PHASE_NEW)
             phase_transition(thread, PHASE_BEGUN);
-        thread->program.was_lent = true;
-        shared->old_frames = lent->old_frames;
-        shared->old_frames_end = lent->old_frames_end;
-        shared->chosen = lent->chosen;
+        thread->program.begun = thread->program.keeps_old_frames = loan->tenants;
+        TENANT_EACH (tenant, supervisor, loan->tenants) {
+            tenant_thread(tenant, thread)->old_frames = lent->old_frames[tenant->number].start;
+            tenant_thread(tenant, thread)->old_frames_end = lent->old_frames[tenant->number].end;
+        }
+        shared_thread(supervisor, thread)->chosen = lent->chosen;
     }
     /* The process may have confined itself meanwhile. */
-    if (custody_review(supervisor))
-        helper_seal(supervisor);
+    helpers_review(supervisor);
 }
 
 /* As for a process that was killed outright, the handlers have neither registers nor memory. */
@@ -53,10 +53,14 @@ static void report_end(struct supervisor *supervisor, const struct loan *loan)
     struct space *space = space_add(supervisor, SPACE_BYSTANDER, loan->was.pid, 0, NULL);
     struct process *process = process_add(supervisor, space, loan->was.pid);
     struct thread *thread = thread_add(supervisor, process, loan->was.pid);
-    space->executable = loan->executable;
     process->end_due = loan->was.end_due;
-    *shared_process(supervisor, process) = loan->facts;
-    memcpy(shared_thread(supervisor, thread)->name, loan->name, sizeof loan->name);
+    TENANT_EACH (tenant, supervisor, loan->tenants) {
+        tenancy_transition(space, tenant->number, TENANCY_ACTIVE);
+        space->tenancies[tenant->number].executable = loan->known_to[tenant->number].executable;
+        *tenant_process(tenant, process) = loan->known_to[tenant->number].facts;
+        memcpy(tenant_thread(tenant, thread)->name, loan->known_to[tenant->number].name,
+               PTAP_TASK_NAME_SIZE);
+    }
     lifecycle_on_death(supervisor, thread);
 }
 
@@ -64,24 +68,24 @@ static void take_back(struct supervisor *supervisor, const struct loan *loan)
 {
     struct failure failure;
     pid_t pid = loan->was.pid;
-    bool is_attached = target_attach_again(supervisor, pid, &failure);
+    bool is_attached = target_attach_again(supervisor, loan->tenants, pid, &failure);
     struct process *process = is_attached ? running_process(supervisor, pid) : NULL;
     if (process)
         carry_on(supervisor, loan, process);
     else
         report_end(supervisor, loan);
-    say_note(&supervisor->run, "process %d: lent to process %d for %llu us", pid, loan->borrower,
-             (unsigned long long)(clock_nanoseconds() - loan->start) / 1000);
+    say_to(supervisor, loan->tenants, say_note, "process %d: lent to process %d for %llu us", pid,
+           loan->borrower, (unsigned long long)(clock_nanoseconds() - loan->start) / 1000);
     if (loan->misses_events)
-        say_warning(&supervisor->run,
-                    "process %d is not probed while a leak check or a crash reporter traces it: "
-                    "what its threads do just before and after is missed",
-                    pid);
+        say_to(supervisor, loan->tenants, say_warning,
+               "process %d is not probed while a leak check or a crash reporter traces it: "
+               "what its threads do just before and after is missed",
+               pid);
     if (!is_attached && task_goes_on(pid))
-        say_warning(&supervisor->run,
-                    "process %d is taken to have ended after a leak check or the like, "
-                    "since it cannot be traced again: %s",
-                    pid, failure.message);
+        say_to(supervisor, loan->tenants, say_warning,
+               "process %d is taken to have ended after a leak check or the like, "
+               "since it cannot be traced again: %s",
+               pid, failure.message);
 }
 
 static bool is_traced(pid_t pid)
@@ -106,7 +110,7 @@ static bool is_over(const struct supervisor *supervisor, struct loan *loan)
         return false;
     if (!borrower && !task_lives_on(loan->borrower))
         return true;
-    if (!loan->holds_borrower && !supervisor->run.command_reaped &&
+    if (!loan->holds_borrower && !landlord_of(supervisor)->run.command_reaped &&
         (now < loan->next_look ||
          (borrower && (borrower->program.call.stops & CALL_STOPS_FOR_BORROWING ||
                        borrower->program.call.announcements))))
@@ -120,12 +124,15 @@ void reclaim_loans(struct supervisor *supervisor)
 {
     for (size_t index = supervisor->loans.count; index-- > 0;) {
         struct loan *listed = &supervisor->loans.items[index];
-        bool ends = !is_running(&supervisor->run) || is_over(supervisor, listed);
+        listed->tenants &= running_tenants(supervisor);
+        listed->was.in_target_set &= listed->tenants;
+        listed->was.end_due &= listed->tenants;
+        bool ends = !listed->tenants || is_over(supervisor, listed);
         struct loan loan = *listed;
         listed->holds_borrower = false;
         if (ends) {
             VECTOR_DROP(&supervisor->loans, listed);
-            if (is_running(&supervisor->run))
+            if (loan.tenants)
                 take_back(supervisor, &loan);
             VECTOR_RELEASE(&loan.threads);
         }

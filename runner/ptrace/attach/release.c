@@ -18,6 +18,7 @@
 #include "runner/ptrace/space/spaces.h"
 #include "runner/ptrace/syscalls/sleepers.h"
 #include "runner/ptrace/syscalls/user_changes.h"
+#include "runner/ptrace/threads/audience.h"
 #include "runner/ptrace/threads/records.h"
 #include "runner/ptrace/threads/tracee.h"
 
@@ -26,19 +27,21 @@
 static bool check_parted(struct supervisor *supervisor, const struct space *space)
 {
     struct loaded_map map = {0};
-    bool has_commons = false;
+    tenant_set kept = 0;
     if ((space->has_changed_user ||
-         (supervisor->turning.is_possible && is_running(&supervisor->run))) &&
+         (supervisor->turning.is_possible && running_tenants(supervisor))) &&
         loaded_map_read(space_task(space), &map, NULL))
         VECTOR_EACH (region, &map.regions)
-            has_commons |=
-                region->start == supervisor->run.commons->base && region_is_commons(region);
+            TENANT_EACH (tenant, supervisor, region_is_commons(region) ? ALL_TENANTS : 0)
+                kept |= region->start == tenant->run.commons->base ? tenant->bit : 0;
     loaded_map_release(&map);
-    supervisor->turning.is_possible &= !has_commons;
-    if (has_commons && space->has_changed_user)
-        helper_end(supervisor, "a process that has changed user cannot be parted from the script's "
+    supervisor->turning.is_possible &= !kept;
+    /* Through the landlord's commons, it could reach that of any guest. */
+    TENANT_EACH (tenant, supervisor, kept && space->has_changed_user ? ALL_TENANTS : 0)
+        if (tenant->custody)
+            helper_end(tenant, "a process that has changed user cannot be parted from the script's "
                                "memory, so the run ends here, without its end probes");
-    return !has_commons;
+    return !kept;
 }
 
 static bool is_all_parked(const struct space *space)
@@ -58,10 +61,10 @@ static void keep_everything(struct supervisor *supervisor, struct space *space, 
     VECTOR_EACH (thread, &space->threads)
         SHARED_SET(shared_thread(supervisor, *thread)->self, NULL);
     if (!space_is_dying(space))
-        say_error(&supervisor->run,
-                  "cannot restore the code of process %d: %s. It runs on, with jumps that lead "
-                  "straight back",
-                  space->owner, reason);
+        say_in(supervisor, space, say_error,
+               "cannot restore the code of process %d: %s. It runs on, with jumps that lead "
+               "straight back",
+               space->owner, reason);
 }
 
 static void take_everything_out(struct supervisor *supervisor, struct space *space)
@@ -99,7 +102,9 @@ static void take_everything_out(struct supervisor *supervisor, struct space *spa
             VECTOR_PUSH(&space->stub_memory.unused, *region);
     }
     regions_drop_unused(&injection, space);
-    unload_commons(&injection);
+    TENANT_EACH (tenant, supervisor, ALL_TENANTS)
+        if (!tenant->number || space->tenancies[tenant->number].has_commons)
+            unload_commons(&injection, tenant);
     inject_end(&injection);
 }
 
@@ -115,8 +120,11 @@ static bool escort(struct supervisor *supervisor, struct space *space)
     if (!first)
         return false;
     struct space *escorted = space_add(supervisor, SPACE_ESCORTED, space->owner, first->tid, NULL);
+    space_succeed(escorted, space);
     escorted->id = space->id;
-    escorted->executable = space->executable;
+    TENANT_EACH (tenant, supervisor, space_tenants(space))
+        escorted->tenancies[tenant->number].executable =
+            space->tenancies[tenant->number].executable;
     escorted->has_remainder_code = space->has_remainder_code;
     space_ask_pause(escorted);
     process_drop_slots(supervisor, first->process);
@@ -131,12 +139,14 @@ void space_release(struct supervisor *supervisor, struct space *space)
     sleepers_note(space);
     space_ask_release(space);
     space_transition(space, SPACE_DRAINING);
-    VECTOR_EACH (thread, &space->threads) {
-        SHARED_SET(shared_process(supervisor, (*thread)->process)->leaving, 1);
-        if (SHARED_GET(shared_thread(supervisor, *thread)->request))
-            commons_wake(&shared_thread(supervisor, *thread)->request);
+    TENANT_EACH (tenant, supervisor, ALL_TENANTS) {
+        VECTOR_EACH (thread, &space->threads) {
+            SHARED_SET(tenant_process(tenant, (*thread)->process)->leaving, 1);
+            if (SHARED_GET(tenant_thread(tenant, *thread)->request))
+                commons_wake(&tenant_thread(tenant, *thread)->request);
+        }
+        commons_wake(&tenant->run.commons->host->ring.writers_asleep);
     }
-    commons_wake(&supervisor->run.commons->host->ring.writers_asleep);
     if (space->loaded)
         space_pause_for_writing(supervisor, space);
     else
@@ -144,13 +154,13 @@ void space_release(struct supervisor *supervisor, struct space *space)
     if (space->loaded && space_task(space))
         take_everything_out(supervisor, space);
     bool is_parted = check_parted(supervisor, space);
-    if (space->is_to_be_escorted && is_running(&supervisor->run) &&
+    if (space->is_to_be_escorted && running_tenants(supervisor) & space_tenants(space) &&
         !(is_parted && supervisor->turning.is_possible && escort(supervisor, space)) &&
         !space_is_dying(space))
-        say_warning(&supervisor->run,
-                    "process %d is no longer traced: it could not be stopped when the "
-                    "user changed",
-                    space->owner);
+        say_in(supervisor, space, say_warning,
+               "process %d is no longer traced: it could not be stopped when the "
+               "user changed",
+               space->owner);
     space_transition(space, SPACE_RELEASED);
     space_resume(supervisor, space);
 }

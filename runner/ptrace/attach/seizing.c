@@ -110,6 +110,8 @@ static struct process *add_seized(struct supervisor *supervisor, struct process 
         process =
             process_add(supervisor, space_add(supervisor, seizure->kind, pid, tid, NULL), pid);
         process->in_target_set = seizure->in_target_set;
+        TENANT_EACH (tenant, supervisor, seizure->tenants)
+            tenancy_transition(process->space, tenant->number, TENANCY_JOINING);
     }
     if (is_new || space_open_memory(process->space, tid))
         process_describe(supervisor, process, tid);
@@ -154,27 +156,33 @@ int seize_new_threads(struct supervisor *supervisor, const struct seizure *seizu
 
 /* Before Linux 6.8 the thread already has the lock that seizing needs. It is then seized as it
    gives that up, late in its exec, and may run a little before it is stopped. */
-void seize_held_exec(struct supervisor *supervisor, struct held_exec held)
+void seize_held_exec(struct tenant *tenant, struct held_exec held)
 {
-    struct task_status status;
+    struct supervisor *supervisor = tenant->supervisor;
+    struct task_status status = {0};
+    struct failure failure;
     int error = ESRCH;
     if (task_read_status(held.tid, &status, NULL) && !status.tracer &&
         !thread_find(supervisor, status.pid)) {
         set_alarms(MOMENT);
         error = seize(held.tid);
     }
-    execs_let_go(supervisor->execs, held);
+    execs_let_go(tenant->execs, held);
     bool is_late = error == EINTR;
     if (is_late)
         error = seize(held.tid);
     set_alarms(0);
+    if (status.tracer && status.tracer != getpid() && !task_explain_refusal(status.pid, &failure) &&
+        task_goes_on(status.pid))
+        say_warning(&tenant->run, "%s", failure.message);
     if (error)
         return;
     struct space *space =
-        add_seized(supervisor, NULL, &(struct seizure){status.pid, SPACE_ESCORTED, false}, held.tid)
+        add_seized(supervisor, NULL, &(struct seizure){status.pid, SPACE_ESCORTED, tenant->bit, 0},
+                   held.tid)
             ->space;
     space->update_due = is_late;
     if (is_late)
         space_begin_pause(supervisor, space);
-    supervisor->run.late_count += is_late;
+    tenant->run.late_count += is_late;
 }

@@ -64,6 +64,7 @@ static int seize_remaining(struct supervisor *supervisor, const struct space *sp
     struct process *process;
     return thread ? seize_new_threads(supervisor,
                                       &(struct seizure){thread->process->pid, SPACE_ATTACHED,
+                                                        space_tenants(space),
                                                         thread->process->in_target_set},
                                       &process)
                   : 0;

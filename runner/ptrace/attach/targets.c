@@ -10,8 +10,10 @@
 #include "runner/ptrace/space/facts.h"
 #include "runner/ptrace/space/mappings.h"
 #include "runner/ptrace/space/review.h"
+#include "runner/ptrace/space/scopes.h"
 #include "runner/ptrace/space/users.h"
 #include "runner/ptrace/syscalls/sleepers.h"
+#include "runner/ptrace/threads/audience.h"
 #include "runner/ptrace/threads/records.h"
 #include "support/clock.h"
 #include "support/proc/user.h"
@@ -37,24 +39,31 @@ static int seize_all(struct supervisor *supervisor, const struct seizure *seizur
     }
 }
 
+static bool is_named_by(const struct supervisor *supervisor, tenant_set tenants, pid_t pid)
+{
+    TENANT_EACH (tenant, supervisor, tenants)
+        if (ptap_scopes_name(tenant->run.module->scopes, tenant->run.module->about.scope_count,
+                             pid))
+            return true;
+    return false;
+}
+
 /* Decides whether the process is served or escorted. One that the script names must be served. */
 static bool admit(struct supervisor *supervisor, struct seizure *seizure, bool was_lent,
                   struct failure *failure)
 {
-    const struct module *module = supervisor->run.module;
     pid_t pid = seizure->pid;
     struct failure difference;
-    bool is_seal_due = false;
+    tenant_set seals_due = 0;
     if (users_serve(supervisor, pid, &difference)) {
-        if (!was_lent && !custody_admit(supervisor, pid, &is_seal_due, failure))
+        if (!was_lent && !custody_admit(supervisor, pid, &seals_due, failure))
             return false;
-        if (is_seal_due)
-            helper_seal(supervisor);
+        helpers_seal(supervisor, seals_due);
         return true;
     }
     if (!task_live_thread(pid))
         return task_explain_refusal(pid, failure);
-    if (was_lent || ptap_scopes_name(module->scopes, module->about.scope_count, pid))
+    if (was_lent || is_named_by(supervisor, seizure->tenants, pid))
         return fail(failure,
                     "process %d belongs to %s, and this run serves user %s as process %d has it: "
                     "the script's state is shared by all that it traces, so use one run for each "
@@ -65,16 +74,48 @@ static bool admit(struct supervisor *supervisor, struct seizure *seizure, bool w
     return true;
 }
 
-static bool attach(struct supervisor *supervisor, pid_t pid, bool in_target_set, bool was_lent,
+/* Adds the tenants that are new to a process which is traced already. */
+static bool enrol(struct supervisor *supervisor, const struct seizure *seizure,
+                  struct process *process, struct failure *failure)
+{
+    struct space *space = process->space;
+    tenant_set added = seizure->tenants & space_tenants_in(space, TENANCY_NONE);
+    if (added && is_releasing(space))
+        return fail(failure, "process %d is just being let go by another run of ptap; try again",
+                    process->pid);
+    TENANT_EACH (tenant, supervisor, added) {
+        tenancy_transition(space, tenant->number, TENANCY_JOINING);
+        process->in_target_set |= seizure->in_target_set & tenant->bit;
+        VECTOR_EACH (thread, &space->threads) {
+            struct process *member = (*thread)->process;
+            if (member != process && is_excluded(tenant, member->pid))
+                member->excluded |= tenant->bit;
+            if ((*thread)->tid == member->pid || (*thread)->tid == space_task(space))
+                process_describe(supervisor, member, (*thread)->tid);
+        }
+        mappings_introduce(tenant, space);
+        /* To this tenant it was running before ptap came. */
+        if (space->kind == SPACE_BORN && space->life == SPACE_TRACED)
+            space->kind = SPACE_ATTACHED;
+        space->map_changed = true;
+        space->update_due |= space->kind != SPACE_COMMAND && space->kind != SPACE_BYSTANDER;
+    }
+    return true;
+}
+
+static bool attach(struct supervisor *supervisor, struct seizure seizure, bool was_lent,
                    struct failure *failure)
 {
-    bool is_command = pid == supervisor->run.target && supervisor->run.launch >= 0;
-    struct seizure seizure = {pid, is_command ? SPACE_COMMAND : SPACE_ATTACHED, in_target_set};
+    pid_t pid = seizure.pid;
+    bool is_command = seizure.kind == SPACE_COMMAND;
+    const struct thread *known = thread_find(supervisor, pid);
     struct process *process = NULL;
-    if (thread_find(supervisor, pid))
+    if (known && !(seizure.tenants & space_tenants_in(known->process->space, TENANCY_NONE)))
         return true;
     if (!task_check_traceable(pid, failure) || !admit(supervisor, &seizure, was_lent, failure))
         return false;
+    if ((known = thread_find(supervisor, pid) ?: thread_find(supervisor, task_live_thread(pid))))
+        return enrol(supervisor, &seizure, known->process, failure);
     bool must_wait = was_lent || (seizure.kind == SPACE_ATTACHED && borrowers_may_start_in(pid));
     int seized = seize_all(supervisor, &seizure, &process);
     if (!process || seized != 0) {
@@ -95,15 +136,19 @@ static bool attach(struct supervisor *supervisor, pid_t pid, bool in_target_set,
     return true;
 }
 
-bool target_attach(struct supervisor *supervisor, pid_t pid, bool in_target_set,
-                   struct failure *failure)
+bool target_attach(struct tenant *tenant, pid_t pid, bool in_target_set, struct failure *failure)
 {
-    return attach(supervisor, pid, in_target_set, false, failure);
+    bool is_command = pid == tenant->run.target && tenant->run.launch >= 0;
+    return attach(tenant->supervisor,
+                  (struct seizure){pid, is_command ? SPACE_COMMAND : SPACE_ATTACHED, tenant->bit,
+                                   in_target_set ? tenant->bit : 0},
+                  false, failure);
 }
 
-bool target_attach_again(struct supervisor *supervisor, pid_t pid, struct failure *failure)
+bool target_attach_again(struct supervisor *supervisor, tenant_set tenants, pid_t pid,
+                         struct failure *failure)
 {
-    return attach(supervisor, pid, false, true, failure);
+    return attach(supervisor, (struct seizure){pid, SPACE_ATTACHED, tenants, 0}, true, failure);
 }
 
 static void regain_if_replaced(struct supervisor *supervisor, const struct space *space)
@@ -112,17 +157,19 @@ static void regain_if_replaced(struct supervisor *supervisor, const struct space
     /* After a release, the first thread of any process in the space may be all that is traced. */
     for (size_t index = space->life == SPACE_RELEASED ? space->threads.count : 0; index-- > 0;)
         seize_forget_if_replaced(supervisor, space->threads.items[index]->process->pid);
-    bool in_target_set = space->threads.count && space->threads.items[0]->process->in_target_set;
+    struct seizure seizure = {
+        space->owner, SPACE_ATTACHED, space_tenants(space) & running_tenants(supervisor),
+        space->threads.count ? space->threads.items[0]->process->in_target_set : 0};
     if (space->life == SPACE_RELEASED || (space->loaded && space_task(space)) ||
-        !seize_forget_if_replaced(supervisor, space->owner))
+        !seize_forget_if_replaced(supervisor, space->owner) || !seizure.tenants)
         return;
-    if (target_attach(supervisor, space->owner, in_target_set, &failure))
-        say_warning(&supervisor->run,
-                    "process %d has called exec in a thread that was not traced: its first events "
-                    "since then are missed",
-                    space->owner);
+    if (attach(supervisor, seizure, false, &failure))
+        say_in(supervisor, space, say_warning,
+               "process %d has called exec in a thread that was not traced: its first events "
+               "since then are missed",
+               space->owner);
     else if (task_goes_on(space->owner))
-        say_warning(&supervisor->run, "%s", failure.message);
+        say_in(supervisor, space, say_warning, "%s", failure.message);
 }
 
 /* For what no hook has seen: calls from generated code, and processes that have no hooks. */
@@ -140,7 +187,8 @@ void targets_review(struct supervisor *supervisor)
             if (is_gone(thread) || thread->phase == PHASE_EXECED ||
                 thread->slot == SLOT_PASS_THROUGH || space->life == SPACE_RELEASED)
                 continue;
-            shared_thread(supervisor, thread)->survey_due = 1;
+            TENANT_EACH (tenant, supervisor, space_tenants(space) | LANDLORD)
+                tenant_thread(tenant, thread)->survey_due = 1;
             review_name(supervisor, thread);
             if (thread->tid == task && review_status(supervisor, thread, true))
                 process_describe(supervisor, thread->process, task);

@@ -4,12 +4,13 @@
 
 #include "runner/ptrace/threads/tracees.h"
 
-/* A process of another user than the run's is escorted. */
-bool target_attach(struct supervisor *supervisor, pid_t pid, bool in_target_set,
-                   struct failure *failure);
+/* A process of another user than the run's is escorted. One that is traced for other tenants comes
+ * to be traced for this one too. */
+bool target_attach(struct tenant *tenant, pid_t pid, bool in_target_set, struct failure *failure);
 /* For a process that has been lent, and so belongs to the run however it has confined itself since.
    Its threads stay stopped until the probes are back. */
-bool target_attach_again(struct supervisor *supervisor, pid_t pid, struct failure *failure);
+bool target_attach_again(struct supervisor *supervisor, tenant_set tenants, pid_t pid,
+                         struct failure *failure);
 /* Looks at each process again: its user, its name, its seccomp filters. */
 void targets_review(struct supervisor *supervisor);
 

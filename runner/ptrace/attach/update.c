@@ -4,8 +4,10 @@
 
 #include "runner/ptrace/attach/leftovers.h"
 #include "runner/ptrace/attach/load.h"
+#include "runner/ptrace/attach/parting.h"
 #include "runner/ptrace/attach/pause.h"
 #include "runner/ptrace/attach/sharers.h"
+#include "runner/ptrace/events/wait.h"
 #include "runner/ptrace/patching/copies.h"
 #include "runner/ptrace/patching/patches.h"
 #include "runner/ptrace/patching/planning.h"
@@ -25,7 +27,43 @@
 #include "runner/ptrace/space/users.h"
 #include "runner/ptrace/syscalls/sleepers.h"
 #include "runner/ptrace/threads/records.h"
+#include "runner/ptrace/threads/tracee.h"
 #include "support/clock.h"
+
+enum {
+    VDSO_TRIES = 100,
+};
+
+static bool is_wanted(const struct supervisor *supervisor, const struct space *space)
+{
+    return space_tenants(space) & running_tenants(supervisor) && !is_releasing(space);
+}
+
+static tenant_set guests_to_load(const struct supervisor *supervisor, const struct space *space)
+{
+    tenant_set due = 0;
+    TENANT_EACH (guest, supervisor, space_active(space) & ~LANDLORD)
+        if (!space->tenancies[guest->number].has_commons &&
+            space_could_matter(guest, space) & MODULE_CODE_KINDS)
+            due |= guest->bit;
+    return due;
+}
+
+/* A guest that cannot be loaded is no reason for the others to go. */
+static void load_guests(struct injection *injection, struct space *space, struct changes *changes)
+{
+    struct supervisor *supervisor = injection->supervisor;
+    struct failure failure;
+    TENANT_EACH (guest, supervisor, guests_to_load(supervisor, space)) {
+        if (injection->thread && load_guest(injection, guest, &failure)) {
+            stubs_record_commons(injection, space, guest);
+        } else if (injection->thread) {
+            space_give_up_for(supervisor, space, guest->bit, failure.message);
+            planning_find_changes(supervisor, space, changes);
+            ways_in_learn(supervisor, space, changes);
+        }
+    }
+}
 
 /* False if the thread has died, so that another must do it. */
 static bool write_changes(struct supervisor *supervisor, struct space *space, struct thread *parked,
@@ -33,6 +71,8 @@ static bool write_changes(struct supervisor *supervisor, struct space *space, st
 {
     struct injection injection = {.supervisor = supervisor, .thread = parked};
     struct failure failure;
+    if (space->loaded && space->tenancies[0].state == TENANCY_STARTING)
+        load_note_old_frames(landlord_of(supervisor), space);
     if ((space->loaded ? !seccomp_allows(parked, &failure) : !load_commons(&injection, &failure)) ||
         !unsharing_prepare(&injection, space, changes, &failure)) {
         inject_end(&injection);
@@ -44,13 +84,14 @@ static bool write_changes(struct supervisor *supervisor, struct space *space, st
     }
     space_note_writing(space);
     regions_drop_unused(&injection, space);
+    load_guests(&injection, space, changes);
     enum installing result;
     while ((result = stubs_install(&injection, space, changes)) == INSTALLING_NEEDS_PLANS) {
         planning_find_changes(supervisor, space, changes);
         ways_in_learn(supervisor, space, changes);
     }
     inject_end(&injection);
-    if (injection.thread && !supervisor->run.failed &&
+    if (injection.thread && is_wanted(supervisor, space) &&
         (result == INSTALLING_FAILED || !patches_apply(supervisor, space, changes)))
         space_give_up(supervisor, space, "its code cannot be written");
     code_cache_forget_blocks(supervisor, space);
@@ -60,8 +101,10 @@ static bool write_changes(struct supervisor *supervisor, struct space *space, st
 static bool has_begins_due(const struct supervisor *supervisor, const struct space *space)
 {
     uint32_t kinds = ~(MODULE_CODE_KINDS | MODULE_TRACE_KINDS | MODULE_OWN_KINDS);
-    return space->kind == SPACE_ATTACHED && space->life == SPACE_NEW &&
-           supervisor->run.module->site_kinds & kinds;
+    TENANT_EACH (tenant, supervisor, space_tenants_in(space, TENANCY_STARTING))
+        if (space->kind == SPACE_ATTACHED && tenant->run.module->site_kinds & kinds)
+            return true;
+    return false;
 }
 
 static void note_done(struct supervisor *supervisor, struct space *space)
@@ -72,12 +115,15 @@ static void note_done(struct supervisor *supervisor, struct space *space)
     }
     space->filters_changed = false;
     planning_note_done(supervisor, space);
+    TENANT_EACH (tenant, supervisor, space_tenants_in(space, TENANCY_STARTING))
+        tenancy_transition(space, tenant->number, TENANCY_ACTIVE);
 }
 
 static bool needs_writing(const struct supervisor *supervisor, const struct space *space,
                           const struct changes *changes)
 {
     return changes->count || space->filters_changed ||
+           (space->loaded && guests_to_load(supervisor, space)) ||
            (!space->loaded && space_matters(supervisor, space) & MODULE_TRACE_KINDS);
 }
 
@@ -86,8 +132,9 @@ static bool needs_writing(const struct supervisor *supervisor, const struct spac
 static bool needs_pause(const struct supervisor *supervisor, const struct space *space)
 {
     return space->pausing || space->ways_in.count ||
-           syscalls_are_armed(supervisor, space) > space->traces_syscalls ||
-           has_begins_due(supervisor, space) || semaphores_are_due(supervisor, space);
+           syscalls_are_armed(supervisor, space) & ~space->traces_syscalls ||
+           space_tenants_in(space, TENANCY_PARTING) || has_begins_due(supervisor, space) ||
+           semaphores_are_due(supervisor, space);
 }
 
 enum outcome {
@@ -95,6 +142,37 @@ enum outcome {
     STALE, /* the program has loaded or unloaded something since the plans were made */
     PUT_OFF,
 };
+
+/* A handler may be in the vDSO, or be about to call it: it has its address in a register then. */
+static bool may_call_from_handler(struct supervisor *supervisor, const struct space *space,
+                                  const struct mapping *vdso)
+{
+    VECTOR_EACH (thread, &space->threads) {
+        if ((*thread)->run != THREAD_PARKED || !is_in_handler(supervisor, *thread))
+            continue;
+        const struct machine *machine = thread_machine(*thread);
+        for (unsigned number = 0; number < PTAP_REGISTERS; number++)
+            if (mapping_has(vdso, machine_get_register(machine, number)))
+                return true;
+    }
+    return false;
+}
+
+/* Handlers have been told to do without the vDSO, and none may meet the probes that it is to get.
+ */
+static void outwait_vdso(struct supervisor *supervisor, struct space *space,
+                         const struct changes *changes)
+{
+    const struct mapping *vdso = NULL;
+    VECTOR_EACH (change, changes)
+        vdso = change->plan && change->mapping->object->is_vdso ? change->mapping : vdso;
+    for (int tries = 0;
+         vdso && tries < VDSO_TRIES && may_call_from_handler(supervisor, space, vdso); tries++) {
+        space_resume(supervisor, space);
+        events_wait(supervisor, clock_nanoseconds() + MILLISECONDS(1));
+        space_pause_for_writing(supervisor, space);
+    }
+}
 
 static enum outcome pause_and_write(struct supervisor *supervisor, struct space *space,
                                     struct changes *changes, bool writes)
@@ -106,8 +184,9 @@ static enum outcome pause_and_write(struct supervisor *supervisor, struct space 
             space_give_up(supervisor, space, failure.message);
             return DONE;
         }
-    } else if (writes || space->ways_in.count) {
+    } else if (writes || space->ways_in.count || space_tenants_in(space, TENANCY_PARTING)) {
         space_pause_for_writing(supervisor, space);
+        outwait_vdso(supervisor, space, changes);
     } else {
         space_pause(supervisor, space);
     }
@@ -124,6 +203,8 @@ static enum outcome pause_and_write(struct supervisor *supervisor, struct space 
     space->ways_in.count = 0;
     if (space->loaded)
         semaphores_update(supervisor, space);
+    if (!is_releasing(space))
+        parting_advance(supervisor, space);
     return is_stale ? STALE : DONE;
 }
 
@@ -157,6 +238,34 @@ static void follow_code(struct supervisor *supervisor, struct space *space)
         mappings_refresh(supervisor, space);
 }
 
+static tenant_set beginning_tenants(const struct supervisor *supervisor)
+{
+    tenant_set found = 0;
+    TENANT_EACH (tenant, supervisor, ALL_TENANTS)
+        found |= tenant->stage == TENANT_BEGINNING ? tenant->bit : 0;
+    return found;
+}
+
+/* A tenant that is joining holds up nothing that is traced for another. */
+bool space_awaits_tenants(const struct supervisor *supervisor, const struct space *space)
+{
+    tenant_set unready = bindings_are_awaited(space) | beginning_tenants(supervisor);
+    return space->life == SPACE_NEW &&
+           (unready & space_active(space) || !(space_tenants(space) & ~unready));
+}
+
+static void start_tenancies(struct supervisor *supervisor, struct space *space)
+{
+    tenant_set ready = space_tenants_in(space, TENANCY_JOINING) & ~bindings_are_awaited(space) &
+                       ~beginning_tenants(supervisor);
+    TENANT_EACH (tenant, supervisor, ready)
+        tenancy_transition(space, tenant->number, TENANCY_STARTING);
+    if (ready && space->loaded && copies_search(supervisor, space))
+        mappings_refresh(supervisor, space);
+    VECTOR_EACH (mapping, &space->mappings)
+        mapping->is_unsettled |= ready != 0;
+}
+
 void space_update(struct supervisor *supervisor, struct space *space)
 {
     struct changes changes = {0};
@@ -166,16 +275,18 @@ void space_update(struct supervisor *supervisor, struct space *space)
         return;
     }
     follow_code(supervisor, space);
-    bindings_ask(supervisor, space);
-    if (space->life == SPACE_NEW && bindings_are_awaited(space))
+    TENANT_EACH (tenant, supervisor, space_tenants(space) & ~beginning_tenants(supervisor))
+        bindings_ask(tenant, space);
+    if (space_awaits_tenants(supervisor, space))
         return;
+    start_tenancies(supervisor, space);
     planning_find_changes(supervisor, space, &changes);
     bool writes = needs_writing(supervisor, space, &changes), first = !space->loaded;
     bool pauses = writes || needs_pause(supervisor, space);
     if (writes && first && space->kind == SPACE_ATTACHED &&
         !prepare_attach(supervisor, space, &changes, &failure))
         space_give_up(supervisor, space, failure.message);
-    if (is_releasing(space) || !space->update_due || supervisor->run.failed) {
+    if (!is_wanted(supervisor, space) || !space->update_due) {
         VECTOR_RELEASE(&changes);
         return;
     }
@@ -190,10 +301,12 @@ void space_update(struct supervisor *supervisor, struct space *space)
     space->traces_syscalls = syscalls_are_armed(supervisor, space);
     if (!is_releasing(space))
         space_resume(supervisor, space);
-    if (pauses && space->loaded && space->kind == SPACE_ATTACHED &&
-        (first || supervisor->run.options->verbosity > 1))
-        say_note(&supervisor->run, "process %d: paused for %llu us", space->owner,
-                 (unsigned long long)(clock_nanoseconds() - start) / 1000);
+    TENANT_EACH (tenant, supervisor, space_active(space))
+        if (pauses && space->loaded && space->kind == SPACE_ATTACHED &&
+            (first || space->tenancies[tenant->number].state == TENANCY_STARTING ||
+             tenant->run.options->verbosity > 1))
+            say_note(&tenant->run, "process %d: paused for %llu us", space->owner,
+                     (unsigned long long)(clock_nanoseconds() - start) / 1000);
     space->update_due = outcome == STALE || (space->ways_in.count && space->loaded);
     note_done(supervisor, space);
 }

@@ -6,5 +6,7 @@
 
 /* It pauses the space if it has to. */
 void space_update(struct supervisor *supervisor, struct space *space);
+/* Whether its first update must wait for begin probes or for bindings. */
+bool space_awaits_tenants(const struct supervisor *supervisor, const struct space *space);
 
 #endif

@@ -5,13 +5,13 @@
 #include "runner/ptrace/threads/tracees.h"
 
 /* Notes which executables those are. */
-bool watch_start(struct supervisor *supervisor, struct failure *failure);
-/* Adds the running instances that are not traced. */
-void watch_find(struct supervisor *supervisor, struct pids *found);
+bool watch_start(struct tenant *tenant, struct failure *failure);
+/* Adds the running instances. */
+void watch_find(struct tenant *tenant, struct pids *found);
 /* From the first of these to the second, the supervisor hears of new instances, and of processes
    that join the cgroup. Meanwhile the main loop must call the third without delay. */
-void watch_begin(struct supervisor *supervisor);
-void watch_end(struct supervisor *supervisor);
-void watch_seize_held(struct supervisor *supervisor);
+void watch_begin(struct tenant *tenant);
+void watch_end(struct tenant *tenant);
+void watch_seize_held(struct tenant *tenant);
 
 #endif

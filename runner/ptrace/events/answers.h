@@ -4,10 +4,10 @@
 
 #include "runner/ptrace/threads/tracees.h"
 
-void helper_on_readable(struct supervisor *supervisor, int channel);
+void helper_on_readable(struct tenant *tenant, int channel);
 /* Ends a helper that a target may have brought to a halt. */
-void helper_check(struct supervisor *supervisor);
+void helper_check(struct tenant *tenant);
 /* Kills the helper, and ends the run with that error. */
-void helper_end(struct supervisor *supervisor, const char *reason);
+void helper_end(struct tenant *tenant, const char *reason);
 
 #endif

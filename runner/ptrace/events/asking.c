@@ -8,52 +8,91 @@
 #include <errno.h>
 #include <string.h>
 
+/* If the helper has gone, the debt stands until that has been dealt with. */
+static void order(struct tenant *tenant, const struct message *request)
+{
+    tenant->own_debts += helper_send(tenant, tenant->helper_events, request) || errno == EPIPE ||
+                         errno == ECONNRESET;
+}
+
+void helper_ask_for(struct tenant *tenant, const struct message *request)
+{
+    order(tenant, request);
+    while (helper_is_busy(tenant))
+        events_wait(tenant->supervisor, clock_nanoseconds() + MILLISECONDS(100));
+}
+
+static void ask(struct tenant *tenant, enum message_kind kind)
+{
+    helper_ask_for(tenant, &(struct message){kind, SLOT_OWN, .descriptor = -1});
+}
+
+void helper_begin(struct tenant *tenant)
+{
+    order(tenant, &(struct message){MESSAGE_BEGIN, SLOT_OWN, .descriptor = -1});
+}
+
 /* The script's state is all in the commons, so a new helper can run the end probes. Whether the old
    one has just been killed shows only in its not answering. */
-static void make_sure_of_helper(struct supervisor *supervisor)
+void helper_finish(struct tenant *tenant)
 {
-    custody_place_helper(supervisor);
-    helper_ask_for(supervisor, &(struct message){MESSAGE_DONE, SLOT_OWN, .descriptor = -1});
-    if (custody_has_lost_helper(supervisor) && !helper_fork(supervisor))
-        say_error(&supervisor->run, "cannot run the end probes: %s", strerror(errno));
+    custody_place_helper(tenant);
+    ask(tenant, MESSAGE_DONE);
+    if (custody_has_lost_helper(tenant) && !helper_fork(tenant))
+        say_error(&tenant->run, "cannot run the end probes: %s", strerror(errno));
+    order(tenant, &(struct message){MESSAGE_END, SLOT_OWN, .descriptor = -1});
 }
 
-void helper_ask(struct supervisor *supervisor, enum message_kind kind)
+void helper_start_timers(struct tenant *tenant)
 {
-    if (kind == MESSAGE_END)
-        make_sure_of_helper(supervisor);
-    helper_ask_for(supervisor, &(struct message){kind, SLOT_OWN, .descriptor = -1});
+    if (is_running(&tenant->run) && tenant->run.module->site_kinds & MODULE_KIND(PTAP_SITE_TIMER))
+        ask(tenant, MESSAGE_START_TIMERS);
 }
 
-/* If the helper has gone, this waits until that has been dealt with. */
-void helper_ask_for(struct supervisor *supervisor, const struct message *request)
+void helpers_seal(struct supervisor *supervisor, tenant_set tenants)
 {
-    supervisor->helper_busy = helper_send(supervisor, supervisor->helper_events, request) ||
-                              errno == EPIPE || errno == ECONNRESET;
-    while (supervisor->helper_busy && supervisor->run.front >= 0)
-        events_wait(supervisor, clock_nanoseconds() + MILLISECONDS(100));
+    TENANT_EACH (tenant, supervisor, tenants) {
+        ask(tenant, MESSAGE_SEAL);
+        custody_note_sealed(tenant);
+    }
 }
 
-void helper_seal(struct supervisor *supervisor)
+void helpers_review(struct supervisor *supervisor)
 {
-    helper_ask(supervisor, MESSAGE_SEAL);
-    custody_note_sealed(supervisor);
+    TENANT_EACH (tenant, supervisor, running_tenants(supervisor))
+        if (custody_review(tenant))
+            helpers_seal(supervisor, tenant->bit);
 }
 
-void helper_replace(struct supervisor *supervisor, const struct credentials *credentials)
+void helpers_replace(struct supervisor *supervisor, const struct credentials *credentials)
 {
-    helper_ask(supervisor, MESSAGE_STOP_TIMERS);
-    while (supervisor->helper_debts && supervisor->run.front >= 0)
-        events_wait(supervisor, clock_nanoseconds() + MILLISECONDS(100));
-    if (!helper_start_anew(supervisor, credentials))
-        say_error(&supervisor->run, "cannot start a helper for another user: %s", strerror(errno));
-    else if (supervisor->has_started)
-        helper_start_timers(supervisor);
-}
-
-void helper_start_timers(struct supervisor *supervisor)
-{
-    if (is_running(&supervisor->run) &&
-        supervisor->run.module->site_kinds & MODULE_KIND(PTAP_SITE_TIMER))
-        helper_ask(supervisor, MESSAGE_START_TIMERS);
+    tenant_set replaced = 0;
+    TENANT_EACH (tenant, supervisor, ALL_TENANTS) {
+        if (!tenant->custody)
+            continue;
+        ask(tenant, MESSAGE_STOP_TIMERS);
+        replaced |= tenant->bit;
+    }
+    /* While one is waited for, another may get a job. */
+    for (bool has_debts = true; has_debts;) {
+        has_debts = false;
+        TENANT_EACH (tenant, supervisor, replaced)
+            has_debts |= tenant->helper_debts != 0;
+        if (has_debts)
+            events_wait(supervisor, clock_nanoseconds() + MILLISECONDS(100));
+    }
+    TENANT_EACH (tenant, supervisor, replaced) {
+        custody_refuse_commands(tenant);
+        helper_dismiss(tenant);
+    }
+    credentials_close(&supervisor->served);
+    VECTOR_RELEASE(&supervisor->served.groups);
+    supervisor->served = *credentials;
+    supervisor->has_sandbox = false;
+    TENANT_EACH (tenant, supervisor, replaced)
+        if (!helper_start_anew(tenant))
+            say_error(&tenant->run, "cannot start a helper for another user: %s", strerror(errno));
+    TENANT_EACH (tenant, supervisor, replaced)
+        if (tenant_has_started(tenant))
+            helper_start_timers(tenant);
 }

@@ -10,6 +10,7 @@
 #include "runner/ptrace/space/scopes.h"
 #include "runner/ptrace/space/spaces.h"
 #include "runner/ptrace/syscalls/user_changes.h"
+#include "runner/ptrace/threads/audience.h"
 #include "runner/ptrace/threads/history.h"
 #include "runner/ptrace/threads/newborns.h"
 #include "runner/ptrace/threads/records.h"
@@ -31,13 +32,23 @@ static enum space_kind kind_after(const struct space *space)
     return space->kind == SPACE_ESCORTED ? SPACE_ESCORTED : SPACE_BORN;
 }
 
+static tenant_set indifferent_to(const struct supervisor *supervisor, const struct space *space,
+                                 pid_t pid)
+{
+    tenant_set found = 0;
+    TENANT_EACH (tenant, supervisor, space_tenants(space))
+        found |= may_matter(tenant, pid) ? 0 : tenant->bit;
+    return found;
+}
+
 static struct space *fork_space(struct supervisor *supervisor, const struct space *parent,
                                 pid_t pid)
 {
     struct space *space = space_add(supervisor, kind_after(parent), pid, pid, parent);
-    if (!may_matter(supervisor, pid))
-        space_ask_release(space);
-    if (has_named_scope(supervisor->run.module)) {
+    space_dismiss(supervisor, space, indifferent_to(supervisor, space, pid));
+    TENANT_EACH (tenant, supervisor, space_tenants(space)) {
+        if (!has_named_scope(tenant->run.module))
+            continue;
         VECTOR_EACH (mapping, &space->mappings)
             mapping->arming = 0;
         space->update_due = true;
@@ -54,10 +65,16 @@ static struct process *fork_process(struct supervisor *supervisor, const struct 
     struct space *space =
         shares_memory ? parent->space : fork_space(supervisor, parent->space, pid);
     struct process *process = process_add(supervisor, space, pid);
-    process->in_target_set = parent->in_target_set;
+    process->in_target_set = parent->in_target_set & space_tenants(space);
     process->filtering = parent->filtering;
-    *shared_process(supervisor, process) = *shared_process(supervisor, parent);
-    shared_process(supervisor, process)->pid = pid;
+    TENANT_EACH (tenant, supervisor, ALL_TENANTS) {
+        *tenant_process(tenant, process) = *tenant_process(tenant, parent);
+        tenant_process(tenant, process)->pid = pid;
+        tenant_process(tenant, process)->in_target_set =
+            (process->in_target_set & tenant->bit) != 0;
+        if (shares_memory && is_excluded(tenant, pid))
+            process->excluded |= tenant->bit;
+    }
     process_describe(supervisor, process, pid);
     return process;
 }
@@ -75,9 +92,8 @@ static bool is_thread_but_in_name(uint64_t flags)
 static void let_child_go(struct supervisor *supervisor, struct space *space)
 {
     if (space->life != SPACE_RELEASED) {
-        say_warning(&supervisor->run,
-                    "process %d is not traced: its fork was stuck while probes changed",
-                    space->owner);
+        say_in(supervisor, space, say_warning,
+               "process %d is not traced: its fork was stuck while probes changed", space->owner);
         space_transition(space, SPACE_RELEASED);
     }
     mappings_refresh(supervisor, space);
@@ -111,20 +127,25 @@ static void adopt(struct supervisor *supervisor, struct thread *creator, pid_t t
         user_changes_expect(thread);
     if (creator->program.call.state == CALL_REVEALING) {
         call_transition(thread, CALL_REVEALED);
-        if (is_thread_but_in_name(flags))
+        if (is_thread_but_in_name(flags)) {
             phase_transition(thread, PHASE_BEGUN);
+            thread->program.begun = space_tenants(process->space);
+        }
     }
     if (thread->slot != SLOT_PASS_THROUGH) {
         struct ptap_thread *shared = shared_thread(supervisor, thread);
         const struct ptap_thread *source = shared_thread(supervisor, creator);
-        shared->old_frames = source->old_frames;
-        shared->old_frames_end = source->old_frames_end;
-        shared->blocked = source->blocked;
+        TENANT_EACH (tenant, supervisor, ALL_TENANTS) {
+            tenant_thread(tenant, thread)->old_frames = tenant_thread(tenant, creator)->old_frames;
+            tenant_thread(tenant, thread)->old_frames_end =
+                tenant_thread(tenant, creator)->old_frames_end;
+            tenant_thread(tenant, thread)->blocked = tenant_thread(tenant, creator)->blocked;
+        }
         shared->after_call = source->after_call;
         shared->in_code_cache = source->in_code_cache;
         shared->chosen = source->chosen && process != creator->process;
         /* The child of a vfork cannot be let go while it runs in patched memory. */
-        if (flags & CLONE_VM && is_excluded(supervisor, process->pid))
+        if (process->excluded && !(space_tenants(process->space) & ~process->excluded))
             shared->self = NULL;
     }
     struct report first_stop;
@@ -147,9 +168,16 @@ static void begin_new_program(struct supervisor *supervisor, struct thread *thre
     struct process *process = thread->process;
     struct space *space =
         space_add(supervisor, kind_after(process->space), process->pid, thread->tid, NULL);
+    space_succeed(space, process->space);
     space->traces_syscalls = process->space->traces_syscalls;
-    if (!may_matter(supervisor, process->pid) ||
-        (space->kind != SPACE_ESCORTED && !review_after_exec(supervisor, thread)))
+    TENANT_EACH (tenant, supervisor, space_tenants_in(space, TENANCY_NONE))
+        if (tenant->stage != TENANT_BEGINNING && instances_include(&tenant->watched, thread->tid) &&
+            !is_own_process(tenant, process->pid))
+            tenancy_transition(space, tenant->number, TENANCY_ACTIVE);
+    space_dismiss(supervisor, space, indifferent_to(supervisor, space, process->pid));
+    process->in_target_set &= space_tenants(space);
+    if (!is_releasing(space) && space->kind != SPACE_ESCORTED &&
+        !review_after_exec(supervisor, thread))
         space_ask_release(space);
     if (process->space->life == SPACE_RELEASED)
         space_transition(space, SPACE_RELEASED);

@@ -21,7 +21,8 @@ static bool is_to_be_traced(const struct supervisor *supervisor, const struct th
 {
     const struct space *space = thread->process->space;
     if (!space->loaded || is_releasing(space) || thread->slot == SLOT_PASS_THROUGH ||
-        thread->program.is_stackless || is_exiting(thread) || !is_running(&supervisor->run))
+        thread->program.is_stackless || is_exiting(thread) ||
+        !is_running(&landlord_of(supervisor)->run) || !(space_active(space) & LANDLORD))
         return false;
     /* A clone and a remainder both end in a stop. The code of the latter is not the program's. */
     const struct call *call = &thread->program.call;
@@ -29,10 +30,10 @@ static bool is_to_be_traced(const struct supervisor *supervisor, const struct th
         call->state == CALL_IN_REMAINDER)
         return false;
     VECTOR_EACH (index, &supervisor->trace_sites) {
-        const struct ptap_site *site = &supervisor->run.module->sites[*index];
-        if (SHARED_GET(supervisor->run.commons->probe_states[site->probe].enabled) &&
+        const struct ptap_site *site = &supervisor->module->sites[*index];
+        if (SHARED_GET(supervisor->commons->probe_states[site->probe].enabled) &&
             (shared_thread(supervisor, thread)->chosen || !(site->flags & PTAP_SITE_CHOSEN)) &&
-            scope_has(supervisor, site->scope, space, thread->process->pid))
+            scope_has(landlord_of(supervisor), site->scope, space, thread->process->pid))
             return true;
     }
     return false;
@@ -40,8 +41,8 @@ static bool is_to_be_traced(const struct supervisor *supervisor, const struct th
 
 void tracing_prepare(struct supervisor *supervisor)
 {
-    for (uint32_t index = 0; index < supervisor->run.module->about.site_count; index++)
-        if (is_trace_site(&supervisor->run.module->sites[index]))
+    for (uint32_t index = 0; index < supervisor->module->about.site_count; index++)
+        if (is_trace_site(&supervisor->module->sites[index]))
             VECTOR_PUSH(&supervisor->trace_sites, index);
     if (supervisor->trace_sites.count)
         code_cache_prepare(supervisor);
@@ -75,8 +76,8 @@ void tracing_on_resume(const struct event *event)
         return;
     uint64_t pc = machine_pc(thread_machine(thread));
     if (is_in_handler(supervisor, thread) ||
-        pc - supervisor->run.commons->base <
-            supervisor->run.commons->size + supervisor->run.commons->private_size)
+        pc - supervisor->commons->base <
+            supervisor->commons->size + supervisor->commons->private_size)
         return;
     if (thread->due_signal) {
         thread->program.arrival = PTAP_ARRIVAL_SIGNAL;
@@ -116,9 +117,9 @@ bool tracing_gather(struct supervisor *supervisor)
 {
     bool is_armed = false;
     VECTOR_EACH (index, &supervisor->trace_sites) {
-        const struct ptap_site *site = &supervisor->run.module->sites[*index];
-        is_armed |= supervisor->armed[site->probe] &&
-                    supervisor->run.module->probes[site->probe].conditional;
+        const struct ptap_site *site = &supervisor->module->sites[*index];
+        is_armed |= landlord_of(supervisor)->armed[site->probe] &&
+                    supervisor->module->probes[site->probe].conditional;
     }
     if (supervisor->trace_sites.count)
         VECTOR_EACH (thread, &supervisor->threads)

@@ -3,6 +3,7 @@
 
 #include "runner/ptrace/events/answers.h"
 #include "runner/ptrace/events/dispatch.h"
+#include "runner/ptrace/threads/audience.h"
 #include "runner/ptrace/threads/records.h"
 
 #include <poll.h>
@@ -33,92 +34,128 @@ static bool take_reports(struct supervisor *supervisor)
     return count > 0;
 }
 
-static void on_front_readable(struct supervisor *supervisor)
+static void on_front_readable(struct tenant *tenant)
 {
     struct message message;
-    if (!channel_receive(supervisor->run.front, &message)) {
-        close(supervisor->run.front);
-        supervisor->run.front = -1;
+    if (!channel_receive(tenant->run.front, &message)) {
+        close(tenant->run.front);
+        tenant->run.front = -1;
     } else if (message.kind != MESSAGE_STOP) {
-        VECTOR_PUSH(&supervisor->controls, message);
+        VECTOR_PUSH(&tenant->controls, message);
         return;
     }
     message_release(&message);
-    stop_running(&supervisor->run);
+    stop_running(&tenant->run);
 }
 
+/* A guest's user may not know that its supervisor is another run's, as in a unit that is stopped.
+ */
 static void on_signals_readable(struct supervisor *supervisor)
 {
     struct signalfd_siginfo infos[4];
     ssize_t size = read(supervisor->signals, infos, sizeof infos);
-    for (ssize_t index = 0; index < size / (ssize_t)sizeof *infos; index++)
-        if (infos[index].ssi_signo != SIGCHLD)
-            stop_running(&supervisor->run);
+    for (ssize_t index = 0; index < size / (ssize_t)sizeof *infos; index++) {
+        if (infos[index].ssi_signo == SIGCHLD)
+            continue;
+        say_to(supervisor, running_tenants(supervisor) & ~LANDLORD, say_warning,
+               "the run ends here, since the supervisor that it shares with another (pid %d) has "
+               "been told to end",
+               getpid());
+        TENANT_EACH (tenant, supervisor, ALL_TENANTS)
+            stop_running(&tenant->run);
+    }
 }
 
-static void on_openings_readable(struct supervisor *supervisor)
+static void on_openings_readable(struct tenant *tenant)
 {
     char events[4096];
-    if (read(supervisor->openings, events, sizeof events) > 0)
-        supervisor->eager_until = clock_nanoseconds() + EAGER_TIME;
+    if (read(tenant->openings, events, sizeof events) > 0)
+        tenant->eager_until = clock_nanoseconds() + EAGER_TIME;
 }
 
 /* A traced thread goes on at once, since a pause may be waiting for it. */
-static void on_execs_readable(struct supervisor *supervisor)
+static void on_execs_readable(struct tenant *tenant)
 {
-    held_exec_list *held = &supervisor->held_execs;
-    execs_take(supervisor->execs, held);
+    held_exec_list *held = &tenant->held_execs;
+    execs_take(tenant->execs, held);
     for (size_t index = held->count; index-- > 0;)
-        if (!held->items[index].tid || thread_find(supervisor, held->items[index].tid)) {
-            execs_let_go(supervisor->execs, held->items[index]);
+        if (!held->items[index].tid || thread_find(tenant->supervisor, held->items[index].tid)) {
+            execs_let_go(tenant->execs, held->items[index]);
             VECTOR_DROP(held, &held->items[index]);
         }
+}
+
+enum {
+    FRONT,
+    OPENINGS,
+    EXECS,
+    EVENTS,
+    FINISHING,
+    TENANT_SOURCES
+};
+
+static void list_sources(const struct tenant *tenant, struct pollfd *sources)
+{
+    const struct run *run = &tenant->run;
+    sources[FRONT] = (struct pollfd){run->front, POLLIN | (run->outbox.count ? POLLOUT : 0), 0};
+    sources[OPENINGS] = (struct pollfd){tenant->openings, POLLIN, 0};
+    sources[EXECS] = (struct pollfd){tenant->execs, POLLIN, 0};
+    sources[EVENTS] = (struct pollfd){tenant->helper_events, POLLIN, 0};
+    sources[FINISHING] = (struct pollfd){tenant->helper_finishing, POLLIN, 0};
+}
+
+static void serve_sources(struct tenant *tenant, const struct pollfd *sources)
+{
+    if (sources[FRONT].revents & POLLOUT)
+        outbox_flush(&tenant->run, false);
+    if (sources[FRONT].revents & ~POLLOUT)
+        on_front_readable(tenant);
+    if (sources[OPENINGS].revents)
+        on_openings_readable(tenant);
+    if (sources[EXECS].revents)
+        on_execs_readable(tenant);
+    if (sources[EVENTS].revents)
+        helper_on_readable(tenant, tenant->helper_events);
+    if (sources[FINISHING].revents && tenant->helper_finishing >= 0)
+        helper_on_readable(tenant, tenant->helper_finishing);
 }
 
 void events_wait(struct supervisor *supervisor, uint64_t deadline)
 {
     enum {
         SIGNALS,
-        FRONT,
         DOORBELL,
-        OPENINGS,
-        EXECS,
-        EVENTS,
-        FINISHING,
-        SOURCES
+        LISTENER,
+        OWN_SOURCES
     };
-    helper_check(supervisor);
+    TENANT_EACH (tenant, supervisor, ALL_TENANTS)
+        if (tenant->custody)
+            helper_check(tenant);
     bool busy = take_reports(supervisor);
     uint64_t now = clock_nanoseconds(), wait = busy || deadline < now ? 0 : deadline - now;
-    struct pollfd sources[SOURCES] = {
+    struct pollfd sources[OWN_SOURCES + PTAP_MOST_TENANTS * TENANT_SOURCES] = {
         [SIGNALS] = {supervisor->signals, POLLIN, 0},
-        [FRONT] = {supervisor->run.front, POLLIN | (supervisor->run.outbox.count ? POLLOUT : 0), 0},
         [DOORBELL] = {supervisor->doorbell, POLLIN, 0},
-        [OPENINGS] = {supervisor->openings, POLLIN, 0},
-        [EXECS] = {supervisor->execs, POLLIN, 0},
-        [EVENTS] = {supervisor->helper_events, POLLIN, 0},
-        [FINISHING] = {supervisor->helper_finishing, POLLIN, 0},
+        [LISTENER] = {supervisor->has_callers ? -1 : supervisor->listener, POLLIN, 0},
     };
-    if (ppoll(sources, SOURCES, &(struct timespec){wait / 1000000000, wait % 1000000000}, NULL) <=
-        0)
+    size_t count = OWN_SOURCES;
+    TENANT_EACH (tenant, supervisor, ALL_TENANTS) {
+        list_sources(tenant, sources + count);
+        count += TENANT_SOURCES;
+    }
+    if (ppoll(sources, count, &(struct timespec){wait / 1000000000, wait % 1000000000}, NULL) <= 0)
         return;
     uint64_t rings;
     if (sources[SIGNALS].revents) {
         on_signals_readable(supervisor);
         take_reports(supervisor);
     }
-    if (sources[FRONT].revents & POLLOUT)
-        outbox_flush(&supervisor->run, false);
-    if (sources[FRONT].revents & ~POLLOUT)
-        on_front_readable(supervisor);
     if (sources[DOORBELL].revents && read(supervisor->doorbell, &rings, sizeof rings) > 0)
         supervisor->rung = true;
-    if (sources[OPENINGS].revents)
-        on_openings_readable(supervisor);
-    if (sources[EXECS].revents)
-        on_execs_readable(supervisor);
-    if (sources[EVENTS].revents)
-        helper_on_readable(supervisor, supervisor->helper_events);
-    if (sources[FINISHING].revents && supervisor->helper_finishing >= 0)
-        helper_on_readable(supervisor, supervisor->helper_finishing);
+    supervisor->has_callers |= sources[LISTENER].revents != 0;
+    count = OWN_SOURCES;
+    TENANT_EACH (tenant, supervisor, ALL_TENANTS) {
+        serve_sources(tenant, sources + count);
+        count += TENANT_SOURCES;
+    }
 }

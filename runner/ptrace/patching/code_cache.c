@@ -24,7 +24,7 @@ enum {
 
 static uint32_t half_size(const struct supervisor *supervisor)
 {
-    return (supervisor->run.commons->code_cache_size - PROLOGUE_SIZE) / 2;
+    return (supervisor->commons->code_cache_size - PROLOGUE_SIZE) / 2;
 }
 
 static uint32_t half_start(const struct supervisor *supervisor, unsigned half)
@@ -34,11 +34,10 @@ static uint32_t half_start(const struct supervisor *supervisor, unsigned half)
 
 void code_cache_prepare(struct supervisor *supervisor)
 {
-    uint64_t code_cache = supervisor->run.commons->code_cache;
-    struct ptap_user_host *host = supervisor->run.commons->host;
+    uint64_t code_cache = supervisor->commons->code_cache;
+    struct ptap_user_host *host = supervisor->commons->host;
     struct block_output output = {code_cache, code_cache, .origins = &supervisor->prologue_origins};
-    supervisor->prologue =
-        block_add_prologue(&output, (uint64_t)supervisor->run.module->marks.enter);
+    supervisor->prologue = block_add_prologue(&output, (uint64_t)supervisor->module->marks.enter);
     supervisor->prologue_bytes = output.bytes;
     host->code_cache = (const uint8_t *)code_cache;
     host->code_cache_system_call = supervisor->prologue.system_call;
@@ -49,8 +48,8 @@ void code_cache_prepare(struct supervisor *supervisor)
 const struct origin *code_cache_origin(const struct supervisor *supervisor,
                                        const struct space *space, uint64_t address)
 {
-    uint64_t offset = address - supervisor->run.commons->code_cache;
-    if (offset >= supervisor->run.commons->code_cache_size)
+    uint64_t offset = address - supervisor->commons->code_cache;
+    if (offset >= supervisor->commons->code_cache_size)
         return NULL;
     return origins_find(offset < PROLOGUE_SIZE
                             ? &supervisor->prologue_origins
@@ -60,7 +59,7 @@ const struct origin *code_cache_origin(const struct supervisor *supervisor,
 
 static bool is_in_half(const struct supervisor *supervisor, unsigned half, uint64_t address)
 {
-    return address - supervisor->run.commons->code_cache - half_start(supervisor, half) <
+    return address - supervisor->commons->code_cache - half_start(supervisor, half) <
            half_size(supervisor);
 }
 
@@ -78,7 +77,7 @@ static bool needs_half(struct supervisor *supervisor, struct thread *thread, uns
     return is_in_half(supervisor, half, pc) ||
            (code_cache_origin(supervisor, thread->process->space, pc) &&
             is_in_half(supervisor, half, shared->next)) ||
-           module_has_code_at(supervisor->run.module, pc);
+           module_has_code_at(supervisor->module, pc);
 }
 
 bool code_cache_switch_halves(struct supervisor *supervisor, struct space *space)
@@ -91,8 +90,8 @@ bool code_cache_switch_halves(struct supervisor *supervisor, struct space *space
         code_cache->half = !code_cache->half;
         code_cache->used = 0;
         code_cache->origins[code_cache->half].count = 0;
-        say_note(&supervisor->run, "process %d: the code cache was full, and starts again",
-                 space->owner);
+        say_note(&landlord_of(supervisor)->run,
+                 "process %d: the code cache was full, and starts again", space->owner);
     }
     return is_free;
 }
@@ -130,7 +129,7 @@ static void find_actions(struct supervisor *supervisor, const struct space *spac
     planning_find_hooks(supervisor, space, mapping, number, &hooks);
     VECTOR_EACH (hook, &hooks)
         if (hook->address == address) {
-            VECTOR_PUSH(actions, hook_action(supervisor->run.module, hook));
+            VECTOR_PUSH(actions, hook_action(supervisor->modules[hook_tenant(hook)], hook));
             if (hook_is_for_arrivals(hook, address == unit->part.start))
                 source->header.arrival_count = actions->count;
         }
@@ -146,7 +145,7 @@ static void find_actions(struct supervisor *supervisor, const struct space *spac
 static uint32_t translate(struct supervisor *supervisor, struct space *space, uint64_t address,
                           uint32_t made_with, struct block_output *output, bool *moved)
 {
-    const struct module *module = supervisor->run.module;
+    const struct module *module = supervisor->module;
     const struct loaded_region *region = code_region_at(space, address);
     uint8_t actual[BLOCK_READ_SIZE], bytes[BLOCK_READ_SIZE];
     size_t size = region ? space_read_some(space, address, actual, sizeof actual) : 0;
@@ -194,8 +193,8 @@ static uint32_t translate_with_successors(struct supervisor *supervisor, struct 
                                           uint64_t address)
 {
     struct code_cache *code_cache = &space->code_cache;
-    struct block_output output = {.base = supervisor->run.commons->code_cache,
-                                  .address = supervisor->run.commons->code_cache +
+    struct block_output output = {.base = supervisor->commons->code_cache,
+                                  .address = supervisor->commons->code_cache +
                                              half_start(supervisor, code_cache->half) +
                                              code_cache->used,
                                   .origins = &code_cache->origins[code_cache->half],
@@ -206,7 +205,7 @@ static uint32_t translate_with_successors(struct supervisor *supervisor, struct 
     if (!wanted)
         return 0;
     if (!moved)
-        say_warning(&supervisor->run,
+        say_warning(&landlord_of(supervisor)->run,
                     "the instruction at %#llx cannot be run from the code cache: itrace and btrace "
                     "may miss what follows it",
                     (unsigned long long)address);

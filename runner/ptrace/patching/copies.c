@@ -143,7 +143,7 @@ static bool find(struct search *search)
         memcmp(search->sample, search->sample + 1, SAMPLE_SIZE - 1) == 0)
         return false;
     VECTOR_EACH (source, &search->space->mappings)
-        if (source->object->in_module != PTAP_NONE && !source->is_piece &&
+        if (source->object->is_probed && !source->is_piece &&
             !layout_overlaps(source, search->start, search->region->end))
             (search->is_for_spares ? search_for_spare : search_in)(search, source);
     return search->source && compare(search, search->source, search->code.start,

@@ -12,6 +12,7 @@
 #include "runner/ptrace/patching/stubs.h"
 #include "runner/ptrace/patching/whereabouts.h"
 #include "runner/ptrace/space/memory.h"
+#include "runner/ptrace/threads/audience.h"
 #include "runner/ptrace/threads/tracee.h"
 
 #include <string.h>
@@ -71,25 +72,36 @@ static void move_threads_back(struct supervisor *supervisor, const struct space 
     }
 }
 
+/* A thread in the trampoline has the stub's address on top of its stack, or in its context. */
+size_t patches_find_clues(const struct supervisor *supervisor, struct thread *thread,
+                          uint64_t clues[PATCHES_MOST_CLUES])
+{
+    if (!is_stopped(thread) || !thread->program.context)
+        return 0;
+    const struct machine *machine = thread_machine(thread);
+    size_t count = 0;
+    clues[count++] = machine_pc(machine);
+    if (is_in_handler(supervisor, thread))
+        clues[count++] = shared_thread(supervisor, thread)->resume;
+    if (module_has_code_at(supervisor->module, machine_pc(machine)) &&
+        space_read(thread->process->space, machine_sp(machine), clues + count,
+                   STUB_RETURN_WORDS * sizeof *clues))
+        count += STUB_RETURN_WORDS;
+    return count;
+}
+
 /* A thread may still be in the stub of an earlier plan, which leads back into what is now a window.
-   A thread in the trampoline has the stub's address on top of its stack, or in its context. */
+ */
 static void relink_stubs_in_use(const struct supervisor *supervisor, const struct space *space)
 {
-    VECTOR_EACH (thread, &space->threads) {
-        if (!is_stopped(*thread) || !(*thread)->program.context)
-            continue;
-        const struct machine *machine = thread_machine(*thread);
-        uint64_t clues[2 + STUB_RETURN_WORDS] = {machine_pc(machine),
-                                                 shared_thread(supervisor, *thread)->resume};
-        if (module_has_code_at(supervisor->run.module, machine_pc(machine)))
-            space_read(space, machine_sp(machine), clues + 2, STUB_RETURN_WORDS * sizeof *clues);
-        for (size_t index = 0; index < COUNT_OF(clues); index++)
+    uint64_t clues[PATCHES_MOST_CLUES];
+    VECTOR_EACH (thread, &space->threads)
+        for (size_t index = patches_find_clues(supervisor, *thread, clues); index-- > 0;)
             VECTOR_EACH (mapping, &space->mappings) {
                 uint32_t number = patches_stub_at(mapping, clues[index]);
                 if (number)
                     stubs_relink(supervisor, space, mapping, number);
             }
-    }
 }
 
 static bool put_in(struct writer *writer, const struct mapping *mapping, uint32_t number)
@@ -133,26 +145,29 @@ static void remove_old(struct writer *writer, const struct change *change)
         return;
     if (!take_out(writer, change->mapping, *active)) {
         writer->stuck = change;
-        explain(&writer->supervisor->run, writer->space->owner, change->mapping->object,
+        explain(logging_run(writer->supervisor), writer->space->owner, change->mapping->object,
                 change->unit, "cannot be restored: its code has been changed, or cannot be read");
         return;
     }
     *active = 0;
     if (!change->plan)
-        explain(&writer->supervisor->run, writer->space->owner, change->mapping->object,
+        explain(logging_run(writer->supervisor), writer->space->owner, change->mapping->object,
                 change->unit, "is restored");
 }
 
 static void explain_change(const struct writer *writer, const struct change *change, bool is_again)
 {
-    struct run *run = &writer->supervisor->run;
+    struct run *run = logging_run(writer->supervisor);
     struct hooks hooks = {0};
     if (!wants_details(run))
         return;
     planning_find_joined_hooks(writer->supervisor, writer->space, change->mapping, change->unit,
                                &hooks);
     explain_patched(run, writer->space->owner, change->mapping, change->unit, is_again);
-    explain_sites(run, writer->space->owner, change->mapping, change->unit, &hooks);
+    TENANT_EACH (tenant, writer->supervisor, space_active(writer->space))
+        if (wants_details(&tenant->run))
+            explain_sites(&tenant->run, tenant->number, writer->space->owner, change->mapping,
+                          change->unit, &hooks);
     VECTOR_RELEASE(&hooks);
 }
 
@@ -171,8 +186,8 @@ static void add_new(struct writer *writer, const struct change *change, uint32_t
         *active = former;
     if (task_goes_on(writer->space->owner)) {
         char *unit = explain_unit(change->mapping->object, change->unit);
-        say_warning(&writer->supervisor->run, "cannot probe %s: its code is not what its file has",
-                    unit);
+        say_in(writer->supervisor, writer->space, say_warning,
+               "cannot probe %s: its code is not what its file has", unit);
         free(unit);
     }
 }
@@ -248,7 +263,7 @@ void patches_wipe(struct space *space)
     VECTOR_EACH (mapping, &space->mappings) {
         mapping->active.count = 0;
         VECTOR_EACH (plan, &mapping->object->plans)
-            if ((*plan)->start >= mapping->code.start && (*plan)->end <= mapping->code.end)
+            if (*plan && (*plan)->start >= mapping->code.start && (*plan)->end <= mapping->code.end)
                 restore(&canvas, mapping, (struct ptap_range){(*plan)->start, (*plan)->end});
     }
     canvas_finish(&canvas);

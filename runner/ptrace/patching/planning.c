@@ -9,6 +9,7 @@
 #include "runner/ptrace/patching/whereabouts.h"
 #include "runner/ptrace/space/mappings.h"
 #include "runner/ptrace/space/scopes.h"
+#include "runner/ptrace/threads/audience.h"
 #include "runner/session/unplaced.h"
 
 #include <inttypes.h>
@@ -23,9 +24,10 @@ struct planner {
     bool is_stale; /* some unit that has been planned may have to be planned again */
 };
 
-/* A mapping's `left_out` has the numbers of sites, and these with an address or a site added. */
+/* A mapping's `left_out` has the keys of sites, and these with an address or such a key added. */
 #define OWN_HOOK (1ULL << 63)
 #define EXITS_ONLY (1ULL << 62)
+#define TENANT_SHIFT 32
 
 static size_t position_of(const struct mapping *mapping, uint64_t key)
 {
@@ -49,9 +51,14 @@ static void add_key(struct planner *planner, struct mapping *mapping, uint64_t k
     mapping->is_unsettled = planner->is_stale = true;
 }
 
+static uint64_t site_key(const struct hook *hook)
+{
+    return hook->site | (uint64_t)hook_tenant(hook) << TENANT_SHIFT;
+}
+
 static uint64_t key_of(const struct hook *hook)
 {
-    return hook->site == PTAP_NONE ? hook->address | OWN_HOOK : hook->site;
+    return hook->site == PTAP_NONE ? hook->address | OWN_HOOK : site_key(hook);
 }
 
 static bool is_left_out(const struct mapping *mapping, const struct hook *hook)
@@ -61,7 +68,7 @@ static bool is_left_out(const struct mapping *mapping, const struct hook *hook)
 
 static bool is_caught_at_callers(const struct mapping *mapping, const struct hook *hook)
 {
-    return has_key(mapping, hook->site | EXITS_ONLY);
+    return has_key(mapping, site_key(hook) | EXITS_ONLY);
 }
 
 static void add_hook(const struct mapping *mapping, struct hook hook, struct hooks *hooks)
@@ -76,6 +83,38 @@ static void add_hook(const struct mapping *mapping, struct hook hook, struct hoo
     }
 }
 
+void planning_forget(struct mapping *mapping, unsigned tenant)
+{
+    size_t kept = 0;
+    VECTOR_EACH (key, &mapping->left_out)
+        if (*key & OWN_HOOK || (*key & ~EXITS_ONLY) >> TENANT_SHIFT != tenant)
+            mapping->left_out.items[kept++] = *key;
+    mapping->left_out.count = kept;
+}
+
+static struct tenant *tenant_of(const struct supervisor *supervisor, const struct hook *hook)
+{
+    return supervisor->tenants[hook_tenant(hook)];
+}
+
+/* Whether the hook's tenant is to have any in the space. */
+static bool is_for_active(const struct supervisor *supervisor, const struct space *space,
+                          const struct hook *hook)
+{
+    return space->tenancies[hook_tenant(hook)].state >= TENANCY_STARTING &&
+           !tenant_of(supervisor, hook)->run.failed;
+}
+
+/* The child of a vfork runs the guests' probes even if the landlord's are not for it. */
+static struct hook with_choice(const struct supervisor *supervisor, const struct space *space,
+                               struct hook hook)
+{
+    if (!hook.tenant && hook.site != PTAP_NONE &&
+        landlord_of(supervisor)->run.options->no_descendants && space_active(space) != LANDLORD)
+        hook.flags |= PTAP_HOOK_CHOOSY;
+    return hook;
+}
+
 void planning_find_hooks(const struct supervisor *supervisor, const struct space *space,
                          const struct mapping *mapping, uint32_t number, struct hooks *hooks)
 {
@@ -84,18 +123,21 @@ void planning_find_hooks(const struct supervisor *supervisor, const struct space
     size_t first = hooks->count;
     for (size_t index = unit->first_hook; index < unit->first_hook + unit->hook_count; index++) {
         const struct hook *hook = &object->hooks.items[index];
-        if ((hook->site == PTAP_NONE || site_is_wanted(supervisor, space, hook->site)) &&
+        if ((hook->site == PTAP_NONE ||
+             (is_for_active(supervisor, space, hook) &&
+              site_is_wanted(tenant_of(supervisor, hook), space, hook->site))) &&
             !is_left_out(mapping, hook))
-            add_hook(mapping, *hook, hooks);
+            add_hook(mapping, with_choice(supervisor, space, *hook), hooks);
     }
     for (size_t index = COUNT_BELOW(&object->return_sites, address, unit->part.start),
                 end = COUNT_BELOW(&object->return_sites, address, unit->part.end);
          index < end; index++)
-        if (!is_left_out(mapping, &object->return_sites.items[index]))
+        if (is_for_active(supervisor, space, &object->return_sites.items[index]) &&
+            !is_left_out(mapping, &object->return_sites.items[index]))
             VECTOR_PUSH(hooks, object->return_sites.items[index]);
     /* Any handler may switch tracing on. */
     for (size_t index = supervisor->trace_sites.count ? hooks->count : first; index-- > first;)
-        VECTOR_PUSH(hooks, {hooks->items[index].address, PTAP_NONE, PTAP_HOOK_TRACE, 0});
+        VECTOR_PUSH(hooks, {hooks->items[index].address, PTAP_NONE, .kind = PTAP_HOOK_TRACE});
     hooks_sort(hooks);
 }
 
@@ -107,38 +149,57 @@ bool planning_has_return_site(const struct space *space, uint64_t address)
                         &(struct hook){.address = address - mapping->bias, .site = PTAP_NONE});
 }
 
-static void tell(const struct planner *planner, const struct mapping *mapping,
+/* Those whom it concerns: ptap's own hooks serve all the space's tenants. */
+static tenant_set concerned_by(const struct space *space, const struct hook *hook)
+{
+    return hook->site == PTAP_NONE ? space_tenants(space) : 1U << hook_tenant(hook);
+}
+
+bool planning_allows_traps(const struct supervisor *supervisor, tenant_set tenants)
+{
+    TENANT_EACH (tenant, supervisor, tenants)
+        if (!tenant->run.options->allow_traps)
+            return false;
+    return true;
+}
+
+static bool allows_trap(const struct planner *planner, const struct hook *hook)
+{
+    return planning_allows_traps(planner->supervisor, concerned_by(planner->space, hook));
+}
+
+static void tell(struct tenant *tenant, const struct space *space, const struct mapping *mapping,
                  const struct hook *hook, const char *reason, bool trap_would_do)
 {
-    struct supervisor *supervisor = planner->supervisor;
+    struct run *run = &tenant->run;
     const char *path = binary_path(mapping->object->binary);
     unsigned long long address = hook->address;
-    const struct ptap_site *site =
-        hook->site == PTAP_NONE ? NULL : &supervisor->run.module->sites[hook->site];
-    if (supervisor->run.failed)
+    const struct ptap_site *site = hook->site == PTAP_NONE ? NULL : &run->module->sites[hook->site];
+    bool was_placed = mapping->arming && space->tenancies[tenant->number].state == TENANCY_ACTIVE;
+    if (run->failed)
         return;
-    if (site && (site->flags & PTAP_SITE_UNNAMED || supervisor->run.options->allow_traps))
-        say_warning(&supervisor->run, "%s is left out%s: at %#llx in %s, %s", site->point,
-                    mapping->arming ? " from now on" : "", address, path, reason);
+    if (site && (site->flags & PTAP_SITE_UNNAMED || run->options->allow_traps))
+        say_warning(run, "%s is left out%s: at %#llx in %s, %s", site->point,
+                    was_placed ? " from now on" : "", address, path, reason);
     else if (site)
-        say_error(&supervisor->run, "cannot probe %s: at %#llx in %s, %s%s", site->point, address,
-                  path, reason, trap_would_do ? "; " ADVICE : "");
+        say_error(run, "cannot probe %s: at %#llx in %s, %s%s", site->point, address, path, reason,
+                  trap_would_do ? "; " ADVICE : "");
     /* A return that cannot be followed is counted when it happens. */
     else if (trap_would_do && hook_is_vital(hook))
-        say_error(&supervisor->run,
-                  "cannot trace process %d: ptap has to watch %#llx in %s, where %s; %s",
-                  planner->space->owner, address, path, reason, ADVICE);
+        say_error(run, "cannot trace process %d: ptap has to watch %#llx in %s, where %s; %s",
+                  space->owner, address, path, reason, ADVICE);
 }
 
 static void explain_left_out(const struct planner *planner, const struct mapping *mapping,
                              const struct hook *hook, const char *reason, const char *sequel)
 {
-    struct run *run = &planner->supervisor->run;
+    struct run *run = logging_run(planner->supervisor);
+    const struct module *module = planner->supervisor->modules[hook_tenant(hook)];
     if (wants_details(run))
-        say_detail(
-            run, "process %d: %s at %#" PRIx64 " in %s is left out (%s)%s", planner->space->owner,
-            hook->site == PTAP_NONE ? "ptap's own hook" : run->module->sites[hook->site].point,
-            hook->address, binary_path(mapping->object->binary), reason, sequel);
+        say_detail(run, "process %d: %s at %#" PRIx64 " in %s is left out (%s)%s",
+                   planner->space->owner,
+                   hook->site == PTAP_NONE ? "ptap's own hook" : module->sites[hook->site].point,
+                   hook->address, binary_path(mapping->object->binary), reason, sequel);
 }
 
 static void leave_out(struct planner *planner, struct mapping *mapping, const struct hook *hook,
@@ -148,7 +209,12 @@ static void leave_out(struct planner *planner, struct mapping *mapping, const st
         return;
     add_key(planner, mapping, key_of(hook));
     explain_left_out(planner, mapping, hook, reason, "");
-    tell(planner, mapping, hook, reason, trap_would_do);
+    TENANT_EACH (tenant, planner->supervisor, concerned_by(planner->space, hook)) {
+        tell(tenant, planner->space, mapping, hook, reason, trap_would_do);
+        /* Its other hooks go too. */
+        VECTOR_EACH (other, &planner->space->mappings)
+            other->is_unsettled |= tenant->run.failed;
+    }
 }
 
 static void leave_out_at(struct planner *planner, struct mapping *mapping,
@@ -158,12 +224,14 @@ static void leave_out_at(struct planner *planner, struct mapping *mapping,
     for (size_t at = COUNT_BELOW(hooks, address, address);
          at < hooks->count && hooks->items[at].address == address; at++) {
         const struct hook *hook = &hooks->items[at];
+        if (is_trapped && allows_trap(planner, hook))
+            continue;
         /* An exit's hook is not left out. The TAIL hook that then stands in for it at the entry
            shares the fate of the ENTERED hook there. */
         if (hook->kind < PTAP_HOOK_TAIL) {
             leave_out(planner, mapping, hook, reason, is_trapped);
         } else if (!is_caught_at_callers(mapping, hook)) {
-            add_key(planner, mapping, hook->site | EXITS_ONLY);
+            add_key(planner, mapping, site_key(hook) | EXITS_ONLY);
             explain_left_out(planner, mapping, hook, reason, ": returns are caught at the callers");
         }
     }
@@ -179,7 +247,7 @@ static void leave_out_all(struct planner *planner, struct mapping *mapping,
     VECTOR_EACH (hook, hooks)
         if (!has_sites || hook->site != PTAP_NONE)
             leave_out(planner, mapping, hook, "there is no room for code within a jump's reach",
-                      !planner->supervisor->run.options->allow_traps);
+                      !allows_trap(planner, hook));
 }
 
 static bool is_hopeless(const struct mapping *mapping, uint32_t number)
@@ -200,14 +268,14 @@ static uint32_t choose_plan(struct planner *planner, struct mapping *mapping, ui
     for (int variant = 0; variant < PLAN_VARIANTS && (!number || is_hopeless(mapping, number));
          variant++)
         if (variant != PLAN_CROWDED || stub_of(mapping, number)->address)
-            number = object_plan(supervisor->run.module, object, leader, hooks, variant);
+            number = object_plan(supervisor->modules, object, leader, hooks, variant);
     const struct plan *plan = plan_of(mapping, number);
     VECTOR_EACH (address, &plan->trapped)
         is_wider |= object_widen(object, leader, *address);
     planner->is_stale |= is_wider;
     if (is_wider) {
         struct ptap_range span = object->units.items[leader].span;
-        explain(&planner->supervisor->run, planner->space->owner, object, leader,
+        explain(logging_run(supervisor), planner->space->owner, object, leader,
                 "has no room for a jump, and is joined with its neighbours in %#" PRIx64
                 "-%#" PRIx64,
                 span.start, span.end);
@@ -216,8 +284,7 @@ static uint32_t choose_plan(struct planner *planner, struct mapping *mapping, ui
     VECTOR_EACH (address, &plan->uncovered)
         leave_out_at(planner, mapping, hooks, *address, false);
     VECTOR_EACH (address, &plan->trapped)
-        if (!supervisor->run.options->allow_traps)
-            leave_out_at(planner, mapping, hooks, *address, true);
+        leave_out_at(planner, mapping, hooks, *address, true);
     if (is_hopeless(mapping, number))
         leave_out_all(planner, mapping, hooks);
     return plan->windows.count ? number : 0;
@@ -279,8 +346,7 @@ void planning_find_changes(struct supervisor *supervisor, const struct space *sp
     } while (planner.is_stale);
 }
 
-static void report(struct supervisor *supervisor, const struct space *space,
-                   const struct mapping *mapping)
+static void report(struct tenant *tenant, const struct space *space, const struct mapping *mapping)
 {
     enum {
         ENTRIES,
@@ -293,6 +359,8 @@ static void report(struct supervisor *supervisor, const struct space *space,
     size_t counts[GROUPS][LEFT_OUT + 1] = {{0}};
     uint64_t last[GROUPS] = {0};
     VECTOR_EACH (hook, &object->hooks) {
+        if (hook->tenant != tenant->tag)
+            continue;
         uint32_t unit = object_known_unit_at(object, hook->address);
         uint32_t number = unit == PTAP_NONE ? 0 : active_plan(mapping, object_leader(object, unit));
         const struct window *window =
@@ -300,8 +368,8 @@ static void report(struct supervisor *supervisor, const struct space *space,
         int group = hook->kind >= PTAP_HOOK_TAIL ? EXITS : ENTRIES;
         bool is_missing = is_left_out(mapping, hook);
         if (!is_missing && is_caught_at_callers(mapping, hook) && hook->kind == PTAP_HOOK_ENTERED)
-            say_note(&supervisor->run, "process %d: %s is caught at the function's callers",
-                     space->owner, supervisor->run.module->sites[hook->site].point);
+            say_note(&tenant->run, "process %d: %s is caught at the function's callers",
+                     space->owner, tenant->run.module->sites[hook->site].point);
         if (hook->site == PTAP_NONE || hook->address == last[group] || (!window && !is_missing))
             continue;
         last[group] = hook->address;
@@ -312,33 +380,34 @@ static void report(struct supervisor *supervisor, const struct space *space,
     for (int group = 0; group < GROUPS; group++) {
         char *left_out = memory_format(", %zu left out", counts[group][LEFT_OUT]);
         if (last[group])
-            say_note(&supervisor->run,
-                     "process %d: %s in %s: %zu by jump, %zu by hop, %zu by trap%s", space->owner,
-                     names[group], binary_path(object->binary), counts[group][WINDOW_JUMP],
-                     counts[group][WINDOW_HOP], counts[group][WINDOW_TRAP],
-                     counts[group][LEFT_OUT] ? left_out : "");
+            say_note(&tenant->run, "process %d: %s in %s: %zu by jump, %zu by hop, %zu by trap%s",
+                     space->owner, names[group], binary_path(object->binary),
+                     counts[group][WINDOW_JUMP], counts[group][WINDOW_HOP],
+                     counts[group][WINDOW_TRAP], counts[group][LEFT_OUT] ? left_out : "");
         free(left_out);
     }
 }
 
 /* A site counts even if its condition is false. One that is left out has had its own warning. */
-static void note_placed(struct supervisor *supervisor, const struct space *space,
+static void note_placed(struct tenant *tenant, const struct space *space,
                         const struct mapping *mapping)
 {
     VECTOR_EACH (hook, &mapping->object->hooks)
-        if (hook->site != PTAP_NONE &&
-            scope_has(supervisor, supervisor->run.module->sites[hook->site].scope, space,
-                      space->owner))
-            unplaced_strike(&supervisor->run, hook->site);
+        if (hook->site != PTAP_NONE && hook->tenant == tenant->tag &&
+            scope_has(tenant, tenant->run.module->sites[hook->site].scope, space, space->owner))
+            unplaced_strike(&tenant->run, hook->site);
 }
 
 void planning_note_done(struct supervisor *supervisor, const struct space *space)
 {
     VECTOR_EACH (mapping, &space->mappings) {
-        if (!mapping->arming)
-            note_placed(supervisor, space, mapping);
-        if (!mapping->arming && supervisor->run.options->verbosity > 0)
-            report(supervisor, space, mapping);
+        TENANT_EACH (tenant, supervisor,
+                     mapping->arming ? space_tenants_in(space, TENANCY_STARTING)
+                                     : space_active(space)) {
+            note_placed(tenant, space, mapping);
+            if (tenant->run.options->verbosity > 0)
+                report(tenant, space, mapping);
+        }
         mapping->arming = supervisor->arming;
         mapping->changes_seen = mapping->object->changed_units.count;
         mapping->is_unsettled = false;

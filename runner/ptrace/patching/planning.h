@@ -27,6 +27,10 @@ void planning_find_changes(struct supervisor *supervisor, const struct space *sp
 /* Called once the changes have been made. Under -v it says how many sites got a jump, a hop and a
  * trap. */
 void planning_note_done(struct supervisor *supervisor, const struct space *space);
+/* Forgets which sites of the tenant with that number were left out. */
+void planning_forget(struct mapping *mapping, unsigned tenant);
+/* Whether all of these have --allow-traps. */
+bool planning_allows_traps(const struct supervisor *supervisor, tenant_set tenants);
 bool planning_has_return_site(const struct space *space, uint64_t address);
 
 #endif

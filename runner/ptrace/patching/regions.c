@@ -2,6 +2,7 @@
 #include "runner/ptrace/patching/regions.h"
 
 #include "runner/ptrace/space/inject.h"
+#include "runner/ptrace/threads/audience.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -35,7 +36,7 @@ bool regions_map(struct injection *injection, struct space *space, struct mappin
     region.start = start;
     VECTOR_PUSH(&mapping->regions, region);
     add_to_map(space, &region);
-    say_detail(&injection->supervisor->run,
+    say_detail(logging_run(injection->supervisor),
                "process %d: region %#" PRIx64 "-%#" PRIx64 " is mapped for %s", space->owner,
                region.start, region.start + region.size, binary_path(mapping->object->binary));
     return true;
@@ -45,9 +46,9 @@ void regions_drop_unused(struct injection *injection, struct space *space)
 {
     VECTOR_EACH (region, &space->stub_memory.unused) {
         INJECT(injection, SYS_munmap, region->start, region->size);
-        say_detail(&injection->supervisor->run,
+        say_detail(logging_run(injection->supervisor),
                    "process %d: region %#" PRIx64 "-%#" PRIx64
-                   " is unmapped, since its file has been unloaded",
+                   " is unmapped, since nothing leads there any more",
                    space->owner, region->start, region->start + region->size);
     }
     space->stub_memory.unused.count = 0;

@@ -35,10 +35,12 @@ static addresses wanted_in(const struct supervisor *supervisor, const struct spa
     size_t kept = 0;
     mapping->awaits_data = false;
     VECTOR_EACH (hook, &mapping->object->hooks) {
+        const struct tenant *tenant = supervisor->tenants[hook_tenant(hook)];
         uint64_t semaphore =
-            hook->site == PTAP_NONE ? 0 : supervisor->run.module->sites[hook->site].semaphore;
+            hook->site == PTAP_NONE ? 0 : tenant->run.module->sites[hook->site].semaphore;
         /* What lies at that distance from a piece is not its file's data. */
-        if (!semaphore || mapping->is_piece || !site_is_wanted(supervisor, space, hook->site))
+        if (!semaphore || mapping->is_piece || !(space_active(space) & tenant->bit) ||
+            !site_is_wanted(tenant, space, hook->site))
             continue;
         if (has(&mapping->raised, semaphore) || is_mapped(space, mapping->bias + semaphore))
             VECTOR_PUSH(&wanted, semaphore);
@@ -92,7 +94,7 @@ bool semaphores_are_due(const struct supervisor *supervisor, const struct space 
 void semaphores_update(const struct supervisor *supervisor, struct space *space)
 {
     VECTOR_EACH (mapping, &space->mappings)
-        if (mapping->arming != supervisor->arming || mapping->awaits_data)
+        if (mapping->arming != supervisor->arming || mapping->is_unsettled || mapping->awaits_data)
             change(space, mapping, wanted_in(supervisor, space, mapping));
 }
 

@@ -20,6 +20,7 @@
 #include "runner/ptrace/space/inject.h"
 #include "runner/ptrace/space/mappings.h"
 #include "runner/ptrace/space/memory.h"
+#include "runner/ptrace/threads/audience.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -38,8 +39,9 @@ struct installer {
     struct canvas canvas;
     struct mapping *mapping;
     /* The fields below are for that mapping. */
-    size_t left;      /* the bytes still to be given room */
-    size_t too_large; /* a size for which there is no room within reach; or 0 */
+    tenant_set guests; /* of the plan that is being installed */
+    size_t left;       /* the bytes still to be given room */
+    size_t too_large;  /* a size for which there is no room within reach; or 0 */
     /* By guards: the last jump for which no shadow was found. */
     uint64_t lacks_shadow[WINDOW_ALL_GUARDS + 1];
 };
@@ -57,7 +59,7 @@ static size_t region_size_for(size_t size)
 
 static bool add_region(struct installer *installer, struct region region)
 {
-    const struct commons *commons = installer->injection->supervisor->run.commons;
+    const struct commons *commons = installer->injection->supervisor->commons;
     if (!regions_map(installer->injection, installer->space, installer->mapping, region))
         return false;
     struct region *added = &VECTOR_LAST(&installer->mapping->regions);
@@ -74,7 +76,7 @@ static bool add_region(struct installer *installer, struct region region)
 static void note_shadow(struct installer *installer, struct shadow shadow)
 {
     VECTOR_PUSH(&installer->mapping->shadows, shadow);
-    say_detail(&installer->injection->supervisor->run,
+    say_detail(logging_run(installer->injection->supervisor),
                "process %d: shadow %#" PRIx64 "-%#" PRIx64 " is mapped for %s, with guards %#x",
                installer->space->owner, shadow.start, shadow.end,
                binary_path(installer->mapping->object->binary), shadow.guards);
@@ -87,7 +89,7 @@ static bool add_shadow(struct installer *installer, const struct shadow_need *ne
         return false;
     uint64_t size = shadow.end - shadow.start;
     if (!regions_map(installer->injection, installer->space, installer->mapping,
-                     (struct region){shadow.start, size, size}))
+                     (struct region){shadow.start, size, size, 0}))
         return false;
     note_shadow(installer, shadow);
     return true;
@@ -111,9 +113,11 @@ static bool add_room(struct installer *installer, size_t size, bool is_far)
 {
     size_t wanted = installer->left + SPARE_STUB_ROOM;
     VECTOR_EACH (region, &installer->mapping->regions)
-        wanted += region->used < region->size ? region->size : 0;
+        wanted +=
+            region->used < region->size && region->guests == installer->guests ? region->size : 0;
     for (;; wanted /= 2) {
-        struct region region = {.size = region_size_for(wanted > size ? wanted : size)};
+        struct region region = {.size = region_size_for(wanted > size ? wanted : size),
+                                .guests = installer->guests};
         region.start =
             is_far ? 0 : holes_choose(&installer->holes, installer->mapping, region.size);
         if ((is_far || region.start) && add_region(installer, region))
@@ -132,7 +136,8 @@ static bool is_near(const struct mapping *mapping, const struct region *region)
 static struct region *region_with_room(struct installer *installer, size_t size, bool is_far)
 {
     VECTOR_EACH (region, &installer->mapping->regions)
-        if (region->size - region->used >= size && (is_far || is_near(installer->mapping, region)))
+        if (region->guests == installer->guests && region->size - region->used >= size &&
+            (is_far || is_near(installer->mapping, region)))
             return region;
     if (!is_far && installer->too_large && region_size_for(size) >= installer->too_large)
         return NULL;
@@ -152,6 +157,15 @@ static uint64_t add_entry(struct installer *installer, struct journal_entry entr
     region->used += entry.size;
     canvas_write(&installer->canvas, address, &entry, sizeof entry);
     return address + sizeof entry;
+}
+
+/* Puts in the journal a range that stays mapped for as long as those guests do. */
+static void record_memory(struct installer *installer, struct ptap_range range, tenant_set guests)
+{
+    tenant_set former = installer->guests;
+    installer->guests = guests;
+    add_entry(installer, (struct journal_entry){room_for(0), JOURNAL_MEMORY, range}, true);
+    installer->guests = former;
 }
 
 /* Tracing needs guards too, since the code cache goes on in the program's code at addresses that it
@@ -181,9 +195,7 @@ static bool add_shadows(struct installer *installer, const struct plan *plan, st
             continue;
         }
         const struct shadow *added = &VECTOR_LAST(&mapping->shadows);
-        add_entry(installer,
-                  (struct journal_entry){room_for(0), JOURNAL_MEMORY, {added->start, added->end}},
-                  true);
+        record_memory(installer, (struct ptap_range){added->start, added->end}, 0);
     }
     stub->shadow_count = mapping->shadows.count;
     return has_all || !is_needed;
@@ -219,13 +231,13 @@ static bool add_ways(struct installer *installer, const struct plan *plan, struc
     struct supervisor *supervisor = installer->injection->supervisor;
     if (!plan->is_far)
         return add_shadows(installer, plan, stub);
-    if (!supervisor->run.options->allow_traps)
+    if (!planning_allows_traps(supervisor, space_tenants(installer->space)))
         return !needs_guards(supervisor, plan) && add_relays(installer, plan, stub);
-    say_warning(&supervisor->run,
-                "process %d has no room for code within " JUMP_REACH_IN_WORDS
-                " of %s: probes there are reached by "
-                "traps, which are slow",
-                installer->space->owner, binary_path(installer->mapping->object->binary));
+    say_in(supervisor, installer->space, say_warning,
+           "process %d has no room for code within " JUMP_REACH_IN_WORDS
+           " of %s: probes there are reached by "
+           "traps, which are slow",
+           installer->space->owner, binary_path(installer->mapping->object->binary));
     return true;
 }
 
@@ -235,7 +247,7 @@ static bool write_stub(const struct supervisor *supervisor, struct canvas *canva
     const struct plan *plan = plan_of(mapping, number);
     linking.stub = stub_of(mapping, number)->address;
     linking.bias = mapping->bias;
-    linking.trampoline = (uint64_t)supervisor->run.module->marks.enter;
+    linking.trampoline = (uint64_t)supervisor->module->marks.enter;
     uint8_t *bytes = memory_allocate(plan->stub.length);
     bool is_linked = stub_link(plan, &linking, bytes);
     if (is_linked)
@@ -299,12 +311,13 @@ static bool install(struct installer *installer, const struct change *change)
 {
     struct mapping *mapping = installer->mapping;
     struct stub *stub = stub_of(mapping, change->plan);
+    installer->guests = plan_of(mapping, change->plan)->guests;
     const char *obstacle = try_to_install(installer, change->plan);
     stub->is_hopeless = obstacle != NULL;
     installer->left -= room_for_plan(plan_of(mapping, change->plan));
     if (obstacle)
-        explain(&installer->injection->supervisor->run, installer->space->owner, mapping->object,
-                change->unit, "needs another plan: %s", obstacle);
+        explain(logging_run(installer->injection->supervisor), installer->space->owner,
+                mapping->object, change->unit, "needs another plan: %s", obstacle);
     else
         address_index_add(&mapping->stub_starts, stub->address, change->plan);
     return !obstacle;
@@ -330,7 +343,7 @@ static bool install_all(struct installer *installer, const struct changes *chang
             VECTOR_EACH (window, &plan_of(mapping, change->plan)->windows)
                 has_guards |= window->guards != 0;
         }
-    if (has_guards && !mapping->regions.count)
+    if (has_guards && !mapping->shadows.count && !mapping->stub_starts.count)
         add_with_shadow(installer);
     /* There are few relays, and what ptap cannot do without gets them first. */
     VECTOR_EACH (change, changes)
@@ -361,6 +374,55 @@ enum installing stubs_install(struct injection *injection, struct space *space,
     return !is_written || !injection->thread ? INSTALLING_FAILED
            : is_done                         ? INSTALLING_DONE
                                              : INSTALLING_NEEDS_PLANS;
+}
+
+void stubs_record_commons(struct injection *injection, struct space *space,
+                          const struct tenant *guest)
+{
+    const struct commons *commons = guest->run.commons;
+    struct mapping *lasting = space->mappings.items;
+    VECTOR_EACH (mapping, &space->mappings)
+        if (!mapping->is_piece && binary_is_executable(mapping->object->binary))
+            lasting = mapping;
+    if (!space->mappings.count)
+        return;
+    struct installer installer = {injection, space, .canvas.space = space, .mapping = lasting};
+    record_memory(
+        &installer,
+        (struct ptap_range){commons->base, commons->base + commons->size + commons->private_size},
+        guest->bit);
+    canvas_finish(&installer.canvas);
+}
+
+bool stubs_are_active(const struct mapping *mapping, tenant_set guest)
+{
+    VECTOR_EACH (number, &mapping->active)
+        if (*number && plan_of(mapping, *number)->guests & guest)
+            return true;
+    return false;
+}
+
+void stubs_forget(struct space *space, struct mapping *mapping, tenant_set guest, bool unmaps)
+{
+    size_t kept = 0;
+    VECTOR_EACH (start, &mapping->stub_starts)
+        if (!(plan_of(mapping, start->number)->guests & guest))
+            mapping->stub_starts.items[kept++] = *start;
+    mapping->stub_starts.count = kept;
+    for (uint32_t number = 1; number <= mapping->stubs.count; number++)
+        if (plan_of(mapping, number) && plan_of(mapping, number)->guests & guest)
+            *stub_of(mapping, number) = (struct stub){0};
+    kept = 0;
+    VECTOR_EACH (region, &mapping->regions) {
+        if (region->guests & guest && unmaps) {
+            VECTOR_PUSH(&space->stub_memory.unused, *region);
+            continue;
+        }
+        if (region->guests & guest)
+            *region = (struct region){region->start, region->size, region->size, 0};
+        mapping->regions.items[kept++] = *region;
+    }
+    mapping->regions.count = kept;
 }
 
 static uint64_t way_to(const void *space, uint64_t address)

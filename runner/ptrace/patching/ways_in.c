@@ -10,6 +10,7 @@
 #include "runner/ptrace/patching/whereabouts.h"
 #include "runner/ptrace/space/mappings.h"
 #include "runner/ptrace/space/memory.h"
+#include "runner/ptrace/threads/audience.h"
 #include "runner/ptrace/threads/dispositions.h"
 #include "runner/ptrace/threads/records.h"
 #include "runner/ptrace/threads/tracee.h"
@@ -52,15 +53,6 @@ static uint64_t search_stack(const struct space *space, uint64_t sp, addresses *
     }
     free(words);
     return next;
-}
-
-static uint64_t program_sp(const struct supervisor *supervisor, struct thread *thread)
-{
-    uint64_t sp = machine_sp(thread_machine(thread));
-    return thread->program.context && commons_on_stack(supervisor->run.commons, thread->slot, sp)
-               ? ptap_host(commons_context(supervisor->run.commons, thread->slot))
-                     ->registers[PTAP_SP]
-               : sp;
 }
 
 void ways_in_find_frames(const struct supervisor *supervisor, struct thread *thread,
@@ -131,7 +123,7 @@ void ways_in_learn(struct supervisor *supervisor, struct space *space, struct ch
     for (bool has_learnt = true; has_learnt;) {
         has_learnt = false;
         VECTOR_EACH (address, &space->ways_in)
-            has_learnt |= learn(&supervisor->run, space, *address, changes);
+            has_learnt |= learn(logging_run(supervisor), space, *address, changes);
         if (has_learnt)
             planning_find_changes(supervisor, space, changes);
     }

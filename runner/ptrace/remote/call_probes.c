@@ -11,18 +11,19 @@
 #include <sys/mman.h>
 #include <sys/syscall.h>
 
-static void fire(const struct event *event, enum ptap_site_kind kind)
+static void fire(const struct event *event, tenant_set tenants, enum ptap_site_kind kind)
 {
     struct thread *thread = event->thread;
-    if (thread->process->space->traces_syscalls && machine_is_native(thread_machine(thread)))
-        jobs_fire(event->supervisor, thread, kind);
+    tenants &= thread->process->space->traces_syscalls;
+    if (tenants && machine_is_native(thread_machine(thread)))
+        jobs_fire(event->supervisor, tenants, thread, kind);
 }
 
 void call_probes_on_entry(const struct event *event)
 {
     struct call *call = &event->thread->program.call;
-    if (!call->return_withheld)
-        fire(event, PTAP_SITE_SYSCALL);
+    fire(event, call->return_withheld ? ~call->told : ALL_TENANTS, PTAP_SITE_SYSCALL);
+    call->told = event->thread->process->space->traces_syscalls;
     call->return_withheld = false;
 }
 
@@ -39,9 +40,10 @@ void call_probes_on_exit(const struct event *event)
         (number == SYS_mmap && machine_call_argument(machine, 2) & PROT_EXEC))
         thread->process->space->map_changed = true;
     if (!call->return_withheld)
-        fire(event, PTAP_SITE_SYSCALL_RETURN);
-    if (machine_is_native(machine) && custody_on_call(event->supervisor, thread))
-        jobs_seal(event->supervisor, thread);
+        fire(event, ALL_TENANTS, PTAP_SITE_SYSCALL_RETURN);
+    TENANT_EACH (tenant, event->supervisor, ALL_TENANTS)
+        if (tenant->custody && machine_is_native(machine) && custody_on_call(tenant, thread))
+            jobs_seal(tenant, thread);
 }
 
 /* A withheld return is reported after all if the call is not to be made again next. */
@@ -53,5 +55,5 @@ void call_probes_on_going_on(const struct event *event)
          signal_effect(thread, thread->due_signal) != SIGNAL_RUNS_HANDLER))
         return;
     thread->program.call.return_withheld = false;
-    fire(event, PTAP_SITE_SYSCALL_RETURN);
+    fire(event, ALL_TENANTS, PTAP_SITE_SYSCALL_RETURN);
 }

@@ -31,8 +31,6 @@ struct custody {
     bool shows_all_tasks; /* until then */
     bool is_sealed;       /* for certain */
     bool filters_due;     /* to the commands */
-    bool has_attached;
-    struct walls attached; /* of the first process */
     struct resources resources;
     pid_t followed;      /* the process whose cgroups these are: */
     struct text listing; /* as /proc has them */
@@ -55,200 +53,198 @@ static bool hides_other_users(void)
     return hides;
 }
 
-static bool runs_commands(const struct supervisor *supervisor)
+static bool runs_commands(const struct tenant *tenant)
 {
-    return supervisor->run.module->about.needs & PTAP_NEEDS_SYSTEM;
+    return tenant->run.module->about.needs & PTAP_NEEDS_SYSTEM;
 }
 
-static void tell_commands(const struct supervisor *supervisor, enum message_kind kind,
-                          uint32_t number, const void *body, size_t size)
+static void tell_commands(const struct tenant *tenant, enum message_kind kind, uint32_t number,
+                          const void *body, size_t size)
 {
-    if (runs_commands(supervisor))
-        channel_send(supervisor->run.session->commands,
+    if (runs_commands(tenant))
+        channel_send(tenant->run.session->commands,
                      &(struct message){kind, number, -1, {(char *)body, size, size}}, true);
 }
 
 /* Once it has been reaped, its id may be another's. */
-static bool has_helper(const struct supervisor *supervisor)
+static bool has_helper(const struct tenant *tenant)
 {
-    return supervisor->helper &&
-           waitid(P_PID, supervisor->helper, &(siginfo_t){0}, WEXITED | WNOHANG | WNOWAIT) == 0;
+    return tenant->helper &&
+           waitid(P_PID, tenant->helper, &(siginfo_t){0}, WEXITED | WNOHANG | WNOWAIT) == 0;
 }
 
-static void evict_helper(struct supervisor *supervisor)
+static void evict_helper(struct tenant *tenant)
 {
-    struct cgroups *cgroups = &supervisor->custody->cgroups;
-    if (cgroups_have_moved_process(cgroups) && has_helper(supervisor))
-        cgroups_move_out_of(cgroups, supervisor->helper);
+    struct cgroups *cgroups = &tenant->custody->cgroups;
+    if (cgroups_have_moved_process(cgroups) && has_helper(tenant))
+        cgroups_move_out_of(cgroups, tenant->helper);
 }
 
 /* The run stays with the first process that has cgroups other than ptap's, as long as that lasts.
  */
-static void follow_cgroups(struct supervisor *supervisor, pid_t pid, pid_t task)
+static void follow_cgroups(struct tenant *tenant, pid_t pid, pid_t task)
 {
-    struct custody *custody = supervisor->custody;
+    struct custody *custody = tenant->custody;
     struct text listing = {0};
     struct cgroups cgroups = {0};
     if (custody->cgroups.count && pid != custody->followed &&
-        thread_find(supervisor, custody->followed))
+        thread_find(tenant->supervisor, custody->followed))
         return;
     /* A task that is exiting is shown in the topmost cgroups of version 1. */
     if (task_read_entry(task, "cgroup", &listing) &&
         strcmp(listing.bytes, text_string(&custody->listing)) != 0 && !task_is_dying(task) &&
         task_live_thread(pid)) {
         cgroups_find(&cgroups, listing.bytes);
-        evict_helper(supervisor);
+        evict_helper(tenant);
         cgroups_release(&custody->cgroups);
         custody->cgroups = cgroups;
         custody->followed = pid;
         custody->next_placing = 0;
         text_truncate(&custody->listing, 0);
         text_add(&custody->listing, listing.bytes);
-        tell_commands(supervisor, MESSAGE_CGROUPS, 0, listing.bytes, listing.length);
+        tell_commands(tenant, MESSAGE_CGROUPS, 0, listing.bytes, listing.length);
     }
     text_release(&listing);
 }
 
-void custody_start(struct supervisor *supervisor)
+void custody_start(struct tenant *tenant)
 {
-    const struct credentials *served = &supervisor->served;
-    struct custody *custody = supervisor->custody = memory_allocate(sizeof *custody);
+    const struct credentials *served = &tenant->supervisor->served;
+    struct custody *custody = tenant->custody = memory_allocate(sizeof *custody);
     struct walls walls = served->walls;
     walls.capabilities = served->own_walls.capabilities;
     custody->shows_all_tasks = walls_add_nothing(&walls, &served->own_walls, NULL) &&
                                !(served->is_lesser && hides_other_users());
-    custody->is_sealed = custody_wants_seal(supervisor);
+    custody->is_sealed = custody_wants_seal(tenant);
     custody->filters_due = walls_have_more_filters(&walls, &served->own_walls);
     custody->resources = served->resources;
-    follow_cgroups(supervisor, served->status.pid, task_live_thread(served->status.pid));
+    follow_cgroups(tenant, served->status.pid, task_live_thread(served->status.pid));
 }
 
-bool custody_distrusts(const struct supervisor *supervisor)
+bool custody_distrusts(const struct tenant *tenant)
 {
-    return supervisor->served.is_lesser || supervisor->custody->is_narrowed;
+    return tenant->supervisor->served.is_lesser || tenant->custody->is_narrowed;
 }
 
 /* Not every wall can be seen, or seen in time. So only a script that may need more goes without. */
-bool custody_wants_seal(const struct supervisor *supervisor)
+bool custody_wants_seal(const struct tenant *tenant)
 {
-    return has_process_sites(supervisor->run.module) &&
-           (custody_distrusts(supervisor) ||
-            !(supervisor->run.module->about.needs & PTAP_NEEDS_CALLS));
+    return has_process_sites(tenant->run.module) &&
+           (custody_distrusts(tenant) || !(tenant->run.module->about.needs & PTAP_NEEDS_CALLS));
 }
 
-bool custody_shows_all_tasks(const struct supervisor *supervisor)
+bool custody_shows_all_tasks(const struct tenant *tenant)
 {
-    return supervisor->custody->shows_all_tasks && !supervisor->custody->is_narrowed;
+    return tenant->custody->shows_all_tasks && !tenant->custody->is_narrowed;
 }
 
 /* Returns whether the helper may still have to be sealed. */
-static bool narrow(struct supervisor *supervisor, pid_t pid, const char *wall)
+static bool narrow(struct tenant *tenant, pid_t pid, const char *wall)
 {
-    struct custody *custody = supervisor->custody;
+    struct custody *custody = tenant->custody;
     char *reason = memory_format("process %d has %s, which the run's first process did not have "
                                  "when ptap started; attach with -x once it is confined",
                                  pid, wall);
     if (!custody->is_narrowed)
-        tell_commands(supervisor, MESSAGE_REFUSAL, 0, reason, strlen(reason));
+        tell_commands(tenant, MESSAGE_REFUSAL, 0, reason, strlen(reason));
     free(reason);
     custody->is_narrowed = true;
     return !custody->is_sealed;
 }
 
-void custody_note_sealed(struct supervisor *supervisor)
+void custody_note_sealed(struct tenant *tenant)
 {
-    supervisor->custody->is_sealed = true;
+    tenant->custody->is_sealed = true;
 }
 
 /* Whether a target that confines itself would have a way out, unless that is noticed: by a
    command, by the helper, or by another process for which the helper runs handlers. */
-static bool is_exposed(const struct supervisor *supervisor)
+static bool is_exposed(const struct tenant *tenant)
 {
-    uint32_t kinds = supervisor->run.module->site_kinds;
-    return runs_commands(supervisor) || !supervisor->custody->is_sealed ||
+    uint32_t kinds = tenant->run.module->site_kinds;
+    return runs_commands(tenant) || !tenant->custody->is_sealed ||
            kinds & ~(MODULE_OWN_KINDS | MODULE_CODE_KINDS | MODULE_TRACE_KINDS);
 }
 
-static bool may_have_commons(const struct supervisor *supervisor, const struct space *space)
+static bool may_have_commons(const struct tenant *tenant, const struct space *space)
 {
     return !is_releasing(space) && space->kind != SPACE_COMMAND &&
            (space->loaded ||
-            space_matters(supervisor, space) & (MODULE_CODE_KINDS | MODULE_TRACE_KINDS));
+            space_matters(tenant->supervisor, space) & (MODULE_CODE_KINDS | MODULE_TRACE_KINDS));
 }
 
-bool custody_shields(const struct supervisor *supervisor, const struct space *space)
+bool custody_shields(const struct tenant *tenant, const struct space *space)
 {
-    return supervisor->custody->is_narrowed && !space->loaded &&
-           !may_have_commons(supervisor, space);
+    return tenant->custody->is_narrowed && !space->loaded && !may_have_commons(tenant, space);
 }
 
-static bool review(struct supervisor *supervisor, pid_t pid, pid_t task, bool is_stopped)
+static bool review(struct tenant *tenant, pid_t pid, pid_t task, bool is_stopped)
 {
-    struct custody *custody = supervisor->custody;
+    struct custody *custody = tenant->custody;
     struct resources resources;
     struct failure wall;
     struct walls walls;
-    follow_cgroups(supervisor, pid, task);
+    follow_cgroups(tenant, pid, task);
     resources_read(&resources, task);
     if (resources_lower(&custody->resources, &resources))
-        tell_commands(supervisor, MESSAGE_RESOURCES, 0, &custody->resources, sizeof resources);
+        tell_commands(tenant, MESSAGE_RESOURCES, 0, &custody->resources, sizeof resources);
     if (walls_read(&walls, task))
-        return !walls_add_nothing(&walls, &supervisor->served.walls, &wall) &&
-               narrow(supervisor, pid, wall.message);
+        return !walls_add_nothing(&walls, &tenant->supervisor->served.walls, &wall) &&
+               narrow(tenant, pid, wall.message);
     return is_stopped && errno == EACCES && !task_is_dying(task) &&
-           narrow(supervisor, pid, "namespaces that ptap may not look at (it is not dumpable)");
+           narrow(tenant, pid, "namespaces that ptap may not look at (it is not dumpable)");
 }
 
 /* The kernel gives them oldest first, and only while the thread is stopped. */
-static void pass_filters(struct supervisor *supervisor, const struct thread *thread)
+static void pass_filters(struct tenant *tenant, const struct thread *thread)
 {
     static struct sock_filter filter[BPF_MAXINSNS];
     long index = 0;
     for (long count; (count = ptrace(PTRACE_SECCOMP_GET_FILTER, thread->tid, index, filter)) > 0;
          index++)
-        tell_commands(supervisor, MESSAGE_FILTER, index, filter, count * sizeof *filter);
+        tell_commands(tenant, MESSAGE_FILTER, index, filter, count * sizeof *filter);
     if (index && errno == ENOENT) {
-        tell_commands(supervisor, MESSAGE_FILTER, index, NULL, 0);
-        supervisor->custody->filters_due = false;
+        tell_commands(tenant, MESSAGE_FILTER, index, NULL, 0);
+        tenant->custody->filters_due = false;
     }
 }
 
-bool custody_on_begin(struct supervisor *supervisor, struct thread *thread)
+bool custody_on_begin(struct tenant *tenant, struct thread *thread)
 {
     const struct process *process = thread->process;
-    if (!is_exposed(supervisor))
+    if (!is_exposed(tenant))
         return false;
-    if (supervisor->custody->filters_due && thread->filters.mode)
-        pass_filters(supervisor, thread);
-    return thread->tid == process->pid && may_have_commons(supervisor, process->space) &&
-           review(supervisor, process->pid, thread->tid, true);
+    if (tenant->custody->filters_due && thread->filters.mode)
+        pass_filters(tenant, thread);
+    return thread->tid == process->pid && may_have_commons(tenant, process->space) &&
+           review(tenant, process->pid, thread->tid, true);
 }
 
-bool custody_on_call(struct supervisor *supervisor, struct thread *thread)
+bool custody_on_call(struct tenant *tenant, struct thread *thread)
 {
     const struct process *process = thread->process;
     const struct machine *machine = thread_machine(thread);
     long number = machine_call_number(machine);
     if (!ptap_call_is_announced(number, true, (long)machine_call_argument(machine, 0)) ||
-        machine_call_result(machine) < 0 || !may_have_commons(supervisor, process->space))
+        machine_call_result(machine) < 0 || !may_have_commons(tenant, process->space))
         return false;
     if (number == SYS_landlock_restrict_self)
-        return narrow(supervisor, process->pid, "Landlock rules");
+        return narrow(tenant, process->pid, "Landlock rules");
     /* Before Linux 5.9, /proc does not show a second filter. */
     if (process->filtering.seen)
-        return narrow(supervisor, process->pid, "a seccomp filter of its own");
-    return is_exposed(supervisor) && review(supervisor, process->pid, thread->tid, true);
+        return narrow(tenant, process->pid, "a seccomp filter of its own");
+    return is_exposed(tenant) && review(tenant, process->pid, thread->tid, true);
 }
 
-bool custody_review(struct supervisor *supervisor)
+bool custody_review(struct tenant *tenant)
 {
-    size_t count = supervisor->spaces.count, turn = supervisor->custody->turn++;
+    size_t count = tenant->supervisor->spaces.count, turn = tenant->custody->turn++;
     bool is_seal_due = false;
     for (size_t index = 0; index < count; index++) {
-        const struct space *space = supervisor->spaces.items[index];
-        if ((is_exposed(supervisor) || index == turn % count) &&
-            may_have_commons(supervisor, space) && space_task(space))
-            is_seal_due |= review(supervisor, space->owner, space_task(space), false);
+        const struct space *space = tenant->supervisor->spaces.items[index];
+        if ((is_exposed(tenant) || index == turn % count) && may_have_commons(tenant, space) &&
+            space_task(space))
+            is_seal_due |= review(tenant, space->owner, space_task(space), false);
     }
     return is_seal_due;
 }
@@ -273,96 +269,103 @@ static bool has_peer(const struct supervisor *supervisor, const struct walls *wa
     return false;
 }
 
-bool custody_admit(struct supervisor *supervisor, pid_t pid, bool *is_seal_due,
+/* Every process gets the landlord's commons, so all tenants have one sandbox. */
+bool custody_admit(struct supervisor *supervisor, pid_t pid, tenant_set *seals_due,
                    struct failure *failure)
 {
-    struct custody *custody = supervisor->custody;
     pid_t task = task_live_thread(pid);
     struct failure difference;
     struct walls walls;
     if (!walls_read(&walls, task))
         return true;
-    if (!custody->has_attached)
-        custody->attached = walls;
-    custody->has_attached = true;
-    if (!are_alike(&walls, &custody->attached, &difference) && !has_peer(supervisor, &walls))
+    if (!supervisor->has_sandbox)
+        supervisor->sandbox = walls;
+    supervisor->has_sandbox = true;
+    if (!are_alike(&walls, &supervisor->sandbox, &difference) && !has_peer(supervisor, &walls))
         return fail(failure,
                     "process %d is not confined as the other processes of this run are: it has %s. "
                     "The script's state is shared by all that it traces, so use one run for each "
                     "sandbox",
                     pid, difference.message);
-    *is_seal_due = review(supervisor, pid, task, false);
+    TENANT_EACH (tenant, supervisor, ALL_TENANTS)
+        if (tenant->custody && review(tenant, pid, task, false))
+            *seals_due |= tenant->bit;
     return true;
 }
 
 /* It stays only while the targets do: whoever manages their cgroup kills what is left in it. */
-void custody_place_helper(struct supervisor *supervisor)
+void custody_place_helper(struct tenant *tenant)
 {
-    struct custody *custody = supervisor->custody;
-    const struct module *module = supervisor->run.module;
+    struct custody *custody = tenant->custody;
+    const struct module *module = tenant->run.module;
     struct failure failure;
-    if (!custody || !custody->cgroups.count || supervisor->helper_events < 0)
+    if (!custody || !custody->cgroups.count || tenant->helper_events < 0)
         return;
-    if (!is_running(&supervisor->run) || !supervisor->threads.count) {
-        evict_helper(supervisor);
+    if (!is_running(&tenant->run) || !tenant->supervisor->threads.count) {
+        evict_helper(tenant);
         return;
     }
     uint64_t now = clock_nanoseconds();
-    custody->has_begun |= SHARED_GET(supervisor->run.commons->status->phase) != PTAP_PHASE_STARTING;
-    if (!custody->has_begun || now < custody->next_placing || !has_helper(supervisor))
+    custody->has_begun |= SHARED_GET(tenant->run.commons->status->phase) != PTAP_PHASE_STARTING;
+    if (!custody->has_begun || now < custody->next_placing || !has_helper(tenant))
         return;
     custody->next_placing = now + PLACING_INTERVAL;
-    uint64_t memory = module->size + module->about.heap_size + supervisor->run.commons->ring_size +
-                      HELPER_OWN_MEMORY;
-    if (!cgroups_move_into(&custody->cgroups, supervisor->helper, memory, &failure))
-        say_note(&supervisor->run, "%s; the helper stays outside it", failure.message);
+    uint64_t memory =
+        module->size + module->about.heap_size + tenant->run.commons->ring_size + HELPER_OWN_MEMORY;
+    if (!cgroups_move_into(&custody->cgroups, tenant->helper, memory, &failure))
+        say_note(&tenant->run, "%s; the helper stays outside it", failure.message);
     if (!custody->was_moved && cgroups_have_moved_process(&custody->cgroups)) {
-        entering_offer_to_die_first(supervisor->helper);
+        entering_offer_to_die_first(tenant->helper);
         custody->was_moved = true;
     }
 }
 
 /* In a frozen cgroup of version 1 it would not die. */
-void custody_kill_helper(struct supervisor *supervisor)
+void custody_kill_helper(struct tenant *tenant)
 {
-    evict_helper(supervisor);
-    if (has_helper(supervisor))
-        kill(supervisor->helper, SIGKILL);
+    evict_helper(tenant);
+    if (has_helper(tenant))
+        kill(tenant->helper, SIGKILL);
 }
 
-void custody_end(struct supervisor *supervisor)
+void custody_refuse_commands(struct tenant *tenant)
 {
     static const char reason[] =
         "no process had the user of --user when ptap started; start ptap once one has";
-    struct custody *custody = supervisor->custody;
-    tell_commands(supervisor, MESSAGE_REFUSAL, 0, reason, strlen(reason));
-    custody_kill_helper(supervisor);
-    if (has_helper(supervisor))
-        TEMP_FAILURE_RETRY(waitpid(supervisor->helper, NULL, 0));
+    tell_commands(tenant, MESSAGE_REFUSAL, 0, reason, strlen(reason));
+}
+
+void custody_end(struct tenant *tenant)
+{
+    struct custody *custody = tenant->custody;
+    custody_kill_helper(tenant);
+    if (has_helper(tenant))
+        TEMP_FAILURE_RETRY(waitpid(tenant->helper, NULL, 0));
     cgroups_release(&custody->cgroups);
     text_release(&custody->listing);
     free(custody);
+    tenant->custody = NULL;
+    tenant->helper = 0;
 }
 
-bool custody_helper_fell_with_target(struct supervisor *supervisor)
+bool custody_helper_fell_with_target(struct tenant *tenant)
 {
-    struct custody *custody = supervisor->custody;
-    int *status = &supervisor->helper_status;
+    struct custody *custody = tenant->custody;
+    int *status = &tenant->helper_status;
     if (!custody->was_moved || custody->has_lost_helper)
         return false;
-    evict_helper(supervisor);
-    if (has_helper(supervisor) && kill(supervisor->helper, SIGKILL) == 0)
-        waitpid(supervisor->helper, status, 0);
+    evict_helper(tenant);
+    if (has_helper(tenant) && kill(tenant->helper, SIGKILL) == 0)
+        waitpid(tenant->helper, status, 0);
     cgroups_release(&custody->cgroups);
     custody->has_lost_helper = WIFSIGNALED(*status) && WTERMSIG(*status) == SIGKILL;
     if (custody->has_lost_helper)
-        say_warning(&supervisor->run,
-                    "the process that runs timer handlers was killed in the target's "
-                    "cgroup, so the run ends here");
+        say_warning(&tenant->run, "the process that runs timer handlers was killed in the target's "
+                                  "cgroup, so the run ends here");
     return custody->has_lost_helper;
 }
 
-bool custody_has_lost_helper(const struct supervisor *supervisor)
+bool custody_has_lost_helper(const struct tenant *tenant)
 {
-    return supervisor->custody->has_lost_helper;
+    return tenant->custody->has_lost_helper;
 }

@@ -5,6 +5,7 @@
 #include "runner/helper/helper.h"
 #include "runner/ptrace/remote/custody.h"
 #include "runner/ptrace/remote/questions.h"
+#include "runner/session/surroundings.h"
 #include "support/clock.h"
 
 #include <errno.h>
@@ -14,64 +15,81 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-bool helper_fork(struct supervisor *supervisor)
+/* The child has only this tenant's commons, and the surroundings of its front end. */
+static pid_t fork_for(struct tenant *tenant)
+{
+    pid_t child = fork();
+    if (child != 0)
+        return child;
+    TENANT_EACH (other, tenant->supervisor, ~tenant->bit)
+        commons_release(other->run.commons);
+    if (tenant->number && !surroundings_enter(tenant->run.session))
+        _exit(1);
+    return 0;
+}
+
+bool helper_fork(struct tenant *tenant)
 {
     int events[2], finishing[2];
-    if (!channel_open(events) || !channel_open(finishing) || (supervisor->helper = fork()) < 0)
+    if (!channel_open(events) || !channel_open(finishing) ||
+        (tenant->helper = fork_for(tenant)) < 0)
         return false;
-    if (supervisor->helper == 0)
-        helper_main(supervisor->run.session, (struct helper_channels){events[1], finishing[1]},
-                    &supervisor->served, custody_wants_seal(supervisor));
+    if (tenant->helper == 0)
+        helper_main(tenant->run.session, (struct helper_channels){events[1], finishing[1]},
+                    &tenant->supervisor->served, custody_wants_seal(tenant));
     /* A send must not wait for ever. */
     setsockopt(events[0], SOL_SOCKET, SO_SNDTIMEO, &(struct timeval){1, 0}, sizeof(struct timeval));
     setsockopt(finishing[0], SOL_SOCKET, SO_SNDTIMEO, &(struct timeval){1, 0},
                sizeof(struct timeval));
     close(events[1]);
     close(finishing[1]);
-    supervisor->helper_events = events[0];
-    supervisor->helper_finishing = finishing[0];
+    tenant->helper_events = events[0];
+    tenant->helper_finishing = finishing[0];
     return true;
 }
 
-static bool start_for_served(struct supervisor *supervisor)
+bool helper_start_anew(struct tenant *tenant)
 {
-    custody_start(supervisor);
-    uid_t user = supervisor->served.status.uids[0];
+    custody_start(tenant);
+    uid_t user = tenant->supervisor->served.status.uids[0];
     if (user != getuid())
-        outbox_add(&supervisor->run, (struct message){MESSAGE_USER, user, .descriptor = -1});
-    return helper_fork(supervisor);
+        outbox_add(&tenant->run, (struct message){MESSAGE_USER, user, .descriptor = -1});
+    return helper_fork(tenant);
 }
 
-bool helper_start(struct supervisor *supervisor, int commands)
+bool helper_start(struct tenant *tenant, int commands)
 {
-    pid_t starter = supervisor->run.module->about.needs & PTAP_NEEDS_SYSTEM ? fork() : getpid();
+    pid_t starter =
+        tenant->run.module->about.needs & PTAP_NEEDS_SYSTEM ? fork_for(tenant) : getpid();
     if (starter == 0)
-        commands_main(supervisor->run.session, commands, &supervisor->served);
+        commands_main(tenant->run.session, commands, &tenant->supervisor->served);
     close(commands);
-    return starter >= 0 && start_for_served(supervisor);
+    return starter >= 0 && helper_start_anew(tenant);
 }
 
-bool helper_start_anew(struct supervisor *supervisor, const struct credentials *credentials)
+void helper_dismiss(struct tenant *tenant)
 {
-    custody_end(supervisor);
-    close(supervisor->helper_events);
-    close(supervisor->helper_finishing);
-    supervisor->helper_events = supervisor->helper_finishing = -1;
-    credentials_close(&supervisor->served);
-    VECTOR_RELEASE(&supervisor->served.groups);
-    supervisor->served = *credentials;
-    return start_for_served(supervisor);
+    if (tenant->custody)
+        custody_end(tenant);
+    if (tenant->helper_events >= 0) {
+        close(tenant->helper_events);
+        close(tenant->helper_finishing);
+    }
+    tenant->helper_events = tenant->helper_finishing = -1;
 }
 
 /* The front end has the output's descriptor, but a pipe can be opened again to ask. */
-static bool is_output_stalled(const struct runner_options *options)
+static bool is_output_stalled(const struct session *session)
 {
+    const char *path = session->options->output_path;
+    int folder = session->surroundings.folder;
     struct stat file;
-    if (poll(&(struct pollfd){STDOUT_FILENO, POLLOUT, 0}, 1, 0) == 0)
+    if (poll(&(struct pollfd){session->surroundings.standard[STDOUT_FILENO], POLLOUT, 0}, 1, 0) ==
+        0)
         return true;
-    if (!options->output_path || stat(options->output_path, &file) != 0 || !S_ISFIFO(file.st_mode))
+    if (!path || fstatat(folder, path, &file, 0) != 0 || !S_ISFIFO(file.st_mode))
         return false;
-    int output = open(options->output_path, O_WRONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    int output = openat(folder, path, O_WRONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
     if (output < 0)
         return false;
     bool is_stalled = poll(&(struct pollfd){output, POLLOUT, 0}, 1, 0) == 0;
@@ -81,33 +99,33 @@ static bool is_output_stalled(const struct runner_options *options)
 
 /* A target that has ptap's own rights could as well stop the supervisor, so then there is no limit.
    Nor does time count in which the helper may be waiting for the output to be read. */
-bool helper_is_overdue(struct supervisor *supervisor)
+bool helper_is_overdue(struct tenant *tenant)
 {
     uint64_t now = clock_nanoseconds();
-    if (!supervisor->helper_debts || !custody_distrusts(supervisor) ||
-        now + supervisor->patience / 2 < supervisor->helper_deadline)
+    if (!tenant->helper_debts || !custody_distrusts(tenant) ||
+        now + tenant->supervisor->patience / 2 < tenant->helper_deadline)
         return false;
-    if (is_output_stalled(supervisor->run.options))
-        supervisor->helper_deadline = now + supervisor->patience;
-    return now > supervisor->helper_deadline;
+    if (is_output_stalled(tenant->run.session))
+        tenant->helper_deadline = now + tenant->supervisor->patience;
+    return now > tenant->helper_deadline;
 }
 
-void helper_attend(struct supervisor *supervisor)
+void helper_attend(struct tenant *tenant)
 {
-    questions_serve(supervisor);
-    custody_place_helper(supervisor);
+    questions_serve(tenant);
+    custody_place_helper(tenant);
 }
 
-bool helper_send(struct supervisor *supervisor, int channel, const struct message *message)
+bool helper_send(struct tenant *tenant, int channel, const struct message *message)
 {
     bool sent;
-    if (!supervisor->helper_debts++)
-        supervisor->helper_deadline = clock_nanoseconds() + supervisor->patience;
+    if (!tenant->helper_debts++)
+        tenant->helper_deadline = clock_nanoseconds() + tenant->supervisor->patience;
     while (!(sent = channel_send(channel, message, true)) && errno == EAGAIN) {
-        helper_attend(supervisor);
-        if (helper_is_overdue(supervisor))
+        helper_attend(tenant);
+        if (helper_is_overdue(tenant))
             return true;
     }
-    supervisor->helper_debts -= !sent;
+    tenant->helper_debts -= !sent;
     return sent;
 }

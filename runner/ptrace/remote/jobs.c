@@ -20,33 +20,44 @@ static int open_memory_to_read(const struct thread *thread)
                                                                : -1;
 }
 
-static void submit(struct supervisor *supervisor, struct thread *thread, enum message_kind kind,
+static void submit(struct tenant *tenant, struct thread *thread, enum message_kind kind,
                    struct text body)
 {
     const struct space *space = thread->process->space;
-    bool is_shielded = custody_shields(supervisor, space);
+    bool is_shielded = custody_shields(tenant, space);
     struct message message = {kind, thread->slot,
                               is_shielded ? open_memory_to_read(thread) : space->memory, body};
-    int channel = kind == MESSAGE_FINISH ? supervisor->helper_finishing : supervisor->helper_events;
-    thread->jobs += helper_send(supervisor, channel, &message);
+    int channel = kind == MESSAGE_FINISH ? tenant->helper_finishing : tenant->helper_events;
+    bool is_sent = helper_send(tenant, channel, &message);
+    thread->jobs += is_sent;
+    thread->jobs_of[tenant->number] += is_sent;
+    thread->served_by |= is_sent ? tenant->bit : 0;
     message.descriptor = is_shielded ? message.descriptor : -1;
     message_release(&message);
 }
 
-static void prepare_context(struct supervisor *supervisor, struct thread *thread, bool is_syscall)
+static void prepare_context(struct tenant *tenant, struct thread *thread, bool is_syscall)
 {
-    uint32_t needs = supervisor->run.module->about.needs;
-    struct ptap_context *context = commons_context(supervisor->run.commons, thread->slot);
+    uint32_t needs = tenant->run.module->about.needs;
+    struct ptap_context *context = commons_context(tenant->run.commons, thread->slot);
     struct space *space = thread->process->space;
     struct task_status status;
-    if (thread->jobs || !is_stopped(thread))
+    if (thread->jobs_of[tenant->number] || !is_stopped(thread))
         return;
     /* After an exec the registers may be those of a privileged program. */
     if (thread->phase == PHASE_EXECED &&
         !(task_read_status(thread->tid, &status, NULL) &&
-          credentials_match(&supervisor->served, thread->tid, &status, NULL)))
+          credentials_match(&tenant->supervisor->served, thread->tid, &status, NULL)))
         return;
-    machine_export(thread_machine(thread), thread->tid, needs & PTAP_NEEDS_VECTORS, context);
+    struct machine machine = *thread_machine(thread);
+    /* A tenant's first pause may find the thread in another's handler. */
+    if (stack_owner(tenant->supervisor, thread)) {
+        struct ptap_context *saved = commons_context(tenant->supervisor->commons, thread->slot);
+        machine_import(&machine, saved);
+        machine_move(&machine, ptap_host(saved)->registers[PTAP_PC],
+                     ptap_host(saved)->registers[PTAP_SP]);
+    }
+    machine_export(&machine, thread->tid, needs & PTAP_NEEDS_VECTORS, context);
     ptap_thread(context)->syscall_number =
         is_syscall ? machine_call_number(thread_machine(thread)) : -1;
     if (thread->phase == PHASE_EXECED)
@@ -56,56 +67,63 @@ static void prepare_context(struct supervisor *supervisor, struct thread *thread
     /* With the commons loaded the loader's hook sees to this. */
     if (!space->loaded && !space->update_due && (space->map_changed || !is_syscall) &&
         needs & MODULE_TABLE_NEEDS)
-        mappings_refresh(supervisor, space);
+        mappings_refresh(tenant->supervisor, space);
 }
 
 /* Sites with longer periods take a share of the samples. */
-static bool sample_is_for(const struct supervisor *supervisor, const struct thread *thread,
-                          uint32_t site)
+static bool sample_is_for(const struct tenant *tenant, const struct thread *thread, uint32_t site)
 {
-    uint64_t period = supervisor->run.module->sites[site].parameter;
-    return site_is_wanted(supervisor, thread->process->space, site) &&
-           thread->sampling.sampled_time % period < supervisor->sample_period;
+    uint64_t period = tenant->run.module->sites[site].parameter;
+    return site_is_wanted(tenant, thread->process->space, site) &&
+           thread->sampling.sampled_time % period < tenant->supervisor->sample_period;
 }
 
-void jobs_fire(struct supervisor *supervisor, struct thread *thread, enum ptap_site_kind kind)
+static void fire(struct tenant *tenant, struct thread *thread, enum ptap_site_kind kind)
 {
-    const struct module *module = supervisor->run.module;
+    const struct module *module = tenant->run.module;
     const struct process *process = thread->process;
-    if (!(module->site_kinds & MODULE_KIND(kind)) || thread->slot == SLOT_PASS_THROUGH ||
-        !is_running(&supervisor->run) || is_releasing(process->space) ||
-        is_excluded(supervisor, process->pid))
+    if (!(module->site_kinds & MODULE_KIND(kind)) ||
+        tenant_slot(tenant, thread) == SLOT_PASS_THROUGH || !is_running(&tenant->run) ||
+        is_releasing(process->space) || is_excluded(tenant, process->pid))
         return;
     struct text sites = {0};
     for (uint32_t index = 0; index < module->about.site_count; index++)
         if (module->sites[index].kind == kind &&
-            (kind != PTAP_SITE_PROFILE || sample_is_for(supervisor, thread, index)) &&
-            scope_has(supervisor, module->sites[index].scope, process->space, process->pid))
+            (kind != PTAP_SITE_PROFILE || sample_is_for(tenant, thread, index)) &&
+            scope_has(tenant, module->sites[index].scope, process->space, process->pid))
             text_add_bytes(&sites, &index, sizeof index);
     if (!sites.length)
         return;
-    prepare_context(supervisor, thread, MODULE_KIND(kind) & MODULE_SYSCALL_KINDS);
-    submit(supervisor, thread, MESSAGE_EVENT, sites);
+    prepare_context(tenant, thread, MODULE_KIND(kind) & MODULE_SYSCALL_KINDS);
+    submit(tenant, thread, MESSAGE_EVENT, sites);
 }
 
-void jobs_seal(struct supervisor *supervisor, struct thread *thread)
+void jobs_fire(struct supervisor *supervisor, tenant_set tenants, struct thread *thread,
+               enum ptap_site_kind kind)
 {
-    if (thread->slot != SLOT_PASS_THROUGH)
-        submit(supervisor, thread, MESSAGE_SEAL, (struct text){0});
+    TENANT_EACH (tenant, supervisor, tenants & space_tenants(thread->process->space))
+        fire(tenant, thread, kind);
+}
+
+void jobs_seal(struct tenant *tenant, struct thread *thread)
+{
+    if (tenant_slot(tenant, thread) != SLOT_PASS_THROUGH)
+        submit(tenant, thread, MESSAGE_SEAL, (struct text){0});
 }
 
 /* When one thread calls exit, the others die wherever they are, perhaps halfway through changing a
    map. The module and the handler's stack are the helper's too, so it can take over from there. */
 void jobs_finish_handler(struct supervisor *supervisor, struct thread *thread)
 {
+    struct tenant *tenant = stack_owner(supervisor, thread) ?: landlord_of(supervisor);
     const struct machine *machine = thread_machine(thread);
-    const struct ptap_landmarks *marks = &supervisor->run.module->marks;
+    const struct ptap_landmarks *marks = &tenant->run.module->marks;
     uint64_t pc = machine_pc(machine);
     /* A thread that died in the trampoline or the vDSO has left no change half made. */
-    if (!module_has_code_at(supervisor->run.module, pc) ||
+    if (!module_has_code_at(tenant->run.module, pc) ||
         (pc >= (uint64_t)marks->step_end && pc < (uint64_t)marks->end))
         return;
     struct text registers = {0};
     text_add_bytes(&registers, machine, sizeof *machine);
-    submit(supervisor, thread, MESSAGE_FINISH, registers);
+    submit(tenant, thread, MESSAGE_FINISH, registers);
 }

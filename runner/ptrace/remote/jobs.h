@@ -5,11 +5,12 @@
 
 #include "runner/ptrace/threads/tracees.h"
 
-/* Runs the handlers of all the sites of that kind that apply to the thread. */
-void jobs_fire(struct supervisor *supervisor, struct thread *thread, enum ptap_site_kind kind);
+/* Runs the handlers of all those tenants' sites of that kind that apply to the thread. */
+void jobs_fire(struct supervisor *supervisor, tenant_set tenants, struct thread *thread,
+               enum ptap_site_kind kind);
 /* Finishes the handler in which the thread was killed, if it was in one. */
 void jobs_finish_handler(struct supervisor *supervisor, struct thread *thread);
 /* Seals the helper before the thread goes on. */
-void jobs_seal(struct supervisor *supervisor, struct thread *thread);
+void jobs_seal(struct tenant *tenant, struct thread *thread);
 
 #endif

@@ -8,23 +8,27 @@
 
 void life_probes_begin(struct supervisor *supervisor, struct thread *thread)
 {
-    enum space_kind kind = thread->process->space->kind;
-    if (thread->phase != PHASE_NEW || kind == SPACE_COMMAND || kind == SPACE_ESCORTED)
+    const struct space *space = thread->process->space;
+    tenant_set due = space_active(space) & ~thread->program.begun;
+    if (thread->phase > PHASE_BEGUN || space->kind == SPACE_COMMAND ||
+        space->kind == SPACE_ESCORTED)
         return;
-    phase_transition(thread, PHASE_BEGUN);
-    thread->process->end_due = true;
-    jobs_fire(supervisor, thread,
+    if (thread->phase == PHASE_NEW)
+        phase_transition(thread, PHASE_BEGUN);
+    thread->program.begun |= due;
+    thread->process->end_due |= due;
+    jobs_fire(supervisor, due, thread,
               thread->tid == thread->process->pid ? PTAP_SITE_PROCESS_BEGIN
                                                   : PTAP_SITE_THREAD_BEGIN);
-    if (custody_on_begin(supervisor, thread))
-        jobs_seal(supervisor, thread);
+    TENANT_EACH (tenant, supervisor, due ? due | LANDLORD : 0)
+        if (tenant->custody && custody_on_begin(tenant, thread))
+            jobs_seal(tenant, thread);
 }
 
 static void end_program(struct supervisor *supervisor, struct thread *thread)
 {
-    if (thread->process->end_due)
-        jobs_fire(supervisor, thread, PTAP_SITE_PROCESS_END);
-    thread->process->end_due = false;
+    jobs_fire(supervisor, thread->process->end_due, thread, PTAP_SITE_PROCESS_END);
+    thread->process->end_due = 0;
 }
 
 void life_probes_on_exec(struct supervisor *supervisor, struct thread *thread)
@@ -48,7 +52,7 @@ void life_probes_advance_exit(struct supervisor *supervisor, struct thread *thre
         return;
     phase_transition(thread, PHASE_ENDED);
     if (thread->end_probes & MODULE_KIND(PTAP_SITE_THREAD_END))
-        jobs_fire(supervisor, thread, PTAP_SITE_THREAD_END);
+        jobs_fire(supervisor, thread->program.begun, thread, PTAP_SITE_THREAD_END);
     if (thread->end_probes & MODULE_KIND(PTAP_SITE_PROCESS_END))
         end_program(supervisor, thread);
 }

@@ -14,48 +14,48 @@ bool questions_include(uint32_t request)
 }
 
 /* `asker` is NULL for the helper's own handlers. */
-static bool may_know(const struct supervisor *supervisor, const struct thread *asker, pid_t task)
+static bool may_know(const struct tenant *tenant, const struct thread *asker, pid_t task)
 {
-    VECTOR_EACH (thread, &supervisor->threads)
+    VECTOR_EACH (thread, &tenant->supervisor->threads)
         if (((*thread)->tid == task || (*thread)->process->pid == task) &&
             (*thread)->process->space->kind != SPACE_ESCORTED)
             return true;
     /* The first target has been let go by the time of the end probes. To those, and to timers, the
        current process is the front end. */
-    return (!asker || asker->jobs) && (task == supervisor->served.status.pid || task == getppid() ||
-                                       custody_shows_all_tasks(supervisor));
+    return (!asker || asker->jobs_of[tenant->number]) &&
+           (task == tenant->supervisor->served.status.pid || task == tenant->run.target ||
+            task == tenant->run.session->front || custody_shows_all_tasks(tenant));
 }
 
-static uint32_t answer_for(const struct supervisor *supervisor, const struct thread *asker,
+static uint32_t answer_for(const struct tenant *tenant, const struct thread *asker,
                            uint32_t request, struct ptap_thread *shared)
 {
     uint64_t question = SHARED_GET(shared->request_address);
     if (request == PTAP_REQUEST_RAISE)
-        return asker && asker->jobs && !is_gone(asker) &&
-               !custody_shields(supervisor, asker->process->space) &&
+        return asker && asker->jobs_of[tenant->number] && !is_gone(asker) &&
+               !custody_shields(tenant, asker->process->space) &&
                syscall(SYS_tgkill, asker->process->pid, asker->tid, (int)question) == 0;
     if (request == PTAP_REQUEST_NAME)
-        return may_know(supervisor, asker, (pid_t)question) &&
+        return may_know(tenant, asker, (pid_t)question) &&
                task_read_name((pid_t)question, shared->other_name);
     pid_t task = (pid_t)(question / PTAP_USAGES);
-    return may_know(supervisor, asker, task) ? usage_read(task, question % PTAP_USAGES) : 0;
+    return may_know(tenant, asker, task) ? usage_read(task, question % PTAP_USAGES) : 0;
 }
 
-void questions_serve(struct supervisor *supervisor)
+void questions_serve(struct tenant *tenant)
 {
-    static uint32_t heard;
-    uint32_t bell = SHARED_GET(supervisor->run.commons->host->bell);
-    if (bell == heard)
+    uint32_t bell = SHARED_GET(tenant->run.commons->host->bell);
+    if (bell == tenant->rings_heard)
         return;
-    heard = bell;
-    for (uint32_t slot = 0; slot < SLOT_FIRST_FREE || slot < supervisor->by_slot.count; slot++) {
+    tenant->rings_heard = bell;
+    for (uint32_t slot = 0; slot < tenant_slot_count(tenant); slot++) {
         const struct thread *asker =
-            slot >= SLOT_FIRST_FREE ? supervisor->by_slot.items[slot] : NULL;
-        struct ptap_thread *shared = ptap_thread(commons_context(supervisor->run.commons, slot));
+            slot >= SLOT_FIRST_FREE ? tenant->supervisor->by_slot.items[slot] : NULL;
+        struct ptap_thread *shared = ptap_thread(commons_context(tenant->run.commons, slot));
         uint32_t request = SHARED_GET(shared->request);
         if (!questions_include(request) || (!asker && slot >= SLOT_FIRST_FREE))
             continue;
-        shared->answer = answer_for(supervisor, asker, request, shared);
+        shared->answer = answer_for(tenant, asker, request, shared);
         SHARED_SET(shared->request, PTAP_REQUEST_NONE);
         commons_wake(&shared->request);
     }

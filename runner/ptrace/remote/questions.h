@@ -9,6 +9,6 @@
 bool questions_include(uint32_t request);
 /* Answers those that are waiting. It pauses nothing, so it serves while a pause waits for the very
    handler that asks. */
-void questions_serve(struct supervisor *supervisor);
+void questions_serve(struct tenant *tenant);
 
 #endif

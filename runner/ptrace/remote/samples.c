@@ -16,16 +16,28 @@
 /* The kernel adds up CPU time only at its ticks, so samples are earned several at a time. */
 #define MOST_OWED MILLISECONDS(50)
 
-/* The shortest among the sites that are armed, or 0. */
-static uint64_t shortest_period(const struct supervisor *supervisor)
+static tenant_set sampling_tenants(const struct supervisor *supervisor)
 {
-    const struct module *module = supervisor->run.module;
+    tenant_set found = 0;
+    TENANT_EACH (tenant, supervisor, ALL_TENANTS)
+        if (tenant->stage == TENANT_LIVE &&
+            tenant->run.module->site_kinds & MODULE_KIND(PTAP_SITE_PROFILE))
+            found |= tenant->bit;
+    return found;
+}
+
+/* The shortest among the sites that are armed, or 0. */
+static uint64_t shortest_period(const struct supervisor *supervisor, tenant_set tenants)
+{
     uint64_t period = 0;
-    for (const struct ptap_site *site = module->sites;
-         site < module->sites + module->about.site_count; site++)
-        if (site->kind == PTAP_SITE_PROFILE && supervisor->armed[site->probe] &&
-            (!period || (uint64_t)site->parameter < period))
-            period = site->parameter;
+    TENANT_EACH (tenant, supervisor, tenants) {
+        const struct module *module = tenant->run.module;
+        for (const struct ptap_site *site = module->sites;
+             site < module->sites + module->about.site_count; site++)
+            if (site->kind == PTAP_SITE_PROFILE && tenant->armed[site->probe] &&
+                (!period || (uint64_t)site->parameter < period))
+                period = site->parameter;
+    }
     return period;
 }
 
@@ -74,17 +86,25 @@ static bool is_at_large(const struct thread *thread)
 
 uint64_t samples_request(struct supervisor *supervisor, uint64_t now)
 {
-    if (!(supervisor->run.module->site_kinds & MODULE_KIND(PTAP_SITE_PROFILE)))
+    tenant_set tenants = sampling_tenants(supervisor);
+    if (!tenants) {
+        /* The next to sample starts afresh. */
+        for (size_t index = 0; supervisor->next_sampling && index < supervisor->threads.count;
+             index++)
+            supervisor->threads.items[index]->sampling = (struct sampling){0};
+        supervisor->next_sampling = 0;
         return UINT64_MAX;
+    }
     if (now < supervisor->next_sampling)
         return supervisor->next_sampling;
-    uint64_t period = supervisor->sample_period = shortest_period(supervisor);
+    uint64_t period = supervisor->sample_period = shortest_period(supervisor, tenants);
     if (!period)
         return UINT64_MAX;
     struct text text = {0};
     VECTOR_EACH (member, &supervisor->threads) {
         struct thread *thread = *member;
         if (!is_stopped(thread) && is_at_large(thread) &&
+            space_active(thread->process->space) & tenants &&
             has_earned_sample(thread, period, &text) && is_on_processor(thread, &text)) {
             thread->sampling.due = period;
             thread_interrupt(thread);
@@ -103,7 +123,7 @@ static bool is_in_program(const struct supervisor *supervisor, struct thread *th
     uint64_t pc = machine_pc(thread_machine(thread));
     struct origin origin;
     return !thread->program.context ||
-           (!is_in_handler(supervisor, thread) && !module_has_code_at(supervisor->run.module, pc) &&
+           (!is_in_handler(supervisor, thread) && !module_has_code_at(supervisor->module, pc) &&
             !patches_origin(thread->process->space, pc, &origin));
 }
 
@@ -115,5 +135,5 @@ void samples_take(struct supervisor *supervisor, struct thread *thread)
     thread->sampling.sampled_time += thread->sampling.due;
     thread->sampling.due = 0;
     if (is_in_program(supervisor, thread))
-        jobs_fire(supervisor, thread, PTAP_SITE_PROFILE);
+        jobs_fire(supervisor, ALL_TENANTS, thread, PTAP_SITE_PROFILE);
 }

@@ -29,13 +29,21 @@ static bool is_between(uint64_t address, const char *start, const char *end)
     return address >= (uint64_t)start && address < (uint64_t)end;
 }
 
+/* A guest's handler, too, is not to wait for the reader of its output meanwhile. */
+static void set_attention(const struct supervisor *supervisor, const struct thread *thread,
+                          bool is_wanted)
+{
+    TENANT_EACH (tenant, supervisor, ALL_TENANTS)
+        SHARED_SET(tenant_thread(tenant, thread)->attention, is_wanted);
+}
+
 static void finish_trampoline(struct supervisor *supervisor, struct thread *thread)
 {
     struct ptap_thread *shared = shared_thread(supervisor, thread);
     machine_leave_trampoline(thread_change(thread),
-                             commons_context(supervisor->run.commons, thread->slot),
+                             commons_context(supervisor->commons, thread->slot),
                              shared->resume + STUB_RESUME_DISTANCE);
-    shared->attention = 0;
+    set_attention(supervisor, thread, false);
 }
 
 /* Whether `address` is in a stub or in the code cache. `original` is made absolute. */
@@ -92,7 +100,7 @@ static void go_on_leaving(struct supervisor *supervisor, struct thread *thread,
     leaving->stage = stage;
     leaving->steps += stage == LEAVING_STEP;
     shared->mask = leaving->mask;
-    SHARED_SET(shared->attention, stage == LEAVING_HANDLER);
+    set_attention(supervisor, thread, stage == LEAVING_HANDLER);
     if (first) {
         thread_settle(supervisor, thread);
         thread_set_mask(thread, ~FORCED);
@@ -127,8 +135,8 @@ static bool is_goal(const struct supervisor *supervisor, const struct thread *th
 {
     unsigned steps = is_leaving(thread) ? thread->program.leaving.steps : 0;
     struct origin origin;
-    if (module_has_code_at(supervisor->run.module, address))
-        return address == (uint64_t)supervisor->run.module->marks.committed;
+    if (module_has_code_at(supervisor->module, address))
+        return address == (uint64_t)supervisor->module->marks.committed;
     if (!find_origin(supervisor, thread, address, &origin))
         return false;
     if (origin.kind == ORIGIN_MIDWAY)
@@ -144,7 +152,7 @@ static bool step_towards_goal(struct supervisor *supervisor, struct thread *thre
     /* The kernel may yet start that call again, just before wherever the thread is put. */
     if (machine_call_number(thread_machine(thread)) >= 0)
         return false;
-    if (!module_has_code_at(supervisor->run.module, pc) &&
+    if (!module_has_code_at(supervisor->module, pc) &&
         (!find_origin(supervisor, thread, pc, &origin) || is_goal(supervisor, thread, pc)))
         return false;
     while (stop < pc + LONGEST_STEP && !is_goal(supervisor, thread, stop))
@@ -156,7 +164,7 @@ bool leave_now(struct supervisor *supervisor, struct thread *thread, bool for_si
 {
     if (!thread->program.context || thread->program.leaving.patience == LEAVING_GIVEN_UP)
         return true;
-    const struct ptap_landmarks *marks = &supervisor->run.module->marks;
+    const struct ptap_landmarks *marks = &supervisor->module->marks;
     struct origin origin;
     if (machine_pc(thread_machine(thread)) == (uint64_t)marks->stepped)
         step_finish(supervisor, thread);
@@ -196,7 +204,7 @@ int leave_no_more(struct thread *thread)
 
 int leave_on_call(struct supervisor *supervisor, struct thread *thread, bool entering)
 {
-    const struct ptap_landmarks *marks = &supervisor->run.module->marks;
+    const struct ptap_landmarks *marks = &supervisor->module->marks;
     struct leaving *leaving = &thread->program.leaving;
     struct machine at_report = *thread_machine(thread);
     bool holds = leaving->holding != HOLDING_NONE;
@@ -230,8 +238,8 @@ int leave_after_fault(struct supervisor *supervisor, struct thread *thread, sigi
     struct origin origin;
     step_abandon(supervisor, thread);
     /* The stack has run out at the trampoline's one push. */
-    if (machine_pc(thread_machine(thread)) == (uint64_t)supervisor->run.module->marks.enter)
-        abandon_trampoline(&supervisor->run.module->marks, thread);
+    if (machine_pc(thread_machine(thread)) == (uint64_t)supervisor->module->marks.enter)
+        abandon_trampoline(&supervisor->module->marks, thread);
     bool is_cached = code_cache_origin(supervisor, space, machine_pc(thread_machine(thread)));
     if (find_origin(supervisor, thread, machine_pc(thread_machine(thread)), &origin)) {
         /* A thread may well run without a stack, as musl's do at their end. It goes on untraced. */
@@ -253,8 +261,11 @@ void leave_handler_undone(struct supervisor *supervisor, struct thread *thread)
 {
     struct ptap_thread *shared = shared_thread(supervisor, thread);
     uint64_t next = shared->next, after_call = shared->after_call;
+    struct tenant *owner = stack_owner(supervisor, thread) ?: landlord_of(supervisor);
     finish_trampoline(supervisor, thread);
-    thread_reopen_slot(supervisor, thread, true);
+    tenant_reopen_slot(owner, thread, true);
+    shared->visiting = 0;
+    shared->unconventional_flags = 0;
     shared->next = next;
     shared->after_call = after_call;
     if (!is_leaving(thread))

@@ -11,7 +11,7 @@
 
 static uint8_t *room_of(const struct supervisor *supervisor, const struct thread *thread)
 {
-    return supervisor->run.commons->steps + (size_t)thread->slot * COMMONS_STEP_SIZE;
+    return supervisor->commons->steps + (size_t)thread->slot * COMMONS_STEP_SIZE;
 }
 
 bool step_begin(struct supervisor *supervisor, struct thread *thread, uint64_t stop)
@@ -21,7 +21,7 @@ bool step_begin(struct supervisor *supervisor, struct thread *thread, uint64_t s
     size_t size = space_read_some(thread->process->space, machine_pc(machine), bytes, sizeof bytes);
     if (!size)
         return false;
-    struct block_output output = {.base = (uint64_t)supervisor->run.module->marks.step_end,
+    struct block_output output = {.base = (uint64_t)supervisor->module->marks.step_end,
                                   .address = (uint64_t)room,
                                   .origins = &thread->step_origins};
     thread->step_origins.count = 0;
@@ -41,7 +41,7 @@ void step_nowhere(struct supervisor *supervisor, struct thread *thread)
 {
     const struct machine *machine = thread_machine(thread);
     shared_thread(supervisor, thread)->step_next = machine_pc(machine);
-    machine_move(thread_change(thread), (uint64_t)supervisor->run.module->marks.step_end,
+    machine_move(thread_change(thread), (uint64_t)supervisor->module->marks.step_end,
                  machine_sp(machine));
 }
 
@@ -51,14 +51,13 @@ void step_back_to_call(struct supervisor *supervisor, struct thread *thread)
     shared->mask = thread_mask(thread);
     SHARED_SET(*shared->owed, 0);
     machine_report_before_call(thread_change(thread),
-                               commons_context(supervisor->run.commons, thread->slot),
-                               (uint64_t)supervisor->run.module->marks.stepped);
+                               commons_context(supervisor->commons, thread->slot),
+                               (uint64_t)supervisor->module->marks.stepped);
 }
 
 void step_finish(struct supervisor *supervisor, struct thread *thread)
 {
-    machine_leave_step(thread_change(thread),
-                       commons_context(supervisor->run.commons, thread->slot));
+    machine_leave_step(thread_change(thread), commons_context(supervisor->commons, thread->slot));
 }
 
 void step_abandon(struct supervisor *supervisor, struct thread *thread)
@@ -69,7 +68,7 @@ void step_abandon(struct supervisor *supervisor, struct thread *thread)
         return;
     const struct origin *origin = origins_find(
         &thread->step_origins,
-        (uint32_t)(machine_pc(machine) - (uint64_t)supervisor->run.module->marks.step_end));
+        (uint32_t)(machine_pc(machine) - (uint64_t)supervisor->module->marks.step_end));
     if (!origin)
         return;
     machine_move(thread_change(thread),

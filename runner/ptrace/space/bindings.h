@@ -7,14 +7,14 @@
 #include "runner/ptrace/threads/tracees.h"
 
 /* Before an update: asks for the bindings that are missing, and sets `binding_since` if any is. */
-void bindings_ask(struct supervisor *supervisor, struct space *space);
-/* Whether the space is still to wait for those. */
-bool bindings_are_awaited(const struct space *space);
+void bindings_ask(struct tenant *tenant, struct space *space);
+/* The tenants for whose bindings the space is still to wait. */
+tenant_set bindings_are_awaited(const struct space *space);
 /* For any child of the supervisor that has been reaped. */
-void bindings_on_reaped(struct supervisor *supervisor, pid_t child);
+void bindings_on_reaped(struct tenant *tenant, pid_t child);
 /* From the main loop: takes the results that have come, and marks the spaces that they concern. */
-void bindings_collect(struct supervisor *supervisor);
+void bindings_collect(struct tenant *tenant);
 /* At a tick: lets a thread of a service go on if it has waited too long. */
-void bindings_review(struct supervisor *supervisor, uint64_t now);
+void bindings_review(struct tenant *tenant, uint64_t now);
 
 #endif

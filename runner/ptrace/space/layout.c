@@ -121,12 +121,23 @@ bool region_is_commons(const struct loaded_region *region)
     return region && strcmp(region->path, "/memfd:ptap") == 0;
 }
 
+bool layout_is_in_commons(const struct supervisor *supervisor, const struct space *space,
+                          uint64_t address)
+{
+    TENANT_EACH (tenant, supervisor, space->loaded ? ALL_TENANTS : 0) {
+        const struct commons *commons = tenant->run.commons;
+        if ((!tenant->number || space->tenancies[tenant->number].has_commons) &&
+            address - commons->base < commons->size + commons->private_size)
+            return true;
+    }
+    return false;
+}
+
 bool layout_may_hold_copy(const struct supervisor *supervisor, const struct space *space,
                           const struct loaded_region *region)
 {
-    const struct commons *commons = supervisor->run.commons;
     if (!loaded_region_may_be_copy(region) || region_is_commons(region) ||
-        (space->loaded && region->start - commons->base < commons->size + commons->private_size))
+        layout_is_in_commons(supervisor, space, region->start))
         return false;
     VECTOR_EACH (mapping, &space->mappings)
         VECTOR_EACH (own, &mapping->regions)

@@ -19,5 +19,8 @@ bool region_is_commons(const struct loaded_region *region);
  */
 bool layout_may_hold_copy(const struct supervisor *supervisor, const struct space *space,
                           const struct loaded_region *region);
+/* Whether the address is in a commons that the space has, or in the private memory after one. */
+bool layout_is_in_commons(const struct supervisor *supervisor, const struct space *space,
+                          uint64_t address);
 
 #endif

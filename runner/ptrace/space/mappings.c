@@ -2,6 +2,7 @@
 #include "runner/ptrace/space/mappings.h"
 
 #include "machine/ptrace/linux.h"
+#include "runner/patch/object/matching.h"
 #include "runner/ptrace/space/facts.h"
 #include "runner/ptrace/space/layout.h"
 #include "runner/ptrace/space/memory.h"
@@ -28,41 +29,50 @@ static void *vdso_function(const struct mapping *mapping, const char *name)
                : NULL;
 }
 
-/* Tells a process's handlers what its space has loaded. */
-static void publish(struct supervisor *supervisor, const struct process *process)
+static bool has_no_probes(const struct mapping *mapping)
 {
-    struct ptap_process *shared = shared_process(supervisor, process);
+    bool has_none = !mapping->object->hooks.count;
+    VECTOR_EACH (plan, &mapping->active)
+        has_none &= !*plan;
+    return has_none;
+}
+
+/* Tells a process's handlers what its space has loaded. */
+static void publish(struct tenant *tenant, const struct process *process)
+{
+    struct ptap_process *shared = tenant_process(tenant, process);
     const struct space *space = process->space;
-    SHARED_SET(shared->image, space->image);
-    if (supervisor->trace_sites.count)
-        tracing_describe(supervisor, process);
+    const struct ptap_image *image = space->tenancies[tenant->number].image;
+    SHARED_SET(shared->image, image);
+    if (tenant->supervisor->trace_sites.count)
+        tracing_describe(tenant->supervisor, process);
     VECTOR_EACH (mapping, &space->mappings)
-        /* Handlers do without a vDSO that is probed, since a handler must never reach a probe. */
-        if (mapping->object->is_vdso && !mapping->object->hooks.count) {
+        if (mapping->object->is_vdso && has_no_probes(mapping)) {
             shared->clock_gettime = vdso_function(mapping, MACHINE_VDSO_CLOCK_GETTIME);
             shared->getcpu = vdso_function(mapping, MACHINE_VDSO_GETCPU);
         }
     /* End probes name addresses as the target last saw them, or else as any probed process did. */
     bool is_probed = false;
     VECTOR_EACH (mapping, &space->mappings)
-        is_probed |= mapping->object->stands_for != PTAP_NONE;
-    int rank = 2 * is_probed + (process->pid == supervisor->run.target);
-    if (space->image && rank >= supervisor->own_image_rank) {
-        supervisor->own_image_rank = rank;
-        SHARED_SET(supervisor->run.commons->processes[SLOT_OWN].image, space->image);
+        is_probed |= mapping->object->matches[tenant->number].stands_for != PTAP_NONE;
+    int rank = 2 * is_probed + (process->pid == tenant->run.target);
+    if (image && rank >= tenant->own_image_rank) {
+        tenant->own_image_rank = rank;
+        SHARED_SET(tenant->run.commons->processes[SLOT_OWN].image, image);
     }
 }
 
-static void make_image(struct supervisor *supervisor, struct space *space, pid_t task)
+static void make_image(struct tenant *tenant, struct space *space, pid_t task)
 {
-    struct ptap_image header = {++supervisor->last_image_id, space->mappings.count};
+    struct tenancy *tenancy = &space->tenancies[tenant->number];
+    struct ptap_image header = {++tenant->last_image_id, space->mappings.count};
     struct message message = {.kind = MESSAGE_IMAGE, .number = header.id, .descriptor = -1};
     struct text image = {0};
     text_add_bytes(&image, &header, sizeof header);
     VECTOR_EACH (mapping, &space->mappings) {
         struct object *object = mapping->object;
-        object_publish(supervisor, object, task);
-        struct ptap_mapping shared = object->tables;
+        object_publish(tenant, object, task);
+        struct ptap_mapping shared = object->matches[tenant->number].tables;
         shared.bias = mapping->bias;
         shared.start = mapping->bias + mapping->code.start;
         shared.end = mapping->bias + mapping->code.end;
@@ -73,10 +83,10 @@ static void make_image(struct supervisor *supervisor, struct space *space, pid_t
         text_add_bytes(&image, &shared, sizeof shared);
         text_add_bytes(&message.body, &entry, sizeof entry);
     }
-    outbox_add(&supervisor->run, message);
-    space->image = commons_add_table(supervisor->run.commons, image.bytes, image.length);
-    if (!space->image)
-        say_warning(&supervisor->run,
+    outbox_add(&tenant->run, message);
+    tenancy->image = commons_add_table(tenant->run.commons, image.bytes, image.length);
+    if (!tenancy->image)
+        say_warning(&tenant->run,
                     "no room to describe more processes: they have no stacks or names");
     text_release(&image);
 }
@@ -215,7 +225,8 @@ static bool forget_unloaded(struct supervisor *supervisor, struct space *space)
         return false;
     code_cache_forget_blocks(supervisor, space);
     VECTOR_EACH (thread, &space->threads)
-        shared_process(supervisor, (*thread)->process)->unloads++;
+        TENANT_EACH (tenant, supervisor, ALL_TENANTS)
+            tenant_process(tenant, (*thread)->process)->unloads++;
     return true;
 }
 
@@ -235,21 +246,52 @@ static uint32_t program_to_be_loaded(const struct module *module, const struct s
 }
 
 /* Where the program is run by naming its loader, /proc/PID/exe is not it. */
-static void find_executable(const struct follower *follower)
+static void find_executable(const struct tenant *tenant, struct space *space, bool opens_files)
 {
-    struct space *space = follower->space;
+    uint32_t *executable = &space->tenancies[tenant->number].executable;
     bool has_program = false, has_loader = false;
     VECTOR_EACH (mapping, &space->mappings) {
         if (mapping->is_piece || !binary_is_executable(mapping->object->binary))
             continue;
         has_program = true;
-        if (space->executable == PTAP_NONE)
-            space->executable = mapping->object->stands_for;
+        if (*executable == PTAP_NONE)
+            *executable = mapping->object->matches[tenant->number].stands_for;
     }
     VECTOR_EACH (mapping, &space->mappings)
         has_loader |= !has_program && binary_is_loader(mapping->object->binary);
-    if (has_loader && space->executable == PTAP_NONE && follower->opens_files)
-        space->executable = program_to_be_loaded(follower->supervisor->run.module, space);
+    if (has_loader && *executable == PTAP_NONE && opens_files)
+        *executable = program_to_be_loaded(tenant->run.module, space);
+}
+
+static void introduce(struct tenant *tenant, struct space *space, bool opens_files)
+{
+    VECTOR_EACH (mapping, &space->mappings) {
+        struct object *object = mapping->object;
+        if (object->matches[tenant->number].is_made)
+            continue;
+        object_introduce(object, tenant->tag, tenant->run.module,
+                         match_with_module(&tenant->run, object->binary));
+        if (object->is_vdso && object->hooks.count)
+            facts_withhold_vdso(tenant->supervisor);
+    }
+    find_executable(tenant, space, opens_files);
+    if (tenant->run.module->about.needs & MODULE_TABLE_NEEDS && space->kind != SPACE_ESCORTED &&
+        space->mappings.count && space_could_matter(tenant, space))
+        make_image(tenant, space, space_task(space));
+    mappings_publish(tenant, space);
+}
+
+void mappings_introduce(struct tenant *tenant, struct space *space)
+{
+    introduce(tenant, space, true);
+}
+
+void mappings_publish(struct tenant *tenant, const struct space *space)
+{
+    const struct process *published = NULL;
+    VECTOR_EACH (thread, &space->threads)
+        if ((*thread)->process != published && space->kind != SPACE_ESCORTED)
+            publish(tenant, published = (*thread)->process);
 }
 
 static int compare_mappings(const void *left, const void *right)
@@ -297,7 +339,6 @@ static bool read_map(struct space *space, bool *is_same)
 
 static bool follow_map(struct supervisor *supervisor, struct space *space, bool opens_files)
 {
-    pid_t task = space_task(space);
     struct follower follower = {supervisor, space, opens_files, false};
     space->map_changed = !opens_files;
     VECTOR_EACH (mapping, &space->mappings)
@@ -317,14 +358,8 @@ static bool follow_map(struct supervisor *supervisor, struct space *space, bool 
     if (!forget_unloaded(supervisor, space) && !follower.has_changed)
         return false;
     VECTOR_SORT(&space->mappings, compare_mappings);
-    find_executable(&follower);
-    if (supervisor->run.module->about.needs & MODULE_TABLE_NEEDS &&
-        space_matters(supervisor, space))
-        make_image(supervisor, space, task);
-    const struct process *published = NULL;
-    VECTOR_EACH (thread, &space->threads)
-        if ((*thread)->process != published && space->kind != SPACE_ESCORTED)
-            publish(supervisor, published = (*thread)->process);
+    TENANT_EACH (tenant, supervisor, space_tenants(space))
+        introduce(tenant, space, opens_files);
     return true;
 }
 

@@ -9,6 +9,11 @@ bool mappings_refresh(struct supervisor *supervisor, struct space *space);
 /* Likewise for a paused space, whose map was read just before. No file is opened: if it returns
    true, `map_changed` stays set. If not, pointers to mappings are still good. */
 bool mappings_confirm(struct supervisor *supervisor, struct space *space);
+/* For a tenant that is new to the space: matches the objects with its module, and publishes them.
+ */
+void mappings_introduce(struct tenant *tenant, struct space *space);
+/* Tells the tenant's handlers what the space has loaded. */
+void mappings_publish(struct tenant *tenant, const struct space *space);
 /* The program has replaced the memory at these addresses, or made it executable. Its threads are
    parked until the space has been updated. */
 void mappings_note_remap(struct space *space, uint64_t start, uint64_t end);

@@ -2,7 +2,6 @@
    given its hooks once, however many processes map it. */
 #include "runner/ptrace/space/objects.h"
 
-#include "runner/patch/object/matching.h"
 #include "support/file.h"
 
 #include <fcntl.h>
@@ -16,44 +15,44 @@ static uint64_t modification_time(const struct binary *binary)
     return file.st_mtim.tv_sec * 1000000000ULL + file.st_mtim.tv_nsec;
 }
 
-static const void *share(struct supervisor *supervisor, const void *bytes, size_t size)
+static const void *share(struct tenant *tenant, const void *bytes, size_t size)
 {
-    const void *copy = commons_add_table(supervisor->run.commons, bytes, size);
+    const void *copy = commons_add_table(tenant->run.commons, bytes, size);
     if (!copy)
-        say_warning(&supervisor->run,
-                    "no room for more symbol and unwind tables: stacks may be cut");
+        say_warning(&tenant->run, "no room for more symbol and unwind tables: stacks may be cut");
     return copy;
 }
 
-static const void *share_table(struct supervisor *supervisor, const struct object *object,
+static const void *share_table(struct tenant *tenant, const struct object *object,
                                enum ptap_need need, enum binary_table kind)
 {
     size_t size;
-    void *table = supervisor->run.module->about.needs & need
+    void *table = tenant->run.module->about.needs & need
                       ? binary_compile_table(object->binary, kind, &size)
                       : NULL;
-    const void *copy = table ? share(supervisor, table, size) : NULL;
+    const void *copy = table ? share(tenant, table, size) : NULL;
     free(table);
     return copy;
 }
 
-static const char *share_string(struct supervisor *supervisor, const char *string)
+static const char *share_string(struct tenant *tenant, const char *string)
 {
-    const char *copy = share(supervisor, string, strlen(string) + 1);
-    return copy ? copy : (const char *)supervisor->run.commons->tables;
+    const char *copy = share(tenant, string, strlen(string) + 1);
+    return copy ? copy : (const char *)tenant->run.commons->tables;
 }
 
-void object_publish(struct supervisor *supervisor, struct object *object, pid_t task)
+void object_publish(struct tenant *tenant, struct object *object, pid_t task)
 {
-    if (object->is_published)
+    struct match *match = &object->matches[tenant->number];
+    if (match->is_published)
         return;
-    object->is_published = true;
-    object->tables = (struct ptap_mapping){
-        .path = share_string(supervisor, binary_path(object->binary)),
-        .identity = share_string(supervisor, binary_identity(object->binary)),
-        .unwind = share_table(supervisor, object, PTAP_NEEDS_UNWIND, BINARY_UNWIND_TABLE),
-        .symbols = share_table(supervisor, object, PTAP_NEEDS_SYMBOLS, BINARY_SYMBOL_TABLE),
-        .lines = share_table(supervisor, object, PTAP_NEEDS_LINES, BINARY_LINE_TABLE)};
+    match->is_published = true;
+    match->tables = (struct ptap_mapping){
+        .path = share_string(tenant, binary_path(object->binary)),
+        .identity = share_string(tenant, binary_identity(object->binary)),
+        .unwind = share_table(tenant, object, PTAP_NEEDS_UNWIND, BINARY_UNWIND_TABLE),
+        .symbols = share_table(tenant, object, PTAP_NEEDS_SYMBOLS, BINARY_SYMBOL_TABLE),
+        .lines = share_table(tenant, object, PTAP_NEEDS_LINES, BINARY_LINE_TABLE)};
     struct message message = {.kind = MESSAGE_OBJECT,
                               .number = object->number,
                               .descriptor =
@@ -62,7 +61,7 @@ void object_publish(struct supervisor *supervisor, struct object *object, pid_t 
     text_add_character(&message.body, 0);
     if (!task_shares_namespace(task, "mnt"))
         text_add_format(&message.body, "/proc/%d/root", task);
-    outbox_add(&supervisor->run, message);
+    outbox_add(&tenant->run, message);
 }
 
 struct file_key {
@@ -92,8 +91,7 @@ struct object *object_for(struct supervisor *supervisor, pid_t task, const struc
     struct binary *binary = loaded_open(task, map, region, NULL);
     if (!binary)
         return NULL;
-    object = object_make(supervisor->run.module, binary,
-                         match_with_module(&supervisor->run, binary), !region->inode);
+    object = object_make(binary, !region->inode);
     object->number = supervisor->objects.count;
     object->inode = region->inode;
     object->modified = modification_time(binary);

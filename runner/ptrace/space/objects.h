@@ -10,6 +10,6 @@ struct object *object_for(struct supervisor *supervisor, pid_t task, const struc
 struct object *object_known(const struct supervisor *supervisor,
                             const struct loaded_region *region);
 /* Gives the object's tables to handlers and its file to the front end, once. */
-void object_publish(struct supervisor *supervisor, struct object *object, pid_t task);
+void object_publish(struct tenant *tenant, struct object *object, pid_t task);
 
 #endif

@@ -4,6 +4,7 @@
 #include "runner/ptrace/space/facts.h"
 #include "runner/ptrace/space/spaces.h"
 #include "runner/ptrace/space/users.h"
+#include "runner/ptrace/threads/audience.h"
 
 #include <stdio.h>
 #include <sys/stat.h>
@@ -31,15 +32,17 @@ static bool is_served(struct supervisor *supervisor, const struct thread *thread
     process->space->is_to_be_escorted =
         thread->phase != PHASE_EXECED && users_may_turn_to(supervisor, process, status->uids[0]);
     if (!process->space->is_to_be_escorted)
-        say_warning(&supervisor->run, "process %d has become %s, and is no longer traced",
-                    status->pid, difference.message);
+        say_in(supervisor, thread->process->space, say_warning,
+               "process %d has become %s, and is no longer traced", status->pid,
+               difference.message);
     return false;
 }
 
 void review_name(const struct supervisor *supervisor, const struct thread *thread)
 {
-    if (supervisor->run.module->about.needs & PTAP_NEEDS_EXECNAME)
-        task_read_name(thread->tid, shared_thread(supervisor, thread)->name);
+    TENANT_EACH (tenant, supervisor, space_tenants(thread->process->space))
+        if (tenant->run.module->about.needs & PTAP_NEEDS_EXECNAME)
+            task_read_name(thread->tid, tenant_thread(tenant, thread)->name);
 }
 
 bool review_status(struct supervisor *supervisor, struct thread *thread, bool may_let_go)
@@ -84,9 +87,9 @@ bool review_after_exec(struct supervisor *supervisor, struct thread *thread)
     if (!status.no_new_privileges && stat(path, &file) == 0 &&
         ((file.st_mode & S_ISUID && file.st_uid != status.uids[1]) ||
          (file.st_mode & S_ISGID && file.st_gid != status.gids[1])))
-        say_warning(&supervisor->run,
-                    "process %d (%s) is setuid or setgid, but runs without that privilege, as it "
-                    "does under any tracer that is not root",
-                    status.pid, status.name);
+        say_in(supervisor, thread->process->space, say_warning,
+               "process %d (%s) is setuid or setgid, but runs without that privilege, as it "
+               "does under any tracer that is not root",
+               status.pid, status.name);
     return is_served(supervisor, thread, &status);
 }

@@ -4,6 +4,7 @@
 #include "runner/ptrace/space/facts.h"
 #include "runner/ptrace/space/mappings.h"
 #include "runner/ptrace/space/memory.h"
+#include "runner/ptrace/threads/audience.h"
 #include "runner/ptrace/threads/records.h"
 #include "runner/roster/roster.h"
 
@@ -24,12 +25,17 @@ static void inherit(struct space *space, const struct space *parent)
     VECTOR_EACH (address, &parent->ways_in)
         VECTOR_PUSH(&space->ways_in, *address);
     space->code_cache.generation = parent->code_cache.generation + 1;
-    text_add_bytes(&space->preempted, parent->preempted.bytes, parent->preempted.length);
-    space->binding = parent->binding == BINDING_DONE ? BINDING_DONE : BINDING_OVERDUE;
-    space->image = parent->image;
-    space->executable = parent->executable;
+    for (unsigned number = 0; number < PTAP_MOST_TENANTS; number++) {
+        const struct tenancy *source = &parent->tenancies[number];
+        struct tenancy *tenancy = &space->tenancies[number];
+        *tenancy = *source;
+        tenancy->preempted = (struct text){0};
+        text_add_bytes(&tenancy->preempted, source->preempted.bytes, source->preempted.length);
+        tenancy->binding = source->binding == BINDING_DONE ? BINDING_DONE : BINDING_OVERDUE;
+        tenancy->binding_since = 0;
+    }
     space->map_changed = parent->map_changed;
-    space->update_due = parent->update_due;
+    space->update_due = parent->update_due || space_tenants_in(space, TENANCY_PARTING);
     space->loaded = parent->loaded;
     space->traces_syscalls = parent->traces_syscalls;
     space->is_to_be_escorted = parent->is_to_be_escorted;
@@ -47,15 +53,68 @@ struct space *space_add(struct supervisor *supervisor, enum space_kind kind, pid
                             .memory = -1,
                             .id = ++supervisor->last_space_id,
                             .start = clock_nanoseconds(),
-                            .executable = PTAP_NONE,
                             .code_cache.generation = 1,
                             .map_changed = true,
                             .update_due = kind != SPACE_COMMAND && kind != SPACE_BYSTANDER};
     space_open_memory(space, task);
+    for (unsigned number = 0; number < PTAP_MOST_TENANTS; number++)
+        space->tenancies[number].executable = PTAP_NONE;
     if (parent)
         inherit(space, parent);
     VECTOR_PUSH(&supervisor->spaces, space);
     return space;
+}
+
+void space_succeed(struct space *space, const struct space *former)
+{
+    for (unsigned number = 0; number < PTAP_MOST_TENANTS; number++) {
+        enum tenancy_state state = former->tenancies[number].state;
+        if (state >= TENANCY_JOINING)
+            tenancy_transition(space, number, state == TENANCY_JOINING ? state : TENANCY_ACTIVE);
+    }
+}
+
+void space_end_tenancy(struct space *space, unsigned tenant)
+{
+    struct tenancy *tenancy = &space->tenancies[tenant];
+    if (tenancy->state != TENANCY_NONE)
+        tenancy_transition(space, tenant, TENANCY_NONE);
+    text_release(&tenancy->preempted);
+    *tenancy = (struct tenancy){.executable = PTAP_NONE};
+    space->traces_syscalls &= ~(1U << tenant);
+    VECTOR_EACH (thread, &space->threads) {
+        (*thread)->program.begun &= ~(1U << tenant);
+        (*thread)->program.keeps_old_frames &= ~(1U << tenant);
+        (*thread)->program.call.told &= ~(1U << tenant);
+        (*thread)->process->excluded &= ~(1U << tenant);
+        (*thread)->process->end_due &= ~(1U << tenant);
+        (*thread)->process->in_target_set &= ~(1U << tenant);
+    }
+}
+
+void space_dismiss(struct supervisor *supervisor, struct space *space, tenant_set tenants)
+{
+    tenants &= space_tenants(space);
+    if (tenants == space_tenants(space))
+        space_ask_release(space);
+    if (!tenants || is_releasing(space))
+        return;
+    TENANT_EACH (tenant, supervisor, tenants) {
+        if (!space->loaded || space->tenancies[tenant->number].state == TENANCY_JOINING) {
+            space_end_tenancy(space, tenant->number);
+            continue;
+        }
+        tenancy_transition(space, tenant->number, TENANCY_PARTING);
+        space->tenancies[tenant->number].parting_since = clock_nanoseconds();
+    }
+    VECTOR_EACH (thread, &space->threads) {
+        (*thread)->program.unsettled |= tenants;
+        thread_admit(supervisor, *thread);
+    }
+    VECTOR_EACH (mapping, &space->mappings)
+        mapping->is_unsettled = true;
+    space->traces_syscalls &= ~tenants;
+    space->update_due |= space->kind == SPACE_BORN || space->kind == SPACE_ATTACHED;
 }
 
 void process_move(struct supervisor *supervisor, struct thread *thread, struct space *space)
@@ -69,7 +128,8 @@ void process_move(struct supervisor *supervisor, struct thread *thread, struct s
         }
     }
     process->space = space;
-    *shared_process(supervisor, process) = (struct ptap_process){.pid = process->pid};
+    process->excluded = 0;
+    process_clear_slot(supervisor, process);
     process_describe(supervisor, process, thread->tid);
 }
 
@@ -80,10 +140,9 @@ void spaces_sweep(struct supervisor *supervisor)
         if (space->threads.count)
             continue;
         if (space->spare.object)
-            say_warning(
-                &supervisor->run,
-                "process %d made a copy of whole pages of %s, and probes did not fire in it",
-                space->owner, binary_path(space->spare.object->binary));
+            say_in(supervisor, space, say_warning,
+                   "process %d made a copy of whole pages of %s, and probes did not fire in it",
+                   space->owner, binary_path(space->spare.object->binary));
         VECTOR_EACH (mapping, &space->mappings)
             mapping_release(mapping);
         VECTOR_RELEASE(&space->mappings);
@@ -91,7 +150,8 @@ void spaces_sweep(struct supervisor *supervisor)
         VECTOR_RELEASE(&space->remaps);
         VECTOR_RELEASE(&space->new_pieces);
         VECTOR_RELEASE(&space->ways_in);
-        text_release(&space->preempted);
+        for (unsigned number = 0; number < PTAP_MOST_TENANTS; number++)
+            text_release(&space->tenancies[number].preempted);
         VECTOR_RELEASE(&space->threads);
         table_release(&space->code_cache.blocks);
         VECTOR_RELEASE(&space->code_cache.origins[0]);
@@ -114,17 +174,25 @@ bool space_is_dying(const struct space *space)
 
 /* A process that the user named must be traced; any other is worth a warning. One that has been
    killed meanwhile is kept for its end probes. */
-void space_give_up(struct supervisor *supervisor, struct space *space, const char *reason)
+void space_give_up_for(struct supervisor *supervisor, struct space *space, tenant_set tenants,
+                       const char *reason)
 {
     if (space_is_dying(space)) {
         space->update_due = false;
         return;
     }
-    space_ask_release(space);
+    tenants &= space_tenants(space);
+    space_dismiss(supervisor, space, tenants);
     if (!task_goes_on(space->owner))
         return;
-    if (roster_names(&supervisor->run, space->owner))
-        say_error(&supervisor->run, "cannot trace process %d: %s", space->owner, reason);
-    else
-        say_warning(&supervisor->run, "process %d is not traced: %s", space->owner, reason);
+    TENANT_EACH (tenant, supervisor, tenants)
+        if (roster_names(&tenant->run, space->owner))
+            say_error(&tenant->run, "cannot trace process %d: %s", space->owner, reason);
+        else
+            say_warning(&tenant->run, "process %d is not traced: %s", space->owner, reason);
+}
+
+void space_give_up(struct supervisor *supervisor, struct space *space, const char *reason)
+{
+    space_give_up_for(supervisor, space, ALL_TENANTS, reason);
 }

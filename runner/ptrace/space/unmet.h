@@ -5,6 +5,6 @@
 #include "runner/ptrace/threads/tracees.h"
 
 /* A library may still be loaded until the run is over. */
-void match_warn_if_unmet(struct supervisor *supervisor, bool is_over);
+void match_warn_if_unmet(struct tenant *tenant, bool is_over);
 
 #endif

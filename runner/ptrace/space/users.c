@@ -15,7 +15,7 @@
 
 void users_start(struct supervisor *supervisor, pid_t model)
 {
-    const struct runner_options *options = supervisor->run.options;
+    const struct runner_options *options = landlord_of(supervisor)->run.options;
     struct turning *turning = &supervisor->turning;
     if (!model || !credentials_read(&supervisor->served, model))
         credentials_read(&supervisor->served, getpid());
@@ -23,8 +23,8 @@ void users_start(struct supervisor *supervisor, pid_t model)
     turning->is_awaited = options->has_user && options->user != user;
     /* The process that runs commands keeps the user with which it was started. */
     turning->is_possible =
-        turning->is_awaited || (!options->has_user && user == 0 &&
-                                !(supervisor->run.module->about.needs & PTAP_NEEDS_SYSTEM));
+        turning->is_awaited ||
+        (!options->has_user && user == 0 && !(supervisor->module->about.needs & PTAP_NEEDS_SYSTEM));
 }
 
 bool users_serve(const struct supervisor *supervisor, pid_t pid, struct failure *difference)
@@ -34,6 +34,27 @@ bool users_serve(const struct supervisor *supervisor, pid_t pid, struct failure 
         return credentials_admit(&supervisor->served, pid, difference);
     task_read_status(pid, &status, NULL);
     return fail(difference, "user %s", user_name(status.uids[0]).text);
+}
+
+static uid_t served_user(const struct supervisor *supervisor)
+{
+    return supervisor->turning.is_awaited ? landlord_of(supervisor)->run.options->user
+                                          : supervisor->served.status.uids[0];
+}
+
+bool users_admit_guest(const struct tenant *guest, pid_t model, struct failure *failure)
+{
+    const struct runner_options *options = guest->run.options;
+    uid_t served = served_user(guest->supervisor);
+    struct failure difference;
+    if (options->has_user
+            ? options->user == served || fail(&difference, "user %s", user_name(options->user).text)
+            : !model || users_serve(guest->supervisor, model, &difference))
+        return true;
+    return fail(failure,
+                "another run of ptap traces these processes for user %s, and this one is for %s. "
+                "Runs can share a process only if they serve one user: see --user",
+                user_name(served).text, difference.message);
 }
 
 bool users_may_have_changed(struct space *space)
@@ -100,24 +121,32 @@ bool users_may_turn_to(const struct supervisor *supervisor, const struct process
     const struct turning *turning = &supervisor->turning;
     if (!turning->is_possible)
         return false;
+    /* Each tenant's helper is replaced, so none may be busy with begin or end probes. */
+    TENANT_EACH (tenant, supervisor, ALL_TENANTS) {
+        const struct run *run = &tenant->run;
+        if (tenant->stage != TENANT_OVER &&
+            (tenant->stage == TENANT_BEGINNING || tenant->stage > TENANT_LIVE ||
+             (run->options->has_user ? run->options->user != user
+                                     : run->module->about.needs & PTAP_NEEDS_SYSTEM)))
+            return false;
+    }
     if (turning->is_awaited)
-        return user == supervisor->run.options->user;
+        return user == served_user(supervisor);
     return user != 0 &&
            (!turning->first || (is_same_program(program_of(process->space), turning->program) &&
                                 !would_desert_root(supervisor, process)));
 }
 
-void users_explain_escort(struct supervisor *supervisor, pid_t pid, const char *difference)
+void users_explain_escort(struct tenant *tenant, pid_t pid, const char *difference)
 {
-    const struct runner_options *options = supervisor->run.options;
     struct task_status status;
-    void **is_said = table_slot(&supervisor->escorts_explained, difference);
+    void **is_said = table_slot(&tenant->escorts_explained, difference);
     if (*is_said || !task_read_status(pid, &status, NULL))
         return;
-    *is_said = supervisor;
-    uid_t served = options->has_user ? options->user : supervisor->served.status.uids[0];
+    *is_said = tenant;
+    uid_t served = served_user(tenant->supervisor);
     char *advice = memory_format("; --user %s would serve them", user_name(status.uids[0]).text);
-    say_warning(&supervisor->run,
+    say_warning(&tenant->run,
                 "this run serves user %s. Processes of %s, such as %d (%s), are followed only for "
                 "their children, and fire no probes%s",
                 user_name(served).text, difference, pid, status.name,
@@ -125,9 +154,9 @@ void users_explain_escort(struct supervisor *supervisor, pid_t pid, const char *
     free(advice);
 }
 
-void users_warn_if_unmet(struct supervisor *supervisor)
+void users_warn_if_unmet(struct tenant *tenant)
 {
-    if (supervisor->turning.is_awaited && has_process_sites(supervisor->run.module))
-        say_warning(&supervisor->run, "nothing was traced, since no process had the user %s",
-                    user_name(supervisor->run.options->user).text);
+    if (tenant->supervisor->turning.is_awaited && has_process_sites(tenant->run.module))
+        say_warning(&tenant->run, "nothing was traced, since no process had the user %s",
+                    user_name(served_user(tenant->supervisor)).text);
 }

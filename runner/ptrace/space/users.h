@@ -9,6 +9,8 @@
 
 /* `model` is the process whose user the run is to serve, or 0 if there is none yet. */
 void users_start(struct supervisor *supervisor, pid_t model);
+/* Whether a guest, which by itself would take that model, is for the user who is served. */
+bool users_admit_guest(const struct tenant *guest, pid_t model, struct failure *failure);
 /* Whether the process may share the commons. If not, `difference` says what it is. */
 bool users_serve(const struct supervisor *supervisor, pid_t pid, struct failure *difference);
 /* For an escorted space, at a tick: whether its ids or capabilities are new since the last call. */
@@ -19,8 +21,8 @@ void users_note_traced(struct supervisor *supervisor, const struct space *space)
 bool users_may_turn_to(const struct supervisor *supervisor, const struct process *process,
                        uid_t user);
 /* Says, once for each kind, that the process is only escorted. */
-void users_explain_escort(struct supervisor *supervisor, pid_t pid, const char *difference);
+void users_explain_escort(struct tenant *tenant, pid_t pid, const char *difference);
 /* At the end of a run: warns if no process of the user of --user has come. */
-void users_warn_if_unmet(struct supervisor *supervisor);
+void users_warn_if_unmet(struct tenant *tenant);
 
 #endif

@@ -160,8 +160,8 @@ static void on_entry(struct supervisor *supervisor, struct thread *thread)
     }
     call_transition(thread, CALL_ANNOUNCED);
     bool is_allowed = allows_call(supervisor, thread, &failure);
-    if (thread->process->filtering.any)
-        shared_process(supervisor, thread->process)->may_ask_kernel = false;
+    TENANT_EACH (tenant, supervisor, thread->process->filtering.any ? ALL_TENANTS : 0)
+        tenant_process(tenant, thread->process)->may_ask_kernel = false;
     if (!is_allowed) {
         if (runs_in_others_memory(thread) && !machine_call_uses_context(machine)) {
             shared_thread(supervisor, thread)->self = NULL;

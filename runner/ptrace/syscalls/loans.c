@@ -29,29 +29,39 @@ void loans_begin(struct supervisor *supervisor, struct thread *wanted, struct th
     borrower->program.call.stops &= ~CALL_STOPS_FOR_BORROWING;
     borrower->program.call.stops |= is_within ? CALL_STOPS_FOR_BORROWING : 0;
     struct loan loan = {.was = *process,
-                        .facts = *shared_process(supervisor, process),
+                        .tenants = space_tenants(space),
                         .space_id = space->id,
-                        .executable = space->executable,
                         .borrower = borrower->tid,
                         .misses_events = process->running_count > 1 || !is_within,
                         .start = clock_nanoseconds()};
     loan.next_look = loan.start + LOAN_LOOK_INTERVAL;
-    memcpy(loan.name, shared_thread(supervisor, wanted)->name, sizeof loan.name);
+    TENANT_EACH (tenant, supervisor, loan.tenants) {
+        loan.known_to[tenant->number].facts = *tenant_process(tenant, process);
+        loan.known_to[tenant->number].executable = space->tenancies[tenant->number].executable;
+        memcpy(loan.known_to[tenant->number].name, tenant_thread(tenant, wanted)->name,
+               PTAP_TASK_NAME_SIZE);
+    }
     VECTOR_PUSH(&supervisor->loans, loan);
 }
 
 bool loans_keep_on_release(struct supervisor *supervisor, struct thread *thread)
 {
     struct loan *loan = loan_of(supervisor, thread->process->pid);
-    const struct ptap_thread *shared = shared_thread(supervisor, thread);
-    if (loan && thread->phase != PHASE_NEW)
-        VECTOR_PUSH(&loan->threads,
-                    {thread->tid, shared->old_frames, shared->old_frames_end, shared->chosen});
+    const struct space *space = thread->process->space;
+    struct lent_thread lent = {thread->tid, .chosen = shared_thread(supervisor, thread)->chosen};
+    if (loan && thread->phase != PHASE_NEW) {
+        TENANT_EACH (tenant, supervisor, loan->tenants)
+            lent.old_frames[tenant->number] =
+                (struct ptap_range){tenant_thread(tenant, thread)->old_frames,
+                                    tenant_thread(tenant, thread)->old_frames_end};
+        VECTOR_PUSH(&loan->threads, lent);
+    }
     if (!(thread->program.call.stops & CALL_STOPS_FOR_BORROWING) ||
-        thread->process->space->kind == SPACE_BYSTANDER || !is_running(&supervisor->run))
+        space->kind == SPACE_BYSTANDER || !(running_tenants(supervisor) & space_tenants(space)))
         return false;
-    process_move(supervisor, thread,
-                 space_add(supervisor, SPACE_BYSTANDER, thread->process->pid, 0, NULL));
+    struct space *bystander = space_add(supervisor, SPACE_BYSTANDER, thread->process->pid, 0, NULL);
+    space_succeed(bystander, space);
+    process_move(supervisor, thread, bystander);
     return true;
 }
 

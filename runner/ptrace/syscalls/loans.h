@@ -12,17 +12,20 @@
 
 struct lent_thread {
     pid_t tid;
-    uint64_t old_frames, old_frames_end;
+    struct ptap_range old_frames[PTAP_MOST_TENANTS];
     bool chosen;
 };
 
 /* What was known of a process when it was lent. */
 struct loan {
     struct process was;
-    struct ptap_process facts;
-    char name[PTAP_TASK_NAME_SIZE];
-    uint64_t space_id; /* under which @entry has its values */
-    uint32_t executable;
+    tenant_set tenants;
+    struct {
+        struct ptap_process facts;
+        char name[PTAP_TASK_NAME_SIZE];
+        uint32_t executable;
+    } known_to[PTAP_MOST_TENANTS];
+    uint64_t space_id;                  /* under which @entry has its values */
     VECTOR(struct lent_thread) threads; /* that had begun */
     pid_t borrower;
     bool holds_borrower; /* the borrower is held at its exit */

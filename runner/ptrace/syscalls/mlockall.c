@@ -5,6 +5,7 @@
 
 #include "machine/ptrace/linux.h"
 #include "runner/ptrace/space/inject.h"
+#include "runner/ptrace/space/layout.h"
 #include "runner/ptrace/space/seccomp.h"
 #include "runner/ptrace/space/spaces.h"
 #include "runner/ptrace/threads/tracee.h"
@@ -26,8 +27,7 @@ static bool has_region(const struct region *regions, size_t count, uint64_t addr
 static bool is_of_program(const struct supervisor *supervisor, const struct space *space,
                           const struct loaded_region *region)
 {
-    const struct commons *commons = supervisor->run.commons;
-    if (region->start - commons->base < commons->size + commons->private_size ||
+    if (layout_is_in_commons(supervisor, space, region->start) ||
         strcmp(region->path, MACHINE_GATE_NAME) == 0)
         return false;
     VECTOR_EACH (mapping, &space->mappings)

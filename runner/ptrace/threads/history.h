@@ -5,6 +5,7 @@
 
 #include "runner/session/run.h"
 
+/* Chooses the run that is told. It is called again when that is to be another. */
 void history_start(struct run *run);
 
 /* Whether the invariants are to be checked, and a fault is fatal: PTAP_CHECK_STATES is set. */

@@ -13,7 +13,7 @@ static void require(const struct thread *thread, bool holds, const char *rule)
 
 static uint64_t own_context(const struct supervisor *supervisor, const struct thread *thread)
 {
-    return (uint64_t)commons_context(supervisor->run.commons, thread->slot);
+    return (uint64_t)commons_context(supervisor->commons, thread->slot);
 }
 
 static void check_always(const struct supervisor *supervisor, const struct thread *thread)
@@ -46,6 +46,16 @@ static void check_always(const struct supervisor *supervisor, const struct threa
             "a space that has been let go is not paused");
     require(thread, !space->loaded || space->kind == SPACE_ATTACHED || space->kind == SPACE_BORN,
             "the commons is mapped only where probes may fire");
+    unsigned jobs = 0;
+    for (unsigned number = 0; number < PTAP_MOST_TENANTS; number++) {
+        const struct tenancy *tenancy = &space->tenancies[number];
+        jobs += thread->jobs_of[number];
+        require(thread, supervisor->tenants[number] || !(tenancy->state || thread->jobs_of[number]),
+                "nothing is left of a guest that has gone");
+        require(thread, !tenancy->has_commons || tenancy->state != TENANCY_NONE,
+                "a guest's commons is mapped only where it has a tenancy");
+    }
+    require(thread, jobs == thread->jobs, "each job is one tenant's");
     require(thread, space->kind != SPACE_ESCORTED || thread->slot == SLOT_PASS_THROUGH,
             "an escorted thread has no slot, through which another user could reach it");
 }

@@ -1,4 +1,6 @@
 libptap_a_SOURCES += \
+	runner/ptrace/threads/audience.c \
+	runner/ptrace/threads/audience.h \
 	runner/ptrace/threads/dispositions.c \
 	runner/ptrace/threads/dispositions.h \
 	runner/ptrace/threads/history.c \
@@ -17,6 +19,7 @@ libptap_a_SOURCES += \
 	runner/ptrace/threads/states.h \
 	runner/ptrace/threads/stops.c \
 	runner/ptrace/threads/stops.h \
+	runner/ptrace/threads/tenant.h \
 	runner/ptrace/threads/tracee.c \
 	runner/ptrace/threads/tracee.h \
 	runner/ptrace/threads/tracees.h

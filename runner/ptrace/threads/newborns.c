@@ -2,6 +2,7 @@
    which says whom it is to be like, unless there is reason to think that none will come. */
 #include "runner/ptrace/threads/newborns.h"
 
+#include "runner/ptrace/threads/audience.h"
 #include "support/clock.h"
 
 #include <sys/ptrace.h>
@@ -29,9 +30,9 @@ static void let_go(struct supervisor *supervisor, struct report *newborn)
 {
     struct machine machine;
     if (machine_read(newborn->tid, &machine) &&
-        machine_context(&machine) - supervisor->run.commons->base < supervisor->run.commons->size) {
+        machine_context(&machine) - supervisor->commons->base < supervisor->commons->size) {
         machine_set_context(&machine,
-                            (uint64_t)commons_context(supervisor->run.commons, SLOT_PASS_THROUGH));
+                            (uint64_t)commons_context(supervisor->commons, SLOT_PASS_THROUGH));
         machine_write(newborn->tid, &machine);
         supervisor->turning.is_possible = false;
     }
@@ -46,10 +47,10 @@ void newborns_review(struct supervisor *supervisor, uint64_t now)
         bool may_be_orphan = supervisor->creator_lost + SHORT_WAIT > newborn->time;
         if (now < newborn->time + (may_be_orphan ? SHORT_WAIT : supervisor->patience))
             continue;
-        say_warning(&supervisor->run,
-                    "probes do not fire in thread %d: its creator did not report it, and may have "
-                    "been killed",
-                    newborn->tid);
+        say_to(supervisor, ALL_TENANTS, say_warning,
+               "probes do not fire in thread %d: its creator did not report it, and may have "
+               "been killed",
+               newborn->tid);
         let_go(supervisor, newborn);
     }
 }

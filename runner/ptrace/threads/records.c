@@ -1,5 +1,6 @@
 /* Threads are kept sorted by id, and each thread and process has a slot in the commons. */
 #include "runner/ptrace/threads/records.h"
+#include "runner/ptrace/threads/audience.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -43,18 +44,27 @@ void thread_leave_space(struct thread *thread)
         }
 }
 
+/* The landlord's slots are all that there are, so only a guest can lack one. */
+static bool provide_slot(struct tenant *tenant, uint32_t slot)
+{
+    if (slot < tenant->slot_limit && commons_provide_slot(tenant->run.commons, slot))
+        return true;
+    if (tenant->number && slot < tenant->slot_limit)
+        tenant->slot_limit = slot;
+    say_to(tenant->supervisor, tenant->number ? tenant->bit : ALL_TENANTS, say_warning,
+           "more than %u threads at once: probes do not fire in the others",
+           (slot < tenant->slot_limit ? slot : tenant->slot_limit) - SLOT_FIRST_FREE);
+    return false;
+}
+
 static uint32_t take_slot(struct supervisor *supervisor, struct thread *thread)
 {
     while (supervisor->by_slot.count < SLOT_FIRST_FREE)
         VECTOR_PUSH(&supervisor->by_slot, NULL);
     if (!supervisor->free_slots.count) {
-        if (supervisor->by_slot.count == supervisor->run.commons->slot_count ||
-            !commons_provide_slot(supervisor->run.commons, supervisor->by_slot.count)) {
-            say_warning(&supervisor->run,
-                        "more than %zu threads at once: probes do not fire in the others",
-                        supervisor->by_slot.count - SLOT_FIRST_FREE);
-            return SLOT_PASS_THROUGH;
-        }
+        TENANT_EACH (tenant, supervisor, ALL_TENANTS)
+            if (!provide_slot(tenant, supervisor->by_slot.count) && !tenant->number)
+                return SLOT_PASS_THROUGH;
         VECTOR_PUSH(&supervisor->free_slots, supervisor->by_slot.count);
         VECTOR_PUSH(&supervisor->by_slot, NULL);
     }
@@ -63,21 +73,62 @@ static uint32_t take_slot(struct supervisor *supervisor, struct thread *thread)
     return slot;
 }
 
-void thread_reopen_slot(struct supervisor *supervisor, struct thread *thread, bool is_abandoned)
+void thread_admit(const struct supervisor *supervisor, const struct thread *thread)
 {
-    if (thread->slot == SLOT_PASS_THROUGH)
+    const struct space *space = thread->process->space;
+    tenant_set admitted = LANDLORD;
+    TENANT_EACH (guest, supervisor, space_active(space))
+        if (space->tenancies[guest->number].has_commons &&
+            tenant_slot(guest, thread) != SLOT_PASS_THROUGH)
+            admitted |= guest->bit;
+    SHARED_SET(shared_thread(supervisor, thread)->tenants, admitted & ~thread->process->excluded);
+}
+
+void tenant_reopen_slot(struct tenant *tenant, const struct thread *thread, bool is_abandoned)
+{
+    struct run *run = &tenant->run;
+    if (tenant_slot(tenant, thread) == SLOT_PASS_THROUGH)
         return;
     char name[PTAP_TASK_NAME_SIZE];
-    memcpy(name, shared_thread(supervisor, thread)->name, sizeof name);
-    commons_free_locks(supervisor->run.commons, supervisor->run.module, thread->slot);
-    struct ptap_thread *shared =
-        commons_open_slot(supervisor->run.commons, thread->slot,
-                          shared_process(supervisor, thread->process), is_abandoned);
+    memcpy(name, tenant_thread(tenant, thread)->name, sizeof name);
+    commons_free_locks(run->commons, run->module, thread->slot);
+    struct ptap_thread *shared = commons_open_slot(
+        run->commons, thread->slot, tenant_process(tenant, thread->process), is_abandoned);
     shared->pid = thread->process->pid;
     shared->tid = thread->tid;
     memcpy(shared->name, name, sizeof name);
-    if (!is_gone(thread) && supervisor->run.module->about.needs & PTAP_NEEDS_EXECNAME)
+    if (!is_gone(thread) && run->module->about.needs & PTAP_NEEDS_EXECNAME)
         task_read_name(thread->tid, shared->name);
+    if (!tenant->number)
+        thread_admit(tenant->supervisor, thread);
+}
+
+void thread_reopen_slot(struct supervisor *supervisor, struct thread *thread, bool is_abandoned)
+{
+    TENANT_EACH (tenant, supervisor, ALL_TENANTS)
+        tenant_reopen_slot(tenant, thread, is_abandoned);
+}
+
+void process_clear_slot(const struct supervisor *supervisor, const struct process *process)
+{
+    TENANT_EACH (tenant, supervisor, ALL_TENANTS)
+        *tenant_process(tenant, process) = (struct ptap_process){.pid = process->pid};
+}
+
+static void count_processes(const struct tenant *tenant)
+{
+    uint32_t count = tenant->supervisor->process_slots, most = tenant->run.commons->slot_count;
+    tenant->run.commons->host->process_count = count < most ? count : most;
+}
+
+void tenant_open_slots(struct tenant *tenant)
+{
+    const struct supervisor *supervisor = tenant->supervisor;
+    count_processes(tenant);
+    for (uint32_t slot = SLOT_FIRST_FREE;
+         slot < supervisor->by_slot.count && provide_slot(tenant, slot); slot++)
+        if (supervisor->by_slot.items[slot])
+            tenant_reopen_slot(tenant, supervisor->by_slot.items[slot], false);
 }
 
 struct thread *thread_add(struct supervisor *supervisor, struct process *process, pid_t tid)
@@ -106,7 +157,8 @@ static void drop_slot(struct supervisor *supervisor, struct thread *thread)
     if (thread->slot == SLOT_PASS_THROUGH)
         return;
     thread_reopen_slot(supervisor, thread, false);
-    shared_thread(supervisor, thread)->tid = 0;
+    TENANT_EACH (tenant, supervisor, ALL_TENANTS)
+        tenant_thread(tenant, thread)->tid = 0;
     supervisor->by_slot.items[thread->slot] = NULL;
     VECTOR_PUSH(&supervisor->free_slots, thread->slot);
     thread->slot = SLOT_PASS_THROUGH;
@@ -116,7 +168,8 @@ static void drop_process_slot(struct supervisor *supervisor, struct process *pro
 {
     if (process->slot == PTAP_NONE)
         return;
-    shared_process(supervisor, process)->pid = 0;
+    TENANT_EACH (tenant, supervisor, ALL_TENANTS)
+        tenant_process(tenant, process)->pid = 0;
     VECTOR_PUSH(&supervisor->free_process_slots, process->slot);
     process->slot = PTAP_NONE;
 }
@@ -148,19 +201,22 @@ static uint32_t take_process_slot(struct supervisor *supervisor)
 {
     if (supervisor->free_process_slots.count)
         return supervisor->free_process_slots.items[--supervisor->free_process_slots.count];
-    if (supervisor->process_slots == supervisor->run.commons->slot_count)
+    if (supervisor->process_slots == supervisor->commons->slot_count)
         return PTAP_NONE;
-    supervisor->run.commons->host->process_count = supervisor->process_slots + 1;
-    return supervisor->process_slots++;
+    supervisor->process_slots++;
+    TENANT_EACH (tenant, supervisor, ALL_TENANTS)
+        count_processes(tenant);
+    return supervisor->process_slots - 1;
 }
 
 void process_take_slots(struct supervisor *supervisor, struct process *process)
 {
     process->slot = take_process_slot(supervisor);
-    if (process->slot == PTAP_NONE)
-        say_warning(&supervisor->run,
-                    "too many processes at once: probes do not fire in the others");
-    *shared_process(supervisor, process) = (struct ptap_process){.pid = process->pid};
+    TENANT_EACH (tenant, supervisor, ALL_TENANTS)
+        if (process->slot >= tenant->run.commons->slot_count)
+            say_to(supervisor, tenant->bit, say_warning,
+                   "too many processes at once: probes do not fire in the others");
+    process_clear_slot(supervisor, process);
     VECTOR_EACH (thread, &process->space->threads)
         if ((*thread)->process == process && process->slot != PTAP_NONE) {
             (*thread)->slot = take_slot(supervisor, *thread);

@@ -10,12 +10,20 @@ void thread_rename(struct supervisor *supervisor, struct thread *thread, pid_t t
 /* Gives the thread a clean context in its slot. An abandoned one was left in the middle of a
    handler. */
 void thread_reopen_slot(struct supervisor *supervisor, struct thread *thread, bool is_abandoned);
+/* The same in the commons of only one tenant. */
+void tenant_reopen_slot(struct tenant *tenant, const struct thread *thread, bool is_abandoned);
+/* For a guest that has just come: gives it the slots that are in use. */
+void tenant_open_slots(struct tenant *tenant);
+/* Tells the landlord's module whose probes are to fire in the thread. */
+void thread_admit(const struct supervisor *supervisor, const struct thread *thread);
 /* Takes the thread off its space's list. */
 void thread_leave_space(struct thread *thread);
 /* The thread is no longer traced. Its record is freed, now or when the helper has answered. */
 void thread_forget(struct supervisor *supervisor, struct thread *thread);
 
 struct process *process_add(struct supervisor *supervisor, struct space *space, pid_t pid);
+/* Leaves nothing in its slot but its id. */
+void process_clear_slot(const struct supervisor *supervisor, const struct process *process);
 /* For a process that is no longer escorted, and for one that is about to be: its slot in the
    commons, and those of its threads. */
 void process_take_slots(struct supervisor *supervisor, struct process *process);

@@ -34,9 +34,12 @@ bool resumption_detaches(const struct thread *thread)
 static bool needs_interrupt(const struct thread *thread)
 {
     const struct space *space = thread->process->space;
+    bool is_to_begin = thread->phase == PHASE_NEW ||
+                       (thread->phase == PHASE_BEGUN &&
+                        space_tenants_in(space, TENANCY_ACTIVE) & ~thread->program.begun);
     bool is_asked = thread->interrupt_due || thread->job_control == JOB_STOP_DEFERRED;
     return (space->pausing || (is_asked && !is_leaving(thread)) ||
-            (thread->phase == PHASE_NEW && space->life == SPACE_TRACED)) &&
+            (is_to_begin && space->life == SPACE_TRACED)) &&
            !thread_must_run(thread) && !is_exiting(thread);
 }
 

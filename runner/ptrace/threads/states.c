@@ -128,3 +128,34 @@ void space_transition(struct space *space, enum space_life next)
     space->life = next;
     space->pausing &= next != SPACE_RELEASED;
 }
+
+void tenancy_transition(struct space *space, unsigned tenant, enum tenancy_state next)
+{
+    static const struct rule rules[TENANCY_STATES] = {
+        [TENANCY_NONE] = {"none", ~FROM(TENANCY_NONE)},
+        [TENANCY_PARTING] = {"parting", FROM(TENANCY_STARTING) | FROM(TENANCY_ACTIVE)},
+        [TENANCY_JOINING] = {"joining", FROM(TENANCY_NONE)},
+        [TENANCY_STARTING] = {"starting", FROM(TENANCY_JOINING)},
+        /* Nothing has to be waited for in a program that has yet to start. */
+        [TENANCY_ACTIVE] = {"active", FROM(TENANCY_STARTING) | FROM(TENANCY_NONE)},
+    };
+    record("a tenancy of process", space->owner, rules, space->tenancies[tenant].state, next,
+           rules[next].from);
+    space->tenancies[tenant].state = next;
+}
+
+void tenant_transition(struct tenant *tenant, enum tenant_stage next)
+{
+    static const struct rule rules[TENANT_STAGES] = {
+        [TENANT_BEGINNING] = {"beginning", 0},
+        [TENANT_ATTACHING] = {"attaching", FROM(TENANT_BEGINNING)},
+        [TENANT_LIVE] = {"live", FROM(TENANT_ATTACHING)},
+        [TENANT_PARTING] = {"parting", FROM(TENANT_BEGINNING) | FROM(TENANT_LIVE)},
+        [TENANT_EXPLAINING] = {"explaining", FROM(TENANT_PARTING)},
+        [TENANT_ENDING] = {"ending", FROM(TENANT_EXPLAINING)},
+        [TENANT_FLUSHING] = {"flushing", FROM(TENANT_ENDING)},
+        [TENANT_OVER] = {"over", FROM(TENANT_FLUSHING)},
+    };
+    record("run", tenant->run.session->front, rules, tenant->stage, next, rules[next].from);
+    tenant->stage = next;
+}

@@ -6,6 +6,7 @@
 #include <stdbool.h>
 
 struct space;
+struct tenant;
 struct thread;
 
 /* Whether a thread runs, and if not, what it waits for. */
@@ -100,5 +101,32 @@ enum space_life {
 };
 
 void space_transition(struct space *space, enum space_life next);
+
+/* How far a space is traced for one tenant. */
+enum tenancy_state {
+    TENANCY_NONE,
+    TENANCY_PARTING,  /* others stay; its probes, and a guest's commons, are being taken out */
+    TENANCY_JOINING,  /* it waits for its begin probes to end, and for its bindings */
+    TENANCY_STARTING, /* its first update is under way */
+    TENANCY_ACTIVE,
+    TENANCY_STATES
+};
+
+void tenancy_transition(struct space *space, unsigned tenant, enum tenancy_state next);
+
+/* A tenant goes through these in order. Each is a wait, during which the others are served. */
+enum tenant_stage {
+    TENANT_BEGINNING, /* for its begin probes */
+    TENANT_ATTACHING, /* for the bindings of what was there at first */
+    TENANT_LIVE,
+    TENANT_PARTING,    /* for its probes to be out */
+    TENANT_EXPLAINING, /* for the reasons why some probes found no site */
+    TENANT_ENDING,     /* for its end probes */
+    TENANT_FLUSHING,   /* for its front end to take the last messages */
+    TENANT_OVER,
+    TENANT_STAGES
+};
+
+void tenant_transition(struct tenant *tenant, enum tenant_stage next);
 
 #endif

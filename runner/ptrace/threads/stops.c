@@ -1,6 +1,7 @@
 /* Waiting and decoding. No decision is made here. */
 #include "runner/ptrace/threads/stops.h"
 
+#include "runner/ptrace/threads/audience.h"
 #include "runner/ptrace/threads/history.h"
 #include "runner/ptrace/threads/records.h"
 #include "runner/ptrace/threads/tracees.h"
@@ -65,11 +66,11 @@ static enum stop_kind kind_of_call_stop(struct supervisor *supervisor, pid_t tid
     /* A killed thread may even have come to the stop at its exit, which is reported next. */
     if (info.op == PTRACE_SYSCALL_INFO_NONE && task_is_dying(tid))
         return STOP_NONE;
-    if (info.op == PTRACE_SYSCALL_INFO_NONE && is_running(&supervisor->run))
-        say_error(&supervisor->run,
-                  "the kernel does not tell of thread %d's system calls, as "
-                  "PTRACE_GET_SYSCALL_INFO should",
-                  tid);
+    if (info.op == PTRACE_SYSCALL_INFO_NONE)
+        say_to(supervisor, running_tenants(supervisor), say_error,
+               "the kernel does not tell of thread %d's system calls, as "
+               "PTRACE_GET_SYSCALL_INFO should",
+               tid);
     *number = info.op == PTRACE_SYSCALL_INFO_ENTRY ? (long)info.entry.nr : (long)info.exit.rval;
     return info.op == PTRACE_SYSCALL_INFO_ENTRY ? STOP_CALL_ENTRY : STOP_CALL_EXIT;
 }

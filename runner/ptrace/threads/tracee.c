@@ -23,8 +23,7 @@ struct machine *thread_change(struct thread *thread)
 void thread_choose_context(const struct supervisor *supervisor, struct thread *thread)
 {
     bool is_needed = thread->process->space->loaded || is_leaving(thread);
-    uint64_t context =
-        is_needed ? (uint64_t)commons_context(supervisor->run.commons, thread->slot) : 0;
+    uint64_t context = is_needed ? (uint64_t)commons_context(supervisor->commons, thread->slot) : 0;
     if (thread->program.context != context)
         machine_set_context(thread_change(thread), context);
     thread->program.context = context;
@@ -57,15 +56,30 @@ void thread_interrupt(struct thread *thread)
     ptrace(PTRACE_INTERRUPT, thread->tid, 0, 0);
 }
 
+struct tenant *stack_owner(const struct supervisor *supervisor, struct thread *thread)
+{
+    TENANT_EACH (tenant, supervisor, thread->program.context ? ALL_TENANTS : 0)
+        if (commons_on_stack(tenant->run.commons, tenant_slot(tenant, thread),
+                             machine_sp(thread_machine(thread))))
+            return tenant;
+    return NULL;
+}
+
 bool is_in_handler(const struct supervisor *supervisor, struct thread *thread)
 {
     if (!thread->program.context || thread->program.leaving.patience == LEAVING_GIVEN_UP)
         return false;
-    const struct ptap_landmarks *marks = &supervisor->run.module->marks;
-    const struct machine *machine = thread_machine(thread);
-    uint64_t pc = machine_pc(machine);
-    /* A handler may have called into the vDSO, and is then known by its stack. */
-    return (module_has_code_at(supervisor->run.module, pc) &&
+    const struct ptap_landmarks *marks = &supervisor->module->marks;
+    uint64_t pc = machine_pc(thread_machine(thread));
+    /* A handler may be a guest's, or have called into the vDSO, and is then known by its stack. */
+    return (module_has_code_at(supervisor->module, pc) &&
             (pc < (uint64_t)marks->step_end || pc >= (uint64_t)marks->committed)) ||
-           commons_on_stack(supervisor->run.commons, thread->slot, machine_sp(machine));
+           stack_owner(supervisor, thread);
+}
+
+uint64_t program_sp(const struct supervisor *supervisor, struct thread *thread)
+{
+    return stack_owner(supervisor, thread)
+               ? ptap_host(commons_context(supervisor->commons, thread->slot))->registers[PTAP_SP]
+               : machine_sp(thread_machine(thread));
 }

@@ -12,7 +12,11 @@ struct machine *thread_change(struct thread *thread);
 void thread_choose_context(const struct supervisor *supervisor, struct thread *thread);
 /* Does that, and writes the registers back now. */
 void thread_settle(const struct supervisor *supervisor, struct thread *thread);
+/* The tenant on whose handler stack the thread is, or NULL. */
+struct tenant *stack_owner(const struct supervisor *supervisor, struct thread *thread);
 bool is_in_handler(const struct supervisor *supervisor, struct thread *thread);
+/* The stack pointer that the program has, though the thread be in a handler. */
+uint64_t program_sp(const struct supervisor *supervisor, struct thread *thread);
 
 uint64_t thread_mask(const struct thread *thread);
 void thread_set_mask(const struct thread *thread, uint64_t mask);

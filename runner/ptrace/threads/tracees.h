@@ -9,8 +9,7 @@
 #include "runner/ptrace/threads/machine_frames.h"
 #include "runner/ptrace/threads/states.h"
 #include "runner/ptrace/threads/stops.h"
-#include "runner/roster/execs.h"
-#include "runner/session/run.h"
+#include "runner/ptrace/threads/tenant.h"
 #include "support/clock.h"
 #include "support/digest.h"
 #include "support/table.h"
@@ -46,6 +45,18 @@ enum space_binding {
     BINDING_OVERDUE, /* nothing waits for it any longer */
 };
 
+/* What one tenant has in one space. */
+struct tenancy {
+    enum tenancy_state state;
+    bool has_commons; /* a guest's is mapped there */
+    uint64_t parting_since;
+    enum space_binding binding;
+    uint64_t binding_since;
+    struct text preempted; /* by pattern: an earlier alternative takes its place here */
+    const struct ptap_image *image;
+    uint32_t executable; /* its index among the module's objects, or PTAP_NONE */
+};
+
 struct space {
     pid_t owner; /* the process that it was made for */
     enum space_kind kind;
@@ -66,21 +77,17 @@ struct space {
     struct stub_memory stub_memory;
     struct code_cache code_cache;
     addresses ways_in; /* within windows, where threads go on: see ways_in.c */
-    enum space_binding binding;
-    uint64_t binding_since;
-    struct text preempted; /* by pattern: an earlier alternative takes its place here */
-    const struct ptap_image *image;
-    uint32_t executable;     /* its index among the module's objects, or PTAP_NONE */
-    bool loaded;             /* the commons is mapped there */
-    bool pausing;            /* its threads are parked as they stop */
-    bool update_due;         /* its patches may not be what they should be */
-    bool update_waits;       /* that update needs a parked thread, and found none */
-    bool map_changed;        /* `map` may be out of date */
-    bool filters_changed;    /* a seccomp filter has appeared that no hook announced */
-    bool traces_syscalls;    /* a probe on system calls is armed for it */
-    bool has_changed_user;   /* so it must not keep the commons */
-    bool is_to_be_escorted;  /* its release is to leave it traced */
-    bool has_remainder_code; /* this run has written that code there: see transfers.c */
+    struct tenancy tenancies[PTAP_MOST_TENANTS];
+    tenant_set traces_syscalls; /* those that have a probe on system calls armed for it */
+    bool loaded;                /* the landlord's commons is mapped there */
+    bool pausing;               /* its threads are parked as they stop */
+    bool update_due;            /* its patches may not be what they should be */
+    bool update_waits;          /* that update needs a parked thread, and found none */
+    bool map_changed;           /* `map` may be out of date */
+    bool filters_changed;       /* a seccomp filter has appeared that no hook announced */
+    bool has_changed_user;      /* so it must not keep the commons */
+    bool is_to_be_escorted;     /* its release is to leave it traced */
+    bool has_remainder_code;    /* this run has written that code there: see transfers.c */
 };
 
 enum seccomp_purpose {
@@ -107,9 +114,10 @@ struct process {
     uint32_t slot; /* or PTAP_NONE */
     unsigned thread_count;
     unsigned running_count; /* the threads that have not begun to exit, detached ones too */
-    bool in_target_set;
-    bool was_served; /* before it came to be escorted */
-    bool end_due;    /* some thread of its present program has begun */
+    tenant_set in_target_set;
+    tenant_set end_due;  /* those for which some thread of its present program has begun */
+    tenant_set excluded; /* those that have probes in its memory, but not for it */
+    bool was_served;     /* before it came to be escorted */
     struct filtering filtering;
     uint64_t caught_signals; /* as last seen */
     uint64_t wakeups_until;  /* see wakeups.c */
@@ -176,6 +184,7 @@ struct call {
     /* The script has not been told of the call's return, since the call will go on. So its next
        entry fires no probe either. */
     bool return_withheld;
+    tenant_set told; /* of its entry */
     struct time_limit limit;
     unsigned announcements;  /* calls that hooks have announced, and that have not ended */
     unsigned calls_left;     /* how many other calls may come before those are forgotten */
@@ -189,12 +198,14 @@ struct program_state {
     uint64_t context;
     struct call call;
     struct leaving leaving;
+    tenant_set begun;          /* those whose begin probes have fired for it */
+    tenant_set unsettled;      /* those that are parting, and whose code it may still be in */
     uint8_t arrival;           /* how the thread has come here, for when it enters the code cache */
     uint64_t source;           /* and from where */
     bool has_no_signal_frames; /* its stack had none, and no signal has been delivered since */
     bool is_stackless;         /* it has no stack on which to call the trampoline */
     bool is_muted; /* it is a vfork's child with a seccomp filter, and so runs no probes */
-    bool was_lent; /* it has had another tracer for a while, and keeps its `old_frames` */
+    tenant_set keeps_old_frames; /* those for which it was traced before it was lent */
 };
 
 /* A thread's own seccomp filters. */
@@ -240,8 +251,10 @@ struct thread {
 
     enum registers_state registers;
     struct machine machine;
-    int due_signal;      /* to be delivered when it goes on */
-    unsigned jobs;       /* that the helper has not answered */
+    int due_signal;                      /* to be delivered when it goes on */
+    unsigned jobs;                       /* that helpers have not answered, */
+    uint16_t jobs_of[PTAP_MOST_TENANTS]; /* and the share of each */
+    tenant_set served_by;                /* those that have had jobs since it last had none */
     uint32_t end_probes; /* once it is exiting: the kinds of site to fire, as bits */
 
     bool interrupt_due;   /* it must be interrupted when it goes on */
@@ -262,18 +275,6 @@ struct event {
     enum call_state call;  /* at a call's exit: the state that the call was in */
 };
 
-struct watched {
-    const char *path;
-    uint64_t device, inode;
-    uint64_t loader_inode; /* of the loader that it asks for; or 0 */
-};
-
-/* A process that was found running. */
-struct sighting {
-    pid_t pid;
-    uint64_t last_try; /* until when ptap tries again to attach; or 0 */
-};
-
 struct program_file {
     uint64_t device, inode;
 };
@@ -287,28 +288,21 @@ struct turning {
 };
 
 struct supervisor {
-    struct run run;
-    uint64_t patience;                      /* with a handler, once something waits for it */
-    int signals, doorbell, openings, execs; /* descriptors to poll */
+    struct tenant *tenants[PTAP_MOST_TENANTS]; /* by number; or NULL */
+    const struct module *modules[PTAP_MOST_TENANTS];
+    const struct module *module; /* the landlord's, as is the next */
+    struct commons *commons;
+    unsigned guests_admitted;
 
-    pid_t helper;
-    int helper_events, helper_finishing;
-    int helper_status; /* from wait(), once it has been reaped */
-    bool helper_busy;
-    unsigned helper_debts;     /* messages that it has not answered */
-    uint64_t helper_deadline;  /* for the next answer */
-    struct custody *custody;   /* see runner/ptrace/remote/custody.h */
-    struct credentials served; /* of the only processes that may share the commons */
+    uint64_t patience;               /* with a handler, once something waits for it */
+    int signals, doorbell, listener; /* descriptors to poll */
+    bool has_callers;                /* at the listener */
+    struct descriptors inherited;    /* descriptors of the landlord's front end */
+
+    struct credentials served; /* of the only processes that may share a commons */
+    struct walls sandbox;      /* of the first process that was attached to, */
+    bool has_sandbox;          /* if any has been */
     struct turning turning;
-    struct table escorts_explained;
-
-    bool has_started;   /* the probes are in place in all that was there at first */
-    bool command_ended; /* it has been reaped, and its end probes have run */
-    VECTOR(struct watched) watched;
-    held_exec_list held_execs; /* of watched programs, by threads that are not traced */
-    VECTOR(struct sighting) sightings;
-    unsigned listings_due; /* of the whole roster */
-    uint64_t eager_until;
 
     VECTOR(struct thread *) threads; /* by tid */
     VECTOR(struct thread *) by_slot;
@@ -324,27 +318,74 @@ struct supervisor {
 
     VECTOR(struct object *) objects;
     struct table objects_by_file;
-    VECTOR(struct object *) binding_objects; /* whose jobs have children */
-    struct binding_job explanation;          /* see unbound.c */
-    numbers due_begins;                      /* sites that have been bound, and fire once */
-    uint32_t last_image_id;
-    int own_image_rank; /* how good a claim the image has that the helper sees */
 
-    numbers trace_sites;
+    numbers trace_sites; /* only the landlord can have any */
     struct table trace_site_lists;
     struct code_cache_prologue prologue;
     struct origins prologue_origins;
     struct text prologue_bytes;
 
-    bool *armed;     /* by probe */
-    uint64_t arming; /* counts the changes to `armed`, from 1 */
+    uint64_t arming; /* counts the changes to which sites are wanted, from 1 */
     bool rung;       /* a handler may have asked for something */
 
-    VECTOR(struct message) controls; /* requests of live control, for the main loop */
-    struct text switches;            /* the body of the last MESSAGE_SWITCH */
     uint64_t pauses;
+    uint64_t next_parting; /* when to look again at the spaces that a tenant is leaving; or 0 */
     uint64_t sample_period, next_sampling;
 };
+
+/* Declares `item`, which is each tenant of the set in turn. */
+#define TENANT_EACH(item, supervisor, set)                                                         \
+    for (struct tenant * (item) = next_tenant(supervisor, set, 0); (item);                         \
+         (item) = next_tenant(supervisor, set, (item)->number + 1))
+
+static inline struct tenant *next_tenant(const struct supervisor *supervisor, unsigned set,
+                                         unsigned number)
+{
+    for (; number < PTAP_MOST_TENANTS; number++)
+        if (set >> number & 1 && supervisor->tenants[number])
+            return supervisor->tenants[number];
+    return NULL;
+}
+
+static inline struct tenant *landlord_of(const struct supervisor *supervisor)
+{
+    return supervisor->tenants[0];
+}
+
+static inline tenant_set running_tenants(const struct supervisor *supervisor)
+{
+    tenant_set running = 0;
+    TENANT_EACH (tenant, supervisor, ALL_TENANTS)
+        running |= is_running(&tenant->run) ? tenant->bit : 0;
+    return running;
+}
+
+static inline tenant_set space_tenants_between(const struct space *space, enum tenancy_state first,
+                                               enum tenancy_state last)
+{
+    tenant_set found = 0;
+    for (unsigned number = 0; number < PTAP_MOST_TENANTS; number++)
+        if (space->tenancies[number].state >= first && space->tenancies[number].state <= last)
+            found |= 1U << number;
+    return found;
+}
+
+/* Those for which the space is traced. The last of them stays on while the space is let go. */
+static inline tenant_set space_tenants(const struct space *space)
+{
+    return space_tenants_between(space, TENANCY_JOINING, TENANCY_ACTIVE);
+}
+
+/* Those of them whose probes may be placed. */
+static inline tenant_set space_active(const struct space *space)
+{
+    return space_tenants_between(space, TENANCY_STARTING, TENANCY_ACTIVE);
+}
+
+static inline tenant_set space_tenants_in(const struct space *space, enum tenancy_state state)
+{
+    return space_tenants_between(space, state, state);
+}
 
 /* Whether the thread is in a ptrace stop, so that its registers can be read and changed. */
 static inline bool is_stopped(const struct thread *thread)
@@ -395,20 +436,59 @@ static inline void space_ask_pause(struct space *space)
 static inline bool space_is_unlaunched(const struct supervisor *supervisor,
                                        const struct space *space)
 {
-    return space->owner == supervisor->run.target && supervisor->run.launch >= 0;
+    const struct run *run = &landlord_of(supervisor)->run;
+    return space->owner == run->target && run->launch >= 0;
 }
 
+/* A thread has one slot in every commons, unless that of a guest has too few. */
+static inline uint32_t tenant_slot(const struct tenant *tenant, const struct thread *thread)
+{
+    return thread->slot < tenant->slot_limit &&
+                   thread->process->slot < tenant->run.commons->slot_count
+               ? thread->slot
+               : SLOT_PASS_THROUGH;
+}
+
+/* The slots that are or have been in use, the helper's too. */
+static inline uint32_t tenant_slot_count(const struct tenant *tenant)
+{
+    size_t count = tenant->supervisor->by_slot.count;
+    return count < SLOT_FIRST_FREE      ? SLOT_FIRST_FREE
+           : count < tenant->slot_limit ? count
+                                        : tenant->slot_limit;
+}
+
+static inline struct ptap_context *tenant_context(const struct tenant *tenant,
+                                                  const struct thread *thread)
+{
+    return commons_context(tenant->run.commons, tenant_slot(tenant, thread));
+}
+
+static inline struct ptap_thread *tenant_thread(const struct tenant *tenant,
+                                                const struct thread *thread)
+{
+    return ptap_thread(tenant_context(tenant, thread));
+}
+
+static inline struct ptap_process *tenant_process(const struct tenant *tenant,
+                                                  const struct process *process)
+{
+    const struct commons *commons = tenant->run.commons;
+    return &commons->processes[process->slot < commons->slot_count ? process->slot
+                                                                   : SLOT_PASS_THROUGH];
+}
+
+/* These two are in the landlord's commons, where the trampoline and ptap's own hooks look. */
 static inline struct ptap_thread *shared_thread(const struct supervisor *supervisor,
                                                 const struct thread *thread)
 {
-    return ptap_thread(commons_context(supervisor->run.commons, thread->slot));
+    return ptap_thread(commons_context(supervisor->commons, thread->slot));
 }
 
 static inline struct ptap_process *shared_process(const struct supervisor *supervisor,
                                                   const struct process *process)
 {
-    return &supervisor->run.commons
-                ->processes[process->slot == PTAP_NONE ? SLOT_PASS_THROUGH : process->slot];
+    return tenant_process(landlord_of(supervisor), process);
 }
 
 static inline uint64_t patience_with_clones(const struct supervisor *supervisor)

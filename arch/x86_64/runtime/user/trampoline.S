@@ -184,4 +184,13 @@
 	call ptap_hit
 	jmp .Lhandled
 
+/* The context is in rdi, and the function in rcx. */
+	landmark ptap_run_on_own_stack
+	push %rbp
+	mov %rsp, %rbp
+	lea -PTAP_THREAD_SIZE(%rdi), %rsp
+	call *%rcx
+	leave
+	ret
+
 	.section .note.GNU-stack, "", @progbits

@@ -1,0 +1,38 @@
+/* What each end finds out about the other. */
+#include "runner/joining/application.h"
+
+#include "binary/elf/binary.h"
+#include "support/proc/user.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+void application_name_build(char build[IDENTITY_SIZE])
+{
+    struct binary *program = binary_open("/proc/self/exe", NULL);
+    snprintf(build, IDENTITY_SIZE, "%s", program ? binary_identity(program) : "");
+    binary_close(program);
+}
+
+char *application_notice_for(const struct watched *watched)
+{
+    return memory_format("ptap-watch/%u/%" PRIx64 "-%" PRIx64, geteuid(), watched->device,
+                         watched->inode);
+}
+
+bool application_is_from_equal(pid_t pid, struct failure *failure)
+{
+    struct task_status own, other;
+    struct walls own_walls, other_walls;
+    task_read_status(getpid(), &own, NULL);
+    if (task_read_status(pid, &other, NULL) && memcmp(own.uids, other.uids, sizeof own.uids) != 0)
+        return fail(failure, "the two are run by different users (%s and %s)",
+                    user_name(own.uids[1]).text, user_name(other.uids[1]).text);
+    return (walls_read(&own_walls, getpid()) && walls_read(&other_walls, pid) &&
+            memcmp(own.gids, other.gids, sizeof own.gids) == 0 &&
+            walls_add_nothing(&own_walls, &other_walls, NULL) &&
+            walls_add_nothing(&other_walls, &own_walls, NULL)) ||
+           fail(failure, "the two have different groups, capabilities, namespaces or filters");
+}

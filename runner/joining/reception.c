@@ -1,0 +1,168 @@
+/* Hearing a guest's application, and making a session of it. */
+#include "runner/joining/reception.h"
+
+#include "runner/binding/fitting.h"
+#include "runner/joining/application.h"
+#include "support/proc/rendezvous.h"
+
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    CALLER_PATIENCE_MICROSECONDS = 500 * 1000,
+};
+
+struct guest_session {
+    struct session session;
+    struct runner_options options;
+    struct text application;
+    VECTOR(const char *) strings;
+};
+
+int joining_post_notice(const struct watched *watched)
+{
+    char *purpose = application_notice_for(watched);
+    int notice = rendezvous_listen(purpose, SOCK_STREAM);
+    free(purpose);
+    return notice;
+}
+
+int joining_listen(void)
+{
+    return rendezvous_listen(JOINING_PURPOSE, SOCK_SEQPACKET | SOCK_NONBLOCK);
+}
+
+static const char *const *take_strings(struct guest_session *guest, const char **next,
+                                       uint32_t count)
+{
+    const char *end = guest->application.bytes + guest->application.length;
+    size_t first = guest->strings.count;
+    for (; count && *next < end; count--, *next += strlen(*next) + 1)
+        guest->strings.items[guest->strings.count++] = *next;
+    guest->strings.items[guest->strings.count++] = NULL;
+    return guest->strings.items + first;
+}
+
+/* What only the front end needs is left out. */
+static void read_options(struct guest_session *guest, const struct application *application)
+{
+    struct runner_options *options = &guest->options;
+    *options = application->options;
+    options->targets.items = (pid_t *)(guest->application.bytes + sizeof *application);
+    const char *next = (const char *)(options->targets.items + options->targets.count);
+    guest->strings.capacity = application->setting_count + application->argument_count + 5;
+    guest->strings.items =
+        memory_resize(NULL, guest->strings.capacity, sizeof *guest->strings.items);
+    const char *const *paths = take_strings(guest, &next, 2);
+    options->cgroup = options->cgroup ? paths[0] : NULL;
+    options->output_path = options->output_path ? paths[1] : NULL;
+    options->settings = take_strings(guest, &next, application->setting_count);
+    const char *const *arguments = take_strings(guest, &next, application->argument_count);
+    options->tool_arguments = options->tool_arguments ? arguments : NULL;
+    options->module_path = options->module_name = options->format = options->coverage_path = NULL;
+    options->roster = (struct pids){0};
+}
+
+static bool read_application(struct guest_session *guest, int channel, int given[GIVEN_COUNT],
+                             struct application *application, struct failure *failure)
+{
+    char build[IDENTITY_SIZE];
+    struct message message;
+    application_name_build(build);
+    if (!channel_receive(channel, &message))
+        return fail(failure, "it was too slow in asking");
+    guest->application = message.body;
+    if (message.body.length < sizeof *application ||
+        strncmp(message.body.bytes, build, sizeof build) != 0)
+        return fail(failure, "the two are different builds of ptap");
+    memcpy(application, message.body.bytes, sizeof *application);
+    read_options(guest, application);
+    for (size_t index = 0; index < GIVEN_COUNT; index++) {
+        if (!channel_receive(channel, &message))
+            return fail(failure, "it was too slow in asking");
+        given[index] = message.descriptor;
+        text_release(&message.body);
+        if (given[index] < 0 && index < GIVEN_STANDARD)
+            return fail(failure, "the supervisor can open no more files");
+    }
+    return true;
+}
+
+static bool open_session(struct guest_session *guest, int channel, int *commands,
+                         struct failure *failure)
+{
+    struct session *session = &guest->session;
+    struct application application = {0};
+    int given[GIVEN_COUNT];
+    memset(given, -1, sizeof given);
+    bool is_open = read_application(guest, channel, given, &application, failure);
+    session->original_mask = application.original_mask;
+    session->commands = given[GIVEN_COMMANDS];
+    session->surroundings.folder = given[GIVEN_FOLDER];
+    memcpy(session->surroundings.standard, given + GIVEN_STANDARD,
+           sizeof session->surroundings.standard);
+    char *path = memory_format("/proc/self/fd/%d", given[GIVEN_MODULE]);
+    is_open = is_open && fitting_read_module(session, path, application.base,
+                                             module_read_shared_object, failure);
+    free(path);
+    close(given[GIVEN_MODULE]);
+    if (!is_open)
+        close(given[GIVEN_COMMONS]);
+    is_open =
+        is_open && commons_create(&session->commons, &session->module, guest->options.buffer_size,
+                                  application.is_thrifty, given[GIVEN_COMMONS], failure);
+    if (!is_open)
+        close(given[GIVEN_COMMANDS_END]);
+    *commands = given[GIVEN_COMMANDS_END];
+    return is_open;
+}
+
+/* Nothing is read from a stranger, who therefore cannot keep the supervisor waiting. */
+static bool admit(int channel, bool has_room, struct failure *failure)
+{
+    struct ucred peer = rendezvous_peer(channel);
+    if (peer.uid != geteuid() || !peer.pid)
+        return fail(failure, "the two are run by different users");
+    return application_is_from_equal(peer.pid, failure) &&
+           (has_room || fail(failure, "%d runs share it, and that is the most", PTAP_MOST_TENANTS));
+}
+
+struct session *joining_receive(int listener, bool has_room, int *channel, int *commands)
+{
+    struct failure failure;
+    if ((*channel = accept4(listener, NULL, NULL, SOCK_CLOEXEC)) < 0)
+        return NULL;
+    struct guest_session *guest = memory_allocate(sizeof *guest);
+    guest->session = (struct session){.options = &guest->options,
+                                      .front = rendezvous_peer(*channel).pid,
+                                      .commands = -1,
+                                      .precedence = -1,
+                                      .surroundings = {{-1, -1, -1}, .folder = -1}};
+    setsockopt(*channel, SOL_SOCKET, SO_RCVTIMEO,
+               &(struct timeval){0, CALLER_PATIENCE_MICROSECONDS}, sizeof(struct timeval));
+    if (admit(*channel, has_room, &failure) && open_session(guest, *channel, commands, &failure)) {
+        channel_tell(*channel, MESSAGE_DONE, 0);
+        return &guest->session;
+    }
+    size_t size = strlen(failure.message);
+    channel_send(*channel, &(struct message){MESSAGE_ERROR, 0, -1, {failure.message, size, size}},
+                 false);
+    close(*channel);
+    joining_release(&guest->session);
+    return NULL;
+}
+
+void joining_release(struct session *session)
+{
+    struct guest_session *guest = (struct guest_session *)session;
+    for (int standard = 0; standard <= STDERR_FILENO; standard++)
+        close(session->surroundings.standard[standard]);
+    close(session->surroundings.folder);
+    close(session->commands);
+    commons_release(&session->commons);
+    module_release(&session->module);
+    VECTOR_RELEASE(&session->settings);
+    VECTOR_RELEASE(&guest->strings);
+    text_release(&guest->application);
+    free(guest);
+}

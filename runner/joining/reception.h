@@ -1,0 +1,17 @@
+/* The supervisor's part in taking in a guest: see application.h. */
+#ifndef PTAP_RUNNER_JOINING_RECEPTION_H
+#define PTAP_RUNNER_JOINING_RECEPTION_H
+
+#include "runner/roster/instances.h"
+#include "runner/session/session.h"
+
+/* Each of these two returns a descriptor, or -1. */
+int joining_listen(void);
+/* For as long as it is open, runs that wait for the same program come to this supervisor. */
+int joining_post_notice(const struct watched *watched);
+/* Answers one caller. Returns its session, with its channel and the descriptor for commands_main();
+   or NULL if it is refused. */
+struct session *joining_receive(int listener, bool has_room, int *channel, int *commands);
+void joining_release(struct session *session);
+
+#endif
