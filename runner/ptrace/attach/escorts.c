@@ -148,14 +148,15 @@ static bool try_to_serve(struct supervisor *supervisor, struct space *space, boo
 void escort_review(struct supervisor *supervisor, struct space *space)
 {
     bool is_settled = !space->pausing || space->map_changed; /* at a tick, or at an exec */
+    bool has_program = !space_is_unlaunched(supervisor, space) && !space->is_being_replaced;
     /* Finishing a write that a signal has cut short takes room for code. */
-    if (space->map_changed && !space_is_unlaunched(supervisor, space))
+    if (space->map_changed && has_program)
         mappings_refresh(supervisor, space);
     if (space->pausing)
         space_pause(supervisor, space);
     space->update_due = false;
     bool is_served =
-        !space_is_unlaunched(supervisor, space) && try_to_serve(supervisor, space, is_settled);
+        has_program && try_to_serve(supervisor, space, is_settled);
     if (!is_served && !space->update_due && !is_releasing(space))
         space_resume(supervisor, space);
 }

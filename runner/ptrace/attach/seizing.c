@@ -181,6 +181,7 @@ void seize_held_exec(struct tenant *tenant, struct held_exec held)
         add_seized(supervisor, NULL, &(struct seizure){status.pid, SPACE_ESCORTED, tenant->bit, 0},
                    held.tid)
             ->space;
+    space->is_being_replaced = !is_late;
     space->update_due = is_late;
     if (is_late)
         space_begin_pause(supervisor, space);
