@@ -15,6 +15,7 @@
 
 #define PTAP_TASK_NAME_SIZE 16
 #define PTAP_PATH_SIZE 512
+#define PTAP_PATCHED_RANGES 16
 
 struct ptap_process {
     const struct ptap_image *image;
@@ -22,6 +23,8 @@ struct ptap_process {
     int (*getcpu)(unsigned *cpu, unsigned *node, void *unused);
     uint64_t address_space;
     uint64_t least_remap[PTAP_REMAPS]; /* see ptap_remap_is_announced() */
+    /* They cover all the pages that have patches, and end with one of zeros if there are fewer. */
+    struct ptap_range patched[PTAP_PATCHED_RANGES];
     uint64_t arguments, arguments_end, environment, environment_end;
     int32_t pid, ppid, pgrp, sid;
     uint32_t uid, euid, gid, egid;
@@ -36,5 +39,18 @@ struct ptap_process {
     char parent_name[PTAP_TASK_NAME_SIZE];
     char executable[PTAP_PATH_SIZE];
 };
+
+/* Whether a call with these arguments may discard patched pages. Allocators make many that cannot.
+ */
+static inline bool ptap_discard_is_announced(const struct ptap_process *process, long number,
+                                             uint64_t start, uint64_t size, uint64_t advice)
+{
+    if (!ptap_call_may_discard(number) || !ptap_advice_discards(advice))
+        return false;
+    for (unsigned index = 0; index < PTAP_PATCHED_RANGES && process->patched[index].end; index++)
+        if (start < process->patched[index].end && start + size > process->patched[index].start)
+            return true;
+    return false;
+}
 
 #endif

@@ -138,7 +138,7 @@ static void add_call(struct finder *finder, size_t call)
         if (!unit->known || is_cancellation_point(unit))
             return;
         first = numbered != UNIT_NOWHERE && numbered >= first ? numbered + 1 : first;
-    } else if (finder->wants_remaps && ptap_call_remaps(number)) {
+    } else if (finder->wants_remaps && ptap_call_touches_code(number)) {
         if (!unit->known)
             return;
         first = after_arguments(finder, first, call);
@@ -202,7 +202,7 @@ static bool is_plainly_ordinary(const struct finder *finder, const uint8_t *call
         return false;
     memcpy(&number, call - sizeof number, sizeof number);
     return number < PTAP_CALL_ANY && !ptap_call_is_announced(number, false, 0) &&
-           !(finder->wants_remaps && ptap_call_remaps(number));
+           !(finder->wants_remaps && ptap_call_touches_code(number));
 }
 
 static void find_calls(struct finder *finder, const uint8_t *code, size_t size, uint64_t address)

@@ -34,7 +34,8 @@ static inline unsigned hook_tenant(const struct hook *hook)
 static inline bool hook_is_vital(const struct hook *hook)
 {
     return hook->kind == PTAP_HOOK_LOADER ||
-           (hook->kind == PTAP_HOOK_CALL && !ptap_call_remaps(hook->flags >> PTAP_CALL_SHIFT));
+           (hook->kind == PTAP_HOOK_CALL &&
+            !ptap_call_touches_code(hook->flags >> PTAP_CALL_SHIFT));
 }
 
 /* Whether the hook is for arrivals from outside, so that its function's own jumps must bypass it.

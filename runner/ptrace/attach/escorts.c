@@ -155,8 +155,7 @@ void escort_review(struct supervisor *supervisor, struct space *space)
     if (space->pausing)
         space_pause(supervisor, space);
     space->update_due = false;
-    bool is_served =
-        has_program && try_to_serve(supervisor, space, is_settled);
+    bool is_served = has_program && try_to_serve(supervisor, space, is_settled);
     if (!is_served && !space->update_due && !is_releasing(space))
         space_resume(supervisor, space);
 }

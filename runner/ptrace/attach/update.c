@@ -25,6 +25,7 @@
 #include "runner/ptrace/space/seccomp.h"
 #include "runner/ptrace/space/spaces.h"
 #include "runner/ptrace/space/users.h"
+#include "runner/ptrace/syscalls/discards.h"
 #include "runner/ptrace/syscalls/sleepers.h"
 #include "runner/ptrace/threads/records.h"
 #include "runner/ptrace/threads/tracee.h"
@@ -94,6 +95,7 @@ static bool write_changes(struct supervisor *supervisor, struct space *space, st
     if (injection.thread && is_wanted(supervisor, space) &&
         (result == INSTALLING_FAILED || !patches_apply(supervisor, space, changes)))
         space_give_up(supervisor, space, "its code cannot be written");
+    discards_note_patches(supervisor, space);
     code_cache_forget_blocks(supervisor, space);
     return injection.thread;
 }

@@ -12,6 +12,7 @@
 #include "runner/ptrace/space/review.h"
 #include "runner/ptrace/space/seccomp.h"
 #include "runner/ptrace/space/spaces.h"
+#include "runner/ptrace/syscalls/discards.h"
 #include "runner/ptrace/syscalls/loans.h"
 #include "runner/ptrace/syscalls/mlockall.h"
 #include "runner/ptrace/syscalls/remaps.h"
@@ -154,6 +155,11 @@ static void on_entry(struct supervisor *supervisor, struct thread *thread)
         remaps_on_entry(thread);
         return;
     }
+    if (discards_are_announced(supervisor, thread)) {
+        call_transition(thread, CALL_ANNOUNCED);
+        put_off(supervisor, thread, CALL_IMITATED);
+        return;
+    }
     if (!is_announced(thread)) {
         call->announcements = --call->calls_left ? call->announcements : 0;
         return;
@@ -172,7 +178,7 @@ static void on_entry(struct supervisor *supervisor, struct thread *thread)
         space_give_up(supervisor, thread->process->space, failure.message);
     } else if (machine_call_number(machine) == SYS_mlockall &&
                mlockall_needs_imitating(supervisor, thread, machine_call_argument(machine, 0))) {
-        put_off(supervisor, thread, CALL_LOCKING);
+        put_off(supervisor, thread, CALL_IMITATED);
     } else if (hides_child(machine)) {
         call_transition(thread, CALL_REVEALING);
     }
@@ -212,7 +218,10 @@ static void on_exit_from(struct supervisor *supervisor, struct thread *thread,
         thread->was_interrupted = thread->interrupt_due = true;
         return;
     }
-    if (state == CALL_LOCKING)
+    if (state == CALL_IMITATED &&
+        ptap_call_may_discard(machine_call_number(thread_machine(thread))))
+        discards_imitate(supervisor, thread);
+    else if (state == CALL_IMITATED)
         mlockall_imitate(supervisor, thread, machine_call_argument(thread_machine(thread), 0));
     if (is_stopped(thread))
         review(supervisor, thread);

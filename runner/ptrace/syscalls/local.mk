@@ -1,6 +1,8 @@
 libptap_a_SOURCES += \
 	runner/ptrace/syscalls/announced.c \
 	runner/ptrace/syscalls/announced.h \
+	runner/ptrace/syscalls/discards.c \
+	runner/ptrace/syscalls/discards.h \
 	runner/ptrace/syscalls/loans.c \
 	runner/ptrace/syscalls/loans.h \
 	runner/ptrace/syscalls/mlockall.c \

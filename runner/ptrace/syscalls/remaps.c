@@ -62,7 +62,7 @@ static bool brings_code(struct injection *injection, struct space *space,
     uint64_t end = region->end < range.end ? region->end : range.end;
     VECTOR_EACH (mapping, &space->mappings)
         if (layout_overlaps(mapping, start, end))
-            return is_new || !layout_has_own(mapping, region);
+            return is_new || mapping->active.count || !layout_has_own(mapping, region);
     if (injection->thread && layout_may_hold_copy(injection->supervisor, space, region) &&
         copies_notice(injection, region, start))
         return true;
@@ -81,7 +81,7 @@ bool remaps_on_exit(struct supervisor *supervisor, struct thread *thread)
     uint64_t start = is_new ? (uint64_t)result : machine_call_argument(machine, 0);
     uint64_t size = in_pages(machine_call_argument(machine, number == SYS_mremap ? 2 : 1));
     struct ptap_range range = {start, result < 0 ? start : start + size};
-    bool awaits_filling = number == SYS_mmap && machine_call_argument(machine, 2) & PROT_WRITE &&
+    bool awaits_filling = number != SYS_mremap && machine_call_argument(machine, 2) & PROT_WRITE &&
                           has_code_in(space, range.start, range.end);
     if (result >= 0)
         loaded_map_read(thread->tid, &map, NULL);
@@ -101,6 +101,12 @@ bool remaps_on_exit(struct supervisor *supervisor, struct thread *thread)
 void remaps_on_other_exit(struct thread *thread)
 {
     struct space *space = thread->process->space;
+    const struct machine *machine = thread_machine(thread);
+    long number = machine_call_number(machine), size = machine_call_result(machine);
+    uint64_t buffer = machine_call_argument(machine, 1);
     if (space->vacancy.end)
         mappings_note_remap(space, space->vacancy.start, space->vacancy.end);
+    else if ((number == SYS_read || number == SYS_pread64) && size > 0 &&
+             has_code_in(space, buffer, buffer + size))
+        mappings_note_remap(space, buffer, buffer + size);
 }

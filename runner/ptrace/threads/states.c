@@ -99,7 +99,7 @@ void call_transition(struct thread *thread, enum call_state next)
         [CALL_ENTERED] = {"entered", OUTSIDE},
         [CALL_ANNOUNCED] = {"announced", FROM(CALL_ENTERED)},
         [CALL_PUT_OFF] = {"put off", FROM(CALL_ANNOUNCED)},
-        [CALL_LOCKING] = {"locking memory", FROM(CALL_ANNOUNCED)},
+        [CALL_IMITATED] = {"imitated", FROM(CALL_ANNOUNCED)},
         [CALL_BORROWING] = {"borrowing a thread", FROM(CALL_ENTERED)},
         [CALL_REVEALING] = {"revealing its child", FROM(CALL_ANNOUNCED)},
         [CALL_REVEALED] = {"revealed", FROM(CALL_NONE)},

@@ -66,7 +66,7 @@ enum call_state {
     CALL_ENTERED,   /* an ordinary call */
     CALL_ANNOUNCED, /* one that may change what ptap can do in the process */
     CALL_PUT_OFF,   /* an idle call stands in for it, until the process has been let go */
-    CALL_LOCKING,   /* an idle call stands in for mlockall, which the supervisor then imitates */
+    CALL_IMITATED,  /* an idle call stands in for one whose work the supervisor then does */
     CALL_BORROWING, /* an idle call stands in for ptrace, until the wanted thread has been let go */
     CALL_REVEALING, /* a clone from which CLONE_UNTRACED has been taken out */
 

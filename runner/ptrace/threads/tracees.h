@@ -87,7 +87,7 @@ struct space {
     bool filters_changed;       /* a seccomp filter has appeared that no hook announced */
     bool has_changed_user;      /* so it must not keep the commons */
     bool is_to_be_escorted;     /* its release is to leave it traced */
-    bool is_being_replaced; /* it was seized in an exec, for the program that is to come */
+    bool is_being_replaced;     /* it was seized in an exec, for the program that is to come */
     bool has_remainder_code;    /* this run has written that code there: see transfers.c */
 };
 

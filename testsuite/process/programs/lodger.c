@@ -115,9 +115,9 @@ int main(int count, char **words)
     while (scanf("%63s", line) == 1 && strcmp(line, "quit") != 0) {
         bool is_start = strcmp(line, "start") == 0;
         printf("%ld\n", is_start || strcmp(line, "stop") == 0 ? set_spinning(is_start)
-                        : strcmp(line, "burst") == 0            ? burst()
-                        : strcmp(line, "load") == 0             ? use_library()
-                                                                : in_child(line, words[0]));
+                        : strcmp(line, "burst") == 0          ? burst()
+                        : strcmp(line, "load") == 0           ? use_library()
+                                                              : in_child(line, words[0]));
     }
     return 0;
 }

@@ -96,6 +96,24 @@ static inline bool ptap_call_remaps(long number)
     return ptap_remap_of(number) != PTAP_REMAPS;
 }
 
+/* madvise, by which a program can have pages of its code read from their file anew. */
+static inline bool ptap_call_may_discard(long number)
+{
+    return number == 28;
+}
+
+/* MADV_DONTNEED and MADV_DONTNEED_LOCKED. */
+static inline bool ptap_advice_discards(uint64_t advice)
+{
+    return (int)advice == 4 || (int)advice == 24;
+}
+
+/* Whether a call may change what is in the place of some code. */
+static inline bool ptap_call_touches_code(long number)
+{
+    return ptap_call_remaps(number) || ptap_call_may_discard(number);
+}
+
 /* Whether a call with these arguments, from the second on, may bring code. Unless it maps a file
    privately, it must be for as many bytes as `least` has for its kind. */
 static inline bool ptap_remap_is_announced(long number, uint64_t size, uint64_t third,
