@@ -15,6 +15,7 @@ libptap_a_SOURCES += \
 	support/near.c \
 	support/near.h \
 	support/new_linux.h \
+	support/order.c \
 	support/order.h \
 	support/random.c \
 	support/random.h \

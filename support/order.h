@@ -1,16 +1,17 @@
-/* Comparisons for qsort(). */
+/* Putting things in order. */
 #ifndef PTAP_SUPPORT_ORDER_H
 #define PTAP_SUPPORT_ORDER_H
 
+#include <stddef.h>
 #include <stdint.h>
 
 /* Orders two numbers. */
 #define COMPARE(left, right) (((left) > (right)) - ((left) < (right)))
 
-/* Orders items whose first member is a uint64_t. */
-static inline int compare_first_address(const void *left, const void *right)
-{
-    return COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
-}
+/* Sorts items whose first member is a uint64_t. Those that have the same keep their order. */
+void sort_by_first_address(void *items, size_t count, size_t size);
+
+#define VECTOR_SORT_BY_ADDRESS(vector)                                                             \
+    sort_by_first_address((vector)->items, (vector)->count, sizeof *(vector)->items)
 
 #endif

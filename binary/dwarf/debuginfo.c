@@ -134,7 +134,7 @@ static void read_unit_ranges(struct binary *binary)
             if (start < end && binary_is_code(binary, start))
                 VECTOR_PUSH_IN(&binary->arena, &binary->unit_ranges, {start, end, i});
     }
-    VECTOR_SORT(&binary->unit_ranges, compare_first_address);
+    VECTOR_SORT_BY_ADDRESS(&binary->unit_ranges);
     binary->read_unit_ranges = true;
 }
 

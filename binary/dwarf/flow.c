@@ -32,7 +32,7 @@ static void read_steps(struct flow_graph *graph, struct binary *binary,
     for (ptrdiff_t at = 0; (at = dwarf_ranges(&machine->die, at, &base, &start, &end)) > 0;)
         INSTRUCTION_EACH (each, binary, start, end)
             VECTOR_PUSH(&instructions, each);
-    VECTOR_SORT(&instructions, compare_first_address);
+    VECTOR_SORT_BY_ADDRESS(&instructions);
     VECTOR_EACH (each, &instructions)
         VECTOR_PUSH(&graph->steps, {each->address, NO_STEP, NO_STEP, NO_STEP, NO_STEP, NO_STEP,
                                     instruction_is_nop(each), false});

@@ -182,7 +182,7 @@ void binary_read_frames(struct binary *binary)
     add_eh_frame(binary);
     if (!binary_has_go_table(binary)) /* That tells more: where a stack ends, or is switched. */
         add_debug_frame(binary);
-    VECTOR_SORT(&binary->frames, compare_first_address);
+    VECTOR_SORT_BY_ADDRESS(&binary->frames);
     size_t kept = 0;
     VECTOR_EACH (entry, &binary->frames)
         if (!kept || entry->start >= binary->frames.items[kept - 1].end)

@@ -221,8 +221,8 @@ struct function_index *binary_functions(struct binary *binary)
         walk_scope(&walk, &unit, NULL, 0);
     }
     table_release(&walk.starts);
-    VECTOR_SORT(&walk.index->ranges, compare_first_address);
-    VECTOR_SORT(&walk.index->scopes, compare_first_address);
+    VECTOR_SORT_BY_ADDRESS(&walk.index->ranges);
+    VECTOR_SORT_BY_ADDRESS(&walk.index->scopes);
     return walk.index;
 }
 

@@ -204,7 +204,7 @@ bool inline_starts(struct binary *binary, struct function_copy *copy, address_li
         if (pass_step(&reading, number))
             VECTOR_PUSH(starts, reading.graph->steps.items[number].address);
     }
-    VECTOR_SORT(starts, compare_first_address);
+    VECTOR_SORT_BY_ADDRESS(starts);
     VECTOR_RELEASE(&reading.start_positions);
     free(reading.notes);
     return !reading.is_in_doubt;

@@ -54,7 +54,9 @@ struct binary {
 
     VECTOR(struct frame_entry) frames;
     Dwarf_CFI *eh_frame;
-    struct text unwind_table;
+    struct text unwind_table; /* of the whole file once that is compiled, and before of one entry */
+    const struct frame_entry *unwind_entry;
+    unsigned unwind_entry_count; /* how many have had a table so far */
 
     struct elf_file debug_file, shared_file; /* the latter is what dwz factored out */
     struct elf_file expanded_file;

@@ -74,17 +74,16 @@ static void add_static_symbols(struct binary *binary, struct symbol_list *list, 
 /* Lower is better. Of aliases, people know the public one: malloc, not __libc_malloc. */
 static unsigned obscurity(const struct symbol *symbol)
 {
-    size_t underscores = strspn(symbol->name, "_");
+    unsigned underscores = 0;
+    while (underscores < 7 && symbol->name[underscores] == '_')
+        underscores++;
     return (symbol->type == STT_TLS) << 8 | !symbol->size << 7 | (symbol->type == STT_NOTYPE) << 6 |
-           !symbol->exported << 5 | symbol->old_version << 4 |
-           (underscores < 7 ? underscores : 7) << 1;
+           !symbol->exported << 5 | symbol->old_version << 4 | underscores << 1;
 }
 
-static int compare_symbols(const void *left_item, const void *right_item)
+static int compare_aliases(const void *left_item, const void *right_item)
 {
     const struct symbol *left = left_item, *right = right_item;
-    if (left->address != right->address)
-        return COMPARE(left->address, right->address);
     int order = COMPARE(obscurity(left), obscurity(right));
     if (!order)
         order = COMPARE(strlen(left->name), strlen(right->name));
@@ -101,7 +100,14 @@ static bool repeats(const struct symbol *symbol, const struct symbol *earlier)
 
 static void sort_symbols(struct symbol_list *list)
 {
-    VECTOR_SORT(&list->symbols, compare_symbols);
+    VECTOR_SORT_BY_ADDRESS(&list->symbols);
+    struct symbol *symbols = list->symbols.items;
+    for (size_t first = 0, end = 0; first < list->symbols.count; first = end) {
+        while (end < list->symbols.count && symbols[end].address == symbols[first].address)
+            end++;
+        if (end - first > 1)
+            qsort(symbols + first, end - first, sizeof *symbols, compare_aliases);
+    }
     size_t kept = 0;
     VECTOR_EACH (symbol, &list->symbols)
         if (!kept || !repeats(symbol, &list->symbols.items[kept - 1]))
@@ -109,17 +115,12 @@ static void sort_symbols(struct symbol_list *list)
     list->symbols.count = kept;
 }
 
-static void add_own_symbols(struct binary *binary, struct symbol_list *list)
-{
-    add_dynamic_symbols(binary, list);
-    add_static_symbols(binary, list, binary->file.elf);
-}
-
 struct symbol_list *binary_own_symbols(struct binary *binary)
 {
     if (!binary->read_own_symbols) {
         binary->read_own_symbols = true;
-        add_own_symbols(binary, &binary->own_symbols);
+        add_dynamic_symbols(binary, &binary->own_symbols);
+        add_static_symbols(binary, &binary->own_symbols, binary->file.elf);
         sort_symbols(&binary->own_symbols);
     }
     return &binary->own_symbols;
@@ -156,7 +157,8 @@ struct symbol_list *binary_symbols(struct binary *binary)
         more = binary_mini_debuginfo(binary);
     binary->read_all_symbols = true;
     list->symbols.count = 0;
-    add_own_symbols(binary, list);
+    VECTOR_EACH (symbol, &binary_own_symbols(binary)->symbols)
+        VECTOR_PUSH(&list->symbols, *symbol);
     add_static_symbols(binary, list, more);
     if (!more && !elf_section_named(binary->file.elf, ".symtab", NULL))
         go_table_add_symbols(binary, list);

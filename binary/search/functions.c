@@ -109,31 +109,52 @@ static struct function_copy *copy_at_symbol(struct binary *binary, const struct 
                : NULL;
 }
 
-void choose_functions(struct search *search, const struct source_pattern *pattern,
-                      struct chosen_functions *chosen)
+typedef VECTOR(struct symbol *) symbol_pointers;
+
+/* The symbols of code that fit, on the heap. A search goes through the whole table only here. */
+static symbol_pointers list_fitting(struct binary *binary, const struct name_pattern *name)
 {
-    struct binary *binary = search->binary;
-    struct name_pattern *name = name_pattern_make(pattern->name, pattern->reading, search->arena);
+    symbol_pointers fitting = {0};
+    binary_functions(binary); /* It may download symbols, so it comes first. */
+    VECTOR_EACH (symbol, &binary_symbols(binary)->symbols)
+        if (symbol->code && symbol_fits(binary, symbol, name))
+            VECTOR_PUSH(&fitting, symbol);
+    return fitting;
+}
+
+static void choose_among(struct binary *binary, const struct name_pattern *name,
+                         const symbol_pointers *fitting, struct chosen_functions *chosen)
+{
     TABLE_EACH (entry, &binary_functions(binary)->sources) {
         struct function_copy copy = {.source = entry->value};
         if (source_name_fits(binary, &copy, name) ||
             (chosen->with_pieces && is_piece_of(binary, &copy, name)))
             *name_slot(chosen, &copy) = (void *)copy.source->shown;
     }
-    VECTOR_EACH (symbol, &binary_symbols(binary)->symbols) {
+    VECTOR_EACH (symbol, fitting) {
         /* A suffix asks for that one copy. */
-        if (*name->suffix || !is_function(symbol) || !symbol_fits(binary, symbol, name))
+        if (*name->suffix || !is_function(*symbol))
             continue;
-        struct function_copy *copy = copy_at_symbol(binary, symbol);
+        struct function_copy *copy = copy_at_symbol(binary, *symbol);
         if (copy && !chosen_name(chosen, copy))
-            *name_slot(chosen, copy) = (void *)symbol_source_name(binary, symbol);
+            *name_slot(chosen, copy) = (void *)symbol_source_name(binary, *symbol);
     }
+}
+
+void choose_functions(struct search *search, const struct source_pattern *pattern,
+                      struct chosen_functions *chosen)
+{
+    struct name_pattern *name = name_pattern_make(pattern->name, pattern->reading, search->arena);
+    symbol_pointers fitting = list_fitting(search->binary, name);
+    choose_among(search->binary, name, &fitting, chosen);
+    VECTOR_RELEASE(&fitting);
 }
 
 struct function_search {
     struct search *search;
     const struct source_pattern *pattern;
     const struct name_pattern *name;
+    symbol_pointers fitting;
     unsigned first_line; /* a function that starts above it is not the one at the pattern's line */
     struct table taken;  /* by struct taken_key */
 };
@@ -269,13 +290,13 @@ static void add_symbols(struct function_search *functions, bool only_ifuncs)
 {
     struct search *search = functions->search;
     const struct source_pattern *pattern = functions->pattern;
-    VECTOR_EACH (symbol, &binary_symbols(search->binary)->symbols) {
-        bool is_exact_label = symbol->code && strcmp(symbol->name, pattern->name) == 0 &&
-                              !name_is_go_mark(symbol->name);
+    VECTOR_EACH (member, &functions->fitting) {
+        struct symbol *symbol = *member;
+        bool is_exact_label =
+            strcmp(symbol->name, pattern->name) == 0 && !name_is_go_mark(symbol->name);
         if ((!is_function(symbol) && !is_exact_label) ||
             (only_ifuncs && symbol->type != STT_GNU_IFUNC) ||
-            (pattern->file && !version_fits(symbol, pattern)) ||
-            !symbol_fits(search->binary, symbol, functions->name))
+            (pattern->file && !version_fits(symbol, pattern)))
             continue;
         if (!is_later_part(symbol, *functions->name->suffix))
             add_symbol(functions, symbol);
@@ -425,7 +446,7 @@ static void add_copies(struct function_search *functions)
 {
     struct binary *binary = functions->search->binary;
     struct chosen_functions chosen = {0};
-    choose_functions(functions->search, functions->pattern, &chosen);
+    choose_among(binary, functions->name, &functions->fitting, &chosen);
     prefer_innermost(functions, &chosen);
     struct function_copy *copies = binary_functions(binary)->copies.items;
     bool has_inlined = false;
@@ -450,11 +471,9 @@ static void add_copies(struct function_search *functions)
 /* Without debuginfo, a function whose first part was inlined everywhere has only its second. */
 static void add_fragments(struct function_search *functions)
 {
-    struct binary *binary = functions->search->binary;
-    VECTOR_EACH (symbol, &binary_symbols(binary)->symbols)
-        if (is_function(symbol) && !name_part_suffix(symbol->name) &&
-            symbol_fits(binary, symbol, functions->name))
-            add_symbol(functions, symbol);
+    VECTOR_EACH (symbol, &functions->fitting)
+        if (is_function(*symbol) && !name_part_suffix((*symbol)->name))
+            add_symbol(functions, *symbol);
 }
 
 void search_functions(struct search *search, const struct source_pattern *pattern)
@@ -464,7 +483,7 @@ void search_functions(struct search *search, const struct source_pattern *patter
         .pattern = pattern,
         .name = name_pattern_make(pattern->name, pattern->reading, search->arena)};
     size_t before = search->points.count;
-    binary_functions(search->binary); /* It may download symbols, so it comes first. */
+    functions.fitting = list_fitting(search->binary, functions.name);
     add_symbols(&functions, true);
     add_copies(&functions);
     add_symbols(&functions, false);
@@ -472,6 +491,7 @@ void search_functions(struct search *search, const struct source_pattern *patter
         add_fragments(&functions);
     search_settle_variants(search, before);
     table_release(&functions.taken);
+    VECTOR_RELEASE(&functions.fitting);
 }
 
 void search_offer_functions(struct binary *binary, struct near_names *near)

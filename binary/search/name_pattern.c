@@ -190,6 +190,7 @@ struct name_pattern *name_pattern_make(const char *text, enum name_reading readi
     pattern->text = text + 2 * pattern->is_anchored + pattern->is_symbol;
     split_suffix(pattern, arena);
     pattern->is_plain = is_plain(pattern->text);
+    pattern->literal_length = strcspn(pattern->text, "*?[\\");
     struct spelling spelling = spelling_make(pattern->text);
     pattern->path = arena_string(arena, spelling.path);
     pattern->parameters = spelling.parameters ? arena_string(arena, spelling.parameters) : NULL;
@@ -214,8 +215,18 @@ static bool fits_as_text(const struct name_pattern *pattern, const char *name)
     return strcmp(pattern->text, name) == 0 || (pattern->glob && !fnmatch(pattern->glob, name, 0));
 }
 
+static bool starts_alike(const struct name_pattern *pattern, const char *name)
+{
+    for (size_t index = 0; index < pattern->literal_length; index++)
+        if (name[index] != pattern->text[index])
+            return false;
+    return true;
+}
+
 static bool fits_linker_name(const struct name_pattern *pattern, const char *name)
 {
+    if (!starts_alike(pattern, name))
+        return false;
     const char *suffix = name_copy_suffix(name);
     char *plain = *suffix ? memory_format("%.*s", (int)(suffix - name), name) : NULL;
     bool fitting = fits_as_text(pattern, plain ?: name) || fits_as_text(pattern, name);
@@ -225,7 +236,9 @@ static bool fits_linker_name(const struct name_pattern *pattern, const char *nam
 
 bool name_may_fit(const struct name_pattern *pattern, const char *name)
 {
-    if (name_is_for_linker(pattern) && name_is_mangled(name) && !pattern->word_is_mangled)
+    if (pattern->is_symbol)
+        return starts_alike(pattern, name);
+    if (!pattern->word_is_mangled && name_is_mangled(name) && name_is_for_linker(pattern))
         return fits_linker_name(pattern, name);
     return !pattern->word_is_mangled || strstr(name, pattern->word);
 }

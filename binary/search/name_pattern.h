@@ -39,6 +39,7 @@ struct name_pattern {
     const char *path, *parameters; /* its spelling; the latter may be NULL */
     const char *glob, *spelt_glob; /* both are for fnmatch(); NULL if it has no wildcard */
     const char *word;              /* every name that fits has this in it; or NULL */
+    size_t literal_length;         /* of the start of `text` that has no wildcard */
     bool word_is_mangled;          /* so does every mangled name that fits */
     bool is_plain;                 /* it is one word, perhaps with wildcards */
     bool is_anchored;              /* "::f" leaves out no scope */

@@ -17,6 +17,7 @@
 
 enum {
     MOST_INSTRUCTIONS = 1 << 20,
+    STRETCH = 256, /* in bytes of code */
 };
 
 enum likelihood {
@@ -37,8 +38,10 @@ typedef VECTOR(struct start) start_list;
 struct inference {
     struct binary *binary;
     inferred_rows rows;
-    struct table row_at; /* by address: the row's index plus one */
-    struct table popped; /* by a function's address: what it pops, plus one */
+    struct arena arena;
+    struct table stretches; /* by address / STRETCH: for each byte, its row's index plus one */
+    struct table popped;    /* by a function's address: what it pops, plus one */
+    struct table cases;     /* by a function's address */
     start_list starts[LIKELIHOODS];
 };
 
@@ -54,9 +57,13 @@ static void add_start(struct inference *inference, enum likelihood likelihood, u
         VECTOR_PUSH(&inference->starts[likelihood], {address, *shape});
 }
 
-static void **row_slot(struct inference *inference, uint64_t address)
+static uint32_t *row_slot(struct inference *inference, uint64_t address)
 {
-    return table_slot_bytes(&inference->row_at, &address, sizeof address);
+    void **stretch =
+        table_slot_bytes(&inference->stretches, &(uint64_t){address / STRETCH}, sizeof address);
+    if (!*stretch)
+        *stretch = arena_allocate(&inference->arena, STRETCH * sizeof(uint32_t));
+    return (uint32_t *)*stretch + address % STRETCH;
 }
 
 static bool agree(const struct frame_shape *left, const struct frame_shape *right)
@@ -71,19 +78,32 @@ static bool starts_function(struct binary *binary, uint64_t address)
     return symbol && symbol->type != STT_NOTYPE && !name_part_suffix(symbol->name);
 }
 
+typedef VECTOR(uint64_t) case_list;
+
 /* Any code of the function that nothing else reaches may be a case. */
+static const case_list *cases_of(struct inference *inference, const struct symbol *function)
+{
+    void **known = table_slot_bytes(&inference->cases, &function->address, sizeof(uint64_t));
+    if (*known)
+        return *known;
+    case_list *cases = *known = ARENA_NEW(&inference->arena, case_list);
+    uint64_t end = function->address + function->size;
+    INSTRUCTION_EACH (each, inference->binary, function->address, end)
+        if (!instruction_goes_on(&each) && instruction_end(&each) < end)
+            VECTOR_PUSH_IN(&inference->arena, cases, instruction_end(&each));
+    return cases;
+}
+
 static void add_cases(struct inference *inference, const struct instruction *jump,
                       const struct frame_shape *shape)
 {
     struct binary *binary = inference->binary;
     const struct symbol *function =
         symbol_covering(binary, binary_own_symbols(binary), jump->address);
-    if (!function || instruction_reference(jump))
-        return;
-    INSTRUCTION_EACH (each, binary, function->address, function->address + function->size)
-        if (!instruction_goes_on(&each) &&
-            instruction_end(&each) < function->address + function->size)
-            add_start(inference, AFTER_SWITCH, instruction_end(&each), shape);
+    const case_list *cases =
+        function && !instruction_reference(jump) ? cases_of(inference, function) : NULL;
+    for (size_t index = 0; cases && index < cases->count; index++)
+        add_start(inference, AFTER_SWITCH, cases->items[index], shape);
 }
 
 /* Code that follows no ABI may have the callee take its arguments off the stack. */
@@ -145,9 +165,9 @@ static bool follow(struct inference *inference, const struct start *start)
         struct start at = pending.items[--pending.count];
         if (!lacks_rules(inference->binary, at.address))
             continue;
-        void **known = row_slot(inference, at.address);
+        uint32_t *known = row_slot(inference, at.address);
         if (*known) {
-            adds_up = agree(&inference->rows.items[(uintptr_t)*known - 1].shape, &at.shape);
+            adds_up = agree(&inference->rows.items[*known - 1].shape, &at.shape);
             continue;
         }
         struct instruction instruction;
@@ -155,7 +175,7 @@ static bool follow(struct inference *inference, const struct start *start)
         adds_up = shape_after(inference->binary, at.address, &instruction, &after);
         if (adds_up) {
             VECTOR_PUSH(&inference->rows, {at.address, instruction_end(&instruction), at.shape});
-            *known = (void *)inference->rows.count;
+            *known = inference->rows.count;
             add_successors(inference, &instruction, &after, &pending);
         }
     }
@@ -171,7 +191,7 @@ static void try_start(struct inference *inference, const struct start *start)
     if (follow(inference, start))
         return;
     while (inference->rows.count > row_count)
-        *row_slot(inference, inference->rows.items[--inference->rows.count].start) = NULL;
+        *row_slot(inference, inference->rows.items[--inference->rows.count].start) = 0;
     for (int i = 0; i < LIKELIHOODS; i++)
         inference->starts[i].count = start_counts[i];
 }
@@ -211,9 +231,11 @@ inferred_rows infer_frames(struct binary *binary)
     }
     for (int i = 0; i < LIKELIHOODS; i++)
         VECTOR_RELEASE(&inference.starts[i]);
-    table_release(&inference.row_at);
+    table_release(&inference.stretches);
+    arena_release(&inference.arena);
     table_release(&inference.popped);
-    VECTOR_SORT(&inference.rows, compare_first_address);
+    table_release(&inference.cases);
+    VECTOR_SORT_BY_ADDRESS(&inference.rows);
     return inference.rows;
 }
 

@@ -83,6 +83,7 @@ static const struct {
 enum {
     /* Up to this size a table is compiled about as fast as it is stored. */
     LEAST_CACHED_SIZE = 128 * 1024,
+    MOST_ENTRY_TABLES = 1000,
 };
 
 /* One build id may come stripped or not, and with or without its debug file. */
@@ -135,12 +136,25 @@ static bool is_found_by_stack_pointer(const struct ptap_unwind_table *table,
                      expressions[step->operand] == DW_OP_breg0 + PTAP_UNWIND_STACK_POINTER;
 }
 
+/* Most runs ask about a few functions, and the whole table of a large file takes long to make. */
+static const struct ptap_unwind_table *table_for(struct binary *binary, uint64_t address)
+{
+    const struct frame_entry *entry = binary_frame_entry(binary, address);
+    if (!binary->compiled_unwind_table && (!entry || entry != binary->unwind_entry)) {
+        text_release(&binary->unwind_table);
+        binary->unwind_entry = entry;
+        binary->compiled_unwind_table = !entry || ++binary->unwind_entry_count > MOST_ENTRY_TABLES;
+        if (binary->compiled_unwind_table)
+            get_table(binary, BINARY_UNWIND_TABLE, &binary->unwind_table);
+        else
+            compile_unwind_entry(binary, entry, &binary->unwind_table);
+    }
+    return (const void *)binary->unwind_table.bytes;
+}
+
 enum binary_frame binary_frame_at(struct binary *binary, uint64_t address)
 {
-    if (!binary->compiled_unwind_table)
-        get_table(binary, BINARY_UNWIND_TABLE, &binary->unwind_table);
-    binary->compiled_unwind_table = true;
-    const struct ptap_unwind_table *table = (const void *)binary->unwind_table.bytes;
+    const struct ptap_unwind_table *table = table_for(binary, address);
     const struct ptap_unwind_rule *rule = ptap_unwind_rule_at(table, address);
     if (!rule || rule->quick.kind == PTAP_RULE_NONE || rule->quick.kind == PTAP_RULE_LOST)
         return BINARY_FRAME_UNKNOWN;

@@ -89,6 +89,8 @@ int32_t unwind_add_expression(struct unwind_builder *builder, const uint8_t *byt
 
 static void write_table(const struct unwind_builder *builder, struct text *table)
 {
+    if (!builder->steps.count)
+        return;
     struct ptap_unwind_table header = {builder->base, builder->rows.count, builder->rules.count,
                                        builder->steps.count, builder->expressions.length};
     text_add_bytes(table, &header, sizeof header);
@@ -147,8 +149,16 @@ void compile_unwind_table(struct binary *binary, struct text *table)
     struct unwind_builder builder = builder_start(binary->segments.items->address);
     binary_read_frames(binary);
     add_rows(binary, &builder);
-    if (builder.steps.count)
-        write_table(&builder, table);
+    write_table(&builder, table);
+    builder_release(&builder);
+}
+
+void compile_unwind_entry(const struct binary *binary, const struct frame_entry *entry,
+                          struct text *table)
+{
+    struct unwind_builder builder = builder_start(entry->start);
+    frame_run_program(binary, entry, &builder);
+    write_table(&builder, table);
     builder_release(&builder);
 }
 

@@ -69,7 +69,7 @@ static slot_list read_slots(struct binary *binary)
     else if (elf_section_named(binary->file.elf, ".rela.plt", &header)) /* a static program */
         add_slots(binary, header.sh_addr, header.sh_size, &slots);
     add_slots(binary, dynamic_value(binary, DT_RELA), dynamic_value(binary, DT_RELASZ), &slots);
-    VECTOR_SORT(&slots, compare_first_address);
+    VECTOR_SORT_BY_ADDRESS(&slots);
     return slots;
 }
 

@@ -26,8 +26,14 @@ static void leave_out_described_code(struct binary *binary, uint64_t address, ui
 bool unit_bounds(struct binary *binary, uint64_t address, uint64_t *start, uint64_t *end)
 {
     if (binary_code_around(binary, address, start, end)) {
-        if (binary_frame_at(binary, address) == BINARY_FRAME_UNKNOWN)
-            leave_out_described_code(binary, address, start, end);
+        uint64_t own_start = *start, own_end = *end;
+        leave_out_described_code(binary, address, &own_start, &own_end);
+        /* The frame is asked for last, because inferring frames is slow. */
+        if ((own_start != *start || own_end != *end) &&
+            binary_frame_at(binary, address) == BINARY_FRAME_UNKNOWN) {
+            *start = own_start;
+            *end = own_end;
+        }
         return true;
     }
     size_t size;
