@@ -45,6 +45,29 @@ static void run_due_begins(struct tenant *tenant)
     }
 }
 
+/* False if nothing was due. */
+static bool attend(struct supervisor *supervisor, struct space *space)
+{
+    if (space->life == SPACE_RELEASED || !space->threads.count ||
+        !(is_releasing(space) || is_update_possible(supervisor, space)))
+        return false;
+    if (is_releasing(space) || !(running_tenants(supervisor) & space_tenants(space)))
+        space_release(supervisor, space);
+    else if (space->kind == SPACE_ESCORTED)
+        escort_review(supervisor, space);
+    else
+        space_update(supervisor, space);
+    return true;
+}
+
+/* A space whose threads are stopped already, as a new child's is, must not wait for all others. */
+static void attend_paused(struct supervisor *supervisor)
+{
+    for (size_t index = 0; index < supervisor->spaces.count; index++)
+        if (supervisor->spaces.items[index]->pausing)
+            attend(supervisor, supervisor->spaces.items[index]);
+}
+
 void spaces_attend(struct supervisor *supervisor)
 {
     /* Pausing one space can bring news that makes another due, or adds one. */
@@ -55,16 +78,12 @@ void spaces_attend(struct supervisor *supervisor)
             bindings_collect(tenant);
         for (size_t index = 0; index < supervisor->spaces.count; index++) {
             struct space *space = supervisor->spaces.items[index];
-            if (space->life == SPACE_RELEASED || !space->threads.count ||
-                !(is_releasing(space) || is_update_possible(supervisor, space)))
+            bool was_running = !space->pausing;
+            if (!attend(supervisor, space))
                 continue;
-            if (is_releasing(space) || !(running_tenants(supervisor) & space_tenants(space)))
-                space_release(supervisor, space);
-            else if (space->kind == SPACE_ESCORTED)
-                escort_review(supervisor, space);
-            else
-                space_update(supervisor, space);
             again = true;
+            if (was_running)
+                attend_paused(supervisor);
         }
     }
     TENANT_EACH (tenant, supervisor, ALL_TENANTS)

@@ -142,6 +142,7 @@ static bool has_more_to_do(struct tenant *tenant, uint64_t now)
 static void warn_of_what_was_missed(struct tenant *tenant)
 {
     arrivals_warn_of_late(tenant);
+    arrivals_tell_of_survivors(tenant);
     users_warn_if_unmet(tenant);
     match_warn_if_unmet(tenant, true);
     if (tenant->has_run)

@@ -2,6 +2,7 @@
 
 #include "binary/search/search.h"
 #include "runner/ptrace/threads/audience.h"
+#include "runner/session/unplaced.h"
 
 static const struct ptap_probe *probe_of(const struct module *module,
                                          const struct ptap_pattern *pattern)
@@ -131,6 +132,7 @@ bool unbound_tell_at_end(struct tenant *tenant)
         const struct ptap_probe *probe = probe_of(module, pattern);
         if (!is_missed(tenant, index, has_any))
             continue;
+        const char *program = unplaced_program(module, pattern->scope);
         const struct object *tried = last_tried(tenant, index);
         if (tried && !explain(tenant, index, tried, say_shortfall))
             return false;
@@ -141,9 +143,10 @@ bool unbound_tell_at_end(struct tenant *tenant)
                           pattern->files);
         else if (*pattern->owner)
             say_warning(run,
-                        "probe %s (%s) was never placed: no traced process had loaded a library "
-                        "that fits \"%s\"%s",
-                        probe->name, probe->location, pattern->files,
+                        "probe %s (%s) was never placed: no traced process%s%s had loaded a "
+                        "library that fits \"%s\"%s",
+                        probe->name, probe->location, program ? " of " : "", program ?: "",
+                        pattern->files,
                         pattern_has_wildcard(pattern->files) ? " and has such a site" : "");
         else
             say_warning(run, "probe %s (%s) was never placed: no traced program has such a site",

@@ -16,17 +16,22 @@ static void **point_slot(struct table *points, const struct ptap_probe *probe)
     return slot;
 }
 
+const char *unplaced_program(const struct module *module, uint32_t scope)
+{
+    uint32_t program = scope == PTAP_NONE ? PTAP_NONE : module->scopes[scope].executable;
+    return program == PTAP_NONE ? NULL : module->objects[program].path;
+}
+
 static void warn_of(struct run *run, const struct ptap_site *site)
 {
     const struct module *module = run->module;
     const struct ptap_probe *probe = &module->probes[site->probe];
-    uint32_t program =
-        site->scope == PTAP_NONE ? PTAP_NONE : module->scopes[site->scope].executable;
-    bool names_program = program != PTAP_NONE && program != site->object;
+    const char *program = unplaced_program(module, site->scope);
+    const char *file = module->objects[site->object].path;
+    bool names_program = program && program != file;
     say_warning(run, "probe %s (%s) was never placed: no traced process%s%s had loaded %s",
                 probe->name, probe->location, names_program ? " of " : "",
-                names_program ? module->objects[program].path : "",
-                module->objects[site->object].path);
+                names_program ? program : "", file);
 }
 
 void unplaced_warn(struct run *run)

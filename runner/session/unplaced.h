@@ -8,5 +8,7 @@
 void unplaced_strike(struct run *run, uint32_t site);
 /* For the end of a run that has got past its begin probes. */
 void unplaced_warn(struct run *run);
+/* The path of the only program that probes of this scope are for, or NULL. */
+const char *unplaced_program(const struct module *module, uint32_t scope);
 
 #endif

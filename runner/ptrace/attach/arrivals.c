@@ -5,6 +5,7 @@
 
 #include "runner/ptrace/attach/targets.h"
 #include "runner/ptrace/attach/watch.h"
+#include "runner/ptrace/events/wait.h"
 #include "runner/ptrace/space/scopes.h"
 #include "runner/ptrace/syscalls/loans.h"
 #include "runner/ptrace/threads/records.h"
@@ -117,6 +118,7 @@ static size_t attach_all(struct tenant *tenant, struct pids *found, bool in_targ
         tenant->run.late_count +=
             tenant_has_started(tenant) && thread && thread->process->space->kind != SPACE_ESCORTED;
         count += is_attached;
+        events_catch_up(tenant->supervisor);
     }
     VECTOR_RELEASE(found);
     return count;
@@ -180,4 +182,17 @@ void arrivals_warn_of_late(struct tenant *tenant)
                          ? ", and any that ran only briefly may have been missed. With "
                            "CAP_SYS_ADMIN, ptap holds each new instance at its start"
                          : "");
+}
+
+void arrivals_tell_of_survivors(struct tenant *tenant)
+{
+    size_t count = 0;
+    VECTOR_EACH (space, &tenant->supervisor->spaces)
+        count += tenant->command_ended && space_tenants(*space) & tenant->bit && !is_releasing(*space) && space_task(*space) &&
+                 task_goes_on((*space)->owner);
+    if (count)
+        say_progress(&tenant->run,
+                     "The command has ended, and so does the run. %zu %s that it started %s on; "
+                     "to trace a daemon, use -x or keep it in the foreground.",
+                     count, count == 1 ? "process" : "processes", count == 1 ? "goes" : "go");
 }

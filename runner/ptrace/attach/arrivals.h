@@ -14,5 +14,7 @@ bool arrivals_start(struct tenant *tenant, pid_t model, struct failure *failure)
 void arrivals_attach(struct tenant *tenant);
 /* At the end of a run: says how many were found only after they had begun. */
 void arrivals_warn_of_late(struct tenant *tenant);
+/* If the command of -c has left processes behind, as a daemon does. */
+void arrivals_tell_of_survivors(struct tenant *tenant);
 
 #endif

@@ -93,6 +93,8 @@ static void serve(struct supervisor *supervisor, struct space *space, struct pro
     space->map_changed = space->update_due = true;
     process_take_slots(supervisor, process);
     process_describe(supervisor, process, space_task(space));
+    TENANT_EACH (tenant, supervisor, space_tenants(space))
+        mappings_introduce(tenant, space);
     VECTOR_EACH (thread, &space->threads) {
         (*thread)->program.call.calls_for_user = 0;
         review_status(supervisor, *thread, false);

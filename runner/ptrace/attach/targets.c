@@ -6,9 +6,11 @@
 #include "runner/ptrace/events/asking.h"
 #include "runner/ptrace/events/wait.h"
 #include "runner/ptrace/remote/custody.h"
+#include "runner/ptrace/space/bindings.h"
 #include "runner/ptrace/space/borrowers.h"
 #include "runner/ptrace/space/facts.h"
 #include "runner/ptrace/space/mappings.h"
+#include "runner/ptrace/space/objects.h"
 #include "runner/ptrace/space/review.h"
 #include "runner/ptrace/space/scopes.h"
 #include "runner/ptrace/space/users.h"
@@ -103,6 +105,28 @@ static bool enrol(struct supervisor *supervisor, const struct seizure *seizure,
     return true;
 }
 
+/* Reading a process's files can take long. If it were traced by then, a thread that got a signal
+   would have to wait. The binders work beside the supervisor, so they start before the tables. */
+static void read_ahead(struct tenant *tenant, pid_t task)
+{
+    struct supervisor *supervisor = tenant->supervisor;
+    struct loaded_map map = {0};
+    bool is_probed = tenant->run.options->is_tool;
+    if (loaded_map_read(task, &map, NULL))
+        VECTOR_EACH (region, &map.regions)
+            if (region_may_be_object(region) && !region->deleted)
+                object_for(supervisor, task, &map, region);
+    loaded_map_release(&map);
+    VECTOR_EACH (object, &supervisor->objects) {
+        mappings_match(tenant, *object);
+        is_probed |= (*object)->matches[tenant->number].stands_for != PTAP_NONE;
+    }
+    bindings_ask_ahead(tenant, task);
+    if (is_probed && tenant->run.module->about.needs & MODULE_TABLE_NEEDS)
+        VECTOR_EACH (object, &supervisor->objects)
+            object_publish(tenant, *object, task);
+}
+
 static bool attach(struct supervisor *supervisor, struct seizure seizure, bool was_lent,
                    struct failure *failure)
 {
@@ -116,6 +140,9 @@ static bool attach(struct supervisor *supervisor, struct seizure seizure, bool w
         return false;
     if ((known = thread_find(supervisor, pid) ?: thread_find(supervisor, task_live_thread(pid))))
         return enrol(supervisor, &seizure, known->process, failure);
+    if (seizure.kind == SPACE_ATTACHED && !supervisor->objects.count)
+        TENANT_EACH (tenant, supervisor, seizure.tenants)
+            read_ahead(tenant, task_live_thread(pid));
     bool must_wait = was_lent || (seizure.kind == SPACE_ATTACHED && borrowers_may_start_in(pid));
     int seized = seize_all(supervisor, &seizure, &process);
     if (!process || seized != 0) {
@@ -177,8 +204,9 @@ void targets_review(struct supervisor *supervisor)
 {
     for (size_t index = 0; index < supervisor->spaces.count; index++)
         regain_if_replaced(supervisor, supervisor->spaces.items[index]);
-    VECTOR_EACH (member, &supervisor->spaces) {
-        struct space *space = *member;
+    for (size_t index = 0; index < supervisor->spaces.count; index++) {
+        events_catch_up(supervisor);
+        struct space *space = supervisor->spaces.items[index];
         pid_t task = space_task(space);
         space->update_due |= space->kind == SPACE_ESCORTED && users_may_have_changed(space);
         size_t turn = space->threads.count ? random_number() % space->threads.count : 0;

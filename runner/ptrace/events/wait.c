@@ -159,3 +159,10 @@ void events_wait(struct supervisor *supervisor, uint64_t deadline)
         count += TENANT_SOURCES;
     }
 }
+
+void events_catch_up(struct supervisor *supervisor)
+{
+    sigset_t pending;
+    if (sigpending(&pending) == 0 && sigismember(&pending, SIGCHLD))
+        events_wait(supervisor, 0);
+}

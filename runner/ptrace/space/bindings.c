@@ -5,6 +5,7 @@
 #include "runner/ptrace/space/facts.h"
 #include "runner/ptrace/space/scopes.h"
 #include "runner/ptrace/threads/records.h"
+#include "runtime/host/scopes.h"
 
 enum {
     MOST_CHILDREN = 4,
@@ -117,6 +118,24 @@ static void take_result(struct tenant *tenant, struct object *object)
     binding_job_release(job);
 }
 
+static bool can_preempt(const struct ptap_pattern *earlier, const struct ptap_pattern *pattern)
+{
+    return earlier->choice == pattern->choice && earlier->rank < pattern->rank &&
+           earlier->flags & PTAP_PATTERN_SUFFICIENT;
+}
+
+static enum bound look_at(const struct tenant *tenant, struct object *object, uint32_t index)
+{
+    const struct module *module = tenant->run.module;
+    uint8_t *bound = &object->matches[tenant->number].bound[index];
+    if (*bound == BOUND_UNSEEN)
+        *bound = fits_pattern(module, &module->patterns[index], object->binary,
+                              object->matches[tenant->number].in_module)
+                     ? BOUND_WANTED
+                     : BOUND_FOREIGN;
+    return *bound;
+}
+
 static enum standing standing_of(const struct tenant *tenant, const struct space *space,
                                  uint32_t index, const uint8_t *standings)
 {
@@ -126,29 +145,20 @@ static enum standing standing_of(const struct tenant *tenant, const struct space
     if (!scope_has(tenant, pattern->scope, space, space->owner))
         return STANDING_NONE;
     for (uint32_t other = 0; pattern->rank && other < index; other++)
-        if (module->patterns[other].choice == pattern->choice &&
-            module->patterns[other].rank < pattern->rank &&
-            module->patterns[other].flags & PTAP_PATTERN_SUFFICIENT &&
-            standings[other] != STANDING_NONE)
+        if (can_preempt(&module->patterns[other], pattern) && standings[other] != STANDING_NONE)
             return STANDING_PREEMPTED;
     VECTOR_EACH (mapping, &space->mappings) {
-        struct object *object = mapping->object;
-        uint8_t *bound = &object->matches[tenant->number].bound[index];
-        if (*bound == BOUND_UNSEEN)
-            *bound = fits_pattern(module, pattern, object->binary,
-                                  object->matches[tenant->number].in_module)
-                         ? BOUND_WANTED
-                         : BOUND_FOREIGN;
-        if (*bound == BOUND_WANTED || *bound == BOUND_ASKED)
+        enum bound bound = look_at(tenant, mapping->object, index);
+        if (bound == BOUND_WANTED || bound == BOUND_ASKED)
             standing = STANDING_PENDING;
-        else if (*bound == BOUND_SITES && standing == STANDING_NONE)
+        else if (bound == BOUND_SITES && standing == STANDING_NONE)
             standing = STANDING_SITES;
     }
     return standing;
 }
 
 /* Returns whether the result was there at once. */
-static bool start_job(struct tenant *tenant, const struct space *space, struct object *object)
+static bool start_job(struct tenant *tenant, pid_t task, struct object *object)
 {
     const struct module *module = tenant->run.module;
     struct binding_job *job = &object->matches[tenant->number].job;
@@ -161,7 +171,7 @@ static bool start_job(struct tenant *tenant, const struct space *space, struct o
         }
     if (!job->patterns.count)
         return false;
-    binding_job_start(job, module, object->binary, space_task(space));
+    binding_job_start(job, module, object->binary, task);
     if (job->child) {
         VECTOR_PUSH(&tenant->binding_objects, object);
         return false;
@@ -200,7 +210,8 @@ void bindings_ask(struct tenant *tenant, struct space *space)
             is_pending |= standings[index] == STANDING_PENDING;
         }
         for (size_t index = 0; is_pending && index < space->mappings.count; index++)
-            has_news |= start_job(tenant, space, space->mappings.items[index].object);
+            has_news |=
+                start_job(tenant, space_task(space), space->mappings.items[index].object);
     }
     note_preempted(space, tenancy, standings, count);
     free(standings);
@@ -208,6 +219,22 @@ void bindings_ask(struct tenant *tenant, struct space *space)
     tenancy->binding = !is_pending                           ? BINDING_DONE
                        : tenancy->binding == BINDING_OVERDUE ? BINDING_OVERDUE
                                                              : BINDING_AWAITED;
+}
+
+void bindings_ask_ahead(struct tenant *tenant, pid_t task)
+{
+    const struct module *module = tenant->run.module;
+    for (uint32_t index = 0; index < module->about.pattern_count; index++) {
+        const struct ptap_pattern *pattern = &module->patterns[index];
+        bool is_certain = ptap_scope_admits(module->scopes, pattern->scope, task, PTAP_NONE);
+        for (uint32_t other = 0; pattern->rank && other < index; other++)
+            is_certain &= !can_preempt(&module->patterns[other], pattern);
+        VECTOR_EACH (object, &tenant->supervisor->objects)
+            if (is_certain)
+                look_at(tenant, *object, index);
+    }
+    VECTOR_EACH (object, &tenant->supervisor->objects)
+        start_job(tenant, task, *object);
 }
 
 tenant_set bindings_are_awaited(const struct space *space)

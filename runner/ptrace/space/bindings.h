@@ -8,6 +8,8 @@
 
 /* Before an update: asks for the bindings that are missing, and sets `binding_since` if any is. */
 void bindings_ask(struct tenant *tenant, struct space *space);
+/* Starts on the bindings that a process is sure to need, if all objects so far are its own. */
+void bindings_ask_ahead(struct tenant *tenant, pid_t task);
 /* The tenants for whose bindings the space is still to wait. */
 tenant_set bindings_are_awaited(const struct space *space);
 /* For any child of the supervisor that has been reaped. */

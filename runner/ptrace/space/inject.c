@@ -17,6 +17,9 @@
 /* In nanoseconds. A call takes less time than going to sleep and being woken, and the whole target
    waits meanwhile. */
 #define POLLING_TIME 50000
+/* For so long only the thread itself is asked for its report. To ask for any, the kernel goes
+   through all that are traced. */
+#define SOLE_TIME 2000000
 
 static size_t code_size(void)
 {
@@ -84,9 +87,15 @@ static bool await_report(struct injection *injection, struct report *report)
     sigset_t children;
     sigemptyset(&children);
     sigaddset(&children, SIGCHLD);
+    for (uint64_t waited = 0; waited < SOLE_TIME; waited = clock_nanoseconds() - start) {
+        report->tid = waitpid(injection->thread->tid, &report->status, __WALL | WNOHANG);
+        if (report->tid > 0)
+            return true;
+        if (waited > POLLING_TIME)
+            sigtimedwait(&children, NULL, &(struct timespec){0, (long)(SOLE_TIME - waited)});
+    }
     while ((report->tid = waitpid(-1, &report->status, __WALL | WNOHANG)) == 0) {
-        if (clock_nanoseconds() - start <= POLLING_TIME ||
-            sigtimedwait(&children, NULL, &(struct timespec){1, 0}) >= 0)
+        if (sigtimedwait(&children, NULL, &(struct timespec){1, 0}) >= 0)
             continue;
         /* A thread that was killed in its stop may have been resumed from the stop at its exit. The
            death of a first thread is not reported while the others wait at theirs. */

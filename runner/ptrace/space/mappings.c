@@ -263,17 +263,20 @@ static void find_executable(const struct tenant *tenant, struct space *space, bo
         *executable = program_to_be_loaded(tenant->run.module, space);
 }
 
-static void introduce(struct tenant *tenant, struct space *space, bool opens_files)
+void mappings_match(struct tenant *tenant, struct object *object)
 {
-    VECTOR_EACH (mapping, &space->mappings) {
-        struct object *object = mapping->object;
         if (object->matches[tenant->number].is_made)
-            continue;
+            return;
         object_introduce(object, tenant->tag, tenant->run.module,
                          match_with_module(&tenant->run, object->binary));
         if (object->is_vdso && object->hooks.count)
             facts_withhold_vdso(tenant->supervisor);
-    }
+}
+
+static void introduce(struct tenant *tenant, struct space *space, bool opens_files)
+{
+    VECTOR_EACH (mapping, &space->mappings)
+        mappings_match(tenant, mapping->object);
     find_executable(tenant, space, opens_files);
     if (tenant->run.module->about.needs & MODULE_TABLE_NEEDS && space->kind != SPACE_ESCORTED &&
         space->mappings.count && space_could_matter(tenant, space))

@@ -9,8 +9,9 @@ bool mappings_refresh(struct supervisor *supervisor, struct space *space);
 /* Likewise for a paused space, whose map was read just before. No file is opened: if it returns
    true, `map_changed` stays set. If not, pointers to mappings are still good. */
 bool mappings_confirm(struct supervisor *supervisor, struct space *space);
-/* For a tenant that is new to the space: matches the objects with its module, and publishes them.
- */
+/* Finds out, once, which of the tenant's module's files the object is. */
+void mappings_match(struct tenant *tenant, struct object *object);
+/* For a tenant that is new to the space: matches its objects, and publishes them. */
 void mappings_introduce(struct tenant *tenant, struct space *space);
 /* Tells the tenant's handlers what the space has loaded. */
 void mappings_publish(struct tenant *tenant, const struct space *space);
