@@ -11,7 +11,7 @@
 struct ptap_action {
     const struct ptap_site *site;
     uint8_t kind;   /* see abi/hook.h */
-    uint8_t tenant; /* the tag of the run that it is for: see guest.h */
+    uint8_t tenant; /* the tag of the run that it is for: see lodger.h */
     uint16_t flags;
     int32_t pid; /* the only process in which it applies, or 0 */
 };

@@ -1,4 +1,4 @@
-/* Hearing a guest's application, and making a session of it. */
+/* Hearing a lodger's application, and making a session of it. */
 #include "runner/joining/reception.h"
 
 #include "runner/binding/fitting.h"
@@ -12,7 +12,7 @@ enum {
     CALLER_PATIENCE_MICROSECONDS = 500 * 1000,
 };
 
-struct guest_session {
+struct lodger_session {
     struct session session;
     struct runner_options options;
     struct text application;
@@ -32,38 +32,38 @@ int joining_listen(void)
     return rendezvous_listen(JOINING_PURPOSE, SOCK_SEQPACKET | SOCK_NONBLOCK);
 }
 
-static const char *const *take_strings(struct guest_session *guest, const char **next,
+static const char *const *take_strings(struct lodger_session *lodger, const char **next,
                                        uint32_t count)
 {
-    const char *end = guest->application.bytes + guest->application.length;
-    size_t first = guest->strings.count;
+    const char *end = lodger->application.bytes + lodger->application.length;
+    size_t first = lodger->strings.count;
     for (; count && *next < end; count--, *next += strlen(*next) + 1)
-        guest->strings.items[guest->strings.count++] = *next;
-    guest->strings.items[guest->strings.count++] = NULL;
-    return guest->strings.items + first;
+        lodger->strings.items[lodger->strings.count++] = *next;
+    lodger->strings.items[lodger->strings.count++] = NULL;
+    return lodger->strings.items + first;
 }
 
 /* What only the front end needs is left out. */
-static void read_options(struct guest_session *guest, const struct application *application)
+static void read_options(struct lodger_session *lodger, const struct application *application)
 {
-    struct runner_options *options = &guest->options;
+    struct runner_options *options = &lodger->options;
     *options = application->options;
-    options->targets.items = (pid_t *)(guest->application.bytes + sizeof *application);
+    options->targets.items = (pid_t *)(lodger->application.bytes + sizeof *application);
     const char *next = (const char *)(options->targets.items + options->targets.count);
-    guest->strings.capacity = application->setting_count + application->argument_count + 5;
-    guest->strings.items =
-        memory_resize(NULL, guest->strings.capacity, sizeof *guest->strings.items);
-    const char *const *paths = take_strings(guest, &next, 2);
+    lodger->strings.capacity = application->setting_count + application->argument_count + 5;
+    lodger->strings.items =
+        memory_resize(NULL, lodger->strings.capacity, sizeof *lodger->strings.items);
+    const char *const *paths = take_strings(lodger, &next, 2);
     options->cgroup = options->cgroup ? paths[0] : NULL;
     options->output_path = options->output_path ? paths[1] : NULL;
-    options->settings = take_strings(guest, &next, application->setting_count);
-    const char *const *arguments = take_strings(guest, &next, application->argument_count);
+    options->settings = take_strings(lodger, &next, application->setting_count);
+    const char *const *arguments = take_strings(lodger, &next, application->argument_count);
     options->tool_arguments = options->tool_arguments ? arguments : NULL;
     options->module_path = options->module_name = options->format = options->coverage_path = NULL;
     options->roster = (struct pids){0};
 }
 
-static bool read_application(struct guest_session *guest, int channel, int given[GIVEN_COUNT],
+static bool read_application(struct lodger_session *lodger, int channel, int given[GIVEN_COUNT],
                              struct application *application, struct failure *failure)
 {
     char build[IDENTITY_SIZE];
@@ -71,12 +71,12 @@ static bool read_application(struct guest_session *guest, int channel, int given
     application_name_build(build);
     if (!channel_receive(channel, &message))
         return fail(failure, "it was too slow in asking");
-    guest->application = message.body;
+    lodger->application = message.body;
     if (message.body.length < sizeof *application ||
         strncmp(message.body.bytes, build, sizeof build) != 0)
         return fail(failure, "the two are different builds of ptap");
     memcpy(application, message.body.bytes, sizeof *application);
-    read_options(guest, application);
+    read_options(lodger, application);
     for (size_t index = 0; index < GIVEN_COUNT; index++) {
         if (!channel_receive(channel, &message))
             return fail(failure, "it was too slow in asking");
@@ -88,14 +88,14 @@ static bool read_application(struct guest_session *guest, int channel, int given
     return true;
 }
 
-static bool open_session(struct guest_session *guest, int channel, int *commands,
+static bool open_session(struct lodger_session *lodger, int channel, int *commands,
                          struct failure *failure)
 {
-    struct session *session = &guest->session;
+    struct session *session = &lodger->session;
     struct application application = {0};
     int given[GIVEN_COUNT];
     memset(given, -1, sizeof given);
-    bool is_open = read_application(guest, channel, given, &application, failure);
+    bool is_open = read_application(lodger, channel, given, &application, failure);
     session->original_mask = application.original_mask;
     session->commands = given[GIVEN_COMMANDS];
     session->surroundings.folder = given[GIVEN_FOLDER];
@@ -109,7 +109,7 @@ static bool open_session(struct guest_session *guest, int channel, int *commands
     if (!is_open)
         close(given[GIVEN_COMMONS]);
     is_open =
-        is_open && commons_create(&session->commons, &session->module, guest->options.buffer_size,
+        is_open && commons_create(&session->commons, &session->module, lodger->options.buffer_size,
                                   application.is_thrifty, given[GIVEN_COMMONS], failure);
     if (!is_open)
         close(given[GIVEN_COMMANDS_END]);
@@ -132,29 +132,29 @@ struct session *joining_receive(int listener, bool has_room, int *channel, int *
     struct failure failure;
     if ((*channel = accept4(listener, NULL, NULL, SOCK_CLOEXEC)) < 0)
         return NULL;
-    struct guest_session *guest = memory_allocate(sizeof *guest);
-    guest->session = (struct session){.options = &guest->options,
-                                      .front = rendezvous_peer(*channel).pid,
-                                      .commands = -1,
-                                      .precedence = -1,
-                                      .surroundings = {{-1, -1, -1}, .folder = -1}};
+    struct lodger_session *lodger = memory_allocate(sizeof *lodger);
+    lodger->session = (struct session){.options = &lodger->options,
+                                       .front = rendezvous_peer(*channel).pid,
+                                       .commands = -1,
+                                       .precedence = -1,
+                                       .surroundings = {{-1, -1, -1}, .folder = -1}};
     setsockopt(*channel, SOL_SOCKET, SO_RCVTIMEO,
                &(struct timeval){0, CALLER_PATIENCE_MICROSECONDS}, sizeof(struct timeval));
-    if (admit(*channel, has_room, &failure) && open_session(guest, *channel, commands, &failure)) {
+    if (admit(*channel, has_room, &failure) && open_session(lodger, *channel, commands, &failure)) {
         channel_tell(*channel, MESSAGE_DONE, 0);
-        return &guest->session;
+        return &lodger->session;
     }
     size_t size = strlen(failure.message);
     channel_send(*channel, &(struct message){MESSAGE_ERROR, 0, -1, {failure.message, size, size}},
                  false);
     close(*channel);
-    joining_release(&guest->session);
+    joining_release(&lodger->session);
     return NULL;
 }
 
 void joining_release(struct session *session)
 {
-    struct guest_session *guest = (struct guest_session *)session;
+    struct lodger_session *lodger = (struct lodger_session *)session;
     for (int standard = 0; standard <= STDERR_FILENO; standard++)
         close(session->surroundings.standard[standard]);
     close(session->surroundings.folder);
@@ -162,7 +162,7 @@ void joining_release(struct session *session)
     commons_release(&session->commons);
     module_release(&session->module);
     VECTOR_RELEASE(&session->settings);
-    VECTOR_RELEASE(&guest->strings);
-    text_release(&guest->application);
-    free(guest);
+    VECTOR_RELEASE(&lodger->strings);
+    text_release(&lodger->application);
+    free(lodger);
 }

@@ -64,16 +64,16 @@ bool bell_start(struct tenant *tenant)
 }
 
 /* A target may have set the bell back, so one ring is not sure to be heard. */
-void bell_stop(struct tenant *guest)
+void bell_stop(struct tenant *lodger)
 {
-    struct bell *bell = guest->bell;
+    struct bell *bell = lodger->bell;
     if (!bell)
         return;
     SHARED_SET(bell->is_over, true);
     do {
-        commons_wake(&guest->run.commons->host->bell);
+        commons_wake(&lodger->run.commons->host->bell);
         sched_yield();
     } while (pthread_tryjoin_np(bell->listener, NULL) == EBUSY);
     free(bell);
-    guest->bell = NULL;
+    lodger->bell = NULL;
 }

@@ -7,7 +7,7 @@
 /* Holds the gate of its commons, and makes the supervisor's doorbell readable when its bell rings.
  */
 bool bell_start(struct tenant *tenant);
-/* For a guest: stops that, and closes its gate. */
-void bell_stop(struct tenant *guest);
+/* For a lodger: stops that, and closes its gate. */
+void bell_stop(struct tenant *lodger);
 
 #endif

@@ -1,4 +1,4 @@
-/* The supervisor may stay for months and see many guests, so nothing of one is kept. */
+/* The supervisor may stay for months and see many lodgers, so nothing of one is kept. */
 #include "runner/ptrace/tenants.h"
 
 #include "runner/joining/reception.h"
@@ -34,7 +34,7 @@ struct tenant *tenant_add(struct supervisor *supervisor, struct session *session
         .run = run_create(session, front),
         .supervisor = supervisor,
         .number = number,
-        .tag = number ? number + supervisor->guests_admitted++ * PTAP_MOST_TENANTS : 0,
+        .tag = number ? number + supervisor->lodgers_admitted++ * PTAP_MOST_TENANTS : 0,
         .bit = 1U << number,
         .slot_limit = session->commons.slot_count,
         .helper_events = -1,
@@ -48,9 +48,9 @@ struct tenant *tenant_add(struct supervisor *supervisor, struct session *session
     return tenant;
 }
 
-static void note_guests(const struct supervisor *supervisor)
+static void note_lodgers(const struct supervisor *supervisor)
 {
-    SHARED_SET(supervisor->commons->host->has_guests,
+    SHARED_SET(supervisor->commons->host->has_lodgers,
                next_tenant(supervisor, ALL_TENANTS, 1) != NULL);
 }
 
@@ -61,30 +61,30 @@ void tenants_take_caller(struct supervisor *supervisor)
         supervisor->listener, free_number(supervisor) < PTAP_MOST_TENANTS, &channel, &commands);
     if (!session)
         return;
-    struct tenant *guest = tenant_add(supervisor, session, channel);
-    supervisor->commons->host->guests[guest->number] =
-        (struct ptap_guest){session->module.marks.run_as_guest, session->commons.host->threads,
-                            session->commons.slot_size, guest->tag};
-    note_guests(supervisor);
-    tenant_open_slots(guest);
-    say_note(&guest->run, "this run shares the supervisor (pid %d) of another", getpid());
-    stages_start(guest, commands);
+    struct tenant *lodger = tenant_add(supervisor, session, channel);
+    supervisor->commons->host->lodgers[lodger->number] =
+        (struct ptap_lodger){session->module.marks.run_as_lodger, session->commons.host->threads,
+                             session->commons.slot_size, lodger->tag};
+    note_lodgers(supervisor);
+    tenant_open_slots(lodger);
+    say_note(&lodger->run, "this run shares the supervisor (pid %d) of another", getpid());
+    stages_start(lodger, commands);
 }
 
 /* A plan stays if some space has not been able to take its jumps out. */
-static void drop_plans(const struct tenant *guest, struct object *object)
+static void drop_plans(const struct tenant *lodger, struct object *object)
 {
     bool *is_kept = memory_allocate(object->plans.count + 1);
-    VECTOR_EACH (space, &guest->supervisor->spaces)
+    VECTOR_EACH (space, &lodger->supervisor->spaces)
         VECTOR_EACH (mapping, &(*space)->mappings) {
             if (mapping->object != object)
                 continue;
-            if (!stubs_are_active(mapping, guest->bit))
-                stubs_forget(*space, mapping, guest->bit, false);
+            if (!stubs_are_active(mapping, lodger->bit))
+                stubs_forget(*space, mapping, lodger->bit, false);
             for (size_t index = 0; index < mapping->stubs.count; index++)
                 is_kept[index] |= mapping->stubs.items[index].address != 0;
         }
-    object_drop_plans(object, guest->bit, is_kept);
+    object_drop_plans(object, lodger->bit, is_kept);
     free(is_kept);
 }
 
@@ -123,26 +123,26 @@ static void give_up_inherited(struct supervisor *supervisor)
     VECTOR_RELEASE(&supervisor->inherited);
 }
 
-static void free_guest(struct tenant *guest)
+static void free_lodger(struct tenant *lodger)
 {
-    struct supervisor *supervisor = guest->supervisor;
-    struct session *session = guest->run.session;
-    supervisor->tenants[guest->number] = NULL;
-    supervisor->modules[guest->number] = NULL;
-    supervisor->commons->host->guests[guest->number].tag = 0;
-    note_guests(supervisor);
-    bell_stop(guest);
-    run_release(&guest->run);
+    struct supervisor *supervisor = lodger->supervisor;
+    struct session *session = lodger->run.session;
+    supervisor->tenants[lodger->number] = NULL;
+    supervisor->modules[lodger->number] = NULL;
+    supervisor->commons->host->lodgers[lodger->number].tag = 0;
+    note_lodgers(supervisor);
+    bell_stop(lodger);
+    run_release(&lodger->run);
     joining_release(session);
-    table_release(&guest->escorts_explained);
-    VECTOR_RELEASE(&guest->sightings);
-    VECTOR_RELEASE(&guest->held_execs);
-    VECTOR_RELEASE(&guest->binding_objects);
-    VECTOR_RELEASE(&guest->due_begins);
-    VECTOR_RELEASE(&guest->controls);
-    text_release(&guest->switches);
-    free(guest->armed);
-    free(guest);
+    table_release(&lodger->escorts_explained);
+    VECTOR_RELEASE(&lodger->sightings);
+    VECTOR_RELEASE(&lodger->held_execs);
+    VECTOR_RELEASE(&lodger->binding_objects);
+    VECTOR_RELEASE(&lodger->due_begins);
+    VECTOR_RELEASE(&lodger->controls);
+    text_release(&lodger->switches);
+    free(lodger->armed);
+    free(lodger);
 }
 
 void tenant_clear_up(struct tenant *tenant)
@@ -158,7 +158,7 @@ void tenant_clear_up(struct tenant *tenant)
     forget_everywhere(tenant);
     history_start(logging_run(supervisor));
     if (tenant->number)
-        free_guest(tenant);
+        free_lodger(tenant);
     else
         give_up_inherited(supervisor);
 }

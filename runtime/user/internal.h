@@ -23,8 +23,8 @@ HIDDEN void ptap_follow_tails(struct ptap_context *context, const struct ptap_ca
 HIDDEN void ptap_run_actions(struct ptap_context *context, const struct ptap_callout *callout,
                              uint32_t first);
 
-HIDDEN void ptap_visit_guest(struct ptap_context *context, const struct ptap_callout *callout,
-                             const struct ptap_action *action);
+HIDDEN void ptap_visit_lodger(struct ptap_context *context, const struct ptap_callout *callout,
+                              const struct ptap_action *action);
 /* The architecture's: calls `run` on the stack of the context's slot. */
 HIDDEN void ptap_run_on_own_stack(struct ptap_context *context, const struct ptap_callout *callout,
                                   const struct ptap_action *action, ptap_action_runner *run);

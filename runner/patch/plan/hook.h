@@ -4,7 +4,7 @@
 
 #include "abi/hook.h"
 #include "abi/user/calls.h"
-#include "abi/user/guest.h"
+#include "abi/user/lodger.h"
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -14,7 +14,7 @@ struct hook {
     uint64_t address;
     uint32_t site;                 /* or PTAP_NONE */
     uint32_t kind : 8, flags : 16; /* see abi/hook.h */
-    uint32_t tenant : 8;           /* the tag of the run that it is for: see abi/user/guest.h */
+    uint32_t tenant : 8;           /* the tag of the run that it is for: see abi/user/lodger.h */
 };
 
 /* A bit for the number of each of some runs. */

@@ -188,8 +188,8 @@ void arrivals_tell_of_survivors(struct tenant *tenant)
 {
     size_t count = 0;
     VECTOR_EACH (space, &tenant->supervisor->spaces)
-        count += tenant->command_ended && space_tenants(*space) & tenant->bit && !is_releasing(*space) && space_task(*space) &&
-                 task_goes_on((*space)->owner);
+        count += tenant->command_ended && space_tenants(*space) & tenant->bit &&
+                 !is_releasing(*space) && space_task(*space) && task_goes_on((*space)->owner);
     if (count)
         say_progress(&tenant->run,
                      "The command has ended, and so does the run. %zu %s that it started %s on; "

@@ -209,16 +209,16 @@ bool load_commons(struct injection *injection, struct failure *failure)
     return true;
 }
 
-bool load_guest(struct injection *injection, const struct tenant *guest, struct failure *failure)
+bool load_lodger(struct injection *injection, const struct tenant *lodger, struct failure *failure)
 {
     struct space *space = injection->thread->process->space;
     struct task_status status;
     if (!check_process(injection, &status, failure) ||
-        !give(injection, &guest->run, &status, failure))
+        !give(injection, &lodger->run, &status, failure))
         return false;
-    space->tenancies[guest->number].has_commons = true;
-    load_note_old_frames(guest, space);
-    survey(injection, guest, space, status.handled_signals);
+    space->tenancies[lodger->number].has_commons = true;
+    load_note_old_frames(lodger, space);
+    survey(injection, lodger, space, status.handled_signals);
     VECTOR_EACH (thread, &space->threads)
         thread_admit(injection->supervisor, *thread);
     return true;

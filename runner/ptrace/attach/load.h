@@ -4,9 +4,9 @@
 
 #include "runner/ptrace/space/inject.h"
 
-/* The landlord's, which a guest's needs beside it. */
+/* The landlord's, which a lodger's needs beside it. */
 bool load_commons(struct injection *injection, struct failure *failure);
-bool load_guest(struct injection *injection, const struct tenant *guest, struct failure *failure);
+bool load_lodger(struct injection *injection, const struct tenant *lodger, struct failure *failure);
 void unload_commons(struct injection *injection, const struct tenant *tenant);
 /* Tells the tenant's handlers which frames were there before its probes. */
 void load_note_old_frames(const struct tenant *tenant, const struct space *space);

@@ -47,7 +47,7 @@ static bool is_in_former_stub(const struct supervisor *supervisor, struct thread
     return false;
 }
 
-/* A former stub may lead into one of the guest's. A thread may sleep in one for good. */
+/* A former stub may lead into one of the lodger's. A thread may sleep in one for good. */
 static bool may_reach_stubs(struct supervisor *supervisor, struct thread *thread)
 {
     if (!is_stopped(thread))
@@ -66,20 +66,20 @@ static void cut_short(struct tenant *tenant, struct thread *thread)
     leave_handler_undone(tenant->supervisor, thread);
 }
 
-static void unmap(struct tenant *guest, struct space *space, bool with_commons, bool with_stubs)
+static void unmap(struct tenant *lodger, struct space *space, bool with_commons, bool with_stubs)
 {
-    struct injection injection = {.supervisor = guest->supervisor, .thread = space_parked(space)};
+    struct injection injection = {.supervisor = lodger->supervisor, .thread = space_parked(space)};
     if (!injection.thread || !seccomp_allows(injection.thread, NULL))
         with_commons = with_stubs = false;
     /* A block in the code cache may lead into any stub. */
     VECTOR_EACH (mapping, &space->mappings)
         with_stubs &=
-            !guest->supervisor->trace_sites.count && !stubs_are_active(mapping, guest->bit);
+            !lodger->supervisor->trace_sites.count && !stubs_are_active(mapping, lodger->bit);
     VECTOR_EACH (mapping, &space->mappings)
-        if (!stubs_are_active(mapping, guest->bit))
-            stubs_forget(space, mapping, guest->bit, with_stubs);
-    if (with_commons && space->tenancies[guest->number].has_commons)
-        unload_commons(&injection, guest);
+        if (!stubs_are_active(mapping, lodger->bit))
+            stubs_forget(space, mapping, lodger->bit, with_stubs);
+    if (with_commons && space->tenancies[lodger->number].has_commons)
+        unload_commons(&injection, lodger);
     if (with_stubs)
         regions_drop_unused(&injection, space);
     inject_end(&injection);

@@ -40,26 +40,26 @@ static bool is_wanted(const struct supervisor *supervisor, const struct space *s
     return space_tenants(space) & running_tenants(supervisor) && !is_releasing(space);
 }
 
-static tenant_set guests_to_load(const struct supervisor *supervisor, const struct space *space)
+static tenant_set lodgers_to_load(const struct supervisor *supervisor, const struct space *space)
 {
     tenant_set due = 0;
-    TENANT_EACH (guest, supervisor, space_active(space) & ~LANDLORD)
-        if (!space->tenancies[guest->number].has_commons &&
-            space_could_matter(guest, space) & MODULE_CODE_KINDS)
-            due |= guest->bit;
+    TENANT_EACH (lodger, supervisor, space_active(space) & ~LANDLORD)
+        if (!space->tenancies[lodger->number].has_commons &&
+            space_could_matter(lodger, space) & MODULE_CODE_KINDS)
+            due |= lodger->bit;
     return due;
 }
 
-/* A guest that cannot be loaded is no reason for the others to go. */
-static void load_guests(struct injection *injection, struct space *space, struct changes *changes)
+/* A lodger that cannot be loaded is no reason for the others to go. */
+static void load_lodgers(struct injection *injection, struct space *space, struct changes *changes)
 {
     struct supervisor *supervisor = injection->supervisor;
     struct failure failure;
-    TENANT_EACH (guest, supervisor, guests_to_load(supervisor, space)) {
-        if (injection->thread && load_guest(injection, guest, &failure)) {
-            stubs_record_commons(injection, space, guest);
+    TENANT_EACH (lodger, supervisor, lodgers_to_load(supervisor, space)) {
+        if (injection->thread && load_lodger(injection, lodger, &failure)) {
+            stubs_record_commons(injection, space, lodger);
         } else if (injection->thread) {
-            space_give_up_for(supervisor, space, guest->bit, failure.message);
+            space_give_up_for(supervisor, space, lodger->bit, failure.message);
             planning_find_changes(supervisor, space, changes);
             ways_in_learn(supervisor, space, changes);
         }
@@ -85,7 +85,7 @@ static bool write_changes(struct supervisor *supervisor, struct space *space, st
     }
     space_note_writing(space);
     regions_drop_unused(&injection, space);
-    load_guests(&injection, space, changes);
+    load_lodgers(&injection, space, changes);
     enum installing result;
     while ((result = stubs_install(&injection, space, changes)) == INSTALLING_NEEDS_PLANS) {
         planning_find_changes(supervisor, space, changes);
@@ -125,7 +125,7 @@ static bool needs_writing(const struct supervisor *supervisor, const struct spac
                           const struct changes *changes)
 {
     return changes->count || space->filters_changed ||
-           (space->loaded && guests_to_load(supervisor, space)) ||
+           (space->loaded && lodgers_to_load(supervisor, space)) ||
            (!space->loaded && space_matters(supervisor, space) & MODULE_TRACE_KINDS);
 }
 

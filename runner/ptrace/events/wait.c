@@ -48,7 +48,7 @@ static void on_front_readable(struct tenant *tenant)
     stop_running(&tenant->run);
 }
 
-/* A guest's user may not know that its supervisor is another run's, as in a unit that is stopped.
+/* A lodger's user may not know that its supervisor is another run's, as in a unit that is stopped.
  */
 static void on_signals_readable(struct supervisor *supervisor)
 {

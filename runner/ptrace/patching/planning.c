@@ -105,7 +105,7 @@ static bool is_for_active(const struct supervisor *supervisor, const struct spac
            !tenant_of(supervisor, hook)->run.failed;
 }
 
-/* The child of a vfork runs the guests' probes even if the landlord's are not for it. */
+/* The child of a vfork runs the lodgers' probes even if the landlord's are not for it. */
 static struct hook with_choice(const struct supervisor *supervisor, const struct space *space,
                                struct hook hook)
 {

@@ -29,7 +29,7 @@ static bool is_between(uint64_t address, const char *start, const char *end)
     return address >= (uint64_t)start && address < (uint64_t)end;
 }
 
-/* A guest's handler, too, is not to wait for the reader of its output meanwhile. */
+/* A lodger's handler, too, is not to wait for the reader of its output meanwhile. */
 static void set_attention(const struct supervisor *supervisor, const struct thread *thread,
                           bool is_wanted)
 {

@@ -210,8 +210,7 @@ void bindings_ask(struct tenant *tenant, struct space *space)
             is_pending |= standings[index] == STANDING_PENDING;
         }
         for (size_t index = 0; is_pending && index < space->mappings.count; index++)
-            has_news |=
-                start_job(tenant, space_task(space), space->mappings.items[index].object);
+            has_news |= start_job(tenant, space_task(space), space->mappings.items[index].object);
     }
     note_preempted(space, tenancy, standings, count);
     free(standings);

@@ -265,12 +265,12 @@ static void find_executable(const struct tenant *tenant, struct space *space, bo
 
 void mappings_match(struct tenant *tenant, struct object *object)
 {
-        if (object->matches[tenant->number].is_made)
-            return;
-        object_introduce(object, tenant->tag, tenant->run.module,
-                         match_with_module(&tenant->run, object->binary));
-        if (object->is_vdso && object->hooks.count)
-            facts_withhold_vdso(tenant->supervisor);
+    if (object->matches[tenant->number].is_made)
+        return;
+    object_introduce(object, tenant->tag, tenant->run.module,
+                     match_with_module(&tenant->run, object->binary));
+    if (object->is_vdso && object->hooks.count)
+        facts_withhold_vdso(tenant->supervisor);
 }
 
 static void introduce(struct tenant *tenant, struct space *space, bool opens_files)

@@ -42,14 +42,14 @@ static uid_t served_user(const struct supervisor *supervisor)
                                           : supervisor->served.status.uids[0];
 }
 
-bool users_admit_guest(const struct tenant *guest, pid_t model, struct failure *failure)
+bool users_admit_lodger(const struct tenant *lodger, pid_t model, struct failure *failure)
 {
-    const struct runner_options *options = guest->run.options;
-    uid_t served = served_user(guest->supervisor);
+    const struct runner_options *options = lodger->run.options;
+    uid_t served = served_user(lodger->supervisor);
     struct failure difference;
     if (options->has_user
             ? options->user == served || fail(&difference, "user %s", user_name(options->user).text)
-            : !model || users_serve(guest->supervisor, model, &difference))
+            : !model || users_serve(lodger->supervisor, model, &difference))
         return true;
     return fail(failure,
                 "another run of ptap traces these processes for user %s, and this one is for %s. "

@@ -44,7 +44,7 @@ void thread_leave_space(struct thread *thread)
         }
 }
 
-/* The landlord's slots are all that there are, so only a guest can lack one. */
+/* The landlord's slots are all that there are, so only a lodger can lack one. */
 static bool provide_slot(struct tenant *tenant, uint32_t slot)
 {
     if (slot < tenant->slot_limit && commons_provide_slot(tenant->run.commons, slot))
@@ -77,10 +77,10 @@ void thread_admit(const struct supervisor *supervisor, const struct thread *thre
 {
     const struct space *space = thread->process->space;
     tenant_set admitted = LANDLORD;
-    TENANT_EACH (guest, supervisor, space_active(space))
-        if (space->tenancies[guest->number].has_commons &&
-            tenant_slot(guest, thread) != SLOT_PASS_THROUGH)
-            admitted |= guest->bit;
+    TENANT_EACH (lodger, supervisor, space_active(space))
+        if (space->tenancies[lodger->number].has_commons &&
+            tenant_slot(lodger, thread) != SLOT_PASS_THROUGH)
+            admitted |= lodger->bit;
     SHARED_SET(shared_thread(supervisor, thread)->tenants, admitted & ~thread->process->excluded);
 }
 

@@ -48,7 +48,7 @@ enum space_binding {
 /* What one tenant has in one space. */
 struct tenancy {
     enum tenancy_state state;
-    bool has_commons; /* a guest's is mapped there */
+    bool has_commons; /* a lodger's is mapped there */
     uint64_t parting_since;
     enum space_binding binding;
     uint64_t binding_since;
@@ -293,7 +293,7 @@ struct supervisor {
     const struct module *modules[PTAP_MOST_TENANTS];
     const struct module *module; /* the landlord's, as is the next */
     struct commons *commons;
-    unsigned guests_admitted;
+    unsigned lodgers_admitted;
 
     uint64_t patience;               /* with a handler, once something waits for it */
     int signals, doorbell, listener; /* descriptors to poll */
@@ -441,7 +441,7 @@ static inline bool space_is_unlaunched(const struct supervisor *supervisor,
     return space->owner == run->target && run->launch >= 0;
 }
 
-/* A thread has one slot in every commons, unless that of a guest has too few. */
+/* A thread has one slot in every commons, unless that of a lodger has too few. */
 static inline uint32_t tenant_slot(const struct tenant *tenant, const struct thread *thread)
 {
     return thread->slot < tenant->slot_limit &&

@@ -1,4 +1,4 @@
-/* From the landlord's module into that of a guest, which runs one action on its own context and
+/* From the landlord's module into that of a lodger, which runs one action on its own context and
    stack. */
 #include "runtime/user/internal.h"
 
@@ -9,24 +9,24 @@ static void copy_registers(struct ptap_context *to, struct ptap_context *from)
 }
 
 /* The thread says whom it visits before it asks whether it may. So once the runner has withdrawn
-   that right, a stopped thread that visits nobody will never touch the guest's memory. */
-void ptap_visit_guest(struct ptap_context *context, const struct ptap_callout *callout,
-                      const struct ptap_action *action)
+   that right, a stopped thread that visits nobody will never touch the lodger's memory. */
+void ptap_visit_lodger(struct ptap_context *context, const struct ptap_callout *callout,
+                       const struct ptap_action *action)
 {
     struct ptap_thread *thread = ptap_thread(context);
     unsigned number = action->tenant % PTAP_MOST_TENANTS;
-    const struct ptap_guest *guest = &ptap_user_host.guests[number];
+    const struct ptap_lodger *lodger = &ptap_user_host.lodgers[number];
     STORE(&thread->visiting, number);
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
-    if (LOAD(&thread->tenants) >> number & 1 && guest->tag == action->tenant &&
+    if (LOAD(&thread->tenants) >> number & 1 && lodger->tag == action->tenant &&
         thread->mode == PTAP_MODE_TARGET) {
         struct ptap_context *there =
-            (void *)(guest->threads + (ptap_host(context)->id - 1) * guest->thread_stride);
+            (void *)(lodger->threads + (ptap_host(context)->id - 1) * lodger->thread_stride);
         copy_registers(there, context);
         ptap_host(there)->bias = ptap_host(context)->bias;
         ptap_thread(there)->flags = thread->flags;
         ptap_thread(there)->unconventional_flags = thread->unconventional_flags;
-        ptap_run_on_own_stack(there, callout, action, guest->run);
+        ptap_run_on_own_stack(there, callout, action, lodger->run);
         copy_registers(context, there);
     }
     STORE(&thread->visiting, 0);
