@@ -17,6 +17,15 @@
 #define PTAP_PATH_SIZE 512
 #define PTAP_PATCHED_RANGES 16
 
+/* A process's code cache, which lies in the memory of the one run that has itrace or btrace. */
+struct ptap_code_cache {
+    const uint8_t *start;
+    uint64_t *known_blocks;
+    uint64_t system_call, entrance, way_on;
+    uint32_t generation; /* blocks of other generations are forgotten */
+    uint8_t tenant;      /* that run's tag: see lodger.h */
+};
+
 struct ptap_process {
     const struct ptap_image *image;
     int (*clock_gettime)(int clock, void *time); /* the vDSO's, or NULL */
@@ -33,8 +42,8 @@ struct ptap_process {
     uint32_t unloads;   /* how many times code has been unmapped */
     uint32_t leaving;   /* the runner is detaching: wait for nothing */
     uint32_t in_target_set;
-    uint32_t code_cache_generation;              /* blocks of other generations are forgotten */
-    const struct ptap_site *const *trace_sites;  /* ending with NULL */
+    struct ptap_code_cache code_cache;           /* only in the landlord's commons */
+    const struct ptap_site *const *trace_sites;  /* ending with NULL; or NULL */
     uint64_t handlers[PTAP_FORCED_SIGNAL_COUNT]; /* of those signals, as last seen */
     char parent_name[PTAP_TASK_NAME_SIZE];
     char executable[PTAP_PATH_SIZE];

@@ -47,8 +47,6 @@ struct ptap_user_host {
     struct ptap_landmarks marks;
 
     struct ptap_private *private_memory;
-    const uint8_t *code_cache;
-    uint64_t code_cache_system_call, code_cache_entrance, code_cache_way_on;
     uint8_t *heap;
     uint64_t heap_size;
     uint8_t *threads; /* the first context, and the distance between two */

@@ -126,10 +126,6 @@ static enum joining_outcome apply(const struct session *session, pid_t superviso
                                   const int commands[2], int *channel, struct failure *failure)
 {
     struct message answer;
-    if (session->module.site_kinds & MODULE_TRACE_KINDS) {
-        failure_set(failure, "itrace and btrace work only in the first run on a process");
-        return JOINING_REFUSED;
-    }
     if (!application_is_from_equal(supervisor, failure))
         return task_lives_on(supervisor) ? JOINING_REFUSED : JOINING_UNANSWERED;
     failure_set(failure, "it does not answer; it may be ending, or be of an older version");

@@ -88,7 +88,7 @@ static bool read_application(struct lodger_session *lodger, int channel, int giv
     return true;
 }
 
-static bool open_session(struct lodger_session *lodger, int channel, int *commands,
+static bool open_session(struct lodger_session *lodger, int channel, bool may_trace, int *commands,
                          struct failure *failure)
 {
     struct session *session = &lodger->session;
@@ -105,6 +105,8 @@ static bool open_session(struct lodger_session *lodger, int channel, int *comman
     is_open = is_open && fitting_read_module(session, path, application.base,
                                              module_read_shared_object, failure);
     free(path);
+    if (is_open && !may_trace && session->module.site_kinds & MODULE_TRACE_KINDS)
+        is_open = fail(failure, "only one of the runs that share it can have itrace or btrace");
     close(given[GIVEN_MODULE]);
     if (!is_open)
         close(given[GIVEN_COMMONS]);
@@ -127,7 +129,7 @@ static bool admit(int channel, bool has_room, struct failure *failure)
            (has_room || fail(failure, "%d runs share it, and that is the most", PTAP_MOST_TENANTS));
 }
 
-struct session *joining_receive(int listener, bool has_room, int *channel, int *commands)
+struct session *joining_receive(int listener, struct joining_room room, int *channel, int *commands)
 {
     struct failure failure;
     if ((*channel = accept4(listener, NULL, NULL, SOCK_CLOEXEC)) < 0)
@@ -140,7 +142,8 @@ struct session *joining_receive(int listener, bool has_room, int *channel, int *
                                        .surroundings = {{-1, -1, -1}, .folder = -1}};
     setsockopt(*channel, SOL_SOCKET, SO_RCVTIMEO,
                &(struct timeval){0, CALLER_PATIENCE_MICROSECONDS}, sizeof(struct timeval));
-    if (admit(*channel, has_room, &failure) && open_session(lodger, *channel, commands, &failure)) {
+    if (admit(*channel, room.for_run, &failure) &&
+        open_session(lodger, *channel, room.for_tracing, commands, &failure)) {
         channel_tell(*channel, MESSAGE_DONE, 0);
         return &lodger->session;
     }

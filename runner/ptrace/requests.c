@@ -84,7 +84,7 @@ static uint32_t answer_for(struct supervisor *supervisor, struct thread *thread,
     switch (request->kind) {
     case PTAP_REQUEST_BLOCK:
     case PTAP_REQUEST_CHANGED_BLOCK:
-        return supervisor->trace_sites.count
+        return has_code_cache(supervisor, thread->process->space)
                    ? find_block(supervisor, thread->process->space, request->address,
                                 request->kind == PTAP_REQUEST_CHANGED_BLOCK)
                    : 0;

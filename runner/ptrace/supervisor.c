@@ -166,7 +166,6 @@ static bool set_up(struct supervisor *supervisor, struct failure *failure)
     if (run->options->command && !launch_prepare(run, failure))
         return false;
     run_become_supervisor();
-    tracing_prepare(supervisor);
     supervisor->signals = run_open_signals((const int[]){SIGCHLD, SIGINT, SIGTERM, SIGHUP, 0});
     supervisor->doorbell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     /* Without this it only cannot be joined. */

@@ -5,6 +5,7 @@
 #include "runner/patch/object/units.h"
 #include "runner/ptrace/bell.h"
 #include "runner/ptrace/events/answers.h"
+#include "runner/ptrace/events/tracing.h"
 #include "runner/ptrace/patching/planning.h"
 #include "runner/ptrace/patching/stubs.h"
 #include "runner/ptrace/remote/helper.h"
@@ -44,6 +45,7 @@ struct tenant *tenant_add(struct supervisor *supervisor, struct session *session
         .armed = memory_allocate(session->module.about.probe_count),
     };
     supervisor->modules[number] = &session->module;
+    tracing_prepare(tenant);
     history_start(logging_run(supervisor));
     return tenant;
 }
@@ -57,8 +59,9 @@ static void note_lodgers(const struct supervisor *supervisor)
 void tenants_take_caller(struct supervisor *supervisor)
 {
     int channel, commands;
-    struct session *session = joining_receive(
-        supervisor->listener, free_number(supervisor) < PTAP_MOST_TENANTS, &channel, &commands);
+    struct joining_room room = {free_number(supervisor) < PTAP_MOST_TENANTS,
+                                !supervisor->tracing_tenant};
+    struct session *session = joining_receive(supervisor->listener, room, &channel, &commands);
     if (!session)
         return;
     struct tenant *lodger = tenant_add(supervisor, session, channel);
@@ -96,6 +99,7 @@ static void forget_everywhere(struct tenant *tenant)
         VECTOR_EACH (mapping, &(*space)->mappings)
             planning_forget(mapping, tenant->number);
     }
+    tracing_forget(tenant);
     VECTOR_EACH (thread, &supervisor->by_slot)
         if (*thread)
             (*thread)->served_by &= ~tenant->bit;

@@ -56,7 +56,10 @@ static inline __attribute__((always_inline)) void run_for_script(struct ptap_con
 static void run_as_lodger(struct ptap_context *context, const struct ptap_callout *callout,
                           const struct ptap_action *action)
 {
-    run_for_script(context, callout, action);
+    if (action->kind == PTAP_HOOK_TRACE)
+        ptap_trace_as_lodger(context, callout);
+    else
+        run_for_script(context, callout, action);
     void (*finish)(void) = LOAD(&ptap_thread(context)->finish);
     if (finish)
         finish();
@@ -70,7 +73,7 @@ void ptap_run_actions(struct ptap_context *context, const struct ptap_callout *c
     for (const struct ptap_action *action = callout->actions + first; action < end; action++) {
         if (__builtin_expect(action->pid, 0) && action->pid != ptap_thread(context)->pid)
             continue;
-        if (action->tenant) {
+        if (action->tenant && action->kind != PTAP_HOOK_TRACE) {
             ptap_visit_lodger(context, callout, action);
         } else if (action->kind == PTAP_HOOK_LOADER) {
             ptap_ask(context, PTAP_REQUEST_LOADER, 0);

@@ -10,12 +10,13 @@ static void copy_registers(struct ptap_context *to, struct ptap_context *from)
 
 /* The thread says whom it visits before it asks whether it may. So once the runner has withdrawn
    that right, a stopped thread that visits nobody will never touch the lodger's memory. */
-void ptap_visit_lodger(struct ptap_context *context, const struct ptap_callout *callout,
+bool ptap_visit_lodger(struct ptap_context *context, const struct ptap_callout *callout,
                        const struct ptap_action *action)
 {
     struct ptap_thread *thread = ptap_thread(context);
     unsigned number = action->tenant % PTAP_MOST_TENANTS;
     const struct ptap_lodger *lodger = &ptap_user_host.lodgers[number];
+    bool is_traced = false;
     STORE(&thread->visiting, number);
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
     if (LOAD(&thread->tenants) >> number & 1 && lodger->tag == action->tenant &&
@@ -26,8 +27,12 @@ void ptap_visit_lodger(struct ptap_context *context, const struct ptap_callout *
         ptap_host(there)->bias = ptap_host(context)->bias;
         ptap_thread(there)->flags = thread->flags;
         ptap_thread(there)->unconventional_flags = thread->unconventional_flags;
+        ptap_thread(there)->arrival = thread->arrival;
+        ptap_thread(there)->source = thread->source;
         ptap_run_on_own_stack(there, callout, action, lodger->run);
         copy_registers(context, there);
+        is_traced = ptap_thread(there)->in_code_cache;
     }
     STORE(&thread->visiting, 0);
+    return is_traced;
 }

@@ -17,40 +17,73 @@ static bool is_on(const struct ptap_thread *thread, const struct ptap_site *site
            (thread->chosen || !(site->flags & PTAP_SITE_CHOSEN));
 }
 
-static bool is_traced(const struct ptap_thread *thread)
+static bool has_site_on(const struct ptap_thread *thread)
 {
-    for (const struct ptap_site *const *site = thread->process->trace_sites; *site; site++)
+    for (const struct ptap_site *const *site = thread->process->trace_sites; site && *site; site++)
         if (is_on(thread, *site))
             return LOAD(&ptap_module.status->phase) == PTAP_PHASE_RUNNING;
     return false;
 }
 
 /* The list has the btrace sites first. */
-void ptap_trace_step(struct ptap_context *context, const struct ptap_callout *step)
+static void run_sites(struct ptap_context *context, const struct ptap_callout *step)
 {
     struct ptap_thread *thread = ptap_thread(context);
     thread->step = step;
-    for (const struct ptap_site *const *site = thread->process->trace_sites; *site; site++)
+    for (const struct ptap_site *const *site = thread->process->trace_sites; site && *site; site++)
         if (((*site)->kind == PTAP_SITE_ITRACE || thread->arrival) && is_on(thread, *site))
             ptap_run_site(context, *site);
-    thread->arrival = PTAP_ARRIVAL_NONE;
 }
 
-static uint64_t *ways_for(uint64_t address)
+void ptap_trace_as_lodger(struct ptap_context *context, const struct ptap_callout *step)
+{
+    if (step)
+        run_sites(context, step);
+    ptap_thread(context)->in_code_cache = has_site_on(ptap_thread(context));
+}
+
+static const struct ptap_code_cache *code_cache_of(struct ptap_context *context)
+{
+    return &ptap_thread(context)->process->code_cache;
+}
+
+static __attribute__((noinline)) bool visit(struct ptap_context *context,
+                                            const struct ptap_callout *step)
+{
+    struct ptap_action action = {.kind = PTAP_HOOK_TRACE, .tenant = code_cache_of(context)->tenant};
+    return ptap_visit_lodger(context, step, &action);
+}
+
+static bool is_traced(struct ptap_context *context)
+{
+    return code_cache_of(context)->tenant ? visit(context, NULL)
+                                          : has_site_on(ptap_thread(context));
+}
+
+void ptap_trace_step(struct ptap_context *context, const struct ptap_callout *step)
+{
+    if (code_cache_of(context)->tenant)
+        visit(context, step);
+    else
+        run_sites(context, step);
+    ptap_thread(context)->arrival = PTAP_ARRIVAL_NONE;
+}
+
+static uint64_t *ways_for(const struct ptap_code_cache *code_cache, uint64_t address)
 {
     uint64_t set = (address ^ address >> 16) % (PTAP_KNOWN_BLOCKS / WAYS);
-    return &ptap_user_host.private_memory->blocks[set * WAYS];
+    return &code_cache->known_blocks[set * WAYS];
 }
 
-static const struct ptap_block *block_at(uint32_t offset)
+static const struct ptap_block *block_at(const struct ptap_code_cache *code_cache, uint32_t offset)
 {
-    return (const struct ptap_block *)(ptap_user_host.code_cache + offset);
+    return (const struct ptap_block *)(code_cache->start + offset);
 }
 
-static void remember(uint32_t offset)
+static void remember(const struct ptap_code_cache *code_cache, uint32_t offset)
 {
-    const struct ptap_block *block = block_at(offset);
-    uint64_t *ways = ways_for(block->step->address);
+    const struct ptap_block *block = block_at(code_cache, offset);
+    uint64_t *ways = ways_for(code_cache, block->step->address);
     STORE(&ways[1], LOAD(&ways[0]));
     STORE(&ways[0], (uint64_t)block->generation << 32 | offset);
 }
@@ -76,13 +109,14 @@ static bool is_current(const struct ptap_block *block, uint64_t address)
 static void return_by_way_of_code_cache(struct ptap_context *context)
 {
     uint64_t *return_address = ptap_machine_trampoline_return(ptap_host(context)->registers);
-    *return_address = ptap_thread(context)->resume = ptap_user_host.code_cache_way_on;
+    *return_address = ptap_thread(context)->resume = code_cache_of(context)->way_on;
 }
 
 static __attribute__((noinline)) const struct ptap_block *
 ask_for_block(struct ptap_context *context, enum ptap_request request, uint64_t address)
 {
     struct ptap_thread *thread = ptap_thread(context);
+    const struct ptap_code_cache *code_cache = code_cache_of(context);
     uint32_t offset, never = 0;
     /* The runner may need the room of the block that this thread has come from. */
     if (thread->in_code_cache)
@@ -90,18 +124,19 @@ ask_for_block(struct ptap_context *context, enum ptap_request request, uint64_t 
     thread->block = NULL;
     while ((offset = ptap_ask(context, request, address)) == PTAP_ANSWER_LATER)
         ptap_sleep_on(&never, 0, RETRY_NANOSECONDS);
-    for (uint32_t other = offset; other; other = block_at(other)->made_with)
-        remember(other);
-    return offset ? block_at(offset) : NULL;
+    for (uint32_t other = offset; other; other = block_at(code_cache, other)->made_with)
+        remember(code_cache, other);
+    return offset ? block_at(code_cache, offset) : NULL;
 }
 
 static const struct ptap_block *find_block(struct ptap_context *context, uint64_t address)
 {
-    const uint64_t *ways = ways_for(address);
-    uint32_t generation = LOAD(&ptap_thread(context)->process->code_cache_generation);
+    const struct ptap_code_cache *code_cache = code_cache_of(context);
+    const uint64_t *ways = ways_for(code_cache, address);
+    uint32_t generation = LOAD(&code_cache->generation);
     for (unsigned way = 0; way < WAYS; way++) {
         uint64_t entry = LOAD(&ways[way]);
-        const struct ptap_block *block = block_at((uint32_t)entry);
+        const struct ptap_block *block = block_at(code_cache, (uint32_t)entry);
         if (entry >> 32 == generation && block->step->address == address)
             return is_current(block, address)
                        ? block
@@ -110,9 +145,10 @@ static const struct ptap_block *find_block(struct ptap_context *context, uint64_
     return ask_for_block(context, PTAP_REQUEST_BLOCK, address);
 }
 
-static void go_on(struct ptap_thread *thread, const struct ptap_block *block)
+static void go_on(struct ptap_context *context, const struct ptap_block *block)
 {
-    thread->in_code_cache = is_traced(thread) && block->body != block->native_body;
+    struct ptap_thread *thread = ptap_thread(context);
+    thread->in_code_cache = is_traced(context) && block->body != block->native_body;
     thread->next = thread->in_code_cache ? block->body : block->native_body;
 }
 
@@ -128,7 +164,7 @@ static void go_to_system_call(struct ptap_context *context, const struct ptap_ca
         ptap_ask(context, PTAP_REQUEST_SIGRETURN, 0);
     else if (ptap_call_clones(number))
         ptap_ask(context, PTAP_REQUEST_CLONE, 0);
-    thread->next = ptap_user_host.code_cache_system_call;
+    thread->next = code_cache_of(context)->system_call;
 }
 
 static bool is_inner_jump(const struct ptap_thread *thread, const struct ptap_block *block)
@@ -150,7 +186,7 @@ void ptap_trace_exit(struct ptap_context *context, const struct ptap_callout *ex
         thread->arrival = exit->detail;
         thread->source = exit->source;
     } else {
-        ptap_machine_hide_system_call(registers, ptap_user_host.code_cache_entrance, address);
+        ptap_machine_hide_system_call(registers, code_cache_of(context)->entrance, address);
     }
     registers[PTAP_PC] = address;
     const struct ptap_block *block = thread->block = find_block(context, address);
@@ -165,7 +201,7 @@ void ptap_trace_exit(struct ptap_context *context, const struct ptap_callout *ex
     } else {
         ptap_trace_step(context, block->step);
     }
-    go_on(thread, block);
+    go_on(context, block);
 }
 
 /* At a patched instruction, which the thread may have reached in the program's own code. */
@@ -174,7 +210,7 @@ void ptap_trace_action(struct ptap_context *context, const struct ptap_callout *
     struct ptap_thread *thread = ptap_thread(context);
     if (callout->role == PTAP_ROLE_SITE) {
         thread->in_code_cache = false;
-        thread->block = is_traced(thread) ? find_block(context, callout->address) : NULL;
+        thread->block = is_traced(context) ? find_block(context, callout->address) : NULL;
         thread->arrival =
             callout->actions->kind == PTAP_HOOK_ENTRY || callout->actions->kind == PTAP_HOOK_ENTERED
                 ? PTAP_ARRIVAL_CALL
@@ -188,9 +224,9 @@ void ptap_trace_action(struct ptap_context *context, const struct ptap_callout *
 void ptap_trace_after_site(struct ptap_context *context, const struct ptap_callout *callout)
 {
     struct ptap_thread *thread = ptap_thread(context);
-    if (!is_traced(thread) || !(thread->block = find_block(context, callout->address)))
+    if (!is_traced(context) || !(thread->block = find_block(context, callout->address)))
         return;
-    go_on(thread, thread->block);
+    go_on(context, thread->block);
     return_by_way_of_code_cache(context);
 }
 

@@ -3,6 +3,7 @@
 #include "runner/ptrace/attach/load.h"
 
 #include "runner/ptrace/attach/handover.h"
+#include "runner/ptrace/patching/code_cache.h"
 #include "runner/ptrace/space/inject.h"
 #include "runner/ptrace/space/layout.h"
 #include "runner/ptrace/space/memory.h"
@@ -75,9 +76,7 @@ static long map_commons(struct injection *injection, const struct run *run, long
     return result;
 }
 
-/* A killed ptap may have left the thread asleep in its code cache, from where the way on is through
-   the context that is about to be replaced. */
-static void leave_old_code_cache(const struct space *space, struct thread *thread)
+void leave_old_code_cache(const struct space *space, struct thread *thread)
 {
     const struct machine *machine = thread_machine(thread);
     uint8_t code[BLOCK_ENTRANCE_SIZE];
@@ -185,7 +184,7 @@ static bool give(struct injection *injection, const struct run *run,
 
 bool load_commons(struct injection *injection, struct failure *failure)
 {
-    const struct supervisor *supervisor = injection->supervisor;
+    struct supervisor *supervisor = injection->supervisor;
     const struct tenant *landlord = landlord_of(supervisor);
     struct space *space = injection->thread->process->space;
     struct task_status status;
@@ -201,8 +200,8 @@ bool load_commons(struct injection *injection, struct failure *failure)
         return fail(failure, "it has exited");
     if (!give(injection, &landlord->run, &status, failure))
         return false;
-    space_write(space, supervisor->commons->code_cache, supervisor->prologue_bytes.bytes,
-                supervisor->prologue_bytes.length);
+    if (supervisor->tracing_tenant == landlord)
+        code_cache_start(supervisor, space);
     space->loaded = true;
     load_note_old_frames(landlord, space);
     survey(injection, landlord, space, status.handled_signals);
@@ -217,6 +216,8 @@ bool load_lodger(struct injection *injection, const struct tenant *lodger, struc
         !give(injection, &lodger->run, &status, failure))
         return false;
     space->tenancies[lodger->number].has_commons = true;
+    if (injection->supervisor->tracing_tenant == lodger)
+        code_cache_start(injection->supervisor, space);
     load_note_old_frames(lodger, space);
     survey(injection, lodger, space, status.handled_signals);
     VECTOR_EACH (thread, &space->threads)

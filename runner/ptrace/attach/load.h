@@ -11,4 +11,8 @@ void unload_commons(struct injection *injection, const struct tenant *tenant);
 /* Tells the tenant's handlers which frames were there before its probes. */
 void load_note_old_frames(const struct tenant *tenant, const struct space *space);
 
+/* A killed ptap, or a tenant that could not wait for it, may have left the thread asleep in a code
+   cache. The way on from there is through its context, so call this before that is taken away. */
+void leave_old_code_cache(const struct space *space, struct thread *thread);
+
 #endif

@@ -5,6 +5,7 @@
 #include "runner/ptrace/attach/parting.h"
 
 #include "runner/ptrace/attach/load.h"
+#include "runner/ptrace/patching/code_cache.h"
 #include "runner/ptrace/patching/patches.h"
 #include "runner/ptrace/patching/planning.h"
 #include "runner/ptrace/patching/regions.h"
@@ -30,6 +31,18 @@ static bool may_be_in_handler_of(const struct tenant *tenant, struct thread *thr
     return is_stopped(thread) && is_in_handler(tenant->supervisor, thread) &&
            !SHARED_GET(shared->visiting) && request != PTAP_REQUEST_LOADER &&
            request != PTAP_REQUEST_CALL;
+}
+
+/* A thread that runs leaves the code cache at the end of its block. One that sleeps is moved. */
+static bool may_be_in_code_cache_of(const struct tenant *tenant, struct thread *thread)
+{
+    struct supervisor *supervisor = tenant->supervisor;
+    if (supervisor->tracing_tenant != tenant || !has_code_cache(supervisor, thread->process->space))
+        return false;
+    if (thread->run == THREAD_PARKED && !is_leaving(thread) &&
+        code_cache_has(supervisor, thread->process->space, machine_pc(thread_machine(thread))))
+        leave_if_immediate(supervisor, thread);
+    return is_leaving(thread) || code_cache_may_hold(supervisor, thread);
 }
 
 static bool is_in_former_stub(const struct supervisor *supervisor, struct thread *thread)
@@ -72,9 +85,10 @@ static void unmap(struct tenant *lodger, struct space *space, bool with_commons,
     if (!injection.thread || !seccomp_allows(injection.thread, NULL))
         with_commons = with_stubs = false;
     /* A block in the code cache may lead into any stub. */
+    with_stubs &=
+        !has_code_cache(lodger->supervisor, space) || lodger->supervisor->tracing_tenant == lodger;
     VECTOR_EACH (mapping, &space->mappings)
-        with_stubs &=
-            !lodger->supervisor->trace_sites.count && !stubs_are_active(mapping, lodger->bit);
+        with_stubs &= !stubs_are_active(mapping, lodger->bit);
     VECTOR_EACH (mapping, &space->mappings)
         if (!stubs_are_active(mapping, lodger->bit))
             stubs_forget(space, mapping, lodger->bit, with_stubs);
@@ -97,7 +111,7 @@ static void advance(struct tenant *tenant, struct space *space, uint64_t now)
             continue;
         if (waited > supervisor->patience)
             cut_short(tenant, thread);
-        if (may_be_in_handler_of(tenant, thread))
+        if (may_be_in_handler_of(tenant, thread) || may_be_in_code_cache_of(tenant, thread))
             has_handlers = true;
         else if (tenant->number && may_reach_stubs(supervisor, thread))
             has_stubs = true;

@@ -40,8 +40,8 @@ static void carry_on(struct supervisor *supervisor, const struct loan *loan,
         TENANT_EACH (tenant, supervisor, loan->tenants) {
             tenant_thread(tenant, thread)->old_frames = lent->old_frames[tenant->number].start;
             tenant_thread(tenant, thread)->old_frames_end = lent->old_frames[tenant->number].end;
+            tenant_thread(tenant, thread)->chosen = (lent->chosen & tenant->bit) != 0;
         }
-        shared_thread(supervisor, thread)->chosen = lent->chosen;
     }
     /* The process may have confined itself meanwhile. */
     helpers_review(supervisor);

@@ -89,9 +89,13 @@ static void take_everything_out(struct supervisor *supervisor, struct space *spa
         return;
     }
     space->loaded = false;
-    VECTOR_EACH (thread, &space->threads)
-        if (is_stopped(*thread))
-            thread_settle(supervisor, *thread);
+    VECTOR_EACH (thread, &space->threads) {
+        if (!is_stopped(*thread))
+            continue;
+        if (shared_thread(supervisor, *thread)->in_code_cache)
+            leave_old_code_cache(space, *thread);
+        thread_settle(supervisor, *thread);
+    }
     /* A thread that is stuck in the kernel might come back into a stub, and a filter might have
        been installed since. Then the memory stays, unused. */
     if (!parked || !is_all_parked(space) || !seccomp_allows(parked, NULL))

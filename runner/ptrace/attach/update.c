@@ -45,7 +45,7 @@ static tenant_set lodgers_to_load(const struct supervisor *supervisor, const str
     tenant_set due = 0;
     TENANT_EACH (lodger, supervisor, space_active(space) & ~LANDLORD)
         if (!space->tenancies[lodger->number].has_commons &&
-            space_could_matter(lodger, space) & MODULE_CODE_KINDS)
+            space_could_matter(lodger, space) & (MODULE_CODE_KINDS | MODULE_TRACE_KINDS))
             due |= lodger->bit;
     return due;
 }

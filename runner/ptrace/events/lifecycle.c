@@ -140,10 +140,11 @@ static void adopt(struct supervisor *supervisor, struct thread *creator, pid_t t
             tenant_thread(tenant, thread)->old_frames_end =
                 tenant_thread(tenant, creator)->old_frames_end;
             tenant_thread(tenant, thread)->blocked = tenant_thread(tenant, creator)->blocked;
+            tenant_thread(tenant, thread)->chosen =
+                tenant_thread(tenant, creator)->chosen && process != creator->process;
         }
         shared->after_call = source->after_call;
         shared->in_code_cache = source->in_code_cache;
-        shared->chosen = source->chosen && process != creator->process;
         /* The child of a vfork cannot be let go while it runs in patched memory. */
         if (process->excluded && !(space_tenants(process->space) & ~process->excluded))
             shared->self = NULL;

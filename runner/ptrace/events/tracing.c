@@ -20,9 +20,11 @@ static bool is_trace_site(const struct ptap_site *site)
 static bool is_to_be_traced(const struct supervisor *supervisor, const struct thread *thread)
 {
     const struct space *space = thread->process->space;
-    if (!space->loaded || is_releasing(space) || thread->slot == SLOT_PASS_THROUGH ||
-        thread->program.is_stackless || is_exiting(thread) ||
-        !is_running(&landlord_of(supervisor)->run) || !(space_active(space) & LANDLORD))
+    const struct tenant *tenant = supervisor->tracing_tenant;
+    if (!space->loaded || !has_code_cache(supervisor, space) || is_releasing(space) ||
+        tenant_slot(tenant, thread) == SLOT_PASS_THROUGH || thread->program.is_stackless ||
+        is_exiting(thread) || !is_running(&tenant->run) ||
+        !(space_active(space) & tenant->bit & ~thread->process->excluded))
         return false;
     /* A clone and a remainder both end in a stop. The code of the latter is not the program's. */
     const struct call *call = &thread->program.call;
@@ -30,22 +32,37 @@ static bool is_to_be_traced(const struct supervisor *supervisor, const struct th
         call->state == CALL_IN_REMAINDER)
         return false;
     VECTOR_EACH (index, &supervisor->trace_sites) {
-        const struct ptap_site *site = &supervisor->module->sites[*index];
-        if (SHARED_GET(supervisor->commons->probe_states[site->probe].enabled) &&
-            (shared_thread(supervisor, thread)->chosen || !(site->flags & PTAP_SITE_CHOSEN)) &&
-            scope_has(landlord_of(supervisor), site->scope, space, thread->process->pid))
+        const struct ptap_site *site = &tenant->run.module->sites[*index];
+        if (SHARED_GET(tenant->run.commons->probe_states[site->probe].enabled) &&
+            (tenant_thread(tenant, thread)->chosen || !(site->flags & PTAP_SITE_CHOSEN)) &&
+            scope_has(tenant, site->scope, space, thread->process->pid))
             return true;
     }
     return false;
 }
 
-void tracing_prepare(struct supervisor *supervisor)
+void tracing_prepare(struct tenant *tenant)
 {
-    for (uint32_t index = 0; index < supervisor->module->about.site_count; index++)
-        if (is_trace_site(&supervisor->module->sites[index]))
+    struct supervisor *supervisor = tenant->supervisor;
+    const struct module *module = tenant->run.module;
+    if (!(module->site_kinds & MODULE_TRACE_KINDS))
+        return;
+    supervisor->tracing_tenant = tenant;
+    for (uint32_t index = 0; index < module->about.site_count; index++)
+        if (is_trace_site(&module->sites[index]))
             VECTOR_PUSH(&supervisor->trace_sites, index);
-    if (supervisor->trace_sites.count)
-        code_cache_prepare(supervisor);
+    code_cache_prepare(supervisor);
+}
+
+void tracing_forget(const struct tenant *tenant)
+{
+    struct supervisor *supervisor = tenant->supervisor;
+    if (supervisor->tracing_tenant != tenant)
+        return;
+    supervisor->tracing_tenant = NULL;
+    supervisor->trace_sites.count = supervisor->prologue_origins.count = 0;
+    table_release(&supervisor->trace_site_lists);
+    text_release(&supervisor->prologue_bytes);
 }
 
 /* The entrance follows a system call instruction, so the kernel can restart a call from there. */
@@ -71,13 +88,14 @@ void tracing_on_resume(const struct event *event)
 {
     struct supervisor *supervisor = event->supervisor;
     struct thread *thread = event->thread;
-    if (!supervisor->trace_sites.count || is_leaving(thread) || thread->stop == STOP_BEFORE_FAULT ||
+    if (!supervisor->tracing_tenant || is_leaving(thread) || thread->stop == STOP_BEFORE_FAULT ||
         thread->stop == STOP_VFORK || !is_to_be_traced(supervisor, thread))
         return;
     uint64_t pc = machine_pc(thread_machine(thread));
     if (is_in_handler(supervisor, thread) ||
         pc - supervisor->commons->base <
-            supervisor->commons->size + supervisor->commons->private_size)
+            supervisor->commons->size + supervisor->commons->private_size ||
+        code_cache_has(supervisor, thread->process->space, pc))
         return;
     if (thread->due_signal) {
         thread->program.arrival = PTAP_ARRIVAL_SIGNAL;
@@ -91,7 +109,7 @@ void tracing_on_resume(const struct event *event)
 void tracing_on_entry(const struct event *event)
 {
     struct call *call = &event->thread->program.call;
-    if (event->supervisor->trace_sites.count && machine_call_clones(call->number))
+    if (event->supervisor->tracing_tenant && machine_call_clones(call->number))
         call->stops |= CALL_STOPS_FOR_CLONE;
 }
 
@@ -101,7 +119,8 @@ void tracing_on_exit(const struct event *event)
 {
     struct thread *thread = event->thread;
     struct program_state *program = &thread->program;
-    if (!event->supervisor->trace_sites.count)
+    if (!event->supervisor->tracing_tenant &&
+        !(program->call.stops & (CALL_STOPS_FOR_CLONE | CALL_STOPS_FOR_SIGRETURN)))
         return;
     if (machine_call_clones(machine_call_number(thread_machine(thread))))
         program->call.stops &= ~CALL_STOPS_FOR_CLONE;
@@ -115,13 +134,14 @@ void tracing_on_exit(const struct event *event)
 
 bool tracing_gather(struct supervisor *supervisor)
 {
+    const struct tenant *tenant = supervisor->tracing_tenant;
     bool is_armed = false;
     VECTOR_EACH (index, &supervisor->trace_sites) {
-        const struct ptap_site *site = &supervisor->module->sites[*index];
-        is_armed |= landlord_of(supervisor)->armed[site->probe] &&
-                    supervisor->module->probes[site->probe].conditional;
+        const struct ptap_site *site = &tenant->run.module->sites[*index];
+        is_armed |=
+            tenant->armed[site->probe] && tenant->run.module->probes[site->probe].conditional;
     }
-    if (supervisor->trace_sites.count)
+    if (tenant)
         VECTOR_EACH (thread, &supervisor->threads)
             if (!is_stopped(*thread) && !thread_must_run(*thread) &&
                 (*thread)->job_control != JOB_STOPPED &&

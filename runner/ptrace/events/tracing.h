@@ -4,7 +4,9 @@
 
 #include "runner/ptrace/threads/tracees.h"
 
-void tracing_prepare(struct supervisor *supervisor);
+/* Makes a new tenant the tracing one, if it has such sites; and ends that. */
+void tracing_prepare(struct tenant *tenant);
+void tracing_forget(const struct tenant *tenant);
 
 void tracing_on_entry(const struct event *event);
 void tracing_on_exit(const struct event *event);

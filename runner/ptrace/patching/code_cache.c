@@ -22,9 +22,14 @@ enum {
     MOST_BLOCKS_AT_ONCE = 24,
 };
 
+static const struct commons *commons_of(const struct supervisor *supervisor)
+{
+    return supervisor->tracing_tenant->run.commons;
+}
+
 static uint32_t half_size(const struct supervisor *supervisor)
 {
-    return (supervisor->commons->code_cache_size - PROLOGUE_SIZE) / 2;
+    return (commons_of(supervisor)->code_cache_size - PROLOGUE_SIZE) / 2;
 }
 
 static uint32_t half_start(const struct supervisor *supervisor, unsigned half)
@@ -34,23 +39,39 @@ static uint32_t half_start(const struct supervisor *supervisor, unsigned half)
 
 void code_cache_prepare(struct supervisor *supervisor)
 {
-    uint64_t code_cache = supervisor->commons->code_cache;
-    struct ptap_user_host *host = supervisor->commons->host;
-    struct block_output output = {code_cache, code_cache, .origins = &supervisor->prologue_origins};
+    uint64_t start = commons_of(supervisor)->code_cache;
+    struct block_output output = {start, start, .origins = &supervisor->prologue_origins};
     supervisor->prologue = block_add_prologue(&output, (uint64_t)supervisor->module->marks.enter);
     supervisor->prologue_bytes = output.bytes;
-    host->code_cache = (const uint8_t *)code_cache;
-    host->code_cache_system_call = supervisor->prologue.system_call;
-    host->code_cache_entrance = supervisor->prologue.entrance;
-    host->code_cache_way_on = supervisor->prologue.way_on;
+}
+
+void code_cache_start(struct supervisor *supervisor, struct space *space)
+{
+    struct code_cache *code_cache = &space->code_cache;
+    code_cache->half = code_cache->used = 0;
+    code_cache->origins[0].count = code_cache->origins[1].count = 0;
+    code_cache_forget_blocks(supervisor, space);
+    space_write(space, commons_of(supervisor)->code_cache, supervisor->prologue_bytes.bytes,
+                supervisor->prologue_bytes.length);
+    const struct process *described = NULL;
+    VECTOR_EACH (thread, &space->threads)
+        if ((*thread)->process != described)
+            tracing_describe(supervisor, described = (*thread)->process);
+}
+
+bool code_cache_has(const struct supervisor *supervisor, const struct space *space,
+                    uint64_t address)
+{
+    return has_code_cache(supervisor, space) &&
+           address - commons_of(supervisor)->code_cache < commons_of(supervisor)->code_cache_size;
 }
 
 const struct origin *code_cache_origin(const struct supervisor *supervisor,
                                        const struct space *space, uint64_t address)
 {
-    uint64_t offset = address - supervisor->commons->code_cache;
-    if (offset >= supervisor->commons->code_cache_size)
+    if (!code_cache_has(supervisor, space, address))
         return NULL;
+    uint64_t offset = address - commons_of(supervisor)->code_cache;
     return origins_find(offset < PROLOGUE_SIZE
                             ? &supervisor->prologue_origins
                             : &space->code_cache.origins[offset >= half_start(supervisor, 1)],
@@ -59,7 +80,7 @@ const struct origin *code_cache_origin(const struct supervisor *supervisor,
 
 static bool is_in_half(const struct supervisor *supervisor, unsigned half, uint64_t address)
 {
-    return address - supervisor->commons->code_cache - half_start(supervisor, half) <
+    return address - commons_of(supervisor)->code_cache - half_start(supervisor, half) <
            half_size(supervisor);
 }
 
@@ -80,6 +101,16 @@ static bool needs_half(struct supervisor *supervisor, struct thread *thread, uns
            module_has_code_at(supervisor->module, pc);
 }
 
+bool code_cache_may_hold(struct supervisor *supervisor, struct thread *thread)
+{
+    if (!is_stopped(thread))
+        return SHARED_GET(shared_thread(supervisor, thread)->in_code_cache) ||
+               thread->run != THREAD_IN_VFORK;
+    uint64_t pc = machine_pc(thread_machine(thread));
+    return is_in_handler(supervisor, thread) || module_has_code_at(supervisor->module, pc) ||
+           code_cache_has(supervisor, thread->process->space, pc);
+}
+
 bool code_cache_switch_halves(struct supervisor *supervisor, struct space *space)
 {
     struct code_cache *code_cache = &space->code_cache;
@@ -90,7 +121,7 @@ bool code_cache_switch_halves(struct supervisor *supervisor, struct space *space
         code_cache->half = !code_cache->half;
         code_cache->used = 0;
         code_cache->origins[code_cache->half].count = 0;
-        say_note(&landlord_of(supervisor)->run,
+        say_note(&supervisor->tracing_tenant->run,
                  "process %d: the code cache was full, and starts again", space->owner);
     }
     return is_free;
@@ -145,7 +176,7 @@ static void find_actions(struct supervisor *supervisor, const struct space *spac
 static uint32_t translate(struct supervisor *supervisor, struct space *space, uint64_t address,
                           uint32_t made_with, struct block_output *output, bool *moved)
 {
-    const struct module *module = supervisor->module;
+    const struct module *module = supervisor->tracing_tenant->run.module;
     const struct loaded_region *region = code_region_at(space, address);
     uint8_t actual[BLOCK_READ_SIZE], bytes[BLOCK_READ_SIZE];
     size_t size = region ? space_read_some(space, address, actual, sizeof actual) : 0;
@@ -193,8 +224,8 @@ static uint32_t translate_with_successors(struct supervisor *supervisor, struct 
                                           uint64_t address)
 {
     struct code_cache *code_cache = &space->code_cache;
-    struct block_output output = {.base = supervisor->commons->code_cache,
-                                  .address = supervisor->commons->code_cache +
+    struct block_output output = {.base = commons_of(supervisor)->code_cache,
+                                  .address = commons_of(supervisor)->code_cache +
                                              half_start(supervisor, code_cache->half) +
                                              code_cache->used,
                                   .origins = &code_cache->origins[code_cache->half],
@@ -205,7 +236,7 @@ static uint32_t translate_with_successors(struct supervisor *supervisor, struct 
     if (!wanted)
         return 0;
     if (!moved)
-        say_warning(&landlord_of(supervisor)->run,
+        say_warning(&supervisor->tracing_tenant->run,
                     "the instruction at %#llx cannot be run from the code cache: itrace and btrace "
                     "may miss what follows it",
                     (unsigned long long)address);

@@ -5,6 +5,10 @@
 #include "runner/ptrace/threads/tracees.h"
 
 void code_cache_prepare(struct supervisor *supervisor);
+/* For a paused space that has just mapped the tracing tenant's memory. */
+void code_cache_start(struct supervisor *supervisor, struct space *space);
+/* Whether the thread may be in the code cache, or on its way there. */
+bool code_cache_may_hold(struct supervisor *supervisor, struct thread *thread);
 
 /* A block is known by its offset in the code cache. This is 0 if `address` has none. */
 uint32_t code_cache_known_block(const struct space *space, uint64_t address);
@@ -15,6 +19,8 @@ bool code_cache_is_full(const struct supervisor *supervisor, const struct space 
 /* For a paused space whose blocks have been forgotten. False if a thread is in the other half. */
 bool code_cache_switch_halves(struct supervisor *supervisor, struct space *space);
 
+bool code_cache_has(const struct supervisor *supervisor, const struct space *space,
+                    uint64_t address);
 /* NULL if `address` is not in the code cache. */
 const struct origin *code_cache_origin(const struct supervisor *supervisor,
                                        const struct space *space, uint64_t address);

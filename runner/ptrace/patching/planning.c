@@ -136,8 +136,11 @@ void planning_find_hooks(const struct supervisor *supervisor, const struct space
             !is_left_out(mapping, &object->return_sites.items[index]))
             VECTOR_PUSH(hooks, object->return_sites.items[index]);
     /* Any handler may switch tracing on. */
-    for (size_t index = supervisor->trace_sites.count ? hooks->count : first; index-- > first;)
-        VECTOR_PUSH(hooks, {hooks->items[index].address, PTAP_NONE, .kind = PTAP_HOOK_TRACE});
+    const struct tenant *tracing = supervisor->tracing_tenant;
+    if (tracing && space_active(space) & tracing->bit)
+        for (size_t index = hooks->count; index-- > first;)
+            VECTOR_PUSH(hooks, {hooks->items[index].address, PTAP_NONE, .kind = PTAP_HOOK_TRACE,
+                                .tenant = tracing->tag});
     hooks_sort(hooks);
 }
 

@@ -175,7 +175,7 @@ static bool needs_guards(const struct supervisor *supervisor, const struct plan 
     bool has_guards = false;
     VECTOR_EACH (window, &plan->windows)
         has_guards |= window->guards != 0;
-    return has_guards && (plan->needs_guards || supervisor->trace_sites.count);
+    return has_guards && (plan->needs_guards || supervisor->tracing_tenant);
 }
 
 /* False if a window that needs a shadow has none. */

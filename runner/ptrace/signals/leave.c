@@ -117,7 +117,7 @@ static bool needs_no_steps(const struct supervisor *supervisor, const struct thr
                            bool for_signal)
 {
     return !SHARED_GET(shared_thread(supervisor, thread)->self) ||
-           (thread->process->space->life >= SPACE_DRAINING && !supervisor->trace_sites.count &&
+           (thread->process->space->life >= SPACE_DRAINING && !supervisor->tracing_tenant &&
             !for_signal);
 }
 

@@ -4,27 +4,42 @@
 #include "runner/ptrace/space/scopes.h"
 #include "runner/session/facts.h"
 
+/* Threads may be reading these. */
+static void describe_code_cache(const struct supervisor *supervisor, const struct process *process)
+{
+    const struct commons *commons = supervisor->tracing_tenant->run.commons;
+    struct ptap_private *memory = (void *)(commons->base + commons->size);
+    struct ptap_code_cache *shared = &shared_process(supervisor, process)->code_cache;
+    SHARED_SET(shared->start, (const uint8_t *)commons->code_cache);
+    SHARED_SET(shared->known_blocks, &memory->blocks[0]);
+    SHARED_SET(shared->system_call, supervisor->prologue.system_call);
+    SHARED_SET(shared->entrance, supervisor->prologue.entrance);
+    SHARED_SET(shared->way_on, supervisor->prologue.way_on);
+    SHARED_SET(shared->generation, process->space->code_cache.generation);
+    SHARED_SET(shared->tenant, supervisor->tracing_tenant->tag);
+}
+
 void tracing_describe(struct supervisor *supervisor, const struct process *process)
 {
     static const enum ptap_site_kind kinds[] = {PTAP_SITE_BTRACE, PTAP_SITE_ITRACE};
-    const struct module *module = supervisor->module;
+    if (!has_code_cache(supervisor, process->space))
+        return;
+    const struct tenant *tenant = supervisor->tracing_tenant;
+    const struct module *module = tenant->run.module;
+    struct commons *commons = tenant->run.commons;
     VECTOR(const struct ptap_site *) sites = {0};
     for (size_t kind = 0; kind < COUNT_OF(kinds); kind++)
         for (uint32_t index = 0; index < module->about.site_count; index++)
             if (module->sites[index].kind == kinds[kind] &&
-                scope_has(landlord_of(supervisor), module->sites[index].scope, process->space,
-                          process->pid))
+                scope_has(tenant, module->sites[index].scope, process->space, process->pid))
                 VECTOR_PUSH(&sites, module->about.sites + index);
     VECTOR_PUSH(&sites, NULL);
     size_t size = sites.count * sizeof *sites.items;
     void **list = table_slot_bytes(&supervisor->trace_site_lists, sites.items, size);
     if (!*list)
-        *list = commons_add_table(supervisor->commons, sites.items, size);
-    /* The first of the tables is zeros. */
-    shared_process(supervisor, process)->trace_sites =
-        *list ? *list : (void *)supervisor->commons->tables;
-    shared_process(supervisor, process)->code_cache_generation =
-        process->space->code_cache.generation;
+        *list = commons_add_table(commons, sites.items, size);
+    SHARED_SET(tenant_process(tenant, process)->trace_sites, *list);
+    describe_code_cache(supervisor, process);
     VECTOR_RELEASE(&sites);
 }
 
@@ -41,8 +56,7 @@ void process_describe(struct supervisor *supervisor, struct process *process, pi
         shared->address_space = process->space->id;
         shared->in_target_set = (process->in_target_set & tenant->bit) != 0;
     }
-    if (supervisor->trace_sites.count)
-        tracing_describe(supervisor, process);
+    tracing_describe(supervisor, process);
 }
 
 void facts_withhold_vdso(const struct supervisor *supervisor)
@@ -59,6 +73,6 @@ void code_cache_forget_blocks(struct supervisor *supervisor, struct space *space
     table_release(&space->code_cache.blocks);
     space->code_cache.generation++;
     VECTOR_EACH (thread, &space->threads)
-        SHARED_SET(shared_process(supervisor, (*thread)->process)->code_cache_generation,
+        SHARED_SET(shared_process(supervisor, (*thread)->process)->code_cache.generation,
                    space->code_cache.generation);
 }

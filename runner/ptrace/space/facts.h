@@ -8,7 +8,7 @@
 void process_describe(struct supervisor *supervisor, struct process *process, pid_t task);
 /* The vDSO is to be probed, and a handler must never reach a probe. So all do without it. */
 void facts_withhold_vdso(const struct supervisor *supervisor);
-/* Only which itrace and btrace sites apply to the process. */
+/* Only its code cache, and which itrace and btrace sites apply to it. */
 void tracing_describe(struct supervisor *supervisor, const struct process *process);
 /* Tells them that no block of the space's code cache is to be used again. */
 void code_cache_forget_blocks(struct supervisor *supervisor, struct space *space);

@@ -44,8 +44,7 @@ static void publish(struct tenant *tenant, const struct process *process)
     const struct space *space = process->space;
     const struct ptap_image *image = space->tenancies[tenant->number].image;
     SHARED_SET(shared->image, image);
-    if (tenant->supervisor->trace_sites.count)
-        tracing_describe(tenant->supervisor, process);
+    tracing_describe(tenant->supervisor, process);
     VECTOR_EACH (mapping, &space->mappings)
         if (mapping->object->is_vdso && has_no_probes(mapping)) {
             shared->clock_gettime = vdso_function(mapping, MACHINE_VDSO_CLOCK_GETTIME);

@@ -48,12 +48,14 @@ bool loans_keep_on_release(struct supervisor *supervisor, struct thread *thread)
 {
     struct loan *loan = loan_of(supervisor, thread->process->pid);
     const struct space *space = thread->process->space;
-    struct lent_thread lent = {thread->tid, .chosen = shared_thread(supervisor, thread)->chosen};
+    struct lent_thread lent = {.tid = thread->tid};
     if (loan && thread->phase != PHASE_NEW) {
-        TENANT_EACH (tenant, supervisor, loan->tenants)
+        TENANT_EACH (tenant, supervisor, loan->tenants) {
+            lent.chosen |= tenant_thread(tenant, thread)->chosen ? tenant->bit : 0;
             lent.old_frames[tenant->number] =
                 (struct ptap_range){tenant_thread(tenant, thread)->old_frames,
                                     tenant_thread(tenant, thread)->old_frames_end};
+        }
         VECTOR_PUSH(&loan->threads, lent);
     }
     if (!(thread->program.call.stops & CALL_STOPS_FOR_BORROWING) ||

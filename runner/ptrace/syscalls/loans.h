@@ -13,7 +13,7 @@
 struct lent_thread {
     pid_t tid;
     struct ptap_range old_frames[PTAP_MOST_TENANTS];
-    bool chosen;
+    tenant_set chosen;
 };
 
 /* What was known of a process when it was lent. */

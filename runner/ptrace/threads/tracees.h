@@ -320,7 +320,8 @@ struct supervisor {
     VECTOR(struct object *) objects;
     struct table objects_by_file;
 
-    numbers trace_sites; /* only the landlord can have any */
+    struct tenant *tracing_tenant; /* the one that has itrace or btrace sites, or NULL */
+    numbers trace_sites;
     struct table trace_site_lists;
     struct code_cache_prologue prologue;
     struct origins prologue_origins;
@@ -386,6 +387,13 @@ static inline tenant_set space_active(const struct space *space)
 static inline tenant_set space_tenants_in(const struct space *space, enum tenancy_state state)
 {
     return space_tenants_between(space, state, state);
+}
+
+/* Whether the space has the memory of the tracing tenant, or gets it with the landlord's. */
+static inline bool has_code_cache(const struct supervisor *supervisor, const struct space *space)
+{
+    const struct tenant *tenant = supervisor->tracing_tenant;
+    return tenant && (!tenant->number || space->tenancies[tenant->number].has_commons);
 }
 
 /* Whether the thread is in a ptrace stop, so that its registers can be read and changed. */
