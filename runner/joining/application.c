@@ -2,6 +2,7 @@
 #include "runner/joining/application.h"
 
 #include "binary/elf/binary.h"
+#include "support/digest.h"
 #include "support/proc/user.h"
 
 #include <inttypes.h>
@@ -20,6 +21,22 @@ char *application_notice_for(const struct watched *watched)
 {
     return memory_format("ptap-watch/%u/%" PRIx64 "-%" PRIx64, geteuid(), watched->device,
                          watched->inode);
+}
+
+static char *cgroup_notice(bool is_exact, const char *folder, size_t length)
+{
+    return memory_format("ptap-cgroup-%s/%u/%s", is_exact ? "at" : "within", geteuid(),
+                         digest_name(digest_of(folder, length)).text);
+}
+
+/* A cgroup goes by its path, since a unit's is made anew at a restart. */
+void application_list_cgroup_notices(const char *folder, bool is_seeking, purpose_list *purposes)
+{
+    size_t length = strlen(folder);
+    VECTOR_PUSH(purposes, cgroup_notice(!is_seeking, folder, length));
+    for (size_t end = length; end > 0; end--)
+        if (end == length || folder[end] == '/')
+            VECTOR_PUSH(purposes, cgroup_notice(is_seeking, folder, end));
 }
 
 bool application_is_from_equal(pid_t pid, struct failure *failure)

@@ -35,6 +35,7 @@ struct application {
     struct runner_options options;
     uint64_t base;
     sigset_t original_mask;
+    mode_t file_mask;
     uint32_t setting_count, argument_count;
     bool is_thrifty;
 };
@@ -45,5 +46,11 @@ bool application_is_from_equal(pid_t pid, struct failure *failure);
 /* The purpose of the socket by which a supervisor says that it waits for the program. For free().
  */
 char *application_notice_for(const struct watched *watched);
+
+typedef VECTOR(char *) purpose_list;
+
+/* Adds the purposes of the sockets that a supervisor has for a cgroup, or else of those that a
+   front end seeks. The two lists meet if either cgroup holds the other. Each is for free(). */
+void application_list_cgroup_notices(const char *folder, bool is_seeking, purpose_list *purposes);
 
 #endif

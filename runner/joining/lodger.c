@@ -7,6 +7,7 @@
 
 #include <errno.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define PRECEDENCE_WAIT MILLISECONDS(3000)
@@ -27,15 +28,20 @@ int joining_take_precedence(void)
     return claim;
 }
 
-static pid_t find_watcher(const struct watch_list *programs)
+static pid_t find_watcher(const struct watch_list *programs, const char *cgroup)
 {
     struct pids watchers = {0};
+    purpose_list purposes = {0};
     pid_t found = 0;
-    VECTOR_EACH (watched, programs) {
-        char *purpose = application_notice_for(watched);
-        rendezvous_list(purpose, &watchers);
-        free(purpose);
+    VECTOR_EACH (watched, programs)
+        VECTOR_PUSH(&purposes, application_notice_for(watched));
+    if (cgroup)
+        application_list_cgroup_notices(cgroup, true, &purposes);
+    VECTOR_EACH (purpose, &purposes) {
+        rendezvous_list(*purpose, &watchers);
+        free(*purpose);
     }
+    VECTOR_RELEASE(&purposes);
     VECTOR_EACH (watcher, &watchers)
         if (!found && task_is_supervisor(*watcher) && application_is_from_equal(*watcher, NULL))
             found = *watcher;
@@ -65,7 +71,7 @@ pid_t joining_find_supervisor(const struct session *session, struct pids *proces
             task_is_supervisor(status.tracer) &&
             (index < named || application_is_from_equal(status.tracer, NULL)))
             found = status.tracer;
-    found = found ?: find_watcher(&programs);
+    found = found ?: find_watcher(&programs, session->options->cgroup);
     VECTOR_RELEASE(&programs);
     return found;
 }
@@ -84,8 +90,10 @@ static struct text write_application(const struct session *session)
     struct application application = {.options = *options,
                                       .base = session->module.base,
                                       .original_mask = session->original_mask,
+                                      .file_mask = umask(0),
                                       .is_thrifty = session->is_thrifty};
     struct text body = {0};
+    umask(application.file_mask);
     application_name_build(application.build);
     text_add_bytes(&body, &application, sizeof application);
     text_add_bytes(&body, options->targets.items, options->targets.count * sizeof(pid_t));

@@ -7,8 +7,8 @@
 /* Of two runs that start at once, one must have its supervisor before the other looks for it. This
    waits a little for that, and returns a descriptor that makes others wait; or -1. */
 int joining_take_precedence(void);
-/* The supervisor that traces any of the run's processes, or waits for the same program; or 0. It
-   adds the processes that are running to `processes`. */
+/* The supervisor that traces any of the run's processes, or waits for the same program or
+   cgroup; or 0. It adds the processes that are running to `processes`. */
 pid_t joining_find_supervisor(const struct session *session, struct pids *processes);
 
 enum joining_outcome {

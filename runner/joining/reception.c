@@ -27,6 +27,19 @@ int joining_post_notice(const struct watched *watched)
     return notice;
 }
 
+void joining_post_cgroup_notices(const char *folder, struct descriptors *notices)
+{
+    purpose_list purposes = {0};
+    application_list_cgroup_notices(folder, false, &purposes);
+    VECTOR_EACH (purpose, &purposes) {
+        int notice = rendezvous_listen(*purpose, SOCK_STREAM);
+        if (notice >= 0)
+            VECTOR_PUSH(notices, notice);
+        free(*purpose);
+    }
+    VECTOR_RELEASE(&purposes);
+}
+
 int joining_listen(void)
 {
     return rendezvous_listen(JOINING_PURPOSE, SOCK_SEQPACKET | SOCK_NONBLOCK);
@@ -97,6 +110,7 @@ static bool open_session(struct lodger_session *lodger, int channel, bool may_tr
     memset(given, -1, sizeof given);
     bool is_open = read_application(lodger, channel, given, &application, failure);
     session->original_mask = application.original_mask;
+    session->surroundings.file_mask = application.file_mask;
     session->commands = given[GIVEN_COMMANDS];
     session->surroundings.folder = given[GIVEN_FOLDER];
     memcpy(session->surroundings.standard, given + GIVEN_STANDARD,
@@ -126,7 +140,8 @@ static bool admit(int channel, bool has_room, struct failure *failure)
     if (peer.uid != geteuid() || !peer.pid)
         return fail(failure, "the two are run by different users");
     return application_is_from_equal(peer.pid, failure) &&
-           (has_room || fail(failure, "%d runs share it, and that is the most", PTAP_MOST_TENANTS));
+           (has_room || fail(failure, "%d other runs have joined it, and that is the most",
+                             PTAP_MOST_TENANTS - 1));
 }
 
 struct session *joining_receive(int listener, struct joining_room room, int *channel, int *commands)

@@ -6,6 +6,7 @@
 
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 static bool read_entry(pid_t pid, const char *name, char *to, size_t size)
@@ -43,6 +44,7 @@ bool surroundings_enter(struct session *session)
         VECTOR_PUSH(&variables, variable);
     VECTOR_PUSH(&variables, NULL);
     environ = variables.items;
+    umask(own->file_mask);
     for (int standard = 0; standard <= STDERR_FILENO; standard++)
         dup2(own->standard[standard], standard);
     return true;

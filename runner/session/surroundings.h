@@ -5,8 +5,9 @@
 
 #include "runner/session/session.h"
 
-/* In such a child: takes the front end's standard descriptors, folder and environment, and keeps a
-   copy of its arguments and environment as the kernel laid them out. False if it has gone. */
+/* In such a child: takes the front end's standard descriptors, folder, umask and environment,
+   and keeps a copy of its arguments and environment as the kernel laid them out. False if it has
+   gone. */
 bool surroundings_enter(struct session *session);
 
 #endif

@@ -54,8 +54,8 @@ static bool explain_tracer(const struct task_status *target, struct failure *fai
     task_read_name(target->tracer, name);
     if (task_is_supervisor(target->tracer))
         return fail(failure,
-                    "process %d is already traced by another ptap (pid %d), and this run does not "
-                    "share that one's supervisor; give the process a run of its own",
+                    "process %d is already traced by another ptap (pid %d), which this run has not "
+                    "joined. A run joins another only as it starts, and never with -c",
                     target->pid, target->tracer);
     return fail(failure,
                 "process %d is already traced by %s (pid %d), and a process can have only one "

@@ -240,20 +240,29 @@ static void follow_code(struct supervisor *supervisor, struct space *space)
         mappings_refresh(supervisor, space);
 }
 
-static tenant_set beginning_tenants(const struct supervisor *supervisor)
+static tenant_set tenants_at(const struct supervisor *supervisor, enum tenant_stage stage)
 {
     tenant_set found = 0;
     TENANT_EACH (tenant, supervisor, ALL_TENANTS)
-        found |= tenant->stage == TENANT_BEGINNING ? tenant->bit : 0;
+        found |= tenant->stage == stage ? tenant->bit : 0;
     return found;
 }
 
-/* A tenant that is joining holds up nothing that is traced for another. */
+static tenant_set beginning_tenants(const struct supervisor *supervisor)
+{
+    return tenants_at(supervisor, TENANT_BEGINNING);
+}
+
+/* A tenant that is not yet live holds up nothing that is traced for another. One that is live must
+   miss nothing of a process that is held at its start, or as it becomes the served user. */
 bool space_awaits_tenants(const struct supervisor *supervisor, const struct space *space)
 {
+    if (space->life != SPACE_NEW)
+        return false;
     tenant_set unready = bindings_are_awaited(space) | beginning_tenants(supervisor);
-    return space->life == SPACE_NEW &&
-           (unready & space_active(space) || !(space_tenants(space) & ~unready));
+    tenant_set entitled =
+        space_active(space) | (space->pausing ? tenants_at(supervisor, TENANT_LIVE) : 0);
+    return unready & entitled || !(space_tenants(space) & ~unready);
 }
 
 static void start_tenancies(struct supervisor *supervisor, struct space *space)

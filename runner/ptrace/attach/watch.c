@@ -26,6 +26,8 @@ bool watch_start(struct tenant *tenant, struct failure *failure)
         return false;
     VECTOR_EACH (watched, &tenant->watched)
         post_notice(watched);
+    if (tenant->run.options->cgroup && has_process_sites(tenant->run.module))
+        joining_post_cgroup_notices(tenant->run.options->cgroup, &tenant->cgroup_notices);
     return true;
 }
 
@@ -78,6 +80,9 @@ void watch_end(struct tenant *tenant)
         if (watched->notice >= 0)
             close(watched->notice);
     VECTOR_RELEASE(&tenant->watched);
+    VECTOR_EACH (notice, &tenant->cgroup_notices)
+        close(*notice);
+    VECTOR_RELEASE(&tenant->cgroup_notices);
 }
 
 void watch_find(struct tenant *tenant, struct pids *found)

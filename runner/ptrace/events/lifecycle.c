@@ -122,6 +122,8 @@ static void adopt(struct supervisor *supervisor, struct thread *creator, pid_t t
     if (creator->missed_writing && creator->program.context && !(flags & CLONE_VM))
         let_child_go(supervisor, process->space);
     thread->program.context = creator->program.context;
+    /* The thread starts where its creator is, which may be in a stub that is about to go. */
+    thread->program.unsettled = space_tenants_in(process->space, TENANCY_PARTING);
     thread->program.call.calls_for_user = creator->program.call.calls_for_user;
     if (process != creator->process)
         user_changes_expect(thread);

@@ -22,12 +22,13 @@ bool is_excluded(const struct tenant *tenant, pid_t pid)
 bool is_own_process(const struct tenant *tenant, pid_t pid)
 {
     const struct run *landlord = &landlord_of(tenant->supervisor)->run;
-    struct task_status status;
     bool is_own = pid == getpid() || roster_is_own(tenant->run.session->front, pid);
     TENANT_EACH (other, tenant->supervisor, ALL_TENANTS)
         is_own |= other->stage != TENANT_OVER && pid == other->run.session->front;
-    return is_own || (!(landlord->options->command && pid == landlord->target) &&
-                      task_read_status(pid, &status, NULL) && status.parent == getpid());
+    /* All that stems from the supervisor is ptap's own, but for the command of -c. */
+    return is_own || (task_descends_from(pid, getpid()) &&
+                      !(landlord->options->command && !landlord->command_reaped &&
+                        (pid == landlord->target || task_descends_from(pid, landlord->target))));
 }
 
 bool may_matter(const struct tenant *tenant, pid_t pid)

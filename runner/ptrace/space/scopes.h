@@ -7,7 +7,8 @@
 bool scope_has(const struct tenant *tenant, uint32_t scope, const struct space *space, pid_t pid);
 /* Whether --no-descendants rules the process out. */
 bool is_excluded(const struct tenant *tenant, pid_t pid);
-/* Whether it is a front end, the supervisor or one of its helpers, or stems from this front end. */
+/* Whether it is a front end, the supervisor, a helper or a command of system(), or stems from this
+   front end. */
 bool is_own_process(const struct tenant *tenant, pid_t pid);
 /* Whether a site could ever fire in this process or in one that it starts. */
 bool may_matter(const struct tenant *tenant, pid_t pid);

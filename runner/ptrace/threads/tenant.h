@@ -41,8 +41,9 @@ struct tenant {
     bool has_run;       /* it did not end before its first probes were in place */
     bool command_ended; /* that has been reaped, and its end probes have run */
     struct watch_list watched;
-    int openings, execs;       /* descriptors to poll */
-    held_exec_list held_execs; /* of watched programs, by threads that are not traced */
+    struct descriptors cgroup_notices; /* see runner/joining/reception.h */
+    int openings, execs;               /* descriptors to poll */
+    held_exec_list held_execs;         /* of watched programs, by threads that are not traced */
     VECTOR(struct sighting) sightings;
     unsigned listings_due; /* of the whole roster */
     uint64_t eager_until;

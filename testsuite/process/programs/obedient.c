@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -15,6 +16,7 @@
 enum {
     THREADS = 3,
     BURST = 1000,
+    NOBODY = 65534,
 };
 
 static volatile bool is_over;
@@ -33,6 +35,12 @@ __attribute__((noipa)) long spin(long value)
 __attribute__((noipa)) long step(long value)
 {
     return leaf(value);
+}
+
+/* A jump at its entry displaces the system call, so a child is born in that probe's stub. */
+__attribute__((naked, noipa)) int bare_call(int number __attribute__((unused)))
+{
+    __asm__("xchg %eax, %edi; syscall; add $0, %eax; ret");
 }
 
 static void on_alarm(int signal)
@@ -65,12 +73,16 @@ static long burst(void)
 static long in_child(const char *how, char *self)
 {
     int status = -1;
-    pid_t child = *how == 'v' ? vfork() : fork();
+    /* NOLINTBEGIN(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork) */
+    pid_t child = *how == 'v' ? vfork() : *how == 'b' ? bare_call(SYS_fork) : fork();
     if (child == 0) {
+        if (*how == 'n' && (setgid(NOBODY) != 0 || setuid(NOBODY) != 0))
+            _exit(1);
         if (*how == 'e')
             execl(self, self, "burst", NULL);
         _exit(!burst());
     }
+    /* NOLINTEND(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork) */
     while (waitpid(child, &status, 0) < 0)
         continue;
     return status;
