@@ -14,7 +14,7 @@ enum {
     WORD = 8,
 };
 
-/* A jump to an instruction that is itself moved. */
+/* A jump to an instruction of the unit. */
 struct inner_jump {
     uint32_t field;
     size_t target;
@@ -32,7 +32,8 @@ struct builder {
     const struct choice *choices;
     struct moved *moved;
     VECTOR(struct inner_jump) inner_jumps;
-    bool fresh; /* nothing of the current instruction is out yet */
+    VECTOR(struct inner_jump) slow_exits; /* to instructions that invite signals */
+    bool fresh;                           /* nothing of the current instruction is out yet */
 };
 
 static uint32_t here(const struct builder *builder)
@@ -148,10 +149,12 @@ static enum reference reference_of(const struct instruction *instruction)
 static void link_field(struct builder *builder, uint32_t field, uint64_t target,
                        enum reference reference)
 {
-    size_t index = reference == REFERENCE_JUMP ? unit_find(builder->unit, target) : UNIT_NOWHERE;
-    if (index != UNIT_NOWHERE && builder->choices[index].covered &&
+    size_t index = reference != REFERENCE_OPERAND ? unit_find(builder->unit, target) : UNIT_NOWHERE;
+    if (index != UNIT_NOWHERE && reference == REFERENCE_JUMP && builder->choices[index].covered &&
         (!builder->choices[index].is_revisited || builder->moved[index].arrivals))
         VECTOR_PUSH(&builder->inner_jumps, {field, index});
+    else if (index != UNIT_NOWHERE && builder->choices[index].invites_signals)
+        VECTOR_PUSH(&builder->slow_exits, {field, index});
     else
         VECTOR_PUSH(&builder->plan->links,
                     {target, field, here(builder), LINK_RELATIVE, reference != REFERENCE_OPERAND});
@@ -280,6 +283,20 @@ static size_t add_window(struct builder *builder, size_t first)
     return index;
 }
 
+/* On Zen 3, none of 4,000 interrupts came at the target of a direct jump, and a fifth at this
+ * one's. */
+static void add_slow_exit(struct builder *builder, const struct inner_jump *jump)
+{
+    uint64_t target = builder->unit->instructions.items[jump->target].address;
+    put_32(builder->plan->stub.bytes + jump->field, here(builder) - (jump->field + 4));
+    add_origin(builder, target, ORIGIN_BEFORE, 0);
+    ADD(builder, 0x0f, 0xae, 0xe8); /* lfence */
+    add_origin(builder, target, ORIGIN_BEFORE, 0);
+    ADD(builder, 0xff, 0x25, 0, 0, 0, 0); /* jmp *0(%rip) */
+    add_linked_word(builder, LINK_ABSOLUTE, target);
+    VECTOR_LAST(&builder->plan->links).is_exit = true;
+}
+
 void stub_build(struct plan *plan, const struct unit *unit, const struct choice *choices,
                 const struct hook *hooks, const struct ptap_action *actions, size_t count)
 {
@@ -291,6 +308,9 @@ void stub_build(struct plan *plan, const struct unit *unit, const struct choice 
     VECTOR_EACH (jump, &builder.inner_jumps)
         put_32(plan->stub.bytes + jump->field,
                builder.moved[jump->target].inner_label - (jump->field + 4));
+    VECTOR_EACH (jump, &builder.slow_exits)
+        add_slow_exit(&builder, jump);
+    VECTOR_RELEASE(&builder.slow_exits);
     VECTOR_RELEASE(&builder.inner_jumps);
     free(builder.moved);
 }

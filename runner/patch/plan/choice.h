@@ -9,7 +9,8 @@ struct choice {
     bool opens;        /* it is the first of that window */
     bool dead;         /* it is padding */
     bool is_revisited; /* the unit's moved jumps go to its window, and not straight to its copy */
-    uint8_t kind;      /* this and the route are those of the window that it opens */
+    bool invites_signals; /* a stub that goes on here gives signals time to arrive here */
+    uint8_t kind;         /* this and the route are those of the window that it opens */
     struct window_route route;
 };
 

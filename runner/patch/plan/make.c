@@ -9,6 +9,10 @@
 
 #include <string.h>
 
+enum {
+    ENOUGH_FOR_SIGNALS = 16, /* instructions of a loop that are not moved */
+};
+
 static void extend(struct plan *plan, uint64_t start, size_t size)
 {
     plan->start = start < plan->start ? start : plan->start;
@@ -104,6 +108,20 @@ static bool keep_loops_preemptible(const struct unit *unit, struct choice *choic
     return has_added;
 }
 
+/* A processor takes interrupts at some instructions and hardly ever at others. So Go's signal may
+   never find a loop in its own code if that has little left but jumps. A call lets Go in anyway. */
+static void invite_signals(const struct unit *unit, struct choice *choices)
+{
+    for (size_t last = 0; last < unit->instructions.count; last++) {
+        size_t head = unit_jump_target(unit, &unit->instructions.items[last]), left = 0;
+        for (size_t index = head; index <= last && left < ENOUGH_FOR_SIGNALS; index++)
+            left += instruction_is_call(&unit->instructions.items[index]) ? ENOUGH_FOR_SIGNALS
+                                                                          : !choices[index].covered;
+        for (size_t index = head; index <= last && left < ENOUGH_FOR_SIGNALS; index++)
+            choices[index].invites_signals = true;
+    }
+}
+
 static struct plan *make(const struct plan_request *request, bool weeds)
 {
     struct plan *plan = memory_allocate(sizeof *plan);
@@ -117,6 +135,8 @@ static struct plan *make(const struct plan_request *request, bool weeds)
             choices = memory_allocate((unit.instructions.count + 1) * sizeof *choices);
             windows_choose(&unit, entered, request, choices);
         } while (is_preempted && keep_loops_preemptible(&unit, choices, entered));
+        if (is_preempted)
+            invite_signals(&unit, choices);
         stub_build(plan, &unit, choices, request->hooks, request->actions, request->hook_count);
         find_extent(plan);
         list_trapped(plan, &unit, choices, request);
