@@ -90,12 +90,20 @@ void ptap_run_actions(struct ptap_context *context, const struct ptap_callout *c
         ptap_trace_after_site(context, callout);
 }
 
+static void skip(struct ptap_context *context, const struct ptap_callout *callout)
+{
+    uint64_t *return_address = ptap_machine_trampoline_return(ptap_host(context)->registers);
+    *return_address = ptap_thread(context)->resume += callout->detail;
+}
+
 static void play_role(struct ptap_context *context, const struct ptap_callout *callout)
 {
     if (callout->role == PTAP_ROLE_SITE)
         ptap_run_actions(context, callout, 0);
     else if (callout->role == PTAP_ROLE_STEP)
         ptap_trace_step(context, callout);
+    else if (callout->role == PTAP_ROLE_SKIP)
+        skip(context, callout);
     else
         ptap_trace_exit(context, callout);
 }

@@ -18,6 +18,7 @@ enum {
 struct inner_jump {
     uint32_t field;
     size_t target;
+    uint64_t source; /* the address of the instruction that it stands for */
 };
 
 struct moved {
@@ -33,6 +34,7 @@ struct builder {
     struct moved *moved;
     VECTOR(struct inner_jump) inner_jumps;
     VECTOR(struct inner_jump) slow_exits; /* to instructions that invite signals */
+    VECTOR(struct inner_jump) bypasses;   /* to one that is revisited, but has hooks for arrivals */
     bool fresh;                           /* nothing of the current instruction is out yet */
 };
 
@@ -150,11 +152,16 @@ static void link_field(struct builder *builder, uint32_t field, uint64_t target,
                        enum reference reference)
 {
     size_t index = reference != REFERENCE_OPERAND ? unit_find(builder->unit, target) : UNIT_NOWHERE;
-    if (index != UNIT_NOWHERE && reference == REFERENCE_JUMP && builder->choices[index].covered &&
-        (!builder->choices[index].is_revisited || builder->moved[index].arrivals))
-        VECTOR_PUSH(&builder->inner_jumps, {field, index});
-    else if (index != UNIT_NOWHERE && builder->choices[index].invites_signals)
-        VECTOR_PUSH(&builder->slow_exits, {field, index});
+    const struct choice *choice =
+        index == UNIT_NOWHERE ? &(struct choice){0} : &builder->choices[index];
+    struct inner_jump jump = {field, index, VECTOR_LAST(&builder->plan->origins).original};
+    bool is_inner = reference == REFERENCE_JUMP && choice->covered;
+    if (is_inner && !choice->is_revisited)
+        VECTOR_PUSH(&builder->inner_jumps, jump);
+    else if (is_inner && builder->moved[index].arrivals)
+        VECTOR_PUSH(&builder->bypasses, jump);
+    else if (choice->invites_signals)
+        VECTOR_PUSH(&builder->slow_exits, jump);
     else
         VECTOR_PUSH(&builder->plan->links,
                     {target, field, here(builder), LINK_RELATIVE, reference != REFERENCE_OPERAND});
@@ -285,16 +292,42 @@ static size_t add_window(struct builder *builder, size_t first)
 
 /* On Zen 3, none of 4,000 interrupts came at the target of a direct jump, and a fifth at this
  * one's. */
-static void add_slow_exit(struct builder *builder, const struct inner_jump *jump)
+static void add_slow_exit(struct builder *builder, size_t index)
 {
-    uint64_t target = builder->unit->instructions.items[jump->target].address;
-    put_32(builder->plan->stub.bytes + jump->field, here(builder) - (jump->field + 4));
+    uint64_t target = builder->unit->instructions.items[index].address;
     add_origin(builder, target, ORIGIN_BEFORE, 0);
     ADD(builder, 0x0f, 0xae, 0xe8); /* lfence */
     add_origin(builder, target, ORIGIN_BEFORE, 0);
     ADD(builder, 0xff, 0x25, 0, 0, 0, 0); /* jmp *0(%rip) */
     add_linked_word(builder, LINK_ABSOLUTE, target);
     VECTOR_LAST(&builder->plan->links).is_exit = true;
+}
+
+static void aim(struct builder *builder, const struct inner_jump *jump, uint32_t offset)
+{
+    put_32(builder->plan->stub.bytes + jump->field, offset - (jump->field + 4));
+}
+
+/* By way of its window, each turn of the loop would count as an arrival. So it goes that way only
+   once ptap has died. Until then the trampoline returns to the end of a second call. */
+static void add_bypass(struct builder *builder, const struct inner_jump *jump)
+{
+    struct text *stub = &builder->plan->stub;
+    while (here(builder) % WORD)
+        ADD(builder, TRAP);
+    uint32_t callout = here(builder);
+    struct ptap_callout record = {.role = PTAP_ROLE_SKIP};
+    text_add_bytes(stub, &record, sizeof record);
+    uint32_t first = here(builder);
+    aim(builder, jump, first);
+    add_hook_call(builder, jump->source, callout);
+    add_slow_exit(builder, jump->target);
+    record.detail = here(builder) - first;
+    memcpy(stub->bytes + callout, &record, sizeof record);
+    add_hook_call(builder, jump->source, callout);
+    add_origin(builder, jump->source, ORIGIN_MIDWAY, 0);
+    ADD(builder, JUMP);
+    add_distance_to(builder, builder->moved[jump->target].inner_label);
 }
 
 void stub_build(struct plan *plan, const struct unit *unit, const struct choice *choices,
@@ -306,10 +339,14 @@ void stub_build(struct plan *plan, const struct unit *unit, const struct choice 
     for (size_t index = 0; index < unit->instructions.count;)
         index = choices[index].opens ? add_window(&builder, index) : index + 1;
     VECTOR_EACH (jump, &builder.inner_jumps)
-        put_32(plan->stub.bytes + jump->field,
-               builder.moved[jump->target].inner_label - (jump->field + 4));
-    VECTOR_EACH (jump, &builder.slow_exits)
-        add_slow_exit(&builder, jump);
+        aim(&builder, jump, builder.moved[jump->target].inner_label);
+    VECTOR_EACH (jump, &builder.slow_exits) {
+        aim(&builder, jump, here(&builder));
+        add_slow_exit(&builder, jump->target);
+    }
+    VECTOR_EACH (jump, &builder.bypasses)
+        add_bypass(&builder, jump);
+    VECTOR_RELEASE(&builder.bypasses);
     VECTOR_RELEASE(&builder.slow_exits);
     VECTOR_RELEASE(&builder.inner_jumps);
     free(builder.moved);
