@@ -16,7 +16,7 @@ runtime_headers += \
 	abi/user/callout.h \
 	abi/user/calls.h \
 	abi/user/context.h \
-	abi/user/lodger.h \
+	abi/user/secondary.h \
 	abi/user/process.h \
 	abi/user/ring.h \
 	abi/user/shared.h \

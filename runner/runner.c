@@ -12,7 +12,7 @@
 #include "runner/front/output/totals.h"
 #include "runner/front/progress.h"
 #include "runner/front/snapshots/snapshots.h"
-#include "runner/joining/lodger.h"
+#include "runner/joining/secondary.h"
 #include "runner/kernel/kernel.h"
 #include "runner/session/machine.h"
 #include "runner/session/report.h"

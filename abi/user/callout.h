@@ -11,7 +11,7 @@
 struct ptap_action {
     const struct ptap_site *site;
     uint8_t kind;   /* see abi/hook.h */
-    uint8_t tenant; /* the tag of the run that it is for: see lodger.h */
+    uint8_t tenant; /* the tag of the run that it is for: see secondary.h */
     uint16_t flags;
     int32_t pid; /* the only process in which it applies, or 0 */
 };
@@ -38,7 +38,7 @@ struct ptap_callout {
     uint32_t action_count;
     /* The processor may here be in a state that the calling convention forbids at a call. */
     uint8_t unconventional;
-    /* It is not `unconventional`, and has one action: an ENTRY or STATEMENT of the landlord's, for
+    /* It is not `unconventional`, and has one action: an ENTRY or STATEMENT of the primary's, for
      * any thread. */
     uint8_t simple;
     uint8_t role, detail;

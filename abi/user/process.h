@@ -23,7 +23,7 @@ struct ptap_code_cache {
     uint64_t *known_blocks;
     uint64_t system_call, entrance, way_on;
     uint32_t generation; /* blocks of other generations are forgotten */
-    uint8_t tenant;      /* that run's tag: see lodger.h */
+    uint8_t tenant;      /* that run's tag: see secondary.h */
 };
 
 struct ptap_process {
@@ -42,7 +42,7 @@ struct ptap_process {
     uint32_t unloads;   /* how many times code has been unmapped */
     uint32_t leaving;   /* the runner is detaching: wait for nothing */
     uint32_t in_target_set;
-    struct ptap_code_cache code_cache;           /* only in the landlord's commons */
+    struct ptap_code_cache code_cache;           /* only in the primary's commons */
     const struct ptap_site *const *trace_sites;  /* ending with NULL; or NULL */
     uint64_t handlers[PTAP_FORCED_SIGNAL_COUNT]; /* of those signals, as last seen */
     char parent_name[PTAP_TASK_NAME_SIZE];

@@ -6,9 +6,9 @@
 #include "abi/control.h"
 #include "abi/tail_calls.h"
 #include "abi/user/callout.h"
-#include "abi/user/lodger.h"
 #include "abi/user/process.h"
 #include "abi/user/ring.h"
+#include "abi/user/secondary.h"
 #include "abi/user/thread.h"
 
 #define PTAP_TAIL_FRAMES (1 << 17)
@@ -35,7 +35,7 @@ struct ptap_fixup {
 struct ptap_landmarks {
     const char *step_end, *stepped, *first, *enter, *committed, *leave, *attended, *end;
     const struct ptap_fixup *fixups, *fixups_end;
-    ptap_action_runner *run_as_lodger;
+    ptap_action_runner *run_as_secondary;
 };
 
 /* A module has one, named ptap_user_host. */
@@ -59,8 +59,8 @@ struct ptap_user_host {
     int64_t seed, zone_offset;
     char zone[16], module_name[64];
 
-    struct ptap_lodger lodgers[PTAP_MOST_TENANTS]; /* by number */
-    uint32_t has_lodgers; /* so requests are answered though this module's run has ended */
+    struct ptap_secondary secondaries[PTAP_MOST_TENANTS]; /* by number */
+    uint32_t has_secondaries; /* so requests are answered though this module's run has ended */
 
     struct ptap_ring ring;
 

@@ -85,8 +85,8 @@ struct ptap_thread {
     uint64_t remote_flags, remote_thread_pointer;
     char other_name[PTAP_TASK_NAME_SIZE]; /* the answer to PTAP_REQUEST_NAME */
     uint8_t vectors[PTAP_VECTOR_STATE_SIZE] __attribute__((aligned(16)));
-    /* In the landlord's module: a bit for each run whose probes fire in the thread, and the number
-       of the lodger that it is visiting, or 0. */
+    /* In the primary's module: a bit for each run whose probes fire in the thread, and the number
+       of the secondary that it is visiting, or 0. */
     uint8_t tenants, visiting;
     uint8_t unused[46];
     /* For a step: where to go on, and a borrowed register. */

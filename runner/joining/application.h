@@ -1,5 +1,5 @@
 /* A process can have only one tracer. So a run whose processes another run traces starts no
-   supervisor, and joins that of the other as its lodger. This is what the two ends agree on.
+   supervisor, and joins that of the other as its secondary. This is what the two ends agree on.
 
    The front end sends a MESSAGE_JOIN with its options, and one more for each of its descriptors.
    The supervisor reads the module for itself, maps the commons, and answers with MESSAGE_DONE or

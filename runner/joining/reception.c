@@ -1,4 +1,4 @@
-/* Hearing a lodger's application, and making a session of it. */
+/* Hearing a secondary's application, and making a session of it. */
 #include "runner/joining/reception.h"
 
 #include "runner/binding/fitting.h"
@@ -12,7 +12,7 @@ enum {
     CALLER_PATIENCE_MICROSECONDS = 500 * 1000,
 };
 
-struct lodger_session {
+struct secondary_session {
     struct session session;
     struct runner_options options;
     struct text application;
@@ -45,51 +45,52 @@ int joining_listen(void)
     return rendezvous_listen(JOINING_PURPOSE, SOCK_SEQPACKET | SOCK_NONBLOCK);
 }
 
-static const char *const *take_strings(struct lodger_session *lodger, const char **next,
+static const char *const *take_strings(struct secondary_session *secondary, const char **next,
                                        uint32_t count)
 {
-    const char *end = lodger->application.bytes + lodger->application.length;
-    size_t first = lodger->strings.count;
+    const char *end = secondary->application.bytes + secondary->application.length;
+    size_t first = secondary->strings.count;
     for (; count && *next < end; count--, *next += strlen(*next) + 1)
-        lodger->strings.items[lodger->strings.count++] = *next;
-    lodger->strings.items[lodger->strings.count++] = NULL;
-    return lodger->strings.items + first;
+        secondary->strings.items[secondary->strings.count++] = *next;
+    secondary->strings.items[secondary->strings.count++] = NULL;
+    return secondary->strings.items + first;
 }
 
 /* What only the front end needs is left out. */
-static void read_options(struct lodger_session *lodger, const struct application *application)
+static void read_options(struct secondary_session *secondary, const struct application *application)
 {
-    struct runner_options *options = &lodger->options;
+    struct runner_options *options = &secondary->options;
     *options = application->options;
-    options->targets.items = (pid_t *)(lodger->application.bytes + sizeof *application);
+    options->targets.items = (pid_t *)(secondary->application.bytes + sizeof *application);
     const char *next = (const char *)(options->targets.items + options->targets.count);
-    lodger->strings.capacity = application->setting_count + application->argument_count + 5;
-    lodger->strings.items =
-        memory_resize(NULL, lodger->strings.capacity, sizeof *lodger->strings.items);
-    const char *const *paths = take_strings(lodger, &next, 2);
+    secondary->strings.capacity = application->setting_count + application->argument_count + 5;
+    secondary->strings.items =
+        memory_resize(NULL, secondary->strings.capacity, sizeof *secondary->strings.items);
+    const char *const *paths = take_strings(secondary, &next, 2);
     options->cgroup = options->cgroup ? paths[0] : NULL;
     options->output_path = options->output_path ? paths[1] : NULL;
-    options->settings = take_strings(lodger, &next, application->setting_count);
-    const char *const *arguments = take_strings(lodger, &next, application->argument_count);
+    options->settings = take_strings(secondary, &next, application->setting_count);
+    const char *const *arguments = take_strings(secondary, &next, application->argument_count);
     options->tool_arguments = options->tool_arguments ? arguments : NULL;
     options->module_path = options->module_name = options->format = options->coverage_path = NULL;
     options->roster = (struct pids){0};
 }
 
-static bool read_application(struct lodger_session *lodger, int channel, int given[GIVEN_COUNT],
-                             struct application *application, struct failure *failure)
+static bool read_application(struct secondary_session *secondary, int channel,
+                             int given[GIVEN_COUNT], struct application *application,
+                             struct failure *failure)
 {
     char build[IDENTITY_SIZE];
     struct message message;
     application_name_build(build);
     if (!channel_receive(channel, &message))
         return fail(failure, "it was too slow in asking");
-    lodger->application = message.body;
+    secondary->application = message.body;
     if (message.body.length < sizeof *application ||
         strncmp(message.body.bytes, build, sizeof build) != 0)
         return fail(failure, "the two are different builds of ptap");
     memcpy(application, message.body.bytes, sizeof *application);
-    read_options(lodger, application);
+    read_options(secondary, application);
     for (size_t index = 0; index < GIVEN_COUNT; index++) {
         if (!channel_receive(channel, &message))
             return fail(failure, "it was too slow in asking");
@@ -101,14 +102,14 @@ static bool read_application(struct lodger_session *lodger, int channel, int giv
     return true;
 }
 
-static bool open_session(struct lodger_session *lodger, int channel, bool may_trace, int *commands,
-                         struct failure *failure)
+static bool open_session(struct secondary_session *secondary, int channel, bool may_trace,
+                         int *commands, struct failure *failure)
 {
-    struct session *session = &lodger->session;
+    struct session *session = &secondary->session;
     struct application application = {0};
     int given[GIVEN_COUNT];
     memset(given, -1, sizeof given);
-    bool is_open = read_application(lodger, channel, given, &application, failure);
+    bool is_open = read_application(secondary, channel, given, &application, failure);
     session->original_mask = application.original_mask;
     session->surroundings.file_mask = application.file_mask;
     session->commands = given[GIVEN_COMMANDS];
@@ -124,9 +125,9 @@ static bool open_session(struct lodger_session *lodger, int channel, bool may_tr
     close(given[GIVEN_MODULE]);
     if (!is_open)
         close(given[GIVEN_COMMONS]);
-    is_open =
-        is_open && commons_create(&session->commons, &session->module, lodger->options.buffer_size,
-                                  application.is_thrifty, given[GIVEN_COMMONS], failure);
+    is_open = is_open &&
+              commons_create(&session->commons, &session->module, secondary->options.buffer_size,
+                             application.is_thrifty, given[GIVEN_COMMONS], failure);
     if (!is_open)
         close(given[GIVEN_COMMANDS_END]);
     *commands = given[GIVEN_COMMANDS_END];
@@ -149,30 +150,30 @@ struct session *joining_receive(int listener, struct joining_room room, int *cha
     struct failure failure;
     if ((*channel = accept4(listener, NULL, NULL, SOCK_CLOEXEC)) < 0)
         return NULL;
-    struct lodger_session *lodger = memory_allocate(sizeof *lodger);
-    lodger->session = (struct session){.options = &lodger->options,
-                                       .front = rendezvous_peer(*channel).pid,
-                                       .commands = -1,
-                                       .precedence = -1,
-                                       .surroundings = {{-1, -1, -1}, .folder = -1}};
+    struct secondary_session *secondary = memory_allocate(sizeof *secondary);
+    secondary->session = (struct session){.options = &secondary->options,
+                                          .front = rendezvous_peer(*channel).pid,
+                                          .commands = -1,
+                                          .precedence = -1,
+                                          .surroundings = {{-1, -1, -1}, .folder = -1}};
     setsockopt(*channel, SOL_SOCKET, SO_RCVTIMEO,
                &(struct timeval){0, CALLER_PATIENCE_MICROSECONDS}, sizeof(struct timeval));
     if (admit(*channel, room.for_run, &failure) &&
-        open_session(lodger, *channel, room.for_tracing, commands, &failure)) {
+        open_session(secondary, *channel, room.for_tracing, commands, &failure)) {
         channel_tell(*channel, MESSAGE_DONE, 0);
-        return &lodger->session;
+        return &secondary->session;
     }
     size_t size = strlen(failure.message);
     channel_send(*channel, &(struct message){MESSAGE_ERROR, 0, -1, {failure.message, size, size}},
                  false);
     close(*channel);
-    joining_release(&lodger->session);
+    joining_release(&secondary->session);
     return NULL;
 }
 
 void joining_release(struct session *session)
 {
-    struct lodger_session *lodger = (struct lodger_session *)session;
+    struct secondary_session *secondary = (struct secondary_session *)session;
     for (int standard = 0; standard <= STDERR_FILENO; standard++)
         close(session->surroundings.standard[standard]);
     close(session->surroundings.folder);
@@ -180,7 +181,7 @@ void joining_release(struct session *session)
     commons_release(&session->commons);
     module_release(&session->module);
     VECTOR_RELEASE(&session->settings);
-    VECTOR_RELEASE(&lodger->strings);
-    text_release(&lodger->application);
-    free(lodger);
+    VECTOR_RELEASE(&secondary->strings);
+    text_release(&secondary->application);
+    free(secondary);
 }

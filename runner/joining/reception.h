@@ -1,4 +1,4 @@
-/* The supervisor's part in taking in a lodger: see application.h. */
+/* The supervisor's part in taking in a secondary: see application.h. */
 #ifndef PTAP_RUNNER_JOINING_RECEPTION_H
 #define PTAP_RUNNER_JOINING_RECEPTION_H
 

@@ -89,7 +89,7 @@ void spaces_attend(struct supervisor *supervisor)
     TENANT_EACH (tenant, supervisor, ALL_TENANTS)
         run_due_begins(tenant);
     spaces_sweep(supervisor);
-    review_command(landlord_of(supervisor));
+    review_command(primary_of(supervisor));
 }
 
 void rearm_spaces(struct tenant *tenant)

@@ -1,5 +1,5 @@
 /* Targets hold no descriptor of ours, so they ring a futex, and a thread for each tenant turns that
-   into something to poll. A thread can hold only one gate. The landlord's must close before the
+   into something to poll. A thread can hold only one gate. The primary's must close before the
    targets are detached, so the thread that traces them holds it. */
 #include "runner/ptrace/bell.h"
 
@@ -64,16 +64,16 @@ bool bell_start(struct tenant *tenant)
 }
 
 /* A target may have set the bell back, so one ring is not sure to be heard. */
-void bell_stop(struct tenant *lodger)
+void bell_stop(struct tenant *secondary)
 {
-    struct bell *bell = lodger->bell;
+    struct bell *bell = secondary->bell;
     if (!bell)
         return;
     SHARED_SET(bell->is_over, true);
     do {
-        commons_wake(&lodger->run.commons->host->bell);
+        commons_wake(&secondary->run.commons->host->bell);
         sched_yield();
     } while (pthread_tryjoin_np(bell->listener, NULL) == EBUSY);
     free(bell);
-    lodger->bell = NULL;
+    secondary->bell = NULL;
 }

@@ -7,7 +7,7 @@
 /* Holds the gate of its commons, and makes the supervisor's doorbell readable when its bell rings.
  */
 bool bell_start(struct tenant *tenant);
-/* For a lodger: stops that, and closes its gate. */
-void bell_stop(struct tenant *lodger);
+/* For a secondary: stops that, and closes its gate. */
+void bell_stop(struct tenant *secondary);
 
 #endif

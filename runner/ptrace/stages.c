@@ -31,7 +31,7 @@ static bool choose_user(struct tenant *tenant, pid_t *model, struct failure *fai
         return false;
     *model = arrivals_choose_model(tenant);
     if (tenant->number)
-        return users_admit_lodger(tenant, *model, failure);
+        return users_admit_secondary(tenant, *model, failure);
     users_start(tenant->supervisor, *model);
     return true;
 }

@@ -145,11 +145,11 @@ static bool advance_tenants(struct supervisor *supervisor)
     return true;
 }
 
-/* The landlord's front end reads the ring until it closes its channel. */
-static void discard_landlord(struct supervisor *supervisor)
+/* The primary's front end reads the ring until it closes its channel. */
+static void discard_primary(struct supervisor *supervisor)
 {
-    const struct tenant *landlord = landlord_of(supervisor);
-    if (landlord->stage == TENANT_OVER && landlord->run.front < 0)
+    const struct tenant *primary = primary_of(supervisor);
+    if (primary->stage == TENANT_OVER && primary->run.front < 0)
         commons_discard_results(supervisor->commons);
 }
 
@@ -162,7 +162,7 @@ static uint64_t patience(void)
 
 static bool set_up(struct supervisor *supervisor, struct failure *failure)
 {
-    struct run *run = &landlord_of(supervisor)->run;
+    struct run *run = &primary_of(supervisor)->run;
     if (run->options->command && !launch_prepare(run, failure))
         return false;
     run_become_supervisor();
@@ -191,16 +191,16 @@ void supervisor_main(struct session *session, int front, int commands)
     const int own[] = {front, commands, session->commands, session->commons.descriptor,
                        session->precedence};
     task_list_other_descriptors(own, COUNT_OF(own), &supervisor.inherited);
-    struct tenant *landlord = tenant_add(&supervisor, session, front);
+    struct tenant *primary = tenant_add(&supervisor, session, front);
     if (!set_up(&supervisor, &failure))
-        say_error(&landlord->run, "%s", failure.message);
-    stages_start(landlord, commands);
+        say_error(&primary->run, "%s", failure.message);
+    stages_start(primary, commands);
     if (session->precedence >= 0)
         close(session->precedence);
     struct agenda agenda = {.tick = clock_nanoseconds() + TICK};
     while (advance_tenants(&supervisor)) {
         answer_callers(&supervisor);
-        discard_landlord(&supervisor);
+        discard_primary(&supervisor);
         events_wait(&supervisor, prepare_wait(&supervisor, &agenda, clock_nanoseconds()));
         serve(&supervisor, &agenda);
     }

@@ -1,4 +1,4 @@
-/* The supervisor may stay for months and see many lodgers, so nothing of one is kept. */
+/* The supervisor may stay for months and see many secondaries, so nothing of one is kept. */
 #include "runner/ptrace/tenants.h"
 
 #include "runner/joining/reception.h"
@@ -35,7 +35,7 @@ struct tenant *tenant_add(struct supervisor *supervisor, struct session *session
         .run = run_create(session, front),
         .supervisor = supervisor,
         .number = number,
-        .tag = number ? number + supervisor->lodgers_admitted++ * PTAP_MOST_TENANTS : 0,
+        .tag = number ? number + supervisor->secondaries_admitted++ * PTAP_MOST_TENANTS : 0,
         .bit = 1U << number,
         .slot_limit = session->commons.slot_count,
         .helper_events = -1,
@@ -50,9 +50,9 @@ struct tenant *tenant_add(struct supervisor *supervisor, struct session *session
     return tenant;
 }
 
-static void note_lodgers(const struct supervisor *supervisor)
+static void note_secondaries(const struct supervisor *supervisor)
 {
-    SHARED_SET(supervisor->commons->host->has_lodgers,
+    SHARED_SET(supervisor->commons->host->has_secondaries,
                next_tenant(supervisor, ALL_TENANTS, 1) != NULL);
 }
 
@@ -64,30 +64,30 @@ void tenants_take_caller(struct supervisor *supervisor)
     struct session *session = joining_receive(supervisor->listener, room, &channel, &commands);
     if (!session)
         return;
-    struct tenant *lodger = tenant_add(supervisor, session, channel);
-    supervisor->commons->host->lodgers[lodger->number] =
-        (struct ptap_lodger){session->module.marks.run_as_lodger, session->commons.host->threads,
-                             session->commons.slot_size, lodger->tag};
-    note_lodgers(supervisor);
-    tenant_open_slots(lodger);
-    say_note(&lodger->run, "this run shares the supervisor (pid %d) of another", getpid());
-    stages_start(lodger, commands);
+    struct tenant *secondary = tenant_add(supervisor, session, channel);
+    supervisor->commons->host->secondaries[secondary->number] = (struct ptap_secondary){
+        session->module.marks.run_as_secondary, session->commons.host->threads,
+        session->commons.slot_size, secondary->tag};
+    note_secondaries(supervisor);
+    tenant_open_slots(secondary);
+    say_note(&secondary->run, "this run shares the supervisor (pid %d) of another", getpid());
+    stages_start(secondary, commands);
 }
 
 /* A plan stays if some space has not been able to take its jumps out. */
-static void drop_plans(const struct tenant *lodger, struct object *object)
+static void drop_plans(const struct tenant *secondary, struct object *object)
 {
     bool *is_kept = memory_allocate(object->plans.count + 1);
-    VECTOR_EACH (space, &lodger->supervisor->spaces)
+    VECTOR_EACH (space, &secondary->supervisor->spaces)
         VECTOR_EACH (mapping, &(*space)->mappings) {
             if (mapping->object != object)
                 continue;
-            if (!stubs_are_active(mapping, lodger->bit))
-                stubs_forget(*space, mapping, lodger->bit, false);
+            if (!stubs_are_active(mapping, secondary->bit))
+                stubs_forget(*space, mapping, secondary->bit, false);
             for (size_t index = 0; index < mapping->stubs.count; index++)
                 is_kept[index] |= mapping->stubs.items[index].address != 0;
         }
-    object_drop_plans(object, lodger->bit, is_kept);
+    object_drop_plans(object, secondary->bit, is_kept);
     free(is_kept);
 }
 
@@ -114,7 +114,7 @@ static void forget_everywhere(struct tenant *tenant)
             mappings_publish(other, *space);
 }
 
-/* Whoever reads the landlord's output waits until nobody has it open. */
+/* Whoever reads the primary's output waits until nobody has it open. */
 static void give_up_inherited(struct supervisor *supervisor)
 {
     int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
@@ -127,26 +127,26 @@ static void give_up_inherited(struct supervisor *supervisor)
     VECTOR_RELEASE(&supervisor->inherited);
 }
 
-static void free_lodger(struct tenant *lodger)
+static void free_secondary(struct tenant *secondary)
 {
-    struct supervisor *supervisor = lodger->supervisor;
-    struct session *session = lodger->run.session;
-    supervisor->tenants[lodger->number] = NULL;
-    supervisor->modules[lodger->number] = NULL;
-    supervisor->commons->host->lodgers[lodger->number].tag = 0;
-    note_lodgers(supervisor);
-    bell_stop(lodger);
-    run_release(&lodger->run);
+    struct supervisor *supervisor = secondary->supervisor;
+    struct session *session = secondary->run.session;
+    supervisor->tenants[secondary->number] = NULL;
+    supervisor->modules[secondary->number] = NULL;
+    supervisor->commons->host->secondaries[secondary->number].tag = 0;
+    note_secondaries(supervisor);
+    bell_stop(secondary);
+    run_release(&secondary->run);
     joining_release(session);
-    table_release(&lodger->escorts_explained);
-    VECTOR_RELEASE(&lodger->sightings);
-    VECTOR_RELEASE(&lodger->held_execs);
-    VECTOR_RELEASE(&lodger->binding_objects);
-    VECTOR_RELEASE(&lodger->due_begins);
-    VECTOR_RELEASE(&lodger->controls);
-    text_release(&lodger->switches);
-    free(lodger->armed);
-    free(lodger);
+    table_release(&secondary->escorts_explained);
+    VECTOR_RELEASE(&secondary->sightings);
+    VECTOR_RELEASE(&secondary->held_execs);
+    VECTOR_RELEASE(&secondary->binding_objects);
+    VECTOR_RELEASE(&secondary->due_begins);
+    VECTOR_RELEASE(&secondary->controls);
+    text_release(&secondary->switches);
+    free(secondary->armed);
+    free(secondary);
 }
 
 void tenant_clear_up(struct tenant *tenant)
@@ -162,7 +162,7 @@ void tenant_clear_up(struct tenant *tenant)
     forget_everywhere(tenant);
     history_start(logging_run(supervisor));
     if (tenant->number)
-        free_lodger(tenant);
+        free_secondary(tenant);
     else
         give_up_inherited(supervisor);
 }

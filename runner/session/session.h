@@ -29,7 +29,7 @@ struct setting {
 /* What the front end has around it, for the processes that a supervisor starts for its run. */
 struct surroundings {
     int standard[3], folder;
-    mode_t file_mask;                    /* a lodger's umask */
+    mode_t file_mask;                    /* a secondary's umask */
     char *arguments, *environment, *end; /* see surroundings_enter() */
 };
 

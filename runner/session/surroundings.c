@@ -1,4 +1,4 @@
-/* A confined target can read its helper's memory. So the supervisor never holds a lodger's
+/* A confined target can read its helper's memory. So the supervisor never holds a secondary's
    environment, and the child has it once, where runner/helper/entering.c can wipe it. */
 #include "runner/session/surroundings.h"
 

@@ -1,5 +1,5 @@
-/* A lodger's helper and commands are children of another run's supervisor, and are to behave as if
-   their own front end had started them. */
+/* A secondary's helper and commands are children of another run's supervisor, and are to behave as
+   if their own front end had started them. */
 #ifndef PTAP_RUNNER_SESSION_SURROUNDINGS_H
 #define PTAP_RUNNER_SESSION_SURROUNDINGS_H
 

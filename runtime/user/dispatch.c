@@ -8,12 +8,12 @@ extern const char ptap_step_end[] HIDDEN, ptap_stepped[] HIDDEN, ptap_enter_firs
 extern __attribute__((weak)) const struct ptap_fixup __start_ptap_fixups[] HIDDEN,
     __stop_ptap_fixups[] HIDDEN;
 
-static ptap_action_runner run_as_lodger;
+static ptap_action_runner run_as_secondary;
 
 __attribute__((visibility("default"))) struct ptap_user_host ptap_user_host = {
     .marks = {ptap_step_end, ptap_stepped, ptap_enter_first, ptap_enter, ptap_committed, ptap_leave,
               ptap_attended, ptap_enter_end, __start_ptap_fixups, __stop_ptap_fixups,
-              run_as_lodger},
+              run_as_secondary},
 };
 
 static inline void note_entry(struct ptap_context *context, const struct ptap_callout *callout,
@@ -53,11 +53,11 @@ static inline __attribute__((always_inline)) void run_for_script(struct ptap_con
         ptap_follow_tails(context, callout, action);
 }
 
-static void run_as_lodger(struct ptap_context *context, const struct ptap_callout *callout,
-                          const struct ptap_action *action)
+static void run_as_secondary(struct ptap_context *context, const struct ptap_callout *callout,
+                             const struct ptap_action *action)
 {
     if (action->kind == PTAP_HOOK_TRACE)
-        ptap_trace_as_lodger(context, callout);
+        ptap_trace_as_secondary(context, callout);
     else
         run_for_script(context, callout, action);
     void (*finish)(void) = LOAD(&ptap_thread(context)->finish);
@@ -74,7 +74,7 @@ void ptap_run_actions(struct ptap_context *context, const struct ptap_callout *c
         if (__builtin_expect(action->pid, 0) && action->pid != ptap_thread(context)->pid)
             continue;
         if (action->tenant && action->kind != PTAP_HOOK_TRACE) {
-            ptap_visit_lodger(context, callout, action);
+            ptap_visit_secondary(context, callout, action);
         } else if (action->kind == PTAP_HOOK_LOADER) {
             ptap_ask(context, PTAP_REQUEST_LOADER, 0);
         } else if (action->kind == PTAP_HOOK_CALL) {

@@ -23,9 +23,9 @@ HIDDEN void ptap_follow_tails(struct ptap_context *context, const struct ptap_ca
 HIDDEN void ptap_run_actions(struct ptap_context *context, const struct ptap_callout *callout,
                              uint32_t first);
 
-/* For an action of kind TRACE, it returns whether the lodger wants the thread traced. */
-HIDDEN bool ptap_visit_lodger(struct ptap_context *context, const struct ptap_callout *callout,
-                              const struct ptap_action *action);
+/* For an action of kind TRACE, it returns whether the secondary wants the thread traced. */
+HIDDEN bool ptap_visit_secondary(struct ptap_context *context, const struct ptap_callout *callout,
+                                 const struct ptap_action *action);
 /* The architecture's: calls `run` on the stack of the context's slot. */
 HIDDEN void ptap_run_on_own_stack(struct ptap_context *context, const struct ptap_callout *callout,
                                   const struct ptap_action *action, ptap_action_runner *run);
@@ -33,8 +33,8 @@ HIDDEN void ptap_run_on_own_stack(struct ptap_context *context, const struct pta
 HIDDEN void ptap_announce_call(struct ptap_context *context, const struct ptap_action *action);
 
 HIDDEN void ptap_trace_step(struct ptap_context *context, const struct ptap_callout *step);
-/* The lodger's end of such an action. With no `step`, it is only asked. */
-HIDDEN void ptap_trace_as_lodger(struct ptap_context *context, const struct ptap_callout *step);
+/* The secondary's end of such an action. With no `step`, it is only asked. */
+HIDDEN void ptap_trace_as_secondary(struct ptap_context *context, const struct ptap_callout *step);
 HIDDEN void ptap_trace_exit(struct ptap_context *context, const struct ptap_callout *exit);
 HIDDEN void ptap_trace_action(struct ptap_context *context, const struct ptap_callout *callout);
 /* Takes a thread that is now to be traced from a stub into the code cache. */

@@ -8,7 +8,7 @@ runtime_sources += \
 	runtime/user/clock.c \
 	runtime/user/dispatch.c \
 	runtime/user/facts.c \
-	runtime/user/lodgers.c \
+	runtime/user/secondaries.c \
 	runtime/user/heap.c \
 	runtime/user/memory.c \
 	runtime/user/output.c \

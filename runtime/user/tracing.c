@@ -35,7 +35,7 @@ static void run_sites(struct ptap_context *context, const struct ptap_callout *s
             ptap_run_site(context, *site);
 }
 
-void ptap_trace_as_lodger(struct ptap_context *context, const struct ptap_callout *step)
+void ptap_trace_as_secondary(struct ptap_context *context, const struct ptap_callout *step)
 {
     if (step)
         run_sites(context, step);
@@ -51,7 +51,7 @@ static __attribute__((noinline)) bool visit(struct ptap_context *context,
                                             const struct ptap_callout *step)
 {
     struct ptap_action action = {.kind = PTAP_HOOK_TRACE, .tenant = code_cache_of(context)->tenant};
-    return ptap_visit_lodger(context, step, &action);
+    return ptap_visit_secondary(context, step, &action);
 }
 
 static bool is_traced(struct ptap_context *context)

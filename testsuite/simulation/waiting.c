@@ -79,7 +79,7 @@ static bool is_readable(int descriptor)
 {
     if (descriptor == model.supervisor->signals)
         return take_sigchld();
-    if (descriptor == landlord_of(model.supervisor)->run.front)
+    if (descriptor == primary_of(model.supervisor)->run.front)
         return driver_wants_end();
     if (descriptor == model.supervisor->doorbell)
         return driver_asks_for_work();

@@ -10,13 +10,14 @@
 /* Memory that was mapped into a target for stubs. */
 struct region {
     uint64_t start, size, used;
-    tenant_set lodgers; /* those of the plan of each stub in it, so that it can go when one does */
+    tenant_set
+        secondaries; /* those of the plan of each stub in it, so that it can go when one does */
 };
 
 /* An address space's regions that belong to no mapping. */
 struct stub_memory {
     VECTOR(struct region)
-    unused; /* of objects that have been unloaded, and of lodgers that have left */
+    unused; /* of objects that have been unloaded, and of secondaries that have left */
 };
 
 /* A region in which jumps of one distance land: see shadows.h. */

@@ -122,13 +122,13 @@ uint32_t object_plan(const struct module *const *modules, struct object *object,
     return (uintptr_t)*number;
 }
 
-void object_drop_plans(struct object *object, tenant_set lodgers, const bool *is_kept)
+void object_drop_plans(struct object *object, tenant_set secondaries, const bool *is_kept)
 {
     struct table kept = {0};
     TABLE_EACH (entry, &object->plan_numbers) {
         uintptr_t index = (uintptr_t)entry->value - 1;
         struct plan **plan = &object->plans.items[index];
-        if (is_kept[index] || !((*plan)->lodgers & lodgers)) {
+        if (is_kept[index] || !((*plan)->secondaries & secondaries)) {
             *table_slot_bytes(&kept, entry->key, entry->key_size) = entry->value;
             continue;
         }

@@ -21,7 +21,8 @@ bool object_widen(struct object *object, uint32_t leader, uint64_t address);
    `modules` are by the numbers of their runs. */
 uint32_t object_plan(const struct module *const *modules, struct object *object, uint32_t leader,
                      const struct hooks *hooks, enum plan_variant variant);
-/* Frees the plans that have hooks for those lodgers, but for the ones that are marked by index. */
-void object_drop_plans(struct object *object, tenant_set lodgers, const bool *is_kept);
+/* Frees the plans that have hooks for those secondaries, but for the ones that are marked by index.
+ */
+void object_drop_plans(struct object *object, tenant_set secondaries, const bool *is_kept);
 
 #endif

@@ -4,7 +4,7 @@
 
 #include "abi/hook.h"
 #include "abi/user/calls.h"
-#include "abi/user/lodger.h"
+#include "abi/user/secondary.h"
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -14,13 +14,13 @@ struct hook {
     uint64_t address;
     uint32_t site;                 /* or PTAP_NONE */
     uint32_t kind : 8, flags : 16; /* see abi/hook.h */
-    uint32_t tenant : 8;           /* the tag of the run that it is for: see abi/user/lodger.h */
+    uint32_t tenant : 8;           /* the tag of the run that it is for: see abi/user/secondary.h */
 };
 
 /* A bit for the number of each of some runs. */
 typedef uint8_t tenant_set;
 
-#define LANDLORD ((tenant_set)1)
+#define PRIMARY ((tenant_set)1)
 #define ALL_TENANTS ((tenant_set)-1)
 
 _Static_assert(PTAP_MOST_TENANTS <= 8 * sizeof(tenant_set), "each run has a bit");

@@ -146,7 +146,7 @@ static struct plan *make(const struct plan_request *request, bool weeds)
     }
     for (size_t index = 0; index < request->hook_count; index++) {
         const struct hook *hook = &request->hooks[index];
-        plan->lodgers |= 1U << hook_tenant(hook) & ~LANDLORD;
+        plan->secondaries |= 1U << hook_tenant(hook) & ~PRIMARY;
         plan->is_vital |= hook_is_vital(hook);
         if (!plan_label(plan, hook->address))
             VECTOR_PUSH(&plan->uncovered, hook->address);

@@ -31,7 +31,7 @@ struct plan {
     struct text stub;
     VECTOR(uint64_t) uncovered; /* hooks that are on no instruction that can be moved */
     VECTOR(uint64_t) trapped;   /* hooks that depend on a trap */
-    tenant_set lodgers;         /* those for which it has hooks */
+    tenant_set secondaries;     /* those for which it has hooks */
     bool is_far;                /* its stub can lie anywhere */
     bool is_vital;              /* as one of its hooks is */
     bool needs_guards;          /* not all ways into its code can be known */

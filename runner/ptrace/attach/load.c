@@ -185,7 +185,7 @@ static bool give(struct injection *injection, const struct run *run,
 bool load_commons(struct injection *injection, struct failure *failure)
 {
     struct supervisor *supervisor = injection->supervisor;
-    const struct tenant *landlord = landlord_of(supervisor);
+    const struct tenant *primary = primary_of(supervisor);
     struct space *space = injection->thread->process->space;
     struct task_status status;
     if (!check_process(injection, &status, failure) || !check_threads(space, failure))
@@ -198,28 +198,29 @@ bool load_commons(struct injection *injection, struct failure *failure)
             unload_commons(injection, tenant);
     if (!injection->thread)
         return fail(failure, "it has exited");
-    if (!give(injection, &landlord->run, &status, failure))
+    if (!give(injection, &primary->run, &status, failure))
         return false;
-    if (supervisor->tracing_tenant == landlord)
+    if (supervisor->tracing_tenant == primary)
         code_cache_start(supervisor, space);
     space->loaded = true;
-    load_note_old_frames(landlord, space);
-    survey(injection, landlord, space, status.handled_signals);
+    load_note_old_frames(primary, space);
+    survey(injection, primary, space, status.handled_signals);
     return true;
 }
 
-bool load_lodger(struct injection *injection, const struct tenant *lodger, struct failure *failure)
+bool load_secondary(struct injection *injection, const struct tenant *secondary,
+                    struct failure *failure)
 {
     struct space *space = injection->thread->process->space;
     struct task_status status;
     if (!check_process(injection, &status, failure) ||
-        !give(injection, &lodger->run, &status, failure))
+        !give(injection, &secondary->run, &status, failure))
         return false;
-    space->tenancies[lodger->number].has_commons = true;
-    if (injection->supervisor->tracing_tenant == lodger)
+    space->tenancies[secondary->number].has_commons = true;
+    if (injection->supervisor->tracing_tenant == secondary)
         code_cache_start(injection->supervisor, space);
-    load_note_old_frames(lodger, space);
-    survey(injection, lodger, space, status.handled_signals);
+    load_note_old_frames(secondary, space);
+    survey(injection, secondary, space, status.handled_signals);
     VECTOR_EACH (thread, &space->threads)
         thread_admit(injection->supervisor, *thread);
     return true;

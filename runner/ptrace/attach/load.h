@@ -4,9 +4,10 @@
 
 #include "runner/ptrace/space/inject.h"
 
-/* The landlord's, which a lodger's needs beside it. */
+/* The primary's, which a secondary's needs beside it. */
 bool load_commons(struct injection *injection, struct failure *failure);
-bool load_lodger(struct injection *injection, const struct tenant *lodger, struct failure *failure);
+bool load_secondary(struct injection *injection, const struct tenant *secondary,
+                    struct failure *failure);
 void unload_commons(struct injection *injection, const struct tenant *tenant);
 /* Tells the tenant's handlers which frames were there before its probes. */
 void load_note_old_frames(const struct tenant *tenant, const struct space *space);

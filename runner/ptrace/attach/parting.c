@@ -60,7 +60,7 @@ static bool is_in_former_stub(const struct supervisor *supervisor, struct thread
     return false;
 }
 
-/* A former stub may lead into one of the lodger's. A thread may sleep in one for good. */
+/* A former stub may lead into one of the secondary's. A thread may sleep in one for good. */
 static bool may_reach_stubs(struct supervisor *supervisor, struct thread *thread)
 {
     if (!is_stopped(thread))
@@ -79,21 +79,22 @@ static void cut_short(struct tenant *tenant, struct thread *thread)
     leave_handler_undone(tenant->supervisor, thread);
 }
 
-static void unmap(struct tenant *lodger, struct space *space, bool with_commons, bool with_stubs)
+static void unmap(struct tenant *secondary, struct space *space, bool with_commons, bool with_stubs)
 {
-    struct injection injection = {.supervisor = lodger->supervisor, .thread = space_parked(space)};
+    struct injection injection = {.supervisor = secondary->supervisor,
+                                  .thread = space_parked(space)};
     if (!injection.thread || !seccomp_allows(injection.thread, NULL))
         with_commons = with_stubs = false;
     /* A block in the code cache may lead into any stub. */
-    with_stubs &=
-        !has_code_cache(lodger->supervisor, space) || lodger->supervisor->tracing_tenant == lodger;
+    with_stubs &= !has_code_cache(secondary->supervisor, space) ||
+                  secondary->supervisor->tracing_tenant == secondary;
     VECTOR_EACH (mapping, &space->mappings)
-        with_stubs &= !stubs_are_active(mapping, lodger->bit);
+        with_stubs &= !stubs_are_active(mapping, secondary->bit);
     VECTOR_EACH (mapping, &space->mappings)
-        if (!stubs_are_active(mapping, lodger->bit))
-            stubs_forget(space, mapping, lodger->bit, with_stubs);
-    if (with_commons && space->tenancies[lodger->number].has_commons)
-        unload_commons(&injection, lodger);
+        if (!stubs_are_active(mapping, secondary->bit))
+            stubs_forget(space, mapping, secondary->bit, with_stubs);
+    if (with_commons && space->tenancies[secondary->number].has_commons)
+        unload_commons(&injection, secondary);
     if (with_stubs)
         regions_drop_unused(&injection, space);
     inject_end(&injection);

@@ -110,7 +110,7 @@ static bool is_over(const struct supervisor *supervisor, struct loan *loan)
         return false;
     if (!borrower && !task_lives_on(loan->borrower))
         return true;
-    if (!loan->holds_borrower && !landlord_of(supervisor)->run.command_reaped &&
+    if (!loan->holds_borrower && !primary_of(supervisor)->run.command_reaped &&
         (now < loan->next_look ||
          (borrower && (borrower->program.call.stops & CALL_STOPS_FOR_BORROWING ||
                        borrower->program.call.announcements))))

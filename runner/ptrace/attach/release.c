@@ -36,7 +36,7 @@ static bool check_parted(struct supervisor *supervisor, const struct space *spac
                 kept |= region->start == tenant->run.commons->base ? tenant->bit : 0;
     loaded_map_release(&map);
     supervisor->turning.is_possible &= !kept;
-    /* Through the landlord's commons, it could reach that of any lodger. */
+    /* Through the primary's commons, it could reach that of any secondary. */
     TENANT_EACH (tenant, supervisor, kept && space->has_changed_user ? ALL_TENANTS : 0)
         if (tenant->custody)
             helper_end(tenant, "a process that has changed user cannot be parted from the script's "

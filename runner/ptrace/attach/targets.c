@@ -215,7 +215,7 @@ void targets_review(struct supervisor *supervisor)
             if (is_gone(thread) || thread->phase == PHASE_EXECED ||
                 thread->slot == SLOT_PASS_THROUGH || space->life == SPACE_RELEASED)
                 continue;
-            TENANT_EACH (tenant, supervisor, space_tenants(space) | LANDLORD)
+            TENANT_EACH (tenant, supervisor, space_tenants(space) | PRIMARY)
                 tenant_thread(tenant, thread)->survey_due = 1;
             review_name(supervisor, thread);
             if (thread->tid == task && review_status(supervisor, thread, true))

@@ -40,26 +40,28 @@ static bool is_wanted(const struct supervisor *supervisor, const struct space *s
     return space_tenants(space) & running_tenants(supervisor) && !is_releasing(space);
 }
 
-static tenant_set lodgers_to_load(const struct supervisor *supervisor, const struct space *space)
+static tenant_set secondaries_to_load(const struct supervisor *supervisor,
+                                      const struct space *space)
 {
     tenant_set due = 0;
-    TENANT_EACH (lodger, supervisor, space_active(space) & ~LANDLORD)
-        if (!space->tenancies[lodger->number].has_commons &&
-            space_could_matter(lodger, space) & (MODULE_CODE_KINDS | MODULE_TRACE_KINDS))
-            due |= lodger->bit;
+    TENANT_EACH (secondary, supervisor, space_active(space) & ~PRIMARY)
+        if (!space->tenancies[secondary->number].has_commons &&
+            space_could_matter(secondary, space) & (MODULE_CODE_KINDS | MODULE_TRACE_KINDS))
+            due |= secondary->bit;
     return due;
 }
 
-/* A lodger that cannot be loaded is no reason for the others to go. */
-static void load_lodgers(struct injection *injection, struct space *space, struct changes *changes)
+/* A secondary that cannot be loaded is no reason for the others to go. */
+static void load_secondaries(struct injection *injection, struct space *space,
+                             struct changes *changes)
 {
     struct supervisor *supervisor = injection->supervisor;
     struct failure failure;
-    TENANT_EACH (lodger, supervisor, lodgers_to_load(supervisor, space)) {
-        if (injection->thread && load_lodger(injection, lodger, &failure)) {
-            stubs_record_commons(injection, space, lodger);
+    TENANT_EACH (secondary, supervisor, secondaries_to_load(supervisor, space)) {
+        if (injection->thread && load_secondary(injection, secondary, &failure)) {
+            stubs_record_commons(injection, space, secondary);
         } else if (injection->thread) {
-            space_give_up_for(supervisor, space, lodger->bit, failure.message);
+            space_give_up_for(supervisor, space, secondary->bit, failure.message);
             planning_find_changes(supervisor, space, changes);
             ways_in_learn(supervisor, space, changes);
         }
@@ -73,7 +75,7 @@ static bool write_changes(struct supervisor *supervisor, struct space *space, st
     struct injection injection = {.supervisor = supervisor, .thread = parked};
     struct failure failure;
     if (space->loaded && space->tenancies[0].state == TENANCY_STARTING)
-        load_note_old_frames(landlord_of(supervisor), space);
+        load_note_old_frames(primary_of(supervisor), space);
     if ((space->loaded ? !seccomp_allows(parked, &failure) : !load_commons(&injection, &failure)) ||
         !unsharing_prepare(&injection, space, changes, &failure)) {
         inject_end(&injection);
@@ -85,7 +87,7 @@ static bool write_changes(struct supervisor *supervisor, struct space *space, st
     }
     space_note_writing(space);
     regions_drop_unused(&injection, space);
-    load_lodgers(&injection, space, changes);
+    load_secondaries(&injection, space, changes);
     enum installing result;
     while ((result = stubs_install(&injection, space, changes)) == INSTALLING_NEEDS_PLANS) {
         planning_find_changes(supervisor, space, changes);
@@ -125,7 +127,7 @@ static bool needs_writing(const struct supervisor *supervisor, const struct spac
                           const struct changes *changes)
 {
     return changes->count || space->filters_changed ||
-           (space->loaded && lodgers_to_load(supervisor, space)) ||
+           (space->loaded && secondaries_to_load(supervisor, space)) ||
            (!space->loaded && space_matters(supervisor, space) & MODULE_TRACE_KINDS);
 }
 

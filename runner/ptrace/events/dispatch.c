@@ -47,7 +47,7 @@ static void end_overdue_leaving(struct supervisor *supervisor, struct thread *th
     if (patience == LEAVING_GIVEN_UP) {
         leave_no_more(thread);
     } else if (patience == LEAVING_OVERDUE && is_in_handler(supervisor, thread)) {
-        say_warning(&(stack_owner(supervisor, thread) ?: landlord_of(supervisor))->run,
+        say_warning(&(stack_owner(supervisor, thread) ?: primary_of(supervisor))->run,
                     "a handler in thread %d did not end, and was cut short", thread->tid);
         leave_handler_undone(supervisor, thread);
     }
@@ -194,7 +194,7 @@ static void give_verdict(struct supervisor *supervisor, struct thread *thread,
 static void on_reaped(struct supervisor *supervisor, struct thread *thread,
                       const struct report *report)
 {
-    struct run *landlord = &landlord_of(supervisor)->run;
+    struct run *primary = &primary_of(supervisor)->run;
     TENANT_EACH (tenant, supervisor, ALL_TENANTS) {
         if (report->tid == tenant->helper)
             tenant->helper_status = report->status;
@@ -209,8 +209,8 @@ static void on_reaped(struct supervisor *supervisor, struct thread *thread,
         lifecycle_on_death(supervisor, thread);
     if (survivor)
         lifecycle_on_death(supervisor, survivor);
-    if (report->tid == landlord->target && landlord->options->command)
-        launch_on_exit(landlord, report->status);
+    if (report->tid == primary->target && primary->options->command)
+        launch_on_exit(primary, report->status);
 }
 
 static void on_unknown_stop(struct supervisor *supervisor, const struct report *report)

@@ -48,7 +48,8 @@ static void on_front_readable(struct tenant *tenant)
     stop_running(&tenant->run);
 }
 
-/* A lodger's user may not know that its supervisor is another run's, as in a unit that is stopped.
+/* A secondary's user may not know that its supervisor is another run's, as in a unit that is
+ * stopped.
  */
 static void on_signals_readable(struct supervisor *supervisor)
 {
@@ -57,7 +58,7 @@ static void on_signals_readable(struct supervisor *supervisor)
     for (ssize_t index = 0; index < size / (ssize_t)sizeof *infos; index++) {
         if (infos[index].ssi_signo == SIGCHLD)
             continue;
-        say_to(supervisor, running_tenants(supervisor) & ~LANDLORD, say_warning,
+        say_to(supervisor, running_tenants(supervisor) & ~PRIMARY, say_warning,
                "the run ends here, since the supervisor that it shares with another (pid %d) has "
                "been told to end",
                getpid());

@@ -105,12 +105,12 @@ static bool is_for_active(const struct supervisor *supervisor, const struct spac
            !tenant_of(supervisor, hook)->run.failed;
 }
 
-/* The child of a vfork runs the lodgers' probes even if the landlord's are not for it. */
+/* The child of a vfork runs the secondaries' probes even if the primary's are not for it. */
 static struct hook with_choice(const struct supervisor *supervisor, const struct space *space,
                                struct hook hook)
 {
     if (!hook.tenant && hook.site != PTAP_NONE &&
-        landlord_of(supervisor)->run.options->no_descendants && space_active(space) != LANDLORD)
+        primary_of(supervisor)->run.options->no_descendants && space_active(space) != PRIMARY)
         hook.flags |= PTAP_HOOK_CHOOSY;
     return hook;
 }

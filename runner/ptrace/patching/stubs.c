@@ -39,9 +39,9 @@ struct installer {
     struct canvas canvas;
     struct mapping *mapping;
     /* The fields below are for that mapping. */
-    tenant_set lodgers; /* of the plan that is being installed */
-    size_t left;        /* the bytes still to be given room */
-    size_t too_large;   /* a size for which there is no room within reach; or 0 */
+    tenant_set secondaries; /* of the plan that is being installed */
+    size_t left;            /* the bytes still to be given room */
+    size_t too_large;       /* a size for which there is no room within reach; or 0 */
     /* By guards: the last jump for which no shadow was found. */
     uint64_t lacks_shadow[WINDOW_ALL_GUARDS + 1];
 };
@@ -113,11 +113,12 @@ static bool add_room(struct installer *installer, size_t size, bool is_far)
 {
     size_t wanted = installer->left + SPARE_STUB_ROOM;
     VECTOR_EACH (region, &installer->mapping->regions)
-        wanted +=
-            region->used < region->size && region->lodgers == installer->lodgers ? region->size : 0;
+        wanted += region->used < region->size && region->secondaries == installer->secondaries
+                      ? region->size
+                      : 0;
     for (;; wanted /= 2) {
         struct region region = {.size = region_size_for(wanted > size ? wanted : size),
-                                .lodgers = installer->lodgers};
+                                .secondaries = installer->secondaries};
         region.start =
             is_far ? 0 : holes_choose(&installer->holes, installer->mapping, region.size);
         if ((is_far || region.start) && add_region(installer, region))
@@ -136,7 +137,7 @@ static bool is_near(const struct mapping *mapping, const struct region *region)
 static struct region *region_with_room(struct installer *installer, size_t size, bool is_far)
 {
     VECTOR_EACH (region, &installer->mapping->regions)
-        if (region->lodgers == installer->lodgers && region->size - region->used >= size &&
+        if (region->secondaries == installer->secondaries && region->size - region->used >= size &&
             (is_far || is_near(installer->mapping, region)))
             return region;
     if (!is_far && installer->too_large && region_size_for(size) >= installer->too_large)
@@ -159,13 +160,14 @@ static uint64_t add_entry(struct installer *installer, struct journal_entry entr
     return address + sizeof entry;
 }
 
-/* Puts in the journal a range that stays mapped for as long as those lodgers do. */
-static void record_memory(struct installer *installer, struct ptap_range range, tenant_set lodgers)
+/* Puts in the journal a range that stays mapped for as long as those secondaries do. */
+static void record_memory(struct installer *installer, struct ptap_range range,
+                          tenant_set secondaries)
 {
-    tenant_set former = installer->lodgers;
-    installer->lodgers = lodgers;
+    tenant_set former = installer->secondaries;
+    installer->secondaries = secondaries;
     add_entry(installer, (struct journal_entry){room_for(0), JOURNAL_MEMORY, range}, true);
-    installer->lodgers = former;
+    installer->secondaries = former;
 }
 
 /* Tracing needs guards too, since the code cache goes on in the program's code at addresses that it
@@ -311,7 +313,7 @@ static bool install(struct installer *installer, const struct change *change)
 {
     struct mapping *mapping = installer->mapping;
     struct stub *stub = stub_of(mapping, change->plan);
-    installer->lodgers = plan_of(mapping, change->plan)->lodgers;
+    installer->secondaries = plan_of(mapping, change->plan)->secondaries;
     const char *obstacle = try_to_install(installer, change->plan);
     stub->is_hopeless = obstacle != NULL;
     installer->left -= room_for_plan(plan_of(mapping, change->plan));
@@ -377,9 +379,9 @@ enum installing stubs_install(struct injection *injection, struct space *space,
 }
 
 void stubs_record_commons(struct injection *injection, struct space *space,
-                          const struct tenant *lodger)
+                          const struct tenant *secondary)
 {
-    const struct commons *commons = lodger->run.commons;
+    const struct commons *commons = secondary->run.commons;
     struct mapping *lasting = space->mappings.items;
     VECTOR_EACH (mapping, &space->mappings)
         if (!mapping->is_piece && binary_is_executable(mapping->object->binary))
@@ -390,35 +392,35 @@ void stubs_record_commons(struct injection *injection, struct space *space,
     record_memory(
         &installer,
         (struct ptap_range){commons->base, commons->base + commons->size + commons->private_size},
-        lodger->bit);
+        secondary->bit);
     canvas_finish(&installer.canvas);
 }
 
-bool stubs_are_active(const struct mapping *mapping, tenant_set lodger)
+bool stubs_are_active(const struct mapping *mapping, tenant_set secondary)
 {
     VECTOR_EACH (number, &mapping->active)
-        if (*number && plan_of(mapping, *number)->lodgers & lodger)
+        if (*number && plan_of(mapping, *number)->secondaries & secondary)
             return true;
     return false;
 }
 
-void stubs_forget(struct space *space, struct mapping *mapping, tenant_set lodger, bool unmaps)
+void stubs_forget(struct space *space, struct mapping *mapping, tenant_set secondary, bool unmaps)
 {
     size_t kept = 0;
     VECTOR_EACH (start, &mapping->stub_starts)
-        if (!(plan_of(mapping, start->number)->lodgers & lodger))
+        if (!(plan_of(mapping, start->number)->secondaries & secondary))
             mapping->stub_starts.items[kept++] = *start;
     mapping->stub_starts.count = kept;
     for (uint32_t number = 1; number <= mapping->stubs.count; number++)
-        if (plan_of(mapping, number) && plan_of(mapping, number)->lodgers & lodger)
+        if (plan_of(mapping, number) && plan_of(mapping, number)->secondaries & secondary)
             *stub_of(mapping, number) = (struct stub){0};
     kept = 0;
     VECTOR_EACH (region, &mapping->regions) {
-        if (region->lodgers & lodger && unmaps) {
+        if (region->secondaries & secondary && unmaps) {
             VECTOR_PUSH(&space->stub_memory.unused, *region);
             continue;
         }
-        if (region->lodgers & lodger)
+        if (region->secondaries & secondary)
             *region = (struct region){region->start, region->size, region->size, 0};
         mapping->regions.items[kept++] = *region;
     }

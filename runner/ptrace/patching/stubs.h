@@ -15,14 +15,14 @@ enum installing {
 /* Maps and writes the stubs that the changes need. Nothing leads to them yet. */
 enum installing stubs_install(struct injection *injection, struct space *space,
                               const struct changes *changes);
-/* Puts a lodger's commons in the journal, as the landlord's is with every region. */
+/* Puts a secondary's commons in the journal, as the primary's is with every region. */
 void stubs_record_commons(struct injection *injection, struct space *space,
-                          const struct tenant *lodger);
-/* Whether any jump leads to a stub that has hooks for the lodger. */
-bool stubs_are_active(const struct mapping *mapping, tenant_set lodger);
+                          const struct tenant *secondary);
+/* Whether any jump leads to a stub that has hooks for the secondary. */
+bool stubs_are_active(const struct mapping *mapping, tenant_set secondary);
 /* Forgets those stubs, none of which may be active. If it `unmaps`, their regions become unused;
    otherwise they stay until the space is let go. */
-void stubs_forget(struct space *space, struct mapping *mapping, tenant_set lodger, bool unmaps);
+void stubs_forget(struct space *space, struct mapping *mapping, tenant_set secondary, bool unmaps);
 /* Makes the stub's exits avoid the insides of the windows that there are now. */
 void stubs_relink(const struct supervisor *supervisor, const struct space *space,
                   const struct mapping *mapping, uint32_t number);

@@ -269,7 +269,7 @@ static bool has_peer(const struct supervisor *supervisor, const struct walls *wa
     return false;
 }
 
-/* Every process gets the landlord's commons, so all tenants have one sandbox. */
+/* Every process gets the primary's commons, so all tenants have one sandbox. */
 bool custody_admit(struct supervisor *supervisor, pid_t pid, tenant_set *seals_due,
                    struct failure *failure)
 {

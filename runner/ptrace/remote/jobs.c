@@ -115,7 +115,7 @@ void jobs_seal(struct tenant *tenant, struct thread *thread)
    map. The module and the handler's stack are the helper's too, so it can take over from there. */
 void jobs_finish_handler(struct supervisor *supervisor, struct thread *thread)
 {
-    struct tenant *tenant = stack_owner(supervisor, thread) ?: landlord_of(supervisor);
+    struct tenant *tenant = stack_owner(supervisor, thread) ?: primary_of(supervisor);
     const struct machine *machine = thread_machine(thread);
     const struct ptap_landmarks *marks = &tenant->run.module->marks;
     uint64_t pc = machine_pc(machine);

@@ -20,7 +20,7 @@ void life_probes_begin(struct supervisor *supervisor, struct thread *thread)
     jobs_fire(supervisor, due, thread,
               thread->tid == thread->process->pid ? PTAP_SITE_PROCESS_BEGIN
                                                   : PTAP_SITE_THREAD_BEGIN);
-    TENANT_EACH (tenant, supervisor, due ? due | LANDLORD : 0)
+    TENANT_EACH (tenant, supervisor, due ? due | PRIMARY : 0)
         if (tenant->custody && custody_on_begin(tenant, thread))
             jobs_seal(tenant, thread);
 }

@@ -55,7 +55,7 @@ static void undo_forcing(const struct tenant *surveyor, struct thread *thread, i
 
 int faults_handle(struct supervisor *supervisor, struct thread *thread, siginfo_t *info)
 {
-    struct tenant *tenant = stack_owner(supervisor, thread) ?: landlord_of(supervisor);
+    struct tenant *tenant = stack_owner(supervisor, thread) ?: primary_of(supervisor);
     uint64_t trap = machine_trap_address(thread_machine(thread), info), recovery = 0;
     if (trap)
         recovery = patches_label(thread->process->space, trap);

@@ -29,7 +29,7 @@ static bool is_between(uint64_t address, const char *start, const char *end)
     return address >= (uint64_t)start && address < (uint64_t)end;
 }
 
-/* A lodger's handler, too, is not to wait for the reader of its output meanwhile. */
+/* A secondary's handler, too, is not to wait for the reader of its output meanwhile. */
 static void set_attention(const struct supervisor *supervisor, const struct thread *thread,
                           bool is_wanted)
 {
@@ -261,7 +261,7 @@ void leave_handler_undone(struct supervisor *supervisor, struct thread *thread)
 {
     struct ptap_thread *shared = shared_thread(supervisor, thread);
     uint64_t next = shared->next, after_call = shared->after_call;
-    struct tenant *owner = stack_owner(supervisor, thread) ?: landlord_of(supervisor);
+    struct tenant *owner = stack_owner(supervisor, thread) ?: primary_of(supervisor);
     finish_trampoline(supervisor, thread);
     tenant_reopen_slot(owner, thread, true);
     shared->visiting = 0;

@@ -48,7 +48,7 @@ void process_describe(struct supervisor *supervisor, struct process *process, pi
     /* Where a privileged program has its stack is nobody else's business. */
     if (process->space->kind == SPACE_ESCORTED)
         return;
-    TENANT_EACH (tenant, supervisor, space_tenants(process->space) | LANDLORD) {
+    TENANT_EACH (tenant, supervisor, space_tenants(process->space) | PRIMARY) {
         struct ptap_process *shared = tenant_process(tenant, process);
         if (!is_releasing(process->space))
             task_describe(task, shared);

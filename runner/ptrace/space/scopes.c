@@ -21,14 +21,14 @@ bool is_excluded(const struct tenant *tenant, pid_t pid)
 
 bool is_own_process(const struct tenant *tenant, pid_t pid)
 {
-    const struct run *landlord = &landlord_of(tenant->supervisor)->run;
+    const struct run *primary = &primary_of(tenant->supervisor)->run;
     bool is_own = pid == getpid() || roster_is_own(tenant->run.session->front, pid);
     TENANT_EACH (other, tenant->supervisor, ALL_TENANTS)
         is_own |= other->stage != TENANT_OVER && pid == other->run.session->front;
     /* All that stems from the supervisor is ptap's own, but for the command of -c. */
     return is_own || (task_descends_from(pid, getpid()) &&
-                      !(landlord->options->command && !landlord->command_reaped &&
-                        (pid == landlord->target || task_descends_from(pid, landlord->target))));
+                      !(primary->options->command && !primary->command_reaped &&
+                        (pid == primary->target || task_descends_from(pid, primary->target))));
 }
 
 bool may_matter(const struct tenant *tenant, pid_t pid)

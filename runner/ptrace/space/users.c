@@ -15,7 +15,7 @@
 
 void users_start(struct supervisor *supervisor, pid_t model)
 {
-    const struct runner_options *options = landlord_of(supervisor)->run.options;
+    const struct runner_options *options = primary_of(supervisor)->run.options;
     struct turning *turning = &supervisor->turning;
     if (!model || !credentials_read(&supervisor->served, model))
         credentials_read(&supervisor->served, getpid());
@@ -38,18 +38,18 @@ bool users_serve(const struct supervisor *supervisor, pid_t pid, struct failure 
 
 static uid_t served_user(const struct supervisor *supervisor)
 {
-    return supervisor->turning.is_awaited ? landlord_of(supervisor)->run.options->user
+    return supervisor->turning.is_awaited ? primary_of(supervisor)->run.options->user
                                           : supervisor->served.status.uids[0];
 }
 
-bool users_admit_lodger(const struct tenant *lodger, pid_t model, struct failure *failure)
+bool users_admit_secondary(const struct tenant *secondary, pid_t model, struct failure *failure)
 {
-    const struct runner_options *options = lodger->run.options;
-    uid_t served = served_user(lodger->supervisor);
+    const struct runner_options *options = secondary->run.options;
+    uid_t served = served_user(secondary->supervisor);
     struct failure difference;
     if (options->has_user
             ? options->user == served || fail(&difference, "user %s", user_name(options->user).text)
-            : !model || users_serve(lodger->supervisor, model, &difference))
+            : !model || users_serve(secondary->supervisor, model, &difference))
         return true;
     return fail(failure,
                 "another run of ptap traces these processes for user %s, and this one is for %s. "

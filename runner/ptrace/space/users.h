@@ -9,8 +9,8 @@
 
 /* `model` is the process whose user the run is to serve, or 0 if there is none yet. */
 void users_start(struct supervisor *supervisor, pid_t model);
-/* Whether a lodger, which by itself would take that model, is for the user who is served. */
-bool users_admit_lodger(const struct tenant *lodger, pid_t model, struct failure *failure);
+/* Whether a secondary, which by itself would take that model, is for the user who is served. */
+bool users_admit_secondary(const struct tenant *secondary, pid_t model, struct failure *failure);
 /* Whether the process may share the commons. If not, `difference` says what it is. */
 bool users_serve(const struct supervisor *supervisor, pid_t pid, struct failure *difference);
 /* For an escorted space, at a tick: whether its ids or capabilities are new since the last call. */

@@ -37,5 +37,5 @@ struct run *logging_run(const struct supervisor *supervisor)
         if (tenant->stage < TENANT_FLUSHING &&
             (!found || wants_details(&tenant->run) > wants_details(found)))
             found = &tenant->run;
-    return found ?: &landlord_of(supervisor)->run;
+    return found ?: &primary_of(supervisor)->run;
 }

@@ -51,9 +51,9 @@ static void check_always(const struct supervisor *supervisor, const struct threa
         const struct tenancy *tenancy = &space->tenancies[number];
         jobs += thread->jobs_of[number];
         require(thread, supervisor->tenants[number] || !(tenancy->state || thread->jobs_of[number]),
-                "nothing is left of a lodger that has gone");
+                "nothing is left of a secondary that has gone");
         require(thread, !tenancy->has_commons || tenancy->state != TENANCY_NONE,
-                "a lodger's commons is mapped only where it has a tenancy");
+                "a secondary's commons is mapped only where it has a tenancy");
     }
     require(thread, jobs == thread->jobs, "each job is one tenant's");
     require(thread, space->kind != SPACE_ESCORTED || thread->slot == SLOT_PASS_THROUGH,

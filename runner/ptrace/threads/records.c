@@ -44,7 +44,7 @@ void thread_leave_space(struct thread *thread)
         }
 }
 
-/* The landlord's slots are all that there are, so only a lodger can lack one. */
+/* The primary's slots are all that there are, so only a secondary can lack one. */
 static bool provide_slot(struct tenant *tenant, uint32_t slot)
 {
     if (slot < tenant->slot_limit && commons_provide_slot(tenant->run.commons, slot))
@@ -76,11 +76,11 @@ static uint32_t take_slot(struct supervisor *supervisor, struct thread *thread)
 void thread_admit(const struct supervisor *supervisor, const struct thread *thread)
 {
     const struct space *space = thread->process->space;
-    tenant_set admitted = LANDLORD;
-    TENANT_EACH (lodger, supervisor, space_active(space))
-        if (space->tenancies[lodger->number].has_commons &&
-            tenant_slot(lodger, thread) != SLOT_PASS_THROUGH)
-            admitted |= lodger->bit;
+    tenant_set admitted = PRIMARY;
+    TENANT_EACH (secondary, supervisor, space_active(space))
+        if (space->tenancies[secondary->number].has_commons &&
+            tenant_slot(secondary, thread) != SLOT_PASS_THROUGH)
+            admitted |= secondary->bit;
     SHARED_SET(shared_thread(supervisor, thread)->tenants, admitted & ~thread->process->excluded);
 }
 

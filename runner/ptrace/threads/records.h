@@ -12,9 +12,9 @@ void thread_rename(struct supervisor *supervisor, struct thread *thread, pid_t t
 void thread_reopen_slot(struct supervisor *supervisor, struct thread *thread, bool is_abandoned);
 /* The same in the commons of only one tenant. */
 void tenant_reopen_slot(struct tenant *tenant, const struct thread *thread, bool is_abandoned);
-/* For a lodger that has just come: gives it the slots that are in use. */
+/* For a secondary that has just come: gives it the slots that are in use. */
 void tenant_open_slots(struct tenant *tenant);
-/* Tells the landlord's module whose probes are to fire in the thread. */
+/* Tells the primary's module whose probes are to fire in the thread. */
 void thread_admit(const struct supervisor *supervisor, const struct thread *thread);
 /* Takes the thread off its space's list. */
 void thread_leave_space(struct thread *thread);

@@ -105,7 +105,7 @@ void space_transition(struct space *space, enum space_life next);
 /* How far a space is traced for one tenant. */
 enum tenancy_state {
     TENANCY_NONE,
-    TENANCY_PARTING,  /* others stay; its probes, and a lodger's commons, are being taken out */
+    TENANCY_PARTING,  /* others stay; its probes, and a secondary's commons, are being taken out */
     TENANCY_JOINING,  /* it waits for its begin probes to end, and for its bindings */
     TENANCY_STARTING, /* its first update is under way */
     TENANCY_ACTIVE,

@@ -1,6 +1,6 @@
-/* A tenant is one of the runs that the supervisor serves. The first is the landlord: its front end
+/* A tenant is one of the runs that the supervisor serves. The first is the primary: its front end
    started the supervisor, and its module has the trampoline, so its commons stays until the
-   supervisor ends. The others are lodgers. */
+   supervisor ends. The others are secondaries. */
 #ifndef PTAP_RUNNER_PTRACE_THREADS_TENANT_H
 #define PTAP_RUNNER_PTRACE_THREADS_TENANT_H
 
@@ -20,7 +20,7 @@ struct tenant {
     struct run run;
     struct supervisor *supervisor;
     unsigned number;
-    uint8_t tag; /* see abi/user/lodger.h */
+    uint8_t tag; /* see abi/user/secondary.h */
     tenant_set bit;
     enum tenant_stage stage;
     uint64_t deadline;   /* of that stage */

@@ -71,7 +71,8 @@ bool is_in_handler(const struct supervisor *supervisor, struct thread *thread)
         return false;
     const struct ptap_landmarks *marks = &supervisor->module->marks;
     uint64_t pc = machine_pc(thread_machine(thread));
-    /* A handler may be a lodger's, or have called into the vDSO, and is then known by its stack. */
+    /* A handler may be a secondary's, or have called into the vDSO, and is then known by its stack.
+     */
     return (module_has_code_at(supervisor->module, pc) &&
             (pc < (uint64_t)marks->step_end || pc >= (uint64_t)marks->committed)) ||
            stack_owner(supervisor, thread);

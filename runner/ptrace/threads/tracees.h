@@ -48,7 +48,7 @@ enum space_binding {
 /* What one tenant has in one space. */
 struct tenancy {
     enum tenancy_state state;
-    bool has_commons; /* a lodger's is mapped there */
+    bool has_commons; /* a secondary's is mapped there */
     uint64_t parting_since;
     enum space_binding binding;
     uint64_t binding_since;
@@ -79,7 +79,7 @@ struct space {
     addresses ways_in; /* within windows, where threads go on: see ways_in.c */
     struct tenancy tenancies[PTAP_MOST_TENANTS];
     tenant_set traces_syscalls; /* those that have a probe on system calls armed for it */
-    bool loaded;                /* the landlord's commons is mapped there */
+    bool loaded;                /* the primary's commons is mapped there */
     bool pausing;               /* its threads are parked as they stop */
     bool update_due;            /* its patches may not be what they should be */
     bool update_waits;          /* that update needs a parked thread, and found none */
@@ -291,14 +291,14 @@ struct turning {
 struct supervisor {
     struct tenant *tenants[PTAP_MOST_TENANTS]; /* by number; or NULL */
     const struct module *modules[PTAP_MOST_TENANTS];
-    const struct module *module; /* the landlord's, as is the next */
+    const struct module *module; /* the primary's, as is the next */
     struct commons *commons;
-    unsigned lodgers_admitted;
+    unsigned secondaries_admitted;
 
     uint64_t patience;               /* with a handler, once something waits for it */
     int signals, doorbell, listener; /* descriptors to poll */
     bool has_callers;                /* at the listener */
-    struct descriptors inherited;    /* descriptors of the landlord's front end */
+    struct descriptors inherited;    /* descriptors of the primary's front end */
 
     struct credentials served; /* of the only processes that may share a commons */
     struct walls sandbox;      /* of the first process that was attached to, */
@@ -349,7 +349,7 @@ static inline struct tenant *next_tenant(const struct supervisor *supervisor, un
     return NULL;
 }
 
-static inline struct tenant *landlord_of(const struct supervisor *supervisor)
+static inline struct tenant *primary_of(const struct supervisor *supervisor)
 {
     return supervisor->tenants[0];
 }
@@ -389,7 +389,7 @@ static inline tenant_set space_tenants_in(const struct space *space, enum tenanc
     return space_tenants_between(space, state, state);
 }
 
-/* Whether the space has the memory of the tracing tenant, or gets it with the landlord's. */
+/* Whether the space has the memory of the tracing tenant, or gets it with the primary's. */
 static inline bool has_code_cache(const struct supervisor *supervisor, const struct space *space)
 {
     const struct tenant *tenant = supervisor->tracing_tenant;
@@ -445,11 +445,11 @@ static inline void space_ask_pause(struct space *space)
 static inline bool space_is_unlaunched(const struct supervisor *supervisor,
                                        const struct space *space)
 {
-    const struct run *run = &landlord_of(supervisor)->run;
+    const struct run *run = &primary_of(supervisor)->run;
     return space->owner == run->target && run->launch >= 0;
 }
 
-/* A thread has one slot in every commons, unless that of a lodger has too few. */
+/* A thread has one slot in every commons, unless that of a secondary has too few. */
 static inline uint32_t tenant_slot(const struct tenant *tenant, const struct thread *thread)
 {
     return thread->slot < tenant->slot_limit &&
@@ -487,7 +487,7 @@ static inline struct ptap_process *tenant_process(const struct tenant *tenant,
                                                                    : SLOT_PASS_THROUGH];
 }
 
-/* These two are in the landlord's commons, where the trampoline and ptap's own hooks look. */
+/* These two are in the primary's commons, where the trampoline and ptap's own hooks look. */
 static inline struct ptap_thread *shared_thread(const struct supervisor *supervisor,
                                                 const struct thread *thread)
 {
@@ -497,7 +497,7 @@ static inline struct ptap_thread *shared_thread(const struct supervisor *supervi
 static inline struct ptap_process *shared_process(const struct supervisor *supervisor,
                                                   const struct process *process)
 {
-    return tenant_process(landlord_of(supervisor), process);
+    return tenant_process(primary_of(supervisor), process);
 }
 
 static inline uint64_t patience_with_clones(const struct supervisor *supervisor)

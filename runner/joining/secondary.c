@@ -1,5 +1,5 @@
 /* Finding the supervisor to join, and applying to it. */
-#include "runner/joining/lodger.h"
+#include "runner/joining/secondary.h"
 
 #include "runner/joining/application.h"
 #include "support/clock.h"

@@ -1,6 +1,6 @@
 /* The front end's part in joining the supervisor of another run: see application.h. */
-#ifndef PTAP_RUNNER_JOINING_LODGER_H
-#define PTAP_RUNNER_JOINING_LODGER_H
+#ifndef PTAP_RUNNER_JOINING_SECONDARY_H
+#define PTAP_RUNNER_JOINING_SECONDARY_H
 
 #include "runner/session/session.h"
 

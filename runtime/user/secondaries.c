@@ -1,4 +1,4 @@
-/* From the landlord's module into that of a lodger, which runs one action on its own context and
+/* From the primary's module into that of a secondary, which runs one action on its own context and
    stack. */
 #include "runtime/user/internal.h"
 
@@ -9,27 +9,27 @@ static void copy_registers(struct ptap_context *to, struct ptap_context *from)
 }
 
 /* The thread says whom it visits before it asks whether it may. So once the runner has withdrawn
-   that right, a stopped thread that visits nobody will never touch the lodger's memory. */
-bool ptap_visit_lodger(struct ptap_context *context, const struct ptap_callout *callout,
-                       const struct ptap_action *action)
+   that right, a stopped thread that visits nobody will never touch the secondary's memory. */
+bool ptap_visit_secondary(struct ptap_context *context, const struct ptap_callout *callout,
+                          const struct ptap_action *action)
 {
     struct ptap_thread *thread = ptap_thread(context);
     unsigned number = action->tenant % PTAP_MOST_TENANTS;
-    const struct ptap_lodger *lodger = &ptap_user_host.lodgers[number];
+    const struct ptap_secondary *secondary = &ptap_user_host.secondaries[number];
     bool is_traced = false;
     STORE(&thread->visiting, number);
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
-    if (LOAD(&thread->tenants) >> number & 1 && lodger->tag == action->tenant &&
+    if (LOAD(&thread->tenants) >> number & 1 && secondary->tag == action->tenant &&
         thread->mode == PTAP_MODE_TARGET) {
         struct ptap_context *there =
-            (void *)(lodger->threads + (ptap_host(context)->id - 1) * lodger->thread_stride);
+            (void *)(secondary->threads + (ptap_host(context)->id - 1) * secondary->thread_stride);
         copy_registers(there, context);
         ptap_host(there)->bias = ptap_host(context)->bias;
         ptap_thread(there)->flags = thread->flags;
         ptap_thread(there)->unconventional_flags = thread->unconventional_flags;
         ptap_thread(there)->arrival = thread->arrival;
         ptap_thread(there)->source = thread->source;
-        ptap_run_on_own_stack(there, callout, action, lodger->run);
+        ptap_run_on_own_stack(there, callout, action, secondary->run);
         copy_registers(context, there);
         is_traced = ptap_thread(there)->in_code_cache;
     }
