@@ -31,8 +31,8 @@ bench_backends() {
         echo 'not measured, for want of postgresql-15, linux-perf or root'
         return
     fi
-    local round clients backends=() database_processors=0-$(($(nproc) - 1))
-    start_database "-c max_connections=$((backend_count + 10)) -c statement_timeout=1000"
+    local round clients backends=()
+    start_database "0-$(($(nproc) - 1))" "-c max_connections=$((backend_count + 10)) -c statement_timeout=1000"
     # It ends when the database does.
     as_database_owner pgbench -h "$PWD/database" -U bench -n -S -c $backend_count -R 1000 -T 3600 postgres &>/dev/null &
     clients=$!

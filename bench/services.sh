@@ -4,24 +4,22 @@
 postgres_bin=/usr/lib/postgresql/15/bin
 queries=10000
 
-# Client and server share one processor, so all that a probe adds is lost from the throughput.
-database_processors=0
-
 as_database_owner() {
     local change=()
     ((EUID != 0)) || change=(setpriv --reuid=65534 --regid=65534 --clear-groups)
     taskset -c "$database_processors" "${change[@]}" env -i "$postgres_bin/$1" "${@:2}"
 }
 
-# start_database [SETTINGS]
+# start_database PROCESSORS [SETTINGS]
 start_database() {
+    database_processors=$1
     chmod a+x .
     rm -rf database
     mkdir database
     ((EUID != 0)) || chown 65534 database
     capture as_database_owner initdb --no-sync -A trust -U bench -D database/data
     capture as_database_owner pg_ctl -w -D database/data -l database/log start \
-        -o "-k $PWD/database -c listen_addresses= -c fsync=off -c autovacuum=off ${1:-}"
+        -o "-k $PWD/database -c listen_addresses= -c fsync=off -c autovacuum=off ${2:-}"
     trap 'stop_database; rm -rf "$work"' EXIT
     capture as_database_owner pgbench -h "$PWD/database" -U bench -i postgres
 }
@@ -59,7 +57,8 @@ bench_postgresql() {
         return
     fi
     local round
-    start_database
+    # Client and server share one processor, so all that a probe adds is lost from the throughput.
+    start_database 0
     for ((round = 0; round < 8 * repeats; round++)); do
         sample_queries queries-bare
         sample_traced_queries

@@ -144,12 +144,13 @@ static enum joining_outcome apply(const struct session *session, pid_t superviso
         if (!channel_receive(*channel, &answer))
             outcome = JOINING_UNANSWERED;
         else if (answer.kind == MESSAGE_DONE)
-            return JOINING_DONE;
+            outcome = JOINING_DONE;
         else
             failure_set(failure, "%s", text_string(&answer.body));
         message_release(&answer);
     }
-    close(*channel);
+    if (outcome != JOINING_DONE)
+        close(*channel);
     return outcome;
 }
 

@@ -194,7 +194,6 @@ static void give_verdict(struct supervisor *supervisor, struct thread *thread,
 static void on_reaped(struct supervisor *supervisor, struct thread *thread,
                       const struct report *report)
 {
-    struct run *primary = &primary_of(supervisor)->run;
     TENANT_EACH (tenant, supervisor, ALL_TENANTS) {
         if (report->tid == tenant->helper)
             tenant->helper_status = report->status;
@@ -209,8 +208,9 @@ static void on_reaped(struct supervisor *supervisor, struct thread *thread,
         lifecycle_on_death(supervisor, thread);
     if (survivor)
         lifecycle_on_death(supervisor, survivor);
-    if (report->tid == primary->target && primary->options->command)
-        launch_on_exit(primary, report->status);
+    TENANT_EACH (tenant, supervisor, PRIMARY)
+        if (report->tid == tenant->run.target && tenant->run.options->command)
+            launch_on_exit(&tenant->run, report->status);
 }
 
 static void on_unknown_stop(struct supervisor *supervisor, const struct report *report)

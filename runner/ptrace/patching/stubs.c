@@ -386,7 +386,7 @@ void stubs_record_commons(struct injection *injection, struct space *space,
     VECTOR_EACH (mapping, &space->mappings)
         if (!mapping->is_piece && binary_is_executable(mapping->object->binary))
             lasting = mapping;
-    if (!space->mappings.count)
+    if (!lasting || !space->mappings.count)
         return;
     struct installer installer = {injection, space, .canvas.space = space, .mapping = lasting};
     record_memory(
