@@ -11,6 +11,7 @@ _Static_assert(SCAN_SHORT_REACH == HOP_REACH + HOP_SIZE, "a short transfer is as
 
 enum {
     LONGEST_COMPUTATION = 48,
+    STRIDE = 64,
 };
 
 static bool is_arithmetic(ZydisMnemonic mnemonic)
@@ -72,8 +73,8 @@ static bool has_immediate(const uint8_t *last)
     return (*last & 0xf8) == 0xb8 || *last == 0x68 || last[-1] == 0xc7;
 }
 
-void scan_long(const uint8_t *bytes, size_t size, uint64_t address, bool is_fixed,
-               const struct crossing_search *search)
+static void scan_each(const uint8_t *bytes, size_t size, uint64_t address, bool is_fixed,
+                      const struct crossing_search *search)
 {
     const struct crossing_search sought = *search; /* a copy can stay in registers */
     for (size_t at = 1; at + JUMP_SIZE <= size; at++) {
@@ -91,6 +92,33 @@ void scan_long(const uint8_t *bytes, size_t size, uint64_t address, bool is_fixe
         else if (bytes[at - 1] == 0x8d && (bytes[at] & 0xc7) == 0x05) /* lea field(%rip) */
             sought.found(sought.data, (struct crossing){source, target, CROSSING_ADDRESS});
     }
+}
+
+/* Whether scan_each() may find something at bytes 1 to STRIDE. It compares only the low 32 bits of
+   addresses, and so four fields at a time. */
+static bool may_find(const uint8_t *bytes, uint32_t address, uint32_t start, uint32_t length)
+{
+    typedef uint32_t four __attribute__((vector_size(16)));
+    four fields, found = {0}, ends = (four){0, 4, 8, 12} + (address + JUMP_SIZE);
+    for (uint32_t row = 1; row <= STRIDE; row += sizeof fields)
+#pragma GCC unroll 4
+        for (uint32_t column = 0; column < sizeof(uint32_t); column++) {
+            memcpy(&fields, bytes + row + column + 1, sizeof fields);
+            fields -= start;
+            found |= (four)((fields < length) | (fields + ends + (row + column) < length));
+        }
+    return found[0] | found[1] | found[2] | found[3];
+}
+
+void scan_long(const uint8_t *bytes, size_t size, uint64_t address, bool is_fixed,
+               const struct crossing_search *search)
+{
+    uint64_t length = search->end - search->start;
+    size_t at = 0;
+    for (; length <= UINT32_MAX && at + STRIDE + JUMP_SIZE <= size; at += STRIDE)
+        if (may_find(bytes + at, address + at, search->start, length))
+            scan_each(bytes + at, STRIDE + JUMP_SIZE, address + at, is_fixed, search);
+    scan_each(bytes + at, size - at, address + at, is_fixed, search);
 }
 
 void scan_short(const uint8_t *bytes, size_t size, uint64_t address,
