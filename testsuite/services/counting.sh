@@ -43,7 +43,7 @@ switch_counting() {
 has_served_all() { [[ $(served) == "$(answered)" ]]; }
 
 # expect_exact_count WHAT [ARGUMENT...]: the entries and returns of that function equal the service's
-# count of requests.
+# count of requests. ptap must say what $warning holds, with N for a number, and nothing else.
 expect_exact_count() {
     local point
     point=$(request_point)
@@ -51,5 +51,6 @@ expect_exact_count() {
         probe $point { if (counting) calls++ }
         probe $point.return { if (counting) returns++ }
         probe end { printf(\"%d calls, %d returns\\n\", calls, returns) }"
-    expect_equal "$1" "0 $requests calls, $requests returns" "$status $stdout$(complaints)"
+    expect_equal "$1" "0 $requests calls, $requests returns${warning:-}" \
+        "$status $stdout$(complaints | sed -E 's/up to [0-9]+ /up to N /')"
 }
