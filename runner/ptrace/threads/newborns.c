@@ -26,11 +26,13 @@ bool newborns_take(struct supervisor *supervisor, pid_t tid, struct report *repo
     return false;
 }
 
+/* One that was born before the first patches has no context, and may share memory that has them. */
 static void let_go(struct supervisor *supervisor, struct report *newborn)
 {
     struct machine machine;
     if (machine_read(newborn->tid, &machine) &&
-        machine_context(&machine) - supervisor->commons->base < supervisor->commons->size) {
+        (!machine_context(&machine) ||
+         machine_context(&machine) - supervisor->commons->base < supervisor->commons->size)) {
         machine_set_context(&machine,
                             (uint64_t)commons_context(supervisor->commons, SLOT_PASS_THROUGH));
         machine_write(newborn->tid, &machine);
