@@ -206,5 +206,5 @@ void supervisor_main(struct session *session, int front, int commands)
     }
     /* The child of a killed creator may have come to light during the end probes. */
     newborns_let_go(&supervisor);
-    _exit(0);
+    run_exit();
 }

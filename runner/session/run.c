@@ -168,6 +168,11 @@ void run_end(struct run *run)
 {
     run_announce_end(run, true);
     outbox_flush(run, true);
+    run_exit();
+}
+
+void run_exit(void)
+{
     _exit(0);
 }
 

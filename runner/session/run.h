@@ -44,6 +44,8 @@ void run_warn_of_late(struct run *run, const char *sequel);
 void run_announce_end(struct run *run, bool is_last);
 /* Does that, sends all that is left to say, and ends the supervisor. */
 _Noreturn void run_end(struct run *run);
+/* Ends the supervisor, once each of its runs has announced its end. */
+_Noreturn void run_exit(void);
 void run_release(struct run *run);
 
 static inline bool is_running(const struct run *run)

@@ -97,6 +97,7 @@ static bool has_cause(const char *complaint)
 {
     static const char *const causes[] = {
         "has gone",
+        "caught late",
         "has outlasted the patience of an attach",
         "has become another user's",
         "its creator did not report it",

@@ -77,7 +77,7 @@ int main(int count, char **words)
         pid_t child = fork();
         if (child == 0)
             simulate(seed);
-        if (child < 0 || wait(&status) != child || status) {
+        if (child < 0 || wait(&status) != child || status != W_EXITCODE(PASSED, 0)) {
             dprintf(STDOUT_FILENO, "%llu\n", (unsigned long long)seed);
             failures++;
         }

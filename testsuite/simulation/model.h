@@ -7,6 +7,7 @@
 #include "runner/ptrace/threads/tracees.h"
 
 enum {
+    PASSED = 42, /* the status of a run that has reached its verdict; no other way out gives it */
     FIRST_TID = 5000000, /* above any real id, so that no real process can be touched */
     MOST_TASKS = 200,    /* in a whole run */
     MOST_LIVE_TASKS = 8,

@@ -74,12 +74,11 @@ static void let_all_run(void)
                 model_send(task->group, NULL, &(siginfo_t){.si_signo = SIGCONT});
 }
 
-void run_end(struct run *run)
+void run_exit(void)
 {
-    (void)run;
     model_log("the supervisor has finished");
     check_detached();
     let_all_run();
     ledger_check();
-    _exit(0);
+    _exit(PASSED);
 }
