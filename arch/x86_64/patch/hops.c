@@ -238,13 +238,14 @@ bool cramped_cover(struct chooser *chooser, size_t index, bool follows_hook)
 {
     if (jump_after_prefix(chooser, index))
         return true;
+    bool follows_short_hook = follows_hook && chooser->instructions[index - 1].length < HOP_SIZE;
     if (chooser->instructions[index].length >= HOP_SIZE)
-        return hop_from(chooser, index, index);
+        return (follows_short_hook && hop_from_pair(chooser, index)) ||
+               hop_from(chooser, index, index);
     if (hop_from_pair(chooser, index) || hop_from_pair(chooser, index + 1))
         return true;
-    return follows_hook && chooser->instructions[index - 1].length < HOP_SIZE &&
-                   chooser->barrier[index - 1] && !chooser->choices[index - 1].covered &&
-                   chooser_can_move(chooser, index - 1)
+    return follows_short_hook && chooser->barrier[index - 1] &&
+                   !chooser->choices[index - 1].covered && chooser_can_move(chooser, index - 1)
                ? lean_after(chooser, index)
                : lean(chooser, index);
 }
