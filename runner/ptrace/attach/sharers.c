@@ -7,6 +7,7 @@
 #include "runner/ptrace/attach/pause.h"
 #include "runner/ptrace/attach/seizing.h"
 #include "runner/ptrace/events/wait.h"
+#include "runner/ptrace/space/spaces.h"
 #include "runner/ptrace/threads/records.h"
 #include "runner/ptrace/threads/tracee.h"
 #include "support/clock.h"
@@ -86,6 +87,9 @@ bool sharers_pause(struct supervisor *supervisor, struct space *space, bool writ
     } while ((seized = seize_remaining(supervisor, space)) > 0);
     if (seized < 0)
         return fail(failure, "one of its threads cannot be traced");
+    /* A thread that was killed cannot show that it had just made a child. */
+    if (writes && space_is_dying(space))
+        return fail(failure, "it has exited");
     pid_t other = writes && has_just_cloned(space) ? find_other_process(supervisor, space) : 0;
     return !other || refuse(other, failure);
 }
