@@ -49,7 +49,8 @@ EXTRA_DIST += testsuite
 
 # The long version of every check that has one, or of those in CHECKS; then, without CHECKS, all
 # tests under the sanitizers.
-stress: all $(check_PROGRAMS)
+stress: all
+	@$(MAKE) -s $(AM_MAKEFLAGS) $(check_PROGRAMS)
 	@$(apart) $(srcdir)/testsuite/stress . $(CHECKS)
 	@test -n '$(CHECKS)' || { $(apart) $(srcdir)/testsuite/sanitized/run --all sanitized; }
 
