@@ -58,6 +58,7 @@ enum ptap_site_flag {
     PTAP_SITE_CHOSEN = 16,  /* ITRACE and BTRACE: only in threads that have been switched on */
     PTAP_SITE_LOOP_HEAD = 32, /* a STATEMENT that fires when it is fallen into, not jumped to */
     PTAP_SITE_UNNAMED = 64,   /* a wildcard found it, so the run goes on if it cannot be patched */
+    PTAP_SITE_ONE_CALL = 128, /* SYSCALL and SYSCALL_RETURN: only for the number in `parameter` */
 };
 
 /* How a site that was bound at run time gets one value: see runtime/values/access.h. */

@@ -89,6 +89,8 @@ static void fire(struct tenant *tenant, struct thread *thread, enum ptap_site_ki
     struct text sites = {0};
     for (uint32_t index = 0; index < module->about.site_count; index++)
         if (module->sites[index].kind == kind &&
+            (!(module->sites[index].flags & PTAP_SITE_ONE_CALL) ||
+             module->sites[index].parameter == machine_call_number(thread_machine(thread))) &&
             (kind != PTAP_SITE_PROFILE || sample_is_for(tenant, thread, index)) &&
             scope_has(tenant, module->sites[index].scope, process->space, process->pid))
             text_add_bytes(&sites, &index, sizeof index);
