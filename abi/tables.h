@@ -7,7 +7,7 @@
 #include "machine/abi/registers.h"
 
 /* Part of the name under which a table is cached: change it with any layout or meaning here. */
-#define PTAP_TABLES_VERSION 3
+#define PTAP_TABLES_VERSION 4
 
 /* DWARF's numbers for the registers that the unwinder follows. The last is the return address. */
 enum {
@@ -80,9 +80,18 @@ struct ptap_symbol {
     uint32_t start, size, name;
 };
 
+/* Where an object that holds the C library keeps errno: at `distance` from the thread pointer, and
+   further by the word that the loader has put at `slot`, if that is not 0. Other objects have 0 in
+   both. */
+struct ptap_errno_place {
+    int64_t distance;
+    uint64_t slot;
+};
+
 /* The symbols are followed by their names. */
 struct ptap_symbol_table {
     uint64_t base, size; /* of the whole object, with its data */
+    struct ptap_errno_place errno_place;
     uint64_t count;
     struct ptap_symbol symbols[];
 };

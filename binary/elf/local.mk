@@ -27,5 +27,6 @@ libptap_a_SOURCES += \
 	binary/elf/state.h \
 	binary/elf/symbols.c \
 	binary/elf/symbols.h \
+	binary/unwind/thread_storage.h \
 	binary/elf/zstd_sections.c \
 	binary/elf/zstd_sections.h

@@ -7,6 +7,7 @@
 #include "binary/elf/debug_file.h"
 #include "binary/elf/sections.h"
 #include "binary/elf/state.h"
+#include "binary/unwind/thread_storage.h"
 #include "binary/unwind/unwind_table.h"
 #include "machine/binary/frames.h"
 #include "support/install/cache.h"
@@ -42,7 +43,8 @@ static void cover_up_to(struct symbol_compiler *compiler, uint32_t limit)
 static void compile_symbol_table(struct binary *binary, struct text *table)
 {
     const struct binary_segment *last = &VECTOR_LAST(&binary->segments);
-    struct ptap_symbol_table header = {.base = binary->segments.items->address};
+    struct ptap_symbol_table header = {.base = binary->segments.items->address,
+                                       .errno_place = machine_errno_place(binary)};
     header.size = last->address + last->memory_size - header.base;
     struct symbol_compiler compiler = {0};
     struct symbol_list *list = binary_symbols(binary);

@@ -1,6 +1,7 @@
 /* Strings and buffers in the traced process, and the messages for those that cannot be reached. */
 #include "runtime/library/user_memory.h"
 
+#include "abi/tables.h"
 #include "runtime/library/text.h"
 
 #define STRING_FAULT "user string copy fault -14 at 0x%llx" PTAP_FAULT_NOTE /* -14 is -EFAULT */
@@ -176,4 +177,37 @@ void ptap_user_environment(struct ptap_context *context, char *destination, cons
         }
     }
     *destination = '\0';
+}
+
+/* From the thread pointer. It is 0 if the object has no errno, or has yet to be relocated. */
+static uint64_t errno_distance(struct ptap_context *context, const struct ptap_mapping *object)
+{
+    if (!object->symbols)
+        return 0;
+    const struct ptap_errno_place *place = &object->symbols->errno_place;
+    return place->distance +
+           (place->slot ? ptap_user_peek(context, object->bias + place->slot, sizeof(uint64_t))
+                        : 0);
+}
+
+/* After dlmopen(), or a static program's dlopen(), there are several C libraries. Which of them the
+   caller will ask is not known, so each gets the number. */
+void ptap_user_set_errno(struct ptap_context *context, int64_t number)
+{
+    const struct ptap_image *image = ptap_host_image(context);
+    uint64_t thread = 0;
+    bool is_found = false;
+    if (!ptap_host_thread_pointer(context, &thread)) {
+        ptap_error(context, "errno belongs to a thread, and this probe is in none");
+        return;
+    }
+    for (uint32_t index = 0; thread && image && index < image->mapping_count; index++) {
+        uint64_t distance = errno_distance(context, &image->mappings[index]);
+        if (distance)
+            ptap_user_poke(context, thread + distance, number, sizeof(int), "int");
+        is_found |= distance != 0;
+    }
+    if (!is_found)
+        ptap_error(context, "errno was not found: the process has no C library, has yet to start "
+                            "it, or is static and stripped");
 }

@@ -87,6 +87,9 @@ void ptap_user_poke(struct ptap_context *context, uint64_t address, uint64_t val
 void ptap_user_poke_string(struct ptap_context *context, uint64_t address, const char *text,
                            int64_t most, enum ptap_on_fault on_fault);
 
+/* Needs PTAP_NEEDS_SYMBOLS. Raises an error if it cannot. */
+void ptap_user_set_errno(struct ptap_context *context, int64_t number);
+
 /* The process's arguments from `first` to `last`, or to the end if that is negative. */
 void ptap_user_arguments(struct ptap_context *context, char *destination, int64_t first,
                          int64_t last, const char *delimiter);

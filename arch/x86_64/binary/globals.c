@@ -3,6 +3,7 @@
    the thread's vector of blocks. */
 #include "binary/elf/state.h"
 #include "binary/elf/symbols.h"
+#include "binary/unwind/thread_storage.h"
 #include "binary/values/machine.h"
 
 #include <gelf.h>
@@ -127,15 +128,12 @@ static const struct term *address_by_slot(struct frame *frame, const struct slot
     }
 }
 
-/* An executable's block ends at the thread pointer. */
 static const struct term *executable_block(struct frame *frame)
 {
-    GElf_Phdr header;
-    if (!catalog_thread_block(frame->catalog, &header))
+    int64_t distance;
+    if (!machine_executable_block(catalog_binary(frame->catalog), &distance))
         return NULL;
-    uint64_t mask = header.p_align ? header.p_align - 1 : 0;
-    uint64_t size = header.p_memsz + (-(header.p_vaddr + header.p_memsz) & mask);
-    return from_thread_pointer(frame->terms, term_constant(frame->terms, -size));
+    return from_thread_pointer(frame->terms, term_constant(frame->terms, distance));
 }
 
 /* A slot without a symbol is preferred, since another object can take a symbol over. */

@@ -15,5 +15,6 @@ libptap_a_SOURCES += \
 	arch/x86_64/binary/registers.c \
 	arch/x86_64/binary/registers.h \
 	arch/x86_64/binary/shapes.c \
+	arch/x86_64/binary/thread_storage.c \
 	arch/x86_64/binary/unknown.c \
 	arch/x86_64/binary/unknown.h
