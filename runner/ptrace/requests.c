@@ -144,9 +144,8 @@ void requests_serve(struct supervisor *supervisor)
         gather(tenant, &requests);
     VECTOR_EACH (request, &requests)
         prepare(supervisor, request);
-    TENANT_EACH (tenant, supervisor, running_tenants(supervisor))
-        if (tenant->stage != TENANT_BEGINNING)
-            arming_serve(tenant);
+    TENANT_EACH (tenant, supervisor, probing_tenants(supervisor))
+        arming_serve(tenant);
     spaces_attend(supervisor);
     VECTOR_EACH (request, &requests)
         answer(supervisor, request);

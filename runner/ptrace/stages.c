@@ -100,19 +100,19 @@ static bool awaits_bindings(const struct tenant *tenant)
     return false;
 }
 
-static uint32_t count_spaces(const struct tenant *tenant, bool only_served)
+static uint32_t count_served_spaces(const struct tenant *tenant)
 {
     uint32_t count = 0;
     VECTOR_EACH (space, &tenant->supervisor->spaces)
-        count += space_tenants(*space) & tenant->bit &&
-                 !(only_served && ((*space)->kind == SPACE_ESCORTED || is_releasing(*space)));
+        count += space_tenants(*space) & tenant->bit && (*space)->kind != SPACE_ESCORTED &&
+                 !is_releasing(*space);
     return count;
 }
 
 static void go_live(struct tenant *tenant)
 {
     /* So whoever sees the begin probes' output knows that the probes are in place. */
-    run_announce_start(&tenant->run, count_spaces(tenant, true));
+    run_announce_start(&tenant->run, count_served_spaces(tenant));
     tenant_transition(tenant, TENANT_LIVE);
     helper_start_timers(tenant);
     if (is_running(&tenant->run) && tenant->run.launch >= 0)

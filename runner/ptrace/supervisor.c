@@ -40,15 +40,6 @@ static uint64_t earlier(uint64_t left, uint64_t right)
     return left < right ? left : right;
 }
 
-/* Those whose probes are being placed or are in place. */
-static tenant_set probing_tenants(const struct supervisor *supervisor)
-{
-    tenant_set found = 0;
-    TENANT_EACH (tenant, supervisor, running_tenants(supervisor))
-        found |= tenant->stage != TENANT_BEGINNING ? tenant->bit : 0;
-    return found;
-}
-
 /* Does what must be done before a wait, and returns when that is to end. */
 static uint64_t prepare_wait(struct supervisor *supervisor, struct agenda *agenda, uint64_t now)
 {

@@ -107,7 +107,7 @@ static void take_everything_out(struct supervisor *supervisor, struct space *spa
     }
     regions_drop_unused(&injection, space);
     TENANT_EACH (tenant, supervisor, ALL_TENANTS)
-        if (!tenant->number || space->tenancies[tenant->number].has_commons)
+        if (space_has_commons(space, tenant))
             unload_commons(&injection, tenant);
     inject_end(&injection);
 }

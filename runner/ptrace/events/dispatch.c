@@ -208,9 +208,9 @@ static void on_reaped(struct supervisor *supervisor, struct thread *thread,
         lifecycle_on_death(supervisor, thread);
     if (survivor)
         lifecycle_on_death(supervisor, survivor);
-    TENANT_EACH (tenant, supervisor, PRIMARY)
-        if (report->tid == tenant->run.target && tenant->run.options->command)
-            launch_on_exit(&tenant->run, report->status);
+    struct run *run = &primary_of(supervisor)->run;
+    if (report->tid == run->target && run->options->command)
+        launch_on_exit(run, report->status);
 }
 
 static void on_unknown_stop(struct supervisor *supervisor, const struct report *report)

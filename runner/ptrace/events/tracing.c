@@ -6,6 +6,7 @@
 
 #include "runner/ptrace/patching/code_cache.h"
 #include "runner/ptrace/signals/leave.h"
+#include "runner/ptrace/space/layout.h"
 #include "runner/ptrace/space/scopes.h"
 #include "runner/ptrace/threads/resumption.h"
 #include "runner/ptrace/threads/tracee.h"
@@ -93,8 +94,7 @@ void tracing_on_resume(const struct event *event)
         return;
     uint64_t pc = machine_pc(thread_machine(thread));
     if (is_in_handler(supervisor, thread) ||
-        pc - supervisor->commons->base <
-            supervisor->commons->size + supervisor->commons->private_size ||
+        layout_is_in_commons(supervisor, thread->process->space, pc) ||
         code_cache_has(supervisor, thread->process->space, pc))
         return;
     if (thread->due_signal) {

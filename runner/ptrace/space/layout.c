@@ -126,7 +126,7 @@ bool layout_is_in_commons(const struct supervisor *supervisor, const struct spac
 {
     TENANT_EACH (tenant, supervisor, space->loaded ? ALL_TENANTS : 0) {
         const struct commons *commons = tenant->run.commons;
-        if ((!tenant->number || space->tenancies[tenant->number].has_commons) &&
+        if (space_has_commons(space, tenant) &&
             address - commons->base < commons->size + commons->private_size)
             return true;
     }

@@ -44,7 +44,8 @@ static void publish(struct tenant *tenant, const struct process *process)
     const struct space *space = process->space;
     const struct ptap_image *image = space->tenancies[tenant->number].image;
     SHARED_SET(shared->image, image);
-    tracing_describe(tenant->supervisor, process);
+    if (tenant == tenant->supervisor->tracing_tenant)
+        tracing_describe(tenant->supervisor, process);
     VECTOR_EACH (mapping, &space->mappings)
         if (mapping->object->is_vdso && has_no_probes(mapping)) {
             shared->clock_gettime = vdso_function(mapping, MACHINE_VDSO_CLOCK_GETTIME);

@@ -7,6 +7,7 @@
 #include "runner/ptrace/space/inject.h"
 #include "runner/ptrace/space/memory.h"
 #include "runner/ptrace/threads/tracee.h"
+#include "support/order.h"
 
 #include <string.h>
 #include <sys/syscall.h>
@@ -70,12 +71,6 @@ static void keep(kept_list *kept, const struct mapping *mapping, const struct pl
             VECTOR_PUSH(kept, {page, mapping});
 }
 
-static int compare_pages(const void *left, const void *right)
-{
-    const struct kept *first = left, *second = right;
-    return (first->page > second->page) - (first->page < second->page);
-}
-
 static void undo_own_changes(const struct space *space, const struct kept *kept)
 {
     uint8_t found[PTAP_PAGE_SIZE];
@@ -112,7 +107,7 @@ void discards_imitate(struct supervisor *supervisor, struct thread *thread)
                 keep(&kept, mapping, plan_of(mapping, *number), wanted);
         keep(&kept, mapping, NULL, wanted);
     }
-    VECTOR_SORT(&kept, compare_pages);
+    VECTOR_SORT_BY_ADDRESS(&kept);
     long result = 0;
     VECTOR_EACH (one, &kept) {
         if (one->page < next)

@@ -362,6 +362,15 @@ static inline tenant_set running_tenants(const struct supervisor *supervisor)
     return running;
 }
 
+/* Those whose probes are being placed or are in place. */
+static inline tenant_set probing_tenants(const struct supervisor *supervisor)
+{
+    tenant_set found = 0;
+    TENANT_EACH (tenant, supervisor, running_tenants(supervisor))
+        found |= tenant->stage != TENANT_BEGINNING ? tenant->bit : 0;
+    return found;
+}
+
 static inline tenant_set space_tenants_between(const struct space *space, enum tenancy_state first,
                                                enum tenancy_state last)
 {
@@ -389,11 +398,15 @@ static inline tenant_set space_tenants_in(const struct space *space, enum tenanc
     return space_tenants_between(space, state, state);
 }
 
-/* Whether the space has the memory of the tracing tenant, or gets it with the primary's. */
+/* Whether the tenant's commons is in the space, once that is loaded. The primary's always is. */
+static inline bool space_has_commons(const struct space *space, const struct tenant *tenant)
+{
+    return !tenant->number || space->tenancies[tenant->number].has_commons;
+}
+
 static inline bool has_code_cache(const struct supervisor *supervisor, const struct space *space)
 {
-    const struct tenant *tenant = supervisor->tracing_tenant;
-    return tenant && (!tenant->number || space->tenancies[tenant->number].has_commons);
+    return supervisor->tracing_tenant && space_has_commons(space, supervisor->tracing_tenant);
 }
 
 /* Whether the thread is in a ptrace stop, so that its registers can be read and changed. */
