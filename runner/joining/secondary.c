@@ -37,10 +37,9 @@ static pid_t find_watcher(const struct watch_list *programs, const char *cgroup)
         VECTOR_PUSH(&purposes, application_notice_for(watched));
     if (cgroup)
         application_list_cgroup_notices(cgroup, true, &purposes);
-    VECTOR_EACH (purpose, &purposes) {
-        rendezvous_list(*purpose, &watchers);
+    rendezvous_list(purposes.items, purposes.count, &watchers);
+    VECTOR_EACH (purpose, &purposes)
         free(*purpose);
-    }
     VECTOR_RELEASE(&purposes);
     VECTOR_EACH (watcher, &watchers)
         if (!found && task_is_supervisor(*watcher) && application_is_from_equal(*watcher, NULL))

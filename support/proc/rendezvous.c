@@ -98,12 +98,14 @@ int rendezvous_connect(const char *purpose, pid_t owner, int type)
     return connection;
 }
 
-void rendezvous_list(const char *purpose, struct pids *owners)
+void rendezvous_list(char *const *purposes, size_t count, struct pids *owners)
 {
     struct text sockets = {0};
     pid_t owner;
-    file_read("/proc/net/unix", &sockets, NULL);
-    for (const char *at = text_string(&sockets); (at = next_name(at, purpose, &owner));)
-        VECTOR_PUSH(owners, owner);
+    if (count)
+        file_read("/proc/net/unix", &sockets, NULL);
+    for (size_t index = 0; index < count; index++)
+        for (const char *at = text_string(&sockets); (at = next_name(at, purposes[index], &owner));)
+            VECTOR_PUSH(owners, owner);
     text_release(&sockets);
 }

@@ -15,8 +15,9 @@ int rendezvous_connect(const char *purpose, pid_t owner, int type);
 /* Takes a name with no random part, which is then this descriptor's alone. */
 int rendezvous_claim(const char *name);
 
-/* Adds the processes that say that they listen for the purpose. Anyone can say so of any. */
-void rendezvous_list(const char *purpose, struct pids *owners);
+/* Adds the processes that say that they listen for one of the purposes. Anyone can say so of any.
+ */
+void rendezvous_list(char *const *purposes, size_t count, struct pids *owners);
 struct ucred rendezvous_peer(int connection);
 
 #endif
