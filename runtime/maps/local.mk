@@ -1,11 +1,16 @@
 runtime_headers += \
+	runtime/maps/buckets.h \
+	runtime/maps/hashing.h \
+	runtime/maps/leaves.h \
 	runtime/maps/map.h \
 	runtime/maps/map_search.h \
 	runtime/maps/pool.h \
 	runtime/maps/statistics.h
 
 runtime_sources += \
+	runtime/maps/buckets.c \
 	runtime/maps/histogram.c \
+	runtime/maps/leaves.c \
 	runtime/maps/map.c \
 	runtime/maps/map_order.c \
 	runtime/maps/pool.c \

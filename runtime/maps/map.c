@@ -1,9 +1,6 @@
 /* Finding, adding and removing the entries of an array. */
 #include "runtime/maps/map_search.h"
 
-#define FIRST_SHIFT 26
-#define SPARSE_BUCKETS 16384
-
 static __attribute__((noinline)) struct ptap_entry *search_any(struct ptap_map *map,
                                                                const struct ptap_map_type *type,
                                                                struct ptap_query *query,
@@ -23,46 +20,23 @@ PTAP_INLINED struct ptap_entry *look_up(struct ptap_map *map, const struct ptap_
                              : ptap_map_search(map, type, query, keys, 1, 0);
 }
 
+static int64_t *look_up_packed(struct ptap_map *map, const struct ptap_map_type *type,
+                               const int64_t *keys, struct ptap_spot *spot)
+{
+    if (type->key_count == 1)
+        return ptap_packed_search(map, keys, 1, spot);
+    return type->key_count == 2 ? ptap_packed_search(map, keys, 2, spot)
+                                : ptap_packed_search(map, keys, type->key_count, spot);
+}
+
 void *ptap_map_find(struct ptap_map *map, const struct ptap_map_type *type, const int64_t *keys)
 {
+    struct ptap_spot spot;
+    if (type->is_packed)
+        return look_up_packed(map, type, keys, &spot);
     struct ptap_query query;
     struct ptap_entry *entry = look_up(map, type, &query, keys);
     return entry ? ptap_entry_value(entry, type) : NULL;
-}
-
-static size_t bucket_count(unsigned shift)
-{
-    return (size_t)1 << (32 - shift);
-}
-
-static void chain(struct ptap_map *map, struct ptap_entry *entry)
-{
-    struct ptap_entry **bucket = &map->buckets[entry->hash >> map->shift];
-    entry->chain = *bucket;
-    *bucket = entry;
-}
-
-/* A second entry in a chain costs a mispredicted branch. Spare buckets cost less than that for as
-   long as they fit in the processor's cache. */
-static bool is_crowded(const struct ptap_map *map)
-{
-    size_t buckets = bucket_count(map->shift);
-    return map->shift && map->count >= buckets / (buckets < SPARSE_BUCKETS ? 8 : 2);
-}
-
-/* If there is no memory for more buckets, the chains just get longer. */
-static void grow(struct ptap_map *map)
-{
-    unsigned shift = map->buckets ? map->shift - 1 : FIRST_SHIFT;
-    struct ptap_entry **buckets = ptap_host_allocate(bucket_count(shift) * sizeof *buckets);
-    if (!buckets)
-        return;
-    if (map->buckets)
-        ptap_pool_donate(&map->pool, map->buckets, bucket_count(map->shift) * sizeof *buckets);
-    map->buckets = buckets;
-    map->shift = shift;
-    for (struct ptap_entry *entry = map->first; entry; entry = entry->next)
-        chain(map, entry);
 }
 
 static size_t entry_size(const struct ptap_map_type *type, const struct ptap_query *query)
@@ -93,14 +67,22 @@ static void fill_entry(struct ptap_entry *entry, const struct ptap_map_type *typ
             *room++ = ptap_block_at(PTAP_STRING(query->keys[key]) + i * sizeof *room);
         *room++ = query->last_blocks[key];
     }
-    entry->hash = query->hash;
     if (type->serial)
         entry->serial = __atomic_fetch_add(type->serial, 1, __ATOMIC_RELAXED);
 }
 
-static void *out_of_memory(struct ptap_context *context)
+static PTAP_COLD void *out_of_memory(struct ptap_context *context)
 {
     ptap_error(context, "out of memory for arrays, check STP_MAXMEMORY");
+    return NULL;
+}
+
+static PTAP_COLD void *overflow(struct ptap_context *context, const struct ptap_map_type *type)
+{
+    if (type->is_sized)
+        ptap_error(context, "Array overflow, check size limit (%u)", type->limit);
+    else
+        ptap_error(context, "Array overflow, check MAXMAPENTRIES");
     return NULL;
 }
 
@@ -108,33 +90,40 @@ static __attribute__((noinline)) void *insert(struct ptap_context *context, stru
                                               const struct ptap_map_type *type,
                                               const struct ptap_query *query)
 {
-    if (map->count >= type->limit && !type->wraps) {
-        if (type->is_sized)
-            ptap_error(context, "Array overflow, check size limit (%u)", type->limit);
-        else
-            ptap_error(context, "Array overflow, check MAXMAPENTRIES");
-        return NULL;
-    }
-    if (!map->buckets || is_crowded(map))
-        grow(map);
-    unsigned grade = ptap_pool_grade(entry_size(type, query));
-    struct ptap_entry *entry = map->buckets ? ptap_pool_take(&map->pool, grade) : NULL;
+    if (map->count >= type->limit && !type->wraps)
+        return overflow(context, type);
+    struct ptap_entry *entry =
+        ptap_map_enter(map, query->hash, ptap_pool_grade(entry_size(type, query)));
     if (!entry)
         return out_of_memory(context);
-    entry->grade = grade;
     fill_entry(entry, type, query);
     /* Only now, since a key may lie in the entry that makes way. */
-    if (map->count >= type->limit)
+    if (++map->count > type->limit)
         ptap_map_remove(map, type, map->first);
-    chain(map, entry);
-    ptap_map_link(map, entry, map->last);
-    map->count++;
     return ptap_entry_value(entry, type);
+}
+
+void *ptap_map_add_at(struct ptap_context *context, struct ptap_map *map,
+                      const struct ptap_map_type *type, const int64_t *keys,
+                      const struct ptap_spot *spot)
+{
+    if (map->count >= type->limit)
+        return overflow(context, type);
+    int64_t *value = ptap_packed_insert(map, keys, type->key_count, spot);
+    if (!value)
+        return out_of_memory(context);
+    map->count++;
+    return value;
 }
 
 void *ptap_map_add(struct ptap_context *context, struct ptap_map *map,
                    const struct ptap_map_type *type, const int64_t *keys)
 {
+    if (type->is_packed) {
+        struct ptap_spot spot;
+        void *value = look_up_packed(map, type, keys, &spot);
+        return value ? value : ptap_map_add_at(context, map, type, keys, &spot);
+    }
     struct ptap_query query;
     struct ptap_entry *entry = look_up(map, type, &query, keys);
     return PTAP_LIKELY(entry) ? ptap_entry_value(entry, type) : insert(context, map, type, &query);
@@ -181,29 +170,53 @@ void ptap_map_set_string(struct ptap_context *context, struct ptap_map *map,
 void ptap_map_remove(struct ptap_map *map, const struct ptap_map_type *type,
                      struct ptap_entry *entry)
 {
-    struct ptap_entry **link = &map->buckets[entry->hash >> map->shift];
-    while (*link != entry)
-        link = &(*link)->chain;
-    *link = entry->chain;
-    ptap_map_unlink(map, entry);
     map->count--;
     if (type->values == PTAP_STRINGS)
         release_string(map, ptap_entry_value(entry, type));
-    ptap_pool_give_back(&map->pool, entry, entry->grade);
+    ptap_map_withdraw(map, entry);
+}
+
+static void delete_packed(struct ptap_map *map, const struct ptap_map_type *type,
+                          const int64_t *keys)
+{
+    struct ptap_spot spot;
+    void *value = look_up_packed(map, type, keys, &spot);
+    if (!value)
+        return;
+    map->count--;
+    if (type->values == PTAP_STRINGS)
+        release_string(map, value);
+    ptap_packed_remove(map, type->key_count, &spot);
 }
 
 void ptap_map_delete(struct ptap_map *map, const struct ptap_map_type *type, const int64_t *keys)
 {
+    if (type->is_packed) {
+        delete_packed(map, type, keys);
+        return;
+    }
     struct ptap_query query;
     struct ptap_entry *entry = look_up(map, type, &query, keys);
     if (entry)
         ptap_map_remove(map, type, entry);
 }
 
+static void remove_leaf(struct ptap_map *map, const struct ptap_map_type *type,
+                        struct ptap_entry *entry)
+{
+    struct ptap_leaf *leaf = ptap_leaf_of(entry, type->key_count);
+    for (uint32_t slot = 0; type->values == PTAP_STRINGS && slot < leaf->rows * PTAP_ROW_SLOTS;
+         slot++)
+        if (ptap_leaf_tag(leaf, slot))
+            release_string(map, (char **)(ptap_leaf_values(leaf) + slot));
+    map->count -= leaf->count;
+    ptap_map_withdraw(map, entry);
+}
+
 void ptap_map_clear(struct ptap_map *map, const struct ptap_map_type *type)
 {
     while (map->last)
-        ptap_map_remove(map, type, map->last);
+        (type->is_packed ? remove_leaf : ptap_map_remove)(map, type, map->last);
 }
 
 bool ptap_entry_matches(const struct ptap_entry *entry, const struct ptap_map_type *type,

@@ -18,6 +18,7 @@ struct ptap_map_type {
     uint8_t key_count, values;
     uint16_t string_keys; /* a bit for each key */
     bool wraps;
+    bool is_packed; /* see leaves.h; it then has no slices, no foreach and no folds */
     bool is_sized;  /* the limit is its own, not MAXMAPENTRIES */
     uint32_t limit; /* of entries */
     const struct ptap_shape *shape;
@@ -36,8 +37,11 @@ struct ptap_entry {
 struct ptap_map {
     struct ptap_entry **buckets;
     uint32_t shift; /* a hash's bucket is in its high bits */
-    uint32_t count;
+    uint32_t count; /* of elements */
     struct ptap_entry *first, *last;
+    struct ptap_entry **old_buckets; /* see buckets.h; the first `moved` of them are empty */
+    uint32_t moved;
+    uint32_t chained; /* how many entries there are */
     struct ptap_pool pool;
 } __attribute__((aligned(64)));
 
@@ -101,24 +105,5 @@ void ptap_map_sort(struct ptap_map *map, const struct ptap_map_type *type, struc
 /* Folds a sharded map, of longs or statistics. It can raise an error. */
 void ptap_fold_maps(struct ptap_context *context, struct ptap_map *copies,
                     const struct ptap_map_type *type);
-
-/* For the list's own upkeep. */
-
-static inline void ptap_map_unlink(struct ptap_map *map, struct ptap_entry *entry)
-{
-    *(entry->previous ? &entry->previous->next : &map->first) = entry->next;
-    *(entry->next ? &entry->next->previous : &map->last) = entry->previous;
-}
-
-/* Links `entry` after `previous`, or first if that is NULL. */
-static inline void ptap_map_link(struct ptap_map *map, struct ptap_entry *entry,
-                                 struct ptap_entry *previous)
-{
-    struct ptap_entry **link = previous ? &previous->next : &map->first;
-    entry->previous = previous;
-    entry->next = *link;
-    *(entry->next ? &entry->next->previous : &map->last) = entry;
-    *link = entry;
-}
 
 #endif

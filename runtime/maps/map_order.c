@@ -1,7 +1,7 @@
 /* The order of an array's entries: sorting, and folding the shards in the order of insertion. */
 #include "runtime/core/handler.h"
 #include "runtime/core/locks.h"
-#include "runtime/maps/map.h"
+#include "runtime/maps/buckets.h"
 
 /* Up to this limit only the leading entries are sorted. It is SystemTap's, since the order of the
    rest shows in a later foreach. */

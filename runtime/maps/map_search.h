@@ -5,11 +5,9 @@
 
 #include "runtime/core/handler.h"
 #include "runtime/core/words.h"
-#include "runtime/maps/map.h"
+#include "runtime/maps/leaves.h"
 
 #define PTAP_KEYS_MAX 9
-#define PTAP_ROOT_OF_TWO 0xb504f333f9de6484ULL
-#define PTAP_GOLDEN_RATIO 0x9e3779b97f4a7c15ULL
 
 /* A string key is taken, and stored, in blocks; the last is padded with zeros. Most keys have one,
    and then no branch depends on their length. */
@@ -25,13 +23,6 @@ struct ptap_query {
     size_t whole_blocks[PTAP_KEYS_MAX];
     struct ptap_key_block last_blocks[PTAP_KEYS_MAX];
 };
-
-PTAP_INLINED uint64_t ptap_mix(uint64_t hash, uint64_t first, uint64_t second)
-{
-    unsigned __int128 product =
-        (unsigned __int128)(hash ^ first ^ PTAP_ROOT_OF_TWO) * (second ^ PTAP_GOLDEN_RATIO);
-    return (uint64_t)product ^ (uint64_t)(product >> 64);
-}
 
 static inline bool ptap_has_room_for_block(const char *string)
 {
@@ -108,14 +99,11 @@ PTAP_INLINED struct ptap_entry *ptap_map_search(struct ptap_map *map,
 {
     uint64_t hash = 0;
     query->keys = keys;
-    /* Numbers are often evenly spaced, and one multiplication leaves some spacings in clumps. */
     for (unsigned key = 0; key < count; key++)
         hash = strings >> key & 1 ? ptap_mix_string(hash, query, key)
-                                  : ptap_mix(hash, keys[key], 0) * PTAP_GOLDEN_RATIO;
+                                  : ptap_mix_number(hash, keys[key]);
     query->hash = hash >> 32;
-    if (PTAP_UNLIKELY(!map->buckets))
-        return NULL;
-    struct ptap_entry *entry = map->buckets[hash >> (32 + map->shift)];
+    struct ptap_entry *entry = ptap_map_chain(map, query->hash);
     while (entry && PTAP_UNLIKELY(!ptap_has_keys(entry, type, query, count, strings)))
         entry = entry->chain;
     return entry;
@@ -135,6 +123,9 @@ PTAP_INLINED bool ptap_are_short(const struct ptap_map_type *type, const int64_t
 PTAP_INLINED void *ptap_map_find_inline(struct ptap_map *map, const struct ptap_map_type *type,
                                         const int64_t *keys)
 {
+    struct ptap_spot spot;
+    if (type->is_packed)
+        return ptap_packed_search(map, keys, type->key_count, &spot);
     if (!ptap_are_short(type, keys))
         return ptap_map_find(map, type, keys);
     struct ptap_query query;
@@ -143,9 +134,19 @@ PTAP_INLINED void *ptap_map_find_inline(struct ptap_map *map, const struct ptap_
     return entry ? ptap_entry_value(entry, type) : NULL;
 }
 
+/* The rest of ptap_map_add(), for an element that a search of a packed array has not found. */
+void *ptap_map_add_at(struct ptap_context *context, struct ptap_map *map,
+                      const struct ptap_map_type *type, const int64_t *keys,
+                      const struct ptap_spot *spot);
+
 PTAP_INLINED void *ptap_map_add_inline(struct ptap_context *context, struct ptap_map *map,
                                        const struct ptap_map_type *type, const int64_t *keys)
 {
+    if (type->is_packed) {
+        struct ptap_spot spot;
+        void *value = ptap_packed_search(map, keys, type->key_count, &spot);
+        return value ? value : ptap_map_add_at(context, map, type, keys, &spot);
+    }
     void *value = ptap_are_short(type, keys) ? ptap_map_find_inline(map, type, keys) : NULL;
     return PTAP_LIKELY(value) ? value : ptap_map_add(context, map, type, keys);
 }

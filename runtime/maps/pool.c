@@ -4,11 +4,6 @@
 #define LEAST_CHUNK 4096
 #define GREATEST_CHUNK (256 * 1024)
 
-static size_t grade_size(unsigned grade)
-{
-    return grade < 16 ? 16 * (grade + 1) : (size_t)(grade % 4 + 5) << (grade / 4 + 2);
-}
-
 void ptap_pool_donate(struct ptap_pool *pool, void *memory, size_t size)
 {
     if (size > (size_t)(pool->end - pool->next)) {
@@ -41,7 +36,7 @@ void *ptap_pool_take(struct ptap_pool *pool, unsigned grade)
         pool->free_lists[grade] = *(void **)block;
         return block;
     }
-    size_t size = grade_size(grade);
+    size_t size = ptap_pool_grade_size(grade);
     if (size > (size_t)(pool->end - pool->next) && !refill(pool, size))
         return NULL;
     block = pool->next;

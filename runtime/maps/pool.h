@@ -23,6 +23,11 @@ static inline unsigned ptap_pool_grade(size_t size)
     return 4 * (shift - 3) + ((size - 1) >> shift);
 }
 
+static inline size_t ptap_pool_grade_size(unsigned grade)
+{
+    return grade < 16 ? 16 * (grade + 1) : (size_t)(grade % 4 + 5) << (grade / 4 + 2);
+}
+
 /* The block is not zeroed. NULL if the host has no more. */
 void *ptap_pool_take(struct ptap_pool *pool, unsigned grade);
 /* Memory of any size that the pool may cut up if it has little else. */

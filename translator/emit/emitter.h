@@ -20,6 +20,7 @@ enum task_kind {
 struct global_plan {
     uint32_t group; /* of locks, or PTAP_NONE if it needs none */
     bool is_sorted; /* by some foreach, which changes the order of its entries */
+    bool is_walked; /* by a foreach or a slice */
     bool is_sharded;
     enum task_kind keyed_by; /* see thread_keys.c; TASK_NONE unless its shards go by that id */
 };
@@ -176,6 +177,7 @@ const char *variable_text(struct emitter *emitter, const struct variable *variab
 const char *map_arguments(struct emitter *emitter, const struct variable *map);
 /* A bit for each item that is not a wildcard. */
 unsigned given_keys(const node_list *items);
+bool is_slice(const node_list *items);
 struct c_value emit_variable(struct emitter *emitter, const struct variable *variable);
 void emit_store(struct emitter *emitter, const struct variable *variable, struct c_value value);
 struct c_value emit_element(struct emitter *emitter, const struct node *node);

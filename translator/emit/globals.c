@@ -36,12 +36,24 @@ static unsigned string_keys(const struct variable *map)
     return mask;
 }
 
+static bool is_folded(const struct global_plan *plan)
+{
+    return plan->is_sharded && !plan->keyed_by;
+}
+
+/* See runtime/maps/leaves.h. */
+static bool is_packed(const struct emitter *emitter, const struct variable *map)
+{
+    const struct global_plan *plan = &emitter->globals[map->index];
+    return !plan->is_walked && !is_folded(plan) && !map->wraps && !string_keys(map) &&
+           map->type != TYPE_STATISTIC;
+}
+
 static void add_map_type(struct emitter *emitter, struct text *output, const struct variable *map)
 {
     const char *name = map->identifier;
     const struct global_plan *plan = &emitter->globals[map->index];
-    bool is_folded = plan->is_sharded && !plan->keyed_by;
-    if (is_folded)
+    if (is_folded(plan))
         text_add_format(output, "static uint64_t serial_%s;\n", name);
     text_add_format(output,
                     "static const struct ptap_map_type type_%s = {\n"
@@ -55,9 +67,11 @@ static void add_map_type(struct emitter *emitter, struct text *output, const str
         text_add(output, " .is_sized = true,");
     if (map->wraps)
         text_add(output, " .wraps = true,");
+    if (is_packed(emitter, map))
+        text_add(output, " .is_packed = true,");
     if (map->type == TYPE_STATISTIC)
         text_add_format(output, " .shape = &shape_%s,", name);
-    if (is_folded)
+    if (is_folded(plan))
         text_add_format(output, " .serial = &serial_%s,", name);
     text_add(output, "\n};\n");
 }
@@ -117,6 +131,8 @@ static uint64_t map_size(const struct emitter *emitter, const struct variable *m
     uint64_t cells = 4 + 8 + map->key_count + 1;
     if (map->type == TYPE_STATISTIC)
         cells += 5 + bucket_count(&map->histogram);
+    if (is_packed(emitter, map)) /* A leaf can be nearly empty. */
+        cells += 16;
     uint64_t entries = entry_limit(emitter, map) + 1;
     uint64_t strings = __builtin_popcount(string_keys(map)) + (map->type == TYPE_STRING);
     uint64_t size = least(entries * cells * BYTES_PER_CELL * 5 / 4, HEAP_SIZE_MAX) + MEGABYTE;

@@ -1,5 +1,5 @@
 /* What the emitter must know of the whole program before it writes any of it: who calls whom, which
-   arrays are sorted, and what the embedded C asks for. */
+   arrays are walked or sorted, and what the embedded C asks for. */
 #include "translator/emit/emitter.h"
 
 #include <string.h>
@@ -30,6 +30,10 @@ static bool note_node(struct node *node, void *data)
         note_embedded(emitter, node->embedded);
     if (node->kind == NODE_FOREACH && node->sort.direction && node->base->kind == NODE_VARIABLE)
         emitter->globals[node->base->variable->index].is_sorted = true;
+    bool is_element = node->kind == NODE_INDEX || node->kind == NODE_IN;
+    if ((node->kind == NODE_FOREACH || (is_element && is_slice(&node->items))) &&
+        node->base->kind == NODE_VARIABLE)
+        emitter->globals[node->base->variable->index].is_walked = true;
     if (node->kind != NODE_CALL)
         return true;
     VECTOR_EACH (callee, &node->callees) {

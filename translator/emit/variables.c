@@ -37,7 +37,7 @@ unsigned given_keys(const node_list *items)
     return given;
 }
 
-static bool is_slice(const node_list *items)
+bool is_slice(const node_list *items)
 {
     return given_keys(items) != (1U << items->count) - 1;
 }
