@@ -3,7 +3,8 @@
    A group of globals has one lock, or it is sharded. Where frequent events only read some globals
    and add to others, each thread adds to a copy of its own under a lock of its own. Any other
    handler takes all the group's locks and first folds the copies into copy 0. An array of which
-   each thread uses only its own elements is sharded too, and never folded. */
+   each thread uses only its own elements is sharded too, and folded only for end and error
+   handlers. */
 #ifndef PTAP_RUNTIME_CORE_LOCKS_H
 #define PTAP_RUNTIME_CORE_LOCKS_H
 

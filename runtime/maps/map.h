@@ -102,7 +102,7 @@ struct ptap_order {
 void ptap_map_sort(struct ptap_map *map, const struct ptap_map_type *type, struct ptap_order order,
                    int64_t limit);
 
-/* Folds a sharded map, of longs or statistics. It can raise an error. */
+/* Folds a sharded map. A map of strings has no key in two copies. It can raise an error. */
 void ptap_fold_maps(struct ptap_context *context, struct ptap_map *copies,
                     const struct ptap_map_type *type);
 

@@ -109,6 +109,11 @@ void ptap_map_sort(struct ptap_map *map, const struct ptap_map_type *type, struc
 static void fold_entry(struct ptap_context *context, struct ptap_map *total,
                        const struct ptap_map_type *type, struct ptap_entry *entry)
 {
+    if (type->values == PTAP_STRINGS) {
+        ptap_map_set_string(context, total, type, entry->keys,
+                            ptap_value_string(ptap_entry_value(entry, type)));
+        return;
+    }
     void *value = ptap_map_add(context, total, type, entry->keys);
     if (value && type->values == PTAP_STATISTICS)
         ptap_statistic_merge(value, ptap_entry_value(entry, type), type->shape);
@@ -135,5 +140,6 @@ void ptap_fold_maps(struct ptap_context *context, struct ptap_map *copies,
         if (!shard->first)
             pending[oldest] = pending[--count];
     }
-    *type->serial = 0;
+    if (type->serial)
+        *type->serial = 0;
 }

@@ -18,9 +18,10 @@ enum task_kind {
 };
 
 struct global_plan {
-    uint32_t group; /* of locks, or PTAP_NONE if it needs none */
-    bool is_sorted; /* by some foreach, which changes the order of its entries */
-    bool is_walked; /* by a foreach or a slice */
+    uint32_t group;    /* of locks, or PTAP_NONE if it needs none */
+    bool is_sorted;    /* by some foreach, which changes the order of its entries */
+    bool is_walked;    /* by a foreach or a slice */
+    bool is_used_last; /* by an end or error handler */
     bool is_sharded;
     enum task_kind keyed_by; /* see thread_keys.c; TASK_NONE unless its shards go by that id */
 };

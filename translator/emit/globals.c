@@ -45,8 +45,9 @@ static bool is_folded(const struct global_plan *plan)
 static bool is_packed(const struct emitter *emitter, const struct variable *map)
 {
     const struct global_plan *plan = &emitter->globals[map->index];
-    return !plan->is_walked && !is_folded(plan) && !map->wraps && !string_keys(map) &&
-           map->type != TYPE_STATISTIC;
+    bool is_folded_last = plan->keyed_by && plan->is_used_last;
+    return !plan->is_walked && !is_folded(plan) && !is_folded_last && !map->wraps &&
+           !string_keys(map) && map->type != TYPE_STATISTIC;
 }
 
 static void add_map_type(struct emitter *emitter, struct text *output, const struct variable *map)

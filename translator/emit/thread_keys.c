@@ -109,6 +109,28 @@ static void search_body(const struct emitter *emitter, struct search *search, st
     table_release(&search->ids);
 }
 
+/* No thread needs its own copy after such a handler has begun, so the copies can be folded. */
+static bool runs_last(const struct handler *handler)
+{
+    return handler->sites.count && (handler->sites.items[0]->kind == PTAP_SITE_END ||
+                                    handler->sites.items[0]->kind == PTAP_SITE_ERROR);
+}
+
+/* The fold loses the order among the elements of different tasks, which only a foreach that sorts
+   by the id cannot tell. */
+static bool note_last_use(struct node *node, void *data)
+{
+    struct search *search = data;
+    if (node->kind == NODE_EMBEDDED)
+        rule_out_named(search, node->embedded);
+    if (node->kind != NODE_FOREACH || node->base->kind != NODE_VARIABLE)
+        return true;
+    unsigned sorted = node->sort.direction && node->sort.column ? 1U << (node->sort.column - 1) : 0;
+    for (enum task_kind kind = TASK_THREAD; kind < TASK_KINDS; kind++)
+        search->arrays[node->base->variable->index].of[kind] |= ~sorted;
+    return true;
+}
+
 void find_thread_keys(struct emitter *emitter)
 {
     const struct program *program = emitter->program;
@@ -122,6 +144,12 @@ void find_thread_keys(struct emitter *emitter)
     VECTOR_EACH (probe, &program->probes)
         search_body(emitter, &search, (*probe)->condition);
     VECTOR_EACH (handler, &program->handlers) {
+        if (runs_last(*handler)) {
+            node_walk((*handler)->body, note_last_use, &search);
+            VECTOR_EACH (use, &(*handler)->effects.globals)
+                emitter->globals[use->global->index].is_used_last = true;
+            continue;
+        }
         search_body(emitter, &search, (*handler)->body);
         if (handler_company(*handler) != COMPANY_FREQUENT)
             VECTOR_EACH (use, &(*handler)->effects.globals)
