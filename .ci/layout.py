@@ -23,6 +23,7 @@ ORDER = {
     "include": "ptap",
     "abi": ". user|kernel",
     "runtime": "host core regex maps stacks library values user|kernel",
+    "runtime/stacks": ". languages",
     "runtime/kernel": "run processes handlers stepping probes",
     "support": ". proc|install",
     "binary": "elf dwarf unwind values search index",

@@ -6,6 +6,7 @@ runtime_headers += \
 	abi/gaps.h \
 	abi/hook.h \
 	abi/image.h \
+	abi/languages.h \
 	abi/kernel/control.h \
 	abi/module.h \
 	abi/records.h \

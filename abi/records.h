@@ -19,6 +19,7 @@ enum ptap_record_kind {
     PTAP_RECORD_SNAPSHOT,         /* see struct ptap_snapshot */
     PTAP_RECORD_GAP,              /* see abi/gaps.h */
     PTAP_RECORD_PIECE,            /* likewise */
+    PTAP_RECORD_LANGUAGE_FRAME,   /* a struct ptap_language_record, to be kept by its `frame` */
 };
 
 /* `size` bytes follow, with no final zero, and then padding to a multiple of 8. */
@@ -43,6 +44,32 @@ enum ptap_stack_end {
 
 /* Set in a frame that is a return address: its name is that of the byte before it. */
 #define PTAP_FRAME_RETURNS (1ULL << 63)
+/* With a number in its low bits, this is a language frame. No address looks like one. */
+#define PTAP_FRAME_OF_LANGUAGE (1ULL << 62)
+
+enum ptap_frame_kind {
+    PTAP_FRAME_NATIVE,
+    PTAP_FRAME_KERNEL,
+    PTAP_FRAME_LANGUAGE, /* a line of Python, say: see struct ptap_language_record */
+};
+
+static inline enum ptap_frame_kind ptap_frame_kind(uint64_t frame)
+{
+    uint64_t top = (frame & ~PTAP_FRAME_RETURNS) >> 56;
+    return top == PTAP_FRAME_OF_LANGUAGE >> 56 ? PTAP_FRAME_LANGUAGE
+           : top == 0x7f                       ? PTAP_FRAME_KERNEL
+                                               : PTAP_FRAME_NATIVE;
+}
+
+/* It is sent before any stack that has the frame. */
+struct ptap_language_record {
+    uint64_t frame;
+    uint64_t inlined_in; /* the language frame of the call that this code stands in for, or 0 */
+    uint32_t line;
+    uint16_t language; /* see abi/languages.h */
+    uint16_t file;     /* where the file's name starts in `strings`, after the function's */
+    char strings[];
+};
 
 struct ptap_stack_record {
     uint32_t image;

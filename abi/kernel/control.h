@@ -90,7 +90,7 @@ struct ptap_answer {
         uint64_t address, offset, size;
     } segments[PTAP_MOST_SEGMENTS];
     struct ptap_range whole, code; /* as linked */
-    struct ptap_bytes path, identity, unwind, symbols, lines;
+    struct ptap_bytes path, identity, unwind, symbols, lines, language;
 };
 
 /* A record of this kind is for the runner itself, and comes before any stack that refers to it. */

@@ -82,9 +82,10 @@ bool binary_frame_is_inferred(struct binary *binary, uint64_t address);
 uint32_t binary_saved_registers(struct binary *binary, uint64_t address);
 
 enum binary_table {
-    BINARY_UNWIND_TABLE, /* struct ptap_unwind_table */
-    BINARY_SYMBOL_TABLE, /* struct ptap_symbol_table */
-    BINARY_LINE_TABLE,   /* struct ptap_line_table */
+    BINARY_UNWIND_TABLE,   /* struct ptap_unwind_table */
+    BINARY_SYMBOL_TABLE,   /* struct ptap_symbol_table */
+    BINARY_LINE_TABLE,     /* struct ptap_line_table */
+    BINARY_LANGUAGE_TABLE, /* struct ptap_language_table */
 };
 
 /* For caching what is made from the file and its debuginfo. */

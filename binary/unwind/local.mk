@@ -4,6 +4,8 @@ libptap_a_SOURCES += \
 	binary/unwind/go_frames.h \
 	binary/unwind/inference.c \
 	binary/unwind/inference.h \
+	binary/unwind/language_table.c \
+	binary/unwind/language_table.h \
 	binary/unwind/resumptions.c \
 	binary/unwind/resumptions.h \
 	binary/unwind/tables.c \

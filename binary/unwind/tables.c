@@ -7,6 +7,7 @@
 #include "binary/elf/debug_file.h"
 #include "binary/elf/sections.h"
 #include "binary/elf/state.h"
+#include "binary/unwind/language_table.h"
 #include "binary/unwind/thread_storage.h"
 #include "binary/unwind/unwind_table.h"
 #include "machine/binary/frames.h"
@@ -119,7 +120,10 @@ static void get_table(struct binary *binary, enum binary_table table, struct tex
 void *binary_compile_table(struct binary *binary, enum binary_table table, size_t *size)
 {
     struct text bytes = {0};
-    get_table(binary, table, &bytes);
+    if (table == BINARY_LANGUAGE_TABLE) /* It is small, and most files have none. */
+        compile_language_table(binary, &bytes);
+    else
+        get_table(binary, table, &bytes);
     *size = bytes.length;
     return bytes.bytes;
 }

@@ -74,7 +74,8 @@ static void send_tables(struct kernel_run *run, struct binary *binary, uint32_t 
         .identity = {identity, strlen(identity)},
         .unwind = compile(run, binary, PTAP_NEEDS_UNWIND, BINARY_UNWIND_TABLE),
         .symbols = compile(run, binary, PTAP_NEEDS_SYMBOLS, BINARY_SYMBOL_TABLE),
-        .lines = compile(run, binary, PTAP_NEEDS_LINES, BINARY_LINE_TABLE)};
+        .lines = compile(run, binary, PTAP_NEEDS_LINES, BINARY_LINE_TABLE),
+        .language = compile(run, binary, PTAP_NEEDS_UNWIND, BINARY_LANGUAGE_TABLE)};
     describe_segments(binary, &answer);
     if (ioctl(run->control, PTAP_ANSWER, &answer) != 0)
         say_warning(&run->base,
@@ -82,6 +83,7 @@ static void send_tables(struct kernel_run *run, struct binary *binary, uint32_t 
     free((void *)answer.unwind.bytes);
     free((void *)answer.symbols.bytes);
     free((void *)answer.lines.bytes);
+    free((void *)answer.language.bytes);
 }
 
 static void send_text(const struct kernel_run *run, const struct ptap_request_for_runner *request)

@@ -3,6 +3,7 @@
 #ifndef PTAP_RUNTIME_STACKS_FRAME_TEXT_H
 #define PTAP_RUNTIME_STACKS_FRAME_TEXT_H
 
+#include "abi/languages.h"
 #include "abi/records.h"
 
 struct ptap_frame_facts {
@@ -13,7 +14,19 @@ struct ptap_frame_facts {
     uint64_t file_address; /* the address less the object's bias */
     const char *file;      /* or NULL; only PTAP_STACK_FILELINE shows it */
     uint32_t line;
+    const char *language; /* for a language frame, whose file every style shows; else NULL */
+    uint64_t inlined_in;  /* likewise: see struct ptap_language_record */
 };
+
+static inline struct ptap_frame_facts ptap_language_facts(const struct ptap_language_record *record)
+{
+    const char *file = record->strings + record->file;
+    return (struct ptap_frame_facts){.symbol = record->strings,
+                                     .file = *file ? file : NULL,
+                                     .line = record->line,
+                                     .language = ptap_language_name(record->language),
+                                     .inlined_in = record->inlined_in};
+}
 
 /* Text that is added to a buffer of `size` bytes, at least 1. What does not fit is cut off. */
 struct ptap_frame_text {
@@ -65,23 +78,52 @@ static inline void ptap_frame_add_object(struct ptap_frame_text *text,
     ptap_frame_add(text, "]");
 }
 
+/* " at /path/foo.c:12" */
+static inline void ptap_frame_add_source(struct ptap_frame_text *text,
+                                         const struct ptap_frame_facts *facts)
+{
+    if (!facts->file)
+        return;
+    ptap_frame_add(text, " at ");
+    ptap_frame_add(text, facts->file);
+    if (facts->line || !facts->language)
+        ptap_frame_add_number(text, ":", facts->line, 10);
+}
+
+/* " work at /path/app.py:12 [Python]" */
+static inline void ptap_frame_add_language_line(struct ptap_frame_text *text,
+                                                const struct ptap_frame_facts *facts, bool is_brief)
+{
+    ptap_frame_add(text, is_brief ? "" : " ");
+    ptap_frame_add(text, facts->symbol);
+    ptap_frame_add_source(text, facts);
+    ptap_frame_add(text, facts->inlined_in ? " (inlined)" : "");
+    if (!is_brief) {
+        ptap_frame_add(text, " [");
+        ptap_frame_add(text, facts->language);
+        ptap_frame_add(text, "]");
+    }
+    ptap_frame_add(text, "\n");
+}
+
 /* Adds one frame's line, with its newline. */
 static inline void ptap_frame_add_line(struct ptap_frame_text *text,
                                        const struct ptap_frame_facts *facts,
                                        enum ptap_stack_style style)
 {
     bool is_brief = style == PTAP_STACK_BRIEF;
+    if (facts->language) {
+        ptap_frame_add_language_line(text, facts, is_brief);
+        return;
+    }
     if (!is_brief || !facts->symbol)
         ptap_frame_add_number(text, is_brief ? "0x" : " 0x", facts->address, 16);
     if (facts->symbol) {
         ptap_frame_add(text, is_brief ? "" : " : ");
         ptap_frame_add_symbol(text, facts, !is_brief);
     }
-    if (style == PTAP_STACK_FILELINE && facts->file) {
-        ptap_frame_add(text, " at ");
-        ptap_frame_add(text, facts->file);
-        ptap_frame_add_number(text, ":", facts->line, 10);
-    }
+    if (style == PTAP_STACK_FILELINE)
+        ptap_frame_add_source(text, facts);
     if (!is_brief)
         ptap_frame_add_object(text, facts);
     ptap_frame_add(text, "\n");

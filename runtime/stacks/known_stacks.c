@@ -1,16 +1,16 @@
 /* The table of interned stacks. All threads and processes share it with no lock: an entry is
    complete before it is linked in, and is never removed. */
 #include "runtime/stacks/known_stacks.h"
+#include "runtime/stacks/language_frames.h"
+#include "runtime/stacks/room.h"
 
 #define BUCKET_BITS 15
 #define BUCKETS (1U << BUCKET_BITS)
-#define SPREAD 0x9e3779b97f4a7c15ULL
 #define KEY_MARK '\001'
 #define KEY_DIGIT_BITS 6
 #define KEY_DIGITS (PTAP_STACK_KEY_SIZE - 2)
 
 static struct ptap_known_stack *buckets[BUCKETS];
-static uint64_t bytes_used;
 static uint32_t last_serial;
 
 static uint32_t bucket_of(uint64_t hash)
@@ -23,7 +23,7 @@ static uint64_t hash_frames(const struct ptap_stack *stack)
     uint64_t hash = stack->count;
     for (uint32_t index = 0; index < stack->count; index++)
         hash = (hash << 7 | hash >> 57) + stack->frames[index];
-    return (hash ^ hash >> 32) * SPREAD;
+    return (hash ^ hash >> 32) * PTAP_STACK_SPREAD;
 }
 
 /* Code that lies in no file is its own process's. */
@@ -32,10 +32,12 @@ static uint64_t hash_objects(struct ptap_context *context, const struct ptap_ima
 {
     uint64_t hash = 0;
     for (uint32_t index = 0; index < stack->count; index++) {
+        if (ptap_frame_kind(stack->frames[index]) == PTAP_FRAME_LANGUAGE)
+            continue;
         const struct ptap_mapping *mapping =
             ptap_mapping_at(image, ptap_frame_inside(stack->frames[index]));
-        hash = (hash ^ hash >> 32) * SPREAD +
-               (mapping ? (uintptr_t)mapping->path * SPREAD + mapping->bias
+        hash = (hash ^ hash >> 32) * PTAP_STACK_SPREAD +
+               (mapping ? (uintptr_t)mapping->path * PTAP_STACK_SPREAD + mapping->bias
                         : (uint64_t)ptap_host_fact(context, PTAP_FACT_PID));
     }
     return hash;
@@ -74,14 +76,9 @@ static PTAP_COLD struct ptap_known_stack *make(struct ptap_context *context,
 {
     const struct ptap_image *image = ptap_host_image(context);
     size_t frames_size = stack->count * sizeof *stack->frames;
-    size_t size = (sizeof(struct ptap_known_stack) + frames_size + 63) & ~(size_t)63;
-    if (__atomic_add_fetch(&bytes_used, size, __ATOMIC_RELAXED) > PTAP_KNOWN_STACKS_SIZE)
+    struct ptap_known_stack *known = ptap_stack_allocate(sizeof *known + frames_size);
+    if (!known)
         return NULL;
-    struct ptap_known_stack *known = ptap_host_allocate(size);
-    if (!known) {
-        __atomic_sub_fetch(&bytes_used, size, __ATOMIC_RELAXED);
-        return NULL;
-    }
     known->hash = hash;
     known->objects = hash_objects(context, image, stack);
 #ifdef __KERNEL__
@@ -124,7 +121,8 @@ bool ptap_stack_introduce(struct ptap_context *context, struct ptap_known_stack 
 {
     if (__atomic_load_n(&known->is_sent, __ATOMIC_ACQUIRE))
         return true;
-    if (!ptap_host_output(context, &known->header, sizeof known->header + known->header.size))
+    if (!ptap_language_frames_introduce(context, known->record.frames, known->count) ||
+        !ptap_host_output(context, &known->header, sizeof known->header + known->header.size))
         return false;
     __atomic_store_n(&known->is_sent, 1, __ATOMIC_RELEASE);
     return true;

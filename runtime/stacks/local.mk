@@ -1,6 +1,10 @@
 runtime_headers += \
 	runtime/stacks/frame_text.h \
 	runtime/stacks/known_stacks.h \
+	runtime/stacks/language.h \
+	runtime/stacks/language_frames.h \
+	runtime/stacks/languages.h \
+	runtime/stacks/room.h \
 	runtime/stacks/snapshots.h \
 	runtime/stacks/stacks.h \
 	runtime/stacks/symbols.h \
@@ -9,6 +13,10 @@ runtime_headers += \
 
 runtime_sources += \
 	runtime/stacks/known_stacks.c \
+	runtime/stacks/language_frames.c \
+	runtime/stacks/languages.c \
+	runtime/stacks/languages/python.c \
+	runtime/stacks/room.c \
 	runtime/stacks/snapshots.c \
 	runtime/stacks/stack_records.c \
 	runtime/stacks/stacks.c \

@@ -1,6 +1,7 @@
 /* Reads stacks from strings, and sends them to the runner. Nothing here walks, so a module that
    only sends snapshots links no unwinder. */
 #include "runtime/core/output.h"
+#include "runtime/stacks/language_frames.h"
 #include "runtime/stacks/stacks.h"
 #include "runtime/stacks/unwind_walk.h"
 
@@ -28,7 +29,8 @@ static void mark_returns(const struct ptap_image *image, struct ptap_stack *stac
         uint64_t inside = stack->frames[index] - 1;
         const struct ptap_unwind_rule *rule = ptap_rule_in(ptap_mapping_at(image, inside), inside);
         bool is_signal = rule && rule->quick.kind == PTAP_RULE_SIGNAL;
-        if (!interrupted && !is_signal)
+        if (!interrupted && !is_signal &&
+            ptap_frame_kind(stack->frames[index]) != PTAP_FRAME_LANGUAGE)
             stack->frames[index] |= PTAP_FRAME_RETURNS;
         interrupted = is_signal;
     }
@@ -93,6 +95,10 @@ void ptap_stack_send(struct ptap_context *context, struct ptap_stack stack,
     struct ptap_known_stack *known = ptap_stack_intern(context, &stack);
     if (known) {
         print_known(context, known, style);
+        return;
+    }
+    if (!ptap_language_frames_introduce(context, stack.frames, stack.count)) {
+        ptap_output_gap(context, ptap_outline_ending(PTAP_HAS_STACK));
         return;
     }
     const struct ptap_image *image = ptap_host_image(context);

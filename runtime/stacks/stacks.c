@@ -4,19 +4,28 @@
 #include "runtime/core/strings.h"
 #include "runtime/stacks/symbols.h"
 
-static struct ptap_stack walk(struct ptap_context *context, const struct ptap_stack_start *start,
-                              uint64_t most)
+static struct ptap_stack walk(struct ptap_context *context, const struct ptap_stack_start *start)
 {
-    struct ptap_stack stack = ptap_stack_new(context, most);
+    struct ptap_stack stack = ptap_stack_new(context, 0);
     if (stack.frames)
         ptap_unwind(context, start, &stack);
+    return stack;
+}
+
+/* For what counts callers, or computes with their addresses. */
+static struct ptap_stack walk_natively(struct ptap_context *context, uint64_t most)
+{
+    struct ptap_stack stack = ptap_stack_new(context, most);
+    stack.is_native = true;
+    if (stack.frames)
+        ptap_unwind(context, NULL, &stack);
     return stack;
 }
 
 void ptap_print_stack(struct ptap_context *context, const struct ptap_stack_start *start,
                       enum ptap_stack_style style)
 {
-    ptap_stack_send(context, walk(context, start, 0), style);
+    ptap_stack_send(context, walk(context, start), style);
 }
 
 /* Eight hexadecimal digits at once, the first of them in the lowest byte. */
@@ -72,17 +81,20 @@ static void write_stack(char *destination, struct ptap_stack stack)
 
 void ptap_stack_addresses(struct ptap_context *context, char *destination)
 {
-    write_stack(destination, walk(context, NULL, 0));
+    write_stack(destination, walk(context, NULL));
 }
 
 static struct ptap_stack frames_of(struct ptap_known_stack *known)
 {
-    return (struct ptap_stack){known->record.frames, known->count, known->count, known->record.end};
+    return (struct ptap_stack){.frames = known->record.frames,
+                               .count = known->count,
+                               .capacity = known->count,
+                               .end = known->record.end};
 }
 
 void ptap_stack_key(struct ptap_context *context, char *destination)
 {
-    struct ptap_stack stack = walk(context, NULL, 0);
+    struct ptap_stack stack = walk(context, NULL);
     bool is_worth_it = stack.count && ptap_limits.string_size >= PTAP_STACK_KEY_SIZE;
     struct ptap_known_stack *known = is_worth_it ? ptap_stack_intern(context, &stack) : NULL;
     if (known)
@@ -103,7 +115,7 @@ void ptap_stack_key_text(struct ptap_context *context, char *destination, const 
 
 void ptap_stack_first_addresses(struct ptap_context *context, char *destination, uint64_t count)
 {
-    struct ptap_stack stack = walk(context, NULL, count);
+    struct ptap_stack stack = walk_natively(context, count);
     size_t length = write_addresses(destination, &stack);
     destination[length ? length - 1 : 0] = 0;
 }
@@ -121,6 +133,19 @@ static void add_simple_line(struct ptap_frame_text *text, struct ptap_frame_fact
     ptap_frame_add(text, "\n");
 }
 
+static void add_lines(struct ptap_frame_text *text, const struct ptap_image *image, uint64_t frame,
+                      bool simple)
+{
+    struct ptap_frame_facts facts;
+    do {
+        ptap_describe_in(image, frame, &facts);
+        if (simple && !facts.language)
+            add_simple_line(text, &facts);
+        else
+            ptap_frame_add_line(text, &facts, simple ? PTAP_STACK_BRIEF : PTAP_STACK_FULL);
+    } while ((frame = facts.inlined_in));
+}
+
 void ptap_stack_lines(struct ptap_context *context, char *destination, const char *text,
                       bool simple)
 {
@@ -128,18 +153,13 @@ void ptap_stack_lines(struct ptap_context *context, char *destination, const cha
     struct ptap_known_stack *known = text ? ptap_stack_of_key(text) : NULL;
     struct ptap_stack stack = known  ? frames_of(known)
                               : text ? ptap_stack_read(context, text)
-                                     : walk(context, NULL, 0);
+                                     : walk(context, NULL);
     const struct ptap_image *image =
         known && known->image ? known->image : ptap_host_image(context);
     struct ptap_frame_text lines = {destination, ptap_limits.string_size, 0};
     size_t marked_length = 0; /* of the whole lines after which the note would fit */
     for (uint32_t index = 0; index < stack.count && lines.length + 1 < lines.size; index++) {
-        struct ptap_frame_facts facts;
-        ptap_describe_in(image, stack.frames[index], &facts);
-        if (simple)
-            add_simple_line(&lines, &facts);
-        else
-            ptap_frame_add_line(&lines, &facts, PTAP_STACK_FULL);
+        add_lines(&lines, image, stack.frames[index], simple);
         if (lines.length + sizeof too_long <= lines.size)
             marked_length = lines.length;
     }
@@ -152,7 +172,7 @@ void ptap_stack_lines(struct ptap_context *context, char *destination, const cha
 
 uint64_t ptap_stack_frame(struct ptap_context *context, uint64_t level)
 {
-    struct ptap_stack stack = walk(context, NULL, level + 1);
+    struct ptap_stack stack = walk_natively(context, level + 1);
     return level < stack.count ? stack.frames[level] : 0;
 }
 
@@ -164,7 +184,7 @@ bool ptap_called_from_site(struct ptap_context *context)
     if (!range_count || site->flags & PTAP_SITE_TRACE)
         return true;
     /* At an inlined callee or a return, the top frame may be the caller's already. */
-    struct ptap_stack stack = walk(context, NULL, depth + (site->kind != PTAP_SITE_RETURN));
+    struct ptap_stack stack = walk_natively(context, depth + (site->kind != PTAP_SITE_RETURN));
     const struct ptap_range *ranges = ptap_module.ranges + site->parameter;
     for (uint32_t level = site->kind == PTAP_SITE_ENTRY; level < stack.count; level++) {
         uint64_t address = ptap_frame_inside(stack.frames[level]) - ptap_host(context)->bias;

@@ -2,6 +2,7 @@
 #include "runtime/stacks/symbols.h"
 
 #include "abi/tables.h"
+#include "runtime/stacks/language_frames.h"
 
 static const struct ptap_mapping *object_in(const struct ptap_image *image, uint64_t address)
 {
@@ -50,6 +51,11 @@ void ptap_describe(struct ptap_context *context, uint64_t frame, struct ptap_fra
 void ptap_describe_in(const struct ptap_image *image, uint64_t frame,
                       struct ptap_frame_facts *facts)
 {
+    const struct ptap_language_record *record = ptap_language_frame_record(frame);
+    if (record) {
+        *facts = ptap_language_facts(record);
+        return;
+    }
     *facts = (struct ptap_frame_facts){.address = ptap_frame_address(frame)};
     const struct ptap_mapping *mapping = object_in(image, ptap_frame_inside(frame));
     if (!mapping)
@@ -70,7 +76,8 @@ void ptap_describe_as(struct ptap_context *context, char *destination, uint64_t 
     ptap_describe(context, frame, &facts);
     if (description >= PTAP_DESCRIBE_FILE ? !facts.file : !facts.symbol) {
         ptap_frame_add_number(&text, "0x", facts.object ? facts.address : frame, 16);
-    } else if (description == PTAP_DESCRIBE_NAME) {
+    } else if (description == PTAP_DESCRIBE_NAME ||
+               (description == PTAP_DESCRIBE_SYMBOL && facts.language)) {
         ptap_frame_add(&text, facts.symbol);
     } else if (description == PTAP_DESCRIBE_SYMBOL) {
         ptap_frame_add_symbol(&text, &facts, true);

@@ -1,12 +1,12 @@
 /* The walk up a stack. Nearly every frame needs only the stack and frame pointers and a one-word
    rule, which the rule cache holds by address; the loop for those is a few loads a frame. Other
    registers are followed only when a rule turns out to need one, and then the walk starts again. */
-#include "runtime/stacks/unwind_walk.h"
+#include "runtime/stacks/languages.h"
+#include "runtime/stacks/room.h"
 
 #define WORD sizeof(uint64_t)
 #define RULE_CACHE_WORDS 32768
 #define RULE_CACHE_STARTS 4096
-#define SPREAD 0x9e3779b97f4a7c15ULL /* 2^64 over the golden ratio */
 
 /* All threads and processes share the rule cache, with no lock. An entry is two words: a rule, and
    the key exclusive-or that rule, so one that is half overwritten matches nothing. A key covers the
@@ -23,7 +23,7 @@ struct rule_cache_view {
 
 static inline struct rule_cache_view view_for(const struct ptap_image *image)
 {
-    uint64_t salt = image ? image->id * SPREAD : 0;
+    uint64_t salt = image ? image->id * PTAP_STACK_SPREAD : 0;
     return (struct rule_cache_view){rule_cache + salt % RULE_CACHE_STARTS, salt};
 }
 
@@ -146,6 +146,50 @@ static void begin_walk(struct ptap_walk *walk, const struct ptap_stack_start *st
     walk->known = PTAP_BIT(PTAP_UNWIND_REGISTERS) - 1;
 }
 
+static bool is_full(const struct ptap_walk *walk, struct ptap_stack *stack)
+{
+    if (stack->count < stack->capacity)
+        return false;
+    stack->end = ptap_frame_address(walk->frame) ? PTAP_STACK_CUT : PTAP_STACK_COMPLETE;
+    return true;
+}
+
+#ifndef PTAP_HOST_LACKS_GENERATED_CODE
+/* False if the frame has no quick rule. walk_quickly() leaves the last place free. */
+static bool step_quickly(struct ptap_walk *walk, struct ptap_stack *stack)
+{
+    uint32_t count = stack->count, capacity = stack->capacity;
+    stack->capacity = count + 2 < capacity ? count + 2 : capacity;
+    walk_quickly(walk, stack);
+    stack->capacity = capacity;
+    return stack->count > count;
+}
+
+/* The walk of a process that has languages, which are asked at every frame. False if none of them
+   can take part. */
+static __attribute__((__noinline__)) bool walk_with_languages(struct ptap_walk *walk,
+                                                              struct ptap_stack *stack,
+                                                              bool from_entry, bool every_register)
+{
+    struct ptap_languages languages;
+    if (!ptap_languages_begin(&languages, walk, stack))
+        return false;
+    for (bool goes_on = true; goes_on && !is_full(walk, stack);) {
+        enum ptap_language_step step = ptap_languages_step(&languages);
+        if (step != PTAP_LANGUAGE_PASSED) {
+            goes_on = step == PTAP_LANGUAGE_STEPPED;
+            stack->end = step == PTAP_LANGUAGE_ENDED ? PTAP_STACK_COMPLETE : PTAP_STACK_BROKEN;
+        } else if (stack->count < stack->capacity) {
+            goes_on = (!every_register && step_quickly(walk, stack)) ||
+                      walk_slowly(walk, stack, from_entry && !stack->count);
+        }
+    }
+    if (stack->end == PTAP_STACK_BROKEN && !stack->is_native)
+        ptap_languages_salvage(&languages);
+    return true;
+}
+#endif
+
 static void walk_stack(struct ptap_walk *walk, const struct ptap_stack_start *start,
                        struct ptap_stack *stack, bool every_register)
 {
@@ -153,11 +197,14 @@ static void walk_stack(struct ptap_walk *walk, const struct ptap_stack_start *st
     begin_walk(walk, start);
     walk->lacked_register = false;
     stack->count = 0;
+#ifndef PTAP_HOST_LACKS_GENERATED_CODE
+    if (PTAP_UNLIKELY(walk->image && walk->image->has_languages) &&
+        walk_with_languages(walk, stack, from_entry, every_register))
+        return;
+#endif
     do {
-        if (stack->count == stack->capacity) {
-            stack->end = ptap_frame_address(walk->frame) ? PTAP_STACK_CUT : PTAP_STACK_COMPLETE;
+        if (is_full(walk, stack))
             return;
-        }
         if (!every_register && walk_quickly(walk, stack) == PTAP_RULE_OUTERMOST) {
             stack->frames[stack->count++] = walk->frame;
             stack->end = PTAP_STACK_COMPLETE;

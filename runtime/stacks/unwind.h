@@ -38,6 +38,7 @@ struct ptap_stack {
     uint64_t *frames;
     uint32_t count, capacity; /* the capacity is at least 1 */
     enum ptap_stack_end end;
+    bool is_native; /* it is to have no language frames, only addresses */
 };
 
 /* Where to start, for a stack other than the running one. */

@@ -14,6 +14,7 @@ runtime_headers += \
 	arch/x86_64/include/machine/runtime/instruction.h \
 	arch/x86_64/include/machine/runtime/processor.h \
 	arch/x86_64/include/machine/runtime/returns.h \
+	arch/x86_64/include/machine/runtime/threads.h \
 	arch/x86_64/include/machine/runtime/system_call.h
 
 runtime_sources += \

@@ -1,4 +1,6 @@
 libptap_a_SOURCES += \
+	runner/front/names/language_frames.c \
+	runner/front/names/language_frames.h \
 	runner/front/names/names.c \
 	runner/front/names/names.h \
 	runner/front/names/perf_map.c \

@@ -66,7 +66,8 @@ static size_t frame_count(size_t size)
 static void hold_perf_map(struct names *names, const struct ptap_stack_record *stack, size_t size)
 {
     for (size_t index = 0; index < frame_count(size); index++)
-        if (!names_entry_at(names, stack->image, stack->frames[index] & ~PTAP_FRAME_RETURNS)) {
+        if (ptap_frame_kind(stack->frames[index]) == PTAP_FRAME_NATIVE &&
+            !names_entry_at(names, stack->image, stack->frames[index] & ~PTAP_FRAME_RETURNS)) {
             perf_map_hold(&names->perf_maps, stack->pid);
             return;
         }
@@ -121,12 +122,28 @@ static void find_source(struct binary *binary, uint64_t address,
     }
 }
 
+static bool describe_language_frame(const struct language_frames *frames, uint64_t frame,
+                                    struct frame_description *description)
+{
+    struct ptap_frame_facts *facts = &description->facts, outer;
+    if (!language_frames_describe(frames, frame, facts))
+        return false;
+    while (description->inlined_count < MOST_INLINED &&
+           language_frames_describe(frames, facts->inlined_in, &outer)) {
+        description->inlined[description->inlined_count++] = *facts;
+        *facts = outer;
+    }
+    return true;
+}
+
 static void describe_frame(struct names *names, const struct ptap_stack_record *stack,
                            uint64_t frame, bool with_source, struct frame_description *description)
 {
     struct ptap_frame_facts *facts = &description->facts;
     *facts = (struct ptap_frame_facts){.address = frame & ~PTAP_FRAME_RETURNS};
     description->inlined_count = 0;
+    if (describe_language_frame(&names->language_frames, frame, description))
+        return;
     uint64_t inside = facts->address - (frame & PTAP_FRAME_RETURNS ? 1 : 0);
     const struct image_entry *entry = names_entry_at(names, stack->image, inside);
     uint64_t bias = entry ? entry->bias : 0;
@@ -153,25 +170,38 @@ static void end_line(struct text *lines, size_t start)
     text_add_character(lines, '\n');
 }
 
+static void add_line(struct text *lines, const struct ptap_frame_facts *facts,
+                     enum ptap_stack_style style)
+{
+    char bytes[LONGEST_LINE];
+    struct ptap_frame_text text = {bytes, sizeof bytes, 0};
+    ptap_frame_add_line(&text, facts, style);
+    size_t start = lines->length;
+    text_add_bytes(lines, bytes, text.length - 1);
+    end_line(lines, start);
+}
+
+static void add_inlined_line(struct text *lines, const struct ptap_frame_facts *facts)
+{
+    size_t start = lines->length;
+    text_add_format(lines, " 0x%" PRIx64 " : %s", facts->address, facts->symbol);
+    if (facts->file)
+        text_add_format(lines, " at %s:%u", facts->file, facts->line);
+    text_add(lines, " (inlined)");
+    end_line(lines, start);
+}
+
 static char *make_lines(struct names *names, const struct frame_description *description,
                         enum ptap_stack_style style)
 {
     struct text lines = {0};
     for (size_t index = 0; index < description->inlined_count; index++) {
-        const struct ptap_frame_facts *facts = &description->inlined[index];
-        size_t start = lines.length;
-        text_add_format(&lines, " 0x%" PRIx64 " : %s", facts->address, facts->symbol);
-        if (facts->file)
-            text_add_format(&lines, " at %s:%u", facts->file, facts->line);
-        text_add(&lines, " (inlined)");
-        end_line(&lines, start);
+        if (description->inlined[index].language)
+            add_line(&lines, &description->inlined[index], style);
+        else
+            add_inlined_line(&lines, &description->inlined[index]);
     }
-    char bytes[LONGEST_LINE];
-    struct ptap_frame_text text = {bytes, sizeof bytes, 0};
-    ptap_frame_add_line(&text, &description->facts, style);
-    size_t start = lines.length;
-    text_add_bytes(&lines, bytes, text.length - 1);
-    end_line(&lines, start);
+    add_line(&lines, &description->facts, style);
     char *made = arena_string(&names->line_memory, lines.bytes);
     text_release(&lines);
     return made;
@@ -202,15 +232,25 @@ void names_print_stack(struct names *names, const struct ptap_stack_record *stac
     text_add(text, ptap_stack_end_line(stack->end));
 }
 
+static const char *label_of(struct names *names, const struct ptap_frame_facts *facts)
+{
+    if (!facts->language || !facts->file)
+        return NULL;
+    const char *file = file_name(facts->file);
+    return facts->line ? arena_format(&names->arena, "%s (%s:%u)", facts->symbol, file, facts->line)
+                       : arena_format(&names->arena, "%s (%s)", facts->symbol, file);
+}
+
 static void add_frame(struct names *names, frame_list *frames, const struct ptap_frame_facts *facts,
-                      bool is_inlined)
+                      enum ptap_frame_kind kind, bool is_inlined)
 {
     const char *name = facts->symbol, *object = facts->object;
     if (!name && object)
         name = *object == '[' ? object : arena_format(&names->arena, "[%s]", file_name(object));
     VECTOR_PUSH_IN(&names->arena, frames,
                    {name ? name : "[unknown]", object, facts->file, facts->address,
-                    facts->file_address, facts->line, is_inlined});
+                    facts->file_address, facts->line, is_inlined, kind, facts->language,
+                    label_of(names, facts)});
 }
 
 static const frame_list *frames_for(struct names *names, const struct ptap_stack_record *stack,
@@ -223,8 +263,8 @@ static const frame_list *frames_for(struct names *names, const struct ptap_stack
         describe_frame(names, stack, frame, true, &description);
         *frames = arena_allocate(&names->arena, sizeof(frame_list));
         for (size_t index = 0; index < description.inlined_count; index++)
-            add_frame(names, *frames, &description.inlined[index], true);
-        add_frame(names, *frames, &description.facts, false);
+            add_frame(names, *frames, &description.inlined[index], ptap_frame_kind(frame), true);
+        add_frame(names, *frames, &description.facts, ptap_frame_kind(frame), false);
     }
     return *frames;
 }
@@ -259,6 +299,7 @@ void names_release(struct names *names)
     arena_release(&names->line_memory);
     table_release(&names->stacks);
     table_release(&names->frames);
+    language_frames_release(&names->language_frames);
     perf_maps_release(&names->perf_maps);
     arena_release(&names->arena);
 }

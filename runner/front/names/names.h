@@ -7,6 +7,7 @@
 #include "abi/module.h"
 #include "abi/records.h"
 #include "binary/elf/binary.h"
+#include "runner/front/names/language_frames.h"
 #include "runner/front/names/perf_map.h"
 #include "runner/session/channel.h"
 #include "support/table.h"
@@ -23,6 +24,9 @@ struct named_frame {
     uint64_t address, file_address;
     unsigned line;
     bool is_inlined; /* in the frame that follows */
+    enum ptap_frame_kind kind;
+    const char *language; /* "Python", or NULL */
+    const char *label;    /* for where a frame is only a name: "work (app.py:12)"; or NULL */
 };
 
 typedef VECTOR(struct named_frame) frame_list;
@@ -36,6 +40,7 @@ struct names {
     size_t stack_bytes;
     struct table frames; /* a frame_list for each address */
     struct perf_maps perf_maps;
+    struct language_frames language_frames;
     struct arena arena;
 };
 

@@ -170,6 +170,10 @@ static void take_record(struct front *front, uint32_t kind, const char *bytes, s
     case PTAP_RECORD_SNAPSHOT:
         front->damaged_bytes += take_stack(front, kind, bytes, size) ? 0 : size;
         break;
+    case PTAP_RECORD_LANGUAGE_FRAME:
+        front->damaged_bytes +=
+            language_frames_define(&front->names.language_frames, bytes, size) ? 0 : size;
+        break;
     case PTAP_RECORD_EVENT:
         front->damaged_bytes += view_event(&front->view, bytes, size) ? 0 : size;
         break;

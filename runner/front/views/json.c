@@ -39,6 +39,8 @@ void json_add_frames(struct view *view, struct stack stack)
             add_member(out, "object", frame->object);
             text_add_format(out, ",\"object_address\":\"0x%" PRIx64 "\"", frame->file_address);
         }
+        if (frame->language)
+            add_member(out, "language", frame->language);
         if (frame->file) {
             add_member(out, "file", frame->file);
             json_add_number(out, "line", frame->line, 0);

@@ -61,9 +61,10 @@ weight_list profile_fold(struct view *view, const struct metric *metric)
         const struct weight *weight = entry->value;
         const frame_list *frames = view_frames(view, weight->stack);
         text_truncate(&names, 0);
-        for (size_t index = frames->count; index-- > 0;)
-            text_add_bytes(&names, frames->items[index].name,
-                           strlen(frames->items[index].name) + 1);
+        for (size_t index = frames->count; index-- > 0;) {
+            const char *name = frames->items[index].label ?: frames->items[index].name;
+            text_add_bytes(&names, name, strlen(name) + 1);
+        }
         add_weight(&folded, (struct stack){names.bytes, names.length, true}, weight->value,
                    &view->arena);
     }

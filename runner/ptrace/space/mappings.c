@@ -65,7 +65,8 @@ static void publish(struct tenant *tenant, const struct process *process)
 static void make_image(struct tenant *tenant, struct space *space, pid_t task)
 {
     struct tenancy *tenancy = &space->tenancies[tenant->number];
-    struct ptap_image header = {++tenant->last_image_id, space->mappings.count};
+    struct ptap_image header = {.id = ++tenant->last_image_id,
+                                .mapping_count = space->mappings.count};
     struct message message = {.kind = MESSAGE_IMAGE, .number = header.id, .descriptor = -1};
     struct text image = {0};
     text_add_bytes(&image, &header, sizeof header);
@@ -84,6 +85,7 @@ static void make_image(struct tenant *tenant, struct space *space, pid_t task)
         text_add_bytes(&message.body, &entry, sizeof entry);
     }
     outbox_add(&tenant->run, message);
+    ptap_image_find_languages((struct ptap_image *)image.bytes);
     tenancy->image = commons_add_table(tenant->run.commons, image.bytes, image.length);
     if (!tenancy->image)
         say_warning(&tenant->run,

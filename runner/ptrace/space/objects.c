@@ -52,7 +52,8 @@ void object_publish(struct tenant *tenant, struct object *object, pid_t task)
         .identity = share_string(tenant, binary_identity(object->binary)),
         .unwind = share_table(tenant, object, PTAP_NEEDS_UNWIND, BINARY_UNWIND_TABLE),
         .symbols = share_table(tenant, object, PTAP_NEEDS_SYMBOLS, BINARY_SYMBOL_TABLE),
-        .lines = share_table(tenant, object, PTAP_NEEDS_LINES, BINARY_LINE_TABLE)};
+        .lines = share_table(tenant, object, PTAP_NEEDS_LINES, BINARY_LINE_TABLE),
+        .language = share_table(tenant, object, PTAP_NEEDS_UNWIND, BINARY_LANGUAGE_TABLE)};
     struct message message = {.kind = MESSAGE_OBJECT,
                               .number = object->number,
                               .descriptor =

@@ -211,8 +211,8 @@ long ptap_request_answer(const struct ptap_answer *answer)
     if (answer->succeeded && taken_request->kind == PTAP_WANTS_TABLES) {
         struct ptap_answer *tables = &taken_request->file->tables;
         *tables = *answer;
-        struct ptap_bytes *parts[] = {&tables->path, &tables->identity, &tables->unwind,
-                                      &tables->symbols, &tables->lines};
+        struct ptap_bytes *parts[] = {&tables->path,    &tables->identity, &tables->unwind,
+                                      &tables->symbols, &tables->lines,    &tables->language};
         for (size_t index = 0; index < ARRAY_SIZE(parts); index++)
             is_whole &= adopt_bytes(parts[index]);
     }
@@ -236,6 +236,7 @@ static void release_file(struct ptap_file *file)
     kvfree(file->tables.unwind.bytes);
     kvfree(file->tables.symbols.bytes);
     kvfree(file->tables.lines.bytes);
+    kvfree(file->tables.language.bytes);
     iput(file->inode);
     if (file->file)
         fput(file->file);

@@ -180,7 +180,8 @@ static void add_mapping(struct ptap_image *image, struct ptap_image_record *reco
                                      .identity = tables->identity.bytes,
                                      .unwind = tables->unwind.bytes,
                                      .symbols = tables->symbols.bytes,
-                                     .lines = tables->lines.bytes};
+                                     .lines = tables->lines.bytes,
+                                     .language = tables->language.bytes};
     record->entries[image->mapping_count++] = (struct ptap_image_entry){
         bias + tables->whole.start, bias + tables->whole.end, bias, region->file->number};
 }
@@ -218,6 +219,7 @@ static void complete_image(struct ptap_event *event, struct ptap_counted_image *
         if (smp_load_acquire(&region->file->tables_request.state) == PTAP_REQUEST_MET)
             add_mapping(&image->image, record, region);
     }
+    ptap_image_find_languages(&image->image);
     record->id = image->image.id = atomic_inc_return(&last_image_id);
     *header = (struct ptap_record){PTAP_RECORD_IMAGE,
                                    struct_size(record, entries, image->image.mapping_count)};
