@@ -5,8 +5,9 @@
 
 /* The hooks at one instruction run in this order. */
 enum ptap_hook_kind {
-    PTAP_HOOK_RETURNED, /* a call has come back here: run the returns that tail jumps left */
-    PTAP_HOOK_ENTERED,  /* the function of a RETURN site begins */
+    PTAP_HOOK_SYSCALL_RETURN, /* user host: the instruction before is a system call */
+    PTAP_HOOK_RETURNED,       /* a call has come back here: run the returns that tail jumps left */
+    PTAP_HOOK_ENTERED,        /* the function of a RETURN site begins */
     PTAP_HOOK_ENTRY,
     PTAP_HOOK_STATEMENT,
     PTAP_HOOK_LOADER, /* the loader has changed its list of objects */
@@ -17,9 +18,12 @@ enum ptap_hook_kind {
     PTAP_HOOK_LOOP, /* kernel host: this jump leads back to the site, and is no new call */
     PTAP_HOOK_TAIL, /* this jump may leave the function for good */
     PTAP_HOOK_RETURN,
+    /* User host: the next instruction is a system call. The hook runs on every way into that. */
+    PTAP_HOOK_SYSCALL,
 };
 
-/* A PTAP_HOOK_CALL has other flags: see abi/user/calls.h. */
+/* A PTAP_HOOK_CALL and a PTAP_HOOK_SYSCALL have other flags: see calls.h and probed_calls.h in
+ * abi/user/. */
 enum ptap_hook_flag {
     PTAP_HOOK_HAS_TAILS = 1, /* the site's function has a TAIL hook */
     PTAP_HOOK_GO = 2,

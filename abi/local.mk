@@ -18,6 +18,7 @@ runtime_headers += \
 	abi/user/calls.h \
 	abi/user/context.h \
 	abi/user/secondary.h \
+	abi/user/probed_calls.h \
 	abi/user/process.h \
 	abi/user/ring.h \
 	abi/user/shared.h \

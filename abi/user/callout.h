@@ -16,9 +16,11 @@ struct ptap_action {
     int32_t pid; /* the only process in which it applies, or 0 */
 };
 
-/* Why the trampoline is called. All but the first two come from the code cache. */
+/* Why the trampoline is called. All but the first four come from the code cache. */
 enum ptap_role {
-    PTAP_ROLE_SITE,  /* a patched instruction */
+    PTAP_ROLE_SITE, /* a patched instruction */
+    PTAP_ROLE_CALL, /* a PTAP_HOOK_SYSCALL; returning `detail` bytes further on skips the call */
+    PTAP_ROLE_CALL_RETURN, /* a patched instruction with only a PTAP_HOOK_SYSCALL_RETURN */
     PTAP_ROLE_SKIP,  /* only to return `detail` bytes further on, which a dead ptap does not */
     PTAP_ROLE_BLOCK, /* the actions at a block's first instruction */
     PTAP_ROLE_STEP,  /* an instruction, `detail` bytes long */

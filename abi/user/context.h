@@ -3,6 +3,7 @@
 #define PTAP_ABI_USER_CONTEXT_H
 
 #include "abi/module.h"
+#include "abi/user/probed_calls.h"
 #include "machine/abi/page.h"
 #include "machine/abi/registers.h"
 
@@ -16,6 +17,8 @@ struct ptap_host_context {
     uint32_t id;            /* never 0, and unique among live contexts: the owner of a lock */
     uint32_t has_registers; /* 0 in begin, end, error and timer handlers */
     uint32_t is_ahead;      /* of the output's reader: see ptap_host_await_reader() */
+    struct ptap_call_orders call_orders;
+    struct ptap_open_calls open_calls; /* only in the primary's module */
 };
 
 static inline struct ptap_host_context *ptap_host(struct ptap_context *context)

@@ -4,6 +4,7 @@
 
 #include "abi/image.h"
 #include "abi/module.h"
+#include "abi/user/probed_calls.h"
 #include "machine/abi/calls.h"
 
 /* The signals that a probe can raise: SIGILL, SIGTRAP, SIGBUS and SIGSEGV. */
@@ -30,6 +31,10 @@ struct ptap_process {
     const struct ptap_image *image;
     int (*clock_gettime)(int clock, void *time); /* the vDSO's, or NULL */
     int (*getcpu)(unsigned *cpu, unsigned *node, void *unused);
+    const struct ptap_call_sites *call_sites; /* or NULL */
+    /* Only in the primary's commons: a bit for each run that has probes on system calls; and
+       whether the supervisor is to see the calls that make code. */
+    uint8_t call_tenants, watches_new_code;
     uint64_t address_space;
     uint64_t least_remap[PTAP_REMAPS]; /* see ptap_remap_is_announced() */
     /* They cover all the pages that have patches, and end with one of zeros if there are fewer. */

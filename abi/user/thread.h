@@ -21,6 +21,7 @@ enum ptap_request {
     PTAP_REQUEST_CHANGED_BLOCK,
     PTAP_REQUEST_SIGRETURN,     /* an rt_sigreturn is about to lead out of the code cache */
     PTAP_REQUEST_CALL,          /* a system call is coming that is to be watched */
+    PTAP_REQUEST_CALL_END,      /* the supervisor is to see the end of the next system call */
     PTAP_REQUEST_SLOT_REGISTER, /* the program is about to use the register that finds its slot */
     PTAP_REQUEST_USAGE, /* the address is a task's id times PTAP_USAGES, plus an enum ptap_usage */
     PTAP_REQUEST_CLONE, /* a child is about to be made, and must not start in the code cache */
@@ -80,8 +81,8 @@ struct ptap_thread {
     char name[PTAP_TASK_NAME_SIZE];
     struct ptap_thread_clock clocks[2]; /* real time, and monotonic time */
     /* For PTAP_MODE_REMOTE. */
-    int32_t memory; /* the helper's descriptor for the process's memory, or -1 */
-    int64_t syscall_number;
+    int32_t memory;         /* the helper's descriptor for the process's memory, or -1 */
+    int64_t syscall_number; /* this one also for a probe on system calls in the target */
     uint64_t remote_flags, remote_thread_pointer;
     char other_name[PTAP_TASK_NAME_SIZE]; /* the answer to PTAP_REQUEST_NAME */
     uint8_t vectors[PTAP_VECTOR_STATE_SIZE] __attribute__((aligned(16)));

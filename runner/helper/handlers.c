@@ -3,30 +3,6 @@
 #include "runtime/host/schedule.h"
 #include "support/clock.h"
 
-void handlers_run_site(const struct session *session, uint32_t slot, uint32_t site)
-{
-    struct ptap_context *context = commons_context(&session->commons, slot);
-    uint64_t limit = ptap_host(context)->stack_limit;
-    ptap_host(context)->site = session->module.about.sites + site;
-    ptap_host(context)->stack_limit =
-        (uint64_t)__builtin_frame_address(0) - session->commons.stack_size;
-    ptap_host(context)->site->handler(context);
-    ptap_host(context)->stack_limit = limit;
-}
-
-static void run_scheduled(const void *data, const struct ptap_site *site)
-{
-    const struct session *session = data;
-    handlers_run_site(session, site->kind == PTAP_SITE_TIMER ? SLOT_TIMERS : SLOT_OWN,
-                      site - session->module.sites);
-}
-
-static bool is_armed(const void *data, const struct ptap_site *site)
-{
-    const struct session *session = data;
-    return !SHARED_GET(session->commons.probe_states[site->probe].disarmed);
-}
-
 /* The bell rings when a probe is armed, and when the run stops. */
 static uint32_t read_timer_bell(const void *data)
 {
@@ -40,6 +16,44 @@ static void sleep_until(const void *data, uint64_t due, uint32_t heard)
     uint64_t now = clock_nanoseconds();
     if (!due || due > now)
         commons_wait(&session->commons.host->timer_bell, heard, due ? (int64_t)(due - now) : -1);
+}
+
+/* For syscall_delay(), in a call that the supervisor has stopped. */
+static void delay_call(const struct session *session, struct ptap_call_orders *orders)
+{
+    uint64_t due = clock_nanoseconds() + orders->delay;
+    orders->delay = 0;
+    for (uint32_t heard = read_timer_bell(session);
+         clock_nanoseconds() < due &&
+         SHARED_GET(session->commons.status->phase) == PTAP_PHASE_RUNNING;
+         heard = read_timer_bell(session))
+        sleep_until(session, due, heard);
+}
+
+void handlers_run_site(const struct session *session, uint32_t slot, uint32_t site)
+{
+    struct ptap_context *context = commons_context(&session->commons, slot);
+    uint64_t limit = ptap_host(context)->stack_limit;
+    ptap_host(context)->site = session->module.about.sites + site;
+    ptap_host(context)->stack_limit =
+        (uint64_t)__builtin_frame_address(0) - session->commons.stack_size;
+    ptap_host(context)->site->handler(context);
+    ptap_host(context)->stack_limit = limit;
+    if (ptap_host(context)->call_orders.delay)
+        delay_call(session, &ptap_host(context)->call_orders);
+}
+
+static void run_scheduled(const void *data, const struct ptap_site *site)
+{
+    const struct session *session = data;
+    handlers_run_site(session, site->kind == PTAP_SITE_TIMER ? SLOT_TIMERS : SLOT_OWN,
+                      site - session->module.sites);
+}
+
+static bool is_armed(const void *data, const struct ptap_site *site)
+{
+    const struct session *session = data;
+    return !SHARED_GET(session->commons.probe_states[site->probe].disarmed);
 }
 
 /* The seal forbids getrandom(). */

@@ -270,7 +270,8 @@ void helper_main(struct session *session, struct helper_channels channels,
     give_up_powers(&helper, credentials);
     /* It ends with the supervisor, even if a target has taken over this thread. */
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    if (session->module.site_kinds & (MODULE_CODE_KINDS | MODULE_TRACE_KINDS))
+    if (session->module.site_kinds &
+        (MODULE_CODE_KINDS | MODULE_TRACE_KINDS | MODULE_SYSCALL_KINDS))
         start_thread(&helper, serve_finishing);
     if (session->module.site_kinds & MODULE_KIND(PTAP_SITE_TIMER))
         helper.timers = start_thread(&helper, serve_timers);

@@ -7,6 +7,7 @@
 #include "runner/ptrace/attend.h"
 #include "runner/ptrace/patching/code_cache.h"
 #include "runner/ptrace/patching/planning.h"
+#include "runner/ptrace/remote/call_probes.h"
 #include "runner/ptrace/remote/questions.h"
 #include "runner/ptrace/space/bindings.h"
 #include "runner/ptrace/space/facts.h"
@@ -91,6 +92,12 @@ static uint32_t answer_for(struct supervisor *supervisor, struct thread *thread,
     case PTAP_REQUEST_CALL:
         announced_expect(thread);
         thread_interrupt(thread);
+        return 0;
+    case PTAP_REQUEST_CALL_END:
+        call_probes_see_end(thread);
+        return 0;
+    case PTAP_REQUEST_LOADER:
+        call_probes_on_loader(thread);
         return 0;
     case PTAP_REQUEST_SIGRETURN:
     case PTAP_REQUEST_CLONE:

@@ -139,6 +139,7 @@ static void free_secondary(struct tenant *secondary)
     run_release(&secondary->run);
     joining_release(session);
     table_release(&secondary->escorts_explained);
+    table_release(&secondary->call_site_tables);
     VECTOR_RELEASE(&secondary->sightings);
     VECTOR_RELEASE(&secondary->held_execs);
     VECTOR_RELEASE(&secondary->binding_objects);

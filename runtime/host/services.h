@@ -26,6 +26,10 @@ bool ptap_host_vector(struct ptap_context *context, unsigned number, uint8_t val
 /* In a syscall or syscall.return handler, the call's number; otherwise -1. */
 int64_t ptap_host_syscall_number(struct ptap_context *context);
 
+/* For a probe on a call's entry, and an error anywhere else. False if it is too late for that. */
+bool ptap_host_skip_call(struct ptap_context *context, int64_t result);
+bool ptap_host_delay_call(struct ptap_context *context, uint64_t nanoseconds);
+
 /* What the process has loaded. With no process at hand, the target's last image, or NULL. */
 const struct ptap_image *ptap_host_image(struct ptap_context *context);
 

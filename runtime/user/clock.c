@@ -17,14 +17,20 @@ enum {
     GREATEST_CORRECTION = 1000,
 };
 
-static int64_t ask_kernel(const struct ptap_thread *thread, enum ptap_clock clock)
+static int64_t ask_kernel(struct ptap_thread *thread, enum ptap_clock clock)
 {
     const struct ptap_process *process = ptap_running_process(thread);
     int64_t time[2] = {0, 0};
-    if (process->clock_gettime)
+    if (process->clock_gettime && clock <= PTAP_CLOCK_MONOTONIC) {
+        bool is_in_target = thread->mode == PTAP_MODE_TARGET;
+        if (is_in_target)
+            ptap_set_passing(thread, true);
         process->clock_gettime(clock, time);
-    else
+        if (is_in_target)
+            ptap_set_passing(thread, false);
+    } else {
         ptap_call_kernel(PTAP_CALL_CLOCK_GETTIME, clock, (long)time, 0, 0);
+    }
     return time[0] * 1000000000 + time[1];
 }
 

@@ -58,6 +58,8 @@ static void run_as_secondary(struct ptap_context *context, const struct ptap_cal
 {
     if (action->kind == PTAP_HOOK_TRACE)
         ptap_trace_as_secondary(context, callout);
+    else if (action->kind == PTAP_HOOK_SYSCALL || action->kind == PTAP_HOOK_SYSCALL_RETURN)
+        ptap_probe_call_as_secondary(context, action);
     else
         run_for_script(context, callout, action);
     void (*finish)(void) = LOAD(&ptap_thread(context)->finish);
@@ -75,6 +77,8 @@ void ptap_run_actions(struct ptap_context *context, const struct ptap_callout *c
             continue;
         if (action->tenant && action->kind != PTAP_HOOK_TRACE) {
             ptap_visit_secondary(context, callout, action);
+        } else if (action->kind == PTAP_HOOK_SYSCALL_RETURN) {
+            ptap_probe_call_return(context, callout);
         } else if (action->kind == PTAP_HOOK_LOADER) {
             ptap_ask(context, PTAP_REQUEST_LOADER, 0);
         } else if (action->kind == PTAP_HOOK_CALL) {
@@ -90,20 +94,18 @@ void ptap_run_actions(struct ptap_context *context, const struct ptap_callout *c
         ptap_trace_after_site(context, callout);
 }
 
-static void skip(struct ptap_context *context, const struct ptap_callout *callout)
-{
-    uint64_t *return_address = ptap_machine_trampoline_return(ptap_host(context)->registers);
-    *return_address = ptap_thread(context)->resume += callout->detail;
-}
-
 static void play_role(struct ptap_context *context, const struct ptap_callout *callout)
 {
     if (callout->role == PTAP_ROLE_SITE)
         ptap_run_actions(context, callout, 0);
+    else if (callout->role == PTAP_ROLE_CALL)
+        ptap_probe_call(context, callout);
+    else if (callout->role == PTAP_ROLE_CALL_RETURN)
+        ptap_probe_call_return(context, callout);
     else if (callout->role == PTAP_ROLE_STEP)
         ptap_trace_step(context, callout);
     else if (callout->role == PTAP_ROLE_SKIP)
-        skip(context, callout);
+        ptap_return_further(context, callout);
     else
         ptap_trace_exit(context, callout);
 }

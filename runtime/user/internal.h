@@ -32,6 +32,12 @@ HIDDEN void ptap_run_on_own_stack(struct ptap_context *context, const struct pta
 
 HIDDEN void ptap_announce_call(struct ptap_context *context, const struct ptap_action *action);
 
+HIDDEN void ptap_probe_call(struct ptap_context *context, const struct ptap_callout *callout);
+HIDDEN void ptap_probe_call_return(struct ptap_context *context,
+                                   const struct ptap_callout *callout);
+HIDDEN void ptap_probe_call_as_secondary(struct ptap_context *context,
+                                         const struct ptap_action *action);
+
 HIDDEN void ptap_trace_step(struct ptap_context *context, const struct ptap_callout *step);
 /* The secondary's end of such an action. With no `step`, it is only asked. */
 HIDDEN void ptap_trace_as_secondary(struct ptap_context *context, const struct ptap_callout *step);
@@ -52,6 +58,23 @@ HIDDEN void ptap_wait_with_writers(struct ptap_context *context);
 static inline bool ptap_is_old(const struct ptap_thread *thread, uint64_t slot)
 {
     return slot < thread->old_frames_end && slot >= thread->old_frames;
+}
+
+/* Makes the trampoline return as many bytes further on as the callout's `detail` says. */
+static inline void ptap_return_further(struct ptap_context *context,
+                                       const struct ptap_callout *callout)
+{
+    uint64_t *return_address = ptap_machine_trampoline_return(ptap_host(context)->registers);
+    *return_address = ptap_thread(context)->resume += callout->detail;
+}
+
+/* A handler that calls the vDSO may come upon the hooks of its system calls. With this, the thread
+   passes through them. */
+static inline void ptap_set_passing(struct ptap_thread *thread, bool passes)
+{
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    STORE(&thread->self, passes ? NULL : (struct ptap_context *)(thread + 1));
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
 }
 
 /* The process whose vDSO is at hand. The first is the helper. */

@@ -12,6 +12,7 @@ runtime_sources += \
 	runtime/user/heap.c \
 	runtime/user/memory.c \
 	runtime/user/output.c \
+	runtime/user/probed_calls.c \
 	runtime/user/returns.c \
 	runtime/user/tracing.c \
 	runtime/user/waiting.c

@@ -29,7 +29,12 @@ bool ptap_visit_secondary(struct ptap_context *context, const struct ptap_callou
         ptap_thread(there)->unconventional_flags = thread->unconventional_flags;
         ptap_thread(there)->arrival = thread->arrival;
         ptap_thread(there)->source = thread->source;
+        ptap_thread(there)->syscall_number = thread->syscall_number;
+        ptap_set_passing(thread, true);
         ptap_run_on_own_stack(there, callout, action, secondary->run);
+        ptap_set_passing(thread, false);
+        ptap_host(context)->call_orders.skips |= ptap_host(there)->call_orders.skips;
+        ptap_host(there)->call_orders.skips = false;
         copy_registers(context, there);
         is_traced = ptap_thread(there)->in_code_cache;
     }

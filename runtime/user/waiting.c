@@ -49,7 +49,7 @@ static bool may_be_answered(const struct ptap_thread *thread, enum ptap_request 
     if (thread->mode != PTAP_MODE_TARGET && request != PTAP_REQUEST_ARM)
         return !(LOAD(&ptap_user_host.gate) & OWNER_DIED);
     if (request != PTAP_REQUEST_CALL && request != PTAP_REQUEST_SLOT_REGISTER &&
-        request != PTAP_REQUEST_CLONE)
+        request != PTAP_REQUEST_CALL_END && request != PTAP_REQUEST_CLONE)
         return ptap_is_attended(thread) ||
                (has_runner(thread) && LOAD(&ptap_user_host.has_secondaries));
     return has_runner(thread) ||

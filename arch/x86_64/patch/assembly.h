@@ -19,6 +19,7 @@ enum {
     HOOK_CALL_CALL = 5,
     HOOK_CALL_RETURN = 11,
     HOOK_CALL_LAST = 18,
+    HOOK_CALL_SIZE = 26,
 };
 
 /* Where a hop at `from` leads with that second byte. */

@@ -5,74 +5,41 @@
 #include "runner/patch/object/call_search.h"
 
 #include "abi/user/calls.h"
+#include "arch/x86_64/patch/call_code.h"
 #include "machine/patch/jumps.h"
 
-#include <Zydis/Zydis.h>
 #include <string.h>
 
 enum {
     LOAD_EAX = 0xb8,
 };
 
-#define UNKNOWN (-1L)
-
 struct finder {
     struct binary *binary;
     struct hooks *hooks;
-    ZydisDecoder decoder;
     struct unit unit;
     bool wants_remaps;
 };
-
-struct decoded {
-    ZydisDecodedInstruction instruction;
-    ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
-};
-
-static ZydisRegister whole(const ZydisDecodedOperand *operand)
-{
-    return operand->type == ZYDIS_OPERAND_TYPE_REGISTER
-               ? ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, operand->reg.value)
-               : ZYDIS_REGISTER_NONE;
-}
 
 /* The last instruction before `end` that writes the register, by address; or UNIT_NOWHERE. */
 static size_t last_writer(const struct finder *finder, size_t end, ZydisRegister wanted,
                           struct decoded *decoded)
 {
-    const struct unit *unit = &finder->unit;
-    while (end-- > 0) {
-        const struct instruction *at = &unit->instructions.items[end];
-        if (!ZYAN_SUCCESS(
-                ZydisDecoderDecodeFull(&finder->decoder, unit->bytes + (at->address - unit->start),
-                                       at->length, &decoded->instruction, decoded->operands)))
-            break;
-        if (wanted == ZYDIS_REGISTER_RAX && instruction_is_call(at))
+    while (end-- > 0)
+        if (call_code_writes(&finder->unit, end, wanted, decoded))
             return end;
-        for (size_t index = 0; index < decoded->instruction.operand_count; index++)
-            if (decoded->operands[index].actions & ZYDIS_OPERAND_ACTION_MASK_WRITE &&
-                whole(&decoded->operands[index]) == wanted)
-                return end;
-    }
     return UNIT_NOWHERE;
 }
 
-/* The constant that the register holds at instruction `end`, or UNKNOWN. */
+/* The constant that the register holds at instruction `end`, or CALL_CODE_UNKNOWN. */
 static long constant_in(const struct finder *finder, size_t end, ZydisRegister wanted)
 {
     struct decoded decoded;
-    while ((end = last_writer(finder, end, wanted, &decoded)) != UNIT_NOWHERE) {
-        const ZydisDecodedOperand *source = &decoded.operands[1];
-        if (decoded.instruction.mnemonic == ZYDIS_MNEMONIC_XOR && whole(source) == wanted)
-            return 0;
-        if (decoded.instruction.mnemonic != ZYDIS_MNEMONIC_MOV)
-            break;
-        if (source->type == ZYDIS_OPERAND_TYPE_IMMEDIATE)
-            return (uint32_t)source->imm.value.u;
-        if ((wanted = whole(source)) == ZYDIS_REGISTER_NONE)
-            break;
-    }
-    return UNKNOWN;
+    long value = CALL_CODE_UNKNOWN;
+    while (value == CALL_CODE_UNKNOWN && wanted != ZYDIS_REGISTER_NONE &&
+           (end = last_writer(finder, end, wanted, &decoded)) != UNIT_NOWHERE)
+        value = call_code_source(&decoded, &wanted);
+    return value;
 }
 
 /* The first instruction from which control runs straight on to `call`. */
@@ -134,7 +101,7 @@ static void add_call(struct finder *finder, size_t call)
     size_t first = straight_run(unit, call);
     size_t numbered = last_writer(finder, call, ZYDIS_REGISTER_RAX, &decoded);
     size_t loaded = last_writer(finder, call, ZYDIS_REGISTER_RDI, &decoded);
-    if (number == UNKNOWN) {
+    if (number == CALL_CODE_UNKNOWN) {
         if (!unit->known || is_cancellation_point(unit))
             return;
         first = numbered != UNIT_NOWHERE && numbered >= first ? numbered + 1 : first;
@@ -144,11 +111,12 @@ static void add_call(struct finder *finder, size_t call)
         first = after_arguments(finder, first, call);
     } else {
         long argument = constant_in(finder, call, ZYDIS_REGISTER_RDI);
-        if (!ptap_call_is_announced(number, argument != UNKNOWN && loaded >= first, argument))
+        if (!ptap_call_is_announced(number, argument != CALL_CODE_UNKNOWN && loaded >= first,
+                                    argument))
             return;
     }
     size_t hooked = choose_hooked(unit, first, call);
-    uint16_t flags = (number == UNKNOWN ? PTAP_CALL_ANY : number) << PTAP_CALL_SHIFT;
+    uint16_t flags = (number == CALL_CODE_UNKNOWN ? PTAP_CALL_ANY : number) << PTAP_CALL_SHIFT;
     if (loaded == UNIT_NOWHERE || loaded < hooked)
         flags |= PTAP_CALL_HAS_ARGUMENT;
     if (after_arguments(finder, hooked, call) == hooked)
@@ -157,35 +125,15 @@ static void add_call(struct finder *finder, size_t call)
                                 .flags = flags});
 }
 
-/* Decoding falls into step within a few instructions, so this sorts out nearly all chance finds
-   without a look at the function. Returns the index of the instruction at `address`. */
-static size_t decode_up_to(struct unit *unit, const uint8_t *bytes, uint64_t address, size_t lead,
-                           size_t size)
-{
-    struct instruction instruction;
-    unit->instructions.count = 0;
-    *unit = (struct unit){address - lead, address + size, bytes - lead, unit->instructions, 0, 0};
-    for (uint64_t at = unit->start; at <= address;)
-        if (instruction_decode(unit->bytes + (at - unit->start), unit->end - at, at,
-                               &instruction)) {
-            VECTOR_PUSH(&unit->instructions, instruction);
-            at += instruction.length;
-        } else {
-            unit->instructions.count = 0;
-            at++;
-        }
-    return unit_find(unit, address);
-}
-
 /* Leaves the code around the instruction in the finder's unit. `room` is what precedes it. */
 static size_t confirm(struct finder *finder, const uint8_t *bytes, uint64_t address, size_t room,
                       size_t size)
 {
     uint64_t start, end;
     size_t lead = room < CALLS_MOST_LEAD ? room : CALLS_MOST_LEAD;
-    size_t index = decode_up_to(&finder->unit, bytes, address, lead, size);
+    size_t index = call_code_decode_up_to(&finder->unit, bytes, address, lead, size);
     if (index == UNIT_NOWHERE)
-        index = decode_up_to(&finder->unit, bytes, address, lead / 2, size);
+        index = call_code_decode_up_to(&finder->unit, bytes, address, lead / 2, size);
     if (index == UNIT_NOWHERE || !binary_code_around(finder->binary, address, &start, &end))
         return index;
     unit_release(&finder->unit);
@@ -207,11 +155,11 @@ static bool is_plainly_ordinary(const struct finder *finder, const uint8_t *call
 
 static void find_calls(struct finder *finder, const uint8_t *code, size_t size, uint64_t address)
 {
-    for (const uint8_t *at = code; (at = memchr(at + 1, 0x05, code + size - at - 1));) {
-        size_t room = at - 1 - code;
-        if (at[-1] != 0x0f || is_plainly_ordinary(finder, at - 1, room))
+    for (const uint8_t *at = code; (at = call_code_next(at, code + size)); at++) {
+        size_t room = at - code;
+        if (is_plainly_ordinary(finder, at, room))
             continue;
-        size_t index = confirm(finder, at - 1, address + room, room, 2);
+        size_t index = confirm(finder, at, address + room, room, PTAP_CALL_SIZE);
         if (index != UNIT_NOWHERE)
             add_call(finder, index);
     }
@@ -240,7 +188,6 @@ void call_search(struct hooks *hooks, struct binary *binary)
     finder.wants_remaps = !binary_is_loader(binary) || binary_own_symbol(binary, "mremap", &symbol);
     size_t count, size;
     const struct binary_segment *segments = binary_segments(binary, &count);
-    ZydisDecoderInit(&finder.decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
     for (const struct binary_segment *segment = segments; segment < segments + count; segment++) {
         const uint8_t *code = binary_bytes(binary, segment->address, &size);
         if (segment->executable && code && size > JUMP_SIZE) {

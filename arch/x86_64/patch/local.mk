@@ -1,5 +1,8 @@
 libptap_a_SOURCES += \
 	arch/x86_64/patch/assembly.h \
+	arch/x86_64/patch/call_code.c \
+	arch/x86_64/patch/call_code.h \
+	arch/x86_64/patch/call_places.c \
 	arch/x86_64/patch/call_search.c \
 	arch/x86_64/patch/far.c \
 	arch/x86_64/patch/hops.c \

@@ -165,7 +165,9 @@ void crossings_find_all(struct crossings *crossings, const struct crossing_searc
     else if (!crossings->indexed)
         make_index(crossings);
     look_up(crossings->transfers.items, crossings->transfers.count, &query);
-    look_up(crossings->seen.items, crossings->seen.count, &query);
+    VECTOR_EACH (seen, &crossings->seen)
+        if (seen->target < search->end)
+            pass_on(&query, (struct crossing){0, seen->target, CROSSING_CERTAIN});
     scan_neighbour(&query, search->start - SCAN_SHORT_REACH);
     scan_neighbour(&query, search->end);
 }
@@ -190,17 +192,34 @@ void crossings_find(struct crossings *crossings, uint64_t start, uint64_t end,
                                                  &(struct transfer_search){found, data}});
 }
 
-bool crossings_add_seen(struct crossings *crossings, uint64_t address)
+bool crossings_add_seen(struct crossings *crossings, uint64_t address, uint64_t time)
 {
-    if (crossings_count_seen(crossings, address, address + 1))
+    size_t at = COUNT_BELOW(&crossings->seen, target, address);
+    if (at < crossings->seen.count && crossings->seen.items[at].target == address)
         return false;
-    VECTOR_PUSH(&crossings->seen, {0, address, CROSSING_CERTAIN});
-    VECTOR_SORT(&crossings->seen, compare_targets);
+    VECTOR_PUSH(&crossings->seen, {0});
+    struct seen_crossing *entry = crossings->seen.items + at;
+    memmove(entry + 1, entry, (crossings->seen.count - 1 - at) * sizeof *entry);
+    *entry = (struct seen_crossing){address, time};
     return true;
 }
 
-size_t crossings_count_seen(const struct crossings *crossings, uint64_t start, uint64_t end)
+bool crossings_forget_seen(struct crossings *crossings, struct ptap_range range, uint64_t time)
 {
-    return COUNT_BELOW(&crossings->seen, target, end) -
-           COUNT_BELOW(&crossings->seen, target, start);
+    size_t kept = 0, count = crossings->seen.count;
+    VECTOR_EACH (seen, &crossings->seen)
+        if (seen->target < range.start || seen->target >= range.end || seen->time >= time)
+            crossings->seen.items[kept++] = *seen;
+    crossings->seen.count = kept;
+    return kept < count;
+}
+
+void crossings_describe_seen(const struct crossings *crossings, struct ptap_range range,
+                             struct text *key)
+{
+    size_t first = COUNT_BELOW(&crossings->seen, target, range.start);
+    size_t count = COUNT_BELOW(&crossings->seen, target, range.end) - first;
+    text_add_bytes(key, &count, sizeof count);
+    for (size_t at = first; at < first + count; at++)
+        text_add_bytes(key, &crossings->seen.items[at].target, sizeof(uint64_t));
 }

@@ -2,15 +2,25 @@
 #ifndef PTAP_RUNNER_PATCH_CODE_CROSSINGS_H
 #define PTAP_RUNNER_PATCH_CODE_CROSSINGS_H
 
+#include "abi/types.h"
 #include "binary/elf/binary.h"
 #include "runner/patch/code/scan.h"
+#include "support/text.h"
 #include "support/vector.h"
+
+#define CROSSING_FOR_GOOD UINT64_MAX
+
+/* An address at which a thread goes on, and when that was learnt: in which pause, or
+ * CROSSING_FOR_GOOD. */
+struct seen_crossing {
+    uint64_t target, time;
+};
 
 /* The crossings of one binary. All but `binary` starts zeroed. */
 struct crossings {
     struct binary *binary;
     VECTOR(struct crossing) transfers; /* of every kind; by target, once `indexed` */
-    VECTOR(struct crossing) seen;      /* by target */
+    VECTOR(struct seen_crossing) seen; /* by target */
     unsigned queries;
     bool indexed;
     bool knows_recovery;
@@ -29,7 +39,11 @@ bool crossings_confirm(const struct crossings *crossings, uint64_t source, uint6
 bool crossings_refute(const struct crossings *crossings, struct crossing crossing);
 
 /* Adds an address at which a thread will go on, or has gone on. False if it was known already. */
-bool crossings_add_seen(struct crossings *crossings, uint64_t address);
-size_t crossings_count_seen(const struct crossings *crossings, uint64_t start, uint64_t end);
+bool crossings_add_seen(struct crossings *crossings, uint64_t address, uint64_t time);
+/* Forgets those in the range that were learnt before `time`. False if there are none. */
+bool crossings_forget_seen(struct crossings *crossings, struct ptap_range range, uint64_t time);
+/* Adds the addresses of those in the range to a key. */
+void crossings_describe_seen(const struct crossings *crossings, struct ptap_range range,
+                             struct text *key);
 
 #endif

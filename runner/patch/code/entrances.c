@@ -229,11 +229,9 @@ static bool is_planted(const struct instruction *instruction)
            instruction[-1].length == INSTRUCTION_LEAST_SIZE && instruction_is_call(instruction);
 }
 
-/* A signal handler returns to the end of a system call, or to its start to make it again. */
 static bool is_returned_to(const struct crossings *crossings, const struct instruction *instruction)
 {
     return instruction_is_call(instruction - 1) || is_planted(instruction) ||
-           (instruction[-1].flags | instruction->flags) & INSTRUCTION_SYSTEM_CALL ||
            (instruction->flow == FLOW_CALL && instruction->target == crossings->recovery);
 }
 

@@ -4,10 +4,13 @@
 #ifndef PTAP_RUNNER_PATCH_OBJECT_CALLS_H
 #define PTAP_RUNNER_PATCH_OBJECT_CALLS_H
 
+#include "runner/patch/object/call_places.h"
 #include "runner/patch/object/hooks.h"
 
 /* Adds a PTAP_HOOK_CALL at or shortly before each such instruction. */
 void calls_add_hooks(struct hooks *hooks, struct binary *binary);
+/* call_places_search(), by way of the disk cache. */
+void calls_find_places(struct call_places *places, struct binary *binary);
 
 enum {
     CALLS_MOST_LEAD = 64, /* how many bytes a hook may lie before its system call */

@@ -1,6 +1,7 @@
 libptap_a_SOURCES += \
 	runner/patch/object/address_index.c \
 	runner/patch/object/address_index.h \
+	runner/patch/object/call_places.h \
 	runner/patch/object/call_search.h \
 	runner/patch/object/calls.c \
 	runner/patch/object/calls.h \

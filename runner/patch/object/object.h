@@ -6,6 +6,7 @@
 #include "runner/binding/job.h"
 #include "runner/patch/code/padding.h"
 #include "runner/patch/object/address_index.h"
+#include "runner/patch/object/call_places.h"
 #include "runner/patch/object/hooks.h"
 #include "runner/patch/plan/plan.h"
 #include "support/table.h"
@@ -57,6 +58,8 @@ struct object {
     /* The return sites that any process has asked for. The others get them without a pause for
        each. */
     struct hooks return_sites;
+    struct call_places call_places;
+    bool has_call_places;  /* they are looked for when a probe on system calls first needs them */
     numbers changed_units; /* an entry each time a unit gets a return site or an entrance, or is
                               joined */
     VECTOR(struct hooked_unit) units;

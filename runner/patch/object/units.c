@@ -80,6 +80,14 @@ bool object_widen(struct object *object, uint32_t leader, uint64_t address)
     return object->changed_units.count > before;
 }
 
+bool object_forget_entrances(struct object *object, uint32_t leader, uint64_t time)
+{
+    if (!crossings_forget_seen(&object->crossings, object->units.items[leader].span, time))
+        return false;
+    VECTOR_PUSH(&object->changed_units, leader);
+    return true;
+}
+
 static struct plan *make_plan(const struct module *const *modules, struct object *object,
                               uint32_t leader, const struct hooks *hooks, enum plan_variant variant)
 {
@@ -104,10 +112,10 @@ uint32_t object_plan(const struct module *const *modules, struct object *object,
                      const struct hooks *hooks, enum plan_variant variant)
 {
     struct ptap_range span = object->units.items[leader].span;
-    uint64_t circumstances[] = {span.start, span.end, variant,
-                                crossings_count_seen(&object->crossings, span.start, span.end)};
+    uint64_t circumstances[] = {span.start, span.end, variant};
     struct text key = {0};
     text_add_bytes(&key, circumstances, sizeof circumstances);
+    crossings_describe_seen(&object->crossings, span, &key);
     text_add_bytes(&key, hooks->items, hooks->count * sizeof *hooks->items);
     void **number = table_slot_bytes(&object->plan_numbers, key.bytes, key.length);
     text_release(&key);

@@ -17,6 +17,10 @@ void object_members(const struct object *object, uint32_t leader, numbers *membe
 /* Joins to the leader the functions from which a window at `address` could borrow bytes. False if
    there are no more. */
 bool object_widen(struct object *object, uint32_t leader, uint64_t address);
+/* Forgets where signal handlers were going to return to in the leader's code, as learnt before that
+   pause. The pause that patches the unit finds those again that still are. False if there are none.
+ */
+bool object_forget_entrances(struct object *object, uint32_t leader, uint64_t time);
 /* The number, plus one, of the plan for these hooks, which are those of the leader's members.
    `modules` are by the numbers of their runs. */
 uint32_t object_plan(const struct module *const *modules, struct object *object, uint32_t leader,

@@ -38,12 +38,17 @@ static inline bool hook_is_vital(const struct hook *hook)
             !ptap_call_touches_code(hook->flags >> PTAP_CALL_SHIFT));
 }
 
+static inline bool hook_probes_calls(const struct hook *hook)
+{
+    return hook->kind == PTAP_HOOK_SYSCALL || hook->kind == PTAP_HOOK_SYSCALL_RETURN;
+}
+
 /* Whether the hook is for arrivals from outside, so that its function's own jumps must bypass it.
    `is_first`: the hook is on that function's first instruction. */
 static inline bool hook_is_for_arrivals(const struct hook *hook, bool is_first)
 {
     return hook->kind == PTAP_HOOK_RETURNED || hook->flags & PTAP_HOOK_LOOP_HEAD ||
-           (hook->kind <= PTAP_HOOK_ENTRY && is_first);
+           ((hook->kind == PTAP_HOOK_ENTERED || hook->kind == PTAP_HOOK_ENTRY) && is_first);
 }
 
 #endif

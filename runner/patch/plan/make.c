@@ -122,6 +122,35 @@ static void invite_signals(const struct unit *unit, struct choice *choices)
     }
 }
 
+static bool has_way_past_hook(const struct unit *unit, const struct choice *choices,
+                              const bool *entered, size_t previous)
+{
+    const struct instruction *instructions = unit->instructions.items;
+    bool has_way = previous + 1 < unit->instructions.count && entered[previous + 1];
+    for (size_t source = 0; source < unit->instructions.count; source++)
+        has_way |= instruction_is_direct_jump(&instructions[source]) && !choices[source].covered &&
+                   instructions[source].target == instruction_end(&instructions[previous]);
+    return has_way;
+}
+
+static void list_call_hooks(struct plan *plan, const struct unit *unit,
+                            const struct choice *choices, const bool *entered,
+                            const struct plan_request *request)
+{
+    for (size_t at = 0; at < request->hook_count; at++) {
+        struct hook hook = request->hooks[at];
+        size_t index = hook_probes_calls(&hook) ? unit_find(unit, hook.address) : UNIT_NOWHERE;
+        if (index == UNIT_NOWHERE)
+            continue;
+        if (hook.kind == PTAP_HOOK_SYSCALL) {
+            plan->misses_calls |= has_way_past_hook(unit, choices, entered, index);
+            hook.address = instruction_end(&unit->instructions.items[index]) + PTAP_CALL_SIZE;
+        }
+        VECTOR_PUSH(&plan->call_hooks, hook);
+    }
+    plan->is_only_for_calls = plan->call_hooks.count == request->hook_count;
+}
+
 static struct plan *make(const struct plan_request *request, bool weeds)
 {
     struct plan *plan = memory_allocate(sizeof *plan);
@@ -140,6 +169,7 @@ static struct plan *make(const struct plan_request *request, bool weeds)
         stub_build(plan, &unit, choices, request->hooks, request->actions, request->hook_count);
         find_extent(plan);
         list_trapped(plan, &unit, choices, request);
+        list_call_hooks(plan, &unit, choices, entered, request);
         plan->needs_guards |= is_preempted;
         free(choices);
         free(entered);
@@ -155,14 +185,14 @@ static struct plan *make(const struct plan_request *request, bool weeds)
     return plan;
 }
 
-/* Whether no window is a trap or counts on bytes beyond itself. Such a window may be due to an
-   entrance that is mere chance. */
+/* Whether no window is a trap or counts on bytes beyond itself, and no call is missed. Those may be
+   due to an entrance that is mere chance. */
 static bool is_plain(const struct plan *plan)
 {
     VECTOR_EACH (window, &plan->windows)
         if (window->kind == WINDOW_TRAP || window->size < window_span(window))
             return false;
-    return true;
+    return !plan->misses_calls;
 }
 
 struct plan *plan_make(const struct plan_request *request)

@@ -35,6 +35,7 @@ void plan_free(struct plan *plan)
     VECTOR_RELEASE(&plan->links);
     VECTOR_RELEASE(&plan->uncovered);
     VECTOR_RELEASE(&plan->trapped);
+    VECTOR_RELEASE(&plan->call_hooks);
     text_release(&plan->stub);
     free(plan);
 }

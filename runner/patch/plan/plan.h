@@ -31,10 +31,14 @@ struct plan {
     struct text stub;
     VECTOR(uint64_t) uncovered; /* hooks that are on no instruction that can be moved */
     VECTOR(uint64_t) trapped;   /* hooks that depend on a trap */
-    tenant_set secondaries;     /* those for which it has hooks */
-    bool is_far;                /* its stub can lie anywhere */
-    bool is_vital;              /* as one of its hooks is */
-    bool needs_guards;          /* not all ways into its code can be known */
+    /* Its hooks for probes on system calls, each with the address at which its call ends. */
+    VECTOR(struct hook) call_hooks;
+    bool misses_calls;      /* there is a way into one of those calls that passes no hook */
+    bool is_only_for_calls; /* it has no other hooks */
+    tenant_set secondaries; /* those for which it has hooks */
+    bool is_far;            /* its stub can lie anywhere */
+    bool is_vital;          /* as one of its hooks is */
+    bool needs_guards;      /* not all ways into its code can be known */
 };
 
 /* The window that has `address` in it, or NULL. */

@@ -41,6 +41,33 @@ static int compare_indexes(const void *left, const void *right)
     return (first > second) - (first < second);
 }
 
+/* A signal handler returns to the end of a system call, or to its start to make it again. */
+static void bar_system_calls(struct chooser *chooser)
+{
+    for (size_t index = 1; index < chooser->count; index++)
+        chooser->barrier[index] |=
+            ((chooser->instructions[index - 1].flags | chooser->instructions[index].flags) &
+             INSTRUCTION_SYSTEM_CALL) != 0;
+}
+
+typedef VECTOR(size_t) index_list;
+
+/* The system call after instruction `previous` stays where it is, unless it has a hook of its own:
+   cancellation and unwinders go by its address. Whatever leads to it is moved. */
+static void need_ways_into_call(struct chooser *chooser, const struct plan_request *request,
+                                size_t previous, index_list *needed)
+{
+    uint64_t call = instruction_end(&chooser->instructions[previous]);
+    size_t below = COUNT_WHILE(at, request->hook_count, request->hooks[at].address < call);
+    if (previous + 1 < chooser->count)
+        chooser->taken[previous + 1] |=
+            below == request->hook_count || request->hooks[below].address != call;
+    for (size_t source = 0; source < chooser->count; source++)
+        if (instruction_is_direct_jump(&chooser->instructions[source]) &&
+            chooser->instructions[source].target == call)
+            VECTOR_PUSH(needed, source);
+}
+
 void windows_choose(const struct unit *unit, const bool *entered,
                     const struct plan_request *request, struct choice *choices)
 {
@@ -58,7 +85,8 @@ void windows_choose(const struct unit *unit, const bool *entered,
     find_sources_and_padding(&chooser, unit, entered);
     for (size_t index = 0; index < size; index++)
         chooser.taken[index] = chooser_is_borrowed(&chooser, index);
-    VECTOR(size_t) needed = {0};
+    bar_system_calls(&chooser);
+    index_list needed = {0};
     for (const struct hook *hook = request->hooks; hook < request->hooks + request->hook_count;
          hook++) {
         size_t index = unit_find(unit, hook->address);
@@ -66,6 +94,8 @@ void windows_choose(const struct unit *unit, const bool *entered,
             continue;
         VECTOR_PUSH(&needed, index);
         choices[index].dead = false;
+        if (hook->kind == PTAP_HOOK_SYSCALL)
+            need_ways_into_call(&chooser, request, index, &needed);
         if (!hook_is_for_arrivals(hook, chooser.instructions[index].flags & INSTRUCTION_FIRST))
             continue;
         chooser.barrier[index] = true;

@@ -25,6 +25,7 @@
 #include "runner/ptrace/space/seccomp.h"
 #include "runner/ptrace/space/spaces.h"
 #include "runner/ptrace/space/users.h"
+#include "runner/ptrace/syscalls/call_watch.h"
 #include "runner/ptrace/syscalls/discards.h"
 #include "runner/ptrace/syscalls/sleepers.h"
 #include "runner/ptrace/threads/records.h"
@@ -46,7 +47,7 @@ static tenant_set secondaries_to_load(const struct supervisor *supervisor,
     tenant_set due = 0;
     TENANT_EACH (secondary, supervisor, space_active(space) & ~PRIMARY)
         if (!space->tenancies[secondary->number].has_commons &&
-            space_could_matter(secondary, space) & (MODULE_CODE_KINDS | MODULE_TRACE_KINDS))
+            space_could_matter(secondary, space) & space_inner_kinds(supervisor, space))
             due |= secondary->bit;
     return due;
 }
@@ -68,7 +69,7 @@ static void load_secondaries(struct injection *injection, struct space *space,
     }
 }
 
-/* False if the thread has died, so that another must do it. */
+/* False if it is to be tried again: by another thread since this has died, or with other plans. */
 static bool write_changes(struct supervisor *supervisor, struct space *space, struct thread *parked,
                           struct changes *changes)
 {
@@ -80,7 +81,8 @@ static bool write_changes(struct supervisor *supervisor, struct space *space, st
         !unsharing_prepare(&injection, space, changes, &failure)) {
         inject_end(&injection);
         /* The child of a vfork can die alone. */
-        if (!injection.thread && !space_is_dying(space))
+        if (injection.thread ? call_watch_do_without_hooks(supervisor, space, failure.message)
+                             : !space_is_dying(space))
             return false;
         space_give_up(supervisor, space, failure.message);
         return true;
@@ -135,8 +137,7 @@ static bool needs_writing(const struct supervisor *supervisor, const struct spac
  */
 static bool needs_pause(const struct supervisor *supervisor, const struct space *space)
 {
-    return space->pausing || space->ways_in.count ||
-           syscalls_are_armed(supervisor, space) & ~space->traces_syscalls ||
+    return space->pausing || space->ways_in.count || call_watch_needs_pause(supervisor, space) ||
            space_tenants_in(space, TENANCY_PARTING) || has_begins_due(supervisor, space) ||
            semaphores_are_due(supervisor, space);
 }
@@ -185,6 +186,8 @@ static enum outcome pause_and_write(struct supervisor *supervisor, struct space 
     supervisor->pauses++;
     if (space->kind == SPACE_ATTACHED && !space->loaded) {
         if (!sharers_pause(supervisor, space, writes, &failure)) {
+            if (writes && call_watch_do_without_hooks(supervisor, space, failure.message))
+                return PUT_OFF;
             space_give_up(supervisor, space, failure.message);
             return DONE;
         }
@@ -198,7 +201,8 @@ static enum outcome pause_and_write(struct supervisor *supervisor, struct space 
     space->update_waits = !parked;
     if (!parked || space->remaps.count)
         return PUT_OFF;
-    bool is_stale = (changes->count || space->ways_in.count) && mappings_confirm(supervisor, space);
+    bool is_stale = (changes->count || space->ways_in.count || space->calls.selection.of_any) &&
+                    mappings_confirm(supervisor, space);
     if (is_stale)
         planning_find_changes(supervisor, space, changes);
     ways_in_heed(supervisor, space, changes);
@@ -235,10 +239,13 @@ static void follow_code(struct supervisor *supervisor, struct space *space)
     }
     if (space->map_changed)
         mappings_refresh(supervisor, space);
+    if (space->remaps.count && space->calls.generated == GENERATED_HAS_NO_CALLS)
+        space->calls.generated = GENERATED_UNSEARCHED;
     if (space->remaps.count)
         redrawing_review(space);
     if (space->kind == SPACE_ATTACHED && !space->loaded &&
-        space_matters(supervisor, space) & MODULE_CODE_KINDS && copies_search(supervisor, space))
+        space_matters(supervisor, space) & (MODULE_CODE_KINDS | MODULE_SYSCALL_KINDS) &&
+        copies_search(supervisor, space))
         mappings_refresh(supervisor, space);
 }
 
@@ -295,11 +302,12 @@ void space_update(struct supervisor *supervisor, struct space *space)
     start_tenancies(supervisor, space);
     planning_find_changes(supervisor, space, &changes);
     bool writes = needs_writing(supervisor, space, &changes), first = !space->loaded;
-    bool pauses = writes || needs_pause(supervisor, space);
+    bool pauses = writes || needs_pause(supervisor, space), is_stale = false;
     if (writes && first && space->kind == SPACE_ATTACHED &&
-        !prepare_attach(supervisor, space, &changes, &failure))
+        !prepare_attach(supervisor, space, &changes, &failure) &&
+        !(is_stale = call_watch_do_without_hooks(supervisor, space, failure.message)))
         space_give_up(supervisor, space, failure.message);
-    if (!is_wanted(supervisor, space) || !space->update_due) {
+    if (is_stale || !is_wanted(supervisor, space) || !space->update_due) {
         VECTOR_RELEASE(&changes);
         return;
     }
@@ -311,7 +319,7 @@ void space_update(struct supervisor *supervisor, struct space *space)
     /* The space stays paused, so none of its code runs before the next try. */
     if (outcome == PUT_OFF)
         return;
-    space->traces_syscalls = syscalls_are_armed(supervisor, space);
+    call_watch_update(supervisor, space, outcome != STALE);
     if (!is_releasing(space))
         space_resume(supervisor, space);
     TENANT_EACH (tenant, supervisor, space_active(space))

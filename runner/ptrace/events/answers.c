@@ -38,6 +38,7 @@ static void take_back_contexts(struct supervisor *supervisor, struct thread *thr
             take_registers(tenant, thread, &given);
         shared->mode = PTAP_MODE_TARGET;
         shared->syscall_number = -1;
+        ptap_host(tenant_context(tenant, thread))->call_orders.come_late = false;
         if (SHARED_GET(tenant->run.commons->host->arm_wanted)) {
             struct space *space = thread->process->space;
             supervisor->rung = space->update_due = true;

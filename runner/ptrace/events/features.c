@@ -7,6 +7,7 @@
 #include "runner/ptrace/patching/ways_in.h"
 #include "runner/ptrace/remote/call_probes.h"
 #include "runner/ptrace/syscalls/announced.h"
+#include "runner/ptrace/syscalls/generated.h"
 #include "runner/ptrace/syscalls/restart.h"
 #include "runner/ptrace/syscalls/transfers.h"
 #include "runner/ptrace/syscalls/user_changes.h"
@@ -29,7 +30,8 @@ static const struct {
     {EVENT_CALL_EXIT, wakeups_on_exit},
     {EVENT_CALL_EXIT, announced_on_exit},
     {EVENT_CALL_EXIT, user_changes_on_exit},
-    /* The script sees the result that the program will get. */
+    {EVENT_CALL_EXIT, generated_on_exit},
+    /* The result that a script has given to a skipped call is not for the others to judge. */
     {EVENT_CALL_EXIT, call_probes_on_exit},
 
     {EVENT_SIGNAL, wakeups_on_signal},
@@ -45,6 +47,7 @@ static const struct {
     {EVENT_GOING_ON, call_probes_on_going_on},
 
     {EVENT_RESUME, announced_on_resume},
+    {EVENT_RESUME, call_probes_on_resume},
     /* These three may each move the thread, and a later one starts from where it then is. */
     {EVENT_RESUME, tracing_on_resume},
     {EVENT_RESUME, ways_in_on_resume},

@@ -2,6 +2,7 @@
 #include "runner/ptrace/events/lifecycle.h"
 
 #include "runner/ptrace/patching/patches.h"
+#include "runner/ptrace/remote/call_probes.h"
 #include "runner/ptrace/remote/life_probes.h"
 #include "runner/ptrace/signals/leave.h"
 #include "runner/ptrace/space/facts.h"
@@ -9,6 +10,7 @@
 #include "runner/ptrace/space/review.h"
 #include "runner/ptrace/space/scopes.h"
 #include "runner/ptrace/space/spaces.h"
+#include "runner/ptrace/syscalls/call_watch.h"
 #include "runner/ptrace/syscalls/user_changes.h"
 #include "runner/ptrace/threads/audience.h"
 #include "runner/ptrace/threads/history.h"
@@ -76,6 +78,8 @@ static struct process *fork_process(struct supervisor *supervisor, const struct 
             process->excluded |= tenant->bit;
     }
     process_describe(supervisor, process, pid);
+    if (space->traces_syscalls)
+        call_watch_describe(supervisor, process);
     return process;
 }
 
@@ -173,6 +177,8 @@ static void begin_new_program(struct supervisor *supervisor, struct thread *thre
         space_add(supervisor, kind_after(process->space), process->pid, thread->tid, NULL);
     space_succeed(space, process->space);
     space->traces_syscalls = process->space->traces_syscalls;
+    space->calls.stop = true;
+    int32_t call = call_probes_exec_number(supervisor, thread);
     TENANT_EACH (tenant, supervisor, space_tenants_in(space, TENANCY_NONE))
         if (tenant->stage != TENANT_BEGINNING && instances_include(&tenant->watched, thread->tid) &&
             !is_own_process(tenant, process->pid))
@@ -191,6 +197,7 @@ static void begin_new_program(struct supervisor *supervisor, struct thread *thre
     user_changes_expect(thread);
     phase_transition(thread, PHASE_NEW);
     thread_reopen_slot(supervisor, thread, false);
+    call_probes_on_exec(supervisor, thread, call);
 }
 
 void lifecycle_advance(struct supervisor *supervisor, struct thread *thread)
@@ -235,6 +242,7 @@ void lifecycle_on_exit(struct supervisor *supervisor, struct thread *thread)
 {
     if (machine_call_clones(machine_call_number(thread_machine(thread))))
         supervisor->creator_lost = clock_nanoseconds();
+    call_probes_on_thread_exit(supervisor, thread);
     life_probes_on_exit(supervisor, thread, is_in_handler(supervisor, thread));
 }
 

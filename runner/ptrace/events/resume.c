@@ -49,7 +49,7 @@ static void carry_out(struct thread *thread, struct resumption resumption)
         if (call->state == CALL_ENTERED)
             call_transition(thread, CALL_NONE);
     }
-    call->return_withheld &= resumption.way != RESUME_CONTINUE;
+    call->is_repeated &= resumption.way != RESUME_CONTINUE;
     thread_transition(thread, thread->stop == STOP_VFORK && !is_leaving(thread)
                                   ? RUN_RESUME_IN_VFORK
                                   : RUN_RESUME);

@@ -1,5 +1,7 @@
 libptap_a_SOURCES += \
 	runner/patch/mapping/shadows.h \
+	runner/ptrace/patching/call_hooks.c \
+	runner/ptrace/patching/call_hooks.h \
 	runner/ptrace/patching/canvas.c \
 	runner/ptrace/patching/canvas.h \
 	runner/ptrace/patching/code_cache.c \

@@ -6,6 +6,7 @@
 #include "runner/patch/mapping/drawing.h"
 #include "runner/patch/mapping/explain.h"
 #include "runner/patch/object/units.h"
+#include "runner/ptrace/patching/call_hooks.h"
 #include "runner/ptrace/patching/whereabouts.h"
 #include "runner/ptrace/space/mappings.h"
 #include "runner/ptrace/space/scopes.h"
@@ -27,6 +28,7 @@ struct planner {
 /* A mapping's `left_out` has the keys of sites, and these with an address or such a key added. */
 #define OWN_HOOK (1ULL << 63)
 #define EXITS_ONLY (1ULL << 62)
+#define CALL_HOOKS (OWN_HOOK | 1ULL << 61) /* with the start of a unit */
 #define TENANT_SHIFT 32
 
 static size_t position_of(const struct mapping *mapping, uint64_t key)
@@ -135,6 +137,9 @@ void planning_find_hooks(const struct supervisor *supervisor, const struct space
         if (is_for_active(supervisor, space, &object->return_sites.items[index]) &&
             !is_left_out(mapping, &object->return_sites.items[index]))
             VECTOR_PUSH(hooks, object->return_sites.items[index]);
+    if (!has_key(mapping, unit->part.start | CALL_HOOKS))
+        call_hooks_add(space, mapping, (struct ptap_range){unit->part.start, unit->part.end},
+                       hooks);
     /* Any handler may switch tracing on. */
     const struct tenant *tracing = supervisor->tracing_tenant;
     if (tracing && space_active(space) & tracing->bit)
@@ -150,6 +155,16 @@ bool planning_has_return_site(const struct space *space, uint64_t address)
     return patches_label(space, address) &&
            !is_left_out(mapping,
                         &(struct hook){.address = address - mapping->bias, .site = PTAP_NONE});
+}
+
+const struct mapping *planning_find_unhooked_calls(const struct space *space, uint64_t *address)
+{
+    VECTOR_EACH (mapping, &space->mappings)
+        if (mapping->left_out.count && VECTOR_LAST(&mapping->left_out) >= CALL_HOOKS) {
+            *address = VECTOR_LAST(&mapping->left_out) - CALL_HOOKS;
+            return mapping;
+        }
+    return NULL;
 }
 
 /* Those whom it concerns: ptap's own hooks serve all the space's tenants. */
@@ -253,6 +268,25 @@ static void leave_out_all(struct planner *planner, struct mapping *mapping,
                       !allows_trap(planner, hook));
 }
 
+/* System calls can be seen by stops, so their hooks are the first to give way. False if there are
+   none. */
+static bool leave_out_call_hooks(struct planner *planner, struct mapping *mapping,
+                                 const struct hooks *hooks)
+{
+    const struct object *object = mapping->object;
+    bool has_any = false;
+    VECTOR_EACH (hook, hooks) {
+        if (!hook_probes_calls(hook))
+            continue;
+        uint64_t start =
+            object->units.items[object_known_unit_at(object, hook->address)].part.start;
+        if (!has_key(mapping, start | CALL_HOOKS))
+            add_key(planner, mapping, start | CALL_HOOKS);
+        has_any = true;
+    }
+    return has_any;
+}
+
 static bool is_hopeless(const struct mapping *mapping, uint32_t number)
 {
     return number <= mapping->stubs.count && stub_of(mapping, number)->is_hopeless;
@@ -284,6 +318,14 @@ static uint32_t choose_plan(struct planner *planner, struct mapping *mapping, ui
                 span.start, span.end);
         return 0;
     }
+    if (plan->trapped.count && object_forget_entrances(object, leader, supervisor->pauses)) {
+        planner->is_stale = true;
+        return 0;
+    }
+    if ((plan->misses_calls || plan->uncovered.count || plan->trapped.count ||
+         is_hopeless(mapping, number)) &&
+        leave_out_call_hooks(planner, mapping, hooks))
+        return 0;
     VECTOR_EACH (address, &plan->uncovered)
         leave_out_at(planner, mapping, hooks, *address, false);
     VECTOR_EACH (address, &plan->trapped)
@@ -321,6 +363,7 @@ static void plan_mapping(struct planner *planner, struct mapping *mapping)
 {
     const struct object *object = mapping->object;
     if (mapping->arming != planner->supervisor->arming || mapping->is_unsettled) {
+        call_hooks_make_units(planner->space, mapping);
         for (uint32_t unit = 0; unit < object->units.count; unit++)
             plan_unit(planner, mapping, unit);
         return;
@@ -333,13 +376,14 @@ static void plan_mapping(struct planner *planner, struct mapping *mapping)
     }
 }
 
-void planning_find_changes(struct supervisor *supervisor, const struct space *space,
+void planning_find_changes(struct supervisor *supervisor, struct space *space,
                            struct changes *changes)
 {
     struct planner planner = {supervisor, space, changes, false};
     changes->count = 0;
+    call_hooks_select(supervisor, space);
     if (!space->loaded &&
-        !(space_matters(supervisor, space) & (MODULE_CODE_KINDS | MODULE_TRACE_KINDS)))
+        !(space_matters(supervisor, space) & space_inner_kinds(supervisor, space)))
         return;
     do {
         changes->count = 0;

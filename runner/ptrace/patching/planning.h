@@ -22,7 +22,7 @@ void planning_find_joined_hooks(const struct supervisor *supervisor, const struc
                                 const struct mapping *mapping, uint32_t leader,
                                 struct hooks *hooks);
 /* A site that no jump reaches is left out, with a warning or an error. */
-void planning_find_changes(struct supervisor *supervisor, const struct space *space,
+void planning_find_changes(struct supervisor *supervisor, struct space *space,
                            struct changes *changes);
 /* Called once the changes have been made. Under -v it says how many sites got a jump, a hop and a
  * trap. */
@@ -32,5 +32,8 @@ void planning_forget(struct mapping *mapping, unsigned tenant);
 /* Whether all of these have --allow-traps. */
 bool planning_allows_traps(const struct supervisor *supervisor, tenant_set tenants);
 bool planning_has_return_site(const struct space *space, uint64_t address);
+/* A mapping with a unit whose hooks on system calls are left out, and that unit's start; or NULL.
+ */
+const struct mapping *planning_find_unhooked_calls(const struct space *space, uint64_t *address);
 
 #endif

@@ -94,8 +94,8 @@ static uint32_t plan_to_be(const struct mapping *mapping, uint32_t unit,
 }
 
 /* Makes the address an entrance if it lies within a window. False if that changes nothing. */
-static bool learn(struct run *run, const struct space *space, uint64_t address,
-                  const struct changes *changes)
+static bool learn(struct supervisor *supervisor, const struct space *space, uint64_t address,
+                  uint64_t time, const struct changes *changes)
 {
     const struct mapping *mapping = mapping_at(space, address);
     if (!mapping)
@@ -109,10 +109,10 @@ static bool learn(struct run *run, const struct space *space, uint64_t address,
             : plan_of(mapping, plan_to_be(mapping, object_leader(object, unit), changes));
     const struct window *window = plan ? plan_window_at(plan, address) : NULL;
     if (!window || window->start == address || !plan_label(plan, address) ||
-        !crossings_add_seen(&object->crossings, address))
+        !crossings_add_seen(&object->crossings, address, time))
         return false;
     VECTOR_PUSH(&object->changed_units, unit);
-    explain(run, space->owner, object, unit,
+    explain(logging_run(supervisor), space->owner, object, unit,
             "has an entrance at %#" PRIx64 ", where a thread goes on", address);
     return true;
 }
@@ -123,7 +123,7 @@ void ways_in_learn(struct supervisor *supervisor, struct space *space, struct ch
     for (bool has_learnt = true; has_learnt;) {
         has_learnt = false;
         VECTOR_EACH (address, &space->ways_in)
-            has_learnt |= learn(logging_run(supervisor), space, *address, changes);
+            has_learnt |= learn(supervisor, space, *address, supervisor->pauses, changes);
         if (has_learnt)
             planning_find_changes(supervisor, space, changes);
     }
@@ -144,6 +144,12 @@ void ways_in_add(struct space *space, uint64_t address)
 {
     VECTOR_PUSH(&space->ways_in, address);
     space->update_due = true;
+}
+
+void ways_in_add_jump(struct supervisor *supervisor, struct space *space, uint64_t address)
+{
+    learn(supervisor, space, address, CROSSING_FOR_GOOD, &(struct changes){0});
+    ways_in_add(space, address);
 }
 
 void ways_in_on_resume(const struct event *event)

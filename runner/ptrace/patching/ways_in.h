@@ -7,6 +7,8 @@
 
 /* A thread is going to go on at `address`, or has. The space is updated soon. */
 void ways_in_add(struct space *space, uint64_t address);
+/* The same for a computed jump, which may be made again at any time. */
+void ways_in_add_jump(struct supervisor *supervisor, struct space *space, uint64_t address);
 /* For a paused space: makes the added addresses, and those to which signal handlers will return,
    entrances of the changes. */
 void ways_in_heed(struct supervisor *supervisor, struct space *space, struct changes *changes);

@@ -82,6 +82,20 @@ bool patches_is_within_window(const struct space *space, uint64_t address)
     return false;
 }
 
+bool patches_hook_call(const struct space *space, uint64_t end, enum ptap_hook_kind kind)
+{
+    uint64_t start = end - PTAP_CALL_SIZE;
+    const struct mapping *mapping = mapping_at(space, start);
+    if (!mapping)
+        return false;
+    struct neighbours neighbours = neighbours_of(mapping, start - 1, PTAP_CALL_SIZE + 2);
+    for (const struct plan *plan; (plan = next_neighbour(&neighbours));)
+        VECTOR_EACH (hook, &plan->call_hooks)
+            if (hook->kind == kind && hook->address == end - mapping->bias)
+                return true;
+    return false;
+}
+
 void patches_undraw(const struct mapping *mapping, uint64_t address, uint8_t *bytes, size_t size)
 {
     uint64_t start = address - mapping->bias;

@@ -169,8 +169,8 @@ static bool is_exposed(const struct tenant *tenant)
 static bool may_have_commons(const struct tenant *tenant, const struct space *space)
 {
     return !is_releasing(space) && space->kind != SPACE_COMMAND &&
-           (space->loaded ||
-            space_matters(tenant->supervisor, space) & (MODULE_CODE_KINDS | MODULE_TRACE_KINDS));
+           (space->loaded || space_matters(tenant->supervisor, space) &
+                                 space_inner_kinds(tenant->supervisor, space));
 }
 
 bool custody_shields(const struct tenant *tenant, const struct space *space)

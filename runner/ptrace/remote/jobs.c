@@ -36,7 +36,7 @@ static void submit(struct tenant *tenant, struct thread *thread, enum message_ki
     message_release(&message);
 }
 
-static void prepare_context(struct tenant *tenant, struct thread *thread, bool is_syscall)
+static void prepare_context(struct tenant *tenant, struct thread *thread, long call)
 {
     uint32_t needs = tenant->run.module->about.needs;
     struct ptap_context *context = commons_context(tenant->run.commons, thread->slot);
@@ -58,14 +58,14 @@ static void prepare_context(struct tenant *tenant, struct thread *thread, bool i
                      ptap_host(saved)->registers[PTAP_SP]);
     }
     machine_export(&machine, thread->tid, needs & PTAP_NEEDS_VECTORS, context);
-    ptap_thread(context)->syscall_number =
-        is_syscall ? machine_call_number(thread_machine(thread)) : -1;
+    ptap_thread(context)->syscall_number = call;
+    ptap_host(context)->call_orders.come_late = thread->stop != STOP_CALL_ENTRY;
     if (thread->phase == PHASE_EXECED)
         return;
     if (needs & PTAP_NEEDS_EXECNAME)
         task_read_name(thread->tid, ptap_thread(context)->name);
     /* With the commons loaded the loader's hook sees to this. */
-    if (!space->loaded && !space->update_due && (space->map_changed || !is_syscall) &&
+    if (!space->loaded && !space->update_due && (space->map_changed || call < 0) &&
         needs & MODULE_TABLE_NEEDS)
         mappings_refresh(tenant->supervisor, space);
 }
@@ -78,7 +78,8 @@ static bool sample_is_for(const struct tenant *tenant, const struct thread *thre
            thread->sampling.sampled_time % period < tenant->supervisor->sample_period;
 }
 
-static void fire(struct tenant *tenant, struct thread *thread, enum ptap_site_kind kind)
+/* `call` is the number of the system call, or -1. */
+static void fire(struct tenant *tenant, struct thread *thread, enum ptap_site_kind kind, long call)
 {
     const struct module *module = tenant->run.module;
     const struct process *process = thread->process;
@@ -90,21 +91,27 @@ static void fire(struct tenant *tenant, struct thread *thread, enum ptap_site_ki
     for (uint32_t index = 0; index < module->about.site_count; index++)
         if (module->sites[index].kind == kind &&
             (!(module->sites[index].flags & PTAP_SITE_ONE_CALL) ||
-             module->sites[index].parameter == machine_call_number(thread_machine(thread))) &&
+             module->sites[index].parameter == call) &&
             (kind != PTAP_SITE_PROFILE || sample_is_for(tenant, thread, index)) &&
             scope_has(tenant, module->sites[index].scope, process->space, process->pid))
             text_add_bytes(&sites, &index, sizeof index);
     if (!sites.length)
         return;
-    prepare_context(tenant, thread, MODULE_KIND(kind) & MODULE_SYSCALL_KINDS);
+    prepare_context(tenant, thread, call);
     submit(tenant, thread, MESSAGE_EVENT, sites);
 }
 
 void jobs_fire(struct supervisor *supervisor, tenant_set tenants, struct thread *thread,
                enum ptap_site_kind kind)
 {
+    jobs_fire_call(supervisor, tenants, thread, kind, -1);
+}
+
+void jobs_fire_call(struct supervisor *supervisor, tenant_set tenants, struct thread *thread,
+                    enum ptap_site_kind kind, long number)
+{
     TENANT_EACH (tenant, supervisor, tenants & space_tenants(thread->process->space))
-        fire(tenant, thread, kind);
+        fire(tenant, thread, kind, number);
 }
 
 void jobs_seal(struct tenant *tenant, struct thread *thread)

@@ -8,6 +8,9 @@
 /* Runs the handlers of all those tenants' sites of that kind that apply to the thread. */
 void jobs_fire(struct supervisor *supervisor, tenant_set tenants, struct thread *thread,
                enum ptap_site_kind kind);
+/* The same for a side of the system call that has that number. */
+void jobs_fire_call(struct supervisor *supervisor, tenant_set tenants, struct thread *thread,
+                    enum ptap_site_kind kind, long number);
 /* Finishes the handler in which the thread was killed, if it was in one. */
 void jobs_finish_handler(struct supervisor *supervisor, struct thread *thread);
 /* Seals the helper before the thread goes on. */

@@ -69,7 +69,7 @@ int faults_handle(struct supervisor *supervisor, struct thread *thread, siginfo_
             say_in(supervisor, thread->process->space, say_note,
                    "process %d: an unforeseen jump to %#llx came upon a trap", thread->process->pid,
                    (unsigned long long)trap);
-            ways_in_add(thread->process->space, trap);
+            ways_in_add_jump(supervisor, thread->process->space, trap);
         }
         machine_move(thread_change(thread), recovery, machine_sp(thread_machine(thread)));
     } else if (is_in_handler(supervisor, thread)) {

@@ -264,6 +264,7 @@ void leave_handler_undone(struct supervisor *supervisor, struct thread *thread)
     struct tenant *owner = stack_owner(supervisor, thread) ?: primary_of(supervisor);
     finish_trampoline(supervisor, thread);
     tenant_reopen_slot(owner, thread, true);
+    shared->self = commons_context(supervisor->commons, thread->slot);
     shared->visiting = 0;
     shared->unconventional_flags = 0;
     shared->next = next;

@@ -33,7 +33,7 @@ static bool has_no_probes(const struct mapping *mapping)
 {
     bool has_none = !mapping->object->hooks.count;
     VECTOR_EACH (plan, &mapping->active)
-        has_none &= !*plan;
+        has_none &= !*plan || plan_of(mapping, *plan)->is_only_for_calls;
     return has_none;
 }
 

@@ -90,6 +90,17 @@ uint32_t space_matters(const struct supervisor *supervisor, const struct space *
     return kinds;
 }
 
+bool space_hooks_calls(const struct supervisor *supervisor, const struct space *space)
+{
+    return !supervisor->tracing_tenant && !space->calls.is_refused;
+}
+
+uint32_t space_inner_kinds(const struct supervisor *supervisor, const struct space *space)
+{
+    return MODULE_CODE_KINDS | MODULE_TRACE_KINDS |
+           (space_hooks_calls(supervisor, space) ? MODULE_SYSCALL_KINDS : 0);
+}
+
 bool site_is_wanted(const struct tenant *tenant, const struct space *space, uint32_t index)
 {
     const struct ptap_site *site = &tenant->run.module->sites[index];

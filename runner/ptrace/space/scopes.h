@@ -22,5 +22,10 @@ uint32_t space_could_matter(const struct tenant *tenant, const struct space *spa
 bool site_is_wanted(const struct tenant *tenant, const struct space *space, uint32_t index);
 /* The tenants that have such a probe on system calls. */
 tenant_set syscalls_are_armed(const struct supervisor *supervisor, const struct space *space);
+/* Whether probes on system calls get hooks there. The code cache makes calls in a place of its own.
+ */
+bool space_hooks_calls(const struct supervisor *supervisor, const struct space *space);
+/* The kinds of site whose handlers run inside the space, and so need the commons there. */
+uint32_t space_inner_kinds(const struct supervisor *supervisor, const struct space *space);
 
 #endif

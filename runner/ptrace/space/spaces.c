@@ -38,6 +38,7 @@ static void inherit(struct space *space, const struct space *parent)
     space->update_due = parent->update_due || space_tenants_in(space, TENANCY_PARTING);
     space->loaded = parent->loaded;
     space->traces_syscalls = parent->traces_syscalls;
+    space->calls = parent->calls;
     space->is_to_be_escorted = parent->is_to_be_escorted;
     if (is_releasing(parent))
         space_transition(space,

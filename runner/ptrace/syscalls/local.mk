@@ -1,8 +1,12 @@
 libptap_a_SOURCES += \
 	runner/ptrace/syscalls/announced.c \
 	runner/ptrace/syscalls/announced.h \
+	runner/ptrace/syscalls/call_watch.c \
+	runner/ptrace/syscalls/call_watch.h \
 	runner/ptrace/syscalls/discards.c \
 	runner/ptrace/syscalls/discards.h \
+	runner/ptrace/syscalls/generated.c \
+	runner/ptrace/syscalls/generated.h \
 	runner/ptrace/syscalls/loans.c \
 	runner/ptrace/syscalls/loans.h \
 	runner/ptrace/syscalls/mlockall.c \

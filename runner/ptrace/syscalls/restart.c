@@ -100,7 +100,7 @@ void restart_undo_rewinding(const struct event *event)
     struct thread *thread = event->thread;
     struct machine undone = *thread_machine(thread);
     if (machine_undo_restart(&undone, thread->process->space->memory,
-                             thread->program.call.return_withheld))
+                             thread->program.call.is_repeated))
         *thread_change(thread) = undone;
 }
 

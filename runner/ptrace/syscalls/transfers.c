@@ -131,7 +131,7 @@ static bool begin_remainder(struct thread *thread)
                      put_code(space, address);
     if (has_begun)
         *thread_change(thread) = machine;
-    thread->program.call.return_withheld &= has_begun;
+    thread->program.call.is_repeated &= has_begun;
     return has_begun;
 }
 

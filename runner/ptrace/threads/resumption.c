@@ -10,11 +10,21 @@ bool thread_must_run(const struct thread *thread)
                                    thread->process->space->life >= SPACE_DRAINING));
 }
 
+static bool stops_for_probes(const struct thread *thread)
+{
+    const struct space *space = thread->process->space;
+    const struct call_sight *sight = &thread->program.call.sight;
+    return sight->is_skipped ||
+           (space->traces_syscalls &&
+            (space->calls.stop || thread->program.is_muted || sight->sigreturns ||
+             sight->awaits_end || sight->is_loading || sight->is_in_sigreturn));
+}
+
 unsigned thread_call_stops(const struct thread *thread)
 {
     const struct call *call = &thread->program.call;
     bool has_remainder = call->state == CALL_IN_REMAINDER || call->state == CALL_REMAINDER_OVER;
-    return call->stops | (thread->process->space->traces_syscalls ? CALL_STOPS_FOR_PROBES : 0) |
+    return call->stops | (stops_for_probes(thread) ? CALL_STOPS_FOR_PROBES : 0) |
            (is_leaving(thread) ? CALL_STOPS_FOR_LEAVING : 0) |
            (call->announcements ? CALL_STOPS_FOR_ANNOUNCEMENT : 0) |
            (call->limit.deadline ? CALL_STOPS_FOR_TIME_LIMIT : 0) |

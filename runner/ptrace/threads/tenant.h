@@ -55,6 +55,7 @@ struct tenant {
     uint32_t last_image_id;
     int own_image_rank; /* how good a claim the image has that the helper sees */
 
+    struct table call_site_tables;   /* in its commons, by the indexes of their sites */
     bool *armed;                     /* by probe */
     VECTOR(struct message) controls; /* requests of live control, for the main loop */
     struct text switches;            /* the body of the last MESSAGE_SWITCH */

@@ -57,6 +57,31 @@ struct tenancy {
     uint32_t executable; /* its index among the module's objects, or PTAP_NONE */
 };
 
+/* Which system calls the armed probes want: a bit for each enum ptap_call_side. */
+struct call_selection {
+    uint8_t of_all, of_any, by_number[PTAP_CALL_NUMBERS + 1];
+};
+
+/* See runner/ptrace/syscalls/generated.h. */
+enum generated_code {
+    GENERATED_UNSEARCHED,
+    GENERATED_HAS_NO_CALLS,
+    GENERATED_NEVER_CALLS,
+    GENERATED_MAY_CALL,
+};
+
+/* For the probes on system calls: see runner/ptrace/syscalls/call_watch.h. */
+struct space_calls {
+    struct call_selection selection; /* for hooks; empty where there are to be none */
+    bool stop;                       /* its threads stop at every call */
+    bool is_refused;                 /* it cannot have the commons, and so has no hooks */
+    bool has_bare_sigreturn;         /* threads stop at their calls while in signal handlers */
+    bool are_described;              /* its processes may have tables of sites */
+    enum generated_code generated;
+    unsigned searches;
+    uint64_t generated_address; /* of code that may make calls */
+};
+
 struct space {
     pid_t owner; /* the process that it was made for */
     enum space_kind kind;
@@ -78,6 +103,7 @@ struct space {
     struct code_cache code_cache;
     addresses ways_in; /* within windows, where threads go on: see ways_in.c */
     struct tenancy tenancies[PTAP_MOST_TENANTS];
+    struct space_calls calls;
     tenant_set traces_syscalls; /* those that have a probe on system calls armed for it */
     bool loaded;                /* the primary's commons is mapped there */
     bool pausing;               /* its threads are parked as they stop */
@@ -177,15 +203,24 @@ struct time_limit {
     uint64_t start;    /* of the wait, or 0 if that is not known */
 };
 
+/* Why one thread stops at its calls for the probes' sake, though its space has hooks. */
+struct call_sight {
+    unsigned sigreturns; /* that are to come, and have no hooks */
+    bool awaits_end, is_loading;
+    unsigned calls_left; /* before those three are given up */
+    bool is_in_sigreturn;
+    bool is_skipped; /* an idle call stands in for it */
+    long skipped_result;
+};
+
 struct call {
     enum call_state state;
     long number;         /* of the last call whose entry was seen */
     uint64_t entry_time; /* of the call that the thread is in, or 0 if that was not seen */
     unsigned stops;
-    /* The script has not been told of the call's return, since the call will go on. So its next
-       entry fires no probe either. */
-    bool return_withheld;
-    tenant_set told; /* of its entry */
+    bool is_repeated; /* the next entry is that of a call which goes on, and fires no probe */
+    tenant_set told;  /* those that had probes on system calls when the thread last went on */
+    struct call_sight sight;
     struct time_limit limit;
     unsigned announcements;  /* calls that hooks have announced, and that have not ended */
     unsigned calls_left;     /* how many other calls may come before those are forgotten */

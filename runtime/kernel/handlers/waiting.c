@@ -84,3 +84,15 @@ bool ptap_host_look_up(struct ptap_context *context)
                LONGEST_WITHOUT_SLEEP / NSEC_PER_MSEC);
     return true;
 }
+
+bool ptap_host_skip_call(struct ptap_context *context, int64_t result)
+{
+    ptap_error(context, "syscall_skip() needs the user runtime: a tracepoint cannot cancel a call");
+    return false;
+}
+
+bool ptap_host_delay_call(struct ptap_context *context, uint64_t nanoseconds)
+{
+    ptap_error(context, "syscall_delay() needs the user runtime: a tracepoint may not sleep");
+    return false;
+}

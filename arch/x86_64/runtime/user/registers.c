@@ -42,9 +42,3 @@ bool ptap_host_vector(struct ptap_context *context, unsigned number, uint8_t val
     memcpy(value, thread->vectors + offset, 16);
     return true;
 }
-
-int64_t ptap_host_syscall_number(struct ptap_context *context)
-{
-    const struct ptap_thread *thread = ptap_thread(context);
-    return thread->mode == PTAP_MODE_REMOTE ? thread->syscall_number : -1;
-}

@@ -30,6 +30,16 @@ enum ptap_call {
     PTAP_CALL_PWRITE = 18,
 };
 
+#define PTAP_CALL_SIZE 2 /* of the instruction */
+/* From the stack pointer at rt_sigreturn to what the register for a result is going to be. */
+#define PTAP_SIGNAL_FRAME_RESULT 144
+
+/* All but rt_sigreturn, exit and exit_group come back to the next instruction. */
+static inline bool ptap_call_returns(long number)
+{
+    return number != PTAP_CALL_RT_SIGRETURN && number != 60 && number != 231;
+}
+
 /* clone, fork, vfork and clone3. */
 static inline bool ptap_call_clones(long number)
 {
@@ -94,6 +104,27 @@ static inline enum ptap_remap ptap_remap_of(long number)
 static inline bool ptap_call_remaps(long number)
 {
     return ptap_remap_of(number) != PTAP_REMAPS;
+}
+
+static inline bool ptap_call_may_make_code(long number)
+{
+    return number == 30 /* shmat */ || ptap_remap_of(number) < PTAP_REMAP_MOVING;
+}
+
+/* Whether a call with these arguments makes memory executable, other than a file's pages that
+   nobody can then change. */
+static inline bool ptap_call_makes_code(long number, uint64_t third, uint64_t fourth)
+{
+    const uint64_t writable = 2, executable = 4, shared = 1, anonymous = 0x20,
+                   attached_code = 0100000;
+    switch (ptap_remap_of(number)) {
+    case PTAP_REMAP_MAPPING:
+        return third & executable && (third & writable || fourth & (shared | anonymous));
+    case PTAP_REMAP_PROTECTING:
+        return third & executable;
+    default:
+        return number == 30 && third & attached_code;
+    }
 }
 
 /* madvise, by which a program can have pages of its code read from their file anew. */

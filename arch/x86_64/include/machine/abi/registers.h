@@ -30,6 +30,7 @@ enum ptap_register {
     PTAP_GOROUTINE = PTAP_R14, /* in Go code */
     /* Where a system call has its number and its first arguments. */
     PTAP_CALL_NUMBER = PTAP_RAX,
+    PTAP_CALL_RESULT = PTAP_RAX,
     PTAP_CALL_FIRST_ARGUMENT = PTAP_RDI,
     PTAP_CALL_SECOND_ARGUMENT = PTAP_RSI,
     PTAP_CALL_THIRD_ARGUMENT = PTAP_RDX,

@@ -1,0 +1,220 @@
+/* Finding every `syscall`, and the number that it is reached with. A number counts as a constant
+   only if every way to the instruction brings the same, since a place whose number no probe has
+   selected is left alone. */
+#include "runner/patch/object/call_places.h"
+
+#include "abi/user/probed_calls.h"
+#include "arch/x86_64/patch/call_code.h"
+#include "machine/abi/calls.h"
+
+#include <sys/syscall.h>
+
+enum {
+    LEAD = 256,
+    OUT_OF_STEP = 32, /* so many bytes at the start of a lead may be decoded wrongly */
+    /* Data hardly ever decodes as so many bytes of likely instructions; but it may as the fewer. */
+    SURE_CODE = 128,
+    LIKELY_CODE = 32,
+    LONGEST_RUN = 64,
+    MOST_VISITS = 500,
+    NEAR_EXIT = 32,
+};
+
+#define UNSEEN (-2L)
+
+/* A search backward from a call, along every way that leads there. */
+struct walk {
+    const struct unit *unit;
+    bool *targeted;
+    uint16_t *visited; /* by instruction: a bit for each register that has been followed there */
+    unsigned visits;
+    bool follows_copies;
+    long number;
+};
+
+static bool outlasts_calls(ZydisRegister wanted)
+{
+    return wanted == ZYDIS_REGISTER_RBX || wanted == ZYDIS_REGISTER_RBP ||
+           wanted >= ZYDIS_REGISTER_R12;
+}
+
+static bool follow_into(struct walk *walk, size_t index, ZydisRegister wanted);
+
+/* These two return false once the number is known not to be a constant. */
+static bool follow_out_of(struct walk *walk, size_t index, ZydisRegister wanted)
+{
+    struct decoded decoded;
+    if (instruction_is_call(&walk->unit->instructions.items[index]) && !outlasts_calls(wanted))
+        return false;
+    if (!call_code_writes(walk->unit, index, wanted, &decoded))
+        return follow_into(walk, index, wanted);
+    long number = call_code_source(&decoded, &wanted);
+    if (number == CALL_CODE_UNKNOWN)
+        return walk->follows_copies && wanted >= ZYDIS_REGISTER_RAX &&
+               wanted <= ZYDIS_REGISTER_R15 && follow_into(walk, index, wanted);
+    walk->number = walk->number == UNSEEN ? number : walk->number;
+    return walk->number == number;
+}
+
+static bool follow_into(struct walk *walk, size_t index, ZydisRegister wanted)
+{
+    const struct unit *unit = walk->unit;
+    const struct instruction *instructions = unit->instructions.items;
+    uint16_t bit = 1U << (wanted - ZYDIS_REGISTER_RAX);
+    if (walk->visited[index] & bit)
+        return true;
+    walk->visited[index] |= bit;
+    if (!index || ++walk->visits > MOST_VISITS)
+        return false;
+    bool is_fallen_into = !instruction_ends_flow(&instructions[index - 1]);
+    if (is_fallen_into && !follow_out_of(walk, index - 1, wanted))
+        return false;
+    for (size_t source = 0; walk->targeted[index] && source < unit->instructions.count; source++)
+        if (unit_jump_target(unit, &instructions[source]) == index &&
+            !follow_out_of(walk, source, wanted))
+            return false;
+    return is_fallen_into || walk->targeted[index] ||
+           instructions[index].flags & INSTRUCTION_FILLER;
+}
+
+/* `previous` is the instruction before the call. The call itself may be in the next unit. */
+static int32_t number_after(const struct unit *unit, size_t previous)
+{
+    size_t count = unit->instructions.count;
+    struct walk walk = {unit, unit_jump_targets(unit),
+                        memory_allocate(count * sizeof *walk.visited),
+                        .follows_copies = unit->known, .number = UNSEEN};
+    VECTOR_EACH (instruction, &unit->instructions)
+        walk.follows_copies &= instruction->flow != FLOW_INDIRECT_JUMP;
+    bool is_constant = previous + 1 < count ? follow_into(&walk, previous + 1, ZYDIS_REGISTER_RAX)
+                                            : follow_out_of(&walk, previous, ZYDIS_REGISTER_RAX);
+    free(walk.targeted);
+    free(walk.visited);
+    return is_constant && walk.number >= 0 && walk.number < PTAP_CALL_NUMBERS ? (int32_t)walk.number
+                                                                              : -1;
+}
+
+/* How many bytes of likely instructions lead up to the one at `call`. */
+static uint64_t likely_length(const struct unit *unit, size_t call, bool starts_in_step)
+{
+    const struct instruction *instructions = unit->instructions.items;
+    size_t first = call;
+    while (first && (!(instructions[first - 1].flags & INSTRUCTION_UNLIKELY) ||
+                     instructions[first - 1].flow == FLOW_HALT))
+        first--;
+    return starts_in_step && instructions[first].address == unit->start
+               ? SURE_CODE
+               : instructions[call].address - instructions[first].address;
+}
+
+/* For code that has no symbol and no unwind data, as most of a stripped musl has not. `unit` is
+   what leads up to the call. False if it must be data. */
+static bool judge_undescribed(const struct unit *unit, size_t call, bool starts_in_step,
+                              struct call_place *place)
+{
+    const struct instruction *instructions = unit->instructions.items;
+    uint64_t likely = likely_length(unit, call, starts_in_step);
+    size_t first = call, writer = call;
+    struct decoded decoded, written = {0};
+    for (; first && instruction_goes_on(&instructions[first - 1]) &&
+           !instruction_is_call(&instructions[first - 1]) &&
+           !(instructions[first - 1].flags & INSTRUCTION_UNLIKELY) &&
+           place->end - instructions[first - 1].address <= LONGEST_RUN;
+         first--)
+        if (writer == call && call_code_writes(unit, first - 1, ZYDIS_REGISTER_RAX, &decoded)) {
+            writer = first - 1;
+            written = decoded;
+        }
+    bool is_moved = written.instruction.mnemonic == ZYDIS_MNEMONIC_MOV;
+    place->number = call ? number_after(unit, call - 1) : -1;
+    place->previous = call ? place->end - instructions[call - 1].address : 0;
+    place->run = place->end - instructions[first].address;
+    if (first < call && (likely >= SURE_CODE || (is_moved && place->number >= 0)))
+        return true;
+    place->way = CALL_WAY_DOUBTFUL;
+    return likely >= SURE_CODE || (likely >= LIKELY_CODE && is_moved);
+}
+
+/* glibc's clone ends its frame description just before the call. */
+static bool judge_described(struct binary *binary, uint64_t address, struct call_place *place)
+{
+    struct unit unit;
+    struct binary_symbol symbol;
+    unit_decode(binary, address - 1, &unit);
+    size_t count = COUNT_BELOW(&unit.instructions, address, address);
+    const struct instruction *previous = count ? &unit.instructions.items[count - 1] : NULL;
+    bool is_real = previous && instruction_end(previous) == address;
+    if (is_real && address >= unit.end &&
+        (previous->flow != FLOW_NEXT || previous->flags & INSTRUCTION_FILLER ||
+         (binary_symbol_at(binary, address, &symbol) && symbol.address == address))) {
+        place->way = CALL_WAY_DOUBTFUL;
+    } else if (is_real) {
+        place->number = number_after(&unit, count - 1);
+        place->previous = place->run = place->end - previous->address;
+    }
+    unit_release(&unit);
+    return is_real;
+}
+
+static bool describes_signal_frame(struct binary *binary, uint64_t address)
+{
+    return !binary_frame_is_inferred(binary, address) &&
+           binary_frame_at(binary, address) == BINARY_FRAME_UNKNOWN;
+}
+
+static void add(struct call_places *places, struct binary *binary, struct call_place place)
+{
+    struct call_place *last = places->count ? &VECTOR_LAST(places) : NULL;
+    if (place.number == SYS_exit)
+        place.way = CALL_WAY_ENDS_THREAD;
+    else if (place.number == SYS_rt_sigreturn && !describes_signal_frame(binary, place.end - 1))
+        place.way = CALL_WAY_BARE_SIGRETURN;
+    else if (last && last->end == place.end - PTAP_CALL_SIZE)
+        place.way = CALL_WAY_DOUBTFUL;
+    if (last && last->number == SYS_munmap && last->way == CALL_WAY_HOOKED &&
+        place.number == SYS_exit && place.end - last->end <= NEAR_EXIT)
+        last->way = CALL_WAY_UNMAPS_STACK;
+    VECTOR_PUSH(places, place);
+}
+
+static void search_segment(struct call_places *places, struct binary *binary, const uint8_t *code,
+                           size_t size, uint64_t base)
+{
+    struct unit unit = {0};
+    uint64_t start, end;
+    for (const uint8_t *at = code; (at = call_code_next(at, code + size)); at++) {
+        size_t room = at - code;
+        uint64_t address = base + room;
+        struct call_place place = {.end = address + PTAP_CALL_SIZE, .number = -1};
+        size_t call =
+            call_code_decode_up_to(&unit, at, address, room < LEAD ? room : LEAD, PTAP_CALL_SIZE);
+        if (call == UNIT_NOWHERE && room > OUT_OF_STEP)
+            call = call_code_decode_up_to(&unit, at, address, OUT_OF_STEP, PTAP_CALL_SIZE);
+        if (call == UNIT_NOWHERE)
+            continue;
+        bool is_described = binary_code_around(binary, address - 1, &start, &end);
+        if (!is_described && binary_code_around(binary, address, &start, &end))
+            place.way = CALL_WAY_DOUBTFUL;
+        else if (is_described ? !judge_described(binary, address, &place)
+                              : !judge_undescribed(&unit, call, unit.start == base, &place))
+            continue;
+        add(places, binary, place);
+    }
+    unit_release(&unit);
+}
+
+void call_places_search(struct call_places *places, struct binary *binary)
+{
+    size_t count, size;
+    const struct binary_segment *segments = binary_segments(binary, &count);
+    for (const struct binary_segment *segment = segments; segment < segments + count; segment++) {
+        const uint8_t *code = binary_bytes(binary, segment->address, &size);
+        if (segment->executable && code)
+            search_segment(places, binary, code, size, segment->address);
+    }
+}
+
+bool call_places_may_be_in(const uint8_t *bytes, size_t size)
+{
+    return call_code_next(bytes, bytes + size);
+}
