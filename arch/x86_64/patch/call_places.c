@@ -15,7 +15,8 @@ enum {
     /* Data hardly ever decodes as so many bytes of likely instructions; but it may as the fewer. */
     SURE_CODE = 128,
     LIKELY_CODE = 32,
-    LONGEST_RUN = 64,
+    LONGEST_RUN = 64, /* from the loading of the number to the call */
+    MOST_AROUND = 96, /* of the code that is taken with a call, on each side */
     MOST_VISITS = 500,
     NEAR_EXIT = 32,
 };
@@ -94,23 +95,45 @@ static int32_t number_after(const struct unit *unit, size_t previous)
                                                                               : -1;
 }
 
+static bool is_likely(const struct instruction *instruction)
+{
+    return !(instruction->flags & INSTRUCTION_UNLIKELY) || instruction->flow == FLOW_HALT;
+}
+
 /* How many bytes of likely instructions lead up to the one at `call`. */
 static uint64_t likely_length(const struct unit *unit, size_t call, bool starts_in_step)
 {
     const struct instruction *instructions = unit->instructions.items;
     size_t first = call;
-    while (first && (!(instructions[first - 1].flags & INSTRUCTION_UNLIKELY) ||
-                     instructions[first - 1].flow == FLOW_HALT))
+    while (first && is_likely(&instructions[first - 1]))
         first--;
     return starts_in_step && instructions[first].address == unit->start
                ? SURE_CODE
                : instructions[call].address - instructions[first].address;
 }
 
+/* How many of the bytes from `address` on are code. Past the end of the flow that is known only of
+   padding, unless plenty of likely instructions follow. */
+static uint8_t code_length(struct binary *binary, uint64_t address)
+{
+    struct instruction each = {.address = address};
+    uint64_t sure = 0, likely = 0;
+    bool flows = true;
+    while (instruction_end(&each) - address < MOST_AROUND + SURE_CODE / 2) {
+        if (!instruction_at(binary, instruction_end(&each), &each) || !is_likely(&each))
+            return sure;
+        uint64_t length = instruction_end(&each) - address;
+        likely = length <= MOST_AROUND ? length : likely;
+        sure = flows ? likely : sure;
+        flows &= instruction_goes_on(&each) && !instruction_is_call(&each);
+    }
+    return likely;
+}
+
 /* For code that has no symbol and no unwind data, as most of a stripped musl has not. `unit` is
    what leads up to the call. False if it must be data. */
-static bool judge_undescribed(const struct unit *unit, size_t call, bool starts_in_step,
-                              struct call_place *place)
+static bool judge_undescribed(struct binary *binary, const struct unit *unit, size_t call,
+                              bool starts_in_step, struct call_place *place)
 {
     const struct instruction *instructions = unit->instructions.items;
     uint64_t likely = likely_length(unit, call, starts_in_step);
@@ -128,9 +151,14 @@ static bool judge_undescribed(const struct unit *unit, size_t call, bool starts_
     bool is_moved = written.instruction.mnemonic == ZYDIS_MNEMONIC_MOV;
     place->number = call ? number_after(unit, call - 1) : -1;
     place->previous = call ? place->end - instructions[call - 1].address : 0;
-    place->run = place->end - instructions[first].address;
-    if (first < call && (likely >= SURE_CODE || (is_moved && place->number >= 0)))
+    if (first < call && (likely >= SURE_CODE || (is_moved && place->number >= 0))) {
+        while (likely >= SURE_CODE && first &&
+               place->end - instructions[first - 1].address <= MOST_AROUND)
+            first--;
+        place->before = place->end - instructions[first].address;
+        place->after = code_length(binary, place->end);
         return true;
+    }
     place->way = CALL_WAY_DOUBTFUL;
     return likely >= SURE_CODE || (likely >= LIKELY_CODE && is_moved);
 }
@@ -150,7 +178,7 @@ static bool judge_described(struct binary *binary, uint64_t address, struct call
         place->way = CALL_WAY_DOUBTFUL;
     } else if (is_real) {
         place->number = number_after(&unit, count - 1);
-        place->previous = place->run = place->end - previous->address;
+        place->previous = place->end - previous->address;
     }
     unit_release(&unit);
     return is_real;
@@ -196,7 +224,7 @@ static void search_segment(struct call_places *places, struct binary *binary, co
         if (!is_described && binary_code_around(binary, address, &start, &end))
             place.way = CALL_WAY_DOUBTFUL;
         else if (is_described ? !judge_described(binary, address, &place)
-                              : !judge_undescribed(&unit, call, unit.start == base, &place))
+                              : !judge_undescribed(binary, &unit, call, unit.start == base, &place))
             continue;
         add(places, binary, place);
     }

@@ -65,7 +65,7 @@ static void add_relative(struct search *search, uint64_t address)
 /* A pointer to the middle of a function is of use only if the function jumps through pointers. */
 static bool is_chance(const struct search *search, struct crossing crossing)
 {
-    return crossing.kind == CROSSING_POINTER ? !dispatches(search->unit)
+    return crossing.kind == CROSSING_POINTER ? search->unit->known && !dispatches(search->unit)
                                              : crossings_refute(search->crossings, crossing);
 }
 

@@ -108,8 +108,7 @@ bool unit_decode_part(struct binary *binary, struct unit_part part, struct unit 
     unit->code_count = unit->instructions.count;
     if (!unit->code_count)
         return false;
-    if (unit->known && reached == unit->end &&
-        instruction_ends_flow(&VECTOR_LAST(&unit->instructions)))
+    if (reached == unit->end && instruction_ends_flow(&VECTOR_LAST(&unit->instructions)))
         reached = add_filling(unit, reached, reached + padding_length(binary, reached),
                               INSTRUCTION_FILLER);
     unit->instructions.items[0].flags |= INSTRUCTION_FIRST;

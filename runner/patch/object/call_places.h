@@ -18,9 +18,9 @@ struct call_place {
     uint64_t end;   /* of the call instruction */
     int32_t number; /* or -1, if it is not always the same */
     uint8_t way;
-    uint8_t previous; /* how far before `end` the instruction before it starts; */
-    uint8_t run;      /* and the code that may be moved with that, where nothing describes it */
-    uint8_t unused;
+    uint8_t previous; /* how far before `end` the instruction before it starts */
+    /* If nothing describes the code: how much of it before and after `end` is sure to be code. */
+    uint8_t before, after;
 };
 
 /* By address. */

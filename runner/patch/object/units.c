@@ -10,6 +10,15 @@ uint32_t object_known_unit_at(const struct object *object, uint64_t address)
     return count && address < object->units.items[number].part.end ? number : PTAP_NONE;
 }
 
+static uint32_t add_unit(struct object *object, struct unit_part part)
+{
+    uint32_t number = object->units.count;
+    address_index_add(&object->unit_starts, part.start, number);
+    VECTOR_PUSH(&object->units,
+                {.part = part, .joined_to = number, .span = {part.start, part.end}});
+    return number;
+}
+
 uint32_t object_unit_at(struct object *object, uint64_t address)
 {
     const struct address_index *starts = &object->unit_starts;
@@ -21,14 +30,33 @@ uint32_t object_unit_at(struct object *object, uint64_t address)
     size_t count = COUNT_UP_TO(starts, address, part.start);
     if (count && starts->items[count - 1].address == part.start)
         return starts->items[count - 1].number;
+    uint64_t next = count < starts->count ? starts->items[count].address : UINT64_MAX;
     if (!part.known)
-        part.end = unit_run_end(object->binary, address,
-                                count < starts->count ? starts->items[count].address : UINT64_MAX);
-    number = object->units.count;
-    address_index_add(&object->unit_starts, part.start, number);
-    VECTOR_PUSH(&object->units,
-                {.part = part, .joined_to = number, .span = {part.start, part.end}});
-    return number;
+        part.end = unit_run_end(object->binary, address, next);
+    /* A part that runs on past its description, as clone's first does, must leave another's alone.
+     */
+    else if (next > address && next < part.end)
+        part.end = next;
+    return add_unit(object, part);
+}
+
+void object_add_undescribed(struct object *object, struct ptap_range code)
+{
+    const struct address_index *starts = &object->unit_starts;
+    for (uint64_t at = code.start, start, end; at < code.end; at = end) {
+        uint32_t known = object_known_unit_at(object, at);
+        size_t count = COUNT_UP_TO(starts, address, at);
+        if (known != PTAP_NONE) {
+            end = object->units.items[known].part.end;
+        } else if (!binary_code_around(object->binary, at, &start, &end)) {
+            end = binary_next_code(object->binary, at + 1);
+            end = count < starts->count && starts->items[count].address < end
+                      ? starts->items[count].address
+                      : end;
+            end = code.end < end ? code.end : end;
+            add_unit(object, (struct unit_part){at, end, false});
+        }
+    }
 }
 
 uint32_t object_leader(const struct object *object, uint32_t unit)

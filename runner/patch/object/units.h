@@ -8,6 +8,9 @@
 
 /* The unit that has `address`, which is added if need be. */
 uint32_t object_unit_at(struct object *object, uint64_t address);
+/* Makes units of what has none yet, in a stretch that is known to be whole instructions although
+   nothing describes it. */
+void object_add_undescribed(struct object *object, struct ptap_range code);
 /* The unit that has `address`, or PTAP_NONE if none has been added. */
 uint32_t object_known_unit_at(const struct object *object, uint64_t address);
 /* The unit in whose name `unit` is planned: itself, unless it has been joined to another. */

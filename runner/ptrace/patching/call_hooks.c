@@ -78,14 +78,33 @@ static const struct call_places *places_of(const struct space *space, const stru
     return &object->call_places;
 }
 
+/* Code that nothing describes gets units that are as long as can be, for the sake of hops. */
+static void add_undescribed(const struct space *space, struct object *object,
+                            const struct call_places *places)
+{
+    struct ptap_range code = {0};
+    bool is_wanted = false;
+    VECTOR_EACH (place, places) {
+        if (!place->before)
+            continue;
+        if (place->end - place->before > code.end) {
+            object_add_undescribed(object, is_wanted ? code : (struct ptap_range){0});
+            code.start = place->end - place->before;
+            is_wanted = false;
+        }
+        code.end = place->end + place->after;
+        is_wanted |= has_entry_hook(space, place);
+    }
+    object_add_undescribed(object, is_wanted ? code : (struct ptap_range){0});
+}
+
 void call_hooks_make_units(const struct space *space, const struct mapping *mapping)
 {
     const struct call_places *places = places_of(space, mapping);
+    add_undescribed(space, mapping->object, places);
     VECTOR_EACH (place, places) {
-        if (has_entry_hook(space, place)) {
-            object_unit_at(mapping->object, place->end - place->run);
+        if (has_entry_hook(space, place))
             object_unit_at(mapping->object, place->end - place->previous);
-        }
         if (has_return_hook(space, place))
             object_unit_at(mapping->object, place->end);
     }
