@@ -7,7 +7,7 @@
 #include "machine/abi/registers.h"
 
 /* Part of the name under which a table is cached: change it with any layout or meaning here. */
-#define PTAP_TABLES_VERSION 4
+#define PTAP_TABLES_VERSION 5
 
 /* DWARF's numbers for the registers that the unwinder follows. The last is the return address. */
 enum {
@@ -58,7 +58,9 @@ union ptap_quick_rule {
 
 struct ptap_unwind_rule {
     union ptap_quick_rule quick;
-    uint32_t first_step, step_count; /* the CFA's step is first; other registers are unchanged */
+    uint32_t first_step; /* the CFA's step is first; other registers are unchanged */
+    uint16_t step_count;
+    uint16_t is_inferred; /* from the instructions, since the file says nothing of this code */
 };
 
 /* A row holds from its offset up to the next row's. */

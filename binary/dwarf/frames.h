@@ -32,7 +32,7 @@ const struct frame_entry *binary_frame_entry(struct binary *binary, uint64_t add
 struct frame_state {
     struct ptap_unwind_step steps[PTAP_UNWIND_CFA + 1]; /* by target */
     uint32_t changed;                                   /* a bit for each step that is in use */
-    uint32_t is_signal_frame;
+    uint16_t is_signal_frame, is_inferred;
 };
 
 /* An unwind table in the making. Rows are added in order of address. */

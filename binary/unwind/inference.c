@@ -174,7 +174,9 @@ static bool follow(struct inference *inference, const struct start *start)
         struct frame_shape after = at.shape;
         adds_up = shape_after(inference->binary, at.address, &instruction, &after);
         if (adds_up) {
-            VECTOR_PUSH(&inference->rows, {at.address, instruction_end(&instruction), at.shape});
+            VECTOR_PUSH(
+                &inference->rows,
+                {.start = at.address, .end = instruction_end(&instruction), .shape = at.shape});
             *known = inference->rows.count;
             add_successors(inference, &instruction, &after, &pending);
         }
@@ -248,7 +250,7 @@ static void set_step(struct frame_state *state, struct ptap_unwind_step step)
 void unwind_add_inferred(struct unwind_builder *builder, const struct inferred_row *row)
 {
     const struct frame_shape *shape = &row->shape;
-    struct frame_state state = {0};
+    struct frame_state state = {.is_inferred = true};
     if (shape->is_outermost) {
         set_step(&state, (struct ptap_unwind_step){PTAP_UNWIND_PC, PTAP_STEP_UNDEFINED, {0}, 0});
     } else if (shape->from_frame || shape->from_stack) {
@@ -268,6 +270,8 @@ void unwind_add_inferred(struct unwind_builder *builder, const struct inferred_r
                                                                             : PTAP_STEP_UNDEFINED,
                                                        {0},
                                                        shape->saved[number]});
+    if (row->detour)
+        go_take_detour(builder, row, &state);
     unwind_add_row(builder, row->start, &state);
     unwind_add_gap(builder, row->end, false);
 }

@@ -10,7 +10,8 @@ struct frame_shape {
     int32_t from_stack, from_frame; /* the CFA less the stack, or frame, pointer; 0 if unknown */
     int32_t saved[PTAP_UNWIND_PC];  /* where a caller's register is, from the CFA; or 0 */
     uint16_t overwritten;           /* a bit for each such register that holds something else */
-    uint16_t is_outermost;
+    uint8_t is_outermost;
+    uint8_t has_lifted_return; /* it has taken its return address off the stack */
 };
 
 extern const struct frame_shape shape_at_entry;
@@ -29,6 +30,8 @@ struct frame_shape shape_of_go_frame(uint32_t depth);
 struct inferred_row {
     uint64_t start, end;
     struct frame_shape shape;
+    /* If not 0, the frame is on another stack: both are for go_take_detour(). */
+    uint32_t detour, offset;
 };
 
 typedef VECTOR(struct inferred_row) inferred_rows;

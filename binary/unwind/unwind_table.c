@@ -53,7 +53,7 @@ static union ptap_quick_rule quick_rule(const struct frame_state *state)
 
 static void add_rule(struct unwind_builder *builder, const struct frame_state *state)
 {
-    struct ptap_unwind_rule rule = {quick_rule(state), builder->steps.count, 0};
+    struct ptap_unwind_rule rule = {quick_rule(state), builder->steps.count, 0, state->is_inferred};
     for (int target = PTAP_UNWIND_CFA; target >= 0; target--)
         if (step_of(state, target))
             VECTOR_PUSH(&builder->steps, state->steps[target]);

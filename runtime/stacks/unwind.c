@@ -114,7 +114,8 @@ static bool walk_slowly(struct ptap_walk *walk, struct ptap_stack *stack, bool a
     bool is_signal =
         has_rule ? kind == PTAP_RULE_SIGNAL : ptap_is_signal_return(walk->context, address);
     stack->end = returns && !address ? PTAP_STACK_COMPLETE : PTAP_STACK_BROKEN;
-    if (returns && !mapping && !is_signal && !ptap_follows_call(walk->context, address))
+    if (returns && !mapping && !is_signal && !ptap_follows_call(walk->context, address) &&
+        !ptap_chain_reaches_call(walk))
         return false;
     stack->frames[stack->count++] = is_signal ? address : walk->frame;
     if (kind == PTAP_RULE_OUTERMOST) {
@@ -196,6 +197,7 @@ static void walk_stack(struct ptap_walk *walk, const struct ptap_stack_start *st
     bool from_entry = !start && ptap_host(walk->context)->site->kind == PTAP_SITE_ENTRY;
     begin_walk(walk, start);
     walk->lacked_register = false;
+    walk->chain_start = walk->chain_size = 0;
     stack->count = 0;
 #ifndef PTAP_HOST_LACKS_GENERATED_CODE
     if (PTAP_UNLIKELY(walk->image && walk->image->has_languages) &&

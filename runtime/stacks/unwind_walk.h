@@ -18,6 +18,8 @@ struct ptap_walk {
     uint64_t registers[PTAP_UNWIND_REGISTERS];
     uint32_t known;       /* a bit for each register */
     bool lacked_register; /* a step has failed for want of one */
+    uint64_t chain_start,
+        chain_size; /* the part of the stack that ptap_chain_reaches_call() has checked */
 };
 
 /* Each of these moves the walk on to the caller's frame, or returns false. */
@@ -31,6 +33,9 @@ bool ptap_step_by_frame_pointer(struct ptap_walk *walk);
 
 /* Whether the instruction before `address` can be a call. */
 bool ptap_follows_call(struct ptap_context *context, uint64_t address);
+/* For a return address that follows no call, at which the walk stands: whether it is one all the
+   same, by the frame pointers further out. */
+bool ptap_chain_reaches_call(struct ptap_walk *walk);
 /* Whether `address` is the code to which a signal handler returns. */
 bool ptap_is_signal_return(struct ptap_context *context, uint64_t address);
 /* From such code, for a C library that gives it no rule. */

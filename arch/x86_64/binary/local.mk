@@ -3,6 +3,7 @@ libptap_a_SOURCES += \
 	arch/x86_64/binary/calls.c \
 	arch/x86_64/binary/clone.c \
 	arch/x86_64/binary/globals.c \
+	arch/x86_64/binary/go_switches.c \
 	arch/x86_64/binary/held_imports.c \
 	arch/x86_64/binary/held_imports.h \
 	arch/x86_64/binary/imports.c \

@@ -138,6 +138,23 @@ static void apply(struct frame_shape *shape, const struct x86_instruction *decod
     }
 }
 
+/* A JIT compiler's stub may lift its return address, put arguments beneath it, and only then make a
+   frame. That loses the depth of the stack, but the frame is an ordinary one. */
+static void follow_lifted_return(struct frame_shape *shape, const struct x86_instruction *decoded,
+                                 int32_t depth_before)
+{
+    ZydisMnemonic mnemonic = decoded->details.mnemonic;
+    if (depth_before == WORD && !shape->from_stack &&
+        (mnemonic == ZYDIS_MNEMONIC_POP || mnemonic == ZYDIS_MNEMONIC_ADD))
+        shape->has_lifted_return = true;
+    if (shape->has_lifted_return && !shape->from_frame && mnemonic == ZYDIS_MNEMONIC_MOV &&
+        register_of(&decoded->operands[0]) == ZYDIS_REGISTER_RBP &&
+        register_of(&decoded->operands[1]) == ZYDIS_REGISTER_RSP) {
+        shape->from_frame = 2 * WORD;
+        shape->saved[PTAP_UNWIND_FRAME_POINTER] = -2 * WORD;
+    }
+}
+
 bool shape_after(const struct binary *binary, uint64_t address, struct instruction *instruction,
                  struct frame_shape *shape)
 {
@@ -148,7 +165,9 @@ bool shape_after(const struct binary *binary, uint64_t address, struct instructi
     x86_mind_relocation(binary, instruction);
     if (decoded.details.meta.category == ZYDIS_CATEGORY_RET)
         return shape->from_stack == WORD || !shape->from_stack || shape->is_outermost;
+    int32_t depth_before = shape->from_stack;
     apply(shape, &decoded);
+    follow_lifted_return(shape, &decoded, depth_before);
     return true;
 }
 

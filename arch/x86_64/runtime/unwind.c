@@ -4,12 +4,15 @@
 enum {
     WORD = sizeof(uint64_t),
     PUSH_RBP = 0x55,
+    POP_RBP = 0x5d,
     RET = 0xc3,
+    RET_AND_POP = 0xc2,
     BND = 0xf2,
     CALL_RELATIVE = 0xe8,
     CALL_RELATIVE_SIZE = 5,
     INDIRECT = 0xff, /* a call if the next byte's middle field is 2 */
     LONGEST_CALL = 7,
+    LONGEST_CHAIN = 4096,
     MOST_FRAME_SIZE = 8 << 20,
     SAVED_REGISTERS = 40, /* where they lie in a ucontext_t */
 };
@@ -97,16 +100,22 @@ static uint64_t slot_outside_frame(const struct ptap_walk *walk)
 {
     uint64_t pc = walk->registers[PTAP_RIP], stack_pointer = walk->registers[PTAP_RSP];
     uint64_t first = code_at(walk->context, pc, 1), three = code_at(walk->context, pc, 3);
-    if (first == RET || first == PUSH_RBP || code_at(walk->context, pc, 4) == ENDBR64)
+    if (first == RET || first == RET_AND_POP || first == PUSH_RBP ||
+        code_at(walk->context, pc, 4) == ENDBR64)
         return stack_pointer;
     if ((three == MOV_RSP_RBP || three == MOV_RSP_RBP_REVERSED) &&
         code_at(walk->context, pc - 1, 1) == PUSH_RBP)
         return stack_pointer + WORD;
+    /* The byte before could also end another instruction, so the stack must agree. */
+    if (code_at(walk->context, pc - 1, 1) == POP_RBP &&
+        ptap_follows_call(walk->context, code_at(walk->context, stack_pointer, WORD)))
+        return stack_pointer;
     return 0;
 }
 
-/* If the call went straight to a function that has rules, the frame pointer was that function's,
-   and the frames between would be passed over in silence. */
+/* If the call went straight to a compiled function, the frame pointer was that function's, and the
+   frames between would be passed over in silence. A JIT compiler's own stubs, which have no call
+   frame information, are another matter: they jump on to generated code. */
 static bool called_other_code(const struct ptap_walk *walk, uint64_t return_address)
 {
     uint64_t call = code_at(walk->context, return_address - CALL_RELATIVE_SIZE, CALL_RELATIVE_SIZE);
@@ -115,11 +124,41 @@ static bool called_other_code(const struct ptap_walk *walk, uint64_t return_addr
     uint64_t callee = return_address + (int32_t)(call >> 8);
     const struct ptap_unwind_rule *rule =
         ptap_rule_in(ptap_mapping_at(walk->image, callee), callee);
-    if (!rule || rule->quick.kind == PTAP_RULE_NONE)
+    if (!rule || rule->quick.kind == PTAP_RULE_NONE || rule->is_inferred)
         return false;
     callee += code_at(walk->context, callee, 4) == ENDBR64 ? 4 : 0;
     callee += code_at(walk->context, callee, 1) == BND;
     return code_at(walk->context, callee, 1) != INDIRECT; /* a PLT stub could lead anywhere */
+}
+
+static bool may_be_frame(uint64_t frame_pointer, uint64_t stack_pointer)
+{
+    return frame_pointer % WORD == 0 && frame_pointer - stack_pointer <= MOST_FRAME_SIZE;
+}
+
+/* An interpreter such as HotSpot's pushes an address in its own code, and jumps. Such a frame is
+   believed if the frame pointers go on up the stack, through generated code, to a true call. */
+bool ptap_chain_reaches_call(struct ptap_walk *walk)
+{
+    uint64_t stack_pointer = walk->registers[PTAP_RSP];
+    uint64_t frame[] = {walk->registers[PTAP_RBP], walk->registers[PTAP_RIP]};
+    if (stack_pointer - walk->chain_start < walk->chain_size)
+        return true;
+    for (unsigned count = 0; count < LONGEST_CHAIN; count++) {
+        uint64_t frame_pointer = frame[0], byte;
+        if (ptap_mapping_at(walk->image, frame[1]) || frame[1] - stack_pointer <= MOST_FRAME_SIZE ||
+            !ptap_host_load(walk->context, frame[1], 1, &byte) ||
+            !may_be_frame(frame_pointer, stack_pointer) ||
+            !ptap_host_read(walk->context, frame, frame_pointer, sizeof frame))
+            return false;
+        stack_pointer = frame_pointer + sizeof frame;
+        if (ptap_follows_call(walk->context, frame[1])) {
+            walk->chain_start = walk->registers[PTAP_RSP];
+            walk->chain_size = stack_pointer - walk->chain_start;
+            return !called_other_code(walk, frame[1]);
+        }
+    }
+    return false;
 }
 
 bool ptap_step_by_frame_pointer(struct ptap_walk *walk)
@@ -128,7 +167,7 @@ bool ptap_step_by_frame_pointer(struct ptap_walk *walk)
     uint64_t frame_pointer = walk->registers[PTAP_RBP];
     if (!slot) {
         slot = frame_pointer + WORD;
-        if (frame_pointer % WORD || frame_pointer - walk->registers[PTAP_RSP] > MOST_FRAME_SIZE ||
+        if (!may_be_frame(frame_pointer, walk->registers[PTAP_RSP]) ||
             !ptap_host_load(walk->context, frame_pointer, WORD, &walk->registers[PTAP_RBP]))
             return false;
     }
@@ -136,6 +175,7 @@ bool ptap_step_by_frame_pointer(struct ptap_walk *walk)
     if (!return_from(walk, slot))
         return false;
     uint64_t caller = walk->registers[PTAP_RIP];
-    return ptap_is_signal_return(walk->context, caller) ||
-           (ptap_follows_call(walk->context, caller) && !called_other_code(walk, caller));
+    if (ptap_follows_call(walk->context, caller) && !called_other_code(walk, caller))
+        return true;
+    return ptap_is_signal_return(walk->context, caller) || ptap_chain_reaches_call(walk);
 }
