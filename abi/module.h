@@ -155,10 +155,16 @@ enum ptap_phase {
     PTAP_PHASE_ENDING,   /* end or error probes run */
 };
 
+/* Why a run has failed: errors have passed MAXERRORS, or skips MAXSKIPPED. */
+enum ptap_failure {
+    PTAP_FAILURE_OTHER = 1,
+    PTAP_FAILURE_OVERFLOW = 2, /* an array was full, which leaves what it holds worth showing */
+};
+
 /* The host tests `phase` before it calls a handler. */
 struct ptap_status {
     uint32_t phase;
-    uint32_t failed;            /* errors passed MAXERRORS, or skips MAXSKIPPED */
+    uint32_t failed;            /* bits of enum ptap_failure */
     uint64_t errors;            /* reported by a PTAP_RECORD_ERROR */
     uint64_t suppressed_errors; /* under --suppress-handler-errors */
     uint64_t skipped;           /* hits that gave up waiting for a lock */

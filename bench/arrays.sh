@@ -44,6 +44,32 @@ bench_arrays() {
     done
 }
 
+# sample_wait SERIES [STATEMENT-FOR-THE-TIMER]
+sample_wait() {
+    local command=(./waits 2 1000000)
+    (($# == 1)) || command=("$ptap" -c "${command[*]}" -o printed -e "global m
+        probe process.function(\"keyed\") { m[\$number]++ }
+        probe timer.ms(500) { $2 }
+        probe end { foreach (key in m) hits += m[key]; printf(\"calls: %d\\n\", hits) }")
+    capture "${command[@]}"
+    (($# == 1)) || expect_line "^$(tail -n1 printed)\$"
+    awk '$1 == "longest:" { print $2 }' output >>"$1.samples"
+}
+
+bench_timers() {
+    local round
+    compile -g -o waits "$bench/waits.c"
+    for ((round = 0; round < repeats && round < 3; round++)); do
+        sample_wait wait-bare
+        sample_wait wait-sorting 'foreach (key in m- limit 100) println(key)'
+        sample_wait wait-printing 'foreach (key in m) printdln(" ", key, m[key])'
+    done
+    heading 'The longest hit, beside a timer'
+    row 'that sorts a million entries' us "$(median wait-sorting)" 'a millisecond' 1000 1
+    row 'that prints them' us "$(median wait-printing)" 'a millisecond' 1000 1
+    row 'untraced: what this machine allows' us "$(median wait-bare)" 'a millisecond' 1000
+}
+
 bench_threads() {
     local round kind threads many=40000000
     for ((round = 0; round < repeats; round++)); do

@@ -178,7 +178,7 @@ static void run_end_probes(struct tenant *tenant)
         run->front >= 0)
         launch_go(run);
     if (run->failed)
-        SHARED_SET(run->commons->status->failed, 1);
+        SHARED_SET(run->commons->status->failed, PTAP_FAILURE_OTHER);
     if (tenant->has_begun && run->front >= 0)
         helper_finish(tenant);
     tenant_transition(tenant, TENANT_ENDING);

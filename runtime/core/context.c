@@ -19,6 +19,7 @@ void ptap_error(struct ptap_context *context, const char *format, ...)
     va_end(arguments);
     context->unwinding = PTAP_UNWINDING_ERROR;
     context->error_where = NULL;
+    context->is_overflow = false;
 }
 
 /* A script can catch these two and print them, so the words are SystemTap's. */
@@ -77,19 +78,20 @@ void ptap_warning(struct ptap_context *context, const char *format, ...)
 
 void ptap_exit(struct ptap_context *context)
 {
+    context->has_exited = true;
     ptap_host_stop(context);
 }
 
 void ptap_abort(struct ptap_context *context)
 {
     context->unwinding = PTAP_UNWINDING_ABORT;
-    ptap_host_stop(context);
+    ptap_exit(context);
 }
 
-static void fail_run(struct ptap_context *context)
+static void fail_run(struct ptap_context *context, enum ptap_failure failure)
 {
     ptap_output_flush(context);
-    __atomic_store_n(&ptap_status.failed, 1, __ATOMIC_SEQ_CST);
+    __atomic_fetch_or(&ptap_status.failed, failure, __ATOMIC_SEQ_CST);
     ptap_host_stop(context);
 }
 
@@ -109,7 +111,7 @@ static void report_error(struct ptap_context *context)
                          where ? " near " : "", where ? where : "");
     ptap_output_commit(context, PTAP_RECORD_ERROR, length);
     if (__atomic_add_fetch(&ptap_status.errors, 1, __ATOMIC_RELAXED) > ptap_limits.errors)
-        fail_run(context);
+        fail_run(context, context->is_overflow ? PTAP_FAILURE_OVERFLOW : PTAP_FAILURE_OTHER);
 }
 
 void ptap_settle(struct ptap_context *context)
@@ -128,7 +130,7 @@ void ptap_skip(struct ptap_context *context)
     if (earlier != ptap_limits.skipped || ptap_limits.suppress_errors)
         return;
     ptap_output_record(context, PTAP_RECORD_ERROR, message, sizeof message - 1);
-    fail_run(context);
+    fail_run(context, PTAP_FAILURE_OTHER);
 }
 
 /* The keys lie in a list, each after the one before it, so that a race wastes no room and a thread

@@ -55,7 +55,9 @@ struct ptap_context {
     uint32_t shard;          /* which copy of a sharded global this handler adds to; see locks.h */
     int64_t actions;         /* left of MAXACTION */
     const char *error_where; /* "operator '/' at file:line:column", or NULL */
-    char message[PTAP_MESSAGE_SIZE];
+    bool is_overflow;        /* the error is that an array is full */
+    bool has_exited;         /* one of its handlers has called exit() or abort() */
+    char message[PTAP_MESSAGE_SIZE] __attribute__((aligned(8)));
     struct ptap_piece piece __attribute__((aligned(8))); /* it is sent with the stage */
     char stage[PTAP_STAGE_SIZE] __attribute__((aligned(8)));
     char state[] __attribute__((aligned(64)));

@@ -55,7 +55,7 @@ static bool access_global(struct ptap_context *context, const struct ptap_global
         ptap_string_copy_within(request->string, sizeof request->string, global->storage);
     else
         request->number = *(const int64_t *)global->storage + unfolded(global);
-    ptap_unlock_ranges(ptap_module.locks, all, 1);
+    ptap_unlock_ranges(context, ptap_module.locks, all, 1);
     return true;
 }
 

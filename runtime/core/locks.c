@@ -25,16 +25,15 @@ struct ptap_lock *ptap_lock_shard(struct ptap_context *context, struct ptap_lock
     return NULL;
 }
 
-static void unlock_range(struct ptap_lock *locks, uint32_t count)
+void ptap_unlock_ranges(struct ptap_context *context, struct ptap_lock *locks,
+                        const uint32_t *ranges, size_t range_count)
 {
-    for (uint32_t i = 0; i < count; i++)
-        ptap_unlock(&locks[i]);
-}
-
-void ptap_unlock_ranges(struct ptap_lock *locks, const uint32_t *ranges, size_t range_count)
-{
-    for (size_t range = 0; range < range_count; range++)
-        unlock_range(locks + ranges[2 * range], ranges[2 * range + 1]);
+    for (size_t range = 0; range < range_count; range++) {
+        struct ptap_lock *first = locks + ranges[2 * range];
+        for (uint32_t i = 0; i < ranges[2 * range + 1]; i++)
+            if (__atomic_load_n(&first[i].owner, __ATOMIC_RELAXED) == context->host.id)
+                ptap_unlock(first + i);
+    }
 }
 
 bool ptap_lock_ranges(struct ptap_context *context, struct ptap_lock *locks, const uint32_t *ranges,
@@ -44,13 +43,24 @@ bool ptap_lock_ranges(struct ptap_context *context, struct ptap_lock *locks, con
         struct ptap_lock *first = locks + ranges[2 * range];
         for (uint32_t i = 0; i < ranges[2 * range + 1]; i++) {
             if (!ptap_lock(context, first + i)) {
-                unlock_range(first, i);
-                ptap_unlock_ranges(locks, ranges, range);
+                ptap_unlock_ranges(context, locks, ranges, range + 1);
                 return false;
             }
         }
     }
     return true;
+}
+
+void ptap_finish_after_collector(struct ptap_context *context, struct ptap_lock *output_lock,
+                                 const bool *is_over)
+{
+    for (uint32_t round = 0;
+         __atomic_load_n(&output_lock->owner, __ATOMIC_ACQUIRE) && ptap_host_pause(context, round);
+         round++)
+        continue;
+    if (__atomic_load_n(is_over, __ATOMIC_RELAXED) && !context->piece.number)
+        context->unwinding = context->staged = context->text_open = 0;
+    ptap_finish(context);
 }
 
 void ptap_fold_longs(struct ptap_sharded_long *copies)

@@ -4,7 +4,13 @@
    and add to others, each thread adds to a copy of its own under a lock of its own. Any other
    handler takes all the group's locks and first folds the copies into copy 0. An array of which
    each thread uses only its own elements is sharded too, and folded only for end and error
-   handlers. */
+   handlers.
+
+   Frequent handlers never look at copy 0. So a rare handler that changes nothing which they read is
+   a collector: it holds the shards only while it takes what is in them, and that moment is its
+   place among the hits. Two more locks keep up that appearance. One, before all others, keeps out
+   other rare handlers. The other follows the shards' locks, and holds back the output of later
+   hits. */
 #ifndef PTAP_RUNTIME_CORE_LOCKS_H
 #define PTAP_RUNTIME_CORE_LOCKS_H
 
@@ -23,7 +29,9 @@ bool ptap_lock_slowly(struct ptap_context *context, struct ptap_lock *lock);
 /* Takes, in order, the ranges of `locks` given as pairs of a first index and a count. */
 bool ptap_lock_ranges(struct ptap_context *context, struct ptap_lock *locks, const uint32_t *ranges,
                       size_t range_count);
-void ptap_unlock_ranges(struct ptap_lock *locks, const uint32_t *ranges, size_t range_count);
+/* Releases those of them that the context still holds. */
+void ptap_unlock_ranges(struct ptap_context *context, struct ptap_lock *locks,
+                        const uint32_t *ranges, size_t range_count);
 
 static inline bool ptap_try_lock(struct ptap_context *context, struct ptap_lock *lock)
 {
@@ -80,6 +88,11 @@ static inline struct ptap_lock *ptap_lock_shard_of(struct ptap_context *context,
     context->shard = index + 1;
     return &locks[index];
 }
+
+/* ptap_finish(), for a frequent handler in a group that has collectors. If `is_over`, one of those
+   has ended the run, and this hit would have come after it. */
+void ptap_finish_after_collector(struct ptap_context *context, struct ptap_lock *output_lock,
+                                 const bool *is_over);
 
 void ptap_fold_longs(struct ptap_sharded_long *copies);
 

@@ -35,7 +35,7 @@ static inline uint32_t ptap_schedule_phase(const struct ptap_schedule *schedule)
     return __atomic_load_n(&schedule->status->phase, __ATOMIC_SEQ_CST);
 }
 
-static inline bool ptap_schedule_has_failed(const struct ptap_schedule *schedule)
+static inline uint32_t ptap_schedule_failures(const struct ptap_schedule *schedule)
 {
     return __atomic_load_n(&schedule->status->failed, __ATOMIC_SEQ_CST);
 }
@@ -71,15 +71,16 @@ static inline void ptap_schedule_begin(const struct ptap_schedule *schedule)
         schedule->host->run(schedule->data, site);
 }
 
-/* Runs the end probes for as long as the run has not failed, and all error probes if it has. */
+/* Runs the end probes for as long as the run has not failed, except by an overflow, and
+   then all error probes if it has failed at all. */
 static inline void ptap_schedule_end(const struct ptap_schedule *schedule)
 {
     const struct ptap_site *site = NULL;
     __atomic_store_n(&schedule->status->phase, PTAP_PHASE_ENDING, __ATOMIC_SEQ_CST);
-    while (!ptap_schedule_has_failed(schedule) &&
+    while (!(ptap_schedule_failures(schedule) & PTAP_FAILURE_OTHER) &&
            (site = ptap_schedule_next(schedule, PTAP_SITE_END, site)))
         schedule->host->run(schedule->data, site);
-    if (!ptap_schedule_has_failed(schedule))
+    if (!ptap_schedule_failures(schedule))
         return;
     for (site = NULL; (site = ptap_schedule_next(schedule, PTAP_SITE_ERROR, site));)
         schedule->host->run(schedule->data, site);

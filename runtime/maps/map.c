@@ -71,19 +71,27 @@ static void fill_entry(struct ptap_entry *entry, const struct ptap_map_type *typ
         entry->serial = __atomic_fetch_add(type->serial, 1, __ATOMIC_RELAXED);
 }
 
-static PTAP_COLD void *out_of_memory(struct ptap_context *context)
+static PTAP_COLD void *refuse(struct ptap_context *context, const char *message)
 {
-    ptap_error(context, "out of memory for arrays, check STP_MAXMEMORY");
+    if (!ptap_failed(context)) {
+        ptap_error(context, "%s", message);
+        context->is_overflow = true;
+    }
     return NULL;
+}
+
+static void *out_of_memory(struct ptap_context *context)
+{
+    return refuse(context, "out of memory for arrays, check STP_MAXMEMORY");
 }
 
 static PTAP_COLD void *overflow(struct ptap_context *context, const struct ptap_map_type *type)
 {
-    if (type->is_sized)
-        ptap_error(context, "Array overflow, check size limit (%u)", type->limit);
-    else
-        ptap_error(context, "Array overflow, check MAXMAPENTRIES");
-    return NULL;
+    if (!type->is_sized)
+        return refuse(context, "Array overflow, check MAXMAPENTRIES");
+    char message[64];
+    ptap_format(message, sizeof message, "Array overflow, check size limit (%u)", type->limit);
+    return refuse(context, message);
 }
 
 static __attribute__((noinline)) void *insert(struct ptap_context *context, struct ptap_map *map,

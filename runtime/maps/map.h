@@ -105,5 +105,11 @@ void ptap_map_sort(struct ptap_map *map, const struct ptap_map_type *type, struc
 /* Folds a sharded map. A map of strings has no key in two copies. It can raise an error. */
 void ptap_fold_maps(struct ptap_context *context, struct ptap_map *copies,
                     const struct ptap_map_type *type);
+/* The same in two steps, of which only the first needs the shards' locks, and is quick. `collected`
+   is PTAP_SHARDS empty maps, and is so again at the end. */
+void ptap_collect_maps(struct ptap_map *copies, struct ptap_map *collected,
+                       const struct ptap_map_type *type);
+void ptap_fold_collected(struct ptap_context *context, struct ptap_map *total,
+                         struct ptap_map *collected, const struct ptap_map_type *type);
 
 #endif

@@ -121,25 +121,44 @@ static void fold_entry(struct ptap_context *context, struct ptap_map *total,
         *(int64_t *)value += ptap_value_long(ptap_entry_value(entry, type));
 }
 
-void ptap_fold_maps(struct ptap_context *context, struct ptap_map *copies,
-                    const struct ptap_map_type *type)
+void ptap_collect_maps(struct ptap_map *copies, struct ptap_map *collected,
+                       const struct ptap_map_type *type)
+{
+    for (unsigned shard = 1; shard <= PTAP_SHARDS; shard++) {
+        if (!copies[shard].first)
+            continue;
+        struct ptap_map empty = collected[shard - 1];
+        collected[shard - 1] = copies[shard];
+        copies[shard] = empty;
+    }
+    *type->serial = 0;
+}
+
+void ptap_fold_collected(struct ptap_context *context, struct ptap_map *total,
+                         struct ptap_map *collected, const struct ptap_map_type *type)
 {
     struct ptap_map *pending[PTAP_SHARDS];
     unsigned count = 0;
-    for (unsigned shard = 1; shard <= PTAP_SHARDS; shard++)
-        if (copies[shard].first)
-            pending[count++] = &copies[shard];
+    for (unsigned index = 0; index < PTAP_SHARDS; index++)
+        if (collected[index].first)
+            pending[count++] = &collected[index];
     while (count) {
         unsigned oldest = 0;
         for (unsigned i = 1; i < count; i++)
             if (pending[i]->first->serial < pending[oldest]->first->serial)
                 oldest = i;
         struct ptap_map *shard = pending[oldest];
-        fold_entry(context, copies, type, shard->first);
+        fold_entry(context, total, type, shard->first);
         ptap_map_remove(shard, type, shard->first);
         if (!shard->first)
             pending[oldest] = pending[--count];
     }
+}
+
+void ptap_fold_maps(struct ptap_context *context, struct ptap_map *copies,
+                    const struct ptap_map_type *type)
+{
+    ptap_fold_collected(context, copies, copies + 1, type);
     if (type->serial)
         *type->serial = 0;
 }

@@ -224,8 +224,9 @@ static void emit_handler_body(struct emitter *emitter, const struct handler *han
     text_add(&body->code, text_string(&script));
     text_release(&script);
     label(emitter, "out");
+    emit_exit_note(emitter, handler);
     if (body->must_finish)
-        line(emitter, "ptap_finish(context);");
+        emit_finish(emitter, handler);
     VECTOR_EACH (probe, &handler->affected)
         line(emitter, "condition_%" PRIu32 "(context);", (*probe)->index);
 }

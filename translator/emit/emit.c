@@ -86,6 +86,8 @@ static void add_state(struct emitter *emitter, struct text *output)
                     "static struct ptap_lock locks[%" PRIu32 " + 1];\n"
                     "static struct ptap_probe_state probe_states[%zu + 1];\n",
                     SHARDS, emitter->lock_count, emitter->program->probes.count);
+    text_add_format(output, "static bool is_over[%zu + 1]; /* by the collectors' lock */\n",
+                    emitter->groups.count);
     add_hit_counts(emitter, output);
     if (emitter->options->coverage)
         text_add_format(output, "static bool covered[%zu + 1];\n", emitter->coverage.count);
@@ -103,6 +105,7 @@ bool emit_program(const struct program *program, const struct emit_options *opti
     survey_program(&emitter);
     find_thread_keys(&emitter);
     plan_locks(&emitter);
+    plan_folds(&emitter);
     struct text bodies = {0};
     add_bodies(&emitter, &bodies);
     struct stack_plan stack = plan_stack(&emitter);

@@ -23,6 +23,7 @@ struct global_plan {
     bool is_walked;    /* by a foreach or a slice */
     bool is_used_last; /* by an end or error handler */
     bool is_sharded;
+    bool is_collected;
     enum task_kind keyed_by; /* see thread_keys.c; TASK_NONE unless its shards go by that id */
 };
 
@@ -31,6 +32,9 @@ struct lock_group {
     uint32_t first_lock;
     bool is_sharded;
     bool has_rare_users;
+    bool is_folded_last; /* it has an array that is keyed by a task, and used last */
+    bool has_collectors;
+    uint32_t collectors_lock; /* if it has any */
     enum task_kind keyed_by;
 };
 
@@ -40,6 +44,7 @@ struct function_plan {
     uint64_t frame;  /* bytes of stack, without and */
     uint64_t depth;  /* with what it calls, leaving recursion aside */
     bool counts_actions;
+    bool may_exit;
     bool is_frequent; /* a frequent handler can reach it */
 };
 
@@ -142,13 +147,29 @@ void use_stack_keys(const struct program *program);
 /* survey.c, thread_keys.c and locking.c */
 
 void survey_program(struct emitter *emitter);
+/* Whether the code can call exit() or abort(). It needs the survey. */
+bool may_exit(const struct emitter *emitter, struct node *code);
 void find_thread_keys(struct emitter *emitter);
 void plan_locks(struct emitter *emitter);
 enum company handler_company(const struct handler *handler);
 /* Returns false, having written nothing, if the handler needs no lock. */
 bool emit_lock(struct emitter *emitter, const struct handler *handler);
 void emit_unlock(struct emitter *emitter, const struct handler *handler);
+void emit_finish(struct emitter *emitter, const struct handler *handler);
+typedef VECTOR(const struct lock_group *) group_list;
+/* The groups whose locks the handler takes, in order. */
+group_list groups_of(struct emitter *emitter, const struct handler *handler);
+bool collects(const struct emitter *emitter, const struct handler *handler,
+              const struct lock_group *group);
+
+/* folding.c */
+
+/* Whether the global has shards that are added up. */
+bool is_folded(const struct global_plan *plan);
+void plan_folds(struct emitter *emitter);
 void emit_folds(struct emitter *emitter, const struct handler *handler);
+/* At the end of a collector: notes whether it has ended the run. */
+void emit_exit_note(struct emitter *emitter, const struct handler *handler);
 
 /* expressions.c */
 

@@ -36,11 +36,6 @@ static unsigned string_keys(const struct variable *map)
     return mask;
 }
 
-static bool is_folded(const struct global_plan *plan)
-{
-    return plan->is_sharded && !plan->keyed_by;
-}
-
 /* See runtime/maps/leaves.h. */
 static bool is_packed(const struct emitter *emitter, const struct variable *map)
 {
@@ -113,6 +108,9 @@ void add_globals(struct emitter *emitter, struct text *output)
         if (global->key_count) {
             add_map_type(emitter, output, global);
             text_add_format(output, "static struct ptap_map g_%s%s;\n", global->identifier, copies);
+            if (emitter->globals[global->index].is_collected)
+                text_add_format(output, "static struct ptap_map collected_%s[PTAP_SHARDS];\n",
+                                global->identifier);
         } else if (global->type == TYPE_STATISTIC) {
             add_statistic(output, global, copies);
         } else {
@@ -140,7 +138,8 @@ static uint64_t map_size(const struct emitter *emitter, const struct variable *m
     /* A block that was freed serves only strings of about its own length. */
     size += least(8 * entries * strings * (emitter->limits.values[LIMIT_STRING] + 16),
                   STRINGS_SIZE_MAX);
-    return emitter->globals[map->index].is_sharded ? 4 * size + SHARDS * MEGABYTE : size;
+    const struct global_plan *plan = &emitter->globals[map->index];
+    return plan->is_sharded ? (4 * size + SHARDS * MEGABYTE) << plan->is_collected : size;
 }
 
 uint64_t heap_size(const struct emitter *emitter)

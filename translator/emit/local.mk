@@ -6,6 +6,7 @@ libptap_a_SOURCES += \
 	translator/emit/emit.h \
 	translator/emit/emitter.h \
 	translator/emit/expressions.c \
+	translator/emit/folding.c \
 	translator/emit/globals.c \
 	translator/emit/limits.c \
 	translator/emit/limits.h \

@@ -151,7 +151,41 @@ static void make_groups(struct emitter *emitter, struct usage *usages)
 
 static uint32_t group_size(const struct lock_group *group)
 {
-    return group->is_sharded ? SHARDS : 1;
+    return group->is_sharded ? SHARDS + group->has_collectors : 1;
+}
+
+bool collects(const struct emitter *emitter, const struct handler *handler,
+              const struct lock_group *group)
+{
+    if (handler_company(handler) != COMPANY_RARE || !group->is_sharded)
+        return false;
+    /* What later hits have done to such an array could not be left out after an exit. */
+    if (group->is_folded_last && may_exit(emitter, handler->body))
+        return false;
+    VECTOR_EACH (use, &handler->effects.globals) {
+        const struct global_plan *plan = &emitter->globals[use->global->index];
+        if (plan->group == group - emitter->groups.items && !plan->is_sharded &&
+            use->access != ACCESS_READ)
+            return false;
+    }
+    return true;
+}
+
+static void number_locks(struct emitter *emitter)
+{
+    VECTOR_EACH (handler, &emitter->program->handlers) {
+        group_list groups = groups_of(emitter, *handler);
+        VECTOR_EACH (group, &groups)
+            emitter->groups.items[*group - emitter->groups.items].has_collectors |=
+                collects(emitter, *handler, *group);
+    }
+    VECTOR_EACH (group, &emitter->groups)
+        if (group->has_collectors)
+            group->collectors_lock = emitter->lock_count++;
+    VECTOR_EACH (group, &emitter->groups) {
+        group->first_lock = emitter->lock_count;
+        emitter->lock_count += group_size(group);
+    }
 }
 
 void plan_locks(struct emitter *emitter)
@@ -161,10 +195,6 @@ void plan_locks(struct emitter *emitter)
     gather_usages(emitter, usages);
     join_globals(emitter->program, usages);
     make_groups(emitter, usages);
-    VECTOR_EACH (group, &emitter->groups) {
-        group->first_lock = emitter->lock_count;
-        emitter->lock_count += group_size(group);
-    }
     for (size_t index = 0; index < count; index++) {
         struct global_plan *plan = &emitter->globals[index];
         plan->is_sharded = plan->group != PTAP_NONE &&
@@ -172,19 +202,20 @@ void plan_locks(struct emitter *emitter)
                            usages[index].frequent != ACCESS_READ;
         if (!plan->is_sharded)
             plan->keyed_by = TASK_NONE;
+        if (plan->keyed_by && plan->is_used_last)
+            emitter->groups.items[plan->group].is_folded_last = true;
     }
+    number_locks(emitter);
 }
-
-typedef VECTOR(const struct lock_group *) group_list;
 
 static int compare_groups(const void *left, const void *right)
 {
-    uint32_t first = (*(const struct lock_group *const *)left)->first_lock;
-    uint32_t second = (*(const struct lock_group *const *)right)->first_lock;
+    const struct lock_group *first = *(const struct lock_group *const *)left;
+    const struct lock_group *second = *(const struct lock_group *const *)right;
     return (first > second) - (first < second);
 }
 
-static group_list groups_of(struct emitter *emitter, const struct handler *handler)
+group_list groups_of(struct emitter *emitter, const struct handler *handler)
 {
     group_list groups = {0};
     if (handler_company(handler) == COMPANY_NONE)
@@ -206,12 +237,18 @@ static group_list groups_of(struct emitter *emitter, const struct handler *handl
 static void lock_ranges(struct emitter *emitter, const group_list *groups)
 {
     struct text ranges = {0};
+    size_t count = groups->count;
+    VECTOR_EACH (group, groups) {
+        if ((*group)->has_collectors)
+            text_add_format(&ranges, "%" PRIu32 ", 1, ", (*group)->collectors_lock);
+        count += (*group)->has_collectors;
+    }
     VECTOR_EACH (group, groups)
-        text_add_format(&ranges, "%s%" PRIu32 ", %" PRIu32, ranges.length ? ", " : "",
-                        (*group)->first_lock, group_size(*group));
+        text_add_format(&ranges, "%" PRIu32 ", %" PRIu32 ", ", (*group)->first_lock,
+                        group_size(*group));
     line(emitter, "static const uint32_t lock_ranges[] = {%s};", text_string(&ranges));
     text_release(&ranges);
-    line(emitter, "if (!ptap_lock_ranges(context, locks, lock_ranges, %zu))", groups->count);
+    line(emitter, "if (!ptap_lock_ranges(context, locks, lock_ranges, %zu))", count);
 }
 
 static bool is_keyed(const struct lock_group *group)
@@ -261,7 +298,8 @@ void emit_unlock(struct emitter *emitter, const struct handler *handler)
 {
     group_list groups = groups_of(emitter, handler);
     if (handler_company(handler) == COMPANY_RARE) {
-        line(emitter, "ptap_unlock_ranges(locks, lock_ranges, %zu);", groups.count);
+        line(emitter, "ptap_unlock_ranges(context, locks, lock_ranges, sizeof lock_ranges / (2 * "
+                      "sizeof *lock_ranges));");
         return;
     }
     VECTOR_EACH (group, &groups) {
@@ -272,28 +310,16 @@ void emit_unlock(struct emitter *emitter, const struct handler *handler)
     }
 }
 
-void emit_folds(struct emitter *emitter, const struct handler *handler)
+void emit_finish(struct emitter *emitter, const struct handler *handler)
 {
-    if (handler_company(handler) == COMPANY_FREQUENT)
+    group_list groups = groups_of(emitter, handler);
+    if (handler_company(handler) != COMPANY_FREQUENT || !groups.count ||
+        !groups.items[0]->has_collectors) {
+        line(emitter, "ptap_finish(context);");
         return;
-    bool has_begun = false;
-    VECTOR_EACH (use, &handler->effects.globals) {
-        const struct variable *global = use->global;
-        if (!emitter->globals[global->index].is_sharded)
-            continue;
-        if (!has_begun)
-            line(emitter, "context->shard = 0;");
-        has_begun = true;
-        const char *name = global->identifier;
-        if (global->key_count) {
-            line(emitter, "ptap_fold_maps(context, g_%s, &type_%s);", name, name);
-            check(emitter,
-                  &(struct node){NODE_VARIABLE, .span = global->span, .name = global->name});
-        } else if (global->type == TYPE_STATISTIC) {
-            line(emitter, "ptap_fold_statistics(&g_%s->statistic, sizeof *g_%s, &shape_%s);", name,
-                 name, name);
-        } else {
-            line(emitter, "ptap_fold_longs(g_%s);", name);
-        }
     }
+    line(emitter, "if (PTAP_UNLIKELY(context->unwinding | context->staged))");
+    line(emitter,
+         "    ptap_finish_after_collector(context, &locks[%" PRIu32 "], &is_over[%" PRIu32 "]);",
+         groups.items[0]->first_lock + SHARDS, groups.items[0]->collectors_lock);
 }

@@ -44,6 +44,34 @@ static bool note_node(struct node *node, void *data)
     return true;
 }
 
+static bool code_exits(const struct embedded *embedded)
+{
+    return embedded && (strstr(embedded->code, "_exit") || strstr(embedded->code, "ptap_abort"));
+}
+
+struct exit_search {
+    const struct emitter *emitter;
+    bool found;
+};
+
+static bool find_exit(struct node *node, void *data)
+{
+    struct exit_search *search = data;
+    search->found |= node->kind == NODE_EMBEDDED && code_exits(node->embedded);
+    if (node->kind == NODE_CALL)
+        VECTOR_EACH (callee, &node->callees)
+            search->found |=
+                (*callee)->is_recursive || search->emitter->functions[(*callee)->index].may_exit;
+    return !search->found;
+}
+
+bool may_exit(const struct emitter *emitter, struct node *code)
+{
+    struct exit_search search = {emitter, false};
+    node_walk(code, find_exit, &search);
+    return search.found;
+}
+
 static void weigh(struct emitter *emitter, struct function *function)
 {
     struct function_plan *plan = &emitter->functions[function->index];
@@ -54,6 +82,7 @@ static void weigh(struct emitter *emitter, struct function *function)
     if (plan->weight > UNCOUNTED_WEIGHT_MAX)
         plan->weight = UNCOUNTED_WEIGHT_MAX;
     plan->counts_actions = function->is_recursive || plan->weight == UNCOUNTED_WEIGHT_MAX;
+    plan->may_exit = code_exits(function->embedded) || may_exit(emitter, function->body);
     VECTOR_PUSH_IN(emitter->arena, &emitter->callees_first, function);
 }
 

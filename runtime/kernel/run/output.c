@@ -183,7 +183,7 @@ void ptap_report(enum ptap_record_kind kind, const char *format, ...)
         ptap_worker_return(&event);
     }
     if (kind == PTAP_RECORD_ERROR) {
-        WRITE_ONCE(ptap_status.failed, 1);
+        WRITE_ONCE(ptap_status.failed, PTAP_FAILURE_OTHER);
         ptap_stop_running();
     }
 }
