@@ -35,6 +35,21 @@
 #ifndef PTRACE_GET_RSEQ_CONFIGURATION /* 5.13 */
 #define PTRACE_GET_RSEQ_CONFIGURATION 0x420f
 #endif
+#ifndef PTRACE_SET_SYSCALL_USER_DISPATCH_CONFIG /* 6.4 */
+#define PTRACE_SET_SYSCALL_USER_DISPATCH_CONFIG 0x4210
+#define PTRACE_GET_SYSCALL_USER_DISPATCH_CONFIG 0x4211
+#endif
+
+/* The kernel's struct ptrace_sud_config. */
+struct dispatch_configuration {
+    uint64_t mode, selector, offset, length;
+};
+
+enum {
+    DISPATCH_WITHIN_RANGE = 2, /* a mode, since 6.17 */
+    DISPATCH_BLOCKS = 1,       /* what the selector then is */
+    SIGNAL_FROM_DISPATCH = 2,  /* the si_code of SIGSYS */
+};
 
 /* The kernel's struct open_how, and two of its RESOLVE_ flags. */
 struct open_request {

@@ -35,6 +35,7 @@ struct ptap_process {
     /* Only in the primary's commons: a bit for each run that has probes on system calls; and
        whether the supervisor is to see the calls that make code. */
     uint8_t call_tenants, watches_new_code;
+    struct ptap_range net; /* likewise: where it need not */
     uint64_t address_space;
     uint64_t least_remap[PTAP_REMAPS]; /* see ptap_remap_is_announced() */
     /* They cover all the pages that have patches, and end with one of zeros if there are fewer. */

@@ -43,6 +43,7 @@ struct ptap_user_host {
     /* A robust futex that the supervisor holds. When it dies the kernel sets a bit of the top byte,
        and from then on every site passes straight through. */
     uint32_t gate;
+    uint32_t net_switch; /* see runner/ptrace/signals/net.c */
 
     struct ptap_landmarks marks;
 

@@ -40,7 +40,7 @@ static void prepare(struct supervisor *supervisor, struct request *request)
     const struct thread *thread = thread_find(supervisor, request->tid);
     if (thread && request->kind == PTAP_REQUEST_SLOT_REGISTER &&
         !is_releasing(thread->process->space))
-        space_give_up(supervisor, thread->process->space, machine_context_refusal);
+        space_give_up_commons(supervisor, thread->process->space, machine_context_refusal);
     if (!thread ||
         (request->kind != PTAP_REQUEST_LOADER && request->kind != PTAP_REQUEST_RETURN_SITE &&
          request->kind != PTAP_REQUEST_RETURN_SITE_GO))

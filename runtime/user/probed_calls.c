@@ -79,8 +79,13 @@ static __attribute__((noinline)) void show_if_need_be(struct ptap_context *conte
                                                       int32_t number)
 {
     const uint64_t *registers = ptap_host(context)->registers;
+    const struct ptap_process *process = ptap_thread(context)->process;
+    uint64_t start = registers[PTAP_CALL_FIRST_ARGUMENT];
+    bool is_under_net = ptap_remap_of(number) == PTAP_REMAP_PROTECTING &&
+                        start >= process->net.start &&
+                        start + registers[PTAP_CALL_SECOND_ARGUMENT] <= process->net.end;
     if (flags & PTAP_SYSCALL_UNMAPS_STACK ||
-        (ptap_thread(context)->process->watches_new_code &&
+        (process->watches_new_code && !is_under_net &&
          ptap_call_makes_code(number, registers[PTAP_CALL_THIRD_ARGUMENT],
                               registers[PTAP_CALL_FOURTH_ARGUMENT])))
         ptap_ask(context, PTAP_REQUEST_CALL_END, 0);

@@ -23,7 +23,8 @@ struct inner_jump {
 
 struct moved {
     uint32_t arrivals, others; /* the offsets of its callouts, or 0 */
-    uint32_t gate, gate_label; /* the callout for the system call after it, or 0; and its code */
+    uint32_t approach,
+        approach_label; /* the callout for the system call after it, or 0; and its code */
     uint32_t return_address;
     uint32_t inner_label; /* where the unit's own jumps go */
 };
@@ -36,8 +37,8 @@ struct builder {
     VECTOR(struct inner_jump) inner_jumps;
     VECTOR(struct inner_jump) slow_exits; /* to instructions that invite signals */
     VECTOR(struct inner_jump) bypasses;   /* to one that is revisited, but has hooks for arrivals */
-    VECTOR(struct inner_jump) gate_jumps; /* to the system call after `target` */
-    bool fresh;                           /* nothing of the current instruction is out yet */
+    VECTOR(struct inner_jump) approach_jumps; /* to the system call after `target` */
+    bool fresh;                               /* nothing of the current instruction is out yet */
 };
 
 static uint32_t here(const struct builder *builder)
@@ -128,12 +129,12 @@ static void add_data(struct builder *builder, const struct hook *hooks,
         if (index == UNIT_NOWHERE || !builder->choices[index].covered)
             continue;
         struct moved *moved = &builder->moved[index];
-        size_t gate = end - (hooks[end - 1].kind == PTAP_HOOK_SYSCALL);
+        size_t approach = end - (hooks[end - 1].kind == PTAP_HOOK_SYSCALL);
         moved->arrivals = add_callout(builder, address, actions + first, split - first, backward);
-        moved->others = add_callout(builder, address, actions + split, gate - split, backward);
-        moved->gate =
+        moved->others = add_callout(builder, address, actions + split, approach - split, backward);
+        moved->approach =
             add_callout(builder, instruction_end(&unit->instructions.items[index]) + PTAP_CALL_SIZE,
-                        actions + gate, end - gate, backward);
+                        actions + approach, end - approach, backward);
     }
     free(targeted);
 }
@@ -160,8 +161,8 @@ static enum reference reference_of(const struct instruction *instruction)
                                                      : REFERENCE_JUMP;
 }
 
-static void link_past_gate(struct builder *builder, uint32_t field, uint64_t target,
-                           enum reference reference)
+static void link_past_approach(struct builder *builder, uint32_t field, uint64_t target,
+                               enum reference reference)
 {
     size_t index = reference != REFERENCE_OPERAND ? unit_find(builder->unit, target) : UNIT_NOWHERE;
     const struct choice *choice =
@@ -183,11 +184,11 @@ static void link_field(struct builder *builder, uint32_t field, uint64_t target,
                        enum reference reference)
 {
     size_t below = COUNT_BELOW(&builder->unit->instructions, address, target);
-    if (reference != REFERENCE_OPERAND && below && builder->moved[below - 1].gate &&
+    if (reference != REFERENCE_OPERAND && below && builder->moved[below - 1].approach &&
         instruction_end(&builder->unit->instructions.items[below - 1]) == target)
-        VECTOR_PUSH(&builder->gate_jumps, {.field = field, .target = below - 1});
+        VECTOR_PUSH(&builder->approach_jumps, {.field = field, .target = below - 1});
     else
-        link_past_gate(builder, field, target, reference);
+        link_past_approach(builder, field, target, reference);
 }
 
 static void add_target(struct builder *builder, uint64_t target, enum reference reference)
@@ -283,17 +284,17 @@ static void add_instruction(struct builder *builder, size_t index)
     }
 }
 
-/* A *gate* is the hook on the way into a system call. To skip the call, the trampoline returns to
-   the end of a second call of itself, which nothing else leads to. */
-static void add_gate(struct builder *builder, size_t previous)
+/* An *approach* is the hook on the way into a system call. To skip the call, the trampoline returns
+   to the end of a second call of itself, which nothing else leads to. */
+static void add_approach(struct builder *builder, size_t previous)
 {
     uint64_t call = instruction_end(&builder->unit->instructions.items[previous]);
-    builder->moved[previous].gate_label = here(builder);
+    builder->moved[previous].approach_label = here(builder);
     for (uint64_t next = call; next <= call + PTAP_CALL_SIZE; next += PTAP_CALL_SIZE) {
-        add_hook_call(builder, next, builder->moved[previous].gate);
+        add_hook_call(builder, next, builder->moved[previous].approach);
         add_origin(builder, next, ORIGIN_BEFORE, 0);
         ADD(builder, JUMP, 0, 0, 0, 0);
-        link_past_gate(builder, here(builder) - 4, next, REFERENCE_EXIT);
+        link_past_approach(builder, here(builder) - 4, next, REFERENCE_EXIT);
     }
 }
 
@@ -314,8 +315,8 @@ static size_t add_window(struct builder *builder, size_t first)
         add_instruction(builder, index);
         last = &instructions[index];
     } while (choices[++index].covered && !choices[index].opens);
-    if (last && builder->moved[last - instructions].gate) {
-        add_gate(builder, last - instructions);
+    if (last && builder->moved[last - instructions].approach) {
+        add_approach(builder, last - instructions);
     } else if (last && !instruction_ends_flow(last) && !instruction_is_call(last)) {
         add_origin(builder, instruction_end(last), ORIGIN_BEFORE, 0);
         ADD(builder, JUMP);
@@ -379,15 +380,15 @@ void stub_build(struct plan *plan, const struct unit *unit, const struct choice 
         index = choices[index].opens ? add_window(&builder, index) : index + 1;
     VECTOR_EACH (jump, &builder.inner_jumps)
         aim(&builder, jump, builder.moved[jump->target].inner_label);
-    VECTOR_EACH (jump, &builder.gate_jumps)
-        aim(&builder, jump, builder.moved[jump->target].gate_label);
+    VECTOR_EACH (jump, &builder.approach_jumps)
+        aim(&builder, jump, builder.moved[jump->target].approach_label);
     VECTOR_EACH (jump, &builder.slow_exits) {
         aim(&builder, jump, here(&builder));
         add_slow_exit(&builder, jump->target);
     }
     VECTOR_EACH (jump, &builder.bypasses)
         add_bypass(&builder, jump);
-    VECTOR_RELEASE(&builder.gate_jumps);
+    VECTOR_RELEASE(&builder.approach_jumps);
     VECTOR_RELEASE(&builder.bypasses);
     VECTOR_RELEASE(&builder.slow_exits);
     VECTOR_RELEASE(&builder.inner_jumps);

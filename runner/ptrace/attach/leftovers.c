@@ -10,6 +10,7 @@
 #include "runner/ptrace/patching/canvas.h"
 #include "runner/ptrace/patching/journal.h"
 #include "runner/ptrace/patching/ways_in.h"
+#include "runner/ptrace/signals/net.h"
 #include "runner/ptrace/space/inject.h"
 #include "runner/ptrace/space/mappings.h"
 #include "runner/ptrace/space/memory.h"
@@ -113,8 +114,12 @@ static void unmap(const struct leftovers *leftovers)
             machine_set_context(thread_change(*thread), 0);
             thread_settle(leftovers->supervisor, *thread);
         }
-    VECTOR_EACH (range, &leftovers->journal.memory)
+    VECTOR_EACH (range, &leftovers->journal.memory) {
+        for (size_t index = 0;
+             commons_may_have_been_at(range->start) && index < space->threads.count; index++)
+            net_remove_old(space->threads.items[index], *range);
         INJECT(&injection, SYS_munmap, range->start, range->end - range->start);
+    }
     inject_end(&injection);
 }
 

@@ -112,30 +112,52 @@ static void take_everything_out(struct supervisor *supervisor, struct space *spa
     inject_end(&injection);
 }
 
-/* Moves the process to an escorted space, if all of it is parked. The new space is paused, and has
-   the old one's id, under which the script may have kept things. */
-static bool escort(struct supervisor *supervisor, struct space *space)
+/* A paused space to take the place of this one, if that has one process and all of it is parked; or
+   NULL. It has the old one's id, under which the script may have kept things. */
+static struct space *make_successor(struct supervisor *supervisor, const struct space *space,
+                                    enum space_kind kind)
 {
     struct thread *first = space_parked(space);
     VECTOR_EACH (thread, &space->threads)
         if (!first || (*thread)->run != THREAD_PARKED || (*thread)->process != first->process ||
             (*thread)->program.context || is_leaving(*thread))
-            return false;
+            return NULL;
     if (!first)
-        return false;
-    struct space *escorted = space_add(supervisor, SPACE_ESCORTED, space->owner, first->tid, NULL);
-    space_succeed(escorted, space);
-    escorted->id = space->id;
+        return NULL;
+    struct space *successor = space_add(supervisor, kind, space->owner, first->tid, NULL);
+    space_succeed(successor, space);
+    successor->id = space->id;
     TENANT_EACH (tenant, supervisor, space_tenants(space))
-        escorted->tenancies[tenant->number].executable =
+        successor->tenancies[tenant->number].executable =
             space->tenancies[tenant->number].executable;
-    escorted->has_remainder_code = space->has_remainder_code;
-    space_ask_pause(escorted);
+    successor->has_remainder_code = space->has_remainder_code;
+    space_ask_pause(successor);
+    return successor;
+}
+
+static bool escort(struct supervisor *supervisor, struct space *space)
+{
+    struct thread *first = space_parked(space);
+    struct space *escorted = make_successor(supervisor, space, SPACE_ESCORTED);
+    if (!escorted)
+        return false;
     process_drop_slots(supervisor, first->process);
     process_move(supervisor, first, escorted);
     VECTOR_EACH (thread, &escorted->threads)
         user_changes_expect(*thread);
     return true;
+}
+
+static void unhook(struct supervisor *supervisor, struct space *space)
+{
+    struct space *unhooked = make_successor(supervisor, space, SPACE_BORN);
+    if (!unhooked) {
+        space_give_up(supervisor, space, space->reason_to_unhook);
+        return;
+    }
+    unhooked->traces_syscalls = space->traces_syscalls;
+    unhooked->calls = (struct space_calls){.stop = true, .is_refused = true};
+    process_move(supervisor, space_parked(space), unhooked);
 }
 
 void space_release(struct supervisor *supervisor, struct space *space)
@@ -165,6 +187,9 @@ void space_release(struct supervisor *supervisor, struct space *space)
                "process %d is no longer traced: it could not be stopped when the "
                "user changed",
                space->owner);
+    if (space->reason_to_unhook && !space->has_changed_user && !space->is_to_be_escorted &&
+        space_task(space) && running_tenants(supervisor) & space_tenants(space))
+        unhook(supervisor, space);
     space_transition(space, SPACE_RELEASED);
     space_resume(supervisor, space);
 }

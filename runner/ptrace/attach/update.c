@@ -81,7 +81,7 @@ static bool write_changes(struct supervisor *supervisor, struct space *space, st
         !unsharing_prepare(&injection, space, changes, &failure)) {
         inject_end(&injection);
         /* The child of a vfork can die alone. */
-        if (injection.thread ? call_watch_do_without_hooks(supervisor, space, failure.message)
+        if (injection.thread ? space_do_without_commons(supervisor, space, failure.message)
                              : !space_is_dying(space))
             return false;
         space_give_up(supervisor, space, failure.message);
@@ -186,7 +186,7 @@ static enum outcome pause_and_write(struct supervisor *supervisor, struct space 
     supervisor->pauses++;
     if (space->kind == SPACE_ATTACHED && !space->loaded) {
         if (!sharers_pause(supervisor, space, writes, &failure)) {
-            if (writes && call_watch_do_without_hooks(supervisor, space, failure.message))
+            if (writes && space_do_without_commons(supervisor, space, failure.message))
                 return PUT_OFF;
             space_give_up(supervisor, space, failure.message);
             return DONE;
@@ -239,7 +239,7 @@ static void follow_code(struct supervisor *supervisor, struct space *space)
     }
     if (space->map_changed)
         mappings_refresh(supervisor, space);
-    if (space->remaps.count && space->calls.generated == GENERATED_HAS_NO_CALLS)
+    if (space->remaps.count && space->calls.generated <= GENERATED_HAS_NET)
         space->calls.generated = GENERATED_UNSEARCHED;
     if (space->remaps.count)
         redrawing_review(space);
@@ -305,7 +305,7 @@ void space_update(struct supervisor *supervisor, struct space *space)
     bool pauses = writes || needs_pause(supervisor, space), is_stale = false;
     if (writes && first && space->kind == SPACE_ATTACHED &&
         !prepare_attach(supervisor, space, &changes, &failure) &&
-        !(is_stale = call_watch_do_without_hooks(supervisor, space, failure.message)))
+        !(is_stale = space_do_without_commons(supervisor, space, failure.message)))
         space_give_up(supervisor, space, failure.message);
     if (is_stale || !is_wanted(supervisor, space) || !space->update_due) {
         VECTOR_RELEASE(&changes);

@@ -6,6 +6,7 @@
 #include "runner/ptrace/events/tracing.h"
 #include "runner/ptrace/patching/ways_in.h"
 #include "runner/ptrace/remote/call_probes.h"
+#include "runner/ptrace/signals/net.h"
 #include "runner/ptrace/syscalls/announced.h"
 #include "runner/ptrace/syscalls/generated.h"
 #include "runner/ptrace/syscalls/restart.h"
@@ -48,6 +49,7 @@ static const struct {
 
     {EVENT_RESUME, announced_on_resume},
     {EVENT_RESUME, call_probes_on_resume},
+    {EVENT_RESUME, net_on_resume},
     /* These three may each move the thread, and a later one starts from where it then is. */
     {EVENT_RESUME, tracing_on_resume},
     {EVENT_RESUME, ways_in_on_resume},

@@ -1,12 +1,13 @@
 /* A trap in a window, a jump that the program has copied, a read that a handler has allowed to
-   fail, and a crash in a handler are of ptap's making, and are taken back. Any other fault is the
-   program's. */
+   fail, a call that the net has caught, and a crash in a handler are of ptap's making, and are
+   taken back. Any other fault is the program's. */
 #include "runner/ptrace/signals/faults.h"
 
 #include "runner/ptrace/patching/copies.h"
 #include "runner/ptrace/patching/ways_in.h"
 #include "runner/ptrace/patching/whereabouts.h"
 #include "runner/ptrace/signals/leave.h"
+#include "runner/ptrace/signals/net.h"
 #include "runner/ptrace/space/inject.h"
 #include "runner/ptrace/space/memory.h"
 #include "runner/ptrace/threads/audience.h"
@@ -59,6 +60,8 @@ int faults_handle(struct supervisor *supervisor, struct thread *thread, siginfo_
     uint64_t trap = machine_trap_address(thread_machine(thread), info), recovery = 0;
     if (trap)
         recovery = patches_label(thread->process->space, trap);
+    else if (net_has_caught(thread, info))
+        recovery = machine_pc(thread_machine(thread)) - PTAP_CALL_SIZE;
     else if (info->si_signo != SIGTRAP)
         recovery = module_recovery(tenant->run.module, machine_pc(thread_machine(thread)));
     if (!recovery && info->si_signo == SIGSEGV && !is_in_handler(supervisor, thread) &&

@@ -5,5 +5,7 @@ libptap_a_SOURCES += \
 	runner/ptrace/signals/holding.h \
 	runner/ptrace/signals/leave.c \
 	runner/ptrace/signals/leave.h \
+	runner/ptrace/signals/net.c \
+	runner/ptrace/signals/net.h \
 	runner/ptrace/signals/steps.c \
 	runner/ptrace/signals/steps.h

@@ -55,7 +55,7 @@ bool review_status(struct supervisor *supervisor, struct thread *thread, bool ma
     if (review_note_filters(thread, &status) && space->loaded && may_let_go)
         space->filters_changed = space->update_due = true;
     if (may_let_go && status.shadow_stack && space->loaded && !is_releasing(space))
-        space_give_up(supervisor, space, REFUSAL_OF_SHADOW_STACK);
+        space_give_up_commons(supervisor, space, REFUSAL_OF_SHADOW_STACK);
     if (may_let_go && !space->is_to_be_escorted && !is_served(supervisor, thread, &status)) {
         space->has_changed_user = true;
         space_ask_release(space);

@@ -4,6 +4,7 @@
 #include "runner/ptrace/space/facts.h"
 #include "runner/ptrace/space/mappings.h"
 #include "runner/ptrace/space/memory.h"
+#include "runner/ptrace/space/scopes.h"
 #include "runner/ptrace/threads/audience.h"
 #include "runner/ptrace/threads/records.h"
 #include "runner/roster/roster.h"
@@ -40,6 +41,8 @@ static void inherit(struct space *space, const struct space *parent)
     space->traces_syscalls = parent->traces_syscalls;
     space->calls = parent->calls;
     space->is_to_be_escorted = parent->is_to_be_escorted;
+    if (parent->reason_to_unhook)
+        space->reason_to_unhook = memory_format("%s", parent->reason_to_unhook);
     if (is_releasing(parent))
         space_transition(space,
                          parent->life == SPACE_RELEASED ? SPACE_RELEASED : SPACE_RELEASE_DUE);
@@ -148,6 +151,7 @@ void spaces_sweep(struct supervisor *supervisor)
             mapping_release(mapping);
         VECTOR_RELEASE(&space->mappings);
         VECTOR_RELEASE(&space->stub_memory.unused);
+        free(space->reason_to_unhook);
         VECTOR_RELEASE(&space->remaps);
         VECTOR_RELEASE(&space->new_pieces);
         VECTOR_RELEASE(&space->ways_in);
@@ -196,4 +200,26 @@ void space_give_up_for(struct supervisor *supervisor, struct space *space, tenan
 void space_give_up(struct supervisor *supervisor, struct space *space, const char *reason)
 {
     space_give_up_for(supervisor, space, ALL_TENANTS, reason);
+}
+
+bool space_do_without_commons(struct supervisor *supervisor, struct space *space,
+                              const char *reason)
+{
+    if (is_releasing(space) || !space_hooks_calls(supervisor, space) ||
+        space_matters(supervisor, space) & (MODULE_CODE_KINDS | MODULE_TRACE_KINDS))
+        return false;
+    say_in(supervisor, space, say_note, "process %d cannot be patched: %s", space->owner, reason);
+    if (space->loaded) {
+        space->reason_to_unhook = memory_format("%s", reason);
+        space_ask_release(space);
+    } else {
+        space->calls.is_refused = true;
+    }
+    return true;
+}
+
+void space_give_up_commons(struct supervisor *supervisor, struct space *space, const char *reason)
+{
+    if (!space->reason_to_unhook && !space_do_without_commons(supervisor, space, reason))
+        space_give_up(supervisor, space, reason);
 }

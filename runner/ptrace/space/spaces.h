@@ -27,4 +27,11 @@ void space_give_up(struct supervisor *supervisor, struct space *space, const cha
 void space_give_up_for(struct supervisor *supervisor, struct space *space, tenant_set tenants,
                        const char *reason);
 
+/* For a space that cannot have the commons, or keep it. If it needed that only for the probes on
+   its system calls, those are seen by stops from now on. False if it needs it for more. */
+bool space_do_without_commons(struct supervisor *supervisor, struct space *space,
+                              const char *reason);
+/* That, or else space_give_up(). */
+void space_give_up_commons(struct supervisor *supervisor, struct space *space, const char *reason);
+
 #endif

@@ -175,7 +175,8 @@ static void on_entry(struct supervisor *supervisor, struct thread *thread)
             return;
         }
         put_off(supervisor, thread, CALL_PUT_OFF);
-        space_give_up(supervisor, thread->process->space, failure.message);
+        (borrowers_include_parent(supervisor, thread) ? space_give_up : space_give_up_commons)(
+            supervisor, thread->process->space, failure.message);
     } else if (machine_call_number(machine) == SYS_mlockall &&
                mlockall_needs_imitating(supervisor, thread, machine_call_argument(machine, 0))) {
         put_off(supervisor, thread, CALL_IMITATED);

@@ -70,7 +70,8 @@ void call_watch_describe(struct supervisor *supervisor, const struct process *pr
                        ? table_for(tenant, process)
                        : NULL);
     SHARED_SET(shared->call_tenants, space->traces_syscalls);
-    SHARED_SET(shared->watches_new_code, space->calls.generated <= GENERATED_HAS_NO_CALLS);
+    SHARED_SET(shared->watches_new_code, space->calls.generated <= GENERATED_HAS_NET);
+    shared->net = space->calls.net;
 }
 
 /* Why the space's threads have to stop at their calls, or NULL. The caller frees it. */
@@ -97,7 +98,8 @@ bool call_watch_needs_pause(const struct supervisor *supervisor, const struct sp
     char *reason = armed && !space->calls.stop ? reason_to_stop(supervisor, space) : NULL;
     bool starts_stopping = reason;
     free(reason);
-    return starts_stopping || armed & ~space->traces_syscalls ||
+    return starts_stopping || (space->calls.net.end && !space->calls.selection.of_any) ||
+           armed & ~space->traces_syscalls ||
            (space->calls.selection.of_any && space->calls.generated == GENERATED_UNSEARCHED);
 }
 
@@ -108,10 +110,12 @@ void call_watch_update(struct supervisor *supervisor, struct space *space, bool 
     tenant_set before = space->traces_syscalls;
     uint64_t address;
     space->traces_syscalls = syscalls_are_armed(supervisor, space);
-    if (!calls->selection.of_any)
+    if (!calls->selection.of_any) {
         calls->generated = GENERATED_UNSEARCHED;
-    else if (is_map_current)
+        calls->net = (struct ptap_range){0};
+    } else if (is_map_current) {
         generated_search(supervisor, space);
+    }
     char *reason = space->traces_syscalls ? reason_to_stop(supervisor, space) : NULL;
     if (reason && !was_stopping)
         say_to(supervisor, space->traces_syscalls, say_note,
@@ -126,14 +130,4 @@ void call_watch_update(struct supervisor *supervisor, struct space *space, bool 
             (before || space->traces_syscalls || calls->are_described))
             call_watch_describe(supervisor, described = (*thread)->process);
     calls->are_described = space->traces_syscalls;
-}
-
-bool call_watch_do_without_hooks(struct supervisor *supervisor, struct space *space,
-                                 const char *reason)
-{
-    if (space->loaded || !space_hooks_calls(supervisor, space) ||
-        space_matters(supervisor, space) & (MODULE_CODE_KINDS | MODULE_TRACE_KINDS))
-        return false;
-    say_in(supervisor, space, say_note, "process %d cannot be patched: %s", space->owner, reason);
-    return space->calls.is_refused = true;
 }

@@ -10,8 +10,5 @@ bool call_watch_needs_pause(const struct supervisor *supervisor, const struct sp
 void call_watch_update(struct supervisor *supervisor, struct space *space, bool is_map_current);
 /* Gives the hooks in a process their tables of sites. */
 void call_watch_describe(struct supervisor *supervisor, const struct process *process);
-/* If the space was to be patched only for its system calls, they are seen by stops from now on. */
-bool call_watch_do_without_hooks(struct supervisor *supervisor, struct space *space,
-                                 const char *reason);
 
 #endif

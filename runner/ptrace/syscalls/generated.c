@@ -1,7 +1,9 @@
 /* Memory that cannot be written is searched for a call instruction whenever some has become
-   executable. What stays writable could get one at any time. */
+   executable. What has one, or stays writable and so could get one at any time, is *suspect*. Where
+   the net can be put over all of that, it is known whether a call is ever made there. */
 #include "runner/ptrace/syscalls/generated.h"
 
+#include "runner/ptrace/signals/net.h"
 #include "runner/ptrace/space/layout.h"
 #include "runner/ptrace/space/mappings.h"
 #include "runner/ptrace/space/memory.h"
@@ -10,7 +12,7 @@
 #include <string.h>
 
 enum {
-    /* Beyond these it is cheaper to stop at each system call. */
+    /* Beyond these, code is taken for suspect without a look. */
     MOST_SEARCHES = 64,
     LARGEST_SEARCH = 64 << 20,
     PIECE = 64 << 10,
@@ -79,26 +81,48 @@ static struct ptap_range generated_part(const struct supervisor *supervisor,
     return part;
 }
 
-void generated_search(const struct supervisor *supervisor, struct space *space)
+/* Calls that have hooks, and ptap's own, must not be caught. */
+static bool has_known_calls(const struct supervisor *supervisor, const struct space *space,
+                            struct ptap_range range)
+{
+    bool has_any =
+        supervisor->commons->base >= range.start && supervisor->commons->base < range.end;
+    VECTOR_EACH (mapping, &space->mappings)
+        has_any |= layout_overlaps(mapping, range.start, range.end) &&
+                   (mapping->object->call_places.count || mapping->object->is_vdso);
+    return has_any;
+}
+
+void generated_search(struct supervisor *supervisor, struct space *space)
 {
     struct space_calls *calls = &space->calls;
+    struct ptap_range suspect = {0};
+    bool has_any = false;
     if (calls->generated != GENERATED_UNSEARCHED)
         return;
-    calls->generated = GENERATED_HAS_NO_CALLS;
+    calls->net = suspect;
     VECTOR_EACH (region, &space->map.regions) {
         struct ptap_range part = generated_part(supervisor, space, region);
         if (part.start == part.end)
             continue;
-        if (has_compiler_without_calls(space)) {
+        if (!has_any && has_compiler_without_calls(space)) {
             calls->generated = GENERATED_NEVER_CALLS;
             return;
         }
+        has_any = true;
         if (region->writable || region->shared || part.end - part.start > LARGEST_SEARCH ||
-            calls->searches >= MOST_SEARCHES || may_call_in(space, part.start, part.end)) {
-            calls->generated = GENERATED_MAY_CALL;
-            calls->generated_address = part.start;
-            return;
-        }
+            calls->searches >= MOST_SEARCHES || may_call_in(space, part.start, part.end))
+            suspect = (struct ptap_range){suspect.end ? suspect.start : part.start, part.end};
+    }
+    calls->generated_address = suspect.start;
+    if (!suspect.end) {
+        calls->generated = GENERATED_HAS_NO_CALLS;
+    } else if (has_known_calls(supervisor, space, suspect) ||
+               !net_can_cover(supervisor, space, suspect)) {
+        calls->generated = GENERATED_MAY_CALL;
+    } else {
+        calls->generated = GENERATED_HAS_NET;
+        calls->net = suspect;
     }
 }
 
@@ -106,7 +130,7 @@ void generated_on_exit(const struct event *event)
 {
     struct space *space = event->thread->process->space;
     const struct machine *machine = thread_machine(event->thread);
-    if (!space->calls.selection.of_any || space->calls.generated > GENERATED_HAS_NO_CALLS ||
+    if (!space->calls.selection.of_any || space->calls.generated > GENERATED_HAS_NET ||
         machine_call_result(machine) < 0 ||
         !ptap_call_makes_code(machine_call_number(machine), machine_call_argument(machine, 2),
                               machine_call_argument(machine, 3)))

@@ -5,7 +5,7 @@
 #include "runner/ptrace/threads/tracees.h"
 
 /* Looks through a paused space whose map is up to date, if that is due, and sets its verdict. */
-void generated_search(const struct supervisor *supervisor, struct space *space);
+void generated_search(struct supervisor *supervisor, struct space *space);
 /* At the end of a call: has the space searched again, before it goes on, if the call made code. */
 void generated_on_exit(const struct event *event);
 

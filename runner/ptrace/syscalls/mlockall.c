@@ -82,7 +82,7 @@ void mlockall_imitate(struct supervisor *supervisor, struct thread *thread, uint
     struct space *space = thread->process->space;
     struct failure failure;
     if (!seccomp_allows_locking(thread, &failure)) {
-        space_give_up(supervisor, space, failure.message);
+        space_give_up_commons(supervisor, space, failure.message);
         return;
     }
     /* The future comes first, so that what other threads map meanwhile is not missed. */

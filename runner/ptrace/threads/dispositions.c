@@ -2,12 +2,14 @@
 #include "runner/ptrace/threads/dispositions.h"
 
 #include "runner/ptrace/threads/tracee.h"
+#include "support/new_linux.h"
 
 #include <sys/ptrace.h>
 
 bool signal_is_forced(const siginfo_t *info)
 {
-    return info->si_code > 0 && FORCED & BIT(info->si_signo);
+    return (info->si_code > 0 && FORCED & BIT(info->si_signo)) ||
+           (info->si_signo == SIGSYS && info->si_code == SIGNAL_FROM_DISPATCH);
 }
 
 bool has_forced_signal_pending(const struct thread *thread)

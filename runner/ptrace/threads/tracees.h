@@ -66,6 +66,8 @@ struct call_selection {
 enum generated_code {
     GENERATED_UNSEARCHED,
     GENERATED_HAS_NO_CALLS,
+    GENERATED_HAS_NET,
+    /* These two are final. */
     GENERATED_NEVER_CALLS,
     GENERATED_MAY_CALL,
 };
@@ -79,6 +81,7 @@ struct space_calls {
     bool are_described;              /* its processes may have tables of sites */
     enum generated_code generated;
     unsigned searches;
+    struct ptap_range net;      /* see runner/ptrace/signals/net.h; or zeros */
     uint64_t generated_address; /* of code that may make calls */
 };
 
@@ -113,6 +116,7 @@ struct space {
     bool filters_changed;       /* a seccomp filter has appeared that no hook announced */
     bool has_changed_user;      /* so it must not keep the commons */
     bool is_to_be_escorted;     /* its release is to leave it traced */
+    char *reason_to_unhook;     /* likewise, with its system calls seen by stops; or NULL */
     bool is_being_replaced;     /* it was seized in an exec, for the program that is to come */
     bool has_remainder_code;    /* this run has written that code there: see transfers.c */
 };
@@ -239,8 +243,10 @@ struct program_state {
     uint8_t arrival;           /* how the thread has come here, for when it enters the code cache */
     uint64_t source;           /* and from where */
     bool has_no_signal_frames; /* its stack had none, and no signal has been delivered since */
-    bool is_stackless;         /* it has no stack on which to call the trampoline */
-    bool is_muted; /* it is a vfork's child with a seccomp filter, and so runs no probes */
+    bool has_net;
+    struct ptap_range net; /* the last that it had */
+    bool is_stackless;     /* it has no stack on which to call the trampoline */
+    bool is_muted;         /* it is a vfork's child with a seccomp filter, and so runs no probes */
     tenant_set keeps_old_frames; /* those for which it was traced before it was lent */
 };
 

@@ -71,11 +71,11 @@ static void ways(char *self)
 /* musl's detached threads unmap their own stacks. */
 static void detached(void)
 {
-    for (int round = 0; round < 3; round++) {
-        pthread_t thread;
-        pthread_create(&thread, NULL, in_thread, NULL);
-        pthread_detach(thread);
-    }
+    pthread_t thread;
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
+    pthread_create(&thread, &attributes, in_thread, NULL);
     for (char status[4096] = ""; !strstr(status, "Threads:\t1\n");) {
         int file = open("/proc/self/status", O_RDONLY);
         REQUIRE(read(file, status, sizeof status - 1) > 0);
@@ -132,18 +132,38 @@ static void interrupted(void)
     }
 }
 
-static void generated(const char *kind)
+typedef long function(void);
+
+static function *generate(const char *kind, unsigned char number)
 {
-    static const unsigned char code[] = {0xb8, SYS_getppid, 0, 0, 0, 0x0f, 0x05, 0xc3};
-    int is_writable = strcmp(kind, "writable") == 0;
+    const unsigned char code[] = {0xb8, number, 0, 0, 0, 0x0f, 0x05, 0xc3};
+    int is_writable = strstr(kind, "writable") != NULL;
     void *page = mmap(NULL, 4096, PROT_READ | PROT_WRITE | (is_writable ? PROT_EXEC : 0),
                       MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     memcpy(page, code, sizeof code);
-    if (strcmp(kind, "harmless") == 0)
+    if (strstr(kind, "harmless"))
         memset((char *)page + 5, 0x90, 2);
     REQUIRE(is_writable || mprotect(page, 4096, PROT_READ | PROT_EXEC) == 0);
+    return (function *)page;
+}
+
+static void *call_with_signals_blocked(void *code)
+{
+    sigset_t all, after;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, NULL);
     for (int round = 0; round < 5; round++)
-        ((long (*)(void))page)();
+        REQUIRE(((function *)code)() > 0);
+    pthread_sigmask(SIG_SETMASK, NULL, &after);
+    REQUIRE(sigismember(&after, SIGSYS));
+    return NULL;
+}
+
+static void generated(const char *kind)
+{
+    pthread_t thread;
+    pthread_create(&thread, NULL, call_with_signals_blocked, (void *)generate(kind, SYS_getppid));
+    pthread_join(thread, NULL);
     getppid();
 }
 
@@ -220,14 +240,17 @@ static void pestered(long calls)
     printf("%ld %d\n", made, signals);
 }
 
+/* After five bytes or more, it makes a call from generated code. */
 static void blocked(const char *path)
 {
     char bytes[7];
     int file = open(path, O_RDWR);
+    function *code = generate("writable", SYS_getpid);
     say_ready();
     for (long count; !must_end;) {
         count = read(file, bytes, sizeof bytes);
         REQUIRE(count > 0 || must_end);
+        REQUIRE(count < 5 || code() == getpid());
         printf("%ld\n", count);
         fflush(stdout);
     }
@@ -252,9 +275,8 @@ int main(int count, char **words)
 {
     const char *mode = words[1];
     REQUIRE(count > 1 && pipe(ends) == 0);
-    if (getenv("WRITABLE"))
-        REQUIRE(mmap(NULL, 1, PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) !=
-                MAP_FAILED);
+    if (getenv("BY_STOPS"))
+        generate("writable", SYS_getuid)();
     if (strcmp(mode, "nothing") == 0)
         return 0;
     if (strcmp(mode, "ways") == 0)
