@@ -24,6 +24,19 @@ uint32_t space_matters(const struct supervisor *supervisor, const struct space *
     return supervisor->module->site_kinds | (probes_code ? MODULE_TRACE_KINDS : 0);
 }
 
+/* The model has no code to patch, so its calls are seen by stops. */
+bool space_hooks_calls(const struct supervisor *supervisor, const struct space *space)
+{
+    (void)supervisor, (void)space;
+    return false;
+}
+
+uint32_t space_inner_kinds(const struct supervisor *supervisor, const struct space *space)
+{
+    (void)supervisor, (void)space;
+    return MODULE_CODE_KINDS | MODULE_TRACE_KINDS;
+}
+
 static void add_site(struct module *module, enum ptap_site_kind kind, uint32_t probe)
 {
     module->sites[module->about.site_count++] =

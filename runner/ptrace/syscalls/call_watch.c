@@ -66,7 +66,7 @@ void call_watch_describe(struct supervisor *supervisor, const struct process *pr
         return;
     TENANT_EACH (tenant, supervisor, ALL_TENANTS)
         SHARED_SET(tenant_process(tenant, process)->call_sites,
-                   space->loaded && space->traces_syscalls & tenant->bit
+                   space->calls.selection.of_any && space->traces_syscalls & tenant->bit
                        ? table_for(tenant, process)
                        : NULL);
     SHARED_SET(shared->call_tenants, space->traces_syscalls);
