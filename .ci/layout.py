@@ -22,7 +22,7 @@ ORDER = {
     "": "include abi runtime support binary translator runner commands",
     "include": "ptap",
     "abi": ". user|kernel",
-    "runtime": "host core regex maps stacks library values user|kernel",
+    "runtime": "host core regex maps stacks library system_calls values user|kernel",
     "runtime/stacks": ". languages",
     "runtime/kernel": "run processes handlers stepping probes",
     "support": ". proc|install",

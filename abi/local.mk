@@ -3,6 +3,7 @@
 runtime_headers += \
 	abi/arrival.h \
 	abi/control.h \
+	abi/descriptor.h \
 	abi/gaps.h \
 	abi/hook.h \
 	abi/image.h \

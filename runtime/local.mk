@@ -13,6 +13,7 @@ include runtime/regex/local.mk
 include runtime/maps/local.mk
 include runtime/stacks/local.mk
 include runtime/library/local.mk
+include runtime/system_calls/local.mk
 include runtime/values/local.mk
 include runtime/user/local.mk
 

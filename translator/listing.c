@@ -134,6 +134,8 @@ static void list_handler(struct translation *translation, const struct handler *
         take_line(lines, &text);
     }
     VECTOR_EACH (site, &handler->sites) {
+        if ((*site)->never_fires)
+            continue;
         text_add(&text, probe->aliases ? probe->name : (*site)->point);
         if (with_variables) {
             add_alias_variables(&text, handler);

@@ -27,6 +27,9 @@ enum ptap_request {
     PTAP_REQUEST_CLONE, /* a child is about to be made, and must not start in the code cache */
     PTAP_REQUEST_NAME,  /* of the task whose id is the address, for the thread's `other_name` */
     PTAP_REQUEST_RAISE, /* the address is a signal, for the thread of a remote handler */
+    /* The address has a descriptor in its low half, and in its high half the offset in the context
+       of a struct ptap_descriptor to fill. */
+    PTAP_REQUEST_DESCRIPTOR,
 };
 
 /* Where a context's handlers run. */

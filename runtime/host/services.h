@@ -4,6 +4,7 @@
 #ifndef PTAP_RUNTIME_HOST_SERVICES_H
 #define PTAP_RUNTIME_HOST_SERVICES_H
 
+#include "abi/descriptor.h"
 #include "abi/image.h"
 #include "abi/module.h"
 #include "abi/records.h"
@@ -76,6 +77,10 @@ bool ptap_host_in_target_set(struct ptap_context *context, int64_t pid);
 int64_t ptap_host_next_in_target_set(struct ptap_context *context, int64_t after, int64_t *parent);
 /* Sends a signal to the traced thread, which takes it after the handler. False if it cannot. */
 bool ptap_host_raise(struct ptap_context *context, int64_t signal);
+
+/* False if the process has no such descriptor. `found` lies in the context's state. */
+bool ptap_host_descriptor(struct ptap_context *context, int descriptor,
+                          struct ptap_descriptor *found);
 
 /* 0 if there is no such task. */
 int64_t ptap_host_usage(struct ptap_context *context, int64_t task, enum ptap_usage usage);

@@ -4,6 +4,7 @@ nobase_dist_pkgdata_DATA += \
 	runtime/kernel/control.c \
 	runtime/kernel/director.c \
 	runtime/kernel/director.h \
+	runtime/kernel/handlers/descriptors.c \
 	runtime/kernel/handlers/events.c \
 	runtime/kernel/handlers/events.h \
 	runtime/kernel/handlers/facts.c \
@@ -16,6 +17,8 @@ nobase_dist_pkgdata_DATA += \
 	runtime/kernel/host.h \
 	runtime/kernel/probes/arming.c \
 	runtime/kernel/probes/arming.h \
+	runtime/kernel/probes/calls.c \
+	runtime/kernel/probes/calls.h \
 	runtime/kernel/probes/kprobes.c \
 	runtime/kernel/probes/kprobes.h \
 	runtime/kernel/probes/lifecycle.c \

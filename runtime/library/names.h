@@ -14,7 +14,7 @@ struct ptap_names {
         array, sizeof(array) / sizeof *(array)                                                     \
     }
 
-extern const struct ptap_names ptap_error_names, ptap_signal_names, ptap_system_call_names;
+extern const struct ptap_names ptap_error_names, ptap_signal_names;
 extern const struct ptap_names ptap_limit_names, ptap_family_names, ptap_socket_type_names;
 extern const struct ptap_names ptap_protocol_names;
 extern const struct ptap_names ptap_message_flag_names; /* by bit number */

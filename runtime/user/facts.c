@@ -6,14 +6,9 @@ enum {
     PR_GET_NAME = 16,
 };
 
-static bool may_ask_kernel(const struct ptap_thread *thread)
-{
-    return thread->mode == PTAP_MODE_TARGET && thread->process->may_ask_kernel;
-}
-
 static int64_t current(const struct ptap_thread *thread, enum ptap_call call, int64_t last_known)
 {
-    return may_ask_kernel(thread) ? ptap_call_kernel(call, 0, 0, 0, 0) : last_known;
+    return ptap_may_ask_kernel(thread) ? ptap_call_kernel(call, 0, 0, 0, 0) : last_known;
 }
 
 static int64_t current_cpu(const struct ptap_thread *thread)
@@ -82,7 +77,7 @@ const char *ptap_host_name(struct ptap_context *context, enum ptap_name name)
     struct ptap_thread *thread = ptap_thread(context);
     switch (name) {
     case PTAP_NAME_EXECNAME:
-        if (may_ask_kernel(thread))
+        if (ptap_may_ask_kernel(thread))
             ptap_call_kernel(PTAP_CALL_PRCTL, PR_GET_NAME, (long)thread->name, 0, 0);
         return thread->name;
     case PTAP_NAME_PARENT_EXECNAME:
@@ -146,7 +141,7 @@ bool ptap_host_raise(struct ptap_context *context, int64_t signal)
         return false;
     if (thread->mode == PTAP_MODE_REMOTE)
         return ptap_ask(context, PTAP_REQUEST_RAISE, signal);
-    return may_ask_kernel(thread) &&
+    return ptap_may_ask_kernel(thread) &&
            ptap_call_kernel(PTAP_CALL_TGKILL, thread->pid, thread->tid, signal, 0) == 0;
 }
 

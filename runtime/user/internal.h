@@ -55,6 +55,11 @@ HIDDEN void ptap_wake(uint32_t *word);
 /* Returns once no handler waits for room in the output, or the run is ending. */
 HIDDEN void ptap_wait_with_writers(struct ptap_context *context);
 
+static inline bool ptap_may_ask_kernel(const struct ptap_thread *thread)
+{
+    return thread->mode == PTAP_MODE_TARGET && thread->process->may_ask_kernel;
+}
+
 static inline bool ptap_is_old(const struct ptap_thread *thread, uint64_t slot)
 {
     return slot < thread->old_frames_end && slot >= thread->old_frames;

@@ -6,6 +6,7 @@ runtime_sources += \
 	runtime/user/bytes.c \
 	runtime/user/calls.c \
 	runtime/user/clock.c \
+	runtime/user/descriptors.c \
 	runtime/user/dispatch.c \
 	runtime/user/facts.c \
 	runtime/user/secondaries.c \

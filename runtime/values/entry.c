@@ -7,6 +7,7 @@
 #include "runtime/values/entry.h"
 
 #include "runtime/core/strings.h"
+#include "runtime/system_calls/table.h"
 
 #define FIRST_LEVEL_BITS 10
 #define LEVEL_BITS 3
@@ -59,6 +60,22 @@ static bool claim(struct slot *slot, uint32_t state)
 {
     return __atomic_compare_exchange_n(&slot->state, &state, (state & ~STATE_MASK) | STATE_HELD,
                                        false, __ATOMIC_ACQUIRE, __ATOMIC_RELAXED);
+}
+
+static inline enum ptap_result_kind result_of_system_call(struct ptap_context *context)
+{
+    const struct ptap_system_call *call = ptap_system_call_at(ptap_host_syscall_number(context));
+    return call ? call->result : PTAP_RESULT_NUMBER;
+}
+
+/* A signal's handler can make a call inside another, so the stack pointer is part of the key. After
+   an exec only the process's id is what it was. */
+static struct key key_of_system_call(struct ptap_context *context)
+{
+    if (result_of_system_call(context) == PTAP_RESULT_PROGRAM)
+        return (struct key){.task = ptap_host_fact(context, PTAP_FACT_PID)};
+    return (struct key){.task = ptap_host_fact(context, PTAP_FACT_TID),
+                        .frame = ptap_host(context)->registers[PTAP_SP]};
 }
 
 /* A goroutine's stack moves, but a frame keeps its distance from the top. */
@@ -227,23 +244,40 @@ bool ptap_entry_begin(struct ptap_context *context, struct ptap_entry_store *sto
     return begin(context, store, key_of_call(context), cells);
 }
 
+bool ptap_entry_begin_system_call(struct ptap_context *context, struct ptap_entry_store *store,
+                                  unsigned cells)
+{
+    return result_of_system_call(context) != PTAP_RESULT_NEVER &&
+           begin(context, store, key_of_system_call(context), cells);
+}
+
 void ptap_entry_commit(struct ptap_context *context)
 {
     let_go(held_by(context), STATE_LIVE);
 }
 
-bool ptap_entry_take(struct ptap_context *context, struct ptap_entry_store *store)
+static inline bool take(struct ptap_context *context, struct ptap_entry_store *store,
+                        struct key key)
 {
     struct slot **held = held_by(context);
     if (!held)
         return false;
     let_go(held, STATE_FREE);
-    struct key key = key_of_call(context);
     uint32_t state;
     struct slot *slot = find(store, &key, &state);
     if (slot && claim(slot, state))
         *held = slot;
     return *held != NULL;
+}
+
+bool ptap_entry_take(struct ptap_context *context, struct ptap_entry_store *store)
+{
+    return take(context, store, key_of_call(context));
+}
+
+bool ptap_entry_take_system_call(struct ptap_context *context, struct ptap_entry_store *store)
+{
+    return take(context, store, key_of_system_call(context));
 }
 
 static struct cell *cell_of(struct ptap_context *context, unsigned cell)

@@ -30,6 +30,11 @@ bool ptap_entry_take(struct ptap_context *context, struct ptap_entry_store *stor
 void ptap_entry_get_long(struct ptap_context *context, unsigned cell, int64_t *value);
 void ptap_entry_get_string(struct ptap_context *context, unsigned cell, char *const *destination);
 
+/* For a system call, in place of the two whose names these begin with. */
+bool ptap_entry_begin_system_call(struct ptap_context *context, struct ptap_entry_store *store,
+                                  unsigned cells);
+bool ptap_entry_take_system_call(struct ptap_context *context, struct ptap_entry_store *store);
+
 /* The translator writes these before it knows the types. */
 #define PTAP_ENTRY_PUT(cell, value)                                                                \
     _Generic(value, int64_t                                                                        \

@@ -1,4 +1,6 @@
 libptap_a_SOURCES += \
+	support/proc/descriptor.c \
+	support/proc/descriptor.h \
 	support/proc/loader_command.c \
 	support/proc/loader_command.h \
 	support/proc/permission.c \

@@ -60,6 +60,7 @@ struct site {
     const char *data;   /* a constant C expression for ptap_site.data, or NULL */
     uint32_t group;     /* see values_partition() */
     struct handler *handler;
+    bool never_fires;            /* it is left out of the module, and out of listings */
     bool is_model;               /* it only stands for those that will be bound */
     VECTOR(const char *) absent; /* the values of which @defined says no at a model */
 };

@@ -11,6 +11,9 @@ libptap_a_SOURCES += \
 	translator/probes/profile.c \
 	translator/probes/refusals.c \
 	translator/probes/session.c \
+	translator/probes/system_call_variables.c \
+	translator/probes/system_calls.c \
+	translator/probes/system_calls.h \
 	translator/probes/timer.c \
 	translator/probes/trace.c \
 	translator/probes/tracing.c

@@ -12,9 +12,6 @@
 #include <limits.h>
 #include <string.h>
 
-#define NEEDS_A_TARGET                                                                             \
-    "give -c COMMAND or -x PID, or use --runtime=kernel to trace every process on the machine"
-
 const char *process_quote(struct arena *arena, const char *string)
 {
     struct text text = {0};
@@ -35,7 +32,7 @@ uint32_t process_object(struct translation *translation, struct binary *binary)
                           binary_is_executable(binary));
 }
 
-static bool may_trace_any(const struct translation *translation)
+bool process_may_trace_any(const struct translation *translation)
 {
     const struct translator_options *options = translation->options;
     return translator_has_targets(options) || options->kernel_runtime || translation->listing;
@@ -100,7 +97,7 @@ static void add_targets(struct resolution *resolution, struct binary *program, p
     struct translation *translation = resolution->translation;
     struct arena *arena = &translation->arena;
     bool is_executable = binary_is_executable(program);
-    if (!pid && !is_executable && !may_trace_any(translation)) {
+    if (!pid && !is_executable && !process_may_trace_any(translation)) {
         failure_set(failure, "%s is a shared library, which any process may load: " NEEDS_A_TARGET,
                     binary_path(program));
         return;
@@ -202,7 +199,7 @@ void process_add_event(struct resolution *resolution, enum ptap_site_kind kind, 
 {
     struct translation *translation = resolution->translation;
     const struct point *point = resolution->point;
-    if (!point_find(point, "process")->argument && may_trace_any(translation)) {
+    if (!point_find(point, "process")->argument && process_may_trace_any(translation)) {
         struct site *site = resolution_add_site(resolution, kind);
         site->flags = flags;
         struct binary *program =

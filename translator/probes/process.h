@@ -12,6 +12,12 @@ extern const struct probe_family process_code_family, process_event_family;
 #define PROCESS_PATTERN "process{,(number),(string)}"
 #define LIBRARY_PATTERN PROCESS_PATTERN "{,.library(string)}"
 
+#define NEEDS_A_TARGET                                                                             \
+    "give -c COMMAND or -x PID, or use --runtime=kernel to trace every process on the machine"
+
+/* Whether a point that names no process has any to fire in. */
+bool process_may_trace_any(const struct translation *translation);
+
 /* One file that a point's `process` and `library` stand for. */
 struct process_target {
     struct binary *binary; /* open until the translation ends */

@@ -11,8 +11,6 @@ static const struct {
     const char *patterns; /* for FIRST, or FIRST.UNKNOWN; apart by spaces */
     const char *reason;
 } refusals[] = {
-    {"syscall* nd_syscall* tp_syscall* dw_syscall*",
-     KERNEL_ONLY "; process.syscall fires at a program's system calls"},
     {"kernel module kprobe kprocess perf procfs netfilter netdev scheduler vm vfs generic ioblock* "
      "ioscheduler* irq_handler softirq workqueue signal socket tcp tcpmib udp ipmib linuxmib nfs "
      "nfsd sunrpc scsi tty input hcall sysenter",

@@ -76,7 +76,7 @@ static void number_handlers(struct elaboration *elaboration)
             VECTOR_PUSH_IN(elaboration->arena, &program->probes, handler->probe);
         }
         VECTOR_EACH (site, &handler->sites)
-            if (!(*site)->is_model)
+            if (!(*site)->is_model && !(*site)->never_fires)
                 VECTOR_PUSH_IN(elaboration->arena, &program->sites, *site);
         note_pattern(program, handler);
         number_variables(elaboration, &handler->locals, &handler->locals);

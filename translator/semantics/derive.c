@@ -205,6 +205,8 @@ static size_t derive_family(struct elaboration *elaboration, const struct step *
                           .condition = compose_condition(elaboration, step),
                           .pattern = pattern_for(elaboration, step, family, &resolution)};
     struct node *body = compose_body(elaboration, step);
+    if (family->provides)
+        body = provide_variables(elaboration, family, &resolution, body);
     if (resolution.if_empty && !elaboration->translation->listing && has_no_statement(body))
         resolution.guard = resolution.if_empty;
     struct node *guard = resolution.guard

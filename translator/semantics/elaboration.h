@@ -136,6 +136,10 @@ struct handler *add_handler(struct elaboration *elaboration, const struct probe 
 struct handler *new_handler(struct elaboration *elaboration, struct probe *probe, site_list sites,
                             struct node *body);
 
+/* provided.c: returns the body, with the variables that the family provides. */
+struct node *provide_variables(struct elaboration *elaboration, const struct probe_family *family,
+                               const struct resolution *resolution, struct node *body);
+
 /* targets.c and details.c: target values. */
 void expand_handler(struct elaboration *elaboration, struct handler *handler);
 void expand_function(struct elaboration *elaboration, struct body *body);

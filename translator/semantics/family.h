@@ -25,6 +25,13 @@ struct resolution {
     const struct process_target *bound; /* at run time, the one file that it is to look in */
 };
 
+/* In a pattern, a component that takes any name. The family gets it with its wildcards. */
+#define ANY_NAME "NAME"
+
+/* A variable that a family provides becomes a NODE_TARGET whose name starts with this. Its `number`
+   is the enum type that it has at a site that lacks it. */
+#define PROVIDED_PREFIX "$:"
+
 struct probe_family {
     /* Ends with NULL. Arguments are "(number)" or "(string)", and braces give alternatives:
        "process{,(number),(string)}.function(string){,.call,.return}". */
@@ -33,6 +40,8 @@ struct probe_family {
        resolution_fail(). An error that `?` must not hide goes to report_error(). */
     void (*resolve)(struct resolution *resolution);
     bool needs_no_site; /* `never` */
+    /* The type of a variable that the point provides, or TYPE_NONE. This member may be NULL. */
+    enum type (*provides)(const struct resolution *resolution, const char *name, bool is_changed);
 };
 
 /* Ends with NULL. */

@@ -17,6 +17,7 @@ libptap_a_SOURCES += \
 	translator/semantics/lookup.c \
 	translator/semantics/point_tree.c \
 	translator/semantics/point_tree.h \
+	translator/semantics/provided.c \
 	translator/semantics/services.c \
 	translator/semantics/services.h \
 	translator/semantics/snapshots.c \

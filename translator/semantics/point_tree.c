@@ -135,10 +135,17 @@ static void add_match(struct matcher *matcher, const struct point_tree *tree, si
 static void match_from(struct matcher *matcher, const struct point_tree *tree, size_t position,
                        bool by_wildcard);
 
-static void push_step(struct matcher *matcher, const struct point_tree *child, size_t position)
+static bool takes_any_name(const struct point_tree *tree)
+{
+    return strcmp(tree->name, ANY_NAME) == 0;
+}
+
+/* `name` is what the point has for the child. */
+static void push_step(struct matcher *matcher, const struct point_tree *child, size_t position,
+                      const char *name)
 {
     struct component step = matcher->point->components.items[position];
-    step.name = child->name;
+    step.name = takes_any_name(child) ? name : child->name;
     if (!child->argument)
         step.argument = NULL;
     VECTOR_PUSH(&matcher->path, step);
@@ -148,21 +155,38 @@ static void push_step(struct matcher *matcher, const struct point_tree *child, s
 static void match_wildcard(struct matcher *matcher, const struct point_tree *tree, size_t position,
                            const char *pattern)
 {
+    struct arena *arena = matcher->elaboration->arena;
     enum type argument = argument_of(&matcher->point->components.items[position]);
     VECTOR_EACH (place, &tree->children) {
         const struct point_tree *child = *place;
-        push_step(matcher, child, position);
-        if (child->argument == argument && fnmatch(pattern, child->name, 0) == 0)
+        bool takes_any = takes_any_name(child);
+        push_step(matcher, child, position, takes_any ? arena_string(arena, pattern) : NULL);
+        if (child->argument == argument && (takes_any || fnmatch(pattern, child->name, 0) == 0))
             match_from(matcher, child, position + 1, true);
         for (const char *stars = pattern; !child->argument && (stars = strstr(stars, "**"));
              stars += strspn(stars, "*")) {
             char *head = memory_format("%.*s*", (int)(stars - pattern), pattern);
-            if (fnmatch(head, child->name, 0) == 0)
+            if (takes_any)
+                VECTOR_LAST(&matcher->path).name = arena_string(arena, head);
+            if (takes_any || fnmatch(head, child->name, 0) == 0)
                 match_wildcard(matcher, child, position, stars);
             free(head);
         }
         matcher->path.count--;
     }
+}
+
+static void match_child(struct matcher *matcher, const struct point_tree *tree, size_t position,
+                        bool by_wildcard, const char *name)
+{
+    const struct component *component = &matcher->point->components.items[position];
+    const struct point_tree *child =
+        *child_slot(matcher->elaboration, tree, name, argument_of(component));
+    if (!child)
+        return;
+    push_step(matcher, child, position, component->name);
+    match_from(matcher, child, position + 1, by_wildcard);
+    matcher->path.count--;
 }
 
 static void match_from(struct matcher *matcher, const struct point_tree *tree, size_t position,
@@ -175,14 +199,12 @@ static void match_from(struct matcher *matcher, const struct point_tree *tree, s
     }
     const struct component *component = &matcher->point->components.items[position];
     size_t before = matcher->matches.count;
-    const struct point_tree *child;
     if (strchr(component->name, '*')) {
         match_wildcard(matcher, tree, position, component->name);
-    } else if ((child = *child_slot(matcher->elaboration, tree, component->name,
-                                    argument_of(component)))) {
-        push_step(matcher, child, position);
-        match_from(matcher, child, position + 1, by_wildcard);
-        matcher->path.count--;
+    } else {
+        match_child(matcher, tree, position, by_wildcard, component->name);
+        if (strcmp(component->name, ANY_NAME) != 0)
+            match_child(matcher, tree, position, by_wildcard, ANY_NAME);
     }
     if (matcher->matches.count == before && tree->aliases.count)
         add_match(matcher, tree, position, by_wildcard);
@@ -255,10 +277,11 @@ struct diagnostic *point_tree_explain(struct elaboration *elaboration, const str
     VECTOR_EACH (component, &point->components) {
         const struct point_tree *child =
             *child_slot(elaboration, tree, component->name, argument_of(component));
+        child = child ?: *child_slot(elaboration, tree, ANY_NAME, argument_of(component));
         const char *refusal = child ? NULL : point_refusal(point, component);
         if (refusal)
             return diagnostic_new(diagnostics, point->span, "the probe point %s %s", name, refusal);
-        if (strchr(component->name, '*'))
+        if (!child && strchr(component->name, '*'))
             return diagnostic_new(diagnostics, component->span, "no probe point matches %s", name);
         if (!child) {
             struct diagnostic *problem =

@@ -4,6 +4,7 @@
    An error at the entry is kept, and raised where the value is used, so that `try` works there. */
 #include "binary/values/machine.h"
 #include "translator/values/encode.h"
+#include "translator/values/system_calls.h"
 #include "translator/values/values.h"
 
 #include <string.h>
@@ -23,12 +24,18 @@ struct entry_half {
 struct site *entry_site_for(struct values *values, const struct site *site)
 {
     struct site *entry = translation_copy_site(values->translation, site);
-    struct code_point *point =
-        arena_copy(&values->translation->arena, point_of(site), sizeof *point);
+    struct arena *arena = &values->translation->arena;
+    entry->data = NULL;
+    if (site_is_system_call(site)) {
+        entry->kind = PTAP_SITE_SYSCALL;
+        entry->payload =
+            site->payload ? call_site_new(arena, call_site_of(site)->call, false) : NULL;
+        return entry;
+    }
+    struct code_point *point = arena_copy(arena, point_of(site), sizeof *point);
     point->kind = POINT_ENTRY;
     entry->kind = PTAP_SITE_ENTRY;
     entry->payload = point;
-    entry->data = NULL;
     return entry;
 }
 
@@ -39,7 +46,8 @@ static struct node *statements(struct values *values, struct source_span span,
                                         span);
 }
 
-static void add_store(struct values *values, unsigned number, struct source_span span)
+static void add_store(struct values *values, unsigned number, bool is_system_call,
+                      struct source_span span)
 {
     struct arena *arena = &values->translation->arena;
     translation_add_text(
@@ -49,14 +57,15 @@ static void add_store(struct values *values, unsigned number, struct source_span
             INCLUDES
             "static struct ptap_entry_store entries_%1$u;\n%%}\n"
             "function __entry_begin_%1$u:long(cells:long) %%{\n"
-            "    STAP_RETVALUE = ptap_entry_begin(CONTEXT, &entries_%1$u, STAP_ARG_cells);\n%%}\n"
+            "    STAP_RETVALUE = ptap_entry_begin%2$s(CONTEXT, &entries_%1$u, STAP_ARG_cells);\n"
+            "%%}\n"
             "function __entry_fail_%1$u(cell:long, message:string) %%{\n"
             "    /* unmodified-fnargs */\n"
             "    ptap_entry_put_failure(CONTEXT, STAP_ARG_cell, STAP_ARG_message);\n%%}\n"
             "function __entry_commit_%1$u() %%{\n    ptap_entry_commit(CONTEXT);\n%%}\n"
             "function __entry_take_%1$u:long() %%{\n"
-            "    STAP_RETVALUE = ptap_entry_take(CONTEXT, &entries_%1$u);\n%%}\n",
-            number),
+            "    STAP_RETVALUE = ptap_entry_take%2$s(CONTEXT, &entries_%1$u);\n%%}\n",
+            number, is_system_call ? "_system_call" : ""),
         span);
 }
 
@@ -77,7 +86,7 @@ static struct entry_half *entry_half_of(struct values *values, struct handler *h
     struct entry_half *half = handler->values = ARENA_NEW(arena, struct entry_half);
     half->number = ++values->serial;
     translation->program.heap_reserve += STORE_RESERVE;
-    add_store(values, half->number, span);
+    add_store(values, half->number, site_is_system_call(handler->sites.items[0]), span);
     half->body =
         statements(values, span, NULL,
                    arena_format(arena, "if (!__entry_begin_%1$u(0)) next; __entry_commit_%1$u()",

@@ -37,14 +37,15 @@ const struct term *fetcher_store_term(const struct node *node, size_t count,
 {
     struct frame *frame = &resolved->frame;
     const struct term *stored = term_leaf(frame->terms, PTAP_OP_ARGUMENT, count);
+    const struct term *home = resolved->home ?: resolved->term;
     if (node->pretty || node_is_variable_set(node) || node->address_of)
         (void)frame_fail(frame, "only a variable, a member or an element can be assigned to");
     else if (frame->is_unset)
         (void)frame_absent(frame, "it has no place until the function's prologue has run");
     else if (frame->catalog)
         return value_write(frame, &resolved->value, stored);
-    else if (resolved->term->operation == PTAP_OP_REGISTER)
-        return term_unary(frame->terms, PTAP_OP_SET_REGISTER, stored, resolved->term->number);
+    else if (home->operation == PTAP_OP_REGISTER)
+        return term_unary(frame->terms, PTAP_OP_SET_REGISTER, stored, home->number);
     else
         (void)frame_fail(frame, "it can only be read");
     return NULL;

@@ -11,6 +11,8 @@ libptap_a_SOURCES += \
 	translator/values/resolve.c \
 	translator/values/show.c \
 	translator/values/show.h \
+	translator/values/system_calls.c \
+	translator/values/system_calls.h \
 	translator/values/types.c \
 	translator/values/values.c \
 	translator/values/values.h \

@@ -3,6 +3,7 @@
 #include "binary/search/describe.h"
 #include "binary/values/machine.h"
 #include "translator/values/markers.h"
+#include "translator/values/system_calls.h"
 
 #include <dwarf.h>
 #include <string.h>
@@ -87,33 +88,6 @@ bool resolve_site(struct values *values, const struct site *site, struct resolve
     if (frame->point)
         resolved->locals = scope_locals(frame);
     return frame->point != NULL;
-}
-
-static bool is_syscall(const struct site *site)
-{
-    return site && (site->kind == PTAP_SITE_SYSCALL || site->kind == PTAP_SITE_SYSCALL_RETURN);
-}
-
-static bool resolve_syscall(const struct site *site, const struct node *node,
-                            struct resolved *resolved)
-{
-    struct frame *frame = &resolved->frame;
-    const char *name = node->name;
-    bool has_returned = site->kind == PTAP_SITE_SYSCALL_RETURN;
-    if (node_is_variable_set(node))
-        return true;
-    if (strcmp(name, "$syscall") == 0)
-        resolved->term = term_leaf(frame->terms, PTAP_OP_SYSCALL, 0);
-    else if (strncmp(name, "$arg", 4) == 0 && name[4] >= '1' && name[4] <= '6' && !name[5])
-        resolved->term = machine_syscall_argument(frame->terms, name[4] - '0');
-    else if (has_returned && strcmp(name, "$return") == 0)
-        resolved->term = machine_syscall_result(frame->terms);
-    else
-        return frame_fail(frame, "this probe has $syscall%s $arg1 to $arg6%s",
-                          has_returned ? "," : " and", has_returned ? " and $return" : "");
-    if (node->items.count || node->address_of)
-        return frame_fail(frame, "it is a plain number: give it a type with @cast");
-    return true;
 }
 
 static const struct local *local_named(const local_list *locals, const char *name)
@@ -385,8 +359,8 @@ bool resolve(struct values *values, const struct site *site, const struct node *
 {
     struct frame *frame = &resolved->frame;
     start(values, resolved);
-    if (node->kind == NODE_TARGET && is_syscall(site))
-        return resolve_syscall(site, node, resolved);
+    if (node->kind == NODE_TARGET && site_is_system_call(site))
+        return system_call_resolve(site, node, resolved);
     if (marker_has(site, node))
         return marker_resolve(values, site, node, resolved);
     if (!find_value(values, site, node, resolved))

@@ -5,6 +5,7 @@
 
 #include "binary/values/machine.h"
 #include "translator/values/markers.h"
+#include "translator/values/system_calls.h"
 
 #include <dwarf.h>
 #include <string.h>
@@ -432,9 +433,12 @@ static void show_syscall(struct printer *printer, const struct site *site, const
         add_name(printer, "syscall");
         add_field(printer, style, term_leaf(terms, PTAP_OP_SYSCALL, 0), NULL);
     }
-    for (unsigned i = 1; i <= 6 && (is_all || strcmp(node->name, "$$parms") == 0); i++) {
-        add_name(printer, arena_format(printer->frame->arena, "arg%u", i));
-        add_field(printer, style, machine_syscall_argument(terms, i), NULL);
+    const char *name;
+    for (unsigned i = 0; (is_all || strcmp(node->name, "$$parms") == 0) &&
+                         (name = system_call_argument(printer->frame->arena, site, i));
+         i++) {
+        add_name(printer, name);
+        add_field(printer, style, machine_syscall_argument(terms, i + 1), NULL);
     }
     if (site->kind == PTAP_SITE_SYSCALL_RETURN && (is_all || strcmp(node->name, "$$return") == 0)) {
         add_name(printer, "return");

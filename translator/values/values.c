@@ -5,6 +5,7 @@
 #include "binary/values/machine.h"
 #include "translator/values/clauses.h"
 #include "translator/values/markers.h"
+#include "translator/values/system_calls.h"
 
 #include <string.h>
 
@@ -73,6 +74,11 @@ void values_partition(struct translation *translation, const site_list *sites,
             struct resolved resolved;
             if (!depends_on_site(*use))
                 continue;
+            if (provided_name(*use)) {
+                struct call_variable variable = provided_at(sites->items[i], *use);
+                text_add_format(&signature, "%d%s,", variable.type, variable.code);
+                continue;
+            }
             bool is_defined = resolve(values, sites->items[i], *use, &resolved);
             const struct type_detail *detail =
                 is_defined && types_matter ? detail_of_resolved(values, *use, &resolved) : NULL;
@@ -98,6 +104,11 @@ static bool has_sites_of(const struct handler *handler, enum ptap_site_kind kind
 static bool is_return(const struct handler *handler)
 {
     return has_sites_of(handler, PTAP_SITE_RETURN) && point_of(handler->sites.items[0]);
+}
+
+static bool has_entry(const struct handler *handler)
+{
+    return is_return(handler) || has_sites_of(handler, PTAP_SITE_SYSCALL_RETURN);
 }
 
 static bool has_name(const struct handler *handler)
@@ -169,9 +180,9 @@ static struct survey survey_of(struct values *values, struct handler *handler, s
                                struct diagnostic **problem)
 {
     if (node->kind == NODE_ENTRY)
-        return is_return(handler) ? survey_of(values, handler, node->operand, NULL)
+        return has_entry(handler) ? survey_of(values, handler, node->operand, NULL)
                                   : (struct survey){0};
-    if (node->kind == NODE_DEFINED || (is_name(node) && has_name(handler)))
+    if (node->kind == NODE_DEFINED || provided_name(node) || (is_name(node) && has_name(handler)))
         return (struct survey){.is_defined = true};
     if (!problem && !are_children_defined(values, handler, node))
         return (struct survey){0};
@@ -205,9 +216,9 @@ static struct node *refuse(struct values *values, const struct node *node,
 static struct node *read_at_entry(struct values *values, struct handler *handler, struct node *node,
                                   struct diagnostic **problem)
 {
-    if (!is_return(handler))
+    if (!has_entry(handler))
         return refuse(values, node, problem,
-                      "@entry can be used only in a function's .return probe");
+                      "@entry can be used only in a function's .return probe, or a system call's");
     struct node *call = entry_capture(values, handler, node->operand);
     call->detail = survey_of(values, handler, node->operand, NULL).detail;
     return call;
@@ -275,6 +286,8 @@ static struct node *read_value(struct values *values, struct handler *handler, s
         return read_at_entry(values, handler, node, problem);
     if (!node_has_path(node))
         return read_raw(values, node, problem);
+    if (provided_name(node))
+        return provided_read(values, handler->sites.items[0], node);
     struct node *of_marker = marker_string(values, handler, node);
     if (of_marker)
         return of_marker;
@@ -348,11 +361,8 @@ void values_list(struct translation *translation, const struct site *site, struc
     struct values *values = values_of(translation);
     struct resolved resolved;
     struct value result;
-    if (site->kind == PTAP_SITE_SYSCALL || site->kind == PTAP_SITE_SYSCALL_RETURN) {
-        text_add(text, " $syscall:long");
-        for (int i = 1; i <= 6; i++)
-            text_add_format(text, " $arg%d:long", i);
-        text_add(text, site->kind == PTAP_SITE_SYSCALL ? "" : " $return:long");
+    if (site_is_system_call(site)) {
+        system_call_list(site, &values->scratch, text);
     } else if (marker_of(site)) {
         marker_list_values(site, &values->scratch, text);
     } else if (resolve_site(values, site, &resolved)) {

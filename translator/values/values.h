@@ -20,8 +20,9 @@ struct values {
     struct table saved;    /* the functions and registers whose entry values are saved */
     struct table origins, model_details, fixed_layouts; /* see clauses.c */
     VECTOR(struct binary *) headers;
-    bool is_testing; /* a value is being surveyed for @defined */
-    unsigned serial; /* for names */
+    bool is_testing;       /* a value is being surveyed for @defined */
+    bool has_system_calls; /* the program includes their header */
+    unsigned serial;       /* for names */
 };
 
 /* A script's long that points to something of a known type. */
@@ -39,6 +40,7 @@ struct resolved {
     local_list locals;
     const struct local *local; /* the variable at the start of the path, if it is one */
     const struct term *term;   /* to read it, unless it is to be shown */
+    const struct term *home;   /* the register of which a system call's argument is a part */
     bool is_unknown;           /* there is nothing of that name */
     bool is_of_return;         /* at a return: it is not one to save at the entry */
     bool is_type_unknown;
@@ -101,7 +103,7 @@ struct node *fetcher_of_text(struct values *values, const struct node *node, con
 
 /* entry.c */
 
-/* The entry of the function whose return the site is. */
+/* The entry of the function or system call whose return the site is. */
 struct site *entry_site_for(struct values *values, const struct site *site);
 /* What stands for `expression`, as it was at the entry, in a return handler. */
 struct node *entry_capture(struct values *values, struct handler *handler, struct node *expression);

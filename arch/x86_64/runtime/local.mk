@@ -11,6 +11,7 @@ runtime_headers += \
 	arch/x86_64/include/machine/abi/registers.h \
 	arch/x86_64/include/machine/abi/stack.h \
 	arch/x86_64/include/machine/runtime/access.h \
+	arch/x86_64/include/machine/runtime/arguments.h \
 	arch/x86_64/include/machine/runtime/instruction.h \
 	arch/x86_64/include/machine/runtime/processor.h \
 	arch/x86_64/include/machine/runtime/returns.h \
@@ -19,15 +20,15 @@ runtime_headers += \
 
 runtime_sources += \
 	arch/x86_64/runtime/long_double.c \
-	arch/x86_64/runtime/names.c \
 	arch/x86_64/runtime/registers.c \
 	arch/x86_64/runtime/returns.c \
+	arch/x86_64/runtime/system_calls.c \
 	arch/x86_64/runtime/unwind.c \
 	arch/x86_64/runtime/user/registers.c \
 	arch/x86_64/runtime/user/trampoline.S
 
-# For the runner's copy of the unwinder.
-libptap_a_SOURCES += arch/x86_64/runtime/unwind.c
+# For the runner's copy of the unwinder, and the translator's of the table of system calls.
+libptap_a_SOURCES += arch/x86_64/runtime/system_calls.c arch/x86_64/runtime/unwind.c
 
 # kbuild compiles these when a module is built.
 machine_kernel_sources = \

@@ -2,15 +2,17 @@
 #include "runner/ptrace/remote/questions.h"
 
 #include "runner/ptrace/remote/custody.h"
+#include "support/proc/descriptor.h"
 #include "support/proc/usage.h"
 
+#include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 bool questions_include(uint32_t request)
 {
     return request == PTAP_REQUEST_USAGE || request == PTAP_REQUEST_NAME ||
-           request == PTAP_REQUEST_RAISE;
+           request == PTAP_REQUEST_RAISE || request == PTAP_REQUEST_DESCRIPTOR;
 }
 
 /* `asker` is NULL for the helper's own handlers. */
@@ -27,6 +29,18 @@ static bool may_know(const struct tenant *tenant, const struct thread *asker, pi
             task == tenant->run.session->front || custody_shows_all_tasks(tenant));
 }
 
+static bool answer_descriptor(const struct tenant *tenant, const struct thread *asker,
+                              struct ptap_thread *shared, uint64_t question)
+{
+    struct ptap_descriptor found = {0};
+    uint64_t offset = question >> 32;
+    if (!asker || offset + sizeof found > tenant->run.session->module.about.context_size ||
+        !descriptor_describe(asker->process->pid, asker->tid, (int)question, &found))
+        return false;
+    memcpy((char *)(shared + 1) + offset, &found, sizeof found);
+    return true;
+}
+
 static uint32_t answer_for(const struct tenant *tenant, const struct thread *asker,
                            uint32_t request, struct ptap_thread *shared)
 {
@@ -35,6 +49,8 @@ static uint32_t answer_for(const struct tenant *tenant, const struct thread *ask
         return asker && asker->jobs_of[tenant->number] && !is_gone(asker) &&
                !custody_shields(tenant, asker->process->space) &&
                syscall(SYS_tgkill, asker->process->pid, asker->tid, (int)question) == 0;
+    if (request == PTAP_REQUEST_DESCRIPTOR)
+        return answer_descriptor(tenant, asker, shared, question);
     if (request == PTAP_REQUEST_NAME)
         return may_know(tenant, asker, (pid_t)question) &&
                task_read_name((pid_t)question, shared->other_name);

@@ -47,17 +47,24 @@ void ptap_event_end(struct ptap_event *event)
     ptap_worker_return(event);
 }
 
+bool ptap_event_offer(struct ptap_event *event, const struct ptap_site *site)
+{
+    if (!ptap_scope_has(site->scope, event->process))
+        return true;
+    if (!event->context && !ptap_event_begin(event))
+        return false;
+    ptap_event_run(event, site);
+    return true;
+}
+
 void ptap_event_fire(struct ptap_event *event, enum ptap_site_kind kind)
 {
     if (!(ptap_run.kinds & 1U << kind) || !ptap_is_running())
         return;
     PTAP_EACH_SITE(site)
     {
-        if (site->kind != kind || !ptap_scope_has(site->scope, event->process))
-            continue;
-        if (!event->context && !ptap_event_begin(event))
+        if (site->kind == kind && !ptap_event_offer(event, site))
             return;
-        ptap_event_run(event, site);
     }
     if (event->context)
         ptap_event_end(event);

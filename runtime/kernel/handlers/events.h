@@ -9,6 +9,9 @@
 bool ptap_event_begin(struct ptap_event *event);
 void ptap_event_run(struct ptap_event *event, const struct ptap_site *site);
 void ptap_event_end(struct ptap_event *event);
+/* Runs the site if it applies to the event's process, beginning the event if need be. False if it
+   cannot be begun. */
+bool ptap_event_offer(struct ptap_event *event, const struct ptap_site *site);
 /* Begins, runs and ends the event, for the sites of one kind that apply to the event's process. */
 void ptap_event_fire(struct ptap_event *event, enum ptap_site_kind kind);
 /* Has `observer` called as each event ends, to see what its handlers have changed. */

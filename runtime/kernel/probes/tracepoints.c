@@ -3,13 +3,16 @@
 #include "runtime/kernel/probes/tracepoints.h"
 
 #include "runtime/kernel/handlers/events.h"
+#include "runtime/kernel/probes/calls.h"
 #include "runtime/kernel/probes/lifecycle.h"
 #include "runtime/kernel/processes/processes.h"
 #include "runtime/kernel/run/armed.h"
 #include "runtime/kernel/run/callbacks.h"
 #include "runtime/kernel/run/output.h"
 #include "runtime/kernel/run/workers.h"
+#include "runtime/system_calls/table.h"
 
+#include <asm/syscall.h>
 #include <linux/compat.h>
 
 static struct ptap_event syscall_event(void *data, struct pt_regs *registers)
@@ -31,22 +34,39 @@ static bool prepares_images(void)
            ptap_run.configuration.has_targets;
 }
 
-static void on_syscall(void *data, struct pt_regs *registers, long number)
+static void fire_call(struct ptap_event *event, const struct ptap_site *const *sites,
+                      bool is_newborn)
 {
-    struct ptap_event event = syscall_event(data, registers);
-    if (event.process)
-        ptap_event_fire(&event, PTAP_SITE_SYSCALL);
-    ptap_tracepoint_end(&event);
+    for (; event->process && *sites && ptap_is_running(); sites++)
+        if (!(is_newborn && (*sites)->flags & PTAP_SITE_ONE_CALL) &&
+            !ptap_event_offer(event, *sites))
+            break;
+    if (event->context)
+        ptap_event_end(event);
+    ptap_tracepoint_end(event);
 }
 
+static void on_syscall(void *data, struct pt_regs *registers, long number)
+{
+    const struct ptap_site *const *sites = ptap_sites_of_call(number, false);
+    if (!*sites)
+        return;
+    struct ptap_event event = syscall_event(data, registers);
+    fire_call(&event, sites, false);
+}
+
+/* A child starts by returning from a call that it never made, which syscall.NAME leaves out. */
 static void on_syscall_return(void *data, struct pt_regs *registers, long result)
 {
+    int number = syscall_get_nr(current, registers);
+    const struct ptap_site *const *sites = ptap_sites_of_call(number, true);
+    if (!*sites && !prepares_images())
+        return;
     struct ptap_event event = syscall_event(data, registers);
     if (event.process && prepares_images() && ptap_is_running() && ptap_event_begin(&event))
         ptap_event_end(&event);
-    if (event.process)
-        ptap_event_fire(&event, PTAP_SITE_SYSCALL_RETURN);
-    ptap_tracepoint_end(&event);
+    const struct ptap_system_call *call = result ? NULL : ptap_system_call_at(number);
+    fire_call(&event, sites, call && call->result == PTAP_RESULT_CHILD);
 }
 
 /* The lowest priority puts a callback last, as ptap_sleep_begin() needs. */
@@ -81,6 +101,10 @@ static bool set_tracepoint(struct tracepoint_use *use, bool wanted)
 bool ptap_tracepoints_start(void)
 {
     were_tracepoints_used = true;
+    if (!ptap_calls_start()) {
+        ptap_report(PTAP_RECORD_ERROR, "there is no memory for the table of system calls");
+        return false;
+    }
     EACH_USE(use)
     if (!use->kinds && !set_tracepoint(use, true))
         return false;
@@ -107,4 +131,5 @@ void ptap_tracepoints_remove(void)
      */
     synchronize_rcu_expedited();
     tracepoint_synchronize_unregister();
+    ptap_calls_release();
 }

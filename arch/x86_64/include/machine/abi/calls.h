@@ -15,6 +15,9 @@ enum ptap_call {
     PTAP_CALL_CLOCK_GETTIME = 228,
     PTAP_CALL_GETCPU = 309,
     /* Only where the process may ask the kernel. */
+    PTAP_CALL_GETSOCKNAME = 51,
+    PTAP_CALL_GETPEERNAME = 52,
+    PTAP_CALL_GETSOCKOPT = 55,
     PTAP_CALL_GETUID = 102,
     PTAP_CALL_GETGID = 104,
     PTAP_CALL_GETEUID = 107,
@@ -25,6 +28,7 @@ enum ptap_call {
     PTAP_CALL_PRCTL = 157,
     PTAP_CALL_ARCH_PRCTL = 158,
     PTAP_CALL_TGKILL = 234,
+    PTAP_CALL_READLINKAT = 267,
     /* Only outside the target. */
     PTAP_CALL_PREAD = 17,
     PTAP_CALL_PWRITE = 18,

@@ -1,0 +1,69 @@
+/* The system call at which a handler runs, for the variables of its probe and for tapset functions.
+   A `destination` is as in runtime/core/strings.h, and an `index` counts arguments from 0. */
+#ifndef PTAP_RUNTIME_SYSTEM_CALLS_CALL_H
+#define PTAP_RUNTIME_SYSTEM_CALLS_CALL_H
+
+#include "machine/runtime/arguments.h"
+#include "runtime/library/user_memory.h"
+#include "runtime/system_calls/table.h"
+
+PTAP_INLINED int64_t ptap_system_call_argument(struct ptap_context *context, unsigned index)
+{
+    return (int64_t)ptap_host(context)->registers[ptap_machine_argument_register(index)];
+}
+
+PTAP_INLINED int64_t ptap_system_call_result(struct ptap_context *context)
+{
+    return (int64_t)ptap_host(context)->registers[PTAP_CALL_RESULT];
+}
+
+/* Linux's name for it, or "". */
+static inline const char *ptap_system_call_name(int64_t number)
+{
+    return (uint64_t)number < ptap_system_call_count ? ptap_system_calls[number].name : "";
+}
+
+/* Or -1. */
+int64_t ptap_system_call_number(const char *name);
+
+/* SystemTap's name for the call of a PTAP_SITE_ONE_CALL. */
+PTAP_INLINED void ptap_system_call_title(struct ptap_context *context, char *destination)
+{
+    const struct ptap_system_call *call = &ptap_system_calls[ptap_host(context)->site->parameter];
+    const char *title = call->is_renamed ? call->alias : call->name;
+    if (PTAP_LIKELY(ptap_limits.string_size >= sizeof call->name))
+        __builtin_memcpy(destination, title, sizeof call->name);
+    else
+        ptap_string_copy(destination, title);
+}
+
+/* In SystemTap's notation. */
+
+void ptap_system_call_argstr(struct ptap_context *context, char *destination);
+void ptap_system_call_retstr(struct ptap_context *context, char *destination);
+void ptap_system_call_text(struct ptap_context *context, char *destination, unsigned index);
+/* With no quotes or escapes. */
+void ptap_system_call_string(struct ptap_context *context, char *destination, unsigned index);
+
+void ptap_system_call_address_part(struct ptap_context *context, char *destination, unsigned index,
+                                   enum ptap_address_part part);
+
+/* The rest are the tapset's functions, and raise an error in a probe of another kind. */
+
+enum ptap_call_part {
+    PTAP_CALL_INPUTS,
+    PTAP_CALL_OUTPUTS,
+    PTAP_CALL_OUTCOME,
+};
+
+/* In strace's notation. */
+void ptap_system_call_show(struct ptap_context *context, char *destination,
+                           enum ptap_call_part part, bool names_descriptors);
+int64_t ptap_system_call_descriptor(struct ptap_context *context);
+int64_t ptap_system_call_bytes(struct ptap_context *context);
+bool ptap_system_call_returns_descriptor(struct ptap_context *context);
+
+/* For any probe in a process. */
+void ptap_descriptor_name(struct ptap_context *context, char *destination, int64_t descriptor);
+
+#endif

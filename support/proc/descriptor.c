@@ -1,0 +1,39 @@
+#include "support/proc/descriptor.h"
+
+#include "support/proc/task.h"
+
+#include <stdio.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+static void describe_socket(int socket, struct ptap_descriptor *found)
+{
+    found->local.size = found->peer.size = sizeof found->local.bytes;
+    getsockopt(socket, SOL_SOCKET, SO_TYPE, &found->type, &(socklen_t){sizeof found->type});
+    getsockopt(socket, SOL_SOCKET, SO_PROTOCOL, &found->protocol,
+               &(socklen_t){sizeof found->protocol});
+    if (getsockname(socket, (struct sockaddr *)found->local.bytes, &found->local.size))
+        found->local.size = 0;
+    if (getpeername(socket, (struct sockaddr *)found->peer.bytes, &found->peer.size))
+        found->peer.size = 0;
+}
+
+bool descriptor_describe(pid_t process, pid_t thread, int descriptor, struct ptap_descriptor *found)
+{
+    char link[64];
+    if (descriptor == PTAP_CURRENT_FOLDER)
+        snprintf(link, sizeof link, "/proc/%d/cwd", thread);
+    else
+        snprintf(link, sizeof link, "/proc/%d/fd/%d", thread, descriptor);
+    if (readlink(link, found->path, sizeof found->path - 1) < 0)
+        return false;
+    /* Borrowing a socket moves it to the borrower's traffic class. */
+    int borrowed = found->path[0] == 's' && task_shares_traffic_class(thread)
+                       ? task_borrow_descriptor(process, descriptor)
+                       : -1;
+    if (borrowed >= 0) {
+        describe_socket(borrowed, found);
+        close(borrowed);
+    }
+    return true;
+}
