@@ -18,6 +18,10 @@ static const struct language_row {
 } rows[PTAP_LANGUAGES] = {
     [PTAP_LANGUAGE_PYTHON] = {"PyEval_EvalCode",
                               {"Py_Version", "_PyRuntime", "PyModule_Create2TraceRefs"}},
+    [PTAP_LANGUAGE_HOTSPOT] = {"gHotSpotVMStructs", {"gHotSpotVM*"}},
+    [PTAP_LANGUAGE_V8] = {"v8dbg_SmiTag",
+                          {"v8dbg_*", "_ZN2v88internal7Version6m*",
+                           "_ZN2v88internal11interpreter9Bytecodes14kBytecodeSizesE"}},
 };
 
 static const struct language_row *row_for(const struct symbol_list *list)

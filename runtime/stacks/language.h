@@ -52,7 +52,7 @@ struct ptap_language {
     void (*salvage)(struct ptap_language_walk *walk);
 };
 
-extern const struct ptap_language ptap_python;
+extern const struct ptap_language ptap_python, ptap_hotspot, ptap_v8;
 
 /* For prepare(). */
 

@@ -10,6 +10,8 @@
 
 static const struct ptap_language *const operations[PTAP_LANGUAGES] = {
     [PTAP_LANGUAGE_PYTHON] = &ptap_python,
+    [PTAP_LANGUAGE_HOTSPOT] = &ptap_hotspot,
+    [PTAP_LANGUAGE_V8] = &ptap_v8,
 };
 
 struct prepared_file {

@@ -4,6 +4,7 @@ runtime_headers += \
 	runtime/stacks/language.h \
 	runtime/stacks/language_frames.h \
 	runtime/stacks/languages.h \
+	runtime/stacks/languages/byte_stream.h \
 	runtime/stacks/room.h \
 	runtime/stacks/snapshots.h \
 	runtime/stacks/stacks.h \
@@ -15,7 +16,9 @@ runtime_sources += \
 	runtime/stacks/known_stacks.c \
 	runtime/stacks/language_frames.c \
 	runtime/stacks/languages.c \
+	runtime/stacks/languages/hotspot.c \
 	runtime/stacks/languages/python.c \
+	runtime/stacks/languages/v8.c \
 	runtime/stacks/room.c \
 	runtime/stacks/snapshots.c \
 	runtime/stacks/stack_records.c \

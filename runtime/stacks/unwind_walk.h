@@ -36,6 +36,8 @@ bool ptap_follows_call(struct ptap_context *context, uint64_t address);
 /* For a return address that follows no call, at which the walk stands: whether it is one all the
    same, by the frame pointers further out. */
 bool ptap_chain_reaches_call(struct ptap_walk *walk);
+/* Where that call goes, if its instruction holds the address; otherwise 0. */
+uint64_t ptap_direct_callee(struct ptap_context *context, uint64_t address);
 /* Whether `address` is the code to which a signal handler returns. */
 bool ptap_is_signal_return(struct ptap_context *context, uint64_t address);
 /* From such code, for a C library that gives it no rule. */

@@ -12,10 +12,12 @@ runtime_headers += \
 	arch/x86_64/include/machine/abi/stack.h \
 	arch/x86_64/include/machine/runtime/access.h \
 	arch/x86_64/include/machine/runtime/arguments.h \
+	arch/x86_64/include/machine/runtime/hotspot.h \
 	arch/x86_64/include/machine/runtime/instruction.h \
 	arch/x86_64/include/machine/runtime/processor.h \
 	arch/x86_64/include/machine/runtime/returns.h \
 	arch/x86_64/include/machine/runtime/threads.h \
+	arch/x86_64/include/machine/runtime/v8.h
 	arch/x86_64/include/machine/runtime/system_call.h
 
 runtime_sources += \

@@ -55,6 +55,12 @@ bool ptap_follows_call(struct ptap_context *context, uint64_t address)
     return code[LONGEST_CALL - CALL_RELATIVE_SIZE] == CALL_RELATIVE;
 }
 
+uint64_t ptap_direct_callee(struct ptap_context *context, uint64_t address)
+{
+    uint64_t call = code_at(context, address - CALL_RELATIVE_SIZE, CALL_RELATIVE_SIZE);
+    return (call & 0xff) == CALL_RELATIVE ? address + (int32_t)(call >> 8) : 0;
+}
+
 bool ptap_is_signal_return(struct ptap_context *context, uint64_t address)
 {
     static const uint8_t wide[] = {0x48, 0xc7, 0xc0, 15, 0, 0, 0, 0x0f, 0x05}; /* rt_sigreturn */
@@ -118,10 +124,9 @@ static uint64_t slot_outside_frame(const struct ptap_walk *walk)
    frame information, are another matter: they jump on to generated code. */
 static bool called_other_code(const struct ptap_walk *walk, uint64_t return_address)
 {
-    uint64_t call = code_at(walk->context, return_address - CALL_RELATIVE_SIZE, CALL_RELATIVE_SIZE);
-    if ((call & 0xff) != CALL_RELATIVE)
+    uint64_t callee = ptap_direct_callee(walk->context, return_address);
+    if (!callee)
         return false;
-    uint64_t callee = return_address + (int32_t)(call >> 8);
     const struct ptap_unwind_rule *rule =
         ptap_rule_in(ptap_mapping_at(walk->image, callee), callee);
     if (!rule || rule->quick.kind == PTAP_RULE_NONE || rule->is_inferred)
