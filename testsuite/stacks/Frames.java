@@ -3,7 +3,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/** With "marks", prints its own stack wherever it calls maxMemory(). With "work", keeps busy. */
+/** With "marks", prints its own stack wherever it calls maxMemory(). It can also "read", or "work". */
 public class Frames {
     static final StackWalker WALKER = StackWalker.getInstance(StackWalker.Option.SHOW_HIDDEN_FRAMES);
     static long sink;
@@ -97,6 +97,8 @@ public class Frames {
     public static void main(String[] arguments) {
         if (arguments[0].equals("marks"))
             marks();
+        else if (arguments[0].equals("read"))
+            new java.io.BufferedReader(new java.io.InputStreamReader(System.in)).lines().forEach(line -> sink++);
         else
             work();
     }

@@ -280,14 +280,29 @@ static bool learn_sizes_and_constants(const struct ptap_language_walk *walk, str
     return learn_table(walk, layout, &sizes) && learn_table(walk, layout, &constants);
 }
 
+/* Whether the machine has made its code cache, and so the library's constructors are done. Each
+   walk asks until then, so the place of the answer is kept: in one word, with the file that it is
+   for. */
+static bool has_started(const struct ptap_language_walk *walk, struct layout *layout)
+{
+    static uint64_t last;
+    uint64_t file = (uintptr_t)walk->mapping->language << 32;
+    uint64_t place = __atomic_load_n(&last, __ATOMIC_RELAXED) ^ file;
+    if (!place || place >> 32) {
+        if (!learn_fields(walk, layout) || !layout->is_known[CACHE_LOW] ||
+            layout->facts[CACHE_LOW] >> 32)
+            return false;
+        place = layout->facts[CACHE_LOW];
+        __atomic_store_n(&last, file | place, __ATOMIC_RELAXED);
+    }
+    return word_at(walk, walk->mapping->bias + place);
+}
+
 static enum ptap_readiness prepare(struct ptap_language_walk *walk, void *memory)
 {
     struct layout *layout = memory;
     uint64_t bias = walk->mapping->bias;
-    if (!learn_fields(walk, layout) || !layout->is_known[CACHE_LOW])
-        return PTAP_LANGUAGE_NOT_YET;
-    /* The constructors may have been running meanwhile, unless there is a code cache by now. */
-    if (!word_at(walk, bias + layout->facts[CACHE_LOW]) || !learn_fields(walk, layout) ||
+    if (!has_started(walk, layout) || !learn_fields(walk, layout) ||
         !learn_sizes_and_constants(walk, layout))
         return PTAP_LANGUAGE_NOT_YET;
     int version = (int)ptap_language_load(walk, bias + layout->facts[MAJOR_VERSION], 4);
@@ -783,6 +798,16 @@ static struct caller caller_of_stub(struct ptap_language_walk *walk, uint64_t bl
     return caller.pc ? caller : caller_of_adapter(walk);
 }
 
+/* A virtual thread that is resumed gets only its innermost frames back from Java's heap. Those
+   return to such a stub, which fetches the next. */
+static bool is_continuation_stub(const struct ptap_language_walk *walk, uint64_t blob)
+{
+    static const char wanted[] = "StubRoutines (continuation";
+    char name[sizeof wanted - 1];
+    return ptap_host_read(walk->context, name, field(walk, blob, BLOB_NAME, WORD), sizeof name) &&
+           !memcmp(name, wanted, sizeof name);
+}
+
 static enum ptap_language_step step(struct ptap_language_walk *walk)
 {
     uint64_t pc = ptap_frame_address(walk->native->frame);
@@ -799,7 +824,9 @@ static enum ptap_language_step step(struct ptap_language_walk *walk)
     struct caller caller = {0};
     if (!from_call || (is_interrupted(walk) && from_call + CALL_STUB_REACH < 2 * CALL_STUB_REACH))
         caller = caller_by_frame_pointer(walk, true);
-    return leave(walk, stub_frame(walk, blob), caller.pc ? caller : caller_of_stub(walk, blob, pc));
+    if (!caller.pc && !is_continuation_stub(walk, blob))
+        caller = caller_of_stub(walk, blob, pc);
+    return leave(walk, stub_frame(walk, blob), caller);
 }
 
 const struct ptap_language ptap_hotspot = {.prepare = prepare, .step = step};
