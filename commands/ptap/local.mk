@@ -1,5 +1,6 @@
 bin_PROGRAMS += ptap
 ptap_SOURCES = \
+	commands/ptap/call_arguments.c commands/ptap/call_arguments.h \
 	commands/ptap/command.c commands/ptap/command.h \
 	commands/ptap/compiler.c commands/ptap/compiler.h \
 	commands/ptap/flags.c commands/ptap/flags.h \

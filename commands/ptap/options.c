@@ -78,11 +78,12 @@ static const char *flag_that_needs_script(const struct options *options)
     return NULL;
 }
 
-/* Whether a module that was built with no flags would do. */
+/* Whether a module that was built with no flags would do, provided that it takes the values of -G.
+ */
 static bool asks_nothing_of_build(const struct options *options)
 {
     VECTOR_EACH (flag, &options->shaping_flags)
-        if (strcmp(flag->name, "-w") != 0)
+        if (strcmp(flag->name, "-w") != 0 && strcmp(flag->name, "-G") != 0)
             return false;
     return !flag_that_needs_script(options) && options->last_pass == PASS_RUN && !options->keep &&
            !options->poison_cache && !options->translator.kernel_runtime;

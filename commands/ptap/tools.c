@@ -2,6 +2,7 @@
 #include "commands/ptap/tools.h"
 
 #include "abi/module.h"
+#include "commands/ptap/call_arguments.h"
 #include "commands/ptap/flags.h"
 #include "commands/ptap/message.h"
 #include "support/clock.h"
@@ -11,13 +12,17 @@
 #include <string.h>
 
 #define FORMAT_LINE "\n# Format: "
+#define SETTINGS_LINE "\n# Settings: "
+#define GURU_LINE "\n# Needs: -g\n"
 #define FORMAT_GLOBAL "\nglobal format "
 #define DIGITS "0123456789"
 
 struct tool {
     const char *path, *usage, *summary;
     const char *format, *output; /* or NULL */
-    bool asks_for_format;        /* it has a global that is to hold the name of the format */
+    const char *settings; /* the globals that its prebuilt module takes from -G, between spaces */
+    bool is_guru;
+    bool asks_for_format; /* it has a global that is to hold the name of the format */
 };
 
 typedef VECTOR(struct tool) tool_list;
@@ -40,6 +45,10 @@ static bool read_tool(const char *path, struct arena *arena, tool_list *tools,
     const char *cursor = text_string(&text), *format = strstr(cursor, FORMAT_LINE);
     struct tool tool = {.path = path, .usage = take(&cursor, "\n", arena)};
     tool.asks_for_format = strstr(cursor, FORMAT_GLOBAL);
+    tool.is_guru = strstr(cursor, GURU_LINE);
+    const char *settings = strstr(cursor, SETTINGS_LINE);
+    settings = settings ? settings + strlen(SETTINGS_LINE) : "";
+    tool.settings = arena_format(arena, " %s ", take(&settings, "\n", arena));
     tool.summary = take(&cursor, "\n", arena);
     if (format) {
         format += strlen(FORMAT_LINE);
@@ -69,7 +78,7 @@ bool tools_list(struct arena *arena)
     if (!read_tools(arena, &tools))
         return false;
     VECTOR_EACH (tool, &tools)
-        printf("%-26s %s\n", tool->usage, tool->summary);
+        printf("%-38s %s\n", tool->usage, tool->summary);
     return true;
 }
 
@@ -103,21 +112,50 @@ static bool check_argument(const char *name, const char *argument)
     return true;
 }
 
-/* A time is a global of the tool's, and a rate is in its sites. Any other argument is in its probe
-   points. */
+/* Gives what the script takes for an argument, or NULL after reporting what is wrong with it. */
+static const char *read_argument(const char *name, const char *argument, struct arena *arena)
+{
+    if (is_called(name, "CALL"))
+        return call_arguments_names(argument, arena);
+    if (is_called(name, "ERROR|DELAY"))
+        return call_arguments_fault(argument, arena);
+    if (is_called(name, "PROBABILITY"))
+        return call_arguments_probability(argument, arena);
+    return check_argument(name, argument) ? argument : NULL;
+}
+
+/* The global that holds an argument in a prebuilt module, or NULL. */
+static const char *global_for(const char *name)
+{
+    return is_called(name, "MS")            ? "ms"
+           : is_called(name, "ERROR|DELAY") ? "fault"
+           : is_called(name, "PROBABILITY") ? "millionths"
+                                            : NULL;
+}
+
+static bool takes_settings(const struct tool *tool, struct options *options)
+{
+    VECTOR_EACH (setting, &options->settings)
+        if (!strstr(tool->settings,
+                    arena_format(&options->arena, " %.*s ", (int)strcspn(*setting, "="), *setting)))
+            return false;
+    return true;
+}
+
+/* A rate is in the tool's sites. Any other argument is a global, or is in its probe points. */
 static void use_prebuilt(struct options *options, const struct tool *tool)
 {
     struct runner_options *runner = &options->runner;
     const char *path = arena_format(&options->arena, "%s/tools/%s_%zu.so", installation_libraries(),
                                     options->tool, options->arguments.count);
     const char *name = tool->usage;
-    if (!file_is_regular(path))
+    if (!file_is_regular(path) || !takes_settings(tool, options))
         return;
     VECTOR_EACH (argument, &options->arguments) {
         name = strchr(name, ' ') + 1;
-        if (is_called(name, "MS"))
+        if (global_for(name))
             options_add_word(options, &options->settings,
-                             arena_format(&options->arena, "ms=%s", *argument));
+                             arena_format(&options->arena, "%s=%s", global_for(name), *argument));
         if (is_called(name, "HZ"))
             runner->sample_period = MILLISECONDS(1000) / strtoul(*argument, NULL, 10);
     }
@@ -136,10 +174,12 @@ static bool use_tool(struct options *options, const struct tool *tool, bool is_p
         return refuse("usage: ptap --tool %s -c COMMAND | -x PID | --cgroup PATH", tool->usage);
     const char *name = tool->usage;
     VECTOR_EACH (argument, &options->arguments)
-        if (!check_argument(name = strchr(name, ' ') + 1, *argument))
+        if (!(*argument = read_argument(name = strchr(name, ' ') + 1, *argument, &options->arena)))
             return false;
     options->file = tool->path;
     runner->is_tool = true;
+    if (tool->is_guru)
+        flags_apply_shaping(options, "-g", "");
     if (is_plain)
         use_prebuilt(options, tool);
     if (tool->asks_for_format && runner->format)

@@ -2,6 +2,7 @@
 #include "runner/binding/placeholders.h"
 
 #include "binary/elf/libraries.h"
+#include "runtime/system_calls/table.h"
 #include "translator/core/tree.h"
 
 #define OPENING "<argument "
@@ -34,11 +35,28 @@ static const char *filled(struct arena *arena, const char *text, const char *con
     return text;
 }
 
+/* A tool whose first argument names system calls is built with a site for every call. Those that
+   the argument leaves out become of no kind, and so are never armed. */
+static void narrow_calls(struct module *module, const char *names)
+{
+    char *list = memory_format(",%s,", names);
+    for (uint32_t index = 0; index < module->about.site_count; index++) {
+        struct ptap_site *site = &module->sites[index];
+        const struct ptap_system_call *call =
+            site->flags & PTAP_SITE_ONE_CALL ? ptap_system_call_at(site->parameter) : NULL;
+        if (call && !strstr(list, arena_format(&module->bindings, ",%s,", call->name)))
+            site->kind = PTAP_SITE_KINDS;
+    }
+    free(list);
+}
+
 void placeholders_fill(struct module *module, const struct runner_options *options)
 {
     const char *const *arguments = options->tool_arguments;
     if (!arguments)
         return;
+    if (*arguments)
+        narrow_calls(module, *arguments);
     for (uint32_t index = 0; index < module->about.pattern_count; index++) {
         struct ptap_pattern *pattern = &module->patterns[index];
         const char *library = argument_at(pattern->files, arguments);

@@ -27,7 +27,7 @@ static size_t fill(struct ptap_context *context, struct ptap_event_record *recor
 {
     event.pid = ptap_host_fact(context, PTAP_FACT_PID);
     event.tid = ptap_host_fact(context, PTAP_FACT_TID);
-    event.time = ptap_host_nanoseconds(context, PTAP_CLOCK_MONOTONIC);
+    event.time = event.time ?: ptap_host_nanoseconds(context, PTAP_CLOCK_MONOTONIC);
     if (event.kind == PTAP_EVENT_SPAN) {
         int64_t start = event.value < event.time ? event.value : event.time;
         event.value = event.time - start;
@@ -56,6 +56,13 @@ void ptap_emit(struct ptap_context *context, enum ptap_event_kind kind, int64_t 
 {
     send(context, (struct ptap_event_record){.kind = kind, .value = value},
          (const char *[]){name, detail, frames});
+}
+
+void ptap_emit_span(struct ptap_context *context, int64_t start, int64_t end, const char *name,
+                    const char *detail)
+{
+    send(context, (struct ptap_event_record){.kind = PTAP_EVENT_SPAN, .time = end, .value = start},
+         (const char *[]){name, detail, ""});
 }
 
 void ptap_emit_stack(struct ptap_context *context, const char *stack, int64_t value,

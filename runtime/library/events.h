@@ -7,6 +7,8 @@
 /* The arguments are as struct ptap_event_record describes them; a span is given its start. */
 void ptap_emit(struct ptap_context *context, enum ptap_event_kind kind, int64_t value,
                const char *name, const char *detail, const char *frames);
+void ptap_emit_span(struct ptap_context *context, int64_t start, int64_t end, const char *name,
+                    const char *detail);
 /* `stack` is a string of addresses, or the key of a known stack. */
 void ptap_emit_stack(struct ptap_context *context, const char *stack, int64_t value,
                      const char *metric, const char *unit);

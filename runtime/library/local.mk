@@ -16,6 +16,7 @@ runtime_headers += \
 runtime_sources += \
 	runtime/library/c_library.c \
 	runtime/library/decimal.c \
+	runtime/library/error_names.c \
 	runtime/library/events.c \
 	runtime/library/float.c \
 	runtime/library/names.c \
@@ -28,3 +29,4 @@ runtime_sources += \
 
 # The runner formats the messages of trace sites with the same code.
 libptap_a_SOURCES += runtime/library/trace_double.c runtime/library/trace_format.c
+libptap_a_SOURCES += runtime/library/error_names.c

@@ -1,5 +1,6 @@
 /* A whole call as text: which of its arguments are shown, when, and what it returned. */
 #include "runtime/library/names.h"
+#include "runtime/system_calls/kept_names.h"
 #include "runtime/system_calls/printer.h"
 
 #define ARG(name) PTAP_ARG_##name
@@ -76,7 +77,8 @@ static bool start(struct ptap_printer *printer, struct ptap_context *context, ch
         printer->arguments[index] = ptap_system_call_argument(context, index);
     printer->arguments[PTAP_ARGUMENTS_MOST] = 0;
     printer->result = ptap_system_call_result(context);
-    printer->is_strace = printer->names_descriptors = false;
+    printer->is_strace = false;
+    printer->naming = PTAP_NAMES_NONE;
     return true;
 }
 
@@ -309,13 +311,16 @@ void ptap_system_call_retstr(struct ptap_context *context, char *destination)
 }
 
 void ptap_system_call_show(struct ptap_context *context, char *destination,
-                           enum ptap_call_part part, bool names_descriptors)
+                           enum ptap_call_part part, enum ptap_naming naming)
 {
     struct ptap_printer printer;
     if (!start(&printer, context, destination, part != PTAP_CALL_INPUTS))
         return;
     printer.is_strace = true;
-    printer.names_descriptors = names_descriptors;
+    printer.naming = naming;
+    /* dup2 returns a descriptor that its entry has just shown, with the old name. */
+    if (naming == PTAP_NAMES_KEPT && part == PTAP_CALL_OUTCOME && returns_descriptor(&printer))
+        ptap_forget_name((int)printer.result);
     unsigned inputs = 0;
     while (part != PTAP_CALL_OUTCOME && inputs < PTAP_ARGUMENTS_MOST &&
            !ptap_kind_has(kind_at(&printer, inputs), PTAP_IS_FILLED))
@@ -326,6 +331,29 @@ void ptap_system_call_show(struct ptap_context *context, char *destination,
         show_arguments(&printer, inputs, PTAP_ARGUMENTS_MOST);
     else
         show_result(&printer);
+    ptap_sink_close(&printer.sink);
+}
+
+/* What accept fills in is left out, since the descriptor that it returns has a peer. */
+void ptap_system_call_peer(struct ptap_context *context, char *destination)
+{
+    struct ptap_printer printer;
+    if (!start(&printer, context, destination, false))
+        return;
+    printer.is_strace = true;
+    bool is_filled = ptap_host(context)->site->kind == PTAP_SITE_SYSCALL_RETURN &&
+                     !has_failed(&printer) && !returns_descriptor(&printer);
+    for (unsigned index = 0; index < PTAP_ARGUMENTS_MOST; index++) {
+        enum ptap_argument_kind kind = printer.call->arguments[index];
+        uint64_t address = printer.arguments[index], next = printer.arguments[index + 1];
+        if (kind == ARG(ADDRESS))
+            ptap_show_peer(&printer, address, (uint32_t)next);
+        else if (kind == ARG(NEW_SOCKADDR) && is_filled && address)
+            ptap_show_peer(&printer, address, ptap_user_peek(context, next, sizeof(uint32_t)));
+        else if (kind == ARG(MESSAGE) || (kind == ARG(NEW_MESSAGE) && is_filled))
+            ptap_show_peer(&printer, ptap_user_peek(context, address, sizeof address),
+                           ptap_user_peek(context, address + sizeof address, sizeof(uint32_t)));
+    }
     ptap_sink_close(&printer.sink);
 }
 
@@ -355,10 +383,11 @@ bool ptap_system_call_returns_descriptor(struct ptap_context *context)
     return start(&printer, context, NULL, false) && returns_descriptor(&printer);
 }
 
-void ptap_descriptor_name(struct ptap_context *context, char *destination, int64_t descriptor)
+void ptap_descriptor_name(struct ptap_context *context, char *destination, int64_t descriptor,
+                          enum ptap_naming naming)
 {
     struct ptap_printer printer = {ptap_sink_to_buffer(destination, ptap_limits.string_size),
-                                   context, .is_strace = true};
+                                   context, .is_strace = true, .naming = naming};
     if (descriptor == (int)descriptor)
         ptap_show_descriptor_name(&printer, (int)descriptor, "", "");
     ptap_sink_close(&printer.sink);

@@ -56,14 +56,23 @@ enum ptap_call_part {
     PTAP_CALL_OUTCOME,
 };
 
+enum ptap_naming {
+    PTAP_NAMES_NONE,
+    PTAP_NAMES_FRESH, /* of what is behind descriptors */
+    PTAP_NAMES_KEPT,  /* see kept_names.h */
+};
+
 /* In strace's notation. */
 void ptap_system_call_show(struct ptap_context *context, char *destination,
-                           enum ptap_call_part part, bool names_descriptors);
+                           enum ptap_call_part part, enum ptap_naming naming);
+/* "10.0.0.2:80", or a path in quotes; or "". */
+void ptap_system_call_peer(struct ptap_context *context, char *destination);
 int64_t ptap_system_call_descriptor(struct ptap_context *context);
 int64_t ptap_system_call_bytes(struct ptap_context *context);
 bool ptap_system_call_returns_descriptor(struct ptap_context *context);
 
 /* For any probe in a process. */
-void ptap_descriptor_name(struct ptap_context *context, char *destination, int64_t descriptor);
+void ptap_descriptor_name(struct ptap_context *context, char *destination, int64_t descriptor,
+                          enum ptap_naming naming);
 
 #endif

@@ -26,7 +26,7 @@ static void show_descriptor(struct ptap_printer *printer, int descriptor, bool i
         ptap_show(printer, "AT_FDCWD");
     else
         ptap_show_decimal(printer, descriptor);
-    if (printer->names_descriptors && (is_folder || descriptor >= 0))
+    if (printer->naming && (is_folder || descriptor >= 0))
         ptap_show_descriptor_name(printer, descriptor, "<", ">");
 }
 

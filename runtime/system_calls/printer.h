@@ -14,7 +14,8 @@ struct ptap_printer {
     const struct ptap_system_call *call;
     uint64_t arguments[PTAP_ARGUMENTS_MOST + 1]; /* the last is 0 */
     int64_t result;
-    bool is_strace, names_descriptors;
+    bool is_strace;
+    enum ptap_naming naming;
 };
 
 /* pieces.c */
@@ -69,6 +70,7 @@ void ptap_show_polled(struct ptap_printer *printer);
 void ptap_show_address(struct ptap_printer *printer, uint64_t address, uint64_t size);
 void ptap_show_address_part(struct ptap_printer *printer, uint64_t address, uint64_t size,
                             enum ptap_address_part part);
+void ptap_show_peer(struct ptap_printer *printer, uint64_t address, uint64_t size);
 /* What is behind the descriptor, between `before` and `after`; or nothing. */
 void ptap_show_descriptor_name(struct ptap_printer *printer, int descriptor, const char *before,
                                const char *after);

@@ -1,5 +1,6 @@
 /* Socket addresses, and the names of what is behind descriptors. */
 #include "runtime/library/text.h"
+#include "runtime/system_calls/kept_names.h"
 #include "runtime/system_calls/printer.h"
 
 #define format(...) ptap_sink_format(&printer->sink, __VA_ARGS__)
@@ -200,6 +201,16 @@ static void show_endpoint(struct ptap_printer *printer, const struct ptap_socket
     ptap_show_decimal(printer, port_of(address));
 }
 
+void ptap_show_peer(struct ptap_printer *printer, uint64_t address, uint64_t size)
+{
+    struct ptap_socket_address copy;
+    read_address(printer, &copy, address, address ? size : 0);
+    if (is_internet(whole_family(&copy)))
+        show_endpoint(printer, &copy);
+    else if (whole_family(&copy) == UNIX_FAMILY && copy.size > 2)
+        show_path(printer, &copy);
+}
+
 /* NULL for a kind of socket that is known only by its inode. */
 static const char *protocol_of(const struct ptap_descriptor *socket)
 {
@@ -242,19 +253,49 @@ static void show_socket(struct ptap_printer *printer, const struct ptap_descript
     ptap_show(printer, "]");
 }
 
-void ptap_show_descriptor_name(struct ptap_printer *printer, int descriptor, const char *before,
-                               const char *after)
+/* A socket gets its peer when a connection comes about, and its port with its first datagram. */
+static bool is_settled(const struct ptap_descriptor *found)
+{
+    return !found->type || !is_internet(family_of(&found->local)) || found->peer.size ||
+           (found->type != STREAM && port_of(&found->local));
+}
+
+/* `kept` may be NULL. */
+static bool show_fresh_name(struct ptap_printer *printer, int descriptor, const char *before,
+                            struct ptap_kept_name *kept)
 {
     static struct ptap_state_key key;
     struct ptap_descriptor *found = ptap_state(printer->context, &key, sizeof *found);
-    if (!found || (descriptor < 0 && descriptor != PTAP_CURRENT_FOLDER) ||
-        !ptap_host_descriptor(printer->context, descriptor, found))
-        return;
+    if (!found || !ptap_host_descriptor(printer->context, descriptor, found))
+        return false;
     size_t length = ptap_text_length_within(found->path, sizeof found->path);
     ptap_show(printer, before);
+    const char *name = printer->sink.next;
     if (found->type && protocol_of(found))
         show_socket(printer, found, length);
     else
         ptap_show_escaped(printer, found->path, length);
+    length = printer->sink.next - name;
+    if (kept && length <= sizeof kept->text && printer->sink.next < printer->sink.end &&
+        is_settled(found)) {
+        memcpy(kept->text, name, length);
+        kept->length = length;
+    }
+    return true;
+}
+
+void ptap_show_descriptor_name(struct ptap_printer *printer, int descriptor, const char *before,
+                               const char *after)
+{
+    if (descriptor < 0 && descriptor != PTAP_CURRENT_FOLDER)
+        return;
+    struct ptap_kept_name *kept =
+        printer->naming == PTAP_NAMES_KEPT ? ptap_kept_name(printer->context, descriptor) : NULL;
+    if (kept && kept->length) {
+        ptap_show(printer, before);
+        ptap_sink_add(&printer->sink, kept->text, kept->length);
+    } else if (!show_fresh_name(printer, descriptor, before, kept)) {
+        return;
+    }
     ptap_show(printer, after);
 }

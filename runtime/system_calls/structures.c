@@ -142,10 +142,10 @@ void ptap_show_polled(struct ptap_printer *printer)
             continue;
         if (!start_element(printer, found++))
             break;
-        bool names_descriptors = printer->names_descriptors;
-        printer->names_descriptors = false;
+        enum ptap_naming naming = printer->naming;
+        printer->naming = PTAP_NAMES_NONE;
         show_members(printer, polled_members, address);
-        printer->names_descriptors = names_descriptors;
+        printer->naming = naming;
     }
     ptap_show(printer, "]");
 }
