@@ -59,6 +59,7 @@ enum ptap_site_flag {
     PTAP_SITE_LOOP_HEAD = 32, /* a STATEMENT that fires when it is fallen into, not jumped to */
     PTAP_SITE_UNNAMED = 64,   /* a wildcard found it, so the run goes on if it cannot be patched */
     PTAP_SITE_ONE_CALL = 128, /* SYSCALL and SYSCALL_RETURN: only for the number in `parameter` */
+    PTAP_SITE_MAY_BE_LATE = 4096, /* PROFILE: its handler may run after the thread has gone on */
 };
 
 /* How a site that was bound at run time gets one value: see runtime/values/access.h. */

@@ -3,6 +3,7 @@
 #define PTAP_ABI_USER_CONTEXT_H
 
 #include "abi/module.h"
+#include "abi/sample.h"
 #include "abi/user/probed_calls.h"
 #include "machine/abi/page.h"
 #include "machine/abi/registers.h"
@@ -19,6 +20,8 @@ struct ptap_host_context {
     uint32_t is_ahead;      /* of the output's reader: see ptap_host_await_reader() */
     struct ptap_call_orders call_orders;
     struct ptap_open_calls open_calls; /* only in the primary's module */
+    struct ptap_sample *sample;        /* NULL in any other event */
+    uint64_t stack_reach;              /* the greatest `reach` of the thread's samples */
 };
 
 static inline struct ptap_host_context *ptap_host(struct ptap_context *context)

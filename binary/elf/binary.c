@@ -234,6 +234,11 @@ bool binary_has_identity(struct binary *binary, const char *identity)
 }
 
 /* libc has an interpreter, so that it can be run, but it also has a library's name. */
+bool binary_has_section(const struct binary *binary, const char *name)
+{
+    return elf_section_named(binary->file.elf, name, NULL);
+}
+
 bool binary_is_executable(struct binary *binary)
 {
     return elf64_getehdr(binary->file.elf)->e_type == ET_EXEC ||

@@ -29,6 +29,7 @@ bool binary_has_identity(struct binary *binary, const char *identity);
 bool binary_is_executable(struct binary *binary);
 /* Whether it is a dynamic loader, such as ld.so. */
 bool binary_is_loader(struct binary *binary);
+bool binary_has_section(const struct binary *binary, const char *name);
 
 struct binary_segment {
     uint64_t address, memory_size, offset, file_size;

@@ -5,6 +5,7 @@
 
 #include "runner/helper/entering.h"
 #include "runner/helper/handlers.h"
+#include "runner/helper/samples.h"
 #include "runner/helper/seal.h"
 #include "runner/session/facts.h"
 #include "runner/session/machine.h"
@@ -206,6 +207,8 @@ static void serve(struct helper *helper, int channel)
             seal(helper);
         } else if (message.kind == MESSAGE_EVENT) {
             run_event(helper->session, &message);
+        } else if (message.kind == MESSAGE_SAMPLES) {
+            samples_run_batch(helper->session, &message);
         } else if (message.kind == MESSAGE_FINISH) {
             finish_handler(helper->session, &message);
         } else if (message.kind == MESSAGE_CONTROL) {

@@ -124,6 +124,9 @@ static void go_live(struct tenant *tenant)
 static bool has_more_to_do(struct tenant *tenant, uint64_t now)
 {
     const struct runner_options *options = tenant->run.options;
+    /* It may have samples of a thread that has gone. */
+    if (helper_is_busy(tenant))
+        return true;
     if (options->command)
         return !tenant->command_ended;
     VECTOR_EACH (loan, &tenant->supervisor->loans)

@@ -48,7 +48,7 @@ static uint64_t prepare_wait(struct supervisor *supervisor, struct agenda *agend
         agenda->arming = supervisor->arming;
         agenda->gathering = now + (tracing_gather(supervisor) ? GATHERING_TICK : TICK);
     }
-    deadline = earlier(earlier(deadline, agenda->gathering), samples_request(supervisor, now));
+    deadline = earlier(earlier(deadline, agenda->gathering), samples_collect(supervisor, now));
     TENANT_EACH (tenant, supervisor, ALL_TENANTS) {
         if (tenant->stage == TENANT_LIVE)
             deadline = earlier(deadline, tenant->deadline);

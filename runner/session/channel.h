@@ -42,8 +42,9 @@ enum message_kind {
     MESSAGE_SEAL,
     MESSAGE_STOP_TIMERS, /* another helper will go on with them */
     MESSAGE_END,
-    MESSAGE_EVENT,  /* `number` is a slot; the body the sites to run; with the process's memory */
-    MESSAGE_FINISH, /* likewise, but the body is the registers of a dead thread */
+    MESSAGE_EVENT,   /* `number` is a slot; the body the sites to run; with the process's memory */
+    MESSAGE_SAMPLES, /* likewise, but see runner/helper/sample_batch.h */
+    MESSAGE_FINISH,  /* likewise, but the body is the registers of a dead thread */
     MESSAGE_DONE,
 };
 

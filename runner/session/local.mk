@@ -21,6 +21,7 @@ libptap_a_SOURCES += \
 	runner/session/resources.h \
 	runner/session/run.c \
 	runner/session/run.h \
+	runner/helper/sample_batch.h \
 	runner/session/session.h \
 	runner/session/surroundings.c \
 	runner/session/surroundings.h \

@@ -4,6 +4,7 @@
 #ifndef PTAP_RUNTIME_KERNEL_HOST_H
 #define PTAP_RUNTIME_KERNEL_HOST_H
 
+#include "abi/sample.h"
 #include "machine/abi/page.h"
 #include "machine/abi/registers.h"
 #include "machine/runtime/access.h"
@@ -35,6 +36,7 @@ struct ptap_host_context {
     const struct ptap_site *site;
     uint64_t bias;
     uint64_t stack_limit;
+    struct ptap_sample *sample; /* NULL in any other event */
     uint32_t id;
     uint32_t has_registers;
     uint8_t rounds; /* of loops, since the handler last looked up from its work */

@@ -27,6 +27,8 @@ static size_t fill(struct ptap_context *context, struct ptap_event_record *recor
 {
     event.pid = ptap_host_fact(context, PTAP_FACT_PID);
     event.tid = ptap_host_fact(context, PTAP_FACT_TID);
+    const struct ptap_sample *sample = ptap_host(context)->sample;
+    event.time = event.time ?: sample ? sample->time : 0;
     event.time = event.time ?: ptap_host_nanoseconds(context, PTAP_CLOCK_MONOTONIC);
     if (event.kind == PTAP_EVENT_SPAN) {
         int64_t start = event.value < event.time ? event.value : event.time;

@@ -1,5 +1,6 @@
 /* The target's memory, a page at a time: directly, once the kernel has said that the page can be
    read, or from the helper through a descriptor. */
+#include "runtime/stacks/unwind_walk.h"
 #include "runtime/user/internal.h"
 
 enum {
@@ -59,6 +60,43 @@ static bool copy_directly(char *to, uint64_t address, size_t size)
     return true;
 }
 
+static bool read_remotely(const struct ptap_thread *thread, char *to, uint64_t address, size_t size)
+{
+    return ptap_call_kernel(PTAP_CALL_PREAD, thread->memory, (long)to, (long)size, (long)address) ==
+           (long)size;
+}
+
+/* In an epilogue the unwind rule still points at what has been popped, which no copy of a stack
+   has. The frame pointer is back in its register. */
+static bool read_popped(struct ptap_context *context, char *to, uint64_t address, size_t size)
+{
+    const uint64_t *registers = ptap_host(context)->registers;
+    const struct ptap_unwind_rule *rule = ptap_rule_in(
+        ptap_mapping_at(ptap_host_image(context), registers[PTAP_PC]), registers[PTAP_PC]);
+    if (!rule || rule->quick.kind != PTAP_RULE_FROM_STACK || size != WORD ||
+        address != registers[PTAP_SP] + rule->quick.frame_size + rule->quick.saved_frame_pointer)
+        return false;
+    memcpy(to, &registers[PTAP_FP], WORD);
+    return true;
+}
+
+static bool read_for_sample(struct ptap_context *context, char *to, uint64_t address, size_t size)
+{
+    struct ptap_sample *sample = ptap_host(context)->sample;
+    uint64_t offset = address - sample->stack_address;
+    bool is_copied = offset < sample->stack_size && size <= sample->stack_size - offset;
+    if (-offset - 1 < PTAP_RED_ZONE)
+        return sample->time ? read_popped(context, to, address, size)
+                            : read_remotely(ptap_thread(context), to, address, size);
+    if (!is_copied && ptap_mapping_at(ptap_host_image(context), address))
+        return read_remotely(ptap_thread(context), to, address, size);
+    if (offset + size > sample->reach)
+        sample->reach = offset + size;
+    if (is_copied)
+        memcpy(to, sample->stack + offset, size);
+    return is_copied || (!sample->time && read_remotely(ptap_thread(context), to, address, size));
+}
+
 static bool read_in_page(struct ptap_context *context, char *to, uint64_t address, size_t size)
 {
     const struct ptap_thread *thread = ptap_thread(context);
@@ -72,8 +110,8 @@ static bool read_in_page(struct ptap_context *context, char *to, uint64_t addres
         return is_own;
     }
     if (thread->mode == PTAP_MODE_REMOTE)
-        return ptap_call_kernel(PTAP_CALL_PREAD, thread->memory, (long)to, (long)size,
-                                (long)address) == (long)size;
+        return ptap_host(context)->sample ? read_for_sample(context, to, address, size)
+                                          : read_remotely(thread, to, address, size);
     if (page_is_readable(context, address) && copy_directly(to, address, size))
         return true;
     *readable_entry(context, address) = 0;
@@ -118,6 +156,8 @@ int64_t ptap_host_read_string(struct ptap_context *context, char *to, uint64_t a
 bool ptap_host_write(struct ptap_context *context, uint64_t address, const void *from, size_t size)
 {
     const struct ptap_thread *thread = ptap_thread(context);
+    if (ptap_host(context)->sample)
+        ptap_host(context)->sample->stack_size = 0;
     if (thread->mode != PTAP_MODE_TARGET)
         return ptap_call_kernel(PTAP_CALL_PWRITE, thread->memory, (long)from, (long)size,
                                 (long)address) == (long)size;

@@ -88,6 +88,11 @@ bool task_read_status(pid_t task, struct task_status *status, struct gids *group
     status->pending_signals =
         (strtoull(field(&text, "SigPnd"), NULL, 16) | strtoull(field(&text, "ShdPnd"), NULL, 16)) &
         ~strtoull(field(&text, "SigBlk"), NULL, 16);
+    char *slash;
+    uint64_t queued = strtoull(field(&text, "SigQ"), &slash, 10);
+    uint64_t most = *slash ? strtoull(slash + 1, NULL, 10) : 0;
+    status->signal_room = most > queued ? most - queued : 0;
+    status->library_size = strtoull(field(&text, "VmLib"), NULL, 10);
     status->seccomp_mode = strtoul(field(&text, "Seccomp"), NULL, 10);
     status->seccomp_filters = strtoul(field(&text, "Seccomp_filters"), NULL, 10);
     status->nested = read_numbers(field(&text, "NSpid"), NULL, 0, NULL) > 1;

@@ -24,6 +24,8 @@ struct task_status {
     uint64_t permitted, bounding; /* capabilities */
     uint64_t caught_signals;
     uint64_t pending_signals; /* and not blocked */
+    uint64_t signal_room;     /* how many more signals may be queued for it */
+    uint64_t library_size;    /* of its executable memory besides the program, in kilobytes */
     bool no_new_privileges;
     unsigned seccomp_mode;
     unsigned seccomp_filters; /* always 0 before Linux 5.9 */

@@ -148,6 +148,10 @@ struct embedded {
 #define MAKES_STACK "/* makes-stack */"
 #define TAKES_STACK "/* takes-stack */"
 #define SENDS_STACK "/* sends-stack */"
+/* This one says that it gives the same in a sample whose thread has gone on. */
+#define MAY_BE_LATE "/* may-be-late */"
+/* And this, that it returns the addresses of some other stack, which never has a key. */
+#define MAKES_ADDRESSES "/* makes-addresses */"
 
 /* A type of the target that follows a long; translator/values/ defines it. */
 struct type_detail;

@@ -71,7 +71,9 @@ static void visit(struct flow *flow, struct node *node, bool takes_key);
 
 static void flow_into(struct flow *flow, struct node *node, struct holder place)
 {
-    if (node->kind != NODE_WILDCARD && !makes_stack(node) && !holds_keys(flow, place_of(node)))
+    bool is_addresses = only_callee(node) && has_marker(only_callee(node), MAKES_ADDRESSES);
+    if (node->kind != NODE_WILDCARD && !makes_stack(node) && !is_addresses &&
+        !holds_keys(flow, place_of(node)))
         give_text(flow, place);
     visit(flow, node, holds_keys(flow, place));
 }

@@ -232,7 +232,8 @@ static void finish_types(struct elaboration *elaboration)
 void elaborate(struct elaboration *elaboration)
 {
     static void (*const steps[])(struct elaboration *) = {
-        resolve_names, examine_uses, prune_and_infer, finish_types, assemble_program, use_snapshots,
+        resolve_names,    examine_uses,  prune_and_infer,   finish_types,
+        assemble_program, use_snapshots, mark_late_samples,
     };
     for (size_t index = 0; index < COUNT_OF(steps); index++) {
         steps[index](elaboration);

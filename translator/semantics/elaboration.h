@@ -213,6 +213,9 @@ void find_affected_probes(struct elaboration *elaboration);
 /* snapshots.c: checks and adapts the assembled program, under --unwind=snapshot. */
 void use_snapshots(struct elaboration *elaboration);
 
+/* late_samples.c */
+void mark_late_samples(struct elaboration *elaboration);
+
 /* assemble.c: numbers and names all that is live, in the program. */
 void assemble_program(struct elaboration *elaboration);
 

@@ -14,6 +14,7 @@ libptap_a_SOURCES += \
 	translator/semantics/family.c \
 	translator/semantics/family.h \
 	translator/semantics/inference.c \
+	translator/semantics/late_samples.c \
 	translator/semantics/lookup.c \
 	translator/semantics/point_tree.c \
 	translator/semantics/point_tree.h \

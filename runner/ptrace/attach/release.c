@@ -11,6 +11,7 @@
 #include "runner/ptrace/patching/semaphores.h"
 #include "runner/ptrace/patching/stubs.h"
 #include "runner/ptrace/patching/unsharing.h"
+#include "runner/ptrace/remote/samples.h"
 #include "runner/ptrace/space/inject.h"
 #include "runner/ptrace/space/layout.h"
 #include "runner/ptrace/space/mappings.h"
@@ -177,6 +178,7 @@ void space_release(struct supervisor *supervisor, struct space *space)
         space_pause_for_writing(supervisor, space);
     else
         space_pause(supervisor, space);
+    samples_update(supervisor, space);
     if (space->loaded && space_task(space))
         take_everything_out(supervisor, space);
     bool is_parted = check_parted(supervisor, space);

@@ -6,10 +6,12 @@
 #include "runner/ptrace/events/lifecycle.h"
 #include "runner/ptrace/events/resume.h"
 #include "runner/ptrace/remote/life_probes.h"
+#include "runner/ptrace/remote/samplers.h"
 #include "runner/ptrace/remote/samples.h"
 #include "runner/ptrace/signals/faults.h"
 #include "runner/ptrace/signals/holding.h"
 #include "runner/ptrace/signals/leave.h"
+#include "runner/ptrace/signals/summons.h"
 #include "runner/ptrace/space/bindings.h"
 #include "runner/ptrace/syscalls/loans.h"
 #include "runner/ptrace/threads/dispositions.h"
@@ -66,7 +68,7 @@ static struct verdict on_interrupt(const struct event *event)
     end_overdue_leaving(supervisor, thread);
     /* A trap or fault of ptap's making must be dealt with before its cause can go away, or the
        thread is moved from it. */
-    if (space->loaded && has_forced_signal_pending(thread))
+    if ((space->loaded && has_forced_signal_pending(thread)) || summons_must_be_taken(thread))
         thread->stop = STOP_BEFORE_FAULT;
     /* A thread that stayed stopped in a handler would keep that handler's locks. */
     else if (!is_leaving(thread) &&
@@ -79,9 +81,20 @@ static struct verdict on_interrupt(const struct event *event)
         return resume_with(0);
     if (space->pausing)
         return (struct verdict){VERDICT_PARK, 0};
-    if (space->kind != SPACE_ATTACHED || space->life != SPACE_NEW)
-        life_probes_begin(supervisor, thread);
-    samples_take(supervisor, thread);
+    if (space->kind == SPACE_ATTACHED && space->life == SPACE_NEW)
+        return resume_with(0);
+    samples_update_thread(supervisor, thread);
+    if (!is_stopped(thread))
+        return killed;
+    life_probes_begin(supervisor, thread);
+    return resume_with(0);
+}
+
+static struct verdict on_summons(const struct event *event)
+{
+    if (!features_ask(EVENT_INTERRUPTION, event))
+        return killed;
+    samples_take(event->supervisor, event->thread, event->info);
     return resume_with(0);
 }
 
@@ -130,6 +143,8 @@ static struct verdict on_signal(struct event *event, int signal)
         return resume_with(leave_no_more(thread));
     struct event with_info = *event;
     with_info.info = &info;
+    if (summons_is(thread, &info) || sampler_has_overflowed(thread, &info))
+        return on_summons(&with_info);
     features_ask(EVENT_SIGNAL, &with_info);
     features_ask(EVENT_INTERRUPTION, &with_info);
     /* A stop signal runs no handler, and the group stop takes the thread out of ptap's code. Held

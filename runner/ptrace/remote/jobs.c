@@ -36,7 +36,8 @@ static void submit(struct tenant *tenant, struct thread *thread, enum message_ki
     message_release(&message);
 }
 
-static void prepare_context(struct tenant *tenant, struct thread *thread, long call)
+/* `knows_map` says that `map_changed` can be trusted. */
+static void prepare_context(struct tenant *tenant, struct thread *thread, long call, bool knows_map)
 {
     uint32_t needs = tenant->run.module->about.needs;
     struct ptap_context *context = commons_context(tenant->run.commons, thread->slot);
@@ -65,17 +66,15 @@ static void prepare_context(struct tenant *tenant, struct thread *thread, long c
     if (needs & PTAP_NEEDS_EXECNAME)
         task_read_name(thread->tid, ptap_thread(context)->name);
     /* With the commons loaded the loader's hook sees to this. */
-    if (!space->loaded && !space->update_due && (space->map_changed || call < 0) &&
+    if (!space->loaded && !space->update_due && (space->map_changed || !knows_map) &&
         needs & MODULE_TABLE_NEEDS)
         mappings_refresh(tenant->supervisor, space);
 }
 
-/* Sites with longer periods take a share of the samples. */
-static bool sample_is_for(const struct tenant *tenant, const struct thread *thread, uint32_t site)
+bool jobs_are_wanted(const struct tenant *tenant, const struct thread *thread)
 {
-    uint64_t period = tenant->run.module->sites[site].parameter;
-    return site_is_wanted(tenant, thread->process->space, site) &&
-           thread->sampling.sampled_time % period < tenant->supervisor->sample_period;
+    return tenant_slot(tenant, thread) != SLOT_PASS_THROUGH && is_running(&tenant->run) &&
+           !is_releasing(thread->process->space) && !is_excluded(tenant, thread->process->pid);
 }
 
 /* `call` is the number of the system call, or -1. */
@@ -83,21 +82,18 @@ static void fire(struct tenant *tenant, struct thread *thread, enum ptap_site_ki
 {
     const struct module *module = tenant->run.module;
     const struct process *process = thread->process;
-    if (!(module->site_kinds & MODULE_KIND(kind)) ||
-        tenant_slot(tenant, thread) == SLOT_PASS_THROUGH || !is_running(&tenant->run) ||
-        is_releasing(process->space) || is_excluded(tenant, process->pid))
+    if (!(module->site_kinds & MODULE_KIND(kind)) || !jobs_are_wanted(tenant, thread))
         return;
     struct text sites = {0};
     for (uint32_t index = 0; index < module->about.site_count; index++)
         if (module->sites[index].kind == kind &&
             (!(module->sites[index].flags & PTAP_SITE_ONE_CALL) ||
              module->sites[index].parameter == call) &&
-            (kind != PTAP_SITE_PROFILE || sample_is_for(tenant, thread, index)) &&
             scope_has(tenant, module->sites[index].scope, process->space, process->pid))
             text_add_bytes(&sites, &index, sizeof index);
     if (!sites.length)
         return;
-    prepare_context(tenant, thread, call);
+    prepare_context(tenant, thread, call, call >= 0);
     submit(tenant, thread, MESSAGE_EVENT, sites);
 }
 
@@ -112,6 +108,12 @@ void jobs_fire_call(struct supervisor *supervisor, tenant_set tenants, struct th
 {
     TENANT_EACH (tenant, supervisor, tenants & space_tenants(thread->process->space))
         fire(tenant, thread, kind, number);
+}
+
+void jobs_send_samples(struct tenant *tenant, struct thread *thread, struct text batch)
+{
+    prepare_context(tenant, thread, -1, true);
+    submit(tenant, thread, MESSAGE_SAMPLES, batch);
 }
 
 void jobs_seal(struct tenant *tenant, struct thread *thread)

@@ -11,6 +11,10 @@ void jobs_fire(struct supervisor *supervisor, tenant_set tenants, struct thread 
 /* The same for a side of the system call that has that number. */
 void jobs_fire_call(struct supervisor *supervisor, tenant_set tenants, struct thread *thread,
                     enum ptap_site_kind kind, long number);
+/* Whether that tenant's handlers may run for the thread at all. */
+bool jobs_are_wanted(const struct tenant *tenant, const struct thread *thread);
+/* Takes over the body of a MESSAGE_SAMPLES. */
+void jobs_send_samples(struct tenant *tenant, struct thread *thread, struct text batch);
 /* Finishes the handler in which the thread was killed, if it was in one. */
 void jobs_finish_handler(struct supervisor *supervisor, struct thread *thread);
 /* Seals the helper before the thread goes on. */

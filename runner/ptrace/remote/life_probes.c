@@ -4,6 +4,7 @@
 
 #include "runner/ptrace/remote/custody.h"
 #include "runner/ptrace/remote/jobs.h"
+#include "runner/ptrace/remote/samples.h"
 #include "runner/ptrace/threads/records.h"
 
 void life_probes_begin(struct supervisor *supervisor, struct thread *thread)
@@ -34,6 +35,7 @@ static void end_program(struct supervisor *supervisor, struct thread *thread)
 void life_probes_on_exec(struct supervisor *supervisor, struct thread *thread)
 {
     phase_transition(thread, PHASE_EXECED);
+    samples_end(supervisor, thread);
     end_program(supervisor, thread);
 }
 
@@ -61,6 +63,7 @@ void life_probes_on_exit(struct supervisor *supervisor, struct thread *thread,
                          bool may_be_in_handler)
 {
     if (!is_exiting(thread)) {
+        samples_end(supervisor, thread);
         if (thread->phase != PHASE_NEW && thread->tid != thread->process->pid)
             thread->end_probes |= MODULE_KIND(PTAP_SITE_THREAD_END);
         if (--thread->process->running_count == 0)

@@ -11,5 +11,7 @@ libptap_a_SOURCES += \
 	runner/ptrace/remote/life_probes.h \
 	runner/ptrace/remote/questions.c \
 	runner/ptrace/remote/questions.h \
+	runner/ptrace/remote/samplers.c \
+	runner/ptrace/remote/samplers.h \
 	runner/ptrace/remote/samples.c \
 	runner/ptrace/remote/samples.h

@@ -8,4 +8,6 @@ libptap_a_SOURCES += \
 	runner/ptrace/signals/net.c \
 	runner/ptrace/signals/net.h \
 	runner/ptrace/signals/steps.c \
-	runner/ptrace/signals/steps.h
+	runner/ptrace/signals/steps.h \
+	runner/ptrace/signals/summons.c \
+	runner/ptrace/signals/summons.h

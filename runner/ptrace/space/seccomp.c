@@ -75,6 +75,8 @@ static const struct needed_call {
           CALL(getsockopt, 0, SOL_SOCKET, SO_SNDTIMEO),
           CALL(getsockopt, 0, SOL_SOCKET, SO_ERROR),
 },
+  ignoring_calls[] = {CALL(rt_sigaction, 32), CALL(rt_sigaction, 33)},
+  timing_calls[] = {CALL(timer_create, -2), CALL(timer_settime, 0), CALL(timer_delete, 0)},
   resending_calls[] = {
       CALL(getpid, 0),
       CALL(gettid, 0),
@@ -92,6 +94,8 @@ static const struct purpose {
     [SECCOMP_RESENDING] = {resending_calls, COUNT_OF(resending_calls), true},
     [SECCOMP_CONNECTING] = {connecting_calls, COUNT_OF(connecting_calls), true},
     [SECCOMP_ASKING] = {asking_calls, COUNT_OF(asking_calls), true},
+    [SECCOMP_IGNORING] = {ignoring_calls, COUNT_OF(ignoring_calls), true},
+    [SECCOMP_TIMING] = {timing_calls, COUNT_OF(timing_calls), false},
 };
 
 static struct sock_filter filter[BPF_MAXINSNS];
@@ -267,6 +271,11 @@ bool seccomp_allows_restarting(const struct thread *thread)
 bool seccomp_allows_asking(const struct thread *thread)
 {
     return allows(thread, SECCOMP_ASKING, NULL);
+}
+
+bool seccomp_allows_timing(const struct thread *thread, struct failure *failure)
+{
+    return allows(thread, SECCOMP_TIMING, failure);
 }
 
 bool seccomp_allows_resending(struct thread *thread)

@@ -18,6 +18,7 @@ bool seccomp_allows_others(const struct thread *thread, struct failure *failure)
 bool seccomp_allows_locking(const struct thread *thread, struct failure *failure);
 bool seccomp_allows_restarting(const struct thread *thread);
 bool seccomp_allows_asking(const struct thread *thread);
+bool seccomp_allows_timing(const struct thread *thread, struct failure *failure);
 bool seccomp_allows_resending(struct thread *thread);
 /* For the struct sock_fprog at `address`, which the thread is about to install. */
 bool seccomp_allows_new(struct thread *thread, uint64_t address, struct failure *failure);

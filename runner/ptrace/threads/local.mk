@@ -11,6 +11,8 @@ libptap_a_SOURCES += \
 	runner/ptrace/threads/machine_frames.h \
 	runner/ptrace/threads/newborns.c \
 	runner/ptrace/threads/newborns.h \
+	runner/ptrace/threads/perf_events.c \
+	runner/ptrace/threads/perf_events.h \
 	runner/ptrace/threads/records.c \
 	runner/ptrace/threads/records.h \
 	runner/ptrace/threads/resumption.c \

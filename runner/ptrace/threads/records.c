@@ -174,16 +174,26 @@ static void drop_process_slot(struct supervisor *supervisor, struct process *pro
     process->slot = PTAP_NONE;
 }
 
+void thread_drop_sampler(struct thread *thread)
+{
+    if (thread->sampler.kind == SAMPLER_TIMER)
+        VECTOR_PUSH(&thread->process->idle_timers, thread->sampler.timer);
+    perf_ring_close(&thread->sampler.ring);
+    thread->sampler = (struct sampler){0};
+}
+
 static void thread_free(struct supervisor *supervisor, struct thread *thread)
 {
     struct process *process = thread->process;
     drop_slot(supervisor, thread);
     thread_leave_space(thread);
+    thread_drop_sampler(thread);
     VECTOR_RELEASE(&thread->step_origins);
     free(thread);
     if (--process->thread_count)
         return;
     drop_process_slot(supervisor, process);
+    VECTOR_RELEASE(&process->idle_timers);
     free(process);
 }
 

@@ -7,6 +7,7 @@
 #include "runner/codecache/block.h"
 #include "runner/patch/mapping/mapping.h"
 #include "runner/ptrace/threads/machine_frames.h"
+#include "runner/ptrace/threads/perf_events.h"
 #include "runner/ptrace/threads/states.h"
 #include "runner/ptrace/threads/stops.h"
 #include "runner/ptrace/threads/tenant.h"
@@ -95,6 +96,7 @@ struct space {
     uint64_t start;          /* when it came to be traced */
     VECTOR(struct thread *) threads;
     struct loaded_map map;
+    uint64_t library_size, next_map_reading; /* see samples.c */
     VECTOR(struct mapping) mappings;
     /* What the program has done to its code since the last update: see remaps.h and copies.h. */
     VECTOR(struct ptap_range) remaps;
@@ -128,6 +130,8 @@ enum seccomp_purpose {
     SECCOMP_RESENDING,  /* a held signal, by the thread itself */
     SECCOMP_CONNECTING, /* see handover.c */
     SECCOMP_ASKING,     /* see sockets.c */
+    SECCOMP_IGNORING,   /* see summons.c */
+    SECCOMP_TIMING,     /* see samplers.c */
     SECCOMP_PURPOSES
 };
 
@@ -137,6 +141,13 @@ struct filtering {
     bool is_accounted_for; /* any that was not seen is inherited from ptap */
     unsigned seen;
     bool forbids[SECCOMP_PURPOSES];
+};
+
+/* See runner/ptrace/signals/summons.h. */
+struct summoning {
+    int signal;       /* for its present program; or 0 */
+    uint64_t sent;    /* the signals that have been used, as bits */
+    uint64_t ignored; /* those of them that ptap has had it ignore */
 };
 
 struct process {
@@ -152,6 +163,8 @@ struct process {
     struct filtering filtering;
     uint64_t caught_signals; /* as last seen */
     uint64_t wakeups_until;  /* see wakeups.c */
+    struct summoning summons;
+    numbers idle_timers; /* of samplers, which are yet to be deleted */
 };
 
 enum leaving_stage {
@@ -266,11 +279,22 @@ struct sleep {
     uint64_t since, switches;
 };
 
-/* For timer.profile, in nanoseconds of the thread's CPU time. */
-struct sampling {
-    uint64_t paid_until;   /* what the thread uses beyond this earns a sample */
+/* See runner/ptrace/remote/samplers.h. */
+struct sampler {
+    enum {
+        SAMPLER_NONE,
+        SAMPLER_EVENT,  /* a perf event that summons the thread */
+        SAMPLER_COPIES, /* one that copies its registers and stack, and lets it go on */
+        SAMPLER_TIMER,  /* a timer in the process, which summons the thread */
+    } kind;
+    uint64_t period;       /* that was asked for, in nanoseconds of the thread's CPU time; or 0 */
     uint64_t sampled_time; /* that its samples stand for */
-    uint64_t due;          /* that the sample stands for which it was interrupted for; or 0 */
+    bool has_fired;
+    unsigned stops;
+    int timer;
+    struct perf_ring ring;
+    size_t copy_size;
+    struct machine machine; /* for the registers that no copy has */
 };
 
 enum registers_state {
@@ -306,7 +330,7 @@ struct thread {
     struct thread_filters filters;
     struct origins step_origins; /* of its last step */
     struct sleep sleep;
-    struct sampling sampling;
+    struct sampler sampler;
 };
 
 /* What a feature is told of a stopped thread: see runner/ptrace/events/features.c. */
@@ -373,7 +397,9 @@ struct supervisor {
 
     uint64_t pauses;
     uint64_t next_parting; /* when to look again at the spaces that a tenant is leaving; or 0 */
-    uint64_t sample_period, next_sampling;
+    struct pids
+        copied; /* the threads that have had a SAMPLER_COPIES since `next_collecting` was set */
+    uint64_t next_collecting;
 };
 
 /* Declares `item`, which is each tenant of the set in turn. */
