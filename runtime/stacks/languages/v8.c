@@ -854,6 +854,12 @@ static enum ptap_language_step step_builtin(struct ptap_language_walk *walk,
                                             struct activation activation)
 {
     if (is_interrupted(walk)) {
+        uint64_t top = walk->native->registers[PTAP_UNWIND_STACK_POINTER];
+        uint64_t held = ptap_v8_held_return_address(walk);
+        if (held)
+            return return_to(walk, 0, held, top);
+        if (top == activation.base)
+            return leave_frame(walk, 0, top);
         uint64_t slot = ptap_v8_slot_outside_frame(walk, 0);
         if (!slot && script_of(walk, activation.shared))
             slot = find_return_slot(walk, activation.base);

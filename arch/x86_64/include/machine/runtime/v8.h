@@ -40,14 +40,26 @@ static inline uint64_t ptap_v8_slot_outside_frame(const struct ptap_language_wal
     return 0;
 }
 
-/* The return address, if the code holds that in a register while it drops surplus arguments. */
+/* The return address, if the code holds that in a register while it drops its arguments:
+   lea (%rsp,COUNT,8),%rsp; push REGISTER; ret. */
 static inline uint64_t ptap_v8_held_return_address(const struct ptap_language_walk *walk)
 {
-    const uint64_t drop = 0xc35241cc248d48; /* lea (%rsp,%rcx,8),%rsp; push %r10; ret */
-    uint64_t pc = walk->native->registers[PTAP_RIP];
-    bool is_held = ptap_language_load(walk, pc, 8) << 8 == drop << 8 ||
-                   ptap_language_load(walk, pc - 4, 8) << 8 == drop << 8;
-    return is_held ? walk->native->registers[PTAP_R10] : 0;
+    enum {
+        LEA_TO_RSP = 0x248d48,
+        LEA_SIZE = 4,
+        UPPER_REGISTERS = 0x41,
+        PUSH = 0x50,
+        RET = 0xc3,
+    };
+    static const uint8_t lower[] = {PTAP_RAX, PTAP_RCX, PTAP_RDX, PTAP_RBX,
+                                    PTAP_RSP, PTAP_RBP, PTAP_RSI, PTAP_RDI};
+    uint64_t code = ptap_language_load(walk, walk->native->registers[PTAP_RIP], 8);
+    code >>= (code & 0xffffff) == LEA_TO_RSP ? 8 * LEA_SIZE : 0;
+    bool is_upper = (code & 0xff) == UPPER_REGISTERS;
+    code >>= is_upper ? 8 : 0;
+    if ((code & 0xfff8) != (RET << 8 | PUSH))
+        return 0;
+    return walk->native->registers[is_upper ? PTAP_R8 + code % 8 : lower[code % 8]];
 }
 
 #endif
