@@ -310,27 +310,74 @@ void ptap_system_call_retstr(struct ptap_context *context, char *destination)
     ptap_sink_close(&printer.sink);
 }
 
+static void show_part(struct ptap_printer *printer, enum ptap_call_part part,
+                      enum ptap_naming naming)
+{
+    printer->is_strace = true;
+    printer->naming = naming;
+    if (part == PTAP_CALL_OUTCOME) {
+        /* dup2 returns a descriptor that its entry has just shown, with the old name. */
+        if (naming == PTAP_NAMES_KEPT && returns_descriptor(printer))
+            ptap_forget_name((int)printer->result);
+        return show_result(printer);
+    }
+    unsigned inputs = 0;
+    while (inputs < PTAP_ARGUMENTS_MOST && printer->call->arguments[inputs] &&
+           !ptap_kind_has(kind_at(printer, inputs), PTAP_IS_FILLED))
+        inputs++;
+    if (part == PTAP_CALL_INPUTS)
+        show_arguments(printer, 0, inputs);
+    else
+        show_arguments(printer, inputs, PTAP_ARGUMENTS_MOST);
+}
+
 void ptap_system_call_show(struct ptap_context *context, char *destination,
                            enum ptap_call_part part, enum ptap_naming naming)
 {
     struct ptap_printer printer;
     if (!start(&printer, context, destination, part != PTAP_CALL_INPUTS))
         return;
-    printer.is_strace = true;
-    printer.naming = naming;
-    /* dup2 returns a descriptor that its entry has just shown, with the old name. */
-    if (naming == PTAP_NAMES_KEPT && part == PTAP_CALL_OUTCOME && returns_descriptor(&printer))
-        ptap_forget_name((int)printer.result);
-    unsigned inputs = 0;
-    while (part != PTAP_CALL_OUTCOME && inputs < PTAP_ARGUMENTS_MOST &&
-           !ptap_kind_has(kind_at(&printer, inputs), PTAP_IS_FILLED))
-        inputs++;
-    if (part == PTAP_CALL_INPUTS)
-        show_arguments(&printer, 0, inputs);
-    else if (part == PTAP_CALL_OUTPUTS)
-        show_arguments(&printer, inputs, PTAP_ARGUMENTS_MOST);
+    show_part(&printer, part, naming);
+    ptap_sink_close(&printer.sink);
+}
+
+static void show_name(struct ptap_sink *sink, int64_t number)
+{
+    const char *name = ptap_system_call_name(number);
+    if (*name)
+        ptap_sink_add(sink, name, ptap_measure(name));
     else
-        show_result(&printer);
+        ptap_sink_format(sink, "syscall_0x%llx", (unsigned long long)number);
+}
+
+void ptap_system_call_label(char *destination, int64_t number)
+{
+    struct ptap_sink sink = ptap_sink_to_buffer(destination, ptap_limits.string_size);
+    show_name(&sink, number);
+    ptap_sink_close(&sink);
+}
+
+void ptap_system_call_opening(struct ptap_context *context, char *destination,
+                              enum ptap_naming naming)
+{
+    struct ptap_printer printer;
+    if (!start(&printer, context, destination, false))
+        return;
+    show_name(&printer.sink, ptap_host_syscall_number(context));
+    ptap_sink_add_byte(&printer.sink, '(');
+    show_part(&printer, PTAP_CALL_INPUTS, naming);
+    ptap_sink_close(&printer.sink);
+}
+
+void ptap_system_call_closing(struct ptap_context *context, char *destination, const char *opening,
+                              enum ptap_naming naming)
+{
+    struct ptap_printer printer;
+    if (!start(&printer, context, destination, true))
+        return;
+    ptap_show(&printer, opening);
+    show_part(&printer, PTAP_CALL_OUTPUTS, naming);
+    ptap_sink_add(&printer.sink, ") =", 3);
     ptap_sink_close(&printer.sink);
 }
 

@@ -65,6 +65,13 @@ enum ptap_naming {
 /* In strace's notation. */
 void ptap_system_call_show(struct ptap_context *context, char *destination,
                            enum ptap_call_part part, enum ptap_naming naming);
+/* Linux's name, or else strace's for an unknown number. */
+void ptap_system_call_label(char *destination, int64_t number);
+/* A line of strace's before its result, in two steps: `read(3`, and then `read(3, "x", 1) =`. */
+void ptap_system_call_opening(struct ptap_context *context, char *destination,
+                              enum ptap_naming naming);
+void ptap_system_call_closing(struct ptap_context *context, char *destination, const char *opening,
+                              enum ptap_naming naming);
 /* "10.0.0.2:80", or a path in quotes; or "". */
 void ptap_system_call_peer(struct ptap_context *context, char *destination);
 int64_t ptap_system_call_descriptor(struct ptap_context *context);

@@ -3,6 +3,7 @@
 #include "runtime/library/text.h"
 #include "runtime/system_calls/printer.h"
 
+#define LONGEST_ESCAPE 4
 #define QUOTED_BUFFER_SIZE 50 /* in SystemTap's notation, with the quotes and any dots */
 
 void ptap_show(struct ptap_printer *printer, const char *text)
@@ -13,7 +14,10 @@ void ptap_show(struct ptap_printer *printer, const char *text)
 void ptap_show_decimal(struct ptap_printer *printer, int64_t number)
 {
     char digits[PTAP_PLAIN_ROOM];
-    ptap_sink_add(&printer->sink, digits, ptap_put_decimal(digits, number) - digits);
+    if (PTAP_LIKELY(printer->sink.end - printer->sink.next >= PTAP_PLAIN_ROOM))
+        printer->sink.next = ptap_put_decimal(printer->sink.next, number);
+    else
+        ptap_sink_add(&printer->sink, digits, ptap_put_decimal(digits, number) - digits);
 }
 
 void ptap_show_hex(struct ptap_printer *printer, uint64_t number)
@@ -50,31 +54,41 @@ bool ptap_fetch_shown(struct ptap_printer *printer, void *to, uint64_t address, 
 }
 
 /* An octal escape is as short as the next character allows. */
-static void show_escape(struct ptap_sink *sink, uint8_t byte, bool precedes_digit)
+PTAP_INLINED char *put_escaped(char *next, uint8_t byte, bool precedes_digit)
 {
-    ptap_sink_add_byte(sink, '\\');
-    if (byte == '"' || byte == '\\') {
-        ptap_sink_add_byte(sink, (char)byte);
-    } else if (byte >= '\t' && byte <= '\r') {
-        ptap_sink_add_byte(sink, "tnvfr"[byte - '\t']);
-    } else {
-        for (int shift = precedes_digit || byte >> 6 ? 6
-                         : byte >> 3                 ? 3
-                                                     : 0;
-             shift >= 0; shift -= 3)
-            ptap_sink_add_byte(sink, (char)('0' + (byte >> shift & 7)));
+    if (byte >= ' ' && byte <= '~' && byte != '"' && byte != '\\') {
+        *next++ = (char)byte;
+        return next;
     }
+    *next++ = '\\';
+    if (byte == '"' || byte == '\\') {
+        *next++ = (char)byte;
+    } else if (byte >= '\t' && byte <= '\r') {
+        *next++ = "tnvfr"[byte - '\t'];
+    } else {
+        if (precedes_digit || byte >> 6)
+            *next++ = (char)('0' + (byte >> 6));
+        if (precedes_digit || byte >> 3)
+            *next++ = (char)('0' + (byte >> 3 & 7));
+        *next++ = (char)('0' + (byte & 7));
+    }
+    return next;
 }
 
 void ptap_show_escaped(struct ptap_printer *printer, const char *bytes, size_t size)
 {
-    for (size_t at = 0; at < size; at++) {
-        uint8_t byte = bytes[at];
-        if (byte >= ' ' && byte <= '~' && byte != '"' && byte != '\\')
-            ptap_sink_add_byte(&printer->sink, (char)byte);
+    struct ptap_sink *sink = &printer->sink;
+    char spare[LONGEST_ESCAPE];
+    for (size_t at = 0; at < size;) {
+        size_t fitting = (size_t)(sink->end - sink->next) / LONGEST_ESCAPE;
+        size_t end = at + (fitting > size - at ? size - at : fitting ?: 1);
+        char *next = fitting ? sink->next : spare;
+        for (; at < end; at++)
+            next = put_escaped(next, bytes[at], at + 1 < size && (bytes[at + 1] & ~7) == '0');
+        if (fitting)
+            sink->next = next;
         else
-            show_escape(&printer->sink, byte,
-                        at + 1 < size && bytes[at + 1] >= '0' && bytes[at + 1] <= '7');
+            ptap_sink_overflow(sink, spare, next - spare);
     }
 }
 

@@ -5,6 +5,7 @@
 #include <stdint.h>
 #include <string.h>
 
+#define XML_MARKS "<>&\"'"
 #define REPLACEMENT "\xef\xbf\xbd"
 
 /* Of the character at `bytes`; 0 if it is not one that UTF-8 and XML allow. */
@@ -24,21 +25,26 @@ static size_t character_length(const unsigned char *bytes, size_t size)
     return code < least[length] || code > 0x10ffff || is_reserved ? 0 : length;
 }
 
-/* It stands for itself in every format. */
-static bool is_ordinary(signed char character)
+static inline bool is_among(char character, const char *marks)
 {
-    return character >= ' ' && character != '"' && character != '\\' && character != '&' &&
-           character != '\'' && character != '<' && character != '>';
+    while (*marks && *marks != character)
+        marks++;
+    return *marks;
 }
 
-static void escape(struct text *text, const char *bytes, size_t size,
-                   void (*add_ascii)(struct text *text, char character))
+/* `marks` are the printable characters that the format may change; `add_ascii` gets those and the
+   control characters. */
+static inline __attribute__((always_inline)) void
+escape(struct text *text, const char *bytes, size_t size, const char *marks,
+       void (*add_ascii)(struct text *text, char character))
 {
-    size_t done = 0;
-    while (done < size && is_ordinary((signed char)bytes[done]))
-        done++;
-    text_add_bytes(text, bytes, done);
-    for (size_t length; done < size; done += length ? length : 1) {
+    for (size_t done = 0, length; done < size; done += length ? length : 1) {
+        size_t first = done;
+        while (done < size && (signed char)bytes[done] >= ' ' && !is_among(bytes[done], marks))
+            done++;
+        text_add_bytes(text, bytes + first, done - first);
+        if (done == size)
+            return;
         const unsigned char *next = (const unsigned char *)bytes + done;
         length = *next < 0x80 ? 1 : character_length(next, size - done);
         if (length == 1)
@@ -63,7 +69,7 @@ static void add_json(struct text *text, char character)
 void escape_json_bytes(struct text *text, const char *bytes, size_t size)
 {
     text_add_character(text, '"');
-    escape(text, bytes, size, add_json);
+    escape(text, bytes, size, "\"\\", add_json);
     text_add_character(text, '"');
 }
 
@@ -76,23 +82,22 @@ static void add_xml(struct text *text, char character)
 {
     if (character < ' ')
         text_add(text, REPLACEMENT);
-    else if (strchr("<>&\"'", character))
-        text_add_format(text, "&#%d;", character);
     else
-        text_add_character(text, character);
+        text_add_format(text, "&#%d;", character);
 }
 
 void escape_xml(struct text *text, const char *string)
 {
-    escape(text, string, strlen(string), add_xml);
+    escape(text, string, strlen(string), XML_MARKS, add_xml);
 }
 
 static void add_plain(struct text *text, char character)
 {
-    text_add_character(text, (char)(character < ' ' ? ' ' : character));
+    (void)character;
+    text_add_character(text, ' ');
 }
 
 void escape_plain(struct text *text, const char *string)
 {
-    escape(text, string, strlen(string), add_plain);
+    escape(text, string, strlen(string), "", add_plain);
 }
