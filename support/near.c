@@ -82,3 +82,16 @@ void near_describe(const struct near_names *near, struct text *text)
         text_add_format(text, "%s'%s'", i ? separator : "", near->names[i]);
     }
 }
+
+bool near_fail(const struct near_names *near, const char *what, struct failure *failure)
+{
+    struct text guess = {0};
+    if (near->count) {
+        text_add(&guess, "; did you mean ");
+        near_describe(near, &guess);
+        text_add(&guess, "?");
+    }
+    failure_set(failure, "%s '%s'%s", what, near->wanted, text_string(&guess));
+    text_release(&guess);
+    return false;
+}

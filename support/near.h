@@ -8,6 +8,7 @@
 #ifndef PTAP_SUPPORT_NEAR_H
 #define PTAP_SUPPORT_NEAR_H
 
+#include "support/failure.h"
 #include "support/text.h"
 
 #define NEAR_MOST 5
@@ -23,5 +24,7 @@ struct near_names {
 void near_offer(struct near_names *near, const char *name);
 /* Adds "'a'", "'a' or 'b'" or "'a', 'b' or 'c'". */
 void near_describe(const struct near_names *near, struct text *text);
+/* Fails with "WHAT 'wanted'; did you mean 'a'?". */
+bool near_fail(const struct near_names *near, const char *what, struct failure *failure);
 
 #endif

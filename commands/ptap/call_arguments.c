@@ -2,10 +2,9 @@
 
 #include "commands/ptap/message.h"
 #include "runtime/library/names.h"
-#include "runtime/system_calls/table.h"
 #include "support/near.h"
+#include "translator/probes/system_calls.h"
 
-#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -17,46 +16,11 @@ struct unit {
     double size;
 };
 
-static void refuse_name(const char *what, const struct near_names *near, struct arena *arena)
-{
-    struct text names = {0};
-    if (near->count)
-        near_describe(near, &names);
-    (void)refuse("%s '%s'%s", what, near->wanted,
-                 near->count ? arena_format(arena, "; did you mean %s?", names.bytes) : "");
-    text_release(&names);
-}
-
-static bool choose_calls(const char *pattern, bool *chosen, struct arena *arena)
-{
-    struct near_names near = {.wanted = pattern};
-    bool is_found = false;
-    for (size_t number = 0; number < ptap_system_call_count; number++) {
-        const struct ptap_system_call *call = ptap_system_call_at(number);
-        if (call && fnmatch(pattern, call->name, 0) == 0)
-            is_found = chosen[number] = true;
-        else if (call)
-            near_offer(&near, call->name);
-    }
-    if (!is_found)
-        refuse_name("no system call matches", &near, arena);
-    return is_found;
-}
-
 const char *call_arguments_names(const char *text, struct arena *arena)
 {
-    bool *chosen = arena_allocate(arena, ptap_system_call_count);
-    for (char *rest = arena_string(arena, text), *pattern; (pattern = strsep(&rest, ","));)
-        if (!choose_calls(pattern, chosen, arena))
-            return NULL;
-    struct text names = {0};
-    for (size_t number = 0; number < ptap_system_call_count; number++)
-        if (chosen[number])
-            text_add_format(&names, "%s%s", names.length ? "," : "",
-                            ptap_system_calls[number].name);
-    text = arena_string(arena, text_string(&names));
-    text_release(&names);
-    return text;
+    struct failure failure;
+    return system_calls_choose(text, arena, &failure) || refuse("%s", failure.message) ? text
+                                                                                       : NULL;
 }
 
 /* A decimal number and one of the units, which end with a NULL suffix. Below 0 if it is not. */
@@ -81,7 +45,9 @@ static const char *read_error(const char *text, struct arena *arena)
         if (name)
             near_offer(&near, name);
     }
-    refuse_name("there is no error", &near, arena);
+    struct failure failure;
+    near_fail(&near, "there is no error", &failure);
+    (void)refuse("%s", failure.message);
     return NULL;
 }
 

@@ -5,7 +5,7 @@
 
 #include "support/arena.h"
 
-/* From "read,open*", Linux's names in full, each once, with commas between. */
+/* A list such as "read,open*" is only checked. */
 const char *call_arguments_names(const char *text, struct arena *arena);
 /* From "ENOENT" or "10ms", a negative result or a number of nanoseconds. */
 const char *call_arguments_fault(const char *text, struct arena *arena);

@@ -13,6 +13,7 @@
 
 #define FORMAT_LINE "\n# Format: "
 #define SETTINGS_LINE "\n# Settings: "
+#define RUNTIME_LINE "\n# Needs: the user runtime"
 #define GURU_LINE "\n# Needs: -g\n"
 #define FORMAT_GLOBAL "\nglobal format "
 #define DIGITS "0123456789"
@@ -21,6 +22,7 @@ struct tool {
     const char *path, *usage, *summary;
     const char *format, *output; /* or NULL */
     const char *settings; /* the globals that its prebuilt module takes from -G, between spaces */
+    const char *runtime_need; /* the line that keeps it from the kernel runtime, or NULL */
     bool is_guru;
     bool asks_for_format; /* it has a global that is to hold the name of the format */
 };
@@ -46,6 +48,8 @@ static bool read_tool(const char *path, struct arena *arena, tool_list *tools,
     struct tool tool = {.path = path, .usage = take(&cursor, "\n", arena)};
     tool.asks_for_format = strstr(cursor, FORMAT_GLOBAL);
     tool.is_guru = strstr(cursor, GURU_LINE);
+    const char *need = strstr(cursor, RUNTIME_LINE);
+    tool.runtime_need = need ? take(&(const char *){strchr(need, ':') + 1}, "\n", arena) : NULL;
     const char *settings = strstr(cursor, SETTINGS_LINE);
     settings = settings ? settings + strlen(SETTINGS_LINE) : "";
     tool.settings = arena_format(arena, " %s ", take(&settings, "\n", arena));
@@ -172,6 +176,8 @@ static bool use_tool(struct options *options, const struct tool *tool, bool is_p
     if (!takes_arguments(tool, options->arguments.count) ||
         (!options->command && !runner_has_targets(runner) && options->last_pass == PASS_RUN))
         return refuse("usage: ptap --tool %s -c COMMAND | -x PID | --cgroup PATH", tool->usage);
+    if (tool->runtime_need && options->translator.kernel_runtime)
+        return refuse("the tool %s needs %s", options->tool, tool->runtime_need);
     const char *name = tool->usage;
     VECTOR_EACH (argument, &options->arguments)
         if (!(*argument = read_argument(name = strchr(name, ' ') + 1, *argument, &options->arena)))

@@ -2,8 +2,8 @@
 #include "runner/binding/placeholders.h"
 
 #include "binary/elf/libraries.h"
-#include "runtime/system_calls/table.h"
 #include "translator/core/tree.h"
+#include "translator/probes/system_calls.h"
 
 #define OPENING "<argument "
 
@@ -39,15 +39,13 @@ static const char *filled(struct arena *arena, const char *text, const char *con
    the argument leaves out become of no kind, and so are never armed. */
 static void narrow_calls(struct module *module, const char *names)
 {
-    char *list = memory_format(",%s,", names);
-    for (uint32_t index = 0; index < module->about.site_count; index++) {
+    const bool *chosen = system_calls_choose(names, &module->bindings, NULL);
+    for (uint32_t index = 0; chosen && index < module->about.site_count; index++) {
         struct ptap_site *site = &module->sites[index];
-        const struct ptap_system_call *call =
-            site->flags & PTAP_SITE_ONE_CALL ? ptap_system_call_at(site->parameter) : NULL;
-        if (call && !strstr(list, arena_format(&module->bindings, ",%s,", call->name)))
+        if (site->flags & PTAP_SITE_ONE_CALL && ptap_system_call_at(site->parameter) &&
+            !chosen[site->parameter])
             site->kind = PTAP_SITE_KINDS;
     }
-    free(list);
 }
 
 void placeholders_fill(struct module *module, const struct runner_options *options)
@@ -55,7 +53,7 @@ void placeholders_fill(struct module *module, const struct runner_options *optio
     const char *const *arguments = options->tool_arguments;
     if (!arguments)
         return;
-    if (*arguments)
+    if (*arguments && module->site_kinds & MODULE_SYSCALL_KINDS)
         narrow_calls(module, *arguments);
     for (uint32_t index = 0; index < module->about.pattern_count; index++) {
         struct ptap_pattern *pattern = &module->patterns[index];

@@ -64,9 +64,53 @@ static void add_calls(struct resolution *resolution)
         explain_unknown(resolution, component);
 }
 
+static bool choose_matches(const char *pattern, bool *chosen, struct failure *failure)
+{
+    struct near_names near = {.wanted = pattern};
+    bool is_found = false;
+    for (size_t number = 0; number < ptap_system_call_count; number++) {
+        const struct ptap_system_call *call = ptap_system_call_at(number);
+        if (call && fnmatch(pattern, call->name, 0) == 0)
+            is_found = chosen[number] = true;
+        else if (call)
+            near_offer(&near, call->name);
+    }
+    return is_found || near_fail(&near, "no system call matches", failure);
+}
+
+const bool *system_calls_choose(const char *list, struct arena *arena, struct failure *failure)
+{
+    bool *chosen = arena_allocate(arena, ptap_system_call_count);
+    for (char *rest = arena_string(arena, list), *pattern; (pattern = strsep(&rest, ","));)
+        if (!choose_matches(pattern, chosen, failure))
+            return NULL;
+    return chosen;
+}
+
+static void add_listed(struct resolution *resolution, const char *list)
+{
+    struct failure failure;
+    const bool *chosen = system_calls_choose(list, &resolution->translation->arena, &failure);
+    if (!chosen)
+        resolution_fail(resolution, NULL, "%s", failure.message);
+    for (size_t number = 0; chosen && number < ptap_system_call_count; number++) {
+        if (!chosen[number])
+            continue;
+        struct site *site = add_site(resolution, NULL);
+        site->flags = PTAP_SITE_ONE_CALL;
+        site->parameter = (int64_t)number;
+        site->point = arena_format(&resolution->translation->arena, "syscall_any(\"%s\")%s",
+                                   ptap_system_calls[number].name,
+                                   site->kind == PTAP_SITE_SYSCALL ? "" : ".return");
+    }
+}
+
 static void resolve_calls(struct resolution *resolution)
 {
-    if (strcmp(resolution->point->components.items[0].name, "syscall_any") == 0)
+    const char *list = point_string(resolution->point, "syscall_any");
+    if (list)
+        add_listed(resolution, list);
+    else if (strcmp(resolution->point->components.items[0].name, "syscall_any") == 0)
         add_site(resolution, NULL);
     else
         add_calls(resolution);
@@ -94,7 +138,7 @@ static enum type type_of_variable(const struct resolution *resolution, const cha
 
 const struct probe_family system_call_family = {
     .patterns = (const char *const[]){"{,nd_,tp_,dw_}syscall." ANY_NAME "{,.return}",
-                                      "syscall_any{,.return}", NULL},
+                                      "syscall_any{,(string)}{,.return}", NULL},
     .resolve = resolve_calls,
     .provides = type_of_variable,
 };

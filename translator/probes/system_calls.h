@@ -26,4 +26,8 @@ struct call_site *call_site_new(struct arena *arena, const struct ptap_system_ca
 const struct call_site *call_site_of(const struct site *site);
 const struct call_variable *call_site_variable(const struct call_site *site, const char *name);
 
+/* For each number up to ptap_system_call_count, whether a list such as "read,open*" has Linux's
+   name for it. NULL if a part of the list matches no call. */
+const bool *system_calls_choose(const char *list, struct arena *arena, struct failure *failure);
+
 #endif
