@@ -10,6 +10,8 @@
 #include "runner/ptrace/syscalls/transfers.h"
 #include "runner/ptrace/threads/dispositions.h"
 #include "runner/ptrace/threads/tracee.h"
+#include "runner/ptrace/patching/code_cache.h"
+#include "runner/ptrace/signals/leave.h"
 
 #include <link.h>
 #include <sys/mman.h>
@@ -137,6 +139,9 @@ static bool runs_handler(const struct thread *thread)
 static void note_unfinished(struct supervisor *supervisor, struct thread *thread,
                             tenant_set newcomers)
 {
+    /* A call is known by its address in the program. */
+    if (code_cache_has(supervisor, thread->process->space, machine_pc(thread_machine(thread))))
+        leave_if_immediate(supervisor, thread);
     open_call(supervisor, thread, machine_call_number(thread_machine(thread)));
     const struct ptap_open_call *call = find_call(supervisor, thread, 0);
     if (call)
