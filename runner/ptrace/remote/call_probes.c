@@ -3,15 +3,15 @@
    that is going to report. So a thread may stop at its calls for any reason, and at any time. */
 #include "runner/ptrace/remote/call_probes.h"
 
+#include "runner/ptrace/patching/code_cache.h"
 #include "runner/ptrace/patching/whereabouts.h"
 #include "runner/ptrace/remote/custody.h"
 #include "runner/ptrace/remote/jobs.h"
+#include "runner/ptrace/signals/leave.h"
 #include "runner/ptrace/space/memory.h"
 #include "runner/ptrace/syscalls/transfers.h"
 #include "runner/ptrace/threads/dispositions.h"
 #include "runner/ptrace/threads/tracee.h"
-#include "runner/ptrace/patching/code_cache.h"
-#include "runner/ptrace/signals/leave.h"
 
 #include <link.h>
 #include <sys/mman.h>
