@@ -30,7 +30,7 @@ struct layout {
     uint32_t thread_current; /* cframe, or since 3.13 current_frame */
     uint32_t cframe_current, cframe_previous;
     uint32_t frame_code, frame_previous, frame_instruction, frame_owner;
-    uint32_t frame_is_entry, frame_tlbc_index; /* 0 where there is none */
+    uint32_t frame_tlbc_index; /* 0 where there is none */
     uint32_t co_filename, co_qualname, co_linetable, co_firstlineno, co_firsttraceable, co_code;
     uint32_t co_version, co_tlbc; /* likewise */
     uint32_t ob_type, ob_size, ob_sval;
@@ -46,9 +46,9 @@ struct layout {
 /* 3.11 and 3.12 publish nothing. */
 static const struct layout fixed_layouts[] = {
     {UNPUBLISHED_LAYOUT, .threads_head = 16, .thread_id = 152, .cframe_current = 8,
-     .cframe_previous = 16, .frame_code = 32, .frame_previous = 48, .frame_is_entry = 68,
-     .frame_owner = 69, .co_firstlineno = 72, .co_firsttraceable = 168, .co_code = 184,
-     .ascii_size = 48, .compact_size = 72},
+     .cframe_previous = 16, .frame_code = 32, .frame_previous = 48, .frame_owner = 69,
+     .co_firstlineno = 72, .co_firsttraceable = 168, .co_code = 184, .ascii_size = 48,
+     .compact_size = 72},
     {UNPUBLISHED_LAYOUT, .threads_head = 72, .thread_id = 136, .cframe_previous = 8,
      .frame_previous = 8, .frame_owner = 70, .co_firstlineno = 68, .co_version = 92,
      .co_firsttraceable = 176, .co_code = 192, .ascii_size = 40, .compact_size = 56},
@@ -420,27 +420,36 @@ static void look_for_group(const struct ptap_language_walk *walk, struct progres
     }
 }
 
+static bool leads_to(const struct ptap_language_walk *walk, uint64_t frame, uint64_t outer)
+{
+    const struct layout *layout = walk->layout;
+    for (unsigned left = MOST_FRAMES; frame && frame != outer && left; left--)
+        frame = word_at(walk, frame, layout->frame_previous);
+    return frame == outer;
+}
+
 /* Adds the next group's frames, and moves on. False once the stack is full. */
 static bool add_group(struct ptap_language_walk *walk, struct progress *progress,
                       bool (*add)(struct ptap_language_walk *walk, uint64_t frame))
 {
     const struct layout *layout = walk->layout;
-    uint64_t frame = progress->next.frame;
+    struct group group = progress->next, outer = group_after(walk, group);
+    uint64_t frame = group.frame;
+    /* The interpreter links a _PyCFrame in before it fills it, and can be interrupted there. */
+    if (walk->stack->count == 1 && !leads_to(walk, frame, outer.frame))
+        frame = 0;
     for (unsigned left = MOST_FRAMES, owner;
-         frame && left && (owner = owner_of(walk, frame)) < OWNED_BY_C; left--) {
+         frame && frame != outer.frame && left && (owner = owner_of(walk, frame)) < OWNED_BY_C;
+         left--) {
         uint64_t shown = language_frame_of(walk, frame, owner == OWNED_BY_GENERATOR);
         if (shown && !add(walk, shown))
             return false;
-        if (layout->frame_is_entry && ptap_language_load(walk, frame + layout->frame_is_entry, 1))
-            break;
         frame = word_at(walk, frame, layout->frame_previous);
     }
-    uint64_t done = progress->next.anchor;
+    progress->next = outer;
     if (progress->has_subinterpreters)
-        look_for_group(walk, progress, done + 1);
-    else
-        progress->next = group_after(walk, progress->next);
-    return progress->next.anchor != done;
+        look_for_group(walk, progress, group.anchor + 1);
+    return progress->next.anchor != group.anchor;
 }
 
 static enum ptap_language_step step(struct ptap_language_walk *walk)
