@@ -7,7 +7,7 @@ sample_frames() {
         probe process.library(\"libc.so.6\").function(\"getppid\").call { calls++; $3 }
         probe end { println(calls) }"
     expect_line '^100000$'
-    awk '$1 == "getppid" { print $2 }' output >>"$1.samples"
+    awk '/^getppid / { print $2 }' output >>"$1.samples"
     awk '$1 == "traceback" { print $2 }' output >>"$1-traceback.samples"
 }
 

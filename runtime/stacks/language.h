@@ -8,6 +8,7 @@
 #define PTAP_RUNTIME_STACKS_LANGUAGE_H
 
 #include "runtime/stacks/frame_text.h"
+#include "runtime/stacks/room.h"
 #include "runtime/stacks/unwind_walk.h"
 
 enum {
@@ -90,10 +91,28 @@ struct ptap_language_key {
     uint64_t words[3];
 };
 
+PTAP_INLINED uint64_t ptap_language_hash(const struct ptap_language_walk *walk,
+                                         struct ptap_language_key key)
+{
+    return ptap_stack_mix(walk->space, key.words[0] * 0xbf58476d1ce4e5b9ULL +
+                                           key.words[1] * 0x94d049bb133111ebULL + key.words[2]);
+}
+
+uint64_t ptap_language_cache_get(uint64_t hash);
+void ptap_language_cache_put(uint64_t hash, uint64_t value);
+
 /* 0 if nothing is remembered. */
-uint64_t ptap_language_recall(const struct ptap_language_walk *walk, struct ptap_language_key key);
-void ptap_language_remember(const struct ptap_language_walk *walk, struct ptap_language_key key,
-                            uint64_t value);
+PTAP_INLINED uint64_t ptap_language_recall(const struct ptap_language_walk *walk,
+                                           struct ptap_language_key key)
+{
+    return ptap_language_cache_get(ptap_language_hash(walk, key));
+}
+
+PTAP_INLINED void ptap_language_remember(const struct ptap_language_walk *walk,
+                                         struct ptap_language_key key, uint64_t value)
+{
+    ptap_language_cache_put(ptap_language_hash(walk, key), value);
+}
 
 /* For compiled code: records the frame at which the walk stands as `frame`, or as its address if
    that is 0 or the stack is native. */

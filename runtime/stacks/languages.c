@@ -210,24 +210,15 @@ uint64_t ptap_language_frame(const struct ptap_language_walk *walk, const char *
     return frame;
 }
 
-static uint64_t hash_key(const struct ptap_language_walk *walk, const struct ptap_language_key *key)
+uint64_t ptap_language_cache_get(uint64_t hash)
 {
-    return ptap_stack_mix(ptap_stack_mix(ptap_stack_mix(walk->space, key->words[0]), key->words[1]),
-                          key->words[2]);
-}
-
-uint64_t ptap_language_recall(const struct ptap_language_walk *walk, struct ptap_language_key key)
-{
-    uint64_t hash = hash_key(walk, &key);
     const struct cache_entry *entry = (struct cache_entry *)cache + hash % CACHE_ENTRIES;
     uint64_t value = __atomic_load_n(&entry->value, __ATOMIC_ACQUIRE);
     return (__atomic_load_n(&entry->check, __ATOMIC_RELAXED) ^ value) == hash ? value : 0;
 }
 
-void ptap_language_remember(const struct ptap_language_walk *walk, struct ptap_language_key key,
-                            uint64_t value)
+void ptap_language_cache_put(uint64_t hash, uint64_t value)
 {
-    uint64_t hash = hash_key(walk, &key);
     struct cache_entry *entry = (struct cache_entry *)cache + hash % CACHE_ENTRIES;
     __atomic_store_n(&entry->value, value, __ATOMIC_RELEASE);
     __atomic_store_n(&entry->check, hash ^ value, __ATOMIC_RELAXED);

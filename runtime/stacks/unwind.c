@@ -147,6 +147,12 @@ static void begin_walk(struct ptap_walk *walk, const struct ptap_stack_start *st
     walk->known = PTAP_BIT(PTAP_UNWIND_REGISTERS) - 1;
 }
 
+static void record_outermost(const struct ptap_walk *walk, struct ptap_stack *stack)
+{
+    stack->frames[stack->count++] = walk->frame;
+    stack->end = PTAP_STACK_COMPLETE;
+}
+
 static bool is_full(const struct ptap_walk *walk, struct ptap_stack *stack)
 {
     if (stack->count < stack->capacity)
@@ -156,14 +162,20 @@ static bool is_full(const struct ptap_walk *walk, struct ptap_stack *stack)
 }
 
 #ifndef PTAP_HOST_LACKS_GENERATED_CODE
-/* False if the frame has no quick rule. walk_quickly() leaves the last place free. */
-static bool step_quickly(struct ptap_walk *walk, struct ptap_stack *stack)
+/* As walk_slowly(), but by a quick rule if there is one. walk_quickly() leaves the last place free,
+   and so takes one step. */
+static bool step_natively(struct ptap_walk *walk, struct ptap_stack *stack, bool at_entry)
 {
     uint32_t count = stack->count, capacity = stack->capacity;
     stack->capacity = count + 2 < capacity ? count + 2 : capacity;
-    walk_quickly(walk, stack);
+    enum ptap_rule_kind kind = walk_quickly(walk, stack);
     stack->capacity = capacity;
-    return stack->count > count;
+    if (stack->count > count)
+        return true;
+    if (kind != PTAP_RULE_OUTERMOST)
+        return walk_slowly(walk, stack, at_entry);
+    record_outermost(walk, stack);
+    return false;
 }
 
 /* The walk of a process that has languages, which are asked at every frame. False if none of them
@@ -181,8 +193,9 @@ static __attribute__((__noinline__)) bool walk_with_languages(struct ptap_walk *
             goes_on = step == PTAP_LANGUAGE_STEPPED;
             stack->end = step == PTAP_LANGUAGE_ENDED ? PTAP_STACK_COMPLETE : PTAP_STACK_BROKEN;
         } else if (stack->count < stack->capacity) {
-            goes_on = (!every_register && step_quickly(walk, stack)) ||
-                      walk_slowly(walk, stack, from_entry && !stack->count);
+            bool at_entry = from_entry && !stack->count;
+            goes_on = every_register ? walk_slowly(walk, stack, at_entry)
+                                     : step_natively(walk, stack, at_entry);
         }
     }
     if (stack->end == PTAP_STACK_BROKEN && !stack->is_native)
@@ -208,8 +221,7 @@ static void walk_stack(struct ptap_walk *walk, const struct ptap_stack_start *st
         if (is_full(walk, stack))
             return;
         if (!every_register && walk_quickly(walk, stack) == PTAP_RULE_OUTERMOST) {
-            stack->frames[stack->count++] = walk->frame;
-            stack->end = PTAP_STACK_COMPLETE;
+            record_outermost(walk, stack);
             return;
         }
     } while (walk_slowly(walk, stack, from_entry && !stack->count));

@@ -8,7 +8,6 @@
 #include "runtime/stacks/language.h"
 
 #include "machine/runtime/threads.h"
-#include "runtime/stacks/room.h"
 
 enum {
     WORD = sizeof(uint64_t),
@@ -128,6 +127,20 @@ PTAP_INLINED uint64_t word_at(const struct ptap_language_walk *walk, uint64_t ob
     return object ? ptap_language_load(walk, object + offset, WORD) : 0;
 }
 
+struct group {
+    uint64_t anchor; /* 0 if there is no group */
+    uint64_t frame;  /* the innermost */
+};
+
+struct progress {
+    struct group next;
+    uint64_t stack_pointer; /* of the native frame that was recorded last */
+    uint64_t has_looked, has_subinterpreters;
+    uint64_t file, file_hash; /* the last file name that was hashed: callers often share it */
+};
+
+_Static_assert(sizeof(struct progress) <= PTAP_LANGUAGE_STATE_WORDS * WORD, "it is the state");
+
 /* Naming a frame. */
 
 static bool read_string(const struct ptap_language_walk *walk, uint64_t string,
@@ -155,7 +168,7 @@ struct reader {
     bool has_failed;
 };
 
-static struct reader reader_of(const struct ptap_language_walk *walk, uint64_t bytes)
+PTAP_INLINED struct reader reader_of(const struct ptap_language_walk *walk, uint64_t bytes)
 {
     const struct layout *layout = walk->layout;
     return (struct reader){.walk = walk,
@@ -163,14 +176,15 @@ static struct reader reader_of(const struct ptap_language_walk *walk, uint64_t b
                            .left = (uint32_t)word_at(walk, bytes, layout->ob_size)};
 }
 
-static bool read_piece(struct reader *reader)
+PTAP_INLINED bool read_piece(struct reader *reader)
 {
     enum {
         PIECE_SIZE = 1024
     };
     uint32_t size = reader->left < PIECE_SIZE ? reader->left : PIECE_SIZE;
-    reader->has_failed |=
-        !ptap_host_read(reader->walk->context, reader->walk->scratch, reader->address, size);
+    /* Whole words are quicker to read, and an object's last word is all its own. */
+    reader->has_failed |= !ptap_host_read(reader->walk->context, reader->walk->scratch,
+                                          reader->address, (size + WORD - 1) & -WORD);
     reader->at = 0;
     reader->size = reader->has_failed ? 0 : size;
     reader->address += size;
@@ -248,11 +262,11 @@ static PTAP_COLD uint64_t make_frame(const struct ptap_language_walk *walk, uint
     return ptap_language_frame(walk, name.bytes, file.bytes, line, 0);
 }
 
-static uint64_t hash_bytes(uint64_t hash, struct reader reader)
+PTAP_INLINED uint64_t hash_bytes(uint64_t hash, struct reader reader)
 {
     uint64_t *words = reader.walk->scratch;
     while (reader.left && read_piece(&reader)) {
-        __builtin_memset((char *)words + reader.size, 0, WORD);
+        words[(reader.size - 1) / WORD] <<= -reader.size % WORD * 8; /* drops what lies beyond */
         for (uint32_t index = 0; index * WORD < reader.size; index++)
             hash = ((hash << 29 | hash >> 35) ^ words[index]) * PTAP_STACK_SPREAD;
     }
@@ -277,15 +291,18 @@ static uint64_t hash_string(const struct ptap_language_walk *walk, uint64_t hash
 
 /* What tells a code object from an earlier one at its address. 3.11 does not number them, and the
    allocator often gives new strings the old addresses too, so only their contents can tell. */
-static uint64_t witness_of(const struct ptap_language_walk *walk, uint64_t code)
+static uint64_t witness_of(struct ptap_language_walk *walk, uint64_t code)
 {
     const struct layout *layout = walk->layout;
     uint64_t name = word_at(walk, code, layout->co_qualname);
     if (layout->co_version)
         return name ^ ptap_language_load(walk, code + layout->co_version, 4) << 32;
-    uint64_t hash = ptap_stack_mix(0, ptap_language_load(walk, code + layout->co_firstlineno, 4));
-    hash =
-        hash_string(walk, hash_string(walk, hash, name), word_at(walk, code, layout->co_filename));
+    struct progress *progress = (struct progress *)walk->state;
+    uint64_t file = word_at(walk, code, layout->co_filename);
+    if (file != progress->file)
+        progress->file_hash = hash_string(walk, 0, progress->file = file);
+    uint64_t first_line = ptap_language_load(walk, code + layout->co_firstlineno, 4);
+    uint64_t hash = hash_string(walk, progress->file_hash + first_line, name);
     return hash_bytes(hash, reader_of(walk, word_at(walk, code, layout->co_linetable)));
 }
 
@@ -301,7 +318,7 @@ static uint64_t first_instruction(const struct ptap_language_walk *walk, uint64_
 }
 
 /* 0 for a frame that is not shown. */
-static uint64_t language_frame_of(const struct ptap_language_walk *walk, uint64_t frame,
+static uint64_t language_frame_of(struct ptap_language_walk *walk, uint64_t frame,
                                   bool is_generator)
 {
     const struct layout *layout = walk->layout;
@@ -320,20 +337,7 @@ static uint64_t language_frame_of(const struct ptap_language_walk *walk, uint64_
 
 /* Finding the groups. */
 
-struct group {
-    uint64_t anchor; /* 0 if there is no group */
-    uint64_t frame;  /* the innermost */
-};
-
-struct progress {
-    struct group next;
-    uint64_t stack_pointer; /* of the native frame that was recorded last */
-    uint64_t has_looked, has_subinterpreters;
-};
-
-_Static_assert(sizeof(struct progress) <= PTAP_LANGUAGE_STATE_WORDS * WORD, "it is the state");
-
-static unsigned owner_of(const struct ptap_language_walk *walk, uint64_t frame)
+PTAP_INLINED unsigned owner_of(const struct ptap_language_walk *walk, uint64_t frame)
 {
     const struct layout *layout = walk->layout;
     return ptap_language_load(walk, frame + layout->frame_owner, 1);
