@@ -109,7 +109,7 @@ static bool walk_slowly(struct ptap_walk *walk, struct ptap_stack *stack, bool a
     const struct ptap_mapping *mapping = ptap_mapping_at(walk->image, inside);
     const struct ptap_unwind_rule *rule = ptap_rule_in(mapping, inside);
     enum ptap_rule_kind kind = rule ? rule->quick.kind : PTAP_RULE_NONE;
-    bool has_rule = kind != PTAP_RULE_NONE && kind != PTAP_RULE_LOST;
+    bool has_rule = mapping && kind != PTAP_RULE_NONE && kind != PTAP_RULE_LOST;
     bool returns = walk->frame & PTAP_FRAME_RETURNS;
     bool is_signal =
         has_rule ? kind == PTAP_RULE_SIGNAL : ptap_is_signal_return(walk->context, address);

@@ -20,6 +20,7 @@ enum {
 #define ENDBR64 0xfa1e0ff3U
 #define MOV_RSP_RBP 0xe58948U /* three bytes, in either of two encodings */
 #define MOV_RSP_RBP_REVERSED 0xec8b48U
+#define ADD_TO_RSP 0xc48348U /* a byte follows */
 
 static uint64_t code_at(struct ptap_context *context, uint64_t address, size_t size)
 {
@@ -119,6 +120,15 @@ static uint64_t slot_outside_frame(const struct ptap_walk *walk)
     return 0;
 }
 
+/* Likewise if all that the code has left to do is "add $N,%rsp; ret", as in the trampolines that
+   CPython makes for perf. */
+static uint64_t slot_of_trampoline(const struct ptap_walk *walk)
+{
+    uint64_t code = code_at(walk->context, walk->registers[PTAP_RIP], 5), size = code >> 24 & 0xff;
+    bool is_trampoline = (code & 0xffffff) == ADD_TO_RSP && code >> 32 == RET && size <= 0x7f;
+    return is_trampoline ? walk->registers[PTAP_RSP] + size : 0;
+}
+
 /* If the call went straight to a compiled function, the frame pointer was that function's, and the
    frames between would be passed over in silence. A JIT compiler's own stubs, which have no call
    frame information, are another matter: they jump on to generated code. */
@@ -169,8 +179,10 @@ bool ptap_chain_reaches_call(struct ptap_walk *walk)
 bool ptap_step_by_frame_pointer(struct ptap_walk *walk)
 {
     uint64_t slot = walk->frame & PTAP_FRAME_RETURNS ? 0 : slot_outside_frame(walk);
+    slot = slot ? slot : slot_of_trampoline(walk);
+    bool uses_frame_pointer = !slot;
     uint64_t frame_pointer = walk->registers[PTAP_RBP];
-    if (!slot) {
+    if (uses_frame_pointer) {
         slot = frame_pointer + WORD;
         if (!may_be_frame(frame_pointer, walk->registers[PTAP_RSP]) ||
             !ptap_host_load(walk->context, frame_pointer, WORD, &walk->registers[PTAP_RBP]))
@@ -180,7 +192,8 @@ bool ptap_step_by_frame_pointer(struct ptap_walk *walk)
     if (!return_from(walk, slot))
         return false;
     uint64_t caller = walk->registers[PTAP_RIP];
-    if (ptap_follows_call(walk->context, caller) && !called_other_code(walk, caller))
+    if (ptap_follows_call(walk->context, caller) &&
+        !(uses_frame_pointer && called_other_code(walk, caller)))
         return true;
     return ptap_is_signal_return(walk->context, caller) || ptap_chain_reaches_call(walk);
 }
