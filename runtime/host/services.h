@@ -55,6 +55,7 @@ enum ptap_fact {
     PTAP_FACT_ARGUMENTS_END,
     PTAP_FACT_ENVIRONMENT, /* likewise its environment at exec */
     PTAP_FACT_ENVIRONMENT_END,
+    PTAP_FACT_BREAK,         /* the end of its data segment, or 0 if the kernel may not be asked */
     PTAP_FACT_ADDRESS_SPACE, /* never 0; new at each fork and exec */
 };
 

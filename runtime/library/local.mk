@@ -9,6 +9,7 @@ runtime_headers += \
 	runtime/library/random.h \
 	runtime/library/registers.h \
 	runtime/library/text.h \
+	runtime/library/thread_flag.h \
 	runtime/library/trace.h \
 	runtime/library/trace_format.h \
 	runtime/library/user_memory.h

@@ -8,7 +8,7 @@
 #define BUCKETS (1U << BUCKET_BITS)
 #define KEY_MARK '\001'
 #define KEY_DIGIT_BITS 6
-#define KEY_DIGITS (PTAP_STACK_KEY_SIZE - 2)
+#define KEY_DIGITS 7
 
 static struct ptap_known_stack *buckets[BUCKETS];
 static uint32_t last_serial;
@@ -71,6 +71,15 @@ static struct ptap_known_stack *find(struct ptap_context *context, struct ptap_k
     return known;
 }
 
+static uint64_t key_of(const struct ptap_known_stack *known)
+{
+    uint64_t number = (uint64_t)known->record.serial << BUCKET_BITS | bucket_of(known->hash);
+    uint64_t word = KEY_MARK;
+    for (unsigned digit = 1; digit <= KEY_DIGITS; digit++, number >>= KEY_DIGIT_BITS)
+        word |= ('0' + number % (1 << KEY_DIGIT_BITS)) << 8 * digit;
+    return word;
+}
+
 static PTAP_COLD struct ptap_known_stack *make(struct ptap_context *context,
                                                const struct ptap_stack *stack, uint64_t hash)
 {
@@ -92,6 +101,7 @@ static PTAP_COLD struct ptap_known_stack *make(struct ptap_context *context,
     known->record.image = known->checked_image = image ? image->id : 0;
     known->record.end = stack->end;
     known->record.serial = __atomic_add_fetch(&last_serial, 1, __ATOMIC_RELAXED);
+    known->key = key_of(known);
     known->record.pid = ptap_host_fact(context, PTAP_FACT_PID);
     memcpy(known->record.frames, stack->frames, frames_size);
     return known;
@@ -126,16 +136,6 @@ bool ptap_stack_introduce(struct ptap_context *context, struct ptap_known_stack 
         return false;
     __atomic_store_n(&known->is_sent, 1, __ATOMIC_RELEASE);
     return true;
-}
-
-void ptap_stack_write_key(const struct ptap_known_stack *known, char key[PTAP_STACK_KEY_SIZE])
-{
-    uint64_t number = (uint64_t)known->record.serial << BUCKET_BITS | bucket_of(known->hash);
-    uint64_t word = KEY_MARK;
-    for (unsigned digit = 1; digit <= KEY_DIGITS; digit++, number >>= KEY_DIGIT_BITS)
-        word |= ('0' + number % (1 << KEY_DIGIT_BITS)) << 8 * digit;
-    __builtin_memcpy(key, &word, sizeof word);
-    key[sizeof word] = 0;
 }
 
 struct ptap_known_stack *ptap_stack_of_key(const char *key)

@@ -9,6 +9,7 @@
 struct ptap_known_stack {
     struct ptap_known_stack *next;
     uint64_t hash;
+    uint64_t key;                   /* the characters of its key */
     uint64_t objects;               /* a hash of the files that its frames lie in */
     const struct ptap_image *image; /* NULL if it could not be kept */
     uint32_t checked_image;         /* the id of the last in which those files were the same */
@@ -24,8 +25,15 @@ struct ptap_known_stack *ptap_stack_intern(struct ptap_context *context,
 bool ptap_stack_introduce(struct ptap_context *context, struct ptap_known_stack *known);
 
 /* A key is a short string that stands for a known stack. */
-#define PTAP_STACK_KEY_SIZE 9
-void ptap_stack_write_key(const struct ptap_known_stack *known, char key[PTAP_STACK_KEY_SIZE]);
+#define PTAP_STACK_KEY_SIZE 16
+
+/* Two whole words, which is how an array reads its keys: a load that spans two stores is slow. */
+static inline void ptap_stack_write_key(const struct ptap_known_stack *known,
+                                        char key[PTAP_STACK_KEY_SIZE])
+{
+    __builtin_memcpy(key, (uint64_t[]){known->key, 0}, PTAP_STACK_KEY_SIZE);
+}
+
 /* NULL for any other string. */
 struct ptap_known_stack *ptap_stack_of_key(const char *key);
 

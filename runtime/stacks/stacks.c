@@ -94,7 +94,10 @@ static struct ptap_stack frames_of(struct ptap_known_stack *known)
 
 void ptap_stack_key(struct ptap_context *context, char *destination)
 {
-    struct ptap_stack stack = walk(context, NULL);
+    /* Not by walk(), whose result is copied in wider loads than it was stored in, which is slow. */
+    struct ptap_stack stack = ptap_stack_new(context, 0);
+    if (stack.frames)
+        ptap_unwind(context, NULL, &stack);
     bool is_worth_it = stack.count && ptap_limits.string_size >= PTAP_STACK_KEY_SIZE;
     struct ptap_known_stack *known = is_worth_it ? ptap_stack_intern(context, &stack) : NULL;
     if (known)

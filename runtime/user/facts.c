@@ -21,15 +21,15 @@ static int64_t current_cpu(const struct ptap_thread *thread)
     return cpu;
 }
 
-int64_t ptap_host_fact(struct ptap_context *context, enum ptap_fact fact)
+int64_t(ptap_host_fact)(struct ptap_context *context, enum ptap_fact fact)
 {
     const struct ptap_thread *thread = ptap_thread(context);
     const struct ptap_process *process = thread->process;
     switch (fact) {
     case PTAP_FACT_PID:
-        return thread->pid;
     case PTAP_FACT_TID:
-        return thread->tid;
+    case PTAP_FACT_ADDRESS_SPACE:
+        return ptap_identity(context, fact);
     case PTAP_FACT_PPID:
         return current(thread, PTAP_CALL_GETPPID, process->ppid);
     case PTAP_FACT_PGRP:
@@ -66,8 +66,8 @@ int64_t ptap_host_fact(struct ptap_context *context, enum ptap_fact fact)
         return (int64_t)process->environment;
     case PTAP_FACT_ENVIRONMENT_END:
         return (int64_t)process->environment_end;
-    case PTAP_FACT_ADDRESS_SPACE:
-        return (int64_t)process->address_space;
+    case PTAP_FACT_BREAK:
+        return current(thread, PTAP_CALL_BRK, 0);
     }
     return 0;
 }

@@ -9,7 +9,7 @@
 #ifndef PTAP_RUNTIME_USER_HOST_H
 #define PTAP_RUNTIME_USER_HOST_H
 
-#include "abi/user/context.h"
+#include "abi/user/thread.h"
 #include "machine/abi/page.h"
 #include "machine/runtime/access.h"
 #include "machine/runtime/processor.h"
@@ -22,6 +22,24 @@ void *memcpy(void *to, const void *from, size_t size);
 void *memmove(void *to, const void *from, size_t size);
 void *memset(void *to, int byte, size_t size);
 int memcmp(const void *left, const void *right, size_t size);
+
+static inline int64_t ptap_identity(struct ptap_context *context, enum ptap_fact fact)
+{
+    const struct ptap_thread *thread = ptap_thread(context);
+    if (fact == PTAP_FACT_ADDRESS_SPACE)
+        return (int64_t)thread->process->address_space;
+    return fact == PTAP_FACT_PID ? thread->pid : thread->tid;
+}
+
+/* The facts that serve as keys are asked for at every hit, and so take no call. */
+static inline __attribute__((always_inline)) int64_t ptap_fact(struct ptap_context *context,
+                                                               enum ptap_fact fact)
+{
+    if (fact == PTAP_FACT_PID || fact == PTAP_FACT_TID || fact == PTAP_FACT_ADDRESS_SPACE)
+        return ptap_identity(context, fact);
+    return ptap_host_fact(context, fact);
+}
+#define ptap_host_fact(context, fact) ptap_fact(context, fact)
 #endif
 
 /* Reads 1, 2, 4 or 8 bytes, zero-extended. A fault would need the runner, and in a thread that

@@ -67,6 +67,8 @@ static int64_t fact_under_rcu(const struct ptap_event *event, enum ptap_fact fac
         return memory_bound(event, offsetof(struct mm_struct, env_start));
     case PTAP_FACT_ENVIRONMENT_END:
         return memory_bound(event, offsetof(struct mm_struct, env_end));
+    case PTAP_FACT_BREAK:
+        return memory_bound(event, offsetof(struct mm_struct, brk));
     case PTAP_FACT_ADDRESS_SPACE:
         return event->process ? event->process->address_space : 1;
     }
