@@ -89,5 +89,7 @@ void ptap_map_withdraw(struct ptap_map *map, struct ptap_entry *entry)
     *link = entry->chain;
     ptap_map_unlink(map, entry);
     map->chained--;
+    if (map->emptied == entry)
+        map->emptied = NULL;
     ptap_pool_give_back(&map->pool, entry, entry->grade);
 }

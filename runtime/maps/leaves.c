@@ -127,14 +127,20 @@ static void vacate(struct ptap_leaf *leaf, uint32_t slot)
     }
 }
 
+/* An element that comes and goes, as under tid(), then finds its leaf waiting. */
+static void keep_emptied(struct ptap_map *map, struct ptap_entry *entry, unsigned count)
+{
+    if (map->emptied && map->emptied != entry && !ptap_leaf_of(map->emptied, count)->count)
+        ptap_map_withdraw(map, map->emptied);
+    map->emptied = entry;
+}
+
 void ptap_packed_remove(struct ptap_map *map, unsigned count, const struct ptap_spot *spot)
 {
     struct ptap_leaf *leaf = ptap_leaf_of(spot->entry, count);
-    if (leaf->count == 1) {
-        ptap_map_withdraw(map, spot->entry);
-        return;
-    }
     vacate(leaf, spot->slot);
-    if (PTAP_UNLIKELY(leaf->count < leaf->room / SPARSEST_SHARE))
+    if (!leaf->count)
+        keep_emptied(map, spot->entry, count);
+    else if (PTAP_UNLIKELY(leaf->count * SPARSEST_SHARE < leaf->room))
         resize(map, spot->entry, count, 2 * leaf->count);
 }

@@ -49,6 +49,8 @@ static inline uint16_t ptap_tag_of(int64_t key)
 
 static inline uint32_t ptap_first_row(const struct ptap_leaf *leaf, uint16_t tag)
 {
+    if (leaf->rows == 1)
+        return 0;
     uint32_t mixed = tag * (uint32_t)(PTAP_GOLDEN_RATIO >> 32);
     mixed = (mixed ^ mixed >> 15) * (uint32_t)(PTAP_ROOT_OF_TWO >> 32);
     return (uint64_t)mixed * leaf->rows >> 32;

@@ -41,7 +41,8 @@ struct ptap_map {
     struct ptap_entry *first, *last;
     struct ptap_entry **old_buckets; /* see buckets.h; the first `moved` of them are empty */
     uint32_t moved;
-    uint32_t chained; /* how many entries there are */
+    uint32_t chained;           /* how many entries there are */
+    struct ptap_entry *emptied; /* the last leaf that was left empty, or NULL */
     struct ptap_pool pool;
 } __attribute__((aligned(64)));
 
