@@ -50,11 +50,13 @@ enum {
     MOST_LISTED_LOCALS = 74, /* a scope with more has a hash table of their names */
     INLINING_SIZE = 16,      /* the position of a call, and the index of the function called */
     /* Indices in the deoptimization data of optimized code. */
+    OPTIMIZED_TRANSLATIONS = 0,
     OPTIMIZED_LITERALS = 2,
     OPTIMIZED_ID = 5,
     OPTIMIZED_SHARED = 6,
     OPTIMIZED_INLININGS = 7,
     OPTIMIZED_EXITS = 8,
+    OPTIMIZED_FIRST_EXIT_TRANSLATION = 12,
     OPTIMIZED_FIRST_EXIT_PC = 13,
     OPTIMIZED_EXIT_WORDS = 3,
 };
@@ -68,6 +70,7 @@ enum fact {
     CODE_FLAGS,
     CODE_SIZE,
     BYTECODE_POSITIONS,
+    MAGLEV_KIND, /* 0 if node does not build that optimizer */
     /* All do these. */
     STREAM_TYPE, /* a stream is the object that holds instructions */
     STREAM_HEADER,
@@ -176,7 +179,9 @@ static const struct version {
       [CODE_FLAGS] = 48,
       [CODE_SIZE] = 56,
       [BYTECODE_POSITIONS] = 32}},
-    {12, 4, {[CODE_DATA] = 8, [CODE_POSITIONS] = 16, [BYTECODE_POSITIONS] = 24}},
+    {12,
+     4,
+     {[CODE_DATA] = 8, [CODE_POSITIONS] = 16, [BYTECODE_POSITIONS] = 24, [MAGLEV_KIND] = 11}},
 };
 
 struct layout {
@@ -601,8 +606,147 @@ static int64_t call_before(const struct ptap_language_walk *walk, uint64_t data,
     return original > 0 && original <= exits ? original - 1 : offset - 1;
 }
 
+static uint64_t literal(const struct ptap_language_walk *walk, uint64_t data, int64_t index)
+{
+    return member(walk, member(walk, data, element(walk, OPTIMIZED_LITERALS)),
+                  element(walk, index));
+}
+
+/* Fills in the places of optimized code from its table of positions, innermost first, and returns
+   their count. */
+static unsigned list_positions(const struct ptap_language_walk *walk, uint64_t code, uint64_t data,
+                               int64_t offset, struct place *places)
+{
+    uint64_t shared = member(walk, data, element(walk, OPTIMIZED_SHARED));
+    uint64_t inlinings = member(walk, data, element(walk, OPTIMIZED_INLININGS));
+    uint64_t entry = look_up(walk, member(walk, code, fact(walk, CODE_POSITIONS)), offset);
+    unsigned count = 0;
+    for (; inlining_in(entry) && count + 1 < MOST_INLINED; count++) {
+        uint64_t call = inlinings + element(walk, 0) + (inlining_in(entry) - 1) * INLINING_SIZE;
+        int32_t index = (int32_t)ptap_language_load(walk, call + WORD, 4);
+        places[count].shared = index < 0 ? shared : literal(walk, data, index);
+        places[count].position = position_in(entry);
+        entry = word_at(walk, call);
+    }
+    places[count] = (struct place){shared, inlining_in(entry) ? NO_POSITION : position_in(entry)};
+    return count + 1;
+}
+
+/* Maglev, the quicker of the two optimizers of V8 12, makes no table of positions. But each of its
+   calls has a safepoint, which leads to a translation: the recipe for the interpreted frames that
+   would replace the optimized one. */
+
+static uint64_t next_fixed(struct ptap_byte_stream *stream, unsigned size)
+{
+    uint64_t number = 0;
+    for (unsigned index = 0; index < size; index++)
+        number |= (uint64_t)ptap_stream_next(stream) << 8 * index;
+    return number;
+}
+
+/* The exit of the call that returns to `offset`, or a negative number. The safepoints follow the
+   instructions, after a header that gives their count and the sizes of their fields. */
+static int64_t exit_of_call(const struct ptap_language_walk *walk, uint64_t code, uint64_t offset)
+{
+    struct ptap_byte_stream table = {.context = walk->context,
+                                     .at =
+                                         word_at(walk, code + fact(walk, CODE_START)) +
+                                         ptap_language_load(walk, code + fact(walk, CODE_SIZE), 4)};
+    table.end = table.at + MOST_TABLE_SIZE;
+    uint64_t count = next_fixed(&table, 4), sizes = next_fixed(&table, 4);
+    bool has_exits = sizes & 1;
+    unsigned registers_size = sizes >> 1 & 7, pc_size = sizes >> 4 & 7, exit_size = sizes >> 7 & 7;
+    for (table.at += WORD; has_exits && count && ptap_stream_has_more(&table); count--) {
+        uint64_t pc = next_fixed(&table, pc_size), exit = next_fixed(&table, exit_size);
+        if (next_fixed(&table, pc_size) == offset + 1 || pc == offset)
+            return (int64_t)exit - 1;
+        table.at += 1 + registers_size;
+    }
+    return -1;
+}
+
+enum opcode {
+    LAST_FRAME_OPCODE = 1, /* that of an interpreted frame, as is the one before */
+    BEGIN = 12,
+    BEGIN_WITH_FEEDBACK,
+    REPEAT = 39, /* any greater opcode is a short form, with its count added to OPCODES */
+    OPCODES,
+};
+
+struct operation {
+    uint64_t opcode, operands[2];
+};
+
+/* The end of the stream reads as the start of another translation. */
+static struct operation next_operation(struct ptap_byte_stream *stream)
+{
+    static const uint8_t operand_counts[OPCODES] = {5, 3, 3, 3, 2, 1, 3, 4, 3, 2, 1, 0, 3, 3,
+                                                    1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1,
+                                                    1, 1, 1, 1, 0, 1, 1, 1, 1, 1, 2, 1};
+    struct operation operation = {.opcode = ptap_stream_next(stream)};
+    if (operation.opcode >= OPCODES)
+        return (struct operation){REPEAT, {operation.opcode - OPCODES}};
+    for (unsigned index = 0; index < operand_counts[operation.opcode]; index++) {
+        uint64_t operand = next_number(stream);
+        if (index < 2)
+            operation.operands[index] = operand;
+    }
+    bool ends = stream->has_failed || operation.opcode == BEGIN_WITH_FEEDBACK;
+    operation.opcode = ends ? BEGIN : operation.opcode;
+    return operation;
+}
+
+/* An interpreted frame's operands are its bytecode and its function, each a size and a sign bit. */
+static struct place place_of_operation(const struct ptap_language_walk *walk, uint64_t data,
+                                       struct operation operation)
+{
+    uint64_t shared = literal(walk, data, (int64_t)(operation.operands[1] >> 1));
+    uint64_t bytecodes = member(walk, shared, SHARED_DATA);
+    if (if_of_type(walk, bytecodes, CODE_TYPE))
+        bytecodes = member(walk, bytecodes, fact(walk, CODE_DATA));
+    uint64_t table =
+        member(walk, if_of_type(walk, bytecodes, BYTECODE_TYPE), fact(walk, BYTECODE_POSITIONS));
+    int64_t bytecode = operation.operands[0] & 1 ? -1 : (int64_t)(operation.operands[0] >> 1);
+    return (struct place){shared, position_in(look_up(walk, table, bytecode))};
+}
+
+/* Like list_positions(), or 0. A translation starts with the distance back to another, its basis,
+   and can repeat the operations that the basis has in the same places. */
+static unsigned list_translation(const struct ptap_language_walk *walk, uint64_t code,
+                                 uint64_t data, uint64_t offset, struct place *places)
+{
+    int64_t exit = exit_of_call(walk, code, offset);
+    if (exit < 0)
+        return 0;
+    struct ptap_byte_stream own =
+        bytes_of(walk, member(walk, data, element(walk, OPTIMIZED_TRANSLATIONS)), ARRAY_DATA);
+    own.at += integer_at(
+        walk, data + element(walk, OPTIMIZED_FIRST_EXIT_TRANSLATION + exit * OPTIMIZED_EXIT_WORDS));
+    struct ptap_byte_stream basis = own;
+    basis.at -= next_operation(&own).operands[0];
+    next_operation(&basis);
+    unsigned count = 0;
+    for (uint64_t repeats = 0; count < MOST_INLINED;) {
+        struct operation operation = next_operation(&basis);
+        struct operation written = repeats ? operation : next_operation(&own);
+        if (written.opcode == REPEAT)
+            repeats = written.operands[0];
+        if (repeats)
+            repeats--;
+        else
+            operation = written;
+        if (operation.opcode == BEGIN)
+            break;
+        if (operation.opcode <= LAST_FRAME_OPCODE) {
+            memmove(places + 1, places, count++ * sizeof *places);
+            *places = place_of_operation(walk, data, operation);
+        }
+    }
+    return count;
+}
+
 static uint64_t optimized_frame(const struct ptap_language_walk *walk, uint64_t code,
-                                int64_t offset, bool returns)
+                                int64_t offset, bool returns, bool is_maglev)
 {
     uint64_t data = member(walk, code, fact(walk, CODE_DATA));
     struct ptap_language_key key = {{code | KEY_OF_OPTIMIZED,
@@ -612,20 +756,10 @@ static uint64_t optimized_frame(const struct ptap_language_walk *walk, uint64_t 
     if (frame || !data)
         return frame;
     struct place *places = ((struct scratch *)walk->scratch)->places;
-    uint64_t shared = member(walk, data, element(walk, OPTIMIZED_SHARED));
-    uint64_t literals = member(walk, data, element(walk, OPTIMIZED_LITERALS));
-    uint64_t inlinings = member(walk, data, element(walk, OPTIMIZED_INLININGS));
-    uint64_t entry = look_up(walk, member(walk, code, fact(walk, CODE_POSITIONS)),
-                             returns ? call_before(walk, data, offset) : offset);
-    unsigned count = 0;
-    for (; inlining_in(entry) && count + 1 < MOST_INLINED; count++) {
-        uint64_t call = inlinings + element(walk, 0) + (inlining_in(entry) - 1) * INLINING_SIZE;
-        int32_t index = (int32_t)ptap_language_load(walk, call + WORD, 4);
-        places[count].shared = index < 0 ? shared : member(walk, literals, element(walk, index));
-        places[count].position = position_in(entry);
-        entry = word_at(walk, call);
-    }
-    places[count++] = (struct place){shared, inlining_in(entry) ? NO_POSITION : position_in(entry)};
+    unsigned count = is_maglev && returns ? list_translation(walk, code, data, offset, places) : 0;
+    if (!count)
+        count = list_positions(walk, code, data, returns ? call_before(walk, data, offset) : offset,
+                               places);
     do
         frame = place_frame(walk, places[--count], frame);
     while (frame && count);
@@ -794,8 +928,8 @@ static bool is_interrupted(const struct ptap_language_walk *walk)
 static enum ptap_language_step step_optimized(struct ptap_language_walk *walk, struct code code,
                                               uint64_t base, uint64_t pc)
 {
-    uint64_t frame =
-        optimized_frame(walk, code.object, (int64_t)(pc - code.start), !is_interrupted(walk));
+    uint64_t frame = optimized_frame(walk, code.object, (int64_t)(pc - code.start),
+                                     !is_interrupted(walk), code.kind == fact(walk, MAGLEV_KIND));
     if (!is_interrupted(walk))
         return leave_frame(walk, frame, base);
     uint64_t slot = ptap_v8_slot_outside_frame(walk, code.start);
