@@ -19,9 +19,11 @@ struct ptap_host_context {
     uint32_t has_registers; /* 0 in begin, end, error and timer handlers */
     uint32_t is_ahead;      /* of the output's reader: see ptap_host_await_reader() */
     struct ptap_call_orders call_orders;
-    struct ptap_open_calls open_calls; /* only in the primary's module */
-    struct ptap_sample *sample;        /* NULL in any other event */
-    uint64_t stack_reach;              /* the greatest `reach` of the thread's samples */
+    /* These two only in the primary's module. */
+    struct ptap_open_calls open_calls;
+    bool has_mapped_library;    /* and the loader has yet to close its file */
+    struct ptap_sample *sample; /* NULL in any other event */
+    uint64_t stack_reach;       /* the greatest `reach` of the thread's samples */
 };
 
 static inline struct ptap_host_context *ptap_host(struct ptap_context *context)

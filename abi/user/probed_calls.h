@@ -14,6 +14,7 @@ enum {
     PTAP_SYSCALL_AWAITS_RETURN = 1,
     PTAP_SYSCALL_UNMAPS_STACK = 2, /* so no hook can run after it */
     PTAP_SYSCALL_MAY_MAKE_CODE = 8,
+    PTAP_SYSCALL_IN_LOADER = 16,
 };
 
 enum ptap_call_side {

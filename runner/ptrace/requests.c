@@ -35,20 +35,32 @@ struct request {
     uint64_t address;
 };
 
+static bool is_from_loader(const struct request *request)
+{
+    return request->kind == PTAP_REQUEST_LOADER || request->kind == PTAP_REQUEST_LIBRARY;
+}
+
+static void note_loading(struct space *space, bool is_relocation_due)
+{
+    VECTOR_EACH (mapping, &space->mappings)
+        mapping->is_unsettled |= space->is_relocation_due && mapping->object->has_text_relocations;
+    space->is_relocation_due = is_relocation_due;
+    space->map_changed = true;
+}
+
 static void prepare(struct supervisor *supervisor, struct request *request)
 {
     const struct thread *thread = thread_find(supervisor, request->tid);
     if (thread && request->kind == PTAP_REQUEST_SLOT_REGISTER &&
         !is_releasing(thread->process->space))
         space_give_up_commons(supervisor, thread->process->space, machine_context_refusal);
-    if (!thread ||
-        (request->kind != PTAP_REQUEST_LOADER && request->kind != PTAP_REQUEST_RETURN_SITE &&
-         request->kind != PTAP_REQUEST_RETURN_SITE_GO))
+    if (!thread || (!is_from_loader(request) && request->kind != PTAP_REQUEST_RETURN_SITE &&
+                    request->kind != PTAP_REQUEST_RETURN_SITE_GO))
         return;
     struct space *space = thread->process->space;
     space->update_due = true;
-    if (request->kind == PTAP_REQUEST_LOADER)
-        space->map_changed = true;
+    if (is_from_loader(request))
+        note_loading(space, request->kind == PTAP_REQUEST_LIBRARY);
     else if (!add_return_site(request->tenant, space, request->address,
                               request->kind == PTAP_REQUEST_RETURN_SITE_GO ? PTAP_HOOK_GO : 0))
         request->address = 0;
@@ -96,9 +108,6 @@ static uint32_t answer_for(struct supervisor *supervisor, struct thread *thread,
     case PTAP_REQUEST_CALL_END:
         call_probes_see_end(thread);
         return 0;
-    case PTAP_REQUEST_LOADER:
-        call_probes_on_loader(thread);
-        return 0;
     case PTAP_REQUEST_SIGRETURN:
     case PTAP_REQUEST_CLONE:
         /* From that stop on, the thread stops at its system calls. */
@@ -120,7 +129,7 @@ static void answer(struct supervisor *supervisor, const struct request *request)
     if (!thread && request->slot >= SLOT_FIRST_FREE)
         return;
     /* The request is met again when the binding has come. */
-    if (thread && request->kind == PTAP_REQUEST_LOADER &&
+    if (thread && is_from_loader(request) &&
         bindings_are_awaited(thread->process->space) & space_active(thread->process->space))
         return;
     shared->answer = answer_for(supervisor, thread, request);

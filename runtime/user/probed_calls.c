@@ -91,11 +91,26 @@ static __attribute__((noinline)) void show_if_need_be(struct ptap_context *conte
         ptap_ask(context, PTAP_REQUEST_CALL_END, 0);
 }
 
+/* A library's code may run before the loader tells of it, as its resolvers do. So it gets its hooks
+   once it is mapped whole, which is when the loader closes its file. */
+static __attribute__((noinline)) void follow_loader(struct ptap_context *context, int32_t number)
+{
+    struct ptap_host_context *host = ptap_host(context);
+    host->has_mapped_library |=
+        ptap_call_maps_code(number, host->registers[PTAP_CALL_THIRD_ARGUMENT]);
+    if (host->has_mapped_library && ptap_call_closes(number)) {
+        host->has_mapped_library = false;
+        ptap_ask(context, PTAP_REQUEST_LIBRARY, 0);
+    }
+}
+
 void ptap_probe_call(struct ptap_context *context, const struct ptap_callout *callout)
 {
     struct ptap_host_context *host = ptap_host(context);
     uint16_t flags = callout->actions->flags;
     int32_t number = (int32_t)host->registers[PTAP_CALL_NUMBER];
+    if (__builtin_expect(flags & PTAP_SYSCALL_IN_LOADER, 0))
+        follow_loader(context, number);
     if (flags & PTAP_SYSCALL_AWAITS_RETURN)
         ptap_call_open(&host->open_calls, callout->address, host->registers[PTAP_SP], number);
     report(context, PTAP_CALL_ENTRY, number);

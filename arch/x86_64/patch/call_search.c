@@ -183,9 +183,8 @@ static void find_uses_of_gs(struct finder *finder, const uint8_t *code, size_t s
 void call_search(struct hooks *hooks, struct binary *binary)
 {
     struct finder finder = {.binary = binary, .hooks = hooks};
-    struct binary_symbol symbol;
-    /* A loader has its own way to tell of what it maps. musl's is the C library too. */
-    finder.wants_remaps = !binary_is_loader(binary) || binary_own_symbol(binary, "mremap", &symbol);
+    /* A loader has its own way to tell of what it maps. */
+    finder.wants_remaps = !calls_is_only_loader(binary);
     size_t count, size;
     const struct binary_segment *segments = binary_segments(binary, &count);
     for (const struct binary_segment *segment = segments; segment < segments + count; segment++) {

@@ -1,6 +1,7 @@
 /* Making an object: its bounds, its hooks, and the units that have them. */
 #include "runner/patch/object/object.h"
 
+#include "binary/elf/dynamic.h"
 #include "binary/elf/slack.h"
 #include "binary/unwind/resumptions.h"
 #include "runner/binding/fits.h"
@@ -85,6 +86,8 @@ struct object *object_make(struct binary *binary, bool is_vdso)
     *object = (struct object){
         .binary = binary, .padding.binary = binary, .crossings.binary = binary, .is_vdso = is_vdso};
     measure(object);
+    object->is_only_loader = calls_is_only_loader(binary);
+    object->has_text_relocations = dynamic_value(binary, DT_FLAGS) & DF_TEXTREL;
     if (!is_vdso) {
         hooks_add_loader(&object->hooks, binary);
         calls_add_hooks(&object->hooks, binary);

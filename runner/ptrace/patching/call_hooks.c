@@ -49,9 +49,16 @@ static bool may_make_code(const struct call_place *place)
     return place->number < 0 || ptap_call_may_make_code(place->number);
 }
 
-static bool has_entry_hook(const struct space *space, const struct call_place *place)
+static bool follows_loader(const struct object *object, const struct call_place *place)
 {
-    return place->way <= CALL_WAY_UNMAPS_STACK && (sides_of(space, place) || may_make_code(place));
+    return object->is_only_loader && (may_make_code(place) || ptap_call_closes(place->number));
+}
+
+static bool has_entry_hook(const struct space *space, const struct object *object,
+                           const struct call_place *place)
+{
+    return place->way <= CALL_WAY_UNMAPS_STACK &&
+           (sides_of(space, place) || may_make_code(place) || follows_loader(object, place));
 }
 
 static bool awaits_return(const struct space *space, const struct call_place *place)
@@ -93,7 +100,7 @@ static void add_undescribed(const struct space *space, struct object *object,
             is_wanted = false;
         }
         code.end = place->end + place->after;
-        is_wanted |= has_entry_hook(space, place);
+        is_wanted |= has_entry_hook(space, object, place);
     }
     object_add_undescribed(object, is_wanted ? code : (struct ptap_range){0});
 }
@@ -103,16 +110,18 @@ void call_hooks_make_units(const struct space *space, const struct mapping *mapp
     const struct call_places *places = places_of(space, mapping);
     add_undescribed(space, mapping->object, places);
     VECTOR_EACH (place, places) {
-        if (has_entry_hook(space, place))
+        if (has_entry_hook(space, mapping->object, place))
             object_unit_at(mapping->object, place->end - place->previous);
         if (has_return_hook(space, place))
             object_unit_at(mapping->object, place->end);
     }
 }
 
-static uint16_t flags_of(const struct space *space, const struct call_place *place)
+static uint16_t flags_of(const struct space *space, const struct object *object,
+                         const struct call_place *place)
 {
-    uint16_t flags = may_make_code(place) ? PTAP_SYSCALL_MAY_MAKE_CODE : 0;
+    uint16_t flags = (may_make_code(place) ? PTAP_SYSCALL_MAY_MAKE_CODE : 0) |
+                     (follows_loader(object, place) ? PTAP_SYSCALL_IN_LOADER : 0);
     if (!awaits_return(space, place))
         return flags;
     return flags | PTAP_SYSCALL_AWAITS_RETURN |
@@ -128,9 +137,9 @@ void call_hooks_add(const struct space *space, const struct mapping *mapping,
          at++) {
         const struct call_place *place = &places->items[at];
         uint64_t previous = place->end - place->previous;
-        if (previous >= range.start && has_entry_hook(space, place))
-            VECTOR_PUSH(hooks,
-                        {previous, PTAP_NONE, PTAP_HOOK_SYSCALL, .flags = flags_of(space, place)});
+        if (previous >= range.start && has_entry_hook(space, mapping->object, place))
+            VECTOR_PUSH(hooks, {previous, PTAP_NONE, PTAP_HOOK_SYSCALL,
+                                .flags = flags_of(space, mapping->object, place)});
         if (place->end < range.end && has_return_hook(space, place))
             VECTOR_PUSH(hooks, {place->end, PTAP_NONE, .kind = PTAP_HOOK_SYSCALL_RETURN});
     }

@@ -362,6 +362,10 @@ static void plan_unit(struct planner *planner, struct mapping *mapping, uint32_t
 static void plan_mapping(struct planner *planner, struct mapping *mapping)
 {
     const struct object *object = mapping->object;
+    /* The loader would write over the jumps. */
+    if (object->has_text_relocations && planner->space->is_relocation_due &&
+        !mapping->stub_starts.count)
+        return;
     if (mapping->arming != planner->supervisor->arming || mapping->is_unsettled) {
         call_hooks_make_units(planner->space, mapping);
         for (uint32_t unit = 0; unit < object->units.count; unit++)

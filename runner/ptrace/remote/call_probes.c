@@ -8,12 +8,10 @@
 #include "runner/ptrace/remote/custody.h"
 #include "runner/ptrace/remote/jobs.h"
 #include "runner/ptrace/signals/leave.h"
-#include "runner/ptrace/space/memory.h"
 #include "runner/ptrace/syscalls/transfers.h"
 #include "runner/ptrace/threads/dispositions.h"
 #include "runner/ptrace/threads/tracee.h"
 
-#include <link.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 
@@ -72,7 +70,7 @@ static void count_down(struct call_sight *sight, long number)
     if (number == SYS_rt_sigreturn && sight->sigreturns)
         sight->sigreturns--;
     else if (sight->calls_left && !--sight->calls_left)
-        sight->sigreturns = sight->awaits_end = sight->is_loading = 0;
+        sight->sigreturns = sight->awaits_end = 0;
 }
 
 void call_probes_on_entry(const struct event *event)
@@ -210,28 +208,5 @@ void call_probes_see_end(struct thread *thread)
 {
     thread->program.call.sight.awaits_end = true;
     thread->program.call.sight.calls_left = MOST_OTHER_CALLS;
-    thread_interrupt(thread);
-}
-
-static bool is_loader_adding(const struct space *space)
-{
-    struct binary_symbol symbol;
-    struct r_debug state;
-    VECTOR_EACH (mapping, &space->mappings)
-        if (binary_is_loader(mapping->object->binary) &&
-            binary_own_symbol(mapping->object->binary, "_r_debug", &symbol) &&
-            space_read(space, mapping->bias + symbol.address, &state, sizeof state))
-            return state.r_state == RT_ADD;
-    return false;
-}
-
-void call_probes_on_loader(struct thread *thread)
-{
-    struct call_sight *sight = &thread->program.call.sight;
-    const struct space *space = thread->process->space;
-    sight->is_loading = space->calls.selection.of_any && is_loader_adding(space);
-    if (!sight->is_loading)
-        return;
-    sight->calls_left = UINT32_MAX;
     thread_interrupt(thread);
 }

@@ -18,8 +18,5 @@ void call_probes_on_exec(struct supervisor *supervisor, struct thread *thread, i
 
 /* A hook has asked that the end of the thread's next call be seen. */
 void call_probes_see_end(struct thread *thread);
-/* The thread is at the loader's hook. A new library's code may run before the loader says that it
-   is there, so the thread's calls are seen by stops until then. */
-void call_probes_on_loader(struct thread *thread);
 
 #endif

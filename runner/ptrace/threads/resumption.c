@@ -17,7 +17,7 @@ static bool stops_for_probes(const struct thread *thread)
     return sight->is_skipped ||
            (space->traces_syscalls &&
             (space->calls.stop || thread->program.is_muted || sight->sigreturns ||
-             sight->awaits_end || sight->is_loading || sight->is_in_sigreturn));
+             sight->awaits_end || sight->is_in_sigreturn));
 }
 
 unsigned thread_call_stops(const struct thread *thread)

@@ -115,6 +115,7 @@ struct space {
     bool update_due;            /* its patches may not be what they should be */
     bool update_waits;          /* that update needs a parked thread, and found none */
     bool map_changed;           /* `map` may be out of date */
+    bool is_relocation_due;     /* the loader has mapped a library, and not yet told of it */
     bool filters_changed;       /* a seccomp filter has appeared that no hook announced */
     bool has_changed_user;      /* so it must not keep the commons */
     bool is_to_be_escorted;     /* its release is to leave it traced */
@@ -223,8 +224,8 @@ struct time_limit {
 /* Why one thread stops at its calls for the probes' sake, though its space has hooks. */
 struct call_sight {
     unsigned sigreturns; /* that are to come, and have no hooks */
-    bool awaits_end, is_loading;
-    unsigned calls_left; /* before those three are given up */
+    bool awaits_end;
+    unsigned calls_left; /* before those two are given up */
     bool is_in_sigreturn;
     bool is_skipped; /* an idle call stands in for it */
     long skipped_result;

@@ -111,6 +111,16 @@ static inline bool ptap_call_remaps(long number)
     return ptap_remap_of(number) != PTAP_REMAPS;
 }
 
+static inline bool ptap_call_closes(long number)
+{
+    return number == 3;
+}
+
+static inline bool ptap_call_maps_code(long number, uint64_t third)
+{
+    return ptap_remap_of(number) == PTAP_REMAP_MAPPING && third & 4;
+}
+
 static inline bool ptap_call_may_make_code(long number)
 {
     return number == 30 /* shmat */ || ptap_remap_of(number) < PTAP_REMAP_MOVING;
