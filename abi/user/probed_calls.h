@@ -13,7 +13,7 @@
 enum {
     PTAP_SYSCALL_AWAITS_RETURN = 1,
     PTAP_SYSCALL_UNMAPS_STACK = 2, /* so no hook can run after it */
-    PTAP_SYSCALL_MAY_MAKE_CODE = 8,
+    PTAP_SYSCALL_CONCERNS_CODE = 8,
     PTAP_SYSCALL_IN_LOADER = 16,
 };
 
@@ -53,7 +53,10 @@ struct ptap_open_calls {
 static inline void ptap_call_open(struct ptap_open_calls *open, uint64_t pc, uint64_t sp,
                                   int32_t number)
 {
-    open->ring[++open->top % PTAP_MOST_OPEN_CALLS] =
+    const struct ptap_open_call *last = &open->ring[open->top % PTAP_MOST_OPEN_CALLS];
+    /* One that is open in the same frame has been left for good. */
+    open->top += last->sp != sp;
+    open->ring[open->top % PTAP_MOST_OPEN_CALLS] =
         (struct ptap_open_call){sp, (uint32_t)pc, number};
 }
 
@@ -80,6 +83,7 @@ static inline int32_t ptap_call_close(struct ptap_open_calls *open, struct ptap_
 struct ptap_call_orders {
     uint64_t delay; /* in nanoseconds */
     bool skips;     /* the result is in its register */
+    bool cannot_skip; /* the program's filter may forbid the call that would stand in */
     bool come_late; /* the supervisor has fired the probe for a call that is under way */
 };
 

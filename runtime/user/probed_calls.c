@@ -6,19 +6,19 @@ enum {
     ATTENTION_POLL = 10 * 1000 * 1000,
 };
 
-/* It ends early for a signal or a detach. */
+/* It ends early for a signal that has an effect, or a detach. */
 static __attribute__((noinline)) void delay(struct ptap_context *context)
 {
     const struct ptap_thread *thread = ptap_thread(context);
     uint64_t length = ptap_host(context)->call_orders.delay;
     int64_t start = ptap_host_nanoseconds(context, PTAP_CLOCK_MONOTONIC);
     uint32_t never = 0;
-    ptap_host(context)->call_orders.delay = 0;
     for (uint64_t passed = 0;
          passed < length && ptap_is_attended(thread) && !LOAD(&thread->attention);
          passed = ptap_host_nanoseconds(context, PTAP_CLOCK_MONOTONIC) - start)
         ptap_sleep_on(&never, 0,
                       length - passed < ATTENTION_POLL ? (long)(length - passed) : ATTENTION_POLL);
+    ptap_host(context)->call_orders.delay = 0;
 }
 
 static inline __attribute__((always_inline)) void run_sites(struct ptap_context *context,
@@ -85,6 +85,7 @@ static __attribute__((noinline)) void show_if_need_be(struct ptap_context *conte
                         start >= process->net.start &&
                         start + registers[PTAP_CALL_SECOND_ARGUMENT] <= process->net.end;
     if (flags & PTAP_SYSCALL_UNMAPS_STACK ||
+        ptap_call_upsets_net(number, start, registers[PTAP_CALL_SECOND_ARGUMENT], process->net) ||
         (process->watches_new_code && !is_under_net &&
          ptap_call_makes_code(number, registers[PTAP_CALL_THIRD_ARGUMENT],
                               registers[PTAP_CALL_FOURTH_ARGUMENT])))
@@ -119,7 +120,7 @@ void ptap_probe_call(struct ptap_context *context, const struct ptap_callout *ca
         ptap_return_further(context, callout);
     } else if (__builtin_expect(number == PTAP_CALL_RT_SIGRETURN, 0)) {
         report_sigreturn(context);
-    } else if (flags & (PTAP_SYSCALL_UNMAPS_STACK | PTAP_SYSCALL_MAY_MAKE_CODE)) {
+    } else if (flags & (PTAP_SYSCALL_UNMAPS_STACK | PTAP_SYSCALL_CONCERNS_CODE)) {
         show_if_need_be(context, flags, number);
     }
 }
@@ -153,7 +154,7 @@ static bool takes_orders(struct ptap_context *context, const char *function)
 bool ptap_host_skip_call(struct ptap_context *context, int64_t result)
 {
     struct ptap_host_context *host = ptap_host(context);
-    if (!takes_orders(context, "syscall_skip") ||
+    if (!takes_orders(context, "syscall_skip") || host->call_orders.cannot_skip ||
         !ptap_call_returns(ptap_thread(context)->syscall_number))
         return false;
     host->registers[PTAP_CALL_RESULT] = result;

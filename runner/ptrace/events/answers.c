@@ -38,7 +38,8 @@ static void take_back_contexts(struct supervisor *supervisor, struct thread *thr
             take_registers(tenant, thread, &given);
         shared->mode = PTAP_MODE_TARGET;
         shared->syscall_number = -1;
-        ptap_host(tenant_context(tenant, thread))->call_orders.come_late = false;
+        struct ptap_call_orders *orders = &ptap_host(tenant_context(tenant, thread))->call_orders;
+        orders->come_late = orders->cannot_skip = false;
         if (SHARED_GET(tenant->run.commons->host->arm_wanted)) {
             struct space *space = thread->process->space;
             supervisor->rung = space->update_due = true;

@@ -5,6 +5,7 @@
 #include "runner/ptrace/events/features.h"
 #include "runner/ptrace/events/lifecycle.h"
 #include "runner/ptrace/events/resume.h"
+#include "runner/ptrace/remote/call_probes.h"
 #include "runner/ptrace/remote/life_probes.h"
 #include "runner/ptrace/remote/samplers.h"
 #include "runner/ptrace/remote/samples.h"
@@ -150,6 +151,7 @@ static struct verdict on_signal(struct event *event, int signal)
     /* A stop signal runs no handler, and the group stop takes the thread out of ptap's code. Held
        back, the signal would outlast a SIGCONT that ought to cancel it. */
     if (signal_only_stops(thread, signal) ||
+        call_probes_sleep_through(supervisor, thread, signal) ||
         (!is_leaving(thread) && leave_now(supervisor, thread, true)))
         return resume_with(signal);
     holding_begin(supervisor, thread, &info);

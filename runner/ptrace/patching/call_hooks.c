@@ -44,21 +44,21 @@ static unsigned sides_of(const struct space *space, const struct call_place *pla
                              : selection->of_all | selection->by_number[place->number];
 }
 
-static bool may_make_code(const struct call_place *place)
+static bool concerns_code(const struct call_place *place)
 {
-    return place->number < 0 || ptap_call_may_make_code(place->number);
+    return place->number < 0 || ptap_call_concerns_code(place->number);
 }
 
 static bool follows_loader(const struct object *object, const struct call_place *place)
 {
-    return object->is_only_loader && (may_make_code(place) || ptap_call_closes(place->number));
+    return object->is_only_loader && (concerns_code(place) || ptap_call_closes(place->number));
 }
 
 static bool has_entry_hook(const struct space *space, const struct object *object,
                            const struct call_place *place)
 {
     return place->way <= CALL_WAY_UNMAPS_STACK &&
-           (sides_of(space, place) || may_make_code(place) || follows_loader(object, place));
+           (sides_of(space, place) || concerns_code(place) || follows_loader(object, place));
 }
 
 static bool awaits_return(const struct space *space, const struct call_place *place)
@@ -120,7 +120,7 @@ void call_hooks_make_units(const struct space *space, const struct mapping *mapp
 static uint16_t flags_of(const struct space *space, const struct object *object,
                          const struct call_place *place)
 {
-    uint16_t flags = (may_make_code(place) ? PTAP_SYSCALL_MAY_MAKE_CODE : 0) |
+    uint16_t flags = (concerns_code(place) ? PTAP_SYSCALL_CONCERNS_CODE : 0) |
                      (follows_loader(object, place) ? PTAP_SYSCALL_IN_LOADER : 0);
     if (!awaits_return(space, place))
         return flags;

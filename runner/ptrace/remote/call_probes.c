@@ -98,7 +98,7 @@ void call_probes_on_exit(const struct event *event)
         (number == SYS_munmap ||
          (number == SYS_mmap && machine_call_argument(machine, 2) & PROT_EXEC)))
         thread->process->space->map_changed = true;
-    sight->awaits_end &= number != SYS_munmap && !ptap_call_may_make_code(number);
+    sight->awaits_end &= number != SYS_munmap && !ptap_call_concerns_code(number);
     if (sight->is_skipped)
         machine_set_call_result(thread_change(thread), sight->skipped_result);
     if (sight->is_in_sigreturn)
@@ -209,4 +209,13 @@ void call_probes_see_end(struct thread *thread)
     thread->program.call.sight.awaits_end = true;
     thread->program.call.sight.calls_left = MOST_OTHER_CALLS;
     thread_interrupt(thread);
+}
+
+bool call_probes_sleep_through(const struct supervisor *supervisor, struct thread *thread,
+                               int signal)
+{
+    const struct tenant *owner =
+        thread->process->space->traces_syscalls ? stack_owner(supervisor, thread) : NULL;
+    return owner && SHARED_GET(ptap_host(tenant_context(owner, thread))->call_orders.delay) &&
+           signal_effect(thread, signal) == SIGNAL_IS_IGNORED;
 }

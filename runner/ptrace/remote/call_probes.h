@@ -18,5 +18,9 @@ void call_probes_on_exec(struct supervisor *supervisor, struct thread *thread, i
 
 /* A hook has asked that the end of the thread's next call be seen. */
 void call_probes_see_end(struct thread *thread);
+/* Whether the thread is in a syscall_delay() that this signal is not to end, since it is ignored.
+ */
+bool call_probes_sleep_through(const struct supervisor *supervisor, struct thread *thread,
+                               int signal);
 
 #endif

@@ -60,6 +60,7 @@ static void prepare_context(struct tenant *tenant, struct thread *thread, long c
     }
     machine_export(&machine, thread->tid, needs & PTAP_NEEDS_VECTORS, context);
     ptap_thread(context)->syscall_number = call;
+    ptap_host(context)->call_orders.cannot_skip = !space->loaded && thread->process->filtering.any;
     ptap_host(context)->call_orders.come_late = thread->stop != STOP_CALL_ENTRY;
     if (thread->phase == PHASE_EXECED)
         return;

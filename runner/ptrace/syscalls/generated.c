@@ -1,6 +1,6 @@
-/* Memory that cannot be written is searched for a call instruction whenever some has become
-   executable. What has one, or stays writable and so could get one at any time, is *suspect*. Where
-   the net can be put over all of that, it is known whether a call is ever made there. */
+/* The net is put over all such code if it can be. Otherwise only what is *suspect* matters: what
+   has the bytes of a call instruction, or could get them at any time, being writable or a file's.
+ */
 #include "runner/ptrace/syscalls/generated.h"
 
 #include "runner/ptrace/signals/net.h"
@@ -72,7 +72,7 @@ static struct ptap_range generated_part(const struct supervisor *supervisor,
         strcmp(region->path, "[vsyscall]") == 0 || strcmp(region->path, "[uprobes]") == 0)
         return (struct ptap_range){0};
     VECTOR_EACH (mapping, &space->mappings)
-        if (layout_has_own(mapping, region))
+        if (layout_has_own(mapping, region) && layout_overlaps(mapping, region->start, region->end))
             return (struct ptap_range){0};
     while (part.start < part.end && is_accounted_for(supervisor, space, part.start))
         part.start += PTAP_PAGE_SIZE;
@@ -93,47 +93,70 @@ static bool has_known_calls(const struct supervisor *supervisor, const struct sp
     return has_any;
 }
 
-void generated_search(struct supervisor *supervisor, struct space *space)
+static bool is_suspect(const struct space *space, const struct loaded_region *region,
+                       struct ptap_range part)
 {
-    struct space_calls *calls = &space->calls;
-    struct ptap_range suspect = {0};
-    bool has_any = false;
-    if (calls->generated != GENERATED_UNSEARCHED)
-        return;
-    calls->net = suspect;
+    return region->writable || region->inode || part.end - part.start > LARGEST_SEARCH ||
+           space->calls.searches >= MOST_SEARCHES || may_call_in(space, part.start, part.end);
+}
+
+/* From the first byte of generated code to the last, or of what is suspect of it; or zeros. */
+static struct ptap_range find_extent(const struct supervisor *supervisor, const struct space *space,
+                                     bool wants_suspect)
+{
+    struct ptap_range extent = {0};
     VECTOR_EACH (region, &space->map.regions) {
         struct ptap_range part = generated_part(supervisor, space, region);
-        if (part.start == part.end)
-            continue;
-        if (!has_any && has_compiler_without_calls(space)) {
-            calls->generated = GENERATED_NEVER_CALLS;
-            return;
-        }
-        has_any = true;
-        if (region->writable || region->shared || part.end - part.start > LARGEST_SEARCH ||
-            calls->searches >= MOST_SEARCHES || may_call_in(space, part.start, part.end))
-            suspect = (struct ptap_range){suspect.end ? suspect.start : part.start, part.end};
+        if (part.start < part.end && (!wants_suspect || is_suspect(space, region, part)))
+            extent = (struct ptap_range){extent.end ? extent.start : part.start, part.end};
     }
-    calls->generated_address = suspect.start;
-    if (!suspect.end) {
-        calls->generated = GENERATED_HAS_NO_CALLS;
-    } else if (has_known_calls(supervisor, space, suspect) ||
-               !net_can_cover(supervisor, space, suspect)) {
-        calls->generated = GENERATED_MAY_CALL;
-    } else {
-        calls->generated = GENERATED_HAS_NET;
-        calls->net = suspect;
-    }
+    return extent;
+}
+
+static bool spread_net(struct supervisor *supervisor, struct space *space, struct ptap_range range)
+{
+    if (has_known_calls(supervisor, space, range) || !net_can_cover(supervisor, space, range))
+        return false;
+    space->calls.net = range;
+    return true;
+}
+
+static enum generated_code judge(struct supervisor *supervisor, struct space *space)
+{
+    struct ptap_range extent = find_extent(supervisor, space, false);
+    if (!extent.end)
+        return GENERATED_HAS_NO_CALLS;
+    if (has_compiler_without_calls(space))
+        return GENERATED_NEVER_CALLS;
+    if (spread_net(supervisor, space, extent))
+        return GENERATED_HAS_NET;
+    extent = find_extent(supervisor, space, true);
+    space->calls.generated_address = extent.start;
+    return !extent.end                             ? GENERATED_HAS_NO_CALLS
+           : spread_net(supervisor, space, extent) ? GENERATED_HAS_NET
+                                                   : GENERATED_MAY_CALL;
+}
+
+void generated_search(struct supervisor *supervisor, struct space *space)
+{
+    if (space->calls.generated != GENERATED_UNSEARCHED)
+        return;
+    space->calls.net = (struct ptap_range){0};
+    space->calls.generated = judge(supervisor, space);
 }
 
 void generated_on_exit(const struct event *event)
 {
     struct space *space = event->thread->process->space;
+    if (!space->calls.selection.of_any || space->calls.generated > GENERATED_HAS_NET)
+        return;
     const struct machine *machine = thread_machine(event->thread);
-    if (!space->calls.selection.of_any || space->calls.generated > GENERATED_HAS_NET ||
-        machine_call_result(machine) < 0 ||
-        !ptap_call_makes_code(machine_call_number(machine), machine_call_argument(machine, 2),
-                              machine_call_argument(machine, 3)))
+    long number = machine_call_number(machine);
+    if (machine_call_result(machine) < 0 ||
+        !(ptap_call_makes_code(number, machine_call_argument(machine, 2),
+                               machine_call_argument(machine, 3)) ||
+          ptap_call_upsets_net(number, machine_call_argument(machine, 0),
+                               machine_call_argument(machine, 1), space->calls.net)))
         return;
     space->calls.generated = GENERATED_UNSEARCHED;
     space->calls.searches++;

@@ -134,12 +134,20 @@ static void interrupted(void)
 
 typedef long function(void);
 
+static _Alignas(4096) char data[4096] = {1};
+
 static function *generate(const char *kind, unsigned char number)
 {
     const unsigned char code[] = {0xb8, number, 0, 0, 0, 0x0f, 0x05, 0xc3};
     int is_writable = strstr(kind, "writable") != NULL;
     void *page = mmap(NULL, 4096, PROT_READ | PROT_WRITE | (is_writable ? PROT_EXEC : 0),
                       MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (strstr(kind, "data"))
+        REQUIRE(mprotect(page = data, 4096, PROT_READ | PROT_WRITE | PROT_EXEC) == 0);
+    if (strstr(kind, "moved"))
+        page = mremap(page, 4096, 4096, MREMAP_MAYMOVE | MREMAP_FIXED, (void *)0x10000000);
+    if (strstr(kind, "handled"))
+        on(SIGSYS, leave, 0);
     memcpy(page, code, sizeof code);
     if (strstr(kind, "harmless"))
         memset((char *)page + 5, 0x90, 2);
@@ -164,6 +172,7 @@ static void generated(const char *kind)
     pthread_t thread;
     pthread_create(&thread, NULL, call_with_signals_blocked, (void *)generate(kind, SYS_getppid));
     pthread_join(thread, NULL);
+    REQUIRE(signal(SIGSYS, SIG_DFL) == (strstr(kind, "handled") ? leave : SIG_DFL));
     getppid();
 }
 
@@ -256,12 +265,15 @@ static void blocked(const char *path)
     }
 }
 
+/* The child ends during the delay, and its signal is ignored. */
 static void ordered(void)
 {
     struct timespec before, after, used;
     REQUIRE(access("/", F_OK) == -1 && errno == EIO);
     REQUIRE(syscall(SYS_access, "/", F_OK) == -1 && errno == EIO);
     REQUIRE(write(ends[1], "abcdef", 6) == 2);
+    if (!fork())
+        _exit(usleep(100000));
     clock_gettime(CLOCK_MONOTONIC, &before);
     getppid();
     clock_gettime(CLOCK_MONOTONIC, &after);

@@ -121,9 +121,20 @@ static inline bool ptap_call_maps_code(long number, uint64_t third)
     return ptap_remap_of(number) == PTAP_REMAP_MAPPING && third & 4;
 }
 
-static inline bool ptap_call_may_make_code(long number)
+/* Whether a call may be one of those that the next two functions pick out. */
+static inline bool ptap_call_concerns_code(long number)
 {
-    return number == 30 /* shmat */ || ptap_remap_of(number) < PTAP_REMAP_MOVING;
+    return number == 30 /* shmat */ || number == PTAP_CALL_RT_SIGACTION || ptap_call_remaps(number);
+}
+
+/* Whether a call with these arguments moves code out of the net, or gives SIGSYS an action. */
+static inline bool ptap_call_upsets_net(long number, uint64_t first, uint64_t second,
+                                        struct ptap_range net)
+{
+    const int sigsys = 31;
+    if (number == PTAP_CALL_RT_SIGACTION)
+        return net.end && (int)first == sigsys && second;
+    return ptap_remap_of(number) == PTAP_REMAP_MOVING && first >= net.start && first < net.end;
 }
 
 /* Whether a call with these arguments makes memory executable, other than a file's pages that
