@@ -81,10 +81,10 @@ static inline int32_t ptap_call_close(struct ptap_open_calls *open, struct ptap_
 
 /* What a script under -g has asked to be done with the call that is about to be made. */
 struct ptap_call_orders {
-    uint64_t delay; /* in nanoseconds */
-    bool skips;     /* the result is in its register */
+    uint64_t delay;   /* in nanoseconds */
+    bool skips;       /* the result is in its register */
     bool cannot_skip; /* the program's filter may forbid the call that would stand in */
-    bool come_late; /* the supervisor has fired the probe for a call that is under way */
+    bool come_late;   /* the supervisor has fired the probe for a call that is under way */
 };
 
 #endif

@@ -117,8 +117,10 @@ void net_on_resume(const struct event *event)
     struct ptap_range wanted = space->calls.net;
     if (wanted.end && space->loaded && thread->stop != STOP_VFORK) {
         /* The program may just have switched dispatch off, as it believes it to be. */
-        bool may_be_gone = thread->stop == STOP_CALL_EXIT && thread->program.call.number == SYS_prctl;
-        if (!thread->program.has_net || may_be_gone || memcmp(&wanted, &thread->program.net, sizeof wanted) != 0)
+        bool may_be_gone =
+            thread->stop == STOP_CALL_EXIT && thread->program.call.number == SYS_prctl;
+        if (!thread->program.has_net || may_be_gone ||
+            memcmp(&wanted, &thread->program.net, sizeof wanted) != 0)
             spread(thread, wanted, find_switch(event->supervisor));
         thread->program.net = wanted;
         thread->program.has_net = true;
