@@ -92,14 +92,47 @@ static struct ptap_stack frames_of(struct ptap_known_stack *known)
                                .end = known->record.end};
 }
 
+enum {
+    GUESS_BITS = 10,
+};
+
+/* A call from one place at one depth mostly has the stack that it had last time. NULL for other
+   kinds of event. */
+static struct ptap_known_stack **guess_for(struct ptap_context *context)
+{
+    static struct ptap_known_stack *guesses[1 << GUESS_BITS];
+    const struct ptap_host_context *host = ptap_host(context);
+    if (!host->has_registers ||
+        (host->site->kind != PTAP_SITE_ENTRY && host->site->kind != PTAP_SITE_RETURN))
+        return NULL;
+    uint64_t place = host->registers[PTAP_PC] << 20 ^ host->registers[PTAP_SP];
+    return &guesses[place * 0x9e3779b97f4a7c15ULL >> (64 - GUESS_BITS)];
+}
+
+static bool is_right(struct ptap_context *context, const struct ptap_known_stack *guess)
+{
+    const struct ptap_image *image = ptap_host_image(context);
+    return guess && image &&
+           __atomic_load_n(&guess->checked_image, __ATOMIC_RELAXED) == image->id &&
+           ptap_unwinds_as(context, image, guess->record.frames, guess->count);
+}
+
 void ptap_stack_key(struct ptap_context *context, char *destination)
 {
+    struct ptap_known_stack **guess = guess_for(context);
+    struct ptap_known_stack *known = guess ? __atomic_load_n(guess, __ATOMIC_ACQUIRE) : NULL;
+    if (is_right(context, known)) {
+        ptap_stack_write_key(known, destination);
+        return;
+    }
     /* Not by walk(), whose result is copied in wider loads than it was stored in, which is slow. */
     struct ptap_stack stack = ptap_stack_new(context, 0);
     if (stack.frames)
         ptap_unwind(context, NULL, &stack);
     bool is_worth_it = stack.count && ptap_limits.string_size >= PTAP_STACK_KEY_SIZE;
-    struct ptap_known_stack *known = is_worth_it ? ptap_stack_intern(context, &stack) : NULL;
+    known = is_worth_it ? ptap_stack_intern(context, &stack) : NULL;
+    if (guess && stack.end == PTAP_STACK_COMPLETE)
+        __atomic_store_n(guess, known, __ATOMIC_RELEASE);
     if (known)
         ptap_stack_write_key(known, destination);
     else

@@ -243,3 +243,24 @@ void ptap_unwind(struct ptap_context *context, const struct ptap_stack_start *st
     if (PTAP_UNLIKELY(walk.lacked_register))
         walk_stack(&walk, start, stack, true);
 }
+
+/* The rules are those of the expected frames, so no load waits for the one before it. */
+bool ptap_unwinds_as(struct ptap_context *context, const struct ptap_image *image,
+                     const uint64_t *frames, uint32_t count)
+{
+    if (image->has_languages || frames[0] != ptap_top_frame(context))
+        return false;
+    struct rule_cache_view view = view_for(image);
+    uint64_t slot = ptap_top_stack_pointer(context) - WORD, caller;
+    for (const uint64_t *frame = frames, *last = frames + count - 1;; frame++) {
+        union ptap_quick_rule rule;
+        if (!find_cached(view, *frame % RULE_CACHE_WORDS, *frame, &rule))
+            return false;
+        if (frame == last)
+            return rule.kind == PTAP_RULE_OUTERMOST;
+        slot += rule.frame_size;
+        if (rule.kind != PTAP_RULE_FROM_STACK || !ptap_host_load(context, slot, WORD, &caller) ||
+            (caller | PTAP_FRAME_RETURNS) != frame[1])
+            return false;
+    }
+}

@@ -66,6 +66,11 @@ static inline bool ptap_find_start(struct ptap_context *context,
 void ptap_unwind(struct ptap_context *context, const struct ptap_stack_start *start,
                  struct ptap_stack *stack);
 
+/* Whether the stack at a function's entry or return is these frames, and complete. It is quicker
+   than unwinding, but says no to any stack that takes more than the stack pointer to follow. */
+bool ptap_unwinds_as(struct ptap_context *context, const struct ptap_image *image,
+                     const uint64_t *frames, uint32_t count);
+
 /* The mapping whose code holds `address`, or NULL. So may the image be. */
 static inline const struct ptap_mapping *ptap_mapping_at(const struct ptap_image *image,
                                                          uint64_t address)
