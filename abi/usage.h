@@ -1,4 +1,4 @@
-/* What a handler can ask about a task's memory and processor time. */
+/* What a handler can ask about a task: its memory, its processor time, and who it is. */
 #ifndef PTAP_ABI_USAGE_H
 #define PTAP_ABI_USAGE_H
 
@@ -10,11 +10,23 @@ enum ptap_usage {
     PTAP_USAGE_DATA,
     PTAP_USAGE_USER_TIME, /* a thread's nanoseconds */
     PTAP_USAGE_SYSTEM_TIME,
-    PTAP_USAGES
+    PTAP_USAGE_START_TIME, /* since the boot */
+    PTAP_USAGE_PRIORITY,   /* this and the next two as /proc/PID/stat has them */
+    PTAP_USAGE_NICE,
+    PTAP_USAGE_CPU,
+    PTAP_USAGE_STATE, /* 0 if it runs, or the bit of the letter in PTAP_TASK_STATES */
+    PTAP_USAGE_PROCESS,
+    PTAP_USAGE_PPID,
+    PTAP_USAGE_UID,
+    PTAP_USAGE_EUID,
+    PTAP_USAGE_GID,
+    PTAP_USAGE_EGID,
+    PTAP_USAGE_OPEN_FILES,
+    PTAP_USAGE_FILE_ROOM, /* in its table of descriptors */
+    PTAP_USAGE_LIMIT,     /* plus a resource's number: the soft limit */
+    PTAP_USAGES = PTAP_USAGE_LIMIT + 16
 };
 
-/* The supervisor answers in pages, or in ticks of so many nanoseconds: /proc counts 100 a second
-   on every machine. */
-#define PTAP_USAGE_TICK 10000000
+#define PTAP_TASK_STATES "SDTtXZPI"
 
 #endif

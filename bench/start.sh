@@ -25,6 +25,10 @@ bench_start() {
         sample_start stack 'ordinary\+0x0/|^called$' \
             'probe process.function("ordinary") { print_ubacktrace() }' \
             "uprobe:$PWD/calls:ordinary { printf(\"called\n\") }" -c "$PWD/calls ordinary 1"
+        sample_start calls '^exit_group$|^called$' \
+            'probe syscall.* { if (argstr == "0") println(name) }' \
+            'tracepoint:raw_syscalls:sys_enter /pid == cpid/ { printf("called\n") }' \
+            -c "$PWD/calls ordinary 1"
     done
     row 'hello world, cold' ms "$(median hello-cold)" bpftrace "$(median hello-bpftrace)" 1/2
     row 'hello world, cached' ms "$(median hello-cached)" bpftrace "$(median hello-bpftrace)" 1/10
@@ -32,4 +36,8 @@ bench_start() {
         bpftrace "$(median stack-bpftrace)" 1/2
     row 'a backtrace from a function, cached' ms "$(median stack-cached)" \
         bpftrace "$(median stack-bpftrace)"
+    row_alone 'syscall.* with argstr, cold' "$(printf '%.0f ms' "$(median calls-cold)")" '1000 ms' \
+        "$(median calls-cold) <= 1000"
+    row 'syscall.* with argstr, cached' ms "$(median calls-cached)" \
+        'bpftrace, raw' "$(median calls-bpftrace)"
 }

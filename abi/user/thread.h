@@ -24,7 +24,9 @@ enum ptap_request {
     PTAP_REQUEST_CALL,          /* a system call is coming that is to be watched */
     PTAP_REQUEST_CALL_END,      /* the supervisor is to see the end of the next system call */
     PTAP_REQUEST_SLOT_REGISTER, /* the program is about to use the register that finds its slot */
-    PTAP_REQUEST_USAGE, /* the address is a task's id times PTAP_USAGES, plus an enum ptap_usage */
+    /* The address is a task's id times PTAP_USAGES, plus an enum ptap_usage. If the answer is not
+       0, the value has taken its place. */
+    PTAP_REQUEST_USAGE,
     PTAP_REQUEST_CLONE, /* a child is about to be made, and must not start in the code cache */
     PTAP_REQUEST_NAME,  /* of the task whose id is the address, for the thread's `other_name` */
     PTAP_REQUEST_RAISE, /* the address is a signal, for the thread of a remote handler */

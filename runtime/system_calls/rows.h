@@ -96,6 +96,7 @@ CALL(getcwd, NUMBER, "buf size", NEW_STRING, LONG)
 CALL(chdir, NUMBER, "filename=path", STRING)
 CALL(fchdir, NUMBER, "fd", FD)
 CALL(chroot, NUMBER, "filename=path", STRING)
+CALL(fchroot, NUMBER, "fd flags", FD, HEX32)
 CALL(rename, NUMBER, "oldname=oldpath newname=newpath", STRING, STRING)
 CALL(renameat, NUMBER, "olddfd oldname=oldname_str+oldname newdfd newname=newname_str+newname",
      FOLDER, STRING, FOLDER, STRING)

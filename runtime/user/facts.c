@@ -149,8 +149,9 @@ int64_t ptap_host_usage(struct ptap_context *context, int64_t task, enum ptap_us
 {
     if (task <= 0 || task != (int32_t)task)
         return 0;
-    int64_t count = ptap_ask(context, PTAP_REQUEST_USAGE, task * PTAP_USAGES + usage);
-    return usage >= PTAP_USAGE_USER_TIME ? count * PTAP_USAGE_TICK : count;
+    return ptap_ask(context, PTAP_REQUEST_USAGE, task * PTAP_USAGES + usage)
+               ? (int64_t)ptap_thread(context)->request_address
+               : 0;
 }
 
 const struct ptap_image *ptap_host_image(struct ptap_context *context)

@@ -104,10 +104,10 @@ bool task_read_status(pid_t task, struct task_status *status, struct gids *group
     return true;
 }
 
-bool task_read_stat(pid_t task, uint64_t fields[TASK_STAT_FIELDS])
+static bool read_stat(pid_t task, const char *entry, uint64_t fields[TASK_STAT_FIELDS])
 {
     struct text text = {0};
-    if (!task_read_entry(task, "stat", &text))
+    if (!task_read_entry(task, entry, &text))
         return false;
     /* The name comes second, in brackets, and may hold anything. */
     const char *at = strrchr(text.bytes, ')');
@@ -115,6 +115,18 @@ bool task_read_stat(pid_t task, uint64_t fields[TASK_STAT_FIELDS])
         fields[index] = strtoull(++at, NULL, 10);
     text_release(&text);
     return true;
+}
+
+bool task_read_stat(pid_t task, uint64_t fields[TASK_STAT_FIELDS])
+{
+    return read_stat(task, "stat", fields);
+}
+
+bool task_read_own_stat(pid_t thread, uint64_t fields[TASK_STAT_FIELDS])
+{
+    char entry[32];
+    snprintf(entry, sizeof entry, "task/%d/stat", thread);
+    return read_stat(thread, entry, fields);
 }
 
 bool task_read_name(pid_t task, char name[TASK_NAME_SIZE])

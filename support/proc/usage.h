@@ -1,12 +1,13 @@
-/* A task's memory and processor time, from /proc. */
+/* What /proc says in answer to a handler's question about a task. */
 #ifndef PTAP_SUPPORT_PROC_USAGE_H
 #define PTAP_SUPPORT_PROC_USAGE_H
 
 #include "abi/usage.h"
 
 #include <stdint.h>
+#include <sys/types.h>
 
-/* Pages or ticks; 0 if there is no such task. */
-uint32_t usage_read(uint32_t task, enum ptap_usage usage);
+/* 0 if the task has gone. */
+int64_t usage_read(pid_t task, enum ptap_usage usage);
 
 #endif

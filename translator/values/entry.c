@@ -24,18 +24,22 @@ struct entry_half {
 struct site *entry_site_for(struct values *values, const struct site *site)
 {
     struct site *entry = translation_copy_site(values->translation, site);
-    struct arena *arena = &values->translation->arena;
-    entry->data = NULL;
-    if (site_is_system_call(site)) {
-        entry->kind = PTAP_SITE_SYSCALL;
-        entry->payload =
-            site->payload ? call_site_new(arena, call_site_of(site)->call, false) : NULL;
-        return entry;
-    }
-    struct code_point *point = arena_copy(arena, point_of(site), sizeof *point);
+    struct code_point *point =
+        arena_copy(&values->translation->arena, point_of(site), sizeof *point);
     point->kind = POINT_ENTRY;
     entry->kind = PTAP_SITE_ENTRY;
     entry->payload = point;
+    entry->data = NULL;
+    return entry;
+}
+
+static struct site *system_call_entry_for(struct values *values, const struct site *site)
+{
+    struct site *entry = translation_copy_site(values->translation, site);
+    const struct call_site *named = call_site_of(site);
+    entry->kind = PTAP_SITE_SYSCALL;
+    entry->payload = named ? call_site_new(&values->translation->arena, named->call, false) : NULL;
+    entry->data = NULL;
     return entry;
 }
 
@@ -94,7 +98,9 @@ static struct entry_half *entry_half_of(struct values *values, struct handler *h
     node_walk(half->body, find_number, &half->cell_count);
     site_list sites = {0};
     VECTOR_EACH (site, &handler->sites)
-        VECTOR_PUSH_IN(arena, &sites, entry_site_for(values, *site));
+        VECTOR_PUSH_IN(arena, &sites,
+                       site_is_system_call(*site) ? system_call_entry_for(values, *site)
+                                                  : entry_site_for(values, *site));
     struct handler *entry =
         translation_add_handler(translation, handler, sites.items, sites.count, half->body);
     entry->probe->pattern = handler->probe->pattern;

@@ -103,7 +103,7 @@ struct node *fetcher_of_text(struct values *values, const struct node *node, con
 
 /* entry.c */
 
-/* The entry of the function or system call whose return the site is. */
+/* The entry of the function whose return the site is. */
 struct site *entry_site_for(struct values *values, const struct site *site);
 /* What stands for `expression`, as it was at the entry, in a return handler. */
 struct node *entry_capture(struct values *values, struct handler *handler, struct node *expression);

@@ -67,6 +67,7 @@ enum {
     N(lsm_get_self_attr), N(lsm_set_self_attr), N(lsm_list_modules), N(mseal), N(setxattrat),
     N(getxattrat), N(listxattrat), N(removexattrat), N(open_tree_attr), N(file_getattr),
     N(file_setattr), N(listns), N(rseq_slice_yield),
+    N(fchroot),
     NUMBERS,
     /* Only other machines have these. */
     N(send), N(recv), N(waitpid), N(llseek), N(readdir), N(statfs64), N(fstatfs64), N(nice),
@@ -80,8 +81,8 @@ const struct ptap_system_call ptap_system_calls[] = {
          "child_tidptr=child_tid tls", CLONE_FLAGS, POINTER, POINTER, POINTER, HEX)
     CALL(arch_prctl, NUMBER, "option=code arg2=addr", MACHINE_PRCTL, MAP_OFFSET)
     CALL(modify_ldt, NUMBER, "func ptr bytecount", INT, POINTER, ULONG)
-    CALL(set_thread_area, NUMBER, "u_info", POINTER)
-    CALL(get_thread_area, NUMBER, "u_info", POINTER)
+    CALL(set_thread_area, NUMBER, "u_info+u_info_str$", POINTER)
+    CALL(get_thread_area, NUMBER, "u_info+u_info_str$", POINTER)
     CALL(iopl, NUMBER, "level", UINT)
     CALL(ioperm, NUMBER, "from num turn_on", HEX, HEX, HEX32)
     BARE(uretprobe, NEVER) BARE(uprobe, NUMBER)

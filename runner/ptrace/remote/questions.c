@@ -55,7 +55,10 @@ static uint32_t answer_for(const struct tenant *tenant, const struct thread *ask
         return may_know(tenant, asker, (pid_t)question) &&
                task_read_name((pid_t)question, shared->other_name);
     pid_t task = (pid_t)(question / PTAP_USAGES);
-    return may_know(tenant, asker, task) ? usage_read(task, question % PTAP_USAGES) : 0;
+    if (!may_know(tenant, asker, task))
+        return false;
+    SHARED_SET(shared->request_address, usage_read(task, question % PTAP_USAGES));
+    return true;
 }
 
 void questions_serve(struct tenant *tenant)
