@@ -23,4 +23,5 @@ runtime_headers += \
 	abi/user/process.h \
 	abi/user/ring.h \
 	abi/user/shared.h \
-	abi/user/thread.h
+	abi/user/thread.h \
+	abi/watchpoints.h

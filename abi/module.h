@@ -47,6 +47,10 @@ enum ptap_site_kind {
     PTAP_SITE_ITRACE,  /* before every instruction */
     PTAP_SITE_BTRACE,  /* before the first instruction after a taken branch, call or return */
     PTAP_SITE_PROFILE, /* in a running thread, every `parameter` nanoseconds of its CPU time */
+    /* In each thread as it exits, or else once the run has stopped: the one kind of event that
+       fires in PTAP_PHASE_STOPPING. The thread's system call, if it is in one, can be read. */
+    PTAP_SITE_THREAD_FINAL,
+    PTAP_SITE_DATA, /* after an access to `parameter` bytes at `address`: see abi/watchpoints.h */
     PTAP_SITE_KINDS
 };
 
@@ -128,10 +132,11 @@ struct ptap_probe {
 /* Arming. A handler that makes a condition true sets `enabled` and `wanted`, makes a full fence,
    and, if it then sees `disarmed`, calls ptap_host_arm() once it holds no lock. The runner clears
    `wanted` now and then; if both stay clear it sets `disarmed`, fences, looks at `enabled` again
-   and removes the sites. */
+   and removes the sites. A handler that changes `address` calls ptap_host_arm() likewise. */
 struct ptap_probe_state {
     uint32_t enabled, wanted, disarmed;
-    uint32_t placed; /* kernel host: a traced process has been given one of its uprobes */
+    uint32_t placed;  /* kernel host: a traced process has been given one of its uprobes */
+    uint64_t address; /* to which a movable watchpoint is to go */
     uint64_t hits, cycles, least_cycles, most_cycles; /* kept only with PTAP_NEEDS_TIMING */
 };
 
@@ -170,6 +175,14 @@ struct ptap_status {
     uint64_t suppressed_errors; /* under --suppress-handler-errors */
     uint64_t skipped;           /* hits that gave up waiting for a lock */
 };
+
+static inline bool ptap_kind_may_fire(const struct ptap_status *status, unsigned kind)
+{
+    uint32_t phase = __atomic_load_n(&status->phase, __ATOMIC_RELAXED);
+    return phase == PTAP_PHASE_RUNNING ||
+           (kind == PTAP_SITE_THREAD_FINAL && phase == PTAP_PHASE_STOPPING &&
+            !__atomic_load_n(&status->failed, __ATOMIC_RELAXED));
+}
 
 /* The owner is a context's `id`, or 0. The runner frees the locks of a thread that has died. */
 struct ptap_lock {

@@ -82,6 +82,11 @@ require() {
 is_stress() { [[ -n ${STRESS:-} ]]; }
 by_effort() { if is_stress; then echo "$2"; else echo "$1"; fi; }
 
+# may_watch: whether this machine gives this user watchpoints.
+may_watch() {
+    ! "$PTAP" --tool watch 0x10000 -c true 2>&1 | grep -qE 'are not allowed here|offers no debug registers'
+}
+
 # run COMMAND...: sets $status, $stdout and $stderr.
 run() {
     "$@" >"$scratch/.stdout" 2>"$scratch/.stderr"

@@ -43,12 +43,17 @@ struct ptap_hook {
     uint8_t condition; /* of a jump: the machine's code for it, or PTAP_ALWAYS */
 };
 
+struct ptap_code_segment {
+    uint64_t address, offset, size;
+};
+
 /* For one file, sorted by address and kind. */
 struct ptap_hooks {
     int32_t descriptor;
     uint32_t object; /* the module's, or PTAP_NONE */
     uint64_t count;
     const struct ptap_hook *hooks;
+    struct ptap_code_segment code; /* the file's first, by which its bias is found */
 };
 
 enum ptap_need_kind {
@@ -86,9 +91,7 @@ struct ptap_bytes {
 struct ptap_answer {
     uint32_t succeeded;
     uint32_t segment_count;
-    struct ptap_code_segment {
-        uint64_t address, offset, size;
-    } segments[PTAP_MOST_SEGMENTS];
+    struct ptap_code_segment segments[PTAP_MOST_SEGMENTS];
     struct ptap_range whole, code; /* as linked */
     struct ptap_bytes path, identity, unwind, symbols, lines, language;
 };

@@ -5,6 +5,7 @@
 #include "abi/module.h"
 #include "abi/sample.h"
 #include "abi/user/probed_calls.h"
+#include "abi/watchpoints.h"
 #include "machine/abi/page.h"
 #include "machine/abi/registers.h"
 
@@ -24,6 +25,7 @@ struct ptap_host_context {
     bool has_mapped_library;    /* and the loader has yet to close its file */
     struct ptap_sample *sample; /* NULL in any other event */
     uint64_t stack_reach;       /* the greatest `reach` of the thread's samples */
+    struct ptap_access access;  /* at a PTAP_SITE_DATA */
 };
 
 static inline struct ptap_host_context *ptap_host(struct ptap_context *context)

@@ -87,7 +87,8 @@ struct ptap_thread {
     char name[PTAP_TASK_NAME_SIZE];
     struct ptap_thread_clock clocks[2]; /* real time, and monotonic time */
     /* For PTAP_MODE_REMOTE. */
-    int32_t memory;         /* the helper's descriptor for the process's memory, or -1 */
+    int32_t memory; /* the helper's descriptor for the process's memory, or -1 */
+    int32_t inner_tid;
     int64_t syscall_number; /* this one also for a probe on system calls in the target */
     uint64_t remote_flags, remote_thread_pointer;
     char other_name[PTAP_TASK_NAME_SIZE]; /* the answer to PTAP_REQUEST_NAME */

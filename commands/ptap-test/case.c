@@ -6,7 +6,10 @@
 #include "commands/ptap-test/target.h"
 #include "commands/ptap-test/update.h"
 
+#include <linux/hw_breakpoint.h>
+#include <linux/perf_event.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 struct run {
@@ -27,6 +30,27 @@ static bool is_present(const char *name)
 }
 
 /* Sets `reason` if the case is to be skipped. */
+static bool has_debug_registers(void)
+{
+    static char watched;
+    struct perf_event_attr attributes = {.type = PERF_TYPE_BREAKPOINT,
+                                         .size = sizeof attributes,
+                                         .bp_type = HW_BREAKPOINT_W,
+                                         .bp_addr = (uintptr_t)&watched,
+                                         .bp_len = sizeof watched,
+                                         .exclude_kernel = true,
+                                         .exclude_hv = true};
+    int event = (int)syscall(SYS_perf_event_open, &attributes, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+    return event >= 0 && close(event) == 0;
+}
+
+static bool is_met(const struct run *run, const char *need)
+{
+    if (strcmp(need, "debug-registers") == 0)
+        return run->settings->kernel_runtime || has_debug_registers();
+    return is_present(need);
+}
+
 static bool find_obstacle(struct run *run, const char **reason)
 {
     const struct section *user_only = test_case_section(run->test, SECTION_USER_ONLY);
@@ -39,7 +63,7 @@ static bool find_obstacle(struct run *run, const char **reason)
     if (compiler)
         VECTOR_PUSH_IN(&run->arena, &needs, compiler);
     VECTOR_EACH (need, &needs)
-        if (!*reason && !is_present(*need))
+        if (!*reason && !is_met(run, *need))
             *reason = arena_format(&run->arena, "needs %s", *need);
     return true;
 }

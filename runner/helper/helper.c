@@ -132,8 +132,17 @@ static void run_event(const struct session *session, const struct message *messa
     const uint32_t *sites = (const uint32_t *)message->body.bytes;
     take_over(session, message);
     for (size_t index = 0; index < message->body.length / sizeof *sites; index++)
-        if (SHARED_GET(session->commons.status->phase) == PTAP_PHASE_RUNNING)
+        if (ptap_kind_may_fire(session->commons.status, session->module.sites[sites[index]].kind))
             handlers_run_site(session, message->number, sites[index]);
+}
+
+static void run_access(const struct session *session, const struct message *message)
+{
+    const struct access_event *event = (const struct access_event *)message->body.bytes;
+    take_over(session, message);
+    ptap_host(commons_context(&session->commons, message->number))->access = event->access;
+    if (ptap_kind_may_fire(session->commons.status, PTAP_SITE_DATA))
+        handlers_run_site(session, message->number, event->site);
 }
 
 static void stop_finishing(void)
@@ -209,6 +218,8 @@ static void serve(struct helper *helper, int channel)
             run_event(helper->session, &message);
         } else if (message.kind == MESSAGE_SAMPLES) {
             samples_run_batch(helper->session, &message);
+        } else if (message.kind == MESSAGE_ACCESS) {
+            run_access(helper->session, &message);
         } else if (message.kind == MESSAGE_FINISH) {
             finish_handler(helper->session, &message);
         } else if (message.kind == MESSAGE_CONTROL) {

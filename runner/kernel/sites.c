@@ -80,6 +80,17 @@ static int compare_hooks(const void *left, const void *right)
     return (first->site > second->site) - (first->site < second->site);
 }
 
+static struct ptap_code_segment first_code(struct binary *binary)
+{
+    size_t count;
+    const struct binary_segment *segments = binary_segments(binary, &count);
+    for (const struct binary_segment *segment = segments; segment < segments + count; segment++)
+        if (segment->executable)
+            return (struct ptap_code_segment){segment->address, segment->offset,
+                                              segment->file_size};
+    return (struct ptap_code_segment){0};
+}
+
 ssize_t kernel_send_hooks(struct kernel_run *run, struct binary *binary, uint32_t object,
                           struct hooks *found)
 {
@@ -103,7 +114,8 @@ ssize_t kernel_send_hooks(struct kernel_run *run, struct binary *binary, uint32_
         add_hook(run, &hooks, binary, hook);
     }
     VECTOR_SORT(&hooks, compare_hooks);
-    struct ptap_hooks request = {binary_descriptor(binary), object, hooks.count, hooks.items};
+    struct ptap_hooks request = {binary_descriptor(binary), object, hooks.count, hooks.items,
+                                 first_code(binary)};
     ssize_t sent = ioctl(run->control, PTAP_ADD_HOOKS, &request) == 0 ? (ssize_t)hooks.count : -1;
     if (sent >= 0 && object != PTAP_NONE)
         say_note(&run->base, "%zu hooks in %s", hooks.count, binary_path(binary));

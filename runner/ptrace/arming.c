@@ -9,7 +9,7 @@ static struct ptap_arming arming_of(const struct tenant *tenant)
 {
     const struct module *module = tenant->run.module;
     return (struct ptap_arming){module->probes, tenant->run.commons->probe_states, tenant->armed,
-                                module->about.probe_count};
+                                tenant->addresses, module->about.probe_count};
 }
 
 void arming_start(struct tenant *tenant)
@@ -29,6 +29,8 @@ void arming_serve(struct tenant *tenant)
     SHARED_SET(tenant->run.commons->host->arm_wanted, 0);
     if (!ptap_arming_choose_wanted(arming_of(tenant)))
         return;
+    ptap_arming_spare_registers(arming_of(tenant), tenant->run.module->sites,
+                                tenant->run.module->site_total);
     /* Calls have been entered unseen, so it can no longer be told which frames are old. */
     VECTOR_EACH (thread, &tenant->supervisor->threads)
         tenant_thread(tenant, *thread)->old_frames_end = 0;

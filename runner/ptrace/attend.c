@@ -6,6 +6,7 @@
 #include "runner/ptrace/attach/release.h"
 #include "runner/ptrace/attach/update.h"
 #include "runner/ptrace/events/asking.h"
+#include "runner/ptrace/finals.h"
 #include "runner/ptrace/space/bindings.h"
 #include "runner/ptrace/space/spaces.h"
 #include "runner/ptrace/syscalls/loans.h"
@@ -51,6 +52,7 @@ static bool attend(struct supervisor *supervisor, struct space *space)
     if (space->life == SPACE_RELEASED || !space->threads.count ||
         !(is_releasing(space) || is_update_possible(supervisor, space)))
         return false;
+    finals_fire(supervisor, space);
     if (is_releasing(space) || !(running_tenants(supervisor) & space_tenants(space)))
         space_release(supervisor, space);
     else if (space->kind == SPACE_ESCORTED)

@@ -5,6 +5,8 @@ libptap_a_SOURCES += \
 	runner/ptrace/attend.h \
 	runner/ptrace/bell.c \
 	runner/ptrace/bell.h \
+	runner/ptrace/finals.c \
+	runner/ptrace/finals.h \
 	runner/ptrace/requests.c \
 	runner/ptrace/requests.h \
 	runner/ptrace/stages.c \

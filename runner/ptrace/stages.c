@@ -8,6 +8,7 @@
 #include "runner/ptrace/attend.h"
 #include "runner/ptrace/bell.h"
 #include "runner/ptrace/events/asking.h"
+#include "runner/ptrace/finals.h"
 #include "runner/ptrace/remote/custody.h"
 #include "runner/ptrace/remote/helper.h"
 #include "runner/ptrace/space/bindings.h"
@@ -54,6 +55,8 @@ static void begin_parting(struct tenant *tenant)
 {
     watch_end(tenant);
     stop_running(&tenant->run);
+    for (size_t index = 0; index < tenant->supervisor->spaces.count; index++)
+        finals_fire(tenant->supervisor, tenant->supervisor->spaces.items[index]);
     tenant->deadline = 0;
     tenant_transition(tenant, TENANT_PARTING);
 }

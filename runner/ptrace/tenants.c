@@ -43,6 +43,7 @@ struct tenant *tenant_add(struct supervisor *supervisor, struct session *session
         .openings = -1,
         .execs = -1,
         .armed = memory_allocate(session->module.about.probe_count),
+        .addresses = memory_allocate(session->module.about.probe_count * sizeof(uint64_t)),
     };
     supervisor->modules[number] = &session->module;
     tracing_prepare(tenant);
@@ -147,6 +148,7 @@ static void free_secondary(struct tenant *secondary)
     VECTOR_RELEASE(&secondary->controls);
     text_release(&secondary->switches);
     free(secondary->armed);
+    free(secondary->addresses);
     free(secondary);
 }
 

@@ -2,6 +2,7 @@
 #ifndef PTAP_RUNNER_SESSION_CHANNEL_H
 #define PTAP_RUNNER_SESSION_CHANNEL_H
 
+#include "abi/watchpoints.h"
 #include "support/text.h"
 
 #include <stdbool.h>
@@ -44,6 +45,7 @@ enum message_kind {
     MESSAGE_END,
     MESSAGE_EVENT,   /* `number` is a slot; the body the sites to run; with the process's memory */
     MESSAGE_SAMPLES, /* likewise, but see runner/helper/sample_batch.h */
+    MESSAGE_ACCESS,  /* likewise, but the body is a struct access_event */
     MESSAGE_FINISH,  /* likewise, but the body is the registers of a dead thread */
     MESSAGE_DONE,
 };
@@ -55,6 +57,11 @@ enum ending {
 
 struct image_entry {
     uint64_t start, end, bias, object;
+};
+
+struct access_event {
+    struct ptap_access access;
+    uint64_t site;
 };
 
 struct message {

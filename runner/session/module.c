@@ -189,6 +189,7 @@ static bool adopt_site(struct module *module, struct ptap_site *site)
             (uint64_t)site->first_range + site->range_count <= about->range_count) &&
            (site->kind != PTAP_SITE_TIMER || site->parameter > 0) &&
            (site->kind != PTAP_SITE_PROFILE || site->parameter > 1) &&
+           (site->kind != PTAP_SITE_DATA || (uint64_t)site->parameter <= PTAP_LONGEST_DATA) &&
            adopt_string(module, &site->point) && adopt_string(module, &site->function) &&
            adopt_string(module, &site->provider) && adopt_string(module, &site->name) &&
            adopt_string(module, &site->format);

@@ -45,6 +45,8 @@ struct module {
 #define MODULE_CODE_KINDS                                                                          \
     (MODULE_KIND(PTAP_SITE_ENTRY) | MODULE_KIND(PTAP_SITE_STATEMENT) |                             \
      MODULE_KIND(PTAP_SITE_RETURN))
+/* Those that lie in an object. */
+#define MODULE_FILE_KINDS (MODULE_CODE_KINDS | MODULE_KIND(PTAP_SITE_DATA))
 #define MODULE_TRACE_KINDS (MODULE_KIND(PTAP_SITE_ITRACE) | MODULE_KIND(PTAP_SITE_BTRACE))
 #define MODULE_SYSCALL_KINDS                                                                       \
     (MODULE_KIND(PTAP_SITE_SYSCALL) | MODULE_KIND(PTAP_SITE_SYSCALL_RETURN))

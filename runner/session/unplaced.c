@@ -43,7 +43,7 @@ void unplaced_warn(struct run *run)
             *point_slot(&settled, &module->probes[probe]) = run;
     for (uint32_t index = 0; !run->failed && index < module->about.site_count; index++) {
         const struct ptap_site *site = &module->sites[index];
-        if (run->is_placed[site->probe] || !(MODULE_KIND(site->kind) & MODULE_CODE_KINDS) ||
+        if (run->is_placed[site->probe] || !(MODULE_KIND(site->kind) & MODULE_FILE_KINDS) ||
             site->flags & PTAP_SITE_INTERNAL)
             continue;
         void **is_settled = point_slot(&settled, &module->probes[site->probe]);

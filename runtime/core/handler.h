@@ -117,6 +117,17 @@ static inline void ptap_set_condition(struct ptap_context *context, struct ptap_
     context->must_arm |= __atomic_load_n(&state->disarmed, __ATOMIC_RELAXED);
 }
 
+/* Likewise for a movable watchpoint, which is off while `address` is 0. */
+static inline void ptap_set_address(struct ptap_context *context, struct ptap_probe_state *state,
+                                    uint64_t address)
+{
+    if (address && state->address != address) {
+        __atomic_store_n(&state->address, address, __ATOMIC_SEQ_CST);
+        context->must_arm = true;
+    }
+    ptap_set_condition(context, state, address != 0);
+}
+
 static inline bool ptap_is_enabled(const struct ptap_probe_state *state)
 {
     return __atomic_load_n(&state->enabled, __ATOMIC_RELAXED);

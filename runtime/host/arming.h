@@ -4,12 +4,13 @@
 #ifndef PTAP_RUNTIME_HOST_ARMING_H
 #define PTAP_RUNTIME_HOST_ARMING_H
 
-#include "abi/module.h"
+#include "abi/watchpoints.h"
 
 struct ptap_arming {
     const struct ptap_probe *probes;
     struct ptap_probe_state *states; /* shared with the handlers */
     bool *armed;                     /* the choice, which no handler can change */
+    uint64_t *addresses;             /* likewise, for movable watchpoints */
     uint32_t count;                  /* of each */
 };
 
@@ -26,16 +27,22 @@ static inline void ptap_arming_choose_first(struct ptap_arming arming)
         struct ptap_probe_state *state = &arming.states[probe];
         __atomic_store_n(&state->wanted, 0, __ATOMIC_SEQ_CST);
         arming.armed[probe] = !arming.probes[probe].conditional || ptap_arming_is_wanted(state);
+        arming.addresses[probe] = __atomic_load_n(&state->address, __ATOMIC_SEQ_CST);
     }
 }
 
-/* Adds the probes whose conditions have become true. Returns whether there are any. */
+/* Adds the probes whose conditions have become true, and follows those that have moved. Returns
+   whether there are any. */
 static inline bool ptap_arming_choose_wanted(struct ptap_arming arming)
 {
     bool changed = false;
-    for (uint32_t probe = 0; probe < arming.count; probe++)
+    for (uint32_t probe = 0; probe < arming.count; probe++) {
         if (!arming.armed[probe] && ptap_arming_is_wanted(&arming.states[probe]))
             changed = arming.armed[probe] = true;
+        uint64_t address = __atomic_load_n(&arming.states[probe].address, __ATOMIC_SEQ_CST);
+        changed |= address != arming.addresses[probe];
+        arming.addresses[probe] = address;
+    }
     return changed;
 }
 
@@ -57,6 +64,22 @@ static inline bool ptap_arming_choose_retired(struct ptap_arming arming)
         changed |= !arming.armed[probe];
     }
     return changed;
+}
+
+/* Debug registers are too few to be kept for a probe that is off, when another needs them. */
+static inline void ptap_arming_spare_registers(struct ptap_arming arming,
+                                               const struct ptap_site *sites, uint32_t site_count)
+{
+    uint64_t spans = 0;
+    for (const struct ptap_site *site = sites; site < sites + site_count; site++) {
+        if (site->kind != PTAP_SITE_DATA || !arming.armed[site->probe])
+            continue;
+        uint64_t address = ptap_watchpoint_address(site, 0, arming.addresses[site->probe]);
+        for (unsigned done = 0; done < site->parameter; spans++)
+            done += ptap_span_length(address + done, site->parameter - done);
+    }
+    for (int round = 0; spans > PTAP_DEBUG_REGISTERS && round < 2; round++)
+        ptap_arming_choose_retired(arming);
 }
 
 /* Tells the handlers what is armed. Call it once the sites of added probes are in place. */

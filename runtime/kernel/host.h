@@ -5,6 +5,7 @@
 #define PTAP_RUNTIME_KERNEL_HOST_H
 
 #include "abi/sample.h"
+#include "abi/watchpoints.h"
 #include "machine/abi/page.h"
 #include "machine/abi/registers.h"
 #include "machine/runtime/access.h"
@@ -39,8 +40,9 @@ struct ptap_host_context {
     struct ptap_sample *sample; /* NULL in any other event */
     uint32_t id;
     uint32_t has_registers;
-    uint8_t rounds; /* of loops, since the handler last looked up from its work */
-    bool is_ahead;  /* of the output's reader */
+    uint8_t rounds;            /* of loops, since the handler last looked up from its work */
+    bool is_ahead;             /* of the output's reader */
+    struct ptap_access access; /* at a PTAP_SITE_DATA */
 };
 
 static inline struct ptap_host_context *ptap_host(struct ptap_context *context)

@@ -19,6 +19,8 @@ nobase_dist_pkgdata_DATA += \
 	runtime/kernel/probes/arming.h \
 	runtime/kernel/probes/calls.c \
 	runtime/kernel/probes/calls.h \
+	runtime/kernel/probes/finals.c \
+	runtime/kernel/probes/finals.h \
 	runtime/kernel/probes/kprobes.c \
 	runtime/kernel/probes/kprobes.h \
 	runtime/kernel/probes/lifecycle.c \
@@ -31,6 +33,8 @@ nobase_dist_pkgdata_DATA += \
 	runtime/kernel/probes/tracepoints.h \
 	runtime/kernel/probes/uprobes.c \
 	runtime/kernel/probes/uprobes.h \
+	runtime/kernel/probes/watchpoints.c \
+	runtime/kernel/probes/watchpoints.h \
 	runtime/kernel/processes/files.c \
 	runtime/kernel/processes/files.h \
 	runtime/kernel/processes/images.c \

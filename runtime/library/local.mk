@@ -1,6 +1,7 @@
 # What the tapsets' embedded C calls.
 
 runtime_headers += \
+	runtime/library/accesses.h \
 	runtime/library/c_library.h \
 	runtime/library/decimal.h \
 	runtime/library/events.h \
@@ -15,6 +16,7 @@ runtime_headers += \
 	runtime/library/user_memory.h
 
 runtime_sources += \
+	runtime/library/accesses.c \
 	runtime/library/c_library.c \
 	runtime/library/decimal.c \
 	runtime/library/error_names.c \

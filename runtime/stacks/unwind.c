@@ -227,6 +227,19 @@ static void walk_stack(struct ptap_walk *walk, const struct ptap_stack_start *st
     } while (walk_slowly(walk, stack, from_entry && !stack->count));
 }
 
+/* A watchpoint fires after its instruction, and the next may be another line's. So that frame is to
+   be named as a return address is. But a call has gone elsewhere, and so may have a read. */
+static void blame_last_instruction(const struct ptap_host_context *host, struct ptap_stack *stack)
+{
+    uint64_t from_top = host->access.address + PTAP_LONGEST_DATA - host->registers[PTAP_SP];
+    if (!host->access.address || host->site->spread & PTAP_DATA_READS ||
+        from_top < PTAP_LONGEST_DATA + WORD)
+        return;
+    for (uint32_t index = 0; index < stack->count; index++)
+        if (stack->frames[index] == host->registers[PTAP_PC])
+            stack->frames[index] |= PTAP_FRAME_RETURNS;
+}
+
 void ptap_unwind(struct ptap_context *context, const struct ptap_stack_start *start,
                  struct ptap_stack *stack)
 {
@@ -242,6 +255,8 @@ void ptap_unwind(struct ptap_context *context, const struct ptap_stack_start *st
     walk_stack(&walk, start, stack, false);
     if (PTAP_UNLIKELY(walk.lacked_register))
         walk_stack(&walk, start, stack, true);
+    if (PTAP_UNLIKELY(!start && ptap_host(context)->site->kind == PTAP_SITE_DATA))
+        blame_last_instruction(ptap_host(context), stack);
 }
 
 /* The rules are those of the expected frames, so no load waits for the one before it. */

@@ -30,6 +30,8 @@ int64_t(ptap_host_fact)(struct ptap_context *context, enum ptap_fact fact)
     case PTAP_FACT_TID:
     case PTAP_FACT_ADDRESS_SPACE:
         return ptap_identity(context, fact);
+    case PTAP_FACT_INNER_TID:
+        return thread->inner_tid;
     case PTAP_FACT_PPID:
         return current(thread, PTAP_CALL_GETPPID, process->ppid);
     case PTAP_FACT_PGRP:

@@ -40,6 +40,7 @@ struct probe {
     const struct provenance *aliases; /* through which it came, innermost first; or NULL */
     struct node *condition;           /* or NULL. It reads only globals and calls nothing. */
     struct effects condition_effects;
+    bool is_movable;         /* the value of its condition is the address of its watchpoint */
     struct pattern *pattern; /* or NULL */
 };
 

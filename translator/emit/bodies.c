@@ -191,8 +191,10 @@ static void add_condition(struct emitter *emitter, struct text *output, const st
     begin_body(emitter, &body, NULL);
     body.is_frequent = true;
     mark_line(emitter, probe->condition->span);
-    line(emitter, "ptap_set_condition(context, &probe_states[%" PRIu32 "], %s != 0);", probe->index,
-         emit_value(emitter, probe->condition).text);
+    line(emitter,
+         probe->is_movable ? "ptap_set_address(context, &probe_states[%" PRIu32 "], %s);"
+                           : "ptap_set_condition(context, &probe_states[%" PRIu32 "], %s != 0);",
+         probe->index, emit_value(emitter, probe->condition).text);
     if (body.must_finish) {
         label(emitter, "out");
         line(emitter, "ptap_finish(context);");

@@ -25,6 +25,7 @@ enum company handler_company(const struct handler *handler)
     case PTAP_SITE_PROCESS_END:
     case PTAP_SITE_THREAD_BEGIN:
     case PTAP_SITE_THREAD_END:
+    case PTAP_SITE_THREAD_FINAL:
         return COMPANY_RARE;
     default:
         return COMPANY_FREQUENT;
@@ -289,7 +290,9 @@ bool emit_lock(struct emitter *emitter, const struct handler *handler)
         line(emitter, "if (!ptap_lock(context, lock))");
     }
     line(emitter, "    return;");
-    line(emitter, "if (ptap_is_stopping())");
+    line(emitter, handler->sites.items[0]->kind == PTAP_SITE_THREAD_FINAL
+                      ? "if (!ptap_kind_may_fire(&ptap_status, PTAP_SITE_THREAD_FINAL))"
+                      : "if (ptap_is_stopping())");
     line(emitter, "    goto unlock;");
     return true;
 }

@@ -1,4 +1,5 @@
 libptap_a_SOURCES += \
+	translator/probes/data.c \
 	translator/probes/families.c \
 	translator/probes/kprobe.c \
 	translator/probes/mark.c \

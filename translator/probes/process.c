@@ -188,6 +188,7 @@ static const struct event {
 } events[] = {
     {"thread", "begin", ".thread.begin", PTAP_SITE_THREAD_BEGIN},
     {"thread", "end", ".thread.end", PTAP_SITE_THREAD_END},
+    {"thread", "final", ".thread.final", PTAP_SITE_THREAD_FINAL},
     {"process", "begin", ".begin", PTAP_SITE_PROCESS_BEGIN},
     {"process", "end", ".end", PTAP_SITE_PROCESS_END},
     {"syscall", "return", ".syscall.return", PTAP_SITE_SYSCALL_RETURN},
@@ -239,6 +240,7 @@ static void resolve_event(struct resolution *resolution)
 
 const struct probe_family process_event_family = {
     .patterns = (const char *const[]){PROCESS_PATTERN "{,.thread}.{begin,end}",
+                                      PROCESS_PATTERN ".thread.final",
                                       PROCESS_PATTERN ".syscall{,.return}", NULL},
     .resolve = resolve_event,
 };

@@ -95,6 +95,18 @@ static struct node *compose_condition(struct elaboration *elaboration, const str
     return conjoin(elaboration, conjoin(elaboration, outer, step->name), step->point);
 }
 
+/* `condition ? address : 0` */
+static struct node *address_under(struct arena *arena, struct node *condition, struct node *address)
+{
+    if (!condition || !address)
+        return condition ?: address;
+    struct node *choice = node_new(arena, NODE_TERNARY, condition->span);
+    choice->condition = condition;
+    choice->then = address;
+    choice->otherwise = node_number(arena, 0, address->span);
+    return choice;
+}
+
 struct handler *new_handler(struct elaboration *elaboration, struct probe *probe, site_list sites,
                             struct node *body)
 {
@@ -202,7 +214,10 @@ static size_t derive_family(struct elaboration *elaboration, const struct step *
                           .span = outermost->point->span,
                           .point = step->matched,
                           .aliases = step->origin,
-                          .condition = compose_condition(elaboration, step),
+                          .condition = address_under(elaboration->arena,
+                                                     compose_condition(elaboration, step),
+                                                     resolution.address),
+                          .is_movable = resolution.address != NULL,
                           .pattern = pattern_for(elaboration, step, family, &resolution)};
     struct node *body = compose_body(elaboration, step);
     if (family->provides)

@@ -15,6 +15,7 @@ struct resolution {
     struct diagnostic *problem;
     const char *guard;    /* script statements to run before the handler, or NULL */
     const char *if_empty; /* statements that stand for a handler that has none, or NULL */
+    struct node *address; /* of a movable watchpoint: an expression like a condition; or NULL */
     bool needs_no_site;   /* the point has resolved, even if it has none */
     bool is_alternative;  /* it has `!`, so the next point is tried if it has no site now */
     /* A family whose sites can be bound at run time sets the first of these. */

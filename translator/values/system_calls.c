@@ -10,7 +10,8 @@
 
 bool site_is_system_call(const struct site *site)
 {
-    return site && (site->kind == PTAP_SITE_SYSCALL || site->kind == PTAP_SITE_SYSCALL_RETURN);
+    return site && (site->kind == PTAP_SITE_SYSCALL || site->kind == PTAP_SITE_SYSCALL_RETURN ||
+                    site->kind == PTAP_SITE_THREAD_FINAL);
 }
 
 const char *system_call_argument(struct arena *arena, const struct site *site, unsigned index)

@@ -118,6 +118,23 @@ static bool has_name(const struct handler *handler)
     return point && point->plt;
 }
 
+/* What stands for $address, $old or $new in a watchpoint's handler; otherwise NULL. */
+static struct node *access_call(struct values *values, const struct handler *handler,
+                                const struct node *node)
+{
+    struct arena *arena = &values->translation->arena;
+    if (!has_sites_of(handler, PTAP_SITE_DATA) || node->kind != NODE_TARGET || node->items.count ||
+        node->address_of)
+        return NULL;
+    if (strcmp(node->name, "$address") == 0 && !node->pretty)
+        return node_call(arena, "_data_address", NULL, 0, node->span);
+    bool is_new = strcmp(node->name, "$new") == 0;
+    if (!is_new && strcmp(node->name, "$old") != 0)
+        return NULL;
+    return node_call(arena, node->pretty ? "_data_text" : "_data_value",
+                     (struct node *[]){node_number(arena, is_new, node->span)}, 1, node->span);
+}
+
 /* What is known of a value without making anything of it. */
 struct survey {
     bool is_defined, is_of_return, is_junk;
@@ -182,7 +199,8 @@ static struct survey survey_of(struct values *values, struct handler *handler, s
     if (node->kind == NODE_ENTRY)
         return has_entry(handler) ? survey_of(values, handler, node->operand, NULL)
                                   : (struct survey){0};
-    if (node->kind == NODE_DEFINED || provided_name(node) || (is_name(node) && has_name(handler)))
+    if (node->kind == NODE_DEFINED || provided_name(node) || (is_name(node) && has_name(handler)) ||
+        access_call(values, handler, node))
         return (struct survey){.is_defined = true};
     if (!problem && !are_children_defined(values, handler, node))
         return (struct survey){0};
@@ -291,6 +309,9 @@ static struct node *read_value(struct values *values, struct handler *handler, s
     struct node *of_marker = marker_string(values, handler, node);
     if (of_marker)
         return of_marker;
+    struct node *of_access = access_call(values, handler, node);
+    if (of_access)
+        return of_access;
     if (is_name(node) && has_name(handler))
         return node_call(&translation->arena, "ppfunc", NULL, 0, node->span);
     if (is_return(handler) && (node->kind == NODE_TARGET || node->kind == NODE_AT_VAR)) {
@@ -363,6 +384,8 @@ void values_list(struct translation *translation, const struct site *site, struc
     struct value result;
     if (site_is_system_call(site)) {
         system_call_list(site, &values->scratch, text);
+    } else if (site->kind == PTAP_SITE_DATA) {
+        text_add(text, " $address:long $old:long $new:long");
     } else if (marker_of(site)) {
         marker_list_values(site, &values->scratch, text);
     } else if (resolve_site(values, site, &resolved)) {

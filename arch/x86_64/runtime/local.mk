@@ -8,6 +8,7 @@ runtime_headers += \
 	arch/x86_64/include/machine/abi/layout.h \
 	arch/x86_64/include/machine/abi/name.h \
 	arch/x86_64/include/machine/abi/page.h \
+	arch/x86_64/include/machine/abi/watchpoints.h \
 	arch/x86_64/include/machine/abi/registers.h \
 	arch/x86_64/include/machine/abi/stack.h \
 	arch/x86_64/include/machine/runtime/access.h \

@@ -3,6 +3,7 @@
 #ifndef PTAP_RUNNER_FRONT_SNAPSHOTS_HOST_H
 #define PTAP_RUNNER_FRONT_SNAPSHOTS_HOST_H
 
+#include "abi/watchpoints.h"
 #include "machine/abi/registers.h"
 #include "runtime/host/services.h"
 
@@ -15,6 +16,7 @@ struct ptap_host_context {
     const struct ptap_site *site;
     uint32_t has_registers;
     struct snapshot_walk *walk;
+    struct ptap_access access; /* zeros: a snapshot does not have it */
 };
 
 static inline struct ptap_host_context *ptap_host(struct ptap_context *context)

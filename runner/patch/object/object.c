@@ -43,7 +43,10 @@ bool object_add_return_site(struct object *object, uint8_t tag, uint64_t address
 void object_add_site(struct object *object, uint8_t tag, const struct module *module, uint32_t site)
 {
     size_t first = object->hooks.count;
-    hooks_add_site(&object->hooks, &object->crossings, module, site);
+    if (module->sites[site].kind == PTAP_SITE_DATA)
+        VECTOR_PUSH(&object->matches[tag % PTAP_MOST_TENANTS].data_sites, site);
+    else
+        hooks_add_site(&object->hooks, &object->crossings, module, site);
     hooks_assign(&object->hooks, first, tag);
     object->is_probed = true;
 }
@@ -108,7 +111,7 @@ void object_introduce(struct object *object, uint8_t tag, const struct module *m
     object->is_probed |= in_module != PTAP_NONE;
     for (uint32_t index = 0; in_module != PTAP_NONE && index < module->about.site_count; index++) {
         const struct ptap_site *site = &module->sites[index];
-        if (site->object == in_module && MODULE_KIND(site->kind) & MODULE_CODE_KINDS)
+        if (site->object == in_module && MODULE_KIND(site->kind) & MODULE_FILE_KINDS)
             object_add_site(object, tag, module, index);
     }
     object_index_hooks(object);
@@ -135,5 +138,6 @@ void object_forget(struct object *object, unsigned tenant)
     object_index_hooks(object);
     binding_job_release(&match->job);
     free(match->bound);
+    VECTOR_RELEASE(&match->data_sites);
     *match = (struct match){0};
 }

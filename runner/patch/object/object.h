@@ -41,6 +41,7 @@ struct match {
     /* That, or the object of which it is a new build, for the scopes of sites. */
     uint32_t stands_for;
     uint8_t *bound; /* by pattern: enum bound */
+    numbers data_sites;
     struct binding_job job;
     struct ptap_mapping tables; /* all but the addresses */
 };

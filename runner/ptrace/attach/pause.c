@@ -6,6 +6,7 @@
 #include "runner/ptrace/events/wait.h"
 #include "runner/ptrace/remote/life_probes.h"
 #include "runner/ptrace/remote/samples.h"
+#include "runner/ptrace/remote/watchpoints.h"
 #include "runner/ptrace/threads/history.h"
 #include "runner/ptrace/threads/records.h"
 #include "runner/ptrace/threads/resumption.h"
@@ -131,8 +132,10 @@ void space_resume(struct supervisor *supervisor, struct space *space)
 {
     if (space->pausing)
         history_add_transition(space->owner, "pause of process", "begun", "none");
-    if (!is_releasing(space))
+    if (!is_releasing(space)) {
+        watchpoints_update(supervisor, space);
         samples_update(supervisor, space);
+    }
     space->pausing = false;
     /* Ignored signals are sent to a process for as long as its first thread is traced, and could
        cut short the calls of threads that no longer are. */

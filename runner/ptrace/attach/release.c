@@ -12,6 +12,7 @@
 #include "runner/ptrace/patching/stubs.h"
 #include "runner/ptrace/patching/unsharing.h"
 #include "runner/ptrace/remote/samples.h"
+#include "runner/ptrace/remote/watchpoints.h"
 #include "runner/ptrace/space/inject.h"
 #include "runner/ptrace/space/layout.h"
 #include "runner/ptrace/space/mappings.h"
@@ -178,6 +179,7 @@ void space_release(struct supervisor *supervisor, struct space *space)
         space_pause_for_writing(supervisor, space);
     else
         space_pause(supervisor, space);
+    watchpoints_update(supervisor, space);
     samples_update(supervisor, space);
     if (space->loaded && space_task(space))
         take_everything_out(supervisor, space);

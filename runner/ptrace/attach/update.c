@@ -18,6 +18,7 @@
 #include "runner/ptrace/patching/unsharing.h"
 #include "runner/ptrace/patching/ways_in.h"
 #include "runner/ptrace/remote/samples.h"
+#include "runner/ptrace/remote/watchpoints.h"
 #include "runner/ptrace/space/bindings.h"
 #include "runner/ptrace/space/facts.h"
 #include "runner/ptrace/space/inject.h"
@@ -140,7 +141,8 @@ static bool needs_pause(const struct supervisor *supervisor, const struct space 
 {
     return space->pausing || space->ways_in.count || call_watch_needs_pause(supervisor, space) ||
            space_tenants_in(space, TENANCY_PARTING) || has_begins_due(supervisor, space) ||
-           semaphores_are_due(supervisor, space) || samples_need_pause(supervisor, space);
+           semaphores_are_due(supervisor, space) || samples_need_pause(supervisor, space) ||
+           watchpoints_need_pause(supervisor, space);
 }
 
 enum outcome {

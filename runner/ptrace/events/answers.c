@@ -34,7 +34,8 @@ static void take_back_contexts(struct supervisor *supervisor, struct thread *thr
     TENANT_EACH (tenant, supervisor, thread->served_by) {
         struct ptap_thread *shared = tenant_thread(tenant, thread);
         /* After an exec the registers would go to a new program, which may be privileged. */
-        if (is_stopped(thread) && thread->phase != PHASE_EXECED && shared->syscall_number >= 0)
+        if (is_stopped(thread) && thread->phase != PHASE_EXECED && shared->syscall_number >= 0 &&
+            !(thread->program.had_final & tenant->bit))
             take_registers(tenant, thread, &given);
         shared->mode = PTAP_MODE_TARGET;
         shared->syscall_number = -1;

@@ -9,6 +9,7 @@
 #include "runner/ptrace/remote/life_probes.h"
 #include "runner/ptrace/remote/samplers.h"
 #include "runner/ptrace/remote/samples.h"
+#include "runner/ptrace/remote/watchpoints.h"
 #include "runner/ptrace/signals/faults.h"
 #include "runner/ptrace/signals/holding.h"
 #include "runner/ptrace/signals/leave.h"
@@ -85,6 +86,7 @@ static struct verdict on_interrupt(const struct event *event)
     if (space->kind == SPACE_ATTACHED && space->life == SPACE_NEW)
         return resume_with(0);
     samples_update_thread(supervisor, thread);
+    watchpoints_update_thread(supervisor, thread);
     if (!is_stopped(thread))
         return killed;
     life_probes_begin(supervisor, thread);

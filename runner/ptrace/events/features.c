@@ -6,6 +6,7 @@
 #include "runner/ptrace/events/tracing.h"
 #include "runner/ptrace/patching/ways_in.h"
 #include "runner/ptrace/remote/call_probes.h"
+#include "runner/ptrace/remote/watchpoints.h"
 #include "runner/ptrace/signals/net.h"
 #include "runner/ptrace/syscalls/announced.h"
 #include "runner/ptrace/syscalls/generated.h"
@@ -37,6 +38,7 @@ static const struct {
 
     {EVENT_SIGNAL, wakeups_on_signal},
 
+    {EVENT_INTERRUPTION, watchpoints_on_interruption},
     /* The other two expect a thread that was in a call to be at that call's end. */
     {EVENT_INTERRUPTION, restart_undo_rewinding},
     {EVENT_INTERRUPTION, transfers_on_interruption},
@@ -46,6 +48,7 @@ static const struct {
     {EVENT_CAN_INJECT, transfers_clear_error},
 
     {EVENT_GOING_ON, call_probes_on_going_on},
+    {EVENT_GOING_ON, watchpoints_on_going_on},
 
     {EVENT_RESUME, announced_on_resume},
     {EVENT_RESUME, call_probes_on_resume},

@@ -4,6 +4,7 @@
 
 #include "runner/ptrace/remote/custody.h"
 #include "runner/ptrace/remote/helper.h"
+#include "runner/ptrace/signals/leave.h"
 #include "runner/ptrace/space/mappings.h"
 #include "runner/ptrace/space/scopes.h"
 #include "runner/ptrace/threads/tracee.h"
@@ -58,6 +59,9 @@ static void prepare_context(struct tenant *tenant, struct thread *thread, long c
         machine_move(&machine, ptap_host(saved)->registers[PTAP_PC],
                      ptap_host(saved)->registers[PTAP_SP]);
     }
+    /* Only a handler of a system call may change the registers, and so must see the true ones. */
+    if (call < 0 || thread->program.had_final & tenant->bit)
+        leave_find_place(tenant->supervisor, thread, &machine);
     machine_export(&machine, thread->tid, needs & PTAP_NEEDS_VECTORS, context);
     ptap_thread(context)->syscall_number = call;
     ptap_host(context)->call_orders.cannot_skip = !space->loaded && thread->process->filtering.any;
@@ -72,10 +76,15 @@ static void prepare_context(struct tenant *tenant, struct thread *thread, long c
         mappings_refresh(tenant->supervisor, space);
 }
 
+static bool is_served(const struct tenant *tenant, const struct thread *thread)
+{
+    return tenant_slot(tenant, thread) != SLOT_PASS_THROUGH &&
+           !is_releasing(thread->process->space) && !is_excluded(tenant, thread->process->pid);
+}
+
 bool jobs_are_wanted(const struct tenant *tenant, const struct thread *thread)
 {
-    return tenant_slot(tenant, thread) != SLOT_PASS_THROUGH && is_running(&tenant->run) &&
-           !is_releasing(thread->process->space) && !is_excluded(tenant, thread->process->pid);
+    return is_running(&tenant->run) && is_served(tenant, thread);
 }
 
 /* `call` is the number of the system call, or -1. */
@@ -83,7 +92,8 @@ static void fire(struct tenant *tenant, struct thread *thread, enum ptap_site_ki
 {
     const struct module *module = tenant->run.module;
     const struct process *process = thread->process;
-    if (!(module->site_kinds & MODULE_KIND(kind)) || !jobs_are_wanted(tenant, thread))
+    if (!(module->site_kinds & MODULE_KIND(kind)) || !is_served(tenant, thread) ||
+        !(kind == PTAP_SITE_THREAD_FINAL ? tenant_takes_finals(tenant) : is_running(&tenant->run)))
         return;
     struct text sites = {0};
     for (uint32_t index = 0; index < module->about.site_count; index++)
@@ -94,7 +104,11 @@ static void fire(struct tenant *tenant, struct thread *thread, enum ptap_site_ki
             text_add_bytes(&sites, &index, sizeof index);
     if (!sites.length)
         return;
-    prepare_context(tenant, thread, call, call >= 0);
+    bool is_final = kind == PTAP_SITE_THREAD_FINAL;
+    struct task_status status;
+    if (is_final && task_read_status(thread->tid, &status, NULL))
+        tenant_thread(tenant, thread)->inner_tid = status.inner_tid;
+    prepare_context(tenant, thread, call, call >= 0 && !is_final);
     submit(tenant, thread, MESSAGE_EVENT, sites);
 }
 
@@ -115,6 +129,17 @@ void jobs_send_samples(struct tenant *tenant, struct thread *thread, struct text
 {
     prepare_context(tenant, thread, -1, true);
     submit(tenant, thread, MESSAGE_SAMPLES, batch);
+}
+
+void jobs_fire_access(struct tenant *tenant, struct thread *thread, uint32_t site,
+                      struct ptap_access access)
+{
+    struct text body = {0};
+    if (!jobs_are_wanted(tenant, thread))
+        return;
+    text_add_bytes(&body, &(struct access_event){access, site}, sizeof(struct access_event));
+    prepare_context(tenant, thread, -1, false);
+    submit(tenant, thread, MESSAGE_ACCESS, body);
 }
 
 void jobs_seal(struct tenant *tenant, struct thread *thread)

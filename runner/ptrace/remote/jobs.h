@@ -15,6 +15,9 @@ void jobs_fire_call(struct supervisor *supervisor, tenant_set tenants, struct th
 bool jobs_are_wanted(const struct tenant *tenant, const struct thread *thread);
 /* Takes over the body of a MESSAGE_SAMPLES. */
 void jobs_send_samples(struct tenant *tenant, struct thread *thread, struct text batch);
+/* Runs the handler of one watchpoint. */
+void jobs_fire_access(struct tenant *tenant, struct thread *thread, uint32_t site,
+                      struct ptap_access access);
 /* Finishes the handler in which the thread was killed, if it was in one. */
 void jobs_finish_handler(struct supervisor *supervisor, struct thread *thread);
 /* Seals the helper before the thread goes on. */

@@ -6,6 +6,7 @@
 #include "runner/ptrace/remote/jobs.h"
 #include "runner/ptrace/remote/samples.h"
 #include "runner/ptrace/threads/records.h"
+#include "runner/ptrace/threads/tracee.h"
 
 void life_probes_begin(struct supervisor *supervisor, struct thread *thread)
 {
@@ -26,6 +27,16 @@ void life_probes_begin(struct supervisor *supervisor, struct thread *thread)
             jobs_seal(tenant, thread);
 }
 
+void life_probes_final(struct supervisor *supervisor, struct thread *thread, tenant_set tenants)
+{
+    tenants &= thread->program.begun & ~thread->program.had_final;
+    thread->program.had_final |= tenants;
+    TENANT_EACH (tenant, supervisor, tenants)
+        if (tenant->run.module->site_kinds & MODULE_KIND(PTAP_SITE_THREAD_FINAL))
+            jobs_fire_call(supervisor, tenant->bit, thread, PTAP_SITE_THREAD_FINAL,
+                           is_stopped(thread) ? machine_call_number(thread_machine(thread)) : -1);
+}
+
 static void end_program(struct supervisor *supervisor, struct thread *thread)
 {
     jobs_fire(supervisor, thread->process->end_due, thread, PTAP_SITE_PROCESS_END);
@@ -35,6 +46,7 @@ static void end_program(struct supervisor *supervisor, struct thread *thread)
 void life_probes_on_exec(struct supervisor *supervisor, struct thread *thread)
 {
     phase_transition(thread, PHASE_EXECED);
+    thread_drop_spans(thread);
     samples_end(supervisor, thread);
     end_program(supervisor, thread);
 }
@@ -53,6 +65,7 @@ void life_probes_advance_exit(struct supervisor *supervisor, struct thread *thre
     if (thread->phase != PHASE_EXITING || thread->jobs)
         return;
     phase_transition(thread, PHASE_ENDED);
+    life_probes_final(supervisor, thread, ALL_TENANTS);
     if (thread->end_probes & MODULE_KIND(PTAP_SITE_THREAD_END))
         jobs_fire(supervisor, thread->program.begun, thread, PTAP_SITE_THREAD_END);
     if (thread->end_probes & MODULE_KIND(PTAP_SITE_PROCESS_END))

@@ -13,5 +13,7 @@ void life_probes_on_exit(struct supervisor *supervisor, struct thread *thread,
                          bool may_be_in_handler);
 /* Takes an exiting thread as far as it can go without an answer from the helper. */
 void life_probes_advance_exit(struct supervisor *supervisor, struct thread *thread);
+/* Fires process.thread.final for those of the tenants for which it has not fired. */
+void life_probes_final(struct supervisor *supervisor, struct thread *thread, tenant_set tenants);
 
 #endif

@@ -14,4 +14,6 @@ libptap_a_SOURCES += \
 	runner/ptrace/remote/samplers.c \
 	runner/ptrace/remote/samplers.h \
 	runner/ptrace/remote/samples.c \
-	runner/ptrace/remote/samples.h
+	runner/ptrace/remote/samples.h \
+	runner/ptrace/remote/watchpoints.c \
+	runner/ptrace/remote/watchpoints.h

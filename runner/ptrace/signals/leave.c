@@ -60,17 +60,30 @@ static bool find_origin(const struct supervisor *supervisor, const struct thread
     return true;
 }
 
+static void move_to_origin(const struct supervisor *supervisor, const struct thread *thread,
+                           const struct origin *origin, struct machine *machine)
+{
+    uint64_t sp = machine_sp(machine), borrowed = shared_thread(supervisor, thread)->spill;
+    if (origin->pushed)
+        space_read(thread->process->space, sp, &borrowed, sizeof borrowed);
+    machine_move(machine, origin->original, sp + origin->stack);
+    if (origin->spilled)
+        machine_set_register(machine, origin->spilled - 1, borrowed);
+}
+
 static void go_back(struct supervisor *supervisor, struct thread *thread,
                     const struct origin *origin)
 {
-    struct ptap_thread *shared = shared_thread(supervisor, thread);
-    uint64_t sp = machine_sp(thread_machine(thread)), borrowed = shared->spill;
-    if (origin->pushed)
-        space_read(thread->process->space, sp, &borrowed, sizeof borrowed);
-    machine_move(thread_change(thread), origin->original, sp + origin->stack);
-    if (origin->spilled)
-        machine_set_register(thread_change(thread), origin->spilled - 1, borrowed);
-    shared->in_code_cache = false;
+    move_to_origin(supervisor, thread, origin, thread_change(thread));
+    shared_thread(supervisor, thread)->in_code_cache = false;
+}
+
+void leave_find_place(const struct supervisor *supervisor, const struct thread *thread,
+                      struct machine *machine)
+{
+    struct origin origin;
+    if (thread->program.context && find_origin(supervisor, thread, machine_pc(machine), &origin))
+        move_to_origin(supervisor, thread, &origin, machine);
 }
 
 bool leave_if_immediate(struct supervisor *supervisor, struct thread *thread)

@@ -18,5 +18,9 @@ int leave_after_fault(struct supervisor *supervisor, struct thread *thread, sigi
 void leave_handler_undone(struct supervisor *supervisor, struct thread *thread);
 /* Gives the thread its signals back. Returns the one that was held, set up for delivery; or 0. */
 int leave_no_more(struct thread *thread);
+/* If these registers of the thread's are in a stub or the code cache, changes them to those that
+   the program would have there. The thread itself stays. */
+void leave_find_place(const struct supervisor *supervisor, const struct thread *thread,
+                      struct machine *machine);
 
 #endif

@@ -8,6 +8,7 @@
 #include "runner/ptrace/space/seccomp.h"
 #include "runner/ptrace/threads/tracee.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -77,6 +78,7 @@ int summons_open_event(struct perf_event_attr *attributes, const struct thread *
          fcntl(event, F_SETSIG, signal) == 0 && fcntl(event, F_SETFL, O_ASYNC) == 0))
         return event;
     close(event);
+    errno = EAGAIN;
     return -1;
 }
 

@@ -12,7 +12,8 @@
 
 /* Returns the signal to use in the injection's process; or 0, with the reason. */
 int summons_prepare(struct injection *injection, struct failure *failure);
-/* Opens a perf event that sends the thread that signal at each overflow. -1 if it cannot. */
+/* Opens a perf event that sends the thread that signal at each overflow. -1 with errno if it
+   cannot, and EAGAIN if the signal could not be sent. */
 int summons_open_event(struct perf_event_attr *attributes, const struct thread *thread, int signal);
 /* For a perf event's, `si_fd` is its descriptor. */
 bool summons_is(const struct thread *thread, const siginfo_t *info);

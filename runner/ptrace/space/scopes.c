@@ -85,7 +85,9 @@ uint32_t space_matters(const struct supervisor *supervisor, const struct space *
     uint32_t kinds = 0;
     TENANT_EACH (tenant, supervisor, space_tenants(space))
         kinds |= space_could_matter(tenant, space);
-    if (!(kinds & MODULE_CODE_KINDS) && borrowers_may_run_in(supervisor, space))
+    /* Watchpoints come and go with libraries, so they need the hook in the loader. */
+    if (!(kinds & MODULE_CODE_KINDS) &&
+        (kinds & MODULE_KIND(PTAP_SITE_DATA) || borrowers_may_run_in(supervisor, space)))
         kinds |= MODULE_CODE_KINDS;
     return kinds;
 }

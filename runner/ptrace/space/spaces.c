@@ -25,6 +25,8 @@ static void inherit(struct space *space, const struct space *parent)
         VECTOR_PUSH(&space->new_pieces, *piece);
     VECTOR_EACH (address, &parent->ways_in)
         VECTOR_PUSH(&space->ways_in, *address);
+    VECTOR_EACH (watchpoint, &parent->watchpoints)
+        VECTOR_PUSH(&space->watchpoints, *watchpoint);
     space->code_cache.generation = parent->code_cache.generation + 1;
     for (unsigned number = 0; number < PTAP_MOST_TENANTS; number++) {
         const struct tenancy *source = &parent->tenancies[number];
@@ -89,6 +91,7 @@ void space_end_tenancy(struct space *space, unsigned tenant)
     space->traces_syscalls &= ~(1U << tenant);
     VECTOR_EACH (thread, &space->threads) {
         (*thread)->program.begun &= ~(1U << tenant);
+        (*thread)->program.had_final &= ~(1U << tenant);
         (*thread)->program.keeps_old_frames &= ~(1U << tenant);
         (*thread)->program.call.told &= ~(1U << tenant);
         (*thread)->process->excluded &= ~(1U << tenant);
@@ -156,6 +159,7 @@ void spaces_sweep(struct supervisor *supervisor)
         VECTOR_RELEASE(&space->remaps);
         VECTOR_RELEASE(&space->new_pieces);
         VECTOR_RELEASE(&space->ways_in);
+        VECTOR_RELEASE(&space->watchpoints);
         for (unsigned number = 0; number < PTAP_MOST_TENANTS; number++)
             text_release(&space->tenancies[number].preempted);
         VECTOR_RELEASE(&space->threads);

@@ -182,12 +182,21 @@ void thread_drop_sampler(struct thread *thread)
     thread->sampler = (struct sampler){0};
 }
 
+void thread_drop_spans(struct thread *thread)
+{
+    VECTOR_EACH (span, &thread->spans)
+        perf_ring_close(&span->ring);
+    VECTOR_RELEASE(&thread->spans);
+}
+
 static void thread_free(struct supervisor *supervisor, struct thread *thread)
 {
     struct process *process = thread->process;
     drop_slot(supervisor, thread);
     thread_leave_space(thread);
     thread_drop_sampler(thread);
+    thread_drop_spans(thread);
+    VECTOR_RELEASE(&thread->accesses);
     VECTOR_RELEASE(&thread->step_origins);
     free(thread);
     if (--process->thread_count)

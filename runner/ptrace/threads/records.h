@@ -20,6 +20,8 @@ void thread_admit(const struct supervisor *supervisor, const struct thread *thre
 void thread_leave_space(struct thread *thread);
 /* A timer is left to the process, which must be made to delete it. */
 void thread_drop_sampler(struct thread *thread);
+/* Frees its debug registers. */
+void thread_drop_spans(struct thread *thread);
 /* The thread is no longer traced. Its record is freed, now or when the helper has answered. */
 void thread_forget(struct supervisor *supervisor, struct thread *thread);
 

@@ -57,6 +57,7 @@ struct tenant {
 
     struct table call_site_tables;   /* in its commons, by the indexes of their sites */
     bool *armed;                     /* by probe */
+    uint64_t *addresses;             /* likewise, for movable watchpoints */
     VECTOR(struct message) controls; /* requests of live control, for the main loop */
     struct text switches;            /* the body of the last MESSAGE_SWITCH */
 };
@@ -65,6 +66,13 @@ struct tenant {
 static inline bool tenant_has_started(const struct tenant *tenant)
 {
     return tenant->stage >= TENANT_LIVE;
+}
+
+/* Its run may have stopped. */
+static inline bool tenant_takes_finals(const struct tenant *tenant)
+{
+    return tenant->has_run && tenant->stage <= TENANT_LIVE && !tenant->run.failed &&
+           tenant->run.front >= 0;
 }
 
 #endif

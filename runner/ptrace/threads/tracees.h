@@ -86,6 +86,30 @@ struct space_calls {
     uint64_t generated_address; /* of code that may make calls */
 };
 
+/* See runner/ptrace/remote/watchpoints.h. */
+struct watchpoint {
+    uint8_t tag; /* of its tenant */
+    bool reads;
+    uint8_t length;
+    uint32_t site;
+    uint64_t address;
+    uint64_t value; /* as last seen */
+};
+
+typedef VECTOR(struct watchpoint) watchpoint_list;
+
+/* What one of a thread's debug registers covers. */
+struct span {
+    struct watchpoint watchpoint;
+    struct perf_ring ring;
+};
+
+/* One for which the handler is yet to run. */
+struct due_access {
+    struct watchpoint watchpoint; /* with the value after it */
+    uint64_t before;
+};
+
 struct space {
     pid_t owner; /* the process that it was made for */
     enum space_kind kind;
@@ -107,6 +131,7 @@ struct space {
     struct stub_memory stub_memory;
     struct code_cache code_cache;
     addresses ways_in; /* within windows, where threads go on: see ways_in.c */
+    watchpoint_list watchpoints;
     struct tenancy tenancies[PTAP_MOST_TENANTS];
     struct space_calls calls;
     tenant_set traces_syscalls; /* those that have a probe on system calls armed for it */
@@ -253,6 +278,7 @@ struct program_state {
     struct call call;
     struct leaving leaving;
     tenant_set begun;          /* those whose begin probes have fired for it */
+    tenant_set had_final;      /* those whose process.thread.final has */
     tenant_set unsettled;      /* those that are parting, and whose code it may still be in */
     uint8_t arrival;           /* how the thread has come here, for when it enters the code cache */
     uint64_t source;           /* and from where */
@@ -332,6 +358,8 @@ struct thread {
     struct origins step_origins; /* of its last step */
     struct sleep sleep;
     struct sampler sampler;
+    VECTOR(struct span) spans;
+    VECTOR(struct due_access) accesses;
 };
 
 /* What a feature is told of a stopped thread: see runner/ptrace/events/features.c. */

@@ -28,7 +28,8 @@ bool ptap_event_begin(struct ptap_event *event)
 
 void ptap_event_run(struct ptap_event *event, const struct ptap_site *site)
 {
-    if (!event->is_own && (!ptap_is_running() || ptap_is_switched_off(site)))
+    if (!event->is_own &&
+        (!ptap_kind_may_fire(&ptap_status, site->kind) || ptap_is_switched_off(site)))
         return;
     ptap_host(event->context)->site = site;
     ptap_machine_call(event->context, site->handler, ptap_worker(event->context));
@@ -59,7 +60,7 @@ bool ptap_event_offer(struct ptap_event *event, const struct ptap_site *site)
 
 void ptap_event_fire(struct ptap_event *event, enum ptap_site_kind kind)
 {
-    if (!(ptap_run.kinds & 1U << kind) || !ptap_is_running())
+    if (!(ptap_run.kinds & 1U << kind) || !ptap_kind_may_fire(&ptap_status, kind))
         return;
     PTAP_EACH_SITE(site)
     {

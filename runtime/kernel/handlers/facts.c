@@ -32,6 +32,8 @@ static int64_t fact_under_rcu(const struct ptap_event *event, enum ptap_fact fac
         return number_of(task, PIDTYPE_TGID);
     case PTAP_FACT_TID:
         return number_of(task, PIDTYPE_PID);
+    case PTAP_FACT_INNER_TID:
+        return task_pid_nr_ns(task, task_active_pid_ns(task));
     case PTAP_FACT_PPID:
         return pid_alive(task) ? number_of(rcu_dereference(task->real_parent), PIDTYPE_TGID) : 0;
     case PTAP_FACT_PGRP:

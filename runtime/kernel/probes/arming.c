@@ -5,11 +5,13 @@
 
 #include "runtime/host/arming.h"
 #include "runtime/kernel/handlers/heap.h"
+#include "runtime/kernel/probes/finals.h"
 #include "runtime/kernel/probes/kprobes.h"
 #include "runtime/kernel/probes/lifecycle.h"
 #include "runtime/kernel/probes/samples.h"
 #include "runtime/kernel/probes/tracepoints.h"
 #include "runtime/kernel/probes/uprobes.h"
+#include "runtime/kernel/probes/watchpoints.h"
 #include "runtime/kernel/processes/files.h"
 #include "runtime/kernel/run/armed.h"
 #include "runtime/kernel/run/deferred.h"
@@ -35,16 +37,18 @@ static void report_troubles(void)
 static struct ptap_arming module_arming(void)
 {
     return (struct ptap_arming){ptap_module.probes, ptap_module.probe_states, ptap_armed.probes,
-                                ptap_module.probe_count};
+                                ptap_armed.addresses, ptap_module.probe_count};
 }
 
 static bool apply_choice(void)
 {
+    ptap_arming_spare_registers(module_arming(), ptap_module.sites, ptap_module.site_count);
     bool is_complete = ptap_uprobes_update();
     ptap_tracepoints_update();
     ptap_kprobes_update();
     ptap_samples_update();
     ptap_stepping_update();
+    ptap_watchpoints_update();
     ptap_arming_publish(module_arming());
     smp_store_release(&ptap_armed.changes, ptap_armed.changes + 1);
     return is_complete;
@@ -64,6 +68,7 @@ static int serve_arming(void *unused)
         if (time_after_eq(jiffies, retirement)) {
             is_due |= ptap_arming_choose_retired(module_arming());
             retirement = jiffies + RETIREMENT;
+            ptap_watchpoints_sweep();
         }
         if (is_due && ptap_is_running())
             is_complete = apply_choice();
@@ -90,19 +95,19 @@ static bool start_arming_thread(void)
 bool ptap_arming_start(void)
 {
     ptap_armed.probes = kvzalloc(ptap_module.probe_count + 1, PTAP_GFP);
-    if (!ptap_armed.probes) {
+    ptap_armed.addresses = kvcalloc(ptap_module.probe_count + 1, sizeof(uint64_t), PTAP_GFP);
+    if (!ptap_armed.probes || !ptap_armed.addresses) {
         ptap_report(PTAP_RECORD_ERROR, "the kernel has no memory for the probes");
         return false;
     }
     ptap_arming_choose_first(module_arming());
     if (ptap_run.kinds & ~PTAP_OWN_KINDS) {
-        if (!ptap_tracepoints_start())
+        if (!ptap_deferrals_start() || !ptap_tracepoints_start())
             return false;
         ptap_lifecycle_start();
     }
     ptap_heap_top_up();
-    if (!ptap_deferrals_start() || !ptap_samples_start() || !ptap_kprobes_start() ||
-        !ptap_stepping_start())
+    if (!ptap_samples_start() || !ptap_kprobes_start() || !ptap_stepping_start())
         return false;
     apply_choice();
     return start_arming_thread();
@@ -115,9 +120,13 @@ void ptap_arming_finish(void)
     ptap_kprobes_remove();
     ptap_samples_remove();
     ptap_uprobes_remove();
-    ptap_deferrals_finish();
+    ptap_watchpoints_remove();
+    ptap_deferrals_drain();
     ptap_stepping_finish();
     ptap_tracepoints_remove();
+    ptap_finals_fire();
+    ptap_deferrals_finish();
     report_troubles();
     kvfree(ptap_armed.probes);
+    kvfree(ptap_armed.addresses);
 }

@@ -2,6 +2,7 @@
 
 #include "runtime/kernel/handlers/events.h"
 #include "runtime/kernel/probes/returns.h"
+#include "runtime/kernel/probes/watchpoints.h"
 #include "runtime/kernel/processes/images.h"
 #include "runtime/kernel/processes/processes.h"
 #include "runtime/kernel/run/workers.h"
@@ -13,6 +14,7 @@ static void forget_address_space(struct ptap_process *process)
     spin_lock(&process->lock);
     struct ptap_counted_image *image = process->image;
     WRITE_ONCE(process->image, NULL);
+    memset(process->watchpoints, 0, sizeof process->watchpoints);
     spin_unlock(&process->lock);
     if (image)
         ptap_image_put(image);
@@ -68,23 +70,18 @@ void ptap_lifecycle_start(void)
     rcu_read_unlock();
 }
 
-static void begin_existing_task(struct task_struct *task)
+static void begin_existing_task(struct task_struct *task, struct ptap_process *process)
 {
-    struct ptap_event event = {.task = task, .process = ptap_process_hold(task)};
-    if (!event.process)
-        return;
+    struct ptap_event event = {.task = task, .process = process};
     if (!thread_group_leader(task))
         ptap_event_fire(&event, PTAP_SITE_THREAD_BEGIN);
-    else if (!event.process->launching && !xchg(&event.process->begun, true))
+    else if (!process->launching && !xchg(&process->begun, true))
         ptap_event_fire(&event, PTAP_SITE_PROCESS_BEGIN);
-    put_process(event.process);
 }
 
-/* In the process `only`, or in all if that is NULL. */
-static void begin_existing(const struct pid *only)
+void ptap_lifecycle_visit(const struct pid *only,
+                          void (*visit)(struct task_struct *task, struct ptap_process *process))
 {
-    if (!(ptap_run.kinds & (PTAP_KIND(PROCESS_BEGIN) | PTAP_KIND(THREAD_BEGIN))))
-        return;
     DEFINE_XARRAY(tasks);
     struct task_struct *leader, *task;
     unsigned long index = 0;
@@ -96,11 +93,21 @@ static void begin_existing(const struct pid *only)
     rcu_read_unlock();
     xa_for_each(&tasks, index, task)
     {
-        begin_existing_task(task);
+        struct ptap_process *process = ptap_process_hold(task);
+        if (process) {
+            visit(task, process);
+            put_process(process);
+        }
         put_task_struct(task);
         cond_resched();
     }
     xa_destroy(&tasks);
+}
+
+static void begin_existing(const struct pid *only)
+{
+    if (ptap_run.kinds & (PTAP_KIND(PROCESS_BEGIN) | PTAP_KIND(THREAD_BEGIN)))
+        ptap_lifecycle_visit(only, begin_existing_task);
 }
 
 void ptap_lifecycle_begin_existing(void)
@@ -116,8 +123,10 @@ bool ptap_lifecycle_add_target(pid_t number)
     bool is_new =
         task && !ptap_is_never_traced(task) && !ptap_process_of(task) && add_process(task, true);
     rcu_read_unlock();
-    if (is_new)
+    if (is_new) {
+        ptap_watchpoints_update();
         begin_existing(pid);
+    }
     put_pid(pid);
     return is_new;
 }
@@ -153,6 +162,7 @@ void ptap_on_fork(void *data, struct task_struct *parent, struct task_struct *ch
         WRITE_ONCE(process->image, ptap_image_share(creator));
         ptap_notes_copy(process, creator);
     }
+    ptap_watchpoints_expect(child);
     struct ptap_event event = event_of(data, child, process);
     if (is_thread)
         ptap_event_fire(&event, PTAP_SITE_THREAD_BEGIN);
@@ -185,6 +195,7 @@ void ptap_on_exec(void *data, struct task_struct *task, pid_t old_pid, struct li
     else if (!ptap_is_chosen(task) || !(event.process = add_process(task, false)))
         return;
     event.process->begun = ptap_is_running();
+    ptap_watchpoints_expect(task);
     ptap_event_fire(&event, PTAP_SITE_PROCESS_BEGIN);
     ptap_tracepoint_end(&event);
 }
@@ -195,6 +206,10 @@ PTAP_EXIT_CALLBACK(ptap_on_exit)
     if (!process)
         return;
     struct ptap_event event = event_of(data, task, process);
+    event.is_syscall = true;
+    if (!process->launching)
+        ptap_event_fire(&event, PTAP_SITE_THREAD_FINAL);
+    event.is_syscall = false;
     if (!thread_group_leader(task))
         ptap_event_fire(&event, PTAP_SITE_THREAD_END);
     if (ptap_process_note_exit(process, task)) {

@@ -2,7 +2,7 @@
 #ifndef PTAP_RUNTIME_KERNEL_PROBES_LIFECYCLE_H
 #define PTAP_RUNTIME_KERNEL_PROBES_LIFECYCLE_H
 
-#include "runtime/kernel/run/run.h"
+#include "runtime/kernel/processes/processes.h"
 
 /* Starts to trace the chosen processes that are there already. */
 void ptap_lifecycle_start(void);
@@ -11,6 +11,9 @@ void ptap_lifecycle_begin_existing(void);
 /* Starts to trace a process that has joined the cgroup. False if it is traced already, or has gone.
  */
 bool ptap_lifecycle_add_target(pid_t number);
+/* Visits each traced thread of the process `only`, or of all if that is NULL. `visit` may sleep. */
+void ptap_lifecycle_visit(const struct pid *only,
+                          void (*visit)(struct task_struct *task, struct ptap_process *process));
 void ptap_lifecycle_release(void);
 
 /* The callbacks of the scheduler's tracepoints. */

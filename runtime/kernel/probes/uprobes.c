@@ -71,7 +71,7 @@ static uint32_t *unset_placed_mark(const struct ptap_site *site)
 static void run_hooks(const struct probed_instruction *probed, struct ptap_event *event)
 {
     bool has_looped = probed->hooks->flags & PTAP_HOOK_HAS_LOOPS && ptap_has_looped(event);
-    bool is_call = false, has_stepped = false;
+    bool is_call = false, has_stepped = false, has_loaded = false;
     EACH_HOOK(hook, probed)
     {
         if (!applies(site_of(hook), event->process) ||
@@ -84,6 +84,7 @@ static void run_hooks(const struct probed_instruction *probed, struct ptap_event
         if (!event->context && !ptap_event_begin(event))
             return;
         is_call |= hook->kind == PTAP_HOOK_ENTERED || hook->kind == PTAP_HOOK_ENTRY;
+        has_loaded |= hook->kind == PTAP_HOOK_LOADER;
         if (hook->kind > PTAP_HOOK_STATEMENT && !has_stepped) {
             ptap_steps_visit(event, is_call);
             has_stepped = true;
@@ -100,6 +101,9 @@ static void run_hooks(const struct probed_instruction *probed, struct ptap_event
         ptap_steps_visit(event, is_call);
     if (event->context)
         ptap_event_end(event);
+    /* A library that has come or gone may have a variable that is watched. */
+    if (has_loaded && ptap_run.kinds & PTAP_KIND(DATA))
+        ptap_arming_await();
 }
 
 static PTAP_UPROBE_HANDLER(on_uprobe)
@@ -207,6 +211,7 @@ long ptap_uprobes_add(const struct ptap_hooks *wanted)
     if (wanted->object != PTAP_NONE && file->object != PTAP_NONE)
         return -EEXIST;
     if (wanted->object != PTAP_NONE) {
+        file->code = wanted->code;
         WRITE_ONCE(file->is_armed, !ptap_is_running());
         WRITE_ONCE(file->object, wanted->object);
     }

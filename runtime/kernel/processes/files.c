@@ -55,7 +55,7 @@ void ptap_files_report_changes(void)
     }
 }
 
-static struct ptap_file *find_file(const struct inode *inode)
+struct ptap_file *ptap_file_known(const struct inode *inode)
 {
     struct ptap_file *file;
     rcu_read_lock();
@@ -71,7 +71,7 @@ static struct ptap_file *find_file(const struct inode *inode)
 
 uint32_t ptap_object_of(const struct inode *inode)
 {
-    const struct ptap_file *file = find_file(inode);
+    const struct ptap_file *file = ptap_file_known(inode);
     return file ? file->object : PTAP_NONE;
 }
 
@@ -95,11 +95,11 @@ static struct ptap_file *add_file(struct file *opened, struct inode *inode)
 struct ptap_file *ptap_file_for(struct file *opened)
 {
     struct inode *inode = opened ? d_real_inode(file_dentry(opened)) : NULL;
-    struct ptap_file *file = find_file(inode);
+    struct ptap_file *file = ptap_file_known(inode);
     if (file)
         return file;
     mutex_lock(&files_lock);
-    file = find_file(inode) ?: add_file(opened, inode);
+    file = ptap_file_known(inode) ?: add_file(opened, inode);
     mutex_unlock(&files_lock);
     return file;
 }
@@ -122,10 +122,16 @@ static bool is_answered(const struct ptap_file_request *request)
     return smp_load_acquire(&request->state) > PTAP_REQUEST_ASKED;
 }
 
+static bool may_await_runner(void)
+{
+    return ptap_is_running() ||
+           (READ_ONCE(ptap_run.fires_finals) && !READ_ONCE(ptap_run.abandoned));
+}
+
 bool ptap_request_await(struct ptap_file_request *request)
 {
     if (!is_answered(request) && !READ_ONCE(is_runner_late) &&
-        !wait_event_killable_timeout(ptap_run.waits, is_answered(request) || !ptap_is_running(),
+        !wait_event_killable_timeout(ptap_run.waits, is_answered(request) || !may_await_runner(),
                                      RUNNER_PATIENCE)) {
         WRITE_ONCE(is_runner_late, true);
         ptap_note_timeout();

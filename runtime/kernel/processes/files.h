@@ -31,6 +31,7 @@ struct ptap_file {
     bool has_hooks, is_armed;       /* the second once those are in place */
     bool was_refused, was_reported; /* it has been written since, and a process has mapped it */
     uint32_t number, object;
+    struct ptap_code_segment code; /* of an object */
     struct ptap_file_request tables_request;
     struct ptap_answer tables; /* with pointers into the kernel */
     struct xarray return_sites;
@@ -38,6 +39,8 @@ struct ptap_file {
 
 /* Finds or adds the file. NULL if there is no memory. */
 struct ptap_file *ptap_file_for(struct file *opened);
+/* Only finds it, and does not sleep. */
+struct ptap_file *ptap_file_known(const struct inode *inode);
 /* Whether the file has been written in place, so that what is known of it is stale. */
 bool ptap_file_has_changed(const struct ptap_file *file);
 /* Whether earlier contents of the same inode have hooks. */

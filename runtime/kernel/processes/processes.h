@@ -4,6 +4,11 @@
 
 #include "runtime/kernel/run/run.h"
 
+struct ptap_watchpoint {
+    const struct ptap_site *site; /* NULL in one that is not in use */
+    uint64_t address, value;      /* as last seen */
+};
+
 struct ptap_process {
     struct hlist_node link;
     struct rcu_head rcu;
@@ -20,6 +25,7 @@ struct ptap_process {
     struct ptap_counted_image *image;
     DECLARE_HASHTABLE(notes, 6);
     unsigned note_count;
+    struct ptap_watchpoint watchpoints[PTAP_DEBUG_REGISTERS];
 };
 
 /* Decides, once, whether the run traces every process or only some. */

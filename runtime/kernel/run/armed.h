@@ -6,6 +6,7 @@
 
 struct ptap_armed {
     bool *probes;           /* by probe */
+    uint64_t *addresses;    /* likewise, for movable watchpoints */
     wait_queue_head_t work; /* the arming thread sleeps here */
     atomic_t asked;         /* counts the requests */
     int served;             /* the last request that has been served */

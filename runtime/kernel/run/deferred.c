@@ -44,7 +44,8 @@ bool ptap_work_withdraw(struct task_struct *task, struct callback_head *work)
 
 bool ptap_deferrals_start(void)
 {
-    if (!(ptap_run.kinds & (PTAP_KIND(RETURN) | PTAP_KIND(PROFILE))))
+    if (!(ptap_run.kinds &
+          (PTAP_KIND(RETURN) | PTAP_KIND(PROFILE) | PTAP_KIND(DATA) | PTAP_KIND(THREAD_FINAL))))
         return true;
     deferrals = kvcalloc(DEFERRALS + DEFERRAL_SEARCH, sizeof *deferrals, PTAP_GFP);
     if (!deferrals)
@@ -66,24 +67,25 @@ static void run_deferral(struct callback_head *work)
     free_deferral(deferral);
 }
 
-#define EACH_OWN_DEFERRAL(deferral)                                                                \
-    for (struct ptap_deferral * (deferral) = deferrals + hash_ptr(current, DEFERRAL_BITS),         \
+#define EACH_DEFERRAL_OF(deferral, task)                                                           \
+    for (struct ptap_deferral * (deferral) = deferrals + hash_ptr(task, DEFERRAL_BITS),            \
                                 *end = (deferral) + DEFERRAL_SEARCH;                               \
          (deferral) < end; (deferral)++)
 
 struct ptap_deferral *ptap_deferral_for(const struct ptap_site *site)
 {
-    EACH_OWN_DEFERRAL(deferral)
+    EACH_DEFERRAL_OF(deferral, current)
     if (READ_ONCE(deferral->task) == current && deferral->site == site)
         return deferral;
     return NULL;
 }
 
-bool ptap_defer(ptap_deferred_function *run, const struct ptap_site *site, uint64_t value)
+bool ptap_defer_in(struct task_struct *task, ptap_deferred_function *run,
+                   const struct ptap_site *site, uint64_t value)
 {
-    EACH_OWN_DEFERRAL(deferral)
+    EACH_DEFERRAL_OF(deferral, task)
     {
-        if (READ_ONCE(deferral->task) || cmpxchg(&deferral->task, NULL, current))
+        if (READ_ONCE(deferral->task) || cmpxchg(&deferral->task, NULL, task))
             continue;
         deferral->work.func = run_deferral;
         deferral->run = run;
@@ -91,7 +93,7 @@ bool ptap_defer(ptap_deferred_function *run, const struct ptap_site *site, uint6
         deferral->value = value;
         if (!READ_ONCE(has_deferred))
             WRITE_ONCE(has_deferred, true);
-        if (!ptap_work_push(current, &deferral->work))
+        if (!ptap_work_push(task, &deferral->work))
             free_deferral(deferral);
         return true;
     }
@@ -113,11 +115,16 @@ static bool try_to_withdraw(struct ptap_deferral *deferral)
     return !smp_load_acquire(&deferral->task);
 }
 
-void ptap_deferrals_finish(void)
+void ptap_deferrals_drain(void)
 {
     for (size_t index = 0; deferrals && index < DEFERRALS + DEFERRAL_SEARCH; index++)
         while (!try_to_withdraw(&deferrals[index]))
             msleep(1);
+}
+
+void ptap_deferrals_finish(void)
+{
+    ptap_deferrals_drain();
     /* A work that has freed its record has still to return from this module's code. */
     if (has_deferred)
         synchronize_rcu_tasks();

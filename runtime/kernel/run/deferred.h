@@ -16,10 +16,19 @@ struct ptap_deferral {
 } ____cacheline_aligned;
 
 bool ptap_deferrals_start(void);
-/* Once nothing can defer any more. */
+/* Both wait for, or withdraw, all that has been deferred. Nothing may defer meanwhile. */
+void ptap_deferrals_drain(void);
 void ptap_deferrals_finish(void);
-/* Has this thread call `run` before it next runs code of its own. False if there is no room. */
-bool ptap_defer(ptap_deferred_function *run, const struct ptap_site *site, uint64_t value);
+/* Has the thread call `run` before it next runs code of its own. False if there is no room. */
+bool ptap_defer_in(struct task_struct *task, ptap_deferred_function *run,
+                   const struct ptap_site *site, uint64_t value);
+
+static inline bool ptap_defer(ptap_deferred_function *run, const struct ptap_site *site,
+                              uint64_t value)
+{
+    return ptap_defer_in(current, run, site, value);
+}
+
 /* What this thread has yet to finish for the site, or NULL. */
 struct ptap_deferral *ptap_deferral_for(const struct ptap_site *site);
 /* False if the task is exiting. */

@@ -48,6 +48,7 @@ struct ptap_run {
     uint8_t *switches;                   /* a bit for each site that live control has turned off */
     enum ptap_stage stage;
     bool abandoned;          /* the runner has gone */
+    bool fires_finals;       /* so the runner is still awaited, though the run has stopped */
     wait_queue_head_t news;  /* for the runner */
     wait_queue_head_t waits; /* for handlers and the director; woken when the run stops */
     atomic64_t lost_records, lost_bytes, lost_returns, missed;
