@@ -24,7 +24,7 @@ static void review_command(struct tenant *tenant)
     if (!tenant->run.command_reaped || loans_have(tenant->supervisor, tenant->run.target))
         return;
     VECTOR_EACH (thread, &tenant->supervisor->by_slot)
-        if (*thread && (*thread)->jobs && (*thread)->process->pid == tenant->run.target)
+        if (*thread && has_jobs(*thread) && (*thread)->process->pid == tenant->run.target)
             return;
     tenant->command_ended = true;
 }

@@ -45,10 +45,10 @@ static void pause_outside_handlers(struct supervisor *supervisor, struct space *
     }
 }
 
-static bool has_jobs(const struct space *space)
+static bool space_has_jobs(const struct space *space)
 {
     VECTOR_EACH (thread, &space->threads)
-        if ((*thread)->jobs)
+        if (has_jobs(*thread))
             return true;
     return false;
 }
@@ -56,7 +56,7 @@ static bool has_jobs(const struct space *space)
 static void await_jobs(struct supervisor *supervisor, const struct space *space)
 {
     uint64_t deadline = clock_nanoseconds() + supervisor->patience;
-    while (has_jobs(space) && clock_nanoseconds() < deadline)
+    while (space_has_jobs(space) && clock_nanoseconds() < deadline)
         events_wait(supervisor, deadline);
 }
 

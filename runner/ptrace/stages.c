@@ -167,7 +167,7 @@ static bool has_parted(struct tenant *tenant)
     VECTOR_EACH (thread, &supervisor->by_slot) {
         const struct space *space = *thread ? (*thread)->process->space : NULL;
         if (space && space->tenancies[tenant->number].state &&
-            ((*thread)->jobs || !is_exiting(*thread)) &&
+            (has_jobs(*thread) || !is_exiting(*thread)) &&
             now < tenant->deadline + (is_releasing(space) ? 0 : 2 * supervisor->patience))
             return false;
     }

@@ -54,7 +54,7 @@ static void on_jobs_done(struct tenant *tenant, struct thread *thread, unsigned 
 {
     struct supervisor *supervisor = tenant->supervisor;
     thread->jobs_of[tenant->number] -= count;
-    if ((thread->jobs -= count))
+    if (has_jobs(thread))
         return;
     take_back_contexts(supervisor, thread);
     /* A pause may have put the thread in a stub, where no signal handler must find it. */

@@ -178,7 +178,7 @@ static struct verdict decide(struct supervisor *supervisor, struct thread *threa
         return resume_with(0);
     case STOP_EXEC:
         lifecycle_on_exec(supervisor, thread);
-        return thread->jobs ? (struct verdict){VERDICT_AWAIT_HELPER, 0} : resume_with(0);
+        return has_jobs(thread) ? (struct verdict){VERDICT_AWAIT_HELPER, 0} : resume_with(0);
     case STOP_EXIT:
         lifecycle_on_exit(supervisor, thread);
         return loans_hold_at_exit(supervisor, thread) ? (struct verdict){VERDICT_HOLD_AT_EXIT, 0}

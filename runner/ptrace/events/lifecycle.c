@@ -205,7 +205,7 @@ void lifecycle_advance(struct supervisor *supervisor, struct thread *thread)
 {
     if (is_exiting(thread))
         life_probes_advance_exit(supervisor, thread);
-    else if (thread->phase == PHASE_EXECED && !thread->jobs)
+    else if (thread->phase == PHASE_EXECED && !has_jobs(thread))
         begin_new_program(supervisor, thread);
 }
 

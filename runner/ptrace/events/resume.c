@@ -71,7 +71,7 @@ void thread_resume(struct supervisor *supervisor, struct thread *thread, int sig
     thread->was_interrupted &= thread->run == THREAD_AWAITING_HELPER;
     thread->due_signal = signal;
     features_ask(EVENT_GOING_ON, &event);
-    if (thread->jobs) {
+    if (has_jobs(thread)) {
         thread_transition(thread, RUN_AWAIT_HELPER);
         return;
     }

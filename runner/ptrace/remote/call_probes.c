@@ -153,7 +153,7 @@ void call_probes_on_going_on(const struct event *event)
     struct thread *thread = event->thread;
     struct call *call = &thread->program.call;
     tenant_set newcomers = thread->process->space->traces_syscalls & ~call->told;
-    if (thread->jobs)
+    if (has_jobs(thread))
         return;
     call->told = thread->process->space->traces_syscalls;
     if (!is_probed(thread) || is_leaving(thread) || is_in_handler(supervisor, thread))

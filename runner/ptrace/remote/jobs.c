@@ -30,7 +30,6 @@ static void submit(struct tenant *tenant, struct thread *thread, enum message_ki
                               is_shielded ? open_memory_to_read(thread) : space->memory, body};
     int channel = kind == MESSAGE_FINISH ? tenant->helper_finishing : tenant->helper_events;
     bool is_sent = helper_send(tenant, channel, &message);
-    thread->jobs += is_sent;
     thread->jobs_of[tenant->number] += is_sent;
     thread->served_by |= is_sent ? tenant->bit : 0;
     message.descriptor = is_shielded ? message.descriptor : -1;

@@ -53,16 +53,16 @@ void life_probes_on_exec(struct supervisor *supervisor, struct thread *thread)
 
 void life_probes_advance_exit(struct supervisor *supervisor, struct thread *thread)
 {
-    if (thread->phase == PHASE_DIED_IN_HANDLER && !thread->jobs) {
+    if (thread->phase == PHASE_DIED_IN_HANDLER && !has_jobs(thread)) {
         phase_transition(thread, PHASE_FINISHING_HANDLER);
         if (is_stopped(thread))
             jobs_finish_handler(supervisor, thread);
     }
-    if (thread->phase == PHASE_FINISHING_HANDLER && !thread->jobs) {
+    if (thread->phase == PHASE_FINISHING_HANDLER && !has_jobs(thread)) {
         phase_transition(thread, PHASE_EXITING);
         thread_reopen_slot(supervisor, thread, true);
     }
-    if (thread->phase != PHASE_EXITING || thread->jobs)
+    if (thread->phase != PHASE_EXITING || has_jobs(thread))
         return;
     phase_transition(thread, PHASE_ENDED);
     life_probes_final(supervisor, thread, ALL_TENANTS);

@@ -309,7 +309,7 @@ void watchpoints_on_going_on(const struct event *event)
     struct thread *thread = event->thread;
     watchpoints_on_interruption(event);
     /* Other jobs have put their own registers in the context. This is asked again after them. */
-    if (!thread->accesses.count || thread->jobs || is_leaving(thread) ||
+    if (!thread->accesses.count || has_jobs(thread) || is_leaving(thread) ||
         is_in_handler(event->supervisor, thread))
         return;
     VECTOR_EACH (due, &thread->accesses) {

@@ -32,7 +32,7 @@ static void check_always(const struct supervisor *supervisor, const struct threa
             "a process counts its threads");
     require(thread, is_stopped(thread) || thread->registers == REGISTERS_UNREAD,
             "only a stopped thread has known registers");
-    require(thread, !thread->jobs || is_stopped(thread) || is_gone(thread),
+    require(thread, !has_jobs(thread) || is_stopped(thread) || is_gone(thread),
             "a thread does not run while the helper uses its context");
     require(thread, !is_leaving(thread) || (program->context && !is_exiting(thread)),
             "only a live thread with a context can be leaving ptap's code");
@@ -46,16 +46,13 @@ static void check_always(const struct supervisor *supervisor, const struct threa
             "a space that has been let go is not paused");
     require(thread, !space->loaded || space->kind == SPACE_ATTACHED || space->kind == SPACE_BORN,
             "the commons is mapped only where probes may fire");
-    unsigned jobs = 0;
     for (unsigned number = 0; number < PTAP_MOST_TENANTS; number++) {
         const struct tenancy *tenancy = &space->tenancies[number];
-        jobs += thread->jobs_of[number];
         require(thread, supervisor->tenants[number] || !(tenancy->state || thread->jobs_of[number]),
                 "nothing is left of a secondary that has gone");
         require(thread, !tenancy->has_commons || tenancy->state != TENANCY_NONE,
                 "a secondary's commons is mapped only where it has a tenancy");
     }
-    require(thread, jobs == thread->jobs, "each job is one tenant's");
     require(thread, space->kind != SPACE_ESCORTED || thread->slot == SLOT_PASS_THROUGH,
             "an escorted thread has no slot, through which another user could reach it");
 }
@@ -66,7 +63,7 @@ void invariants_at_stop(const struct supervisor *supervisor, const struct thread
         return;
     enum call_state call = thread->program.call.state;
     check_always(supervisor, thread);
-    require(thread, !thread->jobs || thread->stop == STOP_EXIT,
+    require(thread, !has_jobs(thread) || thread->stop == STOP_EXIT,
             "a thread that awaits the helper stops anew only if it is killed");
     require(thread, !is_exiting(thread), "a thread does not stop after its exit");
     require(thread,
@@ -85,7 +82,7 @@ void invariants_at_resume(const struct supervisor *supervisor, const struct thre
     const struct program_state *program = &thread->program;
     enum call_state call = program->call.state;
     check_always(supervisor, thread);
-    require(thread, is_stopped(thread) && !thread->jobs,
+    require(thread, is_stopped(thread) && !has_jobs(thread),
             "only a stopped thread that the helper has done with is resumed");
     require(thread, thread->registers != REGISTERS_CHANGED, "changed registers are written back");
     require(thread,
@@ -130,7 +127,7 @@ void invariants_when_idle(const struct supervisor *supervisor)
             require(thread, thread->run != THREAD_PARKED || (*space)->pausing,
                     "a thread is parked only during a pause");
             require(thread,
-                    thread->jobs || (thread->run != THREAD_AWAITING_HELPER && !is_gone(thread)),
+                    has_jobs(thread) || (thread->run != THREAD_AWAITING_HELPER && !is_gone(thread)),
                     "a thread waits for the helper only while that owes it an answer");
             require(thread,
                     !(*space)->pausing || (*space)->update_due || is_releasing(*space) ||

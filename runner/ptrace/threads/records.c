@@ -212,7 +212,7 @@ void thread_forget(struct supervisor *supervisor, struct thread *thread)
         delist(supervisor, thread);
         thread_transition(thread, RUN_FORGET);
     }
-    if (!thread->jobs)
+    if (!has_jobs(thread))
         thread_free(supervisor, thread);
 }
 

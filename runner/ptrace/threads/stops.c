@@ -16,7 +16,7 @@
 static bool can_stay_uncollected(const struct supervisor *supervisor, const siginfo_t *info)
 {
     const struct thread *thread = thread_find(supervisor, info->si_pid);
-    return info->si_code == CLD_TRAPPED && info->si_status < NSIG && thread && !thread->jobs;
+    return info->si_code == CLD_TRAPPED && info->si_status < NSIG && thread && !has_jobs(thread);
 }
 
 bool reports_next(struct supervisor *supervisor, pid_t tid, struct report *report)

@@ -345,8 +345,7 @@ struct thread {
     enum registers_state registers;
     struct machine machine;
     int due_signal;                      /* to be delivered when it goes on */
-    unsigned jobs;                       /* that helpers have not answered, */
-    uint16_t jobs_of[PTAP_MOST_TENANTS]; /* and the share of each */
+    uint16_t jobs_of[PTAP_MOST_TENANTS]; /* that their helpers have not answered */
     tenant_set served_by;                /* those that have had jobs since it last had none */
     uint32_t end_probes; /* once it is exiting: the kinds of site to fire, as bits */
 
@@ -503,6 +502,14 @@ static inline bool space_has_commons(const struct space *space, const struct ten
 static inline bool has_code_cache(const struct supervisor *supervisor, const struct space *space)
 {
     return supervisor->tracing_tenant && space_has_commons(space, supervisor->tracing_tenant);
+}
+
+static inline bool has_jobs(const struct thread *thread)
+{
+    unsigned any = 0;
+    for (unsigned number = 0; number < PTAP_MOST_TENANTS; number++)
+        any |= thread->jobs_of[number];
+    return any;
 }
 
 /* Whether the thread is in a ptrace stop, so that its registers can be read and changed. */
