@@ -11,6 +11,9 @@ sample_unprobed_calls() {
             probe process.function("main") { hits++ }
             probe end { printf("@hits: %d\n", hits) }'
     done
+    sample_calls other-ptap 1 "$ptap" -c './system_calls plain 2000000' -e 'global calls
+        probe syscall.exit_group { calls++ }
+        probe end { printf("@hits: %d\n", calls) }'
 }
 
 # sample_added SERIES HITS COMMAND...: a call takes many times what ptap adds to it, and the machine's
@@ -33,9 +36,6 @@ sample_probed_calls() {
     sample_added histogram-ptap $calls "$ptap" -c "$command" -e 'global times
         probe syscall_any.return { times[syscall_nr] <<< local_clock_ns() - @entry(local_clock_ns()) }
         probe end { printf("@hits: %d\n", @count(times[$1])); print(@hist_log(times[$1])) }' "$number"
-    sample_added other-ptap 1 "$ptap" -c "$command" -e 'global calls
-        probe syscall.exit_group { calls++ }
-        probe end { printf("@hits: %d\n", calls) }'
     has_bpftrace || return 0
     sample_added count-bpftrace 0 bpftrace -c "$command" -e '
         tracepoint:raw_syscalls:sys_enter /pid == cpid/ { @calls[args->id] = count() }'
@@ -107,6 +107,7 @@ bench_system_calls() {
     heading "The program's own system calls"
     for ((round = 0; round < repeats; round++)); do sample_unprobed_calls; done
     row 'getppid()' ns "$(median plain-ptap)" untraced "$(median plain-bare)" 1.02
+    row 'the same, with a probe on another call' ns "$(median other-ptap)" untraced "$(median plain-bare)" 1.02
     row 'the same through syscall(2)' ns "$(median generic-ptap)" untraced "$(median generic-bare)"
     row 'seteuid(), which is watched' ns "$(median watched-ptap)" untraced "$(median watched-bare)"
 
@@ -115,7 +116,6 @@ bench_system_calls() {
     for ((round = 0; round < repeats; round++)); do sample_strace; done
     row 'counting by call' ns "$(median count-ptap)" bpftrace "$(median count-bpftrace)" 1/5
     row 'a latency histogram by call' ns "$(median histogram-ptap)" bpftrace "$(median histogram-bpftrace)" 1/5
-    row 'a probe on another call' ns "$(median other-ptap)" 'the call' "$(median plain-bare)"
     row '--tool strace to a file: getppid()' ns "$(median plain-tool-added)" strace "$(median plain-strace-added)" 1/50
     row 'the same for pread() and pwrite()' ns "$(median transfers-tool-added)" \
         strace "$(median transfers-strace-added)" 1/50
