@@ -201,6 +201,7 @@ enum ptap_need {
     PTAP_NEEDS_DISASSEMBLY = 256, /* a handler asks for an instruction's text */
     PTAP_NEEDS_FILES = 512,       /* PTAP_RECORD_SWITCH_FILE is to be obeyed */
     PTAP_NEEDS_CALLS = 1024,      /* it has embedded C that may make system calls of its own */
+    PTAP_NEEDS_CPU_TIME = 2048,   /* a handler reads its thread's CPU clock */
 };
 
 /* A module defines one, named ptap_module, with default visibility. */

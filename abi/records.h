@@ -47,6 +47,9 @@ enum ptap_stack_end {
 /* With a number in its low bits, this is a language frame. No address looks like one. */
 #define PTAP_FRAME_OF_LANGUAGE (1ULL << 62)
 
+/* It looks like the kernel's, and stands on top of a stack whose time was spent blocked. */
+#define PTAP_FRAME_BLOCKED (~0ULL)
+
 enum ptap_frame_kind {
     PTAP_FRAME_NATIVE,
     PTAP_FRAME_KERNEL,
@@ -59,6 +62,13 @@ static inline enum ptap_frame_kind ptap_frame_kind(uint64_t frame)
     return top == PTAP_FRAME_OF_LANGUAGE >> 56 ? PTAP_FRAME_LANGUAGE
            : top == 0x7f                       ? PTAP_FRAME_KERNEL
                                                : PTAP_FRAME_NATIVE;
+}
+
+/* The address as people see it. That of a kernel frame has its top bit set, return or not. */
+static inline uint64_t ptap_frame_shown(uint64_t frame)
+{
+    return ptap_frame_kind(frame) == PTAP_FRAME_KERNEL ? frame | PTAP_FRAME_RETURNS
+                                                       : frame & ~PTAP_FRAME_RETURNS;
 }
 
 /* It is sent before any stack that has the frame. */
@@ -108,7 +118,8 @@ enum ptap_event_kind {
 
 #define PTAP_EVENT_STRINGS 3
 
-/* Three strings follow, each with its zero: a name, a detail, and a stack of names. */
+/* Three strings follow, each with its zero: a name, a detail, and a stack of names. After
+   them, unaligned, come any frames that are to stand on top of the event's stack. */
 struct ptap_event_record {
     uint32_t kind;
     uint32_t stack; /* a defined stack's serial number, or 0 */

@@ -26,6 +26,7 @@ struct ptap_host_context {
     struct ptap_sample *sample; /* NULL in any other event */
     uint64_t stack_reach;       /* the greatest `reach` of the thread's samples */
     struct ptap_access access;  /* at a PTAP_SITE_DATA */
+    int64_t remote_cpu_time;    /* of a thread for which the helper runs a handler */
 };
 
 static inline struct ptap_host_context *ptap_host(struct ptap_context *context)

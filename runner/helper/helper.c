@@ -199,8 +199,30 @@ static void answer_control(const struct session *session, const struct message *
                      true);
 }
 
+struct answers {
+    VECTOR(uint32_t) numbers;
+    size_t sent;
+};
+
+/* Returns once all are sent, or another message has come. A supervisor that has a job for each of
+   very many threads reads no answer until it has sent them all. */
+static void send_answers(int channel, struct answers *answers)
+{
+    while (answers->sent < answers->numbers.count) {
+        struct message done = {MESSAGE_DONE, answers->numbers.items[answers->sent],
+                               .descriptor = -1};
+        struct pollfd waiting = {channel, POLLIN | POLLOUT, 0};
+        if (channel_send(channel, &done, false) || errno != EAGAIN)
+            answers->sent++;
+        else if (poll(&waiting, 1, -1) > 0 && waiting.revents & ~POLLOUT)
+            return;
+    }
+    answers->sent = answers->numbers.count = 0;
+}
+
 static void serve(struct helper *helper, int channel)
 {
+    struct answers answers = {0};
     struct message message;
     while (channel_receive(channel, &message)) {
         if (message.kind == MESSAGE_BEGIN) {
@@ -230,10 +252,11 @@ static void serve(struct helper *helper, int channel)
             stop_timers(helper);
             handlers_end(helper->session);
         }
-        uint32_t number = message.number;
+        VECTOR_PUSH(&answers.numbers, message.number);
         message_release(&message);
-        channel_tell(channel, MESSAGE_DONE, number);
+        send_answers(channel, &answers);
     }
+    VECTOR_RELEASE(&answers.numbers);
 }
 
 static void *serve_events(void *data)

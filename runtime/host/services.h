@@ -56,7 +56,8 @@ enum ptap_fact {
     PTAP_FACT_ARGUMENTS_END,
     PTAP_FACT_ENVIRONMENT, /* likewise its environment at exec */
     PTAP_FACT_ENVIRONMENT_END,
-    PTAP_FACT_BREAK,         /* the end of its data segment, or 0 if the kernel may not be asked */
+    PTAP_FACT_BREAK,  /* the end of its data segment, or 0 if the kernel may not be asked */
+    PTAP_FACT_SLEEPS, /* how often the thread has given up its processor; -1 if that is unknown */
     PTAP_FACT_ADDRESS_SPACE, /* never 0; new at each fork and exec */
 };
 
@@ -91,7 +92,7 @@ enum ptap_clock {
     PTAP_CLOCK_REAL = 0,
     PTAP_CLOCK_MONOTONIC = 1,
     PTAP_CLOCK_PROCESS = 2, /* CPU time; these two cost a system call */
-    PTAP_CLOCK_THREAD = 3,
+    PTAP_CLOCK_THREAD = 3,  /* needs PTAP_NEEDS_CPU_TIME */
 };
 
 int64_t ptap_host_nanoseconds(struct ptap_context *context, enum ptap_clock clock);

@@ -6,6 +6,7 @@
 #include "runtime/stacks/stacks.h"
 
 #define STRING_ROOM ((PTAP_RECORD_MAX - sizeof(struct ptap_event_record)) / PTAP_EVENT_STRINGS)
+#define MOST_FRAMES_ON_TOP 256 /* they take the room of the stack of names */
 
 static size_t string_size(const char *string)
 {
@@ -13,17 +14,24 @@ static size_t string_size(const char *string)
     return length < STRING_ROOM ? length + 1 : STRING_ROOM;
 }
 
-static size_t event_size(const char *const strings[PTAP_EVENT_STRINGS])
+/* All that follows a struct ptap_event_record. */
+struct contents {
+    const char *strings[PTAP_EVENT_STRINGS];
+    const uint64_t *frames;
+    size_t frame_count;
+};
+
+static size_t event_size(const struct contents *contents)
 {
-    size_t size = sizeof(struct ptap_event_record);
+    size_t size = sizeof(struct ptap_event_record) + contents->frame_count * sizeof(uint64_t);
     for (unsigned index = 0; index < PTAP_EVENT_STRINGS; index++)
-        size += string_size(strings[index]);
+        size += string_size(contents->strings[index]);
     return size;
 }
 
 /* Returns the size. */
 static size_t fill(struct ptap_context *context, struct ptap_event_record *record,
-                   struct ptap_event_record event, const char *const strings[PTAP_EVENT_STRINGS])
+                   struct ptap_event_record event, const struct contents *contents)
 {
     event.pid = ptap_host_fact(context, PTAP_FACT_PID);
     event.tid = ptap_host_fact(context, PTAP_FACT_TID);
@@ -38,38 +46,59 @@ static size_t fill(struct ptap_context *context, struct ptap_event_record *recor
     char *next = (char *)(record + 1);
     *record = event;
     for (unsigned index = 0; index < PTAP_EVENT_STRINGS; index++) {
-        size_t size = string_size(strings[index]);
-        memcpy(next, strings[index], size - 1);
+        size_t size = string_size(contents->strings[index]);
+        memcpy(next, contents->strings[index], size - 1);
         next += size;
         next[-1] = 0;
+    }
+    for (size_t index = 0; index < contents->frame_count; index++) {
+        /* The innermost of the kernel's frames is no return address. */
+        uint64_t frame = index ? contents->frames[index] : ptap_frame_address(*contents->frames);
+        __builtin_memcpy(next, &frame, sizeof frame);
+        next += sizeof frame;
     }
     return next - (char *)record;
 }
 
 static void send(struct ptap_context *context, struct ptap_event_record event,
-                 const char *const strings[PTAP_EVENT_STRINGS])
+                 const struct contents *contents)
 {
-    void *record = ptap_output_reserve(context, event_size(strings));
-    ptap_output_commit(context, PTAP_RECORD_EVENT, fill(context, record, event, strings));
+    void *record = ptap_output_reserve(context, event_size(contents));
+    ptap_output_commit(context, PTAP_RECORD_EVENT, fill(context, record, event, contents));
 }
 
 void ptap_emit(struct ptap_context *context, enum ptap_event_kind kind, int64_t value,
                const char *name, const char *detail, const char *frames)
 {
     send(context, (struct ptap_event_record){.kind = kind, .value = value},
-         (const char *[]){name, detail, frames});
+         &(struct contents){.strings = {name, detail, frames}});
 }
 
 void ptap_emit_span(struct ptap_context *context, int64_t start, int64_t end, const char *name,
                     const char *detail)
 {
     send(context, (struct ptap_event_record){.kind = PTAP_EVENT_SPAN, .time = end, .value = start},
-         (const char *[]){name, detail, ""});
+         &(struct contents){.strings = {name, detail, ""}});
+}
+
+static struct contents weight_contents(struct ptap_context *context, const char *metric,
+                                       const char *unit, enum ptap_stack_top top)
+{
+    static const uint64_t blocked = PTAP_FRAME_BLOCKED;
+    const struct ptap_sample *sample = ptap_host(context)->sample;
+    struct contents contents = {{metric, unit, ""}, &blocked, top == PTAP_TOP_BLOCKED};
+    if (top == PTAP_TOP_KERNEL && sample) {
+        contents.frames = sample->kernel_frames;
+        contents.frame_count =
+            sample->kernel_count < MOST_FRAMES_ON_TOP ? sample->kernel_count : MOST_FRAMES_ON_TOP;
+    }
+    return contents;
 }
 
 void ptap_emit_stack(struct ptap_context *context, const char *stack, int64_t value,
-                     const char *metric, const char *unit)
+                     const char *metric, const char *unit, enum ptap_stack_top top)
 {
+    struct contents contents = weight_contents(context, metric, unit, top);
     struct ptap_known_stack *known = ptap_stack_of_text(context, stack);
     if (!known)
         ptap_error(context, "no room for another distinct stack");
@@ -77,17 +106,17 @@ void ptap_emit_stack(struct ptap_context *context, const char *stack, int64_t va
         send(context,
              (struct ptap_event_record){
                  .kind = PTAP_EVENT_STACK, .stack = known->record.serial, .value = value},
-             (const char *[]){metric, unit, ""});
+             &contents);
 }
 
 void ptap_emit_snapshot(struct ptap_context *context, size_t most, int64_t value,
-                        const char *metric, const char *unit)
+                        const char *metric, const char *unit, enum ptap_stack_top top)
 {
-    const char *strings[] = {metric, unit, ""};
+    struct contents contents = weight_contents(context, metric, unit, top);
     struct ptap_event_record event = {.kind = PTAP_EVENT_STACK, .value = value};
-    void *record = ptap_stage_snapshot(context, NULL, PTAP_STACK_FULL, most, event_size(strings));
+    void *record = ptap_stage_snapshot(context, NULL, PTAP_STACK_FULL, most, event_size(&contents));
     if (record)
-        fill(context, record, event, strings);
+        fill(context, record, event, &contents);
     else
-        send(context, event, strings);
+        send(context, event, &contents);
 }

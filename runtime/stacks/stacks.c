@@ -65,7 +65,7 @@ static size_t write_addresses(char *destination, struct ptap_stack *stack)
             stack->end = PTAP_STACK_CUT;
             break;
         }
-        at = write_address(at, ptap_frame_address(stack->frames[index]));
+        at = write_address(at, ptap_frame_shown(stack->frames[index]));
     }
     *at = 0;
     return at - destination;
@@ -82,6 +82,13 @@ static void write_stack(char *destination, struct ptap_stack stack)
 void ptap_stack_addresses(struct ptap_context *context, char *destination)
 {
     write_stack(destination, walk(context, NULL));
+}
+
+void ptap_sample_kernel_addresses(struct ptap_context *context, char *destination)
+{
+    const struct ptap_sample *sample = ptap_host(context)->sample;
+    write_stack(destination, (struct ptap_stack){.frames = (uint64_t *)sample->kernel_frames,
+                                                 .count = sample->kernel_count});
 }
 
 static struct ptap_stack frames_of(struct ptap_known_stack *known)

@@ -25,6 +25,8 @@ void ptap_print_stack_text(struct ptap_context *context, const char *text);
 /* These fill a string's destination with as many whole frames as fit. */
 
 void ptap_stack_addresses(struct ptap_context *context, char *destination);
+/* Only in a sample. */
+void ptap_sample_kernel_addresses(struct ptap_context *context, char *destination);
 /* The translator puts these two where a script only keeps a stack, and where it then looks at one.
    With no room to intern the stack, its key is its addresses. */
 void ptap_stack_key(struct ptap_context *context, char *destination);

@@ -56,7 +56,7 @@ void ptap_describe_in(const struct ptap_image *image, uint64_t frame,
         *facts = ptap_language_facts(record);
         return;
     }
-    *facts = (struct ptap_frame_facts){.address = ptap_frame_address(frame)};
+    *facts = (struct ptap_frame_facts){.address = ptap_frame_shown(frame)};
     const struct ptap_mapping *mapping = object_in(image, ptap_frame_inside(frame));
     if (!mapping)
         return;

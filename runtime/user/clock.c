@@ -74,6 +74,8 @@ static __attribute__((noinline)) int64_t anchor(struct ptap_thread *thread, enum
 int64_t ptap_host_nanoseconds(struct ptap_context *context, enum ptap_clock clock)
 {
     struct ptap_thread *thread = ptap_thread(context);
+    if (clock == PTAP_CLOCK_THREAD && thread->mode == PTAP_MODE_REMOTE)
+        return ptap_host(context)->remote_cpu_time;
     if (clock > PTAP_CLOCK_MONOTONIC || !ptap_user_host.has_steady_cycles)
         return ask_kernel(thread, clock);
     struct ptap_thread_clock *known = &thread->clocks[clock];

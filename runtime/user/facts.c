@@ -4,11 +4,22 @@
 
 enum {
     PR_GET_NAME = 16,
+    RUSAGE_THREAD = 1,
 };
 
 static int64_t current(const struct ptap_thread *thread, enum ptap_call call, int64_t last_known)
 {
     return ptap_may_ask_kernel(thread) ? ptap_call_kernel(call, 0, 0, 0, 0) : last_known;
+}
+
+static int64_t count_sleeps(const struct ptap_thread *thread)
+{
+    struct {
+        int64_t others[16], voluntary_switches, involuntary_switches;
+    } usage = {.voluntary_switches = -1};
+    if (ptap_may_ask_kernel(thread))
+        ptap_call_kernel(PTAP_CALL_GETRUSAGE, RUSAGE_THREAD, (long)&usage, 0, 0);
+    return usage.voluntary_switches;
 }
 
 static int64_t current_cpu(const struct ptap_thread *thread)
@@ -28,6 +39,8 @@ int64_t(ptap_host_fact)(struct ptap_context *context, enum ptap_fact fact)
     switch (fact) {
     case PTAP_FACT_PID:
     case PTAP_FACT_TID:
+    case PTAP_FACT_SLEEPS:
+        return count_sleeps(thread);
     case PTAP_FACT_ADDRESS_SPACE:
         return ptap_identity(context, fact);
     case PTAP_FACT_INNER_TID:

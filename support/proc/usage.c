@@ -103,3 +103,8 @@ int64_t usage_read(pid_t task, enum ptap_usage usage)
         return number_after(task, "status", "\nFDSize:", 0);
     return read_limit(task, usage - PTAP_USAGE_LIMIT);
 }
+
+int64_t usage_cpu_time(pid_t task)
+{
+    return number_after(task, "schedstat", "", 0);
+}

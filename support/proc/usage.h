@@ -9,5 +9,7 @@
 
 /* 0 if the task has gone. */
 int64_t usage_read(pid_t task, enum ptap_usage usage);
+/* In nanoseconds, as its own clock has it; 0 if the kernel does not say. */
+int64_t usage_cpu_time(pid_t task);
 
 #endif

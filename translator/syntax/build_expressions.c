@@ -149,6 +149,7 @@ static void read_pragma(struct parser *parser, struct embedded *embedded, const 
         {"execname", PTAP_NEEDS_EXECNAME},
         {"image", PTAP_NEEDS_IMAGE},
         {"disassembly", PTAP_NEEDS_DISASSEMBLY},
+        {"cputime", PTAP_NEEDS_CPU_TIME},
     };
     if (strncmp(marker, "read:", 5) == 0) {
         VECTOR_PUSH_IN(parser->arena, &embedded->reads, marker + 5);

@@ -18,7 +18,7 @@ runtime_headers += \
 	arch/x86_64/include/machine/runtime/processor.h \
 	arch/x86_64/include/machine/runtime/returns.h \
 	arch/x86_64/include/machine/runtime/threads.h \
-	arch/x86_64/include/machine/runtime/v8.h
+	arch/x86_64/include/machine/runtime/v8.h \
 	arch/x86_64/include/machine/runtime/system_call.h
 
 runtime_sources += \

@@ -136,12 +136,33 @@ static bool describe_language_frame(const struct language_frames *frames, uint64
     return true;
 }
 
+static void describe_kernel_frame(struct names *names, uint64_t frame,
+                                  struct ptap_frame_facts *facts)
+{
+    struct binary_symbol symbol;
+    if (facts->address == PTAP_FRAME_BLOCKED) {
+        *facts = (struct ptap_frame_facts){.symbol = BLOCKED_NAME};
+        return;
+    }
+    facts->file_address = facts->address;
+    if (kernel_symbol_at(&names->kernel, facts->address - (frame & PTAP_FRAME_RETURNS ? 1 : 0),
+                         &symbol, &facts->object)) {
+        facts->symbol = symbol.name;
+        facts->offset = facts->address - symbol.address;
+        facts->size = symbol.size;
+    }
+}
+
 static void describe_frame(struct names *names, const struct ptap_stack_record *stack,
                            uint64_t frame, bool with_source, struct frame_description *description)
 {
     struct ptap_frame_facts *facts = &description->facts;
-    *facts = (struct ptap_frame_facts){.address = frame & ~PTAP_FRAME_RETURNS};
+    *facts = (struct ptap_frame_facts){.address = ptap_frame_shown(frame)};
     description->inlined_count = 0;
+    if (ptap_frame_kind(frame) == PTAP_FRAME_KERNEL) {
+        describe_kernel_frame(names, frame, facts);
+        return;
+    }
     if (describe_language_frame(&names->language_frames, frame, description))
         return;
     uint64_t inside = facts->address - (frame & PTAP_FRAME_RETURNS ? 1 : 0);
@@ -301,5 +322,6 @@ void names_release(struct names *names)
     table_release(&names->frames);
     language_frames_release(&names->language_frames);
     perf_maps_release(&names->perf_maps);
+    kernel_symbols_release(&names->kernel);
     arena_release(&names->arena);
 }

@@ -7,10 +7,13 @@
 #include "abi/module.h"
 #include "abi/records.h"
 #include "binary/elf/binary.h"
+#include "runner/front/names/kernel_symbols.h"
 #include "runner/front/names/language_frames.h"
 #include "runner/front/names/perf_map.h"
 #include "runner/session/channel.h"
 #include "support/table.h"
+
+#define BLOCKED_NAME "[blocked]" /* of PTAP_FRAME_BLOCKED */
 
 struct named_object {
     int descriptor; /* until it is first needed, or -1 */
@@ -40,6 +43,7 @@ struct names {
     size_t stack_bytes;
     struct table frames; /* a frame_list for each address */
     struct perf_maps perf_maps;
+    struct kernel_symbols kernel;
     struct language_frames language_frames;
     struct arena arena;
 };

@@ -1,5 +1,5 @@
-/* --format=flamegraph: one SVG file. It is whole as a picture; flamegraph.js, which it holds, adds
-   zoom and search where scripts run. */
+/* --format=flamegraph: one SVG file. It is whole as a picture; where scripts run, flamegraph.js,
+   which it holds, fits it to the window and adds zoom and search. */
 #include "runner/front/views/escape.h"
 #include "runner/front/views/format.h"
 #include "runner/front/views/profile.h"
@@ -12,7 +12,7 @@ enum {
     WIDTH = 1200,
     MARGIN = 10,
     ROW = 17,
-    TOP = 56,
+    TOP = 76,
     BOTTOM = 10,
     BASELINE = 12,
     INSET = 3,
@@ -30,6 +30,28 @@ struct box {
     const char *name;
     size_t depth;
     uint64_t start, value;
+    uint64_t blocked; /* the part of the value */
+    enum ptap_frame_kind kind;
+};
+
+/* A function's colour lies between two, by its name. */
+struct palette {
+    const char *name;
+    uint8_t from[3], to[3];
+};
+
+enum {
+    RUNNING,
+    BLOCKED
+};
+
+static const struct palette palettes[][2] = {
+    [PTAP_FRAME_NATIVE] = {{"native", {238, 120, 90}, {250, 175, 110}},
+                           {"blocked", {115, 160, 235}, {155, 195, 250}}},
+    [PTAP_FRAME_KERNEL] = {{"kernel", {228, 208, 75}, {248, 232, 130}},
+                           {NULL, {185, 200, 225}, {185, 200, 225}}},
+    [PTAP_FRAME_LANGUAGE] = {{"language", {105, 190, 105}, {165, 220, 130}},
+                             {"blocked in a language", {90, 200, 210}, {145, 228, 228}}},
 };
 
 typedef VECTOR(struct box) box_list;
@@ -43,14 +65,19 @@ static box_list lay_out(const weight_list *weights)
     VECTOR_EACH (weight, weights) {
         const char *end = weight->stack.bytes + weight->stack.size;
         size_t depth = 0;
-        for (const char *name = weight->stack.bytes; name < end; name += strlen(name) + 1) {
-            if (depth >= path.count || strcmp(boxes.items[path.items[depth]].name, name) != 0) {
+        const char *last = "";
+        for (const char *name = weight->stack.bytes; name < end; name = folded_next(last = name)) {
+            const struct box *known = depth < path.count ? &boxes.items[path.items[depth]] : NULL;
+            if (!known || strcmp(known->name, name) != 0 || known->kind != folded_kind(name)) {
                 path.count = depth;
                 VECTOR_PUSH(&path, boxes.count);
-                VECTOR_PUSH(&boxes, {name, depth + 1, boxes.items->value, 0});
+                VECTOR_PUSH(&boxes,
+                            {name, depth + 1, boxes.items->value, .kind = folded_kind(name)});
             }
             boxes.items[path.items[depth++]].value += weight->value;
         }
+        for (size_t index = 0; index < depth && strcmp(last, BLOCKED_NAME) == 0; index++)
+            boxes.items[path.items[index]].blocked += weight->value;
         path.count = depth;
         boxes.items->value += weight->value;
     }
@@ -71,36 +98,113 @@ static void add_label(struct text *out, const char *name, double width)
     free(label);
 }
 
-/* A function has the same warm colour wherever it appears; what is not a function is grey. */
-static void add_colour(struct text *out, const struct box *box)
+static void add_shade(struct text *out, const struct palette *palette, uint32_t hash)
+{
+    text_add_character(out, '#');
+    for (unsigned index = 0; index < COUNT_OF(palette->from); index++)
+        text_add_format(out, "%02x",
+                        palette->from[index] +
+                            (palette->to[index] - palette->from[index]) * (hash >> 24) / 255);
+}
+
+/* A function has the same colour wherever it appears; what is not a function is grey. */
+static void add_colour(struct text *out, const struct box *box, int state)
 {
     uint32_t hash = 0;
     for (const char *at = box->name; *at; at++)
         hash = (hash + (unsigned char)*at) * 2654435761U;
-    if (!box->depth || *box->name == '[')
+    if (state == RUNNING && box->kind == PTAP_FRAME_NATIVE && (!box->depth || *box->name == '['))
         text_add(out, "#c8c8c8");
     else
-        text_add_format(out, "#%02x%02x%02x", 235 + (hash >> 24) % 20, 125 + (hash >> 16) % 100,
-                        60 + (hash >> 8) % 40);
+        add_shade(out, &palettes[box->kind][state], hash);
 }
 
-static void add_box(struct text *out, const struct box *box, uint64_t total, size_t rows)
+/* A box with both kinds of time is blue for the share that is blocked. */
+static void add_gradient(struct text *out, const struct box *box)
+{
+    text_add_format(out, "<linearGradient id=\"b%zu-%" PRIu64 "\">", box->depth, box->start);
+    for (int state = BLOCKED; state >= RUNNING; state--) {
+        text_add_format(out, "<stop offset=\"%.4f\" stop-color=\"",
+                        (double)box->blocked / (double)box->value);
+        add_colour(out, box, state);
+        text_add(out, "\"/>");
+    }
+    text_add(out, "</linearGradient>\n");
+}
+
+static bool is_time(const struct metric *metric)
+{
+    return strcmp(metric->unit, "nanoseconds") == 0;
+}
+
+static void add_title(struct text *out, const struct box *box, const struct metric *metric,
+                      uint64_t total)
+{
+    escape_xml(out, box->name);
+    text_add(out, " (");
+    if (is_time(metric))
+        add_duration(out, box->value);
+    else
+        text_add_format(out, "%" PRIu64, box->value);
+    text_add_format(out, ", %.2f%%", 100 * (double)box->value / (double)total);
+    if (box->blocked && box->blocked < box->value) {
+        text_add(out, "; blocked for ");
+        add_duration(out, box->blocked);
+    }
+    text_add(out, ")");
+}
+
+static void add_box(struct text *out, const struct box *box, const struct metric *metric,
+                    uint64_t total, size_t rows)
 {
     double scale = (WIDTH - 2 * MARGIN) / (double)total, width = (double)box->value * scale;
     double x = MARGIN + (double)box->start * scale;
     size_t y = TOP + (rows > MOST_UPRIGHT_ROWS ? box->depth : rows - 1 - box->depth) * ROW;
+    bool is_mixed = box->blocked && box->blocked < box->value;
+    if (is_mixed)
+        add_gradient(out, box);
     text_add_format(
         out, "<g data-depth=\"%zu\" data-start=\"%" PRIu64 "\" data-value=\"%" PRIu64 "\"><title>",
         box->depth, box->start, box->value);
-    escape_xml(out, box->name);
+    add_title(out, box, metric, total);
     text_add_format(out,
-                    " (%" PRIu64 ", %.2f%%)</title><rect x=\"%.2f\" y=\"%zu\" width=\"%.2f\" "
+                    "</title><rect x=\"%.2f\" y=\"%zu\" width=\"%.2f\" "
                     "height=\"%d\" rx=\"2\" fill=\"",
-                    box->value, 100 * (double)box->value / (double)total, x, y, width, ROW - 1);
-    add_colour(out, box);
+                    x, y, width, ROW - 1);
+    if (is_mixed)
+        text_add_format(out, "url(#b%zu-%" PRIu64 ")", box->depth, box->start);
+    else
+        add_colour(out, box, box->blocked ? BLOCKED : RUNNING);
     text_add_format(out, "\"/><text x=\"%.2f\" y=\"%zu\">", x + INSET, y + BASELINE);
     add_label(out, box->name, width);
     text_add(out, "</text></g>\n");
+}
+
+/* Of the colours that the graph has. */
+static void add_legend(struct text *out, const box_list *boxes)
+{
+    text_add_format(out, "<text id=\"legend\" x=\"%d\" y=\"66\" text-anchor=\"end\">",
+                    WIDTH - MARGIN);
+    for (int state = RUNNING; state <= BLOCKED; state++)
+        for (enum ptap_frame_kind kind = 0; kind < COUNT_OF(palettes); kind++) {
+            bool is_used = false;
+            VECTOR_EACH (box, boxes)
+                is_used |= box->depth && box->kind == kind &&
+                           (state == BLOCKED ? box->blocked != 0 : box->blocked < box->value);
+            if (!is_used || !palettes[kind][state].name)
+                continue;
+            text_add(out, "&#160; <tspan fill=\"");
+            add_shade(out, &palettes[kind][state], UINT32_MAX / 2);
+            text_add_format(out, "\">&#9608;</tspan> %s", palettes[kind][state].name);
+        }
+    text_add(out, "</text>\n");
+}
+
+static void add_subject(struct text *out, const char *words)
+{
+    text_add(out, "<text id=\"subject\" x=\"50%\" y=\"46\" text-anchor=\"middle\" fill=\"#555\">");
+    escape_xml(out, words);
+    text_add(out, "</text>\n");
 }
 
 static void add_heading(struct text *out, const struct metric *metric, uint64_t total,
@@ -116,10 +220,14 @@ static void add_heading(struct text *out, const struct metric *metric, uint64_t 
         "<rect width=\"100%%\" height=\"100%%\" fill=\"#fbfaf7\"/>\n"
         "<text id=\"reset\" class=\"hidden\" x=\"%d\" y=\"26\">Reset zoom</text>\n"
         "<text id=\"search\" class=\"hidden\" x=\"%d\" y=\"26\" text-anchor=\"end\">Search</text>\n"
-        "<text id=\"status\" x=\"%d\" y=\"46\"></text>\n"
-        "<text x=\"%d\" y=\"26\" font-size=\"16\" text-anchor=\"middle\">",
-        WIDTH, height, WIDTH, height, MARGIN, WIDTH - MARGIN, MARGIN, WIDTH / 2);
-    if (metric) {
+        "<text id=\"status\" x=\"%d\" y=\"66\"></text>\n"
+        "<text x=\"50%%\" y=\"26\" font-size=\"16\" text-anchor=\"middle\">",
+        WIDTH, height, WIDTH, height, MARGIN, WIDTH - MARGIN, MARGIN);
+    if (metric && is_time(metric)) {
+        escape_xml(out, metric->name);
+        text_add(out, ": ");
+        add_duration(out, total);
+    } else if (metric) {
         escape_xml(out, metric->name);
         text_add(out, " (");
         escape_xml(out, metric->unit);
@@ -137,6 +245,8 @@ static bool is_visible(const struct box *box, uint64_t total)
 
 static void finish(struct view *view)
 {
+    struct text subject = {0};
+    subject_describe(&view->subject, &subject); /* before the names, which can take long */
     const struct metric *metric = profile_metric(view);
     weight_list weights = profile_fold(view, metric);
     box_list boxes = lay_out(&weights);
@@ -146,15 +256,19 @@ static void finish(struct view *view)
         if (is_visible(box, total) && box->depth >= rows)
             rows = box->depth + 1;
     add_heading(&view->out, metric, total, TOP + rows * ROW + BOTTOM);
+    add_subject(&view->out, text_string(&subject));
+    add_legend(&view->out, &boxes);
     VECTOR_EACH (box, &boxes)
         if (is_visible(box, total))
-            add_box(&view->out, box, total, rows);
-    text_add_format(&view->out,
-                    "<script><![CDATA[\n"
-                    "const left = %d, span = %d, inset = %d, characterWidth = %g;\n"
-                    "%s]]></script>\n</svg>\n",
-                    MARGIN, WIDTH - 2 * MARGIN, INSET, CHARACTER_WIDTH, flamegraph_script);
+            add_box(&view->out, box, metric, total, rows);
+    text_add_format(
+        &view->out,
+        "<script><![CDATA[\n"
+        "const margin = %d, heading = %d, leastRow = %d, inset = %d, characterWidth = %g;\n"
+        "%s]]></script>\n</svg>\n",
+        MARGIN, TOP, ROW, INSET, CHARACTER_WIDTH, flamegraph_script);
     VECTOR_RELEASE(&boxes);
+    text_release(&subject);
 }
 
 const struct format_operations flamegraph_format = {

@@ -1,4 +1,5 @@
-/* --format=folded: "main;parse;malloc 42" for each stack, as flame graph tools read it. */
+/* --format=folded: "main;parse;malloc 42" for each stack, as flame graph tools read it. They know
+   a kernel frame by the "_[k]" after its name. */
 #include "runner/front/views/escape.h"
 #include "runner/front/views/format.h"
 #include "runner/front/views/profile.h"
@@ -22,9 +23,11 @@ static void finish(struct view *view)
     VECTOR_EACH (weight, &weights) {
         const char *first = weight->stack.bytes;
         for (const char *name = first; name < first + weight->stack.size;
-             name += strlen(name) + 1) {
+             name = folded_next(name)) {
             text_add(&view->out, name == first ? "" : ";");
             add_name(&view->out, name);
+            if (folded_kind(name) == PTAP_FRAME_KERNEL && *name != '[')
+                text_add(&view->out, "_[k]");
         }
         text_add_format(&view->out, " %" PRId64 "\n", weight->value);
     }

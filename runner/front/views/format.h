@@ -6,6 +6,7 @@
 
 #include "runner/front/names/names.h"
 #include "runner/front/views/sink.h"
+#include "runner/front/views/subject.h"
 
 /* A struct ptap_stack_record; or names between semicolons, the outermost first. */
 struct stack {
@@ -38,10 +39,12 @@ struct view {
     struct names *names;
     struct text out;    /* on its way to the sink */
     struct text line;   /* text that has no newline yet */
+    struct text joined; /* the last stack that had frames put on top */
     frame_list frames;  /* see view_frames() */
     struct table words; /* the names in stacks that scripts have made */
     struct table spans; /* those that are open, by thread */
     uint64_t written;   /* the format's own count */
+    struct subject subject;
     VECTOR(struct metric) metrics;
     struct arena arena;
 };

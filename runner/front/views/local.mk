@@ -15,6 +15,8 @@ libptap_a_SOURCES += \
 	runner/front/views/profile.h \
 	runner/front/views/sink.c \
 	runner/front/views/sink.h \
+	runner/front/views/subject.c \
+	runner/front/views/subject.h \
 	runner/front/views/text.c \
 	runner/front/views/view.c \
 	runner/front/views/view.h

@@ -62,8 +62,10 @@ weight_list profile_fold(struct view *view, const struct metric *metric)
         const frame_list *frames = view_frames(view, weight->stack);
         text_truncate(&names, 0);
         for (size_t index = frames->count; index-- > 0;) {
-            const char *name = frames->items[index].label ?: frames->items[index].name;
+            const struct named_frame *frame = &frames->items[index];
+            const char *name = frame->label ? frame->label : frame->name;
             text_add_bytes(&names, name, strlen(name) + 1);
+            text_add_character(&names, (char)frame->kind);
         }
         add_weight(&folded, (struct stack){names.bytes, names.length, true}, weight->value,
                    &view->arena);

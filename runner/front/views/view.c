@@ -58,6 +58,8 @@ bool view_open(struct view *view, struct sink *sink, struct names *names, struct
                           .options = options,
                           .sink = sink,
                           .names = names};
+    if (view->format == &flamegraph_format)
+        subject_note(&view->subject, options, &view->arena);
     return !view->format->is_binary || !isatty(sink->descriptor) ||
            fail(failure, "--format=%s is not text: name a file with -o", view->format->name);
 }
@@ -161,6 +163,20 @@ static void take_event(struct view *view, struct view_event *event)
     deliver(view, event);
 }
 
+static struct stack put_on_top(struct view *view, struct stack stack, const char *frames,
+                               size_t size)
+{
+    size_t header = sizeof(struct ptap_stack_record);
+    text_truncate(&view->joined, 0);
+    text_add_bytes(&view->joined,
+                   stack.is_named ? (const void *)&(struct ptap_stack_record){0} : stack.bytes,
+                   header);
+    text_add_bytes(&view->joined, frames, size - size % sizeof(uint64_t));
+    if (!stack.is_named)
+        text_add_bytes(&view->joined, stack.bytes + header, stack.size - header);
+    return (struct stack){view->joined.bytes, view->joined.length, false};
+}
+
 bool view_event_with(struct view *view, const char *bytes, size_t size, const struct stack *stack)
 {
     struct view_event event = {0};
@@ -185,6 +201,8 @@ bool view_event_with(struct view *view, const char *bytes, size_t size, const st
     }
     if (!event.stack.bytes || event.record.kind >= PTAP_EVENT_KINDS)
         return false;
+    if (size - done >= sizeof(uint64_t))
+        event.stack = put_on_top(view, event.stack, bytes + done, size - done);
     take_event(view, &event);
     return true;
 }
@@ -247,5 +265,6 @@ void view_release(struct view *view)
     table_release(&view->words);
     text_release(&view->out);
     text_release(&view->line);
+    text_release(&view->joined);
     arena_release(&view->arena);
 }

@@ -8,6 +8,7 @@
 #include "runner/ptrace/space/mappings.h"
 #include "runner/ptrace/space/scopes.h"
 #include "runner/ptrace/threads/tracee.h"
+#include "support/proc/usage.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -67,6 +68,8 @@ static void prepare_context(struct tenant *tenant, struct thread *thread, long c
     ptap_host(context)->call_orders.come_late = thread->stop != STOP_CALL_ENTRY;
     if (thread->phase == PHASE_EXECED)
         return;
+    if (needs & PTAP_NEEDS_CPU_TIME)
+        ptap_host(context)->remote_cpu_time = usage_cpu_time(thread->tid);
     if (needs & PTAP_NEEDS_EXECNAME)
         task_read_name(thread->tid, ptap_thread(context)->name);
     /* With the commons loaded the loader's hook sees to this. */

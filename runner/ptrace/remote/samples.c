@@ -56,7 +56,8 @@ struct demand {
     bool may_be_late;
 };
 
-/* Where the commons is loaded, only a stopped thread can be told from ptap's own code. */
+/* Where the commons is loaded, only a stopped thread can be told from ptap's own code. A
+   language keeps its frames outside the stack. */
 static struct demand demand_of(const struct supervisor *supervisor, const struct space *space)
 {
     struct demand demand = {.may_be_late = !space->loaded};
@@ -66,8 +67,10 @@ static struct demand demand_of(const struct supervisor *supervisor, const struct
         SAMPLING_SITE_EACH (site, tenant, space) {
             if (!demand.period || (uint64_t)site->parameter < demand.period)
                 demand.period = site->parameter;
-            demand.may_be_late &=
-                site->flags & PTAP_SITE_MAY_BE_LATE && !custody_shields(tenant, space);
+            const struct ptap_image *image = space->tenancies[tenant->number].image;
+            demand.may_be_late &= site->flags & PTAP_SITE_MAY_BE_LATE &&
+                                  !custody_shields(tenant, space) &&
+                                  !(image && image->has_languages);
         }
     return demand;
 }
@@ -177,11 +180,14 @@ static void add_to_batch(struct delivery *delivery, struct tenant *tenant,
 }
 
 /* The C library does block summonses for a moment, as around a clone. The thread then stops a few
-   returns later, and the event's small copy of the stack bridges the distance. */
+   returns later, and the event's small copy of the stack bridges the distance. A sample in the
+   vDSO may be in the remainder of a transfer, from which the stop has put the thread back. */
 static bool has_just_left(struct thread *thread, const struct sample *sample)
 {
     const struct machine *now = thread_machine(thread);
-    return sample->stack_size && !thread->program.context &&
+    const struct mapping *mapping =
+        mapping_at(thread->process->space, machine_pc(&sample->machine));
+    return sample->stack_size && !thread->program.context && mapping && !mapping->object->is_vdso &&
            machine_pc(&sample->machine) != machine_pc(now) &&
            machine_sp(now) - machine_sp(&sample->machine) <= sample->stack_size;
 }

@@ -72,6 +72,8 @@ static int64_t fact_under_rcu(const struct ptap_event *event, enum ptap_fact fac
         return memory_bound(event, offsetof(struct mm_struct, env_end));
     case PTAP_FACT_BREAK:
         return memory_bound(event, offsetof(struct mm_struct, brk));
+    case PTAP_FACT_SLEEPS:
+        return -1;
     case PTAP_FACT_ADDRESS_SPACE:
         return event->process ? event->process->address_space : 1;
     }

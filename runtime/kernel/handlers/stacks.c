@@ -1,4 +1,5 @@
 /* The kernel's own stack, as text. */
+#include "runtime/kernel/run/deferred.h"
 #include "runtime/kernel/run/machine.h"
 #include "runtime/kernel/run/workers.h"
 
@@ -10,17 +11,16 @@
 #include <linux/kallsyms.h>
 
 enum {
-    MOST_KERNEL_FRAMES = 64,
     LONGEST_KERNEL_LINE = KSYM_SYMBOL_LEN + 32,
 };
 
 void ptap_kernel_stack_addresses(struct ptap_context *context, char *result)
 {
-    uint64_t frames[MOST_KERNEL_FRAMES];
+    uint64_t frames[PTAP_MOST_KERNEL_FRAMES];
     struct ptap_frame_text text = {result, ptap_limits.string_size, 0};
     unsigned count =
         ptap_machine_kernel_stack(ptap_event(context)->registers, frames,
-                                  min_t(unsigned, ptap_limits.backtrace, MOST_KERNEL_FRAMES));
+                                  min_t(unsigned, ptap_limits.backtrace, PTAP_MOST_KERNEL_FRAMES));
     frames[0] = ptap_host(context)->registers[PTAP_PC];
     *result = 0;
     for (unsigned index = 0;

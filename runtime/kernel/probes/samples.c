@@ -11,6 +11,7 @@
 #include "runtime/kernel/run/output.h"
 #include "runtime/kernel/run/workers.h"
 
+#include <asm/irq_regs.h>
 #include <linux/cpuhotplug.h>
 
 struct sampler {
@@ -36,9 +37,14 @@ static void take_samples(struct ptap_deferral *deferral, struct pt_regs *registe
     if (!event.process || (current->utask && current->utask->active_uprobe) ||
         !ptap_machine_is_native(registers))
         return;
+    struct ptap_sample sample = {.is_in_kernel = deferral->kernel_count != 0,
+                                 .kernel_count = deferral->kernel_count,
+                                 .kernel_frames = deferral->kernel_frames};
     for (uint64_t due = READ_ONCE(deferral->value);
          due && ptap_is_running() && ptap_event_begin(&event); due--) {
+        ptap_host(event.context)->sample = &sample;
         ptap_event_run(&event, deferral->site);
+        ptap_host(event.context)->sample = NULL;
         ptap_event_end(&event);
         cond_resched();
     }
@@ -55,10 +61,17 @@ static void leave_samples(const struct ptap_site *site, uint64_t count)
     rcu_read_unlock();
     if (!is_wanted)
         return;
-    struct ptap_deferral *deferral = ptap_deferral_for(site);
+    struct pt_regs *interrupted = get_irq_regs();
+    struct ptap_deferral *deferral = ptap_defer(take_samples, site, count);
     if (deferral)
+        deferral->kernel_count =
+            !interrupted || user_mode(interrupted)
+                ? 0
+                : ptap_machine_kernel_stack(interrupted, deferral->kernel_frames,
+                                            PTAP_MOST_KERNEL_FRAMES);
+    else if ((deferral = ptap_deferral_for(site))) /* in a system call of very many ticks */
         WRITE_ONCE(deferral->value, deferral->value + count);
-    else if (!ptap_defer(take_samples, site, count))
+    else
         atomic64_add(count, &ptap_run.missed);
 }
 

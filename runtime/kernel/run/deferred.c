@@ -47,7 +47,11 @@ bool ptap_deferrals_start(void)
     if (!(ptap_run.kinds &
           (PTAP_KIND(RETURN) | PTAP_KIND(PROFILE) | PTAP_KIND(DATA) | PTAP_KIND(THREAD_FINAL))))
         return true;
-    deferrals = kvcalloc(DEFERRALS + DEFERRAL_SEARCH, sizeof *deferrals, PTAP_GFP);
+    size_t count = DEFERRALS + DEFERRAL_SEARCH;
+    size_t frames = ptap_run.kinds & PTAP_KIND(PROFILE) ? PTAP_MOST_KERNEL_FRAMES : 0;
+    deferrals = kvcalloc(count, sizeof *deferrals + frames * sizeof(uint64_t), PTAP_GFP);
+    for (size_t index = 0; deferrals && index < count; index++)
+        deferrals[index].kernel_frames = (uint64_t *)(deferrals + count) + index * frames;
     if (!deferrals)
         ptap_report(PTAP_RECORD_ERROR, "the kernel has no memory for the probes");
     return deferrals;
@@ -80,8 +84,8 @@ struct ptap_deferral *ptap_deferral_for(const struct ptap_site *site)
     return NULL;
 }
 
-bool ptap_defer_in(struct task_struct *task, ptap_deferred_function *run,
-                   const struct ptap_site *site, uint64_t value)
+struct ptap_deferral *ptap_defer_in(struct task_struct *task, ptap_deferred_function *run,
+                                    const struct ptap_site *site, uint64_t value)
 {
     EACH_DEFERRAL_OF(deferral, task)
     {
@@ -95,9 +99,9 @@ bool ptap_defer_in(struct task_struct *task, ptap_deferred_function *run,
             WRITE_ONCE(has_deferred, true);
         if (!ptap_work_push(task, &deferral->work))
             free_deferral(deferral);
-        return true;
+        return deferral;
     }
-    return false;
+    return NULL;
 }
 
 /* A thread runs its work before it dies, so one that is named here has not been freed. */

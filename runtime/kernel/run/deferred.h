@@ -4,6 +4,8 @@
 
 #include "runtime/kernel/run/run.h"
 
+#define PTAP_MOST_KERNEL_FRAMES 64
+
 struct ptap_deferral;
 typedef void ptap_deferred_function(struct ptap_deferral *deferral, struct pt_regs *registers);
 
@@ -13,18 +15,21 @@ struct ptap_deferral {
     ptap_deferred_function *run;
     const struct ptap_site *site; /* or NULL */
     uint64_t value;
+    /* If the module has samples, with room for PTAP_MOST_KERNEL_FRAMES. */
+    uint64_t *kernel_frames;
+    uint32_t kernel_count; /* 0 if the thread was in user space */
 } ____cacheline_aligned;
 
 bool ptap_deferrals_start(void);
 /* Both wait for, or withdraw, all that has been deferred. Nothing may defer meanwhile. */
 void ptap_deferrals_drain(void);
 void ptap_deferrals_finish(void);
-/* Has the thread call `run` before it next runs code of its own. False if there is no room. */
-bool ptap_defer_in(struct task_struct *task, ptap_deferred_function *run,
-                   const struct ptap_site *site, uint64_t value);
+/* Has the thread call `run` before it next runs code of its own. NULL if there is no room. */
+struct ptap_deferral *ptap_defer_in(struct task_struct *task, ptap_deferred_function *run,
+                                    const struct ptap_site *site, uint64_t value);
 
-static inline bool ptap_defer(ptap_deferred_function *run, const struct ptap_site *site,
-                              uint64_t value)
+static inline struct ptap_deferral *ptap_defer(ptap_deferred_function *run,
+                                               const struct ptap_site *site, uint64_t value)
 {
     return ptap_defer_in(current, run, site, value);
 }
