@@ -8,6 +8,7 @@
 #include "runner/ptrace/space/seccomp.h"
 #include "runner/ptrace/threads/records.h"
 #include "runner/ptrace/threads/tracee.h"
+#include "support/proc/usage.h"
 #include "support/random.h"
 
 #include <errno.h>
@@ -110,6 +111,7 @@ static bool create_timer(struct injection *injection, struct thread *thread, int
         INJECT(injection, SYS_timer_create, cpu_clock_of(status.inner_tid), scratch, timer);
     if (result == 0 && space_read(space, timer, &sampler->timer, sizeof sampler->timer)) {
         sampler->kind = SAMPLER_TIMER;
+        sampler->counted_until = usage_cpu_time(thread->tid);
         result = INJECT(injection, SYS_timer_settime, sampler->timer, 0,
                         scratch + offsetof(typeof(data), times), 0);
     }
@@ -158,8 +160,23 @@ bool sampler_read_timer(struct thread *thread, const siginfo_t *info, struct sam
                               .is_in_kernel = machine_call_number(thread_machine(thread)) >= 0};
     if (!sampler->has_fired && period < tick)
         sample->periods = (tick + random_number() % period) / period;
+    sampler->counted_until += (int64_t)(sample->periods * period);
+    int64_t *uncounted = &thread->process->uncounted_time;
+    if (!sampler->has_fired && *uncounted > 0) {
+        sample->periods += *uncounted / period;
+        *uncounted %= (int64_t)period;
+    }
     sampler->has_fired = true;
     return true;
+}
+
+/* On a contended processor a short thread tends to start just after a tick, and to end before the
+   next. So the first sample of another new thread makes up for what is missing. */
+void sampler_note_exit(struct thread *thread)
+{
+    int64_t used = thread->sampler.kind == SAMPLER_TIMER ? usage_cpu_time(thread->tid) : 0;
+    if (used)
+        thread->process->uncounted_time += used - thread->sampler.counted_until;
 }
 
 /* False if the thread had no registers of its own, or those of another instruction set. */

@@ -29,6 +29,7 @@ void samplers_tidy(struct injection *injection);
 bool sampler_has_overflowed(const struct thread *thread, const siginfo_t *info);
 /* For a thread that a timer has summoned. False if that is not its sampler. */
 bool sampler_read_timer(struct thread *thread, const siginfo_t *info, struct sample *sample);
+void sampler_note_exit(struct thread *thread);
 /* Gives each sample that an event has recorded to `take`, for as long as that returns true.
    Returns how many more were lost. */
 uint64_t sampler_read_event(struct thread *thread, bool (*take)(void *data, const struct sample *),

@@ -339,6 +339,8 @@ uint64_t samples_collect(struct supervisor *supervisor, uint64_t now)
 void samples_end(struct supervisor *supervisor, struct thread *thread)
 {
     collect_late(supervisor, thread, true);
+    if (thread->stop == STOP_EXIT)
+        sampler_note_exit(thread);
     thread_drop_sampler(thread);
     if (thread->phase != PHASE_EXECED)
         return;

@@ -190,7 +190,8 @@ struct process {
     uint64_t caught_signals; /* as last seen */
     uint64_t wakeups_until;  /* see wakeups.c */
     struct summoning summons;
-    numbers idle_timers; /* of samplers, which are yet to be deleted */
+    numbers idle_timers;    /* of samplers, which are yet to be deleted */
+    int64_t uncounted_time; /* that threads with timers have used beyond their samples */
 };
 
 enum leaving_stage {
@@ -319,6 +320,7 @@ struct sampler {
     bool has_fired;
     unsigned stops;
     int timer;
+    int64_t counted_until; /* on the thread's CPU clock, by a timer's samples */
     struct perf_ring ring;
     size_t copy_size;
     struct machine machine; /* for the registers that no copy has */
