@@ -260,11 +260,24 @@ static void update_own_thread(struct ptap_deferral *deferral, struct pt_regs *re
     mutex_unlock(&watchpoints_lock);
 }
 
-/* A thread that ran on could change a value between its first reading and the first trap. */
-static void hold_if_running(struct task_struct *task, struct ptap_process *process)
+static void await_update(struct ptap_deferral *deferral, struct pt_regs *registers)
 {
-    if (task_is_running(task) && !are_watchpoints_over)
-        ptap_defer_in(task, update_own_thread, NULL, 0);
+    mutex_lock(&watchpoints_lock);
+    mutex_unlock(&watchpoints_lock);
+}
+
+/* A thread that ran on, or woke, could change a value between its first reading and the first trap.
+ */
+static void hold_for_update(struct task_struct *task, struct ptap_process *process)
+{
+    if (!are_watchpoints_over)
+        ptap_defer_in(task, await_update, NULL, 0);
+}
+
+static void release_after_update(struct task_struct *task, struct ptap_process *process)
+{
+    if (!are_watchpoints_over)
+        ptap_deferral_withdraw(task, await_update);
 }
 
 void ptap_watchpoints_update(void)
@@ -272,9 +285,10 @@ void ptap_watchpoints_update(void)
     if (!(ptap_run.kinds & PTAP_KIND(DATA)))
         return;
     mutex_lock(&watchpoints_lock);
-    ptap_lifecycle_visit(NULL, hold_if_running);
+    ptap_lifecycle_visit(NULL, hold_for_update);
     kick_all_cpus_sync();
     ptap_lifecycle_visit(NULL, update_thread);
+    ptap_lifecycle_visit(NULL, release_after_update);
     mutex_unlock(&watchpoints_lock);
 }
 

@@ -60,6 +60,7 @@ bool ptap_deferrals_start(void)
 static void free_deferral(struct ptap_deferral *deferral)
 {
     WRITE_ONCE(deferral->site, NULL);
+    WRITE_ONCE(deferral->run, NULL);
     smp_store_release(&deferral->task, NULL);
 }
 
@@ -117,6 +118,13 @@ static bool try_to_withdraw(struct ptap_deferral *deferral)
     }
     rcu_read_unlock();
     return !smp_load_acquire(&deferral->task);
+}
+
+void ptap_deferral_withdraw(struct task_struct *task, ptap_deferred_function *run)
+{
+    EACH_DEFERRAL_OF(deferral, task)
+    if (smp_load_acquire(&deferral->task) == task && READ_ONCE(deferral->run) == run)
+        try_to_withdraw(deferral);
 }
 
 void ptap_deferrals_drain(void)

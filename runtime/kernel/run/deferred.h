@@ -34,6 +34,8 @@ static inline struct ptap_deferral *ptap_defer(ptap_deferred_function *run,
     return ptap_defer_in(current, run, site, value);
 }
 
+/* Takes back such work of the thread's, unless it has begun. None of it may end meanwhile. */
+void ptap_deferral_withdraw(struct task_struct *task, ptap_deferred_function *run);
 /* What this thread has yet to finish for the site, or NULL. */
 struct ptap_deferral *ptap_deferral_for(const struct ptap_site *site);
 /* False if the task is exiting. */
