@@ -323,3 +323,9 @@ bool binary_program_header(const struct binary *binary, uint32_t type, GElf_Phdr
             return true;
     return false;
 }
+
+bool binary_is_only_loader(struct binary *binary)
+{
+    struct binary_symbol symbol;
+    return binary_is_loader(binary) && !binary_own_symbol(binary, "mremap", &symbol);
+}

@@ -29,6 +29,8 @@ bool binary_has_identity(struct binary *binary, const char *identity);
 bool binary_is_executable(struct binary *binary);
 /* Whether it is a dynamic loader, such as ld.so. */
 bool binary_is_loader(struct binary *binary);
+/* Whether it is that and nothing more. musl's loader is the C library too. */
+bool binary_is_only_loader(struct binary *binary);
 bool binary_has_section(const struct binary *binary, const char *name);
 
 struct binary_segment {

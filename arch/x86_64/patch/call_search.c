@@ -184,7 +184,7 @@ void call_search(struct hooks *hooks, struct binary *binary)
 {
     struct finder finder = {.binary = binary, .hooks = hooks};
     /* A loader has its own way to tell of what it maps. */
-    finder.wants_remaps = !calls_is_only_loader(binary);
+    finder.wants_remaps = !binary_is_only_loader(binary);
     size_t count, size;
     const struct binary_segment *segments = binary_segments(binary, &count);
     for (const struct binary_segment *segment = segments; segment < segments + count; segment++) {

@@ -48,9 +48,3 @@ void calls_find_places(struct call_places *places, struct binary *binary)
     cache_put("calls", key, places->count ? (const void *)places->items : "",
               places->count * sizeof *places->items);
 }
-
-bool calls_is_only_loader(struct binary *binary)
-{
-    struct binary_symbol symbol;
-    return binary_is_loader(binary) && !binary_own_symbol(binary, "mremap", &symbol);
-}

@@ -9,8 +9,6 @@
 
 /* Adds a PTAP_HOOK_CALL at or shortly before each such instruction. */
 void calls_add_hooks(struct hooks *hooks, struct binary *binary);
-/* Whether the binary is a loader and nothing more. musl's is the C library too. */
-bool calls_is_only_loader(struct binary *binary);
 /* call_places_search(), by way of the disk cache. */
 void calls_find_places(struct call_places *places, struct binary *binary);
 

@@ -89,7 +89,7 @@ struct object *object_make(struct binary *binary, bool is_vdso)
     *object = (struct object){
         .binary = binary, .padding.binary = binary, .crossings.binary = binary, .is_vdso = is_vdso};
     measure(object);
-    object->is_only_loader = calls_is_only_loader(binary);
+    object->is_only_loader = binary_is_only_loader(binary);
     object->has_text_relocations = dynamic_value(binary, DT_FLAGS) & DF_TEXTREL;
     if (!is_vdso) {
         hooks_add_loader(&object->hooks, binary);

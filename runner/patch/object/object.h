@@ -54,7 +54,7 @@ struct object {
     uint64_t inode, modified;
     uint64_t code_start, code_end, start, end;
     bool is_vdso;
-    bool is_only_loader; /* see calls_is_only_loader() */
+    bool is_only_loader; /* see binary_is_only_loader() */
     bool has_text_relocations;
     bool is_probed; /* some module has been built with it, or has been bound to it */
     struct hooks hooks;
