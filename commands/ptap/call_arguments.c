@@ -38,7 +38,9 @@ static double read_quantity(const char *text, const struct unit *units)
 static const char *read_error(const char *text, struct arena *arena)
 {
     /* These two are second names of other errors. */
-    text = strcmp(text, "EWOULDBLOCK") == 0 ? "EAGAIN" : strcmp(text, "ENOTSUP") == 0 ? "EOPNOTSUPP" : text;
+    text = strcmp(text, "EWOULDBLOCK") == 0 ? "EAGAIN"
+           : strcmp(text, "ENOTSUP") == 0   ? "EOPNOTSUPP"
+                                            : text;
     struct near_names near = {.wanted = text};
     for (int number = 1; number < (int)ptap_error_names.count; number++) {
         const char *name = ptap_error_names.names[number];
