@@ -11,6 +11,7 @@ runtime_headers += \
 	abi/kernel/control.h \
 	abi/module.h \
 	abi/records.h \
+	abi/sample.h \
 	abi/tables.h \
 	abi/tail_calls.h \
 	abi/types.h \
