@@ -13,11 +13,10 @@ void ptap_show(struct ptap_printer *printer, const char *text)
 
 void ptap_show_decimal(struct ptap_printer *printer, int64_t number)
 {
-    char digits[PTAP_PLAIN_ROOM];
     if (PTAP_LIKELY(printer->sink.end - printer->sink.next >= PTAP_PLAIN_ROOM))
         printer->sink.next = ptap_put_decimal(printer->sink.next, number);
     else
-        ptap_sink_add(&printer->sink, digits, ptap_put_decimal(digits, number) - digits);
+        ptap_sink_format(&printer->sink, "%lld", (long long)number);
 }
 
 void ptap_show_hex(struct ptap_printer *printer, uint64_t number)

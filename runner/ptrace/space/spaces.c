@@ -210,8 +210,8 @@ void space_give_up(struct supervisor *supervisor, struct space *space, const cha
 bool space_do_without_commons(struct supervisor *supervisor, struct space *space,
                               const char *reason)
 {
-    if (is_releasing(space) || !space_hooks_calls(supervisor, space) ||
-        space_matters(supervisor, space) & (MODULE_CODE_KINDS | MODULE_TRACE_KINDS))
+    uint32_t kinds = space_matters(supervisor, space) & space_inner_kinds(supervisor, space);
+    if (is_releasing(space) || !kinds || kinds & ~MODULE_SYSCALL_KINDS)
         return false;
     say_in(supervisor, space, say_note, "process %d cannot be patched: %s", space->owner, reason);
     if (space->loaded) {

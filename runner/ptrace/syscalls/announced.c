@@ -174,9 +174,11 @@ static void on_entry(struct supervisor *supervisor, struct thread *thread)
             thread->program.is_muted = true;
             return;
         }
+        if (borrowers_include_parent(supervisor, thread))
+            space_give_up(supervisor, thread->process->space, failure.message);
+        else
+            space_give_up_commons(supervisor, thread->process->space, failure.message);
         put_off(supervisor, thread, CALL_PUT_OFF);
-        (borrowers_include_parent(supervisor, thread) ? space_give_up : space_give_up_commons)(
-            supervisor, thread->process->space, failure.message);
     } else if (machine_call_number(machine) == SYS_mlockall &&
                mlockall_needs_imitating(supervisor, thread, machine_call_argument(machine, 0))) {
         put_off(supervisor, thread, CALL_IMITATED);
