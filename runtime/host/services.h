@@ -99,6 +99,8 @@ int64_t ptap_host_nanoseconds(struct ptap_context *context, enum ptap_clock cloc
 
 /* Zeroed memory, aligned to 64, which is never given back. NULL past the module's heap_size. */
 void *ptap_host_allocate(size_t size);
+/* Whether that has taken all that the machine can spare. Showing it all could take the rest. */
+bool ptap_host_has_drained_machine(void);
 
 /* Sends whole records, padded, which stay together and in order. If there is no room they wait or
    are counted as lost, as the user chose; warnings and errors have room of their own. False if any

@@ -75,7 +75,7 @@ static PTAP_COLD void *refuse(struct ptap_context *context, const char *message)
 {
     if (!ptap_failed(context)) {
         ptap_error(context, "%s", message);
-        context->is_overflow = true;
+        context->is_overflow = !ptap_host_has_drained_machine();
     }
     return NULL;
 }

@@ -12,3 +12,8 @@ void *ptap_host_allocate(size_t size)
                                           __ATOMIC_RELAXED, __ATOMIC_RELAXED));
     return host->heap + used;
 }
+
+bool ptap_host_has_drained_machine(void)
+{
+    return false;
+}

@@ -16,6 +16,7 @@ struct chunk {
 static LLIST_HEAD(chunks);
 static struct chunk *open_chunk, *spare_chunk;
 static atomic64_t heap_used;
+static bool has_drained_machine;
 
 static size_t chunk_size(void)
 {
@@ -26,8 +27,10 @@ static size_t chunk_size(void)
 static struct chunk *make_chunk(size_t size)
 {
     if ((long)(size / PAGE_SIZE + totalram_pages() / 4) > si_mem_available() &&
-        atomic64_read(&heap_used) + size > SZ_64M)
+        atomic64_read(&heap_used) + size > SZ_64M) {
+        WRITE_ONCE(has_drained_machine, true);
         return NULL;
+    }
     struct chunk *chunk = __vmalloc(sizeof *chunk + size, PTAP_GFP | __GFP_ZERO);
     if (chunk) {
         chunk->size = size;
@@ -81,6 +84,11 @@ void *ptap_host_allocate(size_t size)
     if (!block)
         atomic64_sub(size, &heap_used);
     return block;
+}
+
+bool ptap_host_has_drained_machine(void)
+{
+    return READ_ONCE(has_drained_machine);
 }
 
 void ptap_heap_top_up(void)
