@@ -72,6 +72,12 @@ class Record:
         self.open[task].pop().result = result % WORD
         return True
 
+    def take_back(self, task: int, number: int) -> None:
+        """Forgets the open call, which the kernel is going to start again."""
+        if self.open[task] and self.open[task][-1].name == NAMES.get(number, str(number)):
+            undone = self.open[task].pop()
+            self.calls = [call for call in self.calls if call is not undone]
+
 
 def read_ours(path: str) -> list[Call]:
     record = Record()
@@ -100,7 +106,9 @@ def read_strace(path: str) -> list[Call]:
             task, number = int(start[1]), int(start[2])
             if start[3] is not None:
                 record.enter(task, number, [int(each, 0) for each in re.findall(r"\w+", start[3])])
-            if end := re.search(r" = (?:-1 (E\w+)|(\w+))", line):
+            if re.search(r" = \S+ ERESTART\w", line):
+                record.take_back(task, number)
+            elif end := re.search(r" = (?:-1 (E\w+)|(\w+))", line):
                 record.leave(task, number, -getattr(errno, end[1]) if end[1] else int(end[2], 0))
     return after_exec(record.calls)
 
