@@ -205,7 +205,10 @@ def compare_runs(ours: list[Call], theirs: list[Call], options: argparse.Namespa
     def agree(our: Call, their: Call) -> bool:
         values = list(zip(our.arguments, their.arguments))
         results = [(our.result, their.result)] if our.name != "getppid" else []
-        return our.name == their.name and all(is_alike(*pair) for pair in [*values, *results])
+        # nginx writes its id to a file, and the two ids may differ in length.
+        id_sizes = (len(f"{our.task}\n"), len(f"{their.task}\n")) if our.name == "pwrite64" else None
+        pairs = [pair for pair in [*values, *results] if pair != id_sizes]
+        return our.name == their.name and all(is_alike(*pair) for pair in pairs)
 
     def is_steady(call: Call) -> bool:
         is_idle = call.result is None or call.has_failed(errno.EAGAIN)
