@@ -10,6 +10,7 @@ runtime_headers += \
 	abi/languages.h \
 	abi/kernel/control.h \
 	abi/module.h \
+	abi/percentiles.h \
 	abi/records.h \
 	abi/sample.h \
 	abi/tables.h \
