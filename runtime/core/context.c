@@ -39,6 +39,7 @@ void ptap_raise(struct ptap_context *context, enum ptap_fault fault, const char 
         [PTAP_DIVISION_BY_ZERO] = "division by 0",
         [PTAP_EMPTY_AGGREGATE] = "empty aggregate",
         [PTAP_NO_SUCH_BUCKET] = "histogram index out of range",
+        [PTAP_NO_SUCH_PERCENTILE] = "percentile out of range",
         [PTAP_NO_OVERLOAD_LEFT] = "all functions exhausted",
         [PTAP_TOO_DEEP] = "MAXNESTING exceeded",
         [PTAP_OUT_OF_STACK] = "out of stack: lower MAXNESTING or MAXSTRINGLEN",

@@ -1,5 +1,6 @@
 runtime_headers += \
 	runtime/maps/buckets.h \
+	runtime/maps/distribution.h \
 	runtime/maps/hashing.h \
 	runtime/maps/leaves.h \
 	runtime/maps/map.h \
@@ -9,6 +10,7 @@ runtime_headers += \
 
 runtime_sources += \
 	runtime/maps/buckets.c \
+	runtime/maps/distribution.c \
 	runtime/maps/histogram.c \
 	runtime/maps/leaves.c \
 	runtime/maps/map.c \

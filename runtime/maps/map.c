@@ -80,7 +80,7 @@ static PTAP_COLD void *refuse(struct ptap_context *context, const char *message)
     return NULL;
 }
 
-static void *out_of_memory(struct ptap_context *context)
+void *ptap_out_of_memory(struct ptap_context *context)
 {
     return refuse(context, "out of memory for arrays, check STP_MAXMEMORY");
 }
@@ -103,7 +103,7 @@ static __attribute__((noinline)) void *insert(struct ptap_context *context, stru
     struct ptap_entry *entry =
         ptap_map_enter(map, query->hash, ptap_pool_grade(entry_size(type, query)));
     if (!entry)
-        return out_of_memory(context);
+        return ptap_out_of_memory(context);
     fill_entry(entry, type, query);
     /* Only now, since a key may lie in the entry that makes way. */
     if (++map->count > type->limit)
@@ -119,7 +119,7 @@ void *ptap_map_add_at(struct ptap_context *context, struct ptap_map *map,
         return overflow(context, type);
     int64_t *value = ptap_packed_insert(map, keys, type->key_count, spot);
     if (!value)
-        return out_of_memory(context);
+        return ptap_out_of_memory(context);
     map->count++;
     return value;
 }
@@ -166,7 +166,7 @@ void ptap_map_set_string(struct ptap_context *context, struct ptap_map *map,
     unsigned grade = ptap_pool_grade(length + 2);
     char *block = ptap_pool_take(&map->pool, grade);
     if (!block) {
-        out_of_memory(context);
+        ptap_out_of_memory(context);
         return;
     }
     block[0] = (char)grade;
@@ -181,6 +181,9 @@ void ptap_map_remove(struct ptap_map *map, const struct ptap_map_type *type,
     map->count--;
     if (type->values == PTAP_STRINGS)
         release_string(map, ptap_entry_value(entry, type));
+    else if (type->values == PTAP_STATISTICS && type->shape->has_distribution)
+        ptap_distribution_release(ptap_distribution_of(ptap_entry_value(entry, type), type->shape),
+                                  &map->pool);
     ptap_map_withdraw(map, entry);
 }
 

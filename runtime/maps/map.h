@@ -68,6 +68,9 @@ static inline int64_t ptap_value_long(const void *value)
     return value ? *(const int64_t *)value : 0;
 }
 
+/* Raises the error for a pool that the host has no more for, and returns NULL. */
+void *ptap_out_of_memory(struct ptap_context *context);
+
 /* The value, or NULL. */
 void *ptap_map_find(struct ptap_map *map, const struct ptap_map_type *type, const int64_t *keys);
 /* The value, which is zeroed if it is new; or NULL, after raising an error. */
@@ -102,6 +105,10 @@ struct ptap_order {
 /* Puts at least the first `limit` entries in order. Equal entries keep their order. */
 void ptap_map_sort(struct ptap_map *map, const struct ptap_map_type *type, struct ptap_order order,
                    int64_t limit);
+
+/* Prepares a sort by PTAP_SORT_KEY, since a percentile is too slow to find for each comparison. */
+void ptap_map_note_percentiles(struct ptap_map *map, const struct ptap_map_type *type, int64_t part,
+                               int64_t whole);
 
 /* Folds a sharded map. A map of strings has no key in two copies. It can raise an error. */
 void ptap_fold_maps(struct ptap_context *context, struct ptap_map *copies,

@@ -106,6 +106,17 @@ void ptap_map_sort(struct ptap_map *map, const struct ptap_map_type *type, struc
         sort_all(&sorter, map);
 }
 
+void ptap_map_note_percentiles(struct ptap_map *map, const struct ptap_map_type *type, int64_t part,
+                               int64_t whole)
+{
+    for (struct ptap_entry *entry = map->first; entry; entry = entry->next) {
+        struct ptap_statistic *statistic = ptap_entry_value(entry, type);
+        if (statistic->count)
+            ptap_distribution_of(statistic, type->shape)->sort_key =
+                ptap_percentile(statistic, type->shape, part, whole);
+    }
+}
+
 static void fold_entry(struct ptap_context *context, struct ptap_map *total,
                        const struct ptap_map_type *type, struct ptap_entry *entry)
 {
@@ -116,7 +127,8 @@ static void fold_entry(struct ptap_context *context, struct ptap_map *total,
     }
     void *value = ptap_map_add(context, total, type, entry->keys);
     if (value && type->values == PTAP_STATISTICS)
-        ptap_statistic_merge(value, ptap_entry_value(entry, type), type->shape);
+        ptap_statistic_merge(context, value, &total->pool, ptap_entry_value(entry, type),
+                             type->shape);
     else if (value)
         *(int64_t *)value += ptap_value_long(ptap_entry_value(entry, type));
 }

@@ -30,7 +30,7 @@ static int64_t variance(const struct ptap_statistic *statistic, unsigned shift, 
     return scaled >> shift >> shift;
 }
 
-int64_t ptap_extract(const struct ptap_statistic *statistic, const struct ptap_shape *shape,
+int64_t ptap_extract(struct ptap_statistic *statistic, const struct ptap_shape *shape,
                      enum ptap_extractor extractor)
 {
     if (ptap_is_empty(statistic))
@@ -46,9 +46,19 @@ int64_t ptap_extract(const struct ptap_statistic *statistic, const struct ptap_s
         return statistic->max;
     case PTAP_AVG:
         return statistic->sum / statistic->count;
+    case PTAP_SORT_KEY:
+        return ptap_distribution_of(statistic, shape)->sort_key;
     default:
         return variance(statistic, shape->shift, extractor == PTAP_SCALAR_VARIANCE);
     }
+}
+
+int64_t ptap_percentile(struct ptap_statistic *statistic, const struct ptap_shape *shape,
+                        int64_t part, int64_t whole)
+{
+    int64_t rank = ptap_percentile_rank(statistic->count, part, whole);
+    uint32_t bucket = ptap_distribution_at(ptap_distribution_of(statistic, shape), rank);
+    return ptap_fine_estimate(bucket, rank, statistic->count, statistic->min, statistic->max);
 }
 
 int64_t ptap_bucket(struct ptap_statistic *statistic, int64_t index)
@@ -56,10 +66,15 @@ int64_t ptap_bucket(struct ptap_statistic *statistic, int64_t index)
     return statistic ? ptap_buckets(statistic)[index] : 0;
 }
 
-void ptap_statistic_merge(struct ptap_statistic *to, struct ptap_statistic *from,
+void ptap_statistic_merge(struct ptap_context *context, struct ptap_statistic *to,
+                          struct ptap_pool *pool, struct ptap_statistic *from,
                           const struct ptap_shape *shape)
 {
     if (!from->count)
+        return;
+    if (shape->has_distribution &&
+        !ptap_distribution_merge(context, ptap_distribution_of(to, shape), pool,
+                                 ptap_distribution_of(from, shape)))
         return;
     if (!to->count || from->min < to->min)
         to->min = from->min;
@@ -71,14 +86,24 @@ void ptap_statistic_merge(struct ptap_statistic *to, struct ptap_statistic *from
         ptap_buckets(to)[i] += ptap_buckets(from)[i];
 }
 
-void ptap_fold_statistics(struct ptap_statistic *first, size_t stride,
+void ptap_statistic_clear(struct ptap_statistic *statistic, const struct ptap_shape *shape)
+{
+    if (shape->has_distribution)
+        ptap_distribution_release(ptap_distribution_of(statistic, shape),
+                                  ptap_scalar_pool(statistic, shape));
+    memset(statistic, 0, ptap_statistic_size(shape));
+}
+
+void ptap_fold_statistics(struct ptap_context *context, struct ptap_statistic *first, size_t stride,
                           const struct ptap_shape *shape)
 {
     for (unsigned shard = 1; shard <= PTAP_SHARDS; shard++) {
         struct ptap_statistic *copy = (struct ptap_statistic *)((char *)first + shard * stride);
         if (copy->count) {
-            ptap_statistic_merge(first, copy, shape);
-            memset(copy, 0, ptap_statistic_size(shape));
+            ptap_statistic_merge(context, first,
+                                 shape->has_distribution ? ptap_scalar_pool(first, shape) : NULL,
+                                 copy, shape);
+            ptap_statistic_clear(copy, shape);
         }
     }
 }

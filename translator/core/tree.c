@@ -186,6 +186,7 @@ const char *type_text(enum type type)
 
 const char *extractor_text(enum extractor extractor)
 {
-    static const char *const texts[] = {"", "@count", "@sum", "@min", "@max", "@avg", "@variance"};
+    static const char *const texts[] = {"",     "@count", "@sum",      "@min",
+                                        "@max", "@avg",   "@variance", "@percentile"};
     return texts[extractor];
 }

@@ -40,7 +40,8 @@ enum node_kind {
     NODE_CALL,      /* name(items), callees */
     NODE_PRINT,     /* name(items), print. A NODE_HISTOGRAM can be the only item.
                        One that does not make a string has the value 0. */
-    NODE_EXTRACT,   /* extractor(operand); number is @variance's shift */
+    NODE_EXTRACT,   /* extractor(operand); number is @variance's shift, and items are
+                       @percentile's part and whole */
     NODE_HISTOGRAM, /* operand, histogram. Here and above, operand is a NODE_VARIABLE or _INDEX. */
     NODE_EMBEDDED,  /* embedded, as an expression; also what @const("X") becomes */
 
@@ -109,6 +110,7 @@ enum extractor {
     EXTRACTOR_MAX,
     EXTRACTOR_AVG,
     EXTRACTOR_VARIANCE,
+    EXTRACTOR_PERCENTILE,
 };
 
 struct histogram {
@@ -131,6 +133,7 @@ struct sort {
     int direction;            /* 1 up, -1 down, 0 unsorted */
     unsigned column;          /* a key, from 1; or 0 for the value */
     enum extractor extractor; /* for a statistic's value; EXTRACTOR_NONE means the count */
+    int32_t part, whole;      /* of EXTRACTOR_PERCENTILE */
 };
 
 /* C text, and what the comments in it declare. */

@@ -214,6 +214,8 @@ void emit_delete(struct emitter *emitter, const struct node *target);
 /* statistics.c */
 
 uint32_t bucket_count(const struct histogram *histogram);
+/* Whether a percentile is read from it. */
+bool has_distribution(const struct variable *variable);
 const char *extractor_name(enum extractor extractor, const struct variable *variable);
 void fail_if_empty(struct emitter *emitter, const char *statistic, const struct node *node);
 struct c_value emit_extraction(struct emitter *emitter, const struct node *node);

@@ -74,8 +74,10 @@ static void empty_shards(struct emitter *emitter, const struct handler *handler,
         line(emitter, "ptap_fold_maps(context, g_%s, &type_%s);", name, name);
         locate_overflow(emitter, global);
     } else if (global->type == TYPE_STATISTIC) {
-        line(emitter, "ptap_fold_statistics(&g_%s->statistic, sizeof *g_%s, &shape_%s);", name,
-             name, name);
+        line(emitter, "ptap_fold_statistics(context, &g_%s->statistic, sizeof *g_%s, &shape_%s);",
+             name, name, name);
+        if (has_distribution(global))
+            locate_overflow(emitter, global);
     } else {
         line(emitter, "ptap_fold_longs(g_%s);", name);
     }
@@ -97,19 +99,19 @@ void emit_folds(struct emitter *emitter, const struct handler *handler)
                  "ptap_unlock_ranges(context, locks, (const uint32_t[]){%" PRIu32
                  ", PTAP_SHARDS}, 1);",
                  (*group)->first_lock);
-    bool has_arrays = false;
+    bool may_fail = false;
     VECTOR_EACH (global, &folded) {
         const char *name = (*global)->identifier;
-        has_arrays |= (*global)->key_count != 0;
+        may_fail |= (*global)->key_count || has_distribution(*global);
         if (!(*global)->key_count || !collects(emitter, handler, group_of(emitter, *global)))
             continue;
         line(emitter, "ptap_fold_collected(context, g_%s, collected_%s, &type_%s);", name, name,
              name);
         locate_overflow(emitter, *global);
     }
-    if (has_arrays && handler_company(handler) == COMPANY_NONE)
+    if (may_fail && handler_company(handler) == COMPANY_NONE)
         line(emitter, "ptap_settle(context);");
-    else if (has_arrays)
+    else if (may_fail)
         check(emitter, NULL);
 }
 

@@ -8,6 +8,8 @@
    can be would want too much even of that. */
 #define STRINGS_SIZE_MAX (1024 * MEGABYTE)
 #define HEAP_SIZE_MAX (16 * 1024 * MEGABYTE)
+/* The widest window of a distribution, with one of each size that it can have outgrown. */
+#define WINDOWS_SIZE_MAX MEGABYTE
 
 static int64_t entry_limit(const struct emitter *emitter, const struct variable *map)
 {
@@ -25,6 +27,8 @@ static void add_shape(struct emitter *emitter, struct text *output, const struct
                         c_number(emitter, global->histogram.step));
     if (global->extractors & 1U << EXTRACTOR_VARIANCE)
         text_add_format(output, ", .has_variance = true, .shift = %d", global->variance_shift);
+    if (has_distribution(global))
+        text_add(output, ", .has_distribution = true");
     text_add(output, "};\n");
 }
 
@@ -78,6 +82,9 @@ static void add_statistic(struct text *output, const struct variable *global, co
     if (global->histogram.kind != HISTOGRAM_NONE)
         text_add_format(output, "    int64_t buckets[%" PRIu32 "];\n",
                         bucket_count(&global->histogram));
+    if (has_distribution(global))
+        text_add(output,
+                 "    struct ptap_distribution distribution;\n    struct ptap_pool pool;\n");
     text_add_format(output, "} __attribute__((aligned(64))) g_%s%s;\n", global->identifier, copies);
 }
 
@@ -130,6 +137,8 @@ static uint64_t map_size(const struct emitter *emitter, const struct variable *m
     uint64_t cells = 4 + 8 + map->key_count + 1;
     if (map->type == TYPE_STATISTIC)
         cells += 5 + bucket_count(&map->histogram);
+    if (has_distribution(map))
+        cells += WINDOWS_SIZE_MAX / BYTES_PER_CELL;
     if (is_packed(emitter, map)) /* A leaf can be nearly empty. */
         cells += 16;
     uint64_t entries = entry_limit(emitter, map) + 1;
@@ -152,5 +161,8 @@ uint64_t heap_size(const struct emitter *emitter)
     VECTOR_EACH (global, &emitter->program->globals)
         if ((*global)->key_count)
             size += map_size(emitter, *global);
+        else if (has_distribution(*global))
+            size +=
+                WINDOWS_SIZE_MAX * (emitter->globals[(*global)->index].is_sharded ? 1 + SHARDS : 1);
     return least(size, HEAP_SIZE_MAX);
 }

@@ -158,6 +158,9 @@ static void emit_foreach_entry(struct emitter *emitter, const struct node *node)
     const struct variable *map = node->base->variable;
     const char *limit = emit_limit(emitter, node);
     const char *slice = emit_slice(emitter, node);
+    if (node->sort.extractor == EXTRACTOR_PERCENTILE && !node->sort.column)
+        line(emitter, "ptap_map_note_percentiles(%s, %d, %d);", map_arguments(emitter, map),
+             node->sort.part, node->sort.whole);
     if (node->sort.direction)
         line(emitter, "ptap_map_sort(%s, (struct ptap_order){%d, %u, %s}, %s);",
              map_arguments(emitter, map), node->sort.direction, node->sort.column,

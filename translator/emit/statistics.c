@@ -10,13 +10,18 @@ uint32_t bucket_count(const struct histogram *histogram)
     return ((uint64_t)histogram->high - histogram->low) / histogram->step + 3;
 }
 
+bool has_distribution(const struct variable *variable)
+{
+    return variable->extractors & 1U << EXTRACTOR_PERCENTILE;
+}
+
 const char *extractor_name(enum extractor extractor, const struct variable *variable)
 {
     static const char *const names[] = {
         [EXTRACTOR_NONE] = "PTAP_COUNT",        [EXTRACTOR_COUNT] = "PTAP_COUNT",
         [EXTRACTOR_SUM] = "PTAP_SUM",           [EXTRACTOR_MIN] = "PTAP_MIN",
         [EXTRACTOR_MAX] = "PTAP_MAX",           [EXTRACTOR_AVG] = "PTAP_AVG",
-        [EXTRACTOR_VARIANCE] = "PTAP_VARIANCE",
+        [EXTRACTOR_VARIANCE] = "PTAP_VARIANCE", [EXTRACTOR_PERCENTILE] = "PTAP_SORT_KEY",
     };
     if (extractor == EXTRACTOR_VARIANCE && !variable->key_count)
         return "PTAP_SCALAR_VARIANCE";
@@ -29,8 +34,23 @@ void fail_if_empty(struct emitter *emitter, const char *statistic, const struct 
             node);
 }
 
+/* The element is found last, since working out the part could delete it. */
+static struct c_value emit_percentile(struct emitter *emitter, const struct node *node)
+{
+    const struct c_value *share = emit_values(emitter, &node->items, node->operand);
+    const char *arguments = c_format(emitter, "%s, %s", share[0].text, share[1].text);
+    const char *statistic = emit_statistic(emitter, node->operand);
+    fail_if(emitter, c_format(emitter, "!ptap_is_percentile(%s)", arguments),
+            "PTAP_NO_SUCH_PERCENTILE", node);
+    fail_if_empty(emitter, statistic, node);
+    return new_long(emitter, c_format(emitter, "ptap_percentile(%s, &shape_%s, %s)", statistic,
+                                      named_variable(node->operand)->identifier, arguments));
+}
+
 struct c_value emit_extraction(struct emitter *emitter, const struct node *node)
 {
+    if (node->extractor == EXTRACTOR_PERCENTILE)
+        return emit_percentile(emitter, node);
     const struct variable *variable = named_variable(node->operand);
     const char *statistic = emit_statistic(emitter, node->operand);
     if (node->extractor != EXTRACTOR_COUNT && node->extractor != EXTRACTOR_SUM)

@@ -170,9 +170,21 @@ static struct c_value change_long(struct emitter *emitter, const struct change *
 
 static struct c_value change_statistic(struct emitter *emitter, const struct change *change)
 {
-    struct c_value sample = change->is_wanted ? stabilize(emitter, change->right) : change->right;
-    line(emitter, "ptap_sample(&%s, &shape_%s, %s);", emit_place(emitter, change),
-         change->variable->identifier, sample.text);
+    const struct variable *variable = change->variable;
+    bool is_used_again = change->is_wanted || has_distribution(variable);
+    struct c_value sample = is_used_again ? stabilize(emitter, change->right) : change->right;
+    const char *statistic =
+        c_format(emitter, "&%s, &shape_%s", emit_place(emitter, change), variable->identifier);
+    if (has_distribution(variable)) {
+        const char *pool = change->keys
+                               ? c_format(emitter, "&%s.pool", copy_text(emitter, variable, true))
+                               : c_format(emitter, "ptap_scalar_pool(%s)", statistic);
+        line(emitter, "if (!ptap_distribute(context, ptap_distribution_of(%s), %s, %s)) {",
+             statistic, pool, sample.text);
+        check(emitter, change->keys ? change->target->base : change->target);
+        line(emitter, "}");
+    }
+    line(emitter, "ptap_sample(%s, %s);", statistic, sample.text);
     emitter->body->other_bytes += INLINED_BYTES;
     return sample;
 }
@@ -248,8 +260,7 @@ void emit_delete(struct emitter *emitter, const struct node *target)
     if (variable->key_count)
         line(emitter, "ptap_map_clear(%s);", map_arguments(emitter, variable));
     else if (variable->type == TYPE_STATISTIC)
-        line(emitter, "memset(&%s, 0, ptap_statistic_size(&shape_%s));", text,
-             variable->identifier);
+        line(emitter, "ptap_statistic_clear(&%s, &shape_%s);", text, variable->identifier);
     else
         line(emitter, variable->type == TYPE_STRING ? "%s[0] = '\\0';" : "%s = 0;", text);
 }

@@ -266,6 +266,8 @@ static struct cell *infer(struct inference *inference, struct node *node)
     case NODE_EXTRACT:
     case NODE_HISTOGRAM:
         require(inference, TYPE_STATISTIC, node->operand, node);
+        VECTOR_EACH (item, &node->items)
+            require(inference, TYPE_LONG, *item, node);
         return new_cell(inference, TYPE_LONG, node);
     case NODE_EMBEDDED:
         return new_cell(inference, node->embedded->string ? TYPE_STRING : TYPE_LONG, node);

@@ -121,6 +121,8 @@ static void settle_statistic(struct typing *typing, struct node *node)
         return refuse(typing, node->operand,
                       "expected a statistic: a global or an array's element");
     settle_place(typing, node->operand);
+    VECTOR_EACH (item, &node->items)
+        settle(typing, *item, true);
     if (node->kind == NODE_HISTOGRAM)
         record_histogram(typing, node, variable);
     else

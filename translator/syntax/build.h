@@ -42,6 +42,8 @@ struct node *build_pretty(struct parser *parser, struct node *base, const struct
 struct node *build_address(struct parser *parser, const struct token *symbol, struct node *base);
 bool is_print_name(const char *name);
 enum extractor extractor_named(const char *name);
+/* The part and the whole, from one argument or two. */
+node_list build_percentile(struct parser *parser, struct node *const *arguments, size_t count);
 /* Reports unless the token's file may use what needs -g. */
 void require_guru(struct parser *parser, const struct token *token, const char *what);
 struct embedded *build_embedded(struct parser *parser, const struct token *token, const char *code);
@@ -61,7 +63,8 @@ struct node *build_foreach_value(struct parser *parser, struct node *loop, const
 struct node *build_foreach_array(struct parser *parser, struct node *loop, struct node *base,
                                  struct node *slice);
 struct node *build_foreach_order(struct parser *parser, struct node *loop,
-                                 const struct token *extractor, const struct token *sign);
+                                 const struct token *extractor, const struct node *arguments,
+                                 const struct token *sign);
 struct node *build_foreach(struct parser *parser, const struct token *keyword, struct node *loop,
                            struct node *limit, struct node *body);
 

@@ -1,6 +1,9 @@
 /* Builds what looks like a call: functions, the print family and the @operators. */
 #include "translator/syntax/build.h"
 
+#include "abi/percentiles.h"
+
+#include <inttypes.h>
 #include <string.h>
 
 struct print_name {
@@ -103,6 +106,7 @@ static const struct at_operator at_operators[] = {
     {"@max", NODE_EXTRACT, "E", "STATISTIC"},
     {"@avg", NODE_EXTRACT, "E", "STATISTIC"},
     {"@variance", NODE_EXTRACT, "En", "STATISTIC[, SHIFT]"},
+    {"@percentile", NODE_EXTRACT, "EEe", "STATISTIC, PART[, WHOLE]"},
     {"@hist_log", NODE_HISTOGRAM, "E", "STATISTIC"},
     {"@hist_linear", NODE_HISTOGRAM, "ENNN", "STATISTIC, LOW, HIGH, STEP"},
     {"@cast", NODE_CAST, "ESs", "POINTER, \"TYPE\"[, \"MODULE\"]"},
@@ -140,7 +144,7 @@ void offer_builtin_operators(struct near_names *near)
 
 enum extractor extractor_named(const char *name)
 {
-    for (enum extractor extractor = EXTRACTOR_COUNT; extractor <= EXTRACTOR_VARIANCE; extractor++)
+    for (enum extractor extractor = EXTRACTOR_COUNT; extractor <= EXTRACTOR_PERCENTILE; extractor++)
         if (strcmp(name, extractor_text(extractor)) == 0)
             return extractor;
     return EXTRACTOR_NONE;
@@ -180,6 +184,26 @@ static bool check_shape(struct parser *parser, const struct at_operator *entry,
     return true;
 }
 
+node_list build_percentile(struct parser *parser, struct node *const *arguments, size_t count)
+{
+    struct node *part = arguments[0];
+    struct node *whole = count > 1 ? arguments[1] : node_number(parser->arena, 100, part->span);
+    if (whole->kind == NODE_NUMBER && !ptap_is_percentile(0, whole->number))
+        parser_error(parser, whole->span, "the whole of a percentile must be from 1 to %d",
+                     PTAP_PERCENTILE_WHOLE_MAX);
+    else if (part->kind == NODE_NUMBER && whole->kind == NODE_NUMBER &&
+             !ptap_is_percentile(part->number, whole->number))
+        parser_error(parser, part->span, "there is no percentile %" PRId64 " of %" PRId64 "%s",
+                     part->number, whole->number,
+                     count == 1 && part->number > 0
+                         ? "; for a finer one, write as in @percentile(s, 999, 1000)"
+                         : "");
+    node_list share = {0};
+    VECTOR_PUSH_IN(parser->arena, &share, part);
+    VECTOR_PUSH_IN(parser->arena, &share, whole);
+    return share;
+}
+
 static void complete_operator(struct parser *parser, struct node *node, const struct token *name,
                               const node_list *arguments)
 {
@@ -189,7 +213,10 @@ static void complete_operator(struct parser *parser, struct node *node, const st
     case NODE_EXTRACT:
         node->operand = items[0];
         node->extractor = extractor_named(name->text);
-        node->number = count > 1 ? items[1]->number : 0;
+        if (node->extractor == EXTRACTOR_PERCENTILE)
+            node->items = build_percentile(parser, items + 1, count - 1);
+        else
+            node->number = count > 1 ? items[1]->number : 0;
         break;
     case NODE_HISTOGRAM:
         node->operand = items[0];

@@ -69,12 +69,36 @@ struct node *build_foreach_array(struct parser *parser, struct node *loop, struc
     return loop;
 }
 
+static void set_percentile(struct parser *parser, struct node *loop, const struct token *name,
+                           node_list arguments)
+{
+    bool fits = arguments.count == 1 || arguments.count == 2;
+    VECTOR_EACH (argument, &arguments)
+        fits &= (*argument)->kind == NODE_NUMBER;
+    if (!fits)
+        return parser_error(parser, name->span,
+                            "sort by a percentile with literal numbers, as in @percentile(99)- or "
+                            "@percentile(999, 1000)+");
+    node_list share = build_percentile(parser, arguments.items, arguments.count);
+    loop->sort.part = (int32_t)share.items[0]->number;
+    loop->sort.whole = (int32_t)share.items[1]->number;
+}
+
 struct node *build_foreach_order(struct parser *parser, struct node *loop,
-                                 const struct token *extractor, const struct token *sign)
+                                 const struct token *extractor, const struct node *arguments,
+                                 const struct token *sign)
 {
     set_order(parser, loop, sign, 0);
-    if (extractor && !(loop->sort.extractor = extractor_named(extractor->text)))
-        parser_expected(parser, extractor, "@count, @sum, @min, @max, @avg or @variance");
+    if (!extractor)
+        return loop;
+    if (!(loop->sort.extractor = extractor_named(extractor->text)))
+        parser_expected(parser, extractor,
+                        "@count, @sum, @min, @max, @avg, @variance or @percentile");
+    else if (loop->sort.extractor == EXTRACTOR_PERCENTILE)
+        set_percentile(parser, loop, extractor, arguments ? arguments->items : (node_list){0});
+    else if (arguments)
+        parser_error(parser, extractor->span, "as the order of a foreach, %s takes no arguments",
+                     extractor->text);
     return loop;
 }
 

@@ -212,8 +212,10 @@ simple_statement
 optional_catch_variable: %empty { $$ = NULL; } | '(' NAME ')' { $$ = build_variable(parser, $2); } ;
 
 foreach_order
-    : foreach_array optional_sign { $$ = build_foreach_order(parser, $1, NULL, $2); }
-    | foreach_array AT_NAME sign { $$ = build_foreach_order(parser, $1, $2, $3); }
+    : foreach_array optional_sign { $$ = build_foreach_order(parser, $1, NULL, NULL, $2); }
+    | foreach_array AT_NAME sign { $$ = build_foreach_order(parser, $1, $2, NULL, $3); }
+    | foreach_array AT_NAME '(' arguments ')' sign
+        { $$ = build_foreach_order(parser, $1, $2, $4, $6); }
     ;
 
 foreach_array

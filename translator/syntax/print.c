@@ -96,6 +96,8 @@ static void print_statistic(struct text *text, const struct node *node)
         print_between(text, "(", node->operand, "");
         if (node->number)
             text_add_format(text, ", %" PRId64, node->number);
+        VECTOR_EACH (item, &node->items)
+            print_between(text, ", ", *item, "");
     } else if (node->histogram.kind == HISTOGRAM_LOG) {
         print_between(text, "@hist_log(", node->operand, "");
     } else {
@@ -220,6 +222,8 @@ static void print_foreach_header(struct text *text, const struct node *node)
         print_list(text, "[", &node->items, "]");
     if (node->sort.extractor)
         text_add_format(text, " %s", extractor_text(node->sort.extractor));
+    if (node->sort.extractor == EXTRACTOR_PERCENTILE)
+        text_add_format(text, "(%" PRId32 ", %" PRId32 ")", node->sort.part, node->sort.whole);
     text_add(text, node->sort.column ? "" : sign);
     print_between(text, node->limit ? " limit " : "", node->limit, ") ");
 }
