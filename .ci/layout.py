@@ -33,6 +33,7 @@ ORDER = {
     "runner/ptrace": "threads space patching signals syscalls remote events attach",
     "runner/front": "names views snapshots output control",
     "commands": "ptap|ptap-ctl|ptap-test",
+    "commands/ptap": "module",
 }
 
 # The layer of which each folder of arch/NAME/, or of arch/NAME/include/machine/, is a part. Such a

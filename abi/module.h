@@ -5,7 +5,7 @@
 #include "abi/types.h"
 
 #define PTAP_MAGIC 0x656c756470617470ULL /* "ptapdule" */
-#define PTAP_RECIPE_SECTION ".note.ptap" /* see commands/ptap/recipe.h */
+#define PTAP_RECIPE_SECTION ".note.ptap" /* see commands/ptap/module/recipe.h */
 
 #define PTAP_HIGHEST_RATE 10000 /* of the samples of a PTAP_SITE_PROFILE, in a second */
 

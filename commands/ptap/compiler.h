@@ -2,7 +2,7 @@
 #ifndef PTAP_COMMANDS_PTAP_COMPILER_H
 #define PTAP_COMMANDS_PTAP_COMPILER_H
 
-#include "commands/ptap/kernel_build.h"
+#include "commands/ptap/module/kernel_build.h"
 #include "support/digest.h"
 #include "support/text.h"
 

@@ -2,8 +2,8 @@
 #ifndef PTAP_COMMANDS_PTAP_OPTIONS_H
 #define PTAP_COMMANDS_PTAP_OPTIONS_H
 
-#include "commands/ptap/kernel_build.h"
-#include "commands/ptap/recipe.h"
+#include "commands/ptap/module/kernel_build.h"
+#include "commands/ptap/module/recipe.h"
 #include "runner/session/options.h"
 #include "support/vector.h"
 #include "translator/emit/emit.h"

@@ -1,4 +1,4 @@
-# kbuild compiles these when a module is built: see commands/ptap/kernel_build.c.
+# kbuild compiles these when a module is built: see commands/ptap/module/kernel_build.c.
 nobase_dist_pkgdata_DATA += \
 	$(machine_kernel_sources) \
 	runtime/kernel/control.c \

@@ -1,5 +1,5 @@
 /* Other files that ptap reads: the marker index, a JIT compiler's map, and built modules. */
-#include "commands/ptap/recipe.h"
+#include "commands/ptap/module/recipe.h"
 #include "support/install/version.h"
 #include "testsuite/fuzz/fuzz.h"
 

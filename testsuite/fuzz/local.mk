@@ -16,7 +16,7 @@ testsuite_fuzz_libtargets_a_SOURCES = \
 	testsuite/fuzz/runtime.c testsuite/fuzz/runtime.h \
 	testsuite/fuzz/scripts.c \
 	testsuite/fuzz/texts.c \
-	commands/ptap/recipe.c \
+	commands/ptap/module/recipe.c \
 	runtime/core/context.c \
 	runtime/core/format.c \
 	runtime/core/format_plain.c \

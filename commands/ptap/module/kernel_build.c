@@ -1,6 +1,6 @@
 /* Building a .ko. The runtime is compiled once for each kernel tree and cached as one object, so
    that kbuild then compiles only the script, which reads almost none of the kernel's headers. */
-#include "commands/ptap/kernel_build.h"
+#include "commands/ptap/module/kernel_build.h"
 
 #include "machine/abi/name.h"
 #include "machine/kernel/configuration.h"

@@ -1,6 +1,6 @@
 /* Pass 4 for --runtime=kernel: what kbuild is given, and how it is run. */
-#ifndef PTAP_COMMANDS_PTAP_KERNEL_BUILD_H
-#define PTAP_COMMANDS_PTAP_KERNEL_BUILD_H
+#ifndef PTAP_COMMANDS_PTAP_MODULE_KERNEL_BUILD_H
+#define PTAP_COMMANDS_PTAP_MODULE_KERNEL_BUILD_H
 
 #include "support/digest.h"
 #include "support/file.h"

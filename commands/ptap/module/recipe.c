@@ -1,6 +1,6 @@
 /* Writing and reading recipes. Generated C leaves a blank note, and the recipe takes its place once
    the module is linked. So the cache's key knows nothing of it, and no compiler sees its text. */
-#include "commands/ptap/recipe.h"
+#include "commands/ptap/module/recipe.h"
 
 #include "abi/module.h"
 

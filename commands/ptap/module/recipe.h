@@ -5,8 +5,8 @@
    The section .note.ptap, which is never loaded, holds ELF notes whose owner is "ptap". One of type
    1 is a field, "NAME=VALUE", whose value may be any bytes. The last is of type 2, and holds the
    CRC-32 of all the bytes before it. */
-#ifndef PTAP_COMMANDS_PTAP_RECIPE_H
-#define PTAP_COMMANDS_PTAP_RECIPE_H
+#ifndef PTAP_COMMANDS_PTAP_MODULE_RECIPE_H
+#define PTAP_COMMANDS_PTAP_MODULE_RECIPE_H
 
 #include "support/failure.h"
 #include "support/text.h"
