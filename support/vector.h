@@ -17,8 +17,9 @@
 #define VECTOR_PUSH_IN(arena, vector, ...)                                                         \
     do {                                                                                           \
         __typeof__(*(vector)->items) pushed_ = __VA_ARGS__;                                        \
-        (vector)->items = vector_make_room(arena, (vector)->items, (vector)->count,                \
-                                           &(vector)->capacity, sizeof pushed_);                   \
+        if ((vector)->count >= (vector)->capacity)                                                 \
+            (vector)->items = vector_make_room(arena, (vector)->items, (vector)->count,            \
+                                               &(vector)->capacity, sizeof pushed_);               \
         (vector)->items[(vector)->count++] = pushed_;                                              \
     } while (0)
 

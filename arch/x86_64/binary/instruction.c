@@ -1,9 +1,12 @@
 /* Decodes x86-64 instructions, with Zydis, as far as control flow and fixed addresses go. */
 #include "arch/x86_64/binary/instruction.h"
 
+#include "arch/x86_64/binary/forms.h"
 #include "arch/x86_64/binary/registers.h"
 #include "arch/x86_64/binary/unknown.h"
 #include "binary/elf/state.h"
+
+#include <string.h>
 
 enum {
     STACK_REGISTER = 4,      /* as operands number it */
@@ -87,29 +90,50 @@ static uint16_t flags_of(const ZydisDecodedInstruction *decoded)
     }
 }
 
-static void find_target(const ZydisDecodedInstruction *decoded, struct instruction *instruction)
+static void take_immediate(const ZydisDecodedInstruction *decoded, struct x86_form *form,
+                           enum x86_target target, int64_t *constant)
+{
+    form->target = target;
+    form->constant_offset = decoded->raw.imm[0].offset;
+    form->constant_size = decoded->raw.imm[0].size / 8;
+    form->is_signed = decoded->raw.imm[0].is_signed;
+    *constant = decoded->raw.imm[0].value.s;
+}
+
+static void take_displacement(const ZydisDecodedInstruction *decoded, struct x86_form *form,
+                              enum x86_target target, int64_t *constant)
+{
+    form->target = target;
+    form->constant_offset = decoded->raw.disp.offset;
+    form->constant_size = sizeof(int32_t);
+    form->is_signed = true;
+    *constant = decoded->raw.disp.value;
+}
+
+static void find_target(const ZydisDecodedInstruction *decoded, struct x86_form *form,
+                        int64_t *constant)
 {
     const struct ZydisDecodedInstructionRawImm_ *immediate = &decoded->raw.imm[0];
     if (immediate->is_relative) {
-        instruction->target = instruction_end(instruction) + immediate->value.s;
-        instruction->encoding.opcode_offset = immediate->offset - 1;
+        take_immediate(decoded, form, X86_TARGET_RELATIVE, constant);
+        form->encoding.opcode_offset = immediate->offset - 1;
         if (immediate->size == 32)
-            instruction->encoding.relative_field = immediate->offset;
+            form->encoding.relative_field = immediate->offset;
         else if (immediate->size != 8)
-            instruction->flags |= INSTRUCTION_FIXED;
+            form->flags |= INSTRUCTION_FIXED;
     } else if (has_relative_operand(decoded)) {
-        instruction->target = instruction_end(instruction) + decoded->raw.disp.value;
-        instruction->encoding.relative_field = decoded->raw.disp.offset;
-        instruction->flags |= INSTRUCTION_RELATIVE;
+        take_displacement(decoded, form, X86_TARGET_RELATIVE, constant);
+        form->encoding.relative_field = decoded->raw.disp.offset;
+        form->flags |= INSTRUCTION_RELATIVE;
         if (decoded->mnemonic != ZYDIS_MNEMONIC_LEA)
-            instruction->flags &= ~INSTRUCTION_ADDRESS;
-    } else if (instruction->flags & INSTRUCTION_ADDRESS) {
-        instruction->target = immediate->value.u;
-    } else if (decoded->raw.disp.size == 32 && decoded->raw.disp.value > 0) {
-        instruction->target = decoded->raw.disp.value;
+            form->flags &= ~INSTRUCTION_ADDRESS;
+    } else if (form->flags & INSTRUCTION_ADDRESS) {
+        take_immediate(decoded, form, X86_TARGET_ABSOLUTE, constant);
+    } else if (decoded->raw.disp.size == 32) {
+        take_displacement(decoded, form, X86_TARGET_IF_POSITIVE, constant);
     }
-    if (instruction->flow == FLOW_INDIRECT_CALL)
-        instruction->encoding.opcode_offset = decoded->raw.modrm.offset;
+    if (form->flow == FLOW_INDIRECT_CALL)
+        form->encoding.opcode_offset = decoded->raw.modrm.offset;
 }
 
 static bool is_unlikely(const ZydisDecodedInstruction *details)
@@ -124,27 +148,99 @@ static bool is_unlikely(const ZydisDecodedInstruction *details)
             details->mnemonic != ZYDIS_MNEMONIC_HLT);
 }
 
+static struct x86_form form_of(const ZydisDecodedInstruction *decoded, int64_t *constant)
+{
+    struct x86_form form = {.length = decoded->length,
+                            .flow = flow_of(decoded),
+                            .flags = flags_of(decoded) |
+                                     (is_unlikely(decoded) ? INSTRUCTION_UNLIKELY : 0),
+                            .encoding.sets_direction = decoded->mnemonic == ZYDIS_MNEMONIC_STD};
+    *constant = 0;
+    find_target(decoded, &form, constant);
+    return form;
+}
+
+static inline void fill_in(struct instruction *instruction, const struct x86_form *form,
+                           int64_t constant, uint64_t address)
+{
+    instruction->address = address;
+    if (form->target == X86_TARGET_IF_POSITIVE && constant < 0)
+        constant = 0;
+    instruction->target =
+        constant + (form->target == X86_TARGET_RELATIVE ? address + form->length : 0);
+    instruction->flags = form->flags;
+    instruction->length = form->length;
+    instruction->flow = form->flow;
+    instruction->encoding = form->encoding;
+}
+
 struct instruction x86_summarize(const ZydisDecodedInstruction *decoded, uint64_t address)
 {
-    struct instruction instruction = {
-        .address = address,
-        .length = decoded->length,
-        .flow = flow_of(decoded),
-        .flags = flags_of(decoded) | (is_unlikely(decoded) ? INSTRUCTION_UNLIKELY : 0),
-        .encoding.sets_direction = decoded->mnemonic == ZYDIS_MNEMONIC_STD};
-    find_target(decoded, &instruction);
+    int64_t constant;
+    struct instruction instruction;
+    struct x86_form form = form_of(decoded, &constant);
+    fill_in(&instruction, &form, constant, address);
     return instruction;
+}
+
+/* How many of its bytes decide an instruction's form; 0 if a constant has a say too. */
+static size_t deciding_bytes(const ZydisDecodedInstruction *decoded)
+{
+    if (decoded->encoding == ZYDIS_INSTRUCTION_ENCODING_3DNOW ||
+        (decoded->mnemonic == ZYDIS_MNEMONIC_CALL && decoded->attributes & ZYDIS_ATTRIB_HAS_SIB))
+        return 0;
+    return decoded->raw.disp.size     ? decoded->raw.disp.offset
+           : decoded->raw.imm[0].size ? decoded->raw.imm[0].offset
+                                      : decoded->length;
+}
+
+__attribute__((noinline)) static bool decode_and_learn(const uint8_t *bytes, size_t size,
+                                                       uint64_t address,
+                                                       struct instruction *instruction)
+{
+    ZydisDecoder decoder;
+    ZydisDecodedInstruction decoded;
+    int64_t constant;
+    ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+    if (!ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder, NULL, bytes, size, &decoded)))
+        return false;
+    struct x86_form form = form_of(&decoded, &constant);
+    if (deciding_bytes(&decoded))
+        x86_form_learn(bytes, deciding_bytes(&decoded), &form);
+    fill_in(instruction, &form, constant, address);
+    return true;
+}
+
+static inline int64_t read_constant(const struct x86_form *form, const uint8_t *bytes)
+{
+    const uint8_t *field = bytes + form->constant_offset;
+    int16_t narrow;
+    int32_t wide;
+    int64_t whole;
+    switch (form->constant_size) {
+    case 0:
+        return 0;
+    case 1:
+        return (int8_t)*field;
+    case sizeof narrow:
+        memcpy(&narrow, field, sizeof narrow);
+        return narrow;
+    case sizeof wide:
+        memcpy(&wide, field, sizeof wide);
+        return form->is_signed ? (int64_t)wide : (uint32_t)wide;
+    default:
+        memcpy(&whole, field, sizeof whole);
+        return whole;
+    }
 }
 
 bool x86_decode_known(const uint8_t *bytes, size_t size, uint64_t address,
                       struct instruction *instruction)
 {
-    ZydisDecoder decoder;
-    ZydisDecodedInstruction decoded;
-    ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-    if (!ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder, NULL, bytes, size, &decoded)))
-        return false;
-    *instruction = x86_summarize(&decoded, address);
+    const struct x86_form *form = x86_form_find(bytes, size);
+    if (!form)
+        return decode_and_learn(bytes, size, address, instruction);
+    fill_in(instruction, form, read_constant(form, bytes), address);
     return true;
 }
 

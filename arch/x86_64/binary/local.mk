@@ -2,6 +2,8 @@ libptap_a_SOURCES += \
 	arch/x86_64/binary/callers.c \
 	arch/x86_64/binary/calls.c \
 	arch/x86_64/binary/clone.c \
+	arch/x86_64/binary/forms.c \
+	arch/x86_64/binary/forms.h \
 	arch/x86_64/binary/globals.c \
 	arch/x86_64/binary/go_switches.c \
 	arch/x86_64/binary/held_imports.c \
