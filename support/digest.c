@@ -29,15 +29,20 @@ void digest_add_number(struct digest *digest, uint64_t number)
     digest_add_bytes(digest, &number, sizeof number);
 }
 
+void digest_add_status(struct digest *digest, const struct stat *status)
+{
+    uint64_t stamp[] = {status->st_dev,         status->st_ino,          status->st_size,
+                        status->st_mtim.tv_sec, status->st_mtim.tv_nsec, status->st_ctim.tv_sec,
+                        status->st_ctim.tv_nsec};
+    digest_add_bytes(digest, stamp, sizeof stamp);
+}
+
 void digest_add_file_stamp(struct digest *digest, const char *path)
 {
     struct stat status;
     if (stat(path, &status) != 0)
         status = (struct stat){0};
-    uint64_t stamp[] = {status.st_dev,         status.st_ino,          status.st_size,
-                        status.st_mtim.tv_sec, status.st_mtim.tv_nsec, status.st_ctim.tv_sec,
-                        status.st_ctim.tv_nsec};
-    digest_add_bytes(digest, stamp, sizeof stamp);
+    digest_add_status(digest, &status);
 }
 
 struct digest_name digest_name(struct digest digest)

@@ -1,9 +1,9 @@
 /* Opens a binary's DWARF, lists its compilation units, and finds the unit and line of an address.
  */
+#include "binary/dwarf/expansion.h"
 #include "binary/dwarf/split_package.h"
 #include "binary/elf/debug_file.h"
 #include "binary/elf/sections.h"
-#include "binary/elf/zstd_sections.h"
 #include "support/order.h"
 
 #include <dwarf.h>
@@ -51,7 +51,7 @@ static Dwarf *open_dwarf(struct binary *binary, bool download)
         binary_debug_file(binary, download) ? &binary->debug_file : &binary->file;
     if (!elf_has_dwarf(holder->elf))
         return NULL;
-    if (elf_file_adopt(&binary->expanded_file, elf_expand_zstd(holder->elf), holder->path))
+    if (elf_file_adopt(&binary->expanded_file, expansion_open(holder), holder->path))
         holder = &binary->expanded_file;
     binary->dwarf = dwarf_begin_elf(holder->elf, DWARF_C_READ, NULL);
     if (!binary->dwarf)

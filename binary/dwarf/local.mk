@@ -7,6 +7,8 @@ libptap_a_SOURCES += \
 	binary/dwarf/datatype.h \
 	binary/dwarf/debuginfo.c \
 	binary/dwarf/debuginfo.h \
+	binary/dwarf/expansion.c \
+	binary/dwarf/expansion.h \
 	binary/dwarf/flow.c \
 	binary/dwarf/flow.h \
 	binary/dwarf/frames.c \

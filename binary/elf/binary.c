@@ -1,4 +1,4 @@
-/* Opening an ELF file, and what its headers say: identity and segments. */
+/* Opening an ELF file, and what its headers say: its kind and its segments. */
 #include "binary/elf/dynamic.h"
 #include "binary/elf/sections.h"
 #include "binary/elf/state.h"
@@ -6,12 +6,11 @@
 #include "machine/binary/files.h"
 
 #include <fcntl.h>
-#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include <xxhash.h>
 
 /* A private mapping, because libelf rewrites a section's header when it decompresses it. */
 static Elf *begin_elf(int descriptor)
@@ -188,57 +187,27 @@ Elf *binary_elf(const struct binary *binary)
     return binary->file.elf;
 }
 
-/* The ELF header and the program headers are left out: stripping changes them, and not the program.
- */
-static XXH128_hash_t digest_segments(const struct binary *binary, bool writable)
+/* The segments are mapped afresh where libelf has them. It writes only to what no segment holds. */
+void binary_drop_pages(const struct binary *binary)
 {
-    const Elf64_Ehdr *header = elf64_getehdr(binary->file.elf);
-    uint64_t headers_size = sizeof *header;
-    if (header->e_phoff == headers_size)
-        headers_size += header->e_phnum * sizeof(Elf64_Phdr);
-    XXH128_hash_t digest = {0};
+    uint64_t page = getpagesize();
+    if ((uintptr_t)binary->image % page)
+        return;
     VECTOR_EACH (segment, &binary->segments) {
-        if (segment->writable != writable)
-            continue;
-        uint64_t skipped = segment->offset ? 0 : headers_size;
-        uint64_t place[] = {segment->address, segment->memory_size, digest.low64, digest.high64};
-        digest = XXH3_128bits(place, sizeof place);
-        if (segment->file_size > skipped)
-            digest = XXH3_128bits_withSeed(binary->image + segment->offset + skipped,
-                                           segment->file_size - skipped, digest.low64);
+        uint64_t start = (segment->offset + page) & -page;
+        uint64_t end = (segment->offset + segment->file_size) & -page;
+        if (start < end)
+            mmap((void *)(binary->image + start), end - start, PROT_READ | PROT_WRITE,
+                 MAP_PRIVATE | MAP_FIXED, binary->file.descriptor, start);
     }
-    return digest;
 }
 
-/* A copy from memory no longer has the data that its file had, so its digest ends before that. */
-const char *binary_identity(struct binary *binary)
-{
-    if (!binary->identity)
-        binary->identity = elf_build_id(binary->file.elf, &binary->arena);
-    if (binary->identity)
-        return binary->identity;
-    XXH128_hash_t fixed = digest_segments(binary, false);
-    binary->identity = arena_format(&binary->arena, "%016" PRIx64 "%08" PRIx32, fixed.low64,
-                                    (uint32_t)fixed.high64);
-    if (!binary->is_from_memory)
-        binary->identity = arena_format(&binary->arena, "%s%016" PRIx64, binary->identity,
-                                        digest_segments(binary, true).low64);
-    return binary->identity;
-}
-
-bool binary_has_identity(struct binary *binary, const char *identity)
-{
-    const char *own = binary_identity(binary);
-    return binary->is_from_memory ? strncmp(own, identity, strlen(own)) == 0
-                                  : strcmp(own, identity) == 0;
-}
-
-/* libc has an interpreter, so that it can be run, but it also has a library's name. */
 bool binary_has_section(const struct binary *binary, const char *name)
 {
     return elf_section_named(binary->file.elf, name, NULL);
 }
 
+/* libc has an interpreter, so that it can be run, but it also has a library's name. */
 bool binary_is_executable(struct binary *binary)
 {
     return elf64_getehdr(binary->file.elf)->e_type == ET_EXEC ||

@@ -43,6 +43,9 @@ const struct binary_segment *binary_segments(const struct binary *binary, size_t
 /* The file's bytes at `address`, and in `size` how many follow in that segment; or NULL. */
 const uint8_t *binary_bytes(const struct binary *binary, uint64_t address, size_t *size);
 
+/* Gives back the memory in which the segments were read, after a pass over a large part of them. */
+void binary_drop_pages(const struct binary *binary);
+
 struct binary_symbol {
     const char *name; /* demangled, without a version */
     uint64_t address, size;

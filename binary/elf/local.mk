@@ -9,6 +9,7 @@ libptap_a_SOURCES += \
 	binary/elf/go_module.h \
 	binary/elf/go_table.c \
 	binary/elf/go_table.h \
+	binary/elf/identity.c \
 	binary/elf/instruction.h \
 	binary/elf/libraries.c \
 	binary/elf/libraries.h \
@@ -27,6 +28,4 @@ libptap_a_SOURCES += \
 	binary/elf/state.h \
 	binary/elf/symbols.c \
 	binary/elf/symbols.h \
-	binary/unwind/thread_storage.h \
-	binary/elf/zstd_sections.c \
-	binary/elf/zstd_sections.h
+	binary/unwind/thread_storage.h

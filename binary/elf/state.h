@@ -43,6 +43,7 @@ struct binary {
     struct arena arena;
     struct elf_file file;
     const char *root, *identity;
+    struct digest whole_digest; /* set with `identity`, if the file has no build id */
     const uint8_t *image;
     size_t image_size;
     bool is_from_memory;

@@ -98,8 +98,7 @@ struct digest binary_cache_key(struct binary *binary)
     digest_add_number(&key, binary->image_size);
     if (binary_debug_file(binary, false))
         digest_add_file_stamp(&key, binary->debug_file.path);
-    if (!elf_build_id(binary->file.elf, &binary->arena))
-        digest_add_bytes(&key, binary->image, binary->image_size);
+    digest_add_bytes(&key, &binary->whole_digest, sizeof binary->whole_digest);
     return key;
 }
 

@@ -20,9 +20,12 @@ bool kernel_watches_libraries(const struct kernel_run *run)
     return has_target && has_library;
 }
 
-static void add_announcement(void *data, uint64_t source, uint64_t target)
+static void add_announcement(void *data, struct crossing crossing)
 {
     struct announcements *announcements = data;
+    uint64_t source = crossing.source, target = crossing.target;
+    if (crossing.kind > CROSSING_CALL)
+        return;
     struct unit unit;
     size_t index = unit_decode(announcements->binary, source, &unit) && unit.known
                        ? unit_find(&unit, source)
@@ -41,11 +44,11 @@ static void watch_loader(struct kernel_run *run, struct binary *binary)
     struct announcements announcements = {binary, {0}};
     hooks_add_loader(&function, binary);
     VECTOR_EACH (hook, &function)
-        crossings_find(&crossings, hook->address - 1, hook->address + 1, add_announcement,
-                       &announcements);
+        crossings_find_all(&crossings,
+                           &(struct crossing_search){hook->address - 1, hook->address + 1,
+                                                     add_announcement, &announcements});
     if (announcements.found.count)
         kernel_send_hooks(run, binary, PTAP_NONE, &announcements.found);
-    VECTOR_RELEASE(&crossings.transfers);
     VECTOR_RELEASE(&function);
 }
 

@@ -147,7 +147,7 @@ int kernel_place_object(struct kernel_run *run, struct binary *binary, uint32_t 
         if (module->sites[index].object == object &&
             MODULE_KIND(module->sites[index].kind) & MODULE_CODE_KINDS)
             hooks_add_site(&found, &crossings, module, index);
-    VECTOR_RELEASE(&crossings.transfers);
+    crossing_index_release(&crossings.index);
     return kernel_send_hooks(run, binary, object, &found) >= 0 || errno == EEXIST ? 0 : errno;
 }
 

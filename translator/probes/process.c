@@ -15,13 +15,14 @@
 const char *process_quote(struct arena *arena, const char *string)
 {
     struct text text = {0};
+    text_add_character(&text, '"');
     for (const unsigned char *at = (const unsigned char *)string; *at; at++)
-        text_add_format(&text,
-                        *at == '"' || *at == '\\' ? "\\%c"
-                        : *at < ' '               ? "\\%03o"
-                                                  : "%c",
-                        *at);
-    string = arena_format(arena, "\"%s\"", text_string(&text));
+        if (*at == '"' || *at == '\\' || *at < ' ')
+            text_add_format(&text, *at < ' ' ? "\\%03o" : "\\%c", *at);
+        else
+            text_add_character(&text, (char)*at);
+    text_add_character(&text, '"');
+    string = arena_copy(arena, text.bytes, text.length);
     text_release(&text);
     return string;
 }

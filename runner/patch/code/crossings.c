@@ -1,7 +1,7 @@
-/* Finding transfers and addresses by their bytes, pointers in data, and landing pads. */
+/* The crossings into one stretch: those of the whole binary, its neighbours' short jumps, and those
+   that threads have shown. */
 #include "runner/patch/code/crossings.h"
 
-#include "binary/unwind/resumptions.h"
 #include "runner/patch/code/unit.h"
 
 #include <string.h>
@@ -78,74 +78,6 @@ static void pass_on_if_real(void *data, struct crossing crossing)
         query->search->found(query->search->data, crossing);
 }
 
-static void remember(void *data, struct crossing crossing)
-{
-    struct crossings *crossings = data;
-    VECTOR_PUSH(&crossings->transfers, crossing);
-}
-
-static int compare_targets(const void *left, const void *right)
-{
-    const struct crossing *first = left, *second = right;
-    return (first->target > second->target) - (first->target < second->target);
-}
-
-/* The relocations are among the data, so a pointer is found whichever of them holds its value. */
-static void scan_data(const uint8_t *bytes, size_t size, uint64_t address,
-                      const struct crossing_search *search)
-{
-    uint64_t word, start = search->start, length = search->end - start;
-    for (size_t at = -address % sizeof word; at + sizeof word <= size; at += sizeof word) {
-        memcpy(&word, bytes + at, sizeof word);
-        if (word - start < length)
-            search->found(search->data, (struct crossing){address + at, word, CROSSING_POINTER});
-    }
-}
-
-static void on_landing_pad(void *data, uint64_t address)
-{
-    const struct crossing_search *search = data;
-    if (address >= search->start && address < search->end)
-        search->found(search->data, (struct crossing){0, address, CROSSING_CERTAIN});
-}
-
-static void scan_binary(struct binary *binary, struct crossing_search search)
-{
-    size_t count, size;
-    const struct binary_segment *segments = binary_segments(binary, &count);
-    for (const struct binary_segment *segment = segments; segment < segments + count; segment++) {
-        const uint8_t *bytes = binary_bytes(binary, segment->address, &size);
-        if (bytes && segment->executable)
-            scan_long(bytes, size, segment->address, segments->address != 0, &search);
-        else if (bytes)
-            scan_data(bytes, size, segment->address, &search);
-    }
-    binary_each_landing_pad(binary, on_landing_pad, &search);
-}
-
-static void make_index(struct crossings *crossings)
-{
-    size_t count;
-    const struct binary_segment *segments = binary_segments(crossings->binary, &count);
-    struct crossing_search search = {UINT64_MAX, 0, remember, crossings};
-    for (const struct binary_segment *segment = segments; segment < segments + count; segment++)
-        if (segment->executable) {
-            search.start = segment->address < search.start ? segment->address : search.start;
-            search.end = segment->address + segment->file_size;
-        }
-    if (search.start < search.end)
-        scan_binary(crossings->binary, search);
-    VECTOR_SORT(&crossings->transfers, compare_targets);
-    crossings->indexed = true;
-}
-
-static void look_up(const struct crossing *sorted, size_t count, struct query *query)
-{
-    for (size_t at = COUNT_WHILE(index, count, sorted[index].target <= query->search->start);
-         at < count && sorted[at].target < query->search->end; at++)
-        pass_on(query, sorted[at]);
-}
-
 static void scan_neighbour(struct query *query, uint64_t from)
 {
     size_t size;
@@ -159,12 +91,13 @@ static void scan_neighbour(struct query *query, uint64_t from)
 void crossings_find_all(struct crossings *crossings, const struct crossing_search *search)
 {
     struct query query = {crossings, search};
-    if (++crossings->queries <= DIRECT_QUERIES)
-        scan_binary(crossings->binary,
-                    (struct crossing_search){search->start, search->end, pass_on, &query});
-    else if (!crossings->indexed)
-        make_index(crossings);
-    look_up(crossings->transfers.items, crossings->transfers.count, &query);
+    struct crossing_search filtered = {search->start, search->end, pass_on, &query};
+    if (++crossings->queries == DIRECT_QUERIES + 1)
+        crossings->is_indexed = crossing_index_make(&crossings->index, crossings->binary);
+    if (crossings->is_indexed)
+        crossing_index_find(&crossings->index, &filtered);
+    else
+        crossings_scan(crossings->binary, &filtered);
     VECTOR_EACH (seen, &crossings->seen)
         if (seen->target < search->end)
             pass_on(&query, (struct crossing){0, seen->target, CROSSING_CERTAIN});
@@ -177,18 +110,18 @@ struct transfer_search {
     void *data;
 };
 
-static void pass_on_transfer(void *data, struct crossing crossing)
+static void pass_on_jump(void *data, struct crossing crossing)
 {
     const struct transfer_search *search = data;
-    if (crossing.kind <= CROSSING_CALL)
+    if (crossing.kind == CROSSING_JUMP)
         search->found(search->data, crossing.source, crossing.target);
 }
 
-void crossings_find(struct crossings *crossings, uint64_t start, uint64_t end,
-                    void (*found)(void *data, uint64_t source, uint64_t target), void *data)
+void crossings_find_jumps(struct crossings *crossings, uint64_t start, uint64_t end,
+                          void (*found)(void *data, uint64_t source, uint64_t target), void *data)
 {
     crossings_find_all(crossings,
-                       &(struct crossing_search){start, end, pass_on_transfer,
+                       &(struct crossing_search){start, end, pass_on_jump,
                                                  &(struct transfer_search){found, data}});
 }
 

@@ -4,7 +4,7 @@
 
 #include "abi/types.h"
 #include "binary/elf/binary.h"
-#include "runner/patch/code/scan.h"
+#include "runner/patch/code/crossing_index.h"
 #include "support/text.h"
 #include "support/vector.h"
 
@@ -19,19 +19,20 @@ struct seen_crossing {
 /* The crossings of one binary. All but `binary` starts zeroed. */
 struct crossings {
     struct binary *binary;
-    VECTOR(struct crossing) transfers; /* of every kind; by target, once `indexed` */
+    struct crossing_index index;
     VECTOR(struct seen_crossing) seen; /* by target */
     unsigned queries;
-    bool indexed;
+    bool is_indexed;
     bool knows_recovery;
     uint64_t recovery; /* binary_recovery_callee() */
 };
 
-/* Reports each way from outside the search's stretch to after its start. A few are mere chance. */
+/* Reports each way from outside the search's stretch to after its start. A few are mere chance.
+   Calls and pointers that lead to where a run of code starts may be left out. */
 void crossings_find_all(struct crossings *crossings, const struct crossing_search *search);
-/* Reports only the direct jumps and calls. `source` is somewhere in the instruction. */
-void crossings_find(struct crossings *crossings, uint64_t start, uint64_t end,
-                    void (*found)(void *data, uint64_t source, uint64_t target), void *data);
+/* Reports only the direct jumps. `source` is somewhere in the instruction. */
+void crossings_find_jumps(struct crossings *crossings, uint64_t start, uint64_t end,
+                          void (*found)(void *data, uint64_t source, uint64_t target), void *data);
 
 /* Whether there really is a direct jump at `source`. */
 bool crossings_confirm(const struct crossings *crossings, uint64_t source, uint64_t target);

@@ -6,7 +6,6 @@
 #include <string.h>
 
 enum {
-    MOST_TABLE_ENTRIES = 65536,
     MOST_RELATIVES = 8,
     MOST_LABELS = 4,
     MOST_STRANGERS = 16,
@@ -110,7 +109,8 @@ static bool mark_entry(struct table_reader *reader, uint64_t target)
     if (target == reader->last_stranger)
         return true;
     reader->last_stranger = target;
-    if (!binary_code_around(search->binary, target, &start, &end))
+    if (!binary_is_code(search->binary, target) ||
+        !binary_code_around(search->binary, target, &start, &end))
         return false;
     reader->strangers += !is_relative(search, start);
     return reader->strangers <= MOST_STRANGERS;
@@ -265,4 +265,46 @@ bool entrances_find(const struct unit *unit, struct crossings *crossings, bool w
     mark_shared_tables(&search);
     mark_orphans(&search);
     return unit->known && !search.is_computed;
+}
+
+/* What is known so far of the ways into a function's head. */
+struct head_search {
+    struct binary *binary;
+    struct unit_part function;
+    bool is_clear;
+};
+
+/* A jump from the function's own code to its start is no call, and would have to be moved. */
+static void note_way_into_head(void *data, struct crossing crossing)
+{
+    struct head_search *search = data;
+    search->is_clear &= crossing.target == search->function.start &&
+                        !(crossing.kind == CROSSING_JUMP && crossing.source >= crossing.target &&
+                          crossing.source < search->function.end);
+}
+
+/* Tables may hold distances from a label, and code may compute with the function's address. */
+static void note_address_in_function(void *data, struct crossing crossing)
+{
+    struct head_search *search = data;
+    if (crossing.kind == CROSSING_ADDRESS)
+        search->is_clear &= crossing.target == search->function.start &&
+                            !scan_computes_from(search->binary, crossing.source);
+}
+
+bool entrances_spare_head(const struct unit *head, struct unit_part function,
+                          struct crossings *crossings)
+{
+    struct head_search search = {crossings->binary, function, true};
+    if (!crossings->is_indexed ||
+        binary_next_code(crossings->binary, head->start + 1) < function.end ||
+        crossing_index_may_have_case(&crossings->index,
+                                     (struct ptap_range){head->start + 1, head->end}))
+        return false;
+    crossing_index_find(
+        &crossings->index,
+        &(struct crossing_search){function.start, function.end, note_address_in_function, &search});
+    crossings_find_all(crossings, &(struct crossing_search){head->start - 1, head->end,
+                                                            note_way_into_head, &search});
+    return search.is_clear;
 }

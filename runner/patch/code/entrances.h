@@ -11,5 +11,9 @@
  */
 bool entrances_find(const struct unit *unit, struct crossings *crossings, bool weeds,
                     bool *entered);
+/* Whether the binary's index shows that nothing but a call leads into `head`, the first few
+   instructions of the function. The rest then need not be decoded. */
+bool entrances_spare_head(const struct unit *head, struct unit_part function,
+                          struct crossings *crossings);
 
 #endif

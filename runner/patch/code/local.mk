@@ -1,4 +1,6 @@
 libptap_a_SOURCES += \
+	runner/patch/code/crossing_index.c \
+	runner/patch/code/crossing_index.h \
 	runner/patch/code/crossings.c \
 	runner/patch/code/crossings.h \
 	runner/patch/code/entrances.c \

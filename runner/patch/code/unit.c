@@ -123,6 +123,25 @@ bool unit_decode_part(struct binary *binary, struct unit_part part, struct unit 
     return true;
 }
 
+bool unit_decode_head(struct binary *binary, struct unit_part function, size_t least_size,
+                      struct unit *head)
+{
+    size_t size = 0;
+    struct instruction each;
+    const uint8_t *bytes = binary_bytes(binary, function.start, &size);
+    uint64_t end = function.start, limit = least(function.end, function.start + size);
+    for (; end - function.start < least_size; end += each.length)
+        if (end >= limit ||
+            !instruction_decode(bytes + (end - function.start), limit - end, end, &each) ||
+            each.flow != FLOW_NEXT ||
+            each.flags & ~(INSTRUCTION_ADDRESS | INSTRUCTION_RELATIVE |
+                           (end == function.start ? INSTRUCTION_LANDING : 0)) ||
+            each.target - function.start < function.end - function.start)
+            return false;
+    return end < limit &&
+           unit_decode_part(binary, (struct unit_part){function.start, end, true}, head);
+}
+
 bool unit_decode(struct binary *binary, uint64_t address, struct unit *unit)
 {
     struct unit_part part;
@@ -201,6 +220,9 @@ void unit_release(struct unit *unit)
 
 size_t unit_find(const struct unit *unit, uint64_t address)
 {
+    if (!unit->instructions.count || address < unit->start ||
+        address > VECTOR_LAST(&unit->instructions).address)
+        return UNIT_NOWHERE;
     size_t count = COUNT_UP_TO(&unit->instructions, address, address);
     return count && unit->instructions.items[count - 1].address == address ? count - 1
                                                                            : UNIT_NOWHERE;

@@ -26,6 +26,10 @@ bool unit_bounds(struct binary *binary, uint64_t address, uint64_t *start, uint6
 /* Decodes as far as it can. False if there is no code at `address`. */
 bool unit_decode(struct binary *binary, uint64_t address, struct unit *unit);
 bool unit_decode_part(struct binary *binary, struct unit_part part, struct unit *unit);
+/* Decodes only the first instructions that have `least_size` bytes. False, with nothing to release,
+   unless all are ordinary ones that go on to the next. */
+bool unit_decode_head(struct binary *binary, struct unit_part function, size_t least_size,
+                      struct unit *head);
 void unit_release(struct unit *unit);
 
 /* For code that nothing describes: how far control surely runs on from `address`, up to `limit`. */

@@ -1,6 +1,8 @@
 /* Finding the instructions behind a site: a function's exits, a call's return site. */
 #include "runner/patch/object/hooks.h"
 
+#include "binary/elf/dynamic.h"
+
 enum {
     MOST_PARTS = 64,
 };
@@ -121,7 +123,8 @@ static void note_crossing(void *data, uint64_t source, uint64_t target)
 static void mind_unsure_exits(struct hooks *hooks, struct function *function, size_t first)
 {
     VECTOR_EACH (range, &function->ranges)
-        crossings_find(function->crossings, range->start, range->end, note_crossing, function);
+        crossings_find_jumps(function->crossings, range->start, range->end, note_crossing,
+                             function);
     if (!function->has_unsure_exits)
         return;
     hooks->count = first + 1;
@@ -175,7 +178,8 @@ void hooks_add_site(struct hooks *hooks, struct crossings *crossings, const stru
 void hooks_add_loader(struct hooks *hooks, struct binary *binary)
 {
     struct binary_symbol symbol;
-    if (binary_own_symbol(binary, "_dl_debug_state", &symbol))
+    /* A file that needs a library has no loader in it, and its symbols may be slow to read. */
+    if (!dynamic_value(binary, DT_NEEDED) && binary_own_symbol(binary, "_dl_debug_state", &symbol))
         VECTOR_PUSH(hooks, {symbol.address, PTAP_NONE, .kind = PTAP_HOOK_LOADER});
 }
 

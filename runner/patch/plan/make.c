@@ -71,6 +71,30 @@ static bool *decode_parts(const struct plan_request *request, bool weeds, struct
     return entered;
 }
 
+/* Under a wildcard most functions have hooks only at their start, and a jump fits there. Returns
+   the entrances of that head, or NULL if the whole function has to be looked at. */
+static bool *decode_head(const struct plan_request *request, struct unit *unit)
+{
+    struct binary *binary = request->padding->binary;
+    struct unit_part function = request->parts[0];
+    if (request->part_count != 1 || !function.known || request->variant == PLAN_CROWDED ||
+        binary_is_preempted(binary))
+        return NULL;
+    for (size_t index = 0; index < request->hook_count; index++)
+        if (request->hooks[index].address != function.start ||
+            request->hooks[index].kind != PTAP_HOOK_ENTRY)
+            return NULL;
+    if (!unit_decode_head(binary, function, JUMP_SIZE, unit))
+        return NULL;
+    if (!entrances_spare_head(unit, function, request->crossings)) {
+        unit_release(unit);
+        return NULL;
+    }
+    bool *entered = memory_allocate(unit->instructions.count);
+    entered[0] = true;
+    return entered;
+}
+
 /* A trap serves the hooks at its instruction, or else those that its jump has to bypass. */
 static void list_trapped(struct plan *plan, const struct unit *unit, const struct choice *choices,
                          const struct plan_request *request)
@@ -155,7 +179,8 @@ static struct plan *make(const struct plan_request *request, bool weeds)
 {
     struct plan *plan = memory_allocate(sizeof *plan);
     struct unit unit = {0};
-    bool *entered = decode_parts(request, weeds, &unit, &plan->needs_guards);
+    bool *entered =
+        decode_head(request, &unit) ?: decode_parts(request, weeds, &unit, &plan->needs_guards);
     if (entered) {
         bool is_preempted = binary_is_preempted(request->padding->binary);
         struct choice *choices = NULL;
