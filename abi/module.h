@@ -233,6 +233,11 @@ struct ptap_module {
     const struct ptap_pattern *patterns;
     const struct ptap_site *models;
     uint32_t pattern_count, model_count;
+    /* Thousands of sites would take the C compiler seconds, so a module of the user runtime may
+       have them as plain data. Each pointer in `sites` is then a number, which the runner replaces:
+       0 for NULL, or one more than an offset in `site_strings` or an index in `site_pointers`. */
+    const char *site_strings; /* NULL unless that is so */
+    const void *const *site_pointers;
 };
 
 #endif

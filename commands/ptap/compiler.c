@@ -75,6 +75,8 @@ static const char *const *make_command(struct build *build)
     VECTOR_PUSH_IN(
         arena, &words,
         arena_format(arena, "-I%s/arch/" CONFIGURED_ARCH "/include", installation_data()));
+    if (build->compilation->data->bytes.length)
+        VECTOR_PUSH_IN(arena, &words, arena_format(arena, "-I%s", build->folder));
     if (is_clang(build->compiler)) /* Its own limit, 256, is below that on a script's nesting. */
         VECTOR_PUSH_IN(arena, &words, "-fbracket-depth=10000");
     if (build->compilation->has_includes)
@@ -148,7 +150,11 @@ static bool compile_in_folder(struct build *build, const sigset_t *interruptions
     build->source_path = arena_format(&build->arena, "%s/module.c", build->folder);
     build->module_path = arena_format(&build->arena, "%s/module.so", build->folder);
     struct failure failure;
-    if (!file_write(build->source_path, text_string(source), source->length, &failure))
+    struct emitted_data *data = build->compilation->data;
+    if (!file_write(build->source_path, text_string(source), source->length, &failure) ||
+        (data->bytes.length &&
+         !file_write(arena_format(&build->arena, "%s/%s", build->folder, data->name.text),
+                     data->bytes.bytes, data->bytes.length, &failure)))
         return refuse("%s", failure.message);
 
     const char *variables[] = {arena_format(&build->arena, "TMPDIR=%s", build->folder), "LC_ALL=C",
@@ -159,6 +165,7 @@ static bool compile_in_folder(struct build *build, const sigset_t *interruptions
                          : make_command(build);
     if (!compiler.words)
         return refuse("%s", failure.message);
+    text_release(&data->bytes);
     if (build->compilation->verbosity > 1)
         print_command(compiler.words);
     struct subprocess_result result;

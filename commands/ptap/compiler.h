@@ -5,11 +5,13 @@
 #include "commands/ptap/module/kernel_build.h"
 #include "support/digest.h"
 #include "support/text.h"
+#include "translator/emit/emit.h"
 
 #include <stdbool.h>
 
 struct compiler_run {
     const struct text *source;
+    struct emitted_data *data;           /* its bytes may be released */
     const struct kernel_options *kernel; /* NULL for the user runtime */
     bool has_user_c;                     /* so the compiler's errors may be the user's to mend */
     bool has_includes;                   /* which the cache's key does not cover */

@@ -29,6 +29,7 @@ struct job {
     struct translation *translation;
     struct program *program;
     struct text source;
+    struct emitted_data data;
     struct built_module module;
     struct times pass_start;
 };
@@ -150,7 +151,10 @@ static bool elaborate(struct job *job)
 static bool translate(struct job *job)
 {
     struct failure failure;
-    if (!emit_program(job->program, &job->options->emit, &job->source, &failure))
+    bool is_only_c =
+        job->options->translator.kernel_runtime || job->options->last_pass == PASS_TRANSLATE;
+    if (!emit_program(job->program, &job->options->emit, &job->source,
+                      is_only_c ? NULL : &job->data, &failure))
         return refuse("%s", failure.message);
     end_pass(
         job, PASS_TRANSLATE,
@@ -191,6 +195,7 @@ static bool compile(struct job *job)
     struct options *options = job->options;
     struct compiler_run compilation = {
         .source = &job->source,
+        .data = &job->data,
         .kernel = options->translator.kernel_runtime ? &options->kernel : NULL,
         .has_user_c = user_scripts_contain(job->translation, "%{") ||
                       user_scripts_contain(job->translation, "@const"),
@@ -271,6 +276,7 @@ static bool make_ready(struct job *job)
     bool is_ready = build(job) && (!runs(job->options) || hand_over(job));
     translator_release(job->translation);
     text_release(&job->source);
+    text_release(&job->data.bytes);
     text_release(&job->module.bytes);
     /* The run may last for days, and debuginfo can have taken gigabytes. */
     malloc_trim(0);

@@ -221,9 +221,44 @@ static bool adopt_patterns(struct module *module)
                       (uint64_t)module->hits.own_rows + module->hits.shared_rows <= MOST_HIT_ROWS));
 }
 
+/* A string that lies outside the module is found out by adopt_site(). */
+static void unpack_string(const struct module *module, const char **string)
+{
+    if (*string)
+        *string = (const char *)((uintptr_t)module->about.site_strings + (uintptr_t)*string - 1);
+}
+
+static bool unpack_pointer(const struct module *module, void *field)
+{
+    uintptr_t number;
+    memcpy(&number, field, sizeof number);
+    const char *pointers = locate(module, module->about.site_pointers, number, sizeof number);
+    return !number ||
+           (pointers && memcpy(field, pointers + (number - 1) * sizeof number, sizeof number));
+}
+
+static bool unpack_sites(struct module *module)
+{
+    const struct ptap_module *about = &module->about;
+    struct ptap_site *sites = locate(module, about->sites, about->site_count, sizeof *sites);
+    if (!sites || (uintptr_t)sites % _Alignof(struct ptap_site))
+        return false;
+    for (struct ptap_site *site = sites; site < sites + about->site_count; site++) {
+        const char **strings[] = {&site->point, &site->function, &site->provider, &site->name,
+                                  &site->format};
+        for (size_t index = 0; index < COUNT_OF(strings); index++)
+            unpack_string(module, strings[index]);
+        if (!unpack_pointer(module, &site->handler) || !unpack_pointer(module, &site->data))
+            return false;
+    }
+    return true;
+}
+
 static bool adopt_tables(struct module *module)
 {
     const struct ptap_module *about = &module->about;
+    if (about->site_strings && !unpack_sites(module))
+        return false;
     module->fixup_count = module->marks.fixups_end - module->marks.fixups;
     module->fixups =
         copy_table(module, module->marks.fixups, module->fixup_count, sizeof *module->fixups);

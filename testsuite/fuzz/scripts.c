@@ -40,7 +40,7 @@ static void finish(struct translation *translation)
     struct text source = {0};
     if (program) {
         translator_print_elaborated(translation, nowhere());
-        DEMAND(emit_program(program, &(struct emit_options){0}, &source, NULL));
+        DEMAND(emit_program(program, &(struct emit_options){0}, &source, NULL, NULL));
         DEMAND(strlen(text_string(&source)) == source.length);
     }
     text_release(&source);

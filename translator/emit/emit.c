@@ -95,10 +95,10 @@ static void add_state(struct emitter *emitter, struct text *output)
 }
 
 bool emit_program(const struct program *program, const struct emit_options *options,
-                  struct text *output, struct failure *failure)
+                  struct text *output, struct emitted_data *data, struct failure *failure)
 {
     struct arena arena = {0};
-    struct emitter emitter = {program, options, .arena = &arena};
+    struct emitter emitter = {program, options, .arena = &arena, .data = data};
     if (!limits_read(options, &emitter.limits, failure))
         return false;
     use_stack_keys(program);

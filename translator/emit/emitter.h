@@ -84,6 +84,7 @@ struct emitter {
     const struct emit_options *options;
     struct limits limits;
     struct arena *arena;
+    struct emitted_data *data; /* or NULL */
 
     struct global_plan *globals;     /* by index */
     struct function_plan *functions; /* by index */

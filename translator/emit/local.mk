@@ -11,6 +11,8 @@ libptap_a_SOURCES += \
 	translator/emit/limits.c \
 	translator/emit/limits.h \
 	translator/emit/locking.c \
+	translator/emit/packed_sites.c \
+	translator/emit/packed_sites.h \
 	translator/emit/patterns.c \
 	translator/emit/printing.c \
 	translator/emit/regexes.c \

@@ -2,6 +2,7 @@
 #include "machine/translator/assembly.h"
 #include "support/install/version.h"
 #include "translator/emit/emitter.h"
+#include "translator/emit/packed_sites.h"
 
 #include <inttypes.h>
 
@@ -36,9 +37,6 @@ static void add_targets(struct emitter *emitter, struct text *output)
         text_add_format(&rows, "    {%" PRId64 ", %s},\n", scope->pid,
                         index_text(emitter, scope->executable));
     add_table(output, "ptap_scope", "module_scopes", &rows);
-    VECTOR_EACH (range, &program->ranges)
-        text_add_format(&rows, "    {%#" PRIx64 ", %#" PRIx64 "},\n", range->start, range->end);
-    add_table(output, "ptap_range", "module_ranges", &rows);
 }
 
 const char *kind_text(struct emitter *emitter, enum ptap_site_kind kind)
@@ -110,21 +108,33 @@ static void add_coverage(struct emitter *emitter, struct text *output, struct te
     text_add(probes, "    {\"coverage\", \"\", 0},\n");
 }
 
-static void add_probes(struct emitter *emitter, struct text *output)
+static void add_sites(struct emitter *emitter, struct text *output, struct text *probes)
 {
-    struct text sites = {0}, probes = {0};
+    struct text rows = {0};
+    VECTOR_EACH (range, &emitter->program->ranges)
+        text_add_format(&rows, "    {%#" PRIx64 ", %#" PRIx64 "},\n", range->start, range->end);
+    add_table(output, "ptap_range", "module_ranges", &rows);
     VECTOR_EACH (site, &emitter->program->sites) {
         const struct handler *handler = (*site)->handler;
-        add_site(emitter, &sites, *site, c_format(emitter, "handler_%" PRIu32, handler->index),
+        add_site(emitter, &rows, *site, c_format(emitter, "handler_%" PRIu32, handler->index),
                  handler->probe->index);
     }
+    if (emitter->options->coverage)
+        add_coverage(emitter, output, &rows, probes);
+    add_table(output, "ptap_site", "module_sites", &rows);
+}
+
+static void add_probes(struct emitter *emitter, struct text *output)
+{
+    struct text probes = {0};
     VECTOR_EACH (probe, &emitter->program->probes)
         text_add_format(&probes, "    {%s, %s, %d},\n", c_string(emitter, (*probe)->name),
                         c_string(emitter, span_text(emitter->arena, (*probe)->span)),
                         (*probe)->condition != NULL);
-    if (emitter->options->coverage)
-        add_coverage(emitter, output, &sites, &probes);
-    add_table(output, "ptap_site", "module_sites", &sites);
+    if (packs_sites(emitter))
+        add_packed_sites(emitter, output);
+    else
+        add_sites(emitter, output, &probes);
     add_table(output, "ptap_probe", "module_probes", &probes);
 }
 
@@ -217,6 +227,9 @@ void add_description(struct emitter *emitter, struct text *output, uint64_t stac
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         text_add_format(output, "    .%ss = module_%ss,\n    .%s_count = %zu,\n", tables[i].name,
                         tables[i].name, tables[i].name, tables[i].count);
+    if (packs_sites(emitter))
+        text_add(output, "    .site_strings = module_site_strings,\n"
+                         "    .site_pointers = module_site_pointers,\n");
     text_add_format(output,
                     "    .probe_states = probe_states,\n"
                     "    .locks = locks,\n"

@@ -1,0 +1,102 @@
+/* The tables of sites and ranges as a file of data, which the assembler includes. See
+   `site_strings` in abi/module.h. */
+#include "translator/emit/packed_sites.h"
+
+#include "support/digest.h"
+
+#include <string.h>
+
+enum {
+    LEAST_PACKED_SITES = 500,
+};
+
+struct packer {
+    struct text strings, pointers;
+    struct table pointer_numbers; /* by the C expression */
+    uintptr_t pointer_count;
+};
+
+bool packs_sites(const struct emitter *emitter)
+{
+    return emitter->data && !emitter->options->coverage &&
+           emitter->program->sites.count >= LEAST_PACKED_SITES;
+}
+
+static const char *pack_string(struct packer *packer, const char *string)
+{
+    uintptr_t number = string ? packer->strings.length + 1 : 0;
+    if (string)
+        text_add_bytes(&packer->strings, string, strlen(string) + 1);
+    return (const char *)number;
+}
+
+static void *pack_pointer(struct packer *packer, const char *expression)
+{
+    void **number = expression ? table_slot(&packer->pointer_numbers, expression) : NULL;
+    if (number && !*number) {
+        *number = (void *)++packer->pointer_count;
+        text_add_format(&packer->pointers, "    %s,\n", expression);
+    }
+    return number ? *number : NULL;
+}
+
+static void pack_site(struct packer *packer, const struct site *site, void *handler,
+                      struct text *data)
+{
+    struct ptap_site packed = {.handler = handler,
+                               .kind = site->kind,
+                               .flags = site->flags,
+                               .probe = site->handler->probe->index,
+                               .scope = site->scope,
+                               .object = site->object,
+                               .address = site->address,
+                               .first_range = site->range_count ? site->first_range : 0,
+                               .range_count = site->range_count,
+                               .parameter = site->parameter,
+                               .spread = site->spread,
+                               .data = pack_pointer(packer, site->data),
+                               .semaphore = site->semaphore};
+    packed.point = pack_string(packer, site->point);
+    packed.function = pack_string(packer, site->function);
+    packed.provider = pack_string(packer, site->provider);
+    packed.name = pack_string(packer, site->provider ? site->name : NULL);
+    packed.format = pack_string(packer, site->format);
+    text_add_bytes(data, &packed, sizeof packed);
+}
+
+void add_packed_sites(struct emitter *emitter, struct text *output)
+{
+    const struct program *program = emitter->program;
+    struct text *data = &emitter->data->bytes;
+    struct packer packer = {0};
+    const struct handler *handler = NULL;
+    void *handler_number = NULL;
+    VECTOR_EACH (site, &program->sites) {
+        if ((*site)->handler != handler)
+            handler_number =
+                pack_pointer(&packer, c_format(emitter, "handler_%u", (*site)->handler->index));
+        handler = (*site)->handler;
+        pack_site(&packer, *site, handler_number, data);
+    }
+    size_t ranges = data->length;
+    VECTOR_EACH (range, &program->ranges)
+        text_add_bytes(data, &(struct ptap_range){range->start, range->end},
+                       sizeof(struct ptap_range));
+    size_t strings = data->length;
+    text_add_bytes(data, packer.strings.bytes, packer.strings.length);
+    emitter->data->name = digest_name(digest_of(data->bytes, data->length));
+    text_add_format(output,
+                    "\n/* The %zu sites are in a file, which -k keeps beside this one. */\n"
+                    "__asm__(\".pushsection .rodata; .balign 8; module_data: .incbin \\\"%s\\\"; "
+                    ".popsection\");\n"
+                    "extern const char module_data[] __attribute__((visibility(\"hidden\")));\n"
+                    "#define module_sites ((const struct ptap_site *)module_data)\n"
+                    "#define module_ranges ((const struct ptap_range *)(module_data + %zu))\n"
+                    "#define module_site_strings (module_data + %zu)\n"
+                    "\nstatic const void *const module_site_pointers[] = {\n%s};\n",
+                    program->sites.count, emitter->data->name.text, ranges, strings,
+                    text_string(&packer.pointers));
+    text_release(&packer.strings);
+    text_release(&packer.pointers);
+    table_release(&packer.pointer_numbers);
+}
