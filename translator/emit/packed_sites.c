@@ -2,6 +2,7 @@
    `site_strings` in abi/module.h. */
 #include "translator/emit/packed_sites.h"
 
+#include "machine/translator/assembly.h"
 #include "support/digest.h"
 
 #include <string.h>
@@ -72,7 +73,7 @@ void add_packed_sites(struct emitter *emitter, struct text *output)
     const struct handler *handler = NULL;
     void *handler_number = NULL;
     VECTOR_EACH (site, &program->sites) {
-        if ((*site)->handler != handler)
+        if (!handler || (*site)->handler != handler)
             handler_number =
                 pack_pointer(&packer, c_format(emitter, "handler_%u", (*site)->handler->index));
         handler = (*site)->handler;
@@ -85,17 +86,17 @@ void add_packed_sites(struct emitter *emitter, struct text *output)
     size_t strings = data->length;
     text_add_bytes(data, packer.strings.bytes, packer.strings.length);
     emitter->data->name = digest_name(digest_of(data->bytes, data->length));
-    text_add_format(output,
-                    "\n/* The %zu sites are in a file, which -k keeps beside this one. */\n"
-                    "__asm__(\".pushsection .rodata; .balign 8; module_data: .incbin \\\"%s\\\"; "
-                    ".popsection\");\n"
-                    "extern const char module_data[] __attribute__((visibility(\"hidden\")));\n"
-                    "#define module_sites ((const struct ptap_site *)module_data)\n"
-                    "#define module_ranges ((const struct ptap_range *)(module_data + %zu))\n"
-                    "#define module_site_strings (module_data + %zu)\n"
-                    "\nstatic const void *const module_site_pointers[] = {\n%s};\n",
-                    program->sites.count, emitter->data->name.text, ranges, strings,
-                    text_string(&packer.pointers));
+    text_add_format(
+        output,
+        "\n/* The %zu sites are in a file, which -k keeps beside this one. */\n" INCLUDED_FILE_TEXT(
+            "module_data",
+            "%s") "extern const char module_data[] __attribute__((visibility(\"hidden\")));\n"
+                  "#define module_sites ((const struct ptap_site *)module_data)\n"
+                  "#define module_ranges ((const struct ptap_range *)(module_data + %zu))\n"
+                  "#define module_site_strings (module_data + %zu)\n"
+                  "\nstatic const void *const module_site_pointers[] = {\n%s};\n",
+        program->sites.count, emitter->data->name.text, ranges, strings,
+        text_string(&packer.pointers));
     text_release(&packer.strings);
     text_release(&packer.pointers);
     table_release(&packer.pointer_numbers);

@@ -7,4 +7,9 @@
     "__asm__(\".pushsection " section ", \\\"\\\", @note; .balign 4; "                             \
     ".long 0, 0, 0; .popsection\");\n"
 
+/* A line of C that defines a symbol for the bytes of a file. */
+#define INCLUDED_FILE_TEXT(symbol, file)                                                           \
+    "__asm__(\".pushsection .rodata; .balign 8; " symbol ": .incbin \\\"" file                     \
+    "\\\"; .popsection\");\n"
+
 #endif
