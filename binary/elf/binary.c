@@ -197,7 +197,7 @@ void binary_drop_pages(const struct binary *binary)
         uint64_t start = (segment->offset + page) & -page;
         uint64_t end = (segment->offset + segment->file_size) & -page;
         if (start < end)
-            mmap((void *)(binary->image + start), end - start, PROT_READ | PROT_WRITE,
+            (void)mmap((void *)(binary->image + start), end - start, PROT_READ | PROT_WRITE,
                  MAP_PRIVATE | MAP_FIXED, binary->file.descriptor, start);
     }
 }
