@@ -10,11 +10,8 @@ size_t ptap_string_length(const char *string)
 
 int ptap_string_compare(const char *left, const char *right)
 {
-    while (*left && *left == *right) {
-        left++;
-        right++;
-    }
-    return (unsigned char)*left - (unsigned char)*right;
+    size_t same = ptap_common_length(left, right);
+    return (unsigned char)left[same] - (unsigned char)right[same];
 }
 
 static size_t fill(char *buffer, size_t size, const char *bytes, size_t length)

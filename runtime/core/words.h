@@ -41,6 +41,17 @@ static inline uint64_t ptap_string_word(const char *string)
     return word;
 }
 
+/* How many bytes two strings start with that are the same, and not their end. */
+static inline size_t ptap_common_length(const char *left, const char *right)
+{
+    for (size_t length = 0;; length += 8) {
+        uint64_t word = ptap_string_word(left + length);
+        uint64_t stops = ptap_zero_bytes(word) | (word ^ ptap_string_word(right + length));
+        if (stops)
+            return length + __builtin_ctzll(stops) / 8;
+    }
+}
+
 /* Copies whole words, so that the string can be read back by words at once; a load that spans two
    recent stores is slow. Returns the length, or -1 if those words do not fit in `room`. */
 static inline int64_t ptap_copy_words(char *to, const char *string, size_t room)

@@ -2,6 +2,7 @@
 #include "runtime/library/text.h"
 
 #include "runtime/core/format.h"
+#include "runtime/core/words.h"
 
 #define ESCAPE_SIZE sizeof "\\U0010FFFF"
 #define CUT_ENDING "\"..."
@@ -9,6 +10,8 @@
 size_t ptap_text_length_within(const char *text, size_t most)
 {
     size_t length = 0;
+    while (most - length >= 8 && !ptap_zero_bytes(ptap_string_word(text + length)))
+        length += 8;
     while (length < most && text[length])
         length++;
     return length;
@@ -22,15 +25,33 @@ void ptap_text_part(char *destination, const char *text, int64_t start, int64_t 
     ptap_string_from_bytes(destination, text, ptap_text_length_within(text, length));
 }
 
+/* The first such byte, or else the end. */
+static const char *find_byte(const char *text, uint8_t byte)
+{
+    for (;; text += 8) {
+        uint64_t word = ptap_string_word(text);
+        uint64_t stops =
+            ptap_zero_bytes(word) | ptap_zero_bytes(word ^ byte * 0x0101010101010101ULL);
+        if (stops)
+            return text + __builtin_ctzll(stops) / 8;
+    }
+}
+
+/* The search is for the byte of `part` that last failed to match, so a long start that repeats is
+   not compared again at every place. */
 int64_t ptap_text_find(const char *text, const char *part)
 {
-    for (int64_t offset = 0;; offset++) {
-        size_t same = 0;
-        while (part[same] && part[same] == text[offset + same])
-            same++;
+    if (!*part)
+        return 0;
+    for (size_t start = 0, same = 0;; start++) {
+        const char *found = find_byte(text + start + same, part[same]);
+        if (!*found)
+            return -1;
+        start = found - same - text;
+        same = ptap_common_length(part, text + start);
         if (!part[same])
-            return offset;
-        if (!text[offset + same])
+            return (int64_t)start;
+        if (!text[start + same])
             return -1;
     }
 }
