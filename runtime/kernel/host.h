@@ -41,6 +41,7 @@ struct ptap_host_context {
     uint32_t id;
     uint32_t has_registers;
     uint8_t rounds;            /* of loops, since the handler last looked up from its work */
+    uint8_t steps;             /* the same, of the runtime's own loops */
     bool is_ahead;             /* of the output's reader */
     struct ptap_access access; /* at a PTAP_SITE_DATA */
 };
@@ -72,6 +73,16 @@ bool ptap_host_look_up(struct ptap_context *context);
 static inline bool ptap_host_is_overdue(struct ptap_context *context)
 {
     return __builtin_expect(!++ptap_host(context)->rounds, 0) && ptap_host_look_up(context);
+}
+
+/* False if the handler cannot sleep. */
+bool ptap_host_make_way(struct ptap_context *context);
+
+/* Called in the runtime's own long loops, which cannot end early. */
+static inline void ptap_host_yield(struct ptap_context *context)
+{
+    if (__builtin_expect(!++ptap_host(context)->steps, 0))
+        ptap_host_make_way(context);
 }
 
 /* The rest is this host's alone. */

@@ -1,18 +1,13 @@
 /* Chaining a map's entries, and growing its buckets. */
 #include "runtime/maps/buckets.h"
 
-#define FIRST_SHIFT 26
+#define FIRST_BUCKETS 256 /* so that keys which differ only in the added bits never share one */
 #define SPARSE_BUCKETS 16384
 #define MOVED_AT_ONCE 32
 
-static size_t bucket_count(unsigned shift)
-{
-    return (size_t)1 << (32 - shift);
-}
-
 static void chain(struct ptap_map *map, struct ptap_entry *entry)
 {
-    struct ptap_entry **bucket = &map->buckets[entry->hash >> map->shift];
+    struct ptap_entry **bucket = &map->buckets[entry->hash & map->mask];
     entry->chain = *bucket;
     *bucket = entry;
 }
@@ -29,12 +24,12 @@ static void move_chain(struct ptap_map *map, size_t index)
 /* Moves the chain for `hash`, which is about to change, and some others. */
 static __attribute__((__noinline__)) void move_chains(struct ptap_map *map, uint32_t hash)
 {
-    move_chain(map, hash >> map->shift >> 1);
+    move_chain(map, hash & map->mask / 2);
     for (unsigned i = 0; i < MOVED_AT_ONCE; i++)
         __builtin_prefetch(map->old_buckets[map->moved + i]);
     for (unsigned i = 0; i < MOVED_AT_ONCE; i++)
         move_chain(map, map->moved++);
-    if (map->moved < bucket_count(map->shift + 1))
+    if (map->moved <= map->mask / 2)
         return;
     ptap_pool_donate(&map->pool, map->old_buckets, map->moved * sizeof *map->old_buckets);
     map->old_buckets = NULL;
@@ -45,21 +40,21 @@ static __attribute__((__noinline__)) void move_chains(struct ptap_map *map, uint
    long as they fit in the processor's cache. */
 static bool is_crowded(const struct ptap_map *map)
 {
-    size_t buckets = bucket_count(map->shift);
-    return map->chained >= buckets / (buckets < SPARSE_BUCKETS ? 8 : 2) && map->shift &&
+    size_t buckets = (size_t)map->mask + 1;
+    return map->chained >= buckets / (buckets < SPARSE_BUCKETS ? 8 : 2) && map->mask < UINT32_MAX &&
            !map->old_buckets;
 }
 
 /* If there is no memory for more buckets, the chains just get longer. */
 static void grow(struct ptap_map *map)
 {
-    unsigned shift = map->buckets ? map->shift - 1 : FIRST_SHIFT;
-    struct ptap_entry **buckets = ptap_host_allocate(bucket_count(shift) * sizeof *buckets);
+    size_t count = map->buckets ? 2 * ((size_t)map->mask + 1) : FIRST_BUCKETS;
+    struct ptap_entry **buckets = ptap_host_allocate(count * sizeof *buckets);
     if (!buckets)
         return;
     map->old_buckets = map->buckets;
     map->buckets = buckets;
-    map->shift = shift;
+    map->mask = count - 1;
 }
 
 struct ptap_entry *ptap_map_enter(struct ptap_map *map, uint32_t hash, unsigned grade)
@@ -79,17 +74,30 @@ struct ptap_entry *ptap_map_enter(struct ptap_map *map, uint32_t hash, unsigned 
     return entry;
 }
 
-void ptap_map_withdraw(struct ptap_map *map, struct ptap_entry *entry)
+static void free_entry(struct ptap_map *map, struct ptap_entry *entry)
 {
-    if (PTAP_UNLIKELY(map->old_buckets))
-        move_chains(map, entry->hash);
-    struct ptap_entry **link = &map->buckets[entry->hash >> map->shift];
-    while (*link != entry)
-        link = &(*link)->chain;
-    *link = entry->chain;
     ptap_map_unlink(map, entry);
     map->chained--;
     if (map->emptied == entry)
         map->emptied = NULL;
     ptap_pool_give_back(&map->pool, entry, entry->grade);
+}
+
+void ptap_map_withdraw(struct ptap_map *map, struct ptap_entry *entry)
+{
+    if (PTAP_UNLIKELY(map->old_buckets))
+        move_chains(map, entry->hash);
+    struct ptap_entry **link = &map->buckets[entry->hash & map->mask];
+    while (*link != entry)
+        link = &(*link)->chain;
+    *link = entry->chain;
+    free_entry(map, entry);
+}
+
+void ptap_map_discard(struct ptap_map *map, struct ptap_entry *entry)
+{
+    map->buckets[entry->hash & map->mask] = NULL;
+    if (map->old_buckets)
+        map->old_buckets[entry->hash & map->mask / 2] = NULL;
+    free_entry(map, entry);
 }

@@ -10,15 +10,16 @@ PTAP_INLINED struct ptap_entry *ptap_map_chain(const struct ptap_map *map, uint3
 {
     if (PTAP_UNLIKELY(!map->buckets))
         return NULL;
-    uint32_t index = hash >> map->shift;
-    struct ptap_entry *entry = map->buckets[index];
-    return PTAP_LIKELY(entry) || !map->old_buckets ? entry : map->old_buckets[index / 2];
+    struct ptap_entry *entry = map->buckets[hash & map->mask];
+    return PTAP_LIKELY(entry) || !map->old_buckets ? entry : map->old_buckets[hash & map->mask / 2];
 }
 
 /* A block of that grade, chained under `hash` and last in the list; NULL if there is no memory. */
 struct ptap_entry *ptap_map_enter(struct ptap_map *map, uint32_t hash, unsigned grade);
 /* Undoes that. The entry keeps its `next`. */
 void ptap_map_withdraw(struct ptap_map *map, struct ptap_entry *entry);
+/* The same, when all entries are to go: the rest of its chain can no longer be found. */
+void ptap_map_discard(struct ptap_map *map, struct ptap_entry *entry);
 
 static inline void ptap_map_unlink(struct ptap_map *map, struct ptap_entry *entry)
 {

@@ -6,6 +6,7 @@ runtime_headers += \
 	runtime/maps/map.h \
 	runtime/maps/map_search.h \
 	runtime/maps/pool.h \
+	runtime/maps/slices.h \
 	runtime/maps/statistics.h
 
 runtime_sources += \
@@ -16,4 +17,5 @@ runtime_sources += \
 	runtime/maps/map.c \
 	runtime/maps/map_order.c \
 	runtime/maps/pool.c \
+	runtime/maps/slices.c \
 	runtime/maps/statistics.c

@@ -1,5 +1,6 @@
 /* Finding, adding and removing the entries of an array. */
 #include "runtime/maps/map_search.h"
+#include "runtime/maps/slices.h"
 
 static __attribute__((noinline)) struct ptap_entry *search_any(struct ptap_map *map,
                                                                const struct ptap_map_type *type,
@@ -39,10 +40,19 @@ void *ptap_map_find(struct ptap_map *map, const struct ptap_map_type *type, cons
     return entry ? ptap_entry_value(entry, type) : NULL;
 }
 
+/* Inside a foreach an array can be emptied, but not changed in any other way. */
+void *ptap_map_find_at(struct ptap_map *map, const struct ptap_map_type *type, const int64_t *keys,
+                       struct ptap_entry *entry)
+{
+    return map->first && ptap_entry_matches(entry, type, keys, ~0U)
+               ? ptap_entry_value(entry, type)
+               : ptap_map_find(map, type, keys);
+}
+
 static size_t entry_size(const struct ptap_map_type *type, const struct ptap_query *query)
 {
-    size_t size =
-        sizeof(struct ptap_entry) + type->key_count * sizeof(int64_t) + ptap_value_size(type);
+    size_t size = sizeof(struct ptap_entry) + type->key_count * sizeof(int64_t) +
+                  ptap_value_size(type) + type->index_count * sizeof(struct ptap_links);
     for (unsigned key = 0; key < type->key_count; key++)
         if (type->string_keys >> key & 1)
             size += (query->whole_blocks[key] + 1) * sizeof(struct ptap_key_block);
@@ -57,7 +67,8 @@ static void fill_entry(struct ptap_entry *entry, const struct ptap_map_type *typ
         memset(value, 0, ptap_value_size(type));
     else
         *(int64_t *)value = 0;
-    struct ptap_key_block *room = (struct ptap_key_block *)(value + ptap_value_size(type));
+    struct ptap_key_block *room =
+        (struct ptap_key_block *)(ptap_entry_links(entry, type) + type->index_count);
     for (unsigned key = 0; key < type->key_count; key++) {
         entry->keys[key] = query->keys[key];
         if (!(type->string_keys >> key & 1))
@@ -105,6 +116,10 @@ static __attribute__((noinline)) void *insert(struct ptap_context *context, stru
     if (!entry)
         return ptap_out_of_memory(context);
     fill_entry(entry, type, query);
+    if (type->index_count && !ptap_indexes_add(context, map, type, entry)) {
+        ptap_map_withdraw(map, entry);
+        return NULL;
+    }
     /* Only now, since a key may lie in the entry that makes way. */
     if (++map->count > type->limit)
         ptap_map_remove(map, type, map->first);
@@ -112,12 +127,11 @@ static __attribute__((noinline)) void *insert(struct ptap_context *context, stru
 }
 
 void *ptap_map_add_at(struct ptap_context *context, struct ptap_map *map,
-                      const struct ptap_map_type *type, const int64_t *keys,
-                      const struct ptap_spot *spot)
+                      const struct ptap_map_type *type, const int64_t *keys, struct ptap_spot spot)
 {
     if (map->count >= type->limit)
         return overflow(context, type);
-    int64_t *value = ptap_packed_insert(map, keys, type->key_count, spot);
+    int64_t *value = ptap_packed_insert(map, keys, type->key_count, &spot);
     if (!value)
         return ptap_out_of_memory(context);
     map->count++;
@@ -130,7 +144,7 @@ void *ptap_map_add(struct ptap_context *context, struct ptap_map *map,
     if (type->is_packed) {
         struct ptap_spot spot;
         void *value = look_up_packed(map, type, keys, &spot);
-        return value ? value : ptap_map_add_at(context, map, type, keys, &spot);
+        return value ? value : ptap_map_fill_spot(context, map, type, keys, &spot);
     }
     struct ptap_query query;
     struct ptap_entry *entry = look_up(map, type, &query, keys);
@@ -175,15 +189,21 @@ void ptap_map_set_string(struct ptap_context *context, struct ptap_map *map,
     *value = block + 1;
 }
 
+static void release_value(struct ptap_map *map, const struct ptap_map_type *type, void *value)
+{
+    if (type->values == PTAP_STRINGS)
+        release_string(map, value);
+    else if (type->values == PTAP_STATISTICS && type->shape->has_distribution)
+        ptap_distribution_release(ptap_distribution_of(value, type->shape), &map->pool);
+}
+
 void ptap_map_remove(struct ptap_map *map, const struct ptap_map_type *type,
                      struct ptap_entry *entry)
 {
     map->count--;
-    if (type->values == PTAP_STRINGS)
-        release_string(map, ptap_entry_value(entry, type));
-    else if (type->values == PTAP_STATISTICS && type->shape->has_distribution)
-        ptap_distribution_release(ptap_distribution_of(ptap_entry_value(entry, type), type->shape),
-                                  &map->pool);
+    release_value(map, type, ptap_entry_value(entry, type));
+    if (type->index_count)
+        ptap_indexes_remove(map, type, entry);
     ptap_map_withdraw(map, entry);
 }
 
@@ -212,22 +232,28 @@ void ptap_map_delete(struct ptap_map *map, const struct ptap_map_type *type, con
         ptap_map_remove(map, type, entry);
 }
 
-static void remove_leaf(struct ptap_map *map, const struct ptap_map_type *type,
-                        struct ptap_entry *entry)
+static void release_leaf(struct ptap_map *map, struct ptap_leaf *leaf)
 {
-    struct ptap_leaf *leaf = ptap_leaf_of(entry, type->key_count);
-    for (uint32_t slot = 0; type->values == PTAP_STRINGS && slot < leaf->rows * PTAP_ROW_SLOTS;
-         slot++)
+    for (uint32_t slot = 0; slot < ptap_leaf_slots(leaf); slot++)
         if (ptap_leaf_tag(leaf, slot))
             release_string(map, (char **)(ptap_leaf_values(leaf) + slot));
-    map->count -= leaf->count;
-    ptap_map_withdraw(map, entry);
 }
 
-void ptap_map_clear(struct ptap_map *map, const struct ptap_map_type *type)
+void ptap_map_clear(struct ptap_context *context, struct ptap_map *map,
+                    const struct ptap_map_type *type)
 {
-    while (map->last)
-        (type->is_packed ? remove_leaf : ptap_map_remove)(map, type, map->last);
+    for (unsigned index = 0; map->first && index < type->index_count; index++)
+        ptap_map_clear(context, &map->indexes[index], &type->indexes[index].type);
+    for (struct ptap_entry *entry; (entry = map->last); ptap_host_yield(context)) {
+        if (!type->is_packed)
+            release_value(map, type, ptap_entry_value(entry, type));
+        else if (type->values == PTAP_STRINGS)
+            release_leaf(map, ptap_leaf_of(entry, type->key_count));
+        for (unsigned index = 0; index < type->index_count; index++)
+            ptap_entry_links(entry, type)[index].next = NULL;
+        ptap_map_discard(map, entry);
+    }
+    map->count = 0;
 }
 
 bool ptap_entry_matches(const struct ptap_entry *entry, const struct ptap_map_type *type,
@@ -242,23 +268,4 @@ bool ptap_entry_matches(const struct ptap_entry *entry, const struct ptap_map_ty
             return false;
     }
     return true;
-}
-
-bool ptap_map_has_slice(struct ptap_map *map, const struct ptap_map_type *type, const int64_t *keys,
-                        unsigned given)
-{
-    for (struct ptap_entry *entry = map->first; entry; entry = entry->next)
-        if (ptap_entry_matches(entry, type, keys, given))
-            return true;
-    return false;
-}
-
-void ptap_map_delete_slice(struct ptap_map *map, const struct ptap_map_type *type,
-                           const int64_t *keys, unsigned given)
-{
-    for (struct ptap_entry *entry = map->first, *next; entry; entry = next) {
-        next = entry->next;
-        if (ptap_entry_matches(entry, type, keys, given))
-            ptap_map_remove(map, type, entry);
-    }
 }

@@ -20,14 +20,31 @@ struct ptap_map_type {
     bool wraps;
     bool is_packed; /* see leaves.h; it then has no slices, no foreach and no folds */
     bool is_sized;  /* the limit is its own, not MAXMAPENTRIES */
+    uint8_t index_count;
     uint32_t limit; /* of entries */
     const struct ptap_shape *shape;
     uint64_t *serial; /* of a sharded map: numbers new entries, to keep their order in a fold */
+    const struct ptap_index_type *indexes; /* see slices.h */
 };
 
-/* The keys are followed by the value, and that by the bytes of each string key, padded. */
+struct ptap_index_type {
+    unsigned given;
+    struct ptap_map_type type;
+};
+
+/* Within a slice. The first entry's `previous` is the last. */
+struct ptap_links {
+    struct ptap_entry *next, *previous;
+};
+
+/* The keys are followed by the value, the links for each index, and the bytes of each string key,
+   padded. */
 struct ptap_entry {
-    struct ptap_entry *chain, *next, *previous;
+    struct ptap_entry *chain, *next;
+    union {
+        struct ptap_entry *previous;
+        uint64_t rank; /* during a sort */
+    };
     uint32_t hash;
     uint32_t grade : 8, serial : 24;
     int64_t keys[];
@@ -36,13 +53,14 @@ struct ptap_entry {
 /* A zeroed map is empty. */
 struct ptap_map {
     struct ptap_entry **buckets;
-    uint32_t shift; /* a hash's bucket is in its high bits */
+    uint32_t mask;  /* one less than the number of buckets */
     uint32_t count; /* of elements */
     struct ptap_entry *first, *last;
     struct ptap_entry **old_buckets; /* see buckets.h; the first `moved` of them are empty */
     uint32_t moved;
     uint32_t chained;           /* how many entries there are */
     struct ptap_entry *emptied; /* the last leaf that was left empty, or NULL */
+    struct ptap_map *indexes;   /* made with the first entry */
     struct ptap_pool pool;
 } __attribute__((aligned(64)));
 
@@ -54,6 +72,17 @@ static inline void *ptap_entry_value(struct ptap_entry *entry, const struct ptap
 static inline size_t ptap_value_size(const struct ptap_map_type *type)
 {
     return type->values == PTAP_STATISTICS ? ptap_statistic_size(type->shape) : sizeof(int64_t);
+}
+
+static inline struct ptap_entry *ptap_entry_of(void *value, const struct ptap_map_type *type)
+{
+    return (struct ptap_entry *)((int64_t *)value - type->key_count) - 1;
+}
+
+static inline struct ptap_links *ptap_entry_links(struct ptap_entry *entry,
+                                                  const struct ptap_map_type *type)
+{
+    return (struct ptap_links *)((char *)ptap_entry_value(entry, type) + ptap_value_size(type));
 }
 
 /* Given a string's value, or NULL. The result is valid until the map changes. */
@@ -73,6 +102,9 @@ void *ptap_out_of_memory(struct ptap_context *context);
 
 /* The value, or NULL. */
 void *ptap_map_find(struct ptap_map *map, const struct ptap_map_type *type, const int64_t *keys);
+/* The same inside a foreach that stands on `entry`, which is likely to be the one. */
+void *ptap_map_find_at(struct ptap_map *map, const struct ptap_map_type *type, const int64_t *keys,
+                       struct ptap_entry *entry);
 /* The value, which is zeroed if it is new; or NULL, after raising an error. */
 void *ptap_map_add(struct ptap_context *context, struct ptap_map *map,
                    const struct ptap_map_type *type, const int64_t *keys);
@@ -85,16 +117,12 @@ void ptap_map_delete(struct ptap_map *map, const struct ptap_map_type *type, con
 void ptap_map_remove(struct ptap_map *map, const struct ptap_map_type *type,
                      struct ptap_entry *entry);
 /* Leaves every entry with no `next`, so that a foreach that stands on one ends. */
-void ptap_map_clear(struct ptap_map *map, const struct ptap_map_type *type);
+void ptap_map_clear(struct ptap_context *context, struct ptap_map *map,
+                    const struct ptap_map_type *type);
 
-/* Slices. `given` has a bit for each key that is not a `*`. */
-
+/* `given` has a bit for each key that is to be compared. */
 bool ptap_entry_matches(const struct ptap_entry *entry, const struct ptap_map_type *type,
                         const int64_t *keys, unsigned given);
-bool ptap_map_has_slice(struct ptap_map *map, const struct ptap_map_type *type, const int64_t *keys,
-                        unsigned given);
-void ptap_map_delete_slice(struct ptap_map *map, const struct ptap_map_type *type,
-                           const int64_t *keys, unsigned given);
 
 struct ptap_order {
     int8_t direction; /* 1 up, -1 down */
@@ -103,12 +131,12 @@ struct ptap_order {
 };
 
 /* Puts at least the first `limit` entries in order. Equal entries keep their order. */
-void ptap_map_sort(struct ptap_map *map, const struct ptap_map_type *type, struct ptap_order order,
-                   int64_t limit);
+void ptap_map_sort(struct ptap_context *context, struct ptap_map *map,
+                   const struct ptap_map_type *type, struct ptap_order order, int64_t limit);
 
 /* Prepares a sort by PTAP_SORT_KEY, since a percentile is too slow to find for each comparison. */
-void ptap_map_note_percentiles(struct ptap_map *map, const struct ptap_map_type *type, int64_t part,
-                               int64_t whole);
+void ptap_map_note_percentiles(struct ptap_context *context, struct ptap_map *map,
+                               const struct ptap_map_type *type, int64_t part, int64_t whole);
 
 /* Folds a sharded map. A map of strings has no key in two copies. It can raise an error. */
 void ptap_fold_maps(struct ptap_context *context, struct ptap_map *copies,

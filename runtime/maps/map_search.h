@@ -81,7 +81,7 @@ PTAP_INLINED bool ptap_has_keys(struct ptap_entry *entry, const struct ptap_map_
         return false;
     /* Where each string lies is known without waiting for a load of its address. */
     const struct ptap_key_block *stored =
-        (const void *)((const char *)(entry->keys + count) + ptap_value_size(type));
+        (const void *)(ptap_entry_links(entry, type) + type->index_count);
     for (unsigned key = 0; key < count; key++) {
         if (strings >> key & 1 ? !ptap_is_stored_as(stored, query, key)
                                : entry->keys[key] != query->keys[key])
@@ -99,10 +99,12 @@ PTAP_INLINED struct ptap_entry *ptap_map_search(struct ptap_map *map,
 {
     uint64_t hash = 0;
     query->keys = keys;
-    for (unsigned key = 0; key < count; key++)
+    unsigned last = count - 1;
+    for (unsigned key = 0; key < last; key++)
         hash = strings >> key & 1 ? ptap_mix_string(hash, query, key)
                                   : ptap_mix_number(hash, keys[key]);
-    query->hash = hash >> 32;
+    query->hash = strings >> last & 1 ? ptap_mix_string(hash, query, last) >> 32
+                                      : ptap_hash_last_number(hash, keys[last]);
     struct ptap_entry *entry = ptap_map_chain(map, query->hash);
     while (entry && PTAP_UNLIKELY(!ptap_has_keys(entry, type, query, count, strings)))
         entry = entry->chain;
@@ -134,10 +136,21 @@ PTAP_INLINED void *ptap_map_find_inline(struct ptap_map *map, const struct ptap_
     return entry ? ptap_entry_value(entry, type) : NULL;
 }
 
-/* The rest of ptap_map_add(), for an element that a search of a packed array has not found. */
 void *ptap_map_add_at(struct ptap_context *context, struct ptap_map *map,
-                      const struct ptap_map_type *type, const int64_t *keys,
-                      const struct ptap_spot *spot);
+                      const struct ptap_map_type *type, const int64_t *keys, struct ptap_spot spot);
+
+/* The rest of ptap_map_add(), for an element that a search of a packed array has not found. */
+PTAP_INLINED void *ptap_map_fill_spot(struct ptap_context *context, struct ptap_map *map,
+                                      const struct ptap_map_type *type, const int64_t *keys,
+                                      const struct ptap_spot *spot)
+{
+    if (PTAP_UNLIKELY(!spot->entry || map->count >= type->limit ||
+                      !ptap_leaf_has_room(ptap_leaf_of(spot->entry, type->key_count), spot->slot)))
+        return ptap_map_add_at(context, map, type, keys, *spot);
+    map->count++;
+    return ptap_leaf_fill(ptap_leaf_of(spot->entry, type->key_count), spot->slot,
+                          ptap_tag_of(keys[type->key_count - 1]));
+}
 
 PTAP_INLINED void *ptap_map_add_inline(struct ptap_context *context, struct ptap_map *map,
                                        const struct ptap_map_type *type, const int64_t *keys)
@@ -145,7 +158,7 @@ PTAP_INLINED void *ptap_map_add_inline(struct ptap_context *context, struct ptap
     if (type->is_packed) {
         struct ptap_spot spot;
         void *value = ptap_packed_search(map, keys, type->key_count, &spot);
-        return value ? value : ptap_map_add_at(context, map, type, keys, &spot);
+        return value ? value : ptap_map_fill_spot(context, map, type, keys, &spot);
     }
     void *value = ptap_are_short(type, keys) ? ptap_map_find_inline(map, type, keys) : NULL;
     return PTAP_LIKELY(value) ? value : ptap_map_add(context, map, type, keys);

@@ -78,4 +78,11 @@ static inline bool ptap_host_is_overdue(struct ptap_context *context)
     return false;
 }
 
+/* Called in the runtime's long loops, which cannot end early: lets other tasks run, if they must.
+ */
+static inline void ptap_host_yield(struct ptap_context *context)
+{
+    (void)context;
+}
+
 #endif

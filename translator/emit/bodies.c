@@ -36,6 +36,8 @@ static void add_declarations(struct emitter *emitter, struct text *output)
     }
     for (unsigned i = 1; i <= body->strings_most; i++)
         text_add_format(output, "    char s%u[MAXSTRINGLEN];\n", i);
+    if (body->sort_flags)
+        text_add_format(output, "    bool is_sorted[%u] = {false};\n", body->sort_flags);
     if (body->cells_most)
         text_add_format(output, "    int64_t cells[%u];\n", body->cells_most);
 }
@@ -170,6 +172,7 @@ static void add_function(struct emitter *emitter, struct text *output,
     begin_body(emitter, &body, &function->locals);
     struct function_plan *plan = &emitter->functions[function->index];
     body.function = function;
+    body.effects = &function->effects;
     body.is_frequent = plan->is_frequent;
     if (function->script->source->kind != SOURCE_SYNTHETIC)
         cover(emitter, "function", function->name, function->span);
@@ -276,6 +279,7 @@ static void add_handler(struct emitter *emitter, struct text *output, const stru
 {
     struct c_function body;
     begin_body(emitter, &body, &handler->locals);
+    body.effects = &handler->effects;
     body.is_frequent = handler_company(handler) == COMPANY_FREQUENT;
     emit_handler(emitter, handler);
     text_add_format(output, "\n/* probe %s */\n", c_comment(emitter, handler->probe->name));

@@ -8,6 +8,7 @@
 
 #define BYTES_PER_CELL 8
 #define INLINED_BYTES 128 /* of stack, for each use of C that is always inlined */
+#define INDEXES_MAX 2     /* for one array's slices */
 #define SHARDS 64         /* PTAP_SHARDS, as the generated C asserts */
 
 enum task_kind {
@@ -19,11 +20,12 @@ enum task_kind {
 
 struct global_plan {
     uint32_t group;    /* of locks, or PTAP_NONE if it needs none */
-    bool is_sorted;    /* by some foreach, which changes the order of its entries */
+    unsigned sorts;    /* how many foreach statements sort it, which changes its order */
     bool is_walked;    /* by a foreach or a slice */
     bool is_used_last; /* by an end or error handler */
     bool is_sharded;
     bool is_collected;
+    unsigned index_count, indexes[INDEXES_MAX]; /* the keys that each is given; see slices.h */
     enum task_kind keyed_by; /* see thread_keys.c; TASK_NONE unless its shards go by that id */
 };
 
@@ -58,13 +60,18 @@ enum company {
 struct loop {
     const char *step_label; /* NULL if C's `continue` will do */
     bool is_continued;
+    const struct node *node;
+    const char *entry; /* on which it stands, if it walks an array */
+    struct loop *outer;
 };
 
 /* The C function that is being written. Its declarations are known only once its code is. */
 struct c_function {
     const struct function *function; /* NULL in a handler or a condition */
+    const struct effects *effects;   /* NULL in a condition */
     const variable_list *locals;
     struct text code;
+    unsigned sort_flags;            /* see emit_sort() */
     unsigned depth;                 /* of indentation */
     unsigned names;                 /* temporaries and labels so far */
     unsigned strings, strings_most; /* temporary strings in use */

@@ -49,12 +49,31 @@ static bool is_packed(const struct emitter *emitter, const struct variable *map)
            !string_keys(map) && map->type != TYPE_STATISTIC;
 }
 
+static void add_index_types(struct text *output, const struct variable *map,
+                            const struct global_plan *plan)
+{
+    text_add_format(output, "static const struct ptap_index_type indexes_%s[] = {\n",
+                    map->identifier);
+    for (unsigned index = 0; index < plan->index_count; index++) {
+        unsigned count = 0, strings = 0;
+        for (unsigned key = 0; key < map->key_count; key++)
+            if (plan->indexes[index] >> key & 1)
+                strings |= (unsigned)(map->key_types[key] == TYPE_STRING) << count++;
+        text_add_format(output,
+                        "    {%#x, {.key_count = %u, .string_keys = %#x, .limit = UINT32_MAX}},\n",
+                        plan->indexes[index], count, strings);
+    }
+    text_add(output, "};\n");
+}
+
 static void add_map_type(struct emitter *emitter, struct text *output, const struct variable *map)
 {
     const char *name = map->identifier;
     const struct global_plan *plan = &emitter->globals[map->index];
     if (is_folded(plan))
         text_add_format(output, "static uint64_t serial_%s;\n", name);
+    if (plan->index_count)
+        add_index_types(output, map, plan);
     text_add_format(output,
                     "static const struct ptap_map_type type_%s = {\n"
                     "    .key_count = %u, .string_keys = %#x, .values = %s, .limit = %" PRId64 ",",
@@ -73,6 +92,9 @@ static void add_map_type(struct emitter *emitter, struct text *output, const str
         text_add_format(output, " .shape = &shape_%s,", name);
     if (is_folded(plan))
         text_add_format(output, " .serial = &serial_%s,", name);
+    if (plan->index_count)
+        text_add_format(output, " .index_count = %u, .indexes = indexes_%s,", plan->index_count,
+                        name);
     text_add(output, "\n};\n");
 }
 
@@ -148,6 +170,7 @@ static uint64_t map_size(const struct emitter *emitter, const struct variable *m
     size += least(8 * entries * strings * (emitter->limits.values[LIMIT_STRING] + 16),
                   STRINGS_SIZE_MAX);
     const struct global_plan *plan = &emitter->globals[map->index];
+    size *= 1 + 2 * plan->index_count; /* An index can have an entry for each element. */
     return plan->is_sharded ? (4 * size + SHARDS * MEGABYTE) << plan->is_collected : size;
 }
 

@@ -57,7 +57,7 @@ static void gather_usages(const struct emitter *emitter, struct usage *usages)
         VECTOR_EACH (use, &(*handler)->effects.globals) {
             uint32_t index = use->global->index;
             unsigned access = use->access;
-            if (access & ACCESS_READ && emitter->globals[index].is_sorted)
+            if (access & ACCESS_READ && emitter->globals[index].sorts)
                 access |= ACCESS_WRITE;
             /* Live control can set it at any time, and a string does not change at one stroke. */
             if (company != COMPANY_NONE && use->global->type == TYPE_STRING &&

@@ -49,16 +49,16 @@ static void emit_if(struct emitter *emitter, const struct node *node)
     line(emitter, "}");
 }
 
-/* `step` may be NULL. Closes the C loop. */
-static void emit_loop_body(struct emitter *emitter, const struct node *node,
-                           const struct node *step)
+/* Closes the C loop. `entry` is NULL unless that walks an array. */
+static void emit_loop_body(struct emitter *emitter, const struct node *node, const char *entry)
 {
-    struct loop loop = {.step_label = step ? new_name(emitter, "step") : NULL};
-    struct loop *outer = emitter->body->loop;
+    const struct node *step = node->kind == NODE_FOR ? node->step : NULL;
+    struct loop loop = {step ? new_name(emitter, "step") : NULL, .node = node, .entry = entry,
+                        .outer = emitter->body->loop};
     emitter->body->loop = &loop;
     spend_actions(emitter, action_count(node->body), node);
     emit_statement(emitter, node->body);
-    emitter->body->loop = outer;
+    emitter->body->loop = loop.outer;
     if (loop.is_continued)
         label(emitter, loop.step_label);
     if (step)
@@ -86,7 +86,7 @@ static void emit_for(struct emitter *emitter, const struct node *node)
         line(emitter, "if (!%s)", emit_condition(emitter, node->condition));
         line(emitter, "    break;");
     }
-    emit_loop_body(emitter, node, node->step);
+    emit_loop_body(emitter, node, NULL);
 }
 
 static void store_cell(struct emitter *emitter, const struct node *target, const char *text)
@@ -152,30 +152,62 @@ static void bind_entry(struct emitter *emitter, const struct node *node, const c
                             type_text(map->type), entry, map->identifier));
 }
 
+/* Whether nothing that the body runs can undo the order which its foreach gives the array. */
+static bool stays_sorted(const struct emitter *emitter, const struct variable *map)
+{
+    VECTOR_EACH (use, &emitter->body->effects->globals)
+        if (use->global == map && use->access & ~(ACCESS_READ | ACCESS_CLEAR))
+            return false;
+    return emitter->globals[map->index].sorts == 1;
+}
+
+/* A foreach inside another loop, as for each slice in turn, sorts only the first time if it can. */
+static void emit_sort(struct emitter *emitter, const struct node *node, const char *limit)
+{
+    const struct variable *map = node->base->variable;
+    struct c_function *body = emitter->body;
+    bool is_once = body->loop && !limit && stays_sorted(emitter, map);
+    if (is_once) {
+        line(emitter, "if (!is_sorted[%u]) {", body->sort_flags);
+        line(emitter, "is_sorted[%u] = true;", body->sort_flags++);
+    }
+    if (node->sort.extractor == EXTRACTOR_PERCENTILE && !node->sort.column)
+        line(emitter, "ptap_map_note_percentiles(context, %s, %d, %d);",
+             map_arguments(emitter, map), node->sort.part, node->sort.whole);
+    line(emitter, "ptap_map_sort(context, %s, (struct ptap_order){%d, %u, %s}, %s);",
+         map_arguments(emitter, map), node->sort.direction, node->sort.column,
+         extractor_name(node->sort.extractor, map), limit ? limit : c_number(emitter, INT64_MAX));
+    if (is_once)
+        line(emitter, "}");
+}
+
 /* As in SystemTap, the limit counts the entries that are outside the slice too. */
 static void emit_foreach_entry(struct emitter *emitter, const struct node *node)
 {
     const struct variable *map = node->base->variable;
     const char *limit = emit_limit(emitter, node);
     const char *slice = emit_slice(emitter, node);
-    if (node->sort.extractor == EXTRACTOR_PERCENTILE && !node->sort.column)
-        line(emitter, "ptap_map_note_percentiles(%s, %d, %d);", map_arguments(emitter, map),
-             node->sort.part, node->sort.whole);
     if (node->sort.direction)
-        line(emitter, "ptap_map_sort(%s, (struct ptap_order){%d, %u, %s}, %s);",
-             map_arguments(emitter, map), node->sort.direction, node->sort.column,
-             extractor_name(node->sort.extractor, map),
-             limit ? limit : c_number(emitter, INT64_MAX));
+        emit_sort(emitter, node, limit);
     const char *entry = new_name(emitter, "entry");
-    line(emitter, "for (struct ptap_entry *%s = %s.first; %s%s; %s = %s->next) {", entry,
-         variable_text(emitter, map), entry, within_limit(emitter, limit), entry, entry);
-    if (slice) {
-        line(emitter, "if (!ptap_entry_matches(%s, &type_%s, %s, %#x))", entry, map->identifier,
-             slice, given_keys(&node->items));
+    if (slice)
+        slice = c_format(emitter, "&type_%s, %s, %#x", map->identifier, slice,
+                         given_keys(&node->items));
+    if (slice && !limit)
+        line(emitter,
+             "for (struct ptap_entry *%s = ptap_slice_first(context, &%s, %s); %s; "
+             "%s = ptap_slice_next(context, %s, %s)) {",
+             entry, variable_text(emitter, map), slice, entry, entry, entry, slice);
+    else
+        line(emitter, "for (struct ptap_entry *%s = %s.first; %s%s; %s = %s->next) {", entry,
+             variable_text(emitter, map), entry, within_limit(emitter, limit), entry, entry);
+    if (slice && limit) {
+        line(emitter, "ptap_host_yield(context);");
+        line(emitter, "if (!ptap_entry_matches(%s, %s))", entry, slice);
         line(emitter, "    continue;");
     }
     bind_entry(emitter, node, entry);
-    emit_loop_body(emitter, node, NULL);
+    emit_loop_body(emitter, node, entry);
 }
 
 static void emit_try(struct emitter *emitter, const struct node *node)

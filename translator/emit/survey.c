@@ -22,6 +22,17 @@ static void note_embedded(struct emitter *emitter, const struct embedded *embedd
         VECTOR_PUSH_IN(emitter->arena, &emitter->users_code, embedded->code);
 }
 
+/* An index takes memory, which a limit of the user's has not allowed for. */
+static void want_index(struct emitter *emitter, const struct variable *map, unsigned given)
+{
+    struct global_plan *plan = &emitter->globals[map->index];
+    for (unsigned index = 0; index < plan->index_count; index++)
+        if (plan->indexes[index] == given)
+            return;
+    if (given && plan->index_count < INDEXES_MAX && !emitter->limits.given[LIMIT_MEMORY])
+        plan->indexes[plan->index_count++] = given;
+}
+
 static bool note_node(struct node *node, void *data)
 {
     struct survey *survey = data;
@@ -29,11 +40,14 @@ static bool note_node(struct node *node, void *data)
     if (node->kind == NODE_EMBEDDED)
         note_embedded(emitter, node->embedded);
     if (node->kind == NODE_FOREACH && node->sort.direction && node->base->kind == NODE_VARIABLE)
-        emitter->globals[node->base->variable->index].is_sorted = true;
+        emitter->globals[node->base->variable->index].sorts++;
     bool is_element = node->kind == NODE_INDEX || node->kind == NODE_IN;
     if ((node->kind == NODE_FOREACH || (is_element && is_slice(&node->items))) &&
         node->base->kind == NODE_VARIABLE)
         emitter->globals[node->base->variable->index].is_walked = true;
+    if ((is_element || (node->kind == NODE_FOREACH && !node->limit)) &&
+        node->base->kind == NODE_VARIABLE && is_slice(&node->items))
+        want_index(emitter, node->base->variable, given_keys(&node->items));
     if (node->kind != NODE_CALL)
         return true;
     VECTOR_EACH (callee, &node->callees) {

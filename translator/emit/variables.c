@@ -65,19 +65,40 @@ static const char *search_suffix(struct emitter *emitter)
     return "_inline";
 }
 
-static const char *find(struct emitter *emitter, const struct variable *map,
+/* The entry of a foreach around `element` whose own keys that names, or NULL. */
+static const char *likely_entry(const struct emitter *emitter, const struct node *element)
+{
+    for (const struct loop *loop = emitter->body->loop; loop; loop = loop->outer) {
+        bool is_same = loop->entry && loop->node->base->variable == element->base->variable;
+        for (size_t i = 0; is_same && i < element->items.count; i++)
+            is_same =
+                element->items.items[i]->kind == NODE_VARIABLE &&
+                element->items.items[i]->variable == loop->node->keys->items.items[i]->variable;
+        if (is_same)
+            return loop->entry;
+    }
+    return NULL;
+}
+
+/* `element` is a NODE_INDEX or a NODE_IN. */
+static const char *find(struct emitter *emitter, const struct node *element,
                         const struct c_value *keys)
 {
+    const struct variable *map = element->base->variable;
+    const char *entry = likely_entry(emitter, element);
     fill_cells(emitter, keys, map->key_count);
+    if (entry)
+        return c_format(emitter, "ptap_map_find_at(%s, cells, %s)", map_arguments(emitter, map),
+                        entry);
     return c_format(emitter, "ptap_map_find%s(%s, cells)", search_suffix(emitter),
                     map_arguments(emitter, map));
 }
 
-static struct c_value read_element(struct emitter *emitter, const struct variable *map,
+static struct c_value read_element(struct emitter *emitter, const struct node *element,
                                    const struct c_value *keys)
 {
-    const char *found = find(emitter, map, keys);
-    if (map->type == TYPE_LONG)
+    const char *found = find(emitter, element, keys);
+    if (element->base->variable->type == TYPE_LONG)
         return new_long(emitter, c_format(emitter, "ptap_value_long(%s)", found));
     struct c_value value = {new_name(emitter, "t"), .is_string = true, .is_global = true};
     line(emitter, "const char *%s = ptap_value_string(%s);", value.text, found);
@@ -87,8 +108,7 @@ static struct c_value read_element(struct emitter *emitter, const struct variabl
 struct c_value emit_element(struct emitter *emitter, const struct node *node)
 {
     unsigned strings = emitter->body->strings;
-    struct c_value value =
-        read_element(emitter, node->base->variable, emit_values(emitter, &node->items, NULL));
+    struct c_value value = read_element(emitter, node, emit_values(emitter, &node->items, NULL));
     emitter->body->strings = strings;
     return value;
 }
@@ -98,8 +118,7 @@ const char *emit_statistic(struct emitter *emitter, const struct node *node)
     if (node->kind == NODE_VARIABLE)
         return c_format(emitter, "&%s", variable_text(emitter, node->variable));
     unsigned strings = emitter->body->strings;
-    const char *found =
-        find(emitter, node->base->variable, emit_values(emitter, &node->items, NULL));
+    const char *found = find(emitter, node, emit_values(emitter, &node->items, NULL));
     const char *name = new_name(emitter, "t");
     line(emitter, "struct ptap_statistic *%s = %s;", name, found);
     emitter->body->strings = strings;
@@ -111,9 +130,9 @@ struct c_value emit_membership(struct emitter *emitter, const struct node *node)
     const struct variable *map = node->base->variable;
     const struct c_value *keys = emit_values(emitter, &node->items, NULL);
     if (!is_slice(&node->items))
-        return new_long(emitter, c_format(emitter, "%s != NULL", find(emitter, map, keys)));
+        return new_long(emitter, c_format(emitter, "%s != NULL", find(emitter, node, keys)));
     fill_cells(emitter, keys, map->key_count);
-    return new_long(emitter, c_format(emitter, "ptap_map_has_slice(%s, cells, %#x)",
+    return new_long(emitter, c_format(emitter, "ptap_slice_first(context, %s, cells, %#x) != NULL",
                                       map_arguments(emitter, map), given_keys(&node->items)));
 }
 
@@ -155,7 +174,7 @@ static struct c_value change_long(struct emitter *emitter, const struct change *
     struct c_value right = change->right;
     if (operation != OPERATOR_NONE && !accumulates(operation)) {
         /* Worked out first, so that a division by 0 adds no element. */
-        struct c_value old = change->keys ? read_element(emitter, change->variable, change->keys)
+        struct c_value old = change->keys ? read_element(emitter, change->target, change->keys)
                                           : emit_variable(emitter, change->variable);
         right = emit_arithmetic(emitter, change->node, operation, old, right);
         operation = OPERATOR_NONE;
@@ -193,7 +212,7 @@ static struct c_value change_string_element(struct emitter *emitter, const struc
 {
     struct c_value value = change->right;
     if (change->operation == OPERATOR_CONCATENATE) {
-        value = stabilize(emitter, read_element(emitter, change->variable, change->keys));
+        value = stabilize(emitter, read_element(emitter, change->target, change->keys));
         line(emitter, "ptap_string_append(%s, %s);", value.text, change->right.text);
     } else if (value.is_global) {
         value = stabilize(emitter, value);
@@ -245,7 +264,7 @@ static void delete_elements(struct emitter *emitter, const struct node *target)
         if (keys[i].is_global)
             keys[i] = stabilize(emitter, keys[i]);
     fill_cells(emitter, keys, map->key_count);
-    line(emitter, "ptap_map_delete_slice(%s, cells, %#x);", map_arguments(emitter, map),
+    line(emitter, "ptap_slice_delete(context, %s, cells, %#x);", map_arguments(emitter, map),
          given_keys(&target->items));
 }
 
@@ -258,7 +277,7 @@ void emit_delete(struct emitter *emitter, const struct node *target)
     const struct variable *variable = target->variable;
     const char *text = variable_text(emitter, variable);
     if (variable->key_count)
-        line(emitter, "ptap_map_clear(%s);", map_arguments(emitter, variable));
+        line(emitter, "ptap_map_clear(context, %s);", map_arguments(emitter, variable));
     else if (variable->type == TYPE_STATISTIC)
         line(emitter, "ptap_statistic_clear(&%s, &shape_%s);", text, variable->identifier);
     else

@@ -59,6 +59,18 @@ static bool is_past_deadline(struct ptap_event *event, uint64_t allowance)
     return now >= event->deadline;
 }
 
+bool ptap_host_make_way(struct ptap_context *context)
+{
+    struct ptap_event *event = ptap_event(context);
+    if (event->mode != PTAP_MODE_ATOMIC && !need_resched())
+        return true;
+    if (!ptap_sleep_begin(event))
+        return false;
+    cond_resched();
+    ptap_sleep_end(event);
+    return true;
+}
+
 bool ptap_host_look_up(struct ptap_context *context)
 {
     struct ptap_event *event = ptap_event(context);
@@ -71,14 +83,7 @@ bool ptap_host_look_up(struct ptap_context *context)
         ptap_error(context, "the handler's thread has been killed, and the handler does not end");
         return true;
     }
-    if (event->mode != PTAP_MODE_ATOMIC && !need_resched())
-        return false;
-    if (ptap_sleep_begin(event)) {
-        cond_resched();
-        ptap_sleep_end(event);
-        return false;
-    }
-    if (!is_past_deadline(event, LONGEST_WITHOUT_SLEEP))
+    if (ptap_host_make_way(context) || !is_past_deadline(event, LONGEST_WITHOUT_SLEEP))
         return false;
     ptap_error(context, "a handler that cannot sleep has run for %ld ms",
                LONGEST_WITHOUT_SLEEP / NSEC_PER_MSEC);
