@@ -13,6 +13,7 @@ struct ptap_mapping {
     const struct ptap_symbol_table *symbols;
     const struct ptap_line_table *lines;
     const struct ptap_language_table *language;
+    uint32_t number; /* by which the runner knows the file */
 };
 
 /* What a process has loaded at one time, sorted by address. An image never changes: loading or

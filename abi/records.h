@@ -71,6 +71,22 @@ static inline uint64_t ptap_frame_shown(uint64_t frame)
                                                        : frame & ~PTAP_FRAME_RETURNS;
 }
 
+/* A native frame may name a file, by its number, and an address as that file has it. The frame is
+   then the same in every process. */
+#define PTAP_FRAME_IN_NO_FILE (1ULL << 61)
+#define PTAP_FILE_ADDRESS_BITS 36
+
+static inline uint64_t ptap_frame_in_file(uint32_t file, uint64_t address)
+{
+    uint64_t place = (file + 1ULL) << PTAP_FILE_ADDRESS_BITS | address;
+    return PTAP_FRAME_IN_NO_FILE | (address >> PTAP_FILE_ADDRESS_BITS || place >> 56 ? 0 : place);
+}
+
+static inline int ptap_frame_is_in_file(uint64_t frame)
+{
+    return frame >> 56 == PTAP_FRAME_IN_NO_FILE >> 56;
+}
+
 /* It is sent before any stack that has the frame. */
 struct ptap_language_record {
     uint64_t frame;

@@ -1,5 +1,7 @@
 libptap_a_SOURCES += \
 	binary/search/calls.c \
+	binary/search/coverable.c \
+	binary/search/coverable.h \
 	binary/search/describe.c \
 	binary/search/describe.h \
 	binary/search/forwarders.c \

@@ -50,7 +50,7 @@ static const char help[] =
     "\n"
     "Output:\n"
     "  -o FILE           write to FILE, whose name may hold strftime formats\n"
-    "  --format=text|json|folded|flamegraph|pprof|chrome\n"
+    "  --format=text|json|folded|flamegraph|pprof|callgrind|chrome|lcov\n"
     "                    how to write it; folded:METRIC and flamegraph:METRIC choose a metric\n"
     "  -S SIZE[,COUNT]   with -o, start a new file after SIZE megabytes, and keep COUNT\n"
     "  -s SIZE           buffer this many megabytes of output\n"

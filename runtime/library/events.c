@@ -109,6 +109,13 @@ void ptap_emit_stack(struct ptap_context *context, const char *stack, int64_t va
              &contents);
 }
 
+void ptap_emit_frame(struct ptap_context *context, uint64_t frame, int64_t value,
+                     const char *metric, const char *unit)
+{
+    send(context, (struct ptap_event_record){.kind = PTAP_EVENT_STACK, .value = value},
+         &(struct contents){{metric, unit, ""}, &frame, 1});
+}
+
 void ptap_emit_snapshot(struct ptap_context *context, size_t most, int64_t value,
                         const char *metric, const char *unit, enum ptap_stack_top top)
 {

@@ -19,6 +19,9 @@ void ptap_emit_span(struct ptap_context *context, int64_t start, int64_t end, co
 /* `stack` is a string of addresses, or the key of a known stack. */
 void ptap_emit_stack(struct ptap_context *context, const char *stack, int64_t value,
                      const char *metric, const char *unit, enum ptap_stack_top top);
+/* The same for a stack of one frame that needs no image: see ptap_frame_in_file(). */
+void ptap_emit_frame(struct ptap_context *context, uint64_t frame, int64_t value,
+                     const char *metric, const char *unit);
 /* The same for the event's own stack, of which it sends up to `most` bytes. */
 void ptap_emit_snapshot(struct ptap_context *context, size_t most, int64_t value,
                         const char *metric, const char *unit, enum ptap_stack_top top);

@@ -136,6 +136,13 @@ static bool describe_language_frame(const struct language_frames *frames, uint64
     return true;
 }
 
+static void take_symbol(struct ptap_frame_facts *facts, const struct binary_symbol *symbol)
+{
+    facts->symbol = symbol->name;
+    facts->offset = facts->file_address - symbol->address;
+    facts->size = symbol->size;
+}
+
 static void describe_kernel_frame(struct names *names, uint64_t frame,
                                   struct ptap_frame_facts *facts)
 {
@@ -146,11 +153,34 @@ static void describe_kernel_frame(struct names *names, uint64_t frame,
     }
     facts->file_address = facts->address;
     if (kernel_symbol_at(&names->kernel, facts->address - (frame & PTAP_FRAME_RETURNS ? 1 : 0),
-                         &symbol, &facts->object)) {
-        facts->symbol = symbol.name;
-        facts->offset = facts->address - symbol.address;
-        facts->size = symbol.size;
-    }
+                         &symbol, &facts->object))
+        take_symbol(facts, &symbol);
+}
+
+static void describe_code(struct names *names, uint64_t number, uint64_t inside, bool with_source,
+                          struct frame_description *description)
+{
+    struct ptap_frame_facts *facts = &description->facts;
+    struct binary *binary = names_binary(names, number);
+    struct binary_symbol symbol;
+    facts->object = names->objects.items[number].paths.bytes;
+    if (binary && binary_symbol_at(binary, inside, &symbol))
+        take_symbol(facts, &symbol);
+    if (binary && with_source)
+        find_source(binary, inside, description);
+}
+
+static void describe_place(struct names *names, uint64_t frame, bool with_source,
+                           struct frame_description *description)
+{
+    struct ptap_frame_facts *facts = &description->facts;
+    uint64_t number = ((frame ^ PTAP_FRAME_IN_NO_FILE) >> PTAP_FILE_ADDRESS_BITS) - 1;
+    facts->address = 0;
+    facts->file_address = frame & ((1ULL << PTAP_FILE_ADDRESS_BITS) - 1);
+    if (number < names->objects.count)
+        describe_code(names, number, facts->file_address, with_source, description);
+    else
+        facts->symbol = "[generated code]";
 }
 
 static void describe_frame(struct names *names, const struct ptap_stack_record *stack,
@@ -165,21 +195,18 @@ static void describe_frame(struct names *names, const struct ptap_stack_record *
     }
     if (describe_language_frame(&names->language_frames, frame, description))
         return;
+    if (ptap_frame_is_in_file(frame)) {
+        describe_place(names, frame, with_source, description);
+        return;
+    }
     uint64_t inside = facts->address - (frame & PTAP_FRAME_RETURNS ? 1 : 0);
     const struct image_entry *entry = names_entry_at(names, stack->image, inside);
-    uint64_t bias = entry ? entry->bias : 0;
-    struct binary *binary = entry ? names_binary(names, entry->object) : NULL;
     struct binary_symbol symbol;
-    facts->object = entry ? names->objects.items[entry->object].paths.bytes : NULL;
-    facts->file_address = facts->address - bias;
-    if (entry ? binary && binary_symbol_at(binary, inside - bias, &symbol)
-              : perf_map_symbol_at(&names->perf_maps, stack->pid, inside, &symbol)) {
-        facts->symbol = symbol.name;
-        facts->offset = facts->file_address - symbol.address;
-        facts->size = symbol.size;
-    }
-    if (binary && with_source)
-        find_source(binary, inside - bias, description);
+    facts->file_address = facts->address - (entry ? entry->bias : 0);
+    if (entry)
+        describe_code(names, entry->object, inside - entry->bias, with_source, description);
+    else if (perf_map_symbol_at(&names->perf_maps, stack->pid, inside, &symbol))
+        take_symbol(facts, &symbol);
 }
 
 /* A name cannot break its line, or command a terminal. */

@@ -44,6 +44,7 @@ struct view {
     struct table words; /* the names in stacks that scripts have made */
     struct table spans; /* those that are open, by thread */
     uint64_t written;   /* the format's own count */
+    bool has_failed;    /* the format has reported an error */
     struct subject subject;
     VECTOR(struct metric) metrics;
     struct arena arena;
@@ -54,6 +55,7 @@ struct format_operations {
     bool is_document; /* it cannot be split over files */
     bool is_binary;
     bool has_one_metric;
+    bool chooses_files; /* by a pattern after its name */
     /* If this is NULL, text goes to standard error. */
     void (*line)(struct view *view, const char *bytes, size_t size);
     void (*event)(struct view *view, const struct view_event *event);
@@ -61,6 +63,6 @@ struct format_operations {
 };
 
 extern const struct format_operations text_format, json_format, folded_format, flamegraph_format,
-    pprof_format, chrome_format;
+    pprof_format, chrome_format, callgrind_format, lcov_format;
 
 #endif

@@ -1,4 +1,5 @@
 libptap_a_SOURCES += \
+	runner/front/views/callgrind.c \
 	runner/front/views/chrome.c \
 	runner/front/views/escape.c \
 	runner/front/views/escape.h \
@@ -10,6 +11,9 @@ libptap_a_SOURCES += \
 	runner/front/views/frames.h \
 	runner/front/views/json.c \
 	runner/front/views/json.h \
+	runner/front/views/lcov.c \
+	runner/front/views/places.c \
+	runner/front/views/places.h \
 	runner/front/views/pprof.c \
 	runner/front/views/profile.c \
 	runner/front/views/profile.h \

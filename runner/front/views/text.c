@@ -2,6 +2,7 @@
 #include "runner/front/views/escape.h"
 #include "runner/front/views/format.h"
 #include "runner/front/views/frames.h"
+#include "runner/front/views/places.h"
 #include "runner/front/views/profile.h"
 
 #include <inttypes.h>
@@ -85,6 +86,8 @@ static void write_total(struct view *view, const struct metric *metric)
 
 static void write_metric(struct view *view, const struct metric *metric)
 {
+    if (places_write_table(view, metric))
+        return;
     weight_list weights = {0};
     TABLE_EACH (entry, &metric->weights) {
         const struct weight *weight = entry->value;

@@ -21,7 +21,8 @@ struct open_span {
 typedef VECTOR(struct open_span) span_list;
 
 static const struct format_operations *const formats[] = {
-    &text_format, &json_format, &folded_format, &flamegraph_format, &pprof_format, &chrome_format,
+    &text_format,  &json_format,   &folded_format,    &flamegraph_format,
+    &pprof_format, &chrome_format, &callgrind_format, &lcov_format,
 };
 
 /* `choice` is NAME or NAME:METRIC. */
@@ -41,9 +42,10 @@ bool view_check_format(const struct runner_options *options, struct failure *fai
     const struct format_operations *format = format_named(options->format);
     if (!format)
         return fail(failure,
-                    "--format takes text, json, folded, flamegraph, pprof or chrome, not '%s'",
+                    "--format takes text, json, folded, flamegraph, pprof, chrome, callgrind or "
+                    "lcov, not '%s'",
                     options->format);
-    if (strchr(options->format, ':') && !format->has_one_metric)
+    if (strchr(options->format, ':') && !format->has_one_metric && !format->chooses_files)
         return fail(failure, "--format=%s has every metric, so it takes no name of one",
                     format->name);
     if (format->is_document && options->output_file_size)
@@ -238,14 +240,14 @@ static bool check_metrics(const struct view *view)
 
 bool view_finish(struct view *view)
 {
-    bool is_sound = view->format->event || check_metrics(view);
+    bool is_sound = view->format->event || view->format->chooses_files || check_metrics(view);
     if (view->line.length)
         end_line(view);
     if (view->format->finish)
         view->format->finish(view);
     send_out(view);
     sink_flush(view->sink);
-    return is_sound;
+    return is_sound && !view->has_failed;
 }
 
 void view_release(struct view *view)

@@ -181,7 +181,8 @@ static void add_mapping(struct ptap_image *image, struct ptap_image_record *reco
                                      .unwind = tables->unwind.bytes,
                                      .symbols = tables->symbols.bytes,
                                      .lines = tables->lines.bytes,
-                                     .language = tables->language.bytes};
+                                     .language = tables->language.bytes,
+                                     .number = region->file->number};
     record->entries[image->mapping_count++] = (struct ptap_image_entry){
         bias + tables->whole.start, bias + tables->whole.end, bias, region->file->number};
 }
