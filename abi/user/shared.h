@@ -11,6 +11,7 @@
 #include "abi/user/secondary.h"
 #include "abi/user/thread.h"
 
+#define PTAP_MOST_SLOTS 16384
 #define PTAP_TAIL_FRAMES (1 << 17)
 #define PTAP_KNOWN_BLOCKS (1 << 17)
 #define PTAP_RETURN_SITES (1 << 16)
@@ -71,7 +72,8 @@ struct ptap_user_host {
     uint32_t timer_bell; /* a futex: the helper's timers have something to look at */
     uint32_t arm_wanted; /* by a handler that could not wait for it */
     uint64_t heap_used;
-    uint64_t lost_returns; /* through tail calls that could not be followed */
+    uint64_t lost_returns;                 /* through tail calls that could not be followed */
+    uint64_t askers[PTAP_MOST_SLOTS / 64]; /* a bit for each slot that may have a request */
 };
 
 #endif

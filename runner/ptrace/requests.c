@@ -141,7 +141,7 @@ typedef VECTOR(struct request) request_list;
 
 static void gather(struct tenant *tenant, request_list *requests)
 {
-    for (uint32_t slot = 0; slot < tenant_slot_count(tenant); slot++) {
+    ASKER_EACH (slot, tenant) {
         const struct thread *thread =
             slot >= SLOT_FIRST_FREE ? tenant->supervisor->by_slot.items[slot] : NULL;
         struct ptap_thread *shared = ptap_thread(commons_context(tenant->run.commons, slot));

@@ -18,13 +18,12 @@
 #define MEBIBYTE (1ULL << 20)
 #define BASE_ALIGNMENT (2 * MEBIBYTE)
 #define BASE_CHOICES 32768
-#define MOST_BELOW_BASE ((uint64_t)MOST_SLOTS * COMMONS_STEP_SIZE)
+#define MOST_BELOW_BASE ((uint64_t)PTAP_MOST_SLOTS * COMMONS_STEP_SIZE)
 
 enum {
     /* For the host's own frames, and for a signal that arrives after the supervisor has died. */
     STACK_MARGIN = 48 * 1024,
     DEFAULT_RING_SIZE = 8 * 1024 * 1024,
-    MOST_SLOTS = 16384,
     FEWEST_SLOTS = 128,
     SLOTS_AT_ONCE = 16,
     MOST_LATE_SITES = 500 * 1000,
@@ -166,7 +165,7 @@ static void lay_out(struct commons *commons, const struct module *module, uint64
     commons->slot_size =
         round_up(commons->stack_size + PTAP_THREAD_SIZE + about->context_size, PTAP_PAGE_SIZE);
     commons->slot_count =
-        clamp((thrifty ? 0 : 4096 * MEBIBYTE) / commons->slot_size, FEWEST_SLOTS, MOST_SLOTS);
+        clamp((thrifty ? 0 : 4096 * MEBIBYTE) / commons->slot_size, FEWEST_SLOTS, PTAP_MOST_SLOTS);
     commons->tables_size = (has_tables ? 1024 : 256) * MEBIBYTE / (thrifty ? 32 : 1);
     bool traces = module->site_kinds & MODULE_TRACE_KINDS;
     commons->code_cache_size = traces ? code_cache_size() : 0;

@@ -21,7 +21,7 @@ bool task_describe(pid_t task, struct ptap_process *process)
     struct task_status status;
     uint64_t fields[TASK_STAT_FIELDS] = {0};
     char path[PATH_SIZE], executable[PTAP_PATH_SIZE] = "";
-    if (!task_read_status(task, &status, NULL) || !task_read_stat(task, fields))
+    if (!task_read_status(task, &status, NULL) || !task_read_own_stat(task, fields))
         return false;
     process->pid = status.pid;
     process->ppid = status.parent;

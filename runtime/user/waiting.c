@@ -59,12 +59,17 @@ static bool may_be_answered(const struct ptap_thread *thread, enum ptap_request 
 uint32_t ptap_ask(struct ptap_context *context, enum ptap_request request, uint64_t address)
 {
     struct ptap_thread *thread = ptap_thread(context);
+    uint64_t slot = ((uint8_t *)context - ptap_user_host.threads) / ptap_user_host.thread_stride;
+    uint64_t *askers = &ptap_user_host.askers[slot / 64], bit = 1ULL << slot % 64;
     thread->answer = 0;
     thread->request_address = address;
     STORE(&thread->request, request);
+    __atomic_fetch_or(askers, bit, __ATOMIC_SEQ_CST);
     ring(&ptap_user_host.bell);
     while (LOAD(&thread->request) && may_be_answered(thread, request) && !thread->finish)
         ptap_sleep_on(&thread->request, request, ANSWER_POLL);
+    if (!LOAD(&thread->request))
+        __atomic_fetch_and(askers, ~bit, __ATOMIC_SEQ_CST);
     return thread->answer;
 }
 

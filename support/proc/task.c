@@ -104,10 +104,13 @@ bool task_read_status(pid_t task, struct task_status *status, struct gids *group
     return true;
 }
 
-static bool read_stat(pid_t task, const char *entry, uint64_t fields[TASK_STAT_FIELDS])
+/* For /proc/TID/stat the kernel would go through all the threads of the process. */
+bool task_read_own_stat(pid_t thread, uint64_t fields[TASK_STAT_FIELDS])
 {
     struct text text = {0};
-    if (!task_read_entry(task, entry, &text))
+    char entry[32];
+    snprintf(entry, sizeof entry, "task/%d/stat", thread);
+    if (!task_read_entry(thread, entry, &text))
         return false;
     /* The name comes second, in brackets, and may hold anything. */
     const char *at = strrchr(text.bytes, ')');
@@ -115,18 +118,6 @@ static bool read_stat(pid_t task, const char *entry, uint64_t fields[TASK_STAT_F
         fields[index] = strtoull(++at, NULL, 10);
     text_release(&text);
     return true;
-}
-
-bool task_read_stat(pid_t task, uint64_t fields[TASK_STAT_FIELDS])
-{
-    return read_stat(task, "stat", fields);
-}
-
-bool task_read_own_stat(pid_t thread, uint64_t fields[TASK_STAT_FIELDS])
-{
-    char entry[32];
-    snprintf(entry, sizeof entry, "task/%d/stat", thread);
-    return read_stat(thread, entry, fields);
 }
 
 bool task_read_name(pid_t task, char name[TASK_NAME_SIZE])
@@ -187,7 +178,7 @@ bool task_descends_from(pid_t task, pid_t forebear)
 uint64_t task_start_time(pid_t task)
 {
     uint64_t fields[TASK_STAT_FIELDS] = {0};
-    task_read_stat(task, fields);
+    task_read_own_stat(task, fields);
     return fields[STAT_START_TIME];
 }
 
@@ -225,7 +216,7 @@ bool task_is_dying(pid_t thread)
     uint64_t fields[TASK_STAT_FIELDS] = {0};
     return (task_read_status(thread, &status, NULL) &&
             status.pending_signals & 1ULL << (SIGKILL - 1)) ||
-           (task_read_stat(thread, fields) && fields[STAT_FLAGS] & FLAGS_OF_DYING);
+           (task_read_own_stat(thread, fields) && fields[STAT_FLAGS] & FLAGS_OF_DYING);
 }
 
 static bool is_live(pid_t thread)
@@ -243,6 +234,8 @@ static pid_t find_thread(pid_t pid, bool (*is_wanted)(pid_t thread))
 {
     struct pids threads = {0};
     pid_t found = 0;
+    if (is_wanted(pid))
+        return pid;
     task_list_threads(pid, &threads);
     VECTOR_PUSH(&threads, pid); /* again, since an exec gives this id to another */
     VECTOR_EACH (thread, &threads)

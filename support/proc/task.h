@@ -53,9 +53,7 @@ struct gids {
 /* Each returns false if the task has gone. `groups` may be NULL. */
 bool task_read_status(pid_t task, struct task_status *status, struct gids *groups);
 bool task_read_name(pid_t task, char name[TASK_NAME_SIZE]);
-/* The numbers, counted from 1 as in proc(5). */
-bool task_read_stat(pid_t task, uint64_t fields[TASK_STAT_FIELDS]);
-/* The same, with the thread's own times in place of its process's. */
+/* The numbers, counted from 1 as in proc(5), with the thread's times and not its process's. */
 bool task_read_own_stat(pid_t thread, uint64_t fields[TASK_STAT_FIELDS]);
 bool task_read_entry(pid_t task, const char *name, struct text *text);
 

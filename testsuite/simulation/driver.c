@@ -83,6 +83,7 @@ void driver_interleave(void)
 void driver_start(void)
 {
     model.now = START_TIME;
+    model.is_crowded = model_choose(2);
     course.disturbance = 4 << model_choose(5);
     course.interleaving = 2 << model_choose(6);
     course.ambush = model_choose(2) ? 0 : 16 << model_choose(4);

@@ -4,7 +4,7 @@
 check_PROGRAMS += testsuite/simulation/simulation
 testsuite_simulation_simulation_LDFLAGS = -Wl,--allow-multiple-definition \
 	-Wl,--wrap=ptrace,--wrap=tgkill,--wrap=waitid,--wrap=waitpid,--wrap=sigtimedwait \
-	-Wl,--wrap=ppoll,--wrap=clock_gettime
+	-Wl,--wrap=ppoll,--wrap=read,--wrap=clock_gettime
 testsuite_simulation_simulation_SOURCES = \
 	testsuite/simulation/calls.c \
 	testsuite/simulation/driver.c \

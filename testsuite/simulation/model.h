@@ -101,9 +101,10 @@ extern struct model {
     struct model_task tasks[MOST_TASKS];
     unsigned task_count;
     uint64_t now;
-    bool has_sigchld;
-    bool is_calm; /* nothing new happens, and the programs only compute */
-    bool is_over; /* the supervisor has ended, so probes lead straight back */
+    pid_t sigchld;   /* the sender of the one that is pending, or 0 */
+    bool is_crowded; /* the supervisor is to believe that it traces thousands of threads */
+    bool is_calm;    /* nothing new happens, and the programs only compute */
+    bool is_over;    /* the supervisor has ended, so probes lead straight back */
     bool is_verbose;
     struct session session;
     struct supervisor *supervisor;

@@ -8,6 +8,7 @@
 #include "runner/ptrace/space/seccomp.h"
 #include "runner/ptrace/space/sequences.h"
 #include "runner/ptrace/syscalls/sleepers.h"
+#include "runner/ptrace/threads/records.h"
 #include "runner/session/cgroups.h"
 #include "runner/session/facts.h"
 #include "testsuite/simulation/model.h"
@@ -17,6 +18,8 @@
 /* clang-format off */
 /* NOLINTBEGIN(misc-unused-parameters) */
 bool machine_is_native(const struct machine *machine) { return true; }
+size_t threads_count(const struct supervisor *supervisor)
+    { return supervisor->threads.count * (model.is_crowded ? 1000 : 1); }
 void run_become_supervisor(void) {}
 bool commons_provide_slot(struct commons *commons, uint32_t slot) { return true; }
 bool task_describe(pid_t task, struct ptap_process *process) { return true; }

@@ -80,7 +80,7 @@ void model_trap(struct model_task *task, int signal, int event)
     task->is_collected = task->trap_stop = false;
     if (event == PTRACE_EVENT_STOP)
         task->trap_notify = task->stop_pending = false;
-    model.has_sigchld = true;
+    model.sigchld = model.sigchld ?: task->tid;
     model_log("%d traps: signal %d, event %d", task->tid, signal, event);
 }
 
@@ -124,7 +124,7 @@ void model_reap(struct model_task *task)
     struct model_task *leader = model_find(task->group->pid);
     task->state = MODEL_DEAD;
     if (model_can_be_reaped(leader) && leader->is_traced)
-        model.has_sigchld = true;
+        model.sigchld = model.sigchld ?: leader->tid;
     else if (model_can_be_reaped(leader))
         leader->state = MODEL_DEAD;
 }
@@ -136,7 +136,8 @@ void model_finish_exit(struct model_task *task)
     task->memory = NULL;
     task->state = MODEL_ZOMBIE;
     ledger_excuse(task->group, model_count_live(task->group) ? task : NULL);
-    model.has_sigchld |= task->is_traced;
+    if (task->is_traced)
+        model.sigchld = model.sigchld ?: task->tid;
     if (!task->is_traced && model_can_be_reaped(task))
         model_reap(task);
 }

@@ -3,6 +3,7 @@
 #include "testsuite/simulation/wrapped.h"
 
 #include <errno.h>
+#include <sys/signalfd.h>
 
 #define SECOND MILLISECONDS(1000)
 
@@ -34,6 +35,10 @@ static int collect(struct model_task *task)
 int __wrap_waitid(idtype_t kind, id_t tid, siginfo_t *info, int options)
 {
     struct model_task *task = find_report(kind == P_PID ? (pid_t)tid : 0, options & WEXITED);
+    if (kind == P_PID && !(model_find((pid_t)tid) && model_find((pid_t)tid)->is_traced)) {
+        errno = ECHILD;
+        return -1;
+    }
     bool is_trapped = task && task->state == MODEL_TRAPPED;
     info->si_signo = task ? SIGCHLD : 0;
     info->si_pid = task ? task->tid : 0;
@@ -58,18 +63,28 @@ static uint64_t deadline_after(const struct timespec *limit)
     return model.now + limit->tv_sec * SECOND + limit->tv_nsec;
 }
 
-static bool take_sigchld(void)
+static pid_t take_sigchld(void)
 {
-    bool had = model.has_sigchld;
-    model.has_sigchld = false;
-    return had;
+    pid_t sender = model.sigchld;
+    model.sigchld = 0;
+    return sender;
+}
+
+ssize_t __wrap_read(int descriptor, void *bytes, size_t size)
+{
+    if (!model.supervisor || descriptor != model.supervisor->signals)
+        return __real_read(descriptor, bytes, size);
+    struct signalfd_siginfo *info = bytes;
+    driver_interleave();
+    *info = (struct signalfd_siginfo){.ssi_signo = SIGCHLD, .ssi_pid = take_sigchld()};
+    return sizeof *info;
 }
 
 int __wrap_sigtimedwait(const sigset_t *signals, siginfo_t *info, const struct timespec *limit)
 {
-    (void)signals, (void)info;
+    (void)signals;
     for (uint64_t deadline = deadline_after(limit); model.now < deadline; driver_step())
-        if (take_sigchld())
+        if ((info->si_pid = take_sigchld()))
             return SIGCHLD;
     errno = EAGAIN;
     return -1;
@@ -78,7 +93,7 @@ int __wrap_sigtimedwait(const sigset_t *signals, siginfo_t *info, const struct t
 static bool is_readable(int descriptor)
 {
     if (descriptor == model.supervisor->signals)
-        return take_sigchld();
+        return model.sigchld;
     if (descriptor == primary_of(model.supervisor)->run.front)
         return driver_wants_end();
     if (descriptor == model.supervisor->doorbell)

@@ -16,6 +16,8 @@ pid_t __wrap_waitpid(pid_t tid, int *status, int options);
 int __wrap_sigtimedwait(const sigset_t *signals, siginfo_t *info, const struct timespec *limit);
 int __wrap_ppoll(struct pollfd *sources, nfds_t count, const struct timespec *limit,
                  const sigset_t *mask);
+ssize_t __wrap_read(int descriptor, void *bytes, size_t size);
+ssize_t __real_read(int descriptor, void *bytes, size_t size);
 int __wrap_clock_gettime(clockid_t clock, struct timespec *time);
 /* NOLINTEND(bugprone-reserved-identifier) */
 

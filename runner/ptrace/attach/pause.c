@@ -24,26 +24,40 @@ static bool is_uninterruptible(const struct thread *thread)
                                    status.state == 'D' || status.state == 'Z' || !status.tracer);
 }
 
+enum progress {
+    RUNS,
+    IS_EXCUSED,
+    WAITS,
+    IS_PARKED,
+};
+
 /* A thread that awaits the helper is as good as parked, and the helper may be waiting for this
    pause. Unless its child is parked, the parent in a vfork is about to come back. */
-static bool is_paused(const struct space *space, bool impatient)
+static enum progress progress_of(const struct thread *thread, bool impatient)
+{
+    if (!is_alive(thread))
+        return IS_EXCUSED;
+    if (thread->run == THREAD_PARKED)
+        return IS_PARKED;
+    if (thread->run == THREAD_IN_VFORK)
+        return impatient ? IS_EXCUSED : WAITS;
+    if (thread->run == THREAD_AWAITING_HELPER && thread->phase != PHASE_EXECED)
+        return thread->process->space->life >= SPACE_DRAINING ? RUNS : WAITS;
+    return impatient && is_uninterruptible(thread) ? IS_EXCUSED : RUNS;
+}
+
+/* `laggard` is the position of the thread that was last found running. The search starts there, so
+   that all the searches of a pause together take linear time. */
+static bool is_paused(const struct space *space, bool impatient, size_t *laggard)
 {
     bool has_parked = false, has_waiting = false;
-    VECTOR_EACH (member, &space->threads) {
-        const struct thread *thread = *member;
-        if (!is_alive(thread))
-            continue;
-        if (thread->run == THREAD_PARKED) {
-            has_parked = true;
-        } else if (thread->run == THREAD_IN_VFORK) {
-            has_waiting |= !impatient;
-        } else if (thread->run == THREAD_AWAITING_HELPER && thread->phase != PHASE_EXECED) {
-            if (space->life >= SPACE_DRAINING)
-                return false;
-            has_waiting = true;
-        } else if (!impatient || !is_uninterruptible(thread)) {
+    for (size_t left = space->threads.count; left > 0; left--, ++*laggard) {
+        *laggard %= space->threads.count;
+        enum progress progress = progress_of(space->threads.items[*laggard], impatient);
+        if (progress == RUNS)
             return false;
-        }
+        has_parked |= progress == IS_PARKED;
+        has_waiting |= progress == WAITS;
     }
     return has_parked || !has_waiting;
 }
@@ -77,7 +91,8 @@ void space_pause(struct supervisor *supervisor, struct space *space)
 {
     uint64_t start = clock_nanoseconds(), now = start;
     space_begin_pause(supervisor, space);
-    for (; !is_paused(space, now - start > PATIENCE); now = clock_nanoseconds()) {
+    for (size_t laggard = 0; !is_paused(space, now - start > PATIENCE, &laggard);
+         now = clock_nanoseconds()) {
         if (now - start > supervisor->patience)
             lose_patience(space, now - start > supervisor->patience + LAST_PATIENCE
                                      ? LEAVING_GIVEN_UP

@@ -19,6 +19,7 @@
 #include "runner/ptrace/threads/tracee.h"
 #include "support/clock.h"
 
+#include <errno.h>
 #include <sched.h>
 #include <sys/ptrace.h>
 
@@ -110,15 +111,14 @@ static void let_child_go(struct supervisor *supervisor, struct space *space)
 static void adopt(struct supervisor *supervisor, struct thread *creator, pid_t tid)
 {
     uint64_t flags = machine_clone_flags(thread_machine(creator), creator->process->space->memory);
-    struct task_status status;
     /* The creator has just been killed, so the flags are those of some earlier call. Its child is
        left to newborns.c. */
     if (creator->registers == REGISTERS_UNREAD)
         return;
-    if (!task_read_status(tid, &status, NULL) || !status.tracer)
+    if (!reports_may_come_from(tid))
         return; /* killed at birth, and already reported */
     struct process *process =
-        status.pid == creator->process->pid
+        tgkill(creator->process->pid, tid, 0) == 0 || errno != ESRCH
             ? creator->process
             : fork_process(supervisor, creator->process, tid, flags & CLONE_VM);
     struct thread *thread = thread_add(supervisor, process, tid);
@@ -159,6 +159,7 @@ static void adopt(struct supervisor *supervisor, struct thread *creator, pid_t t
     struct report first_stop;
     if (newborns_take(supervisor, tid, &first_stop))
         reports_put_back(supervisor, &first_stop);
+    reports_await_newborn(thread);
 }
 
 void lifecycle_on_clone(struct supervisor *supervisor, struct thread *thread)

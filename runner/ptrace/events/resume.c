@@ -54,6 +54,11 @@ static void carry_out(struct thread *thread, struct resumption resumption)
                                   ? RUN_RESUME_IN_VFORK
                                   : RUN_RESUME);
     ptrace(requests[resumption.way], thread->tid, 0, thread->due_signal);
+    /* After a pause, most threads will not be heard of again. */
+    if (resumption.way == RESUME_TO_CALL || thread->stop > STOP_GROUP)
+        reports_expect(thread);
+    if (thread->stop == STOP_EXIT)
+        reports_await(thread);
 }
 
 static void detach(struct supervisor *supervisor, struct thread *thread)

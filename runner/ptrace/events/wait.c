@@ -23,14 +23,8 @@ static bool take_reports(struct supervisor *supervisor)
 {
     struct report report;
     int count = 0;
-    for (; count < BATCH && reports_next(supervisor, 0, &report); count++)
+    for (; count < BATCH && reports_next(supervisor, &report); count++)
         dispatch_report(supervisor, &report);
-    /* The kernel tells of the youngest first, so the others get their turn only by name. */
-    for (int left = count == BATCH ? BATCH : 0; left > 0 && supervisor->threads.count; left--) {
-        pid_t tid = supervisor->threads.items[supervisor->turn++ % supervisor->threads.count]->tid;
-        if (reports_next(supervisor, tid, &report))
-            dispatch_report(supervisor, &report);
-    }
     return count > 0;
 }
 
@@ -56,8 +50,10 @@ static void on_signals_readable(struct supervisor *supervisor)
     struct signalfd_siginfo infos[4];
     ssize_t size = read(supervisor->signals, infos, sizeof infos);
     for (ssize_t index = 0; index < size / (ssize_t)sizeof *infos; index++) {
-        if (infos[index].ssi_signo == SIGCHLD)
+        if (infos[index].ssi_signo == SIGCHLD) {
+            reports_note_signal(supervisor, (pid_t)infos[index].ssi_pid);
             continue;
+        }
         say_to(supervisor, running_tenants(supervisor) & ~PRIMARY, say_warning,
                "the run ends here, since the supervisor that it shares with another (pid %d) has "
                "been told to end",
@@ -133,6 +129,7 @@ void events_wait(struct supervisor *supervisor, uint64_t deadline)
         if (tenant->custody)
             helper_check(tenant);
     bool busy = take_reports(supervisor);
+    deadline = deadline < reports_due(supervisor) ? deadline : reports_due(supervisor);
     uint64_t now = clock_nanoseconds(), wait = busy || deadline < now ? 0 : deadline - now;
     struct pollfd sources[OWN_SOURCES + PTAP_MOST_TENANTS * TENANT_SOURCES] = {
         [SIGNALS] = {supervisor->signals, POLLIN, 0},
@@ -164,6 +161,7 @@ void events_wait(struct supervisor *supervisor, uint64_t deadline)
 void events_catch_up(struct supervisor *supervisor)
 {
     sigset_t pending;
-    if (sigpending(&pending) == 0 && sigismember(&pending, SIGCHLD))
+    if (reports_due(supervisor) <= clock_nanoseconds() ||
+        (sigpending(&pending) == 0 && sigismember(&pending, SIGCHLD)))
         events_wait(supervisor, 0);
 }

@@ -67,7 +67,7 @@ void questions_serve(struct tenant *tenant)
     if (bell == tenant->rings_heard)
         return;
     tenant->rings_heard = bell;
-    for (uint32_t slot = 0; slot < tenant_slot_count(tenant); slot++) {
+    ASKER_EACH (slot, tenant) {
         const struct thread *asker =
             slot >= SLOT_FIRST_FREE ? tenant->supervisor->by_slot.items[slot] : NULL;
         struct ptap_thread *shared = ptap_thread(commons_context(tenant->run.commons, slot));

@@ -79,23 +79,32 @@ static bool begin(struct injection *injection)
     return injection->begun = true;
 }
 
+static bool await_signal(struct supervisor *supervisor, struct timespec limit)
+{
+    sigset_t children;
+    siginfo_t info;
+    sigemptyset(&children);
+    sigaddset(&children, SIGCHLD);
+    if (sigtimedwait(&children, &info, &limit) < 0)
+        return false;
+    reports_note_signal(supervisor, info.si_pid);
+    return true;
+}
+
 /* Another thread of the target can change the injected code, so that it never stops by itself.
    In a frozen cgroup a thread does stop for ptrace, but runs nothing. */
 static bool await_report(struct injection *injection, struct report *report)
 {
     uint64_t start = clock_nanoseconds(), deadline = start + injection->supervisor->patience;
-    sigset_t children;
-    sigemptyset(&children);
-    sigaddset(&children, SIGCHLD);
     for (uint64_t waited = 0; waited < SOLE_TIME; waited = clock_nanoseconds() - start) {
         report->tid = waitpid(injection->thread->tid, &report->status, __WALL | WNOHANG);
         if (report->tid > 0)
             return true;
         if (waited > POLLING_TIME)
-            sigtimedwait(&children, NULL, &(struct timespec){0, (long)(SOLE_TIME - waited)});
+            await_signal(injection->supervisor, (struct timespec){0, (long)(SOLE_TIME - waited)});
     }
     while ((report->tid = waitpid(-1, &report->status, __WALL | WNOHANG)) == 0) {
-        if (sigtimedwait(&children, NULL, &(struct timespec){1, 0}) >= 0)
+        if (await_signal(injection->supervisor, (struct timespec){1, 0}))
             continue;
         /* A thread that was killed in its stop may have been resumed from the stop at its exit. The
            death of a first thread is not reported while the others wait at theirs. */

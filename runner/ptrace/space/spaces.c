@@ -55,7 +55,8 @@ struct space *space_add(struct supervisor *supervisor, enum space_kind kind, pid
                         pid_t task, const struct space *parent)
 {
     struct space *space = memory_allocate(sizeof *space);
-    *space = (struct space){.owner = owner,
+    *space = (struct space){.supervisor = supervisor,
+                            .owner = owner,
                             .kind = kind,
                             .memory = -1,
                             .id = ++supervisor->last_space_id,
@@ -130,10 +131,8 @@ void process_move(struct supervisor *supervisor, struct thread *thread, struct s
     struct process *process = thread->process;
     for (size_t index = process->space->threads.count; index-- > 0;) {
         struct thread *member = process->space->threads.items[index];
-        if (member->process == process) {
-            thread_leave_space(member);
-            VECTOR_PUSH(&space->threads, member);
-        }
+        if (member->process == process)
+            thread_change_space(member, space);
     }
     process->space = space;
     process->excluded = 0;

@@ -11,9 +11,11 @@
 #include "runner/ptrace/syscalls/sockets.h"
 #include "runner/ptrace/syscalls/time_limits.h"
 #include "runner/ptrace/threads/dispositions.h"
+#include "runner/ptrace/threads/records.h"
 #include "runner/ptrace/threads/tracee.h"
 
 #include <errno.h>
+#include <string.h>
 #include <sys/syscall.h>
 
 static const struct timed_call *interrupted_call(const struct machine *machine)
@@ -163,6 +165,38 @@ void restart_on_exit(const struct event *event)
     call->entry_time = 0;
 }
 
+/* NULL if the thread has gone, or has another by now. */
+static struct thread *thread_to_expire(const struct supervisor *supervisor, struct expiry expiry)
+{
+    struct thread *thread = thread_find(supervisor, expiry.tid);
+    return thread && thread->program.call.limit.expiry == expiry.time ? thread : NULL;
+}
+
+static void drop_stale_expiries(struct supervisor *supervisor)
+{
+    size_t kept = 0;
+    VECTOR_EACH (expiry, &supervisor->expiries)
+        if (thread_to_expire(supervisor, *expiry))
+            supervisor->expiries.items[kept++] = *expiry;
+    supervisor->expiries.count = kept;
+}
+
+static void plan_expiry(struct supervisor *supervisor, struct thread *thread, uint64_t time)
+{
+    uint64_t *planned = &thread->program.call.limit.expiry;
+    if (*planned && *planned <= time)
+        return;
+    *planned = time;
+    if (supervisor->expiries.count > 2 * supervisor->threads.count)
+        drop_stale_expiries(supervisor);
+    size_t count = supervisor->expiries.count;
+    size_t at = COUNT_WHILE(index, count, supervisor->expiries.items[index].time >= time);
+    VECTOR_PUSH(&supervisor->expiries, {0});
+    struct expiry *expiry = supervisor->expiries.items + at;
+    memmove(expiry + 1, expiry, (count - at) * sizeof *expiry);
+    *expiry = (struct expiry){time, thread->tid};
+}
+
 void restart_on_resume(const struct event *event)
 {
     struct thread *thread = event->thread;
@@ -170,7 +204,10 @@ void restart_on_resume(const struct event *event)
     /* A signal handler ends the call, and may never return to it. */
     if (limit->deadline && signal_effect(thread, thread->due_signal) == SIGNAL_RUNS_HANDLER)
         limit->deadline = 0;
-    if (!limit->deadline || thread->process->space->life != SPACE_RELEASED)
+    if (!limit->deadline)
+        return;
+    plan_expiry(event->supervisor, thread, limit->deadline);
+    if (thread->process->space->life != SPACE_RELEASED)
         return;
     const struct timed_call *timed = interrupted_call(thread_machine(thread));
     uint64_t now = clock_nanoseconds();
@@ -180,15 +217,19 @@ void restart_on_resume(const struct event *event)
 
 uint64_t restart_expire(struct supervisor *supervisor, uint64_t now)
 {
-    uint64_t next = UINT64_MAX;
-    VECTOR_EACH (thread, &supervisor->threads) {
-        uint64_t deadline = (*thread)->program.call.limit.deadline;
-        if (deadline && deadline <= now && (*thread)->job_control != JOB_STOPPED) {
-            thread_interrupt(*thread);
-            deadline = now + MILLISECONDS(1);
+    while (supervisor->expiries.count && VECTOR_LAST(&supervisor->expiries).time <= now) {
+        struct thread *thread =
+            thread_to_expire(supervisor, supervisor->expiries.items[--supervisor->expiries.count]);
+        if (!thread)
+            continue;
+        struct time_limit *limit = &thread->program.call.limit;
+        limit->expiry = 0;
+        if (limit->deadline > now) {
+            plan_expiry(supervisor, thread, limit->deadline);
+        } else if (limit->deadline && thread->job_control != JOB_STOPPED) {
+            thread_interrupt(thread);
+            plan_expiry(supervisor, thread, now + MILLISECONDS(1));
         }
-        if (deadline > now && deadline < next)
-            next = deadline;
     }
-    return next;
+    return supervisor->expiries.count ? VECTOR_LAST(&supervisor->expiries).time : UINT64_MAX;
 }

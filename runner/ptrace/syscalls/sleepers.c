@@ -43,7 +43,7 @@ static bool read_schedule(pid_t task, struct schedule *schedule)
 static long processor_of(pid_t task)
 {
     uint64_t fields[TASK_STAT_FIELDS] = {0};
-    return task_read_stat(task, fields) ? (long)fields[STAT_PROCESSOR] : -1;
+    return task_read_own_stat(task, fields) ? (long)fields[STAT_PROCESSOR] : -1;
 }
 
 /* The monotonic time less that processor's, which is found by running there; or 0. */

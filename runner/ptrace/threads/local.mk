@@ -15,6 +15,8 @@ libptap_a_SOURCES += \
 	runner/ptrace/threads/perf_events.h \
 	runner/ptrace/threads/records.c \
 	runner/ptrace/threads/records.h \
+	runner/ptrace/threads/reports.c \
+	runner/ptrace/threads/reports.h \
 	runner/ptrace/threads/resumption.c \
 	runner/ptrace/threads/resumption.h \
 	runner/ptrace/threads/states.c \

@@ -34,14 +34,28 @@ static void delist(struct supervisor *supervisor, const struct thread *thread)
     memmove(items + at, items + at + 1, (--supervisor->threads.count - at) * sizeof *items);
 }
 
-void thread_leave_space(struct thread *thread)
+size_t threads_count(const struct supervisor *supervisor)
+{
+    return supervisor->threads.count;
+}
+
+static void join_space(struct thread *thread, struct space *space)
+{
+    thread->position = space->threads.count;
+    VECTOR_PUSH(&space->threads, thread);
+}
+
+static void leave_space(const struct thread *thread)
 {
     struct space *space = thread->process->space;
-    VECTOR_EACH (member, &space->threads)
-        if (*member == thread) {
-            VECTOR_DROP(&space->threads, member);
-            break;
-        }
+    VECTOR_LAST(&space->threads)->position = thread->position;
+    VECTOR_DROP(&space->threads, &space->threads.items[thread->position]);
+}
+
+void thread_change_space(struct thread *thread, struct space *space)
+{
+    leave_space(thread);
+    join_space(thread, space);
 }
 
 /* The primary's slots are all that there are, so only a secondary can lack one. */
@@ -139,7 +153,7 @@ struct thread *thread_add(struct supervisor *supervisor, struct process *process
     process->thread_count++;
     process->running_count++;
     enlist(supervisor, thread);
-    VECTOR_PUSH(&process->space->threads, thread);
+    join_space(thread, process->space);
     thread_reopen_slot(supervisor, thread, false);
     return thread;
 }
@@ -149,6 +163,7 @@ void thread_rename(struct supervisor *supervisor, struct thread *thread, pid_t t
     delist(supervisor, thread);
     thread->tid = tid;
     thread->inner_tid = 0;
+    thread->is_expected = false;
     enlist(supervisor, thread);
 }
 
@@ -193,7 +208,7 @@ static void thread_free(struct supervisor *supervisor, struct thread *thread)
 {
     struct process *process = thread->process;
     drop_slot(supervisor, thread);
-    thread_leave_space(thread);
+    leave_space(thread);
     thread_drop_sampler(thread);
     thread_drop_spans(thread);
     VECTOR_RELEASE(&thread->accesses);
@@ -260,29 +275,39 @@ struct process *process_add(struct supervisor *supervisor, struct space *space, 
     return process;
 }
 
+/* The first thread of the process that the space was made for, if it is still there; or NULL. */
+static struct thread *find_owner(const struct space *space)
+{
+    struct thread *owner = thread_find(space->supervisor, space->owner);
+    return owner && owner->process->space == space ? owner : NULL;
+}
+
 pid_t space_task(const struct space *space)
 {
-    pid_t found = 0;
+    const struct thread *owner = find_owner(space);
+    if (owner && is_alive(owner))
+        return owner->tid;
     VECTOR_EACH (thread, &space->threads)
-        if (is_alive(*thread) && (!found || (*thread)->tid == space->owner))
-            found = (*thread)->tid;
-    return found;
+        if (is_alive(*thread))
+            return (*thread)->tid;
+    return 0;
 }
 
 const struct loaded_region *space_region_at(const struct space *space, uint64_t address)
 {
-    VECTOR_EACH (region, &space->map.regions)
-        if (address >= region->start && address < region->end)
-            return region;
-    return NULL;
+    size_t count = COUNT_UP_TO(&space->map.regions, start, address);
+    return count && address < space->map.regions.items[count - 1].end
+               ? &space->map.regions.items[count - 1]
+               : NULL;
 }
 
 struct thread *space_parked(const struct space *space)
 {
-    struct thread *parked = NULL;
-    VECTOR_EACH (thread, &space->threads)
-        if ((*thread)->run == THREAD_PARKED &&
-            (!parked || parked->program.is_muted || (*thread)->tid == space->owner))
-            parked = *thread;
+    struct thread *parked = find_owner(space);
+    parked = parked && parked->run == THREAD_PARKED ? parked : NULL;
+    for (size_t index = 0; (!parked || parked->program.is_muted) && index < space->threads.count;
+         index++)
+        if (space->threads.items[index]->run == THREAD_PARKED)
+            parked = space->threads.items[index];
     return parked;
 }

@@ -5,6 +5,7 @@
 #include "runner/ptrace/threads/tracees.h"
 
 struct thread *thread_find(const struct supervisor *supervisor, pid_t tid);
+size_t threads_count(const struct supervisor *supervisor);
 struct thread *thread_add(struct supervisor *supervisor, struct process *process, pid_t tid);
 void thread_rename(struct supervisor *supervisor, struct thread *thread, pid_t tid);
 /* Gives the thread a clean context in its slot. An abandoned one was left in the middle of a
@@ -16,8 +17,8 @@ void tenant_reopen_slot(struct tenant *tenant, const struct thread *thread, bool
 void tenant_open_slots(struct tenant *tenant);
 /* Tells the primary's module whose probes are to fire in the thread. */
 void thread_admit(const struct supervisor *supervisor, const struct thread *thread);
-/* Takes the thread off its space's list. */
-void thread_leave_space(struct thread *thread);
+/* Moves it from the list of its process's space to that of another. */
+void thread_change_space(struct thread *thread, struct space *space);
 /* A timer is left to the process, which must be made to delete it. */
 void thread_drop_sampler(struct thread *thread);
 /* Frees its debug registers. */

@@ -1,61 +1,13 @@
-/* Waiting and decoding. No decision is made here. */
+/* Decoding the status of a stop. No decision is made here. */
 #include "runner/ptrace/threads/stops.h"
 
 #include "runner/ptrace/threads/audience.h"
 #include "runner/ptrace/threads/history.h"
-#include "runner/ptrace/threads/records.h"
 #include "runner/ptrace/threads/tracees.h"
 
 #include <errno.h>
-#include <string.h>
 #include <sys/ptrace.h>
 #include <sys/wait.h>
-
-/* Until a stop has been collected, the kernel delivers its signal by itself if the tracer dies. So
-   signals are only looked at; resuming the thread ends the report. */
-static bool can_stay_uncollected(const struct supervisor *supervisor, const siginfo_t *info)
-{
-    const struct thread *thread = thread_find(supervisor, info->si_pid);
-    return info->si_code == CLD_TRAPPED && info->si_status < NSIG && thread && !has_jobs(thread);
-}
-
-bool reports_next(struct supervisor *supervisor, pid_t tid, struct report *report)
-{
-    if (supervisor->postponed.count) {
-        *report = supervisor->postponed.items[0];
-        memmove(supervisor->postponed.items, supervisor->postponed.items + 1,
-                --supervisor->postponed.count * sizeof *report);
-        return true;
-    }
-    siginfo_t info = {0};
-    if (waitid(tid ? P_PID : P_ALL, tid, &info, WEXITED | __WALL | WNOHANG | WNOWAIT) != 0 ||
-        !info.si_pid)
-        return false;
-    *report = (struct report){.tid = info.si_pid, .status = W_STOPCODE(info.si_status)};
-    return can_stay_uncollected(supervisor, &info) ||
-           waitpid(info.si_pid, &report->status, __WALL | WNOHANG) > 0;
-}
-
-/* A thread that calls exec takes the first thread's id. An answer to that thread's last stop would
-   then go to the wrong thread. */
-void reports_postpone(struct supervisor *supervisor, const struct report *report)
-{
-    size_t kept = 0;
-    VECTOR_EACH (earlier, &supervisor->postponed)
-        if (report->status >> 16 != PTRACE_EVENT_EXEC || earlier->tid != report->tid ||
-            !WIFSTOPPED(earlier->status))
-            supervisor->postponed.items[kept++] = *earlier;
-    supervisor->postponed.count = kept;
-    VECTOR_PUSH(&supervisor->postponed, *report);
-}
-
-void reports_put_back(struct supervisor *supervisor, const struct report *report)
-{
-    VECTOR_PUSH(&supervisor->postponed, *report);
-    struct report *items = supervisor->postponed.items;
-    memmove(items + 1, items, (supervisor->postponed.count - 1) * sizeof *items);
-    items[0] = *report;
-}
 
 /* STOP_NONE if the thread has just been killed, and is neither entering a call nor leaving one. */
 static enum stop_kind kind_of_call_stop(struct supervisor *supervisor, pid_t tid, long *number)
@@ -119,6 +71,7 @@ bool stop_begin(struct supervisor *supervisor, struct thread *thread, int status
     history_add_step(thread->tid, "stops", kinds[kind].name, kinds[kind].detail, number);
     thread_transition(thread, RUN_STOP);
     thread->stop = kind;
+    thread->owes_report = false;
     if (kind == STOP_GROUP)
         job_control_transition(thread, JOB_STOPPED);
     else if (kind == STOP_INTERRUPT || thread->job_control == JOB_STOPPED)

@@ -53,6 +53,7 @@ void thread_set_mask(const struct thread *thread, uint64_t mask)
 void thread_interrupt(struct thread *thread)
 {
     thread->was_interrupted = true;
+    reports_await(thread);
     ptrace(PTRACE_INTERRUPT, thread->tid, 0, 0);
 }
 

@@ -8,6 +8,7 @@
 #include "runner/patch/mapping/mapping.h"
 #include "runner/ptrace/threads/machine_frames.h"
 #include "runner/ptrace/threads/perf_events.h"
+#include "runner/ptrace/threads/reports.h"
 #include "runner/ptrace/threads/states.h"
 #include "runner/ptrace/threads/stops.h"
 #include "runner/ptrace/threads/tenant.h"
@@ -111,6 +112,7 @@ struct due_access {
 };
 
 struct space {
+    struct supervisor *supervisor;
     pid_t owner; /* the process that it was made for */
     enum space_kind kind;
     enum space_life life;
@@ -245,6 +247,13 @@ struct time_limit {
     uint64_t deadline; /* or 0 */
     long number;       /* of the call */
     uint64_t start;    /* of the wait, or 0 if that is not known */
+    uint64_t expiry;   /* the time of its earliest among the supervisor's, or 0 */
+};
+
+/* When the supervisor is to look at a thread's time limit. */
+struct expiry {
+    uint64_t time;
+    pid_t tid;
 };
 
 /* Why one thread stops at its calls for the probes' sake, though its space has hooks. */
@@ -336,7 +345,8 @@ struct thread {
     pid_t tid;
     pid_t inner_pid, inner_tid; /* in its own pid namespace; 0 until they are needed */
     struct process *process;
-    uint32_t slot; /* or SLOT_PASS_THROUGH */
+    uint32_t slot;     /* or SLOT_PASS_THROUGH */
+    uint32_t position; /* among its space's threads */
 
     enum run_state run;
     enum job_control job_control;
@@ -353,7 +363,9 @@ struct thread {
 
     bool interrupt_due;   /* it must be interrupted when it goes on */
     bool was_interrupted; /* so its system call may have been cut short by the supervisor */
-    bool missed_writing;  /* it has not stopped since its space was written to */
+    bool is_expected, owes_report; /* see reports.c */
+    uint64_t expected_until;
+    bool missed_writing; /* it has not stopped since its space was written to */
 
     struct thread_filters filters;
     struct origins step_origins; /* of its last step */
@@ -407,7 +419,8 @@ struct supervisor {
     VECTOR(struct report) postponed; /* heard of in the middle of something else */
     VECTOR(struct report) newborns;  /* new threads whose creator has not reported them yet */
     uint64_t creator_lost;           /* when a thread last died that may have had one to report */
-    size_t turn;                     /* among `threads`, when all keep reporting */
+    struct asking asking;
+    VECTOR(struct expiry) expiries; /* the earliest last; a call may have ended since */
     numbers free_slots, free_process_slots;
     uint32_t process_slots; /* that have ever been used */
     uint64_t last_space_id;
@@ -583,6 +596,21 @@ static inline uint32_t tenant_slot_count(const struct tenant *tenant)
     return count < SLOT_FIRST_FREE      ? SLOT_FIRST_FREE
            : count < tenant->slot_limit ? count
                                         : tenant->slot_limit;
+}
+
+/* Declares `slot`, which is each of the tenant's slots that may have a request in turn. */
+#define ASKER_EACH(slot, tenant)                                                                   \
+    for (uint32_t(slot) = next_asker(tenant, 0); (slot) != PTAP_NONE;                              \
+         (slot) = next_asker(tenant, (slot) + 1))
+
+static inline uint32_t next_asker(const struct tenant *tenant, uint32_t slot)
+{
+    for (uint32_t count = tenant_slot_count(tenant); slot < count; slot = (slot | 63) + 1) {
+        uint64_t bits = SHARED_GET(tenant->run.commons->host->askers[slot / 64]) >> slot % 64;
+        if (bits)
+            return slot + __builtin_ctzll(bits) < count ? slot + __builtin_ctzll(bits) : PTAP_NONE;
+    }
+    return PTAP_NONE;
 }
 
 static inline struct ptap_context *tenant_context(const struct tenant *tenant,
