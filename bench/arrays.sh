@@ -4,6 +4,7 @@
 array_statements=('m[$number]++' 'm[$number] <<< $number' 'm[user_string($name)]++'
     'm[user_string($name)] <<< $number')
 array_names=('m[number]++' 's[number] <<< v' 'm[string]++' 's[string] <<< v')
+array_goals=(1.5 1.5 5 5)
 shared_statements=('m++' 'm <<< $number' "${array_statements[@]:0:2}"
     'began[tid()] = $number; m <<< began[tid()]; delete began[tid()]')
 shared_names=('n++' 's <<< v' "${array_names[@]:0:2}" 'began[tid()] set, sampled and deleted')
@@ -27,16 +28,18 @@ bench_arrays() {
         sample_calls floor-bare 0 ./calls ordinary $many
         sample_calls floor $many ./calls trampoline $many
         sample_calls keys-bare 0 ./keys $many $few $few 1
+        sample_statement scalar 'm <<< $number' $many $few $few 1
         for kind in "${!array_statements[@]}"; do
             sample_statement "small-$kind" "${array_statements[kind]}" $many $few $few 1
             sample_statement "large-$kind" "${array_statements[kind]}" $many $million $few 1
             sample_statement "missing-$kind" "${array_statements[kind]}" $million $million $million 1
         done
     done
-    heading 'Time added to a call by an array'
+    heading 'Time added to a call by a statistic or an array'
+    row 's <<< v' ns "$(median_above scalar keys-bare)" 'bare trampoline' "$(median_above floor floor-bare)" 1.5
     for kind in "${!array_statements[@]}"; do
         row "${array_names[kind]}, $few keys" ns "$(median_above "small-$kind" keys-bare)" \
-            'bare trampoline' "$(median_above floor floor-bare)" 5
+            'bare trampoline' "$(median_above floor floor-bare)" "${array_goals[kind]}"
         row "    the same $few, among a million" ns "$(median_above "large-$kind" keys-bare)" \
             "$few keys" "$(median_above "small-$kind" keys-bare)" 3
         row '    all of the million in turn' ns "$(median_above "missing-$kind" keys-bare)" \

@@ -37,6 +37,14 @@
 #define PTAP_UNOPTIMIZED __attribute__((optimize("O0"), __noinline__))
 #endif
 
+/* For a string, whose first block as a key is then known to lie in one page. The kernel's stack
+   frames are not aligned that far. */
+#ifdef __KERNEL__
+#define PTAP_BLOCK_ALIGNED
+#else
+#define PTAP_BLOCK_ALIGNED __attribute__((aligned(sizeof(struct ptap_key_block))))
+#endif
+
 /* For a function with a large frame, which would otherwise add to that of each caller. */
 #define PTAP_NOT_INLINED __attribute__((__noinline__))
 

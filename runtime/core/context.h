@@ -42,8 +42,8 @@ enum ptap_unwinding {
 #define PTAP_STAGE_SIZE (64 * 1024 + 8)
 #define PTAP_MESSAGE_SIZE 4096
 
-/* Between handlers `unwinding`, `staged`, `text_open`, `nesting`, `must_arm` and the number of
-   `piece` are zero, so a handler pays for none that it does not use. */
+/* Between handlers `unwinding`, `staged`, `text_open`, `nesting`, `must_arm`, `holds_shard` and the
+   number of `piece` are zero, so a handler pays for none that it does not use. */
 struct ptap_context {
     struct ptap_host_context host;
     uint32_t unwinding;
@@ -51,6 +51,7 @@ struct ptap_context {
     uint32_t text_open; /* the offset of the last record's bytes, if it is text; else 0 */
     uint32_t nesting;
     uint32_t must_arm;
+    uint32_t holds_shard;    /* it has taken a lock with ptap_lock_shard() */
     uint64_t *hit_row;       /* its own row of ptap_hits, once it is known to have one */
     uint32_t shard;          /* which copy of a sharded global this handler adds to; see locks.h */
     int64_t actions;         /* left of MAXACTION */

@@ -39,6 +39,13 @@ static inline bool ptap_failed_at(struct ptap_context *context, const char *wher
     if (ptap_failed_at(context, where))                                                            \
     goto label
 
+/* For what an array returns, which is NULL only after an error. */
+#define PTAP_CHECK_PLACE(place, label, where)                                                      \
+    if (PTAP_UNLIKELY(!(place))) {                                                                 \
+        ptap_locate(context, where);                                                               \
+        goto label;                                                                                \
+    }
+
 #define PTAP_FAIL_IF(condition, fault, label, where)                                               \
     if (condition) {                                                                               \
         ptap_raise(context, fault, where);                                                         \
@@ -48,6 +55,22 @@ static inline bool ptap_failed_at(struct ptap_context *context, const char *wher
 #define PTAP_SPEND(count, label, where)                                                            \
     PTAP_FAIL_IF((context->actions -= (count)) < 0 || ptap_host_is_overdue(context),               \
                  PTAP_TOO_MANY_ACTIONS, label, where)
+
+/* A handler starts with no error. A compiler that is told so drops the checks that follow no call.
+ */
+#define PTAP_HAS_NO_ERROR()                                                                        \
+    if (context->unwinding)                                                                        \
+    __builtin_unreachable()
+
+/* One test for all that a frequent handler seldom has to see to at its end. The barrier keeps the
+   compiler from holding each of these in a register of its own, for the tests that follow. */
+static inline bool ptap_is_settled(const struct ptap_context *context)
+{
+    uint32_t due = context->unwinding | context->staged | context->holds_shard;
+    due |= context->host.is_ahead;
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    return PTAP_LIKELY(!due);
+}
 
 /* Reports the handler's error, if it has one, and sends its output. */
 static inline void ptap_finish(struct ptap_context *context)

@@ -14,15 +14,15 @@ bool ptap_lock_slowly(struct ptap_context *context, struct ptap_lock *lock)
     return false;
 }
 
-struct ptap_lock *ptap_lock_shard(struct ptap_context *context, struct ptap_lock *locks)
+bool ptap_lock_shard(struct ptap_context *context, struct ptap_lock *locks)
 {
     struct ptap_lock *lock = ptap_choose_shard(context, locks);
     if (!ptap_lock(context, lock))
-        return NULL;
-    if (!ptap_is_stopping())
-        return lock;
-    ptap_unlock(lock);
-    return NULL;
+        return false;
+    context->holds_shard = !ptap_is_stopping();
+    if (!context->holds_shard)
+        ptap_unlock(lock);
+    return context->holds_shard;
 }
 
 void ptap_unlock_ranges(struct ptap_context *context, struct ptap_lock *locks,

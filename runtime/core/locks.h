@@ -74,8 +74,16 @@ static inline bool ptap_owns_shard(const struct ptap_context *context)
     return PTAP_LIKELY(context->shard - 1 < PTAP_OWN_SHARDS);
 }
 
-/* Chooses the shard and takes its lock. NULL if the hit is to be left out. */
-struct ptap_lock *ptap_lock_shard(struct ptap_context *context, struct ptap_lock *locks) PTAP_COLD;
+/* Chooses the shard and takes its lock. False if the hit is to be left out. */
+bool ptap_lock_shard(struct ptap_context *context, struct ptap_lock *locks) PTAP_COLD;
+
+static inline void ptap_unlock_shard(struct ptap_context *context, struct ptap_lock *locks)
+{
+    if (PTAP_UNLIKELY(context->holds_shard)) {
+        context->holds_shard = false;
+        ptap_unlock(&locks[context->shard - 1]);
+    }
+}
 
 /* In a group with an array that is keyed by a task's id, that id chooses the shard. The handler
    puts the context's own back at its end. NULL if the hit is to be left out. */

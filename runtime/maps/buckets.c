@@ -21,8 +21,7 @@ static void move_chain(struct ptap_map *map, size_t index)
     map->old_buckets[index] = NULL;
 }
 
-/* Moves the chain for `hash`, which is about to change, and some others. */
-static __attribute__((__noinline__)) void move_chains(struct ptap_map *map, uint32_t hash)
+void ptap_map_move_chains(struct ptap_map *map, uint32_t hash)
 {
     move_chain(map, hash & map->mask / 2);
     for (unsigned i = 0; i < MOVED_AT_ONCE; i++)
@@ -62,7 +61,7 @@ struct ptap_entry *ptap_map_enter(struct ptap_map *map, uint32_t hash, unsigned 
     if (PTAP_UNLIKELY(!map->buckets || is_crowded(map)))
         grow(map);
     if (PTAP_UNLIKELY(map->old_buckets))
-        move_chains(map, hash);
+        ptap_map_move_chains(map, hash);
     struct ptap_entry *entry = map->buckets ? ptap_pool_take(&map->pool, grade) : NULL;
     if (!entry)
         return NULL;
@@ -86,7 +85,7 @@ static void free_entry(struct ptap_map *map, struct ptap_entry *entry)
 void ptap_map_withdraw(struct ptap_map *map, struct ptap_entry *entry)
 {
     if (PTAP_UNLIKELY(map->old_buckets))
-        move_chains(map, entry->hash);
+        ptap_map_move_chains(map, entry->hash);
     struct ptap_entry **link = &map->buckets[entry->hash & map->mask];
     while (*link != entry)
         link = &(*link)->chain;

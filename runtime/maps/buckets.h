@@ -14,6 +14,9 @@ PTAP_INLINED struct ptap_entry *ptap_map_chain(const struct ptap_map *map, uint3
     return PTAP_LIKELY(entry) || !map->old_buckets ? entry : map->old_buckets[hash & map->mask / 2];
 }
 
+/* While there are old buckets: moves the chain for `hash` to the new ones, and some others. */
+void ptap_map_move_chains(struct ptap_map *map, uint32_t hash);
+
 /* A block of that grade, chained under `hash` and last in the list; NULL if there is no memory. */
 struct ptap_entry *ptap_map_enter(struct ptap_map *map, uint32_t hash, unsigned grade);
 /* Undoes that. The entry keeps its `next`. */

@@ -148,7 +148,17 @@ void *ptap_map_add(struct ptap_context *context, struct ptap_map *map,
     }
     struct ptap_query query;
     struct ptap_entry *entry = look_up(map, type, &query, keys);
-    return PTAP_LIKELY(entry) ? ptap_entry_value(entry, type) : insert(context, map, type, &query);
+    if (PTAP_UNLIKELY(!entry))
+        return insert(context, map, type, &query);
+    if (PTAP_UNLIKELY(map->old_buckets))
+        ptap_map_move_chains(map, query.hash);
+    return ptap_entry_value(entry, type);
+}
+
+void *ptap_map_add_seldom(struct ptap_context *context, struct ptap_map *map,
+                          const struct ptap_map_type *type, const int64_t *keys)
+{
+    return ptap_map_add(context, map, type, keys);
 }
 
 void ptap_map_set_long(struct ptap_context *context, struct ptap_map *map,

@@ -70,21 +70,21 @@ PTAP_INLINED bool ptap_is_stored_as(const struct ptap_key_block *stored,
         stored++;
         string += sizeof *stored;
     }
-    return stored->first == query->last_blocks[key].first &&
-           stored->second == query->last_blocks[key].second;
+    return PTAP_LIKELY(stored->first == query->last_blocks[key].first) &&
+           PTAP_LIKELY(stored->second == query->last_blocks[key].second);
 }
 
 PTAP_INLINED bool ptap_has_keys(struct ptap_entry *entry, const struct ptap_map_type *type,
                                 const struct ptap_query *query, unsigned count, unsigned strings)
 {
-    if (strings && count > 1 && entry->hash != query->hash)
+    if (strings && count > 1 && PTAP_UNLIKELY(entry->hash != query->hash))
         return false;
     /* Where each string lies is known without waiting for a load of its address. */
     const struct ptap_key_block *stored =
         (const void *)(ptap_entry_links(entry, type) + type->index_count);
     for (unsigned key = 0; key < count; key++) {
         if (strings >> key & 1 ? !ptap_is_stored_as(stored, query, key)
-                               : entry->keys[key] != query->keys[key])
+                               : PTAP_UNLIKELY(entry->keys[key] != query->keys[key]))
             return false;
         stored += strings >> key & 1 ? query->whole_blocks[key] + 1 : 0;
     }
@@ -92,10 +92,8 @@ PTAP_INLINED bool ptap_has_keys(struct ptap_entry *entry, const struct ptap_map_
 }
 
 /* `count` and `strings` are the type's `key_count` and `string_keys`. */
-PTAP_INLINED struct ptap_entry *ptap_map_search(struct ptap_map *map,
-                                                const struct ptap_map_type *type,
-                                                struct ptap_query *query, const int64_t *keys,
-                                                unsigned count, unsigned strings)
+PTAP_INLINED void ptap_query_prepare(struct ptap_query *query, const int64_t *keys, unsigned count,
+                                     unsigned strings)
 {
     uint64_t hash = 0;
     query->keys = keys;
@@ -105,10 +103,25 @@ PTAP_INLINED struct ptap_entry *ptap_map_search(struct ptap_map *map,
                                   : ptap_mix_number(hash, keys[key]);
     query->hash = strings >> last & 1 ? ptap_mix_string(hash, query, last) >> 32
                                       : ptap_hash_last_number(hash, keys[last]);
-    struct ptap_entry *entry = ptap_map_chain(map, query->hash);
-    while (entry && PTAP_UNLIKELY(!ptap_has_keys(entry, type, query, count, strings)))
+}
+
+PTAP_INLINED struct ptap_entry *ptap_chain_search(struct ptap_entry *entry,
+                                                  const struct ptap_map_type *type,
+                                                  const struct ptap_query *query, unsigned count,
+                                                  unsigned strings)
+{
+    while (PTAP_LIKELY(entry) && !ptap_has_keys(entry, type, query, count, strings))
         entry = entry->chain;
     return entry;
+}
+
+PTAP_INLINED struct ptap_entry *ptap_map_search(struct ptap_map *map,
+                                                const struct ptap_map_type *type,
+                                                struct ptap_query *query, const int64_t *keys,
+                                                unsigned count, unsigned strings)
+{
+    ptap_query_prepare(query, keys, count, strings);
+    return ptap_chain_search(ptap_map_chain(map, query->hash), type, query, count, strings);
 }
 
 /* Longer strings are left to the functions of map.c, and so the compiler drops their loops here. */
@@ -136,6 +149,9 @@ PTAP_INLINED void *ptap_map_find_inline(struct ptap_map *map, const struct ptap_
     return entry ? ptap_entry_value(entry, type) : NULL;
 }
 
+/* ptap_map_add(), for a call that is to lie out of the way. */
+void *ptap_map_add_seldom(struct ptap_context *context, struct ptap_map *map,
+                          const struct ptap_map_type *type, const int64_t *keys) PTAP_COLD;
 void *ptap_map_add_at(struct ptap_context *context, struct ptap_map *map,
                       const struct ptap_map_type *type, const int64_t *keys, struct ptap_spot spot);
 
@@ -160,8 +176,18 @@ PTAP_INLINED void *ptap_map_add_inline(struct ptap_context *context, struct ptap
         void *value = ptap_packed_search(map, keys, type->key_count, &spot);
         return value ? value : ptap_map_fill_spot(context, map, type, keys, &spot);
     }
-    void *value = ptap_are_short(type, keys) ? ptap_map_find_inline(map, type, keys) : NULL;
-    return PTAP_LIKELY(value) ? value : ptap_map_add(context, map, type, keys);
+    if (!ptap_are_short(type, keys))
+        return ptap_map_add_seldom(context, map, type, keys);
+    /* Each register that is used here is one more for a hit to save. So the old buckets are not
+       looked at, and the map's address is hidden from the compiler, which would keep its parts. */
+    struct ptap_query query;
+    ptap_query_prepare(&query, keys, type->key_count, type->string_keys);
+    __asm__("" : "+r"(map));
+    struct ptap_entry *entry = map->buckets
+                                   ? ptap_chain_search(map->buckets[query.hash & map->mask], type,
+                                                       &query, type->key_count, type->string_keys)
+                                   : NULL;
+    return entry ? ptap_entry_value(entry, type) : ptap_map_add_seldom(context, map, type, keys);
 }
 
 #endif

@@ -66,13 +66,15 @@ void ptap_sample_variance(struct ptap_statistic *statistic, unsigned shift, int6
 PTAP_INLINED void ptap_sample(struct ptap_statistic *statistic, const struct ptap_shape *shape,
                               int64_t value)
 {
-    if (PTAP_UNLIKELY(!statistic->count++))
-        statistic->min = statistic->max = value;
+    /* The bounds of an empty one are 0, which is right for the only value that lies within them. */
+    if (PTAP_UNLIKELY(value < statistic->min) || PTAP_UNLIKELY(value > statistic->max)) {
+        if (!statistic->count || value < statistic->min)
+            statistic->min = value;
+        if (!statistic->count || value > statistic->max)
+            statistic->max = value;
+    }
+    statistic->count++;
     statistic->sum += value;
-    if (PTAP_UNLIKELY(value < statistic->min))
-        statistic->min = value;
-    if (PTAP_UNLIKELY(value > statistic->max))
-        statistic->max = value;
     if (shape->has_variance)
         ptap_sample_variance(statistic, shape->shift, value);
     if (shape->buckets)

@@ -30,12 +30,14 @@ static void add_declarations(struct emitter *emitter, struct text *output)
     VECTOR_EACH (local, body->locals) {
         const char *name = variable_text(emitter, *local);
         if ((*local)->type == TYPE_STRING)
-            text_add_format(output, "    char %s[MAXSTRINGLEN];\n    %s[0] = '\\0';\n", name, name);
+            text_add_format(output,
+                            "    PTAP_BLOCK_ALIGNED char %s[MAXSTRINGLEN];\n    %s[0] = '\\0';\n",
+                            name, name);
         else
             text_add_format(output, "    int64_t %s = 0;\n", name);
     }
     for (unsigned i = 1; i <= body->strings_most; i++)
-        text_add_format(output, "    char s%u[MAXSTRINGLEN];\n", i);
+        text_add_format(output, "    PTAP_BLOCK_ALIGNED char s%u[MAXSTRINGLEN];\n", i);
     if (body->sort_flags)
         text_add_format(output, "    bool is_sorted[%u] = {false};\n", body->sort_flags);
     if (body->cells_most)
@@ -218,6 +220,8 @@ static void emit_handler_body(struct emitter *emitter, const struct handler *han
     struct text before = body->code;
     body->code = (struct text){0};
     cover(emitter, "handler", handler->probe->name, handler->probe->span);
+    if (body->is_frequent)
+        line(emitter, "PTAP_HAS_NO_ERROR();");
     emit_folds(emitter, handler);
     emit_counted(emitter, handler->body, false);
     struct text script = body->code;
@@ -229,6 +233,13 @@ static void emit_handler_body(struct emitter *emitter, const struct handler *han
     text_add(&body->code, text_string(&script));
     text_release(&script);
     label(emitter, "out");
+    if (body->is_frequent && body->must_finish && !handler->affected.count &&
+        !emitter->options->timing) {
+        line(emitter, "if (ptap_is_settled(context)) {");
+        emit_unlock(emitter, handler, true);
+        line(emitter, "return;");
+        line(emitter, "}");
+    }
     emit_exit_note(emitter, handler);
     if (body->must_finish)
         emit_finish(emitter, handler);
@@ -267,7 +278,7 @@ static void emit_handler(struct emitter *emitter, const struct handler *handler)
         line(emitter, "ptap_count_hit(%s, started);", state);
     if (is_locked) {
         label(emitter, "unlock");
-        emit_unlock(emitter, handler);
+        emit_unlock(emitter, handler, false);
     }
     if (handler->affected.count)
         line(emitter, "ptap_arm_if_asked(context);");

@@ -143,6 +143,7 @@ struct c_value new_string(struct emitter *emitter);
 struct source_span users_span(struct source_span span);
 /* These write the way out, for an error that `node` has raised or is to raise. */
 void check(struct emitter *emitter, const struct node *node);
+void check_place(struct emitter *emitter, const char *place, const struct node *node);
 void fail_if(struct emitter *emitter, const char *condition, const char *fault,
              const struct node *node);
 void spend_actions(struct emitter *emitter, size_t count, const struct node *node);
@@ -162,7 +163,8 @@ void plan_locks(struct emitter *emitter);
 enum company handler_company(const struct handler *handler);
 /* Returns false, having written nothing, if the handler needs no lock. */
 bool emit_lock(struct emitter *emitter, const struct handler *handler);
-void emit_unlock(struct emitter *emitter, const struct handler *handler);
+/* `is_settled` says that ptap_is_settled() holds there. */
+void emit_unlock(struct emitter *emitter, const struct handler *handler, bool is_settled);
 void emit_finish(struct emitter *emitter, const struct handler *handler);
 typedef VECTOR(const struct lock_group *) group_list;
 /* The groups whose locks the handler takes, in order. */

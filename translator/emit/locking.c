@@ -276,9 +276,7 @@ bool emit_lock(struct emitter *emitter, const struct handler *handler)
              group->first_lock, group->keyed_by == TASK_THREAD ? "PTAP_FACT_TID" : "PTAP_FACT_PID");
         line(emitter, "if (!lock)");
     } else if (may_own_shard(group)) {
-        line(emitter, "struct ptap_lock *lock = NULL;");
-        line(emitter,
-             "if (!ptap_owns_shard(context) && !(lock = ptap_lock_shard(context, &locks[%u])))",
+        line(emitter, "if (!ptap_owns_shard(context) && !ptap_lock_shard(context, &locks[%u]))",
              group->first_lock);
         line(emitter, "    return;");
         return true;
@@ -297,7 +295,7 @@ bool emit_lock(struct emitter *emitter, const struct handler *handler)
     return true;
 }
 
-void emit_unlock(struct emitter *emitter, const struct handler *handler)
+void emit_unlock(struct emitter *emitter, const struct handler *handler, bool is_settled)
 {
     group_list groups = groups_of(emitter, handler);
     if (handler_company(handler) == COMPANY_RARE) {
@@ -308,8 +306,10 @@ void emit_unlock(struct emitter *emitter, const struct handler *handler)
     VECTOR_EACH (group, &groups) {
         if (is_keyed(*group))
             line(emitter, "context->shard = own_shard;");
-        line(emitter, "%sptap_unlock(lock);",
-             may_own_shard(*group) ? "if (PTAP_UNLIKELY(lock)) " : "");
+        if (!may_own_shard(*group))
+            line(emitter, "ptap_unlock(lock);");
+        else if (!is_settled)
+            line(emitter, "ptap_unlock_shard(context, &locks[%u]);", (*group)->first_lock);
     }
 }
 

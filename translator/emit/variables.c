@@ -164,7 +164,7 @@ static const char *emit_place(struct emitter *emitter, const struct change *chan
     line(emitter, "%s *%s = ptap_map_add%s(context, &%s, &type_%s, cells);",
          variable->type == TYPE_LONG ? "int64_t" : "struct ptap_statistic", name,
          search_suffix(emitter), text, variable->identifier);
-    check(emitter, change->target->base);
+    check_place(emitter, name, change->target->base);
     return c_format(emitter, "(*%s)", name);
 }
 

@@ -173,6 +173,11 @@ void check(struct emitter *emitter, const struct node *node)
     line(emitter, "PTAP_CHECK(%s);", way_out(emitter, node));
 }
 
+void check_place(struct emitter *emitter, const char *place, const struct node *node)
+{
+    line(emitter, "PTAP_CHECK_PLACE(%s, %s);", place, way_out(emitter, node));
+}
+
 void fail_if(struct emitter *emitter, const char *condition, const char *fault,
              const struct node *node)
 {
