@@ -25,6 +25,14 @@ void *memory_resize(void *block, size_t count, size_t size)
     return checked(reallocarray(block, count ? count : 1, size ? size : 1));
 }
 
+/* realloc() would leave the rest as a hole, too small for the next vector that grows. */
+void *memory_trim(void *block, size_t size)
+{
+    void *trimmed = block && size ? memcpy(checked(malloc(size)), block, size) : NULL;
+    free(block);
+    return trimmed;
+}
+
 char *memory_string(const char *string)
 {
     return checked(strdup(string));

@@ -10,6 +10,8 @@
 /* The memory is zeroed. Release all of these with free(). */
 void *memory_allocate(size_t size) __attribute__((returns_nonnull, malloc));
 void *memory_resize(void *block, size_t count, size_t size) __attribute__((returns_nonnull));
+/* Moves the first `size` bytes to a block of that size. Gives NULL for none. */
+void *memory_trim(void *block, size_t size);
 char *memory_string(const char *string) __attribute__((returns_nonnull));
 char *memory_format(const char *format, ...) PRINTF_LIKE(1, 2) __attribute__((returns_nonnull));
 

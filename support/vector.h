@@ -60,6 +60,11 @@
 #define COUNT_BELOW(vector, field, key)                                                            \
     COUNT_WHILE(at_, (vector)->count, (vector)->items[at_].field < (key))
 
+/* Moves the items of a vector on the heap to a block of just their size, for keeping. */
+#define VECTOR_TRIM(vector)                                                                        \
+    ((vector)->items = memory_trim((vector)->items, (vector)->count * sizeof *(vector)->items),    \
+     (vector)->capacity = (vector)->count)
+
 #define VECTOR_RELEASE(vector)                                                                     \
     (free((vector)->items), (vector)->items = NULL, (vector)->count = (vector)->capacity = 0)
 

@@ -11,6 +11,10 @@
 #include <fnmatch.h>
 #include <string.h>
 
+enum {
+    MANY_POINTS = 10000, /* to find so many, most of the code has been read */
+};
+
 /* mold names its stubs, and LLVM the code that it has drawn out of several functions. */
 static bool is_generated(const struct symbol *symbol)
 {
@@ -490,6 +494,8 @@ void search_functions(struct search *search, const struct source_pattern *patter
     if (search->points.count == before && !pattern->file)
         add_fragments(&functions);
     search_settle_variants(search, before);
+    if (search->points.count - before > MANY_POINTS)
+        binary_drop_pages(search->binary);
     table_release(&functions.taken);
     VECTOR_RELEASE(&functions.fitting);
 }

@@ -12,7 +12,9 @@ enum {
 };
 
 struct packer {
-    struct text strings, pointers;
+    struct text *data; /* the sites, the ranges, and from `strings` on the strings */
+    size_t strings;
+    struct text pointers;
     struct table pointer_numbers; /* by the C expression */
     uintptr_t pointer_count;
 };
@@ -25,9 +27,9 @@ bool packs_sites(const struct emitter *emitter)
 
 static const char *pack_string(struct packer *packer, const char *string)
 {
-    uintptr_t number = string ? packer->strings.length + 1 : 0;
+    uintptr_t number = string ? packer->data->length - packer->strings + 1 : 0;
     if (string)
-        text_add_bytes(&packer->strings, string, strlen(string) + 1);
+        text_add_bytes(packer->data, string, strlen(string) + 1);
     return (const char *)number;
 }
 
@@ -41,8 +43,7 @@ static void *pack_pointer(struct packer *packer, const char *expression)
     return number ? *number : NULL;
 }
 
-static void pack_site(struct packer *packer, const struct site *site, void *handler,
-                      struct text *data)
+static void pack_site(struct packer *packer, const struct site *site, void *handler, size_t index)
 {
     struct ptap_site packed = {.handler = handler,
                                .kind = site->kind,
@@ -62,14 +63,19 @@ static void pack_site(struct packer *packer, const struct site *site, void *hand
     packed.provider = pack_string(packer, site->provider);
     packed.name = pack_string(packer, site->provider ? site->name : NULL);
     packed.format = pack_string(packer, site->format);
-    text_add_bytes(data, &packed, sizeof packed);
+    memcpy(packer->data->bytes + index * sizeof packed, &packed, sizeof packed);
 }
 
 void add_packed_sites(struct emitter *emitter, struct text *output)
 {
     const struct program *program = emitter->program;
     struct text *data = &emitter->data->bytes;
-    struct packer packer = {0};
+    size_t ranges = program->sites.count * sizeof(struct ptap_site);
+    text_reserve(data, ranges);
+    data->length = ranges;
+    VECTOR_EACH (range, &program->ranges)
+        text_add_bytes(data, range, sizeof *range);
+    struct packer packer = {.data = data, .strings = data->length};
     const struct handler *handler = NULL;
     void *handler_number = NULL;
     VECTOR_EACH (site, &program->sites) {
@@ -77,14 +83,8 @@ void add_packed_sites(struct emitter *emitter, struct text *output)
             handler_number =
                 pack_pointer(&packer, c_format(emitter, "handler_%u", (*site)->handler->index));
         handler = (*site)->handler;
-        pack_site(&packer, *site, handler_number, data);
+        pack_site(&packer, *site, handler_number, site - program->sites.items);
     }
-    size_t ranges = data->length;
-    VECTOR_EACH (range, &program->ranges)
-        text_add_bytes(data, &(struct ptap_range){range->start, range->end},
-                       sizeof(struct ptap_range));
-    size_t strings = data->length;
-    text_add_bytes(data, packer.strings.bytes, packer.strings.length);
     emitter->data->name = digest_name(digest_of(data->bytes, data->length));
     text_add_format(
         output,
@@ -95,9 +95,8 @@ void add_packed_sites(struct emitter *emitter, struct text *output)
                   "#define module_ranges ((const struct ptap_range *)(module_data + %zu))\n"
                   "#define module_site_strings (module_data + %zu)\n"
                   "\nstatic const void *const module_site_pointers[] = {\n%s};\n",
-        program->sites.count, emitter->data->name.text, ranges, strings,
+        program->sites.count, emitter->data->name.text, ranges, packer.strings,
         text_string(&packer.pointers));
-    text_release(&packer.strings);
     text_release(&packer.pointers);
     table_release(&packer.pointer_numbers);
 }

@@ -229,5 +229,11 @@ struct plan *plan_make(const struct plan_request *request)
     }
     if (request->variant == PLAN_FAR)
         stub_make_far(plan);
+    /* A wildcard can make 100,000 plans, which last for the whole run. */
+    VECTOR_TRIM(&plan->windows);
+    VECTOR_TRIM(&plan->origins);
+    VECTOR_TRIM(&plan->links);
+    plan->stub.capacity = plan->stub.bytes ? plan->stub.length + 1 : 0;
+    plan->stub.bytes = memory_trim(plan->stub.bytes, plan->stub.capacity);
     return plan;
 }
