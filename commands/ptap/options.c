@@ -249,6 +249,8 @@ bool options_complete(struct options *options)
     complete_package_path(options);
     share_out(options);
     struct failure failure;
+    if (options->kernel.tree && strchr(options->kernel.tree, '/'))
+        options->translator.kernel_folder = options->kernel.tree;
     if (options->kernel.tree && !(options->translator.kernel_release = kernel_release(
                                       options->kernel.tree, &options->arena, &failure)))
         return refuse("%s", failure.message);

@@ -6,6 +6,8 @@ libptap_a_SOURCES += \
 	translator/core/options.h \
 	translator/core/program.c \
 	translator/core/program.h \
+	translator/core/target_kernel.c \
+	translator/core/target_kernel.h \
 	translator/core/translation.c \
 	translator/core/translation.h \
 	translator/core/tree.c \

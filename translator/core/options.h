@@ -26,6 +26,7 @@ struct translator_options {
     const char *folder;     /* where the script's relative paths start; NULL for the current one */
     const char *compatible; /* --compatible, or NULL */
     const char *kernel_release; /* -r, or NULL for the running kernel's */
+    const char *kernel_folder;  /* -r, if that names a folder; or NULL */
     const char *privilege;      /* --privilege, or NULL */
     unsigned snapshot_bytes;    /* --unwind=snapshot, or 0 */
     bool kernel_runtime;        /* --runtime=kernel */

@@ -1,15 +1,14 @@
 /* kprobe.function("name") and its .return, under --runtime=kernel. They need no debuginfo, and so
-   have registers but no variables. Names are looked up only if the module is for the running
-   kernel; otherwise loading it is what finds a wrong one. */
-#include "support/file.h"
+   have registers but no variables. Names are looked up if the kernel's symbols are at hand;
+   otherwise loading it is what finds a wrong one. */
+#include "translator/core/target_kernel.h"
 #include "translator/probes/process.h"
 #include "translator/semantics/family.h"
 
 #include <fnmatch.h>
 #include <string.h>
-#include <sys/utsname.h>
 
-static void add_kprobe(struct resolution *resolution, const char *name, bool is_one_of_many)
+static void add_kprobe(struct resolution *resolution, const char *name, bool may_be_missing)
 {
     struct arena *arena = &resolution->translation->arena;
     bool returns = point_find(resolution->point, "return");
@@ -18,15 +17,7 @@ static void add_kprobe(struct resolution *resolution, const char *name, bool is_
     site->function = arena_string(arena, name);
     site->point = arena_format(arena, "kprobe.function(%s)%s", process_quote(arena, name),
                                returns ? ".return" : "");
-    site->parameter = is_one_of_many;
-}
-
-static bool read_symbols(const struct translator_options *options, struct text *symbols)
-{
-    struct utsname system;
-    return uname(&system) == 0 &&
-           (!options->kernel_release || strcmp(options->kernel_release, system.release) == 0) &&
-           file_read("/proc/kallsyms", symbols, NULL) && symbols->length;
+    site->parameter = may_be_missing;
 }
 
 /* Padding before a function, and a function's cold part, have symbols too. */
@@ -57,25 +48,36 @@ static void add_matches(struct resolution *resolution, const char *pattern, char
 static void resolve_kprobe(struct resolution *resolution)
 {
     const struct translator_options *options = resolution->translation->options;
+    struct arena *arena = &resolution->translation->arena;
     const struct component *function = point_find(resolution->point, "function");
     const char *pattern = point_string(resolution->point, "function");
     bool is_wild = strpbrk(pattern, "*?[");
     struct text symbols = {0};
     if (!options->kernel_runtime) {
         resolution_fail(resolution, NULL, "a kprobe is kernel-only: it needs --runtime=kernel");
-    } else if (read_symbols(options, &symbols)) {
+        resolution->is_refused = true;
+        return;
+    }
+    bool has_symbols = target_kernel_read_symbols(options, arena, &symbols);
+    if (has_symbols)
         add_matches(resolution, pattern, symbols.bytes, is_wild);
-        if (!resolution->sites.count)
-            resolution_fail(resolution, function,
-                            "the running kernel has no function %s (see /proc/kallsyms)", pattern);
-    } else if (is_wild) {
+    text_release(&symbols);
+    if (resolution->sites.count)
+        return;
+    /* A name that another kernel's list lacks may be that of a function in one of its modules. */
+    if (has_symbols && target_kernel_is_running(options, arena))
+        resolution_fail(resolution, function,
+                        "the running kernel has no function %s (see /proc/kallsyms)", pattern);
+    else if (has_symbols && (is_wild || resolution->is_alternative))
+        resolution_fail(resolution, function, "the System.map of Linux %s has no function %s",
+                        target_kernel_release(options, arena), pattern);
+    else if (is_wild)
         resolution_fail(resolution, function,
                         "a wildcard needs /proc/kallsyms, so the module must be built on the "
-                        "kernel that it is for");
-    } else {
-        add_kprobe(resolution, pattern, false);
-    }
-    text_release(&symbols);
+                        "kernel that it is for, or with its System.map");
+    else
+        add_kprobe(resolution, pattern, resolution->is_optional && !resolution->is_alternative);
+    resolution->is_refused = !has_symbols && is_wild;
 }
 
 const struct probe_family kprobe_family = {

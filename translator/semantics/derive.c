@@ -191,18 +191,32 @@ static struct pattern *pattern_for(struct elaboration *elaboration, const struct
     return pattern;
 }
 
+/* `?` is for what the target lacks. What ptap lacks would leave a run that reports nothing. */
+static void warn_of_refusal(struct elaboration *elaboration, const struct step *step,
+                            const char *reason)
+{
+    if ((step->optional || step->point->optional) && !step->is_alternative &&
+        !elaboration->translation->listing && step->point->span.source &&
+        step->point->span.source->kind == SOURCE_USER)
+        report_warning(elaboration->diagnostics, step->point->span, "%s is left out: %s",
+                       point_text(elaboration->arena, step->point), reason);
+}
+
 static size_t derive_family(struct elaboration *elaboration, const struct step *step,
                             const struct probe_family *family, struct diagnostic **problem)
 {
     struct resolution resolution = {.translation = elaboration->translation,
                                     .point = step->matched,
                                     .text = point_text(elaboration->arena, step->matched),
+                                    .is_optional = step->optional || step->point->optional,
                                     .is_alternative = step->is_alternative};
     elaboration->diagnostics->aliases = step->origin;
     family->resolve(&resolution);
     if (!resolution.sites.count && !family->needs_no_site && !resolution.needs_no_site) {
         if (!*problem)
             *problem = resolution.problem;
+        if (resolution.is_refused)
+            warn_of_refusal(elaboration, step, resolution.problem->message);
         return 0;
     }
     if (step->point->optional && !elaboration->translation->listing)
@@ -333,6 +347,11 @@ static size_t derive_point(struct elaboration *elaboration, struct step step)
     size_t count = 0;
     VECTOR_EACH (match, &matches)
         count += derive_match(elaboration, step, match, &problem);
+    const char *refusal = matches.count || point_tree_has_head(elaboration, head)
+                              ? NULL
+                              : point_refusal(point, point->components.items);
+    if (refusal)
+        warn_of_refusal(elaboration, &step, arena_format(elaboration->arena, "it %s", refusal));
     if (count || step.optional || step.point->optional || diagnostics->error_count > errors ||
         elaboration->overflowed || diagnostics_saturated(diagnostics))
         return count;

@@ -17,6 +17,8 @@ struct resolution {
     const char *if_empty; /* statements that stand for a handler that has none, or NULL */
     struct node *address; /* of a movable watchpoint: an expression like a condition; or NULL */
     bool needs_no_site;   /* the point has resolved, even if it has none */
+    bool is_optional;     /* it has `?` or `!`, or an alias that led to it has */
+    bool is_refused;      /* the site may well exist, so `?` does not hide the problem */
     bool is_alternative;  /* it has `!`, so the next point is tried if it has no site now */
     /* A family whose sites can be bound at run time sets the first of these. */
     bool can_be_bound;

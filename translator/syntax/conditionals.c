@@ -1,5 +1,5 @@
 /* Preprocessor conditionals: %( CONDITION %? TOKENS %: TOKENS %). */
-#include "support/file.h"
+#include "translator/core/target_kernel.h"
 #include "translator/syntax/build.h"
 #include "translator/syntax/grammar.h"
 #include "translator/syntax/macros.h"
@@ -40,20 +40,18 @@ static bool expected(struct preprocessor *state, const struct token *found, cons
 
 static const char *kernel_release(struct parser *parser)
 {
-    struct utsname system;
-    const char *release = parser->translation->options->kernel_release;
-    if (release)
-        return release;
-    return uname(&system) == 0 ? arena_string(parser->arena, system.release) : "";
+    return target_kernel_release(parser->translation->options, parser->arena);
 }
 
-static void read_kernel_configuration(struct parser *parser, struct table *table)
+static void read_kernel_configuration(struct parser *parser, const struct token *option,
+                                      struct table *table)
 {
-    const char *release = kernel_release(parser);
     struct text text = {0};
-    if (!file_read(arena_format(parser->arena, "/lib/modules/%s/build/.config", release), &text,
-                   NULL))
-        file_read(arena_format(parser->arena, "/boot/config-%s", release), &text, NULL);
+    if (!target_kernel_read_configuration(parser->translation->options, parser->arena, &text))
+        report_warning(&parser->translation->diagnostics, option->span,
+                       "the configuration of Linux %s is not installed, so every CONFIG_ option "
+                       "counts as unset",
+                       kernel_release(parser));
     char *rest = arena_string(parser->arena, text_string(&text));
     text_release(&text);
     while (rest) {
@@ -64,13 +62,13 @@ static void read_kernel_configuration(struct parser *parser, struct table *table
 }
 
 /* "" if the option is not set. */
-static const char *kernel_option(struct parser *parser, const char *name)
+static const char *kernel_option(struct parser *parser, const struct token *option)
 {
     struct syntax *syntax = parser->translation->syntax;
     if (!syntax->kernel_configuration_read)
-        read_kernel_configuration(parser, &syntax->kernel_configuration);
+        read_kernel_configuration(parser, option, &syntax->kernel_configuration);
     syntax->kernel_configuration_read = true;
-    const char *value = table_get(&syntax->kernel_configuration, name);
+    const char *value = table_get(&syntax->kernel_configuration, option->text);
     return value ? value : "";
 }
 
@@ -140,11 +138,11 @@ static bool compare_version(struct preprocessor *state, const struct comparison 
 static bool compare_kernel_option(struct preprocessor *state, const struct comparison *test,
                                   int *order)
 {
-    const char *value = kernel_option(state->parser, test->left.text);
+    const char *value = kernel_option(state->parser, &test->left);
     if (test->right.kind == TOKEN_NUMBER) {
         *order = order_of(strtoll(value, NULL, 0), test->right.number);
     } else if (is_kernel_option(&test->right)) {
-        *order = strverscmp(value, kernel_option(state->parser, test->right.text));
+        *order = strverscmp(value, kernel_option(state->parser, &test->right));
     } else {
         return match_setting(state, test, value, order);
     }

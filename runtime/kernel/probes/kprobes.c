@@ -92,7 +92,7 @@ static const char *kprobe_refusal(int error)
     }
 }
 
-/* A site's `parameter` says that it came from a wildcard, and so may be left out. */
+/* A site's `parameter` says that it came from a wildcard or has `?`, and so may be left out. */
 bool ptap_kprobes_start(void)
 {
     size_t count = 0;

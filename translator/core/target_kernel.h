@@ -1,0 +1,18 @@
+/* The kernel that a script is translated for: that of -r, or else the running one. */
+#ifndef PTAP_TRANSLATOR_CORE_TARGET_KERNEL_H
+#define PTAP_TRANSLATOR_CORE_TARGET_KERNEL_H
+
+#include "support/arena.h"
+#include "support/text.h"
+#include "translator/core/options.h"
+
+const char *target_kernel_release(const struct translator_options *options, struct arena *arena);
+bool target_kernel_is_running(const struct translator_options *options, struct arena *arena);
+/* Adds its .config. False if none is installed. */
+bool target_kernel_read_configuration(const struct translator_options *options, struct arena *arena,
+                                      struct text *text);
+/* Adds lines of "address type name". For another kernel they lack its modules' symbols. */
+bool target_kernel_read_symbols(const struct translator_options *options, struct arena *arena,
+                                struct text *text);
+
+#endif
