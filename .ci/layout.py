@@ -30,7 +30,7 @@ ORDER = {
     "translator": "core syntax regex semantics probes values emit",
     "runner": "session roster binding joining patch codecache helper ptrace|kernel front",
     "runner/patch": "code plan object mapping",
-    "runner/ptrace": "threads space patching signals syscalls remote events attach",
+    "runner/ptrace": "threads space patching codecache signals syscalls remote events attach",
     "runner/front": "names views snapshots output control",
     "commands": "ptap|ptap-ctl|ptap-test",
     "commands/ptap": "module",

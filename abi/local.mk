@@ -25,5 +25,6 @@ runtime_headers += \
 	abi/user/process.h \
 	abi/user/ring.h \
 	abi/user/shared.h \
+	abi/user/tally.h \
 	abi/user/thread.h \
 	abi/watchpoints.h

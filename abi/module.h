@@ -9,6 +9,8 @@
 
 #define PTAP_HIGHEST_RATE 10000 /* of the samples of a PTAP_SITE_PROFILE, in a second */
 
+#define PTAP_MOST_TALLIED 64 /* sites, in a module with PTAP_NEEDS_TALLIES */
+
 struct ptap_control;
 
 /* An ELF file in which sites were looked for. One whose identity is "" is a pattern of .library, in
@@ -202,6 +204,8 @@ enum ptap_need {
     PTAP_NEEDS_FILES = 512,       /* PTAP_RECORD_SWITCH_FILE is to be obeyed */
     PTAP_NEEDS_CALLS = 1024,      /* it has embedded C that may make system calls of its own */
     PTAP_NEEDS_CPU_TIME = 2048,   /* a handler reads its thread's CPU clock */
+    PTAP_NEEDS_TALLIES =
+        1 << 16, /* its ITRACE and BTRACE handlers take weights: see user/tally.h */
 };
 
 /* A module defines one, named ptap_module, with default visibility. */

@@ -27,6 +27,7 @@ enum ptap_role {
     PTAP_ROLE_EXIT,  /* to `address`, or if that is 0 to the thread's `next`; `detail` is how */
     PTAP_ROLE_SYSTEM_CALL, /* at `source`, going on at `address` */
     PTAP_ROLE_ENTRANCE,    /* after a system call, or from the supervisor */
+    PTAP_ROLE_TALLY,       /* at the thread's `exit`, for which it has no link to follow */
 };
 
 /* A callout is one call of the trampoline, from a stub or the code cache. This record lies near
@@ -60,6 +61,8 @@ _Static_assert(!offsetof(struct ptap_site, handler) && !offsetof(struct ptap_sta
 struct ptap_block {
     uint64_t body;        /* where to go on, once the probes at its first instruction have run, */
     uint64_t native_body; /* and where to do so in the program's own code */
+    /* For links; or 0. A block that has one counts its first instruction by itself. */
+    uint64_t entry;
     const struct ptap_callout *step, *hooks;
     struct ptap_range unit; /* a jump from in here bypasses the first `arrival_count` hooks */
     uint32_t arrival_count;

@@ -9,11 +9,12 @@
 #include "abi/user/process.h"
 #include "abi/user/ring.h"
 #include "abi/user/secondary.h"
+#include "abi/user/tally.h"
 #include "abi/user/thread.h"
 
 #define PTAP_MOST_SLOTS 16384
 #define PTAP_TAIL_FRAMES (1 << 17)
-#define PTAP_KNOWN_BLOCKS (1 << 17)
+#define PTAP_KNOWN_BLOCKS (1 << 19)
 #define PTAP_RETURN_SITES (1 << 16)
 
 /* Each process's own memory, which fork copies. Only a module with RETURN sites maps all of it.
@@ -54,6 +55,7 @@ struct ptap_user_host {
     uint8_t *threads; /* the first context, and the distance between two */
     uint64_t thread_stride;
     struct ptap_process *processes;
+    struct ptap_tallies tallies;
     int32_t target, tracer;
     uint32_t tracer_uid, cpu_count;
     uint32_t reads_thread_pointer; /* the kernel lets a thread read that register itself */

@@ -20,6 +20,7 @@ enum ptap_request {
     PTAP_REQUEST_RETURN_SITE_GO,
     PTAP_REQUEST_BLOCK,
     PTAP_REQUEST_CHANGED_BLOCK,
+    PTAP_REQUEST_DISTRUST,      /* the program is about to change the trusted code at the address */
     PTAP_REQUEST_SIGRETURN,     /* an rt_sigreturn is about to lead out of the code cache */
     PTAP_REQUEST_CALL,          /* a system call is coming that is to be watched */
     PTAP_REQUEST_CALL_END,      /* the supervisor is to see the end of the next system call */
@@ -66,12 +67,17 @@ struct ptap_thread {
     void (*finish)(void); /* called instead, when the helper finishes a dead thread's handler */
     /* For the code cache: where to go on, where to after a system call, and a borrowed register. */
     uint64_t next, after_call, spill;
+    /* For a tallied block: its tally, more borrowed registers, and the link that led to it. */
+    struct ptap_tally *tally;
+    uint64_t lent[3];
+    struct ptap_link *link;
     const struct ptap_block *block;
     const struct ptap_callout *step;
     uint64_t source;
     uint8_t arrival, in_code_cache, chosen;
     uint32_t survey_due; /* `blocked` and the process's `handlers` may be out of date */
     int32_t pid;
+    uint32_t exit; /* the offset of the one at which it has left a tallied block, or 0 */
     /* Frames in this stretch of stack were there before the probes were: their returns are not
        reported, since their entries were not. */
     uint64_t old_frames, old_frames_end;
@@ -96,9 +102,8 @@ struct ptap_thread {
     /* In the primary's module: a bit for each run whose probes fire in the thread, and the number
        of the secondary that it is visiting, or 0. */
     uint8_t tenants, visiting;
-    uint8_t unused[46];
     /* For a step: where to go on, and a borrowed register. */
-    uint64_t step_next, step_spill;
+    uint64_t step_next __attribute__((aligned(32))), step_spill;
     /* If the first word is not 0, the supervisor has kept this signal from the thread. Both are the
        start of a siginfo_t, as far as the kernel uses it. */
     uint32_t owed[8];
@@ -117,6 +122,10 @@ PTAP_CHECK_OFFSET(finish, PTAP_THREAD_FINISH);
 PTAP_CHECK_OFFSET(next, PTAP_THREAD_NEXT);
 PTAP_CHECK_OFFSET(after_call, PTAP_THREAD_AFTER_CALL);
 PTAP_CHECK_OFFSET(spill, PTAP_THREAD_SPILL);
+PTAP_CHECK_OFFSET(tally, PTAP_THREAD_TALLY);
+PTAP_CHECK_OFFSET(lent, PTAP_THREAD_LENT);
+PTAP_CHECK_OFFSET(link, PTAP_THREAD_LINK);
+PTAP_CHECK_OFFSET(exit, PTAP_THREAD_EXIT);
 PTAP_CHECK_OFFSET(step_next, PTAP_THREAD_STEP_NEXT);
 PTAP_CHECK_OFFSET(step_spill, PTAP_THREAD_STEP_SPILL);
 PTAP_CHECK_OFFSET(owed, PTAP_THREAD_OWED);

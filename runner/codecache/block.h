@@ -15,8 +15,11 @@ struct block_source {
     const uint8_t *bytes;  /* as the program has them, without ptap's patches */
     const uint8_t *actual; /* as they are in memory; NULL if the program cannot read them */
     size_t size;
-    uint64_t stop; /* no instruction after the first starts at or above this */
-    bool steps;    /* each instruction is an event */
+    uint64_t stop;    /* no instruction after the first starts at or above this */
+    bool steps;       /* each instruction is an event */
+    bool tallies;     /* none is, and the block counts its exits: see abi/user/tally.h */
+    bool is_trusted;  /* the code cannot change unannounced, so a link need not compare it */
+    bool is_writable; /* so any instruction that writes may change the very next one */
     bool disassembles;
     uint64_t bias;
     const struct ptap_action *actions; /* at its first instruction */
@@ -33,18 +36,27 @@ struct block_output {
     struct origins *origins;
     VECTOR(uint64_t) successors;
     /* Where a thread that leaves for `address` is to go if nothing else sends it on; or NULL. */
-    uint64_t (*way_to)(const void *data, uint64_t address);
-    const void *data;
+    uint64_t (*way_to)(void *data, uint64_t address);
+    void *data;
+    /* The rest is for tallied blocks. This returns a copy that outlasts the process. */
+    const char *(*keep)(void *data, const struct text *text);
+    uint64_t gate, way_to_module;
+    uint32_t exit_count;
+    struct ptap_stretch stretch; /* all that the last block counts */
 };
 
 /* The code cache's first bytes, which never change. */
 struct code_cache_prologue {
-    uint64_t system_call; /* makes a system call, and goes on at the entrance */
-    uint64_t entrance;    /* goes on at the thread's `after_call` */
-    uint64_t way_on;      /* for the trampoline to return to; goes on at `next` */
+    uint64_t system_call;   /* makes a system call, and goes on at the entrance */
+    uint64_t entrance;      /* goes on at the thread's `after_call` */
+    uint64_t way_on;        /* for the trampoline to return to; goes on at `next` */
+    uint64_t way_to_module; /* for the exits of tallied blocks */
 };
 
-/* The functions are the architecture's. */
+/* The rest is the architecture's. */
+
+/* The registers that an exit keeps in the thread's `lent`, by DWARF's numbers. */
+extern const uint8_t block_lent_registers[];
 
 struct code_cache_prologue block_add_prologue(struct block_output *output, uint64_t trampoline);
 

@@ -21,6 +21,7 @@ libptap_a_SOURCES += \
 	runner/ptrace/unbound.h
 
 include runner/ptrace/attach/local.mk
+include runner/ptrace/codecache/local.mk
 include runner/ptrace/events/local.mk
 include runner/ptrace/patching/local.mk
 include runner/ptrace/remote/local.mk

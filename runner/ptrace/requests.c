@@ -5,7 +5,7 @@
 #include "runner/ptrace/arming.h"
 #include "runner/ptrace/attach/pause.h"
 #include "runner/ptrace/attend.h"
-#include "runner/ptrace/patching/code_cache.h"
+#include "runner/ptrace/codecache/code_cache.h"
 #include "runner/ptrace/patching/planning.h"
 #include "runner/ptrace/remote/call_probes.h"
 #include "runner/ptrace/remote/questions.h"
@@ -101,6 +101,9 @@ static uint32_t answer_for(struct supervisor *supervisor, struct thread *thread,
                    ? find_block(supervisor, thread->process->space, request->address,
                                 request->kind == PTAP_REQUEST_CHANGED_BLOCK)
                    : 0;
+    case PTAP_REQUEST_DISTRUST:
+        code_cache_distrust(supervisor, thread->process->space, request->address);
+        return 0;
     case PTAP_REQUEST_CALL:
         announced_expect(thread);
         thread_interrupt(thread);

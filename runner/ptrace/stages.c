@@ -12,6 +12,7 @@
 #include "runner/ptrace/remote/custody.h"
 #include "runner/ptrace/remote/helper.h"
 #include "runner/ptrace/space/bindings.h"
+#include "runner/ptrace/space/facts.h"
 #include "runner/ptrace/space/spaces.h"
 #include "runner/ptrace/space/unmet.h"
 #include "runner/ptrace/space/users.h"
@@ -55,6 +56,8 @@ static void begin_parting(struct tenant *tenant)
 {
     watch_end(tenant);
     stop_running(&tenant->run);
+    VECTOR_EACH (space, &tenant->supervisor->spaces)
+        code_cache_close_tallies(tenant->supervisor, *space);
     for (size_t index = 0; index < tenant->supervisor->spaces.count; index++)
         finals_fire(tenant->supervisor, tenant->supervisor->spaces.items[index]);
     tenant->deadline = 0;

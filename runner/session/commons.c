@@ -28,6 +28,11 @@ enum {
     SLOTS_AT_ONCE = 16,
     MOST_LATE_SITES = 500 * 1000,
     FEWEST_LATE_SITES = 8000,
+    CODE_PER_EXIT = 128, /* bytes of the code cache, which is less than blocks take */
+    MOST_LINKS = 1 << 18,
+    FEWEST_LINKS = 1 << 14,
+    MOST_LINK_TABLES = 512,
+    FEWEST_LINK_TABLES = 8,
 };
 
 static uint64_t round_up(uint64_t size, uint64_t unit)
@@ -125,10 +130,10 @@ static bool map_here(struct commons *commons, const struct module *module, int c
            fail(failure, "this system does not let the module's code be made executable: %m");
 }
 
-static uint64_t code_cache_size(void)
+static uint64_t code_cache_size(bool thrifty)
 {
     const char *setting = getenv("PTAP_CODE_CACHE_MB");
-    return clamp(setting ? strtoull(setting, NULL, 10) : 64, 1, 1024) * MEBIBYTE;
+    return clamp(setting ? strtoull(setting, NULL, 10) : thrifty ? 64 : 256, 1, 1024) * MEBIBYTE;
 }
 
 /* Moves the sites, and their counts, to where those that are bound at run time can follow them. */
@@ -151,6 +156,20 @@ static void move_sites(struct commons *commons, struct module *module)
         commons->counts, module->site_room, module->hits.own_rows, module->hits.shared_rows};
 }
 
+static void lay_out_tallies(struct commons *commons, bool thrifty)
+{
+    struct ptap_tallies *tallies = &commons->tallies;
+    tallies->most_exits = commons->code_cache_size / 2 / CODE_PER_EXIT;
+    tallies->most_links = thrifty ? FEWEST_LINKS : MOST_LINKS;
+    tallies->table_count = thrifty ? FEWEST_LINK_TABLES : MOST_LINK_TABLES;
+    tallies->table_size =
+        round_up(sizeof(struct ptap_link_table) + tallies->most_exits * sizeof(struct ptap_link *) +
+                     tallies->most_links * sizeof(struct ptap_link),
+                 PTAP_PAGE_SIZE);
+    tallies->by_slot = claim(commons, commons->slot_count * sizeof *tallies->by_slot);
+    tallies->tables = claim(commons, tallies->table_count * tallies->table_size);
+}
+
 /* Sets all the sizes and addresses. */
 static void lay_out(struct commons *commons, const struct module *module, uint64_t ring_size,
                     bool thrifty)
@@ -168,7 +187,7 @@ static void lay_out(struct commons *commons, const struct module *module, uint64
         clamp((thrifty ? 0 : 4096 * MEBIBYTE) / commons->slot_size, FEWEST_SLOTS, PTAP_MOST_SLOTS);
     commons->tables_size = (has_tables ? 1024 : 256) * MEBIBYTE / (thrifty ? 32 : 1);
     bool traces = module->site_kinds & MODULE_TRACE_KINDS;
-    commons->code_cache_size = traces ? code_cache_size() : 0;
+    commons->code_cache_size = traces ? code_cache_size(thrifty) : 0;
     commons->private_size =
         commons->code_cache_size + (module->site_kinds & MODULE_KIND(PTAP_SITE_RETURN)
                                         ? sizeof(struct ptap_private)
@@ -192,6 +211,8 @@ static void lay_out(struct commons *commons, const struct module *module, uint64
     commons->counts = claim(commons, room * sizeof *commons->counts *
                                          (module->hits.own_rows + module->hits.shared_rows));
     commons->tables = claim(commons, commons->tables_size);
+    if (traces && about->needs & PTAP_NEEDS_TALLIES)
+        lay_out_tallies(commons, thrifty);
     commons->slots = claim(commons, commons->slot_count * commons->slot_size);
     commons->code_cache =
         commons->base + commons->size + commons->private_size - commons->code_cache_size;
@@ -231,6 +252,7 @@ bool commons_create(struct commons *commons, struct module *module, uint64_t rin
     host->threads = (uint8_t *)commons_context(commons, 0);
     host->thread_stride = commons->slot_size;
     host->processes = commons->processes;
+    host->tallies = commons->tallies;
     host->ring.bytes = commons->ring;
     host->ring.size = commons->ring_size;
     return true;

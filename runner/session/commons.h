@@ -1,8 +1,8 @@
 /* The commons: the one mapping that ptap's processes and every traced process share, at one address
    in all of them. In order it holds room for each thread's steps, the module, its heap, the output
-   ring, the timers, a slot for each process, tables, and a slot for each thread. It is sparse: a
-   page costs memory once it is used, and the slots that no thread has needed lie past the end of
-   the file, where nothing can fill them. Each process's private memory follows it. */
+   ring, the timers, a slot for each process, tables, tallies, and a slot for each thread. It is
+   sparse: a page costs memory once it is used, and the slots that no thread has needed lie past the
+   end of the file, where nothing can fill them. Each process's private memory follows it. */
 #ifndef PTAP_RUNNER_SESSION_COMMONS_H
 #define PTAP_RUNNER_SESSION_COMMONS_H
 
@@ -31,6 +31,7 @@ struct commons {
     uint64_t ring_size;
     struct ptap_timer *timers; /* the helper's, which its successor goes on with */
     struct ptap_process *processes;
+    struct ptap_tallies tallies;
     uint8_t *slots;
     uint64_t slot_size, stack_size;
     uint32_t slot_count; /* for threads, and as many for processes */

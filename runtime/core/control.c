@@ -46,6 +46,7 @@ static bool access_global(struct ptap_context *context, const struct ptap_global
                           struct ptap_control *request)
 {
     const uint32_t all[] = {0, ptap_module.lock_count};
+    ptap_host_settle_tallies(context);
     if (!ptap_lock_ranges(context, ptap_module.locks, all, 1))
         return false;
     request->string[sizeof request->string - 1] = '\0';

@@ -121,6 +121,12 @@ static inline int64_t ptap_shift_right_unsigned(int64_t left, int64_t right)
     return (int64_t)((uint64_t)left >> (right & 63));
 }
 
+/* An amount that a handler of a tally adds. */
+static inline int64_t ptap_weighted(const struct ptap_context *context, int64_t amount)
+{
+    return context->weight ? (int64_t)((uint64_t)amount * context->weight) : amount;
+}
+
 /* A string among the keys of an array or the values of a format, and back. */
 #define PTAP_CELL(string) ((int64_t)(uintptr_t)(string))
 #define PTAP_STRING(cell) ((const char *)(uintptr_t)(cell))

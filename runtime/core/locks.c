@@ -3,6 +3,8 @@
 
 #include "runtime/core/handler.h"
 
+bool ptap_tallies_are_over;
+
 bool ptap_lock_slowly(struct ptap_context *context, struct ptap_lock *lock)
 {
     for (uint32_t round = 0; round < ptap_limits.lock_rounds && ptap_host_pause(context, round);
@@ -19,7 +21,7 @@ bool ptap_lock_shard(struct ptap_context *context, struct ptap_lock *locks)
     struct ptap_lock *lock = ptap_choose_shard(context, locks);
     if (!ptap_lock(context, lock))
         return false;
-    context->holds_shard = !ptap_is_stopping();
+    context->holds_shard = !ptap_is_too_late(context);
     if (!context->holds_shard)
         ptap_unlock(lock);
     return context->holds_shard;

@@ -57,6 +57,27 @@ static inline bool ptap_is_stopping(void)
                          PTAP_PHASE_STOPPING);
 }
 
+/* A handler that has settled the tallies and then exits sets this: what they have counted since
+   would have come after it. */
+extern bool ptap_tallies_are_over;
+
+static inline bool ptap_are_tallies_over(void)
+{
+    return __atomic_load_n(&ptap_tallies_are_over, __ATOMIC_RELAXED);
+}
+
+static inline void ptap_end_tallies_on_exit(const struct ptap_context *context)
+{
+    if (context->has_exited)
+        __atomic_store_n(&ptap_tallies_are_over, true, __ATOMIC_RELAXED);
+}
+
+/* As ptap_is_stopping(), but the events of a tally came before the run stopped. */
+static inline bool ptap_is_too_late(const struct ptap_context *context)
+{
+    return context->weight ? ptap_are_tallies_over() : ptap_is_stopping();
+}
+
 /* Chooses the context's shard, from 1, and returns its lock among the group's. */
 static inline struct ptap_lock *ptap_choose_shard(struct ptap_context *context,
                                                   struct ptap_lock *locks)

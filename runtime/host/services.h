@@ -119,6 +119,12 @@ bool ptap_host_pause(struct ptap_context *context, uint32_t round);
 /* Returns once the sites of every enabled probe are in place. */
 void ptap_host_arm(struct ptap_context *context);
 
+/* These two do nothing unless the host keeps tallies (abi/user/tally.h). The first runs the
+   handlers for all that has been counted, and is called with no lock held. The second makes each
+   thread look again at which probes are on. */
+void ptap_host_settle_tallies(struct ptap_context *context);
+void ptap_host_close_tallies(void);
+
 /* Moves the phase on to PTAP_PHASE_STOPPING, if it is not there yet, and tells the runner. */
 void ptap_host_stop(struct ptap_context *context);
 

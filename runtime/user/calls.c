@@ -21,6 +21,8 @@ void ptap_announce_call(struct ptap_context *context, const struct ptap_action *
     long number = action->flags >> PTAP_CALL_SHIFT;
     if (number == PTAP_CALL_ANY)
         number = (int)registers[PTAP_CALL_NUMBER];
+    if (action->flags & PTAP_CALL_HAS_ARGUMENTS)
+        ptap_trace_before_call(context, number);
     if (action->flags >> PTAP_CALL_SHIFT == PTAP_CALL_USES_SLOT_REGISTER)
         ptap_ask(context, PTAP_REQUEST_SLOT_REGISTER, 0);
     else if (ptap_call_is_announced(number, action->flags & PTAP_CALL_HAS_ARGUMENT,

@@ -57,7 +57,7 @@ static void run_as_secondary(struct ptap_context *context, const struct ptap_cal
                              const struct ptap_action *action)
 {
     if (action->kind == PTAP_HOOK_TRACE)
-        ptap_trace_as_secondary(context, callout);
+        ptap_trace_as_secondary(context, action);
     else if (action->kind == PTAP_HOOK_SYSCALL || action->kind == PTAP_HOOK_SYSCALL_RETURN)
         ptap_probe_call_as_secondary(context, action);
     else

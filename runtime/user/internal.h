@@ -23,8 +23,7 @@ HIDDEN void ptap_follow_tails(struct ptap_context *context, const struct ptap_ca
 HIDDEN void ptap_run_actions(struct ptap_context *context, const struct ptap_callout *callout,
                              uint32_t first);
 
-/* For an action of kind TRACE, it returns whether the secondary wants the thread traced. */
-HIDDEN bool ptap_visit_secondary(struct ptap_context *context, const struct ptap_callout *callout,
+HIDDEN void ptap_visit_secondary(struct ptap_context *context, const struct ptap_callout *callout,
                                  const struct ptap_action *action);
 /* The architecture's: calls `run` on the stack of the context's slot. */
 HIDDEN void ptap_run_on_own_stack(struct ptap_context *context, const struct ptap_callout *callout,
@@ -39,8 +38,10 @@ HIDDEN void ptap_probe_call_as_secondary(struct ptap_context *context,
                                          const struct ptap_action *action);
 
 HIDDEN void ptap_trace_step(struct ptap_context *context, const struct ptap_callout *step);
-/* The secondary's end of such an action. With no `step`, it is only asked. */
-HIDDEN void ptap_trace_as_secondary(struct ptap_context *context, const struct ptap_callout *step);
+/* The secondary's end of an action of kind TRACE that tracing.c has made. */
+HIDDEN void ptap_trace_as_secondary(struct ptap_context *context, const struct ptap_action *action);
+/* Tells the runner if that system call could change code which tallied blocks trust. */
+HIDDEN void ptap_trace_before_call(struct ptap_context *context, long number);
 HIDDEN void ptap_trace_exit(struct ptap_context *context, const struct ptap_callout *exit);
 HIDDEN void ptap_trace_action(struct ptap_context *context, const struct ptap_callout *callout);
 /* Takes a thread that is now to be traced from a stub into the code cache. */

@@ -1,6 +1,7 @@
 runtime_headers += \
 	runtime/user/host.h \
-	runtime/user/internal.h
+	runtime/user/internal.h \
+	runtime/user/tally.h
 
 runtime_sources += \
 	runtime/user/bytes.c \
@@ -15,5 +16,6 @@ runtime_sources += \
 	runtime/user/output.c \
 	runtime/user/probed_calls.c \
 	runtime/user/returns.c \
+	runtime/user/tally.c \
 	runtime/user/tracing.c \
 	runtime/user/waiting.c

@@ -10,13 +10,12 @@ static void copy_registers(struct ptap_context *to, struct ptap_context *from)
 
 /* The thread says whom it visits before it asks whether it may. So once the runner has withdrawn
    that right, a stopped thread that visits nobody will never touch the secondary's memory. */
-bool ptap_visit_secondary(struct ptap_context *context, const struct ptap_callout *callout,
+void ptap_visit_secondary(struct ptap_context *context, const struct ptap_callout *callout,
                           const struct ptap_action *action)
 {
     struct ptap_thread *thread = ptap_thread(context);
     unsigned number = action->tenant % PTAP_MOST_TENANTS;
     const struct ptap_secondary *secondary = &ptap_user_host.secondaries[number];
-    bool is_traced = false;
     STORE(&thread->visiting, number);
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
     if (LOAD(&thread->tenants) >> number & 1 && secondary->tag == action->tenant &&
@@ -36,8 +35,6 @@ bool ptap_visit_secondary(struct ptap_context *context, const struct ptap_callou
         ptap_host(context)->call_orders.skips |= ptap_host(there)->call_orders.skips;
         ptap_host(there)->call_orders.skips = false;
         copy_registers(context, there);
-        is_traced = ptap_thread(there)->in_code_cache;
     }
     STORE(&thread->visiting, 0);
-    return is_traced;
 }

@@ -1,9 +1,9 @@
 /* itrace and btrace. A traced thread runs from the code cache, where the runner has copied its
-   instructions a block at a time, with a call of the trampoline before each (for itrace) and at
-   every way out. Each way out is an event anyway, so blocks are not linked: this file finds the
-   next one, runs the probes at its first instruction, and sends the thread on, into the code
-   cache or back to the program's own code. */
-#include "runtime/user/internal.h"
+   instructions a block at a time. It calls the trampoline at a way out of a block: this file then
+   finds the next one, runs the probes at its first instruction, and sends the thread on, into the
+   code cache or back to the program's own code. If the probes are tallied, that happens only the
+   first time. Otherwise it always does, and for itrace there is a call before each instruction. */
+#include "runtime/user/tally.h"
 
 enum {
     WORD = sizeof(uint64_t),
@@ -11,35 +11,54 @@ enum {
     RETRY_NANOSECONDS = 1000 * 1000,
 };
 
-static bool is_on(const struct ptap_thread *thread, const struct ptap_site *site)
-{
-    return LOAD(&ptap_module.probe_states[site->probe].enabled) &&
-           (thread->chosen || !(site->flags & PTAP_SITE_CHOSEN));
-}
-
-static bool has_site_on(const struct ptap_thread *thread)
-{
-    for (const struct ptap_site *const *site = thread->process->trace_sites; site && *site; site++)
-        if (is_on(thread, *site))
-            return LOAD(&ptap_module.status->phase) == PTAP_PHASE_RUNNING;
-    return false;
-}
+/* What the run that has the probes is to do, in this order. It may be a secondary. */
+struct errand {
+    struct ptap_action action;
+    const struct ptap_code_cache *code_cache;
+    const struct ptap_block *block; /* that the thread has come to, or NULL */
+    const struct ptap_exit *exit;   /* to be counted, as leading to `target`; or NULL */
+    uint64_t target;
+    struct ptap_link *link;          /* for an exit of kind CHANGED */
+    const struct ptap_callout *step; /* whose probes are to run, or NULL */
+    bool asks, enters;               /* whether the thread is traced, and is then to run `block` */
+    /* The answers. */
+    bool is_traced;
+    struct ptap_tally *tally;
+};
 
 /* The list has the btrace sites first. */
-static void run_sites(struct ptap_context *context, const struct ptap_callout *step)
+static inline void run_sites(struct ptap_context *context, const struct ptap_callout *step,
+                             bool with_itrace)
 {
     struct ptap_thread *thread = ptap_thread(context);
     thread->step = step;
     for (const struct ptap_site *const *site = thread->process->trace_sites; site && *site; site++)
-        if (((*site)->kind == PTAP_SITE_ITRACE || thread->arrival) && is_on(thread, *site))
+        if (((*site)->kind == PTAP_SITE_ITRACE ? with_itrace : thread->arrival) &&
+            ptap_trace_site_is_on(thread, *site))
             ptap_run_site(context, *site);
 }
 
-void ptap_trace_as_secondary(struct ptap_context *context, const struct ptap_callout *step)
+static inline __attribute__((always_inline)) void do_errand(struct ptap_context *context,
+                                                            struct errand *errand)
 {
-    if (step)
-        run_sites(context, step);
-    ptap_thread(context)->in_code_cache = has_site_on(ptap_thread(context));
+    const struct ptap_block *block = errand->block;
+    if (errand->exit && errand->exit->kind == PTAP_EXIT_CHANGED)
+        ptap_tally_relink(context, errand->link, block);
+    else if (errand->exit)
+        ptap_tally_count(context, errand->exit, errand->target, block);
+    if (errand->step)
+        run_sites(context, errand->step, !block || !block->entry);
+    uint64_t sites_on = errand->asks ? ptap_trace_sites_on(ptap_thread(context)) : 0;
+    errand->is_traced = sites_on != 0;
+    if (sites_on && errand->enters && ptap_user_host.tallies.by_slot) {
+        errand->tally = ptap_tally_open(context, sites_on, block->generation, errand->code_cache);
+        errand->is_traced = errand->tally != NULL;
+    }
+}
+
+void ptap_trace_as_secondary(struct ptap_context *context, const struct ptap_action *action)
+{
+    do_errand(context, (struct errand *)action);
 }
 
 static const struct ptap_code_cache *code_cache_of(struct ptap_context *context)
@@ -47,26 +66,48 @@ static const struct ptap_code_cache *code_cache_of(struct ptap_context *context)
     return &ptap_thread(context)->process->code_cache;
 }
 
-static __attribute__((noinline)) bool visit(struct ptap_context *context,
-                                            const struct ptap_callout *step)
+static __attribute__((noinline)) struct errand visit(struct ptap_context *context,
+                                                     struct errand errand)
 {
-    struct ptap_action action = {.kind = PTAP_HOOK_TRACE, .tenant = code_cache_of(context)->tenant};
-    return ptap_visit_secondary(context, step, &action);
+    errand.action =
+        (struct ptap_action){.kind = PTAP_HOOK_TRACE, .tenant = errand.code_cache->tenant};
+    ptap_visit_secondary(context, errand.step, &errand.action);
+    return errand;
+}
+
+static inline __attribute__((always_inline)) bool send(struct ptap_context *context,
+                                                       struct errand errand)
+{
+    struct ptap_thread *thread = ptap_thread(context);
+    errand.code_cache = code_cache_of(context);
+    if (errand.code_cache->tenant)
+        errand = visit(context, errand);
+    else
+        do_errand(context, &errand);
+    if (errand.step)
+        thread->arrival = PTAP_ARRIVAL_NONE;
+    if (errand.enters) {
+        const struct ptap_block *block = errand.block;
+        thread->tally = errand.tally;
+        thread->in_code_cache = errand.is_traced && block->body != block->native_body;
+        thread->next = thread->in_code_cache ? block->body : block->native_body;
+    }
+    return errand.is_traced;
 }
 
 static bool is_traced(struct ptap_context *context)
 {
-    return code_cache_of(context)->tenant ? visit(context, NULL)
-                                          : has_site_on(ptap_thread(context));
+    return send(context, (struct errand){.asks = true});
+}
+
+static void go_on(struct ptap_context *context, const struct ptap_block *block)
+{
+    send(context, (struct errand){.block = block, .asks = true, .enters = true});
 }
 
 void ptap_trace_step(struct ptap_context *context, const struct ptap_callout *step)
 {
-    if (code_cache_of(context)->tenant)
-        visit(context, step);
-    else
-        run_sites(context, step);
-    ptap_thread(context)->arrival = PTAP_ARRIVAL_NONE;
+    send(context, (struct errand){.step = step});
 }
 
 static uint64_t *ways_for(const struct ptap_code_cache *code_cache, uint64_t address)
@@ -145,25 +186,34 @@ static const struct ptap_block *find_block(struct ptap_context *context, uint64_
     return ask_for_block(context, PTAP_REQUEST_BLOCK, address);
 }
 
-static void go_on(struct ptap_context *context, const struct ptap_block *block)
+void ptap_trace_before_call(struct ptap_context *context, long number)
 {
-    struct ptap_thread *thread = ptap_thread(context);
-    thread->in_code_cache = is_traced(context) && block->body != block->native_body;
-    thread->next = thread->in_code_cache ? block->body : block->native_body;
+    const uint64_t *registers = ptap_host(context)->registers;
+    const uint64_t arguments[] = {
+        registers[PTAP_CALL_FIRST_ARGUMENT], registers[PTAP_CALL_SECOND_ARGUMENT],
+        registers[PTAP_CALL_THIRD_ARGUMENT], registers[PTAP_CALL_FOURTH_ARGUMENT],
+        registers[PTAP_CALL_FIFTH_ARGUMENT]};
+    const struct ptap_range *code = LOAD(&code_cache_of(context)->trusted);
+    if (code && ptap_call_may_change(number, arguments, (struct ptap_range){0, UINT64_MAX}))
+        for (; code->end; code++)
+            if (ptap_call_may_change(number, arguments, *code))
+                ptap_ask(context, PTAP_REQUEST_DISTRUST, code->start);
 }
 
 /* A system call is made in one place that never moves, since a thread may stay in it for long. */
-static void go_to_system_call(struct ptap_context *context, const struct ptap_callout *exit)
+static void go_to_system_call(struct ptap_context *context, uint64_t start, uint64_t end)
 {
     struct ptap_thread *thread = ptap_thread(context);
-    thread->after_call = exit->address;
-    thread->source = exit->source;
+    thread->after_call = end;
+    thread->source = start;
     return_by_way_of_code_cache(context);
     int number = (int)ptap_host(context)->registers[PTAP_CALL_NUMBER];
     if (number == PTAP_CALL_RT_SIGRETURN)
         ptap_ask(context, PTAP_REQUEST_SIGRETURN, 0);
     else if (ptap_call_clones(number))
         ptap_ask(context, PTAP_REQUEST_CLONE, 0);
+    else
+        ptap_trace_before_call(context, number);
     thread->next = code_cache_of(context)->system_call;
 }
 
@@ -173,12 +223,61 @@ static bool is_inner_jump(const struct ptap_thread *thread, const struct ptap_bl
            thread->source >= block->unit.start && thread->source < block->unit.end;
 }
 
+/* `exit` is that of a tallied block, or NULL. */
+static inline __attribute__((always_inline)) void
+arrive(struct ptap_context *context, uint64_t address, const struct ptap_exit *exit)
+{
+    struct ptap_thread *thread = ptap_thread(context);
+    ptap_host(context)->registers[PTAP_PC] = address;
+    const struct ptap_block *block = thread->block = find_block(context, address);
+    struct errand errand = {.block = block, .exit = exit, .target = address, .link = thread->link};
+    if (block && !block->hooks) {
+        /* The branch is then counted with the exit. */
+        if (exit && block->entry)
+            thread->arrival = PTAP_ARRIVAL_NONE;
+        errand.step = block->step;
+        errand.asks = errand.enters = true;
+        send(context, errand);
+        return;
+    }
+    if (exit)
+        send(context, errand);
+    if (!block) {
+        thread->in_code_cache = false;
+        return;
+    }
+    ptap_host(context)->bias = block->hooks->bias;
+    ptap_run_actions(context, block->hooks,
+                     is_inner_jump(thread, block) ? block->arrival_count : 0);
+    go_on(context, block);
+}
+
+static __attribute__((noinline)) void leave_tallied_block(struct ptap_context *context)
+{
+    struct ptap_thread *thread = ptap_thread(context);
+    /* A copy, since the runner may need the block's room. */
+    const struct ptap_exit exit =
+        *(const struct ptap_exit *)(code_cache_of(context)->start + thread->exit);
+    thread->exit = 0;
+    if (exit.kind == PTAP_EXIT_SYSTEM_CALL) {
+        send(context, (struct errand){.exit = &exit, .target = exit.target});
+        go_to_system_call(context, exit.source, exit.target);
+        return;
+    }
+    thread->arrival = exit.arrival;
+    thread->source = exit.source;
+    arrive(context, exit.target ? exit.target : thread->next, &exit);
+}
+
 void ptap_trace_exit(struct ptap_context *context, const struct ptap_callout *exit)
 {
     struct ptap_thread *thread = ptap_thread(context);
-    uint64_t *registers = ptap_host(context)->registers;
+    if (exit->role == PTAP_ROLE_TALLY) {
+        leave_tallied_block(context);
+        return;
+    }
     if (exit->role == PTAP_ROLE_SYSTEM_CALL) {
-        go_to_system_call(context, exit);
+        go_to_system_call(context, exit->source, exit->address);
         return;
     }
     uint64_t address = exit->address ? exit->address : thread->next;
@@ -186,22 +285,10 @@ void ptap_trace_exit(struct ptap_context *context, const struct ptap_callout *ex
         thread->arrival = exit->detail;
         thread->source = exit->source;
     } else {
-        ptap_machine_hide_system_call(registers, code_cache_of(context)->entrance, address);
+        ptap_machine_hide_system_call(ptap_host(context)->registers,
+                                      code_cache_of(context)->entrance, address);
     }
-    registers[PTAP_PC] = address;
-    const struct ptap_block *block = thread->block = find_block(context, address);
-    if (!block) {
-        thread->in_code_cache = false;
-        return;
-    }
-    if (block->hooks) {
-        ptap_host(context)->bias = block->hooks->bias;
-        ptap_run_actions(context, block->hooks,
-                         is_inner_jump(thread, block) ? block->arrival_count : 0);
-    } else {
-        ptap_trace_step(context, block->step);
-    }
-    go_on(context, block);
+    arrive(context, address, NULL);
 }
 
 /* At a patched instruction, which the thread may have reached in the program's own code. */
@@ -218,7 +305,7 @@ void ptap_trace_action(struct ptap_context *context, const struct ptap_callout *
         thread->source = 0;
     }
     if (thread->block)
-        ptap_trace_step(context, thread->block->step);
+        send(context, (struct errand){.block = thread->block, .step = thread->block->step});
 }
 
 void ptap_trace_after_site(struct ptap_context *context, const struct ptap_callout *callout)

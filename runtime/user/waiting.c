@@ -90,6 +90,7 @@ void ptap_host_stop(struct ptap_context *context)
            !__atomic_compare_exchange_n(phase, &seen, PTAP_PHASE_STOPPING, false, __ATOMIC_SEQ_CST,
                                         __ATOMIC_SEQ_CST))
         continue;
+    ptap_host_close_tallies();
     ring(&ptap_user_host.bell);
 }
 

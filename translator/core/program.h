@@ -77,6 +77,7 @@ struct handler {
     variable_list locals;
     /* With the reads of its own condition and of those in `affected`. */
     struct effects effects;
+    struct effects own_effects; /* without them */
     /* The probes whose conditions read a global that it can change. */
     VECTOR(struct probe *) affected;
     VECTOR(struct clause) clauses;

@@ -156,6 +156,14 @@ struct embedded {
 /* And this, that it returns the addresses of some other stack, which never has a key. */
 #define MAKES_ADDRESSES "/* makes-addresses */"
 
+/* These say that it gives the same whenever one thread comes to one address with the same
+   arguments; that it does if the thread comes by the same branch; and that it does if the same
+   instruction is there. It may be called later and elsewhere, and then has the site, the address,
+   the image and the thread's ids, but no other register and none of the target's memory. */
+#define PER_INSTRUCTION "/* per-instruction */"
+#define PER_EDGE "/* per-edge */"
+#define PER_ENCODING "/* per-encoding */"
+
 /* A type of the target that follows a long; translator/values/ defines it. */
 struct type_detail;
 

@@ -189,6 +189,15 @@ static void add_function(struct emitter *emitter, struct text *output,
     plan->depth = plan->frame + body.callee_depth;
 }
 
+static bool has_tallied_handler(const struct emitter *emitter, const struct probe *probe)
+{
+    if (emitter->has_tallies)
+        VECTOR_EACH (handler, &emitter->program->handlers)
+            if ((*handler)->probe == probe && is_tallied(emitter, *handler))
+                return true;
+    return false;
+}
+
 /* The probe is on for as long as its condition, evaluated after each change, is true. */
 static void add_condition(struct emitter *emitter, struct text *output, const struct probe *probe)
 {
@@ -196,10 +205,19 @@ static void add_condition(struct emitter *emitter, struct text *output, const st
     begin_body(emitter, &body, NULL);
     body.is_frequent = true;
     mark_line(emitter, probe->condition->span);
+    bool is_counted = has_tallied_handler(emitter, probe);
+    if (is_counted)
+        line(emitter, "bool was_enabled = ptap_is_enabled(&probe_states[%" PRIu32 "]);",
+             probe->index);
     line(emitter,
          probe->is_movable ? "ptap_set_address(context, &probe_states[%" PRIu32 "], %s);"
                            : "ptap_set_condition(context, &probe_states[%" PRIu32 "], %s != 0);",
          probe->index, emit_value(emitter, probe->condition).text);
+    if (is_counted) {
+        line(emitter, "if (ptap_is_enabled(&probe_states[%" PRIu32 "]) != was_enabled)",
+             probe->index);
+        line(emitter, "    ptap_host_close_tallies();");
+    }
     if (body.must_finish) {
         label(emitter, "out");
         line(emitter, "ptap_finish(context);");
@@ -241,6 +259,8 @@ static void emit_handler_body(struct emitter *emitter, const struct handler *han
         line(emitter, "}");
     }
     emit_exit_note(emitter, handler);
+    if (depends_on_tallies(emitter, handler) && may_exit(emitter, handler->body))
+        line(emitter, "ptap_end_tallies_on_exit(context);");
     if (body->must_finish)
         emit_finish(emitter, handler);
     VECTOR_EACH (probe, &handler->affected)
@@ -259,10 +279,15 @@ static const char *site_number(struct emitter *emitter, const struct handler *ha
 static void emit_handler(struct emitter *emitter, const struct handler *handler)
 {
     const char *state = c_format(emitter, "&probe_states[%" PRIu32 "]", handler->probe->index);
+    /* What a tally has counted came while the condition held. */
+    const char *is_off = c_format(emitter, "%s!ptap_is_enabled(%s)",
+                                  emitter->body->is_tallied ? "!context->weight && " : "", state);
     if (handler->probe->condition) {
-        line(emitter, "if (!ptap_is_enabled(%s))", state);
+        line(emitter, "if (%s)", is_off);
         line(emitter, "    return;");
     }
+    if (depends_on_tallies(emitter, handler))
+        line(emitter, "ptap_host_settle_tallies(context);");
     const struct site *site = handler->sites.count ? handler->sites.items[0] : NULL;
     if (site && (site->is_model ? site->kind != PTAP_SITE_BEGIN : site->object != PTAP_NONE))
         line(emitter, "ptap_count_site(context, %s);", site_number(emitter, handler));
@@ -270,7 +295,7 @@ static void emit_handler(struct emitter *emitter, const struct handler *handler)
         line(emitter, "uint64_t started = ptap_machine_cycles();");
     bool is_locked = emit_lock(emitter, handler);
     if (is_locked && handler->probe->condition) {
-        line(emitter, "if (!ptap_is_enabled(%s))", state);
+        line(emitter, "if (%s)", is_off);
         line(emitter, "    goto unlock;");
     }
     emit_handler_body(emitter, handler);
@@ -292,6 +317,7 @@ static void add_handler(struct emitter *emitter, struct text *output, const stru
     begin_body(emitter, &body, &handler->locals);
     body.effects = &handler->effects;
     body.is_frequent = handler_company(handler) == COMPANY_FREQUENT;
+    body.is_tallied = is_tallied(emitter, handler);
     emit_handler(emitter, handler);
     text_add_format(output, "\n/* probe %s */\n", c_comment(emitter, handler->probe->name));
     add_line_directive(emitter, output, handler->probe->span);

@@ -21,6 +21,9 @@ static struct stack_plan plan_stack(const struct emitter *emitter)
     uint64_t below = RUNTIME_STACK;
     if (emitter->has_embedded)
         below += EMBEDDED_STACK + EMBEDDED_STRINGS * emitter->limits.values[LIMIT_STRING];
+    /* A handler that settles the tallies calls other handlers. */
+    if (emitter->has_tallies)
+        below += RUNTIME_STACK + emitter->handler_depth;
     if (emitter->users_code.count)
         below += USERS_EMBEDDED_STACK;
     uint64_t frame = 0, depth = 0;
@@ -101,6 +104,9 @@ bool emit_program(const struct program *program, const struct emit_options *opti
     struct emitter emitter = {program, options, .arena = &arena, .data = data};
     if (!limits_read(options, &emitter.limits, failure))
         return false;
+    emitter.globals =
+        arena_allocate(&arena, (program->globals.count + 1) * sizeof *emitter.globals);
+    plan_tallies(&emitter);
     use_stack_keys(program);
     survey_program(&emitter);
     find_thread_keys(&emitter);

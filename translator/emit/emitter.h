@@ -26,6 +26,7 @@ struct global_plan {
     bool is_sharded;
     bool is_collected;
     unsigned index_count, indexes[INDEXES_MAX]; /* the keys that each is given; see slices.h */
+    unsigned tallied_access; /* by the handlers that are tallied, as enum access */
     enum task_kind keyed_by; /* see thread_keys.c; TASK_NONE unless its shards go by that id */
 };
 
@@ -84,6 +85,7 @@ struct c_function {
     bool must_finish;        /* it can fail or print */
     bool spends_actions;
     bool is_frequent;
+    bool is_tallied;
 };
 
 struct emitter {
@@ -100,6 +102,7 @@ struct emitter {
     uint32_t lock_count;
     bool keeps_groups; /* of regular expressions */
     bool has_embedded;
+    bool has_tallies;
     VECTOR(const char *) users_code; /* the embedded C that is not a tapset's */
 
     struct text regexes;      /* their tables */
@@ -150,7 +153,7 @@ void spend_actions(struct emitter *emitter, size_t count, const struct node *nod
 /* Writes code that notes, under --coverage, that this point ran. */
 void cover(struct emitter *emitter, const char *kind, const char *name, struct source_span span);
 
-/* stack_keys.c: rewrites the trees, so it comes before all else. */
+/* stack_keys.c: rewrites the trees, so it comes before all else but plan_tallies(). */
 void use_stack_keys(const struct program *program);
 
 /* survey.c, thread_keys.c and locking.c */
@@ -171,6 +174,13 @@ typedef VECTOR(const struct lock_group *) group_list;
 group_list groups_of(struct emitter *emitter, const struct handler *handler);
 bool collects(const struct emitter *emitter, const struct handler *handler,
               const struct lock_group *group);
+
+/* tallies.c */
+
+void plan_tallies(struct emitter *emitter);
+bool is_tallied(const struct emitter *emitter, const struct handler *handler);
+/* Whether the handler could tell if the tallies have been settled. */
+bool depends_on_tallies(const struct emitter *emitter, const struct handler *handler);
 
 /* folding.c */
 

@@ -21,6 +21,7 @@ libptap_a_SOURCES += \
 	translator/emit/statistics.c \
 	translator/emit/survey.c \
 	translator/emit/tables.c \
+	translator/emit/tallies.c \
 	translator/emit/thread_keys.c \
 	translator/emit/variables.c \
 	translator/emit/writer.c \

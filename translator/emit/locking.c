@@ -174,6 +174,7 @@ bool collects(const struct emitter *emitter, const struct handler *handler,
 
 static void number_locks(struct emitter *emitter)
 {
+    emitter->lock_count = emitter->has_tallies; /* the first is held to settle them */
     VECTOR_EACH (handler, &emitter->program->handlers) {
         group_list groups = groups_of(emitter, *handler);
         VECTOR_EACH (group, &groups)
@@ -290,7 +291,8 @@ bool emit_lock(struct emitter *emitter, const struct handler *handler)
     line(emitter, "    return;");
     line(emitter, handler->sites.items[0]->kind == PTAP_SITE_THREAD_FINAL
                       ? "if (!ptap_kind_may_fire(&ptap_status, PTAP_SITE_THREAD_FINAL))"
-                      : "if (ptap_is_stopping())");
+                  : emitter->body->is_tallied ? "if (ptap_is_too_late(context))"
+                                              : "if (ptap_is_stopping())");
     line(emitter, "    goto unlock;");
     return true;
 }

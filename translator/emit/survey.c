@@ -136,8 +136,6 @@ static void spread_frequency(struct emitter *emitter)
 void survey_program(struct emitter *emitter)
 {
     const struct program *program = emitter->program;
-    emitter->globals =
-        arena_allocate(emitter->arena, (program->globals.count + 1) * sizeof *emitter->globals);
     emitter->functions =
         arena_allocate(emitter->arena, (program->functions.count + 1) * sizeof *emitter->functions);
     VECTOR_EACH (embedded, &program->embedded)

@@ -214,7 +214,9 @@ void add_description(struct emitter *emitter, struct text *output, uint64_t stac
         "    .context_size = sizeof(struct ptap_context) + STATE_SIZE,\n"
         "    .stack_size = %" PRIu64 ",\n"
         "    .heap_size = %" PRIu64 ",\n",
-        version_name, program->needs | (emitter->options->timing ? PTAP_NEEDS_TIMING : 0),
+        version_name,
+        program->needs | (emitter->options->timing ? PTAP_NEEDS_TIMING : 0) |
+            (emitter->has_tallies ? PTAP_NEEDS_TALLIES : 0),
         stack_size, heap_size(emitter));
     const struct {
         const char *name;

@@ -244,6 +244,8 @@ struct c_value emit_change(struct emitter *emitter, const struct node *node, boo
     if (change.target->kind == NODE_INDEX)
         change.keys = emit_values(emitter, &change.target->items, right);
     change.right = right ? emit_value(emitter, right) : (struct c_value){"1", .is_stable = true};
+    if (emitter->body->is_tallied && change.variable->scope == VARIABLE_GLOBAL)
+        change.right.text = c_format(emitter, "ptap_weighted(context, %s)", change.right.text);
     if (change.variable->type == TYPE_STATISTIC)
         return change_statistic(emitter, &change);
     return change.variable->type == TYPE_STRING ? change_string(emitter, &change)

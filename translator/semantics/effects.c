@@ -168,6 +168,7 @@ static void find_affected(struct elaboration *elaboration, struct handler *handl
                           const struct handler **last_affecter)
 {
     struct gathering gathering = {0};
+    handler->own_effects = handler->effects;
     add_effects(&gathering, &handler->effects);
     add_effects(&gathering, &handler->probe->condition_effects);
     VECTOR_EACH (use, &handler->effects.globals) {

@@ -18,18 +18,18 @@ static void add_slot_access(struct text *bytes, uint8_t prefix, uint8_t opcode, 
     ADD_BYTES(bytes, 0x65);
     if (prefix)
         ADD_BYTES(bytes, prefix);
-    ADD_BYTES(bytes, opcode, operation << 3 | 4, 0x25);
+    ADD_BYTES(bytes, opcode, (operation & 7) << 3 | 4, 0x25);
     add_32(bytes, offset);
 }
 
 void move_add_store(struct text *bytes, uint8_t number, int32_t offset)
 {
-    add_slot_access(bytes, 0x48, 0x89, number, offset);
+    add_slot_access(bytes, 0x48 | (number >> 3) << 2, 0x89, number, offset);
 }
 
 void move_add_load(struct text *bytes, uint8_t number, int32_t offset)
 {
-    add_slot_access(bytes, 0x48, 0x8b, number, offset);
+    add_slot_access(bytes, 0x48 | (number >> 3) << 2, 0x8b, number, offset);
 }
 
 void move_add_jump(struct text *bytes, int32_t offset)
@@ -37,7 +37,13 @@ void move_add_jump(struct text *bytes, int32_t offset)
     add_slot_access(bytes, 0, 0xff, 4, offset);
 }
 
-static void add_constant(struct text *bytes, uint8_t number, uint64_t value)
+void move_add_store_32(struct text *bytes, uint32_t value, int32_t offset)
+{
+    add_slot_access(bytes, 0, 0xc7, 0, offset);
+    add_32(bytes, value);
+}
+
+void move_add_constant(struct text *bytes, uint8_t number, uint64_t value)
 {
     ADD_BYTES(bytes, 0x48 | number >> 3, 0xb8 | (number & 7));
     text_add_bytes(bytes, &value, sizeof value);
@@ -46,12 +52,15 @@ static void add_constant(struct text *bytes, uint8_t number, uint64_t value)
 void move_add_exit(const struct mover *mover, struct origin origin, uint32_t exit)
 {
     struct block_output *output = mover->output;
+    if (mover->add_exit) {
+        mover->add_exit(mover, exit);
+        return;
+    }
     uint64_t next =
         output->way_to ? output->way_to(output->data, origin.original) : origin.original;
     for (int half = 0; half < 2; half++, origin.kind = ORIGIN_MIDWAY) {
         move_add_origin(output, origin);
-        add_slot_access(&output->bytes, 0, 0xc7, 0, mover->next + 4 * half); /* movl */
-        add_32(&output->bytes, next >> 32 * half);
+        move_add_store_32(&output->bytes, next >> 32 * half, mover->next + 4 * half);
     }
     mover->add_way_out(output, origin, exit);
 }
@@ -64,8 +73,11 @@ void move_add_exit_to(const struct mover *mover, uint64_t target, uint32_t exit)
 
 static void add_computed_exit(const struct mover *mover, uint32_t exit)
 {
-    mover->add_way_out(mover->output,
-                       (struct origin){.kind = ORIGIN_BEFORE, .base = ORIGIN_FROM_NEXT}, exit);
+    if (mover->add_exit)
+        mover->add_exit(mover, exit);
+    else
+        mover->add_way_out(mover->output,
+                           (struct origin){.kind = ORIGIN_BEFORE, .base = ORIGIN_FROM_NEXT}, exit);
 }
 
 bool movable_decode(struct movable *movable, const uint8_t *bytes, size_t size, uint64_t address)
@@ -75,8 +87,14 @@ bool movable_decode(struct movable *movable, const uint8_t *bytes, size_t size, 
     ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
     movable->bytes = bytes;
     movable->exit = 0;
-    return instruction_decode(bytes, size, address, &movable->plain) &&
-           ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, bytes, size, &movable->full, operands));
+    movable->writes_memory = false;
+    if (!instruction_decode(bytes, size, address, &movable->plain) ||
+        !ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, bytes, size, &movable->full, operands)))
+        return false;
+    for (unsigned index = 0; index < movable->full.operand_count; index++)
+        movable->writes_memory |= operands[index].type == ZYDIS_OPERAND_TYPE_MEMORY &&
+                                  operands[index].actions & ZYDIS_OPERAND_ACTION_MASK_WRITE;
+    return true;
 }
 
 bool movable_can_move(const struct movable *movable)
@@ -117,7 +135,7 @@ static void add_with_spare_register(struct mover *mover, const struct movable *m
     uint8_t spilled = rebased.base_in_dwarf + 1;
     move_add_store(&mover->output->bytes, rebased.base, mover->spill);
     add_origin_within(mover, movable, spilled);
-    add_constant(&mover->output->bytes, rebased.base, movable->plain.target);
+    move_add_constant(&mover->output->bytes, rebased.base, movable->plain.target);
     add_origin_within(mover, movable, spilled);
     text_add_bytes(&mover->output->bytes, rebased.bytes, movable->plain.length);
     move_add_origin(mover->output, (struct origin){.original = instruction_end(&movable->plain),
@@ -132,8 +150,8 @@ static void add_ordinary(struct mover *mover, const struct movable *movable)
     if (!movable->plain.encoding.relative_field)
         text_add_bytes(&mover->output->bytes, movable->bytes, movable->plain.length);
     else if (full->mnemonic == ZYDIS_MNEMONIC_LEA && full->operand_width == 64)
-        add_constant(&mover->output->bytes, full->raw.rex.R << 3 | full->raw.modrm.reg,
-                     movable->plain.target);
+        move_add_constant(&mover->output->bytes, full->raw.rex.R << 3 | full->raw.modrm.reg,
+                          movable->plain.target);
     else
         add_with_spare_register(mover, movable);
 }

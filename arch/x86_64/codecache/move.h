@@ -20,6 +20,7 @@ struct movable {
     const uint8_t *bytes;
     uint32_t exit; /* for `add_way_out` */
     uint32_t literal;
+    bool writes_memory;
 };
 
 struct mover {
@@ -28,6 +29,8 @@ struct mover {
     bool fresh;          /* nothing of the current instruction has happened yet */
     /* Adds what runs once `next` is set. `origin` is for the first instruction added. */
     void (*add_way_out)(struct block_output *output, struct origin origin, uint32_t exit);
+    /* If it is not NULL, this adds all of an exit instead. */
+    void (*add_exit)(const struct mover *mover, uint32_t exit);
 };
 
 static inline uint32_t move_offset(const struct block_output *output)
@@ -41,6 +44,9 @@ void move_add_origin(struct block_output *output, struct origin origin);
 void move_add_store(struct text *bytes, uint8_t number, int32_t offset);
 void move_add_load(struct text *bytes, uint8_t number, int32_t offset);
 void move_add_jump(struct text *bytes, int32_t offset);
+void move_add_store_32(struct text *bytes, uint32_t value, int32_t offset);
+
+void move_add_constant(struct text *bytes, uint8_t number, uint64_t value);
 
 bool movable_decode(struct movable *movable, const uint8_t *bytes, size_t size, uint64_t address);
 bool movable_can_move(const struct movable *movable);

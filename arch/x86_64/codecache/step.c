@@ -20,8 +20,8 @@ static bool goes_on(const struct instruction *instruction)
 
 uint64_t step_add(struct block_output *output, const struct step_source *source)
 {
-    struct mover mover = {output, PTAP_THREAD_STEP_NEXT, PTAP_THREAD_STEP_SPILL, false,
-                          add_way_out};
+    struct mover mover = {output, PTAP_THREAD_STEP_NEXT, PTAP_THREAD_STEP_SPILL,
+                          false,  add_way_out,           NULL};
     struct movable instructions[MOST_INSTRUCTIONS];
     uint64_t end = source->address;
     size_t count = 0;

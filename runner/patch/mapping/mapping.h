@@ -54,6 +54,7 @@ struct mapping {
     bool is_piece;              /* it is only some code, mapped or copied a second time */
     bool is_found;              /* in the map that is being followed */
     bool is_unsettled;          /* its hooks have changed since all its units were right */
+    bool is_distrusted;         /* the program may change its code at any time */
     bool awaits_data;           /* a semaphore that is wanted is not mapped yet */
 };
 
@@ -61,6 +62,13 @@ static inline bool mapping_has(const struct mapping *mapping, uint64_t address)
 {
     return address - mapping->bias >= mapping->code.start &&
            address - mapping->bias < mapping->code.end;
+}
+
+/* Whether the program would have to make a system call that ptap sees before it could change those
+   pages of the code that are private and not writable. */
+static inline bool mapping_is_trusted(const struct mapping *mapping)
+{
+    return !mapping->is_piece && !mapping->is_distrusted;
 }
 
 /* The part of its code that lies between two addresses of the space, in the object's own addresses;

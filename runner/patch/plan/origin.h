@@ -26,7 +26,12 @@ struct origin {
     uint64_t original;
     uint32_t offset;
     uint8_t stack;
-    uint8_t spilled; /* the borrowed register's number plus one, or 0 */
+    uint8_t uncounted; /* how many bytes of its tallied block the thread has run, and not counted */
+    uint8_t spilled : 5; /* the borrowed register's number plus one, or 0 */
+    uint8_t lent : 2;    /* how many of `block_lent_registers` are borrowed too */
+    bool
+        compares : 1; /* it reads the program's code, and goes on at the next origin if it faults */
+    bool spans : 1;   /* it holds for all the instructions up to the next origin */
     uint8_t kind : 2, base : 2;
     bool pushed : 1; /* the borrowed register is on top of the stack, not in the thread's slot */
     bool label : 1;  /* where a thread that arrives at `original` is to go on */

@@ -3,7 +3,7 @@
 #include "runner/ptrace/attach/load.h"
 
 #include "runner/ptrace/attach/handover.h"
-#include "runner/ptrace/patching/code_cache.h"
+#include "runner/ptrace/codecache/code_cache.h"
 #include "runner/ptrace/space/inject.h"
 #include "runner/ptrace/space/layout.h"
 #include "runner/ptrace/space/memory.h"

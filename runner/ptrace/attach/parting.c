@@ -5,13 +5,14 @@
 #include "runner/ptrace/attach/parting.h"
 
 #include "runner/ptrace/attach/load.h"
-#include "runner/ptrace/patching/code_cache.h"
+#include "runner/ptrace/codecache/code_cache.h"
 #include "runner/ptrace/patching/patches.h"
 #include "runner/ptrace/patching/planning.h"
 #include "runner/ptrace/patching/regions.h"
 #include "runner/ptrace/patching/stubs.h"
 #include "runner/ptrace/patching/whereabouts.h"
 #include "runner/ptrace/signals/leave.h"
+#include "runner/ptrace/space/facts.h"
 #include "runner/ptrace/space/seccomp.h"
 #include "runner/ptrace/space/spaces.h"
 #include "runner/ptrace/threads/records.h"
@@ -105,6 +106,7 @@ static void advance(struct tenant *tenant, struct space *space, uint64_t now)
     struct supervisor *supervisor = tenant->supervisor;
     uint64_t waited = now - space->tenancies[tenant->number].parting_since;
     bool has_handlers = false, has_stubs = false;
+    code_cache_close_tallies(supervisor, space);
     VECTOR_EACH (member, &space->threads) {
         struct thread *thread = *member;
         if (!(thread->program.unsettled & tenant->bit) || !is_alive(thread) ||

@@ -1,6 +1,7 @@
 /* A new thread takes what it needs from its creator; a fork or an exec makes a new space. */
 #include "runner/ptrace/events/lifecycle.h"
 
+#include "runner/ptrace/codecache/code_cache.h"
 #include "runner/ptrace/patching/patches.h"
 #include "runner/ptrace/remote/call_probes.h"
 #include "runner/ptrace/remote/life_probes.h"
@@ -244,6 +245,8 @@ void lifecycle_on_exit(struct supervisor *supervisor, struct thread *thread)
 {
     if (machine_call_clones(machine_call_number(thread_machine(thread))))
         supervisor->creator_lost = clock_nanoseconds();
+    if (!is_exiting(thread))
+        code_cache_note_unfinished(supervisor, thread, false);
     call_probes_on_thread_exit(supervisor, thread);
     life_probes_on_exit(supervisor, thread, is_in_handler(supervisor, thread));
 }

@@ -4,7 +4,7 @@
    have no way on until it was given a context, and some never are. */
 #include "runner/ptrace/events/tracing.h"
 
-#include "runner/ptrace/patching/code_cache.h"
+#include "runner/ptrace/codecache/code_cache.h"
 #include "runner/ptrace/signals/leave.h"
 #include "runner/ptrace/space/layout.h"
 #include "runner/ptrace/space/scopes.h"
@@ -63,6 +63,7 @@ void tracing_forget(const struct tenant *tenant)
     supervisor->tracing_tenant = NULL;
     supervisor->trace_sites.count = supervisor->prologue_origins.count = 0;
     table_release(&supervisor->trace_site_lists);
+    table_release(&supervisor->instruction_texts);
     text_release(&supervisor->prologue_bytes);
 }
 

@@ -4,8 +4,6 @@ libptap_a_SOURCES += \
 	runner/ptrace/patching/call_hooks.h \
 	runner/ptrace/patching/canvas.c \
 	runner/ptrace/patching/canvas.h \
-	runner/ptrace/patching/code_cache.c \
-	runner/ptrace/patching/code_cache.h \
 	runner/ptrace/patching/copies.c \
 	runner/ptrace/patching/copies.h \
 	runner/ptrace/patching/goroutines.c \

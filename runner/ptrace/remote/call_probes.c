@@ -3,7 +3,7 @@
    that is going to report. So a thread may stop at its calls for any reason, and at any time. */
 #include "runner/ptrace/remote/call_probes.h"
 
-#include "runner/ptrace/patching/code_cache.h"
+#include "runner/ptrace/codecache/code_cache.h"
 #include "runner/ptrace/patching/whereabouts.h"
 #include "runner/ptrace/remote/custody.h"
 #include "runner/ptrace/remote/jobs.h"

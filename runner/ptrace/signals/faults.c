@@ -3,6 +3,7 @@
    taken back. Any other fault is the program's. */
 #include "runner/ptrace/signals/faults.h"
 
+#include "runner/ptrace/codecache/code_cache.h"
 #include "runner/ptrace/patching/copies.h"
 #include "runner/ptrace/patching/ways_in.h"
 #include "runner/ptrace/patching/whereabouts.h"
@@ -64,6 +65,9 @@ int faults_handle(struct supervisor *supervisor, struct thread *thread, siginfo_
         recovery = machine_pc(thread_machine(thread)) - PTAP_CALL_SIZE;
     else if (info->si_signo != SIGTRAP)
         recovery = module_recovery(tenant->run.module, machine_pc(thread_machine(thread)));
+    if (!recovery && info->si_signo != SIGTRAP)
+        recovery = code_cache_recovery(supervisor, thread->process->space,
+                                       machine_pc(thread_machine(thread)));
     if (!recovery && info->si_signo == SIGSEGV && !is_in_handler(supervisor, thread) &&
         (uint64_t)info->si_addr == machine_pc(thread_machine(thread)))
         recovery = copies_recover(supervisor, thread->process->space, (uint64_t)info->si_addr);

@@ -6,7 +6,7 @@
    probes are about to go. */
 #include "runner/ptrace/signals/leave.h"
 
-#include "runner/ptrace/patching/code_cache.h"
+#include "runner/ptrace/codecache/code_cache.h"
 #include "runner/ptrace/patching/whereabouts.h"
 #include "runner/ptrace/signals/holding.h"
 #include "runner/ptrace/signals/steps.h"
@@ -69,11 +69,15 @@ static void move_to_origin(const struct supervisor *supervisor, const struct thr
     machine_move(machine, origin->original, sp + origin->stack);
     if (origin->spilled)
         machine_set_register(machine, origin->spilled - 1, borrowed);
+    for (unsigned index = 0; index < origin->lent; index++)
+        machine_set_register(machine, block_lent_registers[index],
+                             shared_thread(supervisor, thread)->lent[index]);
 }
 
 static void go_back(struct supervisor *supervisor, struct thread *thread,
-                    const struct origin *origin)
+                    const struct origin *origin, bool has_faulted)
 {
+    code_cache_note_unfinished(supervisor, thread, has_faulted);
     move_to_origin(supervisor, thread, origin, thread_change(thread));
     shared_thread(supervisor, thread)->in_code_cache = false;
 }
@@ -93,7 +97,7 @@ bool leave_if_immediate(struct supervisor *supervisor, struct thread *thread)
         !find_origin(supervisor, thread, machine_pc(thread_machine(thread)), &origin))
         return true;
     if (origin.kind == ORIGIN_BEFORE)
-        go_back(supervisor, thread, &origin);
+        go_back(supervisor, thread, &origin, false);
     return origin.kind == ORIGIN_BEFORE;
 }
 
@@ -194,7 +198,7 @@ bool leave_now(struct supervisor *supervisor, struct thread *thread, bool for_si
     if (is_between(machine_pc(thread_machine(thread)), marks->first, marks->committed))
         abandon_trampoline(marks, thread);
     if (find_origin(supervisor, thread, machine_pc(thread_machine(thread)), &origin))
-        go_back(supervisor, thread, &origin);
+        go_back(supervisor, thread, &origin, false);
     return true;
 }
 
@@ -259,7 +263,7 @@ int leave_after_fault(struct supervisor *supervisor, struct thread *thread, sigi
         thread->program.is_stackless |= is_cached && origin.stack == PTAP_RED_ZONE;
         if (is_cached && origin.stack == PTAP_RED_ZONE)
             info->si_signo = 0;
-        go_back(supervisor, thread, &origin);
+        go_back(supervisor, thread, &origin, info->si_signo != SIGTRAP);
         if (info->si_signo && (uint64_t)info->si_addr == pc) {
             info->si_addr = (void *)origin.original;
             ptrace(PTRACE_SETSIGINFO, thread->tid, 0, info);
@@ -274,6 +278,7 @@ void leave_handler_undone(struct supervisor *supervisor, struct thread *thread)
 {
     struct ptap_thread *shared = shared_thread(supervisor, thread);
     uint64_t next = shared->next, after_call = shared->after_call;
+    struct ptap_tally *tally = shared->tally;
     struct tenant *owner = stack_owner(supervisor, thread) ?: primary_of(supervisor);
     finish_trampoline(supervisor, thread);
     tenant_reopen_slot(owner, thread, true);
@@ -281,6 +286,7 @@ void leave_handler_undone(struct supervisor *supervisor, struct thread *thread)
     shared->visiting = 0;
     shared->unconventional_flags = 0;
     shared->next = next;
+    shared->tally = tally;
     shared->after_call = after_call;
     if (!is_leaving(thread))
         return;

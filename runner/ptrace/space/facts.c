@@ -4,8 +4,33 @@
 #include "runner/ptrace/space/scopes.h"
 #include "runner/session/facts.h"
 
+const void *facts_add_table(struct commons *commons, struct table *known, const void *bytes,
+                            size_t size)
+{
+    void **copy = table_slot_bytes(known, bytes, size);
+    if (!*copy)
+        *copy = commons_add_table(commons, bytes, size);
+    return *copy;
+}
+
+static const struct ptap_range *list_trusted_code(struct supervisor *supervisor,
+                                                  struct space *space)
+{
+    VECTOR(struct ptap_range) ranges = {0};
+    VECTOR_EACH (mapping, &space->mappings)
+        if (mapping_is_trusted(mapping))
+            VECTOR_PUSH(&ranges,
+                        {mapping->bias + mapping->code.start, mapping->bias + mapping->code.end});
+    VECTOR_PUSH(&ranges, {0, 0});
+    const struct ptap_range *list = facts_add_table(supervisor->commons, &supervisor->trusted_lists,
+                                                    ranges.items, ranges.count * sizeof *list);
+    VECTOR_RELEASE(&ranges);
+    space->code_cache.can_trust = list != NULL;
+    return list;
+}
+
 /* Threads may be reading these. */
-static void describe_code_cache(const struct supervisor *supervisor, const struct process *process)
+static void describe_code_cache(struct supervisor *supervisor, const struct process *process)
 {
     const struct commons *commons = supervisor->tracing_tenant->run.commons;
     struct ptap_private *memory = (void *)(commons->base + commons->size);
@@ -15,6 +40,8 @@ static void describe_code_cache(const struct supervisor *supervisor, const struc
     SHARED_SET(shared->system_call, supervisor->prologue.system_call);
     SHARED_SET(shared->entrance, supervisor->prologue.entrance);
     SHARED_SET(shared->way_on, supervisor->prologue.way_on);
+    SHARED_SET(shared->trusted,
+               commons->tallies.by_slot ? list_trusted_code(supervisor, process->space) : NULL);
     SHARED_SET(shared->generation, process->space->code_cache.generation);
     SHARED_SET(shared->tenant, supervisor->tracing_tenant->tag);
 }
@@ -34,11 +61,9 @@ void tracing_describe(struct supervisor *supervisor, const struct process *proce
                 scope_has(tenant, module->sites[index].scope, process->space, process->pid))
                 VECTOR_PUSH(&sites, module->about.sites + index);
     VECTOR_PUSH(&sites, NULL);
-    size_t size = sites.count * sizeof *sites.items;
-    void **list = table_slot_bytes(&supervisor->trace_site_lists, sites.items, size);
-    if (!*list)
-        *list = commons_add_table(commons, sites.items, size);
-    SHARED_SET(tenant_process(tenant, process)->trace_sites, *list);
+    SHARED_SET(tenant_process(tenant, process)->trace_sites,
+               facts_add_table(commons, &supervisor->trace_site_lists, sites.items,
+                               sites.count * sizeof *sites.items));
     describe_code_cache(supervisor, process);
     VECTOR_RELEASE(&sites);
 }
@@ -71,8 +96,18 @@ void facts_withhold_vdso(const struct supervisor *supervisor)
 void code_cache_forget_blocks(struct supervisor *supervisor, struct space *space)
 {
     table_release(&space->code_cache.blocks);
-    space->code_cache.generation++;
+    space->code_cache.generation = ++supervisor->last_generation;
     VECTOR_EACH (thread, &space->threads)
         SHARED_SET(shared_process(supervisor, (*thread)->process)->code_cache.generation,
                    space->code_cache.generation);
+    code_cache_close_tallies(supervisor, space);
+}
+
+void code_cache_close_tallies(const struct supervisor *supervisor, const struct space *space)
+{
+    VECTOR_EACH (thread, &space->threads) {
+        struct ptap_tally *tally = tally_of(supervisor, *thread);
+        if (tally)
+            SHARED_SET(tally->open, NULL);
+    }
 }

@@ -12,5 +12,11 @@ void facts_withhold_vdso(const struct supervisor *supervisor);
 void tracing_describe(struct supervisor *supervisor, const struct process *process);
 /* Tells them that no block of the space's code cache is to be used again. */
 void code_cache_forget_blocks(struct supervisor *supervisor, struct space *space);
+/* Makes each thread that is in a tallied block call the module at its next exit. */
+void code_cache_close_tallies(const struct supervisor *supervisor, const struct space *space);
+
+/* A copy among the tables of the commons, which `known` keeps from being made twice; or NULL. */
+const void *facts_add_table(struct commons *commons, struct table *known, const void *bytes,
+                            size_t size);
 
 #endif

@@ -27,7 +27,6 @@ static void inherit(struct space *space, const struct space *parent)
         VECTOR_PUSH(&space->ways_in, *address);
     VECTOR_EACH (watchpoint, &parent->watchpoints)
         VECTOR_PUSH(&space->watchpoints, *watchpoint);
-    space->code_cache.generation = parent->code_cache.generation + 1;
     for (unsigned number = 0; number < PTAP_MOST_TENANTS; number++) {
         const struct tenancy *source = &parent->tenancies[number];
         struct tenancy *tenancy = &space->tenancies[number];
@@ -61,7 +60,7 @@ struct space *space_add(struct supervisor *supervisor, enum space_kind kind, pid
                             .memory = -1,
                             .id = ++supervisor->last_space_id,
                             .start = clock_nanoseconds(),
-                            .code_cache.generation = 1,
+                            .code_cache.generation = ++supervisor->last_generation,
                             .map_changed = true,
                             .update_due = kind != SPACE_COMMAND && kind != SPACE_BYSTANDER};
     space_open_memory(space, task);
@@ -165,6 +164,8 @@ void spaces_sweep(struct supervisor *supervisor)
         table_release(&space->code_cache.blocks);
         VECTOR_RELEASE(&space->code_cache.origins[0]);
         VECTOR_RELEASE(&space->code_cache.origins[1]);
+        VECTOR_RELEASE(&space->code_cache.stretches[0]);
+        VECTOR_RELEASE(&space->code_cache.stretches[1]);
         loaded_map_release(&space->map);
         if (space->memory >= 0)
             close(space->memory);

@@ -23,12 +23,22 @@
 /* What a stop at a system call has in place of a signal. */
 #define SYSCALL_STOP (SIGTRAP | 0x80)
 
+/* What a tallied block counts. */
+struct block_stretch {
+    uint32_t offset; /* of the block */
+    struct ptap_stretch stretch;
+};
+
 struct code_cache {
     struct table blocks; /* offsets, by the address in the program */
     struct origins origins[2];
+    VECTOR(struct block_stretch) stretches[2];
     unsigned half;
     uint32_t used; /* of that half */
-    uint32_t generation;
+    uint32_t exit_count;
+    uint32_t generation; /* no other space has had it */
+    bool has_read_map;   /* since it was started */
+    bool can_trust;      /* its threads have been told which code that is */
 };
 
 /* How a space came to be traced. */
@@ -430,7 +440,9 @@ struct supervisor {
 
     struct tenant *tracing_tenant; /* the one that has itrace or btrace sites, or NULL */
     numbers trace_sites;
-    struct table trace_site_lists;
+    struct table trace_site_lists, instruction_texts; /* that are in its commons */
+    struct table trusted_lists;                       /* that are in the primary's */
+    uint32_t last_generation;
     struct code_cache_prologue prologue;
     struct origins prologue_origins;
     struct text prologue_bytes;
@@ -631,6 +643,15 @@ static inline struct ptap_process *tenant_process(const struct tenant *tenant,
     const struct commons *commons = tenant->run.commons;
     return &commons->processes[process->slot < commons->slot_count ? process->slot
                                                                    : SLOT_PASS_THROUGH];
+}
+
+/* NULL unless there are probes that are tallied. */
+static inline struct ptap_tally *tally_of(const struct supervisor *supervisor,
+                                          const struct thread *thread)
+{
+    const struct tenant *tenant = supervisor->tracing_tenant;
+    struct ptap_tally *tallies = tenant ? tenant->run.commons->tallies.by_slot : NULL;
+    return tallies ? &tallies[tenant_slot(tenant, thread)] : NULL;
 }
 
 /* These two are in the primary's commons, where the trampoline and ptap's own hooks look. */

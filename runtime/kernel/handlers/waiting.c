@@ -26,6 +26,15 @@ void ptap_host_stop(struct ptap_context *context)
 }
 
 /* A kprobe cannot wait: the arming thread finds `wanted` at its next tick. */
+/* This host runs a handler for each instruction, and keeps no tallies. */
+void ptap_host_settle_tallies(struct ptap_context *context)
+{
+}
+
+void ptap_host_close_tallies(void)
+{
+}
+
 void ptap_host_arm(struct ptap_context *context)
 {
     if (!ptap_is_running() || !ptap_sleep_begin(ptap_event(context)))

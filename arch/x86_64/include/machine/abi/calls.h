@@ -3,6 +3,7 @@
 #define PTAP_MACHINE_ABI_CALLS_H
 
 #include "abi/types.h"
+#include "machine/abi/page.h"
 
 /* Every system call that a handler can make. The runner checks a seccomp filter against them. */
 enum ptap_call {
@@ -170,6 +171,42 @@ static inline bool ptap_advice_discards(uint64_t advice)
 static inline bool ptap_call_touches_code(long number)
 {
     return ptap_call_remaps(number) || ptap_call_may_discard(number);
+}
+
+/* Whether a call with these five arguments may change, or let the program change, what is in that
+   memory. It can also do so by writing to /proc/self/mem, so an offset in any file counts. */
+static inline bool ptap_call_may_change(long number, const uint64_t *arguments,
+                                        struct ptap_range memory)
+{
+    const uint64_t fixed = 0x10, moves_to_fixed = 2;
+    uint64_t start = arguments[0], size = arguments[1];
+    switch (number) {
+    case 8: /* lseek */
+        return arguments[1] >= memory.start && arguments[1] < memory.end;
+    case 18:  /* pwrite64 */
+    case 296: /* pwritev */
+    case 328: /* pwritev2 */
+        return arguments[3] >= memory.start && arguments[3] < memory.end;
+    case 9: /* mmap */
+        size = arguments[3] & fixed ? size : 0;
+        break;
+    case 25: /* mremap */
+        if (arguments[3] & moves_to_fixed && arguments[4] < memory.end &&
+            arguments[4] + arguments[2] > memory.start)
+            return true;
+        break;
+    case 28: /* madvise */
+        size = ptap_advice_discards(arguments[2]) ? size : 0;
+        break;
+    case 10:  /* mprotect */
+    case 11:  /* munmap */
+    case 329: /* pkey_mprotect */
+        break;
+    default:
+        return false;
+    }
+    /* The kernel rounds the size up to whole pages. */
+    return size && start < memory.end && start + size > (memory.start & -PTAP_PAGE_SIZE);
 }
 
 /* Whether a call with these arguments, from the second on, may bring code. Unless it maps a file

@@ -35,6 +35,7 @@ enum ptap_register {
     PTAP_CALL_SECOND_ARGUMENT = PTAP_RSI,
     PTAP_CALL_THIRD_ARGUMENT = PTAP_RDX,
     PTAP_CALL_FOURTH_ARGUMENT = PTAP_R10,
+    PTAP_CALL_FIFTH_ARGUMENT = PTAP_R8,
 };
 
 /* A goroutine has the top of its stack in its second word. */

@@ -2,7 +2,7 @@
    halves. When one is full its blocks are forgotten and the other is used, once no thread is left
    in that. Forgetting blocks never disturbs their code, so a thread may always finish the one that
    it is in. */
-#include "runner/ptrace/patching/code_cache.h"
+#include "runner/ptrace/codecache/code_cache.h"
 
 #include "runner/patch/object/units.h"
 #include "runner/ptrace/patching/planning.h"
@@ -45,18 +45,42 @@ void code_cache_prepare(struct supervisor *supervisor)
     supervisor->prologue_bytes = output.bytes;
 }
 
-void code_cache_start(struct supervisor *supervisor, struct space *space)
+static void empty_half(struct code_cache *code_cache, unsigned half)
 {
-    struct code_cache *code_cache = &space->code_cache;
-    code_cache->half = code_cache->used = 0;
-    code_cache->origins[0].count = code_cache->origins[1].count = 0;
-    code_cache_forget_blocks(supervisor, space);
-    space_write(space, commons_of(supervisor)->code_cache, supervisor->prologue_bytes.bytes,
-                supervisor->prologue_bytes.length);
+    code_cache->half = half;
+    code_cache->used = code_cache->exit_count = 0;
+    code_cache->origins[half].count = code_cache->stretches[half].count = 0;
+}
+
+static void describe(struct supervisor *supervisor, const struct space *space)
+{
     const struct process *described = NULL;
     VECTOR_EACH (thread, &space->threads)
         if ((*thread)->process != described)
             tracing_describe(supervisor, described = (*thread)->process);
+}
+
+void code_cache_start(struct supervisor *supervisor, struct space *space)
+{
+    struct code_cache *code_cache = &space->code_cache;
+    empty_half(code_cache, 1);
+    empty_half(code_cache, 0);
+    code_cache->has_read_map = false;
+    code_cache_forget_blocks(supervisor, space);
+    space_write(space, commons_of(supervisor)->code_cache, supervisor->prologue_bytes.bytes,
+                supervisor->prologue_bytes.length);
+    describe(supervisor, space);
+}
+
+void code_cache_distrust(struct supervisor *supervisor, struct space *space, uint64_t address)
+{
+    struct mapping *mapping = mapping_at(space, address);
+    if (!mapping || !mapping_is_trusted(mapping))
+        return;
+    mapping->is_distrusted = true;
+    space->code_cache.has_read_map = false;
+    code_cache_forget_blocks(supervisor, space);
+    describe(supervisor, space);
 }
 
 bool code_cache_has(const struct supervisor *supervisor, const struct space *space,
@@ -78,6 +102,34 @@ const struct origin *code_cache_origin(const struct supervisor *supervisor,
                         offset);
 }
 
+uint64_t code_cache_recovery(const struct supervisor *supervisor, const struct space *space,
+                             uint64_t address)
+{
+    const struct origin *origin = code_cache_origin(supervisor, space, address);
+    return origin && origin->compares ? commons_of(supervisor)->code_cache + origin[1].offset : 0;
+}
+
+void code_cache_note_unfinished(const struct supervisor *supervisor, struct thread *thread,
+                                bool has_faulted)
+{
+    const struct space *space = thread->process->space;
+    struct ptap_tally *tally = tally_of(supervisor, thread);
+    const struct origin *origin =
+        tally ? code_cache_origin(supervisor, space, machine_pc(thread_machine(thread))) : NULL;
+    if (!origin || origin->offset < PROLOGUE_SIZE)
+        return;
+    __auto_type stretches =
+        &space->code_cache.stretches[origin->offset >= half_start(supervisor, 1)];
+    struct ptap_stretch stretch =
+        stretches->items[COUNT_UP_TO(stretches, offset, origin->offset) - 1].stretch;
+    /* The probes fire before an instruction, and so also for one that faults. */
+    unsigned begun = origin->uncounted + (has_faulted && !origin->spans);
+    uint64_t later = begun < 64 ? stretch.starts >> begun << begun : 0;
+    tally->unfinished = (struct ptap_stretch){
+        stretch.address, 0, stretch.texts, later ? (uint32_t)__builtin_ctzll(later) : stretch.end};
+    SHARED_SET(tally->unfinished.starts, stretch.starts & ~later);
+}
+
 static bool is_in_half(const struct supervisor *supervisor, unsigned half, uint64_t address)
 {
     return address - commons_of(supervisor)->code_cache - half_start(supervisor, half) <
@@ -97,7 +149,8 @@ static bool needs_half(struct supervisor *supervisor, struct thread *thread, uns
                is_in_half(supervisor, half, (uint64_t)shared->block);
     return is_in_half(supervisor, half, pc) ||
            (code_cache_origin(supervisor, thread->process->space, pc) &&
-            is_in_half(supervisor, half, shared->next)) ||
+            (is_in_half(supervisor, half, shared->next) ||
+             is_in_half(supervisor, half, commons_of(supervisor)->code_cache + shared->exit))) ||
            module_has_code_at(supervisor->module, pc);
 }
 
@@ -118,9 +171,7 @@ bool code_cache_switch_halves(struct supervisor *supervisor, struct space *space
     VECTOR_EACH (thread, &space->threads)
         is_free &= !needs_half(supervisor, *thread, !code_cache->half);
     if (is_free) {
-        code_cache->half = !code_cache->half;
-        code_cache->used = 0;
-        code_cache->origins[code_cache->half].count = 0;
+        empty_half(code_cache, !code_cache->half);
         say_note(&supervisor->tracing_tenant->run,
                  "process %d: the code cache was full, and starts again", space->owner);
     }
@@ -178,6 +229,7 @@ static uint32_t translate(struct supervisor *supervisor, struct space *space, ui
 {
     const struct module *module = supervisor->tracing_tenant->run.module;
     const struct loaded_region *region = code_region_at(space, address);
+    bool tallies = commons_of(supervisor)->tallies.by_slot;
     uint8_t actual[BLOCK_READ_SIZE], bytes[BLOCK_READ_SIZE];
     size_t size = region ? space_read_some(space, address, actual, sizeof actual) : 0;
     if (!size)
@@ -186,9 +238,11 @@ static uint32_t translate(struct supervisor *supervisor, struct space *space, ui
                                   .bytes = memcpy(bytes, actual, size),
                                   .actual = region->readable ? actual : NULL,
                                   .size = size,
-                                  /* Writable code may change the very next instruction. */
-                                  .stop = region->writable ? address : address + BLOCK_STOP_SIZE,
-                                  .steps = module->site_kinds & MODULE_KIND(PTAP_SITE_ITRACE),
+                                  .stop = address + BLOCK_STOP_SIZE,
+                                  .steps = module->site_kinds & MODULE_KIND(PTAP_SITE_ITRACE) &&
+                                           !tallies,
+                                  .tallies = tallies,
+                                  .is_writable = region->writable,
                                   .disassembles = module->about.needs & PTAP_NEEDS_DISASSEMBLY,
                                   .header = {.native_body = patches_body(space, address),
                                              .generation = space->code_cache.generation,
@@ -198,26 +252,50 @@ static uint32_t translate(struct supervisor *supervisor, struct space *space, ui
     source.stop = source.stop < region->end ? source.stop : region->end;
     if (mapping) {
         uint64_t hook = next_hook_in(mapping, address + 1);
+        source.is_trusted = space->code_cache.can_trust && mapping_is_trusted(mapping) &&
+                            !region->writable && !region->shared;
         source.stop = source.stop < hook ? source.stop : hook;
         patches_undraw(mapping, address, bytes, size);
         if (next_hook_in(mapping, address) == address)
             find_actions(supervisor, space, mapping, &source, &actions);
     }
     uint32_t offset = block_add(output, &source, moved);
+    if (tallies)
+        VECTOR_PUSH(&space->code_cache.stretches[space->code_cache.half],
+                    {offset, output->stretch});
     VECTOR_RELEASE(&actions);
     return offset;
 }
 
 static bool has_room(const struct supervisor *supervisor, const struct code_cache *code_cache,
-                     size_t taken)
+                     size_t taken, uint32_t exit_count)
 {
-    return code_cache->used + taken + 4 * BLOCK_MOST_SIZE <= half_size(supervisor);
+    const struct ptap_tallies *tallies = &commons_of(supervisor)->tallies;
+    return code_cache->used + taken + 4 * BLOCK_MOST_SIZE <= half_size(supervisor) &&
+           (!tallies->by_slot || exit_count + BLOCK_READ_SIZE <= tallies->most_exits);
 }
 
+struct destination {
+    struct supervisor *supervisor;
+    const struct space *space;
+};
+
 /* Without the supervisor, a thread could not go on from the middle of a window. */
-static uint64_t way_to(const void *space, uint64_t address)
+static uint64_t way_to(void *data, uint64_t address)
 {
+    const struct space *space = ((const struct destination *)data)->space;
     return patches_is_within_window(space, address) ? patches_body(space, address) : address;
+}
+
+static const char *keep_texts(void *data, const struct text *texts)
+{
+    struct supervisor *supervisor = ((struct destination *)data)->supervisor;
+    struct run *run = &supervisor->tracing_tenant->run;
+    const char *kept =
+        facts_add_table(run->commons, &supervisor->instruction_texts, texts->bytes, texts->length);
+    if (!kept && !run->failed)
+        say_error(run, "there is no room for the texts of more instructions");
+    return kept;
 }
 
 static uint32_t translate_with_successors(struct supervisor *supervisor, struct space *space,
@@ -230,7 +308,11 @@ static uint32_t translate_with_successors(struct supervisor *supervisor, struct 
                                              code_cache->used,
                                   .origins = &code_cache->origins[code_cache->half],
                                   .way_to = way_to,
-                                  .data = space};
+                                  .data = &(struct destination){supervisor, space},
+                                  .keep = keep_texts,
+                                  .gate = (uint64_t)&supervisor->commons->host->gate,
+                                  .way_to_module = supervisor->prologue.way_to_module,
+                                  .exit_count = code_cache->exit_count};
     bool moved, ignored;
     uint32_t wanted = translate(supervisor, space, address, 0, &output, &moved), others = 0;
     if (!wanted)
@@ -243,7 +325,7 @@ static uint32_t translate_with_successors(struct supervisor *supervisor, struct 
     *table_slot_bytes(&code_cache->blocks, &address, sizeof address) = (void *)(uintptr_t)wanted;
     for (size_t index = 0, count = 1;
          index < output.successors.count && count < MOST_BLOCKS_AT_ONCE &&
-         has_room(supervisor, code_cache, output.bytes.length);
+         has_room(supervisor, code_cache, output.bytes.length, output.exit_count);
          index++) {
         uint64_t next = output.successors.items[index];
         uint32_t offset = table_get_bytes(&code_cache->blocks, &next, sizeof next)
@@ -260,6 +342,7 @@ static uint32_t translate_with_successors(struct supervisor *supervisor, struct 
            &others, sizeof others);
     bool written = space_write(space, output.address, output.bytes.bytes, output.bytes.length);
     code_cache->used += output.bytes.length;
+    code_cache->exit_count = output.exit_count;
     text_release(&output.bytes);
     VECTOR_RELEASE(&output.successors);
     if (!written)
@@ -274,14 +357,17 @@ uint32_t code_cache_known_block(const struct space *space, uint64_t address)
 
 bool code_cache_is_full(const struct supervisor *supervisor, const struct space *space)
 {
-    return !has_room(supervisor, &space->code_cache, 0);
+    return !has_room(supervisor, &space->code_cache, 0, space->code_cache.exit_count);
 }
 
 uint32_t code_cache_add_block(struct supervisor *supervisor, struct space *space, uint64_t address,
                               bool has_changed)
 {
     const struct loaded_region *region = code_region_at(space, address);
-    if (!region || (has_changed && !region->writable))
+    if (has_changed && commons_of(supervisor)->tallies.by_slot)
+        code_cache_distrust(supervisor, space, address);
+    if (!region || (has_changed && !region->writable) || !space->code_cache.has_read_map)
         mappings_refresh(supervisor, space);
+    space->code_cache.has_read_map = true;
     return translate_with_successors(supervisor, space, address);
 }
