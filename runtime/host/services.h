@@ -1,6 +1,6 @@
 /* What every host supplies, under the same names: see runtime/user/host.h and
    runtime/kernel/host.h. Each adds struct ptap_host_context, ptap_host(), ptap_host_load(),
-   ptap_host_peek(), ptap_host_is_overdue() and ptap_host_yield(). */
+   ptap_host_load_next(), ptap_host_peek(), ptap_host_is_overdue() and ptap_host_yield(). */
 #ifndef PTAP_RUNTIME_HOST_SERVICES_H
 #define PTAP_RUNTIME_HOST_SERVICES_H
 

@@ -61,6 +61,12 @@ int memcmp(const void *left, const void *right, size_t size);
 /* Reads 1, 2, 4 or 8 bytes, zero-extended. */
 bool ptap_host_load(struct ptap_context *context, uint64_t address, unsigned size, uint64_t *value);
 
+static inline bool ptap_host_load_next(struct ptap_context *context, uint64_t *known,
+                                       uint64_t address, uint64_t *value)
+{
+    return ptap_host_load(context, address, sizeof *value, value);
+}
+
 /* Here no read is cheap. */
 static inline bool ptap_host_peek(struct ptap_context *context, uint64_t address, uint64_t words[2])
 {

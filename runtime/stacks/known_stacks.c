@@ -134,7 +134,7 @@ bool ptap_stack_introduce(struct ptap_context *context, struct ptap_known_stack 
     if (!ptap_language_frames_introduce(context, known->record.frames, known->count) ||
         !ptap_host_output(context, &known->header, sizeof known->header + known->header.size))
         return false;
-    __atomic_store_n(&known->is_sent, 1, __ATOMIC_RELEASE);
+    __atomic_store_n(&known->is_sent, true, __ATOMIC_RELEASE);
     return true;
 }
 

@@ -3,6 +3,7 @@
 
 #include "runtime/core/strings.h"
 #include "runtime/stacks/symbols.h"
+#include "runtime/stacks/room.h"
 
 static struct ptap_stack walk(struct ptap_context *context, const struct ptap_stack_start *start)
 {
@@ -116,34 +117,67 @@ static struct ptap_known_stack **guess_for(struct ptap_context *context)
     return &guesses[place * 0x9e3779b97f4a7c15ULL >> (64 - GUESS_BITS)];
 }
 
+/* The slots are known beforehand, so no load waits for the one before it. Only as much is read as
+   an unwinding would. */
 static bool is_right(struct ptap_context *context, const struct ptap_known_stack *guess)
 {
+    const struct ptap_return_slot *slot = __atomic_load_n(&guess->slots, __ATOMIC_ACQUIRE);
+    if (!slot || guess->record.frames[0] != ptap_top_frame(context))
+        return false;
     const struct ptap_image *image = ptap_host_image(context);
-    return guess && image &&
-           __atomic_load_n(&guess->checked_image, __ATOMIC_RELAXED) == image->id &&
-           ptap_unwinds_as(context, image, guess->record.frames, guess->count);
+    if (!image || image->has_languages ||
+        __atomic_load_n(&guess->checked_image, __ATOMIC_RELAXED) != image->id)
+        return false;
+    uint64_t top = ptap_top_stack_pointer(context), page = 0, found;
+    for (const struct ptap_return_slot *end = slot + guess->count - 1; slot < end; slot++)
+        if (!ptap_host_load_next(context, &page, top + slot->offset, &found) ||
+            found != slot->address)
+            return false;
+    return true;
+}
+
+static PTAP_COLD void give_slots(struct ptap_context *context, struct ptap_known_stack *known)
+{
+    const struct ptap_image *image = ptap_host_image(context);
+    if (__atomic_exchange_n(&known->was_repeated, true, __ATOMIC_RELAXED) || !image ||
+        !ptap_find_return_slots(image, known->record.frames, known->count, NULL))
+        return;
+    struct ptap_return_slot *slots = ptap_stack_allocate((known->count - 1) * sizeof *slots);
+    if (slots && ptap_find_return_slots(image, known->record.frames, known->count, slots))
+        __atomic_store_n(&known->slots, slots, __ATOMIC_RELEASE);
+}
+
+/* `guess` may be NULL. */
+static __attribute__((noinline)) void unwind_to_key(struct ptap_context *context, char *destination,
+                                                    struct ptap_known_stack **guess)
+{
+    /* Not by walk(), whose result is copied in wider loads than it was stored in, which is slow. */
+    struct ptap_stack stack = ptap_stack_new(context, 0);
+    if (stack.frames)
+        ptap_unwind(context, NULL, &stack);
+    bool is_worth_it = stack.count && ptap_limits.string_size >= PTAP_STACK_KEY_SIZE;
+    struct ptap_known_stack *known = is_worth_it ? ptap_stack_intern(context, &stack) : NULL;
+    if (!known) {
+        write_stack(destination, stack);
+        return;
+    }
+    ptap_stack_write_key(known, destination);
+    if (!guess || stack.end != PTAP_STACK_COMPLETE)
+        return;
+    if (__atomic_load_n(guess, __ATOMIC_RELAXED) != known)
+        __atomic_store_n(guess, known, __ATOMIC_RELEASE);
+    else if (!__atomic_load_n(&known->was_repeated, __ATOMIC_RELAXED))
+        give_slots(context, known);
 }
 
 void ptap_stack_key(struct ptap_context *context, char *destination)
 {
     struct ptap_known_stack **guess = guess_for(context);
     struct ptap_known_stack *known = guess ? __atomic_load_n(guess, __ATOMIC_ACQUIRE) : NULL;
-    if (is_right(context, known)) {
-        ptap_stack_write_key(known, destination);
-        return;
-    }
-    /* Not by walk(), whose result is copied in wider loads than it was stored in, which is slow. */
-    struct ptap_stack stack = ptap_stack_new(context, 0);
-    if (stack.frames)
-        ptap_unwind(context, NULL, &stack);
-    bool is_worth_it = stack.count && ptap_limits.string_size >= PTAP_STACK_KEY_SIZE;
-    known = is_worth_it ? ptap_stack_intern(context, &stack) : NULL;
-    if (guess && stack.end == PTAP_STACK_COMPLETE)
-        __atomic_store_n(guess, known, __ATOMIC_RELEASE);
-    if (known)
+    if (known && is_right(context, known))
         ptap_stack_write_key(known, destination);
     else
-        write_stack(destination, stack);
+        unwind_to_key(context, destination, guess);
 }
 
 void ptap_stack_key_text(struct ptap_context *context, char *destination, const char *key)

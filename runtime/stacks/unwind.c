@@ -259,23 +259,18 @@ void ptap_unwind(struct ptap_context *context, const struct ptap_stack_start *st
         blame_last_instruction(ptap_host(context), stack);
 }
 
-/* The rules are those of the expected frames, so no load waits for the one before it. */
-bool ptap_unwinds_as(struct ptap_context *context, const struct ptap_image *image,
-                     const uint64_t *frames, uint32_t count)
+bool ptap_find_return_slots(const struct ptap_image *image, const uint64_t *frames, uint32_t count,
+                            struct ptap_return_slot *slots)
 {
-    if (image->has_languages || frames[0] != ptap_top_frame(context))
-        return false;
-    struct rule_cache_view view = view_for(image);
-    uint64_t slot = ptap_top_stack_pointer(context) - WORD, caller;
-    for (const uint64_t *frame = frames, *last = frames + count - 1;; frame++) {
-        union ptap_quick_rule rule;
-        if (!find_cached(view, *frame % RULE_CACHE_WORDS, *frame, &rule))
+    uint64_t offset = -WORD;
+    for (uint32_t index = 0; index + 1 < count; index++) {
+        union ptap_quick_rule rule = look_up(image, frames[index]);
+        uint64_t caller = ptap_frame_address(frames[index + 1]);
+        if (rule.kind != PTAP_RULE_FROM_STACK || frames[index + 1] != (caller | PTAP_FRAME_RETURNS))
             return false;
-        if (frame == last)
-            return rule.kind == PTAP_RULE_OUTERMOST;
-        slot += rule.frame_size;
-        if (rule.kind != PTAP_RULE_FROM_STACK || !ptap_host_load(context, slot, WORD, &caller) ||
-            (caller | PTAP_FRAME_RETURNS) != frame[1])
-            return false;
+        offset += rule.frame_size;
+        if (slots)
+            slots[index] = (struct ptap_return_slot){offset, caller};
     }
+    return count > 1 && look_up(image, frames[count - 1]).kind == PTAP_RULE_OUTERMOST;
 }

@@ -66,10 +66,15 @@ static inline bool ptap_find_start(struct ptap_context *context,
 void ptap_unwind(struct ptap_context *context, const struct ptap_stack_start *start,
                  struct ptap_stack *stack);
 
-/* Whether the stack at a function's entry or return is these frames, and complete. It is quicker
-   than unwinding, but says no to any stack that takes more than the stack pointer to follow. */
-bool ptap_unwinds_as(struct ptap_context *context, const struct ptap_image *image,
-                     const uint64_t *frames, uint32_t count);
+/* Where a frame's return address lies, from the stack pointer of the top frame, and what it is. */
+struct ptap_return_slot {
+    uint64_t offset, address;
+};
+
+/* For a complete stack, fills in a slot for each frame but the last, unless `slots` is NULL. False
+   if the stack takes more than the stack pointer to follow. */
+bool ptap_find_return_slots(const struct ptap_image *image, const uint64_t *frames, uint32_t count,
+                            struct ptap_return_slot *slots);
 
 /* The mapping whose code holds `address`, or NULL. So may the image be. */
 static inline const struct ptap_mapping *ptap_mapping_at(const struct ptap_image *image,

@@ -57,6 +57,19 @@ ptap_host_load(struct ptap_context *context, uint64_t address, unsigned size, ui
     return read;
 }
 
+/* The same for one of several words that mostly lie in one page. `known` is 0 before the first. */
+static inline __attribute__((always_inline)) bool
+ptap_host_load_next(struct ptap_context *context, uint64_t *known, uint64_t address, uint64_t *value)
+{
+    uint64_t last = (address + sizeof *value - 1) | (PTAP_PAGE_SIZE - 1);
+    if (__builtin_expect(*known != last, 0)) {
+        *known = ptap_host(context)->readable[address / PTAP_PAGE_SIZE % PTAP_READABLE_PAGES];
+        if (*known != last)
+            return ptap_host_load(context, address, sizeof *value, value);
+    }
+    return ptap_machine_load(address, sizeof *value, value);
+}
+
 /* Reads the next 16 bytes of a string, if that is cheap. False says nothing about the address. */
 static inline __attribute__((always_inline)) bool
 ptap_host_peek(struct ptap_context *context, uint64_t address, uint64_t words[2])
