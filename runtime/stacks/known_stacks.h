@@ -15,8 +15,9 @@ struct ptap_known_stack {
     uint32_t checked_image;         /* the id of the last in which those files were the same */
     uint16_t count;
     bool is_sent, was_repeated;
+    int64_t label;                        /* the script's own, or 0 */
     const struct ptap_return_slot *slots; /* once it has come twice in a row, if it has any */
-    struct ptap_record header; /* from here on it is a PTAP_RECORD_STACK_DEFINITION */
+    struct ptap_record header;            /* from here on it is a PTAP_RECORD_STACK_DEFINITION */
     struct ptap_stack_record record;
 };
 

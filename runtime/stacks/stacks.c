@@ -2,8 +2,8 @@
 #include "runtime/stacks/stacks.h"
 
 #include "runtime/core/strings.h"
-#include "runtime/stacks/symbols.h"
 #include "runtime/stacks/room.h"
+#include "runtime/stacks/symbols.h"
 
 static struct ptap_stack walk(struct ptap_context *context, const struct ptap_stack_start *start)
 {
@@ -106,7 +106,7 @@ enum {
 
 /* A call from one place at one depth mostly has the stack that it had last time. NULL for other
    kinds of event. */
-static struct ptap_known_stack **guess_for(struct ptap_context *context)
+static inline struct ptap_known_stack **guess_for(struct ptap_context *context)
 {
     static struct ptap_known_stack *guesses[1 << GUESS_BITS];
     const struct ptap_host_context *host = ptap_host(context);
@@ -119,7 +119,7 @@ static struct ptap_known_stack **guess_for(struct ptap_context *context)
 
 /* The slots are known beforehand, so no load waits for the one before it. Only as much is read as
    an unwinding would. */
-static bool is_right(struct ptap_context *context, const struct ptap_known_stack *guess)
+PTAP_INLINED bool is_right(struct ptap_context *context, const struct ptap_known_stack *guess)
 {
     const struct ptap_return_slot *slot = __atomic_load_n(&guess->slots, __ATOMIC_ACQUIRE);
     if (!slot || guess->record.frames[0] != ptap_top_frame(context))
@@ -148,8 +148,8 @@ static PTAP_COLD void give_slots(struct ptap_context *context, struct ptap_known
 }
 
 /* `guess` may be NULL. */
-static __attribute__((noinline)) void unwind_to_key(struct ptap_context *context, char *destination,
-                                                    struct ptap_known_stack **guess)
+static __attribute__((noinline)) struct ptap_known_stack *
+unwind_to_known(struct ptap_context *context, struct ptap_known_stack **guess, char *destination)
 {
     /* Not by walk(), whose result is copied in wider loads than it was stored in, which is slow. */
     struct ptap_stack stack = ptap_stack_new(context, 0);
@@ -157,27 +157,35 @@ static __attribute__((noinline)) void unwind_to_key(struct ptap_context *context
         ptap_unwind(context, NULL, &stack);
     bool is_worth_it = stack.count && ptap_limits.string_size >= PTAP_STACK_KEY_SIZE;
     struct ptap_known_stack *known = is_worth_it ? ptap_stack_intern(context, &stack) : NULL;
-    if (!known) {
+    if (!known && destination)
         write_stack(destination, stack);
-        return;
-    }
-    ptap_stack_write_key(known, destination);
-    if (!guess || stack.end != PTAP_STACK_COMPLETE)
-        return;
+    if (!known || !guess || stack.end != PTAP_STACK_COMPLETE)
+        return known;
     if (__atomic_load_n(guess, __ATOMIC_RELAXED) != known)
         __atomic_store_n(guess, known, __ATOMIC_RELEASE);
     else if (!__atomic_load_n(&known->was_repeated, __ATOMIC_RELAXED))
         give_slots(context, known);
+    return known;
+}
+
+/* A stack that cannot be interned is written to `destination`, unless that is NULL. */
+PTAP_INLINED struct ptap_known_stack *find_known(struct ptap_context *context, char *destination)
+{
+    struct ptap_known_stack **guess = guess_for(context);
+    struct ptap_known_stack *known = guess ? __atomic_load_n(guess, __ATOMIC_ACQUIRE) : NULL;
+    return known && is_right(context, known) ? known : unwind_to_known(context, guess, destination);
 }
 
 void ptap_stack_key(struct ptap_context *context, char *destination)
 {
-    struct ptap_known_stack **guess = guess_for(context);
-    struct ptap_known_stack *known = guess ? __atomic_load_n(guess, __ATOMIC_ACQUIRE) : NULL;
-    if (known && is_right(context, known))
+    struct ptap_known_stack *known = find_known(context, destination);
+    if (known)
         ptap_stack_write_key(known, destination);
-    else
-        unwind_to_key(context, destination, guess);
+}
+
+struct ptap_known_stack *ptap_stack_known(struct ptap_context *context)
+{
+    return find_known(context, NULL);
 }
 
 void ptap_stack_key_text(struct ptap_context *context, char *destination, const char *key)

@@ -31,6 +31,8 @@ void ptap_sample_kernel_addresses(struct ptap_context *context, char *destinatio
    With no room to intern the stack, its key is its addresses. */
 void ptap_stack_key(struct ptap_context *context, char *destination);
 void ptap_stack_key_text(struct ptap_context *context, char *destination, const char *key);
+/* The stack for which ptap_stack_key() would give a key; otherwise NULL. */
+struct ptap_known_stack *ptap_stack_known(struct ptap_context *context);
 /* At most `count` addresses, and nothing after the last. */
 void ptap_stack_first_addresses(struct ptap_context *context, char *destination, uint64_t count);
 /* Lines as they are printed, or with `simple` as "foo+0x4 [prog]". */

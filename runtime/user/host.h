@@ -58,8 +58,10 @@ ptap_host_load(struct ptap_context *context, uint64_t address, unsigned size, ui
 }
 
 /* The same for one of several words that mostly lie in one page. `known` is 0 before the first. */
-static inline __attribute__((always_inline)) bool
-ptap_host_load_next(struct ptap_context *context, uint64_t *known, uint64_t address, uint64_t *value)
+static inline __attribute__((always_inline)) bool ptap_host_load_next(struct ptap_context *context,
+                                                                      uint64_t *known,
+                                                                      uint64_t address,
+                                                                      uint64_t *value)
 {
     uint64_t last = (address + sizeof *value - 1) | (PTAP_PAGE_SIZE - 1);
     if (__builtin_expect(*known != last, 0)) {
