@@ -15,13 +15,15 @@ enum {
 static const struct language_row {
     const char *mark; /* a symbol that only such a file defines */
     const char *patterns[MOST_PATTERNS];
+    bool has_compiler;
 } rows[PTAP_LANGUAGES] = {
     [PTAP_LANGUAGE_PYTHON] = {"PyEval_EvalCode",
                               {"Py_Version", "_PyRuntime", "PyModule_Create2TraceRefs"}},
-    [PTAP_LANGUAGE_HOTSPOT] = {"gHotSpotVMStructs", {"gHotSpotVM*"}},
+    [PTAP_LANGUAGE_HOTSPOT] = {"gHotSpotVMStructs", {"gHotSpotVM*"}, .has_compiler = true},
     [PTAP_LANGUAGE_V8] = {"v8dbg_SmiTag",
                           {"v8dbg_*", "_ZN2v88internal7Version6m*",
-                           "_ZN2v88internal11interpreter9Bytecodes14kBytecodeSizesE"}},
+                           "_ZN2v88internal11interpreter9Bytecodes14kBytecodeSizesE"},
+                          .has_compiler = true},
 };
 
 static const struct language_row *row_for(const struct symbol_list *list)
@@ -76,4 +78,13 @@ void compile_language_table(struct binary *binary, struct text *table)
     }
     VECTOR_RELEASE(&wanted);
     text_release(&names);
+}
+
+bool language_has_compiler(struct binary *binary)
+{
+    struct binary_symbol symbol;
+    for (const struct language_row *row = rows; row < rows + PTAP_LANGUAGES; row++)
+        if (row->has_compiler && binary_own_symbol(binary, row->mark, &symbol))
+            return true;
+    return false;
 }

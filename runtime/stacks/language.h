@@ -74,6 +74,11 @@ PTAP_INLINED uint64_t ptap_language_load(const struct ptap_language_walk *walk, 
     return ptap_host_load(walk->context, address, size, &value) ? value : 0;
 }
 
+static inline uint64_t ptap_word_at(const struct ptap_language_walk *walk, uint64_t address)
+{
+    return ptap_language_load(walk, address, sizeof(uint64_t));
+}
+
 /* Adds `count` characters of the target's to `text`, in UTF-8. Each takes `width` bytes there: 1
    for Latin-1, 2 for UTF-16, 4 for UTF-32. A width of 0 copies bytes that are UTF-8 already. */
 bool ptap_language_read_text(const struct ptap_language_walk *walk, struct ptap_frame_text *text,

@@ -16,6 +16,7 @@ runtime_headers += \
 	arch/x86_64/include/machine/runtime/hotspot.h \
 	arch/x86_64/include/machine/runtime/instruction.h \
 	arch/x86_64/include/machine/runtime/processor.h \
+	arch/x86_64/include/machine/runtime/python.h \
 	arch/x86_64/include/machine/runtime/returns.h \
 	arch/x86_64/include/machine/runtime/threads.h \
 	arch/x86_64/include/machine/runtime/v8.h \

@@ -3,6 +3,7 @@
  */
 #include "runner/ptrace/syscalls/generated.h"
 
+#include "binary/unwind/language_table.h"
 #include "runner/ptrace/signals/net.h"
 #include "runner/ptrace/space/layout.h"
 #include "runner/ptrace/space/mappings.h"
@@ -22,12 +23,11 @@ enum {
 /* HotSpot, V8 and LuaJIT: their compilers have no such instruction, and call the C library. */
 static bool has_compiler_without_calls(const struct space *space)
 {
-    static const char *const marks[] = {"gHotSpotVMStructs", "v8dbg_SmiTag", "luaJIT_setmode"};
     struct binary_symbol symbol;
     VECTOR_EACH (mapping, &space->mappings)
-        for (size_t index = 0; index < COUNT_OF(marks); index++)
-            if (binary_own_symbol(mapping->object->binary, marks[index], &symbol))
-                return true;
+        if (language_has_compiler(mapping->object->binary) ||
+            binary_own_symbol(mapping->object->binary, "luaJIT_setmode", &symbol))
+            return true;
     return false;
 }
 

@@ -20,6 +20,10 @@ enum {
     MOST_HOPS = 4096,
     FREE_SEGMENT = 0xff,
     MOST_SCOPES = 256,
+    MOST_FIELDS = 64,
+    MOST_SUPERCLASSES = 8,
+    MOST_ARGUMENT_WORDS = 260,
+    MOST_CHUNKS = 4096,
     MOST_PUSHED_WORDS = 8,
     MOST_FRAME_SIZE = 1 << 20,
     CALL_STUB_REACH = 256, /* bytes on either side of its call */
@@ -79,6 +83,17 @@ enum fact {
     SIZEOF_POOL,
     /* Constants. */
     HAS_LINES,
+    /* Only virtual threads need the rest, and HotSpot 17 has none. */
+    REFERENCE_BASE,
+    REFERENCE_SHIFT,
+    CLASS_BASE,
+    CLASS_SHIFT,
+    OBJECT_CLASS,
+    CLASS_SUPER,
+    CLASS_LAYOUT,
+    CLASS_POOL,
+    CLASS_FIELDS,
+    BYTES_DATA,
     FACTS
 };
 
@@ -137,6 +152,16 @@ static const struct {
     {SIZEOF_POOL, "ConstantPool"},
     {HAS_LINES, "ConstMethod::_has_linenumber_table"},
     {HAS_LINES, "ConstMethodFlags::_misc_has_linenumber_table"},
+    {REFERENCE_BASE, "CompressedOops::_narrow_oop._base"},
+    {REFERENCE_SHIFT, "CompressedOops::_narrow_oop._shift"},
+    {CLASS_BASE, "CompressedKlassPointers::_narrow_klass._base"},
+    {CLASS_SHIFT, "CompressedKlassPointers::_narrow_klass._shift"},
+    {OBJECT_CLASS, "oopDesc::_metadata._compressed_klass"},
+    {CLASS_SUPER, "Klass::_super"},
+    {CLASS_LAYOUT, "Klass::_layout_helper"},
+    {CLASS_POOL, "InstanceKlass::_constants"},
+    {CLASS_FIELDS, "InstanceKlass::_fieldinfo_stream"},
+    {BYTES_DATA, "Array<u1>::_data"},
 };
 
 struct layout {
@@ -169,11 +194,6 @@ enum {
     SEGMENT_SHIFT,
 };
 
-static uint64_t word_at(const struct ptap_language_walk *walk, uint64_t address)
-{
-    return ptap_language_load(walk, address, WORD);
-}
-
 static uint64_t fact(const struct ptap_language_walk *walk, enum fact which)
 {
     return ((const struct layout *)walk->layout)->facts[which];
@@ -195,7 +215,7 @@ static uint64_t variable(const struct ptap_language_walk *walk, enum fact which)
 static uint64_t exported(const struct ptap_language_walk *walk, const char *name)
 {
     const struct ptap_language_symbol *symbol = ptap_language_symbol(walk, name);
-    return symbol ? word_at(walk, walk->mapping->bias + symbol->address) : 0;
+    return symbol ? ptap_word_at(walk, walk->mapping->bias + symbol->address) : 0;
 }
 
 /* Where a table is, and the offsets of the columns in each of its entries. */
@@ -223,7 +243,7 @@ static void learn_entry(const struct ptap_language_walk *walk, struct layout *la
         bool is_static = table->member && ptap_language_load(walk, entry + table->is_static, 4);
         layout->is_known[published[row].fact] = true;
         layout->facts[published[row].fact] =
-            is_static ? word_at(walk, entry + table->address) - walk->mapping->bias
+            is_static ? ptap_word_at(walk, entry + table->address) - walk->mapping->bias
                       : ptap_language_load(walk, entry + table->value, table->value_size);
     }
 }
@@ -244,7 +264,7 @@ static bool learn_table(const struct ptap_language_walk *walk, struct layout *la
             return false;
         if (table->member) {
             ptap_frame_add(&text, "::");
-            if (!add_string(walk, &text, word_at(walk, entry + table->member)))
+            if (!add_string(walk, &text, ptap_word_at(walk, entry + table->member)))
                 return false;
         }
         learn_entry(walk, layout, table, entry, text.bytes);
@@ -295,7 +315,7 @@ static bool has_started(const struct ptap_language_walk *walk, struct layout *la
         place = layout->facts[CACHE_LOW];
         __atomic_store_n(&last, file | place, __ATOMIC_RELAXED);
     }
-    return word_at(walk, walk->mapping->bias + place);
+    return ptap_word_at(walk, walk->mapping->bias + place);
 }
 
 static enum ptap_readiness prepare(struct ptap_language_walk *walk, void *memory)
@@ -309,7 +329,7 @@ static enum ptap_readiness prepare(struct ptap_language_walk *walk, void *memory
     if (version != 17 && version != 21)
         return ptap_language_refuse(walk, "it is HotSpot %d, and ptap knows 17 and 21", version);
     for (size_t row = 0; row < sizeof published / sizeof *published; row++)
-        if (!layout->is_known[published[row].fact])
+        if (!layout->is_known[published[row].fact] && published[row].fact < REFERENCE_BASE)
             return ptap_language_refuse(walk, "it does not publish %s", published[row].name);
     layout->least_byte = version >= 21;
     return PTAP_LANGUAGE_READY;
@@ -339,7 +359,7 @@ static bool choose_heap(struct ptap_language_walk *walk, uint64_t pc)
 {
     uint64_t heaps = variable(walk, CACHE_HEAPS), count = field(walk, heaps, ARRAY_LENGTH, 4);
     for (unsigned index = 0; index < count && index < MOST_HEAPS; index++) {
-        uint64_t heap = word_at(walk, field(walk, heaps, ARRAY_DATA, WORD) + index * WORD);
+        uint64_t heap = ptap_word_at(walk, field(walk, heaps, ARRAY_DATA, WORD) + index * WORD);
         uint64_t memory = heap + fact(walk, HEAP_MEMORY);
         uint64_t low = field(walk, memory, SPACE_LOW, WORD);
         uint64_t size = field(walk, memory, SPACE_HIGH, WORD) - low;
@@ -382,6 +402,15 @@ static bool is_deoptimizer(const struct ptap_language_walk *walk, uint64_t nmeth
 {
     return pc == field(walk, nmethod, NMETHOD_DEOPTIMIZER, WORD) ||
            pc == field(walk, nmethod, NMETHOD_HANDLE_DEOPTIMIZER, WORD);
+}
+
+/* Where the frame at `top`, which returns to `pc`, has made its call. */
+static uint64_t original_pc(const struct ptap_language_walk *walk, uint64_t nmethod, uint64_t pc,
+                            uint64_t top)
+{
+    return is_deoptimizer(walk, nmethod, pc)
+               ? ptap_word_at(walk, top + field(walk, nmethod, NMETHOD_ORIGINAL_PC, 4))
+               : pc;
 }
 
 /* Methods and lines. */
@@ -430,7 +459,7 @@ static uint32_t line_of(const struct ptap_language_walk *walk, uint64_t body, in
 
 static uint64_t pool_symbol(const struct ptap_language_walk *walk, uint64_t pool, uint64_t index)
 {
-    return index ? word_at(walk, pool + fact(walk, SIZEOF_POOL) + index * WORD) : 0;
+    return index ? ptap_word_at(walk, pool + fact(walk, SIZEOF_POOL) + index * WORD) : 0;
 }
 
 static bool add_symbol(const struct ptap_language_walk *walk, struct ptap_frame_text *text,
@@ -521,7 +550,8 @@ static unsigned read_scopes(const struct ptap_language_walk *walk, uint64_t nmet
     for (; next && count < MOST_SCOPES && !stream.has_failed; count++) {
         stream.at = start + next;
         next = next_number(walk, &stream);
-        scopes[count].method = word_at(walk, methods + (next_number(walk, &stream) - 1ULL) * WORD);
+        scopes[count].method =
+            ptap_word_at(walk, methods + (next_number(walk, &stream) - 1ULL) * WORD);
         scopes[count].bytecode = (int32_t)(next_number(walk, &stream) - 1);
     }
     return next || stream.has_failed ? 0 : count;
@@ -570,6 +600,14 @@ struct caller {
     uint64_t pc, stack_pointer, frame_pointer;
 };
 
+static bool is_continuation_stub(const struct ptap_language_walk *walk, uint64_t blob)
+{
+    static const char wanted[] = "StubRoutines (continuation";
+    char name[sizeof wanted - 1];
+    return ptap_host_read(walk->context, name, field(walk, blob, BLOB_NAME, WORD), sizeof name) &&
+           !memcmp(name, wanted, sizeof name);
+}
+
 /* Whether some frame could return to `pc`. The interpreter's return addresses follow no call. */
 static bool is_return_address(struct ptap_language_walk *walk, uint64_t pc)
 {
@@ -579,20 +617,22 @@ static bool is_return_address(struct ptap_language_walk *walk, uint64_t pc)
         return true;
     uint64_t blob = blob_at(walk, pc);
     return blob && (ptap_follows_call(walk->context, pc) ||
-                    (is_nmethod(walk, blob) && is_deoptimizer(walk, blob, pc)));
+                    (is_nmethod(walk, blob) ? is_deoptimizer(walk, blob, pc)
+                                            : is_continuation_stub(walk, blob)));
 }
 
 /* For a frame that has the return address at `slot`, and has left the frame pointer alone. */
 static struct caller caller_at(const struct ptap_language_walk *walk, uint64_t slot)
 {
-    return (struct caller){word_at(walk, slot), slot + WORD,
+    return (struct caller){ptap_word_at(walk, slot), slot + WORD,
                            walk->native->registers[PTAP_UNWIND_FRAME_POINTER]};
 }
 
 /* For one that has saved the frame pointer at `base`, just below the return address. */
 static struct caller caller_above(const struct ptap_language_walk *walk, uint64_t base)
 {
-    return (struct caller){word_at(walk, base + WORD), base + 2 * WORD, word_at(walk, base)};
+    return (struct caller){ptap_word_at(walk, base + WORD), base + 2 * WORD,
+                           ptap_word_at(walk, base)};
 }
 
 static enum ptap_language_step leave(struct ptap_language_walk *walk, uint64_t frame,
@@ -621,14 +661,15 @@ static bool is_in_stack(const struct ptap_language_walk *walk, uint64_t address)
 /* Which of the bytecodes of the interpreted frame at `base` lies at `address`, or NO_BYTECODE. */
 static int32_t bytecode_at(const struct ptap_language_walk *walk, uint64_t base, uint64_t address)
 {
-    uint64_t body = field(walk, word_at(walk, base + PTAP_HOTSPOT_METHOD_AT), METHOD_BODY, WORD);
+    uint64_t body =
+        field(walk, ptap_word_at(walk, base + PTAP_HOTSPOT_METHOD_AT), METHOD_BODY, WORD);
     uint64_t offset = address - bytecodes_of(walk, body);
     return body && offset < field(walk, body, BODY_CODE_SIZE, 2) ? (int32_t)offset : NO_BYTECODE;
 }
 
 static int32_t saved_bytecode(const struct ptap_language_walk *walk, uint64_t base)
 {
-    return bytecode_at(walk, base, word_at(walk, base + PTAP_HOTSPOT_BYTECODE_AT));
+    return bytecode_at(walk, base, ptap_word_at(walk, base + PTAP_HOTSPOT_BYTECODE_AT));
 }
 
 static uint64_t live_register(const struct ptap_language_walk *walk, unsigned number)
@@ -665,7 +706,7 @@ static enum ptap_language_step step_interpreted(struct ptap_language_walk *walk,
     caller = caller_above(walk, base);
     /* The callee's locals lie between its return address and the caller's frame. */
     caller.stack_pointer = top <= base + PTAP_HOTSPOT_CALLER_STACK_AT
-                               ? word_at(walk, base + PTAP_HOTSPOT_CALLER_STACK_AT)
+                               ? ptap_word_at(walk, base + PTAP_HOTSPOT_CALLER_STACK_AT)
                                : live_register(walk, PTAP_HOTSPOT_CALLER_STACK);
     if (!is_generated(walk, caller.pc) || !is_in_stack(walk, caller.stack_pointer))
         caller.pc = 0;
@@ -673,7 +714,7 @@ static enum ptap_language_step step_interpreted(struct ptap_language_walk *walk,
         return leave(walk, stub_frame(walk, blob_at(walk, pc)), caller);
     if (walk->stack->is_native)
         return leave(walk, 0, caller);
-    struct scope scope = {word_at(walk, base + PTAP_HOTSPOT_METHOD_AT), NO_BYTECODE};
+    struct scope scope = {ptap_word_at(walk, base + PTAP_HOTSPOT_METHOD_AT), NO_BYTECODE};
     if (is_interrupted(walk))
         scope.bytecode = bytecode_at(walk, base, live_register(walk, PTAP_HOTSPOT_BYTECODE));
     if (scope.bytecode == NO_BYTECODE)
@@ -723,10 +764,8 @@ static enum ptap_language_step step_compiled(struct ptap_language_walk *walk, ui
     if (!caller.pc) {
         caller = caller_by_size(walk, nmethod, pc, MOST_PUSHED_WORDS);
         /* A point is the end of its instruction, which the interrupted one has yet to reach. */
-        point = pc + is_interrupted(walk);
-        if (is_deoptimizer(walk, nmethod, pc))
-            point = word_at(walk, walk->native->registers[PTAP_UNWIND_STACK_POINTER] +
-                                      field(walk, nmethod, NMETHOD_ORIGINAL_PC, 4));
+        point = original_pc(walk, nmethod, pc, walk->native->registers[PTAP_UNWIND_STACK_POINTER]);
+        point += point == pc && is_interrupted(walk);
     }
     return leave(walk, walk->stack->is_native ? 0 : compiled_frame(walk, nmethod, point), caller);
 }
@@ -734,8 +773,8 @@ static enum ptap_language_step step_compiled(struct ptap_language_walk *walk, ui
 /* Native code calls Java through the call stub, which keeps its arguments in its frame. */
 static bool is_call_stub_frame(struct ptap_language_walk *walk, uint64_t base)
 {
-    return is_generated(walk, word_at(walk, base + PTAP_HOTSPOT_ENTRY_POINT_AT)) &&
-           word_at(walk, base + PTAP_HOTSPOT_CALL_WRAPPER_AT) - base < MOST_FRAME_SIZE;
+    return is_generated(walk, ptap_word_at(walk, base + PTAP_HOTSPOT_ENTRY_POINT_AT)) &&
+           ptap_word_at(walk, base + PTAP_HOTSPOT_CALL_WRAPPER_AT) - base < MOST_FRAME_SIZE;
 }
 
 /* A stub that has made no frame pointer of its own may have an interpreted frame's, or that of the
@@ -747,7 +786,7 @@ static struct caller caller_by_frame_pointer(struct ptap_language_walk *walk, bo
         return (struct caller){0};
     struct caller caller = caller_above(walk, base);
     if (caller.pc == PTAP_HOTSPOT_BARRIER_COOKIE) {
-        caller.pc = word_at(walk, caller.stack_pointer);
+        caller.pc = ptap_word_at(walk, caller.stack_pointer);
         caller.stack_pointer += WORD;
     }
     bool is_own = is_generated(walk, caller.pc) ? saved_bytecode(walk, base) == NO_BYTECODE
@@ -798,14 +837,194 @@ static struct caller caller_of_stub(struct ptap_language_walk *walk, uint64_t bl
     return caller.pc ? caller : caller_of_adapter(walk);
 }
 
-/* A virtual thread that is resumed gets only its innermost frames back from Java's heap. Those
-   return to such a stub, which fetches the next. */
-static bool is_continuation_stub(const struct ptap_language_walk *walk, uint64_t blob)
+/* Virtual threads. One that is resumed gets only its innermost frames back from Java's heap, and
+   those return to a barrier: a stub that fetches the next. The others are still in a list of
+   chunks, which hangs from the thread's continuation. HotSpot does not publish where Java's objects
+   have their fields, so those are looked up by name. */
+
+#define CONTINUATION "jdk/internal/vm/Continuation"
+
+static bool symbol_is(const struct ptap_language_walk *walk, uint64_t symbol, const char *wanted)
 {
-    static const char wanted[] = "StubRoutines (continuation";
-    char name[sizeof wanted - 1];
-    return ptap_host_read(walk->context, name, field(walk, blob, BLOB_NAME, WORD), sizeof name) &&
-           !memcmp(name, wanted, sizeof name);
+    char bytes[64];
+    struct ptap_frame_text text = {bytes, sizeof bytes, 0};
+    return add_symbol(walk, &text, symbol) && !ptap_string_compare(bytes, wanted);
+}
+
+static uint64_t expand(const struct ptap_language_walk *walk, uint64_t address, enum fact base,
+                       enum fact shift)
+{
+    uint64_t narrow = ptap_language_load(walk, address, 4);
+    return narrow
+               ? variable(walk, base) + (narrow << field(walk, walk->mapping->bias, shift, 4) % 32)
+               : 0;
+}
+
+/* The object's class or superclass of that name, or 0. */
+static uint64_t class_named(const struct ptap_language_walk *walk, uint64_t object,
+                            const char *name)
+{
+    uint64_t class = expand(walk, object + fact(walk, OBJECT_CLASS), CLASS_BASE, CLASS_SHIFT);
+    for (unsigned left = MOST_SUPERCLASSES; class && left; left--) {
+        if (symbol_is(walk, field(walk, class, CLASS_NAME, WORD), name))
+            return class;
+        class = field(walk, class, CLASS_SUPER, WORD);
+    }
+    return 0;
+}
+
+/* 0 if there is none. The list starts with two counts. A field has a name, a type, an offset and
+   two sets of flags, and then a number for each of three flags in the second. */
+static uint64_t offset_of(const struct ptap_language_walk *walk, uint64_t class, const char *name)
+{
+    enum {
+        FLAGS_WITH_NUMBERS = 0x15
+    };
+    struct ptap_language_key key = {{class, (uintptr_t)name}};
+    uint64_t offset = ptap_language_recall(walk, key), pool = field(walk, class, CLASS_POOL, WORD);
+    if (offset)
+        return offset;
+    struct ptap_byte_stream stream = {.context = walk->context,
+                                      .at = field(walk, class, CLASS_FIELDS, WORD) +
+                                            fact(walk, BYTES_DATA),
+                                      .end = UINT64_MAX};
+    uint32_t count = next_number(walk, &stream);
+    next_number(walk, &stream);
+    for (uint32_t index = 0; index < count && index < MOST_FIELDS; index++) {
+        uint64_t symbol = pool_symbol(walk, pool, next_number(walk, &stream));
+        next_number(walk, &stream);
+        offset = next_number(walk, &stream);
+        if (!stream.has_failed && symbol_is(walk, symbol, name)) {
+            ptap_language_remember(walk, key, offset);
+            return offset;
+        }
+        next_number(walk, &stream);
+        for (uint32_t flags = next_number(walk, &stream) & FLAGS_WITH_NUMBERS; flags;
+             flags &= flags - 1)
+            next_number(walk, &stream);
+    }
+    return 0;
+}
+
+static uint64_t integer_field(const struct ptap_language_walk *walk, uint64_t object,
+                              uint64_t class, const char *name)
+{
+    return ptap_language_load(walk, object + offset_of(walk, class, name), 4);
+}
+
+static uint64_t reference_at(const struct ptap_language_walk *walk, uint64_t address,
+                             bool is_narrow)
+{
+    return is_narrow ? expand(walk, address, REFERENCE_BASE, REFERENCE_SHIFT)
+                     : ptap_word_at(walk, address);
+}
+
+/* In a chunk, an interpreted frame has its pointers as distances in words. */
+static uint64_t relative_at(const struct ptap_language_walk *walk, uint64_t base, int offset)
+{
+    return base + ptap_word_at(walk, base + offset) * WORD;
+}
+
+/* Records the frames from `top` to `end`. False if they are not what they should be, as when the
+   collector has moved the chunk meanwhile. */
+static bool record_frozen(struct ptap_language_walk *walk, uint64_t top, uint64_t end)
+{
+    for (uint64_t whole_top = top;
+         top + 2 * WORD < end && walk->stack->count < walk->stack->capacity;) {
+        uint64_t pc = ptap_word_at(walk, top - WORD), frame = 0;
+        uint64_t blob = is_generated(walk, pc) ? blob_at(walk, pc) : 0;
+        if (blob && is_interpreter(walk, pc)) {
+            uint64_t base = relative_at(walk, top - 2 * WORD, 0);
+            frame = method_frame(walk,
+                                 (struct scope){ptap_word_at(walk, base + PTAP_HOTSPOT_METHOD_AT),
+                                                saved_bytecode(walk, base)},
+                                 0);
+            whole_top = relative_at(walk, base, PTAP_HOTSPOT_CALLER_STACK_AT);
+            top = relative_at(walk, base, PTAP_HOTSPOT_LOCALS_AT) + WORD < end ? base + 2 * WORD
+                                                                               : end;
+        } else if (blob && is_nmethod(walk, blob)) {
+            frame = compiled_frame(walk, blob, original_pc(walk, blob, pc, whole_top));
+            top = whole_top += field(walk, blob, BLOB_FRAME_WORDS, 4) * WORD;
+        }
+        if (!frame)
+            return false;
+        ptap_language_record(walk, frame);
+    }
+    return true;
+}
+
+/* Later updates of HotSpot 21 keep the end of the frames, and earlier ones the words beyond it. */
+static bool record_chunk(struct ptap_language_walk *walk, uint64_t chunk, uint64_t class)
+{
+    uint64_t start = chunk + (field(walk, class, CLASS_LAYOUT, 4) & -WORD);
+    uint64_t end = offset_of(walk, class, "argsize")
+                       ? integer_field(walk, chunk, class, "size") -
+                             integer_field(walk, chunk, class, "argsize")
+                       : integer_field(walk, chunk, class, "bottom");
+    return record_frozen(walk, start + integer_field(walk, chunk, class, "sp") * WORD,
+                         start + end * WORD);
+}
+
+/* Two references lie side by side in a continuation, which tells how wide they are. */
+static bool record_continuation(struct ptap_language_walk *walk, uint64_t continuation)
+{
+    uint64_t class = class_named(walk, continuation, CONTINUATION);
+    uint64_t tail = class ? offset_of(walk, class, "tail") : 0;
+    if (!tail)
+        return false;
+    bool is_narrow = tail - offset_of(walk, class, "child") < WORD;
+    uint64_t chunk = reference_at(walk, continuation + tail, is_narrow);
+    for (unsigned left = MOST_CHUNKS; chunk && left; left--) {
+        class = class_named(walk, chunk, "jdk/internal/vm/StackChunk");
+        if (!class || !record_chunk(walk, chunk, class))
+            return false;
+        chunk = reference_at(walk, chunk + offset_of(walk, class, "parent"), is_narrow);
+    }
+    return !chunk;
+}
+
+static uint64_t continuation_frame(const struct ptap_language_walk *walk, const char *name)
+{
+    return ptap_language_frame(walk, name, "Continuation.java", 0, 0);
+}
+
+/* Frames are then in both places. */
+static bool is_freezing(const struct ptap_language_walk *walk)
+{
+    uint64_t yield = continuation_frame(walk, "jdk.internal.vm.Continuation.doYield");
+    for (uint32_t index = 0; index < walk->stack->count; index++)
+        if (walk->stack->frames[index] == yield)
+            return true;
+    return false;
+}
+
+static uint64_t continuation_at(const struct ptap_language_walk *walk, uint64_t base)
+{
+    return ptap_word_at(walk, base + PTAP_HOTSPOT_CONTINUATION_AT);
+}
+
+/* The frame pointer of the method through which the thread was entered, or 0. Its frame is the
+   next on the stack, beyond the last one's arguments. */
+static uint64_t find_entry(struct ptap_language_walk *walk)
+{
+    uint64_t base =
+        walk->native->registers[PTAP_UNWIND_STACK_POINTER] - PTAP_HOTSPOT_CONTINUATION_AT;
+    for (unsigned left = MOST_ARGUMENT_WORDS; left; left--, base += WORD) {
+        uint64_t pc = caller_above(walk, base).pc;
+        if (is_generated(walk, pc) && is_return_address(walk, pc) &&
+            class_named(walk, continuation_at(walk, base), CONTINUATION))
+            return base;
+    }
+    return 0;
+}
+
+static enum ptap_language_step step_over_barrier(struct ptap_language_walk *walk, uint64_t blob)
+{
+    uint64_t base = walk->stack->is_native || is_freezing(walk) ? 0 : find_entry(walk);
+    if (!base || !record_continuation(walk, continuation_at(walk, base)))
+        return leave(walk, stub_frame(walk, blob), (struct caller){0});
+    return leave(walk, continuation_frame(walk, "jdk.internal.vm.Continuation.enterSpecial"),
+                 caller_above(walk, base));
 }
 
 static enum ptap_language_step step(struct ptap_language_walk *walk)
@@ -826,6 +1045,8 @@ static enum ptap_language_step step(struct ptap_language_walk *walk)
         caller = caller_by_frame_pointer(walk, true);
     if (!caller.pc && !is_continuation_stub(walk, blob))
         caller = caller_of_stub(walk, blob, pc);
+    else if (!caller.pc && !is_interrupted(walk) && !ptap_follows_call(walk->context, pc))
+        return step_over_barrier(walk, blob);
     return leave(walk, stub_frame(walk, blob), caller);
 }
 

@@ -5,14 +5,18 @@
    its local variables, here called the group's anchor: a _PyCFrame up to 3.12, and an entry frame
    since. So a group belongs to the native frame whose part of the stack holds its anchor. That
    needs no symbol for the function, and holds in its prologue and its cold parts too. */
-#include "runtime/stacks/language.h"
+#include "runtime/stacks/languages/byte_stream.h"
 
+#include "machine/runtime/python.h"
 #include "machine/runtime/threads.h"
 
 enum {
     WORD = sizeof(uint64_t),
     OLDEST = 11,
     NEWEST = 14,
+    FIRST_COMPILING = 13,
+    MOST_COMPILED_FRAME = 1024,
+    MOST_INTERPRETER_FRAME = 64 * 1024,
     MOST_THREADS = 100000,
     MOST_FRAMES = 1000000,
     OWNED_BY_GENERATOR = 1,
@@ -63,7 +67,7 @@ enum {
 
 /* Which word of _Py_DebugOffsets has each offset, in 3.13 and in 3.14; 0 for none. */
 static const struct {
-    uint8_t member, words[NEWEST - FIRST_PUBLISHED + 1];
+    uint8_t place, words[NEWEST - FIRST_PUBLISHED + 1];
 } published[] = {
     {MEMBER(interpreters_head), {5, 5}},   {MEMBER(interpreter_next), {8, 8}},
     {MEMBER(threads_head), {9, 9}},        {MEMBER(thread_prev), {20, 23}},
@@ -91,7 +95,7 @@ static enum ptap_readiness read_published(struct ptap_language_walk *walk, struc
                         : PTAP_LANGUAGE_NOT_YET;
     for (size_t index = 0; index < sizeof published / sizeof *published; index++) {
         unsigned word = published[index].words[layout->minor - FIRST_PUBLISHED];
-        *(uint32_t *)((char *)layout + published[index].member) = word ? words[word] : 0;
+        *(uint32_t *)((char *)layout + published[index].place) = word ? words[word] : 0;
     }
     /* These four are not published, but lie next to what is. */
     layout->co_version -= sizeof(uint32_t);
@@ -121,8 +125,8 @@ static enum ptap_readiness prepare(struct ptap_language_walk *walk, void *result
     return minor < FIRST_PUBLISHED ? PTAP_LANGUAGE_READY : read_published(walk, layout);
 }
 
-PTAP_INLINED uint64_t word_at(const struct ptap_language_walk *walk, uint64_t object,
-                              uint32_t offset)
+PTAP_INLINED uint64_t member(const struct ptap_language_walk *walk, uint64_t object,
+                             uint32_t offset)
 {
     return object ? ptap_language_load(walk, object + offset, WORD) : 0;
 }
@@ -151,72 +155,42 @@ static bool read_string(const struct ptap_language_walk *walk, uint64_t string,
         ptap_language_load(walk, string + layout->text_state, 4) >> layout->text_kind_shift;
     unsigned width = state & 7;
     bool is_compact = state & 8, is_ascii = state & 16;
-    uint64_t characters = !is_compact ? word_at(walk, string, layout->compact_size)
+    uint64_t characters = !is_compact ? member(walk, string, layout->compact_size)
                           : is_ascii  ? string + layout->ascii_size
                                       : string + layout->compact_size;
     return (width == 1 || width == 2 || width == 4) &&
            ptap_language_read_text(walk, &text, characters,
-                                   word_at(walk, string, layout->text_length),
-                                   is_ascii ? 0 : width);
+                                   member(walk, string, layout->text_length), is_ascii ? 0 : width);
 }
 
-/* Reads a bytes object in pieces, through the scratch memory. */
-struct reader {
-    const struct ptap_language_walk *walk;
-    uint64_t address, left;
-    uint32_t at, size;
-    bool has_failed;
-};
-
-PTAP_INLINED struct reader reader_of(const struct ptap_language_walk *walk, uint64_t bytes)
+static struct ptap_byte_stream stream_of(const struct ptap_language_walk *walk, uint64_t bytes)
 {
     const struct layout *layout = walk->layout;
-    return (struct reader){.walk = walk,
-                           .address = bytes + layout->ob_sval,
-                           .left = (uint32_t)word_at(walk, bytes, layout->ob_size)};
+    uint64_t start = bytes + layout->ob_sval;
+    return (struct ptap_byte_stream){.context = walk->context,
+                                     .at = start,
+                                     .end = start + (uint32_t)member(walk, bytes, layout->ob_size)};
 }
 
-PTAP_INLINED bool read_piece(struct reader *reader)
-{
-    enum {
-        PIECE_SIZE = 1024
-    };
-    uint32_t size = reader->left < PIECE_SIZE ? reader->left : PIECE_SIZE;
-    /* Whole words are quicker to read, and an object's last word is all its own. */
-    reader->has_failed |= !ptap_host_read(reader->walk->context, reader->walk->scratch,
-                                          reader->address, (size + WORD - 1) & -WORD);
-    reader->at = 0;
-    reader->size = reader->has_failed ? 0 : size;
-    reader->address += size;
-    reader->left -= size;
-    return reader->size;
-}
-
-/* 0 at the end. */
-static unsigned next_byte(struct reader *reader)
-{
-    bool has_byte = reader->at < reader->size || read_piece(reader);
-    return has_byte ? ((const uint8_t *)reader->walk->scratch)[reader->at++] : 0;
-}
-
-static int32_t next_signed(struct reader *reader)
+static int32_t next_signed(struct ptap_byte_stream *stream)
 {
     uint32_t value = 0, byte = 64;
     for (unsigned shift = 0; byte & 64 && shift < 32; shift += 6)
-        value |= ((byte = next_byte(reader)) & 63) << shift;
+        value |= ((byte = ptap_stream_next(stream)) & 63) << shift;
     return value & 1 ? -(int32_t)(value >> 1) : (int32_t)(value >> 1);
 }
 
 /* Each entry of co_linetable covers up to 8 instructions, and only its first byte has the top bit
    set. An instruction that has no line gets that of the one before. */
-static uint32_t line_at(struct reader *table, uint32_t line, int64_t instruction)
+static uint32_t line_at(struct ptap_byte_stream *table, uint32_t line, int64_t instruction)
 {
     enum {
         ONE_LINE = 10,
         NO_COLUMNS = 13,
         LONG_FORM = 14
     };
-    for (unsigned byte; instruction >= 0 && ((byte = next_byte(table)) || table->size);) {
+    while (instruction >= 0 && ptap_stream_has_more(table)) {
+        unsigned byte = ptap_stream_next(table);
         if (!(byte & 0x80))
             continue;
         unsigned form = byte >> 3 & 15;
@@ -232,7 +206,7 @@ static uint32_t line_at(struct reader *table, uint32_t line, int64_t instruction
 static bool is_code(const struct ptap_language_walk *walk, uint64_t object)
 {
     const struct layout *layout = walk->layout;
-    uint64_t name = word_at(walk, word_at(walk, object, layout->ob_type), layout->ob_size + WORD);
+    uint64_t name = member(walk, member(walk, object, layout->ob_type), layout->ob_size + WORD);
     char bytes[sizeof "code"];
     return name && ptap_host_read(walk->context, bytes, name, sizeof bytes) &&
            !memcmp(bytes, "code", sizeof bytes);
@@ -251,23 +225,28 @@ static PTAP_COLD uint64_t make_frame(const struct ptap_language_walk *walk, uint
     if (!is_generator &&
         instruction < (int32_t)ptap_language_load(walk, code + layout->co_firsttraceable, 4))
         return HIDDEN;
-    struct reader table = reader_of(walk, word_at(walk, code, layout->co_linetable));
+    struct ptap_byte_stream table = stream_of(walk, member(walk, code, layout->co_linetable));
     uint32_t line =
         line_at(&table, ptap_language_load(walk, code + layout->co_firstlineno, 4), instruction);
     struct ptap_frame_text name = {walk->scratch, NAME_SIZE, 0};
     struct ptap_frame_text file = {name.bytes + NAME_SIZE, PTAP_LANGUAGE_SCRATCH_SIZE / 2, 0};
-    if (table.has_failed || !read_string(walk, word_at(walk, code, layout->co_qualname), name) ||
-        !read_string(walk, word_at(walk, code, layout->co_filename), file))
+    if (table.has_failed || !read_string(walk, member(walk, code, layout->co_qualname), name) ||
+        !read_string(walk, member(walk, code, layout->co_filename), file))
         return 0;
     return ptap_language_frame(walk, name.bytes, file.bytes, line, 0);
 }
 
-PTAP_INLINED uint64_t hash_bytes(uint64_t hash, struct reader reader)
+/* Whole words are quicker to read, and an object's last word is all its own. */
+PTAP_INLINED uint64_t hash_bytes(const struct ptap_language_walk *walk, uint64_t hash,
+                                 uint64_t address, uint32_t left)
 {
-    uint64_t *words = reader.walk->scratch;
-    while (reader.left && read_piece(&reader)) {
-        words[(reader.size - 1) / WORD] <<= -reader.size % WORD * 8; /* drops what lies beyond */
-        for (uint32_t index = 0; index * WORD < reader.size; index++)
+    uint64_t *words = walk->scratch;
+    for (uint32_t size; left; address += size, left -= size) {
+        size = left < PTAP_LANGUAGE_SCRATCH_SIZE ? left : PTAP_LANGUAGE_SCRATCH_SIZE;
+        if (!ptap_host_read(walk->context, words, address, (size + WORD - 1) & -WORD))
+            break;
+        words[(size - 1) / WORD] <<= -size % WORD * 8; /* drops what lies beyond */
+        for (uint32_t index = 0; index * WORD < size; index++)
             hash = ((hash << 29 | hash >> 35) ^ words[index]) * PTAP_STACK_SPREAD;
     }
     return hash;
@@ -277,16 +256,14 @@ PTAP_INLINED uint64_t hash_bytes(uint64_t hash, struct reader reader)
 static uint64_t hash_string(const struct ptap_language_walk *walk, uint64_t hash, uint64_t string)
 {
     const struct layout *layout = walk->layout;
-    uint64_t own = word_at(walk, string, layout->text_length + WORD);
+    uint64_t own = member(walk, string, layout->text_length + WORD);
     if (own != ~0ULL)
         return ptap_stack_mix(hash, own);
     uint64_t state =
         ptap_language_load(walk, string + layout->text_state, 1) >> layout->text_kind_shift;
-    uint32_t size = word_at(walk, string, layout->text_length) * (state & 7);
+    uint32_t size = member(walk, string, layout->text_length) * (state & 7);
     uint32_t start = state & 16 ? layout->ascii_size : layout->compact_size;
-    return hash_bytes(
-        hash,
-        (struct reader){.walk = walk, .address = string + start, .left = state & 8 ? size : 0});
+    return hash_bytes(walk, hash, string + start, state & 8 ? size : 0);
 }
 
 /* What tells a code object from an earlier one at its address. 3.11 does not number them, and the
@@ -294,16 +271,17 @@ static uint64_t hash_string(const struct ptap_language_walk *walk, uint64_t hash
 static uint64_t witness_of(struct ptap_language_walk *walk, uint64_t code)
 {
     const struct layout *layout = walk->layout;
-    uint64_t name = word_at(walk, code, layout->co_qualname);
+    uint64_t name = member(walk, code, layout->co_qualname);
     if (layout->co_version)
         return name ^ ptap_language_load(walk, code + layout->co_version, 4) << 32;
     struct progress *progress = (struct progress *)walk->state;
-    uint64_t file = word_at(walk, code, layout->co_filename);
+    uint64_t file = member(walk, code, layout->co_filename);
     if (file != progress->file)
         progress->file_hash = hash_string(walk, 0, progress->file = file);
     uint64_t first_line = ptap_language_load(walk, code + layout->co_firstlineno, 4);
     uint64_t hash = hash_string(walk, progress->file_hash + first_line, name);
-    return hash_bytes(hash, reader_of(walk, word_at(walk, code, layout->co_linetable)));
+    uint64_t table = member(walk, code, layout->co_linetable);
+    return hash_bytes(walk, hash, table + layout->ob_sval, member(walk, table, layout->ob_size));
 }
 
 /* Without the global lock, a thread may run its own copy of the instructions. */
@@ -314,7 +292,7 @@ static uint64_t first_instruction(const struct ptap_language_walk *walk, uint64_
     if (!layout->co_tlbc)
         return code + layout->co_code;
     uint32_t copy = ptap_language_load(walk, frame + layout->frame_tlbc_index, 4);
-    return word_at(walk, word_at(walk, code, layout->co_tlbc), (1 + copy) * WORD);
+    return member(walk, member(walk, code, layout->co_tlbc), (1 + copy) * WORD);
 }
 
 /* 0 for a frame that is not shown. */
@@ -322,8 +300,8 @@ static uint64_t language_frame_of(struct ptap_language_walk *walk, uint64_t fram
                                   bool is_generator)
 {
     const struct layout *layout = walk->layout;
-    uint64_t code = word_at(walk, frame, layout->frame_code) & ~(uint64_t)REFERENCE_TAGS;
-    int64_t instruction = (int64_t)(word_at(walk, frame, layout->frame_instruction) -
+    uint64_t code = member(walk, frame, layout->frame_code) & ~(uint64_t)REFERENCE_TAGS;
+    int64_t instruction = (int64_t)(member(walk, frame, layout->frame_instruction) -
                                     first_instruction(walk, frame, code)) >>
                           1;
     struct ptap_language_key key = {{code, 2 * instruction + is_generator, witness_of(walk, code)}};
@@ -349,11 +327,11 @@ static struct group group_at(const struct ptap_language_walk *walk, uint64_t lin
 {
     const struct layout *layout = walk->layout;
     if (layout->minor < FIRST_PUBLISHED)
-        return (struct group){word_at(walk, link, layout->cframe_previous) ? link : 0,
-                              word_at(walk, link, layout->cframe_current)};
+        return (struct group){member(walk, link, layout->cframe_previous) ? link : 0,
+                              member(walk, link, layout->cframe_current)};
     struct group group = {link, link};
     for (unsigned left = MOST_FRAMES; group.anchor && owner_of(walk, group.anchor) < OWNED_BY_C;)
-        group.anchor = --left ? word_at(walk, group.anchor, layout->frame_previous) : 0;
+        group.anchor = --left ? member(walk, group.anchor, layout->frame_previous) : 0;
     return group;
 }
 
@@ -361,20 +339,20 @@ static struct group group_after(const struct ptap_language_walk *walk, struct gr
 {
     const struct layout *layout = walk->layout;
     bool has_cframes = layout->minor < FIRST_PUBLISHED;
-    return group_at(walk, word_at(walk, group.anchor,
-                                  has_cframes ? layout->cframe_previous : layout->frame_previous));
+    return group_at(walk, member(walk, group.anchor,
+                                 has_cframes ? layout->cframe_previous : layout->frame_previous));
 }
 
 /* A thread state that has been freed still reads as it did, but is no longer in its list. */
 static bool is_state_of(const struct ptap_language_walk *walk, uint64_t state, uint64_t thread)
 {
     const struct layout *layout = walk->layout;
-    if (word_at(walk, state, layout->thread_id) != thread)
+    if (member(walk, state, layout->thread_id) != thread)
         return false;
-    uint64_t before = word_at(walk, state, layout->thread_prev);
-    return state == (before ? word_at(walk, before, layout->thread_next)
-                            : word_at(walk, word_at(walk, state, layout->thread_interp),
-                                      layout->threads_head));
+    uint64_t before = member(walk, state, layout->thread_prev);
+    return state == (before ? member(walk, before, layout->thread_next)
+                            : member(walk, member(walk, state, layout->thread_interp),
+                                     layout->threads_head));
 }
 
 /* The innermost group of the thread in that interpreter. CPython's own pointer to the thread's
@@ -388,16 +366,16 @@ static struct group first_group(const struct ptap_language_walk *walk, uint64_t 
     uint64_t state = ptap_language_recall(walk, key);
     struct group group = {0};
     if (is_state_of(walk, state, thread))
-        group = group_at(walk, word_at(walk, state, layout->thread_current));
-    state = group.anchor ? 0 : word_at(walk, interpreter, layout->threads_head);
+        group = group_at(walk, member(walk, state, layout->thread_current));
+    state = group.anchor ? 0 : member(walk, interpreter, layout->threads_head);
     for (unsigned left = MOST_THREADS; state && left; left--) {
-        if (word_at(walk, state, layout->thread_id) == thread)
-            group = group_at(walk, word_at(walk, state, layout->thread_current));
+        if (member(walk, state, layout->thread_id) == thread)
+            group = group_at(walk, member(walk, state, layout->thread_current));
         if (group.anchor) {
             ptap_language_remember(walk, key, state);
             break;
         }
-        state = word_at(walk, state, layout->thread_next);
+        state = member(walk, state, layout->thread_next);
     }
     return group;
 }
@@ -407,8 +385,8 @@ static void look_for_group(const struct ptap_language_walk *walk, struct progres
                            uint64_t floor)
 {
     const struct layout *layout = walk->layout;
-    uint64_t thread, interpreter = word_at(walk, walk->mapping->bias + layout->runtime,
-                                           layout->interpreters_head);
+    uint64_t thread, interpreter = member(walk, walk->mapping->bias + layout->runtime,
+                                          layout->interpreters_head);
     progress->has_looked = true;
     progress->next.anchor = 0;
     if (!ptap_host_thread_pointer(walk->context, &thread))
@@ -419,7 +397,7 @@ static void look_for_group(const struct ptap_language_walk *walk, struct progres
             group = group_after(walk, group);
         if (group.anchor - 1 < progress->next.anchor - 1)
             progress->next = group;
-        interpreter = word_at(walk, interpreter, layout->interpreter_next);
+        interpreter = member(walk, interpreter, layout->interpreter_next);
         progress->has_subinterpreters |= interpreter;
     }
 }
@@ -428,7 +406,7 @@ static bool leads_to(const struct ptap_language_walk *walk, uint64_t frame, uint
 {
     const struct layout *layout = walk->layout;
     for (unsigned left = MOST_FRAMES; frame && frame != outer && left; left--)
-        frame = word_at(walk, frame, layout->frame_previous);
+        frame = member(walk, frame, layout->frame_previous);
     return frame == outer;
 }
 
@@ -448,7 +426,7 @@ static bool add_group(struct ptap_language_walk *walk, struct progress *progress
         uint64_t shown = language_frame_of(walk, frame, owner == OWNED_BY_GENERATOR);
         if (shown && !add(walk, shown))
             return false;
-        frame = word_at(walk, frame, layout->frame_previous);
+        frame = member(walk, frame, layout->frame_previous);
     }
     progress->next = outer;
     if (progress->has_subinterpreters)
@@ -456,17 +434,83 @@ static bool add_group(struct ptap_language_walk *walk, struct progress *progress
     return progress->next.anchor != group.anchor;
 }
 
+static bool is_own_code(const struct ptap_language_walk *walk, uint64_t pc)
+{
+    return pc - walk->mapping->start < walk->mapping->end - walk->mapping->start;
+}
+
+/* The JIT compiler's code has no rules and no frame pointer. The interpreter calls a shim, which
+   calls the rest, and that only jumps within itself. So the shim's frame lies a short way up the
+   stack, just under that of the interpreter's call which has the next anchor. */
+
+/* Whether `pc`, which lies at `slot`, returns to that call. */
+static bool returns_to_interpreter(const struct ptap_language_walk *walk, uint64_t pc,
+                                   uint64_t slot, uint64_t frame_pointer, uint64_t anchor)
+{
+    const struct ptap_unwind_rule *rule =
+        is_own_code(walk, pc) ? ptap_rule_in(walk->mapping, pc - 1) : NULL;
+    if (!rule ||
+        (rule->quick.kind != PTAP_RULE_FROM_STACK && rule->quick.kind != PTAP_RULE_FROM_FRAME))
+        return false;
+    uint64_t next_slot = rule->quick.frame_size +
+                         (rule->quick.kind == PTAP_RULE_FROM_STACK ? slot : frame_pointer - WORD);
+    return anchor < next_slot && next_slot - slot < MOST_INTERPRETER_FRAME &&
+           ptap_follows_call(walk->context, pc) &&
+           ptap_follows_call(walk->context, ptap_word_at(walk, next_slot));
+}
+
+/* False unless `pc` is in a shim that has its stack at `top`. */
+static bool leave_shim(struct ptap_language_walk *walk, uint64_t pc, uint64_t top, uint64_t anchor)
+{
+    uint64_t frame_pointer = walk->native->registers[PTAP_UNWIND_FRAME_POINTER];
+    uint64_t slot = ptap_python_leave_shim(walk, pc, top, &frame_pointer);
+    if (!slot)
+        return false;
+    uint64_t caller = ptap_word_at(walk, slot);
+    /* Compiled code that uses the frame pointer's register has saved it first of all. */
+    if (!returns_to_interpreter(walk, caller, slot, frame_pointer, anchor))
+        frame_pointer = ptap_word_at(walk, top - 2 * WORD);
+    if (!returns_to_interpreter(walk, caller, slot, frame_pointer, anchor))
+        return false;
+    ptap_language_record(walk, 0);
+    ptap_language_leave(walk, caller, slot + WORD, frame_pointer);
+    return true;
+}
+
+static enum ptap_language_step step_compiled(struct ptap_language_walk *walk)
+{
+    const uint64_t *words = walk->scratch;
+    uint64_t top = walk->native->registers[PTAP_UNWIND_STACK_POINTER];
+    struct progress own = {0};
+    look_for_group(walk, &own, top);
+    uint64_t anchor = own.next.anchor;
+    uint64_t size = anchor - top < MOST_COMPILED_FRAME ? anchor - top : MOST_COMPILED_FRAME;
+    if (!anchor || !ptap_host_read(walk->context, walk->scratch, top, size))
+        return PTAP_LANGUAGE_PASSED;
+    if (leave_shim(walk, ptap_frame_address(walk->native->frame), top, anchor))
+        return PTAP_LANGUAGE_STEPPED;
+    for (unsigned index = 0; index < size / WORD; index++)
+        if (words[index] >= PTAP_PAGE_SIZE &&
+            leave_shim(walk, words[index], top + (index + 1) * WORD, anchor))
+            return PTAP_LANGUAGE_STEPPED;
+    return PTAP_LANGUAGE_PASSED;
+}
+
 static enum ptap_language_step step(struct ptap_language_walk *walk)
 {
     struct progress *progress = (struct progress *)walk->state;
-    const struct ptap_mapping *mapping = walk->mapping;
+    const struct layout *layout = walk->layout;
+    uint64_t pc = ptap_frame_inside(walk->native->frame);
     uint64_t low = progress->stack_pointer;
     uint64_t high = progress->stack_pointer = walk->native->registers[PTAP_UNWIND_STACK_POINTER];
     while (progress->next.anchor && low <= progress->next.anchor && progress->next.anchor < high &&
            add_group(walk, progress, ptap_language_insert))
         continue;
-    if (!progress->has_looked && !walk->stack->is_native &&
-        ptap_frame_inside(walk->native->frame) - mapping->start < mapping->end - mapping->start)
+    if (!is_own_code(walk, pc))
+        return layout->minor >= FIRST_COMPILING && !ptap_mapping_at(walk->native->image, pc)
+                   ? step_compiled(walk)
+                   : PTAP_LANGUAGE_PASSED;
+    if (!progress->has_looked && !walk->stack->is_native)
         look_for_group(walk, progress, 0);
     return PTAP_LANGUAGE_PASSED;
 }

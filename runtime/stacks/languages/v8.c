@@ -292,14 +292,9 @@ static int64_t fact(const struct ptap_language_walk *walk, enum fact which)
     return ((const struct layout *)walk->layout)->facts[which];
 }
 
-static uint64_t word_at(const struct ptap_language_walk *walk, uint64_t address)
-{
-    return ptap_language_load(walk, address, WORD);
-}
-
 static int32_t integer_at(const struct ptap_language_walk *walk, uint64_t address)
 {
-    return (int32_t)(word_at(walk, address) >> 32);
+    return (int32_t)(ptap_word_at(walk, address) >> 32);
 }
 
 /* A weak reference has a second bit set. While the collector moves an object, the old copy starts
@@ -308,18 +303,18 @@ static uint64_t object_of(const struct ptap_language_walk *walk, uint64_t value)
 {
     if ((value & 5) != 1)
         return 0;
-    uint64_t object = value & ~(uint64_t)3, map = word_at(walk, object);
+    uint64_t object = value & ~(uint64_t)3, map = ptap_word_at(walk, object);
     return map & 1 ? object : map;
 }
 
 static uint64_t member(const struct ptap_language_walk *walk, uint64_t object, int64_t offset)
 {
-    return object ? object_of(walk, word_at(walk, object + offset)) : 0;
+    return object ? object_of(walk, ptap_word_at(walk, object + offset)) : 0;
 }
 
 static int64_t type_of(const struct ptap_language_walk *walk, uint64_t object)
 {
-    uint64_t map = object ? word_at(walk, object) : 0, type;
+    uint64_t map = object ? ptap_word_at(walk, object) : 0, type;
     bool is_read =
         map & 1 && ptap_host_load(walk->context, map - 1 + fact(walk, MAP_TYPE), 2, &type);
     return is_read ? (int64_t)type : NO_TYPE;
@@ -386,8 +381,8 @@ static struct piece piece_of(const struct ptap_language_walk *walk, uint64_t str
         } else if (type & UNCACHED_EXTERNAL) {
             break;
         } else {
-            return (struct piece){word_at(walk, string + EXTERNAL_CHARACTERS) + index * width, most,
-                                  width};
+            return (struct piece){ptap_word_at(walk, string + EXTERNAL_CHARACTERS) + index * width,
+                                  most, width};
         }
     }
     return (struct piece){0};
@@ -439,7 +434,7 @@ static uint32_t line_of(const struct ptap_language_walk *walk, uint64_t script, 
     if (position < 0)
         return 0;
     uint64_t source = member(walk, script, fact(walk, SCRIPT_SOURCE));
-    struct ptap_language_key key = {{script | KEY_OF_LINES, word_at(walk, script + SCRIPT_ID),
+    struct ptap_language_key key = {{script | KEY_OF_LINES, ptap_word_at(walk, script + SCRIPT_ID),
                                      position - position % COUNTING_STRIDE}};
     uint64_t *from = &key.words[2], line = 1;
     while (*from && !(line = ptap_language_recall(walk, key)))
@@ -487,9 +482,9 @@ static struct ptap_language_key key_of(const struct ptap_language_walk *walk, ui
                                        unsigned kind, uint64_t offset)
 {
     uint64_t script = script_of(walk, shared);
-    uint64_t witness = script ? word_at(walk, script + SCRIPT_ID) |
+    uint64_t witness = script ? ptap_word_at(walk, script + SCRIPT_ID) |
                                     ptap_language_load(walk, shared + SHARED_NUMBER, 4)
-                              : word_at(walk, shared + SHARED_NAME);
+                              : ptap_word_at(walk, shared + SHARED_NAME);
     return (struct ptap_language_key){{shared | kind, witness, offset}};
 }
 
@@ -626,7 +621,7 @@ static unsigned list_positions(const struct ptap_language_walk *walk, uint64_t c
         int32_t index = (int32_t)ptap_language_load(walk, call + WORD, 4);
         places[count].shared = index < 0 ? shared : literal(walk, data, index);
         places[count].position = position_in(entry);
-        entry = word_at(walk, call);
+        entry = ptap_word_at(walk, call);
     }
     places[count] = (struct place){shared, inlining_in(entry) ? NO_POSITION : position_in(entry)};
     return count + 1;
@@ -650,7 +645,7 @@ static int64_t exit_of_call(const struct ptap_language_walk *walk, uint64_t code
 {
     struct ptap_byte_stream table = {.context = walk->context,
                                      .at =
-                                         word_at(walk, code + fact(walk, CODE_START)) +
+                                         ptap_word_at(walk, code + fact(walk, CODE_START)) +
                                          ptap_language_load(walk, code + fact(walk, CODE_SIZE), 4)};
     table.end = table.at + MOST_TABLE_SIZE;
     uint64_t count = next_fixed(&table, 4), sizes = next_fixed(&table, 4);
@@ -750,7 +745,7 @@ static uint64_t optimized_frame(const struct ptap_language_walk *walk, uint64_t 
 {
     uint64_t data = member(walk, code, fact(walk, CODE_DATA));
     struct ptap_language_key key = {{code | KEY_OF_OPTIMIZED,
-                                     word_at(walk, data + element(walk, OPTIMIZED_ID)),
+                                     ptap_word_at(walk, data + element(walk, OPTIMIZED_ID)),
                                      2 * offset + returns}};
     uint64_t frame = ptap_language_recall(walk, key);
     if (frame || !data)
@@ -779,7 +774,7 @@ static struct code if_it_holds(const struct ptap_language_walk *walk, uint64_t o
 {
     if (!if_of_type(walk, object, CODE_TYPE))
         return (struct code){0};
-    uint64_t start = fact(walk, CODE_START) ? word_at(walk, object + fact(walk, CODE_START))
+    uint64_t start = fact(walk, CODE_START) ? ptap_word_at(walk, object + fact(walk, CODE_START))
                                             : object + fact(walk, STREAM_HEADER);
     if (pc - start >= ptap_language_load(walk, object + fact(walk, CODE_SIZE), 4))
         return (struct code){0};
@@ -848,7 +843,7 @@ static struct activation read_activation(const struct ptap_language_walk *walk)
     struct activation found = {.base = walk->native->registers[PTAP_UNWIND_FRAME_POINTER]};
     if (!has_slot(walk, found.base, FRAME_MARKER))
         return found;
-    uint64_t marker = word_at(walk, found.base + fact(walk, FRAME_MARKER));
+    uint64_t marker = ptap_word_at(walk, found.base + fact(walk, FRAME_MARKER));
     found.is_typed = marker && marker % 2 == 0 && marker < MOST_MARKER;
     if (marker % 2 && has_slot(walk, found.base, FRAME_FUNCTION)) {
         found.function = member(walk, found.base, fact(walk, FRAME_FUNCTION));
@@ -870,7 +865,7 @@ static uint64_t uncompiled_frame(const struct ptap_language_walk *walk,
                                  struct activation activation)
 {
     uint64_t bytecodes = frame_bytecodes(walk, activation.base);
-    uint64_t saved = word_at(walk, activation.base + fact(walk, FRAME_BYTECODE_OFFSET));
+    uint64_t saved = ptap_word_at(walk, activation.base + fact(walk, FRAME_BYTECODE_OFFSET));
     if (!bytecodes || (uint32_t)saved || !has_slot(walk, activation.base, FRAME_BYTECODE_OFFSET))
         return place_frame(walk, (struct place){activation.shared, NO_POSITION}, 0);
     int64_t first = fact(walk, BYTECODE_DATA) - 1, offset = (int64_t)(saved >> 32) - first;
@@ -905,18 +900,18 @@ static enum ptap_language_step return_to(struct ptap_language_walk *walk, uint64
 static enum ptap_language_step return_from(struct ptap_language_walk *walk, uint64_t frame,
                                            uint64_t slot)
 {
-    return return_to(walk, frame, word_at(walk, slot), slot + WORD);
+    return return_to(walk, frame, ptap_word_at(walk, slot), slot + WORD);
 }
 
 static enum ptap_language_step leave_frame(struct ptap_language_walk *walk, uint64_t frame,
                                            uint64_t base)
 {
     uint64_t top = walk->native->registers[PTAP_UNWIND_STACK_POINTER];
-    uint64_t pc = base - top < MOST_FRAME_SIZE ? word_at(walk, base + WORD) : 0;
+    uint64_t pc = base - top < MOST_FRAME_SIZE ? ptap_word_at(walk, base + WORD) : 0;
     ptap_language_record(walk, frame);
     if (!pc)
         return PTAP_LANGUAGE_LOST;
-    ptap_language_leave(walk, pc, base + 2 * WORD, word_at(walk, base));
+    ptap_language_leave(walk, pc, base + 2 * WORD, ptap_word_at(walk, base));
     return PTAP_LANGUAGE_STEPPED;
 }
 
@@ -963,7 +958,7 @@ static uint64_t find_return_slot(const struct ptap_language_walk *walk, uint64_t
 {
     uint64_t slot = walk->native->registers[PTAP_UNWIND_STACK_POINTER];
     for (unsigned pushed = 0; pushed < MOST_PUSHED_WORDS && slot < base; pushed++, slot += WORD) {
-        uint64_t pc = word_at(walk, slot);
+        uint64_t pc = ptap_word_at(walk, slot);
         bool is_value = !(uint32_t)pc || type_of(walk, object_of(walk, pc)) != NO_TYPE;
         if (!is_value && is_generated(walk, pc) && ptap_follows_call(walk->context, pc))
             return slot;
@@ -981,7 +976,7 @@ static bool is_frameless(const struct ptap_language_walk *walk, const struct pta
         return false;
     uint64_t slot =
         walk->native->registers[PTAP_UNWIND_STACK_POINTER] + rule->quick.frame_size - WORD;
-    return ptap_follows_call(walk->context, word_at(walk, slot));
+    return ptap_follows_call(walk->context, ptap_word_at(walk, slot));
 }
 
 static enum ptap_language_step step_builtin(struct ptap_language_walk *walk,

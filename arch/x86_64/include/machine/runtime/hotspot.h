@@ -8,10 +8,13 @@ enum {
     /* An interpreted frame's fixed part, in bytes from its frame pointer. */
     PTAP_HOTSPOT_CALLER_STACK_AT = -8,
     PTAP_HOTSPOT_METHOD_AT = -24,
+    PTAP_HOTSPOT_LOCALS_AT = -56,
     PTAP_HOTSPOT_BYTECODE_AT = -64,
     /* The call stub's frame, likewise. */
     PTAP_HOTSPOT_ENTRY_POINT_AT = -16,
     PTAP_HOTSPOT_CALL_WRAPPER_AT = -48,
+    /* The frame through which a virtual thread is entered, likewise. */
+    PTAP_HOTSPOT_CONTINUATION_AT = -48,
     /* The interpreter's registers. */
     PTAP_HOTSPOT_BYTECODE = PTAP_R13,
     /* The same while a method is entered, and the return address is off the stack for a while. */
