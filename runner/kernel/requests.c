@@ -75,7 +75,8 @@ static void send_tables(struct kernel_run *run, struct binary *binary, uint32_t 
         .unwind = compile(run, binary, PTAP_NEEDS_UNWIND, BINARY_UNWIND_TABLE),
         .symbols = compile(run, binary, PTAP_NEEDS_SYMBOLS, BINARY_SYMBOL_TABLE),
         .lines = compile(run, binary, PTAP_NEEDS_LINES, BINARY_LINE_TABLE),
-        .language = compile(run, binary, PTAP_NEEDS_UNWIND, BINARY_LANGUAGE_TABLE)};
+        .language =
+            compile(run, binary, PTAP_NEEDS_UNWIND | PTAP_NEEDS_IMAGE, BINARY_LANGUAGE_TABLE)};
     describe_segments(binary, &answer);
     if (ioctl(run->control, PTAP_ANSWER, &answer) != 0)
         say_warning(&run->base,

@@ -72,6 +72,19 @@ static void copy_registers(struct ptap_context *context, const struct ptap_stack
     snapshot->registers[PTAP_FP] = start->frame_pointer;
 }
 
+static void warn_of_languages(struct ptap_context *context, const struct ptap_image *image)
+{
+    static uint32_t has_warned[PTAP_LANGUAGES];
+    for (unsigned number = 0; number < PTAP_LANGUAGES; number++)
+        if (image->languages[number] &&
+            !__atomic_exchange_n(&has_warned[number], 1, __ATOMIC_RELAXED))
+            ptap_warning(context,
+                         "stacks have no %s frames for %s: they are not in a snapshot, so leave "
+                         "out --unwind=snapshot",
+                         ptap_language_name(number),
+                         image->mappings[image->languages[number] - 1].path);
+}
+
 void *ptap_stage_snapshot(struct ptap_context *context, const struct ptap_stack_start *start,
                           enum ptap_stack_style style, size_t most, size_t event_size)
 {
@@ -81,6 +94,8 @@ void *ptap_stage_snapshot(struct ptap_context *context, const struct ptap_stack_
     size_t room = PTAP_RECORD_MAX - HEADER_SIZE - event_size;
     most = most < room ? most : room;
     const struct ptap_image *image = ptap_host_image(context);
+    if (image && image->has_languages)
+        warn_of_languages(context, image);
     struct ptap_stack_record *record =
         ptap_output_reserve(context, HEADER_SIZE + most + event_size);
     struct ptap_snapshot *snapshot = (struct ptap_snapshot *)record->frames;

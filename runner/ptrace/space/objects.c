@@ -53,7 +53,8 @@ void object_publish(struct tenant *tenant, struct object *object, pid_t task)
         .unwind = share_table(tenant, object, PTAP_NEEDS_UNWIND, BINARY_UNWIND_TABLE),
         .symbols = share_table(tenant, object, PTAP_NEEDS_SYMBOLS, BINARY_SYMBOL_TABLE),
         .lines = share_table(tenant, object, PTAP_NEEDS_LINES, BINARY_LINE_TABLE),
-        .language = share_table(tenant, object, PTAP_NEEDS_UNWIND, BINARY_LANGUAGE_TABLE),
+        .language = share_table(tenant, object, PTAP_NEEDS_UNWIND | PTAP_NEEDS_IMAGE,
+                                BINARY_LANGUAGE_TABLE),
         .number = object->number};
     struct message message = {.kind = MESSAGE_OBJECT,
                               .number = object->number,
