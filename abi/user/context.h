@@ -25,6 +25,8 @@ struct ptap_host_context {
     bool has_mapped_library;    /* and the loader has yet to close its file */
     struct ptap_sample *sample; /* NULL in any other event */
     uint64_t stack_reach;       /* the greatest `reach` of the thread's samples */
+    uint64_t stack_top;         /* and the highest address that any has reached */
+    uint64_t stops;             /* how often the supervisor has stopped the thread */
     struct ptap_access access;  /* at a PTAP_SITE_DATA */
     int64_t remote_cpu_time;    /* of a thread for which the helper runs a handler */
 };

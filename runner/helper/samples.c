@@ -19,9 +19,16 @@ static void fire(const struct session *session, uint32_t slot, struct sample_fir
         handlers_run_site(session, slot, firing.site);
 }
 
+static void note_greatest(uint64_t *noted, uint64_t value)
+{
+    if (value > SHARED_GET(*noted))
+        SHARED_SET(*noted, value);
+}
+
 /* Returns where the next one starts. */
 static const void *run_sample(const struct session *session, const struct message *message,
-                              const struct batched_sample *batched, uint64_t *reach)
+                              const struct batched_sample *batched,
+                              struct ptap_host_context *sampled)
 {
     struct ptap_context *context = commons_context(&session->commons, message->number);
     const struct sample_firing *firings = (const void *)(batched + 1);
@@ -45,7 +52,8 @@ static const void *run_sample(const struct session *session, const struct messag
     for (uint32_t index = 0; index < batched->firing_count; index++)
         fire(session, message->number, firings[index]);
     ptap_host(context)->sample = NULL;
-    *reach = sample.reach > *reach ? sample.reach : *reach;
+    note_greatest(&sampled->stack_reach, sample.reach);
+    note_greatest(&sampled->stack_top, sample.stack_address + sample.reach);
     return copy + batched->stack_size;
 }
 
@@ -54,8 +62,7 @@ void samples_run_batch(const struct session *session, const struct message *mess
     struct sample_batch *batch = (struct sample_batch *)message->body.bytes;
     struct ptap_context *context = commons_context(&session->commons, message->number);
     struct ptap_thread *thread = ptap_thread(context), own = *thread;
-    uint64_t *noted = &ptap_host(commons_context(&session->commons, batch->slot))->stack_reach;
-    uint64_t reach = SHARED_GET(*noted);
+    struct ptap_host_context *sampled = ptap_host(commons_context(&session->commons, batch->slot));
     bool is_late = message->number == SLOT_OWN;
     if (is_late) {
         thread->process = &batch->process;
@@ -68,8 +75,7 @@ void samples_run_batch(const struct session *session, const struct message *mess
     thread->memory = message->descriptor;
     for (const char *next = (const char *)(batch + 1);
          next < message->body.bytes + message->body.length;)
-        next = run_sample(session, message, (const struct batched_sample *)next, &reach);
-    SHARED_SET(*noted, reach);
+        next = run_sample(session, message, (const struct batched_sample *)next, sampled);
     if (is_late) {
         *thread = own;
         ptap_host(context)->has_registers = false;

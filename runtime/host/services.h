@@ -56,8 +56,8 @@ enum ptap_fact {
     PTAP_FACT_ARGUMENTS_END,
     PTAP_FACT_ENVIRONMENT, /* likewise its environment at exec */
     PTAP_FACT_ENVIRONMENT_END,
-    PTAP_FACT_BREAK,  /* the end of its data segment, or 0 if the kernel may not be asked */
-    PTAP_FACT_SLEEPS, /* how often the thread has given up its processor; -1 if that is unknown */
+    PTAP_FACT_BREAK,         /* the end of its data segment, or 0 if the kernel may not be asked */
+    PTAP_FACT_SLEEPS,        /* how often the thread has gone to sleep; -1 if that is unknown */
     PTAP_FACT_ADDRESS_SPACE, /* never 0; new at each fork and exec */
 };
 

@@ -12,14 +12,24 @@ static int64_t current(const struct ptap_thread *thread, enum ptap_call call, in
     return ptap_may_ask_kernel(thread) ? ptap_call_kernel(call, 0, 0, 0, 0) : last_known;
 }
 
-static int64_t count_sleeps(const struct ptap_thread *thread)
+/* To the kernel a stop for the supervisor is one too. */
+static int64_t count_sleeps(struct ptap_context *context)
 {
     struct {
         int64_t others[16], voluntary_switches, involuntary_switches;
-    } usage = {.voluntary_switches = -1};
-    if (ptap_may_ask_kernel(thread))
-        ptap_call_kernel(PTAP_CALL_GETRUSAGE, RUSAGE_THREAD, (long)&usage, 0, 0);
-    return usage.voluntary_switches;
+    } usage = {0};
+    unsigned tries = 2; /* the call itself may be a stop */
+    const uint64_t *stops = &ptap_host(context)->stops;
+    uint64_t before;
+    if (!ptap_may_ask_kernel(ptap_thread(context)))
+        return -1;
+    do {
+        before = __atomic_load_n(stops, __ATOMIC_ACQUIRE);
+        if (ptap_call_kernel(PTAP_CALL_GETRUSAGE, RUSAGE_THREAD, (long)&usage, 0, 0) != 0)
+            return -1;
+    } while (before != __atomic_load_n(stops, __ATOMIC_ACQUIRE) && --tries);
+    return usage.voluntary_switches > (int64_t)before ? usage.voluntary_switches - (int64_t)before
+                                                      : 0;
 }
 
 static int64_t current_cpu(const struct ptap_thread *thread)
@@ -37,10 +47,10 @@ int64_t(ptap_host_fact)(struct ptap_context *context, enum ptap_fact fact)
     const struct ptap_thread *thread = ptap_thread(context);
     const struct ptap_process *process = thread->process;
     switch (fact) {
+    case PTAP_FACT_SLEEPS:
+        return count_sleeps(context);
     case PTAP_FACT_PID:
     case PTAP_FACT_TID:
-    case PTAP_FACT_SLEEPS:
-        return count_sleeps(thread);
     case PTAP_FACT_ADDRESS_SPACE:
         return ptap_identity(context, fact);
     case PTAP_FACT_INNER_TID:

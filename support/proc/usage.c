@@ -4,10 +4,22 @@
 #include "support/proc/task.h"
 
 #include <dirent.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #define TICK 10000000 /* nanoseconds: /proc counts 100 a second on every machine */
+#define DATA_COLUMN 5 /* of statm */
+
+static int64_t number_after_words(const char *at, size_t words)
+{
+    for (; words; words--) {
+        at += strspn(at, " ");
+        at += strcspn(at, " ");
+    }
+    return strtoll(at, NULL, 10);
+}
 
 /* The number after `label` and so many words more, in one of the task's files. */
 static int64_t number_after(pid_t task, const char *file, const char *label, size_t words)
@@ -15,19 +27,14 @@ static int64_t number_after(pid_t task, const char *file, const char *label, siz
     struct text text = {0};
     task_read_entry(task, file, &text);
     const char *at = strstr(text_string(&text), label);
-    at = at ? at + strlen(label) : "";
-    for (; words; words--) {
-        at += strspn(at, " ");
-        at += strcspn(at, " ");
-    }
-    int64_t number = strtoll(at, NULL, 10);
+    int64_t number = at ? number_after_words(at + strlen(label), words) : 0;
     text_release(&text);
     return number;
 }
 
 static int64_t read_pages(pid_t task, enum ptap_usage usage)
 {
-    return number_after(task, "statm", "", usage == PTAP_USAGE_DATA ? 5 : usage);
+    return number_after(task, "statm", "", usage == PTAP_USAGE_DATA ? DATA_COLUMN : usage);
 }
 
 static int64_t read_scheduling(pid_t task, enum ptap_usage usage)
@@ -107,4 +114,19 @@ int64_t usage_read(pid_t task, enum ptap_usage usage)
 int64_t usage_cpu_time(pid_t task)
 {
     return number_after(task, "schedstat", "", 0);
+}
+
+int usage_open_sizes(pid_t task)
+{
+    char path[32];
+    snprintf(path, sizeof path, "/proc/%d/statm", task);
+    return open(path, O_RDONLY | O_CLOEXEC);
+}
+
+uint64_t usage_size_without_data(int sizes)
+{
+    char line[128] = "";
+    if (pread(sizes, line, sizeof line - 1, 0) <= 0)
+        return 0;
+    return number_after_words(line, 0) - number_after_words(line, DATA_COLUMN);
 }

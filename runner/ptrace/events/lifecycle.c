@@ -71,7 +71,8 @@ static struct process *fork_process(struct supervisor *supervisor, const struct 
     struct process *process = process_add(supervisor, space, pid);
     process->in_target_set = parent->in_target_set & space_tenants(space);
     process->filtering = parent->filtering;
-    process->summons = (struct summoning){0, parent->summons.sent, parent->summons.ignored};
+    process->summons =
+        (struct summoning){.sent = parent->summons.sent, .ignored = parent->summons.ignored};
     TENANT_EACH (tenant, supervisor, ALL_TENANTS) {
         *tenant_process(tenant, process) = *tenant_process(tenant, parent);
         tenant_process(tenant, process)->pid = pid;

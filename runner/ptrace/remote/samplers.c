@@ -23,6 +23,7 @@
 
 enum {
     SMALL_RING = 4 * PTAP_PAGE_SIZE,
+    LOOKOUT_RING = 2 * PTAP_PAGE_SIZE, /* a record holds a path */
     SMALL_COPY = 512,
     LEAST_LARGE_RING = 2 << 20,
     RECORD_OVERHEAD = 512,
@@ -81,16 +82,36 @@ static clockid_t cpu_clock_of(pid_t thread)
     return (clockid_t)(~(unsigned)thread << 3) | OF_THREAD | SCHEDULED_TIME;
 }
 
+/* The thread's id in its own pid namespace; or 0, with the reason why it can have no timer. */
+static pid_t prepare_timer(struct sampler_starter *starter, const struct thread *thread,
+                           struct failure *failure)
+{
+    const struct thread *caller = starter->injection.thread;
+    struct task_status status;
+    if (!caller ||
+        (!starter->may_create_timers && !task_read_status(caller->tid, &starter->status, NULL)))
+        return fail(failure, "it has exited");
+    if (!starter->may_create_timers &&
+        !seccomp_check(caller, &starter->status, SECCOMP_TIMING, failure))
+        return 0;
+    starter->may_create_timers = true;
+    if (thread == caller)
+        return starter->status.inner_tid;
+    if (!starter->status.nested)
+        return thread->tid;
+    return task_read_status(thread->tid, &status, NULL) ? status.inner_tid
+                                                        : fail(failure, "it has exited");
+}
+
 /* The first sample is due at a random tick of the first period. */
-static bool create_timer(struct injection *injection, struct thread *thread, int signal,
+static bool create_timer(struct sampler_starter *starter, struct thread *thread, int signal,
                          struct failure *failure)
 {
+    struct injection *injection = &starter->injection;
     struct sampler *sampler = &thread->sampler;
     const struct space *space = thread->process->space;
-    struct task_status status;
-    if (!injection->thread || !task_read_status(thread->tid, &status, NULL))
-        return fail(failure, "it has exited");
-    if (!seccomp_allows_timing(injection->thread, failure))
+    pid_t inner_tid = prepare_timer(starter, thread, failure);
+    if (!inner_tid)
         return false;
     uint64_t tick = tick_length(), first = random_number() % sampler->period / tick * tick + 1;
     struct {
@@ -100,15 +121,14 @@ static bool create_timer(struct injection *injection, struct thread *thread, int
     } data = {{.sigev_value.sival_int = SUMMONS_MARK,
                .sigev_signo = signal,
                .sigev_notify = SIGEV_THREAD_ID,
-               ._sigev_un._tid = status.inner_tid},
+               ._sigev_un._tid = inner_tid},
               {timespec_of(sampler->period), timespec_of(first)},
               0};
     _Static_assert(sizeof data <= MACHINE_SCRATCH_SIZE, "it fits");
     uint64_t scratch = inject_scratch(injection), timer = scratch + offsetof(typeof(data), timer);
     if (!scratch || !space_write(space, scratch, &data, sizeof data))
         return fail(failure, "it cannot be made to run a system call");
-    long result =
-        INJECT(injection, SYS_timer_create, cpu_clock_of(status.inner_tid), scratch, timer);
+    long result = INJECT(injection, SYS_timer_create, cpu_clock_of(inner_tid), scratch, timer);
     if (result == 0 && space_read(space, timer, &sampler->timer, sizeof sampler->timer)) {
         sampler->kind = SAMPLER_TIMER;
         sampler->counted_until = usage_cpu_time(thread->tid);
@@ -130,22 +150,29 @@ void samplers_tidy(struct injection *injection)
     }
 }
 
-bool sampler_start(struct injection *injection, struct thread *thread, uint64_t period,
+bool sampler_start(struct sampler_starter *starter, struct thread *thread, uint64_t period,
                    struct failure *failure)
 {
     thread->sampler.period = period;
-    int signal = summons_prepare(injection, failure);
+    int signal = summons_prepare(&starter->injection, failure);
     return signal && (open_event(thread, &thread->sampler.ring, signal) ||
-                      create_timer(injection, thread, signal, failure));
+                      create_timer(starter, thread, signal, failure));
+}
+
+bool sampler_has_seen_mapping(const struct sampler *sampler)
+{
+    return !perf_ring_is_empty(&sampler->lookout);
 }
 
 bool sampler_has_overflowed(const struct thread *thread, const siginfo_t *info)
 {
+    const struct sampler *sampler = &thread->sampler;
+    const struct perf_ring *ring =
+        sampler->kind == SAMPLER_EVENT ? &sampler->ring : &sampler->lookout;
     struct task_status status;
-    return info->si_signo == SIGIO && info->si_code == SI_KERNEL &&
-           thread->sampler.kind == SAMPLER_EVENT && task_read_status(thread->tid, &status, NULL) &&
-           !(status.caught_signals & BIT(SIGIO)) &&
-           (!perf_ring_is_empty(&thread->sampler.ring) || !status.signal_room);
+    return info->si_signo == SIGIO && info->si_code == SI_KERNEL && ring->page &&
+           task_read_status(thread->tid, &status, NULL) && !(status.caught_signals & BIT(SIGIO)) &&
+           (!perf_ring_is_empty(ring) || !status.signal_room);
 }
 
 /* The first stands for a whole tick, since the time after a thread's last tick gets no sample. A
@@ -174,9 +201,57 @@ bool sampler_read_timer(struct thread *thread, const siginfo_t *info, struct sam
    next. So the first sample of another new thread makes up for what is missing. */
 void sampler_note_exit(struct thread *thread)
 {
-    int64_t used = thread->sampler.kind == SAMPLER_TIMER ? usage_cpu_time(thread->tid) : 0;
+    /* A thread that ends in any other way ends with its process. */
+    bool matters = thread->sampler.kind == SAMPLER_TIMER &&
+                   machine_call_number(thread_machine(thread)) == SYS_exit;
+    int64_t used = matters ? usage_cpu_time(thread->tid) : 0;
     if (used)
         thread->process->uncounted_time += used - thread->sampler.counted_until;
+}
+
+/* The process's status has the size of its code, but takes several times as long to read. */
+bool sampler_sees_new_code(struct thread *thread)
+{
+    struct sampler *sampler = &thread->sampler;
+    if (!sampler->has_sizes)
+        sampler->has_sizes = (sampler->sizes = usage_open_sizes(thread->tid)) >= 0;
+    uint64_t before = sampler->size_without_data;
+    sampler->size_without_data = sampler->has_sizes ? usage_size_without_data(sampler->sizes) : 0;
+    return !before || sampler->size_without_data != before;
+}
+
+/* Each is a struct sample, and then its copy of the stack. */
+void sampler_keep(struct thread *thread, struct sample sample, size_t size)
+{
+    struct text *kept = &thread->sampler.kept;
+    sample.time = (int64_t)clock_nanoseconds();
+    sample.machine = *thread_machine(thread);
+    text_reserve(kept, sizeof sample + size);
+    sample.stack_size = space_read_some(thread->process->space, machine_sp(&sample.machine),
+                                        kept->bytes + kept->length + sizeof sample, size) &
+                        -sizeof(uint64_t);
+    memcpy(kept->bytes + kept->length, &sample, sizeof sample);
+    kept->length += sizeof sample + sample.stack_size;
+}
+
+static void read_kept(struct text *kept, bool (*take)(void *data, const struct sample *),
+                      void *data)
+{
+    size_t done = 0;
+    for (bool goes_on = true; goes_on && done < kept->length;) {
+        struct sample sample;
+        memcpy(&sample, kept->bytes + done, sizeof sample);
+        sample.stack = kept->bytes + done + sizeof sample;
+        done += sizeof sample + sample.stack_size;
+        goes_on = take(data, &sample);
+    }
+    memmove(kept->bytes, kept->bytes + done, kept->length - done);
+    text_truncate(kept, kept->length - done);
+}
+
+bool sampler_has_samples(const struct sampler *sampler)
+{
+    return sampler->kept.length || !perf_ring_is_empty(&sampler->ring);
 }
 
 /* False if the thread had no registers of its own, or those of another instruction set. */
@@ -212,12 +287,14 @@ static void allow_more_summonses(struct sampler *sampler, uint64_t answered)
     ioctl(sampler->ring.event, PERF_EVENT_IOC_REFRESH, answered);
 }
 
-uint64_t sampler_read_event(struct thread *thread, bool (*take)(void *data, const struct sample *),
-                            void *data)
+uint64_t sampler_read(struct thread *thread, bool (*take)(void *data, const struct sample *),
+                      void *data)
 {
     struct sampler *sampler = &thread->sampler;
     const struct perf_event_header *record;
     uint64_t count = 0, lost = 0;
+    if (sampler->kept.length)
+        read_kept(&sampler->kept, take, data);
     if (is_stopped(thread) && sampler->kind == SAMPLER_EVENT)
         sampler->machine = *thread_machine(thread);
     for (bool goes_on = true; goes_on && (record = perf_ring_peek(&sampler->ring));) {
@@ -237,8 +314,21 @@ uint64_t sampler_read_event(struct thread *thread, bool (*take)(void *data, cons
 static void replace_ring(struct sampler *sampler, struct perf_ring ring)
 {
     perf_ring_close(&sampler->ring);
+    perf_ring_close(&sampler->lookout);
     sampler->ring = ring;
     sampler->stops = 0;
+}
+
+static void open_lookout(struct thread *thread)
+{
+    struct perf_event_attr attributes = {.type = PERF_TYPE_SOFTWARE,
+                                         .config = PERF_COUNT_SW_DUMMY,
+                                         .mmap = 1,
+                                         .watermark = 1,
+                                         .wakeup_watermark = 1};
+    perf_ring_open(&thread->sampler.lookout,
+                   summons_open_event(&attributes, thread, thread->process->summons.signal),
+                   LOOKOUT_RING);
 }
 
 bool sampler_start_copying(struct thread *thread, size_t size, size_t room)
@@ -258,6 +348,7 @@ bool sampler_start_copying(struct thread *thread, size_t size, size_t room)
     replace_ring(sampler, ring);
     sampler->kind = SAMPLER_COPIES;
     sampler->copy_size = size;
+    open_lookout(thread);
     return true;
 }
 

@@ -1,7 +1,9 @@
 /* The kernel chooses the moment of each sample, and stops the thread there while the helper runs
-   the handlers. That costs several context switches. So a thread whose handlers have turned out to
-   read only the top of its stack is no longer stopped: the kernel copies that much, and the helper
-   gets those late samples in batches. If a handler reads beyond the copy, the stops begin again. */
+   the handlers. That costs several context switches. So once a thread's handlers have turned out to
+   read only the top of its stack, that much is copied, and the helper gets those late samples in
+   batches. A perf event makes the copy with no stop at all; for a timer the supervisor makes it.
+   The full stops begin again if a handler reads beyond the copy, or the process maps new code,
+   which may be a language's. */
 #include "runner/ptrace/remote/samples.h"
 
 #include "runner/helper/sample_batch.h"
@@ -22,10 +24,14 @@
 
 #define COLLECTING_TICK MILLISECONDS(40)
 #define EAGER_TICK MILLISECONDS(1)
+/* For the helper to run the last batch before a time limit ends the run. */
+#define LAST_BATCH_TIME MILLISECONDS(3)
 
 enum {
     STOPS_BEFORE_COPYING = 16,
     LEAST_COPY = 8 * 1024,
+    COPY_MARGIN = 1024,
+    MOST_KEPT = 1 << 20,
     MOST_FOR_ONE_RING = 32 << 20,
     MOST_FOR_ALL_RINGS = 128 << 20,
     FULL_BATCH = CHANNEL_LONGEST_BODY / 2,
@@ -98,6 +104,8 @@ static void follow_map(struct delivery *delivery)
         return;
     bool has_changed = mappings_refresh(delivery->supervisor, space);
     space->library_size = delivery->status.library_size;
+    if (has_changed)
+        delivery->supervisor->next_collecting = 0;
     space->next_map_reading =
         start + (has_changed ? 0 : MAP_READING_SHARE * (clock_nanoseconds() - start));
 }
@@ -247,31 +255,67 @@ static void collect_late(struct supervisor *supervisor, struct thread *thread, b
 {
     struct delivery delivery = {supervisor, thread, .is_late = true, .may_wait = may_wait};
     const struct space *space = thread->process->space;
-    if (thread->sampler.kind != SAMPLER_COPIES || perf_ring_is_empty(&thread->sampler.ring) ||
+    if (thread->sampler.kind == SAMPLER_EVENT || !sampler_has_samples(&thread->sampler) ||
         (!may_wait && !helpers_keep_up(supervisor, space)))
         return;
     follow_map(&delivery);
-    uint64_t lost = sampler_read_event(thread, deliver, &delivery);
+    uint64_t lost = sampler_read(thread, deliver, &delivery);
     end_delivery(&delivery);
     TENANT_EACH (tenant, supervisor, lost ? space_active(space) : 0)
         if (next_site(tenant, space, NULL))
             __atomic_fetch_add(&tenant->run.commons->status->skipped, lost, __ATOMIC_RELAXED);
 }
 
+/* How much of a thread's stack its handlers have read: see struct ptap_host_context. */
+struct stack_use {
+    uint64_t reach, top;
+};
+
 /* A target can write what the helper has noted, and so cut its own stacks short. */
-static uint64_t stack_reach(const struct supervisor *supervisor, const struct thread *thread)
+static struct stack_use stack_use_of(const struct supervisor *supervisor,
+                                     const struct thread *thread)
 {
-    uint64_t most = 0;
+    struct stack_use most = {0};
     TENANT_EACH (tenant, supervisor, space_active(thread->process->space)) {
-        uint64_t reach = SHARED_GET(ptap_host(tenant_context(tenant, thread))->stack_reach);
-        most = reach > most ? reach : most;
+        const struct ptap_host_context *noted = ptap_host(tenant_context(tenant, thread));
+        uint64_t reach = SHARED_GET(noted->stack_reach), top = SHARED_GET(noted->stack_top);
+        most.reach = reach > most.reach ? reach : most.reach;
+        most.top = top > most.top ? top : most.top;
     }
     return most;
 }
 
+static void expect_late_samples(struct supervisor *supervisor, const struct thread *thread)
+{
+    VECTOR_EACH (tid, &supervisor->copied)
+        if (*tid == thread->tid)
+            return;
+    VECTOR_PUSH(&supervisor->copied, thread->tid);
+}
+
+/* For a timer's sample. The thread is stopped, so a stack that has grown gets a longer copy, and
+   one that is elsewhere gets the full stop. */
+static bool keep_for_later(struct supervisor *supervisor, struct thread *thread,
+                           const struct sample *sample)
+{
+    struct stack_use use = stack_use_of(supervisor, thread);
+    const struct machine *machine = thread_machine(thread);
+    uint64_t size = use.reach ? use.top - machine_sp(machine) : LEAST_COPY;
+    size = size > use.reach ? size : use.reach;
+    if (thread->sampler.stops < STOPS_BEFORE_COPYING || thread->sampler.kept.length > MOST_KEPT ||
+        size > SAMPLER_MOST_COPY - COPY_MARGIN || thread->program.context ||
+        !machine_is_native(machine) || !demand_of(supervisor, thread->process->space).may_be_late ||
+        sampler_sees_new_code(thread))
+        return false;
+    if (!thread->sampler.kept.length)
+        expect_late_samples(supervisor, thread);
+    sampler_keep(thread, *sample, size + COPY_MARGIN);
+    return true;
+}
+
 static void consider_copying(struct supervisor *supervisor, struct thread *thread)
 {
-    uint64_t reach = stack_reach(supervisor, thread);
+    uint64_t reach = stack_use_of(supervisor, thread).reach;
     size_t room = MOST_FOR_ALL_RINGS;
     if (reach > SAMPLER_MOST_COPY - LEAST_COPY ||
         !demand_of(supervisor, thread->process->space).may_be_late)
@@ -283,7 +327,7 @@ static void consider_copying(struct supervisor *supervisor, struct thread *threa
     }
     if (sampler_start_copying(thread, LEAST_COPY + 2 * reach,
                               room < MOST_FOR_ONE_RING ? room : MOST_FOR_ONE_RING))
-        VECTOR_PUSH(&supervisor->copied, thread->tid);
+        expect_late_samples(supervisor, thread);
 }
 
 void samples_take(struct supervisor *supervisor, struct thread *thread, const siginfo_t *info)
@@ -297,18 +341,42 @@ void samples_take(struct supervisor *supervisor, struct thread *thread, const si
         thread->interrupt_due = true;
         return;
     }
+    if (sampler_has_seen_mapping(sampler)) {
+        collect_late(supervisor, thread, true);
+        sampler_stop_copying(thread);
+        return;
+    }
+    if (sample.periods && keep_for_later(supervisor, thread, &sample))
+        return;
     if (!sample.periods && (sampler->kind != SAMPLER_EVENT || perf_ring_is_empty(&sampler->ring)))
         return;
     follow_map(&delivery);
     /* An event's ring fills only in one long system call, where the thread still is. */
     if (!sample.periods)
-        sample =
-            (struct sample){sampler_read_event(thread, deliver, &delivery), .is_in_kernel = true};
+        sample = (struct sample){sampler_read(thread, deliver, &delivery), .is_in_kernel = true};
     if (sample.periods)
         deliver(&delivery, &sample);
-    if (sampler->kind == SAMPLER_EVENT && ++sampler->stops % STOPS_BEFORE_COPYING == 0)
+    if (++sampler->stops % STOPS_BEFORE_COPYING == 0 && sampler->kind == SAMPLER_EVENT)
         consider_copying(supervisor, thread);
     end_delivery(&delivery);
+}
+
+static bool must_stop_copying(const struct supervisor *supervisor, const struct thread *thread)
+{
+    const struct sampler *sampler = &thread->sampler;
+    return sampler->kind == SAMPLER_COPIES &&
+           (stack_use_of(supervisor, thread).reach > sampler->copy_size ||
+            !demand_of(supervisor, thread->process->space).may_be_late);
+}
+
+static uint64_t next_collecting(const struct supervisor *supervisor, uint64_t now, bool is_behind)
+{
+    uint64_t next = now + (is_behind ? EAGER_TICK : COLLECTING_TICK);
+    TENANT_EACH (tenant, supervisor, running_tenants(supervisor)) {
+        uint64_t last = tenant->deadline - LAST_BATCH_TIME;
+        next = tenant->stage == TENANT_LIVE && now < last && last < next ? last : next;
+    }
+    return next;
 }
 
 uint64_t samples_collect(struct supervisor *supervisor, uint64_t now)
@@ -321,19 +389,16 @@ uint64_t samples_collect(struct supervisor *supervisor, uint64_t now)
     bool is_behind = false;
     for (size_t index = copied->count; index-- > 0;) {
         struct thread *thread = thread_find(supervisor, copied->items[index]);
-        if (thread && thread->sampler.kind == SAMPLER_COPIES) {
-            const struct space *space = thread->process->space;
-            bool must_stop = stack_reach(supervisor, thread) > thread->sampler.copy_size ||
-                             !demand_of(supervisor, space).may_be_late;
+        if (thread) {
             collect_late(supervisor, thread, false);
-            is_behind |= !helpers_keep_up(supervisor, space);
-            if (must_stop && perf_ring_is_empty(&thread->sampler.ring))
+            is_behind |= !helpers_keep_up(supervisor, thread->process->space);
+            if (must_stop_copying(supervisor, thread) && !sampler_has_samples(&thread->sampler))
                 sampler_stop_copying(thread);
         }
-        if (!thread || thread->sampler.kind != SAMPLER_COPIES)
+        if (!thread || (thread->sampler.kind != SAMPLER_COPIES && !thread->sampler.kept.length))
             VECTOR_DROP(copied, &copied->items[index]);
     }
-    return supervisor->next_collecting = now + (is_behind ? EAGER_TICK : COLLECTING_TICK);
+    return supervisor->next_collecting = next_collecting(supervisor, now, is_behind);
 }
 
 void samples_end(struct supervisor *supervisor, struct thread *thread)
@@ -354,12 +419,13 @@ static bool is_out_of_date(const struct thread *thread, uint64_t period)
            thread->sampler.period != period;
 }
 
-static void renew(struct injection *injection, struct thread *thread, uint64_t period)
+static void renew(struct sampler_starter *starter, struct thread *thread, uint64_t period)
 {
+    const struct injection *injection = &starter->injection;
     struct supervisor *supervisor = injection->supervisor;
     struct failure failure;
     samples_end(supervisor, thread);
-    if (period && !sampler_start(injection, thread, period, &failure) && injection->thread &&
+    if (period && !sampler_start(starter, thread, period, &failure) && injection->thread &&
         !task_is_dying(thread->tid))
         TENANT_EACH (tenant, supervisor, space_active(thread->process->space))
             if (next_site(tenant, thread->process->space, NULL))
@@ -379,20 +445,29 @@ bool samples_need_pause(const struct supervisor *supervisor, const struct space 
 /* One parked thread makes the calls for all of its process. */
 static void update_process(struct supervisor *supervisor, struct thread *parked, uint64_t period)
 {
-    struct injection injection = {.supervisor = supervisor, .thread = parked};
+    struct sampler_starter starter = {.injection = {.supervisor = supervisor, .thread = parked}};
     struct process *process = parked->process;
     bool is_still = true;
     VECTOR_EACH (thread, &process->space->threads) {
         if ((*thread)->process != process)
             continue;
-        if (is_out_of_date(*thread, period) && injection.thread)
-            renew(&injection, *thread, period);
+        if (is_out_of_date(*thread, period) && starter.injection.thread)
+            renew(&starter, *thread, period);
         is_still &= is_stopped(*thread) || !is_alive(*thread);
     }
-    samplers_tidy(&injection);
+    samplers_tidy(&starter.injection);
     if (is_releasing(process->space) && is_still && !process->idle_timers.count)
-        summons_withdraw(&injection);
-    inject_end(&injection);
+        summons_withdraw(&starter.injection);
+    inject_end(&starter.injection);
+}
+
+/* Before this ptap makes any, all that send summonses are those of one that was killed. */
+static void find_old_timers(struct process *process)
+{
+    if (!process->has_been_searched && process->space->kind == SPACE_ATTACHED &&
+        !process->summons.sent)
+        summons_list_timers(process->pid, &process->idle_timers);
+    process->has_been_searched = true;
 }
 
 void samples_update(struct supervisor *supervisor, struct space *space)
@@ -401,8 +476,10 @@ void samples_update(struct supervisor *supervisor, struct space *space)
     const struct process *last = NULL;
     VECTOR_EACH (member, &space->threads) {
         struct thread *thread = *member;
-        if (thread->run == THREAD_PARKED && thread->process != last &&
-            (period || thread->process->summons.sent)) {
+        if (thread->run != THREAD_PARKED || thread->process == last)
+            continue;
+        find_old_timers(thread->process);
+        if (period || thread->process->summons.sent || thread->process->idle_timers.count) {
             last = thread->process;
             update_process(supervisor, thread, period);
         }
@@ -413,12 +490,12 @@ void samples_update(struct supervisor *supervisor, struct space *space)
 
 void samples_update_thread(struct supervisor *supervisor, struct thread *thread)
 {
-    struct injection injection = {.supervisor = supervisor, .thread = thread};
+    struct sampler_starter starter = {.injection = {.supervisor = supervisor, .thread = thread}};
     uint64_t period = demand_of(supervisor, thread->process->space).period;
     if (is_leaving(thread))
         return;
     if (is_out_of_date(thread, period))
-        renew(&injection, thread, period);
-    samplers_tidy(&injection);
-    inject_end(&injection);
+        renew(&starter, thread, period);
+    samplers_tidy(&starter.injection);
+    inject_end(&starter.injection);
 }

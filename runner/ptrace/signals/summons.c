@@ -13,12 +13,19 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#define CHECK_TIME MILLISECONDS(5)
+
 enum {
     FIRST_RESERVED = 32,
     SECOND_RESERVED = 33,
     /* Among the user's queued signals. For want of room the kernel sends SIGIO instead. */
     LEAST_ROOM = 1024,
 };
+
+static bool is_reserved(long signal)
+{
+    return signal == FIRST_RESERVED || signal == SECOND_RESERVED;
+}
 
 /* musl's timers wait for the first signal, and Go's runtime acts on the second. */
 static int choose_signal(const struct space *space)
@@ -61,19 +68,27 @@ int summons_prepare(struct injection *injection, struct failure *failure)
     return summons->signal = signal;
 }
 
-/* The kernel goes by user ids alone, and drops the signal silently. */
-static bool may_signal(const struct task_status *status)
+/* The kernel goes by user ids alone, and drops the signal silently. What is found for root holds
+   for the whole process, so threads that start together share one answer. */
+static bool may_signal(const struct thread *thread)
 {
-    return !geteuid() || geteuid() == status->uids[0] || geteuid() == status->uids[2];
+    struct summoning *summons = &thread->process->summons;
+    struct task_status status;
+    uint64_t now = clock_nanoseconds();
+    uid_t own = geteuid();
+    if (now < summons->next_check)
+        return true;
+    if (!task_read_status(thread->tid, &status, NULL) || status.signal_room < LEAST_ROOM)
+        return false;
+    summons->next_check = own ? 0 : now + CHECK_TIME;
+    return !own || own == status.uids[0] || own == status.uids[2];
 }
 
 int summons_open_event(struct perf_event_attr *attributes, const struct thread *thread, int signal)
 {
-    struct task_status status;
     int event = perf_event_open(attributes, thread->tid);
     if (event < 0 ||
-        (task_read_status(thread->tid, &status, NULL) && may_signal(&status) &&
-         status.signal_room >= LEAST_ROOM &&
+        (may_signal(thread) &&
          fcntl(event, F_SETOWN_EX, &(struct f_owner_ex){F_OWNER_TID, thread->tid}) == 0 &&
          fcntl(event, F_SETSIG, signal) == 0 && fcntl(event, F_SETFL, O_ASYNC) == 0))
         return event;
@@ -82,10 +97,29 @@ int summons_open_event(struct perf_event_attr *attributes, const struct thread *
     return -1;
 }
 
+/* The file has four lines for each timer, and only a kernel that can checkpoint has the file. */
+void summons_list_timers(pid_t pid, numbers *timers)
+{
+    struct text text = {0};
+    task_read_entry(pid, "timers", &text);
+    char *rest = text.bytes;
+    uint32_t timer = 0;
+    for (char *line; (line = strsep(&rest, "\n"));) {
+        if (strncmp(line, "ID:", strlen("ID:")) == 0)
+            timer = strtoul(line + strlen("ID:"), NULL, 10);
+        if (strncmp(line, "signal:", strlen("signal:")) != 0)
+            continue;
+        long signal = strtol(line + strlen("signal:"), &line, 10);
+        if (is_reserved(signal) && *line == '/' && strtoull(line + 1, NULL, 16) == SUMMONS_MARK)
+            VECTOR_PUSH(timers, timer);
+    }
+    text_release(&text);
+}
+
 /* The timer may be one that a killed ptap has left. */
 bool summons_is(const struct thread *thread, const siginfo_t *info)
 {
-    if (info->si_signo != FIRST_RESERVED && info->si_signo != SECOND_RESERVED)
+    if (!is_reserved(info->si_signo))
         return false;
     if (info->si_code == SI_TIMER)
         return info->si_value.sival_int == SUMMONS_MARK;

@@ -15,6 +15,8 @@ int summons_prepare(struct injection *injection, struct failure *failure);
 /* Opens a perf event that sends the thread that signal at each overflow. -1 with errno if it
    cannot, and EAGAIN if the signal could not be sent. */
 int summons_open_event(struct perf_event_attr *attributes, const struct thread *thread, int signal);
+/* Adds the ids of the process's timers that send one. */
+void summons_list_timers(pid_t pid, numbers *timers);
 /* For a perf event's, `si_fd` is its descriptor. */
 bool summons_is(const struct thread *thread, const siginfo_t *info);
 /* Whether the thread must not be detached yet, since an exec has made a pending one deadly. */

@@ -194,6 +194,10 @@ void thread_drop_sampler(struct thread *thread)
     if (thread->sampler.kind == SAMPLER_TIMER)
         VECTOR_PUSH(&thread->process->idle_timers, thread->sampler.timer);
     perf_ring_close(&thread->sampler.ring);
+    perf_ring_close(&thread->sampler.lookout);
+    text_release(&thread->sampler.kept);
+    if (thread->sampler.has_sizes)
+        close(thread->sampler.sizes);
     thread->sampler = (struct sampler){0};
 }
 

@@ -72,6 +72,8 @@ bool stop_begin(struct supervisor *supervisor, struct thread *thread, int status
     thread_transition(thread, RUN_STOP);
     thread->stop = kind;
     thread->owes_report = false;
+    TENANT_EACH (tenant, supervisor, kind == STOP_GROUP ? 0 : space_active(thread->process->space))
+        ptap_host(tenant_context(tenant, thread))->stops++;
     if (kind == STOP_GROUP)
         job_control_transition(thread, JOB_STOPPED);
     else if (kind == STOP_INTERRUPT || thread->job_control == JOB_STOPPED)

@@ -183,9 +183,10 @@ struct filtering {
 
 /* See runner/ptrace/signals/summons.h. */
 struct summoning {
-    int signal;       /* for its present program; or 0 */
-    uint64_t sent;    /* the signals that have been used, as bits */
-    uint64_t ignored; /* those of them that ptap has had it ignore */
+    int signal;          /* for its present program; or 0 */
+    uint64_t sent;       /* the signals that have been used, as bits */
+    uint64_t ignored;    /* those of them that ptap has had it ignore */
+    uint64_t next_check; /* when to ask again whether any can be sent */
 };
 
 struct process {
@@ -203,6 +204,7 @@ struct process {
     uint64_t wakeups_until;  /* see wakeups.c */
     struct summoning summons;
     numbers idle_timers;    /* of samplers, which are yet to be deleted */
+    bool has_been_searched; /* for the timers of a ptap that was killed */
     int64_t uncounted_time; /* that threads with timers have used beyond their samples */
 };
 
@@ -342,7 +344,13 @@ struct sampler {
     int64_t counted_until; /* on the thread's CPU clock, by a timer's samples */
     struct perf_ring ring;
     size_t copy_size;
-    struct machine machine; /* for the registers that no copy has */
+    struct machine machine;   /* for the registers that no copy has */
+    struct perf_ring lookout; /* summons a thread with a SAMPLER_COPIES when it maps code */
+    /* For a timer's late samples. */
+    struct text kept;
+    bool has_sizes;
+    int sizes; /* a descriptor of its /proc/TID/statm */
+    uint64_t size_without_data;
 };
 
 enum registers_state {
@@ -452,8 +460,7 @@ struct supervisor {
 
     uint64_t pauses;
     uint64_t next_parting; /* when to look again at the spaces that a tenant is leaving; or 0 */
-    struct pids
-        copied; /* the threads that have had a SAMPLER_COPIES since `next_collecting` was set */
+    struct pids copied;    /* the threads that may have late samples */
     uint64_t next_collecting;
 };
 

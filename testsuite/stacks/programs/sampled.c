@@ -46,7 +46,8 @@ KEPT static void answer(long count)
     count_to(count);
 }
 
-/* As a server does: a little work, and then a sleep. It prints each function's share too. */
+/* As a server does: a little work, and then a sleep. It prints each function's share too, in
+ * thousandths. */
 static void serve(double milliseconds)
 {
     double in_parse = 0, in_answer = 0, now;
@@ -60,7 +61,7 @@ static void serve(double milliseconds)
         in_answer += now - middle;
         usleep(20);
     } while (now < milliseconds);
-    printf("%.0f %.0f ", 100 * in_parse / now, 100 * in_answer / now);
+    printf("%.0f %.0f ", 1000 * in_parse / now, 1000 * in_answer / now);
 }
 
 static void *sleep_for_ever(void *data)
@@ -127,6 +128,15 @@ KEPT static void use_library(double milliseconds)
             sink += (long)cosine(step);
 }
 
+/* Python comes only once the samples have had time to become late ones. */
+static void embed_python(double milliseconds)
+{
+    burn(milliseconds);
+    void *library = dlopen("libpython3.11.so.1.0", RTLD_NOW | RTLD_GLOBAL);
+    char *words[] = {"python3", "-S", "-c", "sum(range(9999999))"};
+    strays += !library || ((int (*)(int, char **))dlsym(library, "Py_BytesMain"))(4, words);
+}
+
 static void count_stray(int signal)
 {
     strays += signal != 0;
@@ -168,6 +178,8 @@ int main(int count, char **words)
         burn(milliseconds / 3);
         use_library(milliseconds / 3);
         descend(40, milliseconds / 3);
+    } else if (strcmp(shape, "python") == 0) {
+        embed_python(milliseconds);
     } else if (strcmp(shape, "kernel") == 0) {
         burn(milliseconds / 2);
         read_zeros(milliseconds / 2);
