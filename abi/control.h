@@ -1,4 +1,5 @@
-/* Live control: how the runner reads the hits and globals of a running module, and sets globals. */
+/* Live control: how the runner reads the hits and globals of a running module, sets globals, and
+   fires procfs and input probes. */
 #ifndef PTAP_ABI_CONTROL_H
 #define PTAP_ABI_CONTROL_H
 
@@ -8,7 +9,24 @@ enum ptap_control_operation {
     PTAP_CONTROL_OBSERVE, /* fills `hits`, for the sites from `index` on */
     PTAP_CONTROL_GET,     /* fills `number` or `string` from the global `index` */
     PTAP_CONTROL_SET,     /* sets it first; the runner then arms what has become enabled */
+    /* Fires write and input probes. `string` has `number` bytes: for each firing, the uint32_t of a
+       site, and then a text with its zero. */
+    PTAP_CONTROL_FEED,
+    /* Fires the read probe of site `index`. Its text has `number` bytes, and starts with `string`.
+     */
+    PTAP_CONTROL_READ,
+    PTAP_CONTROL_READ_ON, /* fills `string` with part `index` of that text */
 };
+
+/* These can take as long as a handler does, so no supervisor waits for them. */
+static inline bool ptap_control_is_of_procfs(uint32_t operation)
+{
+    return operation >= PTAP_CONTROL_FEED && operation <= PTAP_CONTROL_READ_ON;
+}
+
+#define PTAP_LONGEST_FED 65000
+#define PTAP_PROCFS_MOST (1 << 30)       /* bytes that a read probe may be allowed */
+#define PTAP_PROCFS_RESERVED ".ptap-new" /* a file's name that is the runner's own */
 
 #define PTAP_CONTROL_SITES 8192
 /* Set in `hits` while the condition of the site's probe is false. */

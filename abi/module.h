@@ -53,8 +53,17 @@ enum ptap_site_kind {
        fires in PTAP_PHASE_STOPPING. The thread's system call, if it is in one, can be read. */
     PTAP_SITE_THREAD_FINAL,
     PTAP_SITE_DATA, /* after an access to `parameter` bytes at `address`: see abi/watchpoints.h */
+    /* Of the file `name`, to which they give the permissions in `spread`. The handler of a read
+       gives at most `parameter` bytes. */
+    PTAP_SITE_PROCFS_READ,
+    PTAP_SITE_PROCFS_WRITE,
+    PTAP_SITE_INPUT, /* for each line of standard input; or each byte, if `parameter` is 1 */
     PTAP_SITE_KINDS
 };
+
+/* Those that the front end fires, through abi/control.h. */
+#define PTAP_FED_KINDS                                                                             \
+    (1U << PTAP_SITE_PROCFS_READ | 1U << PTAP_SITE_PROCFS_WRITE | 1U << PTAP_SITE_INPUT)
 
 enum ptap_site_flag {
     PTAP_SITE_GO = 1, /* Go code: the stack can move, and PTAP_GOROUTINE holds the goroutine */

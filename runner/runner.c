@@ -10,6 +10,7 @@
 #include "runner/front/interruptions.h"
 #include "runner/front/output/drain.h"
 #include "runner/front/output/totals.h"
+#include "runner/front/procfs/procfs.h"
 #include "runner/front/progress.h"
 #include "runner/front/snapshots/snapshots.h"
 #include "runner/joining/secondary.h"
@@ -215,6 +216,8 @@ static bool hear_supervisor(struct front *front, struct outcome *outcome)
         outcome->ended = true;
         outcome->failed = message.number & ENDING_FAILED;
         outcome->stays = message.number & ENDING_SUPERVISOR_STAYS;
+    } else if (message.kind == MESSAGE_IDLE) {
+        procfs_stop_run(front);
     } else if (message.kind == MESSAGE_SITES) {
         late_sites_learn(&front->session->module, &message);
     } else {
@@ -265,7 +268,7 @@ static void await_commands(struct front *front, struct outcome *outcome)
 static int attend(struct front *front, pid_t child)
 {
     struct outcome outcome = {0};
-    if (!interruptions_start(front) || !drain_start(front)) {
+    if (!procfs_start(front) || !interruptions_start(front) || !drain_start(front)) {
         report(front->session->options, SEVERITY_ERROR, "cannot start the output: %m");
         return 1;
     }
@@ -307,7 +310,8 @@ int runner_run(const struct runner_options *options)
     interruptions_block_harmless(&session.original_mask);
     /* Opening a FIFO waits for its reader, and until then Ctrl-C needs no care. */
     if (!read_module(&session, commons_choose_base(), &failure) ||
-        !open_outputs(&front, &failure) || !get_supervisor(&front, &child, &failure)) {
+        !open_outputs(&front, &failure) || !procfs_prepare(&front, &failure) ||
+        !get_supervisor(&front, &child, &failure)) {
         report(options, SEVERITY_ERROR, "%s", failure.message);
     } else {
         task_allow_many_descriptors();
@@ -317,9 +321,11 @@ int runner_run(const struct runner_options *options)
         status = attend(&front, child);
         interruptions_forget_run();
         control_stop(control);
+        procfs_end(&front);
         close(front.supervisor);
         close(front.commands);
     }
+    procfs_end(&front);
     if (front.coverage >= 0)
         close(front.coverage);
     if (!sink_close(&front.sink, &failure)) {

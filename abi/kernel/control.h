@@ -25,6 +25,7 @@ struct ptap_configuration {
     uint64_t ring_size; /* a power of two */
     int64_t seed, zone_offset;
     char zone[16], module_name[64];
+    char procfs_folder[256]; /* to which /proc/systemtap/NAME is to lead; or "" */
 };
 
 struct ptap_setting {
@@ -132,6 +133,11 @@ struct ptap_progress {
 #define PTAP_CONTROL _IO('p', 11)                    /* a struct ptap_control, in and out */
 /* The argument is a process id. The result is 1 if that process is new to the run. */
 #define PTAP_ADD_TARGET _IO('p', 12)
+/* A struct ptap_control for procfs goes in with the first, and comes out with the second. That
+   fails with EAGAIN until the file has POLLPRI, and with EINVAL if the module has refused the
+   request. */
+#define PTAP_POST _IO('p', 20)
+#define PTAP_COLLECT _IO('p', 21)
 #define PTAP_GET_PROBE_STATES _IO('p', 9) /* into an array of struct ptap_probe_state */
 
 #endif

@@ -5,6 +5,7 @@
 
 #include "runner/front/output/drain.h"
 #include "runner/front/output/totals.h"
+#include "runner/front/procfs/procfs.h"
 #include "runner/session/report.h"
 #include "support/clock.h"
 
@@ -95,7 +96,7 @@ static void *mind(void *unused)
         if (front && signal == SIGUSR2)
             drain_set(front, &front->switch_wanted);
         if (front && is_first)
-            channel_tell(front->supervisor, MESSAGE_STOP, 0);
+            procfs_stop_run(front);
         if (front && deadline)
             (now < deadline ? hurry : give_up)(front);
         pthread_mutex_unlock(&minded.lock);

@@ -7,5 +7,6 @@ libptap_a_SOURCES += \
 include runner/front/control/local.mk
 include runner/front/names/local.mk
 include runner/front/output/local.mk
+include runner/front/procfs/local.mk
 include runner/front/snapshots/local.mk
 include runner/front/views/local.mk

@@ -30,13 +30,29 @@ static void delay_call(const struct session *session, struct ptap_call_orders *o
         sleep_until(session, due, heard);
 }
 
+/* Lets handlers use this thread's stack from here down, and returns the limit that they had. */
+static uint64_t lend_stack(const struct session *session, struct ptap_context *context)
+{
+    uint64_t limit = ptap_host(context)->stack_limit;
+    ptap_host(context)->stack_limit =
+        (uint64_t)__builtin_frame_address(0) - session->commons.stack_size;
+    return limit;
+}
+
+bool handlers_control(const struct session *session, struct ptap_control *request)
+{
+    struct ptap_context *context = commons_context(&session->commons, SLOT_OWN);
+    uint64_t limit = lend_stack(session, context);
+    bool is_done = session->module.about.control(context, request);
+    ptap_host(context)->stack_limit = limit;
+    return is_done;
+}
+
 void handlers_run_site(const struct session *session, uint32_t slot, uint32_t site)
 {
     struct ptap_context *context = commons_context(&session->commons, slot);
-    uint64_t limit = ptap_host(context)->stack_limit;
+    uint64_t limit = lend_stack(session, context);
     ptap_host(context)->site = session->module.about.sites + site;
-    ptap_host(context)->stack_limit =
-        (uint64_t)__builtin_frame_address(0) - session->commons.stack_size;
     ptap_host(context)->site->handler(context);
     ptap_host(context)->stack_limit = limit;
     if (ptap_host(context)->call_orders.delay)

@@ -5,6 +5,8 @@
 #include "runner/session/session.h"
 
 void handlers_run_site(const struct session *session, uint32_t slot, uint32_t site);
+/* Answers a request of live control, which may run handlers. */
+bool handlers_control(const struct session *session, struct ptap_control *request);
 /* Starts the module, applies -G and runs the begin probes. */
 void handlers_begin(const struct session *session);
 /* Runs the timer probes until the run stops, or that flag is set. */

@@ -194,7 +194,7 @@ static pthread_t start_thread(struct helper *helper, void *(*run)(void *))
 static void answer_control(const struct session *session, const struct message *request)
 {
     struct ptap_control *control = (struct ptap_control *)request->body.bytes;
-    if (session->module.about.control(commons_context(&session->commons, SLOT_OWN), control))
+    if (handlers_control(session, control))
         channel_send(request->descriptor, &(struct message){MESSAGE_DONE, 0, -1, request->body},
                      true);
 }

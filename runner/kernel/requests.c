@@ -9,6 +9,7 @@
 #include "runner/session/switches.h"
 #include "support/file.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
@@ -112,8 +113,33 @@ static void serve_about_file(struct kernel_run *run, const struct ptap_request_f
     ioctl(run->control, PTAP_ANSWER, &answer);
 }
 
+static void drop_post(struct kernel_run *run)
+{
+    message_release(run->posts.items);
+    memmove(run->posts.items, run->posts.items + 1, --run->posts.count * sizeof *run->posts.items);
+}
+
+static void post_next(struct kernel_run *run)
+{
+    while (run->posts.count && ioctl(run->control, PTAP_POST, run->posts.items->body.bytes) != 0)
+        drop_post(run);
+}
+
+static void collect_post(struct kernel_run *run)
+{
+    const struct message *post = run->posts.items;
+    if (ioctl(run->control, PTAP_COLLECT, post->body.bytes) == 0)
+        channel_send(post->descriptor, &(struct message){MESSAGE_DONE, 0, -1, post->body}, true);
+    else if (errno == EAGAIN)
+        return;
+    drop_post(run);
+    post_next(run);
+}
+
 void kernel_serve_requests(struct kernel_run *run)
 {
+    if (run->posts.count)
+        collect_post(run);
     for (struct ptap_request_for_runner request;
          ioctl(run->control, PTAP_TAKE_REQUEST, &request) == 0;) {
         if (request.kind == PTAP_WANTS_TEXT)
@@ -143,8 +169,15 @@ void kernel_switch_all_off(struct kernel_run *run)
     text_release(&switches);
 }
 
-void kernel_serve_control(struct kernel_run *run, const struct message *request)
+void kernel_serve_control(struct kernel_run *run, struct message *request)
 {
+    if (message_is_for_procfs(request)) {
+        VECTOR_PUSH(&run->posts, *request);
+        *request = (struct message){.descriptor = -1};
+        if (run->posts.count == 1)
+            post_next(run);
+        return;
+    }
     if (request->kind == MESSAGE_SWITCH && switch_sites(run, &request->body))
         channel_tell(request->descriptor, MESSAGE_DONE, 0);
     else if (request->kind == MESSAGE_CONTROL &&

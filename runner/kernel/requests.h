@@ -6,7 +6,7 @@
 
 void kernel_serve_requests(struct kernel_run *run);
 /* Serves a request of live control. */
-void kernel_serve_control(struct kernel_run *run, const struct message *request);
+void kernel_serve_control(struct kernel_run *run, struct message *request);
 void kernel_switch_all_off(struct kernel_run *run);
 
 #endif

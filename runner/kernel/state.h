@@ -20,6 +20,7 @@ struct kernel_run {
     uint32_t image_count;
     VECTOR(struct binary *) files; /* by the module's numbers; NULL until asked about */
     bool *has_hooks;               /* by probe */
+    VECTOR(struct message) posts;  /* requests for procfs, of which the module has the first */
     struct table loaders;          /* the files that have been searched for one */
 };
 

@@ -17,6 +17,7 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <poll.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
@@ -58,6 +59,8 @@ static bool configure(struct kernel_run *run, struct failure *failure)
                                                .zone_offset = host->zone_offset};
     memcpy(configuration.zone, host->zone, sizeof configuration.zone);
     memcpy(configuration.module_name, host->module_name, sizeof configuration.module_name);
+    snprintf(configuration.procfs_folder, sizeof configuration.procfs_folder, "%s",
+             base->session->procfs_folder ?: "");
     if (ioctl(run->control, PTAP_CONFIGURE, &configuration) == 0)
         return true;
     if (errno == ENOMEM)
@@ -202,7 +205,8 @@ static void serve(struct kernel_run *run)
         if (stage == PTAP_STAGE_FINISHED && flow == KERNEL_FLOW_DRAINED)
             return;
         uint64_t now = clock_nanoseconds();
-        if (has_started && is_running(&run->base) && (!has_more_to_do(run, now) || now >= limit))
+        if (has_started && is_running(&run->base) &&
+            (now >= limit || (!has_more_to_do(run, now) && !run_awaits_writes(&run->base, now))))
             ioctl(run->control, PTAP_STOP);
         else if (has_started && is_running(&run->base))
             kernel_add_joiners(run, now);

@@ -24,11 +24,15 @@ static void switch_sites(struct tenant *tenant, struct message *request)
     channel_tell(request->descriptor, MESSAGE_DONE, 0);
 }
 
-/* A global that was set may have made a condition true. */
+/* A global that was set may have made a condition true, and so may an earlier procfs probe. */
 static void ask_module(struct tenant *tenant, const struct message *request)
 {
-    helper_ask_for(tenant, request);
+    bool is_for_procfs = message_is_for_procfs(request);
+    if (!is_for_procfs)
+        helper_ask_for(tenant, request);
     requests_serve(tenant->supervisor);
+    if (is_for_procfs)
+        helper_order(tenant, request);
 }
 
 void switches_serve(struct tenant *tenant)

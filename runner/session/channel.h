@@ -2,6 +2,7 @@
 #ifndef PTAP_RUNNER_SESSION_CHANNEL_H
 #define PTAP_RUNNER_SESSION_CHANNEL_H
 
+#include "abi/control.h"
 #include "abi/watchpoints.h"
 #include "support/text.h"
 
@@ -22,6 +23,7 @@ enum message_kind {
     MESSAGE_SITES,  /* from site `number` on; the body is the pattern; with a file of the binding */
     MESSAGE_USER,   /* the targets are those of user `number`, who is not ptap's */
     MESSAGE_STARTED, /* the probes are in place in `number` processes: output may flow */
+    MESSAGE_IDLE,    /* see run_awaits_writes() */
     MESSAGE_ENDED,   /* `number` has the bits of enum ending */
     /* From the front end to the supervisor. */
     MESSAGE_JOIN, /* see runner/joining/application.h */
@@ -69,6 +71,13 @@ struct message {
     int descriptor; /* or -1 */
     struct text body;
 };
+
+static inline bool message_is_for_procfs(const struct message *message)
+{
+    return message->kind == MESSAGE_CONTROL &&
+           message->body.length == sizeof(struct ptap_control) &&
+           ptap_control_is_of_procfs(((const struct ptap_control *)message->body.bytes)->operation);
+}
 
 bool channel_open(int ends[2]);
 

@@ -50,9 +50,11 @@ struct module {
 #define MODULE_TRACE_KINDS (MODULE_KIND(PTAP_SITE_ITRACE) | MODULE_KIND(PTAP_SITE_BTRACE))
 #define MODULE_SYSCALL_KINDS                                                                       \
     (MODULE_KIND(PTAP_SITE_SYSCALL) | MODULE_KIND(PTAP_SITE_SYSCALL_RETURN))
+#define MODULE_PROCFS_KINDS                                                                        \
+    (MODULE_KIND(PTAP_SITE_PROCFS_READ) | MODULE_KIND(PTAP_SITE_PROCFS_WRITE))
 #define MODULE_OWN_KINDS                                                                           \
-    (MODULE_KIND(PTAP_SITE_BEGIN) | MODULE_KIND(PTAP_SITE_END) | MODULE_KIND(PTAP_SITE_ERROR) |    \
-     MODULE_KIND(PTAP_SITE_TIMER))
+    (PTAP_FED_KINDS | MODULE_KIND(PTAP_SITE_BEGIN) | MODULE_KIND(PTAP_SITE_END) |                  \
+     MODULE_KIND(PTAP_SITE_ERROR) | MODULE_KIND(PTAP_SITE_TIMER))
 
 /* Makes the image of one kind of file, and calls module_describe(). */
 typedef bool module_reader(struct module *module, Elf *elf, struct failure *failure);

@@ -45,6 +45,7 @@ struct session {
     int commands;           /* the supervisor's copy of the front end's channel for those */
     int precedence;         /* see joining_take_precedence(); or -1 */
     bool is_thrifty;        /* see commons_create() */
+    char *procfs_folder;    /* or NULL */
     struct surroundings surroundings;
 };
 

@@ -4,6 +4,7 @@
 
 #include "runtime/core/handler.h"
 #include "runtime/core/locks.h"
+#include "runtime/core/procfs.h"
 
 void ptap_count_site_slowly(struct ptap_context *context, size_t site)
 {
@@ -64,6 +65,8 @@ bool ptap_control(struct ptap_context *context, struct ptap_control *request)
 {
     if (request->operation == PTAP_CONTROL_OBSERVE)
         return observe(request);
+    if (ptap_control_is_of_procfs(request->operation))
+        return ptap_procfs_control(context, request);
     return request->index < ptap_module.global_count &&
            access_global(context, &ptap_module.globals[request->index], request);
 }

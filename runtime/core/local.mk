@@ -8,6 +8,7 @@ runtime_headers += \
 	runtime/core/handler.h \
 	runtime/core/locks.h \
 	runtime/core/output.h \
+	runtime/core/procfs.h \
 	runtime/core/sink.h \
 	runtime/core/strings.h \
 	runtime/core/words.h
@@ -20,5 +21,6 @@ runtime_sources += \
 	runtime/core/format_plain.c \
 	runtime/core/locks.c \
 	runtime/core/output.c \
+	runtime/core/procfs.c \
 	runtime/core/strings.c \
 	runtime/core/timing.c

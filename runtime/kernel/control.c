@@ -9,6 +9,7 @@
 #include "runtime/kernel/processes/images.h"
 #include "runtime/kernel/processes/processes.h"
 #include "runtime/kernel/processes/texts.h"
+#include "runtime/kernel/procfs.h"
 #include "runtime/kernel/run/armed.h"
 #include "runtime/kernel/run/machine.h"
 #include "runtime/kernel/run/output.h"
@@ -36,16 +37,6 @@ static struct errand {
     struct ptap_control *request;
     bool succeeded;
 } errand;
-
-static long run_errand(void (*function)(struct ptap_context *context))
-{
-    struct ptap_event event = ptap_own_event();
-    if (!ptap_event_begin(&event))
-        return -ENOMEM;
-    ptap_machine_call(event.context, function, ptap_worker(event.context));
-    ptap_event_end(&event);
-    return 0;
-}
 
 static void do_setting(struct ptap_context *context)
 {
@@ -81,7 +72,8 @@ static long configure(const void __user *from)
     ptap_run.switches = kvzalloc(ptap_module.site_count / 8 + 1, PTAP_GFP);
     if (!ptap_run.switches)
         return -ENOMEM;
-    long error = ptap_ring_start() ?: ptap_workers_start() ?: run_errand(ptap_module.start);
+    long error = ptap_ring_start() ?: ptap_workers_start() ?: ptap_event_call(ptap_module.start);
+    ptap_procfs_link();
     smp_store_release(&is_configured, !error);
     return error;
 }
@@ -98,7 +90,7 @@ static long set_global(const void __user *from)
                      : -ENOMEM;
     errand.setting.string = string;
     if (error >= 0)
-        error = run_errand(do_setting);
+        error = ptap_event_call(do_setting);
     kvfree(string);
     return error;
 }
@@ -109,7 +101,7 @@ static long serve_control(void __user *argument)
     errand.request = vmemdup_user(argument, sizeof *errand.request);
     if (IS_ERR(errand.request))
         return PTR_ERR(errand.request);
-    long error = run_errand(do_control)
+    long error = ptap_event_call(do_control)
                      ?: !errand.succeeded                                            ? -EINVAL
                     : copy_to_user(argument, errand.request, sizeof *errand.request) ? -EFAULT
                                                                                      : 0;
@@ -180,6 +172,10 @@ static long obey(unsigned command, void __user *argument)
         return switch_sites(argument);
     case PTAP_CONTROL:
         return serve_control(argument);
+    case PTAP_POST:
+        return ptap_procfs_post(argument);
+    case PTAP_COLLECT:
+        return ptap_procfs_collect(argument);
     case PTAP_START:
         return start_director();
     case PTAP_STOP:
@@ -226,7 +222,7 @@ static __poll_t on_poll(struct file *file, poll_table *table)
     poll_wait(file, &ptap_run.news, table);
     bool is_over = READ_ONCE(ptap_run.stage) == PTAP_STAGE_FINISHED;
     return (ptap_ring_has_records() || is_over ? EPOLLIN : 0) |
-           (ptap_has_requests() ? EPOLLPRI : 0);
+           (ptap_has_requests() || ptap_procfs_is_answered() ? EPOLLPRI : 0);
 }
 
 static int on_open(struct inode *inode, struct file *file)
@@ -246,6 +242,7 @@ static int on_release(struct inode *inode, struct file *file)
         kthread_stop(director);
         put_task_struct(director);
     }
+    ptap_procfs_release();
     ptap_uprobes_remove();
     ptap_stepping_release();
     ptap_lifecycle_release();

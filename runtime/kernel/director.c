@@ -6,6 +6,7 @@
 #include "runtime/kernel/handlers/events.h"
 #include "runtime/kernel/probes/arming.h"
 #include "runtime/kernel/probes/lifecycle.h"
+#include "runtime/kernel/procfs.h"
 #include "runtime/kernel/run/armed.h"
 #include "runtime/kernel/run/output.h"
 #include "runtime/kernel/run/workers.h"
@@ -20,6 +21,8 @@ static void run_own_site(const void *unused, const struct ptap_site *site)
         return;
     ptap_event_run(&event, site);
     ptap_event_end(&event);
+    if (site->kind == PTAP_SITE_TIMER) /* which may leave no time to sleep */
+        ptap_procfs_serve();
     cond_resched();
 }
 
@@ -38,9 +41,10 @@ static void sleep_until(const void *unused, uint64_t due, uint32_t changes)
     DEFINE_WAIT(wait);
     ktime_t expiry = due;
     prepare_to_wait(&ptap_run.waits, &wait, TASK_IDLE);
-    if (ptap_is_running() && changes == count_arming_changes(NULL))
+    if (ptap_is_running() && changes == count_arming_changes(NULL) && !ptap_procfs_is_posted())
         schedule_hrtimeout(due ? &expiry : NULL, HRTIMER_MODE_ABS);
     finish_wait(&ptap_run.waits, &wait);
+    ptap_procfs_serve();
 }
 
 static const struct ptap_schedule_operations director_operations = {

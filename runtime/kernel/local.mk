@@ -4,6 +4,8 @@ nobase_dist_pkgdata_DATA += \
 	runtime/kernel/control.c \
 	runtime/kernel/director.c \
 	runtime/kernel/director.h \
+	runtime/kernel/procfs.c \
+	runtime/kernel/procfs.h \
 	runtime/kernel/handlers/descriptors.c \
 	runtime/kernel/handlers/events.c \
 	runtime/kernel/handlers/events.h \

@@ -202,3 +202,43 @@ void ptap_text_escape(char *destination, const char *bytes, size_t size, int64_t
     }
     add(destination, length, "\"", quoted);
 }
+
+/* Spells the character at `*next` for ptap_text_quote(), and moves past it. Returns the length. */
+static size_t spell_quoted(char spelling[ESCAPE_SIZE], const uint8_t **next, const uint8_t *end,
+                           bool is_json)
+{
+    uint32_t code;
+    const uint8_t *start = *next;
+    size_t length = *start < 0x80 ? 1 : decode(start, end - start, &code);
+    *next += length ?: 1;
+    if (!length)
+        return ptap_format(spelling, ESCAPE_SIZE, "\xef\xbf\xbd");
+    if (*start == '"' || *start == '\\' || *start == '\n')
+        return ptap_format(spelling, ESCAPE_SIZE, "\\%c", *start == '\n' ? 'n' : *start);
+    if (is_json && *start < ' ')
+        return ptap_format(spelling, ESCAPE_SIZE, "\\u%04x", *start);
+    memcpy(spelling, start, length);
+    return length;
+}
+
+void ptap_text_quote(char *destination, const char *text, bool is_json)
+{
+    const uint8_t *next = (const uint8_t *)text, *end = next + ptap_string_length(text);
+    char spelling[ESCAPE_SIZE];
+    size_t used = 0;
+    destination[used++] = '"';
+    while (next < end && used + 2 < ptap_limits.string_size) {
+        if (is_plain(*next)) {
+            destination[used++] = (char)*next++;
+            continue;
+        }
+        size_t length = spell_quoted(spelling, &next, end, is_json);
+        if (used + length + 2 > ptap_limits.string_size)
+            break;
+        memcpy(destination + used, spelling, length);
+        used += length;
+    }
+    if (used + 1 < ptap_limits.string_size)
+        destination[used++] = '"';
+    destination[used] = '\0';
+}

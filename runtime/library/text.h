@@ -21,6 +21,10 @@ void ptap_text_token(struct ptap_context *context, char *destination, const char
    `quoted` and cut short ends with `"...`. */
 void ptap_text_escape(char *destination, const char *bytes, size_t size, int64_t most, bool quoted);
 
+/* Writes the text in quotes, as a string of JSON or else as a label's value for Prometheus. Bytes
+   that are not UTF-8 become U+FFFD. What is cut short still has its last quote. */
+void ptap_text_quote(char *destination, const char *text, bool is_json);
+
 static inline bool ptap_text_is_character(uint32_t code)
 {
     return code < 0xd800 || (code > 0xdfff && code <= 0x10ffff);

@@ -76,10 +76,15 @@ uint32_t ptap_ask(struct ptap_context *context, enum ptap_request request, uint6
 void ptap_host_arm(struct ptap_context *context)
 {
     /* The thread of a remote handler is held until the sites are in place. */
-    if (ptap_thread(context)->mode == PTAP_MODE_REMOTE)
+    if (ptap_thread(context)->mode == PTAP_MODE_REMOTE) {
         STORE(&ptap_user_host.arm_wanted, 1);
-    else
+    } else if (PTAP_FED_KINDS >> ptap_host(context)->site->kind & 1) {
+        /* The supervisor may be waiting for this thread. It arms before it passes on the next. */
+        STORE(&ptap_user_host.arm_wanted, 1);
+        ring(&ptap_user_host.bell);
+    } else {
         ptap_ask(context, PTAP_REQUEST_ARM, 0);
+    }
 }
 
 void ptap_host_stop(struct ptap_context *context)

@@ -97,6 +97,14 @@ static void add_state(struct emitter *emitter, struct text *output)
     text_add(output, "\n");
 }
 
+/* A read probe with no maxsize has a negative size until the limits are known. */
+static void size_procfs_files(const struct emitter *emitter)
+{
+    VECTOR_EACH (site, &emitter->program->sites)
+        if ((*site)->kind == PTAP_SITE_PROCFS_READ && (*site)->parameter < 0)
+            (*site)->parameter = emitter->limits.values[LIMIT_PROCFS] - 1;
+}
+
 bool emit_program(const struct program *program, const struct emit_options *options,
                   struct text *output, struct emitted_data *data, struct failure *failure)
 {
@@ -107,6 +115,7 @@ bool emit_program(const struct program *program, const struct emit_options *opti
     emitter.globals =
         arena_allocate(&arena, (program->globals.count + 1) * sizeof *emitter.globals);
     plan_tallies(&emitter);
+    size_procfs_files(&emitter);
     use_stack_keys(program);
     survey_program(&emitter);
     find_thread_keys(&emitter);

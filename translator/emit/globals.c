@@ -187,5 +187,10 @@ uint64_t heap_size(const struct emitter *emitter)
         else if (has_distribution(*global))
             size +=
                 WINDOWS_SIZE_MAX * (emitter->globals[(*global)->index].is_sharded ? 1 + SHARDS : 1);
-    return least(size, HEAP_SIZE_MAX);
+    uint64_t longest_read = 0;
+    VECTOR_EACH (site, &emitter->program->sites)
+        if ((*site)->kind == PTAP_SITE_PROCFS_READ &&
+            (uint64_t)(*site)->parameter + MEGABYTE > longest_read)
+            longest_read = (*site)->parameter + MEGABYTE;
+    return least(size + longest_read, HEAP_SIZE_MAX);
 }

@@ -2,6 +2,8 @@
    parentheses, + - * and <<. */
 #include "translator/emit/limits.h"
 
+#include "abi/control.h"
+
 #include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
@@ -26,6 +28,7 @@ static const struct {
     [LIMIT_MEMORY] = {"STP_MAXMEMORY", 0, 1, INT32_MAX},
     [LIMIT_HISTOGRAM_WIDTH] = {"HIST_WIDTH", 50, 1, 4096},
     [LIMIT_HISTOGRAM_ELISION] = {"HIST_ELISION", 2, INT32_MIN, INT32_MAX},
+    [LIMIT_PROCFS] = {"STP_PROCFS_BUFSIZE", 64 * 1024 * 1024, 1, PTAP_PROCFS_MOST},
 };
 
 const char *limit_name(enum limit limit)

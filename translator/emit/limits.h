@@ -19,6 +19,7 @@ enum limit {
     LIMIT_MEMORY,      /* in kB; 0 for no limit */
     LIMIT_HISTOGRAM_WIDTH,
     LIMIT_HISTOGRAM_ELISION,
+    LIMIT_PROCFS,
     LIMIT_COUNT
 };
 

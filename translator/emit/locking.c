@@ -20,6 +20,9 @@ enum company handler_company(const struct handler *handler)
     case PTAP_SITE_ERROR:
         return COMPANY_NONE;
     case PTAP_SITE_TIMER:
+    case PTAP_SITE_PROCFS_READ:
+    case PTAP_SITE_PROCFS_WRITE:
+    case PTAP_SITE_INPUT:
     case PTAP_SITE_PROFILE:
     case PTAP_SITE_PROCESS_BEGIN:
     case PTAP_SITE_PROCESS_END:

@@ -53,6 +53,8 @@ const char *kind_text(struct emitter *emitter, enum ptap_site_kind kind)
         NAMED(PTAP_SITE_ITRACE),         NAMED(PTAP_SITE_BTRACE),
         NAMED(PTAP_SITE_KPROBE_RETURN),  NAMED(PTAP_SITE_PROFILE),
         NAMED(PTAP_SITE_DATA),           NAMED(PTAP_SITE_THREAD_FINAL),
+        NAMED(PTAP_SITE_PROCFS_READ),    NAMED(PTAP_SITE_PROCFS_WRITE),
+        NAMED(PTAP_SITE_INPUT),
     };
     return names[kind] ? names[kind] : c_format(emitter, "%d", kind);
 }

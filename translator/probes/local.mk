@@ -9,6 +9,7 @@ libptap_a_SOURCES += \
 	translator/probes/process_code.c \
 	translator/probes/process_files.c \
 	translator/probes/process_files.h \
+	translator/probes/procfs.c \
 	translator/probes/profile.c \
 	translator/probes/refusals.c \
 	translator/probes/session.c \

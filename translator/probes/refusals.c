@@ -11,14 +11,13 @@ static const struct {
     const char *patterns; /* for FIRST, or FIRST.UNKNOWN; apart by spaces */
     const char *reason;
 } refusals[] = {
-    {"kernel module kprobe kprocess procfs netfilter netdev scheduler vm vfs generic ioblock* "
+    {"kernel module kprobe kprocess netfilter netdev scheduler vm vfs generic ioblock* "
      "ioscheduler* irq_handler softirq workqueue signal socket tcp tcpmib udp ipmib linuxmib nfs "
-     "nfsd sunrpc scsi tty input hcall sysenter",
+     "nfsd sunrpc scsi tty hcall sysenter",
      KERNEL_ONLY},
     {"perf perf.*", "is not one of ptap's probe points; of perf's events it has perf.sw.cpu_clock "
                     "and perf.sw.task_clock"},
-    {"java python2 python3 stap staprun stapio json_data prometheus",
-     "is not one of ptap's probe points"},
+    {"java python2 python3 stap staprun stapio", "is not one of ptap's probe points"},
 };
 
 static bool matches_any(const char *patterns, const char *name)

@@ -234,6 +234,8 @@ static size_t derive_family(struct elaboration *elaboration, const struct step *
                           .is_movable = resolution.address != NULL,
                           .pattern = pattern_for(elaboration, step, family, &resolution)};
     struct node *body = compose_body(elaboration, step);
+    if (family->rewrite)
+        family->rewrite(&resolution, body);
     if (family->provides)
         body = provide_variables(elaboration, family, &resolution, body);
     if (resolution.if_empty && !elaboration->translation->listing && has_no_statement(body))

@@ -45,6 +45,8 @@ struct probe_family {
     bool needs_no_site; /* `never` */
     /* The type of a variable that the point provides, or TYPE_NONE. This member may be NULL. */
     enum type (*provides)(const struct resolution *resolution, const char *name, bool is_changed);
+    /* Puts code in the place of the $variables that are the family's own. It may be NULL too. */
+    void (*rewrite)(const struct resolution *resolution, struct node *body);
 };
 
 /* Ends with NULL. */

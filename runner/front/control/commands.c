@@ -1,46 +1,19 @@
 /* list, enable, disable, get and set. */
 #include "runner/front/control/commands.h"
+#include "runner/front/control/asking.h"
 #include "runner/front/control/tree.h"
 #include "runner/session/switches.h"
 
 #include <errno.h>
 #include <inttypes.h>
-#include <poll.h>
 #include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
-/* The helper has the other end, and is not trusted to close it. */
-static bool receive_unless_stopped(const struct control *control, int channel,
-                                   struct message *answer)
-{
-    struct pollfd sources[] = {{channel, POLLIN, 0}, {control->listener, 0, 0}};
-    poll(sources, COUNT_OF(sources), -1);
-    return sources[0].revents && channel_receive(channel, answer);
-}
-
-/* Returns once the request has taken effect. `body` is then that of the answer. */
 static bool ask(const struct control *control, enum message_kind kind, void *body, size_t size,
                 struct failure *failure)
 {
-    int ends[2];
-    if (!channel_open(ends))
-        return fail(failure, "cannot reach the supervisor: %m");
-    channel_send(control->supervisor, &(struct message){kind, 0, ends[1], {body, size, size}},
-                 true);
-    close(ends[1]);
-    bool is_done = fail(failure, "the script did not answer: it is ending, or a handler is stuck");
-    struct message answer;
-    for (int count = 0; count < 2 && receive_unless_stopped(control, ends[0], &answer);
-         count++, message_release(&answer)) {
-        is_done = answer.kind == MESSAGE_DONE;
-        if (!is_done)
-            failure_set(failure, "%s", text_string(&answer.body));
-        else if (answer.body.length == size)
-            memcpy(body, answer.body.bytes, size);
-    }
-    close(ends[0]);
-    return is_done;
+    struct asker asker = {control->supervisor, await_unless_shut, &(int){control->listener}};
+    return ask_supervisor(&asker, kind, body, size, failure);
 }
 
 static bool list(struct control *control, char *const *words, struct text *output,

@@ -1,4 +1,6 @@
 libptap_a_SOURCES += \
+	runner/front/control/asking.c \
+	runner/front/control/asking.h \
 	runner/front/control/commands.c \
 	runner/front/control/commands.h \
 	runner/front/control/control.h \

@@ -12,6 +12,7 @@
 struct front {
     struct session *session;
     int supervisor, commands; /* channels */
+    struct procfs *procfs;
 
     pthread_mutex_t lock;
     VECTOR(struct message) inbox; /* from the main thread, for the output thread */

@@ -9,7 +9,7 @@
 #include <string.h>
 
 /* If the helper has gone, the debt stands until that has been dealt with. */
-static void order(struct tenant *tenant, const struct message *request)
+void helper_order(struct tenant *tenant, const struct message *request)
 {
     tenant->own_debts += helper_send(tenant, tenant->helper_events, request) || errno == EPIPE ||
                          errno == ECONNRESET;
@@ -17,7 +17,7 @@ static void order(struct tenant *tenant, const struct message *request)
 
 void helper_ask_for(struct tenant *tenant, const struct message *request)
 {
-    order(tenant, request);
+    helper_order(tenant, request);
     while (helper_is_busy(tenant))
         events_wait(tenant->supervisor, clock_nanoseconds() + MILLISECONDS(100));
 }
@@ -29,7 +29,7 @@ static void ask(struct tenant *tenant, enum message_kind kind)
 
 void helper_begin(struct tenant *tenant)
 {
-    order(tenant, &(struct message){MESSAGE_BEGIN, SLOT_OWN, .descriptor = -1});
+    helper_order(tenant, &(struct message){MESSAGE_BEGIN, SLOT_OWN, .descriptor = -1});
 }
 
 /* The script's state is all in the commons, so a new helper can run the end probes. Whether the old
@@ -40,7 +40,7 @@ void helper_finish(struct tenant *tenant)
     ask(tenant, MESSAGE_DONE);
     if (custody_has_lost_helper(tenant) && !helper_fork(tenant))
         say_error(&tenant->run, "cannot run the end probes: %s", strerror(errno));
-    order(tenant, &(struct message){MESSAGE_END, SLOT_OWN, .descriptor = -1});
+    helper_order(tenant, &(struct message){MESSAGE_END, SLOT_OWN, .descriptor = -1});
 }
 
 void helper_start_timers(struct tenant *tenant)

@@ -4,6 +4,8 @@
 
 #include "runner/ptrace/threads/tracees.h"
 
+/* It does not wait for the answer. */
+void helper_order(struct tenant *tenant, const struct message *request);
 /* These two have it run the begin probes, and the end probes. They do not wait for that. */
 void helper_begin(struct tenant *tenant);
 void helper_finish(struct tenant *tenant);

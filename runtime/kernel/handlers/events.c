@@ -48,6 +48,16 @@ void ptap_event_end(struct ptap_event *event)
     ptap_worker_return(event);
 }
 
+long ptap_event_call(void (*function)(struct ptap_context *context))
+{
+    struct ptap_event event = ptap_own_event();
+    if (!ptap_event_begin(&event))
+        return -ENOMEM;
+    ptap_machine_call(event.context, function, ptap_worker(event.context));
+    ptap_event_end(&event);
+    return 0;
+}
+
 bool ptap_event_offer(struct ptap_event *event, const struct ptap_site *site)
 {
     if (!ptap_scope_has(site->scope, event->process))

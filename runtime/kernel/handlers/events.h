@@ -17,4 +17,7 @@ void ptap_event_fire(struct ptap_event *event, enum ptap_site_kind kind);
 /* Has `observer` called as each event ends, to see what its handlers have changed. */
 void ptap_events_observe(void (*observer)(struct ptap_event *event));
 
+/* Calls some of the script's code on a worker's stack, as an event of the module's own. */
+long ptap_event_call(void (*function)(struct ptap_context *context));
+
 #endif
