@@ -23,7 +23,7 @@ struct ptap_code_cache {
     const uint8_t *start;
     uint64_t *known_blocks;
     uint64_t system_call, entrance, way_on;
-    /* The code that tallied blocks take to stay as it is: sorted, and ending with zeros; or NULL.
+    /* The code that tallied blocks take to stay as it is: ending with zeros; or NULL.
      */
     const struct ptap_range *trusted;
     uint32_t generation; /* blocks of other generations are forgotten */

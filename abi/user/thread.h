@@ -102,6 +102,7 @@ struct ptap_thread {
     /* In the primary's module: a bit for each run whose probes fire in the thread, and the number
        of the secondary that it is visiting, or 0. */
     uint8_t tenants, visiting;
+    int32_t own_tid; /* once `tid` has had to stand for another thread's: see tally.c */
     /* For a step: where to go on, and a borrowed register. */
     uint64_t step_next __attribute__((aligned(32))), step_spill;
     /* If the first word is not 0, the supervisor has kept this signal from the thread. Both are the

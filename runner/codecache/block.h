@@ -28,6 +28,12 @@ struct block_source {
     struct ptap_block header;
 };
 
+/* The last jump of an exit whose target is fixed. It goes where the link says. */
+struct block_jump {
+    uint64_t target;
+    size_t place; /* among the bytes of its output */
+};
+
 /* Bytes that are to lie at `address`, and an origin for each instruction in them. Offsets count
    from `base`, which for a block is the start of the code cache. */
 struct block_output {
@@ -42,7 +48,10 @@ struct block_output {
     const char *(*keep)(void *data, const struct text *text);
     uint64_t gate, way_to_module;
     uint32_t exit_count;
-    struct ptap_stretch stretch; /* all that the last block counts */
+    VECTOR(struct block_jump) jumps;
+    /* Of the last block: all that it counts, and its entry or 0. */
+    struct ptap_stretch stretch;
+    uint64_t entry;
 };
 
 /* The code cache's first bytes, which never change. */
@@ -66,6 +75,9 @@ bool block_is_entrance(const uint8_t *bytes);
 /* Returns the block's offset. If its first instruction cannot be moved, its `body` is its
    `native_body`, and `moved` is false. */
 uint32_t block_add(struct block_output *output, const struct block_source *source, bool *moved);
+
+/* Makes the jump go straight to an entry, which its link must always lead to. */
+void block_straighten(struct block_output *output, const struct block_jump *jump, uint64_t entry);
 
 /* A step is a few instructions of ptap's own code, moved so that they end in a report: see
    runner/ptrace/signals/steps.c. */

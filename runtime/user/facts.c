@@ -125,7 +125,8 @@ const char *ptap_host_name_of(struct ptap_context *context, int64_t pid)
     for (uint32_t index = 0; pid && index < host->thread_count; index++) {
         const struct ptap_thread *thread =
             ptap_thread((struct ptap_context *)(host->threads + index * host->thread_stride));
-        if (thread->tid == pid)
+        int32_t tid = LOAD(&thread->tid);
+        if ((LOAD(&thread->own_tid) ?: tid) == pid)
             return thread->name;
     }
     struct ptap_thread *own = ptap_thread(context);

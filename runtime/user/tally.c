@@ -38,7 +38,7 @@ struct pose {
     const struct ptap_site *site;
     struct ptap_sample *sample;
     uint64_t pc, source;
-    int32_t pid, tid;
+    int32_t pid;
     uint32_t has_registers;
     uint8_t arrival;
 };
@@ -56,13 +56,13 @@ static void begin_pose(struct pose *pose, struct ptap_context *context,
     pose->pc = host->registers[PTAP_PC];
     pose->source = thread->source;
     pose->pid = thread->pid;
-    pose->tid = thread->tid;
+    STORE(&thread->own_tid, thread->tid);
     pose->has_registers = host->has_registers;
     pose->arrival = thread->arrival;
     pose->process = *thread->process;
     pose->process.pid = thread->pid = owner->pid;
     pose->process.address_space = owner->address_space;
-    thread->tid = owner->tid;
+    STORE(&thread->tid, owner->tid);
     thread->process = &pose->process;
     host->has_registers = true;
     host->sample = NULL;
@@ -79,7 +79,7 @@ static void end_pose(const struct pose *pose)
     host->registers[PTAP_PC] = pose->pc;
     thread->source = pose->source;
     thread->pid = pose->pid;
-    thread->tid = pose->tid;
+    thread->tid = thread->own_tid;
     host->has_registers = pose->has_registers;
     thread->arrival = pose->arrival;
 }

@@ -361,6 +361,7 @@ uint32_t block_add(struct block_output *output, const struct block_source *sourc
     align(output);
     if (source->tallies && *moved)
         header.entry = begin_tallied_code(&translator, header.checked_size);
+    output->entry = header.entry;
     header.body = *moved ? output->base + move_offset(output) : header.native_body;
     memcpy(output->bytes.bytes + header_at, &header, sizeof header);
     (source->tallies ? add_tallied_code : add_code)(&translator, end, last_exit);

@@ -129,7 +129,17 @@ static void add_count_and_jump(struct exit_writer *writer)
     counted.kind = ORIGIN_BEFORE;
     counted.uncounted = 0;
     add_span(writer->output, counted, WITHOUT_RAX);
-    ADD_BYTES(bytes, 0x41, 0xff, 0x63, LINK(entry)); /* jmp *entry(%r11) */
+    if (counted.base == ORIGIN_FIXED)
+        VECTOR_PUSH(&writer->output->jumps, {counted.original, bytes->length});
+    ADD_BYTES(bytes, 0x41, 0xff, 0x63, LINK(entry), TRAP); /* jmp *entry(%r11), as long as a JUMP */
+}
+
+void block_straighten(struct block_output *output, const struct block_jump *jump, uint64_t entry)
+{
+    char *code = output->bytes.bytes + jump->place;
+    uint32_t distance = entry - (output->address + jump->place + 1 + sizeof distance);
+    *code = (char)JUMP;
+    memcpy(code + 1, &distance, sizeof distance);
 }
 
 static void add_call_of_module(struct block_output *output, const struct link_source *source,

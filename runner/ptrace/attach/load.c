@@ -162,6 +162,17 @@ static bool check_process(struct injection *injection, struct task_status *statu
            seccomp_allows_others(thread, failure);
 }
 
+/* The blocks that a large program runs often lie far apart. A small one is spared the memory, and
+   one with a filter the call. */
+static void ask_for_huge_pages(struct injection *injection, const struct commons *commons)
+{
+    const uint64_t spared = 2 << 20;
+    if (commons->code_cache_size > spared && injection->thread &&
+        !injection->thread->process->filtering.any)
+        INJECT(injection, SYS_madvise, commons->code_cache + spared,
+               commons->code_cache_size - spared, MADV_HUGEPAGE);
+}
+
 static bool give(struct injection *injection, const struct run *run,
                  const struct task_status *status, struct failure *failure)
 {
@@ -173,6 +184,8 @@ static bool give(struct injection *injection, const struct run *run,
             seccomp_check(injection->thread, status, SECCOMP_LOCKING, NULL))
             result = map_commons(injection, run, descriptor, true);
         INJECT(injection, SYS_close, descriptor);
+        if (result >= 0)
+            ask_for_huge_pages(injection, run->commons);
     }
     if (injection->is_barred)
         return fail(failure, "the kernel does not let its tracer write its code; if it was booted "

@@ -20,6 +20,7 @@ enum {
     PROLOGUE_SIZE = PTAP_PAGE_SIZE,
     /* A request costs as much as translating many blocks, so those that may follow come with it. */
     MOST_BLOCKS_AT_ONCE = 24,
+    PAGES_AT_ONCE = 8,
 };
 
 static const struct commons *commons_of(const struct supervisor *supervisor)
@@ -223,6 +224,29 @@ static void find_actions(struct supervisor *supervisor, const struct space *spac
     VECTOR_RELEASE(&hooks);
 }
 
+/* The blocks that one request brings. Most of them come from the same few pages. */
+struct batch {
+    struct supervisor *supervisor;
+    const struct space *space;
+    uint64_t page_ends[PAGES_AT_ONCE]; /* or 0 */
+    uint8_t (*pages)[PTAP_PAGE_SIZE];
+};
+
+static size_t read_code(struct batch *batch, uint64_t address, uint8_t bytes[BLOCK_READ_SIZE])
+{
+    uint64_t page = address & ~IN_PAGE, end = page + PTAP_PAGE_SIZE;
+    size_t index = page / PTAP_PAGE_SIZE % PAGES_AT_ONCE;
+    if (end - address < BLOCK_READ_SIZE)
+        return space_read_some(batch->space, address, bytes, BLOCK_READ_SIZE);
+    if (batch->page_ends[index] != end)
+        batch->page_ends[index] =
+            space_read(batch->space, page, batch->pages[index], PTAP_PAGE_SIZE) ? end : 0;
+    if (!batch->page_ends[index])
+        return 0;
+    memcpy(bytes, batch->pages[index] + (address - page), BLOCK_READ_SIZE);
+    return BLOCK_READ_SIZE;
+}
+
 /* Returns the block's offset, or 0 if there is no code to run there. */
 static uint32_t translate(struct supervisor *supervisor, struct space *space, uint64_t address,
                           uint32_t made_with, struct block_output *output, bool *moved)
@@ -231,7 +255,7 @@ static uint32_t translate(struct supervisor *supervisor, struct space *space, ui
     const struct loaded_region *region = code_region_at(space, address);
     bool tallies = commons_of(supervisor)->tallies.by_slot;
     uint8_t actual[BLOCK_READ_SIZE], bytes[BLOCK_READ_SIZE];
-    size_t size = region ? space_read_some(space, address, actual, sizeof actual) : 0;
+    size_t size = region ? read_code(output->data, address, actual) : 0;
     if (!size)
         return 0;
     struct block_source source = {.address = address,
@@ -262,7 +286,7 @@ static uint32_t translate(struct supervisor *supervisor, struct space *space, ui
     uint32_t offset = block_add(output, &source, moved);
     if (tallies)
         VECTOR_PUSH(&space->code_cache.stretches[space->code_cache.half],
-                    {offset, output->stretch});
+                    {offset, output->stretch, source.is_trusted ? output->entry : 0});
     VECTOR_RELEASE(&actions);
     return offset;
 }
@@ -275,21 +299,16 @@ static bool has_room(const struct supervisor *supervisor, const struct code_cach
            (!tallies->by_slot || exit_count + BLOCK_READ_SIZE <= tallies->most_exits);
 }
 
-struct destination {
-    struct supervisor *supervisor;
-    const struct space *space;
-};
-
 /* Without the supervisor, a thread could not go on from the middle of a window. */
 static uint64_t way_to(void *data, uint64_t address)
 {
-    const struct space *space = ((const struct destination *)data)->space;
+    const struct space *space = ((const struct batch *)data)->space;
     return patches_is_within_window(space, address) ? patches_body(space, address) : address;
 }
 
 static const char *keep_texts(void *data, const struct text *texts)
 {
-    struct supervisor *supervisor = ((struct destination *)data)->supervisor;
+    struct supervisor *supervisor = ((struct batch *)data)->supervisor;
     struct run *run = &supervisor->tracing_tenant->run;
     const char *kept =
         facts_add_table(run->commons, &supervisor->instruction_texts, texts->bytes, texts->length);
@@ -298,9 +317,26 @@ static const char *keep_texts(void *data, const struct text *texts)
     return kept;
 }
 
+/* A processor that has not lately seen a jump finds a direct one's target much sooner. Code that
+   threads may be running is never rewritten, so a jump to a block that comes later stays as it is.
+ */
+static void straighten_jumps(const struct space *space, struct block_output *output)
+{
+    __auto_type stretches = &space->code_cache.stretches[space->code_cache.half];
+    VECTOR_EACH (jump, &output->jumps) {
+        uint32_t block = code_cache_known_block(space, jump->target);
+        uint64_t entry =
+            block ? stretches->items[COUNT_BELOW(stretches, offset, block)].lasting_entry : 0;
+        if (entry)
+            block_straighten(output, jump, entry);
+    }
+    VECTOR_RELEASE(&output->jumps);
+}
+
 static uint32_t translate_with_successors(struct supervisor *supervisor, struct space *space,
                                           uint64_t address)
 {
+    uint8_t pages[PAGES_AT_ONCE][PTAP_PAGE_SIZE];
     struct code_cache *code_cache = &space->code_cache;
     struct block_output output = {.base = commons_of(supervisor)->code_cache,
                                   .address = commons_of(supervisor)->code_cache +
@@ -308,7 +344,7 @@ static uint32_t translate_with_successors(struct supervisor *supervisor, struct 
                                              code_cache->used,
                                   .origins = &code_cache->origins[code_cache->half],
                                   .way_to = way_to,
-                                  .data = &(struct destination){supervisor, space},
+                                  .data = &(struct batch){supervisor, space, .pages = pages},
                                   .keep = keep_texts,
                                   .gate = (uint64_t)&supervisor->commons->host->gate,
                                   .way_to_module = supervisor->prologue.way_to_module,
@@ -340,6 +376,7 @@ static uint32_t translate_with_successors(struct supervisor *supervisor, struct 
     memcpy(output.bytes.bytes + (output.base + wanted - output.address) +
                offsetof(struct ptap_block, made_with),
            &others, sizeof others);
+    straighten_jumps(space, &output);
     bool written = space_write(space, output.address, output.bytes.bytes, output.bytes.length);
     code_cache->used += output.bytes.length;
     code_cache->exit_count = output.exit_count;

@@ -27,6 +27,7 @@
 struct block_stretch {
     uint32_t offset; /* of the block */
     struct ptap_stretch stretch;
+    uint64_t lasting_entry; /* 0 unless the block stays for all of its generation */
 };
 
 struct code_cache {
