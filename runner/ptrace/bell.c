@@ -4,11 +4,9 @@
 #include "runner/ptrace/bell.h"
 
 #include <errno.h>
-#include <linux/futex.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <sys/eventfd.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 struct bell {
@@ -16,19 +14,11 @@ struct bell {
     pthread_t listener;
     sem_t is_ready;
     bool has_gate, is_over;
-    struct robust_list entry;
-    struct robust_list_head head;
 };
 
-/* The kernel marks the gate when the calling thread dies, however it dies. */
 static void hold_gate(struct bell *bell)
 {
-    uint32_t *gate = &bell->tenant->run.commons->host->gate;
-    bell->head.list.next = &bell->entry;
-    bell->entry.next = &bell->head.list;
-    bell->head.futex_offset = (long)((uintptr_t)gate - (uintptr_t)&bell->entry);
-    *gate = gettid();
-    bell->has_gate = syscall(SYS_set_robust_list, &bell->head, sizeof bell->head) == 0;
+    bell->has_gate = commons_hold(&bell->tenant->run.commons->host->gate);
 }
 
 static void *listen_for_rings(void *data)

@@ -339,3 +339,16 @@ void commons_wake(uint32_t *word)
 {
     syscall(SYS_futex, word, FUTEX_WAKE, INT_MAX);
 }
+
+bool commons_hold(uint32_t *word)
+{
+    static _Thread_local struct robust_list entry;
+    static _Thread_local struct robust_list_head head;
+    head.list.next = &entry;
+    entry.next = &head.list;
+    head.futex_offset = (long)((uintptr_t)word - (uintptr_t)&entry);
+    if (syscall(SYS_set_robust_list, &head, sizeof head) != 0)
+        return false;
+    SHARED_SET(*word, gettid());
+    return true;
+}

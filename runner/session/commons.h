@@ -88,6 +88,9 @@ void commons_free_locks(struct commons *commons, const struct module *module, ui
 /* Futexes. A negative time is no limit. */
 void commons_wait(uint32_t *word, uint32_t value, int64_t nanoseconds);
 void commons_wake(uint32_t *word);
+/* Puts the calling thread's id in the word, which the kernel marks when that thread dies, however
+   it dies. A thread can hold only one. */
+bool commons_hold(uint32_t *word);
 
 #define SHARED_GET(variable) __atomic_load_n(&(variable), __ATOMIC_SEQ_CST)
 #define SHARED_SET(variable, value) __atomic_store_n(&(variable), value, __ATOMIC_SEQ_CST)

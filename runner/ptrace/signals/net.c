@@ -8,7 +8,6 @@
 #include "support/new_linux.h"
 
 #include <errno.h>
-#include <linux/futex.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <string.h>
@@ -23,8 +22,6 @@ struct switch_holder {
     uint32_t *futex;
     const uint8_t *byte;
     sem_t has_tried;
-    struct robust_list entry;
-    struct robust_list_head head;
 };
 
 static void *hold_switch(void *data)
@@ -32,14 +29,9 @@ static void *hold_switch(void *data)
     struct switch_holder *holder = data;
     uint32_t id = gettid();
     const uint8_t *one = memchr(&id, DISPATCH_BLOCKS, ID_BYTES);
-    holder->head.list.next = &holder->entry;
-    holder->entry.next = &holder->head.list;
-    holder->head.futex_offset = (long)((uintptr_t)holder->futex - (uintptr_t)&holder->entry);
-    bool holds = one && syscall(SYS_set_robust_list, &holder->head, sizeof holder->head) == 0;
-    if (holds) {
-        SHARED_SET(*holder->futex, id);
+    bool holds = one && commons_hold(holder->futex);
+    if (holds)
         holder->byte = (const uint8_t *)holder->futex + (one - (const uint8_t *)&id);
-    }
     sem_post(&holder->has_tried);
     while (holds)
         holds = pause() < 0;
