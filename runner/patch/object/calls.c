@@ -18,33 +18,29 @@ static struct digest key_of(struct binary *binary, enum ptap_hook_kind kind)
     return key;
 }
 
+/* Adds to the vector what `search` would, from the cache if that has it. */
+#define ADD_THROUGH_CACHE(vector, binary, kind, search)                                            \
+    do {                                                                                           \
+        struct digest key = key_of(binary, kind);                                                  \
+        struct cache_entry entry;                                                                  \
+        size_t first = (vector)->count, size = sizeof *(vector)->items;                            \
+        if (cache_get("calls", key, &entry)) {                                                     \
+            for (size_t index = 0; index < entry.size / size; index++)                             \
+                VECTOR_PUSH(vector, ((const __typeof__(*(vector)->items) *)entry.bytes)[index]);   \
+            cache_release(&entry);                                                                 \
+        } else {                                                                                   \
+            search(vector, binary);                                                                \
+            size *= (vector)->count - first;                                                       \
+            cache_put("calls", key, size ? (const void *)((vector)->items + first) : "", size);    \
+        }                                                                                          \
+    } while (0)
+
 void calls_add_hooks(struct hooks *hooks, struct binary *binary)
 {
-    struct digest key = key_of(binary, PTAP_HOOK_CALL);
-    struct cache_entry entry;
-    size_t first = hooks->count;
-    if (cache_get("calls", key, &entry)) {
-        for (size_t index = 0; index < entry.size / sizeof(struct hook); index++)
-            VECTOR_PUSH(hooks, ((const struct hook *)entry.bytes)[index]);
-        cache_release(&entry);
-        return;
-    }
-    call_search(hooks, binary);
-    size_t size = (hooks->count - first) * sizeof(struct hook);
-    cache_put("calls", key, size ? (const void *)(hooks->items + first) : "", size);
+    ADD_THROUGH_CACHE(hooks, binary, PTAP_HOOK_CALL, call_search);
 }
 
 void calls_find_places(struct call_places *places, struct binary *binary)
 {
-    struct digest key = key_of(binary, PTAP_HOOK_SYSCALL);
-    struct cache_entry entry;
-    if (cache_get("calls", key, &entry)) {
-        for (size_t index = 0; index < entry.size / sizeof *places->items; index++)
-            VECTOR_PUSH(places, ((const struct call_place *)entry.bytes)[index]);
-        cache_release(&entry);
-        return;
-    }
-    call_places_search(places, binary);
-    cache_put("calls", key, places->count ? (const void *)places->items : "",
-              places->count * sizeof *places->items);
+    ADD_THROUGH_CACHE(places, binary, PTAP_HOOK_SYSCALL, call_places_search);
 }
