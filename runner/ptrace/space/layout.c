@@ -133,15 +133,26 @@ bool layout_is_in_commons(const struct supervisor *supervisor, const struct spac
     return false;
 }
 
+static bool has_range(const struct region *region, uint64_t start, uint64_t end)
+{
+    return start >= region->start && end <= region->start + region->size;
+}
+
+bool layout_is_ptaps(const struct supervisor *supervisor, const struct space *space, uint64_t start,
+                     uint64_t end)
+{
+    bool is_ptaps = layout_is_in_commons(supervisor, space, start);
+    VECTOR_EACH (mapping, &space->mappings)
+        VECTOR_EACH (own, &mapping->regions)
+            is_ptaps |= has_range(own, start, end);
+    VECTOR_EACH (own, &space->stub_memory.unused)
+        is_ptaps |= has_range(own, start, end);
+    return is_ptaps;
+}
+
 bool layout_may_hold_copy(const struct supervisor *supervisor, const struct space *space,
                           const struct loaded_region *region)
 {
-    if (!loaded_region_may_be_copy(region) || region_is_commons(region) ||
-        layout_is_in_commons(supervisor, space, region->start))
-        return false;
-    VECTOR_EACH (mapping, &space->mappings)
-        VECTOR_EACH (own, &mapping->regions)
-            if (region->start >= own->start && region->end <= own->start + own->size)
-                return false;
-    return true;
+    return loaded_region_may_be_copy(region) && !region_is_commons(region) &&
+           !layout_is_ptaps(supervisor, space, region->start, region->end);
 }

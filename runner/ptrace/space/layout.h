@@ -19,6 +19,10 @@ bool region_is_commons(const struct loaded_region *region);
  */
 bool layout_may_hold_copy(const struct supervisor *supervisor, const struct space *space,
                           const struct loaded_region *region);
+/* Whether the range is in a commons that the space has, or within one region of stubs or shadows.
+ */
+bool layout_is_ptaps(const struct supervisor *supervisor, const struct space *space, uint64_t start,
+                     uint64_t end);
 /* Whether the address is in a commons that the space has, or in the private memory after one. */
 bool layout_is_in_commons(const struct supervisor *supervisor, const struct space *space,
                           uint64_t address);

@@ -31,23 +31,13 @@ static bool has_compiler_without_calls(const struct space *space)
     return false;
 }
 
-static bool has_page(const struct region *region, uint64_t page)
-{
-    return page - region->start < region->size;
-}
-
 /* The kernel joins neighbouring regions, so this goes by pages. */
 static bool is_accounted_for(const struct supervisor *supervisor, const struct space *space,
                              uint64_t page)
 {
-    bool is_known = layout_is_in_commons(supervisor, space, page);
-    VECTOR_EACH (mapping, &space->mappings) {
+    bool is_known = layout_is_ptaps(supervisor, space, page, page + PTAP_PAGE_SIZE);
+    VECTOR_EACH (mapping, &space->mappings)
         is_known |= layout_overlaps(mapping, page, page + PTAP_PAGE_SIZE);
-        VECTOR_EACH (own, &mapping->regions)
-            is_known |= has_page(own, page);
-    }
-    VECTOR_EACH (own, &space->stub_memory.unused)
-        is_known |= has_page(own, page);
     return is_known;
 }
 
