@@ -116,8 +116,10 @@ static struct verdict on_call(const struct event *event)
        second interrupt, it is known at the end of the call that there was one. */
     thread->interrupt_due |= entering && thread->was_interrupted;
     leave_if_immediate(event->supervisor, thread);
-    if (entering)
+    if (entering) {
         call->number = machine_call_number(thread_machine(thread));
+        call_count_down(call);
+    }
     if (!entering || call->state != CALL_IN_REMAINDER)
         call_transition(thread, entering ? CALL_ENTERED : CALL_NONE);
     return features_ask(entering ? EVENT_CALL_ENTRY : EVENT_CALL_EXIT, event) ? resume_with(0)

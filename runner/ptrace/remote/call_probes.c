@@ -15,11 +15,6 @@
 #include <sys/mman.h>
 #include <sys/syscall.h>
 
-enum {
-    /* What a thread stops for may never come, as when it leaves a signal handler by longjmp. */
-    MOST_OTHER_CALLS = 1000,
-};
-
 static bool is_probed(struct thread *thread)
 {
     return thread->process->space->traces_syscalls && thread->slot != SLOT_PASS_THROUGH &&
@@ -65,21 +60,13 @@ static void fire(struct supervisor *supervisor, struct thread *thread, enum ptap
     jobs_fire_call(supervisor, thread->process->space->traces_syscalls, thread, kind, number);
 }
 
-static void count_down(struct call_sight *sight, long number)
-{
-    if (number == SYS_rt_sigreturn && sight->sigreturns)
-        sight->sigreturns--;
-    else if (sight->calls_left && !--sight->calls_left)
-        sight->sigreturns = sight->awaits_end = 0;
-}
-
 void call_probes_on_entry(const struct event *event)
 {
     struct thread *thread = event->thread;
     struct call *call = &thread->program.call;
     bool is_new = !call->is_repeated && is_probed(thread) && !is_hooked(thread, PTAP_HOOK_SYSCALL);
     call->is_repeated = false;
-    count_down(&call->sight, call->number);
+    call->sight.sigreturns -= call->number == SYS_rt_sigreturn && call->sight.sigreturns;
     call->sight.is_in_sigreturn = is_new && call->number == SYS_rt_sigreturn;
     if (is_new && ptap_call_returns(call->number))
         open_call(event->supervisor, thread, call->number);
@@ -179,7 +166,7 @@ void call_probes_on_resume(const struct event *event)
     struct call_sight *sight = &thread->program.call.sight;
     if (thread->process->space->calls.has_bare_sigreturn && runs_handler(thread)) {
         sight->sigreturns++;
-        sight->calls_left = MOST_OTHER_CALLS;
+        call_begin_countdown(&thread->program.call);
     }
 }
 
@@ -207,7 +194,7 @@ void call_probes_on_exec(struct supervisor *supervisor, struct thread *thread, i
 void call_probes_see_end(struct thread *thread)
 {
     thread->program.call.sight.awaits_end = true;
-    thread->program.call.sight.calls_left = MOST_OTHER_CALLS;
+    call_begin_countdown(&thread->program.call);
     thread_interrupt(thread);
 }
 

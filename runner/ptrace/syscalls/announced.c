@@ -24,15 +24,10 @@
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 
-enum {
-    /* A signal handler may come between the hook and its call, with calls of its own. */
-    MOST_OTHER_CALLS = 1000,
-};
-
 void announced_expect(struct thread *thread)
 {
     thread->program.call.announcements++;
-    thread->program.call.calls_left = MOST_OTHER_CALLS;
+    call_begin_countdown(&thread->program.call);
 }
 
 void announced_expect_if_past_hook(struct thread *thread)
@@ -148,7 +143,6 @@ void announced_on_resume(const struct event *event)
 static void on_entry(struct supervisor *supervisor, struct thread *thread)
 {
     const struct machine *machine = thread_machine(thread);
-    struct call *call = &thread->program.call;
     struct failure failure;
     if (remaps_are_announced(supervisor, thread)) {
         call_transition(thread, CALL_ANNOUNCED);
@@ -160,10 +154,8 @@ static void on_entry(struct supervisor *supervisor, struct thread *thread)
         put_off(supervisor, thread, CALL_IMITATED);
         return;
     }
-    if (!is_announced(thread)) {
-        call->announcements = --call->calls_left ? call->announcements : 0;
+    if (!is_announced(thread))
         return;
-    }
     call_transition(thread, CALL_ANNOUNCED);
     bool is_allowed = allows_call(supervisor, thread, &failure);
     TENANT_EACH (tenant, supervisor, thread->process->filtering.any ? ALL_TENANTS : 0)

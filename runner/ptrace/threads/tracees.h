@@ -273,7 +273,6 @@ struct expiry {
 struct call_sight {
     unsigned sigreturns; /* that are to come, and have no hooks */
     bool awaits_end;
-    unsigned calls_left; /* before those two are given up */
     bool is_in_sigreturn;
     bool is_skipped; /* an idle call stands in for it */
     long skipped_result;
@@ -289,10 +288,24 @@ struct call {
     struct call_sight sight;
     struct time_limit limit;
     unsigned announcements;  /* calls that hooks have announced, and that have not ended */
-    unsigned calls_left;     /* how many other calls may come before those are forgotten */
+    unsigned calls_left;     /* before those, and what `sight` awaits, are given up */
     unsigned calls_for_user; /* at how many more an escorted thread stops: see user_changes.h */
     struct machine put_off;  /* the registers of a call for which an idle one stands in */
 };
+
+/* For whoever has just made the thread stop at its calls until a certain one comes. That may never
+   be, as when a signal handler comes first and leaves by longjmp. */
+static inline void call_begin_countdown(struct call *call)
+{
+    call->calls_left = 1000;
+}
+
+/* At each call's entry. */
+static inline void call_count_down(struct call *call)
+{
+    if (call->calls_left && !--call->calls_left)
+        call->announcements = call->sight.sigreturns = call->sight.awaits_end = 0;
+}
 
 /* What is known of a thread in its present program. An exec sets all of it to zero. */
 struct program_state {
