@@ -60,7 +60,7 @@ static const struct ptap_call_sites *table_for(struct tenant *tenant, const stru
 
 void call_watch_describe(struct supervisor *supervisor, const struct process *process)
 {
-    const struct space *space = process->space;
+    struct space *space = process->space;
     struct ptap_process *shared = shared_process(supervisor, process);
     if (process->slot == PTAP_NONE)
         return;
@@ -72,33 +72,34 @@ void call_watch_describe(struct supervisor *supervisor, const struct process *pr
     SHARED_SET(shared->call_tenants, space->traces_syscalls);
     SHARED_SET(shared->watches_new_code, space->calls.generated <= GENERATED_HAS_NET);
     shared->net = space->calls.net;
+    space->calls.are_described |= space->traces_syscalls != 0;
 }
 
-/* Why the space's threads have to stop at their calls, or NULL. The caller frees it. */
-static char *reason_to_stop(const struct supervisor *supervisor, const struct space *space)
+/* False if the space's threads have to stop at their calls. `reason` may be NULL. */
+static bool hooks_suffice(const struct supervisor *supervisor, const struct space *space,
+                          struct failure *reason)
 {
     uint64_t address;
     const struct mapping *mapping;
     if (!space_hooks_calls(supervisor, space))
-        return memory_format("%s", space->calls.is_refused ? "it cannot be patched"
-                                                           : "a run has itrace or btrace");
+        return fail(reason, "%s",
+                    space->calls.is_refused ? "it cannot be patched"
+                                            : "a run has itrace or btrace");
     if (space->calls.generated == GENERATED_MAY_CALL)
-        return memory_format("the code at %#" PRIx64 " is no file's, and may make calls",
-                             space->calls.generated_address);
+        return fail(reason, "the code at %#" PRIx64 " is no file's, and may make calls",
+                    space->calls.generated_address);
     if ((mapping = planning_find_unhooked_calls(space, &address)) ||
         (mapping = call_hooks_find_unhooked(space, CALL_WAY_DOUBTFUL, &address)))
-        return memory_format("a call at or after %#" PRIx64 " in %s cannot be patched", address,
-                             binary_path(mapping->object->binary));
-    return NULL;
+        return fail(reason, "a call at or after %#" PRIx64 " in %s cannot be patched", address,
+                    binary_path(mapping->object->binary));
+    return true;
 }
 
 bool call_watch_needs_pause(const struct supervisor *supervisor, const struct space *space)
 {
     tenant_set armed = syscalls_are_armed(supervisor, space);
-    char *reason = armed && !space->calls.stop ? reason_to_stop(supervisor, space) : NULL;
-    bool starts_stopping = reason;
-    free(reason);
-    return starts_stopping || (space->calls.net.end && !space->calls.selection.of_any) ||
+    return (armed && !space->calls.stop && !hooks_suffice(supervisor, space, NULL)) ||
+           (space->calls.net.end && !space->calls.selection.of_any) ||
            armed & ~space->traces_syscalls ||
            (space->calls.selection.of_any && space->calls.generated == GENERATED_UNSEARCHED);
 }
@@ -107,7 +108,7 @@ void call_watch_update(struct supervisor *supervisor, struct space *space, bool 
 {
     struct space_calls *calls = &space->calls;
     bool was_stopping = calls->stop && space->life != SPACE_NEW;
-    tenant_set before = space->traces_syscalls;
+    struct failure reason;
     uint64_t address;
     space->traces_syscalls = syscalls_are_armed(supervisor, space);
     if (!calls->selection.of_any) {
@@ -116,18 +117,16 @@ void call_watch_update(struct supervisor *supervisor, struct space *space, bool 
     } else if (is_map_current) {
         generated_search(supervisor, space);
     }
-    char *reason = space->traces_syscalls ? reason_to_stop(supervisor, space) : NULL;
-    if (reason && !was_stopping)
+    bool must_stop = space->traces_syscalls && !hooks_suffice(supervisor, space, &reason);
+    if (must_stop && !was_stopping)
         say_to(supervisor, space->traces_syscalls, say_note,
                "process %d is stopped at each system call, which is slow: %s", space->owner,
-               reason);
-    calls->stop = reason || (space->traces_syscalls && calls->generated == GENERATED_UNSEARCHED);
+               reason.message);
+    calls->stop = must_stop || (space->traces_syscalls && calls->generated == GENERATED_UNSEARCHED);
     calls->has_bare_sigreturn = call_hooks_find_unhooked(space, CALL_WAY_BARE_SIGRETURN, &address);
-    free(reason);
     const struct process *described = NULL;
     VECTOR_EACH (thread, &space->threads)
-        if ((*thread)->process != described &&
-            (before || space->traces_syscalls || calls->are_described))
+        if ((*thread)->process != described && (space->traces_syscalls || calls->are_described))
             call_watch_describe(supervisor, described = (*thread)->process);
     calls->are_described = space->traces_syscalls;
 }
