@@ -105,7 +105,7 @@ static void obey_orders(struct supervisor *supervisor, struct thread *thread)
         struct ptap_call_orders *orders = &ptap_host(tenant_context(tenant, thread))->call_orders;
         skips |= SHARED_GET(orders->skips) &&
                  !(tenant->custody && custody_shields(tenant, thread->process->space));
-        *orders = (struct ptap_call_orders){0};
+        orders->skips = false;
     }
     if (!skips || thread->stop != STOP_CALL_ENTRY ||
         (call->state != CALL_ENTERED && call->state != CALL_ANNOUNCED))
