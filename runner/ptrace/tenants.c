@@ -45,7 +45,6 @@ struct tenant *tenant_add(struct supervisor *supervisor, struct session *session
         .armed = memory_allocate(session->module.about.probe_count),
         .addresses = memory_allocate(session->module.about.probe_count * sizeof(uint64_t)),
     };
-    supervisor->modules[number] = &session->module;
     tracing_prepare(tenant);
     history_start(logging_run(supervisor));
     return tenant;
@@ -133,7 +132,6 @@ static void free_secondary(struct tenant *secondary)
     struct supervisor *supervisor = secondary->supervisor;
     struct session *session = secondary->run.session;
     supervisor->tenants[secondary->number] = NULL;
-    supervisor->modules[secondary->number] = NULL;
     supervisor->commons->host->secondaries[secondary->number].tag = 0;
     note_secondaries(supervisor);
     bell_stop(secondary);

@@ -212,7 +212,8 @@ static void find_actions(struct supervisor *supervisor, const struct space *spac
     planning_find_hooks(supervisor, space, mapping, number, &hooks);
     VECTOR_EACH (hook, &hooks)
         if (hook->address == address) {
-            VECTOR_PUSH(actions, hook_action(supervisor->modules[hook_tenant(hook)], hook));
+            VECTOR_PUSH(actions,
+                        hook_action(supervisor->tenants[hook_tenant(hook)]->run.module, hook));
             if (hook_is_for_arrivals(hook, address == unit->part.start))
                 source->header.arrival_count = actions->count;
         }

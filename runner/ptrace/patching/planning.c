@@ -23,6 +23,7 @@ struct planner {
     const struct space *space;
     struct changes *changes;
     bool is_stale; /* some unit that has been planned may have to be planned again */
+    const struct module *modules[PTAP_MOST_TENANTS]; /* by tenant */
 };
 
 /* A mapping's `left_out` has the keys of sites, and these with an address or such a key added. */
@@ -212,7 +213,7 @@ static void explain_left_out(const struct planner *planner, const struct mapping
                              const struct hook *hook, const char *reason, const char *sequel)
 {
     struct run *run = logging_run(planner->supervisor);
-    const struct module *module = planner->supervisor->modules[hook_tenant(hook)];
+    const struct module *module = tenant_of(planner->supervisor, hook)->run.module;
     if (wants_details(run))
         say_detail(run, "process %d: %s at %#" PRIx64 " in %s is left out (%s)%s",
                    planner->space->owner,
@@ -305,7 +306,7 @@ static uint32_t choose_plan(struct planner *planner, struct mapping *mapping, ui
     for (int variant = 0; variant < PLAN_VARIANTS && (!number || is_hopeless(mapping, number));
          variant++)
         if (variant != PLAN_CROWDED || stub_of(mapping, number)->address)
-            number = object_plan(supervisor->modules, object, leader, hooks, variant);
+            number = object_plan(planner->modules, object, leader, hooks, variant);
     const struct plan *plan = plan_of(mapping, number);
     VECTOR_EACH (address, &plan->trapped)
         is_wider |= object_widen(object, leader, *address);
@@ -383,7 +384,9 @@ static void plan_mapping(struct planner *planner, struct mapping *mapping)
 void planning_find_changes(struct supervisor *supervisor, struct space *space,
                            struct changes *changes)
 {
-    struct planner planner = {supervisor, space, changes, false};
+    struct planner planner = {supervisor, space, changes, .is_stale = false};
+    TENANT_EACH (tenant, supervisor, ALL_TENANTS)
+        planner.modules[tenant->number] = tenant->run.module;
     changes->count = 0;
     call_hooks_select(supervisor, space);
     if (!space->loaded &&

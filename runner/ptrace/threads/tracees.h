@@ -429,8 +429,7 @@ struct turning {
 
 struct supervisor {
     struct tenant *tenants[PTAP_MOST_TENANTS]; /* by number; or NULL */
-    const struct module *modules[PTAP_MOST_TENANTS];
-    const struct module *module; /* the primary's, as is the next */
+    const struct module *module;               /* the primary's, as is the next */
     struct commons *commons;
     unsigned secondaries_admitted;
 
