@@ -5,6 +5,7 @@
 #ifndef PTAP_SUPPORT_NEW_LINUX_H
 #define PTAP_SUPPORT_NEW_LINUX_H
 
+#include <elf.h>
 #include <linux/io_uring.h>
 #include <stdint.h>
 #include <sys/prctl.h>
@@ -25,6 +26,10 @@
 #endif
 #ifndef SYS_landlock_restrict_self /* 5.13 */
 #define SYS_landlock_restrict_self 446
+#endif
+#ifndef DT_RELR /* glibc 2.36 */
+#define DT_RELRSZ 35
+#define DT_RELR 36
 #endif
 #ifndef PR_SET_SYSCALL_USER_DISPATCH /* 5.11 */
 #define PR_SET_SYSCALL_USER_DISPATCH 59

@@ -15,7 +15,6 @@ enum ptap_request {
     PTAP_REQUEST_NONE,
     PTAP_REQUEST_ARM,
     PTAP_REQUEST_LOADER,
-    PTAP_REQUEST_LIBRARY, /* the loader has mapped one, and has yet to relocate it */
     PTAP_REQUEST_RETURN_SITE,
     PTAP_REQUEST_RETURN_SITE_GO,
     PTAP_REQUEST_BLOCK,

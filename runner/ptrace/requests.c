@@ -37,15 +37,7 @@ struct request {
 
 static bool is_from_loader(const struct request *request)
 {
-    return request->kind == PTAP_REQUEST_LOADER || request->kind == PTAP_REQUEST_LIBRARY;
-}
-
-static void note_loading(struct space *space, bool is_relocation_due)
-{
-    VECTOR_EACH (mapping, &space->mappings)
-        mapping->is_unsettled |= space->is_relocation_due && mapping->object->has_text_relocations;
-    space->is_relocation_due = is_relocation_due;
-    space->map_changed = true;
+    return request->kind == PTAP_REQUEST_LOADER;
 }
 
 static void prepare(struct supervisor *supervisor, struct request *request)
@@ -60,7 +52,7 @@ static void prepare(struct supervisor *supervisor, struct request *request)
     struct space *space = thread->process->space;
     space->update_due = true;
     if (is_from_loader(request))
-        note_loading(space, request->kind == PTAP_REQUEST_LIBRARY);
+        space->map_changed = true;
     else if (!add_return_site(request->tenant, space, request->address,
                               request->kind == PTAP_REQUEST_RETURN_SITE_GO ? PTAP_HOOK_GO : 0))
         request->address = 0;

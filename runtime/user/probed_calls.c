@@ -101,7 +101,7 @@ static __attribute__((noinline)) void follow_loader(struct ptap_context *context
         ptap_call_maps_code(number, host->registers[PTAP_CALL_THIRD_ARGUMENT]);
     if (host->has_mapped_library && ptap_call_closes(number)) {
         host->has_mapped_library = false;
-        ptap_ask(context, PTAP_REQUEST_LIBRARY, 0);
+        ptap_ask(context, PTAP_REQUEST_LOADER, 0);
     }
 }
 

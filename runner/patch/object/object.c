@@ -7,6 +7,7 @@
 #include "runner/binding/fits.h"
 #include "runner/patch/object/calls.h"
 #include "runner/patch/object/units.h"
+#include "support/new_linux.h"
 
 static void measure(struct object *object)
 {
@@ -83,6 +84,58 @@ static void find_goroutine_lists(struct object *object)
     unit_release(&unit);
 }
 
+static void note_relocation(struct object *object, uint64_t address)
+{
+    if (address >= object->code_start && address < object->code_end)
+        VECTOR_PUSH(&object->text_relocations, address);
+}
+
+/* An even entry is an address, and an odd one has a bit for each of the 63 words that come next. */
+static void note_packed_relocations(struct object *object)
+{
+    uint64_t start = dynamic_value(object->binary, DT_RELR), next = 0;
+    uint64_t size = dynamic_value(object->binary, DT_RELRSZ);
+    const uint64_t *entries = BINARY_OBJECT(object->binary, start, size, uint64_t);
+    for (size_t index = 0; entries && index < size / sizeof *entries; index++) {
+        bool is_bitmap = entries[index] & 1;
+        uint64_t first = is_bitmap ? next : entries[index];
+        for (uint64_t bits = is_bitmap ? entries[index] >> 1 : 1; bits; bits &= bits - 1)
+            note_relocation(object, first + __builtin_ctzll(bits) * sizeof first);
+        next = first + (is_bitmap ? 63 : 1) * sizeof first;
+    }
+}
+
+static void find_text_relocations(struct object *object)
+{
+    size_t count = 0;
+    const Elf64_Dyn *entries = dynamic_entries(object->binary, &count);
+    bool has_any = dynamic_value(object->binary, DT_FLAGS) & DF_TEXTREL;
+    for (size_t index = 0; entries && index < count; index++)
+        has_any |= entries[index].d_tag == DT_TEXTREL;
+    if (!has_any)
+        return;
+    uint64_t start = dynamic_value(object->binary, DT_RELA);
+    uint64_t size = dynamic_value(object->binary, DT_RELASZ);
+    const Elf64_Rela *relocations = BINARY_OBJECT(object->binary, start, size, Elf64_Rela);
+    for (size_t index = 0; relocations && index < size / sizeof *relocations; index++)
+        note_relocation(object, relocations[index].r_offset);
+    note_packed_relocations(object);
+    VECTOR_SORT(&object->text_relocations, addresses_compare);
+}
+
+int addresses_compare(const void *left, const void *right)
+{
+    uint64_t first = *(const uint64_t *)left, second = *(const uint64_t *)right;
+    return (first > second) - (first < second);
+}
+
+bool object_is_relocated(const struct object *object, uint64_t start, uint64_t end)
+{
+    const addresses *words = &object->text_relocations;
+    size_t count = COUNT_WHILE(at, words->count, words->items[at] < end);
+    return count && words->items[count - 1] + sizeof *words->items > start;
+}
+
 struct object *object_make(struct binary *binary, bool is_vdso)
 {
     struct object *object = memory_allocate(sizeof *object);
@@ -90,7 +143,7 @@ struct object *object_make(struct binary *binary, bool is_vdso)
         .binary = binary, .padding.binary = binary, .crossings.binary = binary, .is_vdso = is_vdso};
     measure(object);
     object->is_only_loader = binary_is_only_loader(binary);
-    object->has_text_relocations = dynamic_value(binary, DT_FLAGS) & DF_TEXTREL;
+    find_text_relocations(object);
     if (!is_vdso) {
         hooks_add_loader(&object->hooks, binary);
         calls_add_hooks(&object->hooks, binary);

@@ -13,6 +13,7 @@
 
 typedef VECTOR(uint32_t) numbers;
 typedef VECTOR(uint64_t) addresses;
+int addresses_compare(const void *left, const void *right);
 
 /* A function, or a run of code that nothing describes, and which of its object's hooks it has.
    Units that have been joined are planned as one unit, in the name of their leader. */
@@ -54,9 +55,9 @@ struct object {
     uint64_t inode, modified;
     uint64_t code_start, code_end, start, end;
     bool is_vdso;
-    bool is_only_loader; /* see binary_is_only_loader() */
-    bool has_text_relocations;
-    bool is_probed; /* some module has been built with it, or has been bound to it */
+    bool is_only_loader;        /* see binary_is_only_loader() */
+    addresses text_relocations; /* sorted: the words of its code that the loader writes */
+    bool is_probed;             /* some module has been built with it, or has been bound to it */
     struct hooks hooks;
     /* The return sites that any process has asked for. The others get them without a pause for
        each. */
@@ -77,6 +78,8 @@ struct object {
 
 /* Takes over the binary, and finds ptap's own hooks. */
 struct object *object_make(struct binary *binary, bool is_vdso);
+/* Whether the loader writes to any of that code. */
+bool object_is_relocated(const struct object *object, uint64_t start, uint64_t end);
 /* Makes the match of the run with that tag, and adds the hooks of the sites that its module was
    built with. `in_module` is as in the match. */
 void object_introduce(struct object *object, uint8_t tag, const struct module *module,

@@ -6,6 +6,7 @@
 #include "runner/patch/mapping/drawing.h"
 #include "runner/patch/mapping/explain.h"
 #include "runner/patch/object/units.h"
+#include "runner/patch/plan/window.h"
 #include "runner/ptrace/patching/call_hooks.h"
 #include "runner/ptrace/patching/whereabouts.h"
 #include "runner/ptrace/space/mappings.h"
@@ -237,9 +238,9 @@ static void leave_out(struct planner *planner, struct mapping *mapping, const st
 }
 
 static void leave_out_at(struct planner *planner, struct mapping *mapping,
-                         const struct hooks *hooks, uint64_t address, bool is_trapped)
+                         const struct hooks *hooks, uint64_t address, const char *reason,
+                         bool is_trapped)
 {
-    const char *reason = is_trapped ? "no jump fits" : "no instruction that can be moved starts";
     for (size_t at = COUNT_BELOW(hooks, address, address);
          at < hooks->count && hooks->items[at].address == address; at++) {
         const struct hook *hook = &hooks->items[at];
@@ -288,6 +289,28 @@ static bool leave_out_call_hooks(struct planner *planner, struct mapping *mappin
     return has_any;
 }
 
+/* The loader would write over such a window's jump, and the stub would lack what it writes. No hook
+   tells when it has done so. False if the plan has no such window. */
+static bool leave_out_relocated(struct planner *planner, struct mapping *mapping,
+                                const struct hooks *hooks, const struct plan *plan)
+{
+    VECTOR_EACH (window, &plan->windows) {
+        uint64_t end = window->start + window_span(window);
+        if (!object_is_relocated(mapping->object, window->start, end))
+            continue;
+        if (leave_out_call_hooks(planner, mapping, hooks))
+            return true;
+        size_t first = COUNT_BELOW(hooks, address, window->start),
+               last = COUNT_BELOW(hooks, address, end);
+        /* A window with no hooks makes room for the others. */
+        for (size_t at = first < last ? first : 0; at < (first < last ? last : hooks->count); at++)
+            leave_out_at(planner, mapping, hooks, hooks->items[at].address,
+                         "the loader changes the code (a text relocation)", false);
+        return true;
+    }
+    return false;
+}
+
 static bool is_hopeless(const struct mapping *mapping, uint32_t number)
 {
     return number <= mapping->stubs.count && stub_of(mapping, number)->is_hopeless;
@@ -323,14 +346,17 @@ static uint32_t choose_plan(struct planner *planner, struct mapping *mapping, ui
         planner->is_stale = true;
         return 0;
     }
+    if (leave_out_relocated(planner, mapping, hooks, plan))
+        return 0;
     if ((plan->misses_calls || plan->uncovered.count || plan->trapped.count ||
          is_hopeless(mapping, number)) &&
         leave_out_call_hooks(planner, mapping, hooks))
         return 0;
     VECTOR_EACH (address, &plan->uncovered)
-        leave_out_at(planner, mapping, hooks, *address, false);
+        leave_out_at(planner, mapping, hooks, *address, "no instruction that can be moved starts",
+                     false);
     VECTOR_EACH (address, &plan->trapped)
-        leave_out_at(planner, mapping, hooks, *address, true);
+        leave_out_at(planner, mapping, hooks, *address, "no jump fits", true);
     if (is_hopeless(mapping, number))
         leave_out_all(planner, mapping, hooks);
     return plan->windows.count ? number : 0;
@@ -363,10 +389,6 @@ static void plan_unit(struct planner *planner, struct mapping *mapping, uint32_t
 static void plan_mapping(struct planner *planner, struct mapping *mapping)
 {
     const struct object *object = mapping->object;
-    /* The loader would write over the jumps. */
-    if (object->has_text_relocations && planner->space->is_relocation_due &&
-        !mapping->stub_starts.count)
-        return;
     if (mapping->arming != planner->supervisor->arming || mapping->is_unsettled) {
         call_hooks_make_units(planner->space, mapping);
         for (uint32_t unit = 0; unit < object->units.count; unit++)

@@ -7,16 +7,10 @@
 #include "runner/ptrace/space/scopes.h"
 #include "runner/ptrace/threads/records.h"
 
-static int compare_addresses(const void *left, const void *right)
-{
-    uint64_t first = *(const uint64_t *)left, second = *(const uint64_t *)right;
-    return (first > second) - (first < second);
-}
-
 static bool has(const addresses *sorted, uint64_t address)
 {
     return sorted->count &&
-           bsearch(&address, sorted->items, sorted->count, sizeof address, compare_addresses);
+           bsearch(&address, sorted->items, sorted->count, sizeof address, addresses_compare);
 }
 
 /* The loader maps a library piece by piece, and what is written before its data is there is lost.
@@ -47,7 +41,7 @@ static addresses wanted_in(const struct supervisor *supervisor, const struct spa
         else
             mapping->awaits_data = true;
     }
-    VECTOR_SORT(&wanted, compare_addresses);
+    VECTOR_SORT(&wanted, addresses_compare);
     VECTOR_EACH (address, &wanted)
         if (!kept || *address != wanted.items[kept - 1])
             wanted.items[kept++] = *address;

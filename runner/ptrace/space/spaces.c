@@ -39,7 +39,6 @@ static void inherit(struct space *space, const struct space *parent)
     space->map_changed = parent->map_changed;
     space->update_due = parent->update_due || space_tenants_in(space, TENANCY_PARTING);
     space->loaded = parent->loaded;
-    space->is_relocation_due = parent->is_relocation_due;
     space->traces_syscalls = parent->traces_syscalls;
     space->calls = parent->calls;
     space->is_to_be_escorted = parent->is_to_be_escorted;

@@ -153,7 +153,6 @@ struct space {
     bool update_due;            /* its patches may not be what they should be */
     bool update_waits;          /* that update needs a parked thread, and found none */
     bool map_changed;           /* `map` may be out of date */
-    bool is_relocation_due;     /* the loader has mapped a library, and not yet told of it */
     bool filters_changed;       /* a seccomp filter has appeared that no hook announced */
     bool has_changed_user;      /* so it must not keep the commons */
     bool is_to_be_escorted;     /* its release is to leave it traced */
