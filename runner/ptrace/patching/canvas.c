@@ -1,6 +1,6 @@
 /* Many small changes to a paused space's memory, gathered into about one read and one write for
-   each page. No write is made much longer than that, since SIGKILL can cut one short between two
-   pages. */
+   each page. No write of code in use is made much longer than that, since SIGKILL can cut one short
+   between two pages. */
 #include "runner/ptrace/patching/canvas.h"
 
 #include "runner/ptrace/space/memory.h"
@@ -50,6 +50,22 @@ void canvas_write(struct canvas *canvas, uint64_t address, const void *bytes, si
         canvas_touch(canvas, address, size);
     }
     canvas->has_failed |= !view;
+}
+
+void canvas_fill(struct canvas *canvas, uint64_t address, const void *bytes, size_t size)
+{
+    if (!canvas->changed_end || canvas->changed_end != canvas->size ||
+        address - (canvas->start + canvas->size) >= CANVAS_LONGEST_GAP) {
+        flush(canvas);
+        canvas->start = address;
+        canvas->size = 0;
+    }
+    size_t offset = address - canvas->start;
+    canvas->bytes = memory_resize(canvas->bytes, (offset + size) | (PTAP_PAGE_SIZE - 1), 1);
+    memset(canvas->bytes + canvas->size, 0, offset - canvas->size);
+    memcpy(canvas->bytes + offset, bytes, size);
+    canvas->size = offset + size;
+    canvas_touch(canvas, address, size);
 }
 
 bool canvas_finish(struct canvas *canvas)

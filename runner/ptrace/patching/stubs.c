@@ -26,7 +26,7 @@
 #include <string.h>
 
 enum {
-    STUB_ALIGNMENT = 16,
+    STUB_ALIGNMENT = CANVAS_LONGEST_GAP,
     SPARE_STUB_ROOM = 64 * 1024,
     SEARCH_INTERVAL = 1 << 20, /* of code, between two vain searches for a shadow */
     INJECTION_ROOM = 256,      /* at the very end of the code's last page */
@@ -68,7 +68,7 @@ static bool add_region(struct installer *installer, struct region region)
         added->start + added->used,
         {added->start, added->start + added->size},
         {commons->base, commons->base + commons->size + commons->private_size}};
-    canvas_write(&installer->canvas, heading.address, &heading, sizeof heading);
+    canvas_fill(&installer->canvas, heading.address, &heading, sizeof heading);
     added->used += sizeof heading;
     return true;
 }
@@ -156,7 +156,7 @@ static uint64_t add_entry(struct installer *installer, struct journal_entry entr
         return 0;
     uint64_t address = region->start + region->used;
     region->used += entry.size;
-    canvas_write(&installer->canvas, address, &entry, sizeof entry);
+    canvas_fill(&installer->canvas, address, &entry, sizeof entry);
     return address + sizeof entry;
 }
 
@@ -253,7 +253,7 @@ static bool write_stub(const struct supervisor *supervisor, struct canvas *canva
     uint8_t *bytes = memory_allocate(plan->stub.length);
     bool is_linked = stub_link(plan, &linking, bytes);
     if (is_linked)
-        canvas_write(canvas, linking.stub, bytes, plan->stub.length);
+        canvas_fill(canvas, linking.stub, bytes, plan->stub.length);
     free(bytes);
     return is_linked;
 }
@@ -285,8 +285,7 @@ static bool add_record(struct installer *installer, uint32_t number)
         room_for_record(&pieces), JOURNAL_CODE, {drawing.address, drawing.address + drawing.size}};
     uint64_t address = add_entry(installer, entry, true);
     if (address)
-        canvas_write(&installer->canvas, address, pieces.items,
-                     pieces.count * sizeof *pieces.items);
+        canvas_fill(&installer->canvas, address, pieces.items, pieces.count * sizeof *pieces.items);
     VECTOR_RELEASE(&pieces);
     free(drawing.patched);
     return address;
