@@ -8,6 +8,7 @@
 #include <elf.h>
 #include <linux/io_uring.h>
 #include <stdint.h>
+#include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
@@ -54,6 +55,25 @@ enum {
     DISPATCH_WITHIN_RANGE = 2, /* a mode, since 6.17 */
     DISPATCH_BLOCKS = 1,       /* what the selector then is */
     SIGNAL_FROM_DISPATCH = 2,  /* the si_code of SIGSYS */
+};
+
+/* The kernel's struct procmap_query, since 6.11. */
+struct map_query {
+    uint64_t size, query_flags, query_address;
+    uint64_t start, end, flags, page_size, offset, inode;
+    uint32_t major, minor, name_size, build_id_size;
+    uint64_t name, build_id;
+};
+
+#define MAP_QUERY _IOWR('f', 17, struct map_query)
+
+enum {
+    MAP_QUERY_READABLE = 0x01,
+    MAP_QUERY_WRITABLE = 0x02,
+    MAP_QUERY_EXECUTABLE = 0x04,
+    MAP_QUERY_SHARED = 0x08,
+    MAP_QUERY_OR_NEXT = 0x10,
+    MAP_QUERY_OF_FILE = 0x20,
 };
 
 /* The kernel's struct open_how, and two of its RESOLVE_ flags. */

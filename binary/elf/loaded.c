@@ -3,6 +3,7 @@
 
 #include "binary/elf/state.h"
 #include "machine/abi/page.h"
+#include "support/new_linux.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -70,6 +71,83 @@ bool loaded_map_read(pid_t task, struct loaded_map *map, struct failure *failure
     return true;
 }
 
+static int open_in_proc(pid_t task, const char *name)
+{
+    char *path = memory_format("/proc/%d/%s", task, name);
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    int error = errno;
+    free(path);
+    errno = error;
+    return descriptor;
+}
+
+/* Adds the regions that have that flag, but for those of files unless that is what it asks for. */
+static bool query_regions(int maps, unsigned flag, struct loaded_map *map)
+{
+    char name[PATH_MAX];
+    for (uint64_t address = 0;;) {
+        struct map_query query = {sizeof query, flag | MAP_QUERY_OR_NEXT, address,
+                                  .name_size = sizeof name, .name = (uintptr_t)name};
+        if (ioctl(maps, MAP_QUERY, &query) != 0)
+            return errno == ENOENT;
+        address = query.end;
+        if (query.inode && flag != MAP_QUERY_OF_FILE)
+            continue;
+        char *path = arena_copy(&map->arena, name, query.name_size ? query.name_size - 1 : 0);
+        VECTOR_PUSH(&map->regions,
+                    {query.start, query.end, query.offset, makedev(query.major, query.minor),
+                     query.inode, query.flags & MAP_QUERY_READABLE,
+                     query.flags & MAP_QUERY_WRITABLE, query.flags & MAP_QUERY_EXECUTABLE,
+                     query.flags & MAP_QUERY_SHARED, remove_deleted_mark(path), path});
+    }
+}
+
+static int compare_regions(const void *left, const void *right)
+{
+    const struct loaded_region *first = left, *second = right;
+    return (first->start > second->start) - (first->start < second->start);
+}
+
+/* Puts among the map's regions the other kinds from the earlier one, where they overlap none. */
+static void merge_earlier(const struct loaded_map *earlier, struct loaded_map *map)
+{
+    __typeof__(map->regions) fresh = map->regions;
+    size_t next = 0;
+    map->regions = (__typeof__(fresh)){0};
+    VECTOR_EACH (old, &earlier->regions) {
+        for (; next < fresh.count && fresh.items[next].end <= old->start; next++)
+            VECTOR_PUSH(&map->regions, fresh.items[next]);
+        if (old->inode || old->executable ||
+            (next < fresh.count && fresh.items[next].start < old->end))
+            continue;
+        VECTOR_PUSH(&map->regions, *old);
+        VECTOR_LAST(&map->regions).path =
+            *old->path ? arena_copy(&map->arena, old->path, strlen(old->path)) : "";
+    }
+    for (; next < fresh.count; next++)
+        VECTOR_PUSH(&map->regions, fresh.items[next]);
+    VECTOR_RELEASE(&fresh);
+}
+
+bool loaded_map_read_files(pid_t task, const struct loaded_map *earlier, struct loaded_map *map)
+{
+    *map = (struct loaded_map){0};
+    int maps = open_in_proc(task, "maps");
+    bool is_read = maps >= 0 && query_regions(maps, MAP_QUERY_OF_FILE, map) &&
+                   query_regions(maps, MAP_QUERY_EXECUTABLE, map);
+    if (maps >= 0)
+        close(maps);
+    VECTOR_SORT(&map->regions, compare_regions);
+    /* The two passes may disagree if another thread maps memory meanwhile. */
+    for (size_t index = 1; index < map->regions.count; index++)
+        is_read &= map->regions.items[index - 1].end <= map->regions.items[index].start;
+    if (is_read)
+        merge_earlier(earlier, map);
+    else
+        loaded_map_release(map);
+    return is_read;
+}
+
 void loaded_map_release(struct loaded_map *map)
 {
     VECTOR_RELEASE(&map->regions);
@@ -93,16 +171,6 @@ bool loaded_region_may_be_copy(const struct loaded_region *region)
 {
     return region->executable && (region->deleted || !*region->path ||
                                   strncmp(region->path, "[anon", strlen("[anon")) == 0);
-}
-
-static int open_in_proc(pid_t task, const char *name)
-{
-    char *path = memory_format("/proc/%d/%s", task, name);
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-    int error = errno;
-    free(path);
-    errno = error;
-    return descriptor;
 }
 
 static bool same_file(const struct loaded_region *left, const struct loaded_region *right)

@@ -52,7 +52,7 @@ static void prepare(struct supervisor *supervisor, struct request *request)
     struct space *space = thread->process->space;
     space->update_due = true;
     if (is_from_loader(request))
-        space->map_changed = true;
+        space->files_changed = true;
     else if (!add_return_site(request->tenant, space, request->address,
                               request->kind == PTAP_REQUEST_RETURN_SITE_GO ? PTAP_HOOK_GO : 0))
         request->address = 0;

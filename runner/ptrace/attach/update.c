@@ -242,6 +242,8 @@ static void follow_code(struct supervisor *supervisor, struct space *space)
     }
     if (space->map_changed)
         mappings_refresh(supervisor, space);
+    else if (space->files_changed)
+        mappings_refresh_files(supervisor, space);
     if (space->remaps.count && space->calls.generated <= GENERATED_HAS_NET)
         space->calls.generated = GENERATED_UNSEARCHED;
     if (space->remaps.count)

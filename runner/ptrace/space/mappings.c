@@ -13,6 +13,10 @@
 
 #include <string.h>
 
+enum {
+    MANY_STACKS = 64, /* with fewer, the whole map is read as quickly as its files are */
+};
+
 struct mapping *mapping_at(const struct space *space, uint64_t address)
 {
     VECTOR_EACH (mapping, &space->mappings)
@@ -327,11 +331,14 @@ static bool has_same_objects(const struct loaded_map *old, const struct loaded_m
 }
 
 /* False if the space has gone. */
-static bool read_map(struct space *space, bool *is_same)
+static bool read_map(struct space *space, bool only_files, bool *is_same)
 {
     pid_t task = space_task(space);
     struct loaded_map map = {0};
-    bool is_there = task && loaded_map_read(task, &map, NULL) && map.regions.count;
+    bool is_there = task &&
+                    ((only_files && loaded_map_read_files(task, &space->map, &map)) ||
+                     loaded_map_read(task, &map, NULL)) &&
+                    map.regions.count;
     if (is_there) {
         struct loaded_map old = space->map;
         *is_same = has_same_objects(&old, &map);
@@ -346,6 +353,7 @@ static bool follow_map(struct supervisor *supervisor, struct space *space, bool 
 {
     struct follower follower = {supervisor, space, opens_files, false};
     space->map_changed = !opens_files;
+    space->files_changed = false;
     VECTOR_EACH (mapping, &space->mappings)
         mapping->is_found = layout_stands(space, mapping);
     VECTOR_EACH (piece, &space->new_pieces)
@@ -371,13 +379,20 @@ static bool follow_map(struct supervisor *supervisor, struct space *space, bool 
 bool mappings_refresh(struct supervisor *supervisor, struct space *space)
 {
     bool is_same;
-    return read_map(space, &is_same) && follow_map(supervisor, space, true);
+    return read_map(space, false, &is_same) && follow_map(supervisor, space, true);
+}
+
+void mappings_refresh_files(struct supervisor *supervisor, struct space *space)
+{
+    bool is_same;
+    if (read_map(space, space->threads.count >= MANY_STACKS, &is_same))
+        follow_map(supervisor, space, true);
 }
 
 bool mappings_confirm(struct supervisor *supervisor, struct space *space)
 {
     bool is_same;
-    if (!read_map(space, &is_same) || (is_same && !has_lost_pieces(space)))
+    if (!read_map(space, false, &is_same) || (is_same && !has_lost_pieces(space)))
         return false;
     follow_map(supervisor, space, false);
     return true;

@@ -36,7 +36,7 @@ static void inherit(struct space *space, const struct space *parent)
         tenancy->binding = source->binding == BINDING_DONE ? BINDING_DONE : BINDING_OVERDUE;
         tenancy->binding_since = 0;
     }
-    space->map_changed = parent->map_changed;
+    space->map_changed = parent->map_changed || parent->files_changed;
     space->update_due = parent->update_due || space_tenants_in(space, TENANCY_PARTING);
     space->loaded = parent->loaded;
     space->traces_syscalls = parent->traces_syscalls;

@@ -153,6 +153,7 @@ struct space {
     bool update_due;            /* its patches may not be what they should be */
     bool update_waits;          /* that update needs a parked thread, and found none */
     bool map_changed;           /* `map` may be out of date */
+    bool files_changed;         /* likewise, but only by what the loader has done */
     bool filters_changed;       /* a seccomp filter has appeared that no hook announced */
     bool has_changed_user;      /* so it must not keep the commons */
     bool is_to_be_escorted;     /* its release is to leave it traced */
