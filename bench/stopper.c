@@ -1,5 +1,6 @@
-/* stopper PID: attaches to each thread, then stops all and resumes all, and nothing else. Prints
-   the microseconds from the first request to stop to the last resumption. */
+/* stopper PID [whole]: attaches to each thread, then stops all and resumes all, and nothing else.
+   Prints the microseconds from the first request to stop to the last resumption. With `whole` it
+   then stops them again to detach, and also prints the microseconds since it began. */
 #include "support/clock.h"
 
 #include <dirent.h>
@@ -10,7 +11,7 @@
 #include <unistd.h>
 
 enum {
-    MOST_THREADS = 1024,
+    MOST_THREADS = 16384,
 };
 
 static int seize_all(const char *pid, pid_t threads[MOST_THREADS])
@@ -29,17 +30,31 @@ static int seize_all(const char *pid, pid_t threads[MOST_THREADS])
     return count;
 }
 
-int main(int word_count, char **words)
+/* Returns the number of requests that failed. */
+static int stop_all(const pid_t *threads, int count, enum __ptrace_request sequel)
 {
-    pid_t threads[MOST_THREADS];
-    int count = word_count == 2 ? seize_all(words[1], threads) : 0, failures = !count;
-    uint64_t start = clock_nanoseconds();
+    int failures = 0;
     for (int index = 0; index < count; index++)
         failures += ptrace(PTRACE_INTERRUPT, threads[index], 0, 0) != 0;
     for (int index = 0; index < count; index++)
         failures += waitpid(threads[index], NULL, __WALL) != threads[index];
     for (int index = 0; index < count; index++)
-        failures += ptrace(PTRACE_CONT, threads[index], 0, 0) != 0;
-    printf("%.0f\n", (double)(clock_nanoseconds() - start) / 1e3);
+        failures += ptrace(sequel, threads[index], 0, 0) != 0;
+    return failures;
+}
+
+int main(int word_count, char **words)
+{
+    pid_t threads[MOST_THREADS];
+    uint64_t beginning = clock_nanoseconds();
+    int count = word_count > 1 ? seize_all(words[1], threads) : 0;
+    uint64_t start = clock_nanoseconds();
+    int failures = !count + stop_all(threads, count, PTRACE_CONT);
+    printf("%.0f", (double)(clock_nanoseconds() - start) / 1e3);
+    if (word_count > 2) {
+        failures += stop_all(threads, count, PTRACE_DETACH);
+        printf(" %.0f", (double)(clock_nanoseconds() - beginning) / 1e3);
+    }
+    putchar('\n');
     return failures != 0;
 }
