@@ -51,11 +51,13 @@ static void prepare(struct supervisor *supervisor, struct request *request)
         return;
     struct space *space = thread->process->space;
     space->update_due = true;
-    if (is_from_loader(request))
+    if (is_from_loader(request)) {
         space->files_changed = true;
-    else if (!add_return_site(request->tenant, space, request->address,
-                              request->kind == PTAP_REQUEST_RETURN_SITE_GO ? PTAP_HOOK_GO : 0))
+        space->loading_thread = thread->tid;
+    } else if (!add_return_site(request->tenant, space, request->address,
+                                request->kind == PTAP_REQUEST_RETURN_SITE_GO ? PTAP_HOOK_GO : 0)) {
         request->address = 0;
+    }
 }
 
 /* With no blocks to find, every traced thread soon comes to ask, and is then in neither half. */
@@ -95,6 +97,11 @@ static uint32_t answer_for(struct supervisor *supervisor, struct thread *thread,
                    : 0;
     case PTAP_REQUEST_DISTRUST:
         code_cache_distrust(supervisor, thread->process->space, request->address);
+        return 0;
+    case PTAP_REQUEST_LOADER:
+        thread->process->space->loading_thread = 0;
+        VECTOR_EACH (mapping, &thread->process->space->mappings)
+            mapping->is_being_loaded = false;
         return 0;
     case PTAP_REQUEST_CALL:
         announced_expect(thread);

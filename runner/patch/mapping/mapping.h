@@ -51,6 +51,8 @@ struct mapping {
     VECTOR(uint8_t) spare_code; /* what was after its code, where there are now relays */
     addresses left_out;         /* sorted: see runner/ptrace/patching/planning.c */
     addresses raised;           /* semaphores, sorted */
+    uint64_t lone_writing;      /* the number of the one that patched it; or 0 */
+    bool is_being_loaded;       /* the loader has mapped it, and still waits */
     bool is_piece;              /* it is only some code, mapped or copied a second time */
     bool is_found;              /* in the map that is being followed */
     bool is_unsettled;          /* its hooks have changed since all its units were right */

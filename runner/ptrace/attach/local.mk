@@ -9,6 +9,8 @@ libptap_a_SOURCES += \
 	runner/ptrace/attach/leftovers.h \
 	runner/ptrace/attach/load.c \
 	runner/ptrace/attach/load.h \
+	runner/ptrace/attach/lone.c \
+	runner/ptrace/attach/lone.h \
 	runner/ptrace/attach/parting.c \
 	runner/ptrace/attach/parting.h \
 	runner/ptrace/attach/pause.c \

@@ -125,6 +125,23 @@ pid_t space_pause_for_writing(struct supervisor *supervisor, struct space *space
     return creator;
 }
 
+struct thread *space_park_one(struct supervisor *supervisor, struct space *space, pid_t tid)
+{
+    uint64_t deadline = clock_nanoseconds() + patience_with_clones(supervisor);
+    struct thread *thread = thread_find(supervisor, tid);
+    if (!thread || thread->process->space != space || thread->run != THREAD_RUNNING ||
+        thread_must_run(thread))
+        return NULL;
+    space->lone_thread = tid;
+    thread_interrupt(thread);
+    while ((thread = thread_find(supervisor, tid)) && is_alive(thread) &&
+           thread->run != THREAD_PARKED && !space->pausing && clock_nanoseconds() < deadline)
+        events_wait(supervisor, deadline);
+    space->lone_thread = 0;
+    return thread && thread->run == THREAD_PARKED && thread->process->space == space ? thread
+                                                                                     : NULL;
+}
+
 void space_note_writing(const struct space *space)
 {
     VECTOR_EACH (thread, &space->threads)

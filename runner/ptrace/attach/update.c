@@ -4,6 +4,7 @@
 
 #include "runner/ptrace/attach/leftovers.h"
 #include "runner/ptrace/attach/load.h"
+#include "runner/ptrace/attach/lone.h"
 #include "runner/ptrace/attach/parting.h"
 #include "runner/ptrace/attach/pause.h"
 #include "runner/ptrace/attach/sharers.h"
@@ -143,6 +144,13 @@ static bool needs_pause(const struct supervisor *supervisor, const struct space 
            space_tenants_in(space, TENANCY_PARTING) || has_begins_due(supervisor, space) ||
            semaphores_are_due(supervisor, space) || samples_need_pause(supervisor, space) ||
            watchpoints_need_pause(supervisor, space);
+}
+
+static bool can_write_alone(const struct supervisor *supervisor, const struct space *space,
+                            const struct changes *changes)
+{
+    return space->loading_thread && !needs_writing(supervisor, space, &(struct changes){0}) &&
+           !needs_pause(supervisor, space) && lone_is_possible(supervisor, space, changes);
 }
 
 enum outcome {
@@ -313,6 +321,19 @@ void space_update(struct supervisor *supervisor, struct space *space)
         !(is_stale = space_do_without_commons(supervisor, space, failure.message)))
         space_give_up(supervisor, space, failure.message);
     if (is_stale || !is_wanted(supervisor, space) || !space->update_due) {
+        VECTOR_RELEASE(&changes);
+        return;
+    }
+    if (writes && can_write_alone(supervisor, space, &changes)) {
+        pauses = false;
+        struct thread *loading = space_park_one(supervisor, space, space->loading_thread);
+        /* Other threads have been heard of meanwhile. */
+        is_stale = !loading || !is_wanted(supervisor, space) ||
+                   !can_write_alone(supervisor, space, &changes) ||
+                   !lone_write(supervisor, loading, &changes);
+    }
+    if (is_stale) {
+        space_ask_pause(space);
         VECTOR_RELEASE(&changes);
         return;
     }

@@ -81,7 +81,7 @@ static struct verdict on_interrupt(const struct event *event)
         job_control_transition(thread, JOB_STOP_DEFERRED);
     if (thread_must_run(thread))
         return resume_with(0);
-    if (space->pausing)
+    if (is_to_be_parked(thread))
         return (struct verdict){VERDICT_PARK, 0};
     if (space->kind == SPACE_ATTACHED && space->life == SPACE_NEW)
         return resume_with(0);

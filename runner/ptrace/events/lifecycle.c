@@ -128,6 +128,8 @@ static void adopt(struct supervisor *supervisor, struct thread *creator, pid_t t
     thread->program.call.stops = creator->program.call.stops & CALL_STOPS_FOR_WAKEUPS;
     if (creator->missed_writing && creator->program.context && !(flags & CLONE_VM))
         let_child_go(supervisor, process->space);
+    else if (process->space != creator->process->space)
+        patches_mend_child(supervisor, process->space, creator->lone_writings);
     thread->program.context = creator->program.context;
     /* The thread starts where its creator is, which may be in a stub that is about to go. */
     thread->program.unsettled = space_tenants_in(process->space, TENANCY_PARTING);

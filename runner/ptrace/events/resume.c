@@ -81,6 +81,7 @@ void thread_resume(struct supervisor *supervisor, struct thread *thread, int sig
         return;
     }
     thread->missed_writing = false;
+    thread->lone_writings = supervisor->lone_writings;
     /* A thread that was uninterruptible during the release may still be in ptap's code. */
     if (thread->process->space->life == SPACE_RELEASED && !is_leaving(thread) &&
         !is_exiting(thread))

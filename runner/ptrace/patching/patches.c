@@ -11,18 +11,27 @@
 #include "runner/ptrace/patching/planning.h"
 #include "runner/ptrace/patching/stubs.h"
 #include "runner/ptrace/patching/whereabouts.h"
+#include "runner/ptrace/space/layout.h"
+#include "runner/ptrace/space/mappings.h"
 #include "runner/ptrace/space/memory.h"
 #include "runner/ptrace/threads/audience.h"
+#include "runner/ptrace/threads/records.h"
 #include "runner/ptrace/threads/tracee.h"
 
 #include <string.h>
+
+struct stopped_thread {
+    uint64_t pc; /* first, for sorting */
+    struct thread *thread;
+};
 
 /* One set of changes on its way into a space. */
 struct writer {
     struct supervisor *supervisor;
     struct space *space;
     struct canvas shadows, code;
-    const struct change *stuck; /* one whose old jumps could not be taken out */
+    VECTOR(struct stopped_thread) threads; /* by where they were at first */
+    const struct change *stuck;            /* one whose old jumps could not be taken out */
 };
 
 static void write_shadow(struct writer *writer, const struct mapping *mapping, uint32_t number)
@@ -39,22 +48,23 @@ static void write_shadow(struct writer *writer, const struct mapping *mapping, u
     }
 }
 
-static void move_threads_in(struct supervisor *supervisor, const struct space *space,
-                            const struct mapping *mapping, uint32_t number)
+static void move_threads_in(const struct writer *writer, const struct mapping *mapping,
+                            uint32_t number)
 {
     const struct plan *plan = plan_of(mapping, number);
-    VECTOR_EACH (thread, &space->threads) {
-        if (!is_stopped(*thread))
-            continue;
-        const struct machine *machine = thread_machine(*thread);
+    for (size_t at = COUNT_BELOW(&writer->threads, pc, mapping->bias + plan->start),
+                end = COUNT_BELOW(&writer->threads, pc, mapping->bias + plan->end);
+         at < end; at++) {
+        struct thread *thread = writer->threads.items[at].thread;
+        const struct machine *machine = thread_machine(thread);
         uint64_t pc = machine_pc(machine) - mapping->bias;
         const struct window *window =
             pc >= plan->start && pc < plan->end ? plan_window_at(plan, pc) : NULL;
         const struct origin *label = window && window->start != pc ? plan_label(plan, pc) : NULL;
         if (label) {
-            machine_move(thread_change(*thread), stub_of(mapping, number)->address + label->offset,
+            machine_move(thread_change(thread), stub_of(mapping, number)->address + label->offset,
                          machine_sp(machine));
-            thread_settle(supervisor, *thread);
+            thread_settle(writer->supervisor, thread);
         }
     }
 }
@@ -113,7 +123,7 @@ static bool put_in(struct writer *writer, const struct mapping *mapping, uint32_
     bool is_done = code && drawing_put_in(&drawing, code);
     if (is_done) {
         write_shadow(writer, mapping, number);
-        move_threads_in(writer->supervisor, writer->space, mapping, number);
+        move_threads_in(writer, mapping, number);
         canvas_touch(&writer->code, drawing.address, drawing.size);
     }
     free(drawing.patched);
@@ -218,8 +228,13 @@ bool patches_apply(struct supervisor *supervisor, struct space *space,
                    const struct changes *changes)
 {
     move_threads_back(supervisor, space);
-    bool is_written =
-        write_all(&(struct writer){.supervisor = supervisor, .space = space}, changes);
+    struct writer writer = {.supervisor = supervisor, .space = space};
+    VECTOR_EACH (thread, &space->threads)
+        if (is_stopped(*thread))
+            VECTOR_PUSH(&writer.threads, {machine_pc(thread_machine(*thread)), *thread});
+    VECTOR_SORT(&writer.threads, addresses_compare);
+    bool is_written = write_all(&writer, changes);
+    VECTOR_RELEASE(&writer.threads);
     relink_stubs_in_use(supervisor, space);
     VECTOR_EACH (change, changes)
         if (change->plan && stub_of(change->mapping, change->plan)->is_relinked)
@@ -257,14 +272,46 @@ static void restore(struct canvas *canvas, const struct mapping *mapping, struct
         canvas_write(canvas, start, original, size);
 }
 
-void patches_wipe(struct space *space)
+static void wipe(const struct space *space, struct mapping *mapping)
 {
     struct canvas canvas = {.space = space};
-    VECTOR_EACH (mapping, &space->mappings) {
-        mapping->active.count = 0;
-        VECTOR_EACH (plan, &mapping->object->plans)
-            if (*plan && (*plan)->start >= mapping->code.start && (*plan)->end <= mapping->code.end)
-                restore(&canvas, mapping, (struct ptap_range){(*plan)->start, (*plan)->end});
-    }
+    mapping->active.count = 0;
+    VECTOR_EACH (plan, &mapping->object->plans)
+        if (*plan && (*plan)->start >= mapping->code.start && (*plan)->end <= mapping->code.end)
+            restore(&canvas, mapping, (struct ptap_range){(*plan)->start, (*plan)->end});
     canvas_finish(&canvas);
+}
+
+void patches_wipe(struct space *space)
+{
+    VECTOR_EACH (mapping, &space->mappings)
+        wipe(space, mapping);
+}
+
+/* The jumps are written last, so a child that has them all has the rest. Any other may lack some of
+   the stubs' memory, or the library itself. */
+void patches_mend_child(struct supervisor *supervisor, struct space *space, uint64_t lone_writings)
+{
+    bool is_torn = false;
+    VECTOR_EACH (mapping, &space->mappings)
+        if (mapping->lone_writing > lone_writings && !layout_is_all_patched(space, mapping)) {
+            stubs_abandon(space, mapping);
+            is_torn = true;
+        }
+    if (!is_torn)
+        return;
+    say_detail(logging_run(supervisor), "process %d was forked while a library was being patched",
+               space->owner);
+    mappings_refresh(supervisor, space);
+    VECTOR_EACH (mapping, &space->mappings)
+        if (mapping->lone_writing > lone_writings && !mapping->active.count)
+            wipe(space, mapping);
+    for (size_t index = space->stub_memory.unused.count; index-- > 0;) {
+        struct region *unused = &space->stub_memory.unused.items[index];
+        const struct loaded_region *region = space_region_at(space, unused->start);
+        if (!region || !region->executable || region->inode)
+            VECTOR_DROP(&space->stub_memory.unused, unused);
+    }
+    space->update_due = true;
+    space_ask_pause(space);
 }

@@ -18,5 +18,8 @@ size_t patches_find_clues(const struct supervisor *supervisor, struct thread *th
                           uint64_t clues[PATCHES_MOST_CLUES]);
 /* For a space whose patches are not known: all that may have one is made what its file has. */
 void patches_wipe(struct space *space);
+/* For a new child, whose memory may have been copied in the midst of any lone writing after that
+   many. What it has only in part is taken out, and left to its first update. */
+void patches_mend_child(struct supervisor *supervisor, struct space *space, uint64_t lone_writings);
 
 #endif

@@ -426,6 +426,15 @@ void stubs_forget(struct space *space, struct mapping *mapping, tenant_set secon
     mapping->regions.count = kept;
 }
 
+void stubs_abandon(struct space *space, struct mapping *mapping)
+{
+    VECTOR_EACH (region, &mapping->regions)
+        VECTOR_PUSH(&space->stub_memory.unused, *region);
+    mapping->regions.count = mapping->shadows.count = mapping->active.count = 0;
+    mapping->stubs.count = mapping->stub_starts.count = 0;
+    mapping->is_unsettled = true;
+}
+
 static uint64_t way_to(const void *space, uint64_t address)
 {
     uint64_t label = patches_is_within_window(space, address) ? patches_label(space, address) : 0;

@@ -27,5 +27,7 @@ void stubs_forget(struct space *space, struct mapping *mapping, tenant_set secon
 void stubs_relink(const struct supervisor *supervisor, const struct space *space,
                   const struct mapping *mapping, uint32_t number);
 void stubs_remove_relays(const struct space *space, const struct mapping *mapping);
+/* For a mapping with no relays, whose jumps have not been written or are about to be wiped. */
+void stubs_abandon(struct space *space, struct mapping *mapping);
 
 #endif

@@ -148,8 +148,8 @@ static int signal_to_pass(int status)
     return status >> 16 == 0 && WSTOPSIG(status) == SIGSTOP ? SIGSTOP : 0;
 }
 
-long inject_call(struct injection *injection, long number,
-                 const uint64_t arguments[MACHINE_CALL_ARGUMENTS])
+static long make_call(struct injection *injection, long number,
+                      const uint64_t arguments[MACHINE_CALL_ARGUMENTS])
 {
     if (!begin(injection))
         return injection->thread ? -EFAULT : -ESRCH;
@@ -170,6 +170,14 @@ long inject_call(struct injection *injection, long number,
             return -EPERM;
     }
     return machine_read(tid, &machine) ? machine_call_result(&machine) : -ESRCH;
+}
+
+long inject_call(struct injection *injection, long number,
+                 const uint64_t arguments[MACHINE_CALL_ARGUMENTS])
+{
+    long result = make_call(injection, number, arguments);
+    injection->has_failed |= result < 0;
+    return result;
 }
 
 uint64_t inject_scratch(struct injection *injection)

@@ -8,7 +8,8 @@ struct injection {
     struct supervisor *supervisor;
     struct thread *thread; /* NULL if it has died meanwhile */
     bool begun, overdue;
-    bool is_barred; /* the kernel has refused to write its code */
+    bool has_failed; /* some call has */
+    bool is_barred;  /* the kernel has refused to write its code */
     uint64_t mask, code, frame;
     uint8_t saved_code[128];
     struct machine_frame saved_stack;

@@ -80,6 +80,14 @@ static bool is_still_patched(const struct space *space, const struct mapping *ma
     return false;
 }
 
+bool layout_is_all_patched(const struct space *space, const struct mapping *mapping)
+{
+    VECTOR_EACH (number, &mapping->active)
+        if (*number && !is_drawn(space, mapping, *number))
+            return false;
+    return mapping->active.count;
+}
+
 static bool starts_as_its_file(const struct space *space, const struct mapping *mapping)
 {
     uint8_t found[SAMPLE_SIZE];

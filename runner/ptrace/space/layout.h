@@ -13,6 +13,8 @@ struct mapping layout_describe(const struct space *space, struct object *object,
 /* Whether a known mapping is still there, whatever has become of its file. If this is false, the
    map may yet show it. */
 bool layout_stands(const struct space *space, const struct mapping *mapping);
+/* Whether the code has jumps, and all those that it is recorded to have. */
+bool layout_is_all_patched(const struct space *space, const struct mapping *mapping);
 /* Whether the region is the commons of this run or of another. The region may be NULL. */
 bool region_is_commons(const struct loaded_region *region);
 /* Whether the region is executable memory of the program's own that may hold a copy of some code.

@@ -135,6 +135,7 @@ static void note_found(struct follower *follower, struct mapping found)
         known->is_found = true;
         return;
     }
+    found.is_being_loaded = follower->space->loading_thread;
     VECTOR_PUSH(&follower->space->mappings, found);
     follower->has_changed = true;
 }

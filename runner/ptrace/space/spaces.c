@@ -16,6 +16,7 @@ static void inherit(struct space *space, const struct space *parent)
     VECTOR_EACH (mapping, &parent->mappings) {
         VECTOR_PUSH(&space->mappings, {0});
         mapping_copy(&VECTOR_LAST(&space->mappings), mapping);
+        VECTOR_LAST(&space->mappings).is_being_loaded = false;
     }
     VECTOR_EACH (region, &parent->stub_memory.unused)
         VECTOR_PUSH(&space->stub_memory.unused, *region);

@@ -48,7 +48,7 @@ static bool needs_interrupt(const struct thread *thread)
                        (thread->phase == PHASE_BEGUN &&
                         space_tenants_in(space, TENANCY_ACTIVE) & ~thread->program.begun);
     bool is_asked = thread->interrupt_due || thread->job_control == JOB_STOP_DEFERRED;
-    return (space->pausing || (is_asked && !is_leaving(thread)) ||
+    return (is_to_be_parked(thread) || (is_asked && !is_leaving(thread)) ||
             (is_to_begin && space->life == SPACE_TRACED)) &&
            !thread_must_run(thread) && !is_exiting(thread);
 }

@@ -127,7 +127,9 @@ struct space {
     pid_t owner; /* the process that it was made for */
     enum space_kind kind;
     enum space_life life;
-    int memory; /* /proc/TID/mem, or -1 */
+    pid_t loading_thread; /* which waits in the loader for an update; or 0 */
+    pid_t lone_thread;    /* which is to be parked though there is no pause; or 0 */
+    int memory;           /* /proc/TID/mem, or -1 */
     uint64_t id;
     struct digest user_seen; /* see users_may_have_changed() */
     uint64_t start;          /* when it came to be traced */
@@ -397,7 +399,8 @@ struct thread {
     bool was_interrupted; /* so its system call may have been cut short by the supervisor */
     bool is_expected, owes_report; /* see reports.c */
     uint64_t expected_until;
-    bool missed_writing; /* it has not stopped since its space was written to */
+    uint64_t lone_writings; /* the supervisor's, when it last went on */
+    bool missed_writing;    /* it has not stopped since its space was written to */
 
     struct thread_filters filters;
     struct origins step_origins; /* of its last step */
@@ -472,8 +475,9 @@ struct supervisor {
     bool rung;       /* a handler may have asked for something */
 
     uint64_t pauses;
-    uint64_t next_parting; /* when to look again at the spaces that a tenant is leaving; or 0 */
-    struct pids copied;    /* the threads that may have late samples */
+    uint64_t lone_writings; /* see runner/ptrace/attach/lone.h */
+    uint64_t next_parting;  /* when to look again at the spaces that a tenant is leaving; or 0 */
+    struct pids copied;     /* the threads that may have late samples */
     uint64_t next_collecting;
 };
 
@@ -602,6 +606,11 @@ static inline void space_ask_release(struct space *space)
 static inline void space_ask_pause(struct space *space)
 {
     space->pausing = space->life != SPACE_RELEASED;
+}
+
+static inline bool is_to_be_parked(const struct thread *thread)
+{
+    return thread->process->space->pausing || thread->process->space->lone_thread == thread->tid;
 }
 
 /* Until it is told to run, the command of -c is a copy of the supervisor. */
