@@ -80,7 +80,9 @@ bool command_split(const char *text, struct arena *arena, struct command *comman
 {
     command_words words = {0};
     int problem = expand(text, arena, &words);
-    if (problem == WRDE_BADCHAR || problem == WRDE_CMDSUB ||
+    /* That variable is set only once the script has been translated. */
+    bool needs_procfs = strstr(text, "$PTAP_PROCFS") || strstr(text, "${PTAP_PROCFS");
+    if (problem == WRDE_BADCHAR || problem == WRDE_CMDSUB || needs_procfs ||
         (words.count && is_shell_word(words.items[0]))) {
         use_shell(text, arena, command);
         return true;
