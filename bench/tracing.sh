@@ -21,22 +21,24 @@ bench_tracing() {
     local job='gzip -kf numbers' short_job='gzip -kf few' listing='ls -l /usr/share'
     local itrace='probe process.itrace { n++ }' btrace='probe process.btrace { n++ }'
     local by_function='probe process.itrace { m[probefunc()]++ }'
-    # A handler that looks at a register must run each time.
+    local coverage='global runs, taken probe process.itrace { runs[uaddr()]++ }
+        probe process.btrace { taken[branch_source(), uaddr()]++ }
+        probe end(-1) { foreach (at in runs) n++; foreach ([from, at] in taken) n++ }'
+    # This handler must run each time.
     local each='probe process.itrace { n += registers_valid() }'
     cc -O2 -o stepper "$bench/../testsuite/process/programs/stepper.c"
     seq 300000 >numbers
     seq 30000 >few
-    for probes in "$itrace" "$btrace" "$by_function" "$each"; do
+    for probes in "$itrace" "$btrace" "$by_function" "$coverage" "$each"; do
         count_with warm-up true "$probes"
     done
-    capture "$ptap" --tool coverage -c true
     for ((round = 0; round < repeats; round++)); do
         sample_time untraced gzip -kf numbers
         count_with itrace "$job" "$itrace"
         instructions=$events
         count_with by-function "$job" "$by_function"
         count_with btrace "$job" "$btrace"
-        sample_time coverage "$ptap" --tool coverage -c "$job"
+        count_with coverage "$job" "$coverage"
         under_valgrind callgrind "$job" callgrind
         under_valgrind none "$job" none
         count_with each "$short_job" "$each"
@@ -51,7 +53,7 @@ bench_tracing() {
     row 'instructions by function, all of gzip' ms "$(median by-function)" callgrind "$(median callgrind)" 1/2
     row_alone 'counting itrace, an instruction of gzip' "$(printf '%.2f ns' "$cost")" '2 ns' "$cost <= 2"
     row 'counting btrace, all of gzip' ms "$(median btrace)" 'valgrind, none' "$(median none)" 2
-    row '--tool coverage, all of gzip' ms "$(median coverage)" untraced "$(median untraced)"
+    row 'each instruction and branch, all of gzip' ms "$(median coverage)" untraced "$(median untraced)"
     row 'itrace that is not tallied, an instruction' ns "$(calculate "$(median each) * 1e6 / $few_instructions")" \
         'ptrace step' "$(calculate "$(median stepped) * 1e6 / $steps")" 1/300
     row 'itrace of ls -l, all of it cold' ms "$(median listing)" 'valgrind, none' "$(median listing-none)"

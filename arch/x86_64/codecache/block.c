@@ -275,7 +275,7 @@ static void add_tallied_code(struct translator *translator, uint64_t end, uint32
 {
     struct mover *mover = &translator->mover;
     struct text *bytes = &mover->output->bytes;
-    size_t branch_ends[MOST_INSTRUCTIONS];
+    size_t branch_ends[MOST_INSTRUCTIONS] = {0};
     for (size_t index = 0; index < translator->count; index++) {
         size_t first_origin = mover->output->origins->count;
         branch_ends[index] = add_near_branch(mover->output, &translator->instructions[index]);
