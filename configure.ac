@@ -36,6 +36,8 @@ AC_SEARCH_LIBS([cplus_demangle], [iberty], [], [AC_MSG_ERROR([libiberty is missi
 AC_SEARCH_LIBS([lzma_code], [lzma], [], [AC_MSG_ERROR([liblzma is missing: install liblzma-dev])])
 AC_SEARCH_LIBS([deflate], [z], [], [AC_MSG_ERROR([zlib is missing: install zlib1g-dev])])
 AC_SEARCH_LIBS([seccomp_init], [seccomp], [], [AC_MSG_ERROR([libseccomp is missing: install libseccomp-dev])])
+AC_CHECK_TYPE([enum MHD_Result], [], [AC_MSG_ERROR([libmicrohttpd 0.9.71 or later is missing: install libmicrohttpd-dev])],
+    [[#include <microhttpd.h>]])
 
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
 WARNING_CFLAGS="-Wall -Wextra -Wmissing-prototypes -Wstrict-prototypes"

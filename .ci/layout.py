@@ -31,7 +31,7 @@ ORDER = {
     "runner": "session roster binding joining patch codecache helper ptrace|kernel front",
     "runner/patch": "code plan object mapping",
     "runner/ptrace": "threads space patching codecache signals syscalls remote events attach",
-    "runner/front": "names views snapshots output control procfs",
+    "runner/front": "names results views snapshots http output control procfs",
     "commands": "ptap|ptap-ctl|ptap-test",
     "commands/ptap": "module",
 }

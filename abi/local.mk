@@ -12,6 +12,7 @@ runtime_headers += \
 	abi/module.h \
 	abi/percentiles.h \
 	abi/records.h \
+	abi/rows.h \
 	abi/sample.h \
 	abi/tables.h \
 	abi/tail_calls.h \

@@ -57,7 +57,8 @@ enum ptap_site_kind {
        gives at most `parameter` bytes. */
     PTAP_SITE_PROCFS_READ,
     PTAP_SITE_PROCFS_WRITE,
-    PTAP_SITE_INPUT, /* for each line of standard input; or each byte, if `parameter` is 1 */
+    PTAP_SITE_INPUT,   /* for each line of standard input; or each byte, if `parameter` is 1 */
+    PTAP_SITE_SUMMARY, /* when the runner asks, and after the end probes; in order, as those run */
     PTAP_SITE_KINDS
 };
 
@@ -185,6 +186,9 @@ struct ptap_status {
     uint64_t errors;            /* reported by a PTAP_RECORD_ERROR */
     uint64_t suppressed_errors; /* under --suppress-handler-errors */
     uint64_t skipped;           /* hits that gave up waiting for a lock */
+    /* The numbers of the summary that the runner has last asked for, and of the last to start. */
+    uint32_t summary_wanted, summary;
+    uint32_t summary_is_cut;
 };
 
 static inline bool ptap_kind_may_fire(const struct ptap_status *status, unsigned kind)
@@ -240,6 +244,8 @@ struct ptap_module {
     void (*start)(struct ptap_context *context);
     /* For any idle context, beside running handlers. False if it is invalid, or found no lock. */
     bool (*control)(struct ptap_context *context, struct ptap_control *request);
+    /* For any idle context, after the sites of a summary that the runner has asked for. */
+    void (*end_summary)(struct ptap_context *context);
     /* If there are patterns, the runner moves the sites and their counts to where more fit. It then
        changes `sites`, `site_count` and what `hits` points to. */
     const struct ptap_hits *hits;

@@ -20,6 +20,8 @@ enum ptap_record_kind {
     PTAP_RECORD_GAP,              /* see abi/gaps.h */
     PTAP_RECORD_PIECE,            /* likewise */
     PTAP_RECORD_LANGUAGE_FRAME,   /* a struct ptap_language_record, to be kept by its `frame` */
+    PTAP_RECORD_ROWS,             /* see abi/rows.h */
+    PTAP_RECORD_SUMMARY_END,      /* likewise */
 };
 
 /* `size` bytes follow, with no final zero, and then padding to a multiple of 8. */
@@ -137,8 +139,10 @@ enum ptap_event_kind {
 /* Three strings follow, each with its zero: a name, a detail, and a stack of names. After
    them, unaligned, come any frames that are to stand on top of the event's stack. */
 struct ptap_event_record {
-    uint32_t kind;
-    uint32_t stack; /* a defined stack's serial number, or 0 */
+    uint8_t kind;
+    uint8_t is_gauge; /* the stack's value is a level, and not a count that grows */
+    uint16_t summary; /* the number of the summary that it is a part of, or 0: see abi/rows.h */
+    uint32_t stack;   /* a defined stack's serial number, or 0 */
     uint32_t pid, tid;
     int64_t time, value;
 };

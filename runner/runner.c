@@ -121,6 +121,7 @@ static pid_t start_supervisor(struct front *front, const int commands[2])
     pid_t supervisor = fork();
     if (supervisor == 0) {
         close(channel[0]);
+        server_give_up_port(front->server);
         if (front->session->module.is_kernel) {
             close(commands[0]);
             kernel_supervisor_main(front->session, channel[1], commands[1]);
@@ -265,10 +266,17 @@ static void await_commands(struct front *front, struct outcome *outcome)
     }
 }
 
+static void rouse_output(void *front)
+{
+    drain_rouse(front);
+}
+
 static int attend(struct front *front, pid_t child)
 {
     struct outcome outcome = {0};
-    if (!procfs_start(front) || !interruptions_start(front) || !drain_start(front)) {
+    if (!procfs_start(front) || !interruptions_start(front) ||
+        (front->server && !server_start(front->server, rouse_output, front)) ||
+        !drain_start(front)) {
         report(front->session->options, SEVERITY_ERROR, "cannot start the output: %m");
         return 1;
     }
@@ -292,7 +300,9 @@ static bool open_outputs(struct front *front, struct failure *failure)
         (front->coverage = open(coverage, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666)) < 0)
         return fail(failure, "cannot write %s: %m", coverage);
     return sink_open(&front->sink, front->session->options, failure) &&
-           view_open(&front->view, &front->sink, &front->names, failure);
+           view_open(&front->view, &front->sink, &front->names, failure) &&
+           (!front->session->options->metrics_address ||
+            (front->server = server_open(front->session, &front->view, failure)));
 }
 
 int runner_run(const struct runner_options *options)
@@ -326,6 +336,7 @@ int runner_run(const struct runner_options *options)
         close(front.commands);
     }
     procfs_end(&front);
+    server_close(front.server);
     if (front.coverage >= 0)
         close(front.coverage);
     if (!sink_close(&front.sink, &failure)) {

@@ -8,6 +8,7 @@
 #include "runtime/core/handler.h"
 #include "runtime/core/locks.h"
 #include "runtime/maps/map_search.h"
+#include "runtime/maps/rows.h"
 #include "runtime/maps/slices.h"
 #include "runtime/regex/regex.h"
 

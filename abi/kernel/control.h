@@ -138,6 +138,7 @@ struct ptap_progress {
    request. */
 #define PTAP_POST _IO('p', 20)
 #define PTAP_COLLECT _IO('p', 21)
+#define PTAP_SUMMARISE _IO('p', 22)       /* the argument is the number of a summary */
 #define PTAP_GET_PROBE_STATES _IO('p', 9) /* into an array of struct ptap_probe_state */
 
 #endif

@@ -26,6 +26,9 @@ enum long_option {
     OPTION_DUMP_PROBE_TYPES,
     OPTION_HIDE_GLOBALS,
     OPTION_FORMAT,
+    OPTION_INTERVAL,
+    OPTION_METRICS,
+    OPTION_MOST_SERIES,
     OPTION_NEVER_NEEDED,
     OPTION_OVERFLOW,
     OPTION_PASS_VERBOSITY,
@@ -60,7 +63,10 @@ static const struct option long_options[] = {
     {"dyninst", no_argument, NULL, OPTION_NEVER_NEEDED},
     {"format", required_argument, NULL, OPTION_FORMAT},
     {"help", no_argument, NULL, 'h'},
+    {"interval", required_argument, NULL, OPTION_INTERVAL},
     {"ldd", no_argument, NULL, OPTION_NEVER_NEEDED},
+    {"max-series", required_argument, NULL, OPTION_MOST_SERIES},
+    {"metrics", required_argument, NULL, OPTION_METRICS},
     {"no-descendants", no_argument, NULL, OPTION_NO_DESCENDANTS},
     {"no-global-var-display", no_argument, NULL, OPTION_HIDE_GLOBALS},
     {"overflow", required_argument, NULL, OPTION_OVERFLOW},
@@ -190,7 +196,7 @@ static bool apply(struct options *options, int option, const char *value)
     case 's':
         return value_read_buffer_size(value, &runner->buffer_size);
     case 'T':
-        return value_read_time_limit(value, &runner->time_limit);
+        return value_read_seconds("-T", value, &runner->time_limit);
     case 'v':
         return value_add_verbosity("11111", options->verbosity);
     case 'x':
@@ -223,6 +229,13 @@ static bool apply(struct options *options, int option, const char *value)
     case OPTION_FORMAT:
         runner->format = value;
         return true;
+    case OPTION_INTERVAL:
+        return value_read_seconds("--interval", value, &runner->interval);
+    case OPTION_METRICS:
+        runner->metrics_address = value;
+        return true;
+    case OPTION_MOST_SERIES:
+        return value_read_series(value, &runner->most_series);
     case OPTION_TOOL:
         if (options->tool)
             return refuse("--tool can be given only once");

@@ -8,11 +8,14 @@
 #include "commands/ptap/message.h"
 #include "commands/ptap/tools.h"
 #include "commands/ptap/values.h"
+#include "runner/front/http/address.h"
 #include "support/file.h"
 #include "support/install/installation.h"
 
 #include <string.h>
 #include <unistd.h>
+
+#define DEFAULT_SERIES 20000 /* of one metric */
 
 bool options_add_word(struct options *options, word_list *list, const char *word)
 {
@@ -155,8 +158,12 @@ static bool check_combinations(const struct options *options)
         return refuse("-B is for the kernel runtime: add --runtime=kernel");
     if (options->runner.output_file_size && !options->runner.output_path)
         return refuse("-S needs an output file (-o)");
+    if (runner->most_series && !runner->metrics_address)
+        return refuse("--max-series is for --metrics");
     struct failure failure;
-    return view_check_format(&options->runner, &failure) || refuse("%s", failure.message);
+    return (view_check_format(runner, &failure) &&
+            (!runner->metrics_address || address_check(runner->metrics_address, &failure))) ||
+           refuse("%s", failure.message);
 }
 
 static void complete_tapset_path(struct options *options)
@@ -235,6 +242,9 @@ static void share_out(struct options *options)
     options->kernel.make_flags = ended(options, &options->make_flags);
     options->kernel.module_name = options->module_name;
 
+    options->runner.most_series = options->runner.most_series ?: DEFAULT_SERIES;
+    options->runner.has_file_per_interval =
+        options->runner.interval && view_makes_document(&options->runner);
     options->runner.settings = translator->settings;
     options->runner.verbosity = options->verbosity[PASS_RUN];
     options->runner.shows_progress = !options->quiet && isatty(STDERR_FILENO);

@@ -14,6 +14,7 @@
 #define FORMAT_LINE "\n# Format: "
 #define SETTINGS_LINE "\n# Settings: "
 #define RUNTIME_LINE "\n# Needs: the user runtime"
+#define ONCE_LINE "\n# Once: "
 #define GURU_LINE "\n# Needs: -g\n"
 #define FORMAT_GLOBAL "\nglobal format "
 #define DIGITS "0123456789"
@@ -23,6 +24,7 @@ struct tool {
     const char *format, *output; /* or NULL */
     const char *settings; /* the globals that its prebuilt module takes from -G, between spaces */
     const char *runtime_need; /* the line that keeps it from the kernel runtime, or NULL */
+    const char *once;         /* why it cannot go on reporting, or NULL */
     bool is_guru;
     bool asks_for_format; /* it has a global that is to hold the name of the format */
 };
@@ -50,6 +52,8 @@ static bool read_tool(const char *path, struct arena *arena, tool_list *tools,
     tool.is_guru = strstr(cursor, GURU_LINE);
     const char *need = strstr(cursor, RUNTIME_LINE);
     tool.runtime_need = need ? take(&(const char *){strchr(need, ':') + 1}, "\n", arena) : NULL;
+    const char *once = strstr(cursor, ONCE_LINE);
+    tool.once = once ? take(&(const char *){once + strlen(ONCE_LINE)}, "\n", arena) : NULL;
     const char *settings = strstr(cursor, SETTINGS_LINE);
     settings = settings ? settings + strlen(SETTINGS_LINE) : "";
     tool.settings = arena_format(arena, " %s ", take(&settings, "\n", arena));
@@ -178,12 +182,16 @@ static bool use_tool(struct options *options, const struct tool *tool, bool is_p
         return refuse("usage: ptap --tool %s -c COMMAND | -x PID | --cgroup PATH", tool->usage);
     if (tool->runtime_need && options->translator.kernel_runtime)
         return refuse("the tool %s needs %s", options->tool, tool->runtime_need);
+    if (tool->once && runner_has_summaries(runner))
+        return refuse("the tool %s takes no --interval or --metrics: %s", options->tool,
+                      tool->once);
     const char *name = tool->usage;
     VECTOR_EACH (argument, &options->arguments)
         if (!(*argument = read_argument(name = strchr(name, ' ') + 1, *argument, &options->arena)))
             return false;
     options->file = tool->path;
     runner->is_tool = true;
+    runner->tool = options->tool;
     if (tool->is_guru)
         flags_apply_shaping(options, "-g", "");
     if (is_plain)
@@ -192,12 +200,15 @@ static bool use_tool(struct options *options, const struct tool *tool, bool is_p
         flags_apply_shaping(options, "-G",
                             arena_format(&options->arena, "format=%.*s",
                                          (int)strcspn(runner->format, ":"), runner->format));
-    if (runner->format || !tool->format)
+    /* A service may have no folder to write in. */
+    if (runner->format || !tool->format ||
+        (runner->metrics_address && !runner->output_path && !runner->interval))
         return true;
     runner->format = tool->format;
     if (!runner->output_path && options->last_pass == PASS_RUN) {
         runner->output_path = tool->output;
-        fprintf(stderr, "Writing %s.\n", tool->output);
+        fprintf(stderr, "Writing %s%s.\n", tool->output,
+                runner->interval ? ", with a number, for each interval" : "");
     }
     return true;
 }

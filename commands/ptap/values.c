@@ -102,12 +102,18 @@ bool value_read_file_limits(const char *text, uint64_t *bytes, unsigned *count)
     return true;
 }
 
-bool value_read_time_limit(const char *text, uint64_t *milliseconds)
+bool value_read_series(const char *text, uint64_t *count)
+{
+    return read_whole_count(text, INT_MAX, count) ||
+           refuse("--max-series takes a number of series, at least 1, not '%s'", text);
+}
+
+bool value_read_seconds(const char *flag, const char *text, uint64_t *milliseconds)
 {
     char *end;
     double seconds = strtod(text, &end);
     if (*end || text[strspn(text, DIGITS ".")] || !(seconds >= 0.001 && seconds <= UINT32_MAX))
-        return refuse("-T takes seconds, such as 10 or 0.5, not '%s'", text);
+        return refuse("%s takes seconds, such as 10 or 0.5, not '%s'", flag, text);
     *milliseconds = (uint64_t)(seconds * 1e6) / 1000;
     return true;
 }

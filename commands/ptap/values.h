@@ -13,7 +13,7 @@ bool value_read_folder(const char *flag, const char *text, struct arena *arena,
                        const char **folder);
 bool value_read_buffer_size(const char *text, uint64_t *bytes);
 bool value_read_file_limits(const char *text, uint64_t *bytes, unsigned *count);
-bool value_read_time_limit(const char *text, uint64_t *milliseconds);
+bool value_read_seconds(const char *flag, const char *text, uint64_t *milliseconds);
 bool value_read_color(const char *text, bool *color);
 bool value_read_overflow(const char *text, enum runner_overflow *overflow);
 /* `snapshot_bytes` becomes 0 for the usual method. */
@@ -25,5 +25,6 @@ bool value_check_setting(const char *text);
 bool value_check_privilege(const char *text);
 bool value_check_version(const char *text);
 bool value_read_runtime(const char *text, bool *is_kernel);
+bool value_read_series(const char *text, uint64_t *count);
 
 #endif

@@ -3,7 +3,7 @@
 #include "runtime/host/schedule.h"
 #include "support/clock.h"
 
-/* The bell rings when a probe is armed, and when the run stops. */
+/* The bell rings when a probe is armed, when a summary is asked for, and when the run stops. */
 static uint32_t read_timer_bell(const void *data)
 {
     const struct session *session = data;
@@ -62,8 +62,15 @@ void handlers_run_site(const struct session *session, uint32_t slot, uint32_t si
 static void run_scheduled(const void *data, const struct ptap_site *site)
 {
     const struct session *session = data;
-    handlers_run_site(session, site->kind == PTAP_SITE_TIMER ? SLOT_TIMERS : SLOT_OWN,
-                      site - session->module.sites);
+    /* The timers' thread has ended before the last summary. */
+    bool is_timed = site->kind == PTAP_SITE_TIMER || site->kind == PTAP_SITE_SUMMARY;
+    handlers_run_site(session, is_timed ? SLOT_TIMERS : SLOT_OWN, site - session->module.sites);
+}
+
+static void end_summary(const void *data)
+{
+    const struct session *session = data;
+    session->module.about.end_summary(commons_context(&session->commons, SLOT_TIMERS));
 }
 
 static bool is_armed(const void *data, const struct ptap_site *site)
@@ -81,6 +88,7 @@ static uint64_t draw_number(void)
 static struct ptap_schedule schedule_of(const struct session *session)
 {
     static const struct ptap_schedule_operations operations = {.run = run_scheduled,
+                                                               .end_summary = end_summary,
                                                                .is_armed = is_armed,
                                                                .arming_changes = read_timer_bell,
                                                                .sleep = sleep_until,

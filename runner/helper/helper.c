@@ -113,8 +113,7 @@ static void stop_timers(struct helper *helper)
     if (!helper->has_timers)
         return;
     SHARED_SET(helper->is_relieved, true);
-    __atomic_fetch_add(&commons->host->timer_bell, 1, __ATOMIC_SEQ_CST);
-    commons_wake(&commons->host->timer_bell);
+    commons_rouse_timers(commons);
     commons_wake(&ptap_thread(commons_context(commons, SLOT_TIMERS))->request);
     pthread_join(helper->timers, NULL);
     helper->has_timers = false;
@@ -310,7 +309,7 @@ void helper_main(struct session *session, struct helper_channels channels,
     if (session->module.site_kinds &
         (MODULE_CODE_KINDS | MODULE_TRACE_KINDS | MODULE_SYSCALL_KINDS))
         start_thread(&helper, serve_finishing);
-    if (session->module.site_kinds & MODULE_KIND(PTAP_SITE_TIMER))
+    if (session_has_timers(session))
         helper.timers = start_thread(&helper, serve_timers);
     start_thread(&helper, serve_events);
     TEMP_FAILURE_RETRY(poll(&(struct pollfd){channels.events, 0, 0}, 1, -1));

@@ -73,6 +73,8 @@ static void read_options(struct secondary_session *secondary, const struct appli
     const char *const *arguments = take_strings(secondary, &next, application->argument_count);
     options->tool_arguments = options->tool_arguments ? arguments : NULL;
     options->module_path = options->module_name = options->format = options->coverage_path = NULL;
+    options->metrics_address = options->metrics_address ? "" : NULL;
+    options->tool = NULL;
     options->roster = (struct pids){0};
 }
 

@@ -119,6 +119,8 @@ static void hear_front(struct kernel_run *run)
     }
     if (message.kind == MESSAGE_STOP)
         ioctl(run->control, PTAP_STOP);
+    else if (message.kind == MESSAGE_SUMMARY)
+        ioctl(run->control, PTAP_SUMMARISE, (unsigned long)message.number);
     else if (is_running(&run->base))
         kernel_serve_control(run, &message);
     message_release(&message);
@@ -138,7 +140,11 @@ static void hear_signals(struct kernel_run *run)
 
 static void learn_progress(struct kernel_run *run)
 {
+    struct ptap_user_host *host = run->base.commons->host;
     ioctl(run->control, PTAP_GET_PROGRESS, &run->progress);
+    host->ring.lost_records = run->progress.lost_records;
+    host->ring.lost_bytes = run->progress.lost_bytes;
+    host->lost_returns = run->progress.lost_returns;
     *run->base.commons->status = run->progress.status;
 }
 
@@ -217,9 +223,6 @@ static void serve(struct kernel_run *run)
 static void hand_over_totals(struct kernel_run *run)
 {
     struct commons *commons = run->base.commons;
-    commons->host->ring.lost_records = run->progress.lost_records;
-    commons->host->ring.lost_bytes = run->progress.lost_bytes;
-    commons->host->lost_returns = run->progress.lost_returns;
     ioctl(run->control, PTAP_GET_PROBE_STATES, commons->probe_states);
     if (run->progress.missed)
         say_warning(

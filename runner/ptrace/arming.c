@@ -36,6 +36,5 @@ void arming_serve(struct tenant *tenant)
         tenant_thread(tenant, *thread)->old_frames_end = 0;
     rearm_spaces(tenant);
     ptap_arming_publish(arming_of(tenant));
-    __atomic_fetch_add(&tenant->run.commons->host->timer_bell, 1, __ATOMIC_SEQ_CST);
-    commons_wake(&tenant->run.commons->host->timer_bell);
+    commons_rouse_timers(tenant->run.commons);
 }

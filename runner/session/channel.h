@@ -28,6 +28,7 @@ enum message_kind {
     /* From the front end to the supervisor. */
     MESSAGE_JOIN, /* see runner/joining/application.h */
     MESSAGE_STOP,
+    MESSAGE_SUMMARY, /* the module is to make summary `number`: see abi/rows.h */
     /* These two come with a channel, which gets MESSAGE_DONE, or MESSAGE_ERROR with the reason, and
        is closed once the request has taken effect. */
     MESSAGE_CONTROL, /* the body, and that of the answer, is a struct ptap_control */

@@ -95,4 +95,10 @@ bool commons_hold(uint32_t *word);
 #define SHARED_GET(variable) __atomic_load_n(&(variable), __ATOMIC_SEQ_CST)
 #define SHARED_SET(variable, value) __atomic_store_n(&(variable), value, __ATOMIC_SEQ_CST)
 
+static inline void commons_rouse_timers(const struct commons *commons)
+{
+    __atomic_fetch_add(&commons->host->timer_bell, 1, __ATOMIC_SEQ_CST);
+    commons_wake(&commons->host->timer_bell);
+}
+
 #endif

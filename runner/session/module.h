@@ -54,7 +54,7 @@ struct module {
     (MODULE_KIND(PTAP_SITE_PROCFS_READ) | MODULE_KIND(PTAP_SITE_PROCFS_WRITE))
 #define MODULE_OWN_KINDS                                                                           \
     (PTAP_FED_KINDS | MODULE_KIND(PTAP_SITE_BEGIN) | MODULE_KIND(PTAP_SITE_END) |                  \
-     MODULE_KIND(PTAP_SITE_ERROR) | MODULE_KIND(PTAP_SITE_TIMER))
+     MODULE_KIND(PTAP_SITE_ERROR) | MODULE_KIND(PTAP_SITE_TIMER) | MODULE_KIND(PTAP_SITE_SUMMARY))
 
 /* Makes the image of one kind of file, and calls module_describe(). */
 typedef bool module_reader(struct module *module, Elf *elf, struct failure *failure);

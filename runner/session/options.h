@@ -25,6 +25,10 @@ struct runner_options {
     unsigned output_file_count;  /* -S, or 0 */
     uint64_t buffer_size;        /* -s, in bytes; or 0 */
     uint64_t time_limit;         /* -T, in milliseconds; or 0 */
+    uint64_t interval;           /* --interval, in milliseconds; or 0 */
+    const char *metrics_address; /* --metrics, or NULL */
+    uint64_t most_series;        /* --max-series */
+    const char *tool;            /* its name, or NULL */
     const char *const *settings; /* -G: "NAME=VALUE", ending with NULL; or NULL */
     /* For a tool that was built beforehand: what its placeholders stand for, ending with NULL; and
        its time between samples in nanoseconds, or 0. */
@@ -35,6 +39,7 @@ struct runner_options {
     int verbosity;
     bool is_prebuilt; /* the user named a module, and not a script */
     bool is_tool;
+    bool has_file_per_interval;
     bool sites_off;      /* --sites-off */
     bool allow_traps;    /* --allow-traps */
     bool no_warnings;    /* -w */
@@ -48,6 +53,12 @@ struct runner_options {
 static inline bool runner_has_targets(const struct runner_options *options)
 {
     return options->command || options->targets.count || options->cgroup;
+}
+
+/* Whether the front end asks for summaries while the script runs. */
+static inline bool runner_has_summaries(const struct runner_options *options)
+{
+    return options->interval || options->metrics_address;
 }
 
 #endif

@@ -49,4 +49,11 @@ struct session {
     struct surroundings surroundings;
 };
 
+/* Whether the helper needs its thread for timers, which makes the summaries too. */
+static inline bool session_has_timers(const struct session *session)
+{
+    return session->module.site_kinds & MODULE_KIND(PTAP_SITE_TIMER) ||
+           runner_has_summaries(session->options);
+}
+
 #endif

@@ -59,6 +59,7 @@ struct ptap_context {
     const char *error_where; /* "operator '/' at file:line:column", or NULL */
     bool is_overflow;        /* the error is that an array is full */
     bool has_exited;         /* one of its handlers has called exit() or abort() */
+    uint16_t summary;        /* the number of the summary that this handler is making, or 0 */
     char message[PTAP_MESSAGE_SIZE] __attribute__((aligned(8)));
     struct ptap_piece piece __attribute__((aligned(8))); /* it is sent with the stage */
     char stage[PTAP_STAGE_SIZE] __attribute__((aligned(8)));
@@ -68,6 +69,19 @@ struct ptap_context {
 static inline bool ptap_failed(const struct ptap_context *context)
 {
     return PTAP_UNLIKELY(context->unwinding != PTAP_GOING_ON);
+}
+
+/* For a host whose ring is full. A summary is of no use unless it is whole, so it waits a little
+   even where other output is dropped; but not again once a part of it has been lost. */
+static inline bool ptap_summary_waits(const struct ptap_context *context)
+{
+    return context->summary && !ptap_status.summary_is_cut;
+}
+
+static inline void ptap_summary_note_loss(const struct ptap_context *context)
+{
+    if (context->summary)
+        ptap_status.summary_is_cut = true;
 }
 
 /* Raises an error, unless one is already on its way. The format is that of ptap_format(). */

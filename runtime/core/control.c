@@ -16,17 +16,23 @@ void ptap_count_site_slowly(struct ptap_context *context, size_t site)
     __atomic_fetch_add(&ptap_hits.counts[row * ptap_hits.row_length + site], 1, __ATOMIC_RELAXED);
 }
 
+uint64_t ptap_site_hits(size_t site)
+{
+    uint64_t hits = 0;
+    for (size_t row = 0; row < ptap_hits.own_rows + ptap_hits.shared_rows; row++)
+        hits +=
+            __atomic_load_n(&ptap_hits.counts[row * ptap_hits.row_length + site], __ATOMIC_RELAXED);
+    return hits;
+}
+
 static bool observe(struct ptap_control *request)
 {
     uint32_t first = request->index, count = 0;
     for (; first < ptap_module.site_count && count < ptap_module.site_count - first &&
            count < PTAP_CONTROL_SITES;
          count++) {
-        const uint64_t *column = ptap_hits.counts + first + count;
         uint32_t probe = ptap_module.sites[first + count].probe;
-        uint64_t hits = 0;
-        for (size_t row = 0; row < ptap_hits.own_rows + ptap_hits.shared_rows; row++)
-            hits += __atomic_load_n(&column[row * ptap_hits.row_length], __ATOMIC_RELAXED);
+        uint64_t hits = ptap_site_hits(first + count);
         request->hits[count] =
             ptap_is_enabled(&ptap_module.probe_states[probe]) ? hits : hits | PTAP_CONTROL_UNMET;
     }

@@ -20,6 +20,8 @@ static inline void ptap_count_site(struct ptap_context *context, size_t site)
         ptap_count_site_slowly(context, site);
 }
 
+uint64_t ptap_site_hits(size_t site);
+
 /* A module's `control`. */
 bool ptap_control(struct ptap_context *context, struct ptap_control *request);
 

@@ -11,6 +11,7 @@ runtime_headers += \
 	runtime/core/procfs.h \
 	runtime/core/sink.h \
 	runtime/core/strings.h \
+	runtime/core/summaries.h \
 	runtime/core/words.h
 
 runtime_sources += \
@@ -23,4 +24,5 @@ runtime_sources += \
 	runtime/core/output.c \
 	runtime/core/procfs.c \
 	runtime/core/strings.c \
+	runtime/core/summaries.c \
 	runtime/core/timing.c

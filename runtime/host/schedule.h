@@ -1,5 +1,5 @@
-/* When the probes that belong to no thread of a target fire: begin, timers, end and error. The
-   helper and the kernel's director both run them from here. */
+/* When the probes that belong to no thread of a target fire: begin, timers, summaries, end and
+   error. The helper and the kernel's director both run them from here. */
 #ifndef PTAP_RUNTIME_HOST_SCHEDULE_H
 #define PTAP_RUNTIME_HOST_SCHEDULE_H
 
@@ -11,8 +11,9 @@
 /* What a host provides. The functions that take `data` are given that of the schedule. */
 struct ptap_schedule_operations {
     void (*run)(const void *data, const struct ptap_site *site);
+    void (*end_summary)(const void *data); /* calls that of the module */
     bool (*is_armed)(const void *data, const struct ptap_site *site);
-    /* A number that changes whenever a probe is armed. */
+    /* A number that changes whenever a probe is armed, or a summary is asked for. */
     uint32_t (*arming_changes)(const void *data);
     /* Sleeps until the time `due`, or without a limit if that is 0. It returns early, or at once,
        if the run stops or arming_changes() is no longer `changes`. */
@@ -71,15 +72,37 @@ static inline void ptap_schedule_begin(const struct ptap_schedule *schedule)
         schedule->host->run(schedule->data, site);
 }
 
-/* Runs the end probes for as long as the run has not failed, except by an overflow, and
-   then all error probes if it has failed at all. */
-static inline void ptap_schedule_end(const struct ptap_schedule *schedule)
+/* Runs the sites of a kind for as long as the run has not failed, except by an overflow. */
+static inline void ptap_schedule_run_all(const struct ptap_schedule *schedule,
+                                         enum ptap_site_kind kind)
 {
     const struct ptap_site *site = NULL;
-    __atomic_store_n(&schedule->status->phase, PTAP_PHASE_ENDING, __ATOMIC_SEQ_CST);
     while (!(ptap_schedule_failures(schedule) & PTAP_FAILURE_OTHER) &&
-           (site = ptap_schedule_next(schedule, PTAP_SITE_END, site)))
+           (site = ptap_schedule_next(schedule, kind, site)))
         schedule->host->run(schedule->data, site);
+}
+
+/* Makes the summary that the runner has asked for. False if it has asked for none. */
+static inline bool ptap_schedule_summary(const struct ptap_schedule *schedule)
+{
+    struct ptap_status *status = schedule->status;
+    uint32_t wanted = __atomic_load_n(&status->summary_wanted, __ATOMIC_SEQ_CST);
+    if (wanted == status->summary)
+        return false;
+    status->summary = wanted;
+    status->summary_is_cut = false;
+    ptap_schedule_run_all(schedule, PTAP_SITE_SUMMARY);
+    schedule->host->end_summary(schedule->data);
+    return true;
+}
+
+/* Runs the end probes and the last summary, and then all error probes if the run has failed. */
+static inline void ptap_schedule_end(const struct ptap_schedule *schedule)
+{
+    const struct ptap_site *site;
+    __atomic_store_n(&schedule->status->phase, PTAP_PHASE_ENDING, __ATOMIC_SEQ_CST);
+    ptap_schedule_run_all(schedule, PTAP_SITE_END);
+    ptap_schedule_run_all(schedule, PTAP_SITE_SUMMARY);
     if (!ptap_schedule_failures(schedule))
         return;
     for (site = NULL; (site = ptap_schedule_next(schedule, PTAP_SITE_ERROR, site));)
@@ -126,8 +149,8 @@ static inline struct ptap_timer *ptap_timers_next_due(const struct ptap_schedule
     return next;
 }
 
-/* Runs each timer probe at its own steady pace, until the run stops. `timers` is zeroed memory, or
-   as an earlier call has left it. */
+/* Runs each timer probe at its own steady pace, and summaries between them, until the run stops.
+   `timers` is zeroed memory, or as an earlier call has left it. */
 static inline void ptap_schedule_timers(const struct ptap_schedule *schedule,
                                         struct ptap_timer *timers)
 {
@@ -139,6 +162,8 @@ static inline void ptap_schedule_timers(const struct ptap_schedule *schedule,
         uint32_t changes = host->arming_changes(schedule->data);
         if (ptap_schedule_phase(schedule) != PTAP_PHASE_RUNNING ||
             (schedule->is_relieved && __atomic_load_n(schedule->is_relieved, __ATOMIC_SEQ_CST)))
+            return;
+        if (ptap_schedule_summary(schedule) && ptap_schedule_phase(schedule) != PTAP_PHASE_RUNNING)
             return;
         uint64_t now = host->now();
         struct ptap_timer *timer = ptap_timers_next_due(schedule, timers, now);

@@ -181,6 +181,10 @@ static long obey(unsigned command, void __user *argument)
     case PTAP_STOP:
         ptap_stop_running();
         return 0;
+    case PTAP_SUMMARISE:
+        smp_store_release(&ptap_status.summary_wanted, (uint16_t)(unsigned long)argument);
+        wake_up_all(&ptap_run.waits);
+        return 0;
     case PTAP_GET_PROGRESS:
         return get_progress(argument);
     case PTAP_TAKE_REQUEST:

@@ -8,6 +8,7 @@
 #include "runtime/kernel/probes/lifecycle.h"
 #include "runtime/kernel/procfs.h"
 #include "runtime/kernel/run/armed.h"
+#include "runtime/kernel/run/machine.h"
 #include "runtime/kernel/run/output.h"
 #include "runtime/kernel/run/workers.h"
 
@@ -26,6 +27,15 @@ static void run_own_site(const void *unused, const struct ptap_site *site)
     cond_resched();
 }
 
+static void end_summary(const void *unused)
+{
+    struct ptap_event event = ptap_own_event();
+    if (READ_ONCE(ptap_run.abandoned) || !ptap_event_begin(&event))
+        return;
+    ptap_machine_call(event.context, ptap_module.end_summary, ptap_worker(event.context));
+    ptap_event_end(&event);
+}
+
 static bool is_timer_armed(const void *unused, const struct ptap_site *site)
 {
     return ptap_is_armed(site);
@@ -33,7 +43,8 @@ static bool is_timer_armed(const void *unused, const struct ptap_site *site)
 
 static uint32_t count_arming_changes(const void *unused)
 {
-    return smp_load_acquire(&ptap_armed.changes);
+    return smp_load_acquire(&ptap_armed.changes) +
+           (smp_load_acquire(&ptap_status.summary_wanted) << 16);
 }
 
 static void sleep_until(const void *unused, uint64_t due, uint32_t changes)
@@ -49,6 +60,7 @@ static void sleep_until(const void *unused, uint64_t due, uint32_t changes)
 
 static const struct ptap_schedule_operations director_operations = {
     .run = run_own_site,
+    .end_summary = end_summary,
     .is_armed = is_timer_armed,
     .arming_changes = count_arming_changes,
     .sleep = sleep_until,

@@ -33,6 +33,7 @@ static size_t event_size(const struct contents *contents)
 static size_t fill(struct ptap_context *context, struct ptap_event_record *record,
                    struct ptap_event_record event, const struct contents *contents)
 {
+    event.summary = context->summary;
     event.pid = ptap_host_fact(context, PTAP_FACT_PID);
     event.tid = ptap_host_fact(context, PTAP_FACT_TID);
     const struct ptap_sample *sample = ptap_host(context)->sample;
@@ -104,8 +105,10 @@ void ptap_emit_stack(struct ptap_context *context, const char *stack, int64_t va
         ptap_error(context, "no room for another distinct stack");
     else if (ptap_stack_introduce(context, known))
         send(context,
-             (struct ptap_event_record){
-                 .kind = PTAP_EVENT_STACK, .stack = known->record.serial, .value = value},
+             (struct ptap_event_record){.kind = PTAP_EVENT_STACK,
+                                        .is_gauge = top == PTAP_TOP_GAUGE,
+                                        .stack = known->record.serial,
+                                        .value = value},
              &contents);
 }
 

@@ -9,6 +9,7 @@ enum ptap_stack_top {
     PTAP_TOP_NOTHING,
     PTAP_TOP_KERNEL, /* the kernel's frames, if the event is a sample that has some */
     PTAP_TOP_BLOCKED,
+    PTAP_TOP_GAUGE, /* nothing, and the value is a level */
 };
 
 /* The arguments are as struct ptap_event_record describes them; a span is given its start. */

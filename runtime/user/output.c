@@ -1,10 +1,12 @@
 /* The writing end of the output ring. The reader polls, so a write is usually no system call. */
 #include "abi/gaps.h"
+#include "runtime/core/context.h"
 #include "runtime/user/internal.h"
 
 enum {
     ROOM_POLL = 10 * 1000 * 1000,
     MOST_LATE_POLLS = 200,
+    MOST_SUMMARY_POLLS = 50,
     WORD = sizeof(uint64_t),
     PREFETCH_DISTANCE = 512,
 };
@@ -124,7 +126,10 @@ static __attribute__((noinline)) bool write_when_there_is_room(struct ptap_conte
                                                                const void *records, size_t size)
 {
     struct ptap_ring *ring = &ptap_user_host.ring;
-    for (unsigned late_polls = 0; may_wait(ptap_thread(context), &late_polls);) {
+    for (unsigned late_polls = 0, polls = 0;
+         may_wait(ptap_thread(context), &late_polls) ||
+         (ptap_summary_waits(context) && polls < MOST_SUMMARY_POLLS);
+         polls++) {
         if (try_to_write(context, records, size, ATTEMPT_PATIENT))
             return true;
         STORE(&ring->writers_asleep, PTAP_ASLEEP_IN_HANDLER);
@@ -132,6 +137,7 @@ static __attribute__((noinline)) bool write_when_there_is_room(struct ptap_conte
     }
     if (try_to_write(context, records, size, ATTEMPT_LAST))
         return true;
+    ptap_summary_note_loss(context);
     keep_what_matters(context, records, size);
     return false;
 }

@@ -190,3 +190,10 @@ const char *extractor_text(enum extractor extractor)
                                         "@max", "@avg",   "@variance", "@percentile"};
     return texts[extractor];
 }
+
+const char *export_text(enum ptap_metric_kind kind)
+{
+    static const char *const texts[] = {"@export_counter", "@export_gauge", "@export_histogram",
+                                        "@export_note"};
+    return texts[kind];
+}

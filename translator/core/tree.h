@@ -4,6 +4,7 @@
 #ifndef PTAP_TRANSLATOR_CORE_TREE_H
 #define PTAP_TRANSLATOR_CORE_TREE_H
 
+#include "abi/rows.h"
 #include "support/text.h"
 #include "translator/core/diagnostics.h"
 #include "translator/core/format.h"
@@ -43,6 +44,7 @@ enum node_kind {
     NODE_EXTRACT,   /* extractor(operand); number is @variance's shift, and items are
                        @percentile's part and whole */
     NODE_HISTOGRAM, /* operand, histogram. Here and above, operand is a NODE_VARIABLE or _INDEX. */
+    NODE_EXPORT,    /* @export_KIND(operand, ..., items), exported. It has the value 0. */
     NODE_EMBEDDED,  /* embedded, as an expression; also what @const("X") becomes */
 
     /* Values of the target; none is left after pass 2. The first four have a path in `items`, and
@@ -136,6 +138,13 @@ struct sort {
     int32_t part, whole;      /* of EXTRACTOR_PERCENTILE */
 };
 
+/* The metric of a NODE_EXPORT. */
+struct exported {
+    enum ptap_metric_kind kind;
+    const char *name, *labels, *unit, *help;
+    unsigned key_count;
+};
+
 /* C text, and what the comments in it declare. */
 struct embedded {
     const char *code;
@@ -201,6 +210,7 @@ struct node {
         struct print print;
         struct sort sort;
         struct embedded *embedded;
+        struct exported *exported;
         struct variable *variable; /* pass 2 */
         function_list callees;     /* pass 2: the overloads, in the order in which to try them */
         struct {
@@ -355,6 +365,12 @@ bool node_has_path(const struct node *node);
 /* Whether it is an assignment, ++ or --, which changes `left`. */
 bool node_is_update(const struct node *node);
 
+/* Whether it is a NODE_EXPORT whose operand is a whole array. */
+static inline bool exports_array(const struct node *node)
+{
+    return node->kind == NODE_EXPORT && node->exported->key_count && !node->items.count;
+}
+
 bool operator_compares(enum operator_kind kind);
 /* The result of a comparison, given the sign of the difference between its operands. */
 bool operator_accepts_order(enum operator_kind kind, int order);
@@ -363,6 +379,7 @@ bool operator_accepts_order(enum operator_kind kind, int order);
 const char *operator_text(enum operator_kind kind);
 const char *type_text(enum type type);
 const char *extractor_text(enum extractor extractor);
+const char *export_text(enum ptap_metric_kind kind);
 
 /* These add script text that parses to the same thing. */
 void print_node(struct text *text, const struct node *node);

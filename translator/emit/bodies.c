@@ -241,13 +241,16 @@ static void emit_handler_body(struct emitter *emitter, const struct handler *han
     if (body->is_frequent)
         line(emitter, "PTAP_HAS_NO_ERROR();");
     emit_folds(emitter, handler);
+    if (is_summary(handler)) {
+        line(emitter, "ptap_summary_enter(context);");
+        emit_metrics(emitter, handler);
+    }
     emit_counted(emitter, handler->body, false);
     struct text script = body->code;
     body->code = before;
     if (body->spends_actions)
         line(emitter, "context->actions = %s;",
-             limit_name(handler_company(handler) == COMPANY_NONE ? LIMIT_ACTIONS_ALONE
-                                                                 : LIMIT_ACTIONS));
+             limit_name(may_run_alone(handler) ? LIMIT_ACTIONS_ALONE : LIMIT_ACTIONS));
     text_add(&body->code, text_string(&script));
     text_release(&script);
     label(emitter, "out");
@@ -263,6 +266,8 @@ static void emit_handler_body(struct emitter *emitter, const struct handler *han
         line(emitter, "ptap_end_tallies_on_exit(context);");
     if (body->must_finish)
         emit_finish(emitter, handler);
+    if (is_summary(handler))
+        line(emitter, "ptap_summary_leave(context);");
     VECTOR_EACH (probe, &handler->affected)
         line(emitter, "condition_%" PRIu32 "(context);", (*probe)->index);
 }
@@ -274,6 +279,16 @@ static const char *site_number(struct emitter *emitter, const struct handler *ha
         return c_format(emitter, "%zu", emitter->sites_passed);
     return emitter->program->patterns.count ? "context->host.site->number"
                                             : "context->host.site - ptap_module.sites";
+}
+
+/* Live control and scrapes show these counts. */
+static bool is_counted(const struct site *site)
+{
+    if (site->is_model)
+        return site->kind != PTAP_SITE_BEGIN;
+    return site->object != PTAP_NONE || site->kind == PTAP_SITE_SYSCALL ||
+           site->kind == PTAP_SITE_SYSCALL_RETURN || site->kind == PTAP_SITE_PROFILE ||
+           site->kind == PTAP_SITE_KPROBE || site->kind == PTAP_SITE_KPROBE_RETURN;
 }
 
 static void emit_handler(struct emitter *emitter, const struct handler *handler)
@@ -289,7 +304,7 @@ static void emit_handler(struct emitter *emitter, const struct handler *handler)
     if (depends_on_tallies(emitter, handler))
         line(emitter, "ptap_host_settle_tallies(context);");
     const struct site *site = handler->sites.count ? handler->sites.items[0] : NULL;
-    if (site && (site->is_model ? site->kind != PTAP_SITE_BEGIN : site->object != PTAP_NONE))
+    if (site && is_counted(site))
         line(emitter, "ptap_count_site(context, %s);", site_number(emitter, handler));
     if (emitter->options->timing)
         line(emitter, "uint64_t started = ptap_machine_cycles();");

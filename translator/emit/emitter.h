@@ -54,7 +54,7 @@ struct function_plan {
 /* With what a handler can run at the same time. */
 enum company {
     COMPANY_NONE,     /* begin, end and error */
-    COMPANY_RARE,     /* timers, and the starts and ends of processes and threads */
+    COMPANY_RARE,     /* timers, summaries, and the starts and ends of processes and threads */
     COMPANY_FREQUENT, /* events in the target's code */
 };
 
@@ -164,6 +164,9 @@ bool may_exit(const struct emitter *emitter, struct node *code);
 void find_thread_keys(struct emitter *emitter);
 void plan_locks(struct emitter *emitter);
 enum company handler_company(const struct handler *handler);
+bool is_summary(const struct handler *handler);
+/* Whether it can run after the end of the probing, as an end probe or the last summary. */
+bool may_run_alone(const struct handler *handler);
 /* Returns false, having written nothing, if the handler needs no lock. */
 bool emit_lock(struct emitter *emitter, const struct handler *handler);
 /* `is_settled` says that ptap_is_settled() holds there. */
@@ -240,6 +243,12 @@ const char *extractor_name(enum extractor extractor, const struct variable *vari
 void fail_if_empty(struct emitter *emitter, const char *statistic, const struct node *node);
 struct c_value emit_extraction(struct emitter *emitter, const struct node *node);
 struct c_value emit_bucket(struct emitter *emitter, const struct node *node);
+
+/* exports.c */
+
+struct c_value emit_export(struct emitter *emitter, const struct node *node);
+/* At the start of a summary probe: declares the metrics that its own code exports. */
+void emit_metrics(struct emitter *emitter, const struct handler *handler);
 
 /* printing.c, regexes.c, calls.c, statements.c */
 

@@ -288,6 +288,8 @@ struct c_value emit_value(struct emitter *emitter, const struct node *node)
         return emit_print(emitter, node);
     case NODE_EXTRACT:
         return emit_extraction(emitter, node);
+    case NODE_EXPORT:
+        return emit_export(emitter, node);
     case NODE_EMBEDDED:
         return emit_embedded_value(emitter, node);
     default:

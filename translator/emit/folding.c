@@ -65,7 +65,7 @@ static void empty_shards(struct emitter *emitter, const struct handler *handler,
 {
     const struct lock_group *group = group_of(emitter, global);
     const char *name = global->identifier;
-    bool may_be_over = group->has_collectors && handler_company(handler) == COMPANY_NONE;
+    bool may_be_over = group->has_collectors && may_run_alone(handler);
     if (may_be_over)
         line(emitter, "if (!is_over[%" PRIu32 "]) {", group->collectors_lock);
     if (global->key_count && collects(emitter, handler, group)) {
@@ -93,12 +93,14 @@ void emit_folds(struct emitter *emitter, const struct handler *handler)
     VECTOR_EACH (global, &folded)
         empty_shards(emitter, handler, *global);
     group_list groups = groups_of(emitter, handler);
+    /* A summary has no place among the lines that hits print, so they need not wait for it. */
+    bool lets_output_pass = is_summary(handler) && !may_exit(emitter, handler->body);
     VECTOR_EACH (group, &groups)
         if (collects(emitter, handler, *group))
             line(emitter,
                  "ptap_unlock_ranges(context, locks, (const uint32_t[]){%" PRIu32
-                 ", PTAP_SHARDS}, 1);",
-                 (*group)->first_lock);
+                 ", PTAP_SHARDS + %d}, 1);",
+                 (*group)->first_lock, lets_output_pass);
     bool may_fail = false;
     VECTOR_EACH (global, &folded) {
         const char *name = (*global)->identifier;
@@ -109,7 +111,7 @@ void emit_folds(struct emitter *emitter, const struct handler *handler)
              name);
         locate_overflow(emitter, *global);
     }
-    if (may_fail && handler_company(handler) == COMPANY_NONE)
+    if (may_fail && may_run_alone(handler))
         line(emitter, "ptap_settle(context);");
     else if (may_fail)
         check(emitter, NULL);

@@ -5,6 +5,7 @@ libptap_a_SOURCES += \
 	translator/emit/emit.c \
 	translator/emit/emit.h \
 	translator/emit/emitter.h \
+	translator/emit/exports.c \
 	translator/emit/expressions.c \
 	translator/emit/folding.c \
 	translator/emit/globals.c \

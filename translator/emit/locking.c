@@ -23,6 +23,7 @@ enum company handler_company(const struct handler *handler)
     case PTAP_SITE_PROCFS_READ:
     case PTAP_SITE_PROCFS_WRITE:
     case PTAP_SITE_INPUT:
+    case PTAP_SITE_SUMMARY:
     case PTAP_SITE_PROFILE:
     case PTAP_SITE_PROCESS_BEGIN:
     case PTAP_SITE_PROCESS_END:
@@ -33,6 +34,16 @@ enum company handler_company(const struct handler *handler)
     default:
         return COMPANY_FREQUENT;
     }
+}
+
+bool is_summary(const struct handler *handler)
+{
+    return handler->sites.count && handler->sites.items[0]->kind == PTAP_SITE_SUMMARY;
+}
+
+bool may_run_alone(const struct handler *handler)
+{
+    return handler_company(handler) == COMPANY_NONE || is_summary(handler);
 }
 
 /* How handlers use one global, as enum access. The globals of a group form a tree. */
@@ -239,7 +250,7 @@ group_list groups_of(struct emitter *emitter, const struct handler *handler)
     return groups;
 }
 
-static void lock_ranges(struct emitter *emitter, const group_list *groups)
+static void lock_ranges(struct emitter *emitter, const group_list *groups, const char *function)
 {
     struct text ranges = {0};
     size_t count = groups->count;
@@ -253,7 +264,7 @@ static void lock_ranges(struct emitter *emitter, const group_list *groups)
                         group_size(*group));
     line(emitter, "static const uint32_t lock_ranges[] = {%s};", text_string(&ranges));
     text_release(&ranges);
-    line(emitter, "if (!ptap_lock_ranges(context, locks, lock_ranges, %zu))", count);
+    line(emitter, "if (!%s(context, locks, lock_ranges, %zu))", function, count);
 }
 
 static bool is_keyed(const struct lock_group *group)
@@ -272,8 +283,13 @@ bool emit_lock(struct emitter *emitter, const struct handler *handler)
     if (!groups.count)
         return false;
     const struct lock_group *group = groups.items[0];
+    if (is_summary(handler)) {
+        lock_ranges(emitter, &groups, "ptap_summary_lock");
+        line(emitter, "    return;");
+        return true;
+    }
     if (handler_company(handler) == COMPANY_RARE) {
-        lock_ranges(emitter, &groups);
+        lock_ranges(emitter, &groups, "ptap_lock_ranges");
     } else if (is_keyed(group)) {
         line(emitter, "uint32_t own_shard = context->shard;");
         line(emitter, "struct ptap_lock *lock = ptap_lock_shard_of(context, &locks[%u], %s);",

@@ -159,6 +159,12 @@ static void visit_parts(struct flow *flow, struct node *node)
         if (node->value)
             give_text(flow, place_of(node->value));
         break;
+    case NODE_EXPORT:
+        if (!exports_array(node))
+            break;
+        for (unsigned column = 0; column <= node->exported->key_count; column++)
+            give_text(flow, column_of(node->operand, column));
+        return;
     case NODE_EMBEDDED:
         visit_embedded(flow, node->embedded);
         break;

@@ -48,6 +48,8 @@ static bool note_node(struct node *node, void *data)
     if ((is_element || (node->kind == NODE_FOREACH && !node->limit)) &&
         node->base->kind == NODE_VARIABLE && is_slice(&node->items))
         want_index(emitter, node->base->variable, given_keys(&node->items));
+    if (exports_array(node))
+        emitter->globals[node->operand->variable->index].is_walked = true;
     if (node->kind != NODE_CALL)
         return true;
     VECTOR_EACH (callee, &node->callees) {

@@ -54,7 +54,7 @@ const char *kind_text(struct emitter *emitter, enum ptap_site_kind kind)
         NAMED(PTAP_SITE_KPROBE_RETURN),  NAMED(PTAP_SITE_PROFILE),
         NAMED(PTAP_SITE_DATA),           NAMED(PTAP_SITE_THREAD_FINAL),
         NAMED(PTAP_SITE_PROCFS_READ),    NAMED(PTAP_SITE_PROCFS_WRITE),
-        NAMED(PTAP_SITE_INPUT),
+        NAMED(PTAP_SITE_INPUT),          NAMED(PTAP_SITE_SUMMARY),
     };
     return names[kind] ? names[kind] : c_format(emitter, "%d", kind);
 }
@@ -241,6 +241,7 @@ void add_description(struct emitter *emitter, struct text *output, uint64_t stac
                     "    .status = &ptap_status,\n"
                     "    .start = start_module,\n"
                     "    .control = ptap_control,\n"
+                    "    .end_summary = ptap_end_summary,\n"
                     "    .hits = &ptap_hits,\n"
                     "%s};\n",
                     emitter->lock_count, patterns);

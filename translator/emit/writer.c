@@ -151,6 +151,8 @@ static const char *describe(struct emitter *emitter, const struct node *node)
         return c_format(emitter, "operator '%s=' at ", operator_text(node->operation));
     case NODE_EXTRACT:
         return c_format(emitter, "operator '%s' at ", extractor_text(node->extractor));
+    case NODE_EXPORT:
+        return c_format(emitter, "operator '%s' at ", export_text(node->exported->kind));
     default:
         return "";
     }

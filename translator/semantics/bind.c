@@ -335,6 +335,10 @@ static void bind_node(struct binder *binder, struct node *node)
     if (node->kind == NODE_ASSIGN && node->operation == OPERATOR_SAMPLE &&
         indexes_local(binder, node->left))
         return bind_keyed(binder, node->left, 1, false);
+    if (node->kind == NODE_EXPORT && !binder->body->locals)
+        refuse(binder, node, "a probe's condition cannot export a metric");
+    if (exports_array(node))
+        return bind_variable(binder, node->operand, node->exported->key_count);
     switch (node->kind) {
     case NODE_VARIABLE:
         return bind_variable(binder, node, 0);

@@ -20,7 +20,8 @@ static bool acts(const struct node *node)
             if (!(*callee)->facts->is_pure)
                 return true;
     return (node->kind == NODE_PRINT && !node->print.to_string) || node->kind == NODE_MATCH ||
-           (node->kind == NODE_EMBEDDED && !node->embedded->pure) || node->kind == NODE_NEXT;
+           node->kind == NODE_EXPORT || (node->kind == NODE_EMBEDDED && !node->embedded->pure) ||
+           node->kind == NODE_NEXT;
 }
 
 static bool find_effect(struct node *node, void *data)

@@ -328,8 +328,11 @@ static size_t derive_match(struct elaboration *elaboration, struct step step,
         report_overflow(elaboration, step.point->span, PROBES_MAX, "probe points");
     if (elaboration->overflowed)
         return 0;
+    /* SystemTap leaves the name `summary` to scripts, so an alias of that name has it to itself. */
+    bool is_hidden =
+        match->tree->aliases.count && strcmp(match->point->components.items->name, "summary") == 0;
     VECTOR_EACH (family, &match->tree->families)
-        if (match->length == match->point->components.count)
+        if (match->length == match->point->components.count && !is_hidden)
             count += derive_family(elaboration, &step, *family, problem);
     VECTOR_EACH (alias, &match->tree->aliases)
         count += derive_alias(elaboration, &step, alias, match);

@@ -178,7 +178,7 @@ static const struct handler *first_with_code(const struct elaboration *elaborati
 
 static bool is_session_family(const char *name)
 {
-    static const char *const names[] = {"begin", "end", "error", "never", "timer"};
+    static const char *const names[] = {"begin", "end", "error", "never", "summary", "timer"};
     for (size_t index = 0; index < COUNT_OF(names); index++)
         if (strcmp(name, names[index]) == 0)
             return true;

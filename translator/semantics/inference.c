@@ -184,6 +184,19 @@ static void infer_children(struct inference *inference, struct node *node)
         infer(inference, *place);
 }
 
+static struct cell *infer_export(struct inference *inference, struct node *node)
+{
+    enum ptap_metric_kind kind = node->exported->kind;
+    require(inference,
+            kind == PTAP_METRIC_HISTOGRAM ? TYPE_STATISTIC
+            : kind == PTAP_METRIC_NOTE    ? TYPE_STRING
+                                          : TYPE_LONG,
+            node->operand, node);
+    VECTOR_EACH (key, &node->items)
+        infer(inference, *key);
+    return new_cell(inference, TYPE_LONG, node);
+}
+
 static void infer_foreach(struct inference *inference, struct node *node)
 {
     struct cell *value = infer_keys(inference, node->base, &node->keys->items);
@@ -269,6 +282,8 @@ static struct cell *infer(struct inference *inference, struct node *node)
         VECTOR_EACH (item, &node->items)
             require(inference, TYPE_LONG, *item, node);
         return new_cell(inference, TYPE_LONG, node);
+    case NODE_EXPORT:
+        return infer_export(inference, node);
     case NODE_EMBEDDED:
         return new_cell(inference, node->embedded->string ? TYPE_STRING : TYPE_LONG, node);
     default:

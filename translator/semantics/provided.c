@@ -37,7 +37,7 @@ static bool note_uses(struct node *node, void *data)
     mark(provision, node, IS_SEEN);
     if (node_is_update(node) || node->kind == NODE_DELETE || node->kind == NODE_INDEX ||
         node->kind == NODE_IN || node->kind == NODE_FOREACH || node->kind == NODE_EXTRACT ||
-        node->kind == NODE_HISTOGRAM)
+        node->kind == NODE_HISTOGRAM || node->kind == NODE_EXPORT)
         mark(provision, node->left, IS_CHANGED);
     if (node->kind == NODE_FOREACH || node->kind == NODE_TRY)
         mark(provision, node->value, IS_CHANGED);

@@ -1,6 +1,7 @@
 /* Writes the inferred types into variables, functions and nodes, and reports those that are needed
    but unknown. Also records what each statistic must gather. */
 #include "translator/semantics/elaboration.h"
+#include <string.h>
 
 struct typing {
     struct elaboration *elaboration;
@@ -129,6 +130,38 @@ static void settle_statistic(struct typing *typing, struct node *node)
         record_extractor(typing, node, variable);
 }
 
+/* Rows of one name are merged, so they must be of one metric. */
+static void check_export(struct typing *typing, const struct node *node)
+{
+    static const char owner;
+    const struct exported *metric = node->exported;
+    void **slot = scoped_slot(typing->elaboration, &owner, metric->name);
+    const struct node *first = *slot = *slot ?: (void *)node;
+    if (first->exported->kind == metric->kind &&
+        strcmp(first->exported->labels, metric->labels) == 0 &&
+        strcmp(first->exported->unit, metric->unit) == 0)
+        return;
+    struct diagnostics *diagnostics = typing->elaboration->diagnostics;
+    struct diagnostic *error = diagnostic_new(
+        diagnostics, node->span, "the metric '%s' must always have the same kind, labels and unit",
+        metric->name);
+    diagnostic_note(error, first->span, "it is first exported here");
+    diagnostic_report(diagnostics, error);
+}
+
+static void settle_export(struct typing *typing, struct node *node)
+{
+    struct variable *variable = variable_of(node->operand);
+    check_export(typing, node);
+    settle_place(typing, node->operand);
+    VECTOR_EACH (key, &node->items)
+        settle(typing, *key, true);
+    if (variable && node->exported->kind == PTAP_METRIC_HISTOGRAM)
+        variable->extractors |= 1U << EXTRACTOR_PERCENTILE;
+    else if (node->exported->kind == PTAP_METRIC_HISTOGRAM)
+        refuse(typing, node->operand, "expected a statistic: a global or an array's element");
+}
+
 static void settle_embedded(struct typing *typing, const struct embedded *embedded)
 {
     VECTOR_EACH (global, &embedded->globals) {
@@ -202,6 +235,8 @@ static void settle(struct typing *typing, struct node *node, bool is_used)
     }
     if (node->kind == NODE_EXTRACT || node->kind == NODE_HISTOGRAM)
         settle_statistic(typing, node);
+    else if (node->kind == NODE_EXPORT)
+        settle_export(typing, node);
     else if (node->kind == NODE_EMBEDDED)
         settle_embedded(typing, node->embedded);
     else

@@ -41,6 +41,9 @@ struct node *build_subscript(struct parser *parser, struct node *base, const str
 struct node *build_pretty(struct parser *parser, struct node *base, const struct token *dollars);
 struct node *build_address(struct parser *parser, const struct token *symbol, struct node *base);
 bool is_print_name(const char *name);
+/* Completes a NODE_EXPORT, whose arguments have the right shape. */
+void build_export(struct parser *parser, struct node *node, const struct token *name,
+                  const node_list *arguments);
 enum extractor extractor_named(const char *name);
 /* The part and the whole, from one argument or two. */
 node_list build_percentile(struct parser *parser, struct node *const *arguments, size_t count);

@@ -99,6 +99,9 @@ struct at_operator {
     const char *usage;
 };
 
+#define EXPORT_SHAPE "ESsseeeeeeeee"
+#define EXPORT_USAGE ", \"NAME{LABEL,...}\"[, \"UNIT\"[, \"HELP\"[, KEY...]]]"
+
 static const struct at_operator at_operators[] = {
     {"@count", NODE_EXTRACT, "E", "STATISTIC"},
     {"@sum", NODE_EXTRACT, "E", "STATISTIC"},
@@ -109,6 +112,10 @@ static const struct at_operator at_operators[] = {
     {"@percentile", NODE_EXTRACT, "EEe", "STATISTIC, PART[, WHOLE]"},
     {"@hist_log", NODE_HISTOGRAM, "E", "STATISTIC"},
     {"@hist_linear", NODE_HISTOGRAM, "ENNN", "STATISTIC, LOW, HIGH, STEP"},
+    {"@export_counter", NODE_EXPORT, EXPORT_SHAPE, "NUMBER" EXPORT_USAGE},
+    {"@export_gauge", NODE_EXPORT, EXPORT_SHAPE, "NUMBER" EXPORT_USAGE},
+    {"@export_histogram", NODE_EXPORT, EXPORT_SHAPE, "STATISTIC" EXPORT_USAGE},
+    {"@export_note", NODE_EXPORT, EXPORT_SHAPE, "STRING" EXPORT_USAGE},
     {"@cast", NODE_CAST, "ESs", "POINTER, \"TYPE\"[, \"MODULE\"]"},
     {"@var", NODE_AT_VAR, "Ss", "\"NAME\"[, \"MODULE\"]"},
     {"@entry", NODE_ENTRY, "E", "EXPRESSION"},
@@ -224,6 +231,9 @@ static void complete_operator(struct parser *parser, struct node *node, const st
         if (count > 1)
             node->histogram = (struct histogram){HISTOGRAM_LINEAR, items[1]->number,
                                                  items[2]->number, items[3]->number};
+        break;
+    case NODE_EXPORT:
+        build_export(parser, node, name, arguments);
         break;
     case NODE_CAST:
         node->operand = items[0];

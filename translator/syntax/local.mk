@@ -4,6 +4,7 @@ BUILT_SOURCES += translator/syntax/grammar.h
 libptap_a_SOURCES += \
 	translator/syntax/build.h \
 	translator/syntax/build_calls.c \
+	translator/syntax/build_exports.c \
 	translator/syntax/build_expressions.c \
 	translator/syntax/build_items.c \
 	translator/syntax/build_statements.c \

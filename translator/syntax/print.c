@@ -108,6 +108,19 @@ static void print_statistic(struct text *text, const struct node *node)
     text_add_character(text, ')');
 }
 
+static void print_export(struct text *text, const struct node *node)
+{
+    const struct exported *metric = node->exported;
+    text_add(text, export_text(metric->kind));
+    print_between(text, "(", node->operand, "");
+    text_add_format(text, metric->key_count ? ", \"%s{%s}\", " : ", \"%s%s\", ", metric->name,
+                    metric->labels);
+    print_string_literal(text, metric->unit);
+    text_add(text, ", ");
+    print_string_literal(text, metric->help);
+    print_list(text, node->items.count ? ", " : "", &node->items, ")");
+}
+
 static void print_operation(struct text *text, const struct node *node)
 {
     const char *symbol = node->kind == NODE_TERNARY ? "" : operator_text(node->operation);
@@ -167,6 +180,8 @@ void print_node(struct text *text, const struct node *node)
     case NODE_EXTRACT:
     case NODE_HISTOGRAM:
         return print_statistic(text, node);
+    case NODE_EXPORT:
+        return print_export(text, node);
     case NODE_EMBEDDED:
         return text_add_format(text, "%%{%s%%}", node->embedded->code);
     case NODE_TARGET:

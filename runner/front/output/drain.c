@@ -2,6 +2,7 @@
    before they are looked at, and nothing in them is a pointer or a path. */
 #include "runner/front/output/drain.h"
 
+#include "runner/front/output/summaries.h"
 #include "runner/front/output/trace.h"
 #include "runner/front/snapshots/snapshots.h"
 #include "runner/session/report.h"
@@ -177,6 +178,12 @@ static void take_record(struct front *front, uint32_t kind, const char *bytes, s
     case PTAP_RECORD_EVENT:
         front->damaged_bytes += view_event(&front->view, bytes, size) ? 0 : size;
         break;
+    case PTAP_RECORD_ROWS:
+        front->damaged_bytes += view_rows(&front->view, bytes, size) ? 0 : size;
+        break;
+    case PTAP_RECORD_SUMMARY_END:
+        front->damaged_bytes += summaries_end(front, bytes, size) ? 0 : size;
+        break;
     case PTAP_RECORD_TRACE:
         await_site(front, bytes, size);
         trace_print(front, bytes, size);
@@ -258,6 +265,7 @@ static void *drain_run(void *data)
     for (uint64_t left = commons->ring_size;;) {
         SHARED_SET(ring->reader_asleep, 1);
         bool over = take_messages(front);
+        uint64_t leisure = over ? 0 : summaries_attend(front);
         uint64_t waiting = SHARED_GET(ring->head) - front->tail, before = front->tail;
         /* Following close behind a writer takes its cache lines away, and makes many small writes.
          */
@@ -270,7 +278,7 @@ static void *drain_run(void *data)
             nap_time = SHORTEST_NAP;
         } else if (!over) {
             write_out(front, 0);
-            nap(front, nap_time);
+            nap(front, leisure < (uint64_t)nap_time ? (int64_t)leisure : nap_time);
             nap_time = nap_time < LONGEST_NAP / 2 ? 2 * nap_time : LONGEST_NAP;
         }
         if (front->sink.error && !asked_to_stop)

@@ -4,10 +4,19 @@
 #ifndef PTAP_RUNNER_FRONT_OUTPUT_FRONT_H
 #define PTAP_RUNNER_FRONT_OUTPUT_FRONT_H
 
+#include "runner/front/http/server.h"
 #include "runner/front/output/lines.h"
 #include "runner/session/session.h"
 
 #include <pthread.h>
+
+/* See summaries.h. */
+struct summaries {
+    unsigned count, awaited; /* the second is the number of the one under way, or 0 */
+    bool is_for_interval;
+    uint64_t deadline; /* for that one */
+    uint64_t due;      /* when the interval ends */
+};
 
 struct front {
     struct session *session;
@@ -27,6 +36,8 @@ struct front {
     struct sink sink;
     struct names names;
     struct view view;
+    struct summaries summaries;
+    struct server *server;       /* NULL without --metrics */
     struct snapshots *snapshots; /* NULL until a snapshot has come */
     struct lines lines;
     struct table warnings;

@@ -63,6 +63,7 @@ static void write_event(struct view *view, const struct view_event *event)
 static void finish(struct view *view)
 {
     text_add(&view->out, view->written ? "\n]\n" : "[]\n");
+    view->written = 0;
 }
 
 const struct format_operations chrome_format = {

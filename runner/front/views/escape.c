@@ -101,3 +101,16 @@ void escape_plain(struct text *text, const char *string)
 {
     escape(text, string, strlen(string), "", add_plain);
 }
+
+static void add_prometheus(struct text *text, char character)
+{
+    if (character < ' ')
+        text_add_character(text, ' ');
+    else
+        text_add_bytes(text, (char[]){'\\', character}, 2);
+}
+
+void escape_prometheus(struct text *text, const char *string, bool is_label)
+{
+    escape(text, string, strlen(string), is_label ? "\"\\" : "\\", add_prometheus);
+}

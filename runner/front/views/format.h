@@ -5,31 +5,15 @@
 #define PTAP_RUNNER_FRONT_VIEWS_FORMAT_H
 
 #include "runner/front/names/names.h"
+#include "runner/front/results/metrics.h"
 #include "runner/front/views/sink.h"
 #include "runner/front/views/subject.h"
-
-/* A struct ptap_stack_record; or names between semicolons, the outermost first. */
-struct stack {
-    const char *bytes;
-    size_t size;
-    bool is_named;
-};
 
 struct view_event {
     struct ptap_event_record record; /* an END has its span's length as its value */
     const char *name, *detail;
     struct stack stack;
     size_t depth; /* how many of the thread's spans are open around it */
-};
-
-struct metric {
-    const char *name, *unit;
-    struct table weights; /* a struct weight for each stack, by its bytes */
-};
-
-struct weight {
-    struct stack stack;
-    int64_t value;
 };
 
 struct view {
@@ -46,8 +30,19 @@ struct view {
     uint64_t written;   /* the format's own count */
     bool has_failed;    /* the format has reported an error */
     struct subject subject;
-    VECTOR(struct metric) metrics;
-    struct arena arena;
+    /* What `finish` writes: the results of this interval, or else of the run. */
+    metric_list metrics, rows;
+    uint64_t start, end; /* of that time */
+    bool is_interval;
+    uint64_t first_start;   /* of the first interval */
+    uint64_t size_at_start; /* of the sink */
+    struct arena arena;     /* it lasts as long as they do */
+
+    metric_list summary; /* as far as it has come */
+    unsigned summary_number;
+    metric_list previous;  /* the summary at the end of the last interval */
+    metric_list earlier;   /* for text: all else that the earlier intervals had */
+    metric_list *streamed; /* see streams.h; or NULL */
 };
 
 struct format_operations {
@@ -59,6 +54,7 @@ struct format_operations {
     /* If this is NULL, text goes to standard error. */
     void (*line)(struct view *view, const char *bytes, size_t size);
     void (*event)(struct view *view, const struct view_event *event);
+    /* At the end; and before that, after each interval. */
     void (*finish)(struct view *view);
 };
 

@@ -1,5 +1,6 @@
-/* --format=json: an object on a line for each line of text, stack and event. */
+/* --format=json: an object on a line for each line of text, stack, event and row. */
 #include "runner/front/views/json.h"
+#include "runner/front/results/rows.h"
 #include "runner/front/views/escape.h"
 #include "runner/front/views/format.h"
 #include "runner/front/views/frames.h"
@@ -90,5 +91,66 @@ static void write_event(struct view *view, const struct view_event *event)
     text_add(out, "}\n");
 }
 
+static void add_histogram(struct text *out, const struct histogram_row *row)
+{
+    json_add_number(out, "count", row->count, 0);
+    json_add_number(out, "min", row->min, 0);
+    json_add_number(out, "p50", histogram_percentile(row, 50, 100), 0);
+    json_add_number(out, "p90", histogram_percentile(row, 90, 100), 0);
+    json_add_number(out, "p99", histogram_percentile(row, 99, 100), 0);
+    json_add_number(out, "p999", histogram_percentile(row, 999, 1000), 0);
+    json_add_number(out, "max", row->max, 0);
+    text_add(out, ",\"buckets\":[");
+    VECTOR_EACH (bucket, &row->buckets) {
+        struct ptap_fine_bounds bounds = ptap_fine_bounds(bucket->number);
+        text_add_format(out, "%s[%" PRId64 ",%" PRId64 ",%" PRId64 "]",
+                        bucket == row->buckets.items ? "" : ",", bounds.least, bounds.greatest,
+                        bucket->count);
+    }
+    text_add_character(out, ']');
+}
+
+static void start_result(struct view *view, const char *type)
+{
+    text_add_format(&view->out, "{\"type\":\"%s\"", type);
+    json_add_number(&view->out, "time", (int64_t)view->start, 0);
+    json_add_number(&view->out, "duration", (int64_t)(view->end - view->start), 0);
+}
+
+static void write_rows(struct view *view, const struct metric *metric)
+{
+    static const char *const kinds[PTAP_METRIC_KINDS] = {"counter", "gauge", "histogram", "note"};
+    struct text *out = &view->out;
+    struct unit unit = unit_of(metric);
+    TABLE_EACH (entry, &metric->weights) {
+        const struct weight *row = entry->value;
+        start_result(view, "row");
+        add_member(out, "metric", metric->name);
+        add_member(out, "kind", kinds[metric->kind]);
+        add_member(out, "unit", unit.name);
+        text_add(out, ",\"labels\":{");
+        LABEL_EACH (label, metric, row) {
+            text_add_format(out, "%s\"%.*s\":", label.name == metric->labels ? "" : ",",
+                            label.name_length, label.name);
+            escape_json(out, label.value);
+        }
+        text_add_character(out, '}');
+        json_add_number(out, "value", row->value, 0);
+        if (row->histogram)
+            add_histogram(out, row->histogram);
+        text_add(out, "}\n");
+    }
+}
+
+static void finish(struct view *view)
+{
+    VECTOR_EACH (metric, &view->rows)
+        write_rows(view, metric);
+    if (!view->is_interval)
+        return;
+    start_result(view, "interval");
+    text_add(&view->out, "}\n");
+}
+
 const struct format_operations json_format = {
-    .name = "json", .line = write_line, .event = write_event};
+    .name = "json", .line = write_line, .event = write_event, .finish = finish};

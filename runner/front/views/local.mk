@@ -15,12 +15,17 @@ libptap_a_SOURCES += \
 	runner/front/views/places.c \
 	runner/front/views/places.h \
 	runner/front/views/pprof.c \
+	runner/front/views/pprof.h \
 	runner/front/views/profile.c \
 	runner/front/views/profile.h \
 	runner/front/views/sink.c \
 	runner/front/views/sink.h \
+	runner/front/views/streams.c \
+	runner/front/views/streams.h \
 	runner/front/views/subject.c \
 	runner/front/views/subject.h \
+	runner/front/views/tables.c \
+	runner/front/views/tables.h \
 	runner/front/views/text.c \
 	runner/front/views/view.c \
 	runner/front/views/view.h

@@ -1,12 +1,14 @@
 /* --format=pprof: a Profile of pprof's profile.proto, compressed with gzip. The fields of a
    message may come in any order, so each string, function and location is written when first met.
  */
+#include "runner/front/views/pprof.h"
 #include "runner/front/views/escape.h"
 #include "runner/front/views/format.h"
 #include "runner/front/views/frames.h"
 
 #include <string.h>
 #define ZLIB_CONST
+#include <time.h>
 #include <zlib.h>
 
 enum profile_field {
@@ -16,6 +18,10 @@ enum profile_field {
     PROFILE_LOCATION,
     PROFILE_FUNCTION,
     PROFILE_STRING,
+    PROFILE_TIME = 9,
+    PROFILE_DURATION,
+    PROFILE_PERIOD_TYPE,
+    PROFILE_PERIOD,
     PROFILE_DEFAULT_SAMPLE_TYPE = 14,
 };
 
@@ -163,12 +169,13 @@ static void add_sample(struct writer *writer, struct view *view, const struct me
     add_part(&writer->profile, PROFILE_SAMPLE, &sample);
 }
 
-static void add_sample_type(struct writer *writer, const char *name, const char *unit)
+static void add_type(struct writer *writer, enum profile_field field, const char *name,
+                     const char *unit)
 {
     struct text type = {0};
     add_number(&type, TYPE_NAME, string_index(writer, name));
     add_number(&type, TYPE_UNIT, string_index(writer, unit));
-    add_part(&writer->profile, PROFILE_SAMPLE_TYPE, &type);
+    add_part(&writer->profile, field, &type);
 }
 
 /* Without the memory to compress it the profile stays as it is, which pprof reads too. */
@@ -193,13 +200,22 @@ static void add_compressed(struct text *out, const struct text *profile)
     deflateEnd(&stream);
 }
 
-static void finish(struct view *view)
+void pprof_write(struct view *view, struct text *out, uint64_t duration, int64_t period)
 {
     struct writer writer = {0};
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
     string_index(&writer, "");
+    add_number(&writer.profile, PROFILE_TIME, now.tv_sec * 1000000000ULL + now.tv_nsec - duration);
+    add_number(&writer.profile, PROFILE_DURATION, duration);
+    if (view->metrics.count) {
+        add_type(&writer, PROFILE_PERIOD_TYPE, view->metrics.items->name,
+                 view->metrics.items->unit);
+        add_number(&writer.profile, PROFILE_PERIOD, period ?: 1);
+    }
     add_program(&writer, view->names);
     VECTOR_EACH (metric, &view->metrics) {
-        add_sample_type(&writer, metric->name, metric->unit);
+        add_type(&writer, PROFILE_SAMPLE_TYPE, metric->name, metric->unit);
         TABLE_EACH (entry, &metric->weights)
             add_sample(&writer, view, metric, ((const struct weight *)entry->value)->stack);
     }
@@ -207,14 +223,19 @@ static void finish(struct view *view)
         uint64_t first = string_index(&writer, view->metrics.items->name);
         add_number(&writer.profile, PROFILE_DEFAULT_SAMPLE_TYPE, first);
     } else {
-        add_sample_type(&writer, "samples", "count");
+        add_type(&writer, PROFILE_SAMPLE_TYPE, "samples", "count");
     }
-    add_compressed(&view->out, &writer.profile);
+    add_compressed(out, &writer.profile);
     text_release(&writer.profile);
     table_release(&writer.strings);
     table_release(&writer.mappings);
     table_release(&writer.functions);
     table_release(&writer.locations);
+}
+
+static void finish(struct view *view)
+{
+    pprof_write(view, &view->out, view->end - view->start, 0);
 }
 
 const struct format_operations pprof_format = {

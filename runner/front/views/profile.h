@@ -8,7 +8,10 @@
 
 typedef VECTOR(struct weight) weight_list;
 
-void profile_add(struct view *view, const struct view_event *event);
+void profile_add(metric_list *metrics, const struct view_event *event);
+/* Adds metrics of either sort. A row becomes a stack with a frame for each label. A histogram gives
+   its sums; and before those, if its unit says what it counts, a frame for each doubling. */
+void profile_add_all(metric_list *metrics, const metric_list *from);
 /* The metric that the user named, or else the first; NULL if there is none. */
 const struct metric *profile_metric(const struct view *view);
 /* Joins the stacks that read the same, and leaves out those whose weight is not above 0. Each has

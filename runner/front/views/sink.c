@@ -1,5 +1,6 @@
 /* Writing the output. A file's name may have strftime directives; with -S, files are numbered. */
 #include "runner/front/views/sink.h"
+#include "support/file.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -14,6 +15,14 @@ enum {
     MOST_PENDING = 256 * 1024,
 };
 
+/* The number goes before the extension, by which a viewer knows the file: heap.0001.pb.gz. */
+static char *interval_path(const char *path, unsigned number)
+{
+    const char *name = file_name(path);
+    const char *extension = strchrnul(name + (*name == '.'), '.');
+    return memory_format("%.*s.%04u%s", (int)(extension - path), path, number, extension);
+}
+
 static bool open_next(struct sink *sink)
 {
     char stamped[PATH_MAX];
@@ -22,10 +31,13 @@ static bool open_next(struct sink *sink)
     if (!strftime(stamped, sizeof stamped, sink->options->output_path, localtime_r(&now, &parts)))
         stamped[0] = 0;
     bool numbered = sink->options->output_file_size || sink->file_number;
-    VECTOR_PUSH(&sink->paths, numbered ? memory_format("%s.%u", stamped, sink->file_number)
-                                       : memory_string(stamped));
+    VECTOR_PUSH(&sink->paths, sink->options->has_file_per_interval
+                                  ? interval_path(stamped, sink->file_number + 1)
+                              : numbered ? memory_format("%s.%u", stamped, sink->file_number)
+                                         : memory_string(stamped));
     sink->file_number++;
     sink->size = 0;
+    sink->is_file_done = false;
     if (sink->options->output_file_count && sink->paths.count > sink->options->output_file_count) {
         unlink(sink->paths.items[0]);
         free(sink->paths.items[0]);
@@ -86,8 +98,16 @@ void sink_switch_file(struct sink *sink)
 void sink_make_room(struct sink *sink, size_t size)
 {
     uint64_t limit = sink->options->output_file_size;
-    if (limit && sink->size && sink->size + size > limit)
+    if (sink->options->has_file_per_interval ? sink->is_file_done
+                                             : limit && sink->size && sink->size + size > limit)
         sink_switch_file(sink);
+}
+
+void sink_end_file(struct sink *sink)
+{
+    sink_make_room(sink, 0);
+    sink_flush(sink);
+    sink->is_file_done = true;
 }
 
 void sink_write(struct sink *sink, const void *bytes, size_t size)

@@ -17,6 +17,7 @@ struct sink {
     uint64_t size;        /* of the current file, with what is pending */
     VECTOR(char *) paths; /* of the files that have not been removed */
     unsigned file_number;
+    bool is_file_done; /* the next is made when there is something to write */
 };
 
 bool sink_open(struct sink *sink, const struct runner_options *options, struct failure *failure);
@@ -27,6 +28,8 @@ void sink_make_room(struct sink *sink, size_t size);
 void sink_flush(struct sink *sink);
 /* Without -o it does nothing. */
 void sink_switch_file(struct sink *sink);
+/* Ends the file of one interval. */
+void sink_end_file(struct sink *sink);
 const char *sink_name(const struct sink *sink);
 /* Some file systems say only now that they could not write. */
 bool sink_close(struct sink *sink, struct failure *failure);

@@ -19,8 +19,7 @@ static void add_command(struct text *text, const struct text *words)
     text_add(text, kept < length ? "..." : "");
 }
 
-void subject_note(struct subject *subject, const struct runner_options *options,
-                  struct arena *arena)
+void subject_note(struct subject *subject, const struct runner_options *options)
 {
     struct text text = {0}, words = {0};
     if (options->command) {
@@ -39,10 +38,16 @@ void subject_note(struct subject *subject, const struct runner_options *options,
     } else {
         text_add(&text, "ptap");
     }
-    *subject =
-        (struct subject){arena_string(arena, text_string(&text)), time(NULL), clock_nanoseconds()};
+    subject->targets = memory_string(text_string(&text));
+    subject_restart(subject);
     text_release(&text);
     text_release(&words);
+}
+
+void subject_restart(struct subject *subject)
+{
+    subject->date = time(NULL);
+    subject->start = clock_nanoseconds();
 }
 
 void subject_describe(const struct subject *subject, struct text *text)

@@ -1,11 +1,16 @@
-/* --format=text: a line for each span and counter, and at the end the heaviest stacks. */
+/* --format=text: a line for each span and counter, and at the end the tables and the heaviest
+ * stacks. */
 #include "runner/front/views/escape.h"
 #include "runner/front/views/format.h"
 #include "runner/front/views/frames.h"
 #include "runner/front/views/places.h"
 #include "runner/front/views/profile.h"
+#include "runner/front/views/tables.h"
 
 #include <inttypes.h>
+#include <sys/ioctl.h>
+
+#define CLEAR_SCREEN "\033[H\033[J"
 
 enum {
     STACKS_SHOWN = 10,
@@ -21,7 +26,7 @@ static void write_event(struct view *view, const struct view_event *event)
                                                         [PTAP_EVENT_COUNTER] = ""};
     const struct ptap_event_record *record = &event->record;
     if (record->kind == PTAP_EVENT_STACK) {
-        profile_add(view, event);
+        profile_add(&view->metrics, event);
         return;
     }
     text_add_number(&view->out, record->time / 1000, 6);
@@ -70,17 +75,13 @@ static int compare_weights(const void *left_item, const void *right_item)
 
 static void write_total(struct view *view, const struct metric *metric)
 {
-    uint64_t total = 0;
     size_t count = 0;
-    TABLE_EACH (entry, &metric->weights) {
-        const struct weight *weight = entry->value;
-        total += weight->value;
-        count += weight->value != 0;
-    }
+    TABLE_EACH (entry, &metric->weights)
+        count += ((const struct weight *)entry->value)->value != 0;
     escape_plain(&view->out, metric->name);
     text_add(&view->out, " (");
     escape_plain(&view->out, metric->unit);
-    text_add_format(&view->out, "): %" PRId64 " in %zu stack%s\n", (int64_t)total, count,
+    text_add_format(&view->out, "): %" PRId64 " in %zu stack%s\n", metric_total(metric), count,
                     count == 1 ? "" : "s");
 }
 
@@ -107,8 +108,9 @@ static void write_metric(struct view *view, const struct metric *metric)
     VECTOR_RELEASE(&weights);
 }
 
-static void finish(struct view *view)
+static void write_results(struct view *view)
 {
+    tables_write(&view->out, &view->rows);
     VECTOR_EACH (metric, &view->metrics)
         write_metric(view, metric);
     if (view->metrics.count < 2)
@@ -119,6 +121,52 @@ static void finish(struct view *view)
         text_add(&view->out, "  ");
         write_total(view, metric);
     }
+}
+
+/* Cuts the text from `start` on to what the screen holds, so that its top stays in sight. */
+static void fit_screen(struct text *out, size_t start, struct winsize screen)
+{
+    size_t rows = 0, hidden = 0, kept = out->length;
+    for (size_t next = start, length; next < out->length; next += length + 1) {
+        length = strcspn(out->bytes + next, "\n");
+        rows += length ? (length - 1) / screen.ws_col + 1 : 1;
+        if (rows + 2 > screen.ws_row && !hidden++)
+            kept = next;
+    }
+    text_truncate(out, kept);
+    if (hidden)
+        text_add_format(out, "and %zu more line%s\n", hidden, hidden == 1 ? "" : "s");
+}
+
+static void write_heading(struct view *view)
+{
+    time_t now = time(NULL);
+    struct tm local;
+    char clock[16];
+    strftime(clock, sizeof clock, "%T", localtime_r(&now, &local));
+    text_add_format(&view->out, "--- %s, %s ", clock,
+                    view->is_interval ? "the last" : "the whole run of");
+    add_duration(&view->out, view->end - view->start);
+    text_add_character(&view->out, '\n');
+}
+
+/* On a terminal each interval replaces the one before, unless the script has printed since. */
+static void finish(struct view *view)
+{
+    if (!view->options->interval || !(view->metrics.count + view->rows.count))
+        return write_results(view);
+    struct winsize screen = {0};
+    bool has_screen = ioctl(view->sink->descriptor, TIOCGWINSZ, &screen) == 0 &&
+                      strcmp(getenv("TERM") ?: "dumb", "dumb") != 0;
+    if (has_screen && view->sink->size == view->size_at_start)
+        text_add(&view->out, CLEAR_SCREEN);
+    else if (view->sink->size)
+        text_add_character(&view->out, '\n');
+    size_t start = view->out.length;
+    write_heading(view);
+    write_results(view);
+    if (has_screen && view->is_interval && screen.ws_col && screen.ws_row > 2)
+        fit_screen(&view->out, start, screen);
 }
 
 const struct format_operations text_format = {

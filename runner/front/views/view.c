@@ -2,7 +2,10 @@
 #include "runner/front/views/view.h"
 #include "runner/front/views/profile.h"
 
+#include "runner/front/results/rows.h"
+#include "runner/front/views/streams.h"
 #include "runner/session/report.h"
+#include "support/clock.h"
 #include "support/file.h"
 
 #include <string.h>
@@ -48,9 +51,17 @@ bool view_check_format(const struct runner_options *options, struct failure *fai
     if (strchr(options->format, ':') && !format->has_one_metric && !format->chooses_files)
         return fail(failure, "--format=%s has every metric, so it takes no name of one",
                     format->name);
-    if (format->is_document && options->output_file_size)
+    if (format->is_document && options->interval && !options->output_path)
+        return fail(failure, "--format=%s makes a file for each --interval, so name them with -o",
+                    format->name);
+    if (format->is_document && options->output_file_size && !options->interval)
         return fail(failure, "--format=%s makes one document, which -S cannot split", format->name);
     return true;
+}
+
+bool view_makes_document(const struct runner_options *options)
+{
+    return options->format && format_named(options->format)->is_document;
 }
 
 bool view_open(struct view *view, struct sink *sink, struct names *names, struct failure *failure)
@@ -60,8 +71,9 @@ bool view_open(struct view *view, struct sink *sink, struct names *names, struct
                           .options = options,
                           .sink = sink,
                           .names = names};
+    view_start_interval(view);
     if (view->format == &flamegraph_format)
-        subject_note(&view->subject, options, &view->arena);
+        subject_note(&view->subject, options);
     return !view->format->is_binary || !isatty(sink->descriptor) ||
            fail(failure, "--format=%s is not text: name a file with -o", view->format->name);
 }
@@ -101,27 +113,57 @@ void view_text(struct view *view, const char *bytes, size_t size)
 
 static void deliver(struct view *view, const struct view_event *event)
 {
+    if (view->streamed && !event->record.summary)
+        streams_add(view->streamed, event, view->options->most_series);
     if (view->format->event)
         view->format->event(view, event);
     else if (event->record.kind == PTAP_EVENT_STACK)
-        profile_add(view, event);
+        profile_add(&view->metrics, event);
     send_out(view);
 }
 
 void view_stack(struct view *view, const struct ptap_stack_record *stack, size_t size,
                 enum ptap_stack_style style)
 {
+    struct view_event event = {.record = {.kind = PTAP_EVENT_STACK, .value = 1},
+                               .name = "samples",
+                               .detail = "count",
+                               .stack = {(const char *)stack, size, false}};
     if (view->format == &text_format) {
+        if (view->streamed)
+            profile_add(view->streamed, &event);
         names_print_stack(view->names, stack, size, style, &view->out);
         send_out(view);
         return;
     }
     if (view->line.length)
         end_line(view);
-    deliver(view, &(struct view_event){.record = {.kind = PTAP_EVENT_STACK, .value = 1},
-                                       .name = "samples",
-                                       .detail = "count",
-                                       .stack = {(const char *)stack, size, false}});
+    deliver(view, &event);
+}
+
+/* Where a part of a summary is gathered; NULL if it is to be written as anything else is. */
+static metric_list *summary_for(struct view *view, unsigned number)
+{
+    if (!number || (number == PTAP_LAST_SUMMARY && !view->options->interval))
+        return NULL;
+    if (number != view->summary_number)
+        metrics_release(&view->summary);
+    view->summary_number = number;
+    return &view->summary;
+}
+
+metric_list view_take_summary(struct view *view, unsigned number)
+{
+    metric_list summary = *summary_for(view, number);
+    view->summary = (metric_list){0};
+    return summary;
+}
+
+bool view_rows(struct view *view, const char *bytes, size_t size)
+{
+    struct ptap_rows_record header = {0};
+    memcpy(&header, bytes, size < sizeof header ? size : sizeof header);
+    return rows_read(summary_for(view, header.summary) ?: &view->rows, bytes, size);
 }
 
 static span_list *spans_of(struct view *view, uint32_t tid)
@@ -150,11 +192,19 @@ static void end_span(struct view *view, span_list *spans, const struct view_even
 
 static void take_event(struct view *view, struct view_event *event)
 {
-    if (event->record.kind == PTAP_EVENT_STACK || !view->format->event) {
+    bool is_stack = event->record.kind == PTAP_EVENT_STACK;
+    metric_list *summary = is_stack ? summary_for(view, event->record.summary) : NULL;
+    if (summary) {
+        profile_add(summary, event);
+        return;
+    }
+    if (is_stack || (!view->format->event && !view->streamed)) {
         deliver(view, event);
         return;
     }
-    span_list *spans = spans_of(view, event->record.tid);
+    /* Threads come and go, so only those that open a span get a list. */
+    uint32_t tid = event->record.tid;
+    span_list *spans = event->record.kind == PTAP_EVENT_BEGIN ? spans_of(view, tid) : table_get_bytes(&view->spans, &tid, sizeof tid) ?: &(span_list){0};
     event->depth = spans->count;
     if (event->record.kind == PTAP_EVENT_END) {
         end_span(view, spans, event);
@@ -222,7 +272,10 @@ void view_switch_file(struct view *view)
 
 static bool check_metrics(const struct view *view)
 {
-    if (!view->metrics.count)
+    size_t count = 0;
+    VECTOR_EACH (metric, &view->metrics)
+        count += metric->weights.entries.count;
+    if (!count && !view->options->interval)
         report(view->options, SEVERITY_WARNING,
                "the profile is empty: no stack was emitted or printed");
     const char *colon = strchr(view->options->format, ':');
@@ -238,16 +291,116 @@ static bool check_metrics(const struct view *view)
     return false;
 }
 
-bool view_finish(struct view *view)
+static void write_results(struct view *view)
 {
-    bool is_sound = view->format->event || view->format->chooses_files || check_metrics(view);
+    view->end = clock_nanoseconds();
     if (view->line.length)
         end_line(view);
+    if (!view->format->event)
+        profile_add_all(&view->metrics, &view->rows);
     if (view->format->finish)
         view->format->finish(view);
     send_out(view);
     sink_flush(view->sink);
-    return is_sound && !view->has_failed;
+}
+
+/* A format that writes each stack as it comes gets an event for each. */
+static void show_metric(struct view *view, const struct metric *metric)
+{
+    if (metric->labels || !view->format->event || view->format == &text_format)
+        return metrics_add_one(metric->labels ? &view->rows : &view->metrics, metric);
+    struct view_event event = {{.kind = PTAP_EVENT_STACK,
+                                .is_gauge = metric->kind == PTAP_METRIC_GAUGE,
+                                .pid = getpid(),
+                                .tid = getpid(),
+                                .time = (int64_t)clock_nanoseconds()},
+                               metric->name,
+                               .detail = metric->unit};
+    TABLE_EACH (entry, &metric->weights) {
+        const struct weight *weight = entry->value;
+        event.stack = weight->stack;
+        event.record.value = weight->value;
+        view->format->event(view, &event);
+        send_out(view);
+    }
+}
+
+static void clear_results(struct view *view)
+{
+    VECTOR_EACH (metric, &view->metrics)
+        metric_clear(metric);
+    VECTOR_EACH (metric, &view->rows)
+        metric_clear(metric);
+    table_release(&view->words);
+    arena_release(&view->arena);
+}
+
+void view_start_interval(struct view *view)
+{
+    view->start = clock_nanoseconds();
+    if (!view->is_interval)
+        view->first_start = view->start;
+    view->size_at_start = view->sink->size;
+    subject_restart(&view->subject);
+}
+
+/* Text ends with the whole run. For that, a gauge has its last value. */
+static void remember_interval(struct view *view)
+{
+    if (view->format != &text_format)
+        return;
+    VECTOR_EACH (metric, &view->earlier)
+        if (metric->kind == PTAP_METRIC_GAUGE)
+            metric_clear(metric);
+    metrics_add(&view->earlier, &view->metrics);
+    metrics_add(&view->earlier, &view->rows);
+}
+
+void view_end_interval(struct view *view, metric_list *summary)
+{
+    metric_list change = {0};
+    remember_interval(view);
+    if (summary) {
+        metrics_add_change(&change, summary, &view->previous);
+        metrics_release(&view->previous);
+        view->previous = *summary;
+        *summary = (metric_list){0};
+    }
+    VECTOR_EACH (metric, &change)
+        show_metric(view, metric);
+    metrics_release(&change);
+    view->is_interval = true;
+    write_results(view);
+    if (view->options->has_file_per_interval)
+        sink_end_file(view->sink);
+    clear_results(view);
+    view_start_interval(view);
+    view->start = view->end;
+}
+
+/* A run that has failed has no last summary. */
+static void end_last_interval(struct view *view)
+{
+    bool has_summary = view->summary_number == PTAP_LAST_SUMMARY;
+    view_end_interval(view, has_summary ? &view->summary : NULL);
+    if (view->format != &text_format)
+        return;
+    metrics_add(&view->earlier, &view->previous);
+    VECTOR_EACH (metric, &view->earlier)
+        show_metric(view, metric);
+    view->is_interval = false;
+    view->start = view->first_start;
+    write_results(view);
+}
+
+bool view_finish(struct view *view)
+{
+    if (view->options->interval)
+        end_last_interval(view);
+    else
+        write_results(view);
+    return (view->format->event || view->format->chooses_files || check_metrics(view)) &&
+           !view->has_failed;
 }
 
 void view_release(struct view *view)
@@ -259,9 +412,12 @@ void view_release(struct view *view)
         VECTOR_RELEASE(spans);
         free(spans);
     }
-    VECTOR_EACH (metric, &view->metrics)
-        table_release(&metric->weights);
-    VECTOR_RELEASE(&view->metrics);
+    metrics_release(&view->metrics);
+    metrics_release(&view->rows);
+    metrics_release(&view->summary);
+    metrics_release(&view->previous);
+    metrics_release(&view->earlier);
+    free(view->subject.targets);
     VECTOR_RELEASE(&view->frames);
     table_release(&view->spans);
     table_release(&view->words);

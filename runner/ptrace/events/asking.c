@@ -45,7 +45,7 @@ void helper_finish(struct tenant *tenant)
 
 void helper_start_timers(struct tenant *tenant)
 {
-    if (is_running(&tenant->run) && tenant->run.module->site_kinds & MODULE_KIND(PTAP_SITE_TIMER))
+    if (is_running(&tenant->run) && session_has_timers(tenant->run.session))
         ask(tenant, MESSAGE_START_TIMERS);
 }
 

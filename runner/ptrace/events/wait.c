@@ -34,6 +34,11 @@ static void on_front_readable(struct tenant *tenant)
     if (!channel_receive(tenant->run.front, &message)) {
         close(tenant->run.front);
         tenant->run.front = -1;
+    } else if (message.kind == MESSAGE_SUMMARY) {
+        SHARED_SET(tenant->run.commons->status->summary_wanted, message.number);
+        commons_rouse_timers(tenant->run.commons);
+        message_release(&message);
+        return;
     } else if (message.kind != MESSAGE_STOP) {
         VECTOR_PUSH(&tenant->controls, message);
         return;

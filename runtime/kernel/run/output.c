@@ -94,7 +94,8 @@ static bool may_wait_for_room(const struct ptap_event *event)
     if (READ_ONCE(ptap_run.abandoned) || fatal_signal_pending(current))
         return false;
     /* The runner reads to the end, so what an exit() leaves unsent need not be lost. */
-    return ptap_run.configuration.waits || (event->is_own && phase != PTAP_PHASE_RUNNING);
+    return ptap_run.configuration.waits || ptap_summary_waits(event->context) ||
+           (event->is_own && phase != PTAP_PHASE_RUNNING);
 }
 
 static bool await_room(struct ptap_event *event, size_t size)
@@ -104,6 +105,8 @@ static bool await_room(struct ptap_event *event, size_t size)
     wake_up(&ptap_run.news);
     atomic_inc(&stuck_handlers);
     wait_event_killable_timeout(ptap_run.waits, has_room(size) || !may_wait_for_room(event), HZ);
+    if (!has_room(size) && !ptap_run.configuration.waits)
+        ptap_summary_note_loss(event->context);
     atomic_dec(&stuck_handlers);
     ptap_sleep_end(event);
     return true;
@@ -158,6 +161,7 @@ bool ptap_host_output(struct ptap_context *context, const void *records, size_t 
             continue;
         if (try_to_write(records, size, RING_RESERVE, true))
             break;
+        ptap_summary_note_loss(context);
         keep_what_matters(records, size);
         return false;
     }

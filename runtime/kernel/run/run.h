@@ -24,7 +24,8 @@
 #define PTAP_KIND(kind) (1U << PTAP_SITE_##kind)
 #define PTAP_KPROBE_KINDS (PTAP_KIND(KPROBE) | PTAP_KIND(KPROBE_RETURN))
 #define PTAP_OWN_KINDS                                                                             \
-    (PTAP_FED_KINDS | PTAP_KIND(BEGIN) | PTAP_KIND(END) | PTAP_KIND(ERROR) | PTAP_KIND(TIMER))
+    (PTAP_FED_KINDS | PTAP_KIND(BEGIN) | PTAP_KIND(END) | PTAP_KIND(ERROR) | PTAP_KIND(TIMER) |    \
+     PTAP_KIND(SUMMARY))
 /* Those whose handlers may find that they cannot sleep. */
 #define PTAP_UNSLEEPING_KINDS                                                                      \
     ~(PTAP_OWN_KINDS | PTAP_KIND(ENTRY) | PTAP_KIND(STATEMENT) | PTAP_KIND(RETURN))
