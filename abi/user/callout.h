@@ -30,6 +30,17 @@ enum ptap_role {
     PTAP_ROLE_TALLY,       /* at the thread's `exit`, for which it has no link to follow */
 };
 
+/* The usual actions of a callout, which the trampoline or an inlay does by itself. They are the
+   primary's, for any thread and a function with no tail calls; the callout is not unconventional.
+ */
+enum ptap_shortcut {
+    PTAP_SHORTCUT_NONE,
+    PTAP_SHORTCUT_RUN, /* an ENTRY or a STATEMENT */
+    PTAP_SHORTCUT_RETURN,
+    PTAP_SHORTCUT_ENTER_AND_RUN, /* an ENTERED, and then an ENTRY or a STATEMENT */
+    PTAP_SHORTCUT_ENTER,
+};
+
 /* A callout is one call of the trampoline, from a stub or the code cache. This record lies near
    the call, and says what is to be done there. */
 struct ptap_callout {
@@ -41,21 +52,21 @@ struct ptap_callout {
     uint32_t action_count;
     /* The processor may here be in a state that the calling convention forbids at a call. */
     uint8_t unconventional;
-    /* It is not `unconventional`, and has one action: an ENTRY or STATEMENT of the primary's, for
-     * any thread. */
-    uint8_t simple;
+    uint8_t shortcut;
     uint8_t role, detail;
     struct ptap_action actions[];
 };
 
 _Static_assert(offsetof(struct ptap_callout, address) == PTAP_CALLOUT_ADDRESS &&
                    offsetof(struct ptap_callout, bias) == PTAP_CALLOUT_BIAS &&
-                   offsetof(struct ptap_callout, simple) == PTAP_CALLOUT_SIMPLE &&
+                   offsetof(struct ptap_callout, shortcut) == PTAP_CALLOUT_SHORTCUT &&
+                   sizeof(struct ptap_action) == PTAP_ACTION_SIZE &&
                    offsetof(struct ptap_callout, actions[0].site) == PTAP_CALLOUT_SITE,
                "callout");
 _Static_assert(!offsetof(struct ptap_site, handler) && !offsetof(struct ptap_status, phase) &&
-                   PTAP_PHASE_RUNNING == PTAP_RUNNING,
-               "the trampoline calls a simple callout's handler");
+                   PTAP_PHASE_RUNNING == PTAP_RUNNING && PTAP_SHORTCUT_RUN == PTAP_ONLY_RUN &&
+                   PTAP_SHORTCUT_ENTER_AND_RUN == PTAP_ENTER_AND_RUN,
+               "the trampoline takes the shortcuts");
 
 /* A block in the code cache. Blocks are named by their offsets there. */
 struct ptap_block {

@@ -38,6 +38,7 @@ struct ptap_landmarks {
     const char *step_end, *stepped, *first, *enter, *committed, *leave, *attended, *end;
     const struct ptap_fixup *fixups, *fixups_end;
     ptap_action_runner *run_as_secondary;
+    const char *midway_first, *midway, *midway_end; /* from an inlay into its handler */
 };
 
 /* A module has one, named ptap_user_host. */

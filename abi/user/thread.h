@@ -102,7 +102,8 @@ struct ptap_thread {
        of the secondary that it is visiting, or 0. */
     uint8_t tenants, visiting;
     int32_t own_tid; /* once `tid` has had to stand for another thread's: see tally.c */
-    /* For a step: where to go on, and a borrowed register. */
+    /* For a step: where to go on, and a borrowed register. For an exit from an inlay: where to go
+       on, and with which stack pointer. */
     uint64_t step_next __attribute__((aligned(32))), step_spill;
     /* If the first word is not 0, the supervisor has kept this signal from the thread. Both are the
        start of a siginfo_t, as far as the kernel uses it. */
@@ -126,6 +127,8 @@ PTAP_CHECK_OFFSET(tally, PTAP_THREAD_TALLY);
 PTAP_CHECK_OFFSET(lent, PTAP_THREAD_LENT);
 PTAP_CHECK_OFFSET(link, PTAP_THREAD_LINK);
 PTAP_CHECK_OFFSET(exit, PTAP_THREAD_EXIT);
+PTAP_CHECK_OFFSET(old_frames, PTAP_THREAD_OLD_FRAMES);
+PTAP_CHECK_OFFSET(old_frames_end, PTAP_THREAD_OLD_FRAMES_END);
 PTAP_CHECK_OFFSET(step_next, PTAP_THREAD_STEP_NEXT);
 PTAP_CHECK_OFFSET(step_spill, PTAP_THREAD_STEP_SPILL);
 PTAP_CHECK_OFFSET(owed, PTAP_THREAD_OWED);

@@ -63,16 +63,6 @@ static void add_way_back(const struct detour *detour, uint8_t stack)
     add_32(stub, detour->origin.offset + detour->instruction.length - (stub->length + 4));
 }
 
-static void add_far_jump(const struct detour *detour)
-{
-    VECTOR_PUSH(
-        &detour->plan->origins,
-        {.original = detour->target, .offset = detour->plan->stub.length, .kind = ORIGIN_BEFORE});
-    ADD_BYTES(&detour->plan->stub, 0xff, 0x25, 0, 0, 0, 0); /* jmp *0(%rip) */
-    add_target(detour);
-    VECTOR_LAST(&detour->plan->links).is_exit = true;
-}
-
 /* Copies the word at the target to `depth` bytes below where the stack pointer was, and leaves
    that pointer at BEYOND. */
 static void add_word_copy(const struct detour *detour, uint8_t depth)
@@ -147,7 +137,7 @@ static bool reroute(struct plan *plan, struct link link)
         return false;
     if (instruction_is_direct_jump(&detour.instruction)) {
         uint32_t distance = way - link.from;
-        add_far_jump(&detour);
+        far_jump_add(plan, detour.target);
         memcpy(plan->stub.bytes + link.offset, &distance, sizeof distance);
         return true;
     }

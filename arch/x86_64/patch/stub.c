@@ -5,6 +5,7 @@
 #include "runner/patch/plan/stub.h"
 
 #include "arch/x86_64/patch/assembly.h"
+#include "arch/x86_64/patch/inlay.h"
 
 #include <string.h>
 
@@ -21,10 +22,16 @@ struct inner_jump {
     uint64_t source; /* the address of the instruction that it stands for */
 };
 
+/* The hooks that one call of the trampoline runs, or one inlay. */
+struct hook_group {
+    uint32_t callout;             /* its offset, or 0 if there are none */
+    const struct fast_path *path; /* NULL unless they are to be an inlay */
+};
+
 struct moved {
-    uint32_t arrivals, others; /* the offsets of its callouts, or 0 */
-    uint32_t approach,
-        approach_label; /* the callout for the system call after it, or 0; and its code */
+    struct hook_group arrivals, others;
+    struct hook_group approach; /* for the system call after it */
+    uint32_t approach_label;
     uint32_t return_address;
     uint32_t inner_label; /* where the unit's own jumps go */
 };
@@ -33,7 +40,9 @@ struct builder {
     struct plan *plan;
     const struct unit *unit;
     const struct choice *choices;
+    const struct plan_request *request;
     struct moved *moved;
+    VECTOR(struct inlayer *) inlayers;
     VECTOR(struct inner_jump) inner_jumps;
     VECTOR(struct inner_jump) slow_exits; /* to instructions that invite signals */
     VECTOR(struct inner_jump) bypasses;   /* to one that is revisited, but has hooks for arrivals */
@@ -44,11 +53,6 @@ struct builder {
 static uint32_t here(const struct builder *builder)
 {
     return builder->plan->stub.length;
-}
-
-static void put_32(void *at, uint32_t value)
-{
-    memcpy(at, &value, sizeof value);
 }
 
 static void add_distance_to(struct builder *builder, uint32_t offset)
@@ -79,17 +83,38 @@ static void add_origin(struct builder *builder, uint64_t original, enum origin_k
     VECTOR_LAST(&builder->plan->origins).stack = stack;
 }
 
-static uint32_t add_callout(struct builder *builder, uint64_t address,
-                            const struct ptap_action *actions, size_t count, bool backward)
+static enum ptap_shortcut shortcut_for(const struct ptap_action *actions, size_t count)
 {
+    for (size_t index = 0; index < count; index++)
+        if (actions[index].pid || actions[index].tenant ||
+            actions[index].flags & (PTAP_HOOK_CHOOSY | PTAP_HOOK_HAS_TAILS))
+            return PTAP_SHORTCUT_NONE;
+    enum ptap_hook_kind first = actions->kind, last = actions[count - 1].kind;
+    bool runs = last == PTAP_HOOK_ENTRY || last == PTAP_HOOK_STATEMENT;
+    if (count == 1)
+        return runs                         ? PTAP_SHORTCUT_RUN
+               : first == PTAP_HOOK_RETURN  ? PTAP_SHORTCUT_RETURN
+               : first == PTAP_HOOK_ENTERED ? PTAP_SHORTCUT_ENTER
+                                            : PTAP_SHORTCUT_NONE;
+    return count == 2 && first == PTAP_HOOK_ENTERED && runs ? PTAP_SHORTCUT_ENTER_AND_RUN
+                                                            : PTAP_SHORTCUT_NONE;
+}
+
+/* For the request's hooks from `first` up to `end`. */
+static struct hook_group add_callout(struct builder *builder, uint64_t address, size_t first,
+                                     size_t end, bool backward)
+{
+    const struct ptap_action *actions = builder->request->actions + first;
+    size_t count = end - first;
     if (!count)
-        return 0;
-    uint32_t offset = here(builder);
-    bool runs = (actions->kind == PTAP_HOOK_ENTRY || actions->kind == PTAP_HOOK_STATEMENT) &&
-                !actions->pid && !actions->tenant && !(actions->flags & PTAP_HOOK_CHOOSY);
+        return (struct hook_group){0};
+    struct hook_group group = {here(builder), NULL};
     struct ptap_callout callout = {.action_count = count,
                                    .unconventional = backward,
-                                   .simple = count == 1 && runs && !backward};
+                                   .shortcut = backward ? PTAP_SHORTCUT_NONE
+                                                        : shortcut_for(actions, count)};
+    if (callout.shortcut && builder->request->fast_paths)
+        group.path = builder->request->fast_paths[end - 1];
     if (actions->kind == PTAP_HOOK_SYSCALL) {
         callout.role = PTAP_ROLE_CALL;
         callout.detail = HOOK_CALL_SIZE + JUMP_SIZE;
@@ -101,12 +126,13 @@ static uint32_t add_callout(struct builder *builder, uint64_t address,
     text_add_bytes(&builder->plan->stub, &callout.action_count,
                    sizeof callout - offsetof(struct ptap_callout, action_count));
     text_add_bytes(&builder->plan->stub, actions, count * sizeof *actions);
-    return offset;
+    return group;
 }
 
-static void add_data(struct builder *builder, const struct hook *hooks,
-                     const struct ptap_action *actions, size_t count)
+static void add_data(struct builder *builder)
 {
+    const struct hook *hooks = builder->request->hooks;
+    size_t count = builder->request->hook_count;
     const struct unit *unit = builder->unit;
     bool backward = false, *targeted = unit_jump_targets(unit);
     add_linked_word(builder, LINK_TRAMPOLINE, 0);
@@ -130,11 +156,11 @@ static void add_data(struct builder *builder, const struct hook *hooks,
             continue;
         struct moved *moved = &builder->moved[index];
         size_t approach = end - (hooks[end - 1].kind == PTAP_HOOK_SYSCALL);
-        moved->arrivals = add_callout(builder, address, actions + first, split - first, backward);
-        moved->others = add_callout(builder, address, actions + split, approach - split, backward);
+        moved->arrivals = add_callout(builder, address, first, split, backward);
+        moved->others = add_callout(builder, address, split, approach, backward);
         moved->approach =
             add_callout(builder, instruction_end(&unit->instructions.items[index]) + PTAP_CALL_SIZE,
-                        actions + approach, end - approach, backward);
+                        approach, end, backward);
     }
     free(targeted);
 }
@@ -146,6 +172,27 @@ static void add_hook_call(struct builder *builder, uint64_t original, uint32_t c
     hook_call_add_origins(&builder->plan->origins, here(builder),
                           next_origin(builder, original, ORIGIN_MIDWAY));
     hook_call_add(&builder->plan->stub, here(builder), 0, callout);
+}
+
+static void add_hooks(struct builder *builder, uint64_t original, struct hook_group group)
+{
+    if (!group.path) {
+        add_hook_call(builder, original, group.callout);
+        return;
+    }
+    const char *record = builder->plan->stub.bytes + group.callout;
+    struct ptap_callout callout;
+    struct ptap_action last;
+    memcpy(&callout, record, sizeof callout);
+    memcpy(&last, record + sizeof callout + (callout.action_count - 1) * sizeof last, sizeof last);
+    struct inlay_request request = {group.path,
+                                    next_origin(builder, original, ORIGIN_MIDWAY),
+                                    callout.shortcut == PTAP_SHORTCUT_ENTER ? NULL : last.site,
+                                    original,
+                                    group.callout,
+                                    .is_return = callout.shortcut == PTAP_SHORTCUT_RETURN,
+                                    .minds_old_frames = callout.shortcut != PTAP_SHORTCUT_RUN};
+    VECTOR_PUSH(&builder->inlayers, inlay_add_front(builder->plan, &request));
 }
 
 enum reference {
@@ -171,7 +218,7 @@ static void link_past_approach(struct builder *builder, uint32_t field, uint64_t
     bool is_inner = reference == REFERENCE_JUMP && choice->covered;
     if (is_inner && !choice->is_revisited)
         VECTOR_PUSH(&builder->inner_jumps, jump);
-    else if (is_inner && builder->moved[index].arrivals)
+    else if (is_inner && builder->moved[index].arrivals.callout)
         VECTOR_PUSH(&builder->bypasses, jump);
     else if (choice->invites_signals)
         VECTOR_PUSH(&builder->slow_exits, jump);
@@ -184,7 +231,7 @@ static void link_field(struct builder *builder, uint32_t field, uint64_t target,
                        enum reference reference)
 {
     size_t below = COUNT_BELOW(&builder->unit->instructions, address, target);
-    if (reference != REFERENCE_OPERAND && below && builder->moved[below - 1].approach &&
+    if (reference != REFERENCE_OPERAND && below && builder->moved[below - 1].approach.callout &&
         instruction_end(&builder->unit->instructions.items[below - 1]) == target)
         VECTOR_PUSH(&builder->approach_jumps, {.field = field, .target = below - 1});
     else
@@ -261,9 +308,9 @@ static void add_instruction(struct builder *builder, size_t index)
     const uint8_t *bytes = builder->unit->bytes + (instruction->address - builder->unit->start);
     struct moved *moved = &builder->moved[index];
     builder->fresh = true;
-    add_hook_call(builder, instruction->address, moved->arrivals);
+    add_hooks(builder, instruction->address, moved->arrivals);
     moved->inner_label = here(builder);
-    add_hook_call(builder, instruction->address, moved->others);
+    add_hooks(builder, instruction->address, moved->others);
     add_origin(builder, instruction->address,
                instruction->flags & INSTRUCTION_NO_STEP ? ORIGIN_NO_STEP : ORIGIN_MIDWAY, 0);
     VECTOR_LAST(&builder->plan->origins).body = true;
@@ -291,7 +338,7 @@ static void add_approach(struct builder *builder, size_t previous)
     uint64_t call = instruction_end(&builder->unit->instructions.items[previous]);
     builder->moved[previous].approach_label = here(builder);
     for (uint64_t next = call; next <= call + PTAP_CALL_SIZE; next += PTAP_CALL_SIZE) {
-        add_hook_call(builder, next, builder->moved[previous].approach);
+        add_hook_call(builder, next, builder->moved[previous].approach.callout);
         add_origin(builder, next, ORIGIN_BEFORE, 0);
         ADD(builder, JUMP, 0, 0, 0, 0);
         link_past_approach(builder, here(builder) - 4, next, REFERENCE_EXIT);
@@ -315,7 +362,7 @@ static size_t add_window(struct builder *builder, size_t first)
         add_instruction(builder, index);
         last = &instructions[index];
     } while (choices[++index].covered && !choices[index].opens);
-    if (last && builder->moved[last - instructions].approach) {
+    if (last && builder->moved[last - instructions].approach.callout) {
         add_approach(builder, last - instructions);
     } else if (last && !instruction_ends_flow(last) && !instruction_is_call(last)) {
         add_origin(builder, instruction_end(last), ORIGIN_BEFORE, 0);
@@ -337,10 +384,7 @@ static void add_slow_exit(struct builder *builder, size_t index)
     uint64_t target = builder->unit->instructions.items[index].address;
     add_origin(builder, target, ORIGIN_BEFORE, 0);
     ADD(builder, 0x0f, 0xae, 0xe8); /* lfence */
-    add_origin(builder, target, ORIGIN_BEFORE, 0);
-    ADD(builder, 0xff, 0x25, 0, 0, 0, 0); /* jmp *0(%rip) */
-    add_linked_word(builder, LINK_ABSOLUTE, target);
-    VECTOR_LAST(&builder->plan->links).is_exit = true;
+    far_jump_add(builder->plan, target);
 }
 
 static void aim(struct builder *builder, const struct inner_jump *jump, uint32_t offset)
@@ -371,11 +415,11 @@ static void add_bypass(struct builder *builder, const struct inner_jump *jump)
 }
 
 void stub_build(struct plan *plan, const struct unit *unit, const struct choice *choices,
-                const struct hook *hooks, const struct ptap_action *actions, size_t count)
+                const struct plan_request *request)
 {
-    struct builder builder = {.plan = plan, .unit = unit, .choices = choices};
+    struct builder builder = {.plan = plan, .unit = unit, .choices = choices, .request = request};
     builder.moved = memory_allocate(unit->instructions.count * sizeof *builder.moved);
-    add_data(&builder, hooks, actions, count);
+    add_data(&builder);
     for (size_t index = 0; index < unit->instructions.count;)
         index = choices[index].opens ? add_window(&builder, index) : index + 1;
     VECTOR_EACH (jump, &builder.inner_jumps)
@@ -388,6 +432,9 @@ void stub_build(struct plan *plan, const struct unit *unit, const struct choice 
     }
     VECTOR_EACH (jump, &builder.bypasses)
         add_bypass(&builder, jump);
+    VECTOR_EACH (inlayer, &builder.inlayers)
+        inlay_add_back(*inlayer);
+    VECTOR_RELEASE(&builder.inlayers);
     VECTOR_RELEASE(&builder.approach_jumps);
     VECTOR_RELEASE(&builder.bypasses);
     VECTOR_RELEASE(&builder.slow_exits);

@@ -7,7 +7,6 @@
 #include <unistd.h>
 
 enum {
-    ARITHMETIC_FLAGS = 0x8d5,
     BREAKPOINT_SIZE = 1,
 };
 
@@ -24,8 +23,8 @@ void machine_leave_trampoline(struct machine *machine, struct ptap_context *cont
     const struct ptap_thread *thread = ptap_thread(context);
     machine_import(machine, context);
     machine_move(machine, pc, ptap_host(context)->registers[PTAP_SP]);
-    machine->registers.eflags = (machine->registers.eflags & ~(uint64_t)ARITHMETIC_FLAGS) |
-                                (ptap_machine_flags(thread->flags) & ARITHMETIC_FLAGS) |
+    machine->registers.eflags = (machine->registers.eflags & ~(uint64_t)PTAP_ARITHMETIC_FLAGS) |
+                                (ptap_machine_flags(thread->flags) & PTAP_ARITHMETIC_FLAGS) |
                                 (thread->unconventional_flags & PTAP_DIRECTION_FLAG);
     machine->registers.orig_rax = -1;
 }

@@ -71,6 +71,7 @@ struct object {
     VECTOR(struct plan *) plans; /* NULL where one has been dropped */
     numbers dropped_plans;       /* those places */
     struct table plan_numbers;   /* by all that a plan depends on; each plus one */
+    struct table fast_paths;     /* by the handler's address */
     addresses goroutine_lists;   /* variables, one of which is Go's list of all goroutines */
     struct crossings crossings;
     struct padding padding;

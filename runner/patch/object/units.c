@@ -116,23 +116,47 @@ bool object_forget_entrances(struct object *object, uint32_t leader, uint64_t ti
     return true;
 }
 
+/* NULL if the hook is not to be an inlay. One takes about a kilobyte, so a script with very many
+   sites gets none. */
+static const struct fast_path *fast_path_of(const struct module *primary, struct object *object,
+                                            const struct hook *hook)
+{
+    enum {
+        MOST_SITES = 1024
+    };
+    if (hook->tenant || hook->site == PTAP_NONE || hook_probes_calls(hook) ||
+        primary->site_total > MOST_SITES)
+        return NULL;
+    uint64_t handler =
+        hook->kind == PTAP_HOOK_ENTERED ? 0 : (uint64_t)primary->sites[hook->site].handler;
+    size_t known = object->fast_paths.entries.count;
+    void **path = table_slot_bytes(&object->fast_paths, &handler, sizeof handler);
+    if (object->fast_paths.entries.count > known)
+        *path = fast_path_find(primary, handler);
+    return *path;
+}
+
 static struct plan *make_plan(const struct module *const *modules, struct object *object,
                               uint32_t leader, const struct hooks *hooks, enum plan_variant variant)
 {
     numbers members = {0};
     VECTOR(struct unit_part) parts = {0};
     VECTOR(struct ptap_action) actions = {0};
+    VECTOR(const struct fast_path *) paths = {0};
     object_members(object, leader, &members);
     VECTOR_EACH (member, &members)
         VECTOR_PUSH(&parts, object->units.items[*member].part);
-    VECTOR_EACH (hook, hooks)
+    VECTOR_EACH (hook, hooks) {
         VECTOR_PUSH(&actions, hook_action(modules[hook_tenant(hook)], hook));
-    struct plan *plan =
-        plan_make(&(struct plan_request){variant, &object->padding, &object->crossings, parts.items,
-                                         parts.count, hooks->items, actions.items, hooks->count});
+        VECTOR_PUSH(&paths, fast_path_of(*modules, object, hook));
+    }
+    struct plan *plan = plan_make(&(struct plan_request){
+        variant, &object->padding, &object->crossings, parts.items, parts.count, hooks->items,
+        actions.items, hooks->count, paths.items});
     VECTOR_RELEASE(&members);
     VECTOR_RELEASE(&parts);
     VECTOR_RELEASE(&actions);
+    VECTOR_RELEASE(&paths);
     return plan;
 }
 

@@ -4,6 +4,7 @@ libptap_a_SOURCES += \
 	runner/patch/plan/chooser.h \
 	runner/patch/plan/cramped.h \
 	runner/patch/plan/hook.h \
+	runner/patch/plan/inlay.h \
 	runner/patch/plan/jumps.h \
 	runner/patch/plan/make.c \
 	runner/patch/plan/make.h \

@@ -191,7 +191,7 @@ static struct plan *make(const struct plan_request *request, bool weeds)
         } while (is_preempted && keep_loops_preemptible(&unit, choices, entered));
         if (is_preempted)
             invite_signals(&unit, choices);
-        stub_build(plan, &unit, choices, request->hooks, request->actions, request->hook_count);
+        stub_build(plan, &unit, choices, request);
         find_extent(plan);
         list_trapped(plan, &unit, choices, request);
         list_call_hooks(plan, &unit, choices, entered, request);

@@ -32,6 +32,8 @@ void plan_free(struct plan *plan)
 {
     VECTOR_RELEASE(&plan->windows);
     VECTOR_RELEASE(&plan->origins);
+    VECTOR_RELEASE(&plan->inlays.all);
+    VECTOR_RELEASE(&plan->inlays.places);
     VECTOR_RELEASE(&plan->links);
     VECTOR_RELEASE(&plan->uncovered);
     VECTOR_RELEASE(&plan->trapped);

@@ -5,6 +5,7 @@
 #define PTAP_RUNNER_PATCH_PLAN_PLAN_H
 
 #include "runner/patch/plan/hook.h"
+#include "runner/patch/plan/inlay.h"
 #include "runner/patch/plan/origin.h"
 #include "runner/patch/plan/window.h"
 #include "support/vector.h"
@@ -27,6 +28,7 @@ struct plan {
     uint64_t start, end; /* from the first byte that it changes to the last */
     VECTOR(struct window) windows;
     struct origins origins;
+    struct inlays inlays;
     VECTOR(struct link) links;
     struct text stub;
     VECTOR(uint64_t) uncovered; /* hooks that are on no instruction that can be moved */

@@ -6,6 +6,7 @@
 #include "runner/patch/code/crossings.h"
 #include "runner/patch/code/padding.h"
 #include "runner/patch/plan/hook.h"
+#include "runner/patch/plan/inlay.h"
 
 /* Each variant is tried where the stub of the one before cannot be reached. */
 enum plan_variant {
@@ -25,6 +26,8 @@ struct plan_request {
     const struct hook *hooks;
     const struct ptap_action *actions; /* one for each hook */
     size_t hook_count;
+    /* For each hook, what an inlay would hold of it, or NULL. Without these there are no inlays. */
+    const struct fast_path *const *fast_paths;
 };
 
 #endif

@@ -7,9 +7,9 @@
 #include "runner/patch/plan/plan.h"
 #include "runner/patch/plan/request.h"
 
-/* Fills in the plan's windows, origins, links and stub. */
+/* Fills in the plan's windows, origins, inlays, links and stub. */
 void stub_build(struct plan *plan, const struct unit *unit, const struct choice *choices,
-                const struct hook *hooks, const struct ptap_action *actions, size_t count);
+                const struct plan_request *request);
 
 /* Rewrites a stub so that it can lie anywhere. An instruction that cannot be rewritten keeps its
    relative link, which stub_link() may then refuse. */

@@ -12,6 +12,7 @@
 #include "runner/ptrace/remote/watchpoints.h"
 #include "runner/ptrace/signals/faults.h"
 #include "runner/ptrace/signals/holding.h"
+#include "runner/ptrace/signals/inlays.h"
 #include "runner/ptrace/signals/leave.h"
 #include "runner/ptrace/signals/summons.h"
 #include "runner/ptrace/space/bindings.h"
@@ -165,6 +166,10 @@ static struct verdict on_signal(struct event *event, int signal)
 static struct verdict decide(struct supervisor *supervisor, struct thread *thread, int signal)
 {
     struct event event = {supervisor, thread, NULL, thread->program.call.state};
+    /* The other stops are in system calls, of which an inlay makes none. */
+    if (thread->stop == STOP_INTERRUPT || thread->stop == STOP_GROUP ||
+        thread->stop == STOP_SIGNAL || thread->stop == STOP_EXIT)
+        inlays_take_out(supervisor, thread);
     switch (thread->stop) {
     case STOP_INTERRUPT:
     case STOP_GROUP:

@@ -191,3 +191,22 @@ bool patches_origin(const struct space *space, uint64_t address, struct origin *
     }
     return false;
 }
+
+bool patches_inlay(const struct space *space, uint64_t address, struct inlay_address *found)
+{
+    VECTOR_EACH (mapping, &space->mappings) {
+        uint32_t number = patches_stub_at(mapping, address);
+        if (!number)
+            continue;
+        const struct inlays *inlays = &plan_of(mapping, number)->inlays;
+        uint64_t stub = stub_of(mapping, number)->address;
+        size_t index = COUNT_BELOW(&inlays->places, offset, address - stub);
+        if (index == inlays->places.count || inlays->places.items[index].offset != address - stub)
+            return false;
+        const struct inlay_place *place = &inlays->places.items[index];
+        *found =
+            (struct inlay_address){&inlays->all.items[place->inlay], place, stub, mapping->bias};
+        return true;
+    }
+    return false;
+}

@@ -18,6 +18,21 @@ bool patches_detour(const struct space *space, uint64_t address, uint64_t *start
 uint32_t patches_stub_at(const struct mapping *mapping, uint64_t address);
 /* Whether `address` is in a stub or on the way to one. `original` is made absolute. */
 bool patches_origin(const struct space *space, uint64_t address, struct origin *origin);
+
+struct inlay_address {
+    const struct inlay *inlay;
+    const struct inlay_place *place;
+    uint64_t stub, bias;
+};
+
+/* Whether `address` is that of an instruction of an inlay. */
+bool patches_inlay(const struct space *space, uint64_t address, struct inlay_address *found);
+
+static inline bool inlay_is_entered(const struct inlay_address *address)
+{
+    return address->place->offset != address->inlay->start;
+}
+
 /* Whether the system call that ends at `end` has that hook: PTAP_HOOK_SYSCALL, or the return's. */
 bool patches_hook_call(const struct space *space, uint64_t end, enum ptap_hook_kind kind);
 

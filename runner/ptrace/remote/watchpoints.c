@@ -2,6 +2,7 @@
    late, because the thread had blocked it. */
 #include "runner/ptrace/remote/watchpoints.h"
 
+#include "runner/ptrace/patching/whereabouts.h"
 #include "runner/ptrace/remote/jobs.h"
 #include "runner/ptrace/signals/summons.h"
 #include "runner/ptrace/space/memory.h"
@@ -226,8 +227,11 @@ void watchpoints_update_thread(struct supervisor *supervisor, struct thread *thr
     open_wanted(supervisor, thread, !is_leaving(thread));
 }
 
-static bool is_own_code(const struct supervisor *supervisor, uint64_t pc)
+static bool is_own_code(const struct supervisor *supervisor, const struct space *space, uint64_t pc)
 {
+    struct inlay_address inlay;
+    if (patches_inlay(space, pc, &inlay))
+        return inlay_is_entered(&inlay);
     TENANT_EACH (tenant, supervisor, ALL_TENANTS)
         if (module_has_code_at(tenant->run.module, pc))
             return true;
@@ -265,7 +269,7 @@ static int take_accesses(const struct supervisor *supervisor, struct thread *thr
             continue;
         uint64_t pc = ((const struct access_record *)record)->pc;
         count++;
-        if (is_own_code(supervisor, pc))
+        if (is_own_code(supervisor, thread->process->space, pc))
             continue;
         is_late |= is_fresh;
         is_fresh = pc == machine_pc(thread_machine(thread)) ||

@@ -9,6 +9,7 @@
 #include "runner/ptrace/codecache/code_cache.h"
 #include "runner/ptrace/patching/whereabouts.h"
 #include "runner/ptrace/signals/holding.h"
+#include "runner/ptrace/signals/inlays.h"
 #include "runner/ptrace/signals/steps.h"
 #include "runner/ptrace/space/memory.h"
 #include "runner/ptrace/threads/history.h"
@@ -164,7 +165,8 @@ static bool is_goal(const struct supervisor *supervisor, const struct thread *th
 
 static bool step_towards_goal(struct supervisor *supervisor, struct thread *thread)
 {
-    uint64_t pc = machine_pc(thread_machine(thread)), stop = pc + 1;
+    struct inlay_address inlay;
+    uint64_t pc = machine_pc(thread_machine(thread));
     struct origin origin;
     /* The kernel may yet start that call again, just before wherever the thread is put. */
     if (machine_call_number(thread_machine(thread)) >= 0)
@@ -172,7 +174,11 @@ static bool step_towards_goal(struct supervisor *supervisor, struct thread *thre
     if (!module_has_code_at(supervisor->module, pc) &&
         (!find_origin(supervisor, thread, pc, &origin) || is_goal(supervisor, thread, pc)))
         return false;
-    while (stop < pc + LONGEST_STEP && !is_goal(supervisor, thread, stop))
+    inlays_avoid(supervisor, thread);
+    pc = machine_pc(thread_machine(thread));
+    uint64_t stop = pc + 1;
+    while (stop < pc + LONGEST_STEP && !is_goal(supervisor, thread, stop) &&
+           !patches_inlay(thread->process->space, stop, &inlay))
         stop++;
     return step_begin(supervisor, thread, stop);
 }

@@ -146,8 +146,9 @@
 	mov %rcx, %rbx
 	mov %rsp, %rbp
 	lea -PTAP_THREAD_SIZE(%rcx), %rsp
-	cmpb $0, PTAP_CALLOUT_SIMPLE(%rsi)
-	je .Lelaborate
+	cmpb $PTAP_ONLY_RUN, PTAP_CALLOUT_SHORTCUT(%rsi)
+	jne .Lmore
+.Lrun:
 	cmpl $PTAP_RUNNING, ptap_status(%rip)
 	jne .Lhandled
 	mov PTAP_CALLOUT_SITE(%rsi), %rax
@@ -180,8 +181,50 @@
 	jmp .Lrestore
 	landmark ptap_enter_end
 
+/* The other shortcuts are for a call whose frame is not older than the probes. */
+.Lmore:
+	jb .Lelaborate
+	lea 8 + PTAP_RED_ZONE(%rbp), %rax
+	cmp PTAP_THREAD_OLD_FRAMES_END(%rbx), %rax
+	jae 1f
+	cmp PTAP_THREAD_OLD_FRAMES(%rbx), %rax
+	jae .Lelaborate
+1:	cmpb $PTAP_ENTER_AND_RUN, PTAP_CALLOUT_SHORTCUT(%rsi)
+	jb .Lreturn
+	ja .Lhandled
+	add $PTAP_ACTION_SIZE, %rsi
+	jmp .Lrun
+.Lreturn:
+	.reloc ., R_X86_64_NONE, 1f		/* see machine/runtime/access.h */
+	mov (%rax), %rax
+	save rax, 16
+	jmp .Lrun
+	.pushsection ptap_fixups, "a"
+	.balign 4
+1:	.long .Lreturn - ., .Lhandled - .
+	.popsection
+
 .Lelaborate:
 	call ptap_hit
+	jmp .Lhandled
+
+/* An inlay calls ptap_midway, on the handler's stack and with the context complete, to go on in the
+   midst of its handler: see arch/x86_64/patch/inlay.c. The two calls are there for the processor to
+   foresee the two returns. */
+	landmark ptap_midway_first
+	mov %gs:PTAP_THREAD_STEP_SPILL, %rsp
+	jmp *%gs:PTAP_THREAD_STEP_NEXT
+	landmark ptap_midway
+	lea 8(%rsp), %rsp
+	call ptap_midway_first
+	landmark ptap_midway_end
+	lea PTAP_THREAD_SIZE(%rsp), %rbx
+	cmpq $0, PTAP_THREAD_FINISH(%rbx)	/* the helper has no stack of the program's */
+	jne .Lhandled
+	mov 8 * 7(%rbx), %rbp
+	sub $8 + PTAP_RED_ZONE, %rbp
+	mov PTAP_THREAD_RESUME(%rbx), %rax
+	mov %rax, (%rbp)
 	jmp .Lhandled
 
 /* The context is in rdi, and the function in rcx. */

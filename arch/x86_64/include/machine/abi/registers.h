@@ -60,6 +60,7 @@ static inline unsigned ptap_machine_vector_offset(unsigned number)
                               : FXSAVE_X87 + 16 * (number - FIRST_X87);
 }
 
+#define PTAP_ARITHMETIC_FLAGS 0x8d5
 #define PTAP_DIRECTION_FLAG 0x400
 
 /* The arithmetic flags, from what lahf and seto left. */

@@ -19,6 +19,7 @@ enum {
     STUB_BORROWED_REGISTER = PTAP_RCX,
     /* As the trampoline begins and ends, the stub's address is among so many words on the stack. */
     STUB_RETURN_WORDS = 2,
+    INLAY_WORDS = 2, /* that an inlay keeps on the stack */
 };
 
 #define JUMP_REACH_IN_WORDS "2 GiB"
