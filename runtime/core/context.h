@@ -51,6 +51,7 @@ struct ptap_context {
     uint32_t text_open; /* the offset of the last record's bytes, if it is text; else 0 */
     uint32_t nesting;
     uint32_t must_arm;
+    struct ptap_entry_slot *entry; /* the one that it holds: see runtime/values/entry.h */
     uint32_t holds_shard;    /* it has taken a lock with ptap_lock_shard() */
     uint64_t *hit_row;       /* its own row of ptap_hits, once it is known to have one */
     uint32_t shard;          /* which copy of a sharded global this handler adds to; see locks.h */

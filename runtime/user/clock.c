@@ -12,9 +12,6 @@ enum {
     LEAST_BASELINE = 1 << 21,
     GREATEST_BASELINE = 1 << 30,
     RATE_TOLERANCE_BITS = 12,
-    RATE_BITS = 32,
-    /* The clock was set, if it goes back by more. */
-    GREATEST_CORRECTION = 1000,
 };
 
 static int64_t ask_kernel(struct ptap_thread *thread, enum ptap_clock clock)
@@ -40,8 +37,8 @@ static void revise_rate(struct ptap_thread_clock *known)
     uint64_t nanoseconds = known->anchor.nanoseconds - known->reference.nanoseconds;
     if (cycles < LEAST_BASELINE)
         return;
-    uint64_t rate = cycles <= GREATEST_BASELINE && !(nanoseconds >> RATE_BITS)
-                        ? (nanoseconds << RATE_BITS) / cycles
+    uint64_t rate = cycles <= GREATEST_BASELINE && !(nanoseconds >> PTAP_CLOCK_RATE_BITS)
+                        ? (nanoseconds << PTAP_CLOCK_RATE_BITS) / cycles
                         : 0;
     uint64_t change = rate > known->rate ? rate - known->rate : known->rate - rate;
     known->is_steady = change < rate >> RATE_TOLERANCE_BITS;
@@ -49,16 +46,9 @@ static void revise_rate(struct ptap_thread_clock *known)
     known->reference = known->anchor;
 }
 
-static int64_t without_going_back(struct ptap_thread_clock *known, int64_t time)
+static int64_t anchor(struct ptap_thread *thread, enum ptap_clock clock)
 {
-    if (__builtin_expect((uint64_t)(known->latest - time) > GREATEST_CORRECTION, 1))
-        known->latest = time;
-    return known->latest;
-}
-
-static __attribute__((noinline)) int64_t anchor(struct ptap_thread *thread, enum ptap_clock clock,
-                                                uint64_t before)
-{
+    uint64_t before = ptap_machine_cycles();
     struct ptap_thread_clock *known = &thread->clocks[clock];
     int64_t time = ask_kernel(thread, clock);
     uint64_t took = ptap_machine_cycles() - before;
@@ -68,20 +58,15 @@ static __attribute__((noinline)) int64_t anchor(struct ptap_thread *thread, enum
         revise_rate(known);
         known->span = known->is_steady ? SPAN : 0;
     }
-    return without_going_back(known, time);
+    return ptap_clock_answer(known, time);
 }
 
-int64_t ptap_host_nanoseconds(struct ptap_context *context, enum ptap_clock clock)
+int64_t(ptap_host_nanoseconds)(struct ptap_context *context, enum ptap_clock clock)
 {
     struct ptap_thread *thread = ptap_thread(context);
     if (clock == PTAP_CLOCK_THREAD && thread->mode == PTAP_MODE_REMOTE)
         return ptap_host(context)->remote_cpu_time;
     if (clock > PTAP_CLOCK_MONOTONIC || !ptap_user_host.has_steady_cycles)
         return ask_kernel(thread, clock);
-    struct ptap_thread_clock *known = &thread->clocks[clock];
-    uint64_t now = ptap_machine_cycles(), passed = now - known->anchor.cycles;
-    if (passed >= known->span)
-        return anchor(thread, clock, now);
-    return without_going_back(known, known->anchor.nanoseconds +
-                                         (int64_t)(passed * known->rate >> RATE_BITS));
+    return anchor(thread, clock);
 }

@@ -40,6 +40,32 @@ static inline __attribute__((always_inline)) int64_t ptap_fact(struct ptap_conte
     return ptap_host_fact(context, fact);
 }
 #define ptap_host_fact(context, fact) ptap_fact(context, fact)
+
+#define PTAP_CLOCK_RATE_BITS 32
+#define PTAP_CLOCK_GREATEST_CORRECTION 1000 /* a clock that goes back by more was set */
+
+static inline int64_t ptap_clock_answer(struct ptap_thread_clock *known, int64_t time)
+{
+    if (__builtin_expect((uint64_t)(known->latest - time) > PTAP_CLOCK_GREATEST_CORRECTION, 1))
+        known->latest = time;
+    return known->latest;
+}
+
+/* Counts on from the thread's last reading while that serves: see clock.c. */
+static inline int64_t ptap_nanoseconds(struct ptap_context *context, enum ptap_clock clock)
+{
+    if (clock > PTAP_CLOCK_MONOTONIC ||
+        __builtin_expect(!ptap_thread(context)->clocks[clock].span, 0))
+        return ptap_host_nanoseconds(context, clock);
+    uint64_t now = ptap_machine_cycles();
+    struct ptap_thread_clock *known = &ptap_thread(context)->clocks[clock];
+    uint64_t passed = now - known->anchor.cycles;
+    if (__builtin_expect(passed >= known->span, 0))
+        return ptap_host_nanoseconds(context, clock);
+    return ptap_clock_answer(known, known->anchor.nanoseconds +
+                                        (int64_t)(passed * known->rate >> PTAP_CLOCK_RATE_BITS));
+}
+#define ptap_host_nanoseconds(context, clock) ptap_nanoseconds(context, clock)
 #endif
 
 /* Reads 1, 2, 4 or 8 bytes, zero-extended. A fault would need the runner, and in a thread that

@@ -3,7 +3,9 @@
    full bucket overflows into the next level, which is 8 times as large and made when first needed.
 
    A frame that is abandoned (longjmp, an exception, a killed process) leaves its slot behind. The
-   next call at that depth takes it over, and in the last level a full bucket drops its oldest. */
+   next call at that depth takes it over, and in the last level a full bucket drops its oldest.
+
+   Before all levels comes one *near* slot for each key, which entry.h tries in line. */
 #include "runtime/values/entry.h"
 
 #include "runtime/core/strings.h"
@@ -14,53 +16,7 @@
 #define LINE 64
 #define BEING_MADE ((char *)1)
 
-/* The rest of a slot's state counts its uses, so that a claim cannot succeed on a later one. */
-enum {
-    STATE_FREE = 0,
-    STATE_LIVE = 1,
-    STATE_HELD = 2,
-    STATE_MASK = 3,
-};
-
-struct key {
-    uint64_t space, task, frame, function;
-};
-
-struct cell {
-    int64_t value;
-    char *text;
-    uint32_t capacity;
-    bool has_failed;
-};
-
-struct slot {
-    uint32_t state;
-    uint32_t time; /* kept in the last level alone */
-    struct key key;
-    struct cell cells[];
-};
-
-static struct ptap_state_key held_key;
 static struct ptap_entry_store registers;
-
-static struct slot **held_by(struct ptap_context *context)
-{
-    return ptap_state(context, &held_key, sizeof(struct slot *));
-}
-
-static void let_go(struct slot **held, uint32_t state)
-{
-    struct slot *slot = *held;
-    *held = NULL;
-    if (slot)
-        __atomic_store_n(&slot->state, (slot->state | STATE_MASK) + 1 + state, __ATOMIC_RELEASE);
-}
-
-static bool claim(struct slot *slot, uint32_t state)
-{
-    return __atomic_compare_exchange_n(&slot->state, &state, (state & ~STATE_MASK) | STATE_HELD,
-                                       false, __ATOMIC_ACQUIRE, __ATOMIC_RELAXED);
-}
 
 static inline enum ptap_result_kind result_of_system_call(struct ptap_context *context)
 {
@@ -70,20 +26,19 @@ static inline enum ptap_result_kind result_of_system_call(struct ptap_context *c
 
 /* A signal's handler can make a call inside another, so the stack pointer is part of the key. After
    an exec only the process's id is what it was. */
-static struct key key_of_system_call(struct ptap_context *context)
+static struct ptap_entry_key key_of_system_call(struct ptap_context *context)
 {
     if (result_of_system_call(context) == PTAP_RESULT_PROGRAM)
-        return (struct key){.task = ptap_host_fact(context, PTAP_FACT_PID)};
-    return (struct key){.task = ptap_host_fact(context, PTAP_FACT_TID),
-                        .frame = ptap_host(context)->registers[PTAP_SP]};
+        return (struct ptap_entry_key){.task = ptap_host_fact(context, PTAP_FACT_PID)};
+    return (struct ptap_entry_key){.task = ptap_host_fact(context, PTAP_FACT_TID),
+                                   .frame = ptap_host(context)->registers[PTAP_SP]};
 }
 
 /* A goroutine's stack moves, but a frame keeps its distance from the top. */
-static inline struct key key_of_call(struct ptap_context *context)
+static inline struct ptap_entry_key key_of_call(struct ptap_context *context)
 {
     const struct ptap_host_context *host = ptap_host(context);
-    struct key key = {ptap_host_fact(context, PTAP_FACT_ADDRESS_SPACE), 0, host->registers[PTAP_SP],
-                      host->bias + host->site->address};
+    struct ptap_entry_key key = ptap_entry_key_here(context);
     uint64_t top;
     if (PTAP_UNLIKELY(host->site->flags & PTAP_SITE_GO) &&
         ptap_host_load(context, host->registers[PTAP_GOROUTINE] + PTAP_GOROUTINE_STACK_TOP,
@@ -94,18 +49,11 @@ static inline struct key key_of_call(struct ptap_context *context)
     return key;
 }
 
-static inline uint64_t hash_of(const struct key *key)
+static inline uint64_t hash_of(const struct ptap_entry_key *key)
 {
     const uint64_t odd = 0x9e3779b97f4a7c15ULL;
     uint64_t mixed = (key->frame ^ key->space << 44 ^ key->task << 16) * odd + key->function;
     return (mixed ^ mixed >> 29) * odd;
-}
-
-static inline bool holds(const struct slot *slot, uint32_t state, const struct key *key)
-{
-    return (state & STATE_MASK) == STATE_LIVE && slot->key.frame == key->frame &&
-           slot->key.function == key->function && slot->key.space == key->space &&
-           slot->key.task == key->task;
 }
 
 static inline unsigned slot_bits(unsigned level)
@@ -129,9 +77,10 @@ static inline char *bucket_of(struct ptap_entry_store *store, unsigned level, ui
     return slots + (hash >> (64 - slot_bits(level)) & -(uint64_t)ways_of(level)) * store->slot_size;
 }
 
-static inline struct slot *slot_of(const struct ptap_entry_store *store, char *bucket, unsigned way)
+static inline struct ptap_entry_slot *slot_of(const struct ptap_entry_store *store, char *bucket,
+                                              unsigned way)
 {
-    return (struct slot *)(bucket + (size_t)way * store->slot_size);
+    return (struct ptap_entry_slot *)(bucket + (size_t)way * store->slot_size);
 }
 
 static PTAP_COLD void make_level(struct ptap_context *context, struct ptap_entry_store *store,
@@ -140,8 +89,13 @@ static PTAP_COLD void make_level(struct ptap_context *context, struct ptap_entry
     char *seen = NULL;
     if (__atomic_compare_exchange_n(&store->levels[level], &seen, BEING_MADE, false,
                                     __ATOMIC_ACQUIRE, __ATOMIC_ACQUIRE)) {
-        store->slot_size = (sizeof(struct slot) + cells * sizeof(struct cell) + LINE - 1) & -LINE;
-        char *slots = ptap_host_allocate((size_t)store->slot_size << slot_bits(level));
+        store->slot_size =
+            (sizeof(struct ptap_entry_slot) + cells * sizeof(struct ptap_entry_cell) + LINE - 1) &
+            -LINE;
+        size_t count = (size_t)1 << slot_bits(level), near = level ? 0 : 1 << PTAP_ENTRY_NEAR_BITS;
+        char *slots = ptap_host_allocate((count + near) * store->slot_size);
+        if (slots && near)
+            __atomic_store_n(&store->near, slots + count * store->slot_size, __ATOMIC_RELEASE);
         __atomic_store_n(&store->levels[level], slots, __ATOMIC_RELEASE);
         return;
     }
@@ -154,11 +108,11 @@ static uint32_t coarse_time(void)
     return ptap_machine_cycles() >> 16;
 }
 
-static PTAP_COLD struct slot *claim_oldest(struct ptap_context *context,
-                                           struct ptap_entry_store *store, char *bucket,
-                                           unsigned ways)
+static PTAP_COLD struct ptap_entry_slot *claim_oldest(struct ptap_context *context,
+                                                      struct ptap_entry_store *store, char *bucket,
+                                                      unsigned ways)
 {
-    struct slot *oldest = NULL;
+    struct ptap_entry_slot *oldest = NULL;
     uint32_t now = coarse_time(), seen = 0;
     if (store != &registers && !__atomic_exchange_n(&store->has_overflowed, true, __ATOMIC_RELAXED))
         ptap_warning(context,
@@ -166,23 +120,24 @@ static PTAP_COLD struct slot *claim_oldest(struct ptap_context *context,
                      "entry values, and their returns are skipped",
                      ptap_host(context)->site->point);
     for (unsigned way = 0; way < ways; way++) {
-        struct slot *slot = slot_of(store, bucket, way);
+        struct ptap_entry_slot *slot = slot_of(store, bucket, way);
         uint32_t state = __atomic_load_n(&slot->state, __ATOMIC_RELAXED);
-        if ((state & STATE_MASK) != STATE_HELD &&
+        if ((state & PTAP_ENTRY_MASK) != PTAP_ENTRY_HELD &&
             (!oldest || now - slot->time > now - oldest->time)) {
             oldest = slot;
             seen = state;
         }
     }
-    if (!oldest || !claim(oldest, seen))
+    if (!oldest || !ptap_entry_claim(oldest, seen))
         return NULL;
     oldest->time = now;
     return oldest;
 }
 
 /* The first slot that is free or has the key: a search finds it before any older one. */
-static inline struct slot *claim_for(struct ptap_context *context, struct ptap_entry_store *store,
-                                     const struct key *key, unsigned cells)
+static inline struct ptap_entry_slot *claim_for(struct ptap_context *context,
+                                                struct ptap_entry_store *store,
+                                                const struct ptap_entry_key *key, unsigned cells)
 {
     uint64_t hash = hash_of(key);
     char *last = NULL;
@@ -195,10 +150,11 @@ static inline struct slot *claim_for(struct ptap_context *context, struct ptap_e
                 break;
         }
         for (unsigned way = 0; way < ways_of(level); way++) {
-            struct slot *slot = slot_of(store, bucket, way);
+            struct ptap_entry_slot *slot = slot_of(store, bucket, way);
             uint32_t state = __atomic_load_n(&slot->state, __ATOMIC_ACQUIRE);
-            if (((state & STATE_MASK) != STATE_FREE && !holds(slot, state, key)) ||
-                !claim(slot, state))
+            if (((state & PTAP_ENTRY_MASK) != PTAP_ENTRY_FREE &&
+                 !ptap_entry_holds(slot, state, key)) ||
+                !ptap_entry_claim(slot, state))
                 continue;
             if (level == PTAP_ENTRY_LEVELS - 1)
                 slot->time = coarse_time();
@@ -209,17 +165,17 @@ static inline struct slot *claim_for(struct ptap_context *context, struct ptap_e
     return last ? claim_oldest(context, store, last, ways_of(level - 1)) : NULL;
 }
 
-static inline struct slot *find(struct ptap_entry_store *store, const struct key *key,
-                                uint32_t *state)
+static inline struct ptap_entry_slot *find(struct ptap_entry_store *store,
+                                           const struct ptap_entry_key *key, uint32_t *state)
 {
     uint64_t hash = hash_of(key);
     char *bucket;
     for (unsigned level = 0; level < PTAP_ENTRY_LEVELS && (bucket = bucket_of(store, level, hash));
          level++) {
         for (unsigned way = 0; way < ways_of(level); way++) {
-            struct slot *slot = slot_of(store, bucket, way);
+            struct ptap_entry_slot *slot = slot_of(store, bucket, way);
             *state = __atomic_load_n(&slot->state, __ATOMIC_ACQUIRE);
-            if (holds(slot, *state, key))
+            if (ptap_entry_holds(slot, *state, key))
                 return slot;
         }
     }
@@ -227,19 +183,17 @@ static inline struct slot *find(struct ptap_entry_store *store, const struct key
 }
 
 static inline bool begin(struct ptap_context *context, struct ptap_entry_store *store,
-                         struct key key, unsigned cells)
+                         struct ptap_entry_key key, unsigned cells)
 {
-    struct slot **held = held_by(context);
-    if (!held)
-        return false;
-    let_go(held, STATE_FREE);
-    *held = claim_for(context, store, &key, cells);
-    if (*held)
-        (*held)->key = key;
-    return *held != NULL;
+    ptap_entry_let_go(context, PTAP_ENTRY_FREE);
+    struct ptap_entry_slot *slot = context->entry = claim_for(context, store, &key, cells);
+    if (slot)
+        slot->key = key;
+    return slot != NULL;
 }
 
-bool ptap_entry_begin(struct ptap_context *context, struct ptap_entry_store *store, unsigned cells)
+bool ptap_entry_begin_slowly(struct ptap_context *context, struct ptap_entry_store *store,
+                             unsigned cells)
 {
     return begin(context, store, key_of_call(context), cells);
 }
@@ -251,26 +205,18 @@ bool ptap_entry_begin_system_call(struct ptap_context *context, struct ptap_entr
            begin(context, store, key_of_system_call(context), cells);
 }
 
-void ptap_entry_commit(struct ptap_context *context)
-{
-    let_go(held_by(context), STATE_LIVE);
-}
-
 static inline bool take(struct ptap_context *context, struct ptap_entry_store *store,
-                        struct key key)
+                        struct ptap_entry_key key)
 {
-    struct slot **held = held_by(context);
-    if (!held)
-        return false;
-    let_go(held, STATE_FREE);
+    ptap_entry_let_go(context, PTAP_ENTRY_FREE);
     uint32_t state;
-    struct slot *slot = find(store, &key, &state);
-    if (slot && claim(slot, state))
-        *held = slot;
-    return *held != NULL;
+    struct ptap_entry_slot *slot = find(store, &key, &state);
+    if (slot && ptap_entry_claim(slot, state))
+        context->entry = slot;
+    return context->entry != NULL;
 }
 
-bool ptap_entry_take(struct ptap_context *context, struct ptap_entry_store *store)
+bool ptap_entry_take_slowly(struct ptap_context *context, struct ptap_entry_store *store)
 {
     return take(context, store, key_of_call(context));
 }
@@ -280,22 +226,10 @@ bool ptap_entry_take_system_call(struct ptap_context *context, struct ptap_entry
     return take(context, store, key_of_system_call(context));
 }
 
-static struct cell *cell_of(struct ptap_context *context, unsigned cell)
-{
-    return &(*held_by(context))->cells[cell];
-}
-
-void ptap_entry_put_long(struct ptap_context *context, unsigned cell, int64_t value)
-{
-    struct cell *held = cell_of(context, cell);
-    held->value = value;
-    held->has_failed = false;
-}
-
 /* A cell keeps its buffer from one use to the next. */
 void ptap_entry_put_string(struct ptap_context *context, unsigned cell, const char *value)
 {
-    struct cell *held = cell_of(context, cell);
+    struct ptap_entry_cell *held = &context->entry->cells[cell];
     size_t size = ptap_string_length(value) + 1;
     if (size > held->capacity) {
         size_t capacity = LINE;
@@ -312,33 +246,26 @@ void ptap_entry_put_string(struct ptap_context *context, unsigned cell, const ch
 void ptap_entry_put_failure(struct ptap_context *context, unsigned cell, const char *message)
 {
     ptap_entry_put_string(context, cell, message);
-    cell_of(context, cell)->has_failed = true;
+    context->entry->cells[cell].has_failed = true;
 }
 
-static const struct cell *checked_cell(struct ptap_context *context, unsigned cell)
+void ptap_entry_raise(struct ptap_context *context, const struct ptap_entry_cell *failed)
 {
-    const struct cell *held = cell_of(context, cell);
-    if (PTAP_LIKELY(!held->has_failed))
-        return held;
-    ptap_error(context, "%s", held->text ? held->text : "there was no memory for an @entry value");
-    return NULL;
-}
-
-void ptap_entry_get_long(struct ptap_context *context, unsigned cell, int64_t *value)
-{
-    const struct cell *held = checked_cell(context, cell);
-    *value = held ? held->value : 0;
+    ptap_error(context, "%s",
+               failed->text ? failed->text : "there was no memory for an @entry value");
 }
 
 void ptap_entry_get_string(struct ptap_context *context, unsigned cell, char *const *destination)
 {
-    const struct cell *held = checked_cell(context, cell);
-    ptap_string_copy(*destination, held ? held->text : "");
+    const struct ptap_entry_cell *held = &context->entry->cells[cell];
+    if (held->has_failed)
+        ptap_entry_raise(context, held);
+    ptap_string_copy(*destination, held->has_failed ? "" : held->text);
 }
 
 void ptap_entry_save_register(struct ptap_context *context, unsigned number, uint64_t value)
 {
-    struct key key = key_of_call(context);
+    struct ptap_entry_key key = key_of_call(context);
     key.task = number;
     if (!begin(context, &registers, key, 1))
         return;
@@ -350,10 +277,10 @@ void ptap_entry_save_register(struct ptap_context *context, unsigned number, uin
 uint64_t ptap_entry_register(struct ptap_context *context, unsigned number, uint64_t stack_pointer,
                              uint64_t function)
 {
-    struct key key = {ptap_host_fact(context, PTAP_FACT_ADDRESS_SPACE), number, stack_pointer,
-                      ptap_host(context)->bias + function};
+    struct ptap_entry_key key = {ptap_host_fact(context, PTAP_FACT_ADDRESS_SPACE), number,
+                                 stack_pointer, ptap_host(context)->bias + function};
     uint32_t state;
-    struct slot *slot = find(&registers, &key, &state);
+    struct ptap_entry_slot *slot = find(&registers, &key, &state);
     uint64_t value = slot ? __atomic_load_n(&slot->cells[0].value, __ATOMIC_ACQUIRE) : 0;
     if (!slot || __atomic_load_n(&slot->state, __ATOMIC_RELAXED) != state)
         ptap_error(context, "the value was optimised out here, and the call's entry was not seen");

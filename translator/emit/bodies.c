@@ -326,6 +326,7 @@ static void emit_handler(struct emitter *emitter, const struct handler *handler)
         line(emitter, "ptap_wait_if_ahead(context);");
 }
 
+/* A handler that might be inlined may be split in two, and a stub's inlay would end at the seam. */
 static void add_handler(struct emitter *emitter, struct text *output, const struct handler *handler)
 {
     struct c_function body;
@@ -336,10 +337,11 @@ static void add_handler(struct emitter *emitter, struct text *output, const stru
     emit_handler(emitter, handler);
     text_add_format(output, "\n/* probe %s */\n", c_comment(emitter, handler->probe->name));
     add_line_directive(emitter, output, handler->probe->span);
-    uint64_t frame =
-        end_body(emitter, output,
-                 c_format(emitter, "static void handler_%" PRIu32 "(struct ptap_context *context)",
-                          handler->index));
+    uint64_t frame = end_body(emitter, output,
+                              c_format(emitter,
+                                       "PTAP_NOT_INLINED static void handler_%" PRIu32
+                                       "(struct ptap_context *context)",
+                                       handler->index));
     if (frame + body.callee_depth > emitter->handler_depth)
         emitter->handler_depth = frame + body.callee_depth;
 }

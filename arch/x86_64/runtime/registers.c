@@ -106,8 +106,7 @@ struct convention {
 
 static const struct convention *convention_at(const struct ptap_site *site)
 {
-    static const struct convention function = {
-        6, {PTAP_RDI, PTAP_RSI, PTAP_RDX, PTAP_RCX, PTAP_R8, PTAP_R9}, true};
+    static const struct convention function = {6, PTAP_FUNCTION_ARGUMENTS, true};
     static const struct convention system_call = {
         6, {PTAP_RDI, PTAP_RSI, PTAP_RDX, PTAP_R10, PTAP_R8, PTAP_R9}, false};
     static const struct convention go = {
@@ -143,7 +142,7 @@ static uint64_t *find_argument(struct ptap_context *context, int64_t position, u
     return NULL;
 }
 
-int64_t ptap_argument(struct ptap_context *context, int64_t position)
+int64_t ptap_any_argument(struct ptap_context *context, int64_t position)
 {
     uint64_t address, value = 0;
     const uint64_t *saved = find_argument(context, position, &address);
@@ -172,12 +171,10 @@ void ptap_set_argument(struct ptap_context *context, int64_t position, int64_t v
         ptap_write_fault(context, address);
 }
 
-int64_t ptap_return_value(struct ptap_context *context)
+void ptap_refuse_return_value(struct ptap_context *context)
 {
-    const struct ptap_host_context *host = ptap_host(context);
-    if (!host->has_registers)
-        ptap_error(context, "returnval() not defined in this context %s", host->site->point);
-    return host->has_registers ? host->registers[PTAP_RAX] : 0;
+    ptap_error(context, "returnval() not defined in this context %s",
+               ptap_host(context)->site->point);
 }
 
 void ptap_set_return_value(struct ptap_context *context, int64_t value)

@@ -1,6 +1,6 @@
 /* inlaid ROUNDS [quit]: two threads pass checkpoint() with patterns in all their registers, while a
-   timer sends signals that must find them in the program's own code. It prints how often they passed.
-   With "quit", the main thread then ends the process while many others are still at it. */
+   timer sends signals that must find them in the program's own code. It prints how often they
+   passed. With "quit", the main thread then ends the process while many others are still at it. */
 #include "target.h"
 
 #include <stdint.h>

@@ -1,10 +1,23 @@
-/* Where a system call has its arguments, and the constants and layouts that differ by machine. */
+/* Where a system call or a function has its arguments, and the constants and layouts that differ by
+ * machine. */
 #ifndef PTAP_MACHINE_RUNTIME_ARGUMENTS_H
 #define PTAP_MACHINE_RUNTIME_ARGUMENTS_H
 
 #include "machine/abi/registers.h"
 
-/* `index` counts from 0. */
+#define PTAP_ARGUMENT_REGISTERS 6 /* of a system call, and of a C function */
+#define PTAP_FUNCTION_ARGUMENTS                                                                    \
+    {                                                                                              \
+        PTAP_RDI, PTAP_RSI, PTAP_RDX, PTAP_RCX, PTAP_R8, PTAP_R9                                   \
+    }
+
+/* In both of these, `index` counts from 0. */
+static inline unsigned ptap_machine_function_argument_register(unsigned index)
+{
+    static const uint8_t registers[] = PTAP_FUNCTION_ARGUMENTS;
+    return registers[index];
+}
+
 static inline unsigned ptap_machine_argument_register(unsigned index)
 {
     static const uint8_t registers[] = {PTAP_RDI, PTAP_RSI, PTAP_RDX, PTAP_R10, PTAP_R8, PTAP_R9};
