@@ -1,7 +1,9 @@
-/* calls ordinary|pushing|trampoline COUNT: calls one function COUNT times and prints the time for
-   a call. It times itself, so a tracer's start and end are no part of the figure. */
+/* calls ordinary|pushing|trampoline COUNT [stopped]: calls one function COUNT times and prints the
+   time for a call. It times itself, so a tracer's start and end are no part of the figure. With
+   "stopped" it first stops itself, for a tracer to attach. */
 #include "support/clock.h"
 
+#include <signal.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -27,7 +29,7 @@ void handler(const long *registers)
 
 int main(int count, char **words)
 {
-    if (count != 3)
+    if (count < 3 || (count > 3 && raise(SIGSTOP) != 0))
         return EXIT_FAILURE;
     long (*function)(long, long) = strcmp(words[1], "ordinary") == 0  ? ordinary
                                    : strcmp(words[1], "pushing") == 0 ? pushing

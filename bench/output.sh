@@ -46,11 +46,34 @@ sample_recording() {
     rm -r recorded
 }
 
+# The program was running before, so it does not wait: what ptap cannot write in time is lost.
+sample_callgraph() {
+    local many=2000000 target tracer
+    ./calls pushing $many stopped >timed &
+    target=$!
+    until grep -q '^State:.T' /proc/$target/status; do sleep 0.01; done
+    rm -f events
+    "$ptap" -x $target -o events -E 'probe begin { println("armed") }' --tool callgraph pushing \
+        >output 2>errors </dev/null &
+    tracer=$!
+    until grep -qs armed events; do
+        kill -0 $tracer || die 'failed: --tool callgraph'
+        sleep 0.02
+    done
+    kill -CONT $target
+    wait $target || die 'the traced program has failed'
+    wait $tracer || die 'failed: --tool callgraph'
+    sed -n 's/^nanoseconds: //p' timed >>callgraph.samples
+    echo $((2 * many - $(grep -c ' pushing' events))) >>callgraph-lost.samples
+    rm events
+}
+
 bench_output() {
     local round
     for ((round = 0; round < repeats; round++)); do
         sample_printing
         sample_recording
+        sample_callgraph
     done
     heading 'Events written to a file'
     row 'printf of three values: time for an event' ns "$(median printf-ptap)" \
@@ -59,4 +82,9 @@ bench_output() {
         uftrace "$(median_above record-uftrace record-bare)" 1/2
     row 'the same, as lines of text' ns "$(median_above record-text record-bare)" \
         uftrace "$(median_above record-uftrace record-bare)"
+    row '-x --tool callgraph: time added to a call' ns "$(median_above callgraph record-bare)" \
+        uftrace "$(median_above record-uftrace record-bare)"
+    local lost
+    lost=$(sort -n callgraph-lost.samples | tail -n 1)
+    row_alone '    the most records that a run has lost' "$lost" 0 "$lost == 0"
 }

@@ -13,20 +13,42 @@ void text_reserve(struct text *text, size_t more)
     text->bytes = memory_resize(text->bytes, text->capacity, 1);
 }
 
+/* Puts the number's last two digits before `first`, and takes them off. Each division waits for the
+   one before, so fewer are quicker. */
+static char *put_pair(char *first, uint64_t *number)
+{
+    unsigned pair = *number % 100;
+    *number /= 100;
+    first[-1] = (char)('0' + pair % 10);
+    first[-2] = (char)('0' + pair / 10);
+    return first - 2;
+}
+
 void text_add_number(struct text *text, int64_t number, unsigned decimals)
 {
-    char digits[24], *end = digits + sizeof digits, *first = end;
+    enum {
+        LONGEST = 24
+    };
+    char digits[2 * LONGEST] = "", *end = digits + LONGEST, *first = end;
     uint64_t rest = number < 0 ? 0 - (uint64_t)number : (uint64_t)number;
-    for (unsigned place = 0; place < decimals; place++, rest /= 10)
+    for (unsigned place = 1; place < decimals; place += 2)
+        first = put_pair(first, &rest);
+    if (decimals % 2) {
         *--first = (char)('0' + rest % 10);
+        rest /= 10;
+    }
     if (decimals)
         *--first = '.';
     do
-        *--first = (char)('0' + rest % 10);
-    while (rest /= 10);
+        first = put_pair(first, &rest);
+    while (rest);
+    first += *first == '0';
     if (number < 0)
         *--first = '-';
-    text_add_bytes(text, first, end - first);
+    /* A copy of a fixed size takes no call, and brings the final zero along. */
+    text_reserve(text, LONGEST);
+    memcpy(text->bytes + text->length, first, LONGEST);
+    text->length += end - first;
 }
 
 void text_add_format_list(struct text *text, const char *format, va_list arguments)

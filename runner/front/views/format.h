@@ -27,6 +27,8 @@ struct view {
     frame_list frames;  /* see view_frames() */
     struct table words; /* the names in stacks that scripts have made */
     struct table spans; /* those that are open, by thread */
+    void *last_spans;   /* those of the thread that had the last event */
+    uint32_t last_tid;
     uint64_t written;   /* the format's own count */
     bool has_failed;    /* the format has reported an error */
     struct subject subject;

@@ -19,11 +19,6 @@ enum {
 
 static void write_event(struct view *view, const struct view_event *event)
 {
-    static const char *const marks[PTAP_EVENT_KINDS] = {[PTAP_EVENT_SPAN] = "",
-                                                        [PTAP_EVENT_BEGIN] = "-> ",
-                                                        [PTAP_EVENT_END] = "<- ",
-                                                        [PTAP_EVENT_INSTANT] = "",
-                                                        [PTAP_EVENT_COUNTER] = ""};
     const struct ptap_event_record *record = &event->record;
     if (record->kind == PTAP_EVENT_STACK) {
         profile_add(&view->metrics, event);
@@ -35,10 +30,15 @@ static void write_event(struct view *view, const struct view_event *event)
     text_add(&view->out, ": ");
     for (size_t level = 0; level < event->depth && level < DEEPEST_INDENT; level++)
         text_add(&view->out, "  ");
-    text_add(&view->out, marks[record->kind]);
+    if (record->kind == PTAP_EVENT_BEGIN)
+        text_add(&view->out, "-> ");
+    else if (record->kind == PTAP_EVENT_END)
+        text_add(&view->out, "<- ");
     escape_plain(&view->out, event->name);
-    text_add(&view->out, *event->detail ? " " : "");
-    escape_plain(&view->out, event->detail);
+    if (*event->detail) {
+        text_add_character(&view->out, ' ');
+        escape_plain(&view->out, event->detail);
+    }
     if (record->kind == PTAP_EVENT_COUNTER) {
         text_add(&view->out, " = ");
         text_add_number(&view->out, record->value, 0);

@@ -168,10 +168,13 @@ bool view_rows(struct view *view, const char *bytes, size_t size)
 
 static span_list *spans_of(struct view *view, uint32_t tid)
 {
+    if (view->last_spans && view->last_tid == tid)
+        return view->last_spans;
     void **spans = table_slot_bytes(&view->spans, &tid, sizeof tid);
     if (!*spans)
         *spans = memory_allocate(sizeof(span_list));
-    return *spans;
+    view->last_tid = tid;
+    return view->last_spans = *spans;
 }
 
 /* A longjmp or an exception leaves spans open within the one that ends. */
@@ -235,15 +238,18 @@ bool view_event_with(struct view *view, const char *bytes, size_t size, const st
     const char *strings[PTAP_EVENT_STRINGS];
     size_t done = sizeof event.record;
     for (size_t index = 0; index < COUNT_OF(strings); index++) {
-        if (done >= size || !memchr(bytes + done, 0, size - done))
+        if (done >= size)
+            return false;
+        const char *end = bytes[done] ? memchr(bytes + done, 0, size - done) : bytes + done;
+        if (!end)
             return false;
         strings[index] = bytes + done;
-        done += strlen(strings[index]) + 1;
+        done = end + 1 - bytes;
     }
     memcpy(&event.record, bytes, sizeof event.record);
     event.name = strings[0];
     event.detail = strings[1];
-    event.stack = (struct stack){strings[2], strlen(strings[2]), true};
+    event.stack = (struct stack){strings[2], bytes + done - 1 - strings[2], true};
     if (stack) {
         event.stack = *stack;
     } else if (event.record.stack) {
