@@ -16,6 +16,7 @@ enum {
     DEEPEST = 16384, /* of its stack */
     /* An indexed operand this far before the registers may still be meant to reach them. */
     INDEX_SLACK = 64,
+    SHORT_CALL = 40, /* bytes, with its arguments and the branch before it */
 };
 
 struct explorer {
@@ -282,12 +283,16 @@ static void keep_real_pushes_out(struct fast_path *path, size_t count)
             make_exit(&path->nodes[index]);
 }
 
-/* The compiler puts the likely way out of a branch next in line. */
+/* The compiler puts the likely way out of a branch next in line. But a short call that a branch only
+   steps over, as for output that may be waiting, can be left in line however unlikely it is. */
 static bool is_likely_to_end(const struct fast_path *path, size_t count)
 {
     const struct path_node *node = path->nodes;
-    while (node->next != PATH_NONE && count-- > 0)
-        node = &path->nodes[node->next];
+    while (node->next != PATH_NONE && count-- > 0) {
+        bool steps_over = node->kind == NODE_BRANCH && path->nodes[node->next].kind == NODE_EXIT &&
+                          path->nodes[node->target].pc - node->pc <= SHORT_CALL;
+        node = &path->nodes[steps_over ? node->target : node->next];
+    }
     return node->kind != NODE_EXIT;
 }
 
@@ -372,10 +377,10 @@ struct fast_path *fast_path_find(const struct module *module, uint64_t handler)
     for (size_t index = 0; handler && index < explorer.count; index++)
         explore(&explorer, &path->nodes[index]);
     keep_real_pushes_out(path, explorer.count);
+    cut_dead_ends(path, explorer.count);
     if (is_likely_to_end(path, explorer.count)) {
-        cut_dead_ends(path, explorer.count);
         list_nodes(path);
-        if (path->nodes->kind != NODE_EXIT && share_out_registers(path))
+        if (share_out_registers(path))
             return path;
     }
     free(path);
