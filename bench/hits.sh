@@ -40,6 +40,15 @@ sample_latency() {
         die "wrong result: bpftrace's histogram does not hold $few calls"
 }
 
+# sample_fact SERIES CONDITION: a probe that counts while the condition holds, which is always.
+sample_fact() {
+    local many=30000000
+    [[ $1 != ppid ]] || many=1000000
+    sample_calls "$1" $many "$ptap" -c "./calls ordinary $many" -e "global hits
+        probe process.function(\"ordinary\") { if ($2) hits++ }
+        probe end { printf(\"@hits: %d\\n\", hits) }"
+}
+
 # The probe's first hit makes its condition false, and the time includes the wait until it is out.
 sample_switched_off() {
     local many=1000000000
@@ -62,6 +71,9 @@ bench_hits() {
         sample_counting pushing
         sample_calls trampoline 20000000 ./calls trampoline 20000000
         sample_latency
+        sample_fact uid "uid() == $UID"
+        sample_fact execname 'execname() == "calls"'
+        sample_fact ppid 'ppid() > 0'
         sample_switched_off
     done
     local counting
@@ -69,11 +81,17 @@ bench_hits() {
     row 'counting entry probe' ns "$counting" \
         bpftrace "$(median_above ordinary-bpftrace ordinary-bare)" 1/100
     row 'counting entry probe' ns "$counting" \
-        'bare trampoline' "$(median_above trampoline ordinary-bare)" 2
+        'bare trampoline' "$(median_above trampoline ordinary-bare)" 1/2
+    row 'counting entry probe' ns "$counting" 'an empty call' "$(median ordinary-bare)" 1.5
     row 'the same, on a function that opens with push' ns "$(median_above pushing-ptap pushing-bare)" \
         bpftrace "$(median_above pushing-bpftrace pushing-bare)"
     row 'entry and return, with a latency histogram' ns "$(median_above latency-ptap ordinary-bare)" \
         bpftrace "$(median_above latency-bpftrace ordinary-bare)" 1/30
+    local fact
+    for fact in uid execname; do
+        row "counting if $fact() is right" ns "$(median_above $fact ordinary-bare)" \
+            'ppid(), a call' "$(median_above ppid ordinary-bare)" 1/10
+    done
     row 'a whole call, if the condition is false' ns "$(median never-ptap)" untraced "$(median off-bare)" 1.02
     row 'the same, in the 2 s after it became false' ns "$(median off-ptap)" untraced "$(median off-bare)"
 }

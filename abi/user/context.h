@@ -5,9 +5,16 @@
 #include "abi/module.h"
 #include "abi/sample.h"
 #include "abi/user/probed_calls.h"
+#include "abi/user/process.h"
 #include "abi/watchpoints.h"
 #include "machine/abi/page.h"
 #include "machine/abi/registers.h"
+
+/* One kind of fact that a thread keeps. Its name is in its struct ptap_thread. */
+struct ptap_kept_answer {
+    uint32_t inverted_epoch; /* so that a zeroed one is of no epoch */
+    uint32_t questions;      /* to the kernel, since it last could keep the answer */
+};
 
 /* The first member of struct ptap_context. */
 struct ptap_host_context {
@@ -29,6 +36,8 @@ struct ptap_host_context {
     uint64_t stops;             /* how often the supervisor has stopped the thread */
     struct ptap_access access;  /* at a PTAP_SITE_DATA */
     int64_t remote_cpu_time;    /* of a thread for which the helper runs a handler */
+    struct ptap_kept_answer kept[PTAP_KEPT_KINDS];
+    uint32_t uid, euid, gid, egid, sid; /* of PTAP_KEPT_IDS */
 };
 
 static inline struct ptap_host_context *ptap_host(struct ptap_context *context)

@@ -30,7 +30,30 @@ struct ptap_code_cache {
     uint8_t tenant;      /* that run's tag: see secondary.h */
 };
 
+/* What a thread may keep of the kernel's answers: see runner/ptrace/keeping.c. */
+enum ptap_kept {
+    PTAP_KEPT_IDS, /* of its users, its groups and its session */
+    PTAP_KEPT_NAME,
+    PTAP_KEPT_KINDS
+};
+
+/* What a process may have done, after which no hook would see such a fact change. */
+enum ptap_escape {
+    PTAP_ESCAPE_BY_CODE = 1, /* made code */
+    PTAP_ESCAPE_BY_FILE = 2, /* opened a file with a name that the hook could not see */
+};
+
+struct ptap_keeping {
+    /* An answer holds for as long as its kind's epoch stays the same. With 0, none is to be kept.
+     */
+    uint32_t epochs[PTAP_KEPT_KINDS];
+    uint8_t is_wanted; /* some thread often asks the kernel */
+    /* Only in the primary's commons: the escapes so far, and those on which the epochs depend. */
+    uint8_t escapes, minded_escapes;
+};
+
 struct ptap_process {
+    struct ptap_keeping keeping;
     const struct ptap_image *image;
     int (*clock_gettime)(int clock, void *time); /* the vDSO's, or NULL */
     int (*getcpu)(unsigned *cpu, unsigned *node, void *unused);

@@ -22,6 +22,7 @@ enum ptap_request {
     PTAP_REQUEST_DISTRUST,      /* the program is about to change the trusted code at the address */
     PTAP_REQUEST_SIGRETURN,     /* an rt_sigreturn is about to lead out of the code cache */
     PTAP_REQUEST_CALL,          /* a system call is coming that is to be watched */
+    PTAP_REQUEST_ESCAPE,        /* an escape that the supervisor minds is coming: see process.h */
     PTAP_REQUEST_CALL_END,      /* the supervisor is to see the end of the next system call */
     PTAP_REQUEST_SLOT_REGISTER, /* the program is about to use the register that finds its slot */
     /* The address is a task's id times PTAP_USAGES, plus an enum ptap_usage. If the answer is not

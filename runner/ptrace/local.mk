@@ -7,6 +7,8 @@ libptap_a_SOURCES += \
 	runner/ptrace/bell.h \
 	runner/ptrace/finals.c \
 	runner/ptrace/finals.h \
+	runner/ptrace/keeping.c \
+	runner/ptrace/keeping.h \
 	runner/ptrace/requests.c \
 	runner/ptrace/requests.h \
 	runner/ptrace/stages.c \

@@ -43,6 +43,9 @@ static bool is_from_loader(const struct request *request)
 static void prepare(struct supervisor *supervisor, struct request *request)
 {
     const struct thread *thread = thread_find(supervisor, request->tid);
+    if (thread && (is_from_loader(request) || request->kind == PTAP_REQUEST_CALL ||
+                   request->kind == PTAP_REQUEST_ESCAPE))
+        facts_end_keeping(supervisor, thread->process);
     if (thread && request->kind == PTAP_REQUEST_SLOT_REGISTER &&
         !is_releasing(thread->process->space))
         space_give_up_commons(supervisor, thread->process->space, machine_context_refusal);

@@ -10,6 +10,7 @@
 #include "runner/ptrace/events/asking.h"
 #include "runner/ptrace/events/tracing.h"
 #include "runner/ptrace/events/wait.h"
+#include "runner/ptrace/keeping.h"
 #include "runner/ptrace/remote/samples.h"
 #include "runner/ptrace/requests.h"
 #include "runner/ptrace/space/bindings.h"
@@ -65,6 +66,7 @@ static uint64_t prepare_wait(struct supervisor *supervisor, struct agenda *agend
 static void review(struct supervisor *supervisor, uint64_t now)
 {
     targets_review(supervisor);
+    keeping_review(supervisor);
     helpers_review(supervisor);
     newborns_review(supervisor, now);
     TENANT_EACH (tenant, supervisor, probing_tenants(supervisor)) {

@@ -52,8 +52,8 @@ struct ptap_context {
     uint32_t nesting;
     uint32_t must_arm;
     struct ptap_entry_slot *entry; /* the one that it holds: see runtime/values/entry.h */
-    uint32_t holds_shard;    /* it has taken a lock with ptap_lock_shard() */
-    uint64_t *hit_row;       /* its own row of ptap_hits, once it is known to have one */
+    uint32_t holds_shard;          /* it has taken a lock with ptap_lock_shard() */
+    uint64_t *hit_row;             /* its own row of ptap_hits, once it is known to have one */
     uint32_t shard;          /* which copy of a sharded global this handler adds to; see locks.h */
     uint64_t weight;         /* for how many events of a tally the handler runs; or 0 */
     int64_t actions;         /* left of MAXACTION */

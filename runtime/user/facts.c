@@ -1,15 +1,46 @@
 /* Who and where. What a program can change by itself is asked of the kernel, where that is safe;
-   otherwise the answer is the one that the runner last read from /proc. */
+   otherwise the answer is the one that the runner last read from /proc. A thread keeps the kernel's
+   answer for as long as the runner vouches that it would see a change. */
 #include "runtime/user/internal.h"
 
 enum {
     PR_GET_NAME = 16,
     RUSAGE_THREAD = 1,
+    FEWEST_QUESTIONS = 256, /* for which keeping the answer is worth the supervisor's search */
 };
 
 static int64_t current(const struct ptap_thread *thread, enum ptap_call call, int64_t last_known)
 {
     return ptap_may_ask_kernel(thread) ? ptap_call_kernel(call, 0, 0, 0, 0) : last_known;
+}
+
+/* To be called before the kernel is asked. Returns whether its answer is to be kept. The wish for
+   that is made ever more seldom, since the supervisor may have reason to refuse. */
+static bool begin_keeping(struct ptap_context *context, enum ptap_kept kind)
+{
+    struct ptap_keeping *keeping = &ptap_thread(context)->process->keeping;
+    struct ptap_kept_answer *kept = &ptap_host(context)->kept[kind];
+    uint32_t epoch = LOAD(&keeping->epochs[kind]);
+    if (epoch)
+        *kept = (struct ptap_kept_answer){~epoch, 0};
+    else if (++kept->questions >= FEWEST_QUESTIONS && !(kept->questions & (kept->questions - 1)))
+        STORE(&keeping->is_wanted, true);
+    return epoch;
+}
+
+static int64_t current_id(struct ptap_context *context, enum ptap_call call, int64_t last_known)
+{
+    struct ptap_host_context *host = ptap_host(context);
+    if (!ptap_may_ask_kernel(ptap_thread(context)))
+        return last_known;
+    if (begin_keeping(context, PTAP_KEPT_IDS)) {
+        host->uid = ptap_call_kernel(PTAP_CALL_GETUID, 0, 0, 0, 0);
+        host->euid = ptap_call_kernel(PTAP_CALL_GETEUID, 0, 0, 0, 0);
+        host->gid = ptap_call_kernel(PTAP_CALL_GETGID, 0, 0, 0, 0);
+        host->egid = ptap_call_kernel(PTAP_CALL_GETEGID, 0, 0, 0, 0);
+        host->sid = ptap_call_kernel(PTAP_CALL_GETSID, 0, 0, 0, 0);
+    }
+    return ptap_call_kernel(call, 0, 0, 0, 0);
 }
 
 /* To the kernel a stop for the supervisor is one too. */
@@ -60,15 +91,15 @@ int64_t(ptap_host_fact)(struct ptap_context *context, enum ptap_fact fact)
     case PTAP_FACT_PGRP:
         return current(thread, PTAP_CALL_GETPGRP, process->pgrp);
     case PTAP_FACT_SID:
-        return current(thread, PTAP_CALL_GETSID, process->sid);
+        return current_id(context, PTAP_CALL_GETSID, process->sid);
     case PTAP_FACT_UID:
-        return current(thread, PTAP_CALL_GETUID, process->uid);
+        return current_id(context, PTAP_CALL_GETUID, process->uid);
     case PTAP_FACT_EUID:
-        return current(thread, PTAP_CALL_GETEUID, process->euid);
+        return current_id(context, PTAP_CALL_GETEUID, process->euid);
     case PTAP_FACT_GID:
-        return current(thread, PTAP_CALL_GETGID, process->gid);
+        return current_id(context, PTAP_CALL_GETGID, process->gid);
     case PTAP_FACT_EGID:
-        return current(thread, PTAP_CALL_GETEGID, process->egid);
+        return current_id(context, PTAP_CALL_GETEGID, process->egid);
     case PTAP_FACT_CPU:
         return current_cpu(thread);
     case PTAP_FACT_CPU_COUNT:
@@ -102,8 +133,10 @@ const char *ptap_host_name(struct ptap_context *context, enum ptap_name name)
     struct ptap_thread *thread = ptap_thread(context);
     switch (name) {
     case PTAP_NAME_EXECNAME:
-        if (ptap_may_ask_kernel(thread))
+        if (!ptap_has_kept(context, PTAP_KEPT_NAME) && ptap_may_ask_kernel(thread)) {
+            begin_keeping(context, PTAP_KEPT_NAME);
             ptap_call_kernel(PTAP_CALL_PRCTL, PR_GET_NAME, (long)thread->name, 0, 0);
+        }
         return thread->name;
     case PTAP_NAME_PARENT_EXECNAME:
         return thread->process->parent_name;

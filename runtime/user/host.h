@@ -31,12 +31,35 @@ static inline int64_t ptap_identity(struct ptap_context *context, enum ptap_fact
     return fact == PTAP_FACT_PID ? thread->pid : thread->tid;
 }
 
+static inline bool ptap_has_kept(struct ptap_context *context, enum ptap_kept kind)
+{
+    const uint32_t *epoch = &ptap_thread(context)->process->keeping.epochs[kind];
+    return __builtin_expect(~ptap_host(context)->kept[kind].inverted_epoch ==
+                                __atomic_load_n(epoch, __ATOMIC_RELAXED),
+                            1);
+}
+
+/* NULL for a fact that is never kept. */
+static inline __attribute__((always_inline)) const uint32_t *
+ptap_kept_id(struct ptap_context *context, enum ptap_fact fact)
+{
+    const struct ptap_host_context *host = ptap_host(context);
+    return fact == PTAP_FACT_UID    ? &host->uid
+           : fact == PTAP_FACT_EUID ? &host->euid
+           : fact == PTAP_FACT_GID  ? &host->gid
+           : fact == PTAP_FACT_EGID ? &host->egid
+           : fact == PTAP_FACT_SID  ? &host->sid
+                                    : NULL;
+}
+
 /* The facts that serve as keys are asked for at every hit, and so take no call. */
 static inline __attribute__((always_inline)) int64_t ptap_fact(struct ptap_context *context,
                                                                enum ptap_fact fact)
 {
     if (fact == PTAP_FACT_PID || fact == PTAP_FACT_TID || fact == PTAP_FACT_ADDRESS_SPACE)
         return ptap_identity(context, fact);
+    if (ptap_kept_id(context, fact) && ptap_has_kept(context, PTAP_KEPT_IDS))
+        return *ptap_kept_id(context, fact);
     return ptap_host_fact(context, fact);
 }
 #define ptap_host_fact(context, fact) ptap_fact(context, fact)

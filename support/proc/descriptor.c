@@ -1,7 +1,10 @@
 #include "support/proc/descriptor.h"
 
+#include "support/file.h"
 #include "support/proc/task.h"
 
+#include <dirent.h>
+#include <limits.h>
 #include <stdio.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -36,4 +39,21 @@ bool descriptor_describe(pid_t process, pid_t thread, int descriptor, struct pta
         close(borrowed);
     }
     return true;
+}
+
+bool descriptor_may_have_suffix(pid_t thread, const char *suffix)
+{
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "/proc/%d/fd", thread);
+    DIR *folder = opendir(path);
+    if (!folder)
+        return true;
+    bool has_one = false;
+    for (struct dirent *entry; !has_one && (entry = readdir(folder));) {
+        ssize_t length = readlinkat(dirfd(folder), entry->d_name, path, sizeof path - 1);
+        path[length > 0 ? length : 0] = '\0';
+        has_one = file_has_suffix(path, suffix);
+    }
+    closedir(folder);
+    return has_one;
 }

@@ -10,4 +10,7 @@
 bool descriptor_describe(pid_t process, pid_t thread, int descriptor,
                          struct ptap_descriptor *found);
 
+/* Whether the path of some file that the thread has open ends so, or that cannot be told. */
+bool descriptor_may_have_suffix(pid_t thread, const char *suffix);
+
 #endif

@@ -93,6 +93,18 @@ static size_t after_arguments(const struct finder *finder, size_t first, size_t 
     return first;
 }
 
+static void note_unseen(struct finder *finder, size_t call, uint16_t which)
+{
+    VECTOR_PUSH(finder->hooks, {finder->unit.instructions.items[call].address, PTAP_NONE,
+                                PTAP_HOOK_CALL, .flags = which << PTAP_CALL_SHIFT});
+}
+
+/* Whether the hook decides by the call's arguments. A loader opens and maps only libraries. */
+static bool depends_on_arguments(const struct finder *finder, long number)
+{
+    return finder->wants_remaps && (ptap_call_touches_code(number) || ptap_call_opens(number));
+}
+
 static void add_call(struct finder *finder, size_t call)
 {
     struct decoded decoded;
@@ -102,12 +114,16 @@ static void add_call(struct finder *finder, size_t call)
     size_t numbered = last_writer(finder, call, ZYDIS_REGISTER_RAX, &decoded);
     size_t loaded = last_writer(finder, call, ZYDIS_REGISTER_RDI, &decoded);
     if (number == CALL_CODE_UNKNOWN) {
-        if (!unit->known || is_cancellation_point(unit))
+        if (!unit->known || is_cancellation_point(unit)) {
+            note_unseen(finder, call, unit->known ? PTAP_CALL_UNSEEN_OPEN : PTAP_CALL_UNSEEN);
             return;
+        }
         first = numbered != UNIT_NOWHERE && numbered >= first ? numbered + 1 : first;
-    } else if (finder->wants_remaps && ptap_call_touches_code(number)) {
-        if (!unit->known)
+    } else if (depends_on_arguments(finder, number)) {
+        if (!unit->known) {
+            note_unseen(finder, call, PTAP_CALL_UNSEEN);
             return;
+        }
         first = after_arguments(finder, first, call);
     } else {
         long argument = constant_in(finder, call, ZYDIS_REGISTER_RDI);
@@ -149,8 +165,8 @@ static bool is_plainly_ordinary(const struct finder *finder, const uint8_t *call
     if (room <= sizeof number || call[-1 - (int)sizeof number] != LOAD_EAX)
         return false;
     memcpy(&number, call - sizeof number, sizeof number);
-    return number < PTAP_CALL_ANY && !ptap_call_is_announced(number, false, 0) &&
-           !(finder->wants_remaps && ptap_call_touches_code(number));
+    return number < PTAP_CALL_UNSEEN_OPEN && !ptap_call_is_announced(number, false, 0) &&
+           !depends_on_arguments(finder, number);
 }
 
 static void find_calls(struct finder *finder, const uint8_t *code, size_t size, uint64_t address)

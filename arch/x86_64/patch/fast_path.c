@@ -283,8 +283,9 @@ static void keep_real_pushes_out(struct fast_path *path, size_t count)
             make_exit(&path->nodes[index]);
 }
 
-/* The compiler puts the likely way out of a branch next in line. But a short call that a branch only
-   steps over, as for output that may be waiting, can be left in line however unlikely it is. */
+/* The compiler puts the likely way out of a branch next in line. But a short call that a branch
+   only steps over, as for output that may be waiting, can be left in line however unlikely it is.
+ */
 static bool is_likely_to_end(const struct fast_path *path, size_t count)
 {
     const struct path_node *node = path->nodes;

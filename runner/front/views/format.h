@@ -29,8 +29,8 @@ struct view {
     struct table spans; /* those that are open, by thread */
     void *last_spans;   /* those of the thread that had the last event */
     uint32_t last_tid;
-    uint64_t written;   /* the format's own count */
-    bool has_failed;    /* the format has reported an error */
+    uint64_t written; /* the format's own count */
+    bool has_failed;  /* the format has reported an error */
     struct subject subject;
     /* What `finish` writes: the results of this interval, or else of the run. */
     metric_list metrics, rows;

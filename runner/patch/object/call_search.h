@@ -5,7 +5,7 @@
 #include "runner/patch/object/calls.h"
 
 enum {
-    CALL_SEARCH_FORMAT = 27, /* part of the key in the disk cache: change it with what is found */
+    CALL_SEARCH_FORMAT = 28, /* part of the key in the disk cache: change it with what is found */
 };
 
 void call_search(struct hooks *hooks, struct binary *binary);

@@ -35,9 +35,27 @@ static struct digest key_of(struct binary *binary, enum ptap_hook_kind kind)
         }                                                                                          \
     } while (0)
 
-void calls_add_hooks(struct hooks *hooks, struct binary *binary)
+static void find_hooks(struct hooks *hooks, struct binary *binary)
 {
     ADD_THROUGH_CACHE(hooks, binary, PTAP_HOOK_CALL, call_search);
+}
+
+enum unseen_calls calls_add_hooks(struct hooks *hooks, struct binary *binary)
+{
+    enum unseen_calls unseen = UNSEEN_NONE;
+    size_t kept = hooks->count;
+    find_hooks(hooks, binary);
+    for (size_t index = kept; index < hooks->count; index++) {
+        unsigned number = hooks->items[index].flags >> PTAP_CALL_SHIFT;
+        if (number == PTAP_CALL_UNSEEN)
+            unseen = UNSEEN_ANY;
+        else if (number == PTAP_CALL_UNSEEN_OPEN)
+            unseen = unseen ?: UNSEEN_OPENS;
+        else
+            hooks->items[kept++] = hooks->items[index];
+    }
+    hooks->count = kept;
+    return unseen;
 }
 
 void calls_find_places(struct call_places *places, struct binary *binary)

@@ -7,8 +7,15 @@
 #include "runner/patch/object/call_places.h"
 #include "runner/patch/object/hooks.h"
 
-/* Adds a PTAP_HOOK_CALL at or shortly before each such instruction. */
-void calls_add_hooks(struct hooks *hooks, struct binary *binary);
+/* Which of a binary's calls can have no hook. */
+enum unseen_calls {
+    UNSEEN_NONE,
+    UNSEEN_OPENS,
+    UNSEEN_ANY,
+};
+
+/* Adds a PTAP_HOOK_CALL at or shortly before each such instruction, and each that opens a file. */
+enum unseen_calls calls_add_hooks(struct hooks *hooks, struct binary *binary);
 /* call_places_search(), by way of the disk cache. */
 void calls_find_places(struct call_places *places, struct binary *binary);
 

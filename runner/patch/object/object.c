@@ -146,7 +146,7 @@ struct object *object_make(struct binary *binary, bool is_vdso)
     find_text_relocations(object);
     if (!is_vdso) {
         hooks_add_loader(&object->hooks, binary);
-        calls_add_hooks(&object->hooks, binary);
+        object->unseen_calls = calls_add_hooks(&object->hooks, binary);
     }
     find_goroutine_lists(object);
     return object;

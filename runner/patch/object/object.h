@@ -7,6 +7,7 @@
 #include "runner/patch/code/padding.h"
 #include "runner/patch/object/address_index.h"
 #include "runner/patch/object/call_places.h"
+#include "runner/patch/object/calls.h"
 #include "runner/patch/object/hooks.h"
 #include "runner/patch/plan/plan.h"
 #include "support/table.h"
@@ -62,6 +63,7 @@ struct object {
     /* The return sites that any process has asked for. The others get them without a pause for
        each. */
     struct hooks return_sites;
+    enum unseen_calls unseen_calls;
     struct call_places call_places;
     bool has_call_places;  /* they are looked for when a probe on system calls first needs them */
     numbers changed_units; /* an entry each time a unit gets a return site or an entrance, or is

@@ -30,11 +30,17 @@ static inline unsigned hook_tenant(const struct hook *hook)
     return hook->tenant % PTAP_MOST_TENANTS;
 }
 
+/* Such a hook only serves execname(). */
+static inline bool hook_is_on_open(const struct hook *hook)
+{
+    return hook->kind == PTAP_HOOK_CALL && ptap_call_opens(hook->flags >> PTAP_CALL_SHIFT);
+}
+
 /* Whether ptap cannot trace a process safely without the hook. */
 static inline bool hook_is_vital(const struct hook *hook)
 {
     return hook->kind == PTAP_HOOK_LOADER ||
-           (hook->kind == PTAP_HOOK_CALL &&
+           (hook->kind == PTAP_HOOK_CALL && !hook_is_on_open(hook) &&
             !ptap_call_touches_code(hook->flags >> PTAP_CALL_SHIFT));
 }
 

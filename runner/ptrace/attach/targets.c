@@ -219,7 +219,7 @@ void targets_review(struct supervisor *supervisor)
                 tenant_thread(tenant, thread)->survey_due = 1;
             review_name(supervisor, thread);
             if (thread->tid == task && review_status(supervisor, thread, true))
-                process_describe(supervisor, thread->process, task);
+                process_describe_again(supervisor, thread->process, task);
             else if (other == space->threads.items + turn && thread->process->pid == space->owner)
                 review_status(supervisor, thread, true);
         }

@@ -127,6 +127,8 @@ void planning_find_hooks(const struct supervisor *supervisor, const struct space
     size_t first = hooks->count;
     for (size_t index = unit->first_hook; index < unit->first_hook + unit->hook_count; index++) {
         const struct hook *hook = &object->hooks.items[index];
+        if (hook_is_on_open(hook) && !(supervisor->module->about.needs & PTAP_NEEDS_EXECNAME))
+            continue;
         if ((hook->site == PTAP_NONE ||
              (is_for_active(supervisor, space, hook) &&
               site_is_wanted(tenant_of(supervisor, hook), space, hook->site))) &&

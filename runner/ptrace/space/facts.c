@@ -68,7 +68,23 @@ void tracing_describe(struct supervisor *supervisor, const struct process *proce
     VECTOR_RELEASE(&sites);
 }
 
+void facts_end_keeping(const struct supervisor *supervisor, const struct process *process)
+{
+    TENANT_EACH (tenant, supervisor, ALL_TENANTS) {
+        struct ptap_keeping *keeping = &tenant_process(tenant, process)->keeping;
+        for (size_t kind = 0; kind < PTAP_KEPT_KINDS; kind++)
+            SHARED_SET(keeping->epochs[kind], 0);
+        SHARED_SET(keeping->minded_escapes, 0);
+    }
+}
+
 void process_describe(struct supervisor *supervisor, struct process *process, pid_t task)
+{
+    facts_end_keeping(supervisor, process);
+    process_describe_again(supervisor, process, task);
+}
+
+void process_describe_again(struct supervisor *supervisor, struct process *process, pid_t task)
 {
     /* Where a privileged program has its stack is nobody else's business. */
     if (process->space->kind == SPACE_ESCORTED)

@@ -6,6 +6,10 @@
 
 /* Brings all of it up to date, reading /proc through `task`. */
 void process_describe(struct supervisor *supervisor, struct process *process, pid_t task);
+/* Likewise, when nothing is known to have changed: its threads go on with the answers they keep. */
+void process_describe_again(struct supervisor *supervisor, struct process *process, pid_t task);
+/* Its threads are to ask the kernel again, and to keep no answer. */
+void facts_end_keeping(const struct supervisor *supervisor, const struct process *process);
 /* The vDSO is to be probed, and a handler must never reach a probe. So all do without it. */
 void facts_withhold_vdso(const struct supervisor *supervisor);
 /* Only its code cache, and which itrace and btrace sites apply to it. */

@@ -9,6 +9,7 @@
 #include "runner/ptrace/signals/steps.h"
 #include "runner/ptrace/space/borrowers.h"
 #include "runner/ptrace/space/mappings.h"
+#include "runner/ptrace/space/memory.h"
 #include "runner/ptrace/space/review.h"
 #include "runner/ptrace/space/seccomp.h"
 #include "runner/ptrace/space/spaces.h"
@@ -17,8 +18,10 @@
 #include "runner/ptrace/syscalls/mlockall.h"
 #include "runner/ptrace/syscalls/remaps.h"
 #include "runner/ptrace/threads/tracee.h"
+#include "support/file.h"
 #include "support/new_linux.h"
 
+#include <limits.h>
 #include <linux/seccomp.h>
 #include <sched.h>
 #include <sys/prctl.h>
@@ -113,6 +116,18 @@ static bool is_announced(struct thread *thread)
            ptap_call_is_announced(machine_call_number(machine), false, 0);
 }
 
+/* A hook announces that, for the sake of execname(): see runner/ptrace/keeping.c. */
+static bool opens_name(struct thread *thread)
+{
+    const struct machine *machine = thread_machine(thread);
+    char path[PATH_MAX + 1] = "";
+    uint64_t address = ptap_call_path_to_write(
+        machine_call_number(machine), machine_call_argument(machine, 0),
+        machine_call_argument(machine, 1), machine_call_argument(machine, 2));
+    return address && space_read_some(thread->process->space, address, path, PATH_MAX) &&
+           file_has_suffix(path, PTAP_NAME_FILE);
+}
+
 /* A child with CLONE_UNTRACED would run the probes on its creator's context. One that is traced
    without being reported is dealt with as a newborn. */
 static bool hides_child(const struct machine *machine)
@@ -154,7 +169,7 @@ static void on_entry(struct supervisor *supervisor, struct thread *thread)
         put_off(supervisor, thread, CALL_IMITATED);
         return;
     }
-    if (!is_announced(thread))
+    if (!is_announced(thread) && !opens_name(thread))
         return;
     call_transition(thread, CALL_ANNOUNCED);
     bool is_allowed = allows_call(supervisor, thread, &failure);

@@ -20,8 +20,7 @@ enum {
     OVERLAP = 16, /* of two pieces, for an instruction that lies across their border */
 };
 
-/* HotSpot, V8 and LuaJIT: their compilers have no such instruction, and call the C library. */
-static bool has_compiler_without_calls(const struct space *space)
+bool generated_never_calls(const struct space *space)
 {
     struct binary_symbol symbol;
     VECTOR_EACH (mapping, &space->mappings)
@@ -71,6 +70,20 @@ static struct ptap_range generated_part(const struct supervisor *supervisor,
     return part;
 }
 
+bool generated_is_present(const struct supervisor *supervisor, const struct space *space,
+                          pid_t task)
+{
+    struct loaded_map map = {0};
+    struct failure failure;
+    bool is_present = !loaded_map_read(task, &map, &failure);
+    VECTOR_EACH (region, &map.regions) {
+        struct ptap_range part = generated_part(supervisor, space, region);
+        is_present |= part.start < part.end;
+    }
+    loaded_map_release(&map);
+    return is_present;
+}
+
 /* Calls that have hooks, and ptap's own, must not be caught. */
 static bool has_known_calls(const struct supervisor *supervisor, const struct space *space,
                             struct ptap_range range)
@@ -116,7 +129,7 @@ static enum generated_code judge(struct supervisor *supervisor, struct space *sp
     struct ptap_range extent = find_extent(supervisor, space, false);
     if (!extent.end)
         return GENERATED_HAS_NO_CALLS;
-    if (has_compiler_without_calls(space))
+    if (generated_never_calls(space))
         return GENERATED_NEVER_CALLS;
     if (spread_net(supervisor, space, extent))
         return GENERATED_HAS_NET;

@@ -471,8 +471,9 @@ struct supervisor {
     struct origins prologue_origins;
     struct text prologue_bytes;
 
-    uint64_t arming; /* counts the changes to which sites are wanted, from 1 */
-    bool rung;       /* a handler may have asked for something */
+    uint64_t arming;        /* counts the changes to which sites are wanted, from 1 */
+    bool rung;              /* a handler may have asked for something */
+    uint32_t keeping_epoch; /* the last that was given out: see runner/ptrace/keeping.c */
 
     uint64_t pauses;
     uint64_t lone_writings; /* see runner/ptrace/attach/lone.h */

@@ -59,6 +59,7 @@ static inline bool ptap_call_is_announced(long number, bool has_argument, long a
     switch (number) {
     case 105: /* setuid */
     case 106: /* setgid */
+    case 112: /* setsid */
     case 113: /* setreuid */
     case 114: /* setregid */
     case 117: /* setresuid */
@@ -83,6 +84,22 @@ static inline bool ptap_call_is_announced(long number, bool has_argument, long a
     default:
         return false;
     }
+}
+
+/* open, creat, openat and openat2. */
+static inline bool ptap_call_opens(long number)
+{
+    return number == 2 || number == 85 || number == 257 || number == 437;
+}
+
+/* The address of the path that a call with these arguments may open for writing; or 0. */
+static inline uint64_t ptap_call_path_to_write(long number, uint64_t first, uint64_t second,
+                                               uint64_t third)
+{
+    const uint64_t writing = 3;
+    if (number == 85 || (number == 2 && second & writing))
+        return first;
+    return number == 437 || (number == 257 && third & writing) ? second : 0;
 }
 
 /* The calls by which a program can put code in its memory. */
