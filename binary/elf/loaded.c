@@ -81,18 +81,18 @@ static int open_in_proc(pid_t task, const char *name)
     return descriptor;
 }
 
-/* Adds the regions that have that flag, but for those of files unless that is what it asks for. */
-static bool query_regions(int maps, unsigned flag, struct loaded_map *map)
+static bool query_files(int maps, struct loaded_map *map)
 {
     char name[PATH_MAX];
     for (uint64_t address = 0;;) {
-        struct map_query query = {sizeof query, flag | MAP_QUERY_OR_NEXT, address,
+        struct map_query query = {sizeof query, MAP_QUERY_OF_FILE | MAP_QUERY_OR_NEXT, address,
                                   .name_size = sizeof name, .name = (uintptr_t)name};
         if (ioctl(maps, MAP_QUERY, &query) != 0)
             return errno == ENOENT;
         address = query.end;
-        if (query.inode && flag != MAP_QUERY_OF_FILE)
-            continue;
+        /* Another thread has joined it to the last one meanwhile. */
+        if (map->regions.count && query.start < VECTOR_LAST(&map->regions).end)
+            return false;
         char *path = arena_copy(&map->arena, name, query.name_size ? query.name_size - 1 : 0);
         VECTOR_PUSH(&map->regions,
                     {query.start, query.end, query.offset, makedev(query.major, query.minor),
@@ -100,12 +100,6 @@ static bool query_regions(int maps, unsigned flag, struct loaded_map *map)
                      query.flags & MAP_QUERY_WRITABLE, query.flags & MAP_QUERY_EXECUTABLE,
                      query.flags & MAP_QUERY_SHARED, remove_deleted_mark(path), path});
     }
-}
-
-static int compare_regions(const void *left, const void *right)
-{
-    const struct loaded_region *first = left, *second = right;
-    return (first->start > second->start) - (first->start < second->start);
 }
 
 /* Puts among the map's regions the other kinds from the earlier one, where they overlap none. */
@@ -117,8 +111,7 @@ static void merge_earlier(const struct loaded_map *earlier, struct loaded_map *m
     VECTOR_EACH (old, &earlier->regions) {
         for (; next < fresh.count && fresh.items[next].end <= old->start; next++)
             VECTOR_PUSH(&map->regions, fresh.items[next]);
-        if (old->inode || old->executable ||
-            (next < fresh.count && fresh.items[next].start < old->end))
+        if (old->inode || (next < fresh.count && fresh.items[next].start < old->end))
             continue;
         VECTOR_PUSH(&map->regions, *old);
         VECTOR_LAST(&map->regions).path =
@@ -133,14 +126,9 @@ bool loaded_map_read_files(pid_t task, const struct loaded_map *earlier, struct 
 {
     *map = (struct loaded_map){0};
     int maps = open_in_proc(task, "maps");
-    bool is_read = maps >= 0 && query_regions(maps, MAP_QUERY_OF_FILE, map) &&
-                   query_regions(maps, MAP_QUERY_EXECUTABLE, map);
+    bool is_read = maps >= 0 && query_files(maps, map);
     if (maps >= 0)
         close(maps);
-    VECTOR_SORT(&map->regions, compare_regions);
-    /* The two passes may disagree if another thread maps memory meanwhile. */
-    for (size_t index = 1; index < map->regions.count; index++)
-        is_read &= map->regions.items[index - 1].end <= map->regions.items[index].start;
     if (is_read)
         merge_earlier(earlier, map);
     else

@@ -24,7 +24,7 @@ struct loaded_map {
 /* `task` is a process or any of its threads. On failure errno tells why. */
 bool loaded_map_read(pid_t task, struct loaded_map *map, struct failure *failure);
 /* The same for a process whose earlier map is at hand, and may have thousands of stacks. Only the
-   regions that are a file's or executable are read anew. False if the kernel cannot do that. */
+   regions that are a file's are read anew. False if the kernel cannot do that. */
 bool loaded_map_read_files(pid_t task, const struct loaded_map *earlier, struct loaded_map *map);
 void loaded_map_release(struct loaded_map *map);
 /* Whether it may be the data of a loaded file, which stays when the file's code is moved. */

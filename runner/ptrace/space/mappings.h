@@ -6,7 +6,7 @@
 
 /* Reads the space's map again. True if the objects in it have changed. */
 bool mappings_refresh(struct supervisor *supervisor, struct space *space);
-/* The same, but memory that is neither a file's nor executable may stay as it was in the map. */
+/* The same, but memory that is no file's may stay as it was in the map. */
 void mappings_refresh_files(struct supervisor *supervisor, struct space *space);
 /* Likewise for a paused space, whose map was read just before. No file is opened: if it returns
    true, `map_changed` stays set. If not, pointers to mappings are still good. */
