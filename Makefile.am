@@ -35,6 +35,7 @@ include examples/demo/local.mk
 include testsuite/local.mk
 include bench/local.mk
 include debian/local.mk
+include deploy/local.mk
 
 # automake leaves folders behind. These are ptap's alone.
 uninstall-hook:

@@ -28,7 +28,8 @@ ORDER = {
     "support": ". proc|install",
     "binary": "elf dwarf unwind values search index",
     "translator": "core syntax regex semantics probes values emit",
-    "runner": "session roster binding joining patch codecache helper ptrace|kernel front",
+    "runner": "link session roster binding joining patch codecache helper ptrace|kernel "
+    "front fleet",
     "runner/patch": "code plan object mapping",
     "runner/ptrace": "threads space patching codecache signals syscalls remote events attach",
     "runner/front": "names results views snapshots http output control procfs",

@@ -5,9 +5,11 @@ libptap_a_SOURCES += \
 include runner/binding/local.mk
 include runner/joining/local.mk
 include runner/codecache/local.mk
+include runner/fleet/local.mk
 include runner/front/local.mk
 include runner/helper/local.mk
 include runner/kernel/local.mk
+include runner/link/local.mk
 include runner/patch/local.mk
 include runner/ptrace/local.mk
 include runner/roster/local.mk

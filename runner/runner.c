@@ -6,6 +6,7 @@
 
 #include "runner/binding/fitting.h"
 #include "runner/binding/late_sites.h"
+#include "runner/fleet/forward.h"
 #include "runner/front/control/control.h"
 #include "runner/front/interruptions.h"
 #include "runner/front/output/drain.h"
@@ -299,10 +300,14 @@ static bool open_outputs(struct front *front, struct failure *failure)
     if (coverage &&
         (front->coverage = open(coverage, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666)) < 0)
         return fail(failure, "cannot write %s: %m", coverage);
-    return sink_open(&front->sink, front->session->options, failure) &&
-           view_open(&front->view, &front->sink, &front->names, failure) &&
-           (!front->session->options->metrics_address ||
-            (front->server = server_open(front->session, &front->view, failure)));
+    if (!sink_open(&front->sink, front->session->options, failure) ||
+        !view_open(&front->view, &front->sink, &front->names, failure))
+        return false;
+    if (front->session->options->courier)
+        forward_open(front);
+    else if (front->session->options->metrics_address)
+        return (front->server = server_open(front->session, &front->view, failure));
+    return true;
 }
 
 int runner_run(const struct runner_options *options)
@@ -337,6 +342,7 @@ int runner_run(const struct runner_options *options)
     }
     procfs_end(&front);
     server_close(front.server);
+    forward_close();
     if (front.coverage >= 0)
         close(front.coverage);
     if (!sink_close(&front.sink, &failure)) {

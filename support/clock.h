@@ -14,4 +14,12 @@ static inline uint64_t clock_nanoseconds(void)
     return now.tv_sec * 1000000000ULL + now.tv_nsec;
 }
 
+/* What to add to that time to get the time of day. */
+static inline uint64_t clock_offset_of_day(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    return now.tv_sec * 1000000000ULL + now.tv_nsec - clock_nanoseconds();
+}
+
 #endif

@@ -26,6 +26,8 @@
 #define SYS_epoll_pwait2 441
 #endif
 #ifndef SYS_landlock_restrict_self /* 5.13 */
+#define SYS_landlock_create_ruleset 444
+#define SYS_landlock_add_rule 445
 #define SYS_landlock_restrict_self 446
 #endif
 #ifndef DT_RELR /* glibc 2.36 */
@@ -84,6 +86,21 @@ struct open_request {
 enum {
     OPEN_NO_MAGIC_LINKS = 0x02,
     OPEN_IN_ROOT = 0x10,
+};
+
+/* The kernel's struct landlock_path_beneath_attr, and some of its LANDLOCK_ACCESS_FS_ flags. */
+struct __attribute__((packed)) landlock_path {
+    uint64_t access;
+    int32_t descriptor;
+};
+
+enum {
+    LANDLOCK_RULE_PATH = 1,
+    LANDLOCK_EXECUTES = 1 << 0,
+    LANDLOCK_WRITES_FILE = 1 << 1,
+    LANDLOCK_READS_FILE = 1 << 2,
+    LANDLOCK_READS_FOLDER = 1 << 3,
+    LANDLOCK_FIRST_RIGHTS = (1 << 13) - 1, /* all those of 5.13 */
 };
 
 /* The kernel's struct io_uring_getevents_arg. */

@@ -3,6 +3,8 @@
 #include "commands/ptap/compiler.h"
 
 #include "commands/ptap/message.h"
+#include "commands/ptap/module/enclosure.h"
+#include "runner/link/packets.h"
 #include "support/file.h"
 #include "support/install/cache.h"
 #include "support/install/installation.h"
@@ -157,8 +159,9 @@ static bool compile_in_folder(struct build *build, const sigset_t *interruptions
                      data->bytes.bytes, data->bytes.length, &failure)))
         return refuse("%s", failure.message);
 
-    const char *variables[] = {arena_format(&build->arena, "TMPDIR=%s", build->folder), "LC_ALL=C",
-                               "MAKEFLAGS=", NULL};
+    const char *variables[] = {
+        arena_format(&build->arena, "TMPDIR=%s", build->folder), "LC_ALL=C",
+        "MAKEFLAGS=", build->compilation->is_foreign ? "CCACHE_DISABLE=1" : NULL, NULL};
     struct subprocess compiler = {.variables = variables};
     compiler.words = build->compilation->kernel
                          ? kernel_build_prepare(&build->kernel, build->folder, &failure)
@@ -169,7 +172,10 @@ static bool compile_in_folder(struct build *build, const sigset_t *interruptions
     if (build->compilation->verbosity > 1)
         print_command(compiler.words);
     struct subprocess_result result;
-    bool built = subprocess_run(&compiler, &result, &failure) || refuse("%s", failure.message);
+    bool built =
+        (build->compilation->is_foreign ? enclosure_run(&compiler, build->folder, &result, &failure)
+                                        : subprocess_run(&compiler, &result, &failure)) ||
+        refuse("%s", failure.message);
     if (built && result.status != 0 && !is_interrupted(interruptions))
         explain_failure(build, &result);
     built = built && result.status == 0;
@@ -223,6 +229,39 @@ static bool fetch_or_compile(struct build *build, struct built_module *module)
     return true;
 }
 
+/* A digest can be forged, and one host must not choose another's module. So these entries are of a
+   kind of their own, and start with their whole source. */
+static bool fetch_or_compile_foreign(struct build *build, struct built_module *module)
+{
+    static const char kind[] = "foreign";
+    const struct compiler_run *compilation = build->compilation;
+    struct text both = {0};
+    struct cache_entry entry;
+    packet_add_bytes(&both, compilation->source->bytes, compilation->source->length);
+    if (!compilation->keep && !compilation->ignore_cached && cache_get(kind, module->key, &entry)) {
+        if (entry.size > both.length && memcmp(entry.bytes, both.bytes, both.length) == 0)
+            text_add_bytes(&module->bytes, (const char *)entry.bytes + both.length,
+                           entry.size - both.length);
+        cache_release(&entry);
+    }
+    module->was_cached = module->bytes.length;
+    bool built = module->was_cached || compile(build, &module->bytes);
+    if (built && !module->was_cached) {
+        text_add_bytes(&both, module->bytes.bytes, module->bytes.length);
+        cache_put(kind, module->key, both.bytes, both.length);
+    }
+    text_release(&both);
+    return built;
+}
+
+static bool ask_hub(const struct compiler_run *compilation, struct built_module *module)
+{
+    const struct text *source = compilation->source;
+    module->key = digest_of(source->bytes, source->length);
+    packet_ask(compilation->courier, PACKET_SOURCE, source->bytes, source->length, &module->bytes);
+    return module->bytes.length || refuse("the script's C was not compiled");
+}
+
 static bool build_for_kernel(const struct compiler_run *compilation, struct built_module *module)
 {
     struct failure failure;
@@ -243,13 +282,17 @@ bool compiler_build(const struct compiler_run *compilation, struct built_module 
     module->kind = compilation->kernel ? "ko" : "so";
     if (compilation->kernel)
         return build_for_kernel(compilation, module);
+    if (compilation->courier)
+        return ask_hub(compilation, module);
     struct failure failure;
     char *compiler = subprocess_find_compiler(&failure);
     if (!compiler)
         return refuse("%s", failure.message);
     struct build build = {.compilation = compilation, .compiler = compiler};
     build.library = arena_format(&build.arena, "%s/libptap-user.a", installation_libraries());
-    bool built = make_key(&build, &module->key) && fetch_or_compile(&build, module);
+    bool built =
+        make_key(&build, &module->key) &&
+        (compilation->is_foreign ? fetch_or_compile_foreign : fetch_or_compile)(&build, module);
     arena_release(&build.arena);
     free(compiler);
     return built;

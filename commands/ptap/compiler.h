@@ -13,6 +13,8 @@ struct compiler_run {
     const struct text *source;
     struct emitted_data *data;           /* its bytes may be released */
     const struct kernel_options *kernel; /* NULL for the user runtime */
+    int courier;                         /* in a member, whose hub compiles for it; otherwise 0 */
+    bool is_foreign;                     /* another machine has sent the C */
     bool has_user_c;                     /* so the compiler's errors may be the user's to mend */
     bool has_includes;                   /* which the cache's key does not cover */
     bool has_macros;                     /* -D */

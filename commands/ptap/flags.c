@@ -14,6 +14,10 @@ enum long_option {
     OPTION_COLOR = 256,
     OPTION_ANY_PROGRAM,
     OPTION_CGROUP,
+    OPTION_CONTAINER,
+    OPTION_CONTAINER_LABEL,
+    OPTION_NODE,
+    OPTION_REMOTE,
     OPTION_NO_DESCENDANTS,
     OPTION_USER,
     OPTION_SYSROOT,
@@ -54,6 +58,8 @@ static const struct option long_options[] = {
     {"color", optional_argument, NULL, OPTION_COLOR},
     {"colour", optional_argument, NULL, OPTION_COLOR},
     {"compatible", required_argument, NULL, OPTION_COMPATIBLE},
+    {"container", required_argument, NULL, OPTION_CONTAINER},
+    {"container-label", required_argument, NULL, OPTION_CONTAINER_LABEL},
     {"coverage", required_argument, NULL, OPTION_COVERAGE},
     {"disable-cache", no_argument, NULL, OPTION_DISABLE_CACHE},
     {"download-debuginfo", optional_argument, NULL, OPTION_NEVER_NEEDED},
@@ -69,11 +75,13 @@ static const struct option long_options[] = {
     {"metrics", required_argument, NULL, OPTION_METRICS},
     {"no-descendants", no_argument, NULL, OPTION_NO_DESCENDANTS},
     {"no-global-var-display", no_argument, NULL, OPTION_HIDE_GLOBALS},
+    {"node", required_argument, NULL, OPTION_NODE},
     {"overflow", required_argument, NULL, OPTION_OVERFLOW},
     {"poison-cache", no_argument, NULL, OPTION_POISON_CACHE},
     {"privilege", required_argument, NULL, OPTION_PRIVILEGE},
     {"prologue-searching", optional_argument, NULL, OPTION_NEVER_NEEDED},
     {"quiet", no_argument, NULL, 'q'},
+    {"remote", required_argument, NULL, OPTION_REMOTE},
     {"runtime", required_argument, NULL, OPTION_RUNTIME},
     {"save-uprobes", no_argument, NULL, OPTION_NEVER_NEEDED},
     {"sites-off", no_argument, NULL, OPTION_SITES_OFF},
@@ -117,6 +125,28 @@ static bool add_target(struct options *options, const char *text)
         return false;
     VECTOR_PUSH_IN(&options->arena, &options->runner.targets, pid);
     return true;
+}
+
+static bool add_host(struct options *options, const char *host)
+{
+    VECTOR_EACH (other, &options->fleet.hosts)
+        if (strcmp(*other, host) == 0)
+            return refuse("--remote %s is given twice, and would count twice", host);
+    VECTOR_PUSH_IN(&options->arena, &options->fleet.hosts, host);
+    return value_check_host(host);
+}
+
+static bool add_choice(struct options *options, name_list *list, const char *flag,
+                       const char *value)
+{
+    VECTOR_PUSH_IN(&options->arena, list, value);
+    return *value || refuse("%s needs a value, and this one is empty", flag);
+}
+
+/* A member has its hub's whole command line. These flags are about the hub's own machine. */
+static bool is_for_hub(int option)
+{
+    return option == 'I' || option == OPTION_TMPDIR || option == OPTION_REMOTE;
 }
 
 static bool *switch_of(struct options *options, int option)
@@ -202,14 +232,25 @@ static bool apply(struct options *options, int option, const char *value)
     case 'x':
         return add_target(options, value);
     case OPTION_CGROUP:
-        if (runner->cgroup)
+        if (options->cgroup)
             return refuse("--cgroup can be given only once; name a cgroup that holds both");
-        return value_read_cgroup(value, &options->arena, &runner->cgroup);
+        options->cgroup = value;
+        return true;
     case OPTION_USER:
-        runner->has_user = true;
-        return value_read_user(value, &runner->user);
+        options->user = value;
+        return true;
     case OPTION_SYSROOT:
-        return value_read_folder("--sysroot", value, &options->arena, &options->translator.sysroot);
+        options->sysroot = value;
+        return true;
+    case OPTION_REMOTE:
+        return add_host(options, value);
+    case OPTION_CONTAINER:
+        return add_choice(options, &options->fleet.containers.patterns, "--container", value);
+    case OPTION_CONTAINER_LABEL:
+        return add_choice(options, &options->fleet.containers.labels, "--container-label", value);
+    case OPTION_NODE:
+        options->fleet.containers.node = value;
+        return *value || refuse("--node takes the name of this node, and this one is empty");
     case OPTION_TMPDIR:
         return value_read_folder("--tmpdir", value, &options->arena, &options->temporary_folder);
     case OPTION_COLOR:
@@ -368,6 +409,8 @@ bool flags_read(struct options *options, int count, char **words)
         }
         if (option == '?' || option == ':')
             return refuse_option(option, words[optind - 1]);
+        if (options->runner.courier && is_for_hub(option))
+            continue;
         if (!take(options, option, optarg))
             return false;
         message_set_color(options->runner.color);

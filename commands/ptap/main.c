@@ -1,5 +1,6 @@
 /* The ptap command: reads its options, checks the target, and runs the passes. */
 #include "commands/ptap/command.h"
+#include "commands/ptap/fleet.h"
 #include "commands/ptap/message.h"
 #include "commands/ptap/passes.h"
 #include "commands/ptap/tools.h"
@@ -83,7 +84,7 @@ static int act(struct options *options)
     if (options->action == ACTION_LIST_TOOLS)
         return tools_list(&options->arena) ? EXIT_SUCCESS : EXIT_FAILURE;
     struct failure failure;
-    if (!prepare_target(options, &failure)) {
+    if (!options->is_hub && !prepare_target(options, &failure)) {
         message_error("%s", failure.message);
         return EXIT_FAILURE;
     }
@@ -91,6 +92,8 @@ static int act(struct options *options)
         folder_choose_temporary(options->temporary_folder);
     if (options->disable_cache)
         cache_disable();
+    if (options->is_hub)
+        return fleet_run_hub(options);
     return (options->action == ACTION_MODULE ? passes_run_module : passes_run_script)(options);
 }
 
@@ -98,7 +101,9 @@ int main(int count, char **words)
 {
     reserve_standard_streams();
     struct options options;
-    int status = options_read(&options, count, words) ? act(&options) : EXIT_FAILURE;
+    bool is_read = fleet_is_member(count, words) ? fleet_read_member(&options, words[2])
+                                                 : options_read(&options, count, words);
+    int status = is_read ? act(&options) : EXIT_FAILURE;
     arena_release(&options.arena);
     if (fflush(stdout) != 0 || ferror(stdout)) {
         message_error("cannot write to standard output: %m");

@@ -13,6 +13,7 @@
 #include "support/install/installation.h"
 
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #define DEFAULT_SERIES 20000 /* of one metric */
@@ -21,6 +22,15 @@ bool options_add_word(struct options *options, word_list *list, const char *word
 {
     VECTOR_PUSH_IN(&options->arena, list, word);
     return true;
+}
+
+const char *options_hold_file(struct options *options, const void *bytes, size_t size)
+{
+    int file = memfd_create("ptap-module", MFD_CLOEXEC);
+    if (file >= 0 && file_write_descriptor(file, bytes, size))
+        return arena_format(&options->arena, "/proc/self/fd/%d", file);
+    message_error("cannot hold the module in memory: %m");
+    return NULL;
 }
 
 /* The kernel passes all that follows the program on a "#!" line as one word, with the carriage
@@ -49,8 +59,6 @@ static word_list split_interpreter_line(struct options *options, int count, char
         for (char *word; (word = strtok_r(rest, " \t\r", &rest));)
             options_add_word(options, &split, word);
     }
-    options_add_word(options, &split, NULL);
-    split.count--;
     return split;
 }
 
@@ -95,7 +103,8 @@ static bool asks_nothing_of_build(const struct options *options)
 static bool read_module_operands(struct options *options, char **operands)
 {
     options->action = ACTION_MODULE;
-    options->translator.kernel_runtime = runner_is_kernel_module(options->file);
+    options->translator.kernel_runtime =
+        runner_is_kernel_module(options->sent_file ?: options->file);
     const char *flag = flag_that_needs_script(options);
     if (flag)
         return refuse("%s is a built module, so it is too late for %s", options->file, flag);
@@ -122,8 +131,8 @@ static bool read_operands(struct options *options, char **operands)
             return refuse("no script: give a file, - for standard input, or -e SCRIPT "
                           "(see ptap --help)");
         options->file = *operands++;
-        if (strcmp(options->file, "-") != 0 && file_is_regular(options->file) &&
-            runner_is_module(options->file))
+        const char *path = options->sent_file ?: options->file;
+        if (strcmp(path, "-") != 0 && file_is_regular(path) && runner_is_module(path))
             return read_module_operands(options, operands);
     }
     for (; *operands; operands++)
@@ -138,9 +147,43 @@ static bool read_operands(struct options *options, char **operands)
            installation_check_whole(&failure) || refuse("%s", failure.message);
 }
 
+static bool check_hub(const struct options *options)
+{
+    const struct runner_options *runner = &options->runner;
+    const struct fleet_plan *fleet = &options->fleet;
+    bool has_containers = containers_are_chosen(&fleet->containers);
+    const char *flag = fleet->hosts.count ? "--remote" : "--container";
+    if (fleet->containers.node && !has_containers)
+        return refuse("--node is for --container and --container-label");
+    if (!options->is_hub)
+        return true;
+    if (has_containers && (options->command || runner_has_targets(runner)))
+        return refuse("containers cannot be chosen together with -c, -x or --cgroup");
+    if (has_containers && (options->last_pass != PASS_RUN || options->action > ACTION_MODULE))
+        return refuse(
+            "containers are chosen only for a run; to look into one, give -x or --cgroup");
+    if (has_containers && fleet->hosts.count && runner_has_summaries(runner))
+        return refuse("--interval and --metrics go with --remote or with containers, but not with "
+                      "both: run ptap with them on each host");
+    if (options->last_pass == PASS_COMPILE || options->module_name || runner->coverage_path)
+        return refuse("%s cannot be given with %s, since each run has a module of its own",
+                      runner->coverage_path  ? "--coverage"
+                      : options->module_name ? "-m"
+                                             : "-p4",
+                      flag);
+    if (fleet->hosts.count && options->translator.kernel_runtime &&
+        options->action == ACTION_SCRIPT && options->last_pass == PASS_RUN)
+        return refuse("a kernel module fits only one kernel and its files, so --remote does not "
+                      "build one. Build it with --runtime=kernel -p4 -m NAME -r RELEASE, and give "
+                      "--remote NAME.ko in the script's place");
+    return true;
+}
+
 static bool check_combinations(const struct options *options)
 {
     const struct runner_options *runner = &options->runner;
+    if (!check_hub(options))
+        return false;
     if (options->command && (runner->targets.count || runner->cgroup))
         return refuse("-c and %s cannot be given together", runner->cgroup ? "--cgroup" : "-x");
     if (runner->no_descendants && (runner->cgroup || !(options->command || runner->targets.count)))
@@ -175,7 +218,7 @@ static void complete_tapset_path(struct options *options)
         else if (!options->translator.no_warnings)
             message_warning("-I %s: no such folder", *folder);
     }
-    const char *chosen = getenv("PTAP_TAPSET_PATH");
+    const char *chosen = options->runner.courier ? NULL : getenv("PTAP_TAPSET_PATH");
     char *rest = arena_string(&options->arena, chosen ? chosen : "");
     for (char *folder; (folder = strtok_r(rest, ":", &rest));)
         if (file_is_folder(folder))
@@ -267,16 +310,43 @@ bool options_complete(struct options *options)
     return emit_check_options(&options->emit, &failure) || refuse("%s", failure.message);
 }
 
-bool options_read(struct options *options, int count, char **words)
+/* A member is a hub too if it is a host's, and has containers to choose. */
+static bool look_up_names(struct options *options)
 {
-    *options = (struct options){.last_pass = PASS_RUN};
+    struct runner_options *runner = &options->runner;
+    struct arena *arena = &options->arena;
+    options->is_hub = options->fleet.hosts.count ||
+                      (containers_are_chosen(&options->fleet.containers) && !runner->cgroup);
+    runner->has_user = options->user;
+    if (options->is_hub) {
+        runner->cgroup = options->cgroup;
+        return true;
+    }
+    return (!options->cgroup || value_read_cgroup(options->cgroup, arena, &runner->cgroup)) &&
+           (!options->user || value_read_user(options->user, &runner->user)) &&
+           (!options->sysroot ||
+            value_read_folder("--sysroot", options->sysroot, arena, &options->translator.sysroot));
+}
+
+bool options_read_words(struct options *options)
+{
+    size_t count = options->words.count;
+    char **words =
+        arena_copy(&options->arena, ended(options, &options->words), (count + 1) * sizeof *words);
+    options->last_pass = PASS_RUN;
     value_read_color("auto", &options->runner.color);
     message_set_color(options->runner.color);
-    word_list split = split_interpreter_line(options, count, words);
-    words = (char **)split.items;
-    if (!flags_read(options, split.count, words))
+    if (!flags_read(options, count, words))
         return false;
     if (options->action == ACTION_HELP || options->action == ACTION_VERSION)
         return true;
-    return read_operands(options, words + optind) && options_complete(options);
+    return look_up_names(options) && read_operands(options, words + optind) &&
+           options_complete(options);
+}
+
+bool options_read(struct options *options, int count, char **words)
+{
+    *options = (struct options){0};
+    options->words = split_interpreter_line(options, count, words);
+    return options_read_words(options);
 }

@@ -14,7 +14,6 @@
 
 #include <malloc.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -68,8 +67,8 @@ static bool add_script_file(struct translation *translation, const char *path, c
                                fail(&failure, "cannot read standard input: %m")
                          : file_read_within(path, SOURCE_SIZE_MAX, &text, &failure);
     if (read)
-        translator_add_script(translation, is_input ? "<input>" : name, text_string(&text),
-                              text.length);
+        translator_add_script(translation, strcmp(name, "-") == 0 ? "<input>" : name,
+                              text_string(&text), text.length);
     else if (strstr(path, "probe ") && strpbrk(path, "{<"))
         message_error("%s; to run this text as a script, put -e before it", failure.message);
     else
@@ -103,7 +102,8 @@ static bool parse(struct job *job)
     const char *file = options->tool
                            ? arena_format(&job->options->arena, "tools/%s.stp", options->tool)
                            : options->file;
-    if (options->file && !add_script_file(job->translation, options->file, file))
+    if (options->file &&
+        !add_script_file(job->translation, options->sent_file ?: options->file, file))
         return false;
     for (size_t i = 0; i < options->extra_scripts.count; i++) {
         const char *script = options->extra_scripts.items[i];
@@ -151,8 +151,8 @@ static bool elaborate(struct job *job)
 static bool translate(struct job *job)
 {
     struct failure failure;
-    bool is_only_c =
-        job->options->translator.kernel_runtime || job->options->last_pass == PASS_TRANSLATE;
+    bool is_only_c = job->options->translator.kernel_runtime || job->options->runner.courier ||
+                     job->options->last_pass == PASS_TRANSLATE;
     if (!emit_program(job->program, &job->options->emit, &job->source,
                       is_only_c ? NULL : &job->data, &failure))
         return refuse("%s", failure.message);
@@ -196,6 +196,7 @@ static bool compile(struct job *job)
     struct compiler_run compilation = {
         .source = &job->source,
         .data = &job->data,
+        .courier = options->runner.courier,
         .kernel = options->translator.kernel_runtime ? &options->kernel : NULL,
         .has_user_c = user_scripts_contain(job->translation, "%{") ||
                       user_scripts_contain(job->translation, "@const"),
@@ -242,16 +243,11 @@ static bool build(struct job *job)
     return true;
 }
 
-/* The runner reads a file with no name, so nothing is left behind however ptap ends, and nobody
-   can swap the module between the cache's check and its use. */
 static bool hand_over(struct job *job)
 {
     const struct text *bytes = &job->module.bytes;
-    int file = memfd_create("ptap-module", MFD_CLOEXEC);
-    if (file < 0 || !file_write_descriptor(file, bytes->bytes, bytes->length))
-        return refuse("cannot hold the module in memory: %m");
-    job->options->runner.module_path = arena_format(&job->options->arena, "/proc/self/fd/%d", file);
-    return true;
+    job->options->runner.module_path = options_hold_file(job->options, bytes->bytes, bytes->length);
+    return job->options->runner.module_path;
 }
 
 static int run(struct job *job)
@@ -308,14 +304,15 @@ int passes_run_module(struct options *options)
 {
     recipe fields = {0};
     struct failure failure;
-    if (!recipe_read(options->file, &options->arena, &fields, &failure)) {
+    const char *path = options->sent_file ?: options->file;
+    if (!recipe_read(path, &options->arena, &fields, &failure)) {
         message_error("%s", failure.message);
         return EXIT_FAILURE;
     }
     if (options->last_pass != PASS_RUN)
         return rebuild(options, &fields);
     const char *name = file_name(options->file);
-    options->runner.module_path = options->file;
+    options->runner.module_path = path;
     options->runner.is_prebuilt = true;
     options->runner.module_name = arena_copy(&options->arena, name, strcspn(name, "."));
     struct job job = {.options = options, .pass_start = times_now()};

@@ -185,7 +185,7 @@ static bool check_unattended(const struct options *given, const recipe *fields)
                       "may have changed",
                       file);
     struct failure failure;
-    if (given->translator.kernel_runtime)
+    if (given->translator.kernel_runtime || given->runner.courier)
         return true;
     char *compiler = subprocess_find_compiler(&failure);
     bool is_found = compiler;

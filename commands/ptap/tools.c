@@ -178,7 +178,8 @@ static bool use_tool(struct options *options, const struct tool *tool, bool is_p
 {
     struct runner_options *runner = &options->runner;
     if (!takes_arguments(tool, options->arguments.count) ||
-        (!options->command && !runner_has_targets(runner) && options->last_pass == PASS_RUN))
+        (!options->command && !runner_has_targets(runner) &&
+         !containers_are_chosen(&options->fleet.containers) && options->last_pass == PASS_RUN))
         return refuse("usage: ptap --tool %s -c COMMAND | -x PID | --cgroup PATH", tool->usage);
     if (tool->runtime_need && options->translator.kernel_runtime)
         return refuse("the tool %s needs %s", options->tool, tool->runtime_need);
@@ -207,8 +208,9 @@ static bool use_tool(struct options *options, const struct tool *tool, bool is_p
     runner->format = tool->format;
     if (!runner->output_path && options->last_pass == PASS_RUN) {
         runner->output_path = tool->output;
-        fprintf(stderr, "Writing %s%s.\n", tool->output,
-                runner->interval ? ", with a number, for each interval" : "");
+        if (!runner->courier)
+            fprintf(stderr, "Writing %s%s.\n", tool->output,
+                    runner->interval ? ", with a number, for each interval" : "");
     }
     return true;
 }

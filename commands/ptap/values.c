@@ -70,6 +70,13 @@ static const char *moved_into(struct arena *arena, char *path)
     return copy;
 }
 
+/* ssh may put the name into a ProxyCommand, which a shell reads. */
+bool value_check_host(const char *text)
+{
+    return (*text && *text != '-' && !text[strspn(text, NAME_CHARACTERS "-.@:/%[]+=")]) ||
+           refuse("--remote takes one HOST or USER@HOST, as ssh does, not '%s'", text);
+}
+
 bool value_read_cgroup(const char *text, struct arena *arena, const char **folder)
 {
     struct failure failure;

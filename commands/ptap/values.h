@@ -8,6 +8,7 @@ bool value_read_pass(const char *text, enum pass *pass);
 bool value_read_pid(const char *text, pid_t *pid);
 bool value_read_user(const char *text, uid_t *user);
 /* Each gives an absolute path. */
+bool value_check_host(const char *text);
 bool value_read_cgroup(const char *text, struct arena *arena, const char **folder);
 bool value_read_folder(const char *flag, const char *text, struct arena *arena,
                        const char **folder);

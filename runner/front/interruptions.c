@@ -39,7 +39,7 @@ void interruptions_block_harmless(sigset_t *former)
     sigprocmask(SIG_BLOCK, &signals, former);
 }
 
-void interruptions_block_requests(void)
+const sigset_t *interruptions_block_requests(void)
 {
     static const int requests[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
     struct sigaction hangup;
@@ -50,6 +50,7 @@ void interruptions_block_requests(void)
     sigprocmask(SIG_BLOCK, &minded.heard, NULL);
     if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler == SIG_IGN) /* under nohup */
         sigdelset(&minded.heard, SIGHUP);
+    return &minded.heard;
 }
 
 static void on_hurrying_signal(int signal)

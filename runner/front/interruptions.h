@@ -7,8 +7,9 @@
 
 /* Those signals that must not end ptap. */
 void interruptions_block_harmless(sigset_t *former);
-/* Those that ask it to end. They wait for interruptions_start(). */
-void interruptions_block_requests(void);
+/* Those that ask it to end. They wait for interruptions_start(), or for a caller that takes the
+   returned ones itself. */
+const sigset_t *interruptions_block_requests(void);
 /* False comes with errno. */
 bool interruptions_start(struct front *front);
 /* From here on a second request only ends the process. */

@@ -3,6 +3,7 @@
 
 #include "binary/elf/binary.h"
 #include "support/digest.h"
+#include "support/install/installation.h"
 #include "support/proc/user.h"
 
 #include <inttypes.h>
@@ -12,7 +13,7 @@
 
 void application_name_build(char build[IDENTITY_SIZE])
 {
-    struct binary *program = binary_open("/proc/self/exe", NULL);
+    struct binary *program = binary_open(installation_own_program(), NULL);
     snprintf(build, IDENTITY_SIZE, "%s", program ? binary_identity(program) : "");
     binary_close(program);
 }

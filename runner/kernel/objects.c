@@ -4,6 +4,7 @@
 #include "runner/kernel/libraries.h"
 #include "runner/kernel/sites.h"
 #include "runner/patch/object/matching.h"
+#include "support/install/installation.h"
 #include "support/subprocess.h"
 
 #include <string.h>
@@ -149,7 +150,7 @@ bool kernel_find_objects(struct kernel_run *run, struct failure *failure)
         kernel_watch_loader_of(run, program);
     }
     /* A command may be a script, and what a target starts is likely to have ptap's own loader. */
-    kernel_watch_loader_of(run, "/proc/self/exe");
+    kernel_watch_loader_of(run, installation_own_program());
     free(program);
     VECTOR_EACH (pid, &options->roster)
         consider_process(&search, *pid);

@@ -146,13 +146,6 @@ static void discard_primary(struct supervisor *supervisor)
         commons_discard_results(supervisor->commons);
 }
 
-static uint64_t patience(void)
-{
-    const char *setting = getenv("PTAP_PATIENCE");
-    uint32_t seconds = setting ? strtoul(setting, NULL, 10) : 0;
-    return (seconds ? seconds : 10) * MILLISECONDS(1000);
-}
-
 static bool set_up(struct supervisor *supervisor, struct failure *failure)
 {
     struct run *run = &primary_of(supervisor)->run;
@@ -179,7 +172,7 @@ void supervisor_main(struct session *session, int front, int commands)
         .listener = -1,
         .process_slots = SLOT_FIRST_FREE,
         .arming = 1,
-        .patience = patience(),
+        .patience = run_patience(),
     };
     const int own[] = {front, commands, session->commands, session->commons.descriptor,
                        session->precedence};

@@ -36,6 +36,10 @@ struct runner_options {
     uint64_t sample_period;
     const char *coverage_path; /* or NULL */
     enum runner_overflow overflow;
+    /* In a member of a hub: the descriptor to which the output goes, which is otherwise 0; and
+       where its courier puts the hub's latest question. */
+    int courier;
+    const uint32_t *question;
     int verbosity;
     bool is_prebuilt; /* the user named a module, and not a script */
     bool is_tool;

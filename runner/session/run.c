@@ -119,6 +119,13 @@ void stop_running(struct run *run)
     run->stopping = true;
 }
 
+uint64_t run_patience(void)
+{
+    const char *setting = getenv("PTAP_PATIENCE");
+    uint32_t seconds = setting ? strtoul(setting, NULL, 10) : 0;
+    return (seconds ? seconds : 10) * MILLISECONDS(1000);
+}
+
 void run_become_supervisor(void)
 {
     /* Out of the terminal's reach: Ctrl-C and Ctrl-Z are for the front end and the command. */

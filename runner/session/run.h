@@ -84,5 +84,7 @@ static inline bool wants_details(const struct run *run)
 {
     return run->options->verbosity >= 3;
 }
+/* In nanoseconds: how long ptap waits for what should come at once. */
+uint64_t run_patience(void);
 
 #endif

@@ -4,8 +4,11 @@
 
 #include "configured.h"
 
+#include <errno.h>
+#include <link.h>
 #include <pthread.h>
 #include <string.h>
+#include <sys/auxv.h>
 
 static const char *programs, *data, *libraries;
 
@@ -46,9 +49,33 @@ static const char *relocate(const char *configured)
     return moved ? moved : configured;
 }
 
+/* The kernel then gives no loader, and /proc/self/exe is the loader. */
+static bool is_run_by_loader(void)
+{
+    return !getauxval(AT_BASE) && _r_debug.r_ldbase;
+}
+
+const char *installation_own_program(void)
+{
+    return is_run_by_loader() ? program_invocation_name : "/proc/self/exe";
+}
+
+const char *const *installation_own_command(const char *const *arguments, struct arena *arena)
+{
+    const char *const start[] = {"/proc/self/exe", "--library-path", installation_programs(),
+                                 installation_own_program()};
+    VECTOR(const char *) words = {0};
+    for (size_t index = 0; index < (is_run_by_loader() ? COUNT_OF(start) : 1); index++)
+        VECTOR_PUSH_IN(arena, &words, start[index]);
+    do
+        VECTOR_PUSH_IN(arena, &words, *arguments);
+    while (*arguments++);
+    return words.items;
+}
+
 static void find(void)
 {
-    char *self = realpath("/proc/self/exe", NULL);
+    char *self = realpath(installation_own_program(), NULL);
     programs = self ? file_folder(self) : CONFIGURED_PROGRAMS;
     free(self);
     if (find_uninstalled())

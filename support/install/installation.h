@@ -8,6 +8,12 @@
 
 #include <stdbool.h>
 
+/* The program's own file. On a host to which it was sent, it is run by naming the loader that came
+   with it. */
+const char *installation_own_program(void);
+/* The words that run it again with these arguments. Both lists end with NULL. */
+const char *const *installation_own_command(const char *const *arguments, struct arena *arena);
+
 /* Holds ptap and ptap-test. */
 const char *installation_programs(void);
 /* Holds tapset/, abi/, runtime/ and the runtime's part of arch/, as in the source tree. */

@@ -5,6 +5,7 @@
  */
 #include "support/install/own_loader.h"
 
+#include "support/install/installation.h"
 #include "support/subprocess.h"
 
 #define START "/dev/null/"
@@ -24,7 +25,7 @@ static void read_folder(struct own_loader *loader, char *folder)
 struct own_loader own_loader_ask(struct arena *arena)
 {
     const struct subprocess listing = {
-        .words = (const char *[]){"/proc/self/exe", NULL},
+        .words = (const char *[]){installation_own_program(), NULL},
         .variables = (const char *[]){
             "LD_TRACE_LOADED_OBJECTS=1", "LD_DEBUG=libs", "LD_PRELOAD=", "LD_AUDIT=",
             ("LD_LIBRARY_PATH=" START "$LIB" MARK "/$PLATFORM" MARK), NULL}};

@@ -39,6 +39,7 @@ static const struct target {
     {"recipe", fuzz_recipe, false},
     {"control", fuzz_control, false},
     {"records", fuzz_records, false},
+    {"member", fuzz_member, false},
 };
 
 static const struct target *target;

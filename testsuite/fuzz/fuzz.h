@@ -28,7 +28,7 @@ fuzz_target fuzz_index, fuzz_perf_map, fuzz_module, fuzz_description, fuzz_recip
 /* control.c */
 fuzz_target fuzz_control;
 /* records.c */
-fuzz_target fuzz_records;
+fuzz_target fuzz_records, fuzz_member;
 
 /* What libFuzzer calls, and so does replay.c. */
 int LLVMFuzzerInitialize(int *count, char ***words);

@@ -28,6 +28,17 @@ make_seeds() (
             { ! command -v clang >/dev/null || clang -O2 -g -o clang "${flags[@]}"; }
         ;;
     module) "$PTAP" -p4 -m seed -e 'global n probe timer.s(1) if (n) { n-- }' >/dev/null ;;
+    member)
+        # An ssh that runs its command here, and keeps what that sends after its greeting.
+        mkdir bin && ln -s "$PTAP" bin/ptap && printf '#!/bin/sh\nsh | tee sent\n' >bin/ssh && chmod +x bin/ssh
+        local number=0 words
+        for words in 'text --tool syscalls' 'json --tool callgraph write libc.so.6' 'folded --tool heap'; do
+            # shellcheck disable=SC2086 # It is several words.
+            PATH=$PWD/bin:$PATH "$PTAP" --remote here --format $words -c 'ls bin' >/dev/null || exit
+            { printf '%b' "\\0$((number++))" && tail -n +2 sent; } >"${words%% *}"
+        done
+        rm -r bin sent
+        ;;
     recipe)
         "$PTAP" -p4 -m seed -g -DMAXACTION=9 -e 'probe oneshot { println(@1) }' word >/dev/null &&
             objcopy --dump-section .note.ptap=notes seed.so && rm seed.so

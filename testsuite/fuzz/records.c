@@ -2,9 +2,11 @@
    and then what the ring holds. The target has the sample loaded, and one trace site. */
 #include "testsuite/fuzz/fuzz.h"
 
+#include "runner/fleet/gathering.h"
 #include "runner/front/output/drain.h"
 #include "runner/front/output/front.h"
 #include "runner/front/snapshots/snapshots.h"
+#include "runner/link/packets.h"
 #include "support/file.h"
 #include "testsuite/fuzz/image.h"
 
@@ -84,11 +86,39 @@ void print_records(const char *format, const void *bytes, size_t size)
     drain(&session, tail);
 }
 
-void fuzz_records(struct input *input)
+static const char *take_format(struct input *input)
 {
     static const char *const formats[] = {"text",       "json",   "folded",
                                           "flamegraph", "chrome", "pprof"};
-    const char *format = formats[take_number(input, 1) % COUNT_OF(formats)];
+    return formats[take_number(input, 1) % COUNT_OF(formats)];
+}
+
+void fuzz_records(struct input *input)
+{
+    const char *format = take_format(input);
     image_write_sample((struct sample){0});
     print_records(format, input->bytes, input->size);
+}
+
+/* The packets that a hub gets from a host. */
+void fuzz_member(struct input *input)
+{
+    struct runner_options options = {.output_path = "output", .format = take_format(input)};
+    struct gathering gathering;
+    struct origin origin = {.name = "host"};
+    struct packet_stream stream = {0};
+    DEMAND(gathering_open(&gathering, &options, origin.name, NULL) &&
+           merging_open(&gathering.merging, &gathering.view, NULL));
+    origin_add_label(&origin.labels, "host", origin.name);
+    gathering_add_origin(&gathering, &origin);
+    text_add_bytes(&stream.bytes, input->bytes, input->size);
+    for (struct packet packet; packet_stream_take(&stream, &packet);)
+        if (packet.kind == PACKET_RECORDS)
+            gathering_take_records(&gathering, &origin, packet.bytes, packet.size);
+    text_release(&stream.bytes);
+    gathering_end_origin(&gathering, &origin, false, true);
+    gathering_finish(&gathering);
+    if (strstr("json chrome flamegraph", options.format))
+        demand_clean_text(options.output_path);
+    DEMAND(gathering_close(&gathering));
 }

@@ -50,14 +50,14 @@ void profile_pages_list(struct text *out, const struct runner_options *options)
             text_add_format(out, PROFILES_FOLDER "%s\n", pages[index].name);
 }
 
-/* Nanoseconds of CPU time between samples, or 0 if none are taken. */
-static int64_t period_of(const struct session *session)
+/* A hub has no module, and is told the period by its members. */
+int64_t profiles_sample_period(const struct session *session)
 {
     for (uint32_t index = 0; index < session->module.about.site_count; index++)
         if (session->module.sites[index].kind == PTAP_SITE_PROFILE)
             return (int64_t)session->options->sample_period
                        ?: session->module.sites[index].parameter;
-    return 0;
+    return (int64_t)session->options->sample_period;
 }
 
 /* A tool has all of its types even while they are empty. */
@@ -65,7 +65,7 @@ static void add_type(metric_list *profile, const struct sample_type *type,
                      const struct session *session, const metric_list *results)
 {
     const struct metric *metric = metrics_find(results, &(struct metric){.name = type->metric});
-    int64_t scale = strcmp(type->name, CPU_TYPE) == 0 ? period_of(session) : 1;
+    int64_t scale = strcmp(type->name, CPU_TYPE) == 0 ? profiles_sample_period(session) : 1;
     if (!scale || (!metric && !session->options->tool))
         return;
     struct metric *renamed =
@@ -91,7 +91,7 @@ bool profile_page_write(const struct profile_page *page, struct text *out,
     bool has_any = view.metrics.count || !page->types->name;
     bool is_cpu = view.metrics.count && strcmp(view.metrics.items->name, CPU_TYPE) == 0;
     if (has_any)
-        pprof_write(&view, out, duration, is_cpu ? period_of(session) : 0);
+        pprof_write(&view, out, duration, is_cpu ? profiles_sample_period(session) : 0);
     view_release(&view);
     return has_any;
 }

@@ -29,5 +29,7 @@ void profile_pages_list(struct text *out, const struct runner_options *options);
 bool profile_page_write(const struct profile_page *page, struct text *out,
                         const struct session *session, struct names *names,
                         const metric_list *results, uint64_t duration);
+/* Nanoseconds of CPU time between samples, or 0 if none are taken. */
+int64_t profiles_sample_period(const struct session *session);
 
 #endif

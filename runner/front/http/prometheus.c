@@ -264,9 +264,9 @@ static void add_series(metric_list *list, struct metric like, int64_t value)
 
 /* A total with an estimate in it can go down a little, which Prometheus would take for a restart.
  */
-static void keep_rising(const struct scrape *scrape, struct metric *total)
+static void keep_rising(const metric_list *shown, struct metric *total)
 {
-    const struct metric *earlier = metrics_find(scrape->earlier, total);
+    const struct metric *earlier = metrics_find(shown, total);
     struct weight *weight = total->weights.entries.items->value;
     const struct weight *before = earlier ? table_get_bytes(&earlier->weights, "", 0) : NULL;
     if (total->kind == PTAP_METRIC_COUNTER && before && before->value > weight->value)
@@ -306,6 +306,21 @@ static void add_losses(metric_list *own, const struct commons *commons)
                    (int64_t)losses[index].value);
 }
 
+/* A hub has no commons: the losses are its members'. */
+void prometheus_add_own(metric_list *own, const metric_list *shown, const struct session *session,
+                        const metric_list *summary, const metric_list *streamed)
+{
+    add_totals(own, summary);
+    add_totals(own, streamed);
+    VECTOR_EACH (total, own)
+        keep_rising(shown, total);
+    VECTOR_EACH (metric, streamed)
+        if (metric->labels)
+            metrics_add_one(own, metric);
+    if (session->commons.host)
+        add_losses(own, &session->commons);
+}
+
 /* Moves the metrics of rows into those that have been shown. */
 static void write_families(struct scrape *scrape, metric_list *list, bool are_exported)
 {
@@ -329,14 +344,7 @@ void prometheus_write(struct prometheus *prometheus, struct text *out,
                     "Series that were left out, for want of room or of a name of their own",
                     "metric", .kind = PTAP_METRIC_GAUGE}};
     metric_list own = {0};
-    add_totals(&own, summary);
-    add_totals(&own, streamed);
-    VECTOR_EACH (total, &own)
-        keep_rising(&scrape, total);
-    VECTOR_EACH (metric, streamed)
-        if (metric->labels)
-            metrics_add_one(&own, metric);
-    add_losses(&own, &session->commons);
+    prometheus_add_own(&own, &prometheus->shown, session, summary, streamed);
     write_families(&scrape, summary, true);
     write_families(&scrape, &own, false);
     metrics_add_one(&own, &scrape.dropped);

@@ -13,6 +13,9 @@ struct prometheus {
     metric_list shown;
 };
 
+/* Gives the series that a scrape has besides the summary's rows. `shown` has the last scrape's. */
+void prometheus_add_own(metric_list *own, const metric_list *shown, const struct session *session,
+                        const metric_list *summary, const metric_list *streamed);
 /* Takes over `summary`. `streamed` is as streams_add() has made it. */
 void prometheus_write(struct prometheus *prometheus, struct text *out,
                       const struct session *session, metric_list *summary,

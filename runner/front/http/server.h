@@ -24,6 +24,7 @@ enum server_need {
     SERVER_NEEDS_NOTHING,
     SERVER_NEEDS_SUMMARY,
     SERVER_NEEDS_SCRAPE, /* a summary with the probes' hits */
+    SERVER_NEED_KINDS,
 };
 
 /* The requests that are due now will be answered from the next summary. */

@@ -33,6 +33,8 @@ static void take_message(struct front *front, struct message *message)
         perf_maps_restrict(&front->names.perf_maps, message->number);
     else
         front->started = true;
+    if (message->kind == MESSAGE_STARTED)
+        view_start(&front->view);
     message_release(message);
 }
 

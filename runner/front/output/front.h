@@ -16,6 +16,9 @@ struct summaries {
     bool is_for_interval;
     uint64_t deadline; /* for that one */
     uint64_t due;      /* when the interval ends */
+    /* In a member, the hub says when one is due, and gets it. Otherwise these are NULL. */
+    bool (*take_question)(enum server_need *need);
+    void (*answer)(struct view *view, metric_list *summary);
 };
 
 struct front {

@@ -22,7 +22,10 @@ static void conclude(struct front *front, bool is_whole)
     struct summaries *summaries = &front->summaries;
     metric_list summary = view_take_summary(&front->view, summaries->awaited);
     summaries->awaited = 0;
-    if (!summaries->is_for_interval)
+    if (summaries->answer) {
+        if (is_whole)
+            summaries->answer(&front->view, &summary);
+    } else if (!summaries->is_for_interval)
         server_answer(front->server, is_whole ? &summary : NULL);
     else if (is_whole)
         view_end_interval(&front->view, &summary);
@@ -32,32 +35,44 @@ static void conclude(struct front *front, bool is_whole)
     metrics_release(&summary);
 }
 
+uint64_t summaries_find_due(struct summaries *summaries, struct view *view, struct server *server,
+                            uint64_t milliseconds, enum server_need *need)
+{
+    uint64_t interval = MILLISECONDS(milliseconds), now = clock_nanoseconds();
+    if (interval && !summaries->due) {
+        summaries->due = now + interval;
+        view_start_interval(view);
+    }
+    /* Clients go first after an interval, so that neither keeps the other waiting. */
+    bool is_due = interval && now >= summaries->due;
+    *need = server && (!is_due || summaries->is_for_interval) ? server_take_requests(server, now)
+                                                              : SERVER_NEEDS_NOTHING;
+    if (*need == SERVER_NEEDS_NOTHING && !is_due)
+        return interval ? summaries->due - now : UINT64_MAX;
+    while (is_due && *need == SERVER_NEEDS_NOTHING && summaries->due <= now)
+        summaries->due += interval;
+    return 0;
+}
+
 uint64_t summaries_attend(struct front *front)
 {
     struct summaries *summaries = &front->summaries;
-    uint64_t interval = MILLISECONDS(front->session->options->interval);
-    if (!front->started || !runner_has_summaries(front->session->options))
+    const struct runner_options *options = front->session->options;
+    if (!front->started || !runner_has_summaries(options))
         return UINT64_MAX;
     uint64_t now = clock_nanoseconds();
-    if (interval && !summaries->due) {
-        summaries->due = now + interval;
-        view_start_interval(&front->view);
-    }
     if (summaries->awaited && now > summaries->deadline)
         conclude(front, false);
     if (summaries->awaited)
         return UINT64_MAX;
-    /* Clients go first after an interval, so that neither keeps the other waiting. */
-    bool is_due = interval && now >= summaries->due;
-    enum server_need need = front->server && (!is_due || summaries->is_for_interval)
-                                ? server_take_requests(front->server, now)
-                                : SERVER_NEEDS_NOTHING;
-    if (need == SERVER_NEEDS_NOTHING && !is_due)
-        return interval ? summaries->due - now : UINT64_MAX;
-    while (is_due && need == SERVER_NEEDS_NOTHING && summaries->due <= now)
-        summaries->due += interval;
-    ask(front, need, now);
-    return UINT64_MAX;
+    enum server_need need;
+    uint64_t leisure =
+        summaries->take_question
+            ? (summaries->take_question(&need) ? 0 : UINT64_MAX)
+            : summaries_find_due(summaries, &front->view, front->server, options->interval, &need);
+    if (!leisure)
+        ask(front, need, now);
+    return leisure ?: UINT64_MAX;
 }
 
 bool summaries_end(struct front *front, const char *bytes, size_t size)

@@ -6,8 +6,9 @@
 #include "runner/front/results/histogram.h"
 #include "support/table.h"
 
-/* A struct ptap_stack_record; or names between semicolons, the outermost first. In a row it is the
-   values of the labels instead, each with its zero. */
+/* A struct ptap_stack_record; or names between semicolons, the outermost first; or what
+   frames_list() gives, which counts as named too. In a row it is the values of the labels instead,
+   each with its zero. */
 struct stack {
     const char *bytes;
     size_t size;

@@ -26,6 +26,22 @@ static void add_arguments(struct view *view, const struct view_event *event)
     text_add_character(out, '}');
 }
 
+static void begin_record(struct view *view, char phase)
+{
+    text_add(&view->out, view->written++ ? ",\n{\"ph\":\"" : "[\n{\"ph\":\"");
+    text_add_character(&view->out, phase);
+}
+
+void chrome_name_process(struct view *view, uint32_t pid, const char *name)
+{
+    begin_record(view, 'M');
+    text_add(&view->out, "\",\"name\":\"process_name\"");
+    json_add_number(&view->out, "pid", pid, 0);
+    text_add(&view->out, ",\"args\":{\"name\":");
+    escape_json(&view->out, name);
+    text_add(&view->out, "}}");
+}
+
 /* Perfetto takes an instant as "i" or "I", and DevTools only as "I". */
 static void write_event(struct view *view, const struct view_event *event)
 {
@@ -44,8 +60,7 @@ static void write_event(struct view *view, const struct view_event *event)
         text_release(&lines);
         return;
     }
-    text_add(out, view->written++ ? ",\n{\"ph\":\"" : "[\n{\"ph\":\"");
-    text_add_character(out, phases[record->kind]);
+    begin_record(view, phases[record->kind]);
     text_add(out, "\",\"cat\":\"ptap\"");
     json_add_number(out, "pid", record->pid, 0);
     json_add_number(out, "tid", record->tid, 0);

@@ -18,6 +18,7 @@ struct view_event {
 
 struct view {
     const struct format_operations *format;
+    const struct format_operations *shown_format; /* in a member, its hub's; otherwise the same */
     const struct runner_options *options;
     struct sink *sink;
     struct names *names;
@@ -52,7 +53,8 @@ struct format_operations {
     bool is_document; /* it cannot be split over files */
     bool is_binary;
     bool has_one_metric;
-    bool chooses_files; /* by a pattern after its name */
+    bool chooses_files;               /* by a pattern after its name */
+    void (*start)(struct view *view); /* once the probes are in place; or NULL */
     /* If this is NULL, text goes to standard error. */
     void (*line)(struct view *view, const char *bytes, size_t size);
     void (*event)(struct view *view, const struct view_event *event);
@@ -62,5 +64,8 @@ struct format_operations {
 
 extern const struct format_operations text_format, json_format, folded_format, flamegraph_format,
     pprof_format, chrome_format, callgrind_format, lcov_format;
+
+/* Adds to `view->out` the name under which a timeline shows the process. */
+void chrome_name_process(struct view *view, uint32_t pid, const char *name);
 
 #endif

@@ -120,9 +120,11 @@ static void write_functions(struct text *out, const struct metric *metric, funct
 
 bool places_write_table(struct view *view, const struct metric *metric)
 {
-    TABLE_EACH (entry, &metric->weights)
-        if (!place_of_stack(((const struct weight *)entry->value)->stack))
+    TABLE_EACH (entry, &metric->weights) {
+        struct stack stack = ((const struct weight *)entry->value)->stack;
+        if (!place_of_stack(stack) && !frames_are_listed_place(stack))
             return false;
+    }
     struct table numbers = {0};
     function_list functions = {0};
     TABLE_EACH (entry, &metric->weights)

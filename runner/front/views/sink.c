@@ -2,6 +2,8 @@
 #include "runner/front/views/sink.h"
 #include "support/file.h"
 
+#include "runner/link/packets.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -71,6 +73,11 @@ static void note_error(struct sink *sink, int error)
 void sink_flush(struct sink *sink)
 {
     size_t done = 0;
+    if (sink->options->courier && sink->pending.length && !sink->error) {
+        done = sink->pending.length;
+        if (!packet_ask(sink->options->courier, PACKET_RECORDS, sink->pending.bytes, done, NULL))
+            sink->error = EPIPE;
+    }
     while (done < sink->pending.length && !sink->error &&
            !__atomic_load_n(&sink->is_abandoned, __ATOMIC_SEQ_CST)) {
         ssize_t size =

@@ -58,7 +58,8 @@ void subject_describe(const struct subject *subject, struct text *text)
     uname(&host);
     localtime_r(&subject->date, &local);
     strftime(date, sizeof date, "%F %T %z", &local);
-    text_add_format(text, "%s on %s, %s, for ", subject->targets, host.nodename, date);
+    text_add_format(text, "%s on %s, %s, for ", subject->targets, subject->where ?: host.nodename,
+                    date);
     add_duration(text, clock_nanoseconds() - subject->start);
 }
 

@@ -8,7 +8,8 @@
 #include <time.h>
 
 struct subject {
-    char *targets; /* its owner frees it */
+    char *targets;     /* its owner frees it */
+    const char *where; /* NULL for this host */
     time_t date;
     uint64_t start;
 };

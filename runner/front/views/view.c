@@ -71,6 +71,7 @@ bool view_open(struct view *view, struct sink *sink, struct names *names, struct
                           .options = options,
                           .sink = sink,
                           .names = names};
+    view->shown_format = view->format;
     view_start_interval(view);
     if (view->format == &flamegraph_format)
         subject_note(&view->subject, options);
@@ -83,6 +84,13 @@ static void send_out(struct view *view)
     if (view->out.length)
         sink_write(view->sink, view->out.bytes, view->out.length);
     text_truncate(&view->out, 0);
+}
+
+void view_start(struct view *view)
+{
+    if (view->format->start)
+        view->format->start(view);
+    send_out(view);
 }
 
 static void end_line(struct view *view)
@@ -129,11 +137,12 @@ void view_stack(struct view *view, const struct ptap_stack_record *stack, size_t
                                .name = "samples",
                                .detail = "count",
                                .stack = {(const char *)stack, size, false}};
-    if (view->format == &text_format) {
+    if (view->shown_format == &text_format) {
         if (view->streamed)
             profile_add(view->streamed, &event);
-        names_print_stack(view->names, stack, size, style, &view->out);
-        send_out(view);
+        text_truncate(&view->joined, 0);
+        names_print_stack(view->names, stack, size, style, &view->joined);
+        view_text(view, text_string(&view->joined), view->joined.length);
         return;
     }
     if (view->line.length)
@@ -144,7 +153,8 @@ void view_stack(struct view *view, const struct ptap_stack_record *stack, size_t
 /* Where a part of a summary is gathered; NULL if it is to be written as anything else is. */
 static metric_list *summary_for(struct view *view, unsigned number)
 {
-    if (!number || (number == PTAP_LAST_SUMMARY && !view->options->interval))
+    if (!number ||
+        (number == PTAP_LAST_SUMMARY && !view->options->interval && !view->options->courier))
         return NULL;
     if (number != view->summary_number)
         metrics_release(&view->summary);
@@ -331,6 +341,12 @@ static void show_metric(struct view *view, const struct metric *metric)
     }
 }
 
+void view_add_results(struct view *view, const metric_list *results)
+{
+    VECTOR_EACH (metric, results)
+        show_metric(view, metric);
+}
+
 static void clear_results(struct view *view)
 {
     VECTOR_EACH (metric, &view->metrics)
@@ -372,8 +388,7 @@ void view_end_interval(struct view *view, metric_list *summary)
         view->previous = *summary;
         *summary = (metric_list){0};
     }
-    VECTOR_EACH (metric, &change)
-        show_metric(view, metric);
+    view_add_results(view, &change);
     metrics_release(&change);
     view->is_interval = true;
     write_results(view);
@@ -392,8 +407,7 @@ static void end_last_interval(struct view *view)
     if (view->format != &text_format)
         return;
     metrics_add(&view->earlier, &view->previous);
-    VECTOR_EACH (metric, &view->earlier)
-        show_metric(view, metric);
+    view_add_results(view, &view->earlier);
     view->is_interval = false;
     view->start = view->first_start;
     write_results(view);
@@ -401,12 +415,21 @@ static void end_last_interval(struct view *view)
 
 bool view_finish(struct view *view)
 {
-    if (view->options->interval)
+    if (view->options->interval && !view->options->courier)
         end_last_interval(view);
     else
         write_results(view);
     return (view->format->event || view->format->chooses_files || check_metrics(view)) &&
            !view->has_failed;
+}
+
+bool view_finish_with(struct view *view, const metric_list *summary)
+{
+    if (view->options->interval)
+        metrics_add(summary_for(view, PTAP_LAST_SUMMARY), summary);
+    else
+        view_add_results(view, summary);
+    return view_finish(view);
 }
 
 void view_release(struct view *view)
