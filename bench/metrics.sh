@@ -56,10 +56,12 @@ tracer_memory() {
 
 # watch_memory ARGUMENT...: scrapes twice a second, and compares the second quarter with the last.
 watch_memory() {
-    local service start=$SECONDS
+    local service start
     ./churn &
     service=$!
     start_serving -x $service "$@"
+    scrape >/dev/null
+    start=$SECONDS
     while ((SECONDS - start < flat_seconds)); do
         scrape >/dev/null
         tracer_memory >>"memory-$((4 * (SECONDS - start) / flat_seconds)).samples"
