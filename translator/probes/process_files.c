@@ -230,13 +230,16 @@ static struct library_setting setting_for(struct translation *translation, struc
     return setting;
 }
 
+/* A site serves every copy of its file, so a second copy would make each call fire twice. */
 static void add_binary(struct translation *translation, binary_list *list, struct binary *binary)
 {
+    if (!binary)
+        return;
     VECTOR_EACH (known, list)
-        if (*known == binary)
+        if (*known == binary || (!translation->listing &&
+                                 strcmp(binary_identity(*known), binary_identity(binary)) == 0))
             return;
-    if (binary)
-        VECTOR_PUSH_IN(&translation->arena, list, binary);
+    VECTOR_PUSH_IN(&translation->arena, list, binary);
 }
 
 /* One process of the roster for each program that it has. */
