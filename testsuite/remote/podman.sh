@@ -37,7 +37,8 @@ PATH=$scratch/bin:$PATH
 parent=ptap-check-$$ # below the cgroups of the check
 
 remove_containers() {
-    podman rm --all --force --time 0 >/dev/null
+    # A container stays if another shares its namespaces, until that one has gone.
+    podman rm --all --force --time 0 >/dev/null || podman rm --all --force --time 0 >/dev/null
     findmnt -rn -o TARGET | grep "^$scratch/" | sort -r | xargs -r umount --lazy
     wait_until remove_parents
 } 2>/dev/null
