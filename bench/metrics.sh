@@ -60,7 +60,8 @@ watch_memory() {
     ./churn &
     service=$!
     start_serving -x $service "$@"
-    scrape >/dev/null
+    # The output buffer takes its memory as the scrapes first pass through it.
+    for ((start = 0; start < 200; start++)); do scrape >/dev/null; done
     start=$SECONDS
     while ((SECONDS - start < flat_seconds)); do
         scrape >/dev/null
