@@ -7,6 +7,7 @@
 
 /* How much C is optimised: in one function, where the time that it takes grows faster than the
    function; in all that frequent events run; and in all the rest. */
+#define SMALL_FUNCTION_MAX 512
 #define OPTIMIZED_FUNCTION_MAX (40 * 1024)
 #define OPTIMIZED_FREQUENT_MAX (512 * 1024)
 #define OPTIMIZED_OTHER_MAX (48 * 1024)
@@ -75,6 +76,9 @@ static uint64_t end_body(struct emitter *emitter, struct text *output, const cha
         text_add(output, "PTAP_UNOPTIMIZED ");
     else if (body->function && frame > string_bytes(emitter, 1) + FRAME_OVERHEAD)
         text_add(output, "PTAP_NOT_INLINED ");
+    /* A handler that calls nothing can run in its stub. */
+    else if (body->function && body->is_frequent && body->code.length <= SMALL_FUNCTION_MAX)
+        text_add(output, "inline ");
     text_add_format(output, "%s\n{\n", signature);
     add_declarations(emitter, output);
     text_add_format(output, "%s}\n", text_string(&body->code));
