@@ -9,6 +9,7 @@
 #include "support/file.h"
 
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum {
@@ -38,6 +39,14 @@ static const struct format_operations *format_named(const char *choice)
     return NULL;
 }
 
+/* /dev/stdout leads to a regular file if the output is redirected. */
+static bool is_stream(const char *path)
+{
+    struct stat status;
+    return strncmp(path, "/dev/std", strlen("/dev/std")) == 0 ||
+           (stat(path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode));
+}
+
 bool view_check_format(const struct runner_options *options, struct failure *failure)
 {
     if (!options->format)
@@ -54,6 +63,11 @@ bool view_check_format(const struct runner_options *options, struct failure *fai
     if (format->is_document && options->interval && !options->output_path)
         return fail(failure, "--format=%s makes a file for each --interval, so name them with -o",
                     format->name);
+    if (format->is_document && options->interval && is_stream(options->output_path))
+        return fail(failure,
+                    "--format=%s makes a numbered file for each --interval, so -o cannot be a "
+                    "device or a pipe, as %s is; text and json can go there",
+                    format->name, options->output_path);
     if (format->is_document && options->output_file_size && !options->interval)
         return fail(failure, "--format=%s makes one document, which -S cannot split", format->name);
     return true;
