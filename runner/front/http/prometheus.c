@@ -162,7 +162,7 @@ static void set_labels(struct text *labels, const struct metric *metric,
 static bool is_printable(const struct table_entry *entry)
 {
     for (size_t index = 0; index < entry->key_size; index++)
-        if (entry->key[index] && (signed char)entry->key[index] < ' ')
+        if (entry->key[index] && !escape_is_printable(entry->key[index]))
             return false;
     return true;
 }
@@ -231,18 +231,36 @@ static void write_rows(struct scrape *scrape, const struct family *family, struc
     table_release(&rest.weights);
 }
 
+/* A histogram also takes the names of its series. False if another family has one of them, for
+   which Prometheus would refuse the scrape or mix the two up. */
+static bool take_names(struct scrape *scrape, const char *name, bool is_histogram)
+{
+    static const char *const suffixes[] = {"", "_bucket", "_sum", "_count"};
+    size_t count = is_histogram ? COUNT_OF(suffixes) : 1;
+    char *names[COUNT_OF(suffixes)];
+    bool are_free = true;
+    for (size_t index = 0; index < count; index++) {
+        names[index] = memory_format("%s%s", name, suffixes[index]);
+        are_free = are_free && !table_get(&scrape->names, names[index]);
+    }
+    for (size_t index = 0; index < count; index++) {
+        if (are_free)
+            *table_slot(&scrape->names, names[index]) = scrape;
+        free(names[index]);
+    }
+    return are_free;
+}
+
 static void write_family(struct scrape *scrape, struct metric *metric, bool is_exported)
 {
     static const char *const types[PTAP_METRIC_KINDS] = {"counter", "gauge", "histogram", "gauge"};
     struct family family = {0};
     name_family(&family, scrape, metric, is_exported);
-    void **is_taken = table_slot(&scrape->names, family.name.bytes);
-    if (*is_taken) {
+    if (!take_names(scrape, family.name.bytes, metric->kind == PTAP_METRIC_HISTOGRAM)) {
         metric_add(&scrape->dropped,
                    (struct stack){family.name.bytes, family.name.length + 1, true},
                    (int64_t)metric->weights.entries.count);
     } else {
-        *is_taken = scrape;
         text_add_format(scrape->out, "# HELP %s ", family.name.bytes);
         escape_prometheus(scrape->out, *metric->help ? metric->help : metric->name, false);
         text_add_format(scrape->out, "\n# TYPE %s %s\n", family.name.bytes, types[metric->kind]);

@@ -32,23 +32,23 @@ static inline bool is_among(char character, const char *marks)
     return *marks;
 }
 
-/* `marks` are the printable characters that the format may change; `add_ascii` gets those and the
-   control characters. */
+/* `marks` are the printable characters that the format may change; `add_special` gets those and the
+   control characters, of which U+0080 to U+009F come as one byte. */
 static inline __attribute__((always_inline)) void
 escape(struct text *text, const char *bytes, size_t size, const char *marks,
-       void (*add_ascii)(struct text *text, char character))
+       void (*add_special)(struct text *text, char character))
 {
     for (size_t done = 0, length; done < size; done += length ? length : 1) {
         size_t first = done;
-        while (done < size && (signed char)bytes[done] >= ' ' && !is_among(bytes[done], marks))
+        while (done < size && escape_is_printable(bytes[done]) && !is_among(bytes[done], marks))
             done++;
         text_add_bytes(text, bytes + first, done - first);
         if (done == size)
             return;
         const unsigned char *next = (const unsigned char *)bytes + done;
         length = *next < 0x80 ? 1 : character_length(next, size - done);
-        if (length == 1)
-            add_ascii(text, bytes[done]);
+        if (length == 1 || (length == 2 && next[0] == 0xc2 && next[1] < 0xa0))
+            add_special(text, (char)next[length - 1]);
         else if (length)
             text_add_bytes(text, next, length);
         else
@@ -60,8 +60,8 @@ static void add_json(struct text *text, char character)
 {
     if (character == '"' || character == '\\')
         text_add_character(text, '\\');
-    if (character < ' ')
-        text_add_format(text, "\\u%04x", character);
+    if (!escape_is_printable(character))
+        text_add_format(text, "\\u%04x", (unsigned char)character);
     else
         text_add_character(text, character);
 }
@@ -80,7 +80,7 @@ void escape_json(struct text *text, const char *string)
 
 static void add_xml(struct text *text, char character)
 {
-    if (character < ' ')
+    if (!escape_is_printable(character))
         text_add(text, REPLACEMENT);
     else
         text_add_format(text, "&#%d;", character);
@@ -104,7 +104,7 @@ void escape_plain(struct text *text, const char *string)
 
 static void add_prometheus(struct text *text, char character)
 {
-    if (character < ' ')
+    if (!escape_is_printable(character))
         text_add_character(text, ' ');
     else
         text_add_bytes(text, (char[]){'\\', character}, 2);

@@ -5,6 +5,12 @@
 
 #include "support/text.h"
 
+/* Whether it is ASCII, and no control character. */
+static inline bool escape_is_printable(char byte)
+{
+    return byte >= ' ' && byte <= '~';
+}
+
 /* With its quotes. */
 void escape_json_bytes(struct text *text, const char *bytes, size_t size);
 void escape_json(struct text *text, const char *string);
