@@ -16,7 +16,8 @@ static struct {
     const struct session *session;
     uint32_t question; /* the last that was taken up */
     metric_list streamed;
-    metric_list own; /* of the last scrape */
+    metric_list own;        /* of the last scrape */
+    metric_list documented; /* the summary of the last document */
 } member;
 
 void forward_add_live(struct text *records, uint64_t sample_period)
@@ -132,6 +133,22 @@ static void add_scrape(struct view *view, const metric_list *summary)
     member.own = own;
 }
 
+/* It is made from the traced files, which only this machine has, and has what was counted since the
+   last one. */
+static void add_document(struct view *view, const metric_list *summary)
+{
+    metrics_add_change(&view->metrics, summary, &member.documented);
+    metrics_release(&member.documented);
+    metrics_add(&member.documented, summary);
+    view->shown_format->finish(view);
+    metrics_release(&view->metrics);
+    struct text document = view->out;
+    view->out = (struct text){0};
+    packet_add_number(&view->out, LINK_DOCUMENT);
+    packet_add_bytes(&view->out, text_string(&document), document.length);
+    text_release(&document);
+}
+
 static bool take_question(enum server_need *need)
 {
     uint32_t question = __atomic_load_n(member.session->options->question, __ATOMIC_SEQ_CST);
@@ -148,6 +165,8 @@ static void answer(struct view *view, metric_list *summary)
         add_scrape(view, summary);
     } else if (need == SERVER_NEEDS_SUMMARY) {
         add_profile(view, summary);
+    } else if (view->shown_format == &lcov_format) {
+        add_document(view, summary);
     } else {
         add_streamed(view);
         add_results(view, RESULTS_SUMMARY, summary);
@@ -157,18 +176,6 @@ static void answer(struct view *view, metric_list *summary)
     sink_write(view->sink, view->out.bytes, view->out.length);
     text_truncate(&view->out, 0);
     sink_flush(view->sink);
-}
-
-/* It is made from the traced files, which only this machine has. */
-static void add_document(struct view *view, const metric_list *summary)
-{
-    metrics_add(&view->metrics, summary);
-    view->shown_format->finish(view);
-    struct text document = view->out;
-    view->out = (struct text){0};
-    packet_add_number(&view->out, LINK_DOCUMENT);
-    packet_add_bytes(&view->out, text_string(&document), document.length);
-    text_release(&document);
 }
 
 /* A run that has failed has no last summary, and the one before stands. */
@@ -206,5 +213,6 @@ void forward_open(struct front *front)
 void forward_close(void)
 {
     metrics_release(&member.streamed);
+    metrics_release(&member.documented);
     metrics_release(&member.own);
 }

@@ -291,14 +291,22 @@ static void keep_rising(const metric_list *shown, struct metric *total)
         weight->value = before->value;
 }
 
+/* A metric of stacks can have any name, such as "slow calls". A hub takes rows only under a name
+   that a script could export. */
 static void add_totals(metric_list *totals, const metric_list *list)
 {
     VECTOR_EACH (metric, list) {
         if (metric->labels)
             continue;
+        struct text name = {0};
+        if (!isascii(*metric->name) || !isalpha((unsigned char)*metric->name))
+            text_add(&name, OWN_PREFIX);
+        add_name_part(&name, metric->name);
         struct metric like = *metric;
+        like.name = name.bytes;
         like.help = "The total of all stacks";
         add_series(totals, like, metric_total(metric));
+        text_release(&name);
     }
 }
 

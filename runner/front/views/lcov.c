@@ -181,6 +181,14 @@ static void tell(const struct writer *writer, size_t files, const struct failure
     writer->view->has_failed |= !files;
 }
 
+/* A target can be idle for an interval, or for a whole run. */
+static bool is_idle(const struct writer *writer)
+{
+    const struct runner_options *options = writer->view->options;
+    return !writer->runs.entries.count &&
+           (options->tool ? strcmp(options->tool, "coverage") == 0 : options->interval != 0);
+}
+
 static void finish(struct view *view)
 {
     struct writer writer = {.view = view};
@@ -194,7 +202,10 @@ static void finish(struct view *view)
         if (binary && is_wanted(view, binary))
             files += write_object(&writer, binary, &failure);
     }
-    tell(&writer, files, &failure);
+    if (!is_idle(&writer))
+        tell(&writer, files, &failure);
+    else if (!view->options->interval)
+        report(view->options, SEVERITY_WARNING, "no instruction ran");
     table_release(&writer.runs);
     table_release(&writer.jumps);
 }
