@@ -203,6 +203,7 @@ static void function_index_release(struct function_index *index)
     table_release(&index->own_imports);
     table_release(&index->deleters);
     table_release(&index->merged);
+    table_release(&index->inlined_ranges);
 }
 
 struct function_index *binary_functions(struct binary *binary)
@@ -241,17 +242,6 @@ struct function_copy *machine_function_end(struct binary *binary, struct functio
     while (copy <= last && copy->machine == machine->machine)
         copy++;
     return copy;
-}
-
-struct function_copy *innermost_copy_at(struct binary *binary, uint64_t address)
-{
-    struct function_copy *machine = machine_function_at(binary, address), *innermost = machine;
-    struct function_copy *end = machine ? machine_function_end(binary, machine) : NULL;
-    for (struct function_copy *copy = machine; copy != end; copy++)
-        if (copy->parent == innermost - binary->functions->copies.items &&
-            dwarf_haspc(&copy->die, address) > 0)
-            innermost = copy;
-    return innermost;
 }
 
 static bool is_part(struct binary *binary, uint64_t address)

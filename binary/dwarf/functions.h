@@ -47,9 +47,10 @@ struct function_index {
     VECTOR(struct function_copy) copies;
     VECTOR(struct machine_range) ranges;
     VECTOR(struct naming_scope) scopes;
-    struct flow_graph *flow;    /* see flow_of_machine() */
-    struct table sources;       /* by where the origin lies in memory */
-    VECTOR(Dwarf_Die) codeless; /* definitions that were discarded, or merged with like ones */
+    struct flow_graph *flow;     /* see flow_of_machine() */
+    struct table sources;        /* by where the origin lies in memory */
+    VECTOR(Dwarf_Die) codeless;  /* definitions that were discarded, or merged with like ones */
+    struct table inlined_ranges; /* by machine function; inlined.c fills it on first use */
     /* merged.c and variants.c fill these on first use. */
     struct table merged;      /* by entry */
     struct table own_imports; /* symbols, by the address of a stub or of a call through a slot */
