@@ -62,8 +62,10 @@ static bool is_tracing(const struct handler *handler)
 static bool only_counts(const struct handler *handler)
 {
     struct search search = {handler->sites.items[0]->kind, .is_fit = !handler->affected.count};
+    /* What an array that wraps still holds depends on the order of the additions. */
     VECTOR_EACH (use, &handler->effects.globals)
-        search.is_fit &= use->access == ACCESS_ADD || use->access == ACCESS_READ;
+        search.is_fit &=
+            (use->access == ACCESS_ADD && !use->global->wraps) || use->access == ACCESS_READ;
     node_walk(handler->body, check_node, &search);
     table_release(&search.seen);
     return search.is_fit;
