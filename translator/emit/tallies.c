@@ -82,6 +82,22 @@ bool depends_on_tallies(const struct emitter *emitter, const struct handler *han
     return false;
 }
 
+/* Tallies are settled in the order in which their code first ran. After a deletion that is not the
+   order of insertion, which a script can count on if the target's own course decides the moment. */
+static bool may_delete_keys(const struct emitter *emitter, const struct handler *handler)
+{
+    enum ptap_site_kind kind = handler->sites.count ? handler->sites.items[0]->kind : 0;
+    if (kind != PTAP_SITE_PROCESS_BEGIN && kind != PTAP_SITE_PROCESS_END &&
+        kind != PTAP_SITE_THREAD_BEGIN && kind != PTAP_SITE_THREAD_END &&
+        kind != PTAP_SITE_THREAD_FINAL)
+        return false;
+    VECTOR_EACH (use, &handler->effects.globals)
+        if (use->global->key_count && use->access & (ACCESS_WRITE | ACCESS_CLEAR) &&
+            emitter->globals[use->global->index].tallied_access & ACCESS_ADD)
+            return true;
+    return false;
+}
+
 bool is_tallied(const struct emitter *emitter, const struct handler *handler)
 {
     return emitter->has_tallies && is_tracing(handler);
@@ -101,8 +117,9 @@ void plan_tallies(struct emitter *emitter)
             emitter->globals[use->global->index].tallied_access |= use->access;
     }
     VECTOR_EACH (handler, &program->handlers)
-        is_fit &=
-            handler_company(*handler) != COMPANY_FREQUENT || !depends_on_tallies(emitter, *handler);
+        is_fit &= handler_company(*handler) == COMPANY_FREQUENT
+                      ? !depends_on_tallies(emitter, *handler)
+                      : !may_delete_keys(emitter, *handler);
     emitter->has_tallies = is_fit && site_count && site_count <= PTAP_MOST_TALLIED;
     for (size_t index = 0; index < program->globals.count && !emitter->has_tallies; index++)
         emitter->globals[index].tallied_access = 0;
