@@ -198,7 +198,7 @@ void binary_drop_pages(const struct binary *binary)
         uint64_t end = (segment->offset + segment->file_size) & -page;
         if (start < end)
             (void)mmap((void *)(binary->image + start), end - start, PROT_READ | PROT_WRITE,
-                 MAP_PRIVATE | MAP_FIXED, binary->file.descriptor, start);
+                       MAP_PRIVATE | MAP_FIXED, binary->file.descriptor, start);
     }
 }
 

@@ -192,15 +192,15 @@ static bool describes_signal_frame(struct binary *binary, uint64_t address)
 
 static void add(struct call_places *places, struct binary *binary, struct call_place place)
 {
-    struct call_place *last = places->count ? &VECTOR_LAST(places) : NULL;
+    struct call_place none = {0}, *last = places->count ? &VECTOR_LAST(places) : &none;
     if (place.number == SYS_exit)
         place.way = CALL_WAY_ENDS_THREAD;
     else if (place.number == SYS_rt_sigreturn && !describes_signal_frame(binary, place.end - 1))
         place.way = CALL_WAY_BARE_SIGRETURN;
-    else if (last && last->end == place.end - PTAP_CALL_SIZE)
+    else if (last->end == place.end - PTAP_CALL_SIZE)
         place.way = CALL_WAY_DOUBTFUL;
-    if (last && last->number == SYS_munmap && last->way == CALL_WAY_HOOKED &&
-        place.number == SYS_exit && place.end - last->end <= NEAR_EXIT)
+    if (last->number == SYS_munmap && last->way == CALL_WAY_HOOKED && place.number == SYS_exit &&
+        place.end - last->end <= NEAR_EXIT)
         last->way = CALL_WAY_UNMAPS_STACK;
     VECTOR_PUSH(places, place);
 }
