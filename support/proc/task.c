@@ -125,7 +125,10 @@ bool task_read_name(pid_t task, char name[TASK_NAME_SIZE])
     struct text text = {0};
     if (!task_read_entry(task, "comm", &text))
         return false;
-    snprintf(name, TASK_NAME_SIZE, "%.*s", (int)text.length - 1, text.bytes);
+    /* A handler may be reading `name`, and snprintf() would begin by emptying it. */
+    char whole[TASK_NAME_SIZE] = "";
+    snprintf(whole, sizeof whole, "%.*s", (int)text.length - 1, text.bytes);
+    memcpy(name, whole, sizeof whole);
     text_release(&text);
     return true;
 }
