@@ -26,7 +26,7 @@ ORDER = {
     "runtime/stacks": ". languages",
     "runtime/kernel": "run processes handlers stepping probes",
     "support": ". proc|install",
-    "binary": "elf dwarf unwind values search index",
+    "binary": "elf kernel dwarf unwind values search index",
     "translator": "core syntax regex semantics probes values emit",
     "runner": "link session roster binding joining patch codecache helper ptrace|kernel "
     "front fleet",

@@ -205,6 +205,19 @@ Elf *binary_debug_file(struct binary *binary, bool download)
     return binary->debug_file.elf;
 }
 
+const char *debug_file_with_build_id(const char *build_id, struct arena *arena)
+{
+    struct binary unknown = {.file.path = ""};
+    struct search search = {&unknown, &unknown.debug_file, build_id, 0};
+    const char *path = try_build_id(&search) || try_client_cache(&search) || try_servers(&search)
+                           ? arena_string(arena, unknown.debug_file.path)
+                           : NULL;
+    elf_file_close(&unknown.debug_file);
+    text_release(&unknown.refusals);
+    arena_release(&unknown.arena);
+    return path;
+}
+
 bool binary_find_shared_file(struct binary *binary, const struct elf_file *holder, const char *name,
                              const char *build_id, bool download)
 {

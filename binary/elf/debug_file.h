@@ -9,6 +9,9 @@ Elf *binary_debug_file(struct binary *binary, bool download);
 /* Opens `shared_file`, which the debuginfo in `holder` names. */
 bool binary_find_shared_file(struct binary *binary, const struct elf_file *holder, const char *name,
                              const char *build_id, bool download);
+/* The path of the debug file that has this build id, in the usual folders or from a server; or
+ * NULL. */
+const char *debug_file_with_build_id(const char *build_id, struct arena *arena);
 Elf *binary_mini_debuginfo(struct binary *binary);
 void binary_explain_no_debuginfo(struct binary *binary, struct failure *failure);
 

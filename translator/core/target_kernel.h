@@ -3,11 +3,17 @@
 #define PTAP_TRANSLATOR_CORE_TARGET_KERNEL_H
 
 #include "support/arena.h"
-#include "support/text.h"
+#include "support/file.h"
 #include "translator/core/options.h"
 
 const char *target_kernel_release(const struct translator_options *options, struct arena *arena);
 bool target_kernel_is_running(const struct translator_options *options, struct arena *arena);
+/* Where its modules are built. It may be missing. */
+const char *target_kernel_tree(const struct translator_options *options, struct arena *arena);
+/* The paths at which a vmlinux, its BTF or a boot image may be, the quickest to read first. */
+file_list target_kernel_files(const struct translator_options *options, struct arena *arena);
+/* The files of its modules and their debuginfo, and the BTF of those that are loaded. */
+file_list target_kernel_module_files(const struct translator_options *options, struct arena *arena);
 /* Adds its .config. False if none is installed. */
 bool target_kernel_read_configuration(const struct translator_options *options, struct arena *arena,
                                       struct text *text);

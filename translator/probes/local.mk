@@ -1,6 +1,8 @@
 libptap_a_SOURCES += \
 	translator/probes/data.c \
 	translator/probes/families.c \
+	translator/probes/kernel_files.c \
+	translator/probes/kernel_files.h \
 	translator/probes/kprobe.c \
 	translator/probes/mark.c \
 	translator/probes/marker.h \

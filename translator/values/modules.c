@@ -1,6 +1,7 @@
 /* The binaries in which @cast and @var look. A header becomes one by being compiled. */
 #include "support/file.h"
 #include "support/subprocess.h"
+#include "translator/probes/kernel_files.h"
 #include "translator/probes/process.h"
 #include "translator/values/values.h"
 
@@ -78,6 +79,8 @@ static struct binary *compile_headers(const char *name, struct failure *failure)
 static struct binary *open_module(struct values *values, const char *name, struct failure *failure)
 {
     if (name && (strcmp(name, "kernel") == 0 || strncmp(name, "kernel<", strlen("kernel<")) == 0)) {
+        if (values->translation->options->kernel_runtime)
+            return kernel_file(values->translation, NULL, failure);
         failure_set(failure, "the kernel's types and variables are kernel-only");
         return NULL;
     }
