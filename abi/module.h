@@ -59,8 +59,23 @@ enum ptap_site_kind {
     PTAP_SITE_PROCFS_WRITE,
     PTAP_SITE_INPUT,   /* for each line of standard input; or each byte, if `parameter` is 1 */
     PTAP_SITE_SUMMARY, /* when the runner asks, and after the end probes; in order, as those run */
+    /* The kernel's tracepoint `name`, of the system `provider`, in the module `format` or NULL. */
+    PTAP_SITE_TRACEPOINT,
+    /* As PTAP_SITE_DATA, in the kernel: at the symbol `function`, or if that is "" at `address`. */
+    PTAP_SITE_KERNEL_DATA,
+    PTAP_SITE_PERF, /* see abi/kernel/perf.h */
     PTAP_SITE_KINDS
 };
+
+/* Those that fire anywhere in the kernel's own code, in any task. Their handlers cannot sleep. */
+#define PTAP_KERNEL_KINDS                                                                          \
+    (1U << PTAP_SITE_KPROBE | 1U << PTAP_SITE_KPROBE_RETURN | 1U << PTAP_SITE_TRACEPOINT |         \
+     1U << PTAP_SITE_KERNEL_DATA | 1U << PTAP_SITE_PERF)
+
+static inline bool ptap_kind_is_in_kernel(unsigned kind)
+{
+    return PTAP_KERNEL_KINDS >> kind & 1;
+}
 
 /* Those that the front end fires, through abi/control.h. */
 #define PTAP_FED_KINDS                                                                             \

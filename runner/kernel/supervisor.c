@@ -171,15 +171,15 @@ static void await_news(struct kernel_run *run, enum kernel_flow flow)
         outbox_flush(base, false);
 }
 
-/* As in SystemTap, kprobes go on after the targets have gone, since they fire in any process. */
+/* As in SystemTap, kernel probes go on after the targets have gone, since they fire in any process.
+ */
 static bool has_more_to_do(struct kernel_run *run, uint64_t now)
 {
     const struct runner_options *options = run->base.options;
     const struct module *module = run->base.module;
-    const uint32_t lasting = MODULE_KIND(PTAP_SITE_KPROBE) | MODULE_KIND(PTAP_SITE_KPROBE_RETURN);
     if (options->command)
         return !run->base.command_reaped;
-    if (run->progress.process_count || module->site_kinds & lasting ||
+    if (run->progress.process_count || module->site_kinds & PTAP_KERNEL_KINDS ||
         (!has_process_sites(module) && !runner_has_targets(options)))
         return true;
     return (options->cgroup || !has_process_sites(module)) && !roster_is_over(&run->base, now);

@@ -95,8 +95,7 @@ static inline void ptap_host_yield(struct ptap_context *context)
 
 static inline bool ptap_host_is_in_kernel(struct ptap_context *context)
 {
-    unsigned kind = ptap_host(context)->site->kind;
-    return kind == PTAP_SITE_KPROBE || kind == PTAP_SITE_KPROBE_RETURN;
+    return ptap_kind_is_in_kernel(ptap_host(context)->site->kind);
 }
 
 /* Makes an image outlast its process. NULL if too many have been kept. */

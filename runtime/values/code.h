@@ -16,12 +16,13 @@ enum ptap_operation {
     PTAP_OP_END,
 
     /* No operand. */
-    PTAP_OP_CONSTANT,    /* [number] */
-    PTAP_OP_REGISTER,    /* [number], as DWARF has it */
-    PTAP_OP_VECTOR,      /* [twice the register's number, plus 1 for its upper half] */
-    PTAP_OP_ARGUMENT,    /* [number]: a value that the script supplies */
-    PTAP_OP_BIAS,        /* the load bias of the site's object */
-    PTAP_OP_OBJECT_BIAS, /* [text: an object's identity, a space and its path] */
+    PTAP_OP_CONSTANT,       /* [number] */
+    PTAP_OP_REGISTER,       /* [number], as DWARF has it */
+    PTAP_OP_VECTOR,         /* [twice the register's number, plus 1 for its upper half] */
+    PTAP_OP_EVENT_ARGUMENT, /* [number], from 0: what the kernel has passed to a tracepoint */
+    PTAP_OP_ARGUMENT,       /* [number]: a value that the script supplies */
+    PTAP_OP_BIAS,           /* the load bias of the site's object */
+    PTAP_OP_OBJECT_BIAS,    /* [text: an object's identity, a space and its path] */
     PTAP_OP_THREAD_POINTER,
     PTAP_OP_SYSCALL, /* the system call's number */
     PTAP_OP_FAIL,    /* [text]: raises that error */

@@ -292,7 +292,7 @@ static bool is_counted(const struct site *site)
         return site->kind != PTAP_SITE_BEGIN;
     return site->object != PTAP_NONE || site->kind == PTAP_SITE_SYSCALL ||
            site->kind == PTAP_SITE_SYSCALL_RETURN || site->kind == PTAP_SITE_PROFILE ||
-           site->kind == PTAP_SITE_KPROBE || site->kind == PTAP_SITE_KPROBE_RETURN;
+           ptap_kind_is_in_kernel(site->kind);
 }
 
 static void emit_handler(struct emitter *emitter, const struct handler *handler)

@@ -153,8 +153,7 @@ int64_t ptap_any_argument(struct ptap_context *context, int64_t position)
 
 static bool may_change_registers(struct ptap_context *context)
 {
-    unsigned kind = ptap_host(context)->site->kind;
-    if (kind != PTAP_SITE_KPROBE && kind != PTAP_SITE_KPROBE_RETURN)
+    if (!ptap_kind_is_in_kernel(ptap_host(context)->site->kind))
         return true;
     ptap_error(context, "a kprobe cannot change the kernel's registers");
     return false;
