@@ -24,7 +24,7 @@ ORDER = {
     "abi": ". user|kernel",
     "runtime": "host core regex maps stacks library system_calls values user|kernel",
     "runtime/stacks": ". languages",
-    "runtime/kernel": "run processes handlers stepping probes",
+    "runtime/kernel": "run processes library handlers stepping probes",
     "support": ". proc|install",
     "binary": "elf kernel dwarf unwind values search index",
     "translator": "core syntax regex semantics probes values emit",

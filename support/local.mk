@@ -47,7 +47,7 @@ digested_folders = $(foreach layer,binary translator, \
 	$(layer) arch/$(ARCH)/$(layer) arch/$(ARCH)/include/machine/$(layer))
 digested_files = $(sort commands/ptap/compiler.c commands/ptap/module/kernel_build.c $(nobase_dist_pkgdata_DATA) \
 	$(filter $(addsuffix /%,$(digested_folders)),$(libptap_a_SOURCES)) \
-	$(addprefix tapset/,$(notdir $(tapset_files))))
+	$(patsubst $(top_srcdir)/%,%,$(tapset_files)))
 
 digested.h: Makefile $(addprefix $(top_srcdir)/,$(digested_files))
 	$(AM_V_GEN)sums=$$(cd $(top_srcdir) && sha256sum $(digested_files)) && \

@@ -48,6 +48,8 @@ static bool is_met(const struct run *run, const char *need)
 {
     if (strcmp(need, "debug-registers") == 0)
         return run->settings->kernel_runtime || has_debug_registers();
+    if (strcmp(need, "--runtime=kernel") == 0)
+        return run->settings->kernel_runtime;
     return is_present(need);
 }
 

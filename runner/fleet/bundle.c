@@ -61,7 +61,7 @@ static bool add_folder(struct bundle *bundle, const char *parent, const char *ch
 
 bool bundle_gather(struct bundle *bundle, struct failure *failure)
 {
-    static const char *const scripts[] = {".stp", ".stpm", ".list", NULL};
+    static const char *const scripts[] = {".stp", ".stpm", NULL};
     static const char *const modules[] = {".so", NULL};
     *bundle = (struct bundle){.packing = PTHREAD_MUTEX_INITIALIZER};
     struct text *program = add_file(bundle, BUNDLE_PROGRAM);

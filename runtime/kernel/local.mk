@@ -17,6 +17,8 @@ nobase_dist_pkgdata_DATA += \
 	runtime/kernel/handlers/stacks.h \
 	runtime/kernel/handlers/waiting.c \
 	runtime/kernel/host.h \
+	runtime/kernel/library/memory.c \
+	runtime/kernel/library/memory.h \
 	runtime/kernel/probes/arming.c \
 	runtime/kernel/probes/arming.h \
 	runtime/kernel/probes/calls.c \

@@ -11,9 +11,10 @@ static size_t within(int64_t wanted, size_t most)
     return wanted < 0 ? 0 : (uint64_t)wanted < most ? (size_t)wanted : most;
 }
 
-static void copy_fault(struct ptap_context *context, const char *type, unsigned long long address)
+void ptap_copy_fault(struct ptap_context *context, const char *space, const char *type,
+                     unsigned long long address)
 {
-    ptap_error(context, "user %s copy fault at 0x%llx" PTAP_FAULT_NOTE, type, address);
+    ptap_error(context, "%s %s copy fault at 0x%llx" PTAP_FAULT_NOTE, space, type, address);
 }
 
 void ptap_user_string_whole(struct ptap_context *context, char *destination, uint64_t address,
@@ -36,28 +37,34 @@ void ptap_user_string_whole(struct ptap_context *context, char *destination, uin
         ptap_error(context, STRING_FAULT, (unsigned long long)address);
 }
 
-static uint32_t read_unit(struct ptap_context *context, uint64_t address, unsigned size)
+struct wide_string {
+    struct ptap_context *context;
+    ptap_reader *read;
+    const char *space;
+};
+
+static uint32_t read_unit(const struct wide_string *string, uint64_t address, unsigned size)
 {
-    uint64_t unit;
-    if (ptap_host_load(context, address, size, &unit))
-        return (uint32_t)unit;
-    copy_fault(context, "string", address);
+    uint32_t unit = 0;
+    if (string->read(string->context, &unit, address, size))
+        return unit;
+    ptap_copy_fault(string->context, string->space, "string", address);
     return 0;
 }
 
 /* Reads the character at `*address` and moves past it. Returns 0 at the end, or after an error. */
-static uint32_t read_character(struct ptap_context *context, uint64_t *address, unsigned size)
+static uint32_t read_character(const struct wide_string *string, uint64_t *address, unsigned size)
 {
-    uint32_t code = read_unit(context, *address, size);
+    uint32_t code = read_unit(string, *address, size);
     if (size == 2 && code >> 10 == 0xd800 >> 10) {
-        uint32_t low = read_unit(context, *address + size, size);
+        uint32_t low = read_unit(string, *address + size, size);
         if (low >> 10 == 0xdc00 >> 10) {
             code = 0x10000 + ((code & 0x3ff) << 10 | (low & 0x3ff));
             *address += size;
         }
     }
     if (!ptap_text_is_character(code)) {
-        ptap_error(context, "invalid UTF-%u character U+%X at 0x%llx", 8 * size, code,
+        ptap_error(string->context, "invalid UTF-%u character U+%X at 0x%llx", 8 * size, code,
                    (unsigned long long)*address);
         return 0;
     }
@@ -65,12 +72,13 @@ static uint32_t read_character(struct ptap_context *context, uint64_t *address, 
     return code;
 }
 
-void ptap_user_wide_string(struct ptap_context *context, char *destination, uint64_t address,
-                           unsigned unit_size)
+void ptap_wide_string(struct ptap_context *context, ptap_reader *read, const char *space,
+                      char *destination, uint64_t address, unsigned unit_size)
 {
     static const uint8_t leads[] = {0, 0xc0, 0xe0, 0xf0};
+    const struct wide_string string = {context, read, space};
     const char *last = destination + ptap_limits.string_size - 1;
-    for (uint32_t code; (code = read_character(context, &address, unit_size));) {
+    for (uint32_t code; (code = read_character(&string, &address, unit_size));) {
         int following = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
         if (following >= last - destination)
             break;
@@ -81,13 +89,13 @@ void ptap_user_wide_string(struct ptap_context *context, char *destination, uint
     *destination = '\0';
 }
 
-bool ptap_user_quoted_buffer(struct ptap_context *context, char *destination, uint64_t address,
-                             int64_t size, int64_t most)
+bool ptap_quoted_buffer(struct ptap_context *context, ptap_reader *read, char *destination,
+                        uint64_t address, int64_t size, int64_t most)
 {
     static struct ptap_state_key key;
     char *bytes = ptap_state(context, &key, ptap_limits.string_size);
     size_t count = within(size, ptap_limits.string_size);
-    if (!bytes || (count && !ptap_host_read(context, bytes, address, count)))
+    if (!bytes || (count && !read(context, bytes, address, count)))
         return false;
     if (most > 0)
         ptap_text_escape(destination, bytes, count, most, true);
@@ -99,7 +107,7 @@ void ptap_user_poke(struct ptap_context *context, uint64_t address, uint64_t val
 {
     _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the low bytes must come first");
     if (!ptap_host_write(context, address, &value, size))
-        copy_fault(context, type, address);
+        ptap_copy_fault(context, "user", type, address);
 }
 
 void ptap_user_poke_string(struct ptap_context *context, uint64_t address, const char *text,
@@ -112,7 +120,7 @@ void ptap_user_poke_string(struct ptap_context *context, uint64_t address, const
     if (on_fault == PTAP_FAULT_WARNS)
         ptap_warning(context, "unable to write %s to 0x%llx", text, (unsigned long long)address);
     else if (on_fault == PTAP_FAULT_FAILS)
-        copy_fault(context, "string", address);
+        ptap_copy_fault(context, "user", "string", address);
 }
 
 /* Strings that lie end to end in the process, each with its zero. */

@@ -73,12 +73,19 @@ PTAP_INLINED void ptap_user_string(struct ptap_context *context, char *destinati
                       !has_ended))
         ptap_user_string_whole(context, destination, address, most, on_fault, otherwise);
 }
+
+/* ptap_host_read(), or its like for another `space` than "user". */
+typedef bool ptap_reader(struct ptap_context *context, void *to, uint64_t address, size_t size);
+
+/* Raises the error for a value of that `type` that could not be read or written. */
+void ptap_copy_fault(struct ptap_context *context, const char *space, const char *type,
+                     unsigned long long address);
 /* Reads UTF-16 or UTF-32, by `unit_size`, as UTF-8. Raises an error if it cannot. */
-void ptap_user_wide_string(struct ptap_context *context, char *destination, uint64_t address,
-                           unsigned unit_size);
+void ptap_wide_string(struct ptap_context *context, ptap_reader *read, const char *space,
+                      char *destination, uint64_t address, unsigned unit_size);
 /* Reads `size` bytes and quotes them in `most` characters. Returns false at a bad address. */
-bool ptap_user_quoted_buffer(struct ptap_context *context, char *destination, uint64_t address,
-                             int64_t size, int64_t most);
+bool ptap_quoted_buffer(struct ptap_context *context, ptap_reader *read, char *destination,
+                        uint64_t address, int64_t size, int64_t most);
 
 /* Writes the low `size` bytes of `value`, or raises an error that names the `type`. */
 void ptap_user_poke(struct ptap_context *context, uint64_t address, uint64_t value, unsigned size,

@@ -34,3 +34,9 @@ bool translation_is_before(const struct translation *translation, const char *ve
     const char *compatible = translation->options->compatible;
     return compatible && strverscmp(compatible, version) < 0;
 }
+
+const char *translation_need_kernel(struct translation *translation)
+{
+    translation->needs_kernel_runtime = true;
+    return "is kernel-only: it needs --runtime=kernel";
+}

@@ -24,10 +24,11 @@ struct translation {
     struct arena arena;
     struct diagnostics diagnostics;
     struct program program;
-    bool listing;         /* -l or -L: no program will be run */
-    bool lists_variables; /* -L, and not -l */
-    struct binary *bound; /* the file for which bindings are being made, or NULL */
-    bool has_read_others; /* for those */
+    bool listing;              /* -l or -L: no program will be run */
+    bool lists_variables;      /* -L, and not -l */
+    struct binary *bound;      /* the file for which bindings are being made, or NULL */
+    bool has_read_others;      /* for those */
+    bool needs_kernel_runtime; /* the script has named something that only that runtime has */
 
     /* The rest is for passes 1 and 2 alone. */
     VECTOR(struct source *) sources;
@@ -45,6 +46,9 @@ struct translation {
 void *translation_state(struct translation *translation, const char *name, size_t size,
                         void (*release)(void *state));
 void translation_release_states(struct translation *translation);
+
+/* Sets `needs_kernel_runtime`, and returns the words that follow the thing's name in the error. */
+const char *translation_need_kernel(struct translation *translation);
 
 /* Whether --compatible names a version before this one. */
 bool translation_is_before(const struct translation *translation, const char *version);

@@ -1,23 +1,21 @@
 /* SystemTap's probe points that ptap does not have, so that a script that uses one is told why
    rather than offered near names. A family or an alias of the same name comes first. */
 #include "translator/semantics/family.h"
+#include "translator/syntax/library.h"
 
 #include <fnmatch.h>
 #include <string.h>
 
-#define KERNEL_ONLY "is kernel-only, and ptap traces user-space programs"
+#define LACKING "is not one of ptap's probe points"
 
 static const struct {
     const char *patterns; /* for FIRST, or FIRST.UNKNOWN; apart by spaces */
-    const char *reason;
+    const char *reason;   /* NULL for what only the kernel runtime has */
 } refusals[] = {
-    {"kernel module kprobe kprocess netfilter netdev scheduler vm vfs generic ioblock* "
-     "ioscheduler* irq_handler softirq workqueue signal socket tcp tcpmib udp ipmib linuxmib nfs "
-     "nfsd sunrpc scsi tty hcall sysenter",
-     KERNEL_ONLY},
-    {"perf perf.*", "is not one of ptap's probe points; of perf's events it has perf.sw.cpu_clock "
-                    "and perf.sw.task_clock"},
-    {"java python2 python3 stap staprun stapio", "is not one of ptap's probe points"},
+    {"kernel module kprobe netfilter", NULL},
+    {"perf perf.*", LACKING "; of perf's events it has perf.sw.cpu_clock "
+                            "and perf.sw.task_clock"},
+    {"java python2 python3 stap staprun stapio nfs nfsd sunrpc hcall sysenter", LACKING},
 };
 
 static bool matches_any(const char *patterns, const char *name)
@@ -33,7 +31,8 @@ static bool matches_any(const char *patterns, const char *name)
     return false;
 }
 
-const char *point_refusal(const struct point *point, const struct component *unknown)
+const char *point_refusal(struct translation *translation, const struct point *point,
+                          const struct component *unknown)
 {
     const struct component *first = point->components.items;
     char name[128];
@@ -41,6 +40,11 @@ const char *point_refusal(const struct point *point, const struct component *unk
              unknown == first ? "" : unknown->name);
     for (size_t index = 0; index < COUNT_OF(refusals); index++)
         if (matches_any(refusals[index].patterns, name))
-            return refusals[index].reason;
+            return refusals[index].reason
+                       ?: translation->options->kernel_runtime
+                          ? LACKING
+                          : translation_need_kernel(translation);
+    if (unknown == first && library_kernel_defines(translation, "probe", first->name))
+        return translation_need_kernel(translation);
     return NULL;
 }

@@ -352,9 +352,10 @@ static size_t derive_point(struct elaboration *elaboration, struct step step)
     size_t count = 0;
     VECTOR_EACH (match, &matches)
         count += derive_match(elaboration, step, match, &problem);
-    const char *refusal = matches.count || point_tree_has_head(elaboration, head)
-                              ? NULL
-                              : point_refusal(point, point->components.items);
+    const char *refusal =
+        matches.count || point_tree_has_head(elaboration, head)
+            ? NULL
+            : point_refusal(elaboration->translation, point, point->components.items);
     if (refusal)
         warn_of_refusal(elaboration, &step, arena_format(elaboration->arena, "it %s", refusal));
     if (count || step.optional || step.point->optional || diagnostics->error_count > errors ||

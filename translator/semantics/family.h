@@ -65,6 +65,7 @@ const char *point_string(const struct point *point, const char *name);
 bool point_number(const struct point *point, const char *name, int64_t *number);
 
 /* Why a point that no family knows cannot be had, if SystemTap has it; else NULL. */
-const char *point_refusal(const struct point *point, const struct component *unknown);
+const char *point_refusal(struct translation *translation, const struct point *point,
+                          const struct component *unknown);
 
 #endif

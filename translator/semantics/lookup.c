@@ -1,11 +1,9 @@
 /* Which declaration a name means. A file sees its own private names and every public one, but
    ptap's own tapsets see only each other: no name in a script can change what they do. */
-#include "support/file.h"
-#include "support/install/installation.h"
 #include "translator/semantics/point_tree.h"
+#include "translator/syntax/library.h"
 #include "translator/syntax/packages.h"
 
-#include <fnmatch.h>
 #include <string.h>
 
 static void *list_for(struct elaboration *elaboration, struct table *table, const char *name)
@@ -111,27 +109,13 @@ static bool can_see(const struct node *call, const function_list *overloads,
     return !function->is_private || is_in_file(function->script, call->span);
 }
 
-static bool is_kernel_only(const char *name)
-{
-    char *path = memory_format("%s/tapset/kernel-only.list", installation_data());
-    struct text text = {0};
-    bool found = false;
-    if (file_read(path, &text, NULL))
-        for (char *rest = text.bytes; rest && !found;)
-            found = fnmatch(strsep(&rest, "\n"), name, 0) == 0;
-    text_release(&text);
-    free(path);
-    return found;
-}
-
 static struct diagnostic *unknown_function(struct elaboration *elaboration, const struct node *call)
 {
     static const char *const built_in[] = {"print",  "println",  "printf",  "printd",  "printdln",
                                            "sprint", "sprintln", "sprintf", "sprintd", "sprintdln"};
-    if (is_kernel_only(call->name))
-        return diagnostic_new(
-            elaboration->diagnostics, call->span,
-            "the function '%s' is kernel-only, and ptap traces user-space programs", call->name);
+    if (library_kernel_defines(elaboration->translation, "function", call->name))
+        return diagnostic_new(elaboration->diagnostics, call->span, "the function '%s' %s",
+                              call->name, translation_need_kernel(elaboration->translation));
     struct diagnostic *error =
         diagnostic_new(elaboration->diagnostics, call->span, "unknown function '%s'", call->name);
     struct near_names near = {.wanted = call->name};

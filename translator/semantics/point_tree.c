@@ -278,7 +278,8 @@ struct diagnostic *point_tree_explain(struct elaboration *elaboration, const str
         const struct point_tree *child =
             *child_slot(elaboration, tree, component->name, argument_of(component));
         child = child ?: *child_slot(elaboration, tree, ANY_NAME, argument_of(component));
-        const char *refusal = child ? NULL : point_refusal(point, component);
+        const char *refusal =
+            child ? NULL : point_refusal(elaboration->translation, point, component);
         if (refusal)
             return diagnostic_new(diagnostics, point->span, "the probe point %s %s", name, refusal);
         if (!child && strchr(component->name, '*'))

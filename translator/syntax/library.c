@@ -8,6 +8,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#define KERNEL_FOLDER "/tapset/kernel/"
+
 struct library {
     struct translation *translation;
     struct table files; /* by device and inode */
@@ -82,6 +84,45 @@ static void read_file(struct library *library, const char *path)
     text_release(&text);
 }
 
+/* Of ptap's own tapsets, those in kernel/ and user/ are for that runtime alone. */
+static bool is_for_other_runtime(const struct translation *translation, const char *path)
+{
+    return installation_has_tapset(path) &&
+           strstr(path + strlen(installation_data()),
+                  translation->options->kernel_runtime ? "/tapset/user/" : KERNEL_FOLDER);
+}
+
+static void release_text(void *text)
+{
+    text_release(text);
+}
+
+static bool has_definition(const char *text, const char *opening)
+{
+    for (const char *found = text; (found = strstr(found, opening));) {
+        found += strlen(opening);
+        if (*found && strchr(" :(.", *found))
+            return true;
+    }
+    return false;
+}
+
+bool library_kernel_defines(struct translation *translation, const char *keyword, const char *name)
+{
+    struct arena *arena = &translation->arena;
+    if (translation->options->kernel_runtime)
+        return false;
+    struct text *text =
+        translation_state(translation, "kernel tapsets", sizeof *text, release_text);
+    file_list files = {0};
+    if (!text->length)
+        folder_list(arena_format(arena, "%s" KERNEL_FOLDER, installation_data()), arena, &files,
+                    NULL);
+    VECTOR_EACH (path, &files)
+        file_read(*path, text, NULL);
+    return has_definition(text_string(text), arena_format(arena, "\n%s %s", keyword, name));
+}
+
 static void read_folder(struct library *library, const char *folder)
 {
     struct translation *translation = library->translation;
@@ -92,7 +133,8 @@ static void read_folder(struct library *library, const char *folder)
     if (!folder_list(folder, &translation->arena, &files, &failure))
         report_warning(&translation->diagnostics, NOWHERE, "%s", failure.message);
     VECTOR_EACH (path, &files)
-        if (library_takes_file(folder, *path) && is_new_file(library, *path))
+        if (library_takes_file(folder, *path) && !is_for_other_runtime(translation, *path) &&
+            is_new_file(library, *path))
             read_file(library, *path);
 }
 

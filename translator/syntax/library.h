@@ -15,4 +15,8 @@ void translator_add_tapset(struct translation *translation, const char *path, co
 /* After pass 2: whether the program has anything of this tapset in it, if only a macro. */
 bool translator_needs_tapset(const struct translation *translation, const struct source *tapset);
 
+/* Under the user runtime, whether a line of the kernel's tapsets, which are not parsed then, starts
+   with `keyword` ("function", "probe" or "@define") and a name whose first component is `name`. */
+bool library_kernel_defines(struct translation *translation, const char *keyword, const char *name);
+
 #endif

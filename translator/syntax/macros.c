@@ -4,6 +4,7 @@
 
 #include "translator/syntax/build.h"
 #include "translator/syntax/grammar.h"
+#include "translator/syntax/library.h"
 
 #include <string.h>
 
@@ -282,6 +283,11 @@ static struct token unknown_operator(struct expander *expander, struct token tok
             near_offer(&near, arena_format(parser->arena, "@%s", entry->key));
     }
     token.kind = TOKEN_JUNK;
+    if (library_kernel_defines(parser->translation, "@define", token.text + 1)) {
+        token.problem = parser_problem(parser, token.span, "the macro '%s' %s", token.text,
+                                       translation_need_kernel(parser->translation));
+        return token;
+    }
     token.problem =
         parser_problem(parser, token.span, "unknown macro or operator '%s'", token.text);
     diagnostic_suggest_near(token.problem, &near);

@@ -1,5 +1,6 @@
 /* The target's memory. What is resident is read at once. A page that is not, such as that of a
    string which the program has yet to touch, is faulted in if the handler can sleep. */
+#include "runtime/kernel/library/memory.h"
 #include "runtime/kernel/run/workers.h"
 
 static bool is_at_hand(const struct ptap_event *event)
@@ -60,22 +61,7 @@ bool ptap_host_load(struct ptap_context *context, uint64_t address, unsigned siz
 
 int64_t ptap_host_read_string(struct ptap_context *context, char *to, uint64_t address, size_t size)
 {
-    size_t length = 0;
-    for (size_t step = 64; length + 1 < size; step *= 2) {
-        size_t piece =
-            min3(size - 1 - length, step, (size_t)(PAGE_SIZE - offset_in_page(address + length)));
-        if (!ptap_host_read(context, to + length, address + length, piece)) {
-            to[length] = 0;
-            return -1;
-        }
-        size_t found = strnlen(to + length, piece);
-        length += found;
-        if (found < piece)
-            break;
-    }
-    if (size)
-        to[length] = 0;
-    return length;
+    return ptap_read_string_with(ptap_host_read, context, to, address, size);
 }
 
 bool ptap_host_write(struct ptap_context *context, uint64_t address, const void *from, size_t size)
