@@ -129,7 +129,7 @@ static void explain_failure(const struct build *build, const struct subprocess_r
     else if (compilation->kernel)
         message_error("kbuild failed in %s; it needs the compiler that built that kernel, and "
                       "Linux 6.1 or later:\n%s",
-                      build->kernel.tree,
+                      compilation->kernel->tree,
                       compilation->verbosity > 1 ? "" : text_string(&result->errors));
     else
         message_error("%s could not compile the generated C. This is a fault in ptap%s, not in "
@@ -145,20 +145,10 @@ static bool is_interrupted(const sigset_t *interruptions)
     return !sigisemptyset(&pending);
 }
 
-static bool compile_in_folder(struct build *build, const sigset_t *interruptions,
-                              struct text *module)
+/* Leaves `module_path` NULL if the kernel's module needs another command. */
+static bool run_compiler(struct build *build, const sigset_t *interruptions)
 {
-    const struct text *source = build->compilation->source;
-    build->source_path = arena_format(&build->arena, "%s/module.c", build->folder);
-    build->module_path = arena_format(&build->arena, "%s/module.so", build->folder);
     struct failure failure;
-    struct emitted_data *data = build->compilation->data;
-    if (!file_write(build->source_path, text_string(source), source->length, &failure) ||
-        (data->bytes.length &&
-         !file_write(arena_format(&build->arena, "%s/%s", build->folder, data->name.text),
-                     data->bytes.bytes, data->bytes.length, &failure)))
-        return refuse("%s", failure.message);
-
     const char *variables[] = {
         arena_format(&build->arena, "TMPDIR=%s", build->folder), "LC_ALL=C",
         "MAKEFLAGS=", build->compilation->is_foreign ? "CCACHE_DISABLE=1" : NULL, NULL};
@@ -168,7 +158,7 @@ static bool compile_in_folder(struct build *build, const sigset_t *interruptions
                          : make_command(build);
     if (!compiler.words)
         return refuse("%s", failure.message);
-    text_release(&data->bytes);
+    text_release(&build->compilation->data->bytes);
     if (build->compilation->verbosity > 1)
         print_command(compiler.words);
     struct subprocess_result result;
@@ -184,8 +174,27 @@ static bool compile_in_folder(struct build *build, const sigset_t *interruptions
         fputs(build->compilation->verbosity > 1 ? text_string(&result.errors) : "", stderr);
     }
     subprocess_result_release(&result);
-    return built &&
-           (file_read(build->module_path, module, &failure) || refuse("%s", failure.message));
+    return built;
+}
+
+static bool compile_in_folder(struct build *build, const sigset_t *interruptions,
+                              struct text *module)
+{
+    const struct text *source = build->compilation->source;
+    build->source_path = arena_format(&build->arena, "%s/module.c", build->folder);
+    build->module_path = arena_format(&build->arena, "%s/module.so", build->folder);
+    struct failure failure;
+    struct emitted_data *data = build->compilation->data;
+    if (!file_write(build->source_path, text_string(source), source->length, &failure) ||
+        (data->bytes.length &&
+         !file_write(arena_format(&build->arena, "%s/%s", build->folder, data->name.text),
+                     data->bytes.bytes, data->bytes.length, &failure)))
+        return refuse("%s", failure.message);
+    do
+        if (!run_compiler(build, interruptions))
+            return false;
+    while (!build->module_path);
+    return file_read(build->module_path, module, &failure) || refuse("%s", failure.message);
 }
 
 /* An interruption waits until the temporary folder is gone. Ctrl-C also reaches the compiler. */

@@ -220,7 +220,7 @@ static bool apply(struct options *options, int option, const char *value)
     case 'p':
         return value_read_pass(value, &options->last_pass);
     case 'r':
-        return set_once(&options->kernel.tree, value, 'r');
+        return set_once(&options->kernel.given_tree, value, 'r');
     case 'S':
         return value_read_file_limits(value, &runner->output_file_size, &runner->output_file_count);
     case 's':

@@ -10,6 +10,7 @@ ptap_SOURCES = \
 	commands/ptap/module/enclosure.c commands/ptap/module/enclosure.h \
 	commands/ptap/module/kernel_build.c commands/ptap/module/kernel_build.h \
 	commands/ptap/module/recipe.c commands/ptap/module/recipe.h \
+	commands/ptap/module/replay.c commands/ptap/module/replay.h \
 	commands/ptap/options.c commands/ptap/options.h \
 	commands/ptap/passes.c commands/ptap/passes.h \
 	commands/ptap/rebuild.c commands/ptap/rebuild.h \

@@ -11,6 +11,7 @@
 #include "runner/front/http/address.h"
 #include "support/file.h"
 #include "support/install/installation.h"
+#include "translator/core/target_kernel.h"
 
 #include <string.h>
 #include <sys/mman.h>
@@ -73,7 +74,7 @@ static const char *flag_that_needs_script(const struct options *options)
         {options->definitions.count, "-D"},
         {options->extra_scripts.count, "-E"},
         {runs && options->module_name, "-m"},
-        {runs && options->kernel.tree, "-r"},
+        {runs && options->kernel.given_tree, "-r"},
         {runs && options->make_flags.count, "-B"},
         {translator->timing, "-t"},
         {translator->snapshot_bytes, "--unwind"},
@@ -302,11 +303,13 @@ bool options_complete(struct options *options)
     complete_package_path(options);
     share_out(options);
     struct failure failure;
-    if (options->kernel.tree && strchr(options->kernel.tree, '/'))
-        options->translator.kernel_folder = options->kernel.tree;
-    if (options->kernel.tree && !(options->translator.kernel_release = kernel_release(
-                                      options->kernel.tree, &options->arena, &failure)))
+    if (!target_kernel_choose(&options->translator, options->kernel.given_tree, &options->arena,
+                              &failure))
         return refuse("%s", failure.message);
+    if (options->translator.kernel_runtime) {
+        options->kernel.tree = target_kernel_tree(&options->translator, &options->arena);
+        options->kernel.release = target_kernel_release(&options->translator, &options->arena);
+    }
     return emit_check_options(&options->emit, &failure) || refuse("%s", failure.message);
 }
 

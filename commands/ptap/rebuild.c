@@ -245,7 +245,7 @@ bool rebuild_prepare(const struct options *given, const recipe *fields, struct o
         .poison_cache = given->poison_cache,
         .translator = {.kernel_runtime = given->translator.kernel_runtime,
                        .folder = folder && file_is_folder(folder) ? folder : NULL},
-        .kernel.tree = given->kernel.tree,
+        .kernel.given_tree = given->kernel.given_tree,
         .runner.color = given->runner.color,
     };
     memcpy(build->verbosity, given->verbosity, sizeof build->verbosity);

@@ -14,6 +14,25 @@ static const char *running_release(struct arena *arena)
     return uname(&system) == 0 ? arena_string(arena, system.release) : "";
 }
 
+bool target_kernel_choose(struct translator_options *options, const char *given,
+                          struct arena *arena, struct failure *failure)
+{
+    options->kernel_release = given;
+    if (!given || !strchr(given, '/'))
+        return true;
+    struct text header = {0};
+    file_read(arena_format(arena, "%s/include/generated/utsrelease.h", given), &header, NULL);
+    const char *quote = strchr(text_string(&header), '"');
+    options->kernel_folder = given;
+    options->kernel_release = quote ? arena_copy(arena, quote + 1, strcspn(quote + 1, "\"")) : NULL;
+    text_release(&header);
+    return options->kernel_release ||
+           fail(failure,
+                "-r %s: that is not a kernel's build folder, or it is not prepared "
+                "(make modules_prepare): it has no include/generated/utsrelease.h",
+                given);
+}
+
 const char *target_kernel_release(const struct translator_options *options, struct arena *arena)
 {
     return options->kernel_release ?: running_release(arena);

@@ -6,6 +6,9 @@
 #include "support/file.h"
 #include "translator/core/options.h"
 
+/* Takes what -r says, which may be NULL. It needs the headers only if that names their folder. */
+bool target_kernel_choose(struct translator_options *options, const char *given,
+                          struct arena *arena, struct failure *failure);
 const char *target_kernel_release(const struct translator_options *options, struct arena *arena);
 bool target_kernel_is_running(const struct translator_options *options, struct arena *arena);
 /* Where its modules are built. It may be missing. */

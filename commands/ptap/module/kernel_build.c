@@ -1,5 +1,5 @@
 /* Building a .ko. The runtime is compiled once for each kernel tree and cached as one object, so
-   that kbuild then compiles only the script, which reads almost none of the kernel's headers. */
+   that only the script is then compiled, which reads almost none of the kernel's headers. */
 #include "commands/ptap/module/kernel_build.h"
 
 #include "machine/abi/name.h"
@@ -11,7 +11,6 @@
 #include "configured.h"
 
 #include <string.h>
-#include <sys/utsname.h>
 #include <unistd.h>
 
 #define RUNTIME_CACHE_KIND "kernel"
@@ -29,51 +28,14 @@ static const char kbuild_flags[] =
     "KCSAN_SANITIZE := n\n"
     "UBSAN_SANITIZE := n\n";
 
-static const char *running_release(struct arena *arena)
+static bool find_tree(const struct kernel_build *build, struct failure *failure)
 {
-    struct utsname system;
-    uname(&system);
-    return arena_string(arena, system.release);
-}
-
-static bool names_folder(const char *tree)
-{
-    return tree && strchr(tree, '/');
-}
-
-const char *kernel_release(const char *tree, struct arena *arena, struct failure *failure)
-{
-    if (!names_folder(tree))
-        return tree ? tree : running_release(arena);
-    struct text header = {0};
-    file_read(arena_format(arena, "%s/include/generated/utsrelease.h", tree), &header, NULL);
-    const char *quote = strchr(text_string(&header), '"');
-    const char *release = quote ? arena_copy(arena, quote + 1, strcspn(quote + 1, "\"")) : NULL;
-    text_release(&header);
-    if (!release)
-        failure_set(failure,
-                    "-r %s: that is not a kernel's build folder, or it is not prepared "
-                    "(make modules_prepare): it has no include/generated/utsrelease.h",
-                    tree);
-    return release;
-}
-
-static bool find_tree(struct kernel_build *build, struct failure *failure)
-{
-    const char *given = build->options->tree;
-    const char *release = kernel_release(given, build->arena, failure);
-    if (!release)
-        return false;
-    const char *folder =
-        names_folder(given) ? given : arena_format(build->arena, "/lib/modules/%s/build", release);
-    char *tree = realpath(folder, NULL);
-    build->tree = tree ? arena_string(build->arena, tree) : folder;
-    free(tree);
-    return file_is_regular(arena_format(build->arena, "%s/Makefile", build->tree)) ||
+    const struct kernel_options *options = build->options;
+    return file_is_regular(arena_format(build->arena, "%s/Makefile", options->tree)) ||
            fail(failure,
                 "the headers of Linux %s are missing: there is no %s/Makefile. Install them "
                 "(apt install linux-headers-%s), or name their folder with -r",
-                release, folder, release);
+                options->release, options->tree, options->release);
 }
 
 static bool check_configuration(const struct kernel_build *build, struct failure *failure)
@@ -87,16 +49,16 @@ static bool check_configuration(const struct kernel_build *build, struct failure
         {"CONFIG_PROC_FS", "has no /proc"},
     };
     struct text settings = {0};
-    bool is_fit =
-        file_read(arena_format(build->arena, "%s/include/generated/autoconf.h", build->tree),
-                  &settings, failure);
+    bool is_fit = file_read(
+        arena_format(build->arena, "%s/include/generated/autoconf.h", build->options->tree),
+        &settings, failure);
     for (size_t i = 0; is_fit && i < COUNT_OF(needs); i++)
         is_fit = strstr(text_string(&settings),
                         arena_format(build->arena, "#define %s 1\n", needs[i][0])) ||
                  fail(failure,
                       "the kernel of %s %s. Use one that was built with %s, or leave out "
                       "--runtime=kernel: the user runtime needs nothing of the kind",
-                      build->tree, needs[i][1], needs[i][0]);
+                      build->options->tree, needs[i][1], needs[i][0]);
     text_release(&settings);
     return is_fit;
 }
@@ -135,9 +97,15 @@ bool kernel_build_start(struct kernel_build *build, struct digest *key, struct f
     digest_add(&build->runtime_key, kbuild_flags);
     for (size_t i = 0; i < COUNT_OF(stamps); i++)
         digest_add_file_stamp(&build->runtime_key,
-                              arena_format(build->arena, "%s/%s", build->tree, stamps[i]));
+                              arena_format(build->arena, "%s/%s", build->options->tree, stamps[i]));
     for (const char *const *flag = build->options->make_flags; *flag; flag++)
         digest_add(&build->runtime_key, *flag);
+    build->replay = (struct replay){.key = build->runtime_key,
+                                    .tree = build->options->tree,
+                                    .module_name = module_name(build),
+                                    .arena = build->arena};
+    digest_add(&build->replay.key, build->options->tree);
+    digest_add(&build->replay.key, module_name(build));
     digest_add_bytes(key, &build->runtime_key, sizeof build->runtime_key);
     digest_add(key, module_name(build));
     return true;
@@ -217,7 +185,7 @@ static bool fill_folder(struct kernel_build *build, const char *folder, struct f
     struct text kbuild = {0};
     char *here = build->has_includes ? getcwd(NULL, 0) : NULL;
     text_add_format(&kbuild,
-                    "%sobj-m := %s.o\n%s-y := ptap-script.o\n"
+                    "%s" REPLAY_KBUILD "obj-m := %s.o\n%s-y := ptap-script.o\n"
                     "CFLAGS_ptap-script.o := -Wno-missing-prototypes -Wno-missing-declarations "
                     "-idirafter $(src)/here\n",
                     kbuild_flags, module_name(build), module_name(build));
@@ -233,23 +201,21 @@ static bool fill_folder(struct kernel_build *build, const char *folder, struct f
     return filled;
 }
 
-const char *const *kernel_build_prepare(struct kernel_build *build, const char *folder,
-                                        struct failure *failure)
+static const char *const *make_command(const struct kernel_build *build, const char *folder,
+                                       struct failure *failure)
 {
     struct arena *arena = build->arena;
     char *make = subprocess_find("make");
-    bool is_ready =
-        (make ||
-         fail(failure, "a kernel module is built by make, which is missing (apt install make)")) &&
-        (!strpbrk(folder, " \t\n:#$%'\"\\;&()*") ||
-         fail(failure, "kbuild cannot work in %s: set TMPDIR to a folder with a plain name",
-              folder)) &&
-        fill_folder(build, folder, failure);
+    if (!make) {
+        failure_set(failure,
+                    "a kernel module is built by make, which is missing (apt install make)");
+        return NULL;
+    }
     VECTOR(const char *) words = {0};
-    const char *fixed[] = {make ? arena_string(arena, make) : "",
+    const char *fixed[] = {arena_string(arena, make),
                            "-s",
                            "-C",
-                           build->tree,
+                           build->options->tree,
                            arena_format(arena, "-j%ld", sysconf(_SC_NPROCESSORS_ONLN)),
                            arena_format(arena, "M=%s", folder),
                            "CONFIG_DEBUG_INFO_BTF_MODULES=",
@@ -260,15 +226,39 @@ const char *const *kernel_build_prepare(struct kernel_build *build, const char *
     for (const char *const *flag = build->options->make_flags; *flag; flag++)
         VECTOR_PUSH_IN(arena, &words, *flag);
     VECTOR_PUSH_IN(arena, &words, NULL);
-    return is_ready ? words.items : NULL;
+    return words.items;
+}
+
+const char *const *kernel_build_prepare(struct kernel_build *build, const char *folder,
+                                        struct failure *failure)
+{
+    if (strpbrk(folder, " \t\n:#$%'\"\\;&()*")) {
+        failure_set(failure, "kbuild cannot work in %s: set TMPDIR to a folder with a plain name",
+                    folder);
+        return NULL;
+    }
+    bool is_first_try = !build->replay.folder;
+    build->replay.folder = folder;
+    if (is_first_try && !fill_folder(build, folder, failure))
+        return NULL;
+    const char *script =
+        is_first_try && !build->builds_runtime ? replay_prepare(&build->replay) : NULL;
+    build->is_replayed = script;
+    const char *shell[] = {"/bin/sh", "-ec", script, NULL};
+    return script ? arena_copy(build->arena, shell, sizeof shell)
+                  : make_command(build, folder, failure);
 }
 
 const char *kernel_build_finish(struct kernel_build *build, const char *folder)
 {
     struct text runtime = {0};
+    if (build->is_replayed && !replay_is_enough(&build->replay))
+        return NULL;
     if (build->builds_runtime &&
         file_read(arena_format(build->arena, "%s/runtime.bin", folder), &runtime, NULL))
         cache_put(RUNTIME_CACHE_KIND, build->runtime_key, runtime.bytes, runtime.length);
     text_release(&runtime);
+    if (!build->is_replayed)
+        replay_record(&build->replay);
     return arena_format(build->arena, "%s/%s.ko", folder, module_name(build));
 }
