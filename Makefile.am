@@ -15,7 +15,7 @@ runtime_headers =
 runtime_sources =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = LICENSE NEWS README.md bootstrap docs examples .ci .clang-format .clang-tidy
+EXTRA_DIST = LICENSE NEWS README.md bootstrap arch docs examples .ci .clang-format .clang-tidy
 
 include abi/local.mk
 include support/local.mk
@@ -23,7 +23,11 @@ include binary/local.mk
 include translator/local.mk
 include runtime/local.mk
 include runner/local.mk
+if ARCH_AARCH64
+include arch/aarch64/local.mk
+else
 include arch/x86_64/local.mk
+endif
 include commands/ptap/local.mk
 include commands/ptap-ctl/local.mk
 include commands/ptap-test/local.mk

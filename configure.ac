@@ -8,8 +8,10 @@ AM_SILENT_RULES([yes])
 AC_CANONICAL_HOST
 AS_IF([test -d "$srcdir/arch/$host_cpu"], [], [AC_MSG_ERROR([ptap has not been ported to $host_cpu])])
 AC_SUBST([ARCH], [$host_cpu])
+AM_CONDITIONAL([ARCH_AARCH64], [test "$host_cpu" = aarch64])
 
 AC_PROG_CC
+AM_CONDITIONAL([CROSS_COMPILING], [test "$cross_compiling" = yes])
 AM_PROG_AS
 AM_PROG_AR
 AC_PROG_RANLIB
@@ -29,7 +31,8 @@ AC_CHECK_DECL([SYS_pidfd_open], [],
 AC_SEARCH_LIBS([dlopen], [dl])
 
 PKG_CHECK_MODULES([ELFUTILS], [libelf libdw])
-AC_SEARCH_LIBS([ZydisDecoderInit], [Zydis], [], [AC_MSG_ERROR([Zydis 4 is missing: install libzydis-dev])])
+AS_IF([test "$host_cpu" = x86_64],
+    [AC_SEARCH_LIBS([ZydisDecoderInit], [Zydis], [], [AC_MSG_ERROR([Zydis 4 is missing: install libzydis-dev])])])
 AC_SEARCH_LIBS([XXH3_128bits], [xxhash], [], [AC_MSG_ERROR([xxHash is missing: install libxxhash-dev])])
 AC_CHECK_DECL([XXH3_128bits], [], [AC_MSG_ERROR([ptap needs xxHash 0.8 or later])], [[#include <xxhash.h>]])
 AC_SEARCH_LIBS([cplus_demangle], [iberty], [], [AC_MSG_ERROR([libiberty is missing: install libiberty-dev])])

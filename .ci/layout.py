@@ -259,8 +259,13 @@ def largest_cycle(graph: Graph) -> int:
     return max((sum(file in reached[other] for other in reached[file]) for file in graph), default=0)
 
 
+def is_for_other_machine(build: Path, file: str) -> bool:
+    return is_machine_file(file) and not any(build.glob(f"arch/{file.split('/')[1]}/*/*.o"))
+
+
 def check_cycles(tree: Tree, build: Path) -> Iterator[Offence]:
     files = compiled_files(tree).get(WITHOUT_CYCLES, [])
+    files = [file for file in files if not is_for_other_machine(build, file)]
     graph = read_calls(build, files)
     for file in files:
         if file not in graph:

@@ -18,6 +18,7 @@ runtime_headers += \
 	abi/tail_calls.h \
 	abi/types.h \
 	abi/usage.h \
+	abi/user/call_kinds.h \
 	abi/user/callout.h \
 	abi/user/calls.h \
 	abi/user/context.h \

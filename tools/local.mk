@@ -3,8 +3,12 @@ dist_tools_DATA = $(sort $(wildcard $(top_srcdir)/tools/*.stp))
 EXTRA_DIST += tools/prebuild
 
 # Each tool is also built beforehand, so that it runs at once and needs no compiler. A stamp stands
-# for its modules.
+# for its modules. A cross build cannot run ptap, so there a tool is built when it is first used.
+if CROSS_COMPILING
+tool_stamps =
+else
 tool_stamps = $(patsubst %.stp,runtime/tools/%.built,$(notdir $(dist_tools_DATA)))
+endif
 prebuiltdir = $(pkglibdir)/tools
 
 runtime/tools/%.built: tools/%.stp tools/prebuild ptap$(EXEEXT) ptap.uninstalled runtime/libptap-user.a \
@@ -15,7 +19,7 @@ noinst_DATA = $(tool_stamps)
 
 install-exec-local: $(tool_stamps)
 	$(MKDIR_P) '$(DESTDIR)$(prebuiltdir)'
-	$(INSTALL_DATA) runtime/tools/*.so '$(DESTDIR)$(prebuiltdir)'
+	test -z '$(tool_stamps)' || $(INSTALL_DATA) runtime/tools/*.so '$(DESTDIR)$(prebuiltdir)'
 
 uninstall-tools:
 	rm -f '$(DESTDIR)$(prebuiltdir)'/*.so

@@ -5,7 +5,7 @@
 #ifndef PTAP_ABI_USER_CALLS_H
 #define PTAP_ABI_USER_CALLS_H
 
-#include "machine/abi/calls.h"
+#include "abi/user/call_kinds.h"
 
 /* The flags of a PTAP_HOOK_CALL. */
 enum {

@@ -4,8 +4,8 @@
 
 #include "abi/image.h"
 #include "abi/module.h"
+#include "abi/user/call_kinds.h"
 #include "abi/user/probed_calls.h"
-#include "machine/abi/calls.h"
 
 /* The signals that a probe can raise: SIGILL, SIGTRAP, SIGBUS and SIGSEGV. */
 #define PTAP_FORCED_SIGNALS                                                                        \

@@ -21,7 +21,8 @@
    The code cache follows it. */
 struct ptap_private {
     uint64_t readable[PTAP_READABLE_PAGES];
-    uint64_t blocks[PTAP_KNOWN_BLOCKS]; /* a generation above an offset */
+    uint64_t space_key[PTAP_SPACE_KEY_ROOM / sizeof(uint64_t)]; /* see machine/abi/contexts.h */
+    uint64_t blocks[PTAP_KNOWN_BLOCKS];                         /* a generation above an offset */
     uint64_t return_sites[PTAP_RETURN_SITES];
     uint64_t tail_keys[PTAP_TAIL_FRAMES];
     struct ptap_tail_frame tail_frames[PTAP_TAIL_FRAMES];
@@ -39,6 +40,8 @@ struct ptap_landmarks {
     const struct ptap_fixup *fixups, *fixups_end;
     ptap_action_runner *run_as_secondary;
     const char *midway_first, *midway, *midway_end; /* from an inlay into its handler */
+    /* On a machine where no jump can go far without a register: the code that does it instead. */
+    const char *leap;
 };
 
 /* A module has one, named ptap_user_host. */
@@ -47,6 +50,10 @@ struct ptap_user_host {
        and from then on every site passes straight through. */
     uint32_t gate;
     uint32_t net_switch; /* see runner/ptrace/signals/net.c */
+    /* On a machine with no register to spare for the context: see machine/abi/contexts.h. */
+    const uint64_t *space_key;
+    uint64_t *key_table;
+    uint64_t has_wide_vectors; /* which a system call would clear */
 
     struct ptap_landmarks marks;
 

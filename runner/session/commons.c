@@ -213,6 +213,7 @@ static void lay_out(struct commons *commons, const struct module *module, uint64
     commons->tables = claim(commons, commons->tables_size);
     if (traces && about->needs & PTAP_NEEDS_TALLIES)
         lay_out_tallies(commons, thrifty);
+    commons->key_table = claim(commons, PTAP_KEY_TABLE_SIZE);
     commons->slots = claim(commons, commons->slot_count * commons->slot_size);
     commons->code_cache =
         commons->base + commons->size + commons->private_size - commons->code_cache_size;
@@ -247,6 +248,8 @@ bool commons_create(struct commons *commons, struct module *module, uint64_t rin
     commons->status = about->status;
     commons->probe_states = about->probe_states;
     host->private_memory = (void *)(commons->base + commons->size);
+    host->space_key = host->private_memory->space_key;
+    host->key_table = commons->key_table;
     host->heap = commons->heap;
     host->heap_size = commons->heap_size;
     host->threads = (uint8_t *)commons_context(commons, 0);

@@ -36,6 +36,7 @@ struct commons {
     uint64_t slot_size, stack_size;
     uint32_t slot_count; /* for threads, and as many for processes */
     uint32_t provided_slots;
+    uint64_t *key_table; /* see machine/abi/contexts.h */
     uint8_t *tables;
     uint64_t tables_size, tables_used;
 };

@@ -123,7 +123,7 @@ static void visit_call_site(struct ptap_context *context, const struct ptap_call
     if (!cell)
         return;
     if (action->kind == PTAP_HOOK_RETURNED && frame_of(cell)->return_address == callout->address &&
-        ptap_machine_has_returned(slot, callout->address))
+        ptap_machine_has_returned(context, slot, callout->address))
         ptap_tail_run(context, frame_of(cell), ptap_module.sites, ptap_run_site);
     STORE(cell, 0);
 }

@@ -3,9 +3,9 @@
    selected is left alone. */
 #include "runner/patch/object/call_places.h"
 
+#include "abi/user/call_kinds.h"
 #include "abi/user/probed_calls.h"
 #include "arch/x86_64/patch/call_code.h"
-#include "machine/abi/calls.h"
 
 #include <sys/syscall.h>
 

@@ -1,7 +1,7 @@
 /* System calls on x86-64. */
 #include "arch/x86_64/ptrace/calls.h"
 
-#include "machine/abi/calls.h"
+#include "abi/user/call_kinds.h"
 #include "runner/ptrace/threads/machine_calls.h"
 #include "support/new_linux.h"
 

@@ -5,6 +5,7 @@ machine_runtime_cflags = -mgeneral-regs-only -fcf-protection=none
 
 runtime_headers += \
 	arch/x86_64/include/machine/abi/calls.h \
+	arch/x86_64/include/machine/abi/contexts.h \
 	arch/x86_64/include/machine/abi/layout.h \
 	arch/x86_64/include/machine/abi/name.h \
 	arch/x86_64/include/machine/abi/page.h \

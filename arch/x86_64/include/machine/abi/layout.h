@@ -3,6 +3,7 @@
 #ifndef PTAP_MACHINE_ABI_LAYOUT_H
 #define PTAP_MACHINE_ABI_LAYOUT_H
 
+#include "machine/abi/contexts.h"
 #include "machine/abi/stack.h"
 
 #define PTAP_THREAD_SIZE 1024

@@ -37,7 +37,7 @@ enum {
 };
 
 /* Rows for runtime/system_calls/constants.c. */
-#define PTAP_MACHINE_MAP_FLAGS BIT(MAP_32BIT, 0x40)
+#define PTAP_MACHINE_MAP_FLAGS BIT(MAP_32BIT, 0x40),
 #define PTAP_MACHINE_PRCTLS                                                                        \
     IS(ARCH_SET_GS, 0x1001), IS(ARCH_SET_FS, 0x1002), IS(ARCH_GET_FS, 0x1003),                     \
         IS(ARCH_GET_GS, 0x1004), IS(ARCH_GET_CPUID, 0x1011), IS(ARCH_SET_CPUID, 0x1012),           \

@@ -26,10 +26,11 @@ ptap_machine_return_address(struct ptap_context *context, uint64_t slot, uint64_
 
 /* At `address`, which follows a call: whether a return through `slot` has led there. A catch block
    may jump there too, but its calls have overwritten the slot. */
-static inline __attribute__((always_inline)) bool ptap_machine_has_returned(uint64_t slot,
-                                                                            uint64_t address)
+static inline __attribute__((always_inline)) bool
+ptap_machine_has_returned(struct ptap_context *context, uint64_t slot, uint64_t address)
 {
     uint64_t in_slot;
+    (void)context;
     return ptap_machine_load(slot, sizeof in_slot, &in_slot) && in_slot == address;
 }
 

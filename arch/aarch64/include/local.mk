@@ -1,0 +1,1 @@
+include arch/aarch64/include/machine/local.mk

@@ -1,0 +1,1 @@
+libptap_a_SOURCES +=

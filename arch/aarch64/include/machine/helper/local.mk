@@ -1,0 +1,2 @@
+libptap_a_SOURCES += \
+	arch/aarch64/include/machine/helper/calls.h

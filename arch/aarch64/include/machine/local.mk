@@ -1,0 +1,10 @@
+include arch/aarch64/include/machine/abi/local.mk
+include arch/aarch64/include/machine/binary/local.mk
+include arch/aarch64/include/machine/codecache/local.mk
+include arch/aarch64/include/machine/helper/local.mk
+include arch/aarch64/include/machine/kernel/local.mk
+include arch/aarch64/include/machine/patch/local.mk
+include arch/aarch64/include/machine/ptrace/local.mk
+include arch/aarch64/include/machine/runtime/local.mk
+include arch/aarch64/include/machine/session/local.mk
+include arch/aarch64/include/machine/translator/local.mk

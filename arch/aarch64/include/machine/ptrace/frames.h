@@ -1,0 +1,19 @@
+/* What injected code finds on a thread's stack: see arch/aarch64/ptrace/inject.S. */
+#ifndef PTAP_MACHINE_PTRACE_FRAMES_H
+#define PTAP_MACHINE_PTRACE_FRAMES_H
+
+#include <stdint.h>
+
+enum {
+    MACHINE_SCRATCH_SIZE = 256,
+};
+
+struct machine_frame {
+    uint8_t scratch[MACHINE_SCRATCH_SIZE];
+};
+
+struct machine_remainder {
+    uint64_t done, arguments[4], pc, sp;
+};
+
+#endif

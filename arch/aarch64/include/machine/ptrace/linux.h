@@ -1,0 +1,16 @@
+/* Where Linux differs between machines, as far as the supervisor cares. */
+#ifndef PTAP_MACHINE_PTRACE_LINUX_H
+#define PTAP_MACHINE_PTRACE_LINUX_H
+
+/* The forms of epoll_wait that take milliseconds. */
+#define MACHINE_EPOLL_WAITS(WAIT) WAIT(epoll_pwait)
+
+/* A page that /proc shows in every process, but that is no mapping of its own. Only 32-bit programs
+   have it. */
+#define MACHINE_GATE_NAME "[vectors]"
+
+/* The names of the vDSO's functions that handlers call. No kernel has the second yet. */
+#define MACHINE_VDSO_CLOCK_GETTIME "__kernel_clock_gettime"
+#define MACHINE_VDSO_GETCPU "__kernel_getcpu"
+
+#endif

@@ -1,0 +1,3 @@
+libptap_a_SOURCES += \
+	arch/aarch64/include/machine/ptrace/frames.h \
+	arch/aarch64/include/machine/ptrace/linux.h

@@ -1,0 +1,29 @@
+# The machine's part of the runtime. The files here serve both hosts, and those in a subfolder one.
+
+# A handler leaves the target's vector registers alone, and has no need of landing pads or signed
+# return addresses. Atomic operations that are not in line would need libgcc, and that libc.
+machine_runtime_cflags = -mgeneral-regs-only -mbranch-protection=none -mno-outline-atomics
+
+runtime_headers += \
+	arch/aarch64/include/machine/abi/calls.h \
+	arch/aarch64/include/machine/abi/contexts.h \
+	arch/aarch64/include/machine/abi/layout.h \
+	arch/aarch64/include/machine/abi/name.h \
+	arch/aarch64/include/machine/abi/page.h \
+	arch/aarch64/include/machine/abi/registers.h \
+	arch/aarch64/include/machine/abi/stack.h \
+	arch/aarch64/include/machine/abi/watchpoints.h \
+	arch/aarch64/include/machine/runtime/access.h \
+	arch/aarch64/include/machine/runtime/arguments.h \
+	arch/aarch64/include/machine/runtime/processor.h \
+	arch/aarch64/include/machine/runtime/returns.h \
+	arch/aarch64/include/machine/runtime/system_call.h
+
+runtime_sources += \
+	arch/aarch64/runtime/system_calls.c
+
+# For the translator's copy of the table of system calls.
+libptap_a_SOURCES += arch/aarch64/runtime/system_calls.c
+
+# kbuild compiles these when a module is built.
+machine_kernel_sources =
