@@ -293,6 +293,7 @@ static bool apply(struct options *options, int option, const char *value)
     case OPTION_PASS_VERBOSITY:
         return value_add_verbosity(value, options->verbosity);
     case OPTION_RUNTIME:
+        options->names_runtime = true;
         return value_read_runtime(value, &options->translator.kernel_runtime);
     case OPTION_PRIVILEGE:
         options->translator.privilege = value;

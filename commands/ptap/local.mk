@@ -14,6 +14,7 @@ ptap_SOURCES = \
 	commands/ptap/options.c commands/ptap/options.h \
 	commands/ptap/passes.c commands/ptap/passes.h \
 	commands/ptap/rebuild.c commands/ptap/rebuild.h \
+	commands/ptap/runtime_choice.c commands/ptap/runtime_choice.h \
 	commands/ptap/tools.c commands/ptap/tools.h \
 	commands/ptap/usage.c commands/ptap/usage.h \
 	commands/ptap/user_scripts.c commands/ptap/user_scripts.h \

@@ -37,3 +37,11 @@ void message_warning(const char *format, ...)
     report("warning", "\033[1;35m", format, arguments);
     va_end(arguments);
 }
+
+void message_note(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    report("note", "\033[1;36m", format, arguments);
+    va_end(arguments);
+}

@@ -8,6 +8,7 @@
 
 void message_set_color(bool color);
 void message_error(const char *format, ...) PRINTF_LIKE(1, 2);
+void message_note(const char *format, ...) PRINTF_LIKE(1, 2);
 void message_warning(const char *format, ...) PRINTF_LIKE(1, 2);
 
 /* Reports an error and yields false, for `return refuse(...)`. */

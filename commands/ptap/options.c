@@ -306,10 +306,8 @@ bool options_complete(struct options *options)
     if (!target_kernel_choose(&options->translator, options->kernel.given_tree, &options->arena,
                               &failure))
         return refuse("%s", failure.message);
-    if (options->translator.kernel_runtime) {
-        options->kernel.tree = target_kernel_tree(&options->translator, &options->arena);
-        options->kernel.release = target_kernel_release(&options->translator, &options->arena);
-    }
+    options->kernel.tree = target_kernel_tree(&options->translator, &options->arena);
+    options->kernel.release = target_kernel_release(&options->translator, &options->arena);
     return emit_check_options(&options->emit, &failure) || refuse("%s", failure.message);
 }
 

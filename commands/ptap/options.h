@@ -53,6 +53,7 @@ struct options {
     enum pass last_pass;
     int verbosity[PASS_RUN + 1];
     const char *temporary_folder; /* --tmpdir, or NULL */
+    bool names_runtime;           /* --runtime was given */
     bool keep, disable_cache, poison_cache, quiet;
 
     bool is_hub;

@@ -5,6 +5,7 @@
 #include "commands/ptap/compiler.h"
 #include "commands/ptap/message.h"
 #include "commands/ptap/rebuild.h"
+#include "commands/ptap/runtime_choice.h"
 #include "commands/ptap/user_scripts.h"
 #include "runner/front/progress.h"
 #include "support/clock.h"
@@ -27,7 +28,7 @@ struct job {
     const recipe *carried; /* if a module is being built again */
     struct translation *translation;
     struct program *program;
-    struct text source;
+    struct text script_file, source;
     struct emitted_data data;
     struct built_module module;
     struct times pass_start;
@@ -58,22 +59,23 @@ static void end_pass(struct job *job, enum pass pass, const char *what)
     job->pass_start = now;
 }
 
-static bool add_script_file(struct translation *translation, const char *path, const char *name)
+/* The file may be a pipe, so it is read only once. */
+static bool add_script_file(struct job *job, const char *path, const char *name)
 {
-    struct text text = {0};
+    struct text *text = &job->script_file;
     struct failure failure;
     bool is_input = strcmp(path, "-") == 0;
-    bool read = is_input ? file_read_descriptor_within(STDIN_FILENO, SOURCE_SIZE_MAX, &text) ||
-                               fail(&failure, "cannot read standard input: %m")
-                         : file_read_within(path, SOURCE_SIZE_MAX, &text, &failure);
+    bool read = text->bytes ||
+                (is_input ? file_read_descriptor_within(STDIN_FILENO, SOURCE_SIZE_MAX, text) ||
+                                fail(&failure, "cannot read standard input: %m")
+                          : file_read_within(path, SOURCE_SIZE_MAX, text, &failure));
     if (read)
-        translator_add_script(translation, strcmp(name, "-") == 0 ? "<input>" : name,
-                              text_string(&text), text.length);
+        translator_add_script(job->translation, strcmp(name, "-") == 0 ? "<input>" : name,
+                              text_string(text), text->length);
     else if (strstr(path, "probe ") && strpbrk(path, "{<"))
         message_error("%s; to run this text as a script, put -e before it", failure.message);
     else
         message_error("%s", failure.message);
-    text_release(&text);
     return read;
 }
 
@@ -102,8 +104,7 @@ static bool parse(struct job *job)
     const char *file = options->tool
                            ? arena_format(&job->options->arena, "tools/%s.stp", options->tool)
                            : options->file;
-    if (options->file &&
-        !add_script_file(job->translation, options->sent_file ?: options->file, file))
+    if (options->file && !add_script_file(job, options->sent_file ?: options->file, file))
         return false;
     for (size_t i = 0; i < options->extra_scripts.count; i++) {
         const char *script = options->extra_scripts.items[i];
@@ -140,12 +141,8 @@ static bool list(struct job *job)
 static bool elaborate(struct job *job)
 {
     job->program = translator_elaborate(job->translation);
-    if (!job->program || (job->carried && !rebuild_check_debuginfo(job->carried, job->translation)))
-        return false;
-    end_pass(job, PASS_ELABORATE, "analyzed script");
-    if (job->options->last_pass == PASS_ELABORATE)
-        translator_print_elaborated(job->translation, stdout);
-    return true;
+    return job->program &&
+           (!job->carried || rebuild_check_debuginfo(job->carried, job->translation));
 }
 
 static bool translate(struct job *job)
@@ -220,27 +217,48 @@ static bool compile(struct job *job)
     return save_module(job);
 }
 
+static bool with_progress(struct job *job, const char *activity, bool (*pass)(struct job *))
+{
+    if (job->options->runner.shows_progress)
+        progress_begin(activity);
+    bool is_done = pass(job);
+    progress_end();
+    return is_done;
+}
+
+/* Passes 1 and 2, or a listing. */
+static bool analyze(struct job *job)
+{
+    struct options *options = job->options;
+    struct runtime_choice choice;
+    bool is_done;
+    do {
+        translator_release(job->translation);
+        job->translation = translator_new(&options->translator);
+        runtime_choice_begin(&choice, options, job->translation);
+        is_done = parse(job) &&
+                  (options->action != ACTION_SCRIPT
+                       ? list(job)
+                       : options->last_pass == PASS_PARSE ||
+                             with_progress(job, "Reading symbols and debuginfo...", elaborate));
+    } while (runtime_choice_make(&choice, is_done));
+    return is_done;
+}
+
 static bool build(struct job *job)
 {
-    static bool (*const passes[])(struct job *) = {
-        [PASS_ELABORATE] = elaborate, [PASS_TRANSLATE] = translate, [PASS_COMPILE] = compile};
-    static const char *const activities[] = {[PASS_ELABORATE] = "Reading symbols and debuginfo...",
-                                             [PASS_TRANSLATE] = "Translating the script...",
-                                             [PASS_COMPILE] = "Compiling the script..."};
-    if (!parse(job))
+    enum pass last = job->options->last_pass;
+    if (!analyze(job))
         return false;
-    if (job->options->action != ACTION_SCRIPT)
-        return list(job);
-    for (enum pass pass = PASS_ELABORATE; pass < PASS_RUN && pass <= job->options->last_pass;
-         pass++) {
-        if (job->options->runner.shows_progress)
-            progress_begin(activities[pass]);
-        bool is_done = passes[pass](job);
-        progress_end();
-        if (!is_done)
-            return false;
+    if (job->options->action != ACTION_SCRIPT || last == PASS_PARSE)
+        return true;
+    end_pass(job, PASS_ELABORATE, "analyzed script");
+    if (last == PASS_ELABORATE) {
+        translator_print_elaborated(job->translation, stdout);
+        return true;
     }
-    return true;
+    return with_progress(job, "Translating the script...", translate) &&
+           (last == PASS_TRANSLATE || with_progress(job, "Compiling the script...", compile));
 }
 
 static bool hand_over(struct job *job)
@@ -268,9 +286,9 @@ static bool runs(const struct options *options)
 /* All before the run, and then nothing of it is left but the module. */
 static bool make_ready(struct job *job)
 {
-    job->translation = translator_new(&job->options->translator);
     bool is_ready = build(job) && (!runs(job->options) || hand_over(job));
     translator_release(job->translation);
+    text_release(&job->script_file);
     text_release(&job->source);
     text_release(&job->data.bytes);
     text_release(&job->module.bytes);

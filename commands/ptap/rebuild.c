@@ -242,6 +242,7 @@ bool rebuild_prepare(const struct options *given, const recipe *fields, struct o
     *build = (struct options){
         .last_pass = given->last_pass,
         .keep = given->keep,
+        .names_runtime = true,
         .poison_cache = given->poison_cache,
         .translator = {.kernel_runtime = given->translator.kernel_runtime,
                        .folder = folder && file_is_folder(folder) ? folder : NULL},

@@ -29,6 +29,22 @@ static bool file_has(const char *path, const char *wanted)
     return has;
 }
 
+const char *kernel_loading_obstacle(void)
+{
+    struct task_status status;
+    if (task_read_status(getpid(), &status, NULL) && !(status.capabilities >> CAP_SYS_MODULE & 1))
+        return geteuid()
+                   ? "only root can load a kernel module: use sudo"
+                   : "loading a kernel module needs CAP_SYS_MODULE, which root lacks here, as "
+                     "in most containers: run ptap on the host";
+    if (access("/proc/modules", F_OK) != 0)
+        return "this kernel cannot load modules: use one that was built with CONFIG_MODULES";
+    if (file_has("/proc/sys/kernel/modules_disabled", "1"))
+        return "loading modules has been switched off until the next boot "
+               "(kernel.modules_disabled): reboot without that setting";
+    return NULL;
+}
+
 bool kernel_check_loading(pid_t target, struct failure *failure)
 {
     struct task_status status;
@@ -36,21 +52,8 @@ bool kernel_check_loading(pid_t target, struct failure *failure)
         return fail(failure, "no such process: %d", target);
     if (target && status.pid != target)
         return fail(failure, "%d is a thread of process %d; name the process", target, status.pid);
-    if (task_read_status(getpid(), &status, NULL) && !(status.capabilities >> CAP_SYS_MODULE & 1))
-        return fail(
-            failure,
-            geteuid()
-                ? "only root can load a kernel module: use sudo, " OR_USER_RUNTIME
-                : "loading a kernel module needs CAP_SYS_MODULE, which root lacks here, as in most "
-                  "containers: run ptap on the host, " OR_USER_RUNTIME);
-    if (access("/proc/modules", F_OK) != 0)
-        return fail(failure, "this kernel cannot load modules: use one that was built with "
-                             "CONFIG_MODULES, " OR_USER_RUNTIME);
-    if (file_has("/proc/sys/kernel/modules_disabled", "1"))
-        return fail(failure,
-                    "loading modules has been switched off until the next boot "
-                    "(kernel.modules_disabled): reboot without that setting, " OR_USER_RUNTIME);
-    return true;
+    const char *obstacle = kernel_loading_obstacle();
+    return !obstacle || fail(failure, "%s, " OR_USER_RUNTIME, obstacle);
 }
 
 static void remove_module(const char *name)

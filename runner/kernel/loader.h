@@ -4,6 +4,8 @@
 
 #include "runner/kernel/state.h"
 
+/* Why this user could not load a kernel module now, and what would help; or NULL. */
+const char *kernel_loading_obstacle(void);
 /* Whether this user could load a kernel module now, for that process or 0. If not, `failure` says
    what would help. */
 bool kernel_check_loading(pid_t target, struct failure *failure);

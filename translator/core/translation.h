@@ -29,6 +29,7 @@ struct translation {
     struct binary *bound;      /* the file for which bindings are being made, or NULL */
     bool has_read_others;      /* for those */
     bool needs_kernel_runtime; /* the script has named something that only that runtime has */
+    bool lacks_target; /* a point has no process to fire in, where that runtime would take all */
 
     /* The rest is for passes 1 and 2 alone. */
     VECTOR(struct source *) sources;

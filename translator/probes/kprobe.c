@@ -54,7 +54,8 @@ static void resolve_kprobe(struct resolution *resolution)
     bool is_wild = strpbrk(pattern, "*?[");
     struct text symbols = {0};
     if (!options->kernel_runtime) {
-        resolution_fail(resolution, NULL, "a kprobe is kernel-only: it needs --runtime=kernel");
+        resolution_fail(resolution, NULL, "a kprobe %s",
+                        translation_need_kernel(resolution->translation));
         resolution->is_refused = true;
         return;
     }

@@ -33,10 +33,12 @@ uint32_t process_object(struct translation *translation, struct binary *binary)
                           binary_is_executable(binary));
 }
 
-bool process_may_trace_any(const struct translation *translation)
+bool process_may_trace_any(struct translation *translation)
 {
     const struct translator_options *options = translation->options;
-    return translator_has_targets(options) || options->kernel_runtime || translation->listing;
+    bool may = translator_has_targets(options) || options->kernel_runtime || translation->listing;
+    translation->lacks_target |= !may;
+    return may;
 }
 
 static bool check_pid(const struct translation *translation, int64_t pid, struct failure *failure)

@@ -15,8 +15,8 @@ extern const struct probe_family process_code_family, process_event_family;
 #define NEEDS_A_TARGET                                                                             \
     "give -c COMMAND or -x PID, or use --runtime=kernel to trace every process on the machine"
 
-/* Whether a point that names no process has any to fire in. */
-bool process_may_trace_any(const struct translation *translation);
+/* Whether a point that names no process has any to fire in. If not, that is noted. */
+bool process_may_trace_any(struct translation *translation);
 
 /* One file that a point's `process` and `library` stand for. */
 struct process_target {

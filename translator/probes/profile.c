@@ -1,5 +1,6 @@
 /* Samples of the target's running threads: timer.profile, and the two clocks among perf's events.
  */
+#include "translator/probes/process.h"
 #include "translator/semantics/family.h"
 
 #define SECOND 1000000000LL
@@ -9,7 +10,6 @@
 static void resolve_profile(struct resolution *resolution)
 {
     struct translation *translation = resolution->translation;
-    const struct translator_options *options = translation->options;
     bool is_perf = point_find(resolution->point, "perf");
     int64_t rate = is_perf ? DEFAULT_PERF_RATE : DEFAULT_RATE, period;
     point_number(resolution->point, "hz", &rate);
@@ -21,8 +21,7 @@ static void resolve_profile(struct resolution *resolution)
         resolution_fail(resolution, point_find(resolution->point, "sample"),
                         "the argument of sample() must be from %lld to %lld nanoseconds",
                         SECOND / PTAP_HIGHEST_RATE, SECOND);
-    } else if (!translator_has_targets(options) && !options->kernel_runtime &&
-               !translation->listing) {
+    } else if (!process_may_trace_any(translation)) {
         resolution_fail(resolution, NULL,
                         "%s samples a target's threads: give -c COMMAND or -x PID, "
                         "or use --runtime=kernel to sample every process",
