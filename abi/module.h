@@ -64,13 +64,15 @@ enum ptap_site_kind {
     /* As PTAP_SITE_DATA, in the kernel: at the symbol `function`, or if that is "" at `address`. */
     PTAP_SITE_KERNEL_DATA,
     PTAP_SITE_PERF, /* see abi/kernel/perf.h */
+    /* Netfilter's hook `spread` of the protocol family `address`, at the priority `parameter`. */
+    PTAP_SITE_NETFILTER,
     PTAP_SITE_KINDS
 };
 
 /* Those that fire anywhere in the kernel's own code, in any task. Their handlers cannot sleep. */
 #define PTAP_KERNEL_KINDS                                                                          \
     (1U << PTAP_SITE_KPROBE | 1U << PTAP_SITE_KPROBE_RETURN | 1U << PTAP_SITE_TRACEPOINT |         \
-     1U << PTAP_SITE_KERNEL_DATA | 1U << PTAP_SITE_PERF)
+     1U << PTAP_SITE_KERNEL_DATA | 1U << PTAP_SITE_PERF | 1U << PTAP_SITE_NETFILTER)
 
 static inline bool ptap_kind_is_in_kernel(unsigned kind)
 {

@@ -22,15 +22,14 @@ void ptap_error(struct ptap_context *context, const char *format, ...)
     context->is_overflow = false;
 }
 
-/* A script can catch these two and print them, so the words are SystemTap's. */
 void ptap_read_fault(struct ptap_context *context, uint64_t address)
 {
-    ptap_error(context, "read fault [man error::fault] at 0x%llx", (unsigned long long)address);
+    ptap_error(context, PTAP_FAULT_FORMAT, "read", (unsigned long long)address);
 }
 
 void ptap_write_fault(struct ptap_context *context, uint64_t address)
 {
-    ptap_error(context, "write fault [man error::fault] at 0x%llx", (unsigned long long)address);
+    ptap_error(context, PTAP_FAULT_FORMAT, "write", (unsigned long long)address);
 }
 
 void ptap_raise(struct ptap_context *context, enum ptap_fault fault, const char *where)

@@ -41,6 +41,10 @@ enum ptap_unwinding {
 
 #define PTAP_STAGE_SIZE (64 * 1024 + 8)
 #define PTAP_MESSAGE_SIZE 4096
+#define PTAP_C_ERROR_SIZE 512
+/* With "read" or "write", and the address. A script can catch the error and print it, so the words
+   are SystemTap's. */
+#define PTAP_FAULT_FORMAT "%s fault [man error::fault] at 0x%llx"
 
 /* Between handlers `unwinding`, `staged`, `text_open`, `nesting`, `must_arm`, `holds_shard` and the
    number of `piece` are zero, so a handler pays for none that it does not use. */
@@ -61,6 +65,11 @@ struct ptap_context {
     bool is_overflow;        /* the error is that an array is full */
     bool has_exited;         /* one of its handlers has called exit() or abort() */
     uint16_t summary;        /* the number of the summary that this handler is making, or 0 */
+    /* SystemTap's names, which scripts' own C uses: see runtime/library/script_c.h. */
+    bool user_mode_p;
+    const char *last_error, *probe_point;
+    struct pt_regs *kregs, *uregs;
+    char error_buffer[PTAP_C_ERROR_SIZE];
     char message[PTAP_MESSAGE_SIZE] __attribute__((aligned(8)));
     struct ptap_piece piece __attribute__((aligned(8))); /* it is sent with the stage */
     char stage[PTAP_STAGE_SIZE] __attribute__((aligned(8)));

@@ -6,6 +6,7 @@ nobase_dist_pkgdata_DATA += \
 	runtime/kernel/director.h \
 	runtime/kernel/procfs.c \
 	runtime/kernel/procfs.h \
+	runtime/kernel/script_c.h \
 	runtime/kernel/handlers/descriptors.c \
 	runtime/kernel/handlers/events.c \
 	runtime/kernel/handlers/events.h \

@@ -2,13 +2,13 @@
 
 runtime_headers += \
 	runtime/library/accesses.h \
-	runtime/library/c_library.h \
 	runtime/library/decimal.h \
 	runtime/library/events.h \
 	runtime/library/float.h \
 	runtime/library/names.h \
 	runtime/library/random.h \
 	runtime/library/registers.h \
+	runtime/library/script_c.h \
 	runtime/library/text.h \
 	runtime/library/thread_flag.h \
 	runtime/library/trace.h \
@@ -17,13 +17,13 @@ runtime_headers += \
 
 runtime_sources += \
 	runtime/library/accesses.c \
-	runtime/library/c_library.c \
 	runtime/library/decimal.c \
 	runtime/library/error_names.c \
 	runtime/library/events.c \
 	runtime/library/float.c \
 	runtime/library/names.c \
 	runtime/library/random.c \
+	runtime/library/script_c.c \
 	runtime/library/text.c \
 	runtime/library/trace.c \
 	runtime/library/trace_double.c \

@@ -1,10 +1,13 @@
 runtime_headers += \
+	runtime/user/c_library.h \
 	runtime/user/host.h \
 	runtime/user/internal.h \
+	runtime/user/script_c.h \
 	runtime/user/tally.h
 
 runtime_sources += \
 	runtime/user/bytes.c \
+	runtime/user/c_library.c \
 	runtime/user/calls.c \
 	runtime/user/clock.c \
 	runtime/user/descriptors.c \

@@ -38,7 +38,7 @@ static void add_declarations(struct emitter *emitter, struct text *output)
             text_add_format(output, "    int64_t %s = 0;\n", name);
     }
     for (unsigned i = 1; i <= body->strings_most; i++)
-        text_add_format(output, "    PTAP_BLOCK_ALIGNED char s%u[MAXSTRINGLEN];\n", i);
+        text_add_format(output, "    PTAP_BLOCK_ALIGNED char text%u[MAXSTRINGLEN];\n", i);
     if (body->sort_flags)
         text_add_format(output, "    bool is_sorted[%u] = {false};\n", body->sort_flags);
     if (body->cells_most)
@@ -116,7 +116,7 @@ static bool is_copied(const struct function *function, const struct variable *pa
     if (parameter->type != TYPE_STRING)
         return false;
     if (function->embedded)
-        return users_span(function->span).source && !function->embedded->unmodified_arguments;
+        return is_scripts_c(function->embedded) && !function->embedded->unmodified_arguments;
     struct search search = {parameter, false};
     node_walk(function->body, find_store, &search);
     return search.found;

@@ -87,6 +87,12 @@ static void define_locals(struct emitter *emitter, name_list *defined, const var
     }
 }
 
+static void enter(struct emitter *emitter, const struct embedded *embedded)
+{
+    if (is_scripts_c(embedded))
+        line(emitter, "PTAP_C_ENTER;");
+}
+
 struct c_value emit_embedded_value(struct emitter *emitter, const struct node *node)
 {
     const struct c_function *body = emitter->body;
@@ -94,7 +100,8 @@ struct c_value emit_embedded_value(struct emitter *emitter, const struct node *n
     struct c_value result = is_string ? new_string(emitter) : new_long(emitter, "0");
     name_list defined = {0};
     line(emitter, "{");
-    line(emitter, "__label__ out;");
+    line(emitter, "__label__ out, deref_fault;");
+    enter(emitter, node->embedded);
     if (body->function)
         define_locals(emitter, &defined, &body->function->parameters, node->embedded);
     define_locals(emitter, &defined, body->locals, node->embedded);
@@ -102,6 +109,7 @@ struct c_value emit_embedded_value(struct emitter *emitter, const struct node *n
         emitter, node->embedded, &defined,
         c_format(emitter, is_string ? "ptap_string_copy(%s, (" : "%s = (int64_t)((", result.text),
         "));");
+    label(emitter, "deref_fault");
     label(emitter, "out");
     line(emitter, "}");
     emitter->body->other_bytes += INLINED_BYTES;
@@ -139,6 +147,7 @@ void emit_embedded_body(struct emitter *emitter, const struct function *function
 {
     name_list defined = {0};
     define_result(emitter, &defined, function->type);
+    enter(emitter, function->embedded);
     VECTOR_EACH (parameter, &function->parameters)
         define(emitter, &defined, c_format(emitter, "STAP_ARG_%s", (*parameter)->name),
                variable_text(emitter, *parameter));
@@ -179,11 +188,11 @@ static void add_macros(struct emitter *emitter, struct text *output, bool define
 
 void add_embedded_prelude(struct emitter *emitter, struct text *output)
 {
-    if (emitter->users_code.count)
-        text_add(output, "\n#include \"runtime/library/c_library.h\"\n");
     add_macros(emitter, output, true);
     VECTOR_EACH (embedded, &emitter->program->embedded) {
         text_add(output, "\n");
+        if (is_scripts_c(*embedded))
+            add_script_c_block(emitter, output, *embedded);
         add_code(emitter, output, *embedded);
     }
 }

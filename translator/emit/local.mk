@@ -17,6 +17,7 @@ libptap_a_SOURCES += \
 	translator/emit/patterns.c \
 	translator/emit/printing.c \
 	translator/emit/regexes.c \
+	translator/emit/script_c.c \
 	translator/emit/stack_keys.c \
 	translator/emit/statements.c \
 	translator/emit/statistics.c \

@@ -56,7 +56,7 @@ const char *kind_text(struct emitter *emitter, enum ptap_site_kind kind)
         NAMED(PTAP_SITE_PROCFS_READ),    NAMED(PTAP_SITE_PROCFS_WRITE),
         NAMED(PTAP_SITE_INPUT),          NAMED(PTAP_SITE_SUMMARY),
         NAMED(PTAP_SITE_TRACEPOINT),     NAMED(PTAP_SITE_KERNEL_DATA),
-        NAMED(PTAP_SITE_PERF),
+        NAMED(PTAP_SITE_PERF),           NAMED(PTAP_SITE_NETFILTER),
     };
     return names[kind] ? names[kind] : c_format(emitter, "%d", kind);
 }

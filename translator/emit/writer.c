@@ -123,7 +123,7 @@ struct c_value new_string(struct emitter *emitter)
     struct c_function *body = emitter->body;
     if (++body->strings > body->strings_most)
         body->strings_most = body->strings;
-    return (struct c_value){c_format(emitter, "s%u", body->strings), .is_string = true,
+    return (struct c_value){c_format(emitter, "text%u", body->strings), .is_string = true,
                             .is_stable = true, .is_temporary = true};
 }
 

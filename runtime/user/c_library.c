@@ -1,5 +1,5 @@
 /* For scripts' own embedded C. Each is weak, so that a script may define its own. */
-#include "runtime/library/c_library.h"
+#include "runtime/user/c_library.h"
 
 #define WEAK __attribute__((weak))
 
@@ -40,6 +40,12 @@ WEAK char *strncpy(char *to, const char *from, size_t size)
     for (; length < size && from[length]; length++)
         to[length] = from[length];
     memset(to + length, 0, size - length);
+    return to;
+}
+
+WEAK char *strcat(char *to, const char *from)
+{
+    memcpy(to + ptap_string_length(to), from, ptap_string_length(from) + 1);
     return to;
 }
 

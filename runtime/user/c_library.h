@@ -1,13 +1,9 @@
-/* The few functions of the C library, and of SystemTap's runtime, that scripts' own embedded C is
-   apt to call, and the error numbers. snprintf() returns the length of what it wrote. */
-#ifndef PTAP_RUNTIME_LIBRARY_C_LIBRARY_H
-#define PTAP_RUNTIME_LIBRARY_C_LIBRARY_H
+/* The few functions of the C library that scripts' own embedded C is apt to call. snprintf()
+   returns the length of what it wrote. */
+#ifndef PTAP_RUNTIME_USER_C_LIBRARY_H
+#define PTAP_RUNTIME_USER_C_LIBRARY_H
 
 #include "runtime/core/embedded.h"
-
-#if __has_include(<asm-generic/errno.h>)
-#include <asm-generic/errno.h>
-#endif
 
 size_t strlen(const char *string);
 int strcmp(const char *left, const char *right);
@@ -15,12 +11,9 @@ int strncmp(const char *left, const char *right, size_t size);
 char *strchr(const char *string, int byte);
 char *strcpy(char *to, const char *from);
 char *strncpy(char *to, const char *from, size_t size);
+char *strcat(char *to, const char *from);
 size_t strlcpy(char *to, const char *from, size_t size);
 size_t strlcat(char *to, const char *from, size_t size);
 int snprintf(char *buffer, size_t size, const char *format, ...) PTAP_PRINTF_LIKE(3, 4);
-
-#define _stp_printf(...) STAP_PRINTF(__VA_ARGS__)
-#define _stp_warn(...) ptap_warning(CONTEXT, __VA_ARGS__)
-#define _stp_exit() ptap_exit(CONTEXT)
 
 #endif
