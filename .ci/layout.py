@@ -28,6 +28,7 @@ ORDER = {
     "support": ". proc|install",
     "binary": "elf kernel dwarf unwind values search index",
     "translator": "core syntax regex semantics probes values emit",
+    "translator/probes": ". kernel",
     "runner": "link session roster binding joining patch codecache helper ptrace|kernel "
     "front fleet",
     "runner/patch": "code plan object mapping",

@@ -22,6 +22,20 @@ struct ptap_object {
     uint32_t is_fixed;    /* the module is tied to this build, so no other can take its place */
 };
 
+/* The symbols by which the kernel itself is found. */
+#define PTAP_KERNEL_ANCHOR "init_task"
+#define PTAP_PER_CPU_ANCHOR "kstat"
+
+/* A piece of the kernel or of a module that is loaded as one. The symbol `anchor` shows where it
+   is. A part without one has no addresses, unless it is a module's per-processor variables. */
+struct ptap_kernel_part {
+    const char *module;   /* "" for the kernel itself */
+    const char *build_id; /* in hexadecimal; NULL if any build will do */
+    const char *anchor;
+    uint64_t address; /* in the file: of the anchor, or else of the part */
+    uint32_t is_per_cpu;
+};
+
 /* The processes in which a site fires, among those that are traced. */
 struct ptap_scope {
     int64_t pid;         /* process(PID), or 0 */
@@ -44,7 +58,9 @@ enum ptap_site_kind {
     PTAP_SITE_THREAD_END,
     PTAP_SITE_SYSCALL,
     PTAP_SITE_SYSCALL_RETURN,
-    PTAP_SITE_KPROBE, /* at the kernel's `function`; the registers are the kernel's */
+    /* In the kernel's part number `parameter`, at `address`, or at `function` if that is 0. A
+       return is as a PTAP_SITE_RETURN, and `spread` calls may be awaited at once. */
+    PTAP_SITE_KPROBE,
     PTAP_SITE_KPROBE_RETURN,
     PTAP_SITE_ITRACE,  /* before every instruction */
     PTAP_SITE_BTRACE,  /* before the first instruction after a taken branch, call or return */
@@ -93,6 +109,7 @@ enum ptap_site_flag {
     PTAP_SITE_UNNAMED = 64,   /* a wildcard found it, so the run goes on if it cannot be patched */
     PTAP_SITE_ONE_CALL = 128, /* SYSCALL and SYSCALL_RETURN: only for the number in `parameter` */
     PTAP_SITE_MAY_BE_LATE = 4096, /* PROFILE: its handler may run after the thread has gone on */
+    PTAP_SITE_AT_ENTRY = 8192,    /* KPROBE: it is on a function's first instruction */
 };
 
 /* How a site that was bound at run time gets one value: see runtime/values/access.h. */
@@ -122,6 +139,13 @@ struct ptap_site {
     const struct ptap_fetch *fetches; /* by slot, for a site that it has bound; otherwise NULL */
     uint32_t number, pattern; /* its index; and that of the pattern, for a site that it has bound */
 };
+
+/* Whether the stack pointer is what it was when the site's function was entered. */
+static inline bool ptap_site_has_entry_stack(const struct ptap_site *site)
+{
+    return site->kind == PTAP_SITE_ENTRY || site->kind == PTAP_SITE_RETURN ||
+           site->flags & PTAP_SITE_AT_ENTRY;
+}
 
 enum ptap_pattern_flag {
     PTAP_PATTERN_UNBOUND = 1, /* the module was built with no site for it */
@@ -274,6 +298,8 @@ struct ptap_module {
        0 for NULL, or one more than an offset in `site_strings` or an index in `site_pointers`. */
     const char *site_strings; /* NULL unless that is so */
     const void *const *site_pointers;
+    const struct ptap_kernel_part *kernel_parts;
+    uint32_t kernel_part_count;
 };
 
 #endif

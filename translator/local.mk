@@ -8,6 +8,7 @@ libptap_a_SOURCES += \
 include translator/syntax/local.mk
 include translator/semantics/local.mk
 include translator/probes/local.mk
+include translator/probes/kernel/local.mk
 include translator/values/local.mk
 include translator/emit/local.mk
 include translator/core/local.mk

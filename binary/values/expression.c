@@ -216,7 +216,8 @@ static bool push_address(struct evaluation *evaluation, struct path *path, uint6
         return push(path, term_constant(frame->terms, address));
     if (address == 0 || address >= UINT64_MAX - 1)
         return frame_absent(frame, "the linker discarded it");
-    return push(path, term_offset(frame->terms, frame->bias, (int64_t)address));
+    const struct term *place = frame_relocate(frame, address);
+    return place && push(path, place);
 }
 
 /* In split DWARF, gcc 12 gives a thread-local variable's address in the file for its offset. */

@@ -6,6 +6,12 @@
 
 #include <string.h>
 
+const struct term *frame_relocate(struct frame *frame, uint64_t address)
+{
+    const struct term *bias = frame->bias_at ? frame->bias_at(frame, address) : frame->bias;
+    return bias ? term_offset(frame->terms, bias, (int64_t)address) : NULL;
+}
+
 bool frame_is_at_entry(const struct frame *frame)
 {
     const struct code_point *point = frame->point;

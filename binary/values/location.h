@@ -36,7 +36,11 @@ struct frame {
     struct terms *terms;
     struct arena *arena; /* for locations */
     struct catalog *catalog;
-    const struct term *bias;  /* of the catalog's binary */
+    const struct term *bias; /* of the catalog's binary */
+    /* If pieces of that binary are loaded apart: the bias of one address, or NULL if it has none.
+     */
+    const struct term *(*bias_at)(struct frame *frame, uint64_t address);
+    void *owner;              /* for that */
     struct code_point *point; /* described, and in that binary; or NULL */
     /* While this is set, locations are worked out as they will be after the prologue. */
     const struct prologue *prologue;
@@ -53,6 +57,8 @@ struct frame {
 #define frame_fail(frame, ...) fail(&(frame)->failure, __VA_ARGS__)
 #define frame_absent(frame, ...) ((frame)->is_absent = true, frame_fail(frame, __VA_ARGS__))
 
+/* Where an address of the frame's binary is at run time. NULL on failure. */
+const struct term *frame_relocate(struct frame *frame, uint64_t address);
 /* Whether no instruction of the machine function has run. A return point stands for its entry. */
 bool frame_is_at_entry(const struct frame *frame);
 /* Whether the point's machine function ever moves the stack pointer. */

@@ -1,6 +1,7 @@
 /* Loading and unloading the module, and saying what would help when the kernel refuses. */
 #include "runner/kernel/loader.h"
 
+#include "binary/kernel/survey.h"
 #include "runner/kernel/description.h"
 #include "support/file.h"
 
@@ -81,6 +82,21 @@ static void remove_leftovers(void)
     globfree(&found);
 }
 
+/* Two builds can have one release, and yet differ in their addresses and types. */
+static bool check_build(const struct text *file, struct failure *failure)
+{
+    struct arena arena = {0};
+    const char *wanted = kernel_module_information(file, "kernel_build_id");
+    const char *running = wanted ? kernel_notes_build_id("/sys/kernel/notes", &arena) : NULL;
+    bool fits = !running || strcmp(wanted, running) == 0 ||
+                fail(failure,
+                     "the module was built for the kernel with build id %s, and this one has %s: "
+                     "build it again with this kernel's debuginfo",
+                     wanted, running);
+    arena_release(&arena);
+    return fits;
+}
+
 static bool check_release(const struct text *file, struct failure *failure)
 {
     struct utsname system;
@@ -89,8 +105,9 @@ static bool check_release(const struct text *file, struct failure *failure)
         return fail(failure, "the module is damaged; build it again");
     int length = (int)strcspn(magic, " ");
     uname(&system);
-    return (strncmp(magic, system.release, length) == 0 && !system.release[length]) ||
-           fail(failure,
+    if (strncmp(magic, system.release, length) == 0 && !system.release[length])
+        return check_build(file, failure);
+    return fail(failure,
                 "the module was built for Linux %.*s, and this is %s: build it again with -r %s",
                 length, magic, system.release, system.release);
 }

@@ -10,6 +10,7 @@
 #include "runtime/kernel/run/armed.h"
 #include "runtime/kernel/run/machine.h"
 #include "runtime/kernel/run/output.h"
+#include "runtime/kernel/run/parts.h"
 #include "runtime/kernel/run/workers.h"
 
 #include <linux/hrtimer.h>
@@ -89,7 +90,9 @@ int ptap_director(void *unused)
 {
     const struct ptap_schedule schedule = {&director_operations,   NULL,         ptap_module.sites,
                                            ptap_module.site_count, &ptap_status, NULL};
-    ptap_schedule_begin(&schedule);
+    bool knows_kernel = ptap_parts_start();
+    if (knows_kernel)
+        ptap_schedule_begin(&schedule);
     if (READ_ONCE(ptap_status.phase) == PTAP_PHASE_STARTING && ptap_arming_start()) {
         cmpxchg(&ptap_status.phase, PTAP_PHASE_STARTING, PTAP_PHASE_RUNNING);
         ptap_lifecycle_begin_existing();
@@ -97,7 +100,9 @@ int ptap_director(void *unused)
     reach(PTAP_STAGE_STARTED);
     run_timers(&schedule);
     ptap_arming_finish();
-    ptap_schedule_end(&schedule);
+    if (knows_kernel)
+        ptap_schedule_end(&schedule);
+    ptap_parts_finish();
     reach(PTAP_STAGE_FINISHED);
     return 0;
 }

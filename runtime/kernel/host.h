@@ -42,6 +42,7 @@ struct ptap_host_context {
     uint32_t has_registers;
     uint8_t rounds;            /* of loops, since the handler last looked up from its work */
     uint8_t steps;             /* the same, of the runtime's own loops */
+    bool sees_kernel;          /* see PTAP_SEES_KERNEL */
     bool is_ahead;             /* of the output's reader */
     struct ptap_access access; /* at a PTAP_SITE_DATA */
 };
@@ -97,6 +98,19 @@ static inline bool ptap_host_is_in_kernel(struct ptap_context *context)
 {
     return ptap_kind_is_in_kernel(ptap_host(context)->site->kind);
 }
+
+static inline void ptap_host_stop_seeing_kernel(struct ptap_context *const *context)
+{
+    ptap_host(*context)->sees_kernel = false;
+}
+
+/* To the end of the block, the host reads and writes the kernel's memory as well as the process's.
+   Elsewhere it does not, lest a process pass off an address of the kernel as its own. */
+#define PTAP_SEES_KERNEL_IF(condition)                                                             \
+    __attribute__((cleanup(ptap_host_stop_seeing_kernel))) struct ptap_context *seer_ = context;   \
+    ptap_host(seer_)->sees_kernel = (condition)
+#define PTAP_SEES_KERNEL PTAP_SEES_KERNEL_IF(true)
+#define PTAP_SEES_OWN_STACK PTAP_SEES_KERNEL_IF(ptap_host_is_in_kernel(context))
 
 /* Makes an image outlast its process. NULL if too many have been kept. */
 const struct ptap_image *ptap_host_keep_image(const struct ptap_image *wanted);

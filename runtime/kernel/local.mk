@@ -26,6 +26,8 @@ nobase_dist_pkgdata_DATA += \
 	runtime/kernel/probes/calls.h \
 	runtime/kernel/probes/finals.c \
 	runtime/kernel/probes/finals.h \
+	runtime/kernel/probes/kprobe_hits.c \
+	runtime/kernel/probes/kprobe_hits.h \
 	runtime/kernel/probes/kprobes.c \
 	runtime/kernel/probes/kprobes.h \
 	runtime/kernel/probes/lifecycle.c \
@@ -58,6 +60,8 @@ nobase_dist_pkgdata_DATA += \
 	runtime/kernel/run/machine.h \
 	runtime/kernel/run/output.c \
 	runtime/kernel/run/output.h \
+	runtime/kernel/run/parts.c \
+	runtime/kernel/run/parts.h \
 	runtime/kernel/run/run.c \
 	runtime/kernel/run/run.h \
 	runtime/kernel/run/workers.c \

@@ -97,6 +97,10 @@ uint64_t ptap_value_compute(struct ptap_context *context, enum ptap_operation op
         return read_vector(context, number);
     case PTAP_OP_BIAS:
         return host->bias;
+#ifdef __KERNEL__
+    case PTAP_OP_KERNEL_BIAS:
+        return ptap_value_kernel_bias(context, number);
+#endif
     case PTAP_OP_THREAD_POINTER:
         return ptap_host_thread_pointer(context, &value)
                    ? value

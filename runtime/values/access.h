@@ -43,6 +43,8 @@
 uint64_t ptap_value_compute(struct ptap_context *context, enum ptap_operation operation,
                             uint64_t number, uint64_t left, uint64_t right);
 uint64_t ptap_value_object_bias(struct ptap_context *context, const char *object);
+/* The kernel host defines this one. */
+uint64_t ptap_value_kernel_bias(struct ptap_context *context, uint32_t number);
 
 /* These run code (see code.h) from offset `start`. The second fills a script string. */
 uint64_t ptap_value_run(struct ptap_context *context, const char *code, uint32_t start,

@@ -21,6 +21,7 @@ enum ptap_operation {
     PTAP_OP_VECTOR,         /* [twice the register's number, plus 1 for its upper half] */
     PTAP_OP_EVENT_ARGUMENT, /* [number], from 0: what the kernel has passed to a tracepoint */
     PTAP_OP_ARGUMENT,       /* [number]: a value that the script supplies */
+    PTAP_OP_KERNEL_BIAS,    /* [number]: the load bias of that part of the kernel */
     PTAP_OP_BIAS,           /* the load bias of the site's object */
     PTAP_OP_OBJECT_BIAS,    /* [text: an object's identity, a space and its path] */
     PTAP_OP_THREAD_POINTER,
@@ -86,7 +87,7 @@ enum ptap_operation {
 
 static inline bool ptap_has_number(enum ptap_operation operation)
 {
-    return (operation >= PTAP_OP_CONSTANT && operation <= PTAP_OP_ARGUMENT) ||
+    return (operation >= PTAP_OP_CONSTANT && operation <= PTAP_OP_KERNEL_BIAS) ||
            (operation >= PTAP_OP_LOAD && operation <= PTAP_OP_SET_REGISTER) ||
            operation == PTAP_OP_ENTRY_REGISTER || operation == PTAP_OP_STORE;
 }

@@ -277,8 +277,8 @@ void ptap_entry_save_register(struct ptap_context *context, unsigned number, uin
 uint64_t ptap_entry_register(struct ptap_context *context, unsigned number, uint64_t stack_pointer,
                              uint64_t function)
 {
-    struct ptap_entry_key key = {ptap_host_fact(context, PTAP_FACT_ADDRESS_SPACE), number,
-                                 stack_pointer, ptap_host(context)->bias + function};
+    struct ptap_entry_key key = {ptap_entry_space(context), number, stack_pointer,
+                                 ptap_host(context)->bias + function};
     uint32_t state;
     struct ptap_entry_slot *slot = find(&registers, &key, &state);
     uint64_t value = slot ? __atomic_load_n(&slot->cells[0].value, __ATOMIC_ACQUIRE) : 0;

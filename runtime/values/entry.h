@@ -50,12 +50,22 @@ bool ptap_entry_begin_slowly(struct ptap_context *context, struct ptap_entry_sto
 bool ptap_entry_take_slowly(struct ptap_context *context, struct ptap_entry_store *store);
 void ptap_entry_raise(struct ptap_context *context, const struct ptap_entry_cell *failed) PTAP_COLD;
 
+/* No two tasks share a stack in the kernel, and a call there may replace the address space. */
+PTAP_INLINED uint64_t ptap_entry_space(struct ptap_context *context)
+{
+#ifdef __KERNEL__
+    if (ptap_host_is_in_kernel(context))
+        return 0;
+#endif
+    return ptap_host_fact(context, PTAP_FACT_ADDRESS_SPACE);
+}
+
 /* Outside Go, whose stacks move. */
 PTAP_INLINED struct ptap_entry_key ptap_entry_key_here(struct ptap_context *context)
 {
     const struct ptap_host_context *host = ptap_host(context);
-    return (struct ptap_entry_key){ptap_host_fact(context, PTAP_FACT_ADDRESS_SPACE), 0,
-                                   host->registers[PTAP_SP], host->bias + host->site->address};
+    return (struct ptap_entry_key){ptap_entry_space(context), 0, host->registers[PTAP_SP],
+                                   host->bias + host->site->address};
 }
 
 PTAP_INLINED bool ptap_entry_holds(const struct ptap_entry_slot *slot, uint32_t state,

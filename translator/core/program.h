@@ -100,6 +100,8 @@ struct program {
     VECTOR(struct ptap_object) objects;
     VECTOR(struct ptap_scope) scopes;
     VECTOR(struct ptap_range) ranges;
+    VECTOR(struct ptap_kernel_part) kernel_parts;
+    const char *kernel_build_id;        /* of the kernel whose debuginfo has been read, or NULL */
     VECTOR(struct embedded *) embedded; /* the top-level C of the files in use, tapsets first */
     unsigned needs;        /* enum ptap_need: of all handlers, and PTAP_NEEDS_TIMING under -t */
     uint64_t heap_reserve; /* bytes that the runtime may allocate, besides those of arrays */

@@ -39,6 +39,28 @@ static void add_targets(struct emitter *emitter, struct text *output)
     add_table(output, "ptap_scope", "module_scopes", &rows);
 }
 
+static const char *c_string_or_null(struct emitter *emitter, const char *string)
+{
+    return string ? c_string(emitter, string) : "NULL";
+}
+
+/* The runner compares the kernel's build id before it loads the module. */
+static void add_kernel_parts(struct emitter *emitter, struct text *output)
+{
+    const struct program *program = emitter->program;
+    struct text rows = {0};
+    VECTOR_EACH (part, &program->kernel_parts)
+        text_add_format(&rows, "    {%s, %s, %s, %#" PRIx64 ", %" PRIu32 "},\n",
+                        c_string(emitter, part->module), c_string_or_null(emitter, part->build_id),
+                        c_string_or_null(emitter, part->anchor), part->address, part->is_per_cpu);
+    add_table(output, "ptap_kernel_part", "module_kernel_parts", &rows);
+    if (program->kernel_build_id)
+        text_add_format(output,
+                        "\n__attribute__((used, section(\".modinfo\"), aligned(1)))\n"
+                        "static const char module_kernel[] = \"kernel_build_id=%s\";\n",
+                        program->kernel_build_id);
+}
+
 const char *kind_text(struct emitter *emitter, enum ptap_site_kind kind)
 {
 #define NAMED(kind) [kind] = #kind
@@ -205,6 +227,7 @@ void add_description(struct emitter *emitter, struct text *output, uint64_t stac
     const struct program *program = emitter->program;
     size_t extra = emitter->options->coverage;
     add_targets(emitter, output);
+    add_kernel_parts(emitter, output);
     add_probes(emitter, output);
     const char *patterns = add_patterns(emitter, output);
     bool has_conditions = add_start(emitter, output, program->probes.count + extra);
@@ -226,9 +249,13 @@ void add_description(struct emitter *emitter, struct text *output, uint64_t stac
         const char *name;
         size_t count;
     } tables[] = {
-        {"object", program->objects.count},       {"scope", program->scopes.count},
-        {"range", program->ranges.count},         {"site", program->sites.count + 2 * extra},
-        {"probe", program->probes.count + extra}, {"global", global_count},
+        {"object", program->objects.count},
+        {"scope", program->scopes.count},
+        {"range", program->ranges.count},
+        {"site", program->sites.count + 2 * extra},
+        {"probe", program->probes.count + extra},
+        {"global", global_count},
+        {"kernel_part", program->kernel_parts.count},
     };
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         text_add_format(output, "    .%ss = module_%ss,\n    .%s_count = %zu,\n", tables[i].name,

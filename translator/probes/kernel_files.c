@@ -53,7 +53,7 @@ static struct kernel_files *kernel_files(struct translation *translation)
                              release_files);
 }
 
-static const char *module_name(struct arena *arena, const char *path)
+const char *kernel_module_name(struct arena *arena, const char *path)
 {
     char *name = arena_copy(arena, file_name(path), strcspn(file_name(path), "."));
     for (char *dash = name; (dash = strchr(dash, '-'));)
@@ -69,7 +69,7 @@ static const struct table *installed_modules(struct translation *translation)
                                         : target_kernel_module_files(translation->options, arena);
     files->has_listed = true;
     VECTOR_EACH (path, &paths) {
-        void **places = table_slot(&files->modules, module_name(arena, *path));
+        void **places = table_slot(&files->modules, kernel_module_name(arena, *path));
         *places = *places ?: ARENA_NEW(arena, file_list);
         VECTOR_PUSH_IN(arena, (file_list *)*places, *path);
     }
@@ -126,7 +126,7 @@ static struct part *find_part(struct translation *translation, const char *modul
         return part;
     part = *table_slot(&kernel_files(translation)->parts, module ?: "") =
         ARENA_NEW(arena, struct part);
-    part->module = module ? module_name(arena, module) : NULL;
+    part->module = module ? kernel_module_name(arena, module) : NULL;
     if (module && strchr(module, '/')) {
         VECTOR_PUSH_IN(arena, &part->places, arena_string(arena, module));
     } else {
@@ -212,6 +212,8 @@ struct binary *kernel_file(struct translation *translation, const char *module,
     if (!*part->failure.message)
         part->binary = part->dwarf_path && !module ? binary_open(part->dwarf_path, &part->failure)
                                                    : open_converted(translation, part);
+    if (part->binary && !module)
+        translation->program.kernel_build_id = part->build_id;
     if (!part->binary)
         failure_set(failure, "%s", part->failure.message);
     return part->binary;

@@ -24,6 +24,8 @@ const char *kernel_file_build_id(struct translation *translation, struct binary 
    kernel knows it by, or NULL for the kernel itself. */
 bool kernel_file_owner(struct translation *translation, const struct binary *binary,
                        const char **module);
+/* What the kernel calls the module that has this name or path. */
+const char *kernel_module_name(struct arena *arena, const char *path);
 /* The names of the modules that are installed or loaded, with `_` for `-`, as the kernel has them.
  */
 file_list kernel_module_names(struct translation *translation);

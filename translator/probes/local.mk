@@ -1,9 +1,10 @@
 libptap_a_SOURCES += \
+	translator/probes/code.c \
+	translator/probes/code.h \
 	translator/probes/data.c \
 	translator/probes/families.c \
 	translator/probes/kernel_files.c \
 	translator/probes/kernel_files.h \
-	translator/probes/kprobe.c \
 	translator/probes/mark.c \
 	translator/probes/marker.h \
 	translator/probes/process.c \

@@ -12,7 +12,8 @@ static const struct {
     const char *patterns; /* for FIRST, or FIRST.UNKNOWN; apart by spaces */
     const char *reason;   /* NULL for what only the kernel runtime has */
 } refusals[] = {
-    {"kernel module kprobe netfilter", NULL},
+    {"netfilter", NULL},
+    {"kernel.mark module.mark kernel.callee* module.callee*", LACKING},
     {"perf perf.*", LACKING "; of perf's events it has perf.sw.cpu_clock "
                             "and perf.sw.task_clock"},
     {"java python2 python3 stap staprun stapio nfs nfsd sunrpc hcall sysenter", LACKING},

@@ -83,6 +83,7 @@ void write_literal(struct text *text, const char *bytes, size_t size)
 static const char *const names[] = {
     [PTAP_OP_VECTOR] = "VECTOR",
     [PTAP_OP_THREAD_POINTER] = "THREAD_POINTER",
+    [PTAP_OP_KERNEL_BIAS] = "KERNEL_BIAS",
     [PTAP_OP_SYSCALL] = "SYSCALL",
     [PTAP_OP_SET_REGISTER] = "SET_REGISTER",
     [PTAP_OP_WIDEN] = "WIDEN",

@@ -3,6 +3,7 @@
 
    An error at the entry is kept, and raised where the value is used, so that `try` works there. */
 #include "binary/values/machine.h"
+#include "translator/probes/kernel/parts.h"
 #include "translator/values/encode.h"
 #include "translator/values/system_calls.h"
 #include "translator/values/values.h"
@@ -25,9 +26,11 @@ struct site *entry_site_for(struct values *values, const struct site *site)
 {
     struct site *entry = translation_copy_site(values->translation, site);
     struct code_point *point =
-        arena_copy(&values->translation->arena, point_of(site), sizeof *point);
-    point->kind = POINT_ENTRY;
-    entry->kind = PTAP_SITE_ENTRY;
+        point_of(site) ? arena_copy(&values->translation->arena, point_of(site), sizeof *point)
+                       : NULL;
+    if (point)
+        point->kind = POINT_ENTRY;
+    entry->kind = ptap_kind_is_in_kernel(site->kind) ? PTAP_SITE_KPROBE : PTAP_SITE_ENTRY;
     entry->payload = point;
     entry->data = NULL;
     return entry;
@@ -153,6 +156,8 @@ static struct site *function_entry_for(struct values *values, const struct site 
         VECTOR_PUSH(&ranges, (struct ptap_range){start, end});
     point->function = point->subprogram;
     entry->address = point->address = point->entry;
+    if (entry->kind == PTAP_SITE_KPROBE)
+        entry->parameter = kernel_part_at(values->translation, point->binary, point->entry);
     entry->first_range =
         program_add_ranges(&values->translation->program, ranges.items, ranges.count);
     entry->range_count = ranges.count;
@@ -193,7 +198,8 @@ void entry_save_registers(struct values *values, struct handler *handler, const 
             const struct site *site = handler->sites.items[i];
             if (!(masks[i] >> number & 1))
                 continue;
-            uint64_t key[] = {site->scope, site->object, point_of(site)->entry, number};
+            uint64_t key[] = {site->scope, (uintptr_t)point_of(site)->binary, point_of(site)->entry,
+                              number};
             void **place = table_slot_bytes(&values->saved, key, sizeof key);
             if (!*place)
                 VECTOR_PUSH_IN(&values->translation->arena, &sites,

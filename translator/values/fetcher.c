@@ -14,7 +14,7 @@ struct fetcher {
     struct values *values;
     const struct node *node;
     node_list arguments;
-    bool is_string, is_store, uses_vectors, uses_image;
+    bool is_string, is_store, uses_vectors, uses_image, sees_kernel;
     size_t site_count;
     uint32_t *choices; /* for each site: an index in `terms`, or an offset in `showing` */
     uint64_t *entry_registers;
@@ -90,6 +90,7 @@ static bool add_site(struct fetcher *fetcher, size_t index, const struct site *s
     }
     fetcher->uses_vectors |= demands.vectors;
     fetcher->uses_image |= demands.image;
+    fetcher->sees_kernel |= catalog_is_kernels(fetcher->values, resolved->frame.catalog);
     fetcher->entry_registers[index] = demands.entry_registers;
     const struct type_detail *detail = detail_of_resolved(fetcher->values, fetcher->node, resolved);
     fetcher->detail = !index || values_same_detail(detail, fetcher->detail) ? detail : NULL;
@@ -268,6 +269,7 @@ static struct node *make_call(struct fetcher *fetcher, struct handler *handler)
     text_add(body, fetcher->is_store ? "" : "    /* pure */\n");
     text_add(body, fetcher->uses_vectors ? "    /* pragma:needs:vectors */\n" : "");
     text_add(body, fetcher->uses_image ? "    /* pragma:needs:image */\n" : "");
+    text_add(body, fetcher->sees_kernel ? "    PTAP_SEES_KERNEL;\n" : "");
     if (fetcher->value)
         write_bound(fetcher, slot);
     if (fetcher->site_count && (fetcher->is_string || fetcher->terms.entries.count > CASES_MOST))

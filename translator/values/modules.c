@@ -1,7 +1,7 @@
 /* The binaries in which @cast and @var look. A header becomes one by being compiled. */
 #include "support/file.h"
 #include "support/subprocess.h"
-#include "translator/probes/kernel_files.h"
+#include "translator/probes/kernel/parts.h"
 #include "translator/probes/process.h"
 #include "translator/values/values.h"
 
@@ -76,14 +76,45 @@ static struct binary *compile_headers(const char *name, struct failure *failure)
     return binary;
 }
 
-static struct binary *open_module(struct values *values, const char *name, struct failure *failure)
+bool catalog_is_kernels(struct values *values, struct catalog *catalog)
 {
-    if (name && (strcmp(name, "kernel") == 0 || strncmp(name, "kernel<", strlen("kernel<")) == 0)) {
-        if (values->translation->options->kernel_runtime)
-            return kernel_file(values->translation, NULL, failure);
-        failure_set(failure, "the kernel's types and variables are kernel-only");
+    const char *module;
+    return catalog && kernel_file_owner(values->translation, catalog_binary(catalog), &module);
+}
+
+static bool names_kernel_module(struct translation *translation, const char *name)
+{
+    if (strchr(name, '/'))
+        return strstr(file_name(name), ".ko");
+    file_list installed =
+        translation->options->kernel_runtime ? kernel_module_names(translation) : (file_list){0};
+    const char *wanted = strchr(name, '.') ? name : kernel_module_name(&translation->arena, name);
+    VECTOR_EACH (each, &installed)
+        if (strcmp(*each, wanted) == 0)
+            return true;
+    return false;
+}
+
+/* A module gets a part, by which the run refuses another build of it. */
+static struct binary *open_kernel(struct translation *translation, const char *module,
+                                  struct failure *failure)
+{
+    if (!translation->options->kernel_runtime) {
+        failure_set(failure, "the kernel's debuginfo %s", translation_need_kernel(translation));
         return NULL;
     }
+    struct binary *binary = kernel_file(translation, module, failure);
+    if (binary && module)
+        kernel_part_of_file(translation, binary);
+    return binary;
+}
+
+static struct binary *open_module(struct values *values, const char *name, struct failure *failure)
+{
+    if (name && (strcmp(name, "kernel") == 0 || strncmp(name, "kernel<", strlen("kernel<")) == 0))
+        return open_kernel(values->translation, NULL, failure);
+    if (name && name[0] != '<' && names_kernel_module(values->translation, name))
+        return open_kernel(values->translation, name, failure);
     if (!name || name[0] != '<')
         return process_find_module(values->translation, name, failure);
     struct binary *binary = compile_headers(name, failure);
@@ -112,6 +143,8 @@ struct catalog *module_of_site(struct values *values, const struct site *site,
     const struct program *program = &values->translation->program;
     if (point_of(site))
         return catalog_of(values, point_of(site)->binary);
+    if (site && ptap_kind_is_in_kernel(site->kind))
+        return module_named(values, "kernel", failure);
     uint32_t object = site && site->scope != PTAP_NONE
                           ? program->scopes.items[site->scope].executable
                           : PTAP_NONE;

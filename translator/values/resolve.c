@@ -2,6 +2,7 @@
    steps, and explains a failure. */
 #include "binary/search/describe.h"
 #include "binary/values/machine.h"
+#include "translator/probes/kernel/parts.h"
 #include "translator/values/markers.h"
 #include "translator/values/system_calls.h"
 
@@ -11,9 +12,14 @@
 struct code_point *point_of(const struct site *site)
 {
     return site && (site->kind == PTAP_SITE_ENTRY || site->kind == PTAP_SITE_STATEMENT ||
-                    site->kind == PTAP_SITE_RETURN)
+                    site->kind == PTAP_SITE_KPROBE || site_is_return(site))
                ? site->payload
                : NULL;
+}
+
+bool site_is_return(const struct site *site)
+{
+    return site && (site->kind == PTAP_SITE_RETURN || site->kind == PTAP_SITE_KPROBE_RETURN);
 }
 
 bool node_is_variable_set(const struct node *node)
@@ -47,6 +53,15 @@ static const struct term *argument_term(struct frame *frame, const struct node *
                                      : term_leaf(frame->terms, PTAP_OP_ARGUMENT, (*count)++);
 }
 
+static const struct term *kernel_bias_at(struct frame *frame, uint64_t address)
+{
+    uint32_t part = kernel_part_at(frame->owner, catalog_binary(frame->catalog), address);
+    if (part != PTAP_NONE)
+        return term_leaf(frame->terms, PTAP_OP_KERNEL_BIAS, part);
+    (void)frame_absent(frame, "no symbol shows where that is in the running kernel");
+    return NULL;
+}
+
 /* The site's variables come into view only in its own binary. */
 static bool enter_module(struct values *values, const struct site *site, struct catalog *catalog,
                          struct frame *frame)
@@ -57,6 +72,8 @@ static bool enter_module(struct values *values, const struct site *site, struct 
     struct code_point *point = point_of(site);
     frame->catalog = catalog;
     frame->point = NULL;
+    frame->owner = values->translation;
+    frame->bias_at = catalog_is_kernels(values, catalog) ? kernel_bias_at : NULL;
     if (point && point->binary == binary) {
         frame->bias = term_leaf(frame->terms, PTAP_OP_BIAS, 0);
         if (!point->plt && point_describe(point, &frame->failure))
@@ -141,6 +158,9 @@ static bool find_global(struct resolved *resolved, const struct node *node,
                           binary_path(binary));
     if (!binary_dwarf(binary, &frame->failure))
         return false;
+    if (!kernel_file_has_code(binary) && node->kind == NODE_AT_VAR)
+        return frame_fail(frame, "only BTF was found, and it has no variables: install the "
+                                 "kernel's debug package");
     resolved->is_unknown = true;
     frame->near.wanted = query.name;
     return frame->point && !node->module
@@ -154,7 +174,7 @@ static bool find_variable(const struct site *site, const struct node *node, cons
     struct frame *frame = &resolved->frame;
     struct value *value = &resolved->value;
     const struct local *local = resolved->local = local_named(&resolved->locals, name);
-    if (local && local->kind == LOCAL_RESULT && site->kind == PTAP_SITE_RETURN) {
+    if (local && local->kind == LOCAL_RESULT && site_is_return(site)) {
         resolved->is_of_return = true;
         return scope_result(frame, &resolved->locals, local, value);
     }
@@ -179,7 +199,7 @@ static bool start_at_target(struct values *values, const struct site *site, cons
     bool is_described = resolve_site(values, site, resolved);
     bool is_result = strcmp(node->name, "$return") == 0 || strcmp(node->name, "$$return") == 0;
     resolved->is_of_return = is_result;
-    if (is_result && (!site || site->kind != PTAP_SITE_RETURN))
+    if (is_result && !site_is_return(site))
         return frame_fail(frame, "only a .return probe has it, outside @entry");
     if (node_is_variable_set(node)) {
         if (node->items.count || node->address_of)
@@ -337,19 +357,53 @@ static bool start_at_pointer(struct values *values, const struct site *site,
     return enter_module(values, NULL, detail->catalog, &resolved->frame);
 }
 
+static bool find_start(struct values *values, const struct site *site, const struct node *node,
+                       struct resolved *resolved, struct type_detail *detail)
+{
+    if (node->kind == NODE_TARGET || node->kind == NODE_AT_VAR)
+        return (node->kind == NODE_TARGET ? start_at_target : start_at_var)(values, site, node,
+                                                                            resolved);
+    return start_at_pointer(values, site, node, resolved, detail);
+}
+
+/* The kernel's types are in view in every probe, and its variables in all but those on a process's
+   code. They come last, and a failure is still explained by the probe's own file. */
+static bool find_start_in_kernel(struct values *values, const struct site *site,
+                                 const struct node *node, struct resolved *resolved,
+                                 struct type_detail *detail)
+{
+    bool is_in_module = point_of(site) && ptap_kind_is_in_kernel(site->kind);
+    bool may_be_kernels = node->kind == NODE_CAST ||
+                          (node->kind == NODE_AT_VAR && (is_in_module || !point_of(site))) ||
+                          (node->kind == NODE_TARGET && is_in_module && !resolved->is_of_return);
+    if (!values->translation->options->kernel_runtime || !may_be_kernels || node->module ||
+        resolved->local)
+        return false;
+    struct resolved first = *resolved;
+    struct node qualified = *node;
+    qualified.module = "kernel";
+    if (node->kind == NODE_TARGET) {
+        qualified.kind = NODE_AT_VAR;
+        qualified.name++;
+    }
+    start(values, resolved);
+    if (find_start(values, site, &qualified, resolved, detail))
+        return true;
+    if (first.frame.catalog || !resolved->frame.catalog)
+        *resolved = first;
+    return false;
+}
+
 static bool find_value(struct values *values, const struct site *site, const struct node *node,
                        struct resolved *resolved)
 {
     struct frame *frame = &resolved->frame;
     struct type_detail detail = {0};
     unsigned arguments = 0;
-    if (node->kind == NODE_TARGET || node->kind == NODE_AT_VAR) {
-        if (!(node->kind == NODE_TARGET ? start_at_target : start_at_var)(values, site, node,
-                                                                          resolved))
-            return false;
-    } else {
-        if (!start_at_pointer(values, site, node, resolved, &detail))
-            return false;
+    if (!find_start(values, site, node, resolved, &detail) &&
+        !find_start_in_kernel(values, site, node, resolved, &detail))
+        return false;
+    if (node->kind != NODE_TARGET && node->kind != NODE_AT_VAR) {
         const struct term *pointer = argument_term(frame, node->operand, &arguments);
         resolved->value = detail.is_address ? value_in_memory(frame, detail.type, pointer)
                                             : value_of_term(frame, detail.type, pointer);

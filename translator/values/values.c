@@ -103,12 +103,14 @@ static bool has_sites_of(const struct handler *handler, enum ptap_site_kind kind
 
 static bool is_return(const struct handler *handler)
 {
-    return has_sites_of(handler, PTAP_SITE_RETURN) && point_of(handler->sites.items[0]);
+    return handler && handler->sites.count && site_is_return(handler->sites.items[0]) &&
+           point_of(handler->sites.items[0]);
 }
 
 static bool has_entry(const struct handler *handler)
 {
-    return is_return(handler) || has_sites_of(handler, PTAP_SITE_SYSCALL_RETURN);
+    return is_return(handler) || has_sites_of(handler, PTAP_SITE_SYSCALL_RETURN) ||
+           has_sites_of(handler, PTAP_SITE_KPROBE_RETURN);
 }
 
 static bool has_name(const struct handler *handler)
@@ -371,7 +373,7 @@ static void list_local(struct resolved *resolved, const struct site *site,
     struct value value;
     if (!local->name || local->is_hidden || strpbrk(local->name, "~.<"))
         return;
-    if (local->kind == LOCAL_RESULT && site->kind == PTAP_SITE_RETURN
+    if (local->kind == LOCAL_RESULT && site_is_return(site)
             ? scope_result(frame, &resolved->locals, local, &value)
             : scope_value(frame, &resolved->locals, local, &value))
         text_add_format(text, " $%s:%s", local->name, datatype_name(frame->arena, value.type));
@@ -389,8 +391,7 @@ void values_list(struct translation *translation, const struct site *site, struc
     } else if (marker_of(site)) {
         marker_list_values(site, &values->scratch, text);
     } else if (resolve_site(values, site, &resolved)) {
-        if (site->kind == PTAP_SITE_RETURN &&
-            scope_result(&resolved.frame, &resolved.locals, NULL, &result))
+        if (site_is_return(site) && scope_result(&resolved.frame, &resolved.locals, NULL, &result))
             text_add_format(text, " $return:%s", datatype_name(&values->scratch, result.type));
         VECTOR_EACH (local, &resolved.locals)
             list_local(&resolved, site, local, text);

@@ -67,6 +67,8 @@ bool resolved_is_junk(const struct resolved *resolved);
 /* Starts a frame at a site, with its locals. False if it has no code that DWARF describes. */
 bool resolve_site(struct values *values, const struct site *site, struct resolved *resolved);
 struct code_point *point_of(const struct site *site);
+/* Whether it is the return of a function, in a process or in the kernel. */
+bool site_is_return(const struct site *site);
 /* The expressions that a value's terms take as their arguments. */
 node_list resolve_arguments(struct values *values, const struct node *node);
 /* $$vars, $$parms, $$locals or $$return. */
@@ -81,7 +83,10 @@ const struct type_detail *detail_of_resolved(struct values *values, const struct
 /* modules.c */
 
 struct catalog *catalog_of(struct values *values, struct binary *binary);
-/* A program or library by name, or "<header.h>". NULL names the program of -c or -x. */
+/* Whether its types and variables are in the kernel's memory. It may be NULL. */
+bool catalog_is_kernels(struct values *values, struct catalog *catalog);
+/* The kernel, a module, a program or a library by name, or "<header.h>". NULL names the program of
+ * -c or -x. */
 struct catalog *module_named(struct values *values, const char *name, struct failure *failure);
 /* The site's own binary, or else that of the program that it is about. */
 struct catalog *module_of_site(struct values *values, const struct site *site,

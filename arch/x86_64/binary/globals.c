@@ -178,5 +178,5 @@ const struct term *machine_symbol_address(struct frame *frame, const char *symbo
         found = symbol_named(binary, binary_symbols(binary), symbol);
     if (found && found->type == STT_TLS)
         return machine_thread_local(frame, term_constant(frame->terms, found->address));
-    return found ? term_offset(frame->terms, frame->bias, found->address) : NULL;
+    return found ? frame_relocate(frame, found->address) : NULL;
 }

@@ -99,6 +99,11 @@ int64_t ptap_register_named(struct ptap_context *context, const char *name, bool
     return !is_half ? value : is_signed ? (int32_t)value : (int64_t)(uint32_t)value;
 }
 
+/* The kernel host defines it, since there the stack may be the kernel's. */
+#ifndef PTAP_SEES_OWN_STACK
+#define PTAP_SEES_OWN_STACK (void)0
+#endif
+
 struct convention {
     uint8_t count, registers[9];
     bool uses_stack;
@@ -133,7 +138,7 @@ static uint64_t *find_argument(struct ptap_context *context, int64_t position, u
         return &host->registers[convention->registers[position - 1]];
     if (position < 1 || !convention->uses_stack)
         ptap_error(context, "there is no argument %lld", (long long)position);
-    else if (host->site->kind != PTAP_SITE_ENTRY && host->site->kind != PTAP_SITE_RETURN)
+    else if (!ptap_site_has_entry_stack(host->site))
         ptap_error(context,
                    "argument %lld is on the stack, and can be found only at a function's entry",
                    (long long)position);
@@ -144,6 +149,7 @@ static uint64_t *find_argument(struct ptap_context *context, int64_t position, u
 
 int64_t ptap_any_argument(struct ptap_context *context, int64_t position)
 {
+    PTAP_SEES_OWN_STACK;
     uint64_t address, value = 0;
     const uint64_t *saved = find_argument(context, position, &address);
     if (address && !ptap_host_load(context, address, sizeof value, &value))
@@ -151,18 +157,9 @@ int64_t ptap_any_argument(struct ptap_context *context, int64_t position)
     return saved ? *saved : value;
 }
 
-static bool may_change_registers(struct ptap_context *context)
-{
-    if (!ptap_kind_is_in_kernel(ptap_host(context)->site->kind))
-        return true;
-    ptap_error(context, "a kprobe cannot change the kernel's registers");
-    return false;
-}
-
 void ptap_set_argument(struct ptap_context *context, int64_t position, int64_t value)
 {
-    if (!may_change_registers(context))
-        return;
+    PTAP_SEES_OWN_STACK;
     uint64_t address, *saved = find_argument(context, position, &address);
     if (saved)
         *saved = value;
@@ -178,7 +175,7 @@ void ptap_refuse_return_value(struct ptap_context *context)
 
 void ptap_set_return_value(struct ptap_context *context, int64_t value)
 {
-    if (has_registers(context) && may_change_registers(context))
+    if (has_registers(context))
         ptap_host(context)->registers[PTAP_RAX] = value;
 }
 

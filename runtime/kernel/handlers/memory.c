@@ -5,8 +5,13 @@
 
 static bool is_at_hand(const struct ptap_event *event)
 {
-    return event->task == current && !event->has_no_memory && current->mm && in_task() &&
+    return event->task == current && !event->has_no_memory && current->mm &&
            !(current->flags & PF_KTHREAD);
+}
+
+static bool is_kernels(struct ptap_context *context, uint64_t address)
+{
+    return ptap_host(context)->sees_kernel && address >= TASK_SIZE_MAX;
 }
 
 /* With no target at hand, only the ptap command's own arguments and environment can be read. */
@@ -30,8 +35,13 @@ bool ptap_host_read(struct ptap_context *context, void *to, uint64_t address, si
 {
     struct ptap_event *event = ptap_event(context);
     const void __user *from = (const void __user *)address;
+    if (is_kernels(context, address))
+        return ptap_kernel_read(context, to, address, size);
     if (!is_at_hand(event))
         return access_other_task(event, to, address, size, 0);
+    /* An interrupt, or a kprobe's trap, may have come in the midst of a change of address space. */
+    if (!in_task())
+        return !copy_from_user_nofault(to, from, size);
     if (!__access_ok(from, size))
         return false;
     pagefault_disable();
@@ -46,7 +56,8 @@ bool ptap_host_read(struct ptap_context *context, void *to, uint64_t address, si
 
 bool ptap_host_load(struct ptap_context *context, uint64_t address, unsigned size, uint64_t *value)
 {
-    if (size == sizeof *value && is_at_hand(ptap_event(context))) {
+    if (size == sizeof *value && address < TASK_SIZE_MAX && is_at_hand(ptap_event(context)) &&
+        in_task()) {
         pagefault_disable();
         int error = __access_ok((void __user *)address, size)
                         ? __get_user(*value, (uint64_t __user *)address)
@@ -67,6 +78,8 @@ int64_t ptap_host_read_string(struct ptap_context *context, char *to, uint64_t a
 bool ptap_host_write(struct ptap_context *context, uint64_t address, const void *from, size_t size)
 {
     struct ptap_event *event = ptap_event(context);
+    if (is_kernels(context, address))
+        return ptap_kernel_write(context, address, from, size);
     if (!is_at_hand(event))
         return access_other_task(event, (void *)from, address, size, FOLL_WRITE);
     if (!ptap_sleep_begin(event))

@@ -6,6 +6,7 @@
 #include <linux/fs.h>
 #include <linux/hrtimer.h>
 #include <linux/mm.h>
+#include <linux/module.h>
 #include <linux/srcu.h>
 #include <linux/tracepoint.h>
 #include <linux/uprobes.h>
@@ -108,6 +109,37 @@ static inline bool ptap_is_being_forked(const struct mm_struct *memory)
     return false;
 #endif
 }
+
+/* Modules, and the returns of the kernel's functions. */
+
+static inline const char *ptap_module_constants(const struct module *module, size_t *size)
+{
+#if PTAP_SINCE(6, 4)
+    *size = module->mem[MOD_RODATA].size;
+    return module->mem[MOD_RODATA].base;
+#else
+    *size = module->core_layout.ro_size - module->core_layout.text_size;
+    return (const char *)module->core_layout.base + module->core_layout.text_size;
+#endif
+}
+
+static inline unsigned long ptap_module_per_cpu(const struct module *module)
+{
+#ifdef CONFIG_SMP
+    return (unsigned long)module->percpu;
+#else
+    return 0;
+#endif
+}
+
+#if PTAP_SINCE(6, 5)
+#define PTAP_RETHOOK_HANDLER(name)                                                                 \
+    void name(struct rethook_node *node, void *data, unsigned long address,                        \
+              struct pt_regs *registers)
+#else
+#define PTAP_RETHOOK_HANDLER(name)                                                                 \
+    void name(struct rethook_node *node, void *data, struct pt_regs *registers)
+#endif
 
 /* Timers. */
 

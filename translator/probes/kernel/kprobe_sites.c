@@ -1,0 +1,62 @@
+#include "translator/probes/kernel/kprobe_sites.h"
+
+#include "translator/probes/kernel/parts.h"
+
+#include <inttypes.h>
+
+bool kprobe_check_runtime(struct resolution *resolution)
+{
+    if (resolution->translation->options->kernel_runtime)
+        return true;
+    const char *need = translation_need_kernel(resolution->translation);
+    if (resolution->is_optional)
+        resolution_fail(resolution, NULL, "it %s", need);
+    else
+        resolution_fail(resolution, NULL, "the probe point %s %s", resolution->text, need);
+    resolution->is_refused = true;
+    return false;
+}
+
+struct site *kprobe_add_site(struct resolution *resolution, uint32_t part, uint64_t address)
+{
+    struct site *site = resolution_add_site(resolution, point_find(resolution->point, "return")
+                                                            ? PTAP_SITE_KPROBE_RETURN
+                                                            : PTAP_SITE_KPROBE);
+    site->parameter = part;
+    site->address = address;
+    point_number(resolution->point, "maxactive", &site->spread);
+    return site;
+}
+
+void kprobe_resolve_absolute(struct resolution *resolution)
+{
+    struct translation *translation = resolution->translation;
+    const struct component *statement = point_find(resolution->point, "statement");
+    int64_t address = 0;
+    point_number(resolution->point, "statement", &address);
+    if (!translation->options->guru)
+        resolution_fail(resolution, statement, "an absolute address needs -g");
+    else if (address >= 0)
+        resolution_fail(resolution, statement, "%#" PRIx64 " is no address of the kernel", address);
+    else
+        kprobe_add_site(resolution, kernel_part_named(translation, NULL, NULL), address)->point =
+            arena_format(&translation->arena, "%s.statement(%#" PRIx64 ").absolute",
+                         resolution->point->components.items->name, address);
+}
+
+static void release_names(void *names)
+{
+    table_release(names);
+}
+
+void kprobe_note_left_out(const struct resolution *resolution, const char *name, const char *reason)
+{
+    struct translation *translation = resolution->translation;
+    if (!translation->options->verbosity)
+        return;
+    void **is_noted = table_slot(
+        translation_state(translation, "left out", sizeof(struct table), release_names), name);
+    if (!*is_noted)
+        fprintf(stderr, "Left out %s: it %s\n", name, reason);
+    *is_noted = translation;
+}
