@@ -38,12 +38,14 @@ struct block_jump {
    from `base`, which for a block is the start of the code cache. */
 struct block_output {
     uint64_t base, address;
+    uint64_t size; /* of the whole code cache: only for its prologue */
     struct text bytes;
     struct origins *origins;
     VECTOR(uint64_t) successors;
     /* Where a thread that leaves for `address` is to go if nothing else sends it on; or NULL. */
     uint64_t (*way_to)(void *data, uint64_t address);
     void *data;
+    const struct ptap_landmarks *marks;
     /* The rest is for tallied blocks. This returns a copy that outlasts the process. */
     const char *(*keep)(void *data, const struct text *text);
     uint64_t gate, way_to_module;
@@ -62,12 +64,12 @@ struct code_cache_prologue {
     uint64_t way_to_module; /* for the exits of tallied blocks */
 };
 
-/* The rest is the architecture's. */
+/* The next three are the architecture's, as is block_straighten(). */
 
 /* The registers that an exit keeps in the thread's `lent`, by DWARF's numbers. */
 extern const uint8_t block_lent_registers[];
 
-struct code_cache_prologue block_add_prologue(struct block_output *output, uint64_t trampoline);
+struct code_cache_prologue block_add_prologue(struct block_output *output);
 
 /* Whether the BLOCK_ENTRANCE_SIZE bytes at some address are those of a prologue's entrance. */
 bool block_is_entrance(const uint8_t *bytes);

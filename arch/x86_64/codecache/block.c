@@ -1,68 +1,24 @@
-/* Blocks for x86-64. A block is its records and then its code. */
+/* The code cache's prologue for x86-64. */
 #include "arch/x86_64/codecache/links.h"
-#include "runner/codecache/text.h"
 
 #include <string.h>
 
 enum {
-    WORD = 8,
-    MOST_INSTRUCTIONS = 48,
     SYSCALL_SIZE = 2,
 };
 
-struct translator {
-    struct mover mover;
-    const struct block_source *source;
-    struct movable instructions[MOST_INSTRUCTIONS];
-    uint32_t steps[MOST_INSTRUCTIONS]; /* the offsets of their records */
-    size_t count;
-    /* For a tallied block. An instruction's `exit` is its place among these, counting from 1. */
-    struct link_source exits[MOST_INSTRUCTIONS + 1];
-    size_t exit_count;
-    struct text texts;
-};
-
-static void add_hook_call(struct block_output *output, struct origin origin, uint32_t record)
-{
-    uint32_t start = move_offset(output);
-    hook_call_add(&output->bytes, start, 0, record);
-    hook_call_add_origins(output->origins, start, origin);
-}
-
-/* Should the supervisor have died, the trampoline does nothing, and `next` leads to the program. */
-static void add_way_out(struct block_output *output, struct origin origin, uint32_t record)
-{
-    add_hook_call(output, origin, record);
-    origin.kind = ORIGIN_MIDWAY;
-    move_add_origin(output, origin);
-    move_add_jump(&output->bytes, PTAP_THREAD_NEXT);
-}
-
-static uint32_t add_record(struct block_output *output, struct ptap_callout *record)
-{
-    uint32_t offset = move_offset(output);
-    record->unconventional = true;
-    text_add_bytes(&output->bytes, record, sizeof *record);
-    return offset;
-}
-
-static void align(struct block_output *output)
-{
-    while (move_offset(output) % WORD)
-        ADD_BYTES(&output->bytes, 0xcc);
-}
-
-struct code_cache_prologue block_add_prologue(struct block_output *output, uint64_t trampoline)
+struct code_cache_prologue block_add_prologue(struct block_output *output)
 {
     struct text *bytes = &output->bytes;
     struct code_cache_prologue prologue;
     struct origin origin = {.base = ORIGIN_FROM_AFTER_CALL, .kind = ORIGIN_BEFORE};
-    text_add_bytes(bytes, &trampoline, sizeof trampoline);
-    uint32_t record = add_record(output, &(struct ptap_callout){.role = PTAP_ROLE_ENTRANCE});
-    uint32_t tally = add_record(output, &(struct ptap_callout){.role = PTAP_ROLE_TALLY});
+    text_add_bytes(bytes, &(uint64_t){(uint64_t)output->marks->enter}, sizeof(uint64_t));
+    uint32_t record = move_add_record(output, &(struct ptap_callout){.role = PTAP_ROLE_ENTRANCE});
+    uint32_t tally = move_add_record(output, &(struct ptap_callout){.role = PTAP_ROLE_TALLY});
     prologue.way_to_module = output->base + move_offset(output);
     link_add_return_of_registers(output);
-    add_way_out(output, (struct origin){.kind = ORIGIN_MIDWAY, .base = ORIGIN_FROM_NEXT}, tally);
+    move_add_way_out(output, (struct origin){.kind = ORIGIN_MIDWAY, .base = ORIGIN_FROM_NEXT},
+                     tally);
     prologue.system_call = output->base + move_offset(output);
     move_add_origin(output, (struct origin){.original = -SYSCALL_SIZE,
                                             .base = ORIGIN_FROM_AFTER_CALL,
@@ -79,8 +35,9 @@ struct code_cache_prologue block_add_prologue(struct block_output *output, uint6
     move_add_origin(output, origin);
     move_add_load(bytes, MOVE_RAX, PTAP_THREAD_SPILL);
     prologue.way_on = output->base + move_offset(output) + HOOK_CALL_RETURN;
-    add_way_out(output, (struct origin){.kind = ORIGIN_BEFORE, .base = ORIGIN_FROM_NEXT}, record);
-    align(output);
+    move_add_way_out(output, (struct origin){.kind = ORIGIN_BEFORE, .base = ORIGIN_FROM_NEXT},
+                     record);
+    move_align(output);
     return prologue;
 }
 
@@ -92,280 +49,4 @@ bool block_is_entrance(const uint8_t *bytes)
     bool is_same = memcmp(bytes, entrance.bytes, BLOCK_ENTRANCE_SIZE) == 0;
     text_release(&entrance);
     return is_same;
-}
-
-/* An instruction with hooks is not, since they may switch its probes on or off. */
-static bool is_tallied(const struct translator *translator, size_t index)
-{
-    return translator->source->tallies && (index || !translator->source->action_count);
-}
-
-/* Returns NULL in a tallied block, which keeps its texts together and elsewhere. */
-static const char *add_text(struct translator *translator, const struct movable *movable)
-{
-    struct block_output *output = translator->mover.output;
-    const char *added = (const char *)(output->base + move_offset(output));
-    char text[256];
-    instruction_text(movable->bytes, movable->plain.length, movable->plain.address, text,
-                     sizeof text);
-    if (is_tallied(translator, translator->count) && movable_can_move(movable)) {
-        text_add_bytes(&translator->texts, text, strlen(text) + 1);
-        return NULL;
-    }
-    text_add_bytes(&output->bytes, text, strlen(text) + 1);
-    align(output);
-    return added;
-}
-
-static bool is_system_call(const struct movable *movable)
-{
-    return movable->full.mnemonic == ZYDIS_MNEMONIC_SYSCALL;
-}
-
-/* The exit comes after all the instructions that have been taken. */
-static uint32_t add_exit(struct translator *translator, struct ptap_callout *record)
-{
-    struct block_output *output = translator->mover.output;
-    if (!translator->source->tallies)
-        return add_record(output, record);
-    /* Any loop has an exit that looks, and so ends soon after the supervisor. Generated code may
-       rely on the address of a fault, and so looks at each. */
-    translator->exits[translator->exit_count] = (struct link_source){
-        .exit = {output->stretch, record->source, record->address, output->exit_count++,
-                 record->role == PTAP_ROLE_SYSTEM_CALL ? PTAP_EXIT_SYSTEM_CALL : PTAP_EXIT_ONWARD,
-                 record->detail},
-        .looks_at_gate = record->address <= record->source || !translator->source->is_trusted};
-    return ++translator->exit_count;
-}
-
-static uint32_t add_exit_after(struct translator *translator, const struct movable *movable)
-{
-    static const uint8_t arrivals[] = {
-        [FLOW_BRANCH] = PTAP_ARRIVAL_BRANCH,      [FLOW_JUMP] = PTAP_ARRIVAL_JUMP,
-        [FLOW_CALL] = PTAP_ARRIVAL_CALL,          [FLOW_INDIRECT_JUMP] = PTAP_ARRIVAL_INDIRECT_JUMP,
-        [FLOW_INDIRECT_CALL] = PTAP_ARRIVAL_CALL, [FLOW_RETURN] = PTAP_ARRIVAL_RETURN,
-        [FLOW_HALT] = PTAP_ARRIVAL_NONE,
-    };
-    const struct instruction *plain = &movable->plain;
-    struct ptap_callout record = {
-        .source = plain->address, .role = PTAP_ROLE_EXIT, .detail = arrivals[plain->flow]};
-    if (is_system_call(movable)) {
-        record.role = PTAP_ROLE_SYSTEM_CALL;
-        record.address = instruction_end(plain);
-    } else if (instruction_is_direct_jump(plain) || plain->flow == FLOW_CALL) {
-        record.address = plain->target;
-    }
-    return add_exit(translator, &record);
-}
-
-/* Decodes the next instruction and adds its records. False if it cannot be part of the block. */
-static bool take_instruction(struct translator *translator, uint64_t address)
-{
-    const struct block_source *source = translator->source;
-    struct block_output *output = translator->mover.output;
-    struct movable *movable = &translator->instructions[translator->count];
-    size_t at = address - source->address;
-    struct ptap_callout step = {.address = address, .role = PTAP_ROLE_STEP};
-    bool is_valid = movable_decode(movable, source->bytes + at, source->size - at, address);
-    if (is_valid && source->disassembles)
-        step.text = add_text(translator, movable);
-    step.detail = is_valid ? movable->plain.length : 0;
-    if (source->steps || !translator->count)
-        translator->steps[translator->count] = add_record(output, &step);
-    if (!is_valid || !movable_can_move(movable))
-        return false;
-    if (is_tallied(translator, translator->count))
-        output->stretch.starts |= 1ULL << at;
-    output->stretch.end = at + movable->plain.length;
-    if ((movable->plain.flow != FLOW_NEXT && movable->plain.flow != FLOW_HALT) ||
-        is_system_call(movable))
-        movable->exit = add_exit_after(translator, movable);
-    move_add_data(output, movable);
-    translator->count++;
-    return true;
-}
-
-static void add_instruction(struct mover *mover, const struct movable *movable)
-{
-    if (is_system_call(movable)) {
-        VECTOR_PUSH(&mover->output->successors, instruction_end(&movable->plain));
-        move_add_exit(mover,
-                      (struct origin){.original = movable->plain.address, .kind = ORIGIN_MIDWAY},
-                      movable->exit);
-    } else {
-        move_add_instruction(mover, movable);
-    }
-}
-
-static bool leaves_block(const struct movable *movable)
-{
-    return movable->exit && movable->plain.flow != FLOW_BRANCH;
-}
-
-/* Returns the address after the last. */
-static uint64_t take_instructions(struct translator *translator)
-{
-    const struct block_source *source = translator->source;
-    uint64_t address = source->address;
-    while (take_instruction(translator, address)) {
-        const struct movable *last = &translator->instructions[translator->count - 1];
-        address = instruction_end(&last->plain);
-        if (leaves_block(last) || last->plain.flow == FLOW_HALT || address >= source->stop ||
-            translator->count == MOST_INSTRUCTIONS || (source->is_writable && last->writes_memory))
-            break;
-    }
-    return address;
-}
-
-static void add_code(struct translator *translator, uint64_t end, uint32_t last_exit)
-{
-    for (size_t index = 0; index < translator->count; index++) {
-        const struct movable *movable = &translator->instructions[index];
-        /* The first instruction's probes have run by the time a thread gets here. */
-        translator->mover.fresh = index > 0 && !translator->source->steps;
-        if (index > 0 && translator->source->steps)
-            add_hook_call(
-                translator->mover.output,
-                (struct origin){.original = movable->plain.address, .kind = ORIGIN_BEFORE},
-                translator->steps[index]);
-        add_instruction(&translator->mover, movable);
-    }
-    if (last_exit)
-        move_add_exit_to(&translator->mover, end, last_exit);
-}
-
-static void add_tallied_exit(const struct mover *mover, uint32_t exit)
-{
-    const struct translator *translator = (const struct translator *)mover;
-    link_add_exit(mover->output, &translator->exits[exit - 1]);
-}
-
-/* Adds the near form of a conditional jump, and returns its end; or 0 if it has no such form. */
-static size_t add_near_branch(struct block_output *output, const struct movable *movable)
-{
-    uint8_t opcode = movable->bytes[movable->plain.encoding.opcode_offset];
-    if (movable->plain.flow != FLOW_BRANCH || opcode >= 0xe0)
-        return 0;
-    move_add_origin(output,
-                    (struct origin){.original = movable->plain.address, .kind = ORIGIN_MIDWAY});
-    ADD_BYTES(&output->bytes, 0x0f, 0x80 | (opcode & 0x0f), 0, 0, 0, 0);
-    return output->bytes.length;
-}
-
-/* No probe has fired for a tallied instruction, so a thread can be put back before it at any time.
- */
-static void note_uncounted(const struct translator *translator, size_t index, size_t first_origin)
-{
-    const struct origins *origins = translator->mover.output->origins;
-    const struct instruction *plain = &translator->instructions[index].plain;
-    for (size_t at = first_origin; at < origins->count; at++) {
-        struct origin *origin = &origins->items[at];
-        if (origin->spans)
-            continue;
-        bool is_fixed = origin->base == ORIGIN_FIXED;
-        origin->uncounted =
-            (is_fixed ? origin->original : instruction_end(plain)) - translator->source->address;
-        if (is_fixed && is_tallied(translator, index))
-            origin->kind = ORIGIN_BEFORE;
-    }
-}
-
-/* The exits of branches come last, so that a branch that is not taken costs nothing. */
-static void add_tallied_code(struct translator *translator, uint64_t end, uint32_t last_exit)
-{
-    struct mover *mover = &translator->mover;
-    struct text *bytes = &mover->output->bytes;
-    size_t branch_ends[MOST_INSTRUCTIONS] = {0};
-    for (size_t index = 0; index < translator->count; index++) {
-        size_t first_origin = mover->output->origins->count;
-        branch_ends[index] = add_near_branch(mover->output, &translator->instructions[index]);
-        if (!branch_ends[index])
-            add_instruction(mover, &translator->instructions[index]);
-        note_uncounted(translator, index, first_origin);
-    }
-    if (last_exit)
-        move_add_exit_to(mover, end, last_exit);
-    for (size_t index = 0; index < translator->count; index++) {
-        const struct movable *branch = &translator->instructions[index];
-        if (!branch_ends[index])
-            continue;
-        uint32_t distance = bytes->length - branch_ends[index];
-        memcpy(bytes->bytes + branch_ends[index] - sizeof distance, &distance, sizeof distance);
-        move_add_exit_to(mover, branch->plain.target, branch->exit);
-    }
-}
-
-static void add_exit_record(struct block_output *output, struct link_source *link)
-{
-    link->offset = move_offset(output);
-    link->exit.stretch.texts = output->stretch.texts;
-    text_add_bytes(&output->bytes, &link->exit, sizeof link->exit);
-}
-
-/* Adds the records of the exits, and the entry if the block can have one. Returns that, or 0. */
-static uint64_t begin_tallied_code(struct translator *translator, size_t checked_size)
-{
-    const struct block_source *source = translator->source;
-    struct block_output *output = translator->mover.output;
-    struct link_source changed = {.exit = {.target = source->address, .kind = PTAP_EXIT_CHANGED}};
-    size_t compared = source->is_trusted ? 0 : checked_size;
-    if (translator->texts.length)
-        output->stretch.texts = output->keep(output->data, &translator->texts);
-    for (size_t index = 0; index < translator->exit_count; index++)
-        add_exit_record(output, &translator->exits[index]);
-    if (!is_tallied(translator, 0))
-        return 0;
-    if (compared)
-        add_exit_record(output, &changed);
-    uint64_t entry = output->base + move_offset(output);
-    link_add_entry(output, &changed, source->actual, compared);
-    return entry;
-}
-
-static const struct ptap_callout *add_hooks(struct block_output *output,
-                                            const struct block_source *source)
-{
-    uint32_t offset =
-        add_record(output, &(struct ptap_callout){.address = source->address,
-                                                  .bias = source->bias,
-                                                  .action_count = source->action_count,
-                                                  .role = PTAP_ROLE_BLOCK});
-    text_add_bytes(&output->bytes, source->actions, source->action_count * sizeof *source->actions);
-    return (void *)(output->base + offset);
-}
-
-uint32_t block_add(struct block_output *output, const struct block_source *source, bool *moved)
-{
-    /* It is large, and needs clearing only in part. */
-    static struct translator translator;
-    struct ptap_block header = source->header;
-    translator.mover =
-        (struct mover){output, PTAP_THREAD_NEXT, PTAP_THREAD_SPILL,
-                       false,  add_way_out,      source->tallies ? add_tallied_exit : NULL};
-    translator.source = source;
-    translator.count = translator.exit_count = 0;
-    output->stretch = (struct ptap_stretch){.address = source->address};
-    uint64_t end = take_instructions(&translator);
-    uint32_t last_exit = 0;
-    *moved = translator.count > 0;
-    if (*moved && !leaves_block(&translator.instructions[translator.count - 1]))
-        last_exit =
-            add_exit(&translator, &(struct ptap_callout){.address = end, .role = PTAP_ROLE_EXIT});
-    header.hooks = source->action_count ? add_hooks(output, source) : NULL;
-    header.step = (void *)(output->base + translator.steps[0]);
-    header.checked_size = !source->actual ? 0 : *moved ? end - source->address : 1;
-    uint32_t offset = move_offset(output);
-    size_t header_at = output->bytes.length;
-    text_add_bytes(&output->bytes, &header, sizeof header);
-    text_add_bytes(&output->bytes, source->actual, header.checked_size);
-    align(output);
-    if (source->tallies && *moved)
-        header.entry = begin_tallied_code(&translator, header.checked_size);
-    output->entry = header.entry;
-    header.body = *moved ? output->base + move_offset(output) : header.native_body;
-    memcpy(output->bytes.bytes + header_at, &header, sizeof header);
-    (source->tallies ? add_tallied_code : add_code)(&translator, end, last_exit);
-    align(output);
-    text_release(&translator.texts);
-    return offset;
 }

@@ -158,21 +158,10 @@ static void add_call_of_module(struct block_output *output, const struct link_so
     add_32(bytes, output->way_to_module - output->base - (move_offset(output) + 4));
 }
 
-/* A thread that is in an exit is stepped through it, so that the branch is counted. */
-static struct origin origin_of(const struct ptap_exit *exit)
-{
-    bool is_call = exit->kind == PTAP_EXIT_SYSTEM_CALL;
-    return (struct origin){.original = is_call ? exit->source : exit->target,
-                           .kind = ORIGIN_MIDWAY,
-                           .base = exit->target ? ORIGIN_FIXED : ORIGIN_FROM_NEXT,
-                           .uncounted =
-                               is_call ? exit->source - exit->stretch.address : exit->stretch.end};
-}
-
 void link_add_exit(struct block_output *output, const struct link_source *source)
 {
     const struct ptap_exit *exit = &source->exit;
-    struct exit_writer writer = {output, .origin = origin_of(exit)};
+    struct exit_writer writer = {output, .origin = link_origin(exit)};
     struct text *bytes = &output->bytes;
     unsigned lent = exit->target ? WITHOUT_RAX : WITH_RAX;
     add_span(output, writer.origin, 0);

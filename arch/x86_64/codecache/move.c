@@ -1,4 +1,4 @@
-/* Moving instructions far from where they were. */
+/* Moving instructions far from where they were. Relative operands borrow a register. */
 #include "arch/x86_64/codecache/move.h"
 #include "arch/x86_64/patch/operands.h"
 
@@ -6,10 +6,14 @@ enum {
     WORD = 8,
 };
 
-void move_add_origin(struct block_output *output, struct origin origin)
+static int32_t next_of(const struct mover *mover)
 {
-    origin.offset = move_offset(output);
-    VECTOR_PUSH(output->origins, origin);
+    return mover->is_step ? PTAP_THREAD_STEP_NEXT : PTAP_THREAD_NEXT;
+}
+
+static int32_t spill_of(const struct mover *mover)
+{
+    return mover->is_step ? PTAP_THREAD_STEP_SPILL : PTAP_THREAD_SPILL;
 }
 
 static void add_slot_access(struct text *bytes, uint8_t prefix, uint8_t opcode, uint8_t operation,
@@ -32,11 +36,6 @@ void move_add_load(struct text *bytes, uint8_t number, int32_t offset)
     add_slot_access(bytes, 0x48 | (number >> 3) << 2, 0x8b, number, offset);
 }
 
-void move_add_jump(struct text *bytes, int32_t offset)
-{
-    add_slot_access(bytes, 0, 0xff, 4, offset);
-}
-
 void move_add_store_32(struct text *bytes, uint32_t value, int32_t offset)
 {
     add_slot_access(bytes, 0, 0xc7, 0, offset);
@@ -47,6 +46,46 @@ void move_add_constant(struct text *bytes, uint8_t number, uint64_t value)
 {
     ADD_BYTES(bytes, 0x48 | number >> 3, 0xb8 | (number & 7));
     text_add_bytes(bytes, &value, sizeof value);
+}
+
+void move_align(struct block_output *output)
+{
+    while (move_offset(output) % WORD)
+        ADD_BYTES(&output->bytes, TRAP);
+}
+
+void move_add_hook_call(struct block_output *output, struct origin origin, uint32_t record)
+{
+    uint32_t start = move_offset(output);
+    hook_call_add(&output->bytes, start, 0, record);
+    hook_call_add_origins(output->origins, start, origin);
+}
+
+/* Should the supervisor have died, the trampoline does nothing, and `next` leads to the program. */
+void move_add_way_out(struct block_output *output, struct origin origin, uint32_t record)
+{
+    move_add_hook_call(output, origin, record);
+    origin.kind = ORIGIN_MIDWAY;
+    move_add_origin(output, origin);
+    add_slot_access(&output->bytes, 0, 0xff, 4, PTAP_THREAD_NEXT); /* jmp */
+}
+
+/* Adds what runs once the address at which to go on is in the slot. */
+static void add_way_out(const struct mover *mover, struct origin origin, uint32_t exit)
+{
+    struct block_output *output = mover->output;
+    if (!mover->is_step) {
+        move_add_way_out(output, origin, exit);
+        return;
+    }
+    move_add_origin(output, origin);
+    ADD_BYTES(&output->bytes, JUMP);
+    add_32(&output->bytes, 0 - (move_offset(output) + 4));
+}
+
+void move_add_threshold(struct block_output *output, uint64_t address)
+{
+    (void)output, (void)address;
 }
 
 void move_add_exit(const struct mover *mover, struct origin origin, uint32_t exit)
@@ -60,15 +99,9 @@ void move_add_exit(const struct mover *mover, struct origin origin, uint32_t exi
         output->way_to ? output->way_to(output->data, origin.original) : origin.original;
     for (int half = 0; half < 2; half++, origin.kind = ORIGIN_MIDWAY) {
         move_add_origin(output, origin);
-        move_add_store_32(&output->bytes, next >> 32 * half, mover->next + 4 * half);
+        move_add_store_32(&output->bytes, next >> 32 * half, next_of(mover) + 4 * half);
     }
-    mover->add_way_out(output, origin, exit);
-}
-
-void move_add_exit_to(const struct mover *mover, uint64_t target, uint32_t exit)
-{
-    VECTOR_PUSH(&mover->output->successors, target);
-    move_add_exit(mover, (struct origin){.original = target, .kind = ORIGIN_BEFORE}, exit);
+    add_way_out(mover, origin, exit);
 }
 
 static void add_computed_exit(const struct mover *mover, uint32_t exit)
@@ -76,8 +109,7 @@ static void add_computed_exit(const struct mover *mover, uint32_t exit)
     if (mover->add_exit)
         mover->add_exit(mover, exit);
     else
-        mover->add_way_out(mover->output,
-                           (struct origin){.kind = ORIGIN_BEFORE, .base = ORIGIN_FROM_NEXT}, exit);
+        add_way_out(mover, (struct origin){.kind = ORIGIN_BEFORE, .base = ORIGIN_FROM_NEXT}, exit);
 }
 
 bool movable_decode(struct movable *movable, const uint8_t *bytes, size_t size, uint64_t address)
@@ -86,11 +118,12 @@ bool movable_decode(struct movable *movable, const uint8_t *bytes, size_t size, 
     ZydisDecoder decoder;
     ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
     movable->bytes = bytes;
-    movable->exit = 0;
+    movable->exit = movable->bound = 0;
     movable->writes_memory = false;
     if (!instruction_decode(bytes, size, address, &movable->plain) ||
         !ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, bytes, size, &movable->full, operands)))
         return false;
+    movable->is_system_call = movable->full.mnemonic == ZYDIS_MNEMONIC_SYSCALL;
     for (unsigned index = 0; index < movable->full.operand_count; index++)
         movable->writes_memory |= operands[index].type == ZYDIS_OPERAND_TYPE_MEMORY &&
                                   operands[index].actions & ZYDIS_OPERAND_ACTION_MASK_WRITE;
@@ -115,17 +148,11 @@ void move_add_data(struct block_output *output, struct movable *movable)
         text_add_bytes(&output->bytes, &return_address, sizeof return_address);
 }
 
-/* An origin from which a thread can be put back at the instruction, if it faults or has not begun.
- */
 static void add_origin_within(struct mover *mover, const struct movable *movable, uint8_t spilled)
 {
-    enum origin_kind kind = mover->fresh                                 ? ORIGIN_BEFORE
-                            : movable->plain.flags & INSTRUCTION_NO_STEP ? ORIGIN_NO_STEP
-                                                                         : ORIGIN_MIDWAY;
-    move_add_origin(
-        mover->output,
-        (struct origin){.original = movable->plain.address, .kind = kind, .spilled = spilled});
-    mover->fresh = false;
+    struct origin origin = move_origin_within(mover, movable);
+    origin.spilled = spilled;
+    move_add_origin(mover->output, origin);
 }
 
 static void add_with_spare_register(struct mover *mover, const struct movable *movable)
@@ -133,7 +160,7 @@ static void add_with_spare_register(struct mover *mover, const struct movable *m
     struct rebased rebased;
     instruction_rebase(movable->bytes, movable->plain.length, &rebased);
     uint8_t spilled = rebased.base_in_dwarf + 1;
-    move_add_store(&mover->output->bytes, rebased.base, mover->spill);
+    move_add_store(&mover->output->bytes, rebased.base, spill_of(mover));
     add_origin_within(mover, movable, spilled);
     move_add_constant(&mover->output->bytes, rebased.base, movable->plain.target);
     add_origin_within(mover, movable, spilled);
@@ -141,7 +168,7 @@ static void add_with_spare_register(struct mover *mover, const struct movable *m
     move_add_origin(mover->output, (struct origin){.original = instruction_end(&movable->plain),
                                                    .kind = ORIGIN_BEFORE,
                                                    .spilled = spilled});
-    move_add_load(&mover->output->bytes, rebased.base, mover->spill);
+    move_add_load(&mover->output->bytes, rebased.base, spill_of(mover));
 }
 
 static void add_ordinary(struct mover *mover, const struct movable *movable)
@@ -162,7 +189,7 @@ static void add_target_load(struct mover *mover, const struct movable *movable)
     const ZydisDecodedInstruction *full = &movable->full;
     struct text *bytes = &mover->output->bytes;
     size_t operand = full->raw.modrm.offset;
-    move_add_store(bytes, MOVE_RAX, mover->spill);
+    move_add_store(bytes, MOVE_RAX, spill_of(mover));
     add_origin_within(mover, movable, PTAP_RAX + 1);
     if (full->attributes & ZYDIS_ATTRIB_HAS_SEGMENT_FS)
         ADD_BYTES(bytes, 0x64);
@@ -179,9 +206,9 @@ static void add_target_load(struct mover *mover, const struct movable *movable)
         text_add_bytes(bytes, movable->bytes + operand + 1, movable->plain.length - operand - 1);
     }
     add_origin_within(mover, movable, PTAP_RAX + 1);
-    move_add_store(bytes, MOVE_RAX, mover->next);
+    move_add_store(bytes, MOVE_RAX, next_of(mover));
     add_origin_within(mover, movable, PTAP_RAX + 1);
-    move_add_load(bytes, MOVE_RAX, mover->spill);
+    move_add_load(bytes, MOVE_RAX, spill_of(mover));
 }
 
 static void add_return_address(struct mover *mover, const struct movable *movable)
@@ -211,7 +238,7 @@ static void add_branch(struct mover *mover, const struct movable *movable)
 
 static void add_return(struct mover *mover, const struct movable *movable)
 {
-    add_slot_access(&mover->output->bytes, 0, 0x8f, 0, mover->next); /* pop */
+    add_slot_access(&mover->output->bytes, 0, 0x8f, 0, next_of(mover)); /* pop */
     if (movable->full.raw.imm[0].size) {
         move_add_origin(mover->output,
                         (struct origin){.kind = ORIGIN_MIDWAY, .base = ORIGIN_FROM_NEXT});
@@ -252,4 +279,20 @@ void move_add_instruction(struct mover *mover, const struct movable *movable)
     default:
         add_ordinary(mover, movable);
     }
+}
+
+size_t move_add_open_branch(struct block_output *output, const struct movable *movable)
+{
+    uint8_t opcode = movable->bytes[movable->plain.encoding.opcode_offset];
+    if (movable->plain.flow != FLOW_BRANCH || opcode >= 0xe0)
+        return 0;
+    move_add_origin(output,
+                    (struct origin){.original = movable->plain.address, .kind = ORIGIN_MIDWAY});
+    ADD_BYTES(&output->bytes, 0x0f, 0x80 | (opcode & 0x0f), 0, 0, 0, 0);
+    return output->bytes.length;
+}
+
+void move_land_branch(struct block_output *output, size_t end)
+{
+    put_32(output->bytes.bytes + end - 4, output->bytes.length - end);
 }

@@ -1,64 +1,55 @@
-#include "arch/x86_64/patch/call_code.h"
+/* Reading the code around a `syscall` instruction. */
+#include "runner/patch/object/call_code.h"
+
+#include "arch/x86_64/patch/operands.h"
 
 #include <string.h>
 
-ZydisRegister call_code_register(const ZydisDecodedOperand *operand)
-{
-    return operand->type == ZYDIS_OPERAND_TYPE_REGISTER
-               ? ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, operand->reg.value)
-               : ZYDIS_REGISTER_NONE;
-}
+enum {
+    LOAD_EAX = 0xb8,
+};
 
-bool call_code_writes(const struct unit *unit, size_t index, ZydisRegister wanted,
-                      struct decoded *decoded)
-{
-    const struct instruction *at = &unit->instructions.items[index];
-    ZydisDecoder decoder;
-    ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-    if (!ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, unit->bytes + (at->address - unit->start),
-                                             at->length, &decoded->instruction,
-                                             decoded->operands))) {
-        *decoded = (struct decoded){0};
-        return true;
-    }
-    bool writes = wanted == ZYDIS_REGISTER_RAX &&
-                  (instruction_is_call(at) || at->flags & INSTRUCTION_SYSTEM_CALL);
-    for (size_t operand = 0; operand < decoded->instruction.operand_count; operand++)
-        writes |= decoded->operands[operand].actions & ZYDIS_OPERAND_ACTION_MASK_WRITE &&
-                  call_code_register(&decoded->operands[operand]) == wanted;
-    return writes;
-}
-
-long call_code_source(const struct decoded *decoded, ZydisRegister *wanted)
+static struct register_write describe(const struct decoded *decoded, unsigned number)
 {
     const ZydisDecodedOperand *source = &decoded->operands[1];
     ZydisMnemonic mnemonic = decoded->instruction.mnemonic;
-    bool is_whole = decoded->operands[0].size >= 32;
-    if (is_whole && mnemonic == ZYDIS_MNEMONIC_XOR && call_code_register(source) == *wanted)
-        return 0;
-    if (is_whole && mnemonic == ZYDIS_MNEMONIC_MOV && source->type == ZYDIS_OPERAND_TYPE_IMMEDIATE)
-        return (uint32_t)source->imm.value.u;
-    *wanted = is_whole && mnemonic == ZYDIS_MNEMONIC_MOV ? call_code_register(source)
-                                                         : ZYDIS_REGISTER_NONE;
-    return CALL_CODE_UNKNOWN;
+    struct register_write write = {CALL_CODE_UNKNOWN, CALL_CODE_NO_REGISTER,
+                                   mnemonic == ZYDIS_MNEMONIC_MOV};
+    if (decoded->operands[0].size < 32)
+        return write;
+    if (mnemonic == ZYDIS_MNEMONIC_XOR && operand_register(source) == number)
+        write.constant = 0;
+    else if (write.is_move && source->type == ZYDIS_OPERAND_TYPE_IMMEDIATE)
+        write.constant = (uint32_t)source->imm.value.u;
+    else if (write.is_move && operand_register(source) != NO_REGISTER)
+        write.copied = operand_register(source);
+    return write;
 }
 
-size_t call_code_decode_up_to(struct unit *unit, const uint8_t *bytes, uint64_t address,
-                              size_t lead, size_t size)
+bool call_code_writes(const struct unit *unit, size_t index, unsigned number,
+                      struct register_write *write)
 {
-    struct instruction instruction;
-    unit->instructions.count = 0;
-    *unit = (struct unit){address - lead, address + size, bytes - lead, unit->instructions, 0, 0};
-    for (uint64_t at = unit->start; at <= address;)
-        if (instruction_decode(unit->bytes + (at - unit->start), unit->end - at, at,
-                               &instruction)) {
-            VECTOR_PUSH(&unit->instructions, instruction);
-            at += instruction.length;
-        } else {
-            unit->instructions.count = 0;
-            at++;
-        }
-    return unit_find(unit, address);
+    const struct instruction *at = &unit->instructions.items[index];
+    struct decoded decoded;
+    ZydisDecoder decoder;
+    ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+    *write = (struct register_write){CALL_CODE_UNKNOWN, CALL_CODE_NO_REGISTER, false};
+    if (!ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, unit->bytes + (at->address - unit->start),
+                                             at->length, &decoded.instruction, decoded.operands)))
+        return true;
+    bool writes =
+        number == PTAP_RAX && (instruction_is_call(at) || at->flags & INSTRUCTION_SYSTEM_CALL);
+    for (size_t operand = 0; operand < decoded.instruction.operand_count; operand++)
+        writes |= decoded.operands[operand].actions & ZYDIS_OPERAND_ACTION_MASK_WRITE &&
+                  operand_register(&decoded.operands[operand]) == number;
+    if (writes)
+        *write = describe(&decoded, number);
+    return writes;
+}
+
+bool call_code_outlasts_calls(unsigned number)
+{
+    return number == PTAP_RBX || number == PTAP_RBP || number >= PTAP_R12;
 }
 
 /* The second byte is the rarer. */
@@ -67,5 +58,35 @@ const uint8_t *call_code_next(const uint8_t *at, const uint8_t *end)
     while (at + 1 < end && (at = memchr(at + 1, 0x05, end - at - 1)))
         if (at[-1] == 0x0f)
             return at - 1;
+    return NULL;
+}
+
+long call_code_plain_number(const uint8_t *call, size_t room)
+{
+    uint32_t number;
+    if (room <= sizeof number || call[-1 - (int)sizeof number] != LOAD_EAX)
+        return CALL_CODE_UNKNOWN;
+    memcpy(&number, call - sizeof number, sizeof number);
+    return number;
+}
+
+bool call_code_is_cancellation_point(const struct unit *unit)
+{
+    const struct instruction *first = unit->instructions.items;
+    first += first->flags & INSTRUCTION_LANDING ? 1 : 0;
+    return first->length == 2 &&
+           memcmp(unit->bytes + (first->address - unit->start), "\x8b\x07", 2) == 0;
+}
+
+/* rdgsbase and wrgsbase: f3, perhaps a REX prefix, 0f ae, and a register with /1 or /3. */
+const uint8_t *call_code_next_use_of_slot(const uint8_t *at, const uint8_t *end, size_t *size)
+{
+    const uint8_t *first = at;
+    for (at++; end - at > 2 && (at = memchr(at + 1, 0xae, end - at - 2));) {
+        const uint8_t *start = (at[-2] & 0xf0) == 0x40 && at - first > 2 ? at - 3 : at - 2;
+        *size = at + 2 - start;
+        if (at[-1] == 0x0f && (at[1] & 0xe8) == 0xc8 && *start == 0xf3)
+            return start;
+    }
     return NULL;
 }

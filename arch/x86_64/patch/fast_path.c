@@ -5,7 +5,7 @@
    safe because the trampoline takes every register from the context once the handler is done. */
 #include "arch/x86_64/patch/fast_path.h"
 
-#include "arch/x86_64/patch/call_code.h"
+#include "arch/x86_64/patch/operands.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -25,27 +25,6 @@ struct explorer {
     uint32_t start;
     uint16_t count;
 };
-
-static const uint8_t encodings[] = {0, 2, 1, 3, 6, 7, 5, 4};
-
-unsigned register_encoding(unsigned number)
-{
-    return number < COUNT_OF(encodings) ? encodings[number] : number;
-}
-
-static unsigned number_of(ZydisRegister name)
-{
-    name = ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, name);
-    for (unsigned number = 0; number < PTAP_PC; number++)
-        if (name == ZYDIS_REGISTER_RAX + register_encoding(number))
-            return number;
-    return NO_REGISTER;
-}
-
-static unsigned number_in(const ZydisDecodedOperand *operand)
-{
-    return number_of(call_code_register(operand));
-}
 
 static uint16_t bit_of(unsigned number)
 {
@@ -111,13 +90,13 @@ static bool follow_memory(struct path_node *node, const struct decoded *decoded,
                           const ZydisDecodedOperand *operand)
 {
     const ZydisDecodedInstruction *instruction = &decoded->instruction;
-    unsigned base = number_of(operand->mem.base), index = number_of(operand->mem.index);
+    unsigned base = register_number(operand->mem.base), index = register_number(operand->mem.index);
     if (operand->visibility != ZYDIS_OPERAND_VISIBILITY_EXPLICIT ||
         !(instruction->attributes & ZYDIS_ATTRIB_HAS_MODRM))
         return false;
     if (node->contexts & bit_of(index) && operand->mem.scale == 1 && base != PTAP_SP) {
         index = base;
-        base = number_of(operand->mem.index);
+        base = register_number(operand->mem.index);
     }
     if (node->contexts & bit_of(index))
         return false;
@@ -139,7 +118,7 @@ static bool follow_memory(struct path_node *node, const struct decoded *decoded,
     node->is_wide = decoded->operands[0].size == 64;
     if (node->is_address || (instruction->mnemonic == ZYDIS_MNEMONIC_MOV &&
                              decoded->operands[0].size >= 32 && node->displacement % WORD == 0))
-        node->destination = number_in(&decoded->operands[0]);
+        node->destination = operand_register(&decoded->operands[0]);
     if (node->is_address && (!node->is_wide || node->destination == index))
         return false;
     if (is_relative)
@@ -161,7 +140,7 @@ static bool follow_operands(struct path_node *node, const struct decoded *decode
 {
     const ZydisDecodedOperand *operands = decoded->operands;
     bool clears = decoded->instruction.mnemonic == ZYDIS_MNEMONIC_XOR && operands[0].size >= 32 &&
-                  call_code_register(operands) == call_code_register(operands + 1);
+                  operand_register(operands) == operand_register(operands + 1);
     bool has_high_byte = false;
     node->kind = NODE_COPIED;
     for (size_t at = 0; at < decoded->instruction.operand_count; at++) {
@@ -171,7 +150,7 @@ static bool follow_operands(struct path_node *node, const struct decoded *decode
         if (operand->type != ZYDIS_OPERAND_TYPE_REGISTER ||
             ZydisRegisterGetClass(operand->reg.value) == ZYDIS_REGCLASS_FLAGS)
             continue;
-        unsigned number = number_in(operand);
+        unsigned number = operand_register(operand);
         bool replaces =
             clears || (operand->actions == ZYDIS_OPERAND_ACTION_WRITE && operand->size >= 32);
         if (number == NO_REGISTER || number == PTAP_SP ||
@@ -190,7 +169,7 @@ static int stack_change(const struct decoded *decoded)
 {
     const ZydisDecodedOperand *operands = decoded->operands;
     ZydisMnemonic mnemonic = decoded->instruction.mnemonic;
-    unsigned number = operands[0].size == 64 ? number_in(operands) : NO_REGISTER;
+    unsigned number = operands[0].size == 64 ? operand_register(operands) : NO_REGISTER;
     if (number == PTAP_SP && operands[1].type == ZYDIS_OPERAND_TYPE_IMMEDIATE)
         return mnemonic == ZYDIS_MNEMONIC_SUB   ? (int)operands[1].imm.value.s
                : mnemonic == ZYDIS_MNEMONIC_ADD ? (int)-operands[1].imm.value.s
@@ -204,8 +183,8 @@ static bool copies_context(const struct path_node *node, const struct decoded *d
 {
     const ZydisDecodedOperand *operands = decoded->operands;
     return decoded->instruction.mnemonic == ZYDIS_MNEMONIC_MOV && operands[0].size == 64 &&
-           bit_of(number_in(operands)) & ~bit_of(PTAP_SP) &&
-           node->contexts & bit_of(number_in(operands + 1));
+           bit_of(operand_register(operands)) & ~bit_of(PTAP_SP) &&
+           node->contexts & bit_of(operand_register(operands + 1));
 }
 
 /* Leaves the node an exit, unless the instruction is understood. */
@@ -226,7 +205,7 @@ static void explore(struct explorer *explorer, struct path_node *node)
     uint32_t next = node->pc + node->length, target = next + decoded.operands[0].imm.value.s;
     bool is_direct = decoded.operands[0].type == ZYDIS_OPERAND_TYPE_IMMEDIATE;
     int depth = node->depth + stack_change(&decoded);
-    uint16_t contexts = node->contexts, first = bit_of(number_in(decoded.operands));
+    uint16_t contexts = node->contexts, first = bit_of(operand_register(decoded.operands));
     ZydisInstructionCategory category = instruction->meta.category;
     if (category == ZYDIS_CATEGORY_RET) {
         node->kind = !node->depth && !is_direct ? NODE_RETURN : NODE_EXIT;

@@ -3,14 +3,12 @@
 #ifndef PTAP_ARCH_X86_64_PATCH_FAST_PATH_H
 #define PTAP_ARCH_X86_64_PATCH_FAST_PATH_H
 
+#include "arch/x86_64/patch/operands.h"
 #include "runner/patch/plan/inlay.h"
-
-#include <Zydis/Zydis.h>
 
 enum {
     PATH_MOST_NODES = 320,
     PATH_NONE = 0xffff,
-    NO_REGISTER = 0xff,
 };
 
 /* The words at the start of a context, which the trampoline fills and an inlay may leave empty. The
@@ -60,8 +58,5 @@ struct fast_path {
     uint16_t count, order[PATH_MOST_NODES]; /* of the nodes that can be reached, by address */
     struct path_node nodes[PATH_MOST_NODES];
 };
-
-/* From DWARF's number for a register to the one in instructions. */
-unsigned register_encoding(unsigned number);
 
 #endif

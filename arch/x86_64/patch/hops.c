@@ -234,6 +234,11 @@ static bool jump_after_prefix(struct chooser *chooser, size_t index)
     return false;
 }
 
+void cramped_prepare(struct chooser *chooser, index_list *needed)
+{
+    (void)chooser, (void)needed;
+}
+
 bool cramped_cover(struct chooser *chooser, size_t index, bool follows_hook)
 {
     if (jump_after_prefix(chooser, index))

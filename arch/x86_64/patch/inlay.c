@@ -14,7 +14,7 @@
 
    As in the trampoline, the slot is not touched before the gate has been seen open. No instruction
    destroys what an earlier one has saved, so a stopped thread can be finished from any of them. */
-#include "arch/x86_64/patch/inlay.h"
+#include "runner/patch/plan/inlayer.h"
 
 #include "arch/x86_64/patch/assembly.h"
 #include "arch/x86_64/patch/fast_path.h"

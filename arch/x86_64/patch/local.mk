@@ -1,15 +1,11 @@
 libptap_a_SOURCES += \
 	arch/x86_64/patch/assembly.h \
 	arch/x86_64/patch/call_code.c \
-	arch/x86_64/patch/call_code.h \
-	arch/x86_64/patch/call_places.c \
-	arch/x86_64/patch/call_search.c \
 	arch/x86_64/patch/far.c \
 	arch/x86_64/patch/fast_path.c \
 	arch/x86_64/patch/fast_path.h \
 	arch/x86_64/patch/hops.c \
 	arch/x86_64/patch/inlay.c \
-	arch/x86_64/patch/inlay.h \
 	arch/x86_64/patch/jumps.c \
 	arch/x86_64/patch/operands.c \
 	arch/x86_64/patch/operands.h \

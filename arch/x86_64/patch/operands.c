@@ -7,6 +7,28 @@
 
 #include <string.h>
 
+static const uint8_t encodings[] = {0, 2, 1, 3, 6, 7, 5, 4};
+
+unsigned register_encoding(unsigned number)
+{
+    return number < COUNT_OF(encodings) ? encodings[number] : number;
+}
+
+unsigned register_number(ZydisRegister name)
+{
+    name = ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, name);
+    for (unsigned number = 0; number < PTAP_PC; number++)
+        if (name == ZYDIS_REGISTER_RAX + register_encoding(number))
+            return number;
+    return NO_REGISTER;
+}
+
+unsigned operand_register(const ZydisDecodedOperand *operand)
+{
+    return operand->type == ZYDIS_OPERAND_TYPE_REGISTER ? register_number(operand->reg.value)
+                                                        : NO_REGISTER;
+}
+
 bool operands_use_register(const ZydisDecodedOperand *operands, size_t count, ZydisRegister wanted)
 {
     for (const ZydisDecodedOperand *operand = operands; operand < operands + count; operand++) {

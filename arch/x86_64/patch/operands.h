@@ -3,6 +3,21 @@
 #define PTAP_ARCH_X86_64_PATCH_OPERANDS_H
 
 #include <Zydis/Zydis.h>
+
+enum {
+    NO_REGISTER = 0xff,
+};
+
+struct decoded {
+    ZydisDecodedInstruction instruction;
+    ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
+};
+
+/* From DWARF's number for a register to the one in instructions. */
+unsigned register_encoding(unsigned number);
+/* DWARF's number for the general register that the name or operand is a part of; or NO_REGISTER. */
+unsigned register_number(ZydisRegister name);
+unsigned operand_register(const ZydisDecodedOperand *operand);
 #include <stdbool.h>
 #include <stdint.h>
 

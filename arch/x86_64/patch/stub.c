@@ -5,7 +5,7 @@
 #include "runner/patch/plan/stub.h"
 
 #include "arch/x86_64/patch/assembly.h"
-#include "arch/x86_64/patch/inlay.h"
+#include "runner/patch/plan/callouts.h"
 
 #include <string.h>
 
@@ -22,15 +22,8 @@ struct inner_jump {
     uint64_t source; /* the address of the instruction that it stands for */
 };
 
-/* The hooks that one call of the trampoline runs, or one inlay. */
-struct hook_group {
-    uint32_t callout;             /* its offset, or 0 if there are none */
-    const struct fast_path *path; /* NULL unless they are to be an inlay */
-};
-
 struct moved {
-    struct hook_group arrivals, others;
-    struct hook_group approach; /* for the system call after it */
+    struct hook_groups hooks;
     uint32_t approach_label;
     uint32_t return_address;
     uint32_t inner_label; /* where the unit's own jumps go */
@@ -60,12 +53,6 @@ static void add_distance_to(struct builder *builder, uint32_t offset)
     add_32(&builder->plan->stub, offset - (here(builder) + 4));
 }
 
-static void add_linked_word(struct builder *builder, enum link_kind kind, uint64_t value)
-{
-    VECTOR_PUSH(&builder->plan->links, {.value = value, .offset = here(builder), .kind = kind});
-    text_add_bytes(&builder->plan->stub, &value, sizeof value);
-}
-
 static struct origin next_origin(struct builder *builder, uint64_t original, enum origin_kind kind)
 {
     struct origin origin = {.original = original,
@@ -83,85 +70,24 @@ static void add_origin(struct builder *builder, uint64_t original, enum origin_k
     VECTOR_LAST(&builder->plan->origins).stack = stack;
 }
 
-static enum ptap_shortcut shortcut_for(const struct ptap_action *actions, size_t count)
-{
-    for (size_t index = 0; index < count; index++)
-        if (actions[index].pid || actions[index].tenant ||
-            actions[index].flags & (PTAP_HOOK_CHOOSY | PTAP_HOOK_HAS_TAILS))
-            return PTAP_SHORTCUT_NONE;
-    enum ptap_hook_kind first = actions->kind, last = actions[count - 1].kind;
-    bool runs = last == PTAP_HOOK_ENTRY || last == PTAP_HOOK_STATEMENT;
-    if (count == 1)
-        return runs                         ? PTAP_SHORTCUT_RUN
-               : first == PTAP_HOOK_RETURN  ? PTAP_SHORTCUT_RETURN
-               : first == PTAP_HOOK_ENTERED ? PTAP_SHORTCUT_ENTER
-                                            : PTAP_SHORTCUT_NONE;
-    return count == 2 && first == PTAP_HOOK_ENTERED && runs ? PTAP_SHORTCUT_ENTER_AND_RUN
-                                                            : PTAP_SHORTCUT_NONE;
-}
-
-/* For the request's hooks from `first` up to `end`. */
-static struct hook_group add_callout(struct builder *builder, uint64_t address, size_t first,
-                                     size_t end, bool backward)
-{
-    const struct ptap_action *actions = builder->request->actions + first;
-    size_t count = end - first;
-    if (!count)
-        return (struct hook_group){0};
-    struct hook_group group = {here(builder), NULL};
-    struct ptap_callout callout = {.action_count = count,
-                                   .unconventional = backward,
-                                   .shortcut = backward ? PTAP_SHORTCUT_NONE
-                                                        : shortcut_for(actions, count)};
-    if (callout.shortcut && builder->request->fast_paths)
-        group.path = builder->request->fast_paths[end - 1];
-    if (actions->kind == PTAP_HOOK_SYSCALL) {
-        callout.role = PTAP_ROLE_CALL;
-        callout.detail = HOOK_CALL_SIZE + JUMP_SIZE;
-    } else if (actions->kind == PTAP_HOOK_SYSCALL_RETURN && count == 1) {
-        callout.role = PTAP_ROLE_CALL_RETURN;
-    }
-    add_linked_word(builder, LINK_ABSOLUTE, address);
-    add_linked_word(builder, LINK_ABSOLUTE, 0);
-    text_add_bytes(&builder->plan->stub, &callout.action_count,
-                   sizeof callout - offsetof(struct ptap_callout, action_count));
-    text_add_bytes(&builder->plan->stub, actions, count * sizeof *actions);
-    return group;
-}
-
 static void add_data(struct builder *builder)
 {
-    const struct hook *hooks = builder->request->hooks;
-    size_t count = builder->request->hook_count;
     const struct unit *unit = builder->unit;
     bool backward = false, *targeted = unit_jump_targets(unit);
-    add_linked_word(builder, LINK_TRAMPOLINE, 0);
+    plan_add_word(builder->plan, LINK_TRAMPOLINE, 0);
     for (size_t index = 0; index < unit->instructions.count; index++) {
         const struct instruction *instruction = &unit->instructions.items[index];
         backward |= instruction->encoding.sets_direction;
         if (builder->choices[index].covered && instruction_is_call(instruction)) {
             builder->moved[index].return_address = here(builder);
-            add_linked_word(builder, LINK_ABSOLUTE, instruction_end(instruction));
+            plan_add_word(builder->plan, LINK_ABSOLUTE, instruction_end(instruction));
         }
     }
-    for (size_t first = 0, end; first < count; first = end) {
-        uint64_t address = hooks[first].address;
-        size_t index = unit_find(unit, address), split = first;
-        for (end = first; end < count && hooks[end].address == address; end++)
-            if (index != UNIT_NOWHERE && targeted[index] &&
-                hook_is_for_arrivals(&hooks[end],
-                                     unit->instructions.items[index].flags & INSTRUCTION_FIRST))
-                split = end + 1;
-        if (index == UNIT_NOWHERE || !builder->choices[index].covered)
-            continue;
-        struct moved *moved = &builder->moved[index];
-        size_t approach = end - (hooks[end - 1].kind == PTAP_HOOK_SYSCALL);
-        moved->arrivals = add_callout(builder, address, first, split, backward);
-        moved->others = add_callout(builder, address, split, approach, backward);
-        moved->approach =
-            add_callout(builder, instruction_end(&unit->instructions.items[index]) + PTAP_CALL_SIZE,
-                        approach, end, backward);
-    }
+    struct callout_writer writer = {
+        builder->plan, unit, builder->request, targeted, HOOK_CALL_SIZE + JUMP_SIZE, backward};
+    for (size_t index = 0; index < unit->instructions.count; index++)
+        if (builder->choices[index].covered)
+            builder->moved[index].hooks = callouts_add(&writer, index);
     free(targeted);
 }
 
@@ -180,18 +106,8 @@ static void add_hooks(struct builder *builder, uint64_t original, struct hook_gr
         add_hook_call(builder, original, group.callout);
         return;
     }
-    const char *record = builder->plan->stub.bytes + group.callout;
-    struct ptap_callout callout;
-    struct ptap_action last;
-    memcpy(&callout, record, sizeof callout);
-    memcpy(&last, record + sizeof callout + (callout.action_count - 1) * sizeof last, sizeof last);
-    struct inlay_request request = {group.path,
-                                    next_origin(builder, original, ORIGIN_MIDWAY),
-                                    callout.shortcut == PTAP_SHORTCUT_ENTER ? NULL : last.site,
-                                    original,
-                                    group.callout,
-                                    .is_return = callout.shortcut == PTAP_SHORTCUT_RETURN,
-                                    .minds_old_frames = callout.shortcut != PTAP_SHORTCUT_RUN};
+    struct inlay_request request =
+        callouts_ask_inlay(builder->plan, group, next_origin(builder, original, ORIGIN_MIDWAY));
     VECTOR_PUSH(&builder->inlayers, inlay_add_front(builder->plan, &request));
 }
 
@@ -218,7 +134,7 @@ static void link_past_approach(struct builder *builder, uint32_t field, uint64_t
     bool is_inner = reference == REFERENCE_JUMP && choice->covered;
     if (is_inner && !choice->is_revisited)
         VECTOR_PUSH(&builder->inner_jumps, jump);
-    else if (is_inner && builder->moved[index].arrivals.callout)
+    else if (is_inner && builder->moved[index].hooks.arrivals.callout)
         VECTOR_PUSH(&builder->bypasses, jump);
     else if (choice->invites_signals)
         VECTOR_PUSH(&builder->slow_exits, jump);
@@ -231,7 +147,8 @@ static void link_field(struct builder *builder, uint32_t field, uint64_t target,
                        enum reference reference)
 {
     size_t below = COUNT_BELOW(&builder->unit->instructions, address, target);
-    if (reference != REFERENCE_OPERAND && below && builder->moved[below - 1].approach.callout &&
+    if (reference != REFERENCE_OPERAND && below &&
+        builder->moved[below - 1].hooks.approach.callout &&
         instruction_end(&builder->unit->instructions.items[below - 1]) == target)
         VECTOR_PUSH(&builder->approach_jumps, {.field = field, .target = below - 1});
     else
@@ -308,9 +225,9 @@ static void add_instruction(struct builder *builder, size_t index)
     const uint8_t *bytes = builder->unit->bytes + (instruction->address - builder->unit->start);
     struct moved *moved = &builder->moved[index];
     builder->fresh = true;
-    add_hooks(builder, instruction->address, moved->arrivals);
+    add_hooks(builder, instruction->address, moved->hooks.arrivals);
     moved->inner_label = here(builder);
-    add_hooks(builder, instruction->address, moved->others);
+    add_hooks(builder, instruction->address, moved->hooks.others);
     add_origin(builder, instruction->address,
                instruction->flags & INSTRUCTION_NO_STEP ? ORIGIN_NO_STEP : ORIGIN_MIDWAY, 0);
     VECTOR_LAST(&builder->plan->origins).body = true;
@@ -338,7 +255,7 @@ static void add_approach(struct builder *builder, size_t previous)
     uint64_t call = instruction_end(&builder->unit->instructions.items[previous]);
     builder->moved[previous].approach_label = here(builder);
     for (uint64_t next = call; next <= call + PTAP_CALL_SIZE; next += PTAP_CALL_SIZE) {
-        add_hook_call(builder, next, builder->moved[previous].approach.callout);
+        add_hook_call(builder, next, builder->moved[previous].hooks.approach.callout);
         add_origin(builder, next, ORIGIN_BEFORE, 0);
         ADD(builder, JUMP, 0, 0, 0, 0);
         link_past_approach(builder, here(builder) - 4, next, REFERENCE_EXIT);
@@ -362,7 +279,7 @@ static size_t add_window(struct builder *builder, size_t first)
         add_instruction(builder, index);
         last = &instructions[index];
     } while (choices[++index].covered && !choices[index].opens);
-    if (last && builder->moved[last - instructions].approach.callout) {
+    if (last && builder->moved[last - instructions].hooks.approach.callout) {
         add_approach(builder, last - instructions);
     } else if (last && !instruction_ends_flow(last) && !instruction_is_call(last)) {
         add_origin(builder, instruction_end(last), ORIGIN_BEFORE, 0);

@@ -52,10 +52,10 @@ static uint64_t highest_free(const struct holes *holes, uint64_t lowest, uint64_
    kernel puts the next library there, which should lie as it would untraced. Failing that they go
    far above, to leave the heap room to grow. Within half the reach of a library, they allow its
    shadows to lie on either side. */
-uint64_t holes_choose(const struct holes *holes, const struct mapping *mapping, size_t size)
+uint64_t holes_choose(const struct holes *holes, const struct mapping *mapping,
+                      struct ptap_range reached, size_t size)
 {
-    uint64_t start = mapping->bias + mapping->object->start;
-    uint64_t end = mapping->bias + mapping->object->end;
+    uint64_t start = reached.start, end = reached.end;
     uint64_t lowest = end > STUB_REACH ? end - STUB_REACH : 0, chosen = 0;
     if (!binary_is_executable(mapping->object->binary) && start > STUB_REACH) {
         chosen = highest_free(holes, end - STUB_REACH / 2, start - STUB_LIBRARY_ROOM, size);
@@ -63,4 +63,31 @@ uint64_t holes_choose(const struct holes *holes, const struct mapping *mapping, 
     }
     chosen = chosen ? chosen : highest_free(holes, lowest, end, size);
     return chosen ? chosen : highest_free(holes, lowest, start + STUB_REACH, size);
+}
+
+bool holes_is_in_gap(const struct mapping *mapping, uint64_t start, uint64_t end)
+{
+    const struct object *object = mapping->object;
+    size_t count;
+    start -= mapping->bias, end -= mapping->bias;
+    if (!STUB_USES_GAPS || mapping->is_piece || start < object->start || start >= object->end ||
+        end > object->end)
+        return false;
+    const struct binary_segment *segments = binary_segments(object->binary, &count);
+    for (const struct binary_segment *segment = segments; segment < segments + count; segment++)
+        if (start < segment->address + segment->memory_size && segment->address < end)
+            return false;
+    return true;
+}
+
+uint64_t holes_choose_gap(const struct holes *holes, const struct mapping *mapping,
+                          struct ptap_range reached, size_t size)
+{
+    VECTOR_EACH (region, &holes->map->regions)
+        if (!region->readable && !region->writable && !region->executable &&
+            region->end - region->start >= size && region->end - size + STUB_REACH >= reached.end &&
+            region->end <= reached.start + STUB_REACH &&
+            holes_is_in_gap(mapping, region->start, region->end))
+            return region->end - size;
+    return 0;
 }

@@ -12,6 +12,7 @@ struct region {
     uint64_t start, size, used;
     tenant_set
         secondaries; /* those of the plan of each stub in it, so that it can go when one does */
+    bool is_in_gap;  /* see holes.h */
 };
 
 /* An address space's regions that belong to no mapping. */

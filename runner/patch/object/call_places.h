@@ -29,8 +29,6 @@ struct call_places {
     size_t count, capacity;
 };
 
-/* The next two are the architecture's. */
-
 void call_places_search(struct call_places *places, struct binary *binary);
 /* Whether some way of running these bytes could make a system call. */
 bool call_places_may_be_in(const uint8_t *bytes, size_t size);

@@ -1,4 +1,4 @@
-/* Searching a binary's code for the hooks of calls.h. The function is the architecture's. */
+/* Searching a binary's code for the hooks of calls.h. */
 #ifndef PTAP_RUNNER_PATCH_OBJECT_CALL_SEARCH_H
 #define PTAP_RUNNER_PATCH_OBJECT_CALL_SEARCH_H
 

@@ -1,7 +1,11 @@
 libptap_a_SOURCES += \
 	runner/patch/object/address_index.c \
 	runner/patch/object/address_index.h \
+	runner/patch/object/call_code.c \
+	runner/patch/object/call_code.h \
+	runner/patch/object/call_places.c \
 	runner/patch/object/call_places.h \
+	runner/patch/object/call_search.c \
 	runner/patch/object/call_search.h \
 	runner/patch/object/calls.c \
 	runner/patch/object/calls.h \

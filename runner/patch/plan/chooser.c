@@ -72,6 +72,13 @@ static size_t list_candidates(const struct chooser *chooser, size_t index,
     return count;
 }
 
+void chooser_list_sources(const struct chooser *chooser, size_t index, index_list *list)
+{
+    for (size_t source = chooser->first_source[index]; source != UNIT_NOWHERE;
+         source = chooser->next_source[source])
+        VECTOR_PUSH(list, source);
+}
+
 bool chooser_allows_jump(const struct chooser *chooser, uint64_t address)
 {
     return !chooser->is_crowded || !jump_is_demanding(chooser->unit, chooser->choices, address);

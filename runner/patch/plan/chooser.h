@@ -16,6 +16,8 @@ struct former_choice {
     struct choice before;
 };
 
+typedef VECTOR(size_t) index_list;
+
 struct chooser {
     const struct unit *unit;
     struct padding *padding;
@@ -47,6 +49,8 @@ void chooser_undo(struct chooser *chooser, size_t mark);
 /* Makes a window that no other can join. */
 void chooser_take(struct chooser *chooser, size_t first, size_t last, enum window_kind kind);
 
+/* Adds the unit's own jumps to that instruction. */
+void chooser_list_sources(const struct chooser *chooser, size_t index, index_list *list);
 /* Whether the plan's variant allows a jump at `address`. */
 bool chooser_allows_jump(const struct chooser *chooser, uint64_t address);
 /* Whether the instruction is padding that another unit has used. */

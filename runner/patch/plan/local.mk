@@ -1,10 +1,13 @@
 libptap_a_SOURCES += \
+	runner/patch/plan/callouts.c \
+	runner/patch/plan/callouts.h \
 	runner/patch/plan/choice.h \
 	runner/patch/plan/chooser.c \
 	runner/patch/plan/chooser.h \
 	runner/patch/plan/cramped.h \
 	runner/patch/plan/hook.h \
 	runner/patch/plan/inlay.h \
+	runner/patch/plan/inlayer.h \
 	runner/patch/plan/jumps.h \
 	runner/patch/plan/make.c \
 	runner/patch/plan/make.h \

@@ -30,11 +30,13 @@ static void find_extent(struct plan *plan)
     }
 }
 
-/* Whether all the hooks are before system calls, on instructions that have room for a jump. Each
-   window is then one instruction, and there is no need to search for the unit's entrances. */
-static bool has_only_roomy_calls(const struct unit *unit, const struct hook *hooks, size_t count)
+/* Whether each window will be one instruction, as for hooks before system calls on instructions
+   that have room for a jump. Only an approach then depends on the unit's entrances. */
+static bool needs_no_entrances(const struct unit *unit, const struct hook *hooks, size_t count)
 {
     for (const struct hook *hook = hooks; hook < hooks + count; hook++) {
+        if (WINDOWS_ARE_SINGLE && hook->kind != PTAP_HOOK_SYSCALL)
+            continue;
         size_t index = unit_find(unit, hook->address);
         if (hook->kind != PTAP_HOOK_CALL || index == UNIT_NOWHERE ||
             unit->instructions.items[index].length < JUMP_SIZE)
@@ -61,7 +63,7 @@ static bool *decode_parts(const struct plan_request *request, bool weeds, struct
         entered = memory_resize(entered, count, sizeof *entered);
         memset(entered + done, true, first - done);
         done = count;
-        if (has_only_roomy_calls(&part, request->hooks, request->hook_count))
+        if (needs_no_entrances(&part, request->hooks, request->hook_count))
             memset(entered + first, true, count - first);
         else
             *has_unknown_ways |= !entrances_find(&part, request->crossings, weeds, entered + first);
@@ -77,8 +79,8 @@ static bool *decode_head(const struct plan_request *request, struct unit *unit)
 {
     struct binary *binary = request->padding->binary;
     struct unit_part function = request->parts[0];
-    if (request->part_count != 1 || !function.known || request->variant == PLAN_CROWDED ||
-        binary_is_preempted(binary))
+    if (WINDOWS_ARE_SINGLE || request->part_count != 1 || !function.known ||
+        request->variant == PLAN_CROWDED || binary_is_preempted(binary))
         return NULL;
     for (size_t index = 0; index < request->hook_count; index++)
         if (request->hooks[index].address != function.start ||

@@ -18,10 +18,12 @@ enum origin_base {
     ORIGIN_FIXED,
     ORIGIN_FROM_NEXT, /* these are fields of struct ptap_thread */
     ORIGIN_FROM_AFTER_CALL,
+    ORIGIN_FROM_REGISTER, /* STUB_BORROWED_REGISTER */
 };
 
 /* With `stack` added to its stack pointer, and any borrowed register given back, a thread at
- `offset` is as it was on reaching `original`. */
+   `offset` is as it was on reaching `original`. The registers that stub_register_below() names for
+   those bytes of stack are borrowed too. */
 struct origin {
     uint64_t original;
     uint32_t offset;

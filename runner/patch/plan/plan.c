@@ -28,6 +28,12 @@ const struct origin *plan_label(const struct plan *plan, uint64_t original)
     return NULL;
 }
 
+void plan_add_word(struct plan *plan, enum link_kind kind, uint64_t value)
+{
+    VECTOR_PUSH(&plan->links, {.value = value, .offset = plan->stub.length, .kind = kind});
+    text_add_bytes(&plan->stub, &value, sizeof value);
+}
+
 void plan_free(struct plan *plan)
 {
     VECTOR_RELEASE(&plan->windows);

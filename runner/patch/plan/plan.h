@@ -11,7 +11,8 @@
 #include "support/vector.h"
 
 enum link_kind {
-    LINK_RELATIVE,   /* the distance from `from` in the stub to the binary's address `value` */
+    /* The distance to the binary's address `value`. The architecture says what `from` is. */
+    LINK_RELATIVE,
     LINK_ABSOLUTE,   /* a word: the binary's address `value` */
     LINK_TRAMPOLINE, /* a word: the trampoline's address */
 };
@@ -47,6 +48,8 @@ struct plan {
 const struct window *plan_window_at(const struct plan *plan, uint64_t address);
 /* Where in the stub a thread goes on that arrives at `original`; NULL if it is not moved. */
 const struct origin *plan_label(const struct plan *plan, uint64_t original);
+/* Adds a word to the stub, and its link. */
+void plan_add_word(struct plan *plan, enum link_kind kind, uint64_t value);
 void plan_free(struct plan *plan);
 
 #endif

@@ -4,8 +4,12 @@
 #define PTAP_RUNNER_PATCH_PLAN_WINDOW_H
 
 #include "abi/types.h"
+#include "machine/binary/instruction.h"
 #include "machine/patch/jumps.h"
 #include "support/text.h"
+
+/* Whether each instruction has room for a jump, so that no window has more than one. */
+#define WINDOWS_ARE_SINGLE ((int)JUMP_SIZE <= (int)INSTRUCTION_LEAST_SIZE)
 
 enum window_kind {
     WINDOW_JUMP,

@@ -50,8 +50,6 @@ static void bar_system_calls(struct chooser *chooser)
              INSTRUCTION_SYSTEM_CALL) != 0;
 }
 
-typedef VECTOR(size_t) index_list;
-
 /* The system call after instruction `previous` stays where it is, unless it has a hook of its own:
    cancellation and unwinders go by its address. Whatever leads to it is moved. */
 static void need_ways_into_call(struct chooser *chooser, const struct plan_request *request,
@@ -99,10 +97,9 @@ void windows_choose(const struct unit *unit, const bool *entered,
         if (!hook_is_for_arrivals(hook, chooser.instructions[index].flags & INSTRUCTION_FIRST))
             continue;
         chooser.barrier[index] = true;
-        for (size_t source = chooser.first_source[index]; source != UNIT_NOWHERE;
-             source = chooser.next_source[source])
-            VECTOR_PUSH(&needed, source);
+        chooser_list_sources(&chooser, index, &needed);
     }
+    cramped_prepare(&chooser, &needed);
     VECTOR_SORT(&needed, compare_indexes);
     VECTOR_EACH (index, &needed)
         chooser_cover(&chooser, *index);

@@ -9,6 +9,7 @@
 #include "runner/ptrace/events/wait.h"
 #include "runner/ptrace/patching/canvas.h"
 #include "runner/ptrace/patching/journal.h"
+#include "runner/ptrace/patching/regions.h"
 #include "runner/ptrace/patching/ways_in.h"
 #include "runner/ptrace/signals/net.h"
 #include "runner/ptrace/space/inject.h"
@@ -19,8 +20,6 @@
 #include "runner/ptrace/threads/records.h"
 #include "runner/ptrace/threads/tracee.h"
 #include "support/clock.h"
-
-#include <sys/syscall.h>
 
 enum {
     TRIES = 9, /* with twice the wait before each */
@@ -40,7 +39,7 @@ static bool is_pad(const struct leftovers *leftovers, uint64_t address, uint64_t
     const struct mapping *mapping = mapping_at(leftovers->space, address);
     uint8_t bytes[JUMP_SIZE];
     struct unit unit;
-    if (!mapping || !journal_ranges_have(&leftovers->journal.code, address) ||
+    if (WINDOWS_ARE_SINGLE || !mapping || !journal_ranges_have(&leftovers->journal.code, address) ||
         !space_read(leftovers->space, address, bytes, sizeof bytes) ||
         !jump_read(bytes, address, target))
         return false;
@@ -118,7 +117,7 @@ static void unmap(const struct leftovers *leftovers)
         for (size_t index = 0;
              commons_may_have_been_at(range->start) && index < space->threads.count; index++)
             net_remove_old(space->threads.items[index], *range);
-        INJECT(&injection, SYS_munmap, range->start, range->end - range->start);
+        regions_unmap(&injection, space, range->start, range->end);
     }
     inject_end(&injection);
 }

@@ -41,8 +41,10 @@ static uint32_t half_start(const struct supervisor *supervisor, unsigned half)
 void code_cache_prepare(struct supervisor *supervisor)
 {
     uint64_t start = commons_of(supervisor)->code_cache;
-    struct block_output output = {start, start, .origins = &supervisor->prologue_origins};
-    supervisor->prologue = block_add_prologue(&output, (uint64_t)supervisor->module->marks.enter);
+    struct block_output output = {start, start, commons_of(supervisor)->code_cache_size,
+                                  .origins = &supervisor->prologue_origins,
+                                  .marks = &supervisor->module->marks};
+    supervisor->prologue = block_add_prologue(&output);
     supervisor->prologue_bytes = output.bytes;
 }
 
@@ -346,6 +348,7 @@ static uint32_t translate_with_successors(struct supervisor *supervisor, struct 
                                   .origins = &code_cache->origins[code_cache->half],
                                   .way_to = way_to,
                                   .data = &(struct batch){supervisor, space, .pages = pages},
+                                  .marks = &supervisor->module->marks,
                                   .keep = keep_texts,
                                   .gate = (uint64_t)&supervisor->commons->host->gate,
                                   .way_to_module = supervisor->prologue.way_to_module,

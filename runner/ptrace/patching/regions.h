@@ -9,5 +9,8 @@
 bool regions_map(struct injection *injection, struct space *space, struct mapping *mapping,
                  struct region region);
 void regions_drop_unused(struct injection *injection, struct space *space);
+/* Gives memory of ptap's back: to the gap that it was taken from, or else to the kernel. */
+void regions_unmap(struct injection *injection, const struct space *space, uint64_t start,
+                   uint64_t end);
 
 #endif

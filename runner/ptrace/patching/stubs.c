@@ -39,9 +39,10 @@ struct installer {
     struct canvas canvas;
     struct mapping *mapping;
     /* The fields below are for that mapping. */
-    tenant_set secondaries; /* of the plan that is being installed */
-    size_t left;            /* the bytes still to be given room */
-    size_t too_large;       /* a size for which there is no room within reach; or 0 */
+    tenant_set secondaries;    /* of the plan that is being installed */
+    struct ptap_range reached; /* by that plan's stub */
+    size_t left;               /* the bytes still to be given room */
+    size_t too_large;          /* a size for which there is no room within reach; or 0 */
     /* By guards: the last jump for which no shadow was found. */
     uint64_t lacks_shadow[WINDOW_ALL_GUARDS + 1];
 };
@@ -89,7 +90,7 @@ static bool add_shadow(struct installer *installer, const struct shadow_need *ne
         return false;
     uint64_t size = shadow.end - shadow.start;
     if (!regions_map(installer->injection, installer->space, installer->mapping,
-                     (struct region){shadow.start, size, size, 0}))
+                     (struct region){shadow.start, size, .used = size}))
         return false;
     note_shadow(installer, shadow);
     return true;
@@ -119,8 +120,14 @@ static bool add_room(struct installer *installer, size_t size, bool is_far)
     for (;; wanted /= 2) {
         struct region region = {.size = region_size_for(wanted > size ? wanted : size),
                                 .secondaries = installer->secondaries};
-        region.start =
-            is_far ? 0 : holes_choose(&installer->holes, installer->mapping, region.size);
+        region.start = is_far ? 0
+                              : holes_choose(&installer->holes, installer->mapping,
+                                             installer->reached, region.size);
+        if (STUB_USES_GAPS && !is_far && !region.start) {
+            region.start = holes_choose_gap(&installer->holes, installer->mapping,
+                                            installer->reached, region.size);
+            region.is_in_gap = true;
+        }
         if ((is_far || region.start) && add_region(installer, region))
             return true;
         if (region.size == region_size_for(size))
@@ -128,19 +135,20 @@ static bool add_room(struct installer *installer, size_t size, bool is_far)
     }
 }
 
-static bool is_near(const struct mapping *mapping, const struct region *region)
+static bool is_near(struct ptap_range reached, const struct region *region)
 {
-    return region->start + region->used + STUB_REACH >= mapping->bias + mapping->object->end &&
-           region->start + region->size <= mapping->bias + mapping->object->start + STUB_REACH;
+    return region->start + region->used + STUB_REACH >= reached.end &&
+           region->start + region->size <= reached.start + STUB_REACH;
 }
 
 static struct region *region_with_room(struct installer *installer, size_t size, bool is_far)
 {
     VECTOR_EACH (region, &installer->mapping->regions)
         if (region->secondaries == installer->secondaries && region->size - region->used >= size &&
-            (is_far || is_near(installer->mapping, region)))
+            (is_far || is_near(installer->reached, region)))
             return region;
-    if (!is_far && installer->too_large && region_size_for(size) >= installer->too_large)
+    if (STUB_REACHES_DATA && !is_far && installer->too_large &&
+        region_size_for(size) >= installer->too_large)
         return NULL;
     if (add_room(installer, size, is_far))
         return &VECTOR_LAST(&installer->mapping->regions);
@@ -312,10 +320,14 @@ static bool install(struct installer *installer, const struct change *change)
 {
     struct mapping *mapping = installer->mapping;
     struct stub *stub = stub_of(mapping, change->plan);
-    installer->secondaries = plan_of(mapping, change->plan)->secondaries;
+    const struct plan *plan = plan_of(mapping, change->plan);
+    installer->secondaries = plan->secondaries;
+    installer->reached = (struct ptap_range){
+        mapping->bias + (STUB_REACHES_DATA ? mapping->object->start : plan->start),
+        mapping->bias + (STUB_REACHES_DATA ? mapping->object->end : plan->end)};
     const char *obstacle = try_to_install(installer, change->plan);
     stub->is_hopeless = obstacle != NULL;
-    installer->left -= room_for_plan(plan_of(mapping, change->plan));
+    installer->left -= room_for_plan(plan);
     if (obstacle)
         explain(logging_run(installer->injection->supervisor), installer->space->owner,
                 mapping->object, change->unit, "needs another plan: %s", obstacle);
@@ -420,7 +432,8 @@ void stubs_forget(struct space *space, struct mapping *mapping, tenant_set secon
             continue;
         }
         if (region->secondaries & secondary)
-            *region = (struct region){region->start, region->size, region->size, 0};
+            *region =
+                (struct region){region->start, region->size, region->size, 0, region->is_in_gap};
         mapping->regions.items[kept++] = *region;
     }
     mapping->regions.count = kept;

@@ -4,6 +4,7 @@
 #include "binary/elf/slack.h"
 #include "runner/patch/mapping/shadows.h"
 #include "runner/ptrace/space/mappings.h"
+#include "runner/ptrace/space/memory.h"
 
 /* The plans that are applied within reach of a stretch of the object's code. Plans interleave where
    one has borrowed another's padding. */
@@ -185,7 +186,7 @@ bool patches_origin(const struct space *space, uint64_t address, struct origin *
         const struct origin *found = origin_in_stubs(mapping, address);
         if (found) {
             *origin = *found;
-            origin->original += mapping->bias;
+            origin->original += origin->base == ORIGIN_FIXED ? mapping->bias : 0;
             return true;
         }
     }
@@ -209,4 +210,15 @@ bool patches_inlay(const struct space *space, uint64_t address, struct inlay_add
         return true;
     }
     return false;
+}
+
+void patches_pop(const struct space *space, const struct origin *origin, struct machine *machine)
+{
+    uint64_t sp = machine_sp(machine) + origin->stack, word;
+    for (unsigned depth = sizeof word; depth <= origin->stack; depth += sizeof word) {
+        int number = stub_register_below(depth);
+        if (number >= 0 && space_read(space, sp - depth, &word, sizeof word))
+            machine_set_register(machine, number, word);
+    }
+    machine_move(machine, origin->original, sp);
 }

@@ -18,6 +18,8 @@ bool patches_detour(const struct space *space, uint64_t address, uint64_t *start
 uint32_t patches_stub_at(const struct mapping *mapping, uint64_t address);
 /* Whether `address` is in a stub or on the way to one. `original` is made absolute. */
 bool patches_origin(const struct space *space, uint64_t address, struct origin *origin);
+/* Puts a thread at an absolute origin's `original`, and undoes ptap's use of its stack. */
+void patches_pop(const struct space *space, const struct origin *origin, struct machine *machine);
 
 struct inlay_address {
     const struct inlay *inlay;

@@ -47,18 +47,28 @@ static void finish_trampoline(struct supervisor *supervisor, struct thread *thre
     set_attention(supervisor, thread, false);
 }
 
-/* Whether `address` is in a stub or in the code cache. `original` is made absolute. */
-static bool find_origin(const struct supervisor *supervisor, const struct thread *thread,
-                        uint64_t address, struct origin *origin)
+/* Whether `address` is in a stub or in the code cache. `original` is made absolute, for a thread
+   with those registers. */
+static bool find_origin_with(const struct supervisor *supervisor, const struct thread *thread,
+                             const struct machine *machine, uint64_t address, struct origin *origin)
 {
     const struct ptap_thread *shared = shared_thread(supervisor, thread);
     const struct origin *cached = code_cache_origin(supervisor, thread->process->space, address);
-    if (!cached)
-        return patches_origin(thread->process->space, address, origin);
-    *origin = *cached;
-    if (origin->base != ORIGIN_FIXED)
+    if (cached)
+        *origin = *cached;
+    else if (!patches_origin(thread->process->space, address, origin))
+        return false;
+    if (origin->base == ORIGIN_FROM_REGISTER)
+        origin->original += machine_get_register(machine, STUB_BORROWED_REGISTER);
+    else if (origin->base != ORIGIN_FIXED)
         origin->original += origin->base == ORIGIN_FROM_NEXT ? shared->next : shared->after_call;
     return true;
+}
+
+static bool find_origin(const struct supervisor *supervisor, struct thread *thread,
+                        uint64_t address, struct origin *origin)
+{
+    return find_origin_with(supervisor, thread, thread_machine(thread), address, origin);
 }
 
 static void move_to_origin(const struct supervisor *supervisor, const struct thread *thread,
@@ -67,7 +77,7 @@ static void move_to_origin(const struct supervisor *supervisor, const struct thr
     uint64_t sp = machine_sp(machine), borrowed = shared_thread(supervisor, thread)->spill;
     if (origin->pushed)
         space_read(thread->process->space, sp, &borrowed, sizeof borrowed);
-    machine_move(machine, origin->original, sp + origin->stack);
+    patches_pop(thread->process->space, origin, machine);
     if (origin->spilled)
         machine_set_register(machine, origin->spilled - 1, borrowed);
     for (unsigned index = 0; index < origin->lent; index++)
@@ -87,7 +97,8 @@ void leave_find_place(const struct supervisor *supervisor, const struct thread *
                       struct machine *machine)
 {
     struct origin origin;
-    if (thread->program.context && find_origin(supervisor, thread, machine_pc(machine), &origin))
+    if (thread->program.context &&
+        find_origin_with(supervisor, thread, machine, machine_pc(machine), &origin))
         move_to_origin(supervisor, thread, &origin, machine);
 }
 
@@ -148,8 +159,7 @@ static bool can_step_out_of_window(const struct space *space, uint64_t address)
 }
 
 /* Whether steps may end at `address`. */
-static bool is_goal(const struct supervisor *supervisor, const struct thread *thread,
-                    uint64_t address)
+static bool is_goal(const struct supervisor *supervisor, struct thread *thread, uint64_t address)
 {
     unsigned steps = is_leaving(thread) ? thread->program.leaving.steps : 0;
     struct origin origin;

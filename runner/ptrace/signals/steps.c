@@ -4,6 +4,7 @@
    nobody does, the thread goes on by itself. */
 #include "runner/ptrace/signals/steps.h"
 
+#include "runner/ptrace/patching/whereabouts.h"
 #include "runner/ptrace/space/memory.h"
 #include "runner/ptrace/threads/tracee.h"
 
@@ -71,9 +72,12 @@ void step_abandon(struct supervisor *supervisor, struct thread *thread)
         (uint32_t)(machine_pc(machine) - (uint64_t)supervisor->module->marks.step_end));
     if (!origin)
         return;
-    machine_move(thread_change(thread),
-                 origin->base == ORIGIN_FIXED ? origin->original : shared->step_next,
-                 machine_sp(machine));
+    struct origin absolute = *origin;
+    if (origin->base == ORIGIN_FROM_REGISTER)
+        absolute.original = machine_get_register(machine, STUB_BORROWED_REGISTER);
+    else if (origin->base != ORIGIN_FIXED)
+        absolute.original = shared->step_next;
+    patches_pop(thread->process->space, &absolute, thread_change(thread));
     if (origin->spilled)
         machine_set_register(thread_change(thread), origin->spilled - 1, shared->step_spill);
 }

@@ -223,8 +223,10 @@ static bool forget_unloaded(struct supervisor *supervisor, struct space *space)
                 mapping->active.items[unit] = 0;
         if (mapping->is_found)
             continue;
+        /* The gaps have gone with the library. */
         VECTOR_EACH (region, &mapping->regions)
-            VECTOR_PUSH(&space->stub_memory.unused, *region);
+            if (!region->is_in_gap)
+                VECTOR_PUSH(&space->stub_memory.unused, *region);
         mapping_release(mapping);
         VECTOR_DROP(&space->mappings, mapping);
     }

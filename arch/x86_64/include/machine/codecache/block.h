@@ -8,6 +8,7 @@ enum {
     BLOCK_STOP_SIZE = BLOCK_READ_SIZE - 16,
     BLOCK_ENTRANCE_SIZE = 18, /* the bytes by which a prologue's entrance is recognised */
     BLOCK_MOST_SIZE = 16 * 1024,
+    STEP_MOST_INSTRUCTIONS = 8,
 };
 
 #endif

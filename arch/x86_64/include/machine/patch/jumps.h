@@ -4,6 +4,7 @@
 
 #include "machine/abi/registers.h"
 
+#include <stdbool.h>
 #include <stdint.h>
 
 enum {
@@ -21,6 +22,19 @@ enum {
     STUB_RETURN_WORDS = 2,
     INLAY_WORDS = 2, /* that an inlay keeps on the stack */
 };
+
+/* A stub must reach its binary's data too, and not only the code that it is for. */
+#define STUB_REACHES_DATA true
+/* Whether stubs may lie between a library's segments, if no hole is within reach. */
+#define STUB_USES_GAPS false
+
+/* The register that stubs and the code cache always keep so many bytes below the program's stack
+   pointer, if they use the stack that far; or -1. */
+static inline int stub_register_below(unsigned depth)
+{
+    (void)depth;
+    return -1;
+}
 
 #define JUMP_REACH_IN_WORDS "2 GiB"
 /* The end of the addresses that the kernel gives to a program which does not ask for more. */

@@ -1,11 +1,11 @@
-/* Finding every `syscall`, and the number that it is reached with. A number counts as a constant
+/* Finding every system call, and the number that it is reached with. A number counts as a constant
    only if every way to the instruction brings the same, since a place whose number no probe has
    selected is left alone. */
 #include "runner/patch/object/call_places.h"
 
 #include "abi/user/call_kinds.h"
 #include "abi/user/probed_calls.h"
-#include "arch/x86_64/patch/call_code.h"
+#include "runner/patch/object/call_code.h"
 
 #include <sys/syscall.h>
 
@@ -27,41 +27,35 @@ enum {
 struct walk {
     const struct unit *unit;
     bool *targeted;
-    uint16_t *visited; /* by instruction: a bit for each register that has been followed there */
+    uint32_t *visited; /* by instruction: a bit for each register that has been followed there */
     unsigned visits;
     bool follows_copies;
     long number;
 };
 
-static bool outlasts_calls(ZydisRegister wanted)
-{
-    return wanted == ZYDIS_REGISTER_RBX || wanted == ZYDIS_REGISTER_RBP ||
-           wanted >= ZYDIS_REGISTER_R12;
-}
-
-static bool follow_into(struct walk *walk, size_t index, ZydisRegister wanted);
+static bool follow_into(struct walk *walk, size_t index, unsigned wanted);
 
 /* These two return false once the number is known not to be a constant. */
-static bool follow_out_of(struct walk *walk, size_t index, ZydisRegister wanted)
+static bool follow_out_of(struct walk *walk, size_t index, unsigned wanted)
 {
-    struct decoded decoded;
-    if (instruction_is_call(&walk->unit->instructions.items[index]) && !outlasts_calls(wanted))
+    struct register_write write;
+    if (instruction_is_call(&walk->unit->instructions.items[index]) &&
+        !call_code_outlasts_calls(wanted))
         return false;
-    if (!call_code_writes(walk->unit, index, wanted, &decoded))
+    if (!call_code_writes(walk->unit, index, wanted, &write))
         return follow_into(walk, index, wanted);
-    long number = call_code_source(&decoded, &wanted);
-    if (number == CALL_CODE_UNKNOWN)
-        return walk->follows_copies && wanted >= ZYDIS_REGISTER_RAX &&
-               wanted <= ZYDIS_REGISTER_R15 && follow_into(walk, index, wanted);
-    walk->number = walk->number == UNSEEN ? number : walk->number;
-    return walk->number == number;
+    if (write.constant == CALL_CODE_UNKNOWN)
+        return walk->follows_copies && write.copied != CALL_CODE_NO_REGISTER &&
+               follow_into(walk, index, write.copied);
+    walk->number = walk->number == UNSEEN ? write.constant : walk->number;
+    return walk->number == write.constant;
 }
 
-static bool follow_into(struct walk *walk, size_t index, ZydisRegister wanted)
+static bool follow_into(struct walk *walk, size_t index, unsigned wanted)
 {
     const struct unit *unit = walk->unit;
     const struct instruction *instructions = unit->instructions.items;
-    uint16_t bit = 1U << (wanted - ZYDIS_REGISTER_RAX);
+    uint32_t bit = 1U << wanted;
     if (walk->visited[index] & bit)
         return true;
     walk->visited[index] |= bit;
@@ -87,8 +81,8 @@ static int32_t number_after(const struct unit *unit, size_t previous)
                         .follows_copies = unit->known, .number = UNSEEN};
     VECTOR_EACH (instruction, &unit->instructions)
         walk.follows_copies &= instruction->flow != FLOW_INDIRECT_JUMP;
-    bool is_constant = previous + 1 < count ? follow_into(&walk, previous + 1, ZYDIS_REGISTER_RAX)
-                                            : follow_out_of(&walk, previous, ZYDIS_REGISTER_RAX);
+    bool is_constant = previous + 1 < count ? follow_into(&walk, previous + 1, PTAP_CALL_NUMBER)
+                                            : follow_out_of(&walk, previous, PTAP_CALL_NUMBER);
     free(walk.targeted);
     free(walk.visited);
     return is_constant && walk.number >= 0 && walk.number < PTAP_CALL_NUMBERS ? (int32_t)walk.number
@@ -138,17 +132,17 @@ static bool judge_undescribed(struct binary *binary, const struct unit *unit, si
     const struct instruction *instructions = unit->instructions.items;
     uint64_t likely = likely_length(unit, call, starts_in_step);
     size_t first = call, writer = call;
-    struct decoded decoded, written = {0};
+    struct register_write write;
+    bool is_moved = false;
     for (; first && instruction_goes_on(&instructions[first - 1]) &&
            !instruction_is_call(&instructions[first - 1]) &&
            !(instructions[first - 1].flags & INSTRUCTION_UNLIKELY) &&
            place->end - instructions[first - 1].address <= LONGEST_RUN;
          first--)
-        if (writer == call && call_code_writes(unit, first - 1, ZYDIS_REGISTER_RAX, &decoded)) {
+        if (writer == call && call_code_writes(unit, first - 1, PTAP_CALL_NUMBER, &write)) {
             writer = first - 1;
-            written = decoded;
+            is_moved = write.is_move;
         }
-    bool is_moved = written.instruction.mnemonic == ZYDIS_MNEMONIC_MOV;
     place->number = call ? number_after(unit, call - 1) : -1;
     place->previous = call ? place->end - instructions[call - 1].address : 0;
     if (first < call && (likely >= SURE_CODE || (is_moved && place->number >= 0))) {

@@ -1,7 +1,7 @@
 /* Writing an inlay into a stub. Its front runs into the hooked instruction. Its back, with the less
-   likely parts and the exits, is added once the stub's windows are done. */
-#ifndef PTAP_ARCH_X86_64_PATCH_INLAY_H
-#define PTAP_ARCH_X86_64_PATCH_INLAY_H
+   likely parts and the exits, is added out of the way. The functions are the architecture's. */
+#ifndef PTAP_RUNNER_PATCH_PLAN_INLAYER_H
+#define PTAP_RUNNER_PATCH_PLAN_INLAYER_H
 
 #include "runner/patch/plan/plan.h"
 

@@ -1,18 +1,12 @@
-/* Finding the system calls that are to be announced. Nearly every `syscall` has a constant number,
+/* Finding the system calls that are to be announced. Nearly every one has a constant number,
    and most of those are left alone. One that takes any number, as syscall(2) does, gets a hook that
    looks at the number. A hook goes on a long instruction before the call where there is one, so
    that no thread sleeps in a stub. */
 #include "runner/patch/object/call_search.h"
 
 #include "abi/user/calls.h"
-#include "arch/x86_64/patch/call_code.h"
 #include "machine/patch/jumps.h"
-
-#include <string.h>
-
-enum {
-    LOAD_EAX = 0xb8,
-};
+#include "runner/patch/object/call_code.h"
 
 struct finder {
     struct binary *binary;
@@ -22,24 +16,23 @@ struct finder {
 };
 
 /* The last instruction before `end` that writes the register, by address; or UNIT_NOWHERE. */
-static size_t last_writer(const struct finder *finder, size_t end, ZydisRegister wanted,
-                          struct decoded *decoded)
+static size_t last_writer(const struct finder *finder, size_t end, unsigned wanted,
+                          struct register_write *write)
 {
     while (end-- > 0)
-        if (call_code_writes(&finder->unit, end, wanted, decoded))
+        if (call_code_writes(&finder->unit, end, wanted, write))
             return end;
     return UNIT_NOWHERE;
 }
 
 /* The constant that the register holds at instruction `end`, or CALL_CODE_UNKNOWN. */
-static long constant_in(const struct finder *finder, size_t end, ZydisRegister wanted)
+static long constant_in(const struct finder *finder, size_t end, unsigned wanted)
 {
-    struct decoded decoded;
-    long value = CALL_CODE_UNKNOWN;
-    while (value == CALL_CODE_UNKNOWN && wanted != ZYDIS_REGISTER_NONE &&
-           (end = last_writer(finder, end, wanted, &decoded)) != UNIT_NOWHERE)
-        value = call_code_source(&decoded, &wanted);
-    return value;
+    struct register_write write = {CALL_CODE_UNKNOWN, wanted, false};
+    while (write.constant == CALL_CODE_UNKNOWN && write.copied != CALL_CODE_NO_REGISTER)
+        if ((end = last_writer(finder, end, write.copied, &write)) == UNIT_NOWHERE)
+            return CALL_CODE_UNKNOWN;
+    return write.constant;
 }
 
 /* The first instruction from which control runs straight on to `call`. */
@@ -70,24 +63,14 @@ static size_t choose_hooked(const struct unit *unit, size_t first, size_t call)
     return call;
 }
 
-/* musl, and glibc from 2.41, send read, write and their like through one function, which starts by
-   loading the flag for cancellation. None of the announced calls goes that way. */
-static bool is_cancellation_point(const struct unit *unit)
-{
-    const struct instruction *first = unit->instructions.items;
-    first += first->flags & INSTRUCTION_LANDING ? 1 : 0;
-    return first->length == 2 &&
-           memcmp(unit->bytes + (first->address - unit->start), "\x8b\x07", 2) == 0;
-}
-
 /* The first instruction from `first` on that comes after the loading of four arguments. */
 static size_t after_arguments(const struct finder *finder, size_t first, size_t call)
 {
-    static const ZydisRegister arguments[] = {ZYDIS_REGISTER_RDI, ZYDIS_REGISTER_RSI,
-                                              ZYDIS_REGISTER_RDX, ZYDIS_REGISTER_R10};
-    struct decoded decoded;
+    static const unsigned arguments[] = {PTAP_CALL_FIRST_ARGUMENT, PTAP_CALL_SECOND_ARGUMENT,
+                                         PTAP_CALL_THIRD_ARGUMENT, PTAP_CALL_FOURTH_ARGUMENT};
+    struct register_write write;
     for (size_t index = 0; index < COUNT_OF(arguments); index++) {
-        size_t loaded = last_writer(finder, call, arguments[index], &decoded);
+        size_t loaded = last_writer(finder, call, arguments[index], &write);
         first = loaded != UNIT_NOWHERE && loaded >= first ? loaded + 1 : first;
     }
     return first;
@@ -107,14 +90,14 @@ static bool depends_on_arguments(const struct finder *finder, long number)
 
 static void add_call(struct finder *finder, size_t call)
 {
-    struct decoded decoded;
+    struct register_write write;
     const struct unit *unit = &finder->unit;
-    long number = constant_in(finder, call, ZYDIS_REGISTER_RAX);
+    long number = constant_in(finder, call, PTAP_CALL_NUMBER);
     size_t first = straight_run(unit, call);
-    size_t numbered = last_writer(finder, call, ZYDIS_REGISTER_RAX, &decoded);
-    size_t loaded = last_writer(finder, call, ZYDIS_REGISTER_RDI, &decoded);
+    size_t numbered = last_writer(finder, call, PTAP_CALL_NUMBER, &write);
+    size_t loaded = last_writer(finder, call, PTAP_CALL_FIRST_ARGUMENT, &write);
     if (number == CALL_CODE_UNKNOWN) {
-        if (!unit->known || is_cancellation_point(unit)) {
+        if (!unit->known || call_code_is_cancellation_point(unit)) {
             note_unseen(finder, call, unit->known ? PTAP_CALL_UNSEEN_OPEN : PTAP_CALL_UNSEEN);
             return;
         }
@@ -126,7 +109,7 @@ static void add_call(struct finder *finder, size_t call)
         }
         first = after_arguments(finder, first, call);
     } else {
-        long argument = constant_in(finder, call, ZYDIS_REGISTER_RDI);
+        long argument = constant_in(finder, call, PTAP_CALL_FIRST_ARGUMENT);
         if (!ptap_call_is_announced(number, argument != CALL_CODE_UNKNOWN && loaded >= first,
                                     argument))
             return;
@@ -157,16 +140,12 @@ static size_t confirm(struct finder *finder, const uint8_t *bytes, uint64_t addr
     return unit_find(&finder->unit, address);
 }
 
-/* Whether the call comes straight after `mov $NUMBER, %eax`, with a number that is of no interest.
- */
+/* Whether the call comes straight after the loading of a number that is of no interest. */
 static bool is_plainly_ordinary(const struct finder *finder, const uint8_t *call, size_t room)
 {
-    uint32_t number;
-    if (room <= sizeof number || call[-1 - (int)sizeof number] != LOAD_EAX)
-        return false;
-    memcpy(&number, call - sizeof number, sizeof number);
-    return number < PTAP_CALL_UNSEEN_OPEN && !ptap_call_is_announced(number, false, 0) &&
-           !depends_on_arguments(finder, number);
+    long number = call_code_plain_number(call, room);
+    return number != CALL_CODE_UNKNOWN && number < PTAP_CALL_UNSEEN_OPEN &&
+           !ptap_call_is_announced(number, false, 0) && !depends_on_arguments(finder, number);
 }
 
 static void find_calls(struct finder *finder, const uint8_t *code, size_t size, uint64_t address)
@@ -181,16 +160,16 @@ static void find_calls(struct finder *finder, const uint8_t *code, size_t size, 
     }
 }
 
-/* rdgsbase and wrgsbase: f3, perhaps a REX prefix, 0f ae, and a register with /1 or /3. */
-static void find_uses_of_gs(struct finder *finder, const uint8_t *code, size_t size,
-                            uint64_t address)
+/* Where instructions are aligned, data hardly ever looks like one. */
+static void find_uses_of_slot(struct finder *finder, const uint8_t *code, size_t size,
+                              uint64_t address)
 {
-    for (const uint8_t *at = code + 2; (at = memchr(at + 1, 0xae, code + size - at - 2));) {
-        const uint8_t *start = (at[-2] & 0xf0) == 0x40 ? at - 3 : at - 2;
-        size_t room = start - code;
-        if (at[-1] == 0x0f && (at[1] & 0xe8) == 0xc8 && *start == 0xf3 &&
-            confirm(finder, start, address + room, room, at + 2 - start) != UNIT_NOWHERE &&
-            finder->unit.known)
+    size_t length;
+    for (const uint8_t *at = code; (at = call_code_next_use_of_slot(at, code + size, &length));
+         at++) {
+        size_t room = at - code;
+        if (confirm(finder, at, address + room, room, length) != UNIT_NOWHERE &&
+            (finder->unit.known || INSTRUCTION_LEAST_SIZE > 1))
             VECTOR_PUSH(finder->hooks, {address + room, PTAP_NONE, PTAP_HOOK_CALL,
                                         .flags = PTAP_CALL_USES_SLOT_REGISTER << PTAP_CALL_SHIFT});
     }
@@ -207,7 +186,7 @@ void call_search(struct hooks *hooks, struct binary *binary)
         const uint8_t *code = binary_bytes(binary, segment->address, &size);
         if (segment->executable && code && size > JUMP_SIZE) {
             find_calls(&finder, code, size, segment->address);
-            find_uses_of_gs(&finder, code, size, segment->address);
+            find_uses_of_slot(&finder, code, size, segment->address);
         }
     }
     unit_release(&finder.unit);
