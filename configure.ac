@@ -32,7 +32,8 @@ AC_SEARCH_LIBS([dlopen], [dl])
 
 PKG_CHECK_MODULES([ELFUTILS], [libelf libdw])
 AS_IF([test "$host_cpu" = x86_64],
-    [AC_SEARCH_LIBS([ZydisDecoderInit], [Zydis], [], [AC_MSG_ERROR([Zydis 4 is missing: install libzydis-dev])])])
+    [AC_SEARCH_LIBS([ZydisDecoderInit], [Zydis], [], [AC_MSG_ERROR([Zydis 4 is missing: install libzydis-dev])])],
+    [AC_SEARCH_LIBS([cs_disasm], [capstone], [], [AC_MSG_ERROR([Capstone is missing: install libcapstone-dev])])])
 AC_SEARCH_LIBS([XXH3_128bits], [xxhash], [], [AC_MSG_ERROR([xxHash is missing: install libxxhash-dev])])
 AC_CHECK_DECL([XXH3_128bits], [], [AC_MSG_ERROR([ptap needs xxHash 0.8 or later])], [[#include <xxhash.h>]])
 AC_SEARCH_LIBS([cplus_demangle], [iberty], [], [AC_MSG_ERROR([libiberty is missing: install libiberty-dev])])

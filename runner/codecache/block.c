@@ -141,10 +141,10 @@ static uint64_t take_instructions(struct translator *translator)
     while (take_instruction(translator, address)) {
         const struct movable *last = &translator->instructions[translator->count - 1];
         address = instruction_end(&last->plain);
-        if (leaves_block(last) || last->plain.flow == FLOW_HALT || address >= source->stop ||
+        if (leaves_block(last) || last->plain.flow == FLOW_HALT ||
             translator->count == MOST_INSTRUCTIONS ||
-            (source->is_writable && last->writes_memory &&
-             translator->count >= translator->bound_until))
+            (translator->count >= translator->bound_until &&
+             (address >= source->stop || (source->is_writable && last->writes_memory))))
             break;
     }
     return address;

@@ -38,14 +38,16 @@ struct block_jump {
    from `base`, which for a block is the start of the code cache. */
 struct block_output {
     uint64_t base, address;
-    uint64_t size; /* of the whole code cache: only for its prologue */
     struct text bytes;
     struct origins *origins;
     VECTOR(uint64_t) successors;
     /* Where a thread that leaves for `address` is to go if nothing else sends it on; or NULL. */
     uint64_t (*way_to)(void *data, uint64_t address);
     void *data;
+    /* These three are for the prologue. The size is that of the whole code cache. */
     const struct ptap_landmarks *marks;
+    const struct ptap_user_host *host;
+    uint64_t size;
     /* The rest is for tallied blocks. This returns a copy that outlasts the process. */
     const char *(*keep)(void *data, const struct text *text);
     uint64_t gate, way_to_module;

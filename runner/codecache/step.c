@@ -16,7 +16,8 @@ uint64_t step_add(struct block_output *output, const struct step_source *source)
         struct movable *movable = &instructions[count];
         size_t at = end - source->address;
         if (!movable_decode(movable, source->bytes + at, source->size - at, end) ||
-            !movable_can_move(movable) || movable->plain.flags & INSTRUCTION_NO_STEP)
+            !movable_can_move(movable) || movable->plain.flags & INSTRUCTION_NO_STEP ||
+            (count && movable->bound))
             break;
         move_add_data(output, movable);
         end = instruction_end(&movable->plain);

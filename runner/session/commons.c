@@ -133,7 +133,11 @@ static bool map_here(struct commons *commons, const struct module *module, int c
 static uint64_t code_cache_size(bool thrifty)
 {
     const char *setting = getenv("PTAP_CODE_CACHE_MB");
-    return clamp(setting ? strtoull(setting, NULL, 10) : thrifty ? 64 : 256, 1, 1024) * MEBIBYTE;
+    return clamp(setting   ? strtoull(setting, NULL, 10)
+                 : thrifty ? 64
+                           : 256,
+                 1, COMMONS_MOST_CODE_CACHE_MB) *
+           MEBIBYTE;
 }
 
 /* Moves the sites, and their counts, to where those that are bound at run time can follow them. */

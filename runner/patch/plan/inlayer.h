@@ -13,6 +13,7 @@ struct inlay_request {
     uint32_t callout; /* for its twin */
     bool is_return;
     bool minds_old_frames; /* a call whose frame is older than the probes is left to the twin */
+    uint32_t trampoline;   /* the offset of its address in the stub */
 };
 
 struct inlayer;

@@ -3,6 +3,8 @@
 #ifndef PTAP_RUNNER_PATCH_PLAN_ORIGIN_H
 #define PTAP_RUNNER_PATCH_PLAN_ORIGIN_H
 
+#include "machine/abi/stack.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -35,10 +37,18 @@ struct origin {
         compares : 1; /* it reads the program's code, and goes on at the next origin if it faults */
     bool spans : 1;   /* it holds for all the instructions up to the next origin */
     uint8_t kind : 2, base : 2;
-    bool pushed : 1; /* the borrowed register is on top of the stack, not in the thread's slot */
-    bool label : 1;  /* where a thread that arrives at `original` is to go on */
-    bool body : 1;   /* where a thread goes on whose hooks there have run */
+    /* The borrowed register is on top of the stack, not in the thread's slot. With none borrowed:
+       the instruction is about to push the first. */
+    bool pushed : 1;
+    bool label : 1; /* where a thread that arrives at `original` is to go on */
+    bool body : 1;  /* where a thread goes on whose hooks there have run */
 };
+
+/* Whether the instruction is where ptap's code first touches the program's stack. */
+static inline bool origin_starts_on_stack(const struct origin *origin)
+{
+    return origin->stack == PTAP_RED_ZONE || (origin->pushed && !origin->spilled);
+}
 
 /* Sorted by offset. */
 struct origins {

@@ -41,9 +41,12 @@ static uint32_t half_start(const struct supervisor *supervisor, unsigned half)
 void code_cache_prepare(struct supervisor *supervisor)
 {
     uint64_t start = commons_of(supervisor)->code_cache;
-    struct block_output output = {start, start, commons_of(supervisor)->code_cache_size,
+    struct block_output output = {start,
+                                  start,
                                   .origins = &supervisor->prologue_origins,
-                                  .marks = &supervisor->module->marks};
+                                  .marks = &supervisor->module->marks,
+                                  .host = supervisor->commons->host,
+                                  .size = commons_of(supervisor)->code_cache_size};
     supervisor->prologue = block_add_prologue(&output);
     supervisor->prologue_bytes = output.bytes;
 }
@@ -150,9 +153,11 @@ static bool needs_half(struct supervisor *supervisor, struct thread *thread, uns
     if (is_in_handler(supervisor, thread))
         return !shared->request || is_in_half(supervisor, half, shared->resume) ||
                is_in_half(supervisor, half, (uint64_t)shared->block);
+    const struct origin *origin = code_cache_origin(supervisor, thread->process->space, pc);
+    /* Where the target is in a register, the exit's record may be in another. */
     return is_in_half(supervisor, half, pc) ||
-           (code_cache_origin(supervisor, thread->process->space, pc) &&
-            (is_in_half(supervisor, half, shared->next) ||
+           (origin &&
+            (origin->base == ORIGIN_FROM_REGISTER || is_in_half(supervisor, half, shared->next) ||
              is_in_half(supervisor, half, commons_of(supervisor)->code_cache + shared->exit))) ||
            module_has_code_at(supervisor->module, pc);
 }
@@ -348,7 +353,6 @@ static uint32_t translate_with_successors(struct supervisor *supervisor, struct 
                                   .origins = &code_cache->origins[code_cache->half],
                                   .way_to = way_to,
                                   .data = &(struct batch){supervisor, space, .pages = pages},
-                                  .marks = &supervisor->module->marks,
                                   .keep = keep_texts,
                                   .gate = (uint64_t)&supervisor->commons->host->gate,
                                   .way_to_module = supervisor->prologue.way_to_module,

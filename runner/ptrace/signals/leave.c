@@ -276,8 +276,9 @@ int leave_after_fault(struct supervisor *supervisor, struct thread *thread, sigi
     bool is_cached = code_cache_origin(supervisor, space, machine_pc(thread_machine(thread)));
     if (find_origin(supervisor, thread, machine_pc(thread_machine(thread)), &origin)) {
         /* A thread may well run without a stack, as musl's do at their end. It goes on untraced. */
-        thread->program.is_stackless |= is_cached && origin.stack == PTAP_RED_ZONE;
-        if (is_cached && origin.stack == PTAP_RED_ZONE)
+        bool lacks_stack = is_cached && origin_starts_on_stack(&origin);
+        thread->program.is_stackless |= lacks_stack;
+        if (lacks_stack)
             info->si_signo = 0;
         go_back(supervisor, thread, &origin, info->si_signo != SIGTRAP);
         if (info->si_signo && (uint64_t)info->si_addr == pc) {

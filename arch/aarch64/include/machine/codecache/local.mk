@@ -1,1 +1,3 @@
-libptap_a_SOURCES +=
+libptap_a_SOURCES += \
+	arch/aarch64/include/machine/codecache/block.h \
+	arch/aarch64/include/machine/codecache/move.h

@@ -6,4 +6,7 @@
 #define COMMONS_LOWEST_BASE 0x550000000000ULL
 #define COMMONS_HIGHEST_BASE 0x555000000000ULL
 
+/* Every jump in the code cache must reach across all of it. */
+#define COMMONS_MOST_CODE_CACHE_MB 1024
+
 #endif
