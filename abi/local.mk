@@ -9,6 +9,7 @@ runtime_headers += \
 	abi/image.h \
 	abi/languages.h \
 	abi/kernel/control.h \
+	abi/kernel/tracepoints.h \
 	abi/module.h \
 	abi/percentiles.h \
 	abi/records.h \

@@ -225,11 +225,10 @@ static void hand_over_totals(struct kernel_run *run)
     struct commons *commons = run->base.commons;
     ioctl(run->control, PTAP_GET_PROBE_STATES, commons->probe_states);
     if (run->progress.missed)
-        say_warning(
-            &run->base,
-            "%" PRIu64
-            " hits were missed: kprobes inside a handler, or events for which there was no memory",
-            run->progress.missed);
+        say_warning(&run->base,
+                    "%" PRIu64 " hits were missed: they came from inside a handler, or there was "
+                    "no time or memory for them",
+                    run->progress.missed);
 }
 
 /* The module learns of a process's files only through uprobes, so it knows nothing of a probe that

@@ -69,6 +69,8 @@ static long configure(const void __user *from)
         return -ESRCH;
     PTAP_EACH_SITE(site)
     ptap_run.kinds |= 1U << site->kind;
+    ptap_run.has_atomic_events =
+        ptap_run.kinds & (PTAP_KERNEL_KINDS | (wanted->has_targets ? 0 : PTAP_KIND(PROFILE)));
     ptap_run.switches = kvzalloc(ptap_module.site_count / 8 + 1, PTAP_GFP);
     if (!ptap_run.switches)
         return -ENOMEM;
@@ -253,6 +255,7 @@ static int on_release(struct inode *inode, struct file *file)
     ptap_images_release();
     ptap_files_release();
     ptap_texts_release();
+    ptap_wakes_finish();
     ptap_workers_release();
     ptap_heap_release();
     ptap_ring_release();

@@ -38,18 +38,25 @@ struct ptap_host_context {
     uint64_t bias;
     uint64_t stack_limit;
     struct ptap_sample *sample; /* NULL in any other event */
+    const uint64_t *arguments;  /* at a tracepoint */
     uint32_t id;
     uint32_t has_registers;
-    uint8_t rounds;            /* of loops, since the handler last looked up from its work */
-    uint8_t steps;             /* the same, of the runtime's own loops */
-    bool sees_kernel;          /* see PTAP_SEES_KERNEL */
-    bool is_ahead;             /* of the output's reader */
+    uint8_t rounds;    /* of loops, since the handler last looked up from its work */
+    uint8_t steps;     /* the same, of the runtime's own loops */
+    bool is_in_kernel; /* the event came from the kernel's code, and any registers are its */
+    bool is_ahead;     /* of the output's reader */
+    bool sees_kernel;  /* see PTAP_SEES_KERNEL */
     struct ptap_access access; /* at a PTAP_SITE_DATA */
 };
 
 static inline struct ptap_host_context *ptap_host(struct ptap_context *context)
 {
     return (struct ptap_host_context *)context;
+}
+
+static inline uint64_t ptap_host_event_argument(struct ptap_context *context, unsigned index)
+{
+    return ptap_host(context)->arguments[index];
 }
 
 #ifndef _LINUX_STRING_H_
@@ -96,7 +103,7 @@ static inline void ptap_host_yield(struct ptap_context *context)
 
 static inline bool ptap_host_is_in_kernel(struct ptap_context *context)
 {
-    return ptap_kind_is_in_kernel(ptap_host(context)->site->kind);
+    return ptap_host(context)->is_in_kernel;
 }
 
 static inline void ptap_host_stop_seeing_kernel(struct ptap_context *const *context)

@@ -38,6 +38,8 @@ nobase_dist_pkgdata_DATA += \
 	runtime/kernel/probes/samples.h \
 	runtime/kernel/probes/tracepoints.c \
 	runtime/kernel/probes/tracepoints.h \
+	runtime/kernel/probes/traces.c \
+	runtime/kernel/probes/traces.h \
 	runtime/kernel/probes/uprobes.c \
 	runtime/kernel/probes/uprobes.h \
 	runtime/kernel/probes/watchpoints.c \

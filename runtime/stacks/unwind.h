@@ -53,7 +53,7 @@ static inline bool ptap_find_start(struct ptap_context *context,
                                    struct ptap_stack_start *user)
 {
 #ifdef __KERNEL__
-    if (!*start && ptap_host(context)->has_registers && ptap_host_is_in_kernel(context)) {
+    if (!*start && ptap_host_is_in_kernel(context)) {
         *start = user;
         return ptap_host_user_frame(&user->pc, &user->stack_pointer, &user->frame_pointer);
     }

@@ -91,6 +91,13 @@ static inline int64_t ptap_nanoseconds(struct ptap_context *context, enum ptap_c
 #define ptap_host_nanoseconds(context, clock) ptap_nanoseconds(context, clock)
 #endif
 
+/* Only the kernel has tracepoints. */
+static inline uint64_t ptap_host_event_argument(struct ptap_context *context, unsigned index)
+{
+    (void)context, (void)index;
+    return 0;
+}
+
 /* Reads 1, 2, 4 or 8 bytes, zero-extended. A fault would need the runner, and in a thread that
    blocks SIGSEGV it would reset the program's handler. So the kernel is asked about each page once,
    and only a page that has gone since then can fault. */

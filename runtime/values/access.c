@@ -95,6 +95,8 @@ uint64_t ptap_value_compute(struct ptap_context *context, enum ptap_operation op
         return 0;
     case PTAP_OP_VECTOR:
         return read_vector(context, number);
+    case PTAP_OP_EVENT_ARGUMENT:
+        return ptap_host_event_argument(context, number);
     case PTAP_OP_BIAS:
         return host->bias;
 #ifdef __KERNEL__

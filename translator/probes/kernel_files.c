@@ -219,6 +219,11 @@ struct binary *kernel_file(struct translation *translation, const char *module,
     return part->binary;
 }
 
+file_list kernel_file_places(struct translation *translation, const char *module)
+{
+    return find_part(translation, module)->places;
+}
+
 bool kernel_file_has_code(const struct binary *binary)
 {
     return !binary_has_section(binary, BTF_MARK);

@@ -16,6 +16,8 @@
 /* `module` is NULL for the kernel itself, a module's name, or the path of a module's file. */
 struct binary *kernel_file(struct translation *translation, const char *module,
                            struct failure *failure);
+/* The paths at which it is looked for. Some may be missing, or of another build. */
+file_list kernel_file_places(struct translation *translation, const char *module);
 /* False for one that was made from BTF. */
 bool kernel_file_has_code(const struct binary *binary);
 /* That of the kernel or module that the file describes, in hexadecimal; NULL if it is not known. */

@@ -22,3 +22,5 @@ libptap_a_SOURCES += \
 	translator/probes/timer.c \
 	translator/probes/trace.c \
 	translator/probes/tracing.c
+
+include translator/probes/kernel/local.mk

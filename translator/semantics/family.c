@@ -27,6 +27,19 @@ struct diagnostic *resolution_fail(struct resolution *resolution, const struct c
     return resolution->problem;
 }
 
+bool resolution_has_kernel(struct resolution *resolution)
+{
+    if (resolution->translation->options->kernel_runtime)
+        return true;
+    const char *need = translation_need_kernel(resolution->translation);
+    if (resolution->is_optional)
+        resolution_fail(resolution, NULL, "it %s", need);
+    else
+        resolution_fail(resolution, NULL, "the probe point %s %s", resolution->text, need);
+    resolution->is_refused = true;
+    return false;
+}
+
 const struct component *point_find(const struct point *point, const char *name)
 {
     VECTOR_EACH (component, &point->components)

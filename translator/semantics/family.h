@@ -58,6 +58,9 @@ struct site *resolution_add_site(struct resolution *resolution, enum ptap_site_k
 struct diagnostic *resolution_fail(struct resolution *resolution, const struct component *component,
                                    const char *format, ...) PRINTF_LIKE(3, 4);
 
+/* For a point that only the kernel runtime has: false, having said so, under the other. */
+bool resolution_has_kernel(struct resolution *resolution);
+
 /* The first component of that name, or NULL. */
 const struct component *point_find(const struct point *point, const char *name);
 /* Its argument; NULL or false if it is absent or has another type. */

@@ -107,6 +107,7 @@ static const char *const names[] = {
 /* In a form, @N stands for an operand and # for the number. */
 static const char *const forms[] = {
     [PTAP_OP_ARGUMENT] = "(uint64_t)STAP_ARG_argument#",
+    [PTAP_OP_EVENT_ARGUMENT] = "ptap_host_event_argument(context, #)",
     [PTAP_OP_BIAS] = "PTAP_BIAS",
     [PTAP_OP_LOAD] = "PTAP_LOAD(#, @0)",
     [PTAP_OP_ZERO_EXTEND] = "ptap_zero_extend(@0, #)",

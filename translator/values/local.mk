@@ -13,6 +13,8 @@ libptap_a_SOURCES += \
 	translator/values/show.h \
 	translator/values/system_calls.c \
 	translator/values/system_calls.h \
+	translator/values/tracepoints.c \
+	translator/values/tracepoints.h \
 	translator/values/types.c \
 	translator/values/values.c \
 	translator/values/values.h \

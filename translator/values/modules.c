@@ -2,6 +2,7 @@
 #include "support/file.h"
 #include "support/subprocess.h"
 #include "translator/probes/kernel/parts.h"
+#include "translator/probes/kernel/tracepoint.h"
 #include "translator/probes/process.h"
 #include "translator/values/values.h"
 
@@ -143,6 +144,8 @@ struct catalog *module_of_site(struct values *values, const struct site *site,
     const struct program *program = &values->translation->program;
     if (point_of(site))
         return catalog_of(values, point_of(site)->binary);
+    if (tracepoint_of(site))
+        return catalog_of(values, tracepoint_of(site)->binary);
     if (site && ptap_kind_is_in_kernel(site->kind))
         return module_named(values, "kernel", failure);
     uint32_t object = site && site->scope != PTAP_NONE

@@ -5,6 +5,7 @@
 #include "translator/probes/kernel/parts.h"
 #include "translator/values/markers.h"
 #include "translator/values/system_calls.h"
+#include "translator/values/tracepoints.h"
 
 #include <dwarf.h>
 #include <string.h>
@@ -196,6 +197,9 @@ static bool start_at_target(struct values *values, const struct site *site, cons
                             struct resolved *resolved)
 {
     struct frame *frame = &resolved->frame;
+    if (tracepoint_of(site))
+        return enter_module(values, site, module_of_site(values, site, NULL), frame) &&
+               tracepoint_start(site, node, resolved);
     bool is_described = resolve_site(values, site, resolved);
     bool is_result = strcmp(node->name, "$return") == 0 || strcmp(node->name, "$$return") == 0;
     resolved->is_of_return = is_result;
@@ -418,6 +422,8 @@ bool resolve(struct values *values, const struct site *site, const struct node *
     start(values, resolved);
     if (node->kind == NODE_TARGET && site_is_system_call(site))
         return system_call_resolve(site, node, resolved);
+    if (tracepoint_string(site, node))
+        return true;
     if (marker_has(site, node))
         return marker_resolve(values, site, node, resolved);
     if (!find_value(values, site, node, resolved))

@@ -6,6 +6,7 @@
 #include "binary/values/machine.h"
 #include "translator/values/markers.h"
 #include "translator/values/system_calls.h"
+#include "translator/values/tracepoints.h"
 
 #include <dwarf.h>
 #include <string.h>
@@ -455,6 +456,18 @@ static void show_marker(struct printer *printer, const struct site *site, const 
     }
 }
 
+static void show_tracepoint(struct printer *printer, const struct site *site,
+                            const struct node *node)
+{
+    const struct tracepoint *tracepoint = tracepoint_of(site);
+    bool has_any = strcmp(node->name, "$$parms") == 0 || strcmp(node->name, "$$vars") == 0;
+    for (size_t i = 0; has_any && i < tracepoint->arguments.count; i++) {
+        struct value value = tracepoint_argument(site, i, printer->frame);
+        show_variable(printer, dwarf_diename(&tracepoint->arguments.items[i]) ?: "", &value,
+                      node->pretty);
+    }
+}
+
 uint32_t show_resolved(struct showing *showing, const struct site *site, const struct node *node,
                        struct resolved *resolved, struct demands *demands)
 {
@@ -468,6 +481,8 @@ uint32_t show_resolved(struct showing *showing, const struct site *site, const s
         show_guarded(&printer, resolved->value);
     else if (marker_has(site, node))
         show_marker(&printer, site, node);
+    else if (tracepoint_of(site))
+        show_tracepoint(&printer, site, node);
     else if (!point_of(site))
         show_syscall(&printer, site, node);
     else if (strcmp(node->name, "$$return") != 0)

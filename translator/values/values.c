@@ -6,6 +6,7 @@
 #include "translator/values/clauses.h"
 #include "translator/values/markers.h"
 #include "translator/values/system_calls.h"
+#include "translator/values/tracepoints.h"
 
 #include <string.h>
 
@@ -311,6 +312,9 @@ static struct node *read_value(struct values *values, struct handler *handler, s
     struct node *of_marker = marker_string(values, handler, node);
     if (of_marker)
         return of_marker;
+    const char *of_tracepoint = tracepoint_string(site_at(handler, node, 0), node);
+    if (of_tracepoint)
+        return node_call(&translation->arena, of_tracepoint, NULL, 0, node->span);
     struct node *of_access = access_call(values, handler, node);
     if (of_access)
         return of_access;
@@ -388,6 +392,8 @@ void values_list(struct translation *translation, const struct site *site, struc
         system_call_list(site, &values->scratch, text);
     } else if (site->kind == PTAP_SITE_DATA) {
         text_add(text, " $address:long $old:long $new:long");
+    } else if (tracepoint_of(site)) {
+        tracepoint_list_values(site, &values->scratch, text);
     } else if (marker_of(site)) {
         marker_list_values(site, &values->scratch, text);
     } else if (resolve_site(values, site, &resolved)) {

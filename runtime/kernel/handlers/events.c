@@ -5,6 +5,8 @@
 #include "runtime/kernel/run/machine.h"
 #include "runtime/kernel/run/workers.h"
 
+#include <linux/module.h>
+
 static void (*event_observer)(struct ptap_event *event);
 
 void ptap_events_observe(void (*observer)(struct ptap_event *event))
@@ -19,6 +21,12 @@ bool ptap_event_begin(struct ptap_event *event)
     struct ptap_host_context *host = ptap_host(event->context);
     host->has_registers = event->registers != NULL;
     host->bias = 0;
+    host->arguments = event->arguments;
+    host->sample = event->sample;
+    host->is_in_kernel =
+        event->mode == PTAP_MODE_ATOMIC && !(event->registers && user_mode(event->registers));
+    if (event->mode == PTAP_MODE_ATOMIC && !event->process)
+        event->process = ptap_process_of(current); /* which lasts while interrupts are off */
     if (event->registers)
         ptap_machine_import(host->registers, event->registers);
     if (ptap_module.needs & PTAP_IMAGE_NEEDS)
@@ -46,6 +54,34 @@ void ptap_event_end(struct ptap_event *event)
         ptap_image_put(event->image);
     event->image = NULL;
     ptap_worker_return(event);
+}
+
+void ptap_event_fire_atomic(struct ptap_event *event, const struct ptap_site *site)
+{
+    event->mode = PTAP_MODE_ATOMIC;
+    event->task = current;
+    if (!ptap_is_running() || !ptap_module.probe_states[site->probe].enabled ||
+        !ptap_event_begin(event))
+        return;
+    ptap_event_run(event, site);
+    ptap_event_end(event);
+}
+
+unsigned ptap_event_kernel_stack(struct ptap_context *context, uint64_t *frames, unsigned capacity)
+{
+    const struct ptap_event *event = ptap_event(context);
+    struct pt_regs *start = event->callback_frame ?: event->registers;
+    unsigned count = 0, own = 0;
+    if (event->sample && event->sample->kernel_count) {
+        count = min(capacity, event->sample->kernel_count);
+        memcpy(frames, event->sample->kernel_frames, count * sizeof *frames);
+    } else if (start && !user_mode(start) && capacity) {
+        count = ptap_machine_kernel_stack(start, frames, capacity);
+    }
+    while (event->callback_frame && own < count && within_module(frames[own], THIS_MODULE))
+        own++;
+    memmove(frames, frames + own, (count - own) * sizeof *frames);
+    return count - own;
 }
 
 long ptap_event_call(void (*function)(struct ptap_context *context))

@@ -4,11 +4,15 @@
 
 #include <linux/cred.h>
 #include <linux/fdtable.h>
+#include <linux/pid_namespace.h>
 #include <linux/sched/clock.h>
 #include <linux/sched/cputime.h>
 
 static int64_t number_of(struct task_struct *task, enum pid_type type)
 {
+    /* These two outlast the task's numbers, which are gone by its last switch. */
+    if (ptap_run.pid_namespace == &init_pid_ns && type <= PIDTYPE_TGID)
+        return type == PIDTYPE_PID ? task->pid : task->tgid;
     return __task_pid_nr_ns(task, type, ptap_run.pid_namespace);
 }
 

@@ -1,6 +1,6 @@
 /* The kernel's own stack, as text. */
+#include "runtime/kernel/handlers/events.h"
 #include "runtime/kernel/run/deferred.h"
-#include "runtime/kernel/run/machine.h"
 #include "runtime/kernel/run/workers.h"
 
 /* After the kernel's headers. */
@@ -18,10 +18,10 @@ void ptap_kernel_stack_addresses(struct ptap_context *context, char *result)
 {
     uint64_t frames[PTAP_MOST_KERNEL_FRAMES];
     struct ptap_frame_text text = {result, ptap_limits.string_size, 0};
-    unsigned count =
-        ptap_machine_kernel_stack(ptap_event(context)->registers, frames,
-                                  min_t(unsigned, ptap_limits.backtrace, PTAP_MOST_KERNEL_FRAMES));
-    frames[0] = ptap_host(context)->registers[PTAP_PC];
+    unsigned count = ptap_event_kernel_stack(
+        context, frames, min_t(unsigned, ptap_limits.backtrace, PTAP_MOST_KERNEL_FRAMES));
+    if (ptap_host(context)->has_registers && !ptap_host(context)->sample)
+        frames[0] = ptap_host(context)->registers[PTAP_PC];
     *result = 0;
     for (unsigned index = 0;
          index < count && text.length + sizeof "0x0123456789abcdef " <= text.size; index++) {

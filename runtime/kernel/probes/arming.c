@@ -10,6 +10,7 @@
 #include "runtime/kernel/probes/lifecycle.h"
 #include "runtime/kernel/probes/samples.h"
 #include "runtime/kernel/probes/tracepoints.h"
+#include "runtime/kernel/probes/traces.h"
 #include "runtime/kernel/probes/uprobes.h"
 #include "runtime/kernel/probes/watchpoints.h"
 #include "runtime/kernel/processes/files.h"
@@ -21,13 +22,18 @@
 #include <linux/kthread.h>
 
 #define RETIREMENT (HZ / 10)
-#define KPROBE_TICK (HZ / 100 ?: 1)
+#define TOP_UP_TICK (HZ / 100 ?: 1)
 
 static struct task_struct *arming_thread;
 
 static void report_troubles(void)
 {
+    static bool has_told_of_load;
     ptap_files_report_changes();
+    if (READ_ONCE(ptap_run.was_overloaded) && !xchg(&has_told_of_load, true))
+        ptap_report(PTAP_RECORD_WARNING,
+                    "handlers have kept a processor from its other work for half of a second, so "
+                    "hits are being left out: probe less, or do less in each handler");
     if (xchg(&ptap_armed.has_timed_out, false))
         ptap_report(PTAP_RECORD_WARNING,
                     "a thread has gone on after waiting too long for ptap to place probes or read "
@@ -45,6 +51,7 @@ static bool apply_choice(void)
     ptap_arming_spare_registers(module_arming(), ptap_module.sites, ptap_module.site_count);
     bool is_complete = ptap_uprobes_update();
     ptap_tracepoints_update();
+    ptap_traces_update();
     ptap_kprobes_update();
     ptap_samples_update();
     ptap_stepping_update();
@@ -57,10 +64,10 @@ static bool apply_choice(void)
 static int serve_arming(void *unused)
 {
     unsigned long retirement = jiffies + RETIREMENT;
-    long tick = ptap_run.kinds & PTAP_KPROBE_KINDS ? KPROBE_TICK : RETIREMENT;
+    long tick = ptap_run.has_atomic_events ? TOP_UP_TICK : RETIREMENT;
     for (bool is_complete = true; !kthread_should_stop();) {
         wait_event_idle_timeout(
-            ptap_armed.work,
+            ptap_run.work,
             atomic_read(&ptap_armed.asked) != ptap_armed.served || kthread_should_stop(), tick);
         int ticket = atomic_read_acquire(&ptap_armed.asked);
         bool is_due = ptap_arming_choose_wanted(module_arming()) || ticket != ptap_armed.served ||
@@ -107,7 +114,8 @@ bool ptap_arming_start(void)
         ptap_lifecycle_start();
     }
     ptap_heap_top_up();
-    if (!ptap_samples_start() || !ptap_kprobes_start() || !ptap_stepping_start())
+    if (!ptap_samples_start() || !ptap_traces_start() || !ptap_kprobes_start() ||
+        !ptap_stepping_start())
         return false;
     apply_choice();
     return start_arming_thread();
@@ -118,6 +126,7 @@ void ptap_arming_finish(void)
     if (arming_thread)
         kthread_stop(arming_thread);
     ptap_kprobes_remove();
+    ptap_traces_remove();
     ptap_samples_remove();
     ptap_uprobes_remove();
     ptap_watchpoints_remove();

@@ -40,11 +40,10 @@ static void take_samples(struct ptap_deferral *deferral, struct pt_regs *registe
     struct ptap_sample sample = {.is_in_kernel = deferral->kernel_count != 0,
                                  .kernel_count = deferral->kernel_count,
                                  .kernel_frames = deferral->kernel_frames};
+    event.sample = &sample;
     for (uint64_t due = READ_ONCE(deferral->value);
          due && ptap_is_running() && ptap_event_begin(&event); due--) {
-        ptap_host(event.context)->sample = &sample;
         ptap_event_run(&event, deferral->site);
-        ptap_host(event.context)->sample = NULL;
         ptap_event_end(&event);
         cond_resched();
     }

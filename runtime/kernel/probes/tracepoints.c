@@ -30,7 +30,7 @@ static struct ptap_event syscall_event(void *data, struct pt_regs *registers)
  * kernel. */
 static bool prepares_images(void)
 {
-    return ptap_run.kinds & PTAP_KPROBE_KINDS && ptap_module.needs & PTAP_IMAGE_NEEDS &&
+    return ptap_run.kinds & PTAP_KERNEL_KINDS && ptap_module.needs & PTAP_IMAGE_NEEDS &&
            ptap_run.configuration.has_targets;
 }
 

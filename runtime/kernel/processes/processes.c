@@ -203,7 +203,7 @@ bool ptap_is_chosen(struct task_struct *task)
 
 void ptap_processes_choose(void)
 {
-    bool has_open_scope = ptap_run.kinds & PTAP_KPROBE_KINDS ||
+    bool has_open_scope = ptap_run.kinds & PTAP_KERNEL_KINDS ||
                           ptap_scopes_count_named(ptap_module.scopes, ptap_module.scope_count) <
                               ptap_module.scope_count;
     smp_store_mb(traces_everyone, has_open_scope && !ptap_run.configuration.has_targets);

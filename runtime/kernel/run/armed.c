@@ -2,12 +2,12 @@
 
 #define ARMING_PATIENCE (10 * HZ)
 
-struct ptap_armed ptap_armed = {.work = __WAIT_QUEUE_HEAD_INITIALIZER(ptap_armed.work)};
+struct ptap_armed ptap_armed;
 
 bool ptap_arming_await(void)
 {
     int ticket = atomic_inc_return(&ptap_armed.asked);
-    wake_up(&ptap_armed.work);
+    wake_up(&ptap_run.work);
     long left = wait_event_killable_timeout(
         ptap_run.waits, READ_ONCE(ptap_armed.served) - ticket >= 0 || !ptap_is_running(),
         ARMING_PATIENCE);

@@ -5,13 +5,12 @@
 #include "runtime/kernel/run/run.h"
 
 struct ptap_armed {
-    bool *probes;           /* by probe */
-    uint64_t *addresses;    /* likewise, for movable watchpoints */
-    wait_queue_head_t work; /* the arming thread sleeps here */
-    atomic_t asked;         /* counts the requests */
-    int served;             /* the last request that has been served */
-    unsigned changes;       /* counts the changes to what is in place */
-    int has_timed_out;      /* see ptap_note_timeout() */
+    bool *probes;        /* by probe */
+    uint64_t *addresses; /* likewise, for movable watchpoints */
+    atomic_t asked;      /* counts the requests */
+    int served;          /* the last request that has been served */
+    unsigned changes;    /* counts the changes to what is in place */
+    int has_timed_out;   /* see ptap_note_timeout() */
 };
 
 extern struct ptap_armed ptap_armed;

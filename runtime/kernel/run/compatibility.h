@@ -18,6 +18,13 @@
 #error "the kernel runtime needs Linux 6.1 or later"
 #endif
 
+/* For a large local on a hot path, which some kernels would have the compiler clear. */
+#if __has_attribute(uninitialized)
+#define PTAP_UNSET __attribute__((uninitialized))
+#else
+#define PTAP_UNSET
+#endif
+
 /* Uprobes. A consumer that was detached may be freed only after ptap_uprobes_settle(). */
 
 #if PTAP_SINCE(6, 13)

@@ -23,6 +23,8 @@ bool ptap_machine_return_address(struct ptap_context *context, uint64_t slot, ui
 void ptap_machine_hasten_return(struct pt_regs *saved);
 /* The address of the vDSO. */
 unsigned long ptap_machine_vdso(const struct mm_struct *memory);
+/* Fills in what ptap_machine_kernel_stack() needs to start from the caller's own frame. */
+void ptap_machine_note_frame(struct pt_regs *saved);
 /* Walks the kernel's own stack. Returns how many frames it found. */
 unsigned ptap_machine_kernel_stack(struct pt_regs *saved, uint64_t *frames, unsigned capacity);
 

@@ -8,7 +8,11 @@
 /* The last bytes of the ring are kept for the records that matter most. */
 #define RING_RESERVE (256 * 1024)
 
-static DEFINE_RAW_SPINLOCK(ring_lock);
+/* Another run's writer may be what an NMI has interrupted, and may be waited for in turn. */
+#define NMI_SPINS (1000 * 1000)
+
+static unsigned long ring_lock;
+static bool is_reader_called;
 static char *ring_bytes;
 static uint64_t ring_size, ring_head, ring_tail;
 static uint32_t ring_gap;       /* the outline of what was lost since the last write */
@@ -55,11 +59,25 @@ static void copy_in(const void *records, size_t size)
     smp_store_release(&ring_head, ring_head + size);
 }
 
+/* The kernel's own locks have tracepoints, at which another run would take its ring's lock. */
+static bool lock_ring(void)
+{
+    for (unsigned spins = 0; test_and_set_bit_lock(0, &ring_lock);)
+        for (; test_bit(0, &ring_lock); cpu_relax())
+            if (in_nmi() && ++spins > NMI_SPINS)
+                return false;
+    return true;
+}
+
 /* With `is_last_try`, records that do not fit leave a gap. The reserve has room for its record. */
 static bool try_to_write(const char *records, size_t size, uint64_t reserve, bool is_last_try)
 {
     unsigned long flags;
-    raw_spin_lock_irqsave(&ring_lock, flags);
+    raw_local_irq_save(flags);
+    if (!lock_ring()) {
+        raw_local_irq_restore(flags);
+        return false;
+    }
     bool fits = has_room(size + reserve);
     if (fits && ring_gap && reserve) {
         struct ptap_gap gap = ptap_gap_of(ring_gap);
@@ -70,8 +88,14 @@ static bool try_to_write(const char *records, size_t size, uint64_t reserve, boo
         copy_in(records, size);
     else if (is_last_try)
         ring_gap = ptap_outline_join(ring_gap, ptap_records_outline(records, size));
-    raw_spin_unlock_irqrestore(&ring_lock, flags);
+    clear_bit_unlock(0, &ring_lock);
+    raw_local_irq_restore(flags);
     return fits;
+}
+
+static void write_gap(void)
+{
+    try_to_write("", 0, RING_RESERVE, false);
 }
 
 ssize_t ptap_ring_read(char __user *to, size_t size)
@@ -82,7 +106,9 @@ ssize_t ptap_ring_read(char __user *to, size_t size)
         return -EFAULT;
     smp_store_release(&ring_tail, ring_tail + size);
     /* A gap goes in as soon as it fits, so a reader that finds the ring empty has seen them all. */
-    try_to_write("", 0, RING_RESERVE, false);
+    if (READ_ONCE(ring_gap))
+        ptap_without_events(write_gap);
+    WRITE_ONCE(is_reader_called, false);
     if (size && wq_has_sleeper(&ptap_run.waits))
         wake_up_all(&ptap_run.waits);
     return size;
@@ -165,9 +191,11 @@ bool ptap_host_output(struct ptap_context *context, const void *records, size_t 
         keep_what_matters(records, size);
         return false;
     }
-    if (event->mode != PTAP_MODE_ATOMIC && (event->is_own || ring_filled() > ring_size / 4) &&
-        wq_has_sleeper(&ptap_run.news))
-        wake_up(&ptap_run.news);
+    /* Waking has tracepoints too, whose handlers may print. */
+    if ((event->is_own || ring_filled() > ring_size / 4) && !READ_ONCE(is_reader_called)) {
+        WRITE_ONCE(is_reader_called, true);
+        ptap_wake_soon();
+    }
     ptap_host(context)->is_ahead =
         ptap_run.configuration.waits && !event->is_own && is_nearly_full();
     return true;

@@ -49,10 +49,13 @@ struct ptap_run {
     uint32_t kinds;                      /* a bit for each kind of site */
     uint8_t *switches;                   /* a bit for each site that live control has turned off */
     enum ptap_stage stage;
+    bool has_atomic_events;  /* see PTAP_MODE_ATOMIC */
+    bool was_overloaded;     /* hits have been left out to let a processor do its work */
     bool abandoned;          /* the runner has gone */
     bool fires_finals;       /* so the runner is still awaited, though the run has stopped */
     wait_queue_head_t news;  /* for the runner */
     wait_queue_head_t waits; /* for handlers and the director; woken when the run stops */
+    wait_queue_head_t work;  /* for the arming thread */
     atomic64_t lost_records, lost_bytes, lost_returns, missed;
 };
 
@@ -69,7 +72,12 @@ static inline bool ptap_is_switched_off(const struct ptap_site *site)
     return READ_ONCE(ptap_run.switches[index / 8]) >> index % 8 & 1;
 }
 
-/* Ends the running phase, and wakes all who wait. Not for a kprobe's handler. */
+/* Ends the running phase, and has all who wait woken. */
 void ptap_stop_running(void);
+/* Has all who wait for the run woken, by an interrupt. A handler wakes nobody itself: it may be
+   inside the scheduler, or hold a lock for which another is waiting there. */
+void ptap_wake_soon(void);
+/* Once nothing can ask for that any more. */
+void ptap_wakes_finish(void);
 
 #endif

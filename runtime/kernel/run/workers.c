@@ -1,11 +1,13 @@
-/* An event that a kprobe must not interrupt, or that must not sleep, is pinned: it has its
+/* An event that must not sleep, or that an atomic event could interrupt, is pinned: it has its
    processor to itself, and says so in `pinned_event`. It lets go between ptap_sleep_begin() and
-   ptap_sleep_end(). So a kprobe seldom finds a lock held by a task that is not running. */
+   ptap_sleep_end(). So an atomic event seldom finds a lock held by a task that is not running.
+   It runs with interrupts off, so that their hits wait for it and are not missed. */
 #include "runtime/kernel/run/workers.h"
 
 #include "runtime/kernel/run/callbacks.h"
 
 #include <linux/delay.h>
+#include <linux/sched/clock.h>
 
 enum {
     MOST_WORKERS = 4096,
@@ -16,6 +18,15 @@ enum {
     KERNEL_STACK_MARGIN = 32 * 1024,
 };
 
+/* Handlers that hold up a processor's other work may have half of each such period. */
+#define LOAD_PERIOD NSEC_PER_SEC
+
+struct processor_load {
+    uint64_t period_start, charged;
+};
+
+static DEFINE_PER_CPU(struct processor_load, processor_load);
+static atomic_t sleeping_handlers;
 static struct ptap_worker *workers[MOST_WORKERS];
 static unsigned worker_count;
 static DEFINE_MUTEX(workers_lock);
@@ -71,21 +82,35 @@ struct ptap_event *ptap_pinned_event(void)
     return this_cpu_read(pinned_event);
 }
 
+/* An atomic event calls nothing that can be probed until it has said that it is there. */
 static void pin(struct ptap_event *event)
 {
-    event->pinned = event->mode != PTAP_MODE_TASK || ptap_run.kinds & PTAP_KPROBE_KINDS;
-    if (event->pinned) {
+    event->pinned = event->mode != PTAP_MODE_TASK || ptap_run.has_atomic_events;
+    event->pinned_since = 0;
+    if (event->mode == PTAP_MODE_ATOMIC)
+        raw_local_irq_save(event->interrupts);
+    else if (event->pinned)
         preempt_disable();
+    if (event->pinned)
         this_cpu_write(pinned_event, event);
-    }
 }
 
 static void unpin(struct ptap_event *event)
 {
-    if (event->pinned) {
+    if (event->pinned)
         this_cpu_write(pinned_event, NULL);
+    if (event->mode == PTAP_MODE_ATOMIC)
+        raw_local_irq_restore(event->interrupts);
+    else if (event->pinned)
         preempt_enable();
-    }
+}
+
+void ptap_without_events(void (*function)(void))
+{
+    struct ptap_event event = {.mode = PTAP_MODE_ATOMIC};
+    pin(&event);
+    function();
+    unpin(&event);
 }
 
 /* A tracepoint turns preemption off only to keep its list of callbacks from being freed. That list
@@ -121,6 +146,8 @@ bool ptap_sleep_begin(struct ptap_event *event)
     if (event->mode == PTAP_MODE_ATOMIC ||
         (event->mode == PTAP_MODE_TRACEPOINT && !hold_tracepoint(event)))
         return false;
+    if (event->context && ptap_run.has_atomic_events)
+        atomic_inc(&sleeping_handlers);
     unpin(event);
     if (event->mode == PTAP_MODE_TRACEPOINT)
         preempt_enable();
@@ -132,6 +159,13 @@ void ptap_sleep_end(struct ptap_event *event)
     if (event->mode == PTAP_MODE_TRACEPOINT)
         preempt_disable();
     pin(event);
+    if (event->context && ptap_run.has_atomic_events)
+        atomic_dec(&sleeping_handlers);
+}
+
+bool ptap_has_sleeping_handler(void)
+{
+    return atomic_read(&sleeping_handlers);
 }
 
 static bool take_worker(struct ptap_event *event)
@@ -148,15 +182,23 @@ static bool take_worker(struct ptap_event *event)
     return false;
 }
 
+/* Even if the handler on each processor goes to sleep, atomic events must find workers. */
+static bool leaves_too_few(const struct ptap_event *event)
+{
+    return event->mode != PTAP_MODE_ATOMIC && ptap_has_sleeping_handler() &&
+           atomic_read(&sleeping_handlers) + 2 * num_online_cpus() > READ_ONCE(worker_count);
+}
+
 static bool await_worker(struct ptap_event *event)
 {
-    if (!ptap_sleep_begin(event))
-        return false;
-    for (unsigned round = 0; round < WORKER_ROUNDS && !take_worker(event); round++)
+    for (unsigned round = 0; round < WORKER_ROUNDS && ptap_sleep_begin(event); round++) {
         if (!add_worker())
             usleep_range(WORKER_MICROSECONDS, 2 * WORKER_MICROSECONDS);
-    ptap_sleep_end(event);
-    return event->context;
+        ptap_sleep_end(event);
+        if (take_worker(event))
+            return true;
+    }
+    return take_worker(event);
 }
 
 bool ptap_is_in_handler(void)
@@ -167,11 +209,27 @@ bool ptap_is_in_handler(void)
     return false;
 }
 
-/* Whether this is a kprobe in what a handler has called, or in an interrupt of one. */
-static bool is_inside_handler(const struct ptap_event *event)
+/* A hit in an interrupt, or in a task that should give way and cannot, keeps the processor from its
+   other work. Too many of those would hang the machine. */
+static bool is_overloading(struct ptap_event *event)
 {
-    return event->mode == PTAP_MODE_ATOMIC &&
-           ((in_task() && ptap_is_in_handler()) || ptap_pinned_event());
+    if (in_task() && !raw_irqs_disabled_flags(event->interrupts) && !need_resched())
+        return false;
+    struct processor_load *load = this_cpu_ptr(&processor_load);
+    event->charged_since = sched_clock();
+    if (event->charged_since - load->period_start > LOAD_PERIOD)
+        *load = (struct processor_load){event->charged_since};
+    if (load->charged <= LOAD_PERIOD / 2)
+        return false;
+    WRITE_ONCE(ptap_run.was_overloaded, true);
+    return true;
+}
+
+/* A task whose handler is asleep may hold the locks that this event would wait for. */
+static bool may_run(struct ptap_event *event)
+{
+    return event->mode != PTAP_MODE_ATOMIC ||
+           (!(ptap_has_sleeping_handler() && ptap_is_in_handler()) && !is_overloading(event));
 }
 
 void ptap_tracepoint_end(struct ptap_event *event)
@@ -182,17 +240,16 @@ void ptap_tracepoint_end(struct ptap_event *event)
 
 bool ptap_worker_borrow(struct ptap_event *event)
 {
-    if (is_inside_handler(event)) {
+    if (event->mode == PTAP_MODE_ATOMIC && ptap_pinned_event()) {
         atomic64_inc(&ptap_run.missed);
         return false;
     }
     pin(event);
-    if (!take_worker(event) && !await_worker(event)) {
-        atomic64_inc(&ptap_run.missed);
-        unpin(event);
-        return false;
-    }
-    return true;
+    if (may_run(event) && ((!leaves_too_few(event) && take_worker(event)) || await_worker(event)))
+        return true;
+    atomic64_inc(&ptap_run.missed);
+    unpin(event);
+    return false;
 }
 
 void ptap_worker_return(struct ptap_event *event)
@@ -201,5 +258,7 @@ void ptap_worker_return(struct ptap_event *event)
     event->context = NULL;
     worker->owner = NULL;
     smp_store_release(&worker->event, NULL);
+    if (event->charged_since)
+        this_cpu_add(processor_load.charged, sched_clock() - event->charged_since);
     unpin(event);
 }

@@ -16,16 +16,22 @@ struct ptap_event {
     enum ptap_worker_mode mode;
     const struct ptap_callback *tracepoint; /* under PTAP_MODE_TRACEPOINT */
     struct task_struct *task;
-    struct ptap_process *process; /* or NULL */
-    struct pt_regs *registers;    /* or NULL */
-    const char *name;             /* of the task, if it has changed since; or NULL */
-    bool is_own;                  /* begin, end or a timer: the task is the ptap command */
+    struct ptap_process *process;   /* or NULL */
+    struct pt_regs *registers;      /* or NULL */
+    const char *name;               /* of the task, if it has changed since; or NULL */
+    const uint64_t *arguments;      /* of a tracepoint that the script names */
+    struct pt_regs *callback_frame; /* where the kernel's stack starts if there are no registers */
+    struct ptap_sample *sample;     /* or NULL */
+    bool is_own;                    /* begin, end or a timer: the task is the ptap command */
     bool has_no_memory, is_syscall;
 
     struct ptap_context *context;
     struct ptap_counted_image *image;
     struct ptap_tracepoint_hold *hold;
-    uint64_t deadline;
+    uint64_t looping_since, pinned_since, waiting_since;
+    uint64_t charged_since;   /* 0 unless its time counts towards an overload */
+    unsigned long interrupts; /* as they were before an atomic event */
+    uint32_t sleeps;          /* for the lock that it is waiting for */
     bool pinned;
 };
 
@@ -57,6 +63,10 @@ bool ptap_worker_borrow(struct ptap_event *event);
 void ptap_worker_return(struct ptap_event *event);
 /* The event that this processor is held for, or NULL if the caller may sleep. */
 struct ptap_event *ptap_pinned_event(void);
+/* For a task that is in no handler, and must do what one may do too. */
+void ptap_without_events(void (*function)(void));
+/* Whether some handler has let go of its processor, perhaps with locks of the script's. */
+bool ptap_has_sleeping_handler(void);
 /* Whether this task is in a handler, or an interrupt has found it in one. */
 bool ptap_is_in_handler(void);
 /* What may sleep goes between these two. If the first says no, the second is not called. */

@@ -97,7 +97,7 @@ static process_target_list find_files(const struct code_request *request)
 static void resolve_kernel_code(struct resolution *resolution)
 {
     struct code_request request = {.resolution = resolution, .place = place_in_kernel};
-    if (!kprobe_check_runtime(resolution))
+    if (!resolution_has_kernel(resolution))
         return;
     if (point_find(resolution->point, "absolute")) {
         kprobe_resolve_absolute(resolution);

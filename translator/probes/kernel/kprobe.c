@@ -137,7 +137,7 @@ static void resolve_kprobe(struct resolution *resolution)
 {
     const char *name = point_string(resolution->point, "function");
     const char *module = point_string(resolution->point, "module");
-    if (!kprobe_check_runtime(resolution))
+    if (!resolution_has_kernel(resolution))
         return;
     if (module)
         module = kernel_module_name(&resolution->translation->arena, module);

@@ -4,19 +4,6 @@
 
 #include <inttypes.h>
 
-bool kprobe_check_runtime(struct resolution *resolution)
-{
-    if (resolution->translation->options->kernel_runtime)
-        return true;
-    const char *need = translation_need_kernel(resolution->translation);
-    if (resolution->is_optional)
-        resolution_fail(resolution, NULL, "it %s", need);
-    else
-        resolution_fail(resolution, NULL, "the probe point %s %s", resolution->text, need);
-    resolution->is_refused = true;
-    return false;
-}
-
 struct site *kprobe_add_site(struct resolution *resolution, uint32_t part, uint64_t address)
 {
     struct site *site = resolution_add_site(resolution, point_find(resolution->point, "return")

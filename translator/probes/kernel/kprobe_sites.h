@@ -4,8 +4,6 @@
 
 #include "translator/semantics/family.h"
 
-/* False, with the resolution told why, under the user runtime. */
-bool kprobe_check_runtime(struct resolution *resolution);
 /* Adds an entry or a return, as the point says. */
 struct site *kprobe_add_site(struct resolution *resolution, uint32_t part, uint64_t address);
 /* Resolves a point that ends with .statement(ADDRESS).absolute. */

@@ -6,4 +6,8 @@ libptap_a_SOURCES += \
 	translator/probes/kernel/parts.c \
 	translator/probes/kernel/parts.h \
 	translator/probes/kernel/safety.c \
-	translator/probes/kernel/safety.h
+	translator/probes/kernel/safety.h \
+	translator/probes/kernel/systems.c \
+	translator/probes/kernel/systems.h \
+	translator/probes/kernel/tracepoint.c \
+	translator/probes/kernel/tracepoint.h

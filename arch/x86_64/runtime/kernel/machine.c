@@ -122,6 +122,16 @@ unsigned long ptap_machine_vdso(const struct mm_struct *memory)
     return (unsigned long)memory->context.vdso;
 }
 
+noinline void ptap_machine_note_frame(struct pt_regs *saved)
+{
+    unsigned long *frame = __builtin_frame_address(0);
+    saved->bp = frame[0];
+    saved->ip = frame[1];
+    saved->sp = (unsigned long)(frame + 2);
+    saved->cs = __KERNEL_CS;
+    saved->flags = 0;
+}
+
 unsigned ptap_machine_kernel_stack(struct pt_regs *saved, uint64_t *frames, unsigned capacity)
 {
     struct unwind_state state;
