@@ -77,8 +77,10 @@ static void describe_run(const struct session *session)
     host->tracer = getpid();
     host->tracer_uid = getuid();
     host->cpu_count = sysconf(_SC_NPROCESSORS_ONLN);
+    host->page_size = getpagesize();
     host->reads_thread_pointer = machine_allows_reading_bases();
     host->has_steady_cycles = machine_clock_counts_cycles();
+    host->has_wide_vectors = machine_has_wide_vectors();
     host->seed = (int64_t)random_number();
     host->zone_offset = local.tm_gmtoff;
     snprintf(host->zone, sizeof host->zone, "%s", local.tm_zone);

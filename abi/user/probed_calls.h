@@ -5,6 +5,7 @@
 #define PTAP_ABI_USER_PROBED_CALLS_H
 
 #include "abi/module.h"
+#include "machine/abi/registers.h"
 
 #define PTAP_CALL_NUMBERS 1024 /* all others share one place in a table by number */
 #define PTAP_MOST_OPEN_CALLS 8
@@ -41,6 +42,7 @@ struct ptap_open_call {
     uint64_t sp;
     uint32_t pc;
     int32_t number;
+    uint64_t argument[PTAP_CALL_RESULT == PTAP_CALL_FIRST_ARGUMENT]; /* if the result replaces it */
 };
 
 /* A thread has several while it is in signal handlers. It is a ring, since a handler that never
@@ -57,7 +59,14 @@ static inline void ptap_call_open(struct ptap_open_calls *open, uint64_t pc, uin
     /* One that is open in the same frame has been left for good. */
     open->top += last->sp != sp;
     open->ring[open->top % PTAP_MOST_OPEN_CALLS] =
-        (struct ptap_open_call){sp, (uint32_t)pc, number};
+        (struct ptap_open_call){.sp = sp, .pc = (uint32_t)pc, .number = number};
+}
+
+/* For the call that was opened last. */
+static inline void ptap_call_keep_argument(struct ptap_open_calls *open, uint64_t argument)
+{
+    if (sizeof open->ring->argument)
+        *open->ring[open->top % PTAP_MOST_OPEN_CALLS].argument = argument;
 }
 
 static inline struct ptap_open_call *ptap_call_find(struct ptap_open_calls *open, uint64_t pc,

@@ -65,7 +65,7 @@ struct ptap_user_host {
     struct ptap_process *processes;
     struct ptap_tallies tallies;
     int32_t target, tracer;
-    uint32_t tracer_uid, cpu_count;
+    uint32_t tracer_uid, cpu_count, page_size;
     uint32_t reads_thread_pointer; /* the kernel lets a thread read that register itself */
     uint32_t has_steady_cycles;    /* the kernel's clocks go by the cycle counter */
     int64_t seed, zone_offset;

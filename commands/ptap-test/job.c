@@ -7,6 +7,7 @@
 #include "support/file.h"
 #include "support/install/installation.h"
 
+#include <fnmatch.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -115,15 +116,35 @@ static bool enter_scratch(const struct job *job, const struct settings *settings
     return entered;
 }
 
+/* NULL unless --skip lists the job. */
+static const char *reason_to_skip(const struct job *job, const struct settings *settings,
+                                  const char *path)
+{
+    const char *reason = NULL;
+    char *name = memory_format("%s: %s", path, job->test && job->test->name ? job->test->name : "");
+    VECTOR_EACH (line, &settings->skips) {
+        const char *end = strstr(*line, SKIP_SEPARATOR);
+        char *pattern = memory_format("*/%.*s*", (int)(end - *line), *line);
+        if (!reason && fnmatch(pattern, name, 0) == 0)
+            reason = end + strlen(SKIP_SEPARATOR);
+        free(pattern);
+    }
+    free(name);
+    return reason;
+}
+
 void job_run(const struct job *job, const struct settings *settings)
 {
     struct text outcome = {0};
     struct failure failure;
     char *path = realpath(job->path, NULL);
+    const char *reason = reason_to_skip(job, settings, path ? path : job->path);
     if (!enter_scratch(job, settings, path ? path : job->path, &failure))
         outcome_add_failure(&outcome, "", failure.message);
     else if (job->problem)
         outcome_add_failure(&outcome, "", job->problem);
+    else if (reason)
+        outcome_add_skip(&outcome, reason);
     else if (job->test)
         case_run(job, settings, &outcome);
     else

@@ -12,11 +12,14 @@
 #define JOB_COVERAGE "coverage"
 #define JOB_UPDATE "update"
 
+#define SKIP_SEPARATOR " # " /* between a pattern and its reason */
+
 struct settings {
     const char *ptap;        /* absolute */
     const char *work_folder; /* holds the jobs' folders and the built targets */
     line_list tapset_path;   /* absolute */
     const char *filter;      /* what the name of a case must contain, or NULL */
+    line_list skips;         /* the lines of --skip's file */
     bool kernel_runtime;
     unsigned jobs;
     unsigned time_limit; /* in seconds */

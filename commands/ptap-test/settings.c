@@ -34,6 +34,7 @@ static const char help[] =
     "      --coverage         list the handlers, functions and lines that never ran\n"
     "      --runtime=user|kernel\n"
     "                         run the cases on this runtime; kernel skips the user-only ones\n"
+    "      --skip=FILE        skip the tests that this file lists, for the reasons that it gives\n"
     "      --ptap=PROGRAM     the ptap to test (default: the one beside ptap-test)\n"
     "  -h, --help             print this\n"
     "  -V, --version          print the version\n"
@@ -41,19 +42,13 @@ static const char help[] =
     "The manual is ptap-test(1).\n";
 
 static const struct option long_options[] = {
-    {"coverage", no_argument, NULL, 'C'},
-    {"help", no_argument, NULL, 'h'},
-    {"jobs", required_argument, NULL, 'j'},
-    {"keep", no_argument, NULL, 'k'},
-    {"name", required_argument, NULL, 'n'},
-    {"ptap", required_argument, NULL, 'P'},
-    {"runtime", required_argument, NULL, 'R'},
-    {"tap", no_argument, NULL, 'T'},
-    {"timeout", required_argument, NULL, 't'},
-    {"update", no_argument, NULL, 'U'},
-    {"verbose", no_argument, NULL, 'v'},
-    {"version", no_argument, NULL, 'V'},
-    {0},
+    {"coverage", no_argument, NULL, 'C'},      {"help", no_argument, NULL, 'h'},
+    {"jobs", required_argument, NULL, 'j'},    {"keep", no_argument, NULL, 'k'},
+    {"name", required_argument, NULL, 'n'},    {"ptap", required_argument, NULL, 'P'},
+    {"runtime", required_argument, NULL, 'R'}, {"skip", required_argument, NULL, 'S'},
+    {"tap", no_argument, NULL, 'T'},           {"timeout", required_argument, NULL, 't'},
+    {"update", no_argument, NULL, 'U'},        {"verbose", no_argument, NULL, 'v'},
+    {"version", no_argument, NULL, 'V'},       {0},
 };
 
 static unsigned read_count(const char *flag, const char *text, unsigned most)
@@ -92,6 +87,25 @@ static unsigned processor_count(void)
     return sched_getaffinity(0, sizeof processors, &processors) == 0 ? CPU_COUNT(&processors) : 1;
 }
 
+static void read_skips(struct settings *settings, const char *path, struct arena *arena)
+{
+    struct text list = {0};
+    struct failure failure;
+    if (!file_read(path, &list, &failure))
+        error(EXIT_USAGE, 0, "%s", failure.message);
+    line_list lines = lines_split(text_string(&list), list.length, arena);
+    text_release(&list);
+    for (size_t index = 0; index < lines.count; index++) {
+        const char *line = line_trimmed(lines.items[index], arena);
+        if (!*line || *line == '#')
+            continue;
+        if (!strstr(line, SKIP_SEPARATOR))
+            error(EXIT_USAGE, 0, "%s:%zu: the line gives no reason; write PATTERN # REASON", path,
+                  index + 1);
+        VECTOR_PUSH_IN(arena, &settings->skips, line);
+    }
+}
+
 static void apply(struct settings *settings, int option, struct arena *arena)
 {
     switch (option) {
@@ -120,6 +134,9 @@ static void apply(struct settings *settings, int option, struct arena *arena)
         settings->kernel_runtime = strcmp(optarg, "kernel") == 0;
         if (!settings->kernel_runtime && strcmp(optarg, "user") != 0)
             error(EXIT_USAGE, 0, "--runtime takes user or kernel, not '%s'", optarg);
+        break;
+    case 'S':
+        read_skips(settings, optarg, arena);
         break;
     case 'T':
         settings->tap = true;

@@ -7,6 +7,7 @@
 #include "runner/ptrace/attend.h"
 #include "runner/ptrace/codecache/code_cache.h"
 #include "runner/ptrace/patching/planning.h"
+#include "runner/ptrace/patching/whereabouts.h"
 #include "runner/ptrace/remote/call_probes.h"
 #include "runner/ptrace/remote/questions.h"
 #include "runner/ptrace/space/bindings.h"
@@ -15,6 +16,7 @@
 #include "runner/ptrace/space/objects.h"
 #include "runner/ptrace/space/spaces.h"
 #include "runner/ptrace/syscalls/announced.h"
+#include "runner/ptrace/threads/machine_keys.h"
 #include "runner/ptrace/threads/records.h"
 #include "runner/ptrace/threads/tracee.h"
 
@@ -40,14 +42,22 @@ static bool is_from_loader(const struct request *request)
     return request->kind == PTAP_REQUEST_LOADER;
 }
 
+/* Returns whether the thread will still find its context after the instruction that it is at. */
+static bool follow_slot_register(const struct supervisor *supervisor, struct thread *thread)
+{
+    uint64_t pc = ptap_host(commons_context(supervisor->commons, thread->slot))->registers[PTAP_PC];
+    return MACHINE_HAS_KEYS &&
+           machine_enter_coming_key(supervisor, thread, patches_body(thread->process->space, pc));
+}
+
 static void prepare(struct supervisor *supervisor, struct request *request)
 {
-    const struct thread *thread = thread_find(supervisor, request->tid);
+    struct thread *thread = thread_find(supervisor, request->tid);
     if (thread && (is_from_loader(request) || request->kind == PTAP_REQUEST_CALL ||
                    request->kind == PTAP_REQUEST_ESCAPE))
         facts_end_keeping(supervisor, thread->process);
     if (thread && request->kind == PTAP_REQUEST_SLOT_REGISTER &&
-        !is_releasing(thread->process->space))
+        !is_releasing(thread->process->space) && !follow_slot_register(supervisor, thread))
         space_give_up_commons(supervisor, thread->process->space, machine_context_refusal);
     if (!thread || (!is_from_loader(request) && request->kind != PTAP_REQUEST_RETURN_SITE &&
                     request->kind != PTAP_REQUEST_RETURN_SITE_GO))

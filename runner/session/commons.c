@@ -4,6 +4,7 @@
 #include "binary/elf/loaded.h"
 #include "machine/session/addresses.h"
 #include "runtime/host/schedule.h"
+#include "support/proc/pages.h"
 #include "support/random.h"
 
 #include <fcntl.h>
@@ -82,7 +83,7 @@ bool commons_may_have_been_at(uint64_t address)
 static void *claim(struct commons *commons, uint64_t size)
 {
     void *start = (void *)(commons->base + commons->size);
-    commons->size += round_up(size, PTAP_PAGE_SIZE);
+    commons->size += round_up(size, page_size());
     return start;
 }
 
@@ -169,7 +170,7 @@ static void lay_out_tallies(struct commons *commons, bool thrifty)
     tallies->table_size =
         round_up(sizeof(struct ptap_link_table) + tallies->most_exits * sizeof(struct ptap_link *) +
                      tallies->most_links * sizeof(struct ptap_link),
-                 PTAP_PAGE_SIZE);
+                 page_size());
     tallies->by_slot = claim(commons, commons->slot_count * sizeof *tallies->by_slot);
     tallies->tables = claim(commons, tallies->table_count * tallies->table_size);
 }
@@ -186,7 +187,7 @@ static void lay_out(struct commons *commons, const struct module *module, uint64
         commons->ring_size *= 2;
     commons->stack_size = round_up(about->stack_size + STACK_MARGIN, PTAP_THREAD_SIZE);
     commons->slot_size =
-        round_up(commons->stack_size + PTAP_THREAD_SIZE + about->context_size, PTAP_PAGE_SIZE);
+        round_up(commons->stack_size + PTAP_THREAD_SIZE + about->context_size, page_size());
     commons->slot_count =
         clamp((thrifty ? 0 : 4096 * MEBIBYTE) / commons->slot_size, FEWEST_SLOTS, PTAP_MOST_SLOTS);
     commons->tables_size = (has_tables ? 1024 : 256) * MEBIBYTE / (thrifty ? 32 : 1);
@@ -198,7 +199,7 @@ static void lay_out(struct commons *commons, const struct module *module, uint64
                                     : traces ? offsetof(struct ptap_private, return_sites)
                                              : offsetof(struct ptap_private, blocks));
 
-    uint64_t steps_size = round_up(commons->slot_count * COMMONS_STEP_SIZE, PTAP_PAGE_SIZE);
+    uint64_t steps_size = round_up(commons->slot_count * COMMONS_STEP_SIZE, page_size());
     commons->base = module->base - steps_size;
     commons->steps = claim(commons, steps_size);
     claim(commons, module->size);

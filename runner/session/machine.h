@@ -7,6 +7,7 @@
 
 #include <sys/types.h>
 
+/* `machine` has what the thread was left with at its last stop, or zeros. */
 bool machine_read(pid_t thread, struct machine *machine);
 bool machine_write(pid_t thread, const struct machine *machine);
 
@@ -29,6 +30,8 @@ extern const char machine_foreign_refusal[];
 bool machine_allows_reading_bases(void);
 /* Whether the kernel trusts the cycle counter enough to keep time by it. */
 bool machine_clock_counts_cycles(void);
+/* Whether the processor has vector registers that a system call clears. */
+bool machine_has_wide_vectors(void);
 
 /* For a handler that the helper runs on the thread's behalf, and the other way for its changes. */
 void machine_export(const struct machine *machine, pid_t thread, bool vectors,

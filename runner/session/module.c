@@ -4,6 +4,7 @@
 
 #include "machine/session/relocations.h"
 #include "support/install/version.h"
+#include "support/proc/pages.h"
 
 #include <fcntl.h>
 #include <gelf.h>
@@ -22,7 +23,7 @@ enum {
 
 static size_t whole_pages(size_t size)
 {
-    return (size + PTAP_PAGE_SIZE - 1) & -(size_t)PTAP_PAGE_SIZE;
+    return (size + page_size() - 1) & -page_size();
 }
 
 /* `count` items at an address from `base` on, in the runner's copy; or NULL. */

@@ -47,6 +47,7 @@ enum ptap_fact {
     PTAP_FACT_EGID,
     PTAP_FACT_CPU,
     PTAP_FACT_CPU_COUNT,
+    PTAP_FACT_PAGE_SIZE,
     PTAP_FACT_TARGET, /* -x or -c, else 0 */
     PTAP_FACT_TRACER, /* the ptap command's pid */
     PTAP_FACT_TRACER_UID,

@@ -27,6 +27,8 @@ PTAP_INLINED int64_t ptap_argument(struct ptap_context *context, int64_t positio
         PTAP_UNLIKELY(host->site->kind == PTAP_SITE_SYSCALL ||
                       host->site->kind == PTAP_SITE_SYSCALL_RETURN))
         return ptap_any_argument(context, position);
+    if (position == 1 && host->site->kind == PTAP_SITE_SYSCALL_RETURN)
+        number = PTAP_CALL_KEPT_ARGUMENT;
     return host->registers[number];
 }
 

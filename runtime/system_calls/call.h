@@ -9,7 +9,10 @@
 
 PTAP_INLINED int64_t ptap_system_call_argument(struct ptap_context *context, unsigned index)
 {
-    return (int64_t)ptap_host(context)->registers[ptap_machine_argument_register(index)];
+    const struct ptap_host_context *host = ptap_host(context);
+    bool is_kept = !index && host->site->kind == PTAP_SITE_SYSCALL_RETURN;
+    return (int64_t)
+        host->registers[is_kept ? PTAP_CALL_KEPT_ARGUMENT : ptap_machine_argument_register(index)];
 }
 
 PTAP_INLINED int64_t ptap_system_call_result(struct ptap_context *context)

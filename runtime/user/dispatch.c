@@ -5,6 +5,8 @@ extern const char ptap_step_end[] HIDDEN, ptap_stepped[] HIDDEN, ptap_enter_firs
     ptap_enter[] HIDDEN, ptap_committed[] HIDDEN, ptap_leave[] HIDDEN, ptap_attended[] HIDDEN,
     ptap_enter_end[] HIDDEN, ptap_midway_first[] HIDDEN, ptap_midway[] HIDDEN,
     ptap_midway_end[] HIDDEN;
+/* Only some machines have this. */
+extern __attribute__((weak)) const char ptap_leap[] HIDDEN;
 /* A module that reads no memory may have none. */
 extern __attribute__((weak)) const struct ptap_fixup __start_ptap_fixups[] HIDDEN,
     __stop_ptap_fixups[] HIDDEN;
@@ -14,7 +16,7 @@ static ptap_action_runner run_as_secondary;
 __attribute__((visibility("default"))) struct ptap_user_host ptap_user_host = {
     .marks = {ptap_step_end, ptap_stepped, ptap_enter_first, ptap_enter, ptap_committed, ptap_leave,
               ptap_attended, ptap_enter_end, __start_ptap_fixups, __stop_ptap_fixups,
-              run_as_secondary, ptap_midway_first, ptap_midway, ptap_midway_end},
+              run_as_secondary, ptap_midway_first, ptap_midway, ptap_midway_end, ptap_leap},
 };
 
 static inline void note_entry(struct ptap_context *context, const struct ptap_callout *callout,

@@ -102,6 +102,8 @@ int64_t(ptap_host_fact)(struct ptap_context *context, enum ptap_fact fact)
         return current_id(context, PTAP_CALL_GETEGID, process->egid);
     case PTAP_FACT_CPU:
         return current_cpu(thread);
+    case PTAP_FACT_PAGE_SIZE:
+        return ptap_user_host.page_size;
     case PTAP_FACT_CPU_COUNT:
         return ptap_user_host.cpu_count;
     case PTAP_FACT_TARGET:

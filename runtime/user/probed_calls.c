@@ -114,7 +114,12 @@ void ptap_probe_call(struct ptap_context *context, const struct ptap_callout *ca
         follow_loader(context, number);
     if (flags & PTAP_SYSCALL_AWAITS_RETURN)
         ptap_call_open(&host->open_calls, callout->address, host->registers[PTAP_SP], number);
+    uint64_t argument = host->registers[PTAP_CALL_FIRST_ARGUMENT];
     report(context, PTAP_CALL_ENTRY, number);
+    if (flags & PTAP_SYSCALL_AWAITS_RETURN)
+        ptap_call_keep_argument(&host->open_calls, host->call_orders.skips
+                                                       ? argument
+                                                       : host->registers[PTAP_CALL_FIRST_ARGUMENT]);
     if (__builtin_expect(host->call_orders.skips, 0)) {
         host->call_orders.skips = false;
         ptap_return_further(context, callout);
@@ -130,6 +135,8 @@ void ptap_probe_call_return(struct ptap_context *context, const struct ptap_call
     struct ptap_host_context *host = ptap_host(context);
     struct ptap_open_call *call =
         ptap_call_find(&host->open_calls, callout->address, host->registers[PTAP_SP]);
+    if (call && sizeof call->argument)
+        host->registers[PTAP_CALL_KEPT_ARGUMENT] = *call->argument;
     if (call)
         report(context, PTAP_CALL_RETURN, ptap_call_close(&host->open_calls, call));
 }

@@ -3,6 +3,7 @@ libptap_a_SOURCES += \
 	support/proc/descriptor.h \
 	support/proc/loader_command.c \
 	support/proc/loader_command.h \
+	support/proc/pages.h \
 	support/proc/permission.c \
 	support/proc/rendezvous.c \
 	support/proc/rendezvous.h \

@@ -11,16 +11,22 @@ runtime_headers += \
 	arch/aarch64/include/machine/abi/name.h \
 	arch/aarch64/include/machine/abi/page.h \
 	arch/aarch64/include/machine/abi/registers.h \
+	arch/aarch64/include/machine/abi/signal_frame.h \
 	arch/aarch64/include/machine/abi/stack.h \
 	arch/aarch64/include/machine/abi/watchpoints.h \
 	arch/aarch64/include/machine/runtime/access.h \
 	arch/aarch64/include/machine/runtime/arguments.h \
 	arch/aarch64/include/machine/runtime/processor.h \
 	arch/aarch64/include/machine/runtime/returns.h \
-	arch/aarch64/include/machine/runtime/system_call.h
+	arch/aarch64/include/machine/runtime/system_call.h \
+	arch/aarch64/runtime/user/vectors.h
 
 runtime_sources += \
-	arch/aarch64/runtime/system_calls.c
+	arch/aarch64/runtime/system_calls.c \
+	arch/aarch64/runtime/user/midway.S \
+	arch/aarch64/runtime/user/registers.c \
+	arch/aarch64/runtime/user/system_call.S \
+	arch/aarch64/runtime/user/trampoline.S
 
 # For the translator's copy of the table of system calls.
 libptap_a_SOURCES += arch/aarch64/runtime/system_calls.c

@@ -62,6 +62,13 @@ void machine_leave_step(struct machine *machine, struct ptap_context *context)
     machine->registers.orig_rax = -1;
 }
 
+void machine_end_step(struct machine *machine, struct ptap_context *context,
+                      const struct ptap_landmarks *marks)
+{
+    ptap_thread(context)->step_next = machine_pc(machine);
+    machine_move(machine, (uint64_t)marks->step_end, machine_sp(machine));
+}
+
 void machine_report_before_call(struct machine *machine, struct ptap_context *context,
                                 uint64_t report)
 {
@@ -71,6 +78,17 @@ void machine_report_before_call(struct machine *machine, struct ptap_context *co
     ptap_host(context)->registers[PTAP_RAX] = machine->registers.orig_rax;
     ptap_thread(context)->step_next = machine->registers.rip - SYSCALL_SIZE;
     machine->registers.rip = report;
+}
+
+void *machine_begin_injection(struct machine *machine)
+{
+    (void)machine;
+    return NULL;
+}
+
+void machine_end_injection(pid_t thread, void *kept)
+{
+    (void)thread, (void)kept;
 }
 
 uint64_t machine_make_frame(const struct machine *machine, uint64_t mask,

@@ -110,6 +110,11 @@ bool machine_clock_counts_cycles(void)
     return counts;
 }
 
+bool machine_has_wide_vectors(void)
+{
+    return false;
+}
+
 void machine_import(struct machine *machine, struct ptap_context *context)
 {
     for (unsigned number = 0; number < PTAP_PC; number++)

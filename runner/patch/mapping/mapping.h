@@ -4,8 +4,9 @@
 
 #include "machine/abi/page.h"
 #include "runner/patch/object/object.h"
+#include "support/proc/pages.h"
 
-#define IN_PAGE ((uint64_t)PTAP_PAGE_SIZE - 1)
+#define IN_PAGE (page_size() - 1)
 
 /* Memory that was mapped into a target for stubs. */
 struct region {

@@ -20,6 +20,7 @@
 #include "runner/ptrace/threads/records.h"
 #include "runner/ptrace/threads/tracee.h"
 #include "support/clock.h"
+#include "support/proc/pages.h"
 
 enum {
     TRIES = 9, /* with twice the wait before each */
@@ -78,9 +79,9 @@ static bool is_in_use_at(const struct leftovers *leftovers, uint64_t pc)
 {
     const struct loaded_region *region = space_region_at(leftovers->space, pc);
     return journal_ranges_have(&leftovers->journal.memory, pc) ||
-           (region && region->inode && region->end - pc < PTAP_PAGE_SIZE &&
+           (region && region->inode && region->end - pc < page_size() &&
             !mapping_at(leftovers->space, pc) &&
-            mapping_at(leftovers->space, region->end - PTAP_PAGE_SIZE));
+            mapping_at(leftovers->space, region->end - page_size()));
 }
 
 static bool is_in_use(const struct leftovers *leftovers, const addresses *frames)

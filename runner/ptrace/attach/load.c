@@ -12,6 +12,7 @@
 #include "runner/ptrace/syscalls/announced.h"
 #include "runner/ptrace/threads/records.h"
 #include "runner/ptrace/threads/tracee.h"
+#include "support/proc/pages.h"
 
 #include <errno.h>
 #include <string.h>
@@ -33,14 +34,14 @@ static long map_unlocked(struct injection *injection, uint64_t base, const struc
     int flags = is_shared ? MAP_SHARED : MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
     uint64_t start = part->start, size = part->end - start;
     uint64_t offset = is_shared ? start - base : 0;
-    long result = INJECT(injection, SYS_mmap, start, locks_memory ? PTAP_PAGE_SIZE : size,
+    long result = INJECT(injection, SYS_mmap, start, locks_memory ? page_size() : size,
                          part->protection, flags | MAP_FIXED_NOREPLACE, part->descriptor, offset);
     if (result < 0 || !locks_memory)
         return result;
-    INJECT(injection, SYS_munlock, start, PTAP_PAGE_SIZE);
-    result = INJECT(injection, SYS_mremap, start, PTAP_PAGE_SIZE, size, 0);
+    INJECT(injection, SYS_munlock, start, page_size());
+    result = INJECT(injection, SYS_mremap, start, page_size(), size, 0);
     if (result < 0)
-        INJECT(injection, SYS_munmap, start, PTAP_PAGE_SIZE);
+        INJECT(injection, SYS_munmap, start, page_size());
     return result;
 }
 
@@ -94,8 +95,25 @@ static bool is_old_context(const struct space *space, uint64_t context)
     return region ? region_is_commons(region) : commons_may_have_been_at(context);
 }
 
+static bool have_one_thread_pointer(const struct space *space)
+{
+    struct table seen = {0};
+    bool is_shared = false;
+    VECTOR_EACH (thread, &space->threads) {
+        uint64_t pointer =
+            is_stopped(*thread) ? machine_thread_pointer(thread_machine(*thread)) : 0;
+        void **owner = table_slot_bytes(&seen, &pointer, sizeof pointer);
+        is_shared |= pointer && *owner;
+        *owner = *thread;
+    }
+    table_release(&seen);
+    return is_shared;
+}
+
 static bool check_threads(struct space *space, struct failure *failure)
 {
+    if (MACHINE_HAS_KEYS && have_one_thread_pointer(space))
+        return fail(failure, "%s", machine_context_refusal);
     VECTOR_EACH (thread, &space->threads) {
         if (!is_stopped(*thread))
             continue;

@@ -242,7 +242,7 @@ struct batch {
 
 static size_t read_code(struct batch *batch, uint64_t address, uint8_t bytes[BLOCK_READ_SIZE])
 {
-    uint64_t page = address & ~IN_PAGE, end = page + PTAP_PAGE_SIZE;
+    uint64_t page = address & -(uint64_t)PTAP_PAGE_SIZE, end = page + PTAP_PAGE_SIZE;
     size_t index = page / PTAP_PAGE_SIZE % PAGES_AT_ONCE;
     if (end - address < BLOCK_READ_SIZE)
         return space_read_some(batch->space, address, bytes, BLOCK_READ_SIZE);

@@ -160,6 +160,12 @@ static void adopt(struct supervisor *supervisor, struct thread *creator, pid_t t
         if (process->excluded && !(space_tenants(process->space) & ~process->excluded))
             shared->self = NULL;
     }
+    if (MACHINE_HAS_KEYS && (flags & (CLONE_VM | CLONE_VFORK | CLONE_SETTLS)) == CLONE_VM &&
+        process->space->loaded && !is_releasing(process->space) &&
+        machine_thread_pointer(thread_machine(creator))) {
+        space_give_up_commons(supervisor, process->space, machine_context_refusal);
+        space_ask_pause(process->space);
+    }
     struct report first_stop;
     if (newborns_take(supervisor, tid, &first_stop))
         reports_put_back(supervisor, &first_stop);

@@ -18,10 +18,11 @@
 
 #include <string.h>
 
+#define HUGE_PAGE_SIZE (page_size() * (page_size() / sizeof(uint64_t)))
+
 enum {
     SAMPLE_SIZE = 64,
     LEAST_SIZE = 32, /* that is taken for a copy though it has no jump of ptap's */
-    HUGE_PAGE_SIZE = PTAP_PAGE_SIZE * (PTAP_PAGE_SIZE / sizeof(uint64_t)),
     MALLOC_HEADER_SIZE = 2 * sizeof(size_t),
 };
 

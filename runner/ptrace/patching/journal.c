@@ -8,6 +8,7 @@
 #include "runner/ptrace/space/mappings.h"
 #include "runner/ptrace/space/memory.h"
 #include "runner/ptrace/threads/records.h"
+#include "support/proc/pages.h"
 
 #include <string.h>
 
@@ -92,14 +93,14 @@ static void read_region(const struct space *space, struct journal *journal,
     struct journal_heading heading;
     for (uint64_t page = region->start;
          page < region->end && space_read(space, page, &heading, sizeof heading);
-         page += PTAP_PAGE_SIZE) {
+         page += page_size()) {
         if (heading.magic != JOURNAL_MAGIC || heading.address != page ||
-            heading.region.end < page + PTAP_PAGE_SIZE || heading.region.end > region->end)
+            heading.region.end < page + page_size() || heading.region.end > region->end)
             continue;
         add_memory(space, journal, heading.region);
         add_memory(space, journal, heading.commons);
         read_entries(space, journal, page + sizeof heading, heading.region.end);
-        page = heading.region.end - PTAP_PAGE_SIZE;
+        page = heading.region.end - page_size();
     }
 }
 

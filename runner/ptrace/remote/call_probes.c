@@ -40,11 +40,13 @@ static void open_call(const struct supervisor *supervisor, struct thread *thread
 {
     const struct machine *machine = thread_machine(thread);
     struct ptap_open_call *call = find_call(supervisor, thread, 0);
-    if (!call)
+    if (!call) {
         ptap_call_open(open_calls(supervisor, thread), machine_pc(machine), machine_sp(machine),
                        (int32_t)number);
-    else if (number != SYS_restart_syscall)
+        ptap_call_keep_argument(open_calls(supervisor, thread), machine_call_argument(machine, 0));
+    } else if (number != SYS_restart_syscall) {
         call->number = (int32_t)number;
+    }
 }
 
 /* For a thread that is at the end of a call instruction. */

@@ -31,6 +31,7 @@ bool step_begin(struct supervisor *supervisor, struct thread *thread, uint64_t s
     bool fits = start && output.bytes.length <= COMMONS_STEP_SIZE;
     if (fits) {
         memcpy(room, output.bytes.bytes, output.bytes.length);
+        __builtin___clear_cache((char *)room, (char *)room + output.bytes.length);
         machine_move(thread_change(thread), start, machine_sp(machine));
     }
     text_release(&output.bytes);
@@ -40,10 +41,8 @@ bool step_begin(struct supervisor *supervisor, struct thread *thread, uint64_t s
 
 void step_nowhere(struct supervisor *supervisor, struct thread *thread)
 {
-    const struct machine *machine = thread_machine(thread);
-    shared_thread(supervisor, thread)->step_next = machine_pc(machine);
-    machine_move(thread_change(thread), (uint64_t)supervisor->module->marks.step_end,
-                 machine_sp(machine));
+    machine_end_step(thread_change(thread), commons_context(supervisor->commons, thread->slot),
+                     &supervisor->module->marks);
 }
 
 void step_back_to_call(struct supervisor *supervisor, struct thread *thread)

@@ -72,6 +72,7 @@ static bool begin(struct injection *injection)
     if (injection->is_barred)
         return false;
     space_write(space, injection->frame, &frame, sizeof frame);
+    injection->kept = machine_begin_injection(&thread->machine);
     machine_prepare_call(&machine, injection->code, injection->frame, -1,
                          (uint64_t[MACHINE_CALL_ARGUMENTS]){0});
     machine_write(thread->tid, &machine);
@@ -198,6 +199,7 @@ void inject_end(struct injection *injection)
         status = advance(injection, PTRACE_CONT, signal_to_pass(status));
     }
     struct thread *thread = injection->thread;
+    machine_end_injection(thread ? thread->tid : 0, injection->kept);
     if (!thread)
         return;
     const struct space *space = thread->process->space;

@@ -11,6 +11,7 @@ struct injection {
     bool has_failed; /* some call has */
     bool is_barred;  /* the kernel has refused to write its code */
     uint64_t mask, code, frame;
+    void *kept; /* see machine_begin_injection() */
     uint8_t saved_code[128];
     struct machine_frame saved_stack;
 };

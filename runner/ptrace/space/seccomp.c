@@ -3,6 +3,7 @@
    it is about to add. */
 #include "runner/ptrace/space/seccomp.h"
 
+#include "machine/ptrace/linux.h"
 #include "runner/ptrace/space/memory.h"
 
 #include <linux/filter.h>
@@ -33,26 +34,24 @@ static const struct needed_call {
     const char *name;
     int number;
     uint64_t arguments[MACHINE_CALL_ARGUMENTS];
-} usual_calls[] =
-    {
-        CALL(openat, 0),
-        CALL(socketpair, AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC),
-        CALL(recvmsg, 0),
-        CALL(close, 0),
-        CALL(mmap, 0, 0, PROT_READ | PROT_EXEC, SHARED),
-        CALL(mmap, 0, 0, PROT_NONE, SHARED),
-        CALL(mmap, 0, 0, PROT_READ | PROT_WRITE, PRIVATE, -1),
-        CALL(mmap, 0, 0, PROT_READ | PROT_EXEC, PRIVATE, -1),
-        CALL(mprotect, 0, 0, PROT_READ | PROT_WRITE),
-        CALL(madvise, 0, 0, MADV_DONTDUMP),
-        CALL(munmap, 0),
-        CALL(rt_sigaction, SIGSEGV),
-        CALL(rt_sigprocmask, -1),
-        CALL(sched_yield, 0),
-        CALL(futex, 0, 0),
-        CALL(futex, 0, 1),
-        CALL(clock_gettime, CLOCK_MONOTONIC),
-},
+} usual_calls[] = {CALL(openat, 0),
+                   CALL(socketpair, AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC),
+                   CALL(recvmsg, 0),
+                   CALL(close, 0),
+                   CALL(mmap, 0, 0, PROT_READ | PROT_EXEC, SHARED),
+                   CALL(mmap, 0, 0, PROT_NONE, SHARED),
+                   CALL(mmap, 0, 0, PROT_READ | PROT_WRITE, PRIVATE, -1),
+                   CALL(mmap, 0, 0, PROT_READ | PROT_EXEC, PRIVATE, -1),
+                   CALL(mprotect, 0, 0, PROT_READ | PROT_WRITE),
+                   CALL(madvise, 0, 0, MADV_DONTDUMP),
+                   CALL(munmap, 0),
+                   CALL(rt_sigaction, SIGSEGV),
+                   CALL(rt_sigprocmask, -1),
+                   CALL(sched_yield, 0),
+                   CALL(futex, 0, 0),
+                   CALL(futex, 0, 1),
+                   CALL(clock_gettime, CLOCK_MONOTONIC),
+                   MACHINE_NEEDED_CALLS(CALL)},
   locking_calls[] =
       {
           CALL(mlock2, 0),

@@ -5,6 +5,7 @@
 #include "runner/ptrace/syscalls/announced.h"
 
 #include "abi/user/calls.h"
+#include "machine/ptrace/linux.h"
 #include "runner/patch/object/calls.h"
 #include "runner/ptrace/signals/steps.h"
 #include "runner/ptrace/space/borrowers.h"
@@ -37,11 +38,14 @@ void announced_expect_if_past_hook(struct thread *thread)
 {
     const struct machine *machine = thread_machine(thread);
     const struct mapping *mapping = mapping_at(thread->process->space, machine_pc(machine));
-    if (!mapping || machine_call_number(machine) >= 0)
+    /* A call that the kernel has rewound cannot be told from one that is yet to be made. */
+    bool is_before_call = MACHINE_REWINDS_EARLY && machine_call_will_restart(machine);
+    if (!mapping || (machine_call_number(machine) >= 0 && !is_before_call))
         return;
+    uint64_t pc = machine_pc(machine) - (is_before_call ? PTAP_CALL_SIZE : 0);
     VECTOR_EACH (hook, &mapping->object->hooks)
         if (hook->kind == PTAP_HOOK_CALL && hook_is_vital(hook) &&
-            machine_pc(machine) - mapping->bias - hook->address <= CALLS_MOST_LEAD)
+            pc - mapping->bias - hook->address <= CALLS_MOST_LEAD)
             announced_expect(thread);
 }
 

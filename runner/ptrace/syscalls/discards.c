@@ -8,6 +8,7 @@
 #include "runner/ptrace/space/memory.h"
 #include "runner/ptrace/threads/tracee.h"
 #include "support/order.h"
+#include "support/proc/pages.h"
 
 #include <string.h>
 #include <sys/syscall.h>
@@ -66,16 +67,16 @@ static void keep(kept_list *kept, const struct mapping *mapping, const struct pl
                  struct ptap_range wanted)
 {
     struct ptap_range pages = pages_of(mapping, plan);
-    for (uint64_t page = pages.start; page < pages.end; page += PTAP_PAGE_SIZE)
+    for (uint64_t page = pages.start; page < pages.end; page += page_size())
         if (page >= wanted.start && page < wanted.end)
             VECTOR_PUSH(kept, {page, mapping});
 }
 
 static void undo_own_changes(const struct space *space, const struct kept *kept)
 {
-    uint8_t found[PTAP_PAGE_SIZE];
+    uint8_t found[PTAP_LARGEST_PAGE_SIZE];
     const struct mapping *mapping = kept->mapping;
-    struct ptap_range part = mapping_part(mapping, kept->page, kept->page + PTAP_PAGE_SIZE);
+    struct ptap_range part = mapping_part(mapping, kept->page, kept->page + page_size());
     uint64_t start = mapping->bias + part.start;
     size_t size = part.end - part.start, available = 0;
     const uint8_t *original = binary_bytes(mapping->object->binary, part.start, &available);
@@ -116,7 +117,7 @@ void discards_imitate(struct supervisor *supervisor, struct thread *thread)
             one->page > next ? INJECT(&injection, SYS_madvise, next, one->page - next, advice) : 0;
         result = result ?: part;
         undo_own_changes(space, one);
-        next = one->page + PTAP_PAGE_SIZE;
+        next = one->page + page_size();
     }
     long rest =
         next < end || !kept.count ? INJECT(&injection, SYS_madvise, next, end - next, advice) : 0;

@@ -9,6 +9,7 @@
 #include "runner/ptrace/space/mappings.h"
 #include "runner/ptrace/space/memory.h"
 #include "runner/ptrace/threads/tracee.h"
+#include "support/proc/pages.h"
 
 #include <string.h>
 
@@ -34,9 +35,9 @@ bool generated_never_calls(const struct space *space)
 static bool is_accounted_for(const struct supervisor *supervisor, const struct space *space,
                              uint64_t page)
 {
-    bool is_known = layout_is_ptaps(supervisor, space, page, page + PTAP_PAGE_SIZE);
+    bool is_known = layout_is_ptaps(supervisor, space, page, page + page_size());
     VECTOR_EACH (mapping, &space->mappings)
-        is_known |= layout_overlaps(mapping, page, page + PTAP_PAGE_SIZE);
+        is_known |= layout_overlaps(mapping, page, page + page_size());
     return is_known;
 }
 
@@ -64,9 +65,9 @@ static struct ptap_range generated_part(const struct supervisor *supervisor,
         if (layout_has_own(mapping, region) && layout_overlaps(mapping, region->start, region->end))
             return (struct ptap_range){0};
     while (part.start < part.end && is_accounted_for(supervisor, space, part.start))
-        part.start += PTAP_PAGE_SIZE;
-    while (part.start < part.end && is_accounted_for(supervisor, space, part.end - PTAP_PAGE_SIZE))
-        part.end -= PTAP_PAGE_SIZE;
+        part.start += page_size();
+    while (part.start < part.end && is_accounted_for(supervisor, space, part.end - page_size()))
+        part.end -= page_size();
     return part;
 }
 

@@ -5,6 +5,7 @@
    call itself when its time is up, and shortens the limit of one that it leaves behind. */
 #include "runner/ptrace/syscalls/restart.h"
 
+#include "machine/ptrace/linux.h"
 #include "runner/ptrace/space/inject.h"
 #include "runner/ptrace/space/seccomp.h"
 #include "runner/ptrace/syscalls/sleepers.h"
@@ -201,6 +202,10 @@ void restart_on_resume(const struct event *event)
 {
     struct thread *thread = event->thread;
     struct time_limit *limit = &thread->program.call.limit;
+    if (MACHINE_REWINDS_EARLY && thread->due_signal &&
+        machine_call_number(thread_machine(thread)) >= 0 &&
+        signal_effect(thread, thread->due_signal) == SIGNAL_RUNS_HANDLER)
+        machine_meet_handler(thread_change(thread));
     /* A signal handler ends the call, and may never return to it. */
     if (limit->deadline && signal_effect(thread, thread->due_signal) == SIGNAL_RUNS_HANDLER)
         limit->deadline = 0;

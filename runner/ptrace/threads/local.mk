@@ -9,6 +9,7 @@ libptap_a_SOURCES += \
 	runner/ptrace/threads/invariants.h \
 	runner/ptrace/threads/machine_calls.h \
 	runner/ptrace/threads/machine_frames.h \
+	runner/ptrace/threads/machine_keys.h \
 	runner/ptrace/threads/newborns.c \
 	runner/ptrace/threads/newborns.h \
 	runner/ptrace/threads/perf_events.c \

@@ -23,6 +23,9 @@ bool machine_call_will_restart(const struct machine *machine);
 /* If the kernel has put the thread back in front of its call, where the number would pass for a
    result, returns it to the call's end, still to be restarted. Returns whether it did. */
 bool machine_undo_restart(struct machine *machine, int memory, bool is_restarting);
+/* For a thread that is about to run a signal's handler, and is in a call. Only an architecture that
+   sets MACHINE_REWINDS_EARLY implements this. */
+void machine_meet_handler(struct machine *machine);
 /* Whether the call reads or sets the register of machine_context(). */
 bool machine_call_uses_context(const struct machine *machine);
 uint64_t machine_call_argument(const struct machine *machine, unsigned index);

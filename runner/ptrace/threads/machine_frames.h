@@ -18,6 +18,9 @@ void machine_abandon_trampoline(struct machine *machine, const struct ptap_landm
                                 int memory);
 /* Gives the thread the registers that the end of a step saved. */
 void machine_leave_step(struct machine *machine, struct ptap_context *context);
+/* Puts the thread at the end of a step that leads to where it is. */
+void machine_end_step(struct machine *machine, struct ptap_context *context,
+                      const struct ptap_landmarks *marks);
 /* The other way, for a thread at the entry of a system call: the step leads to that call. */
 void machine_report_before_call(struct machine *machine, struct ptap_context *context,
                                 uint64_t report);
@@ -25,6 +28,10 @@ void machine_report_before_call(struct machine *machine, struct ptap_context *co
    too, from a frame on its stack. So the thread recovers by itself if the supervisor dies. */
 extern const uint8_t machine_injected_code[], machine_injected_end[];
 
+/* These two keep what the injected calls would cost the thread, besides its registers. The second
+   frees what the first has returned, and takes 0 for a thread that has died. */
+void *machine_begin_injection(struct machine *machine);
+void machine_end_injection(pid_t thread, void *kept);
 /* Returns where the frame goes. */
 uint64_t machine_make_frame(const struct machine *machine, uint64_t mask,
                             struct machine_frame *frame);

@@ -3,6 +3,7 @@
 #include "runner/ptrace/threads/newborns.h"
 
 #include "runner/ptrace/threads/audience.h"
+#include "runner/ptrace/threads/machine_keys.h"
 #include "support/clock.h"
 
 #include <sys/ptrace.h>
@@ -29,7 +30,9 @@ bool newborns_take(struct supervisor *supervisor, pid_t tid, struct report *repo
 /* One that was born before the first patches has no context, and may share memory that has them. */
 static void let_go(struct supervisor *supervisor, struct report *newborn)
 {
-    struct machine machine;
+    struct machine machine = {0};
+    if (MACHINE_HAS_KEYS)
+        machine_spoil_key(supervisor, newborn->tid);
     if (machine_read(newborn->tid, &machine) &&
         (!machine_context(&machine) ||
          machine_context(&machine) - supervisor->commons->base < supervisor->commons->size)) {

@@ -1,5 +1,6 @@
 /* The C library has no call for any of this. */
 #include "runner/ptrace/threads/perf_events.h"
+#include "support/proc/pages.h"
 
 #include <string.h>
 #include <sys/ioctl.h>
@@ -17,7 +18,8 @@ bool perf_ring_open(struct perf_ring *ring, int event, size_t size)
 {
     if (event < 0)
         return false;
-    void *page = mmap(NULL, PTAP_PAGE_SIZE + size, PROT_READ | PROT_WRITE, MAP_SHARED, event, 0);
+    size = size < page_size() ? page_size() : size;
+    void *page = mmap(NULL, page_size() + size, PROT_READ | PROT_WRITE, MAP_SHARED, event, 0);
     if (page == MAP_FAILED) {
         close(event);
         return false;
@@ -32,7 +34,7 @@ void perf_ring_close(struct perf_ring *ring)
     if (!ring->page)
         return;
     ioctl(ring->event, PERF_EVENT_IOC_DISABLE, 0);
-    munmap(ring->page, PTAP_PAGE_SIZE + ring->size);
+    munmap(ring->page, page_size() + ring->size);
     close(ring->event);
     *ring = (struct perf_ring){0};
 }
@@ -48,7 +50,7 @@ const struct perf_event_header *perf_ring_peek(const struct perf_ring *ring)
     static uint64_t joined[(UINT16_MAX + 1) / sizeof(uint64_t)];
     if (perf_ring_is_empty(ring))
         return NULL;
-    const char *data = (const char *)ring->page + PTAP_PAGE_SIZE;
+    const char *data = (const char *)ring->page + page_size();
     size_t offset = ring->page->data_tail % ring->size, first = ring->size - offset;
     const struct perf_event_header *record = (const void *)(data + offset);
     if (record->size <= first)

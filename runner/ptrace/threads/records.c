@@ -1,6 +1,7 @@
 /* Threads are kept sorted by id, and each thread and process has a slot in the commons. */
 #include "runner/ptrace/threads/records.h"
 #include "runner/ptrace/threads/audience.h"
+#include "runner/ptrace/threads/machine_keys.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -211,6 +212,8 @@ void thread_drop_spans(struct thread *thread)
 static void thread_free(struct supervisor *supervisor, struct thread *thread)
 {
     struct process *process = thread->process;
+    if (MACHINE_HAS_KEYS)
+        machine_remove_keys(supervisor, thread);
     drop_slot(supervisor, thread);
     leave_space(thread);
     thread_drop_sampler(thread);

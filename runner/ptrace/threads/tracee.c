@@ -1,6 +1,7 @@
 /* A request for a thread that has just been killed fails. That is ignored, since its exit is
    reported next. */
 #include "runner/ptrace/threads/tracee.h"
+#include "runner/ptrace/threads/machine_keys.h"
 
 #include <sys/ptrace.h>
 
@@ -27,6 +28,11 @@ void thread_choose_context(const struct supervisor *supervisor, struct thread *t
     if (thread->program.context != context)
         machine_set_context(thread_change(thread), context);
     thread->program.context = context;
+    if (MACHINE_HAS_KEYS && machine_keys_are_due(thread)) {
+        thread_machine(thread);
+        if (thread->registers != REGISTERS_UNREAD)
+            machine_enter_keys(supervisor, thread);
+    }
 }
 
 void thread_settle(const struct supervisor *supervisor, struct thread *thread)

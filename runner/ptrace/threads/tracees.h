@@ -4,6 +4,7 @@
 #define PTAP_RUNNER_PTRACE_THREADS_TRACEES_H
 
 #include "binary/elf/loaded.h"
+#include "machine/ptrace/contexts.h"
 #include "runner/codecache/block.h"
 #include "runner/patch/mapping/mapping.h"
 #include "runner/ptrace/threads/machine_frames.h"
@@ -381,6 +382,7 @@ struct thread {
     struct process *process;
     uint32_t slot;     /* or SLOT_PASS_THROUGH */
     uint32_t position; /* among its space's threads */
+    struct machine_keys keys;
 
     enum run_state run;
     enum job_control job_control;

@@ -54,6 +54,8 @@ static int64_t fact_under_rcu(const struct ptap_event *event, enum ptap_fact fac
         return __kgid_val(__task_cred(task)->egid);
     case PTAP_FACT_CPU:
         return raw_smp_processor_id();
+    case PTAP_FACT_PAGE_SIZE:
+        return PAGE_SIZE;
     case PTAP_FACT_CPU_COUNT:
         return num_online_cpus();
     case PTAP_FACT_TARGET:

@@ -18,6 +18,10 @@
 #ifndef PTAP_MACHINE_ABI_CONTEXTS_H
 #define PTAP_MACHINE_ABI_CONTEXTS_H
 
+/* A thread pointer that was given is the address of the context with this bit, and so leads
+ * nowhere. */
+#define PTAP_GIVEN_POINTER 0x80000000000000
+
 #define PTAP_KEY_SHIFT 12
 #define PTAP_KEY_BITS 15
 #define PTAP_KEY_ENTRY_SIZE 16

@@ -28,8 +28,8 @@
 #define PTAP_THREAD_OWED (944 - PTAP_THREAD_SIZE)
 #define PTAP_THREAD_OWED_SIGNAL (976 - PTAP_THREAD_SIZE)
 
-#define PTAP_CONTEXT_SITE 264
-#define PTAP_CONTEXT_BIAS 272
+#define PTAP_CONTEXT_SITE 272
+#define PTAP_CONTEXT_BIAS 280
 
 /* From the address of a struct ptap_callout. */
 #define PTAP_CALLOUT_ADDRESS 0

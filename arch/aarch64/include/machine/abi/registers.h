@@ -39,6 +39,8 @@ enum ptap_register {
     PTAP_X30,
     PTAP_SP,
     PTAP_PC,
+    /* At the return of a system call, whose result is in x0: its first argument. */
+    PTAP_CALL_KEPT_ARGUMENT,
     PTAP_REGISTERS,
     PTAP_FP = PTAP_X29,
     PTAP_LR = PTAP_X30,

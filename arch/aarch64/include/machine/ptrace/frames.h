@@ -3,12 +3,15 @@
 #define PTAP_MACHINE_PTRACE_FRAMES_H
 
 #include <stdint.h>
+#include <sys/user.h>
 
 enum {
     MACHINE_SCRATCH_SIZE = 256,
 };
 
 struct machine_frame {
+    struct user_regs_struct registers;
+    uint64_t mask, vector_header;
     uint8_t scratch[MACHINE_SCRATCH_SIZE];
 };
 

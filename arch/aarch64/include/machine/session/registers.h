@@ -4,14 +4,27 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <sys/types.h>
 #include <sys/user.h>
 
+/* The end of a system call that a signal's handler has cut short. */
+struct machine_cut {
+    uint64_t pc, sp, first_argument, result;
+};
+
+/* arch/aarch64/session/stops.c says how this differs from what ptrace has. */
 struct machine {
     struct user_regs_struct registers;
     uint64_t thread_pointer;
-    /* In a system call the registers are kept as they are at its end: see session/machine.c. */
-    long call; /* its number, or -1 */
-    uint64_t first_argument;
+    long call;               /* the number of the system call that it is in, or -1 */
+    uint64_t first_argument; /* of that call, once x0 has the result */
+    long kernels_restart;    /* a result on which the kernel is yet to act itself; or 0 */
+    struct machine_cut cut;  /* the last; it outlasts a stop */
+    pid_t tid;
+    bool is_foreign;
+    bool lacks_result; /* x0 is still the call's first argument */
+    bool hides_x7;     /* the kernel has put a value of its own there, for the length of the stop */
+    bool may_have_waited; /* it is before a call that the kernel may have interrupted */
 };
 
 #endif

@@ -36,6 +36,7 @@ enum ptap_register {
     PTAP_CALL_THIRD_ARGUMENT = PTAP_RDX,
     PTAP_CALL_FOURTH_ARGUMENT = PTAP_R10,
     PTAP_CALL_FIFTH_ARGUMENT = PTAP_R8,
+    PTAP_CALL_KEPT_ARGUMENT = PTAP_RDI, /* the first, at the return */
 };
 
 /* A goroutine has the top of its stack in its second word. */

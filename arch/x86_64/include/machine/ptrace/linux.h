@@ -5,6 +5,12 @@
 /* The forms of epoll_wait that take milliseconds. */
 #define MACHINE_EPOLL_WAITS(WAIT) WAIT(epoll_wait), WAIT(epoll_pwait)
 
+/* Whether the kernel rewinds an interrupted call before the stop for a signal, and not after it. */
+#define MACHINE_REWINDS_EARLY 0
+
+/* The calls that only this machine's trampoline needs: rows for runner/ptrace/space/seccomp.c. */
+#define MACHINE_NEEDED_CALLS(CALL)
+
 /* A page that /proc shows in every process, but that is no mapping of its own. */
 #define MACHINE_GATE_NAME "[vsyscall]"
 
