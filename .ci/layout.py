@@ -26,7 +26,7 @@ ORDER = {
     "runtime/stacks": ". languages",
     "runtime/kernel": "run processes library handlers stepping probes",
     "support": ". proc|install",
-    "binary": "elf kernel dwarf unwind values search index",
+    "binary": "elf kernel dwarf unwind values search conventions index",
     "translator": "core syntax regex semantics probes values emit",
     "translator/probes": ". kernel",
     "runner": "link session roster binding joining patch codecache helper ptrace|kernel "

@@ -4,7 +4,7 @@
 #define PTAP_ABI_TABLES_H
 
 #include "abi/types.h"
-#include "machine/abi/registers.h"
+#include "machine/abi/unwind.h"
 
 /* Part of the name under which a table is cached: change it with any layout or meaning here. */
 #define PTAP_TABLES_VERSION 5
@@ -39,21 +39,13 @@ struct ptap_unwind_step {
 enum ptap_rule_kind {
     PTAP_RULE_NONE,       /* nothing is known of this code */
     PTAP_RULE_FROM_STACK, /* The CFA is the stack pointer plus `frame_size`, */
-    PTAP_RULE_FROM_FRAME, /* or the frame pointer plus that; the return address lies just below. */
+    PTAP_RULE_FROM_FRAME, /* or the frame pointer plus that; the return address is in the frame. */
     PTAP_RULE_OUTERMOST,
     PTAP_RULE_GENERAL, /* only the steps tell */
     PTAP_RULE_SIGNAL,  /* likewise, and the next frame was interrupted rather than calling */
     PTAP_RULE_LOST,    /* no rule, and no frame pointer either */
-};
-
-/* All that most frames need, in one word. */
-union ptap_quick_rule {
-    struct {
-        int32_t frame_size;
-        int16_t saved_frame_pointer; /* relative to the CFA; 0 if the register is unchanged */
-        uint16_t kind;
-    };
-    uint64_t word;
+    PTAP_RULE_IN_LINK, /* As PTAP_RULE_FROM_STACK, but the return address is still in its register.
+                        */
 };
 
 struct ptap_unwind_rule {

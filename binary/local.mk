@@ -1,3 +1,4 @@
+include binary/conventions/local.mk
 include binary/dwarf/local.mk
 include binary/elf/local.mk
 include binary/index/local.mk

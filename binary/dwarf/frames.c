@@ -69,7 +69,7 @@ static bool read_augmentation(const Dwarf_CIE *entry, struct frame_common *commo
             common->handlers_encoding = read_fixed(&reader, 1);
         else if (*letter == 'P')
             read_encoded(&reader, read_fixed(&reader, 1));
-        else
+        else if (*letter != 'B' && *letter != 'G') /* the key that signs; a stack with tags */
             return false;
     }
     return !reader.failed;
@@ -90,7 +90,9 @@ static const struct frame_common *common_at(struct frame_section *section, Dwarf
     common->program = entry.cie.initial_instructions;
     common->program_end = entry.cie.initial_instructions_end;
     common->section_shift = section->address - (uintptr_t)section->data.d_buf;
-    if (read_augmentation(&entry.cie, common) && common->return_register == PTAP_UNWIND_PC)
+    if (read_augmentation(&entry.cie, common) &&
+        (common->return_register == PTAP_UNWIND_PC ||
+         (PTAP_HAS_LINK_REGISTER && common->return_register < PTAP_UNWIND_PC)))
         *known = common;
     return *known;
 }

@@ -31,8 +31,8 @@ const struct frame_entry *binary_frame_entry(struct binary *binary, uint64_t add
 /* How to get from the code at one address to its caller. It has no padding, so it can be a key. */
 struct frame_state {
     struct ptap_unwind_step steps[PTAP_UNWIND_CFA + 1]; /* by target */
-    uint32_t changed;                                   /* a bit for each step that is in use */
-    uint16_t is_signal_frame, is_inferred;
+    uint64_t changed;                                   /* a bit for each step that is in use */
+    uint32_t is_signal_frame, is_inferred;
 };
 
 /* An unwind table in the making. Rows are added in order of address. */
@@ -47,12 +47,14 @@ struct unwind_builder {
 
 void unwind_add_row(struct unwind_builder *builder, uint64_t address,
                     const struct frame_state *state);
+/* Drops the rows that start at `address` or above. */
+void unwind_take_back(struct unwind_builder *builder, uint64_t address);
 /* Code without a rule. With `lost`, it is known not to keep a frame pointer. */
 void unwind_add_gap(struct unwind_builder *builder, uint64_t address, bool lost);
 int32_t unwind_add_expression(struct unwind_builder *builder, const uint8_t *bytes, size_t size);
 
 /* Adds the rows that an entry's program describes. */
-void frame_run_program(const struct binary *binary, const struct frame_entry *entry,
+void frame_run_program(struct binary *binary, const struct frame_entry *entry,
                        struct unwind_builder *builder);
 
 #endif

@@ -75,7 +75,7 @@ size_t binary_inlined_at(struct binary *binary, uint64_t address, struct binary_
 
 enum binary_frame {
     BINARY_FRAME_UNKNOWN,
-    BINARY_FRAME_EMPTY, /* the stack pointer points to the return address */
+    BINARY_FRAME_EMPTY, /* the stack is as it was at the entry */
     BINARY_FRAME_IN_USE,
 };
 

@@ -116,6 +116,10 @@ bool instruction_grows_stack(const struct binary *binary, const struct instructi
    `entry` itself if it has none. */
 uint64_t go_after_stack_check(const struct binary *binary, uint64_t entry);
 
+/* The function that a call of `address` reaches: that itself, unless a linker has put a veneer
+   there to cover the rest of a long distance. */
+uint64_t binary_past_veneer(struct binary *binary, uint64_t address);
+
 /* An instruction that leads to a function through the global offset table. */
 struct import {
     const char *name;

@@ -55,6 +55,13 @@ static void add_dynamic_symbols(struct binary *binary, struct symbol_list *list)
     }
 }
 
+/* An assembler's own labels; and "$x" and "$d", by which some mark where code and data start. */
+static bool is_mark(const char *name)
+{
+    return strncmp(name, ".L", 2) == 0 ||
+           (name[0] == '$' && (name[1] == 'x' || name[1] == 'd') && (!name[2] || name[2] == '.'));
+}
+
 static void add_static_symbols(struct binary *binary, struct symbol_list *list, Elf *elf)
 {
     GElf_Shdr header;
@@ -66,7 +73,7 @@ static void add_static_symbols(struct binary *binary, struct symbol_list *list, 
     for (size_t i = 0; i < data->d_size / sizeof *entries; i++) {
         const char *name =
             is_wanted(&entries[i]) ? elf_strptr(elf, header.sh_link, entries[i].st_name) : NULL;
-        if (name && *name && strncmp(name, ".L", 2) != 0)
+        if (name && *name && !is_mark(name))
             add_symbol(binary, list, &entries[i], name);
     }
 }
@@ -134,7 +141,7 @@ static void add_stubs(struct binary *binary, struct symbol_list *list)
         const char *name = name_demangle(stub->name, &binary->arena);
         uint64_t size = stub->end - stub->start;
         /* A lazy stub goes on after its jump, up to the next multiple of 16. */
-        if (stub->start % 16 == 0 &&
+        if (stub->start % 16 == 0 && size < 16 &&
             (stub == &VECTOR_LAST(&stubs) || stub[1].start >= stub->start + 16))
             size = 16;
         VECTOR_PUSH(&list->symbols, {.address = stub->start,

@@ -77,12 +77,13 @@ static void reach(struct callee_search *callees, const struct instruction *instr
                   bool is_first)
 {
     struct binary *binary = callees->search->binary;
-    const struct symbol *symbol = symbol_starting_at(binary_symbols(binary), instruction->target);
+    uint64_t callee = binary_past_veneer(binary, instruction->target);
+    const struct symbol *symbol = symbol_starting_at(binary_symbols(binary), callee);
     bool at_jump = is_first && instruction->flow == FLOW_JUMP;
     if (!symbol || !symbol->code || symbol->stub || name_part_suffix(symbol->name) ||
-        !is_new(callees, at_jump ? instruction->address : instruction->target, NULL))
+        !is_new(callees, at_jump ? instruction->address : callee, NULL))
         return;
-    struct found_point *found = search_add_entry(&callees->reached, instruction->target, NULL);
+    struct found_point *found = search_add_entry(&callees->reached, callee, NULL);
     if (found && at_jump) {
         found->at_jump = true;
         found->site = instruction->address;

@@ -1,11 +1,16 @@
 /* Runs the program of a frame description entry from start to end, giving a row at each change.
    libdw would run it anew for each address, which is quadratic. */
 #include "binary/unwind/inference.h"
+#include "machine/binary/frames.h"
 
 #include <dwarf.h>
+#include <string.h>
 
 enum {
     MOST_REMEMBERED = 16,
+    /* They say whether the return address is signed. The unwinder takes any signature off. */
+    NEGATE_SIGNING_WITH_PC = 0x2c,
+    NEGATE_SIGNING = 0x2d,
 };
 
 struct machine {
@@ -15,14 +20,20 @@ struct machine {
     struct byte_reader reader;
     uint64_t address;
     struct frame_state state, initial, remembered[MOST_REMEMBERED];
-    size_t depth;
+    size_t depth, advances;
 };
+
+/* The rule for the column of the return address is that for the caller's program counter. */
+static uint64_t target_of(const struct machine *machine, uint64_t number)
+{
+    return number == machine->entry->common->return_register ? PTAP_UNWIND_PC : number;
+}
 
 static void restore(struct machine *machine, uint64_t number, const struct frame_state *from)
 {
     if (number >= PTAP_UNWIND_REGISTERS)
         return;
-    uint32_t bit = 1U << number;
+    uint64_t bit = 1ULL << number;
     machine->state.steps[number] = from->steps[number];
     machine->state.changed = (machine->state.changed & ~bit) | (from->changed & bit);
 }
@@ -59,6 +70,7 @@ static void advance_to(struct machine *machine, uint64_t address)
                                 address < machine->entry->end ? address : machine->entry->end);
     }
     machine->address = address;
+    machine->advances++;
 }
 
 static void advance(struct machine *machine, uint64_t units)
@@ -72,7 +84,7 @@ static void set_step(struct machine *machine, unsigned target, enum ptap_step_ki
     if (operand != (int32_t)operand || source > UINT16_MAX)
         kind = PTAP_STEP_UNDEFINED;
     machine->state.steps[target] = (struct ptap_unwind_step){target, kind, {source}, operand};
-    machine->state.changed |= 1U << target;
+    machine->state.changed |= 1ULL << target;
 }
 
 /* Vector registers do not help to find a caller, so their rules are dropped. */
@@ -80,7 +92,7 @@ static void set_register(struct machine *machine, uint64_t number, enum ptap_ste
                          uint64_t source, int64_t operand)
 {
     if (number < PTAP_UNWIND_REGISTERS)
-        set_step(machine, number, kind, source, operand);
+        set_step(machine, target_of(machine, number), kind, source, operand);
 }
 
 static int32_t read_expression(struct machine *machine, uint64_t *size)
@@ -121,9 +133,17 @@ static bool run_frame_address_operation(struct machine *machine, uint8_t operati
     return true;
 }
 
-static bool run_register_operation(struct machine *machine, uint8_t operation)
+static void keep_register(struct machine *machine, uint64_t number)
 {
     static const struct frame_state unchanged;
+    if (target_of(machine, number) != number)
+        set_register(machine, number, PTAP_STEP_REGISTER, number, 0);
+    else
+        restore(machine, number, &unchanged);
+}
+
+static bool run_register_operation(struct machine *machine, uint8_t operation)
+{
     uint64_t number = read_unsigned(&machine->reader), size;
     switch (operation) {
     case DW_CFA_offset_extended:
@@ -155,10 +175,10 @@ static bool run_register_operation(struct machine *machine, uint8_t operation)
         set_register(machine, number, PTAP_STEP_UNDEFINED, 0, 0);
         return true;
     case DW_CFA_same_value:
-        restore(machine, number, &unchanged);
+        keep_register(machine, number);
         return true;
     case DW_CFA_restore_extended:
-        restore(machine, number, &machine->initial);
+        restore(machine, target_of(machine, number), &machine->initial);
         return true;
     default:
         return false;
@@ -172,6 +192,9 @@ static bool run_operation(struct machine *machine)
     switch (operation & 0xc0 ?: operation) {
     case DW_CFA_nop:
         return true;
+    case NEGATE_SIGNING:
+    case NEGATE_SIGNING_WITH_PC:
+        return PTAP_HAS_LINK_REGISTER;
     case DW_CFA_GNU_args_size:
         read_unsigned(reader);
         return true;
@@ -190,7 +213,7 @@ static bool run_operation(struct machine *machine)
         set_register(machine, low_bits, PTAP_STEP_SAVED, 0, read_factored(machine, false));
         return true;
     case DW_CFA_restore:
-        restore(machine, low_bits, &machine->initial);
+        restore(machine, target_of(machine, low_bits), &machine->initial);
         return true;
     case DW_CFA_remember_state:
         if (machine->depth == MOST_REMEMBERED)
@@ -223,7 +246,18 @@ static bool run(struct machine *machine, const uint8_t *program, const uint8_t *
     return true;
 }
 
-void frame_run_program(const struct binary *binary, const struct frame_entry *entry,
+/* Up to version 14, LLVM gives one rule for all that follows the prologue, exits included. */
+static bool is_coarse(const struct machine *machine)
+{
+    const struct frame_entry *entry = machine->entry;
+    uint8_t first = entry->program < entry->program_end ? *entry->program : DW_CFA_nop;
+    return FRAME_RULES_MAY_BE_COARSE && machine->advances <= 2 &&
+           memcmp(&machine->state, &machine->initial, sizeof machine->state) != 0 &&
+           ((first & 0xc0) == DW_CFA_advance_loc ||
+            (first >= DW_CFA_advance_loc1 && first <= DW_CFA_advance_loc4));
+}
+
+void frame_run_program(struct binary *binary, const struct frame_entry *entry,
                        struct unwind_builder *builder)
 {
     struct machine machine; /* not zeroed as a whole: it is large, and there are many entries */
@@ -231,15 +265,18 @@ void frame_run_program(const struct binary *binary, const struct frame_entry *en
     machine.entry = entry;
     machine.builder = builder;
     machine.address = entry->start;
-    machine.depth = 0;
+    machine.depth = machine.advances = 0;
     machine.state = (struct frame_state){.is_signal_frame = entry->common->is_signal_frame};
+    keep_register(&machine, entry->common->return_register);
     machine.initial = machine.state;
     bool understood = run(&machine, entry->common->program, entry->common->program_end);
     machine.initial = machine.state;
     understood = understood && run(&machine, entry->program, entry->program_end);
     if (machine.address >= entry->end)
         return;
-    if (understood)
+    if (understood && is_coarse(&machine))
+        unwind_add_refined(binary, entry, builder, machine.address, &machine.state);
+    else if (understood)
         unwind_add_row(builder, machine.address, &machine.state);
     else
         unwind_add_gap(builder, machine.address, true);

@@ -24,7 +24,7 @@ void go_table_add_frames(const struct binary *binary, inferred_rows *rows)
     for (size_t i = 0; i < go_function_count(table); i++) {
         if (!go_function_read(table, i, &function))
             continue;
-        if ((function.flags & (GO_IS_TOP_FRAME | GO_SWITCHES_STACK)) != GO_SWITCHES_STACK) {
+        if (function.flags & GO_IS_TOP_FRAME || !go_needs_own_rules(&function)) {
             add_frames(&function, rows);
             continue;
         }

@@ -10,6 +10,7 @@ void go_table_add_frames(const struct binary *binary, inferred_rows *rows);
 
 /* The machine's part, for the runtime's functions that switch stacks. */
 
+bool go_needs_own_rules(const struct go_function *function);
 /* Where a thread keeps the goroutine that it runs, if the function's code tells; otherwise 0. */
 uint32_t go_find_current_goroutine(const struct binary *binary, const struct go_function *function);
 void go_add_switching_frames(const struct binary *binary, struct go_function *function,

@@ -37,6 +37,7 @@ typedef VECTOR(struct start) start_list;
 
 struct inference {
     struct binary *binary;
+    const struct frame_entry *entry; /* if not NULL, only its code is followed */
     inferred_rows rows;
     struct arena arena;
     struct table stretches; /* by address / STRETCH: for each byte, its row's index plus one */
@@ -50,10 +51,17 @@ static bool lacks_rules(struct binary *binary, uint64_t address)
     return binary_is_code(binary, address) && !binary_frame_entry(binary, address);
 }
 
+static bool is_wanted(const struct inference *inference, uint64_t address)
+{
+    const struct frame_entry *entry = inference->entry;
+    return entry ? address >= entry->start && address < entry->end
+                 : lacks_rules(inference->binary, address);
+}
+
 static void add_start(struct inference *inference, enum likelihood likelihood, uint64_t address,
                       const struct frame_shape *shape)
 {
-    if (lacks_rules(inference->binary, address))
+    if (is_wanted(inference, address))
         VECTOR_PUSH(&inference->starts[likelihood], {address, *shape});
 }
 
@@ -127,8 +135,9 @@ static struct frame_shape shape_after_call(struct inference *inference, uint64_t
 static void add_successors(struct inference *inference, const struct instruction *instruction,
                            const struct frame_shape *shape, start_list *pending)
 {
-    bool may_go_on = !starts_function(inference->binary, instruction_end(instruction));
-    if (instruction->flags & INSTRUCTION_ADDRESS)
+    bool may_go_on =
+        inference->entry || !starts_function(inference->binary, instruction_end(instruction));
+    if (instruction->flags & INSTRUCTION_ADDRESS && !inference->entry)
         add_start(inference, ADDRESS_TAKEN, instruction_reference(instruction), &shape_at_entry);
     if (instruction->flow == FLOW_CALL && instruction->target == instruction_end(instruction) &&
         may_go_on) {
@@ -163,7 +172,7 @@ static bool follow(struct inference *inference, const struct start *start)
     VECTOR_PUSH(&pending, *start);
     while (pending.count && adds_up) {
         struct start at = pending.items[--pending.count];
-        if (!lacks_rules(inference->binary, at.address))
+        if (!is_wanted(inference, at.address))
             continue;
         uint32_t *known = row_slot(inference, at.address);
         if (*known) {
@@ -217,61 +226,99 @@ static void add_known_entries(struct inference *inference)
         add_start(inference, CERTAIN, first, &(struct frame_shape){.is_outermost = true});
 }
 
+static inferred_rows follow_all(struct inference *inference)
+{
+    for (int i = 0; i < LIKELIHOODS && inference->rows.count < MOST_INSTRUCTIONS;) {
+        start_list *starts = &inference->starts[i++];
+        if (starts->count) {
+            struct start start = starts->items[--starts->count];
+            try_start(inference, &start);
+            i = 0;
+        }
+    }
+    for (int i = 0; i < LIKELIHOODS; i++)
+        VECTOR_RELEASE(&inference->starts[i]);
+    table_release(&inference->stretches);
+    arena_release(&inference->arena);
+    table_release(&inference->popped);
+    table_release(&inference->cases);
+    VECTOR_SORT_BY_ADDRESS(&inference->rows);
+    return inference->rows;
+}
+
 inferred_rows infer_frames(struct binary *binary)
 {
     struct inference inference = {.binary = binary};
     go_table_add_frames(binary, &inference.rows);
     if (!inference.rows.count)
         add_known_entries(&inference);
-    for (int i = 0; i < LIKELIHOODS && inference.rows.count < MOST_INSTRUCTIONS;) {
-        start_list *starts = &inference.starts[i++];
-        if (starts->count) {
-            struct start start = starts->items[--starts->count];
-            try_start(&inference, &start);
-            i = 0;
-        }
-    }
-    for (int i = 0; i < LIKELIHOODS; i++)
-        VECTOR_RELEASE(&inference.starts[i]);
-    table_release(&inference.stretches);
-    arena_release(&inference.arena);
-    table_release(&inference.popped);
-    table_release(&inference.cases);
-    VECTOR_SORT_BY_ADDRESS(&inference.rows);
-    return inference.rows;
+    return follow_all(&inference);
 }
 
 static void set_step(struct frame_state *state, struct ptap_unwind_step step)
 {
     state->steps[step.target] = step;
-    state->changed |= 1U << step.target;
+    state->changed |= 1ULL << step.target;
 }
 
-void unwind_add_inferred(struct unwind_builder *builder, const struct inferred_row *row)
+static struct frame_state state_of(const struct frame_shape *shape)
 {
-    const struct frame_shape *shape = &row->shape;
-    struct frame_state state = {.is_inferred = true};
+    struct frame_state state = {0};
     if (shape->is_outermost) {
         set_step(&state, (struct ptap_unwind_step){PTAP_UNWIND_PC, PTAP_STEP_UNDEFINED, {0}, 0});
     } else if (shape->from_frame || shape->from_stack) {
         /* Paths that join may differ in the stack pointer, after alloca(), but not in the other. */
         unsigned base = shape->from_frame ? PTAP_UNWIND_FRAME_POINTER : PTAP_UNWIND_STACK_POINTER;
-        set_step(&state, (struct ptap_unwind_step){PTAP_UNWIND_CFA,
-                                                   PTAP_STEP_REGISTER,
-                                                   {base},
-                                                   shape->from_frame ?: shape->from_stack});
-        set_step(&state, (struct ptap_unwind_step){
-                             PTAP_UNWIND_PC, PTAP_STEP_SAVED, {0}, RETURN_ADDRESS_FROM_CFA});
+        int32_t depth = (shape->from_frame ?: shape->from_stack) - shape_at_entry.from_stack;
+        struct ptap_unwind_step caller = shape_return_address(shape);
+        set_step(&state,
+                 (struct ptap_unwind_step){
+                     PTAP_UNWIND_CFA, PTAP_STEP_REGISTER, {base}, depth + CALL_PUSHED_BYTES});
+        if (caller.kind != PTAP_STEP_UNDEFINED)
+            set_step(&state, caller);
     }
-    for (unsigned number = 0; state.changed && number < COUNT_OF(shape->saved); number++)
+    for (unsigned number = 0; state.changed && number < PTAP_UNWIND_LINK; number++)
         if (shape->saved[number] || shape->overwritten & 1U << number)
             set_step(&state, (struct ptap_unwind_step){number,
                                                        shape->saved[number] ? PTAP_STEP_SAVED
                                                                             : PTAP_STEP_UNDEFINED,
                                                        {0},
                                                        shape->saved[number]});
+    return state;
+}
+
+void unwind_add_inferred(struct unwind_builder *builder, const struct inferred_row *row)
+{
+    struct frame_state state = state_of(&row->shape);
+    state.is_inferred = true;
     if (row->detour)
         go_take_detour(builder, row, &state);
     unwind_add_row(builder, row->start, &state);
     unwind_add_gap(builder, row->end, false);
+}
+
+/* A frame that is not understood, or code that nothing is seen to reach, keeps the rule it had. */
+void unwind_add_refined(struct binary *binary, const struct frame_entry *entry,
+                        struct unwind_builder *builder, uint64_t address,
+                        const struct frame_state *body)
+{
+    struct inference inference = {.binary = binary, .entry = entry};
+    add_start(&inference, CERTAIN, entry->start, &shape_at_entry);
+    inferred_rows rows = follow_all(&inference);
+    if (rows.count)
+        unwind_take_back(builder, entry->start);
+    else
+        unwind_add_row(builder, address, body);
+    for (size_t first = 0, next = 1; first < rows.count; first = next++) {
+        const struct inferred_row *row = rows.items;
+        while (next < rows.count && row[next].start == row[next - 1].end &&
+               !memcmp(&row[next].shape, &row[first].shape, sizeof row->shape))
+            next++;
+        struct frame_state state = state_of(&row[first].shape);
+        bool is_understood = state.changed >> PTAP_UNWIND_PC & 1;
+        unwind_add_row(builder, row[first].start, is_understood ? &state : body);
+        if (row[next - 1].end < entry->end)
+            unwind_add_row(builder, row[next - 1].end, body);
+    }
+    VECTOR_RELEASE(&rows);
 }

@@ -41,11 +41,27 @@ static void cover_up_to(struct symbol_compiler *compiler, uint32_t limit)
     compiler->done = limit;
 }
 
+/* glibc's own code needs no accessor, so a static program may have none. */
+static struct ptap_errno_place find_errno(struct binary *binary)
+{
+    struct ptap_errno_place place;
+    int64_t block;
+    VECTOR_EACH (symbol, &binary_symbols(binary)->symbols) {
+        if (symbol->code && strcmp(symbol->name, "__errno_location") == 0 &&
+            machine_read_errno_accessor(binary, symbol->address, &place))
+            return place;
+        if (symbol->type == STT_TLS && strcmp(symbol->name, "__libc_errno") == 0 &&
+            binary_is_executable(binary) && machine_executable_block(binary, &block))
+            return (struct ptap_errno_place){.distance = block + symbol->address};
+    }
+    return (struct ptap_errno_place){0};
+}
+
 static void compile_symbol_table(struct binary *binary, struct text *table)
 {
     const struct binary_segment *last = &VECTOR_LAST(&binary->segments);
     struct ptap_symbol_table header = {.base = binary->segments.items->address,
-                                       .errno_place = machine_errno_place(binary)};
+                                       .errno_place = find_errno(binary)};
     header.size = last->address + last->memory_size - header.base;
     struct symbol_compiler compiler = {0};
     struct symbol_list *list = binary_symbols(binary);
@@ -163,7 +179,8 @@ enum binary_frame binary_frame_at(struct binary *binary, uint64_t address)
     const struct ptap_unwind_rule *rule = ptap_unwind_rule_at(table, address);
     if (!rule || rule->quick.kind == PTAP_RULE_NONE || rule->quick.kind == PTAP_RULE_LOST)
         return BINARY_FRAME_UNKNOWN;
-    if (rule->quick.kind == PTAP_RULE_FROM_STACK && rule->quick.frame_size == CALL_PUSHED_BYTES)
+    if (rule->quick.kind == (PTAP_HAS_LINK_REGISTER ? PTAP_RULE_IN_LINK : PTAP_RULE_FROM_STACK) &&
+        rule->quick.frame_size == CALL_PUSHED_BYTES)
         return BINARY_FRAME_EMPTY;
     return rule->quick.kind == PTAP_RULE_GENERAL && is_found_by_stack_pointer(table, rule)
                ? BINARY_FRAME_UNKNOWN

@@ -7,6 +7,8 @@
 
 /* How far an executable's block is from the thread pointer. False if it has none. */
 bool machine_executable_block(struct binary *binary, int64_t *distance);
-struct ptap_errno_place machine_errno_place(struct binary *binary);
+/* From the code of __errno_location, at `address`. False if that is not of a known form. */
+bool machine_read_errno_accessor(struct binary *binary, uint64_t address,
+                                 struct ptap_errno_place *place);
 
 #endif

@@ -2,7 +2,6 @@
    naming one of a few hundred distinct rules. */
 #include "binary/unwind/unwind_table.h"
 #include "binary/unwind/inference.h"
-#include "machine/binary/frames.h"
 
 #include <string.h>
 
@@ -24,7 +23,7 @@ static void add_rule_row(struct unwind_builder *builder, uint64_t address, uint3
 
 static const struct ptap_unwind_step *step_of(const struct frame_state *state, unsigned target)
 {
-    return state->changed & 1U << target ? &state->steps[target] : NULL;
+    return state->changed & 1ULL << target ? &state->steps[target] : NULL;
 }
 
 static union ptap_quick_rule quick_rule(const struct frame_state *state)
@@ -43,12 +42,21 @@ static union ptap_quick_rule quick_rule(const struct frame_state *state)
     bool usual_frame = !frame || (frame->kind == PTAP_STEP_SAVED && frame->operand &&
                                   frame->operand == (int16_t)frame->operand);
     bool usual_stack = !stack || (stack->kind == PTAP_STEP_OFFSET && !stack->operand);
-    if (cfa->kind != PTAP_STEP_REGISTER || !usual_frame || !usual_stack || cfa->operand <= 0 ||
-        (!from_stack && cfa->source != PTAP_UNWIND_FRAME_POINTER) || pc->kind != PTAP_STEP_SAVED ||
-        pc->operand != RETURN_ADDRESS_FROM_CFA)
+    bool is_in_link = PTAP_HAS_LINK_REGISTER && from_stack && !frame &&
+                      pc->kind == PTAP_STEP_REGISTER && pc->source == PTAP_UNWIND_LINK;
+    union ptap_quick_rule quick = {.frame_size = cfa->operand,
+                                   .saved_frame_pointer = frame ? frame->operand : 0,
+                                   .kind = is_in_link   ? PTAP_RULE_IN_LINK
+                                           : from_stack ? PTAP_RULE_FROM_STACK
+                                                        : PTAP_RULE_FROM_FRAME};
+    ptap_quick_set_return_address(&quick, pc->operand);
+    bool usual_return = is_in_link || (pc->kind == PTAP_STEP_SAVED && cfa->operand > 0 &&
+                                       ptap_quick_return_address(quick) == pc->operand);
+    if (cfa->kind != PTAP_STEP_REGISTER || !usual_frame || !usual_stack || !usual_return ||
+        quick.frame_size != cfa->operand ||
+        (!from_stack && cfa->source != PTAP_UNWIND_FRAME_POINTER))
         return (union ptap_quick_rule){.kind = PTAP_RULE_GENERAL};
-    return (union ptap_quick_rule){{cfa->operand, frame ? frame->operand : 0,
-                                    from_stack ? PTAP_RULE_FROM_STACK : PTAP_RULE_FROM_FRAME}};
+    return quick;
 }
 
 static void add_rule(struct unwind_builder *builder, const struct frame_state *state)
@@ -70,6 +78,12 @@ void unwind_add_row(struct unwind_builder *builder, uint64_t address,
         add_rule(builder, state);
     }
     add_rule_row(builder, address, (uintptr_t)*rule);
+}
+
+void unwind_take_back(struct unwind_builder *builder, uint64_t address)
+{
+    while (builder->rows.count && VECTOR_LAST(&builder->rows).offset >= address - builder->base)
+        builder->rows.count--;
 }
 
 void unwind_add_gap(struct unwind_builder *builder, uint64_t address, bool lost)
@@ -153,7 +167,7 @@ void compile_unwind_table(struct binary *binary, struct text *table)
     builder_release(&builder);
 }
 
-void compile_unwind_entry(const struct binary *binary, const struct frame_entry *entry,
+void compile_unwind_entry(struct binary *binary, const struct frame_entry *entry,
                           struct text *table)
 {
     struct unwind_builder builder = builder_start(entry->start);
@@ -172,7 +186,7 @@ uint32_t binary_saved_registers(struct binary *binary, uint64_t address)
     frame_run_program(binary, entry, &builder);
     VECTOR_EACH (step, &builder.steps)
         if (step->kind == PTAP_STEP_SAVED || step->kind == PTAP_STEP_SAVED_EXPRESSION)
-            saved |= 1U << step->target;
+            saved |= 1ULL << step->target;
     builder_release(&builder);
     return saved;
 }

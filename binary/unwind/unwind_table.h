@@ -8,7 +8,7 @@
 /* For binary_compile_table(). It leaves `table` empty if the binary has no rules. */
 void compile_unwind_table(struct binary *binary, struct text *table);
 /* A table that is right for the code of this one entry. */
-void compile_unwind_entry(const struct binary *binary, const struct frame_entry *entry,
+void compile_unwind_entry(struct binary *binary, const struct frame_entry *entry,
                           struct text *table);
 
 #endif

@@ -97,7 +97,7 @@ const struct term *call_site_value(struct frame *frame, Dwarf_Die *parameter,
     uint64_t returns[CALLS_MOST];
     size_t count = machine_return_addresses(frame, returns, CALLS_MOST);
     const struct term *caller = term_binary(
-        terms, PTAP_OP_SUBTRACT, machine_return_address(terms, frame_address), frame->bias);
+        terms, PTAP_OP_SUBTRACT, machine_return_address(frame, frame_address), frame->bias);
     const struct term *unknown = term_text(
         terms, PTAP_OP_FAIL, "the value was optimised out, and this caller does not know it");
     const struct term *chosen = unknown;

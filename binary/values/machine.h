@@ -1,9 +1,21 @@
 /* What finding values needs to know about the processor and its ABI. Register numbers are DWARF's.
-   The files of arch/NAME/binary/ define it. */
+   The files of arch/NAME/binary/ define it, with those of binary/conventions/. */
 #ifndef PTAP_BINARY_VALUES_MACHINE_H
 #define PTAP_BINARY_VALUES_MACHINE_H
 
 #include "binary/values/location.h"
+#include "machine/binary/registers.h"
+
+/* A register's place in a set of 64, where the vector registers have the upper half; and back. */
+static inline unsigned machine_register_bit(unsigned number)
+{
+    return number < FIRST_VECTOR_REGISTER ? number : number - FIRST_VECTOR_REGISTER + 32;
+}
+
+static inline unsigned machine_register_of_bit(unsigned bit)
+{
+    return bit < 32 ? bit : bit - 32 + FIRST_VECTOR_REGISTER;
+}
 
 /* Bits 64 * `word` and up of a register, or NULL if the runtime cannot read them. */
 const struct term *machine_register(struct terms *terms, unsigned number, unsigned word);
@@ -12,7 +24,7 @@ const char *machine_register_name(unsigned number);
 /* The stack pointer at a function's entry, given its canonical frame address, and the reverse. */
 const struct term *machine_entry_stack(struct terms *terms, const struct term *frame_address);
 const struct term *machine_entry_frame_address(struct terms *terms);
-const struct term *machine_return_address(struct terms *terms, const struct term *frame_address);
+const struct term *machine_return_address(struct frame *frame, const struct term *frame_address);
 bool machine_is_stack_pointer(unsigned number);
 bool machine_is_frame_pointer(unsigned number);
 /* Whether a call leaves the register as it was. */

@@ -3,6 +3,7 @@
 
 #include "binary/values/expression.h"
 #include "binary/values/machine.h"
+#include "machine/binary/registers.h"
 
 #include <dwarf.h>
 #include <string.h>
@@ -153,7 +154,8 @@ static const struct term *read_float(struct frame *frame, const struct value *va
         return low;
     if (bits == 32)
         return term_unary(frame->terms, PTAP_OP_WIDEN, low, 0);
-    const struct term *high = location_read(frame, &value->location, value->offset + 64, 16);
+    const struct term *high =
+        location_read(frame, &value->location, value->offset + 64, LONG_DOUBLE_UPPER_BITS);
     return high ? term_binary(frame->terms, PTAP_OP_FROM_EXTENDED, low, high) : NULL;
 }
 

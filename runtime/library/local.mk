@@ -24,6 +24,7 @@ runtime_sources += \
 	runtime/library/names.c \
 	runtime/library/random.c \
 	runtime/library/script_c.c \
+	runtime/library/registers.c \
 	runtime/library/text.c \
 	runtime/library/trace.c \
 	runtime/library/trace_double.c \

@@ -14,6 +14,25 @@ void ptap_refuse_return_value(struct ptap_context *context) PTAP_COLD;
 void ptap_set_return_value(struct ptap_context *context, int64_t value);
 void ptap_print_registers(struct ptap_context *context);
 
+/* For the machine's part: what has a name, besides the saved registers. */
+enum {
+    PTAP_NAMED_FLAGS = PTAP_REGISTERS,
+    PTAP_NAMED_THREAD_POINTER,
+    PTAP_NAMED_SYSCALL_NUMBER,
+};
+
+uint64_t ptap_read_register(struct ptap_context *context, unsigned number);
+/* Negative for an unknown name. `is_half` says that it means the lower 32 bits. */
+int ptap_machine_register_named(const char *name, bool *is_half);
+
+struct ptap_convention {
+    uint8_t count, registers[16];
+    uint8_t stack_start; /* where further arguments lie, from the stack pointer at the entry */
+};
+
+extern const struct ptap_convention ptap_function_convention, ptap_system_call_convention,
+    ptap_go_convention;
+
 /* The integer or pointer arguments count from 1. */
 PTAP_INLINED int64_t ptap_argument(struct ptap_context *context, int64_t position)
 {

@@ -67,6 +67,8 @@ static void copy_registers(struct ptap_context *context, const struct ptap_stack
         return;
     }
     snapshot->kind = PTAP_SITE_KINDS;
+    if (PTAP_HAS_LINK_REGISTER)
+        snapshot->registers[PTAP_UNWIND_LINK] = start->link;
     snapshot->registers[PTAP_PC] = start->pc;
     snapshot->registers[PTAP_SP] = start->stack_pointer;
     snapshot->registers[PTAP_FP] = start->frame_pointer;

@@ -129,9 +129,14 @@ PTAP_INLINED bool is_right(struct ptap_context *context, const struct ptap_known
         __atomic_load_n(&guess->checked_image, __ATOMIC_RELAXED) != image->id)
         return false;
     uint64_t top = ptap_top_stack_pointer(context), page = 0, found;
-    for (const struct ptap_return_slot *end = slot + guess->count - 1; slot < end; slot++)
+    const struct ptap_return_slot *end = slot + guess->count - 1;
+    if (PTAP_HAS_LINK_REGISTER && slot->offset == PTAP_SLOT_IN_LINK &&
+        ptap_machine_plain_address(ptap_host(context)->registers[PTAP_UNWIND_LINK]) !=
+            slot++->address)
+        return false;
+    for (; slot < end; slot++)
         if (!ptap_host_load_next(context, &page, top + slot->offset, &found) ||
-            found != slot->address)
+            ptap_machine_plain_address(found) != slot->address)
             return false;
     return true;
 }

@@ -66,10 +66,21 @@ static __attribute__((__noinline__)) enum ptap_rule_kind walk_quickly(struct pta
     struct ptap_context *context = walk->context;
     struct rule_cache_view view = view_for(walk->image);
     uint64_t frame = walk->frame, index = frame % RULE_CACHE_WORDS, saved_at = 0;
-    uint64_t slot = walk->registers[PTAP_UNWIND_STACK_POINTER] - WORD; /* of the return address */
+    uint64_t slot = walk->registers[PTAP_UNWIND_STACK_POINTER] - WORD; /* just below the CFA */
     uint64_t *frame_pointer = &walk->registers[PTAP_UNWIND_FRAME_POINTER];
     uint64_t *next = stack->frames + stack->count, *last = stack->frames + stack->capacity - 1;
     union ptap_quick_rule rule;
+    if (PTAP_HAS_LINK_REGISTER && walk->known & PTAP_BIT(PTAP_UNWIND_LINK) && next != last) {
+        if (!find_cached(view, index, frame, &rule))
+            rule = look_up(walk->image, frame);
+        if (rule.kind == PTAP_RULE_IN_LINK) {
+            *next++ = frame;
+            slot += rule.frame_size;
+            frame =
+                ptap_machine_plain_address(walk->registers[PTAP_UNWIND_LINK]) | PTAP_FRAME_RETURNS;
+            index = frame % RULE_CACHE_WORDS;
+        }
+    }
     for (;;) {
         if (PTAP_UNLIKELY(!find_cached(view, index, frame, &rule)))
             rule = look_up(walk->image, frame);
@@ -82,8 +93,10 @@ static __attribute__((__noinline__)) enum ptap_rule_kind walk_quickly(struct pta
             if (next_slot == slot)
                 break;
         }
-        if (PTAP_UNLIKELY(next == last || !ptap_host_load(context, next_slot, WORD, &caller)))
+        uint64_t return_slot = next_slot + WORD + ptap_quick_return_address(rule);
+        if (PTAP_UNLIKELY(next == last || !ptap_host_load(context, return_slot, WORD, &caller)))
             break;
+        caller = ptap_machine_plain_address(caller);
         slot = next_slot;
         saved_at = rule.saved_frame_pointer ? slot + WORD + rule.saved_frame_pointer : saved_at;
         *next++ = frame;
@@ -111,6 +124,10 @@ static bool walk_slowly(struct ptap_walk *walk, struct ptap_stack *stack, bool a
     enum ptap_rule_kind kind = rule ? rule->quick.kind : PTAP_RULE_NONE;
     bool has_rule = mapping && kind != PTAP_RULE_NONE && kind != PTAP_RULE_LOST;
     bool returns = walk->frame & PTAP_FRAME_RETURNS;
+    /* With a link register, no rule describes a signal frame in full: the one that is found may be
+       that of the end of the function before. */
+    if (PTAP_HAS_LINK_REGISTER && (kind == PTAP_RULE_SIGNAL || kind == PTAP_RULE_IN_LINK))
+        has_rule = has_rule && !ptap_is_signal_return(walk->context, address);
     bool is_signal =
         has_rule ? kind == PTAP_RULE_SIGNAL : ptap_is_signal_return(walk->context, address);
     stack->end = returns && !address ? PTAP_STACK_COMPLETE : PTAP_STACK_BROKEN;
@@ -138,6 +155,10 @@ static void begin_walk(struct ptap_walk *walk, const struct ptap_stack_start *st
         walk->registers[PTAP_UNWIND_STACK_POINTER] = start->stack_pointer;
         walk->registers[PTAP_UNWIND_FRAME_POINTER] = start->frame_pointer;
         walk->known = PTAP_WALK_BASICS;
+        if (PTAP_HAS_LINK_REGISTER && start->link) {
+            walk->registers[PTAP_UNWIND_LINK] = start->link;
+            walk->known |= PTAP_BIT(PTAP_UNWIND_LINK);
+        }
         return;
     }
     for (unsigned number = 0; number < PTAP_UNWIND_REGISTERS; number++)
@@ -262,15 +283,18 @@ void ptap_unwind(struct ptap_context *context, const struct ptap_stack_start *st
 bool ptap_find_return_slots(const struct ptap_image *image, const uint64_t *frames, uint32_t count,
                             struct ptap_return_slot *slots)
 {
-    uint64_t offset = -WORD;
+    uint64_t offset = 0;
     for (uint32_t index = 0; index + 1 < count; index++) {
         union ptap_quick_rule rule = look_up(image, frames[index]);
         uint64_t caller = ptap_frame_address(frames[index + 1]);
-        if (rule.kind != PTAP_RULE_FROM_STACK || frames[index + 1] != (caller | PTAP_FRAME_RETURNS))
+        bool is_in_link = PTAP_HAS_LINK_REGISTER && !index && rule.kind == PTAP_RULE_IN_LINK;
+        if ((rule.kind != PTAP_RULE_FROM_STACK && !is_in_link) ||
+            frames[index + 1] != (caller | PTAP_FRAME_RETURNS))
             return false;
         offset += rule.frame_size;
         if (slots)
-            slots[index] = (struct ptap_return_slot){offset, caller};
+            slots[index] = (struct ptap_return_slot){
+                is_in_link ? PTAP_SLOT_IN_LINK : offset + ptap_quick_return_address(rule), caller};
     }
     return count > 1 && look_up(image, frames[count - 1]).kind == PTAP_RULE_OUTERMOST;
 }

@@ -3,6 +3,7 @@
 #define PTAP_RUNTIME_STACKS_UNWIND_H
 
 #include "machine/abi/stack.h"
+#include "machine/abi/unwind.h"
 #include "runtime/core/context.h"
 
 /* A frame is an address, with PTAP_FRAME_RETURNS if a call has left it there. */
@@ -44,6 +45,7 @@ struct ptap_stack {
 /* Where to start, for a stack other than the running one. */
 struct ptap_stack_start {
     uint64_t pc, stack_pointer, frame_pointer;
+    uint64_t link; /* the link register; 0 if it is not known, or the machine has none */
 };
 
 /* False if the handler's event has no user stack. For one in the kernel, a NULL `start` becomes
@@ -55,6 +57,7 @@ static inline bool ptap_find_start(struct ptap_context *context,
 #ifdef __KERNEL__
     if (!*start && ptap_host_is_in_kernel(context)) {
         *start = user;
+        user->link = 0;
         return ptap_host_user_frame(&user->pc, &user->stack_pointer, &user->frame_pointer);
     }
 #endif
@@ -70,6 +73,8 @@ void ptap_unwind(struct ptap_context *context, const struct ptap_stack_start *st
 struct ptap_return_slot {
     uint64_t offset, address;
 };
+
+#define PTAP_SLOT_IN_LINK UINT64_MAX /* the offset of a first slot that is the link register */
 
 /* For a complete stack, fills in a slot for each frame but the last, unless `slots` is NULL. False
    if the stack takes more than the stack pointer to follow. */

@@ -296,6 +296,8 @@ bool ptap_step_by_rule(struct ptap_walk *walk, const struct ptap_unwind_table *t
         return false;
     struct ptap_walk caller = *walk;
     caller.registers[PTAP_UNWIND_STACK_POINTER] = cfa;
+    if (PTAP_HAS_LINK_REGISTER) /* The call has overwritten it. */
+        caller.known &= ~PTAP_BIT(PTAP_UNWIND_LINK);
     for (const struct ptap_unwind_step *step = steps + 1; step < steps + rule->step_count; step++) {
         uint64_t value = 0;
         if (take_step(walk, expressions, step, cfa, &value))
@@ -306,6 +308,7 @@ bool ptap_step_by_rule(struct ptap_walk *walk, const struct ptap_unwind_table *t
             caller.known &= ~PTAP_BIT(step->target);
         caller.registers[step->target] = value;
     }
+    caller.registers[PTAP_UNWIND_PC] = ptap_machine_plain_address(caller.registers[PTAP_UNWIND_PC]);
     if (caller.registers[PTAP_UNWIND_PC] == walk->registers[PTAP_UNWIND_PC] &&
         caller.registers[PTAP_UNWIND_STACK_POINTER] == walk->registers[PTAP_UNWIND_STACK_POINTER])
         return false;

@@ -5,7 +5,7 @@
 #include "abi/tables.h"
 #include "runtime/stacks/unwind.h"
 
-#define PTAP_BIT(number) (1U << (number))
+#define PTAP_BIT(number) (1ULL << (number))
 /* The registers that quick rules keep up to date. */
 #define PTAP_WALK_BASICS                                                                           \
     (PTAP_BIT(PTAP_UNWIND_PC) | PTAP_BIT(PTAP_UNWIND_STACK_POINTER) |                              \
@@ -16,7 +16,7 @@ struct ptap_walk {
     const struct ptap_image *image;
     uint64_t frame;
     uint64_t registers[PTAP_UNWIND_REGISTERS];
-    uint32_t known;       /* a bit for each register */
+    uint64_t known;       /* a bit for each register */
     bool lacked_register; /* a step has failed for want of one */
     uint64_t chain_start,
         chain_size; /* the part of the stack that ptap_chain_reaches_call() has checked */
@@ -36,12 +36,24 @@ bool ptap_follows_call(struct ptap_context *context, uint64_t address);
 /* For a return address that follows no call, at which the walk stands: whether it is one all the
    same, by the frame pointers further out. */
 bool ptap_chain_reaches_call(struct ptap_walk *walk);
-/* Where that call goes, if its instruction holds the address; otherwise 0. */
+/* Whether the call before `return_address` shows that a frame pointer has passed over frames. */
+bool ptap_called_other_code(const struct ptap_walk *walk, uint64_t return_address);
+/* Whether the code at `address` only jumps on through a slot, as a PLT stub does. */
+bool ptap_is_import_stub(struct ptap_context *context, uint64_t address);
+/* Where the call before `address` goes, if its instruction holds the address; otherwise 0. */
 uint64_t ptap_direct_callee(struct ptap_context *context, uint64_t address);
 /* Whether `address` is the code to which a signal handler returns. */
 bool ptap_is_signal_return(struct ptap_context *context, uint64_t address);
 /* From such code, for a C library that gives it no rule. */
 bool ptap_step_over_signal(struct ptap_walk *walk);
+
+#define PTAP_MOST_FRAME_SIZE (8 << 20)
+
+static inline bool ptap_may_be_frame(uint64_t frame_pointer, uint64_t stack_pointer)
+{
+    return frame_pointer % sizeof frame_pointer == 0 &&
+           frame_pointer - stack_pointer <= PTAP_MOST_FRAME_SIZE;
+}
 
 static inline const struct ptap_unwind_rule *ptap_rule_in(const struct ptap_mapping *mapping,
                                                           uint64_t address)

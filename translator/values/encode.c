@@ -13,7 +13,7 @@ void demands_add(struct demands *demands, const struct term *term)
     demands->vectors |= term->operation == PTAP_OP_VECTOR;
     demands->image |= term->operation == PTAP_OP_OBJECT_BIAS;
     if (term->operation == PTAP_OP_ENTRY_REGISTER)
-        demands->entry_registers |= 1ULL << term->number;
+        demands->entry_registers |= 1ULL << machine_register_bit(term->number);
     for (size_t i = 0; i < COUNT_OF(term->operands) && term->operands[i]; i++)
         demands_add(demands, term->operands[i]);
 }

@@ -8,7 +8,7 @@
 /* What terms ask of their probe. */
 struct demands {
     bool vectors, image;
-    uint64_t entry_registers; /* a bit for each */
+    uint64_t entry_registers; /* by machine_register_bit() */
 };
 
 void demands_add(struct demands *demands, const struct term *term);

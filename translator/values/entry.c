@@ -192,11 +192,11 @@ void entry_save_registers(struct values *values, struct handler *handler, const 
     if (wanted && !values->saved.entries.count)
         values->translation->program.heap_reserve += STORE_RESERVE;
     for (; wanted; wanted &= wanted - 1) {
-        unsigned number = __builtin_ctzll(wanted);
+        unsigned bit = __builtin_ctzll(wanted), number = machine_register_of_bit(bit);
         site_list sites = {0};
         for (size_t i = 0; i < count; i++) {
             const struct site *site = handler->sites.items[i];
-            if (!(masks[i] >> number & 1))
+            if (!(masks[i] >> bit & 1))
                 continue;
             uint64_t key[] = {site->scope, (uintptr_t)point_of(site)->binary, point_of(site)->entry,
                               number};

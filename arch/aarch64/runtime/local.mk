@@ -13,6 +13,7 @@ runtime_headers += \
 	arch/aarch64/include/machine/abi/registers.h \
 	arch/aarch64/include/machine/abi/signal_frame.h \
 	arch/aarch64/include/machine/abi/stack.h \
+	arch/aarch64/include/machine/abi/unwind.h \
 	arch/aarch64/include/machine/abi/watchpoints.h \
 	arch/aarch64/include/machine/runtime/access.h \
 	arch/aarch64/include/machine/runtime/arguments.h \

@@ -47,6 +47,11 @@ static enum manner manner_of(const char *name)
     return KEEPS_FRAME_POINTER;
 }
 
+bool go_needs_own_rules(const struct go_function *function)
+{
+    return function->flags & GO_SWITCHES_STACK;
+}
+
 static bool is_register(const ZydisDecodedOperand *operand, ZydisRegister name)
 {
     return operand->type == ZYDIS_OPERAND_TYPE_REGISTER && operand->reg.value == name;

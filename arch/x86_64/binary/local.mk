@@ -4,10 +4,8 @@ libptap_a_SOURCES += \
 	arch/x86_64/binary/clone.c \
 	arch/x86_64/binary/forms.c \
 	arch/x86_64/binary/forms.h \
-	arch/x86_64/binary/globals.c \
 	arch/x86_64/binary/go_switches.c \
 	arch/x86_64/binary/held_imports.c \
-	arch/x86_64/binary/held_imports.h \
 	arch/x86_64/binary/imports.c \
 	arch/x86_64/binary/instruction.c \
 	arch/x86_64/binary/instruction.h \

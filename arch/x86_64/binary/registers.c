@@ -28,9 +28,9 @@ const struct term *machine_entry_frame_address(struct terms *terms)
     return term_offset(terms, machine_register(terms, RSP, 0), 8);
 }
 
-const struct term *machine_return_address(struct terms *terms, const struct term *frame_address)
+const struct term *machine_return_address(struct frame *frame, const struct term *frame_address)
 {
-    return term_load(terms, machine_entry_stack(terms, frame_address), 8);
+    return term_load(frame->terms, machine_entry_stack(frame->terms, frame_address), 8);
 }
 
 bool machine_is_stack_pointer(unsigned number)

@@ -171,6 +171,12 @@ bool shape_after(const struct binary *binary, uint64_t address, struct instructi
     return true;
 }
 
+struct ptap_unwind_step shape_return_address(const struct frame_shape *shape)
+{
+    (void)shape;
+    return (struct ptap_unwind_step){PTAP_UNWIND_PC, PTAP_STEP_SAVED, {0}, -WORD};
+}
+
 int32_t shape_popped_by(const struct binary *binary, uint64_t entry, uint64_t end)
 {
     struct x86_instruction decoded;

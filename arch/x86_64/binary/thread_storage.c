@@ -1,10 +1,9 @@
 /* The thread pointer is the word at %fs:0. */
 #include "binary/unwind/thread_storage.h"
-#include <string.h>
 
 #include "arch/x86_64/binary/instruction.h"
+#include "binary/conventions/globals.h"
 #include "binary/elf/state.h"
-#include "binary/elf/symbols.h"
 
 enum {
     LONGEST_ACCESSOR = 8, /* instructions */
@@ -19,6 +18,20 @@ bool machine_executable_block(struct binary *binary, int64_t *distance)
     uint64_t mask = header.p_align ? header.p_align - 1 : 0;
     *distance = -(header.p_memsz + (-(header.p_vaddr + header.p_memsz) & mask));
     return true;
+}
+
+int64_t machine_thread_vector(bool is_glibc)
+{
+    (void)is_glibc;
+    return sizeof(uint64_t);
+}
+
+/* All static blocks lie below the thread pointer. */
+const struct term *machine_descriptor_is_static(struct terms *terms, const struct term *resolver,
+                                                const struct term *argument)
+{
+    (void)resolver;
+    return term_with_number(terms, PTAP_OP_LESS, argument, 0);
 }
 
 /* What an accessor has put in %rax so far. */
@@ -73,18 +86,11 @@ static bool read_accessor(struct binary *binary, uint64_t address, struct sum *s
     return false;
 }
 
-/* glibc's own code needs no accessor, so a static program may have none. */
-struct ptap_errno_place machine_errno_place(struct binary *binary)
+bool machine_read_errno_accessor(struct binary *binary, uint64_t address,
+                                 struct ptap_errno_place *place)
 {
     struct sum sum = {0};
-    int64_t block;
-    VECTOR_EACH (symbol, &binary_symbols(binary)->symbols) {
-        if (symbol->code && strcmp(symbol->name, "__errno_location") == 0 &&
-            read_accessor(binary, symbol->address, &sum))
-            return sum.place;
-        if (symbol->type == STT_TLS && strcmp(symbol->name, "__libc_errno") == 0 &&
-            binary_is_executable(binary) && machine_executable_block(binary, &block))
-            return (struct ptap_errno_place){.distance = block + symbol->address};
-    }
-    return (struct ptap_errno_place){0};
+    bool is_understood = read_accessor(binary, address, &sum);
+    *place = sum.place;
+    return is_understood;
 }

@@ -12,6 +12,7 @@ runtime_headers += \
 	arch/x86_64/include/machine/abi/watchpoints.h \
 	arch/x86_64/include/machine/abi/registers.h \
 	arch/x86_64/include/machine/abi/stack.h \
+	arch/x86_64/include/machine/abi/unwind.h \
 	arch/x86_64/include/machine/runtime/access.h \
 	arch/x86_64/include/machine/runtime/arguments.h \
 	arch/x86_64/include/machine/runtime/hotspot.h \
@@ -24,6 +25,7 @@ runtime_headers += \
 	arch/x86_64/include/machine/runtime/system_call.h
 
 runtime_sources += \
+	$(compiling_languages) \
 	arch/x86_64/runtime/long_double.c \
 	arch/x86_64/runtime/registers.c \
 	arch/x86_64/runtime/returns.c \

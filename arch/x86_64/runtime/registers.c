@@ -3,37 +3,8 @@
 
 #include "runtime/core/format.h"
 #include "runtime/core/strings.h"
-#include "runtime/stacks/unwind.h"
-
-enum {
-    FLAGS = PTAP_REGISTERS,
-    THREAD_POINTER,
-    SYSCALL_NUMBER,
-};
 
 #define NAME(first, second) ((first) << 8 | (second))
-
-static bool has_registers(struct ptap_context *context)
-{
-    if (!ptap_host(context)->has_registers)
-        ptap_error(context, "cannot access CPU registers in this context");
-    return ptap_host(context)->has_registers;
-}
-
-static uint64_t read_register(struct ptap_context *context, unsigned number)
-{
-    uint64_t value = 0;
-    if (number == FLAGS)
-        ptap_host_flags(context, &value);
-    else if (number == THREAD_POINTER)
-        ptap_host_thread_pointer(context, &value);
-    else if (number == SYSCALL_NUMBER)
-        value = ptap_host_syscall_number(context);
-    else
-        value = number == PTAP_SP ? ptap_top_stack_pointer(context)
-                                  : ptap_host(context)->registers[number];
-    return value;
-}
 
 /* "ax", "si" and the like. */
 static int number_by_letters(const char *name)
@@ -67,13 +38,13 @@ static int number_by_word(const char *name)
         char name[12];
         int number;
     } words[] = {
-        {"flags", FLAGS},
-        {"eflags", FLAGS},
-        {"rflags", FLAGS},
+        {"flags", PTAP_NAMED_FLAGS},
+        {"eflags", PTAP_NAMED_FLAGS},
+        {"rflags", PTAP_NAMED_FLAGS},
         {"pc", PTAP_PC},
-        {"fs_base", THREAD_POINTER},
-        {"orig_rax", SYSCALL_NUMBER},
-        {"orig_ax", SYSCALL_NUMBER},
+        {"fs_base", PTAP_NAMED_THREAD_POINTER},
+        {"orig_rax", PTAP_NAMED_SYSCALL_NUMBER},
+        {"orig_ax", PTAP_NAMED_SYSCALL_NUMBER},
     };
     for (size_t index = 0; index < sizeof words / sizeof *words; index++)
         if (ptap_string_compare(name, words[index].name) == 0)
@@ -81,103 +52,20 @@ static int number_by_word(const char *name)
     return -1;
 }
 
-int64_t ptap_register_named(struct ptap_context *context, const char *name, bool is_signed)
+int ptap_machine_register_named(const char *name, bool *is_half)
 {
-    if (!has_registers(context))
-        return 0;
-    bool is_half = name[0] == 'e';
+    *is_half = name[0] == 'e';
     int number = name[0] == 'r' && name[1] >= '0' && name[1] <= '9'
-                     ? number_by_digits(name + 1, &is_half)
-                     : number_by_letters(name + (is_half || name[0] == 'r'));
-    if (number < 0)
-        number = number_by_word(name);
-    if (number < 0) {
-        ptap_error(context, "Unknown register: %s", name);
-        return 0;
-    }
-    int64_t value = read_register(context, number);
-    return !is_half ? value : is_signed ? (int32_t)value : (int64_t)(uint32_t)value;
+                     ? number_by_digits(name + 1, is_half)
+                     : number_by_letters(name + (*is_half || name[0] == 'r'));
+    return number < 0 ? number_by_word(name) : number;
 }
 
-/* The kernel host defines it, since there the stack may be the kernel's. */
-#ifndef PTAP_SEES_OWN_STACK
-#define PTAP_SEES_OWN_STACK (void)0
-#endif
-
-struct convention {
-    uint8_t count, registers[9];
-    bool uses_stack;
-};
-
-static const struct convention *convention_at(const struct ptap_site *site)
-{
-    static const struct convention function = {6, PTAP_FUNCTION_ARGUMENTS, true};
-    static const struct convention system_call = {
-        6, {PTAP_RDI, PTAP_RSI, PTAP_RDX, PTAP_R10, PTAP_R8, PTAP_R9}, false};
-    static const struct convention go = {
-        9,
-        {PTAP_RAX, PTAP_RBX, PTAP_RCX, PTAP_RDI, PTAP_RSI, PTAP_R8, PTAP_R9, PTAP_R10, PTAP_R11},
-        true};
-    if (site->kind == PTAP_SITE_SYSCALL || site->kind == PTAP_SITE_SYSCALL_RETURN)
-        return &system_call;
-    return site->flags & PTAP_SITE_GO ? &go : &function;
-}
-
-/* The saved register that holds the argument. Otherwise NULL, with `address` on the target's stack,
-   or 0 after an error. */
-static uint64_t *find_argument(struct ptap_context *context, int64_t position, uint64_t *address)
-{
-    struct ptap_host_context *host = ptap_host(context);
-    *address = 0;
-    if (!host->has_registers) {
-        ptap_error(context, "cannot access function args in this context");
-        return NULL;
-    }
-    const struct convention *convention = convention_at(host->site);
-    if (position >= 1 && position <= convention->count)
-        return &host->registers[convention->registers[position - 1]];
-    if (position < 1 || !convention->uses_stack)
-        ptap_error(context, "there is no argument %lld", (long long)position);
-    else if (!ptap_site_has_entry_stack(host->site))
-        ptap_error(context,
-                   "argument %lld is on the stack, and can be found only at a function's entry",
-                   (long long)position);
-    else
-        *address = host->registers[PTAP_SP] + (position - convention->count) * sizeof(uint64_t);
-    return NULL;
-}
-
-int64_t ptap_any_argument(struct ptap_context *context, int64_t position)
-{
-    PTAP_SEES_OWN_STACK;
-    uint64_t address, value = 0;
-    const uint64_t *saved = find_argument(context, position, &address);
-    if (address && !ptap_host_load(context, address, sizeof value, &value))
-        ptap_read_fault(context, address);
-    return saved ? *saved : value;
-}
-
-void ptap_set_argument(struct ptap_context *context, int64_t position, int64_t value)
-{
-    PTAP_SEES_OWN_STACK;
-    uint64_t address, *saved = find_argument(context, position, &address);
-    if (saved)
-        *saved = value;
-    else if (address && !ptap_host_write(context, address, &value, sizeof value))
-        ptap_write_fault(context, address);
-}
-
-void ptap_refuse_return_value(struct ptap_context *context)
-{
-    ptap_error(context, "returnval() not defined in this context %s",
-               ptap_host(context)->site->point);
-}
-
-void ptap_set_return_value(struct ptap_context *context, int64_t value)
-{
-    if (has_registers(context))
-        ptap_host(context)->registers[PTAP_RAX] = value;
-}
+const struct ptap_convention ptap_function_convention = {6, PTAP_FUNCTION_ARGUMENTS, 8};
+const struct ptap_convention ptap_system_call_convention = {
+    6, {PTAP_RDI, PTAP_RSI, PTAP_RDX, PTAP_R10, PTAP_R8, PTAP_R9}, 0};
+const struct ptap_convention ptap_go_convention = {
+    9, {PTAP_RAX, PTAP_RBX, PTAP_RCX, PTAP_RDI, PTAP_RSI, PTAP_R8, PTAP_R9, PTAP_R10, PTAP_R11}, 8};
 
 void ptap_print_registers(struct ptap_context *context)
 {
@@ -188,18 +76,18 @@ void ptap_print_registers(struct ptap_context *context)
         {"RAX", PTAP_RAX}, {"RBX", PTAP_RBX}, {"RCX", PTAP_RCX}, {"RDX", PTAP_RDX},
         {"RSI", PTAP_RSI}, {"RDI", PTAP_RDI}, {"RBP", PTAP_RBP}, {"R08", PTAP_R8},
         {"R09", PTAP_R9},  {"R10", PTAP_R10}, {"R11", PTAP_R11}, {"R12", PTAP_R12},
-        {"R13", PTAP_R13}, {"R14", PTAP_R14}, {"R15", PTAP_R15}, {"FS", THREAD_POINTER},
+        {"R13", PTAP_R13}, {"R14", PTAP_R14}, {"R15", PTAP_R15}, {"FS", PTAP_NAMED_THREAD_POINTER},
     };
     if (!ptap_host(context)->has_registers)
         return;
     ptap_output_format(context, "RIP: %016llx\nRSP: %016llx  EFLAGS: %08llx\n",
-                       (unsigned long long)read_register(context, PTAP_RIP),
-                       (unsigned long long)read_register(context, PTAP_RSP),
-                       (unsigned long long)read_register(context, FLAGS));
+                       (unsigned long long)ptap_read_register(context, PTAP_RIP),
+                       (unsigned long long)ptap_read_register(context, PTAP_RSP),
+                       (unsigned long long)ptap_read_register(context, PTAP_NAMED_FLAGS));
     for (size_t index = 0; index < sizeof general / sizeof *general; index++) {
-        bool is_last = general[index].number == THREAD_POINTER;
+        bool is_last = general[index].number == PTAP_NAMED_THREAD_POINTER;
         ptap_output_format(context, "%s: %s%016llx%c", general[index].name, is_last ? " " : "",
-                           (unsigned long long)read_register(context, general[index].number),
+                           (unsigned long long)ptap_read_register(context, general[index].number),
                            is_last || index % 3 == 2 ? '\n' : ' ');
     }
 }

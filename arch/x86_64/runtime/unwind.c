@@ -12,8 +12,6 @@ enum {
     CALL_RELATIVE_SIZE = 5,
     INDIRECT = 0xff, /* a call if the next byte's middle field is 2 */
     LONGEST_CALL = 7,
-    LONGEST_CHAIN = 4096,
-    MOST_FRAME_SIZE = 8 << 20,
     SAVED_REGISTERS = 40, /* where they lie in a ucontext_t */
 };
 
@@ -129,51 +127,11 @@ static uint64_t slot_of_trampoline(const struct ptap_walk *walk)
     return is_trampoline ? walk->registers[PTAP_RSP] + size : 0;
 }
 
-/* If the call went straight to a compiled function, the frame pointer was that function's, and the
-   frames between would be passed over in silence. A JIT compiler's own stubs, which have no call
-   frame information, are another matter: they jump on to generated code. */
-static bool called_other_code(const struct ptap_walk *walk, uint64_t return_address)
+bool ptap_is_import_stub(struct ptap_context *context, uint64_t address)
 {
-    uint64_t callee = ptap_direct_callee(walk->context, return_address);
-    if (!callee)
-        return false;
-    const struct ptap_unwind_rule *rule =
-        ptap_rule_in(ptap_mapping_at(walk->image, callee), callee);
-    if (!rule || rule->quick.kind == PTAP_RULE_NONE || rule->is_inferred)
-        return false;
-    callee += code_at(walk->context, callee, 4) == ENDBR64 ? 4 : 0;
-    callee += code_at(walk->context, callee, 1) == BND;
-    return code_at(walk->context, callee, 1) != INDIRECT; /* a PLT stub could lead anywhere */
-}
-
-static bool may_be_frame(uint64_t frame_pointer, uint64_t stack_pointer)
-{
-    return frame_pointer % WORD == 0 && frame_pointer - stack_pointer <= MOST_FRAME_SIZE;
-}
-
-/* An interpreter such as HotSpot's pushes an address in its own code, and jumps. Such a frame is
-   believed if the frame pointers go on up the stack, through generated code, to a true call. */
-bool ptap_chain_reaches_call(struct ptap_walk *walk)
-{
-    uint64_t stack_pointer = walk->registers[PTAP_RSP];
-    uint64_t frame[] = {walk->registers[PTAP_RBP], walk->registers[PTAP_RIP]};
-    if (stack_pointer - walk->chain_start < walk->chain_size)
-        return true;
-    for (unsigned count = 0; count < LONGEST_CHAIN; count++) {
-        uint64_t frame_pointer = frame[0], byte;
-        if (ptap_mapping_at(walk->image, frame[1]) || frame[1] - stack_pointer <= MOST_FRAME_SIZE ||
-            !ptap_host_load(walk->context, frame[1], 1, &byte) ||
-            !may_be_frame(frame_pointer, stack_pointer) ||
-            !ptap_host_read(walk->context, frame, frame_pointer, sizeof frame))
-            return false;
-        stack_pointer = frame_pointer + sizeof frame;
-        if (ptap_follows_call(walk->context, frame[1])) {
-            walk->chain_start = walk->registers[PTAP_RSP];
-            walk->chain_size = stack_pointer - walk->chain_start;
-            return !called_other_code(walk, frame[1]);
-        }
-    }
-    return false;
+    address += code_at(context, address, 4) == ENDBR64 ? 4 : 0;
+    address += code_at(context, address, 1) == BND;
+    return code_at(context, address, 1) == INDIRECT;
 }
 
 bool ptap_step_by_frame_pointer(struct ptap_walk *walk)
@@ -184,7 +142,7 @@ bool ptap_step_by_frame_pointer(struct ptap_walk *walk)
     uint64_t frame_pointer = walk->registers[PTAP_RBP];
     if (uses_frame_pointer) {
         slot = frame_pointer + WORD;
-        if (!may_be_frame(frame_pointer, walk->registers[PTAP_RSP]) ||
+        if (!ptap_may_be_frame(frame_pointer, walk->registers[PTAP_RSP]) ||
             !ptap_host_load(walk->context, frame_pointer, WORD, &walk->registers[PTAP_RBP]))
             return false;
     }
@@ -193,7 +151,7 @@ bool ptap_step_by_frame_pointer(struct ptap_walk *walk)
         return false;
     uint64_t caller = walk->registers[PTAP_RIP];
     if (ptap_follows_call(walk->context, caller) &&
-        !(uses_frame_pointer && called_other_code(walk, caller)))
+        !(uses_frame_pointer && ptap_called_other_code(walk, caller)))
         return true;
     return ptap_is_signal_return(walk->context, caller) || ptap_chain_reaches_call(walk);
 }

@@ -137,7 +137,8 @@ static struct stack complete(struct snapshot_walk *walk)
     context.host = (struct ptap_host_context){.site = &site, .has_registers = true, .walk = walk};
     memcpy(context.host.registers, snapshot->registers, sizeof snapshot->registers);
     struct ptap_stack_start start = {snapshot->registers[PTAP_PC], snapshot->registers[PTAP_SP],
-                                     snapshot->registers[PTAP_FP]};
+                                     snapshot->registers[PTAP_FP],
+                                     snapshot->registers[PTAP_UNWIND_LINK]};
     struct ptap_stack stack = {.frames = record->frames, .capacity = snapshot->most_frames};
     walk->image = image_of(walk, walk->record->image);
     ptap_unwind(&context, snapshot->kind == PTAP_SITE_KINDS ? &start : NULL, &stack);

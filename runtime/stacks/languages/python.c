@@ -347,7 +347,7 @@ static struct group group_after(const struct ptap_language_walk *walk, struct gr
 static bool is_state_of(const struct ptap_language_walk *walk, uint64_t state, uint64_t thread)
 {
     const struct layout *layout = walk->layout;
-    if (member(walk, state, layout->thread_id) != thread)
+    if (!ptap_machine_is_pthread(member(walk, state, layout->thread_id), thread))
         return false;
     uint64_t before = member(walk, state, layout->thread_prev);
     return state == (before ? member(walk, before, layout->thread_next)
@@ -369,7 +369,7 @@ static struct group first_group(const struct ptap_language_walk *walk, uint64_t 
         group = group_at(walk, member(walk, state, layout->thread_current));
     state = group.anchor ? 0 : member(walk, interpreter, layout->threads_head);
     for (unsigned left = MOST_THREADS; state && left; left--) {
-        if (member(walk, state, layout->thread_id) == thread)
+        if (ptap_machine_is_pthread(member(walk, state, layout->thread_id), thread))
             group = group_at(walk, member(walk, state, layout->thread_current));
         if (group.anchor) {
             ptap_language_remember(walk, key, state);
@@ -392,7 +392,7 @@ static void look_for_group(const struct ptap_language_walk *walk, struct progres
     if (!ptap_host_thread_pointer(walk->context, &thread))
         return;
     for (unsigned left = MOST_THREADS; interpreter && left; left--) {
-        struct group group = first_group(walk, interpreter, ptap_machine_pthread(thread));
+        struct group group = first_group(walk, interpreter, thread);
         for (unsigned skips = MOST_THREADS; group.anchor && group.anchor < floor && skips; skips--)
             group = group_after(walk, group);
         if (group.anchor - 1 < progress->next.anchor - 1)

@@ -4,10 +4,11 @@
 
 #include "abi/types.h"
 
-/* What pthread_self() returns, in glibc and in musl. */
-static inline uint64_t ptap_machine_pthread(uint64_t thread_pointer)
+/* Whether pthread_self() returns `self` in the thread that has this pointer, in glibc or in musl.
+ */
+static inline bool ptap_machine_is_pthread(uint64_t self, uint64_t thread_pointer)
 {
-    return thread_pointer;
+    return self == thread_pointer;
 }
 
 #endif

@@ -1,10 +1,13 @@
 /* Where the dynamic loader has put variables. Its answers are read from the slots that it filled
    for the binary's own code, so nothing here depends on the loader's private structures, but for
    the thread's vector of blocks. */
+#include "binary/conventions/globals.h"
+
 #include "binary/elf/state.h"
 #include "binary/elf/symbols.h"
 #include "binary/unwind/thread_storage.h"
 #include "binary/values/machine.h"
+#include "machine/binary/files.h"
 
 #include <gelf.h>
 #include <string.h>
@@ -12,7 +15,7 @@
 struct slot {
     uint64_t address;
     const char *symbol; /* or "" */
-    unsigned type;      /* R_X86_64_ */
+    unsigned type;      /* of the relocation */
     bool is_own;        /* it is about the binary's own block */
     uint64_t offset;    /* if so, within that */
 };
@@ -24,8 +27,8 @@ struct slots {
 
 static bool is_wanted(unsigned type)
 {
-    return type == R_X86_64_GLOB_DAT || type == R_X86_64_TPOFF64 || type == R_X86_64_DTPMOD64 ||
-           type == R_X86_64_TLSDESC;
+    return type == ELF_ADDRESS_RELOCATION || type == ELF_THREAD_OFFSET_RELOCATION ||
+           type == ELF_THREAD_MODULE_RELOCATION || type == ELF_THREAD_DESCRIPTOR_RELOCATION;
 }
 
 static void read_relocations(Elf *elf, Elf_Scn *section, const GElf_Shdr *header,
@@ -86,8 +89,9 @@ static const struct term *block_of_module(struct frame *frame, const struct term
 {
     struct terms *terms = frame->terms;
     bool is_glibc = slots_of(frame->catalog)->is_glibc;
-    const struct term *vector =
-        term_load(terms, from_thread_pointer(terms, term_constant(terms, 8)), 8);
+    const struct term *vector = term_load(
+        terms, from_thread_pointer(terms, term_constant(terms, machine_thread_vector(is_glibc))),
+        8);
     const struct term *index = term_with_number(terms, PTAP_OP_MULTIPLY, module, is_glibc ? 16 : 8);
     const struct term *block = term_load(terms, term_binary(terms, PTAP_OP_ADD, vector, index), 8);
     if (!is_glibc)
@@ -108,18 +112,19 @@ static const struct term *address_by_descriptor(struct frame *frame, const struc
     const struct term *dynamic =
         term_binary(terms, PTAP_OP_ADD, block_of_module(frame, term_load(terms, argument, 8)),
                     term_load(terms, term_offset(terms, argument, 8), 8));
-    return term_choice(terms, term_with_number(terms, PTAP_OP_LESS, argument, 0),
+    return term_choice(terms,
+                       machine_descriptor_is_static(terms, read_slot(frame, slot, 0), argument),
                        from_thread_pointer(terms, argument), dynamic);
 }
 
 static const struct term *address_by_slot(struct frame *frame, const struct slot *slot)
 {
     switch (slot->type) {
-    case R_X86_64_GLOB_DAT:
+    case ELF_ADDRESS_RELOCATION:
         return read_slot(frame, slot, 0);
-    case R_X86_64_TPOFF64:
+    case ELF_THREAD_OFFSET_RELOCATION:
         return from_thread_pointer(frame->terms, read_slot(frame, slot, 0));
-    case R_X86_64_TLSDESC:
+    case ELF_THREAD_DESCRIPTOR_RELOCATION:
         return address_by_descriptor(frame, slot);
     default:
         return term_binary(frame->terms, PTAP_OP_ADD,
@@ -141,11 +146,11 @@ static const struct term *library_block(struct frame *frame)
 {
     const struct slot *best = NULL;
     VECTOR_EACH (slot, &slots_of(frame->catalog)->all)
-        if (slot->is_own && slot->type != R_X86_64_GLOB_DAT && (!best || *best->symbol))
+        if (slot->is_own && slot->type != ELF_ADDRESS_RELOCATION && (!best || *best->symbol))
             best = slot;
     if (!best)
         return NULL;
-    if (best->type == R_X86_64_DTPMOD64)
+    if (best->type == ELF_THREAD_MODULE_RELOCATION)
         return block_of_module(frame, read_slot(frame, best, 0));
     return term_offset(frame->terms, address_by_slot(frame, best), -(int64_t)best->offset);
 }
