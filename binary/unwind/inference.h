@@ -35,8 +35,8 @@ struct frame_shape shape_of_go_frame(uint32_t depth);
 struct inferred_row {
     uint64_t start, end;
     struct frame_shape shape;
-    /* If not 0, the frame is on another stack: both are for go_take_detour(). */
-    uint32_t detour, offset;
+    /* If not 0, the frame is on another stack: these are for go_take_detour(). */
+    uint32_t detour, offset, second_offset;
 };
 
 typedef VECTOR(struct inferred_row) inferred_rows;

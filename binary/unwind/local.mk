@@ -1,5 +1,6 @@
 libptap_a_SOURCES += \
 	binary/unwind/frame_program.c \
+	binary/unwind/go_detours.c \
 	binary/unwind/go_frames.c \
 	binary/unwind/go_frames.h \
 	binary/unwind/inference.c \

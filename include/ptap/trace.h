@@ -27,7 +27,8 @@ ptap_trace_check_(const char *format, ...)
         PTAP_TRACE_SITE_(__VA_ARGS__);                                                             \
     } while (0)
 
-#if defined PTAP_TRACE_DISABLE || !defined __x86_64__ || !defined __ELF__ || defined __ILP32__
+#if defined PTAP_TRACE_DISABLE || !(defined __x86_64__ || defined __AARCH64EL__) ||                \
+    !defined __ELF__ || defined __ILP32__
 #define PTAP_TRACE_SITE_(...) (void)0
 #else
 
@@ -124,16 +125,29 @@ template <class Other> char ptap_trace_sign_(Other);
     "9774: .balign 4\n" \
     ".popsection\n"
 
+#ifdef __x86_64__
 /* The nop has room for a jump. It is not the five-byte one, which Linux turns into a call that
-   overwrites the red zone. In ptap's own note the address of "FILE\0FORMAT" takes the place of the
-   semaphore; the empty relocation keeps that string from a linker's garbage collection. */
+   overwrites the red zone. */
+#define PTAP_TRACE_NOP_ ".byte 0x66, 0x0f, 0x1f, 0x44, 0, 0"
+#define PTAP_TRACE_EMPTY_RELOCATION_ "R_X86_64_NONE"
+#define PTAP_TRACE_SYMBOL_ "i"
+#define PTAP_TRACE_ADDRESS_ "%c[text]"
+#else
+#define PTAP_TRACE_NOP_ "nop"
+#define PTAP_TRACE_EMPTY_RELOCATION_ "R_AARCH64_NONE"
+#define PTAP_TRACE_SYMBOL_ "S"
+#define PTAP_TRACE_ADDRESS_ "%[text]"
+#endif
+
+/* In ptap's own note the address of "FILE\0FORMAT" takes the place of the semaphore; the empty
+   relocation keeps that string from a linker's garbage collection. */
 #define PTAP_TRACE_SITE_(...) \
     __asm__ __volatile__ PTAP_TRACE_SMALL_ ( \
-        "9770: .byte 0x66, 0x0f, 0x1f, 0x44, 0, 0\n" \
-        ".reloc 9770b, R_X86_64_NONE, %c[text]\n" \
+        "9770: " PTAP_TRACE_NOP_ "\n" \
+        ".reloc 9770b, " PTAP_TRACE_EMPTY_RELOCATION_ ", " PTAP_TRACE_ADDRESS_ "\n" \
         PTAP_TRACE_NOTE_(".note.stapsdt", "stapsdt", "3", "0", \
                          PTAP_TRACE_EACH_(PTAP_TRACE_TEXT_, __VA_ARGS__)) \
-        PTAP_TRACE_NOTE_(".note.ptap", "ptap", "0x54524331", "%c[text]", \
+        PTAP_TRACE_NOTE_(".note.ptap", "ptap", "0x54524331", PTAP_TRACE_ADDRESS_, \
                          PTAP_TRACE_EACH_(PTAP_TRACE_TEXT_, __VA_ARGS__)) \
         ".ifndef _.stapsdt.base\n" \
         ".pushsection .stapsdt.base, \"aG\", \"progbits\", .stapsdt.base, comdat\n" \
@@ -144,7 +158,7 @@ template <class Other> char ptap_trace_sign_(Other);
         ".popsection\n" \
         ".endif\n" \
         : \
-        : [text] "i"(__FILE__ "\0" PTAP_TRACE_FIRST_(__VA_ARGS__, 0)) \
+        : [text] PTAP_TRACE_SYMBOL_(__FILE__ "\0" PTAP_TRACE_FIRST_(__VA_ARGS__, 0)) \
           PTAP_TRACE_EACH_(PTAP_TRACE_OPERAND_, __VA_ARGS__))
 /* clang-format on */
 

@@ -17,20 +17,28 @@ runtime_headers += \
 	arch/aarch64/include/machine/abi/watchpoints.h \
 	arch/aarch64/include/machine/runtime/access.h \
 	arch/aarch64/include/machine/runtime/arguments.h \
+	arch/aarch64/include/machine/runtime/instruction.h \
 	arch/aarch64/include/machine/runtime/processor.h \
+	arch/aarch64/include/machine/runtime/python.h \
+	arch/aarch64/include/machine/runtime/threads.h \
 	arch/aarch64/include/machine/runtime/returns.h \
 	arch/aarch64/include/machine/runtime/system_call.h \
 	arch/aarch64/runtime/user/vectors.h
 
 runtime_sources += \
+	arch/aarch64/runtime/languages.c \
+	arch/aarch64/runtime/long_double.c \
+	arch/aarch64/runtime/registers.c \
+	arch/aarch64/runtime/returns.c \
 	arch/aarch64/runtime/system_calls.c \
+	arch/aarch64/runtime/unwind.c \
 	arch/aarch64/runtime/user/midway.S \
 	arch/aarch64/runtime/user/registers.c \
 	arch/aarch64/runtime/user/system_call.S \
 	arch/aarch64/runtime/user/trampoline.S
 
-# For the translator's copy of the table of system calls.
-libptap_a_SOURCES += arch/aarch64/runtime/system_calls.c
+# For the runner's copy of the unwinder, and the translator's of the table of system calls.
+libptap_a_SOURCES += arch/aarch64/runtime/system_calls.c arch/aarch64/runtime/unwind.c
 
 # kbuild compiles these when a module is built.
 machine_kernel_sources =

@@ -1,1 +1,3 @@
-libptap_a_SOURCES +=
+libptap_a_SOURCES += \
+	arch/aarch64/include/machine/translator/assembly.h \
+	arch/aarch64/include/machine/translator/tapsets.h

@@ -1,0 +1,7 @@
+/* The size of an instruction. */
+#ifndef PTAP_MACHINE_RUNTIME_INSTRUCTION_H
+#define PTAP_MACHINE_RUNTIME_INSTRUCTION_H
+
+#define PTAP_LONGEST_INSTRUCTION 4
+
+#endif
