@@ -41,6 +41,15 @@ static inline struct ptap_fine_bounds ptap_fine_bounds(uint32_t bucket)
                        : (struct ptap_fine_bounds){inner, outer};
 }
 
+/* The bucket of @hist_log in which a fine one lies, from -63 to 63: 0 holds 0, and those to either
+   side of it double. */
+static inline int ptap_fine_doubling(uint32_t bucket)
+{
+    int64_t value = ptap_fine_bounds(bucket).greatest;
+    int bits = value ? 64 - __builtin_clzll(value < 0 ? -value : value) : 0;
+    return value < 0 ? -bits : bits;
+}
+
 static inline bool ptap_is_percentile(int64_t part, int64_t whole)
 {
     return whole > 0 && whole <= PTAP_PERCENTILE_WHOLE_MAX && part >= 0 && part <= whole;
@@ -52,17 +61,6 @@ static inline int64_t ptap_percentile_rank(int64_t count, int64_t part, int64_t 
 {
     int64_t rank = count / whole * part + (count % whole * part + whole - 1) / whole;
     return rank ? rank : 1;
-}
-
-/* The bucket of the sample of that rank, where `counts` has those of `size` buckets from `first`.
- */
-static inline uint32_t ptap_fine_bucket_at(const int64_t *counts, uint32_t first, uint32_t size,
-                                           int64_t rank)
-{
-    uint32_t index = 0;
-    while (index + 1 < size && (rank -= counts[index]) > 0)
-        index++;
-    return first + index;
 }
 
 /* What stands for the sample of that rank, which lies in `bucket`. The extremes are exact. */

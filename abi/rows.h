@@ -5,9 +5,16 @@
 
 #include "abi/percentiles.h"
 
-/* The runner numbers the summaries that it asks for. An odd one is for a scrape, and has the hits
-   of the probes too. The last one follows the end probes, unasked. */
+/* The runner numbers the summaries that it asks for. The last one follows the end probes, unasked.
+ */
 #define PTAP_LAST_SUMMARY 0xfffe
+
+/* Such a summary has the hits of the probes too. Prometheus is told only of doublings, so one fine
+   bucket stands for all those in a doubling. */
+static inline bool ptap_summary_is_for_scrape(uint32_t number)
+{
+    return number & 1;
+}
 
 enum ptap_metric_kind {
     PTAP_METRIC_COUNTER,

@@ -50,7 +50,7 @@ tracer_memory() {
     local pid
     for pid in $(family "$tracer"); do
         awk '/^RssAnon/ { print $2 }' "/proc/$pid/status"
-        find -L "/proc/$pid/fd" -type f -links 0 -printf '%i %k\n' 2>/dev/null
+        find -L "/proc/$pid/fd" -type f -links 0 -printf '%i %k\n' 2>/dev/null || true # descriptors come and go
     done | awk 'NF == 1 { sum += $1 } NF == 2 && !seen[$1]++ { sum += $2 } END { print sum }'
 }
 
@@ -60,8 +60,6 @@ watch_memory() {
     ./churn &
     service=$!
     start_serving -x $service "$@"
-    # The output buffer takes its memory as the scrapes first pass through it.
-    for ((start = 0; start < 200; start++)); do scrape >/dev/null; done
     start=$SECONDS
     while ((SECONDS - start < flat_seconds)); do
         scrape >/dev/null

@@ -59,6 +59,7 @@ struct ptap_context {
     uint32_t holds_shard;          /* it has taken a lock with ptap_lock_shard() */
     uint64_t *hit_row;             /* its own row of ptap_hits, once it is known to have one */
     uint32_t shard;          /* which copy of a sharded global this handler adds to; see locks.h */
+    uint32_t task_shard;     /* likewise, of an array that is keyed by a task's id */
     uint64_t weight;         /* for how many events of a tally the handler runs; or 0 */
     int64_t actions;         /* left of MAXACTION */
     const char *error_where; /* "operator '/' at file:line:column", or NULL */

@@ -78,13 +78,18 @@ static inline bool ptap_is_too_late(const struct ptap_context *context)
     return context->weight ? ptap_are_tallies_over() : ptap_is_stopping();
 }
 
+static inline uint32_t ptap_shared_shard(uint32_t number)
+{
+    return PTAP_OWN_SHARDS + 1 + number % (PTAP_SHARDS - PTAP_OWN_SHARDS);
+}
+
 /* Chooses the context's shard, from 1, and returns its lock among the group's. */
 static inline struct ptap_lock *ptap_choose_shard(struct ptap_context *context,
                                                   struct ptap_lock *locks)
 {
     uint32_t shard = context->host.id;
     if (PTAP_UNLIKELY(shard > PTAP_OWN_SHARDS))
-        shard = PTAP_OWN_SHARDS + 1 + shard % (PTAP_SHARDS - PTAP_OWN_SHARDS);
+        shard = ptap_shared_shard(shard);
     context->shard = shard;
     return &locks[shard - 1];
 }
@@ -106,16 +111,19 @@ static inline void ptap_unlock_shard(struct ptap_context *context, struct ptap_l
     }
 }
 
-/* In a group with an array that is keyed by a task's id, that id chooses the shard. The handler
-   puts the context's own back at its end. NULL if the hit is to be left out. */
+/* In a group with an array that is keyed by a task's id, that id chooses the lock and that array's
+   shard. Additions still go to the context's own shard, which any of the locks keeps from a fold.
+   Contexts are used again and ids are not, so tasks that come and go would otherwise fill every
+   shard. NULL if the hit is to be left out. */
 static inline struct ptap_lock *ptap_lock_shard_of(struct ptap_context *context,
                                                    struct ptap_lock *locks, enum ptap_fact task)
 {
-    uint32_t index = (uint32_t)ptap_host_fact(context, task) % PTAP_SHARDS;
-    if (!ptap_lock(context, &locks[index]))
+    uint32_t shard = ptap_shared_shard((uint32_t)ptap_host_fact(context, task));
+    if (!ptap_lock(context, &locks[shard - 1]))
         return NULL;
-    context->shard = index + 1;
-    return &locks[index];
+    context->task_shard = shard;
+    context->shard = context->host.id > PTAP_OWN_SHARDS ? shard : context->host.id;
+    return &locks[shard - 1];
 }
 
 /* ptap_finish(), for a frequent handler in a group that has collectors. If `is_over`, one of those

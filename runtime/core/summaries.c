@@ -119,7 +119,7 @@ static void export_hits(struct ptap_context *context)
 void ptap_end_summary(struct ptap_context *context)
 {
     ptap_summary_enter(context);
-    if (context->summary & 1)
+    if (ptap_summary_is_for_scrape(context->summary))
         export_hits(context);
     ptap_output_flush(context);
     struct ptap_summary_end end = {context->summary,

@@ -1,76 +1,80 @@
-/* Listing a statistic's first samples, and widening the window that counts the rest. */
+/* Listing a statistic's first samples, and making the pages that count the rest. */
 #include "runtime/maps/distribution.h"
 
 #include "runtime/maps/map.h"
 
-static unsigned window_grade(uint32_t size)
+#define TABLE_SIZE ((PTAP_PAGES + 1) * sizeof(int64_t *))
+
+/* The first page of the block that has this one. */
+static uint32_t block_start(uint32_t page)
 {
-    return ptap_pool_grade(size * sizeof(int64_t));
+    return page - (page == PTAP_PAGE_OF_64);
+}
+
+static size_t block_size(uint32_t start)
+{
+    return sizeof(int64_t[PTAP_FINE_PER_DOUBLING]) << (start + 1 == PTAP_PAGE_OF_64);
 }
 
 void ptap_distribution_release(struct ptap_distribution *distribution, struct ptap_pool *pool)
 {
-    if (distribution->window)
-        ptap_pool_give_back(pool, distribution->window, window_grade(distribution->size));
+    int64_t **pages = distribution->pages;
+    if (!pages)
+        return;
+    for (uint32_t page = 0; page < PTAP_PAGES; page++)
+        if (pages[page] && page == block_start(page))
+            ptap_pool_give_back(pool, pages[page], ptap_pool_grade(block_size(page)));
+    ptap_pool_give_back(pool, pages, ptap_pool_grade(TABLE_SIZE));
 }
 
-/* The first and the last bucket that can have samples. The distribution is not empty. */
-
-static uint32_t first_bucket(const struct ptap_distribution *distribution)
+static void *take_zeroed(struct ptap_context *context, struct ptap_pool *pool, size_t size)
 {
-    return distribution->window ? distribution->first : distribution->listed[0];
+    void *block = ptap_pool_take(pool, ptap_pool_grade(size));
+    return block ? memset(block, 0, size) : ptap_out_of_memory(context);
 }
 
-static uint32_t last_bucket(const struct ptap_distribution *distribution)
+static bool make_page(struct ptap_context *context, int64_t **pages, struct ptap_pool *pool,
+                      uint32_t page)
 {
-    return distribution->window ? distribution->first + distribution->size - 1U
-                                : distribution->listed[distribution->listed_count - 1];
-}
-
-/* The window of `to` covers all of `from`. */
-static void add_to_window(struct ptap_distribution *to, const struct ptap_distribution *from)
-{
-    for (uint32_t i = 0; i < from->listed_count; i++)
-        to->window[from->listed[i] - to->first]++;
-    for (uint32_t i = 0; from->window && i < from->size; i++)
-        to->window[from->first - to->first + i] += from->window[i];
-}
-
-/* Makes sure of a window that covers these buckets too. */
-static bool cover(struct ptap_context *context, struct ptap_distribution *distribution,
-                  struct ptap_pool *pool, uint32_t first, uint32_t last)
-{
-    if (distribution->window || distribution->listed_count) {
-        first = first < first_bucket(distribution) ? first : first_bucket(distribution);
-        last = last > last_bucket(distribution) ? last : last_bucket(distribution);
-    }
-    first -= first % PTAP_FINE_PER_DOUBLING;
-    last |= PTAP_FINE_PER_DOUBLING - 1;
-    uint32_t size = last + 1 - first;
-    if (size == distribution->size)
+    uint32_t start = block_start(page);
+    if (pages[page])
         return true;
-    /* The rest of the block lies ready on the side that has grown. */
-    uint32_t spare = ptap_pool_grade_size(window_grade(size)) / sizeof(int64_t) - size;
-    if (first < distribution->first)
-        first = first > spare ? first - spare : 0;
-    struct ptap_distribution wider = {.first = first, .size = size + spare};
-    if (wider.size > PTAP_FINE_BUCKETS - first)
-        wider.size = PTAP_FINE_BUCKETS - first;
-    wider.window = ptap_pool_take(pool, window_grade(wider.size));
-    if (!wider.window) {
-        ptap_out_of_memory(context);
+    if (!(pages[start] = take_zeroed(context, pool, block_size(start))))
         return false;
-    }
-    memset(wider.window, 0, wider.size * sizeof *wider.window);
-    add_to_window(&wider, distribution);
-    ptap_distribution_release(distribution, pool);
-    *distribution = wider;
+    if (start + 1 == PTAP_PAGE_OF_64)
+        pages[PTAP_PAGE_OF_64] = pages[start] + PTAP_FINE_PER_DOUBLING;
     return true;
 }
 
-static bool can_list(const struct ptap_distribution *distribution, uint32_t count)
+/* Every page is made before anything is counted, and an empty page changes no result. */
+static bool add_to_pages(struct ptap_context *context, int64_t **pages, struct ptap_pool *pool,
+                         const struct ptap_distribution *from)
 {
-    return !distribution->window && distribution->listed_count + count <= PTAP_LISTED_MAX;
+    for (uint32_t i = 0; i < from->listed_count; i++)
+        if (!make_page(context, pages, pool, from->listed[i] / PTAP_FINE_PER_DOUBLING))
+            return false;
+    for (uint32_t page = 0; from->pages && page < PTAP_PAGES; page++)
+        if (from->pages[page] && !make_page(context, pages, pool, page))
+            return false;
+    for (const uint16_t *bucket = from->listed; bucket < from->listed + from->listed_count;
+         bucket++)
+        pages[*bucket / PTAP_FINE_PER_DOUBLING][*bucket % PTAP_FINE_PER_DOUBLING]++;
+    for (uint32_t page = 0; from->pages && page < PTAP_PAGES; page++)
+        for (uint32_t i = 0; from->pages[page] && i < PTAP_FINE_PER_DOUBLING; i++)
+            pages[page][i] += from->pages[page][i];
+    return true;
+}
+
+static bool stop_listing(struct ptap_context *context, struct ptap_distribution *distribution,
+                         struct ptap_pool *pool)
+{
+    struct ptap_distribution paged = {.pages = take_zeroed(context, pool, TABLE_SIZE)};
+    if (!paged.pages || !add_to_pages(context, paged.pages, pool, distribution)) {
+        ptap_distribution_release(&paged, pool);
+        return false;
+    }
+    *distribution = paged;
+    return true;
 }
 
 static void list(struct ptap_distribution *distribution, uint32_t bucket)
@@ -81,30 +85,23 @@ static void list(struct ptap_distribution *distribution, uint32_t bucket)
     distribution->listed[place] = bucket;
 }
 
-bool ptap_distribute_outside(struct ptap_context *context, struct ptap_distribution *distribution,
-                             struct ptap_pool *pool, uint32_t bucket)
-{
-    if (can_list(distribution, 1))
-        list(distribution, bucket);
-    else if (cover(context, distribution, pool, bucket, bucket))
-        distribution->window[bucket - distribution->first]++;
-    else
-        return false;
-    return true;
-}
-
 bool ptap_distribution_merge(struct ptap_context *context, struct ptap_distribution *to,
                              struct ptap_pool *pool, const struct ptap_distribution *from)
 {
-    if (!from->window && can_list(to, from->listed_count)) {
+    if (!from->pages && !to->pages && to->listed_count + from->listed_count <= PTAP_LISTED_MAX) {
         for (uint32_t i = 0; i < from->listed_count; i++)
             list(to, from->listed[i]);
         return true;
     }
-    if (!cover(context, to, pool, first_bucket(from), last_bucket(from)))
-        return false;
-    add_to_window(to, from);
-    return true;
+    return (to->pages || stop_listing(context, to, pool)) &&
+           add_to_pages(context, to->pages, pool, from);
+}
+
+bool ptap_distribute(struct ptap_context *context, struct ptap_distribution *distribution,
+                     struct ptap_pool *pool, int64_t value)
+{
+    struct ptap_distribution one = {.listed_count = 1, .listed = {ptap_fine_bucket(value)}};
+    return ptap_distribution_merge(context, distribution, pool, &one);
 }
 
 int64_t ptap_distribution_next(const struct ptap_distribution *distribution, uint32_t *bucket)
@@ -115,17 +112,23 @@ int64_t ptap_distribution_next(const struct ptap_distribution *distribution, uin
             *bucket = distribution->listed[i];
         count += distribution->listed[i] == *bucket;
     }
-    uint32_t index = *bucket > distribution->first ? *bucket - distribution->first : 0;
-    for (; !count && index < distribution->size; index++) {
-        *bucket = distribution->first + index;
-        count = distribution->window[index];
+    for (; distribution->pages && *bucket < PTAP_FINE_BUCKETS; ++*bucket) {
+        const int64_t *page = distribution->pages[*bucket / PTAP_FINE_PER_DOUBLING];
+        if (!page)
+            *bucket |= PTAP_FINE_PER_DOUBLING - 1;
+        else if ((count = page[*bucket % PTAP_FINE_PER_DOUBLING]))
+            break;
     }
     return count;
 }
 
 uint32_t ptap_distribution_at(const struct ptap_distribution *distribution, int64_t rank)
 {
-    if (!distribution->window)
+    if (!distribution->pages)
         return distribution->listed[rank - 1];
-    return ptap_fine_bucket_at(distribution->window, distribution->first, distribution->size, rank);
+    uint32_t bucket = 0;
+    for (int64_t count; (count = ptap_distribution_next(distribution, &bucket)) && count < rank;
+         bucket++)
+        rank -= count;
+    return bucket;
 }

@@ -15,6 +15,7 @@ static void add_samples(struct ptap_rows *rows, const int64_t *keys, unsigned st
     const struct ptap_distribution *distribution = ptap_distribution_of(statistic, shape);
     struct ptap_row_samples samples = {statistic->count, statistic->sum, statistic->min,
                                        statistic->max, 0};
+    bool is_coarse = ptap_summary_is_for_scrape(rows->context->summary);
     uint32_t number = 0;
     for (int64_t count = ptap_distribution_next(distribution, &number); count;) {
         char *start =
@@ -22,8 +23,13 @@ static void add_samples(struct ptap_rows *rows, const int64_t *keys, unsigned st
                                 sizeof samples + BUCKETS_IN_ROW * sizeof(struct ptap_row_bucket));
         struct ptap_row_bucket *buckets = (struct ptap_row_bucket *)(start + sizeof samples);
         for (; count && samples.buckets < BUCKETS_IN_ROW;
-             count = ptap_distribution_next(distribution, &number))
-            buckets[samples.buckets++] = (struct ptap_row_bucket){count, number++};
+             number++, count = ptap_distribution_next(distribution, &number))
+            if (is_coarse && samples.buckets &&
+                ptap_fine_doubling(buckets[samples.buckets - 1].number) ==
+                    ptap_fine_doubling(number))
+                buckets[samples.buckets - 1].count += count;
+            else
+                buckets[samples.buckets++] = (struct ptap_row_bucket){count, number};
         __builtin_memcpy(start, &samples, sizeof samples);
         rows->next = (char *)(buckets + samples.buckets);
         samples = (struct ptap_row_samples){0};

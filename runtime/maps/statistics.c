@@ -17,6 +17,13 @@ void ptap_sample_variance(struct ptap_statistic *statistic, unsigned shift, int6
     statistic->squares += step * (scaled - statistic->mean);
 }
 
+void ptap_sample_slowly(struct ptap_context *context, struct ptap_statistic *statistic,
+                        const struct ptap_shape *shape, struct ptap_pool *pool, int64_t value)
+{
+    if (ptap_distribute(context, ptap_distribution_of(statistic, shape), pool, value))
+        ptap_sample(statistic, shape, value);
+}
+
 static int64_t variance(const struct ptap_statistic *statistic, unsigned shift, bool corrected)
 {
     int64_t count = statistic->count;

@@ -38,7 +38,7 @@ static inline struct ptap_distribution *ptap_distribution_of(struct ptap_statist
     return (struct ptap_distribution *)(ptap_buckets(statistic) + shape->buckets);
 }
 
-/* An element's window comes from its array's pool. A scalar with a distribution has its own. */
+/* An element's pages come from its array's pool. A scalar with a distribution has its own. */
 static inline struct ptap_pool *ptap_scalar_pool(struct ptap_statistic *statistic,
                                                  const struct ptap_shape *shape)
 {
@@ -62,7 +62,7 @@ static inline uint32_t ptap_bucket_of(const struct ptap_shape *shape, int64_t va
 void ptap_sample_variance(struct ptap_statistic *statistic, unsigned shift, int64_t value);
 
 /* Inline, so that a constant shape leaves only the work that it needs. A distribution is given the
-   sample first, by ptap_distribute(). */
+   sample first, by ptap_distribute_quickly(). */
 PTAP_INLINED void ptap_sample(struct ptap_statistic *statistic, const struct ptap_shape *shape,
                               int64_t value)
 {
@@ -80,6 +80,10 @@ PTAP_INLINED void ptap_sample(struct ptap_statistic *statistic, const struct pta
     if (shape->buckets)
         ptap_buckets(statistic)[ptap_bucket_of(shape, value)]++;
 }
+
+/* For a sample that ptap_distribute_quickly() has refused. It can raise an error. */
+void ptap_sample_slowly(struct ptap_context *context, struct ptap_statistic *statistic,
+                        const struct ptap_shape *shape, struct ptap_pool *pool, int64_t value);
 
 enum ptap_extractor {
     PTAP_COUNT,

@@ -89,7 +89,7 @@ void emit_folds(struct emitter *emitter, const struct handler *handler)
 {
     variable_list folded = folded_by(emitter, handler);
     if (folded.count)
-        line(emitter, "context->shard = 0;");
+        line(emitter, "context->shard = context->task_shard = 0;");
     VECTOR_EACH (global, &folded)
         empty_shards(emitter, handler, *global);
     group_list groups = groups_of(emitter, handler);

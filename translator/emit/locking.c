@@ -291,7 +291,6 @@ bool emit_lock(struct emitter *emitter, const struct handler *handler)
     if (handler_company(handler) == COMPANY_RARE) {
         lock_ranges(emitter, &groups, "ptap_lock_ranges");
     } else if (is_keyed(group)) {
-        line(emitter, "uint32_t own_shard = context->shard;");
         line(emitter, "struct ptap_lock *lock = ptap_lock_shard_of(context, &locks[%u], %s);",
              group->first_lock, group->keyed_by == TASK_THREAD ? "PTAP_FACT_TID" : "PTAP_FACT_PID");
         line(emitter, "if (!lock)");
@@ -325,8 +324,6 @@ void emit_unlock(struct emitter *emitter, const struct handler *handler, bool is
         return;
     }
     VECTOR_EACH (group, &groups) {
-        if (is_keyed(*group))
-            line(emitter, "context->shard = own_shard;");
         if (!may_own_shard(*group))
             line(emitter, "ptap_unlock(lock);");
         else if (!is_settled)

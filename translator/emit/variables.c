@@ -11,8 +11,10 @@ static const char *copy_text(struct emitter *emitter, const struct variable *var
     if (variable->scope != VARIABLE_GLOBAL)
         return c_format(emitter, "l_%s", variable->identifier);
     bool is_sharded = emitter->globals[variable->index].is_sharded;
-    bool is_own = adds || emitter->globals[variable->index].keyed_by;
-    const char *copy = !is_sharded ? "" : is_own ? "[context->shard]" : "[0]";
+    const char *copy = !is_sharded                                  ? ""
+                       : emitter->globals[variable->index].keyed_by ? "[context->task_shard]"
+                       : adds                                       ? "[context->shard]"
+                                                                    : "[0]";
     const char *member = "";
     if (!variable->key_count)
         member = variable->type == TYPE_STATISTIC ? ".statistic" : is_sharded ? ".value" : "";
@@ -198,12 +200,15 @@ static struct c_value change_statistic(struct emitter *emitter, const struct cha
         const char *pool = change->keys
                                ? c_format(emitter, "&%s.pool", copy_text(emitter, variable, true))
                                : c_format(emitter, "ptap_scalar_pool(%s)", statistic);
-        line(emitter, "if (!ptap_distribute(context, ptap_distribution_of(%s), %s, %s)) {",
-             statistic, pool, sample.text);
+        line(emitter, "if (!ptap_distribute_quickly(ptap_distribution_of(%s), %s)) {", statistic,
+             sample.text);
+        line(emitter, "ptap_sample_slowly(context, %s, %s, %s);", statistic, pool, sample.text);
         check(emitter, change->keys ? change->target->base : change->target);
-        line(emitter, "}");
+        line(emitter, "} else {");
     }
     line(emitter, "ptap_sample(%s, %s);", statistic, sample.text);
+    if (has_distribution(variable))
+        line(emitter, "}");
     emitter->body->other_bytes += INLINED_BYTES;
     return sample;
 }

@@ -82,9 +82,7 @@ void histogram_by_doublings(const struct histogram_row *row, int64_t counts[DOUB
 {
     memset(counts, 0, DOUBLING_BUCKETS * sizeof *counts);
     VECTOR_EACH (bucket, &row->buckets) {
-        int64_t value = ptap_fine_bounds(bucket->number).greatest;
-        int bits = value ? 64 - __builtin_clzll(value < 0 ? -value : value) : 0;
-        int64_t *count = &counts[DOUBLING_BUCKETS / 2 + (value < 0 ? -bits : bits)];
+        int64_t *count = &counts[DOUBLING_BUCKETS / 2 + ptap_fine_doubling(bucket->number)];
         *count = bounded_sum(*count, bucket->count);
     }
 }
