@@ -240,6 +240,13 @@ static inline bool ptap_kind_may_fire(const struct ptap_status *status, unsigned
             !__atomic_load_n(&status->failed, __ATOMIC_RELAXED));
 }
 
+/* Whether it comes upon a thread wherever that is, which may be in a system call. */
+static inline bool ptap_kind_finds_call(unsigned kind)
+{
+    return kind == PTAP_SITE_PROCESS_BEGIN || kind == PTAP_SITE_THREAD_BEGIN ||
+           kind == PTAP_SITE_THREAD_FINAL;
+}
+
 /* The owner is a context's `id`, or 0. The runner frees the locks of a thread that has died. */
 struct ptap_lock {
     uint32_t owner;
@@ -258,6 +265,7 @@ enum ptap_need {
     PTAP_NEEDS_FILES = 512,       /* PTAP_RECORD_SWITCH_FILE is to be obeyed */
     PTAP_NEEDS_CALLS = 1024,      /* it has embedded C that may make system calls of its own */
     PTAP_NEEDS_CPU_TIME = 2048,   /* a handler reads its thread's CPU clock */
+    PTAP_NEEDS_KIN = 1 << 15, /* a handler asks for a parent or a group, which others can change */
     PTAP_NEEDS_TALLIES =
         1 << 16, /* its ITRACE and BTRACE handlers take weights: see user/tally.h */
 };

@@ -20,6 +20,12 @@ struct ptap_ring {
     uint32_t reader_asleep, writers_asleep; /* futexes */
 };
 
+/* What `reader_asleep` holds, unless it is 0. */
+enum ptap_reader_sleep {
+    PTAP_READER_NAPS = 1, /* and will soon look again by itself */
+    PTAP_READER_SLEEPS,   /* until a writer wakes it */
+};
+
 /* What `writers_asleep` holds, unless it is 0. */
 enum ptap_sleepers {
     PTAP_ASLEEP_AFTER_HANDLER = 1,

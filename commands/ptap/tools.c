@@ -16,6 +16,7 @@
 #define RUNTIME_LINE "\n# Needs: the user runtime"
 #define ONCE_LINE "\n# Once: "
 #define GURU_LINE "\n# Needs: -g\n"
+#define LEFT_ON_GLOBAL "\nglobal is_left_on"
 #define FORMAT_GLOBAL "\nglobal format "
 #define DIGITS "0123456789"
 
@@ -26,6 +27,7 @@ struct tool {
     const char *runtime_need; /* the line that keeps it from the kernel runtime, or NULL */
     const char *once;         /* why it cannot go on reporting, or NULL */
     bool is_guru;
+    bool asks_if_left_on; /* it has a global that is to say whether summaries are made meanwhile */
     bool asks_for_format; /* it has a global that is to hold the name of the format */
 };
 
@@ -49,6 +51,7 @@ static bool read_tool(const char *path, struct arena *arena, tool_list *tools,
     const char *cursor = text_string(&text), *format = strstr(cursor, FORMAT_LINE);
     struct tool tool = {.path = path, .usage = take(&cursor, "\n", arena)};
     tool.asks_for_format = strstr(cursor, FORMAT_GLOBAL);
+    tool.asks_if_left_on = strstr(cursor, LEFT_ON_GLOBAL);
     tool.is_guru = strstr(cursor, GURU_LINE);
     const char *need = strstr(cursor, RUNTIME_LINE);
     tool.runtime_need = need ? take(&(const char *){strchr(need, ':') + 1}, "\n", arena) : NULL;
@@ -201,6 +204,8 @@ static bool use_tool(struct options *options, const struct tool *tool, bool is_p
         flags_apply_shaping(options, "-G",
                             arena_format(&options->arena, "format=%.*s",
                                          (int)strcspn(runner->format, ":"), runner->format));
+    if (tool->asks_if_left_on && runner_has_summaries(runner))
+        flags_apply_shaping(options, "-G", "is_left_on=1");
     /* A service may have no folder to write in. */
     if (runner->format || !tool->format ||
         (runner->metrics_address && !runner->output_path && !runner->interval))

@@ -2,6 +2,7 @@
    the run is doing. */
 #include "runner/fleet/courier.h"
 
+#include "runner/front/interruptions.h"
 #include "runner/link/packets.h"
 #include "support/clock.h"
 #include "support/file.h"
@@ -62,6 +63,13 @@ static void stop_run(const struct courier *courier, int signal)
         kill(is_for_all ? -courier->run : courier->run, is_for_all ? signal : SIGTERM);
 }
 
+static void ask_run(const struct courier *courier, uint32_t question)
+{
+    __atomic_store_n(courier->question, question, __ATOMIC_SEQ_CST);
+    if (courier->run)
+        kill(courier->run, ROUSING_SIGNAL);
+}
+
 static void lose_hub(struct courier *courier)
 {
     if (courier->is_alone)
@@ -81,7 +89,7 @@ static void take_from_hub(struct courier *courier)
         if (packet.kind == PACKET_STOP)
             stop_run(courier, (int)packet_read_number(&reader));
         else if (packet.kind == PACKET_QUESTION)
-            __atomic_store_n(courier->question, packet_read_number(&reader), __ATOMIC_SEQ_CST);
+            ask_run(courier, packet_read_number(&reader));
         else if (packet.kind == PACKET_MODULE && courier->awaits_module)
             answer_run(courier, PACKET_MODULE, packet.bytes, packet.size);
     }

@@ -244,6 +244,7 @@ bool gathering_take_records(struct gathering *gathering, struct origin *origin, 
             take_record(gathering, &source, &reader);
     sink_flush(&gathering->sink);
     pthread_mutex_unlock(&gathering->lock);
+    merging_tell_news(&gathering->merging);
     text_release(&source.prefix);
     text_release(&source.labels);
     return !reader.failed;
@@ -310,11 +311,12 @@ void gathering_end_origin(struct gathering *gathering, struct origin *origin, bo
     table_release(&origin->processes);
 }
 
-void gathering_attend(struct gathering *gathering)
+uint64_t gathering_attend(struct gathering *gathering)
 {
     pthread_mutex_lock(&gathering->lock);
-    merging_attend(&gathering->merging);
+    uint64_t leisure = merging_attend(&gathering->merging);
     pthread_mutex_unlock(&gathering->lock);
+    return leisure;
 }
 
 uint32_t gathering_question(const struct gathering *gathering)

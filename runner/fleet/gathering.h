@@ -56,8 +56,8 @@ void gathering_start(struct gathering *gathering);
 /* Writes the origin's unfinished lines, and releases it. See merging_remove() for the rest. */
 void gathering_end_origin(struct gathering *gathering, struct origin *origin, bool has_failed,
                           bool is_missed);
-/* Makes the reports of --interval and --metrics. Call it often. */
-void gathering_attend(struct gathering *gathering);
+/* Makes the reports of --interval and --metrics. It returns as merging_attend() does. */
+uint64_t gathering_attend(struct gathering *gathering);
 /* What every member is to be asked. It does not wait. */
 uint32_t gathering_question(const struct gathering *gathering);
 void gathering_switch_file(struct gathering *gathering);

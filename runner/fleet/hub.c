@@ -15,7 +15,7 @@
 #include <unistd.h>
 
 #define SAME_REQUEST MILLISECONDS(200) /* timeout(1) and shells send one request as two signals */
-#define TURN MILLISECONDS(20)
+#define TURN MILLISECONDS(20)          /* for what is tried again */
 #define LISTING_INTERVAL MILLISECONDS(500)
 
 enum {
@@ -27,6 +27,7 @@ struct hub {
     struct fleet fleet;
     const struct runner_options *options;
     sigset_t heard;
+    pthread_t minder;
     bool has_no_members; /* and will have none */
 
     pthread_mutex_t lock; /* is never held during a wait */
@@ -64,41 +65,63 @@ static void on_alarm(int signal)
     _exit(EXIT_FAILURE);
 }
 
+/* Returns whether something is still to be sent. The caller holds the lock. */
+static bool mind_members(struct hub *hub, bool is_pulse_due)
+{
+    uint32_t question = gathering_question(&hub->fleet.gathering);
+    bool is_behind = hub->is_stopping;
+    VECTOR_EACH (member, &hub->members) {
+        if (is_pulse_due)
+            member_send_pulse(*member);
+        member_ask(*member, question);
+        is_behind |= (*member)->question != question;
+        if (hub->is_stopping)
+            member_stop(*member, hub->signal);
+        if (hub->is_hurried)
+            member_abandon(*member);
+    }
+    return is_behind;
+}
+
 static void *mind(void *data)
 {
     struct hub *hub = data;
     bool is_over = false;
-    for (uint64_t last_pulse = 0; !is_over;) {
-        int signal = sigtimedwait(&hub->heard, NULL, &(struct timespec){0, TURN});
+    for (uint64_t next_pulse = 0, wait = 0; !is_over;) {
+        int signal = sigtimedwait(&hub->heard, NULL, &(struct timespec){0, (long)wait});
         uint64_t now = clock_nanoseconds();
-        bool is_pulse_due = now - last_pulse >= MILLISECONDS(PULSE_MILLISECONDS);
-        last_pulse = is_pulse_due ? now : last_pulse;
+        bool is_pulse_due = now >= next_pulse, is_news = signal > 0 && signal != ROUSING_SIGNAL;
+        next_pulse = is_pulse_due ? now + MILLISECONDS(PULSE_MILLISECONDS) : next_pulse;
         pthread_mutex_lock(&hub->lock);
-        if (signal > 0)
+        if (is_news)
             take_signal(hub, signal, now);
         hub->is_stopping |= hub->asked || (hub->deadline && now >= hub->deadline) ||
                             gathering_is_broken(&hub->fleet.gathering);
-        VECTOR_EACH (member, &hub->members) {
-            if (is_pulse_due)
-                member_send_pulse(*member);
-            member_ask(*member, gathering_question(&hub->fleet.gathering));
-            if (hub->is_stopping)
-                member_stop(*member, hub->signal);
-            if (hub->is_hurried)
-                member_abandon(*member);
-        }
+        if (is_news || hub->is_stopping)
+            merging_tell_news(&hub->fleet.gathering.merging);
+        wait = mind_members(hub, is_pulse_due) ? TURN : next_pulse - now;
+        if (hub->deadline > now && hub->deadline - now < wait)
+            wait = hub->deadline - now;
         is_over = hub->is_over;
         pthread_mutex_unlock(&hub->lock);
     }
     return NULL;
 }
 
+static void rouse_minder(const struct hub *hub)
+{
+    pthread_kill(hub->minder, ROUSING_SIGNAL);
+}
+
 static void *make_reports(void *data)
 {
     struct hub *hub = data;
-    while (!__atomic_load_n(&hub->has_no_members, __ATOMIC_SEQ_CST)) {
-        gathering_attend(&hub->fleet.gathering);
-        nanosleep(&(struct timespec){0, TURN}, NULL);
+    for (uint32_t heard = 0; !__atomic_load_n(&hub->has_no_members, __ATOMIC_SEQ_CST);) {
+        uint64_t leisure = gathering_attend(&hub->fleet.gathering);
+        if (leisure)
+            merging_await_news(&hub->fleet.gathering.merging, &heard, leisure);
+        else
+            rouse_minder(hub);
     }
     return NULL;
 }
@@ -183,6 +206,7 @@ static void notice_live(struct hub *hub, bool is_stopping)
     if (!has_hosts && hub->options->time_limit)
         hub->deadline = clock_nanoseconds() + MILLISECONDS(hub->options->time_limit);
     pthread_mutex_unlock(&hub->lock);
+    rouse_minder(hub);
     if (!hub->options->shows_progress || is_stopping)
         return;
     if (count)
@@ -206,7 +230,7 @@ static bool take_turn(struct hub *hub)
     release_members(hub);
     if (!hub->is_live)
         notice_live(hub, is_stopping);
-    if (is_following && clock_nanoseconds() - hub->last_listing > LISTING_INTERVAL &&
+    if (is_following && clock_nanoseconds() - hub->last_listing >= LISTING_INTERVAL &&
         !follow_containers(hub, &failure))
         report(hub->options, SEVERITY_WARNING, "%s", failure.message);
     return is_following || hub->members.count;
@@ -232,9 +256,10 @@ static bool run_members(struct hub *hub, struct failure *failure)
         return fail(failure, "cannot start a thread: %m");
     add_hosts(hub);
     bool has_begun = hub->fleet.plan->hosts.count || follow_containers(hub, failure);
-    while (has_begun && take_turn(hub))
-        nanosleep(&(struct timespec){0, TURN}, NULL);
+    for (uint32_t heard = 0; has_begun && take_turn(hub);)
+        merging_await_news(&hub->fleet.gathering.merging, &heard, LISTING_INTERVAL);
     __atomic_store_n(&hub->has_no_members, true, __ATOMIC_SEQ_CST);
+    merging_tell_news(&hub->fleet.gathering.merging);
     if (has_reporter)
         pthread_join(reporter, NULL);
     return has_begun && conclude(hub);
@@ -244,7 +269,6 @@ static bool run_members(struct hub *hub, struct failure *failure)
    before the signals are blocked. */
 static bool attend(struct hub *hub, struct failure *failure)
 {
-    pthread_t minder;
     interruptions_block_harmless(NULL);
     hub->heard = *interruptions_block_requests();
     signal(SIGALRM, on_alarm);
@@ -252,13 +276,14 @@ static bool attend(struct hub *hub, struct failure *failure)
     task_allow_many_descriptors();
     if (!merging_open(&hub->fleet.gathering.merging, &hub->fleet.gathering.view, failure))
         return false;
-    if ((errno = pthread_create(&minder, NULL, mind, hub)))
+    if ((errno = pthread_create(&hub->minder, NULL, mind, hub)))
         return fail(failure, "cannot start a thread: %m");
     bool is_sound = run_members(hub, failure);
     pthread_mutex_lock(&hub->lock);
     hub->is_over = true;
+    rouse_minder(hub);
     pthread_mutex_unlock(&hub->lock);
-    pthread_join(minder, NULL);
+    pthread_join(hub->minder, NULL);
     return is_sound;
 }
 

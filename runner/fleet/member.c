@@ -151,6 +151,7 @@ static void conclude(struct member *member, bool has_ended, int status)
                WTERMSIG(status), strsignal(WTERMSIG(status)),
                member_is_live(member) ? "" : " before its probes were in place");
     SET(member->is_over);
+    merging_tell_news(&member->fleet->gathering.merging);
 }
 
 static void *attend(void *data)

@@ -15,10 +15,17 @@ static const struct metric up = {"ptap_up", "", "Whether the run has answered th
                                        .kind = PTAP_METRIC_COUNTER};
 static const struct stack no_labels = {"", 0, true};
 
-/* The hub looks for requests often enough. */
-static void ignore_request(void *data)
+void merging_tell_news(void *data)
 {
-    (void)data;
+    struct merging *merging = data;
+    __atomic_fetch_add(&merging->news, 1, __ATOMIC_SEQ_CST);
+    commons_wake(&merging->news);
+}
+
+void merging_await_news(struct merging *merging, uint32_t *heard, uint64_t nanoseconds)
+{
+    commons_wait(&merging->news, *heard, nanoseconds > INT64_MAX / 2 ? -1 : (int64_t)nanoseconds);
+    *heard = __atomic_load_n(&merging->news, __ATOMIC_SEQ_CST);
 }
 
 bool merging_open(struct merging *merging, struct view *view, struct failure *failure)
@@ -28,7 +35,7 @@ bool merging_open(struct merging *merging, struct view *view, struct failure *fa
     metric_add(metrics_obtain(&merging->outcomes, &failures), no_labels, 0);
     return !view->options->metrics_address ||
            ((merging->server = server_open(&merging->session, view, failure)) &&
-            (server_start(merging->server, ignore_request, NULL) ||
+            (server_start(merging->server, merging_tell_news, merging) ||
              fail(failure, "cannot start the server of --metrics: %m")));
 }
 
@@ -214,15 +221,20 @@ static void ask(struct merging *merging, enum server_need need)
 }
 
 /* Intervals count from the first member whose probes are in place. */
-void merging_attend(struct merging *merging)
+uint64_t merging_attend(struct merging *merging)
 {
     enum server_need need;
     uint64_t interval = merging->has_had_live ? merging->options.interval : 0;
-    if (merging->is_asking && (is_answered(merging) || clock_nanoseconds() > merging->deadline))
+    uint64_t now = clock_nanoseconds();
+    if (merging->is_asking && !is_answered(merging) && now < merging->deadline)
+        return merging->deadline - now;
+    if (merging->is_asking)
         use_answers(merging);
-    if (!merging->is_asking &&
-        !summaries_find_due(&merging->schedule, merging->view, merging->server, interval, &need))
+    uint64_t leisure =
+        summaries_find_due(&merging->schedule, merging->view, merging->server, interval, &need);
+    if (!leisure)
         ask(merging, need);
+    return leisure;
 }
 
 bool merging_finish(struct merging *merging)

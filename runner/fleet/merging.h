@@ -27,6 +27,7 @@ struct merging {
     struct server *server;
     struct summaries schedule;
     uint32_t question; /* the last that was put; any thread may read it, atomically */
+    uint32_t news;     /* a futex: counts requests, what members have sent, and their ends */
     bool is_asking, has_had_live;
     uint64_t deadline; /* for the answers */
 };
@@ -42,8 +43,13 @@ void merging_take_answer(struct contribution *contribution, struct byte_reader *
    to say that it is down. */
 void merging_remove(struct merging *merging, struct contribution *contribution, bool has_failed,
                     bool is_missed);
-/* Puts a question if one is due, and uses the answers once they are there. */
-void merging_attend(struct merging *merging);
+/* Puts a question if one is due, and uses the answers once they are there. Returns the
+   nanoseconds for which there is no more to do, unless there is news. */
+uint64_t merging_attend(struct merging *merging);
+/* These two need no lock. The second returns at once if there has been news since it last set
+   `heard`. */
+void merging_tell_news(void *merging);
+void merging_await_news(struct merging *merging, uint32_t *heard, uint64_t nanoseconds);
 /* As view_finish(), once all have been removed. */
 bool merging_finish(struct merging *merging);
 void merging_close(struct merging *merging);

@@ -5,7 +5,6 @@
 
 #include "runner/front/output/drain.h"
 #include "runner/front/output/totals.h"
-#include "runner/front/procfs/procfs.h"
 #include "runner/session/report.h"
 #include "support/clock.h"
 
@@ -36,6 +35,7 @@ void interruptions_block_harmless(sigset_t *former)
     sigaddset(&signals, SIGUSR2);
     sigaddset(&signals, SIGPIPE);
     sigaddset(&signals, SIGXFSZ);
+    sigaddset(&signals, ROUSING_SIGNAL);
     sigprocmask(SIG_BLOCK, &signals, former);
 }
 
@@ -45,6 +45,7 @@ const sigset_t *interruptions_block_requests(void)
     struct sigaction hangup;
     sigemptyset(&minded.heard);
     sigaddset(&minded.heard, SIGUSR2);
+    sigaddset(&minded.heard, ROUSING_SIGNAL);
     for (size_t index = 0; index < COUNT_OF(requests); index++)
         sigaddset(&minded.heard, requests[index]);
     sigprocmask(SIG_BLOCK, &minded.heard, NULL);
@@ -82,7 +83,8 @@ static void *mind(void *unused)
     for (uint64_t asked = 0, deadline = 0;;) {
         int signal = sigtimedwait(&minded.heard, NULL,
                                   deadline ? &(struct timespec){0, NUDGE_INTERVAL} : NULL);
-        bool is_request = signal > 0 && signal != SIGUSR2, is_first = is_request && !asked;
+        bool is_request = signal > 0 && signal != SIGUSR2 && signal != ROUSING_SIGNAL;
+        bool is_first = is_request && !asked;
         uint64_t now = clock_nanoseconds();
         if (is_first)
             asked = now;
@@ -96,8 +98,10 @@ static void *mind(void *unused)
         struct front *front = minded.front;
         if (front && signal == SIGUSR2)
             drain_set(front, &front->switch_wanted);
+        if (front && signal == ROUSING_SIGNAL)
+            drain_rouse(front);
         if (front && is_first)
-            procfs_stop_run(front);
+            channel_tell(front->supervisor, MESSAGE_STOP, 0);
         if (front && deadline)
             (now < deadline ? hurry : give_up)(front);
         pthread_mutex_unlock(&minded.lock);

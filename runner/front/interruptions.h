@@ -5,6 +5,9 @@
 
 #include "runner/front/output/front.h"
 
+/* It only says that there is news. A process that is not yet ready for it ignores it. */
+#define ROUSING_SIGNAL SIGWINCH
+
 /* Those signals that must not end ptap. */
 void interruptions_block_harmless(sigset_t *former);
 /* Those that ask it to end. They wait for interruptions_start(), or for a caller that takes the

@@ -47,7 +47,7 @@ static uint64_t prepare_wait(struct supervisor *supervisor, struct agenda *agend
     uint64_t deadline = earlier(agenda->tick, restart_expire(supervisor, now));
     if (now >= agenda->gathering || agenda->arming != supervisor->arming) {
         agenda->arming = supervisor->arming;
-        agenda->gathering = now + (tracing_gather(supervisor) ? GATHERING_TICK : TICK);
+        agenda->gathering = tracing_gather(supervisor) ? now + GATHERING_TICK : agenda->tick;
     }
     deadline = earlier(earlier(deadline, agenda->gathering), samples_collect(supervisor, now));
     TENANT_EACH (tenant, supervisor, ALL_TENANTS) {

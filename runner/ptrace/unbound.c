@@ -43,13 +43,20 @@ static bool is_missed(const struct tenant *tenant, uint32_t index, bool has_any_
     return true;
 }
 
+static bool has_site_in_target(const struct module *module)
+{
+    for (uint32_t index = 0; index < module->site_total; index++)
+        if (MODULE_KIND(module->sites[index].kind) & ~MODULE_OWN_KINDS)
+            return true;
+    return false;
+}
+
 /* Whether there is a site in code, or a probe that would be reported for having none. */
 static bool has_any_site(const struct tenant *tenant)
 {
     const struct module *module = tenant->run.module;
-    for (uint32_t index = 0; index < module->site_total; index++)
-        if (MODULE_KIND(module->sites[index].kind) & ~MODULE_OWN_KINDS)
-            return true;
+    if (has_site_in_target(module))
+        return true;
     for (uint32_t index = 0; index < module->about.pattern_count; index++)
         if (!(module->patterns[index].flags & PTAP_PATTERN_OPTIONAL))
             return true;
@@ -152,5 +159,7 @@ bool unbound_tell_at_end(struct tenant *tenant)
             say_warning(run, "probe %s (%s) was never placed: no traced program has such a site",
                         probe->name, probe->location);
     }
+    /* A tool's end probes would only add that they have seen nothing. */
+    run->failed |= run->options->is_tool && run->fell_short && !has_site_in_target(module);
     return true;
 }

@@ -37,7 +37,7 @@ const struct ptap_image *ptap_host_image(struct ptap_context *context);
 enum ptap_fact {
     PTAP_FACT_PID,
     PTAP_FACT_TID,
-    PTAP_FACT_INNER_TID, /* in its own pid namespace; to be asked only at a THREAD_FINAL */
+    PTAP_FACT_INNER_TID, /* in its own pid namespace; only where ptap_kind_finds_call() */
     PTAP_FACT_PPID,
     PTAP_FACT_PGRP,
     PTAP_FACT_SID,

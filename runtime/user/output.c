@@ -1,4 +1,5 @@
-/* The writing end of the output ring. The reader polls, so a write is usually no system call. */
+/* The writing end of the output ring. The reader polls for as long as records keep coming, so only
+   the first write after a silence is a system call. */
 #include "abi/gaps.h"
 #include "runtime/core/context.h"
 #include "runtime/user/internal.h"
@@ -61,7 +62,8 @@ static inline bool lock(struct ptap_context *context, struct ptap_ring *ring)
 static inline void unlock(struct ptap_context *context, struct ptap_ring *ring, uint64_t filled)
 {
     STORE(&ring->writer, 0);
-    if (filled > ring->size / 4 || ptap_thread(context)->mode == PTAP_MODE_HELPER) {
+    if (filled > ring->size / 4 || ptap_thread(context)->mode == PTAP_MODE_HELPER ||
+        LOAD(&ring->reader_asleep) == PTAP_READER_SLEEPS) {
         wake_reader(ring);
         ptap_host(context)->is_ahead = ring->waits && is_nearly_full(ring, filled);
     }

@@ -145,7 +145,7 @@ int64_t ptap_host_syscall_number(struct ptap_context *context)
 {
     uint16_t kind = ptap_host(context)->site->kind;
     return kind == PTAP_SITE_SYSCALL || kind == PTAP_SITE_SYSCALL_RETURN ||
-                   kind == PTAP_SITE_THREAD_FINAL
+                   ptap_kind_finds_call(kind)
                ? ptap_thread(context)->syscall_number
                : -1;
 }

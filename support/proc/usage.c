@@ -7,6 +7,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 #define TICK 10000000 /* nanoseconds: /proc counts 100 a second on every machine */
@@ -114,6 +115,15 @@ int64_t usage_read(pid_t task, enum ptap_usage usage)
 int64_t usage_cpu_time(pid_t task)
 {
     return number_after(task, "schedstat", "", 0);
+}
+
+uint64_t usage_process_time(pid_t pid)
+{
+    clockid_t clock;
+    struct timespec time;
+    if (clock_getcpuclockid(pid, &clock) != 0 || clock_gettime(clock, &time) != 0)
+        return 0;
+    return time.tv_sec * 1000000000ULL + time.tv_nsec;
 }
 
 int usage_open_sizes(pid_t task)

@@ -11,6 +11,8 @@
 int64_t usage_read(pid_t task, enum ptap_usage usage);
 /* In nanoseconds, as its own clock has it; 0 if the kernel does not say. */
 int64_t usage_cpu_time(pid_t task);
+/* The same for all the threads of a process, by one system call. */
+uint64_t usage_process_time(pid_t pid);
 /* A descriptor for the next, or -1. */
 int usage_open_sizes(pid_t task);
 /* The pages of its address space that are neither private data nor stack; 0 if it has gone. */

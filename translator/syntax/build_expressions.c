@@ -150,6 +150,7 @@ static void read_pragma(struct parser *parser, struct embedded *embedded, const 
         {"image", PTAP_NEEDS_IMAGE},
         {"disassembly", PTAP_NEEDS_DISASSEMBLY},
         {"cputime", PTAP_NEEDS_CPU_TIME},
+        {"kin", PTAP_NEEDS_KIN},
     };
     if (strncmp(marker, "read:", 5) == 0) {
         VECTOR_PUSH_IN(parser->arena, &embedded->reads, marker + 5);

@@ -226,15 +226,16 @@ void server_close(struct server *server)
 
 /* A profile must not have the hits, so it never shares a summary with a scrape. The kind of the
    first request that is due decides. */
-enum server_need server_take_requests(struct server *server, uint64_t now)
+enum server_need server_take_requests(struct server *server, uint64_t now, uint64_t *next)
 {
     enum server_need need = SERVER_NEEDS_NOTHING;
     pthread_mutex_lock(&server->lock);
     VECTOR_EACH (item, &server->requests) {
         struct request *request = *item;
         enum server_need own = request->page ? SERVER_NEEDS_SUMMARY : SERVER_NEEDS_SCRAPE;
-        request->is_taken = !request->status && (!need || need == own) &&
-                            (!request->start || now >= request->start + request->length);
+        uint64_t due = request->start ? request->start + request->length : 0;
+        request->is_taken = !request->status && (!need || need == own) && now >= due;
+        *next = due > now && due < *next ? due : *next;
         need = request->is_taken ? own : need;
     }
     pthread_mutex_unlock(&server->lock);

@@ -27,8 +27,9 @@ enum server_need {
     SERVER_NEED_KINDS,
 };
 
-/* The requests that are due now will be answered from the next summary. */
-enum server_need server_take_requests(struct server *server, uint64_t now);
+/* The requests that are due now will be answered from the next summary. `next` is brought
+   forward to when another will be due. */
+enum server_need server_take_requests(struct server *server, uint64_t now, uint64_t *next);
 /* `summary` is NULL if it has failed. Otherwise it may be changed. */
 void server_answer(struct server *server, metric_list *summary);
 

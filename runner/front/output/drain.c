@@ -7,12 +7,15 @@
 #include "runner/front/snapshots/snapshots.h"
 #include "runner/session/report.h"
 #include "support/file.h"
+#include "support/new_linux.h"
 
 #include <errno.h>
 #include <string.h>
 
 #define SHORTEST_NAP 500000
-#define LONGEST_NAP 20000000
+#define LONGEST_NAP 16000000
+/* A writer can be killed on its way to waking the reader. */
+#define LONGEST_SLEEP 2000000000
 
 enum {
     CHUNK_SIZE = 2 * PTAP_OUTPUT_MAX,
@@ -58,7 +61,7 @@ static bool take_messages(struct front *front)
 static void nap(struct front *front, int64_t nanoseconds)
 {
     struct ptap_ring *ring = &front->session->commons.host->ring;
-    commons_wait(&ring->reader_asleep, 1, nanoseconds);
+    commons_wait(&ring->reader_asleep, PTAP_READER_NAPS, nanoseconds);
 }
 
 static void await_image(struct front *front, const struct ptap_stack_record *stack)
@@ -66,7 +69,7 @@ static void await_image(struct front *front, const struct ptap_stack_record *sta
     /* The supervisor sent the image first, but it may still be on its way. */
     for (unsigned naps = 0; stack->image > front->names.images.count && !front->images_unreliable;
          naps++) {
-        SHARED_SET(front->session->commons.host->ring.reader_asleep, 1);
+        SHARED_SET(front->session->commons.host->ring.reader_asleep, PTAP_READER_NAPS);
         bool over = take_messages(front);
         if (stack->image <= front->names.images.count)
             break;
@@ -84,7 +87,7 @@ static void await_site(struct front *front, const char *bytes, size_t size)
          size >= sizeof *record && record->site >= SHARED_GET(module->site_total) &&
          record->site < module->site_room && !front->sites_unreliable;
          naps++) {
-        SHARED_SET(front->session->commons.host->ring.reader_asleep, 1);
+        SHARED_SET(front->session->commons.host->ring.reader_asleep, PTAP_READER_NAPS);
         front->sites_unreliable = take_messages(front) || naps == NAPS_FOR_IMAGE;
         nap(front, SHORTEST_NAP);
     }
@@ -262,10 +265,16 @@ static void *drain_run(void *data)
     struct ptap_ring *ring = &commons->host->ring;
     char *chunk = memory_allocate(CHUNK_SIZE);
     front->lines.view = &front->view;
+    /* The ring of a run that is left on would otherwise take its pages over days, like a leak. */
+    if (runner_has_summaries(front->session->options))
+        madvise(commons->ring, commons->ring_size, MADV_POPULATE_READ);
     int64_t nap_time = SHORTEST_NAP;
     bool asked_to_stop = false, has_napped = true;
     for (uint64_t left = commons->ring_size;;) {
-        SHARED_SET(ring->reader_asleep, 1);
+        /* Writers use no fence, so they are asked to wake the reader a whole nap before it counts
+           on that. */
+        uint32_t depth = nap_time < LONGEST_NAP ? PTAP_READER_NAPS : PTAP_READER_SLEEPS;
+        SHARED_SET(ring->reader_asleep, depth);
         bool over = take_messages(front);
         uint64_t leisure = over ? 0 : summaries_attend(front);
         uint64_t waiting = SHARED_GET(ring->head) - front->tail, before = front->tail;
@@ -280,8 +289,12 @@ static void *drain_run(void *data)
             nap_time = SHORTEST_NAP;
         } else if (!over) {
             write_out(front, 0);
-            nap(front, leisure < (uint64_t)nap_time ? (int64_t)leisure : nap_time);
-            nap_time = nap_time < LONGEST_NAP / 2 ? 2 * nap_time : LONGEST_NAP;
+            commons_wait(&ring->reader_asleep, depth,
+                         leisure < (uint64_t)nap_time ? (int64_t)leisure : nap_time);
+            /* No writer says when a line that is held back may be shown. */
+            nap_time = nap_time < LONGEST_NAP          ? 2 * nap_time
+                       : front->lines.line.held.length ? LONGEST_NAP
+                                                       : LONGEST_SLEEP;
         }
         if (front->sink.error && !asked_to_stop)
             asked_to_stop = channel_tell(front->supervisor, MESSAGE_STOP, 0);

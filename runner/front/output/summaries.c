@@ -45,10 +45,12 @@ uint64_t summaries_find_due(struct summaries *summaries, struct view *view, stru
     }
     /* Clients go first after an interval, so that neither keeps the other waiting. */
     bool is_due = interval && now >= summaries->due;
-    *need = server && (!is_due || summaries->is_for_interval) ? server_take_requests(server, now)
-                                                              : SERVER_NEEDS_NOTHING;
+    uint64_t next = interval ? summaries->due : UINT64_MAX;
+    *need = server && (!is_due || summaries->is_for_interval)
+                ? server_take_requests(server, now, &next)
+                : SERVER_NEEDS_NOTHING;
     if (*need == SERVER_NEEDS_NOTHING && !is_due)
-        return interval ? summaries->due - now : UINT64_MAX;
+        return next - now;
     while (is_due && *need == SERVER_NEEDS_NOTHING && summaries->due <= now)
         summaries->due += interval;
     return 0;
@@ -61,10 +63,10 @@ uint64_t summaries_attend(struct front *front)
     if (!front->started || !runner_has_summaries(options))
         return UINT64_MAX;
     uint64_t now = clock_nanoseconds();
-    if (summaries->awaited && now > summaries->deadline)
+    if (summaries->awaited && now >= summaries->deadline)
         conclude(front, false);
     if (summaries->awaited)
-        return UINT64_MAX;
+        return summaries->deadline - now;
     enum server_need need;
     uint64_t leisure =
         summaries->take_question
@@ -72,7 +74,7 @@ uint64_t summaries_attend(struct front *front)
             : summaries_find_due(summaries, &front->view, front->server, options->interval, &need);
     if (!leisure)
         ask(front, need, now);
-    return leisure ?: UINT64_MAX;
+    return leisure ?: PATIENCE;
 }
 
 bool summaries_end(struct front *front, const char *bytes, size_t size)

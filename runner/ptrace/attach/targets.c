@@ -18,8 +18,8 @@
 #include "runner/ptrace/threads/audience.h"
 #include "runner/ptrace/threads/records.h"
 #include "support/clock.h"
+#include "support/proc/usage.h"
 #include "support/proc/user.h"
-#include "support/random.h"
 
 #include <stdio.h>
 #include <sys/stat.h>
@@ -199,29 +199,76 @@ static void regain_if_replaced(struct supervisor *supervisor, const struct space
         say_in(supervisor, space, say_warning, "%s", failure.message);
 }
 
+static bool is_shared(const struct space *space)
+{
+    const struct thread *first = space->threads.count ? space->threads.items[0] : NULL;
+    return !first || first->process->pid != space->owner ||
+           first->process->thread_count != space->threads.count;
+}
+
+/* Only a process's own threads change its user, its names and its filters, and to do so they must
+   run. Its clock costs a hundredth of what /proc does. */
+static void note_running(struct space *space)
+{
+    uint64_t time = is_shared(space) ? 0 : usage_process_time(space->owner);
+    if (!time || time != space->cpu_time) {
+        space->reviews_due = space->threads.count;
+        space->walls_seen = 0;
+    } else if (space->reviews_due) {
+        space->reviews_due--;
+    }
+    space->cpu_time = time;
+}
+
+static bool is_reviewed(const struct thread *thread)
+{
+    return !is_gone(thread) && thread->phase != PHASE_EXECED && thread->slot != SLOT_PASS_THROUGH &&
+           thread->process->space->life != SPACE_RELEASED;
+}
+
+static void review_threads(struct supervisor *supervisor, struct space *space)
+{
+    pid_t task = space_task(space);
+    space->update_due |= space->kind == SPACE_ESCORTED && users_may_have_changed(space);
+    size_t turn = space->review_turn++ % space->threads.count;
+    VECTOR_EACH (other, &space->threads) {
+        struct thread *thread = *other;
+        if (!is_reviewed(thread))
+            continue;
+        TENANT_EACH (tenant, supervisor, space_tenants(space) | PRIMARY)
+            tenant_thread(tenant, thread)->survey_due = 1;
+        review_name(supervisor, thread);
+        if (thread->tid == task && review_status(supervisor, thread, true))
+            process_describe_again(supervisor, thread->process, task);
+        else if (other == space->threads.items + turn && thread->process->pid == space->owner)
+            review_status(supervisor, thread, true);
+    }
+}
+
+static void review_kin(struct supervisor *supervisor, const struct space *space)
+{
+    bool is_wanted = false;
+    TENANT_EACH (tenant, supervisor, space_tenants(space))
+        is_wanted |= (tenant->run.module->about.needs & (PTAP_NEEDS_KIN | PTAP_NEEDS_CALLS)) != 0;
+    const struct thread *thread = is_wanted ? thread_find(supervisor, space_task(space)) : NULL;
+    if (thread && is_reviewed(thread))
+        process_describe_again(supervisor, thread->process, thread->tid);
+}
+
 /* For what no hook has seen: calls from generated code, and processes that have no hooks. */
 void targets_review(struct supervisor *supervisor)
 {
     for (size_t index = 0; index < supervisor->spaces.count; index++)
         regain_if_replaced(supervisor, supervisor->spaces.items[index]);
     for (size_t index = 0; index < supervisor->spaces.count; index++) {
-        events_catch_up(supervisor);
         struct space *space = supervisor->spaces.items[index];
-        pid_t task = space_task(space);
-        space->update_due |= space->kind == SPACE_ESCORTED && users_may_have_changed(space);
-        size_t turn = space->threads.count ? random_number() % space->threads.count : 0;
-        VECTOR_EACH (other, &space->threads) {
-            struct thread *thread = *other;
-            if (is_gone(thread) || thread->phase == PHASE_EXECED ||
-                thread->slot == SLOT_PASS_THROUGH || space->life == SPACE_RELEASED)
-                continue;
-            TENANT_EACH (tenant, supervisor, space_tenants(space) | PRIMARY)
-                tenant_thread(tenant, thread)->survey_due = 1;
-            review_name(supervisor, thread);
-            if (thread->tid == task && review_status(supervisor, thread, true))
-                process_describe_again(supervisor, thread->process, task);
-            else if (other == space->threads.items + turn && thread->process->pid == space->owner)
-                review_status(supervisor, thread, true);
+        note_running(space);
+        if (!space->reviews_due) {
+            review_kin(supervisor, space);
+            continue;
         }
+        events_catch_up(supervisor);
+        if (space->threads.count)
+            review_threads(supervisor, space);
     }
 }

@@ -11,7 +11,7 @@ bool target_attach(struct tenant *tenant, pid_t pid, bool in_target_set, struct 
    Its threads stay stopped until the probes are back. */
 bool target_attach_again(struct supervisor *supervisor, tenant_set tenants, pid_t pid,
                          struct failure *failure);
-/* Looks at each process again: its user, its name, its seccomp filters. */
+/* Looks again at each process that has run: its user, its name, its seccomp filters. */
 void targets_review(struct supervisor *supervisor);
 
 #endif

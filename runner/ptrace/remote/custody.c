@@ -178,16 +178,22 @@ bool custody_shields(const struct tenant *tenant, const struct space *space)
     return tenant->custody->is_narrowed && !space->loaded && !may_have_commons(tenant, space);
 }
 
-static bool review(struct tenant *tenant, pid_t pid, pid_t task, bool is_stopped)
+/* Others can change these while the process sleeps. */
+static void follow_limits(struct tenant *tenant, pid_t pid, pid_t task)
 {
     struct custody *custody = tenant->custody;
     struct resources resources;
-    struct failure wall;
-    struct walls walls;
     follow_cgroups(tenant, pid, task);
     resources_read(&resources, task);
     if (resources_lower(&custody->resources, &resources))
         tell_commands(tenant, MESSAGE_RESOURCES, 0, &custody->resources, sizeof resources);
+}
+
+static bool review(struct tenant *tenant, pid_t pid, pid_t task, bool is_stopped)
+{
+    struct failure wall;
+    struct walls walls;
+    follow_limits(tenant, pid, task);
     if (walls_read(&walls, task))
         return !walls_add_nothing(&walls, &tenant->supervisor->served.walls, &wall) &&
                narrow(tenant, pid, wall.message);
@@ -241,10 +247,16 @@ bool custody_review(struct tenant *tenant)
     size_t count = tenant->supervisor->spaces.count, turn = tenant->custody->turn++;
     bool is_seal_due = false;
     for (size_t index = 0; index < count; index++) {
-        const struct space *space = tenant->supervisor->spaces.items[index];
-        if ((is_exposed(tenant) || index == turn % count) && may_have_commons(tenant, space) &&
-            space_task(space))
+        struct space *space = tenant->supervisor->spaces.items[index];
+        bool has_turn = index == turn % count, has_run = !(space->walls_seen & tenant->bit);
+        if (!(has_turn || (has_run && is_exposed(tenant))) || !may_have_commons(tenant, space) ||
+            !space_task(space))
+            continue;
+        space->walls_seen |= tenant->bit;
+        if (has_run || is_exposed(tenant))
             is_seal_due |= review(tenant, space->owner, space_task(space), false);
+        else
+            follow_limits(tenant, space->owner, space_task(space));
     }
     return is_seal_due;
 }

@@ -37,7 +37,7 @@ static void submit(struct tenant *tenant, struct thread *thread, enum message_ki
     message_release(&message);
 }
 
-/* `knows_map` says that `map_changed` can be trusted. */
+/* `knows_map` says that `map_changed` can be trusted. With a `call`, the probe is then on that. */
 static void prepare_context(struct tenant *tenant, struct thread *thread, long call, bool knows_map)
 {
     uint32_t needs = tenant->run.module->about.needs;
@@ -60,7 +60,7 @@ static void prepare_context(struct tenant *tenant, struct thread *thread, long c
                      ptap_host(saved)->registers[PTAP_SP]);
     }
     /* Only a handler of a system call may change the registers, and so must see the true ones. */
-    if (call < 0 || thread->program.had_final & tenant->bit)
+    if (call < 0 || !knows_map)
         leave_find_place(tenant->supervisor, thread, &machine);
     machine_export(&machine, thread->tid, needs & PTAP_NEEDS_VECTORS, context);
     ptap_thread(context)->syscall_number = call;
@@ -106,11 +106,11 @@ static void fire(struct tenant *tenant, struct thread *thread, enum ptap_site_ki
             text_add_bytes(&sites, &index, sizeof index);
     if (!sites.length)
         return;
-    bool is_final = kind == PTAP_SITE_THREAD_FINAL;
+    bool is_in_call = ptap_kind_finds_call(kind);
     struct task_status status;
-    if (is_final && task_read_status(thread->tid, &status, NULL))
+    if (is_in_call && task_read_status(thread->tid, &status, NULL))
         tenant_thread(tenant, thread)->inner_tid = status.inner_tid;
-    prepare_context(tenant, thread, call, call >= 0 && !is_final);
+    prepare_context(tenant, thread, call, call >= 0 && !is_in_call);
     submit(tenant, thread, MESSAGE_EVENT, sites);
 }
 

@@ -8,6 +8,11 @@
 #include "runner/ptrace/threads/records.h"
 #include "runner/ptrace/threads/tracee.h"
 
+static long call_of(struct thread *thread)
+{
+    return is_stopped(thread) ? machine_call_number(thread_machine(thread)) : -1;
+}
+
 void life_probes_begin(struct supervisor *supervisor, struct thread *thread)
 {
     const struct space *space = thread->process->space;
@@ -19,9 +24,16 @@ void life_probes_begin(struct supervisor *supervisor, struct thread *thread)
         phase_transition(thread, PHASE_BEGUN);
     thread->program.begun |= due;
     thread->process->end_due |= due;
-    jobs_fire(supervisor, due, thread,
-              thread->tid == thread->process->pid ? PTAP_SITE_PROCESS_BEGIN
-                                                  : PTAP_SITE_THREAD_BEGIN);
+    /* Reading the registers would slow every new thread. */
+    long call = -1;
+    TENANT_EACH (tenant, supervisor, due)
+        if (tenant->run.module->site_kinds &
+            (MODULE_KIND(PTAP_SITE_PROCESS_BEGIN) | MODULE_KIND(PTAP_SITE_THREAD_BEGIN)))
+            call = call_of(thread);
+    jobs_fire_call(supervisor, due, thread,
+                   thread->tid == thread->process->pid ? PTAP_SITE_PROCESS_BEGIN
+                                                       : PTAP_SITE_THREAD_BEGIN,
+                   call);
     TENANT_EACH (tenant, supervisor, due ? due | PRIMARY : 0)
         if (tenant->custody && custody_on_begin(tenant, thread))
             jobs_seal(tenant, thread);
@@ -34,7 +46,7 @@ void life_probes_final(struct supervisor *supervisor, struct thread *thread, ten
     TENANT_EACH (tenant, supervisor, tenants)
         if (tenant->run.module->site_kinds & MODULE_KIND(PTAP_SITE_THREAD_FINAL))
             jobs_fire_call(supervisor, tenant->bit, thread, PTAP_SITE_THREAD_FINAL,
-                           is_stopped(thread) ? machine_call_number(thread_machine(thread)) : -1);
+                           call_of(thread));
 }
 
 static void end_program(struct supervisor *supervisor, struct thread *thread)

@@ -111,7 +111,9 @@ uint64_t reports_due(const struct supervisor *supervisor)
     const struct asking *asking = &supervisor->asking;
     if (supervisor->postponed.count || asking->named || is_in_round(asking))
         return 0;
-    return next_poll(supervisor);
+    /* A poll that is not owed can wait for the main loop's tick, and needs no wake-up of its own.
+     */
+    return next_poll(supervisor) + (asking->is_poll_owed ? 0 : IDLE_INTERVAL);
 }
 
 /* Until a stop has been collected, the kernel delivers its signal by itself if the tracer dies. So

@@ -132,8 +132,11 @@ struct space {
     pid_t lone_thread;    /* which is to be parked though there is no pause; or 0 */
     int memory;           /* /proc/TID/mem, or -1 */
     uint64_t id;
-    struct digest user_seen; /* see users_may_have_changed() */
-    uint64_t start;          /* when it came to be traced */
+    struct digest user_seen;         /* see users_may_have_changed() */
+    uint64_t start;                  /* when it came to be traced */
+    uint64_t cpu_time;               /* its owner's, at the last review */
+    size_t reviews_due, review_turn; /* one for each thread, since that last changed */
+    tenant_set walls_seen;           /* those that have looked at its confinement since then */
     VECTOR(struct thread *) threads;
     struct loaded_map map;
     uint64_t library_size, next_map_reading; /* see samples.c */

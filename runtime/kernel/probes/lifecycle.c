@@ -72,7 +72,18 @@ void ptap_lifecycle_start(void)
 
 static void begin_existing_task(struct task_struct *task, struct ptap_process *process)
 {
-    struct ptap_event event = {.task = task, .process = process};
+    struct pt_regs registers;
+    /* A dead task's stack is freed only after a grace period. */
+    rcu_read_lock();
+    bool is_asleep =
+        READ_ONCE(task->__state) & TASK_INTERRUPTIBLE && !(READ_ONCE(task->flags) & PF_EXITING);
+    if (is_asleep)
+        registers = *task_pt_regs(task);
+    rcu_read_unlock();
+    struct ptap_event event = {.task = task,
+                               .process = process,
+                               .registers = is_asleep ? &registers : NULL,
+                               .is_syscall = is_asleep};
     if (!thread_group_leader(task))
         ptap_event_fire(&event, PTAP_SITE_THREAD_BEGIN);
     else if (!process->launching && !xchg(&process->begun, true))
