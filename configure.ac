@@ -39,6 +39,7 @@ AC_CHECK_DECL([XXH3_128bits], [], [AC_MSG_ERROR([ptap needs xxHash 0.8 or later]
 AC_SEARCH_LIBS([cplus_demangle], [iberty], [], [AC_MSG_ERROR([libiberty is missing: install libiberty-dev])])
 AC_SEARCH_LIBS([lzma_code], [lzma], [], [AC_MSG_ERROR([liblzma is missing: install liblzma-dev])])
 AC_SEARCH_LIBS([deflate], [z], [], [AC_MSG_ERROR([zlib is missing: install zlib1g-dev])])
+AC_SEARCH_LIBS([fuse_session_fd], [fuse3], [], [AC_MSG_ERROR([libfuse 3 is missing: install libfuse3-dev])])
 AC_SEARCH_LIBS([seccomp_init], [seccomp], [], [AC_MSG_ERROR([libseccomp is missing: install libseccomp-dev])])
 AC_SEARCH_LIBS([btf__add_enum64], [bpf], [], [AC_MSG_ERROR([libbpf 1.0 or later is missing: install libbpf-dev])])
 AC_CHECK_TYPE([enum MHD_Result], [], [AC_MSG_ERROR([libmicrohttpd 0.9.71 or later is missing: install libmicrohttpd-dev])],

@@ -9,8 +9,8 @@ enum ptap_control_operation {
     PTAP_CONTROL_OBSERVE, /* fills `hits`, for the sites from `index` on */
     PTAP_CONTROL_GET,     /* fills `number` or `string` from the global `index` */
     PTAP_CONTROL_SET,     /* sets it first; the runner then arms what has become enabled */
-    /* Fires write and input probes. `string` has `number` bytes: for each firing, the uint32_t of a
-       site, and then a text with its zero. */
+    /* Fires write and input probes. `string` has `number` bytes: for each firing, a struct
+       ptap_firing and its text, with nothing aligned. */
     PTAP_CONTROL_FEED,
     /* Fires the read probe of site `index`. Its text has `number` bytes, and starts with `string`.
      */
@@ -25,8 +25,10 @@ static inline bool ptap_control_is_of_procfs(uint32_t operation)
 }
 
 #define PTAP_LONGEST_FED 65000
-#define PTAP_PROCFS_MOST (1 << 30)       /* bytes that a read probe may be allowed */
-#define PTAP_PROCFS_RESERVED ".ptap-new" /* a file's name that is the runner's own */
+#define PTAP_PROCFS_MOST (1 << 30) /* bytes that a read probe may be allowed */
+/* Milliseconds for which files that are still open outlast their run, so that a reader can finish.
+ */
+#define PTAP_PROCFS_LINGERING 1000
 
 #define PTAP_CONTROL_SITES 8192
 /* Set in `hits` while the condition of the site's probe is false. */
@@ -41,5 +43,19 @@ struct ptap_control {
         char string[8 * PTAP_CONTROL_SITES];
     };
 };
+
+struct ptap_firing {
+    uint32_t site, length;
+};
+
+/* The request has room for it. */
+static inline void ptap_control_add_firing(struct ptap_control *request, uint32_t site,
+                                           const char *text, uint32_t length)
+{
+    struct ptap_firing firing = {site, length};
+    __builtin_memcpy(request->string + request->number, &firing, sizeof firing);
+    __builtin_memcpy(request->string + request->number + sizeof firing, text, length);
+    request->number += (int64_t)sizeof firing + length;
+}
 
 #endif

@@ -220,8 +220,6 @@ static bool hear_supervisor(struct front *front, struct outcome *outcome)
         outcome->ended = true;
         outcome->failed = message.number & ENDING_FAILED;
         outcome->stays = message.number & ENDING_SUPERVISOR_STAYS;
-    } else if (message.kind == MESSAGE_IDLE) {
-        procfs_stop_run(front);
     } else if (message.kind == MESSAGE_SITES) {
         late_sites_learn(&front->session->module, &message);
     } else {

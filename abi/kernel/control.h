@@ -25,7 +25,7 @@ struct ptap_configuration {
     uint64_t ring_size; /* a power of two */
     int64_t seed, zone_offset;
     char zone[16], module_name[64];
-    char procfs_folder[256]; /* to which /proc/systemtap/NAME is to lead; or "" */
+    char procfs_folder[256]; /* in /proc, where the module is to make its files; or "" */
 };
 
 struct ptap_setting {

@@ -68,6 +68,9 @@ static bool configure(struct kernel_run *run, struct failure *failure)
                     "the kernel has no memory for the script's buffer (%" PRIu64
                     " MiB) and its stack (%" PRIu64 " kB): lower -s, MAXNESTING or MAXSTRINGLEN",
                     configuration.ring_size >> 20, base->module->about.stack_size >> 10);
+    if (errno == EEXIST)
+        return fail(failure, "another run has just taken %s; try again",
+                    configuration.procfs_folder);
     if (errno == ESRCH)
         return fail(failure, "no such process: %d", base->target);
     return fail(failure, "the module was built by another version of ptap; build it again");
@@ -211,8 +214,7 @@ static void serve(struct kernel_run *run)
         if (stage == PTAP_STAGE_FINISHED && flow == KERNEL_FLOW_DRAINED)
             return;
         uint64_t now = clock_nanoseconds();
-        if (has_started && is_running(&run->base) &&
-            (now >= limit || (!has_more_to_do(run, now) && !run_awaits_writes(&run->base, now))))
+        if (has_started && is_running(&run->base) && (now >= limit || !has_more_to_do(run, now)))
             ioctl(run->control, PTAP_STOP);
         else if (has_started && is_running(&run->base))
             kernel_add_joiners(run, now);

@@ -217,8 +217,7 @@ bool stages_advance(struct tenant *tenant, uint64_t now)
                unbound_tell_at_start(tenant)) {
         go_live(tenant);
     } else if (stage == TENANT_LIVE &&
-               (!is_running(run) || now >= tenant->deadline ||
-                (!has_more_to_do(tenant, now) && !run_awaits_writes(run, now)))) {
+               (!is_running(run) || now >= tenant->deadline || !has_more_to_do(tenant, now))) {
         warn_of_what_was_missed(tenant);
         begin_parting(tenant);
     } else if (stage == TENANT_PARTING && has_parted(tenant)) {

@@ -23,7 +23,6 @@ enum message_kind {
     MESSAGE_SITES,  /* from site `number` on; the body is the pattern; with a file of the binding */
     MESSAGE_USER,   /* the targets are those of user `number`, who is not ptap's */
     MESSAGE_STARTED, /* the probes are in place in `number` processes: output may flow */
-    MESSAGE_IDLE,    /* see run_awaits_writes() */
     MESSAGE_ENDED,   /* `number` has the bits of enum ending */
     /* From the front end to the supervisor. */
     MESSAGE_JOIN, /* see runner/joining/application.h */

@@ -155,17 +155,6 @@ uint64_t run_deadline(const struct run *run, uint64_t now)
     return run->options->time_limit ? now + MILLISECONDS(run->options->time_limit) : UINT64_MAX;
 }
 
-bool run_awaits_writes(struct run *run, uint64_t now)
-{
-    if (!(run->module->site_kinds & MODULE_KIND(PTAP_SITE_PROCFS_WRITE)))
-        return false;
-    if (!run->idle_since) {
-        run->idle_since = now;
-        outbox_add(run, (struct message){MESSAGE_IDLE, .descriptor = -1});
-    }
-    return now - run->idle_since < RUN_LAST_WRITES_WAIT;
-}
-
 void run_warn_of_late(struct run *run, const char *sequel)
 {
     bool is_one = run->late_count == 1;

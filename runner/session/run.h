@@ -7,9 +7,6 @@
 #include "support/clock.h"
 #include "support/table.h"
 
-/* For how long writes to procfs files that have not yet fired can put off the end of a run. */
-#define RUN_LAST_WRITES_WAIT MILLISECONDS(5000)
-
 struct run {
     struct session *session;
     const struct module *module;
@@ -25,7 +22,6 @@ struct run {
 
     size_t late_count;    /* the processes that ran for a while before they were found */
     uint64_t cgroup_lost; /* since when the cgroup of --cgroup has been missing; or 0 */
-    uint64_t idle_since;  /* see run_awaits_writes(); or 0 */
     pid_t target;         /* what target() gives */
     int launch;           /* writing here lets the command run; or -1 */
     bool command_reaped;
@@ -43,10 +39,6 @@ int run_open_signals(const int *signals);
 void run_announce_start(struct run *run, uint32_t process_count);
 /* When -T ends a run that starts at `now`, in nanoseconds; UINT64_MAX without it. */
 uint64_t run_deadline(const struct run *run, uint64_t now);
-/* For a run that has nothing left to trace. What its command last wrote to a procfs file may not
-   have fired yet, so the front end is sent MESSAGE_IDLE, and given a while to answer with
-   MESSAGE_STOP. */
-bool run_awaits_writes(struct run *run, uint64_t now);
 /* Says how many processes were caught late, if any was; `sequel` ends the sentence. */
 void run_warn_of_late(struct run *run, const char *sequel);
 /* Tells the front end how the run has ended, and whether the supervisor is about to. */

@@ -22,9 +22,13 @@ static struct {
     size_t length;
 } given;
 
+/* A string cannot hold zeros, so they are left out. */
 void ptap_procfs_given(char *destination)
 {
-    ptap_string_from_bytes(destination, given.bytes, given.length);
+    const char *last = destination + ptap_limits.string_size - 1;
+    for (size_t index = 0; index < given.length && destination < last; index++)
+        destination += (*destination = given.bytes[index]) != '\0';
+    *destination = '\0';
 }
 
 static bool start_chunk(struct ptap_context *context)
@@ -105,18 +109,19 @@ static bool is_site_of(uint32_t index, enum ptap_site_kind kind)
 
 static bool feed(struct ptap_context *context, struct ptap_control *request)
 {
-    uint32_t index;
-    if ((uint64_t)request->number > sizeof request->string)
+    struct ptap_firing firing;
+    size_t size = request->number;
+    if (size > sizeof request->string)
         return false;
-    request->string[sizeof request->string - 1] = '\0';
-    for (size_t done = 0; done + sizeof index < (size_t)request->number;) {
-        memcpy(&index, request->string + done, sizeof index);
-        const char *text = request->string + done + sizeof index;
-        size_t length = ptap_string_length(text);
-        if (!(is_site_of(index, PTAP_SITE_PROCFS_WRITE) || is_site_of(index, PTAP_SITE_INPUT)) ||
-            !fire_with(context, &ptap_module.sites[index], text, length))
+    for (size_t done = 0; done + sizeof firing <= size; done += firing.length) {
+        memcpy(&firing, request->string + done, sizeof firing);
+        done += sizeof firing;
+        if (firing.length > size - done ||
+            !(is_site_of(firing.site, PTAP_SITE_PROCFS_WRITE) ||
+              is_site_of(firing.site, PTAP_SITE_INPUT)) ||
+            !fire_with(context, &ptap_module.sites[firing.site], request->string + done,
+                       firing.length))
             return false;
-        done += sizeof index + length + 1;
     }
     return true;
 }

@@ -74,8 +74,7 @@ static long configure(const void __user *from)
     ptap_run.switches = kvzalloc(ptap_module.site_count / 8 + 1, PTAP_GFP);
     if (!ptap_run.switches)
         return -ENOMEM;
-    long error = ptap_ring_start() ?: ptap_workers_start() ?: ptap_event_call(ptap_module.start);
-    ptap_procfs_link();
+    long error = ptap_ring_start() ?: ptap_workers_start() ?: ptap_event_call(ptap_module.start) ?: ptap_procfs_make_files();
     smp_store_release(&is_configured, !error);
     return error;
 }

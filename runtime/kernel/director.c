@@ -99,6 +99,7 @@ int ptap_director(void *unused)
     }
     reach(PTAP_STAGE_STARTED);
     run_timers(&schedule);
+    ptap_procfs_close();
     ptap_arming_finish();
     if (knows_kernel)
         ptap_schedule_end(&schedule);

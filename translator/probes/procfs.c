@@ -16,8 +16,7 @@ static const char *path_fault(const char *path)
 {
     if (*path == '/')
         return "it must not start with a slash";
-    if (strcmp(path, "__stdin") == 0 ||
-        strncmp(path, PTAP_PROCFS_RESERVED, strlen(PTAP_PROCFS_RESERVED)) == 0)
+    if (strcmp(path, "__stdin") == 0)
         return "that name is reserved";
     for (const char *name = path;; name++) {
         size_t length = strcspn(name, "/");

@@ -1,141 +1,215 @@
 #include "runner/front/procfs/files.h"
 
-#include "support/file.h"
+#include "support/clock.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <stdio.h>
-#include <sys/inotify.h>
-#include <sys/stat.h>
+#include <string.h>
 #include <unistd.h>
 
-/* A trap is made under this name, which no script can choose. */
-#define UNFINISHED PTAP_PROCFS_RESERVED
+#define CACHE_SECONDS 3600 /* nothing about a file ever changes */
+#define FOLDER_MODE (S_IFDIR | 0555)
 
-#define PIPE_SIZE (64 * 1024)
-
-void trap_release(struct trap *trap)
+static struct procfs_files *files_of(fuse_req_t request)
 {
-    if (trap->filler < 0) {
-        fcntl(trap->descriptor, F_SETLEASE, F_UNLCK);
+    return fuse_req_userdata(request);
+}
+
+static const struct procfs_node *node_of(fuse_req_t request, fuse_ino_t number)
+{
+    return &files_of(request)->nodes.items[number - 1];
+}
+
+static struct text *text_of(const struct fuse_file_info *file)
+{
+    return (struct text *)(uintptr_t)file->fh;
+}
+
+/* 0 if there is none. */
+static fuse_ino_t find_node(const struct procfs_files *files, fuse_ino_t parent, const char *name)
+{
+    VECTOR_EACH (node, &files->nodes)
+        if (node->parent == parent && strcmp(node->name, name) == 0)
+            return node - files->nodes.items + 1;
+    return 0;
+}
+
+static struct stat status_of(fuse_req_t request, fuse_ino_t number)
+{
+    struct timespec start = {files_of(request)->start, 0};
+    return (struct stat){.st_ino = number,
+                         .st_mode = node_of(request, number)->mode,
+                         .st_nlink = 1,
+                         .st_uid = geteuid(),
+                         .st_gid = getegid(),
+                         .st_atim = start,
+                         .st_mtim = start,
+                         .st_ctim = start};
+}
+
+static void on_lookup(fuse_req_t request, fuse_ino_t parent, const char *name)
+{
+    struct fuse_entry_param entry = {.ino = find_node(files_of(request), parent, name),
+                                     .attr_timeout = CACHE_SECONDS,
+                                     .entry_timeout = CACHE_SECONDS};
+    if (entry.ino)
+        entry.attr = status_of(request, entry.ino);
+    fuse_reply_entry(request, &entry);
+}
+
+static void on_getattr(fuse_req_t request, fuse_ino_t number, struct fuse_file_info *file)
+{
+    struct stat status = status_of(request, number);
+    (void)file;
+    fuse_reply_attr(request, &status, CACHE_SECONDS);
+}
+
+/* A writer may truncate the file, as in /proc, to no effect. */
+static void on_setattr(fuse_req_t request, fuse_ino_t number, struct stat *status, int changes,
+                       struct fuse_file_info *file)
+{
+    (void)status;
+    if (changes & (FUSE_SET_ATTR_MODE | FUSE_SET_ATTR_UID | FUSE_SET_ATTR_GID))
+        fuse_reply_err(request, EPERM);
+    else
+        on_getattr(request, number, file);
+}
+
+static void on_readdir(fuse_req_t request, fuse_ino_t folder, size_t room, off_t done,
+                       struct fuse_file_info *file)
+{
+    char *entries = memory_allocate(room);
+    size_t used = 0;
+    (void)file;
+    for (fuse_ino_t number = done + 1; number <= files_of(request)->nodes.count; number++) {
+        const struct procfs_node *node = node_of(request, number);
+        struct stat status = status_of(request, number);
+        size_t size = node->parent == folder
+                          ? fuse_add_direntry(request, entries + used, room - used, node->name,
+                                              &status, (off_t)number)
+                          : 0;
+        if (size > room - used)
+            break;
+        used += size;
+    }
+    fuse_reply_buf(request, entries, used);
+    free(entries);
+}
+
+/* The mode does not keep root out. */
+static void on_open(fuse_req_t request, fuse_ino_t number, struct fuse_file_info *file)
+{
+    const struct procfs_node *node = node_of(request, number);
+    struct procfs_files *files = files_of(request);
+    if (((file->flags & O_ACCMODE) != O_WRONLY && node->reader == PTAP_NONE) ||
+        ((file->flags & O_ACCMODE) != O_RDONLY && !node->writers.count)) {
+        fuse_reply_err(request, EACCES);
         return;
     }
-    fcntl(trap->descriptor, F_SETPIPE_SZ, PIPE_SIZE);
-    close(trap->filler);
-    trap->filler = -1;
+    file->direct_io = true;
+    file->fh = (uintptr_t)memory_allocate(sizeof(struct text));
+    if (fuse_reply_open(request, file) == 0)
+        files->open_count++;
+    else
+        free(text_of(file));
 }
 
-bool trap_is_unused(struct trap trap)
+static void on_release(fuse_req_t request, fuse_ino_t number, struct fuse_file_info *file)
 {
-    return fcntl(trap.descriptor, F_SETLEASE, F_WRLCK) == 0;
+    (void)number;
+    files_of(request)->open_count--;
+    text_release(text_of(file));
+    free(text_of(file));
+    fuse_reply_err(request, 0);
 }
 
-void trap_close(const struct procfs_files *files, struct trap trap)
+void procfs_job_answer(struct procfs_job *job, int error)
 {
-    if (trap.watch >= 0)
-        inotify_rm_watch(files->notices, trap.watch);
-    if (trap.filler >= 0)
-        close(trap.filler);
-    if (trap.descriptor >= 0)
-        close(trap.descriptor);
-}
-
-/* It is made as small as it can be. */
-static bool fill_fifo(struct trap *trap)
-{
-    int size = fcntl(trap->descriptor, F_SETPIPE_SZ, 1);
-    if (size <= 0 || (trap->filler = open(UNFINISHED, O_WRONLY | O_NONBLOCK)) < 0)
-        return false;
-    char *zeros = memory_allocate(size);
-    bool is_full = file_write_descriptor(trap->filler, zeros, size);
-    free(zeros);
-    return is_full;
-}
-
-static bool make_trap(const struct procfs_files *files, const struct procfs_file *file,
-                      struct trap *trap)
-{
-    bool is_fifo = procfs_file_is_fifo(file);
-    if (!is_fifo)
-        trap->descriptor = open(UNFINISHED, O_RDWR | O_CREAT | O_EXCL, 0600);
-    else if (mkfifo(UNFINISHED, 0600) == 0)
-        trap->descriptor = open(UNFINISHED, O_RDONLY | O_NONBLOCK);
-    if (trap->descriptor < 0 || !(is_fifo ? fill_fifo(trap) : trap_is_unused(*trap)))
-        return false;
-    uint32_t events = is_fifo ? IN_OPEN : IN_OPEN | IN_MODIFY | IN_CLOSE;
-    if (file->writers.count &&
-        (trap->watch = inotify_add_watch(files->notices, UNFINISHED, events)) < 0)
-        return false;
-    return fchmod(trap->descriptor, file->mode) == 0 && rename(UNFINISHED, file->name) == 0;
-}
-
-bool procfs_file_renew(const struct procfs_files *files, struct procfs_file *file)
-{
-    struct trap trap = {-1, -1, -1};
-    if (make_trap(files, file, &trap)) {
-        file->trap = trap;
-        file->is_sprung = false;
-        return true;
+    const struct text *text = job->text;
+    if (!job->request)
+        return;
+    if (error) {
+        fuse_reply_err(job->request, error);
+    } else if (!text) {
+        fuse_reply_write(job->request, job->size);
+    } else {
+        size_t start = job->offset < text->length ? job->offset : text->length;
+        size_t left = text->length - start;
+        fuse_reply_buf(job->request, text_string(text) + start,
+                       job->size < left ? job->size : left);
     }
-    int error = errno;
-    trap_close(files, trap);
-    unlink(UNFINISHED);
-    errno = error;
-    return false;
+    job->request = NULL;
 }
 
-/* A lease that is wanted reads as the kind that would let the others in. */
-enum trapped procfs_file_trapped(const struct procfs_file *file)
+static void on_read(fuse_req_t request, fuse_ino_t number, size_t size, off_t offset,
+                    struct fuse_file_info *file)
 {
-    if (procfs_file_is_fifo(file))
-        return file->is_sprung ? TRAPPED_WRITER : TRAPPED_NOBODY;
-    int lease = fcntl(file->trap.descriptor, F_GETLEASE);
-    return lease == F_WRLCK                          ? TRAPPED_NOBODY
-           : lease == F_UNLCK && file->writers.count ? TRAPPED_WRITER
-                                                     : TRAPPED_READER;
+    struct procfs_job job = {request, node_of(request, number), text_of(file), {0}, size,
+                             offset,  clock_nanoseconds()};
+    if (offset && job.text->bytes)
+        procfs_job_answer(&job, 0);
+    else
+        VECTOR_PUSH(&files_of(request)->jobs, job);
 }
 
-static struct procfs_file *file_named(struct procfs_files *files, const char *name)
+static void on_write(fuse_req_t request, fuse_ino_t number, const char *bytes, size_t size,
+                     off_t offset, struct fuse_file_info *file)
 {
-    VECTOR_EACH (file, &files->list)
-        if (strcmp(file->name, name) == 0)
-            return file;
-    VECTOR_PUSH(&files->list, {.name = name, .reader = PTAP_NONE});
-    return &VECTOR_LAST(&files->list);
+    struct procfs_job job = {request, node_of(request, number), NULL, {0}, size,
+                             offset,  clock_nanoseconds()};
+    (void)file;
+    text_add_bytes(&job.written, bytes, size);
+    VECTOR_PUSH(&files_of(request)->jobs, job);
 }
 
-static bool make_file(struct procfs_files *files, struct procfs_file *file, struct failure *failure)
+/* Returns the last node of the path. */
+static struct procfs_node *add_path(struct procfs_files *files, const char *path)
 {
-    if (file->writers.count && files->notices < 0 &&
-        (files->notices = inotify_init1(IN_NONBLOCK)) < 0)
-        return fail(failure,
-                    "cannot watch the procfs files: %m (see fs.inotify.max_user_instances)");
-    char *folder = file_folder(file->name);
-    bool is_made = folder_make(folder, 0755, failure) &&
-                   (procfs_file_renew(files, file) ||
-                    fail(failure, "cannot make the procfs file \"%s\": %m%s", file->name,
-                         errno == EINVAL ? " (it needs a file system with leases)" : ""));
-    free(folder);
-    return is_made;
+    fuse_ino_t number = FUSE_ROOT_ID;
+    for (size_t length; *path; path += length + (path[length] == '/')) {
+        length = strcspn(path, "/");
+        struct procfs_node node = {memory_format("%.*s", (int)length, path),
+                                   number,
+                                   path[length] ? FOLDER_MODE : S_IFREG,
+                                   PTAP_NONE,
+                                   {0}};
+        if ((number = find_node(files, node.parent, node.name))) {
+            free(node.name);
+            continue;
+        }
+        VECTOR_PUSH(&files->nodes, node);
+        number = files->nodes.count;
+    }
+    return &files->nodes.items[number - 1];
 }
 
-bool procfs_files_make(struct procfs_files *files, const struct module *module,
-                       struct failure *failure)
+struct fuse_session *procfs_files_start(struct procfs_files *files, const struct module *module)
 {
-    *files = (struct procfs_files){.notices = -1};
+    static const struct fuse_lowlevel_ops operations = {.lookup = on_lookup,
+                                                        .getattr = on_getattr,
+                                                        .setattr = on_setattr,
+                                                        .readdir = on_readdir,
+                                                        .open = on_open,
+                                                        .release = on_release,
+                                                        .read = on_read,
+                                                        .write = on_write};
+    *files = (struct procfs_files){.start = time(NULL)};
+    VECTOR_PUSH(&files->nodes, {memory_string(""), 0, FOLDER_MODE, PTAP_NONE, {0}});
     for (uint32_t index = 0; index < module->about.site_count; index++) {
         const struct ptap_site *site = &module->sites[index];
         if (!(MODULE_KIND(site->kind) & MODULE_PROCFS_KINDS))
             continue;
-        struct procfs_file *file = file_named(files, site->name);
+        struct procfs_node *file = add_path(files, site->name);
         file->mode |= site->spread & 0666;
         if (site->kind == PTAP_SITE_PROCFS_READ)
             file->reader = index;
         else
             VECTOR_PUSH(&file->writers, index);
     }
-    VECTOR_EACH (file, &files->list)
-        if (!make_file(files, file, failure))
-            return false;
-    return true;
+    /* The last word is for root alone. */
+    char *words[] = {"ptap", "-ofsname=ptap,subtype=ptap,default_permissions", "-oallow_other"};
+    struct fuse_args arguments = FUSE_ARGS_INIT(COUNT_OF(words) - (geteuid() != 0), words);
+    struct fuse_session *session =
+        fuse_session_new(&arguments, &operations, sizeof operations, files);
+    fuse_opt_free_args(&arguments);
+    return session;
 }

@@ -1,62 +1,44 @@
-/* The procfs files, made of what any user may have in an ordinary folder.
-
-   Under each name lies a *trap*: an inode that holds up whoever comes to use it. A new trap takes
-   the name before they may go on, so each use has an inode of its own, and no user waits for
-   another.
-
-   - A file that can be read is a regular one with a lease on it, which holds up open(). A reader
-     is let go once the probe's text is in the file.
-   - A file that can only be written is a FIFO that is full of zeros, which holds up write(). Unlike
-     a regular file, it loses nothing if two writers come in the same instant. */
+/* A script's procfs files as a FUSE file system. All that needs no handler is answered at once, and
+   the rest becomes a job. */
 #ifndef PTAP_RUNNER_FRONT_PROCFS_FILES_H
 #define PTAP_RUNNER_FRONT_PROCFS_FILES_H
 
 #include "runner/front/procfs/firing.h"
 #include "runner/session/module.h"
 
-struct trap {
-    int descriptor;
-    int filler; /* a FIFO's other end, without which root could wait in open() to read; or -1 */
-    int watch;  /* of `notices`, if the file can be written; or -1 */
-};
+#define FUSE_USE_VERSION 31
+#include <fuse3/fuse_lowlevel.h>
 
-struct procfs_file {
-    const char *name; /* within the folder */
+/* A file or a folder. Its inode number is its place in the list, from 1. */
+struct procfs_node {
+    char *name;
+    fuse_ino_t parent;
     mode_t mode;
     uint32_t reader; /* a site, or PTAP_NONE */
     site_numbers writers;
-    struct trap trap;
-    bool is_sprung; /* someone has opened the FIFO */
+};
+
+/* A read that fires a probe, or a write. */
+struct procfs_job {
+    fuse_req_t request; /* NULL once it has been answered */
+    const struct procfs_node *file;
+    struct text *text; /* of a reader: that of its open file. NULL for a writer. */
+    struct text written;
+    size_t size, offset;
+    uint64_t arrival;
 };
 
 struct procfs_files {
-    VECTOR(struct procfs_file) list;
-    int notices; /* inotify, or -1 */
+    VECTOR(struct procfs_node) nodes;
+    VECTOR(struct procfs_job) jobs; /* in the order in which they came */
+    size_t open_count;
+    time_t start;
 };
 
-static inline bool procfs_file_is_fifo(const struct procfs_file *file)
-{
-    return file->reader == PTAP_NONE;
-}
-
-/* Makes them in the working folder. A lease that is wanted sends this process SIGIO. */
-bool procfs_files_make(struct procfs_files *files, const struct module *module,
-                       struct failure *failure);
-
-enum trapped {
-    TRAPPED_NOBODY,
-    TRAPPED_READER,
-    TRAPPED_WRITER,
-};
-
-enum trapped procfs_file_trapped(const struct procfs_file *file);
-/* Puts a new trap under the name. The old one is then the caller's. False, with errno, if there is
-   still the old one. */
-bool procfs_file_renew(const struct procfs_files *files, struct procfs_file *file);
-/* Lets a writer go on. */
-void trap_release(struct trap *trap);
-/* Whether all have closed a regular file that has been released. */
-bool trap_is_unused(struct trap trap);
-void trap_close(const struct procfs_files *files, struct trap trap);
+/* The session is not mounted yet. NULL if libfuse has refused, and has said why. */
+struct fuse_session *procfs_files_start(struct procfs_files *files, const struct module *module);
+/* Gives a reader its part of the text, or tells a writer that all was taken, unless there is an
+   `error`. */
+void procfs_job_answer(struct procfs_job *job, int error);
 
 #endif

@@ -1,8 +1,5 @@
 #include "runner/front/procfs/firing.h"
 
-#include <errno.h>
-#include <unistd.h>
-
 /* In one request. The helper does none of its other work meanwhile. */
 #define MOST_FIRINGS 2048
 
@@ -23,40 +20,33 @@ void feed_flush(struct feed *feed)
 void feed_add(struct feed *feed, const site_numbers *sites, const char *text, size_t length)
 {
     struct ptap_control *request = &feed->request;
-    size_t size = sizeof *sites->items + length + 1;
     VECTOR_EACH (site, sites) {
-        if (feed->count == MOST_FIRINGS || request->number + size > sizeof request->string)
+        if (feed->count == MOST_FIRINGS ||
+            request->number + sizeof(struct ptap_firing) + length > sizeof request->string)
             feed_flush(feed);
-        char *place = mempcpy(request->string + request->number, site, sizeof *site);
-        *(char *)mempcpy(place, text, length) = '\0';
-        request->number += (int64_t)size;
+        ptap_control_add_firing(request, *site, text, length);
         feed->count++;
     }
 }
 
-/* The file's position is left alone, for whoever reads on from there. */
-static bool write_at(int file, const char *bytes, size_t size, uint64_t offset)
+/* The supervisor arms before it passes on any request. */
+void await_arming(const struct asker *asker)
 {
-    ssize_t written = pwrite(file, bytes, size, (off_t)offset);
-    if (written >= 0 && (size_t)written < size)
-        errno = ENOSPC;
-    return (size_t)written == size;
+    ask(asker, &(struct ptap_control){.operation = PTAP_CONTROL_FEED});
 }
 
-bool fire_read(const struct asker *asker, uint32_t site, uint64_t most, int file)
+bool fire_read(const struct asker *asker, uint32_t site, uint64_t most, struct text *text)
 {
     struct ptap_control request = {.operation = PTAP_CONTROL_READ, .index = site};
-    for (uint64_t done = 0; ask(asker, &request);) {
+    while (ask(asker, &request)) {
         most = (uint64_t)request.number < most ? (uint64_t)request.number : most;
-        if (done >= most)
-            break;
-        size_t size = most - done < sizeof request.string ? most - done : sizeof request.string;
-        if (!write_at(file, request.string, size, done))
-            return false;
-        if ((done += size) == most)
-            break;
+        size_t left = most > text->length ? most - text->length : 0;
+        text_add_bytes(text, request.string,
+                       left < sizeof request.string ? left : sizeof request.string);
+        if (text->length >= most)
+            return true;
         request.operation = PTAP_CONTROL_READ_ON;
-        request.index = done / sizeof request.string;
+        request.index = text->length / sizeof request.string;
     }
-    return true;
+    return false;
 }

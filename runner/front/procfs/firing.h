@@ -16,14 +16,15 @@ struct feed {
     struct ptap_control request;
 };
 
-/* Has each of the sites fire with the text, which has no zero and at most PTAP_LONGEST_FED bytes.
- */
+/* Has each of the sites fire with the text, which has at most PTAP_LONGEST_FED bytes. */
 void feed_add(struct feed *feed, const site_numbers *sites, const char *text, size_t length);
 /* Returns once all that was added has fired. */
 void feed_flush(struct feed *feed);
+/* Returns once the probes whose conditions have come true are in place. */
+void await_arming(const struct asker *asker);
 
-/* Runs the handler of a read probe, and writes what it gives, up to `most` bytes, to the file.
-   False, with errno, if the file cannot take it. */
-bool fire_read(const struct asker *asker, uint32_t site, uint64_t most, int file);
+/* Runs the handler of a read probe, and adds what it gives, up to `most` bytes, to an empty text.
+   False if the run is ending. */
+bool fire_read(const struct asker *asker, uint32_t site, uint64_t most, struct text *text);
 
 #endif

@@ -1,15 +1,18 @@
 #include "runner/front/procfs/folder.h"
 
 #include "support/file.h"
+#include "support/subprocess.h"
 
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/file.h>
+#include <sys/mount.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #define PARENT_NAME "ptap-procfs"
+#define LOCK_SUFFIX ".lock"
 #define FOLDER_FLAGS (O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)
 
 static bool is_own_place(const char *path)
@@ -45,53 +48,84 @@ static DIR *lock_parent(const char *path, struct failure *failure)
     return entries;
 }
 
-static int lock_folder(const char *path)
+static int lock_file(int parent, const char *name, int flags)
 {
-    int folder = open(path, FOLDER_FLAGS);
-    if (folder < 0 || flock(folder, LOCK_EX | LOCK_NB) == 0)
-        return folder;
-    close(folder);
+    int file = openat(parent, name, O_RDONLY | O_NOFOLLOW | O_CLOEXEC | flags, 0600);
+    if (file < 0 || flock(file, LOCK_EX | LOCK_NB) == 0)
+        return file;
+    close(file);
     return -1;
+}
+
+static void unmount(const char *path)
+{
+    const struct subprocess helper = {.words = (const char *[]){"fusermount3", "-uz", path, NULL}};
+    struct subprocess_result result = {0};
+    if (umount2(path, MNT_DETACH | UMOUNT_NOFOLLOW) != 0 && errno == EPERM)
+        subprocess_run(&helper, &result, NULL);
+    subprocess_result_release(&result);
 }
 
 static void remove_leftovers(const char *parent, DIR *entries)
 {
     for (const struct dirent *entry; (entry = readdir(entries));) {
-        char *path = memory_format("%s/%s", parent, entry->d_name);
-        int folder = *entry->d_name == '.' ? -1 : lock_folder(path);
-        if (folder >= 0) {
-            folder_remove(path);
-            close(folder);
-        }
+        const char *name = entry->d_name;
+        int lock = file_has_suffix(name, LOCK_SUFFIX) ? lock_file(dirfd(entries), name, 0) : -1;
+        if (lock < 0)
+            continue;
+        char *path =
+            memory_format("%s/%.*s", parent, (int)(strlen(name) - strlen(LOCK_SUFFIX)), name);
+        unmount(path);
+        if (rmdir(path) == 0 || errno == ENOENT)
+            unlinkat(dirfd(entries), name, 0);
+        close(lock);
         free(path);
     }
 }
 
-static char *make_folder(const char *parent, const char *name, pid_t run, struct failure *failure)
+/* Unlike most calls, this one does not ask a mounted folder's server, which may be stopped. */
+static bool is_taken(const char *path)
+{
+    struct statx status;
+    return statx(AT_FDCWD, path, AT_SYMLINK_NOFOLLOW | AT_STATX_DONT_SYNC, 0, &status) == 0;
+}
+
+char *procfs_folder_choose(const char *parent, const char *name, pid_t run)
 {
     char *path = memory_format("%s/%s", parent, name);
-    if (access(path, F_OK) == 0) {
-        free(path);
-        path = memory_format("%s/%s_%d", parent, name, run);
-    }
-    /* Nobody else can lock it before it is opened to them. */
-    int folder = mkdir(path, 0700) == 0 ? lock_folder(path) : -1;
-    if (folder >= 0 && fchmod(folder, 0755) == 0)
+    if (!is_taken(path))
         return path;
-    failure_set(failure, "cannot make %s: %m", path);
     free(path);
-    return NULL;
+    return memory_format("%s/%s_%d", parent, name, run);
 }
 
-char *procfs_folder_claim(const char *name, pid_t run, struct failure *failure)
+char *procfs_folder_claim(const char *name, pid_t run, int *lock, struct failure *failure)
 {
     char *parent = parent_path(), *path = NULL;
     DIR *entries = lock_parent(parent, failure);
     if (entries) {
         remove_leftovers(parent, entries);
-        path = make_folder(parent, name, run, failure);
+        path = procfs_folder_choose(parent, name, run);
+        char *lock_path = memory_format("%s" LOCK_SUFFIX, path);
+        if ((*lock = lock_file(AT_FDCWD, lock_path, O_CREAT)) < 0 || mkdir(path, 0700) != 0) {
+            failure_set(failure, "cannot make %s: %m", path);
+            free(path);
+            path = NULL;
+        }
+        free(lock_path);
         closedir(entries);
     }
     free(parent);
     return path;
+}
+
+void procfs_folders_clear_up(void)
+{
+    char *parent = parent_path();
+    DIR *entries = lock_parent(parent, NULL);
+    if (entries) {
+        remove_leftovers(parent, entries);
+        closedir(entries);
+    }
+    free(parent);
 }

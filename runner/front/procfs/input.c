@@ -50,7 +50,7 @@ static void take_bytes(struct input *input, const char *bytes, size_t size)
 {
     for (const char *byte = bytes; byte < bytes + size && !input->feed.is_refused; byte++) {
         if (input->character_sites.count)
-            feed_add(&input->feed, &input->character_sites, byte, *byte != '\0');
+            feed_add(&input->feed, &input->character_sites, byte, 1);
         if (*byte && input->line.length < PTAP_LONGEST_FED)
             text_add_character(&input->line, *byte);
         if (*byte == '\n')

@@ -10,6 +10,4 @@ libptap_a_SOURCES += \
 	runner/front/procfs/procfs.c \
 	runner/front/procfs/procfs.h \
 	runner/front/procfs/server.c \
-	runner/front/procfs/server.h \
-	runner/front/procfs/writers.c \
-	runner/front/procfs/writers.h
+	runner/front/procfs/server.h

@@ -1,5 +1,6 @@
 #include "runner/front/procfs/procfs.h"
 
+#include "runner/front/procfs/folder.h"
 #include "runner/front/procfs/input.h"
 #include "runner/front/procfs/server.h"
 #include "runner/session/report.h"
@@ -9,6 +10,8 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+#define KERNEL_FOLDERS "/proc/systemtap"
 
 struct procfs {
     pid_t server; /* or 0 */
@@ -45,7 +48,10 @@ bool procfs_prepare(struct front *front, struct failure *failure)
     front->procfs->channel = -1;
     if (!(session->module.site_kinds & MODULE_PROCFS_KINDS))
         return true;
-    if (!start_server(session, front->procfs, failure))
+    if (session->module.is_kernel)
+        session->procfs_folder =
+            procfs_folder_choose(KERNEL_FOLDERS, options->module_name, session->front);
+    else if (!start_server(session, front->procfs, failure))
         return false;
     setenv("PTAP_PROCFS", session->procfs_folder, true);
     if (strcmp(file_name(session->procfs_folder), options->module_name) != 0)
@@ -66,13 +72,6 @@ bool procfs_start(struct front *front)
             (procfs->input = input_start(module, front->supervisor)));
 }
 
-void procfs_stop_run(const struct front *front)
-{
-    if (!(front->session->module.site_kinds & MODULE_KIND(PTAP_SITE_PROCFS_WRITE)) ||
-        !channel_tell(front->procfs->channel, MESSAGE_STOP, 0))
-        channel_tell(front->supervisor, MESSAGE_STOP, 0);
-}
-
 void procfs_end(struct front *front)
 {
     struct procfs *procfs = front->procfs;
@@ -83,8 +82,11 @@ void procfs_end(struct front *front)
         shutdown(procfs->channel, SHUT_RDWR);
         close(procfs->channel);
     }
+    int status = 0;
     if (procfs->server > 0)
-        TEMP_FAILURE_RETRY(waitpid(procfs->server, NULL, 0));
+        TEMP_FAILURE_RETRY(waitpid(procfs->server, &status, 0));
+    if (status)
+        procfs_folders_clear_up();
     free(front->session->procfs_folder);
     free(procfs);
     front->procfs = NULL;

@@ -5,12 +5,11 @@
 
 #include "runner/front/output/front.h"
 
-/* Makes the files, which must be there before the command of -c starts. */
+/* Names the folder for the command of -c. On the kernel runtime the module makes the files, and on
+   the other this does. */
 bool procfs_prepare(struct front *front, struct failure *failure);
 /* Starts to serve them and to read standard input, once there is a supervisor. */
 bool procfs_start(struct front *front);
-/* Has the run stop, once what has been written to the files has fired. */
-void procfs_stop_run(const struct front *front);
 /* Returns once the files have gone. */
 void procfs_end(struct front *front);
 

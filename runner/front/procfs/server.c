@@ -1,280 +1,198 @@
+/* Jobs are done one at a time, but the kernel's other requests are answered meanwhile: the handler
+   may be waiting for a thread of the target that has just asked about one of the files. */
 #include "runner/front/procfs/server.h"
 
+#include "runner/front/procfs/files.h"
 #include "runner/front/procfs/folder.h"
-#include "runner/front/procfs/writers.h"
-#include "runner/session/report.h"
-#include "runner/session/run.h"
 #include "support/clock.h"
 #include "support/file.h"
 
 #include <errno.h>
 #include <poll.h>
-#include <sys/inotify.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
-#include <sys/signalfd.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
-#define TICK_MILLISECONDS 20
-
-/* How many FIFOs stay open after their writers, for one who had found the name just before. */
-#define MOST_LINGERING 32
-
-struct reader {
-    const struct procfs_file *file;
-    struct trap trap;
-};
+/* A program that waits for FUSE takes no signal, not even SIGKILL. But a pause of the target looks
+   just the same, and must not end the call, so only a job that is this late gives way. */
+#define PATIENCE MILLISECONDS(2000)
+#define TICK_MILLISECONDS 100
 
 struct server {
     const struct session *session;
-    int front, signals;
-    struct asker asker;
+    int front, front_process; /* a channel, and a pidfd */
+    struct fuse_session *fuse;
+    struct fuse_buf buffer;
     struct procfs_files files;
-    VECTOR(struct reader) readers; /* who wait, like the writers in the order in which they came */
-    VECTOR(struct writer *) writers;
-    struct writer *lingering[MOST_LINGERING];
-    size_t retired;
-    uint64_t stop_due; /* when the run stops, whatever is left; or 0 */
-    bool has_news;     /* since the users were last served */
-    bool is_behind;    /* a trap could not be renewed */
-    bool has_warned, is_over;
+    struct procfs_job job; /* the one in hand */
+    bool is_arming;        /* its probes have fired */
+    bool has_conditions, is_over;
+    struct asker asker;
     struct feed feed;
 };
 
-static void warn_once(struct server *server, const struct procfs_file *file)
+/* A write that is in hand cannot be taken back. Its writer may be the very thread that the
+   supervisor must stop to arm a probe. */
+static void answer_interrupted(struct server *server)
 {
-    if (!server->has_warned)
-        report(server->session->options, SEVERITY_WARNING,
-               "cannot serve the procfs file \"%s\": %s", file->name, strerror(errno));
-    server->has_warned = true;
+    uint64_t now = clock_nanoseconds();
+    struct procfs_job *own = &server->job;
+    if (own->request && (server->is_arming || now - own->arrival > PATIENCE) &&
+        fuse_req_interrupted(own->request))
+        procfs_job_answer(own, own->text ? EINTR : 0);
+    VECTOR_EACH (job, &server->files.jobs)
+        if (job->request && now - job->arrival > PATIENCE && fuse_req_interrupted(job->request))
+            procfs_job_answer(job, EINTR);
 }
 
-static void take_notice(struct server *server, const struct inotify_event *event)
+/* Returns whether `channel`, which may be -1, can be read. */
+static bool take_news(struct server *server, int channel, int milliseconds)
 {
-    server->has_news = true;
-    VECTOR_EACH (file, &server->files.list)
-        file->is_sprung |= file->trap.watch == event->wd || event->mask & IN_Q_OVERFLOW;
-    for (struct writer **late = server->lingering; late < server->lingering + MOST_LINGERING;
-         late++)
-        if (*late && (*late)->trap.watch == event->wd) {
-            VECTOR_PUSH(&server->writers, *late);
-            *late = NULL;
-        }
-    VECTOR_EACH (writer, &server->writers)
-        if ((*writer)->trap.watch == event->wd && writer_notice(*writer, event->mask))
-            report(server->session->options, SEVERITY_WARNING,
-                   "two programs opened the procfs file \"%s\" in the same instant, so what one "
-                   "wrote or read may be wrong; a file of its own for writing has no such limit",
-                   (*writer)->file->name);
+    struct fuse_session *fuse = server->fuse;
+    struct pollfd sources[] = {
+        {channel, POLLIN, 0},
+        {fuse_session_exited(fuse) ? -1 : fuse_session_fd(fuse), POLLIN, 0},
+        {server->is_over ? -1 : server->front, POLLIN, 0},
+        {server->is_over ? -1 : server->front_process, POLLIN, 0},
+    };
+    poll(sources, COUNT_OF(sources), milliseconds);
+    if (sources[1].revents && fuse_session_receive_buf(fuse, &server->buffer) > 0)
+        fuse_session_process_buf(fuse, &server->buffer);
+    server->is_over |= sources[2].revents || sources[3].revents;
+    answer_interrupted(server);
+    return sources[0].revents;
 }
 
-static void read_notices(struct server *server)
-{
-    struct inotify_event events[256]; /* those about a file have no name */
-    for (ssize_t size; (size = read(server->files.notices, events, sizeof events)) > 0;)
-        for (size_t index = 0; index < size / sizeof *events; index++)
-            take_notice(server, &events[index]);
-}
-
-/* Who was trapped is settled only once nobody else can come to that inode. */
-static void take_users(struct server *server)
-{
-    server->is_behind = false;
-    VECTOR_EACH (file, &server->files.list) {
-        struct procfs_file old = *file;
-        if (!procfs_file_trapped(file))
-            continue;
-        if (!procfs_file_renew(&server->files, file)) {
-            warn_once(server, file);
-            server->is_behind = true;
-            continue;
-        }
-        server->has_news = true;
-        if (procfs_file_trapped(&old) == TRAPPED_WRITER)
-            VECTOR_PUSH(&server->writers, writer_start(file, old.trap));
-        else
-            VECTOR_PUSH(&server->readers, {file, old.trap});
-    }
-}
-
-static void read_signals(struct server *server)
-{
-    for (struct signalfd_siginfo info; read(server->signals, &info, sizeof info) > 0;)
-        server->is_over |= info.ssi_signo == SIGUSR1 && getppid() != server->session->front;
-}
-
-static void hear_front(struct server *server)
-{
-    struct message message;
-    server->is_over |= !channel_receive(server->front, &message);
-    if (message.kind == MESSAGE_STARTED) {
-        server->asker.supervisor = message.descriptor;
-        message.descriptor = -1;
-    } else if (message.kind == MESSAGE_STOP && !server->stop_due) {
-        server->stop_due = clock_nanoseconds() + RUN_LAST_WRITES_WAIT;
-        server->has_news = true;
-    }
-    message_release(&message);
-}
-
-enum {
-    FRONT,
-    SIGNALS,
-    NOTICES,
-    OTHERS
-};
-
-/* Waits for any of the sources, of which the caller has filled in those from OTHERS on, and deals
-   with all that takes no handler. */
-static void take_news(struct server *server, struct pollfd *sources, size_t count, bool has_ticks)
-{
-    sources[FRONT] = (struct pollfd){server->front, POLLIN, 0};
-    sources[SIGNALS] = (struct pollfd){server->signals, POLLIN, 0};
-    sources[NOTICES] = (struct pollfd){server->files.notices, POLLIN, 0};
-    poll(sources, count,
-         has_ticks || server->is_behind || server->stop_due ? TICK_MILLISECONDS : -1);
-    if (sources[SIGNALS].revents)
-        read_signals(server);
-    if (sources[NOTICES].revents)
-        read_notices(server);
-    if (sources[SIGNALS].revents || sources[NOTICES].revents || server->is_behind)
-        take_users(server);
-    if (sources[FRONT].revents)
-        hear_front(server);
-}
-
-static bool is_out_of_time(const struct server *server)
-{
-    return server->is_over || (server->stop_due && clock_nanoseconds() >= server->stop_due);
-}
-
-/* Traps are renewed while a handler runs too, so that users seldom come to the same one. */
 static bool await_answer(void *data, int channel)
 {
     struct server *server = data;
-    struct pollfd sources[OTHERS + 1] = {[OTHERS] = {channel, POLLIN, 0}};
-    while (!sources[OTHERS].revents && !is_out_of_time(server))
-        take_news(server, sources, COUNT_OF(sources), false);
-    return sources[OTHERS].revents;
+    while (!server->is_over)
+        if (take_news(server, channel, TICK_MILLISECONDS))
+            return true;
+    return false;
 }
 
-static void await_users(struct server *server)
+/* The job's own text goes when its file is closed, which an interrupted reader can do meanwhile. */
+static bool serve_reader(struct server *server, struct procfs_job *job)
 {
-    size_t count = OTHERS;
-    struct pollfd *sources = memory_resize(NULL, OTHERS + server->writers.count, sizeof *sources);
-    VECTOR_EACH (writer, &server->writers)
-        if (procfs_file_is_fifo((*writer)->file) && server->asker.supervisor >= 0)
-            sources[count++] = (struct pollfd){(*writer)->trap.descriptor, POLLIN, 0};
-    take_news(server, sources, count, server->writers.count);
-    free(sources);
-}
-
-static void retire(struct server *server, struct writer *writer)
-{
-    if (procfs_file_is_fifo(writer->file)) {
-        struct writer **place = &server->lingering[server->retired++ % MOST_LINGERING],
-                      *oldest = *place;
-        *place = writer;
-        writer = oldest;
+    uint32_t site = job->file->reader;
+    struct text text = {0};
+    bool has_fired =
+        fire_read(&server->asker, site, server->session->module.sites[site].parameter, &text);
+    if (!has_fired || !job->request) {
+        text_release(&text);
+        return false;
     }
-    if (writer)
-        writer_end(&server->files, writer);
+    text_release(job->text);
+    *job->text = text;
+    return true;
 }
 
-/* Returns whether that was all that they had written. More writers can come while a handler runs.
- */
-static bool serve_writers(struct server *server)
+static bool serve_writer(struct server *server, const struct procfs_job *job)
 {
-    size_t count = server->writers.count, kept = 0;
-    uint64_t now = clock_nanoseconds();
-    bool is_all = true;
-    for (size_t index = 0; index < count; index++)
-        is_all &= writer_gather(server->writers.items[index], now);
-    for (size_t index = 0; index < count; index++)
-        writer_pass_on(server->writers.items[index], &server->feed, now,
-                       server->stop_due && is_all);
+    for (size_t done = 0, size; done < job->size; done += size) {
+        size = job->size - done < PTAP_LONGEST_FED ? job->size - done : PTAP_LONGEST_FED;
+        feed_add(&server->feed, &job->file->writers, job->written.bytes + done, size);
+    }
     feed_flush(&server->feed);
-    read_notices(server);
-    VECTOR_EACH (writer, &server->writers)
-        if ((*writer)->is_closed)
-            retire(server, *writer);
-        else
-            server->writers.items[kept++] = *writer;
-    server->writers.count = kept;
-    take_users(server);
-    return is_all;
+    if ((server->is_arming = server->has_conditions))
+        await_arming(&server->asker);
+    server->is_arming = false;
+    return !server->feed.is_refused;
 }
 
-static void serve_readers(struct server *server, size_t count)
+static void serve_job(struct server *server)
 {
-    const struct ptap_site *sites = server->session->module.sites;
-    for (size_t index = 0; index < count; index++) {
-        struct reader reader = server->readers.items[index];
-        uint32_t site = reader.file->reader;
-        if (!fire_read(&server->asker, site, sites[site].parameter, reader.trap.descriptor))
-            warn_once(server, reader.file);
-        trap_close(&server->files, reader.trap);
-    }
-    if (count)
-        memmove(server->readers.items, server->readers.items + count,
-                (server->readers.count -= count) * sizeof *server->readers.items);
+    __typeof__(server->files.jobs) *jobs = &server->files.jobs;
+    struct procfs_job *job = &server->job;
+    *job = jobs->items[0];
+    memmove(jobs->items, jobs->items + 1, --jobs->count * sizeof *job);
+    bool has_fired = job->request && !server->is_over &&
+                     (job->text ? serve_reader(server, job) : serve_writer(server, job));
+    procfs_job_answer(job, has_fired ? 0 : EIO);
+    text_release(&job->written);
 }
 
-/* The writes go first, so a reader sees the effect of those that ended before it came. So do the
-   end probes. */
 static void serve(struct server *server)
 {
-    for (bool is_idle = true, has_stopped = false; !server->is_over;) {
-        if (is_idle)
-            await_users(server);
-        if (server->asker.supervisor < 0 || server->is_over)
-            continue;
-        server->has_news = false;
-        size_t readers = server->readers.count;
-        bool is_stopping = server->stop_due && !has_stopped;
-        bool is_all = serve_writers(server);
-        serve_readers(server, readers);
-        if (is_stopping && (is_all || is_out_of_time(server)))
-            has_stopped = channel_tell(server->asker.supervisor, MESSAGE_STOP, 0);
-        is_idle = is_all && !server->has_news;
+    const struct module *module = &server->session->module;
+    struct message start;
+    if (!channel_receive(server->front, &start))
+        return;
+    server->asker = (struct asker){start.descriptor, await_answer, server};
+    server->feed.asker = &server->asker;
+    for (uint32_t probe = 0; probe < module->about.probe_count; probe++)
+        server->has_conditions |= module->probes[probe].conditional;
+    for (uint64_t end = UINT64_MAX;
+         !server->is_over || (server->files.open_count && clock_nanoseconds() < end);) {
+        if (server->files.jobs.count)
+            serve_job(server);
+        else
+            take_news(server, -1, server->is_over ? TICK_MILLISECONDS : -1);
+        if (server->is_over && end == UINT64_MAX)
+            end = clock_nanoseconds() + MILLISECONDS(PTAP_PROCFS_LINGERING);
     }
 }
 
-/* Signals for the front end's group or for every ptap are the front end's to act on. */
-static void leave_front_end(struct server *server)
+/* libfuse and fusermount3 give their reasons on standard error. */
+static bool mount_files(struct server *server, const char *folder, struct failure *failure)
+{
+    int errors = memfd_create("errors", MFD_CLOEXEC), own = dup(STDERR_FILENO);
+    dup2(errors, STDERR_FILENO);
+    bool is_mounted =
+        (server->fuse = procfs_files_start(&server->files, &server->session->module)) &&
+        fuse_session_mount(server->fuse, folder) == 0;
+    dup2(own, STDERR_FILENO);
+    if (is_mounted)
+        return fcntl(fuse_session_fd(server->fuse), F_SETFL, O_NONBLOCK) == 0 ||
+               fail(failure, "cannot serve %s: %m", folder);
+    struct text reason = {0};
+    lseek(errors, 0, SEEK_SET);
+    file_read_descriptor(errors, &reason);
+    failure_set(failure,
+                "cannot mount the procfs files (%.*s). They need /dev/fuse, and CAP_SYS_ADMIN or "
+                "the package fuse3; --metrics and ptap-ctl need neither",
+                (int)strcspn(text_string(&reason), "\n"), text_string(&reason));
+    text_release(&reason);
+    return false;
+}
+
+/* Signals for the front end's group or for every ptap are the front end's to act on. The
+   supervisor inherits the channel, so that does not close when the front end dies. */
+static bool leave_front_end(struct server *server, struct failure *failure)
 {
     sigset_t all;
     sigfillset(&all);
     sigprocmask(SIG_BLOCK, &all, NULL);
     setsid();
     prctl(PR_SET_NAME, "ptap-procfs");
-    prctl(PR_SET_PDEATHSIG, SIGUSR1);
-    server->is_over = getppid() != server->session->front;
-    server->signals = run_open_signals((const int[]){SIGIO, SIGUSR1, 0});
-    task_allow_many_descriptors();
     umask(022);
+    server->front_process = (int)syscall(SYS_pidfd_open, server->session->front, 0);
+    return server->front_process >= 0 || fail(failure, "cannot serve the procfs files: %m");
 }
 
 void procfs_server_main(const struct session *session, int front)
 {
     static struct server server;
     struct failure failure;
-    server = (struct server){.session = session,
-                             .front = front,
-                             .asker = {-1, await_answer, &server},
-                             .feed.asker = &server.asker};
-    leave_front_end(&server);
-    char *folder = procfs_folder_claim(session->options->module_name, session->front, &failure);
-    bool is_ready = folder &&
-                    ((server.signals >= 0 && chdir(folder) == 0) ||
-                     fail(&failure, "cannot serve %s: %m", folder)) &&
-                    procfs_files_make(&server.files, &session->module, &failure);
+    int lock = -1;
+    server = (struct server){.session = session, .front = front};
+    char *folder =
+        leave_front_end(&server, &failure)
+            ? procfs_folder_claim(session->options->module_name, session->front, &lock, &failure)
+            : NULL;
+    bool is_ready = folder && mount_files(&server, folder, &failure);
     struct message answer = {is_ready ? MESSAGE_DONE : MESSAGE_ERROR, .descriptor = -1};
     text_add(&answer.body, is_ready ? folder : failure.message);
     channel_send(front, &answer, true);
     if (is_ready)
         serve(&server);
-    if (folder)
-        folder_remove(folder);
+    /* Whoever still waits gets an error now. */
+    if (server.fuse)
+        fuse_session_destroy(server.fuse);
+    if (folder && close(lock) == 0)
+        procfs_folders_clear_up();
     _exit(0);
 }

@@ -1,9 +1,9 @@
-/* The process that serves a run's procfs files. It is one of its own so that it can remove them
-   after the front end has been killed. It runs none of the module's code.
+/* The process that serves a run's procfs files on the user runtime. It is one of its own so that it
+   goes on while the front end is stopped, and can remove them after that has been killed. It runs
+   none of the module's code.
 
    On its channel to the front end it first sends MESSAGE_DONE with the folder's path, or
-   MESSAGE_ERROR. It is then sent MESSAGE_STARTED with the channel to the supervisor. At a
-   MESSAGE_STOP it fires what has been written so far, and passes the message on. */
+   MESSAGE_ERROR. It is then sent the channel to the supervisor. */
 #ifndef PTAP_RUNNER_FRONT_PROCFS_SERVER_H
 #define PTAP_RUNNER_FRONT_PROCFS_SERVER_H
 
