@@ -40,13 +40,12 @@ static void add_announcement(void *data, struct crossing crossing)
 static void watch_loader(struct kernel_run *run, struct binary *binary)
 {
     struct hooks function = {0};
-    struct crossings crossings = {.binary = binary};
     struct announcements announcements = {binary, {0}};
     hooks_add_loader(&function, binary);
     VECTOR_EACH (hook, &function)
-        crossings_find_all(&crossings,
-                           &(struct crossing_search){hook->address - 1, hook->address + 1,
-                                                     add_announcement, &announcements});
+        crossings_find_with_calls(binary,
+                                  &(struct crossing_search){hook->address - 1, hook->address + 1,
+                                                            add_announcement, &announcements});
     if (announcements.found.count)
         kernel_send_hooks(run, binary, PTAP_NONE, &announcements.found);
     VECTOR_RELEASE(&function);

@@ -319,18 +319,30 @@ bool module_read_shared_object(struct module *module, Elf *elf, struct failure *
     return relocate(module, elf, failure) && module_describe(module, about, host, failure);
 }
 
+bool module_file_open(struct module_file *file, const char *path, struct failure *failure)
+{
+    if ((file->descriptor = open(path, O_RDONLY | O_CLOEXEC)) < 0)
+        return fail(failure, "cannot read the module %s: %m", path);
+    elf_version(EV_CURRENT);
+    file->elf = elf_begin(file->descriptor, ELF_C_READ_MMAP, NULL);
+    return true;
+}
+
+void module_file_close(const struct module_file *file)
+{
+    elf_end(file->elf);
+    close(file->descriptor);
+}
+
 bool module_read(struct module *module, const char *path, uint64_t base, module_reader *reader,
                  struct failure *failure)
 {
+    struct module_file file;
     *module = (struct module){.base = base};
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0)
-        return fail(failure, "cannot read the module %s: %m", path);
-    elf_version(EV_CURRENT);
-    Elf *elf = elf_begin(descriptor, ELF_C_READ_MMAP, NULL);
-    bool read = reader(module, elf, failure);
-    elf_end(elf);
-    close(descriptor);
+    if (!module_file_open(&file, path, failure))
+        return false;
+    bool read = reader(module, file.elf, failure);
+    module_file_close(&file);
     if (read)
         return true;
     module_release(module);

@@ -56,6 +56,14 @@ struct module {
     (PTAP_FED_KINDS | MODULE_KIND(PTAP_SITE_BEGIN) | MODULE_KIND(PTAP_SITE_END) |                  \
      MODULE_KIND(PTAP_SITE_ERROR) | MODULE_KIND(PTAP_SITE_TIMER) | MODULE_KIND(PTAP_SITE_SUMMARY))
 
+struct module_file {
+    int descriptor;
+    Elf *elf; /* NULL if libelf can make nothing of it */
+};
+
+bool module_file_open(struct module_file *file, const char *path, struct failure *failure);
+void module_file_close(const struct module_file *file);
+
 /* Makes the image of one kind of file, and calls module_describe(). */
 typedef bool module_reader(struct module *module, Elf *elf, struct failure *failure);
 /* The reader for modules of the user runtime. */

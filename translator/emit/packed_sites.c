@@ -16,7 +16,6 @@ struct packer {
     size_t strings;
     struct text pointers;
     struct table pointer_numbers; /* by the C expression */
-    uintptr_t pointer_count;
 };
 
 bool packs_sites(const struct emitter *emitter)
@@ -37,32 +36,22 @@ static void *pack_pointer(struct packer *packer, const char *expression)
 {
     void **number = expression ? table_slot(&packer->pointer_numbers, expression) : NULL;
     if (number && !*number) {
-        *number = (void *)++packer->pointer_count;
+        *number = (void *)packer->pointer_numbers.entries.count;
         text_add_format(&packer->pointers, "    %s,\n", expression);
     }
     return number ? *number : NULL;
 }
 
-static void pack_site(struct packer *packer, const struct site *site, void *handler, size_t index)
+static void pack_site(struct packer *packer, struct site site, void *handler, size_t index)
 {
     struct ptap_site packed = {.handler = handler,
-                               .kind = site->kind,
-                               .flags = site->flags,
-                               .probe = site->handler->probe->index,
-                               .scope = site->scope,
-                               .object = site->object,
-                               .address = site->address,
-                               .first_range = site->range_count ? site->first_range : 0,
-                               .range_count = site->range_count,
-                               .parameter = site->parameter,
-                               .spread = site->spread,
-                               .data = pack_pointer(packer, site->data),
-                               .semaphore = site->semaphore};
-    packed.point = pack_string(packer, site->point);
-    packed.function = pack_string(packer, site->function);
-    packed.provider = pack_string(packer, site->provider);
-    packed.name = pack_string(packer, site->provider ? site->name : NULL);
-    packed.format = pack_string(packer, site->format);
+                               .kind = site.kind,
+                               .probe = site.handler->probe->index,
+                               .data = pack_pointer(packer, site.data)};
+#define COPY(field, text) packed.field = site.field;
+#define PACK(field, text) packed.field = pack_string(packer, site.field);
+    SITE_NUMBERS(COPY)
+    SITE_STRINGS(PACK)
     memcpy(packer->data->bytes + index * sizeof packed, &packed, sizeof packed);
 }
 
@@ -83,7 +72,7 @@ void add_packed_sites(struct emitter *emitter, struct text *output)
             handler_number =
                 pack_pointer(&packer, c_format(emitter, "handler_%u", (*site)->handler->index));
         handler = (*site)->handler;
-        pack_site(&packer, *site, handler_number, site - program->sites.items);
+        pack_site(&packer, site_for_module(**site), handler_number, site - program->sites.items);
     }
     emitter->data->name = digest_name(digest_of(data->bytes, data->length));
     text_add_format(

@@ -83,35 +83,25 @@ const char *kind_text(struct emitter *emitter, enum ptap_site_kind kind)
     return names[kind] ? names[kind] : c_format(emitter, "%d", kind);
 }
 
-static void add_site(struct emitter *emitter, struct text *rows, const struct site *site,
+static const char *hex_text(struct emitter *emitter, uint64_t number)
+{
+    return c_format(emitter, "%#" PRIx64, number);
+}
+
+static void add_site(struct emitter *emitter, struct text *rows, const struct site *whole,
                      const char *handler, uint32_t probe)
 {
-    text_add_format(rows, "    {.handler = %s, .kind = %s, .probe = %" PRIu32 ",", handler,
-                    kind_text(emitter, site->kind), probe);
-    text_add_format(rows, " .scope = %s, .object = %s,\n    ", index_text(emitter, site->scope),
-                    index_text(emitter, site->object));
-    if (site->flags)
-        text_add_format(rows, " .flags = %#x,", site->flags);
-    if (site->address)
-        text_add_format(rows, " .address = %#" PRIx64 ",", site->address);
-    if (site->range_count)
-        text_add_format(rows, " .first_range = %" PRIu32 ", .range_count = %" PRIu32 ",",
-                        site->first_range, site->range_count);
-    if (site->parameter)
-        text_add_format(rows, " .parameter = %s,", c_number(emitter, site->parameter));
-    if (site->spread)
-        text_add_format(rows, " .spread = %s,", c_number(emitter, site->spread));
-    if (site->semaphore)
-        text_add_format(rows, " .semaphore = %#" PRIx64 ",", site->semaphore);
-    if (site->provider)
-        text_add_format(rows, " .provider = %s, .name = %s,", c_string(emitter, site->provider),
-                        c_string(emitter, site->name));
-    if (site->format)
-        text_add_format(rows, " .format = %s,", c_string(emitter, site->format));
-    if (site->data)
-        text_add_format(rows, " .data = %s,", site->data);
-    text_add_format(rows, " .function = %s, .point = %s},\n", c_string(emitter, site->function),
-                    c_string(emitter, site->point));
+    struct site site = site_for_module(*whole);
+    text_add_format(rows, "    {.handler = %s, .kind = %s, .probe = %" PRIu32 ",\n    ", handler,
+                    kind_text(emitter, site.kind), probe);
+    if (site.data)
+        text_add_format(rows, " .data = %s,", site.data);
+#define ADD(field, text)                                                                           \
+    if (site.field)                                                                                \
+        text_add_format(rows, " ." #field " = %s,", text(emitter, site.field));
+    SITE_NUMBERS(ADD)
+    SITE_STRINGS(ADD)
+    text_add(rows, "},\n");
 }
 
 /* Under --coverage one more probe, with an end site and an error site, runs after all others. */

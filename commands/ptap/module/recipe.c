@@ -3,10 +3,9 @@
 #include "commands/ptap/module/recipe.h"
 
 #include "abi/module.h"
+#include "runner/session/module.h"
 
-#include <fcntl.h>
 #include <gelf.h>
-#include <unistd.h>
 #include <zlib.h>
 
 #define OWNER "ptap"
@@ -143,14 +142,11 @@ static bool read_notes(Elf *elf, struct arena *arena, recipe *fields)
 
 bool recipe_read(const char *path, struct arena *arena, recipe *fields, struct failure *failure)
 {
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0)
-        return fail(failure, "cannot read the module %s: %m", path);
-    elf_version(EV_CURRENT);
-    Elf *elf = elf_begin(descriptor, ELF_C_READ_MMAP, NULL);
-    bool is_sound = read_notes(elf, arena, fields);
-    elf_end(elf);
-    close(descriptor);
+    struct module_file file;
+    if (!module_file_open(&file, path, failure))
+        return false;
+    bool is_sound = read_notes(file.elf, arena, fields);
+    module_file_close(&file);
     return is_sound || fail(failure,
                             "%s is damaged or cut short: the note that says what it was built from "
                             "fails its checksum. Copy it again, or build it again from its script",

@@ -7,7 +7,7 @@
 #include <string.h>
 
 enum {
-    LARGE_SEGMENT = 16 << 20,
+    LARGE_FILE = 16 << 20,
 };
 
 struct indexer {
@@ -47,8 +47,6 @@ void crossings_scan(struct binary *binary, const struct crossing_search *search)
             scan_long(bytes, size, segment->address, segments->address != 0, search);
         else if (bytes)
             scan_data(bytes, size, segment->address, search);
-        if (size >= LARGE_SEGMENT)
-            binary_drop_pages(binary);
     }
     binary_each_landing_pad(binary, on_landing_pad, (void *)search);
 }
@@ -102,7 +100,7 @@ static void take_in(struct ptap_range *range, const struct binary_segment *segme
     range->end = end > range->end ? end : range->end;
 }
 
-bool crossing_index_make(struct crossing_index *index, struct binary *binary)
+void crossing_index_make(struct crossing_index *index, struct binary *binary)
 {
     size_t count;
     const struct binary_segment *segments = binary_segments(binary, &count);
@@ -114,7 +112,7 @@ bool crossing_index_make(struct crossing_index *index, struct binary *binary)
             take_in(code, segment);
     }
     if (code->start >= code->end || code->end - code->start > UINT32_MAX)
-        return false;
+        return;
     size_t size = (code->end - code->start) / 8 + 1;
     struct indexer indexer = {index, binary, .starts = memory_allocate(size)};
     index->cases = memory_allocate(size);
@@ -127,8 +125,10 @@ bool crossing_index_make(struct crossing_index *index, struct binary *binary)
         indexer.functions_end = code->end;
     crossings_scan(binary, &(struct crossing_search){file.start, file.end, remember, &indexer});
     free(indexer.starts);
+    /* No scan will need the whole file again. */
+    if (file.end - file.start >= LARGE_FILE)
+        binary_drop_pages(binary);
     VECTOR_SORT_BY_ADDRESS(&index->crossings);
-    return true;
 }
 
 void crossing_index_find(const struct crossing_index *index, const struct crossing_search *search)

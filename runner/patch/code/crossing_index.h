@@ -27,8 +27,14 @@ struct crossing_index {
 /* Reports each far-reaching way into the search's stretch, from inside it too. */
 void crossings_scan(struct binary *binary, const struct crossing_search *search);
 
-/* False if the code spans more than 4 GiB. */
-bool crossing_index_make(struct crossing_index *index, struct binary *binary);
+/* It makes none if the code spans more than 4 GiB. */
+void crossing_index_make(struct crossing_index *index, struct binary *binary);
+
+static inline bool crossing_index_is_made(const struct crossing_index *index)
+{
+    return index->cases;
+}
+
 /* Like crossings_scan(), in the order of the targets. */
 void crossing_index_find(const struct crossing_index *index, const struct crossing_search *search);
 bool crossing_index_may_have_case(const struct crossing_index *index, struct ptap_range range);

@@ -88,13 +88,11 @@ static void scan_neighbour(struct query *query, uint64_t from)
                                              pass_on_if_real, query});
 }
 
-void crossings_find_all(struct crossings *crossings, const struct crossing_search *search)
+static void find_crossings(const struct crossings *crossings, const struct crossing_search *search)
 {
     struct query query = {crossings, search};
     struct crossing_search filtered = {search->start, search->end, pass_on, &query};
-    if (++crossings->queries == DIRECT_QUERIES + 1)
-        crossings->is_indexed = crossing_index_make(&crossings->index, crossings->binary);
-    if (crossings->is_indexed)
+    if (crossing_index_is_made(&crossings->index))
         crossing_index_find(&crossings->index, &filtered);
     else
         crossings_scan(crossings->binary, &filtered);
@@ -103,6 +101,18 @@ void crossings_find_all(struct crossings *crossings, const struct crossing_searc
             pass_on(&query, (struct crossing){0, seen->target, CROSSING_CERTAIN});
     scan_neighbour(&query, search->start - SCAN_SHORT_REACH);
     scan_neighbour(&query, search->end);
+}
+
+void crossings_find_all(struct crossings *crossings, const struct crossing_search *search)
+{
+    if (++crossings->queries == DIRECT_QUERIES + 1)
+        crossing_index_make(&crossings->index, crossings->binary);
+    find_crossings(crossings, search);
+}
+
+void crossings_find_with_calls(struct binary *binary, const struct crossing_search *search)
+{
+    find_crossings(&(struct crossings){.binary = binary}, search);
 }
 
 struct transfer_search {

@@ -22,7 +22,6 @@ struct crossings {
     struct crossing_index index;
     VECTOR(struct seen_crossing) seen; /* by target */
     unsigned queries;
-    bool is_indexed;
     bool knows_recovery;
     uint64_t recovery; /* binary_recovery_callee() */
 };
@@ -30,6 +29,8 @@ struct crossings {
 /* Reports each way from outside the search's stretch to after its start. A few are mere chance.
    Calls and pointers that lead to where a run of code starts may be left out. */
 void crossings_find_all(struct crossings *crossings, const struct crossing_search *search);
+/* The same with none left out. It scans the whole binary each time. */
+void crossings_find_with_calls(struct binary *binary, const struct crossing_search *search);
 /* Reports only the direct jumps. `source` is somewhere in the instruction. */
 void crossings_find_jumps(struct crossings *crossings, uint64_t start, uint64_t end,
                           void (*found)(void *data, uint64_t source, uint64_t target), void *data);

@@ -296,7 +296,7 @@ bool entrances_spare_head(const struct unit *head, struct unit_part function,
                           struct crossings *crossings)
 {
     struct head_search search = {crossings->binary, function, true};
-    if (!crossings->is_indexed ||
+    if (!crossing_index_is_made(&crossings->index) ||
         binary_next_code(crossings->binary, head->start + 1) < function.end ||
         crossing_index_may_have_case(&crossings->index,
                                      (struct ptap_range){head->start + 1, head->end}))
