@@ -1,8 +1,9 @@
-/* calls ordinary|pushing|trampoline COUNT [stopped]: calls one function COUNT times and prints the
-   time for a call. It times itself, so a tracer's start and end are no part of the figure. With
-   "stopped" it first stops itself, for a tracer to attach. */
+/* calls ordinary|pushing|trampoline|kernel COUNT [stopped]: calls one function COUNT times and
+   prints the time for a call. It times itself, so a tracer's start and end are no part of the
+   figure. With "stopped" it first stops itself, for a tracer to attach. */
 #include "support/clock.h"
 
+#include <sched.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -27,12 +28,19 @@ void handler(const long *registers)
     in_handler = false;
 }
 
+/* A system call that little else on the machine makes. */
+static long in_kernel(long a, long b)
+{
+    return sched_getscheduler(0) < 0 ? 0 : a + b;
+}
+
 int main(int count, char **words)
 {
     if (count < 3 || (count > 3 && raise(SIGSTOP) != 0))
         return EXIT_FAILURE;
     long (*function)(long, long) = strcmp(words[1], "ordinary") == 0  ? ordinary
                                    : strcmp(words[1], "pushing") == 0 ? pushing
+                                   : strcmp(words[1], "kernel") == 0  ? in_kernel
                                                                       : probed;
     long calls = strtol(words[2], NULL, 10), sum = 0;
     uint64_t start = clock_nanoseconds();

@@ -12,6 +12,10 @@ declare -A kernel_scripts=(
         probe end { printf("@hits: %d\n", hits) }'
     [unwind]='global stacks; probe process("./calls").function("ordinary") { stacks[ubacktrace()]++ }
         probe end { foreach (stack in stacks) hits += stacks[stack]; printf("@hits: %d\n", hits) }'
+    [kprobe]='global hits; probe kprobe.function("__x64_sys_sched_getscheduler") { hits++ }
+        probe end { printf("@hits: %d\n", hits) }'
+    [kretprobe]='global hits; probe kprobe.function("__x64_sys_sched_getscheduler").return { hits++ }
+        probe end { printf("@hits: %d\n", hits) }'
 )
 
 # systemtap 4.8 needs a real System.map, and the name that late 6.1 kernels give to one function.
@@ -42,12 +46,17 @@ sample_in_guest() {
                 printf 'echo %s-ptap; %q ptap_%s.ko -c "./calls ordinary %d"\n' $name "$ptap" $name $calls
                 printf 'echo %s-stap; staprun stap-%s/*.ko -c "./calls ordinary %d"\n' $name $name $calls
             done
+            echo "echo syscall; ./calls kernel $calls"
+            for name in kprobe kretprobe; do
+                printf 'echo %s-ptap; %q ptap_%s.ko -c "./calls kernel %d"\n' $name "$ptap" $name $calls
+                printf 'echo %s-stap; staprun stap-%s/*.ko -c "./calls kernel %d"\n' $name $name $calls
+            done
         done
     } >guest.sh
     # Uprobes need a folder that the guest caches, which its current one is not.
     mkdir elsewhere
     capture env -C elsewhere VM_CPUS=2 "$guest_tools/vm-run" -k 6.1 -t 240 env -C "$PWD" bash -e guest.sh
-    (($(grep -cx "@hits: $calls" output) == 6 * rounds)) || die 'wrong result: a count of hits differs'
+    (($(grep -cx "@hits: $calls" output) == 10 * rounds)) || die 'wrong result: a count of hits differs'
     awk '/^[a-z-]+$/ { series = $0 } /^nanoseconds: / { print $2 / 1000 >>("guest-" series ".samples") }' output
 }
 
@@ -70,12 +79,16 @@ bench_kernel() {
     row 'a backtrace from a function' ms "$(median stack-ko-ptap)" stap "$(median stack-ko-stap)" 1/2
 
     heading 'Kernel runtime: time added to a call, emulated'
-    for name in entry return unwind; do
+    for name in entry return unwind kprobe kretprobe; do
         build_both unused $name
     done
     sample_in_guest
     for name in 'entry counting entry probe' 'return counting return probe' 'unwind counting by ubacktrace()'; do
         row "${name#* }" us "$(median_above "guest-${name%% *}-ptap" guest-bare)" \
             stap "$(median_above "guest-${name%% *}-stap" guest-bare)" 1
+    done
+    for name in 'kprobe counting kprobe' 'kretprobe counting return in the kernel'; do
+        row "${name#* }" us "$(median_above "guest-${name%% *}-ptap" guest-syscall)" \
+            stap "$(median_above "guest-${name%% *}-stap" guest-syscall)" 1
     done
 }

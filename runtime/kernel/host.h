@@ -119,6 +119,9 @@ static inline void ptap_host_stop_seeing_kernel(struct ptap_context *const *cont
 #define PTAP_SEES_KERNEL PTAP_SEES_KERNEL_IF(true)
 #define PTAP_SEES_OWN_STACK PTAP_SEES_KERNEL_IF(ptap_host_is_in_kernel(context))
 
+/* Fills in the frames of an event that is in the kernel, and returns their number. */
+unsigned ptap_host_kernel_frames(struct ptap_context *context, uint64_t *frames, unsigned capacity);
+
 /* Makes an image outlast its process. NULL if too many have been kept. */
 const struct ptap_image *ptap_host_keep_image(const struct ptap_image *wanted);
 

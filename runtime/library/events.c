@@ -7,6 +7,7 @@
 
 #define STRING_ROOM ((PTAP_RECORD_MAX - sizeof(struct ptap_event_record)) / PTAP_EVENT_STRINGS)
 #define MOST_FRAMES_ON_TOP 256 /* they take the room of the stack of names */
+#define MOST_WALKED_FRAMES 96  /* of the kernel's, which take room on the handler's own stack */
 
 static size_t string_size(const char *string)
 {
@@ -100,6 +101,13 @@ void ptap_emit_stack(struct ptap_context *context, const char *stack, int64_t va
                      const char *metric, const char *unit, enum ptap_stack_top top)
 {
     struct contents contents = weight_contents(context, metric, unit, top);
+#ifdef __KERNEL__
+    uint64_t frames[MOST_WALKED_FRAMES];
+    if (top == PTAP_TOP_KERNEL && !ptap_host(context)->sample && ptap_host_is_in_kernel(context)) {
+        contents.frames = frames;
+        contents.frame_count = ptap_host_kernel_frames(context, frames, MOST_WALKED_FRAMES);
+    }
+#endif
     struct ptap_known_stack *known = ptap_stack_of_text(context, stack);
     if (!known)
         ptap_error(context, "no room for another distinct stack");

@@ -5,6 +5,8 @@ libptap_a_SOURCES += \
 	translator/values/encode.h \
 	translator/values/entry.c \
 	translator/values/fetcher.c \
+	translator/values/headers.c \
+	translator/values/headers.h \
 	translator/values/markers.c \
 	translator/values/markers.h \
 	translator/values/modules.c \

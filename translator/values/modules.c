@@ -1,12 +1,11 @@
-/* The binaries in which @cast and @var look. A header becomes one by being compiled. */
+/* The binaries in which @cast and @var look. */
 #include "support/file.h"
-#include "support/subprocess.h"
 #include "translator/probes/kernel/parts.h"
 #include "translator/probes/kernel/tracepoint.h"
 #include "translator/probes/process.h"
+#include "translator/values/headers.h"
 #include "translator/values/values.h"
 
-#include <fcntl.h>
 #include <string.h>
 
 struct module {
@@ -22,65 +21,11 @@ struct catalog *catalog_of(struct values *values, struct binary *binary)
     return *place;
 }
 
-/* In quotes, a header is looked for in the current folder and then among the system's. */
-static bool write_includes(const char *name, struct text *source, struct failure *failure)
-{
-    for (const char *header = name; *header;) {
-        size_t length = strcspn(header + 1, "<>\"\n");
-        if (*header != '<' || !length || header[1 + length] != '>')
-            return fail(failure, "'%s' is not a list of headers such as \"<stdio.h><time.h>\"",
-                        name);
-        text_add_format(source, "#include \"%.*s\"\n", (int)length, header + 1);
-        header += length + 2;
-    }
-    return true;
-}
-
-static bool compile(const char *compiler, const char *language, const char *source,
-                    const char *output, struct failure *failure)
-{
-    const char *words[] = {compiler,  "-g",    "-w",        "-fno-eliminate-unused-debug-types",
-                           "-shared", "-fPIC", "-nostdlib", "-x",
-                           language,  "-",     "-o",        output,
-                           NULL};
-    struct subprocess_result result = {0};
-    bool is_done =
-        subprocess_run(&(struct subprocess){.words = words, .input = source}, &result, failure);
-    if (is_done && result.status) {
-        const char *errors = text_string(&result.errors), *first = strstr(errors, "error: ");
-        first = first ? first + strlen("error: ") : errors;
-        is_done =
-            fail(failure, "the header does not compile: %.*s", (int)strcspn(first, "\n"), first);
-    }
-    subprocess_result_release(&result);
-    return is_done;
-}
-
-static struct binary *compile_headers(const char *name, struct failure *failure)
-{
-    struct text source = {0};
-    struct binary *binary = NULL;
-    char *compiler =
-        write_includes(name, &source, failure) ? subprocess_find_compiler(failure) : NULL;
-    char *folder = compiler ? folder_make_temporary("ptap-header", failure) : NULL;
-    if (folder) {
-        char *path = memory_format("%s/types.so", folder);
-        if (compile(compiler, "c", text_string(&source), path, failure) ||
-            compile(compiler, "c++", text_string(&source), path, NULL))
-            binary = binary_open_descriptor(open(path, O_RDONLY | O_CLOEXEC), name, NULL, failure);
-        folder_remove(folder);
-        free(path);
-    }
-    free(folder);
-    free(compiler);
-    text_release(&source);
-    return binary;
-}
-
 bool catalog_is_kernels(struct values *values, struct catalog *catalog)
 {
     const char *module;
-    return catalog && kernel_file_owner(values->translation, catalog_binary(catalog), &module);
+    return catalog && (kernel_file_owner(values->translation, catalog_binary(catalog), &module) ||
+                       headers_are_kernels(binary_path(catalog_binary(catalog))));
 }
 
 static bool names_kernel_module(struct translation *translation, const char *name)
@@ -112,13 +57,16 @@ static struct binary *open_kernel(struct translation *translation, const char *m
 
 static struct binary *open_module(struct values *values, const char *name, struct failure *failure)
 {
-    if (name && (strcmp(name, "kernel") == 0 || strncmp(name, "kernel<", strlen("kernel<")) == 0))
-        return open_kernel(values->translation, NULL, failure);
-    if (name && name[0] != '<' && names_kernel_module(values->translation, name))
-        return open_kernel(values->translation, name, failure);
-    if (!name || name[0] != '<')
-        return process_find_module(values->translation, name, failure);
-    struct binary *binary = compile_headers(name, failure);
+    struct translation *translation = values->translation;
+    bool is_headers = name && (name[0] == '<' || headers_are_kernels(name));
+    if (name && (strcmp(name, "kernel") == 0 ||
+                 (headers_are_kernels(name) && !translation->options->kernel_runtime)))
+        return open_kernel(translation, NULL, failure);
+    if (!is_headers)
+        return name && names_kernel_module(translation, name)
+                   ? open_kernel(translation, name, failure)
+                   : process_find_module(translation, name, failure);
+    struct binary *binary = headers_compile(translation, name, failure);
     if (binary)
         VECTOR_PUSH(&values->headers, binary);
     return binary;

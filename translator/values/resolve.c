@@ -3,6 +3,7 @@
 #include "binary/search/describe.h"
 #include "binary/values/machine.h"
 #include "translator/probes/kernel/parts.h"
+#include "translator/values/headers.h"
 #include "translator/values/markers.h"
 #include "translator/values/system_calls.h"
 #include "translator/values/tracepoints.h"
@@ -222,6 +223,18 @@ static bool start_at_target(struct values *values, const struct site *site, cons
     return find_variable(site, node, node->name + 1, resolved);
 }
 
+/* The kernel's own debuginfo nearly always has the types of its headers, which saves compiling
+ * them.
+ */
+static const char *modules_of(struct values *values, const struct node *node)
+{
+    const char *list = node->module;
+    for (const char *name = list; name; name = strchr(name, ':') ? strchr(name, ':') + 1 : NULL)
+        if (headers_are_kernels(name))
+            return arena_format(&values->scratch, "%.*skernel:%s", (int)(name - list), list, name);
+    return list;
+}
+
 /* A module argument is a list with colons between. */
 static bool next_module(struct values *values, const struct site *site, const char **list,
                         struct frame *frame)
@@ -239,7 +252,7 @@ static bool next_module(struct values *values, const struct site *site, const ch
 static bool start_at_var(struct values *values, const struct site *site, const struct node *node,
                          struct resolved *resolved)
 {
-    const char *at = strchr(node->name, '@'), *modules = node->module;
+    const char *at = strchr(node->name, '@'), *modules = modules_of(values, node);
     struct catalog_query query = {.name = node->name, .any_static = true};
     if (at) {
         query.name = arena_copy(&values->scratch, node->name, at - node->name);
@@ -284,8 +297,9 @@ static bool find_cast_type(struct values *values, const struct site *site, const
                            struct resolved *resolved, struct datatype *type)
 {
     struct frame *frame = &resolved->frame;
-    const char *modules = node->module;
+    const char *modules = modules_of(values, node);
     do {
+        frame->failure = (struct failure){0};
         if (!next_module(values, site, &modules, frame))
             continue;
         if (find_type(frame, node->name, type)) {

@@ -1,4 +1,6 @@
 libptap_a_SOURCES += \
+	runner/front/names/kernel_sources.c \
+	runner/front/names/kernel_sources.h \
 	runner/front/names/kernel_symbols.c \
 	runner/front/names/kernel_symbols.h \
 	runner/front/names/language_frames.c \

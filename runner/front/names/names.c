@@ -2,6 +2,7 @@
    made once. */
 #include "runner/front/names/names.h"
 
+#include "runner/front/names/kernel_sources.h"
 #include "runtime/stacks/frame_text.h"
 #include "support/file.h"
 
@@ -143,18 +144,25 @@ static void take_symbol(struct ptap_frame_facts *facts, const struct binary_symb
     facts->size = symbol->size;
 }
 
-static void describe_kernel_frame(struct names *names, uint64_t frame,
-                                  struct ptap_frame_facts *facts)
+static void describe_kernel_frame(struct names *names, uint64_t frame, bool with_source,
+                                  struct frame_description *description)
 {
+    struct ptap_frame_facts *facts = &description->facts;
     struct binary_symbol symbol;
     if (facts->address == PTAP_FRAME_BLOCKED) {
         *facts = (struct ptap_frame_facts){.symbol = BLOCKED_NAME};
         return;
     }
     facts->file_address = facts->address;
-    if (kernel_symbol_at(&names->kernel, facts->address - (frame & PTAP_FRAME_RETURNS ? 1 : 0),
-                         &symbol, &facts->object))
-        take_symbol(facts, &symbol);
+    uint64_t inside = facts->address - (frame & PTAP_FRAME_RETURNS ? 1 : 0), start;
+    if (!kernel_symbol_at(&names->kernel, inside, &symbol, &facts->object))
+        return;
+    take_symbol(facts, &symbol);
+    struct binary *binary =
+        with_source ? kernel_sources_find(&names->kernel_sources, facts->object, &symbol, &start)
+                    : NULL;
+    if (binary)
+        find_source(binary, inside - symbol.address + start, description);
 }
 
 static void describe_code(struct names *names, uint64_t number, uint64_t inside, bool with_source,
@@ -190,7 +198,7 @@ static void describe_frame(struct names *names, const struct ptap_stack_record *
     *facts = (struct ptap_frame_facts){.address = ptap_frame_shown(frame)};
     description->inlined_count = 0;
     if (ptap_frame_kind(frame) == PTAP_FRAME_KERNEL) {
-        describe_kernel_frame(names, frame, facts);
+        describe_kernel_frame(names, frame, with_source, description);
         return;
     }
     if (describe_language_frame(&names->language_frames, frame, description))
@@ -308,7 +316,9 @@ static const frame_list *frames_for(struct names *names, const struct ptap_stack
     void **frames = table_slot_bytes(&names->frames, key, sizeof key);
     if (!*frames) {
         struct frame_description description;
-        describe_frame(names, stack, frame, true, &description);
+        /* The kernel's debuginfo is large, so only a script that asks for its lines has it read. */
+        describe_frame(names, stack, frame, ptap_frame_kind(frame) != PTAP_FRAME_KERNEL,
+                       &description);
         *frames = arena_allocate(&names->arena, sizeof(frame_list));
         for (size_t index = 0; index < description.inlined_count; index++)
             add_frame(names, *frames, &description.inlined[index], ptap_frame_kind(frame), true);
@@ -350,5 +360,6 @@ void names_release(struct names *names)
     language_frames_release(&names->language_frames);
     perf_maps_release(&names->perf_maps);
     kernel_symbols_release(&names->kernel);
+    kernel_sources_release(names->kernel_sources);
     arena_release(&names->arena);
 }

@@ -44,6 +44,7 @@ struct names {
     struct table frames; /* a frame_list for each address */
     struct perf_maps perf_maps;
     struct kernel_symbols kernel;
+    struct kernel_sources *kernel_sources;
     struct language_frames language_frames;
     struct arena arena;
 };
