@@ -41,7 +41,7 @@ struct ptap_hook {
     uint64_t semaphore;       /* the offset in the file of a marker's, or 0 */
     uint32_t site;            /* or PTAP_NONE */
     uint8_t kind, flags;
-    uint8_t condition; /* of a jump: the machine's code for it, or PTAP_ALWAYS */
+    uint16_t condition; /* of a jump: the machine's code for it, or PTAP_ALWAYS */
 };
 
 struct ptap_code_segment {

@@ -14,6 +14,6 @@ bool uprobe_is_switch(const uint8_t *bytes, size_t size);
 /* Whether it returns, and does nothing else. */
 bool uprobe_only_returns(const uint8_t *bytes, size_t size);
 /* Its `condition`, for struct ptap_hook. */
-uint8_t uprobe_jump_condition(const uint8_t *bytes, size_t size);
+uint16_t uprobe_jump_condition(const uint8_t *bytes, size_t size);
 
 #endif

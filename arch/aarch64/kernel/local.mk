@@ -1,1 +1,2 @@
-libptap_a_SOURCES +=
+libptap_a_SOURCES += \
+	arch/aarch64/kernel/uprobes.c

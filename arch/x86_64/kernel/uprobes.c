@@ -49,7 +49,7 @@ bool uprobe_only_returns(const uint8_t *bytes, size_t size)
     return (size > 0 && bytes[0] == 0xc3) || (size > 1 && bytes[0] == 0xf3 && bytes[1] == 0xc3);
 }
 
-uint8_t uprobe_jump_condition(const uint8_t *bytes, size_t size)
+uint16_t uprobe_jump_condition(const uint8_t *bytes, size_t size)
 {
     ZydisDecodedInstruction instruction;
     bool tests_flags = decode(bytes, size, &instruction) &&
