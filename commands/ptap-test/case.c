@@ -94,8 +94,8 @@ static bool make_words(struct run *run, line_list *words)
 {
     struct arena *arena = &run->arena;
     VECTOR_PUSH_IN(arena, words, run->settings->ptap);
-    VECTOR_PUSH_IN(arena, words,
-                   run->settings->kernel_runtime ? "--runtime=kernel" : "--runtime=user");
+    if (run->settings->kernel_runtime)
+        VECTOR_PUSH_IN(arena, words, "--runtime=kernel");
     VECTOR_EACH (folder, &run->settings->tapset_path)
         VECTOR_PUSH_IN(arena, words, arena_format(arena, "-I%s", *folder));
     const char *command = command_of(run);
