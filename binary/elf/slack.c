@@ -13,7 +13,7 @@ static size_t slack_of(const struct binary *binary, const struct binary_segment 
 {
     size_t size = -(segment->address + segment->file_size) % PTAP_PAGE_SIZE;
     size = size > LEFT_AT_END ? size - LEFT_AT_END : 0;
-    size = size < SLACK_MOST_SIZE ? size : SLACK_MOST_SIZE;
+    size = size > SLACK_MOST_SIZE ? SLACK_MOST_SIZE : size;
     return segment->executable && segment->file_size == segment->memory_size &&
                    segment->offset + segment->file_size + size <= binary->image_size
                ? size

@@ -83,7 +83,7 @@ static void scan_neighbour(struct query *query, uint64_t from)
     size_t size;
     const uint8_t *bytes = binary_bytes(query->crossings->binary, from, &size);
     if (bytes)
-        scan_short(bytes, size < SCAN_SHORT_REACH ? size : SCAN_SHORT_REACH, from,
+        scan_short(bytes, size > SCAN_SHORT_REACH ? SCAN_SHORT_REACH : size, from,
                    &(struct crossing_search){query->search->start, query->search->end,
                                              pass_on_if_real, query});
 }
