@@ -7,6 +7,7 @@ runtime_headers += \
 	abi/gaps.h \
 	abi/hook.h \
 	abi/image.h \
+	abi/kernel/perf.h \
 	abi/languages.h \
 	abi/kernel/control.h \
 	abi/kernel/tracepoints.h \

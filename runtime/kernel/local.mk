@@ -4,8 +4,14 @@ nobase_dist_pkgdata_DATA += \
 	runtime/kernel/control.c \
 	runtime/kernel/director.c \
 	runtime/kernel/director.h \
+	runtime/kernel/library/counters.h \
+	runtime/kernel/probes/kernel_data.c \
+	runtime/kernel/probes/kernel_data.h \
+	runtime/kernel/probes/perf.c \
+	runtime/kernel/probes/perf.h \
 	runtime/kernel/procfs.c \
 	runtime/kernel/procfs.h \
+	runtime/kernel/run/symbols.h \
 	runtime/kernel/script_c.h \
 	runtime/kernel/handlers/descriptors.c \
 	runtime/kernel/handlers/events.c \

@@ -11,6 +11,8 @@ extern const struct probe_family procfs_family;
 extern const struct probe_family input_family;
 extern const struct probe_family data_family;
 extern const struct probe_family kprobe_family;
+extern const struct probe_family kernel_data_family;
+extern const struct probe_family perf_family;
 extern const struct probe_family tracepoint_family;
 extern const struct probe_family kernel_code_family;
 extern const struct probe_family system_call_family;
@@ -33,5 +35,7 @@ const struct probe_family *const probe_families[] = {
     &procfs_family,
     &input_family,
     &tracepoint_family,
+    &kernel_data_family,
+    &perf_family,
     NULL,
 };

@@ -14,6 +14,7 @@ libptap_a_SOURCES += \
 	translator/probes/process_files.h \
 	translator/probes/procfs.c \
 	translator/probes/profile.c \
+	translator/probes/profile.h \
 	translator/probes/refusals.c \
 	translator/probes/session.c \
 	translator/probes/system_call_variables.c \

@@ -1,13 +1,13 @@
 /* Samples of the target's running threads: timer.profile, and the two clocks among perf's events.
  */
+#include "translator/probes/profile.h"
 #include "translator/probes/process.h"
-#include "translator/semantics/family.h"
 
 #define SECOND 1000000000LL
 #define DEFAULT_RATE 250       /* what HZ() returns */
 #define DEFAULT_PERF_RATE 1000 /* as in SystemTap */
 
-static void resolve_profile(struct resolution *resolution)
+void profile_resolve(struct resolution *resolution)
 {
     struct translation *translation = resolution->translation;
     bool is_perf = point_find(resolution->point, "perf");
@@ -35,7 +35,6 @@ static void resolve_profile(struct resolution *resolution)
 
 const struct probe_family profile_family = {
     .patterns =
-        (const char *const[]){"timer.profile{,.tick}", "timer.profile.freq.hz(number)",
-                              "perf.sw.{cpu_clock,task_clock}{,.hz(number),.sample(number)}", NULL},
-    .resolve = resolve_profile,
+        (const char *const[]){"timer.profile{,.tick}", "timer.profile.freq.hz(number)", NULL},
+    .resolve = profile_resolve,
 };

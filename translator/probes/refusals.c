@@ -14,8 +14,6 @@ static const struct {
 } refusals[] = {
     {"netfilter", NULL},
     {"kernel.mark module.mark kernel.callee* module.callee*", LACKING},
-    {"perf perf.*", LACKING "; of perf's events it has perf.sw.cpu_clock "
-                            "and perf.sw.task_clock"},
     {"java python2 python3 stap staprun stapio nfs nfsd sunrpc hcall sysenter", LACKING},
 };
 

@@ -2,6 +2,7 @@
    target_values.h describes. A `->` on a script's value waits until a type has reached it. */
 #include "translator/semantics/elaboration.h"
 #include "translator/semantics/target_values.h"
+#include <string.h>
 
 struct expansion {
     struct elaboration *elaboration;
@@ -112,6 +113,27 @@ static bool expand_read(struct expansion *expansion, struct node **place)
     return give_up(expansion, node, problem);
 }
 
+/* A script's probes have all been derived before its code is expanded. */
+static bool expand_counter(struct expansion *expansion, struct node **place)
+{
+    struct elaboration *elaboration = expansion->elaboration;
+    struct node *node = *place;
+    const char *name = node->items.items[0]->string;
+    VECTOR_EACH (handler, &elaboration->derived)
+        VECTOR_EACH (site, &(*handler)->sites)
+            if ((*site)->kind == PTAP_SITE_PERF && (*site)->name &&
+                strcmp((*site)->name, name) == 0)
+                return replace(
+                    expansion, place,
+                    node_call(elaboration->arena, "_perf_count", node->items.items, 1, node->span));
+    return give_up(
+        expansion, node,
+        diagnostic_new(
+            elaboration->diagnostics, node->span,
+            "no probe point has .counter(\"%s\"), as perf.hw.instructions.counter(\"%s\") would",
+            name, name));
+}
+
 /* Turns `$x += v`, `++$x` and `$x++` into plain stores. */
 static struct node *plain_store(struct arena *arena, const struct node *update)
 {
@@ -210,6 +232,9 @@ static bool expand(struct expansion *expansion, struct node **place)
         return expand_read(expansion, place);
     if (node_is_update(node) && node_has_path(node->left))
         return node->left->problem || expand_write(expansion, place);
+    if (node->kind == NODE_KERNEL_ONLY && expansion->translation->options->kernel_runtime &&
+        strcmp(node->name, "@perf") == 0)
+        return expand_counter(expansion, place);
     if (node->kind == NODE_KERNEL_ONLY)
         give_up(expansion, node,
                 diagnostic_new(expansion->elaboration->diagnostics, node->span,

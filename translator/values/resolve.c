@@ -98,7 +98,7 @@ bool resolve_site(struct values *values, const struct site *site, struct resolve
     struct frame *frame = &resolved->frame;
     const struct code_point *point = point_of(site);
     start(values, resolved);
-    if (site && site->kind == PTAP_SITE_DATA)
+    if (site && (site->kind == PTAP_SITE_DATA || site->kind == PTAP_SITE_KERNEL_DATA))
         return frame_fail(frame, "a watchpoint has only the plain numbers $address, $old and $new, "
                                  "to be read; @var gives a global, and @cast a type");
     if (!point)

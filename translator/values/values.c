@@ -126,8 +126,8 @@ static struct node *access_call(struct values *values, const struct handler *han
                                 const struct node *node)
 {
     struct arena *arena = &values->translation->arena;
-    if (!has_sites_of(handler, PTAP_SITE_DATA) || node->kind != NODE_TARGET || node->items.count ||
-        node->address_of)
+    if (!(has_sites_of(handler, PTAP_SITE_DATA) || has_sites_of(handler, PTAP_SITE_KERNEL_DATA)) ||
+        node->kind != NODE_TARGET || node->items.count || node->address_of)
         return NULL;
     if (strcmp(node->name, "$address") == 0 && !node->pretty)
         return node_call(arena, "_data_address", NULL, 0, node->span);
@@ -390,7 +390,7 @@ void values_list(struct translation *translation, const struct site *site, struc
     struct value result;
     if (site_is_system_call(site)) {
         system_call_list(site, &values->scratch, text);
-    } else if (site->kind == PTAP_SITE_DATA) {
+    } else if (site->kind == PTAP_SITE_DATA || site->kind == PTAP_SITE_KERNEL_DATA) {
         text_add(text, " $address:long $old:long $new:long");
     } else if (tracepoint_of(site)) {
         tracepoint_list_values(site, &values->scratch, text);

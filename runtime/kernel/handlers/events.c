@@ -23,6 +23,8 @@ bool ptap_event_begin(struct ptap_event *event)
     host->bias = 0;
     host->arguments = event->arguments;
     host->sample = event->sample;
+    if (event->access)
+        host->access = *event->access;
     host->is_in_kernel =
         event->mode == PTAP_MODE_ATOMIC && !(event->registers && user_mode(event->registers));
     if (event->mode == PTAP_MODE_ATOMIC && !event->process)

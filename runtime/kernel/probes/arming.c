@@ -6,8 +6,10 @@
 #include "runtime/host/arming.h"
 #include "runtime/kernel/handlers/heap.h"
 #include "runtime/kernel/probes/finals.h"
+#include "runtime/kernel/probes/kernel_data.h"
 #include "runtime/kernel/probes/kprobes.h"
 #include "runtime/kernel/probes/lifecycle.h"
+#include "runtime/kernel/probes/perf.h"
 #include "runtime/kernel/probes/samples.h"
 #include "runtime/kernel/probes/tracepoints.h"
 #include "runtime/kernel/probes/traces.h"
@@ -56,6 +58,8 @@ static bool apply_choice(void)
     ptap_samples_update();
     ptap_stepping_update();
     ptap_watchpoints_update();
+    ptap_kernel_data_update();
+    ptap_perf_update();
     ptap_arming_publish(module_arming());
     smp_store_release(&ptap_armed.changes, ptap_armed.changes + 1);
     return is_complete;
@@ -76,6 +80,7 @@ static int serve_arming(void *unused)
             is_due |= ptap_arming_choose_retired(module_arming());
             retirement = jiffies + RETIREMENT;
             ptap_watchpoints_sweep();
+            ptap_perf_sweep();
         }
         if (is_due && ptap_is_running())
             is_complete = apply_choice();
@@ -127,6 +132,8 @@ void ptap_arming_finish(void)
         kthread_stop(arming_thread);
     ptap_kprobes_remove();
     ptap_traces_remove();
+    ptap_kernel_data_remove();
+    ptap_perf_remove();
     ptap_samples_remove();
     ptap_uprobes_remove();
     ptap_watchpoints_remove();

@@ -1,6 +1,7 @@
 #include "runtime/kernel/probes/lifecycle.h"
 
 #include "runtime/kernel/handlers/events.h"
+#include "runtime/kernel/probes/perf.h"
 #include "runtime/kernel/probes/returns.h"
 #include "runtime/kernel/probes/watchpoints.h"
 #include "runtime/kernel/processes/images.h"
@@ -136,6 +137,7 @@ bool ptap_lifecycle_add_target(pid_t number)
     rcu_read_unlock();
     if (is_new) {
         ptap_watchpoints_update();
+        ptap_perf_add_process(pid);
         begin_existing(pid);
     }
     put_pid(pid);
@@ -174,6 +176,7 @@ void ptap_on_fork(void *data, struct task_struct *parent, struct task_struct *ch
         ptap_notes_copy(process, creator);
     }
     ptap_watchpoints_expect(child);
+    ptap_perf_expect(child);
     struct ptap_event event = event_of(data, child, process);
     if (is_thread)
         ptap_event_fire(&event, PTAP_SITE_THREAD_BEGIN);
@@ -207,6 +210,7 @@ void ptap_on_exec(void *data, struct task_struct *task, pid_t old_pid, struct li
         return;
     event.process->begun = ptap_is_running();
     ptap_watchpoints_expect(task);
+    ptap_perf_expect(task);
     ptap_event_fire(&event, PTAP_SITE_PROCESS_BEGIN);
     ptap_tracepoint_end(&event);
 }

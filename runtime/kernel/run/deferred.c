@@ -44,8 +44,8 @@ bool ptap_work_withdraw(struct task_struct *task, struct callback_head *work)
 
 bool ptap_deferrals_start(void)
 {
-    if (!(ptap_run.kinds &
-          (PTAP_KIND(RETURN) | PTAP_KIND(PROFILE) | PTAP_KIND(DATA) | PTAP_KIND(THREAD_FINAL))))
+    if (!(ptap_run.kinds & (PTAP_KIND(RETURN) | PTAP_KIND(PROFILE) | PTAP_KIND(DATA) |
+                            PTAP_KIND(PERF) | PTAP_KIND(THREAD_FINAL))))
         return true;
     size_t count = DEFERRALS + DEFERRAL_SEARCH;
     size_t frames = ptap_run.kinds & PTAP_KIND(PROFILE) ? PTAP_MOST_KERNEL_FRAMES : 0;

@@ -22,7 +22,8 @@ struct ptap_event {
     const uint64_t *arguments;      /* of a tracepoint that the script names */
     struct pt_regs *callback_frame; /* where the kernel's stack starts if there are no registers */
     struct ptap_sample *sample;     /* or NULL */
-    bool is_own;                    /* begin, end or a timer: the task is the ptap command */
+    const struct ptap_access *access; /* at a watchpoint in the kernel */
+    bool is_own;                      /* begin, end or a timer: the task is the ptap command */
     bool has_no_memory, is_syscall;
 
     struct ptap_context *context;
