@@ -34,7 +34,7 @@ bench_kernel_builds() {
             time_build "$series-dwarf" "$name" "$ptap" --runtime=kernel -r "$PWD/described"
             time_build "$series-btf" "$name" "$ptap" --runtime=kernel -r "$tree"
             # It needs over a minute for each script on every system call.
-            [[ $name != vfs ]] && ((round > 1)) ||
+            [[ $name != vfs && $round -gt 1 ]] ||
                 time_build "$series-stap" "$name" stap -r "$PWD/described" -R "$PWD/stap-runtime"
         done
     done
