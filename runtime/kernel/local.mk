@@ -26,6 +26,10 @@ nobase_dist_pkgdata_DATA += \
 	runtime/kernel/host.h \
 	runtime/kernel/library/memory.c \
 	runtime/kernel/library/memory.h \
+	runtime/kernel/library/system.c \
+	runtime/kernel/library/system.h \
+	runtime/kernel/library/tasks.c \
+	runtime/kernel/library/tasks.h \
 	runtime/kernel/probes/arming.c \
 	runtime/kernel/probes/arming.h \
 	runtime/kernel/probes/calls.c \

@@ -310,6 +310,14 @@ void ptap_system_call_retstr(struct ptap_context *context, char *destination)
     ptap_sink_close(&printer.sink);
 }
 
+void ptap_system_call_open_flags(struct ptap_context *context, char *destination, uint64_t flags)
+{
+    struct ptap_printer printer = {
+        .sink = ptap_sink_to_buffer(destination, ptap_limits.string_size), .context = context};
+    ptap_show_number(&printer, ARG(OPEN_FLAGS), flags);
+    ptap_sink_close(&printer.sink);
+}
+
 static void show_part(struct ptap_printer *printer, enum ptap_call_part part,
                       enum ptap_naming naming)
 {

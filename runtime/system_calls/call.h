@@ -51,6 +51,9 @@ void ptap_system_call_string(struct ptap_context *context, char *destination, un
 void ptap_system_call_address_part(struct ptap_context *context, char *destination, unsigned index,
                                    enum ptap_address_part part);
 
+/* As `argstr` shows the flags of open(2), in any probe. */
+void ptap_system_call_open_flags(struct ptap_context *context, char *destination, uint64_t flags);
+
 /* The rest are the tapset's functions, and raise an error in a probe of another kind. */
 
 enum ptap_call_part {

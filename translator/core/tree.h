@@ -150,6 +150,7 @@ struct embedded {
     const char *code;
     struct source_span span; /* of the "%{" */
     bool pure, guru, string, unmangled, unmodified_arguments;
+    bool is_scripts;                    /* a user wrote it, in a script or a tapset; ptap did not */
     unsigned needs;                     /* pragma:needs:NAME, as enum ptap_need */
     VECTOR(const char *) reads, writes; /* pragma:read:GLOBAL, pragma:write:GLOBAL */
     variable_list globals;              /* pass 2: all that those two name */

@@ -116,7 +116,7 @@ static bool is_copied(const struct function *function, const struct variable *pa
     if (parameter->type != TYPE_STRING)
         return false;
     if (function->embedded)
-        return is_scripts_c(function->embedded) && !function->embedded->unmodified_arguments;
+        return function->embedded->is_scripts && !function->embedded->unmodified_arguments;
     struct search search = {parameter, false};
     node_walk(function->body, find_store, &search);
     return search.found;

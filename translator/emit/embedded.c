@@ -89,7 +89,7 @@ static void define_locals(struct emitter *emitter, name_list *defined, const var
 
 static void enter(struct emitter *emitter, const struct embedded *embedded)
 {
-    if (is_scripts_c(embedded))
+    if (embedded->is_scripts)
         line(emitter, "PTAP_C_ENTER;");
 }
 
@@ -191,7 +191,7 @@ void add_embedded_prelude(struct emitter *emitter, struct text *output)
     add_macros(emitter, output, true);
     VECTOR_EACH (embedded, &emitter->program->embedded) {
         text_add(output, "\n");
-        if (is_scripts_c(*embedded))
+        if ((*embedded)->is_scripts)
             add_script_c_block(emitter, output, *embedded);
         add_code(emitter, output, *embedded);
     }

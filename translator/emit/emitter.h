@@ -103,7 +103,7 @@ struct emitter {
     bool keeps_groups; /* of regular expressions */
     bool has_embedded;
     bool has_tallies;
-    VECTOR(const char *) users_code; /* the embedded C for which is_scripts_c() holds */
+    VECTOR(const char *) users_code; /* the embedded C that `is_scripts` */
 
     struct text regexes;      /* their tables */
     struct table regex_names; /* by pattern */
@@ -268,8 +268,6 @@ void add_embedded_postlude(struct emitter *emitter, struct text *output);
 
 /* script_c.c */
 
-/* Whether the code is a script's, or that of a tapset which is not ptap's own. */
-bool is_scripts_c(const struct embedded *embedded);
 /* It comes before any other header. */
 void add_script_c_header(struct emitter *emitter, struct text *output);
 /* What precedes one top-level block of such code. */

@@ -28,12 +28,6 @@ static const char *const yielding_names[] = {"min",     "max",     "u8",     "u1
                                              "strlen",  "strncmp", "strcmp", "strchr", "strncpy",
                                              "strlcpy", "strlcat", "strcpy", "strcat", "snprintf"};
 
-bool is_scripts_c(const struct embedded *embedded)
-{
-    const struct source *source = embedded->span.source;
-    return source && source->kind != SOURCE_SYNTHETIC && !source->is_shipped;
-}
-
 static bool matches(const char *code, const char *pattern)
 {
     regex_t compiled;
@@ -55,7 +49,7 @@ void add_script_c_header(struct emitter *emitter, struct text *output)
         if (matches(text_string(&all), mentions[i].pattern))
             text_add_format(output, "#define %s\n", mentions[i].macro);
     VECTOR_EACH (embedded, &emitter->program->embedded)
-        if (is_scripts_c(*embedded) && matches((*embedded)->code, HELPERS_PATTERN))
+        if ((*embedded)->is_scripts && matches((*embedded)->code, HELPERS_PATTERN))
             text_add(output, "#define PTAP_C_HELPS_TOP_LEVEL\n");
     text_release(&all);
     text_add(output, "#include \"script_c.h\"\n");

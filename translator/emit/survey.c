@@ -18,7 +18,7 @@ static void note_embedded(struct emitter *emitter, const struct embedded *embedd
     emitter->has_embedded = true;
     if (strstr(embedded->code, "ptap_regex_group"))
         emitter->keeps_groups = true;
-    if (is_scripts_c(embedded))
+    if (embedded->is_scripts)
         VECTOR_PUSH_IN(emitter->arena, &emitter->users_code, embedded->code);
 }
 

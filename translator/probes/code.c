@@ -227,7 +227,10 @@ static void warn_of_missed_calls(const struct code_request *request)
 {
     struct translation *translation = request->resolution->translation;
     const char *name = request->pattern.name;
-    if (!name || request->has_wildcard || translation->listing || !request->search.points.count)
+    const struct source *source = request->subject->span.source;
+    bool is_in_library = source && source->is_shipped; /* which the user cannot change */
+    if (!name || request->has_wildcard || translation->listing || !request->search.points.count ||
+        is_in_library)
         return;
     const struct found_point *first = request->search.points.items[0];
     if (request->inlined)

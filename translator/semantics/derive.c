@@ -63,6 +63,42 @@ static bool adapt_alias_node(struct node *node, void *data)
     return true;
 }
 
+static bool note_mention(struct node *node, void *mentioned)
+{
+    if (node->kind == NODE_VARIABLE)
+        *table_slot(mentioned, node->name) = node;
+    return true;
+}
+
+/* The local variable that a statement only sets, or NULL. */
+static const char *local_set_by(struct elaboration *elaboration, const struct node *statement)
+{
+    const struct node *store = statement->kind == NODE_EXPRESSION ? statement->operand : NULL;
+    if (!store || store->kind != NODE_ASSIGN || store->left->kind != NODE_VARIABLE ||
+        find_global(elaboration, &(struct body){0}, store->left->name, store->left->span))
+        return NULL;
+    return store->left->name;
+}
+
+/* ptap's own aliases compute their variables with no other effect, so one that nothing later names
+   can go at once. As dead code it would go too late: a $variable in it would have been looked up,
+   and in a return probe been given a probe at the entry. */
+static void drop_unnamed_variables(struct elaboration *elaboration, struct node *prologue,
+                                   struct node *inner, struct node *epilogue)
+{
+    struct table mentioned = {0};
+    node_walk(inner, note_mention, &mentioned);
+    node_walk(epilogue, note_mention, &mentioned);
+    for (size_t index = prologue->items.count; index--;) {
+        struct node **statement = &prologue->items.items[index];
+        const char *name = local_set_by(elaboration, *statement);
+        if (name && !table_get(&mentioned, name))
+            *statement = node_new(elaboration->arena, NODE_BLOCK, (*statement)->span);
+        node_walk(*statement, note_mention, &mentioned);
+    }
+    table_release(&mentioned);
+}
+
 static struct node *compose_body(struct elaboration *elaboration, const struct step *step)
 {
     if (!step->outer)
@@ -71,6 +107,10 @@ static struct node *compose_body(struct elaboration *elaboration, const struct s
     struct node *block = node_new(elaboration->arena, NODE_BLOCK, inner->span);
     struct node *parts[] = {copy_code(elaboration, step->definition->body), inner,
                             copy_code(elaboration, step->definition->epilogue)};
+    const struct translation *translation = elaboration->translation;
+    if (parts[0] && step->definition->script->source->is_shipped && !translation->listing &&
+        !translation->options->unoptimized)
+        drop_unnamed_variables(elaboration, parts[0], inner, parts[2]);
     for (size_t index = 0; index < COUNT_OF(parts); index++) {
         if (parts[index] != inner)
             node_walk(parts[index], adapt_alias_node, inner);

@@ -237,9 +237,8 @@ static bool expand(struct expansion *expansion, struct node **place)
         return expand_counter(expansion, place);
     if (node->kind == NODE_KERNEL_ONLY)
         give_up(expansion, node,
-                diagnostic_new(expansion->elaboration->diagnostics, node->span,
-                               "%s is kernel-only, and ptap traces user-space programs",
-                               node->name));
+                diagnostic_new(expansion->elaboration->diagnostics, node->span, "%s %s", node->name,
+                               translation_need_kernel(expansion->translation)));
     if (node->kind == NODE_CALL)
         redirect_call(expansion, node);
 

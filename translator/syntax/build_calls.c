@@ -275,6 +275,19 @@ static void complete_operator(struct parser *parser, struct node *node, const st
     }
 }
 
+/* A probe in the kernel's code has the kernel's registers in the place of the process's. */
+static struct node *for_kernel_runtime(struct parser *parser, struct node *node)
+{
+    if (strcmp(node->name, "@kderef") == 0)
+        return node_call(parser->arena, "_kernel_bytes", node->items.items, node->items.count,
+                         node->span);
+    if (strcmp(node->name, "@kregister") != 0)
+        return node;
+    struct node *read = node_new(parser->arena, NODE_UREGISTER, node->span);
+    read->number = node->items.items[0]->number;
+    return read;
+}
+
 struct node *build_at_operator(struct parser *parser, const struct token *name,
                                struct node *arguments)
 {
@@ -283,5 +296,7 @@ struct node *build_at_operator(struct parser *parser, const struct token *name,
         return node_number(parser->arena, 0, name->span);
     struct node *node = node_new(parser->arena, entry->kind, name->span);
     complete_operator(parser, node, name, &arguments->items);
+    if (node->kind == NODE_KERNEL_ONLY && parser->translation->options->kernel_runtime)
+        node = for_kernel_runtime(parser, node);
     return build_finish(parser, node);
 }

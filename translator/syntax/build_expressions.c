@@ -186,7 +186,8 @@ struct embedded *build_embedded(struct parser *parser, const struct token *token
     embedded->span = token->span;
     embedded->unmangled = !parser->synthetic && parser->source->kind == SOURCE_USER &&
                           translation_is_before(parser->translation, "1.8");
-    if (!parser->synthetic && !parser->source->is_shipped)
+    embedded->is_scripts = !parser->synthetic && !parser->source->is_shipped;
+    if (embedded->is_scripts)
         embedded->needs |= PTAP_NEEDS_CALLS;
     for (const char *cursor = code; (cursor = strstr(cursor, "/*"));) {
         const char *word = cursor + 2 + strspn(cursor + 2, " ");

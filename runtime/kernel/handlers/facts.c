@@ -2,8 +2,10 @@
 #include "runtime/kernel/processes/processes.h"
 #include "runtime/kernel/run/workers.h"
 
+/* After the kernel's headers. */
+#include "runtime/kernel/library/tasks.h"
+
 #include <linux/cred.h>
-#include <linux/fdtable.h>
 #include <linux/pid_namespace.h>
 #include <linux/sched/clock.h>
 #include <linux/sched/cputime.h>
@@ -145,9 +147,7 @@ const char *ptap_host_name(struct ptap_context *context, enum ptap_name name)
 
 static struct task_struct *task_numbered(int64_t pid)
 {
-    return pid > 0 && pid <= INT_MAX
-               ? pid_task(find_pid_ns(pid, ptap_run.pid_namespace), PIDTYPE_PID)
-               : NULL;
+    return (struct task_struct *)ptap_task_with_id(pid);
 }
 
 const char *ptap_host_name_of(struct ptap_context *context, int64_t pid)
@@ -208,76 +208,30 @@ static int64_t time_usage(const struct ptap_event *event, struct task_struct *ta
     return usage == PTAP_USAGE_USER_TIME ? user : system;
 }
 
-static int64_t identity_usage(struct task_struct *task, enum ptap_usage usage)
+/* A handler that cannot sleep may be inside the task's lock, so it only tries it. */
+static int64_t memory_usage(const struct ptap_event *event, struct task_struct *task,
+                            enum ptap_usage usage)
 {
-    static const enum ptap_fact facts[] = {
-        [PTAP_USAGE_PROCESS] = PTAP_FACT_PID, [PTAP_USAGE_PPID] = PTAP_FACT_PPID,
-        [PTAP_USAGE_UID] = PTAP_FACT_UID,     [PTAP_USAGE_EUID] = PTAP_FACT_EUID,
-        [PTAP_USAGE_GID] = PTAP_FACT_GID,     [PTAP_USAGE_EGID] = PTAP_FACT_EGID,
-    };
-    return fact_under_rcu(&(struct ptap_event){.task = task}, facts[usage]);
-}
-
-/* Only the current task's table stays without the task's lock, which a kprobe may be inside. */
-static int64_t file_usage(const struct ptap_event *event, struct task_struct *task,
-                          enum ptap_usage usage)
-{
-    if (task != current && event->mode == PTAP_MODE_ATOMIC)
-        return 0;
-    if (task != current)
+    if (task->signal == current->signal && current->mm)
+        return page_usage(current->mm, usage);
+    if (event->mode != PTAP_MODE_ATOMIC)
         task_lock(task);
-    const struct fdtable *table = task->files ? files_fdtable(task->files) : NULL;
-    int64_t value = !table ? 0
-                    : usage == PTAP_USAGE_FILE_ROOM
-                        ? table->max_fds
-                        : bitmap_weight(table->open_fds, table->max_fds);
-    if (task != current)
-        task_unlock(task);
+    else if (!spin_trylock(&task->alloc_lock))
+        return 0;
+    int64_t value = task->mm ? page_usage(task->mm, usage) : 0;
+    task_unlock(task);
     return value;
 }
 
-static int64_t thread_usage(const struct ptap_event *event, struct task_struct *task,
-                            enum ptap_usage usage)
-{
-    switch (usage) {
-    case PTAP_USAGE_USER_TIME:
-    case PTAP_USAGE_SYSTEM_TIME:
-        return time_usage(event, task, usage);
-    case PTAP_USAGE_START_TIME:
-        return task->start_boottime;
-    case PTAP_USAGE_PRIORITY:
-        return task->prio - MAX_RT_PRIO;
-    case PTAP_USAGE_NICE:
-        return task_nice(task);
-    case PTAP_USAGE_CPU:
-        return task_cpu(task);
-    case PTAP_USAGE_STATE:
-        return 1 << task_state_index(task) >> 1;
-    case PTAP_USAGE_PROCESS ... PTAP_USAGE_EGID:
-        return identity_usage(task, usage);
-    case PTAP_USAGE_OPEN_FILES:
-    case PTAP_USAGE_FILE_ROOM:
-        return file_usage(event, task, usage);
-    default:
-        return task_rlimit(task, usage - PTAP_USAGE_LIMIT);
-    }
-}
-
-/* A kprobe may be inside any task's lock, so it sees only its own task's pages. */
+/* The other facts about a task are read by tapset/kernel/tasks.stp itself. */
 int64_t ptap_host_usage(struct ptap_context *context, int64_t task, enum ptap_usage usage)
 {
-    int64_t value = 0;
     rcu_read_lock();
     struct task_struct *found = task_numbered(task);
-    if (found && usage >= PTAP_USAGE_USER_TIME) {
-        value = thread_usage(ptap_event(context), found, usage);
-    } else if (found && found->signal == current->signal) {
-        value = current->mm ? page_usage(current->mm, usage) : 0;
-    } else if (found && ptap_event(context)->mode != PTAP_MODE_ATOMIC) {
-        task_lock(found);
-        value = found->mm ? page_usage(found->mm, usage) : 0;
-        task_unlock(found);
-    }
+    int64_t value = !found ? 0
+                    : usage >= PTAP_USAGE_USER_TIME
+                        ? time_usage(ptap_event(context), found, usage)
+                        : memory_usage(ptap_event(context), found, usage);
     rcu_read_unlock();
     return value;
 }

@@ -27,5 +27,7 @@ unsigned long ptap_machine_vdso(const struct mm_struct *memory);
 void ptap_machine_note_frame(struct pt_regs *saved);
 /* Walks the kernel's own stack. Returns how many frames it found. */
 unsigned ptap_machine_kernel_stack(struct pt_regs *saved, uint64_t *frames, unsigned capacity);
+/* The same for a task that is on no processor, and whose stack the caller keeps. */
+unsigned ptap_machine_sleeping_stack(struct task_struct *task, uint64_t *frames, unsigned capacity);
 
 #endif

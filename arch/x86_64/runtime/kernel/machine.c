@@ -132,12 +132,12 @@ noinline void ptap_machine_note_frame(struct pt_regs *saved)
     saved->flags = 0;
 }
 
-unsigned ptap_machine_kernel_stack(struct pt_regs *saved, uint64_t *frames, unsigned capacity)
+static unsigned add_callers(struct task_struct *task, struct pt_regs *saved, uint64_t *frames,
+                            unsigned capacity)
 {
     struct unwind_state state;
     unsigned count = 0;
-    frames[count++] = saved->ip;
-    for (unwind_start(&state, current, saved, NULL); count < capacity && !unwind_done(&state);
+    for (unwind_start(&state, task, saved, NULL); count < capacity && !unwind_done(&state);
          unwind_next_frame(&state)) {
         unsigned long address = unwind_get_return_address(&state);
         if (!address)
@@ -145,6 +145,17 @@ unsigned ptap_machine_kernel_stack(struct pt_regs *saved, uint64_t *frames, unsi
         frames[count++] = address;
     }
     return count;
+}
+
+unsigned ptap_machine_kernel_stack(struct pt_regs *saved, uint64_t *frames, unsigned capacity)
+{
+    frames[0] = saved->ip;
+    return 1 + add_callers(current, saved, frames + 1, max(capacity, 1U) - 1);
+}
+
+unsigned ptap_machine_sleeping_stack(struct task_struct *task, uint64_t *frames, unsigned capacity)
+{
+    return add_callers(task, NULL, frames, capacity);
 }
 
 bool ptap_host_user_frame(uint64_t *pc, uint64_t *stack_pointer, uint64_t *frame_pointer)
