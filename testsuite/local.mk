@@ -22,6 +22,13 @@ check-kernel: all
 check-kernel-brief: all
 	@MAKEFLAGS= $(srcdir)/testsuite/kernel/run --brief ./ptap
 
+# A cross build for arm64, and its tests in a guest: all, on two processors, or a representative set.
+check-arm64:
+	@MAKEFLAGS= $(srcdir)/testsuite/arm64/run arm64
+
+check-arm64-brief:
+	@MAKEFLAGS= $(srcdir)/testsuite/arm64/run --brief arm64
+
 # The process tests on the user runtime, in a guest whose kernel lets only a live thread's tracer
 # write code. Everything is emulated, the compiler too, so all of them take hours.
 PTRACE_ONLY_TESTS = $(srcdir)/testsuite/process
@@ -38,8 +45,9 @@ check-sanitized:
 
 distclean-local: remove-sanitized
 remove-sanitized:
-	rm -rf sanitized
+	rm -rf sanitized arm64
 
+.PHONY: check-arm64 check-arm64-brief
 .PHONY: check-kernel check-kernel-brief check-ptrace-only check-sanitized remove-sanitized
 
 include testsuite/fuzz/local.mk

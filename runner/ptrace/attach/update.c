@@ -2,6 +2,7 @@
    planning is done while the target runs; it is paused only to be written. */
 #include "runner/ptrace/attach/update.h"
 
+#include "machine/ptrace/linux.h"
 #include "runner/ptrace/attach/leftovers.h"
 #include "runner/ptrace/attach/load.h"
 #include "runner/ptrace/attach/lone.h"
@@ -131,9 +132,11 @@ static void note_done(struct supervisor *supervisor, struct space *space)
 static bool needs_writing(const struct supervisor *supervisor, const struct space *space,
                           const struct changes *changes)
 {
+    /* A thread that has stopped before an access makes it in a step, and that needs the commons. */
+    uint32_t kinds = MODULE_TRACE_KINDS | (MACHINE_WATCHES_EARLY ? MODULE_KIND(PTAP_SITE_DATA) : 0);
     return changes->count || space->filters_changed ||
            (space->loaded && secondaries_to_load(supervisor, space)) ||
-           (!space->loaded && space_matters(supervisor, space) & MODULE_TRACE_KINDS);
+           (!space->loaded && space_matters(supervisor, space) & kinds);
 }
 
 /* Threads must stop, too, for probes on their system calls to start, or their begin probes to run.

@@ -2,11 +2,15 @@
    late, because the thread had blocked it. */
 #include "runner/ptrace/remote/watchpoints.h"
 
+#include "machine/binary/instruction.h"
+#include "machine/ptrace/linux.h"
 #include "runner/ptrace/patching/whereabouts.h"
 #include "runner/ptrace/remote/jobs.h"
+#include "runner/ptrace/signals/leave.h"
 #include "runner/ptrace/signals/summons.h"
 #include "runner/ptrace/space/memory.h"
 #include "runner/ptrace/space/scopes.h"
+#include "runner/ptrace/threads/dispositions.h"
 #include "runner/ptrace/threads/records.h"
 #include "runner/ptrace/threads/tracee.h"
 #include "runner/session/unplaced.h"
@@ -262,6 +266,7 @@ static int take_accesses(const struct supervisor *supervisor, struct thread *thr
                          struct span *span)
 {
     bool is_fresh = false, is_late = false;
+    uint64_t last_pc = 0;
     int count = 0;
     for (const struct perf_event_header *record; (record = perf_ring_peek(&span->ring));
          perf_ring_pass(&span->ring, record)) {
@@ -271,9 +276,12 @@ static int take_accesses(const struct supervisor *supervisor, struct thread *thr
         count++;
         if (is_own_code(supervisor, thread->process->space, pc))
             continue;
-        is_late |= is_fresh;
-        is_fresh = pc == machine_pc(thread_machine(thread)) ||
+        uint64_t distance = machine_pc(thread_machine(thread)) - pc;
+        /* An early stop comes again for as long as the instruction has not run. */
+        is_late |= is_fresh && !(MACHINE_WATCHES_EARLY && pc == last_pc);
+        is_fresh = !distance || (MACHINE_WATCHES_EARLY && distance == INSTRUCTION_LEAST_SIZE) ||
                    thread->program.leaving.stage >= LEAVING_STEP;
+        last_pc = pc;
         is_late |= !is_fresh;
     }
     const struct space *space = thread->process->space;
@@ -287,6 +295,8 @@ static int take_accesses(const struct supervisor *supervisor, struct thread *thr
         warn_of_late(tenant, thread, watchpoint);
     if (is_fresh && !is_noted(thread, watchpoint))
         VECTOR_PUSH(&thread->accesses, {*watchpoint, before});
+    if (MACHINE_WATCHES_EARLY && is_fresh && !is_leaving(thread))
+        thread->is_before_access = last_pc == machine_pc(thread_machine(thread));
     return count;
 }
 
@@ -308,14 +318,39 @@ void watchpoints_on_interruption(const struct event *event)
     open_wanted(event->supervisor, thread, false);
 }
 
+/* An instruction that a signal's handler comes before stops the thread again afterwards. */
+static void make_access(struct supervisor *supervisor, struct thread *thread)
+{
+    thread->is_before_access = false;
+    if (thread->due_signal && signal_effect(thread, thread->due_signal) == SIGNAL_RUNS_HANDLER)
+        thread->accesses.count = 0;
+    else if (!is_leaving(thread))
+        leave_after_one(supervisor, thread);
+}
+
+static void read_new_values(struct thread *thread)
+{
+    const struct space *space = thread->process->space;
+    VECTOR_EACH (due, &thread->accesses) {
+        struct watchpoint *watchpoint = find(&space->watchpoints, &due->watchpoint);
+        due->watchpoint.value = read_value(space, &due->watchpoint);
+        if (watchpoint)
+            watchpoint->value = due->watchpoint.value;
+    }
+}
+
 void watchpoints_on_going_on(const struct event *event)
 {
     struct thread *thread = event->thread;
     watchpoints_on_interruption(event);
+    if (thread->is_before_access && !has_jobs(thread))
+        make_access(event->supervisor, thread);
     /* Other jobs have put their own registers in the context. This is asked again after them. */
     if (!thread->accesses.count || has_jobs(thread) || is_leaving(thread) ||
         is_in_handler(event->supervisor, thread))
         return;
+    if (MACHINE_WATCHES_EARLY)
+        read_new_values(thread);
     VECTOR_EACH (due, &thread->accesses) {
         struct tenant *tenant = owner_of(event->supervisor, &due->watchpoint);
         if (tenant && space_active(thread->process->space) & tenant->bit)

@@ -218,6 +218,15 @@ bool leave_now(struct supervisor *supervisor, struct thread *thread, bool for_si
     return true;
 }
 
+bool leave_after_one(struct supervisor *supervisor, struct thread *thread)
+{
+    if (!thread->program.context ||
+        !step_begin(supervisor, thread, machine_pc(thread_machine(thread)) + 1))
+        return false;
+    go_on_leaving(supervisor, thread, LEAVING_STEP);
+    return true;
+}
+
 int leave_no_more(struct thread *thread)
 {
     struct leaving *leaving = &thread->program.leaving;

@@ -9,6 +9,9 @@
 bool leave_now(struct supervisor *supervisor, struct thread *thread, bool for_signal);
 /* As leave_now(), but a thread that would have to run first is left as it is. */
 bool leave_if_immediate(struct supervisor *supervisor, struct thread *thread);
+/* Has the thread run one instruction, wherever it is, and then leave. False if that cannot be done.
+ */
+bool leave_after_one(struct supervisor *supervisor, struct thread *thread);
 /* At a system call of a thread that is leaving. Returns the signal to deliver. */
 int leave_on_call(struct supervisor *supervisor, struct thread *thread, bool entering);
 /* Puts a thread whose stub faulted back at the program's instruction. Returns the signal to

@@ -413,6 +413,7 @@ struct thread {
     struct sampler sampler;
     VECTOR(struct span) spans;
     VECTOR(struct due_access) accesses;
+    bool is_before_access; /* it has stopped for those, and has yet to make them */
 };
 
 /* What a feature is told of a stopped thread: see runner/ptrace/events/features.c. */

@@ -11,6 +11,9 @@
 /* The calls that only this machine's trampoline needs: rows for runner/ptrace/space/seccomp.c. */
 #define MACHINE_NEEDED_CALLS(CALL) CALL(rt_sigreturn, 0),
 
+/* Whether a watchpoint stops a thread before the access, and not after it. */
+#define MACHINE_WATCHES_EARLY 1
+
 /* A page that /proc shows in every process, but that is no mapping of its own. Only 32-bit programs
    have it. */
 #define MACHINE_GATE_NAME "[vectors]"
