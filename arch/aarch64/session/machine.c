@@ -92,7 +92,14 @@ bool machine_has_wide_vectors(void)
 
 void machine_import(struct machine *machine, struct ptap_context *context)
 {
-    memcpy(machine->registers.regs, ptap_host(context)->registers, sizeof machine->registers.regs);
+    const struct ptap_host_context *host = ptap_host(context);
+    uint64_t result = machine->registers.regs[0];
+    memcpy(machine->registers.regs, host->registers, sizeof machine->registers.regs);
+    /* The handler of a call that is under way has been shown its argument in place of its result.
+     */
+    if (host->call_orders.come_late &&
+        host->registers[PTAP_X0] == host->registers[PTAP_CALL_KEPT_ARGUMENT])
+        machine->registers.regs[0] = result;
 }
 
 void machine_export(const struct machine *machine, pid_t thread, bool vectors,

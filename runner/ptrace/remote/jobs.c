@@ -111,6 +111,10 @@ static void fire(struct tenant *tenant, struct thread *thread, enum ptap_site_ki
     if (is_in_call && task_read_status(thread->tid, &status, NULL))
         tenant_thread(tenant, thread)->inner_tid = status.inner_tid;
     prepare_context(tenant, thread, call, call >= 0 && !is_in_call);
+    /* A call that is under way may have a result already, in the place of its first argument. */
+    uint64_t *registers = ptap_host(tenant_context(tenant, thread))->registers;
+    if (call >= 0 && kind != PTAP_SITE_SYSCALL_RETURN && !thread->jobs_of[tenant->number])
+        registers[PTAP_CALL_FIRST_ARGUMENT] = registers[PTAP_CALL_KEPT_ARGUMENT];
     submit(tenant, thread, MESSAGE_EVENT, sites);
 }
 

@@ -8,8 +8,8 @@
 /* Whether the kernel rewinds an interrupted call before the stop for a signal, and not after it. */
 #define MACHINE_REWINDS_EARLY 1
 
-/* The calls that only this machine's trampoline needs: rows for runner/ptrace/space/seccomp.c. */
-#define MACHINE_NEEDED_CALLS(CALL) CALL(rt_sigreturn, 0),
+/* The calls that a module needs only on this machine: rows for runner/ptrace/space/seccomp.c. */
+#define MACHINE_NEEDED_CALLS(CALL) CALL(rt_sigreturn, 0), CALL(getcpu, 0),
 
 /* Whether a watchpoint stops a thread before the access, and not after it. */
 #define MACHINE_WATCHES_EARLY 1

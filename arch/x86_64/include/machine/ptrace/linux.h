@@ -8,7 +8,7 @@
 /* Whether the kernel rewinds an interrupted call before the stop for a signal, and not after it. */
 #define MACHINE_REWINDS_EARLY 0
 
-/* The calls that only this machine's trampoline needs: rows for runner/ptrace/space/seccomp.c. */
+/* The calls that a module needs only on this machine: rows for runner/ptrace/space/seccomp.c. */
 #define MACHINE_NEEDED_CALLS(CALL)
 
 /* Whether a watchpoint stops a thread before the access, and not after it. */
