@@ -42,7 +42,7 @@ END
 printf '%s\n' root:*:0:0::/srv/root:/bin/sh guest:*:4000:4000::/srv/guest:/bin/sh \
     sshd:*:4001:4001::/run/sshd:/bin/false >etc/passwd
 printf '%s: files\n' passwd group shadow hosts >etc/nsswitch.conf
-for padding in 8 16; do build service$padding -DPADDING=$padding <"$here/service.c"; done
+for padding in 8 16; do build service$padding -DPADDING=$padding <"$top/testsuite/remote/service.c"; done
 
 # become_host NUMBER HUB: the first steps of a host, in its new namespaces.
 become_host() {

@@ -189,26 +189,36 @@ static struct c_value change_long(struct emitter *emitter, const struct change *
     return result;
 }
 
+/* The compiler would work out the place again after the first store. */
+static void sample_with_distribution(struct emitter *emitter, const struct change *change,
+                                     const char *place, const char *sample)
+{
+    const char *statistic = c_format(emitter, "sampled, &shape_%s", change->variable->identifier);
+    const char *pool =
+        change->keys ? c_format(emitter, "&%s.pool", copy_text(emitter, change->variable, true))
+                     : c_format(emitter, "ptap_scalar_pool(%s)", statistic);
+    line(emitter, "{");
+    line(emitter, "struct ptap_statistic *sampled = &%s;", place);
+    line(emitter, "if (ptap_distribute_quickly(ptap_distribution_of(%s), %s)) {", statistic,
+         sample);
+    line(emitter, "ptap_sample(%s, %s);", statistic, sample);
+    line(emitter, "} else {");
+    line(emitter, "ptap_sample_slowly(context, %s, %s, %s);", statistic, pool, sample);
+    check(emitter, change->keys ? change->target->base : change->target);
+    line(emitter, "}");
+    line(emitter, "}");
+}
+
 static struct c_value change_statistic(struct emitter *emitter, const struct change *change)
 {
     const struct variable *variable = change->variable;
     bool is_used_again = change->is_wanted || has_distribution(variable);
     struct c_value sample = is_used_again ? stabilize(emitter, change->right) : change->right;
-    const char *statistic =
-        c_format(emitter, "&%s, &shape_%s", emit_place(emitter, change), variable->identifier);
-    if (has_distribution(variable)) {
-        const char *pool = change->keys
-                               ? c_format(emitter, "&%s.pool", copy_text(emitter, variable, true))
-                               : c_format(emitter, "ptap_scalar_pool(%s)", statistic);
-        line(emitter, "if (!ptap_distribute_quickly(ptap_distribution_of(%s), %s)) {", statistic,
-             sample.text);
-        line(emitter, "ptap_sample_slowly(context, %s, %s, %s);", statistic, pool, sample.text);
-        check(emitter, change->keys ? change->target->base : change->target);
-        line(emitter, "} else {");
-    }
-    line(emitter, "ptap_sample(%s, %s);", statistic, sample.text);
+    const char *place = emit_place(emitter, change);
     if (has_distribution(variable))
-        line(emitter, "}");
+        sample_with_distribution(emitter, change, place, sample.text);
+    else
+        line(emitter, "ptap_sample(&%s, &shape_%s, %s);", place, variable->identifier, sample.text);
     emitter->body->other_bytes += INLINED_BYTES;
     return sample;
 }

@@ -24,6 +24,7 @@
 
 enum {
     HELPER_OWN_MEMORY = 8 * 1024 * 1024,
+    ROUNDS_FOR_LIMITS = 5, /* of a process that sleeps, where only the sealed helper follows them */
 };
 
 struct custody {
@@ -255,7 +256,7 @@ bool custody_review(struct tenant *tenant)
         space->walls_seen |= tenant->bit;
         if (has_run || is_exposed(tenant))
             is_seal_due |= review(tenant, space->owner, space_task(space), false);
-        else
+        else if (turn / count % ROUNDS_FOR_LIMITS == 0)
             follow_limits(tenant, space->owner, space_task(space));
     }
     return is_seal_due;
