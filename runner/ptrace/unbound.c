@@ -146,8 +146,8 @@ bool unbound_tell_at_end(struct tenant *tenant)
         if (tried)
             continue;
         if (*pattern->owner && run->options->is_tool && tenant->supervisor->objects.count)
-            say_shortfall(run, "no library matches \"%s\" among those that were loaded",
-                          pattern->files);
+            say_error(run, "no library matches \"%s\" among those that were loaded",
+                      pattern->files);
         else if (*pattern->owner)
             say_warning(run,
                         "probe %s (%s) was never placed: no traced process%s%s had loaded a "

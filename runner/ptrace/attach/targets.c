@@ -201,9 +201,8 @@ static void regain_if_replaced(struct supervisor *supervisor, const struct space
 
 static bool is_shared(const struct space *space)
 {
-    const struct thread *first = space->threads.count ? space->threads.items[0] : NULL;
-    return !first || first->process->pid != space->owner ||
-           first->process->thread_count != space->threads.count;
+    const struct process *first = space->threads.count ? space->threads.items[0]->process : NULL;
+    return !first || first->pid != space->owner || first->thread_count != space->threads.count;
 }
 
 /* Only a process's own threads change its user, its names and its filters, and to do so they must
