@@ -60,7 +60,7 @@ static inline int64_t ptap_copy_words(char *to, const char *string, size_t room)
         uint64_t word = ptap_string_word(string + done), zeros = ptap_zero_bytes(word);
         __builtin_memcpy(to + done, &word, 8);
         if (zeros)
-            return (int64_t)(done + __builtin_ctzll(zeros) / 8);
+            return (int64_t)done + __builtin_ctzll(zeros) / 8;
     }
     return -1;
 }

@@ -1,8 +1,9 @@
 /* The kernel's own memory, read and written with page faults turned into failures. */
-#include "runtime/kernel/library/memory.h"
-
 #include <linux/mm.h>
 #include <linux/uaccess.h>
+
+/* After the kernel's headers. */
+#include "runtime/kernel/library/memory.h"
 
 bool ptap_kernel_read(struct ptap_context *context, void *to, uint64_t address, size_t size)
 {
