@@ -8,8 +8,6 @@
 #include "runner/ptrace/space/memory.h"
 #include "runner/ptrace/threads/tracee.h"
 
-#include <string.h>
-
 static uint8_t *room_of(const struct supervisor *supervisor, const struct thread *thread)
 {
     return supervisor->commons->steps + (size_t)thread->slot * COMMONS_STEP_SIZE;
@@ -30,7 +28,9 @@ bool step_begin(struct supervisor *supervisor, struct thread *thread, uint64_t s
         step_add(&output, &(struct step_source){machine_pc(machine), bytes, size, stop});
     bool fits = start && output.bytes.length <= COMMONS_STEP_SIZE;
     if (fits) {
-        memcpy(room, output.bytes.bytes, output.bytes.length);
+        /* QEMU 7 goes on running the former step if memcpy() has written this one by vectors. */
+        for (size_t at = 0; at < output.bytes.length; at++)
+            ((volatile uint8_t *)room)[at] = output.bytes.bytes[at];
         __builtin___clear_cache((char *)room, (char *)room + output.bytes.length);
         machine_move(thread_change(thread), start, machine_sp(machine));
     }
