@@ -1,46 +1,20 @@
-/* Finds the fast path in a handler's compiled code. Any instruction that is not wholly understood
-   is an exit, as is every one from which only exits can be reached.
-
-   The path leaves out the handler's pushes, which keep only values that it has no use for. That is
-   safe because the trampoline takes every register from the context once the handler is done. */
-#include "arch/x86_64/patch/fast_path.h"
+/* What each instruction of a handler does, for its fast path. */
+#include "runner/patch/plan/fast_path.h"
 
 #include "arch/x86_64/patch/operands.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 enum {
     WORD = 8,
-    REACH = 2048,    /* of the path, from the handler's start; its cold parts lie before that */
     DEEPEST = 16384, /* of its stack */
     /* An indexed operand this far before the registers may still be meant to reach them. */
     INDEX_SLACK = 64,
-    SHORT_CALL = 40, /* bytes, with its arguments and the branch before it */
-};
-
-struct explorer {
-    const struct module *module;
-    struct fast_path *path;
-    uint32_t start;
-    uint16_t count;
 };
 
 static uint16_t bit_of(unsigned number)
 {
     return number == NO_REGISTER ? 0 : 1U << number;
-}
-
-static uint16_t node_at(struct explorer *explorer, uint32_t pc, uint16_t depth, uint16_t contexts)
-{
-    struct path_node *nodes = explorer->path->nodes;
-    for (uint16_t index = 0; index < explorer->count; index++)
-        if (nodes[index].pc == pc && nodes[index].depth == depth &&
-            nodes[index].contexts == contexts)
-            return index;
-    nodes[explorer->count] = (struct path_node){
-        pc, depth, contexts, PATH_NONE, PATH_NONE, .field = NO_FIELD, .destination = NO_REGISTER};
-    return explorer->count++;
 }
 
 static bool is_harmless(const ZydisDecodedInstruction *instruction)
@@ -187,17 +161,15 @@ static bool copies_context(const struct path_node *node, const struct decoded *d
            node->contexts & bit_of(operand_register(operands + 1));
 }
 
-/* Leaves the node an exit, unless the instruction is understood. */
-static void explore(struct explorer *explorer, struct path_node *node)
+void path_explore(const struct module *module, struct fast_path *path, struct path_node *node)
 {
-    const struct module *module = explorer->module;
     ZydisDecoder decoder;
     struct decoded decoded = {0};
     const ZydisDecodedInstruction *instruction = &decoded.instruction;
+    node->field = NO_FIELD;
+    node->destination = NO_REGISTER;
     ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-    if (node->pc - explorer->start >= REACH || node->pc >= module->code_size ||
-        explorer->count + 2 > PATH_MOST_NODES ||
-        !ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, module->image + node->pc,
+    if (!ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, module->image + node->pc,
                                              module->code_size - node->pc, &decoded.instruction,
                                              decoded.operands)))
         return;
@@ -217,7 +189,7 @@ static void explore(struct explorer *explorer, struct path_node *node)
     if (category == ZYDIS_CATEGORY_COND_BR && instruction->opcode < 0x90) {
         node->kind = NODE_BRANCH;
         node->condition = instruction->opcode & 0x0f;
-        node->target = node_at(explorer, target, depth, contexts);
+        node->target = path_node_at(path, target, depth, contexts);
     } else if (category == ZYDIS_CATEGORY_UNCOND_BR && is_direct) {
         next = target;
     } else if (depth != node->depth) {
@@ -232,95 +204,10 @@ static void explore(struct explorer *explorer, struct path_node *node)
         }
         contexts &= ~node->writes;
     }
-    node->next = node_at(explorer, next, depth, contexts);
+    node->next = path_node_at(path, next, depth, contexts);
 }
 
-static void make_exit(struct path_node *node)
-{
-    node->kind = NODE_EXIT;
-    node->next = node->target = PATH_NONE;
-}
-
-/* A push of a value that the handler has made, or of the context's address, is a real one. */
-static void keep_real_pushes_out(struct fast_path *path, size_t count)
-{
-    uint16_t written[PATH_MOST_NODES] = {0};
-    for (bool has_changed = true; has_changed;) {
-        has_changed = false;
-        for (size_t index = 0; index < count; index++) {
-            const struct path_node *node = &path->nodes[index];
-            uint16_t after = written[index] | node->writes, ways[] = {node->next, node->target};
-            for (size_t way = 0; way < COUNT_OF(ways); way++)
-                if (ways[way] != PATH_NONE && after & ~written[ways[way]]) {
-                    written[ways[way]] |= after;
-                    has_changed = true;
-                }
-        }
-    }
-    for (size_t index = 0; index < count; index++)
-        if (path->nodes[index].pushes & (written[index] | path->nodes[index].contexts))
-            make_exit(&path->nodes[index]);
-}
-
-/* The compiler puts the likely way out of a branch next in line. But a short call that a branch
-   only steps over, as for output that may be waiting, can be left in line however unlikely it is.
- */
-static bool is_likely_to_end(const struct fast_path *path, size_t count)
-{
-    const struct path_node *node = path->nodes;
-    while (node->next != PATH_NONE && count-- > 0) {
-        bool steps_over = node->kind == NODE_BRANCH && path->nodes[node->next].kind == NODE_EXIT &&
-                          path->nodes[node->target].pc - node->pc <= SHORT_CALL;
-        node = &path->nodes[steps_over ? node->target : node->next];
-    }
-    return node->kind != NODE_EXIT;
-}
-
-static void cut_dead_ends(struct fast_path *path, size_t count)
-{
-    bool ends[PATH_MOST_NODES] = {0};
-    for (bool has_changed = true; has_changed;) {
-        has_changed = false;
-        for (size_t index = count; index-- > 0;) {
-            const struct path_node *node = &path->nodes[index];
-            if (!ends[index] &&
-                (node->kind == NODE_RETURN || (node->next != PATH_NONE && ends[node->next]) ||
-                 (node->target != PATH_NONE && ends[node->target])))
-                ends[index] = has_changed = true;
-        }
-    }
-    for (size_t index = 0; index < count; index++)
-        if (!ends[index])
-            make_exit(&path->nodes[index]);
-}
-
-static int compare_nodes(const void *left, const void *right, void *data)
-{
-    const struct path_node *nodes = data;
-    uint16_t first = *(const uint16_t *)left, second = *(const uint16_t *)right;
-    if (nodes[first].pc != nodes[second].pc)
-        return nodes[first].pc < nodes[second].pc ? -1 : 1;
-    return first - second;
-}
-
-static void list_nodes(struct fast_path *path)
-{
-    bool is_listed[PATH_MOST_NODES] = {true};
-    path->count = 1;
-    for (size_t at = 0; at < path->count; at++) {
-        const struct path_node *node = &path->nodes[path->order[at]];
-        uint16_t ways[] = {node->next, node->target};
-        for (size_t way = 0; way < COUNT_OF(ways); way++)
-            if (ways[way] != PATH_NONE && !is_listed[ways[way]]) {
-                is_listed[ways[way]] = true;
-                path->order[path->count++] = ways[way];
-            }
-    }
-    qsort_r(path->order + 1, path->count - 1, sizeof *path->order, compare_nodes, path->nodes);
-}
-
-/* False if the path leaves no register free. */
-static bool share_out_registers(struct fast_path *path)
+bool path_share_out_registers(struct fast_path *path)
 {
     uint16_t taken = bit_of(PTAP_RAX) | bit_of(PTAP_SP);
     for (size_t at = 0; at < path->count; at++) {
@@ -339,30 +226,4 @@ static bool share_out_registers(struct fast_path *path)
     path->spare = 31 - __builtin_clz(available);
     path->changed |= path->needs_base ? bit_of(path->spare) : 0;
     return true;
-}
-
-struct fast_path *fast_path_find(const struct module *module, uint64_t handler)
-{
-    if (handler && !module_has_code_at(module, handler))
-        return NULL;
-    struct fast_path *path = memory_allocate(sizeof *path);
-    struct explorer explorer = {module, path, .start = handler - module->base};
-    path->module = module->base;
-    path->gate = module->host_address + offsetof(struct ptap_user_host, gate);
-    path->phase = (uint64_t)module->about.status + offsetof(struct ptap_status, phase);
-    path->midway = (uint64_t)module->marks.midway;
-    node_at(&explorer, explorer.start, 0, bit_of(PTAP_RDI));
-    if (!handler)
-        path->nodes->kind = NODE_RETURN;
-    for (size_t index = 0; handler && index < explorer.count; index++)
-        explore(&explorer, &path->nodes[index]);
-    keep_real_pushes_out(path, explorer.count);
-    cut_dead_ends(path, explorer.count);
-    if (is_likely_to_end(path, explorer.count)) {
-        list_nodes(path);
-        if (share_out_registers(path))
-            return path;
-    }
-    free(path);
-    return NULL;
 }

@@ -17,7 +17,8 @@
 #include "runner/patch/plan/inlayer.h"
 
 #include "arch/x86_64/patch/assembly.h"
-#include "arch/x86_64/patch/fast_path.h"
+#include "arch/x86_64/patch/operands.h"
+#include "runner/patch/plan/fast_path.h"
 
 #include <linux/futex.h>
 #include <string.h>
@@ -359,19 +360,9 @@ static void add_node(struct inlayer *inlayer, const struct path_node *node)
         add_jump(inlayer, ALWAYS, LABEL_DONE);
 }
 
-/* The node that will be written next, or PATH_NONE. The exits come after all the others. */
-static uint16_t upcoming(struct inlayer *inlayer)
-{
-    const struct fast_path *path = inlayer->path;
-    while (inlayer->written < path->count &&
-           path->nodes[path->order[inlayer->written]].kind == NODE_EXIT)
-        inlayer->written++;
-    return inlayer->written < path->count ? path->order[inlayer->written] : PATH_NONE;
-}
-
 static void add_nodes(struct inlayer *inlayer, bool stops_at_return)
 {
-    for (uint16_t index; (index = upcoming(inlayer)) != PATH_NONE;) {
+    for (uint16_t index; (index = path_upcoming(inlayer->path, &inlayer->written)) != PATH_NONE;) {
         const struct path_node *node = &inlayer->path->nodes[index];
         inlayer->written++;
         inlayer->labels[index] = here(inlayer);
@@ -379,7 +370,8 @@ static void add_nodes(struct inlayer *inlayer, bool stops_at_return)
             return;
         stand_for(inlayer, node);
         add_node(inlayer, node);
-        if (node->next != PATH_NONE && node->next != upcoming(inlayer)) {
+        if (node->next != PATH_NONE &&
+            node->next != path_upcoming(inlayer->path, &inlayer->written)) {
             stand_for(inlayer, &inlayer->path->nodes[node->next]);
             add_jump(inlayer, ALWAYS, node->next);
         }

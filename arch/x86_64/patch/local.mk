@@ -3,7 +3,6 @@ libptap_a_SOURCES += \
 	arch/x86_64/patch/call_code.c \
 	arch/x86_64/patch/far.c \
 	arch/x86_64/patch/fast_path.c \
-	arch/x86_64/patch/fast_path.h \
 	arch/x86_64/patch/hops.c \
 	arch/x86_64/patch/inlay.c \
 	arch/x86_64/patch/jumps.c \

@@ -31,12 +31,12 @@ struct inlay_place {
     uint32_t offset;
     uint32_t inlay;
     uint32_t handler_pc;    /* from the module's base */
+    uint32_t contexts;      /* in the handler, these registers would hold the context's address */
+    uint32_t saved;         /* the program's values of these have been put away */
     uint16_t handler_depth; /* the bytes that the handler has taken of its stack */
-    uint16_t contexts;      /* in the handler, these registers would hold the context's address */
-    uint16_t saved;         /* the program's values of these are in the context */
     uint8_t stage;
     uint8_t stack; /* how far the stack pointer is below the program's */
-    uint8_t words; /* how many of the words at the stack pointer have been filled */
+    uint8_t words; /* how much of what it keeps at the stack pointer is there */
 };
 
 struct inlays {
@@ -47,7 +47,7 @@ struct inlays {
 /* The instructions of a handler that lead to its end without a call. */
 struct fast_path;
 
-/* The architecture's. NULL if the handler would seldom keep to such a path. With 0 for `handler`,
+/* NULL if the handler would seldom keep to such a path. With 0 for `handler`,
    the path is empty. The caller frees it. */
 struct fast_path *fast_path_find(const struct module *module, uint64_t handler);
 

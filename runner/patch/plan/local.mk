@@ -5,6 +5,8 @@ libptap_a_SOURCES += \
 	runner/patch/plan/chooser.c \
 	runner/patch/plan/chooser.h \
 	runner/patch/plan/cramped.h \
+	runner/patch/plan/fast_path.c \
+	runner/patch/plan/fast_path.h \
 	runner/patch/plan/hook.h \
 	runner/patch/plan/inlay.h \
 	runner/patch/plan/inlayer.h \

@@ -3,8 +3,8 @@
 #define PTAP_MACHINE_PATCH_SCAN_H
 
 enum {
-    /* Instructions are aligned, so scan_long() finds every transfer, and none by chance. */
-    SCAN_SHORT_REACH = 0,
+    /* Instructions are aligned, so scan_long() finds every transfer, and scan_short() none. */
+    SCAN_SHORT_REACH = 4,
     /* The address at which Go has preempted a goroutine is among so many words on its stack. */
     SCAN_PREEMPTION_WORDS = 128,
 };

@@ -1,14 +1,15 @@
 /* A handler's fast path, as an inlay needs it. The path has no register for the context and none
    for its stack: both are reached through the GS base. Registers have DWARF's numbers. */
-#ifndef PTAP_ARCH_X86_64_PATCH_FAST_PATH_H
-#define PTAP_ARCH_X86_64_PATCH_FAST_PATH_H
+#ifndef PTAP_MACHINE_PATCH_FAST_PATH_H
+#define PTAP_MACHINE_PATCH_FAST_PATH_H
 
-#include "arch/x86_64/patch/operands.h"
-#include "runner/patch/plan/inlay.h"
+#include "machine/abi/layout.h"
+#include "machine/abi/registers.h"
+#include "machine/binary/instruction.h"
 
 enum {
     PATH_MOST_NODES = 320,
-    PATH_NONE = 0xffff,
+    PATH_CONTEXT = PTAP_RDI, /* where a handler is given its context */
 };
 
 /* The words at the start of a context, which the trampoline fills and an inlay may leave empty. The
@@ -30,6 +31,8 @@ enum node_kind {
     NODE_RETURN,
 };
 
+typedef uint16_t path_state; /* a node's `contexts` */
+
 /* One instruction of the handler, in one state. */
 struct path_node {
     uint32_t pc;
@@ -38,7 +41,7 @@ struct path_node {
     uint16_t writes, pushes;
     uint8_t kind;
     uint8_t condition; /* of a branch: the low bits of its opcode */
-    uint8_t bytes[ZYDIS_MAX_INSTRUCTION_LENGTH], length;
+    uint8_t bytes[INSTRUCTION_MOST_SIZE], length;
     /* The rest is about a memory operand. Its own bytes lie between the two offsets. */
     uint8_t prefix_count, rex, operand_start, operand_end;
     uint8_t index, scale;
