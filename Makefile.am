@@ -29,9 +29,10 @@ else
 include arch/x86_64/local.mk
 endif
 include commands/ptap/local.mk
+include tapset/local.mk
+if HAS_RUNNER
 include commands/ptap-ctl/local.mk
 include commands/ptap-test/local.mk
-include tapset/local.mk
 include tools/local.mk
 include man/local.mk
 include commands/completion/local.mk
@@ -40,6 +41,27 @@ include testsuite/local.mk
 include bench/local.mk
 include debian/local.mk
 include deploy/local.mk
+endif
+
+# The files of a ptap for another processor lie apart from those of the machine's own.
+pkgdatadir = $(datadir)/$(TOOL_PREFIX)ptap
+pkglibdir = $(libdir)/$(TOOL_PREFIX)ptap
+
+# Such a ptap, which `ptap -a aarch64` runs. It is no part of `all`, since it needs a cross compiler.
+for-arm64/Makefile:
+	$(MKDIR_P) $(@D) && cd $(@D) && $(if $(filter /%,$(top_srcdir)),,../)$(top_srcdir)/configure --quiet \
+		--target=aarch64-linux-gnu --prefix='$(prefix)' CC='$(CC)' CFLAGS='$(CFLAGS)'
+
+for-arm64: for-arm64/Makefile
+	$(MAKE) -C $@ && ln -sf $@/ptap aarch64-linux-gnu-ptap
+
+install-for-arm64 uninstall-for-arm64: for-arm64
+	$(MAKE) -C for-arm64 $(@:-for-arm64=)
+
+distclean-local:
+	rm -rf for-arm64 aarch64-linux-gnu-ptap
+
+.PHONY: for-arm64 install-for-arm64 uninstall-for-arm64
 
 # automake leaves folders behind. These are ptap's alone.
 uninstall-hook:

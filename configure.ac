@@ -2,19 +2,28 @@ AC_INIT([ptap], [0.2.0])
 AC_CONFIG_SRCDIR([abi/module.h])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_HEADERS([config.h])
+AC_CANONICAL_TARGET
 AM_INIT_AUTOMAKE([1.16 foreign subdir-objects tar-ustar -Wall -Wno-portability])
 AM_SILENT_RULES([yes])
 
-AC_CANONICAL_HOST
-AS_IF([test -d "$srcdir/arch/$host_cpu"], [], [AC_MSG_ERROR([ptap has not been ported to $host_cpu])])
-AC_SUBST([ARCH], [$host_cpu])
-AM_CONDITIONAL([ARCH_AARCH64], [test "$host_cpu" = aarch64])
+AS_IF([test -d "$srcdir/arch/$target_cpu"], [], [AC_MSG_ERROR([ptap has not been ported to $target_cpu])])
+AC_SUBST([ARCH], [$target_cpu])
+AM_CONDITIONAL([ARCH_AARCH64], [test "$target_cpu" = aarch64])
+# With --target, ptap only builds modules, for another processor than its own.
+AM_CONDITIONAL([HAS_RUNNER], [test "$target_cpu" = "$host_cpu"])
 
 AC_PROG_CC
 AM_CONDITIONAL([CROSS_COMPILING], [test "$cross_compiling" = yes])
 AM_PROG_AS
 AM_PROG_AR
 AC_PROG_RANLIB
+AS_IF([test "$target_cpu" = "$host_cpu"], [TARGET_CC='$(CC)' TARGET_AR='$(AR)' TOOL_PREFIX=], [
+    TOOL_PREFIX=$target_alias-
+    AC_CHECK_PROG([TARGET_CC], [${TOOL_PREFIX}gcc], [${TOOL_PREFIX}gcc])
+    AC_CHECK_PROG([TARGET_AR], [${TOOL_PREFIX}ar], [${TOOL_PREFIX}ar])
+    AS_IF([test -z "$TARGET_CC" || test -z "$TARGET_AR"],
+        [AC_MSG_ERROR([${TOOL_PREFIX}gcc is missing: install gcc-$target_alias])])])
+AC_SUBST([TOOL_PREFIX])
 AC_PROG_LEX([noyywrap])
 AC_PROG_YACC
 

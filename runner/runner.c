@@ -34,31 +34,6 @@
 #define JOINING_WAIT MILLISECONDS(5000) /* for a supervisor that does not answer to go away */
 #define JOINING_INTERVAL_MICROSECONDS 20000
 
-bool runner_is_module(const char *path)
-{
-    char magic[SELFMAG];
-    /* pread leaves a pipe's bytes where they are. */
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (descriptor < 0)
-        return false;
-    bool is_elf = pread(descriptor, magic, sizeof magic, 0) == sizeof magic &&
-                  memcmp(magic, ELFMAG, sizeof magic) == 0;
-    close(descriptor);
-    return is_elf;
-}
-
-bool runner_is_kernel_module(const char *path)
-{
-    Elf64_Ehdr header;
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    bool is_relocatable = descriptor >= 0 &&
-                          pread(descriptor, &header, sizeof header, 0) == sizeof header &&
-                          header.e_type == ET_REL;
-    if (descriptor >= 0)
-        close(descriptor);
-    return is_relocatable;
-}
-
 static bool needs_thrift(const struct pids *processes)
 {
     bool limited = task_has_address_limit(getpid());

@@ -18,7 +18,7 @@ include runtime/values/local.mk
 include runtime/user/local.mk
 
 runtime_objects = $(addsuffix .module.o,$(basename $(runtime_sources)))
-runtime_compile = $(MKDIR_P) $(@D) && $(CC) $(RUNTIME_CFLAGS) $(WARNING_CFLAGS) -I$(top_srcdir) \
+runtime_compile = $(MKDIR_P) $(@D) && $(TARGET_CC) $(RUNTIME_CFLAGS) $(WARNING_CFLAGS) -I$(top_srcdir) \
 	-I$(top_srcdir)/arch/$(ARCH)/include -I$(top_srcdir)/runtime/user -c -o $@ $<
 
 %.module.o: %.c $(runtime_headers)
@@ -28,7 +28,7 @@ runtime_compile = $(MKDIR_P) $(@D) && $(CC) $(RUNTIME_CFLAGS) $(WARNING_CFLAGS) 
 	$(AM_V_CC)$(runtime_compile)
 
 runtime/libptap-user.a: $(runtime_objects)
-	$(AM_V_AR)rm -f $@ && $(MKDIR_P) $(@D) && $(AR) crsD $@ $(runtime_objects)
+	$(AM_V_AR)rm -f $@ && $(MKDIR_P) $(@D) && $(TARGET_AR) crsD $@ $(runtime_objects)
 
 runtimelibdir = $(pkglibdir)
 runtimelib_DATA = runtime/libptap-user.a

@@ -34,7 +34,7 @@ libptap_a_SOURCES += \
 configured.h: Makefile
 	$(AM_V_at)text=$$(printf '#define CONFIGURED_%s "%s"\n' PROGRAMS '$(bindir)' \
 		DATA '$(pkgdatadir)' LIBRARIES '$(pkglibdir)' ARCH '$(ARCH)' \
-		RUNTIME_CFLAGS '$(RUNTIME_CFLAGS)') && \
+		TOOL_PREFIX '$(TOOL_PREFIX)' RUNTIME_CFLAGS '$(RUNTIME_CFLAGS)') && \
 		{ test "$$text" = "$$(cat $@ 2>/dev/null)" || printf '%s\n' "$$text" >$@; }
 
 ptap.uninstalled: Makefile

@@ -4,6 +4,8 @@
 #include "support/clock.h"
 #include "support/file.h"
 
+#include "configured.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -56,15 +58,20 @@ char *subprocess_find_compiler(struct failure *failure)
                         chosen);
         return path;
     }
-    static const char *const names[] = {"cc", "gcc", "clang"};
+    static const char *const names[] = {CONFIGURED_TOOL_PREFIX "cc", CONFIGURED_TOOL_PREFIX "gcc",
+                                        CONFIGURED_TOOL_PREFIX "clang"};
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         char *path = subprocess_find(names[i]);
         if (path)
             return path;
     }
-    failure_set(failure, "no C compiler: none of cc, gcc and clang is on PATH. Install one "
-                         "(apt install gcc), name one in PTAP_CC, or build the module on "
-                         "another machine with -p4");
+    if (*CONFIGURED_TOOL_PREFIX)
+        failure_set(failure, "no C compiler: " CONFIGURED_TOOL_PREFIX
+                             "gcc is not on PATH. Install it, or name another in PTAP_CC");
+    else
+        failure_set(failure, "no C compiler: none of cc, gcc and clang is on PATH. Install one "
+                             "(apt install gcc), name one in PTAP_CC, or build the module on "
+                             "another machine with -p4");
     return NULL;
 }
 

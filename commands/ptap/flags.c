@@ -5,10 +5,12 @@
 #include "commands/ptap/message.h"
 #include "commands/ptap/values.h"
 #include "machine/abi/name.h"
+#include "support/install/installation.h"
 #include "support/near.h"
 
 #include <getopt.h>
 #include <string.h>
+#include <unistd.h>
 
 enum long_option {
     OPTION_COLOR = 256,
@@ -187,13 +189,32 @@ static bool *switch_of(struct options *options, int option)
     }
 }
 
+/* A module for another processor is built by another ptap, which takes this one's place. */
+static bool choose_machine(struct options *options, const char *name)
+{
+    if (strcmp(name, PTAP_MACHINE_UNAME) == 0 || strcmp(name, PTAP_MACHINE_IN_LINUX) == 0)
+        return true;
+    name = strcmp(name, "arm64") == 0 ? "aarch64" : name;
+    if (strcmp(name, "aarch64") != 0 || options->runner.courier)
+        return refuse("-a takes " PTAP_MACHINE_UNAME
+                      ", or aarch64 to build a module for arm64, not '%s'",
+                      name);
+    const char *program = "aarch64-linux-gnu-ptap";
+    char **words = (char **)arena_copy(&options->arena, options->words.items,
+                                       (options->words.count + 1) * sizeof *words);
+    execv(arena_format(&options->arena, "%s/%s", installation_programs(), program), words);
+    execvp(program, words);
+    return refuse("-a aarch64 needs the program %s: %m. In ptap's source tree, ./bootstrap "
+                  "--for-arm64 builds it",
+                  program);
+}
+
 static bool apply(struct options *options, int option, const char *value)
 {
     struct runner_options *runner = &options->runner;
     switch (option) {
     case 'a':
-        return strcmp(value, PTAP_MACHINE_UNAME) == 0 ||
-               refuse("-a takes only " PTAP_MACHINE_UNAME ", not '%s'", value);
+        return choose_machine(options, value);
     case 'B':
         return options_add_word(options, &options->make_flags, value);
     case 'c':

@@ -6,7 +6,6 @@
 #include "translator/translator.h"
 
 #include "config.h"
-#include "machine/abi/name.h"
 
 #include <stdio.h>
 
@@ -30,6 +29,7 @@ static const char help[] =
     "  --remote [USER@]HOST\n"
     "                    run there, by ssh, and merge the results here; may be repeated\n"
     "  --user NAME       if the processes have several users, serve this one\n"
+    "  -a aarch64        with -p4, build the module for arm64\n"
     "  --sysroot FOLDER  look for the script's programs and libraries under FOLDER\n"
     "  -T SECONDS        end this long after the probes are in place\n"
     "\n"
@@ -95,8 +95,7 @@ static const char help[] =
     "  --                what follows is not an option\n"
     "\n"
     "Accepted and never needed: -d FILE, --ldd, --all-modules, -P, --prologue-searching,\n"
-    "-b, -a " PTAP_MACHINE_UNAME
-    ", --dyninst, --check-version, --download-debuginfo, --save-uprobes.\n"
+    "-b, --dyninst, --check-version, --download-debuginfo, --save-uprobes.\n"
     "The manual is ptap(1); start with ptap-tutorial(7).\n";
 
 void usage_print_help(void)

@@ -28,9 +28,9 @@ uint64_t ptap_site_hits(size_t site)
 static bool observe(struct ptap_control *request)
 {
     uint32_t first = request->index, count = 0;
-    for (; first < ptap_module.site_count && count < ptap_module.site_count - first &&
-           count < PTAP_CONTROL_SITES;
-         count++) {
+    /* The supervisor adds sites meanwhile. */
+    uint32_t total = __atomic_load_n(&ptap_module.site_count, __ATOMIC_ACQUIRE);
+    for (; first < total && count < total - first && count < PTAP_CONTROL_SITES; count++) {
         uint32_t probe = ptap_module.sites[first + count].probe;
         uint64_t hits = ptap_site_hits(first + count);
         request->hits[count] =

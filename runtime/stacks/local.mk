@@ -31,5 +31,7 @@ compiling_languages = runtime/stacks/languages/hotspot.c runtime/stacks/language
 
 # The runner walks snapshots with the same unwinder, under a host of its own.
 AM_CPPFLAGS += -I$(top_srcdir)/runner/front/snapshots
+if HAS_RUNNER
 libptap_a_SOURCES += runtime/stacks/unwind.c runtime/stacks/unwind_chains.c \
 	runtime/stacks/unwind_rules.c
+endif

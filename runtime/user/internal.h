@@ -9,7 +9,9 @@
 #include "runtime/user/host.h"
 
 #define HIDDEN __attribute__((visibility("hidden")))
-#define LOAD(pointer) __atomic_load_n(pointer, __ATOMIC_ACQUIRE)
+/* A load that only acquires could pass an earlier store, even one that is sequentially consistent.
+ */
+#define LOAD(pointer) __atomic_load_n(pointer, __ATOMIC_SEQ_CST)
 #define STORE(pointer, value) __atomic_store_n(pointer, value, __ATOMIC_RELEASE)
 
 extern struct ptap_user_host ptap_user_host;

@@ -188,7 +188,7 @@ static inline bool begin(struct ptap_context *context, struct ptap_entry_store *
     ptap_entry_let_go(context, PTAP_ENTRY_FREE);
     struct ptap_entry_slot *slot = context->entry = claim_for(context, store, &key, cells);
     if (slot)
-        slot->key = key;
+        ptap_entry_set_key(slot, key);
     return slot != NULL;
 }
 
@@ -281,7 +281,8 @@ uint64_t ptap_entry_register(struct ptap_context *context, unsigned number, uint
                                  ptap_host(context)->bias + function};
     uint32_t state;
     struct ptap_entry_slot *slot = find(&registers, &key, &state);
-    uint64_t value = slot ? __atomic_load_n(&slot->cells[0].value, __ATOMIC_ACQUIRE) : 0;
+    uint64_t value = slot ? __atomic_load_n(&slot->cells[0].value, __ATOMIC_RELAXED) : 0;
+    __atomic_thread_fence(__ATOMIC_ACQUIRE);
     if (!slot || __atomic_load_n(&slot->state, __ATOMIC_RELAXED) != state)
         ptap_error(context, "the value was optimised out here, and the call's entry was not seen");
     return value;

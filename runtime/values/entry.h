@@ -84,6 +84,13 @@ PTAP_INLINED bool ptap_entry_claim(struct ptap_entry_slot *slot, uint32_t state)
                                        __ATOMIC_ACQUIRE, __ATOMIC_RELAXED);
 }
 
+/* A reader that sees any of the slot's new contents must also see that its state has changed. */
+PTAP_INLINED void ptap_entry_set_key(struct ptap_entry_slot *slot, struct ptap_entry_key key)
+{
+    __atomic_thread_fence(__ATOMIC_RELEASE);
+    slot->key = key;
+}
+
 PTAP_INLINED void ptap_entry_let_go(struct ptap_context *context, uint32_t state)
 {
     struct ptap_entry_slot *slot = context->entry;
@@ -123,7 +130,7 @@ PTAP_INLINED bool ptap_entry_begin(struct ptap_context *context, struct ptap_ent
         ptap_entry_let_go(context, PTAP_ENTRY_FREE);
         context->entry = slot;
     }
-    slot->key = key;
+    ptap_entry_set_key(slot, key);
     return true;
 }
 

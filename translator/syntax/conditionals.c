@@ -1,4 +1,5 @@
 /* Preprocessor conditionals: %( CONDITION %? TOKENS %: TOKENS %). */
+#include "machine/abi/name.h"
 #include "translator/core/target_kernel.h"
 #include "translator/syntax/build.h"
 #include "translator/syntax/grammar.h"
@@ -6,7 +7,6 @@
 
 #include <fnmatch.h>
 #include <string.h>
-#include <sys/utsname.h>
 
 struct conditional {
     struct source_span span;
@@ -92,9 +92,8 @@ static const char *version_named(struct parser *parser, const char *name)
 
 static const char *setting_named(struct parser *parser, const char *name)
 {
-    struct utsname system;
-    if (strcmp(name, "arch") == 0 && uname(&system) == 0)
-        return arena_string(parser->arena, system.machine);
+    if (strcmp(name, "arch") == 0)
+        return PTAP_MACHINE_IN_LINUX;
     if (strcmp(name, "runtime") == 0)
         return parser->translation->options->kernel_runtime ? "kernel" : "user";
     if (strcmp(name, "systemtap_privilege") != 0)

@@ -37,8 +37,11 @@ runtime_sources += \
 	arch/aarch64/runtime/user/system_call.S \
 	arch/aarch64/runtime/user/trampoline.S
 
-# For the runner's copy of the unwinder, and the translator's of the table of system calls.
-libptap_a_SOURCES += arch/aarch64/runtime/system_calls.c arch/aarch64/runtime/unwind.c
+# For the translator's copy of the table of system calls, and the runner's of the unwinder.
+libptap_a_SOURCES += arch/aarch64/runtime/system_calls.c
+if HAS_RUNNER
+libptap_a_SOURCES += arch/aarch64/runtime/unwind.c
+endif
 
 # kbuild compiles these when a module is built.
 machine_kernel_sources =

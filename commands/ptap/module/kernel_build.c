@@ -223,6 +223,10 @@ static const char *const *make_command(const struct kernel_build *build, const c
     free(make);
     for (size_t i = 0; i < COUNT_OF(fixed); i++)
         VECTOR_PUSH_IN(arena, &words, fixed[i]);
+    if (*CONFIGURED_TOOL_PREFIX) {
+        VECTOR_PUSH_IN(arena, &words, "ARCH=" PTAP_MACHINE_IN_LINUX);
+        VECTOR_PUSH_IN(arena, &words, "CROSS_COMPILE=" CONFIGURED_TOOL_PREFIX);
+    }
     for (const char *const *flag = build->options->make_flags; *flag; flag++)
         VECTOR_PUSH_IN(arena, &words, *flag);
     VECTOR_PUSH_IN(arena, &words, NULL);

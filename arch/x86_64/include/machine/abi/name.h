@@ -2,8 +2,9 @@
 #ifndef PTAP_MACHINE_ABI_NAME_H
 #define PTAP_MACHINE_ABI_NAME_H
 
-#define PTAP_MACHINE_NAME "x86-64"  /* for messages */
-#define PTAP_MACHINE_UNAME "x86_64" /* as uname prints it, and -a takes it */
+#define PTAP_MACHINE_NAME "x86-64"     /* for messages */
+#define PTAP_MACHINE_UNAME "x86_64"    /* as uname prints it, and -a takes it */
+#define PTAP_MACHINE_IN_LINUX "x86_64" /* as kbuild and a script's `arch` have it */
 
 /* The field of /proc/PID/status, and the start of its value, that tell of a shadow stack. */
 #define PTAP_SHADOW_STACK_FIELD "x86_Thread_features"
