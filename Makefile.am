@@ -33,15 +33,15 @@ include tapset/local.mk
 if HAS_RUNNER
 include commands/ptap-ctl/local.mk
 include commands/ptap-test/local.mk
-include tools/local.mk
 include man/local.mk
 include commands/completion/local.mk
 include examples/demo/local.mk
+include deploy/local.mk
+endif
+include tools/local.mk
 include testsuite/local.mk
 include bench/local.mk
 include debian/local.mk
-include deploy/local.mk
-endif
 
 # The files of a ptap for another processor lie apart from those of the machine's own.
 pkgdatadir = $(datadir)/$(TOOL_PREFIX)ptap
@@ -58,7 +58,7 @@ for-arm64: for-arm64/Makefile
 install-for-arm64 uninstall-for-arm64: for-arm64
 	$(MAKE) -C for-arm64 $(@:-for-arm64=)
 
-distclean-local:
+mostlyclean-local:
 	rm -rf for-arm64 aarch64-linux-gnu-ptap
 
 .PHONY: for-arm64 install-for-arm64 uninstall-for-arm64

@@ -13,7 +13,7 @@ AM_CONDITIONAL([ARCH_AARCH64], [test "$target_cpu" = aarch64])
 AM_CONDITIONAL([HAS_RUNNER], [test "$target_cpu" = "$host_cpu"])
 
 AC_PROG_CC
-AM_CONDITIONAL([CROSS_COMPILING], [test "$cross_compiling" = yes])
+AM_CONDITIONAL([PREBUILDS_TOOLS], [test "$cross_compiling" = no && test "$target_cpu" = "$host_cpu"])
 AM_PROG_AS
 AM_PROG_AR
 AC_PROG_RANLIB

@@ -4,10 +4,10 @@ EXTRA_DIST += tools/prebuild
 
 # Each tool is also built beforehand, so that it runs at once and needs no compiler. A stamp stands
 # for its modules. A cross build cannot run ptap, so there a tool is built when it is first used.
-if CROSS_COMPILING
-tool_stamps =
-else
+if PREBUILDS_TOOLS
 tool_stamps = $(patsubst %.stp,runtime/tools/%.built,$(notdir $(dist_tools_DATA)))
+else
+tool_stamps =
 endif
 prebuiltdir = $(pkglibdir)/tools
 

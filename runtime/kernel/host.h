@@ -9,6 +9,7 @@
 #include "machine/abi/page.h"
 #include "machine/abi/registers.h"
 #include "machine/runtime/access.h"
+#include "machine/runtime/kernel.h"
 #include "machine/runtime/processor.h"
 #include "runtime/host/services.h"
 
@@ -125,7 +126,7 @@ unsigned ptap_host_kernel_frames(struct ptap_context *context, uint64_t *frames,
 /* Makes an image outlast its process. NULL if too many have been kept. */
 const struct ptap_image *ptap_host_keep_image(const struct ptap_image *wanted);
 
-/* Where the running task left user space: its program counter, stack pointer and frame pointer. */
-bool ptap_host_user_frame(uint64_t *pc, uint64_t *stack_pointer, uint64_t *frame_pointer);
+/* Where the running task left user space, as in struct ptap_stack_start. */
+bool ptap_host_user_frame(uint64_t *pc, uint64_t *stack_pointer, uint64_t *frame_pointer, uint64_t *link);
 
 #endif

@@ -57,8 +57,7 @@ static inline bool ptap_find_start(struct ptap_context *context,
 #ifdef __KERNEL__
     if (!*start && ptap_host_is_in_kernel(context)) {
         *start = user;
-        user->link = 0;
-        return ptap_host_user_frame(&user->pc, &user->stack_pointer, &user->frame_pointer);
+        return ptap_host_user_frame(&user->pc, &user->stack_pointer, &user->frame_pointer, &user->link);
     }
 #endif
     (void)user;

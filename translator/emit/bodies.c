@@ -1,9 +1,15 @@
 /* The C functions: one for each function, condition and handler of the script. */
 #include "translator/emit/emitter.h"
+#include "machine/runtime/kernel.h"
+#include "translator/core/options.h"
 
 #include <inttypes.h>
 
 #define FRAME_OVERHEAD 256
+/* Where a stack has windows, a move to the next wastes up to so many times what was used of the
+   last, and never more than the second. */
+#define WINDOW_WASTE_FACTOR 16
+#define WINDOW_WASTE_MOST (80 * 1024)
 
 /* How much C is optimised: in one function, where the time that it takes grows faster than the
    function; in all that frequent events run; and in all the rest. */
@@ -25,20 +31,43 @@ static uint64_t string_bytes(const struct emitter *emitter, uint64_t count)
     return count * (emitter->limits.values[LIMIT_STRING] + 32);
 }
 
+static bool has_windows(const struct emitter *emitter)
+{
+    return PTAP_KERNEL_HAS_WINDOWS && emitter->program->options->kernel_runtime;
+}
+
+static uint64_t count_strings(const struct c_function *body)
+{
+    uint64_t strings = body->strings_most;
+    VECTOR_EACH (local, body->locals)
+        strings += (*local)->type == TYPE_STRING;
+    return strings;
+}
+
+/* `number` counts the function's strings. */
+static void declare_string(struct emitter *emitter, struct text *output, const char *name, uint64_t number)
+{
+    if (has_windows(emitter))
+        text_add_format(output, "    char *const %s = room + %" PRIu64 ";\n", name, string_bytes(emitter, number) & -16);
+    else
+        text_add_format(output, "    PTAP_BLOCK_ALIGNED char %s[MAXSTRINGLEN];\n", name);
+}
+
 static void add_declarations(struct emitter *emitter, struct text *output)
 {
     struct c_function *body = emitter->body;
+    uint64_t strings = 0;
+    if (has_windows(emitter))
+        text_add_format(output, "    %sPTAP_STACK_ROOM(%" PRIu64 ");\n", count_strings(body) ? "char *const room = " : "",
+                        string_bytes(emitter, count_strings(body)));
     VECTOR_EACH (local, body->locals) {
         const char *name = variable_text(emitter, *local);
         if ((*local)->type == TYPE_STRING)
-            text_add_format(output,
-                            "    PTAP_BLOCK_ALIGNED char %s[MAXSTRINGLEN];\n    %s[0] = '\\0';\n",
-                            name, name);
-        else
-            text_add_format(output, "    int64_t %s = 0;\n", name);
+            declare_string(emitter, output, name, strings++);
+        text_add_format(output, (*local)->type == TYPE_STRING ? "    %s[0] = '\\0';\n" : "    int64_t %s = 0;\n", name);
     }
     for (unsigned i = 1; i <= body->strings_most; i++)
-        text_add_format(output, "    PTAP_BLOCK_ALIGNED char text%u[MAXSTRINGLEN];\n", i);
+        declare_string(emitter, output, arena_format(emitter->arena, "text%u", i), strings++);
     if (body->sort_flags)
         text_add_format(output, "    bool is_sorted[%u] = {false};\n", body->sort_flags);
     if (body->cells_most)
@@ -48,13 +77,10 @@ static void add_declarations(struct emitter *emitter, struct text *output)
 static uint64_t frame_size(const struct emitter *emitter)
 {
     const struct c_function *body = emitter->body;
-    uint64_t strings = body->strings_most;
-    VECTOR_EACH (local, body->locals)
-        strings += (*local)->type == TYPE_STRING;
     uint64_t words = body->names + body->cells_most + body->locals->count;
     if (body->function)
         words += body->function->parameters.count;
-    return FRAME_OVERHEAD + 2 * BYTES_PER_CELL * words + string_bytes(emitter, strings) +
+    return FRAME_OVERHEAD + 2 * BYTES_PER_CELL * words + string_bytes(emitter, count_strings(body)) +
            body->other_bytes;
 }
 
@@ -84,7 +110,8 @@ static uint64_t end_body(struct emitter *emitter, struct text *output, const cha
     text_add_format(output, "%s}\n", text_string(&body->code));
     text_release(&body->code);
     emitter->body = NULL;
-    return frame;
+    uint64_t waste = has_windows(emitter) ? WINDOW_WASTE_FACTOR * frame : 0;
+    return frame + (waste < WINDOW_WASTE_MOST ? waste : WINDOW_WASTE_MOST);
 }
 
 struct search {
@@ -147,7 +174,8 @@ static void copy_parameters(struct emitter *emitter, const struct function *func
         if (!is_copied(function, *parameter))
             continue;
         const char *name = (*parameter)->identifier;
-        line(emitter, "char l_%s[MAXSTRINGLEN];", name);
+        line(emitter, has_windows(emitter) ? "char *const l_%s = PTAP_STACK_ROOM(MAXSTRINGLEN);" : "char l_%s[MAXSTRINGLEN];", name);
+        emitter->body->other_bytes += has_windows(emitter) ? WINDOW_WASTE_MOST : 0;
         line(emitter, "ptap_string_copy(l_%s, given_%s);", name, name);
         emitter->body->other_bytes += string_bytes(emitter, 1);
     }

@@ -21,7 +21,7 @@ const char *machine_register_name(unsigned number)
     static const char *const names[] = {
         "X0",  "X1",  "X2",  "X3",  "X4",  "X5",  "X6",  "X7",  "X8",  "X9",  "X10",
         "X11", "X12", "X13", "X14", "X15", "X16", "X17", "X18", "X19", "X20", "X21",
-        "X22", "X23", "X24", "X25", "X26", "X27", "X28", "X29", "X30", "SP",  "PC"};
+        "X22", "X23", "X24", "X25", "X26", "X27", "X28", "X29", "X30", "SP",  "PC", "CALL_KEPT_ARGUMENT"};
     return names[number];
 }
 
@@ -68,8 +68,11 @@ bool machine_is_in_new_frame(const struct term *address)
     return base->operation == PTAP_OP_REGISTER && base->number == A64_SP && offset < 0;
 }
 
-const struct term *machine_syscall_argument(struct terms *terms, unsigned number)
+/* The result takes the first argument's register. */
+const struct term *machine_syscall_argument(struct terms *terms, unsigned number, bool has_returned)
 {
+    if (has_returned && number == 1)
+        return term_leaf(terms, PTAP_OP_REGISTER, PTAP_CALL_KEPT_ARGUMENT);
     return machine_register(terms, A64_X0 + number - 1, 0);
 }
 

@@ -17,7 +17,9 @@ runtime_headers += \
 	arch/aarch64/include/machine/abi/watchpoints.h \
 	arch/aarch64/include/machine/runtime/access.h \
 	arch/aarch64/include/machine/runtime/arguments.h \
+	arch/aarch64/include/machine/runtime/conditions.h \
 	arch/aarch64/include/machine/runtime/instruction.h \
+	arch/aarch64/include/machine/runtime/kernel.h \
 	arch/aarch64/include/machine/runtime/processor.h \
 	arch/aarch64/include/machine/runtime/python.h \
 	arch/aarch64/include/machine/runtime/threads.h \
@@ -44,4 +46,7 @@ libptap_a_SOURCES += arch/aarch64/runtime/unwind.c
 endif
 
 # kbuild compiles these when a module is built.
-machine_kernel_sources =
+machine_kernel_sources = \
+	arch/aarch64/runtime/kernel/machine.c \
+	arch/aarch64/runtime/kernel/stacks.c \
+	arch/aarch64/runtime/kernel/stepping.c

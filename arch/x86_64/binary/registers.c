@@ -55,8 +55,9 @@ bool machine_is_in_new_frame(const struct term *address)
     return base->operation == PTAP_OP_REGISTER && base->number == RSP && offset < 8;
 }
 
-const struct term *machine_syscall_argument(struct terms *terms, unsigned number)
+const struct term *machine_syscall_argument(struct terms *terms, unsigned number, bool has_returned)
 {
+    (void)has_returned;
     static const unsigned registers[] = {RDI, RSI, RDX, R10, R8, R9};
     return machine_register(terms, registers[number - 1], 0);
 }

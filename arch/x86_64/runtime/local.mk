@@ -17,6 +17,7 @@ runtime_headers += \
 	arch/x86_64/include/machine/runtime/arguments.h \
 	arch/x86_64/include/machine/runtime/hotspot.h \
 	arch/x86_64/include/machine/runtime/instruction.h \
+	arch/x86_64/include/machine/runtime/kernel.h \
 	arch/x86_64/include/machine/runtime/processor.h \
 	arch/x86_64/include/machine/runtime/python.h \
 	arch/x86_64/include/machine/runtime/returns.h \

@@ -9,6 +9,7 @@
 #include "support/subprocess.h"
 
 #include "configured.h"
+#include "machine/runtime/kernel.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -26,7 +27,7 @@ static const char kbuild_flags[] =
     "\t-Wframe-larger-than=% -Werror -Wdeclaration-after-statement\n"
     "KASAN_SANITIZE := n\n"
     "KCSAN_SANITIZE := n\n"
-    "UBSAN_SANITIZE := n\n";
+    "UBSAN_SANITIZE := n\n" PTAP_MACHINE_KBUILD_FLAGS;
 
 static bool find_tree(const struct kernel_build *build, struct failure *failure)
 {
@@ -70,7 +71,7 @@ static bool digest_runtime(struct kernel_build *build, struct failure *failure)
     bool is_read = installation_list_runtime(build->arena, &files, failure);
     VECTOR_EACH (path, &files) {
         char *name = *path + strlen(data) + 1;
-        bool is_source = file_has_suffix(name, ".c") && !strstr(name, "runtime/user/");
+        bool is_source = file_has_suffix(name, ".c") && !strstr(name, "runtime/user/") && (PTAP_KERNEL_CAN_STEP || !strstr(name, "runtime/kernel/stepping/"));
         struct text contents = {0};
         if (is_source || file_has_suffix(name, ".h"))
             is_read = is_read && file_read(*path, &contents, failure);

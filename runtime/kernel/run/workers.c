@@ -16,6 +16,8 @@ enum {
     WORKER_MICROSECONDS = 100,
     /* For a page fault that reads a file, and for interrupts. */
     KERNEL_STACK_MARGIN = 32 * 1024,
+    /* For the way to the first window, and for a move that its function has not paid for. */
+    WINDOWS_MARGIN = PTAP_KERNEL_HAS_WINDOWS * 4 * THREAD_SIZE,
 };
 
 /* Handlers that hold up a processor's other work may have half of each such period. */
@@ -34,7 +36,7 @@ static DEFINE_PER_CPU(struct ptap_event *, pinned_event);
 
 static size_t stack_size(void)
 {
-    return PAGE_ALIGN(ptap_module.stack_size + KERNEL_STACK_MARGIN);
+    return PAGE_ALIGN(ptap_module.stack_size + KERNEL_STACK_MARGIN + WINDOWS_MARGIN);
 }
 
 static size_t worker_size(void)
@@ -53,7 +55,7 @@ static bool add_worker(void)
         struct ptap_worker *worker = memset(memory + stack_size(), 0, worker_size() - stack_size());
         struct ptap_host_context *host = (struct ptap_host_context *)(worker + 1);
         worker->memory = memory;
-        host->stack_limit = (uint64_t)memory + KERNEL_STACK_MARGIN;
+        host->stack_limit = (uint64_t)memory + KERNEL_STACK_MARGIN + WINDOWS_MARGIN / 2;
         host->id = worker_count + 1;
         workers[worker_count] = worker;
         smp_store_release(&worker_count, worker_count + 1);

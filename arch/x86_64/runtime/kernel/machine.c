@@ -158,7 +158,8 @@ unsigned ptap_machine_sleeping_stack(struct task_struct *task, uint64_t *frames,
     return add_callers(task, NULL, frames, capacity);
 }
 
-bool ptap_host_user_frame(uint64_t *pc, uint64_t *stack_pointer, uint64_t *frame_pointer)
+bool ptap_host_user_frame(uint64_t *pc, uint64_t *stack_pointer, uint64_t *frame_pointer,
+                          uint64_t *link)
 {
     struct pt_regs *saved = task_pt_regs(current);
     if (!in_task() || !current->mm || current->flags & PF_KTHREAD || !user_mode(saved))
@@ -166,6 +167,7 @@ bool ptap_host_user_frame(uint64_t *pc, uint64_t *stack_pointer, uint64_t *frame
     *pc = saved->ip;
     *stack_pointer = saved->sp;
     *frame_pointer = saved->bp;
+    *link = 0;
     return true;
 }
 
