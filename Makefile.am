@@ -35,9 +35,9 @@ include commands/ptap-ctl/local.mk
 include commands/ptap-test/local.mk
 include man/local.mk
 include commands/completion/local.mk
-include examples/demo/local.mk
 include deploy/local.mk
 endif
+include examples/demo/local.mk
 include tools/local.mk
 include testsuite/local.mk
 include bench/local.mk

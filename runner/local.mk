@@ -14,7 +14,8 @@ include runner/patch/local.mk
 include runner/ptrace/local.mk
 include runner/session/local.mk
 else
-libptap_a_SOURCES += runner/absent.c runner/front/http/address.c runner/front/progress.c
+libptap_a_SOURCES += runner/absent.c runner/front/http/address.c runner/front/progress.c \
+	runner/session/module.c
 endif
 
 libptap_a_SOURCES += runner/module_files.c

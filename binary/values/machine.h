@@ -55,7 +55,8 @@ bool machine_reads_argument(struct frame *frame, unsigned number);
 bool machine_result_is_in(struct frame *frame, unsigned number);
 
 /* System calls: argument 1 to 6, and the result. */
-const struct term *machine_syscall_argument(struct terms *terms, unsigned number, bool has_returned);
+const struct term *machine_syscall_argument(struct terms *terms, unsigned number,
+                                            bool has_returned);
 const struct term *machine_syscall_result(struct terms *terms);
 
 /* What the start of the frame's function does, up to the address `until` or, if that is 0, as far

@@ -127,6 +127,7 @@ unsigned ptap_host_kernel_frames(struct ptap_context *context, uint64_t *frames,
 const struct ptap_image *ptap_host_keep_image(const struct ptap_image *wanted);
 
 /* Where the running task left user space, as in struct ptap_stack_start. */
-bool ptap_host_user_frame(uint64_t *pc, uint64_t *stack_pointer, uint64_t *frame_pointer, uint64_t *link);
+bool ptap_host_user_frame(uint64_t *pc, uint64_t *stack_pointer, uint64_t *frame_pointer,
+                          uint64_t *link);
 
 #endif

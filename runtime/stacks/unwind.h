@@ -57,7 +57,8 @@ static inline bool ptap_find_start(struct ptap_context *context,
 #ifdef __KERNEL__
     if (!*start && ptap_host_is_in_kernel(context)) {
         *start = user;
-        return ptap_host_user_frame(&user->pc, &user->stack_pointer, &user->frame_pointer, &user->link);
+        return ptap_host_user_frame(&user->pc, &user->stack_pointer, &user->frame_pointer,
+                                    &user->link);
     }
 #endif
     (void)user;

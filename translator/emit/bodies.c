@@ -1,7 +1,7 @@
 /* The C functions: one for each function, condition and handler of the script. */
-#include "translator/emit/emitter.h"
 #include "machine/runtime/kernel.h"
 #include "translator/core/options.h"
+#include "translator/emit/emitter.h"
 
 #include <inttypes.h>
 
@@ -45,10 +45,12 @@ static uint64_t count_strings(const struct c_function *body)
 }
 
 /* `number` counts the function's strings. */
-static void declare_string(struct emitter *emitter, struct text *output, const char *name, uint64_t number)
+static void declare_string(struct emitter *emitter, struct text *output, const char *name,
+                           uint64_t number)
 {
     if (has_windows(emitter))
-        text_add_format(output, "    char *const %s = room + %" PRIu64 ";\n", name, string_bytes(emitter, number) & -16);
+        text_add_format(output, "    char *const %s = room + %" PRIu64 ";\n", name,
+                        string_bytes(emitter, number) & -16);
     else
         text_add_format(output, "    PTAP_BLOCK_ALIGNED char %s[MAXSTRINGLEN];\n", name);
 }
@@ -58,13 +60,16 @@ static void add_declarations(struct emitter *emitter, struct text *output)
     struct c_function *body = emitter->body;
     uint64_t strings = 0;
     if (has_windows(emitter))
-        text_add_format(output, "    %sPTAP_STACK_ROOM(%" PRIu64 ");\n", count_strings(body) ? "char *const room = " : "",
+        text_add_format(output, "    %sPTAP_STACK_ROOM(%" PRIu64 ");\n",
+                        count_strings(body) ? "char *const room = " : "",
                         string_bytes(emitter, count_strings(body)));
     VECTOR_EACH (local, body->locals) {
         const char *name = variable_text(emitter, *local);
         if ((*local)->type == TYPE_STRING)
             declare_string(emitter, output, name, strings++);
-        text_add_format(output, (*local)->type == TYPE_STRING ? "    %s[0] = '\\0';\n" : "    int64_t %s = 0;\n", name);
+        text_add_format(
+            output,
+            (*local)->type == TYPE_STRING ? "    %s[0] = '\\0';\n" : "    int64_t %s = 0;\n", name);
     }
     for (unsigned i = 1; i <= body->strings_most; i++)
         declare_string(emitter, output, arena_format(emitter->arena, "text%u", i), strings++);
@@ -80,8 +85,8 @@ static uint64_t frame_size(const struct emitter *emitter)
     uint64_t words = body->names + body->cells_most + body->locals->count;
     if (body->function)
         words += body->function->parameters.count;
-    return FRAME_OVERHEAD + 2 * BYTES_PER_CELL * words + string_bytes(emitter, count_strings(body)) +
-           body->other_bytes;
+    return FRAME_OVERHEAD + 2 * BYTES_PER_CELL * words +
+           string_bytes(emitter, count_strings(body)) + body->other_bytes;
 }
 
 static bool is_optimized(struct emitter *emitter)
@@ -174,7 +179,10 @@ static void copy_parameters(struct emitter *emitter, const struct function *func
         if (!is_copied(function, *parameter))
             continue;
         const char *name = (*parameter)->identifier;
-        line(emitter, has_windows(emitter) ? "char *const l_%s = PTAP_STACK_ROOM(MAXSTRINGLEN);" : "char l_%s[MAXSTRINGLEN];", name);
+        line(emitter,
+             has_windows(emitter) ? "char *const l_%s = PTAP_STACK_ROOM(MAXSTRINGLEN);"
+                                  : "char l_%s[MAXSTRINGLEN];",
+             name);
         emitter->body->other_bytes += has_windows(emitter) ? WINDOW_WASTE_MOST : 0;
         line(emitter, "ptap_string_copy(l_%s, given_%s);", name, name);
         emitter->body->other_bytes += string_bytes(emitter, 1);

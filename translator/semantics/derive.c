@@ -1,9 +1,9 @@
 /* Follows a probe's points through wildcards and aliases down to the families, and makes a handler
    for each point that has sites: the probe's body inside the prologues and epilogues of its
    aliases, under all of their conditions. */
-#include "translator/semantics/point_tree.h"
-#include "machine/runtime/kernel.h"
 #include "machine/abi/name.h"
+#include "machine/runtime/kernel.h"
+#include "translator/semantics/point_tree.h"
 
 #include <string.h>
 
@@ -247,9 +247,12 @@ static void warn_of_refusal(struct elaboration *elaboration, const struct step *
 static void refuse_stepping(struct resolution *resolution)
 {
     enum ptap_site_kind kind = resolution->sites.items[0]->kind;
-    if (kind != PTAP_SITE_ITRACE && kind != PTAP_SITE_BTRACE && kind != PTAP_SITE_DATA && kind != PTAP_SITE_KERNEL_DATA)
+    if (kind != PTAP_SITE_ITRACE && kind != PTAP_SITE_BTRACE && kind != PTAP_SITE_DATA &&
+        kind != PTAP_SITE_KERNEL_DATA)
         return;
-    resolution_fail(resolution, NULL, "on " PTAP_MACHINE_NAME " a kernel module cannot single-step, which this probe needs%s",
+    resolution_fail(resolution, NULL,
+                    "on " PTAP_MACHINE_NAME
+                    " a kernel module cannot single-step, which this probe needs%s",
                     kind == PTAP_SITE_KERNEL_DATA ? "" : "; use --runtime=user");
     resolution->is_refused = true;
     resolution->sites.count = 0;
@@ -264,7 +267,9 @@ static size_t derive_family(struct elaboration *elaboration, const struct step *
                                     .is_optional = step->optional || step->point->optional,
                                     .is_alternative = step->is_alternative};
     elaboration->diagnostics->aliases = step->origin;
-    family->resolve(&resolution);    if (!PTAP_KERNEL_CAN_STEP && elaboration->translation->options->kernel_runtime && resolution.sites.count)
+    family->resolve(&resolution);
+    if (!PTAP_KERNEL_CAN_STEP && elaboration->translation->options->kernel_runtime &&
+        resolution.sites.count)
         refuse_stepping(&resolution);
 
     if (!resolution.sites.count && !family->needs_no_site && !resolution.needs_no_site) {

@@ -439,7 +439,9 @@ static void show_syscall(struct printer *printer, const struct site *site, const
                          (name = system_call_argument(printer->frame->arena, site, i));
          i++) {
         add_name(printer, name);
-        add_field(printer, style, machine_syscall_argument(terms, i + 1, site->kind == PTAP_SITE_SYSCALL_RETURN), NULL);
+        add_field(printer, style,
+                  machine_syscall_argument(terms, i + 1, site->kind == PTAP_SITE_SYSCALL_RETURN),
+                  NULL);
     }
     if (site->kind == PTAP_SITE_SYSCALL_RETURN && (is_all || strcmp(node->name, "$$return") == 0)) {
         add_name(printer, "return");

@@ -27,14 +27,16 @@ static bool resolve_argument(const struct site *site, const char *name, struct r
     struct terms *terms = resolved->frame.terms;
     const struct call_site *named = call_site_of(site);
     if (strncmp(name, "arg", 3) == 0 && name[3] >= '1' && name[3] <= '6' && !name[4]) {
-        resolved->term = machine_syscall_argument(terms, name[3] - '0', site->kind == PTAP_SITE_SYSCALL_RETURN);
+        resolved->term =
+            machine_syscall_argument(terms, name[3] - '0', site->kind == PTAP_SITE_SYSCALL_RETURN);
         return true;
     }
     for (unsigned index = 0; named && index < named->argument_count; index++) {
         if (strcmp(name, named->arguments[index]) != 0)
             continue;
         enum ptap_argument_kind kind = named->call->arguments[index];
-        resolved->home = machine_syscall_argument(terms, index + 1, site->kind == PTAP_SITE_SYSCALL_RETURN);
+        resolved->home =
+            machine_syscall_argument(terms, index + 1, site->kind == PTAP_SITE_SYSCALL_RETURN);
         resolved->term =
             term_extend(terms, resolved->home, ptap_kind_has(kind, PTAP_IS_WIDE) ? 64 : 32,
                         ptap_kind_has(kind, PTAP_IS_SIGNED));

@@ -18,10 +18,23 @@ const struct term *machine_register(struct terms *terms, unsigned number, unsign
 
 const char *machine_register_name(unsigned number)
 {
-    static const char *const names[] = {
-        "X0",  "X1",  "X2",  "X3",  "X4",  "X5",  "X6",  "X7",  "X8",  "X9",  "X10",
-        "X11", "X12", "X13", "X14", "X15", "X16", "X17", "X18", "X19", "X20", "X21",
-        "X22", "X23", "X24", "X25", "X26", "X27", "X28", "X29", "X30", "SP",  "PC", "CALL_KEPT_ARGUMENT"};
+    static const char *const names[] = {"X0",  "X1",
+                                        "X2",  "X3",
+                                        "X4",  "X5",
+                                        "X6",  "X7",
+                                        "X8",  "X9",
+                                        "X10", "X11",
+                                        "X12", "X13",
+                                        "X14", "X15",
+                                        "X16", "X17",
+                                        "X18", "X19",
+                                        "X20", "X21",
+                                        "X22", "X23",
+                                        "X24", "X25",
+                                        "X26", "X27",
+                                        "X28", "X29",
+                                        "X30", "SP",
+                                        "PC",  "CALL_KEPT_ARGUMENT"};
     return names[number];
 }
 

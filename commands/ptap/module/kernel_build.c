@@ -71,7 +71,8 @@ static bool digest_runtime(struct kernel_build *build, struct failure *failure)
     bool is_read = installation_list_runtime(build->arena, &files, failure);
     VECTOR_EACH (path, &files) {
         char *name = *path + strlen(data) + 1;
-        bool is_source = file_has_suffix(name, ".c") && !strstr(name, "runtime/user/") && (PTAP_KERNEL_CAN_STEP || !strstr(name, "runtime/kernel/stepping/"));
+        bool is_source = file_has_suffix(name, ".c") && !strstr(name, "runtime/user/") &&
+                         (PTAP_KERNEL_CAN_STEP || !strstr(name, "runtime/kernel/stepping/"));
         struct text contents = {0};
         if (is_source || file_has_suffix(name, ".h"))
             is_read = is_read && file_read(*path, &contents, failure);

@@ -40,7 +40,8 @@ void ptap_machine_call(struct ptap_context *context, void (*handler)(struct ptap
                  "mov sp, x19\n"
                  : "+r"(argument), "+r"(goal), "+r"(top)
                  :
-                 : "cc", "memory", "x3", "x4", "x5", "x6", "x7", "x8", "x9", "x10", "x11", "x12", "x13", "x14", "x15", "x16", "x17",
+                 : "cc", "memory", "x3", "x4", "x5", "x6", "x7", "x8", "x9", "x10", "x11", "x12",
+                   "x13", "x14", "x15", "x16", "x17",
 #ifndef CONFIG_SHADOW_CALL_STACK
                    "x18",
 #endif
@@ -51,7 +52,8 @@ static bool flags_meet(unsigned long flags, unsigned condition)
 {
     bool overflow = flags & PSR_V_BIT, carry = flags & PSR_C_BIT;
     bool zero = flags & PSR_Z_BIT, sign = flags & PSR_N_BIT;
-    const bool holds[] = {zero, carry, sign, overflow, carry && !zero, sign == overflow, !zero && sign == overflow};
+    const bool holds[] = {
+        zero, carry, sign, overflow, carry && !zero, sign == overflow, !zero && sign == overflow};
     return condition / 2 >= ARRAY_SIZE(holds) || holds[condition / 2] != (condition & 1);
 }
 
@@ -87,7 +89,8 @@ unsigned long ptap_machine_vdso(const struct mm_struct *memory)
     return (unsigned long)memory->context.vdso;
 }
 
-bool ptap_host_user_frame(uint64_t *pc, uint64_t *stack_pointer, uint64_t *frame_pointer, uint64_t *link)
+bool ptap_host_user_frame(uint64_t *pc, uint64_t *stack_pointer, uint64_t *frame_pointer,
+                          uint64_t *link)
 {
     struct pt_regs *saved = task_pt_regs(current);
     if (!in_task() || !current->mm || current->flags & PF_KTHREAD || !ptap_machine_is_native(saved))
@@ -134,14 +137,17 @@ bool ptap_host_vector(struct ptap_context *context, unsigned number, uint8_t val
     const struct ptap_event *event = ptap_event(context);
     struct ptap_worker *worker = ptap_worker(context);
     unsigned index = number - PTAP_FIRST_VECTOR;
-    if (!event->registers || event->task != current || event->mode == PTAP_MODE_ATOMIC || index >= 32)
+    if (!event->registers || event->task != current || event->mode == PTAP_MODE_ATOMIC ||
+        index >= 32)
         return false;
     unsigned long interrupts;
     local_irq_save(interrupts);
     if (test_thread_flag(TIF_FOREIGN_FPSTATE))
         memcpy(worker->vectors + 16 * index, saved_vector(index), 16);
     else
-        asm volatile(".irp n, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31\n"
+        asm volatile(".irp n, "
+                     "0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24,25,26,27,28,"
+                     "29,30,31\n"
                      "str q\\n, [%0, #16 * \\n]\n"
                      ".endr"
                      :

@@ -28,9 +28,10 @@ static bool lacks_record(unsigned long pc)
     for (unsigned count = 0; count < LONGEST_LOOK; count++) {
         if (get_kernel_nofault(word, (const uint32_t *)pc) || word >> 26 == 0x25 || /* bl */
             (word & 0xfefff000) == 0xd63f0000 ||                                    /* blr */
-            (word & 0xfe407c1f) == 0xa840781d)                                      /* ldp x29, x30 */
+            (word & 0xfe407c1f) == 0xa840781d) /* ldp x29, x30 */
             return false;
-        if ((word & 0xffc003ff) == 0x910003fd || (word & 0xfffff000) == 0xd65f0000) /* add x29, sp; ret */
+        if ((word & 0xffc003ff) == 0x910003fd ||
+            (word & 0xfffff000) == 0xd65f0000) /* add x29, sp; ret */
             return true;
         pc += word >> 26 == 0x05 ? sign_extend32(word, 25) * 4L : 4; /* b */
     }
@@ -43,14 +44,15 @@ static unsigned long past_kretprobe(unsigned long address, unsigned long frame_p
 {
 #if defined CONFIG_KRETPROBES && !defined CONFIG_KRETPROBE_ON_RETHOOK
     struct kretprobe_instance *instance;
-    llist_for_each_entry(instance, current->kretprobe_instances.first, llist)
-        if ((unsigned long)instance->fp == frame_pointer)
-            address = (unsigned long)instance->ret_addr;
+    llist_for_each_entry(instance, current->kretprobe_instances.first,
+                         llist) if ((unsigned long)instance->fp == frame_pointer) address =
+        (unsigned long)instance->ret_addr;
 #endif
     return address;
 }
 
-static unsigned add_callers(struct task_struct *task, unsigned long frame_pointer, uint64_t *frames, unsigned count, unsigned capacity)
+static unsigned add_callers(struct task_struct *task, unsigned long frame_pointer, uint64_t *frames,
+                            unsigned count, unsigned capacity)
 {
     for (unsigned long record[2]; count < capacity; frame_pointer = record[0]) {
         if (frame_pointer % sizeof *record || (long)frame_pointer >= 0 ||
@@ -69,7 +71,8 @@ unsigned ptap_machine_kernel_stack(struct pt_regs *saved, uint64_t *frames, unsi
 {
     unsigned count = 0;
     frames[count++] = saved->pc;
-    if (count < capacity && saved->regs[PTAP_LR] && saved->regs[PTAP_LR] != saved->pc && lacks_record(saved->pc))
+    if (count < capacity && saved->regs[PTAP_LR] && saved->regs[PTAP_LR] != saved->pc &&
+        lacks_record(saved->pc))
         frames[count++] = ptap_machine_plain_address(saved->regs[PTAP_LR]);
     return add_callers(current, saved->regs[PTAP_FP], frames, count, capacity);
 }

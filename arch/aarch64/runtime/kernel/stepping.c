@@ -1,8 +1,8 @@
-/* The kernel exports nothing by which a module could take a single-step trap on arm64. So the translator refuses itrace and btrace, and no site is of those kinds. */
+/* The kernel exports nothing by which a module could take a single-step trap on arm64. So the
+ * translator refuses itrace and btrace, and no site is of those kinds. */
 #include "runtime/kernel/stepping/stepping.h"
 
 #include "runtime/kernel/stepping/steps.h"
-
 
 bool ptap_stepping_start(void)
 {
@@ -25,7 +25,8 @@ void ptap_steps_visit(struct ptap_event *event, bool is_call)
 {
 }
 
-bool ptap_host_instruction(struct ptap_context *context, struct ptap_traced_instruction *instruction)
+bool ptap_host_instruction(struct ptap_context *context,
+                           struct ptap_traced_instruction *instruction)
 {
     return false;
 }

@@ -33,13 +33,13 @@ static inline unsigned long ptap_window_at(unsigned long address)
 
 /* At least `size` bytes, until the function returns. Asking for the frame's address keeps the
    reading of the stack pointer after the prologue. */
-#define PTAP_STACK_ROOM(size) \
-    ({ \
-        unsigned long ptap_top; \
-        __asm__ volatile("mov %0, sp" : "=r"(ptap_top) : "r"(__builtin_frame_address(0))); \
-        char *ptap_room = __builtin_alloca(ptap_top - ptap_window_at(ptap_top - (size))); \
-        __asm__ volatile("" : : "r"(ptap_room) : "memory"); \
-        ptap_room; \
+#define PTAP_STACK_ROOM(size)                                                                      \
+    ({                                                                                             \
+        unsigned long ptap_top;                                                                    \
+        __asm__ volatile("mov %0, sp" : "=r"(ptap_top) : "r"(__builtin_frame_address(0)));         \
+        char *ptap_room = __builtin_alloca(ptap_top - ptap_window_at(ptap_top - (size)));          \
+        __asm__ volatile("" : : "r"(ptap_room) : "memory");                                        \
+        ptap_room;                                                                                 \
     })
 #endif
 
