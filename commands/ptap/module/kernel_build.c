@@ -64,6 +64,15 @@ static bool check_configuration(const struct kernel_build *build, struct failure
     return is_fit;
 }
 
+static bool is_left_out(const char *source)
+{
+    static const char *const parts[] = {"runtime/user/", PTAP_MACHINE_UNUSED_SOURCES};
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        if (strstr(source, parts[i]))
+            return true;
+    return false;
+}
+
 static bool digest_runtime(struct kernel_build *build, struct failure *failure)
 {
     file_list files = {0};
@@ -71,8 +80,7 @@ static bool digest_runtime(struct kernel_build *build, struct failure *failure)
     bool is_read = installation_list_runtime(build->arena, &files, failure);
     VECTOR_EACH (path, &files) {
         char *name = *path + strlen(data) + 1;
-        bool is_source = file_has_suffix(name, ".c") && !strstr(name, "runtime/user/") &&
-                         (PTAP_KERNEL_CAN_STEP || !strstr(name, "runtime/kernel/stepping/"));
+        bool is_source = file_has_suffix(name, ".c") && !is_left_out(name);
         struct text contents = {0};
         if (is_source || file_has_suffix(name, ".h"))
             is_read = is_read && file_read(*path, &contents, failure);
