@@ -261,6 +261,8 @@ def largest_cycle(graph: Graph) -> int:
 
 
 def is_for_other_machine(build: Path, file: str) -> bool:
+    if file == "runner/absent.c":  # It takes the place of the rest, under configure --target.
+        return True
     return is_machine_file(file) and not any(build.glob(f"arch/{file.split('/')[1]}/*/*.o"))
 
 

@@ -10,7 +10,8 @@
 
 #define PTAP_KERNEL_CAN_STEP 0    /* single-step a thread, and go on after a watchpoint */
 #define PTAP_KERNEL_HAS_WINDOWS 1 /* only parts of a large stack can be used */
-#define PTAP_MACHINE_KBUILD_FLAGS "ccflags-y += -mno-outline-atomics -Werror=frame-larger-than=9216\n"
+#define PTAP_MACHINE_KBUILD_FLAGS                                                                  \
+    "ccflags-y += -mno-outline-atomics -Werror=frame-larger-than=9216\n"
 /* Parts of their paths. */
 #define PTAP_MACHINE_UNUSED_SOURCES                                                                \
     "runtime/kernel/stepping/", "languages/hotspot.c", "languages/v8.c"
