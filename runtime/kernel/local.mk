@@ -42,6 +42,8 @@ nobase_dist_pkgdata_DATA += \
 	runtime/kernel/probes/kprobes.h \
 	runtime/kernel/probes/lifecycle.c \
 	runtime/kernel/probes/lifecycle.h \
+	runtime/kernel/probes/netfilter.c \
+	runtime/kernel/probes/netfilter.h \
 	runtime/kernel/probes/returns.c \
 	runtime/kernel/probes/returns.h \
 	runtime/kernel/probes/samples.c \

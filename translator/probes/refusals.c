@@ -12,9 +12,9 @@ static const struct {
     const char *patterns; /* for FIRST, or FIRST.UNKNOWN; apart by spaces */
     const char *reason;   /* NULL for what only the kernel runtime has */
 } refusals[] = {
-    {"netfilter", NULL},
+    {"netfilter.ip* netfilter.arp netfilter.bridge", NULL},
     {"kernel.mark module.mark kernel.callee* module.callee*", LACKING},
-    {"java python2 python3 stap staprun stapio nfs nfsd sunrpc hcall sysenter", LACKING},
+    {"java python2 python3 stap staprun stapio nfs sunrpc hcall sysenter", LACKING},
 };
 
 static bool matches_any(const char *patterns, const char *name)

@@ -37,6 +37,11 @@ fault:
     return false;
 }
 
+uint64_t ptap_kernel_own_copy(uint64_t address)
+{
+    return (uintptr_t)raw_cpu_ptr((void __percpu *)address);
+}
+
 int64_t ptap_read_string_with(ptap_reader *read, struct ptap_context *context, char *to,
                               uint64_t address, size_t size)
 {

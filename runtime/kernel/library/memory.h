@@ -14,6 +14,9 @@ bool ptap_kernel_write(struct ptap_context *context, uint64_t address, const voi
 int64_t ptap_kernel_read_string(struct ptap_context *context, char *to, uint64_t address,
                                 size_t size);
 
+/* For the address of what each processor has a copy of: that of the current processor's. */
+uint64_t ptap_kernel_own_copy(uint64_t address);
+
 /* Reads a string of either space in pieces, none of which crosses into another page. */
 int64_t ptap_read_string_with(ptap_reader *read, struct ptap_context *context, char *to,
                               uint64_t address, size_t size);

@@ -9,6 +9,7 @@
 #include "runtime/kernel/probes/kernel_data.h"
 #include "runtime/kernel/probes/kprobes.h"
 #include "runtime/kernel/probes/lifecycle.h"
+#include "runtime/kernel/probes/netfilter.h"
 #include "runtime/kernel/probes/perf.h"
 #include "runtime/kernel/probes/samples.h"
 #include "runtime/kernel/probes/tracepoints.h"
@@ -120,7 +121,7 @@ bool ptap_arming_start(void)
     }
     ptap_heap_top_up();
     if (!ptap_samples_start() || !ptap_traces_start() || !ptap_kprobes_start() ||
-        !ptap_stepping_start())
+        !ptap_netfilter_start() || !ptap_stepping_start())
         return false;
     apply_choice();
     return start_arming_thread();
@@ -132,6 +133,7 @@ void ptap_arming_finish(void)
         kthread_stop(arming_thread);
     ptap_kprobes_remove();
     ptap_traces_remove();
+    ptap_netfilter_remove();
     ptap_kernel_data_remove();
     ptap_perf_remove();
     ptap_samples_remove();

@@ -4,6 +4,7 @@ libptap_a_SOURCES += \
 	translator/probes/kernel/kprobe.c \
 	translator/probes/kernel/kprobe_sites.c \
 	translator/probes/kernel/kprobe_sites.h \
+	translator/probes/kernel/netfilter.c \
 	translator/probes/kernel/parts.c \
 	translator/probes/kernel/parts.h \
 	translator/probes/kernel/perf.c \
