@@ -85,7 +85,7 @@ static int serve_arming(void *unused)
         }
         if (is_due && ptap_is_running())
             is_complete = apply_choice();
-        WRITE_ONCE(ptap_armed.served, ticket);
+        smp_store_release(&ptap_armed.served, ticket);
         if (is_due || !ptap_is_running())
             wake_up_all(&ptap_run.waits);
         ptap_heap_top_up();

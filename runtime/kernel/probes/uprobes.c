@@ -114,10 +114,11 @@ static PTAP_UPROBE_HANDLER(on_uprobe)
         event.process->launching)
         return 0;
     atomic_inc_return(&probed->active);
-    if (!READ_ONCE(probed->leaving) && &READ_ONCE(probed->attachment)->consumer == consumer)
+    if (!smp_load_acquire(&probed->leaving) && &READ_ONCE(probed->attachment)->consumer == consumer)
         run_hooks(probed, &event);
     if (probed->hooks->flags & PTAP_HOOK_ONLY_RETURNS)
         ptap_machine_hasten_return(registers);
+    smp_mb__before_atomic();
     atomic_dec(&probed->active);
     return 0;
 }
@@ -280,7 +281,7 @@ static DECLARE_WORK(freeing_work, free_ended_attachments);
 static bool try_to_detach(struct probed_instruction *probed)
 {
     smp_store_mb(probed->leaving, true);
-    bool is_idle = !atomic_read(&probed->active);
+    bool is_idle = !atomic_read_acquire(&probed->active);
     if (is_idle)
         detach_uprobe(probed);
     WRITE_ONCE(probed->leaving, false);

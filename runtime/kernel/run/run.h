@@ -63,7 +63,7 @@ extern struct ptap_run ptap_run;
 
 static inline bool ptap_is_running(void)
 {
-    return READ_ONCE(ptap_status.phase) == PTAP_PHASE_RUNNING;
+    return smp_load_acquire(&ptap_status.phase) == PTAP_PHASE_RUNNING;
 }
 
 static inline bool ptap_is_switched_off(const struct ptap_site *site)
