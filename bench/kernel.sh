@@ -16,6 +16,8 @@ declare -A kernel_scripts=(
         probe end { printf("@hits: %d\n", hits) }'
     [kretprobe]='global hits; probe kprobe.function("__x64_sys_sched_getscheduler").return { hits++ }
         probe end { printf("@hits: %d\n", hits) }'
+    [tracepoint]='global hits; probe kernel.trace("sys_enter") { if ($id == 145) hits++ } # sched_getscheduler
+        probe end { printf("@hits: %d\n", hits) }'
 )
 
 # systemtap 4.8 needs a real System.map, and the name that late 6.1 kernels give to one function.
@@ -25,15 +27,21 @@ prepare_stap() {
     sed -i -E 's/[&"]task_work_cancel\b/&_func/' stap-runtime/stp_task_work.c
     [[ -s $tree/System.map ]] ||
         "$guest_tools/vm-run" -k 6.1 grep -v ']$' /proc/kallsyms >"$tree/System.map"
+    # It compiles each header of tracepoints that the sources have, so these have only one.
+    mkdir -p stap-tree/source/include/trace/events
+    ln -s "$tree"/{*,.config,.kernelvariables} stap-tree
+    cp "$tree"/../*-common/include/trace/events/syscalls.h stap-tree/source/include/trace/events
 }
 
 # build_both SERIES NAME: a new global makes each script one that neither tool has cached.
 build_both() {
     local script="global salt = $((++salt)); probe end { if (salt < 0) println(salt) } ${kernel_scripts[$2]}" more=()
     [[ $script != *backtrace* ]] || more=(--ldd)
+    local stap_tree=$tree
+    [[ $2 != tracepoint ]] || stap_tree=$PWD/stap-tree
     sample_time "$1-ptap" "$ptap" --runtime=kernel -r "$tree" -p4 -e "$script"
     cp "$(<output)" "ptap_$2.ko"
-    sample_time "$1-stap" stap -r "$tree" -R "$PWD/stap-runtime" -D STP_NO_OVERLOAD -p4 "${more[@]}" -e "$script"
+    sample_time "$1-stap" stap -r "$stap_tree" -R "$PWD/stap-runtime" -D STP_NO_OVERLOAD -p4 "${more[@]}" -e "$script"
     mkdir -p "stap-$2" && rm -f "stap-$2"/* && cp "$(<output)" "stap-$2"
 }
 
@@ -47,7 +55,7 @@ sample_in_guest() {
                 printf 'echo %s-stap; staprun stap-%s/*.ko -c "./calls ordinary %d"\n' $name $name $calls
             done
             echo "echo syscall; ./calls kernel $calls"
-            for name in kprobe kretprobe; do
+            for name in kprobe kretprobe tracepoint; do
                 printf 'echo %s-ptap; %q ptap_%s.ko -c "./calls kernel %d"\n' $name "$ptap" $name $calls
                 printf 'echo %s-stap; staprun stap-%s/*.ko -c "./calls kernel %d"\n' $name $name $calls
             done
@@ -56,7 +64,7 @@ sample_in_guest() {
     # Uprobes need a folder that the guest caches, which its current one is not.
     mkdir elsewhere
     capture env -C elsewhere VM_CPUS=2 "$guest_tools/vm-run" -k 6.1 -t 240 env -C "$PWD" bash -e guest.sh
-    (($(grep -cx "@hits: $calls" output) == 10 * rounds)) || die 'wrong result: a count of hits differs'
+    (($(grep -cx "@hits: $calls" output) == 12 * rounds)) || die 'wrong result: a count of hits differs'
     awk '/^[a-z-]+$/ { series = $0 } /^nanoseconds: / { print $2 / 1000 >>("guest-" series ".samples") }' output
 }
 
@@ -79,7 +87,7 @@ bench_kernel() {
     row 'a backtrace from a function' ms "$(median stack-ko-ptap)" stap "$(median stack-ko-stap)" 1/2
 
     heading 'Kernel runtime: time added to a call, emulated'
-    for name in entry return unwind kprobe kretprobe; do
+    for name in entry return unwind kprobe kretprobe tracepoint; do
         build_both unused $name
     done
     sample_in_guest
@@ -87,7 +95,7 @@ bench_kernel() {
         row "${name#* }" us "$(median_above "guest-${name%% *}-ptap" guest-bare)" \
             stap "$(median_above "guest-${name%% *}-stap" guest-bare)" 1
     done
-    for name in 'kprobe counting kprobe' 'kretprobe counting return in the kernel'; do
+    for name in 'kprobe counting kprobe' 'kretprobe counting return in the kernel' 'tracepoint counting tracepoint'; do
         row "${name#* }" us "$(median_above "guest-${name%% *}-ptap" guest-syscall)" \
             stap "$(median_above "guest-${name%% *}-stap" guest-syscall)" 1
     done

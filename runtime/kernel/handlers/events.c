@@ -27,11 +27,9 @@ bool ptap_event_begin(struct ptap_event *event)
         host->access = *event->access;
     host->is_in_kernel =
         event->mode == PTAP_MODE_ATOMIC && !(event->registers && user_mode(event->registers));
-    if (event->mode == PTAP_MODE_ATOMIC && !event->process)
-        event->process = ptap_process_of(current); /* which lasts while interrupts are off */
     if (event->registers)
         ptap_machine_import(host->registers, event->registers);
-    if (ptap_module.needs & PTAP_IMAGE_NEEDS)
+    if (event->mode != PTAP_MODE_ATOMIC && ptap_module.needs & PTAP_IMAGE_NEEDS)
         ptap_image_prepare(event);
     return true;
 }
@@ -58,7 +56,8 @@ void ptap_event_end(struct ptap_event *event)
     ptap_worker_return(event);
 }
 
-void ptap_event_fire_atomic(struct ptap_event *event, const struct ptap_site *site)
+__attribute__((flatten)) void ptap_event_fire_atomic(struct ptap_event *event,
+                                                     const struct ptap_site *site)
 {
     event->mode = PTAP_MODE_ATOMIC;
     event->task = current;

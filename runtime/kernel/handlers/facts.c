@@ -33,6 +33,7 @@ static int64_t fact_under_rcu(const struct ptap_event *event, enum ptap_fact fac
 {
     struct task_struct *task = event->task;
     const struct ptap_configuration *configuration = &ptap_run.configuration;
+    const struct ptap_process *process;
     switch (fact) {
     case PTAP_FACT_PID:
         return number_of(task, PIDTYPE_TGID);
@@ -83,7 +84,8 @@ static int64_t fact_under_rcu(const struct ptap_event *event, enum ptap_fact fac
     case PTAP_FACT_SLEEPS:
         return -1;
     case PTAP_FACT_ADDRESS_SPACE:
-        return event->process ? event->process->address_space : 1;
+        process = ptap_process_of_event(event);
+        return process ? process->address_space : 1;
     }
     return 0;
 }
@@ -163,7 +165,7 @@ bool ptap_host_in_target_set(struct ptap_context *context, int64_t pid)
     const struct ptap_event *event = ptap_event(context);
     rcu_read_lock();
     struct task_struct *task = task_numbered(pid);
-    const struct ptap_process *process = task == event->task ? event->process
+    const struct ptap_process *process = task == event->task ? ptap_process_of_event(event)
                                          : task              ? ptap_process_of(task)
                                                              : NULL;
     bool is_in = process && process->in_target_set;

@@ -39,7 +39,7 @@ static DEFINE_SPINLOCK(own_image_lock);
 static LLIST_HEAD(kept_images);
 static atomic_long_t kept_bytes;
 
-void ptap_image_put(struct ptap_counted_image *image)
+noinline void ptap_image_put(struct ptap_counted_image *image)
 {
     if (refcount_dec_and_test(&image->references))
         kvfree_rcu(image, rcu);
@@ -278,9 +278,9 @@ void ptap_image_check(struct ptap_event *event)
         check_image(event);
 }
 
-void ptap_image_prepare(struct ptap_event *event)
+noinline void ptap_image_prepare(struct ptap_event *event)
 {
-    if (!event->process || event->process->launching || event->mode == PTAP_MODE_ATOMIC)
+    if (!event->process || event->process->launching)
         return;
     rcu_read_lock();
     const struct ptap_counted_image *image = READ_ONCE(event->process->image);
@@ -296,7 +296,8 @@ const struct ptap_image *ptap_host_image(struct ptap_context *context)
     struct ptap_event *event = ptap_event(context);
     const struct ptap_counted_image *image;
     if (event->mode == PTAP_MODE_ATOMIC) {
-        image = event->process ? READ_ONCE(event->process->image) : NULL; /* under the RCU lock */
+        const struct ptap_process *process = ptap_process_of_event(event);
+        image = process ? READ_ONCE(process->image) : NULL;
         return image ? &image->image : NULL;
     }
     if (!event->image && event->process)

@@ -4,6 +4,7 @@
 
 #include "runtime/host/scopes.h"
 #include "runtime/kernel/processes/files.h"
+#include "runtime/kernel/run/workers.h"
 
 #include <linux/pid_namespace.h>
 
@@ -28,6 +29,11 @@ struct ptap_process *ptap_process_of(struct task_struct *task)
                                (unsigned long)pid) if (process->pid == pid) break;
     rcu_read_unlock();
     return process;
+}
+
+struct ptap_process *ptap_process_of_event(const struct ptap_event *event)
+{
+    return event->mode == PTAP_MODE_ATOMIC ? ptap_process_of(current) : event->process;
 }
 
 bool ptap_scope_has(uint32_t scope, const struct ptap_process *process)

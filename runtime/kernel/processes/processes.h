@@ -51,6 +51,9 @@ void ptap_processes_clear(void (*release)(struct ptap_process *process));
 unsigned ptap_process_count(void);
 /* NULL if the task is not traced. */
 struct ptap_process *ptap_process_of(struct task_struct *task);
+/* An atomic event seldom needs its own, and looks it up only now. That lasts until its end. */
+struct ptap_event;
+struct ptap_process *ptap_process_of_event(const struct ptap_event *event);
 /* Likewise, with a reference. */
 struct ptap_process *ptap_process_hold(struct task_struct *task);
 /* Records which program the task runs, in a new address space. */

@@ -172,7 +172,9 @@ bool ptap_has_sleeping_handler(void)
 
 static bool take_worker(struct ptap_event *event)
 {
-    unsigned count = smp_load_acquire(&worker_count), index = raw_smp_processor_id() % count;
+    unsigned count = smp_load_acquire(&worker_count), index = raw_smp_processor_id();
+    if (index >= count)
+        index %= count;
     for (unsigned left = count; left; left--, index = index + 1 < count ? index + 1 : 0) {
         struct ptap_worker *worker = workers[index];
         if (!READ_ONCE(worker->event) && !cmpxchg(&worker->event, NULL, event)) {
@@ -191,7 +193,7 @@ static bool leaves_too_few(const struct ptap_event *event)
            atomic_read(&sleeping_handlers) + 2 * num_online_cpus() > READ_ONCE(worker_count);
 }
 
-static bool await_worker(struct ptap_event *event)
+static noinline bool await_worker(struct ptap_event *event)
 {
     for (unsigned round = 0; round < WORKER_ROUNDS && ptap_sleep_begin(event); round++) {
         if (!add_worker())
