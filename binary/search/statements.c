@@ -176,12 +176,23 @@ bool statement_is_empty(struct statement_table *body, const struct statement *st
 }
 
 /* In a function that a macro defines, every statement has the place of the declaration. */
+/* All that one use of a macro defines has one position, so a row there may as well be the caller's.
+ */
+static bool is_declared_with_caller(const struct statement_table *body, struct function_copy *copy)
+{
+    struct function_copy *caller = &body->binary->functions->copies.items[copy->parent];
+    return caller->source != copy->source &&
+           die_number(&caller->die, DW_AT_decl_line) == die_number(&copy->die, DW_AT_decl_line) &&
+           die_number(&caller->die, DW_AT_decl_column) == die_number(&copy->die, DW_AT_decl_column);
+}
+
 bool statement_marks_entry(const struct statement_table *body, const struct statement *statement)
 {
     struct function_copy *owner = statement->owner;
     if (!body->marks_every_statement || owner == body->machine || !statement->column ||
         statement->line != owner->source->line ||
-        statement->column != die_number(&owner->die, DW_AT_decl_column))
+        statement->column != die_number(&owner->die, DW_AT_decl_column) ||
+        is_declared_with_caller(body, owner))
         return false;
     VECTOR_EACH (other, &body->statements)
         if (other->owner == owner &&

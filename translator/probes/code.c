@@ -309,8 +309,9 @@ static void add_inexact_sites(struct code_request *request)
 static bool needs_reasons(const struct code_request *request)
 {
     return has(request, "inexact") ||
-           (request->resolution->translation->lists_variables && has(request, "function") &&
-            !has(request, "label") && !has(request, "callee") && !has(request, "callees"));
+           (request->resolution->translation->lists_variables && has(request, "process") &&
+            has(request, "function") && !has(request, "label") && !has(request, "callee") &&
+            !has(request, "callees"));
 }
 
 static void resolve_in(struct code_request *request, const struct process_target *target)
