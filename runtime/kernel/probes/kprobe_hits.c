@@ -48,13 +48,15 @@ static __always_inline void end_serving(void)
     __this_cpu_write(served_spots[interrupt_context_level()], NULL);
 }
 
-static void run_spot(const struct ptap_spot *spot, enum ptap_site_kind kind,
+/* False if the hit was missed. */
+static bool run_spot(const struct ptap_spot *spot, enum ptap_site_kind kind,
                      struct pt_regs *registers, unsigned long stack_pointer)
 {
     struct ptap_event event = {.mode = PTAP_MODE_ATOMIC, .task = current, .registers = registers};
     rcu_read_lock();
     event.process = ptap_process_of(current);
-    if (ptap_event_begin(&event)) {
+    bool has_begun = ptap_event_begin(&event);
+    if (has_begun) {
         struct ptap_host_context *host = ptap_host(event.context);
         host->bias = spot->bias;
         host->registers[PTAP_SP] = stack_pointer;
@@ -65,6 +67,7 @@ static void run_spot(const struct ptap_spot *spot, enum ptap_site_kind kind,
         ptap_event_end(&event);
     }
     rcu_read_unlock();
+    return has_begun;
 }
 
 /* The kernel may have moved the program counter past its trap, where the unwinder would be misled.
@@ -75,11 +78,14 @@ void ptap_kprobe_hit(const struct ptap_spot *spot, struct pt_regs *registers)
     if (!begin_serving(spot))
         return;
     instruction_pointer_set(registers, (unsigned long)spot->probe.addr);
-    if (READ_ONCE(spot->fires_at_entry))
-        run_spot(spot, PTAP_SITE_KPROBE, registers, kernel_stack_pointer(registers));
+    bool is_seen = !READ_ONCE(spot->fires_at_entry) ||
+                   run_spot(spot, PTAP_SITE_KPROBE, registers, kernel_stack_pointer(registers));
     instruction_pointer_set(registers, resumption);
-    if (READ_ONCE(spot->fires_at_return))
+    /* If the entry was missed, the return could take what an earlier call has left for @entry. */
+    if (READ_ONCE(spot->fires_at_return) && is_seen)
         catcher.kp.pre_handler(&catcher.kp, registers);
+    else if (READ_ONCE(spot->fires_at_return))
+        atomic64_inc(&ptap_run.missed);
     end_serving();
 }
 

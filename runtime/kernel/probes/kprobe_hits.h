@@ -14,7 +14,7 @@ struct ptap_spot {
     uint32_t site_count;
     unsigned long bias;
     bool fires_at_entry, fires_at_return; /* such a site is armed */
-    bool is_registered, is_enabled;
+    bool is_registered, is_enabled, refuses_returns;
 };
 
 /* Makes room for so many calls whose returns are awaited. The result is 0 or an error. */

@@ -15,7 +15,7 @@
 #include <linux/sort.h>
 
 #if defined(CONFIG_KPROBES_ON_FTRACE) && defined(CONFIG_KRETPROBE_ON_RETHOOK)
-#define USES_FTRACE
+#define USES_FTRACE 1
 #endif
 
 enum {
@@ -181,6 +181,23 @@ static const char *module_of_spot(const struct ptap_spot *spot)
     return ptap_module.kernel_parts[spot->sites[0]->parameter].module;
 }
 
+/* A wildcard for names also finds the labels of assembly, where no return address is at hand to be
+   hooked. What ftrace knows is a function for sure. */
+static bool has_doubtful_return(struct ptap_spot *spot)
+{
+    bool is_doubtful = false;
+    if (!IS_ENABLED(USES_FTRACE) || spot->sites[0]->address || is_on_ftrace(spot))
+        return false;
+    for (uint32_t index = 0; index < spot->site_count; index++) {
+        if (spot->sites[index]->kind != PTAP_SITE_KPROBE_RETURN)
+            continue;
+        if (!(spot->sites[index]->flags & PTAP_SITE_UNNAMED))
+            return false;
+        is_doubtful = true;
+    }
+    return is_doubtful;
+}
+
 static int register_spot(struct ptap_spot *spot, const char *module, unsigned long bias)
 {
     const struct ptap_site *site = spot->sites[0];
@@ -200,6 +217,7 @@ static int register_spot(struct ptap_spot *spot, const char *module, unsigned lo
     spot->is_registered = !error;
     if (!error && is_on_ftrace(spot))
         list_traced_spot(spot);
+    spot->refuses_returns = !error && has_doubtful_return(spot);
     return error;
 }
 
@@ -237,7 +255,7 @@ static bool report_refusal(const struct ptap_spot *spot, int error, unsigned *co
    without its module may be in any. */
 static bool register_spots(const struct module *newcomer, bool is_quiet)
 {
-    unsigned refusals = 0;
+    unsigned refusals = 0, lost_returns = 0;
     EACH_SPOT(spot)
     {
         const char *module = module_of_spot(spot);
@@ -251,8 +269,13 @@ static bool register_spots(const struct module *newcomer, bool is_quiet)
         int error = register_spot(spot, is_guess ? newcomer->name : module, bias);
         if (error && !is_guess && !is_quiet && !report_refusal(spot, error, &refusals))
             return false;
+        lost_returns += spot->refuses_returns;
         cond_resched();
     }
+    if (lost_returns)
+        ptap_report(PTAP_RECORD_WARNING,
+                    "the returns of %u symbols are left out, since those may not be functions",
+                    lost_returns);
     if (refusals > MOST_REFUSALS_SHOWN)
         ptap_report(PTAP_RECORD_WARNING, "the kernel does not let %u more places be probed",
                     refusals - MOST_REFUSALS_SHOWN);
@@ -308,7 +331,8 @@ static void arm_spots(void)
     EACH_SPOT(spot)
     {
         WRITE_ONCE(spot->fires_at_entry, has_armed_site(spot, PTAP_SITE_KPROBE));
-        WRITE_ONCE(spot->fires_at_return, has_armed_site(spot, PTAP_SITE_KPROBE_RETURN));
+        WRITE_ONCE(spot->fires_at_return,
+                   !spot->refuses_returns && has_armed_site(spot, PTAP_SITE_KPROBE_RETURN));
         bool wanted = spot->is_registered && (spot->fires_at_entry || spot->fires_at_return);
         if (wanted == spot->is_enabled)
             continue;

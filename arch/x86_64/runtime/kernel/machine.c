@@ -162,7 +162,7 @@ bool ptap_host_user_frame(uint64_t *pc, uint64_t *stack_pointer, uint64_t *frame
                           uint64_t *link)
 {
     struct pt_regs *saved = task_pt_regs(current);
-    if (!in_task() || !current->mm || current->flags & PF_KTHREAD || !user_mode(saved))
+    if (!current->mm || current->flags & PF_KTHREAD || !user_mode(saved))
         return false;
     *pc = saved->ip;
     *stack_pointer = saved->sp;
