@@ -135,7 +135,7 @@ static void find_call(struct machine *machine, const struct machine *last)
 
 bool machine_read(pid_t thread, struct machine *machine)
 {
-    struct machine now = {.call = -1, .cut = machine->cut, .tid = thread};
+    struct machine now = {.call = -1, .cut = machine->cut, .watch = machine->watch, .tid = thread};
     int number = -1;
     size_t size = register_set_read(thread, NT_PRSTATUS, &now.registers, sizeof now.registers);
     now.is_foreign = size != sizeof now.registers;
@@ -145,6 +145,7 @@ bool machine_read(pid_t thread, struct machine *machine)
           !register_set_read(thread, NT_ARM_TLS, &now.thread_pointer, sizeof now.thread_pointer))))
         return false;
     now.call = number;
+    now.watch.has_moved |= now.watch.stepped_pc && now.watch.stepped_pc != now.registers.pc;
     if (!now.is_foreign)
         find_call(&now, machine);
     *machine = now;

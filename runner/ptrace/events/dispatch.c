@@ -2,6 +2,7 @@
    on that, so a stop is never left unanswered or answered twice. */
 #include "runner/ptrace/events/dispatch.h"
 
+#include "machine/ptrace/linux.h"
 #include "runner/ptrace/events/features.h"
 #include "runner/ptrace/events/lifecycle.h"
 #include "runner/ptrace/events/resume.h"
@@ -19,6 +20,7 @@
 #include "runner/ptrace/syscalls/loans.h"
 #include "runner/ptrace/threads/dispositions.h"
 #include "runner/ptrace/threads/invariants.h"
+#include "runner/ptrace/threads/machine_keys.h"
 #include "runner/ptrace/threads/newborns.h"
 #include "runner/ptrace/threads/records.h"
 #include "runner/ptrace/threads/resumption.h"
@@ -141,6 +143,8 @@ static struct verdict on_signal(struct event *event, int signal)
         thread_transition(thread, RUN_KILLED);
         return killed;
     }
+    if (MACHINE_WATCHES_EARLY && machine_has_stepped(thread, &info))
+        return resume_with(0);
     if (thread->program.context && signal_is_forced(&info)) {
         signal = faults_handle(supervisor, thread, &info);
         return is_stopped(thread) ? resume_with(signal) : killed;

@@ -1,11 +1,13 @@
 /* First the features have their say, then resumption.c decides, and then the thread goes on. */
 #include "runner/ptrace/events/resume.h"
 
+#include "machine/ptrace/linux.h"
 #include "runner/ptrace/events/features.h"
 #include "runner/ptrace/signals/leave.h"
 #include "runner/ptrace/syscalls/loans.h"
 #include "runner/ptrace/threads/history.h"
 #include "runner/ptrace/threads/invariants.h"
+#include "runner/ptrace/threads/machine_keys.h"
 #include "runner/ptrace/threads/records.h"
 #include "runner/ptrace/threads/resumption.h"
 #include "runner/ptrace/threads/tracee.h"
@@ -36,6 +38,10 @@ static void carry_out(struct thread *thread, struct resumption resumption)
         [RESUME_LISTEN] = PTRACE_LISTEN,
     };
     struct call *call = &thread->program.call;
+    enum __ptrace_request request =
+        MACHINE_WATCHES_EARLY
+            ? (enum __ptrace_request)machine_request_to_go_on(thread, requests[resumption.way])
+            : requests[resumption.way];
     log_resumption(thread, resumption);
     if (resumption.interrupts) {
         thread_interrupt(thread);
@@ -53,7 +59,7 @@ static void carry_out(struct thread *thread, struct resumption resumption)
     thread_transition(thread, thread->stop == STOP_VFORK && !is_leaving(thread)
                                   ? RUN_RESUME_IN_VFORK
                                   : RUN_RESUME);
-    ptrace(requests[resumption.way], thread->tid, 0, thread->due_signal);
+    ptrace(request, thread->tid, 0, thread->due_signal);
     /* After a pause, most threads will not be heard of again. */
     if (resumption.way == RESUME_TO_CALL || thread->stop > STOP_GROUP)
         reports_expect(thread);

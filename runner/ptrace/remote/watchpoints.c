@@ -11,6 +11,7 @@
 #include "runner/ptrace/space/memory.h"
 #include "runner/ptrace/space/scopes.h"
 #include "runner/ptrace/threads/dispositions.h"
+#include "runner/ptrace/threads/machine_keys.h"
 #include "runner/ptrace/threads/records.h"
 #include "runner/ptrace/threads/tracee.h"
 #include "runner/session/unplaced.h"
@@ -203,7 +204,9 @@ static void open_wanted(struct supervisor *supervisor, struct thread *thread, bo
     bool is_ready = summons_prepare(&injection, &failure);
     inject_end(&injection);
     VECTOR_EACH (watchpoint, wanted)
-        if (!is_ready)
+        if (MACHINE_WATCHES_EARLY && machine_watch_refusal)
+            refuse(supervisor, thread, watchpoint, machine_watch_refusal);
+        else if (!is_ready)
             refuse(supervisor, thread, watchpoint, failure.message);
         else if (!has_spans(thread, watchpoint))
             open_spans(supervisor, thread, watchpoint);
@@ -274,6 +277,8 @@ static int take_accesses(const struct supervisor *supervisor, struct thread *thr
             continue;
         uint64_t pc = ((const struct access_record *)record)->pc;
         count++;
+        if (MACHINE_WATCHES_EARLY && thread_machine(thread))
+            machine_note_access(thread, pc);
         if (is_own_code(supervisor, thread->process->space, pc))
             continue;
         uint64_t distance = machine_pc(thread_machine(thread)) - pc;

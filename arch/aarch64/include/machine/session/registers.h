@@ -12,14 +12,21 @@ struct machine_cut {
     uint64_t pc, sp, first_argument, result;
 };
 
+/* See arch/aarch64/ptrace/watchpoints.c. */
+struct machine_watch {
+    uint64_t stepped_pc; /* where the thread last went on by a step; or 0 */
+    bool is_off, has_moved;
+};
+
 /* arch/aarch64/session/stops.c says how this differs from what ptrace has. */
 struct machine {
     struct user_regs_struct registers;
     uint64_t thread_pointer;
-    long call;               /* the number of the system call that it is in, or -1 */
-    uint64_t first_argument; /* of that call, once x0 has the result */
-    long kernels_restart;    /* a result on which the kernel is yet to act itself; or 0 */
-    struct machine_cut cut;  /* the last; it outlasts a stop */
+    long call;                  /* the number of the system call that it is in, or -1 */
+    uint64_t first_argument;    /* of that call, once x0 has the result */
+    long kernels_restart;       /* a result on which the kernel is yet to act itself; or 0 */
+    struct machine_cut cut;     /* the last; it outlasts a stop */
+    struct machine_watch watch; /* so does this */
     pid_t tid;
     bool is_foreign;
     bool lacks_result; /* x0 is still the call's first argument */
