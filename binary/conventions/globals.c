@@ -185,3 +185,22 @@ const struct term *machine_symbol_address(struct frame *frame, const char *symbo
         return machine_thread_local(frame, term_constant(frame->terms, found->address));
     return found ? frame_relocate(frame, found->address) : NULL;
 }
+
+const struct term *machine_unplaced_address(struct frame *frame, const char *symbol, uint64_t size)
+{
+    struct binary *binary = catalog_binary(frame->catalog);
+    const struct symbol *found = NULL;
+    if (DWARF_PLACES_THREAD_LOCALS)
+        return NULL;
+    VECTOR_EACH (each, &binary_symbols(binary)->symbols) {
+        if (each->type != STT_TLS || (strcmp(each->name, symbol) != 0 &&
+                                      strcmp(symbol_shown_name(binary, each), symbol) != 0))
+            continue;
+        if (found && found->address != each->address)
+            return NULL;
+        found = each;
+    }
+    return found && found->size == size
+               ? machine_thread_local(frame, term_constant(frame->terms, found->address))
+               : NULL;
+}

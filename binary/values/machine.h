@@ -74,6 +74,9 @@ const struct term *machine_thread_local(struct frame *frame, const struct term *
    has it. Each is NULL if there is no such symbol. */
 const struct term *machine_bound_address(struct frame *frame, const char *symbol);
 const struct term *machine_symbol_address(struct frame *frame, const char *symbol);
+/* For a variable without a location, where compilers give a thread-local one none: the address of
+   the only thread-local symbol of its name, if that has its size. Otherwise NULL. */
+const struct term *machine_unplaced_address(struct frame *frame, const char *symbol, uint64_t size);
 
 /* A marker operand's value, extended to 64 bits; a floating-point number becomes the bits of a
    double. The frame needs its catalog and bias, and says why if the result is NULL. */

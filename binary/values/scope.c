@@ -248,6 +248,11 @@ bool scope_global_value(struct frame *frame, Dwarf_Die *variable, struct value *
         if (!address && !is_defined)
             address = machine_symbol_address(frame, symbol);
     }
+    uint64_t size;
+    if (!address && symbol && !dwarf_hasattr(&definition, DW_AT_location) &&
+        !dwarf_hasattr_integrate(&definition, DW_AT_const_value) &&
+        datatype_size(datatype_of(&definition), &size))
+        address = machine_unplaced_address(frame, symbol, size);
     if (!address)
         return value_of_variable(frame, &definition, value);
     *value = value_in_memory(frame, datatype_of(&definition), address);

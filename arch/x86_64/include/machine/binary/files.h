@@ -13,7 +13,8 @@ enum {
     ELF_THREAD_OFFSET_RELOCATION = R_X86_64_TPOFF64,
     ELF_THREAD_MODULE_RELOCATION = R_X86_64_DTPMOD64,
     ELF_THREAD_DESCRIPTOR_RELOCATION = R_X86_64_TLSDESC,
-    LOADER_CACHE_FLAGS = 0x0303, /* of its libraries' lines in /etc/ld.so.cache */
+    LOADER_CACHE_FLAGS = 0x0303,    /* of its libraries' lines in /etc/ld.so.cache */
+    DWARF_PLACES_THREAD_LOCALS = 1, /* compilers give such a variable a location */
 };
 
 /* Subfolders in which glibc's loader may look before 2.37, depending on the processor. */
