@@ -15,7 +15,7 @@ runtime_headers =
 runtime_sources =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = LICENSE NEWS README.md bootstrap arch docs examples .ci .clang-format .clang-tidy
+EXTRA_DIST = LICENSE NEWS README.md bootstrap docs examples .ci .clang-format .clang-tidy
 
 include abi/local.mk
 include support/local.mk
@@ -62,6 +62,14 @@ mostlyclean-local:
 	rm -rf for-arm64 aarch64-linux-gnu-ptap
 
 .PHONY: for-arm64 install-for-arm64 uninstall-for-arm64
+
+# The other processor's files too. EXTRA_DIST would take this build's objects along.
+dist-hook: add-architectures
+add-architectures:
+	top=$$(cd $(distdir) && pwd) && cd $(top_srcdir) && \
+		find arch \( -name '*.[chS]' -o -name local.mk \) -exec cp -fp --parents -t "$$top" {} +
+
+.PHONY: add-architectures
 
 # automake leaves folders behind. These are ptap's alone.
 uninstall-hook:

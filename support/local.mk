@@ -45,7 +45,8 @@ ptap.uninstalled: Makefile
 # and wrote its C. Only names within the tree and contents count, so all builds of a release agree.
 digested_folders = $(foreach layer,binary translator, \
 	$(layer) arch/$(ARCH)/$(layer) arch/$(ARCH)/include/machine/$(layer))
-digested_files = $(sort commands/ptap/compiler.c commands/ptap/module/kernel_build.c $(nobase_dist_pkgdata_DATA) \
+digested_files = $(sort commands/ptap/compiler.c commands/ptap/module/kernel_build.c \
+	commands/ptap/module/replay.c $(nobase_dist_pkgdata_DATA) \
 	$(filter $(addsuffix /%,$(digested_folders)),$(libptap_a_SOURCES)) \
 	$(patsubst $(top_srcdir)/%,%,$(tapset_files)))
 

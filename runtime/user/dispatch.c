@@ -1,12 +1,11 @@
 /* A hit: from the trampoline to the handlers of the sites at one instruction. */
+#include "machine/runtime/processor.h"
 #include "runtime/user/internal.h"
 
 extern const char ptap_step_end[] HIDDEN, ptap_stepped[] HIDDEN, ptap_enter_first[] HIDDEN,
     ptap_enter[] HIDDEN, ptap_committed[] HIDDEN, ptap_leave[] HIDDEN, ptap_attended[] HIDDEN,
     ptap_enter_end[] HIDDEN, ptap_midway_first[] HIDDEN, ptap_midway[] HIDDEN,
     ptap_midway_end[] HIDDEN;
-/* Only some machines have this. */
-extern __attribute__((weak)) const char ptap_leap[] HIDDEN;
 /* A module that reads no memory may have none. */
 extern __attribute__((weak)) const struct ptap_fixup __start_ptap_fixups[] HIDDEN,
     __stop_ptap_fixups[] HIDDEN;
@@ -16,7 +15,7 @@ static ptap_action_runner run_as_secondary;
 __attribute__((visibility("default"))) struct ptap_user_host ptap_user_host = {
     .marks = {ptap_step_end, ptap_stepped, ptap_enter_first, ptap_enter, ptap_committed, ptap_leave,
               ptap_attended, ptap_enter_end, __start_ptap_fixups, __stop_ptap_fixups,
-              run_as_secondary, ptap_midway_first, ptap_midway, ptap_midway_end, ptap_leap},
+              run_as_secondary, ptap_midway_first, ptap_midway, ptap_midway_end, PTAP_MACHINE_LEAP},
 };
 
 static inline void note_entry(struct ptap_context *context, const struct ptap_callout *callout,

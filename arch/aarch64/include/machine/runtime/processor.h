@@ -4,6 +4,10 @@
 
 #include "machine/abi/registers.h"
 
+/* The routine that goes anywhere with every register intact, which no branch can. */
+extern const char ptap_leap[] __attribute__((visibility("hidden")));
+#define PTAP_MACHINE_LEAP ptap_leap
+
 static inline void ptap_machine_prepare_to_write(const void *address)
 {
     __asm__("prfm pstl1keep, [%0]" : : "r"(address));

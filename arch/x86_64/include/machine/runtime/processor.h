@@ -4,6 +4,9 @@
 
 #include "machine/abi/registers.h"
 
+/* No routine is needed to go anywhere with every register intact: a jump does that. */
+#define PTAP_MACHINE_LEAP 0
+
 static inline void ptap_machine_prepare_to_write(const void *address)
 {
     __asm__("prefetchw (%0)" : : "r"(address));
