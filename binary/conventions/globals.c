@@ -188,10 +188,10 @@ const struct term *machine_symbol_address(struct frame *frame, const char *symbo
 
 const struct term *machine_unplaced_address(struct frame *frame, const char *symbol, uint64_t size)
 {
-    struct binary *binary = catalog_binary(frame->catalog);
-    const struct symbol *found = NULL;
     if (DWARF_PLACES_THREAD_LOCALS)
         return NULL;
+    struct binary *binary = catalog_binary(frame->catalog);
+    const struct symbol *found = NULL;
     VECTOR_EACH (each, &binary_symbols(binary)->symbols) {
         if (each->type != STT_TLS || (strcmp(each->name, symbol) != 0 &&
                                       strcmp(symbol_shown_name(binary, each), symbol) != 0))

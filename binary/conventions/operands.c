@@ -108,34 +108,33 @@ static const struct term *long_double(const struct operand *operand)
 }
 
 const struct term *machine_marker_operand(struct frame *frame, struct code_point *point,
-                                          const char *text)
+                                          const char *operand)
 {
     struct terms *terms = frame->terms;
-    struct operand operand = {.frame = frame,
-                              .point = point,
-                              .text = text,
-                              .cursor = text,
-                              .sum = term_constant(terms, 0)};
+    struct operand parsed = {.frame = frame,
+                             .point = point,
+                             .text = operand,
+                             .cursor = operand,
+                             .sum = term_constant(terms, 0)};
     char *end;
-    long size = strtol(text, &end, 10);
+    long size = strtol(operand, &end, 10);
     bool is_float = *end == 'f';
     if (end[is_float] == '@')
-        operand.cursor = end + is_float + 1;
+        parsed.cursor = end + is_float + 1;
     else
         size = -8;
     unsigned long bytes = size < 0 ? -(unsigned long)size : (unsigned long)size;
-    operand.is_wide_float = is_float && bytes == 16;
-    if (!machine_parse_operand(&operand))
+    parsed.is_wide_float = is_float && bytes == 16;
+    if (!machine_parse_operand(&parsed))
         return NULL;
-    if (operand.is_long_double || (operand.is_wide_float && operand.is_memory))
-        return long_double(&operand);
+    if (parsed.is_long_double || (parsed.is_wide_float && parsed.is_memory))
+        return long_double(&parsed);
     if (bytes < 1 || bytes > 16 || (is_float && bytes != 4 && bytes != 8)) {
-        operand_is_malformed(&operand);
+        operand_is_malformed(&parsed);
         return NULL;
     }
     bytes = bytes < 8 ? bytes : 8;
-    const struct term *value =
-        operand.is_memory ? term_load(terms, operand.sum, bytes) : operand.sum;
+    const struct term *value = parsed.is_memory ? term_load(terms, parsed.sum, bytes) : parsed.sum;
     value = term_extend(terms, value, 8 * bytes, size < 0 && !is_float);
     return is_float && bytes == 4 ? term_unary(terms, PTAP_OP_WIDEN, value, 0) : value;
 }

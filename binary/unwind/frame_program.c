@@ -249,9 +249,11 @@ static bool run(struct machine *machine, const uint8_t *program, const uint8_t *
 /* Up to version 14, LLVM gives one rule for all that follows the prologue, exits included. */
 static bool is_coarse(const struct machine *machine)
 {
+    if (!FRAME_RULES_MAY_BE_COARSE)
+        return false;
     const struct frame_entry *entry = machine->entry;
     uint8_t first = entry->program < entry->program_end ? *entry->program : DW_CFA_nop;
-    return FRAME_RULES_MAY_BE_COARSE && machine->advances <= 2 &&
+    return machine->advances <= 2 &&
            memcmp(&machine->state, &machine->initial, sizeof machine->state) != 0 &&
            ((first & 0xc0) == DW_CFA_advance_loc ||
             (first >= DW_CFA_advance_loc1 && first <= DW_CFA_advance_loc4));

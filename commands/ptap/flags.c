@@ -192,9 +192,9 @@ static bool *switch_of(struct options *options, int option)
 /* A module for another processor is built by another ptap, which takes this one's place. */
 static bool choose_machine(struct options *options, const char *name)
 {
-    if (strcmp(name, PTAP_MACHINE_UNAME) == 0 || strcmp(name, PTAP_MACHINE_IN_LINUX) == 0)
-        return true;
     name = strcmp(name, "arm64") == 0 ? "aarch64" : name;
+    if (strcmp(name, PTAP_MACHINE_UNAME) == 0)
+        return true;
     if (strcmp(name, "aarch64") != 0 || options->runner.courier)
         return refuse("-a takes " PTAP_MACHINE_UNAME
                       ", or aarch64 to build a module for arm64, not '%s'",
