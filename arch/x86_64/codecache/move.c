@@ -97,6 +97,8 @@ void move_add_exit(const struct mover *mover, struct origin origin, uint32_t exi
     }
     uint64_t next =
         output->way_to ? output->way_to(output->data, origin.original) : origin.original;
+    if (!mover->is_step) /* a signal must wait until the branch has been reported */
+        origin.kind = ORIGIN_MIDWAY;
     for (int half = 0; half < 2; half++, origin.kind = ORIGIN_MIDWAY) {
         move_add_origin(output, origin);
         move_add_store_32(&output->bytes, next >> 32 * half, next_of(mover) + 4 * half);
@@ -109,7 +111,10 @@ static void add_computed_exit(const struct mover *mover, uint32_t exit)
     if (mover->add_exit)
         mover->add_exit(mover, exit);
     else
-        add_way_out(mover, (struct origin){.kind = ORIGIN_BEFORE, .base = ORIGIN_FROM_NEXT}, exit);
+        add_way_out(mover,
+                    (struct origin){.kind = mover->is_step ? ORIGIN_BEFORE : ORIGIN_MIDWAY,
+                                    .base = ORIGIN_FROM_NEXT},
+                    exit);
 }
 
 bool movable_decode(struct movable *movable, const uint8_t *bytes, size_t size, uint64_t address)
