@@ -48,7 +48,7 @@ void merging_remove(struct merging *merging, struct contribution *contribution, 
 uint64_t merging_attend(struct merging *merging);
 /* These two need no lock. The second returns at once if there has been news since it last set
    `heard`. */
-void merging_tell_news(void *merging);
+void merging_tell_news(void *data);
 void merging_await_news(struct merging *merging, uint32_t *heard, uint64_t nanoseconds);
 /* As view_finish(), once all have been removed. */
 bool merging_finish(struct merging *merging);

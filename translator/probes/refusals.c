@@ -43,7 +43,10 @@ const char *point_refusal(struct translation *translation, const struct point *p
                        ?: translation->options->kernel_runtime
                           ? LACKING
                           : translation_need_kernel(translation);
-    if (unknown == first && library_kernel_defines(translation, "probe", first->name))
+    /* The kernel's tapsets have begin and end probes of their own, which are no aliases. */
+    bool is_session = strcmp(first->name, "begin") == 0 || strcmp(first->name, "end") == 0;
+    if (unknown == first && !is_session &&
+        library_kernel_defines(translation, "probe", first->name))
         return translation_need_kernel(translation);
     return NULL;
 }
