@@ -4,13 +4,13 @@
        way_to_module:   set `exit`                                   to `next`, in the code cache
        entrance:        take `after_call`                            or by a leap to the program
                         set `next`, call the trampoline */
-#include "arch/aarch64/codecache/move.h"
+#include "arch/aarch64/codecache/search.h"
 
 #include <string.h>
 
 #define ENTRANCE_MARK 0xd28e0e9fU /* mov xzr, #0x7074 */
 
-/* Exits keep registers on the stack, and none in the thread's `lent`. */
+/* Exits keep registers on the stack. The thread's `lent` serves exclusives.c instead. */
 const uint8_t block_lent_registers[] = {0};
 
 static const struct origin on_way_to_x16 = {
@@ -46,7 +46,7 @@ static uint32_t add_way_on(struct assembler *code)
     emit_pop(code);
     emit_push(code);
     emit_push(code);
-    move_add_thread_search(code);
+    emit_thread_search(code);
     emit(code, at_offset(LOAD, X16, X17, IN_THREAD(PTAP_THREAD_NEXT)));
     emit_towards(code, ADDRESS | X15, 0);
     emit_towards(code, LOAD_LITERAL | X17, PROLOGUE_SIZE_OF_CACHE);
@@ -79,7 +79,7 @@ static struct joints add_way_out(struct assembler *code)
     emit_push(code);
     emit(code, on_pair(PUSH_PAIR, X30, SP, SP, -2 * WORD));
     code->origin.stack += 2 * WORD;
-    move_add_thread_search(code);
+    emit_thread_search(code);
     emit(code, on_pair(POP_PAIR, X30, SP, SP, 2 * WORD));
     code->origin.stack -= 2 * WORD;
     joints.call = emit(code, IF_ZERO | X17);
@@ -110,7 +110,7 @@ static void add_entrance(struct assembler *code, uint32_t record, uint32_t call)
     emit(code, ENTRANCE_MARK);
     emit_push(code);
     emit_push(code);
-    move_add_thread_search(code);
+    emit_thread_search(code);
     emit(code, at_offset(LOAD, X16, X17, IN_THREAD(PTAP_THREAD_AFTER_CALL)));
     emit_towards(code, ADDRESS | X30, record);
     emit_towards(code, JUMP, call);

@@ -8,7 +8,7 @@
            name the exit, and call the module */
 #include "runner/codecache/links.h"
 
-#include "arch/aarch64/codecache/move.h"
+#include "arch/aarch64/codecache/search.h"
 
 #include <string.h>
 
@@ -110,11 +110,11 @@ void link_add_exit(struct block_output *output, const struct link_source *source
         code->origin.stack = ONE_PAIR;
     }
     emit_push(code);
-    move_add_thread_search(code);
+    emit_thread_search(code);
     if (exit->kind == PTAP_EXIT_ONWARD) {
         give_up(&writer, IF_ZERO | X17);
         if (source->looks_at_gate) {
-            move_add_prologue_load(code, X15, PROLOGUE_GATE);
+            emit_prologue_load(code, X15, PROLOGUE_GATE);
             emit(code, at_offset(LOAD_32, X15, X15, 0));
             give_up(&writer, on_bit(IF_BIT_SET, X15, PTAP_GATE_CLOSED_BIT));
         }

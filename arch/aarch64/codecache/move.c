@@ -1,37 +1,12 @@
 /* Moving instructions far from where they were. An exit puts its target in x16. */
-#include "arch/aarch64/codecache/move.h"
+#include "runner/codecache/move.h"
 
+#include "arch/aarch64/codecache/exclusives.h"
 #include "arch/aarch64/patch/operands.h"
 
 enum {
     ADDRESS_BITS = 56, /* a branch takes no notice of a tag in the top byte */
 };
-
-void move_add_prologue_load(struct assembler *code, unsigned to, uint32_t offset)
-{
-    emit_towards(code, PAGE_ADDRESS | to, 0);
-    emit(code, at_offset(LOAD, to, to, offset));
-}
-
-/* See machine/abi/contexts.h. */
-void move_add_thread_search(struct assembler *code)
-{
-    emit_towards(code, PAGE_ADDRESS | X17, 0);
-    emit(code, on_pair(LOAD_PAIR, X15, X17, X17, PROLOGUE_SPACE_KEY));
-    emit(code, at_offset(LOAD, X15, X15, 0));
-    emit(code, READ_THREAD_POINTER | X30);
-    emit(code, on_registers(EXCLUSIVE_OR, X30, X30, X15));
-    emit(code, bits_of(X15, X30, PTAP_KEY_SHIFT, PTAP_KEY_BITS));
-    emit(code,
-         with_right_shifted(on_registers(ADD, X17, X17, X15), __builtin_ctz(PTAP_KEY_ENTRY_SIZE)));
-    uint32_t again = emit(code, 0xf8400400 | PTAP_KEY_ENTRY_SIZE << 12 | X17 << 5 |
-                                    X15); /* ldr x15, [x17], #16 */
-    uint32_t if_last = emit(code, IF_ZERO | X15);
-    emit(code, on_registers(EXCLUSIVE_OR, X15, X15, X30));
-    emit_towards(code, IF_NOT_ZERO | X15, again);
-    aim(code, if_last, here(code));
-    emit(code, 0xf85f8000 | X17 << 5 | X17); /* ldur x17, [x17, #-8] */
-}
 
 void move_align(struct block_output *output)
 {
@@ -45,7 +20,7 @@ void move_add_hook_call(struct block_output *output, struct origin origin, uint3
     emit_push(&code);
     code.origin.kind = ORIGIN_MIDWAY;
     emit_towards(&code, ADDRESS | X16, record);
-    move_add_prologue_load(&code, X30, PROLOGUE_TRAMPOLINE);
+    emit_prologue_load(&code, X30, PROLOGUE_TRAMPOLINE);
     emit(&code, by_register(CALL_REGISTER, X30));
     emit_pop(&code);
 }
@@ -179,7 +154,10 @@ void move_add_instruction(struct mover *mover, const struct movable *movable)
         add_computed_exit(mover, &code, movable);
         break;
     default:
-        operands_add_moved(&code, plain, movable->literal);
+        if (a64_is_exclusive(movable->full) && !mover->is_step)
+            exclusive_add(&code, movable);
+        else
+            operands_add_moved(&code, plain, movable->literal);
     }
 }
 

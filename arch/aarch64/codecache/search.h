@@ -1,8 +1,8 @@
 /* What the code cache's blocks and its prologue agree on. No branch goes far without a register, so
    a thread arrives at any `next` with the first pair pushed, and the instruction before it pops
    that pair. */
-#ifndef PTAP_ARCH_AARCH64_CODECACHE_MOVE_H
-#define PTAP_ARCH_AARCH64_CODECACHE_MOVE_H
+#ifndef PTAP_ARCH_AARCH64_CODECACHE_SEARCH_H
+#define PTAP_ARCH_AARCH64_CODECACHE_SEARCH_H
 
 #include "arch/aarch64/patch/assembly.h"
 #include "runner/codecache/move.h"
@@ -30,9 +30,9 @@ static inline struct assembler assembler_for(struct block_output *output, struct
 }
 
 /* Loads one of the prologue's words. */
-void move_add_prologue_load(struct assembler *code, unsigned to, uint32_t offset);
+void emit_prologue_load(struct assembler *code, unsigned to, uint32_t offset);
 /* With both pairs pushed: leaves the address of the struct ptap_thread in x17, or 0. It changes x15
    and x30. */
-void move_add_thread_search(struct assembler *code);
+void emit_thread_search(struct assembler *code);
 
 #endif
