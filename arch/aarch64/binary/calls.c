@@ -1,6 +1,7 @@
 /* Where calls put arguments and results on arm64. C and C++ follow the AAPCS64. */
 #include "binary/conventions/passing.h"
 
+#include "arch/aarch64/binary/instruction.h"
 #include "arch/aarch64/binary/registers.h"
 #include "binary/conventions/callers.h"
 #include "binary/values/machine.h"
@@ -12,7 +13,9 @@ enum {
     WORD = sizeof(uint64_t),
     C_REGISTERS = 8, /* of each kind */
     GO_REGISTERS = 16,
-    MOST_MEMBERS = 4, /* of a homogeneous aggregate */
+    MOST_CALLERS = 8,
+    LONGEST_LOOK = 32, /* instructions */
+    MOST_MEMBERS = 4,  /* of a homogeneous aggregate */
 };
 
 static const unsigned general[GO_REGISTERS] = {0, 1, 2,  3,  4,  5,  6,  7,
@@ -144,12 +147,54 @@ bool machine_parameter(struct frame *frame, const struct datatype *parameters, s
     return true;
 }
 
-/* A function need not keep x8, so a probe at its entry saves that. */
+/* What the straight run of code from `address` on, or back from it, shows of x8 there: USE_READ if
+   it holds something, and USE_OVERWRITTEN if it cannot. */
+static enum use look_for_address(const struct binary *binary, uint64_t address, bool looks_back)
+{
+    struct instruction each;
+    for (unsigned count = 0; count < LONGEST_LOOK; count++) {
+        uint64_t at = looks_back ? address - (count + 1) * (uint64_t)A64_SIZE
+                                 : address + count * (uint64_t)A64_SIZE;
+        enum use use = machine_use_at(binary, at, A64_RESULT_ADDRESS, &each);
+        if (use != USE_NONE)
+            return !looks_back ? use : use == USE_OVERWRITTEN ? USE_READ : USE_UNKNOWN;
+        if (each.flow != FLOW_NEXT)
+            return looks_back && instruction_is_call(&each) ? USE_OVERWRITTEN : USE_UNKNOWN;
+    }
+    return USE_UNKNOWN;
+}
+
+/* The register that has the address for a result at the entry, or A64_NO_REGISTER. Where they see
+   every call, LLVM may make that address an ordinary first argument, and gcc may drop it. */
+static unsigned address_register(struct frame *frame)
+{
+    struct compilation compilation = scope_compilation(frame);
+    if ((compilation.keeps_convention && compilation.language != LANGUAGE_RUST) ||
+        code_may_read_argument(frame, A64_RESULT_ADDRESS))
+        return A64_RESULT_ADDRESS;
+    uint64_t returns[MOST_CALLERS];
+    size_t count = machine_return_addresses(frame, returns, MOST_CALLERS);
+    enum use use = look_for_address(frame->point->binary, frame->point->entry, false);
+    while (use == USE_UNKNOWN && count)
+        use = look_for_address(frame->point->binary, returns[--count] - A64_SIZE, true);
+    return use == USE_READ                                 ? A64_RESULT_ADDRESS
+           : use == USE_OVERWRITTEN && !compilation.is_gcc ? A64_X0
+                                                           : A64_NO_REGISTER;
+}
+
+/* A function need not keep the address, so a probe at its entry saves that. */
 struct location machine_result_in_memory(struct frame *frame)
 {
-    return location_in_memory(frame, term_entry_register(frame->terms, A64_RESULT_ADDRESS,
-                                                         machine_register(frame->terms, A64_SP, 0),
-                                                         frame->point->entry));
+    struct terms *terms = frame->terms;
+    unsigned number = address_register(frame);
+    return location_in_memory(
+        frame,
+        number == A64_NO_REGISTER
+            ? term_text(
+                  terms, PTAP_OP_FAIL,
+                  "the code does not show where the result is, so it may have been optimised out")
+            : term_entry_register(terms, number, machine_register(terms, A64_SP, 0),
+                                  frame->point->entry));
 }
 
 /* Rust's own convention returns in memory what C's has in three or four vector registers. */
@@ -180,8 +225,5 @@ bool machine_result(struct frame *frame, const struct datatype *results, size_t 
     if (!manner.is_indirect)
         return take_registers(frame, &supply, &manner, location);
     *location = machine_result_in_memory(frame);
-    return compilation.keeps_convention || code_may_read_argument(frame, A64_RESULT_ADDRESS) ||
-           frame_absent(
-               frame,
-               "the function is not seen to make its result, so that may have been optimised out");
+    return true;
 }
