@@ -10,8 +10,8 @@ const char *const machine_watch_refusal = "watchpoints have not been ported to a
 
 void machine_note_access(struct thread *thread, uint64_t pc)
 {
-    if (pc == machine_pc(&thread->machine))
-        thread->machine.watch = (struct machine_watch){.is_off = true};
+    if (pc == thread->machine.watch.stopped_pc)
+        thread->machine.watch = (struct machine_watch){.stopped_pc = pc, .is_off = true};
 }
 
 /* A step can be had together with stops at system calls only if the next call is then skipped. That

@@ -145,6 +145,7 @@ bool machine_read(pid_t thread, struct machine *machine)
           !register_set_read(thread, NT_ARM_TLS, &now.thread_pointer, sizeof now.thread_pointer))))
         return false;
     now.call = number;
+    now.watch.stopped_pc = now.registers.pc;
     now.watch.has_moved |= now.watch.stepped_pc && now.watch.stepped_pc != now.registers.pc;
     if (!now.is_foreign)
         find_call(&now, machine);

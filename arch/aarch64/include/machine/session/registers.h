@@ -14,6 +14,7 @@ struct machine_cut {
 
 /* See arch/aarch64/ptrace/watchpoints.c. */
 struct machine_watch {
+    uint64_t stopped_pc; /* before the supervisor took it out of an inlay, say */
     uint64_t stepped_pc; /* where the thread last went on by a step; or 0 */
     bool is_off, has_moved;
 };
