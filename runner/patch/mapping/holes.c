@@ -67,11 +67,12 @@ uint64_t holes_choose(const struct holes *holes, const struct mapping *mapping,
 
 bool holes_is_in_gap(const struct mapping *mapping, uint64_t start, uint64_t end)
 {
+    if (!STUB_USES_GAPS || mapping->is_piece)
+        return false;
     const struct object *object = mapping->object;
     size_t count;
     start -= mapping->bias, end -= mapping->bias;
-    if (!STUB_USES_GAPS || mapping->is_piece || start < object->start || start >= object->end ||
-        end > object->end)
+    if (start < object->start || start >= object->end || end > object->end)
         return false;
     const struct binary_segment *segments = binary_segments(object->binary, &count);
     for (const struct binary_segment *segment = segments; segment < segments + count; segment++)
