@@ -45,9 +45,10 @@ static bool is_from_loader(const struct request *request)
 /* Returns whether the thread will still find its context after the instruction that it is at. */
 static bool follow_slot_register(const struct supervisor *supervisor, struct thread *thread)
 {
+    if (!MACHINE_HAS_KEYS)
+        return false;
     uint64_t pc = ptap_host(commons_context(supervisor->commons, thread->slot))->registers[PTAP_PC];
-    return MACHINE_HAS_KEYS &&
-           machine_enter_coming_key(supervisor, thread, patches_body(thread->process->space, pc));
+    return machine_enter_coming_key(supervisor, thread, patches_body(thread->process->space, pc));
 }
 
 static void prepare(struct supervisor *supervisor, struct request *request)

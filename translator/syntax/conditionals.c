@@ -43,11 +43,16 @@ static const char *kernel_release(struct parser *parser)
     return target_kernel_release(parser->translation->options, parser->arena);
 }
 
-static void read_kernel_configuration(struct parser *parser, const struct token *option,
+/* False if the next option is to try again: a missing configuration is not warned of for ptap's own
+   tapsets, which every script reads. */
+static bool read_kernel_configuration(struct parser *parser, const struct token *option,
                                       struct table *table)
 {
     struct text text = {0};
-    if (!target_kernel_read_configuration(parser->translation->options, parser->arena, &text))
+    bool is_read =
+        target_kernel_read_configuration(parser->translation->options, parser->arena, &text);
+    bool is_due = !is_read && !option->span.source->is_shipped;
+    if (is_due)
         report_warning(&parser->translation->diagnostics, option->span,
                        "the configuration of Linux %s is not installed, so every CONFIG_ option "
                        "counts as unset",
@@ -59,6 +64,7 @@ static void read_kernel_configuration(struct parser *parser, const struct token 
         if (value)
             *table_slot(table, name) = value;
     }
+    return is_read || is_due;
 }
 
 /* "" if the option is not set. */
@@ -66,8 +72,8 @@ static const char *kernel_option(struct parser *parser, const struct token *opti
 {
     struct syntax *syntax = parser->translation->syntax;
     if (!syntax->kernel_configuration_read)
-        read_kernel_configuration(parser, option, &syntax->kernel_configuration);
-    syntax->kernel_configuration_read = true;
+        syntax->kernel_configuration_read =
+            read_kernel_configuration(parser, option, &syntax->kernel_configuration);
     const char *value = table_get(&syntax->kernel_configuration, option->text);
     return value ? value : "";
 }

@@ -283,7 +283,7 @@ static int take_accesses(const struct supervisor *supervisor, struct thread *thr
             continue;
         uint64_t distance = machine_pc(thread_machine(thread)) - pc;
         /* An early stop comes again for as long as the instruction has not run. */
-        is_late |= is_fresh && !(MACHINE_WATCHES_EARLY && pc == last_pc);
+        is_late |= is_fresh && (pc != last_pc || !MACHINE_WATCHES_EARLY);
         is_fresh = !distance || (MACHINE_WATCHES_EARLY && distance == INSTRUCTION_LEAST_SIZE) ||
                    thread->program.leaving.stage >= LEAVING_STEP;
         last_pc = pc;
