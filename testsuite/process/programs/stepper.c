@@ -53,7 +53,7 @@ int main(int count, char **words)
         marks += marks >= 0 && stop.call == SYS_getppid;
         bool steps = marks < 0 || marks == 2;
         /* On arm64, the step over a system call ends in two stops. */
-        bool is_repeated = REPEATS_STOPS && stop.pc == former;
+        bool is_repeated = stop.pc == former && REPEATS_STOPS;
         former = stop.pc;
         if (steps && !is_repeated && stop.pc >= first && stop.pc < end)
             fprintf(stderr, "%llx %llx %llx\n", stop.pc, stop.value, stop.flags);
