@@ -61,10 +61,10 @@ static inline uint64_t ptap_host_event_argument(struct ptap_context *context, un
 }
 
 #ifndef _LINUX_STRING_H_
-void *memcpy(void *to, const void *from, size_t size);
-void *memmove(void *to, const void *from, size_t size);
-void *memset(void *to, int byte, size_t size);
-int memcmp(const void *left, const void *right, size_t size);
+void *memcpy(void *, const void *, size_t);
+void *memmove(void *, const void *, size_t);
+void *memset(void *, int, size_t);
+int memcmp(const void *, const void *, size_t);
 #endif
 
 /* Reads 1, 2, 4 or 8 bytes, zero-extended. */

@@ -32,7 +32,7 @@ static inline uint64_t ptap_top_frame(struct ptap_context *context)
 static inline uint64_t ptap_top_stack_pointer(struct ptap_context *context)
 {
     const struct ptap_host_context *host = ptap_host(context);
-    return host->registers[PTAP_SP] + (host->site->kind == PTAP_SITE_RETURN ? PTAP_CALL_PUSHES : 0);
+    return host->registers[PTAP_SP] + (host->site->kind == PTAP_SITE_RETURN) * PTAP_CALL_PUSHES;
 }
 
 struct ptap_stack {

@@ -148,7 +148,7 @@ struct node *entry_capture(struct values *values, struct handler *handler, struc
 static struct site *function_entry_for(struct values *values, const struct site *site)
 {
     struct site *entry = entry_site_for(values, site);
-    struct code_point *point = entry->payload;
+    struct code_point *point = point_of(entry);
     VECTOR(struct ptap_range) ranges = {0};
     Dwarf_Addr base, start, end;
     for (ptrdiff_t offset = 0;

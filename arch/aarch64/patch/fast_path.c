@@ -236,7 +236,7 @@ bool path_share_out_registers(struct fast_path *path)
         has_locals |= node->has_locals;
     }
     path->locals_depth = has_locals ? path->locals_depth : 0;
-    path->kept |= has_locals << INLAY_LOCALS;
+    path->kept |= has_locals ? 1U << INLAY_LOCALS : 0;
     for (unsigned number = 0; __builtin_popcount(path->kept & REGISTERS) < 2; number++)
         path->kept |= 1U << number;
     return __builtin_popcount(path->kept) <= MOST_KEPT;

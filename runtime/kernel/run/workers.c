@@ -173,7 +173,7 @@ bool ptap_has_sleeping_handler(void)
 static bool take_worker(struct ptap_event *event)
 {
     unsigned count = smp_load_acquire(&worker_count), index = raw_smp_processor_id();
-    if (index >= count)
+    if (count && index >= count)
         index %= count;
     for (unsigned left = count; left; left--, index = index + 1 < count ? index + 1 : 0) {
         struct ptap_worker *worker = workers[index];
