@@ -22,20 +22,20 @@ bench_kernel_builds() {
         return
     fi
     tree=$("$guest_tools/vm-run" -k 6.1 -B)
+    rm -rf stap-runtime stap-tree stap-cache
     prepare_stap
-    mkdir described && ln -s "$tree"/* "$tree"/.[a-z]* described
-    ln -s "$debug"/boot/vmlinux-* described/vmlinux
+    ln -s "$debug"/boot/vmlinux-* stap-tree/vmlinux
     heading 'Scripts on the kernel: to .ko'
     empty_cache
     for ((round = 0; round <= rounds; round++)); do
         for name in vfs 'syscall.*'; do
             series=${name%.*}
             ((round)) || series=first-$series
-            time_build "$series-dwarf" "$name" "$ptap" --runtime=kernel -r "$PWD/described"
+            time_build "$series-dwarf" "$name" "$ptap" --runtime=kernel -r "$PWD/stap-tree"
             time_build "$series-btf" "$name" "$ptap" --runtime=kernel -r "$tree"
             # It needs over a minute for each script on every system call.
             [[ $name != vfs && $round -gt 1 ]] ||
-                time_build "$series-stap" "$name" stap -r "$PWD/described" -R "$PWD/stap-runtime"
+                time_build "$series-stap" "$name" stap -r "$PWD/stap-tree" -R "$PWD/stap-runtime"
         done
     done
     row 'vfs, nothing cached' ms "$(median first-vfs-dwarf)" stap "$(median first-vfs-stap)" 1/3
